@@ -1,0 +1,54 @@
+project(
+  'vmctl',
+  'c',
+  version: '0.1.0',
+  license: 'GPL-2.0-or-later',
+  meson_version: '>= 1.0',
+  default_options: ['c_std=gnu11', 'warning_level=2', 'buildtype=debugoptimized'],
+)
+
+cc = meson.get_compiler('c')
+
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  '-DFUSE_USE_VERSION=35',
+  '-DGLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_74',
+  '-DGLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_74',
+  cc.get_supported_arguments(
+    '-fstack-protector-strong',
+    '-Wconversion',
+    '-Wformat=2',
+    '-Wmissing-prototypes',
+    '-Wshadow',
+    '-Wstrict-prototypes',
+    '-Wvla',
+    '-Wwrite-strings',
+    # Callbacks have fixed parameters, and tables leave their optional columns out.
+    '-Wno-unused-parameter',
+    '-Wno-missing-field-initializers',
+  ),
+  language: 'c',
+)
+
+deps = {}
+foreach name : [
+  'gio-unix-2.0',
+  'json-glib-1.0',
+  'yaml-0.1',
+  'gnutls',
+  'libisofs-1',
+  'libvirt',
+  'fuse3',
+  'libseccomp',
+]
+  deps += {name: dependency(name, include_type: 'system')}
+endforeach
+
+data_dir = get_option('prefix') / get_option('datadir') / 'vmctl'
+helper_dir = get_option('prefix') / get_option('libexecdir') / 'vmctl'
+
+install_subdir('templates', install_dir: data_dir)
+install_subdir('cloud-init', install_dir: data_dir)
+
+subdir('vmctl')
+subdir('tests')

@@ -1,0 +1,3 @@
+description: A login shell
+template: base
+command: [bash, --login]

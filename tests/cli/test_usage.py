@@ -1,0 +1,119 @@
+"""Help, wrong usage and bad input. None of it needs a VM, and none of it may change anything."""
+
+import os
+import re
+import subprocess
+
+import pytest
+
+from harness import CHECKOUT
+
+
+def commands(user):
+    return re.findall(r"^  (\w+(?: \w+)?) +[A-Z]", user.run("--help").stdout, re.M)
+
+
+def test_every_command_and_option_has_help_and_is_in_the_manual(fresh):
+    manual = (CHECKOUT / "docs/commands.md").read_text()
+    assert len(commands(fresh)) >= 19
+    for command in commands(fresh):
+        text = fresh.run(*command.split(), "--help").stdout
+        assert f"vmctl {command} [OPTION" in text
+        assert f"`{command}" in manual
+        for option in re.findall(r"--[a-z-]+", text):
+            assert option in manual
+
+
+@pytest.mark.parametrize(
+    "args, status, message",
+    [
+        ("", 2, "Usage"),
+        ("sesion ls", 2, "no command 'sesion'"),
+        ("session", 2, "session start"),
+        ("session show", 2, "missing"),
+        ("session ls --colour", 2, "--colour"),
+        ("session show nope", 1, "no session 'nope'"),
+        ("session stop last", 1, "no sessions"),
+        ("session rm ../..", 1, "no session"),
+        ("session cp a b", 2, "SESSION:PATH"),
+        ("session exec nope -- true", 125, "no session 'nope'"),
+        ("agent create x", 2, "--file"),
+        ("agent show nope", 1, "Choose one of:"),
+        ("agent rm ../x", 2, "not a valid agent name"),
+        ("template build nope", 1, "no template"),
+        ("template build nope.yaml", 1, "can't read nope.yaml"),
+        ("prune --older-than soon", 2, "not a time"),
+        ("start --nope", 125, "--nope"),
+        ("start shell ls", 125, "unexpected argument 'ls'"),
+        ("start nope", 125, "no agent named 'nope'"),
+        ("start --memory 4X", 125, "--memory: '4X' is not a size"),
+        ("start --memory 300M", 125, "at least 384M"),
+        ("start --memory 100T", 125, "more memory than this host has"),
+        ("start --cpus 0", 125, "not a count"),
+        ("start --cpus 9999", 125, "too many"),
+        ("start --timeout 1x", 125, "not a time"),
+        ("start --name a/b", 125, "not a valid session name"),
+        ("start --name last", 125, "Choose another"),
+        ("start --env NOVALUE", 125, "NAME=VALUE"),
+        ("start --env-file nope", 125, "can't read nope"),
+        ("start --share maybe", 125, "not a way to share"),
+        ("start --project nope", 125, "can't share nope"),
+        ("start --project /etc/passwd", 125, "Not a directory"),
+        ("start --project /", 125, "refusing to share /:"),
+        ("start --project /etc", 125, "system folder"),
+        ("start --project /proc/self", 125, "system folder"),
+        ("start --project ../home", 125, "it is your home folder"),
+        ("start --project ..", 125, "holds your home folder"),
+    ],
+)
+def test_bad_input_is_named_and_changes_nothing(fresh, args, status, message):
+    result = fresh.run(*args.split(), status=status, timeout=30)
+    assert message in result.stderr
+    assert result.stdout == ""
+    assert os.listdir(fresh.home) == []
+
+
+def test_a_link_does_not_disguise_the_home_folder(fresh):
+    (fresh.project / "link").symlink_to(fresh.home)
+    assert "home folder" in fresh.run("start", "--dry-run", "--project", "link", status=125).stderr
+
+
+def test_a_project_cannot_overlap_the_state(fresh):
+    def refusal(state, *args):
+        env = {"VMCTL_HOME": str(state)}
+        return fresh.run("start", "--dry-run", *args, env=env, status=125).stderr
+
+    elsewhere = fresh.mkdir(fresh.top / "elsewhere")
+    (fresh.project / "link").symlink_to(elsewhere)
+    inside = fresh.mkdir(elsewhere / "data/layers")
+    assert "holds vmctl's own state" in refusal(fresh.project / "not/yet/made")
+    assert "holds vmctl's own state" in refusal(fresh.project / "link")
+    assert "part of vmctl's own state" in refusal(elsewhere, "--project", inside)
+
+
+def test_a_wrong_accelerator_is_refused(fresh):
+    assert "kvm or tcg" in fresh.run("start", env={"VMCTL_ACCEL": "x"}, status=125).stderr
+
+
+def test_errors_cannot_steer_the_terminal(fresh):
+    assert "\x1b" not in fresh.run("session", "show", "\x1b[2J", status=1).stderr
+
+
+def test_doctor_passes_here_and_names_a_fix_when_it_does_not(fresh):
+    checks = {check["check"]: check for check in fresh.json("doctor")}
+    assert {name for name, check in checks.items() if check["status"] != "ok"} <= {"kvm"}
+    assert "libvirt" in checks["qemu"]["detail"]
+
+    broken = fresh.mkdir(fresh.top / "bin") / "bwrap"
+    broken.write_text("#!/bin/sh\necho no namespaces here >&2\nexit 1\n")
+    broken.chmod(0o755)
+    report = fresh.run("doctor", env={"PATH": f"{broken.parent}:/usr/bin"}, status=1).stdout
+    assert re.search(r"failed +jails.*\n.*no namespaces here\n.*sysctl", report)
+
+
+def test_the_library_exports_what_its_headers_declare():
+    headers = "".join(path.read_text() for path in CHECKOUT.glob("vmctl/include/vmctl/*.h"))
+    symbols = subprocess.check_output(
+        ["nm", "-D", "--defined-only", CHECKOUT / "build/vmctl/libvmctl.so"], text=True
+    )
+    assert set(re.findall(r" T (\w+)", symbols)) == set(re.findall(r"(vmctl_\w+) \(", headers))

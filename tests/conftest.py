@@ -1,0 +1,98 @@
+"""Fixtures for the tests that run the real command. One template and one agent serve them all."""
+
+import os
+import pathlib
+import shutil
+import subprocess
+import sys
+import tempfile
+
+import pytest
+
+sys.path.insert(0, str(pathlib.Path(__file__).parent / "support"))
+
+from harness import CHECKOUT, Account, Vmctl, ordinary_account  # noqa: E402
+
+
+@pytest.fixture(scope="session")
+def workspace():
+    path = pathlib.Path(tempfile.mkdtemp(prefix="vmctl-test.", dir="/var/tmp"))
+    path.chmod(0o755)
+    yield path
+    shutil.rmtree(path)
+
+
+@pytest.fixture(scope="session")
+def checkout(workspace):
+    """The source and build trees, at a place that the ordinary user can reach."""
+    if os.getuid() != 0:
+        yield CHECKOUT
+        return
+    assert ordinary_account().uid != 0, "run the tests through scripts/test"
+    place = workspace / "checkout"
+    place.mkdir()
+    subprocess.run(["mount", "--bind", "-o", "ro", CHECKOUT, place], check=True)
+    yield place
+    subprocess.run(["umount", "--lazy", place], check=True)
+
+
+@pytest.fixture(scope="session")
+def new_user(workspace, checkout):
+    """Makes a user's world with no state yet: a home folder and a project."""
+
+    def make(account=None):
+        top = pathlib.Path(tempfile.mkdtemp(dir=workspace))
+        return Vmctl(checkout, account or ordinary_account(), top)
+
+    return make
+
+
+@pytest.fixture
+def fresh(new_user):
+    return new_user()
+
+
+@pytest.fixture
+def root():
+    """The root account, for tests that need to be root or to mount something."""
+    if os.getuid() == 0:
+        return Account(0, 0)
+    if os.environ.get("CI"):
+        pytest.fail("this test needs root")
+    pytest.skip("needs root: sudo scripts/test")
+
+
+@pytest.fixture(scope="session")
+def first_runs(new_user):
+    """Two first runs at once, which between them build the template and the agent."""
+    user = new_user()
+    if kept := os.environ.get("VMCTL_TEST_HOME"):
+        user.env["VMCTL_HOME"] = kept
+    starts = [user.spawn("start", "--", "echo", word) for word in ("one", "two")]
+    results = [user.finish(start, timeout=1500) for start in starts]
+    assert [result.stdout for result in results] == ["one\n", "two\n"], results
+    return user, results
+
+
+@pytest.fixture(scope="session")
+def built(first_runs):
+    return first_runs[0]
+
+
+@pytest.fixture
+def vmctl(built):
+    """The user with the built agent, in a new project. No session outlasts the test."""
+    user = built.in_new_project()
+    before = user.running()
+    yield user
+    for session in user.running() - before:
+        user.run("session", "stop", session)
+
+
+@pytest.fixture(scope="module")
+def session(built):
+    """One running session, for a module's tests that leave it usable."""
+    user = built.in_new_project()
+    session = user.detach()
+    yield session
+    user.run("session", "stop", session.id)

@@ -1,0 +1,136 @@
+/* Sizes, times, names, encodings and escaping. */
+#include "unit.h"
+
+#include "base/json.h"
+#include "base/program.h"
+#include "base/text.h"
+#include "base/units.h"
+
+static void
+sizes_parse (void **state)
+{
+  static const struct
+  {
+    const char *text;
+    gint64 bytes;
+  } good[] = {
+    { "512M", 512 * VMCTL_MIB },
+    { "4G", 4 * VMCTL_GIB },
+    { "4GiB", 4 * VMCTL_GIB },
+    { "1.5 gb", 1536 * VMCTL_MIB },
+    { "7", 7 },
+    { "2k", 2048 },
+  };
+  gint64 bytes = 0;
+
+  for (gsize i = 0; i < G_N_ELEMENTS (good); i++)
+    {
+      assert_true (vmctl_parse_size (good[i].text, &bytes, NULL));
+      assert_int_equal (bytes, good[i].bytes);
+    }
+  for (const char *const *bad =
+           VMCTL_ARGV ("", "G", "-1G", "4X", "4GG", "1e3", "1,5G", "4Gi", "99999999999T", "inf");
+       *bad != NULL; bad++)
+    assert_false (vmctl_parse_size (*bad, &bytes, NULL));
+  assert_taken_string (vmctl_format_size (1536 * VMCTL_MIB), "1.5G");
+}
+
+static void
+times_parse (void **state)
+{
+  static const struct
+  {
+    const char *text;
+    gint64 seconds;
+  } good[] = {
+    { "90", 90 },     { "90s", 90 },    { "30m", 1800 }, { "1h30m", 5400 }, { "1h 30m", 5400 },
+    { "1.5h", 5400 }, { "7d", 604800 }, { "0.2s", 1 },   { "0", 0 },
+  };
+  gint64 seconds = 0;
+
+  for (gsize i = 0; i < G_N_ELEMENTS (good); i++)
+    {
+      assert_true (vmctl_parse_time (good[i].text, &seconds, NULL));
+      assert_int_equal (seconds, good[i].seconds);
+    }
+  for (const char *const *bad =
+           VMCTL_ARGV ("", "m", "-5", "1h30", "30m1h", "5ms", "soon", "99999999999999d");
+       *bad != NULL; bad++)
+    assert_false (vmctl_parse_time (*bad, &seconds, NULL));
+}
+
+static void
+names_cannot_be_paths_or_options (void **state)
+{
+  g_autofree char *too_long = g_strnfill (64, 'a');
+
+  assert_true (vmctl_check_name ("agent", "my-agent_2.0", NULL));
+  for (const char *const *bad = VMCTL_ARGV ("", "..", "a/b", "-x", ".a", "a b", "a:b", too_long);
+       *bad != NULL; bad++)
+    assert_false (vmctl_check_name ("agent", *bad, NULL));
+}
+
+#define DECODE(bytes, error) vmctl_text_decode (bytes, sizeof (bytes) - 1, error)
+
+static void
+files_decode_as_people_save_them (void **state)
+{
+  GError *error = NULL;
+
+  assert_taken_string (DECODE ("\xef\xbb\xbfk\r\nv\rw\n", NULL), "k\nv\nw\n");
+  assert_taken_string (DECODE ("\xff\xfek\0\r\0\n\0\xe9\0", NULL), "k\n\xc3\xa9");
+  assert_taken_string (DECODE ("\xfe\xff\0k", NULL), "k");
+  assert_taken_string (DECODE ("k\0v\0", NULL), "kv");
+  assert_taken_string (DECODE ("", NULL), "");
+  assert_null (DECODE ("one\r\ntwo \xe9\n", &error));
+  assert_error_says (&error, "line 2");
+}
+
+static void
+guest_text_cannot_steer_a_terminal (void **state)
+{
+  static const char output[] = "old\nred \033[31m\r\n\0last\n";
+
+  assert_taken_string (vmctl_text_printable ("a\033]0;x\a\xc2\x9b\xff\xc3\xa9"),
+                       "a\\x1b]0;x\\x07\\xc2\\x9b\\xff\xc3\xa9");
+  assert_taken_string (vmctl_text_quote_tail (output, sizeof output - 1, 2),
+                       "| red \\x1b[31m\n| last");
+}
+
+static void
+any_bytes_survive_json (void **state)
+{
+  static const char alphabet[] = "\\\\xx0af\"\n\x01\x1f\x7f\xc3\xa9\xff\xed\xa0\x80u";
+  g_autoptr (GRand) random = g_rand_new_with_seed (1);
+
+  for (int round = 0; round < 5000; round++)
+    {
+      char bytes[12] = "";
+      g_autoptr (JsonObject) object = json_object_new ();
+
+      for (int i = g_rand_int_range (random, 0, sizeof bytes); i-- > 0;)
+        bytes[i] = alphabet[g_rand_int_range (random, 0, sizeof alphabet - 1)];
+      vmctl_json_set_strv (object, "list", VMCTL_ARGV (bytes));
+
+      g_autofree char *text = vmctl_json_print (object, FALSE);
+      g_autoptr (JsonObject) back = vmctl_json_parse (text, strlen (text), NULL);
+
+      assert_true (g_utf8_validate (text, -1, NULL));
+      assert_taken_list (vmctl_json_dup_strv (back, "list"), bytes);
+    }
+}
+
+int
+main (void)
+{
+  const struct CMUnitTest tests[] = {
+    cmocka_unit_test (sizes_parse),
+    cmocka_unit_test (times_parse),
+    cmocka_unit_test (names_cannot_be_paths_or_options),
+    cmocka_unit_test (files_decode_as_people_save_them),
+    cmocka_unit_test (guest_text_cannot_steer_a_terminal),
+    cmocka_unit_test (any_bytes_survive_json),
+  };
+
+  return cmocka_run_group_tests (tests, NULL, NULL);
+}

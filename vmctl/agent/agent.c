@@ -1,0 +1,316 @@
+/* Agents by name. An agent's record names its generation, and its snapshot for each accelerator.
+ * Each of those layers holds a key, the digest of all that it was made from. */
+#include "agent/agent.h"
+
+#include "agent/build.h"
+#include "agent/seed.h"
+#include "base/crypto.h"
+#include "base/error.h"
+#include "base/fd.h"
+#include "base/json.h"
+#include "base/program.h"
+#include "base/units.h"
+#include "template/template.h"
+#include "vm/domain.h"
+#include "vm/host.h"
+
+#define KIND "agent"
+#define SPACE_TO_BUILD VMCTL_GIB
+
+/* What is built now, and whether it is still what would be built. */
+typedef struct
+{
+  JsonObject *record;
+  VmctlLayer *generation;
+  VmctlLayer *snapshot;
+  gboolean generation_is_current;
+  gboolean snapshot_is_current;
+} Status;
+
+static void
+status_clear (Status *status)
+{
+  g_clear_pointer (&status->record, json_object_unref);
+  g_clear_pointer (&status->generation, vmctl_layer_free);
+  g_clear_pointer (&status->snapshot, vmctl_layer_free);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Status, status_clear)
+
+void
+vmctl_image_free (VmctlImage *image)
+{
+  g_clear_pointer (&image->snapshot, vmctl_layer_free);
+  g_clear_pointer (&image->accelerator, vmctl_accelerator_free);
+  g_free (image);
+}
+
+static char *
+generation_key (const VmctlDefinition *definition, VmctlLayer *template)
+{
+  return vmctl_digest_strings (template->id, definition->user_data, NULL);
+}
+
+static char *
+snapshot_key (VmctlLayer *generation, const char *accelerator, GError **error)
+{
+  g_autofree char *host = vmctl_host_fingerprint (error);
+  g_autofree char *guest = host != NULL ? vmctl_seed_digest (error) : NULL;
+  /* The description covers the machine type and every device. */
+  g_autofree char *machine = vmctl_domain_xml (&(VmctlDomain){
+      .kvm = g_str_equal (accelerator, "kvm"), .backing_files = 1, .kernel_arguments = "" });
+
+  return guest != NULL ? vmctl_digest_strings (generation->id, host, guest, machine, NULL) : NULL;
+}
+
+static gboolean
+has_key (VmctlLayer *layer, const char *key)
+{
+  return layer != NULL && key != NULL
+         && g_strcmp0 (vmctl_json_string (layer->facts, "key"), key) == 0;
+}
+
+/* @template and @accelerator are NULL where they aren't known. */
+static gboolean
+read_status (Status *status, VmctlStore *store, const VmctlDefinition *definition,
+             VmctlLayer *template, const char *accelerator, GError **error)
+{
+  status_clear (status);
+  status->record = vmctl_store_load_record (store, KIND, definition->name, error);
+
+  const char *snapshot =
+      accelerator != NULL
+          ? vmctl_json_string (vmctl_json_object (status->record, "snapshots"), accelerator)
+          : NULL;
+
+  if (status->record == NULL
+      || !vmctl_layer_open_if_present (store, vmctl_json_string (status->record, "layer"),
+                                       &status->generation, error))
+    return FALSE;
+  /* A snapshot is only a cache: whatever is wrong with it, it is made again. */
+  status->snapshot = vmctl_layer_open (store, snapshot, NULL);
+
+  g_autofree char *wanted_generation =
+      template != NULL ? generation_key (definition, template) : NULL;
+
+  status->generation_is_current = has_key (status->generation, wanted_generation);
+
+  g_autofree char *wanted_snapshot = status->generation_is_current && accelerator != NULL
+                                         ? snapshot_key (status->generation, accelerator, NULL)
+                                         : NULL;
+
+  status->snapshot_is_current = has_key (status->snapshot, wanted_snapshot);
+  return TRUE;
+}
+
+static gboolean
+renew_generation (Status *status, VmctlStore *store, const VmctlDefinition *definition,
+                  VmctlLayer *template, const VmctlAccelerator *accelerator,
+                  GCancellable *cancellable, GError **error)
+{
+  g_autoptr (VmctlLayer) layer = vmctl_layer_new (store, template, error);
+  g_autofree char *key = generation_key (definition, template);
+  gint64 number = vmctl_json_int (status->record, "generation") + 1;
+
+  if (layer == NULL)
+    return FALSE;
+  json_object_set_string_member (layer->facts, KIND, definition->name);
+  json_object_set_int_member (layer->facts, "generation", number);
+  json_object_set_string_member (layer->facts, "key", key);
+
+  vmctl_step (&store->progress, "Provisioning agent '%s'", definition->name);
+
+  gboolean built =
+      vmctl_build_generation (store, definition, layer, accelerator, cancellable, error)
+      && vmctl_layer_seal (layer, error);
+
+  vmctl_step_done (&store->progress);
+  if (!built)
+    return FALSE;
+  json_object_set_int_member (status->record, "generation", number);
+  json_object_set_string_member (status->record, "layer", layer->id);
+  json_object_remove_member (status->record, "snapshots");
+  vmctl_layer_free (status->generation);
+  status->generation = g_steal_pointer (&layer);
+  return TRUE;
+}
+
+static gboolean
+renew_snapshot (Status *status, VmctlStore *store, const char *name,
+                const VmctlAccelerator *accelerator, GCancellable *cancellable, GError **error)
+{
+  g_autofree char *key =
+      snapshot_key (status->generation, vmctl_accelerator_name (accelerator->kvm), error);
+  g_autoptr (VmctlLayer) layer =
+      key != NULL ? vmctl_layer_new (store, status->generation, error) : NULL;
+
+  if (layer == NULL)
+    return FALSE;
+  json_object_set_string_member (layer->facts, "key", key);
+
+  vmctl_step (&store->progress, "Saving the clean snapshot of agent '%s'", name);
+
+  gboolean built = vmctl_build_snapshot (layer, accelerator, cancellable, error)
+                   && vmctl_layer_seal (layer, error);
+
+  vmctl_step_done (&store->progress);
+  if (!built)
+    return FALSE;
+  if (vmctl_json_object (status->record, "snapshots") == NULL)
+    json_object_set_object_member (status->record, "snapshots", json_object_new ());
+  json_object_set_string_member (vmctl_json_object (status->record, "snapshots"),
+                                 vmctl_accelerator_name (accelerator->kvm), layer->id);
+  vmctl_layer_free (status->snapshot);
+  status->snapshot = g_steal_pointer (&layer);
+  return TRUE;
+}
+
+static void
+announce (VmctlStore *store, const char *name, const Status *status, VmctlLayer *template)
+{
+  if (status->generation == NULL)
+    return;
+  if (!status->generation_is_current)
+    vmctl_notice (&store->progress, "the %s of agent '%s' has changed; rebuilding it",
+                  g_str_equal (vmctl_layer_root (status->generation)->id, template->id)
+                      ? "cloud-config"
+                      : "template",
+                  name);
+  else if (status->snapshot != NULL && !status->snapshot_is_current)
+    vmctl_notice (&store->progress,
+                  "QEMU, libvirt, vmctl or this host has changed since agent '%s' was saved; "
+                  "rebuilding its snapshot",
+                  name);
+}
+
+/* The record is saved after each boot, so that an interruption costs only the one under way. */
+static gboolean
+rebuild (Status *status, VmctlStore *store, const VmctlDefinition *definition, VmctlLayer *template,
+         const VmctlAccelerator *accelerator, GCancellable *cancellable, GError **error)
+{
+  g_autofree char *path = vmctl_store_record_path (store, KIND, definition->name);
+
+  if (vmctl_store_check_space (store, SPACE_TO_BUILD + vmctl_template_snapshot_memory (template),
+                               "build an agent", error)
+      && (status->generation_is_current
+          || (renew_generation (status, store, definition, template, accelerator, cancellable,
+                                error)
+              && vmctl_json_save (status->record, path, error)))
+      && renew_snapshot (status, store, definition->name, accelerator, cancellable, error)
+      && vmctl_json_save (status->record, path, error))
+    return TRUE;
+  g_prefix_error (error, "can't build agent '%s': ", definition->name);
+  return FALSE;
+}
+
+static gboolean
+is_usable (const Status *status, gboolean refresh, const char *broken)
+{
+  return !refresh && status->snapshot_is_current && g_strcmp0 (status->snapshot->id, broken) != 0;
+}
+
+VmctlImage *
+vmctl_agent_ensure (VmctlStore *store, const VmctlDefinition *definition, gboolean refresh,
+                    const char *broken, GCancellable *cancellable, GError **error)
+{
+  g_autoptr (VmctlImage) image = g_new0 (VmctlImage, 1);
+  g_auto (Status) status = { 0 };
+  vmctl_autofd int lock = -1;
+  const char *accelerator = NULL;
+
+  /* What is cheap to check comes before minutes of building. */
+  g_autofree char *host =
+      vmctl_accelerator_get_forced (&accelerator, error) ? vmctl_host_fingerprint (error) : NULL;
+  g_autoptr (VmctlLayer) template =
+      host != NULL ? vmctl_template_ensure (
+          store, vmctl_settings_text (definition->settings, "template"), FALSE, cancellable, error)
+                   : NULL;
+
+  if (template == NULL
+      || (image->accelerator = vmctl_accelerator_choose (store, template, cancellable, error))
+             == NULL)
+    return NULL;
+  accelerator = vmctl_accelerator_name (image->accelerator->kvm);
+  if (!read_status (&status, store, definition, template, accelerator, error))
+    return NULL;
+
+  /* Whoever held the lock may have done the work. */
+  if (!is_usable (&status, refresh, broken)
+      && ((lock = vmctl_store_lock_build (store, KIND, definition->name, cancellable, error)) < 0
+          || !read_status (&status, store, definition, template, accelerator, error)))
+    return NULL;
+  if (!is_usable (&status, refresh, broken))
+    {
+      announce (store, definition->name, &status, template);
+      status.generation_is_current &= !refresh;
+      if (!rebuild (&status, store, definition, template, image->accelerator, cancellable, error))
+        return NULL;
+    }
+  image->snapshot = g_steal_pointer (&status.snapshot);
+  return g_steal_pointer (&image);
+}
+
+static gboolean
+peek_status (Status *status, VmctlStore *store, const VmctlDefinition *definition, GError **error)
+{
+  g_autoptr (VmctlLayer) template = vmctl_template_open_current (
+      store, vmctl_settings_text (definition->settings, "template"), NULL);
+
+  return read_status (status, store, definition, template, vmctl_accelerator_peek (store), error);
+}
+
+static const char *
+name_state (const Status *status)
+{
+  if (status->generation == NULL)
+    return "unbuilt";
+  return status->snapshot_is_current ? "ready" : "stale";
+}
+
+const char *
+vmctl_agent_state (VmctlStore *store, const VmctlDefinition *definition)
+{
+  g_auto (Status) status = { 0 };
+
+  peek_status (&status, store, definition, NULL);
+  return name_state (&status);
+}
+
+JsonObject *
+vmctl_agent_describe (VmctlStore *store, const char *name, GError **error)
+{
+  g_autoptr (VmctlDefinition) definition = vmctl_definition_load (store, name, error);
+  g_auto (Status) status = { 0 };
+
+  if (definition == NULL || !peek_status (&status, store, definition, error))
+    return NULL;
+
+  JsonObject *object = vmctl_json_new ("name", name);
+  JsonObject *snapshot = status.snapshot != NULL ? json_object_new () : NULL;
+  g_auto (GStrv) command = vmctl_settings_list (definition->settings, "command");
+
+  vmctl_json_set_bytes (object, "description",
+                        vmctl_settings_text (definition->settings, "description"));
+  json_object_set_string_member (object, "state", name_state (&status));
+  vmctl_json_set_bytes (object, "definition", definition->path);
+  vmctl_json_set_bytes (object, "template", vmctl_settings_text (definition->settings, "template"));
+  vmctl_json_set_strv (object, "command", (const char *const *) command);
+  json_object_set_int_member (object, "generation", vmctl_json_int (status.record, "generation"));
+  vmctl_layer_describe (status.generation, object);
+  if (snapshot != NULL)
+    vmctl_layer_describe (status.snapshot, snapshot);
+  json_object_set_object_member (object, "snapshot", snapshot);
+  return object;
+}
+
+void
+vmctl_agent_list_snapshots (JsonObject *record, GPtrArray *ids)
+{
+  for (const char *const *name = VMCTL_ARGV ("kvm", "tcg"); *name != NULL; name++)
+    {
+      char *id = vmctl_json_dup_bytes (vmctl_json_object (record, "snapshots"), *name);
+
+      if (id != NULL)
+        g_ptr_array_add (ids, id);
+    }
+}

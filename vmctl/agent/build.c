@@ -1,0 +1,124 @@
+/* The two boots that build an agent. */
+#include "agent/build.h"
+
+#include "agent/defaults.h"
+#include "agent/seed.h"
+#include "base/error.h"
+#include "base/fd.h"
+#include "base/files.h"
+#include "base/program.h"
+#include "base/text.h"
+#include "machine/machine.h"
+#include "template/template.h"
+#include "vm/host.h"
+
+#define PROVISION_SECONDS (4L * 60 * 60)
+#define SETTLE_SECONDS 900
+
+/* What cloud-init/await-provisioning prints before its report, and after it. */
+#define REPORT_MARK "vmctl-report\n"
+#define FAILED_MARK "vmctl-failed "
+
+static void
+show_line (const char *line, gpointer progress)
+{
+  if (g_str_has_prefix (line, "vmctl: "))
+    line += strlen ("vmctl: ");
+  if (!g_str_has_prefix (line, "ci-info") && !g_str_has_prefix (line, "Cloud-init v."))
+    vmctl_detail (progress, -1, line);
+}
+
+/* Turns the guest's report, if it made one, into the error. */
+static void
+explain_failure (VmctlTranscript *output, GError **error)
+{
+  const char *text = output->tail != NULL ? output->tail->str : "";
+  gssize length = output->tail != NULL ? (gssize) output->tail->len : 0;
+  const char *failed = g_strrstr_len (text, length, FAILED_MARK);
+  const char *report = g_strrstr_len (text, length, REPORT_MARK);
+
+  if (failed == NULL || !vmctl_error_is (*error, FAILED))
+    {
+      vmctl_transcript_explain (output, error);
+      return;
+    }
+
+  const char *start = report != NULL && report < failed ? report + strlen (REPORT_MARK) : text;
+  g_autofree char *lines = vmctl_text_quote_tail (start, (gsize) (failed - start), 16);
+  g_autofree char *raw_step = g_strndup (failed + strlen (FAILED_MARK), 200);
+  g_autofree char *step = vmctl_text_printable (g_strchomp (raw_step));
+
+  g_clear_error (error);
+  g_set_error (error, G_IO_ERROR, G_IO_ERROR_FAILED, "%s failed", step);
+  vmctl_error_append (error, "%s", lines);
+}
+
+static gboolean
+await_cloud_init (VmctlStore *store, const VmctlDefinition *definition, VmctlMachine *machine,
+                  GCancellable *cancellable, GError **error)
+{
+  VmctlCommand command = { .argv = VMCTL_ARGV (VMCTL_SEED_IN_GUEST "/await-provisioning"),
+                           .as_root = TRUE };
+  g_auto (VmctlTranscript) output = { .on_line = show_line, .data = &store->progress };
+  g_autoptr (GError) failure = NULL;
+
+  vmctl_detail (&store->progress, -1, "running cloud-init");
+  if (vmctl_channel_run (vmctl_machine_get_channel (machine), &command, &output,
+                         vmctl_deadline (PROVISION_SECONDS), cancellable, &failure))
+    return TRUE;
+  explain_failure (&output, &failure);
+  vmctl_error_append (&failure, "Correct 'cloud-init' in %s.", definition->path);
+  g_propagate_error (error, g_steal_pointer (&failure));
+  return FALSE;
+}
+
+gboolean
+vmctl_build_generation (VmctlStore *store, const VmctlDefinition *definition, VmctlLayer *layer,
+                        const VmctlAccelerator *accelerator, GCancellable *cancellable,
+                        GError **error)
+{
+  g_autofree char *disk = vmctl_layer_file (layer, VMCTL_LAYER_DISK);
+  g_autofree char *seed = vmctl_layer_file (layer, VMCTL_SNAPSHOT_SEED);
+  VmctlVmFiles files = { accelerator->capabilities, accelerator->kvm, layer->parent, disk, seed };
+
+  if (!vmctl_seed_write (seed, layer->id, definition->user_data, error))
+    return FALSE;
+  vmctl_detail (&store->progress, -1, "booting");
+
+  g_autoptr (VmctlMachine) machine =
+      vmctl_machine_boot (&files, vmctl_default_memory (vmctl_host_memory ()),
+                          vmctl_default_cpus (), TRUE, cancellable, error);
+
+  if (machine == NULL || !await_cloud_init (store, definition, machine, cancellable, error))
+    return FALSE;
+  vmctl_detail (&store->progress, -1, "powering off");
+  return vmctl_machine_power_off (machine, cancellable, error) && vmctl_remove_file (seed, error);
+}
+
+gboolean
+vmctl_build_snapshot (VmctlLayer *layer, const VmctlAccelerator *accelerator,
+                      GCancellable *cancellable, GError **error)
+{
+  g_autofree char *disk = vmctl_layer_file (layer, VMCTL_LAYER_DISK);
+  g_autofree char *seed = vmctl_layer_file (layer, VMCTL_SNAPSHOT_SEED);
+  g_autofree char *memory = vmctl_layer_file (layer, VMCTL_SNAPSHOT_MEMORY);
+  VmctlVmFiles files = { accelerator->capabilities, accelerator->kvm, layer->parent, disk, seed,
+                         .save_to = memory };
+  VmctlCommand settle = { .argv = VMCTL_ARGV (VMCTL_SEED_IN_GUEST "/settle"), .as_root = TRUE };
+  g_auto (VmctlTranscript) output = { 0 };
+
+  if (!vmctl_seed_write (seed, layer->id, NULL, error) || !vmctl_write_file (memory, "", 0, error))
+    return FALSE;
+
+  g_autoptr (VmctlMachine) machine = vmctl_machine_boot (
+      &files, vmctl_template_snapshot_memory (layer), 1, FALSE, cancellable, error);
+
+  if (machine == NULL)
+    return FALSE;
+  if (vmctl_channel_run (vmctl_machine_get_channel (machine), &settle, &output,
+                         vmctl_deadline (SETTLE_SECONDS), cancellable, error))
+    return vmctl_machine_save (machine, cancellable, error);
+  g_prefix_error (error, "the guest did not finish booting: ");
+  vmctl_transcript_explain (&output, error);
+  return FALSE;
+}

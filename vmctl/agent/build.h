@@ -1,0 +1,17 @@
+/* The two boots that build an agent. */
+#pragma once
+
+#include "agent/definition.h"
+#include "vm/accelerator.h"
+
+#define VMCTL_SNAPSHOT_MEMORY "memory.save"
+#define VMCTL_SNAPSHOT_SEED "seed.iso"
+
+/* Both fill in a new layer. This one, over a template, boots at full size, lets cloud-init work,
+ * and powers off. */
+gboolean vmctl_build_generation (VmctlStore *store, const VmctlDefinition *definition,
+                                 VmctlLayer *layer, const VmctlAccelerator *accelerator,
+                                 GCancellable *cancellable, GError **error);
+/* This one, over a generation, boots small and is saved. */
+gboolean vmctl_build_snapshot (VmctlLayer *layer, const VmctlAccelerator *accelerator,
+                               GCancellable *cancellable, GError **error);

@@ -1,0 +1,109 @@
+/* Turns a definition's cloud-config into the user-data that cloud-init gets. */
+#include "agent/cloud-config.h"
+
+#include "base/error.h"
+#include "base/yaml.h"
+
+#define JINJA_HEADER "## template: jinja\n"
+#define STEP_FILE "/run/vmctl-step"
+#define MAX_STEP_LABEL 60
+
+static void
+append_line (VmctlYaml *yaml, int sequence, const char *line)
+{
+  yaml_document_append_sequence_item (
+      yaml, sequence,
+      yaml_document_add_scalar (yaml, NULL, (guchar *) line, -1, YAML_DOUBLE_QUOTED_SCALAR_STYLE));
+}
+
+static char *
+label_step (VmctlYaml *yaml, const char *key, gsize number, int step)
+{
+  yaml_node_t *node = yaml_document_get_node (yaml, step);
+  g_autoptr (GString) words = g_string_new (vmctl_yaml_text (node));
+
+  if (node->type == YAML_SEQUENCE_NODE)
+    for (yaml_node_item_t *item = node->data.sequence.items.start;
+         item < node->data.sequence.items.top; item++)
+      {
+        const char *word = vmctl_yaml_text (yaml_document_get_node (yaml, *item));
+
+        g_string_append_printf (words, "%s ", word != NULL ? word : "");
+      }
+
+  /* The label is matched by awk, and so must be one line without backslashes. */
+  g_autofree char *start =
+      g_utf8_substring (g_strchomp (words->str), 0,
+                        MIN (MAX_STEP_LABEL, g_utf8_strlen (g_strchomp (words->str), -1)));
+
+  return g_strdup_printf ("step %zu of %s (%s)", number, key, g_strdelimit (start, "\n\t\\", ' '));
+}
+
+/* The steps stay in one shell, so that a `cd` or a variable still carries over. */
+static gboolean
+guard_steps (VmctlYaml *yaml, const char *key, const char *origin, GError **error)
+{
+  yaml_node_pair_t *pair = vmctl_yaml_find (yaml, key);
+  yaml_node_t *list = pair != NULL ? yaml_document_get_node (yaml, pair->value) : NULL;
+
+  if (list == NULL)
+    return TRUE;
+  if (list->type != YAML_SEQUENCE_NODE && !vmctl_yaml_is_null (list))
+    return vmctl_fail (error, INVALID_DATA, "%s:%zu: '%s' takes a list\nBegin each step with '- '.",
+                       origin, list->start_mark.line + 1, key);
+
+  /* Adding nodes moves those that exist, but not their items. */
+  yaml_node_item_t *steps =
+      list->type == YAML_SEQUENCE_NODE ? list->data.sequence.items.start : NULL;
+  gsize count = steps != NULL ? (gsize) (list->data.sequence.items.top - steps) : 0;
+
+  pair->value = yaml_document_add_sequence (yaml, NULL, YAML_BLOCK_SEQUENCE_STYLE);
+  append_line (yaml, pair->value,
+               "[ ! -e " STEP_FILE " ] || exit 1; trap '[ $? -ne 0 ] || rm -f " STEP_FILE "' EXIT");
+  for (gsize i = 0; i < count; i++)
+    {
+      yaml_node_t *step = yaml_document_get_node (yaml, steps[i]);
+
+      if (step->type == YAML_MAPPING_NODE)
+        return vmctl_fail (error, INVALID_DATA,
+                           "%s:%zu: step %zu of %s is read as a key and a value, since it contains "
+                           "': '\nPut the step in quotes.",
+                           origin, step->start_mark.line + 1, i + 1, key);
+      /* So that a command such as `false` is not taken for a boolean. */
+      if (step->type == YAML_SCALAR_NODE)
+        step->data.scalar.style = YAML_DOUBLE_QUOTED_SCALAR_STYLE;
+
+      g_autofree char *label = label_step (yaml, key, i + 1, steps[i]);
+      g_autofree char *quoted = g_shell_quote (label);
+      g_autofree char *marker =
+          g_strdup_printf ("echo %s >" STEP_FILE "; printf '\\nvmctl: %%s\\n' %s", quoted, quoted);
+
+      append_line (yaml, pair->value, marker);
+      yaml_document_append_sequence_item (yaml, pair->value, steps[i]);
+      append_line (yaml, pair->value,
+                   "vmctl_status=$?; [ $vmctl_status -eq 0 ] || { echo \"(status $vmctl_status)\"; "
+                   "exit 1; }");
+    }
+  append_line (yaml, pair->value, "rm -f " STEP_FILE);
+  return TRUE;
+}
+
+char *
+vmctl_cloud_config_prepare (const char *text, const char *origin, GError **error)
+{
+  if (g_str_has_prefix (text, "#!"))
+    return g_strdup (text);
+
+  g_autoptr (VmctlYaml) yaml = vmctl_yaml_parse (text, origin, error);
+  gsize count = 0;
+
+  if (yaml == NULL || !guard_steps (yaml, "bootcmd", origin, error)
+      || !guard_steps (yaml, "runcmd", origin, error))
+    return NULL;
+  vmctl_yaml_pairs (yaml, &count);
+
+  g_autofree char *body = count > 0 ? vmctl_yaml_print (yaml) : g_strdup ("{}\n");
+
+  return g_strconcat (g_str_has_prefix (text, JINJA_HEADER) ? JINJA_HEADER : "", "#cloud-config\n",
+                      body, NULL);
+}

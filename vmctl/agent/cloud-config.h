@@ -1,0 +1,9 @@
+/* Turns a definition's cloud-config into the user-data that cloud-init gets. */
+#pragma once
+
+#include <gio/gio.h>
+
+/* cloud-init silently skips a text without its header line, and goes on after a failing step of
+ * bootcmd or runcmd. The result has the header, and stops at such a step, leaving its name for
+ * cloud-init/await-provisioning. A script that begins with "#!" is passed as it is. */
+char *vmctl_cloud_config_prepare (const char *text, const char *origin, GError **error);

@@ -1,0 +1,13 @@
+/* The settings that hold where nobody says otherwise. */
+#pragma once
+
+#include "base/settings.h"
+
+/* Includes the only variables that reach a guest unasked: terminal, locale and time zone. */
+gboolean vmctl_defaults_apply (VmctlSettings *settings, GError **error);
+/* Only the terminal's variables. */
+void vmctl_defaults_apply_terminal (VmctlSettings *settings);
+
+/* 4G, or half of a host that has less than 8G. */
+gint64 vmctl_default_memory (gint64 host_memory);
+gint64 vmctl_default_cpus (void);

@@ -1,0 +1,258 @@
+/* An agent's definition. */
+#include "agent/definition.h"
+
+#include "agent/cloud-config.h"
+#include "agent/defaults.h"
+#include "agent/env-file.h"
+#include "base/error.h"
+#include "base/files.h"
+#include "base/text.h"
+#include "base/yaml.h"
+#include "template/recipe.h"
+
+static gboolean
+check_template (const char *name, GError **error)
+{
+  return vmctl_check_name ("template", name, error);
+}
+
+static gboolean
+check_session_name (const char *name, GError **error)
+{
+  if (g_str_equal (name, "last"))
+    return vmctl_fail (error, INVALID_ARGUMENT,
+                       "'last' always means the newest session\nChoose another name.");
+  return vmctl_check_name ("session", name, error);
+}
+
+static gboolean
+check_share (const char *mode, GError **error)
+{
+  return g_str_equal (mode, "live") || g_str_equal (mode, "none")
+         || vmctl_fail (error, INVALID_ARGUMENT, "'%s' is not a way to share\nUse live or none.",
+                        mode);
+}
+
+static const VmctlKey keys[] = {
+  { "description", VMCTL_KEY_TEXT },
+  { "template", VMCTL_KEY_TEXT, check_template },
+  { "command", VMCTL_KEY_COMMAND },
+  { "cloud-init", VMCTL_KEY_TEXT },
+  { "setup", VMCTL_KEY_TEXT },
+  { "name", VMCTL_KEY_TEXT, check_session_name, .flag_only = TRUE },
+  { "project", VMCTL_KEY_TEXT, .flag_only = TRUE },
+  { "detach", VMCTL_KEY_FLAG, .flag_only = TRUE },
+  { "share", VMCTL_KEY_TEXT, check_share },
+  { "cpus", VMCTL_KEY_COUNT },
+  { "memory", VMCTL_KEY_SIZE, vmctl_check_memory },
+  { "timeout", VMCTL_KEY_TIME },
+  { "env-file", VMCTL_KEY_LIST },
+  { "env", VMCTL_KEY_VARIABLES },
+  { NULL },
+};
+
+VmctlSettings *
+vmctl_definition_new_settings (void)
+{
+  return vmctl_settings_new (keys);
+}
+
+void
+vmctl_definition_free (VmctlDefinition *definition)
+{
+  vmctl_settings_free (definition->settings);
+  g_free (definition->name);
+  g_free (definition->path);
+  g_free (definition->user_data);
+  g_free (definition);
+}
+
+/* Paths in a definition start from its own folder, or from "~/". */
+static char *
+resolve (const char *definition_path, const char *path)
+{
+  g_autofree char *absolute = g_canonicalize_filename (definition_path, NULL);
+  g_autofree char *folder = g_path_get_dirname (absolute);
+
+  return g_str_has_prefix (path, "~/") ? vmctl_path (g_get_home_dir (), path + 2)
+                                       : g_canonicalize_filename (path, folder);
+}
+
+/* One line that could not be cloud-config itself. */
+static gboolean
+names_a_file (const char *value)
+{
+  return value != NULL && strchr (value, '\n') == NULL && strstr (value, ": ") == NULL
+         && value[0] != '#' && value[0] != '\0';
+}
+
+static gboolean
+load_cloud_config (VmctlDefinition *definition, GError **error)
+{
+  const char *value = vmctl_settings_text (definition->settings, "cloud-init");
+  g_autofree char *origin =
+      names_a_file (value) ? resolve (definition->path, value) : g_strdup ("cloud-init");
+  g_autofree char *text = names_a_file (value) ? vmctl_read_text (origin, error)
+                                               : g_strdup (value != NULL ? value : "");
+
+  definition->user_data = text != NULL ? vmctl_cloud_config_prepare (text, origin, error) : NULL;
+  if (definition->user_data == NULL)
+    g_prefix_error (error, "%s: ", vmctl_settings_source (definition->settings, "cloud-init"));
+  return definition->user_data != NULL;
+}
+
+gboolean
+vmctl_definition_apply_env_file (VmctlSettings *settings, const char *path, GError **error)
+{
+  g_autofree char *text = vmctl_read_text (path, error);
+  g_auto (GStrv) entries = text != NULL ? vmctl_env_file_parse (text, path, error) : NULL;
+
+  for (GStrv entry = entries; entry != NULL && *entry != NULL; entry++)
+    if (!vmctl_settings_set (settings, "env", *entry, path, error))
+      return FALSE;
+  return entries != NULL;
+}
+
+/* Before the definition's own `env`, which overrides them wherever it stands in the file. */
+static gboolean
+apply_env_files (VmctlDefinition *definition, const char *text, GError **error)
+{
+  g_autoptr (VmctlSettings) own = vmctl_definition_new_settings ();
+
+  if (!vmctl_settings_load (own, text, definition->path, error))
+    return FALSE;
+
+  g_auto (GStrv) files = vmctl_settings_list (own, "env-file");
+
+  for (GStrv file = files; *file != NULL; file++)
+    {
+      g_autofree char *path = resolve (definition->path, *file);
+
+      if (!vmctl_definition_apply_env_file (definition->settings, path, error))
+        {
+          g_prefix_error (error, "%s: ", vmctl_settings_source (own, "env-file"));
+          return FALSE;
+        }
+    }
+  return TRUE;
+}
+
+static VmctlDefinition *
+parse (const char *name, const char *path, const char *text, GError **error)
+{
+  g_autoptr (VmctlDefinition) definition = g_new0 (VmctlDefinition, 1);
+
+  definition->name = g_strdup (name);
+  definition->path = g_strdup (path);
+  definition->settings = vmctl_definition_new_settings ();
+  if (!vmctl_defaults_apply (definition->settings, error)
+      || !apply_env_files (definition, text, error)
+      || !vmctl_settings_load (definition->settings, text, path, error)
+      || !load_cloud_config (definition, error))
+    return NULL;
+  return g_steal_pointer (&definition);
+}
+
+VmctlDefinition *
+vmctl_definition_load (VmctlStore *store, const char *name, GError **error)
+{
+  g_autofree char *path = vmctl_store_find_file (store, "agent", name, error);
+  g_autofree char *text = path != NULL ? vmctl_read_text (path, error) : NULL;
+
+  return text != NULL ? parse (name, path, text, error) : NULL;
+}
+
+/* Puts @value, as a quoted string, where @node stands in @text. Comments and layout stay. */
+static void
+splice (GString *text, const yaml_node_t *node, const char *value)
+{
+  g_autoptr (JsonNode) string = json_node_init_string (json_node_alloc (), value);
+  g_autofree char *quoted = json_to_string (string, FALSE);
+  const char *start = g_utf8_offset_to_pointer (text->str, (glong) node->start_mark.index);
+  const char *end = g_utf8_offset_to_pointer (text->str, (glong) node->end_mark.index);
+  gssize position = start - text->str;
+
+  /* A block of text ends only after its last line's end. */
+  while (end > start && g_ascii_isspace (end[-1]))
+    end--;
+  g_string_erase (text, position, end - start);
+  g_string_insert (text, position, quoted);
+}
+
+static void
+anchor_env_file (GString *text, const yaml_node_t *node, const char *definition_path)
+{
+  g_autofree char *path =
+      vmctl_yaml_is_null (node) ? NULL : resolve (definition_path, vmctl_yaml_text (node));
+
+  if (path != NULL)
+    splice (text, node, path);
+}
+
+/* The copy lives in another folder, so its paths change. From the end, so that marks stay true. */
+static void
+relocate (GString *text, const char *path, const char *cloud_config_name)
+{
+  g_autoptr (VmctlYaml) yaml = vmctl_yaml_parse (text->str, path, NULL);
+  gsize count = 0;
+  yaml_node_pair_t *pairs = vmctl_yaml_pairs (yaml, &count);
+
+  while (count-- > 0)
+    {
+      const char *key = vmctl_yaml_text (yaml_document_get_node (yaml, pairs[count].key));
+      yaml_node_t *node = yaml_document_get_node (yaml, pairs[count].value);
+
+      if (g_str_equal (key, "cloud-init") && cloud_config_name != NULL)
+        splice (text, node, cloud_config_name);
+      else if (g_str_equal (key, "env-file") && node->type == YAML_SCALAR_NODE)
+        anchor_env_file (text, node, path);
+      else if (g_str_equal (key, "env-file"))
+        for (yaml_node_item_t *item = node->data.sequence.items.top;
+             item > node->data.sequence.items.start; item--)
+          anchor_env_file (text, yaml_document_get_node (yaml, item[-1]), path);
+    }
+}
+
+static gboolean
+differs (const char *path, const char *text)
+{
+  g_autofree char *old = vmctl_read_text (path, NULL);
+
+  return text != NULL && g_file_test (path, G_FILE_TEST_EXISTS) && g_strcmp0 (old, text) != 0;
+}
+
+gboolean
+vmctl_definition_create (VmctlStore *store, const char *name, const char *path, gboolean replace,
+                         GError **error)
+{
+  g_autofree char *original =
+      vmctl_check_name ("agent", name, error) ? vmctl_read_text (path, error) : NULL;
+  g_autoptr (VmctlDefinition) definition =
+      original != NULL ? parse (name, path, original, error) : NULL;
+  g_autofree char *recipe =
+      definition != NULL ? vmctl_store_find_file (
+          store, "template", vmctl_settings_text (definition->settings, "template"), error)
+                         : NULL;
+
+  if (recipe == NULL)
+    return FALSE;
+
+  const char *cloud_init = vmctl_settings_text (definition->settings, "cloud-init");
+  g_autofree char *source = names_a_file (cloud_init) ? resolve (path, cloud_init) : NULL;
+  g_autofree char *cloud_config = source != NULL ? vmctl_read_text (source, error) : NULL;
+  g_autofree char *own = vmctl_store_user_file (store, "agent", name);
+  g_autofree char *copy_name = g_strconcat (name, ".cloud-config", NULL);
+  g_autofree char *copy = resolve (own, copy_name);
+  g_autoptr (GString) text = g_string_new (original);
+
+  if (source != NULL && cloud_config == NULL)
+    return FALSE;
+  relocate (text, path, source != NULL ? copy_name : NULL);
+  if (!replace && g_file_test (own, G_FILE_TEST_EXISTS)
+      && (differs (own, text->str) || differs (copy, cloud_config)))
+    return vmctl_fail (error, EXISTS,
+                       "there already is an agent named '%s'\nAdd --replace, or edit %s.", name,
+                       own);
+  return (source == NULL || vmctl_replace_user_file (copy, cloud_config, error))
+         && vmctl_replace_user_file (own, text->str, error);
+}

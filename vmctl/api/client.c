@@ -1,0 +1,81 @@
+/* VmctlClient, and its calls about the host as a whole. */
+#include "api/objects-private.h"
+#include "config.h"
+#include "session/doctor.h"
+#include "session/prune.h"
+
+G_DEFINE_FINAL_TYPE (VmctlClient, vmctl_client, G_TYPE_OBJECT)
+
+static void
+vmctl_client_finalize (GObject *object)
+{
+  g_clear_pointer (&VMCTL_CLIENT (object)->store, vmctl_store_free);
+  G_OBJECT_CLASS (vmctl_client_parent_class)->finalize (object);
+}
+
+static void
+vmctl_client_class_init (VmctlClientClass *class)
+{
+  G_OBJECT_CLASS (class)->finalize = vmctl_client_finalize;
+}
+
+static void
+vmctl_client_init (VmctlClient *client)
+{
+}
+
+const char *
+vmctl_get_version (void)
+{
+  return VMCTL_VERSION;
+}
+
+VmctlClient *
+vmctl_client_new (const char *home)
+{
+  VmctlClient *client = g_object_new (VMCTL_TYPE_CLIENT, NULL);
+
+  client->store = vmctl_store_new (home);
+  return client;
+}
+
+void
+vmctl_client_set_progress (VmctlClient *client, VmctlProgressFunc func, gpointer user_data)
+{
+  client->store->progress = (VmctlProgress){ func, user_data };
+}
+
+JsonNode *
+vmctl_object_result (JsonObject *object)
+{
+  g_autoptr (JsonObject) owned = object;
+
+  return owned != NULL ? json_node_init_object (json_node_alloc (), owned) : NULL;
+}
+
+JsonNode *
+vmctl_array_result (JsonArray *array)
+{
+  g_autoptr (JsonArray) owned = array;
+
+  return owned != NULL ? json_node_init_array (json_node_alloc (), owned) : NULL;
+}
+
+JsonNode *
+vmctl_client_doctor (VmctlClient *client, GCancellable *cancellable, GError **error)
+{
+  return vmctl_array_result (vmctl_doctor (client->store, cancellable, error));
+}
+
+JsonNode *
+vmctl_client_prune (VmctlClient *client, const char *older_than, const char *max_size,
+                    gboolean dry_run, GError **error)
+{
+  gint64 seconds = VMCTL_KEEP_SECONDS;
+  gint64 bytes = VMCTL_KEEP_BYTES;
+
+  if ((older_than != NULL && !vmctl_parse_time (older_than, &seconds, error))
+      || (max_size != NULL && !vmctl_parse_size (max_size, &bytes, error)))
+    return NULL;
+  return vmctl_object_result (vmctl_prune (client->store, seconds, bytes, dry_run, error));
+}

@@ -1,0 +1,167 @@
+/* VmctlClient's calls about templates and agents. */
+#include "agent/agent.h"
+#include "api/objects-private.h"
+#include "base/error.h"
+#include "base/json.h"
+#include "session/prune.h"
+#include "template/template.h"
+
+typedef JsonObject *(*DescribeFunc) (VmctlStore *store, const char *name, GError **error);
+
+/* One bad file must not hide the others. */
+static JsonNode *
+list (VmctlStore *store, const char *kind, DescribeFunc describe)
+{
+  g_auto (GStrv) names = vmctl_store_list (store, kind);
+  JsonArray *array = json_array_new ();
+
+  for (GStrv name = names; *name != NULL; name++)
+    {
+      g_autoptr (GError) error = NULL;
+      JsonObject *object = describe (store, *name, &error);
+
+      if (object == NULL)
+        {
+          object = vmctl_json_new ("name", *name);
+          json_object_set_string_member (object, "state", "invalid");
+          vmctl_json_set_bytes (object, "description", g_strdelimit (error->message, "\n", ' '));
+        }
+      json_array_add_object_element (array, object);
+    }
+  return vmctl_array_result (array);
+}
+
+/* Before a build, for what an interrupted one left; after it, for what it has replaced. */
+static void
+tidy (VmctlStore *store)
+{
+  gint64 freed = 0;
+
+  vmctl_prune_images (store, &freed, NULL);
+}
+
+JsonNode *
+vmctl_client_list_templates (VmctlClient *client, GError **error)
+{
+  return list (client->store, "template", vmctl_template_describe);
+}
+
+JsonNode *
+vmctl_client_show_template (VmctlClient *client, const char *name, GError **error)
+{
+  return vmctl_object_result (vmctl_template_describe (client->store, name, error));
+}
+
+static char *
+build_template (VmctlStore *store, const char *name_or_path, gboolean refresh,
+                GCancellable *cancellable, GError **error)
+{
+  if (strchr (name_or_path, '/') != NULL || g_str_has_suffix (name_or_path, ".yaml")
+      || g_str_has_suffix (name_or_path, ".yml"))
+    return vmctl_template_add (store, name_or_path, refresh, cancellable, error);
+
+  g_autoptr (VmctlLayer) layer =
+      vmctl_template_ensure (store, name_or_path, refresh, cancellable, error);
+
+  return layer != NULL ? g_strdup (name_or_path) : NULL;
+}
+
+JsonNode *
+vmctl_client_build_template (VmctlClient *client, const char *name_or_path, gboolean refresh,
+                             GCancellable *cancellable, GError **error)
+{
+  tidy (client->store);
+
+  g_autofree char *name = build_template (client->store, name_or_path, refresh, cancellable, error);
+
+  tidy (client->store);
+  return name != NULL ? vmctl_client_show_template (client, name, error) : NULL;
+}
+
+static gboolean
+check_unused (VmctlStore *store, const char *template, GError **error)
+{
+  g_auto (GStrv) agents = vmctl_store_list (store, "agent");
+
+  for (GStrv agent = agents; *agent != NULL; agent++)
+    {
+      g_autoptr (JsonObject) record = vmctl_store_load_record (store, "agent", *agent, NULL);
+      g_autoptr (VmctlLayer) layer =
+          vmctl_layer_open (store, vmctl_json_string (record, "layer"), NULL);
+
+      if (layer != NULL
+          && g_strcmp0 (vmctl_json_string (vmctl_layer_root (layer)->facts, "template"), template)
+                 == 0)
+        return vmctl_fail (
+            error, BUSY,
+            "agent '%s' is built on template '%s'\nRemove that first: vmctl agent rm %s", *agent,
+            template, *agent);
+    }
+  return TRUE;
+}
+
+gboolean
+vmctl_client_remove_template (VmctlClient *client, const char *name, GCancellable *cancellable,
+                              GError **error)
+{
+  if (!check_unused (client->store, name, error)
+      || !vmctl_store_remove (client->store, "template", name, cancellable, error))
+    return FALSE;
+  tidy (client->store);
+  return TRUE;
+}
+
+JsonNode *
+vmctl_client_list_agents (VmctlClient *client, GError **error)
+{
+  return list (client->store, "agent", vmctl_agent_describe);
+}
+
+JsonNode *
+vmctl_client_show_agent (VmctlClient *client, const char *name, GError **error)
+{
+  return vmctl_object_result (vmctl_agent_describe (client->store, name, error));
+}
+
+JsonNode *
+vmctl_client_create_agent (VmctlClient *client, const char *name, const char *path,
+                           gboolean replace, GError **error)
+{
+  return vmctl_definition_create (client->store, name, path, replace, error)
+             ? vmctl_client_show_agent (client, name, error)
+             : NULL;
+}
+
+static gboolean
+build_agent (VmctlStore *store, const char *name, gboolean refresh, GCancellable *cancellable,
+             GError **error)
+{
+  g_autoptr (VmctlDefinition) definition = vmctl_definition_load (store, name, error);
+  g_autoptr (VmctlImage) image =
+      definition != NULL ? vmctl_agent_ensure (store, definition, refresh, NULL, cancellable, error)
+                         : NULL;
+
+  return image != NULL;
+}
+
+JsonNode *
+vmctl_client_build_agent (VmctlClient *client, const char *name, gboolean refresh,
+                          GCancellable *cancellable, GError **error)
+{
+  tidy (client->store);
+
+  gboolean built = build_agent (client->store, name, refresh, cancellable, error);
+
+  tidy (client->store);
+  return built ? vmctl_client_show_agent (client, name, error) : NULL;
+}
+
+gboolean
+vmctl_client_remove_agent (VmctlClient *client, const char *name, GCancellable *cancellable,
+                           GError **error)
+{
+  if (!vmctl_store_remove (client->store, "agent", name, cancellable, error))
+    return FALSE;
+  tidy (client->store);
+  return TRUE;
+}

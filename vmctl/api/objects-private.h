@@ -1,0 +1,22 @@
+/* What the public types hold. */
+#pragma once
+
+#include "session/link.h"
+#include "vmctl/vmctl.h"
+
+struct _VmctlClient
+{
+  GObject parent;
+  VmctlStore *store;
+};
+
+struct _VmctlOptions
+{
+  GObject parent;
+  VmctlRequest request;
+};
+
+/* These take their argument, and give NULL for NULL. */
+VmctlProcess *vmctl_process_wrap (VmctlLink *link);
+JsonNode *vmctl_object_result (JsonObject *object);
+JsonNode *vmctl_array_result (JsonArray *array);

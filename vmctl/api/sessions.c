@@ -1,0 +1,125 @@
+/* VmctlClient's calls about sessions. */
+#include "api/objects-private.h"
+#include "base/error.h"
+#include "base/json.h"
+#include "session/copy.h"
+#include "session/launch.h"
+#include "session/prune.h"
+#include "session/record.h"
+
+VmctlProcess *
+vmctl_client_start (VmctlClient *client, VmctlOptions *options, GCancellable *cancellable,
+                    GError **error)
+{
+  return vmctl_process_wrap (vmctl_launch (client->store, &options->request, cancellable, error));
+}
+
+JsonNode *
+vmctl_client_plan (VmctlClient *client, VmctlOptions *options, GError **error)
+{
+  g_autoptr (VmctlDefinition) plan = vmctl_plan_session (client->store, &options->request, error);
+
+  if (plan == NULL)
+    return NULL;
+
+  g_autoptr (JsonObject) settings = vmctl_settings_describe (plan->settings);
+  JsonObject *result = json_object_new ();
+  JsonObject *agent = vmctl_json_new ("value", plan->name);
+
+  json_object_set_string_member (
+      agent, "source", options->request.agent != NULL ? "command line" : VMCTL_SOURCE_DEFAULT);
+  json_object_set_object_member (result, "agent", agent);
+  json_object_remove_member (settings, "description");
+  vmctl_json_update (result, settings);
+  return vmctl_object_result (result);
+}
+
+VmctlProcess *
+vmctl_client_exec (VmctlClient *client, const char *session, VmctlOptions *options,
+                   GCancellable *cancellable, GError **error)
+{
+  g_autoptr (JsonObject) record = vmctl_session_find (client->store, session, error);
+
+  return record != NULL ? vmctl_process_wrap (
+             vmctl_link_exec (client->store, record, &options->request, FALSE, cancellable, error))
+                        : NULL;
+}
+
+VmctlProcess *
+vmctl_client_attach (VmctlClient *client, const char *session, guint rows, guint columns,
+                     GCancellable *cancellable, GError **error)
+{
+  g_autoptr (JsonObject) record = vmctl_session_find (client->store, session, error);
+
+  return record != NULL ? vmctl_process_wrap (
+             vmctl_link_attach (client->store, record, rows, columns, cancellable, error))
+                        : NULL;
+}
+
+gboolean
+vmctl_client_copy_in (VmctlClient *client, const char *session, const char *host_path,
+                      const char *guest_path, GCancellable *cancellable, GError **error)
+{
+  g_autoptr (JsonObject) record = vmctl_session_find (client->store, session, error);
+
+  return record != NULL
+         && vmctl_copy_in (client->store, record, host_path, guest_path, cancellable, error);
+}
+
+gboolean
+vmctl_client_copy_out (VmctlClient *client, const char *session, const char *guest_path,
+                       const char *host_path, GCancellable *cancellable, GError **error)
+{
+  g_autoptr (JsonObject) record = vmctl_session_find (client->store, session, error);
+
+  return record != NULL
+         && vmctl_copy_out (client->store, record, guest_path, host_path, cancellable, error);
+}
+
+JsonNode *
+vmctl_client_list_sessions (VmctlClient *client, GError **error)
+{
+  g_autoptr (GPtrArray) records = vmctl_session_list (client->store);
+  JsonArray *list = json_array_new ();
+
+  for (guint i = 0; i < records->len; i++)
+    json_array_add_object_element (list, vmctl_session_describe (client->store, records->pdata[i]));
+  return vmctl_array_result (list);
+}
+
+JsonNode *
+vmctl_client_show_session (VmctlClient *client, const char *session, GError **error)
+{
+  g_autoptr (JsonObject) record = vmctl_session_find (client->store, session, error);
+
+  return record != NULL ? vmctl_object_result (vmctl_session_describe (client->store, record))
+                        : NULL;
+}
+
+JsonNode *
+vmctl_client_stop_session (VmctlClient *client, const char *session, GCancellable *cancellable,
+                           GError **error)
+{
+  g_autoptr (JsonObject) record = vmctl_session_find (client->store, session, error);
+
+  if (record == NULL || !vmctl_link_stop_session (client->store, record, cancellable, error))
+    return NULL;
+  return vmctl_client_show_session (client, vmctl_json_string (record, "id"), error);
+}
+
+gboolean
+vmctl_client_remove_session (VmctlClient *client, const char *session, GError **error)
+{
+  g_autoptr (JsonObject) record = vmctl_session_find (client->store, session, error);
+  gint64 freed = 0;
+
+  if (record == NULL)
+    return FALSE;
+  if (vmctl_session_is_running (record))
+    return vmctl_fail (error, BUSY, "session %s is running\nEnd it first: vmctl session stop %s",
+                       vmctl_json_string (record, "name"), vmctl_json_string (record, "name"));
+  if (!vmctl_session_remove (client->store, vmctl_json_string (record, "id"), error))
+    return FALSE;
+  vmctl_prune_images (client->store, &freed, NULL);
+  return TRUE;
+}

@@ -1,0 +1,61 @@
+/* Digests and random values. */
+#include "base/crypto.h"
+
+#include <gnutls/crypto.h>
+#include <sys/random.h>
+
+static char *
+to_hex (const guchar *bytes, gsize size)
+{
+  GString *text = g_string_sized_new (size * 2);
+
+  for (gsize i = 0; i < size; i++)
+    g_string_append_printf (text, "%02x", bytes[i]);
+  return g_string_free (text, FALSE);
+}
+
+char *
+vmctl_digest (const void *data, gsize size)
+{
+  guchar digest[32];
+  int status = gnutls_hash_fast (GNUTLS_DIG_SHA256, data, size, digest);
+
+  g_assert (status == 0);
+  return to_hex (digest, sizeof digest);
+}
+
+char *
+vmctl_digest_file (const char *path, GError **error)
+{
+  g_autoptr (GMappedFile) file = g_mapped_file_new (path, FALSE, error);
+
+  if (file == NULL)
+    return NULL;
+  return vmctl_digest (g_mapped_file_get_contents (file), g_mapped_file_get_length (file));
+}
+
+char *
+vmctl_digest_strings (const char *first, ...)
+{
+  g_autoptr (GString) all = g_string_new (NULL);
+  va_list args;
+
+  va_start (args, first);
+  for (const char *part = first; part != NULL; part = va_arg (args, const char *))
+    g_string_append_len (all, part, (gssize) strlen (part) + 1);
+  va_end (args);
+  return vmctl_digest (all->str, all->len);
+}
+
+char *
+vmctl_random_hex (gsize size)
+{
+  guchar bytes[256];
+
+  /* Up to this size the call is never cut short. */
+  g_assert (size <= sizeof bytes);
+  ssize_t count = TEMP_FAILURE_RETRY (getrandom (bytes, size, 0));
+
+  g_assert (count == (ssize_t) size);
+  return to_hex (bytes, size);
+}

@@ -1,0 +1,35 @@
+/* Descriptors: automatic closing, pairs, and waiting. */
+#pragma once
+
+#include <gio/gio.h>
+
+#define VMCTL_NO_DEADLINE G_MAXINT64
+#define vmctl_autofd __attribute__ ((cleanup (vmctl_close)))
+
+/* Closes *@fd unless it is -1, and sets it to -1. Leaves errno alone. */
+void vmctl_close (int *fd);
+
+int vmctl_dup (int fd);
+gboolean vmctl_pipe (int *read_end, int *write_end, GError **error);
+gboolean vmctl_socket_pair (int type, int *one, int *other, GError **error);
+
+/* Also waits where someone else made @fd non-blocking. Sets errno on failure. */
+gboolean vmctl_write_all (int fd, const void *data, gsize size);
+
+/* The monotonic time @seconds from now. */
+gint64 vmctl_deadline (gint64 seconds);
+
+/* Fails with TIMED_OUT or CANCELLED. */
+gboolean vmctl_wait_readable (int fd, gint64 deadline, GCancellable *cancellable, GError **error);
+
+/* Runs @context until *@done. Fails with TIMED_OUT or CANCELLED. */
+gboolean vmctl_run_until (GMainContext *context, const gboolean *done, gint64 deadline,
+                          GCancellable *cancellable, GError **error);
+
+/* Calls @func from @context while @fd is ready. End it with vmctl_clear_source(). */
+GSource *vmctl_watch_fd (GMainContext *context, int fd, GIOCondition condition,
+                         gboolean (*func) (int, GIOCondition, gpointer), gpointer data);
+void vmctl_clear_source (GSource **source);
+
+/* To the hard limit. For helper programs, not for the library. */
+void vmctl_raise_descriptor_limit (void);

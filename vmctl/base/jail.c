@@ -1,0 +1,266 @@
+/* The one builder of bubblewrap jails. */
+#include "base/jail.h"
+
+#include "base/error.h"
+#include "base/fd.h"
+#include "base/files.h"
+#include "base/json.h"
+#include "base/program.h"
+
+#include <glib-unix.h>
+#include <sys/mman.h>
+#include <sys/pidfd.h>
+
+/* Descriptors that bubblewrap itself consumes sit above those for the program. */
+#define FIRST_SETUP_FD 20
+#define START_SECONDS 60
+
+struct VmctlJail
+{
+  char *label;
+  GPtrArray *argv;
+  GSubprocessLauncher *launcher;
+  gboolean has_reaper;
+  int next_fd;
+  int next_setup_fd;
+  GSubprocess *bwrap;
+  int init_pidfd;
+  int stderr_fd;
+  VmctlTranscript printed;
+};
+
+void
+vmctl_jail_add (VmctlJail *jail, ...)
+{
+  va_list args;
+
+  va_start (args, jail);
+  for (const char *arg = va_arg (args, const char *); arg != NULL;
+       arg = va_arg (args, const char *))
+    g_ptr_array_add (jail->argv, g_strdup (arg));
+  va_end (args);
+}
+
+void
+vmctl_jail_add_reaper (VmctlJail *jail)
+{
+  jail->has_reaper = TRUE;
+}
+
+/* Takes @fd, and gives its number in bubblewrap as text. */
+static char *
+pass_setup_fd (VmctlJail *jail, int fd)
+{
+  g_subprocess_launcher_take_fd (jail->launcher, fd, jail->next_setup_fd);
+  return g_strdup_printf ("%d", jail->next_setup_fd++);
+}
+
+void
+vmctl_jail_add_file (VmctlJail *jail, const char *path, const void *content, gssize size)
+{
+  int fd = memfd_create ("vmctl-file", MFD_CLOEXEC);
+
+  /* With a bad descriptor, the start fails. */
+  if (pwrite (fd, content, size < 0 ? strlen (content) : (gsize) size, 0) < 0)
+    vmctl_close (&fd);
+
+  g_autofree char *number = pass_setup_fd (jail, fd);
+
+  vmctl_jail_add (jail, "--ro-bind-data", number, path, NULL);
+}
+
+void
+vmctl_jail_pass_fd (VmctlJail *jail, int fd)
+{
+  g_subprocess_launcher_take_fd (jail->launcher, vmctl_dup (fd), jail->next_fd++);
+}
+
+void
+vmctl_jail_set_stdin (VmctlJail *jail, int fd)
+{
+  g_subprocess_launcher_take_stdin_fd (jail->launcher, vmctl_dup (fd));
+}
+
+void
+vmctl_jail_set_stdout (VmctlJail *jail, int fd)
+{
+  g_subprocess_launcher_set_flags (jail->launcher, G_SUBPROCESS_FLAGS_NONE);
+  g_subprocess_launcher_take_stdout_fd (jail->launcher, vmctl_dup (fd));
+}
+
+static void
+add_system_folders (VmctlJail *jail)
+{
+  vmctl_jail_add (jail, "--ro-bind", "/usr", "/usr", "--ro-bind-try", "/etc/ld.so.cache",
+                  "/etc/ld.so.cache", NULL);
+  for (const char *const *path = VMCTL_ARGV ("/bin", "/sbin", "/lib", "/lib64"); *path != NULL;
+       path++)
+    {
+      g_autofree char *target = g_file_read_link (*path, NULL);
+
+      vmctl_jail_add (jail, target != NULL ? "--symlink" : "--ro-bind-try",
+                      target != NULL ? target : *path, *path, NULL);
+    }
+  vmctl_jail_add (jail, "--proc", "/proc", "--dev", "/dev", NULL);
+  /* Started by root, the jail's user owns the kernel's settings even without capabilities. */
+  vmctl_jail_add (jail, "--ro-bind", "/proc/sys", "/proc/sys", NULL);
+}
+
+static void
+leave_terminal (gpointer data)
+{
+  setsid ();
+}
+
+VmctlJail *
+vmctl_jail_new (const char *label)
+{
+  VmctlJail *jail = g_new0 (VmctlJail, 1);
+  char *no_variables[] = { NULL };
+
+  jail->label = g_strdup (label);
+  jail->argv = g_ptr_array_new_with_free_func (g_free);
+  jail->launcher = g_subprocess_launcher_new (G_SUBPROCESS_FLAGS_STDOUT_SILENCE);
+  jail->next_fd = VMCTL_JAIL_FIRST_FD;
+  jail->next_setup_fd = FIRST_SETUP_FD;
+  jail->init_pidfd = -1;
+  jail->stderr_fd = -1;
+  g_subprocess_launcher_set_environ (jail->launcher, no_variables);
+  g_subprocess_launcher_set_child_setup (jail->launcher, leave_terminal, NULL, NULL);
+
+  vmctl_jail_add (jail, "--unshare-all", "--unshare-user", "--die-with-parent", "--new-session",
+                  "--cap-drop", "ALL", "--uid", G_STRINGIFY (VMCTL_JAIL_ID), "--gid",
+                  G_STRINGIFY (VMCTL_JAIL_ID), "--hostname", "localhost", "--chdir", "/", NULL);
+  add_system_folders (jail);
+  return jail;
+}
+
+/* Holds on to the jail's first process, whose death takes all the others along. */
+static gboolean
+find_init (VmctlJail *jail, int info_fd, GError **error)
+{
+  g_auto (VmctlTranscript) info = { 0 };
+  gint64 deadline = vmctl_deadline (START_SECONDS);
+
+  while (vmctl_wait_readable (info_fd, deadline, NULL, NULL)
+         && vmctl_transcript_read (&info, info_fd))
+    ;
+
+  g_autoptr (JsonObject) fields =
+      info.tail != NULL ? vmctl_json_parse (info.tail->str, info.tail->len, NULL) : NULL;
+
+  if (fields != NULL)
+    jail->init_pidfd = pidfd_open ((pid_t) vmctl_json_int (fields, "child-pid"), 0);
+  return jail->init_pidfd >= 0 || vmctl_jail_fail (jail, error);
+}
+
+static void
+add_program (VmctlJail *jail, const char *const *argv)
+{
+  gboolean is_helper = g_str_has_prefix (argv[0], "vmctl-");
+  g_autofree char *program = is_helper ? vmctl_path ("/vmctl", argv[0]) : g_strdup (argv[0]);
+
+  if (is_helper)
+    {
+      g_autofree char *source = vmctl_helper_path (argv[0]);
+
+      vmctl_jail_add (jail, "--ro-bind", source, program, NULL);
+    }
+  vmctl_jail_add (jail, "--remount-ro", "/", "--", program, NULL);
+  while (*++argv != NULL)
+    vmctl_jail_add (jail, *argv, NULL);
+  g_ptr_array_add (jail->argv, NULL);
+}
+
+gboolean
+vmctl_jail_start (VmctlJail *jail, const char *const *argv, GError **error)
+{
+  char *bwrap = vmctl_find_program ("bwrap", "bubblewrap", error);
+  vmctl_autofd int info = -1;
+  int child_end = -1;
+
+  if (bwrap == NULL)
+    return FALSE;
+  g_ptr_array_insert (jail->argv, 0, bwrap);
+
+  /* Never blocking, the pipe keeps the first of what the jail prints and drops the rest. */
+  if (!vmctl_pipe (&jail->stderr_fd, &child_end, error))
+    return FALSE;
+  g_unix_set_fd_nonblocking (jail->stderr_fd, TRUE, NULL);
+  g_unix_set_fd_nonblocking (child_end, TRUE, NULL);
+  g_subprocess_launcher_take_stderr_fd (jail->launcher, child_end);
+
+  if (!vmctl_pipe (&info, &child_end, error))
+    return FALSE;
+
+  /* The program waits for this pipe to close, so that it can't end before it has been found. */
+  g_autofree char *info_number = pass_setup_fd (jail, child_end);
+  vmctl_autofd int gate = -1;
+
+  if (!vmctl_pipe (&child_end, &gate, error))
+    return FALSE;
+
+  g_autofree char *gate_number = pass_setup_fd (jail, child_end);
+
+  vmctl_jail_add (jail, "--info-fd", info_number, "--block-fd", gate_number,
+                  jail->has_reaper ? NULL : "--as-pid-1", NULL);
+  add_program (jail, argv);
+  jail->bwrap =
+      g_subprocess_launcher_spawnv (jail->launcher, (const char *const *) jail->argv->pdata, error);
+  g_clear_object (&jail->launcher);
+  return jail->bwrap != NULL && find_init (jail, info, error);
+}
+
+int
+vmctl_jail_get_exit_fd (VmctlJail *jail)
+{
+  return jail->init_pidfd;
+}
+
+static void
+end_jail (VmctlJail *jail)
+{
+  if (jail->init_pidfd >= 0)
+    {
+      pidfd_send_signal (jail->init_pidfd, SIGKILL, NULL, 0);
+      vmctl_wait_readable (jail->init_pidfd, VMCTL_NO_DEADLINE, NULL, NULL);
+    }
+  else if (jail->bwrap != NULL)
+    g_subprocess_force_exit (jail->bwrap);
+  if (jail->bwrap != NULL)
+    g_subprocess_wait (jail->bwrap, NULL, NULL);
+}
+
+gboolean
+vmctl_jail_fail (VmctlJail *jail, GError **error)
+{
+  end_jail (jail);
+  while (vmctl_transcript_read (&jail->printed, jail->stderr_fd))
+    ;
+  g_set_error (error, G_IO_ERROR, G_IO_ERROR_FAILED, "%s failed", jail->label);
+  vmctl_transcript_explain (&jail->printed, error);
+  return FALSE;
+}
+
+gboolean
+vmctl_jail_wait (VmctlJail *jail, gint64 deadline, GCancellable *cancellable, GError **error)
+{
+  if (!vmctl_wait_readable (jail->init_pidfd, deadline, cancellable, error))
+    return FALSE;
+  g_subprocess_wait (jail->bwrap, NULL, NULL);
+  return g_subprocess_get_successful (jail->bwrap) || vmctl_jail_fail (jail, error);
+}
+
+void
+vmctl_jail_free (VmctlJail *jail)
+{
+  end_jail (jail);
+  vmctl_close (&jail->init_pidfd);
+  vmctl_close (&jail->stderr_fd);
+  vmctl_transcript_clear (&jail->printed);
+  g_clear_object (&jail->bwrap);
+  g_clear_object (&jail->launcher);
+  g_ptr_array_unref (jail->argv);
+  g_free (jail->label);
+  g_free (jail);
+}

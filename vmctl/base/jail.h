@@ -1,0 +1,43 @@
+/* The one builder of bubblewrap jails. A new jail has its own namespaces, no network, no
+ * capabilities, an empty environment, and no files but a read-only /usr. */
+#pragma once
+
+#include <gio/gio.h>
+
+/* Who the host's user is inside every jail. The guest's user has the same number. */
+#define VMCTL_JAIL_ID 1000
+
+/* The first descriptor that vmctl_jail_pass_fd() hands over; the others follow it. */
+#define VMCTL_JAIL_FIRST_FD 3
+
+typedef struct VmctlJail VmctlJail;
+
+/* @label names it in errors. */
+VmctlJail *vmctl_jail_new (const char *label);
+/* Ends every process inside, and waits until they are gone. */
+void vmctl_jail_free (VmctlJail *jail);
+
+/* Adds options of bubblewrap's. */
+void vmctl_jail_add (VmctlJail *jail, ...) G_GNUC_NULL_TERMINATED;
+/* For a program that waits for processes that it has disowned. Otherwise the program itself is the
+ * jail's process 1, which leaves no zombie behind on the host. */
+void vmctl_jail_add_reaper (VmctlJail *jail);
+/* Makes a read-only file at @path inside. @size may be -1 for a string. */
+void vmctl_jail_add_file (VmctlJail *jail, const char *path, const void *content, gssize size);
+/* These take a copy of @fd. */
+void vmctl_jail_pass_fd (VmctlJail *jail, int fd);
+void vmctl_jail_set_stdin (VmctlJail *jail, int fd);
+void vmctl_jail_set_stdout (VmctlJail *jail, int fd);
+
+/* A program named "vmctl-..." is one of vmctl's helpers. The jail dies with the calling thread. */
+gboolean vmctl_jail_start (VmctlJail *jail, const char *const *argv, GError **error);
+
+/* Becomes readable when the jail has ended. */
+int vmctl_jail_get_exit_fd (VmctlJail *jail);
+/* Fails unless the program ends with status 0. */
+gboolean vmctl_jail_wait (VmctlJail *jail, gint64 deadline, GCancellable *cancellable,
+                          GError **error);
+/* Sets an error that says the jail has failed, with what it printed. Returns FALSE. */
+gboolean vmctl_jail_fail (VmctlJail *jail, GError **error);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (VmctlJail, vmctl_jail_free)

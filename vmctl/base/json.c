@@ -1,0 +1,179 @@
+/* JSON objects with forgiving getters, and as versioned files. */
+#include "base/json.h"
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/text.h"
+
+#define FORMAT_VERSION 1
+#define MAX_FILE_SIZE (16 << 20)
+
+static JsonNode *
+member_of_type (JsonObject *object, const char *key, GType type)
+{
+  JsonNode *node = object != NULL ? json_object_get_member (object, key) : NULL;
+
+  return node != NULL && json_node_get_value_type (node) == type ? node : NULL;
+}
+
+const char *
+vmctl_json_string (JsonObject *object, const char *key)
+{
+  JsonNode *node = member_of_type (object, key, G_TYPE_STRING);
+
+  return node != NULL ? json_node_get_string (node) : NULL;
+}
+
+gint64
+vmctl_json_int (JsonObject *object, const char *key)
+{
+  JsonNode *node = member_of_type (object, key, G_TYPE_INT64);
+
+  return node != NULL ? json_node_get_int (node) : 0;
+}
+
+gboolean
+vmctl_json_bool (JsonObject *object, const char *key)
+{
+  JsonNode *node = member_of_type (object, key, G_TYPE_BOOLEAN);
+
+  return node != NULL && json_node_get_boolean (node);
+}
+
+JsonObject *
+vmctl_json_object (JsonObject *object, const char *key)
+{
+  JsonNode *node = member_of_type (object, key, JSON_TYPE_OBJECT);
+
+  return node != NULL ? json_node_get_object (node) : NULL;
+}
+
+JsonArray *
+vmctl_json_array (JsonObject *object, const char *key)
+{
+  JsonNode *node = member_of_type (object, key, JSON_TYPE_ARRAY);
+
+  return node != NULL ? json_node_get_array (node) : NULL;
+}
+
+void
+vmctl_json_set_bytes (JsonObject *object, const char *key, const char *bytes)
+{
+  g_autofree char *text = bytes != NULL ? vmctl_text_escape_bytes (bytes) : NULL;
+
+  json_object_set_string_member (object, key, text);
+}
+
+char *
+vmctl_json_dup_bytes (JsonObject *object, const char *key)
+{
+  const char *text = vmctl_json_string (object, key);
+
+  return text != NULL ? vmctl_text_unescape_bytes (text) : NULL;
+}
+
+void
+vmctl_json_set_strv (JsonObject *object, const char *key, const char *const *strv)
+{
+  JsonArray *array = json_array_new ();
+
+  for (; strv != NULL && *strv != NULL; strv++)
+    {
+      g_autofree char *text = vmctl_text_escape_bytes (*strv);
+
+      /* json_array_add_string_element() turns "" into null in some versions. */
+      json_array_add_element (array, json_node_init_string (json_node_alloc (), text));
+    }
+  json_object_set_array_member (object, key, array);
+}
+
+GStrv
+vmctl_json_dup_strv (JsonObject *object, const char *key)
+{
+  JsonArray *array = vmctl_json_array (object, key);
+  guint length = array != NULL ? json_array_get_length (array) : 0;
+  GStrv strv = g_new0 (char *, length + 1);
+
+  for (guint i = 0; i < length; i++)
+    {
+      JsonNode *node = json_array_get_element (array, i);
+
+      strv[i] = vmctl_text_unescape_bytes (
+          json_node_get_value_type (node) == G_TYPE_STRING ? json_node_get_string (node) : "");
+    }
+  return strv;
+}
+
+JsonObject *
+vmctl_json_new (const char *key, const char *value)
+{
+  JsonObject *object = json_object_new ();
+
+  vmctl_json_set_bytes (object, key, value);
+  return object;
+}
+
+static void
+copy_member (JsonObject *from, const char *key, JsonNode *node, gpointer object)
+{
+  json_object_set_member (object, key, json_node_copy (node));
+}
+
+void
+vmctl_json_update (JsonObject *object, JsonObject *from)
+{
+  json_object_foreach_member (from, copy_member, object);
+}
+
+char *
+vmctl_json_print (JsonObject *object, gboolean pretty)
+{
+  g_autoptr (JsonNode) node = json_node_init_object (json_node_alloc (), object);
+
+  return json_to_string (node, pretty);
+}
+
+JsonObject *
+vmctl_json_parse (const char *text, gsize size, GError **error)
+{
+  g_autoptr (JsonParser) parser = json_parser_new ();
+  JsonNode *root = size > 0 && json_parser_load_from_data (parser, text, (gssize) size, NULL)
+                       ? json_parser_get_root (parser)
+                       : NULL;
+
+  if (root == NULL || !JSON_NODE_HOLDS_OBJECT (root))
+    return vmctl_fail_null (error, INVALID_DATA, "it is not a JSON object");
+  return json_node_dup_object (root);
+}
+
+JsonObject *
+vmctl_json_load (const char *path, GError **error)
+{
+  g_autoptr (GString) text = vmctl_read_file (path, MAX_FILE_SIZE, error);
+
+  if (text == NULL)
+    return NULL;
+
+  g_autoptr (JsonObject) object = vmctl_json_parse (text->str, text->len, NULL);
+  gint64 format = vmctl_json_int (object, "format");
+
+  if (format < 1)
+    return vmctl_fail_null (error, INVALID_DATA,
+                            "%s is damaged\nRestore it from a backup, or remove it.", path);
+  if (format > FORMAT_VERSION)
+    return vmctl_fail_null (error, NOT_SUPPORTED,
+                            "%s has format %" G_GINT64_FORMAT
+                            ", and this vmctl reads up to %d\nUpgrade vmctl.",
+                            path, format, FORMAT_VERSION);
+  return g_steal_pointer (&object);
+}
+
+gboolean
+vmctl_json_save (JsonObject *object, const char *path, GError **error)
+{
+  json_object_set_int_member (object, "format", FORMAT_VERSION);
+
+  g_autofree char *text = vmctl_json_print (object, TRUE);
+
+  return vmctl_write_file (path, text, -1, error);
+}

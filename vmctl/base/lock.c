@@ -1,0 +1,137 @@
+/* File locks of the "open file description" kind: unlike the others, they work between threads,
+ * and can be looked at without being taken. */
+#include "base/lock.h"
+
+#include "base/crypto.h"
+#include "base/error.h"
+#include "base/fd.h"
+#include "base/files.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#define LOCK_NAME "lock"
+#define NAME_BYTES 6
+
+typedef struct
+{
+  int file;
+  int done;
+  struct flock request;
+} Waiter;
+
+static gpointer
+wait_in_thread (gpointer data)
+{
+  g_autofree Waiter *waiter = data;
+
+  TEMP_FAILURE_RETRY (fcntl (waiter->file, F_OFD_SETLKW, &waiter->request));
+  vmctl_close (&waiter->file);
+  vmctl_close (&waiter->done);
+  return NULL;
+}
+
+/* The system call can't be cancelled, so a thread makes it, and lets go if nobody waits any more.
+ */
+static gboolean
+wait_for_lock (int fd, struct flock request, GCancellable *cancellable, GError **error)
+{
+  vmctl_autofd int done = -1;
+  Waiter waiter = { .request = request };
+
+  if (!vmctl_pipe (&done, &waiter.done, error))
+    return FALSE;
+  waiter.file = vmctl_dup (fd);
+  g_thread_unref (g_thread_new ("vmctl-lock", wait_in_thread, g_memdup2 (&waiter, sizeof waiter)));
+  return vmctl_wait_readable (done, VMCTL_NO_DEADLINE, cancellable, error);
+}
+
+static gboolean
+take (int fd, const char *path, VmctlLockFlags flags, GCancellable *cancellable, GError **error)
+{
+  struct flock request = { .l_type = flags & VMCTL_LOCK_SHARED ? F_RDLCK : F_WRLCK };
+  struct stat status;
+
+  if (fd < 0)
+    return vmctl_fail_errno (error, "can't lock %s", path);
+  while (fcntl (fd, F_OFD_SETLK, &request) < 0)
+    {
+      if (errno != EAGAIN && errno != EACCES)
+        return vmctl_fail_errno (error, "can't lock %s", path);
+      if (!(flags & VMCTL_LOCK_WAIT))
+        return vmctl_fail (error, BUSY, "%s is in use", path);
+      if (!wait_for_lock (fd, request, cancellable, error))
+        return FALSE;
+    }
+  if (fstat (fd, &status) == 0 && status.st_nlink == 0)
+    return vmctl_fail (error, NOT_FOUND, "%s was removed", path);
+  return TRUE;
+}
+
+int
+vmctl_lock (const char *path, VmctlLockFlags flags, GCancellable *cancellable, GError **error)
+{
+  vmctl_autofd int fd = open (path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+
+  return take (fd, path, flags, cancellable, error) ? g_steal_fd (&fd) : -1;
+}
+
+int
+vmctl_lock_dir (const char *dir, VmctlLockFlags flags, GCancellable *cancellable, GError **error)
+{
+  g_autofree char *path = vmctl_path (dir, LOCK_NAME);
+
+  return vmctl_lock (path, flags, cancellable, error);
+}
+
+gboolean
+vmctl_lock_dir_is_held (const char *dir)
+{
+  g_autofree char *path = vmctl_path (dir, LOCK_NAME);
+  vmctl_autofd int fd = open (path, O_RDONLY | O_CLOEXEC);
+  struct flock query = { .l_type = F_WRLCK };
+
+  return fd >= 0 && fcntl (fd, F_OFD_GETLK, &query) == 0 && query.l_type != F_UNLCK;
+}
+
+int
+vmctl_lock_new_dir (const char *parent, VmctlLockFlags flags, char **name, GError **error)
+{
+  if (!vmctl_make_dir (parent, error))
+    return -1;
+
+  /* Until it is locked the folder looks abandoned, and a clean-up may take it. */
+  for (;;)
+    {
+      g_autofree char *candidate = vmctl_random_hex (NAME_BYTES);
+      g_autofree char *dir = vmctl_path (parent, candidate);
+      g_autoptr (GError) failure = NULL;
+
+      if (mkdir (dir, 0700) < 0)
+        {
+          vmctl_set_errno_error (error, "can't make the folder %s", dir);
+          return -1;
+        }
+
+      int fd = vmctl_lock_dir (dir, flags, NULL, &failure);
+
+      if (fd >= 0)
+        {
+          *name = g_steal_pointer (&candidate);
+          return fd;
+        }
+      if (!vmctl_error_is (failure, BUSY) && !vmctl_error_is (failure, NOT_FOUND))
+        {
+          g_propagate_error (error, g_steal_pointer (&failure));
+          return -1;
+        }
+    }
+}
+
+gboolean
+vmctl_remove_locked_dir (const char *dir, const char *record, GError **error)
+{
+  g_autofree char *path = vmctl_path (dir, record);
+
+  return vmctl_remove_file (path, error) && vmctl_remove_tree (dir, error);
+}

@@ -1,0 +1,35 @@
+/* Messages between vmctl's processes on the host: a JSON object and some descriptors, over a
+ * SOCK_SEQPACKET socket. */
+#pragma once
+
+#include <json-glib/json-glib.h>
+
+#define VMCTL_MESSAGE_MAX_FDS 4
+
+typedef struct
+{
+  JsonObject *body;
+  int fds[VMCTL_MESSAGE_MAX_FDS];
+  guint n_fds;
+} VmctlMessage;
+
+/* Never waits: a peer that has stopped reading is an error. */
+gboolean vmctl_message_send (int socket, JsonObject *body, const int *fds, guint n_fds,
+                             GError **error);
+/* Sends @failure, for the receiver to get as its own error. */
+void vmctl_message_send_error (int socket, const GError *failure);
+
+/* Fails with CONNECTION_CLOSED once the peer is gone. */
+VmctlMessage *vmctl_message_receive (int socket, gint64 deadline, GCancellable *cancellable,
+                                     GError **error);
+/* Whether the member "op" is @op. */
+gboolean vmctl_message_is (const VmctlMessage *message, const char *op);
+/* The caller then owns it. -1 if there is none. */
+int vmctl_message_steal_fd (VmctlMessage *message, guint index);
+void vmctl_message_free (VmctlMessage *message);
+
+/* A socket named @name in @dir, whose path may be of any length. Both give -1 on failure. */
+int vmctl_message_listen (const char *dir, const char *name, GError **error);
+int vmctl_message_connect (const char *dir, const char *name, GError **error);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (VmctlMessage, vmctl_message_free)

@@ -1,0 +1,21 @@
+/* Finds and runs programs: the host's, and vmctl's own helpers. */
+#pragma once
+
+#include "base/transcript.h"
+
+#define VMCTL_ARGV(...) ((const char *const[]){ __VA_ARGS__, NULL })
+
+/* The error names @package, the Debian package that has it. */
+char *vmctl_find_program (const char *name, const char *package, GError **error);
+
+/* Both work in the build tree and installed. */
+char *vmctl_helper_path (const char *name);
+char *vmctl_data_path (const char *relative);
+
+/* Runs @argv to its end, with both outputs going to @transcript, or only into the error where that
+ * is NULL. @env adds K=V entries to the environment. The program dies with the calling thread. */
+gboolean vmctl_run (const char *const *argv, const char *const *env, VmctlTranscript *transcript,
+                    GCancellable *cancellable, GError **error);
+
+/* The standard output of a quick program, or NULL if it failed. */
+char *vmctl_run_for_output (const char *const *argv, GCancellable *cancellable);

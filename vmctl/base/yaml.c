@@ -1,0 +1,171 @@
+/* YAML documents, with limits, and with errors that give the line. */
+#include "base/yaml.h"
+
+#include "base/error.h"
+#include "base/program.h"
+
+#define MAX_DEPTH 32
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (yaml_parser_t, yaml_parser_delete)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (yaml_event_t, yaml_event_delete)
+
+static void
+start_parser (yaml_parser_t *parser, const char *text)
+{
+  yaml_parser_initialize (parser);
+  yaml_parser_set_input_string (parser, (const guchar *) text, strlen (text));
+}
+
+static gboolean
+fail_syntax (const yaml_parser_t *parser, const char *origin, GError **error)
+{
+  return vmctl_fail (error, INVALID_DATA,
+                     "%s:%zu: not valid YAML: %s\nIndent with spaces, and put values with special "
+                     "characters in quotes.",
+                     origin, parser->problem_mark.line + 1, parser->problem);
+}
+
+/* A pass of its own, since libyaml takes quadratic time to load deep nesting. */
+static gboolean
+check_shape (const char *text, const char *origin, GError **error)
+{
+  g_auto (yaml_parser_t) parser;
+  int depth = 0;
+  int documents = 0;
+
+  start_parser (&parser, text);
+  for (;;)
+    {
+      g_auto (yaml_event_t) event = { 0 };
+
+      if (!yaml_parser_parse (&parser, &event))
+        return fail_syntax (&parser, origin, error);
+      if (event.type == YAML_STREAM_END_EVENT)
+        return TRUE;
+      depth += event.type == YAML_SEQUENCE_START_EVENT || event.type == YAML_MAPPING_START_EVENT;
+      depth -= event.type == YAML_SEQUENCE_END_EVENT || event.type == YAML_MAPPING_END_EVENT;
+      documents += event.type == YAML_DOCUMENT_START_EVENT;
+      if (depth > MAX_DEPTH)
+        return vmctl_fail (error, INVALID_DATA, "%s:%zu: nested more than %d deep\nFlatten it.",
+                           origin, event.start_mark.line + 1, MAX_DEPTH);
+      if (documents > 1)
+        return vmctl_fail (error, INVALID_DATA,
+                           "%s:%zu: a second document begins\nRemove the '---' line.", origin,
+                           event.start_mark.line + 1);
+    }
+}
+
+static gboolean
+check_keys (VmctlYaml *yaml, const char *origin, GError **error)
+{
+  yaml_node_t *root = yaml_document_get_root_node (yaml);
+
+  if (root != NULL && root->type != YAML_MAPPING_NODE && !vmctl_yaml_is_null (root))
+    return vmctl_fail (error, INVALID_DATA,
+                       "%s:%zu: expected keys and values\nWrite lines like 'key: value'.", origin,
+                       root->start_mark.line + 1);
+
+  g_autoptr (GHashTable) seen = g_hash_table_new (g_str_hash, g_str_equal);
+  gsize count = 0;
+  yaml_node_pair_t *pairs = vmctl_yaml_pairs (yaml, &count);
+
+  for (gsize i = 0; i < count; i++)
+    {
+      yaml_node_t *key = yaml_document_get_node (yaml, pairs[i].key);
+      const char *name = vmctl_yaml_text (key);
+
+      if (name == NULL)
+        return vmctl_fail (error, INVALID_DATA, "%s:%zu: a key must be a word", origin,
+                           key->start_mark.line + 1);
+      if (!g_hash_table_add (seen, (gpointer) name))
+        return vmctl_fail (error, INVALID_DATA,
+                           "%s:%zu: '%s' is given twice\nJoin the two, or remove one.", origin,
+                           key->start_mark.line + 1, name);
+    }
+  return TRUE;
+}
+
+VmctlYaml *
+vmctl_yaml_parse (const char *text, const char *origin, GError **error)
+{
+  if (!check_shape (text, origin, error))
+    return NULL;
+
+  g_autoptr (VmctlYaml) yaml = g_new0 (VmctlYaml, 1);
+  g_auto (yaml_parser_t) parser;
+
+  start_parser (&parser, text);
+  if (!yaml_parser_load (&parser, yaml))
+    {
+      fail_syntax (&parser, origin, error);
+      return NULL;
+    }
+  return check_keys (yaml, origin, error) ? g_steal_pointer (&yaml) : NULL;
+}
+
+void
+vmctl_yaml_free (VmctlYaml *yaml)
+{
+  yaml_document_delete (yaml);
+  g_free (yaml);
+}
+
+yaml_node_pair_t *
+vmctl_yaml_pairs (VmctlYaml *yaml, gsize *count)
+{
+  yaml_node_t *root = yaml_document_get_root_node (yaml);
+
+  *count = 0;
+  if (root == NULL || root->type != YAML_MAPPING_NODE)
+    return NULL;
+  *count = (gsize) (root->data.mapping.pairs.top - root->data.mapping.pairs.start);
+  return root->data.mapping.pairs.start;
+}
+
+yaml_node_pair_t *
+vmctl_yaml_find (VmctlYaml *yaml, const char *key)
+{
+  gsize count = 0;
+  yaml_node_pair_t *pairs = vmctl_yaml_pairs (yaml, &count);
+
+  for (gsize i = 0; i < count; i++)
+    if (g_strcmp0 (vmctl_yaml_text (yaml_document_get_node (yaml, pairs[i].key)), key) == 0)
+      return &pairs[i];
+  return NULL;
+}
+
+const char *
+vmctl_yaml_text (const yaml_node_t *node)
+{
+  return node->type == YAML_SCALAR_NODE ? (const char *) node->data.scalar.value : NULL;
+}
+
+gboolean
+vmctl_yaml_is_null (const yaml_node_t *node)
+{
+  return node->type == YAML_SCALAR_NODE && node->data.scalar.style == YAML_PLAIN_SCALAR_STYLE
+         && g_strv_contains (VMCTL_ARGV ("", "~", "null"), vmctl_yaml_text (node));
+}
+
+static int
+append_output (void *text, unsigned char *buffer, size_t size)
+{
+  g_string_append_len (text, (const char *) buffer, (gssize) size);
+  return 1;
+}
+
+char *
+vmctl_yaml_print (VmctlYaml *yaml)
+{
+  GString *text = g_string_new (NULL);
+  yaml_emitter_t emitter;
+
+  yaml_emitter_initialize (&emitter);
+  yaml_emitter_set_output (&emitter, append_output, text);
+  yaml_emitter_set_unicode (&emitter, 1);
+  yaml_emitter_set_width (&emitter, -1);
+  yaml_emitter_dump (&emitter, yaml);
+  yaml_emitter_close (&emitter);
+  yaml_emitter_delete (&emitter);
+  return g_string_free (text, FALSE);
+}

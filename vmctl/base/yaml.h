@@ -1,0 +1,25 @@
+/* YAML documents, with limits, and with errors that give the line. */
+#pragma once
+
+#include <gio/gio.h>
+#include <yaml.h>
+
+typedef yaml_document_t VmctlYaml;
+
+/* @text is UTF-8 and holds at most one document, whose top is a mapping or nothing. Errors begin
+ * with @origin. */
+VmctlYaml *vmctl_yaml_parse (const char *text, const char *origin, GError **error);
+void vmctl_yaml_free (VmctlYaml *yaml);
+
+/* The pairs of the top mapping. */
+yaml_node_pair_t *vmctl_yaml_pairs (VmctlYaml *yaml, gsize *count);
+/* The pair with @key in the top mapping, or NULL. */
+yaml_node_pair_t *vmctl_yaml_find (VmctlYaml *yaml, const char *key);
+/* NULL unless @node is a scalar. */
+const char *vmctl_yaml_text (const yaml_node_t *node);
+gboolean vmctl_yaml_is_null (const yaml_node_t *node);
+
+/* Empties @yaml. */
+char *vmctl_yaml_print (VmctlYaml *yaml);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (VmctlYaml, vmctl_yaml_free)

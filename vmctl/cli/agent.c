@@ -1,0 +1,87 @@
+/* vmctl agent ls, show, create, build and rm. */
+#include "cli/cli.h"
+#include "cli/output.h"
+
+#include <stdio.h>
+
+static void
+print_agents (JsonNode *agents)
+{
+  output_table (agents, (const char *const[]){ "name", "template", "state", "description", NULL });
+}
+
+int
+command_agent_ls (Cli *cli)
+{
+  g_autoptr (GError) error = NULL;
+
+  if (!cli_parse (cli, NULL))
+    return EXIT_USAGE;
+  return cli_finish (cli, vmctl_client_list_agents (cli->client, &error), &error, print_agents);
+}
+
+int
+command_agent_show (Cli *cli)
+{
+  g_autoptr (GError) error = NULL;
+
+  if (!cli_parse (cli, NULL))
+    return EXIT_USAGE;
+  return cli_finish (cli, vmctl_client_show_agent (cli->client, cli->arguments[0], &error), &error,
+                     output_fields);
+}
+
+static void
+print_created (JsonNode *agent)
+{
+  g_autofree char *name = output_format (json_node_get_object (agent), "name");
+  g_autofree char *path = output_format (json_node_get_object (agent), "definition");
+
+  printf ("%s is defined in %s\nStart it with `vmctl start %s`.\n", name, path, name);
+}
+
+int
+command_agent_create (Cli *cli)
+{
+  g_autoptr (GError) error = NULL;
+  g_autofree char *file = NULL;
+  gboolean replace = FALSE;
+  const GOptionEntry options[] = {
+    { "file", 'f', 0, G_OPTION_ARG_FILENAME, &file, "The definition, which is copied", "FILE" },
+    { "replace", 0, 0, G_OPTION_ARG_NONE, &replace, "Replace your agent of that name", NULL },
+    G_OPTION_ENTRY_NULL,
+  };
+
+  if (!cli_parse (cli, options))
+    return EXIT_USAGE;
+  if (file == NULL)
+    return cli_usage_error (cli, "--file is missing");
+  return cli_finish (
+      cli, vmctl_client_create_agent (cli->client, cli->arguments[0], file, replace, &error),
+      &error, print_created);
+}
+
+int
+command_agent_build (Cli *cli)
+{
+  g_autoptr (GError) error = NULL;
+  gboolean refresh = FALSE;
+  const GOptionEntry options[] = {
+    { "refresh", 0, 0, G_OPTION_ARG_NONE, &refresh,
+      "Provision it anew, even if nothing has changed", NULL },
+    G_OPTION_ENTRY_NULL,
+  };
+
+  if (!cli_parse (cli, options))
+    return EXIT_USAGE;
+  return cli_finish (
+      cli,
+      vmctl_client_build_agent (cli->client, cli->arguments[0], refresh, cli->cancellable, &error),
+      &error, output_state);
+}
+
+int
+command_agent_rm (Cli *cli)
+{
+  return cli_parse (cli, NULL) ? cli_remove_each (cli, vmctl_client_remove_agent) : EXIT_USAGE;
+}

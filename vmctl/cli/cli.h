@@ -1,0 +1,66 @@
+/* The vmctl command. Each command parses its options, calls the library, and prints. */
+#pragma once
+
+#include <vmctl/vmctl.h>
+
+#define EXIT_USAGE 2
+
+typedef struct Cli Cli;
+
+typedef struct
+{
+  const char *name;
+  const char *synopsis;
+  const char *summary;
+  int (*run) (Cli *cli);
+  int least_arguments;
+  int most_arguments;    /* -1 for any number. */
+  gboolean runs_command; /* Its status is a command's, so its own failures are all 125. */
+} Command;
+
+struct Cli
+{
+  const Command *command;
+  GStrv arguments; /* Before any "--". After cli_parse(), without the options. */
+  char **rest;     /* After the "--", or NULL. */
+  gboolean json;
+  gboolean quiet;
+  VmctlClient *client;
+  GCancellable *cancellable;
+};
+
+/* Parses the command's @options, which may be NULL, and the common ones. Reports wrong usage. */
+gboolean cli_parse (Cli *cli, const GOptionEntry *options);
+
+/* These report, and give the status to exit with. */
+int cli_usage_error (Cli *cli, const char *format, ...) G_GNUC_PRINTF (2, 3);
+int cli_fail (Cli *cli, const GError *error);
+/* The status for wrong usage. */
+int cli_usage_status (Cli *cli);
+
+/* Takes @result, and prints it as JSON or with @print. If it is NULL, reports *@error. */
+int cli_finish (Cli *cli, JsonNode *result, GError **error, void (*print) (JsonNode *result));
+
+/* Calls @remove for each argument, and goes on after a failure. */
+int cli_remove_each (Cli *cli, gboolean (*remove) (VmctlClient *client, const char *name,
+                                                   GCancellable *cancellable, GError **error));
+
+int command_session_start (Cli *cli);
+int command_session_exec (Cli *cli);
+int command_session_attach (Cli *cli);
+int command_session_ls (Cli *cli);
+int command_session_show (Cli *cli);
+int command_session_stop (Cli *cli);
+int command_session_rm (Cli *cli);
+int command_session_cp (Cli *cli);
+int command_template_ls (Cli *cli);
+int command_template_show (Cli *cli);
+int command_template_build (Cli *cli);
+int command_template_rm (Cli *cli);
+int command_agent_ls (Cli *cli);
+int command_agent_show (Cli *cli);
+int command_agent_create (Cli *cli);
+int command_agent_build (Cli *cli);
+int command_agent_rm (Cli *cli);
+int command_doctor (Cli *cli);
+int command_prune (Cli *cli);

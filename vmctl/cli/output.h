@@ -1,0 +1,17 @@
+/* Prints results and errors. Nothing printed here can steer the terminal. */
+#pragma once
+
+#include <json-glib/json-glib.h>
+
+void output_error (const char *message);
+void output_notice (const char *format, ...) G_GNUC_PRINTF (1, 2);
+void output_json (JsonNode *node);
+
+/* A member's value for people: sizes with their unit, times as local ones, null as "-". */
+char *output_format (JsonObject *object, const char *key);
+/* An array of objects, as one column for each of @keys. */
+void output_table (JsonNode *rows, const char *const *keys);
+/* An object, as one line for each member. */
+void output_fields (JsonNode *object);
+/* An object's name and state, as a sentence. */
+void output_state (JsonNode *object);

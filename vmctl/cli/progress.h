@@ -1,0 +1,7 @@
+/* Shows the library's progress on standard error. */
+#pragma once
+
+#include <vmctl/vmctl.h>
+
+/* On a terminal, as one line that changes; elsewhere, as a line for each step. */
+void progress_show (VmctlClient *client);

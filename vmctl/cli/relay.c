@@ -1,0 +1,276 @@
+/* Connects a command in the guest to this process's streams, terminal and signals. Each stream has
+ * a thread, since the descriptors are shared with the user's shell and must stay blocking. */
+#include "cli/relay.h"
+
+#include "cli/signals.h"
+#include "cli/terminal.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <signal.h>
+
+#define BLOCK 65536
+/* How long output that nobody reads may hold up an exit that was forced. */
+#define FORCED_DRAIN_MICROSECONDS G_USEC_PER_SEC
+
+typedef struct Relay Relay;
+
+typedef struct
+{
+  Relay *relay;
+  int from;
+  int to;
+} Pump;
+
+struct Relay
+{
+  VmctlProcess *process;
+  RelayRole role;
+  gboolean on_terminal;
+  GCancellable *leave; /* Gives up waiting for the command. */
+  GCancellable *over;  /* Stops reading the keyboard. */
+  Pump pumps[3];
+  TerminalModes modes;
+
+  GMutex mutex;
+  GCond changed;
+  int open_outputs;
+  int interrupts;
+  int fatal_signal;
+  gboolean detached;
+  int write_errno;
+};
+
+void
+relay_choose_streams (VmctlOptions *options)
+{
+  guint rows = 0;
+  guint columns = 0;
+
+  if (!terminal_is_ours ())
+    return;
+  terminal_get_size (&rows, &columns);
+  vmctl_options_set_terminal (options, rows, columns);
+  if (isatty (STDERR_FILENO))
+    vmctl_options_merge_stderr (options);
+}
+
+static gboolean
+write_all (int fd, const char *data, gsize size)
+{
+  while (size > 0)
+    {
+      ssize_t count = write (fd, data, size);
+
+      if (count < 0 && errno != EINTR
+          && (errno != EAGAIN || poll (&(struct pollfd){ .fd = fd, .events = POLLOUT }, 1, -1) < 0)
+          && errno != EINTR)
+        return FALSE;
+      data += MAX (count, 0);
+      size -= (gsize) MAX (count, 0);
+    }
+  return TRUE;
+}
+
+static gpointer
+pump_output (gpointer data)
+{
+  Pump *pump = data;
+  Relay *relay = pump->relay;
+  char block[BLOCK];
+  ssize_t count = 0;
+  int failure = 0;
+
+  while (failure == 0 && (count = TEMP_FAILURE_RETRY (read (pump->from, block, sizeof block))) > 0)
+    {
+      if (relay->on_terminal && pump->to == STDOUT_FILENO)
+        terminal_modes_scan (&relay->modes, block, (gsize) count);
+      failure = write_all (pump->to, block, (gsize) count) ? 0 : errno;
+    }
+  /* If the reader has gone, the command now gets its SIGPIPE. */
+  close (pump->from);
+
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&relay->mutex);
+
+  if (failure != 0 && failure != EPIPE && failure != EIO)
+    relay->write_errno = failure;
+  relay->open_outputs--;
+  g_cond_signal (&relay->changed);
+  return NULL;
+}
+
+static void on_signal (int number, gpointer data);
+
+static ssize_t
+read_input (Relay *relay, char *block)
+{
+  struct pollfd fds[] = { { .fd = STDIN_FILENO, .events = POLLIN },
+                          { .fd = g_cancellable_get_fd (relay->over), .events = POLLIN } };
+  ssize_t count = 0;
+
+  do
+    count = poll (fds, 2, -1) > 0 && fds[1].revents != 0 ? 0 : read (STDIN_FILENO, block, BLOCK);
+  while (count < 0 && (errno == EINTR || errno == EAGAIN));
+  g_cancellable_release_fd (relay->over);
+  return count;
+}
+
+static gpointer
+pump_input (gpointer data)
+{
+  Pump *pump = data;
+  Relay *relay = pump->relay;
+  char block[BLOCK];
+  ssize_t count = 0;
+  sigset_t stop_on_read;
+
+  /* In the background, reading the terminal then fails instead of stopping the process. */
+  sigemptyset (&stop_on_read);
+  sigaddset (&stop_on_read, SIGTTIN);
+  pthread_sigmask (SIG_BLOCK, &stop_on_read, NULL);
+
+  while ((count = read_input (relay, block)) > 0)
+    {
+      gssize key =
+          relay->role == RELAY_ATTACHED ? terminal_find_detach_key (block, (gsize) count) : -1;
+
+      if (!write_all (pump->to, block, (gsize) (key >= 0 ? key : count)))
+        break;
+      if (key >= 0)
+        {
+          g_atomic_int_set (&relay->detached, TRUE);
+          g_cancellable_cancel (relay->leave);
+          break;
+        }
+    }
+  close (pump->to);
+  /* A raw terminal has no end of input, but for being closed. */
+  if (count <= 0 && relay->on_terminal && !g_cancellable_is_cancelled (relay->over))
+    on_signal (SIGHUP, relay);
+  return NULL;
+}
+
+static void
+follow_size (Relay *relay)
+{
+  guint rows = 0;
+  guint columns = 0;
+
+  terminal_get_size (&rows, &columns);
+  if (relay->on_terminal)
+    vmctl_process_resize (relay->process, rows, columns);
+}
+
+/* The first Ctrl-C is the command's to handle. A second one, like any other signal, ends it. */
+static void
+on_signal (int number, gpointer data)
+{
+  Relay *relay = data;
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&relay->mutex);
+
+  if (number == SIGWINCH)
+    {
+      follow_size (relay);
+      return;
+    }
+  if (relay->role != RELAY_ATTACHED && number == SIGINT && relay->interrupts++ == 0)
+    {
+      vmctl_process_signal (relay->process, SIGINT);
+      g_cond_signal (&relay->changed);
+      return;
+    }
+
+  if (relay->fatal_signal == 0)
+    relay->fatal_signal = number;
+  if (relay->role == RELAY_EXEC)
+    vmctl_process_signal (relay->process, number == SIGINT ? SIGKILL : number);
+  if (relay->role == RELAY_OWNER)
+    vmctl_process_stop_session (relay->process);
+  else
+    g_cancellable_cancel (relay->leave);
+  g_cond_signal (&relay->changed);
+}
+
+static void
+start_pumps (Relay *relay)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&relay->mutex);
+
+  for (int i = 0; i <= STDERR_FILENO; i++)
+    {
+      int pipe = vmctl_process_take_stream (relay->process, i);
+
+      if (pipe < 0)
+        continue;
+      relay->pumps[i] = i == STDIN_FILENO ? (Pump){ relay, i, pipe } : (Pump){ relay, pipe, i };
+      relay->open_outputs += i != STDIN_FILENO;
+      g_thread_unref (
+          g_thread_new ("relay", i == STDIN_FILENO ? pump_input : pump_output, &relay->pumps[i]));
+    }
+}
+
+/* Whether all output has been passed on. */
+static gboolean
+drain (Relay *relay, gboolean forced)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&relay->mutex);
+
+  while (relay->open_outputs > 0 && !forced && relay->fatal_signal == 0 && relay->interrupts == 0)
+    g_cond_wait (&relay->changed, &relay->mutex);
+
+  gint64 deadline = g_get_monotonic_time () + FORCED_DRAIN_MICROSECONDS;
+
+  while (relay->open_outputs > 0 && g_cond_wait_until (&relay->changed, &relay->mutex, deadline))
+    ;
+  return relay->open_outputs == 0;
+}
+
+int
+relay_run (Cli *cli, VmctlProcess *process, RelayRole role)
+{
+  /* Static, since a pump that is stuck in a write outlives this call. */
+  static Relay relay;
+  g_autoptr (GError) error = NULL;
+  struct termios saved;
+  int status = 0;
+
+  relay.process = g_object_ref (process);
+  relay.role = role;
+  relay.leave = g_cancellable_new ();
+  relay.over = g_cancellable_new ();
+  relay.on_terminal = terminal_is_ours () && terminal_make_raw (&saved);
+  signal (SIGPIPE, SIG_IGN);
+  signals_divert (on_signal, &relay);
+  if (signals_received () != 0)
+    on_signal (signals_received (), &relay);
+  /* The window may have changed during a long build. */
+  if (role == RELAY_OWNER)
+    follow_size (&relay);
+  start_pumps (&relay);
+
+  gboolean ended = vmctl_process_wait (process, &status, relay.leave, &error);
+
+  g_cancellable_cancel (relay.over);
+  if (g_cancellable_is_cancelled (relay.leave))
+    vmctl_process_hang_up (process);
+
+  g_autofree char *undo = drain (&relay, !ended || status == VMCTL_EXIT_TIMEOUT)
+                              ? terminal_modes_undo (&relay.modes)
+                              : g_strdup ("");
+
+  if (relay.on_terminal)
+    {
+      write_all (STDOUT_FILENO, undo, strlen (undo));
+      terminal_restore (&saved);
+    }
+  signals_divert (NULL, NULL);
+
+  if (relay.fatal_signal != 0)
+    return 128 + relay.fatal_signal;
+  if (g_atomic_int_get (&relay.detached))
+    return 0;
+  if (ended && relay.write_errno != 0)
+    g_set_error (&error, G_IO_ERROR, G_IO_ERROR_FAILED, "can't write the command's output: %s",
+                 g_strerror (relay.write_errno));
+  return error != NULL ? cli_fail (cli, error) : status;
+}

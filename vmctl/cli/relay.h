@@ -1,0 +1,17 @@
+/* Connects a command in the guest to this process's streams, terminal and signals. */
+#pragma once
+
+#include "cli/cli.h"
+
+typedef enum
+{
+  RELAY_OWNER,    /* The session ends with this process. */
+  RELAY_EXEC,     /* Only the command does. */
+  RELAY_ATTACHED, /* Nothing does, and Ctrl-] leaves. */
+} RelayRole;
+
+/* Asks for a terminal in the guest if this process has one. */
+void relay_choose_streams (VmctlOptions *options);
+
+/* Returns when the command has ended, with the status to exit with. */
+int relay_run (Cli *cli, VmctlProcess *process, RelayRole role);

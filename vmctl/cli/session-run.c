@@ -1,0 +1,210 @@
+/* vmctl session start, exec and attach. */
+#include "cli/output.h"
+#include "cli/relay.h"
+#include "cli/terminal.h"
+
+#include <stdio.h>
+
+typedef struct
+{
+  const char *key;
+  const char *value_name;
+  const char *help;
+  gboolean for_exec;
+} Setting;
+
+static const Setting settings[] = {
+  { "project", "DIR", "The folder to share, at the same path (default: the current one)" },
+  { "share", "MODE", "live (default), or none" },
+  { "name", "NAME", "A name for the session" },
+  { "env", "NAME=VALUE", "Set a variable; --env=-NAME drops one", TRUE },
+  { "env-file", "FILE", "Set the variables in a file", TRUE },
+  { "cpus", "N", "The guest's CPUs (default: the host's, up to 4)" },
+  { "memory", "SIZE", "The guest's memory, like 512M or 4G (default: 4G, less on a small host)" },
+  { "timeout", "TIME", "End the session after this long, like 90s, 30m or 1h30m" },
+};
+
+/* Parses the flags that are settings, and the command's @own ones. NULL on wrong usage. */
+static VmctlOptions *
+parse_settings (Cli *cli, gboolean for_exec, const GOptionEntry *own)
+{
+  g_autoptr (GArray) entries = g_array_new (TRUE, TRUE, sizeof (GOptionEntry));
+  g_autoptr (VmctlOptions) options = vmctl_options_new ();
+  GStrv values[G_N_ELEMENTS (settings)] = { NULL };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (settings); i++)
+    {
+      GOptionEntry entry = {
+        settings[i].key,       0, 0, G_OPTION_ARG_FILENAME_ARRAY, &values[i], settings[i].help,
+        settings[i].value_name
+      };
+
+      if (settings[i].for_exec || !for_exec)
+        g_array_append_val (entries, entry);
+    }
+  for (; own != NULL && own->long_name != NULL; own++)
+    g_array_append_vals (entries, own, 1);
+
+  gboolean parsed = cli_parse (cli, &g_array_index (entries, GOptionEntry, 0));
+
+  for (gsize i = 0; i < G_N_ELEMENTS (settings); i++)
+    {
+      for (GStrv value = values[i]; value != NULL && *value != NULL; value++)
+        vmctl_options_add (options, settings[i].key, *value);
+      g_strfreev (values[i]);
+    }
+  return parsed ? g_steal_pointer (&options) : NULL;
+}
+
+static void
+add_plan_row (JsonArray *rows, const char *key, JsonObject *setting)
+{
+  JsonObject *row = json_object_new ();
+
+  json_object_set_string_member (row, "setting", key);
+  json_object_set_member (row, "value",
+                          json_object_dup_member (setting, json_object_has_member (setting, "text")
+                                                               ? "text"
+                                                               : "value"));
+  json_object_set_member (row, "from", json_object_dup_member (setting, "source"));
+  json_array_add_object_element (rows, row);
+}
+
+static void
+add_plan_rows (JsonObject *plan, const char *key, JsonNode *node, gpointer rows)
+{
+  if (g_str_equal (key, "cloud-init"))
+    return;
+  if (JSON_NODE_HOLDS_OBJECT (node))
+    add_plan_row (rows, key, json_node_get_object (node));
+  else
+    for (guint i = 0; i < json_array_get_length (json_node_get_array (node)); i++)
+      add_plan_row (rows, key, json_array_get_object_element (json_node_get_array (node), i));
+}
+
+static void
+print_plan (JsonNode *plan)
+{
+  g_autoptr (JsonArray) rows = json_array_new ();
+  g_autoptr (JsonNode) table = json_node_init_array (json_node_alloc (), rows);
+
+  json_object_foreach_member (json_node_get_object (plan), add_plan_rows, rows);
+  output_table (table, (const char *const[]){ "setting", "value", "from", NULL });
+}
+
+static void
+print_id (JsonNode *session)
+{
+  puts (json_object_get_string_member (json_node_get_object (session), "id"));
+}
+
+static void
+print_summary (Cli *cli, const char *id)
+{
+  g_autoptr (JsonNode) node = cli->quiet ? NULL : vmctl_client_show_session (cli->client, id, NULL);
+
+  if (node == NULL)
+    return;
+
+  JsonObject *session = json_node_get_object (node);
+  g_autofree char *name = output_format (session, "name");
+  g_autofree char *state = output_format (session, "state");
+  g_autofree char *reason = output_format (session, "reason");
+  g_autofree char *status = output_format (session, "exit_code");
+  const char *how = g_str_equal (reason, "exit") ? "ended" : "was stopped";
+
+  if (g_str_equal (state, "running"))
+    output_notice ("session %s keeps running; `vmctl session attach %s` opens it", name, name);
+  else if (g_str_equal (state, "ended"))
+    output_notice ("session %s %s (status %s); the next one starts clean", name,
+                   g_str_equal (reason, "timeout") ? "reached its time limit" : how, status);
+}
+
+int
+command_session_start (Cli *cli)
+{
+  gboolean detach = FALSE;
+  gboolean dry_run = FALSE;
+  const GOptionEntry own[] = {
+    { "detach", 'd', 0, G_OPTION_ARG_NONE, &detach,
+      "Run on a terminal of its own, to attach to later; print the id", NULL },
+    { "dry-run", 0, 0, G_OPTION_ARG_NONE, &dry_run,
+      "Only print the settings, and where each came from", NULL },
+    G_OPTION_ENTRY_NULL,
+  };
+  g_autoptr (VmctlOptions) options = parse_settings (cli, FALSE, own);
+  g_autoptr (GError) error = NULL;
+
+  if (options == NULL)
+    return cli_usage_status (cli);
+  vmctl_options_set_agent (options, cli->arguments[0]);
+  vmctl_options_set_command (options, (const char *const *) cli->rest);
+  if (detach)
+    vmctl_options_add (options, "detach", "true");
+  if (dry_run)
+    return cli_finish (cli, vmctl_client_plan (cli->client, options, &error), &error, print_plan);
+  relay_choose_streams (options);
+
+  g_autoptr (VmctlProcess) process =
+      vmctl_client_start (cli->client, options, cli->cancellable, &error);
+
+  if (process == NULL)
+    return cli_fail (cli, error);
+  if (detach)
+    return cli_finish (
+        cli, vmctl_client_show_session (cli->client, vmctl_process_get_session (process), &error),
+        &error, print_id);
+
+  int status = relay_run (cli, process, RELAY_OWNER);
+
+  print_summary (cli, vmctl_process_get_session (process));
+  return status;
+}
+
+int
+command_session_exec (Cli *cli)
+{
+  g_autoptr (VmctlOptions) options = parse_settings (cli, TRUE, NULL);
+  g_autoptr (GError) error = NULL;
+
+  if (options == NULL)
+    return cli_usage_status (cli);
+  if (cli->rest != NULL && cli->arguments[1] != NULL)
+    return cli_usage_error (cli, "unexpected argument '%s'", cli->arguments[1]);
+  vmctl_options_set_command (
+      options, (const char *const *) (cli->rest != NULL ? cli->rest : cli->arguments + 1));
+  relay_choose_streams (options);
+
+  g_autoptr (VmctlProcess) process =
+      vmctl_client_exec (cli->client, cli->arguments[0], options, cli->cancellable, &error);
+
+  return process != NULL ? relay_run (cli, process, RELAY_EXEC) : cli_fail (cli, error);
+}
+
+int
+command_session_attach (Cli *cli)
+{
+  g_autoptr (GError) error = NULL;
+  guint rows = 0;
+  guint columns = 0;
+
+  if (!cli_parse (cli, NULL))
+    return EXIT_USAGE;
+  terminal_get_size (&rows, &columns);
+
+  g_autoptr (VmctlProcess) process =
+      vmctl_client_attach (cli->client, cli->arguments[0], rows, columns, cli->cancellable, &error);
+
+  if (process == NULL)
+    return cli_fail (cli, error);
+  if (!cli->quiet)
+    output_notice ("attached; Ctrl-] leaves the session running");
+
+  int status = relay_run (cli, process, RELAY_ATTACHED);
+
+  /* The guest's cursor may be in the middle of a line. */
+  if (!cli->quiet && isatty (STDERR_FILENO))
+    fputc ('\n', stderr);
+  print_summary (cli, vmctl_process_get_session (process));
+  return status;
+}

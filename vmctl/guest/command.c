@@ -1,0 +1,162 @@
+/* Turns a new child into the command: its user, environment and folder. Accounts are read from
+ * their files, since a static program has no name service. */
+#include "guest/guest.h"
+#include "guest/sysfs.h"
+
+#include <errno.h>
+#include <grp.h>
+#include <limits.h>
+#include <pwd.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define MAX_GROUPS 256
+#define SYSTEM_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+
+static _Noreturn void
+die (int status, const char *subject, const char *reason)
+{
+  dprintf (STDERR_FILENO, "vmctl: %s: %s\n", subject, reason);
+  _exit (status);
+}
+
+static const struct passwd *
+find_account (uid_t uid)
+{
+  FILE *file = fopen ("/etc/passwd", "re");
+  const struct passwd *account = NULL;
+
+  while (file != NULL && (account = fgetpwent (file)) != NULL && account->pw_uid != uid)
+    ;
+  if (account == NULL)
+    die (126, "/etc/passwd", "the guest's user is missing");
+  fclose (file);
+  return account;
+}
+
+static void
+become (const struct passwd *account)
+{
+  gid_t groups[MAX_GROUPS] = { account->pw_gid };
+  size_t count = 1;
+  FILE *file = fopen ("/etc/group", "re");
+  const struct group *group = NULL;
+
+  while (file != NULL && (group = fgetgrent (file)) != NULL)
+    for (char **member = group->gr_mem; *member != NULL && count < MAX_GROUPS; member++)
+      if (strcmp (*member, account->pw_name) == 0)
+        groups[count++] = group->gr_gid;
+  if (file != NULL)
+    fclose (file);
+  if (setgroups (count, groups) < 0 || setgid (account->pw_gid) < 0 || setuid (account->pw_uid) < 0)
+    die (126, account->pw_name, strerror (errno));
+}
+
+static bool
+knows_terminal (const char *name)
+{
+  static const char *const folders[] = { "/etc/terminfo", "/lib/terminfo", "/usr/share/terminfo" };
+  char path[PATH_MAX];
+
+  for (size_t i = 0; i < sizeof folders / sizeof *folders; i++)
+    {
+      snprintf (path, sizeof path, "%s/%.1s/%s", folders[i], name, name);
+      if (*name != '\0' && access (path, R_OK) == 0)
+        return true;
+    }
+  return false;
+}
+
+/* The host's locale is rarely installed here, and perl and bash then warn at every start. */
+static void
+provide_locale (const char *variable)
+{
+  const char *name = getenv (variable);
+  const char *dot = name != NULL ? strrchr (name, '.') : NULL;
+  char path[PATH_MAX];
+
+  if (name == NULL || *name == '\0' || strchr (name, '/') != NULL || strcmp (name, "C") == 0
+      || strncmp (name, "C.", 2) == 0 || strcmp (name, "POSIX") == 0)
+    return;
+  snprintf (path, sizeof path, "/usr/lib/locale/%s", name);
+  /* Locales that were really installed are in the archive, which glibc tries first. */
+  if (dot == NULL || strncasecmp (dot, ".utf", 4) == 0)
+    if (symlink ("C.utf8", path) == 0 || errno == EEXIST)
+      return;
+  setenv (variable, "C.UTF-8", 1);
+}
+
+static void
+set_environment (VmctlBytes fields, const struct passwd *account)
+{
+  static const char *const locale_variables[] = { "LANG", VMCTL_LOCALE_CATEGORIES };
+  char path[PATH_MAX];
+  const char *variable = NULL;
+
+  clearenv ();
+  snprintf (path, sizeof path, "%s/.local/bin:" SYSTEM_PATH, account->pw_dir);
+  setenv ("PATH", path, 1);
+  setenv ("HOME", account->pw_dir, 1);
+  setenv ("USER", account->pw_name, 1);
+  setenv ("LOGNAME", account->pw_name, 1);
+  setenv ("SHELL", account->pw_shell, 1);
+  setenv ("LANG", "C.UTF-8", 1);
+  while ((variable = vmctl_fields_next (&fields, "env")) != NULL)
+    putenv ((char *) variable);
+
+  const char *terminal = getenv ("TERM");
+
+  if (terminal != NULL ? !knows_terminal (terminal) : isatty (STDIN_FILENO))
+    setenv ("TERM", "xterm-256color", 1);
+  for (size_t i = 0; i < sizeof locale_variables / sizeof *locale_variables; i++)
+    provide_locale (locale_variables[i]);
+}
+
+static char **
+collect_arguments (VmctlBytes fields)
+{
+  size_t count = 0;
+
+  for (VmctlBytes rest = fields; vmctl_fields_next (&rest, "arg") != NULL;)
+    count++;
+
+  char **argv = calloc (count + 1, sizeof *argv);
+
+  for (size_t i = 0; argv != NULL && i < count; i++)
+    argv[i] = (char *) vmctl_fields_next (&fields, "arg");
+  if (argv == NULL || argv[0] == NULL)
+    die (126, "exec", "no command");
+  return argv;
+}
+
+_Noreturn void
+command_exec (VmctlBytes fields)
+{
+  const struct passwd *account =
+      find_account (vmctl_fields_number (fields, "root") ? 0 : GUEST_USER_ID);
+  const char *folder = vmctl_fields_get (fields, "folder");
+  char **argv = collect_arguments (fields);
+  sigset_t none;
+
+  sigemptyset (&none);
+  sigprocmask (SIG_SETMASK, &none, NULL);
+  signal (SIGPIPE, SIG_DFL);
+  umask (022);
+  write_text ("/proc/self/oom_score_adj", "0");
+  set_environment (fields, account);
+  become (account);
+
+  if (folder == NULL)
+    folder = account->pw_dir;
+  if (chdir (folder) < 0)
+    die (126, folder, strerror (errno));
+  setenv ("PWD", folder, 1);
+  execvp (argv[0], argv);
+  if (errno == ENOENT)
+    die (127, argv[0], "command not found in the VM");
+  die (126, argv[0], strerror (errno));
+}

@@ -1,0 +1,51 @@
+/* vmctl-guest: does inside the VM what the host asks over the control channel. It is a
+ * convenience, and no part of the isolation: guest root can replace it. */
+#pragma once
+
+#include "base/mux.h"
+
+#include <sys/types.h>
+
+/* The ordinary user that commands run as. */
+#define GUEST_USER_ID 1000
+
+typedef struct Process Process;
+
+typedef struct
+{
+  VmctlMux *mux;
+  Process *processes;
+} Guest;
+
+typedef struct
+{
+  Guest *guest;
+  uint32_t id;
+  VmctlBytes fields;
+  bool replies_later;
+  char error[512];
+} Call;
+
+/* Records why @call failed, with errno's reason. Returns false. */
+bool call_fail (Call *call, const char *format, ...) __attribute__ ((format (printf, 2, 3)));
+
+/* The calls. */
+bool process_exec (Call *call);
+bool process_signal (Call *call);
+bool process_resize (Call *call);
+bool identity_set (Call *call);
+bool hardware_grow (Call *call);
+bool disks_mount_share (Call *call);
+bool disks_freeze (Call *call);
+bool disks_thaw (Call *call);
+bool disks_power_off (Call *call);
+bool network_set_up (Call *call);
+
+/* Collects ended children, and replies for each once its output has been sent. */
+void process_reap (Guest *guest);
+
+/* In a new child with its descriptors in place: becomes the command that @fields describe. */
+_Noreturn void command_exec (VmctlBytes fields);
+
+/* Gives the kernel's limits the values that a boot with today's memory would have. */
+void limits_rescale (void);

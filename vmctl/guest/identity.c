@@ -1,0 +1,77 @@
+/* Gives a restored guest its own clock, entropy, machine-id and host name. */
+#include "guest/guest.h"
+#include "guest/sysfs.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/random.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <time.h>
+#include <unistd.h>
+
+#define MAX_SEED 128
+
+static bool
+set_clock (Call *call)
+{
+  int64_t microseconds = vmctl_fields_number (call->fields, "time");
+  struct timespec now = { .tv_sec = microseconds / 1000000,
+                          .tv_nsec = microseconds % 1000000 * 1000 };
+
+  return clock_settime (CLOCK_REALTIME, &now) == 0 || call_fail (call, "can't set the clock");
+}
+
+static bool
+reseed (Call *call, const char *seed)
+{
+  union
+  {
+    struct rand_pool_info pool;
+    char space[sizeof (struct rand_pool_info) + MAX_SEED];
+  } entropy;
+  size_t size = strnlen (seed, MAX_SEED);
+  int fd = open ("/dev/urandom", O_WRONLY | O_CLOEXEC);
+
+  /* Each hexadecimal digit brings four bits. */
+  entropy.pool.entropy_count = (int) size * 4;
+  entropy.pool.buf_size = (int) size;
+  memcpy (entropy.space + sizeof entropy.pool, seed, size);
+
+  bool done = (ioctl (fd, RNDADDENTROPY, &entropy) == 0 && ioctl (fd, RNDRESEEDCRNG) == 0)
+              || call_fail (call, "can't add entropy");
+
+  close (fd);
+  return done;
+}
+
+/* sudo looks the host name up, so /etc/hosts must have it. */
+static bool
+set_host_name (Call *call, const char *name)
+{
+  FILE *hosts = fopen ("/etc/hosts", "ae");
+
+  if (hosts != NULL)
+    {
+      fprintf (hosts, "127.0.1.1 %s\n", name);
+      fclose (hosts);
+    }
+  return (sethostname (name, strlen (name)) == 0 && write_text ("/etc/hostname", "%s\n", name))
+         || call_fail (call, "can't set the host name");
+}
+
+bool
+identity_set (Call *call)
+{
+  const char *seed = vmctl_fields_get (call->fields, "seed");
+  const char *machine_id = vmctl_fields_get (call->fields, "machine-id");
+  const char *host_name = vmctl_fields_get (call->fields, "host-name");
+
+  errno = EINVAL;
+  if (seed == NULL || machine_id == NULL || host_name == NULL)
+    return call_fail (call, "can't set the identity");
+  return set_clock (call) && reseed (call, seed) && set_host_name (call, host_name)
+         && (write_text ("/etc/machine-id", "%s\n", machine_id)
+             || call_fail (call, "can't set the machine-id"));
+}

@@ -1,0 +1,86 @@
+/* One user's templates, agents and sessions. A @session is a name, a unique prefix of an id, or
+ * "last". Once it is set up, a client may be used from several threads. */
+#pragma once
+
+#include "vmctl/options.h"
+#include "vmctl/process.h"
+
+G_BEGIN_DECLS
+
+#define VMCTL_TYPE_CLIENT (vmctl_client_get_type ())
+VMCTL_PUBLIC
+G_DECLARE_FINAL_TYPE (VmctlClient, vmctl_client, VMCTL, CLIENT, GObject)
+
+VMCTL_PUBLIC const char *vmctl_get_version (void);
+
+/* Keeps its state under @home; with NULL, under $VMCTL_HOME or the XDG folders. */
+VMCTL_PUBLIC VmctlClient *vmctl_client_new (const char *home);
+VMCTL_PUBLIC void vmctl_client_set_progress (VmctlClient *client, VmctlProgressFunc func,
+                                             gpointer user_data);
+
+/* Builds whatever is missing or out of date, and returns once the command has been started. */
+VMCTL_PUBLIC VmctlProcess *vmctl_client_start (VmctlClient *client, VmctlOptions *options,
+                                               GCancellable *cancellable, GError **error);
+/* The settings that a start would have, and where each came from. Changes nothing. */
+VMCTL_PUBLIC JsonNode *vmctl_client_plan (VmctlClient *client, VmctlOptions *options,
+                                          GError **error);
+/* Runs a further command. Of the keys in @options, only "env" and "env-file" apply. */
+VMCTL_PUBLIC VmctlProcess *vmctl_client_exec (VmctlClient *client, const char *session,
+                                              VmctlOptions *options, GCancellable *cancellable,
+                                              GError **error);
+/* Takes over the terminal of a detached session. A size of 0 leaves it as it is. */
+VMCTL_PUBLIC VmctlProcess *vmctl_client_attach (VmctlClient *client, const char *session,
+                                                guint rows, guint columns,
+                                                GCancellable *cancellable, GError **error);
+/* Both copy as `cp -R` does. The session must be running. */
+VMCTL_PUBLIC gboolean vmctl_client_copy_in (VmctlClient *client, const char *session,
+                                            const char *host_path, const char *guest_path,
+                                            GCancellable *cancellable, GError **error);
+VMCTL_PUBLIC gboolean vmctl_client_copy_out (VmctlClient *client, const char *session,
+                                             const char *guest_path, const char *host_path,
+                                             GCancellable *cancellable, GError **error);
+
+VMCTL_PUBLIC JsonNode *vmctl_client_list_sessions (VmctlClient *client, GError **error);
+VMCTL_PUBLIC JsonNode *vmctl_client_show_session (VmctlClient *client, const char *session,
+                                                  GError **error);
+/* Gives the session as it has ended. One that had ended already is no error. */
+VMCTL_PUBLIC JsonNode *vmctl_client_stop_session (VmctlClient *client, const char *session,
+                                                  GCancellable *cancellable, GError **error);
+/* Fails with G_IO_ERROR_BUSY while it runs. */
+VMCTL_PUBLIC gboolean vmctl_client_remove_session (VmctlClient *client, const char *session,
+                                                   GError **error);
+
+VMCTL_PUBLIC JsonNode *vmctl_client_list_templates (VmctlClient *client, GError **error);
+VMCTL_PUBLIC JsonNode *vmctl_client_show_template (VmctlClient *client, const char *name,
+                                                   GError **error);
+/* A recipe's path adds the template that the file is named after. Without @refresh, one that is up
+ * to date is left alone. */
+VMCTL_PUBLIC JsonNode *vmctl_client_build_template (VmctlClient *client, const char *name_or_path,
+                                                    gboolean refresh, GCancellable *cancellable,
+                                                    GError **error);
+/* Fails with G_IO_ERROR_BUSY while an agent is built on it. */
+VMCTL_PUBLIC gboolean vmctl_client_remove_template (VmctlClient *client, const char *name,
+                                                    GCancellable *cancellable, GError **error);
+
+VMCTL_PUBLIC JsonNode *vmctl_client_list_agents (VmctlClient *client, GError **error);
+VMCTL_PUBLIC JsonNode *vmctl_client_show_agent (VmctlClient *client, const char *name,
+                                                GError **error);
+/* Without @replace, fails with G_IO_ERROR_EXISTS if the user has a different agent of that name. */
+VMCTL_PUBLIC JsonNode *vmctl_client_create_agent (VmctlClient *client, const char *name,
+                                                  const char *path, gboolean replace,
+                                                  GError **error);
+VMCTL_PUBLIC JsonNode *vmctl_client_build_agent (VmctlClient *client, const char *name,
+                                                 gboolean refresh, GCancellable *cancellable,
+                                                 GError **error);
+/* Its sessions, running or kept, are not affected. */
+VMCTL_PUBLIC gboolean vmctl_client_remove_agent (VmctlClient *client, const char *name,
+                                                 GCancellable *cancellable, GError **error);
+
+/* A check that doesn't hold is part of the result, and no error. */
+VMCTL_PUBLIC JsonNode *vmctl_client_doctor (VmctlClient *client, GCancellable *cancellable,
+                                            GError **error);
+/* The limits are written as on the command line; NULL takes the default. */
+VMCTL_PUBLIC JsonNode *vmctl_client_prune (VmctlClient *client, const char *older_than,
+                                           const char *max_size, gboolean dry_run, GError **error);
+
+G_END_DECLS

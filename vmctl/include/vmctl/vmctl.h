@@ -1,0 +1,10 @@
+/* libvmctl: runs a command in a clean virtual machine that sees one folder.
+ *
+ * Every call blocks, and most can be cancelled from another thread. Errors are in the G_IO_ERROR
+ * domain; a message's first line says what failed and why, and any others what to do. Results are
+ * the JSON that `vmctl --json` prints. The caller owns what is returned unless it is const. */
+#pragma once
+
+#include "vmctl/client.h"
+#include "vmctl/options.h"
+#include "vmctl/process.h"

@@ -1,0 +1,46 @@
+/* The host's end of the control channel. Nothing that the guest says is trusted: a reply is a
+ * number or a text to be escaped, and a broken rule ends the channel. */
+#pragma once
+
+#include "base/transcript.h"
+#include "base/wire.h"
+
+typedef struct VmctlChannel VmctlChannel;
+
+/* @error is set if the call failed, or the channel has ended. */
+typedef void (*VmctlReplyFunc) (int status, const GError *error, gpointer data);
+
+typedef struct
+{
+  const char *const *argv;
+  const char *const *env;
+  const char *folder; /* NULL for the user's home. */
+  gboolean as_root;
+  gboolean terminal;
+  guint rows;
+  guint columns;
+} VmctlCommand;
+
+/* Takes @fd. Callbacks come from @context. */
+VmctlChannel *vmctl_channel_new (int fd, GMainContext *context, GError **error);
+/* Calls back for whatever is still unanswered. */
+void vmctl_channel_free (VmctlChannel *channel);
+
+/* Sends the call, and runs the context until its reply. @fields may be NULL. */
+gboolean vmctl_channel_call (VmctlChannel *channel, const char *op, const VmctlBuffer *fields,
+                             gint64 deadline, GCancellable *cancellable, GError **error);
+
+/* Starts a command, and gives its id. Takes the three @fds, which are pipes or sockets; with -1 for
+ * the last, errors go with the output. @done comes once the output has been delivered. */
+guint32 vmctl_channel_exec (VmctlChannel *channel, const VmctlCommand *command, const int *fds,
+                            VmctlReplyFunc done, gpointer data);
+void vmctl_channel_signal (VmctlChannel *channel, guint32 process, int number);
+void vmctl_channel_resize (VmctlChannel *channel, guint32 process, guint rows, guint columns);
+/* Closes the command's streams; its callback never comes. */
+void vmctl_channel_forget (VmctlChannel *channel, guint32 process);
+
+/* Runs a command with no input to its end, and fails unless its status is 0. Its output goes to
+ * @transcript. */
+gboolean vmctl_channel_run (VmctlChannel *channel, const VmctlCommand *command,
+                            VmctlTranscript *transcript, gint64 deadline, GCancellable *cancellable,
+                            GError **error);

@@ -1,0 +1,238 @@
+/* One running VM with its jails, its gateway and its control channel. */
+#include "machine/machine.h"
+
+#include "base/crypto.h"
+#include "base/error.h"
+#include "base/fd.h"
+#include "base/text.h"
+#include "net/gateway.h"
+#include "net/segment.h"
+#include "project/share.h"
+
+/* Generous, since emulation on a busy host is slow; none is ever waited out by a healthy guest. */
+#define BOOT_SECONDS 900
+#define CALL_SECONDS 300
+#define FREEZE_SECONDS 15
+#define CONSOLE_LINES 15
+
+struct VmctlMachine
+{
+  GMainContext *context;
+  VmctlVm *vm;
+  VmctlChannel *channel;
+  GPtrArray *helpers; /* The jails beside the VM's. */
+  GPtrArray *watches;
+  void (*lost) (const GError *error, gpointer data);
+  gpointer lost_data;
+};
+
+static void
+free_watch (gpointer watch)
+{
+  vmctl_clear_source ((GSource **) &watch);
+}
+
+static VmctlMachine *
+machine_new (const VmctlVmFiles *files, GMainContext *context, GError **error)
+{
+  g_autoptr (VmctlMachine) machine = g_new0 (VmctlMachine, 1);
+
+  machine->context = g_main_context_ref (context);
+  machine->helpers = g_ptr_array_new_with_free_func ((GDestroyNotify) vmctl_jail_free);
+  machine->watches = g_ptr_array_new_with_free_func (free_watch);
+  machine->vm = vmctl_vm_new (files, error);
+  return machine->vm != NULL ? g_steal_pointer (&machine) : NULL;
+}
+
+void
+vmctl_machine_free (VmctlMachine *machine)
+{
+  g_ptr_array_unref (machine->watches);
+  g_clear_pointer (&machine->vm, vmctl_vm_free);
+  g_clear_pointer (&machine->channel, vmctl_channel_free);
+  g_ptr_array_unref (machine->helpers);
+  g_main_context_unref (machine->context);
+  g_free (machine);
+}
+
+VmctlChannel *
+vmctl_machine_get_channel (VmctlMachine *machine)
+{
+  return machine->channel;
+}
+
+static gboolean
+connect_guest (VmctlMachine *machine, GCancellable *cancellable, GError **error)
+{
+  vmctl_autofd int network =
+      vmctl_vm_accept (machine->vm, VMCTL_VM_SOCKET_NETWORK, cancellable, error);
+
+  if (network < 0 || !vmctl_gateway_start (network, machine->helpers, error))
+    return FALSE;
+
+  int channel = vmctl_vm_accept (machine->vm, VMCTL_VM_SOCKET_CHANNEL, cancellable, error);
+
+  machine->channel = channel >= 0 ? vmctl_channel_new (channel, machine->context, error) : NULL;
+  return machine->channel != NULL;
+}
+
+/* A guest that fails at this stage has usually said why on its console. */
+static gboolean
+call (VmctlMachine *machine, const char *op, const VmctlBuffer *fields, gint64 seconds,
+      GCancellable *cancellable, GError **error)
+{
+  if (vmctl_channel_call (machine->channel, op, fields, vmctl_deadline (seconds), cancellable,
+                          error))
+    return TRUE;
+
+  g_autofree char *console = vmctl_vm_read_console (machine->vm);
+  g_autofree char *lines = vmctl_text_quote_tail (console, strlen (console), CONSOLE_LINES);
+
+  vmctl_error_append (error, "%s", lines);
+  return FALSE;
+}
+
+VmctlMachine *
+vmctl_machine_boot (const VmctlVmFiles *files, gint64 memory, gint64 cpus, gboolean with_cloud_init,
+                    GCancellable *cancellable, GError **error)
+{
+  g_autoptr (GMainContext) context = g_main_context_new ();
+  g_autoptr (VmctlMachine) machine = machine_new (files, context, error);
+  vmctl_autobuffer VmctlBuffer network = { 0 };
+
+  vmctl_fields_add (&network, "address", VMCTL_GUEST_ADDRESS);
+  vmctl_fields_add (&network, "mask", VMCTL_SEGMENT_MASK);
+  vmctl_fields_add (&network, "gateway", VMCTL_GATEWAY_ADDRESS);
+  if (machine == NULL
+      || !vmctl_vm_boot (machine->vm, memory, cpus,
+                         with_cloud_init ? "quiet" : "quiet cloud-init=disabled", cancellable,
+                         error)
+      || !connect_guest (machine, cancellable, error)
+      || !call (machine, "network", &network, BOOT_SECONDS, cancellable, error))
+    return NULL;
+  return g_steal_pointer (&machine);
+}
+
+VmctlMachine *
+vmctl_machine_restore (const VmctlVmFiles *files, GMainContext *context, GCancellable *cancellable,
+                       GError **error)
+{
+  g_autoptr (VmctlMachine) machine = machine_new (files, context, error);
+
+  if (machine == NULL || !vmctl_vm_restore (machine->vm, cancellable, error)
+      || !connect_guest (machine, cancellable, error)
+      || !call (machine, "thaw", NULL, CALL_SECONDS, cancellable, error))
+    return NULL;
+  return g_steal_pointer (&machine);
+}
+
+gboolean
+vmctl_machine_make_unique (VmctlMachine *machine, const char *host_name, GCancellable *cancellable,
+                           GError **error)
+{
+  vmctl_autobuffer VmctlBuffer fields = { 0 };
+  g_autofree char *seed = vmctl_random_hex (64);
+  g_autofree char *machine_id = vmctl_random_hex (16);
+
+  vmctl_fields_add_number (&fields, "time", g_get_real_time ());
+  vmctl_fields_add (&fields, "seed", seed);
+  vmctl_fields_add (&fields, "machine-id", machine_id);
+  vmctl_fields_add (&fields, "host-name", host_name);
+  return call (machine, "identity", &fields, CALL_SECONDS, cancellable, error);
+}
+
+gboolean
+vmctl_machine_grow (VmctlMachine *machine, gint64 saved_memory, gint64 memory, gint64 cpus,
+                    GCancellable *cancellable, GError **error)
+{
+  vmctl_autobuffer VmctlBuffer fields = { 0 };
+
+  for (gint64 current = saved_memory; current < memory;)
+    {
+      gint64 module = vmctl_domain_next_module (current, memory);
+      g_autofree char *xml = vmctl_domain_memory_xml (module);
+
+      if (!vmctl_vm_attach (machine->vm, xml, cancellable, error))
+        return FALSE;
+      current += module;
+    }
+  vmctl_fields_add_number (&fields, "memory", memory);
+  vmctl_fields_add_number (&fields, "cpus", cpus);
+  return (cpus == 1 || vmctl_vm_set_cpus (machine->vm, cpus, cancellable, error))
+         && call (machine, "grow", &fields, CALL_SECONDS, cancellable, error);
+}
+
+gboolean
+vmctl_machine_share (VmctlMachine *machine, const char *project, GCancellable *cancellable,
+                     GError **error)
+{
+  vmctl_autobuffer VmctlBuffer fields = { 0 };
+  g_autofree char *xml = vmctl_domain_share_xml ();
+
+  vmctl_fields_add (&fields, "path", project);
+  return vmctl_share_start (project, vmctl_vm_get_socket (machine->vm, VMCTL_VM_SOCKET_SHARE),
+                            machine->helpers, cancellable, error)
+         && vmctl_vm_attach (machine->vm, xml, cancellable, error)
+         && call (machine, "share", &fields, CALL_SECONDS, cancellable, error);
+}
+
+static gboolean
+on_helper_exit (int fd, GIOCondition condition, gpointer data)
+{
+  VmctlMachine *machine = data;
+  g_autoptr (GError) error = NULL;
+
+  for (guint i = 0; error == NULL && i < machine->helpers->len; i++)
+    if (vmctl_jail_get_exit_fd (machine->helpers->pdata[i]) == fd)
+      vmctl_jail_fail (machine->helpers->pdata[i], &error);
+  machine->lost (error, machine->lost_data);
+  return G_SOURCE_REMOVE;
+}
+
+void
+vmctl_machine_watch (VmctlMachine *machine, void (*lost) (const GError *error, gpointer data),
+                     gpointer data)
+{
+  machine->lost = lost;
+  machine->lost_data = data;
+  for (guint i = 0; i < machine->helpers->len; i++)
+    g_ptr_array_add (machine->watches,
+                     vmctl_watch_fd (machine->context,
+                                     vmctl_jail_get_exit_fd (machine->helpers->pdata[i]), G_IO_IN,
+                                     on_helper_exit, machine));
+}
+
+gboolean
+vmctl_machine_freeze (VmctlMachine *machine, GError **error)
+{
+  gboolean frozen = vmctl_channel_call (machine->channel, "freeze", NULL,
+                                        vmctl_deadline (FREEZE_SECONDS), NULL, error);
+
+  /* Even if the guest would not stop writing, what it did write reaches the disk. */
+  return vmctl_vm_pause (machine->vm, frozen ? error : NULL) && frozen;
+}
+
+gboolean
+vmctl_machine_save (VmctlMachine *machine, GCancellable *cancellable, GError **error)
+{
+  return call (machine, "freeze", NULL, CALL_SECONDS, cancellable, error)
+         && vmctl_vm_save (machine->vm, cancellable, error);
+}
+
+gboolean
+vmctl_machine_power_off (VmctlMachine *machine, GCancellable *cancellable, GError **error)
+{
+  /* The guest may be gone before it has replied. */
+  vmctl_channel_call (machine->channel, "power-off", NULL, vmctl_deadline (CALL_SECONDS),
+                      cancellable, NULL);
+  if (vmctl_vm_wait (machine->vm, vmctl_deadline (CALL_SECONDS), cancellable, error))
+    return TRUE;
+  g_prefix_error (error, "the guest did not power off: ");
+  return FALSE;
+}
+
+void
+vmctl_machine_pause (VmctlMachine *machine)
+{
+  vmctl_vm_pause (machine->vm, NULL);
+}

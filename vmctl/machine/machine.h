@@ -1,0 +1,43 @@
+/* One running VM with its jails, its gateway and its control channel. Sessions and builds both use
+ * it. It must be used and freed in the thread that made it. */
+#pragma once
+
+#include "machine/channel.h"
+#include "vm/vm.h"
+
+typedef struct VmctlMachine VmctlMachine;
+
+/* Both return once the guest answers. A restored machine calls back from @context. */
+VmctlMachine *vmctl_machine_boot (const VmctlVmFiles *files, gint64 memory, gint64 cpus,
+                                  gboolean with_cloud_init, GCancellable *cancellable,
+                                  GError **error);
+VmctlMachine *vmctl_machine_restore (const VmctlVmFiles *files, GMainContext *context,
+                                     GCancellable *cancellable, GError **error);
+/* Ends every process of the machine. */
+void vmctl_machine_free (VmctlMachine *machine);
+
+VmctlChannel *vmctl_machine_get_channel (VmctlMachine *machine);
+
+/* Gives a restored guest its own clock, entropy, machine-id and host name. */
+gboolean vmctl_machine_make_unique (VmctlMachine *machine, const char *host_name,
+                                    GCancellable *cancellable, GError **error);
+/* From the @saved_memory and the one CPU that it was saved with. */
+gboolean vmctl_machine_grow (VmctlMachine *machine, gint64 saved_memory, gint64 memory, gint64 cpus,
+                             GCancellable *cancellable, GError **error);
+/* Mounts @project at the same path in the guest. */
+gboolean vmctl_machine_share (VmctlMachine *machine, const char *project, GCancellable *cancellable,
+                              GError **error);
+
+/* Calls @lost from the context, with the reason, if a helper that the guest depends on dies. */
+void vmctl_machine_watch (VmctlMachine *machine, void (*lost) (const GError *error, gpointer data),
+                          gpointer data);
+
+/* The three ways to end. Each leaves a disk that can be read from outside. */
+gboolean vmctl_machine_freeze (VmctlMachine *machine, GError **error);
+gboolean vmctl_machine_save (VmctlMachine *machine, GCancellable *cancellable, GError **error);
+gboolean vmctl_machine_power_off (VmctlMachine *machine, GCancellable *cancellable, GError **error);
+
+/* Where there is no time for those: the disk is left as after a power cut. */
+void vmctl_machine_pause (VmctlMachine *machine);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (VmctlMachine, vmctl_machine_free)

@@ -1,0 +1,174 @@
+# Every program is built in this one folder, where the library finds them before it is installed.
+
+source_from_build = run_command(
+  'realpath',
+  '--relative-to',
+  meson.current_build_dir(),
+  meson.project_source_root(),
+  check: true,
+)
+config = configuration_data()
+config.set_quoted('VMCTL_VERSION', meson.project_version())
+config.set_quoted('VMCTL_DATA_DIR', data_dir)
+config.set_quoted('VMCTL_HELPER_DIR', helper_dir)
+config.set_quoted('VMCTL_SOURCE_FROM_BUILD', source_from_build.stdout().strip())
+config.set_quoted('VMCTL_LIBVIRT_DIR', deps['libvirt'].get_variable('libdir'))
+configure_file(output: 'config.h', configuration: config)
+
+includes = include_directories('.', 'include')
+public_deps = [deps['gio-unix-2.0'], deps['json-glib-1.0']]
+core_deps = public_deps + [deps['yaml-0.1'], deps['gnutls'], deps['libisofs-1']]
+wire_sources = files('base/mux.c', 'base/wire.c')
+
+# Helpers link it statically, since a jail sees no file of vmctl's but the helper itself.
+core = declare_dependency(
+  link_with: static_library(
+    'core',
+    wire_sources,
+    'agent/agent.c',
+    'agent/build.c',
+    'agent/cloud-config.c',
+    'agent/defaults.c',
+    'agent/definition.c',
+    'agent/env-file.c',
+    'agent/seed.c',
+    'base/crypto.c',
+    'base/error.c',
+    'base/fd.c',
+    'base/files.c',
+    'base/jail.c',
+    'base/json.c',
+    'base/layer.c',
+    'base/lock.c',
+    'base/log.c',
+    'base/message.c',
+    'base/program.c',
+    'base/progress.c',
+    'base/settings.c',
+    'base/store.c',
+    'base/text.c',
+    'base/transcript.c',
+    'base/units.c',
+    'base/yaml.c',
+    'machine/channel.c',
+    'machine/machine.c',
+    'net/gateway.c',
+    'project/folder.c',
+    'project/share.c',
+    'session/copy.c',
+    'session/doctor.c',
+    'session/launch.c',
+    'session/link.c',
+    'session/plan.c',
+    'session/prune.c',
+    'session/record.c',
+    'template/bootstrap.c',
+    'template/mirror.c',
+    'template/recipe.c',
+    'template/template.c',
+    'vm/accelerator.c',
+    'vm/domain.c',
+    'vm/host.c',
+    'vm/vm.c',
+    include_directories: includes,
+    dependencies: core_deps,
+    gnu_symbol_visibility: 'hidden',
+  ),
+  include_directories: includes,
+  dependencies: core_deps,
+)
+
+libvmctl = shared_library(
+  'vmctl',
+  'api/client.c',
+  'api/images.c',
+  'api/options.c',
+  'api/process.c',
+  'api/sessions.c',
+  dependencies: core,
+  gnu_symbol_visibility: 'hidden',
+  version: meson.project_version(),
+  install: true,
+)
+install_subdir('include/vmctl', install_dir: get_option('includedir'))
+
+terminal_sources = files('cli/terminal.c')
+executable(
+  'vmctl',
+  terminal_sources,
+  'cli/agent.c',
+  'cli/cli.c',
+  'cli/doctor.c',
+  'cli/main.c',
+  'cli/output.c',
+  'cli/progress.c',
+  'cli/prune.c',
+  'cli/relay.c',
+  'cli/session-run.c',
+  'cli/session.c',
+  'cli/signals.c',
+  'cli/template.c',
+  include_directories: includes,
+  dependencies: public_deps,
+  link_with: libvmctl,
+  install: true,
+  install_rpath: get_option('prefix') / get_option('libdir'),
+)
+
+view_sources = files('project/nodes.c', 'project/view.c')
+helpers = {
+  'supervisor': [
+    files(
+      'session/supervisor/clients.c',
+      'session/supervisor/console.c',
+      'session/supervisor/lifetime.c',
+      'session/supervisor/main.c',
+      'session/supervisor/start.c',
+    ),
+    [],
+  ],
+  'vm': [files('vm/libvirt.c', 'vm/main.c'), deps['libvirt']],
+  'share': [files('project/share-main.c'), deps['libseccomp']],
+  'view': [
+    view_sources + files('project/view-files.c', 'project/view-main.c', 'project/view-names.c'),
+    deps['fuse3'],
+  ],
+  'segment': [files('net/segment-main.c'), []],
+}
+foreach name, helper : helpers
+  executable(
+    'vmctl-' + name,
+    helper[0],
+    dependencies: [core, helper[1]],
+    install: true,
+    install_dir: helper_dir,
+  )
+endforeach
+
+# Static, so that it runs in any guest. Stripped, so that its digest, which snapshots depend on,
+# changes only with its code.
+executable(
+  'vmctl-guest',
+  wire_sources,
+  'guest/command.c',
+  'guest/disks.c',
+  'guest/hardware.c',
+  'guest/identity.c',
+  'guest/limits.c',
+  'guest/main.c',
+  'guest/network.c',
+  'guest/process.c',
+  'guest/sysfs.c',
+  include_directories: includes,
+  link_args: ['-static', '-s', '-Wl,--build-id=none'],
+  build_by_default: get_option('b_sanitize') == 'none',
+  install: get_option('b_sanitize') == 'none',
+  install_dir: helper_dir,
+)
+
+configure_file(
+  input: 'template/vmctl-mkroot',
+  output: 'vmctl-mkroot',
+  copy: true,
+  install_dir: helper_dir,
+)

@@ -1,0 +1,81 @@
+/* vmctl-share: the first program in virtiofsd's jail. Mounts the view, hands over the descriptor
+ * that serves it, and becomes virtiofsd. */
+#include "base/error.h"
+#include "base/fd.h"
+#include "base/message.h"
+#include "base/program.h"
+#include "project/share.h"
+
+#include <fcntl.h>
+#include <sched.h>
+#include <seccomp.h>
+#include <sys/mount.h>
+
+static gboolean
+mount_view (GError **error)
+{
+  vmctl_autofd int fuse = open ("/dev/fuse", O_RDWR | O_CLOEXEC);
+  vmctl_autofd int handover = VMCTL_SHARE_HANDOVER_FD;
+  g_autofree char *options = g_strdup_printf ("fd=%d,rootmode=40000,user_id=%d,group_id=%d", fuse,
+                                              VMCTL_JAIL_ID, VMCTL_JAIL_ID);
+  g_autoptr (JsonObject) body = json_object_new ();
+
+  /* The jail's own mounts belong to a user namespace further out. */
+  if (fuse < 0 || unshare (CLONE_NEWNS) < 0
+      || mount ("vmctl-view", VMCTL_SHARE_MOUNT_POINT, "fuse", MS_NOSUID | MS_NODEV, options) < 0)
+    return vmctl_fail_errno (error, "can't mount the view");
+  return vmctl_message_send (handover, body, &fuse, 1, error);
+}
+
+/* virtiofsd takes on the ids of each caller in the guest, and gives files to others on request.
+ * Only one user exists here, so those calls are made to succeed and do nothing. */
+static gboolean
+ignore_changes_of_user (GError **error)
+{
+  static const int calls[] = { SCMP_SYS (setgroups), SCMP_SYS (setresuid), SCMP_SYS (setresgid),
+                               SCMP_SYS (fchown), SCMP_SYS (fchownat) };
+  scmp_filter_ctx filter = seccomp_init (SCMP_ACT_ALLOW);
+  int status = filter != NULL ? 0 : -ENOMEM;
+
+  for (gsize i = 0; status == 0 && i < G_N_ELEMENTS (calls); i++)
+    status = seccomp_rule_add (filter, SCMP_ACT_ERRNO (0), calls[i], 0);
+  if (status == 0)
+    status = seccomp_load (filter);
+  seccomp_release (filter);
+  errno = -status;
+  return status == 0 || vmctl_fail_errno (error, "can't load the seccomp filter");
+}
+
+static gboolean
+become_virtiofsd (GError **error)
+{
+  gboolean is_old_kind = FALSE;
+  const char *program = vmctl_share_find_virtiofsd (&is_old_kind, error);
+  g_autofree char *listener = g_strdup_printf ("--fd=%d", VMCTL_SHARE_LISTENER_FD);
+  g_autofree char *source = g_strconcat ("source=", VMCTL_SHARE_MOUNT_POINT, NULL);
+
+  if (program == NULL)
+    return FALSE;
+  /* It holds a descriptor for each file that the guest remembers. */
+  vmctl_raise_descriptor_limit ();
+
+  execv (program,
+         (char **) (is_old_kind ? VMCTL_ARGV (program, listener, "--rlimit-nofile=0", "-o", source,
+                                              "-o", "sandbox=chroot,cache=auto,log_level=err")
+                                : VMCTL_ARGV (program, listener, "--rlimit-nofile=0",
+                                              "--shared-dir", VMCTL_SHARE_MOUNT_POINT,
+                                              "--sandbox=none", "--inode-file-handles=never",
+                                              "--cache=auto", "--log-level=error")));
+  return vmctl_fail_errno (error, "can't run %s", program);
+}
+
+int
+main (void)
+{
+  g_autoptr (GError) error = NULL;
+
+  if (mount_view (&error) && ignore_changes_of_user (&error))
+    become_virtiofsd (&error);
+  g_printerr ("%s\n", error != NULL ? error->message : "");
+  return 1;
+}

@@ -1,0 +1,220 @@
+/* The view's operations on the attributes and content of files. */
+#include "base/fd.h"
+#include "project/view.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <sys/statvfs.h>
+
+#define PASSED_OPEN_FLAGS (O_ACCMODE | O_APPEND | O_TRUNC | O_SYNC | O_DSYNC)
+
+static void
+reply_attributes (fuse_req_t request, gboolean succeeded, int fd)
+{
+  struct stat status;
+
+  if (!succeeded || fstat (fd, &status) < 0)
+    {
+      vmctl_view_reply (request, FALSE);
+      return;
+    }
+  vmctl_view_disguise (request, &status);
+  fuse_reply_attr (request, &status, VMCTL_VIEW_ATTRIBUTE_SECONDS);
+}
+
+static void
+view_getattr (fuse_req_t request, fuse_ino_t inode, struct fuse_file_info *file)
+{
+  vmctl_autofd int fd = vmctl_view_open (request, inode);
+
+  reply_attributes (request, fd >= 0, fd);
+}
+
+static struct timespec
+wanted_time (struct timespec given, int changes, int set_flag, int now_flag)
+{
+  if (changes & now_flag)
+    return (struct timespec){ .tv_nsec = UTIME_NOW };
+  return changes & set_flag ? given : (struct timespec){ .tv_nsec = UTIME_OMIT };
+}
+
+/* Changes of owner succeed, and do nothing. */
+static gboolean
+change_attributes (int fd, const struct stat *wanted, int changes,
+                   const struct fuse_file_info *file)
+{
+  VmctlFdPath path = vmctl_view_fd_path (fd);
+  struct stat current;
+  struct timespec times[] = {
+    wanted_time (wanted->st_atim, changes, FUSE_SET_ATTR_ATIME, FUSE_SET_ATTR_ATIME_NOW),
+    wanted_time (wanted->st_mtim, changes, FUSE_SET_ATTR_MTIME, FUSE_SET_ATTR_MTIME_NOW),
+  };
+
+  if ((changes & FUSE_SET_ATTR_MODE)
+      && (fstat (fd, &current) < 0
+          || chmod (path.text, vmctl_view_safe_mode (wanted->st_mode, current.st_mode)) < 0))
+    return FALSE;
+  if ((changes & FUSE_SET_ATTR_SIZE)
+      && (file != NULL ? ftruncate ((int) file->fh, wanted->st_size)
+                       : truncate (path.text, wanted->st_size))
+             < 0)
+    return FALSE;
+  return !(changes & (FUSE_SET_ATTR_ATIME | FUSE_SET_ATTR_MTIME))
+         || utimensat (AT_FDCWD, path.text, times, 0) == 0;
+}
+
+static void
+view_setattr (fuse_req_t request, fuse_ino_t inode, struct stat *wanted, int changes,
+              struct fuse_file_info *file)
+{
+  vmctl_autofd int fd = vmctl_view_open (request, inode);
+
+  reply_attributes (request, fd >= 0 && change_attributes (fd, wanted, changes, file), fd);
+}
+
+static void
+view_readlink (fuse_req_t request, fuse_ino_t inode)
+{
+  vmctl_autofd int fd = vmctl_view_open (request, inode);
+  char target[PATH_MAX + 1] = "";
+
+  if (fd >= 0 && readlinkat (fd, "", target, PATH_MAX) >= 0)
+    fuse_reply_readlink (request, target);
+  else
+    vmctl_view_reply (request, FALSE);
+}
+
+static void
+view_statfs (fuse_req_t request, fuse_ino_t inode)
+{
+  vmctl_autofd int fd = vmctl_view_open (request, inode);
+  struct statvfs status;
+
+  if (fd >= 0 && fstatvfs (fd, &status) == 0)
+    fuse_reply_statfs (request, &status);
+  else
+    vmctl_view_reply (request, FALSE);
+}
+
+static void
+keep_open (fuse_req_t request, fuse_ino_t inode, int fd, struct fuse_file_info *file)
+{
+  vmctl_nodes_opened (vmctl_view_node (request, inode), fd);
+  file->fh = (uint64_t) fd;
+  /* The host and the guest both cache the content already. */
+  file->direct_io = 1;
+}
+
+/* The kernel asks this only of regular files and folders. */
+static void
+view_open (fuse_req_t request, fuse_ino_t inode, struct fuse_file_info *file)
+{
+  vmctl_autofd int place = vmctl_view_open (request, inode);
+  VmctlFdPath path = vmctl_view_fd_path (place);
+  int fd = place >= 0 ? open (path.text, (file->flags & PASSED_OPEN_FLAGS) | O_CLOEXEC) : -1;
+
+  if (fd < 0)
+    {
+      vmctl_view_reply (request, FALSE);
+      return;
+    }
+  keep_open (request, inode, fd, file);
+  fuse_reply_open (request, file);
+}
+
+static void
+view_create (fuse_req_t request, fuse_ino_t parent, const char *name, mode_t mode,
+             struct fuse_file_info *file)
+{
+  vmctl_autofd int dir = vmctl_view_open (request, parent);
+  /* Exclusive, so that what the host has just put there is never opened unseen. */
+  vmctl_autofd int fd =
+      dir >= 0
+          ? openat (dir, name, (file->flags & PASSED_OPEN_FLAGS) | O_CREAT | O_EXCL | O_CLOEXEC,
+                    vmctl_view_safe_mode (mode, 0))
+          : -1;
+  struct fuse_entry_param entry;
+
+  if (fd < 0 || !vmctl_view_look_up (request, parent, dir, name, &entry))
+    {
+      vmctl_view_reply (request, FALSE);
+      return;
+    }
+  keep_open (request, entry.ino, g_steal_fd (&fd), file);
+  fuse_reply_create (request, &entry, file);
+}
+
+static void
+view_release (fuse_req_t request, fuse_ino_t inode, struct fuse_file_info *file)
+{
+  vmctl_nodes_closed (vmctl_view_node (request, inode));
+  vmctl_view_reply (request, close ((int) file->fh) == 0);
+}
+
+static void
+view_read (fuse_req_t request, fuse_ino_t inode, size_t size, off_t offset,
+           struct fuse_file_info *file)
+{
+  g_autofree char *data = g_malloc (size);
+  ssize_t count = pread ((int) file->fh, data, size, offset);
+
+  if (count >= 0)
+    fuse_reply_buf (request, data, (size_t) count);
+  else
+    vmctl_view_reply (request, FALSE);
+}
+
+static void
+view_write (fuse_req_t request, fuse_ino_t inode, const char *data, size_t size, off_t offset,
+            struct fuse_file_info *file)
+{
+  ssize_t count = pwrite ((int) file->fh, data, size, offset);
+
+  if (count >= 0)
+    fuse_reply_write (request, (size_t) count);
+  else
+    vmctl_view_reply (request, FALSE);
+}
+
+static void
+view_fsync (fuse_req_t request, fuse_ino_t inode, int data_only, struct fuse_file_info *file)
+{
+  vmctl_view_reply (request, (data_only ? fdatasync : fsync) ((int) file->fh) == 0);
+}
+
+static void
+view_fallocate (fuse_req_t request, fuse_ino_t inode, int mode, off_t offset, off_t length,
+                struct fuse_file_info *file)
+{
+  vmctl_view_reply (request, fallocate ((int) file->fh, mode, offset, length) == 0);
+}
+
+static void
+view_lseek (fuse_req_t request, fuse_ino_t inode, off_t offset, int whence,
+            struct fuse_file_info *file)
+{
+  off_t found = lseek ((int) file->fh, offset, whence);
+
+  if (found >= 0)
+    fuse_reply_lseek (request, found);
+  else
+    vmctl_view_reply (request, FALSE);
+}
+
+void
+vmctl_view_add_file_operations (struct fuse_lowlevel_ops *operations)
+{
+  operations->getattr = view_getattr;
+  operations->setattr = view_setattr;
+  operations->readlink = view_readlink;
+  operations->statfs = view_statfs;
+  operations->open = operations->opendir = view_open;
+  operations->create = view_create;
+  operations->release = operations->releasedir = view_release;
+  operations->read = view_read;
+  operations->write = view_write;
+  operations->fsync = operations->fsyncdir = view_fsync;
+  operations->fallocate = view_fallocate;
+  operations->lseek = view_lseek;
+}

@@ -1,0 +1,178 @@
+/* Copies files into and out of a running session, as tar streams. The guest's stream is unpacked in
+ * a jail that holds one empty folder, and only then moved into place. */
+#include "session/copy.h"
+
+#include "base/error.h"
+#include "base/fd.h"
+#include "base/files.h"
+#include "base/jail.h"
+#include "base/program.h"
+#include "session/link.h"
+
+#include <fcntl.h>
+#include <glib/gstdio.h>
+
+/* $1 is the destination and $2 the source's name. The stream holds "item". */
+#define RECEIVE_SCRIPT                                                                             \
+  "set -e; to=$1; [ ! -d \"$to\" ] || to=$to/$2; stage=$(mktemp -d /var/tmp/vmctl-cp.XXXXXX); "    \
+  "trap 'rm -rf \"$stage\"' EXIT; tar -x -C \"$stage\"; cp -a -T -- \"$stage/item\" \"$to\""
+
+/* A link that is named is followed; those inside a folder are copied as links. */
+#define SEND_SCRIPT                                                                                \
+  "set -e; from=$(realpath -e -- \"$1\"); exec tar -c -S -C \"${from%/*}/\" -- \"./${from##*/}\""
+
+static VmctlLink *
+run_in_guest (VmctlStore *store, JsonObject *record, const char *const *argv,
+              GCancellable *cancellable, GError **error)
+{
+  g_autoptr (GPtrArray) no_options = g_ptr_array_new ();
+
+  return vmctl_link_exec (store, record,
+                          &(VmctlRequest){ .options = no_options, .command = (GStrv) argv }, TRUE,
+                          cancellable, error);
+}
+
+/* The guest's complaint comes first, since the host's end fails whenever the guest's does. */
+static gboolean
+finish (VmctlLink *link, VmctlJail *tar, GCancellable *cancellable, GError **error)
+{
+  g_auto (VmctlTranscript) complaints = { 0 };
+  int status = 0;
+
+  vmctl_close (&link->streams[STDIN_FILENO]);
+  vmctl_close (&link->streams[STDOUT_FILENO]);
+  while (vmctl_wait_readable (link->streams[STDERR_FILENO], VMCTL_NO_DEADLINE, cancellable, NULL)
+         && vmctl_transcript_read (&complaints, link->streams[STDERR_FILENO]))
+    ;
+  if (!vmctl_link_wait (link, &status, cancellable, error))
+    return FALSE;
+  if (status == 0 || complaints.tail == NULL)
+    return vmctl_jail_wait (tar, VMCTL_NO_DEADLINE, cancellable, error)
+           && (status == 0 || vmctl_fail (error, FAILED, "the guest's tar failed"));
+  g_set_error (error, G_IO_ERROR, G_IO_ERROR_FAILED, "the copy failed in the guest");
+  vmctl_transcript_explain (&complaints, error);
+  return FALSE;
+}
+
+/* Copying "folder/." merges the folder's content into the destination. */
+static char *
+name_of (const char *path)
+{
+  g_autofree char *name = g_path_get_basename (path);
+
+  return g_str_equal (name, "..") || g_str_equal (name, "/") ? g_strdup (".")
+                                                             : g_steal_pointer (&name);
+}
+
+gboolean
+vmctl_copy_in (VmctlStore *store, JsonObject *record, const char *source, const char *guest_path,
+               GCancellable *cancellable, GError **error)
+{
+  g_autofree char *real = realpath (source, NULL);
+
+  if (real == NULL)
+    return vmctl_fail_errno (error, "can't read %s", source);
+
+  g_autofree char *name = name_of (source);
+  g_autoptr (VmctlLink) link =
+      run_in_guest (store, record, VMCTL_ARGV ("sh", "-c", RECEIVE_SCRIPT, "cp", guest_path, name),
+                    cancellable, error);
+
+  if (link == NULL)
+    return FALSE;
+
+  g_autoptr (VmctlJail) tar = vmctl_jail_new ("reading the files");
+  g_autofree char *owner = g_strdup_printf ("--owner=:%d", VMCTL_JAIL_ID);
+  g_autofree char *group = g_strdup_printf ("--group=:%d", VMCTL_JAIL_ID);
+
+  vmctl_jail_add (tar, "--ro-bind", real, "/item", NULL);
+  vmctl_jail_set_stdout (tar, link->streams[STDIN_FILENO]);
+  return vmctl_jail_start (
+             tar, VMCTL_ARGV ("/bin/tar", "-c", "-S", "--numeric-owner", owner, group, "item"),
+             error)
+         && finish (link, tar, cancellable, error);
+}
+
+static gboolean
+is_folder (const char *path)
+{
+  GStatBuf status;
+
+  return g_lstat (path, &status) == 0 && S_ISDIR (status.st_mode);
+}
+
+/* Merges folders that exist on both sides. Follows no link, so that none that an earlier copy left
+ * can lead outside. */
+static gboolean
+move_into_place (const char *from, const char *to, GError **error)
+{
+  g_autoptr (GPtrArray) pending = g_ptr_array_new_with_free_func (g_free);
+
+  g_ptr_array_add (pending, g_strdup (""));
+  for (guint i = 0; i < pending->len; i++)
+    {
+      g_autofree char *source = vmctl_path (from, pending->pdata[i]);
+      g_autofree char *target = vmctl_path (to, pending->pdata[i]);
+
+      /* Moving a folder, or anything out of it, writes to it. */
+      if (is_folder (source) && access (source, R_OK | W_OK | X_OK) < 0)
+        chmod (source, 0755);
+      if (!is_folder (source) || !is_folder (target))
+        {
+          if (rename (source, target) < 0)
+            return vmctl_fail_errno (error, "can't write %s", target);
+          continue;
+        }
+
+      g_auto (GStrv) names = vmctl_list_dir (source, "");
+
+      for (GStrv name = names; *name != NULL; name++)
+        g_ptr_array_add (pending, vmctl_path (pending->pdata[i], *name));
+    }
+  return TRUE;
+}
+
+static gboolean
+fetch (VmctlLink *link, const char *stage, const char *target, GCancellable *cancellable,
+       GError **error)
+{
+  g_autoptr (VmctlJail) tar = vmctl_jail_new ("unpacking the files");
+
+  vmctl_jail_add (tar, "--bind", stage, "/stage", NULL);
+  vmctl_jail_set_stdin (tar, link->streams[STDOUT_FILENO]);
+  /* Not being root there, tar restores no owners, set-id bits or devices. */
+  if (!vmctl_jail_start (tar, VMCTL_ARGV ("/bin/tar", "-x", "-C", "/stage"), error)
+      || !finish (link, tar, cancellable, error))
+    return FALSE;
+
+  g_auto (GStrv) names = vmctl_list_dir (stage, "");
+
+  if (g_strv_length (names) != 1)
+    return vmctl_fail (error, INVALID_DATA,
+                       "the guest did not send the one file or folder that was asked for");
+
+  g_autofree char *item = vmctl_path (stage, names[0]);
+
+  return move_into_place (item, target, error);
+}
+
+gboolean
+vmctl_copy_out (VmctlStore *store, JsonObject *record, const char *guest_path, const char *target,
+                GCancellable *cancellable, GError **error)
+{
+  g_autofree char *name = name_of (guest_path);
+  g_autofree char *place =
+      g_file_test (target, G_FILE_TEST_IS_DIR) ? vmctl_path (target, name) : g_strdup (target);
+  g_autofree char *folder = g_path_get_dirname (place);
+  g_autofree char *absolute = realpath (folder, NULL);
+  g_autofree char *stage = absolute != NULL ? vmctl_path (absolute, ".vmctl-cp.XXXXXX") : NULL;
+
+  if (stage == NULL || g_mkdtemp (stage) == NULL)
+    return vmctl_fail_errno (error, "can't write in %s", folder);
+
+  g_autoptr (VmctlLink) link = run_in_guest (
+      store, record, VMCTL_ARGV ("sh", "-c", SEND_SCRIPT, "cp", guest_path), cancellable, error);
+  gboolean copied = link != NULL && fetch (link, stage, place, cancellable, error);
+
+  return vmctl_remove_tree (stage, copied ? error : NULL) && copied;
+}

@@ -1,0 +1,161 @@
+/* Checks each thing that vmctl needs of the host, by trying it. */
+#include "session/doctor.h"
+
+#include "base/error.h"
+#include "base/fd.h"
+#include "base/files.h"
+#include "base/jail.h"
+#include "base/json.h"
+#include "base/program.h"
+#include "base/units.h"
+#include "project/share.h"
+#include "session/launch.h"
+#include "template/bootstrap.h"
+#include "template/template.h"
+#include "vm/accelerator.h"
+#include "vm/host.h"
+#include "vm/vm.h"
+
+#define TRIAL_SECONDS 60
+
+typedef struct
+{
+  VmctlStore *store;
+  char *scratch;
+  GCancellable *cancellable;
+} Visit;
+
+/* Each gives what it found, or NULL with an error that says what to do. */
+
+static char *
+check_storage (Visit *visit, GError **error)
+{
+  if (!vmctl_store_check_space (visit->store, VMCTL_SPACE_RESERVE, "start a session", error))
+    return NULL;
+
+  g_autofree char *trial = vmctl_path (visit->store->data, ".doctor");
+  g_autofree char *space = vmctl_format_size (vmctl_free_space (visit->store->data));
+
+  if (vmctl_write_file (trial, "", 0, error) && vmctl_remove_file (trial, error))
+    return g_strdup_printf ("%s free in %s", space, visit->store->data);
+  vmctl_error_append (error, "Make the folder yours, or set VMCTL_HOME to another.");
+  return NULL;
+}
+
+static char *
+check_jails (Visit *visit, GError **error)
+{
+  g_autoptr (VmctlJail) jail = vmctl_jail_new ("bubblewrap");
+
+  if (vmctl_jail_start (jail, VMCTL_ARGV ("/bin/true"), error)
+      && vmctl_jail_wait (jail, vmctl_deadline (TRIAL_SECONDS), visit->cancellable, error))
+    return g_strdup ("bubblewrap makes namespaces");
+  if (!vmctl_error_is (*error, NOT_FOUND))
+    vmctl_error_append (error, "Allow user namespaces: sudo sysctl "
+                               "kernel.unprivileged_userns_clone=1 user.max_user_namespaces=15000\n"
+                               "Inside a chroot or an unprivileged container they can't be had.");
+  return NULL;
+}
+
+static char *
+check_qemu (Visit *visit, GError **error)
+{
+  g_autofree char *fingerprint = vmctl_host_fingerprint (error);
+  g_autofree char *libvirt = fingerprint != NULL
+                                 ? vmctl_vm_probe (visit->scratch, FALSE, visit->cancellable, error)
+                                 : NULL;
+
+  if (libvirt == NULL)
+    return NULL;
+
+  g_autofree char *version =
+      vmctl_run_for_output (VMCTL_ARGV (VMCTL_QEMU, "--version"), visit->cancellable);
+
+  return g_strdup_printf ("libvirt %s runs %.*s", libvirt,
+                          version != NULL ? (int) strcspn (version, "(\n") : 0,
+                          version != NULL ? version : "");
+}
+
+static char *
+check_sharing (Visit *visit, GError **error)
+{
+  return vmctl_share_try (visit->scratch, visit->cancellable, error)
+             ? g_strdup ("virtiofsd serves a folder through FUSE")
+             : NULL;
+}
+
+static char *
+check_templates (Visit *visit, GError **error)
+{
+  return vmctl_bootstrap_check (visit->cancellable, error)
+             ? g_strdup ("mmdebstrap has a namespace to build in")
+             : NULL;
+}
+
+static VmctlLayer *
+open_any_template (VmctlStore *store)
+{
+  g_auto (GStrv) names = vmctl_store_list (store, "template");
+  VmctlLayer *layer = NULL;
+
+  for (GStrv name = names; layer == NULL && *name != NULL; name++)
+    layer = vmctl_template_open_current (store, *name, NULL);
+  return layer;
+}
+
+static char *
+check_kvm (Visit *visit, GError **error)
+{
+  g_autoptr (VmctlLayer) template = open_any_template (visit->store);
+  const char *forced = NULL;
+
+  if (!vmctl_accelerator_get_forced (&forced, error))
+    return NULL;
+  if (g_strcmp0 (forced, "tcg") == 0)
+    return vmctl_fail_null (error, NOT_SUPPORTED,
+                            "VMCTL_ACCEL=tcg asks for slow emulation\nUnset it to try KVM.");
+  if (vmctl_accelerator_try_kvm (visit->store, template, visit->cancellable, error))
+    return g_strdup (template != NULL ? "a kernel boots on it"
+                                      : "/dev/kvm opens; a boot is tried once a template is built");
+  g_prefix_error (error, "VMs will run under slow emulation (TCG): ");
+  return NULL;
+}
+
+static const struct
+{
+  const char *name;
+  char *(*run) (Visit *visit, GError **error);
+  const char *on_failure;
+} checks[] = {
+  { "storage", check_storage, "failed" },     { "jails", check_jails, "failed" },
+  { "qemu", check_qemu, "failed" },           { "sharing", check_sharing, "failed" },
+  { "templates", check_templates, "failed" }, { "kvm", check_kvm, "warning" },
+};
+
+JsonArray *
+vmctl_doctor (VmctlStore *store, GCancellable *cancellable, GError **error)
+{
+  g_autofree char *scratch = g_dir_make_tmp ("vmctl-doctor.XXXXXX", error);
+
+  if (scratch == NULL)
+    return NULL;
+
+  g_autoptr (JsonArray) results = json_array_new ();
+
+  for (gsize i = 0; i < G_N_ELEMENTS (checks) && !g_cancellable_is_cancelled (cancellable); i++)
+    {
+      g_autoptr (GError) failure = NULL;
+      g_autofree char *found = checks[i].run (&(Visit){ store, scratch, cancellable }, &failure);
+      g_auto (GStrv) lines =
+          g_strsplit (found != NULL ? g_strchomp (found) : failure->message, "\n", 2);
+      JsonObject *result = vmctl_json_new ("check", checks[i].name);
+
+      json_object_set_string_member (result, "status", found != NULL ? "ok" : checks[i].on_failure);
+      vmctl_json_set_bytes (result, "detail", lines[0]);
+      vmctl_json_set_bytes (result, "fix", lines[1]);
+      json_array_add_object_element (results, result);
+    }
+  vmctl_remove_tree (scratch, NULL);
+  return g_cancellable_set_error_if_cancelled (cancellable, error) ? NULL
+                                                                   : g_steal_pointer (&results);
+}

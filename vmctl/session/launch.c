@@ -1,0 +1,192 @@
+/* Starts a session. */
+#include "session/launch.h"
+
+#include "agent/agent.h"
+#include "base/error.h"
+#include "base/fd.h"
+#include "base/json.h"
+#include "base/lock.h"
+#include "base/message.h"
+#include "base/program.h"
+#include "project/folder.h"
+#include "session/prune.h"
+
+#include <sys/pidfd.h>
+#include <sys/socket.h>
+
+#define EXIT_SECONDS 60
+
+/* The supervisor holds the lock for as long as the session runs. Leaves *@lock -1 with no name. */
+static gboolean
+reserve_name (VmctlStore *store, const char *name, int *lock, GError **error)
+{
+  if (name == NULL)
+    return TRUE;
+
+  g_autofree char *path = vmctl_store_lock_path (store, "session", name, error);
+
+  if (path == NULL)
+    return FALSE;
+  *lock = vmctl_lock (path, 0, NULL, NULL);
+  return *lock >= 0
+         || vmctl_fail (error, EXISTS,
+                        "a session named '%s' is running\nChoose another name, or end it with "
+                        "`vmctl session stop %s`.",
+                        name, name);
+}
+
+static const char *
+shared_project (VmctlSettings *settings)
+{
+  return g_str_equal (vmctl_settings_text (settings, "share"), "none")
+             ? NULL
+             : vmctl_settings_text (settings, "project");
+}
+
+static void
+warn_if_self_is_shared (VmctlStore *store, const char *project)
+{
+  g_autofree char *helper = vmctl_helper_path ("vmctl-supervisor");
+
+  if (project != NULL && vmctl_folder_holds (project, helper))
+    vmctl_notice (&store->progress,
+                  "this project holds the vmctl that you are running, so the guest can change it. "
+                  "To try an agent that you don't trust, use another folder.");
+}
+
+static void
+leave_terminal (gpointer data)
+{
+  setsid ();
+}
+
+static VmctlLink *
+spawn_supervisor (GError **error)
+{
+  g_autoptr (GSubprocessLauncher) launcher = g_subprocess_launcher_new (
+      G_SUBPROCESS_FLAGS_STDOUT_SILENCE | G_SUBPROCESS_FLAGS_STDERR_SILENCE);
+  g_autofree char *program = vmctl_helper_path ("vmctl-supervisor");
+  g_autoptr (VmctlLink) link = vmctl_link_new (-1);
+  char *no_variables[] = { NULL };
+  int theirs = -1;
+
+  if (!vmctl_socket_pair (SOCK_SEQPACKET, &link->socket, &theirs, error))
+    return NULL;
+  g_subprocess_launcher_take_fd (launcher, theirs, VMCTL_SUPERVISOR_OWNER_FD);
+  g_subprocess_launcher_set_environ (launcher, no_variables);
+  g_subprocess_launcher_set_cwd (launcher, "/");
+  g_subprocess_launcher_set_child_setup (launcher, leave_terminal, NULL, NULL);
+
+  g_autoptr (GSubprocess) child = g_subprocess_launcher_spawn (launcher, error, program, NULL);
+  const char *pid = child != NULL ? g_subprocess_get_identifier (child) : NULL;
+
+  if (pid != NULL)
+    link->supervisor = pidfd_open ((pid_t) g_ascii_strtoll (pid, NULL, 10), 0);
+  return child != NULL ? g_steal_pointer (&link) : NULL;
+}
+
+static gboolean
+send_prepare (VmctlLink *link, VmctlStore *store, const VmctlImage *image, GError **error)
+{
+  g_autoptr (JsonObject) message = vmctl_json_new ("op", "prepare");
+
+  vmctl_json_set_bytes (message, "data", store->data);
+  vmctl_json_set_bytes (message, "layer", image->snapshot->id);
+  vmctl_json_set_bytes (message, "capabilities", image->accelerator->capabilities);
+  json_object_set_boolean_member (message, "kvm", image->accelerator->kvm);
+  return vmctl_message_send (link->socket, message, NULL, 0, error);
+}
+
+static gboolean
+send_bind (VmctlLink *link, const VmctlDefinition *plan, const VmctlRequest *request, int name_lock,
+           GError **error)
+{
+  g_autoptr (JsonObject) message = vmctl_json_new ("op", "bind");
+
+  vmctl_json_set_bytes (message, "agent", plan->name);
+  vmctl_json_set_bytes (message, "project", shared_project (plan->settings));
+  for (const char *const *key = VMCTL_ARGV ("name", "share", "setup"); *key != NULL; key++)
+    vmctl_json_set_bytes (message, *key, vmctl_settings_text (plan->settings, *key));
+  for (const char *const *key = VMCTL_ARGV ("cpus", "memory", "timeout", "detach"); *key != NULL;
+       key++)
+    json_object_set_int_member (message, *key, vmctl_settings_number (plan->settings, *key));
+  for (const char *const *key = VMCTL_ARGV ("command", "env"); *key != NULL; key++)
+    {
+      g_auto (GStrv) list = vmctl_settings_list (plan->settings, *key);
+
+      vmctl_json_set_strv (message, *key, (const char *const *) list);
+    }
+  return vmctl_link_open (link, message,
+                          vmctl_settings_number (plan->settings, "detach") ? NULL : request,
+                          name_lock, error);
+}
+
+static VmctlLink *
+start_from (VmctlStore *store, const VmctlImage *image, const VmctlDefinition *plan,
+            const VmctlRequest *request, int name_lock, GCancellable *cancellable, GError **error)
+{
+  g_autoptr (VmctlLink) link = spawn_supervisor (error);
+
+  if (link == NULL)
+    return NULL;
+
+  /* A supervisor that is already gone has left its reason to be read. */
+  if (send_prepare (link, store, image, NULL) && send_bind (link, plan, request, name_lock, NULL))
+    vmctl_prune_quietly (store);
+  else
+    shutdown (link->socket, SHUT_WR);
+  if (vmctl_link_await_start (link, cancellable, error))
+    return g_steal_pointer (&link);
+
+  vmctl_close (&link->socket);
+  if (link->supervisor >= 0)
+    vmctl_wait_readable (link->supervisor, vmctl_deadline (EXIT_SECONDS), NULL, NULL);
+  return NULL;
+}
+
+/* What can be pruned must not stand in the way of a build or a start. */
+static gboolean
+make_room (VmctlStore *store, const VmctlDefinition *plan, GError **error)
+{
+  if (!g_str_equal (vmctl_agent_state (store, plan), "ready")
+      || !vmctl_store_check_space (store, VMCTL_SPACE_RESERVE, "", NULL))
+    vmctl_prune_quietly (store);
+  return vmctl_store_check_space (store, VMCTL_SPACE_RESERVE, "start a session", error);
+}
+
+VmctlLink *
+vmctl_launch (VmctlStore *store, const VmctlRequest *request, GCancellable *cancellable,
+              GError **error)
+{
+  g_autoptr (VmctlDefinition) plan = vmctl_plan_session (store, request, error);
+  vmctl_autofd int name_lock = -1;
+
+  if (plan == NULL
+      || !reserve_name (store, vmctl_settings_text (plan->settings, "name"), &name_lock, error)
+      || !make_room (store, plan, error))
+    return NULL;
+  warn_if_self_is_shared (store, shared_project (plan->settings));
+
+  g_autoptr (GError) failure = NULL;
+  g_autoptr (VmctlImage) image =
+      vmctl_agent_ensure (store, plan, FALSE, NULL, cancellable, &failure);
+  VmctlLink *link = image != NULL
+                        ? start_from (store, image, plan, request, name_lock, cancellable, &failure)
+                        : NULL;
+
+  /* This is how the supervisor says that the snapshot did not restore. */
+  if (image == NULL || !vmctl_error_is (failure, NOT_INITIALIZED))
+    {
+      if (link == NULL)
+        g_propagate_error (error, g_steal_pointer (&failure));
+      return link;
+    }
+  vmctl_notice (&store->progress, "the snapshot of agent '%s' did not restore; rebuilding it",
+                plan->name);
+
+  g_autoptr (VmctlImage) fresh =
+      vmctl_agent_ensure (store, plan, FALSE, image->snapshot->id, cancellable, error);
+
+  return fresh != NULL ? start_from (store, fresh, plan, request, name_lock, cancellable, error)
+                       : NULL;
+}

@@ -1,0 +1,51 @@
+/* A client's connection to a supervisor, about one command.
+ *
+ * The client opens with "prepare" and "bind" (to a new supervisor), "exec", "attach" or "stop", and
+ * gets "started". It may then send "signal", "resize" and "stop", and at last gets "exit". */
+#pragma once
+
+#include "base/store.h"
+#include "session/plan.h"
+
+#define VMCTL_SUPERVISOR_OWNER_FD 3
+
+typedef struct
+{
+  int socket;
+  int supervisor; /* A pidfd, or -1. */
+  int streams[3]; /* This end of the command's pipes, or -1. */
+  char *session;  /* Its id. */
+} VmctlLink;
+
+/* Takes @socket. */
+VmctlLink *vmctl_link_new (int socket);
+/* Fails unless the session is running. */
+VmctlLink *vmctl_link_connect (VmctlStore *store, JsonObject *record, GError **error);
+/* A command that is still running gets a hang-up; a session that it started ends. */
+void vmctl_link_free (VmctlLink *link);
+
+/* Sends @message, with the terminal that @request asks for and new pipes; with neither if @request
+ * is NULL. @extra_fd goes first, unless it is -1. */
+gboolean vmctl_link_open (VmctlLink *link, JsonObject *message, const VmctlRequest *request,
+                          int extra_fd, GError **error);
+gboolean vmctl_link_await_start (VmctlLink *link, GCancellable *cancellable, GError **error);
+
+/* These three may be called from any thread. */
+void vmctl_link_signal (VmctlLink *link, int number);
+void vmctl_link_resize (VmctlLink *link, guint rows, guint columns);
+void vmctl_link_stop (VmctlLink *link);
+
+/* If the session ends with the command, returns once all its processes are gone. */
+gboolean vmctl_link_wait (VmctlLink *link, int *status, GCancellable *cancellable, GError **error);
+
+/* Runs a further command in a running session. */
+VmctlLink *vmctl_link_exec (VmctlStore *store, JsonObject *record, const VmctlRequest *request,
+                            gboolean as_root, GCancellable *cancellable, GError **error);
+/* Takes over the terminal of a detached session. */
+VmctlLink *vmctl_link_attach (VmctlStore *store, JsonObject *record, guint rows, guint columns,
+                              GCancellable *cancellable, GError **error);
+/* Ends a session, and waits for that. One that has ended is no error. */
+gboolean vmctl_link_stop_session (VmctlStore *store, JsonObject *record, GCancellable *cancellable,
+                                  GError **error);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (VmctlLink, vmctl_link_free)

@@ -1,0 +1,142 @@
+/* Works out a session's effective settings. */
+#include "session/plan.h"
+
+#include "agent/defaults.h"
+#include "base/error.h"
+#include "base/units.h"
+#include "project/folder.h"
+#include "template/recipe.h"
+#include "vm/domain.h"
+#include "vm/host.h"
+
+#define DEFAULT_AGENT "shell"
+
+/* Files of variables go first, so that single ones override them. */
+static gboolean
+apply_options (VmctlSettings *settings, GPtrArray *options, GError **error)
+{
+  for (guint i = 0; i + 1 < options->len; i += 2)
+    if (g_str_equal (options->pdata[i], "env-file")
+        && !vmctl_definition_apply_env_file (settings, options->pdata[i + 1], error))
+      {
+        g_prefix_error (error, "--env-file: ");
+        return FALSE;
+      }
+  for (guint i = 0; i + 1 < options->len; i += 2)
+    {
+      g_autofree char *flag = g_strconcat ("--", options->pdata[i], NULL);
+
+      if (!vmctl_settings_set (settings, options->pdata[i], options->pdata[i + 1], flag, error))
+        return FALSE;
+    }
+  return TRUE;
+}
+
+static gboolean
+apply_command (VmctlSettings *settings, char **command, GError **error)
+{
+  g_auto (GStrv) own = vmctl_settings_list (settings, "command");
+  g_autoptr (GStrvBuilder) builder = g_strv_builder_new ();
+
+  if (command == NULL || command[0] == NULL)
+    return own[0] != NULL
+           || vmctl_fail (error, INVALID_ARGUMENT,
+                          "there is no command to run\nGive one after '--'.");
+  if (command[0][0] == '-')
+    g_strv_builder_addv (builder, (const char **) own);
+  g_strv_builder_addv (builder, (const char **) command);
+
+  g_auto (GStrv) argv = g_strv_builder_end (builder);
+
+  vmctl_settings_set_command (settings, "command", (const char *const *) argv, "command line");
+  return TRUE;
+}
+
+static gboolean
+check_cpus (VmctlSettings *settings, GError **error)
+{
+  gint64 most = vmctl_host_max_guest_cpus ();
+
+  return vmctl_settings_number (settings, "cpus") <= most
+         || vmctl_fail (error, INVALID_ARGUMENT,
+                        "%s: %s CPUs are too many for this host\nAsk for at most %" G_GINT64_FORMAT
+                        ".",
+                        vmctl_settings_source (settings, "cpus"),
+                        vmctl_settings_text (settings, "cpus"), most);
+}
+
+/* Rounds it down to whole blocks, and checks it against the snapshot's size and the host's. */
+static gboolean
+settle_memory (VmctlStore *store, VmctlSettings *settings, GError **error)
+{
+  g_autofree char *path =
+      vmctl_store_find_file (store, "template", vmctl_settings_text (settings, "template"), error);
+  g_autoptr (VmctlRecipe) recipe = path != NULL ? vmctl_recipe_load (path, error) : NULL;
+
+  if (recipe == NULL)
+    return FALSE;
+
+  g_autofree char *source = g_strdup (vmctl_settings_source (settings, "memory"));
+  gint64 blocks = vmctl_settings_number (settings, "memory") / VMCTL_MEMORY_BLOCK;
+  gint64 least = vmctl_settings_number (recipe->settings, "snapshot-memory") / VMCTL_MEMORY_BLOCK;
+  gint64 most = MIN (vmctl_host_memory (), vmctl_host_max_guest_memory ()) / VMCTL_MEMORY_BLOCK;
+  gint64 possible = CLAMP (blocks, least, most);
+  gint64 mebibytes = possible * VMCTL_MEMORY_BLOCK / VMCTL_MIB;
+  g_autofree char *text = mebibytes % 1024 == 0
+                              ? g_strdup_printf ("%" G_GINT64_FORMAT "G", mebibytes / 1024)
+                              : g_strdup_printf ("%" G_GINT64_FORMAT "M", mebibytes);
+
+  if (possible != blocks && !g_str_equal (source, VMCTL_SOURCE_DEFAULT))
+    return vmctl_fail (error, INVALID_ARGUMENT, "%s: %s is %s\nAsk for at %s %s.", source,
+                       vmctl_settings_text (settings, "memory"),
+                       blocks < least ? "less than the template's snapshot holds"
+                                      : "more memory than this host has",
+                       blocks < least ? "least" : "most", text);
+  return vmctl_settings_set (settings, "memory", text, source, error);
+}
+
+static gboolean
+settle_project (VmctlStore *store, VmctlSettings *settings, GError **error)
+{
+  const char *given = vmctl_settings_text (settings, "project");
+
+  if (g_str_equal (vmctl_settings_text (settings, "share"), "none"))
+    return TRUE;
+
+  g_autofree char *project = vmctl_project_resolve (store, given != NULL ? given : ".", error);
+
+  return project != NULL
+         && vmctl_settings_set (settings, "project", project,
+                                given != NULL ? "--project" : "current folder", error);
+}
+
+VmctlDefinition *
+vmctl_plan_session (VmctlStore *store, const VmctlRequest *request, GError **error)
+{
+  g_autoptr (VmctlDefinition) plan =
+      vmctl_definition_load (store, request->agent != NULL ? request->agent : DEFAULT_AGENT, error);
+
+  if (plan == NULL || !apply_options (plan->settings, request->options, error)
+      || !apply_command (plan->settings, request->command, error)
+      || !check_cpus (plan->settings, error) || !settle_memory (store, plan->settings, error)
+      || !settle_project (store, plan->settings, error))
+    return NULL;
+  return g_steal_pointer (&plan);
+}
+
+VmctlSettings *
+vmctl_plan_exec (const VmctlRequest *request, GError **error)
+{
+  g_autoptr (VmctlSettings) settings = vmctl_definition_new_settings ();
+
+  for (guint i = 0; i < request->options->len; i += 2)
+    if (!g_str_has_prefix (request->options->pdata[i], "env"))
+      return vmctl_fail_null (error, INVALID_ARGUMENT, "'%s' is fixed when a session starts",
+                              (const char *) request->options->pdata[i]);
+  if (request->terminal)
+    vmctl_defaults_apply_terminal (settings);
+  return apply_options (settings, request->options, error)
+                 && apply_command (settings, request->command, error)
+             ? g_steal_pointer (&settings)
+             : NULL;
+}

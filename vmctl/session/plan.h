@@ -1,0 +1,24 @@
+/* Works out a session's effective settings, and refuses bad ones before anything is built. */
+#pragma once
+
+#include "agent/definition.h"
+
+/* What a caller asks for. */
+typedef struct
+{
+  char *agent;        /* NULL for the default. */
+  GPtrArray *options; /* Keys and values in turn. */
+  GStrv command;      /* NULL for the agent's own. */
+  gboolean terminal;
+  gboolean merge_stderr;
+  guint rows;
+  guint columns;
+} VmctlRequest;
+
+/* The agent's definition with the request laid over its settings. "project" is then a real path,
+ * unless nothing is shared. */
+VmctlDefinition *vmctl_plan_session (VmctlStore *store, const VmctlRequest *request,
+                                     GError **error);
+
+/* The settings of a further command in a session: its own variables, and nothing else. */
+VmctlSettings *vmctl_plan_exec (const VmctlRequest *request, GError **error);

@@ -1,0 +1,160 @@
+/* Retention. */
+#include "session/prune.h"
+
+#include "agent/agent.h"
+#include "base/error.h"
+#include "base/fd.h"
+#include "base/files.h"
+#include "base/json.h"
+#include "base/lock.h"
+#include "session/record.h"
+#include "template/bootstrap.h"
+
+void
+vmctl_prune_choose (VmctlKept *sessions, guint count, gint64 max_age, gint64 max_size)
+{
+  gboolean is_newest = max_size > 0;
+  gint64 total = 0;
+
+  for (VmctlKept *session = sessions; session < sessions + count; session++)
+    {
+      session->expired = FALSE;
+      if (session->running)
+        continue;
+      total += session->size;
+      session->expired = session->age >= max_age || (total > max_size && !is_newest);
+      is_newest = FALSE;
+    }
+}
+
+/* A record that can't be read stops the collection, since it may need any layer. */
+static gboolean
+add_roots (const char *dir, const char *suffix, const char *record_name, GPtrArray *ids,
+           GError **error)
+{
+  g_auto (GStrv) names = vmctl_list_dir (dir, suffix);
+
+  for (GStrv name = names; *name != NULL; name++)
+    {
+      g_autofree char *path = g_strconcat (dir, "/", *name, suffix, record_name, NULL);
+      g_autoptr (GError) failure = NULL;
+      g_autoptr (JsonObject) record = vmctl_json_load (path, &failure);
+
+      if (record == NULL && !vmctl_error_is (failure, NOT_FOUND)
+          && !vmctl_error_is (failure, NOT_DIRECTORY))
+        {
+          g_propagate_error (error, g_steal_pointer (&failure));
+          return FALSE;
+        }
+      if (vmctl_json_string (record, "layer") != NULL)
+        g_ptr_array_add (ids, vmctl_json_dup_bytes (record, "layer"));
+      vmctl_agent_list_snapshots (record, ids);
+    }
+  return TRUE;
+}
+
+static gboolean
+find_roots (VmctlStore *store, GPtrArray *ids, GError **error)
+{
+  g_autofree char *templates = vmctl_path (store->data, "templates");
+  g_autofree char *agents = vmctl_path (store->data, "agents");
+  g_autofree char *sessions = vmctl_session_dir (store, "");
+
+  return add_roots (templates, ".json", "", ids, error)
+         && add_roots (agents, ".json", "", ids, error)
+         && add_roots (sessions, "", "/" VMCTL_SESSION_RECORD, ids, error);
+}
+
+gboolean
+vmctl_prune_images (VmctlStore *store, gint64 *freed, GError **error)
+{
+  return vmctl_layer_collect (store, find_roots, vmctl_bootstrap_clear_work, freed, error);
+}
+
+/* Folders of starts that never got as far as a record. Those still under way are locked. */
+static void
+remove_unfinished (VmctlStore *store)
+{
+  g_autofree char *dir = vmctl_session_dir (store, "");
+  g_auto (GStrv) ids = vmctl_list_dir (dir, "");
+
+  for (GStrv id = ids; *id != NULL; id++)
+    {
+      g_autofree char *folder = vmctl_path (dir, *id);
+      g_autofree char *record = vmctl_path (folder, VMCTL_SESSION_RECORD);
+      vmctl_autofd int lock =
+          g_file_test (record, G_FILE_TEST_EXISTS) ? -1 : vmctl_lock_dir (folder, 0, NULL, NULL);
+
+      if (lock >= 0 && !g_file_test (record, G_FILE_TEST_EXISTS))
+        vmctl_remove_tree (folder, NULL);
+    }
+}
+
+static VmctlKept
+weigh (VmctlStore *store, JsonObject *record)
+{
+  g_autofree char *dir = vmctl_session_dir (store, vmctl_json_string (record, "id"));
+  const char *last_seen =
+      vmctl_json_string (record, vmctl_json_string (record, "ended") != NULL ? "ended" : "started");
+  g_autoptr (GDateTime) time =
+      last_seen != NULL ? g_date_time_new_from_iso8601 (last_seen, NULL) : NULL;
+  gint64 age = time != NULL ? g_get_real_time () / G_USEC_PER_SEC - g_date_time_to_unix (time) : 0;
+
+  return (VmctlKept){ .age = MAX (age, 0),
+                      .size = vmctl_dir_usage (dir),
+                      .running = vmctl_session_is_running (record) };
+}
+
+JsonObject *
+vmctl_prune (VmctlStore *store, gint64 max_age, gint64 max_size, gboolean dry_run, GError **error)
+{
+  g_autoptr (GPtrArray) records = vmctl_session_list (store);
+  g_autofree VmctlKept *kept = g_new (VmctlKept, records->len + 1);
+  g_autoptr (JsonObject) result = json_object_new ();
+  JsonArray *removed = json_array_new ();
+  gint64 freed = 0;
+
+  json_object_set_array_member (result, "sessions", removed);
+  for (guint i = 0; i < records->len; i++)
+    kept[i] = weigh (store, records->pdata[i]);
+  vmctl_prune_choose (kept, records->len, max_age, max_size);
+
+  for (guint i = 0; i < records->len; i++)
+    {
+      const char *id = vmctl_json_string (records->pdata[i], "id");
+      g_autoptr (GError) failure = NULL;
+
+      if (kept[i].expired && (dry_run || vmctl_session_remove (store, id, &failure)))
+        {
+          json_array_add_string_element (removed, id);
+          freed += kept[i].size;
+        }
+      /* Someone else may be removing it too. */
+      if (failure != NULL && !vmctl_error_is (failure, BUSY)
+          && !vmctl_error_is (failure, NOT_FOUND))
+        {
+          g_propagate_error (error, g_steal_pointer (&failure));
+          return NULL;
+        }
+    }
+  if (!dry_run)
+    {
+      remove_unfinished (store);
+      if (!vmctl_prune_images (store, &freed, error))
+        return NULL;
+    }
+  json_object_set_int_member (result, "freed", freed);
+  return g_steal_pointer (&result);
+}
+
+void
+vmctl_prune_quietly (VmctlStore *store)
+{
+  g_autoptr (JsonObject) result =
+      vmctl_prune (store, VMCTL_KEEP_SECONDS, VMCTL_KEEP_BYTES, FALSE, NULL);
+  guint removed =
+      result != NULL ? json_array_get_length (vmctl_json_array (result, "sessions")) : 0;
+
+  if (removed > 0)
+    vmctl_notice (&store->progress, "removed %u old session%s", removed, removed > 1 ? "s" : "");
+}

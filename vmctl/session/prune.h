@@ -1,0 +1,28 @@
+/* Retention: removes old sessions, and the images that nothing needs any more. */
+#pragma once
+
+#include "base/store.h"
+#include "base/units.h"
+
+#define VMCTL_KEEP_SECONDS (30L * 24 * 60 * 60)
+#define VMCTL_KEEP_BYTES (20 * VMCTL_GIB)
+
+typedef struct
+{
+  gint64 age;
+  gint64 size;
+  gboolean running;
+  gboolean expired; /* The verdict. */
+} VmctlKept;
+
+/* Marks what must go, in @sessions, which is newest first. The newest that has ended is never
+ * removed for its size alone, unless @max_size is 0. */
+void vmctl_prune_choose (VmctlKept *sessions, guint count, gint64 max_age, gint64 max_size);
+
+/* Gives {"sessions": [ID], "freed": BYTES}. */
+JsonObject *vmctl_prune (VmctlStore *store, gint64 max_age, gint64 max_size, gboolean dry_run,
+                         GError **error);
+/* With the default limits, and silent about failures: these show when the user prunes. */
+void vmctl_prune_quietly (VmctlStore *store);
+/* Only the images. Adds to *@freed. */
+gboolean vmctl_prune_images (VmctlStore *store, gint64 *freed, GError **error);

@@ -1,0 +1,164 @@
+/* What ends a session, and what is done then. */
+#include "base/error.h"
+#include "base/fd.h"
+#include "base/files.h"
+#include "base/json.h"
+#include "base/units.h"
+#include "session/launch.h"
+#include "session/record.h"
+#include "session/supervisor/supervisor.h"
+
+#include <glib-unix.h>
+
+/* For a command to end by itself once it has been told to. */
+#define GRACE_SECONDS 5
+#define CONSOLE_FLUSH_SECONDS 2
+
+/* Free space is looked at again before a guest writing this fast could reach the reserve. */
+#define FASTEST_BYTES_PER_MS (4 * VMCTL_MIB)
+#define SPACE_CHECK_MIN_MS 50
+#define SPACE_CHECK_MAX_MS 5000
+
+void
+supervisor_end (Supervisor *supervisor, const char *reason, GError *failure)
+{
+  if (supervisor->reason != NULL)
+    {
+      g_clear_error (&failure);
+      return;
+    }
+  supervisor->reason = reason;
+  supervisor->failure = failure;
+}
+
+static gboolean
+on_timeout (gpointer supervisor)
+{
+  supervisor_end (supervisor, "timeout", NULL);
+  return G_SOURCE_REMOVE;
+}
+
+static gboolean
+on_signal (gpointer supervisor)
+{
+  supervisor_end (supervisor, "stop", NULL);
+  return G_SOURCE_CONTINUE;
+}
+
+static void
+on_helper_lost (const GError *error, gpointer supervisor)
+{
+  supervisor_end (supervisor, "crash", g_error_copy (error));
+}
+
+static gboolean
+watch_space (gpointer data)
+{
+  Supervisor *supervisor = data;
+  gint64 spare = vmctl_free_space (supervisor->dir) - VMCTL_SPACE_RESERVE;
+
+  if (spare >= 0)
+    {
+      gint64 delay = spare / FASTEST_BYTES_PER_MS;
+
+      g_timeout_add ((guint) CLAMP (delay, SPACE_CHECK_MIN_MS, SPACE_CHECK_MAX_MS), watch_space,
+                     supervisor);
+      return G_SOURCE_REMOVE;
+    }
+  supervisor_end (supervisor, "disk-full",
+                  g_error_new (G_IO_ERROR, G_IO_ERROR_NO_SPACE,
+                               "stopped the session, since the host's disk is nearly full\nFree "
+                               "its space with `vmctl session rm %s`.",
+                               vmctl_json_string (supervisor->record, "name")));
+  return G_SOURCE_REMOVE;
+}
+
+static gboolean
+ended_by (const Supervisor *supervisor, const char *reason)
+{
+  return g_strcmp0 (supervisor->reason, reason) == 0;
+}
+
+/* An interactive shell ignores SIGTERM, but not the loss of its terminal. */
+static void
+end_command (Supervisor *supervisor)
+{
+  supervisor->status = 128 + SIGKILL;
+  vmctl_channel_signal (supervisor->channel, supervisor->process, SIGTERM);
+  if (supervisor->on_terminal)
+    vmctl_channel_signal (supervisor->channel, supervisor->process, SIGHUP);
+  vmctl_run_until (NULL, &supervisor->command_ended, vmctl_deadline (GRACE_SECONDS), NULL, NULL);
+}
+
+void
+supervisor_run (Supervisor *supervisor, gint64 timeout)
+{
+  g_autoptr (GSource) timer = g_timeout_source_new_seconds (G_MAXUINT);
+
+  if (timeout > 0)
+    {
+      g_source_set_callback (timer, on_timeout, supervisor, NULL);
+      g_source_set_ready_time (timer, vmctl_deadline (timeout));
+      g_source_attach (timer, NULL);
+    }
+  g_unix_signal_add (SIGTERM, on_signal, supervisor);
+  g_unix_signal_add (SIGINT, on_signal, supervisor);
+  g_unix_signal_add (SIGHUP, on_signal, supervisor);
+  vmctl_machine_watch (supervisor->machine, on_helper_lost, supervisor);
+  watch_space (supervisor);
+
+  while (supervisor->reason == NULL)
+    g_main_context_iteration (NULL, TRUE);
+
+  clients_close_door (supervisor);
+  if (!supervisor->command_ended && supervisor->failure == NULL)
+    end_command (supervisor);
+  if (ended_by (supervisor, "timeout"))
+    supervisor->status = VMCTL_EXIT_TIMEOUT;
+  if (supervisor->console != NULL && supervisor->command_ended)
+    console_flush (supervisor->console, vmctl_deadline (CONSOLE_FLUSH_SECONDS));
+}
+
+static void
+record_end (Supervisor *supervisor, gboolean disk_clean)
+{
+  g_autoptr (JsonObject) end = vmctl_json_new ("reason", supervisor->reason);
+  g_autofree char *now = vmctl_timestamp_now ();
+  g_autofree char *path = vmctl_path (supervisor->dir, VMCTL_SESSION_RECORD);
+
+  json_object_set_int_member (end, "exit_code", supervisor->status);
+  json_object_set_boolean_member (end, "disk_clean", disk_clean);
+  vmctl_log_write (supervisor->log, "end", end);
+  vmctl_json_update (supervisor->record, end);
+  json_object_set_string_member (supervisor->record, "ended", now);
+  vmctl_json_save (supervisor->record, path,
+                   supervisor->failure == NULL ? &supervisor->failure : NULL);
+}
+
+void
+supervisor_finish (Supervisor *supervisor)
+{
+  gboolean disk_clean = FALSE;
+
+  clients_close_door (supervisor);
+  if (supervisor->process != 0)
+    vmctl_channel_forget (supervisor->channel, supervisor->process);
+  if (supervisor->failure != NULL)
+    supervisor->status = VMCTL_EXIT_FAILURE;
+
+  /* A freeze writes out all that the guest has cached, which a full disk has no room for. */
+  if (supervisor->record != NULL && supervisor->failure == NULL)
+    disk_clean = vmctl_machine_freeze (supervisor->machine, NULL);
+  else if (supervisor->record != NULL)
+    vmctl_machine_pause (supervisor->machine);
+  g_clear_pointer (&supervisor->machine, vmctl_machine_free);
+  supervisor->channel = NULL;
+
+  if (supervisor->record != NULL)
+    record_end (supervisor, disk_clean);
+  else if (supervisor->dir != NULL)
+    vmctl_remove_tree (supervisor->dir, NULL);
+  vmctl_close (&supervisor->name_lock);
+  vmctl_close (&supervisor->lock);
+  clients_dismiss (supervisor);
+}

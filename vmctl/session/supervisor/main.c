@@ -1,0 +1,70 @@
+/* vmctl-supervisor: takes one session through its phases. All that it knows comes over the owner's
+ * socket, and none of it from its command line or environment. */
+#include "base/fd.h"
+#include "base/json.h"
+#include "session/link.h"
+#include "session/supervisor/supervisor.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/stat.h>
+
+/* In a thread, since starting up blocks. Nothing looks at @cancellable once the session runs. */
+static gpointer
+watch_owner (gpointer cancellable)
+{
+  struct pollfd owner = { .fd = VMCTL_SUPERVISOR_OWNER_FD, .events = POLLRDHUP };
+
+  TEMP_FAILURE_RETRY (poll (&owner, 1, -1));
+  g_cancellable_cancel (cancellable);
+  return NULL;
+}
+
+static gboolean
+start (Supervisor *supervisor, gint64 *timeout, GCancellable *cancellable, GError **error)
+{
+  g_autoptr (VmctlMessage) prepare =
+      vmctl_message_receive (VMCTL_SUPERVISOR_OWNER_FD, VMCTL_NO_DEADLINE, NULL, error);
+
+  if (prepare == NULL || !supervisor_prepare (supervisor, prepare->body, cancellable, error))
+    return FALSE;
+
+  g_autoptr (VmctlMessage) bind =
+      vmctl_message_receive (VMCTL_SUPERVISOR_OWNER_FD, VMCTL_NO_DEADLINE, NULL, error);
+
+  if (bind == NULL)
+    return FALSE;
+  *timeout = vmctl_json_int (bind->body, "timeout");
+  return supervisor_bind (supervisor, bind, cancellable, error);
+}
+
+int
+main (void)
+{
+  Supervisor supervisor = {
+    .lock = -1, .name_lock = -1, .listener = -1, .status = VMCTL_EXIT_FAILURE
+  };
+  GCancellable *cancellable = g_cancellable_new ();
+  g_autoptr (GError) error = NULL;
+  gint64 timeout = 0;
+
+  signal (SIGPIPE, SIG_IGN);
+  umask (077);
+  vmctl_raise_descriptor_limit ();
+  fcntl (VMCTL_SUPERVISOR_OWNER_FD, F_SETFD, FD_CLOEXEC);
+  g_thread_unref (g_thread_new ("owner", watch_owner, cancellable));
+
+  if (start (&supervisor, &timeout, cancellable, &error))
+    {
+      clients_add_owner (&supervisor, vmctl_dup (VMCTL_SUPERVISOR_OWNER_FD));
+      supervisor_run (&supervisor, timeout);
+    }
+  else
+    supervisor_end (&supervisor, g_cancellable_is_cancelled (cancellable) ? "stop" : "failure",
+                    NULL);
+
+  supervisor_finish (&supervisor);
+  if (error != NULL)
+    vmctl_message_send_error (VMCTL_SUPERVISOR_OWNER_FD, error);
+  return error != NULL;
+}

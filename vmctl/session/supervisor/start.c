@@ -1,0 +1,217 @@
+/* The two phases that start a session. */
+#include "agent/build.h"
+#include "base/error.h"
+#include "base/fd.h"
+#include "base/files.h"
+#include "base/json.h"
+#include "base/lock.h"
+#include "base/program.h"
+#include "base/units.h"
+#include "session/record.h"
+#include "session/supervisor/supervisor.h"
+#include "template/template.h"
+
+#define SETUP_SECONDS 600
+#define DEFAULT_ROWS 24
+#define DEFAULT_COLUMNS 80
+
+gboolean
+supervisor_prepare (Supervisor *supervisor, JsonObject *request, GCancellable *cancellable,
+                    GError **error)
+{
+  supervisor->store = g_new0 (VmctlStore, 1);
+  supervisor->store->data = vmctl_json_dup_bytes (request, "data");
+  supervisor->kvm = vmctl_json_bool (request, "kvm");
+  supervisor->snapshot =
+      vmctl_layer_open (supervisor->store, vmctl_json_string (request, "layer"), error);
+
+  g_autofree char *sessions = vmctl_session_dir (supervisor->store, "");
+
+  if (supervisor->snapshot == NULL
+      || (supervisor->lock = vmctl_lock_new_dir (sessions, 0, &supervisor->id, error)) < 0)
+    return FALSE;
+  supervisor->dir = vmctl_session_dir (supervisor->store, supervisor->id);
+  if (!vmctl_layer_make_overlay (supervisor->snapshot, supervisor->dir, error))
+    return FALSE;
+
+  g_autofree char *capabilities = vmctl_json_dup_bytes (request, "capabilities");
+  g_autofree char *disk = vmctl_path (supervisor->dir, VMCTL_LAYER_DISK);
+  g_autofree char *seed = vmctl_layer_file (supervisor->snapshot, VMCTL_SNAPSHOT_SEED);
+  g_autofree char *memory = vmctl_layer_file (supervisor->snapshot, VMCTL_SNAPSHOT_MEMORY);
+  VmctlVmFiles files = { capabilities, supervisor->kvm,       supervisor->snapshot, disk,
+                         seed,         .restore_from = memory };
+  g_autoptr (GError) failure = NULL;
+
+  supervisor->machine =
+      vmctl_machine_restore (&files, g_main_context_default (), cancellable, &failure);
+  if (supervisor->machine == NULL)
+    return vmctl_fail (error, NOT_INITIALIZED, "%s", failure->message);
+  supervisor->channel = vmctl_machine_get_channel (supervisor->machine);
+  return TRUE;
+}
+
+static JsonObject *
+make_record (Supervisor *supervisor, JsonObject *request)
+{
+  JsonObject *record = vmctl_json_new ("id", supervisor->id);
+  g_autofree char *made_up =
+      g_strdup_printf ("%.56s-%.6s", vmctl_json_string (request, "agent"), supervisor->id);
+  const char *name = vmctl_json_string (request, "name");
+  g_autofree char *now = vmctl_timestamp_now ();
+
+  json_object_set_string_member (record, "name", name != NULL ? name : made_up);
+  /* Not the variables, which may hold passwords. */
+  for (const char *const *key =
+           VMCTL_ARGV ("agent", "project", "share", "command", "cpus", "memory", "timeout");
+       *key != NULL; key++)
+    json_object_set_member (record, *key, json_object_dup_member (request, *key));
+  json_object_set_string_member (record, "accelerator", vmctl_accelerator_name (supervisor->kvm));
+  json_object_set_string_member (record, "layer", supervisor->snapshot->id);
+  json_object_set_int_member (record, "generation",
+                              vmctl_json_int (supervisor->snapshot->parent->facts, "generation"));
+  json_object_set_string_member (record, "started", now);
+  return record;
+}
+
+static gboolean
+fit_machine (Supervisor *supervisor, JsonObject *record, GCancellable *cancellable, GError **error)
+{
+  g_autofree char *host_name =
+      g_strdelimit (g_ascii_strdown (vmctl_json_string (record, "name"), -1), "._", '-');
+
+  return vmctl_machine_make_unique (supervisor->machine, host_name, cancellable, error)
+         && vmctl_machine_grow (
+             supervisor->machine, vmctl_template_snapshot_memory (supervisor->snapshot),
+             vmctl_json_int (record, "memory"), vmctl_json_int (record, "cpus"), cancellable, error)
+         && (supervisor->folder == NULL
+             || vmctl_machine_share (supervisor->machine, supervisor->folder, cancellable, error));
+}
+
+/* From here on the session is listed, and is kept however it ends. */
+static gboolean
+publish (Supervisor *supervisor, JsonObject *record, GError **error)
+{
+  g_autofree char *log = vmctl_path (supervisor->dir, VMCTL_SESSION_LOG);
+  g_autofree char *path = vmctl_path (supervisor->dir, VMCTL_SESSION_RECORD);
+
+  supervisor->log = vmctl_log_new (log, error);
+  if (supervisor->log == NULL || !clients_listen (supervisor, error))
+    return FALSE;
+  vmctl_log_write (supervisor->log, "start", record);
+  if (!vmctl_json_save (record, path, error))
+    return FALSE;
+  supervisor->record = json_object_ref (record);
+  return TRUE;
+}
+
+static void
+log_command (Supervisor *supervisor, const VmctlCommand *command)
+{
+  g_autoptr (JsonObject) entry = json_object_new ();
+
+  vmctl_json_set_strv (entry, "argv", command->argv);
+  json_object_set_boolean_member (entry, "root", command->as_root);
+  vmctl_log_write (supervisor->log, "exec", entry);
+}
+
+static gboolean
+run_setup (Supervisor *supervisor, JsonObject *request, GCancellable *cancellable, GError **error)
+{
+  g_autofree char *script = vmctl_json_dup_bytes (request, "setup");
+  VmctlCommand command = { VMCTL_ARGV ("sh", "-e", "-c", script),
+                           (const char *const *) supervisor->env, supervisor->folder };
+  g_auto (VmctlTranscript) output = { 0 };
+  gint64 timeout = vmctl_json_int (request, "timeout");
+
+  if (script == NULL)
+    return TRUE;
+  log_command (supervisor, &command);
+  if (vmctl_channel_run (
+          supervisor->channel, &command, &output,
+          vmctl_deadline (timeout > 0 ? MIN (timeout, SETUP_SECONDS) : SETUP_SECONDS), cancellable,
+          error))
+    return TRUE;
+  g_prefix_error (error, "the agent's 'setup' failed: ");
+  vmctl_transcript_explain (&output, error);
+  vmctl_error_append (error, "Correct it in the definition, which `vmctl agent show %s` names.",
+                      vmctl_json_string (request, "agent"));
+  return FALSE;
+}
+
+guint32
+supervisor_exec (Supervisor *supervisor, JsonObject *request, const int *streams,
+                 VmctlReplyFunc done, gpointer data)
+{
+  g_auto (GStrv) argv = vmctl_json_dup_strv (request, "command");
+  g_auto (GStrv) own_env = vmctl_json_dup_strv (request, "env");
+  g_autoptr (GStrvBuilder) builder = g_strv_builder_new ();
+  gboolean as_root = vmctl_json_bool (request, "root");
+  gint64 rows = vmctl_json_int (request, "rows");
+  gint64 columns = vmctl_json_int (request, "columns");
+
+  /* What runs as root is vmctl's own, and must not depend on the user's PATH. */
+  if (!as_root)
+    g_strv_builder_addv (builder, (const char **) supervisor->env);
+  g_strv_builder_addv (builder, (const char **) own_env);
+
+  g_auto (GStrv) env = g_strv_builder_end (builder);
+  VmctlCommand command = {
+    .argv = (const char *const *) argv,
+    .env = (const char *const *) env,
+    .folder = supervisor->folder,
+    .as_root = as_root,
+    .terminal = vmctl_json_bool (request, "terminal"),
+    .rows = rows > 0 ? (guint) rows : DEFAULT_ROWS,
+    .columns = columns > 0 ? (guint) columns : DEFAULT_COLUMNS,
+  };
+
+  log_command (supervisor, &command);
+  return vmctl_channel_exec (supervisor->channel, &command, streams, done, data);
+}
+
+static void
+on_command_done (int status, const GError *error, gpointer data)
+{
+  Supervisor *supervisor = data;
+
+  supervisor->command_ended = TRUE;
+  if (error == NULL)
+    supervisor->status = status;
+  supervisor_end (supervisor, error != NULL ? "crash" : "exit",
+                  error != NULL ? g_error_copy (error) : NULL);
+}
+
+static gboolean
+start_command (Supervisor *supervisor, VmctlMessage *request, GError **error)
+{
+  int streams[3];
+
+  clients_take_streams (request, streams);
+  if (vmctl_json_int (request->body, "detach"))
+    {
+      supervisor->console = console_new (&streams[STDIN_FILENO], &streams[STDOUT_FILENO], error);
+      if (supervisor->console == NULL)
+        return FALSE;
+      json_object_set_boolean_member (request->body, "terminal", TRUE);
+    }
+  supervisor->on_terminal = vmctl_json_bool (request->body, "terminal");
+  supervisor->process =
+      supervisor_exec (supervisor, request->body, streams, on_command_done, supervisor);
+  return TRUE;
+}
+
+gboolean
+supervisor_bind (Supervisor *supervisor, VmctlMessage *request, GCancellable *cancellable,
+                 GError **error)
+{
+  g_autoptr (JsonObject) record = make_record (supervisor, request->body);
+
+  if (vmctl_json_int (request->body, "first_stream") > 0)
+    supervisor->name_lock = vmctl_message_steal_fd (request, 0);
+  supervisor->folder = vmctl_json_dup_bytes (request->body, "project");
+  supervisor->env = vmctl_json_dup_strv (request->body, "env");
+  json_object_remove_member (request->body, "env");
+  return fit_machine (supervisor, record, cancellable, error) && publish (supervisor, record, error)
+         && run_setup (supervisor, request->body, cancellable, error)
+         && start_command (supervisor, request, error);
+}

@@ -1,0 +1,65 @@
+/* vmctl-supervisor: one for each session. It owns the machine, so that all of it ends when this
+ * process does, and it alone keeps the session's time, record and log. */
+#pragma once
+
+#include "base/log.h"
+#include "base/message.h"
+#include "machine/machine.h"
+#include "session/supervisor/console.h"
+
+typedef struct
+{
+  /* From the prepare phase, which knows only the agent. */
+  VmctlStore *store;
+  VmctlLayer *snapshot;
+  gboolean kvm;
+  char *id;
+  char *dir;
+  int lock;
+  VmctlMachine *machine;
+  VmctlChannel *channel;
+
+  /* From the bind phase. */
+  JsonObject *record;
+  VmctlLog *log;
+  int name_lock;
+  char *folder;
+  GStrv env;
+  gboolean on_terminal;
+  Console *console; /* Only if detached. */
+  guint32 process;  /* The session's own command. */
+  GPtrArray *clients;
+  int listener;
+  GSource *listening;
+
+  /* The end. */
+  const char *reason; /* Set once the session is ending. */
+  GError *failure;
+  int status;
+  gboolean command_ended;
+} Supervisor;
+
+/* The phases, in order. After a failure of either of the first two, only finish is called. */
+gboolean supervisor_prepare (Supervisor *supervisor, JsonObject *request, GCancellable *cancellable,
+                             GError **error);
+gboolean supervisor_bind (Supervisor *supervisor, VmctlMessage *request, GCancellable *cancellable,
+                          GError **error);
+void supervisor_run (Supervisor *supervisor, gint64 timeout);
+void supervisor_finish (Supervisor *supervisor);
+
+/* Has the session end. The first reason given counts. Takes @failure, which may be NULL. */
+void supervisor_end (Supervisor *supervisor, const char *reason, GError *failure);
+
+/* Starts the command that @request describes, on @streams, which it takes, and logs it. */
+guint32 supervisor_exec (Supervisor *supervisor, JsonObject *request, const int *streams,
+                         VmctlReplyFunc done, gpointer data);
+
+/* Serving clients. The owner is the one that started the session. */
+gboolean clients_listen (Supervisor *supervisor, GError **error);
+void clients_add_owner (Supervisor *supervisor, int socket);
+/* Stops taking requests. */
+void clients_close_door (Supervisor *supervisor);
+/* Tells all that remain how the session ended. */
+void clients_dismiss (Supervisor *supervisor);
+/* The pipes that came with @request; -1 for each that is missing. */
+void clients_take_streams (VmctlMessage *request, int *streams);

@@ -1,0 +1,94 @@
+/* Takes the way to Debian's packages from the host's own apt. */
+#include "template/mirror.h"
+
+#include "base/files.h"
+#include "base/program.h"
+
+gboolean
+vmctl_mirror_is_debian (const char *release)
+{
+  return g_regex_match_simple ("^Origin: Debian$", release, G_REGEX_MULTILINE | G_REGEX_RAW, 0);
+}
+
+char *
+vmctl_mirror_filter_apt_conf (const char *dump)
+{
+  g_auto (GStrv) lines = g_strsplit (dump, "\n", -1);
+  GString *conf = g_string_new (NULL);
+
+  for (GStrv line = lines; *line != NULL; line++)
+    if (g_regex_match_simple (
+            "^Acquire::(https?::\\S+|Check-Valid-Until|Check-Date|ForceIPv[46]) \".+\";$", *line,
+            G_REGEX_CASELESS, 0))
+      g_string_append_printf (conf, "%s\n", *line);
+  return g_string_free (conf, FALSE);
+}
+
+/* apt itself ignores the variable. Its own setting, which comes later, wins. */
+static char *
+ca_setting (void)
+{
+  const char *file = g_getenv ("SSL_CERT_FILE");
+
+  if (file == NULL || !g_path_is_absolute (file) || strpbrk (file, "\"\n") != NULL)
+    return NULL;
+  return g_strdup_printf ("Acquire::https::CaInfo \"%s\";\n", file);
+}
+
+char *
+vmctl_mirror_apt_conf (GCancellable *cancellable)
+{
+  g_autofree char *dump = vmctl_run_for_output (VMCTL_ARGV ("apt-config", "dump"), cancellable);
+  g_autofree char *host = vmctl_mirror_filter_apt_conf (dump != NULL ? dump : "");
+  g_autofree char *ca = ca_setting ();
+
+  return g_strconcat ("Acquire::Retries \"3\";\n", ca != NULL ? ca : "", host, NULL);
+}
+
+static gboolean
+serves (const char *mirror, const char *suite, const char *scratch, GCancellable *cancellable)
+{
+  g_autofree char *url = g_strdup_printf ("%s%sdists/%s/InRelease", mirror,
+                                          g_str_has_suffix (mirror, "/") ? "" : "/", suite);
+  g_autofree char *conf = vmctl_path (scratch, "apt.conf");
+  g_autofree char *file = vmctl_path (scratch, "InRelease");
+
+  vmctl_remove_file (file, NULL);
+  if (!vmctl_run (VMCTL_ARGV ("/usr/lib/apt/apt-helper", "-c", conf, "-o", "Acquire::Retries=0",
+                              "-o", "Acquire::http::Timeout=20", "download-file", url, file),
+                  NULL, NULL, cancellable, NULL))
+    return FALSE;
+
+  g_autoptr (GString) release = vmctl_read_file (file, 4 << 20, NULL);
+
+  return release != NULL && vmctl_mirror_is_debian (release->str);
+}
+
+/* Where apt knows its sources' origins, nobody else's server is asked. */
+static char *
+list_sources (GCancellable *cancellable)
+{
+  g_autofree char *known = vmctl_run_for_output (
+      VMCTL_ARGV ("apt-get", "indextargets", "--format", "$(REPO_URI)", "Origin: Debian"),
+      cancellable);
+
+  if (known != NULL && *known != '\0')
+    return g_steal_pointer (&known);
+  return vmctl_run_for_output (VMCTL_ARGV ("apt-get", "indextargets", "--no-release-info",
+                                           "--format", "$(REPO_URI)", "Component: main"),
+                               cancellable);
+}
+
+char *
+vmctl_mirror_find (const char *suite, const char *scratch, GCancellable *cancellable)
+{
+  g_autofree char *sources = list_sources (cancellable);
+  g_auto (GStrv) mirrors = g_strsplit (sources != NULL ? sources : "", "\n", -1);
+  g_autoptr (GHashTable) tried = g_hash_table_new (g_str_hash, g_str_equal);
+
+  for (GStrv mirror = mirrors; *mirror != NULL; mirror++)
+    if (g_str_has_prefix (*mirror, "http") && g_hash_table_add (tried, *mirror)
+        && serves (*mirror, suite, scratch, cancellable))
+      return g_strdup (*mirror);
+  return NULL;
+}

@@ -1,0 +1,23 @@
+/* A template's recipe: the YAML file that says what goes into it. */
+#pragma once
+
+#include "base/settings.h"
+
+typedef struct
+{
+  char *path;
+  char *text;
+  VmctlSettings *settings;
+  char *digest; /* Of what shapes the image: comments and the description don't count. */
+} VmctlRecipe;
+
+VmctlRecipe *vmctl_recipe_load (const char *path, GError **error);
+void vmctl_recipe_free (VmctlRecipe *recipe);
+
+/* The recipe's packages and those that vmctl needs, between commas. */
+char *vmctl_recipe_packages (const VmctlRecipe *recipe);
+
+/* For a VmctlKey: enough memory to boot in. */
+gboolean vmctl_check_memory (const char *text, GError **error);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (VmctlRecipe, vmctl_recipe_free)

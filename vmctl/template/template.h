@@ -1,0 +1,19 @@
+/* Templates by name: built on first use, and again when their recipe changes. */
+#pragma once
+
+#include "base/layer.h"
+
+/* The template's layer. With @refresh it is built anew in any case. */
+VmctlLayer *vmctl_template_ensure (VmctlStore *store, const char *name, gboolean refresh,
+                                   GCancellable *cancellable, GError **error);
+/* Builds the recipe at @path, and on success keeps it as the user's. Gives the template's name. */
+char *vmctl_template_add (VmctlStore *store, const char *path, gboolean refresh,
+                          GCancellable *cancellable, GError **error);
+
+/* Builds nothing. Sets no error, and gives NULL, if the template is not built or out of date. */
+VmctlLayer *vmctl_template_open_current (VmctlStore *store, const char *name, GError **error);
+
+JsonObject *vmctl_template_describe (VmctlStore *store, const char *name, GError **error);
+
+/* The memory that its agents' snapshots are saved with. */
+gint64 vmctl_template_snapshot_memory (VmctlLayer *layer);

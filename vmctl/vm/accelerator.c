@@ -1,0 +1,232 @@
+/* Chooses between KVM and emulation by trying. On some hosts /dev/kvm opens and a kernel then hangs
+ * on it, so nothing short of a boot will do. */
+#include "vm/accelerator.h"
+
+#include "base/crypto.h"
+#include "base/error.h"
+#include "base/fd.h"
+#include "base/files.h"
+#include "base/json.h"
+#include "base/units.h"
+#include "vm/host.h"
+#include "vm/vm.h"
+
+#include <fcntl.h>
+
+/* A working KVM needs about a second. */
+#define TRIAL_SECONDS 20
+#define TRIAL_MEMORY (256 * VMCTL_MIB)
+
+const char *
+vmctl_accelerator_name (gboolean kvm)
+{
+  return kvm ? "kvm" : "tcg";
+}
+
+void
+vmctl_accelerator_free (VmctlAccelerator *accelerator)
+{
+  g_free (accelerator->capabilities);
+  g_free (accelerator);
+}
+
+gboolean
+vmctl_accelerator_get_forced (const char **name, GError **error)
+{
+  const char *value = g_getenv ("VMCTL_ACCEL");
+
+  *name = value != NULL && *value != '\0' ? value : NULL;
+  if (*name == NULL || g_str_equal (value, "kvm") || g_str_equal (value, "tcg"))
+    return TRUE;
+  return vmctl_fail (error, INVALID_ARGUMENT,
+                     "VMCTL_ACCEL is '%s'\nSet it to kvm or tcg, or unset it.", value);
+}
+
+static gboolean
+open_device (GError **error)
+{
+  vmctl_autofd int fd = open ("/dev/kvm", O_RDWR | O_CLOEXEC);
+
+  if (fd >= 0)
+    return TRUE;
+  if (errno == EACCES || errno == EPERM)
+    return vmctl_fail (error, PERMISSION_DENIED,
+                       "you may not open /dev/kvm\nRun `sudo adduser %s kvm`, then log in again.",
+                       g_get_user_name ());
+  return vmctl_fail (error, NOT_SUPPORTED,
+                     "this host has no KVM\nTurn on virtualisation in its firmware or, if it is a "
+                     "VM itself, nested virtualisation.");
+}
+
+/* Findings hold until the host reboots or is upgraded, or the user gains or loses /dev/kvm. */
+static char *
+current_key (GError **error)
+{
+  g_autofree char *fingerprint = vmctl_host_fingerprint (error);
+  g_autofree char *boot = vmctl_host_boot_id ();
+
+  return fingerprint != NULL ? vmctl_digest_strings (fingerprint, boot,
+                                                     open_device (NULL) ? "open" : "closed", NULL)
+                             : NULL;
+}
+
+static char *
+finding_path (VmctlStore *store, const char *name)
+{
+  return g_strdup_printf ("%s/%s.json", store->cache, name);
+}
+
+static JsonObject *
+recall (VmctlStore *store, const char *name)
+{
+  g_autofree char *path = finding_path (store, name);
+  g_autofree char *key = current_key (NULL);
+  g_autoptr (JsonObject) finding = vmctl_json_load (path, NULL);
+
+  return key != NULL && g_strcmp0 (vmctl_json_string (finding, "key"), key) == 0
+             ? g_steal_pointer (&finding)
+             : NULL;
+}
+
+static gboolean
+remember (VmctlStore *store, const char *name, gboolean works, GError **error)
+{
+  g_autofree char *path = finding_path (store, name);
+  g_autofree char *key = current_key (error);
+  g_autoptr (JsonObject) finding = vmctl_json_new ("key", key);
+
+  json_object_set_boolean_member (finding, "works", works);
+  return key != NULL && vmctl_json_save (finding, path, error);
+}
+
+static VmctlAccelerator *
+prepare (VmctlStore *store, gboolean kvm, GCancellable *cancellable, GError **error)
+{
+  g_autoptr (VmctlAccelerator) accelerator = g_new0 (VmctlAccelerator, 1);
+  g_autofree char *name = g_strconcat ("qemu-", vmctl_accelerator_name (kvm), NULL);
+  g_autoptr (JsonObject) known = recall (store, name);
+
+  accelerator->kvm = kvm;
+  accelerator->capabilities = vmctl_path (store->cache, name);
+  if (kvm && !open_device (error))
+    return NULL;
+  if (known != NULL)
+    return g_steal_pointer (&accelerator);
+
+  g_autofree char *key = current_key (error);
+  g_autofree char *version =
+      key != NULL && vmctl_make_dir (accelerator->capabilities, error)
+          ? vmctl_vm_probe (accelerator->capabilities, kvm, cancellable, error)
+          : NULL;
+
+  return version != NULL && remember (store, name, TRUE, error) ? g_steal_pointer (&accelerator)
+                                                                : NULL;
+}
+
+/* With no disk, a kernel that works ends by saying that it has nothing to mount. */
+static gboolean
+boot_kernel (VmctlStore *store, VmctlLayer *template, GCancellable *cancellable, GError **error)
+{
+  g_autoptr (VmctlAccelerator) kvm = prepare (store, TRUE, cancellable, error);
+  g_autoptr (VmctlVm) vm =
+      kvm != NULL ? vmctl_vm_new (
+          &(VmctlVmFiles){ .capabilities = kvm->capabilities, .kvm = TRUE, .base = template },
+          error)
+                  : NULL;
+
+  if (vm == NULL || !vmctl_vm_boot (vm, TRIAL_MEMORY, 1, "quiet", cancellable, error))
+    return FALSE;
+  vmctl_vm_wait (vm, vmctl_deadline (TRIAL_SECONDS), cancellable, NULL);
+  if (g_cancellable_set_error_if_cancelled (cancellable, error))
+    return FALSE;
+
+  g_autofree char *console = vmctl_vm_read_console (vm);
+
+  return strstr (console, "Unable to mount root") != NULL
+         || vmctl_fail (error, NOT_SUPPORTED,
+                        "a kernel did not boot on this host's KVM within %d s\nIf this host is a "
+                        "VM itself, check its nested virtualisation. `vmctl doctor` tries again.",
+                        TRIAL_SECONDS);
+}
+
+gboolean
+vmctl_accelerator_try_kvm (VmctlStore *store, VmctlLayer *template, GCancellable *cancellable,
+                           GError **error)
+{
+  gboolean works = open_device (error);
+
+  if (template == NULL)
+    return works;
+  if (works)
+    {
+      vmctl_step (&store->progress, "Trying KVM");
+      works = boot_kernel (store, template, cancellable, error);
+      vmctl_step_done (&store->progress);
+    }
+  if (!g_cancellable_is_cancelled (cancellable))
+    remember (store, "kvm", works, NULL);
+  return works;
+}
+
+const char *
+vmctl_accelerator_peek (VmctlStore *store)
+{
+  const char *forced = NULL;
+
+  if (vmctl_accelerator_get_forced (&forced, NULL) && forced != NULL)
+    return forced;
+
+  g_autoptr (JsonObject) verdict = recall (store, "kvm");
+
+  return verdict != NULL ? vmctl_accelerator_name (vmctl_json_bool (verdict, "works")) : NULL;
+}
+
+static void
+announce_emulation (VmctlStore *store, const GError *reason)
+{
+  g_autofree char *text = g_strdup (reason->message);
+  char *fix = strchr (text, '\n');
+
+  if (fix != NULL)
+    *fix++ = '\0';
+  vmctl_notice (&store->progress,
+                "using emulation (TCG), since %s. It is much slower, and only the jail around QEMU "
+                "isolates it. %s",
+                text, fix != NULL ? fix : "");
+}
+
+/* Under a lock, since two trials at once would slow each other down, and both give the notice. */
+static const char *
+decide (VmctlStore *store, VmctlLayer *template, GCancellable *cancellable, GError **error)
+{
+  vmctl_autofd int lock = vmctl_store_lock_build (store, "accelerator", "kvm", cancellable, error);
+  const char *name = vmctl_accelerator_peek (store);
+  g_autoptr (GError) reason = NULL;
+
+  if (lock < 0)
+    return NULL;
+  if (name != NULL)
+    return name;
+
+  gboolean kvm = vmctl_accelerator_try_kvm (store, template, cancellable, &reason);
+
+  if (g_cancellable_set_error_if_cancelled (cancellable, error))
+    return NULL;
+  if (!kvm)
+    announce_emulation (store, reason);
+  return vmctl_accelerator_name (kvm);
+}
+
+VmctlAccelerator *
+vmctl_accelerator_choose (VmctlStore *store, VmctlLayer *template, GCancellable *cancellable,
+                          GError **error)
+{
+  const char *name = NULL;
+
+  if (!vmctl_accelerator_get_forced (&name, error))
+    return NULL;
+  name = vmctl_accelerator_peek (store);
+  if (name == NULL)
+    name = decide (store, template, cancellable, error);
+  return name != NULL ? prepare (store, g_str_equal (name, "kvm"), cancellable, error) : NULL;
+}

@@ -1,0 +1,105 @@
+/* vmctl-vm: the first program in a VM's jail. Does what vm.c asks of libvirt. */
+#include "base/error.h"
+#include "base/fd.h"
+#include "base/json.h"
+#include "base/message.h"
+#include "base/transcript.h"
+#include "vm/jail-layout.h"
+#include "vm/libvirt.h"
+
+#include <fcntl.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+
+static gboolean
+listen_for_qemu (GError **error)
+{
+  for (int i = 0; i < VMCTL_VM_SOCKETS; i++)
+    {
+      struct sockaddr_un address = { .sun_family = AF_UNIX };
+      vmctl_autofd int fd = VMCTL_VM_FIRST_SOCKET_FD + i;
+
+      g_snprintf (address.sun_path, sizeof address.sun_path, VMCTL_VM_SOCKET_FORMAT, i);
+      if (bind (fd, (struct sockaddr *) &address, sizeof address) < 0 || listen (fd, 1) < 0)
+        return vmctl_fail_errno (error, "can't listen at %s", address.sun_path);
+    }
+  return TRUE;
+}
+
+static void
+add_console (JsonObject *reply)
+{
+  g_auto (VmctlTranscript) console = { 0 };
+  vmctl_autofd int fd = open (VMCTL_VM_CONSOLE, O_RDONLY | O_CLOEXEC);
+
+  while (vmctl_transcript_read (&console, fd))
+    ;
+  vmctl_json_set_bytes (reply, "text", console.tail != NULL ? console.tail->str : "");
+}
+
+static gboolean
+perform (VmctlLibvirt *libvirt, const VmctlMessage *request, JsonObject *reply, GError **error)
+{
+  const char *xml = vmctl_json_string (request->body, "xml");
+
+  if (vmctl_message_is (request, "boot"))
+    return vmctl_libvirt_boot (libvirt, xml, error);
+  if (vmctl_message_is (request, "restore"))
+    return vmctl_libvirt_restore (libvirt, error);
+  if (vmctl_message_is (request, "attach"))
+    return vmctl_libvirt_attach (libvirt, xml, error);
+  if (vmctl_message_is (request, "cpus"))
+    return vmctl_libvirt_set_cpus (libvirt, (guint) vmctl_json_int (request->body, "cpus"), error);
+  if (vmctl_message_is (request, "pause"))
+    return vmctl_libvirt_pause (libvirt, error);
+  if (vmctl_message_is (request, "save"))
+    return vmctl_libvirt_save (libvirt, error);
+  if (vmctl_message_is (request, "console"))
+    {
+      add_console (reply);
+      return TRUE;
+    }
+  if (!vmctl_message_is (request, "probe"))
+    return vmctl_fail (error, NOT_SUPPORTED, "unknown request");
+
+  g_autofree char *version = vmctl_libvirt_probe (libvirt, error);
+
+  vmctl_json_set_bytes (reply, "text", version);
+  return version != NULL;
+}
+
+static gboolean
+serve_one (VmctlLibvirt *libvirt)
+{
+  g_autoptr (VmctlMessage) request =
+      vmctl_message_receive (VMCTL_VM_CONTROL_FD, VMCTL_NO_DEADLINE, NULL, NULL);
+  g_autoptr (JsonObject) reply = json_object_new ();
+  g_autoptr (GError) error = NULL;
+
+  if (request == NULL)
+    return FALSE;
+  if (perform (libvirt, request, reply, &error))
+    vmctl_message_send (VMCTL_VM_CONTROL_FD, reply, NULL, 0, NULL);
+  else
+    vmctl_message_send_error (VMCTL_VM_CONTROL_FD, error);
+  return TRUE;
+}
+
+int
+main (void)
+{
+  g_autoptr (GError) error = NULL;
+  VmctlLibvirt *libvirt =
+      listen_for_qemu (&error) ? vmctl_libvirt_open (VMCTL_VM_STOPPED_FD, &error) : NULL;
+
+  if (libvirt == NULL)
+    {
+      g_printerr ("%s\n", error->message);
+      return 1;
+    }
+
+  while (serve_one (libvirt))
+    ;
+  /* libvirt's threads are still running, and the jail's end cleans up after them. */
+  _exit (0);
+}

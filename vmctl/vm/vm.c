@@ -1,0 +1,273 @@
+/* One QEMU under one libvirt, in a jail that sees only that VM's own files. */
+#include "vm/vm.h"
+
+#include "base/error.h"
+#include "base/fd.h"
+#include "base/json.h"
+#include "base/message.h"
+#include "base/program.h"
+#include "vm/host.h"
+
+#include <sys/eventfd.h>
+#include <sys/socket.h>
+
+#define REQUEST_SECONDS 600
+#define QUICK_REQUEST_SECONDS 10
+#define ID G_STRINGIFY (VMCTL_JAIL_ID)
+
+struct VmctlVm
+{
+  VmctlJail *jail;
+  gboolean kvm;
+  guint backing_files;
+  int control;
+  int stopped;
+  int sockets[VMCTL_VM_SOCKETS];
+  gboolean out_of_step; /* A request was given up, so the next reply would be its. */
+};
+
+static void
+bind_file (VmctlJail *jail, const char *how, const char *path, const char *target)
+{
+  if (path != NULL)
+    vmctl_jail_add (jail, how, path, target, NULL);
+}
+
+static void
+bind_layer_file (VmctlJail *jail, VmctlLayer *layer, const char *name, const char *target)
+{
+  g_autofree char *path = vmctl_layer_file (layer, name);
+
+  bind_file (jail, "--ro-bind", path, target);
+}
+
+static void
+add_backing_file (VmctlVm *vm, VmctlLayer *layer)
+{
+  g_autofree char *target = g_strdup_printf (VMCTL_VM_BACKING_FORMAT, vm->backing_files++);
+
+  bind_layer_file (vm->jail, layer, VMCTL_LAYER_DISK, target);
+}
+
+static void
+furnish (VmctlVm *vm, const VmctlVmFiles *files)
+{
+  VmctlJail *jail = vm->jail;
+  g_autoptr (GByteArray) cpus = vmctl_domain_cpu_table (vmctl_host_max_guest_cpus ());
+
+  vmctl_jail_add_reaper (jail);
+  vmctl_jail_add (jail, "--ro-bind", "/sys", "/sys", "--size", "33554432", "--tmpfs", "/run",
+                  "--size", "2097152", "--tmpfs", "/log", "--symlink", "run", "/tmp", NULL);
+  vmctl_jail_add_file (jail, "/etc/passwd", "vm:x:" ID ":" ID "::/run:/bin/false\n", -1);
+  vmctl_jail_add_file (jail, "/etc/group", "vm:x:" ID ":\n", -1);
+  vmctl_jail_add_file (jail, VMCTL_VM_CPU_TABLE, cpus->data, cpus->len);
+  bind_file (jail, "--dev-bind", files->kvm ? "/dev/kvm" : NULL, "/dev/kvm");
+  bind_file (jail, "--ro-bind-try", files->capabilities, VMCTL_VM_CAPABILITIES);
+  bind_file (jail, "--bind", files->disk, VMCTL_VM_DISK);
+  bind_file (jail, "--ro-bind", files->seed, VMCTL_VM_SEED);
+  bind_file (jail, "--ro-bind", files->restore_from, VMCTL_VM_MEMORY);
+  bind_file (jail, "--bind", files->save_to, VMCTL_VM_MEMORY);
+  if (files->base == NULL)
+    return;
+
+  bind_layer_file (jail, vmctl_layer_root (files->base), "kernel", VMCTL_VM_KERNEL);
+  bind_layer_file (jail, vmctl_layer_root (files->base), "initrd", VMCTL_VM_INITRD);
+  /* A saved VM keeps the length of its chain, and is restored with one more layer: its own disk.
+   * Until then the base stands in twice, which reads the same. */
+  if (files->save_to != NULL)
+    add_backing_file (vm, files->base);
+  for (VmctlLayer *layer = files->base; layer != NULL && files->disk != NULL; layer = layer->parent)
+    add_backing_file (vm, layer);
+}
+
+static VmctlVm *
+prepare (const VmctlVmFiles *files)
+{
+  VmctlVm *vm = g_new0 (VmctlVm, 1);
+
+  vm->jail = vmctl_jail_new ("the VM's jail");
+  vm->kvm = files->kvm;
+  vm->control = -1;
+  vm->stopped = eventfd (0, EFD_CLOEXEC);
+  for (int i = 0; i < VMCTL_VM_SOCKETS; i++)
+    vm->sockets[i] = socket (AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+  furnish (vm, files);
+  return vm;
+}
+
+static gboolean
+start (VmctlVm *vm, GError **error)
+{
+  vmctl_autofd int theirs = -1;
+
+  if (!vmctl_socket_pair (SOCK_SEQPACKET, &vm->control, &theirs, error))
+    return FALSE;
+  vmctl_jail_pass_fd (vm->jail, theirs);
+  vmctl_jail_pass_fd (vm->jail, vm->stopped);
+  for (int i = 0; i < VMCTL_VM_SOCKETS; i++)
+    vmctl_jail_pass_fd (vm->jail, vm->sockets[i]);
+  return vmctl_jail_start (vm->jail, VMCTL_ARGV ("vmctl-vm"), error);
+}
+
+VmctlVm *
+vmctl_vm_new (const VmctlVmFiles *files, GError **error)
+{
+  g_autoptr (VmctlVm) vm = prepare (files);
+
+  return start (vm, error) ? g_steal_pointer (&vm) : NULL;
+}
+
+void
+vmctl_vm_free (VmctlVm *vm)
+{
+  vmctl_jail_free (vm->jail);
+  vmctl_close (&vm->control);
+  vmctl_close (&vm->stopped);
+  for (int i = 0; i < VMCTL_VM_SOCKETS; i++)
+    vmctl_close (&vm->sockets[i]);
+  g_free (vm);
+}
+
+/* Gives the reply's text, which is empty for most requests. */
+static char *
+ask (VmctlVm *vm, JsonObject *request, gint64 seconds, GCancellable *cancellable, GError **error)
+{
+  g_autoptr (GError) failure = NULL;
+  g_autoptr (VmctlMessage) reply = NULL;
+
+  if (vm->out_of_step)
+    return vmctl_fail_null (error, BUSY, "libvirt is still busy");
+  if (vmctl_message_send (vm->control, request, NULL, 0, &failure))
+    reply = vmctl_message_receive (vm->control, vmctl_deadline (seconds), cancellable, &failure);
+  if (reply != NULL)
+    {
+      char *text = vmctl_json_dup_bytes (reply->body, "text");
+
+      return text != NULL ? text : g_strdup ("");
+    }
+
+  if (vmctl_error_is (failure, CONNECTION_CLOSED))
+    vmctl_jail_fail (vm->jail, error);
+  else
+    {
+      vm->out_of_step = !vmctl_error_is (failure, FAILED);
+      g_propagate_error (error, g_steal_pointer (&failure));
+    }
+  vmctl_error_append (error, "Run `vmctl doctor` to check this host.");
+  return NULL;
+}
+
+static gboolean
+order (VmctlVm *vm, const char *op, const char *xml, GCancellable *cancellable, GError **error)
+{
+  g_autoptr (JsonObject) request = vmctl_json_new ("op", op);
+
+  json_object_set_string_member (request, "xml", xml);
+
+  g_autofree char *reply = ask (vm, request, REQUEST_SECONDS, cancellable, error);
+
+  return reply != NULL;
+}
+
+char *
+vmctl_vm_probe (const char *capabilities, gboolean kvm, GCancellable *cancellable, GError **error)
+{
+  g_autoptr (VmctlVm) vm = prepare (&(VmctlVmFiles){ .kvm = kvm });
+  g_autoptr (JsonObject) request = vmctl_json_new ("op", "probe");
+
+  /* Writable only here, where no guest runs. */
+  bind_file (vm->jail, "--bind", capabilities, VMCTL_VM_CAPABILITIES);
+  return start (vm, error) ? ask (vm, request, REQUEST_SECONDS, cancellable, error) : NULL;
+}
+
+gboolean
+vmctl_vm_boot (VmctlVm *vm, gint64 memory, gint64 cpus, const char *kernel_arguments,
+               GCancellable *cancellable, GError **error)
+{
+  VmctlDomain domain = {
+    .kvm = vm->kvm,
+    .memory = memory,
+    .cpus = cpus,
+    .max_memory = vmctl_host_max_guest_memory (),
+    .max_cpus = vmctl_host_max_guest_cpus (),
+    .backing_files = vm->backing_files,
+    .kernel_arguments = kernel_arguments,
+  };
+  g_autofree char *xml = vmctl_domain_xml (&domain);
+
+  return order (vm, "boot", xml, cancellable, error);
+}
+
+gboolean
+vmctl_vm_restore (VmctlVm *vm, GCancellable *cancellable, GError **error)
+{
+  return order (vm, "restore", NULL, cancellable, error);
+}
+
+gboolean
+vmctl_vm_attach (VmctlVm *vm, const char *xml, GCancellable *cancellable, GError **error)
+{
+  return order (vm, "attach", xml, cancellable, error);
+}
+
+gboolean
+vmctl_vm_save (VmctlVm *vm, GCancellable *cancellable, GError **error)
+{
+  return order (vm, "save", NULL, cancellable, error);
+}
+
+gboolean
+vmctl_vm_set_cpus (VmctlVm *vm, gint64 cpus, GCancellable *cancellable, GError **error)
+{
+  g_autoptr (JsonObject) request = vmctl_json_new ("op", "cpus");
+
+  json_object_set_int_member (request, "cpus", cpus);
+
+  g_autofree char *reply = ask (vm, request, REQUEST_SECONDS, cancellable, error);
+
+  return reply != NULL;
+}
+
+gboolean
+vmctl_vm_pause (VmctlVm *vm, GError **error)
+{
+  g_autoptr (JsonObject) request = vmctl_json_new ("op", "pause");
+  g_autofree char *reply = ask (vm, request, QUICK_REQUEST_SECONDS, NULL, error);
+
+  return reply != NULL;
+}
+
+char *
+vmctl_vm_read_console (VmctlVm *vm)
+{
+  g_autoptr (JsonObject) request = vmctl_json_new ("op", "console");
+  char *text = ask (vm, request, QUICK_REQUEST_SECONDS, NULL, NULL);
+
+  return text != NULL ? text : g_strdup ("");
+}
+
+gboolean
+vmctl_vm_wait (VmctlVm *vm, gint64 deadline, GCancellable *cancellable, GError **error)
+{
+  return vmctl_wait_readable (vm->stopped, deadline, cancellable, error);
+}
+
+int
+vmctl_vm_get_socket (VmctlVm *vm, VmctlVmSocket which)
+{
+  return vm->sockets[which];
+}
+
+int
+vmctl_vm_accept (VmctlVm *vm, VmctlVmSocket which, GCancellable *cancellable, GError **error)
+{
+  if (!vmctl_wait_readable (vm->sockets[which], vmctl_deadline (REQUEST_SECONDS), cancellable,
+                            error))
+    return -1;
+
+  int fd = accept4 (vm->sockets[which], NULL, NULL, SOCK_CLOEXEC);
+
+  if (fd < 0)
+    vmctl_set_errno_error (error, "can't accept QEMU's connection");
+  return fd;
+}

@@ -1,0 +1,49 @@
+/* One QEMU under one libvirt, in a jail that sees only that VM's own files. */
+#pragma once
+
+#include "base/layer.h"
+#include "vm/domain.h"
+#include "vm/jail-layout.h"
+
+typedef struct VmctlVm VmctlVm;
+
+/* Files on the host; each may be NULL. */
+typedef struct
+{
+  const char *capabilities; /* The folder that vmctl_vm_probe() filled. */
+  gboolean kvm;
+  VmctlLayer *base; /* Read-only: its chain of disks, and its template's kernel. */
+  const char *disk; /* Over base. */
+  const char *seed;
+  const char *restore_from;
+  const char *save_to;
+} VmctlVmFiles;
+
+/* Fills the folder @capabilities, which saves every later VM seconds. Gives libvirt's version. */
+char *vmctl_vm_probe (const char *capabilities, gboolean kvm, GCancellable *cancellable,
+                      GError **error);
+
+/* Starts the jail, but no VM yet. */
+VmctlVm *vmctl_vm_new (const VmctlVmFiles *files, GError **error);
+/* Kills the VM at once. */
+void vmctl_vm_free (VmctlVm *vm);
+
+gboolean vmctl_vm_boot (VmctlVm *vm, gint64 memory, gint64 cpus, const char *kernel_arguments,
+                        GCancellable *cancellable, GError **error);
+gboolean vmctl_vm_restore (VmctlVm *vm, GCancellable *cancellable, GError **error);
+gboolean vmctl_vm_attach (VmctlVm *vm, const char *xml, GCancellable *cancellable, GError **error);
+gboolean vmctl_vm_set_cpus (VmctlVm *vm, gint64 cpus, GCancellable *cancellable, GError **error);
+/* After this, killing the VM loses nothing that the guest had written. */
+gboolean vmctl_vm_pause (VmctlVm *vm, GError **error);
+gboolean vmctl_vm_save (VmctlVm *vm, GCancellable *cancellable, GError **error);
+/* Waits for the guest to power off. */
+gboolean vmctl_vm_wait (VmctlVm *vm, gint64 deadline, GCancellable *cancellable, GError **error);
+/* The end of what the guest printed on its serial port. Not safe to print, and never NULL. */
+char *vmctl_vm_read_console (VmctlVm *vm);
+
+/* The listening socket, which stays the VM's. */
+int vmctl_vm_get_socket (VmctlVm *vm, VmctlVmSocket which);
+/* QEMU's connection to it, or -1. */
+int vmctl_vm_accept (VmctlVm *vm, VmctlVmSocket which, GCancellable *cancellable, GError **error);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (VmctlVm, vmctl_vm_free)
