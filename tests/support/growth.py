@@ -10,7 +10,9 @@ awk '/MemTotal/ { print "memory = " $2 }' /proc/meminfo
 sudo sysctl -a 2>/dev/null
 awk -F '  +' '{ print "limit " $1 " = " $2 " " $3 }' /proc/self/limits
 sudo awk -F '  +' '{ print "sudo " $1 " = " $2 " " $3 }' /proc/self/limits
-sudo systemd-run -qP sh -c 'echo service = $(ulimit -p) $(cat /sys/fs/cgroup/*/run-*/pids.max)'
+sudo systemd-run -qP sh -c 'echo service = $(ulimit -p) $(cat /sys/fs/cgroup/*/run-*ice/pids.max)'
+echo running = $(cat /sys/fs/cgroup/*/systemd-logind.service/pids.max)
+echo huge = $(cat /sys/kernel/mm/transparent_hugepage/enabled)
 df --output=target,size,itotal /dev /dev/shm /run | awk '{ print $1 " = " $2 " " $3 }'
 """
 
@@ -44,4 +46,4 @@ def assert_like_a_cold_boot(user, memory, cpus):
         for name, value in booted.items()
         if grown.get(name) != pytest.approx(value, rel=0.1)
     }
-    assert different == {}
+    assert not different, "\n".join(map(str, different.items()))

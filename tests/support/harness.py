@@ -15,6 +15,8 @@ CHECKOUT = pathlib.Path(__file__).resolve().parents[2]
 # What a build needs in order to reach the host's mirror.
 PASSED_ON = ("http_proxy", "https_proxy", "no_proxy", "SSL_CERT_FILE", "VMCTL_ACCEL")
 
+PROGRAMS = ("vmctl", "qemu", "bwrap", "virtiofsd")
+
 Account = collections.namedtuple("Account", "uid gid")
 
 
@@ -41,10 +43,12 @@ def processes(uid):
     for entry in pathlib.Path("/proc").glob("[0-9]*"):
         try:
             name = (entry / "comm").read_text().strip()
-            owner = int((entry / "status").read_text().split("Uid:")[1].split()[0])
+            status = (entry / "status").read_text()
         except OSError:
             continue
-        if owner == uid and name.startswith(("vmctl", "qemu", "bwrap", "virtiofsd")):
+        # A detached supervisor that has ended is init's to collect, whenever that gets to it.
+        alive = "zombie" not in status
+        if alive and int(status.split("Uid:")[1].split()[0]) == uid and name.startswith(PROGRAMS):
             found[int(entry.name)] = name
     return found
 

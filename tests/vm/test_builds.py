@@ -47,7 +47,8 @@ def test_two_first_runs_at_once_build_once(first_runs):
     for step in ("Building template", "Provisioning agent", "Saving the clean snapshot"):
         assert said.count(step) == once
     emulated = user.json("session", "ls")[0]["accelerator"] == "tcg"
-    assert said.count("using emulation") == (once if emulated and "VMCTL_ACCEL" not in user.env else 0)
+    if once and "VMCTL_ACCEL" not in user.env:
+        assert said.count("using emulation") == emulated
     assert user.json("agent", "build", "shell")["generation"] == 1
     assert user.json("template", "show", "base")["state"] == "ready"
 

@@ -135,11 +135,10 @@ def test_cp_copies_files_and_folders_both_ways(session):
 def test_a_hostile_archive_writes_only_what_was_asked_for(session):
     user = session.user.in_new_project()
     victim = user.write("victim", "whole")
-    user.mkdir(user.project / "out")
     fake_tar = """#!/bin/sh
         cd /tmp; echo broken >x; exec /usr/bin/tar -cP --transform "s,x,$(cat /tmp/name)," x"""
     session.exec("sudo", "install", "/dev/stdin", "/usr/local/bin/tar", data=fake_tar.encode())
-    for name in ("../victim", "../../victim", str(victim), "victim"):
+    for name in ("victim", "../victim", "../../victim", str(victim)):
         session.sh(f"echo {name} >/tmp/name")
         user.finish(user.spawn("session", "cp", f"{session.id}:/etc/hostname", "."))
         assert victim.read_text() == "whole"

@@ -1,6 +1,7 @@
 """A session starts clean, and sees nothing but its project."""
 
 import hashlib
+import os
 import pathlib
 import subprocess
 
@@ -82,10 +83,10 @@ def test_every_helper_is_jailed(vmctl):
         proc = pathlib.Path(f"/proc/{pid}")
         visible = (proc / "environ").read_bytes() + (proc / "cmdline").read_bytes()
         assert b"hunter2" not in visible and b"swordfish" not in visible
-        if name in ("bwrap", "vmctl-supervis", "vmctl-superviso"):
+        if name in ("bwrap", "vmctl-superviso"):
             continue
-        assert not (proc / "root" / vmctl.home.relative_to("/")).exists(), name
-        assert (proc / "root/project").exists() == (name == "vmctl-view")
+        assert not os.path.exists(f"{proc}/root{vmctl.home}"), name
+        assert os.path.exists(proc / "root/project") == (name == "vmctl-view")
         if name != "vmctl-gateway":
             assert (proc / "ns/net").readlink() != pathlib.Path("/proc/self/ns/net").readlink()
 

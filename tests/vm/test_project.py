@@ -69,7 +69,7 @@ def test_files_behave_as_on_a_disk(session):
         mkdir -p x/y; (cd x/y; mv ../../x ../../z; touch inside); ls z/y
         ln -s b link; readlink link; touch -h -d @1000 link; stat -c %Y link
         chmod 444 b; echo root | sudo tee -a b
-        truncate -s 1M b; stat -c %s b; mkfifo pipe
+        sudo truncate -s 1M b; stat -c %s b; mkfifo pipe
         seq 700 | sed s/^/a-name-that-fills-a-page-/ | xargs touch; ls | wc -l
     """
     expected = "one two one two 0 inside b 1000 root 1048576 704"

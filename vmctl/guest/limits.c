@@ -3,8 +3,10 @@
 #include "guest/guest.h"
 #include "guest/sysfs.h"
 
+#include <glob.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mount.h>
 #include <sys/resource.h>
 #include <sys/sysinfo.h>
@@ -18,6 +20,13 @@
 #define WATCH_COST 1330L
 #define EPOLL_ITEM_COST 184L
 #define TCP_HASH_ENTRY_COST (128 * KIB)
+#define PEER_COST 192L
+
+/* A service's share of all threads. */
+#define TASKS_PERCENT 15
+
+#define HUGE_PAGES "/sys/kernel/mm/transparent_hugepage/"
+#define LEAST_FOR_HUGE_PAGES (512 * MIB)
 
 static long
 clamp (long value, long low, long high)
@@ -27,22 +36,61 @@ clamp (long value, long low, long high)
   return value > high ? high : value;
 }
 
+/* 0 for a missing file, or one without a number. */
+static long
+read_number (const char *path)
+{
+  char text[32] = "";
+  FILE *file = fopen (path, "re");
+
+  if (file == NULL)
+    return 0;
+
+  long number = fgets (text, sizeof text, file) != NULL ? strtol (text, NULL, 10) : 0;
+
+  fclose (file);
+  return number;
+}
+
 /* Never lowers: the definition may have asked for more. */
 static void
 raise_limit (const char *name, long value)
 {
   char path[96];
-  char text[32] = "";
 
   snprintf (path, sizeof path, "/proc/sys/%s", name);
-
-  FILE *file = fopen (path, "re");
-
-  if (file == NULL)
-    return;
-  if (fgets (text, sizeof text, file) != NULL && strtol (text, NULL, 10) < value)
+  if (read_number (path) < value)
     write_text (path, "%ld", value);
-  fclose (file);
+}
+
+/* What is running already has limits of its own. Those that are still the default follow it. */
+static void
+rescale_running (long old_threads, long threads)
+{
+  struct rlimit half = { (rlim_t) threads / 2, (rlim_t) threads / 2 };
+  struct rlimit old_half = { 0 };
+  glob_t found = { 0 };
+
+  getrlimit (RLIMIT_NPROC, &old_half);
+  glob ("/proc/[1-9]*", GLOB_NOSORT, NULL, &found);
+  for (size_t i = 0; i < found.gl_pathc; i++)
+    {
+      pid_t pid = (pid_t) strtol (found.gl_pathv[i] + strlen ("/proc/"), NULL, 10);
+      struct rlimit own;
+
+      if (prlimit (pid, RLIMIT_NPROC, NULL, &own) == 0 && own.rlim_max == old_half.rlim_max)
+        {
+          prlimit (pid, RLIMIT_NPROC, &half, NULL);
+          prlimit (pid, RLIMIT_SIGPENDING, &half, NULL);
+        }
+    }
+  globfree (&found);
+
+  glob ("/sys/fs/cgroup/system.slice/*.service/pids.max", GLOB_NOSORT, NULL, &found);
+  for (size_t i = 0; i < found.gl_pathc; i++)
+    if (read_number (found.gl_pathv[i]) == old_threads * TASKS_PERCENT / 100)
+      write_text (found.gl_pathv[i], "%ld", threads * TASKS_PERCENT / 100);
+  globfree (&found);
 }
 
 static void
@@ -51,15 +99,9 @@ rescale_processes (long memory)
   static const char *const namespaces[] = { "cgroup", "ipc",  "mnt",  "net",
                                             "pid",    "time", "user", "uts" };
   long threads = memory / THREAD_COST;
-  struct rlimit half = { (rlim_t) threads / 2, (rlim_t) threads / 2 };
 
+  rescale_running (read_number ("/proc/sys/kernel/threads-max"), threads);
   raise_limit ("kernel/threads-max", threads);
-  /* Commands inherit from this process; services and sudo take theirs from process 1. */
-  for (pid_t pid = 0; pid <= 1; pid++)
-    {
-      prlimit (pid, RLIMIT_NPROC, &half, NULL);
-      prlimit (pid, RLIMIT_SIGPENDING, &half, NULL);
-    }
   for (size_t i = 0; i < sizeof namespaces / sizeof *namespaces; i++)
     {
       char name[48];
@@ -96,9 +138,23 @@ rescale_network (long memory)
 
   while (hash_entries < memory / TCP_HASH_ENTRY_COST && hash_entries < 512 * KIB)
     hash_entries *= 2;
+  raise_limit ("net/ipv4/inet_peer_threshold", clamp (memory / 100 / PEER_COST, 4096, 65664));
   raise_limit ("net/ipv4/tcp_max_orphans", hash_entries / 2);
   raise_limit ("net/ipv4/tcp_max_tw_buckets", hash_entries / 2);
   raise_limit ("net/ipv4/tcp_max_syn_backlog", hash_entries / 128);
+}
+
+/* A kernel that boots small turns them off, along with everything about them. */
+static void
+allow_huge_pages (long memory)
+{
+  if (memory < LEAST_FOR_HUGE_PAGES || read_number (HUGE_PAGES "use_zero_page") != 0)
+    return;
+  write_text (HUGE_PAGES "use_zero_page", "1");
+  write_text (HUGE_PAGES "khugepaged/defrag", "1");
+  write_text (HUGE_PAGES "defrag", "madvise");
+  write_text (HUGE_PAGES "hugepages-2048kB/enabled", "inherit");
+  write_text (HUGE_PAGES "enabled", "always");
 }
 
 static void
@@ -123,6 +179,7 @@ limits_rescale (void)
   rescale_processes (memory);
   rescale_files (memory);
   rescale_network (memory);
+  allow_huge_pages (memory);
   resize_tmpfs ("/dev", MS_NOSUID, 50, memory);
   resize_tmpfs ("/dev/shm", MS_NOSUID | MS_NODEV, 50, memory);
   resize_tmpfs ("/run", MS_NOSUID | MS_NODEV | MS_NOEXEC, 10, memory);

@@ -14,8 +14,6 @@
 #include <sys/pidfd.h>
 #include <sys/socket.h>
 
-#define EXIT_SECONDS 60
-
 /* The supervisor holds the lock for as long as the session runs. Leaves *@lock -1 with no name. */
 static gboolean
 reserve_name (VmctlStore *store, const char *name, int *lock, GError **error)
@@ -77,12 +75,13 @@ spawn_supervisor (GError **error)
   g_subprocess_launcher_set_cwd (launcher, "/");
   g_subprocess_launcher_set_child_setup (launcher, leave_terminal, NULL, NULL);
 
-  g_autoptr (GSubprocess) child = g_subprocess_launcher_spawn (launcher, error, program, NULL);
-  const char *pid = child != NULL ? g_subprocess_get_identifier (child) : NULL;
+  link->child = g_subprocess_launcher_spawn (launcher, error, program, NULL);
+
+  const char *pid = link->child != NULL ? g_subprocess_get_identifier (link->child) : NULL;
 
   if (pid != NULL)
     link->supervisor = pidfd_open ((pid_t) g_ascii_strtoll (pid, NULL, 10), 0);
-  return child != NULL ? g_steal_pointer (&link) : NULL;
+  return link->child != NULL ? g_steal_pointer (&link) : NULL;
 }
 
 static gboolean
@@ -139,8 +138,7 @@ start_from (VmctlStore *store, const VmctlImage *image, const VmctlDefinition *p
     return g_steal_pointer (&link);
 
   vmctl_close (&link->socket);
-  if (link->supervisor >= 0)
-    vmctl_wait_readable (link->supervisor, vmctl_deadline (EXIT_SECONDS), NULL, NULL);
+  vmctl_link_await_exit (link);
   return NULL;
 }
 

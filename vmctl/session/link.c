@@ -11,12 +11,12 @@
 #include <sys/pidfd.h>
 #include <sys/socket.h>
 
-#define EXIT_SECONDS 30
+#define EXIT_SECONDS 60
 
 VmctlLink *
 vmctl_link_new (int socket)
 {
-  return g_memdup2 (&(VmctlLink){ socket, -1, { -1, -1, -1 }, NULL }, sizeof (VmctlLink));
+  return g_memdup2 (&(VmctlLink){ socket, -1, NULL, { -1, -1, -1 } }, sizeof (VmctlLink));
 }
 
 void
@@ -26,6 +26,7 @@ vmctl_link_free (VmctlLink *link)
   vmctl_close (&link->supervisor);
   for (gsize i = 0; i < G_N_ELEMENTS (link->streams); i++)
     vmctl_close (&link->streams[i]);
+  g_clear_object (&link->child);
   g_free (link->session);
   g_free (link);
 }
@@ -136,6 +137,17 @@ vmctl_link_stop (VmctlLink *link)
   vmctl_message_send (link->socket, message, NULL, 0, NULL);
 }
 
+void
+vmctl_link_await_exit (VmctlLink *link)
+{
+  gboolean ended =
+      link->supervisor >= 0
+      && vmctl_wait_readable (link->supervisor, vmctl_deadline (EXIT_SECONDS), NULL, NULL);
+
+  if (ended && link->child != NULL)
+    g_subprocess_wait (link->child, NULL, NULL);
+}
+
 gboolean
 vmctl_link_wait (VmctlLink *link, int *status, GCancellable *cancellable, GError **error)
 {
@@ -143,8 +155,8 @@ vmctl_link_wait (VmctlLink *link, int *status, GCancellable *cancellable, GError
 
   if (end == NULL)
     return FALSE;
-  if (vmctl_json_bool (end->body, "session_ended") && link->supervisor >= 0)
-    vmctl_wait_readable (link->supervisor, vmctl_deadline (EXIT_SECONDS), NULL, NULL);
+  if (vmctl_json_bool (end->body, "session_ended"))
+    vmctl_link_await_exit (link);
 
   g_autofree char *failure = vmctl_json_dup_bytes (end->body, "failure");
 

@@ -12,15 +12,18 @@
 typedef struct
 {
   int socket;
-  int supervisor; /* A pidfd, or -1. */
-  int streams[3]; /* This end of the command's pipes, or -1. */
-  char *session;  /* Its id. */
+  int supervisor;     /* A pidfd, or -1. */
+  GSubprocess *child; /* The same, where this process started it. */
+  int streams[3];     /* This end of the command's pipes, or -1. */
+  char *session;      /* Its id. */
 } VmctlLink;
 
 /* Takes @socket. */
 VmctlLink *vmctl_link_new (int socket);
 /* Fails unless the session is running. */
 VmctlLink *vmctl_link_connect (VmctlStore *store, JsonObject *record, GError **error);
+/* Waits a while for the supervisor to be gone. */
+void vmctl_link_await_exit (VmctlLink *link);
 /* A command that is still running gets a hang-up; a session that it started ends. */
 void vmctl_link_free (VmctlLink *link);
 
