@@ -40,14 +40,18 @@ foreach name : [
   'libvirt',
   'fuse3',
   'libseccomp',
+  'libidn2',
+  'slirp',
 ]
   deps += {name: dependency(name, include_type: 'system')}
 endforeach
+http_parser = cc.find_library('http_parser', has_headers: 'http_parser.h')
 
 data_dir = get_option('prefix') / get_option('datadir') / 'vmctl'
 helper_dir = get_option('prefix') / get_option('libexecdir') / 'vmctl'
 
 install_subdir('templates', install_dir: data_dir)
+install_subdir('share', install_dir: data_dir)
 install_subdir('cloud-init', install_dir: data_dir)
 
 subdir('vmctl')

@@ -13,6 +13,7 @@ sys.path.insert(0, str(pathlib.Path(__file__).parent / "support"))
 pytest.register_assert_rewrite("growth", "harness", "terminal")
 
 from harness import CHECKOUT, Account, Vmctl, ordinary_account  # noqa: E402
+from internet import isolated  # noqa: E402
 
 
 @pytest.fixture(scope="session")
@@ -53,7 +54,7 @@ def fresh(new_user):
     return new_user()
 
 
-@pytest.fixture
+@pytest.fixture(scope="session")
 def root():
     """The root account, for tests that need to be root or to mount something."""
     if os.getuid() == 0:
@@ -97,3 +98,10 @@ def session(built):
     session = user.detach()
     yield session
     user.run("session", "stop", session.id)
+
+
+@pytest.fixture(scope="module")
+def internet(built, new_user, root):
+    """For the rest of the module, the only network is that of the test servers."""
+    with isolated(new_user().project) as servers:
+        yield servers

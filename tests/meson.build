@@ -8,7 +8,9 @@ units = {
   'cloud-config': [[], []],
   'env-file': [[], []],
   'host': [[], []],
+  'inspector': [inspector_sources, http_parser],
   'mux': [[], []],
+  'policy': [[], []],
   'sessions': [[], []],
   'settings': [[], []],
   'store': [[], []],
@@ -32,3 +34,30 @@ foreach name, extra : units
 endforeach
 
 executable('cold-boot', 'support/cold-boot.c', dependencies: core)
+
+# These compile their parsers anew, so that libFuzzer sees into them.
+if cc.get_id() == 'clang'
+  fuzzers = {
+    'dns': [packet_sources, []],
+    'inspector': [inspector_sources, http_parser],
+    'packet': [packet_sources, []],
+    'terminal': [terminal_sources, []],
+    'wire': [wire_sources, []],
+  }
+  foreach name, extra : fuzzers
+    test(
+      'fuzz-' + name,
+      executable(
+        'fuzz-' + name,
+        'fuzz' / name + '.c',
+        extra[0],
+        c_args: '-fsanitize=fuzzer',
+        link_args: '-fsanitize=fuzzer',
+        dependencies: [core, extra[1]],
+      ),
+      args: ['-seed=1', '-runs=300000', '-dict=' + meson.current_source_dir() / 'fuzz/words.dict'],
+      env: {'G_DEBUG': 'fatal-warnings', 'G_SLICE': 'always-malloc'},
+      timeout: 600,
+    )
+  endforeach
+endif

@@ -17,7 +17,7 @@ configure_file(output: 'config.h', configuration: config)
 
 includes = include_directories('.', 'include')
 public_deps = [deps['gio-unix-2.0'], deps['json-glib-1.0']]
-core_deps = public_deps + [deps['yaml-0.1'], deps['gnutls'], deps['libisofs-1']]
+core_deps = public_deps + [deps['yaml-0.1'], deps['gnutls'], deps['libisofs-1'], deps['libidn2']]
 wire_sources = files('base/mux.c', 'base/wire.c')
 
 # Helpers link it statically, since a jail sees no file of vmctl's but the helper itself.
@@ -52,14 +52,24 @@ core = declare_dependency(
     'base/yaml.c',
     'machine/channel.c',
     'machine/machine.c',
+    'net/address.c',
+    'net/denials.c',
     'net/gateway.c',
+    'net/host-settings.c',
+    'net/network.c',
+    'net/policy.c',
+    'net/rule.c',
+    'net/tally.c',
+    'net/uplink.c',
     'project/folder.c',
     'project/share.c',
     'session/copy.c',
     'session/doctor.c',
     'session/launch.c',
     'session/link.c',
+    'session/log-reader.c',
     'session/plan.c',
+    'session/ports.c',
     'session/prune.c',
     'session/record.c',
     'template/bootstrap.c',
@@ -82,6 +92,7 @@ libvmctl = shared_library(
   'vmctl',
   'api/client.c',
   'api/images.c',
+  'api/network.c',
   'api/options.c',
   'api/process.c',
   'api/sessions.c',
@@ -99,13 +110,16 @@ executable(
   'cli/agent.c',
   'cli/cli.c',
   'cli/doctor.c',
+  'cli/log.c',
   'cli/main.c',
+  'cli/network.c',
   'cli/output.c',
   'cli/progress.c',
   'cli/prune.c',
   'cli/relay.c',
   'cli/session-run.c',
   'cli/session.c',
+  'cli/settings.c',
   'cli/signals.c',
   'cli/template.c',
   include_directories: includes,
@@ -116,6 +130,12 @@ executable(
 )
 
 view_sources = files('project/nodes.c', 'project/view.c')
+packet_sources = files('net/segment/dns.c', 'net/segment/packet.c')
+inspector_sources = files(
+  'net/gateway/http-check.c',
+  'net/gateway/inspector.c',
+  'net/gateway/tls-check.c',
+)
 helpers = {
   'supervisor': [
     files(
@@ -123,6 +143,7 @@ helpers = {
       'session/supervisor/console.c',
       'session/supervisor/lifetime.c',
       'session/supervisor/main.c',
+      'session/supervisor/network.c',
       'session/supervisor/start.c',
     ),
     [],
@@ -133,7 +154,24 @@ helpers = {
     view_sources + files('project/view-files.c', 'project/view-main.c', 'project/view-names.c'),
     deps['fuse3'],
   ],
-  'segment': [files('net/segment-main.c'), []],
+  'segment': [
+    packet_sources + files(
+      'net/segment/filter.c',
+      'net/segment/link.c',
+      'net/segment/main.c',
+      'net/segment/resolver.c',
+    ),
+    deps['slirp'],
+  ],
+  'gateway': [
+    inspector_sources + files(
+      'net/gateway/connection.c',
+      'net/gateway/dialer.c',
+      'net/gateway/main.c',
+      'net/gateway/names.c',
+    ),
+    http_parser,
+  ],
 }
 foreach name, helper : helpers
   executable(
@@ -152,6 +190,7 @@ executable(
   wire_sources,
   'guest/command.c',
   'guest/disks.c',
+  'guest/files.c',
   'guest/hardware.c',
   'guest/identity.c',
   'guest/limits.c',

@@ -27,8 +27,10 @@ def test_start_against_cold_boot(vmctl, capsys):
     with capsys.disabled():
         print("\n%s, %s CPUs, %s" % (*size, vmctl.json("session", "show", "last")["accelerator"]))
         for name, times in (("cold boot", cold), ("session start", restored)):
-            print(f"{name:14} median {statistics.median(times):6.2f} s"
-                  f" ({min(times):.2f} to {max(times):.2f}, {len(times)} runs)")
+            print(
+                f"{name:14} median {statistics.median(times):6.2f} s"
+                f" ({min(times):.2f} to {max(times):.2f}, {len(times)} runs)"
+            )
         ratio = statistics.median(cold) / statistics.median(restored)
         print(f"ratio          {ratio:.1f}x (target: at least 5x)")
     assert ratio >= 5

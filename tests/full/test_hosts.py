@@ -40,8 +40,10 @@ def test_kvm_inside_an_emulated_host(built, new_user):
     user.run("agent", "create", "host", "--file", user.write("a.yaml", "template: kvm-host"))
 
     inner = new_user().borrow_images(built, user.project / "state")
-    user.host(f"cd {user.checkout}; cp -a --parents build/vmctl/vmctl* build/vmctl/libvmctl.so* "
-              f"build/vmctl/config.h templates cloud-init {user.project}")
+    user.host(
+        f"cd {user.checkout}; cp -a --parents build/vmctl/vmctl* build/vmctl/libvmctl.so* "
+        f"build/vmctl/config.h templates share cloud-init {user.project}"
+    )
     assert inner.data.exists()
     script = f"""
         sudo chmod 666 /dev/kvm /dev/fuse
@@ -58,8 +60,18 @@ def test_a_debian_13_host(built, new_user, root):
     user = new_user().borrow_images(built)
     top = user.top / "trixie"
     names = ",".join([*packages().split(), "virtiofsd"])
-    subprocess.run(["mmdebstrap", "--quiet", "--variant=minbase", "--dpkgopt=force-unsafe-io",
-                    f"--include={names}", "trixie", top], check=True)
+    subprocess.run(
+        [
+            "mmdebstrap",
+            "--quiet",
+            "--variant=minbase",
+            "--dpkgopt=force-unsafe-io",
+            f"--include={names}",
+            "trixie",
+            top,
+        ],
+        check=True,
+    )
     uid, gid = user.account
     as_user = f"""
         export PATH=/usr/bin HOME=/home/user VMCTL_HOME=/state
@@ -83,7 +95,12 @@ def test_a_debian_13_host(built, new_user, root):
         pivot_root . old; cd /; umount --lazy /old
         exec setpriv --reuid {uid} --regid {gid} --clear-groups env -i sh -ec "$0"
     """
-    result = subprocess.run(["unshare", "--mount", "sh", "-ec", enter, as_user],
-                            stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=3600)
+    result = subprocess.run(
+        ["unshare", "--mount", "sh", "-ec", enter, as_user],
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+        timeout=3600,
+    )
     assert result.returncode == 0, result.stderr
     check(result.stdout, uid, built.json("session", "ls")[0]["accelerator"])

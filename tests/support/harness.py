@@ -93,6 +93,10 @@ class Vmctl:
         other.project = self.own(pathlib.Path(tempfile.mkdtemp(dir=self.top)))
         return other
 
+    def without_proxy(self):
+        self.env = {name: value for name, value in self.env.items() if "proxy" not in name}
+        return self
+
     def borrow_images(self, lender, state=None):
         """Gives this user a state folder of its own that holds the lender's images."""
         state = self.mkdir(state or self.top / "state")

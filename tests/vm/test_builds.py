@@ -10,17 +10,24 @@ from harness import processes, wait_until
 QEMU = "/usr/bin/qemu-system-x86_64"
 
 # As Windows saves it, and with no header line.
-CLOUD_CONFIG = "\ufeff" + """\
+CLOUD_CONFIG = (
+    "\ufeff"
+    + """\
 write_files:
   - {path: /etc/from-cloud-init, content: applied}
 runcmd:
   - cd /opt
+  - curl -sSf -o fetched http://host.internal:8000/
   - touch carried-over
   - [chown, agent, /opt/carried-over]
-""".replace("\n", "\r\n")
+""".replace(
+        "\n", "\r\n"
+    )
+)
 
 DEFINITION = """\
 cloud-init: config.yaml
+build-allow: ["host.internal:8000"]
 command: [sh, -c, 'cat /etc/from-cloud-init /tmp/set-up; stat -c %U /opt/carried-over; echo "$0"']
 setup: |
   echo "$GIVEN" >/tmp/set-up
@@ -31,7 +38,7 @@ env: {GIVEN: " in setup"}
 FAILING = """\
 cloud-init: |
   runcmd:
-    - echo about to fail; ls /no-such-folder
+    - echo about to fail; curl -sS http://denied.test
     - echo went on
 """
 
@@ -53,16 +60,31 @@ def test_two_first_runs_at_once_build_once(first_runs):
     assert user.json("template", "show", "base")["state"] == "ready"
 
 
-def test_an_agent_is_provisioned_and_a_failing_change_keeps_nothing(built, new_user):
-    user = new_user().borrow_images(built)
+def test_an_interrupted_template_build_leaves_nothing(fresh):
+    def interrupt(number):
+        build = fresh.spawn("template", "build", "base")
+        wait_until(lambda: list(fresh.data.glob("layers/*/work/root/etc")))
+        build.send_signal(number)
+        return fresh.finish(build).returncode
+
+    assert interrupt(signal.SIGINT) == 130
+    assert layers(fresh) == set()
+    interrupt(signal.SIGKILL)
+    assert len(layers(fresh)) == 1
+    wait_until(lambda: fresh.finish(fresh.spawn("prune")) and layers(fresh) == set())
+
+
+def test_an_agent_is_provisioned_and_a_failing_change_keeps_nothing(built, new_user, internet):
+    user = new_user().borrow_images(built).without_proxy()
     user.write("config.yaml", CLOUD_CONFIG)
     user.run("agent", "create", "mine", "--file", user.write("a.yaml", DEFINITION))
 
     # Killed in the middle of its first boot, a build leaves nothing in the way of the next.
     before = processes(user.account.uid)
     build = user.spawn("agent", "build", "mine")
-    wait_until(lambda: "qemu-system-x86" in processes(user.account.uid).values()
-               and len(layers(user)) > 3)
+    wait_until(
+        lambda: "qemu-system-x86" in processes(user.account.uid).values() and len(layers(user)) > 3
+    )
     build.send_signal(signal.SIGKILL)
     user.finish(build)
     wait_until(lambda: processes(user.account.uid) == before)
@@ -77,8 +99,9 @@ def test_an_agent_is_provisioned_and_a_failing_change_keeps_nothing(built, new_u
     assert user.json("agent", "show", "mine")["state"] == "stale"
     said = user.run("start", "mine", status=125).stderr
     assert "cloud-config of agent 'mine' has changed" in said
-    assert "step 1 of runcmd (echo about to fail; ls /no-such-folder) failed" in said
-    assert "| about to fail" in said and "No such file" in said and "went on" not in said
+    assert "step 1 of runcmd (echo about to fail; curl -sS http://denied.test) failed" in said
+    assert "| about to fail" in said and "Could not resolve" in said and "went on" not in said
+    assert "add denied.test to 'build-allow'" in said
     assert layers(user) == kept
 
 
@@ -96,17 +119,3 @@ def test_a_new_qemu_means_a_new_snapshot_and_spares_running_sessions(built, new_
     assert "Provisioning" not in result.stderr and "did not restore" not in result.stderr
     assert running.sh("git --version").startswith("git version")
     user.run("session", "stop", running.id)
-
-
-def test_an_interrupted_template_build_leaves_nothing(fresh):
-    def interrupt(number):
-        build = fresh.spawn("template", "build", "base")
-        wait_until(lambda: list(fresh.data.glob("layers/*/work/root/etc")))
-        build.send_signal(number)
-        return fresh.finish(build).returncode
-
-    assert interrupt(signal.SIGINT) == 130
-    assert layers(fresh) == set()
-    interrupt(signal.SIGKILL)
-    assert len(layers(fresh)) == 1
-    wait_until(lambda: fresh.finish(fresh.spawn("prune")) and layers(fresh) == set())

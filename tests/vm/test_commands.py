@@ -71,7 +71,9 @@ def test_execs_run_at_once_and_one_unread_holds_up_no_other(session):
         return user.spawn("session", "exec", session.id, "--", "sh", "-c", script)
 
     flood = spawn("head -c 20000000 /dev/zero; touch flooded")
-    meeting = "touch /tmp/at-{0}; until [ $(ls /tmp/at-* | wc -l) = 4 ]; do sleep .2; done; exit {0}"
+    meeting = (
+        "touch /tmp/at-{0}; until [ $(ls /tmp/at-* | wc -l) = 4 ]; do sleep .2; done; exit {0}"
+    )
     others = [spawn(meeting.format(number)) for number in range(4)]
     assert [user.finish(other).returncode for other in others] == [0, 1, 2, 3]
     assert not (user.project / "flooded").exists()
@@ -97,8 +99,15 @@ def test_commands_are_logged_without_their_variables(session):
 
 def test_the_clock_is_the_hosts(session):
     process = session.user.spawn(
-        "session", "exec", session.id, "--", "bash", "-c", "while read; do echo $EPOCHREALTIME; done",
-        stdin=subprocess.PIPE, bufsize=0,
+        "session",
+        "exec",
+        session.id,
+        "--",
+        "bash",
+        "-c",
+        "while read; do echo $EPOCHREALTIME; done",
+        stdin=subprocess.PIPE,
+        bufsize=0,
     )
     for _ in range(2):
         before = time.time()

@@ -39,8 +39,9 @@ def test_nothing_that_root_does_reaches_the_next_session(vmctl):
     def debugfs(disk, request):
         raw = vmctl.project / "disk.raw"
         subprocess.run(["qemu-img", "convert", "-O", "raw", disk, raw], check=True)
-        output = subprocess.run(["/sbin/debugfs", "-f", "-", raw], input=request, text=True,
-                                capture_output=True).stdout
+        output = subprocess.run(
+            ["/sbin/debugfs", "-f", "-", raw], input=request, text=True, capture_output=True
+        ).stdout
         raw.unlink()
         return output
 

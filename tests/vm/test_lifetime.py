@@ -79,7 +79,9 @@ def test_stop_rm_and_prune(built, new_user):
     assert user.json("prune")["sessions"] == []
 
     record = user.data / "sessions" / old.id / "session.json"
-    record.write_text(json.dumps({**json.loads(record.read_text()), "ended": "2001-01-01T00:00:00Z"}))
+    record.write_text(
+        json.dumps({**json.loads(record.read_text()), "ended": "2001-01-01T00:00:00Z"})
+    )
     assert user.json("prune", "--dry-run")["sessions"] == [old.id]
     assert "removed 1 old session" in user.run("start", "--", "true").stderr
     (newest,) = user.json("session", "ls")

@@ -84,7 +84,9 @@ def test_any_path_works(built, new_user):
     assert len(str(state)) == 200
 
     session = user.detach()
-    assert session.exec("sh", "-c", "pwd; touch x", text=False).stdout == bytes(user.project) + b"\n"
+    assert (
+        session.exec("sh", "-c", "pwd; touch x", text=False).stdout == bytes(user.project) + b"\n"
+    )
     assert (user.project / "x").exists()
     assert session.show()["project"].endswith("日本 'q' \\xff")
     user.run("session", "stop", "last")

@@ -6,14 +6,18 @@
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/files.h"
+#include "base/json.h"
 #include "base/program.h"
 #include "base/text.h"
 #include "machine/machine.h"
+#include "net/denials.h"
+#include "net/network.h"
 #include "template/template.h"
 #include "vm/host.h"
 
 #define PROVISION_SECONDS (4L * 60 * 60)
 #define SETTLE_SECONDS 900
+#define SHOWN_DENIALS 5
 
 /* What cloud-init/await-provisioning prints before its report, and after it. */
 #define REPORT_MARK "vmctl-report\n"
@@ -53,6 +57,25 @@ explain_failure (VmctlTranscript *output, GError **error)
   vmctl_error_append (error, "%s", lines);
 }
 
+static void
+note_denial (JsonObject *entry, gpointer denials)
+{
+  vmctl_denials_note (denials, entry);
+}
+
+static void
+explain_denials (JsonArray *denials, GError **error)
+{
+  for (guint i = 0; i < MIN (json_array_get_length (denials), SHOWN_DENIALS); i++)
+    {
+      JsonObject *denial = json_array_get_object_element (denials, i);
+
+      if (vmctl_json_string (denial, "fix") != NULL)
+        vmctl_error_append (error, "It was denied %s; to allow that, add %s to 'build-allow'.",
+                            vmctl_json_string (denial, "host"), vmctl_json_string (denial, "fix"));
+    }
+}
+
 static gboolean
 await_cloud_init (VmctlStore *store, const VmctlDefinition *definition, VmctlMachine *machine,
                   GCancellable *cancellable, GError **error)
@@ -80,8 +103,11 @@ vmctl_build_generation (VmctlStore *store, const VmctlDefinition *definition, Vm
   g_autofree char *disk = vmctl_layer_file (layer, VMCTL_LAYER_DISK);
   g_autofree char *seed = vmctl_layer_file (layer, VMCTL_SNAPSHOT_SEED);
   VmctlVmFiles files = { accelerator->capabilities, accelerator->kvm, layer->parent, disk, seed };
+  g_autoptr (JsonObject) network =
+      vmctl_network_from_settings (store, layer, definition->settings, TRUE, error);
+  g_autoptr (JsonArray) denials = json_array_new ();
 
-  if (!vmctl_seed_write (seed, layer->id, definition->user_data, error))
+  if (network == NULL || !vmctl_seed_write (seed, layer->id, definition->user_data, error))
     return FALSE;
   vmctl_detail (&store->progress, -1, "booting");
 
@@ -89,8 +115,17 @@ vmctl_build_generation (VmctlStore *store, const VmctlDefinition *definition, Vm
       vmctl_machine_boot (&files, vmctl_default_memory (vmctl_host_memory ()),
                           vmctl_default_cpus (), TRUE, cancellable, error);
 
-  if (machine == NULL || !await_cloud_init (store, definition, machine, cancellable, error))
+  if (machine == NULL || !vmctl_machine_set_network (machine, network, -1, error))
     return FALSE;
+  vmctl_machine_log_network (machine, note_denial, denials);
+  /* cloud-init/vendor-data holds cloud-init back until this is there. */
+  vmctl_machine_write_file (machine, VMCTL_SEED_IN_GUEST "/network-ready", "", FALSE);
+  if (!await_cloud_init (store, definition, machine, cancellable, error))
+    {
+      vmctl_machine_set_network (machine, NULL, -1, NULL);
+      explain_denials (denials, error);
+      return FALSE;
+    }
   vmctl_detail (&store->progress, -1, "powering off");
   return vmctl_machine_power_off (machine, cancellable, error) && vmctl_remove_file (seed, error);
 }

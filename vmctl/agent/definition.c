@@ -6,8 +6,11 @@
 #include "agent/env-file.h"
 #include "base/error.h"
 #include "base/files.h"
+#include "base/program.h"
 #include "base/text.h"
 #include "base/yaml.h"
+#include "net/network.h"
+#include "net/rule.h"
 #include "template/recipe.h"
 
 static gboolean
@@ -33,11 +36,21 @@ check_share (const char *mode, GError **error)
                         mode);
 }
 
+static gboolean
+check_ports (const char *text, GError **error)
+{
+  guint16 host_port = 0;
+  guint16 port = 0;
+
+  return vmctl_ports_parse (text, &host_port, &port, error);
+}
+
 static const VmctlKey keys[] = {
   { "description", VMCTL_KEY_TEXT },
   { "template", VMCTL_KEY_TEXT, check_template },
   { "command", VMCTL_KEY_COMMAND },
   { "cloud-init", VMCTL_KEY_TEXT },
+  { "build-allow", VMCTL_KEY_LIST, vmctl_check_rule },
   { "setup", VMCTL_KEY_TEXT },
   { "name", VMCTL_KEY_TEXT, check_session_name, .flag_only = TRUE },
   { "project", VMCTL_KEY_TEXT, .flag_only = TRUE },
@@ -46,6 +59,10 @@ static const VmctlKey keys[] = {
   { "cpus", VMCTL_KEY_COUNT },
   { "memory", VMCTL_KEY_SIZE, vmctl_check_memory },
   { "timeout", VMCTL_KEY_TIME },
+  { "allow", VMCTL_KEY_LIST, vmctl_check_rule },
+  { "deny", VMCTL_KEY_LIST, vmctl_check_rule },
+  { "publish", VMCTL_KEY_LIST, check_ports },
+  { "pcap", VMCTL_KEY_TEXT, .flag_only = TRUE },
   { "env-file", VMCTL_KEY_LIST },
   { "env", VMCTL_KEY_VARIABLES },
   { NULL },
@@ -162,6 +179,18 @@ vmctl_definition_load (VmctlStore *store, const char *name, GError **error)
   return text != NULL ? parse (name, path, text, error) : NULL;
 }
 
+gboolean
+vmctl_definition_check_network (const VmctlDefinition *definition, VmctlStore *store,
+                                GError **error)
+{
+  g_autoptr (JsonObject) network = vmctl_network_new (TRUE, NULL);
+
+  for (const char *const *key = VMCTL_ARGV ("allow", "deny", "build-allow"); *key != NULL; key++)
+    if (!vmctl_network_add_setting (network, store, NULL, definition->settings, *key, error))
+      return FALSE;
+  return TRUE;
+}
+
 /* Puts @value, as a quoted string, where @node stands in @text. Comments and layout stay. */
 static void
 splice (GString *text, const yaml_node_t *node, const char *value)
@@ -234,7 +263,7 @@ vmctl_definition_create (VmctlStore *store, const char *name, const char *path, 
           store, "template", vmctl_settings_text (definition->settings, "template"), error)
                          : NULL;
 
-  if (recipe == NULL)
+  if (recipe == NULL || !vmctl_definition_check_network (definition, store, error))
     return FALSE;
 
   const char *cloud_init = vmctl_settings_text (definition->settings, "cloud-init");

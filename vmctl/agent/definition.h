@@ -20,6 +20,10 @@ void vmctl_definition_free (VmctlDefinition *definition);
 gboolean vmctl_definition_create (VmctlStore *store, const char *name, const char *path,
                                   gboolean replace, GError **error);
 
+/* Fails if a rule names a preset that is missing or broken. */
+gboolean vmctl_definition_check_network (const VmctlDefinition *definition, VmctlStore *store,
+                                         GError **error);
+
 /* Settings with a definition's keys, and no values. */
 VmctlSettings *vmctl_definition_new_settings (void);
 /* Sets each variable in the file at @path. */

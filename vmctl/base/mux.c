@@ -380,6 +380,16 @@ vmctl_mux_add_sink (VmctlMux *mux, uint32_t id, int fd)
   add_stream (mux, id, fd, false);
 }
 
+size_t
+vmctl_mux_count_streams (VmctlMux *mux)
+{
+  size_t count = 0;
+
+  for (const Stream *stream = mux->streams; stream != NULL; stream = stream->next)
+    count++;
+  return count;
+}
+
 bool
 vmctl_mux_has_stream (VmctlMux *mux, uint32_t id)
 {

@@ -30,6 +30,7 @@ void vmctl_mux_send (VmctlMux *mux, VmctlFrameType type, uint32_t id, VmctlBytes
 void vmctl_mux_add_source (VmctlMux *mux, uint32_t id, int fd);
 void vmctl_mux_add_sink (VmctlMux *mux, uint32_t id, int fd);
 
+size_t vmctl_mux_count_streams (VmctlMux *mux);
 bool vmctl_mux_has_stream (VmctlMux *mux, uint32_t id);
 /* Ends a stream once what is waiting at this end has been passed on. */
 void vmctl_mux_drain (VmctlMux *mux, uint32_t id);

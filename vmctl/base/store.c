@@ -46,6 +46,8 @@ vmctl_store_free (VmctlStore *store)
 static char *
 builtin_dir (const char *kind)
 {
+  if (g_str_equal (kind, "preset"))
+    return vmctl_data_path ("share/presets");
   return vmctl_data_path (g_str_equal (kind, "agent") ? "templates/agents" : "templates");
 }
 

@@ -32,6 +32,16 @@ struct Cli
 /* Parses the command's @options, which may be NULL, and the common ones. Reports wrong usage. */
 gboolean cli_parse (Cli *cli, const GOptionEntry *options);
 
+typedef enum
+{
+  SETTING_FOR_START,
+  SETTING_FOR_EXEC,
+  SETTING_FOR_POLICY,
+} SettingUse;
+
+/* As cli_parse(), with the flags that are settings too. NULL on wrong usage. */
+VmctlOptions *cli_parse_settings (Cli *cli, SettingUse use, const GOptionEntry *own);
+
 /* These report, and give the status to exit with. */
 int cli_usage_error (Cli *cli, const char *format, ...) G_GNUC_PRINTF (2, 3);
 int cli_fail (Cli *cli, const GError *error);
@@ -53,6 +63,12 @@ int command_session_show (Cli *cli);
 int command_session_stop (Cli *cli);
 int command_session_rm (Cli *cli);
 int command_session_cp (Cli *cli);
+int command_session_log (Cli *cli);
+int command_session_allow (Cli *cli);
+int command_session_deny (Cli *cli);
+int command_session_publish (Cli *cli);
+int command_session_unpublish (Cli *cli);
+int command_policy_check (Cli *cli);
 int command_template_ls (Cli *cli);
 int command_template_show (Cli *cli);
 int command_template_build (Cli *cli);

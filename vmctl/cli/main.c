@@ -16,6 +16,16 @@ static const Command commands[] = {
     command_session_attach, 1, 1 },
   { "session cp", "SOURCE DESTINATION", "Copy files; one side is SESSION:PATH", command_session_cp,
     2, 2 },
+  { "session allow", "SESSION RULE...", "Let a running session reach more hosts",
+    command_session_allow, 2, -1 },
+  { "session deny", "SESSION RULE...", "Keep it from hosts, and cut its connections to them",
+    command_session_deny, 2, -1 },
+  { "session publish", "SESSION [HOSTPORT:]PORT",
+    "Open a port of the guest's on the host's loopback", command_session_publish, 2, 2 },
+  { "session unpublish", "SESSION PORT", "Close a published port", command_session_unpublish, 2,
+    2 },
+  { "session log", "SESSION", "Print what a session ran, looked up and connected to",
+    command_session_log, 1, 1 },
   { "session ls", "", "List the sessions, newest first", command_session_ls, 0, 0 },
   { "session show", "SESSION", "Describe a session", command_session_show, 1, 1 },
   { "session stop", "SESSION", "End a running session", command_session_stop, 1, 1 },
@@ -35,6 +45,8 @@ static const Command commands[] = {
     command_template_build, 1, 1 },
   { "template rm", "NAME...", "Remove templates' disks, and your recipes for them",
     command_template_rm, 1, -1 },
+  { "policy check", "[AGENT] HOST[:PORT]", "Say whether a host is allowed, and by which rule",
+    command_policy_check, 1, 2 },
   { "doctor", "", "Try everything that vmctl needs of this host", command_doctor, 0, 0 },
   { "prune", "", "Remove old sessions, and images that nothing needs", command_prune, 0, 0 },
 };
@@ -72,7 +84,7 @@ print_help (FILE *stream, const char *group)
          stream);
   for (gsize i = 0; i < G_N_ELEMENTS (commands); i++)
     if (in_group (&commands[i], group))
-      fprintf (stream, "  %-16s %s\n", commands[i].name, commands[i].summary);
+      fprintf (stream, "  %-18s %s\n", commands[i].name, commands[i].summary);
   fputs (
       "\n`vmctl start` is short for `vmctl session start`. A SESSION is a name, the beginning of\n"
       "an id, or `last`. `vmctl COMMAND --help` lists a command's options.\n",

@@ -43,10 +43,10 @@ output_notice (const char *format, ...)
   output_error (message);
 }
 
-void
-output_json (JsonNode *node)
+static void
+print_json (JsonNode *node, gboolean pretty)
 {
-  g_autofree char *text = json_to_string (node, TRUE);
+  g_autofree char *text = json_to_string (node, pretty);
 
   /* json-glib leaves a few control characters raw, which no strict reader accepts. */
   for (const char *c = text; *c != '\0'; c++)
@@ -57,15 +57,43 @@ output_json (JsonNode *node)
   putchar ('\n');
 }
 
+void
+output_json (JsonNode *node)
+{
+  print_json (node, TRUE);
+}
+
+void
+output_json_line (JsonObject *object)
+{
+  g_autoptr (JsonNode) node = json_node_init_object (json_node_alloc (), object);
+
+  print_json (node, FALSE);
+}
+
+/* The objects in a session's lists are ports and denials. */
+static char *
+word_for (JsonNode *node)
+{
+  JsonObject *object = JSON_NODE_HOLDS_OBJECT (node) ? json_node_get_object (node) : NULL;
+
+  if (object == NULL)
+    return json_node_get_value_type (node) == G_TYPE_STRING ? json_node_dup_string (node)
+                                                            : json_to_string (node, FALSE);
+  if (json_object_has_member (object, "guest"))
+    return g_strdup_printf ("%" G_GINT64_FORMAT ":%" G_GINT64_FORMAT,
+                            json_object_get_int_member (object, "host"),
+                            json_object_get_int_member (object, "guest"));
+  return g_strdup (json_object_get_string_member_with_default (object, "host", "?"));
+}
+
 static void
 append_words (GString *out, JsonArray *words)
 {
   for (guint i = 0; i < json_array_get_length (words); i++)
     {
       JsonNode *node = json_array_get_element (words, i);
-      g_autofree char *word = json_node_get_value_type (node) == G_TYPE_STRING
-                                  ? json_node_dup_string (node)
-                                  : json_to_string (node, FALSE);
+      g_autofree char *word = word_for (node);
       g_autofree char *quoted = *word == '\0' || strpbrk (word, " '\"$;|&<>*\n") != NULL
                                     ? g_shell_quote (word)
                                     : g_strdup (word);
@@ -79,7 +107,7 @@ char *
 output_format (JsonObject *object, const char *key)
 {
   static const char *const sizes[] = { "size", "memory", "freed", NULL };
-  static const char *const times[] = { "started", "ended", "built", NULL };
+  static const char *const times[] = { "started", "ended", "built", "time", NULL };
   JsonNode *node = json_object_get_member (object, key);
   GType type = node != NULL ? json_node_get_value_type (node) : G_TYPE_INVALID;
   g_autoptr (GString) text = g_string_new (NULL);

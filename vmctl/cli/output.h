@@ -6,6 +6,7 @@
 void output_error (const char *message);
 void output_notice (const char *format, ...) G_GNUC_PRINTF (1, 2);
 void output_json (JsonNode *node);
+void output_json_line (JsonObject *object);
 
 /* A member's value for people: sizes with their unit, times as local ones, null as "-". */
 char *output_format (JsonObject *object, const char *key);

@@ -1,60 +1,10 @@
 /* vmctl session start, exec and attach. */
+#include "cli/network.h"
 #include "cli/output.h"
 #include "cli/relay.h"
 #include "cli/terminal.h"
 
 #include <stdio.h>
-
-typedef struct
-{
-  const char *key;
-  const char *value_name;
-  const char *help;
-  gboolean for_exec;
-} Setting;
-
-static const Setting settings[] = {
-  { "project", "DIR", "The folder to share, at the same path (default: the current one)" },
-  { "share", "MODE", "live (default), or none" },
-  { "name", "NAME", "A name for the session" },
-  { "env", "NAME=VALUE", "Set a variable; --env=-NAME drops one", TRUE },
-  { "env-file", "FILE", "Set the variables in a file", TRUE },
-  { "cpus", "N", "The guest's CPUs (default: the host's, up to 4)" },
-  { "memory", "SIZE", "The guest's memory, like 512M or 4G (default: 4G, less on a small host)" },
-  { "timeout", "TIME", "End the session after this long, like 90s, 30m or 1h30m" },
-};
-
-/* Parses the flags that are settings, and the command's @own ones. NULL on wrong usage. */
-static VmctlOptions *
-parse_settings (Cli *cli, gboolean for_exec, const GOptionEntry *own)
-{
-  g_autoptr (GArray) entries = g_array_new (TRUE, TRUE, sizeof (GOptionEntry));
-  g_autoptr (VmctlOptions) options = vmctl_options_new ();
-  GStrv values[G_N_ELEMENTS (settings)] = { NULL };
-
-  for (gsize i = 0; i < G_N_ELEMENTS (settings); i++)
-    {
-      GOptionEntry entry = {
-        settings[i].key,       0, 0, G_OPTION_ARG_FILENAME_ARRAY, &values[i], settings[i].help,
-        settings[i].value_name
-      };
-
-      if (settings[i].for_exec || !for_exec)
-        g_array_append_val (entries, entry);
-    }
-  for (; own != NULL && own->long_name != NULL; own++)
-    g_array_append_vals (entries, own, 1);
-
-  gboolean parsed = cli_parse (cli, &g_array_index (entries, GOptionEntry, 0));
-
-  for (gsize i = 0; i < G_N_ELEMENTS (settings); i++)
-    {
-      for (GStrv value = values[i]; value != NULL && *value != NULL; value++)
-        vmctl_options_add (options, settings[i].key, *value);
-      g_strfreev (values[i]);
-    }
-  return parsed ? g_steal_pointer (&options) : NULL;
-}
 
 static void
 add_plan_row (JsonArray *rows, const char *key, JsonObject *setting)
@@ -113,6 +63,7 @@ print_summary (Cli *cli, const char *id)
   g_autofree char *status = output_format (session, "exit_code");
   const char *how = g_str_equal (reason, "exit") ? "ended" : "was stopped";
 
+  network_list_denials (session);
   if (g_str_equal (state, "running"))
     output_notice ("session %s keeps running; `vmctl session attach %s` opens it", name, name);
   else if (g_str_equal (state, "ended"))
@@ -132,7 +83,7 @@ command_session_start (Cli *cli)
       "Only print the settings, and where each came from", NULL },
     G_OPTION_ENTRY_NULL,
   };
-  g_autoptr (VmctlOptions) options = parse_settings (cli, FALSE, own);
+  g_autoptr (VmctlOptions) options = cli_parse_settings (cli, SETTING_FOR_START, own);
   g_autoptr (GError) error = NULL;
 
   if (options == NULL)
@@ -150,10 +101,14 @@ command_session_start (Cli *cli)
 
   if (process == NULL)
     return cli_fail (cli, error);
+
+  g_autoptr (JsonNode) session =
+      vmctl_client_show_session (cli->client, vmctl_process_get_session (process), &error);
+
+  if (session != NULL && !cli->quiet)
+    network_announce_ports (json_node_get_object (session));
   if (detach)
-    return cli_finish (
-        cli, vmctl_client_show_session (cli->client, vmctl_process_get_session (process), &error),
-        &error, print_id);
+    return cli_finish (cli, g_steal_pointer (&session), &error, print_id);
 
   int status = relay_run (cli, process, RELAY_OWNER);
 
@@ -164,7 +119,7 @@ command_session_start (Cli *cli)
 int
 command_session_exec (Cli *cli)
 {
-  g_autoptr (VmctlOptions) options = parse_settings (cli, TRUE, NULL);
+  g_autoptr (VmctlOptions) options = cli_parse_settings (cli, SETTING_FOR_EXEC, NULL);
   g_autoptr (GError) error = NULL;
 
   if (options == NULL)

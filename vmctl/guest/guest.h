@@ -40,6 +40,8 @@ bool disks_freeze (Call *call);
 bool disks_thaw (Call *call);
 bool disks_power_off (Call *call);
 bool network_set_up (Call *call);
+bool network_connect (Call *call);
+bool files_write (Call *call);
 
 /* Collects ended children, and replies for each once its output has been sent. */
 void process_reap (Guest *guest);

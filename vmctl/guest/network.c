@@ -1,16 +1,20 @@
-/* Gives the network card its fixed address, and makes the gateway its router and resolver. */
+/* Gives the network card its fixed address, and connects published ports to their servers. */
 #include "guest/guest.h"
 #include "guest/sysfs.h"
 
 #include <arpa/inet.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <net/if.h>
 #include <net/route.h>
+#include <netinet/tcp.h>
+#include <poll.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
 #define INTERFACE "eth0"
+#define CONNECT_MS 100
 
 static struct sockaddr
 to_address (const char *text)
@@ -59,8 +63,58 @@ network_set_up (Call *call)
   write_text ("/proc/sys/net/ipv6/conf/" INTERFACE "/disable_ipv6", "1");
   done = (done && configure (fd, call->fields)
           && write_text ("/etc/resolv.conf", "nameserver %s\n",
-                         vmctl_fields_get (call->fields, "gateway")))
+                         vmctl_fields_get (call->fields, "resolver")))
          || call_fail (call, "can't set up the network");
   close (fd);
   return done;
+}
+
+/* Within one machine a refusal comes at once. Silence means a server with a full queue. */
+static int
+connect_to (const void *address, socklen_t size)
+{
+  int fd = socket (((const struct sockaddr *) address)->sa_family,
+                   SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+  struct pollfd outcome = { .fd = fd, .events = POLLOUT };
+
+  setsockopt (fd, IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof (int));
+  if (connect (fd, address, size) == 0
+      || (errno == EINPROGRESS && poll (&outcome, 1, CONNECT_MS) >= 0
+          && !(outcome.revents & POLLERR)))
+    return fd;
+  close (fd);
+  return -1;
+}
+
+bool
+network_connect (Call *call)
+{
+  uint32_t stream = (uint32_t) vmctl_fields_number (call->fields, "stream");
+  uint16_t port = htons ((uint16_t) vmctl_fields_number (call->fields, "port"));
+  struct sockaddr_in ipv4 = { .sin_family = AF_INET,
+                              .sin_port = port,
+                              .sin_addr.s_addr = htonl (INADDR_LOOPBACK) };
+  struct sockaddr_in6 ipv6 = { .sin6_family = AF_INET6,
+                               .sin6_port = port,
+                               .sin6_addr = IN6ADDR_LOOPBACK_INIT };
+  const char *own_address = vmctl_fields_get (call->fields, "address");
+  int fd = connect_to (&ipv4, sizeof ipv4);
+
+  if (fd < 0)
+    fd = connect_to (&ipv6, sizeof ipv6);
+  if (fd < 0 && own_address != NULL && inet_pton (AF_INET, own_address, &ipv4.sin_addr) == 1)
+    fd = connect_to (&ipv4, sizeof ipv4);
+
+  int copy = fcntl (fd, F_DUPFD_CLOEXEC, 0);
+
+  if (copy < 0)
+    {
+      close (fd);
+      vmctl_mux_send (call->guest->mux, VMCTL_FRAME_CLOSE, stream, (VmctlBytes){ 0 });
+      vmctl_mux_send (call->guest->mux, VMCTL_FRAME_END, stream + 1, (VmctlBytes){ 0 });
+      return true;
+    }
+  vmctl_mux_add_sink (call->guest->mux, stream, fd);
+  vmctl_mux_add_source (call->guest->mux, stream + 1, copy);
+  return true;
 }

@@ -5,10 +5,13 @@
 #include "base/fd.h"
 #include "base/mux.h"
 #include "base/text.h"
+#include "net/segment.h"
 
 #include <sys/socket.h>
 
 #define STREAMS 3
+/* Each may hold a window of memory. */
+#define MAX_STREAMS 2048
 
 struct VmctlChannel
 {
@@ -267,7 +270,7 @@ vmctl_channel_signal (VmctlChannel *channel, guint32 process, int number)
 
   vmctl_fields_add_number (&fields, "process", process);
   vmctl_fields_add_number (&fields, "signal", number);
-  send_call (channel, "signal", &fields, NULL, NULL);
+  vmctl_channel_tell (channel, "signal", &fields);
 }
 
 void
@@ -277,7 +280,38 @@ vmctl_channel_resize (VmctlChannel *channel, guint32 process, guint rows, guint 
 
   vmctl_fields_add_number (&fields, "process", process);
   add_size (&fields, rows, columns);
-  send_call (channel, "resize", &fields, NULL, NULL);
+  vmctl_channel_tell (channel, "resize", &fields);
+}
+
+void
+vmctl_channel_tell (VmctlChannel *channel, const char *op, const VmctlBuffer *fields)
+{
+  send_call (channel, op, fields, NULL, NULL);
+}
+
+gboolean
+vmctl_channel_connect (VmctlChannel *channel, guint16 port, int fd)
+{
+  vmctl_autobuffer VmctlBuffer fields = { 0 };
+  int copy = channel->mux != NULL && vmctl_mux_count_streams (channel->mux) < MAX_STREAMS
+                 ? vmctl_dup (fd)
+                 : -1;
+
+  if (copy < 0)
+    {
+      close (fd);
+      return FALSE;
+    }
+
+  guint32 id = channel->last_id += VMCTL_WIRE_IDS_PER_CALL;
+
+  vmctl_fields_add_number (&fields, "stream", id);
+  vmctl_fields_add_number (&fields, "port", port);
+  vmctl_fields_add (&fields, "address", VMCTL_GUEST_ADDRESS);
+  vmctl_channel_tell (channel, "connect", &fields);
+  vmctl_mux_add_source (channel->mux, id, fd);
+  vmctl_mux_add_sink (channel->mux, id + 1, copy);
+  return TRUE;
 }
 
 static gboolean

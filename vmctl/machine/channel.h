@@ -39,6 +39,11 @@ void vmctl_channel_resize (VmctlChannel *channel, guint32 process, guint rows, g
 /* Closes the command's streams; its callback never comes. */
 void vmctl_channel_forget (VmctlChannel *channel, guint32 process);
 
+/* Joins the socket @fd, which it takes, to a port in the guest. FALSE if too many are open. */
+gboolean vmctl_channel_connect (VmctlChannel *channel, guint16 port, int fd);
+/* Sends a call that gets no reply. */
+void vmctl_channel_tell (VmctlChannel *channel, const char *op, const VmctlBuffer *fields);
+
 /* Runs a command with no input to its end, and fails unless its status is 0. Its output goes to
  * @transcript. */
 gboolean vmctl_channel_run (VmctlChannel *channel, const VmctlCommand *command,

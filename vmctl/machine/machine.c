@@ -4,8 +4,8 @@
 #include "base/crypto.h"
 #include "base/error.h"
 #include "base/fd.h"
+#include "base/json.h"
 #include "base/text.h"
-#include "net/gateway.h"
 #include "net/segment.h"
 #include "project/share.h"
 
@@ -20,6 +20,7 @@ struct VmctlMachine
   GMainContext *context;
   VmctlVm *vm;
   VmctlChannel *channel;
+  VmctlGateway *gateway;
   GPtrArray *helpers; /* The jails beside the VM's. */
   GPtrArray *watches;
   void (*lost) (const GError *error, gpointer data);
@@ -50,6 +51,7 @@ vmctl_machine_free (VmctlMachine *machine)
   g_ptr_array_unref (machine->watches);
   g_clear_pointer (&machine->vm, vmctl_vm_free);
   g_clear_pointer (&machine->channel, vmctl_channel_free);
+  g_clear_pointer (&machine->gateway, vmctl_gateway_free);
   g_ptr_array_unref (machine->helpers);
   g_main_context_unref (machine->context);
   g_free (machine);
@@ -67,7 +69,10 @@ connect_guest (VmctlMachine *machine, GCancellable *cancellable, GError **error)
   vmctl_autofd int network =
       vmctl_vm_accept (machine->vm, VMCTL_VM_SOCKET_NETWORK, cancellable, error);
 
-  if (network < 0 || !vmctl_gateway_start (network, machine->helpers, error))
+  machine->gateway = network >= 0
+                         ? vmctl_gateway_start (network, machine->helpers, machine->context, error)
+                         : NULL;
+  if (machine->gateway == NULL)
     return FALSE;
 
   int channel = vmctl_vm_accept (machine->vm, VMCTL_VM_SOCKET_CHANNEL, cancellable, error);
@@ -103,6 +108,7 @@ vmctl_machine_boot (const VmctlVmFiles *files, gint64 memory, gint64 cpus, gbool
   vmctl_fields_add (&network, "address", VMCTL_GUEST_ADDRESS);
   vmctl_fields_add (&network, "mask", VMCTL_SEGMENT_MASK);
   vmctl_fields_add (&network, "gateway", VMCTL_GATEWAY_ADDRESS);
+  vmctl_fields_add (&network, "resolver", VMCTL_RESOLVER_ADDRESS);
   if (machine == NULL
       || !vmctl_vm_boot (machine->vm, memory, cpus,
                          with_cloud_init ? "quiet" : "quiet cloud-init=disabled", cancellable,
@@ -174,6 +180,40 @@ vmctl_machine_share (VmctlMachine *machine, const char *project, GCancellable *c
                             machine->helpers, cancellable, error)
          && vmctl_vm_attach (machine->vm, xml, cancellable, error)
          && call (machine, "share", &fields, CALL_SECONDS, cancellable, error);
+}
+
+void
+vmctl_machine_write_file (VmctlMachine *machine, const char *path, const char *content,
+                          gboolean append)
+{
+  vmctl_autobuffer VmctlBuffer fields = { 0 };
+
+  vmctl_fields_add (&fields, "path", path);
+  vmctl_fields_add (&fields, "content", content);
+  vmctl_fields_add_number (&fields, "append", append);
+  vmctl_channel_tell (machine->channel, "write", &fields);
+}
+
+gboolean
+vmctl_machine_set_network (VmctlMachine *machine, JsonObject *network, int capture, GError **error)
+{
+  JsonArray *files = vmctl_json_array (network, "files");
+
+  for (guint i = 0; files != NULL && i < json_array_get_length (files); i++)
+    {
+      JsonObject *file = json_array_get_object_element (files, i);
+      g_autofree char *content = vmctl_json_dup_bytes (file, "content");
+
+      vmctl_machine_write_file (machine, vmctl_json_string (file, "path"), content,
+                                vmctl_json_bool (file, "append"));
+    }
+  return vmctl_gateway_apply (machine->gateway, network, capture, error);
+}
+
+void
+vmctl_machine_log_network (VmctlMachine *machine, VmctlGatewayLogFunc log, gpointer data)
+{
+  vmctl_gateway_set_log (machine->gateway, log, data);
 }
 
 static gboolean

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "machine/channel.h"
+#include "net/gateway.h"
 #include "vm/vm.h"
 
 typedef struct VmctlMachine VmctlMachine;
@@ -27,6 +28,16 @@ gboolean vmctl_machine_grow (VmctlMachine *machine, gint64 saved_memory, gint64 
 /* Mounts @project at the same path in the guest. */
 gboolean vmctl_machine_share (VmctlMachine *machine, const char *project, GCancellable *cancellable,
                               GError **error);
+
+/* The guest does this before anything that is asked of it later. */
+void vmctl_machine_write_file (VmctlMachine *machine, const char *path, const char *content,
+                               gboolean append);
+
+/* As vmctl_gateway_apply(), and sends the guest the network's files. The guest has no way out until
+ * this is called. It never runs the context, and never waits for the guest. */
+gboolean vmctl_machine_set_network (VmctlMachine *machine, JsonObject *network, int capture,
+                                    GError **error);
+void vmctl_machine_log_network (VmctlMachine *machine, VmctlGatewayLogFunc log, gpointer data);
 
 /* Calls @lost from the context, with the reason, if a helper that the guest depends on dies. */
 void vmctl_machine_watch (VmctlMachine *machine, void (*lost) (const GError *error, gpointer data),

@@ -1,7 +1,25 @@
-/* The guest's only neighbour on its segment. */
+/* The guest's only neighbour on its segment, as the machine sees it: two jails and a socket. It
+ * begins with an empty policy. */
 #pragma once
 
 #include "base/jail.h"
 
+#include <json-glib/json-glib.h>
+
+typedef struct VmctlGateway VmctlGateway;
+
+/* Gets an entry for the log, with its "type". */
+typedef void (*VmctlGatewayLogFunc) (JsonObject *entry, gpointer data);
+
 /* Serves the segment that QEMU is connected to through @card. Adds its jails to @jails. */
-gboolean vmctl_gateway_start (int card, GPtrArray *jails, GError **error);
+VmctlGateway *vmctl_gateway_start (int card, GPtrArray *jails, GMainContext *context,
+                                   GError **error);
+void vmctl_gateway_free (VmctlGateway *gateway);
+
+void vmctl_gateway_set_log (VmctlGateway *gateway, VmctlGatewayLogFunc log, gpointer data);
+
+/* Applies the "rules" and "proxies" of @network, which may be NULL; with "amend", an allow lifts
+ * the same deny. Unless @capture is -1, frames are written to it from now on. Returns once all that
+ * holds, and the log has had every entry so far. */
+gboolean vmctl_gateway_apply (VmctlGateway *gateway, JsonObject *network, int capture,
+                              GError **error);

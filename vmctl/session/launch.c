@@ -8,11 +8,40 @@
 #include "base/lock.h"
 #include "base/message.h"
 #include "base/program.h"
+#include "net/network.h"
 #include "project/folder.h"
+#include "session/ports.h"
 #include "session/prune.h"
 
 #include <sys/pidfd.h>
 #include <sys/socket.h>
+
+/* What a session needs of the host for itself alone. Taken before anything is built, so that a
+ * refusal comes at once, and then handed to the supervisor. */
+typedef struct
+{
+  int name_lock;
+  int capture;
+  GArray *listeners;
+} Claims;
+
+typedef struct
+{
+  int fd;
+  guint16 port;
+} Listener;
+
+static void
+release_claims (Claims *claims)
+{
+  vmctl_close (&claims->name_lock);
+  vmctl_close (&claims->capture);
+  for (guint i = 0; i < claims->listeners->len; i++)
+    vmctl_close (&g_array_index (claims->listeners, Listener, i).fd);
+  g_array_unref (claims->listeners);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Claims, release_claims)
 
 /* The supervisor holds the lock for as long as the session runs. Leaves *@lock -1 with no name. */
 static gboolean
@@ -31,6 +60,43 @@ reserve_name (VmctlStore *store, const char *name, int *lock, GError **error)
                         "a session named '%s' is running\nChoose another name, or end it with "
                         "`vmctl session stop %s`.",
                         name, name);
+}
+
+static gboolean
+claim (VmctlStore *store, VmctlSettings *settings, Claims *claims, GError **error)
+{
+  g_auto (GStrv) ports = vmctl_settings_list (settings, "publish");
+  const char *pcap = vmctl_settings_text (settings, "pcap");
+
+  for (GStrv text = ports; *text != NULL; text++)
+    {
+      Listener listener = { 0 };
+
+      listener.fd = vmctl_ports_listen (*text, &listener.port, error);
+      if (listener.fd < 0)
+        return FALSE;
+      g_array_append_val (claims->listeners, listener);
+    }
+  return reserve_name (store, vmctl_settings_text (settings, "name"), &claims->name_lock, error)
+         && (pcap == NULL || (claims->capture = vmctl_ports_open_capture (pcap, error)) >= 0);
+}
+
+static gboolean
+send_claims (VmctlLink *link, const Claims *claims, GError **error)
+{
+  g_autoptr (JsonObject) publish = vmctl_json_new ("op", "publish");
+  g_autoptr (JsonObject) capture = vmctl_json_new ("op", "capture");
+
+  for (guint i = 0; i < claims->listeners->len; i++)
+    {
+      const Listener *listener = &g_array_index (claims->listeners, Listener, i);
+
+      json_object_set_int_member (publish, "port", listener->port);
+      if (!vmctl_message_send (link->socket, publish, &listener->fd, 1, error))
+        return FALSE;
+    }
+  return claims->capture < 0
+         || vmctl_message_send (link->socket, capture, &claims->capture, 1, error);
 }
 
 static const char *
@@ -97,11 +163,12 @@ send_prepare (VmctlLink *link, VmctlStore *store, const VmctlImage *image, GErro
 }
 
 static gboolean
-send_bind (VmctlLink *link, const VmctlDefinition *plan, const VmctlRequest *request, int name_lock,
-           GError **error)
+send_bind (VmctlLink *link, const VmctlDefinition *plan, const VmctlRequest *request,
+           const Claims *claims, JsonObject *network, GError **error)
 {
   g_autoptr (JsonObject) message = vmctl_json_new ("op", "bind");
 
+  json_object_set_object_member (message, "network", json_object_ref (network));
   vmctl_json_set_bytes (message, "agent", plan->name);
   vmctl_json_set_bytes (message, "project", shared_project (plan->settings));
   for (const char *const *key = VMCTL_ARGV ("name", "share", "setup"); *key != NULL; key++)
@@ -117,20 +184,24 @@ send_bind (VmctlLink *link, const VmctlDefinition *plan, const VmctlRequest *req
     }
   return vmctl_link_open (link, message,
                           vmctl_settings_number (plan->settings, "detach") ? NULL : request,
-                          name_lock, error);
+                          claims->name_lock, error);
 }
 
 static VmctlLink *
 start_from (VmctlStore *store, const VmctlImage *image, const VmctlDefinition *plan,
-            const VmctlRequest *request, int name_lock, GCancellable *cancellable, GError **error)
+            const VmctlRequest *request, const Claims *claims, GCancellable *cancellable,
+            GError **error)
 {
-  g_autoptr (VmctlLink) link = spawn_supervisor (error);
+  g_autoptr (JsonObject) network =
+      vmctl_network_from_settings (store, image->snapshot, plan->settings, FALSE, error);
+  g_autoptr (VmctlLink) link = network != NULL ? spawn_supervisor (error) : NULL;
 
   if (link == NULL)
     return NULL;
 
   /* A supervisor that is already gone has left its reason to be read. */
-  if (send_prepare (link, store, image, NULL) && send_bind (link, plan, request, name_lock, NULL))
+  if (send_prepare (link, store, image, NULL) && send_claims (link, claims, NULL)
+      && send_bind (link, plan, request, claims, network, NULL))
     vmctl_prune_quietly (store);
   else
     shutdown (link->socket, SHUT_WR);
@@ -157,10 +228,9 @@ vmctl_launch (VmctlStore *store, const VmctlRequest *request, GCancellable *canc
               GError **error)
 {
   g_autoptr (VmctlDefinition) plan = vmctl_plan_session (store, request, error);
-  vmctl_autofd int name_lock = -1;
+  g_auto (Claims) claims = { -1, -1, g_array_new (FALSE, FALSE, sizeof (Listener)) };
 
-  if (plan == NULL
-      || !reserve_name (store, vmctl_settings_text (plan->settings, "name"), &name_lock, error)
+  if (plan == NULL || !claim (store, plan->settings, &claims, error)
       || !make_room (store, plan, error))
     return NULL;
   warn_if_self_is_shared (store, shared_project (plan->settings));
@@ -169,7 +239,7 @@ vmctl_launch (VmctlStore *store, const VmctlRequest *request, GCancellable *canc
   g_autoptr (VmctlImage) image =
       vmctl_agent_ensure (store, plan, FALSE, NULL, cancellable, &failure);
   VmctlLink *link = image != NULL
-                        ? start_from (store, image, plan, request, name_lock, cancellable, &failure)
+                        ? start_from (store, image, plan, request, &claims, cancellable, &failure)
                         : NULL;
 
   /* This is how the supervisor says that the snapshot did not restore. */
@@ -185,6 +255,6 @@ vmctl_launch (VmctlStore *store, const VmctlRequest *request, GCancellable *canc
   g_autoptr (VmctlImage) fresh =
       vmctl_agent_ensure (store, plan, FALSE, image->snapshot->id, cancellable, error);
 
-  return fresh != NULL ? start_from (store, fresh, plan, request, name_lock, cancellable, error)
+  return fresh != NULL ? start_from (store, fresh, plan, request, &claims, cancellable, error)
                        : NULL;
 }

@@ -166,11 +166,11 @@ vmctl_link_wait (VmctlLink *link, int *status, GCancellable *cancellable, GError
 
 static VmctlLink *
 open_command (VmctlStore *store, JsonObject *record, JsonObject *message,
-              const VmctlRequest *request, GCancellable *cancellable, GError **error)
+              const VmctlRequest *request, int fd, GCancellable *cancellable, GError **error)
 {
   g_autoptr (VmctlLink) link = vmctl_link_connect (store, record, error);
 
-  return link != NULL && vmctl_link_open (link, message, request, -1, error)
+  return link != NULL && vmctl_link_open (link, message, request, fd, error)
                  && vmctl_link_await_start (link, cancellable, error)
              ? g_steal_pointer (&link)
              : NULL;
@@ -191,7 +191,7 @@ vmctl_link_exec (VmctlStore *store, JsonObject *record, const VmctlRequest *requ
   vmctl_json_set_strv (message, "command", (const char *const *) request->command);
   vmctl_json_set_strv (message, "env", (const char *const *) env);
   json_object_set_boolean_member (message, "root", as_root);
-  return open_command (store, record, message, request, cancellable, error);
+  return open_command (store, record, message, request, -1, cancellable, error);
 }
 
 VmctlLink *
@@ -203,7 +203,14 @@ vmctl_link_attach (VmctlStore *store, JsonObject *record, guint rows, guint colu
   return open_command (
       store, record, message,
       &(VmctlRequest){ .terminal = TRUE, .merge_stderr = TRUE, .rows = rows, .columns = columns },
-      cancellable, error);
+      -1, cancellable, error);
+}
+
+VmctlLink *
+vmctl_link_ask (VmctlStore *store, JsonObject *record, JsonObject *request, int fd,
+                GCancellable *cancellable, GError **error)
+{
+  return open_command (store, record, request, NULL, fd, cancellable, error);
 }
 
 gboolean

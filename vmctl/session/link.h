@@ -1,7 +1,8 @@
 /* A client's connection to a supervisor, about one command.
  *
- * The client opens with "prepare" and "bind" (to a new supervisor), "exec", "attach" or "stop", and
- * gets "started". It may then send "signal", "resize" and "stop", and at last gets "exit". */
+ * To a new supervisor the client sends "prepare", any "publish" and "capture", and "bind"; to a
+ * running one, "exec" or "attach". It gets "started", may then send "signal", "resize" and "stop",
+ * and at last gets "exit". "amend", "publish", "unpublish" and "sync" get "started" when done. */
 #pragma once
 
 #include "base/store.h"
@@ -47,6 +48,9 @@ VmctlLink *vmctl_link_exec (VmctlStore *store, JsonObject *record, const VmctlRe
 /* Takes over the terminal of a detached session. */
 VmctlLink *vmctl_link_attach (VmctlStore *store, JsonObject *record, guint rows, guint columns,
                               GCancellable *cancellable, GError **error);
+/* Has a running session carry out @request. @fd may be -1. */
+VmctlLink *vmctl_link_ask (VmctlStore *store, JsonObject *record, JsonObject *request, int fd,
+                           GCancellable *cancellable, GError **error);
 /* Ends a session, and waits for that. One that has ended is no error. */
 gboolean vmctl_link_stop_session (VmctlStore *store, JsonObject *record, GCancellable *cancellable,
                                   GError **error);

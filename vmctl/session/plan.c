@@ -111,13 +111,23 @@ settle_project (VmctlStore *store, VmctlSettings *settings, GError **error)
 }
 
 VmctlDefinition *
-vmctl_plan_session (VmctlStore *store, const VmctlRequest *request, GError **error)
+vmctl_plan_settings (VmctlStore *store, const VmctlRequest *request, GError **error)
 {
   g_autoptr (VmctlDefinition) plan =
       vmctl_definition_load (store, request->agent != NULL ? request->agent : DEFAULT_AGENT, error);
 
   if (plan == NULL || !apply_options (plan->settings, request->options, error)
-      || !apply_command (plan->settings, request->command, error)
+      || !vmctl_definition_check_network (plan, store, error))
+    return NULL;
+  return g_steal_pointer (&plan);
+}
+
+VmctlDefinition *
+vmctl_plan_session (VmctlStore *store, const VmctlRequest *request, GError **error)
+{
+  g_autoptr (VmctlDefinition) plan = vmctl_plan_settings (store, request, error);
+
+  if (plan == NULL || !apply_command (plan->settings, request->command, error)
       || !check_cpus (plan->settings, error) || !settle_memory (store, plan->settings, error)
       || !settle_project (store, plan->settings, error))
     return NULL;

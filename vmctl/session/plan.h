@@ -15,8 +15,11 @@ typedef struct
   guint columns;
 } VmctlRequest;
 
-/* The agent's definition with the request laid over its settings. "project" is then a real path,
- * unless nothing is shared. */
+/* The agent's definition with the request's options laid over its settings. */
+VmctlDefinition *vmctl_plan_settings (VmctlStore *store, const VmctlRequest *request,
+                                      GError **error);
+/* The same with its command, and checked against this host. "project" is then a real path, unless
+ * nothing is shared. */
 VmctlDefinition *vmctl_plan_session (VmctlStore *store, const VmctlRequest *request,
                                      GError **error);
 

@@ -7,6 +7,7 @@
 #include "base/json.h"
 #include "base/layer.h"
 #include "base/lock.h"
+#include "base/program.h"
 #include "base/text.h"
 
 #define LIST_ADVICE "`vmctl session ls` lists them."
@@ -170,7 +171,11 @@ vmctl_session_describe (VmctlStore *store, JsonObject *record)
                               value != NULL ? json_node_copy (value)
                                             : json_node_new (JSON_NODE_NULL));
     }
-  json_object_set_array_member (object, "ports", json_array_new ());
+  for (const char *const *key = VMCTL_ARGV ("ports", "denied"); *key != NULL; key++)
+    json_object_set_array_member (object, *key,
+                                  vmctl_json_array (record, *key) != NULL
+                                      ? json_array_ref (vmctl_json_array (record, *key))
+                                      : json_array_new ());
   json_object_set_int_member (object, "size", vmctl_dir_usage (dir));
   add_file (files, "disk", dir, VMCTL_LAYER_DISK);
   add_file (files, "clean_disk", snapshot, VMCTL_LAYER_DISK);

@@ -200,8 +200,8 @@ keep_results (const char *work, VmctlLayer *layer, GCancellable *cancellable, GE
   g_autofree char *raw = vmctl_path (work, "disk.raw");
   g_autofree char *disk = vmctl_layer_file (layer, VMCTL_LAYER_DISK);
 
-  for (const char *const *name = VMCTL_ARGV ("kernel", "initrd", "packages.txt"); *name != NULL;
-       name++)
+  for (const char *const *name = VMCTL_ARGV ("kernel", "initrd", "packages.txt", "mirrors.txt");
+       *name != NULL; name++)
     {
       g_autofree char *from = vmctl_path (work, *name);
       g_autofree char *to = vmctl_layer_file (layer, *name);

@@ -10,6 +10,9 @@
   "ca-certificates,cloud-init,dbus,e2fsprogs,initramfs-tools,kmod,sudo,systemd-sysv,tzdata,udev,"  \
   "zstd"
 
+/* Changed when older templates lack something that vmctl needs, so that they are rebuilt. */
+#define LAYOUT "1"
+
 #define DEFAULTS                                                                                   \
   "suite: trixie\nkernel: linux-image-cloud-amd64\ndisk: 64G\nsnapshot-memory: 384M\n"
 
@@ -101,8 +104,8 @@ vmctl_recipe_load (const char *path, GError **error)
   g_autofree char *packages = vmctl_recipe_packages (recipe);
   g_autofree char *steps = join_list (settings, "run", "\n\n");
 
-  recipe->digest = vmctl_digest_strings (vmctl_settings_text (settings, "suite"), packages, steps,
-                                         vmctl_settings_text (settings, "disk"),
+  recipe->digest = vmctl_digest_strings (LAYOUT, vmctl_settings_text (settings, "suite"), packages,
+                                         steps, vmctl_settings_text (settings, "disk"),
                                          vmctl_settings_text (settings, "snapshot-memory"),
                                          vmctl_settings_text (settings, "mirror"), NULL);
   return g_steal_pointer (&recipe);

@@ -40,6 +40,29 @@ VMCTL_PUBLIC gboolean vmctl_client_copy_out (VmctlClient *client, const char *se
                                              const char *guest_path, const char *host_path,
                                              GCancellable *cancellable, GError **error);
 
+/* These four change a running session, and give it as it is then. An allow lifts a deny of the very
+ * same rule. A deny cuts the connections that it covers. @ports is [HOSTPORT:]PORT, and @port the
+ * host's or else the guest's. */
+VMCTL_PUBLIC JsonNode *vmctl_client_allow (VmctlClient *client, const char *session,
+                                           const char *const *rules, GCancellable *cancellable,
+                                           GError **error);
+VMCTL_PUBLIC JsonNode *vmctl_client_deny (VmctlClient *client, const char *session,
+                                          const char *const *rules, GCancellable *cancellable,
+                                          GError **error);
+VMCTL_PUBLIC JsonNode *vmctl_client_publish (VmctlClient *client, const char *session,
+                                             const char *ports, GCancellable *cancellable,
+                                             GError **error);
+VMCTL_PUBLIC JsonNode *vmctl_client_unpublish (VmctlClient *client, const char *session,
+                                               const char *port, GCancellable *cancellable,
+                                               GError **error);
+/* Whether a session with @options could reach HOST[:PORT], and by which rule. Sends nothing. */
+VMCTL_PUBLIC JsonNode *vmctl_client_check_policy (VmctlClient *client, VmctlOptions *options,
+                                                  const char *destination, GError **error);
+
+/* With @follow, returns only when the session has ended. */
+VMCTL_PUBLIC gboolean vmctl_client_read_log (VmctlClient *client, const char *session,
+                                             gboolean follow, VmctlLogFunc func, gpointer user_data,
+                                             GCancellable *cancellable, GError **error);
 VMCTL_PUBLIC JsonNode *vmctl_client_list_sessions (VmctlClient *client, GError **error);
 VMCTL_PUBLIC JsonNode *vmctl_client_show_session (VmctlClient *client, const char *session,
                                                   GError **error);

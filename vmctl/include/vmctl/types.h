@@ -25,4 +25,7 @@ typedef enum
 typedef void (*VmctlProgressFunc) (VmctlProgressKind kind, const char *text, double fraction,
                                    gpointer user_data);
 
+/* Gets one entry of a session's log, which is valid only during the call. */
+typedef void (*VmctlLogFunc) (JsonObject *entry, gpointer user_data);
+
 G_END_DECLS

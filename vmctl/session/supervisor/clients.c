@@ -129,6 +129,23 @@ attach (Client *client, VmctlMessage *request, GError **error)
 }
 
 static gboolean
+change_network (Supervisor *supervisor, VmctlMessage *request, GError **error)
+{
+  if (vmctl_message_is (request, "publish"))
+    {
+      network_publish (supervisor, request);
+      return TRUE;
+    }
+  if (vmctl_message_is (request, "unpublish"))
+    return network_unpublish (supervisor, vmctl_json_int (request->body, "port"), error);
+  if (vmctl_message_is (request, "amend") || vmctl_message_is (request, "sync"))
+    return network_amend (supervisor, vmctl_json_object (request->body, "network"), error);
+  return vmctl_fail (
+      error, NOT_SUPPORTED,
+      "the session does not know this request\nIt was started by another version of vmctl.");
+}
+
+static gboolean
 serve (Client *client, VmctlMessage *request, GError **error)
 {
   Supervisor *supervisor = client->supervisor;
@@ -146,10 +163,11 @@ serve (Client *client, VmctlMessage *request, GError **error)
     start_exec (client, request);
   else if (client->role == ROLE_NONE && vmctl_message_is (request, "attach"))
     return attach (client, request, error);
+  else if (change_network (supervisor, request, error)
+           && supervisor_save_record (supervisor, supervisor->record, error))
+    send_started (client);
   else
-    return vmctl_fail (
-        error, NOT_SUPPORTED,
-        "the session does not know this request\nIt was started by another version of vmctl.");
+    return FALSE;
   return TRUE;
 }
 

@@ -5,7 +5,6 @@
 #include "base/json.h"
 #include "base/units.h"
 #include "session/launch.h"
-#include "session/record.h"
 #include "session/supervisor/supervisor.h"
 
 #include <glib-unix.h>
@@ -124,15 +123,14 @@ record_end (Supervisor *supervisor, gboolean disk_clean)
 {
   g_autoptr (JsonObject) end = vmctl_json_new ("reason", supervisor->reason);
   g_autofree char *now = vmctl_timestamp_now ();
-  g_autofree char *path = vmctl_path (supervisor->dir, VMCTL_SESSION_RECORD);
 
   json_object_set_int_member (end, "exit_code", supervisor->status);
   json_object_set_boolean_member (end, "disk_clean", disk_clean);
   vmctl_log_write (supervisor->log, "end", end);
   vmctl_json_update (supervisor->record, end);
   json_object_set_string_member (supervisor->record, "ended", now);
-  vmctl_json_save (supervisor->record, path,
-                   supervisor->failure == NULL ? &supervisor->failure : NULL);
+  supervisor_save_record (supervisor, supervisor->record,
+                          supervisor->failure == NULL ? &supervisor->failure : NULL);
 }
 
 void
@@ -141,6 +139,7 @@ supervisor_finish (Supervisor *supervisor)
   gboolean disk_clean = FALSE;
 
   clients_close_door (supervisor);
+  network_close_ports (supervisor);
   if (supervisor->process != 0)
     vmctl_channel_forget (supervisor->channel, supervisor->process);
   if (supervisor->failure != NULL)
@@ -151,6 +150,8 @@ supervisor_finish (Supervisor *supervisor)
     disk_clean = vmctl_machine_freeze (supervisor->machine, NULL);
   else if (supervisor->record != NULL)
     vmctl_machine_pause (supervisor->machine);
+  if (supervisor->record != NULL)
+    network_amend (supervisor, NULL, NULL);
   g_clear_pointer (&supervisor->machine, vmctl_machine_free);
   supervisor->channel = NULL;
 

@@ -20,6 +20,23 @@ watch_owner (gpointer cancellable)
   return NULL;
 }
 
+static VmctlMessage *
+await_bind (Supervisor *supervisor, GError **error)
+{
+  for (;;)
+    {
+      g_autoptr (VmctlMessage) message =
+          vmctl_message_receive (VMCTL_SUPERVISOR_OWNER_FD, VMCTL_NO_DEADLINE, NULL, error);
+
+      if (message == NULL || vmctl_message_is (message, "bind"))
+        return g_steal_pointer (&message);
+      if (vmctl_message_is (message, "publish"))
+        network_publish (supervisor, message);
+      else
+        supervisor->capture = vmctl_message_steal_fd (message, 0);
+    }
+}
+
 static gboolean
 start (Supervisor *supervisor, gint64 *timeout, GCancellable *cancellable, GError **error)
 {
@@ -29,8 +46,7 @@ start (Supervisor *supervisor, gint64 *timeout, GCancellable *cancellable, GErro
   if (prepare == NULL || !supervisor_prepare (supervisor, prepare->body, cancellable, error))
     return FALSE;
 
-  g_autoptr (VmctlMessage) bind =
-      vmctl_message_receive (VMCTL_SUPERVISOR_OWNER_FD, VMCTL_NO_DEADLINE, NULL, error);
+  g_autoptr (VmctlMessage) bind = await_bind (supervisor, error);
 
   if (bind == NULL)
     return FALSE;
@@ -42,7 +58,7 @@ int
 main (void)
 {
   Supervisor supervisor = {
-    .lock = -1, .name_lock = -1, .listener = -1, .status = VMCTL_EXIT_FAILURE
+    .lock = -1, .name_lock = -1, .listener = -1, .capture = -1, .status = VMCTL_EXIT_FAILURE
   };
   GCancellable *cancellable = g_cancellable_new ();
   g_autoptr (GError) error = NULL;
@@ -51,6 +67,7 @@ main (void)
   signal (SIGPIPE, SIG_IGN);
   umask (077);
   vmctl_raise_descriptor_limit ();
+  network_init (&supervisor);
   fcntl (VMCTL_SUPERVISOR_OWNER_FD, F_SETFD, FD_CLOEXEC);
   g_thread_unref (g_thread_new ("owner", watch_owner, cancellable));
 

@@ -87,18 +87,26 @@ fit_machine (Supervisor *supervisor, JsonObject *record, GCancellable *cancellab
              || vmctl_machine_share (supervisor->machine, supervisor->folder, cancellable, error));
 }
 
+gboolean
+supervisor_save_record (Supervisor *supervisor, JsonObject *record, GError **error)
+{
+  g_autofree char *path = vmctl_path (supervisor->dir, VMCTL_SESSION_RECORD);
+
+  network_describe (supervisor, record);
+  return vmctl_json_save (record, path, error);
+}
+
 /* From here on the session is listed, and is kept however it ends. */
 static gboolean
-publish (Supervisor *supervisor, JsonObject *record, GError **error)
+open_record (Supervisor *supervisor, JsonObject *record, GError **error)
 {
   g_autofree char *log = vmctl_path (supervisor->dir, VMCTL_SESSION_LOG);
-  g_autofree char *path = vmctl_path (supervisor->dir, VMCTL_SESSION_RECORD);
 
   supervisor->log = vmctl_log_new (log, error);
   if (supervisor->log == NULL || !clients_listen (supervisor, error))
     return FALSE;
   vmctl_log_write (supervisor->log, "start", record);
-  if (!vmctl_json_save (record, path, error))
+  if (!supervisor_save_record (supervisor, record, error))
     return FALSE;
   supervisor->record = json_object_ref (record);
   return TRUE;
@@ -200,18 +208,33 @@ start_command (Supervisor *supervisor, VmctlMessage *request, GError **error)
   return TRUE;
 }
 
+/* The later one's variables win. */
+static GStrv
+join_env (JsonObject *first, JsonObject *second)
+{
+  g_autoptr (GStrvBuilder) builder = g_strv_builder_new ();
+  g_auto (GStrv) earlier = vmctl_json_dup_strv (first, "env");
+  g_auto (GStrv) later = vmctl_json_dup_strv (second, "env");
+
+  g_strv_builder_addv (builder, (const char **) earlier);
+  g_strv_builder_addv (builder, (const char **) later);
+  return g_strv_builder_end (builder);
+}
+
 gboolean
 supervisor_bind (Supervisor *supervisor, VmctlMessage *request, GCancellable *cancellable,
                  GError **error)
 {
   g_autoptr (JsonObject) record = make_record (supervisor, request->body);
+  JsonObject *network = vmctl_json_object (request->body, "network");
 
   if (vmctl_json_int (request->body, "first_stream") > 0)
     supervisor->name_lock = vmctl_message_steal_fd (request, 0);
   supervisor->folder = vmctl_json_dup_bytes (request->body, "project");
-  supervisor->env = vmctl_json_dup_strv (request->body, "env");
+  supervisor->env = join_env (network, request->body);
   json_object_remove_member (request->body, "env");
-  return fit_machine (supervisor, record, cancellable, error) && publish (supervisor, record, error)
+  return fit_machine (supervisor, record, cancellable, error)
+         && open_record (supervisor, record, error) && network_start (supervisor, network, error)
          && run_setup (supervisor, request->body, cancellable, error)
          && start_command (supervisor, request, error);
 }

@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "base/message.h"
 #include "machine/machine.h"
+#include "net/tally.h"
 #include "session/supervisor/console.h"
 
 typedef struct
@@ -31,6 +32,10 @@ typedef struct
   GPtrArray *clients;
   int listener;
   GSource *listening;
+  GPtrArray *ports;
+  int capture;
+  VmctlTally *inbound;
+  JsonArray *denials;
 
   /* The end. */
   const char *reason; /* Set once the session is ending. */
@@ -53,6 +58,20 @@ void supervisor_end (Supervisor *supervisor, const char *reason, GError *failure
 /* Starts the command that @request describes, on @streams, which it takes, and logs it. */
 guint32 supervisor_exec (Supervisor *supervisor, JsonObject *request, const int *streams,
                          VmctlReplyFunc done, gpointer data);
+
+/* Brings the record on disk up to date. */
+gboolean supervisor_save_record (Supervisor *supervisor, JsonObject *record, GError **error);
+
+/* The network. Ports may be published before it starts. */
+void network_init (Supervisor *supervisor);
+gboolean network_start (Supervisor *supervisor, JsonObject *network, GError **error);
+/* With a NULL @network, only brings the log up to date. */
+gboolean network_amend (Supervisor *supervisor, JsonObject *network, GError **error);
+void network_publish (Supervisor *supervisor, VmctlMessage *request);
+gboolean network_unpublish (Supervisor *supervisor, gint64 number, GError **error);
+void network_close_ports (Supervisor *supervisor);
+/* Sets "ports" and "denied". */
+void network_describe (Supervisor *supervisor, JsonObject *record);
 
 /* Serving clients. The owner is the one that started the session. */
 gboolean clients_listen (Supervisor *supervisor, GError **error);

@@ -1,0 +1,2 @@
+description: The template's Debian mirrors
+mirrors-of: apt

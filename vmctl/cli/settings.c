@@ -1,0 +1,57 @@
+/* The flags that are settings of a session. */
+#include "cli/cli.h"
+
+typedef struct
+{
+  const char *key;
+  const char *value_name;
+  const char *help;
+  SettingUse also;
+} Setting;
+
+static const Setting settings[] = {
+  { "project", "DIR", "The folder to share, at the same path (default: the current one)" },
+  { "share", "MODE", "live (default), or none" },
+  { "name", "NAME", "A name for the session" },
+  { "env", "NAME=VALUE", "Set a variable; --env=-NAME drops one", SETTING_FOR_EXEC },
+  { "env-file", "FILE", "Set the variables in a file", SETTING_FOR_EXEC },
+  { "allow", "RULE", "Let the guest reach HOST[:PORT], *.DOMAIN, ADDRESS/BITS or @PRESET",
+    SETTING_FOR_POLICY },
+  { "deny", "RULE", "Keep it from those, whatever is allowed", SETTING_FOR_POLICY },
+  { "publish", "[HOSTPORT:]PORT", "Open a port of the guest's on the host's loopback" },
+  { "pcap", "FILE", "Capture the guest's frames" },
+  { "cpus", "N", "The guest's CPUs (default: the host's, up to 4)" },
+  { "memory", "SIZE", "The guest's memory, like 512M or 4G (default: 4G, less on a small host)" },
+  { "timeout", "TIME", "End the session after this long, like 90s, 30m or 1h30m" },
+};
+
+VmctlOptions *
+cli_parse_settings (Cli *cli, SettingUse use, const GOptionEntry *own)
+{
+  g_autoptr (GArray) entries = g_array_new (TRUE, TRUE, sizeof (GOptionEntry));
+  g_autoptr (VmctlOptions) options = vmctl_options_new ();
+  GStrv values[G_N_ELEMENTS (settings)] = { NULL };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (settings); i++)
+    {
+      GOptionEntry entry = {
+        settings[i].key,       0, 0, G_OPTION_ARG_FILENAME_ARRAY, &values[i], settings[i].help,
+        settings[i].value_name
+      };
+
+      if (use == SETTING_FOR_START || use == settings[i].also)
+        g_array_append_val (entries, entry);
+    }
+  for (; own != NULL && own->long_name != NULL; own++)
+    g_array_append_vals (entries, own, 1);
+
+  gboolean parsed = cli_parse (cli, &g_array_index (entries, GOptionEntry, 0));
+
+  for (gsize i = 0; i < G_N_ELEMENTS (settings); i++)
+    {
+      for (GStrv value = values[i]; value != NULL && *value != NULL; value++)
+        vmctl_options_add (options, settings[i].key, *value);
+      g_strfreev (values[i]);
+    }
+  return parsed ? g_steal_pointer (&options) : NULL;
+}

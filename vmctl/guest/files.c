@@ -1,0 +1,38 @@
+/* Writes the small files that the host sends, such as settings and certificates. */
+#include "guest/guest.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+
+static void
+make_parents (const char *path)
+{
+  char folder[PATH_MAX];
+
+  for (const char *slash = strchr (path + 1, '/'); slash != NULL; slash = strchr (slash + 1, '/'))
+    {
+      snprintf (folder, sizeof folder, "%.*s", (int) (slash - path), path);
+      mkdir (folder, 0755);
+    }
+}
+
+bool
+files_write (Call *call)
+{
+  const char *path = vmctl_fields_get (call->fields, "path");
+  const char *content = vmctl_fields_get (call->fields, "content");
+
+  errno = EINVAL;
+  if (path == NULL || *path == '\0' || content == NULL)
+    return call_fail (call, "can't write a file");
+  make_parents (path);
+
+  FILE *file = fopen (path, vmctl_fields_number (call->fields, "append") ? "ae" : "we");
+  bool written = file != NULL && fputs (content, file) >= 0;
+
+  return (file != NULL && fclose (file) == 0 && written)
+         || call_fail (call, "can't write %s", path);
+}

@@ -1,0 +1,292 @@
+/* Reaches hosts as the host itself would. */
+#include "net/gateway/dialer.h"
+
+#include "base/fd.h"
+#include "base/json.h"
+#include "net/rule.h"
+
+#define HTTP_PORT 80
+#define DEFAULT_PROXY_PORT 1080
+#define CONNECT_SECONDS 60
+#define NEXT_ADDRESS_MS 250
+#define OPTIONAL_LOOKUP_MS 2000
+#define CACHE_SECONDS 10
+#define MAX_CACHED 1024
+
+struct Dialer
+{
+  char *http_proxy;
+  char *https_proxy;
+  GProxyResolver *exceptions;
+  GHashTable *cache;
+};
+
+typedef struct
+{
+  GList *addresses;
+  gint64 expires;
+} Cached;
+
+static void
+free_addresses (gpointer list)
+{
+  g_resolver_free_addresses (list);
+}
+
+static GList *
+copy_addresses (GList *list)
+{
+  return g_list_copy_deep (list, (GCopyFunc) (void (*) (void)) g_object_ref, NULL);
+}
+
+static void
+free_cached (gpointer data)
+{
+  free_addresses (((Cached *) data)->addresses);
+  g_free (data);
+}
+
+Dialer *
+dialer_new (void)
+{
+  Dialer *dialer = g_new0 (Dialer, 1);
+
+  dialer->cache = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, free_cached);
+  return dialer;
+}
+
+void
+dialer_set_proxies (Dialer *dialer, JsonObject *proxies)
+{
+  g_auto (GStrv) exceptions = vmctl_json_dup_strv (proxies, "exceptions");
+
+  dialer->http_proxy = vmctl_json_dup_bytes (proxies, "http");
+  dialer->https_proxy = vmctl_json_dup_bytes (proxies, "https");
+  dialer->exceptions = g_simple_proxy_resolver_new ("http://proxy", exceptions);
+}
+
+const char *
+dialer_find_proxy (Dialer *dialer, const char *host, guint16 port)
+{
+  const char *proxy = port == HTTP_PORT ? dialer->http_proxy : dialer->https_proxy;
+  VmctlAddress address;
+
+  if (proxy == NULL || g_str_equal (host, VMCTL_HOST_LOOPBACK)
+      || (vmctl_address_parse (host, &address) && vmctl_address_is_loopback (&address)))
+    return NULL;
+
+  g_autofree char *authority = vmctl_host_with_port (host, port);
+  g_autofree char *url = g_strconcat ("tcp://", authority, NULL);
+  g_auto (GStrv) ways = g_proxy_resolver_lookup (dialer->exceptions, url, NULL, NULL);
+
+  return ways != NULL && g_strcmp0 (ways[0], "direct://") == 0 ? NULL : proxy;
+}
+
+char *
+dialer_proxy_headers (const char *proxy)
+{
+  g_autoptr (GUri) uri = g_uri_parse (proxy, G_URI_FLAGS_HAS_PASSWORD, NULL);
+
+  if (uri == NULL || !g_str_equal (g_uri_get_scheme (uri), "http"))
+    return NULL;
+  if (g_uri_get_user (uri) == NULL)
+    return g_strdup ("");
+
+  g_autofree char *login = g_strconcat (g_uri_get_user (uri), ":", g_uri_get_password (uri), NULL);
+  g_autofree char *encoded = g_base64_encode ((const guchar *) login, strlen (login));
+
+  return g_strdup_printf ("Proxy-Authorization: Basic %s\r\n", encoded);
+}
+
+gpointer
+dialer_finish (GAsyncResult *result, GError **error)
+{
+  return g_task_propagate_pointer (G_TASK (result), error);
+}
+
+typedef struct
+{
+  Dialer *dialer;
+  char *host;
+  GTask *task; /* NULL once it has its result. */
+  guint timer;
+} Lookup;
+
+/* Takes @addresses. That a name has none is remembered only where that was to be expected. */
+static void
+finish_lookup (Lookup *lookup, GList *addresses, gboolean remember)
+{
+  g_autoptr (GTask) task = g_steal_pointer (&lookup->task);
+
+  if (g_hash_table_size (lookup->dialer->cache) >= MAX_CACHED)
+    g_hash_table_remove_all (lookup->dialer->cache);
+  if (remember)
+    g_hash_table_insert (
+        lookup->dialer->cache, g_strdup (lookup->host),
+        g_memdup2 (&(Cached){ copy_addresses (addresses), vmctl_deadline (CACHE_SECONDS) },
+                   sizeof (Cached)));
+  if (task != NULL)
+    g_task_return_pointer (task, addresses, free_addresses);
+  else
+    free_addresses (addresses);
+}
+
+static gboolean
+on_lookup_slow (gpointer data)
+{
+  Lookup *lookup = data;
+
+  lookup->timer = 0;
+  finish_lookup (lookup, NULL, TRUE);
+  return G_SOURCE_REMOVE;
+}
+
+static void
+on_resolved (GObject *resolver, GAsyncResult *result, gpointer data)
+{
+  g_autofree Lookup *lookup = data;
+  GList *addresses = g_resolver_lookup_by_name_finish (G_RESOLVER (resolver), result, NULL);
+
+  g_clear_handle_id (&lookup->timer, g_source_remove);
+  finish_lookup (lookup, addresses, addresses != NULL);
+  g_free (lookup->host);
+}
+
+void
+dialer_resolve (Dialer *dialer, const char *host, gboolean is_optional, GCancellable *cancellable,
+                GAsyncReadyCallback done, gpointer data)
+{
+  g_autoptr (GTask) task = g_task_new (NULL, cancellable, done, data);
+  g_autoptr (GResolver) resolver = g_resolver_get_default ();
+  const Cached *cached = g_hash_table_lookup (dialer->cache, host);
+
+  if (g_str_equal (host, VMCTL_HOST_LOOPBACK))
+    g_task_return_pointer (
+        task,
+        g_list_append (g_list_append (NULL, g_inet_address_new_loopback (G_SOCKET_FAMILY_IPV4)),
+                       g_inet_address_new_loopback (G_SOCKET_FAMILY_IPV6)),
+        free_addresses);
+  else if (cached != NULL && cached->expires > g_get_monotonic_time ())
+    g_task_return_pointer (task, copy_addresses (cached->addresses), free_addresses);
+  else
+    {
+      Lookup *lookup = g_memdup2 (&(Lookup){ dialer, g_strdup (host), g_steal_pointer (&task) },
+                                  sizeof (Lookup));
+
+      lookup->timer = is_optional ? g_timeout_add (OPTIONAL_LOOKUP_MS, on_lookup_slow, lookup) : 0;
+      g_resolver_lookup_by_name_async (resolver, host, cancellable, on_resolved, lookup);
+    }
+}
+
+/* Attempts at the same connection, of which the first to succeed wins. */
+typedef struct
+{
+  GTask *task; /* NULL once it has its result. */
+  GSocketClient *client;
+  GQueue targets;
+  GCancellable *losers;
+  guint running;
+  guint timer;
+} Race;
+
+static void start_next (Race *race);
+
+static gboolean
+on_attempt_slow (gpointer data)
+{
+  Race *race = data;
+
+  race->timer = 0;
+  start_next (race);
+  return G_SOURCE_REMOVE;
+}
+
+static void
+on_attempt_done (GObject *client, GAsyncResult *result, gpointer data)
+{
+  Race *race = data;
+  g_autoptr (GError) error = NULL;
+  g_autoptr (GSocketConnection) connection =
+      g_socket_client_connect_finish (race->client, result, &error);
+
+  race->running--;
+  if (race->task != NULL && connection == NULL && race->targets.length > 0)
+    start_next (race);
+  else if (race->task != NULL && (connection != NULL || race->running == 0))
+    {
+      g_autoptr (GTask) task = g_steal_pointer (&race->task);
+
+      g_clear_handle_id (&race->timer, g_source_remove);
+      g_cancellable_cancel (race->losers);
+      if (connection != NULL)
+        g_task_return_pointer (task, g_steal_pointer (&connection), g_object_unref);
+      else
+        g_task_return_error (task, g_steal_pointer (&error));
+    }
+  if (race->running == 0)
+    {
+      g_queue_clear_full (&race->targets, g_object_unref);
+      g_object_unref (race->client);
+      g_object_unref (race->losers);
+      g_free (race);
+    }
+}
+
+static void
+start_next (Race *race)
+{
+  g_autoptr (GSocketConnectable) target = g_queue_pop_head (&race->targets);
+
+  g_clear_handle_id (&race->timer, g_source_remove);
+  race->running++;
+  g_socket_client_connect_async (race->client, target, race->losers, on_attempt_done, race);
+  if (race->targets.length > 0)
+    race->timer = g_timeout_add (NEXT_ADDRESS_MS, on_attempt_slow, race);
+}
+
+static Race *
+race_new (GCancellable *cancellable, GAsyncReadyCallback done, gpointer data)
+{
+  Race *race = g_new0 (Race, 1);
+
+  race->task = g_task_new (NULL, cancellable, done, data);
+  race->client = g_socket_client_new ();
+  race->losers = g_cancellable_new ();
+  g_socket_client_set_enable_proxy (race->client, FALSE);
+  g_socket_client_set_timeout (race->client, CONNECT_SECONDS);
+  return race;
+}
+
+void
+dialer_connect (GList *addresses, guint16 port, GCancellable *cancellable, GAsyncReadyCallback done,
+                gpointer data)
+{
+  Race *race = race_new (cancellable, done, data);
+
+  for (; addresses != NULL; addresses = addresses->next)
+    g_queue_push_tail (&race->targets, g_inet_socket_address_new (addresses->data, port));
+  start_next (race);
+}
+
+void
+dialer_tunnel (const char *proxy, const char *host, guint16 port, GCancellable *cancellable,
+               GAsyncReadyCallback done, gpointer data)
+{
+  Race *race = race_new (cancellable, done, data);
+  g_autoptr (GProxyResolver) resolver = g_simple_proxy_resolver_new (proxy, NULL);
+
+  g_socket_client_set_enable_proxy (race->client, TRUE);
+  g_socket_client_set_proxy_resolver (race->client, resolver);
+  g_queue_push_tail (&race->targets, g_network_address_new (host, port));
+  start_next (race);
+}
+
+void
+dialer_connect_to_proxy (const char *proxy, GCancellable *cancellable, GAsyncReadyCallback done,
+                         gpointer data)
+{
+  Race *race = race_new (cancellable, done, data);
+
+  g_queue_push_tail (&race->targets, g_network_address_parse_uri (proxy, DEFAULT_PROXY_PORT, NULL));
+  start_next (race);
+}

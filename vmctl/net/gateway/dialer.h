@@ -1,0 +1,33 @@
+/* Reaches hosts as the host itself would: by its resolver, over IPv4 or IPv6, or through its proxy.
+ */
+#pragma once
+
+#include <gio/gio.h>
+#include <json-glib/json-glib.h>
+
+typedef struct Dialer Dialer;
+
+/* Lasts as long as the process. */
+Dialer *dialer_new (void);
+/* From {"http", "https", "exceptions"}. */
+void dialer_set_proxies (Dialer *dialer, JsonObject *proxies);
+/* The URL of the proxy for this connection, or NULL. */
+const char *dialer_find_proxy (Dialer *dialer, const char *host, guint16 port);
+/* The header that logs in to @proxy, or "". NULL if it doesn't take plain HTTP requests. */
+char *dialer_proxy_headers (const char *proxy);
+
+/* The result is a list of GInetAddress. With @is_optional, a resolver that is slow gives none. */
+void dialer_resolve (Dialer *dialer, const char *host, gboolean is_optional,
+                     GCancellable *cancellable, GAsyncReadyCallback done, gpointer data);
+
+/* The result of these three is a GSocketConnection. The first tries the addresses in overlapping
+ * turns, so that a family that doesn't work costs only a moment. */
+void dialer_connect (GList *addresses, guint16 port, GCancellable *cancellable,
+                     GAsyncReadyCallback done, gpointer data);
+void dialer_tunnel (const char *proxy, const char *host, guint16 port, GCancellable *cancellable,
+                    GAsyncReadyCallback done, gpointer data);
+void dialer_connect_to_proxy (const char *proxy, GCancellable *cancellable,
+                              GAsyncReadyCallback done, gpointer data);
+
+/* For all of the above. */
+gpointer dialer_finish (GAsyncResult *result, GError **error);

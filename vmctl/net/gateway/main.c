@@ -1,0 +1,153 @@
+/* vmctl-gateway: serves the guest's side over the uplink, and the machine over the control socket.
+ */
+#include "base/fd.h"
+#include "base/jail.h"
+#include "base/json.h"
+#include "base/message.h"
+#include "net/gateway/outside.h"
+
+#include <errno.h>
+#include <glib-unix.h>
+#include <poll.h>
+
+#define RECORDS_AT_ONCE 64
+#define ACCOUNT_SECONDS 30
+
+/* More answers than the guest's side may have questions. */
+#define MAX_OUTBOX (4 * VMCTL_MAX_CONNECTIONS)
+
+/* Waits if need be: better that the network stops than that anything goes unlogged. */
+static void
+send_to_machine (JsonObject *message, gpointer data)
+{
+  const Outside *outside = data;
+
+  poll (&(struct pollfd){ .fd = outside->control, .events = POLLOUT }, 1, -1);
+  if (!vmctl_message_send (outside->control, message, NULL, 0, NULL))
+    exit (1);
+}
+
+static gboolean
+on_uplink_writable (int fd, GIOCondition condition, gpointer data)
+{
+  Outside *outside = data;
+
+  while (outside->outbox.length > 0
+         && (vmctl_uplink_send (fd, g_queue_peek_head (&outside->outbox), -1) || errno != EAGAIN))
+    g_free (g_queue_pop_head (&outside->outbox));
+  if (outside->outbox.length == 0)
+    vmctl_clear_source (&outside->outbox_watch);
+  else if (outside->outbox_watch == NULL)
+    outside->outbox_watch = vmctl_watch_fd (NULL, fd, G_IO_OUT, on_uplink_writable, outside);
+  return G_SOURCE_CONTINUE;
+}
+
+void
+outside_answer (Outside *outside, guint32 id, gboolean allowed, const VmctlAddress *address)
+{
+  VmctlUplinkRecord record = { .type = VMCTL_UPLINK_ANSWER, .id = id, .allowed = allowed != FALSE };
+
+  if (address != NULL)
+    record.address = *address;
+  if (outside->outbox.length < MAX_OUTBOX)
+    g_queue_push_tail (&outside->outbox, g_memdup2 (&record, sizeof record));
+  on_uplink_writable (outside->uplink, G_IO_OUT, outside);
+}
+
+static void
+note_dropped (Outside *outside, const VmctlUplinkRecord *record)
+{
+  static const char *const protocols[] = { "tcp", "udp", "icmp", "ipv6", NULL };
+  g_autofree char *host = names_host_at (outside, &record->address);
+  const char *protocol = g_strv_contains (protocols, record->name) ? record->name : "ip";
+  const char *reason = g_str_equal (protocol, "tcp") ? "it is forged, or one of too many"
+                                                     : "only TCP over IPv4 leaves the guest";
+
+  vmctl_tally_add (outside->tally,
+                   &(VmctlEvent){ "net", host, record->port, protocol, FALSE, .reason = reason }, 1,
+                   0, 0);
+}
+
+/* FALSE when nothing is waiting, or ever will be. */
+static gboolean
+serve_record (Outside *outside)
+{
+  VmctlUplinkRecord record;
+  vmctl_autofd int fd = -1;
+
+  if (vmctl_uplink_receive (outside->uplink, &record, &fd) <= 0)
+    return FALSE;
+  if (record.type == VMCTL_UPLINK_LOOKUP)
+    names_look_up (outside, &record);
+  else if (record.type == VMCTL_UPLINK_CONNECT)
+    connections_open (outside, &record);
+  else if (record.type == VMCTL_UPLINK_ESTABLISHED)
+    connections_establish (outside, record.id, g_steal_fd (&fd));
+  else
+    note_dropped (outside, &record);
+  return TRUE;
+}
+
+/* Outlives the guest's side, so that the last entries can still be asked for. */
+static gboolean
+on_uplink (int fd, GIOCondition condition, gpointer outside)
+{
+  for (int i = 0; i < RECORDS_AT_ONCE; i++)
+    if (!serve_record (outside))
+      return !(condition & G_IO_HUP);
+  return G_SOURCE_CONTINUE;
+}
+
+static gboolean
+on_request (int fd, GIOCondition condition, gpointer data)
+{
+  Outside *outside = data;
+  g_autoptr (VmctlMessage) request = vmctl_message_receive (fd, 0, NULL, NULL);
+  g_autoptr (JsonObject) done = vmctl_json_new ("op", "done");
+
+  if (request == NULL)
+    exit (0);
+  if (vmctl_json_object (request->body, "proxies") != NULL)
+    dialer_set_proxies (outside->dialer, vmctl_json_object (request->body, "proxies"));
+  if (vmctl_json_bool (request->body, "amend"))
+    vmctl_policy_lift_denials (outside->policy, vmctl_json_array (request->body, "rules"));
+  vmctl_policy_add (outside->policy, vmctl_json_array (request->body, "rules"));
+  if (request->n_fds > 0)
+    vmctl_uplink_send (outside->uplink, &(VmctlUplinkRecord){ .type = VMCTL_UPLINK_CAPTURE },
+                       request->fds[0]);
+
+  /* Every request is answered only when the policy holds, and the log is up to date. */
+  on_uplink (outside->uplink, G_IO_IN, outside);
+  connections_review (outside);
+  vmctl_tally_flush (outside->tally);
+  send_to_machine (done, outside);
+  return G_SOURCE_CONTINUE;
+}
+
+static gboolean
+on_account (gpointer outside)
+{
+  connections_account (outside);
+  return G_SOURCE_CONTINUE;
+}
+
+int
+main (void)
+{
+  Outside outside = { .control = VMCTL_JAIL_FIRST_FD, .uplink = VMCTL_JAIL_FIRST_FD + 1 };
+
+  signal (SIGPIPE, SIG_IGN);
+  vmctl_raise_descriptor_limit ();
+  g_unix_set_fd_nonblocking (outside.uplink, TRUE, NULL);
+  outside.policy = vmctl_policy_new ();
+  outside.tally = vmctl_tally_new (send_to_machine, &outside, TRUE);
+  outside.dialer = dialer_new ();
+  outside.names = g_ptr_array_new ();
+  outside.name_places = g_hash_table_new (g_str_hash, g_str_equal);
+  connections_init (&outside);
+  g_unix_fd_add (outside.control, G_IO_IN, on_request, &outside);
+  g_unix_fd_add (outside.uplink, G_IO_IN, on_uplink, &outside);
+  g_timeout_add_seconds (ACCOUNT_SECONDS, on_account, &outside);
+  g_main_loop_run (g_main_loop_new (NULL, FALSE));
+  return 0;
+}

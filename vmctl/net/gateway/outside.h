@@ -1,0 +1,41 @@
+/* vmctl-gateway: the outside of the gateway, in a jail with the host's network and none of the
+ * user's files. It makes every decision, and the only connections. */
+#pragma once
+
+#include "net/gateway/dialer.h"
+#include "net/policy.h"
+#include "net/tally.h"
+#include "net/uplink.h"
+
+typedef struct
+{
+  int control;
+  int uplink;
+  GQueue outbox; /* Answers that the uplink has had no room for. */
+  GSource *outbox_watch;
+  VmctlPolicy *policy;
+  VmctlTally *tally;
+  Dialer *dialer;
+  GPtrArray *names;        /* By their address's place in the pool. */
+  GHashTable *name_places; /* The reverse, counted from 1. */
+  guint names_given;
+  GHashTable *connections; /* By id. */
+} Outside;
+
+/* main.c */
+void outside_answer (Outside *outside, guint32 id, gboolean allowed, const VmctlAddress *address);
+
+/* names.c */
+void names_look_up (Outside *outside, const VmctlUplinkRecord *request);
+/* The name that @address stands for, or else the address as text. */
+char *names_host_at (Outside *outside, const VmctlAddress *address);
+
+/* connection.c */
+void connections_init (Outside *outside);
+void connections_open (Outside *outside, const VmctlUplinkRecord *request);
+/* Takes @stream, the guest's end; -1 gives the connection up. */
+void connections_establish (Outside *outside, guint32 id, int stream);
+/* Cuts those that the policy no longer allows. */
+void connections_review (Outside *outside);
+/* Gives the tally the bytes that have passed since the last time. */
+void connections_account (Outside *outside);

@@ -1,0 +1,229 @@
+/* How the host itself reaches the network. */
+#include "net/host-settings.h"
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/json.h"
+#include "base/program.h"
+
+#include <glob.h>
+
+#define PEM_BEGIN "-----BEGIN CERTIFICATE-----"
+#define PEM_END "-----END CERTIFICATE-----"
+#define PEM_LINE 64
+#define MAX_BUNDLE (4 << 20)
+
+static const char *
+either_case (char **env, const char *name)
+{
+  g_autofree char *upper = g_ascii_strup (name, -1);
+  const char *value = g_environ_getenv (env, name);
+
+  if (value == NULL || *value == '\0')
+    value = g_environ_getenv (env, upper);
+  return value != NULL && *value != '\0' ? value : NULL;
+}
+
+static gboolean
+add_proxy (JsonObject *proxies, const char *key, char **env, GError **error)
+{
+  g_autofree char *name = g_strconcat (key, "_proxy", NULL);
+  const char *value =
+      either_case (env, name) != NULL ? either_case (env, name) : either_case (env, "all_proxy");
+
+  if (value == NULL)
+    return TRUE;
+
+  g_autoptr (GString) url = g_string_new (value);
+
+  if (strstr (value, "://") == NULL)
+    g_string_prepend (url, "http://");
+  /* Names are always left to the proxy. */
+  g_string_replace (url, "socks5h://", "socks5://", 1);
+
+  g_autoptr (GUri) uri = g_uri_parse (url->str, G_URI_FLAGS_HAS_PASSWORD, NULL);
+
+  if (uri == NULL || g_uri_get_host (uri) == NULL || *g_uri_get_host (uri) == '\0'
+      || !g_strv_contains (VMCTL_ARGV ("http", "socks5", "socks4a"), g_uri_get_scheme (uri)))
+    return vmctl_fail (error, INVALID_ARGUMENT,
+                       "can't use the proxy in $%s\nGive it as http://HOST:PORT or "
+                       "socks5://HOST:PORT, or unset it.",
+                       name);
+  vmctl_json_set_bytes (proxies, key, url->str);
+  return TRUE;
+}
+
+JsonObject *
+vmctl_host_proxies (char **env, GError **error)
+{
+  g_autoptr (JsonObject) proxies = json_object_new ();
+  g_autoptr (GStrvBuilder) builder = g_strv_builder_new ();
+  const char *no_proxy = either_case (env, "no_proxy");
+  g_auto (GStrv) words = g_strsplit_set (no_proxy != NULL ? no_proxy : "", ", ", -1);
+
+  if (g_strv_contains ((const char *const *) words, "*"))
+    return g_steal_pointer (&proxies);
+  for (GStrv word = words; *word != NULL; word++)
+    if (**word != '\0')
+      g_strv_builder_add (builder, *word);
+
+  g_auto (GStrv) exceptions = g_strv_builder_end (builder);
+
+  vmctl_json_set_strv (proxies, "exceptions", (const char *const *) exceptions);
+  return add_proxy (proxies, "http", env, error) && add_proxy (proxies, "https", env, error)
+             ? g_steal_pointer (&proxies)
+             : NULL;
+}
+
+void
+vmctl_collect_certificates (const char *pem, GHashTable *seen, GString *out)
+{
+  const char *end = NULL;
+
+  while ((pem = strstr (pem, PEM_BEGIN)) != NULL && (end = strstr (pem, PEM_END)) != NULL)
+    {
+      GString *body = g_string_new (NULL);
+
+      /* A block that was cut short would run on into whatever follows it, such as a key. */
+      for (pem += strlen (PEM_BEGIN); pem < end && *pem != '-'; pem++)
+        if (!g_ascii_isspace (*pem))
+          g_string_append_c (body, *pem);
+
+      gsize length = body->len;
+      char *text = g_string_free (body, FALSE);
+
+      if (!g_hash_table_add (seen, text) || pem < end || out == NULL)
+        continue;
+      g_string_append (out, PEM_BEGIN "\n");
+      for (gsize at = 0; at < length; at += PEM_LINE)
+        g_string_append_printf (out, "%.*s\n", PEM_LINE, text + at);
+      g_string_append (out, PEM_END "\n");
+    }
+}
+
+static void
+collect_file (const char *path, GHashTable *seen, GString *out)
+{
+  g_autoptr (GString) pem = path != NULL ? vmctl_read_file (path, MAX_BUNDLE, NULL) : NULL;
+
+  if (pem != NULL)
+    vmctl_collect_certificates (pem->str, seen, out);
+}
+
+static void
+collect_files (const char *pattern, GHashTable *seen, GString *out)
+{
+  glob_t found = { 0 };
+
+  glob (pattern, GLOB_BRACE, NULL, &found);
+  for (gsize i = 0; i < found.gl_pathc; i++)
+    collect_file (found.gl_pathv[i], seen, out);
+  globfree (&found);
+}
+
+char *
+vmctl_host_extra_cas (void)
+{
+  g_autoptr (GHashTable) seen = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  GString *extra = g_string_new (NULL);
+
+  /* The variables often name a whole bundle, of which the guest has most already. */
+  collect_files ("/usr/share/ca-certificates/mozilla/*.crt", seen, NULL);
+  collect_files ("/usr/local/share/ca-certificates/{,*/,*/*/}*.crt", seen, extra);
+  collect_file (g_getenv ("SSL_CERT_FILE"), seen, extra);
+  collect_file (g_getenv ("NODE_EXTRA_CA_CERTS"), seen, extra);
+  return g_string_free (extra, FALSE);
+}
+
+/* Both tools' files are INI. Keeps the keys that match @pattern; a later file overrides. */
+static void
+read_ini (GKeyFile *settings, const char *path, const char *pattern)
+{
+  g_autofree char *text = path != NULL ? vmctl_read_text (path, NULL) : NULL;
+  g_autofree char *entry =
+      g_strdup_printf ("^[ \\t]*(%s)[ \\t]*[=:]((?:.|\\n[ \\t]+http)*)", pattern);
+  g_autoptr (GRegex) regex = g_regex_new (entry, G_REGEX_MULTILINE, 0, NULL);
+  g_autoptr (GMatchInfo) match = NULL;
+
+  for (g_regex_match (regex, text != NULL ? text : "", 0, &match); g_match_info_matches (match);
+       g_match_info_next (match, NULL))
+    {
+      g_autofree char *key = g_match_info_fetch (match, 1);
+      g_autofree char *value = g_match_info_fetch (match, 2);
+
+      g_key_file_set_string (settings, "tool", key,
+                             g_strstrip (g_strdelimit (value, "\"'\n\t", ' ')));
+    }
+}
+
+static void
+read_home_ini (GKeyFile *settings, const char *folder, const char *name, const char *pattern)
+{
+  g_autofree char *path = vmctl_path (folder, name);
+
+  read_ini (settings, path, pattern);
+}
+
+static void
+read_variable (GKeyFile *settings, const char *key, const char *name)
+{
+  g_auto (GStrv) env = g_get_environ ();
+
+  if (either_case (env, name) != NULL)
+    g_key_file_set_string (settings, "tool", key, either_case (env, name));
+}
+
+static GStrv
+list_settings (GKeyFile *settings)
+{
+  g_autoptr (GStrvBuilder) builder = g_strv_builder_new ();
+  g_auto (GStrv) keys = g_key_file_get_keys (settings, "tool", NULL, NULL);
+
+  for (GStrv key = keys; key != NULL && *key != NULL; key++)
+    {
+      g_autofree char *value = g_key_file_get_string (settings, "tool", *key, NULL);
+      g_auto (GStrv) urls = g_strsplit (value != NULL ? value : "", " ", -1);
+
+      for (GStrv url = urls; *url != NULL; url++)
+        {
+          g_autofree char *setting = g_strconcat (*key, "=", *url, NULL);
+
+          if (g_str_has_prefix (*url, "http"))
+            g_strv_builder_add (builder, setting);
+        }
+    }
+  return g_strv_builder_end (builder);
+}
+
+GStrv
+vmctl_host_npm_settings (void)
+{
+  static const char pattern[] = "(?:@[\\w.-]+:)?registry";
+  g_autoptr (GKeyFile) settings = g_key_file_new ();
+  g_auto (GStrv) env = g_get_environ ();
+
+  for (const char *const *path =
+           VMCTL_ARGV ("/etc/npmrc", "/usr/etc/npmrc", "/usr/local/etc/npmrc");
+       *path != NULL; path++)
+    read_ini (settings, *path, pattern);
+  read_home_ini (settings, g_get_home_dir (), ".npmrc", pattern);
+  read_ini (settings, either_case (env, "npm_config_userconfig"), pattern);
+  read_variable (settings, "registry", "npm_config_registry");
+  return list_settings (settings);
+}
+
+GStrv
+vmctl_host_pip_settings (void)
+{
+  static const char pattern[] = "(?:extra-)?index-url";
+  g_autoptr (GKeyFile) settings = g_key_file_new ();
+
+  read_ini (settings, "/etc/xdg/pip/pip.conf", pattern);
+  read_ini (settings, "/etc/pip.conf", pattern);
+  read_home_ini (settings, g_get_home_dir (), ".pip/pip.conf", pattern);
+  read_home_ini (settings, g_get_user_config_dir (), "pip/pip.conf", pattern);
+  read_ini (settings, g_getenv ("PIP_CONFIG_FILE"), pattern);
+  read_variable (settings, "index-url", "pip_index_url");
+  read_variable (settings, "extra-index-url", "pip_extra_index_url");
+  return list_settings (settings);
+}

@@ -1,0 +1,26 @@
+/* Turns a user's rules and the host's settings into a network: the JSON object that a machine is
+ * given. Its "rules" and "proxies" are for the gateway, and its "files" and "env" for the guest. */
+#pragma once
+
+#include "base/layer.h"
+#include "base/settings.h"
+
+/* With the host's proxies and CAs, or for a change to a running session with neither. */
+JsonObject *vmctl_network_new (gboolean is_amendment, GError **error);
+
+/* Adds one rule. Mirror presets read the defaults of @template, which may be NULL. */
+gboolean vmctl_network_add_rule (JsonObject *network, VmctlStore *store, VmctlLayer *template,
+                                 const char *text, gboolean deny, const char *source,
+                                 GError **error);
+
+/* Adds each rule under @key. */
+gboolean vmctl_network_add_setting (JsonObject *network, VmctlStore *store, VmctlLayer *template,
+                                    VmctlSettings *settings, const char *key, GError **error);
+
+/* The whole network of a session, or of a build. */
+JsonObject *vmctl_network_from_settings (VmctlStore *store, VmctlLayer *template,
+                                         VmctlSettings *settings, gboolean for_build,
+                                         GError **error);
+
+/* For a VmctlKey. */
+gboolean vmctl_check_rule (const char *text, GError **error);

@@ -1,0 +1,210 @@
+/* A network policy. */
+#include "net/policy.h"
+
+#include "base/json.h"
+#include "base/program.h"
+
+#define HTTP_PORT 80
+#define HTTPS_PORT 443
+
+typedef struct
+{
+  VmctlRule rule;
+  gboolean deny;
+  gboolean trusted;
+  char *written;
+  char *source;
+} Entry;
+
+struct VmctlPolicy
+{
+  GArray *entries;
+};
+
+static void
+clear_entry (gpointer data)
+{
+  Entry *entry = data;
+
+  g_free (entry->written);
+  g_free (entry->source);
+}
+
+static const Entry *
+entry_at (const VmctlPolicy *policy, guint index)
+{
+  return &g_array_index (policy->entries, Entry, index);
+}
+
+VmctlPolicy *
+vmctl_policy_new (void)
+{
+  VmctlPolicy *policy = g_new0 (VmctlPolicy, 1);
+
+  policy->entries = g_array_new (FALSE, FALSE, sizeof (Entry));
+  g_array_set_clear_func (policy->entries, clear_entry);
+  return policy;
+}
+
+void
+vmctl_policy_free (VmctlPolicy *policy)
+{
+  g_array_unref (policy->entries);
+  g_free (policy);
+}
+
+void
+vmctl_policy_add (VmctlPolicy *policy, JsonArray *entries)
+{
+  for (guint i = 0; entries != NULL && i < json_array_get_length (entries); i++)
+    {
+      JsonObject *object = json_array_get_object_element (entries, i);
+      Entry entry = { .deny = vmctl_json_bool (object, "deny"),
+                      .trusted = vmctl_json_bool (object, "trusted") };
+      gboolean valid = vmctl_rule_parse (vmctl_json_string (object, "rule"), &entry.rule, NULL);
+
+      /* To go on without a deny rule would be to allow more than was asked. */
+      g_assert (valid && entry.rule.kind != VMCTL_RULE_PRESET);
+      entry.written = vmctl_json_dup_bytes (object, "written");
+      entry.source = vmctl_json_dup_bytes (object, "source");
+      g_array_append_val (policy->entries, entry);
+    }
+}
+
+void
+vmctl_policy_lift_denials (VmctlPolicy *policy, JsonArray *entries)
+{
+  for (guint i = 0; entries != NULL && i < json_array_get_length (entries); i++)
+    {
+      JsonObject *object = json_array_get_object_element (entries, i);
+
+      for (guint j = policy->entries->len; !vmctl_json_bool (object, "deny") && j-- > 0;)
+        {
+          g_autofree char *text = vmctl_rule_print (&entry_at (policy, j)->rule);
+
+          if (entry_at (policy, j)->deny
+              && g_strcmp0 (text, vmctl_json_string (object, "rule")) == 0)
+            g_array_remove_index (policy->entries, j);
+        }
+    }
+}
+
+static gboolean
+is_below (const char *name, const char *domain)
+{
+  gsize extra = strlen (name) - strlen (domain);
+
+  return g_str_has_suffix (name, domain) && extra > 1 && name[extra - 1] == '.';
+}
+
+/* Names that only a network nearby can answer for. */
+static gboolean
+is_local_name (const char *name)
+{
+  for (const char *const *domain = VMCTL_ARGV ("localhost", "local", "internal", "home.arpa");
+       *domain != NULL; domain++)
+    if (is_below (name, *domain))
+      return TRUE;
+  return strchr (name, '.') == NULL;
+}
+
+/* @address is NULL for a name. */
+static gboolean
+covers_host (const Entry *entry, const char *name, const VmctlAddress *address)
+{
+  const VmctlRule *rule = &entry->rule;
+
+  switch (rule->kind)
+    {
+    case VMCTL_RULE_HOST:
+      return address == NULL && g_str_equal (name, rule->name);
+    /* The host's loopback is opened only by name. */
+    case VMCTL_RULE_DOMAIN:
+      return address == NULL && is_below (name, rule->name)
+             && (entry->deny || !g_str_equal (name, VMCTL_HOST_LOOPBACK));
+    case VMCTL_RULE_NETWORK:
+      return address != NULL && vmctl_address_in_network (address, &rule->network, rule->bits);
+    default:
+      return address != NULL ? vmctl_address_is_public (address) : !is_local_name (name);
+    }
+}
+
+static gboolean
+covers_port (const Entry *entry, guint16 port)
+{
+  if (entry->rule.port != 0)
+    return port == entry->rule.port;
+  return entry->deny || port == HTTP_PORT || port == HTTPS_PORT;
+}
+
+static VmctlVerdict
+verdict_of (const Entry *entry)
+{
+  return (VmctlVerdict){ !entry->deny, entry->written, entry->source, entry->trusted };
+}
+
+VmctlVerdict
+vmctl_policy_decide (const VmctlPolicy *policy, const char *host, guint16 port)
+{
+  VmctlAddress address;
+  gboolean is_address = vmctl_address_parse (host, &address);
+  VmctlVerdict verdict = { 0 };
+
+  for (guint i = 0; i < policy->entries->len; i++)
+    {
+      const Entry *entry = entry_at (policy, i);
+
+      if (!covers_host (entry, host, is_address ? &address : NULL) || !covers_port (entry, port))
+        continue;
+      if (entry->deny)
+        return verdict_of (entry);
+      if (!verdict.allowed || entry->trusted)
+        verdict = verdict_of (entry);
+    }
+  verdict.any_address |= is_address || g_str_equal (host, VMCTL_HOST_LOOPBACK);
+  return verdict;
+}
+
+VmctlVerdict
+vmctl_policy_decide_lookup (const VmctlPolicy *policy, const char *name)
+{
+  VmctlVerdict verdict = vmctl_policy_decide (policy, name, HTTPS_PORT);
+
+  for (guint i = 0; !verdict.allowed && i < policy->entries->len; i++)
+    {
+      const Entry *entry = entry_at (policy, i);
+
+      if (!entry->deny && covers_host (entry, name, NULL))
+        verdict = vmctl_policy_decide (policy, name,
+                                       entry->rule.port != 0 ? entry->rule.port : HTTP_PORT);
+    }
+  return verdict;
+}
+
+VmctlVerdict
+vmctl_policy_decide_resolved (const VmctlPolicy *policy, const char *host, guint16 port,
+                              const VmctlAddress *address)
+{
+  VmctlVerdict verdict = vmctl_policy_decide (policy, host, port);
+  gboolean is_named = verdict.any_address || vmctl_address_is_public (address);
+
+  for (guint i = 0; verdict.allowed && i < policy->entries->len; i++)
+    {
+      const Entry *entry = entry_at (policy, i);
+
+      /* The name's rule has chosen the port, so the address's need not. */
+      if (entry->rule.kind != VMCTL_RULE_NETWORK || !covers_host (entry, NULL, address)
+          || (entry->rule.port != 0 && entry->rule.port != port))
+        continue;
+      if (entry->deny)
+        return verdict_of (entry);
+      is_named = TRUE;
+    }
+  return is_named || !verdict.allowed ? verdict : (VmctlVerdict){ 0 };
+}
+
+char *
+vmctl_policy_suggest (const char *host, guint16 port)
+{
+  return vmctl_host_with_port (host, port == HTTP_PORT || port == HTTPS_PORT ? 0 : port);
+}

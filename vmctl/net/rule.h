@@ -1,0 +1,39 @@
+/* One rule of a network policy, and the names that rules are about. */
+#pragma once
+
+#include "net/address.h"
+
+#define VMCTL_HOST_LOOPBACK "host.internal"
+#define VMCTL_MAX_HOST_NAME 253
+
+typedef enum
+{
+  VMCTL_RULE_HOST,
+  VMCTL_RULE_DOMAIN, /* Every name below it. */
+  VMCTL_RULE_NETWORK,
+  VMCTL_RULE_PUBLIC,
+  VMCTL_RULE_PRESET,
+} VmctlRuleKind;
+
+typedef struct
+{
+  VmctlRuleKind kind;
+  char name[VMCTL_MAX_HOST_NAME + 1];
+  VmctlAddress network;
+  guint bits;
+  guint16 port; /* 0 if it gives none. */
+} VmctlRule;
+
+/* The error suggests the right spelling, where that can be guessed. */
+gboolean vmctl_rule_parse (const char *text, VmctlRule *rule, GError **error);
+/* Its one standard spelling. */
+char *vmctl_rule_print (const VmctlRule *rule);
+
+/* A name in lower-case ASCII without a final dot, or an address as vmctl_address_print() has it.
+ * NULL if it is neither. */
+char *vmctl_host_normalize (const char *host);
+/* HOST:PORT, with brackets around an IPv6 address; with port 0, only the host. */
+char *vmctl_host_with_port (const char *host, guint16 port);
+
+/* [HOSTPORT:]PORT. The first may be 0, and is the second where it is left out. */
+gboolean vmctl_ports_parse (const char *text, guint16 *host_port, guint16 *port, GError **error);

@@ -1,0 +1,85 @@
+/* Reads a session's log. */
+#include "session/log-reader.h"
+
+#include "base/error.h"
+#include "base/fd.h"
+#include "base/files.h"
+#include "base/json.h"
+#include "session/link.h"
+#include "session/record.h"
+
+#include <fcntl.h>
+#include <sys/epoll.h>
+#include <sys/inotify.h>
+
+/* Leaves in @rest a last line that isn't whole yet. */
+static void
+read_entries (int fd, GString *rest, VmctlLogFunc func, gpointer data)
+{
+  char block[65536];
+  ssize_t count = 0;
+
+  while ((count = read (fd, block, sizeof block)) > 0)
+    {
+      const char *line = g_string_append_len (rest, block, count)->str;
+
+      for (const char *end = NULL;
+           (end = memchr (line, '\n', rest->len - (gsize) (line - rest->str))) != NULL;
+           line = end + 1)
+        {
+          g_autoptr (JsonObject) entry = vmctl_json_parse (line, (gsize) (end - line), NULL);
+
+          if (entry != NULL)
+            func (entry, data);
+        }
+      g_string_erase (rest, 0, line - rest->str);
+    }
+}
+
+/* Readable when the file has changed or the supervisor has closed the connection. */
+static int
+watch_both (int changes, const char *path, int socket)
+{
+  vmctl_autofd int both = epoll_create1 (EPOLL_CLOEXEC);
+  struct epoll_event readable = { .events = EPOLLIN };
+
+  if (inotify_add_watch (changes, path, IN_MODIFY) < 0
+      || epoll_ctl (both, EPOLL_CTL_ADD, changes, &readable) < 0
+      || epoll_ctl (both, EPOLL_CTL_ADD, socket, &readable) < 0)
+    return -1;
+  return g_steal_fd (&both);
+}
+
+gboolean
+vmctl_session_read_log (VmctlStore *store, JsonObject *record, gboolean follow, VmctlLogFunc func,
+                        gpointer data, GCancellable *cancellable, GError **error)
+{
+  g_autofree char *dir = vmctl_session_dir (store, vmctl_json_string (record, "id"));
+  g_autofree char *path = vmctl_path (dir, VMCTL_SESSION_LOG);
+  vmctl_autofd int fd = open (path, O_RDONLY | O_CLOEXEC);
+
+  if (fd < 0)
+    return vmctl_fail_errno (error, "can't read %s", path);
+
+  /* Any request has the gateway hand in what it is still counting. */
+  g_autoptr (JsonObject) request = vmctl_json_new ("op", "sync");
+  g_autoptr (VmctlLink) link = vmctl_link_ask (store, record, request, -1, cancellable, NULL);
+  vmctl_autofd int changes = follow && link != NULL ? inotify_init1 (IN_CLOEXEC | IN_NONBLOCK) : -1;
+  vmctl_autofd int news = changes >= 0 ? watch_both (changes, path, link->socket) : -1;
+  g_autoptr (GString) rest = g_string_new (NULL);
+  char events[4096];
+
+  if (follow && link != NULL && news < 0)
+    return vmctl_fail_errno (error, "can't follow %s", path);
+  while (news >= 0 && !vmctl_wait_readable (link->socket, 0, NULL, NULL))
+    {
+      read_entries (fd, rest, func, data);
+      if (!vmctl_wait_readable (news, VMCTL_NO_DEADLINE, cancellable, error)
+          || g_cancellable_set_error_if_cancelled (cancellable, error))
+        return FALSE;
+      while (read (changes, events, sizeof events) > 0)
+        ;
+    }
+  read_entries (fd, rest, func, data);
+  return TRUE;
+}

@@ -1,0 +1,9 @@
+/* Reads a session's log. */
+#pragma once
+
+#include "base/store.h"
+
+/* Gives each entry to @func. With @follow, goes on until the session has ended. */
+gboolean vmctl_session_read_log (VmctlStore *store, JsonObject *record, gboolean follow,
+                                 VmctlLogFunc func, gpointer data, GCancellable *cancellable,
+                                 GError **error);
