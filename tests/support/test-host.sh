@@ -14,7 +14,8 @@ stage=$(mktemp -d)
 mount -t tmpfs -o mode=755 tmpfs "$stage"
 
 add_line() {
-    { [ ! -e "/etc/$1" ] || cat "/etc/$1"; echo "$2"; } >"$stage/$1"
+    [ -e "/etc/$1" ] || : >"/etc/$1"
+    { cat "/etc/$1"; echo "$2"; } >"$stage/$1"
     chmod 644 "$stage/$1"
     mount --bind "$stage/$1" "/etc/$1"
 }

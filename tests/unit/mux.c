@@ -163,8 +163,8 @@ tolerates (VmctlFrame frame, int times)
 {
   vmctl_autofd int peer = -1;
   VmctlMux *mux = new_mux (&peer);
-  vmctl_autofd int source = add (mux, 4, vmctl_mux_add_source);
-  vmctl_autofd int sink = add (mux, 5, vmctl_mux_add_sink);
+  G_GNUC_UNUSED vmctl_autofd int source = add (mux, 4, vmctl_mux_add_source);
+  G_GNUC_UNUSED vmctl_autofd int sink = add (mux, 5, vmctl_mux_add_sink);
   vmctl_autobuffer VmctlBuffer bytes = { 0 };
   gboolean alive = TRUE;
 

@@ -77,7 +77,8 @@ def test_real_clients_reach_an_allowed_server_under_a_company_ca(online, interne
     script = f"""
         env | grep -i _proxy || true
         for url in https://allowed.test http://ALLOWED.test. http://v6.test \
-            https://xn--bcher-kva.test http://host.internal:8000 http://{ALLOWED}; do {CURL} $url; done
+            https://xn--bcher-kva.test http://host.internal:8000 http://{ALLOWED}
+        do {CURL} $url; done
         python3 -c 'import urllib.request as r; print(r.urlopen("https://allowed.test").status)'
         node -e 'fetch("https://allowed.test").then(r => console.log(r.status))'
         git ls-remote https://allowed.test/r.git && echo git
@@ -123,7 +124,8 @@ def test_root_gets_nothing_out_that_is_not_allowed(online, internet):
     lookups = (
         ASK
         + f"""
-print(ask("secret.denied.test", 1), ask("secret.denied.test", 16), ask("secret.denied.test", 1, tcp=True))
+secret = "secret.denied.test"
+print(ask(secret, 1), ask(secret, 16), ask(secret, 1, tcp=True))
 print(ask("allowed.test", 1, tcp=True), ask("allowed.test", 16))
 for tcp in False, True:
     try: ask("secret.denied.test", 1, "{RESOLVER}", tcp)
@@ -154,7 +156,8 @@ for tcp in False, True:
 
 
 def test_a_later_request_cannot_change_host(online, internet):
-    script = f"{CURL} http://allowed.test --next -H 'Host: neighbour.test' http://allowed.test || echo cut"
+    url = "http://allowed.test"
+    script = f"{CURL} {url} --next -H 'Host: neighbour.test' {url} || echo cut"
     assert online.sh(script) == "hello\ncut\n"
     assert "neighbour.test" not in [host for host, path in internet.requests]
 

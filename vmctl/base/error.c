@@ -10,7 +10,7 @@ vmctl_set_errno_error (GError **error, const char *format, ...)
   g_autofree char *what = g_strdup_vprintf (format, args);
   va_end (args);
 
-  g_set_error (error, G_IO_ERROR, g_io_error_from_errno (saved), "%s: %s%s", what,
+  g_set_error (error, G_IO_ERROR, (int) g_io_error_from_errno (saved), "%s: %s%s", what,
                g_strerror (saved),
                saved == ENOSPC ? "\nFree some space; `vmctl prune` removes old sessions." : "");
 }

@@ -33,9 +33,9 @@ VmctlSettings *vmctl_settings_new (const VmctlKey *keys);
 void vmctl_settings_free (VmctlSettings *settings);
 
 /* Replaces a single value, or adds to a list. Errors begin with @source. */
-gboolean vmctl_settings_set (VmctlSettings *settings, const char *key, const char *value,
+gboolean vmctl_settings_set (VmctlSettings *settings, const char *name, const char *value,
                              const char *source, GError **error);
-void vmctl_settings_set_command (VmctlSettings *settings, const char *key, const char *const *argv,
+void vmctl_settings_set_command (VmctlSettings *settings, const char *name, const char *const *argv,
                                  const char *source);
 /* Applies a YAML document. @origin is its file's name. */
 gboolean vmctl_settings_load (VmctlSettings *settings, const char *text, const char *origin,

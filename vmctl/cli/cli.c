@@ -118,6 +118,7 @@ cli_remove_each (Cli *cli, gboolean (*remove) (VmctlClient *client, const char *
                                                GCancellable *cancellable, GError **error))
 {
   g_autoptr (JsonArray) removed = json_array_new ();
+  g_autoptr (JsonNode) result = json_node_init_array (json_node_alloc (), removed);
   int status = 0;
 
   for (GStrv name = cli->arguments; *name != NULL; name++)
@@ -129,6 +130,7 @@ cli_remove_each (Cli *cli, gboolean (*remove) (VmctlClient *client, const char *
       else
         status = cli_fail (cli, error);
     }
-  cli_finish (cli, json_node_init_array (json_node_alloc (), removed), NULL, NULL);
+  if (cli->json)
+    output_json (result);
   return status;
 }

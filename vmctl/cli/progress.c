@@ -55,7 +55,7 @@ static gpointer
 tick (gpointer data)
 {
   Display *display = data;
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&display->mutex);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&display->mutex);
 
   while (display->in_step)
     {

@@ -90,7 +90,7 @@ pump_output (gpointer data)
   /* If the reader has gone, the command now gets its SIGPIPE. */
   close (pump->from);
 
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&relay->mutex);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&relay->mutex);
 
   if (failure != 0 && failure != EPIPE && failure != EIO)
     relay->write_errno = failure;
@@ -166,7 +166,7 @@ static void
 on_signal (int number, gpointer data)
 {
   Relay *relay = data;
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&relay->mutex);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&relay->mutex);
 
   if (number == SIGWINCH)
     {
@@ -194,7 +194,7 @@ on_signal (int number, gpointer data)
 static void
 start_pumps (Relay *relay)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&relay->mutex);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&relay->mutex);
 
   for (int i = 0; i <= STDERR_FILENO; i++)
     {
@@ -213,7 +213,7 @@ start_pumps (Relay *relay)
 static gboolean
 drain (Relay *relay, gboolean forced)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&relay->mutex);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&relay->mutex);
 
   while (relay->open_outputs > 0 && !forced && relay->fatal_signal == 0 && relay->interrupts == 0)
     g_cond_wait (&relay->changed, &relay->mutex);

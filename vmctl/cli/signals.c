@@ -15,7 +15,7 @@ static struct
 static gboolean
 on_signal (gpointer data)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&state.mutex);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&state.mutex);
   int number = GPOINTER_TO_INT (data);
 
   if (state.handler != NULL)
@@ -63,7 +63,7 @@ signals_watch (void)
 void
 signals_divert (void (*handler) (int number, gpointer data), gpointer data)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&state.mutex);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&state.mutex);
 
   state.handler = handler;
   state.data = data;

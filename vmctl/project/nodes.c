@@ -130,7 +130,9 @@ static void
 place (VmctlNodes *nodes, VmctlNode *node, VmctlNode *parent, const char *name)
 {
   /* Moves on the host can make a folder seem to lie inside itself. */
-  for (const VmctlNode *above = parent; above != NULL; above = above->parent)
+  if (node == parent)
+    return;
+  for (const VmctlNode *above = parent->parent; above != NULL; above = above->parent)
     if (above == node)
       return;
 

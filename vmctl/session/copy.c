@@ -13,13 +13,13 @@
 #include <glib/gstdio.h>
 
 /* $1 is the destination and $2 the source's name. The stream holds "item". */
-#define RECEIVE_SCRIPT                                                                             \
-  "set -e; to=$1; [ ! -d \"$to\" ] || to=$to/$2; stage=$(mktemp -d /var/tmp/vmctl-cp.XXXXXX); "    \
-  "trap 'rm -rf \"$stage\"' EXIT; tar -x -C \"$stage\"; cp -a -T -- \"$stage/item\" \"$to\""
+static const char receive_script[] =
+    "set -e; to=$1; [ ! -d \"$to\" ] || to=$to/$2; stage=$(mktemp -d /var/tmp/vmctl-cp.XXXXXX); "
+    "trap 'rm -rf \"$stage\"' EXIT; tar -x -C \"$stage\"; cp -a -T -- \"$stage/item\" \"$to\"";
 
 /* A link that is named is followed; those inside a folder are copied as links. */
-#define SEND_SCRIPT                                                                                \
-  "set -e; from=$(realpath -e -- \"$1\"); exec tar -c -S -C \"${from%/*}/\" -- \"./${from##*/}\""
+static const char send_script[] =
+    "set -e; from=$(realpath -e -- \"$1\"); exec tar -c -S -C \"${from%/*}/\" -- \"./${from##*/}\"";
 
 static VmctlLink *
 run_in_guest (VmctlStore *store, JsonObject *record, const char *const *argv,
@@ -75,7 +75,7 @@ vmctl_copy_in (VmctlStore *store, JsonObject *record, const char *source, const 
 
   g_autofree char *name = name_of (source);
   g_autoptr (VmctlLink) link =
-      run_in_guest (store, record, VMCTL_ARGV ("sh", "-c", RECEIVE_SCRIPT, "cp", guest_path, name),
+      run_in_guest (store, record, VMCTL_ARGV ("sh", "-c", receive_script, "cp", guest_path, name),
                     cancellable, error);
 
   if (link == NULL)
@@ -171,7 +171,7 @@ vmctl_copy_out (VmctlStore *store, JsonObject *record, const char *guest_path, c
     return vmctl_fail_errno (error, "can't write in %s", folder);
 
   g_autoptr (VmctlLink) link = run_in_guest (
-      store, record, VMCTL_ARGV ("sh", "-c", SEND_SCRIPT, "cp", guest_path), cancellable, error);
+      store, record, VMCTL_ARGV ("sh", "-c", send_script, "cp", guest_path), cancellable, error);
   gboolean copied = link != NULL && fetch (link, stage, place, cancellable, error);
 
   return vmctl_remove_tree (stage, copied ? error : NULL) && copied;

@@ -115,7 +115,7 @@ accept_guest (Connection *connection)
   connection->answered = TRUE;
 }
 
-static gboolean on_ready (int fd, GIOCondition condition, gpointer data);
+static gboolean on_ready (int fd, GIOCondition condition, gpointer connection);
 
 static void
 watch (Connection *connection, int index, int fd, const Flow *from, const Flow *to)

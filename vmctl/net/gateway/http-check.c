@@ -231,7 +231,7 @@ http_check_feed (HttpCheck *check, const guint8 *data, gsize size, gsize *used, 
       if (check->message_ended)
         {
           check->in_body = FALSE;
-          check->left_http = check->parser.upgrade;
+          check->left_http = check->parser.upgrade != 0;
         }
       check->head_ended = check->message_ended = FALSE;
     }

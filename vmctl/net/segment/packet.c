@@ -9,6 +9,9 @@
 #include <netinet/udp.h>
 
 #define ICMP_QUOTED_BYTES 8
+#define ADDRESSES_SIZE 8
+/* In a reply. */
+#define TRANSPORT_AT (ETHER_HDR_LEN + sizeof (struct iphdr))
 
 /* The one way to read a frame: copies a header out, if all of it is there. */
 static gboolean
@@ -86,16 +89,16 @@ packet_parse (const guint8 *frame, gsize size)
   return packet;
 }
 
-static guint16
-checksum (guint32 sum, const void *data, gsize size)
+/* Sums @frame from @start on, and puts the checksum @field bytes after that. */
+static void
+seal (GByteArray *frame, gsize start, gsize field, guint32 sum)
 {
-  const guint8 *bytes = data;
-
-  for (gsize i = 0; i < size; i++)
-    sum += (guint32) bytes[i] << (i % 2 == 0 ? 8 : 0);
+  for (gsize i = start; i < frame->len; i++)
+    sum += (guint32) frame->data[i] << ((i - start) % 2 == 0 ? 8 : 0);
   while (sum > 0xffff)
     sum = (sum & 0xffff) + (sum >> 16);
-  return htons ((guint16) ~sum);
+  frame->data[start + field] = (guint8) (~sum >> 8);
+  frame->data[start + field + 1] = (guint8) ~sum;
 }
 
 /* A frame back to the sender of @request, with room for @size bytes after the IP header. */
@@ -111,11 +114,12 @@ begin_reply (const Packet *request, guint8 protocol, gsize size)
 
   memcpy (&ip.saddr, request->destination.bytes + 12, 4);
   memcpy (&ip.daddr, request->source.bytes + 12, 4);
-  ip.check = checksum (0, &ip, sizeof ip);
   g_byte_array_append (frame, request->frame + ETHER_ADDR_LEN, ETHER_ADDR_LEN);
   g_byte_array_append (frame, request->frame, ETHER_ADDR_LEN);
   g_byte_array_append (frame, request->frame + 2 * ETHER_ADDR_LEN, ETHER_TYPE_LEN);
-  return g_byte_array_append (frame, (const guint8 *) &ip, sizeof ip);
+  g_byte_array_append (frame, (const guint8 *) &ip, sizeof ip);
+  seal (frame, ETHER_HDR_LEN, offsetof (struct iphdr, check), 0);
+  return frame;
 }
 
 GByteArray *
@@ -131,11 +135,13 @@ packet_reset (const Packet *syn)
                           .th_ack = htonl (ntohl (asked.th_seq) + 1),
                           .th_off = sizeof reset / 4,
                           .th_flags = TH_RST | TH_ACK };
-  /* TCP's sum also covers both addresses, the protocol and the length. */
-  guint16 addresses = (guint16) ~ntohs (checksum (0, frame->data + frame->len - 8, 8));
 
-  reset.th_sum = checksum (addresses + IPPROTO_TCP + (guint32) sizeof reset, &reset, sizeof reset);
-  return g_byte_array_append (frame, (const guint8 *) &reset, sizeof reset);
+  /* TCP's sum also covers both addresses, which come just before it, the protocol and the length.
+   */
+  g_byte_array_append (frame, (const guint8 *) &reset, sizeof reset);
+  seal (frame, TRANSPORT_AT - ADDRESSES_SIZE, ADDRESSES_SIZE + offsetof (struct tcphdr, th_sum),
+        IPPROTO_TCP + sizeof reset);
+  return frame;
 }
 
 /* Over IPv4, UDP may go without a checksum. */
@@ -161,8 +167,8 @@ packet_unreachable (const Packet *packet)
                               packet->kind == PACKET_UDP ? ICMP_PORT_UNREACH : ICMP_PKT_FILTERED };
   GByteArray *frame = begin_reply (packet, IPPROTO_ICMP, sizeof icmp + quoted);
 
-  icmp.checksum =
-      checksum ((guint32) icmp.type << 8 | icmp.code, packet->frame + ETHER_HDR_LEN, quoted);
   g_byte_array_append (frame, (const guint8 *) &icmp, sizeof icmp);
-  return g_byte_array_append (frame, packet->frame + ETHER_HDR_LEN, (guint) quoted);
+  g_byte_array_append (frame, packet->frame + ETHER_HDR_LEN, (guint) quoted);
+  seal (frame, TRANSPORT_AT, offsetof (struct icmphdr, checksum), 0);
+  return frame;
 }
