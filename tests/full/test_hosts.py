@@ -10,6 +10,10 @@ echo from-host >from-host
 vmctl start --memory 1G --cpus 2 -- sh -ec 'cat from-host; nproc; sudo touch made /planted'
 vmctl start --memory 512M --cpus 1 -- sh -c 'test -e /planted || echo clean'
 stat -c %u made
+python3 -m http.server --bind 127.0.0.1 8000 >/dev/null 2>&1 &
+vmctl start --memory 512M --cpus 1 --allow host.internal:8000 -- \\
+    curl -sS host.internal:8000/from-host
+kill $!
 vmctl session show last --json
 """
 
@@ -19,8 +23,8 @@ def packages():
 
 
 def check(output, uid, accelerator):
-    *lines, shown = output.split("\n", 4)
-    assert lines == ["from-host", "2", "clean", str(uid)]
+    *lines, shown = output.split("\n", 5)
+    assert lines == ["from-host", "2", "clean", str(uid), "from-host"]
     assert json.loads(shown)["accelerator"] == accelerator
     assert json.loads(shown)["disk_clean"]
 
@@ -84,6 +88,7 @@ def test_a_debian_13_host(built, new_user, root):
     """
     # No jail can start inside a chroot, so this is a real change of root.
     enter = f"""
+        ip link set lo up
         mount --bind {top} {top}; cd {top}
         mkdir -p old state home/user/source
         tar -C {CHECKOUT} --exclude='./build*' --exclude=./.git -c . | tar -C home/user/source -x
@@ -96,7 +101,7 @@ def test_a_debian_13_host(built, new_user, root):
         exec setpriv --reuid {uid} --regid {gid} --clear-groups env -i sh -ec "$0"
     """
     result = subprocess.run(
-        ["unshare", "--mount", "sh", "-ec", enter, as_user],
+        ["unshare", "--mount", "--net", "sh", "-ec", enter, as_user],
         stdin=subprocess.DEVNULL,
         capture_output=True,
         text=True,

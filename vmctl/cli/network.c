@@ -29,18 +29,6 @@ network_announce_ports (JsonObject *session)
     }
 }
 
-static char *
-name_destination (JsonObject *entry)
-{
-  g_autofree char *host = output_format (entry, "host");
-  gint64 port = json_object_get_int_member (entry, "port");
-
-  if (port == 0)
-    return g_steal_pointer (&host);
-  return strchr (host, ':') != NULL ? g_strdup_printf ("[%s]:%" G_GINT64_FORMAT, host, port)
-                                    : g_strdup_printf ("%s:%" G_GINT64_FORMAT, host, port);
-}
-
 void
 network_list_denials (JsonObject *session)
 {
@@ -49,7 +37,7 @@ network_list_denials (JsonObject *session)
   for (guint i = 0; i < json_array_get_length (denials); i++)
     {
       JsonObject *denial = json_array_get_object_element (denials, i);
-      g_autofree char *destination = name_destination (denial);
+      g_autofree char *destination = output_destination (denial);
       g_autoptr (GString) line = g_string_new (destination);
       const char *reason = json_object_get_string_member (denial, "reason");
       const char *rule = json_object_get_string_member (denial, "rule");
@@ -140,7 +128,7 @@ static void
 print_verdict (JsonNode *node)
 {
   JsonObject *verdict = json_node_get_object (node);
-  g_autofree char *destination = name_destination (verdict);
+  g_autofree char *destination = output_destination (verdict);
   g_autofree char *rule = output_format (verdict, "rule");
   g_autofree char *source = output_format (verdict, "source");
   const char *fix = json_object_get_string_member (verdict, "fix");

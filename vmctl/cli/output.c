@@ -71,6 +71,20 @@ output_json_line (JsonObject *object)
   print_json (node, FALSE);
 }
 
+char *
+output_destination (JsonObject *object)
+{
+  g_autoptr (GString) text = g_string_new (NULL);
+  gint64 port = json_object_get_int_member (object, "port");
+
+  append_printable (text, json_object_get_string_member_with_default (object, "host", "?"));
+  if (port != 0 && strchr (text->str, ':') != NULL)
+    g_string_append_c (g_string_prepend_c (text, '['), ']');
+  if (port != 0)
+    g_string_append_printf (text, ":%" G_GINT64_FORMAT, port);
+  return g_strdup (text->str);
+}
+
 /* The objects in a session's lists are ports and denials. */
 static char *
 word_for (JsonNode *node)
@@ -84,7 +98,7 @@ word_for (JsonNode *node)
     return g_strdup_printf ("%" G_GINT64_FORMAT ":%" G_GINT64_FORMAT,
                             json_object_get_int_member (object, "host"),
                             json_object_get_int_member (object, "guest"));
-  return g_strdup (json_object_get_string_member_with_default (object, "host", "?"));
+  return output_destination (object);
 }
 
 static void

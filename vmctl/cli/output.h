@@ -10,6 +10,8 @@ void output_json_line (JsonObject *object);
 
 /* A member's value for people: sizes with their unit, times as local ones, null as "-". */
 char *output_format (JsonObject *object, const char *key);
+/* An object's "host" and "port", as one word. */
+char *output_destination (JsonObject *object);
 /* An array of objects, as one column for each of @keys. */
 void output_table (JsonNode *rows, const char *const *keys);
 /* An object, as one line for each member. */
