@@ -224,6 +224,25 @@ a_flood_is_counted_in_bounded_space (void **state)
 }
 
 static void
+a_flood_in_one_domain_leaves_room_for_others (void **state)
+{
+  Totals totals = { 0 };
+  VmctlTally *tally = vmctl_tally_new (add_up, &totals, FALSE);
+
+  for (int i = 0; i < 10000; i++)
+    {
+      g_autofree char *host = g_strdup_printf ("n%d.flood.test", i);
+
+      vmctl_tally_add (tally, &(VmctlEvent){ "dns", host, 0, "" }, 1, 0, 0);
+    }
+  vmctl_tally_add (tally, &(VmctlEvent){ "dns", "needle.other.test", 0, "" }, 1, 0, 0);
+  vmctl_tally_flush (tally);
+  vmctl_tally_free (tally);
+  assert_int_equal (totals.needles, 1);
+  assert_in_range (totals.lines, 100, 300);
+}
+
+static void
 only_certificates_are_taken_from_a_bundle (void **state)
 {
   g_autoptr (GHashTable) seen = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
@@ -246,6 +265,7 @@ main (void)
     cmocka_unit_test (a_name_leads_only_to_public_or_named_addresses),
     cmocka_unit_test (random_policies_agree_with_a_model),
     cmocka_unit_test (a_flood_is_counted_in_bounded_space),
+    cmocka_unit_test (a_flood_in_one_domain_leaves_room_for_others),
     cmocka_unit_test (only_certificates_are_taken_from_a_bundle),
   };
 
