@@ -256,6 +256,24 @@ only_certificates_are_taken_from_a_bundle (void **state)
   assert_string_equal (out->str, "-----BEGIN CERTIFICATE-----\nAABB\n-----END CERTIFICATE-----\n");
 }
 
+static void
+proxies_are_read_as_other_tools_read_them (void **state)
+{
+  g_autoptr (JsonObject) proxies = vmctl_host_proxies (
+      (char **) VMCTL_ARGV ("HTTP_PROXY=p.test:1", "all_proxy=socks://p.test:2", "no_proxy=a, .b"),
+      NULL);
+  g_autoptr (JsonObject) none =
+      vmctl_host_proxies ((char **) VMCTL_ARGV ("http_proxy=p.test:1", "no_proxy=*"), NULL);
+  GError *error = NULL;
+
+  assert_string_equal (vmctl_json_string (proxies, "http"), "http://p.test:1");
+  assert_string_equal (vmctl_json_string (proxies, "https"), "socks5://p.test:2");
+  assert_taken_list (vmctl_json_dup_strv (proxies, "exceptions"), "a|.b");
+  assert_null (vmctl_json_string (none, "http"));
+  assert_null (vmctl_host_proxies ((char **) VMCTL_ARGV ("https_proxy=ftp://p.test"), &error));
+  assert_error_says (&error, "$https_proxy");
+}
+
 int
 main (void)
 {
@@ -266,6 +284,7 @@ main (void)
     cmocka_unit_test (random_policies_agree_with_a_model),
     cmocka_unit_test (a_flood_is_counted_in_bounded_space),
     cmocka_unit_test (a_flood_in_one_domain_leaves_room_for_others),
+    cmocka_unit_test (proxies_are_read_as_other_tools_read_them),
     cmocka_unit_test (only_certificates_are_taken_from_a_bundle),
   };
 

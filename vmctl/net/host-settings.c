@@ -38,13 +38,15 @@ add_proxy (JsonObject *proxies, const char *key, char **env, GError **error)
 
   if (strstr (value, "://") == NULL)
     g_string_prepend (url, "http://");
-  /* Names are always left to the proxy. */
+  /* Names are always left to the proxy, so these are all the same. */
   g_string_replace (url, "socks5h://", "socks5://", 1);
+  g_string_replace (url, "socks://", "socks5://", 1);
 
   g_autoptr (GUri) uri = g_uri_parse (url->str, G_URI_FLAGS_HAS_PASSWORD, NULL);
 
   if (uri == NULL || g_uri_get_host (uri) == NULL || *g_uri_get_host (uri) == '\0'
-      || !g_strv_contains (VMCTL_ARGV ("http", "socks5", "socks4a"), g_uri_get_scheme (uri)))
+      || !g_strv_contains (VMCTL_ARGV ("http", "socks5", "socks4", "socks4a"),
+                           g_uri_get_scheme (uri)))
     return vmctl_fail (error, INVALID_ARGUMENT,
                        "can't use the proxy in $%s\nGive it as http://HOST:PORT or "
                        "socks5://HOST:PORT, or unset it.",

@@ -1,0 +1,36 @@
+"""Builds beyond the one template and agent that the other suites share."""
+
+import os
+
+RECIPE = """\
+packages: [hello]
+run: ["hello >/etc/from-recipe"]
+"""
+
+WITH_PACKAGES = """\
+template: small
+build-allow: ["@apt"]
+cloud-init: |
+  packages: [tree]
+"""
+
+
+def test_root_builds_a_recipe_and_provisions_from_the_mirror(new_user, root):
+    user = new_user(root)
+    user.env["VMCTL_ACCEL"] = "tcg"
+    wrong = user.write("wrong.yaml", "packages: [no-such-package]\n")
+    assert "no-such-package" in user.run("template", "build", wrong, status=1).stderr
+    assert os.listdir(user.data / "layers") == []
+
+    user.run("template", "build", user.write("small.yaml", RECIPE), timeout=1800)
+    user.run("agent", "create", "a", "--file", user.write("a.yaml", WITH_PACKAGES))
+    output = user.sh("cat /etc/from-recipe; command -v tree", "a", timeout=1800)
+    assert output == "Hello, world!\n/usr/bin/tree\n"
+
+
+def test_a_key_that_cloud_init_does_not_know_fails_the_build(built, new_user):
+    user = new_user().borrow_images(built)
+    path = user.write("a.yaml", "cloud-init: |\n  runcmds: [reboot]\n")
+    user.run("agent", "create", "a", "--file", path)
+    assert "runcmds" in user.run("agent", "build", "a", status=1, timeout=1800).stderr
+    assert user.json("agent", "show", "a")["state"] == "unbuilt"
