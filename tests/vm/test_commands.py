@@ -153,3 +153,16 @@ def test_a_hostile_archive_writes_only_what_was_asked_for(session):
         assert victim.read_text() == "whole"
     session.sh("sudo rm /usr/local/bin/tar")
     assert (user.project / "hostname").read_text() == "broken\n"
+
+
+def test_cp_follows_no_link_that_the_guest_left_at_the_destination(session):
+    user = session.user
+    victim = user.write(user.top / "outside/file", "whole")
+    session.sh(
+        f"mkdir -p /tmp/out/sub out; echo broken | tee /tmp/out/file /tmp/out/sub/file;"
+        f"ln -s {victim} out/file; ln -s {victim.parent} out/sub; ln -s {victim.parent} sub"
+    )
+    for source in ("/tmp/out", "/tmp/out/sub"):
+        user.run("session", "cp", f"{session.id}:{source}", ".", status=1)
+    assert victim.read_text() == "whole"
+    assert (user.project / "out/file").read_text() == "broken\n"

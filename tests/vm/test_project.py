@@ -1,6 +1,7 @@
 """The shared folder."""
 
 import os
+import signal
 
 from harness import wait_until
 
@@ -96,3 +97,18 @@ def test_nothing_is_shared_on_request(vmctl):
     script = "pwd; grep -c virtiofs /proc/mounts || true"
     assert vmctl.sh(script, "--share", "none", cwd=vmctl.home) == "/home/agent\n0\n"
     assert vmctl.json("session", "ls")[0]["project"] is None
+
+
+def test_a_project_that_turns_into_a_link_during_the_start_is_not_shared(vmctl):
+    before = vmctl.leftovers()
+    start = vmctl.spawn("start", "--", "ls")
+    (supervisor,) = wait_until(
+        lambda: [item[0] for item in vmctl.leftovers() - before if "superviso" in str(item)]
+    )
+    os.kill(supervisor, signal.SIGSTOP)
+    vmctl.project.rmdir()
+    vmctl.project.symlink_to(vmctl.home)
+    os.kill(supervisor, signal.SIGCONT)
+    result = vmctl.finish(start)
+    assert (result.returncode, result.stdout) == (125, "")
+    assert "has changed" in result.stderr

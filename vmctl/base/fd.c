@@ -5,9 +5,11 @@
 
 #include <fcntl.h>
 #include <glib-unix.h>
+#include <linux/openat2.h>
 #include <poll.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 
 void
 vmctl_close (int *fd)
@@ -48,6 +50,15 @@ vmctl_socket_pair (int type, int *one, int *other, GError **error)
   *one = fds[0];
   *other = fds[1];
   return TRUE;
+}
+
+int
+vmctl_open_real_dir (const char *path)
+{
+  struct open_how how = { .flags = O_PATH | O_DIRECTORY | O_CLOEXEC,
+                          .resolve = RESOLVE_NO_SYMLINKS };
+
+  return (int) syscall (SYS_openat2, AT_FDCWD, path, &how, sizeof how);
 }
 
 gboolean

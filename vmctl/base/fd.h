@@ -13,6 +13,10 @@ int vmctl_dup (int fd);
 gboolean vmctl_pipe (int *read_end, int *write_end, GError **error);
 gboolean vmctl_socket_pair (int type, int *one, int *other, GError **error);
 
+/* An O_PATH descriptor of the folder at the real path @path; -1 if a link has appeared on the way.
+ */
+int vmctl_open_real_dir (const char *path);
+
 /* Also waits where someone else made @fd non-blocking. Sets errno on failure. */
 gboolean vmctl_write_all (int fd, const void *data, gsize size);
 

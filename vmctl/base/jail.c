@@ -70,6 +70,14 @@ vmctl_jail_add_file (VmctlJail *jail, const char *path, const void *content, gss
 }
 
 void
+vmctl_jail_bind_fd (VmctlJail *jail, int fd, const char *path)
+{
+  g_autofree char *number = pass_setup_fd (jail, vmctl_dup (fd));
+
+  vmctl_jail_add (jail, "--bind-fd", number, path, NULL);
+}
+
+void
 vmctl_jail_pass_fd (VmctlJail *jail, int fd)
 {
   g_subprocess_launcher_take_fd (jail->launcher, vmctl_dup (fd), jail->next_fd++);

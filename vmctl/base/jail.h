@@ -22,6 +22,9 @@ void vmctl_jail_add (VmctlJail *jail, ...) G_GNUC_NULL_TERMINATED;
 /* For a program that waits for processes that it has disowned. Otherwise the program itself is the
  * jail's process 1, which leaves no zombie behind on the host. */
 void vmctl_jail_add_reaper (VmctlJail *jail);
+/* Makes the open folder @fd writable at @path inside. Unlike a path, a descriptor can't be made to
+ * lead elsewhere by a guest that can write a folder above. */
+void vmctl_jail_bind_fd (VmctlJail *jail, int fd, const char *path);
 /* Makes a read-only file at @path inside. @size may be -1 for a string. */
 void vmctl_jail_add_file (VmctlJail *jail, const char *path, const void *content, gssize size);
 /* These take a copy of @fd. */

@@ -58,8 +58,12 @@ gboolean
 vmctl_share_start (const char *project, int listener, GPtrArray *jails, GCancellable *cancellable,
                    GError **error)
 {
+  /* Another session's guest may have put a link there since the folder was approved. */
+  vmctl_autofd int folder = vmctl_open_real_dir (project);
   gboolean is_old_kind = FALSE;
 
+  if (folder < 0)
+    return vmctl_fail_errno (error, "%s has changed since it was checked", project);
   if (vmctl_share_find_virtiofsd (&is_old_kind, error) == NULL)
     return FALSE;
   if (access ("/dev/fuse", R_OK | W_OK) < 0)
@@ -83,8 +87,8 @@ vmctl_share_start (const char *project, int listener, GPtrArray *jails, GCancell
   if (fuse < 0)
     return FALSE;
   /* So that guest root can write a read-only file, as on a disk. It covers only the user's own. */
-  vmctl_jail_add (view, "--cap-add", "CAP_DAC_OVERRIDE", "--bind", project, VMCTL_SHARE_PROJECT,
-                  NULL);
+  vmctl_jail_add (view, "--cap-add", "CAP_DAC_OVERRIDE", NULL);
+  vmctl_jail_bind_fd (view, folder, VMCTL_SHARE_PROJECT);
   vmctl_jail_pass_fd (view, fuse);
   return vmctl_jail_start (view, VMCTL_ARGV ("vmctl-view"), error);
 }

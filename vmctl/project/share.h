@@ -10,7 +10,8 @@
 #define VMCTL_SHARE_HANDOVER_FD VMCTL_JAIL_FIRST_FD
 #define VMCTL_SHARE_LISTENER_FD (VMCTL_JAIL_FIRST_FD + 1)
 
-/* virtiofsd waits for QEMU on the listening socket @listener. Adds both jails to @jails. */
+/* @project is a real path. virtiofsd waits for QEMU on the listening socket @listener. Adds both
+ * jails to @jails. */
 gboolean vmctl_share_start (const char *project, int listener, GPtrArray *jails,
                             GCancellable *cancellable, GError **error);
 

@@ -1,5 +1,5 @@
 /* Copies files into and out of a running session, as tar streams. The guest's stream is unpacked in
- * a jail that holds one empty folder, and only then moved into place. */
+ * a jail that holds one empty folder, which no guest can reach, and only then put in place. */
 #include "session/copy.h"
 
 #include "base/error.h"
@@ -10,7 +10,6 @@
 #include "session/link.h"
 
 #include <fcntl.h>
-#include <glib/gstdio.h>
 
 /* $1 is the destination and $2 the source's name. The stream holds "item". */
 static const char receive_script[] =
@@ -93,48 +92,29 @@ vmctl_copy_in (VmctlStore *store, JsonObject *record, const char *source, const 
          && finish (link, tar, cancellable, error);
 }
 
+/* A destination in the project can be changed by the guest meanwhile, so this too runs in a jail.
+ * That holds the folder to merge into or, if there is none, the one to put the item in. */
 static gboolean
-is_folder (const char *path)
+put_in_place (const char *stage, const char *item, int folder, const char *name,
+              GCancellable *cancellable, GError **error)
 {
-  GStatBuf status;
+  g_autoptr (VmctlJail) cp = vmctl_jail_new ("writing the files");
+  vmctl_autofd int existing = openat (folder, name, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+  g_autofree char *from = vmctl_path ("/stage", item);
+  g_autofree char *to = vmctl_path ("/target", existing >= 0 ? "" : name);
 
-  return g_lstat (path, &status) == 0 && S_ISDIR (status.st_mode);
+  vmctl_jail_add (cp, "--ro-bind", stage, "/stage", NULL);
+  vmctl_jail_bind_fd (cp, existing >= 0 ? existing : folder, "/target");
+  return vmctl_jail_start (cp,
+                           VMCTL_ARGV ("/bin/cp", "-RPT", "--remove-destination",
+                                       "--preserve=timestamps,links", from, to),
+                           error)
+         && vmctl_jail_wait (cp, VMCTL_NO_DEADLINE, cancellable, error);
 }
 
-/* Merges folders that exist on both sides. Follows no link, so that none that an earlier copy left
- * can lead outside. */
-static gboolean
-move_into_place (const char *from, const char *to, GError **error)
-{
-  g_autoptr (GPtrArray) pending = g_ptr_array_new_with_free_func (g_free);
-
-  g_ptr_array_add (pending, g_strdup (""));
-  for (guint i = 0; i < pending->len; i++)
-    {
-      g_autofree char *source = vmctl_path (from, pending->pdata[i]);
-      g_autofree char *target = vmctl_path (to, pending->pdata[i]);
-
-      /* Moving a folder, or anything out of it, writes to it. */
-      if (is_folder (source) && access (source, R_OK | W_OK | X_OK) < 0)
-        chmod (source, 0755);
-      if (!is_folder (source) || !is_folder (target))
-        {
-          if (rename (source, target) < 0)
-            return vmctl_fail_errno (error, "can't write %s", target);
-          continue;
-        }
-
-      g_auto (GStrv) names = vmctl_list_dir (source, "");
-
-      for (GStrv name = names; *name != NULL; name++)
-        g_ptr_array_add (pending, vmctl_path (pending->pdata[i], *name));
-    }
-  return TRUE;
-}
-
-static gboolean
-fetch (VmctlLink *link, const char *stage, const char *target, GCancellable *cancellable,
-       GError **error)
+/* Gives the name of what came. */
+static char *
+fetch (VmctlLink *link, const char *stage, GCancellable *cancellable, GError **error)
 {
   g_autoptr (VmctlJail) tar = vmctl_jail_new ("unpacking the files");
 
@@ -143,36 +123,35 @@ fetch (VmctlLink *link, const char *stage, const char *target, GCancellable *can
   /* Not being root there, tar restores no owners, set-id bits or devices. */
   if (!vmctl_jail_start (tar, VMCTL_ARGV ("/bin/tar", "-x", "-C", "/stage"), error)
       || !finish (link, tar, cancellable, error))
-    return FALSE;
+    return NULL;
 
   g_auto (GStrv) names = vmctl_list_dir (stage, "");
 
   if (g_strv_length (names) != 1)
-    return vmctl_fail (error, INVALID_DATA,
-                       "the guest did not send the one file or folder that was asked for");
-
-  g_autofree char *item = vmctl_path (stage, names[0]);
-
-  return move_into_place (item, target, error);
+    return vmctl_fail_null (error, INVALID_DATA,
+                            "the guest did not send the one file or folder that was asked for");
+  return g_strdup (names[0]);
 }
 
 gboolean
 vmctl_copy_out (VmctlStore *store, JsonObject *record, const char *guest_path, const char *target,
                 GCancellable *cancellable, GError **error)
 {
-  g_autofree char *name = name_of (guest_path);
-  g_autofree char *place =
-      g_file_test (target, G_FILE_TEST_IS_DIR) ? vmctl_path (target, name) : g_strdup (target);
-  g_autofree char *folder = g_path_get_dirname (place);
-  g_autofree char *absolute = realpath (folder, NULL);
-  g_autofree char *stage = absolute != NULL ? vmctl_path (absolute, ".vmctl-cp.XXXXXX") : NULL;
+  gboolean into_folder = g_file_test (target, G_FILE_TEST_IS_DIR);
+  g_autofree char *name = name_of (into_folder ? guest_path : target);
+  g_autofree char *folder_path = into_folder ? g_strdup (target) : g_path_get_dirname (target);
+  vmctl_autofd int folder = open (folder_path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+  g_autofree char *stage = vmctl_path (store->cache, "cp-XXXXXX");
 
-  if (stage == NULL || g_mkdtemp (stage) == NULL)
-    return vmctl_fail_errno (error, "can't write in %s", folder);
+  if (folder < 0)
+    return vmctl_fail_errno (error, "can't write in %s", folder_path);
+  if (g_mkdir_with_parents (store->cache, 0700) < 0 || g_mkdtemp (stage) == NULL)
+    return vmctl_fail_errno (error, "can't write in %s", store->cache);
 
   g_autoptr (VmctlLink) link = run_in_guest (
       store, record, VMCTL_ARGV ("sh", "-c", send_script, "cp", guest_path), cancellable, error);
-  gboolean copied = link != NULL && fetch (link, stage, place, cancellable, error);
+  g_autofree char *item = link != NULL ? fetch (link, stage, cancellable, error) : NULL;
+  gboolean copied = item != NULL && put_in_place (stage, item, folder, name, cancellable, error);
 
   return vmctl_remove_tree (stage, copied ? error : NULL) && copied;
 }

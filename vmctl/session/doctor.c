@@ -79,7 +79,9 @@ check_qemu (Visit *visit, GError **error)
 static char *
 check_sharing (Visit *visit, GError **error)
 {
-  return vmctl_share_try (visit->scratch, visit->cancellable, error)
+  g_autofree char *folder = realpath (visit->scratch, NULL);
+
+  return vmctl_share_try (folder, visit->cancellable, error)
              ? g_strdup ("virtiofsd serves a folder through FUSE")
              : NULL;
 }
