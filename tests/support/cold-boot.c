@@ -11,6 +11,8 @@
 
 #include <stdio.h>
 
+#define ATTEMPTS 3
+
 static void
 print_line (const char *line, gpointer data)
 {
@@ -32,7 +34,12 @@ run (const VmctlImage *image, VmctlLayer *scratch, char **argv, GError **error)
   if (!vmctl_parse_size (argv[2], &memory, error) || !vmctl_parse_count (argv[3], &cpus, error))
     return FALSE;
 
-  g_autoptr (VmctlMachine) machine = vmctl_machine_boot (&files, memory, cpus, FALSE, NULL, error);
+  g_autoptr (VmctlMachine) machine = NULL;
+
+  /* Now and then QEMU 7.2 panics a kernel that boots on several emulated CPUs. */
+  for (int attempt = 1; machine == NULL && attempt <= ATTEMPTS; attempt++)
+    machine =
+        vmctl_machine_boot (&files, memory, cpus, FALSE, NULL, attempt == ATTEMPTS ? error : NULL);
 
   return machine != NULL
          && vmctl_channel_run (vmctl_machine_get_channel (machine), &command, &output,

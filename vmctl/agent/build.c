@@ -111,9 +111,11 @@ vmctl_build_generation (VmctlStore *store, const VmctlDefinition *definition, Vm
     return FALSE;
   vmctl_detail (&store->progress, -1, "booting");
 
-  g_autoptr (VmctlMachine) machine =
-      vmctl_machine_boot (&files, vmctl_default_memory (vmctl_host_memory ()),
-                          vmctl_default_cpus (), TRUE, cancellable, error);
+  /* A booting kernel rewrites much of its own code, and QEMU 7.2's emulation can then run a stale
+   * copy on another CPU, which panics the guest. */
+  gint64 cpus = accelerator->kvm ? vmctl_default_cpus () : 1;
+  g_autoptr (VmctlMachine) machine = vmctl_machine_boot (
+      &files, vmctl_default_memory (vmctl_host_memory ()), cpus, TRUE, cancellable, error);
 
   if (machine == NULL || !vmctl_machine_set_network (machine, network, -1, error))
     return FALSE;
