@@ -17,7 +17,7 @@ write_files:
   - {path: /etc/from-cloud-init, content: applied}
 runcmd:
   - cd /opt
-  - curl -sSf -o fetched http://host.internal:8000/
+  - curl -sSf -o fetched https://far.test/
   - touch carried-over
   - [chown, agent, /opt/carried-over]
 """.replace(
@@ -27,7 +27,7 @@ runcmd:
 
 DEFINITION = """\
 cloud-init: config.yaml
-build-allow: ["host.internal:8000"]
+build-allow: [far.test]
 command: [sh, -c, 'cat /etc/from-cloud-init /tmp/set-up; stat -c %U /opt/carried-over; echo "$0"']
 setup: |
   echo "$GIVEN" >/tmp/set-up
@@ -76,6 +76,8 @@ def test_an_interrupted_template_build_leaves_nothing(fresh):
 
 def test_an_agent_is_provisioned_and_a_failing_change_keeps_nothing(built, new_user, internet):
     user = new_user().borrow_images(built).without_proxy()
+    # Provisioning reaches its one host only through the proxy, and only with the company's CA.
+    user.env.update(https_proxy="http://127.0.0.1:3128", SSL_CERT_FILE=str(internet.ca))
     user.write("config.yaml", CLOUD_CONFIG)
     user.run("agent", "create", "mine", "--file", user.write("a.yaml", DEFINITION))
 

@@ -13,6 +13,7 @@
 #define BOOT_SECONDS 900
 #define CALL_SECONDS 300
 #define FREEZE_SECONDS 15
+#define STOP_NOTICE_SECONDS 3
 #define CONSOLE_LINES 15
 
 struct VmctlMachine
@@ -222,6 +223,9 @@ on_helper_exit (int fd, GIOCondition condition, gpointer data)
   VmctlMachine *machine = data;
   g_autoptr (GError) error = NULL;
 
+  /* Helpers also end when QEMU does, and may be quicker to. */
+  if (vmctl_vm_wait (machine->vm, vmctl_deadline (STOP_NOTICE_SECONDS), NULL, NULL))
+    g_set_error (&error, G_IO_ERROR, G_IO_ERROR_CONNECTION_CLOSED, "the VM has stopped");
   for (guint i = 0; error == NULL && i < machine->helpers->len; i++)
     if (vmctl_jail_get_exit_fd (machine->helpers->pdata[i]) == fd)
       vmctl_jail_fail (machine->helpers->pdata[i], &error);
