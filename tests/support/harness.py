@@ -63,6 +63,7 @@ class Vmctl:
         self.project = self.mkdir(top / "project")
         self.env = {name: os.environ[name] for name in PASSED_ON if name in os.environ}
         self.env.update(PATH="/usr/bin:/bin", HOME=str(self.home), LANG="C.UTF-8")
+        self.env["G_DEBUG"] = "fatal-criticals"
 
     @property
     def data(self):

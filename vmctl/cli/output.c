@@ -75,7 +75,7 @@ char *
 output_destination (JsonObject *object)
 {
   g_autoptr (GString) text = g_string_new (NULL);
-  gint64 port = json_object_get_int_member (object, "port");
+  gint64 port = json_object_get_int_member_with_default (object, "port", 0);
 
   append_printable (text, json_object_get_string_member_with_default (object, "host", "?"));
   if (port != 0 && strchr (text->str, ':') != NULL)

@@ -13,6 +13,10 @@ vmctl_denials_note (JsonArray *denials, JsonObject *entry)
       || json_array_get_length (denials) >= MAX_DENIALS)
     return;
 
+  /* apt and others first ask for a service record, such as _http._tcp.HOST, and do without. */
+  if (vmctl_json_string (entry, "host") != NULL && vmctl_json_string (entry, "host")[0] == '_')
+    return;
+
   for (guint i = 0; i < json_array_get_length (denials); i++)
     {
       JsonObject *known = json_array_get_object_element (denials, i);
