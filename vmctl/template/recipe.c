@@ -6,9 +6,10 @@
 #include "base/files.h"
 #include "base/units.h"
 
+/* cloud-init warns without ip and ssh-keygen, and a warning fails a build. */
 #define NEEDED_PACKAGES                                                                            \
-  "ca-certificates,cloud-init,dbus,e2fsprogs,initramfs-tools,kmod,sudo,systemd-sysv,tzdata,udev,"  \
-  "zstd"
+  "ca-certificates,cloud-init,dbus,e2fsprogs,initramfs-tools,iproute2,kmod,openssh-client,"        \
+  "procps,sudo,systemd-sysv,tzdata,udev,zstd"
 
 /* Changed when older templates lack something that vmctl needs, so that they are rebuilt. */
 #define LAYOUT "1"
