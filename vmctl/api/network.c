@@ -11,8 +11,6 @@
 #include "session/record.h"
 #include "template/template.h"
 
-#define HTTPS_PORT 443
-
 static JsonNode *
 ask (VmctlClient *client, JsonObject *record, JsonObject *request, int fd,
      GCancellable *cancellable, GError **error)
@@ -143,5 +141,5 @@ vmctl_client_check_policy (VmctlClient *client, VmctlOptions *options, const cha
     vmctl_notice (&client->store->progress,
                   "template '%s' is not built yet, so its package mirrors are left out", name);
   return vmctl_object_result (
-      describe_verdict (network, host, rule.port != 0 ? rule.port : HTTPS_PORT));
+      describe_verdict (network, host, rule.port != 0 ? rule.port : VMCTL_HTTPS_PORT));
 }

@@ -108,7 +108,10 @@ add_mirror (const Origin *origin, const char *url)
 
   int port = g_uri_get_port (uri);
   gboolean is_usual_port =
-      port < 0 || port == (g_str_equal (g_uri_get_scheme (uri), "https") ? 443 : 80);
+      port < 0
+      || port
+             == (g_str_equal (g_uri_get_scheme (uri), "https") ? VMCTL_HTTPS_PORT
+                                                               : VMCTL_HTTP_PORT);
   g_autofree char *authority = vmctl_host_with_port (host, is_usual_port ? 0 : (guint16) port);
 
   if (!vmctl_rule_parse (authority, &rule, NULL)

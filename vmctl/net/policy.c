@@ -4,9 +4,6 @@
 #include "base/json.h"
 #include "base/program.h"
 
-#define HTTP_PORT 80
-#define HTTPS_PORT 443
-
 typedef struct
 {
   VmctlRule rule;
@@ -134,7 +131,7 @@ covers_port (const Entry *entry, guint16 port)
 {
   if (entry->rule.port != 0)
     return port == entry->rule.port;
-  return entry->deny || port == HTTP_PORT || port == HTTPS_PORT;
+  return entry->deny || port == VMCTL_HTTP_PORT || port == VMCTL_HTTPS_PORT;
 }
 
 static VmctlVerdict
@@ -168,7 +165,7 @@ vmctl_policy_decide (const VmctlPolicy *policy, const char *host, guint16 port)
 VmctlVerdict
 vmctl_policy_decide_lookup (const VmctlPolicy *policy, const char *name)
 {
-  VmctlVerdict verdict = vmctl_policy_decide (policy, name, HTTPS_PORT);
+  VmctlVerdict verdict = vmctl_policy_decide (policy, name, VMCTL_HTTPS_PORT);
 
   for (guint i = 0; !verdict.allowed && i < policy->entries->len; i++)
     {
@@ -176,7 +173,7 @@ vmctl_policy_decide_lookup (const VmctlPolicy *policy, const char *name)
 
       if (!entry->deny && covers_host (entry, name, NULL))
         verdict = vmctl_policy_decide (policy, name,
-                                       entry->rule.port != 0 ? entry->rule.port : HTTP_PORT);
+                                       entry->rule.port != 0 ? entry->rule.port : VMCTL_HTTP_PORT);
     }
   return verdict;
 }
@@ -206,5 +203,6 @@ vmctl_policy_decide_resolved (const VmctlPolicy *policy, const char *host, guint
 char *
 vmctl_policy_suggest (const char *host, guint16 port)
 {
-  return vmctl_host_with_port (host, port == HTTP_PORT || port == HTTPS_PORT ? 0 : port);
+  return vmctl_host_with_port (host,
+                               port == VMCTL_HTTP_PORT || port == VMCTL_HTTPS_PORT ? 0 : port);
 }

@@ -5,6 +5,8 @@
 
 #define VMCTL_HOST_LOOPBACK "host.internal"
 #define VMCTL_MAX_HOST_NAME 253
+#define VMCTL_HTTP_PORT 80
+#define VMCTL_HTTPS_PORT 443
 
 typedef enum
 {

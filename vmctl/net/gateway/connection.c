@@ -9,8 +9,6 @@
 #include <sys/socket.h>
 
 #define BLOCK 65536
-#define HTTP_PORT 80
-#define HTTPS_PORT 443
 /* How long a client on those two ports may be silent before the server is taken to speak first. */
 #define SILENCE_MS 2000
 
@@ -318,12 +316,12 @@ on_resolved (GObject *source, GAsyncResult *result, gpointer data)
   if (!vet_addresses (connection, connection->proxy != NULL))
     return;
 
-  g_autofree char *proxy_headers = connection->proxy != NULL && connection->port == HTTP_PORT
+  g_autofree char *proxy_headers = connection->proxy != NULL && connection->port == VMCTL_HTTP_PORT
                                        ? dialer_proxy_headers (connection->proxy)
                                        : NULL;
 
   connection->inspector = inspector_new (connection->host, proxy_headers);
-  if (connection->port != HTTP_PORT && connection->port != HTTPS_PORT)
+  if (connection->port != VMCTL_HTTP_PORT && connection->port != VMCTL_HTTPS_PORT)
     {
       dial (connection);
       return;

@@ -5,7 +5,6 @@
 #include "base/json.h"
 #include "net/rule.h"
 
-#define HTTP_PORT 80
 #define DEFAULT_PROXY_PORT 1080
 #define CONNECT_SECONDS 60
 #define NEXT_ADDRESS_MS 250
@@ -68,7 +67,7 @@ dialer_set_proxies (Dialer *dialer, JsonObject *proxies)
 const char *
 dialer_find_proxy (Dialer *dialer, const char *host, guint16 port)
 {
-  const char *proxy = port == HTTP_PORT ? dialer->http_proxy : dialer->https_proxy;
+  const char *proxy = port == VMCTL_HTTP_PORT ? dialer->http_proxy : dialer->https_proxy;
   VmctlAddress address;
 
   if (proxy == NULL || g_str_equal (host, VMCTL_HOST_LOOPBACK)

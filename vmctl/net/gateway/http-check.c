@@ -6,8 +6,6 @@
 
 #include <http_parser.h>
 
-#define HTTP_PORT 80
-
 struct HttpCheck
 {
   char *host;
@@ -43,7 +41,7 @@ is_own_url (const HttpCheck *check, const char *url)
   g_autofree char *name = vmctl_host_normalize (host);
 
   return g_strcmp0 (name, check->host) == 0
-         && (check->proxy_headers == NULL || port < 0 || port == HTTP_PORT);
+         && (check->proxy_headers == NULL || port < 0 || port == VMCTL_HTTP_PORT);
 }
 
 static gboolean
