@@ -21,7 +21,7 @@ add_line() {
 }
 
 # The ids differ from each other and from the guest user's, so that a mix-up shows.
-add_line passwd 'vmctl-test:x:41234:42345::/nonexistent:/bin/sh'
+add_line passwd "vmctl-test:x:${VMCTL_TEST_UID:-41234}:42345::/nonexistent:/bin/sh"
 add_line group 'vmctl-test:x:42345:'
 add_line subuid 'vmctl-test:1900000000:65536'
 add_line subgid 'vmctl-test:1900000000:65536'
