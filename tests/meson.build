@@ -7,6 +7,7 @@ units = {
   'channel': [[], []],
   'cloud-config': [[], []],
   'env-file': [[], []],
+  'glob': [[], []],
   'host': [[], []],
   'inspector': [inspector_sources, http_parser],
   'mux': [[], []],

@@ -36,6 +36,7 @@ core = declare_dependency(
     'base/error.c',
     'base/fd.c',
     'base/files.c',
+    'base/glob.c',
     'base/jail.c',
     'base/json.c',
     'base/layer.c',
