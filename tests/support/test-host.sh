@@ -13,12 +13,12 @@ shift
 stage=$(mktemp -d)
 mount -t tmpfs -o mode=755 tmpfs "$stage"
 
-add_line() {
-    [ -e "/etc/$1" ] || : >"/etc/$1"
-    { cat "/etc/$1"; echo "$2"; } >"$stage/$1"
-    chmod 644 "$stage/$1"
-    mount --bind "$stage/$1" "/etc/$1"
-}
+# A copy of all of /etc: a mount on one file is lost when a package that is being installed
+# replaces that file.
+cp -a /etc "$stage/etc"
+mount --bind "$stage/etc" /etc
+
+add_line() { echo "$2" >>"/etc/$1"; }
 
 # The ids differ from each other and from the guest user's, so that a mix-up shows.
 add_line passwd "vmctl-test:x:${VMCTL_TEST_UID:-41234}:42345::/nonexistent:/bin/sh"
