@@ -1,17 +1,22 @@
-/* A session's log: one JSON object a line, only ever appended to. */
+/* A session's log: one JSON object a line, each chained to the one before. */
 #include "base/log.h"
 
+#include "base/crypto.h"
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/json.h"
 #include "base/units.h"
 
 #include <fcntl.h>
+#include <stdio.h>
 
 struct VmctlLog
 {
   int fd;
+  char *digest;
 };
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (FILE, fclose)
 
 VmctlLog *
 vmctl_log_new (const char *path, GError **error)
@@ -27,22 +32,92 @@ void
 vmctl_log_free (VmctlLog *log)
 {
   vmctl_close (&log->fd);
+  g_free (log->digest);
   g_free (log);
+}
+
+const char *
+vmctl_log_get_digest (VmctlLog *log)
+{
+  return log->digest;
+}
+
+static gsize
+append (VmctlLog *log, const char *type, const char *source, JsonObject *fields)
+{
+  g_autofree char *now = vmctl_timestamp_now ();
+  g_autoptr (JsonObject) entry = vmctl_json_new ("time", now);
+  g_autoptr (GString) line = g_string_new (NULL);
+
+  json_object_set_string_member (entry, "type", type);
+  json_object_set_string_member (entry, "source", source);
+  vmctl_json_update (entry, fields);
+  if (log->digest == NULL)
+    json_object_set_int_member (entry, "format", VMCTL_LOG_FORMAT);
+  json_object_set_string_member (entry, "prev", log->digest);
+
+  g_autofree char *text = vmctl_json_print (entry, FALSE);
+
+  /* json-glib leaves a few control characters raw, which no strict reader accepts. */
+  for (const char *c = text; *c != '\0'; c++)
+    if (g_ascii_iscntrl (*c))
+      g_string_append_printf (line, "\\u%04x", *c);
+    else
+      g_string_append_c (line, *c);
+  g_free (log->digest);
+  log->digest = vmctl_digest (line->str, line->len);
+  g_string_append_c (line, '\n');
+  /* Only a full disk fails this, and the session is stopped before that. */
+  vmctl_write_all (log->fd, line->str, line->len);
+  return line->len;
 }
 
 void
 vmctl_log_write (VmctlLog *log, const char *type, JsonObject *fields)
 {
-  g_autofree char *now = vmctl_timestamp_now ();
-  g_autoptr (JsonObject) entry = vmctl_json_new ("time", now);
+  append (log, type, "host", fields);
+}
 
-  json_object_set_string_member (entry, "type", type);
-  json_object_set_string_member (entry, "source", "host");
-  vmctl_json_update (entry, fields);
+gsize
+vmctl_log_write_from_guest (VmctlLog *log, const char *type, JsonObject *fields)
+{
+  return append (log, type, "guest", fields);
+}
 
-  g_autofree char *text = vmctl_json_print (entry, FALSE);
-  g_autofree char *line = g_strconcat (text, "\n", NULL);
+void
+vmctl_log_chain_clear (VmctlLogChain *chain)
+{
+  g_clear_pointer (&chain->digest, g_free);
+}
 
-  /* Only a full disk fails this, and the session is stopped before that. */
-  vmctl_write_all (log->fd, line, strlen (line));
+gboolean
+vmctl_log_walk (const char *path, void (*func) (JsonObject *entry, gpointer data), gpointer data,
+                VmctlLogChain *chain, GError **error)
+{
+  g_autoptr (FILE) file = fopen (path, "re");
+  g_autofree char *line = NULL;
+  size_t capacity = 0;
+  ssize_t length = 0;
+
+  if (file == NULL)
+    return vmctl_fail_errno (error, "can't read %s", path);
+  while ((length = getline (&line, &capacity, file)) > 0)
+    {
+      gboolean whole = line[length - 1] == '\n';
+      gsize size = (gsize) (length - whole);
+      g_autoptr (JsonObject) entry = vmctl_json_parse (line, size, NULL);
+
+      if (chain->lines++ == 0 && vmctl_json_int (entry, "format") > VMCTL_LOG_FORMAT)
+        return vmctl_fail (error, NOT_SUPPORTED, "%s was written by a newer vmctl\nUpgrade vmctl.",
+                           path);
+      if (chain->first_broken == 0
+          && (!whole || entry == NULL
+              || g_strcmp0 (vmctl_json_string (entry, "prev"), chain->digest) != 0))
+        chain->first_broken = chain->lines;
+      g_free (chain->digest);
+      chain->digest = vmctl_digest (line, size);
+      if (entry != NULL)
+        func (entry, data);
+    }
+  return !ferror (file) || vmctl_fail_errno (error, "can't read %s", path);
 }

@@ -10,8 +10,10 @@ typedef struct
   GStrv types;
 } Listing;
 
-static const char *const known_types[] = { "start",   "policy",    "exec",    "dns", "net",
-                                           "publish", "unpublish", "inbound", "end", NULL };
+static const char *const known_types[] = { "start", "image", "policy",  "secret",    "setup",
+                                           "keep",  "exec",  "feed",    "file",      "dns",
+                                           "net",   "http",  "publish", "unpublish", "inbound",
+                                           "limit", "end",   "seal",    NULL };
 
 static void
 append_rules (GString *line, JsonArray *rules)
@@ -30,11 +32,11 @@ append_rules (GString *line, JsonArray *rules)
 static void
 append_field (JsonObject *entry, const char *key, JsonNode *node, gpointer line)
 {
-  static const char *const hidden[] = { "time",    "type", "since", "source",
-                                        "verdict", "host", "fix",   NULL };
+  static const char *const hidden[] = { "time", "type", "since", "source", "verdict",
+                                        "host", "fix",  "prev",  "format", NULL };
   g_autofree char *value = output_format (entry, key);
 
-  if (g_str_equal (key, "rules"))
+  if (g_str_equal (key, "rules") && JSON_NODE_HOLDS_ARRAY (node))
     append_rules (line, json_node_get_array (node));
   else if (g_str_equal (key, "argv"))
     g_string_append_printf (line, " %s ", value);
@@ -59,8 +61,13 @@ print_entry (JsonObject *entry, gpointer data)
     output_json_line (entry);
   else
     {
+      if (g_strcmp0 (json_object_get_string_member_with_default (entry, "source", ""), "guest")
+          == 0)
+        g_string_append (line, " [guest]");
       if (json_object_has_member (entry, "verdict"))
         g_string_append_printf (line, " %-5s %s", verdict, host);
+      else if (json_object_has_member (entry, "host"))
+        g_string_append_printf (line, " %s", host);
       json_object_foreach_member (entry, append_field, line);
       printf ("%s  %-7s%s\n", time, type, line->str);
     }

@@ -1,5 +1,6 @@
-/* Copies files into and out of a running session, as tar streams. The guest's stream is unpacked in
- * a jail that holds one empty folder, which no guest can reach, and only then put in place. */
+/* Copies files into and out of a running session, as tar streams, and out of an ended one's disk.
+ * What comes is unpacked in a jail that holds one empty folder, which no guest can reach, and only
+ * then put in place. */
 #include "session/copy.h"
 
 #include "base/error.h"
@@ -8,6 +9,7 @@
 #include "base/jail.h"
 #include "base/program.h"
 #include "session/link.h"
+#include "session/record.h"
 
 #include <fcntl.h>
 
@@ -114,7 +116,7 @@ put_in_place (const char *stage, const char *item, int folder, const char *name,
 
 /* Gives the name of what came. */
 static char *
-fetch (VmctlLink *link, const char *stage, GCancellable *cancellable, GError **error)
+unpack (VmctlLink *link, const char *stage, GCancellable *cancellable, GError **error)
 {
   g_autoptr (VmctlJail) tar = vmctl_jail_new ("unpacking the files");
 
@@ -133,10 +135,27 @@ fetch (VmctlLink *link, const char *stage, GCancellable *cancellable, GError **e
   return g_strdup (names[0]);
 }
 
+static char *
+fetch (VmctlEvidence *evidence, const char *guest_path, const char *stage,
+       GCancellable *cancellable, GError **error)
+{
+  if (!vmctl_session_is_running (evidence->record))
+    return vmctl_evidence_fetch (evidence, guest_path, stage, cancellable, error)
+               ? g_strdup ("item")
+               : NULL;
+
+  g_autoptr (VmctlLink) link =
+      run_in_guest (evidence->store, evidence->record,
+                    VMCTL_ARGV ("sh", "-c", send_script, "cp", guest_path), cancellable, error);
+
+  return link != NULL ? unpack (link, stage, cancellable, error) : NULL;
+}
+
 gboolean
-vmctl_copy_out (VmctlStore *store, JsonObject *record, const char *guest_path, const char *target,
+vmctl_copy_out (VmctlEvidence *evidence, const char *guest_path, const char *target,
                 GCancellable *cancellable, GError **error)
 {
+  VmctlStore *store = evidence->store;
   gboolean into_folder = g_file_test (target, G_FILE_TEST_IS_DIR);
   g_autofree char *name = name_of (into_folder ? guest_path : target);
   g_autofree char *folder_path = into_folder ? g_strdup (target) : g_path_get_dirname (target);
@@ -148,9 +167,7 @@ vmctl_copy_out (VmctlStore *store, JsonObject *record, const char *guest_path, c
   if (g_mkdir_with_parents (store->cache, 0700) < 0 || g_mkdtemp (stage) == NULL)
     return vmctl_fail_errno (error, "can't write in %s", store->cache);
 
-  g_autoptr (VmctlLink) link = run_in_guest (
-      store, record, VMCTL_ARGV ("sh", "-c", send_script, "cp", guest_path), cancellable, error);
-  g_autofree char *item = link != NULL ? fetch (link, stage, cancellable, error) : NULL;
+  g_autofree char *item = fetch (evidence, guest_path, stage, cancellable, error);
   gboolean copied = item != NULL && put_in_place (stage, item, folder, name, cancellable, error);
 
   return vmctl_remove_tree (stage, copied ? error : NULL) && copied;

@@ -1,10 +1,10 @@
-/* Copies files into and out of a running session, as `cp -R` would. */
+/* Copies files into a running session and out of any, as `cp -R` would. */
 #pragma once
 
-#include "base/store.h"
+#include "session/evidence.h"
 
 gboolean vmctl_copy_in (VmctlStore *store, JsonObject *record, const char *source,
                         const char *guest_path, GCancellable *cancellable, GError **error);
 /* Whatever the guest sends, nothing is written but @target, or the one entry in that folder. */
-gboolean vmctl_copy_out (VmctlStore *store, JsonObject *record, const char *guest_path,
-                         const char *target, GCancellable *cancellable, GError **error);
+gboolean vmctl_copy_out (VmctlEvidence *evidence, const char *guest_path, const char *target,
+                         GCancellable *cancellable, GError **error);

@@ -1,0 +1,103 @@
+/* Builds libguestfs's appliance. A host may have no kernel that its users can read, so the
+ * template's serves. The jail that builds it sees no session, and the one that reads a session
+ * can't write it, so no disk can poison the reading of the next. */
+#include "evidence/appliance.h"
+
+#include "base/error.h"
+#include "base/fd.h"
+#include "base/files.h"
+#include "base/jail.h"
+#include "base/lock.h"
+#include "base/program.h"
+#include "evidence/disk.h"
+
+#include <glib/gstdio.h>
+
+#define RECIPE "/usr/lib/x86_64-linux-gnu/guestfs/supermin.d"
+#define BUILD_SECONDS 900
+
+static gboolean
+fetch_modules (VmctlStore *store, VmctlLayer *template, const char *dir, const char *modules,
+               GCancellable *cancellable, GError **error)
+{
+  g_autofree char *item = vmctl_path (dir, "item");
+
+  return g_file_test (modules, G_FILE_TEST_IS_DIR)
+         || (vmctl_remove_tree (item, error)
+             && vmctl_disk_copy (&(VmctlDisk){ store, template, template->dir, .engine = "ext4" },
+                                 "/lib/modules", dir, cancellable, error)
+             && (g_rename (item, modules) == 0
+                 || vmctl_fail_errno (error, "can't make %s", modules)));
+}
+
+/* A kernel's image has its version in plain text. */
+static char *
+find_version (const char *kernel, const char *modules, GError **error)
+{
+  g_autoptr (GMappedFile) image = g_mapped_file_new (kernel, FALSE, error);
+  g_auto (GStrv) versions = vmctl_list_dir (modules, "");
+
+  if (image == NULL)
+    return NULL;
+  for (GStrv version = versions; *version != NULL && g_mapped_file_get_length (image) > 0;
+       version++)
+    if (memmem (g_mapped_file_get_contents (image), g_mapped_file_get_length (image), *version,
+                strlen (*version))
+        != NULL)
+      return g_strdup (*version);
+  return vmctl_fail_null (error, NOT_FOUND, "the template has no modules for its kernel");
+}
+
+static gboolean
+build (VmctlLayer *template, const char *dir, const char *modules, GCancellable *cancellable,
+       GError **error)
+{
+  g_autofree char *supermin = vmctl_find_program ("supermin", "libguestfs0", error);
+  g_autofree char *kernel = vmctl_layer_file (template, "kernel");
+  g_autofree char *version = supermin != NULL ? find_version (kernel, modules, error) : NULL;
+
+  if (version == NULL)
+    return FALSE;
+
+  g_autoptr (VmctlJail) jail = vmctl_jail_new ("building libguestfs's appliance");
+  g_autofree char *own_modules = vmctl_path ("/modules", version);
+
+  vmctl_jail_add (jail, "--ro-bind", "/etc", "/etc", "--ro-bind", "/var/lib/dpkg", "/var/lib/dpkg",
+                  "--tmpfs", "/tmp", "--bind", dir, "/appliance", "--ro-bind", modules, "/modules",
+                  "--ro-bind", kernel, "/kernel", NULL);
+  vmctl_jail_add (jail, "--setenv", "PATH", "/usr/sbin:/usr/bin", "--setenv", "SUPERMIN_KERNEL",
+                  "/kernel", "--setenv", "SUPERMIN_KERNEL_VERSION", version, "--setenv",
+                  "SUPERMIN_MODULES", own_modules, NULL);
+  return vmctl_jail_start (jail,
+                           VMCTL_ARGV (supermin, "--build", "--if-newer", "--copy-kernel",
+                                       "--format", "ext2", RECIPE, "-o", "/appliance/built"),
+                           error)
+         && vmctl_jail_wait (jail, vmctl_deadline (BUILD_SECONDS), cancellable, error);
+}
+
+char *
+vmctl_appliance_prepare (VmctlStore *store, VmctlLayer *template, GCancellable *cancellable,
+                         GError **error)
+{
+  g_autofree char *dir = vmctl_layer_file (template, "appliance");
+  g_autofree char *modules = vmctl_path (dir, "modules");
+  g_autofree char *built = vmctl_path (dir, "built");
+  g_autofree char *marker = vmctl_path (built, "README.fixed");
+  vmctl_autofd int lock =
+      vmctl_make_dir (dir, error) ? vmctl_lock_dir (dir, VMCTL_LOCK_WAIT, cancellable, error) : -1;
+  gboolean is_first = !g_file_test (marker, G_FILE_TEST_EXISTS);
+
+  if (lock < 0)
+    return NULL;
+  if (is_first)
+    vmctl_step (&store->progress, "Building libguestfs's appliance, once for this template");
+
+  /* By the marker libguestfs knows an appliance that it need not build. */
+  gboolean ready = fetch_modules (store, template, dir, modules, cancellable, error)
+                   && build (template, dir, modules, cancellable, error)
+                   && vmctl_write_file (marker, "", 0, error);
+
+  if (is_first)
+    vmctl_step_done (&store->progress);
+  return ready ? g_steal_pointer (&built) : NULL;
+}

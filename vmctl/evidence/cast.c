@@ -1,0 +1,240 @@
+/* Terminal recordings, in the asciicast v2 format. */
+#include "evidence/cast.h"
+
+#include "base/error.h"
+#include "base/fd.h"
+#include "base/json.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+
+#define ESC '\033'
+#define MAX_SEQUENCE 128
+#define REPLACEMENT "\xef\xbf\xbd"
+
+struct VmctlCast
+{
+  int fd;
+  gint64 began;
+  gboolean on_terminal;
+  gsize room;
+  GString *unfinished; /* The start of a character whose rest has not come yet. */
+};
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (FILE, fclose)
+
+VmctlCast *
+vmctl_cast_new (const char *path, guint rows, guint columns, gboolean on_terminal, gsize limit,
+                GError **error)
+{
+  vmctl_autofd int fd = open (path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+
+  if (fd < 0
+      || dprintf (fd,
+                  "{\"version\": 2, \"width\": %u, \"height\": %u, \"timestamp\": %" G_GINT64_FORMAT
+                  "}\n",
+                  columns, rows, g_get_real_time () / G_USEC_PER_SEC)
+             < 0)
+    return vmctl_fail_errno_null (error, "can't write %s", path);
+  return g_memdup2 (&(VmctlCast){ g_steal_fd (&fd), g_get_monotonic_time (), on_terminal, limit,
+                                  g_string_new (NULL) },
+                    sizeof (VmctlCast));
+}
+
+void
+vmctl_cast_free (VmctlCast *cast)
+{
+  vmctl_close (&cast->fd);
+  g_string_free (cast->unfinished, TRUE);
+  g_free (cast);
+}
+
+gboolean
+vmctl_cast_is_full (VmctlCast *cast)
+{
+  return cast->room == 0;
+}
+
+/* @text is escaped already. */
+static void
+write_event (VmctlCast *cast, char kind, const char *text)
+{
+  gint64 time = g_get_monotonic_time () - cast->began;
+  g_autofree char *start = g_strdup_printf ("[%" G_GINT64_FORMAT ".%06d, ", time / G_USEC_PER_SEC,
+                                            (int) (time % G_USEC_PER_SEC));
+  g_autofree char *line =
+      g_strconcat (start, (char[]){ '"', kind, '\0' }, "\", \"", text, "\"]\n", NULL);
+  gsize size = strlen (line);
+
+  if (cast->room == 0)
+    return;
+  vmctl_write_all (cast->fd, line, size);
+  cast->room -= MIN (size, cast->room);
+  if (cast->room == 0)
+    dprintf (cast->fd, "%s\"o\", \"\\r\\n[vmctl: the recording is full, and ends here]\\r\\n\"]\n",
+             start);
+}
+
+void
+vmctl_cast_resize (VmctlCast *cast, guint rows, guint columns)
+{
+  g_autofree char *size = g_strdup_printf ("%ux%u", columns, rows);
+
+  write_event (cast, 'r', size);
+}
+
+static void
+append_ascii (GString *text, char c, gboolean on_terminal)
+{
+  if (c == '\n')
+    g_string_append (text, on_terminal ? "\\n" : "\\r\\n");
+  else if (c == '"' || c == '\\')
+    g_string_append_c (g_string_append_c (text, '\\'), c);
+  else if (!g_ascii_iscntrl (c))
+    g_string_append_c (text, c);
+  else if (c != '\0')
+    g_string_append_len (
+        text, (char[]){ '\\', 'u', '0', '0', (char) ('0' + (c >> 4)), "0123456789abcdef"[c & 15] },
+        6);
+}
+
+void
+vmctl_cast_output (VmctlCast *cast, const char *bytes, gsize size)
+{
+  if (cast->room == 0)
+    return;
+
+  g_autoptr (GString) text = g_string_sized_new (size * 2);
+  const char *c = g_string_append_len (cast->unfinished, bytes, (gssize) size)->str;
+  const char *end = c + cast->unfinished->len;
+
+  while (c < end)
+    {
+      if ((guchar) *c < 0x80)
+        {
+          append_ascii (text, *c++, cast->on_terminal);
+          continue;
+        }
+
+      gssize length = g_utf8_skip[(guchar) *c];
+      gunichar character = g_utf8_get_char_validated (c, end - c);
+
+      if (character == (gunichar) -2 && end - c < length)
+        break;
+      if (g_unichar_validate (character))
+        g_string_append_len (text, c, length);
+      else
+        g_string_append (text, REPLACEMENT);
+      c += g_unichar_validate (character) ? length : 1;
+    }
+  g_string_erase (cast->unfinished, 0, c - cast->unfinished->str);
+  if (text->len > 0)
+    write_event (cast, 'o', text->str);
+}
+
+/* A replay must not reach the clipboard or the title, switch on the mouse, or ask the terminal a
+ * question, whose answer the user's shell would take for typing. @sequence follows an ESC. */
+static gboolean
+only_draws (const char *sequence)
+{
+  static const char *const others[] = { "7",     "8",     "D",       "E",       "M",
+                                        "(B",    "[?7h",  "[?7l",    "[?25h",   "[?25l",
+                                        "[?47h", "[?47l", "[?1049h", "[?1049l", NULL };
+  const char *final = sequence + 1 + strspn (sequence + 1, "0123456789;:");
+
+  return g_strv_contains (others, sequence)
+         || (sequence[0] == '[' && *final != '\0'
+             && strchr ("@ABCDEFGHJKLMPSTXbdfmrsu", *final) != NULL);
+}
+
+typedef struct
+{
+  enum
+  {
+    IN_TEXT,
+    IN_SEQUENCE,
+    IN_STRING
+  } state;
+  char sequence[MAX_SEQUENCE + 1];
+  gsize length;
+} Filter;
+
+static void
+filter_sequence (Filter *filter, char c, GString *out)
+{
+  gboolean is_first = filter->length == 0;
+
+  filter->sequence[filter->length++] = c;
+  filter->sequence[filter->length] = '\0';
+  if (is_first && strchr ("]PX^_k", c) != NULL)
+    filter->state = IN_STRING;
+  else if (filter->length == MAX_SEQUENCE
+           || (filter->sequence[0] == '[' ? !is_first && c >= '@' : c >= '0'))
+    {
+      if (only_draws (filter->sequence))
+        g_string_append (g_string_append_c (out, ESC), filter->sequence);
+      filter->state = IN_TEXT;
+    }
+}
+
+static char *
+filter_text (Filter *filter, const char *text)
+{
+  g_autofree char *valid = g_utf8_make_valid (text, -1);
+  GString *out = g_string_new (NULL);
+
+  for (const char *c = valid; *c != '\0'; c = g_utf8_next_char (c))
+    {
+      gunichar character = g_utf8_get_char (c);
+
+      if (*c == ESC)
+        *filter = (Filter){ IN_SEQUENCE };
+      else if (filter->state == IN_SEQUENCE && g_ascii_isprint (*c))
+        filter_sequence (filter, *c, out);
+      /* A line's end closes a string too, so that one that is left open hides nothing after it. */
+      else if (filter->state != IN_STRING || *c == '\a' || *c == '\n')
+        {
+          filter->state = IN_TEXT;
+          if (!g_unichar_iscntrl (character) || strchr ("\b\t\n\r", *c) != NULL)
+            g_string_append_unichar (out, character);
+        }
+    }
+  return g_string_free (out, FALSE);
+}
+
+static const char *
+string_at (JsonArray *event, guint index)
+{
+  JsonNode *node = json_array_get_element (event, index);
+
+  return json_node_get_value_type (node) == G_TYPE_STRING ? json_node_get_string (node) : "";
+}
+
+gboolean
+vmctl_cast_read (const char *path, VmctlReplayFunc func, gpointer data, GError **error)
+{
+  g_autoptr (FILE) file = fopen (path, "re");
+  g_autofree char *line = NULL;
+  size_t capacity = 0;
+  Filter filter = { IN_TEXT };
+
+  if (file == NULL)
+    return vmctl_fail_errno (error, "can't read %s", path);
+  while (getline (&line, &capacity, file) > 0)
+    {
+      g_autoptr (JsonNode) node = json_from_string (line, NULL);
+      JsonArray *event =
+          node != NULL && JSON_NODE_HOLDS_ARRAY (node) ? json_node_get_array (node) : NULL;
+
+      if (event == NULL || json_array_get_length (event) != 3
+          || !JSON_NODE_HOLDS_VALUE (json_array_get_element (event, 0))
+          || !g_str_equal (string_at (event, 1), "o"))
+        continue;
+
+      g_autofree char *text = filter_text (&filter, string_at (event, 2));
+
+      if (!func (json_array_get_double_element (event, 0), text, data))
+        break;
+    }
+  return TRUE;
+}

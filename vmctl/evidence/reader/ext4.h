@@ -1,0 +1,17 @@
+/* An ext4 file system as a tree, through libext2fs. */
+#pragma once
+
+#include "evidence/reader/tree.h"
+
+#include <glib.h>
+
+typedef gboolean (*Ext4ReadFunc) (guint64 offset, char *bytes, gsize size, gpointer data);
+
+/* NULL, with a @problem, unless the file system is clean and has only features that libext2fs reads
+ * as the kernel does. */
+Tree *ext4_tree_open (Ext4ReadFunc read, gpointer data, const char **problem);
+void ext4_tree_free (Tree *tree);
+/* The first inconsistency that was met. From then on the tree lists nothing. */
+const char *ext4_tree_get_problem (Tree *tree);
+/* The blocks in @written clusters that are free, and hold other bytes than in @before. */
+gint64 ext4_tree_count_unowned (Tree *tree, Tree *before, VmctlBytes written);

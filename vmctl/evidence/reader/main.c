@@ -1,0 +1,129 @@
+/* vmctl-disk: has an engine walk a session's disk, and describes or unpacks what that finds.
+ * protocol.h has its usage. */
+#include "base/fd.h"
+#include "base/files.h"
+#include "base/json.h"
+#include "base/program.h"
+#include "evidence/reader/entry.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/resource.h>
+
+#define MEMORY_LIMIT (1024u << 20)
+
+/* The file that is being copied. */
+typedef struct
+{
+  int fd;
+  struct timespec time;
+} Copy;
+
+void
+reader_send (ReaderRecord record, const VmctlBuffer *fields)
+{
+  vmctl_autobuffer VmctlBuffer frame = { 0 };
+
+  vmctl_frame_append (&frame,
+                      &(VmctlFrame){ VMCTL_FRAME_DATA, record, vmctl_buffer_bytes (fields) });
+  if (fwrite (frame.memory, frame.end, 1, stdout) != 1
+      || (record >= READER_DONE && fflush (stdout) != 0))
+    _exit (1);
+}
+
+void
+reader_fail (ReaderRecord record, const char *format, ...)
+{
+  VmctlBuffer fields = { 0 };
+  va_list args;
+
+  va_start (args, format);
+  vmctl_fields_add (&fields, "problem", g_strdup_vprintf (format, args));
+  va_end (args);
+  reader_send (record, &fields);
+  _exit (1);
+}
+
+static void
+on_abort (int number)
+{
+  static const char message[] = "it has reached its limit of memory, or met something impossible\n";
+
+  _exit (write (STDERR_FILENO, message, sizeof message - 1) < 0 ? 2 : 1);
+}
+
+void
+reader_limit_memory (void)
+{
+  setrlimit (RLIMIT_DATA, &(struct rlimit){ MEMORY_LIMIT, MEMORY_LIMIT });
+  signal (SIGABRT, on_abort);
+  signal (SIGTRAP, on_abort);
+}
+
+/* As a running session's copy: no owners, set-id bits or devices. */
+static gboolean
+unpack_entry (Copy *copy, VmctlBytes fields)
+{
+  g_autofree char *path = g_strconcat (READER_STAGE, vmctl_fields_get (fields, "path"), NULL);
+  const char *target = vmctl_fields_get (fields, "after-target");
+  mode_t mode = (mode_t) vmctl_fields_number (fields, "after-mode");
+
+  if (S_ISDIR (mode))
+    return mkdir (path, (mode & ACCESSPERMS) | S_IRWXU) == 0;
+  if (S_ISLNK (mode))
+    return target != NULL && symlink (target, path) == 0;
+  if (!S_ISREG (mode))
+    return TRUE;
+  copy->time.tv_sec = vmctl_fields_number (fields, "after-mtime");
+  copy->fd = open (path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, (mode & ACCESSPERMS) | S_IRUSR);
+  return copy->fd >= 0 && ftruncate (copy->fd, vmctl_fields_number (fields, "after-size")) == 0;
+}
+
+static void
+unpack (WalkRecord record, VmctlBytes payload, void *data)
+{
+  Copy *copy = data;
+  off_t offset = 0;
+
+  if (record == WALK_CHUNK && payload.size >= sizeof offset)
+    {
+      memcpy (&offset, payload.data, sizeof offset);
+      if (lseek (copy->fd, offset, SEEK_SET) < 0
+          || !vmctl_write_all (copy->fd, payload.data + sizeof offset,
+                               payload.size - sizeof offset))
+        reader_fail (READER_FAILED, "can't write the copy: %s", g_strerror (errno));
+      return;
+    }
+  if (copy->fd >= 0)
+    futimens (copy->fd, (struct timespec[]){ copy->time, copy->time });
+  vmctl_close (&copy->fd);
+  if (vmctl_fields_get (payload, "problem") != NULL)
+    reader_fail (READER_FAILED, "%s", vmctl_fields_get (payload, "problem"));
+  if (record == WALK_ENTRY && !unpack_entry (copy, payload))
+    reader_fail (READER_FAILED, "can't write the copy: %s", g_strerror (errno));
+}
+
+int
+main (int argc, char **argv)
+{
+  g_autoptr (GString) text = vmctl_read_file (READER_SETUP, READER_MAX_FRAME, NULL);
+
+  if (argc != 4 || text == NULL)
+    return 2;
+
+  g_autoptr (JsonObject) setup = vmctl_json_parse (text->str, text->len, NULL);
+  gboolean patch = g_str_equal (argv[3], "patch");
+  Describer *describer = describer_new (setup, patch, reader_send);
+  Copy copy = { -1 };
+  WalkJob job = { NULL, patch, describer_get_whole (describer), .send = describer_take,
+                  .data = describer };
+  vmctl_autobuffer VmctlBuffer summary = { 0 };
+
+  if (argv[3][0] == '/')
+    job = (WalkJob){ argv[3], .whole = job.whole, .send = unpack, .data = &copy };
+  (g_str_equal (argv[1], "ext4") ? ext4_engine_run : guestfs_engine_run) (&job, argv[2], &summary);
+  reader_send (READER_DONE, &summary);
+  describer_free (describer);
+  return 0;
+}

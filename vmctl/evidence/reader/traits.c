@@ -1,0 +1,205 @@
+/* Finds the traits that the risk rules ask about, in an entry's metadata and content. */
+#include "base/crypto.h"
+#include "base/json.h"
+#include "base/program.h"
+#include "evidence/reader/entry.h"
+
+#define FIRST_PERSON_ID 1000
+
+/* Each is a prefix, and the least number of key characters behind it. */
+static const struct
+{
+  const char *prefix;
+  gsize length;
+} token_shapes[] = {
+  { "AKIA", 16 },        { "ghp_", 36 },   { "gho_", 36 },    { "ghs_", 36 },
+  { "github_pat_", 60 }, { "glpat-", 20 }, { "sk-ant-", 40 }, { "sk-proj-", 40 },
+  { "xoxb-", 24 },       { "npm_", 36 },   { "AIza", 35 },
+};
+
+static gboolean
+holds_credential (const char *text)
+{
+  if (strstr (text, "-----BEGIN ") != NULL && strstr (text, " PRIVATE KEY-----\n") != NULL)
+    return TRUE;
+  for (gsize i = 0; i < G_N_ELEMENTS (token_shapes); i++)
+    for (const char *found = text; (found = strstr (found, token_shapes[i].prefix)) != NULL;
+         found++)
+      {
+        const char *rest = found + strlen (token_shapes[i].prefix);
+        gsize length = strspn (rest, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-");
+
+        /* Long names and base64 have the same letters, but no digit, or no boundary before. */
+        if (length >= token_shapes[i].length && strcspn (rest, G_CSET_DIGITS) < length
+            && (found == text
+                || !(g_ascii_isalnum (found[-1]) || strchr ("+/_", found[-1]) != NULL)))
+          return TRUE;
+      }
+  return FALSE;
+}
+
+static gboolean
+is_system_id (const char *text)
+{
+  return g_ascii_string_to_unsigned (text, 10, 100, FIRST_PERSON_ID - 1, NULL, NULL);
+}
+
+static gboolean
+is_locked (const char *password)
+{
+  return *password != '\0' && password[strspn (password, "!*")] == '\0';
+}
+
+/* An account that nobody can log in to, or a group with nobody in it. */
+static gboolean
+is_service_line (const char *path, const char *line)
+{
+  g_auto (GStrv) parts = g_strsplit (line, ":", -1);
+  guint count = g_strv_length (parts);
+
+  if (g_str_equal (path, "/etc/passwd"))
+    return count == 7 && g_str_equal (parts[1], "x") && is_system_id (parts[2])
+           && (is_system_id (parts[3]) || g_str_equal (parts[3], "65534"))
+           && g_strv_contains (
+               VMCTL_ARGV ("/usr/sbin/nologin", "/sbin/nologin", "/bin/false", "/usr/bin/false"),
+               parts[6]);
+  if (g_str_equal (path, "/etc/group"))
+    return count == 4 && g_str_equal (parts[1], "x") && is_system_id (parts[2])
+           && *parts[3] == '\0';
+  if (g_str_equal (path, "/etc/gshadow"))
+    return count == 4 && is_locked (parts[1]) && *parts[2] == '\0' && *parts[3] == '\0';
+  return count == 9 && is_locked (parts[1]);
+}
+
+static gboolean
+same_access (const Entry *entry)
+{
+  return entry->before.mode == entry->after.mode && entry->before.uid == entry->after.uid
+         && entry->before.gid == entry->after.gid
+         && g_str_equal (entry->before.attributes, entry->after.attributes);
+}
+
+static gboolean
+adds_only_services (const Entry *entry)
+{
+  const GString *old = entry->before.content;
+  const GString *new = entry->after.content;
+
+  if (!g_strv_contains (VMCTL_ARGV (TRAITS_FILES), entry->path) || old == NULL || new == NULL
+      || !same_access (entry) || strlen (new->str) != new->len || new->len <= old->len
+      || memcmp (old->str, new->str, old->len) != 0)
+    return FALSE;
+
+  g_auto (GStrv) lines = g_strsplit (new->str + old->len, "\n", -1);
+
+  for (GStrv line = lines; *line != NULL; line++)
+    if (**line != '\0' && !is_service_line (entry->path, *line))
+      return FALSE;
+  return TRUE;
+}
+
+static gboolean
+is_set_id (const Side *side)
+{
+  return S_ISREG (side->mode) && (side->mode & (S_ISUID | S_ISGID));
+}
+
+static gboolean
+has_capabilities (const Side *side)
+{
+  return strstr (side->attributes, "security.capability=") != NULL;
+}
+
+gboolean
+traits_is_privileged (const Side *side)
+{
+  return is_set_id (side) || has_capabilities (side);
+}
+
+void
+traits_add (VmctlBuffer *fields, const Entry *entry)
+{
+  const Side *new = &entry->after;
+  const struct
+  {
+    const char *word;
+    gboolean holds;
+  } traits[] = {
+    { "set-id", is_set_id (new) },
+    { "capabilities", has_capabilities (new) },
+    { "executable", S_ISREG (new->mode) && (new->mode &(S_IXUSR | S_IXGRP | S_IXOTH)) },
+    { "world-writable", (S_ISREG (new->mode) || (S_ISDIR (new->mode) && !(new->mode &S_ISVTX)))
+                            && (new->mode &S_IWOTH) },
+    { "credential", new->head != NULL &&holds_credential (new->head->str) },
+    { "service-account", adds_only_services (entry) },
+  };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (traits); i++)
+    if (traits[i].holds)
+      vmctl_fields_add (fields, "trait", traits[i].word);
+}
+
+/* vmctl makes the folders above what it writes or mounts, and lets the user through them. */
+static gboolean
+is_setup_folder (JsonArray *setup, const Entry *entry)
+{
+  Entry opened = *entry;
+
+  opened.before.mode |= S_IXOTH;
+  if (entry->before.exists
+          ? !same_access (&opened)
+          : (entry->after.mode & (S_IWGRP | S_IWOTH)) != 0 || *entry->after.attributes != '\0')
+    return FALSE;
+  for (guint i = 0; i < json_array_get_length (setup); i++)
+    {
+      g_autofree char *path =
+          vmctl_json_dup_bytes (json_array_get_object_element (setup, i), "path");
+
+      if (g_str_has_prefix (path, entry->path) && strchr ("/", path[strlen (entry->path)]) != NULL)
+        return TRUE;
+    }
+  return FALSE;
+}
+
+/* Takes each write off the content's end, latest first. What is left must be nothing, or the old
+ * content if all were appended. So a file that vmctl wrote is no place to hide anything in. */
+gboolean
+traits_is_setup (JsonArray *setup, const Entry *entry)
+{
+  const GString *old = entry->before.content;
+  const GString *new = entry->after.content;
+
+  if (S_ISDIR (entry->after.mode))
+    return is_setup_folder (setup, entry);
+  if (new == NULL
+      || (entry->before.exists
+              ? !same_access (entry)
+              : (entry->after.mode & ALLPERMS & ~0644u) != 0 || *entry->after.attributes != '\0'))
+    return FALSE;
+
+  gsize left = new->len;
+
+  for (guint i = json_array_get_length (setup); i-- > 0;)
+    {
+      JsonObject *write = json_array_get_object_element (setup, i);
+      gsize size =
+          json_object_has_member (write, "size") ? (gsize) vmctl_json_int (write, "size") : left;
+
+      if (g_strcmp0 (vmctl_json_string (write, "path"), entry->path) != 0)
+        continue;
+      if (size > left)
+        return FALSE;
+      left -= size;
+
+      g_autofree char *digest = vmctl_digest (new->str + left, size);
+
+      if (g_strcmp0 (digest, vmctl_json_string (write, "digest")) != 0)
+        return FALSE;
+      if (!vmctl_json_bool (write, "append"))
+        return left == 0;
+    }
+  return left < new->len
+         && (entry->before.exists
+                 ? old != NULL && left == old->len && memcmp (old->str, new->str, left) == 0
+                 : left == 0);
+}

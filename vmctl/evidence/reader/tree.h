@@ -1,0 +1,66 @@
+/* A file system that is read from outside: the one interface that both engines stand behind. It
+ * uses libc alone, since one of them runs inside libguestfs's appliance. */
+#pragma once
+
+#include "base/wire.h"
+
+typedef struct Node Node;
+typedef struct Tree Tree;
+
+/* A piece of a file that is no hole. */
+typedef struct
+{
+  uint64_t offset;
+  uint64_t length;
+  uint64_t physical; /* Where it is on the disk; 0 if that is not known. */
+} Run;
+
+/* The strings are from malloc(). */
+struct Node
+{
+  char *name;
+  char *target;        /* A link's. */
+  char *attributes;    /* As node_set_attributes() leaves them; NULL for none. */
+  const char *problem; /* Why not all of it could be read. */
+  uint32_t mode;
+  uint32_t uid;
+  uint32_t gid;
+  int fd;        /* The engine's, or -1. */
+  uint64_t size; /* A device's is its number. */
+  uint64_t inode;
+  int64_t mtime; /* Only copied, and never compared. */
+  Node *parent;
+  VmctlBuffer runs; /* In order, and not overlapping. */
+};
+
+/* A call that fails sets the node's problem. */
+struct Tree
+{
+  Node root;
+  void (*list) (Tree *tree, Node *folder, VmctlBuffer *nodes);
+  void (*map) (Tree *tree, Node *file);
+  void (*read) (Tree *tree, Node *file, const Run *piece, char *bytes);
+};
+
+/* A buffer as an array. */
+#define ITEMS(buffer, Type) ((Type *) (void *) (buffer).memory)
+#define COUNT(buffer, Type) ((buffer).end / sizeof (Type))
+
+/* Joins it to the last run where it continues that. */
+void node_add_run (Node *file, Run run);
+/* Collects one extended attribute in @found. */
+void node_note_attribute (VmctlBuffer *found, const char *name, const void *value, size_t size);
+/* Empties @found into sorted lines of NAME=HEX. */
+void node_set_attributes (Node *node, VmctlBuffer *found);
+void node_clear (Node *node);
+
+/* The children, sorted by name. */
+void tree_list (Tree *tree, Node *folder, VmctlBuffer *nodes);
+void tree_clear_list (VmctlBuffer *nodes);
+/* Of a mapped file. Holes read as zeroes. */
+void tree_read (Tree *tree, Node *file, uint64_t offset, char *bytes, size_t size);
+
+/* The parts of the disk that a session's layer holds, one bit for each cluster. */
+#define CLUSTER_SIZE 65536u
+
+bool written_overlaps (VmctlBytes written, uint64_t offset, uint64_t length);

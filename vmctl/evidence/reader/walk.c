@@ -1,0 +1,395 @@
+/* Compares two trees, or copies out of one. Times are never looked at: content is the same only if
+ * it was compared, or lies in the same place and the session never wrote there. */
+#include "evidence/reader/walk.h"
+
+#include <fnmatch.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+
+#define PIECE (1u << 20)
+#define HEAD 4096u
+#define MAX_PATCHED (1u << 20)
+/* For heads and patches; files that were asked for by name don't count. */
+#define CONTENT_BUDGET (256u << 20)
+#define MAX_LINKS 40
+
+enum
+{
+  BEFORE,
+  AFTER,
+  SIDES
+};
+
+typedef struct
+{
+  const WalkJob *job;
+  Tree *trees[SIDES];
+  char *pieces[SIDES];
+  uint64_t spent;
+  char path[PATH_MAX + NAME_MAX + 2]; /* Empty at the top. */
+} Walk;
+
+static bool
+is (const Node *node, uint32_t type)
+{
+  return node != NULL && (node->mode & S_IFMT) == type;
+}
+
+static bool
+same_text (const char *a, const char *b)
+{
+  return a == NULL || b == NULL ? a == b : strcmp (a, b) == 0;
+}
+
+/* The run, or the hole, that begins at @offset. *@next only moves forward. */
+static Run
+piece_at (const Node *file, size_t *next, uint64_t offset, bool *is_hole)
+{
+  const Run *runs = ITEMS (file->runs, Run);
+  size_t count = COUNT (file->runs, Run);
+
+  while (*next < count && runs[*next].offset + runs[*next].length <= offset)
+    ++*next;
+  *is_hole = *next == count || runs[*next].offset > offset;
+  if (*is_hole)
+    return (Run){ offset, (*next == count ? UINT64_MAX : runs[*next].offset) - offset };
+
+  uint64_t skipped = offset - runs[*next].offset;
+
+  return (Run){ offset, runs[*next].length - skipped,
+                runs[*next].physical != 0 ? runs[*next].physical + skipped : 0 };
+}
+
+/* Whether the new file begins with all of the old one. */
+static bool
+still_begins_so (Walk *walk, Node **files)
+{
+  size_t next[SIDES] = { 0 };
+  uint64_t length = 0;
+
+  for (uint64_t offset = 0; offset < files[BEFORE]->size; offset += length)
+    {
+      bool hole[SIDES];
+      Run old = piece_at (files[BEFORE], &next[BEFORE], offset, &hole[BEFORE]);
+      Run new = piece_at (files[AFTER], &next[AFTER], offset, &hole[AFTER]);
+
+      length = MIN (MIN (old.length, new.length), files[BEFORE]->size - offset);
+      if (hole[BEFORE] && hole[AFTER])
+        continue;
+      length = MIN (length, PIECE);
+      if (old.physical != 0 && old.physical == new.physical
+          && !written_overlaps (walk->job->written, new.physical, length))
+        continue;
+      for (int side = 0; side < SIDES; side++)
+        tree_read (walk->trees[side], files[side], offset, walk->pieces[side], length);
+      if (memcmp (walk->pieces[BEFORE], walk->pieces[AFTER], length) != 0)
+        return false;
+    }
+  return true;
+}
+
+static void
+send_content (Walk *walk, int side, Node *file)
+{
+  bool whole = false;
+  size_t size = MIN (file->size, HEAD);
+
+  for (const char *const *pattern = walk->job->whole; !whole && *pattern != NULL; pattern++)
+    whole = file->size <= WALK_MAX_CONTENT && fnmatch (*pattern, walk->path, FNM_PATHNAME) == 0;
+  if (!whole && (walk->spent > CONTENT_BUDGET || (side == BEFORE && !walk->job->patch)))
+    return;
+  tree_read (walk->trees[side], file, 0, walk->pieces[side], size);
+  if (file->size > size
+      && (whole
+          || (walk->job->patch && file->size <= MAX_PATCHED
+              && memchr (walk->pieces[side], '\0', size) == NULL)))
+    {
+      size = file->size;
+      tree_read (walk->trees[side], file, 0, walk->pieces[side], size);
+    }
+  walk->spent += whole ? 0 : size;
+  walk->job->send (side == BEFORE ? WALK_BEFORE : WALK_AFTER,
+                   (VmctlBytes){ walk->pieces[side], size }, walk->job->data);
+}
+
+static void
+add_side (VmctlBuffer *fields, int side, const Node *node)
+{
+  const struct
+  {
+    const char *key;
+    const char *text;
+    int64_t number;
+  } facts[] = {
+    { "mode", NULL, node->mode },
+    { "uid", NULL, node->uid },
+    { "gid", NULL, node->gid },
+    { "size", NULL, (int64_t) node->size },
+    { "mtime", NULL, node->mtime },
+    { "target", node->target != NULL ? node->target : "" },
+    { "attributes", node->attributes != NULL ? node->attributes : "" },
+  };
+
+  for (size_t i = 0; i < sizeof facts / sizeof *facts; i++)
+    {
+      char key[32];
+
+      stpcpy (stpcpy (key, side == BEFORE ? "before-" : "after-"), facts[i].key);
+      if (facts[i].text != NULL)
+        vmctl_fields_add (fields, key, facts[i].text);
+      else
+        vmctl_fields_add_number (fields, key, facts[i].number);
+    }
+  if (node->problem != NULL)
+    vmctl_fields_add (fields, "problem", node->problem);
+}
+
+static void
+send_entry (Walk *walk, Node **nodes, const char *content)
+{
+  vmctl_autobuffer VmctlBuffer fields = { 0 };
+
+  vmctl_fields_add (&fields, "path", walk->path[0] != '\0' ? walk->path : "/");
+  if (content != NULL)
+    vmctl_fields_add_number (&fields, content, 1);
+  for (int side = 0; side < SIDES; side++)
+    if (nodes[side] != NULL)
+      add_side (&fields, side, nodes[side]);
+  walk->job->send (WALK_ENTRY, vmctl_buffer_bytes (&fields), walk->job->data);
+}
+
+static bool
+differ (const Node *a, const Node *b)
+{
+  return a == NULL || b == NULL || a->problem != NULL || b->problem != NULL || a->mode != b->mode
+         || a->uid != b->uid || a->gid != b->gid || !same_text (a->target, b->target)
+         || !same_text (a->attributes, b->attributes)
+         || ((is (a, S_IFCHR) || is (a, S_IFBLK)) && a->size != b->size);
+}
+
+static void
+compare_one (Walk *walk, Node **nodes)
+{
+  const char *content = NULL;
+
+  for (int side = 0; side < SIDES; side++)
+    if (is (nodes[side], S_IFREG) && nodes[side]->size > 0)
+      walk->trees[side]->map (walk->trees[side], nodes[side]);
+  if (is (nodes[BEFORE], S_IFREG) && is (nodes[AFTER], S_IFREG))
+    {
+      if (nodes[AFTER]->size < nodes[BEFORE]->size || !still_begins_so (walk, nodes))
+        content = "content";
+      else if (nodes[AFTER]->size > nodes[BEFORE]->size)
+        content = "appended";
+    }
+  if (content == NULL && !differ (nodes[BEFORE], nodes[AFTER]))
+    return;
+  for (int side = 0; side < SIDES; side++)
+    if (is (nodes[side], S_IFREG))
+      send_content (walk, side, nodes[side]);
+  send_entry (walk, nodes, content);
+}
+
+static void
+copy_one (Walk *walk, Node *node)
+{
+  Tree *tree = walk->trees[AFTER];
+
+  if (is (node, S_IFREG))
+    tree->map (tree, node);
+  send_entry (walk, (Node *[]){ NULL, node }, NULL);
+  for (size_t i = 0; i < COUNT (node->runs, Run); i++)
+    {
+      const Run *run = &ITEMS (node->runs, Run)[i];
+
+      for (uint64_t offset = run->offset; offset < run->offset + run->length; offset += PIECE)
+        {
+          size_t size = MIN (PIECE, run->offset + run->length - offset);
+
+          memcpy (walk->pieces[AFTER], &offset, sizeof offset);
+          tree_read (tree, node, offset, walk->pieces[AFTER] + sizeof offset, size);
+          walk->job->send (WALK_CHUNK, (VmctlBytes){ walk->pieces[AFTER], sizeof offset + size },
+                           walk->job->data);
+        }
+    }
+  if (node->problem != NULL)
+    send_entry (walk, (Node *[]){ NULL, node }, NULL);
+}
+
+static bool
+leads_to_first (const char *path)
+{
+  size_t length = strlen (path);
+
+  return strncmp (path, WALK_FIRST "/", length) == 0 && (WALK_FIRST "/")[length] == '/';
+}
+
+static void visit (Walk *walk, Node **nodes);
+
+/* With @first, only the child on the way to WALK_FIRST; else all others. */
+static void
+visit_children (Walk *walk, VmctlBuffer *children, bool first)
+{
+  size_t length = strlen (walk->path);
+
+  for (size_t next[SIDES] = { 0 };;)
+    {
+      Node *pair[SIDES];
+
+      for (int side = 0; side < SIDES; side++)
+        pair[side] = next[side] < COUNT (children[side], Node)
+                         ? &ITEMS (children[side], Node)[next[side]]
+                         : NULL;
+      if (pair[BEFORE] == NULL && pair[AFTER] == NULL)
+        break;
+
+      int order = pair[BEFORE] != NULL && pair[AFTER] != NULL
+                      ? strcmp (pair[BEFORE]->name, pair[AFTER]->name)
+                      : 0;
+
+      if (order != 0)
+        pair[order < 0 ? AFTER : BEFORE] = NULL;
+      snprintf (walk->path + length, sizeof walk->path - length, "/%s",
+                pair[pair[AFTER] != NULL]->name);
+
+      bool is_due = leads_to_first (walk->path) == first;
+
+      if (is_due)
+        visit (walk, pair);
+      for (int side = 0; side < SIDES; side++)
+        if (pair[side] != NULL)
+          {
+            next[side]++;
+            /* Gives back its descriptor. The next pass still needs the name. */
+            if (is_due && !first)
+              node_clear (pair[side]);
+          }
+    }
+  walk->path[length] = '\0';
+}
+
+static void
+visit (Walk *walk, Node **nodes)
+{
+  VmctlBuffer children[SIDES] = { 0 };
+
+  for (int side = 0; side < SIDES; side++)
+    if (is (nodes[side], S_IFDIR) && strlen (walk->path) >= PATH_MAX)
+      nodes[side]->problem = "its path is too long";
+    else if (is (nodes[side], S_IFDIR))
+      tree_list (walk->trees[side], nodes[side], &children[side]);
+  if (walk->job->copy != NULL)
+    copy_one (walk, nodes[AFTER]);
+  else
+    compare_one (walk, nodes);
+  if (leads_to_first (walk->path))
+    visit_children (walk, children, true);
+  visit_children (walk, children, false);
+  for (int side = 0; side < SIDES; side++)
+    tree_clear_list (&children[side]);
+}
+
+/* Copies what @rest names below @folder, whose path is the walk's. At a link or a "..", leaves in
+ * @again the path to start anew with. Gives the problem, if any. */
+static const char *
+copy_from (Walk *walk, Node *folder, const char *rest, char *again)
+{
+  size_t here = strlen (walk->path);
+
+  rest += strspn (rest, "/");
+
+  int length = (int) strcspn (rest, "/");
+
+  if (length == 0)
+    {
+      strcpy (walk->path, "/item"); /* NOLINT: it fits. */
+      visit (walk, (Node *[]){ NULL, folder });
+      return NULL;
+    }
+  if (!is (folder, S_IFDIR))
+    return "a part of the path is not a folder";
+  if (length == 1 && rest[0] == '.')
+    return copy_from (walk, folder, rest + 1, again);
+  if (length == 2 && strncmp (rest, "..", 2) == 0)
+    return snprintf (again, PATH_MAX, "%.*s/%s",
+                     here > 0 ? (int) (strrchr (walk->path, '/') - walk->path) : 0, walk->path,
+                     rest + 2)
+                   < PATH_MAX
+               ? NULL
+               : "the path is too long";
+
+  VmctlBuffer children = { 0 };
+
+  tree_list (walk->trees[AFTER], folder, &children);
+
+  const char *problem =
+      folder->problem != NULL ? folder->problem : "there is no such file or folder";
+
+  for (size_t i = 0; i < COUNT (children, Node); i++)
+    {
+      Node *child = &ITEMS (children, Node)[i];
+
+      if (strncmp (child->name, rest, (size_t) length) != 0 || child->name[length] != '\0')
+        continue;
+      if (child->target != NULL)
+        problem = snprintf (again, PATH_MAX, "%s/%s%s", child->target[0] == '/' ? "" : walk->path,
+                            child->target, rest + length)
+                          < PATH_MAX
+                      ? NULL
+                      : "the path is too long";
+      else
+        {
+          snprintf (walk->path + here, sizeof walk->path - here, "/%s", child->name);
+          problem = copy_from (walk, child, rest + length, again);
+        }
+      break;
+    }
+  tree_clear_list (&children);
+  return problem;
+}
+
+static const char *
+copy (Walk *walk)
+{
+  char again[PATH_MAX];
+
+  if (snprintf (again, sizeof again, "%s", walk->job->copy) >= PATH_MAX)
+    return "the path is too long";
+  for (int links = 0; links < MAX_LINKS; links++)
+    {
+      char path[PATH_MAX];
+
+      memcpy (path, again, sizeof path);
+      again[0] = walk->path[0] = '\0';
+
+      const char *problem = copy_from (walk, &walk->trees[AFTER]->root, path, again);
+
+      if (problem != NULL || again[0] == '\0')
+        return problem;
+    }
+  return "its links have no end";
+}
+
+void
+walk_run (const WalkJob *job, Tree *before, Tree *after)
+{
+  Walk walk = { job, { before, after }, { malloc (WALK_MAX_CONTENT), malloc (WALK_MAX_CONTENT) } };
+  vmctl_autobuffer VmctlBuffer end = { 0 };
+  const char *problem = NULL;
+
+  if (walk.pieces[BEFORE] == NULL || walk.pieces[AFTER] == NULL)
+    abort ();
+  if (job->copy != NULL)
+    problem = copy (&walk);
+  else
+    visit (&walk, (Node *[]){ &before->root, &after->root });
+  if (problem != NULL)
+    vmctl_fields_add (&end, "problem", problem);
+  job->send (WALK_END, vmctl_buffer_bytes (&end), job->data);
+  free (walk.pieces[BEFORE]);
+  free (walk.pieces[AFTER]);
+}

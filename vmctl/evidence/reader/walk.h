@@ -1,0 +1,32 @@
+/* Walks trees, and tells what it finds as a run of the control channel's frames. */
+#pragma once
+
+#include "evidence/reader/tree.h"
+
+/* A frame's id. */
+typedef enum
+{
+  WALK_BEFORE = 1, /* The old content of the entry that follows, or its beginning. */
+  WALK_AFTER,
+  /* "path", and "content" or "appended" or "problem" where that is so. For each side that has it,
+   * behind "before-" or "after-": "mode", "uid", "gid", "size", "mtime", "target", "attributes". */
+  WALK_ENTRY,
+  WALK_CHUNK, /* When copying: an offset of eight bytes, and what the last entry holds there. */
+  WALK_END,   /* With a "problem", the walk failed. */
+} WalkRecord;
+
+#define WALK_MAX_CONTENT (32u << 20)
+/* This folder's changes come first, since they say which files packages brought. */
+#define WALK_FIRST "/var/lib/dpkg"
+
+typedef struct
+{
+  const char *copy;         /* Send this path of the session's disk, instead of comparing. */
+  bool patch;               /* Send small text files whole. */
+  const char *const *whole; /* Patterns for fnmatch(), of files to send whole in any case. */
+  VmctlBytes written;
+  void (*send) (WalkRecord record, VmctlBytes payload, void *data);
+  void *data;
+} WalkJob;
+
+void walk_run (const WalkJob *job, Tree *before, Tree *after);

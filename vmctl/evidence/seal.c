@@ -1,0 +1,205 @@
+/* Seals a session's evidence, and checks it later. */
+#include "evidence/seal.h"
+
+#include "base/crypto.h"
+#include "base/error.h"
+#include "base/files.h"
+#include "base/json.h"
+#include "base/program.h"
+#include "evidence/cast.h"
+
+#define KEPT_DIGEST "disk.sha256"
+#define DIGEST_LENGTH 64
+
+static char *
+digest_in (const char *dir, const char *name, GError **error)
+{
+  g_autofree char *path = vmctl_path (dir, name);
+
+  return vmctl_digest_file (path, error);
+}
+
+static char *
+kept_digest (VmctlLayer *layer, GError **error)
+{
+  g_autofree char *path = vmctl_layer_file (layer, KEPT_DIGEST);
+  g_autoptr (GString) kept = vmctl_read_file (path, DIGEST_LENGTH, NULL);
+
+  if (kept != NULL && kept->len == DIGEST_LENGTH)
+    return g_strdup (kept->str);
+
+  char *digest = digest_in (layer->dir, VMCTL_LAYER_DISK, error);
+
+  if (digest != NULL)
+    vmctl_write_file (path, digest, -1, NULL);
+  return digest;
+}
+
+JsonObject *
+vmctl_seal_describe_image (VmctlLayer *layer, GError **error)
+{
+  g_autoptr (JsonObject) image = json_object_new ();
+
+  json_object_set_array_member (image, "layers", json_array_new ());
+  json_object_set_array_member (image, "digests", json_array_new ());
+  for (; layer != NULL; layer = layer->parent)
+    {
+      g_autofree char *digest = kept_digest (layer, error);
+
+      if (digest == NULL)
+        return NULL;
+      json_array_add_string_element (vmctl_json_array (image, "layers"), layer->id);
+      json_array_add_string_element (vmctl_json_array (image, "digests"), digest);
+    }
+  return g_steal_pointer (&image);
+}
+
+JsonObject *
+vmctl_seal_measure (const char *dir, const char *project_digest)
+{
+  g_autofree char *disk = digest_in (dir, VMCTL_LAYER_DISK, NULL);
+  g_autofree char *recording = digest_in (dir, VMCTL_SESSION_RECORDING, NULL);
+  JsonObject *seal = vmctl_json_new ("disk", disk);
+
+  json_object_set_string_member (seal, "project", project_digest);
+  json_object_set_string_member (seal, "recording", recording);
+  return seal;
+}
+
+/* Keeps the first entry of each type, and the last of all as "". */
+static void
+keep_entry (JsonObject *entry, gpointer entries)
+{
+  const char *type = vmctl_json_string (entry, "type");
+
+  if (type != NULL && !json_object_has_member (entries, type))
+    json_object_set_object_member (entries, type, json_object_ref (entry));
+  json_object_set_object_member (entries, "", json_object_ref (entry));
+}
+
+static void
+add_check (JsonObject *result, const char *name, gboolean ok, const char *if_so, const char *if_not)
+{
+  JsonObject *check = vmctl_json_new ("name", name);
+
+  json_object_set_boolean_member (check, "ok", ok);
+  json_object_set_string_member (check, "detail", ok ? if_so : if_not);
+  json_array_add_object_element (vmctl_json_array (result, "checks"), check);
+  if (!ok)
+    json_object_set_boolean_member (result, "ok", FALSE);
+}
+
+static gboolean
+agree (JsonObject *one, JsonObject *other, const char *const *keys)
+{
+  for (; one != NULL && *keys != NULL; keys++)
+    {
+      JsonNode *a = json_object_get_member (one, *keys);
+      JsonNode *b = json_object_get_member (other, *keys);
+
+      if (a == NULL || b == NULL ? a != b : !json_node_equal (a, b))
+        return FALSE;
+    }
+  return one != NULL;
+}
+
+/* By the disks themselves, and not by the digests that are kept beside them. */
+static gboolean
+image_is_intact (VmctlLayer *layer, JsonObject *logged)
+{
+  g_auto (GStrv) digests = vmctl_json_dup_strv (logged, "digests");
+  g_auto (GStrv) ids = vmctl_json_dup_strv (logged, "layers");
+  guint i = 0;
+
+  for (; layer != NULL; layer = layer->parent, i++)
+    {
+      g_autofree char *digest = digest_in (layer->dir, VMCTL_LAYER_DISK, NULL);
+
+      if (digest == NULL || g_strcmp0 (digest, digests[i]) != 0
+          || g_strcmp0 (layer->id, ids[i]) != 0)
+        return FALSE;
+    }
+  return i > 0 && digests[i] == NULL;
+}
+
+static void
+check_sealed (JsonObject *result, const VmctlSealed *sealed, JsonObject *entries)
+{
+  JsonObject *seal = vmctl_json_object (entries, "seal");
+
+  add_check (
+      result, "record",
+      g_strcmp0 (vmctl_json_string (sealed->record, "digest"), vmctl_json_string (result, "digest"))
+              == 0
+          && agree (vmctl_json_object (entries, "start"), sealed->record,
+                    VMCTL_ARGV ("id", "name", "agent", "project", "share", "command", "layer",
+                                "accelerator", "started"))
+          && agree (vmctl_json_object (entries, "end"), sealed->record,
+                    VMCTL_ARGV ("reason", "exit_code", "disk_clean")),
+      "the session's record agrees with the log",
+      "the session's record and the log disagree: one of them was edited");
+  add_check (result, "disk",
+             vmctl_json_string (seal, "disk") != NULL
+                 && agree (seal, sealed->measured, VMCTL_ARGV ("disk")),
+             "the session's disk is as it was sealed",
+             "the session's disk has changed, or is missing");
+  add_check (result, "project", agree (seal, sealed->measured, VMCTL_ARGV ("project")),
+             vmctl_json_string (seal, "project") != NULL
+                 ? "the kept project changes are as they were sealed"
+                 : "no project changes were kept",
+             "the kept project changes have changed, or are missing");
+  add_check (result, "recording", agree (seal, sealed->measured, VMCTL_ARGV ("recording")),
+             vmctl_json_string (seal, "recording") != NULL ? "the recording is as it was sealed"
+                                                           : "nothing was recorded",
+             "the recording has changed, or is missing");
+  add_check (result, "image", image_is_intact (sealed->image, vmctl_json_object (entries, "image")),
+             "the clean disk is the one that the session started from",
+             "the clean disk has changed, or is missing");
+}
+
+JsonObject *
+vmctl_seal_verify (const VmctlSealed *sealed, GError **error)
+{
+  g_autoptr (JsonObject) entries = json_object_new ();
+  g_auto (VmctlLogChain) chain = { 0 };
+
+  if (sealed->digest != NULL
+      && (strlen (sealed->digest) != DIGEST_LENGTH
+          || strspn (sealed->digest, "0123456789abcdefABCDEF") != DIGEST_LENGTH))
+    return vmctl_fail_null (error, INVALID_ARGUMENT,
+                            "'%s' is not a digest\nGive all %d hexadecimal digits that the "
+                            "session's closing summary printed.",
+                            sealed->digest, DIGEST_LENGTH);
+  if (!vmctl_log_walk (sealed->log, keep_entry, entries, &chain, error))
+    return NULL;
+
+  JsonObject *result = json_object_new ();
+  JsonObject *seal = vmctl_json_object (entries, "seal");
+  g_autofree char *whole = g_strdup_printf (
+      "each of its %" G_GUINT64_FORMAT " entries follows the one before", chain.lines);
+  g_autofree char *broken = g_strdup_printf (
+      "line %" G_GUINT64_FORMAT
+      " does not follow the one before: the log was edited, cut or reordered there",
+      chain.first_broken);
+
+  json_object_set_boolean_member (result, "ok", TRUE);
+  json_object_set_string_member (result, "digest", chain.digest);
+  json_object_set_array_member (result, "checks", json_array_new ());
+  add_check (result, "log", chain.first_broken == 0, whole, broken);
+  add_check (result, "seal", seal != NULL && seal == vmctl_json_object (entries, ""),
+             "the log ends with its seal",
+             seal != NULL ? "entries follow the seal"
+             : vmctl_json_string (sealed->record, "digest") != NULL
+                 ? "the log has no seal: its end was cut off"
+                 : "the log has no seal: vmctl was killed before the session's end, or the end was "
+                   "cut off");
+  if (seal != NULL)
+    check_sealed (result, sealed, entries);
+  if (sealed->digest != NULL)
+    add_check (
+        result, "digest",
+        chain.digest != NULL && g_ascii_strcasecmp (sealed->digest, chain.digest) == 0,
+        "it is the digest that you gave",
+        "it is not the digest that you gave: the log was rewritten, or is another session's");
+  return result;
+}

@@ -1,0 +1,25 @@
+/* Seals a session's evidence with digests in the last line of its log, and checks them later. */
+#pragma once
+
+#include "base/layer.h"
+#include "base/log.h"
+
+/* For the log's "image" entry: {"layers": [ID...], "digests": [HEX...]}, from @layer down. Each
+ * digest is worked out once, and kept beside its disk. */
+JsonObject *vmctl_seal_describe_image (VmctlLayer *layer, GError **error);
+
+/* The digests of the "disk" and the "recording" in a session's @dir, and the given one of its
+ * "project". Null for each that there is none of. */
+JsonObject *vmctl_seal_measure (const char *dir, const char *project_digest);
+
+typedef struct
+{
+  const char *log;
+  JsonObject *record;
+  JsonObject *measured; /* By vmctl_seal_measure(), now. */
+  VmctlLayer *image;    /* NULL if it is missing. */
+  const char *digest;   /* What the user noted at the session's end, or NULL. */
+} VmctlSealed;
+
+/* {"ok", "digest", "checks": [{"name", "ok", "detail"}]}. A check that doesn't hold is no error. */
+JsonObject *vmctl_seal_verify (const VmctlSealed *sealed, GError **error);

@@ -1,0 +1,215 @@
+/* Writes and unpacks exports, with tar in a jail. An export may come from anyone. */
+#include "session/archive.h"
+
+#include "base/error.h"
+#include "base/fd.h"
+#include "base/files.h"
+#include "base/jail.h"
+#include "base/json.h"
+#include "base/lock.h"
+#include "base/program.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "session/record.h"
+
+#include <fcntl.h>
+#include <glib/gstdio.h>
+
+#define LEAST_FREE VMCTL_GIB
+
+/* Not a snapshot's memory, which no reader needs. The kernel is for the guestfs engine. */
+#define LAYER_FILES "layer.json", VMCTL_LAYER_DISK, "kernel"
+
+static VmctlJail *
+new_tar_jail (const char *label, GError **error)
+{
+  g_autofree char *zstd = vmctl_find_program ("zstd", "zstd", error);
+  VmctlJail *jail = zstd != NULL ? vmctl_jail_new (label) : NULL;
+
+  if (jail != NULL)
+    vmctl_jail_add (jail, "--setenv", "PATH", "/usr/bin:/bin", "--setenv", "ZSTD_NBTHREADS", "0",
+                    NULL);
+  return jail;
+}
+
+static gboolean
+pack (VmctlEvidence *evidence, int output, GCancellable *cancellable, GError **error)
+{
+  g_autoptr (VmctlJail) jail = new_tar_jail ("packing the export", error);
+  g_autofree char *session =
+      vmctl_path ("/export/sessions", vmctl_json_string (evidence->record, "id"));
+  g_autofree char *exclude_lock =
+      g_strconcat ("--exclude=", session + strlen ("/export/"), "/lock", NULL);
+
+  if (jail == NULL)
+    return FALSE;
+  vmctl_jail_add (jail, "--ro-bind", evidence->dir, session, "--dir", "/export/layers", NULL);
+  for (VmctlLayer *layer = evidence->image; layer != NULL; layer = layer->parent)
+    for (const char *const *name = VMCTL_ARGV (LAYER_FILES); *name != NULL; name++)
+      {
+        g_autofree char *file = vmctl_layer_file (layer, *name);
+        g_autofree char *inside = vmctl_path ("/export/layers", layer->id, *name);
+
+        vmctl_jail_add (jail, "--ro-bind-try", file, inside, NULL);
+      }
+  vmctl_jail_set_stdout (jail, output);
+  return vmctl_jail_start (jail,
+                           VMCTL_ARGV ("/bin/tar", "-c", "--zstd", "--sparse", "--numeric-owner",
+                                       exclude_lock, "-C", "/export", "sessions", "layers"),
+                           error)
+         && vmctl_jail_wait (jail, VMCTL_NO_DEADLINE, cancellable, error);
+}
+
+gboolean
+vmctl_archive_write (VmctlEvidence *evidence, const char *path, GCancellable *cancellable,
+                     GError **error)
+{
+  GStatBuf status;
+
+  if (!vmctl_evidence_check_ended (evidence, "be exported", error))
+    return FALSE;
+  if (g_stat (path, &status) == 0 && !S_ISREG (status.st_mode))
+    return vmctl_fail (error, INVALID_ARGUMENT,
+                       "%s is not a file\nName the file to write, such as session.tar.zst.", path);
+
+  g_autofree char *unfinished = g_strconcat (path, ".XXXXXX", NULL);
+  vmctl_autofd int output = g_mkstemp_full (unfinished, O_WRONLY | O_CLOEXEC, 0600);
+
+  if (output < 0)
+    return vmctl_fail_errno (error, "can't write %s", path);
+  vmctl_step (&evidence->store->progress, "Packing the session and the disks below it");
+
+  gboolean written = pack (evidence, output, cancellable, error)
+                     && ((fsync (output) == 0 && g_rename (unfinished, path) == 0)
+                         || vmctl_fail_errno (error, "can't write %s", path));
+
+  vmctl_step_done (&evidence->store->progress);
+  if (!written)
+    g_unlink (unfinished);
+  return written;
+}
+
+/* Those that a killed vmctl left. */
+static void
+remove_abandoned (const char *parent)
+{
+  g_auto (GStrv) names = vmctl_list_dir (parent, "");
+
+  for (GStrv name = names; *name != NULL; name++)
+    {
+      g_autofree char *dir = vmctl_path (parent, *name);
+      vmctl_autofd int lock = vmctl_lock_dir (dir, 0, NULL, NULL);
+
+      if (lock >= 0)
+        vmctl_remove_tree (dir, NULL);
+    }
+}
+
+static gboolean
+extract (int input, const char *dir, GCancellable *cancellable, GError **error)
+{
+  g_autoptr (VmctlJail) jail = new_tar_jail ("unpacking it", error);
+
+  if (jail == NULL)
+    return FALSE;
+  vmctl_jail_add (jail, "--bind", dir, "/export", NULL);
+  vmctl_jail_set_stdin (jail, input);
+  if (!vmctl_jail_start (
+          jail, VMCTL_ARGV ("/bin/tar", "-x", "--zstd", "-C", "/export", "sessions", "layers"),
+          error))
+    return FALSE;
+  /* A small file can unpack to any size. */
+  while (!vmctl_wait_readable (vmctl_jail_get_exit_fd (jail),
+                               g_get_monotonic_time () + G_USEC_PER_SEC / 4, cancellable, NULL)
+         && !g_cancellable_is_cancelled (cancellable))
+    if (vmctl_free_space (dir) < LEAST_FREE)
+      return vmctl_fail (error, NO_SPACE, "there is not enough space to unpack it in %s", dir);
+  return vmctl_jail_wait (jail, VMCTL_NO_DEADLINE, cancellable, error);
+}
+
+static gboolean
+is_plain (const char *path, gboolean may_be_file, gboolean may_be_folder)
+{
+  GStatBuf status;
+
+  return g_lstat (path, &status) == 0
+         && ((may_be_file && S_ISREG (status.st_mode))
+             || (may_be_folder && S_ISDIR (status.st_mode)));
+}
+
+/* A link would have the host read or bind one of the user's own files, and a ready-made appliance
+ * would choose the findings. Gives the names in @kind, or NULL. */
+static GStrv
+check_folders (const char *data, const char *kind)
+{
+  g_autofree char *top = vmctl_path (data, kind);
+  g_auto (GStrv) ids = is_plain (top, FALSE, TRUE) ? vmctl_list_dir (top, "") : NULL;
+  gboolean is_session = g_str_equal (kind, "sessions");
+
+  for (GStrv id = ids; id != NULL && *id != NULL; id++)
+    {
+      g_autofree char *dir = vmctl_path (top, *id);
+      g_autoptr (GDir) entries = is_plain (dir, FALSE, TRUE) && vmctl_check_name (kind, *id, NULL)
+                                     ? g_dir_open (dir, 0, NULL)
+                                     : NULL;
+
+      if (entries == NULL)
+        return NULL;
+      for (const char *name = NULL; (name = g_dir_read_name (entries)) != NULL;)
+        {
+          g_autofree char *path = vmctl_path (dir, name);
+
+          if (!is_plain (path, is_session || g_strv_contains (VMCTL_ARGV (LAYER_FILES), name),
+                         is_session))
+            return NULL;
+        }
+    }
+  return g_steal_pointer (&ids);
+}
+
+static JsonObject *
+load_unpacked (VmctlStore *store, GError **error)
+{
+  g_auto (GStrv) sessions = check_folders (store->data, "sessions");
+  g_auto (GStrv) layers = check_folders (store->data, "layers");
+
+  if (sessions == NULL || layers == NULL || g_strv_length (sessions) != 1)
+    return vmctl_fail_null (error, INVALID_DATA,
+                            "it holds something that vmctl never puts in an export");
+
+  g_autoptr (JsonObject) record = vmctl_session_load (store, sessions[0], error);
+
+  if (record == NULL)
+    return NULL;
+  if (vmctl_json_string (record, "name") == NULL
+      || !vmctl_check_name ("session", vmctl_json_string (record, "name"), NULL))
+    return vmctl_fail_null (error, INVALID_DATA, "its session's record is damaged");
+  json_object_set_boolean_member (record, "exported", TRUE);
+  return g_steal_pointer (&record);
+}
+
+JsonObject *
+vmctl_archive_unpack (VmctlStore *store, const char *path, int *lock, GCancellable *cancellable,
+                      GError **error)
+{
+  vmctl_autofd int input = open (path, O_RDONLY | O_CLOEXEC);
+  g_autofree char *parent = vmctl_path (store->cache, "exports");
+  g_autofree char *name = NULL;
+
+  if (input < 0)
+    return vmctl_fail_errno_null (error, "can't read %s", path);
+  remove_abandoned (parent);
+  if ((*lock = vmctl_lock_new_dir (parent, 0, &name, error)) < 0)
+    return NULL;
+  g_free (store->data);
+  store->data = vmctl_path (parent, name);
+
+  JsonObject *record =
+      extract (input, store->data, cancellable, error) ? load_unpacked (store, error) : NULL;
+
+  if (record != NULL)
+    return record;
+  g_prefix_error (error, "can't read the export %s: ", path);
+  vmctl_error_append (error, "`vmctl session export` writes one.");
+  return NULL;
+}

@@ -1,0 +1,244 @@
+/* Puts a session's record, log, disk and project changes before those who judge them. */
+#include "session/evidence.h"
+
+#include "base/error.h"
+#include "base/fd.h"
+#include "base/files.h"
+#include "base/json.h"
+#include "evidence/activity.h"
+#include "evidence/cast.h"
+#include "evidence/disk.h"
+#include "evidence/report.h"
+#include "evidence/seal.h"
+#include "session/archive.h"
+#include "session/record.h"
+#include "vm/accelerator.h"
+
+#define DIGEST_LENGTH 64
+#define GUEST_HOME "/home/agent"
+
+VmctlEvidence *
+vmctl_evidence_open (VmctlStore *store, const char *reference, GCancellable *cancellable,
+                     GError **error)
+{
+  g_autoptr (VmctlEvidence) evidence = g_new0 (VmctlEvidence, 1);
+  g_autoptr (GError) failure = NULL;
+
+  *evidence = (VmctlEvidence){ g_memdup2 (store, sizeof *store),
+                               vmctl_session_find (store, reference, &failure), .unpacked = -1 };
+  evidence->store->data = g_strdup (store->data);
+  if (evidence->record == NULL
+      && (strchr (reference, '/') != NULL || g_file_test (reference, G_FILE_TEST_IS_REGULAR)))
+    evidence->record =
+        vmctl_archive_unpack (evidence->store, reference, &evidence->unpacked, cancellable, error);
+  else if (evidence->record == NULL)
+    g_propagate_error (error, g_steal_pointer (&failure));
+  if (evidence->record == NULL
+      || !vmctl_layer_open_if_present (
+          evidence->store, vmctl_json_string (evidence->record, "layer"), &evidence->image, error))
+    return NULL;
+  evidence->dir = vmctl_session_dir (evidence->store, vmctl_json_string (evidence->record, "id"));
+  return g_steal_pointer (&evidence);
+}
+
+void
+vmctl_evidence_free (VmctlEvidence *evidence)
+{
+  g_clear_pointer (&evidence->image, vmctl_layer_free);
+  if (evidence->unpacked >= 0)
+    vmctl_remove_tree (evidence->store->data, NULL);
+  vmctl_close (&evidence->unpacked);
+  g_clear_pointer (&evidence->record, json_object_unref);
+  g_free (evidence->store->data);
+  g_free (evidence->store);
+  g_free (evidence->dir);
+  g_free (evidence);
+}
+
+gboolean
+vmctl_evidence_check_ended (VmctlEvidence *evidence, const char *purpose, GError **error)
+{
+  const char *name = vmctl_json_string (evidence->record, "name");
+
+  return !vmctl_session_is_running (evidence->record)
+         || vmctl_fail (error, BUSY,
+                        "session %s is running, and must be at rest to %s\nEnd it first: vmctl "
+                        "session stop %s",
+                        name, purpose, name);
+}
+
+static JsonObject *
+read_activity (VmctlEvidence *evidence, GError **error)
+{
+  g_autofree char *log = vmctl_path (evidence->dir, VMCTL_SESSION_LOG);
+
+  return vmctl_activity_read (log, error);
+}
+
+static gboolean
+find_disk (VmctlEvidence *evidence, VmctlDisk *disk, GError **error)
+{
+  *disk = (VmctlDisk){ evidence->store, evidence->image, evidence->dir,
+                       .kvm = g_strcmp0 (vmctl_accelerator_peek (evidence->store), "kvm") == 0 };
+  return vmctl_evidence_check_ended (evidence, "have its disk read", error)
+         && (evidence->image != NULL
+             || vmctl_fail (error, NOT_FOUND,
+                            "can't read the session's disk: the clean disk below it is "
+                            "missing\nRestore the store's layers/ folder from a backup."));
+}
+
+static void
+add_notes (JsonObject *summary, JsonObject *record)
+{
+  g_autoptr (GPtrArray) notes = g_ptr_array_new_null_terminated (1, g_free, TRUE);
+
+  if (!vmctl_json_bool (record, "disk_clean"))
+    g_ptr_array_add (
+        notes, g_strdup ("The session did not end cleanly, so its last writes may be missing."));
+  if (vmctl_json_string (summary, "unclean") != NULL)
+    g_ptr_array_add (notes, g_strdup_printf ("libguestfs read the file system, since %s.",
+                                             vmctl_json_string (summary, "unclean")));
+  if (vmctl_json_int (summary, "omitted") > 0)
+    g_ptr_array_add (notes,
+                     g_strdup_printf ("There are too many changes to list: %" G_GINT64_FORMAT
+                                      " are only counted. Flagged ones have room of their own.",
+                                      vmctl_json_int (summary, "omitted")));
+  if (vmctl_json_int (summary, "unowned_blocks") > 0)
+    g_ptr_array_add (
+        notes,
+        g_strdup_printf (
+            "Written blocks that no file owns, as deleted files leave them: %" G_GINT64_FORMAT ".",
+            vmctl_json_int (summary, "unowned_blocks")));
+  vmctl_json_set_strv (summary, "notes", (const char *const *) notes->pdata);
+}
+
+static gboolean
+diff_disk (VmctlEvidence *evidence, JsonObject *activity, const char *engine, gboolean patch,
+           JsonObject *result, GCancellable *cancellable, GError **error)
+{
+  g_autoptr (JsonObject) setup = json_object_new ();
+  VmctlDisk disk;
+
+  if (!find_disk (evidence, &disk, error))
+    return FALSE;
+  json_object_set_member (setup, "files", json_object_dup_member (activity, "files"));
+  disk.setup = setup;
+  disk.engine = engine;
+  if (!vmctl_disk_diff (&disk, patch, result, cancellable, error))
+    return FALSE;
+  add_notes (vmctl_json_object (result, "disk_summary"), evidence->record);
+  json_object_set_member (result, "flags", json_object_dup_member (activity, "flags"));
+  return TRUE;
+}
+
+gboolean
+vmctl_evidence_diff_disk (VmctlEvidence *evidence, const char *engine, gboolean patch,
+                          JsonObject *result, GCancellable *cancellable, GError **error)
+{
+  g_autoptr (JsonObject) activity = read_activity (evidence, error);
+
+  return activity != NULL
+         && diff_disk (evidence, activity, engine, patch, result, cancellable, error);
+}
+
+gboolean
+vmctl_evidence_fetch (VmctlEvidence *evidence, const char *guest_path, const char *stage,
+                      GCancellable *cancellable, GError **error)
+{
+  g_autofree char *project = vmctl_json_dup_bytes (evidence->record, "project");
+  g_autofree char *path =
+      *guest_path == '/'
+          ? g_strdup (guest_path)
+          : vmctl_path (project != NULL && *project == '/' ? project : GUEST_HOME, guest_path);
+  g_autofree char *plain = g_canonicalize_filename (path, "/");
+  VmctlDisk disk;
+
+  if (!find_disk (evidence, &disk, error))
+    return FALSE;
+  if (!vmctl_json_bool (evidence->record, "disk_clean"))
+    vmctl_notice (&evidence->store->progress,
+                  "the session did not end cleanly, so its last writes may be missing");
+  if (project != NULL && g_str_has_prefix (plain, project)
+      && strchr ("/", plain[strlen (project)]) != NULL)
+    return vmctl_fail (error, NOT_FOUND,
+                       "can't copy %s: the project is not on the session's disk\n`vmctl session "
+                       "diff --patch` shows what the session changed there.",
+                       plain);
+  return vmctl_disk_copy (&disk, path, stage, cancellable, error);
+}
+
+JsonObject *
+vmctl_session_measure (const char *dir)
+{
+  g_autofree char *project = NULL; /*PROJECT-DIGEST*/
+
+  return vmctl_seal_measure (dir, project);
+}
+
+JsonObject *
+vmctl_evidence_verify (VmctlEvidence *evidence, const char *digest, GError **error)
+{
+  if (digest != NULL
+      && (strlen (digest) != DIGEST_LENGTH
+          || strspn (digest, G_CSET_DIGITS "abcdefABCDEF") != DIGEST_LENGTH))
+    return vmctl_fail_null (error, INVALID_ARGUMENT,
+                            "'%s' is not a digest\nGive all 64 hexadecimal digits that were "
+                            "printed when the session ended.",
+                            digest);
+  if (!vmctl_evidence_check_ended (evidence, "be verified", error))
+    return NULL;
+
+  g_autofree char *log = vmctl_path (evidence->dir, VMCTL_SESSION_LOG);
+  g_autoptr (JsonObject) measured = vmctl_session_measure (evidence->dir);
+
+  return vmctl_seal_verify (
+      &(VmctlSealed){ log, evidence->record, measured, evidence->image, digest }, error);
+}
+
+/* A part that can't be read is itself a finding, and no reason to withhold the rest. */
+static void
+note_problem (GStrvBuilder *problems, GError **failure)
+{
+  g_autofree char *line = g_strndup ((*failure)->message, strcspn ((*failure)->message, "\n"));
+
+  g_strv_builder_add (problems, line);
+  g_clear_error (failure);
+}
+
+char *
+vmctl_evidence_report (VmctlEvidence *evidence, GCancellable *cancellable, GError **error)
+{
+  g_autoptr (JsonObject) verified = vmctl_evidence_check_ended (evidence, "be reported on", error)
+                                        ? vmctl_evidence_verify (evidence, NULL, error)
+                                        : NULL;
+  g_autoptr (JsonObject) activity = verified != NULL ? read_activity (evidence, error) : NULL;
+  g_autoptr (JsonObject) diff = json_object_new ();
+  g_autoptr (GStrvBuilder) builder = g_strv_builder_new ();
+  g_autoptr (GError) failure = NULL;
+
+  if (activity == NULL)
+    return NULL;
+  /*PROJECT-DIFF*/
+  if (!diff_disk (evidence, activity, NULL, TRUE, diff, cancellable, &failure))
+    note_problem (builder, &failure);
+  if (g_cancellable_set_error_if_cancelled (cancellable, error))
+    return NULL;
+
+  g_auto (GStrv) problems = g_strv_builder_end (builder);
+
+  return vmctl_report_render (
+      &(VmctlReport){ evidence->record, diff, activity, verified, problems }, error);
+}
+
+gboolean
+vmctl_evidence_replay (VmctlEvidence *evidence, VmctlReplayFunc func, gpointer data, GError **error)
+{
+  g_autofree char *path = vmctl_path (evidence->dir, VMCTL_SESSION_RECORDING);
+
+  if (!g_file_test (path, G_FILE_TEST_EXISTS))
+    return vmctl_fail (error, NOT_FOUND,
+                       "session %s has no recording\nIt was started with --no-record, or ended "
+                       "before its command began.",
+                       vmctl_json_string (evidence->record, "name"));
+  return vmctl_cast_read (path, func, data, error);
+}

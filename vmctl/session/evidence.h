@@ -1,0 +1,42 @@
+/* What an ended session has left, whether it is in the store or in an export. */
+#pragma once
+
+#include "base/layer.h"
+#include "vmctl/evidence-types.h"
+
+typedef struct
+{
+  VmctlStore *store;  /* For an export, a temporary one with the user's configuration. */
+  JsonObject *record; /* With "exported", its "project" is a path on some other machine. */
+  char *dir;
+  VmctlLayer *image; /* NULL if it is missing. */
+  int unpacked;      /* The lock of the temporary store, or -1. */
+} VmctlEvidence;
+
+/* @reference is as for vmctl_session_find(), or the path of an export. */
+VmctlEvidence *vmctl_evidence_open (VmctlStore *store, const char *reference,
+                                    GCancellable *cancellable, GError **error);
+void vmctl_evidence_free (VmctlEvidence *evidence);
+
+/* Fails with BUSY while the session runs, as all that follow do. @purpose completes "to". */
+gboolean vmctl_evidence_check_ended (VmctlEvidence *evidence, const char *purpose, GError **error);
+
+/* Sets "disk", "packages", "disk_summary" and the session's own "flags" in @result. @engine may be
+ * NULL. */
+gboolean vmctl_evidence_diff_disk (VmctlEvidence *evidence, const char *engine, gboolean patch,
+                                   JsonObject *result, GCancellable *cancellable, GError **error);
+/* Copies @guest_path from the disk to "item" in the empty folder @stage. */
+gboolean vmctl_evidence_fetch (VmctlEvidence *evidence, const char *guest_path, const char *stage,
+                               GCancellable *cancellable, GError **error);
+/* @digest may be NULL. */
+JsonObject *vmctl_evidence_verify (VmctlEvidence *evidence, const char *digest, GError **error);
+char *vmctl_evidence_report (VmctlEvidence *evidence, GCancellable *cancellable, GError **error);
+
+/* This one also works while the session runs. */
+gboolean vmctl_evidence_replay (VmctlEvidence *evidence, VmctlReplayFunc func, gpointer data,
+                                GError **error);
+
+/* What the seal of the session in @dir holds. */
+JsonObject *vmctl_session_measure (const char *dir);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (VmctlEvidence, vmctl_evidence_free)

@@ -1,0 +1,20 @@
+/* What makes a session's log evidence: the image's digests, the guest's feed of programs, the
+ * recording, and the seal. */
+#pragma once
+
+#include "base/log.h"
+#include "machine/machine.h"
+
+typedef struct Audit Audit;
+
+/* Before the first command. Lasts as long as the process. */
+Audit *audit_start (VmctlLog *log, const char *dir, VmctlLayer *snapshot, VmctlMachine *machine,
+                    GError **error);
+/* Records the output of @process, which @request has just started, unless that says not to. */
+gboolean audit_record (Audit *audit, guint32 process, JsonObject *request, GError **error);
+void audit_resize (Audit *audit, guint32 process, guint rows, guint columns);
+
+/* Takes in the rest of the feed, while the guest still runs. @audit may be NULL. */
+void audit_stop (Audit *audit, const char *reason);
+/* Once nothing writes in @dir any more: ends the log, and sets the "digest" of @record. */
+void audit_seal (VmctlLog *log, const char *dir, JsonObject *record);
