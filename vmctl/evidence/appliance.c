@@ -48,6 +48,41 @@ find_version (const char *kernel, const char *modules, GError **error)
   return vmctl_fail_null (error, NOT_FOUND, "the template has no modules for its kernel");
 }
 
+/* supermin needs a /lib/modules. Where the host has none, nothing can be mounted there until the
+ * folder above is rebuilt from its entries. */
+static void
+add_modules (VmctlJail *jail, const char *modules)
+{
+  g_autoptr (GDir) entries = g_file_test ("/usr/lib/modules", G_FILE_TEST_IS_DIR)
+                                 ? NULL
+                                 : g_dir_open ("/usr/lib", 0, NULL);
+
+  if (entries != NULL)
+    vmctl_jail_add (jail, "--perms", "0755", "--tmpfs", "/usr/lib", NULL);
+  for (const char *name = NULL; entries != NULL && (name = g_dir_read_name (entries)) != NULL;)
+    {
+      g_autofree char *path = vmctl_path ("/usr/lib", name);
+      g_autofree char *target = g_file_read_link (path, NULL);
+
+      vmctl_jail_add (jail, target != NULL ? "--symlink" : "--ro-bind",
+                      target != NULL ? target : path, path, NULL);
+    }
+  vmctl_jail_add (jail, "--ro-bind", modules, "/usr/lib/modules", NULL);
+}
+
+/* In a jail root's files seem to be someone else's. Copied like that, a set-id program would give
+ * up root in the appliance. */
+static void
+drop_set_id (VmctlJail *jail, const char *path)
+{
+  g_autoptr (GString) program = vmctl_read_file (path, G_MAXINT, NULL);
+
+  if (program == NULL)
+    return;
+  vmctl_jail_add (jail, "--perms", "0755", NULL);
+  vmctl_jail_add_file (jail, path, program->str, (gssize) program->len);
+}
+
 static gboolean
 build (VmctlLayer *template, const char *dir, const char *modules, GCancellable *cancellable,
        GError **error)
@@ -60,11 +95,15 @@ build (VmctlLayer *template, const char *dir, const char *modules, GCancellable 
     return FALSE;
 
   g_autoptr (VmctlJail) jail = vmctl_jail_new ("building libguestfs's appliance");
-  g_autofree char *own_modules = vmctl_path ("/modules", version);
+  g_autofree char *own_modules = vmctl_path ("/lib/modules", version);
+
+  add_modules (jail, modules);
+  drop_set_id (jail, "/usr/bin/mount");
+  drop_set_id (jail, "/usr/bin/umount");
 
   vmctl_jail_add (jail, "--ro-bind", "/etc", "/etc", "--ro-bind", "/var/lib/dpkg", "/var/lib/dpkg",
-                  "--tmpfs", "/tmp", "--bind", dir, "/appliance", "--ro-bind", modules, "/modules",
-                  "--ro-bind", kernel, "/kernel", NULL);
+                  "--tmpfs", "/tmp", "--dir", "/sys", "--dir", "/run", "--symlink", "/tmp",
+                  "/var/tmp", "--bind", dir, "/appliance", "--ro-bind", kernel, "/kernel", NULL);
   vmctl_jail_add (jail, "--setenv", "PATH", "/usr/sbin:/usr/bin", "--setenv", "SUPERMIN_KERNEL",
                   "/kernel", "--setenv", "SUPERMIN_KERNEL_VERSION", version, "--setenv",
                   "SUPERMIN_MODULES", own_modules, NULL);

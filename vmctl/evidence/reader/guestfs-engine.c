@@ -9,6 +9,7 @@
 #include <guestfs.h>
 
 #define APPLIANCE_MIB 1024
+#define CONSOLE_TAIL 2000
 #define SCRATCH "/tmp/scratch"
 #define SCRATCH_SIZE (G_GINT64_CONSTANT (4) << 30)
 #define WRITTEN "/tmp/written"
@@ -131,7 +132,8 @@ run_probe (guestfs_h *appliance, const WalkJob *job, const char *mark)
   g_strv_builder_addv (builder, (const char **) job->whole);
   require (appliance,
            guestfs_upload (appliance, READER_PROBE, READER_PROBE) == 0
-               && guestfs_chmod (appliance, 0755, READER_PROBE) == 0,
+               && guestfs_chmod (appliance, 0755, READER_PROBE) == 0
+               && guestfs_mkdir (appliance, "/dev") == 0,
            "the appliance failed");
 
   g_auto (GStrv) argv = g_strv_builder_end (builder);
@@ -166,6 +168,31 @@ pass_on_records (const WalkJob *job)
     }
 }
 
+static void
+keep_console (guestfs_h *appliance, void *console, uint64_t event, int handle, int flags,
+              const char *text, size_t size, const uint64_t *numbers, size_t count)
+{
+  g_string_append_len (console, text, (gssize) size);
+  g_string_erase (console, 0, MAX ((gssize) ((GString *) console)->len - CONSOLE_TAIL, 0));
+}
+
+/* Only its console says why an appliance did not start. */
+static void
+launch (guestfs_h *appliance)
+{
+  g_autoptr (GString) console = g_string_new (NULL);
+  int watch =
+      guestfs_set_event_callback (appliance, keep_console, GUESTFS_EVENT_APPLIANCE, 0, console);
+
+  if (guestfs_launch (appliance) != 0)
+    {
+      g_printerr ("%s\n%.*s\n", console->str, (int) strcspn (guestfs_last_error (appliance), "\n"),
+                  guestfs_last_error (appliance));
+      _exit (1);
+    }
+  guestfs_delete_event_callback (appliance, watch);
+}
+
 void
 guestfs_engine_run (WalkJob *job, const char *clean, VmctlBuffer *summary)
 {
@@ -185,7 +212,7 @@ guestfs_engine_run (WalkJob *job, const char *clean, VmctlBuffer *summary)
   if (access ("/dev/kvm", F_OK) != 0)
     guestfs_set_backend_setting (appliance, "force_tcg", "1");
   add_disks (appliance, clean, mark);
-  require (appliance, guestfs_launch (appliance) == 0, "libguestfs's appliance did not start");
+  launch (appliance);
   if (mount_roots (appliance))
     upload_written (appliance);
   run_probe (appliance, job, mark);

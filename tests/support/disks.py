@@ -1,0 +1,220 @@
+"""Ended sessions with small made-up disks, which debugfs changes as a guest would."""
+
+import hashlib
+import json
+import os
+import pathlib
+import random
+import subprocess
+import tempfile
+
+BLOCK = 4096
+STATUS = "Package: tool\nStatus: install ok installed\nVersion: 1.0\n\n"
+SYSTEM = {
+    "etc/passwd": "root:x:0:0::/root:/bin/sh\n",
+    "etc/group": "root:x:0:\nsudo:x:27:\n",
+    "etc/fstab": "/dev/sda / ext4 defaults 0 0\n",
+    "etc/debian_version": "13.0\n",
+    "etc/hosts": "127.0.0.1 localhost\n",
+    "etc/ssl/certs/ca-certificates.crt": "the usual authorities\n",
+    "etc/systemd/system/old.service": "[Unit]\n",
+    "bin/sh": "",
+    "home/agent/notes": "one\ntwo\nthree\n",
+    "usr/bin/tool": "\0program" * 30000,
+    "var/lib/dpkg/status": STATUS,
+    "var/lib/dpkg/info/tool.list": "/usr/bin\n/usr/bin/tool\n",
+    "var/log/old.log": "first line\n",
+    "var/cache/old": "",
+    "tmp/old": "",
+}
+
+
+def run(*argv, **options):
+    result = subprocess.run([str(word) for word in argv], capture_output=True, **options)
+    assert result.returncode == 0, result.stderr
+    return result.stdout
+
+
+def fill(top, files):
+    for name, content in files.items():
+        (top / name).parent.mkdir(parents=True, exist_ok=True)
+        (top / name).write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+def make_ext4(image, tree, size, *options):
+    run("/sbin/mke2fs", "-qF", "-t", "ext4", "-b", BLOCK, *options, "-d", tree, image, size)
+
+
+class Edit:
+    """The changes of one session. Every time in it stays as it was."""
+
+    def __init__(self, image):
+        self.image = image
+        self.script = []
+
+    def do(self, *lines):
+        self.script += lines
+
+    def ask(self, line):
+        self.flush()
+        return run("/sbin/debugfs", "-R", line, self.image).decode()
+
+    def write(self, path, content, mode=0o644, replace=False):
+        source = self.image.with_name(f"content-{len(self.script)}")
+        source.write_bytes(content.encode() if isinstance(content, str) else content)
+        folder, name = path.rsplit("/", 1)
+        self.do(f'cd "{folder or "/"}"', *([f'rm "{name}"'] if replace else []))
+        self.do(f'write {source} "{name}"', f'sif "{name}" mode 0{0o100000 | mode:o}', "cd /")
+
+    def poke(self, path, offset):
+        """Inverts one byte where it lies, and touches no inode."""
+        block = int(self.ask(f'bmap "{path}" {offset // BLOCK}'))
+        self.invert(block * BLOCK + offset % BLOCK)
+
+    def invert(self, position):
+        with open(self.image, "r+b") as image:
+            byte = os.pread(image.fileno(), 1, position)[0]
+            os.pwrite(image.fileno(), bytes([byte ^ 0xFF]), position)
+
+    def flush(self):
+        script, self.script = "\n".join(self.script), []
+        run("/sbin/debugfs", "-w", "-f", "-", self.image, input=script.encode(errors="surrogateescape"))
+
+
+def chain(entries):
+    lines, previous = [], None
+    for entry in entries:
+        entry = {"time": "2026-01-01T12:00:00.000000Z", "source": "host", **entry, "prev": previous}
+        lines.append(json.dumps(entry))
+        previous = hashlib.sha256(lines[-1].encode()).hexdigest()
+    return "".join(line + "\n" for line in lines), previous
+
+
+def digest_of(path):
+    return hashlib.file_digest(path.open("rb"), "sha256").hexdigest()
+
+
+class Store:
+    """A user's store with one made-up template."""
+
+    def __init__(self, user, files=SYSTEM, size="64M", options=()):
+        self.user = user
+        self.work = pathlib.Path(tempfile.mkdtemp(dir=user.top))
+        self.clean = self.work / "clean.raw"
+        self.layer = user.mkdir(user.data / "layers/template")
+        self.count = 0
+        fill(self.work / "tree", files)
+        make_ext4(self.clean, self.work / "tree", size, *options)
+        run("qemu-img", "convert", "-O", "qcow2", self.clean, self.layer / "disk.qcow2")
+        (self.layer / "layer.json").write_text('{"format": 1}')
+
+    def borrow_appliance(self, lender):
+        """Takes a real template's kernel and appliance."""
+        (kernel,) = lender.data.glob("layers/*/kernel")
+        if not (kernel.parent / "appliance/built").exists():
+            lender.sh("true")
+            build = lender.spawn("session", "diff", "last", "--engine", "guestfs")
+            # That disk itself is of no interest, and takes long.
+            assert any(b"Reading the disk" in line for line in build.stderr)
+            build.terminate()
+            lender.finish(build)
+        run("cp", "-a", kernel, kernel.with_name("appliance"), self.layer)
+
+    def edit(self):
+        self.count += 1
+        image = self.work / f"session-{self.count}/disk.raw"
+        image.parent.mkdir()
+        run("cp", "--sparse=always", self.clean, image)
+        return Edit(image)
+
+    def end(self, edit, log=(), **facts):
+        """Makes a sealed session of it, whose layer holds only the clusters that differ."""
+        edit.flush()
+        name = edit.image.parent.name
+        folder = self.user.mkdir(self.user.data / "sessions" / name)
+        disk = folder / "disk.qcow2"
+        run("qemu-img", "create", "-f", "qcow2", "-F", "raw", "-b", edit.image, disk)
+        run("qemu-img", "rebase", "-F", "qcow2", "-b", "../../layers/template/disk.qcow2", disk)
+        start = {"id": name, "name": name, "layer": "template", "started": "2026-01-01T12:00:00Z"}
+        start.update(facts)
+        end = {"reason": "exit", "exit_code": 0, "disk_clean": True}
+        image = {"layers": ["template"], "digests": [digest_of(self.layer / "disk.qcow2")]}
+        seal = {"disk": digest_of(disk), "project": None, "recording": None}
+        text, digest = chain(
+            [{"type": "start", **start}, {"type": "image", **image}, *log]
+            + [{"type": "end", **end}, {"type": "seal", **seal}]
+        )
+        (folder / "log.jsonl").write_text(text)
+        record = {"format": 1, **start, **end, "digest": digest}
+        (folder / "session.json").write_text(json.dumps(record))
+        run("chown", "-R", "%d:%d" % self.user.account, self.user.data)
+        return name
+
+
+def diff(user, session, *flags, **options):
+    return user.json("session", "diff", session, "--only", "disk", *flags, **options)
+
+
+def levels(result):
+    """Each changed path's highest level, or None."""
+    return {each["path"]: each["flags"][0]["level"] if each["flags"] else None for each in result["disk"]}
+
+
+def random_files(seed):
+    dice = random.Random(seed)
+    sizes = (1, 60, 5000, 70000, 300000)
+    return SYSTEM | {f"data/{n % 7}/{n}": dice.randbytes(dice.choice(sizes)) for n in range(80)}
+
+
+def change_at_random(edit, files, seed):
+    """Gives {path: change}, which is what every engine must find."""
+    dice = random.Random(seed)
+    expected = {}
+    for number, name in enumerate(dice.sample([name for name in files if "data/" in name], 48)):
+        path, kind = "/" + name, number % 12
+        expected[path] = "modified"
+        if kind == 0:
+            edit.poke(path, dice.randrange(len(files[name])))
+        elif kind == 1:
+            edit.write(path, files[name] + b"more", replace=True)
+        elif kind == 2:
+            edit.write(path, files[name][:-1] + bytes([files[name][-1] ^ 1]), replace=True)
+        elif kind == 3:
+            edit.do(f"sif {path} mode 0{0o100000 | dice.choice([0o600, 0o755, 0o4755]):o}")
+        elif kind == 4:
+            edit.do(f"sif {path} {dice.choice(['uid', 'gid'])} {dice.randrange(70000, 80000)}")
+        elif kind == 5:
+            edit.do(f"ea_set {path} user.note {'v' * dice.choice([3, 900])}")
+        elif kind == 6:
+            edit.do(f"rm {path}", f"symlink {path} /{'t' * dice.choice([5, 200])}")
+        elif kind == 7:
+            edit.do(f"rm {path}")
+            expected[path] = "deleted"
+        elif kind == 8:
+            edit.do(f"rm {path}", f"mkdir {path}")
+            edit.write(path + "/inner", dice.randbytes(9000))
+            expected[path + "/inner"] = "added"
+        else:
+            # The same content in other blocks, or a mere touch, is no change.
+            del expected[path]
+            if kind == 9:
+                edit.write(path + ".new", dice.randbytes(100000))
+                expected[path + ".new"] = "added"
+            if kind == 10:
+                edit.do(f"sif {path} mtime 1999")
+            else:
+                edit.write(path, files[name], replace=True)
+    return expected
+
+
+def virt_diff(user, session, appliance):
+    """What virt-diff finds, as {path: change}, leaving out what differs in no way that counts."""
+    files = user.json("session", "show", session)["files"]
+    env = {"LIBGUESTFS_BACKEND": "direct", "LIBGUESTFS_PATH": str(appliance)}
+    env["LIBGUESTFS_BACKEND_SETTINGS"] = "force_tcg" if user.json("session", "show", session)["accelerator"] != "kvm" else ""
+    argv = ["virt-diff", "--checksum", "--csv", "--uids", "--xattrs", "--format=qcow2"]
+    argv += ["-a", files["clean_disk"], "-A", files["disk"]]
+    result = user.finish(user.popen(argv, env=env), timeout=3000)
+    assert result.returncode == 0, result.stderr
+    print(result.stdout)
+    return result.stdout

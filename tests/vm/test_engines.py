@@ -1,0 +1,38 @@
+"""The guestfs engine, beside the ext4 engine and virt-diff, on small made-up disks."""
+
+import pytest
+
+from disks import Store, change_at_random, diff, levels, random_files, virt_diff
+
+SEED = 7
+
+
+@pytest.fixture(scope="module")
+def store(new_user, built):
+    store = Store(new_user(), random_files(SEED))
+    store.borrow_appliance(built)
+    return store
+
+
+def test_both_engines_and_virt_diff_agree_on_random_changes(store):
+    edit = store.edit()
+    expected = change_at_random(edit, random_files(SEED), SEED)
+    session = store.end(edit)
+    quick, thorough = (diff(store.user, session, "--patch", "--engine", name) for name in ("ext4", "guestfs"))
+    assert thorough["disk_summary"]["engine"] == "guestfs"
+    assert quick["disk"] == thorough["disk"]
+    assert {each["path"]: each["change"] for each in quick["disk"]} == expected
+    assert virt_diff(store.user, session, store.layer / "appliance/built") == expected
+
+
+def test_a_write_that_is_only_in_the_journal_and_a_loop_are_found(store):
+    edit = store.edit()
+    block = int(edit.ask("bmap /usr/bin/tool 20"))
+    content = edit.image.with_name("block")
+    content.write_bytes(b"x" * 4096)
+    edit.do("ln /home /home/agent/loop", "jo", f"jw -b {block} {content}", "jc")
+    session = store.end(edit)
+    result = diff(store.user, session)
+    assert levels(result) == {"/usr/bin/tool": "high", "/home/agent/loop": "high"}
+    assert "journal" in result["disk_summary"]["unclean"]
+    store.user.run("session", "verify", session)
