@@ -42,6 +42,8 @@ foreach name : [
   'libseccomp',
   'libidn2',
   'slirp',
+  'libsecret-1',
+  'libsoup-3.0',
 ]
   deps += {name: dependency(name, include_type: 'system')}
 endforeach

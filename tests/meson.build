@@ -10,8 +10,10 @@ units = {
   'glob': [[], []],
   'host': [[], []],
   'inspector': [inspector_sources, http_parser],
+  'keep': [shelf_sources, []],
   'mux': [[], []],
   'policy': [[], []],
+  'secrets': [swap_sources, []],
   'sessions': [[], []],
   'settings': [[], []],
   'store': [[], []],
@@ -41,7 +43,9 @@ if cc.get_id() == 'clang'
   fuzzers = {
     'dns': [packet_sources, []],
     'inspector': [inspector_sources, http_parser],
+    'kept': [wire_sources + files('../vmctl/keep/pattern.c'), []],
     'packet': [packet_sources, []],
+    'swap': [swap_sources, []],
     'terminal': [terminal_sources, []],
     'wire': [wire_sources, []],
   }

@@ -17,8 +17,8 @@ configure_file(output: 'config.h', configuration: config)
 
 includes = include_directories('.', 'include')
 public_deps = [deps['gio-unix-2.0'], deps['json-glib-1.0']]
-core_deps = public_deps + [deps['yaml-0.1'], deps['gnutls'], deps['libisofs-1'], deps['libidn2']]
-wire_sources = files('base/mux.c', 'base/wire.c')
+core_deps = public_deps + [deps['yaml-0.1'], deps['gnutls'], deps['libisofs-1'], deps['libidn2'], deps['libsecret-1']]
+wire_sources = files('base/kept-wire.c', 'base/mux.c', 'base/wire.c')
 
 # Helpers link it statically, since a jail sees no file of vmctl's but the helper itself.
 core = declare_dependency(
@@ -31,6 +31,7 @@ core = declare_dependency(
     'agent/defaults.c',
     'agent/definition.c',
     'agent/env-file.c',
+    'agent/secrets.c',
     'agent/seed.c',
     'base/crypto.c',
     'base/error.c',
@@ -51,20 +52,27 @@ core = declare_dependency(
     'base/transcript.c',
     'base/units.c',
     'base/yaml.c',
+    'keep/kept.c',
+    'keep/pattern.c',
     'machine/channel.c',
     'machine/machine.c',
     'net/address.c',
+    'net/authority.c',
     'net/denials.c',
     'net/gateway.c',
     'net/host-settings.c',
+    'net/logins.c',
+    'net/mirrors.c',
     'net/network.c',
     'net/policy.c',
     'net/rule.c',
+    'net/secret.c',
     'net/tally.c',
     'net/uplink.c',
     'project/folder.c',
     'project/share.c',
     'session/copy.c',
+    'session/credentials.c',
     'session/doctor.c',
     'session/launch.c',
     'session/link.c',
@@ -96,6 +104,7 @@ libvmctl = shared_library(
   'api/network.c',
   'api/options.c',
   'api/process.c',
+  'api/secrets.c',
   'api/sessions.c',
   dependencies: core,
   gnu_symbol_visibility: 'hidden',
@@ -118,6 +127,7 @@ executable(
   'cli/progress.c',
   'cli/prune.c',
   'cli/relay.c',
+  'cli/secret.c',
   'cli/session-run.c',
   'cli/session.c',
   'cli/settings.c',
@@ -137,11 +147,14 @@ inspector_sources = files(
   'net/gateway/inspector.c',
   'net/gateway/tls-check.c',
 )
+swap_sources = files('net/injector/swap.c')
+shelf_sources = files('keep/shelf.c')
 helpers = {
   'supervisor': [
     files(
       'session/supervisor/clients.c',
       'session/supervisor/console.c',
+      'session/supervisor/keeping.c',
       'session/supervisor/lifetime.c',
       'session/supervisor/main.c',
       'session/supervisor/network.c',
@@ -168,11 +181,23 @@ helpers = {
     inspector_sources + files(
       'net/gateway/connection.c',
       'net/gateway/dialer.c',
+      'net/gateway/diversion.c',
       'net/gateway/main.c',
       'net/gateway/names.c',
     ),
     http_parser,
   ],
+  'injector': [
+    swap_sources + files(
+      'net/injector/exchange.c',
+      'net/injector/main.c',
+      'net/injector/peer.c',
+      'net/injector/upstream.c',
+      'net/injector/websocket.c',
+    ),
+    deps['libsoup-3.0'],
+  ],
+  'keeper': [shelf_sources + files('keep/keeper-main.c'), []],
 }
 foreach name, helper : helpers
   executable(
@@ -194,6 +219,7 @@ executable(
   'guest/files.c',
   'guest/hardware.c',
   'guest/identity.c',
+  'guest/keep.c',
   'guest/limits.c',
   'guest/main.c',
   'guest/network.c',

@@ -1,3 +1,4 @@
 description: A login shell
 template: base
 command: [bash, --login]
+prompt-command: [bash, --login, -c]

@@ -94,6 +94,11 @@ class Vmctl:
         other.project = self.own(pathlib.Path(tempfile.mkdtemp(dir=self.top)))
         return other
 
+    def define(self, text, name="shell"):
+        """In place of `shell`, and with no cloud-init, a definition needs no build."""
+        self.run("agent", "create", name, "--replace", "--file", self.write("../a.yaml", text))
+        return self
+
     def without_proxy(self):
         self.env = {name: value for name, value in self.env.items() if "proxy" not in name}
         return self
@@ -177,6 +182,10 @@ class Session:
 
     def sh(self, script, **options):
         return self.exec("sh", "-ec", script, **options).stdout
+
+    def log(self, *flags):
+        text = self.user.run("session", "log", self.id, "--json", *flags).stdout
+        return [json.loads(line) for line in text.splitlines()]
 
     def show(self):
         return self.user.json("session", "show", self.id)

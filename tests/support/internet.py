@@ -3,7 +3,6 @@
 import base64
 import contextlib
 import ctypes
-import hashlib
 import http.server
 import os
 import select
@@ -18,10 +17,14 @@ import h2.config
 import h2.connection
 import h2.events
 
+import api
+import models
+
 CLONE_NEWNET = 0x40000000
 
 ALLOWED = "192.0.2.10"
 FORBIDDEN = "192.0.2.20"
+API = "192.0.2.30"
 RESOLVER = "192.0.2.53"
 ALLOWED_V6 = "2001:db8::10"
 
@@ -32,7 +35,9 @@ NAMES = {
     "v6.test": ALLOWED_V6,
     "denied.test": FORBIDDEN,
     "rebound.test": "127.0.0.1",
+    **dict.fromkeys(["api.test", "other.test", "api.example.com", *models.HOSTS], API),
 }
+IMPOSTOR = "impostor.test"
 ONLY_BY_PROXY = "far.test"
 
 
@@ -83,7 +88,8 @@ class Web(http.server.SimpleHTTPRequestHandler):
         if self.path == "/events":
             self.send_events()
         elif self.path == "/socket":
-            self.echo_websocket()
+            api.accept_websocket(self)
+            api.send_message(self, api.receive_message(self))
         else:
             super().do_GET()
 
@@ -95,19 +101,6 @@ class Web(http.server.SimpleHTTPRequestHandler):
             self.wfile.write(b"data: %d\n\n" % number)
             self.server.internet.next_event.acquire()
 
-    def echo_websocket(self):
-        self.close_connection = True
-        key = self.headers["Sec-WebSocket-Key"] + "258EAFA5-E914-47DA-95CA-C5AB0DC85B11"
-        accept = base64.b64encode(hashlib.sha1(key.encode()).digest())
-        self.wfile.write(
-            b"HTTP/1.1 101 OK\r\nUpgrade: websocket\r\nConnection: Upgrade\r\n"
-            b"Sec-WebSocket-Accept: %s\r\n\r\n" % accept
-        )
-        size = self.rfile.read(2)[1] & 127
-        mask = self.rfile.read(4)
-        text = bytes(byte ^ mask[at % 4] for at, byte in enumerate(self.rfile.read(size)))
-        self.wfile.write(bytes([0x81, size]) + text)
-
 
 class Counter(socketserver.StreamRequestHandler):
     """Speaks first, and answers only once the client has closed its own half."""
@@ -116,6 +109,14 @@ class Counter(socketserver.StreamRequestHandler):
         self.wfile.write(b"SSH-2.0-test\r\n")
         size = sum(len(block) for block in iter(lambda: self.rfile.read1(1 << 20), b""))
         self.wfile.write(b"%d\n" % size)
+
+
+class Pacer(socketserver.BaseRequestHandler):
+    """Lets one event go for each byte."""
+
+    def handle(self):
+        while self.request.recv(1):
+            self.server.internet.next_event.release()
 
 
 class Firehose(socketserver.BaseRequestHandler):
@@ -154,7 +155,7 @@ class Resolver(socketserver.BaseRequestHandler):
             at += query[at] + 1
         name, kind = ".".join(labels).lower(), query[at + 2]
         self.server.internet.lookups.append(name)
-        address = NAMES.get(name, "")
+        address = API if name == IMPOSTOR else NAMES.get(name, "")
         family = socket.AF_INET6 if ":" in address else socket.AF_INET
         record = b""
         if address and kind == (28 if ":" in address else 1):
@@ -170,7 +171,8 @@ class Internet:
         self.files.mkdir()
         (self.files / "index.html").write_text("hello\n")
         self.ca = folder / "company.pem"
-        self.requests, self.lookups, self.proxied = [], [], []
+        self.requests, self.lookups, self.proxied, self.calls = [], [], [], []
+        self.prompts = []
         self.next_event = threading.Semaphore(0)
 
         names = ",".join(f"DNS:{name}" for name in [*NAMES, ONLY_BY_PROXY])
@@ -212,6 +214,10 @@ class Internet:
             *self.forbidden,
             Server(self, ALLOWED, 8443, Web, tls("h2")),
             Server(self, ALLOWED_V6, 80, Web),
+            Server(self, API, 443, models.Model, tls("http/1.1")),
+            Server(self, API, 80, api.Api),
+            Server(self, API, 7, Pacer),
+            Server(self, "127.0.0.1", 11434, models.Model),
             Server(self, ALLOWED, 22, Counter),
             Server(self, ALLOWED, 19, Firehose),
             Server(self, "127.0.0.1", 8000, Web),
@@ -238,7 +244,7 @@ def isolated(folder):
         assert libc.unshare(CLONE_NEWNET) == 0
         undo.callback(libc.setns, outside.fileno(), CLONE_NEWNET)
         subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
-        for address in (ALLOWED, FORBIDDEN, RESOLVER, ALLOWED_V6):
+        for address in (ALLOWED, FORBIDDEN, API, RESOLVER, ALLOWED_V6):
             subprocess.run(["ip", "address", "add", address, "dev", "lo"], check=True)
         target = os.path.realpath("/etc/resolv.conf")
         subprocess.run(["mount", "--bind", resolv_conf, target], check=True)

@@ -5,6 +5,7 @@ import os
 import select
 import struct
 import termios
+import time
 
 
 class Terminal:
@@ -44,9 +45,15 @@ class Terminal:
         self.output += os.read(self.outer, 65536)
         return True
 
-    def expect(self, text):
+    def settle(self, seconds):
+        """Reads for that long."""
+        deadline = time.monotonic() + seconds
+        while (left := deadline - time.monotonic()) > 0:
+            self.read(left)
+
+    def expect(self, text, timeout=120):
         while (found := self.output.find(text.encode(), self.position)) < 0:
-            assert self.read(120), f"no {text!r} in {self.output[self.position:]!r}"
+            assert self.read(timeout), f"no {text!r} in {self.output[self.position:]!r}"
         self.position = found + len(text.encode())
 
     def wait(self):

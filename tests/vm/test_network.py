@@ -1,6 +1,5 @@
 """The gateway, against servers in a network namespace with no route out."""
 
-import json
 import pathlib
 import select
 import socket
@@ -45,11 +44,6 @@ def allow(*rules):
     return [word for rule in rules for word in ("--allow", rule)]
 
 
-def log(session, *flags):
-    text = session.user.run("session", "log", session.id, "--json", *flags).stdout
-    return [json.loads(line) for line in text.splitlines()]
-
-
 def python(session, program):
     return session.exec("sudo", "python3", "-c", program).stdout
 
@@ -86,7 +80,7 @@ def test_real_clients_reach_an_allowed_server_under_a_company_ca(online, interne
     """
     assert online.sh(script).split() == ["hello"] * 6 + ["200", "200", "git", "1.2.3"]
 
-    entries = [entry for entry in log(online, "--type", "net") if entry["host"] == "v6.test"]
+    entries = [entry for entry in online.log("--type", "net") if entry["host"] == "v6.test"]
     assert [(entry["verdict"], entry["port"], entry["count"]) for entry in entries][0] == (
         "allow",
         80,
@@ -140,7 +134,7 @@ for tcp in False, True:
     assert set(internet.lookups) <= {"allowed.test", "rebound.test"}
     denied = {
         (entry["host"], entry.get("port"))
-        for entry in log(online)
+        for entry in online.log()
         if entry.get("verdict") == "deny"
     }
     assert denied >= {
@@ -234,7 +228,7 @@ print(sum(sock.makefile().read().endswith("\\n3\\n") for sock in socks))
 
 
 def test_a_flood_neither_fills_the_log_nor_hides_the_rest(online):
-    before = len(log(online))
+    before = len(online.log())
     python(
         online,
         ASK
@@ -244,7 +238,7 @@ for number in range(1500):
 ask("needle.test", 1)
 """,
     )
-    entries = [entry for entry in log(online)[before:] if entry["type"] == "dns"]
+    entries = [entry for entry in online.log()[before:] if entry["type"] == "dns"]
     assert len(entries) < 500
     assert sum(entry["count"] for entry in entries) == 3001
     assert sum(entry["count"] for entry in entries if entry["host"] == "same.test") == 1500
@@ -339,9 +333,9 @@ def test_sessions_meet_only_at_a_published_port_that_is_allowed(vmctl, online):
     assert online.sh(get) == "0"
     vmctl.run("session", "allow", online.id, f"host.internal:{port}")
     assert online.sh(get) == str(len(content))
-    verdicts = [entry["verdict"] for entry in log(online, "--type", "net") if entry["port"] == port]
+    verdicts = [entry["verdict"] for entry in online.log("--type", "net") if entry["port"] == port]
     assert verdicts[:2] == ["deny", "allow"]
-    assert sum(entry["count"] for entry in log(server, "--type", "inbound")) >= 2
+    assert sum(entry["count"] for entry in server.log("--type", "inbound")) >= 2
 
     vmctl.run("session", "publish", server.id, "9000:3000")
     vmctl.run("session", "unpublish", server.id, str(port))

@@ -12,6 +12,7 @@
 #include "machine/machine.h"
 #include "net/denials.h"
 #include "net/network.h"
+#include "net/secret.h"
 #include "template/template.h"
 #include "vm/host.h"
 
@@ -107,7 +108,8 @@ vmctl_build_generation (VmctlStore *store, const VmctlDefinition *definition, Vm
       vmctl_network_from_settings (store, layer, definition->settings, TRUE, error);
   g_autoptr (JsonArray) denials = json_array_new ();
 
-  if (network == NULL || !vmctl_seed_write (seed, layer->id, definition->user_data, error))
+  if (network == NULL || !vmctl_network_settle_secrets (network, &store->progress, error)
+      || !vmctl_seed_write (seed, layer->id, definition->user_data, error))
     return FALSE;
   vmctl_detail (&store->progress, -1, "booting");
 

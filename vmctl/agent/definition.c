@@ -9,8 +9,10 @@
 #include "base/program.h"
 #include "base/text.h"
 #include "base/yaml.h"
+#include "keep/pattern.h"
 #include "net/network.h"
 #include "net/rule.h"
+#include "net/secret.h"
 #include "template/recipe.h"
 
 static gboolean
@@ -45,10 +47,20 @@ check_ports (const char *text, GError **error)
   return vmctl_ports_parse (text, &host_port, &port, error);
 }
 
+static gboolean
+check_secret (const char *text, GError **error)
+{
+  g_autoptr (VmctlSecretSpec) spec = vmctl_secret_spec_parse (text, error);
+
+  return spec != NULL;
+}
+
 static const VmctlKey keys[] = {
   { "description", VMCTL_KEY_TEXT },
   { "template", VMCTL_KEY_TEXT, check_template },
   { "command", VMCTL_KEY_COMMAND },
+  { "prompt-command", VMCTL_KEY_COMMAND },
+  { "prompt", VMCTL_KEY_TEXT, .flag_only = TRUE },
   { "cloud-init", VMCTL_KEY_TEXT },
   { "build-allow", VMCTL_KEY_LIST, vmctl_check_rule },
   { "setup", VMCTL_KEY_TEXT },
@@ -63,6 +75,12 @@ static const VmctlKey keys[] = {
   { "deny", VMCTL_KEY_LIST, vmctl_check_rule },
   { "publish", VMCTL_KEY_LIST, check_ports },
   { "pcap", VMCTL_KEY_TEXT, .flag_only = TRUE },
+  { "secret", VMCTL_KEY_LIST, check_secret },
+  { "sign-in", VMCTL_KEY_TEXT },
+  { "sign-in-port", VMCTL_KEY_TEXT, check_ports },
+  { "keep", VMCTL_KEY_LIST, vmctl_check_kept_file },
+  { "keep-project", VMCTL_KEY_LIST, vmctl_check_kept_folder },
+  { "fresh", VMCTL_KEY_FLAG },
   { "env-file", VMCTL_KEY_LIST },
   { "env", VMCTL_KEY_VARIABLES },
   { NULL },

@@ -3,6 +3,7 @@
 #include "api/objects-private.h"
 #include "base/error.h"
 #include "base/json.h"
+#include "keep/kept.h"
 #include "session/prune.h"
 #include "template/template.h"
 
@@ -163,5 +164,9 @@ vmctl_client_remove_agent (VmctlClient *client, const char *name, GCancellable *
   if (!vmctl_store_remove (client->store, "agent", name, cancellable, error))
     return FALSE;
   tidy (client->store);
-  return TRUE;
+
+  /* Another agent may take the name, and must not get the login with it. */
+  g_autoptr (JsonObject) forgotten = vmctl_kept_forget (client->store, name, FALSE, error);
+
+  return forgotten != NULL;
 }

@@ -6,6 +6,7 @@
 #include "base/fd.h"
 #include "base/json.h"
 #include "net/policy.h"
+#include "net/secret.h"
 #include "session/log-reader.h"
 #include "session/ports.h"
 #include "session/record.h"
@@ -40,7 +41,9 @@ amend (VmctlClient *client, const char *session, const char *const *rules, gbool
     if (!vmctl_network_add_rule (network, client->store, layer, *rules, deny,
                                  deny ? "session deny" : "session allow", error))
       return NULL;
-  return ask (client, record, request, -1, cancellable, error);
+  return vmctl_network_settle_secrets (network, &client->store->progress, error)
+             ? ask (client, record, request, -1, cancellable, error)
+             : NULL;
 }
 
 JsonNode *
@@ -124,7 +127,7 @@ vmctl_client_check_policy (VmctlClient *client, VmctlOptions *options, const cha
 
   if (plan == NULL || !vmctl_rule_parse (destination, &rule, error))
     return NULL;
-  if (rule.kind != VMCTL_RULE_HOST && (rule.kind != VMCTL_RULE_NETWORK || rule.bits != 128))
+  if (!vmctl_rule_is_one_host (&rule))
     return vmctl_fail_null (error, INVALID_ARGUMENT,
                             "'%s' is more than one host\nGive HOST or HOST:PORT.", destination);
 
@@ -132,8 +135,7 @@ vmctl_client_check_policy (VmctlClient *client, VmctlOptions *options, const cha
   g_autoptr (VmctlLayer) template = vmctl_template_open_current (client->store, name, NULL);
   g_autoptr (JsonObject) network =
       vmctl_network_from_settings (client->store, template, plan->settings, FALSE, error);
-  g_autofree char *host =
-      rule.kind == VMCTL_RULE_HOST ? g_strdup (rule.name) : vmctl_address_print (&rule.network);
+  g_autofree char *host = vmctl_rule_host (&rule);
 
   if (network == NULL)
     return NULL;

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/json.h"
 #include "session/copy.h"
+#include "session/credentials.h"
 #include "session/launch.h"
 #include "session/prune.h"
 #include "session/record.h"
@@ -21,6 +22,8 @@ vmctl_client_plan (VmctlClient *client, VmctlOptions *options, GError **error)
 
   if (plan == NULL)
     return NULL;
+
+  vmctl_credentials_hide (plan->settings);
 
   g_autoptr (JsonObject) settings = vmctl_settings_describe (plan->settings);
   JsonObject *result = json_object_new ();

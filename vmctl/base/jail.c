@@ -114,12 +114,6 @@ add_system_folders (VmctlJail *jail)
   vmctl_jail_add (jail, "--ro-bind", "/proc/sys", "/proc/sys", NULL);
 }
 
-static void
-leave_terminal (gpointer data)
-{
-  setsid ();
-}
-
 VmctlJail *
 vmctl_jail_new (const char *label)
 {
@@ -134,7 +128,7 @@ vmctl_jail_new (const char *label)
   jail->init_pidfd = -1;
   jail->stderr_fd = -1;
   g_subprocess_launcher_set_environ (jail->launcher, no_variables);
-  g_subprocess_launcher_set_child_setup (jail->launcher, leave_terminal, NULL, NULL);
+  g_subprocess_launcher_set_child_setup (jail->launcher, vmctl_leave_terminal, NULL, NULL);
 
   vmctl_jail_add (jail, "--unshare-all", "--unshare-user", "--die-with-parent", "--new-session",
                   "--cap-drop", "ALL", "--uid", G_STRINGIFY (VMCTL_JAIL_ID), "--gid",

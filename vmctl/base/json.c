@@ -75,16 +75,21 @@ vmctl_json_dup_bytes (JsonObject *object, const char *key)
 void
 vmctl_json_set_strv (JsonObject *object, const char *key, const char *const *strv)
 {
-  JsonArray *array = json_array_new ();
-
+  json_object_set_array_member (object, key, json_array_new ());
   for (; strv != NULL && *strv != NULL; strv++)
-    {
-      g_autofree char *text = vmctl_text_escape_bytes (*strv);
+    vmctl_json_append_string (object, key, *strv);
+}
 
-      /* json_array_add_string_element() turns "" into null in some versions. */
-      json_array_add_element (array, json_node_init_string (json_node_alloc (), text));
-    }
-  json_object_set_array_member (object, key, array);
+void
+vmctl_json_append_string (JsonObject *object, const char *key, const char *bytes)
+{
+  g_autofree char *text = vmctl_text_escape_bytes (bytes);
+
+  if (vmctl_json_array (object, key) == NULL)
+    json_object_set_array_member (object, key, json_array_new ());
+  /* json_array_add_string_element() turns "" into null in some versions. */
+  json_array_add_element (vmctl_json_array (object, key),
+                          json_node_init_string (json_node_alloc (), text));
 }
 
 GStrv
@@ -123,6 +128,14 @@ void
 vmctl_json_update (JsonObject *object, JsonObject *from)
 {
   json_object_foreach_member (from, copy_member, object);
+}
+
+void
+vmctl_json_copy (JsonObject *object, JsonObject *from, const char *const *keys)
+{
+  for (; from != NULL && *keys != NULL; keys++)
+    if (json_object_has_member (from, *keys))
+      json_object_set_member (object, *keys, json_object_dup_member (from, *keys));
 }
 
 char *

@@ -17,11 +17,15 @@ char *vmctl_json_dup_bytes (JsonObject *object, const char *key);
 void vmctl_json_set_strv (JsonObject *object, const char *key, const char *const *strv);
 /* Never NULL. */
 GStrv vmctl_json_dup_strv (JsonObject *object, const char *key);
+/* Adds to such a list, which it makes if need be. */
+void vmctl_json_append_string (JsonObject *object, const char *key, const char *bytes);
 
 /* A new object with one string member. */
 JsonObject *vmctl_json_new (const char *key, const char *value);
 /* Copies the members of @from into @object. */
 void vmctl_json_update (JsonObject *object, JsonObject *from);
+/* The same, for those of @keys that it has. */
+void vmctl_json_copy (JsonObject *object, JsonObject *from, const char *const *keys);
 
 char *vmctl_json_print (JsonObject *object, gboolean pretty);
 JsonObject *vmctl_json_parse (const char *text, gsize size, GError **error);

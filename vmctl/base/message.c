@@ -7,6 +7,7 @@
 #include "base/json.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -47,6 +48,13 @@ vmctl_message_send (int socket, JsonObject *body, const int *fds, guint n_fds, G
   if (errno == EPIPE || errno == ECONNRESET)
     return vmctl_fail (error, CONNECTION_CLOSED, "the connection was closed");
   return vmctl_fail_errno (error, "can't send a message");
+}
+
+gboolean
+vmctl_message_send_patiently (int socket, JsonObject *body)
+{
+  poll (&(struct pollfd){ .fd = socket, .events = POLLOUT }, 1, -1);
+  return vmctl_message_send (socket, body, NULL, 0, NULL);
 }
 
 void

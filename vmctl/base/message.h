@@ -16,6 +16,8 @@ typedef struct
 /* Never waits: a peer that has stopped reading is an error. */
 gboolean vmctl_message_send (int socket, JsonObject *body, const int *fds, guint n_fds,
                              GError **error);
+/* Waits for room, for a helper that had better stop than leave something unlogged. */
+gboolean vmctl_message_send_patiently (int socket, JsonObject *body);
 /* Sends @failure, for the receiver to get as its own error. */
 void vmctl_message_send_error (int socket, const GError *failure);
 

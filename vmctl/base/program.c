@@ -140,3 +140,9 @@ vmctl_run_for_output (const char *const *argv, GCancellable *cancellable)
     }
   return g_subprocess_get_successful (child) ? g_steal_pointer (&output) : NULL;
 }
+
+void
+vmctl_leave_terminal (gpointer data)
+{
+  setsid ();
+}

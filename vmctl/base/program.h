@@ -19,3 +19,6 @@ gboolean vmctl_run (const char *const *argv, const char *const *env, VmctlTransc
 
 /* The standard output of a quick program, or NULL if it failed. */
 char *vmctl_run_for_output (const char *const *argv, GCancellable *cancellable);
+
+/* A child set-up function: the terminal's signals then don't reach the child. */
+void vmctl_leave_terminal (gpointer data);

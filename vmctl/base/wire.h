@@ -11,6 +11,7 @@
 
 #define VMCTL_WIRE_PORT_NAME "vmctl"
 #define VMCTL_WIRE_SHARE_TAG "project"
+#define VMCTL_GUEST_HOME "/home/agent"
 #define VMCTL_WIRE_HEADER_SIZE 12
 #define VMCTL_WIRE_MAX_DATA (64u << 10) /* The most that a guest may send in any frame. */
 #define VMCTL_WIRE_MAX_CALL (4u << 20)

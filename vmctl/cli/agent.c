@@ -1,4 +1,4 @@
-/* vmctl agent ls, show, create, build and rm. */
+/* vmctl agent ls, show, create, build, rm and logout. */
 #include "cli/cli.h"
 #include "cli/output.h"
 
@@ -84,4 +84,38 @@ int
 command_agent_rm (Cli *cli)
 {
   return cli_parse (cli, NULL) ? cli_remove_each (cli, vmctl_client_remove_agent) : EXIT_USAGE;
+}
+
+static void
+print_forgotten (JsonNode *node)
+{
+  JsonObject *result = json_node_get_object (node);
+  const char *name = json_object_get_string_member (result, "name");
+
+  if (json_object_get_boolean_member (result, "logins"))
+    printf ("%s's login is forgotten\nIts sessions' disks may still hold it; `vmctl session rm` "
+            "removes those.\n",
+            name);
+  else
+    printf ("%s had no login\n", name);
+  if (json_object_get_boolean_member (result, "conversations"))
+    printf ("%s's conversations are removed\n", name);
+}
+
+int
+command_agent_logout (Cli *cli)
+{
+  g_autoptr (GError) error = NULL;
+  gboolean conversations = FALSE;
+  const GOptionEntry options[] = {
+    { "conversations", 0, 0, G_OPTION_ARG_NONE, &conversations,
+      "Also remove its conversations, in every project", NULL },
+    G_OPTION_ENTRY_NULL,
+  };
+
+  if (!cli_parse (cli, options))
+    return EXIT_USAGE;
+  return cli_finish (
+      cli, vmctl_client_logout_agent (cli->client, cli->arguments[0], conversations, &error),
+      &error, print_forgotten);
 }

@@ -49,6 +49,17 @@ print_id (JsonNode *session)
 }
 
 static void
+list_warnings (JsonArray *warnings)
+{
+  for (guint i = 0; i < json_array_get_length (warnings); i++)
+    {
+      g_autofree char *line = g_strdup (json_array_get_string_element (warnings, i));
+
+      output_notice ("%s", g_strdelimit (line, "\n", ' '));
+    }
+}
+
+static void
 print_summary (Cli *cli, const char *id)
 {
   g_autoptr (JsonNode) node = cli->quiet ? NULL : vmctl_client_show_session (cli->client, id, NULL);
@@ -64,6 +75,7 @@ print_summary (Cli *cli, const char *id)
   const char *how = g_str_equal (reason, "exit") ? "ended" : "was stopped";
 
   network_list_denials (session);
+  list_warnings (json_object_get_array_member (session, "warnings"));
   if (g_str_equal (state, "running"))
     output_notice ("session %s keeps running; `vmctl session attach %s` opens it", name, name);
   else if (g_str_equal (state, "ended"))
@@ -76,9 +88,12 @@ command_session_start (Cli *cli)
 {
   gboolean detach = FALSE;
   gboolean dry_run = FALSE;
+  gboolean fresh = FALSE;
   const GOptionEntry own[] = {
     { "detach", 'd', 0, G_OPTION_ARG_NONE, &detach,
       "Run on a terminal of its own, to attach to later; print the id", NULL },
+    { "fresh", 0, 0, G_OPTION_ARG_NONE, &fresh, "Start without the agent's earlier conversations",
+      NULL },
     { "dry-run", 0, 0, G_OPTION_ARG_NONE, &dry_run,
       "Only print the settings, and where each came from", NULL },
     G_OPTION_ENTRY_NULL,
@@ -92,6 +107,8 @@ command_session_start (Cli *cli)
   vmctl_options_set_command (options, (const char *const *) cli->rest);
   if (detach)
     vmctl_options_add (options, "detach", "true");
+  if (fresh)
+    vmctl_options_add (options, "fresh", "true");
   if (dry_run)
     return cli_finish (cli, vmctl_client_plan (cli->client, options, &error), &error, print_plan);
   relay_choose_streams (options);

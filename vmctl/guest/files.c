@@ -7,8 +7,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
-static void
-make_parents (const char *path)
+void
+files_make_parents (const char *path)
 {
   char folder[PATH_MAX];
 
@@ -28,7 +28,7 @@ files_write (Call *call)
   errno = EINVAL;
   if (path == NULL || *path == '\0' || content == NULL)
     return call_fail (call, "can't write a file");
-  make_parents (path);
+  files_make_parents (path);
 
   FILE *file = fopen (path, vmctl_fields_number (call->fields, "append") ? "ae" : "we");
   bool written = file != NULL && fputs (content, file) >= 0;

@@ -43,6 +43,11 @@ bool network_set_up (Call *call);
 bool network_connect (Call *call);
 bool files_write (Call *call);
 
+void files_make_parents (const char *path);
+
+/* All of `vmctl-guest keep`, which runs in the user's home. */
+int keep_main (void);
+
 /* Collects ended children, and replies for each once its output has been sent. */
 void process_reap (Guest *guest);
 

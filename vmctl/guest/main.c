@@ -88,8 +88,8 @@ raise_descriptor_limit (void)
     setrlimit (RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
 }
 
-int
-main (void)
+static int
+serve (void)
 {
   Guest guest = { 0 };
   int port = open ("/dev/virtio-ports/" VMCTL_WIRE_PORT_NAME, O_RDWR | O_CLOEXEC);
@@ -122,4 +122,10 @@ main (void)
 
   fputs ("vmctl-guest: the control channel closed\n", stderr);
   return 1;
+}
+
+int
+main (int argc, char **argv)
+{
+  return argc > 1 && strcmp (argv[1], "keep") == 0 ? keep_main () : serve ();
 }

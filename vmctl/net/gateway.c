@@ -3,28 +3,42 @@
 
 #include "base/error.h"
 #include "base/fd.h"
+#include "base/files.h"
 #include "base/json.h"
 #include "base/message.h"
 #include "base/program.h"
+#include "net/network.h"
 
 #include <sys/socket.h>
 
 #define REQUEST_SECONDS 30
+#define MAX_BUNDLE (4 << 20)
+
+/* A helper that takes requests, and sends log entries. */
+typedef struct
+{
+  VmctlGateway *gateway;
+  int socket;
+  GSource *watch;
+} Control;
 
 struct VmctlGateway
 {
-  int control;
-  GSource *watch;
+  GPtrArray *jails;
+  GMainContext *context;
+  Control outside;
+  Control injector;
+  char *extra_cas;
   VmctlGatewayLogFunc log;
   gpointer log_data;
 };
 
-/* FALSE if the gateway is gone. */
+/* FALSE if the helper is gone. */
 static gboolean
-receive (VmctlGateway *gateway, gint64 deadline, gboolean *done, GError **error)
+receive (Control *control, gint64 deadline, gboolean *done, GError **error)
 {
-  g_autoptr (VmctlMessage) message =
-      vmctl_message_receive (gateway->control, deadline, NULL, error);
+  g_autoptr (VmctlMessage) message = vmctl_message_receive (control->socket, deadline, NULL, error);
+  VmctlGateway *gateway = control->gateway;
 
   if (message == NULL)
     return FALSE;
@@ -35,12 +49,44 @@ receive (VmctlGateway *gateway, gint64 deadline, gboolean *done, GError **error)
 }
 
 static gboolean
-on_message (int fd, GIOCondition condition, gpointer gateway)
+on_message (int fd, GIOCondition condition, gpointer control)
 {
   gboolean done = FALSE;
 
   /* A request may have taken the message since the context looked. */
-  return receive (gateway, 0, &done, NULL) || !(condition & G_IO_HUP);
+  return receive (control, 0, &done, NULL) || !(condition & G_IO_HUP);
+}
+
+static gboolean
+open_control (VmctlGateway *gateway, Control *control, int *theirs, GError **error)
+{
+  if (!vmctl_socket_pair (SOCK_SEQPACKET, &control->socket, theirs, error))
+    return FALSE;
+  control->gateway = gateway;
+  control->watch = vmctl_watch_fd (gateway->context, control->socket, G_IO_IN, on_message, control);
+  return TRUE;
+}
+
+static void
+close_control (Control *control)
+{
+  vmctl_clear_source (&control->watch);
+  vmctl_close (&control->socket);
+}
+
+/* @fd may be -1. */
+static gboolean
+ask (Control *control, JsonObject *request, int fd, GError **error)
+{
+  gint64 deadline = vmctl_deadline (REQUEST_SECONDS);
+  gboolean alive = vmctl_message_send (control->socket, request, &fd, fd >= 0, error);
+  gboolean done = FALSE;
+
+  while (alive && !done && g_get_monotonic_time () < deadline)
+    alive = receive (control, deadline, &done, error);
+  if (!alive)
+    g_prefix_error (error, "can't reach the gateway: ");
+  return alive && (done || vmctl_fail (error, TIMED_OUT, "the gateway did not answer in time"));
 }
 
 static gboolean
@@ -71,32 +117,56 @@ start_outside (int control, int uplink, GPtrArray *jails, GError **error)
   return vmctl_jail_start (jail, VMCTL_ARGV ("vmctl-gateway"), error);
 }
 
-VmctlGateway *
-vmctl_gateway_start (int card, GPtrArray *jails, GMainContext *context, GError **error)
+/* Only when it is needed, since most of what it loads is for TLS and HTTP. */
+static gboolean
+start_injector (VmctlGateway *gateway, GError **error)
 {
+  g_autoptr (GString) cas = vmctl_read_file (VMCTL_CA_BUNDLE, MAX_BUNDLE, error);
+  g_autoptr (JsonObject) introduction = vmctl_json_new ("op", "injector");
   vmctl_autofd int control = -1;
-  vmctl_autofd int their_control = -1;
   vmctl_autofd int inner = -1;
   vmctl_autofd int outer = -1;
 
-  if (!vmctl_socket_pair (SOCK_SEQPACKET, &control, &their_control, error)
-      || !vmctl_socket_pair (SOCK_SEQPACKET, &inner, &outer, error)
-      || !start_guest_side (card, inner, jails, error)
-      || !start_outside (their_control, outer, jails, error))
-    return NULL;
+  if (cas == NULL || !vmctl_socket_pair (SOCK_SEQPACKET, &inner, &outer, error)
+      || !open_control (gateway, &gateway->injector, &control, error))
+    return FALSE;
 
-  VmctlGateway *gateway = g_new0 (VmctlGateway, 1);
+  VmctlJail *jail = vmctl_jail_new ("the gateway's key injector");
 
-  gateway->control = g_steal_fd (&control);
-  gateway->watch = vmctl_watch_fd (context, gateway->control, G_IO_IN, on_message, gateway);
-  return gateway;
+  g_ptr_array_add (gateway->jails, jail);
+  g_string_append_printf (cas, "\n%s", gateway->extra_cas != NULL ? gateway->extra_cas : "");
+  vmctl_jail_add_file (jail, VMCTL_INJECTOR_CAS, cas->str, -1);
+  vmctl_jail_pass_fd (jail, control);
+  vmctl_jail_pass_fd (jail, inner);
+  return vmctl_jail_start (jail, VMCTL_ARGV ("vmctl-injector"), error)
+         && ask (&gateway->outside, introduction, outer, error);
+}
+
+VmctlGateway *
+vmctl_gateway_start (int card, GPtrArray *jails, GMainContext *context, GError **error)
+{
+  VmctlGateway *gateway =
+      g_memdup2 (&(VmctlGateway){ jails, context, .outside.socket = -1, .injector.socket = -1 },
+                 sizeof (VmctlGateway));
+  vmctl_autofd int control = -1;
+  vmctl_autofd int inner = -1;
+  vmctl_autofd int outer = -1;
+
+  if (open_control (gateway, &gateway->outside, &control, error)
+      && vmctl_socket_pair (SOCK_SEQPACKET, &inner, &outer, error)
+      && start_guest_side (card, inner, jails, error)
+      && start_outside (control, outer, jails, error))
+    return gateway;
+  vmctl_gateway_free (gateway);
+  return NULL;
 }
 
 void
 vmctl_gateway_free (VmctlGateway *gateway)
 {
-  vmctl_clear_source (&gateway->watch);
-  vmctl_close (&gateway->control);
+  close_control (&gateway->outside);
+  close_control (&gateway->injector);
+  g_free (gateway->extra_cas);
   g_free (gateway);
 }
 
@@ -107,23 +177,41 @@ vmctl_gateway_set_log (VmctlGateway *gateway, VmctlGatewayLogFunc log, gpointer 
   gateway->log_data = data;
 }
 
+/* The half that has the network learns which hosts have secrets, and never their values. */
+static JsonArray *
+list_destinations (JsonArray *secrets)
+{
+  JsonArray *all = json_array_new ();
+
+  for (guint i = 0; secrets != NULL && i < json_array_get_length (secrets); i++)
+    {
+      JsonArray *own =
+          vmctl_json_array (json_array_get_object_element (secrets, i), "destinations");
+
+      for (guint j = 0; j < json_array_get_length (own); j++)
+        json_array_add_element (all, json_array_dup_element (own, j));
+    }
+  return all;
+}
+
 gboolean
 vmctl_gateway_apply (VmctlGateway *gateway, JsonObject *network, int capture, GError **error)
 {
-  g_autoptr (JsonObject) request = json_object_new ();
-  gint64 deadline = vmctl_deadline (REQUEST_SECONDS);
-  gboolean done = FALSE;
+  g_autoptr (JsonObject) policy = json_object_new ();
+  g_autoptr (JsonObject) secrets = json_object_new ();
 
-  for (const char *const *key = VMCTL_ARGV ("rules", "proxies", "amend");
-       network != NULL && *key != NULL; key++)
-    if (json_object_has_member (network, *key))
-      json_object_set_member (request, *key, json_object_dup_member (network, *key));
+  vmctl_json_copy (policy, network, VMCTL_ARGV ("rules", "proxies", "amend"));
+  json_object_set_array_member (policy, "diverted",
+                                list_destinations (vmctl_json_array (network, "secrets")));
+  vmctl_json_copy (secrets, network, VMCTL_ARGV ("secrets", "certificate"));
+  if (gateway->extra_cas == NULL)
+    gateway->extra_cas = vmctl_json_dup_bytes (network, "cas");
+  if (gateway->injector.socket < 0 && json_object_has_member (secrets, "certificate")
+      && !start_injector (gateway, error))
+    return FALSE;
 
-  gboolean alive = vmctl_message_send (gateway->control, request, &capture, capture >= 0, error);
+  /* A deny must hold even if the guest has got the injector stuck. */
+  gboolean injected = gateway->injector.socket < 0 || ask (&gateway->injector, secrets, -1, error);
 
-  while (alive && !done && g_get_monotonic_time () < deadline)
-    alive = receive (gateway, deadline, &done, error);
-  if (!alive)
-    g_prefix_error (error, "can't reach the gateway: ");
-  return alive && (done || vmctl_fail (error, TIMED_OUT, "the gateway did not answer in time"));
+  return ask (&gateway->outside, policy, capture, injected ? error : NULL) && injected;
 }

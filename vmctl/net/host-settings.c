@@ -198,18 +198,23 @@ list_settings (GKeyFile *settings)
 }
 
 GStrv
+vmctl_host_npm_files (void)
+{
+  g_auto (GStrv) env = g_get_environ ();
+  g_autofree char *own = vmctl_path (g_get_home_dir (), ".npmrc");
+
+  return g_strdupv ((GStrv) VMCTL_ARGV ("/etc/npmrc", "/usr/etc/npmrc", "/usr/local/etc/npmrc", own,
+                                        either_case (env, "npm_config_userconfig")));
+}
+
+GStrv
 vmctl_host_npm_settings (void)
 {
-  static const char pattern[] = "(?:@[\\w.-]+:)?registry";
   g_autoptr (GKeyFile) settings = g_key_file_new ();
-  g_auto (GStrv) env = g_get_environ ();
+  g_auto (GStrv) files = vmctl_host_npm_files ();
 
-  for (const char *const *path =
-           VMCTL_ARGV ("/etc/npmrc", "/usr/etc/npmrc", "/usr/local/etc/npmrc");
-       *path != NULL; path++)
-    read_ini (settings, *path, pattern);
-  read_home_ini (settings, g_get_home_dir (), ".npmrc", pattern);
-  read_ini (settings, either_case (env, "npm_config_userconfig"), pattern);
+  for (GStrv path = files; *path != NULL; path++)
+    read_ini (settings, *path, "(?:@[\\w.-]+:)?registry");
   read_variable (settings, "registry", "npm_config_registry");
   return list_settings (settings);
 }

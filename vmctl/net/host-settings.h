@@ -15,3 +15,5 @@ void vmctl_collect_certificates (const char *pem, GHashTable *seen, GString *out
 /* Both give "KEY=URL" settings, in the tool's own words. Empty if the host has none. */
 GStrv vmctl_host_npm_settings (void);
 GStrv vmctl_host_pip_settings (void);
+/* The files that npm would read, each overriding the last. */
+GStrv vmctl_host_npm_files (void);

@@ -242,3 +242,27 @@ vmctl_ports_parse (const char *text, guint16 *host_port, guint16 *port, GError *
                      "open only on the host's loopback.",
                      text);
 }
+
+gboolean
+vmctl_rule_is_one_host (const VmctlRule *rule)
+{
+  return rule->kind == VMCTL_RULE_HOST || (rule->kind == VMCTL_RULE_NETWORK && rule->bits == 128);
+}
+
+char *
+vmctl_rule_host (const VmctlRule *rule)
+{
+  return rule->kind == VMCTL_RULE_HOST ? g_strdup (rule->name)
+                                       : vmctl_address_print (&rule->network);
+}
+
+const char *
+vmctl_host_from_guest (const char *host)
+{
+  VmctlAddress address;
+
+  return g_str_equal (host, "localhost")
+                 || (vmctl_address_parse (host, &address) && vmctl_address_is_loopback (&address))
+             ? VMCTL_HOST_LOOPBACK
+             : host;
+}

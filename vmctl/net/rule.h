@@ -30,10 +30,15 @@ typedef struct
 gboolean vmctl_rule_parse (const char *text, VmctlRule *rule, GError **error);
 /* Its one standard spelling. */
 char *vmctl_rule_print (const VmctlRule *rule);
+gboolean vmctl_rule_is_one_host (const VmctlRule *rule);
+/* That one host, as vmctl_host_normalize() gives it. */
+char *vmctl_rule_host (const VmctlRule *rule);
 
 /* A name in lower-case ASCII without a final dot, or an address as vmctl_address_print() has it.
  * NULL if it is neither. */
 char *vmctl_host_normalize (const char *host);
+/* What a guest calls @host: the same, but for the loopback. */
+const char *vmctl_host_from_guest (const char *host);
 /* HOST:PORT, with brackets around an IPv6 address; with port 0, only the host. */
 char *vmctl_host_with_port (const char *host, guint16 port);
 

@@ -8,6 +8,7 @@
 #include "base/json.h"
 #include "base/program.h"
 #include "base/units.h"
+#include "net/network.h"
 #include "project/share.h"
 #include "session/launch.h"
 #include "template/bootstrap.h"
@@ -94,6 +95,17 @@ check_templates (Visit *visit, GError **error)
              : NULL;
 }
 
+static char *
+check_keys (Visit *visit, GError **error)
+{
+  if (g_tls_backend_supports_tls (g_tls_backend_get_default ())
+      && g_file_test (VMCTL_CA_BUNDLE, G_FILE_TEST_EXISTS))
+    return g_strdup ("GLib has TLS, and the host has CAs to check servers against");
+  return vmctl_fail_null (error, NOT_SUPPORTED,
+                          "secrets need GLib's TLS module and the system's CAs\nsudo apt-get "
+                          "install glib-networking ca-certificates");
+}
+
 static VmctlLayer *
 open_any_template (VmctlStore *store)
 {
@@ -129,9 +141,13 @@ static const struct
   char *(*run) (Visit *visit, GError **error);
   const char *on_failure;
 } checks[] = {
-  { "storage", check_storage, "failed" },     { "jails", check_jails, "failed" },
-  { "qemu", check_qemu, "failed" },           { "sharing", check_sharing, "failed" },
-  { "templates", check_templates, "failed" }, { "kvm", check_kvm, "warning" },
+  { "storage", check_storage, "failed" },
+  { "jails", check_jails, "failed" },
+  { "qemu", check_qemu, "failed" },
+  { "sharing", check_sharing, "failed" },
+  { "templates", check_templates, "failed" },
+  { "keys", check_keys, "failed" },
+  { "kvm", check_kvm, "warning" },
 };
 
 JsonArray *

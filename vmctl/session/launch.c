@@ -8,8 +8,11 @@
 #include "base/lock.h"
 #include "base/message.h"
 #include "base/program.h"
+#include "keep/kept.h"
 #include "net/network.h"
+#include "net/secret.h"
 #include "project/folder.h"
+#include "session/credentials.h"
 #include "session/ports.h"
 #include "session/prune.h"
 
@@ -23,6 +26,7 @@ typedef struct
   int name_lock;
   int capture;
   GArray *listeners;
+  JsonArray *credentials;
 } Claims;
 
 typedef struct
@@ -39,6 +43,7 @@ release_claims (Claims *claims)
   for (guint i = 0; i < claims->listeners->len; i++)
     vmctl_close (&g_array_index (claims->listeners, Listener, i).fd);
   g_array_unref (claims->listeners);
+  g_clear_pointer (&claims->credentials, json_array_unref);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Claims, release_claims)
@@ -81,6 +86,42 @@ claim (VmctlStore *store, VmctlSettings *settings, Claims *claims, GError **erro
          && (pcap == NULL || (claims->capture = vmctl_ports_open_capture (pcap, error)) >= 0);
 }
 
+/* The callback's port is opened only now, so that any number of signed-in sessions can run. */
+static void
+offer_sign_in (VmctlStore *store, const VmctlDefinition *plan, Claims *claims)
+{
+  const char *advice = vmctl_settings_text (plan->settings, "sign-in");
+  const char *port = vmctl_settings_text (plan->settings, "sign-in-port");
+  g_autoptr (GError) error = NULL;
+  Listener listener = { -1 };
+
+  if (advice == NULL && port == NULL)
+    return;
+  if (vmctl_kept_has_login (store, plan->name, plan->settings))
+    {
+      vmctl_notice (&store->progress,
+                    "%s's login comes from an earlier session, and lives in the VM; `vmctl agent "
+                    "logout %s` forgets it",
+                    plan->name, plan->name);
+      return;
+    }
+  if (json_array_get_length (claims->credentials) > 0)
+    return;
+
+  g_auto (GStrv) lines = g_strsplit (advice != NULL ? advice : "", "\n", -1);
+
+  vmctl_notice (&store->progress, "%s has no key and no login%s", plan->name,
+                advice != NULL ? ". To sign in:" : "");
+  for (GStrv line = lines; *line != NULL; line++)
+    if (**line != '\0')
+      vmctl_notice (&store->progress, "  %s", *line);
+  if (port != NULL && (listener.fd = vmctl_ports_listen (port, &listener.port, &error)) >= 0)
+    g_array_append_val (claims->listeners, listener);
+  else if (port != NULL)
+    vmctl_notice (&store->progress, "a browser can't finish a sign-in now: %.*s",
+                  (int) strcspn (error->message, "\n"), error->message);
+}
+
 static gboolean
 send_claims (VmctlLink *link, const Claims *claims, GError **error)
 {
@@ -118,12 +159,6 @@ warn_if_self_is_shared (VmctlStore *store, const char *project)
                   "To try an agent that you don't trust, use another folder.");
 }
 
-static void
-leave_terminal (gpointer data)
-{
-  setsid ();
-}
-
 static VmctlLink *
 spawn_supervisor (GError **error)
 {
@@ -139,7 +174,7 @@ spawn_supervisor (GError **error)
   g_subprocess_launcher_take_fd (launcher, theirs, VMCTL_SUPERVISOR_OWNER_FD);
   g_subprocess_launcher_set_environ (launcher, no_variables);
   g_subprocess_launcher_set_cwd (launcher, "/");
-  g_subprocess_launcher_set_child_setup (launcher, leave_terminal, NULL, NULL);
+  g_subprocess_launcher_set_child_setup (launcher, vmctl_leave_terminal, NULL, NULL);
 
   link->child = g_subprocess_launcher_spawn (launcher, error, program, NULL);
 
@@ -163,10 +198,38 @@ send_prepare (VmctlLink *link, VmctlStore *store, const VmctlImage *image, GErro
 }
 
 static gboolean
-send_bind (VmctlLink *link, const VmctlDefinition *plan, const VmctlRequest *request,
-           const Claims *claims, JsonObject *network, GError **error)
+add_kept (JsonObject *message, VmctlSettings *settings, JsonArray *credentials, GError **error)
+{
+  if (vmctl_settings_text (settings, "keep") == NULL
+      && vmctl_settings_text (settings, "keep-project") == NULL)
+    return TRUE;
+
+  JsonObject *rules = vmctl_kept_rules (settings, error);
+
+  if (rules == NULL)
+    return FALSE;
+  for (guint i = 0; i < json_array_get_length (credentials); i++)
+    vmctl_json_append_string (
+        rules, "stand_ins",
+        vmctl_json_string (json_array_get_object_element (credentials, i), "stand_in"));
+  json_object_set_object_member (message, "kept", rules);
+  return TRUE;
+}
+
+static JsonObject *
+make_bind (VmctlStore *store, const VmctlImage *image, const VmctlDefinition *plan,
+           const Claims *claims, GError **error)
 {
   g_autoptr (JsonObject) message = vmctl_json_new ("op", "bind");
+  g_autoptr (JsonObject) network =
+      vmctl_network_from_settings (store, image->snapshot, plan->settings, FALSE, error);
+
+  if (network == NULL)
+    return NULL;
+  vmctl_credentials_apply (claims->credentials, shared_project (plan->settings), network);
+  if (!vmctl_network_settle_secrets (network, &store->progress, error)
+      || !add_kept (message, plan->settings, claims->credentials, error))
+    return NULL;
 
   json_object_set_object_member (message, "network", json_object_ref (network));
   vmctl_json_set_bytes (message, "agent", plan->name);
@@ -182,9 +245,7 @@ send_bind (VmctlLink *link, const VmctlDefinition *plan, const VmctlRequest *req
 
       vmctl_json_set_strv (message, *key, (const char *const *) list);
     }
-  return vmctl_link_open (link, message,
-                          vmctl_settings_number (plan->settings, "detach") ? NULL : request,
-                          claims->name_lock, error);
+  return g_steal_pointer (&message);
 }
 
 static VmctlLink *
@@ -192,16 +253,17 @@ start_from (VmctlStore *store, const VmctlImage *image, const VmctlDefinition *p
             const VmctlRequest *request, const Claims *claims, GCancellable *cancellable,
             GError **error)
 {
-  g_autoptr (JsonObject) network =
-      vmctl_network_from_settings (store, image->snapshot, plan->settings, FALSE, error);
-  g_autoptr (VmctlLink) link = network != NULL ? spawn_supervisor (error) : NULL;
+  g_autoptr (JsonObject) bind = make_bind (store, image, plan, claims, error);
+  g_autoptr (VmctlLink) link = bind != NULL ? spawn_supervisor (error) : NULL;
 
   if (link == NULL)
     return NULL;
 
   /* A supervisor that is already gone has left its reason to be read. */
   if (send_prepare (link, store, image, NULL) && send_claims (link, claims, NULL)
-      && send_bind (link, plan, request, claims, network, NULL))
+      && vmctl_link_open (link, bind,
+                          vmctl_settings_number (plan->settings, "detach") ? NULL : request,
+                          claims->name_lock, NULL))
     vmctl_prune_quietly (store);
   else
     shutdown (link->socket, SHUT_WR);
@@ -230,10 +292,12 @@ vmctl_launch (VmctlStore *store, const VmctlRequest *request, GCancellable *canc
   g_autoptr (VmctlDefinition) plan = vmctl_plan_session (store, request, error);
   g_auto (Claims) claims = { -1, -1, g_array_new (FALSE, FALSE, sizeof (Listener)) };
 
-  if (plan == NULL || !claim (store, plan->settings, &claims, error)
-      || !make_room (store, plan, error))
+  if (plan == NULL
+      || (claims.credentials = vmctl_credentials_gather (store, plan, cancellable, error)) == NULL
+      || !claim (store, plan->settings, &claims, error) || !make_room (store, plan, error))
     return NULL;
   warn_if_self_is_shared (store, shared_project (plan->settings));
+  offer_sign_in (store, plan, &claims);
 
   g_autoptr (GError) failure = NULL;
   g_autoptr (VmctlImage) image =

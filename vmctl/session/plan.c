@@ -33,11 +33,51 @@ apply_options (VmctlSettings *settings, GPtrArray *options, GError **error)
 }
 
 static gboolean
+apply_prompt (VmctlSettings *settings, char **command, GError **error)
+{
+  g_auto (GStrv) own = vmctl_settings_list (settings, "prompt-command");
+  g_autoptr (GStrvBuilder) builder = g_strv_builder_new ();
+  const char *prompt = vmctl_settings_text (settings, "prompt");
+  guint count = g_strv_length (own);
+
+  if (count == 0)
+    return vmctl_fail (error, INVALID_ARGUMENT,
+                       "this agent takes no --prompt\nAdd 'prompt-command' to its definition, or "
+                       "give the whole command after '--'.");
+  if (*prompt == '\0')
+    return vmctl_fail (error, INVALID_ARGUMENT, "--prompt is empty\nSay what the agent should do.");
+  if (command != NULL && command[0] != NULL && command[0][0] != '-')
+    return vmctl_fail (
+        error, INVALID_ARGUMENT,
+        "--prompt is for the agent's own command, and '%s' replaces that\nGive one or the other.",
+        command[0]);
+
+  /* A last option, or "--", belongs with the prompt, so added options go before it. */
+  g_autofree char *last = own[count - 1][0] == '-' ? g_steal_pointer (&own[count - 1]) : NULL;
+  g_autofree char *joined =
+      last != NULL && g_str_has_suffix (last, "=") ? g_strconcat (last, prompt, NULL) : NULL;
+
+  g_strv_builder_addv (builder, (const char **) own);
+  if (command != NULL)
+    g_strv_builder_addv (builder, (const char **) command);
+  if (last != NULL && joined == NULL)
+    g_strv_builder_add (builder, last);
+  g_strv_builder_add (builder, joined != NULL ? joined : prompt);
+
+  g_auto (GStrv) argv = g_strv_builder_end (builder);
+
+  vmctl_settings_set_command (settings, "command", (const char *const *) argv, "--prompt");
+  return TRUE;
+}
+
+static gboolean
 apply_command (VmctlSettings *settings, char **command, GError **error)
 {
   g_auto (GStrv) own = vmctl_settings_list (settings, "command");
   g_autoptr (GStrvBuilder) builder = g_strv_builder_new ();
 
+  if (vmctl_settings_text (settings, "prompt") != NULL)
+    return apply_prompt (settings, command, error);
   if (command == NULL || command[0] == NULL)
     return own[0] != NULL
            || vmctl_fail (error, INVALID_ARGUMENT,

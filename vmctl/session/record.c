@@ -171,7 +171,7 @@ vmctl_session_describe (VmctlStore *store, JsonObject *record)
                               value != NULL ? json_node_copy (value)
                                             : json_node_new (JSON_NODE_NULL));
     }
-  for (const char *const *key = VMCTL_ARGV ("ports", "denied"); *key != NULL; key++)
+  for (const char *const *key = VMCTL_ARGV ("ports", "denied", "warnings"); *key != NULL; key++)
     json_object_set_array_member (object, *key,
                                   vmctl_json_array (record, *key) != NULL
                                       ? json_array_ref (vmctl_json_array (record, *key))

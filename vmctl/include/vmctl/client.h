@@ -95,9 +95,24 @@ VMCTL_PUBLIC JsonNode *vmctl_client_create_agent (VmctlClient *client, const cha
 VMCTL_PUBLIC JsonNode *vmctl_client_build_agent (VmctlClient *client, const char *name,
                                                  gboolean refresh, GCancellable *cancellable,
                                                  GError **error);
-/* Its sessions, running or kept, are not affected. */
+/* Also forgets its login. Its sessions, running or kept, are not affected. */
 VMCTL_PUBLIC gboolean vmctl_client_remove_agent (VmctlClient *client, const char *name,
                                                  GCancellable *cancellable, GError **error);
+
+/* Forgets the files under its `keep`, and with @conversations those under `keep-project`. */
+VMCTL_PUBLIC JsonNode *vmctl_client_logout_agent (VmctlClient *client, const char *name,
+                                                  gboolean conversations, GError **error);
+
+/* Stores a key: with @use_keyring in the desktop's keyring if there is one, else in a private file.
+ */
+VMCTL_PUBLIC JsonNode *vmctl_client_set_secret (VmctlClient *client, const char *name,
+                                                const char *value, gboolean use_keyring,
+                                                GCancellable *cancellable, GError **error);
+
+/* No call gives a value back. */
+VMCTL_PUBLIC JsonNode *vmctl_client_list_secrets (VmctlClient *client, GError **error);
+VMCTL_PUBLIC gboolean vmctl_client_remove_secret (VmctlClient *client, const char *name,
+                                                  GCancellable *cancellable, GError **error);
 
 /* A check that doesn't hold is part of the result, and no error. */
 VMCTL_PUBLIC JsonNode *vmctl_client_doctor (VmctlClient *client, GCancellable *cancellable,

@@ -24,7 +24,7 @@ typedef struct
 typedef struct
 {
   Outside *outside;
-  guint32 id;
+  gsize id; /* The guest's side gives the low ones. */
   char *host;
   guint16 port;
   char *rule;
@@ -33,6 +33,7 @@ typedef struct
   GCancellable *cancellable;
   Inspector *inspector;
   gboolean answered;
+  gboolean diverted;
   gboolean dialled;
   gboolean counted;
   guint silence;
@@ -72,7 +73,7 @@ free_connection (gpointer data)
   Connection *connection = data;
 
   if (!connection->answered)
-    outside_answer (connection->outside, connection->id, FALSE, NULL);
+    outside_answer (connection->outside, (guint32) connection->id, FALSE, NULL);
   g_cancellable_cancel (connection->cancellable);
   g_clear_handle_id (&connection->silence, g_source_remove);
   vmctl_clear_source (&connection->watches[0]);
@@ -95,7 +96,7 @@ end (Connection *connection, gboolean allowed, const char *reason, const char *f
   account (NULL, connection, NULL);
   if (!connection->counted || reason != NULL)
     report (connection, allowed, reason, fix);
-  g_hash_table_remove (connection->outside->connections, GUINT_TO_POINTER (connection->id));
+  g_hash_table_remove (connection->outside->connections, GSIZE_TO_POINTER (connection->id));
 }
 
 static void
@@ -109,7 +110,7 @@ static void
 accept_guest (Connection *connection)
 {
   if (!connection->answered)
-    outside_answer (connection->outside, connection->id, TRUE, NULL);
+    outside_answer (connection->outside, (guint32) connection->id, TRUE, NULL);
   connection->answered = TRUE;
 }
 
@@ -330,6 +331,8 @@ on_resolved (GObject *source, GAsyncResult *result, gpointer data)
   /* A tunnel opened now would get a request that was rewritten for the proxy, with its password. */
   if (proxy_headers == NULL)
     connection->silence = g_timeout_add (SILENCE_MS, on_silence, connection);
+  if (connection->guest >= 0)
+    relay (connection);
 }
 
 /* FALSE, and the connection has ended, if it is not allowed. */
@@ -354,31 +357,64 @@ connections_init (Outside *outside)
   outside->connections = g_hash_table_new_full (NULL, NULL, NULL, free_connection);
 }
 
-void
-connections_open (Outside *outside, const VmctlUplinkRecord *request)
+/* Takes @host. */
+static Connection *
+add_connection (Outside *outside, gsize id, char *host, guint16 port)
 {
   Connection *connection = g_new0 (Connection, 1);
 
   *connection = (Connection){ outside,
-                              request->id,
-                              names_host_at (outside, &request->address),
-                              request->port,
+                              id,
+                              .port = port,
                               .cancellable = g_cancellable_new (),
                               .guest = -1,
                               .server = -1,
                               .up.pending = g_byte_array_new (),
                               .down.pending = g_byte_array_new () };
-  g_hash_table_insert (outside->connections, GUINT_TO_POINTER (request->id), connection);
+  connection->host = host;
+  g_hash_table_insert (outside->connections, GSIZE_TO_POINTER (id), connection);
+  return connection;
+}
+
+static void
+begin (Connection *connection)
+{
+  Outside *outside = connection->outside;
+
   if (!vet_host (connection, NULL))
     return;
   if (g_hash_table_size (outside->connections) > VMCTL_MAX_CONNECTIONS)
+    end (connection, FALSE, "too many connections are open", NULL);
+  else if (connection->diverted)
+    accept_guest (connection);
+  else
     {
-      end (connection, FALSE, "too many connections are open", NULL);
-      return;
+      connection->proxy = dialer_find_proxy (outside->dialer, connection->host, connection->port);
+      dialer_resolve (outside->dialer, connection->host, connection->proxy != NULL,
+                      connection->cancellable, on_resolved, connection);
     }
-  connection->proxy = dialer_find_proxy (outside->dialer, connection->host, connection->port);
-  dialer_resolve (outside->dialer, connection->host, connection->proxy != NULL,
-                  connection->cancellable, on_resolved, connection);
+}
+
+void
+connections_open (Outside *outside, const VmctlUplinkRecord *request)
+{
+  Connection *connection = add_connection (
+      outside, request->id, names_host_at (outside, &request->address), request->port);
+
+  connection->diverted = diversion_applies (outside, connection->host, connection->port);
+  begin (connection);
+}
+
+void
+connections_open_injected (Outside *outside, const char *host, guint16 port, int stream)
+{
+  Connection *connection =
+      add_connection (outside, G_MAXUINT32 + ++outside->injected, g_strdup (host), port);
+
+  connection->guest = stream;
+  /* The guest's own attempt was counted when it was handed over. */
+  connection->answered = connection->counted = TRUE;
+  begin (connection);
 }
 
 void
@@ -390,6 +426,15 @@ connections_establish (Outside *outside, guint32 id, int stream)
     vmctl_close (&stream);
   else if (stream < 0)
     end (connection, TRUE, NULL, NULL);
+  else if (connection->diverted)
+    {
+      connection->guest = stream;
+      end (connection, TRUE,
+           diversion_hand_over (outside, connection->host, connection->port, stream)
+               ? NULL
+               : "too many connections are being opened",
+           NULL);
+    }
   else
     {
       connection->guest = stream;

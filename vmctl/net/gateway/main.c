@@ -8,7 +8,6 @@
 
 #include <errno.h>
 #include <glib-unix.h>
-#include <poll.h>
 
 #define RECORDS_AT_ONCE 64
 #define ACCOUNT_SECONDS 30
@@ -16,14 +15,12 @@
 /* More answers than the guest's side may have questions. */
 #define MAX_OUTBOX (4 * VMCTL_MAX_CONNECTIONS)
 
-/* Waits if need be: better that the network stops than that anything goes unlogged. */
 static void
 send_to_machine (JsonObject *message, gpointer data)
 {
   const Outside *outside = data;
 
-  poll (&(struct pollfd){ .fd = outside->control, .events = POLLOUT }, 1, -1);
-  if (!vmctl_message_send (outside->control, message, NULL, 0, NULL))
+  if (!vmctl_message_send_patiently (outside->control, message))
     exit (1);
 }
 
@@ -112,7 +109,10 @@ on_request (int fd, GIOCondition condition, gpointer data)
   if (vmctl_json_bool (request->body, "amend"))
     vmctl_policy_lift_denials (outside->policy, vmctl_json_array (request->body, "rules"));
   vmctl_policy_add (outside->policy, vmctl_json_array (request->body, "rules"));
-  if (request->n_fds > 0)
+  diversion_add (outside, vmctl_json_array (request->body, "diverted"));
+  if (vmctl_message_is (request, "injector"))
+    diversion_open (outside, vmctl_message_steal_fd (request, 0));
+  else if (request->n_fds > 0)
     vmctl_uplink_send (outside->uplink, &(VmctlUplinkRecord){ .type = VMCTL_UPLINK_CAPTURE },
                        request->fds[0]);
 
@@ -144,6 +144,7 @@ main (void)
   outside.dialer = dialer_new ();
   outside.names = g_ptr_array_new ();
   outside.name_places = g_hash_table_new (g_str_hash, g_str_equal);
+  outside.diverted = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   connections_init (&outside);
   g_unix_fd_add (outside.control, G_IO_IN, on_request, &outside);
   g_unix_fd_add (outside.uplink, G_IO_IN, on_uplink, &outside);

@@ -20,6 +20,10 @@ typedef struct
   GHashTable *name_places; /* The reverse, counted from 1. */
   guint names_given;
   GHashTable *connections; /* By id. */
+
+  int injector;
+  GHashTable *diverted; /* HOST:PORT of each destination that has a secret. */
+  gsize injected;       /* How many connections the injector has asked for. */
 } Outside;
 
 /* main.c */
@@ -30,11 +34,21 @@ void names_look_up (Outside *outside, const VmctlUplinkRecord *request);
 /* The name that @address stands for, or else the address as text. */
 char *names_host_at (Outside *outside, const VmctlAddress *address);
 
+/* diversion.c */
+/* Takes @socket, which leads to the injector. */
+void diversion_open (Outside *outside, int socket);
+/* From [{"host", "port"}]. */
+void diversion_add (Outside *outside, JsonArray *destinations);
+gboolean diversion_applies (const Outside *outside, const char *host, guint16 port);
+gboolean diversion_hand_over (const Outside *outside, const char *host, guint16 port, int stream);
+
 /* connection.c */
 void connections_init (Outside *outside);
 void connections_open (Outside *outside, const VmctlUplinkRecord *request);
 /* Takes @stream, the guest's end; -1 gives the connection up. */
 void connections_establish (Outside *outside, guint32 id, int stream);
+/* Takes @stream, from the injector. It is checked as the guest's are, but never diverted. */
+void connections_open_injected (Outside *outside, const char *host, guint16 port, int stream);
 /* Cuts those that the policy no longer allows. */
 void connections_review (Outside *outside);
 /* Gives the tally the bytes that have passed since the last time. */

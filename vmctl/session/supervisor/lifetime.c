@@ -11,6 +11,7 @@
 
 /* For a command to end by itself once it has been told to. */
 #define GRACE_SECONDS 5
+#define MAX_WARNINGS 20
 #define CONSOLE_FLUSH_SECONDS 2
 
 /* Free space is looked at again before a guest writing this fast could reach the reserve. */
@@ -28,6 +29,24 @@ supervisor_end (Supervisor *supervisor, const char *reason, GError *failure)
     }
   supervisor->reason = reason;
   supervisor->failure = failure;
+}
+
+void
+supervisor_warn (Supervisor *supervisor, const char *format, ...)
+{
+  va_list args;
+
+  va_start (args, format);
+  g_autofree char *text = g_strdup_vprintf (format, args);
+  va_end (args);
+
+  guint count = json_array_get_length (supervisor->warnings);
+
+  for (guint i = 0; i < count; i++)
+    if (g_str_equal (json_array_get_string_element (supervisor->warnings, i), text))
+      return;
+  if (count < MAX_WARNINGS)
+    json_array_add_string_element (supervisor->warnings, text);
 }
 
 static gboolean
@@ -142,6 +161,7 @@ supervisor_finish (Supervisor *supervisor)
   network_close_ports (supervisor);
   if (supervisor->process != 0)
     vmctl_channel_forget (supervisor->channel, supervisor->process);
+  keeping_finish (supervisor);
   if (supervisor->failure != NULL)
     supervisor->status = VMCTL_EXIT_FAILURE;
 

@@ -67,6 +67,7 @@ main (void)
   signal (SIGPIPE, SIG_IGN);
   umask (077);
   vmctl_raise_descriptor_limit ();
+  supervisor.warnings = json_array_new ();
   network_init (&supervisor);
   fcntl (VMCTL_SUPERVISOR_OWNER_FD, F_SETFD, FD_CLOEXEC);
   g_thread_unref (g_thread_new ("owner", watch_owner, cancellable));

@@ -3,6 +3,7 @@
 #include "base/fd.h"
 #include "base/json.h"
 #include "net/denials.h"
+#include "net/secret.h"
 #include "session/supervisor/supervisor.h"
 
 #include <netinet/in.h>
@@ -36,6 +37,10 @@ log_entry (JsonObject *entry, gpointer data)
     return;
   vmctl_log_write (supervisor->log, vmctl_json_string (entry, "type"), entry);
   vmctl_denials_note (supervisor->denials, entry);
+  if (vmctl_json_string (entry, "flag") != NULL)
+    supervisor_warn (supervisor,
+                     "a request to %s carried %s; `vmctl session log --type http` lists them",
+                     vmctl_json_string (entry, "host"), vmctl_json_string (entry, "flag"));
 }
 
 void
@@ -152,6 +157,16 @@ log_policy (Supervisor *supervisor, JsonObject *network)
 
   json_object_set_member (entry, "rules", json_object_dup_member (network, "rules"));
   vmctl_log_write (supervisor->log, "policy", entry);
+
+  JsonArray *secrets = vmctl_json_array (network, "secrets");
+
+  for (guint i = 0; i < json_array_get_length (secrets); i++)
+    {
+      g_autoptr (JsonObject) secret =
+          vmctl_secret_describe (json_array_get_object_element (secrets, i));
+
+      vmctl_log_write (supervisor->log, "secret", secret);
+    }
 }
 
 gboolean

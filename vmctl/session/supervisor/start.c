@@ -93,6 +93,7 @@ supervisor_save_record (Supervisor *supervisor, JsonObject *record, GError **err
   g_autofree char *path = vmctl_path (supervisor->dir, VMCTL_SESSION_RECORD);
 
   network_describe (supervisor, record);
+  json_object_set_array_member (record, "warnings", json_array_ref (supervisor->warnings));
   return vmctl_json_save (record, path, error);
 }
 
@@ -235,6 +236,7 @@ supervisor_bind (Supervisor *supervisor, VmctlMessage *request, GCancellable *ca
   json_object_remove_member (request->body, "env");
   return fit_machine (supervisor, record, cancellable, error)
          && open_record (supervisor, record, error) && network_start (supervisor, network, error)
+         && keeping_start (supervisor, request->body, cancellable, error)
          && run_setup (supervisor, request->body, cancellable, error)
          && start_command (supervisor, request, error);
 }

@@ -8,6 +8,8 @@
 #include "net/tally.h"
 #include "session/supervisor/console.h"
 
+typedef struct Keeping Keeping;
+
 typedef struct
 {
   /* From the prepare phase, which knows only the agent. */
@@ -36,6 +38,8 @@ typedef struct
   int capture;
   VmctlTally *inbound;
   JsonArray *denials;
+  JsonArray *warnings;
+  Keeping *keeping;
 
   /* The end. */
   const char *reason; /* Set once the session is ending. */
@@ -55,6 +59,9 @@ void supervisor_finish (Supervisor *supervisor);
 /* Has the session end. The first reason given counts. Takes @failure, which may be NULL. */
 void supervisor_end (Supervisor *supervisor, const char *reason, GError *failure);
 
+/* Adds a sentence to the closing summary. */
+void supervisor_warn (Supervisor *supervisor, const char *format, ...) G_GNUC_PRINTF (2, 3);
+
 /* Starts the command that @request describes, on @streams, which it takes, and logs it. */
 guint32 supervisor_exec (Supervisor *supervisor, JsonObject *request, const int *streams,
                          VmctlReplyFunc done, gpointer data);
@@ -72,6 +79,11 @@ gboolean network_unpublish (Supervisor *supervisor, gint64 number, GError **erro
 void network_close_ports (Supervisor *supervisor);
 /* Sets "ports" and "denied". */
 void network_describe (Supervisor *supervisor, JsonObject *record);
+
+/* Kept files. Both run the main context. */
+gboolean keeping_start (Supervisor *supervisor, JsonObject *request, GCancellable *cancellable,
+                        GError **error);
+void keeping_finish (Supervisor *supervisor);
 
 /* Serving clients. The owner is the one that started the session. */
 gboolean clients_listen (Supervisor *supervisor, GError **error);

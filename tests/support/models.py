@@ -1,0 +1,91 @@
+"""Mocks of three makers' model APIs. Given TASK, each has its agent run COMMAND, then says DONE."""
+
+import gzip
+import json
+
+import api
+
+HOSTS = ["api.anthropic.com", "api.openai.com", "generativelanguage.googleapis.com"]
+
+TASK = "Sign the guest book"
+COMMAND = "echo signed >>book.txt"
+DONE = "Quite-finished"
+
+
+def events(*objects):
+    for each in objects:
+        name = f"event: {each['type']}\n" if "type" in each else ""
+        yield f"{name}data: {json.dumps(each)}\n\n".encode()
+
+
+class Model(api.Api):
+    def parse(self):
+        zipped = self.headers["Content-Encoding"] == "gzip"
+        self.text = (gzip.decompress(self.body) if zipped else self.body).decode()
+        self.server.internet.prompts.append(self.text)
+        return json.loads(self.text)
+
+    def wants_command(self, tool, result):
+        return TASK in self.text and f'"{tool}"' in self.text and f'"{result}"' not in self.text
+
+    def serve_v1(self):
+        path = self.path.split("?")[0]
+        if path == "/v1/messages":
+            self.answer_claude(self.parse())
+        elif path == "/v1/responses" and self.headers["Upgrade"]:
+            api.accept_websocket(self)
+            while (body := api.receive_message(self)) is not None:
+                self.body = body
+                for event in self.answer_codex(self.parse()):
+                    api.send_message(self, json.dumps(event).encode())
+        elif path == "/v1/responses":
+            self.stream(events(*self.answer_codex(self.parse())))
+        elif path == "/v1/chat/completions":
+            text = self.parse()["messages"][0]["content"]
+            self.reply({"choices": [{"message": {"content": f"You said: {text}"}}]})
+        else:
+            self.reply({}, 404)
+
+    def answer_claude(self, request):
+        block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": DONE}
+        if calls := self.wants_command("Bash", "tool_result"):
+            block = {"type": "tool_use", "id": "toolu_1", "name": "Bash", "input": {}}
+            delta = {"type": "input_json_delta", "partial_json": json.dumps({"command": COMMAND})}
+        usage = {"input_tokens": 1, "output_tokens": 1}
+        message = {"id": f"msg_{len(self.text)}", "type": "message", "role": "assistant"}
+        message.update(model=request["model"], content=[], usage=usage)
+        stop = {"stop_reason": "tool_use" if calls else "end_turn"}
+        self.stream(
+            events(
+                {"type": "message_start", "message": message},
+                {"type": "content_block_start", "index": 0, "content_block": block},
+                {"type": "content_block_delta", "index": 0, "delta": delta},
+                {"type": "content_block_stop", "index": 0},
+                {"type": "message_delta", "delta": stop, "usage": usage},
+                {"type": "message_stop"},
+            )
+        )
+
+    def answer_codex(self, request):
+        content = [{"type": "output_text", "text": DONE}]
+        item = {"type": "message", "role": "assistant", "id": "msg_1", "content": content}
+        if TASK in self.text and '"call_1"' not in self.text:
+            item = {"type": "function_call", "call_id": "call_1", "name": "exec_command"}
+            item["arguments"] = json.dumps({"cmd": COMMAND})
+        response = {"id": f"resp_{len(self.text)}"}
+        yield {"type": "response.created", "response": response}
+        if request.get("generate", True):
+            yield {"type": "response.output_item.done", "item": item}
+        yield {"type": "response.completed", "response": response}
+
+    def serve_v1beta(self):
+        self.parse()
+        part = {"text": DONE}
+        if "application/json" in self.text and "responseMimeType" in self.text:
+            verdict = {"complexity_reasoning": "small", "complexity_score": 1}
+            part = {"text": json.dumps({**verdict, "reasoning": "small", "model_choice": "flash"})}
+        elif self.wants_command("run_shell_command", "functionResponse"):
+            part = {"functionCall": {"name": "run_shell_command", "args": {"command": COMMAND}}}
+        candidate = {"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}
+        answer = {"candidates": [candidate], "totalTokens": 1}
+        self.stream(events(answer)) if "alt=sse" in self.path else self.reply(answer)

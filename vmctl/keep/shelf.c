@@ -1,0 +1,321 @@
+/* One session's dealings with the kept files on the host. */
+#include "keep/shelf.h"
+
+#include "base/crypto.h"
+#include "base/fd.h"
+#include "base/files.h"
+#include "base/json.h"
+#include "base/units.h"
+#include "keep/pattern.h"
+
+#include <fcntl.h>
+#include <fts.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+/* Of one project's transcripts: what a start brings back, newest first, and what is stored. */
+#define MAX_RESTORED_BYTES (128 * VMCTL_MIB)
+#define MAX_RESTORED_FILES 2000
+#define MAX_STORED_BYTES (2 * VMCTL_GIB)
+/* Of one session. */
+#define MAX_NEW_FILES 2000
+#define MAX_REFUSALS 100
+/* What a file, and each folder made for it, takes beside its content. */
+#define OVERHEAD 4096
+
+struct Shelf
+{
+  char *top;
+  GStrv keep;
+  GStrv keep_project;
+  GStrv never;
+  GStrv stand_ins;
+  gboolean fresh;
+  ShelfLogFunc log;
+  gpointer log_data;
+
+  GHashTable *seen; /* By path, the digest of what the guest last had. */
+  GHashTable *logged;
+  guint new_files;
+  guint refusals;
+  gint64 stored;
+};
+
+typedef struct
+{
+  char *path;
+  gint64 time;
+  gint64 size;
+} Stored;
+
+Shelf *
+shelf_new (const char *top, JsonObject *rules, ShelfLogFunc log, gpointer data)
+{
+  Shelf shelf = { g_strdup (top),
+                  vmctl_json_dup_strv (rules, "keep"),
+                  vmctl_json_dup_strv (rules, "keep-project"),
+                  vmctl_json_dup_strv (rules, "never"),
+                  vmctl_json_dup_strv (rules, "stand_ins"),
+                  vmctl_json_bool (rules, "fresh"),
+                  log,
+                  data,
+                  g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free),
+                  g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL) };
+
+  return g_memdup2 (&shelf, sizeof shelf);
+}
+
+void
+shelf_free (Shelf *shelf)
+{
+  g_free (shelf->top);
+  g_strfreev (shelf->keep);
+  g_strfreev (shelf->keep_project);
+  g_strfreev (shelf->never);
+  g_strfreev (shelf->stand_ins);
+  g_hash_table_unref (shelf->seen);
+  g_hash_table_unref (shelf->logged);
+  g_free (shelf);
+}
+
+/* Once for each path and action, however often the guest writes. */
+static void
+note (Shelf *shelf, const char *path, const char *action, const char *key, const char *value)
+{
+  g_autoptr (JsonObject) entry = vmctl_json_new ("type", "keep");
+  g_autofree char *shown = g_strconcat ("~/", path, NULL);
+
+  if (!g_hash_table_add (shelf->logged, g_strconcat (action, " ", path, NULL)))
+    return;
+  vmctl_json_set_bytes (entry, "path", shown);
+  json_object_set_string_member (entry, "action", action);
+  if (key != NULL)
+    vmctl_json_set_bytes (entry, key, value);
+  shelf->log (entry, shelf->log_data);
+}
+
+/* "ignored" is by design; "failed" loses something that the user would expect to be kept. */
+static void
+turn_down (Shelf *shelf, const char *path, const char *action, const char *reason)
+{
+  guint before = g_hash_table_size (shelf->logged);
+
+  if (shelf->refusals < MAX_REFUSALS * (g_str_equal (action, "failed") ? 2 : 1))
+    note (shelf, path, action, "reason", reason);
+  shelf->refusals += g_hash_table_size (shelf->logged) - before;
+}
+
+static gboolean
+is_transcript (const Shelf *shelf, const char *path)
+{
+  return vmctl_kept_is_transcript ((const char *const *) shelf->keep_project,
+                                   (const char *const *) shelf->never, path);
+}
+
+static gboolean
+send_file (Shelf *shelf, int fd, const char *part, const char *path)
+{
+  g_autofree char *file = vmctl_path (shelf->top, part, path);
+  g_autoptr (GString) content = vmctl_read_file (file, VMCTL_KEPT_MAX_FILE, NULL);
+  struct stat status;
+
+  if (content == NULL || stat (file, &status) < 0)
+    return TRUE;
+
+  char *digest = vmctl_digest (content->str, content->len);
+
+  g_hash_table_insert (shelf->seen, g_strdup (path), digest);
+  note (shelf, path, "restored", "digest", digest);
+  return vmctl_kept_send (fd, VMCTL_FRAME_DATA, (guint32) status.st_mtime, path,
+                          (VmctlBytes){ content->str, content->len });
+}
+
+static int
+newest_first (gconstpointer one, gconstpointer other)
+{
+  gint64 difference = ((const Stored *) other)->time - ((const Stored *) one)->time;
+
+  return (difference > 0) - (difference < 0);
+}
+
+static void
+clear_stored (gpointer stored)
+{
+  g_free (((Stored *) stored)->path);
+}
+
+/* Also counts the space that they take. */
+static GArray *
+list_transcripts (Shelf *shelf)
+{
+  g_autofree char *root = vmctl_path (shelf->top, "project");
+  FTS *walk = fts_open ((char *[]){ root, NULL }, FTS_PHYSICAL | FTS_NOCHDIR, NULL);
+  GArray *files = g_array_new (FALSE, FALSE, sizeof (Stored));
+  const FTSENT *entry = NULL;
+
+  g_array_set_clear_func (files, clear_stored);
+  while (walk != NULL && (entry = fts_read (walk)) != NULL)
+    {
+      const char *path = entry->fts_path + strlen (root) + 1;
+
+      shelf->stored += OVERHEAD + (entry->fts_info == FTS_F ? entry->fts_statp->st_size : 0);
+      if (entry->fts_info == FTS_F && !g_str_has_suffix (path, "~") && is_transcript (shelf, path))
+        g_array_append_vals (
+            files,
+            &(Stored){ g_strdup (path), entry->fts_statp->st_mtime, entry->fts_statp->st_size }, 1);
+    }
+  g_clear_pointer (&walk, fts_close);
+  g_array_sort (files, newest_first);
+  return files;
+}
+
+static gboolean
+send_watch_list (const Shelf *shelf, int fd)
+{
+  vmctl_autobuffer VmctlBuffer fields = { 0 };
+
+  for (GStrv entry = shelf->keep; *entry != NULL; entry++)
+    vmctl_fields_add (&fields, "urgent", *entry + strlen ("~/"));
+  for (GStrv entry = shelf->keep_project; *entry != NULL; entry++)
+    {
+      g_autofree char *name = NULL;
+      g_autofree char *root = vmctl_kept_root (*entry, &name);
+
+      vmctl_fields_add (&fields, "root", root);
+      vmctl_fields_add (&fields, "name", name);
+    }
+  return vmctl_kept_send (fd, VMCTL_FRAME_CALL, 0, NULL, vmctl_buffer_bytes (&fields));
+}
+
+gboolean
+shelf_hand_out (Shelf *shelf, int fd)
+{
+  g_autoptr (GArray) transcripts = list_transcripts (shelf);
+  gint64 bytes = 0;
+
+  for (GStrv entry = shelf->keep; *entry != NULL; entry++)
+    if (!send_file (shelf, fd, "login", *entry + strlen ("~/")))
+      return FALSE;
+  for (guint i = 0; !shelf->fresh && i < transcripts->len; i++)
+    {
+      const Stored *file = &g_array_index (transcripts, Stored, i);
+
+      bytes += file->size;
+      if (bytes > MAX_RESTORED_BYTES || i == MAX_RESTORED_FILES)
+        {
+          turn_down (shelf, file->path, "ignored",
+                     "it and the older ones stay on the host, to keep the start quick");
+          break;
+        }
+      if (!send_file (shelf, fd, "project", file->path))
+        return FALSE;
+    }
+  return send_watch_list (shelf, fd);
+}
+
+/* Whether the host's @file is not what the guest last had, as after another session wrote it. */
+static gboolean
+has_moved_on (const char *file, const char *seen)
+{
+  g_autofree char *digest = vmctl_digest_file (file, NULL);
+
+  return digest != NULL && g_strcmp0 (digest, seen) != 0;
+}
+
+static gboolean
+store (const char *file, VmctlBytes content, guint32 time, GError **error)
+{
+  struct timespec when = { MIN (time, g_get_real_time () / G_USEC_PER_SEC) };
+
+  if (!vmctl_write_file (file, content.data, (gssize) content.size, error))
+    return FALSE;
+  utimensat (AT_FDCWD, file, (struct timespec[]){ when, when }, 0);
+  return TRUE;
+}
+
+static void
+take_login (Shelf *shelf, const char *path, const char *seen, const VmctlFrame *frame,
+            VmctlBytes content)
+{
+  g_autofree char *file = vmctl_path (shelf->top, "login", path);
+  g_autoptr (GError) error = NULL;
+
+  for (GStrv stand_in = shelf->stand_ins; *stand_in != NULL; stand_in++)
+    if (memmem (content.data, content.size, *stand_in, strlen (*stand_in)) != NULL)
+      {
+        turn_down (shelf, path, "ignored",
+                   "it holds a stand-in, which means nothing to another session");
+        return;
+      }
+  if (frame->type == VMCTL_FRAME_CLOSE || content.size > VMCTL_KEPT_MAX_LOGIN)
+    turn_down (shelf, path, "failed", "it is larger than 1M");
+  else if (frame->type == VMCTL_FRAME_END)
+    {
+      if (!has_moved_on (file, seen) && unlink (file) == 0)
+        note (shelf, path, "removed", NULL, NULL);
+    }
+  else if (store (file, content, frame->id, &error))
+    note (shelf, path, "saved", NULL, NULL);
+  else
+    turn_down (shelf, path, "failed", error->message);
+}
+
+/* Nothing that a guest does removes one. */
+static void
+take_transcript (Shelf *shelf, const char *path, const char *seen, const VmctlFrame *frame,
+                 VmctlBytes content)
+{
+  g_autofree char *file = vmctl_path (shelf->top, "project", path);
+  g_autofree char *aside = g_strconcat (file, "~", NULL);
+  g_auto (GStrv) names = g_strsplit (path, "/", -1);
+  g_autoptr (GError) error = NULL;
+  struct stat old = { 0 };
+  gboolean conflicts = has_moved_on (file, seen);
+  gint64 freed = !conflicts && stat (file, &old) == 0 ? old.st_size
+                                                      : -(gint64) g_strv_length (names) * OVERHEAD;
+
+  if (frame->type == VMCTL_FRAME_CLOSE)
+    turn_down (shelf, path, "failed", "it is larger than 64M");
+  else if (shelf->stored + (gint64) content.size - freed > MAX_STORED_BYTES)
+    turn_down (shelf, path, "failed",
+               "this project's conversations have reached 2G; `vmctl agent logout --conversations` "
+               "clears them");
+  else if ((conflicts && !vmctl_copy_file (file, aside, &error))
+           || !store (file, content, frame->id, &error))
+    turn_down (shelf, path, "failed", error->message);
+  else
+    {
+      shelf->stored += (gint64) content.size - freed;
+      note (shelf, path, "saved", NULL, NULL);
+    }
+}
+
+void
+shelf_take (Shelf *shelf, const VmctlFrame *frame)
+{
+  VmctlBytes content = { 0 };
+  const char *path = vmctl_kept_split (frame, &content);
+
+  if (path == NULL
+      || (frame->type != VMCTL_FRAME_DATA && frame->type != VMCTL_FRAME_END
+          && frame->type != VMCTL_FRAME_CLOSE))
+    return;
+
+  gboolean is_login = vmctl_kept_is_login ((const char *const *) shelf->keep, path);
+  g_autofree char *digest =
+      frame->type == VMCTL_FRAME_DATA ? vmctl_digest (content.data, content.size) : g_strdup ("");
+  const char *seen = g_hash_table_lookup (shelf->seen, path);
+
+  /* Sending back what it was given would undo what another session has saved since. */
+  if (g_strcmp0 (digest, seen) == 0 || (!is_login && frame->type == VMCTL_FRAME_END))
+    return;
+  if (!is_login && (g_str_has_suffix (path, "~") || !is_transcript (shelf, path)))
+    turn_down (shelf, path, "ignored", "it is not a transcript");
+  else if (!is_login && seen == NULL && shelf->new_files++ >= MAX_NEW_FILES)
+    turn_down (shelf, path, "failed", "the session has made too many files");
+  else
+    {
+      (is_login ? take_login : take_transcript) (shelf, path, seen, frame, content);
+      g_hash_table_insert (shelf->seen, g_strdup (path), g_steal_pointer (&digest));
+    }
+}

@@ -1,0 +1,433 @@
+/* One request and its response. Both bodies pass a block at a time, and the next is read only when
+ * the last is gone, so memory stays bounded whichever side is slow. */
+#include "base/fd.h"
+#include "base/json.h"
+#include "net/injector/injector.h"
+#include "net/rule.h"
+
+#include <gio/gunixinputstream.h>
+#include <gio/gunixoutputstream.h>
+#include <glib-unix.h>
+#include <poll.h>
+#include <sys/socket.h>
+
+#define BLOCK 65536
+#define LOGGED_PATH 512
+/* How long a response's last word waits for more. */
+#define WORD_MS 100
+
+typedef struct
+{
+  SoupServerMessage *request; /* NULL once the guest's side has finished. */
+  const Peer *peer;
+  Swap *swap;
+  SoupMessage *message;
+  GCancellable *cancellable;
+  GSource *hang_up;
+
+  GOutputStream *upload;
+  GBytes *uploading;
+  gboolean request_read;
+
+  /* What came of the request: a body, a WebSocket, or neither. */
+  gboolean answered;
+  GError *failure;
+  GInputStream *body;
+  Bridge *bridge;
+
+  goffset remaining; /* Of the body; negative where unknown. */
+  gboolean reading;
+  gboolean body_ended;
+  guint unwritten;
+  guint word_timer;
+} Exchange;
+
+static void
+clear_exchange (gpointer data)
+{
+  Exchange *exchange = data;
+
+  if (exchange->bridge != NULL)
+    bridge_join (exchange->bridge, NULL);
+  /* Closing a response that is not whole would wait for the rest. */
+  if (exchange->body != NULL)
+    g_input_stream_close_async (exchange->body, G_PRIORITY_DEFAULT, exchange->cancellable, NULL,
+                                NULL);
+  g_clear_object (&exchange->body);
+  g_clear_object (&exchange->upload);
+  g_clear_object (&exchange->message);
+  g_clear_pointer (&exchange->uploading, g_bytes_unref);
+  g_clear_pointer (&exchange->swap, swap_unref);
+  g_clear_error (&exchange->failure);
+  g_object_unref (exchange->cancellable);
+}
+
+static void
+release (Exchange *exchange)
+{
+  g_rc_box_release_full (exchange, clear_exchange);
+}
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (Exchange, release)
+
+/* Without the query, which may hold a credential. With a @status of 0, no response came. */
+static void
+log_request (SoupServerMessage *request, const Swap *swap, guint status, const char *reason)
+{
+  g_autofree char *method = g_strndup (soup_server_message_get_method (request), LOGGED_PATH);
+  g_autofree char *path =
+      g_strndup (g_uri_get_path (soup_server_message_get_uri (request)), LOGGED_PATH);
+  g_autofree char *flag =
+      swap_get_foreign (swap) != NULL
+          ? g_strconcat ("another credential in ", swap_get_foreign (swap), NULL)
+          : NULL;
+  g_autoptr (JsonObject) entry = vmctl_json_new ("method", method);
+
+  vmctl_json_set_bytes (entry, "path", path);
+  json_object_set_int_member (entry, "status", status);
+  vmctl_json_set_strv (entry, "secrets", swap_get_used (swap));
+  vmctl_json_set_bytes (entry, "flag", flag);
+  vmctl_json_set_bytes (entry, "reason", reason);
+  injector_log (peer_of (request)->route, entry);
+}
+
+static void
+refuse (SoupServerMessage *request, const Swap *swap, guint status, const char *reason)
+{
+  g_autofree char *shown = swap_scrub_text (swap, reason);
+  char *text =
+      g_strdup_printf ("vmctl: no response from %s: %s\n", peer_of (request)->route->host, shown);
+
+  log_request (request, swap, status, shown);
+  soup_server_message_set_status (request, status, NULL);
+  soup_server_message_set_response (request, "text/plain", SOUP_MEMORY_TAKE, text, strlen (text));
+}
+
+static void
+pass_on (Exchange *exchange, const void *data, gsize size, SwapHold hold)
+{
+  g_autoptr (GBytes) block = swap_scrub (exchange->swap, data, size, hold);
+
+  /* An empty block would end the body. */
+  if (g_bytes_get_size (block) == 0)
+    return;
+  exchange->unwritten++;
+  soup_message_body_append_bytes (soup_server_message_get_response_body (exchange->request), block);
+  soup_server_message_unpause (exchange->request);
+}
+
+static gboolean
+on_word_late (gpointer data)
+{
+  Exchange *exchange = data;
+
+  exchange->word_timer = 0;
+  pass_on (exchange, "", 0, SWAP_HOLD_KEY);
+  return G_SOURCE_REMOVE;
+}
+
+static void
+end_body (Exchange *exchange, gboolean is_whole)
+{
+  /* What was cut short must not look whole, and may end in most of a key. */
+  if (is_whole)
+    pass_on (exchange, "", 0, SWAP_HOLD_NOTHING);
+  else
+    shutdown (exchange->peer->fd, SHUT_RDWR);
+  exchange->body_ended = TRUE;
+  soup_message_body_complete (soup_server_message_get_response_body (exchange->request));
+  soup_server_message_unpause (exchange->request);
+}
+
+static void read_body (Exchange *exchange);
+
+static void
+on_block (GObject *body, GAsyncResult *result, gpointer data)
+{
+  g_autoptr (Exchange) exchange = data;
+  g_autoptr (GBytes) block = g_input_stream_read_bytes_finish (G_INPUT_STREAM (body), result, NULL);
+  gsize size = block != NULL ? g_bytes_get_size (block) : 0;
+
+  exchange->reading = FALSE;
+  exchange->remaining -= (goffset) size;
+  g_clear_handle_id (&exchange->word_timer, g_source_remove);
+  if (exchange->request == NULL)
+    return;
+  if (size > 0)
+    pass_on (exchange, g_bytes_get_data (block, NULL), size, SWAP_HOLD_WORD);
+  if (size == 0 || exchange->remaining == 0)
+    end_body (exchange, block != NULL && exchange->remaining <= 0);
+  else
+    read_body (exchange);
+}
+
+static void
+read_body (Exchange *exchange)
+{
+  if (exchange->reading || exchange->body_ended || exchange->unwritten > 0)
+    return;
+  exchange->reading = TRUE;
+  if (swap_is_holding (exchange->swap))
+    exchange->word_timer = g_timeout_add (WORD_MS, on_word_late, exchange);
+  g_input_stream_read_bytes_async (exchange->body, BLOCK, G_PRIORITY_DEFAULT, exchange->cancellable,
+                                   on_block, g_rc_box_acquire (exchange));
+}
+
+static void
+on_block_written (SoupServerMessage *request, gpointer data)
+{
+  Exchange *exchange = data;
+
+  exchange->unwritten--;
+  read_body (exchange);
+}
+
+static void
+begin_body (Exchange *exchange)
+{
+  SoupMessageHeaders *theirs = soup_message_get_response_headers (exchange->message);
+  SoupMessageHeaders *ours = soup_server_message_get_response_headers (exchange->request);
+  guint status = soup_message_get_status (exchange->message);
+  gboolean has_length = soup_message_headers_get_encoding (theirs) == SOUP_ENCODING_CONTENT_LENGTH;
+  gboolean has_body = soup_message_get_method (exchange->message) != SOUP_METHOD_HEAD
+                      && status != SOUP_STATUS_NO_CONTENT && status != SOUP_STATUS_NOT_MODIFIED;
+  goffset length = has_length ? soup_message_headers_get_content_length (theirs) : -1;
+
+  upstream_copy_head (exchange->message, exchange->request, exchange->swap);
+  if (has_length && (!has_body || swap_keeps_length (exchange->swap)))
+    soup_message_headers_set_content_length (ours, length);
+  else if (has_body && soup_server_message_get_http_version (exchange->request) == SOUP_HTTP_1_1)
+    soup_message_headers_set_encoding (ours, SOUP_ENCODING_CHUNKED);
+  else
+    soup_message_headers_set_encoding (ours, SOUP_ENCODING_EOF);
+  exchange->remaining = has_body ? length : 0;
+  soup_message_body_set_accumulate (soup_server_message_get_response_body (exchange->request),
+                                    FALSE);
+  g_signal_connect (exchange->request, "wrote-chunk", G_CALLBACK (on_block_written), exchange);
+  if (exchange->remaining == 0)
+    end_body (exchange, TRUE);
+  else
+    read_body (exchange);
+}
+
+static void
+on_finished (SoupServerMessage *request, gpointer data)
+{
+  g_autoptr (Exchange) exchange = data;
+
+  if (!exchange->answered || !exchange->request_read)
+    log_request (request, exchange->swap, 0, "the guest hung up");
+  /* After a whole response, the server's connection serves the next request. */
+  if (!exchange->body_ended)
+    g_cancellable_cancel (exchange->cancellable);
+  g_signal_handlers_disconnect_by_data (request, exchange);
+  g_clear_handle_id (&exchange->word_timer, g_source_remove);
+  vmctl_clear_source (&exchange->hang_up);
+  exchange->request = NULL;
+  g_object_unref (request);
+}
+
+static void
+on_upgraded (SoupServerMessage *request, gpointer data)
+{
+  Exchange *exchange = data;
+  g_autoptr (GUri) uri = g_uri_ref (soup_server_message_get_uri (request));
+  g_autoptr (GIOStream) stream = soup_server_message_steal_connection (request);
+
+  bridge_join (g_steal_pointer (&exchange->bridge),
+               soup_websocket_connection_new (stream, uri, SOUP_WEBSOCKET_CONNECTION_SERVER, NULL,
+                                              NULL, NULL));
+  on_finished (request, exchange);
+}
+
+static void
+upgrade (Exchange *exchange)
+{
+  upstream_copy_head (exchange->message, exchange->request, exchange->swap);
+  if (soup_websocket_server_process_handshake (exchange->request, NULL, NULL, NULL, NULL))
+    g_signal_connect (exchange->request, "wrote-informational", G_CALLBACK (on_upgraded), exchange);
+}
+
+/* libsoup's server writes nothing before it has read the whole request. */
+static void
+respond_when_ready (Exchange *exchange)
+{
+  if (exchange->request == NULL || !exchange->request_read || !exchange->answered)
+    return;
+
+  /* libsoup keeps the status and headers of a refused upgrade, but not its body. */
+  gboolean has_reply = exchange->failure == NULL
+                       || g_error_matches (exchange->failure, SOUP_WEBSOCKET_ERROR,
+                                           SOUP_WEBSOCKET_ERROR_NOT_WEBSOCKET);
+  guint status = soup_message_get_status (exchange->message);
+
+  if (has_reply)
+    log_request (exchange->request, exchange->swap, status, NULL);
+  if (!has_reply)
+    refuse (exchange->request, exchange->swap, SOUP_STATUS_BAD_GATEWAY, exchange->failure->message);
+  else if (exchange->bridge != NULL)
+    upgrade (exchange);
+  else if (exchange->body != NULL)
+    begin_body (exchange);
+  else
+    upstream_copy_head (exchange->message, exchange->request, exchange->swap);
+  soup_server_message_unpause (exchange->request);
+}
+
+static void
+on_response (GObject *session, GAsyncResult *result, gpointer data)
+{
+  g_autoptr (Exchange) exchange = data;
+
+  exchange->body = soup_session_send_finish (SOUP_SESSION (session), result, &exchange->failure);
+  exchange->answered = TRUE;
+  /* The rest of an upload that nobody reads any more then fails, instead of waiting. */
+  GInputStream *upload = g_object_get_data (G_OBJECT (exchange->message), "vmctl-upload");
+
+  if (upload != NULL)
+    g_input_stream_close (upload, NULL, NULL);
+  respond_when_ready (exchange);
+}
+
+static void
+on_websocket (GObject *session, GAsyncResult *result, gpointer data)
+{
+  g_autoptr (Exchange) exchange = data;
+  SoupWebsocketConnection *server =
+      soup_session_websocket_connect_finish (SOUP_SESSION (session), result, &exchange->failure);
+
+  if (server != NULL)
+    exchange->bridge = bridge_new (server, exchange->swap);
+  exchange->answered = TRUE;
+  respond_when_ready (exchange);
+}
+
+static void
+on_uploaded (GObject *upload, GAsyncResult *result, gpointer data)
+{
+  g_autoptr (Exchange) exchange = data;
+
+  g_clear_pointer (&exchange->uploading, g_bytes_unref);
+  if (exchange->request != NULL)
+    soup_server_message_unpause (exchange->request);
+}
+
+static void
+on_request_block (SoupServerMessage *request, GBytes *block, gpointer data)
+{
+  Exchange *exchange = data;
+
+  if (exchange->upload == NULL || exchange->answered)
+    return;
+  exchange->uploading = g_bytes_ref (block);
+  soup_server_message_pause (request);
+  g_output_stream_write_all_async (exchange->upload, g_bytes_get_data (block, NULL),
+                                   g_bytes_get_size (block), G_PRIORITY_DEFAULT,
+                                   exchange->cancellable, on_uploaded, g_rc_box_acquire (exchange));
+}
+
+/* A paused request doesn't notice this by itself, and a model would go on answering nobody. */
+static gboolean
+on_hang_up (int fd, GIOCondition condition, gpointer data)
+{
+  g_cancellable_cancel (((Exchange *) data)->cancellable);
+  return G_SOURCE_REMOVE;
+}
+
+static void
+on_request_read (SoupServerMessage *request, gpointer data)
+{
+  Exchange *exchange = data;
+
+  exchange->request_read = TRUE;
+  g_clear_object (&exchange->upload);
+  exchange->hang_up = vmctl_watch_fd (NULL, exchange->peer->fd, POLLRDHUP, on_hang_up, exchange);
+  soup_server_message_pause (request);
+  respond_when_ready (exchange);
+}
+
+static gboolean
+open_upload (Exchange *exchange)
+{
+  SoupMessageHeaders *headers = soup_server_message_get_request_headers (exchange->request);
+  SoupEncoding encoding = soup_message_headers_get_encoding (headers);
+  goffset length =
+      encoding == SOUP_ENCODING_CHUNKED ? -1 : soup_message_headers_get_content_length (headers);
+  int ends[2];
+
+  if (length == 0 && encoding == SOUP_ENCODING_CONTENT_LENGTH)
+    soup_message_headers_set_content_length (soup_message_get_request_headers (exchange->message),
+                                             0);
+  if (length == 0)
+    return TRUE;
+  if (!vmctl_socket_pair (SOCK_STREAM | SOCK_NONBLOCK, &ends[0], &ends[1], NULL))
+    return FALSE;
+
+  GInputStream *source = g_unix_input_stream_new (ends[0], TRUE);
+
+  exchange->upload = g_unix_output_stream_new (ends[1], TRUE);
+  soup_message_set_request_body (
+      exchange->message,
+      soup_message_headers_get_one (soup_message_get_request_headers (exchange->message),
+                                    "Content-Type"),
+      source, length);
+  g_object_set_data_full (G_OBJECT (exchange->message), "vmctl-upload", source, g_object_unref);
+  return TRUE;
+}
+
+static const char *
+find_objection (SoupServerMessage *request)
+{
+  g_autofree char *host =
+      vmctl_host_normalize (g_uri_get_host (soup_server_message_get_uri (request)));
+  const char *method = soup_server_message_get_method (request);
+
+  if (g_strcmp0 (host, peer_of (request)->route->host) != 0)
+    return "the request is for another host";
+  /* The first would be a tunnel, and the second an echo. */
+  return method == SOUP_METHOD_CONNECT || method == SOUP_METHOD_TRACE
+             ? "that method is not passed on"
+             : NULL;
+}
+
+void
+exchange_begin (SoupServerMessage *request)
+{
+  static const GPtrArray no_secrets;
+  g_autoptr (Exchange) exchange = g_rc_box_new0 (Exchange);
+  const Peer *peer = peer_of (request);
+  gboolean is_private = peer->tls || g_str_equal (peer->route->host, VMCTL_HOST_LOOPBACK);
+  const char *objection = find_objection (request);
+  SoupSession *session = upstream_session (peer->route);
+
+  *exchange = (Exchange){ request, peer,
+                          swap_new (is_private ? peer->route->secrets : &no_secrets,
+                                    soup_server_message_get_method (request)),
+                          .cancellable = g_cancellable_new () };
+  soup_message_body_set_accumulate (soup_server_message_get_request_body (request), FALSE);
+  if (objection != NULL)
+    {
+      refuse (request, exchange->swap, SOUP_STATUS_FORBIDDEN, objection);
+      return;
+    }
+  exchange->message = upstream_message (request, exchange->swap);
+  if (session == NULL || !open_upload (exchange))
+    {
+      refuse (request, exchange->swap, SOUP_STATUS_BAD_GATEWAY,
+              "out of descriptors, or the host trusts no CA");
+      return;
+    }
+  g_signal_connect (g_object_ref (request), "finished", G_CALLBACK (on_finished),
+                    g_rc_box_acquire (exchange));
+  g_signal_connect (request, "got-chunk", G_CALLBACK (on_request_block), exchange);
+  g_signal_connect (request, "got-body", G_CALLBACK (on_request_read), exchange);
+  if (exchange->upload == NULL
+      && soup_message_headers_header_equals (soup_server_message_get_request_headers (request),
+                                             "Upgrade", "websocket"))
+    soup_session_websocket_connect_async (session, exchange->message, NULL, NULL,
+                                          G_PRIORITY_DEFAULT, exchange->cancellable, on_websocket,
+                                          g_rc_box_acquire (exchange));
+  else
+    soup_session_send_async (session, exchange->message, G_PRIORITY_DEFAULT, exchange->cancellable,
+                             on_response, g_rc_box_acquire (exchange));
+}

@@ -1,0 +1,277 @@
+/* Puts keys into the headers of one request, and takes them out of its response. */
+#include "net/injector/swap.h"
+
+#define BASIC "Basic "
+/* A shorter key can't be told from ordinary text. */
+#define SHORTEST_SCRUBBED 8
+#define MAX_ECHOES 64
+#define CREDENTIAL_HEADERS "^authorization$|api[-_]?key|(^|[-_])(token|secret|password)$"
+#define CREDENTIAL_PARAMETERS "(?:^|&)(key|api[-_]?key|(?:access_|private_)?token)=([^&]*)"
+
+/* Bytes that the guest must not get, and what it gets instead. */
+typedef struct
+{
+  char *real;
+  char *shown;
+} Echo;
+
+struct Swap
+{
+  const GPtrArray *secrets;
+  gboolean only_reads;
+  GArray *echoes;
+  gsize longest;
+  gboolean in_words[256];
+  GString *held;
+  GPtrArray *used;
+  char *foreign;
+};
+
+static void
+clear_echo (gpointer data)
+{
+  g_free (((Echo *) data)->real);
+  g_free (((Echo *) data)->shown);
+}
+
+static const Echo *
+echo_at (const Swap *swap, guint index)
+{
+  return &g_array_index (swap->echoes, Echo, index);
+}
+
+static void
+add_echo (Swap *swap, const char *real, const char *shown)
+{
+  Echo echo = { g_strdup (real), g_strdup (shown) };
+
+  g_array_append_val (swap->echoes, echo);
+  swap->longest = MAX (swap->longest, strlen (real));
+  for (; *real != '\0'; real++)
+    swap->in_words[(guchar) *real] = TRUE;
+}
+
+Swap *
+swap_new (const GPtrArray *secrets, const char *method)
+{
+  Swap *swap = g_rc_box_new0 (Swap);
+
+  swap->secrets = secrets;
+  swap->only_reads = g_str_equal (method, "GET") || g_str_equal (method, "HEAD");
+  swap->echoes = g_array_new (FALSE, FALSE, sizeof (Echo));
+  g_array_set_clear_func (swap->echoes, clear_echo);
+  swap->held = g_string_new (NULL);
+  swap->used = g_ptr_array_new_null_terminated (1, NULL, TRUE);
+  for (const char *c = G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-_+/=."; *c != '\0'; c++)
+    swap->in_words[(guchar) *c] = TRUE;
+  for (guint i = 0; i < secrets->len; i++)
+    {
+      const Secret *secret = secrets->pdata[i];
+
+      if (strlen (secret->value) >= SHORTEST_SCRUBBED)
+        add_echo (swap, secret->value, secret->stand_in);
+    }
+  return swap;
+}
+
+static void
+clear_swap (gpointer data)
+{
+  Swap *swap = data;
+
+  g_array_unref (swap->echoes);
+  g_string_free (swap->held, TRUE);
+  g_ptr_array_unref (swap->used);
+  g_free (swap->foreign);
+}
+
+Swap *
+swap_ref (Swap *swap)
+{
+  return g_rc_box_acquire (swap);
+}
+
+void
+swap_unref (Swap *swap)
+{
+  g_rc_box_release_full (swap, clear_swap);
+}
+
+/* Unlike g_string_replace(), it goes on past a zero byte. */
+static gboolean
+replace (GString *text, const char *old, const char *new)
+{
+  const char *found = NULL;
+  gsize at = 0;
+
+  while ((found = memmem (text->str + at, text->len - at, old, strlen (old))) != NULL)
+    {
+      gssize position = found - text->str;
+
+      if (strlen (old) == strlen (new))
+        g_string_overwrite (text, (gsize) position, new);
+      else
+        g_string_insert (g_string_erase (text, position, (gssize) strlen (old)), position, new);
+      at = (gsize) position + strlen (new);
+    }
+  return at > 0;
+}
+
+static gboolean
+has_stand_in (const Swap *swap, const char *text)
+{
+  for (guint i = 0; i < swap->secrets->len; i++)
+    if (strstr (text, ((const Secret *) swap->secrets->pdata[i])->stand_in) != NULL)
+      return TRUE;
+  return FALSE;
+}
+
+static gboolean
+put_keys_in (Swap *swap, GString *text)
+{
+  gboolean changed = FALSE;
+
+  for (guint i = 0; i < swap->secrets->len; i++)
+    {
+      const Secret *secret = swap->secrets->pdata[i];
+
+      if ((secret->read_only && !swap->only_reads)
+          || !replace (text, secret->stand_in, secret->value))
+        continue;
+      changed = TRUE;
+      if (!g_ptr_array_find (swap->used, secret->name, NULL))
+        g_ptr_array_add (swap->used, secret->name);
+    }
+  return changed;
+}
+
+static void
+note_foreign (Swap *swap, const char *kind, const char *name)
+{
+  if (swap->foreign == NULL)
+    swap->foreign = g_strdup_printf ("the %s %.64s", kind, name);
+}
+
+static char *
+swap_basic (Swap *swap, const char *name, const char *token)
+{
+  gsize size = 0;
+  g_autofree char *decoded = (char *) g_base64_decode (token, &size);
+  g_autoptr (GString) login = g_string_new_len (decoded, (gssize) size);
+
+  if (!has_stand_in (swap, login->str))
+    note_foreign (swap, "header", name);
+  if (swap->echoes->len >= swap->secrets->len + MAX_ECHOES || !put_keys_in (swap, login))
+    return g_strconcat (BASIC, token, NULL);
+
+  g_autofree char *real = g_base64_encode ((const guchar *) login->str, login->len);
+
+  add_echo (swap, real, token);
+  return g_strconcat (BASIC, real, NULL);
+}
+
+char *
+swap_header (Swap *swap, const char *name, const char *value)
+{
+  if (g_ascii_strcasecmp (name, "authorization") == 0
+      && g_ascii_strncasecmp (value, BASIC, strlen (BASIC)) == 0 && !has_stand_in (swap, value))
+    return swap_basic (swap, name, value + strlen (BASIC));
+
+  GString *text = g_string_new (value);
+
+  if (*value != '\0' && !has_stand_in (swap, value)
+      && g_regex_match_simple (CREDENTIAL_HEADERS, name, G_REGEX_CASELESS | G_REGEX_RAW, 0))
+    note_foreign (swap, "header", name);
+  put_keys_in (swap, text);
+  return g_string_free (text, FALSE);
+}
+
+void
+swap_check_query (Swap *swap, const char *query)
+{
+  if (query == NULL)
+    return;
+
+  g_autoptr (GRegex) regex =
+      g_regex_new (CREDENTIAL_PARAMETERS, G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
+  g_autoptr (GMatchInfo) match = NULL;
+
+  for (g_regex_match (regex, query, 0, &match); g_match_info_matches (match);
+       g_match_info_next (match, NULL))
+    {
+      g_autofree char *name = g_match_info_fetch (match, 1);
+      g_autofree char *value = g_match_info_fetch (match, 2);
+
+      if (!has_stand_in (swap, value))
+        note_foreign (swap, "parameter", name);
+    }
+}
+
+const char *const *
+swap_get_used (const Swap *swap)
+{
+  return (const char *const *) swap->used->pdata;
+}
+
+const char *
+swap_get_foreign (const Swap *swap)
+{
+  return swap->foreign;
+}
+
+static void
+take_keys_out (const Swap *swap, GString *text)
+{
+  for (guint i = 0; i < swap->echoes->len; i++)
+    replace (text, echo_at (swap, i)->real, echo_at (swap, i)->shown);
+}
+
+char *
+swap_scrub_text (const Swap *swap, const char *text)
+{
+  GString *copy = g_string_new (text);
+
+  take_keys_out (swap, copy);
+  return g_string_free (copy, FALSE);
+}
+
+static gboolean
+begins_a_key (const Swap *swap, const char *bytes, gsize size)
+{
+  for (guint i = 0; i < swap->echoes->len; i++)
+    if (strncmp (echo_at (swap, i)->real, bytes, size) == 0)
+      return TRUE;
+  return FALSE;
+}
+
+GBytes *
+swap_scrub (Swap *swap, const void *data, gsize size, SwapHold hold)
+{
+  GString *text = g_string_append_len (swap->held, data, (gssize) size);
+  gsize kept = 0;
+
+  take_keys_out (swap, text);
+  while (hold != SWAP_HOLD_NOTHING && kept < text->len && kept + 1 < swap->longest
+         && swap->in_words[(guchar) text->str[text->len - kept - 1]])
+    kept++;
+  while (hold == SWAP_HOLD_KEY && kept > 0
+         && !begins_a_key (swap, text->str + text->len - kept, kept))
+    kept--;
+  swap->held = g_string_new_len (text->str + text->len - kept, (gssize) kept);
+  return g_string_free_to_bytes (g_string_truncate (text, text->len - kept));
+}
+
+gboolean
+swap_is_holding (const Swap *swap)
+{
+  return swap->held->len > 0;
+}
+
+gboolean
+swap_keeps_length (const Swap *swap)
+{
+  for (guint i = 0; i < swap->echoes->len; i++)
+    if (strlen (echo_at (swap, i)->real) != strlen (echo_at (swap, i)->shown))
+      return FALSE;
+  return TRUE;
+}
