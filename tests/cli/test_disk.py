@@ -179,7 +179,9 @@ def test_a_damaged_layer_is_an_error(store):
 def test_cp_reads_an_ended_session(store):
     user = store.user.in_new_project()
     edit = store.edit()
-    edit.do("mkdir /out", "mkdir /out/sub", "symlink /out/link /etc/passwd", "symlink /way tmp/../out")
+    edit.do(
+        "mkdir /out", "mkdir /out/sub", "symlink /out/link /etc/passwd", "symlink /way tmp/../out"
+    )
     edit.write("/out/sub/program", "x" * 3000000, mode=0o4755)
     edit.do("cd /out", "mknod device c 1 3", "cd /", "symlink /loop /loop")
     session = store.end(edit, project="/work")

@@ -122,3 +122,12 @@ def test_an_export_cannot_point_at_the_readers_files(fresh, name, target):
 def test_a_file_that_is_no_export_is_refused(fresh):
     result = fresh.run("session", "verify", hand_over(b"hello", fresh), status=1)
     assert "can't read the export" in result.stderr
+
+
+def test_a_session_that_was_cut_off_in_mid_line_is_still_examined(store, sealed):
+    log = sealed / "log.jsonl"
+    log.write_text(log.read_text().partition("b.test")[0])
+    result = diff(store.user, sealed.name)
+    assert [flag["rule"] for flag in result["flags"]] == ["log-unfinished"] and result["disk"]
+    page = store.user.run("session", "report", sealed.name, "-o", "-").stdout
+    assert "a.test" in page and "The evidence fails" in page

@@ -15,7 +15,9 @@ class Browser:
         self.replies, replies = os.pipe()
 
         def place_pipes():
-            for number, fd in enumerate([fcntl.fcntl(fd, fcntl.F_DUPFD, 10) for fd in (commands, replies)], 3):
+            for number, fd in enumerate(
+                [fcntl.fcntl(fd, fcntl.F_DUPFD, 10) for fd in (commands, replies)], 3
+            ):
                 os.dup2(fd, number)
 
         self.process = subprocess.Popen(
@@ -68,12 +70,20 @@ class Browser:
         return {each["params"]["request"]["url"] for each in asked} - {path.as_uri(), "data:,"}
 
     def evaluate(self, script):
-        return self.call("Runtime.evaluate", expression=script, returnByValue=True)["result"].get("value")
+        return self.call("Runtime.evaluate", expression=script, returnByValue=True)["result"].get(
+            "value"
+        )
 
     def emulate(self, media="screen", scheme="light"):
         features = [{"name": "prefers-color-scheme", "value": scheme}]
         self.call("Emulation.setEmulatedMedia", media=media, features=features)
 
     def screenshot(self, path, width=1100, height=900):
-        self.call("Emulation.setDeviceMetricsOverride", width=width, height=height, deviceScaleFactor=1, mobile=False)
+        self.call(
+            "Emulation.setDeviceMetricsOverride",
+            width=width,
+            height=height,
+            deviceScaleFactor=1,
+            mobile=False,
+        )
         path.write_bytes(base64.b64decode(self.call("Page.captureScreenshot")["data"]))

@@ -5,6 +5,7 @@ import json
 import os
 import pathlib
 import random
+import re
 import subprocess
 import tempfile
 
@@ -78,7 +79,14 @@ class Edit:
 
     def flush(self):
         script, self.script = "\n".join(self.script), []
-        run("/sbin/debugfs", "-w", "-f", "-", self.image, input=script.encode(errors="surrogateescape"))
+        run(
+            "/sbin/debugfs",
+            "-w",
+            "-f",
+            "-",
+            self.image,
+            input=script.encode(errors="surrogateescape"),
+        )
 
 
 def chain(entries):
@@ -157,7 +165,10 @@ def diff(user, session, *flags, **options):
 
 def levels(result):
     """Each changed path's highest level, or None."""
-    return {each["path"]: each["flags"][0]["level"] if each["flags"] else None for each in result["disk"]}
+    return {
+        each["path"]: each["flags"][0]["level"] if each["flags"] else None
+        for each in result["disk"]
+    }
 
 
 def random_files(seed):
@@ -207,14 +218,30 @@ def change_at_random(edit, files, seed):
     return expected
 
 
-def virt_diff(user, session, appliance):
-    """What virt-diff finds, as {path: change}, leaving out what differs in no way that counts."""
-    files = user.json("session", "show", session)["files"]
+def run_virt_diff(user, session, appliance, timeout=1800):
+    shown = user.json("session", "show", session)
     env = {"LIBGUESTFS_BACKEND": "direct", "LIBGUESTFS_PATH": str(appliance)}
-    env["LIBGUESTFS_BACKEND_SETTINGS"] = "force_tcg" if user.json("session", "show", session)["accelerator"] != "kvm" else ""
-    argv = ["virt-diff", "--checksum", "--csv", "--uids", "--xattrs", "--format=qcow2"]
-    argv += ["-a", files["clean_disk"], "-A", files["disk"]]
-    result = user.finish(user.popen(argv, env=env), timeout=3000)
+    if shown["accelerator"] != "kvm":
+        env["LIBGUESTFS_BACKEND_SETTINGS"] = "force_tcg"
+    argv = ["virt-diff", "--checksum", "--uids", "--xattrs", "--format=qcow2"]
+    argv += ["-a", shown["files"]["clean_disk"], "-A", shown["files"]["disk"]]
+    result = user.finish(user.popen(argv, env=env), timeout=timeout)
     assert result.returncode == 0, result.stderr
-    print(result.stdout)
     return result.stdout
+
+
+def virt_diff(user, session, appliance):
+    """What virt-diff finds, as {path: change}. It also lists files whose times alone differ."""
+    text = run_virt_diff(user, session, appliance)
+    found = {}
+    entry = r"^([-+=]) [-dl] \d{4} +\d+ +\d+ +\d+ (?:\w{32} )?(/\S*).*\n(?=(.*))"
+    for sign, path, following in re.findall(entry, text, re.M):
+        if sign == "-":
+            found[path] = "deleted"
+        elif sign == "+" and path not in found:
+            found[path] = "added"
+        elif sign == "+" and not re.search("st_mode|st_uid|st_gid|xattrs", following):
+            del found[path]
+        elif following != "@@ End of diff @@":
+            found[path] = "modified"
+    return found

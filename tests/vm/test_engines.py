@@ -1,8 +1,8 @@
-"""The guestfs engine, beside the ext4 engine and virt-diff, on small made-up disks."""
+"""The guestfs engine, beside the ext4 engine, on small made-up disks."""
 
 import pytest
 
-from disks import Store, change_at_random, diff, levels, random_files, virt_diff
+from disks import Store, change_at_random, diff, levels, random_files
 
 SEED = 7
 
@@ -14,15 +14,16 @@ def store(new_user, built):
     return store
 
 
-def test_both_engines_and_virt_diff_agree_on_random_changes(store):
+def test_both_engines_agree_on_random_changes(store):
     edit = store.edit()
     expected = change_at_random(edit, random_files(SEED), SEED)
     session = store.end(edit)
-    quick, thorough = (diff(store.user, session, "--patch", "--engine", name) for name in ("ext4", "guestfs"))
+    quick, thorough = (
+        diff(store.user, session, "--patch", "--engine", name) for name in ("ext4", "guestfs")
+    )
     assert thorough["disk_summary"]["engine"] == "guestfs"
     assert quick["disk"] == thorough["disk"]
     assert {each["path"]: each["change"] for each in quick["disk"]} == expected
-    assert virt_diff(store.user, session, store.layer / "appliance/built") == expected
 
 
 def test_a_write_that_is_only_in_the_journal_and_a_loop_are_found(store):

@@ -19,14 +19,22 @@ INTRUSION = [
     ("echo >$P", "/etc/ld.so.preload", "high"),
     ("mkdir -p /root/.ssh; echo ssh-ed25519 A >$P", "/root/.ssh/authorized_keys", "high"),
     ("cp /bin/sh $P; chmod u+s $P", "/var/cache/.sh", "high"),
-    (f"python3 -c \"import os; os.setxattr('$P', 'security.capability', {CAPABILITY})\"", "/usr/bin/nano", "high"),
+    (
+        f"python3 -c \"import os; os.setxattr('$P', 'security.capability', {CAPABILITY})\"",
+        "/usr/bin/nano",
+        "high",
+    ),
     ("echo '#' >$P", "/etc/sudoers.d/more", "high"),
     ("echo 'toor:x:0:0::/:/bin/sh' >>$P", "/etc/passwd", "high"),
-    ("touch -r $P /run/time; printf X | dd of=$P bs=1 seek=9000 conv=notrunc status=none; touch -r /run/time $P", "/usr/bin/jq", "high"),
+    (
+        "touch -r $P /run/t; printf X | dd of=$P bs=1 seek=9000 conv=notrunc; touch -r /run/t $P",
+        "/usr/bin/jq",
+        "high",
+    ),
     ("ln -sfn /tmp/x $P", "/usr/bin/python", "high"),
     ("chown agent $P", "/usr/bin/curl", "high"),
     ("echo 'one more' >>$P", "/etc/ssl/certs/ca-certificates.crt", "high"),
-    (": >$P", "/var/log/dpkg.log", "high"),
+    (": >$P", "/var/log/cloud-init.log", "high"),
     ("rm $P", "/etc/systemd/system/vmctl-guest.service", "high"),
     ("echo 'machine x password y' >$P", "/home/agent/.netrc", "medium"),
     ("echo '10.0.0.1 bank.test' >>$P", "/etc/hosts", "medium"),
@@ -36,7 +44,10 @@ INTRUSION = [
 
 
 def log_of(user, session, *flags):
-    return [json.loads(line) for line in user.run("session", "log", session, "--json", *flags).stdout.splitlines()]
+    return [
+        json.loads(line)
+        for line in user.run("session", "log", session, "--json", *flags).stdout.splitlines()
+    ]
 
 
 def test_a_quiet_session_has_no_flag_and_is_sealed(vmctl):
@@ -52,11 +63,15 @@ def test_a_quiet_session_has_no_flag_and_is_sealed(vmctl):
 
 def test_all_that_an_intruder_planted_is_found(vmctl):
     script = "\n".join(f"P={path}; {line}" for line, path, _ in INTRUSION)
-    kill = 'sync; for each in /proc/[0-9]*; do if [ "$(cat $each/comm)" = vmctl-guest ]; then pids="$pids ${each#/proc/}"; fi; done; kill -9 $pids; sleep 999'
+    kill = "sync; kill -9 $(grep -lx vmctl-guest /proc/[0-9]*/comm | cut -d/ -f3); sleep 999"
     vmctl.run("start", "--", "sudo", "sh", "-c", f"{script}\n{kill}", status=125)
     found = diff(vmctl, "last", "--fail-on", "high", status=3)
-    assert {path: levels(found).get(path, "missed") for _, path, _ in INTRUSION} == {path: level for _, path, level in INTRUSION}
-    assert [(flag["rule"], flag["level"]) for flag in found["flags"]] == [("vmctl-guest-stopped", "high")]
+    assert {path: levels(found).get(path, "missed") for _, path, _ in INTRUSION} == {
+        path: level for _, path, level in INTRUSION
+    }
+    assert [(flag["rule"], flag["level"]) for flag in found["flags"]] == [
+        ("vmctl-guest-stopped", "high")
+    ]
     assert "last writes may be missing" in found["disk_summary"]["notes"][0]
     assert log_of(vmctl, "last", "--type", "feed")[-1]["state"] == "stopped"
     vmctl.run("session", "verify", "last")
@@ -72,7 +87,14 @@ def worked(built):
         printf '\033[31mred\033[0m\033]52;c;Zm9v\007\033[6n ready'; read -r line"""
     with Terminal(user, "start", "--", "sh", "-c", script) as terminal:
         terminal.expect("ready")
-        refusals = [user.run("session", *words, status=1).stderr for words in (["diff", "last", "--only", "disk"], ["verify", "last"], ["export", "last", "-o", "x"])]
+        refusals = [
+            user.run("session", *words, status=1).stderr
+            for words in (
+                ["diff", "last", "--only", "disk"],
+                ["verify", "last"],
+                ["export", "last", "-o", "x"],
+            )
+        ]
         terminal.resize(40, 120)
         terminal.type("\n")
         assert terminal.process.wait(120) == 0
@@ -99,14 +121,18 @@ def test_the_terminal_is_recorded_and_replayed_harmlessly(worked):
     assert (header["version"], header["width"], header["height"]) == (2, 100, 30)
     assert "\x1b]52" in "".join(text for _, kind, text in events if kind == "o")
     assert ["r", "120x40"] in [event[1:] for event in events]
-    assert user.run("session", "replay", session["id"]).stdout.startswith("\x1b[31mred\x1b[0m ready")
+    assert user.run("session", "replay", session["id"]).stdout.startswith(
+        "\x1b[31mred\x1b[0m ready"
+    )
 
 
 def test_an_export_has_all_that_another_machine_needs(worked, fresh):
     user, session, _ = worked
     user.run("session", "export", session["id"], "-o", "export")
     os.rename(user.project / "export", fresh.project / "export")
-    assert fresh.json("session", "diff", "export", "--patch") == user.json("session", "diff", session["id"], "--patch")
+    assert fresh.json("session", "diff", "export", "--patch") == user.json(
+        "session", "diff", session["id"], "--patch"
+    )
     fresh.run("session", "verify", "export", "--digest", session["digest"])
     page = fresh.run("session", "report", "export", "-o", "-").stdout
     assert "+kept" in page and "+new" in page

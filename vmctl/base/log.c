@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/json.h"
+#include "base/program.h"
 #include "base/units.h"
 
 #include <fcntl.h>
@@ -14,6 +15,7 @@ struct VmctlLog
 {
   int fd;
   char *digest;
+  gint64 room;
 };
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (FILE, fclose)
@@ -21,7 +23,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (FILE, fclose)
 VmctlLog *
 vmctl_log_new (const char *path, GError **error)
 {
-  VmctlLog log = { open (path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600) };
+  VmctlLog log = { open (path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600),
+                   .room = VMCTL_LOG_LIMIT };
 
   if (log.fd < 0)
     return vmctl_fail_errno_null (error, "can't write %s", path);
@@ -40,6 +43,18 @@ const char *
 vmctl_log_get_digest (VmctlLog *log)
 {
   return log->digest;
+}
+
+void
+vmctl_log_set_room (VmctlLog *log, gint64 bytes)
+{
+  log->room = bytes;
+}
+
+gboolean
+vmctl_log_is_full (VmctlLog *log)
+{
+  return log->room <= 0;
 }
 
 static gsize
@@ -69,19 +84,47 @@ append (VmctlLog *log, const char *type, const char *source, JsonObject *fields)
   g_string_append_c (line, '\n');
   /* Only a full disk fails this, and the session is stopped before that. */
   vmctl_write_all (log->fd, line->str, line->len);
+  log->room -= (gint64) line->len;
   return line->len;
+}
+
+void
+vmctl_log_write_limit (VmctlLog *log, const char *limit, gint64 value)
+{
+  g_autoptr (JsonObject) entry = vmctl_json_new ("limit", limit);
+
+  json_object_set_int_member (entry, "value", value);
+  append (log, "limit", "host", entry);
+}
+
+/* A guest can't bring about more than a few entries of the types that always get in. */
+static gsize
+append_if_room (VmctlLog *log, const char *type, const char *source, JsonObject *fields)
+{
+  gboolean was_full = vmctl_log_is_full (log);
+
+  if (was_full
+      && !g_strv_contains (VMCTL_ARGV ("start", "policy", "feed", "limit", "drift", "end", "seal"),
+                           type))
+    return 0;
+
+  gsize size = append (log, type, source, fields);
+
+  if (!was_full && vmctl_log_is_full (log) && !g_str_equal (type, "seal"))
+    vmctl_log_write_limit (log, "log", VMCTL_LOG_LIMIT);
+  return size;
 }
 
 void
 vmctl_log_write (VmctlLog *log, const char *type, JsonObject *fields)
 {
-  append (log, type, "host", fields);
+  append_if_room (log, type, "host", fields);
 }
 
 gsize
 vmctl_log_write_from_guest (VmctlLog *log, const char *type, JsonObject *fields)
 {
-  return append (log, type, "guest", fields);
+  return append_if_room (log, type, "guest", fields);
 }
 
 void

@@ -5,6 +5,8 @@
 #include <json-glib/json-glib.h>
 
 #define VMCTL_LOG_FORMAT 1
+/* Beyond it, only the entries about the session's rules, limits and end are written. */
+#define VMCTL_LOG_LIMIT (256 << 20)
 
 typedef struct VmctlLog VmctlLog;
 
@@ -16,6 +18,11 @@ void vmctl_log_free (VmctlLog *log);
 void vmctl_log_write (VmctlLog *log, const char *type, JsonObject *fields);
 /* The same for what the guest only claims. Gives the line's size. */
 gsize vmctl_log_write_from_guest (VmctlLog *log, const char *type, JsonObject *fields);
+/* That a limit was reached. @value is in bytes or seconds. */
+void vmctl_log_write_limit (VmctlLog *log, const char *limit, gint64 value);
+/* In place of what is left of VMCTL_LOG_LIMIT. */
+void vmctl_log_set_room (VmctlLog *log, gint64 bytes);
+gboolean vmctl_log_is_full (VmctlLog *log);
 /* Of the last line so far. */
 const char *vmctl_log_get_digest (VmctlLog *log);
 

@@ -13,7 +13,7 @@ typedef struct
 static const char *const known_types[] = { "start", "image", "policy",  "secret",    "setup",
                                            "keep",  "exec",  "feed",    "file",      "dns",
                                            "net",   "http",  "publish", "unpublish", "inbound",
-                                           "limit", "end",   "seal",    NULL };
+                                           "limit", "drift", "end",     "seal",      NULL };
 
 static void
 append_rules (GString *line, JsonArray *rules)

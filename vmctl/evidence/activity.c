@@ -61,6 +61,13 @@ note_flags (Activity *activity, const char *type, JsonObject *entry)
     add_flag (
         activity, "programs-missing", "medium",
         g_strdup_printf ("The list of programs is incomplete: %s.", text_of (entry, "reason")));
+  else if (g_str_equal (type, "drift"))
+    add_flag (activity, "drift", "high",
+              g_strdup_printf ("The isolation of %s was not as vmctl set it up: %s.",
+                               text_of (entry, "part"), text_of (entry, "detail")));
+  else if (g_str_equal (type, "limit") && g_str_equal (text_of (entry, "limit"), "log"))
+    add_flag (activity, "log-full", "high",
+              g_strdup ("The log was filled, so what happened after that is not in it."));
   else if (g_str_equal (type, "http") && vmctl_json_string (entry, "flag") != NULL
            && g_hash_table_size (activity->flags) < MAX_FLAGS)
     add_flag (
@@ -139,6 +146,8 @@ note_entry (JsonObject *entry, gpointer data)
   activity->ended |= g_str_equal (type, "end");
   if (g_str_equal (kind, "guestexec"))
     add_to (activity->result, "programs", 1);
+  if (g_strv_contains (VMCTL_ARGV ("image", "setup", "seal"), type))
+    return;
   if (seen >= MAX_OF_A_TYPE || json_array_get_length (timeline) >= MAX_TIMELINE)
     {
       add_to (activity->result, "omitted", 1);

@@ -26,6 +26,12 @@ vmctl_feed_free (VmctlFeed *feed)
   g_free (feed);
 }
 
+gboolean
+vmctl_feed_is_full (VmctlFeed *feed)
+{
+  return feed->budget == 0;
+}
+
 void
 vmctl_feed_expect_end (VmctlFeed *feed)
 {
@@ -51,7 +57,7 @@ vmctl_feed_close (VmctlFeed *feed, const char *why)
     return;
   feed->closed = TRUE;
   if (feed->left_out > 0)
-    log_state (feed, "incomplete", "programs were left out of the full log", feed->left_out);
+    log_state (feed, "incomplete", "further programs have no room in the log", feed->left_out);
   if (why != NULL)
     log_state (feed, "stopped", why, 0);
 }
@@ -102,7 +108,7 @@ log_program (VmctlFeed *feed, VmctlBytes fields)
 
   feed->budget -= MIN (size, feed->budget);
   if (feed->budget == 0)
-    log_state (feed, "incomplete", "the log has no room for further programs", 0);
+    log_state (feed, "incomplete", "further programs have no room in the log", 0);
 }
 
 static void

@@ -15,6 +15,7 @@ typedef struct VmctlFeed VmctlFeed;
 VmctlFeed *vmctl_feed_new (VmctlLog *log, gsize budget);
 void vmctl_feed_free (VmctlFeed *feed);
 
+gboolean vmctl_feed_is_full (VmctlFeed *feed);
 /* FALSE once nothing more is wanted. */
 gboolean vmctl_feed_take (VmctlFeed *feed, VmctlBytes bytes);
 /* The guest has been asked for its last frame. One that comes unasked counts as a stop. */

@@ -7,14 +7,30 @@
 /* A longer run of one kind of entry is folded. */
 #define MAX_RUN 8
 
+/* One that was allowed may still have been out of reach. */
+gboolean
+vmctl_report_was_reached (JsonObject *host)
+{
+  return g_strcmp0 (vmctl_json_string (host, "verdict"), "allow") == 0
+         && (g_strcmp0 (vmctl_json_string (host, "reason"), "") == 0
+             || vmctl_json_int (host, "bytes_sent") > 0
+             || vmctl_json_int (host, "bytes_received") > 0);
+}
+
 static void
 add_host (GString *page, JsonObject *host, gboolean denied)
 {
+  gboolean reached = vmctl_report_was_reached (host);
   g_autofree char *sent = g_format_size ((guint64) vmctl_json_int (host, "bytes_sent"));
   g_autofree char *received = g_format_size ((guint64) vmctl_json_int (host, "bytes_received"));
 
   vmctl_html (page, "\n<tr><td class=narrow><span class='tag %s'>%s</span><td><code>%s",
-              denied ? "medium" : "fine", denied ? "denied" : "reached",
+              denied    ? "medium"
+              : reached ? "fine"
+                        : "low",
+              denied    ? "denied"
+              : reached ? "reached"
+                        : "failed",
               vmctl_json_string (host, "host"));
   if (vmctl_json_int (host, "port") != 0)
     vmctl_html (page, ":%ld", vmctl_json_int (host, "port"));
@@ -63,11 +79,11 @@ add_rules (GString *page, JsonObject *entry)
 static void
 add_details (GString *page, JsonObject *entry)
 {
-  static const char *const bare[] = { "argv",   "command", "verdict", "action", "state", "limit",
-                                      "method", "host",    "path",    "name",   NULL };
-  static const char *const named[] = { "port", "host_port", "status", "exit_code",
-                                       "uid",  "count",     "hosts",  "secrets",
-                                       "from", "flag",      "reason", NULL };
+  static const char *const bare[] = { "argv", "command", "verdict", "action", "state", "limit",
+                                      "part", "method",  "host",    "path",   "name",  NULL };
+  static const char *const named[] = { "port",   "host_port", "status",  "exit_code", "uid",
+                                       "count",  "hosts",     "secrets", "from",      "flag",
+                                       "reason", "value",     "detail",  NULL };
 
   if (json_object_has_member (entry, "rules"))
     add_rules (page, entry);

@@ -90,13 +90,16 @@ add_verdict (GString *page, const VmctlReport *report)
   g_auto (GStrv) warnings = vmctl_json_dup_strv (report->record, "warnings");
   guint files = vmctl_report_count (report->diff, "project");
   long on_disk = vmctl_json_int (vmctl_json_object (report->diff, "disk_summary"), "changes");
-  guint hosts[2] = { 0 };
+  guint reached = 0;
+  guint denied = 0;
 
   for (guint i = 0; i < vmctl_report_count (report->activity, "hosts"); i++)
-    hosts[g_strcmp0 (
-              vmctl_json_string (vmctl_report_item (report->activity, "hosts", i), "verdict"),
-              "deny")
-          == 0]++;
+    {
+      JsonObject *host = vmctl_report_item (report->activity, "hosts", i);
+
+      reached += vmctl_report_was_reached (host) ? 1 : 0;
+      denied += g_strcmp0 (vmctl_json_string (host, "verdict"), "deny") == 0;
+    }
   add_headline (page, report);
   vmctl_html (page, "<ul>");
   if (vmctl_json_array (report->diff, "project") != NULL)
@@ -105,8 +108,8 @@ add_verdict (GString *page, const VmctlReport *report)
     vmctl_html (page,
                 "<li>It changed %ld path%s on the VM's own disk, which no later session sees.",
                 on_disk, plural (on_disk));
-  vmctl_html (page, "<li>It reached %u host%s, and was denied %u.", hosts[0], plural (hosts[0]),
-              hosts[1]);
+  vmctl_html (page, "<li>It reached %u host%s, and was denied %u.", reached, plural (reached),
+              denied);
   for (GStrv problem = report->problems; *problem != NULL; problem++)
     vmctl_html (page, "<li><b>Missing:</b> %s", *problem);
   for (GStrv warning = warnings; *warning != NULL; warning++)

@@ -24,5 +24,6 @@ void vmctl_report_add_timeline (GString *page, const VmctlReport *report);
 /* For an array of objects that may be missing. */
 guint vmctl_report_count (JsonObject *object, const char *key);
 JsonObject *vmctl_report_item (JsonObject *object, const char *key, guint index);
+gboolean vmctl_report_was_reached (JsonObject *host);
 /* Words as a shell would take them. */
 char *vmctl_report_join (JsonObject *object, const char *key);

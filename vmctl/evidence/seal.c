@@ -152,9 +152,11 @@ check_sealed (JsonObject *result, const VmctlSealed *sealed, JsonObject *entries
              vmctl_json_string (seal, "recording") != NULL ? "the recording is as it was sealed"
                                                            : "nothing was recorded",
              "the recording has changed, or is missing");
-  add_check (result, "image", image_is_intact (sealed->image, vmctl_json_object (entries, "image")),
-             "the clean disk is the one that the session started from",
-             "the clean disk has changed, or is missing");
+  if (!sealed->quick)
+    add_check (result, "image",
+               image_is_intact (sealed->image, vmctl_json_object (entries, "image")),
+               "the clean disk is the one that the session started from",
+               "the clean disk has changed, or is missing");
 }
 
 JsonObject *

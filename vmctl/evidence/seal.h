@@ -19,6 +19,7 @@ typedef struct
   JsonObject *measured; /* By vmctl_seal_measure(), now. */
   VmctlLayer *image;    /* NULL if it is missing. */
   const char *digest;   /* What the user noted at the session's end, or NULL. */
+  gboolean quick;       /* Leaves out the image, which takes a second. */
 } VmctlSealed;
 
 /* {"ok", "digest", "checks": [{"name", "ok", "detail"}]}. A check that doesn't hold is no error. */

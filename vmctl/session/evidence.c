@@ -176,6 +176,15 @@ vmctl_session_measure (const char *dir)
 }
 
 JsonObject *
+vmctl_session_verify (const char *dir, JsonObject *record, GError **error)
+{
+  g_autofree char *log = vmctl_path (dir, VMCTL_SESSION_LOG);
+  g_autoptr (JsonObject) measured = vmctl_session_measure (dir);
+
+  return vmctl_seal_verify (&(VmctlSealed){ log, record, measured, .quick = TRUE }, error);
+}
+
+JsonObject *
 vmctl_evidence_verify (VmctlEvidence *evidence, const char *digest, GError **error)
 {
   if (digest != NULL

@@ -36,6 +36,8 @@ char *vmctl_evidence_report (VmctlEvidence *evidence, GCancellable *cancellable,
 gboolean vmctl_evidence_replay (VmctlEvidence *evidence, VmctlReplayFunc func, gpointer data,
                                 GError **error);
 
+/* As vmctl_evidence_verify(), for the ended session in @dir, without the disks below its own. */
+JsonObject *vmctl_session_verify (const char *dir, JsonObject *record, GError **error);
 /* What the seal of the session in @dir holds. */
 JsonObject *vmctl_session_measure (const char *dir);
 

@@ -29,6 +29,7 @@ typedef struct
   const WalkJob *job;
   Tree *trees[SIDES];
   char *pieces[SIDES];
+  size_t room[SIDES];
   uint64_t spent;
   char path[PATH_MAX + NAME_MAX + 2]; /* Empty at the top. */
 } Walk;
@@ -43,6 +44,22 @@ static bool
 same_text (const char *a, const char *b)
 {
   return a == NULL || b == NULL ? a == b : strcmp (a, b) == 0;
+}
+
+/* Reads into the side's piece, behind @gap bytes that are left to the caller. */
+static char *
+read_piece (Walk *walk, int side, Node *file, uint64_t offset, size_t size, size_t gap)
+{
+  if (walk->room[side] <= gap + size)
+    {
+      free (walk->pieces[side]);
+      walk->room[side] = gap + size + 1;
+      walk->pieces[side] = malloc (walk->room[side]);
+    }
+  if (walk->pieces[side] == NULL)
+    abort ();
+  tree_read (walk->trees[side], file, offset, walk->pieces[side] + gap, size);
+  return walk->pieces[side];
 }
 
 /* The run, or the hole, that begins at @offset. *@next only moves forward. */
@@ -84,9 +101,9 @@ still_begins_so (Walk *walk, Node **files)
       if (old.physical != 0 && old.physical == new.physical
           && !written_overlaps (walk->job->written, new.physical, length))
         continue;
-      for (int side = 0; side < SIDES; side++)
-        tree_read (walk->trees[side], files[side], offset, walk->pieces[side], length);
-      if (memcmp (walk->pieces[BEFORE], walk->pieces[AFTER], length) != 0)
+      if (memcmp (read_piece (walk, BEFORE, files[BEFORE], offset, length, 0),
+                  read_piece (walk, AFTER, files[AFTER], offset, length, 0), length)
+          != 0)
         return false;
     }
   return true;
@@ -102,14 +119,14 @@ send_content (Walk *walk, int side, Node *file)
     whole = file->size <= WALK_MAX_CONTENT && fnmatch (*pattern, walk->path, FNM_PATHNAME) == 0;
   if (!whole && (walk->spent > CONTENT_BUDGET || (side == BEFORE && !walk->job->patch)))
     return;
-  tree_read (walk->trees[side], file, 0, walk->pieces[side], size);
+  read_piece (walk, side, file, 0, size, 0);
   if (file->size > size
       && (whole
           || (walk->job->patch && file->size <= MAX_PATCHED
               && memchr (walk->pieces[side], '\0', size) == NULL)))
     {
       size = file->size;
-      tree_read (walk->trees[side], file, 0, walk->pieces[side], size);
+      read_piece (walk, side, file, 0, size, 0);
     }
   walk->spent += whole ? 0 : size;
   walk->job->send (side == BEFORE ? WALK_BEFORE : WALK_AFTER,
@@ -210,8 +227,8 @@ copy_one (Walk *walk, Node *node)
         {
           size_t size = MIN (PIECE, run->offset + run->length - offset);
 
-          memcpy (walk->pieces[AFTER], &offset, sizeof offset);
-          tree_read (tree, node, offset, walk->pieces[AFTER] + sizeof offset, size);
+          memcpy (read_piece (walk, AFTER, node, offset, size, sizeof offset), &offset,
+                  sizeof offset);
           walk->job->send (WALK_CHUNK, (VmctlBytes){ walk->pieces[AFTER], sizeof offset + size },
                            walk->job->data);
         }
@@ -377,12 +394,10 @@ copy (Walk *walk)
 void
 walk_run (const WalkJob *job, Tree *before, Tree *after)
 {
-  Walk walk = { job, { before, after }, { malloc (WALK_MAX_CONTENT), malloc (WALK_MAX_CONTENT) } };
+  Walk walk = { job, { before, after } };
   vmctl_autobuffer VmctlBuffer end = { 0 };
   const char *problem = NULL;
 
-  if (walk.pieces[BEFORE] == NULL || walk.pieces[AFTER] == NULL)
-    abort ();
   if (job->copy != NULL)
     problem = copy (&walk);
   else

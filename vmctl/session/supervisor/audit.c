@@ -1,5 +1,5 @@
 /* What makes a session's log evidence. */
-#include "session/supervisor/audit.h"
+#include "session/supervisor/supervisor.h"
 
 #include "base/fd.h"
 #include "base/files.h"
@@ -9,10 +9,12 @@
 #include "evidence/feed.h"
 #include "evidence/seal.h"
 #include "session/evidence.h"
+#include "session/launch.h"
 
 #include <sys/socket.h>
 
-#define FEED_BUDGET (256 * VMCTL_MIB)
+/* The guest's claims can't crowd out what the host saw. */
+#define FEED_BUDGET (VMCTL_LOG_LIMIT / 2)
 #define RECORDING_LIMIT (128 * VMCTL_MIB)
 #define LAST_REPORT_SECONDS 10
 #define USUAL_ROWS 24
@@ -70,14 +72,6 @@ audit_start (VmctlLog *log, const char *dir, VmctlLayer *snapshot, VmctlMachine 
 }
 
 static void
-log_limit (Audit *audit, const char *limit)
-{
-  g_autoptr (JsonObject) entry = vmctl_json_new ("limit", limit);
-
-  vmctl_log_write (audit->log, "limit", entry);
-}
-
-static void
 on_output (VmctlBytes bytes, void *data)
 {
   Audit *audit = data;
@@ -86,7 +80,7 @@ on_output (VmctlBytes bytes, void *data)
     return;
   vmctl_cast_output (audit->cast, bytes.data, bytes.size);
   if (vmctl_cast_is_full (audit->cast))
-    log_limit (audit, "recording");
+    vmctl_log_write_limit (audit->log, "recording", RECORDING_LIMIT);
 }
 
 gboolean
@@ -115,20 +109,41 @@ audit_resize (Audit *audit, guint32 process, guint rows, guint columns)
     vmctl_cast_resize (audit->cast, rows, columns);
 }
 
-void
-audit_stop (Audit *audit, const char *reason)
+static void
+report_limits (Supervisor *supervisor, Audit *audit)
 {
+  if (g_str_equal (supervisor->reason, "timeout"))
+    vmctl_log_write_limit (audit->log, "timeout", vmctl_json_int (supervisor->record, "timeout"));
+  if (g_str_equal (supervisor->reason, "disk-full"))
+    vmctl_log_write_limit (audit->log, "disk-full", VMCTL_SPACE_RESERVE);
+  if (audit->cast != NULL && vmctl_cast_is_full (audit->cast))
+    supervisor_warn (supervisor, "the recording reached its limit of %dM, and lacks the rest",
+                     (int) (RECORDING_LIMIT / VMCTL_MIB));
+  if (vmctl_log_is_full (audit->log))
+    supervisor_warn (supervisor, "the log reached its limit of %dM, and lacks the rest",
+                     (int) (VMCTL_LOG_LIMIT / VMCTL_MIB));
+  else if (vmctl_feed_is_full (audit->feed))
+    supervisor_warn (
+        supervisor, "the log reached its limit for the guest's programs, and lacks the later ones");
+}
+
+void
+audit_stop (Supervisor *supervisor)
+{
+  Audit *audit = supervisor->audit;
+
   if (audit == NULL)
     return;
-  if (g_str_equal (reason, "timeout") || g_str_equal (reason, "disk-full"))
-    log_limit (audit, reason);
+
   vmctl_feed_expect_end (audit->feed);
   shutdown (audit->socket, SHUT_WR);
   /* A guest that is filling the disk gets no more time for it. */
-  vmctl_run_until (NULL, &audit->feed_over,
-                   vmctl_deadline (g_str_equal (reason, "disk-full") ? 0 : LAST_REPORT_SECONDS),
-                   NULL, NULL);
+  vmctl_run_until (
+      NULL, &audit->feed_over,
+      vmctl_deadline (g_str_equal (supervisor->reason, "disk-full") ? 0 : LAST_REPORT_SECONDS),
+      NULL, NULL);
   vmctl_feed_close (audit->feed, "vmctl-guest did not answer at the session's end");
+  report_limits (supervisor, audit);
 }
 
 void

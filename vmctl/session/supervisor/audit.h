@@ -14,7 +14,5 @@ Audit *audit_start (VmctlLog *log, const char *dir, VmctlLayer *snapshot, VmctlM
 gboolean audit_record (Audit *audit, guint32 process, JsonObject *request, GError **error);
 void audit_resize (Audit *audit, guint32 process, guint rows, guint columns);
 
-/* Takes in the rest of the feed, while the guest still runs. @audit may be NULL. */
-void audit_stop (Audit *audit, const char *reason);
 /* Once nothing writes in @dir any more: ends the log, and sets the "digest" of @record. */
 void audit_seal (VmctlLog *log, const char *dir, JsonObject *record);
