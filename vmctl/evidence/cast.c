@@ -116,7 +116,7 @@ vmctl_cast_output (VmctlCast *cast, const char *bytes, gsize size)
           continue;
         }
 
-      gssize length = g_utf8_skip[(guchar) *c];
+      gssize length = (guchar) g_utf8_skip[(guchar) *c];
       gunichar character = g_utf8_get_char_validated (c, end - c);
 
       if (character == (gunichar) -2 && end - c < length)

@@ -34,7 +34,8 @@ Describer *describer_new (JsonObject *setup, gboolean patch, DescribeFunc send);
 void describer_free (Describer *describer);
 /* The files that it must be given whole. */
 const char *const *describer_get_whole (Describer *describer);
-void describer_take (WalkRecord record, VmctlBytes payload, void *describer);
+/* @data is the describer. */
+void describer_take (WalkRecord record, VmctlBytes payload, void *data);
 
 /* What the guest's package managers say that they did. Root can forge all of it. */
 typedef struct Packages Packages;

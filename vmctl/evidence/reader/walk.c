@@ -189,21 +189,22 @@ differ (const Node *a, const Node *b)
 }
 
 static void
-compare_one (Walk *walk, Node **nodes)
+compare_one (Walk *walk, Node *before, Node *after)
 {
+  Node *nodes[] = { before, after };
   const char *content = NULL;
 
   for (int side = 0; side < SIDES; side++)
-    if (is (nodes[side], S_IFREG) && nodes[side]->size > 0)
+    if (nodes[side] != NULL && S_ISREG (nodes[side]->mode) && nodes[side]->size > 0)
       walk->trees[side]->map (walk->trees[side], nodes[side]);
-  if (is (nodes[BEFORE], S_IFREG) && is (nodes[AFTER], S_IFREG))
+  if (before != NULL && after != NULL && S_ISREG (before->mode) && S_ISREG (after->mode))
     {
-      if (nodes[AFTER]->size < nodes[BEFORE]->size || !still_begins_so (walk, nodes))
+      if (after->size < before->size || !still_begins_so (walk, nodes))
         content = "content";
-      else if (nodes[AFTER]->size > nodes[BEFORE]->size)
+      else if (after->size > before->size)
         content = "appended";
     }
-  if (content == NULL && !differ (nodes[BEFORE], nodes[AFTER]))
+  if (content == NULL && !differ (before, after))
     return;
   for (int side = 0; side < SIDES; side++)
     if (is (nodes[side], S_IFREG))
@@ -302,7 +303,7 @@ visit (Walk *walk, Node **nodes)
   if (walk->job->copy != NULL)
     copy_one (walk, nodes[AFTER]);
   else
-    compare_one (walk, nodes);
+    compare_one (walk, nodes[BEFORE], nodes[AFTER]);
   if (leads_to_first (walk->path))
     visit_children (walk, children, true);
   visit_children (walk, children, false);
