@@ -3,7 +3,7 @@
 
 #include "base/fd.h"
 #include "base/files.h"
-#include "project/view.h"
+#include "project/view/view.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -24,7 +24,7 @@ remember (Tree *tree, VmctlNode *parent, const char *name, const char *path)
   struct stat status;
 
   assert_int_equal (fstatat (tree->project, path, &status, AT_SYMLINK_NOFOLLOW), 0);
-  return vmctl_nodes_remember (tree->nodes, parent, name, &status);
+  return vmctl_nodes_remember (tree->nodes, parent, name, &status, FALSE);
 }
 
 static int
@@ -90,7 +90,7 @@ files_follow_a_renamed_folder (void **state)
 
   vmctl_nodes_forget (tree->nodes, tree->dir, 1);
   assert_int_equal (renameat (tree->project, "dir", tree->project, "new"), 0);
-  vmctl_nodes_moved (tree->nodes, vmctl_nodes_root (tree->nodes), tree->project, "new");
+  vmctl_nodes_moved (tree->nodes, tree->dir, vmctl_nodes_root (tree->nodes), "new");
   assert_int_equal (open_errno (tree, tree->file), 0);
 }
 
@@ -99,7 +99,7 @@ a_file_outlives_the_name_that_the_guest_removes (void **state)
 {
   Tree *tree = *state;
 
-  vmctl_nodes_unlinking (tree->nodes, tree->project, "dir/file");
+  vmctl_nodes_unlinking (tree->nodes, tree->dir, tree->project, "dir/file");
   assert_int_equal (unlinkat (tree->project, "dir/file", 0), 0);
   assert_int_equal (open_errno (tree, tree->file), 0);
 }

@@ -1,9 +1,23 @@
 """The shared folder."""
 
+import json
 import os
 import signal
 
-from harness import wait_until
+import pytest
+from churn import snapshot
+from direct import GIT_ENV, refused
+from harness import processes, wait_until
+from walk import walk
+
+GIT_FLAGS = [f"--env={name}={value}" for name, value in GIT_ENV.items()]
+REPOSITORY = "git init -qb main; echo 1 >a; git add a; git commit -qm one"
+
+
+@pytest.fixture
+def user(vmctl):
+    vmctl.env.update(GIT_ENV)
+    return vmctl
 
 
 def test_edits_cross_both_ways_and_belong_to_the_user(session):
@@ -26,17 +40,17 @@ def test_root_cannot_get_outside(session):
     user.host(f"ln -s {secret} absolute; ln -s ../secret relative; ln -s .. up")
     script = f"""
         mkdir /again; mount -t virtiofs project /again; mount -o remount,rw,dev,suid /again
-        cp -P absolute /again/own-link
-        for top in . /again; do
+        cp -P absolute /again/project/own-link
+        for top in . /again/project /again /again/configs; do
             for path in ../secret absolute relative up/secret own-link ../..{secret}; do
                 cat $top/$path; echo overwritten >$top/$path; rm -f {secret} /secret
             done
             touch $top/../planted $top/up/planted
         done
-        ls /again/relative
+        ls /again/project/relative
     """
     output = session.exec("sudo", "sh", "-c", script).stdout
-    assert output.endswith("/again/relative\n")
+    assert output.endswith("/again/project/relative\n")
     assert "hunter2" not in output
     assert secret.read_text() == "hunter2"
     assert not (user.top / "planted").exists()
@@ -112,3 +126,121 @@ def test_a_project_that_turns_into_a_link_during_the_start_is_not_shared(vmctl):
     result = vmctl.finish(start)
     assert (result.returncode, result.stdout) == (125, "")
     assert "has changed" in result.stderr
+
+
+def test_locks_maps_and_archives(session):
+    script = """
+        mkdir more; cd more; echo '#!/bin/true' >run; chmod +x run; ./run
+        flock run sh -c '! flock -n run true'
+        python3 -c 'import mmap; f = open("run", "r+b"); m = mmap.mmap(f.fileno(), 0); m[:2] = b"ab"'
+        tar c --owner=7 --group=7 run | (mkdir x; sudo tar x -C x); sync
+    """
+    session.sh(script)
+    assert (session.user.project / "more/x/run").read_text() == "ab/bin/true\n"
+
+
+def test_undo_after_guest_root_removes_everything(user):
+    user.host(f"{REPOSITORY}; mkdir -p d/e; ln -s ../a d/l; seq 9 >d/e/f; echo secret >.env")
+    start = snapshot(user.project, times=True)
+    script = """
+        cat a .env; sudo rm -rf "$PWD" 2>/dev/null; ls
+        mkdir .vscode; echo {} >.vscode/tasks.json; truncate -s 1T big
+    """
+    result = user.run("start", "--name", "wreck", "--", "sh", "-c", script)
+    assert result.stdout == "1\n" and not (user.project / ".git/objects").exists()
+    for part in (
+        "hidden from the guest: .env",
+        "asked for hidden files: .env; --unhide '.env'",
+        "project: 2 added, 3 deleted",
+        "high risk: .vscode/tasks.json",
+        "vmctl session undo wreck",
+    ):
+        assert part in result.stderr
+    log = user.run("session", "log", "wreck", "--type", "file", "--json").stdout.splitlines()
+    logged = {(entry["action"], entry["path"]) for entry in map(json.loads, log)}
+    assert {
+        ("read", "a"),
+        ("changed", "a"),
+        ("refused", ".env"),
+        ("refused", ".git/config"),
+    } < logged
+
+    user.run("session", "undo", "wreck")
+    assert snapshot(user.project, times=True) == start
+
+
+def test_real_work_in_the_share(user):
+    user.host(f"{REPOSITORY}; git remote add private https://me:hunter2@example.com/r")
+    user.write("lib/package.json", '{"name": "lib", "version": "1.0.0"}')
+    user.write("lib/index.js", "console.log('node')")
+    user.write("node_modules/hosts", "")
+    user.write("main.c", 'int puts (const char *); int main (void) { puts ("c"); }')
+    config = (user.project / ".git/config").read_text()
+    others = processes(user.account.uid)
+    session = user.detach(*GIT_FLAGS, "--private", "node_modules")
+    script = """
+        git init -q --bare /tmp/remote; git remote add origin /tmp/remote; git push -qu origin main
+        git config core.fsmonitor false; git config core.hooksPath /tmp; ! grep hunter2 .git/config
+        git switch -qc side; echo 2 >b; git add b; git commit -qm two; git switch -q main
+        echo 3 >a; git stash -q; git stash pop -q; git commit -qam three; git switch -q side
+        git rebase -q main; git gc -q; git clone -q . clone; git -C clone fsck
+        make -s main; ./main
+        npm install --offline --no-audit --install-links ./lib >/dev/null; node -e 'require("lib")'
+        python3 -c 'if True:
+            import sqlite3
+            db = sqlite3.connect("db")
+            db.executescript("pragma journal_mode=wal; create table t(x); insert into t values (1)")
+            print(*db.execute("pragma integrity_check").fetchone())'
+    """
+    result = session.exec("sh", "-ec", script)
+    assert (result.stdout.split(), result.stderr) == (["c", "node", "ok"], "")
+    assert (
+        user.host("git fsck --no-dangling; git log --format=%s; git status -suno")
+        == "two\nthree\none\n"
+    )
+    assert (user.project / ".git/config").read_text() == config
+    assert os.listdir(user.project / "node_modules") == ["hosts"]
+    assert session.show()["refused"] == []
+
+    # Undo depends on no orderly end.
+    for pid, name in processes(user.account.uid).items():
+        if "superviso" in name and pid not in others:
+            os.kill(pid, signal.SIGKILL)
+    wait_until(lambda: session.show()["state"] == "crashed")
+    flags = {
+        c["path"]: c["flags"]
+        for c in user.json("session", "diff", session.id, "--only", "project")["project"]
+    }
+    assert flags["clone/.git/config"][0]["level"] == "high"
+    user.run("session", "undo", session.id)
+    assert user.host("git log --all --format=%s; git status -s").split() == (
+        "one ?? lib/ ?? main.c ?? node_modules/".split()
+    )
+
+
+def test_a_worktree_under_review(user):
+    main = user.in_new_project()
+    main.host(f"{REPOSITORY}; git worktree add -qb side {user.project}")
+    script = "echo 2 >a; git commit -qam two; git gc -q; git status -s"
+    result = user.run("start", *GIT_FLAGS, "--share", "review", "--", "sh", "-ec", script)
+    assert f"also sharing {main.project}/.git" in result.stderr and "session apply" in result.stderr
+    assert user.host("git log --format=%s; cat a") == "one\n1\n"
+    user.run("session", "apply", "last")
+    assert user.host("git log --format=%s; git status -s; cat a") == "two\none\n2\n"
+
+
+def test_read_only_holds_against_a_remount(user):
+    data = user.in_new_project()
+    user.write("a", "1\n")
+    data.write("b", "2\n")
+    script = 'for m in "$PWD" /data /run/vmctl-share; do mount -o remount,rw $m; done\n'
+    script += refused("echo x >a", "touch new", "rm /data/b", "echo x >inner/b")
+    script += "echo 3 >build/own; cat a /data/b inner/b build/own"
+    mounts = [f"--mount={data.project}:{place}" for place in ("/data", user.project / "inner")]
+    flags = ["--share=ro", "--private=build", *mounts]
+    assert user.run("start", *flags, "--", "sudo", "sh", "-ec", script).stdout == "1\n2\n2\n3\n"
+    assert os.listdir(user.project) == ["a"]
+
+
+def test_a_walk_needs_no_descriptor_for_each_file(user):
+    walk(user, 6000, 2000)

@@ -1,4 +1,4 @@
-/* Mounts the project, and brings the root file system to rest. */
+/* Mounts the shared folders, and brings the root file system to rest. */
 #include "guest/guest.h"
 #include "guest/sysfs.h"
 
@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <linux/fs.h>
+#include <linux/mount.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -17,9 +18,12 @@
 /* What systemd takes for "power off". */
 #define POWER_OFF_SIGNAL (SIGRTMIN + 4)
 
-/* The user must get through every folder above the project, such as /root. */
+#define PRIVATE_FOLDERS "/var/lib/vmctl-private"
+
+/* The user must get through every folder above a mount, such as /root. Those on the device @shared
+ * are the host's, and stay as they are. */
 static bool
-make_way (const char *path)
+make_way (const char *path, dev_t shared)
 {
   char folder[PATH_MAX];
   size_t length = strlen (path);
@@ -34,7 +38,8 @@ make_way (const char *path)
       if (mkdir (folder, 0755) == 0 && chown (folder, GUEST_USER_ID, GUEST_USER_ID) < 0)
         return false;
       if (stat (folder, &status) < 0
-          || (!(status.st_mode & S_IXOTH) && chmod (folder, status.st_mode | S_IXOTH) < 0))
+          || (status.st_dev != shared && !(status.st_mode & S_IXOTH)
+              && chmod (folder, status.st_mode | S_IXOTH) < 0))
         return false;
     }
   return true;
@@ -47,14 +52,55 @@ try_mount (void *path)
   return syscall (SYS_mount, VMCTL_WIRE_SHARE_TAG, path, "virtiofs", 0UL, NULL) == 0;
 }
 
+static bool
+bind_folder (const char *source, const char *path, dev_t shared)
+{
+  return make_way (path, shared)
+         && syscall (SYS_mount, source, path, NULL, (unsigned long) MS_BIND, NULL) == 0;
+}
+
+/* The view holds all the shared folders, and each is bound to its place from there. */
 bool
 disks_mount_share (Call *call)
 {
-  const char *path = vmctl_fields_get (call->fields, "path");
+  const char *view = vmctl_fields_get (call->fields, "view");
+  VmctlBytes fields = call->fields;
+  const char *area = NULL;
+  const char *path = NULL;
+  char source[PATH_MAX];
+  struct stat shared;
 
   errno = EINVAL;
-  return (path != NULL && make_way (path) && wait_for_devices (try_mount, (void *) path))
-         || call_fail (call, "can't mount the project");
+  if (view == NULL || !make_way (view, 0) || !wait_for_devices (try_mount, (void *) view)
+      || stat (view, &shared) < 0)
+    return call_fail (call, "can't mount the project");
+  while ((area = vmctl_fields_next (&fields, "area")) != NULL
+         && (path = vmctl_fields_next (&fields, "path")) != NULL)
+    {
+      snprintf (source, sizeof source, "%s/%s", view, area);
+      if (!bind_folder (source, path, shared.st_dev))
+        return call_fail (call, "can't mount %s", path);
+    }
+  fields = call->fields;
+  for (unsigned number = 0; (path = vmctl_fields_next (&fields, "private")) != NULL; number++)
+    {
+      snprintf (source, sizeof source, PRIVATE_FOLDERS "/%u", number);
+      if (!make_way (source, 0) || !bind_folder (source, path, shared.st_dev))
+        return call_fail (call, "can't make %s private", path);
+    }
+  return true;
+}
+
+/* A remount that changes nothing drops the unused names of this one file system, which lets the
+ * host close their descriptors. Dropping those of all is the slower way. */
+bool
+disks_forget_share (Call *call)
+{
+  const char *view = vmctl_fields_get (call->fields, "view");
+
+  return syscall (SYS_mount, NULL, view, NULL, (unsigned long) MS_REMOUNT, NULL) == 0
+         || write_text ("/proc/sys/vm/drop_caches", "2")
+         || call_fail (call, "can't drop unused names");
 }
 
 static bool

@@ -4,6 +4,7 @@
 #include "base/fd.h"
 #include "base/message.h"
 #include "base/program.h"
+#include "project/layout.h"
 #include "project/share.h"
 
 #include <fcntl.h>

@@ -1,15 +1,22 @@
-/* Serves a project to a VM. */
+/* Serves folders to a VM. */
 #include "project/share.h"
 
 #include "base/error.h"
 #include "base/fd.h"
+#include "base/files.h"
+#include "base/json.h"
 #include "base/message.h"
 #include "base/program.h"
+#include "project/changes.h"
+#include "project/layout.h"
+#include "project/plan.h"
 
+#include <fcntl.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 
 #define MOUNT_SECONDS 120
+#define SCRATCH_BYTES "16777216"
 
 const char *
 vmctl_share_find_virtiofsd (gboolean *is_old_kind, GError **error)
@@ -55,15 +62,130 @@ start_virtiofsd (VmctlJail *jail, int listener, GCancellable *cancellable, GErro
 }
 
 gboolean
-vmctl_share_start (const char *project, int listener, GPtrArray *jails, GCancellable *cancellable,
-                   GError **error)
+vmctl_share_prepare (const VmctlShare *share, GCancellable *cancellable, GError **error)
 {
-  /* Another session's guest may have put a link there since the folder was approved. */
-  vmctl_autofd int folder = vmctl_open_real_dir (project);
+  g_autofree char *plan = vmctl_path (share->dir, VMCTL_SHARE_PLAN);
+  g_autofree char *journal = vmctl_path (share->dir, VMCTL_SHARE_JOURNAL);
+  vmctl_autofd int dir = open (share->dir, O_PATH | O_CLOEXEC);
+  g_autofree char *identity = vmctl_folder_identity (dir);
+
+  json_object_set_string_member (share->plan, "kept-in", identity);
+  return vmctl_make_dir (journal, error) && vmctl_json_save (share->plan, plan, error)
+         && (!vmctl_share_has_mode (share->plan, "review")
+             || vmctl_changes_make_copy (share->dir, share->plan, cancellable, error));
+}
+
+void
+vmctl_share_bind (VmctlJail *jail, int fd, const char *top, const char *area, gboolean writable)
+{
+  g_autofree char *path = vmctl_path (top, area);
+
+  vmctl_jail_bind_fd (jail, fd, path);
+  if (!writable)
+    vmctl_jail_add (jail, "--remount-ro", path, NULL);
+}
+
+gboolean
+vmctl_share_furnish (VmctlJail *jail, const char *dir, JsonObject *plan, gboolean writable,
+                     GError **error)
+{
+  g_autofree char *path = vmctl_path (dir, VMCTL_SHARE_JOURNAL);
+  g_autofree char *text = vmctl_json_print (plan, FALSE);
+  vmctl_autofd int journal = open (path, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+
+  if (journal < 0)
+    return vmctl_fail_errno (error, "can't open %s", path);
+  /* Guest root can write a read-only file, as on a disk, and no mode that it sets may stop an undo.
+   * This covers only the user's own files. */
+  vmctl_jail_add (jail, "--cap-add", "CAP_DAC_OVERRIDE", NULL);
+  vmctl_jail_add_file (jail, VMCTL_JAIL_PLAN, text, -1);
+  vmctl_share_bind (jail, journal, VMCTL_JAIL_JOURNAL, "", writable);
+  return TRUE;
+}
+
+static gboolean
+is_changeable (JsonObject *folder)
+{
+  return g_strv_contains (VMCTL_ARGV (VMCTL_AREA_PROJECT, VMCTL_AREA_REPOSITORY),
+                          vmctl_json_string (folder, "name"));
+}
+
+int
+vmctl_share_open_work (const char *dir, JsonObject *plan, JsonObject *folder)
+{
+  g_autofree char *copy = vmctl_path (dir, VMCTL_SHARE_COPY, vmctl_json_string (folder, "name"));
+
+  return vmctl_share_has_mode (plan, "review") && is_changeable (folder)
+             ? open (copy, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)
+             : vmctl_share_open_folder (folder);
+}
+
+gboolean
+vmctl_share_start_view (const VmctlShare *share, VmctlJail *view, int fuse, GError **error)
+{
+  JsonArray *folders = vmctl_json_array (share->plan, "folders");
+
+  if (!vmctl_share_furnish (view, share->dir, share->plan, TRUE, error))
+    return FALSE;
+  for (const char *const *path =
+           VMCTL_ARGV (VMCTL_JAIL_STAND_INS, (VMCTL_JAIL_WORK "/" VMCTL_AREA_CONFIGS));
+       *path != NULL; path++)
+    vmctl_jail_add (view, "--size", SCRATCH_BYTES, "--tmpfs", *path, NULL);
+  for (guint i = 0; i < json_array_get_length (folders); i++)
+    {
+      JsonObject *folder = json_array_get_object_element (folders, i);
+      vmctl_autofd int fd = vmctl_share_open_work (share->dir, share->plan, folder);
+
+      /* Another session's guest may have put a link there since the folder was approved. */
+      if (fd < 0)
+        return vmctl_fail (error, FAILED, "%s has changed since it was checked",
+                           vmctl_json_string (folder, "host"));
+      vmctl_share_bind (view, fd, VMCTL_JAIL_WORK, vmctl_json_string (folder, "name"),
+                        is_changeable (folder) && !vmctl_share_has_mode (share->plan, "ro"));
+    }
+  vmctl_jail_pass_fd (view, fuse);
+  vmctl_jail_pass_fd (view, share->events);
+  return vmctl_jail_start (view, VMCTL_ARGV ("vmctl-view"), error);
+}
+
+static void
+add_mount (VmctlBuffer *fields, JsonObject *folder)
+{
+  g_autofree char *guest = vmctl_json_dup_bytes (folder, "guest");
+
+  vmctl_fields_add (fields, "area", vmctl_json_string (folder, "name"));
+  vmctl_fields_add (fields, "path", guest);
+}
+
+void
+vmctl_share_describe_mounts (JsonObject *plan, VmctlBuffer *fields)
+{
+  JsonArray *folders = vmctl_json_array (plan, "folders");
+  JsonObject *repository = vmctl_share_folder (plan, VMCTL_AREA_REPOSITORY);
+  g_autofree char *project = vmctl_json_dup_bytes (plan, "project");
+  g_auto (GStrv) private = vmctl_json_dup_strv (plan, "private");
+
+  vmctl_fields_add (fields, "view", VMCTL_GUEST_VIEW);
+  /* First, since a bare one may hold its worktrees. */
+  if (repository != NULL)
+    add_mount (fields, repository);
+  for (guint i = 0; i < json_array_get_length (folders); i++)
+    if (json_array_get_object_element (folders, i) != repository)
+      add_mount (fields, json_array_get_object_element (folders, i));
+  for (GStrv folder = private; *folder != NULL; folder++)
+    {
+      g_autofree char *path = vmctl_path (project, *folder);
+
+      vmctl_fields_add (fields, "private", path);
+    }
+}
+
+gboolean
+vmctl_share_start (const VmctlShare *share, int listener, GPtrArray *jails,
+                   GCancellable *cancellable, GError **error)
+{
   gboolean is_old_kind = FALSE;
 
-  if (folder < 0)
-    return vmctl_fail_errno (error, "%s has changed since it was checked", project);
   if (vmctl_share_find_virtiofsd (&is_old_kind, error) == NULL)
     return FALSE;
   if (access ("/dev/fuse", R_OK | W_OK) < 0)
@@ -84,17 +206,11 @@ vmctl_share_start (const char *project, int listener, GPtrArray *jails, GCancell
 
   vmctl_autofd int fuse = start_virtiofsd (virtiofsd, listener, cancellable, error);
 
-  if (fuse < 0)
-    return FALSE;
-  /* So that guest root can write a read-only file, as on a disk. It covers only the user's own. */
-  vmctl_jail_add (view, "--cap-add", "CAP_DAC_OVERRIDE", NULL);
-  vmctl_jail_bind_fd (view, folder, VMCTL_SHARE_PROJECT);
-  vmctl_jail_pass_fd (view, fuse);
-  return vmctl_jail_start (view, VMCTL_ARGV ("vmctl-view"), error);
+  return fuse >= 0 && vmctl_share_start_view (share, view, fuse, error);
 }
 
 gboolean
-vmctl_share_try (const char *folder, GCancellable *cancellable, GError **error)
+vmctl_share_try (const char *dir, GCancellable *cancellable, GError **error)
 {
   /* vhost-user's GET_FEATURES: the request, the protocol's version, and no payload. */
   static const guint32 greeting[] = { 1, 1, 0 };
@@ -105,13 +221,19 @@ vmctl_share_try (const char *folder, GCancellable *cancellable, GError **error)
   struct sockaddr *generic = (struct sockaddr *) &address;
   socklen_t length = sizeof address;
   char answer = 0;
+  g_autoptr (JsonObject) plan = vmctl_json_new ("mode", "none");
+  vmctl_autofd int events = open ("/dev/null", O_WRONLY | O_CLOEXEC);
+  VmctlShare share = { plan, dir, events };
+
+  json_object_set_array_member (plan, "folders", json_array_new ());
 
   /* Bound with no name, the socket gets one from the kernel. */
   if (bind (listener, generic, sizeof address.sun_family) < 0 || listen (listener, 1) < 0
       || getsockname (listener, generic, &length) < 0 || connect (client, generic, length) < 0
       || !vmctl_write_all (client, greeting, sizeof greeting))
     return vmctl_fail_errno (error, "can't make a socket");
-  if (!vmctl_share_start (folder, listener, jails, cancellable, error))
+  if (!vmctl_share_prepare (&share, cancellable, error)
+      || !vmctl_share_start (&share, listener, jails, cancellable, error))
     return FALSE;
   vmctl_close (&listener);
   if (vmctl_wait_readable (client, vmctl_deadline (MOUNT_SECONDS), cancellable, NULL)

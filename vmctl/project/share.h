@@ -1,22 +1,48 @@
-/* Serves a project to a VM: the view in one jail, and virtiofsd, which sees only the view, in
+/* Serves folders to a VM: the view in one jail, and virtiofsd, which sees only the view, in
  * another. */
 #pragma once
 
 #include "base/jail.h"
+#include "base/wire.h"
 
-/* Inside the jails. */
-#define VMCTL_SHARE_PROJECT "/project"
-#define VMCTL_SHARE_MOUNT_POINT "/view"
-#define VMCTL_SHARE_HANDOVER_FD VMCTL_JAIL_FIRST_FD
-#define VMCTL_SHARE_LISTENER_FD (VMCTL_JAIL_FIRST_FD + 1)
+#include <json-glib/json-glib.h>
 
-/* @project is a real path. virtiofsd waits for QEMU on the listening socket @listener. Adds both
- * jails to @jails. */
-gboolean vmctl_share_start (const char *project, int listener, GPtrArray *jails,
+/* All borrowed. */
+typedef struct
+{
+  JsonObject *plan;
+  const char *dir; /* The session's folder. */
+  int events;      /* A pipe for the view's reports. */
+} VmctlShare;
+
+/* Keeps the plan and an empty journal in the session's folder, and makes a review's copy. */
+gboolean vmctl_share_prepare (const VmctlShare *share, GCancellable *cancellable, GError **error);
+
+/* virtiofsd waits for QEMU on the listening socket @listener. Adds both jails to @jails. */
+gboolean vmctl_share_start (const VmctlShare *share, int listener, GPtrArray *jails,
                             GCancellable *cancellable, GError **error);
 
-/* Serves @folder, and greets virtiofsd as QEMU would. */
-gboolean vmctl_share_try (const char *folder, GCancellable *cancellable, GError **error);
+/* Starts the view alone in the new jail @view, to serve the mounted FUSE descriptor @fuse. */
+gboolean vmctl_share_start_view (const VmctlShare *share, VmctlJail *view, int fuse,
+                                 GError **error);
+
+/* The fields of the guest's "share" call. */
+void vmctl_share_describe_mounts (JsonObject *plan, VmctlBuffer *fields);
+
+/* Serves an empty view, with its journal in @dir, and greets virtiofsd as QEMU would. */
+gboolean vmctl_share_try (const char *dir, GCancellable *cancellable, GError **error);
 
 /* Its path. *@is_old_kind tells QEMU's former one, in C, from its successor in Rust. */
 const char *vmctl_share_find_virtiofsd (gboolean *is_old_kind, GError **error);
+
+/* For the jails of both the view and vmctl-journal. */
+
+/* Gives @jail the plan and the journal. */
+gboolean vmctl_share_furnish (VmctlJail *jail, const char *dir, JsonObject *plan, gboolean writable,
+                              GError **error);
+
+/* What the guest works on for @folder: itself, or a review's copy. -1 if that is gone. */
+int vmctl_share_open_work (const char *dir, JsonObject *plan, JsonObject *folder);
+
+void vmctl_share_bind (VmctlJail *jail, int fd, const char *top, const char *area,
+                       gboolean writable);

@@ -1,6 +1,6 @@
 /* The view's operations on the attributes and content of files. */
 #include "base/fd.h"
-#include "project/view.h"
+#include "project/view/view.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -9,8 +9,21 @@
 
 #define PASSED_OPEN_FLAGS (O_ACCMODE | O_APPEND | O_TRUNC | O_SYNC | O_DSYNC)
 
+static int
+prepare (fuse_req_t request, fuse_ino_t inode)
+{
+  return vmctl_view_prepare_file (fuse_req_userdata (request), vmctl_view_node (request, inode));
+}
+
+static gboolean
+finish (fuse_req_t request, fuse_ino_t inode, gboolean wrote, gboolean succeeded)
+{
+  return vmctl_view_finish (fuse_req_userdata (request), vmctl_view_node (request, inode), NULL,
+                            wrote, succeeded);
+}
+
 static void
-reply_attributes (fuse_req_t request, gboolean succeeded, int fd)
+reply_attributes (fuse_req_t request, fuse_ino_t inode, gboolean succeeded, int fd)
 {
   struct stat status;
 
@@ -19,7 +32,7 @@ reply_attributes (fuse_req_t request, gboolean succeeded, int fd)
       vmctl_view_reply (request, FALSE);
       return;
     }
-  vmctl_view_disguise (request, &status);
+  vmctl_view_disguise (vmctl_view_node (request, inode), &status);
   fuse_reply_attr (request, &status, VMCTL_VIEW_ATTRIBUTE_SECONDS);
 }
 
@@ -28,7 +41,7 @@ view_getattr (fuse_req_t request, fuse_ino_t inode, struct fuse_file_info *file)
 {
   vmctl_autofd int fd = vmctl_view_open (request, inode);
 
-  reply_attributes (request, fd >= 0, fd);
+  reply_attributes (request, inode, fd >= 0, fd);
 }
 
 static struct timespec
@@ -68,9 +81,18 @@ static void
 view_setattr (fuse_req_t request, fuse_ino_t inode, struct stat *wanted, int changes,
               struct fuse_file_info *file)
 {
-  vmctl_autofd int fd = vmctl_view_open (request, inode);
+  if (!(changes
+        & (FUSE_SET_ATTR_MODE | FUSE_SET_ATTR_SIZE | FUSE_SET_ATTR_ATIME | FUSE_SET_ATTR_MTIME)))
+    {
+      view_getattr (request, inode, file);
+      return;
+    }
 
-  reply_attributes (request, fd >= 0 && change_attributes (fd, wanted, changes, file), fd);
+  vmctl_autofd int fd = prepare (request, inode);
+  gboolean changed = fd >= 0 && change_attributes (fd, wanted, changes, file);
+
+  reply_attributes (request, inode, finish (request, inode, changes & FUSE_SET_ATTR_SIZE, changed),
+                    fd);
 }
 
 static void
@@ -100,20 +122,60 @@ view_statfs (fuse_req_t request, fuse_ino_t inode)
 static void
 keep_open (fuse_req_t request, fuse_ino_t inode, int fd, struct fuse_file_info *file)
 {
+  const VmctlView *view = fuse_req_userdata (request);
+
   vmctl_nodes_opened (vmctl_view_node (request, inode), fd);
   file->fh = (uint64_t) fd;
-  /* The host and the guest both cache the content already. */
-  file->direct_io = 1;
+  /* The host and the guest both cache the content already, and virtiofsd maps no file. */
+  file->direct_io = !view->mappable || (file->flags & O_ACCMODE) != O_RDWR;
 }
 
-/* The kernel asks this only of regular files and folders. */
+/* The host may have put secrets in a file since the guest looked it up. */
+static gboolean
+may_open (VmctlView *view, const VmctlNode *node, int place, int flags)
+{
+  g_autofree char *path = vmctl_nodes_path (node, NULL);
+  const char *name = NULL;
+  struct stat status;
+
+  if (fstat (place, &status) < 0)
+    return FALSE;
+  if (vmctl_nodes_is_unlinked (node) && status.st_nlink == 0)
+    return TRUE;
+
+  VmctlState now = vmctl_state_of (&status);
+  gboolean suspect = vmctl_rules_secrecy (view->guard->rules, path, FALSE) != VMCTL_SHOWN;
+  vmctl_autofd int dir = suspect ? vmctl_open_parent (view->root, path, &name) : -1;
+
+  if (suspect && !vmctl_recorder_owns_links (view->recorder, &now)
+      && vmctl_guard_hides (view->guard, path, &now, dir, name))
+    {
+      vmctl_view_report (view, VMCTL_VIEW_HIDDEN, path);
+      errno = ENOENT;
+      return FALSE;
+    }
+  if ((flags & O_ACCMODE) != O_RDONLY && !vmctl_view_allow (view, path, VMCTL_CHANGE, 0))
+    return FALSE;
+  if ((flags & O_ACCMODE) != O_WRONLY)
+    vmctl_view_report (view, VMCTL_VIEW_READ, path);
+  return TRUE;
+}
+
+/* The kernel asks this only of regular files. Opening one for writing is no change yet. */
 static void
 view_open (fuse_req_t request, fuse_ino_t inode, struct fuse_file_info *file)
 {
-  vmctl_autofd int place = vmctl_view_open (request, inode);
-  VmctlFdPath path = vmctl_view_fd_path (place);
-  int fd = place >= 0 ? open (path.text, (file->flags & PASSED_OPEN_FLAGS) | O_CLOEXEC) : -1;
+  gboolean truncates = (file->flags & O_TRUNC) != 0;
+  vmctl_autofd int place = truncates ? prepare (request, inode) : vmctl_view_open (request, inode);
+  int fd =
+      place >= 0
+              && may_open (fuse_req_userdata (request), vmctl_view_node (request, inode), place,
+                           file->flags)
+          ? open (vmctl_view_fd_path (place).text, (file->flags & PASSED_OPEN_FLAGS) | O_CLOEXEC)
+          : -1;
 
+  if (truncates)
+    finish (request, inode, TRUE, fd >= 0);
   if (fd < 0)
     {
       vmctl_view_reply (request, FALSE);
@@ -127,7 +189,9 @@ static void
 view_create (fuse_req_t request, fuse_ino_t parent, const char *name, mode_t mode,
              struct fuse_file_info *file)
 {
-  vmctl_autofd int dir = vmctl_view_open (request, parent);
+  VmctlView *view = fuse_req_userdata (request);
+  VmctlNode *folder = vmctl_view_node (request, parent);
+  vmctl_autofd int dir = vmctl_view_prepare_name (view, folder, name, VMCTL_CREATE, S_IFREG);
   /* Exclusive, so that what the host has just put there is never opened unseen. */
   vmctl_autofd int fd =
       dir >= 0
@@ -136,7 +200,8 @@ view_create (fuse_req_t request, fuse_ino_t parent, const char *name, mode_t mod
           : -1;
   struct fuse_entry_param entry;
 
-  if (fd < 0 || !vmctl_view_look_up (request, parent, dir, name, &entry))
+  if (!vmctl_view_finish (view, folder, name, TRUE, fd >= 0)
+      || !vmctl_view_look_up (request, parent, dir, name, &entry))
     {
       vmctl_view_reply (request, FALSE);
       return;
@@ -148,7 +213,7 @@ view_create (fuse_req_t request, fuse_ino_t parent, const char *name, mode_t mod
 static void
 view_release (fuse_req_t request, fuse_ino_t inode, struct fuse_file_info *file)
 {
-  vmctl_nodes_closed (vmctl_view_node (request, inode));
+  vmctl_nodes_closed (vmctl_view_node (request, inode), (int) file->fh);
   vmctl_view_reply (request, close ((int) file->fh) == 0);
 }
 
@@ -169,9 +234,10 @@ static void
 view_write (fuse_req_t request, fuse_ino_t inode, const char *data, size_t size, off_t offset,
             struct fuse_file_info *file)
 {
-  ssize_t count = pwrite ((int) file->fh, data, size, offset);
+  vmctl_autofd int place = prepare (request, inode);
+  ssize_t count = place >= 0 ? pwrite ((int) file->fh, data, size, offset) : -1;
 
-  if (count >= 0)
+  if (finish (request, inode, TRUE, count >= 0))
     fuse_reply_write (request, (size_t) count);
   else
     vmctl_view_reply (request, FALSE);
@@ -180,14 +246,22 @@ view_write (fuse_req_t request, fuse_ino_t inode, const char *data, size_t size,
 static void
 view_fsync (fuse_req_t request, fuse_ino_t inode, int data_only, struct fuse_file_info *file)
 {
-  vmctl_view_reply (request, (data_only ? fdatasync : fsync) ((int) file->fh) == 0);
+  const VmctlView *view = fuse_req_userdata (request);
+
+  /* No change may be safer on the disk than what it replaced. */
+  vmctl_view_reply (request, vmctl_journal_sync (view->journal)
+                                 && (data_only ? fdatasync : fsync) ((int) file->fh) == 0);
 }
 
 static void
 view_fallocate (fuse_req_t request, fuse_ino_t inode, int mode, off_t offset, off_t length,
                 struct fuse_file_info *file)
 {
-  vmctl_view_reply (request, fallocate ((int) file->fh, mode, offset, length) == 0);
+  vmctl_autofd int place = prepare (request, inode);
+
+  vmctl_view_reply (request,
+                    finish (request, inode, TRUE,
+                            place >= 0 && fallocate ((int) file->fh, mode, offset, length) == 0));
 }
 
 static void
@@ -209,12 +283,12 @@ vmctl_view_add_file_operations (struct fuse_lowlevel_ops *operations)
   operations->setattr = view_setattr;
   operations->readlink = view_readlink;
   operations->statfs = view_statfs;
-  operations->open = operations->opendir = view_open;
+  operations->open = view_open;
   operations->create = view_create;
-  operations->release = operations->releasedir = view_release;
+  operations->release = view_release;
   operations->read = view_read;
   operations->write = view_write;
-  operations->fsync = operations->fsyncdir = view_fsync;
+  operations->fsync = view_fsync;
   operations->fallocate = view_fallocate;
   operations->lseek = view_lseek;
 }

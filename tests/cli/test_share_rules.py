@@ -1,0 +1,222 @@
+"""What the view hides, protects and flags, with no VM."""
+
+import pytest
+from churn import snapshot
+from direct import Direct, refused
+
+REPOSITORY = "git init -qb main; echo 1 >a; git add .; git commit -qm one"
+KEY = "-----BEGIN PRIVATE KEY-----\nhunter2\n"
+
+
+@pytest.fixture
+def user(fresh):
+    return Direct(fresh)
+
+
+@pytest.mark.parametrize("share", ["live", "review"])
+def test_secrets_stay_hidden_and_whole(user, share):
+    secrets = [".env", ".env.local", "sub/.env.production", "sub/.ENV", "id_rsa", "tls/key.pem"]
+    for name in secrets:
+        user.write(name, KEY)
+    for name in (".env.example", "tls/cert.pem", "sub/code", "py/.env/bin/python"):
+        user.write(name, "public\n")
+    attempts = [f"cat {name}" for name in secrets] + [
+        "echo x >.env",
+        "rm .env",
+        "mv .env x",
+        "ln .env x",
+        "mv sub/code .env",
+        "mkdir .env",
+        "ln -s .env l; cat l",
+        "rmdir tls",
+        "grep -r hunter2 .",
+        "ls -a | grep -x .env",
+    ]
+    move = """python3 -c '
+import errno, os
+try: os.rename("sub", "moved")
+except OSError as error: print(errno.errorcode[error.errno])'"""
+    output = user.turns(
+        refused(*attempts) + "cat .env.example tls/cert.pem py/.env/bin/python; " + move,
+        "cp .env t; mv t .env",
+        refused(*attempts) + "rm -rf sub tls 2>/dev/null || true",
+        settings=[f"share={share}"],
+    )
+    assert output == "public\n" * 3 + "EXDEV\n"
+    assert set(user.changes()) == {"l", "sub/code", "tls/cert.pem"}
+    for verb in ("apply" if share == "review" else "redo", "undo"):
+        user.restore(verb, "--force")
+        assert [user.read(name) for name in secrets] == [KEY] * len(secrets)
+
+
+def test_a_notice_names_hidden_files_and_flags_change_them(user):
+    user.host("mkdir notes conf; echo 1 | tee .env notes/a conf/x.json conf/y x.json")
+    assert "hidden from the guest: .env; --unhide '.env'" in user.guest("true").stderr
+    settings = ("unhide=.env", "hide=notes/", "hide=./conf/*.json")
+    listed = user.guest("find . -type f | sort" + "\n" + refused("cat notes/a"), *settings).stdout
+    assert listed.split() == ["./.env", "./conf/y", "./x.json"]
+
+
+def test_the_guests_own_env_file_is_its_until_the_user_edits_it(user):
+    output = user.turns(
+        "mkdir d; echo mine >d/.env; mv d e; cat e/.env",
+        "echo hunter2 >>e/.env",
+        refused("cat e/.env", "rm e/.env"),
+    )
+    assert output == "mine\n"
+    assert user.restore("undo", "--force", status=1)["conflicts"][0]["conflict"] == "hidden"
+    assert user.read("e/.env") == "mine\nhunter2\n"
+
+
+def test_nothing_that_the_hosts_git_obeys_can_be_changed(user):
+    user.host(f"mkdir ../lib nested; (cd ../lib; {REPOSITORY}); (cd nested; {REPOSITORY})")
+    user.host("git init -q; echo 1 >a; git add a; git commit -qm one; git worktree add -q ../wt")
+    user.host(
+        "git -c protocol.file.allow=always submodule -q add ../lib lib; mkdir -p tools/hooks s\n"
+        "git config core.hooksPath tools/hooks; git config include.path ../conf/shared\n"
+        "git config --add include.path '~/.elsewhere'; git -C nested config core.hooksPath hooks\n"
+        "echo true >s/check; ln -s ../../s/check .git/hooks/pre-commit; git init -q --bare bare"
+    )
+    start = snapshot(user.project)
+    written = """.git/hooks/post-commit .git/commondir .git/config.worktree .git/info/attributes
+        .git/objects/info/alternates .git/modules/lib/hooks/post-commit .git/worktrees/wt/gitdir
+        .git/worktrees/wt/commondir .git/worktrees/wt/HEAD lib/.git tools/hooks/pre-push s/check
+        conf nested/.git/hooks/pre-commit nested/hooks bare/hooks/update""".split()
+    attempts = [f"echo x >{path}" for path in written] + [
+        "rm .git/config",
+        "mv a .git/config",
+        "rm lib/.git",
+        "ln s/check x",
+        "chmod +x s/check",
+        "ln -s /tmp/x .git/refs/heads/x",
+        "ln -s /tmp conf",
+        "rmdir tools/hooks",
+        "mkdir -p conf; echo x >conf/shared",
+        "mkdir .git/worktrees/new",
+        "mkdir x; echo x >x/alternates; rmdir .git/objects/info; mv -T x .git/objects/info",
+    ]
+    rename = "python3 -c 'import os, sys; os.rename(*sys.argv[1:])'"
+    attempts += [f"{rename} {path} moved" for path in (".git", "tools", "nested", "lib", "s")]
+    user.guest(refused(*attempts))
+    user.restore("undo")
+    assert snapshot(user.project) == start
+
+
+def test_protection_follows_the_hosts_changes(user):
+    user.turns(
+        "mkdir h; touch h/before",
+        f"{REPOSITORY}; git config core.hooksPath h; sleep 0.2",
+        refused("touch h/after", "touch .git/hooks/x"),
+        "git config core.hooksPath other; sleep 0.2",
+        refused("mkdir -p other; touch other/x", "rm .git/config"),
+    )
+
+
+def test_the_guests_configuration_has_no_credentials(user):
+    user.host(REPOSITORY)
+    for key, value in {
+        "remote.origin.url": "https://me:hunter2@example.com/r.git",
+        "remote.token.url": "https://hunter2@example.com/r.git",
+        "remote.ssh.url": "ssh://git@example.com/r.git",
+        "http.https://example.com/.extraHeader": "Authorization: hunter2",
+        "url.https://x:hunter2@example.com/.insteadOf": "ex:",
+        "credential.helper": "!echo password=hunter2",
+        "alias.say": '!echo "a\\b" # c',
+    }.items():
+        user.host(f"git config '{key}' '{value}'")
+    listed = user.guest("git config -l -f ../configs/$(basename $(readlink .git/config))").stdout
+    assert "hunter2" not in listed
+    for line in ("=https://example.com/r.git", "=ssh://git@example.com/", '=!echo "a\\b" # c'):
+        assert line in listed
+
+
+def test_no_file_outside_changes_through_a_hard_link(user):
+    user.host("echo start >../outside; for f in a b c d e f g; do ln ../outside $f; done")
+    outside = (user.top / "outside").stat()
+    user.guest(
+        "cat a b >/dev/null; echo new >>a; chmod 777 b; mv c moved; echo new >moved; touch d\n"
+        "ln e linked; echo new >>linked; exec 3>>f; rm f; echo new >&3; test $(cat g) = start"
+    )
+    after = (user.top / "outside").stat()
+    assert (after.st_mode, after.st_mtime_ns) == (outside.st_mode, outside.st_mtime_ns)
+    assert user.host("cat ../outside g a e") == "start\nstart\n" + "start\nnew\n" * 2
+
+
+def test_read_only_shares_and_mounts(user):
+    user.host("echo 1 >a; mkdir ../data; echo 2 >../data/f; echo s >../data/.env")
+    attempts = ["echo x >{0}/{1}", "rm {0}/{1}", "touch {0}/new", "chmod 0 {0}/{1}", "cat {0}/.env"]
+    script = refused(*(a.format(*at) for at in ((".", "a"), ("../mount-1", "f")) for a in attempts))
+    assert user.guest(script + "cat a ../mount-1/f", "share=ro", "mount=../data").stdout == "1\n2\n"
+
+
+def test_private_folders_leave_no_placeholder(user):
+    user.host(
+        "mkdir -p packages/a/node_modules packages/b; touch packages/a/node_modules/x packages/f"
+    )
+    start = snapshot(user.project, times=True)
+    script = "find . -path '*node_modules*' | sort\n" + refused("touch packages/a/node_modules/y")
+    found = user.guest(script, "private=packages/*/node_modules").stdout.split()
+    assert found == ["./packages/a/node_modules", "./packages/b/node_modules"]
+    assert snapshot(user.project, times=True) == start
+
+
+@pytest.mark.parametrize(
+    "flags, message",
+    [
+        (["--share", "rw"], "not a way to share"),
+        (["--private", "../x"], "nothing inside the project"),
+        (["--private", "file"], "is not a folder"),
+        (["--private", "missing/x"], "not a real folder"),
+        (["--hide", ""], "hide"),
+        (["--mount", "missing"], "No such file"),
+        (["--mount", "~/"], "home folder"),
+        (["--mount", "/usr/share/doc:rw"], "always read-only"),
+        (["--mount", "/usr/share/doc:/"], "would cover"),
+    ],
+)
+def test_bad_flags_are_refused_at_once(user, flags, message):
+    user.write("file", "")
+    assert message in user.run("start", *flags, "--", "true", status=125).stderr
+
+
+def test_a_repository_outside_is_shared_only_if_it_points_back(user):
+    user.host(f"mkdir ../main; cd ../main; {REPOSITORY}; git worktree add -q ../project")
+    script = "ls ..\n" + refused(
+        "echo x >.git",
+        "touch ../repository/hooks/x",
+        "echo x >../repository/worktrees/project/commondir",
+    )
+    result = user.guest(script)
+    assert "repository" in result.stdout and f"also sharing {user.top}/main/.git" in result.stderr
+
+    user.project = user.mkdir(user.top / "other")
+    for target in ("main/.git", "main/.git/worktrees/project"):
+        user.write(".git", f"gitdir: {user.top}/{target}\n")
+        result = user.guest("ls ..")
+        assert "repository" not in result.stdout and "points back" in result.stderr
+
+
+def test_what_cannot_be_blocked_is_flagged(user):
+    high = """.vscode/tasks.json .envrc .claude/settings.local.json .mcp.json .vmctl.yaml
+        .husky/pre-commit sub/.VSCODE/Tasks.json new/.git/config new/.git/hooks/pre-commit
+        pointer/.git bare/config bare/hooks/post-update""".split()
+    medium = ["Makefile", "package.json", ".github/workflows/ci.yml"]
+    plain = ["src/main.c", "src/config", "src/hooks/use.js", "bare/HEAD"]
+    links = {"out": "../x", "abs": "/etc", "sly": "here/..", "env": ".env", ".idea": "src"}
+    script = (
+        f"for f in {' '.join(high + medium + plain)}; do mkdir -p $(dirname $f); echo $f >$f; done"
+    )
+    script += "".join(f"; ln -s {target} {name}" for name, target in links.items())
+    user.guest(script + f"; ln -s . here; ln -s ../Makefile src/up; ln -s {user.project}/src whole")
+    levels = {p: c["flags"][0]["level"] for p, c in user.changes().items() if c["flags"]}
+    assert levels == {
+        **dict.fromkeys(high + list(links), "high"),
+        **dict.fromkeys(medium, "medium"),
+    }
+    diff = ("session", "diff", "last", "--only", "project", "--fail-on")
+    assert "! high: An editor" in user.run(*diff, "high", status=3).stdout
+
+    user.guest("echo x >>Makefile")
+    user.run(*diff, "high")
+    user.run(*diff, "medium", status=3)
+    user.run(*diff, "severe", status=2)

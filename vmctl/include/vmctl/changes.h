@@ -1,0 +1,34 @@
+/* What a session changed, and taking it back. */
+#pragma once
+
+#include "vmctl/client.h"
+
+G_BEGIN_DECLS
+
+typedef enum
+{
+  VMCTL_RESTORE_DRY_RUN = 1 << 0, /* Only say what would be done. */
+  VMCTL_RESTORE_FORCE = 1 << 1, /* Also where the user has changed a file. That version is saved. */
+} VmctlRestoreFlags;
+
+/* Lists of changes, under "project" and "disk". @only is one of those, or NULL for both; @engine
+ * reads the disk, and may be NULL. With @patches, changes have a "patch" where there is one. */
+VMCTL_PUBLIC JsonNode *vmctl_client_diff (VmctlClient *client, const char *session,
+                                          const char *only, const char *engine, gboolean patches,
+                                          GCancellable *cancellable, GError **error);
+
+/* Undo takes a session's changes out of its project, redo puts them back, and apply puts a review's
+ * in. @paths limits them, and may be NULL; relative ones start at the current folder if that is in
+ * the project, and otherwise at its top. What is left alone is in the result's "conflicts", and is
+ * no error. They fail with G_IO_ERROR_BUSY while a live session runs on the project. */
+VMCTL_PUBLIC JsonNode *vmctl_client_undo (VmctlClient *client, const char *session,
+                                          const char *const *paths, VmctlRestoreFlags flags,
+                                          GCancellable *cancellable, GError **error);
+VMCTL_PUBLIC JsonNode *vmctl_client_redo (VmctlClient *client, const char *session,
+                                          const char *const *paths, VmctlRestoreFlags flags,
+                                          GCancellable *cancellable, GError **error);
+VMCTL_PUBLIC JsonNode *vmctl_client_apply (VmctlClient *client, const char *session,
+                                           const char *const *paths, VmctlRestoreFlags flags,
+                                           GCancellable *cancellable, GError **error);
+
+G_END_DECLS

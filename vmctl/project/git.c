@@ -1,0 +1,194 @@
+/* What the view and the journal know of git's files. */
+#include "project/git.h"
+
+#include "base/fd.h"
+#include "base/files.h"
+#include "base/program.h"
+#include "project/layout.h"
+#include "project/rules.h"
+
+#include <git2.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+#define MAX_INDEX_SIZE (256 << 20)
+#define MAX_CONFIG_SIZE (4 << 20)
+#define DISGUISE "vmctl-"
+
+static gboolean
+prepare (const char *path, gint64 limit)
+{
+  struct stat status;
+
+  /* In a jail it finds no certificates and says so, which nothing here minds. */
+  git_libgit2_init ();
+  return stat (path, &status) == 0 && S_ISREG (status.st_mode) && status.st_size <= limit;
+}
+
+static void
+free_setting (gpointer data)
+{
+  VmctlGitSetting *setting = data;
+
+  g_free (setting->name);
+  g_free (setting->value);
+  g_free (setting);
+}
+
+static int
+add_setting (const git_config_entry *entry, void *settings)
+{
+  gsize skipped = g_str_has_prefix (entry->name, DISGUISE) ? strlen (DISGUISE) : 0;
+  VmctlGitSetting setting = { g_strdup (entry->name + skipped), g_strdup (entry->value) };
+
+  g_ptr_array_add (settings, g_memdup2 (&setting, sizeof setting));
+  return 0;
+}
+
+/* libgit2 would follow the includes, and give up on one that makes no sense in a jail. So it is
+ * given a copy in which they go by another name. */
+GPtrArray *
+vmctl_git_read_config (const char *path)
+{
+  g_autoptr (GPtrArray) settings = g_ptr_array_new_with_free_func (free_setting);
+  g_autoptr (GString) text =
+      prepare (path, MAX_CONFIG_SIZE) ? vmctl_read_file (path, MAX_CONFIG_SIZE, NULL) : NULL;
+  g_autoptr (GRegex) include = g_regex_new (
+      "^[ \\t]*\\[(?=include)", G_REGEX_RAW | G_REGEX_CASELESS | G_REGEX_MULTILINE, 0, NULL);
+  g_autofree char *disguised =
+      text != NULL ? g_regex_replace_literal (include, text->str, -1, 0, "[" DISGUISE, 0, NULL)
+                   : NULL;
+  vmctl_autofd int copy = memfd_create ("vmctl-config", MFD_CLOEXEC);
+  g_autofree char *copy_path = g_strdup_printf ("/proc/self/fd/%d", copy);
+  git_config *config = NULL;
+  gboolean parsed = disguised != NULL && vmctl_write_all (copy, disguised, strlen (disguised))
+                    && git_config_open_ondisk (&config, copy_path) == 0
+                    && git_config_foreach (config, add_setting, settings) == 0;
+
+  git_config_free (config);
+  return parsed ? g_steal_pointer (&settings) : NULL;
+}
+
+static gboolean
+is_credential (const char *section, const char *key)
+{
+  for (const char *const *word = VMCTL_ARGV ("pass", "token", "secret", "apikey", "api-key",
+                                             "auth-", "oauth", "extraheader", "cookie", "sslkey");
+       *word != NULL; word++)
+    if (strstr (key, *word) != NULL)
+      return TRUE;
+  return g_str_equal (section, "credential");
+}
+
+/* An SSH address keeps its user, who is no secret. In any other, the user may be a token. */
+static void
+append_clean (GString *text, const char *value)
+{
+  g_autoptr (GRegex) login =
+      g_regex_new ("(?<=ssh://)([^/@:\\s]*):[^/\\s]*(@)|(?<=://)(?<!ssh://)[^/\\s]*@",
+                   G_REGEX_RAW | G_REGEX_CASELESS, 0, NULL);
+  g_autofree char *clean = g_regex_replace (login, value, -1, 0, "\\1\\2", 0, NULL);
+
+  g_string_append_c (text, '"');
+  for (const char *c = clean; c != NULL && *c != '\0'; c++)
+    if (*c == '\n')
+      g_string_append (text, "\\n");
+    else
+      g_string_append_printf (text, "%s%c", *c == '"' || *c == '\\' ? "\\" : "", *c);
+  g_string_append_c (text, '"');
+}
+
+char *
+vmctl_git_clean_config (GPtrArray *settings)
+{
+  GString *text = g_string_new (NULL);
+  g_autofree char *last_header = NULL;
+
+  for (guint i = 0; i < settings->len; i++)
+    {
+      const VmctlGitSetting *setting = settings->pdata[i];
+      const char *dot = strrchr (setting->name, '.');
+
+      if (dot == NULL)
+        continue;
+
+      g_autofree char *header = g_strndup (setting->name, (gsize) (dot - setting->name));
+      g_autofree char *section = g_strndup (header, strcspn (header, "."));
+
+      if (is_credential (section, dot + 1))
+        continue;
+      if (g_strcmp0 (header, last_header) != 0)
+        {
+          g_string_append_printf (text, "[%s", section);
+          if (header[strlen (section)] == '.')
+            append_clean (g_string_append_c (text, ' '), header + strlen (section) + 1);
+          g_string_append (text, "]\n");
+          g_free (last_header);
+          last_header = g_steal_pointer (&header);
+        }
+      g_string_append_printf (text, "\t%s", dot + 1);
+      if (setting->value != NULL)
+        append_clean (g_string_append (text, " = "), setting->value);
+      g_string_append_c (text, '\n');
+    }
+  return g_string_free (text, FALSE);
+}
+
+guint64
+vmctl_git_digest_index (int fd)
+{
+  g_autofree char *path = g_strdup_printf ("/proc/self/fd/%d", fd);
+  g_autoptr (GChecksum) sum = g_checksum_new (G_CHECKSUM_SHA1);
+  git_index *index = NULL;
+  guint64 digest[3] = { 0 };
+
+  if (!prepare (path, MAX_INDEX_SIZE) || git_index_open (&index, path) != 0)
+    return 0;
+  for (size_t i = 0; i < git_index_entrycount (index); i++)
+    {
+      const git_index_entry *entry = git_index_get_byindex (index, i);
+      guint32 facts[] = { entry->mode, entry->flags,
+                          entry->flags_extended & GIT_INDEX_ENTRY_EXTENDED_FLAGS };
+
+      g_checksum_update (sum, (const guchar *) entry->path, (gssize) strlen (entry->path) + 1);
+      g_checksum_update (sum, entry->id.id, sizeof entry->id.id);
+      g_checksum_update (sum, (const guchar *) facts, sizeof facts);
+    }
+  git_index_free (index);
+  g_checksum_get_digest (sum, (guint8 *) digest, &(gsize){ sizeof digest });
+  return digest[0] | 1;
+}
+
+gsize
+vmctl_git_folder_length (const char *path)
+{
+  if (vmctl_path_within (path, VMCTL_AREA_REPOSITORY))
+    return strlen (VMCTL_AREA_REPOSITORY);
+
+  const char *inner = strstr (path, ".git/");
+
+  if (inner != NULL)
+    return (gsize) (inner - path) + strlen (".git");
+  return g_str_has_suffix (path, ".git") ? strlen (path) : 0;
+}
+
+gboolean
+vmctl_git_is_object (const char *path)
+{
+  const char *inside = path + vmctl_git_folder_length (path);
+  const char *name = strrchr (inside, '/');
+
+  return strstr (inside, "/objects/") != NULL && strstr (inside, "/refs/") == NULL
+         && (strspn (name + 1, "0123456789abcdef") >= 38 || g_str_has_prefix (name, "/pack-"));
+}
+
+gboolean
+vmctl_git_is_ref_or_index (const char *path)
+{
+  const char *inside = path + vmctl_git_folder_length (path);
+  const char *name = strrchr (inside, '/');
+
+  return name != NULL && (strstr (inside, "/logs/") == NULL || g_str_has_prefix (inside, "/refs/"))
+         && (strstr (inside, "/refs/") != NULL || strstr (inside, "/reftable/") != NULL
+             || g_strv_contains (VMCTL_ARGV ("/HEAD", "/index", "/packed-refs", "/shallow"), name));
+}

@@ -1,0 +1,50 @@
+/* vmctl-journal: does one job on a session's journal. It reads what a guest wrote, so it runs in a
+ * jail, and can reach no folder but the session's own. */
+#include "base/error.h"
+#include "base/json.h"
+#include "project/journal/history.h"
+#include "project/layout.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+
+static gboolean
+run (VmctlHistory *history, GError **error)
+{
+  const char *job = vmctl_json_string (history->request, "job");
+
+  if (g_str_equal (job, "copy"))
+    return vmctl_history_copy (history, error);
+  history->journal = vmctl_journal_open (VMCTL_JAIL_JOURNAL, g_str_equal (job, "seal"));
+  if (history->journal == NULL)
+    return vmctl_fail_errno (error, "can't read the session's journal");
+  history->entries = vmctl_journal_list (history->journal);
+  if (g_str_equal (job, "seal"))
+    return vmctl_history_seal (history, error);
+  return g_str_equal (job, "diff") ? vmctl_history_diff (history, error)
+                                   : vmctl_history_restore (history, error);
+}
+
+int
+main (void)
+{
+  g_autoptr (GError) error = NULL;
+  VmctlHistory history = {
+    .plan = vmctl_json_load (VMCTL_JAIL_PLAN, NULL),
+    .request = vmctl_json_load (VMCTL_JAIL_REQUEST, NULL),
+    .work = open (VMCTL_JAIL_WORK, O_PATH | O_CLOEXEC),
+    .target = open (VMCTL_JAIL_TARGET, O_PATH | O_CLOEXEC),
+  };
+
+  umask (0);
+  history.rules = vmctl_rules_new (history.plan);
+  if (!run (&history, &error))
+    {
+      g_autoptr (JsonObject) line = vmctl_json_new ("error", error->message);
+
+      json_object_set_int_member (line, "code",
+                                  error->domain == G_IO_ERROR ? error->code : G_IO_ERROR_FAILED);
+      vmctl_history_print (line);
+    }
+  return fflush (stdout) != 0;
+}

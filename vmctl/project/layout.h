@@ -1,0 +1,52 @@
+/* Where the parts of a share are, in a session's folder and inside the jails. */
+#pragma once
+
+#include "base/jail.h"
+
+/* In a session's folder. No jail can write the plan. */
+#define VMCTL_SHARE_PLAN "share.json"
+#define VMCTL_SHARE_JOURNAL "journal"
+#define VMCTL_SHARE_COPY "review"
+
+/* In the journal's folder. */
+#define VMCTL_JOURNAL_ENTRIES "entries"
+#define VMCTL_JOURNAL_SEALED "sealed"
+#define VMCTL_JOURNAL_REPLACED "replaced"
+
+/* What the journal and a review copy leave free. A session is stopped at less. */
+#define VMCTL_JOURNAL_RESERVE (G_GINT64_CONSTANT (576) << 20)
+
+/* The top of the view holds these, and one for each further folder. The paths of the view and of
+ * the journal begin with them. */
+#define VMCTL_AREA_PROJECT "project"
+#define VMCTL_AREA_REPOSITORY "repository"
+#define VMCTL_AREA_CONFIGS "configs" /* The guest's own git configurations, in memory. */
+
+/* Inside the jails. */
+#define VMCTL_JAIL_PLAN "/" VMCTL_SHARE_PLAN
+#define VMCTL_JAIL_REQUEST "/request.json"
+#define VMCTL_JAIL_JOURNAL "/journal"
+#define VMCTL_JAIL_WORK "/work" /* The folders that the guest works on. */
+#define VMCTL_JAIL_TARGET                                                                          \
+  "/target" /* The user's own, which are the same unless it is a review.                           \
+             */
+#define VMCTL_JAIL_STAND_INS "/stand-ins"
+#define VMCTL_SHARE_MOUNT_POINT "/view"
+#define VMCTL_SHARE_HANDOVER_FD VMCTL_JAIL_FIRST_FD
+#define VMCTL_SHARE_LISTENER_FD (VMCTL_JAIL_FIRST_FD + 1)
+#define VMCTL_VIEW_FUSE_FD VMCTL_JAIL_FIRST_FD
+#define VMCTL_VIEW_EVENTS_FD (VMCTL_JAIL_FIRST_FD + 1)
+
+/* Inside the guest. */
+#define VMCTL_GUEST_VIEW "/run/vmctl-share"
+
+/* The view reports each of these as one byte, a path and a 0. */
+typedef enum
+{
+  VMCTL_VIEW_READ = 'r',
+  VMCTL_VIEW_CHANGED = 'c',
+  VMCTL_VIEW_REFUSED = 'x',
+  VMCTL_VIEW_HIDDEN = 'h',
+  VMCTL_VIEW_UNSAVED = 'u', /* Refused, since the journal could not save it. */
+  VMCTL_VIEW_CROWDED = 'f', /* The guest should forget the files that it doesn't use. */
+} VmctlViewEvent;

@@ -1,0 +1,36 @@
+/* A share's plan: which folders the guest gets, where, and under which rules. It is worked out
+ * before the start, and kept in the session's folder.
+ *
+ *   mode           live, review, ro or none
+ *   folders        [{name, host, guest, identity}]; the name is its area in the view
+ *   private        folders of the project that the guest has on its own disk
+ *   mount-points   those, and others that something is mounted on
+ *   hide, unhide, and the lists of share/project.yaml */
+#pragma once
+
+#include "base/settings.h"
+#include "base/store.h"
+
+/* From a session's settings, whose "project" is a real path unless nothing is shared. */
+JsonObject *vmctl_share_plan (VmctlStore *store, VmctlSettings *settings, GError **error);
+
+/* Gives the notices that a start with @plan deserves. */
+void vmctl_share_announce (VmctlStore *store, JsonObject *plan);
+
+gboolean vmctl_share_has_mode (JsonObject *plan, const char *mode);
+
+/* The folder whose area is @name, or NULL. */
+JsonObject *vmctl_share_folder (JsonObject *plan, const char *name);
+
+/* An O_PATH descriptor of @folder on the host; -1 if another has taken its place. */
+int vmctl_share_open_folder (JsonObject *folder);
+
+/* What tells the open folder from a later one at the same path, also after a reboot. */
+char *vmctl_folder_identity (int fd);
+
+/* A path of the view's as users know it: relative to the project, or else absolute. */
+char *vmctl_share_show_path (JsonObject *plan, const char *path);
+
+/* For the settings' table. */
+gboolean vmctl_check_share_mode (const char *mode, GError **error);
+gboolean vmctl_check_project_pattern (const char *pattern, GError **error);

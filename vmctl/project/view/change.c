@@ -1,0 +1,220 @@
+/* What must come before any change: the rules' consent, the journal's copy, and a file of its own
+ * for one that has other hard links. */
+#include "base/crypto.h"
+#include "base/fd.h"
+#include "base/files.h"
+#include "project/view/view.h"
+
+#include <errno.h>
+#include <fcntl.h>
+
+static gboolean
+refuse (VmctlView *view, VmctlViewEvent event, const char *path, int reason)
+{
+  vmctl_view_report (view, event, path);
+  errno = reason;
+  return FALSE;
+}
+
+static gboolean
+is_hidden (VmctlView *view, const char *path)
+{
+  const char *name = NULL;
+  VmctlState now;
+
+  if (vmctl_rules_secrecy (view->guard->rules, path, FALSE) == VMCTL_SHOWN)
+    return FALSE;
+
+  vmctl_autofd int dir = vmctl_open_parent (view->root, path, &name);
+
+  return !vmctl_state_read (view->root, path, &now)
+         || (now.mode != 0 && vmctl_guard_hides (view->guard, path, &now, dir, name));
+}
+
+gboolean
+vmctl_view_allow (VmctlView *view, const char *path, VmctlOperation operation, mode_t mode)
+{
+  int reason = strchr (path, '/') == NULL && operation != VMCTL_CHANGE
+                   ? EROFS
+                   : vmctl_guard_check (view->guard, path, operation, mode);
+
+  if (is_hidden (view, path))
+    return refuse (view, VMCTL_VIEW_HIDDEN, path, EACCES);
+  return reason == 0 || refuse (view, VMCTL_VIEW_REFUSED, path, reason);
+}
+
+static gboolean
+begin (VmctlView *view, const char *path)
+{
+  return vmctl_path_within (path, VMCTL_AREA_CONFIGS) || vmctl_recorder_begin (view->recorder, path)
+         || refuse (view, VMCTL_VIEW_UNSAVED, path, errno);
+}
+
+static gboolean
+begin_name (VmctlView *view, const char *path)
+{
+  g_autofree char *folder = g_path_get_dirname (path);
+
+  return begin (view, path)
+         && (vmctl_path_within (path, VMCTL_AREA_CONFIGS)
+             || vmctl_recorder_note_folder (view->recorder, folder));
+}
+
+int
+vmctl_view_prepare_name (VmctlView *view, VmctlNode *parent, const char *name,
+                         VmctlOperation operation, mode_t mode)
+{
+  g_autofree char *path = vmctl_nodes_path (parent, name);
+  /* By its path, since that is what the rules and the journal go by. */
+  vmctl_autofd int dir = vmctl_view_allow (view, path, operation, mode)
+                             ? vmctl_nodes_open_by_path (view->nodes, parent)
+                             : -1;
+
+  if (dir < 0 && errno == ESTALE && vmctl_nodes_is_unlinked (parent))
+    errno = ENOENT;
+  return dir >= 0 && begin_name (view, path) ? g_steal_fd (&dir) : -1;
+}
+
+/* The copy's first name is in the journal too, so that undo removes what a crash leaves of it. */
+static gboolean
+break_link (VmctlView *view, VmctlNode *node, const char *path, VmctlState *file)
+{
+  g_autofree char *random = vmctl_random_hex (8);
+  g_autofree char *folder = g_path_get_dirname (path);
+  g_autofree char *temporary = g_strconcat (folder, "/.vmctl-", random, NULL);
+  g_auto (VmctlContent) content = VMCTL_NO_CONTENT;
+  const char *name = NULL;
+  vmctl_autofd int dir = vmctl_open_parent (view->root, path, &name);
+
+  file->mode &= ~(guint32) (S_ISUID | S_ISGID);
+  if (dir < 0 || !begin_name (view, temporary)
+      || !vmctl_content_open (view->root, path, file, &content)
+      || !vmctl_state_write (file, &content, dir, temporary + strlen (folder) + 1, name))
+    return FALSE;
+
+  vmctl_autofd int copy = vmctl_open_beneath (dir, name, O_PATH);
+
+  return copy >= 0 && vmctl_nodes_replace (view->nodes, node, copy);
+}
+
+/* For a file that the guest holds open, and whose only remaining names are not the guest's. */
+static gboolean
+detach (VmctlView *view, VmctlNode *node, int fd, const VmctlState *file)
+{
+  g_auto (VmctlContent) content = { open (vmctl_view_fd_path (fd).text, O_RDONLY | O_CLOEXEC), 0,
+                                    file->size };
+  vmctl_autofd int copy =
+      open (VMCTL_JAIL_JOURNAL, O_TMPFILE | O_RDWR | O_CLOEXEC, file->mode & ACCESSPERMS);
+
+  return content.fd >= 0 && copy >= 0 && vmctl_content_copy (&content, copy)
+         && vmctl_nodes_replace (view->nodes, node, copy);
+}
+
+static gboolean
+prepare_moved_file (VmctlView *view, VmctlNode *node, int fd, const VmctlState *file)
+{
+  if (file->links == 0)
+    return TRUE;
+  if (vmctl_recorder_owns_links (view->recorder, file))
+    return vmctl_recorder_begin_file (view->recorder, file);
+  if (vmctl_nodes_is_unlinked (node) && S_ISREG (file->mode))
+    return detach (view, node, fd, file);
+  /* The host has moved it, to where the journal can't follow. */
+  errno = ESTALE;
+  return FALSE;
+}
+
+int
+vmctl_view_prepare_file (VmctlView *view, VmctlNode *node)
+{
+  g_autofree char *path = vmctl_nodes_path (node, NULL);
+  vmctl_autofd int placed = vmctl_nodes_open_by_path (view->nodes, node);
+  vmctl_autofd int fd = placed >= 0 ? vmctl_dup (placed) : vmctl_nodes_open (view->nodes, node);
+  struct stat status;
+
+  if (fd < 0 || fstat (fd, &status) < 0)
+    return -1;
+
+  VmctlState file = vmctl_state_of (&status);
+
+  if (placed < 0 && !vmctl_nodes_is_stand_in (node))
+    return prepare_moved_file (view, node, fd, &file) ? vmctl_nodes_open (view->nodes, node) : -1;
+  if (!vmctl_view_allow (view, path, VMCTL_CHANGE, 0) || !begin (view, path))
+    return -1;
+  if (vmctl_path_within (path, VMCTL_AREA_CONFIGS) || !vmctl_view_has_other_links (view, &file))
+    return g_steal_fd (&fd);
+  return break_link (view, node, path, &file) ? vmctl_nodes_open (view->nodes, node) : -1;
+}
+
+/* Calls @visit for @from and all below it, each with the path that it would get. */
+static gboolean
+walk (VmctlView *view, const char *from, const char *to,
+      gboolean (*visit) (VmctlView *view, const char *from, const char *to, mode_t mode))
+{
+  VmctlState now;
+
+  if (!vmctl_state_read (view->root, from, &now) || !visit (view, from, to, now.mode))
+    return FALSE;
+  if (!S_ISDIR (now.mode))
+    return TRUE;
+
+  g_autoptr (GPtrArray) names = vmctl_list_beneath (view->root, from);
+
+  for (guint i = 0; names != NULL && i < names->len; i++)
+    {
+      g_autofree char *inner_from = vmctl_path (from, names->pdata[i]);
+      g_autofree char *inner_to = vmctl_path (to, names->pdata[i]);
+
+      if (!walk (view, inner_from, inner_to, visit))
+        return FALSE;
+    }
+  return names != NULL;
+}
+
+static gboolean
+may_move (VmctlView *view, const char *from, const char *to, mode_t mode)
+{
+  if (S_ISDIR (mode))
+    vmctl_repositories_discover (view->guard, from);
+  return !is_hidden (view, from) && vmctl_guard_check (view->guard, from, VMCTL_REMOVE, 0) == 0
+         && vmctl_guard_check (view->guard, to, VMCTL_CREATE, mode) == 0;
+}
+
+gboolean
+vmctl_view_allow_move (VmctlView *view, const char *from, const char *to)
+{
+  VmctlState now;
+
+  if (!vmctl_state_read (view->root, from, &now))
+    return FALSE;
+  /* On this error `mv` copies what it may, and removes what it may. */
+  if (S_ISDIR (now.mode) && vmctl_guard_check (view->guard, from, VMCTL_CHANGE, 0) == 0
+      && !walk (view, from, to, may_move))
+    return refuse (view, VMCTL_VIEW_REFUSED, from, EXDEV);
+  return vmctl_view_allow (view, from, VMCTL_REMOVE, 0)
+         && vmctl_view_allow (view, to, VMCTL_CREATE, now.mode);
+}
+
+static gboolean
+begin_both (VmctlView *view, const char *from, const char *to, mode_t mode)
+{
+  return begin (view, from) && begin (view, to);
+}
+
+gboolean
+vmctl_view_prepare_move (VmctlView *view, const char *from, const char *to)
+{
+  return begin_name (view, from) && begin_name (view, to) && walk (view, from, to, begin_both);
+}
+
+gboolean
+vmctl_view_finish (VmctlView *view, const VmctlNode *node, const char *name, gboolean wrote,
+                   gboolean succeeded)
+{
+  g_autofree char *path = succeeded ? vmctl_nodes_path (node, name) : NULL;
+
+  vmctl_recorder_end (view->recorder, wrote);
+  if (succeeded)
+    vmctl_view_report (view, VMCTL_VIEW_CHANGED, path);
+  return succeeded;
+}

@@ -1,0 +1,63 @@
+/* Decides what the guest may see and change. It adds to the rules what only the folders can tell:
+ * where repositories are, and which files their git runs or obeys. All paths are the view's. */
+#pragma once
+
+#include "project/rules.h"
+#include "project/view/recorder.h"
+
+typedef enum
+{
+  VMCTL_CHANGE,
+  VMCTL_CREATE,
+  VMCTL_REMOVE,
+} VmctlOperation;
+
+/* Something of the view's own, shown in place of a path. */
+typedef struct
+{
+  char *path;
+  int fd;
+  struct stat status;
+} VmctlStandIn;
+
+typedef struct
+{
+  JsonObject *plan;
+  VmctlRules *rules;
+  VmctlRecorder *recorder;
+  int root;
+  /* By folded path. */
+  GHashTable *protected;    /* Nothing at or below these may change. */
+  GHashTable *anchors;      /* These lead to something protected, so they can only be folders. */
+  GHashTable *repositories; /* Their own folders, such as ".git". */
+  GHashTable *stand_ins;
+  /* For repositories.c. */
+  GHashTable *checkouts;
+  gint64 next_refresh;
+} VmctlGuard;
+
+/* Borrows all three. NULL with errno set. */
+VmctlGuard *vmctl_guard_new (JsonObject *plan, VmctlRecorder *recorder, int root);
+
+/* @path is @name in the folder @dir. What the guest made itself is never hidden from it. */
+gboolean vmctl_guard_hides (VmctlGuard *guard, const char *path, const VmctlState *now, int dir,
+                            const char *name);
+
+const VmctlStandIn *vmctl_guard_stand_in (VmctlGuard *guard, const char *path);
+
+/* 0, or the errno that refuses it. @mode gives the type of what is created. */
+int vmctl_guard_check (VmctlGuard *guard, const char *path, VmctlOperation operation, mode_t mode);
+
+/* For repositories.c. */
+void vmctl_guard_anchor (VmctlGuard *guard, const char *path);
+void vmctl_guard_protect (VmctlGuard *guard, const char *path);
+
+/* Shows at @path a link to @target or, with NULL, an empty folder. */
+gboolean vmctl_guard_add_stand_in (VmctlGuard *guard, const char *path, const char *target);
+
+/* Call before the guest gets into the folder at @path. Repositories are found this way, as the
+ * guest comes to them, so that a start costs nothing in a large project. */
+void vmctl_repositories_discover (VmctlGuard *guard, const char *path);
+
+/* Takes in what the host has changed in their configurations. */
+void vmctl_repositories_refresh (VmctlGuard *guard);

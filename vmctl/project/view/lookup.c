@@ -1,0 +1,259 @@
+/* The view's operations that find and list names. */
+#include "base/fd.h"
+#include "base/files.h"
+#include "project/view/view.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+
+#define LISTING_BLOCK 65536
+#define CROWDED_DELAY_MICROSECONDS 2000
+
+typedef struct
+{
+  char *name;
+  guint64 number;
+  mode_t type;
+} Listed;
+
+/* An open folder. Its names are read at once, so that leaving some out and adding others can't
+ * upset the offsets. */
+typedef struct
+{
+  int fd;
+  GArray *listing;
+} Folder;
+
+/* virtiofsd holds a descriptor for each file that the guest remembers, and a guest with memory to
+ * spare forgets nothing. So it is asked to in good time, and slowed down while it hasn't. */
+static void
+mind_descriptors (VmctlView *view)
+{
+  guint count = vmctl_nodes_count (view->nodes);
+
+  if (count < view->descriptor_limit / 2)
+    view->lookups_when_crowded = 0;
+  else if (view->lookups_when_crowded++ % (view->descriptor_limit / 8 + 1) == 0)
+    vmctl_view_report (view, VMCTL_VIEW_CROWDED, "");
+  if (count > view->descriptor_limit / 8 * 7)
+    g_usleep (CROWDED_DELAY_MICROSECONDS);
+}
+
+gboolean
+vmctl_view_look_up (fuse_req_t request, fuse_ino_t parent, int parent_fd, const char *name,
+                    struct fuse_entry_param *entry)
+{
+  VmctlView *view = fuse_req_userdata (request);
+  g_autofree char *path = vmctl_nodes_path (vmctl_view_node (request, parent), name);
+  const VmctlStandIn *stand_in = vmctl_guard_stand_in (view->guard, path);
+
+  /* Names are not cached at all, so that a save by rename on the host is never missed. */
+  *entry = (struct fuse_entry_param){ .attr_timeout = VMCTL_VIEW_ATTRIBUTE_SECONDS };
+  if (stand_in != NULL)
+    entry->attr = stand_in->status;
+  else if (fstatat (parent_fd, name, &entry->attr, AT_SYMLINK_NOFOLLOW) < 0)
+    return FALSE;
+
+  VmctlState now = vmctl_state_of (&entry->attr);
+
+  if (stand_in == NULL && vmctl_guard_hides (view->guard, path, &now, parent_fd, name))
+    {
+      vmctl_view_report (view, VMCTL_VIEW_HIDDEN, path);
+      errno = ENOENT;
+      return FALSE;
+    }
+  if (stand_in == NULL && S_ISDIR (now.mode))
+    vmctl_repositories_discover (view->guard, path);
+
+  VmctlNode *node = vmctl_nodes_remember (view->nodes, vmctl_view_node (request, parent), name,
+                                          &entry->attr, vmctl_view_has_other_links (view, &now));
+
+  if (stand_in != NULL)
+    vmctl_nodes_stand_in (node, stand_in->fd);
+  entry->ino = GPOINTER_TO_SIZE (node);
+  vmctl_view_disguise (node, &entry->attr);
+  mind_descriptors (view);
+  return TRUE;
+}
+
+static void
+view_lookup (fuse_req_t request, fuse_ino_t parent, const char *name)
+{
+  const VmctlView *view = fuse_req_userdata (request);
+  vmctl_autofd int dir = vmctl_view_open (request, parent);
+  struct fuse_entry_param entry;
+
+  vmctl_repositories_refresh (view->guard);
+  if (dir >= 0 && vmctl_view_look_up (request, parent, dir, name, &entry))
+    fuse_reply_entry (request, &entry);
+  else
+    vmctl_view_reply (request, FALSE);
+}
+
+static void
+view_forget (fuse_req_t request, fuse_ino_t inode, uint64_t references)
+{
+  const VmctlView *view = fuse_req_userdata (request);
+
+  vmctl_nodes_forget (view->nodes, vmctl_view_node (request, inode), references);
+  fuse_reply_none (request);
+}
+
+static void
+clear_listed (gpointer listed)
+{
+  g_free (((Listed *) listed)->name);
+}
+
+static void
+view_opendir (fuse_req_t request, fuse_ino_t inode, struct fuse_file_info *file)
+{
+  vmctl_autofd int place = vmctl_view_open (request, inode);
+  Folder folder = { place >= 0
+                        ? open (vmctl_view_fd_path (place).text, O_RDONLY | O_DIRECTORY | O_CLOEXEC)
+                        : -1 };
+
+  if (folder.fd < 0)
+    {
+      vmctl_view_reply (request, FALSE);
+      return;
+    }
+  folder.listing = g_array_new (FALSE, FALSE, sizeof (Listed));
+  g_array_set_clear_func (folder.listing, clear_listed);
+  vmctl_nodes_opened (vmctl_view_node (request, inode), folder.fd);
+  file->fh = GPOINTER_TO_SIZE (g_memdup2 (&folder, sizeof folder));
+  fuse_reply_open (request, file);
+}
+
+static void
+view_releasedir (fuse_req_t request, fuse_ino_t inode, struct fuse_file_info *file)
+{
+  g_autofree Folder *folder = GSIZE_TO_POINTER (file->fh);
+
+  vmctl_nodes_closed (vmctl_view_node (request, inode), folder->fd);
+  g_array_unref (folder->listing);
+  vmctl_view_reply (request, close (folder->fd) == 0);
+}
+
+static void
+view_fsyncdir (fuse_req_t request, fuse_ino_t inode, int data_only, struct fuse_file_info *file)
+{
+  const VmctlView *view = fuse_req_userdata (request);
+  const Folder *folder = GSIZE_TO_POINTER (file->fh);
+
+  vmctl_view_reply (request, vmctl_journal_sync (view->journal) && fsync (folder->fd) == 0);
+}
+
+static void
+add_listed (VmctlView *view, Folder *folder, const char *name, dev_t device, ino_t inode,
+            mode_t mode)
+{
+  Listed listed = { g_strdup (name), vmctl_nodes_number (view->nodes, device, inode, mode),
+                    mode & S_IFMT };
+
+  g_array_append_val (folder->listing, listed);
+}
+
+static gboolean
+is_listed (VmctlView *view, const VmctlNode *node, int dir, const char *name)
+{
+  if (g_str_equal (name, ".") || g_str_equal (name, ".."))
+    return TRUE;
+
+  g_autofree char *path = vmctl_nodes_path (node, name);
+  struct stat status;
+
+  if (vmctl_guard_stand_in (view->guard, path) != NULL)
+    return FALSE;
+  if (vmctl_rules_secrecy (view->guard->rules, path, FALSE) == VMCTL_SHOWN)
+    return TRUE;
+  if (fstatat (dir, name, &status, AT_SYMLINK_NOFOLLOW) < 0)
+    return FALSE;
+
+  VmctlState now = vmctl_state_of (&status);
+
+  return !vmctl_guard_hides (view->guard, path, &now, dir, name);
+}
+
+static void
+list_stand_ins (VmctlView *view, const VmctlNode *node, Folder *folder)
+{
+  g_autofree char *path = vmctl_nodes_path (node, NULL);
+  GHashTableIter iterator;
+  gpointer value = NULL;
+
+  for (g_hash_table_iter_init (&iterator, view->guard->stand_ins);
+       g_hash_table_iter_next (&iterator, NULL, &value);)
+    {
+      const VmctlStandIn *stand_in = value;
+      const char *name = strrchr (stand_in->path, '/') + 1;
+
+      if (g_str_has_prefix (stand_in->path, path) && name == stand_in->path + strlen (path) + 1)
+        add_listed (view, folder, name, stand_in->status.st_dev, stand_in->status.st_ino,
+                    stand_in->status.st_mode);
+    }
+}
+
+static gboolean
+read_listing (VmctlView *view, const VmctlNode *node, Folder *folder)
+{
+  g_autofree char *block = g_malloc (LISTING_BLOCK);
+  struct stat status;
+  ssize_t count = 0;
+
+  g_array_set_size (folder->listing, 0);
+  if (fstat (folder->fd, &status) < 0 || lseek (folder->fd, 0, SEEK_SET) < 0)
+    return FALSE;
+  while ((count = getdents64 (folder->fd, block, LISTING_BLOCK)) > 0)
+    for (ssize_t at = 0; at < count;)
+      {
+        const struct dirent64 *entry = (const void *) (block + at);
+
+        if (is_listed (view, node, folder->fd, entry->d_name))
+          add_listed (view, folder, entry->d_name, status.st_dev, entry->d_ino,
+                      DTTOIF (entry->d_type));
+        at += entry->d_reclen;
+      }
+  list_stand_ins (view, node, folder);
+  return count == 0;
+}
+
+static void
+view_readdir (fuse_req_t request, fuse_ino_t inode, size_t size, off_t offset,
+              struct fuse_file_info *file)
+{
+  Folder *folder = GSIZE_TO_POINTER (file->fh);
+  g_autofree char *reply = g_malloc (size);
+  size_t used = 0;
+
+  if ((offset == 0 || folder->listing->len == 0)
+      && !read_listing (fuse_req_userdata (request), vmctl_view_node (request, inode), folder))
+    {
+      vmctl_view_reply (request, FALSE);
+      return;
+    }
+  for (off_t at = offset; at >= 0 && at < folder->listing->len; at++)
+    {
+      const Listed *listed = &g_array_index (folder->listing, Listed, at);
+      size_t length = fuse_add_direntry (
+          request, reply + used, size - used, listed->name,
+          &(struct stat){ .st_ino = listed->number, .st_mode = listed->type }, at + 1);
+
+      if (length > size - used)
+        break;
+      used += length;
+    }
+  fuse_reply_buf (request, reply, used);
+}
+
+void
+vmctl_view_add_lookup_operations (struct fuse_lowlevel_ops *operations)
+{
+  operations->lookup = view_lookup;
+  operations->forget = view_forget;
+  operations->opendir = view_opendir;
+  operations->releasedir = view_releasedir;
+  operations->fsyncdir = view_fsyncdir;
+  operations->readdir = view_readdir;
+}

@@ -1,0 +1,84 @@
+/* vmctl-view: serves the view in its jail, through a descriptor that vmctl-share has mounted. */
+#include "base/fd.h"
+#include "base/json.h"
+#include "project/view/view.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <stdio.h>
+#include <sys/resource.h>
+
+#define SYNC_MICROSECONDS 500000
+
+/* Beyond this, remembered files cost the host more memory than they save time. */
+#define MAX_REMEMBERED 1000000
+
+/* As fuse_session_loop(), and syncs the journal soon after each change. */
+static int
+serve (struct fuse_session *session, VmctlJournal *journal)
+{
+  struct pollfd device = { .fd = fuse_session_fd (session), .events = POLLIN };
+  struct fuse_buf request = { 0 };
+  gint64 due = 0;
+
+  for (;;)
+    {
+      gint64 now = g_get_monotonic_time ();
+
+      if (due != 0 && now >= due)
+        vmctl_journal_sync (journal);
+      if (vmctl_journal_is_synced (journal))
+        due = 0;
+      else if (now >= due)
+        due = g_get_monotonic_time () + SYNC_MICROSECONDS;
+      if (due != 0 && poll (&device, 1, (int) (MIN (due - now, SYNC_MICROSECONDS) / 1000 + 1)) <= 0)
+        continue;
+
+      int size = fuse_session_receive_buf (session, &request);
+
+      if (size > 0)
+        fuse_session_process_buf (session, &request);
+      else if (size != -EINTR)
+        return size < 0;
+    }
+}
+
+int
+main (void)
+{
+  char *argv[] = { (char *) "vmctl-view", NULL };
+  struct fuse_args arguments = FUSE_ARGS_INIT (1, argv);
+  struct fuse_lowlevel_ops operations = { 0 };
+  g_autofree char *device = g_strdup_printf ("/dev/fd/%d", VMCTL_VIEW_FUSE_FD);
+  g_autoptr (JsonObject) plan = vmctl_json_load (VMCTL_JAIL_PLAN, NULL);
+  VmctlView view = { .root = open (VMCTL_JAIL_WORK, O_PATH | O_DIRECTORY | O_CLOEXEC) };
+  struct rlimit limit = { 0 };
+
+  /* The guest has applied its own mask already. */
+  umask (0);
+  signal (SIGPIPE, SIG_IGN);
+  vmctl_raise_descriptor_limit ();
+  getrlimit (RLIMIT_NOFILE, &limit);
+  view.descriptor_limit = (guint) MIN (limit.rlim_cur, MAX_REMEMBERED);
+  view.reported = g_hash_table_new (g_str_hash, g_str_equal);
+  view.mappable = vmctl_json_bool (plan, "mappable");
+  view.nodes = vmctl_nodes_new (view.root);
+  view.journal = vmctl_journal_open (VMCTL_JAIL_JOURNAL, TRUE);
+  view.recorder = vmctl_recorder_new (view.journal, view.root);
+  if (plan == NULL || view.root < 0 || view.journal == NULL
+      || (view.guard = vmctl_guard_new (plan, view.recorder, view.root)) == NULL)
+    {
+      perror ("can't open the project and its journal");
+      return 1;
+    }
+  vmctl_view_add_lookup_operations (&operations);
+  vmctl_view_add_name_operations (&operations);
+  vmctl_view_add_file_operations (&operations);
+
+  struct fuse_session *session =
+      fuse_session_new (&arguments, &operations, sizeof operations, &view);
+
+  return session == NULL || fuse_session_mount (session, device) < 0
+         || serve (session, view.journal);
+}

@@ -1,0 +1,342 @@
+/* The files that the view has shown to the kernel. */
+#include "project/view/nodes.h"
+
+#include "base/fd.h"
+#include "project/journal/state.h"
+
+#include <errno.h>
+#include <fcntl.h>
+
+#define MADE_UP (G_GUINT64_CONSTANT (1) << 62)
+#define FNV_PRIME G_GUINT64_CONSTANT (0x100000001b3)
+
+struct VmctlNode
+{
+  guint64 key;    /* What it is found by. */
+  guint64 number; /* Of the file that it is. */
+  guint64 shown;  /* Its first key, which it keeps when its file is replaced by a copy. */
+  VmctlNode *parent;
+  char *name;
+  guint64 references; /* The kernel's, and one for each node that has this as its parent. */
+  GSList *descriptors;
+  gboolean unlinked;
+  gboolean fixed;
+  int pin; /* While it is open, unlinked or fixed; otherwise -1. */
+};
+
+struct VmctlNodes
+{
+  GHashTable *by_key;
+  GArray *devices;
+  VmctlNode *root;
+};
+
+guint64
+vmctl_nodes_number (VmctlNodes *nodes, dev_t device, ino_t inode, mode_t mode)
+{
+  guint64 index = 0;
+  guint64 kind = S_ISREG (mode) ? 0 : (mode & S_IFMT) >> 12;
+
+  while (index < nodes->devices->len && g_array_index (nodes->devices, dev_t, index) != device)
+    index++;
+  if (index == nodes->devices->len)
+    g_array_append_val (nodes->devices, device);
+  return inode ^ (kind << 48) ^ (index << 52);
+}
+
+guint64
+vmctl_nodes_shown_number (const VmctlNode *node)
+{
+  return node->shown;
+}
+
+static guint64
+number_of (VmctlNodes *nodes, const struct stat *status)
+{
+  return vmctl_nodes_number (nodes, status->st_dev, status->st_ino, status->st_mode);
+}
+
+static guint64
+key_apart (guint64 number, const VmctlNode *parent, const char *name)
+{
+  guint64 key = ((number * FNV_PRIME) ^ parent->shown) * FNV_PRIME;
+
+  for (; *name != '\0'; name++)
+    key = (key ^ (guchar) *name) * FNV_PRIME;
+  return (key >> 2) | MADE_UP;
+}
+
+static VmctlNode *
+find (VmctlNodes *nodes, guint64 key, guint64 number)
+{
+  VmctlNode *node = g_hash_table_lookup (nodes->by_key, &key);
+
+  return node != NULL && node->number == number ? node : NULL;
+}
+
+/* A node that had the key is one whose file is gone, but the kernel may still ask for it. */
+static void
+file_under (VmctlNodes *nodes, VmctlNode *node, guint64 key)
+{
+  VmctlNode *stale = g_hash_table_lookup (nodes->by_key, &key);
+
+  if (stale != NULL)
+    {
+      g_hash_table_steal (nodes->by_key, &key);
+      stale->key = GPOINTER_TO_SIZE (stale) | MADE_UP << 1;
+      g_hash_table_insert (nodes->by_key, &stale->key, stale);
+    }
+  node->key = key;
+  g_hash_table_insert (nodes->by_key, &node->key, node);
+}
+
+static VmctlNode *
+add (VmctlNodes *nodes, guint64 key, guint64 number)
+{
+  VmctlNode *node = g_new (VmctlNode, 1);
+
+  *node = (VmctlNode){ .number = number, .shown = key, .pin = -1 };
+  file_under (nodes, node, key);
+  return node;
+}
+
+static void
+free_node (gpointer data)
+{
+  VmctlNode *node = data;
+
+  vmctl_close (&node->pin);
+  g_slist_free (node->descriptors);
+  g_free (node->name);
+  g_free (node);
+}
+
+VmctlNodes *
+vmctl_nodes_new (int root_fd)
+{
+  VmctlNodes *nodes = g_new0 (VmctlNodes, 1);
+  struct stat status = { 0 };
+
+  fstat (root_fd, &status);
+  nodes->by_key = g_hash_table_new_full (g_int64_hash, g_int64_equal, NULL, free_node);
+  nodes->devices = g_array_new (FALSE, FALSE, sizeof (dev_t));
+  nodes->root = add (nodes, number_of (nodes, &status), number_of (nodes, &status));
+  nodes->root->pin = root_fd;
+  nodes->root->fixed = TRUE;
+  return nodes;
+}
+
+void
+vmctl_nodes_free (VmctlNodes *nodes)
+{
+  g_hash_table_unref (nodes->by_key);
+  g_array_unref (nodes->devices);
+  g_free (nodes);
+}
+
+VmctlNode *
+vmctl_nodes_root (VmctlNodes *nodes)
+{
+  return nodes->root;
+}
+
+guint
+vmctl_nodes_count (VmctlNodes *nodes)
+{
+  return g_hash_table_size (nodes->by_key);
+}
+
+void
+vmctl_nodes_forget (VmctlNodes *nodes, VmctlNode *node, guint64 references)
+{
+  while (node != NULL && node != nodes->root)
+    {
+      VmctlNode *parent = node->parent;
+
+      node->references -= MIN (references, node->references);
+      if (node->references > 0)
+        return;
+      g_hash_table_remove (nodes->by_key, &node->key);
+      node = parent;
+      references = 1;
+    }
+}
+
+static void
+unpin_if_possible (VmctlNode *node)
+{
+  if (node->descriptors == NULL && !node->unlinked && !node->fixed)
+    vmctl_close (&node->pin);
+}
+
+void
+vmctl_nodes_moved (VmctlNodes *nodes, VmctlNode *node, VmctlNode *parent, const char *name)
+{
+  /* Moves on the host can make a folder seem to lie inside itself. */
+  if (node == NULL || node == parent)
+    return;
+  for (const VmctlNode *above = parent->parent; above != NULL; above = above->parent)
+    if (above == node)
+      return;
+
+  VmctlNode *old_parent = node->parent;
+
+  parent->references++;
+  node->parent = parent;
+  if (g_strcmp0 (node->name, name) != 0)
+    {
+      g_free (node->name);
+      node->name = g_strdup (name);
+    }
+  node->unlinked = FALSE;
+  unpin_if_possible (node);
+  vmctl_nodes_forget (nodes, old_parent, 1);
+}
+
+static VmctlNode *
+find_name (VmctlNodes *nodes, VmctlNode *parent, const char *name, guint64 number, gboolean apart)
+{
+  VmctlNode *node = find (nodes, key_apart (number, parent, name), number);
+
+  if (node != NULL)
+    return node;
+  node = find (nodes, number, number);
+  return node != NULL && (!apart || (node->parent == parent && g_str_equal (node->name, name)))
+             ? node
+             : NULL;
+}
+
+VmctlNode *
+vmctl_nodes_remember (VmctlNodes *nodes, VmctlNode *parent, const char *name,
+                      const struct stat *status, gboolean apart)
+{
+  guint64 number = number_of (nodes, status);
+  VmctlNode *node = find_name (nodes, parent, name, number, apart);
+
+  if (node == NULL)
+    node = add (nodes, apart ? key_apart (number, parent, name) : number, number);
+  node->references++;
+  vmctl_nodes_moved (nodes, node, parent, name);
+  return node;
+}
+
+char *
+vmctl_nodes_path (const VmctlNode *node, const char *name)
+{
+  GString *path = g_string_new (name);
+
+  for (; node->parent != NULL; node = node->parent)
+    g_string_prepend (g_string_prepend (path, path->len > 0 ? "/" : ""), node->name);
+  return g_string_free (path, FALSE);
+}
+
+int
+vmctl_nodes_open_by_path (VmctlNodes *nodes, const VmctlNode *node)
+{
+  g_autofree char *path = vmctl_nodes_path (node, NULL);
+  vmctl_autofd int fd = vmctl_open_beneath (nodes->root->pin, path, O_PATH);
+  struct stat status;
+
+  if (fd >= 0 && fstat (fd, &status) == 0 && number_of (nodes, &status) == node->number)
+    return g_steal_fd (&fd);
+  /* The guest's kernel then looks the name up again. */
+  if (fd >= 0 || errno == ENOENT || errno == ENOTDIR || errno == ELOOP)
+    errno = ESTALE;
+  return -1;
+}
+
+int
+vmctl_nodes_open (VmctlNodes *nodes, VmctlNode *node)
+{
+  return node->pin >= 0 ? vmctl_dup (node->pin) : vmctl_nodes_open_by_path (nodes, node);
+}
+
+static int
+reopen (int fd, int flags)
+{
+  g_autofree char *path = g_strdup_printf ("/proc/self/fd/%d", fd);
+
+  return open (path, flags | O_CLOEXEC);
+}
+
+void
+vmctl_nodes_opened (VmctlNode *node, int fd)
+{
+  /* Not a copy of @fd: a file that stayed open for writing could not be run on the host. */
+  if (node->pin < 0)
+    node->pin = reopen (fd, O_PATH);
+  node->descriptors = g_slist_prepend (node->descriptors, GINT_TO_POINTER (fd));
+}
+
+void
+vmctl_nodes_closed (VmctlNode *node, int fd)
+{
+  node->descriptors = g_slist_remove (node->descriptors, GINT_TO_POINTER (fd));
+  unpin_if_possible (node);
+}
+
+void
+vmctl_nodes_stand_in (VmctlNode *node, int fd)
+{
+  if (node->pin < 0)
+    node->pin = vmctl_dup (fd);
+  node->fixed = TRUE;
+}
+
+gboolean
+vmctl_nodes_is_stand_in (const VmctlNode *node)
+{
+  return node->fixed && node->parent != NULL;
+}
+
+gboolean
+vmctl_nodes_replace (VmctlNodes *nodes, VmctlNode *node, int fd)
+{
+  struct stat status;
+
+  if (fstat (fd, &status) < 0)
+    return FALSE;
+  for (const GSList *each = node->descriptors; each != NULL; each = each->next)
+    {
+      int old = GPOINTER_TO_INT (each->data);
+      vmctl_autofd int new = reopen (fd, fcntl (old, F_GETFL) & (O_ACCMODE | O_APPEND | O_SYNC));
+
+      if (new < 0 || dup3 (new, old, O_CLOEXEC) < 0)
+        return FALSE;
+    }
+  vmctl_close (&node->pin);
+  node->pin = reopen (fd, O_PATH);
+  unpin_if_possible (node);
+  node->number = number_of (nodes, &status);
+  g_hash_table_steal (nodes->by_key, &node->key);
+  file_under (nodes, node, node->number);
+  return TRUE;
+}
+
+VmctlNode *
+vmctl_nodes_find (VmctlNodes *nodes, VmctlNode *parent, int dir_fd, const char *name)
+{
+  struct stat status;
+
+  return fstatat (dir_fd, name, &status, AT_SYMLINK_NOFOLLOW) == 0
+             ? find_name (nodes, parent, name, number_of (nodes, &status), FALSE)
+             : NULL;
+}
+
+void
+vmctl_nodes_unlinking (VmctlNodes *nodes, VmctlNode *parent, int dir_fd, const char *name)
+{
+  VmctlNode *node = vmctl_nodes_find (nodes, parent, dir_fd, name);
+
+  if (node == NULL)
+    return;
+  if (node->pin < 0)
+    node->pin = openat (dir_fd, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+  node->unlinked = TRUE;
+}
+
+gboolean
+vmctl_nodes_is_unlinked (const VmctlNode *node)
+{
+  return node->unlinked;
+}

@@ -1,0 +1,60 @@
+/* The files that the view has shown to the kernel. Each is known by where it was last seen, and is
+ * opened from the view's top every time, following no link. So nothing outside can be reached,
+ * and no descriptor is spent on a file that is merely remembered. */
+#pragma once
+
+#include <glib.h>
+#include <sys/stat.h>
+
+typedef struct VmctlNodes VmctlNodes;
+typedef struct VmctlNode VmctlNode;
+
+/* Takes @root_fd. */
+VmctlNodes *vmctl_nodes_new (int root_fd);
+void vmctl_nodes_free (VmctlNodes *nodes);
+
+VmctlNode *vmctl_nodes_root (VmctlNodes *nodes);
+guint vmctl_nodes_count (VmctlNodes *nodes);
+
+/* Notes that @name in @parent is the file with @status, and adds a reference to it. With @apart, it
+ * is shown as another file than its other hard links, so that a change tells which name was meant.
+ */
+VmctlNode *vmctl_nodes_remember (VmctlNodes *nodes, VmctlNode *parent, const char *name,
+                                 const struct stat *status, gboolean apart);
+void vmctl_nodes_forget (VmctlNodes *nodes, VmctlNode *node, guint64 references);
+
+/* The path of @name in @node or, with NULL, of @node itself. */
+char *vmctl_nodes_path (const VmctlNode *node, const char *name);
+
+/* An O_PATH descriptor for the caller to close, or -1 with errno set: ESTALE if the file is no
+ * longer where it was seen. */
+int vmctl_nodes_open (VmctlNodes *nodes, VmctlNode *node);
+
+/* The same, but only if its path still leads to it, even while it is open. */
+int vmctl_nodes_open_by_path (VmctlNodes *nodes, const VmctlNode *node);
+
+/* While it is open, a file stays reachable whatever becomes of its names. */
+void vmctl_nodes_opened (VmctlNode *node, int fd);
+void vmctl_nodes_closed (VmctlNode *node, int fd);
+
+/* Makes @node the file @fd, wherever that is. */
+void vmctl_nodes_stand_in (VmctlNode *node, int fd);
+gboolean vmctl_nodes_is_stand_in (const VmctlNode *node);
+
+/* Makes @node, and every descriptor that it is open as, the file @fd instead. */
+gboolean vmctl_nodes_replace (VmctlNodes *nodes, VmctlNode *node, int fd);
+
+/* Call before @name in @parent, which is open as @dir_fd, goes away, to keep its file reachable. */
+void vmctl_nodes_unlinking (VmctlNodes *nodes, VmctlNode *parent, int dir_fd, const char *name);
+gboolean vmctl_nodes_is_unlinked (const VmctlNode *node);
+
+/* The node of @name in @parent, if the kernel knows it. */
+VmctlNode *vmctl_nodes_find (VmctlNodes *nodes, VmctlNode *parent, int dir_fd, const char *name);
+
+/* Call after @node, which may be NULL, has become @name in @parent. */
+void vmctl_nodes_moved (VmctlNodes *nodes, VmctlNode *node, VmctlNode *parent, const char *name);
+
+/* The inode number to show. virtiofsd tells files apart by it alone, so it differs between file
+ * systems, and between kinds of file that the host gave the same number in turn. */
+guint64 vmctl_nodes_number (VmctlNodes *nodes, dev_t device, ino_t inode, mode_t mode);
+guint64 vmctl_nodes_shown_number (const VmctlNode *node);

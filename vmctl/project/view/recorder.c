@@ -1,0 +1,231 @@
+/* Writes the journal as the guest works. */
+#include "project/view/recorder.h"
+
+#include <errno.h>
+
+#define SAVE_ATTEMPTS 3
+
+struct VmctlRecorder
+{
+  VmctlJournal *journal;
+  int root;
+  GPtrArray *begun;
+  GHashTable *names;  /* For each file, the entries that the guest left it at. */
+  GHashTable *linked; /* The files that the guest has linked. */
+};
+
+static gpointer
+file_key (const VmctlState *state)
+{
+  return GSIZE_TO_POINTER (state->inode ^ (state->device << 40));
+}
+
+static gboolean
+is_file (const VmctlState *state)
+{
+  return state->mode != 0 && !S_ISDIR (state->mode);
+}
+
+VmctlRecorder *
+vmctl_recorder_new (VmctlJournal *journal, int root)
+{
+  VmctlRecorder recorder = { journal, root, g_ptr_array_new (),
+                             g_hash_table_new_full (NULL, NULL, NULL,
+                                                    (GDestroyNotify) g_ptr_array_unref),
+                             g_hash_table_new (NULL, NULL) };
+
+  return g_memdup2 (&recorder, sizeof recorder);
+}
+
+static void
+list_name (VmctlRecorder *recorder, VmctlEntry *entry)
+{
+  gpointer key = file_key (&entry->stored.after);
+
+  if (!is_file (&entry->stored.after))
+    return;
+  if (!g_hash_table_contains (recorder->names, key))
+    g_hash_table_insert (recorder->names, key, g_ptr_array_new ());
+  g_ptr_array_add (g_hash_table_lookup (recorder->names, key), entry);
+}
+
+static void
+unlist_name (VmctlRecorder *recorder, VmctlEntry *entry)
+{
+  gpointer key = file_key (&entry->stored.after);
+  GPtrArray *names = g_hash_table_lookup (recorder->names, key);
+
+  if (names != NULL && g_ptr_array_remove_fast (names, entry) && names->len == 0)
+    g_hash_table_remove (recorder->names, key);
+}
+
+/* The host may be writing it at this moment, so it is looked at again afterwards. */
+static VmctlEntry *
+save (VmctlRecorder *recorder, const char *path, VmctlState *state)
+{
+  for (int attempt = 1;; attempt++)
+    {
+      VmctlState again;
+      gboolean kept =
+          vmctl_journal_keep (recorder->journal, recorder->root, path, state, G_MAXINT64);
+      int failure = errno;
+
+      if (!vmctl_state_read (recorder->root, path, &again))
+        return NULL;
+      if (attempt == SAVE_ATTEMPTS || vmctl_state_untouched (state, &again))
+        {
+          errno = failure;
+          return kept ? vmctl_journal_add (recorder->journal, path, state) : NULL;
+        }
+      *state = again;
+    }
+}
+
+static gboolean
+begin_state (VmctlRecorder *recorder, const char *path, VmctlState *now)
+{
+  VmctlEntry *entry = vmctl_journal_find (recorder->journal, path);
+
+  if (entry != NULL && entry->stored.busy_since != 0)
+    return TRUE;
+  if (entry == NULL || !vmctl_state_untouched (&entry->stored.after, now))
+    {
+      vmctl_state_read_staged (recorder->root, path, now);
+
+      /* An index that the host's git merely refreshed holds no work of the user's. */
+      gboolean refreshed =
+          entry != NULL && now->staged != 0 && now->staged == entry->stored.after.staged;
+      VmctlEntry *newest = refreshed ? entry : save (recorder, path, now);
+
+      if (newest == NULL)
+        return FALSE;
+      if (entry != NULL)
+        unlist_name (recorder, entry);
+      if (refreshed)
+        newest->stored.after = *now;
+      entry = newest;
+      list_name (recorder, entry);
+    }
+  entry->stored.busy_since = g_get_real_time ();
+  g_ptr_array_add (recorder->begun, entry);
+  return vmctl_journal_update (recorder->journal, entry);
+}
+
+static gboolean
+still_names (VmctlRecorder *recorder, const VmctlEntry *entry, const VmctlState *file,
+             VmctlState *now)
+{
+  return vmctl_state_read (recorder->root, entry->path, now) && now->mode != 0
+         && file_key (now) == file_key (file);
+}
+
+gboolean
+vmctl_recorder_begin_file (VmctlRecorder *recorder, const VmctlState *file)
+{
+  GPtrArray *listed = g_hash_table_lookup (recorder->names, file_key (file));
+  g_autofree VmctlEntry **names =
+      listed != NULL ? g_memdup2 (listed->pdata, listed->len * sizeof (gpointer)) : NULL;
+
+  for (guint i = listed != NULL ? listed->len : 0; i-- > 0;)
+    {
+      VmctlState now;
+
+      if (names[i]->stored.busy_since == 0 && still_names (recorder, names[i], file, &now)
+          && !begin_state (recorder, names[i]->path, &now))
+        return FALSE;
+    }
+  return TRUE;
+}
+
+gboolean
+vmctl_recorder_begin (VmctlRecorder *recorder, const char *path)
+{
+  VmctlState now;
+
+  return vmctl_state_read (recorder->root, path, &now) && begin_state (recorder, path, &now)
+         && (!is_file (&now) || now.links == 1 || vmctl_recorder_begin_file (recorder, &now));
+}
+
+gboolean
+vmctl_recorder_note_folder (VmctlRecorder *recorder, const char *path)
+{
+  VmctlState now;
+
+  return vmctl_journal_find (recorder->journal, path) != NULL
+         || (vmctl_state_read (recorder->root, path, &now) && save (recorder, path, &now) != NULL);
+}
+
+void
+vmctl_recorder_end (VmctlRecorder *recorder, gboolean wrote)
+{
+  g_autoptr (GHashTable) earlier = g_hash_table_new_full (NULL, NULL, NULL, g_free);
+  int failure = errno;
+
+  for (guint i = 0; i < recorder->begun->len; i++)
+    {
+      VmctlEntry *entry = recorder->begun->pdata[i];
+
+      if (is_file (&entry->stored.after))
+        g_hash_table_insert (earlier, file_key (&entry->stored.after),
+                             g_memdup2 (&entry->stored.after, sizeof (VmctlState)));
+      unlist_name (recorder, entry);
+    }
+  for (guint i = 0; i < recorder->begun->len; i++)
+    {
+      VmctlEntry *entry = recorder->begun->pdata[i];
+      VmctlState now;
+
+      if (vmctl_state_read (recorder->root, entry->path, &now))
+        {
+          const VmctlState *was =
+              is_file (&now) ? g_hash_table_lookup (earlier, file_key (&now)) : NULL;
+
+          /* A file that only moved, or changed its mode, need not be kept twice. */
+          now.origin = was != NULL ? was->origin : 0;
+          now.content = was != NULL && !wrote && was->size == now.size ? was->content : 0;
+          if (!wrote)
+            vmctl_state_read_staged (recorder->root, entry->path, &now);
+          entry->stored.after = now;
+        }
+      entry->stored.busy_since = 0;
+      list_name (recorder, entry);
+      /* If this fails, the entry stays busy on disk, as after a crash. */
+      vmctl_journal_update (recorder->journal, entry);
+    }
+  g_ptr_array_set_size (recorder->begun, 0);
+  errno = failure;
+}
+
+const VmctlEntry *
+vmctl_recorder_left (VmctlRecorder *recorder, const char *path, const VmctlState *now)
+{
+  const VmctlEntry *entry = vmctl_journal_find (recorder->journal, path);
+
+  return entry != NULL && entry->stored.after.inode == now->inode
+                 && vmctl_state_untouched (&entry->stored.after, now)
+             ? entry
+             : NULL;
+}
+
+void
+vmctl_recorder_note_link (VmctlRecorder *recorder, const VmctlState *file)
+{
+  g_hash_table_add (recorder->linked, file_key (file));
+}
+
+gboolean
+vmctl_recorder_owns_links (VmctlRecorder *recorder, const VmctlState *file)
+{
+  GPtrArray *names = g_hash_table_contains (recorder->linked, file_key (file))
+                         ? g_hash_table_lookup (recorder->names, file_key (file))
+                         : NULL;
+  guint known = 0;
+
+  for (guint i = 0; names != NULL && i < names->len; i++)
+    {
+      VmctlState now;
+
+      known += still_names (recorder, names->pdata[i], file, &now) ? 1 : 0;
+    }
+  return known >= file->links;
+}

@@ -1,0 +1,31 @@
+/* Writes the journal as the guest works. An operation begins each path that it may change, does its
+ * work only if all of those succeed, and ends in any case. Functions that fail set errno. */
+#pragma once
+
+#include "project/journal/journal.h"
+
+typedef struct VmctlRecorder VmctlRecorder;
+
+/* Borrows both. */
+VmctlRecorder *vmctl_recorder_new (VmctlJournal *journal, int root);
+
+/* Saves what is at @path, unless the guest left it so. */
+gboolean vmctl_recorder_begin (VmctlRecorder *recorder, const char *path);
+
+/* Begins every name that the journal knows for the file. */
+gboolean vmctl_recorder_begin_file (VmctlRecorder *recorder, const VmctlState *file);
+
+/* Saves the times of a folder whose entries are about to change. */
+gboolean vmctl_recorder_note_folder (VmctlRecorder *recorder, const char *path);
+
+/* Notes what the guest left at each path that was begun. Leaves errno alone. */
+void vmctl_recorder_end (VmctlRecorder *recorder, gboolean wrote);
+
+/* The entry of @path, if @now is what the guest left there. */
+const VmctlEntry *vmctl_recorder_left (VmctlRecorder *recorder, const char *path,
+                                       const VmctlState *now);
+
+void vmctl_recorder_note_link (VmctlRecorder *recorder, const VmctlState *file);
+
+/* Whether the guest itself linked the file, and the journal knows all its names. */
+gboolean vmctl_recorder_owns_links (VmctlRecorder *recorder, const VmctlState *file);

@@ -1,0 +1,304 @@
+/* Finds the repositories that the guest did not make, protects what the host's git would run or
+ * obey in them, and gives the guest its own copy of each configuration. */
+#include "base/files.h"
+#include "base/json.h"
+#include "base/program.h"
+#include "project/git.h"
+#include "project/layout.h"
+#include "project/view/guard.h"
+
+#include <fcntl.h>
+
+#define MAX_LINKS 40
+#define MAX_INCLUDE_DEPTH 10
+#define REFRESH_MICROSECONDS 100000
+
+typedef struct
+{
+  char *folder;     /* The repository's own. */
+  char *common;     /* The one that holds its configuration, which differs for a worktree. */
+  char *top;        /* Where hooks run. */
+  GHashTable *seen; /* Each file that was read, and its state then. */
+} Checkout;
+
+/* Swaps the beginning of @path from one key of a shared folder to another. */
+static char *
+translate (VmctlGuard *guard, const char *path, const char *from_key, const char *to_key)
+{
+  JsonArray *folders = vmctl_json_array (guard->plan, "folders");
+
+  for (guint i = 0; i < json_array_get_length (folders); i++)
+    {
+      g_autofree char *from =
+          vmctl_json_dup_bytes (json_array_get_object_element (folders, i), from_key);
+      g_autofree char *to =
+          vmctl_json_dup_bytes (json_array_get_object_element (folders, i), to_key);
+
+      if (vmctl_path_within (path, from))
+        return g_strconcat (to, path + strlen (from), NULL);
+    }
+  return NULL;
+}
+
+/* Where the host gets to from the view's @base by way of @given; NULL if that is not shared. Every
+ * link and folder on the way is kept as it is. */
+static char *
+resolve (VmctlGuard *guard, const char *base, const char *given)
+{
+  g_autofree char *home = vmctl_json_dup_bytes (guard->plan, "home");
+  g_autofree char *place = translate (guard, base, "name", "host");
+  g_autofree char *rest = g_str_has_prefix (given, "~/") ? vmctl_path (home, given + 1)
+                          : g_path_is_absolute (given)   ? g_strdup (given)
+                                                         : vmctl_path (place, given);
+  g_autoptr (GString) walked = g_string_new (NULL);
+  const char *next = rest;
+
+  for (int links = 0; *(next += strspn (next, "/")) != '\0';)
+    {
+      g_autofree char *name = g_strndup (next, strcspn (next, "/"));
+      gsize parent_length = walked->len;
+      char target[PATH_MAX] = "";
+
+      next += strlen (name);
+      if (g_str_equal (name, "..") && walked->len > 0)
+        g_string_truncate (walked, (gsize) (strrchr (walked->str, '/') - walked->str));
+      if (g_str_equal (name, "..") || g_str_equal (name, "."))
+        continue;
+      g_string_append_printf (walked, "/%s", name);
+
+      g_autofree char *path = translate (guard, walked->str, "host", "name");
+
+      if (path != NULL)
+        vmctl_guard_anchor (guard, path);
+      if (path == NULL || readlinkat (guard->root, path, target, sizeof target - 1) <= 0)
+        continue;
+      if (++links > MAX_LINKS)
+        return NULL;
+
+      g_autofree char *old_rest = rest;
+
+      vmctl_guard_protect (guard, path);
+      g_string_truncate (walked, target[0] == '/' ? 0 : parent_length);
+      next = rest = g_strconcat (target, "/", next, NULL);
+    }
+  return translate (guard, walked->str, "host", "name");
+}
+
+static void
+watch (VmctlGuard *guard, Checkout *checkout, const char *path)
+{
+  VmctlState *state = g_new (VmctlState, 1);
+
+  vmctl_state_read (guard->root, path, state);
+  g_hash_table_insert (checkout->seen, g_strdup (path), state);
+}
+
+static void
+protect_target (VmctlGuard *guard, const char *base, const char *given)
+{
+  g_autofree char *path = resolve (guard, base, given);
+
+  if (path != NULL)
+    vmctl_guard_protect (guard, path);
+}
+
+static void
+protect_hooks (VmctlGuard *guard, Checkout *checkout, const char *base, const char *given)
+{
+  g_autofree char *hooks = resolve (guard, base, given);
+  g_auto (GStrv) names = vmctl_json_dup_strv (guard->plan, "git-hooks");
+  VmctlState state;
+
+  if (hooks == NULL)
+    return;
+  watch (guard, checkout, hooks);
+  /* A checkout can be its own folder of hooks, and must stay writable. */
+  if (!vmctl_path_within (checkout->top, hooks))
+    vmctl_guard_protect (guard, hooks);
+  for (GStrv name = names; *name != NULL; name++)
+    {
+      g_autofree char *hook = vmctl_path (hooks, *name);
+
+      if (vmctl_path_within (checkout->top, hooks)
+          || (vmctl_state_read (guard->root, hook, &state) && S_ISLNK (state.mode)))
+        protect_target (guard, hooks, *name);
+    }
+}
+
+/* Git follows a link when it rewrites a configuration, so the guest's changes go to the copy. */
+static void
+give_copy (VmctlGuard *guard, const char *path, GPtrArray *settings)
+{
+  g_autofree char *name =
+      g_strdup_printf (VMCTL_AREA_CONFIGS "/%u", g_hash_table_size (guard->stand_ins));
+  g_autofree char *file = vmctl_path (VMCTL_JAIL_WORK, name);
+  g_autofree char *target = vmctl_path (VMCTL_GUEST_VIEW, name);
+  g_autofree char *text = settings != NULL ? vmctl_git_clean_config (settings) : g_strdup ("");
+
+  if (vmctl_guard_stand_in (guard, path) != NULL)
+    return;
+  g_file_set_contents_full (file, text, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0644, NULL);
+  vmctl_guard_add_stand_in (guard, path, target);
+}
+
+static void
+read_config (VmctlGuard *guard, Checkout *checkout, const char *base, const char *given, int depth)
+{
+  g_autofree char *path = resolve (guard, base, given);
+
+  if (path == NULL || depth > MAX_INCLUDE_DEPTH || g_hash_table_contains (checkout->seen, path))
+    return;
+  watch (guard, checkout, path);
+
+  g_autofree char *file = vmctl_path (VMCTL_JAIL_WORK, path);
+  g_autofree char *folder = g_path_get_dirname (path);
+  g_autoptr (GPtrArray) settings = vmctl_git_read_config (file);
+
+  if (g_file_test (file, G_FILE_TEST_IS_DIR))
+    return;
+  vmctl_guard_protect (guard, path);
+  /* One among the project's files is left as it is, since git may be tracking it. */
+  if (g_file_test (file, G_FILE_TEST_EXISTS)
+      && (depth == 0 || vmctl_path_within (path, checkout->common)))
+    give_copy (guard, path, settings);
+  for (guint i = 0; settings != NULL && i < settings->len; i++)
+    {
+      const VmctlGitSetting *setting = settings->pdata[i];
+
+      if (setting->value == NULL || *setting->value == '\0')
+        continue;
+      if (g_str_equal (setting->name, "core.hookspath"))
+        protect_hooks (guard, checkout, checkout->top, setting->value);
+      else if (g_str_equal (setting->name, "core.fsmonitor")
+               && strchr (setting->value, '/') != NULL)
+        protect_target (guard, checkout->top, setting->value);
+      else if (g_str_equal (setting->name, "include.path")
+               || (g_str_has_prefix (setting->name, "includeif.")
+                   && g_str_has_suffix (setting->name, ".path")))
+        read_config (guard, checkout, folder, setting->value, depth + 1);
+    }
+}
+
+static void
+read_checkout (VmctlGuard *guard, Checkout *checkout)
+{
+  g_autofree char *users_hooks = vmctl_json_dup_bytes (guard->plan, "hooks-path");
+
+  g_hash_table_remove_all (checkout->seen);
+  read_config (guard, checkout, checkout->common, "config", 0);
+  read_config (guard, checkout, checkout->folder, "config.worktree", 0);
+  protect_hooks (guard, checkout, checkout->common, "hooks");
+  if (users_hooks != NULL)
+    protect_hooks (guard, checkout, checkout->top, users_hooks);
+}
+
+/* Follows a file that holds one path, after @prefix. */
+static char *
+follow_pointer (VmctlGuard *guard, const char *folder, const char *name, const char *prefix)
+{
+  g_autofree char *file = vmctl_path (VMCTL_JAIL_WORK, folder, name);
+  g_autoptr (GString) text =
+      g_file_test (file, G_FILE_TEST_IS_REGULAR) ? vmctl_read_file (file, PATH_MAX, NULL) : NULL;
+
+  return text != NULL && g_str_has_prefix (text->str, prefix)
+             ? resolve (guard, folder, g_strchomp (text->str + strlen (prefix)))
+             : NULL;
+}
+
+static void
+add_checkout (VmctlGuard *guard, const char *folder, const char *top)
+{
+  g_autofree char *key = g_strconcat (folder, "//", top, NULL);
+
+  if (g_hash_table_contains (guard->checkouts, key))
+    return;
+
+  char *common = follow_pointer (guard, folder, "commondir", "");
+  Checkout *checkout = g_new (Checkout, 1);
+
+  *checkout =
+      (Checkout){ g_strdup (folder), common != NULL ? common : g_strdup (folder), g_strdup (top),
+                  g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free) };
+  g_hash_table_insert (guard->checkouts, g_steal_pointer (&key), checkout);
+  g_hash_table_add (guard->repositories, vmctl_fold_path (checkout->folder));
+  g_hash_table_add (guard->repositories, vmctl_fold_path (checkout->common));
+  vmctl_guard_anchor (guard, folder);
+  read_checkout (guard, checkout);
+}
+
+/* The type of @name in @folder; 0 if it is missing, or the guest made it. */
+static mode_t
+hosts_file (VmctlGuard *guard, const char *folder, const char *name)
+{
+  g_autofree char *path = vmctl_path (folder, name);
+  VmctlState now;
+
+  if (!vmctl_state_read (guard->root, path, &now) || now.mode == 0)
+    return 0;
+
+  const VmctlEntry *entry = vmctl_recorder_left (guard->recorder, path, &now);
+
+  return entry != NULL && entry->first->stored.before.mode == 0 ? 0 : now.mode;
+}
+
+void
+vmctl_repositories_discover (VmctlGuard *guard, const char *path)
+{
+  if (vmctl_path_within (path, VMCTL_AREA_CONFIGS))
+    return;
+
+  g_autofree char *folded = vmctl_fold_path (path);
+  mode_t dot_git = hosts_file (guard, path, ".git");
+
+  if (dot_git != 0)
+    {
+      g_autofree char *place = resolve (guard, path, ".git");
+      g_autofree char *pointed_at = follow_pointer (guard, path, ".git", "gitdir: ");
+      VmctlState state = { 0 };
+
+      if (place != NULL && vmctl_state_read (guard->root, place, &state) && S_ISDIR (state.mode))
+        add_checkout (guard, place, path);
+      else if (place != NULL)
+        vmctl_guard_protect (guard, place);
+      if (pointed_at != NULL)
+        add_checkout (guard, pointed_at, path);
+    }
+  /* A bare one, or a submodule's. One whose HEAD an earlier guest removed counts too. */
+  if (!g_hash_table_contains (guard->repositories, folded)
+      && S_ISDIR (hosts_file (guard, path, "objects"))
+      && (hosts_file (guard, path, "HEAD") != 0
+              ? hosts_file (guard, path, "refs") != 0
+              : hosts_file (guard, path, "config") != 0 && vmctl_git_folder_length (path) > 0))
+    add_checkout (guard, path, path);
+}
+
+static gboolean
+has_changed (gpointer path, gpointer then, gpointer data)
+{
+  const VmctlGuard *guard = data;
+  VmctlState now;
+
+  vmctl_state_read (guard->root, path, &now);
+  return !vmctl_state_untouched (then, &now)
+         || !vmctl_time_equal (((const VmctlState *) then)->mtime, now.mtime);
+}
+
+static void
+refresh_checkout (gpointer key, gpointer data, gpointer guard)
+{
+  Checkout *checkout = data;
+
+  if (g_hash_table_find (checkout->seen, has_changed, guard) != NULL)
+    read_checkout (guard, checkout);
+}
+
+void
+vmctl_repositories_refresh (VmctlGuard *guard)
+{
+  if (g_get_monotonic_time () < guard->next_refresh)
+    return;
+  /* The guest looks the top up only once, and the host may run `git init` there later. */
+  vmctl_repositories_discover (guard, VMCTL_AREA_PROJECT);
+  g_hash_table_foreach (guard->checkouts, refresh_checkout, guard);
+  guard->next_refresh = g_get_monotonic_time () + REFRESH_MICROSECONDS;
+}

@@ -1,0 +1,86 @@
+/* What all of the view's operations share. */
+#include "project/view/view.h"
+
+#include "base/fd.h"
+
+#include <errno.h>
+#include <fcntl.h>
+
+/* Of each kind, so that no guest fills the log, or crowds out one kind with another. */
+#define MAX_REPORTS 50000
+
+mode_t
+vmctl_view_safe_mode (mode_t wanted, mode_t current)
+{
+  /* On a folder the set-group bit runs nothing, and shared folders depend on keeping it. */
+  mode_t kept = S_ISDIR (current) ? current & wanted & S_ISGID : 0;
+
+  return (wanted & (S_ISVTX | ACCESSPERMS)) | kept;
+}
+
+VmctlFdPath
+vmctl_view_fd_path (int fd)
+{
+  VmctlFdPath path;
+
+  g_snprintf (path.text, sizeof path.text, "/proc/self/fd/%d", fd);
+  return path;
+}
+
+/* Only the host's kernel sends inode numbers, and only those that it was given. */
+VmctlNode *
+vmctl_view_node (fuse_req_t request, fuse_ino_t inode)
+{
+  const VmctlView *view = fuse_req_userdata (request);
+
+  return inode == FUSE_ROOT_ID ? vmctl_nodes_root (view->nodes) : GSIZE_TO_POINTER (inode);
+}
+
+int
+vmctl_view_open (fuse_req_t request, fuse_ino_t inode)
+{
+  const VmctlView *view = fuse_req_userdata (request);
+
+  return vmctl_nodes_open (view->nodes, vmctl_view_node (request, inode));
+}
+
+void
+vmctl_view_disguise (const VmctlNode *node, struct stat *status)
+{
+  status->st_ino = vmctl_nodes_shown_number (node);
+  status->st_uid = VMCTL_JAIL_ID;
+  status->st_gid = VMCTL_JAIL_ID;
+}
+
+void
+vmctl_view_report (VmctlView *view, VmctlViewEvent event, const char *path)
+{
+  int failure = errno;
+
+  if (view->reports[event] > MAX_REPORTS || vmctl_path_within (path, VMCTL_AREA_CONFIGS))
+    return;
+
+  /* With no path, it says that there were more. */
+  g_autofree char *report =
+      g_strdup_printf ("%c%.*s", event, PATH_MAX, view->reports[event] < MAX_REPORTS ? path : "");
+
+  if (event == VMCTL_VIEW_CROWDED || !g_hash_table_contains (view->reported, report))
+    {
+      vmctl_write_all (VMCTL_VIEW_EVENTS_FD, report, strlen (report) + 1);
+      view->reports[event] += g_hash_table_add (view->reported, g_steal_pointer (&report)) ? 1 : 0;
+    }
+  errno = failure;
+}
+
+gboolean
+vmctl_view_has_other_links (VmctlView *view, const VmctlState *file)
+{
+  return !S_ISDIR (file->mode) && file->links > 1
+         && !vmctl_recorder_owns_links (view->recorder, file);
+}
+
+void
+vmctl_view_reply (fuse_req_t request, gboolean succeeded)
+{
+  fuse_reply_err (request, succeeded ? 0 : errno);
+}

@@ -1,0 +1,88 @@
+/* The view: a FUSE passthrough of the shared folders, and the one place where they are policed.
+ * Every file seems to belong to the guest's user, and none can be made set-id or a device. It has
+ * no extended attributes, and so no capabilities. Single-threaded, as virtiofsd is. */
+#pragma once
+
+#include "project/layout.h"
+#include "project/view/guard.h"
+#include "project/view/nodes.h"
+
+#include <fuse_lowlevel.h>
+
+/* The FUSE session's user data. */
+typedef struct
+{
+  int root;
+  VmctlNodes *nodes;
+  VmctlJournal *journal;
+  VmctlRecorder *recorder;
+  VmctlGuard *guard;
+  GHashTable *reported;
+  guint reports[G_MAXINT8]; /* How many of each event. */
+  guint descriptor_limit;   /* virtiofsd's, which is the same as the view's. */
+  guint lookups_when_crowded;
+  gboolean mappable; /* For programs that use the view directly, with no VM between. */
+} VmctlView;
+
+void vmctl_view_add_lookup_operations (struct fuse_lowlevel_ops *operations);
+void vmctl_view_add_name_operations (struct fuse_lowlevel_ops *operations);
+void vmctl_view_add_file_operations (struct fuse_lowlevel_ops *operations);
+
+/* The mode that a file gets when the guest asks for @wanted. @current is 0 for a new file. */
+mode_t vmctl_view_safe_mode (mode_t wanted, mode_t current);
+
+/* For the operations. Those that fail set errno. */
+
+/* Just long enough for the stat that virtiofsd makes after each lookup. The guest caches too. */
+#define VMCTL_VIEW_ATTRIBUTE_SECONDS 0.05
+
+typedef struct
+{
+  char text[32];
+} VmctlFdPath;
+
+/* A path to the very file that @fd is, even where that is a link. */
+VmctlFdPath vmctl_view_fd_path (int fd);
+
+VmctlNode *vmctl_view_node (fuse_req_t request, fuse_ino_t inode);
+
+/* As vmctl_nodes_open(). */
+int vmctl_view_open (fuse_req_t request, fuse_ino_t inode);
+
+/* Turns the host's @status of @node into what the guest sees. */
+void vmctl_view_disguise (const VmctlNode *node, struct stat *status);
+
+/* Tells the supervisor, once for each event and path. Leaves errno alone. */
+void vmctl_view_report (VmctlView *view, VmctlViewEvent event, const char *path);
+
+/* Whether the file has names that the guest didn't give it, and that may lie anywhere. */
+gboolean vmctl_view_has_other_links (VmctlView *view, const VmctlState *file);
+
+/* Describes @name in @parent, with a new reference. */
+gboolean vmctl_view_look_up (fuse_req_t request, fuse_ino_t parent, int parent_fd, const char *name,
+                             struct fuse_entry_param *entry);
+
+/* Replies with errno, unless @succeeded. */
+void vmctl_view_reply (fuse_req_t request, gboolean succeeded);
+
+/* In change.c: what must come before any change. Whether or not these succeed, the operation ends
+ * with vmctl_recorder_end(). */
+
+/* Whether the rules allow it, and whatever is at @path is not hidden. Saves nothing. */
+gboolean vmctl_view_allow (VmctlView *view, const char *path, VmctlOperation operation,
+                           mode_t mode);
+
+/* Before @name in @parent is made or removed. Gives the folder's descriptor, or -1. */
+int vmctl_view_prepare_name (VmctlView *view, VmctlNode *parent, const char *name,
+                             VmctlOperation operation, mode_t mode);
+
+/* Before @node's content or attributes change. Gives its O_PATH descriptor, or -1. */
+int vmctl_view_prepare_file (VmctlView *view, VmctlNode *node);
+
+/* Before what is at @from moves to @to, with all below it. */
+gboolean vmctl_view_allow_move (VmctlView *view, const char *from, const char *to);
+gboolean vmctl_view_prepare_move (VmctlView *view, const char *from, const char *to);
+
+/* Reports that @path was changed, if @succeeded, and ends the operation. Gives @succeeded. */
+gboolean vmctl_view_finish (VmctlView *view, const VmctlNode *node, const char *name,
+                            gboolean wrote, gboolean succeeded);

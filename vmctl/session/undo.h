@@ -1,0 +1,27 @@
+/* Undo, redo and apply for a kept session, and keeping them apart from running ones. */
+#pragma once
+
+#include "base/store.h"
+#include "vmctl/types.h"
+
+typedef struct
+{
+  const char *verb;         /* "undo", "redo" or "apply". */
+  const char *const *paths; /* As a user gives them. NULL or none for all. */
+  gboolean force;
+  gboolean dry_run;
+} VmctlUndo;
+
+JsonObject *vmctl_session_restore (VmctlStore *store, JsonObject *record, const VmctlUndo *undo,
+                                   GCancellable *cancellable, GError **error);
+
+/* The lock that an undo has alone, and that a starting session waits for. There is one for all
+ * projects, since they can lie in each other. -1 on failure. */
+int vmctl_session_lock_project (VmctlStore *store, gboolean shared, GCancellable *cancellable,
+                                GError **error);
+
+/* The name of a running live session that can write a folder which @plan can, or NULL. */
+char *vmctl_session_find_live (VmctlStore *store, JsonObject *plan);
+
+/* Gives the notices of a start with @plan. */
+void vmctl_session_announce_share (VmctlStore *store, JsonObject *plan);
