@@ -1,9 +1,9 @@
 # Changes to a project that deserve a look before the host's tools meet them. A risks/project.yaml
 # in vmctl's configuration folder adds rules, or replaces one by its name; "level: off" drops it.
 #
-# Traits: folder, executable, link, link-outside, link-to-guarded (a hidden file, or a repository's
-# own folder), in-repository, beside-head and below-head (one or two levels from a HEAD that the
-# guest wrote, which makes a folder of any name a repository).
+# Traits: folder, executable, link, link-outside, link-as-secret, link-to-guarded (a hidden file, or
+# a repository's own folder), in-repository, beside-head and below-head (one or two levels from a
+# HEAD that the guest wrote, which makes a folder of any name a repository).
 
 git-config:
   level: high
@@ -132,6 +132,11 @@ link-to-guarded:
   level: high
   why: This link leads to a file that the guest could not reach, and tools on the host will follow it.
   traits: [link-to-guarded]
+
+link-as-secret:
+  level: high
+  why: Secrets that you write here would land in another file, which is not hidden.
+  traits: [link-as-secret]
 
 build-script:
   level: medium

@@ -59,13 +59,23 @@ def test_a_notice_names_hidden_files_and_flags_change_them(user):
 
 def test_the_guests_own_env_file_is_its_until_the_user_edits_it(user):
     output = user.turns(
-        "mkdir d; echo mine >d/.env; mv d e; cat e/.env",
+        "mkdir d; echo mine >d/.env; mv d e; cat e/.env; exec 3<e/.env\n"
+        + refused(
+            "ln e/.env alias", 'touch x; ln x y; python3 -c \'import os; os.rename("y", ".env")\''
+        ),
         "echo hunter2 >>e/.env",
-        refused("cat e/.env", "rm e/.env"),
+        refused("cat e/.env", "rm e/.env", "cat <&3"),
     )
     assert output == "mine\n"
     assert user.restore("undo", "--force", status=1)["conflicts"][0]["conflict"] == "hidden"
     assert user.read("e/.env") == "mine\nhunter2\n"
+
+
+def test_a_failed_move_onto_a_folder_uncovers_nothing_in_it(user):
+    user.write("sub/.env", KEY)
+    move = 'python3 -c \'import os; os.rename("d", "sub")\''
+    user.guest("mkdir d; touch d/.env\n" + refused(move, "cat sub/.env"))
+    assert not any(b"hunter2" in path.read_bytes() for path in user.data.glob("**/contents"))
 
 
 def test_nothing_that_the_hosts_git_obeys_can_be_changed(user):
@@ -202,7 +212,14 @@ def test_what_cannot_be_blocked_is_flagged(user):
         pointer/.git bare/config bare/hooks/post-update""".split()
     medium = ["Makefile", "package.json", ".github/workflows/ci.yml"]
     plain = ["src/main.c", "src/config", "src/hooks/use.js", "bare/HEAD"]
-    links = {"out": "../x", "abs": "/etc", "sly": "here/..", "env": ".env", ".idea": "src"}
+    links = {
+        "out": "../x",
+        "abs": "/etc",
+        "sly": "here/..",
+        "env": ".env",
+        "src/.env": "config",
+        ".idea": "src",
+    }
     script = (
         f"for f in {' '.join(high + medium + plain)}; do mkdir -p $(dirname $f); echo $f >$f; done"
     )
@@ -220,3 +237,11 @@ def test_what_cannot_be_blocked_is_flagged(user):
     user.run(*diff, "high")
     user.run(*diff, "medium", status=3)
     user.run(*diff, "severe", status=2)
+
+
+def test_the_quota_caps_bytes_and_names(user):
+    fill = "head -c 600000 /dev/zero >"
+    script = f"{fill}a; rm a; {fill}b; exec 3<b; rm b\n" + refused(f"{fill}c", "fallocate -l 2M d")
+    script += "exec 3<&-; rm -f c d; truncate -s 1T sparse; seq 999 | xargs touch 2>&1 | head -1"
+    assert "quota" in user.guest(script, "project-quota=1M").stdout
+    assert 200 < len(list(user.project.iterdir())) <= 256

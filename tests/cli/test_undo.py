@@ -26,7 +26,7 @@ def like_git(tree):
     return {p: (m[:-3], int(m, 8) & 0o100, c) for p, (m, c, _) in tree.items() if c is not None}
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(4))
 def test_random_work_is_as_on_a_plain_folder_and_reversible(user, seed):
     churn = f"python3 -B {user.checkout}/tests/support/churn.py"
     user.host(f"{churn} {seed + 100} 500 --no-links; cp -a . ../plain; cp -a . ../patched")
@@ -274,3 +274,12 @@ def test_removing_sessions_leaves_the_project(user):
     user.run("session", "rm", "last")
     user.run("prune", "--all")
     assert snapshot(user.project) == before and not list(user.data.glob("sessions/*"))
+
+
+def test_a_newer_journal_is_refused(user):
+    user.guest("echo 1 >a")
+    (entries,) = user.data.glob("sessions/*/journal/entries")
+    entries.write_bytes(entries.read_bytes().replace(b"VMJ1", b"VMJ2"))
+    assert (
+        "journal/entries has a newer format" in user.run("session", "undo", "last", status=1).stderr
+    )

@@ -132,7 +132,7 @@ def test_locks_maps_and_archives(session):
     script = """
         mkdir more; cd more; echo '#!/bin/true' >run; chmod +x run; ./run
         flock run sh -c '! flock -n run true'
-        python3 -c 'import mmap; f = open("run", "r+b"); m = mmap.mmap(f.fileno(), 0); m[:2] = b"ab"'
+        python3 -c 'import mmap; mmap.mmap(0, 0)[:2] = b"ab"' <>run
         tar c --owner=7 --group=7 run | (mkdir x; sudo tar x -C x); sync
     """
     session.sh(script)
@@ -183,7 +183,7 @@ def test_real_work_in_the_share(user):
         git config core.fsmonitor false; git config core.hooksPath /tmp; ! grep hunter2 .git/config
         git switch -qc side; echo 2 >b; git add b; git commit -qm two; git switch -q main
         echo 3 >a; git stash -q; git stash pop -q; git commit -qam three; git switch -q side
-        git rebase -q main; git gc -q; git clone -q . clone; git -C clone fsck
+        git rebase -q main; git gc -q; git clone -q . clone; git -C clone fsck --no-dangling
         make -s main; ./main
         npm install --offline --no-audit --install-links ./lib >/dev/null; node -e 'require("lib")'
         python3 -c 'if True:
@@ -244,3 +244,13 @@ def test_read_only_holds_against_a_remount(user):
 
 def test_a_walk_needs_no_descriptor_for_each_file(user):
     walk(user, 6000, 2000)
+
+
+def test_the_project_quota(user):
+    script = "dd if=/dev/zero of=big bs=1M count=9; rm big; seq 400 | xargs touch 2>&1 | tail -1"
+    result = user.run("start", "--project-quota", "1M", "--", "sh", "-c", script)
+    assert "'big': Disk quota exceeded" in result.stderr and "quota exceeded" in result.stdout
+    assert "--project-quota raises it" in result.stderr
+    assert 200 < len(os.listdir(user.project)) <= 256
+    limit = user.json("session", "log", "last", "--type", "limit")
+    assert (limit["limit"], limit["value"]) == ("project-quota", 1 << 20)

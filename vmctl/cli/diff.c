@@ -229,7 +229,6 @@ static void
 list_withheld (JsonObject *session)
 {
   g_autofree char *hidden = output_format (session, "hidden");
-  g_autofree char *unsaved = output_format (session, "unsaved");
 
   if (length_of (session, "hidden") > 0)
     {
@@ -240,10 +239,6 @@ list_withheld (JsonObject *session)
                      g_strdelimit (first, "\n", '?'),
                      length_of (session, "hidden") > 1 ? "the first" : "it");
     }
-  if (length_of (session, "unsaved") > 0)
-    output_notice (
-        "refused changes that could not have been undone, for lack of space or access: %s",
-        unsaved);
 }
 
 void

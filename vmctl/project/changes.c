@@ -315,6 +315,22 @@ vmctl_changes_digest (const char *dir, GError **error)
   return vmctl_digest (parts->str, parts->len);
 }
 
+gboolean
+vmctl_changes_exist (const char *dir)
+{
+  return !is_empty (dir) && journal_file_size (dir, VMCTL_JOURNAL_SEALED) != 0;
+}
+
+gboolean
+vmctl_changes_are_unapplied (const char *dir)
+{
+  g_autoptr (JsonObject) plan =
+      vmctl_changes_exist (dir) ? vmctl_changes_load_plan (dir, NULL) : NULL;
+
+  return vmctl_share_has_mode (plan, "review")
+         && journal_file_size (dir, VMCTL_JOURNAL_APPLIED) <= 0;
+}
+
 gint64
 vmctl_changes_usage (const char *dir)
 {

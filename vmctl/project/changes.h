@@ -24,6 +24,10 @@ JsonArray *vmctl_changes_list (VmctlStore *store, const char *dir, gboolean patc
 /* Of the journal of a session that is over. Undo, redo and apply don't change it. */
 char *vmctl_changes_digest (const char *dir, GError **error);
 
+/* These two start no jail, and say yes where they can't tell. */
+gboolean vmctl_changes_exist (const char *dir);
+gboolean vmctl_changes_are_unapplied (const char *dir);
+
 /* Bytes on disk of the journal, which lies below @dir. */
 gint64 vmctl_changes_usage (const char *dir);
 

@@ -10,8 +10,9 @@
 
 /* In the journal's folder. */
 #define VMCTL_JOURNAL_ENTRIES "entries"
-#define VMCTL_JOURNAL_SEALED "sealed"
+#define VMCTL_JOURNAL_SEALED "sealed" /* Empty if nothing changed. */
 #define VMCTL_JOURNAL_REPLACED "replaced"
+#define VMCTL_JOURNAL_APPLIED VMCTL_JOURNAL_REPLACED "/applied" /* Empty until all of it is. */
 
 /* What the journal and a review copy leave free. A session is stopped at less. */
 #define VMCTL_JOURNAL_RESERVE (G_GINT64_CONSTANT (576) << 20)
@@ -48,5 +49,6 @@ typedef enum
   VMCTL_VIEW_REFUSED = 'x',
   VMCTL_VIEW_HIDDEN = 'h',
   VMCTL_VIEW_UNSAVED = 'u', /* Refused, since the journal could not save it. */
+  VMCTL_VIEW_QUOTA = 'q',
   VMCTL_VIEW_CROWDED = 'f', /* The guest should forget the files that it doesn't use. */
 } VmctlViewEvent;

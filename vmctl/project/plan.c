@@ -309,6 +309,7 @@ vmctl_share_plan (VmctlStore *store, VmctlSettings *settings, GError **error)
   json_object_set_array_member (plan, "folders", json_array_new ());
   json_object_set_string_member (plan, "nonce", nonce);
   vmctl_json_set_bytes (plan, "project", project);
+  json_object_set_int_member (plan, "quota", vmctl_settings_number (settings, "project-quota"));
   vmctl_json_set_bytes (plan, "home", g_get_home_dir ());
   for (const char *const *key = VMCTL_ARGV ("hide", "unhide"); *key != NULL; key++)
     {

@@ -13,7 +13,7 @@
 #include "project/rules.h"
 #include "session/record.h"
 
-#define APPLIED VMCTL_SHARE_JOURNAL "/" VMCTL_JOURNAL_REPLACED "/applied"
+#define APPLIED VMCTL_SHARE_JOURNAL "/" VMCTL_JOURNAL_APPLIED
 
 static const char *const areas[] = { VMCTL_AREA_PROJECT, VMCTL_AREA_REPOSITORY, NULL };
 
@@ -187,16 +187,20 @@ vmctl_session_restore (VmctlStore *store, JsonObject *record, const VmctlUndo *u
     return NULL;
 
   g_autoptr (JsonObject) request = make_request (plan, undo, error);
+  gboolean notes_review = vmctl_share_has_mode (plan, "review") && !undo->dry_run;
   vmctl_autofd int lock =
       request != NULL ? vmctl_session_lock_project (store, FALSE, cancellable, error) : -1;
 
   if (lock < 0 || !check_folders (store, plan, error)
-      || (g_str_equal (undo->verb, "apply") && !undo->dry_run
-          && !vmctl_write_file (applied, "", 0, error)))
+      || (notes_review && !vmctl_write_file (applied, "", 0, error)))
     return NULL;
 
   JsonObject *result = vmctl_changes_restore (dir, plan, request, cancellable, error);
 
+  if (result != NULL && notes_review && !g_str_equal (undo->verb, "undo")
+      && json_array_get_length (vmctl_json_array (request, "paths")) == 0
+      && json_array_get_length (vmctl_json_array (result, "conflicts")) == 0)
+    vmctl_write_file (applied, "all\n", -1, NULL);
   if (result != NULL)
     {
       json_object_set_string_member (result, "session", vmctl_json_string (record, "id"));

@@ -199,6 +199,8 @@ add_traits (VmctlHistory *history, const VmctlChange *change, JsonObject *line)
           target != NULL ? follow (history, path, g_bytes_get_data (target, NULL)) : NULL;
 
       g_strv_builder_add (builder, "link");
+      if (vmctl_rules_secrecy (history->rules, path, FALSE) == VMCTL_HIDDEN)
+        g_strv_builder_add (builder, "link-as-secret");
       if (reached == NULL)
         g_strv_builder_add (builder, "link-outside");
       else if (vmctl_rules_secrecy (history->rules, reached, FALSE) == VMCTL_HIDDEN

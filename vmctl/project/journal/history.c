@@ -60,6 +60,17 @@ smallest_first (gconstpointer a, gconstpointer b)
   return (one > other) - (one < other);
 }
 
+/* Without reading any content, so it may say yes where a diff finds nothing. */
+static gboolean
+may_have_changed (const VmctlEntry *entry)
+{
+  const VmctlStoredEntry *stored = &entry->stored;
+
+  return entry->first != entry
+         || !(vmctl_state_untouched (&stored->before, &stored->after)
+              || (stored->before.staged != 0 && stored->before.staged == stored->after.staged));
+}
+
 gboolean
 vmctl_history_seal (VmctlHistory *history, GError **error)
 {
@@ -68,6 +79,7 @@ vmctl_history_seal (VmctlHistory *history, GError **error)
   gint64 free_before = vmctl_free_space (VMCTL_JAIL_JOURNAL);
   g_autoptr (JsonObject) result = json_object_new ();
   guint kept = 0;
+  gboolean changed = FALSE;
 
   for (guint i = 0; i < history->entries->len; i++)
     {
@@ -75,6 +87,7 @@ vmctl_history_seal (VmctlHistory *history, GError **error)
 
       if (entry->stored.busy_since != 0)
         settle (history, entry);
+      changed |= may_have_changed (entry);
       if (vmctl_state_has_bytes (&entry->stored.after) && entry->stored.after.content == 0)
         g_ptr_array_add (missing, entry);
     }
@@ -98,7 +111,8 @@ vmctl_history_seal (VmctlHistory *history, GError **error)
   vmctl_history_print (result);
   return (vmctl_journal_sync (history->journal)
           || vmctl_fail_errno (error, "can't write the journal"))
-         && vmctl_write_file (VMCTL_JAIL_JOURNAL "/" VMCTL_JOURNAL_SEALED, "", 0, error);
+         && vmctl_write_file (VMCTL_JAIL_JOURNAL "/" VMCTL_JOURNAL_SEALED,
+                              changed ? "changed\n" : "", -1, error);
 }
 
 gboolean

@@ -8,7 +8,9 @@
 #include <errno.h>
 #include <fcntl.h>
 
-#define MAGIC 0x314a4d56 /* "VMJ1" */
+/* "VMJ1": the last letter is the format. */
+#define MAGIC 0x314a4d56
+#define FORMAT_BITS 0xff000000
 #define SMALL_SIZE (128 << 10)
 
 struct VmctlJournal
@@ -75,6 +77,9 @@ load (VmctlJournal *journal)
   for (gsize at = 0; size - at >= sizeof stored; at = (gsize) journal->entries_size)
     {
       memcpy (&stored, data + at, sizeof stored);
+      errno = EPROTONOSUPPORT;
+      if (stored.magic > MAGIC && (stored.magic | FORMAT_BITS) == (MAGIC | FORMAT_BITS))
+        return FALSE;
       if (stored.magic != MAGIC || stored.path_size > size - at - sizeof stored
           || stored.before.size < 0 || stored.after.size < 0)
         break;

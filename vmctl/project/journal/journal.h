@@ -32,7 +32,8 @@ struct VmctlEntry
 
 typedef struct VmctlJournal VmctlJournal;
 
-/* Reads as far as the entries are whole. Only one process at a time may have it @writable. */
+/* Reads as far as the entries are whole. Only one process at a time may have it @writable.
+ * Fails with EPROTONOSUPPORT for a newer format. */
 VmctlJournal *vmctl_journal_open (const char *dir, gboolean writable);
 void vmctl_journal_free (VmctlJournal *journal);
 

@@ -16,6 +16,10 @@ run (VmctlHistory *history, GError **error)
   if (g_str_equal (job, "copy"))
     return vmctl_history_copy (history, error);
   history->journal = vmctl_journal_open (VMCTL_JAIL_JOURNAL, g_str_equal (job, "seal"));
+  if (history->journal == NULL && errno == EPROTONOSUPPORT)
+    return vmctl_fail (error, NOT_SUPPORTED,
+                       "the session's " VMCTL_SHARE_JOURNAL "/" VMCTL_JOURNAL_ENTRIES
+                       " has a newer format than this vmctl reads\nUpgrade vmctl.");
   if (history->journal == NULL)
     return vmctl_fail_errno (error, "can't read the session's journal");
   history->entries = vmctl_journal_list (history->journal);

@@ -61,10 +61,10 @@ vmctl_list_beneath (int root, const char *path)
 VmctlState
 vmctl_state_of (const struct stat *status)
 {
-  return (VmctlState){ status->st_mode, (guint32) status->st_nlink,
-                       status->st_dev,  status->st_ino,
-                       status->st_size, status->st_atim,
-                       status->st_mtim, status->st_ctim };
+  return (
+      VmctlState){ status->st_mode, (guint32) status->st_nlink, status->st_dev,  status->st_ino,
+                   status->st_size, status->st_blocks * 512,    status->st_atim, status->st_mtim,
+                   status->st_ctim };
 }
 
 gboolean

@@ -13,6 +13,7 @@ typedef struct
   guint64 device;
   guint64 inode;
   gint64 size;
+  gint64 allocated;
   struct timespec atime;
   struct timespec mtime;
   struct timespec ctime;

@@ -43,6 +43,15 @@ vmctl_view_allow (VmctlView *view, const char *path, VmctlOperation operation, m
   return reason == 0 || refuse (view, VMCTL_VIEW_REFUSED, path, reason);
 }
 
+gboolean
+vmctl_view_has_room (VmctlView *view, gint64 bytes)
+{
+  return view->quota == 0
+         || bytes <= view->quota - vmctl_recorder_growth (view->recorder)
+                         - vmctl_nodes_nameless_bytes (view->nodes)
+         || refuse (view, VMCTL_VIEW_QUOTA, "", EDQUOT);
+}
+
 static gboolean
 begin (VmctlView *view, const char *path)
 {
@@ -66,9 +75,11 @@ vmctl_view_prepare_name (VmctlView *view, VmctlNode *parent, const char *name,
 {
   g_autofree char *path = vmctl_nodes_path (parent, name);
   /* By its path, since that is what the rules and the journal go by. */
-  vmctl_autofd int dir = vmctl_view_allow (view, path, operation, mode)
-                             ? vmctl_nodes_open_by_path (view->nodes, parent)
-                             : -1;
+  vmctl_autofd int dir =
+      vmctl_view_allow (view, path, operation, mode)
+              && (operation != VMCTL_CREATE || vmctl_view_has_room (view, VMCTL_BYTES_PER_NAME))
+          ? vmctl_nodes_open_by_path (view->nodes, parent)
+          : -1;
 
   if (dir < 0 && errno == ESTALE && vmctl_nodes_is_unlinked (parent))
     errno = ENOENT;
@@ -87,7 +98,7 @@ break_link (VmctlView *view, VmctlNode *node, const char *path, VmctlState *file
   vmctl_autofd int dir = vmctl_open_parent (view->root, path, &name);
 
   file->mode &= ~(guint32) (S_ISUID | S_ISGID);
-  if (dir < 0 || !begin_name (view, temporary)
+  if (dir < 0 || !vmctl_view_has_room (view, file->allocated) || !begin_name (view, temporary)
       || !vmctl_content_open (view->root, path, file, &content)
       || !vmctl_state_write (file, &content, dir, temporary + strlen (folder) + 1, name))
     return FALSE;
@@ -106,8 +117,8 @@ detach (VmctlView *view, VmctlNode *node, int fd, const VmctlState *file)
   vmctl_autofd int copy =
       open (VMCTL_JAIL_JOURNAL, O_TMPFILE | O_RDWR | O_CLOEXEC, file->mode & ACCESSPERMS);
 
-  return content.fd >= 0 && copy >= 0 && vmctl_content_copy (&content, copy)
-         && vmctl_nodes_replace (view->nodes, node, copy);
+  return content.fd >= 0 && copy >= 0 && vmctl_view_has_room (view, file->allocated)
+         && vmctl_content_copy (&content, copy) && vmctl_nodes_replace (view->nodes, node, copy);
 }
 
 static gboolean
@@ -171,12 +182,35 @@ walk (VmctlView *view, const char *from, const char *to,
   return names != NULL;
 }
 
+/* What the user later wrote into a secret file would show under its other names. */
+static gboolean
+links_a_secret (VmctlView *view, const char *from, const char *to)
+{
+  VmctlState now;
+
+  return vmctl_rules_secrecy (view->guard->rules, to, FALSE) == VMCTL_HIDDEN
+         && vmctl_state_read (view->root, from, &now) && !S_ISDIR (now.mode) && now.links > 1;
+}
+
+gboolean
+vmctl_view_allow_link (VmctlView *view, const VmctlNode *node, const VmctlNode *parent,
+                       const char *name)
+{
+  g_autofree char *from = vmctl_nodes_path (node, NULL);
+  g_autofree char *to = vmctl_nodes_path (parent, name);
+
+  return (vmctl_rules_secrecy (view->guard->rules, from, FALSE) != VMCTL_HIDDEN
+          && vmctl_rules_secrecy (view->guard->rules, to, FALSE) != VMCTL_HIDDEN)
+         || refuse (view, VMCTL_VIEW_REFUSED, to, EPERM);
+}
+
 static gboolean
 may_move (VmctlView *view, const char *from, const char *to, mode_t mode)
 {
   if (S_ISDIR (mode))
     vmctl_repositories_discover (view->guard, from);
-  return !is_hidden (view, from) && vmctl_guard_check (view->guard, from, VMCTL_REMOVE, 0) == 0
+  return !is_hidden (view, from) && !is_hidden (view, to) && !links_a_secret (view, from, to)
+         && vmctl_guard_check (view->guard, from, VMCTL_REMOVE, 0) == 0
          && vmctl_guard_check (view->guard, to, VMCTL_CREATE, mode) == 0;
 }
 
@@ -188,8 +222,9 @@ vmctl_view_allow_move (VmctlView *view, const char *from, const char *to)
   if (!vmctl_state_read (view->root, from, &now))
     return FALSE;
   /* On this error `mv` copies what it may, and removes what it may. */
-  if (S_ISDIR (now.mode) && vmctl_guard_check (view->guard, from, VMCTL_CHANGE, 0) == 0
-      && !walk (view, from, to, may_move))
+  if (S_ISDIR (now.mode) ? vmctl_guard_check (view->guard, from, VMCTL_CHANGE, 0) == 0
+                               && !walk (view, from, to, may_move)
+                         : links_a_secret (view, from, to))
     return refuse (view, VMCTL_VIEW_REFUSED, from, EXDEV);
   return vmctl_view_allow (view, from, VMCTL_REMOVE, 0)
          && vmctl_view_allow (view, to, VMCTL_CREATE, now.mode);
@@ -213,7 +248,7 @@ vmctl_view_finish (VmctlView *view, const VmctlNode *node, const char *name, gbo
 {
   g_autofree char *path = succeeded ? vmctl_nodes_path (node, name) : NULL;
 
-  vmctl_recorder_end (view->recorder, wrote);
+  vmctl_recorder_end (view->recorder, wrote, succeeded);
   if (succeeded)
     vmctl_view_report (view, VMCTL_VIEW_CHANGED, path);
   return succeeded;

@@ -130,30 +130,37 @@ keep_open (fuse_req_t request, fuse_ino_t inode, int fd, struct fuse_file_info *
   file->direct_io = !view->mappable || (file->flags & O_ACCMODE) != O_RDWR;
 }
 
-/* The host may have put secrets in a file since the guest looked it up. */
+/* The host may have put secrets in a file since the guest looked it up, or opened it. */
 static gboolean
-may_open (VmctlView *view, const VmctlNode *node, int place, int flags)
+may_read (VmctlView *view, const VmctlNode *node, int fd)
 {
   g_autofree char *path = vmctl_nodes_path (node, NULL);
   const char *name = NULL;
   struct stat status;
 
-  if (fstat (place, &status) < 0)
-    return FALSE;
-  if (vmctl_nodes_is_unlinked (node) && status.st_nlink == 0)
+  if (vmctl_nodes_is_unlinked (node)
+      || vmctl_rules_secrecy (view->guard->rules, path, FALSE) == VMCTL_SHOWN)
     return TRUE;
+  if (fstat (fd, &status) < 0)
+    return FALSE;
 
   VmctlState now = vmctl_state_of (&status);
-  gboolean suspect = vmctl_rules_secrecy (view->guard->rules, path, FALSE) != VMCTL_SHOWN;
-  vmctl_autofd int dir = suspect ? vmctl_open_parent (view->root, path, &name) : -1;
+  vmctl_autofd int dir = vmctl_open_parent (view->root, path, &name);
 
-  if (suspect && !vmctl_recorder_owns_links (view->recorder, &now)
-      && vmctl_guard_hides (view->guard, path, &now, dir, name))
-    {
-      vmctl_view_report (view, VMCTL_VIEW_HIDDEN, path);
-      errno = ENOENT;
-      return FALSE;
-    }
+  if (!vmctl_guard_hides (view->guard, path, &now, dir, name))
+    return TRUE;
+  vmctl_view_report (view, VMCTL_VIEW_HIDDEN, path);
+  errno = EACCES;
+  return FALSE;
+}
+
+static gboolean
+may_open (VmctlView *view, const VmctlNode *node, int place, int flags)
+{
+  g_autofree char *path = vmctl_nodes_path (node, NULL);
+
+  if (!may_read (view, node, place))
+    return FALSE;
   if ((flags & O_ACCMODE) != O_RDONLY && !vmctl_view_allow (view, path, VMCTL_CHANGE, 0))
     return FALSE;
   if ((flags & O_ACCMODE) != O_WRONLY)
@@ -224,7 +231,8 @@ view_read (fuse_req_t request, fuse_ino_t inode, size_t size, off_t offset,
   g_autofree char *data = g_malloc (size);
   ssize_t count = pread ((int) file->fh, data, size, offset);
 
-  if (count >= 0)
+  if (count >= 0
+      && may_read (fuse_req_userdata (request), vmctl_view_node (request, inode), (int) file->fh))
     fuse_reply_buf (request, data, (size_t) count);
   else
     vmctl_view_reply (request, FALSE);
@@ -235,7 +243,9 @@ view_write (fuse_req_t request, fuse_ino_t inode, const char *data, size_t size,
             struct fuse_file_info *file)
 {
   vmctl_autofd int place = prepare (request, inode);
-  ssize_t count = place >= 0 ? pwrite ((int) file->fh, data, size, offset) : -1;
+  ssize_t count = place >= 0 && vmctl_view_has_room (fuse_req_userdata (request), (gint64) size)
+                      ? pwrite ((int) file->fh, data, size, offset)
+                      : -1;
 
   if (finish (request, inode, TRUE, count >= 0))
     fuse_reply_write (request, (size_t) count);
@@ -261,7 +271,10 @@ view_fallocate (fuse_req_t request, fuse_ino_t inode, int mode, off_t offset, of
 
   vmctl_view_reply (request,
                     finish (request, inode, TRUE,
-                            place >= 0 && fallocate ((int) file->fh, mode, offset, length) == 0));
+                            place >= 0
+                                && ((mode & FALLOC_FL_PUNCH_HOLE)
+                                    || vmctl_view_has_room (fuse_req_userdata (request), length))
+                                && fallocate ((int) file->fh, mode, offset, length) == 0));
 }
 
 static void

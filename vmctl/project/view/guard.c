@@ -85,8 +85,15 @@ gboolean
 vmctl_guard_hides (VmctlGuard *guard, const char *path, const VmctlState *now, int dir,
                    const char *name)
 {
-  return vmctl_rules_hide (guard->rules, path, now->mode, dir, name)
-         && vmctl_recorder_left (guard->recorder, path, now) == NULL;
+  if (!vmctl_rules_hide (guard->rules, path, now->mode, dir, name))
+    return FALSE;
+
+  const VmctlEntry *entry = vmctl_recorder_left (guard->recorder, path, now);
+
+  /* The file that the journal found there is the host's, whatever the guest has done to it. */
+  return entry == NULL
+         || (entry->stored.before.mode != 0
+             && entry->stored.before.origin == entry->stored.after.origin);
 }
 
 const VmctlStandIn *

@@ -63,6 +63,7 @@ main (void)
   view.descriptor_limit = (guint) MIN (limit.rlim_cur, MAX_REMEMBERED);
   view.reported = g_hash_table_new (g_str_hash, g_str_equal);
   view.mappable = vmctl_json_bool (plan, "mappable");
+  view.quota = vmctl_json_int (plan, "quota");
   view.nodes = vmctl_nodes_new (view.root);
   view.journal = vmctl_journal_open (VMCTL_JAIL_JOURNAL, TRUE);
   view.recorder = vmctl_recorder_new (view.journal, view.root);

@@ -75,7 +75,11 @@ static void
 view_link (fuse_req_t request, fuse_ino_t inode, fuse_ino_t parent, const char *name)
 {
   VmctlView *view = fuse_req_userdata (request);
-  vmctl_autofd int file = vmctl_view_prepare_file (view, vmctl_view_node (request, inode));
+  VmctlNode *node = vmctl_view_node (request, inode);
+  vmctl_autofd int file =
+      vmctl_view_allow_link (view, node, vmctl_view_node (request, parent), name)
+          ? vmctl_view_prepare_file (view, node)
+          : -1;
   struct stat status = { 0 };
   vmctl_autofd int dir = file >= 0 && fstat (file, &status) == 0
                              ? prepare (request, parent, name, VMCTL_CREATE, status.st_mode)

@@ -27,6 +27,7 @@ struct VmctlNode
 struct VmctlNodes
 {
   GHashTable *by_key;
+  GHashTable *unlinked;
   GArray *devices;
   VmctlNode *root;
 };
@@ -119,6 +120,7 @@ vmctl_nodes_new (int root_fd)
 
   fstat (root_fd, &status);
   nodes->by_key = g_hash_table_new_full (g_int64_hash, g_int64_equal, NULL, free_node);
+  nodes->unlinked = g_hash_table_new (NULL, NULL);
   nodes->devices = g_array_new (FALSE, FALSE, sizeof (dev_t));
   nodes->root = add (nodes, number_of (nodes, &status), number_of (nodes, &status));
   nodes->root->pin = root_fd;
@@ -131,6 +133,7 @@ vmctl_nodes_free (VmctlNodes *nodes)
 {
   g_hash_table_unref (nodes->by_key);
   g_array_unref (nodes->devices);
+  g_hash_table_unref (nodes->unlinked);
   g_free (nodes);
 }
 
@@ -156,6 +159,7 @@ vmctl_nodes_forget (VmctlNodes *nodes, VmctlNode *node, guint64 references)
       node->references -= MIN (references, node->references);
       if (node->references > 0)
         return;
+      g_hash_table_remove (nodes->unlinked, node);
       g_hash_table_remove (nodes->by_key, &node->key);
       node = parent;
       references = 1;
@@ -188,6 +192,8 @@ vmctl_nodes_moved (VmctlNodes *nodes, VmctlNode *node, VmctlNode *parent, const 
       g_free (node->name);
       node->name = g_strdup (name);
     }
+  if (node->unlinked)
+    g_hash_table_remove (nodes->unlinked, node);
   node->unlinked = FALSE;
   unpin_if_possible (node);
   vmctl_nodes_forget (nodes, old_parent, 1);
@@ -333,10 +339,26 @@ vmctl_nodes_unlinking (VmctlNodes *nodes, VmctlNode *parent, int dir_fd, const c
   if (node->pin < 0)
     node->pin = openat (dir_fd, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
   node->unlinked = TRUE;
+  g_hash_table_add (nodes->unlinked, node);
 }
 
 gboolean
 vmctl_nodes_is_unlinked (const VmctlNode *node)
 {
   return node->unlinked;
+}
+
+gint64
+vmctl_nodes_nameless_bytes (VmctlNodes *nodes)
+{
+  GHashTableIter iterator;
+  gpointer node = NULL;
+  struct stat status;
+  gint64 bytes = 0;
+
+  for (g_hash_table_iter_init (&iterator, nodes->unlinked);
+       g_hash_table_iter_next (&iterator, &node, NULL);)
+    if (fstat (((const VmctlNode *) node)->pin, &status) == 0 && status.st_nlink == 0)
+      bytes += status.st_blocks * 512;
+  return bytes;
 }

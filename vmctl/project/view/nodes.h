@@ -48,6 +48,9 @@ gboolean vmctl_nodes_replace (VmctlNodes *nodes, VmctlNode *node, int fd);
 void vmctl_nodes_unlinking (VmctlNodes *nodes, VmctlNode *parent, int dir_fd, const char *name);
 gboolean vmctl_nodes_is_unlinked (const VmctlNode *node);
 
+/* The disk that removed files still take, because the guest holds them. */
+gint64 vmctl_nodes_nameless_bytes (VmctlNodes *nodes);
+
 /* The node of @name in @parent, if the kernel knows it. */
 VmctlNode *vmctl_nodes_find (VmctlNodes *nodes, VmctlNode *parent, int dir_fd, const char *name);
 

@@ -12,6 +12,7 @@ struct VmctlRecorder
   GPtrArray *begun;
   GHashTable *names;  /* For each file, the entries that the guest left it at. */
   GHashTable *linked; /* The files that the guest has linked. */
+  gint64 growth;
 };
 
 static gpointer
@@ -35,6 +36,21 @@ vmctl_recorder_new (VmctlJournal *journal, int root)
                              g_hash_table_new (NULL, NULL) };
 
   return g_memdup2 (&recorder, sizeof recorder);
+}
+
+/* The links of a file share its blocks. */
+static gint64
+weigh (const VmctlState *state)
+{
+  return state->mode == 0 ? 0
+                          : VMCTL_BYTES_PER_NAME
+                                + (is_file (state) ? state->allocated / MAX (state->links, 1) : 0);
+}
+
+gint64
+vmctl_recorder_growth (VmctlRecorder *recorder)
+{
+  return recorder->growth;
 }
 
 static void
@@ -156,7 +172,7 @@ vmctl_recorder_note_folder (VmctlRecorder *recorder, const char *path)
 }
 
 void
-vmctl_recorder_end (VmctlRecorder *recorder, gboolean wrote)
+vmctl_recorder_end (VmctlRecorder *recorder, gboolean wrote, gboolean succeeded)
 {
   g_autoptr (GHashTable) earlier = g_hash_table_new_full (NULL, NULL, NULL, g_free);
   int failure = errno;
@@ -175,7 +191,9 @@ vmctl_recorder_end (VmctlRecorder *recorder, gboolean wrote)
       VmctlEntry *entry = recorder->begun->pdata[i];
       VmctlState now;
 
-      if (vmctl_state_read (recorder->root, entry->path, &now))
+      /* What has appeared despite a failure is the host's. */
+      if ((succeeded || entry->stored.after.mode != 0)
+          && vmctl_state_read (recorder->root, entry->path, &now))
         {
           const VmctlState *was =
               is_file (&now) ? g_hash_table_lookup (earlier, file_key (&now)) : NULL;
@@ -185,6 +203,7 @@ vmctl_recorder_end (VmctlRecorder *recorder, gboolean wrote)
           now.content = was != NULL && !wrote && was->size == now.size ? was->content : 0;
           if (!wrote)
             vmctl_state_read_staged (recorder->root, entry->path, &now);
+          recorder->growth += weigh (&now) - weigh (&entry->stored.after);
           entry->stored.after = now;
         }
       entry->stored.busy_since = 0;

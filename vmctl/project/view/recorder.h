@@ -19,11 +19,15 @@ gboolean vmctl_recorder_begin_file (VmctlRecorder *recorder, const VmctlState *f
 gboolean vmctl_recorder_note_folder (VmctlRecorder *recorder, const char *path);
 
 /* Notes what the guest left at each path that was begun. Leaves errno alone. */
-void vmctl_recorder_end (VmctlRecorder *recorder, gboolean wrote);
+void vmctl_recorder_end (VmctlRecorder *recorder, gboolean wrote, gboolean succeeded);
 
 /* The entry of @path, if @now is what the guest left there. */
 const VmctlEntry *vmctl_recorder_left (VmctlRecorder *recorder, const char *path,
                                        const VmctlState *now);
+
+/* By how many bytes the guest has grown the folders. Each name counts too, to cap their number. */
+#define VMCTL_BYTES_PER_NAME 4096
+gint64 vmctl_recorder_growth (VmctlRecorder *recorder);
 
 void vmctl_recorder_note_link (VmctlRecorder *recorder, const VmctlState *file);
 

@@ -21,6 +21,7 @@ typedef struct
   guint reports[G_MAXINT8]; /* How many of each event. */
   guint descriptor_limit;   /* virtiofsd's, which is the same as the view's. */
   guint lookups_when_crowded;
+  gint64 quota;
   gboolean mappable; /* For programs that use the view directly, with no VM between. */
 } VmctlView;
 
@@ -66,11 +67,14 @@ gboolean vmctl_view_look_up (fuse_req_t request, fuse_ino_t parent, int parent_f
 void vmctl_view_reply (fuse_req_t request, gboolean succeeded);
 
 /* In change.c: what must come before any change. Whether or not these succeed, the operation ends
- * with vmctl_recorder_end(). */
+ * with vmctl_view_finish(). */
 
 /* Whether the rules allow it, and whatever is at @path is not hidden. Saves nothing. */
 gboolean vmctl_view_allow (VmctlView *view, const char *path, VmctlOperation operation,
                            mode_t mode);
+
+/* Whether the quota has room for @bytes more. */
+gboolean vmctl_view_has_room (VmctlView *view, gint64 bytes);
 
 /* Before @name in @parent is made or removed. Gives the folder's descriptor, or -1. */
 int vmctl_view_prepare_name (VmctlView *view, VmctlNode *parent, const char *name,
@@ -78,6 +82,10 @@ int vmctl_view_prepare_name (VmctlView *view, VmctlNode *parent, const char *nam
 
 /* Before @node's content or attributes change. Gives its O_PATH descriptor, or -1. */
 int vmctl_view_prepare_file (VmctlView *view, VmctlNode *node);
+
+/* Whether @node may also become @name in @parent. */
+gboolean vmctl_view_allow_link (VmctlView *view, const VmctlNode *node, const VmctlNode *parent,
+                                const char *name);
 
 /* Before what is at @from moves to @to, with all below it. */
 gboolean vmctl_view_allow_move (VmctlView *view, const char *from, const char *to);

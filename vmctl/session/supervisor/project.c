@@ -1,13 +1,12 @@
-/* A session's shared folders. */
-#include "session/supervisor/project.h"
-
-#include "base/error.h"
+/* A session's shared folders: their start, what the view reports, and their end. */
 #include "base/fd.h"
 #include "base/json.h"
+#include "base/units.h"
 #include "project/changes.h"
 #include "project/layout.h"
 #include "project/plan.h"
 #include "project/share.h"
+#include "session/supervisor/supervisor.h"
 #include "session/undo.h"
 
 #include <fcntl.h>
@@ -27,74 +26,91 @@ static const struct
   { VMCTL_VIEW_CHANGED, "changed" },
   { VMCTL_VIEW_REFUSED, "refused", "read-only", "refused" },
   { VMCTL_VIEW_HIDDEN, "refused", "hidden", "hidden" },
-  { VMCTL_VIEW_UNSAVED, "refused", "the journal could not save it", "unsaved" },
+  { VMCTL_VIEW_UNSAVED, "refused", "the journal could not save it" },
 };
 
 struct Project
 {
-  char *dir;
   JsonObject *plan;
-  VmctlChannel *channel;
-  VmctlLog *log;
   int reports;
   GSource *watch;
   GString *unread;
-  JsonObject *lists;
+  gboolean warned;
 };
 
 gboolean
-project_start (Project **project, VmctlStore *store, const char *dir, JsonObject *plan,
-               VmctlMachine *machine, GCancellable *cancellable, GError **error)
+project_start (Supervisor *supervisor, JsonObject *plan, GCancellable *cancellable, GError **error)
 {
   JsonArray *folders = vmctl_json_array (plan, "folders");
   vmctl_autofd int views_end = -1;
 
   if (folders == NULL || json_array_get_length (folders) == 0)
     return TRUE;
-  *project = g_new (Project, 1);
-  **project =
-      (Project){ g_strdup (dir), json_object_ref (plan),        vmctl_machine_get_channel (machine),
-                 .reports = -1,  .unread = g_string_new (NULL), .lists = json_object_new () };
-  if (!vmctl_pipe (&(*project)->reports, &views_end, error))
+
+  Project *project = supervisor->project = g_new (Project, 1);
+
+  *project = (Project){ json_object_ref (plan), .reports = -1, .unread = g_string_new (NULL) };
+  if (!vmctl_pipe (&project->reports, &views_end, error))
     return FALSE;
   fcntl (views_end, F_SETPIPE_SZ, PIPE_SIZE);
-  g_unix_set_fd_nonblocking ((*project)->reports, TRUE, NULL);
+  g_unix_set_fd_nonblocking (project->reports, TRUE, NULL);
 
-  VmctlShare share = { plan, dir, views_end };
+  VmctlShare share = { plan, supervisor->dir, views_end };
 
   if (!vmctl_share_prepare (&share, cancellable, error))
     return FALSE;
 
   /* An undo that begins from now on sees the plan, and one that is under way is waited for. */
-  vmctl_autofd int lock = vmctl_session_lock_project (store, TRUE, cancellable, error);
+  vmctl_autofd int lock = vmctl_session_lock_project (supervisor->store, TRUE, cancellable, error);
 
   if (lock < 0)
     return FALSE;
   vmctl_close (&lock);
-  return vmctl_machine_share (machine, &share, cancellable, error);
+  return vmctl_machine_share (supervisor->machine, &share, cancellable, error);
 }
 
 static void
-note_in_record (Project *project, const char *key, JsonObject *entry)
+note_in_record (JsonObject *record, const char *key, JsonObject *entry)
 {
-  if (vmctl_json_array (project->lists, key) == NULL)
-    json_object_set_array_member (project->lists, key, json_array_new ());
-
-  JsonArray *list = vmctl_json_array (project->lists, key);
-
-  if (json_array_get_length (list) < MAX_IN_RECORD)
-    json_array_add_element (list, json_object_dup_member (entry, "path"));
+  if (vmctl_json_array (record, key) == NULL)
+    json_object_set_array_member (record, key, json_array_new ());
+  if (json_array_get_length (vmctl_json_array (record, key)) < MAX_IN_RECORD)
+    json_array_add_element (vmctl_json_array (record, key), json_object_dup_member (entry, "path"));
 }
 
 static void
-take_report (Project *project, const char *report)
+note_quota (Supervisor *supervisor)
 {
+  gint64 quota = vmctl_json_int (supervisor->project->plan, "quota");
+  g_autoptr (JsonObject) entry = vmctl_json_new ("limit", "project-quota");
+  g_autofree char *size = vmctl_format_size (quota);
+
+  json_object_set_int_member (entry, "value", quota);
+  vmctl_log_write (supervisor->log, "limit", entry);
+  supervisor_warn (
+      supervisor,
+      "the project grew by its quota of %s, and writes were refused; --project-quota raises it",
+      size);
+}
+
+static void
+take_report (Supervisor *supervisor, const char *report)
+{
+  Project *project = supervisor->project;
   vmctl_autobuffer VmctlBuffer fields = { 0 };
 
-  if (report[0] == VMCTL_VIEW_CROWDED && project->channel != NULL)
+  if (report[0] == VMCTL_VIEW_CROWDED && supervisor->channel != NULL)
     {
       vmctl_fields_add (&fields, "view", VMCTL_GUEST_VIEW);
-      vmctl_channel_tell (project->channel, "forget", &fields);
+      vmctl_channel_tell (supervisor->channel, "forget", &fields);
+    }
+  if (report[0] == VMCTL_VIEW_QUOTA)
+    note_quota (supervisor);
+  if (report[0] == VMCTL_VIEW_UNSAVED && !project->warned)
+    {
+      project->warned = TRUE;
+      supervisor_warn (supervisor, "refused changes to the project that could not have been "
+                                   "undone, for lack of space or access; the log names them");
     }
   for (gsize i = 0; i < G_N_ELEMENTS (events); i++)
     {
@@ -110,64 +126,62 @@ take_report (Project *project, const char *report)
         json_object_set_string_member (entry, "reason", "too many to log; the rest are left out");
       else if (events[i].reason != NULL)
         json_object_set_string_member (entry, "reason", events[i].reason);
-      vmctl_log_write (project->log, "file", entry);
+      vmctl_log_write (supervisor->log, "file", entry);
       if (events[i].list != NULL)
-        note_in_record (project, events[i].list, entry);
+        note_in_record (supervisor->record, events[i].list, entry);
     }
 }
 
 /* Gives what read() did. */
 static gssize
-read_reports (Project *project)
+read_reports (Supervisor *supervisor)
 {
+  GString *unread = supervisor->project->unread;
   char block[16384];
-  gssize count = read (project->reports, block, sizeof block);
+  gssize count = read (supervisor->project->reports, block, sizeof block);
 
   for (gssize i = 0; i < count; i++)
     if (block[i] == '\0')
       {
-        take_report (project, project->unread->str);
-        g_string_truncate (project->unread, 0);
+        take_report (supervisor, unread->str);
+        g_string_truncate (unread, 0);
       }
-    else if (project->unread->len <= PATH_MAX)
-      g_string_append_c (project->unread, block[i]);
+    else if (unread->len <= PATH_MAX)
+      g_string_append_c (unread, block[i]);
   return count;
 }
 
 static gboolean
-on_reports (int fd, GIOCondition condition, gpointer project)
+on_reports (int fd, GIOCondition condition, gpointer supervisor)
 {
-  return read_reports (project) != 0;
+  return read_reports (supervisor) != 0;
 }
 
 void
-project_watch (Project *project, VmctlLog *log)
+project_watch (Supervisor *supervisor)
 {
-  if (project == NULL)
-    return;
-  project->log = log;
-  project->watch = vmctl_watch_fd (NULL, project->reports, G_IO_IN | G_IO_HUP, on_reports, project);
+  if (supervisor->project != NULL)
+    supervisor->project->watch = vmctl_watch_fd (NULL, supervisor->project->reports,
+                                                 G_IO_IN | G_IO_HUP, on_reports, supervisor);
 }
 
 void
-project_finish (Project *project, JsonObject *record)
+project_finish (Supervisor *supervisor)
 {
+  Project *project = supervisor->project;
+
   if (project == NULL)
     return;
-  project->channel = NULL;
   vmctl_clear_source (&project->watch);
-  while (project->log != NULL && read_reports (project) > 0)
-    ;
-  if (record != NULL)
+  if (supervisor->record != NULL)
     {
-      vmctl_json_update (record, project->lists);
+      while (read_reports (supervisor) > 0)
+        ;
       /* If this fails, the first diff or undo tries again. */
-      vmctl_changes_seal (project->dir, NULL, NULL);
+      vmctl_changes_seal (supervisor->dir, NULL, NULL);
     }
   vmctl_close (&project->reports);
   g_string_free (project->unread, TRUE);
-  json_object_unref (project->lists);
   json_object_unref (project->plan);
-  g_free (project->dir);
-  g_free (project);
+  g_clear_pointer (&supervisor->project, g_free);
 }
