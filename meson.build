@@ -30,6 +30,11 @@ add_project_arguments(
   language: 'c',
 )
 
+# So that the fuzzers see into the library.
+if cc.get_id() == 'clang' and get_option('b_sanitize') != 'none'
+  add_project_arguments('-fsanitize=fuzzer-no-link', language: 'c')
+endif
+
 deps = {}
 foreach name : [
   'gio-unix-2.0',

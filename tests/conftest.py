@@ -10,7 +10,7 @@ import tempfile
 import pytest
 
 sys.path.insert(0, str(pathlib.Path(__file__).parent / "support"))
-pytest.register_assert_rewrite("growth", "harness", "terminal")
+pytest.register_assert_rewrite("faults", "growth", "harness", "terminal")
 
 from harness import CHECKOUT, Account, Vmctl, ordinary_account  # noqa: E402
 from internet import isolated  # noqa: E402

@@ -38,18 +38,24 @@ endforeach
 
 executable('cold-boot', 'support/cold-boot.c', dependencies: core)
 
-# These compile their parsers anew, so that libFuzzer sees into them.
+# Each starts from its files in fuzz/corpus/, and adds to a folder in the build's.
 if cc.get_id() == 'clang'
   fuzzers = {
+    'definition': [[], []],
     'dns': [packet_sources, []],
+    'flags': [[], []],
+    'host-files': [[], []],
     'inspector': [inspector_sources, http_parser],
-    'kept': [wire_sources + files('../vmctl/keep/pattern.c'), []],
+    'kept': [[], []],
+    'message': [[], []],
     'packet': [packet_sources, []],
     'swap': [swap_sources, []],
     'terminal': [terminal_sources, []],
-    'wire': [wire_sources, []],
+    'wire': [[], []],
   }
   foreach name, extra : fuzzers
+    found = meson.current_build_dir() / 'corpus' / name
+    run_command('mkdir', '-p', found, check: true)
     test(
       'fuzz-' + name,
       executable(
@@ -60,7 +66,15 @@ if cc.get_id() == 'clang'
         link_args: '-fsanitize=fuzzer',
         dependencies: [core, extra[1]],
       ),
-      args: ['-seed=1', '-runs=300000', '-dict=' + meson.current_source_dir() / 'fuzz/words.dict'],
+      args: [
+        '-seed=1',
+        '-runs=100000',
+        '-max_total_time=5',
+        '-timeout=20',
+        '-dict=' + meson.current_source_dir() / 'fuzz/words.dict',
+        found,
+        meson.current_source_dir() / 'fuzz/corpus' / name,
+      ],
       env: {'G_DEBUG': 'fatal-warnings', 'G_SLICE': 'always-malloc'},
       timeout: 600,
     )

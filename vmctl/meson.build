@@ -17,7 +17,7 @@ configure_file(output: 'config.h', configuration: config)
 
 includes = include_directories('.', 'include')
 public_deps = [deps['gio-unix-2.0'], deps['json-glib-1.0']]
-core_deps = public_deps + [deps['yaml-0.1'], deps['gnutls'], deps['libisofs-1'], deps['libidn2'], deps['libsecret-1']]
+core_deps = public_deps + [deps['yaml-0.1'], deps['gnutls'], deps['libisofs-1'], deps['libidn2'], deps['libsecret-1'], deps['libseccomp']]
 wire_sources = files('base/kept-wire.c', 'base/mux.c', 'base/wire.c')
 
 # Helpers link it statically, since a jail sees no file of vmctl's but the helper itself.
@@ -40,12 +40,14 @@ core = declare_dependency(
     'base/glob.c',
     'base/jail.c',
     'base/json.c',
+    'base/layer-digests.c',
     'base/layer.c',
     'base/lock.c',
     'base/log.c',
     'base/message.c',
     'base/program.c',
     'base/progress.c',
+    'base/seccomp.c',
     'base/settings.c',
     'base/store.c',
     'base/text.c',
@@ -71,6 +73,7 @@ core = declare_dependency(
     'net/uplink.c',
     'project/folder.c',
     'project/share.c',
+    'session/check.c',
     'session/copy.c',
     'session/credentials.c',
     'session/doctor.c',
@@ -81,6 +84,8 @@ core = declare_dependency(
     'session/ports.c',
     'session/prune.c',
     'session/record.c',
+    'session/scope.c',
+    'session/usage.c',
     'template/bootstrap.c',
     'template/mirror.c',
     'template/recipe.c',
@@ -154,7 +159,9 @@ helpers = {
     files(
       'session/supervisor/clients.c',
       'session/supervisor/console.c',
+      'session/supervisor/drift.c',
       'session/supervisor/keeping.c',
+      'session/supervisor/limits.c',
       'session/supervisor/lifetime.c',
       'session/supervisor/main.c',
       'session/supervisor/network.c',
@@ -163,7 +170,7 @@ helpers = {
     [],
   ],
   'vm': [files('vm/libvirt.c', 'vm/main.c'), deps['libvirt']],
-  'share': [files('project/share-main.c'), deps['libseccomp']],
+  'share': [files('project/share-main.c'), []],
   'view': [
     view_sources + files('project/view-files.c', 'project/view-main.c', 'project/view-names.c'),
     deps['fuse3'],
@@ -215,6 +222,7 @@ executable(
   'vmctl-guest',
   wire_sources,
   'guest/command.c',
+  'guest/confine.c',
   'guest/disks.c',
   'guest/files.c',
   'guest/hardware.c',

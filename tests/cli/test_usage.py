@@ -64,6 +64,12 @@ def test_every_command_and_option_has_help_and_is_in_the_manual(fresh):
         ("secret set ../KEY", 2, "name is that of a variable"),
         ("secret rm KEY", 1, "no such secret"),
         ("agent logout nope", 1, "no agent named"),
+        ("start --disk 1M", 125, "at least 64M"),
+        ("start --net-quota lots", 125, "not a size"),
+        ("start --profile lax", 125, "Choose one of: standard, strict"),
+        ("start claude --profile strict", 125, "Set $ANTHROPIC_API_KEY"),
+        ("check nope", 1, "no agent named"),
+        ("session pin nope", 1, "no session"),
         ("start --share maybe", 125, "not a way to share"),
         ("start --project nope", 125, "can't share nope"),
         ("start --project /etc/passwd", 125, "Not a directory"),
@@ -109,7 +115,7 @@ def test_errors_cannot_steer_the_terminal(fresh):
 
 def test_doctor_passes_here_and_names_a_fix_when_it_does_not(fresh):
     checks = {check["check"]: check for check in fresh.json("doctor")}
-    assert {name for name, check in checks.items() if check["status"] != "ok"} <= {"kvm"}
+    assert {name for name, check in checks.items() if check["status"] != "ok"} <= {"kvm", "limits"}
     assert "libvirt" in checks["qemu"]["detail"]
 
     broken = fresh.mkdir(fresh.top / "bin") / "bwrap"

@@ -1,11 +1,13 @@
 """Runs the real vmctl as some account, in an environment of its own."""
 
 import collections
+import contextlib
 import copy
 import json
 import os
 import pathlib
 import pwd
+import re
 import subprocess
 import tempfile
 import time
@@ -51,6 +53,18 @@ def processes(uid):
         if alive and int(status.split("Uid:")[1].split()[0]) == uid and name.startswith(PROGRAMS):
             found[int(entry.name)] = name
     return found
+
+
+def status_of(pid):
+    text = pathlib.Path(f"/proc/{pid}/status").read_text()
+    return dict(re.findall(r"^(\w+):\s+(\S+)", text, re.M))
+
+
+def peak_memory(pid):
+    try:
+        return int(status_of(pid)["VmHWM"]) * 1024
+    except (OSError, KeyError):
+        return 0
 
 
 class Vmctl:
@@ -165,6 +179,21 @@ class Vmctl:
 
     def running(self):
         return {each["id"] for each in self.json("session", "ls") if each["state"] == "running"}
+
+    def find_process(self, name, before=()):
+        """The id of this user's process of that name that is not among those from before."""
+        found = processes(self.account.uid).items()
+        return next((pid for pid, its in found if its == name and pid not in before), None)
+
+    @contextlib.contextmanager
+    def small_disk(self, path, size):
+        """Needs root."""
+        options = f"size={size},uid=%d,gid=%d" % self.account
+        subprocess.run(["mount", "-t", "tmpfs", "-o", options, "tmpfs", path], check=True)
+        try:
+            yield path
+        finally:
+            subprocess.run(["umount", "--lazy", path], check=True)
 
     def leftovers(self):
         """Processes and sockets of this user's sessions."""

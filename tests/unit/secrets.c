@@ -76,6 +76,7 @@ test_other_credentials (void **state)
   static const char *const names[] = { "Authorization", "x-api-key", "X-Goog-Api-Key",
                                        "Private-Token" };
   g_autoptr (Swap) query = swap_new (&secrets, "GET");
+  g_autoptr (Swap) beside = swap_new (&secrets, "GET");
 
   for (gsize i = 0; i < G_N_ELEMENTS (names); i++)
     {
@@ -84,6 +85,8 @@ test_other_credentials (void **state)
       g_free (swap_header (swap, names[i], "Basic dGhlaXJz"));
       assert_non_null (strstr (swap_get_foreign (swap), names[i]));
     }
+  g_free (swap_header (beside, "X-Api-Key", "their-key-0123456789abcdef," STAND_IN));
+  assert_non_null (swap_get_foreign (beside));
   swap_check_query (query, "alt=sse&key=theirs");
   assert_string_equal (swap_get_foreign (query), "the parameter key");
 }

@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/json.h"
+#include "base/layer-digests.h"
 #include "base/program.h"
 #include "base/units.h"
 #include "template/template.h"
@@ -25,6 +26,7 @@ typedef struct
   VmctlLayer *snapshot;
   gboolean generation_is_current;
   gboolean snapshot_is_current;
+  gboolean is_damaged;
 } Status;
 
 static void
@@ -33,6 +35,7 @@ status_clear (Status *status)
   g_clear_pointer (&status->record, json_object_unref);
   g_clear_pointer (&status->generation, vmctl_layer_free);
   g_clear_pointer (&status->snapshot, vmctl_layer_free);
+  status->is_damaged = FALSE;
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Status, status_clear)
@@ -64,10 +67,12 @@ snapshot_key (VmctlLayer *generation, const char *accelerator, GError **error)
 }
 
 static gboolean
-has_key (VmctlLayer *layer, const char *key)
+is_current (Status *status, VmctlLayer *layer, const char *key)
 {
-  return layer != NULL && key != NULL
-         && g_strcmp0 (vmctl_json_string (layer->facts, "key"), key) == 0;
+  if (layer == NULL || key == NULL || g_strcmp0 (vmctl_json_string (layer->facts, "key"), key) != 0)
+    return FALSE;
+  status->is_damaged = !vmctl_layer_verify (layer, FALSE, NULL);
+  return !status->is_damaged;
 }
 
 /* @template and @accelerator are NULL where they aren't known. */
@@ -93,13 +98,13 @@ read_status (Status *status, VmctlStore *store, const VmctlDefinition *definitio
   g_autofree char *wanted_generation =
       template != NULL ? generation_key (definition, template) : NULL;
 
-  status->generation_is_current = has_key (status->generation, wanted_generation);
+  status->generation_is_current = is_current (status, status->generation, wanted_generation);
 
   g_autofree char *wanted_snapshot = status->generation_is_current && accelerator != NULL
                                          ? snapshot_key (status->generation, accelerator, NULL)
                                          : NULL;
 
-  status->snapshot_is_current = has_key (status->snapshot, wanted_snapshot);
+  status->snapshot_is_current = is_current (status, status->snapshot, wanted_snapshot);
   return TRUE;
 }
 
@@ -170,7 +175,10 @@ announce (VmctlStore *store, const char *name, const Status *status, VmctlLayer 
 {
   if (status->generation == NULL)
     return;
-  if (!status->generation_is_current)
+  if (status->is_damaged)
+    vmctl_notice (&store->progress, "the %s of agent '%s' is damaged; rebuilding it",
+                  status->generation_is_current ? "snapshot" : "disk", name);
+  else if (!status->generation_is_current)
     vmctl_notice (&store->progress, "the %s of agent '%s' has changed; rebuilding it",
                   g_str_equal (vmctl_layer_root (status->generation)->id, template->id)
                       ? "cloud-config"
@@ -304,8 +312,10 @@ vmctl_agent_describe (VmctlStore *store, const char *name, GError **error)
 }
 
 void
-vmctl_agent_list_snapshots (JsonObject *record, GPtrArray *ids)
+vmctl_agent_list_layers (JsonObject *record, GPtrArray *ids)
 {
+  if (vmctl_json_string (record, "layer") != NULL)
+    g_ptr_array_add (ids, vmctl_json_dup_bytes (record, "layer"));
   for (const char *const *name = VMCTL_ARGV ("kvm", "tcg"); *name != NULL; name++)
     {
       char *id = vmctl_json_dup_bytes (vmctl_json_object (record, "snapshots"), *name);

@@ -22,7 +22,7 @@ void vmctl_image_free (VmctlImage *image);
 const char *vmctl_agent_state (VmctlStore *store, const VmctlDefinition *definition);
 JsonObject *vmctl_agent_describe (VmctlStore *store, const char *name, GError **error);
 
-/* Adds the ids of the snapshots in an agent's @record. */
-void vmctl_agent_list_snapshots (JsonObject *record, GPtrArray *ids);
+/* Adds the ids of the layers in the @record of an agent, a template or a session. */
+void vmctl_agent_list_layers (JsonObject *record, GPtrArray *ids);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VmctlImage, vmctl_image_free)

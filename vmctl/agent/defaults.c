@@ -72,6 +72,8 @@ vmctl_defaults_apply (VmctlSettings *settings, GError **error)
   g_autofree char *text = g_strdup_printf ("template: base\n"
                                            "command: [bash, --login]\n"
                                            "share: live\n"
+                                           "profile: standard\n"
+                                           "sudo: true\n"
                                            "cpus: %" G_GINT64_FORMAT "\n"
                                            "memory: %" G_GINT64_FORMAT "M\n",
                                            vmctl_default_cpus (),

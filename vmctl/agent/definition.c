@@ -8,6 +8,7 @@
 #include "base/files.h"
 #include "base/program.h"
 #include "base/text.h"
+#include "base/units.h"
 #include "base/yaml.h"
 #include "keep/pattern.h"
 #include "net/network.h"
@@ -48,6 +49,19 @@ check_ports (const char *text, GError **error)
 }
 
 static gboolean
+check_disk (const char *text, GError **error)
+{
+  gint64 bytes = 0;
+
+  return vmctl_parse_size (text, &bytes, error)
+         && (bytes == 0 || bytes >= 64 * VMCTL_MIB
+             || vmctl_fail (
+                 error, INVALID_ARGUMENT,
+                 "%s is too little for a guest to start\nGive at least 64M, or 0 for no limit.",
+                 text));
+}
+
+static gboolean
 check_secret (const char *text, GError **error)
 {
   g_autoptr (VmctlSecretSpec) spec = vmctl_secret_spec_parse (text, error);
@@ -71,6 +85,12 @@ static const VmctlKey keys[] = {
   { "cpus", VMCTL_KEY_COUNT },
   { "memory", VMCTL_KEY_SIZE, vmctl_check_memory },
   { "timeout", VMCTL_KEY_TIME },
+  { "profile", VMCTL_KEY_TEXT },
+  { "disk", VMCTL_KEY_SIZE, check_disk },
+  { "net-quota", VMCTL_KEY_SIZE },
+  { "sudo", VMCTL_KEY_FLAG },
+  { "read-only-system", VMCTL_KEY_FLAG },
+  { "own-keys-only", VMCTL_KEY_FLAG },
   { "allow", VMCTL_KEY_LIST, vmctl_check_rule },
   { "deny", VMCTL_KEY_LIST, vmctl_check_rule },
   { "publish", VMCTL_KEY_LIST, check_ports },

@@ -58,7 +58,8 @@ fill (IsoDir *root, const char *instance_id, const char *user_data, GError **err
       || !add_file (programs, vmctl_helper_path ("vmctl-guest"), error))
     return FALSE;
   if (user_data == NULL)
-    return add_file (programs, vmctl_data_path ("cloud-init/settle"), error);
+    return add_file (programs, vmctl_data_path ("cloud-init/settle"), error)
+           && add_file (programs, vmctl_data_path ("cloud-init/survey"), error);
   return add_file (programs, vmctl_data_path ("cloud-init/await-provisioning"), error)
          && add_file (root, vmctl_data_path ("cloud-init/vendor-data"), error)
          && add_bytes (root, "meta-data", meta_data, strlen (meta_data), error)
@@ -112,8 +113,10 @@ vmctl_seed_digest (GError **error)
 {
   g_autofree char *guest_path = vmctl_helper_path ("vmctl-guest");
   g_autofree char *settle_path = vmctl_data_path ("cloud-init/settle");
+  g_autofree char *survey_path = vmctl_data_path ("cloud-init/survey");
   g_autofree char *guest = vmctl_digest_file (guest_path, error);
   g_autofree char *settle = guest != NULL ? vmctl_digest_file (settle_path, error) : NULL;
+  g_autofree char *survey = settle != NULL ? vmctl_digest_file (survey_path, error) : NULL;
 
-  return settle != NULL ? vmctl_digest_strings (guest, settle, NULL) : NULL;
+  return survey != NULL ? vmctl_digest_strings (guest, settle, survey, NULL) : NULL;
 }

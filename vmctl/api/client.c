@@ -1,8 +1,10 @@
 /* VmctlClient, and its calls about the host as a whole. */
 #include "api/objects-private.h"
 #include "config.h"
+#include "session/check.h"
 #include "session/doctor.h"
 #include "session/prune.h"
+#include "session/usage.h"
 
 G_DEFINE_FINAL_TYPE (VmctlClient, vmctl_client, G_TYPE_OBJECT)
 
@@ -65,6 +67,19 @@ JsonNode *
 vmctl_client_doctor (VmctlClient *client, GCancellable *cancellable, GError **error)
 {
   return vmctl_array_result (vmctl_doctor (client->store, cancellable, error));
+}
+
+JsonNode *
+vmctl_client_check (VmctlClient *client, const char *agent, GCancellable *cancellable,
+                    GError **error)
+{
+  return vmctl_array_result (vmctl_check (client->store, agent, cancellable, error));
+}
+
+JsonNode *
+vmctl_client_get_usage (VmctlClient *client, GError **error)
+{
+  return vmctl_object_result (vmctl_usage (client->store));
 }
 
 JsonNode *

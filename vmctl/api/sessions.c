@@ -111,7 +111,8 @@ vmctl_client_stop_session (VmctlClient *client, const char *session, GCancellabl
 }
 
 gboolean
-vmctl_client_remove_session (VmctlClient *client, const char *session, GError **error)
+vmctl_client_remove_session (VmctlClient *client, const char *session, gboolean force,
+                             GError **error)
 {
   g_autoptr (JsonObject) record = vmctl_session_find (client->store, session, error);
   gint64 freed = 0;
@@ -121,8 +122,25 @@ vmctl_client_remove_session (VmctlClient *client, const char *session, GError **
   if (vmctl_session_is_running (record))
     return vmctl_fail (error, BUSY, "session %s is running\nEnd it first: vmctl session stop %s",
                        vmctl_json_string (record, "name"), vmctl_json_string (record, "name"));
+
+  const char *reason = force ? NULL : vmctl_prune_find_objection (client->store, record);
+
+  if (reason != NULL)
+    return vmctl_fail (error, BUSY, "session %s %s\nAdd --force to remove it all the same.",
+                       vmctl_json_string (record, "name"), reason);
   if (!vmctl_session_remove (client->store, vmctl_json_string (record, "id"), error))
     return FALSE;
   vmctl_prune_images (client->store, &freed, NULL);
   return TRUE;
+}
+
+JsonNode *
+vmctl_client_pin_session (VmctlClient *client, const char *session, gboolean pinned, GError **error)
+{
+  g_autoptr (JsonObject) record = vmctl_session_find (client->store, session, error);
+  const char *id = vmctl_json_string (record, "id");
+
+  return record != NULL && vmctl_session_pin (client->store, id, pinned, error)
+             ? vmctl_client_show_session (client, id, error)
+             : NULL;
 }

@@ -1,11 +1,13 @@
 /* The one builder of bubblewrap jails. */
 #include "base/jail.h"
 
+#include "base/crypto.h"
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/files.h"
 #include "base/json.h"
 #include "base/program.h"
+#include "base/seccomp.h"
 
 #include <glib-unix.h>
 #include <sys/mman.h>
@@ -24,6 +26,7 @@ struct VmctlJail
   int next_fd;
   int next_setup_fd;
   GSubprocess *bwrap;
+  pid_t init;
   int init_pidfd;
   int stderr_fd;
   VmctlTranscript printed;
@@ -151,8 +154,9 @@ find_init (VmctlJail *jail, int info_fd, GError **error)
   g_autoptr (JsonObject) fields =
       info.tail != NULL ? vmctl_json_parse (info.tail->str, info.tail->len, NULL) : NULL;
 
+  jail->init = (pid_t) vmctl_json_int (fields, "child-pid");
   if (fields != NULL)
-    jail->init_pidfd = pidfd_open ((pid_t) vmctl_json_int (fields, "child-pid"), 0);
+    jail->init_pidfd = pidfd_open (jail->init, 0);
   return jail->init_pidfd >= 0 || vmctl_jail_fail (jail, error);
 }
 
@@ -206,6 +210,12 @@ vmctl_jail_start (VmctlJail *jail, const char *const *argv, GError **error)
 
   vmctl_jail_add (jail, "--info-fd", info_number, "--block-fd", gate_number,
                   jail->has_reaper ? NULL : "--as-pid-1", NULL);
+  /* A jail is given capabilities only in order to mount. */
+  g_autofree char *filter =
+      pass_setup_fd (jail, vmctl_seccomp_export (g_ptr_array_find_with_equal_func (
+                               jail->argv, "--cap-add", g_str_equal, NULL)));
+
+  vmctl_jail_add (jail, "--seccomp", filter, NULL);
   add_program (jail, argv);
   jail->bwrap =
       g_subprocess_launcher_spawnv (jail->launcher, (const char *const *) jail->argv->pdata, error);
@@ -219,12 +229,63 @@ vmctl_jail_get_exit_fd (VmctlJail *jail)
   return jail->init_pidfd;
 }
 
+static char *
+read_about (const VmctlJail *jail, const char *name)
+{
+  g_autofree char *path = g_strdup_printf ("/proc/%d/%s", jail->init, name);
+  GString *text = vmctl_read_file (path, 1 << 20, NULL);
+
+  return text != NULL ? g_string_free (text, FALSE) : g_strdup ("");
+}
+
+static void
+add_fact (const VmctlJail *jail, JsonObject *facts, const char *aspect, const char *text)
+{
+  g_autofree char *key = g_strdup_printf ("the %s of %s", aspect, jail->label);
+  g_autofree char *digest = vmctl_digest_strings (text, NULL);
+
+  json_object_set_string_member (facts, key, digest);
+}
+
+gboolean
+vmctl_jail_describe (VmctlJail *jail, JsonObject *facts)
+{
+  g_autofree char *mounts = read_about (jail, "mountinfo");
+  g_autofree char *status = read_about (jail, "status");
+  g_autoptr (GRegex) other = g_regex_new ("^(?!Uid|Cap|NoNewPrivs|Seccomp|TracerPid).*\\n",
+                                          G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
+  g_autofree char *privileges = g_regex_replace_literal (other, status, -1, 0, "", 0, NULL);
+  g_autoptr (GString) namespaces = g_string_new (NULL);
+  gboolean is_stopped = strstr (status, "\nState:\tT") != NULL;
+
+  for (const char *const *name = VMCTL_ARGV ("user", "mnt", "net", "pid", "ipc"); *name != NULL;
+       name++)
+    {
+      g_autofree char *path = g_strdup_printf ("/proc/%d/ns/%s", jail->init, *name);
+      g_autofree char *target = g_file_read_link (path, NULL);
+
+      g_string_append (namespaces, target != NULL ? target : "");
+    }
+  add_fact (jail, facts, "namespaces", namespaces->str);
+  add_fact (jail, facts, "mounts", mounts);
+  add_fact (jail, facts, "privileges", privileges);
+  add_fact (jail, facts, "state", is_stopped ? "stopped" : "running");
+  return !is_stopped;
+}
+
+void
+vmctl_jail_kill (VmctlJail *jail)
+{
+  if (jail->init_pidfd >= 0)
+    pidfd_send_signal (jail->init_pidfd, SIGKILL, NULL, 0);
+}
+
 static void
 end_jail (VmctlJail *jail)
 {
   if (jail->init_pidfd >= 0)
     {
-      pidfd_send_signal (jail->init_pidfd, SIGKILL, NULL, 0);
+      vmctl_jail_kill (jail);
       vmctl_wait_readable (jail->init_pidfd, VMCTL_NO_DEADLINE, NULL, NULL);
     }
   else if (jail->bwrap != NULL)

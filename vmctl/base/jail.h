@@ -1,8 +1,9 @@
 /* The one builder of bubblewrap jails. A new jail has its own namespaces, no network, no
- * capabilities, an empty environment, and no files but a read-only /usr. */
+ * capabilities, a seccomp filter, an empty environment, and no files but a read-only /usr. */
 #pragma once
 
 #include <gio/gio.h>
+#include <json-glib/json-glib.h>
 
 /* Who the host's user is inside every jail. The guest's user has the same number. */
 #define VMCTL_JAIL_ID 1000
@@ -34,6 +35,12 @@ void vmctl_jail_set_stdout (VmctlJail *jail, int fd);
 
 /* A program named "vmctl-..." is one of vmctl's helpers. The jail dies with the calling thread. */
 gboolean vmctl_jail_start (VmctlJail *jail, const char *const *argv, GError **error);
+
+/* Ends every process inside, and doesn't wait. */
+void vmctl_jail_kill (VmctlJail *jail);
+
+/* Sets a member of @facts for each aspect of its confinement. FALSE if it has been stopped. */
+gboolean vmctl_jail_describe (VmctlJail *jail, JsonObject *facts);
 
 /* Becomes readable when the jail has ended. */
 int vmctl_jail_get_exit_fd (VmctlJail *jail);

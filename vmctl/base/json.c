@@ -5,6 +5,7 @@
 #include "base/files.h"
 #include "base/text.h"
 
+#define MAX_DEPTH 32
 #define FORMAT_VERSION 1
 #define MAX_FILE_SIZE (16 << 20)
 
@@ -146,9 +147,34 @@ vmctl_json_print (JsonObject *object, gboolean pretty)
   return json_to_string (node, pretty);
 }
 
+/* json-glib's parser recurses without a limit. It also takes comments and single quotes, which
+ * would hide brackets from this count, and are not JSON. */
+static gboolean
+is_shallow (const char *text, gsize size)
+{
+  gboolean in_string = FALSE;
+  gssize depth = 0;
+
+  for (gsize i = 0; i < size && depth <= MAX_DEPTH; i++)
+    if (in_string && text[i] == '\\')
+      i++;
+    else if (text[i] == '"')
+      in_string = !in_string;
+    else if (!in_string && text[i] != '\0' && strchr ("'/#", text[i]) != NULL)
+      return FALSE;
+    else if (!in_string)
+      depth +=
+          (text[i] == '[' || text[i] == '{') - (depth > 0 && (text[i] == ']' || text[i] == '}'));
+  return depth <= MAX_DEPTH;
+}
+
 JsonObject *
 vmctl_json_parse (const char *text, gsize size, GError **error)
 {
+  if (!is_shallow (text, size))
+    return vmctl_fail_null (error, INVALID_DATA, "it is not JSON, or is nested more than %d deep",
+                            MAX_DEPTH);
+
   g_autoptr (JsonParser) parser = json_parser_new ();
   JsonNode *root = size > 0 && json_parser_load_from_data (parser, text, (gssize) size, NULL)
                        ? json_parser_get_root (parser)

@@ -5,6 +5,7 @@
 #include "base/fd.h"
 #include "base/files.h"
 #include "base/json.h"
+#include "base/layer-digests.h"
 #include "base/lock.h"
 #include "base/program.h"
 #include "base/text.h"
@@ -36,6 +37,22 @@ vmctl_layer_root (VmctlLayer *layer)
   return layer;
 }
 
+const char *
+vmctl_layer_kind (const VmctlLayer *layer)
+{
+  if (layer->parent == NULL)
+    return "template";
+  return json_object_has_member (layer->facts, "agent") ? "agent" : "snapshot";
+}
+
+const char *
+vmctl_layer_owner (const VmctlLayer *layer)
+{
+  if (g_str_equal (vmctl_layer_kind (layer), "snapshot"))
+    layer = layer->parent;
+  return vmctl_json_string (layer->facts, vmctl_layer_kind (layer));
+}
+
 static JsonObject *
 load_facts (const char *dir, GError **error)
 {
@@ -55,7 +72,11 @@ open_one (VmctlStore *store, const char *id, GError **error)
   layer->id = g_strdup (id);
   layer->dir = vmctl_layer_dir (store, id);
   layer->sealed = TRUE;
-  layer->lock = vmctl_lock_dir (layer->dir, VMCTL_LOCK_SHARED | VMCTL_LOCK_WAIT, NULL, error);
+
+  g_autofree char *lock = vmctl_layer_file (layer, VMCTL_LOCK_NAME);
+
+  layer->lock = vmctl_lock_patiently (lock, VMCTL_LOCK_SHARED, &store->progress, "pruning images",
+                                      NULL, error);
   if (layer->lock < 0 || (layer->facts = load_facts (layer->dir, error)) == NULL)
     return NULL;
   return g_steal_pointer (&layer);
@@ -168,9 +189,11 @@ vmctl_layer_seal (VmctlLayer *layer, GError **error)
     {
       g_autofree char *path = vmctl_layer_file (layer, *name);
 
-      if (!g_str_equal (*name, "lock") && !sync_path (path, TRUE, error))
+      if (!g_str_equal (*name, VMCTL_LOCK_NAME) && !sync_path (path, TRUE, error))
         return FALSE;
     }
+  if (!vmctl_layer_record_digests (layer, error))
+    return FALSE;
   json_object_set_string_member (layer->facts, "created", now);
   layer->sealed = vmctl_json_save (layer->facts, facts, error) && sync_path (facts, TRUE, error)
                   && sync_path (layer->dir, FALSE, error);

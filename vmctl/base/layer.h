@@ -32,6 +32,11 @@ void vmctl_layer_free (VmctlLayer *layer);
 
 char *vmctl_layer_file (VmctlLayer *layer, const char *name);
 VmctlLayer *vmctl_layer_root (VmctlLayer *layer);
+
+/* "template", "agent" or "snapshot", and the name of the template or agent that it was built for.
+ */
+const char *vmctl_layer_kind (const VmctlLayer *layer);
+const char *vmctl_layer_owner (const VmctlLayer *layer);
 /* Adds "built", "size" and "disk" to @object; for a NULL @layer, as nulls. */
 void vmctl_layer_describe (VmctlLayer *layer, JsonObject *object);
 /* The folder that a layer has, or would have. */

@@ -6,11 +6,11 @@
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/files.h"
+#include "base/text.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#define LOCK_NAME "lock"
 #define NAME_BYTES 6
 
 typedef struct
@@ -79,7 +79,7 @@ vmctl_lock (const char *path, VmctlLockFlags flags, GCancellable *cancellable, G
 int
 vmctl_lock_dir (const char *dir, VmctlLockFlags flags, GCancellable *cancellable, GError **error)
 {
-  g_autofree char *path = vmctl_path (dir, LOCK_NAME);
+  g_autofree char *path = vmctl_path (dir, VMCTL_LOCK_NAME);
 
   return vmctl_lock (path, flags, cancellable, error);
 }
@@ -87,7 +87,7 @@ vmctl_lock_dir (const char *dir, VmctlLockFlags flags, GCancellable *cancellable
 gboolean
 vmctl_lock_dir_is_held (const char *dir)
 {
-  g_autofree char *path = vmctl_path (dir, LOCK_NAME);
+  g_autofree char *path = vmctl_path (dir, VMCTL_LOCK_NAME);
   vmctl_autofd int fd = open (path, O_RDONLY | O_CLOEXEC);
   struct flock query = { .l_type = F_WRLCK };
 
@@ -134,4 +134,62 @@ vmctl_remove_locked_dir (const char *dir, const char *record, GError **error)
   g_autofree char *path = vmctl_path (dir, record);
 
   return vmctl_remove_file (path, error) && vmctl_remove_tree (dir, error);
+}
+
+static gboolean
+has_locked (const char *pid, const struct stat *file)
+{
+  g_autofree char *dir = vmctl_path ("/proc", pid, "fdinfo");
+  g_autofree char *inode = g_strdup_printf (":%lu ", file->st_ino);
+  g_auto (GStrv) fds = vmctl_list_dir (dir, "");
+
+  for (GStrv fd = fds; *fd != NULL; fd++)
+    {
+      g_autofree char *path = vmctl_path (dir, *fd);
+      g_autoptr (GString) info = vmctl_read_file (path, 4096, NULL);
+      const char *lock = info != NULL ? strstr (info->str, "OFDLCK") : NULL;
+
+      if (lock != NULL && strstr (lock, inode) != NULL)
+        return TRUE;
+    }
+  return FALSE;
+}
+
+/* The kernel gives no owner for this kind of lock, but lists it with the owner's descriptor. */
+static char *
+describe_holder (const char *path)
+{
+  g_auto (GStrv) pids = vmctl_list_dir ("/proc", "");
+  struct stat file = { 0 };
+
+  stat (path, &file);
+  for (GStrv pid = pids; *pid != NULL; pid++)
+    if (g_ascii_isdigit (**pid) && has_locked (*pid, &file))
+      {
+        g_autofree char *comm = vmctl_path ("/proc", *pid, "comm");
+        g_autofree char *name = vmctl_read_text (comm, NULL);
+        g_autofree char *shown = vmctl_text_printable (name != NULL ? g_strchomp (name) : "");
+
+        return g_strdup_printf ("%s (process %s)", shown, *pid);
+      }
+  return g_strdup ("another process");
+}
+
+int
+vmctl_lock_patiently (const char *path, VmctlLockFlags flags, const VmctlProgress *progress,
+                      const char *activity, GCancellable *cancellable, GError **error)
+{
+  g_autoptr (GError) failure = NULL;
+  int fd = vmctl_lock (path, flags, NULL, &failure);
+  gboolean is_busy = vmctl_error_is (failure, BUSY);
+  g_autofree char *holder = is_busy ? describe_holder (path) : NULL;
+
+  if (fd >= 0)
+    return fd;
+  if (is_busy)
+    vmctl_step (progress, "Waiting for %s, which is %s", holder, activity);
+  fd = vmctl_lock (path, flags | VMCTL_LOCK_WAIT, cancellable, error);
+  if (is_busy)
+    vmctl_step_done (progress);
+  return fd;
 }

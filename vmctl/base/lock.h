@@ -1,7 +1,11 @@
 /* File locks, which end with their last descriptor and so can never be stale. */
 #pragma once
 
+#include "base/progress.h"
+
 #include <gio/gio.h>
+
+#define VMCTL_LOCK_NAME "lock"
 
 typedef enum
 {
@@ -12,6 +16,10 @@ typedef enum
 /* The descriptor that holds the lock, or -1. Makes the file, but not its folder. Fails with BUSY,
  * or with NOT_FOUND if the folder is missing or was removed meanwhile. */
 int vmctl_lock (const char *path, VmctlLockFlags flags, GCancellable *cancellable, GError **error);
+
+/* Waits if need be, and then reports who holds the lock, "which is" at @activity. */
+int vmctl_lock_patiently (const char *path, VmctlLockFlags flags, const VmctlProgress *progress,
+                          const char *activity, GCancellable *cancellable, GError **error);
 
 /* A folder in use is guarded by the lock file inside it. */
 int vmctl_lock_dir (const char *dir, VmctlLockFlags flags, GCancellable *cancellable,

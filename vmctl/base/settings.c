@@ -173,7 +173,7 @@ set_value (VmctlSettings *settings, const VmctlKey *key, const char *text, const
     return set_command_line (settings, key, text, source, error);
   if (is_list (key) && text[0] == '-')
     {
-      drop (settings, key, text + 1);
+      drop (settings, key, g_str_equal (text, "-*") ? NULL : text + 1);
       return TRUE;
     }
   if (!parse_value (key, text, &number, error) || (key->check != NULL && !key->check (text, error)))

@@ -14,7 +14,7 @@ typedef enum
   VMCTL_KEY_TIME,
   VMCTL_KEY_COUNT,
   VMCTL_KEY_COMMAND,   /* An argument vector. In YAML, a list or one shell line. */
-  VMCTL_KEY_LIST,      /* Adds up over sources; "-ENTRY" drops an earlier entry. */
+  VMCTL_KEY_LIST,      /* Adds up over sources; "-ENTRY" drops an earlier entry, and "-*" all. */
   VMCTL_KEY_VARIABLES, /* A list of NAME=VALUE, one for each name. In YAML, also a mapping. */
 } VmctlKeyKind;
 

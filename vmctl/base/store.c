@@ -46,8 +46,8 @@ vmctl_store_free (VmctlStore *store)
 static char *
 builtin_dir (const char *kind)
 {
-  if (g_str_equal (kind, "preset"))
-    return vmctl_data_path ("share/presets");
+  if (g_str_equal (kind, "preset") || g_str_equal (kind, "profile"))
+    return vmctl_data_path (g_str_equal (kind, "preset") ? "share/presets" : "share/profiles");
   return vmctl_data_path (g_str_equal (kind, "agent") ? "templates/agents" : "templates");
 }
 
@@ -166,18 +166,11 @@ vmctl_store_lock_build (VmctlStore *store, const char *kind, const char *name,
 {
   g_autofree char *path = vmctl_store_lock_path (store, kind, name, error);
 
-  if (path == NULL)
-    return -1;
+  g_autofree char *activity = g_strdup_printf ("preparing %s '%s'", kind, name);
 
-  int fd = vmctl_lock (path, 0, NULL, NULL);
-
-  if (fd >= 0)
-    return fd;
-  vmctl_step (&store->progress, "Waiting for another vmctl, which is preparing %s '%s'", kind,
-              name);
-  fd = vmctl_lock (path, VMCTL_LOCK_WAIT, cancellable, error);
-  vmctl_step_done (&store->progress);
-  return fd;
+  return path != NULL
+             ? vmctl_lock_patiently (path, 0, &store->progress, activity, cancellable, error)
+             : -1;
 }
 
 gboolean

@@ -15,7 +15,7 @@ typedef struct
 VmctlStore *vmctl_store_new (const char *home);
 void vmctl_store_free (VmctlStore *store);
 
-/* Below, @kind is "agent", "template" or, with nothing to build, "preset". */
+/* Below, @kind is "agent", "template" or, with nothing to build, "preset" or "profile". */
 
 /* The user's own YAML file, whether or not it exists. */
 char *vmctl_store_user_file (VmctlStore *store, const char *kind, const char *name);

@@ -83,4 +83,8 @@ int command_secret_set (Cli *cli);
 int command_secret_ls (Cli *cli);
 int command_secret_rm (Cli *cli);
 int command_doctor (Cli *cli);
+int command_check (Cli *cli);
+int command_df (Cli *cli);
+int command_session_pin (Cli *cli);
+int command_session_unpin (Cli *cli);
 int command_prune (Cli *cli);

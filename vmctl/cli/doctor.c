@@ -1,4 +1,4 @@
-/* vmctl doctor. */
+/* vmctl doctor and check. */
 #include "cli/cli.h"
 #include "cli/output.h"
 
@@ -8,6 +8,9 @@ static void
 print_checks (JsonNode *node)
 {
   JsonArray *checks = json_node_get_array (node);
+
+  if (json_array_get_length (checks) == 0)
+    puts ("nothing is built or running");
 
   for (guint i = 0; i < json_array_get_length (checks); i++)
     {
@@ -23,16 +26,10 @@ print_checks (JsonNode *node)
     }
 }
 
-int
-command_doctor (Cli *cli)
+static int
+report (Cli *cli, JsonNode *checks, GError **error)
 {
-  g_autoptr (GError) error = NULL;
   gboolean healthy = TRUE;
-
-  if (!cli_parse (cli, NULL))
-    return EXIT_USAGE;
-
-  JsonNode *checks = vmctl_client_doctor (cli->client, cli->cancellable, &error);
 
   for (guint i = 0; checks != NULL && i < json_array_get_length (json_node_get_array (checks)); i++)
     healthy &= !g_str_equal (
@@ -40,7 +37,28 @@ command_doctor (Cli *cli)
             json_array_get_object_element (json_node_get_array (checks), i), "status"),
         "failed");
 
-  int status = cli_finish (cli, checks, &error, print_checks);
+  int status = cli_finish (cli, checks, error, print_checks);
 
   return healthy ? status : 1;
+}
+
+int
+command_doctor (Cli *cli)
+{
+  g_autoptr (GError) error = NULL;
+
+  return cli_parse (cli, NULL)
+             ? report (cli, vmctl_client_doctor (cli->client, cli->cancellable, &error), &error)
+             : EXIT_USAGE;
+}
+
+int
+command_check (Cli *cli)
+{
+  g_autoptr (GError) error = NULL;
+
+  return cli_parse (cli, NULL) ? report (
+             cli, vmctl_client_check (cli->client, cli->arguments[0], cli->cancellable, &error),
+             &error)
+                               : EXIT_USAGE;
 }

@@ -29,6 +29,8 @@ static const Command commands[] = {
   { "session ls", "", "List the sessions, newest first", command_session_ls, 0, 0 },
   { "session show", "SESSION", "Describe a session", command_session_show, 1, 1 },
   { "session stop", "SESSION", "End a running session", command_session_stop, 1, 1 },
+  { "session pin", "SESSION", "Keep a session from being pruned", command_session_pin, 1, 1 },
+  { "session unpin", "SESSION", "Let it be pruned again", command_session_unpin, 1, 1 },
   { "session rm", "SESSION...", "Remove ended sessions and their disks", command_session_rm, 1,
     -1 },
   { "agent ls", "", "List the agents", command_agent_ls, 0, 0 },
@@ -53,6 +55,9 @@ static const Command commands[] = {
   { "policy check", "[AGENT] HOST[:PORT]", "Say whether a host is allowed, and by which rule",
     command_policy_check, 1, 2 },
   { "doctor", "", "Try everything that vmctl needs of this host", command_doctor, 0, 0 },
+  { "check", "[AGENT]", "Check images, journals and running sessions for damage and drift",
+    command_check, 0, 1 },
+  { "df", "", "Show what takes space, and why it is kept", command_df, 0, 0 },
   { "prune", "", "Remove old sessions, and images that nothing needs", command_prune, 0, 0 },
 };
 

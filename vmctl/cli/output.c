@@ -120,7 +120,7 @@ append_words (GString *out, JsonArray *words)
 char *
 output_format (JsonObject *object, const char *key)
 {
-  static const char *const sizes[] = { "size", "memory", "freed", NULL };
+  static const char *const sizes[] = { "size", "memory", "free", "freed", NULL };
   static const char *const times[] = { "started", "ended", "built", "changed", "time", NULL };
   JsonNode *node = json_object_get_member (object, key);
   GType type = node != NULL ? json_node_get_value_type (node) : G_TYPE_INVALID;

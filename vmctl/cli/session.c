@@ -45,13 +45,27 @@ command_session_stop (Cli *cli)
 static gboolean
 remove_session (VmctlClient *client, const char *session, GCancellable *cancellable, GError **error)
 {
-  return vmctl_client_remove_session (client, session, error);
+  return vmctl_client_remove_session (client, session, FALSE, error);
+}
+
+static gboolean
+force_removal (VmctlClient *client, const char *session, GCancellable *cancellable, GError **error)
+{
+  return vmctl_client_remove_session (client, session, TRUE, error);
 }
 
 int
 command_session_rm (Cli *cli)
 {
-  return cli_parse (cli, NULL) ? cli_remove_each (cli, remove_session) : EXIT_USAGE;
+  gboolean force = FALSE;
+  const GOptionEntry options[] = {
+    { "force", 0, 0, G_OPTION_ARG_NONE, &force,
+      "Also one that is pinned, or has changes that were never applied", NULL },
+    G_OPTION_ENTRY_NULL,
+  };
+
+  return cli_parse (cli, options) ? cli_remove_each (cli, force ? force_removal : remove_session)
+                                  : EXIT_USAGE;
 }
 
 /* The session in SESSION:PATH, or NULL for a path on the host, where a slash comes first. */

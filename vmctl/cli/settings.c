@@ -27,6 +27,9 @@ static const Setting settings[] = {
   { "cpus", "N", "The guest's CPUs (default: the host's, up to 4)" },
   { "memory", "SIZE", "The guest's memory, like 512M or 4G (default: 4G, less on a small host)" },
   { "timeout", "TIME", "End the session after this long, like 90s, 30m or 1h30m" },
+  { "disk", "SIZE", "End it when it has written this much to its own disk (default: no limit)" },
+  { "net-quota", "SIZE", "Cut the network after this many bytes, in and out (default: no limit)" },
+  { "profile", "NAME", "standard (default), or strict for high-stakes work", SETTING_FOR_POLICY },
 };
 
 VmctlOptions *

@@ -148,6 +148,8 @@ command_exec (VmctlBytes fields)
   umask (022);
   write_text ("/proc/self/oom_score_adj", "0");
   set_environment (fields, account);
+  if (!confine_self (fields))
+    die (126, "can't confine the command", strerror (errno));
   become (account);
 
   if (folder == NULL)

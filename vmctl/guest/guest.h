@@ -34,6 +34,9 @@ bool process_exec (Call *call);
 bool process_signal (Call *call);
 bool process_resize (Call *call);
 bool identity_set (Call *call);
+bool identity_set_clock (Call *call);
+bool confine_add_scratch (Call *call);
+bool limits_had_memory (Call *call);
 bool hardware_grow (Call *call);
 bool disks_mount_share (Call *call);
 bool disks_freeze (Call *call);
@@ -50,6 +53,9 @@ int keep_main (void);
 
 /* Collects ended children, and replies for each once its output has been sent. */
 void process_reap (Guest *guest);
+
+/* In a new child that is still root: takes on the limits that @fields ask for. */
+bool confine_self (VmctlBytes fields);
 
 /* In a new child with its descriptors in place: becomes the command that @fields describe. */
 _Noreturn void command_exec (VmctlBytes fields);

@@ -13,8 +13,8 @@
 
 #define MAX_SEED 128
 
-static bool
-set_clock (Call *call)
+bool
+identity_set_clock (Call *call)
 {
   int64_t microseconds = vmctl_fields_number (call->fields, "time");
   struct timespec now = { .tv_sec = microseconds / 1000000,
@@ -71,7 +71,7 @@ identity_set (Call *call)
   errno = EINVAL;
   if (seed == NULL || machine_id == NULL || host_name == NULL)
     return call_fail (call, "can't set the identity");
-  return set_clock (call) && reseed (call, seed) && set_host_name (call, host_name)
+  return identity_set_clock (call) && reseed (call, seed) && set_host_name (call, host_name)
          && (write_text ("/etc/machine-id", "%s\n", machine_id)
              || call_fail (call, "can't set the machine-id"));
 }

@@ -3,6 +3,7 @@
 #include "guest/guest.h"
 #include "guest/sysfs.h"
 
+#include <errno.h>
 #include <glob.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -183,4 +184,20 @@ limits_rescale (void)
   resize_tmpfs ("/dev", MS_NOSUID, 50, memory);
   resize_tmpfs ("/dev/shm", MS_NOSUID | MS_NODEV, 50, memory);
   resize_tmpfs ("/run", MS_NOSUID | MS_NODEV | MS_NOEXEC, 10, memory);
+}
+
+bool
+limits_had_memory (Call *call)
+{
+  FILE *counters = fopen ("/proc/vmstat", "re");
+  char line[128] = "";
+
+  while (counters != NULL && strncmp (line, "oom_kill ", strlen ("oom_kill ")) != 0
+         && fgets (line, sizeof line, counters) != NULL)
+    ;
+  if (counters != NULL)
+    fclose (counters);
+  errno = ENOMEM;
+  return strncmp (line, "oom_kill ", strlen ("oom_kill ")) != 0
+         || strcmp (line, "oom_kill 0\n") == 0 || call_fail (call, "a program was ended");
 }

@@ -18,10 +18,21 @@ static const struct
   const char *op;
   bool (*run) (Call *call);
 } calls[] = {
-  { "exec", process_exec },      { "signal", process_signal },   { "resize", process_resize },
-  { "identity", identity_set },  { "grow", hardware_grow },      { "share", disks_mount_share },
-  { "freeze", disks_freeze },    { "thaw", disks_thaw },         { "power-off", disks_power_off },
-  { "network", network_set_up }, { "connect", network_connect }, { "write", files_write },
+  { "exec", process_exec },
+  { "signal", process_signal },
+  { "resize", process_resize },
+  { "identity", identity_set },
+  { "grow", hardware_grow },
+  { "share", disks_mount_share },
+  { "freeze", disks_freeze },
+  { "thaw", disks_thaw },
+  { "power-off", disks_power_off },
+  { "network", network_set_up },
+  { "connect", network_connect },
+  { "write", files_write },
+  { "clock", identity_set_clock },
+  { "scratch", confine_add_scratch },
+  { "had-memory", limits_had_memory },
 };
 
 bool

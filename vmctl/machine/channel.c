@@ -239,6 +239,8 @@ vmctl_channel_exec (VmctlChannel *channel, const VmctlCommand *command, const in
 
   vmctl_fields_add_number (&fields, "root", command->as_root);
   vmctl_fields_add_number (&fields, "terminal", command->terminal);
+  vmctl_fields_add_number (&fields, "no-sudo", command->no_sudo);
+  vmctl_fields_add_number (&fields, "read-only-system", command->read_only_system);
   vmctl_fields_add_number (&fields, "stderr", fds[STDERR_FILENO] >= 0);
   add_size (&fields, command->rows, command->columns);
   if (command->folder != NULL)

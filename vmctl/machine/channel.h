@@ -19,6 +19,8 @@ typedef struct
   gboolean terminal;
   guint rows;
   guint columns;
+  gboolean no_sudo;
+  gboolean read_only_system;
 } VmctlCommand;
 
 /* Takes @fd. Callbacks come from @context. */

@@ -49,6 +49,12 @@ machine_new (const VmctlVmFiles *files, GMainContext *context, GError **error)
 void
 vmctl_machine_free (VmctlMachine *machine)
 {
+  /* All before any is waited for: one may be stuck in a call that another, which is stopped,
+   * serves. */
+  if (machine->vm != NULL)
+    vmctl_vm_kill (machine->vm);
+  for (guint i = 0; i < machine->helpers->len; i++)
+    vmctl_jail_kill (machine->helpers->pdata[i]);
   g_ptr_array_unref (machine->watches);
   g_clear_pointer (&machine->vm, vmctl_vm_free);
   g_clear_pointer (&machine->channel, vmctl_channel_free);
@@ -146,6 +152,53 @@ vmctl_machine_make_unique (VmctlMachine *machine, const char *host_name, GCancel
   vmctl_fields_add (&fields, "machine-id", machine_id);
   vmctl_fields_add (&fields, "host-name", host_name);
   return call (machine, "identity", &fields, CALL_SECONDS, cancellable, error);
+}
+
+void
+vmctl_machine_set_clock (VmctlMachine *machine)
+{
+  vmctl_autobuffer VmctlBuffer fields = { 0 };
+
+  vmctl_fields_add_number (&fields, "time", g_get_real_time ());
+  vmctl_channel_tell (machine->channel, "clock", &fields);
+}
+
+gboolean
+vmctl_machine_limit_disk (VmctlMachine *machine, gint64 bytes, GCancellable *cancellable,
+                          GError **error)
+{
+  return vmctl_vm_limit_disk (machine->vm, bytes, cancellable, error);
+}
+
+gboolean
+vmctl_machine_add_scratch (VmctlMachine *machine, GCancellable *cancellable, GError **error)
+{
+  return call (machine, "scratch", NULL, CALL_SECONDS, cancellable, error);
+}
+
+/* A failure is how the guest says yes. */
+gboolean
+vmctl_machine_ran_out_of_memory (VmctlMachine *machine)
+{
+  g_autoptr (GError) error = NULL;
+
+  vmctl_channel_call (machine->channel, "had-memory", NULL, vmctl_deadline (STOP_NOTICE_SECONDS),
+                      NULL, &error);
+  return vmctl_error_is (error, FAILED);
+}
+
+JsonObject *
+vmctl_machine_describe (VmctlMachine *machine)
+{
+  JsonObject *facts = json_object_new ();
+  gboolean all_run = TRUE;
+
+  vmctl_vm_describe (machine->vm, facts);
+  for (guint i = 0; i < machine->helpers->len; i++)
+    all_run &= vmctl_jail_describe (machine->helpers->pdata[i], facts);
+  if (all_run)
+    vmctl_gateway_describe (machine->gateway, facts);
+  return facts;
 }
 
 gboolean

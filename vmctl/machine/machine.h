@@ -22,6 +22,24 @@ VmctlChannel *vmctl_machine_get_channel (VmctlMachine *machine);
 /* Gives a restored guest its own clock, entropy, machine-id and host name. */
 gboolean vmctl_machine_make_unique (VmctlMachine *machine, const char *host_name,
                                     GCancellable *cancellable, GError **error);
+/* To the host's, without waiting. */
+void vmctl_machine_set_clock (VmctlMachine *machine);
+
+/* As vmctl_vm_limit_disk(). */
+gboolean vmctl_machine_limit_disk (VmctlMachine *machine, gint64 bytes, GCancellable *cancellable,
+                                   GError **error);
+
+/* Puts /tmp and /var/tmp in memory, for commands that can't write the system's folders. */
+gboolean vmctl_machine_add_scratch (VmctlMachine *machine, GCancellable *cancellable,
+                                    GError **error);
+
+/* Whether the guest says that its kernel has had to end a program. */
+gboolean vmctl_machine_ran_out_of_memory (VmctlMachine *machine);
+
+/* What confines the guest, as the host sees it now: a text for each aspect, under its name. One
+ * that can't be had is left out. */
+JsonObject *vmctl_machine_describe (VmctlMachine *machine);
+
 /* From the @saved_memory and the one CPU that it was saved with. */
 gboolean vmctl_machine_grow (VmctlMachine *machine, gint64 saved_memory, gint64 memory, gint64 cpus,
                              GCancellable *cancellable, GError **error);

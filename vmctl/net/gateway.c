@@ -8,10 +8,11 @@
 #include "base/message.h"
 #include "base/program.h"
 #include "net/network.h"
+#include "net/policy.h"
 
 #include <sys/socket.h>
 
-#define REQUEST_SECONDS 30
+#define REQUEST_SECONDS 15
 #define MAX_BUNDLE (4 << 20)
 
 /* A helper that takes requests, and sends log entries. */
@@ -20,6 +21,7 @@ typedef struct
   VmctlGateway *gateway;
   int socket;
   GSource *watch;
+  guint unanswered;
 } Control;
 
 struct VmctlGateway
@@ -28,6 +30,8 @@ struct VmctlGateway
   GMainContext *context;
   Control outside;
   Control injector;
+  VmctlPolicy *policy; /* What it was told, and */
+  char *reported;      /* what it last said that it holds. */
   char *extra_cas;
   VmctlGatewayLogFunc log;
   gpointer log_data;
@@ -35,14 +39,20 @@ struct VmctlGateway
 
 /* FALSE if the helper is gone. */
 static gboolean
-receive (Control *control, gint64 deadline, gboolean *done, GError **error)
+receive (Control *control, gint64 deadline, GError **error)
 {
   g_autoptr (VmctlMessage) message = vmctl_message_receive (control->socket, deadline, NULL, error);
   VmctlGateway *gateway = control->gateway;
 
   if (message == NULL)
     return FALSE;
-  *done = vmctl_message_is (message, "done");
+  if (vmctl_message_is (message, "done") && control->unanswered > 0)
+    control->unanswered--;
+  if (control == &gateway->outside && vmctl_json_string (message->body, "policy") != NULL)
+    {
+      g_free (gateway->reported);
+      gateway->reported = vmctl_json_dup_bytes (message->body, "policy");
+    }
   if (vmctl_json_string (message->body, "type") != NULL && gateway->log != NULL)
     gateway->log (message->body, gateway->log_data);
   return TRUE;
@@ -51,10 +61,8 @@ receive (Control *control, gint64 deadline, gboolean *done, GError **error)
 static gboolean
 on_message (int fd, GIOCondition condition, gpointer control)
 {
-  gboolean done = FALSE;
-
   /* A request may have taken the message since the context looked. */
-  return receive (control, 0, &done, NULL) || !(condition & G_IO_HUP);
+  return receive (control, 0, NULL) || !(condition & G_IO_HUP);
 }
 
 static gboolean
@@ -80,13 +88,15 @@ ask (Control *control, JsonObject *request, int fd, GError **error)
 {
   gint64 deadline = vmctl_deadline (REQUEST_SECONDS);
   gboolean alive = vmctl_message_send (control->socket, request, &fd, fd >= 0, error);
-  gboolean done = FALSE;
 
-  while (alive && !done && g_get_monotonic_time () < deadline)
-    alive = receive (control, deadline, &done, error);
+  control->unanswered += alive != FALSE;
+  while (alive && control->unanswered > 0 && g_get_monotonic_time () < deadline)
+    alive = receive (control, deadline, error);
   if (!alive)
     g_prefix_error (error, "can't reach the gateway: ");
-  return alive && (done || vmctl_fail (error, TIMED_OUT, "the gateway did not answer in time"));
+  return alive
+         && (control->unanswered == 0
+             || vmctl_fail (error, TIMED_OUT, "the gateway did not answer in time"));
 }
 
 static gboolean
@@ -146,7 +156,8 @@ VmctlGateway *
 vmctl_gateway_start (int card, GPtrArray *jails, GMainContext *context, GError **error)
 {
   VmctlGateway *gateway =
-      g_memdup2 (&(VmctlGateway){ jails, context, .outside.socket = -1, .injector.socket = -1 },
+      g_memdup2 (&(VmctlGateway){ jails, context, .outside.socket = -1, .injector.socket = -1,
+                                  .policy = vmctl_policy_new () },
                  sizeof (VmctlGateway));
   vmctl_autofd int control = -1;
   vmctl_autofd int inner = -1;
@@ -166,6 +177,8 @@ vmctl_gateway_free (VmctlGateway *gateway)
 {
   close_control (&gateway->outside);
   close_control (&gateway->injector);
+  vmctl_policy_free (gateway->policy);
+  g_free (gateway->reported);
   g_free (gateway->extra_cas);
   g_free (gateway);
 }
@@ -200,10 +213,11 @@ vmctl_gateway_apply (VmctlGateway *gateway, JsonObject *network, int capture, GE
   g_autoptr (JsonObject) policy = json_object_new ();
   g_autoptr (JsonObject) secrets = json_object_new ();
 
-  vmctl_json_copy (policy, network, VMCTL_ARGV ("rules", "proxies", "amend"));
+  vmctl_json_copy (policy, network, VMCTL_ARGV ("rules", "proxies", "amend", "quota"));
+  vmctl_policy_apply (gateway->policy, policy);
   json_object_set_array_member (policy, "diverted",
                                 list_destinations (vmctl_json_array (network, "secrets")));
-  vmctl_json_copy (secrets, network, VMCTL_ARGV ("secrets", "certificate"));
+  vmctl_json_copy (secrets, network, VMCTL_ARGV ("secrets", "certificate", "own_only"));
   if (gateway->extra_cas == NULL)
     gateway->extra_cas = vmctl_json_dup_bytes (network, "cas");
   if (gateway->injector.socket < 0 && json_object_has_member (secrets, "certificate")
@@ -214,4 +228,16 @@ vmctl_gateway_apply (VmctlGateway *gateway, JsonObject *network, int capture, GE
   gboolean injected = gateway->injector.socket < 0 || ask (&gateway->injector, secrets, -1, error);
 
   return ask (&gateway->outside, policy, capture, injected ? error : NULL) && injected;
+}
+
+void
+vmctl_gateway_describe (VmctlGateway *gateway, JsonObject *facts)
+{
+  g_autoptr (JsonObject) nothing = json_object_new ();
+  g_autofree char *expected = vmctl_policy_describe (gateway->policy);
+
+  if (ask (&gateway->outside, nothing, -1, NULL))
+    json_object_set_string_member (facts, "the gateway's policy",
+                                   g_strcmp0 (gateway->reported, expected) == 0 ? "as given"
+                                                                                : "another");
 }

@@ -22,8 +22,12 @@ void vmctl_gateway_free (VmctlGateway *gateway);
 
 void vmctl_gateway_set_log (VmctlGateway *gateway, VmctlGatewayLogFunc log, gpointer data);
 
-/* Applies the "rules", "proxies" and "secrets" of @network, which may be NULL; with "amend", an
- * allow lifts the same deny. Unless @capture is -1, frames are written to it from now on. Returns
- * once all that holds, and the log has had every entry so far. */
+/* Applies the "rules", "proxies", "quota" and "secrets" of @network, which may be NULL; with
+ * "amend", an allow lifts the same deny. Unless @capture is -1, frames are written to it from now
+ * on. Returns once all that holds, and the log has had every entry so far. */
 gboolean vmctl_gateway_apply (VmctlGateway *gateway, JsonObject *network, int capture,
                               GError **error);
+
+/* Sets a member of @facts that says whether its policy is the one that it was given, if it answers.
+ */
+void vmctl_gateway_describe (VmctlGateway *gateway, JsonObject *facts);

@@ -147,7 +147,8 @@ vmctl_network_add_rule (JsonObject *network, VmctlStore *store, VmctlLayer *temp
 }
 
 static gboolean
-allow_secret_hosts (JsonObject *network, const char *text, const char *source, GError **error)
+allow_secret_hosts (JsonObject *network, const char *text, const char *source, gboolean own_only,
+                    GError **error)
 {
   g_autoptr (VmctlSecretSpec) spec = vmctl_secret_spec_parse (text, error);
   VmctlRule rule;
@@ -155,7 +156,12 @@ allow_secret_hosts (JsonObject *network, const char *text, const char *source, G
   if (spec == NULL)
     return FALSE;
   for (GStrv host = spec->hosts; *host != NULL && vmctl_rule_parse (*host, &rule, NULL); host++)
-    vmctl_network_add_entry (&(VmctlRuleOrigin){ network, text, source }, &rule, FALSE);
+    {
+      /* Port 80 is not read, and could carry anyone's key. */
+      if (own_only && rule.port == 0 && !g_str_equal (rule.name, VMCTL_HOST_LOOPBACK))
+        rule.port = VMCTL_HTTPS_PORT;
+      vmctl_network_add_entry (&(VmctlRuleOrigin){ network, text, source }, &rule, FALSE);
+    }
   return TRUE;
 }
 
@@ -174,7 +180,8 @@ vmctl_network_add_setting (JsonObject *network, VmctlStore *store, VmctlLayer *t
           vmctl_json_dup_bytes (json_array_get_object_element (entries, i), "source");
 
       if (g_str_equal (key, "secret")
-              ? !allow_secret_hosts (network, text, source, error)
+              ? !allow_secret_hosts (network, text, source,
+                                     vmctl_settings_number (settings, "own-keys-only") != 0, error)
               : !vmctl_network_add_rule (network, store, template, text, g_str_equal (key, "deny"),
                                          source, error))
         {
@@ -196,5 +203,11 @@ vmctl_network_from_settings (VmctlStore *store, VmctlLayer *template, VmctlSetti
        network != NULL && *key != NULL; key++)
     if (!vmctl_network_add_setting (network, store, template, settings, *key, error))
       return NULL;
+  if (network != NULL && !for_build)
+    {
+      json_object_set_int_member (network, "quota", vmctl_settings_number (settings, "net-quota"));
+      json_object_set_boolean_member (network, "own_only",
+                                      vmctl_settings_number (settings, "own-keys-only") != 0);
+    }
   return g_steal_pointer (&network);
 }

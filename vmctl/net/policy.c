@@ -86,6 +86,29 @@ vmctl_policy_lift_denials (VmctlPolicy *policy, JsonArray *entries)
     }
 }
 
+void
+vmctl_policy_apply (VmctlPolicy *policy, JsonObject *network)
+{
+  if (vmctl_json_bool (network, "amend"))
+    vmctl_policy_lift_denials (policy, vmctl_json_array (network, "rules"));
+  vmctl_policy_add (policy, vmctl_json_array (network, "rules"));
+}
+
+char *
+vmctl_policy_describe (const VmctlPolicy *policy)
+{
+  GString *text = g_string_new (NULL);
+
+  for (guint i = 0; i < policy->entries->len; i++)
+    {
+      g_autofree char *rule = vmctl_rule_print (&entry_at (policy, i)->rule);
+
+      g_string_append_printf (text, "%d%d %s\n", entry_at (policy, i)->deny,
+                              entry_at (policy, i)->trusted, rule);
+    }
+  return g_string_free (text, FALSE);
+}
+
 static gboolean
 is_below (const char *name, const char *domain)
 {

@@ -22,8 +22,14 @@ void vmctl_policy_free (VmctlPolicy *policy);
 /* Adds [{"rule", "deny", "trusted", "written", "source"}], which hold no presets. A "trusted" host
  * is one of the user's own mirrors. */
 void vmctl_policy_add (VmctlPolicy *policy, JsonArray *entries);
+/* Adds the "rules" of @network. With "amend", it first lifts the denials that they allow. */
+void vmctl_policy_apply (VmctlPolicy *policy, JsonObject *network);
+
 /* Removes the deny rules that @entries would allow, word for word. */
 void vmctl_policy_lift_denials (VmctlPolicy *policy, JsonArray *entries);
+
+/* A text that changes with any rule. */
+char *vmctl_policy_describe (const VmctlPolicy *policy);
 
 /* A connection to a name or an address. */
 VmctlVerdict vmctl_policy_decide (const VmctlPolicy *policy, const char *host, guint16 port);

@@ -119,7 +119,21 @@ vmctl_credentials_gather (VmctlStore *store, VmctlDefinition *plan, GCancellable
       if (spec == NULL
           || !gather_one (store, plan->settings, spec, credentials, cancellable, error))
         return NULL;
+
+      /* With no key, its hosts would be open to any other. */
+      g_autofree char *without = g_strconcat ("-", *entry, NULL);
+
+      if (vmctl_settings_number (plan->settings, "own-keys-only")
+          && find_credential (credentials, spec->name) == NULL)
+        vmctl_settings_set (plan->settings, "secret", without, "own-keys-only", NULL);
     }
+  if (vmctl_settings_number (plan->settings, "own-keys-only") && *entries != NULL
+      && json_array_get_length (credentials) == 0)
+    return vmctl_fail_null (error, NOT_FOUND,
+                            "%s: this session can use only a key, and %s has none\nSet $%.*s, or "
+                            "store it with `vmctl secret set`.",
+                            vmctl_settings_source (plan->settings, "own-keys-only"), plan->name,
+                            (int) strcspn (*entries, "?@"), *entries);
   return g_steal_pointer (&credentials);
 }
 

@@ -10,7 +10,9 @@
 #include "base/units.h"
 #include "net/network.h"
 #include "project/share.h"
+#include "session/check.h"
 #include "session/launch.h"
+#include "session/scope.h"
 #include "template/bootstrap.h"
 #include "template/template.h"
 #include "vm/accelerator.h"
@@ -96,6 +98,28 @@ check_templates (Visit *visit, GError **error)
 }
 
 static char *
+check_scopes (Visit *visit, GError **error)
+{
+  g_autoptr (GSubprocess) trial =
+      g_subprocess_new (G_SUBPROCESS_FLAGS_STDIN_PIPE, error, "/bin/cat", NULL);
+  const char *pid = trial != NULL ? g_subprocess_get_identifier (trial) : NULL;
+
+  if (trial == NULL)
+    return NULL;
+
+  gboolean entered = vmctl_scope_enter (pid != NULL ? pid : "0", 0, visit->cancellable, error);
+
+  g_subprocess_force_exit (trial);
+  g_subprocess_wait (trial, NULL, NULL);
+  if (entered)
+    return g_strdup ("each session runs in a systemd scope, with limits of memory and tasks");
+  g_prefix_error (error, "the guest is limited, but QEMU and the helpers are not: ");
+  vmctl_error_append (error,
+                      "They are where you log in through systemd, as on a desktop or by ssh.");
+  return NULL;
+}
+
+static char *
 check_keys (Visit *visit, GError **error)
 {
   if (g_tls_backend_supports_tls (g_tls_backend_get_default ())
@@ -141,13 +165,10 @@ static const struct
   char *(*run) (Visit *visit, GError **error);
   const char *on_failure;
 } checks[] = {
-  { "storage", check_storage, "failed" },
-  { "jails", check_jails, "failed" },
-  { "qemu", check_qemu, "failed" },
-  { "sharing", check_sharing, "failed" },
-  { "templates", check_templates, "failed" },
-  { "keys", check_keys, "failed" },
-  { "kvm", check_kvm, "warning" },
+  { "storage", check_storage, "failed" },     { "jails", check_jails, "failed" },
+  { "qemu", check_qemu, "failed" },           { "sharing", check_sharing, "failed" },
+  { "templates", check_templates, "failed" }, { "keys", check_keys, "failed" },
+  { "limits", check_scopes, "warning" },      { "kvm", check_kvm, "warning" },
 };
 
 JsonArray *
@@ -164,14 +185,9 @@ vmctl_doctor (VmctlStore *store, GCancellable *cancellable, GError **error)
     {
       g_autoptr (GError) failure = NULL;
       g_autofree char *found = checks[i].run (&(Visit){ store, scratch, cancellable }, &failure);
-      g_auto (GStrv) lines =
-          g_strsplit (found != NULL ? g_strchomp (found) : failure->message, "\n", 2);
-      JsonObject *result = vmctl_json_new ("check", checks[i].name);
 
-      json_object_set_string_member (result, "status", found != NULL ? "ok" : checks[i].on_failure);
-      vmctl_json_set_bytes (result, "detail", lines[0]);
-      vmctl_json_set_bytes (result, "fix", lines[1]);
-      json_array_add_object_element (results, result);
+      vmctl_finding_add (results, checks[i].name, found != NULL ? "ok" : checks[i].on_failure,
+                         found != NULL ? found : failure->message);
     }
   vmctl_remove_tree (scratch, NULL);
   return g_cancellable_set_error_if_cancelled (cancellable, error) ? NULL

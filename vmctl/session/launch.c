@@ -8,6 +8,7 @@
 #include "base/lock.h"
 #include "base/message.h"
 #include "base/program.h"
+#include "base/units.h"
 #include "keep/kept.h"
 #include "net/network.h"
 #include "net/secret.h"
@@ -15,9 +16,13 @@
 #include "session/credentials.h"
 #include "session/ports.h"
 #include "session/prune.h"
+#include "session/scope.h"
+#include "vm/host.h"
 
 #include <sys/pidfd.h>
 #include <sys/socket.h>
+
+#define MEMORY_FOR_HELPERS (384 * VMCTL_MIB)
 
 /* What a session needs of the host for itself alone. Taken before anything is built, so that a
  * refusal comes at once, and then handed to the supervisor. */
@@ -234,10 +239,12 @@ make_bind (VmctlStore *store, const VmctlImage *image, const VmctlDefinition *pl
   json_object_set_object_member (message, "network", json_object_ref (network));
   vmctl_json_set_bytes (message, "agent", plan->name);
   vmctl_json_set_bytes (message, "project", shared_project (plan->settings));
-  for (const char *const *key = VMCTL_ARGV ("name", "share", "setup"); *key != NULL; key++)
-    vmctl_json_set_bytes (message, *key, vmctl_settings_text (plan->settings, *key));
-  for (const char *const *key = VMCTL_ARGV ("cpus", "memory", "timeout", "detach"); *key != NULL;
+  for (const char *const *key = VMCTL_ARGV ("name", "profile", "share", "setup"); *key != NULL;
        key++)
+    vmctl_json_set_bytes (message, *key, vmctl_settings_text (plan->settings, *key));
+  for (const char *const *key =
+           VMCTL_ARGV ("cpus", "memory", "timeout", "disk", "sudo", "read-only-system", "detach");
+       *key != NULL; key++)
     json_object_set_int_member (message, *key, vmctl_settings_number (plan->settings, *key));
   for (const char *const *key = VMCTL_ARGV ("command", "env"); *key != NULL; key++)
     {
@@ -259,6 +266,14 @@ start_from (VmctlStore *store, const VmctlImage *image, const VmctlDefinition *p
   if (link == NULL)
     return NULL;
 
+  /* Before it starts anything. Where it can't be had, `vmctl doctor` says so. */
+  const char *pid = g_subprocess_get_identifier (link->child);
+
+  json_object_set_boolean_member (
+      bind, "scope",
+      pid != NULL
+          && vmctl_scope_enter (pid, vmctl_settings_number (plan->settings, "memory"), cancellable,
+                                NULL));
   /* A supervisor that is already gone has left its reason to be read. */
   if (send_prepare (link, store, image, NULL) && send_claims (link, claims, NULL)
       && vmctl_link_open (link, bind,
@@ -273,6 +288,23 @@ start_from (VmctlStore *store, const VmctlImage *image, const VmctlDefinition *p
   vmctl_close (&link->socket);
   vmctl_link_await_exit (link);
   return NULL;
+}
+
+/* A guest takes memory only as it uses it, so half of what it may have is asked for. */
+static gboolean
+check_memory (VmctlSettings *settings, GError **error)
+{
+  gint64 needed = vmctl_settings_number (settings, "memory") / 2 + MEMORY_FOR_HELPERS;
+  gint64 available = vmctl_host_available_memory ();
+  g_autofree char *need = vmctl_format_size (needed);
+  g_autofree char *have = vmctl_format_size (available);
+
+  return available >= needed
+         || vmctl_fail (
+             error, NO_SPACE,
+             "not enough memory for a guest with %s: it needs %s to be available, and the host has "
+             "%s\nAsk for less with --memory, or end a session that `vmctl session ls` lists.",
+             vmctl_settings_text (settings, "memory"), need, have);
 }
 
 /* What can be pruned must not stand in the way of a build or a start. */
@@ -294,7 +326,8 @@ vmctl_launch (VmctlStore *store, const VmctlRequest *request, GCancellable *canc
 
   if (plan == NULL
       || (claims.credentials = vmctl_credentials_gather (store, plan, cancellable, error)) == NULL
-      || !claim (store, plan->settings, &claims, error) || !make_room (store, plan, error))
+      || !claim (store, plan->settings, &claims, error) || !check_memory (plan->settings, error)
+      || !make_room (store, plan, error))
     return NULL;
   warn_if_self_is_shared (store, shared_project (plan->settings));
   offer_sign_in (store, plan, &claims);

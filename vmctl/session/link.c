@@ -3,15 +3,19 @@
 
 #include "base/error.h"
 #include "base/fd.h"
+#include "base/files.h"
 #include "base/json.h"
 #include "base/lock.h"
 #include "base/message.h"
 #include "session/record.h"
 
+#include <signal.h>
 #include <sys/pidfd.h>
 #include <sys/socket.h>
 
 #define EXIT_SECONDS 60
+/* More than all the waits of an end together. */
+#define STOP_SECONDS 180
 
 VmctlLink *
 vmctl_link_new (int socket)
@@ -219,17 +223,23 @@ vmctl_link_stop_session (VmctlStore *store, JsonObject *record, GCancellable *ca
 {
   g_autoptr (VmctlLink) link = vmctl_link_connect (store, record, NULL);
   g_autofree char *dir = vmctl_session_dir (store, vmctl_json_string (record, "id"));
-  int status = 0;
+  g_autofree char *path = vmctl_path (dir, VMCTL_LOCK_NAME);
 
   if (link != NULL)
     {
+      /* It may have been suspended, or be stuck. */
+      pidfd_send_signal (link->supervisor, SIGCONT, NULL, 0);
       vmctl_link_stop (link);
-      vmctl_link_wait (link, &status, cancellable, NULL);
+      if (!vmctl_wait_readable (link->supervisor,
+                                vmctl_deadline (link->supervisor >= 0 ? STOP_SECONDS : 0),
+                                cancellable, NULL)
+          && !g_cancellable_is_cancelled (cancellable))
+        pidfd_send_signal (link->supervisor, SIGKILL, NULL, 0);
     }
 
   /* It may have been ending already, and past answering. */
-  vmctl_autofd int lock =
-      vmctl_lock_dir (dir, VMCTL_LOCK_SHARED | VMCTL_LOCK_WAIT, cancellable, error);
+  vmctl_autofd int lock = vmctl_lock_patiently (path, VMCTL_LOCK_SHARED, &store->progress,
+                                                "ending the session", cancellable, error);
 
   return lock >= 0;
 }

@@ -2,7 +2,8 @@
  *
  * To a new supervisor the client sends "prepare", any "publish" and "capture", and "bind"; to a
  * running one, "exec" or "attach". It gets "started", may then send "signal", "resize" and "stop",
- * and at last gets "exit". "amend", "publish", "unpublish" and "sync" get "started" when done. */
+ * and at last gets "exit". "amend", "publish", "unpublish", "check" and "sync" get "started" when
+ * done. */
 #pragma once
 
 #include "base/store.h"

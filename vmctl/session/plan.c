@@ -3,6 +3,8 @@
 
 #include "agent/defaults.h"
 #include "base/error.h"
+#include "base/files.h"
+#include "base/program.h"
 #include "base/units.h"
 #include "project/folder.h"
 #include "template/recipe.h"
@@ -30,6 +32,32 @@ apply_options (VmctlSettings *settings, GPtrArray *options, GError **error)
         return FALSE;
     }
   return TRUE;
+}
+
+/* Between the agent and the flags. It is about a session, and so can't change what is built. */
+static gboolean
+apply_profile (VmctlStore *store, VmctlSettings *settings, GPtrArray *options, GError **error)
+{
+  const char *name = vmctl_settings_text (settings, "profile");
+
+  for (guint i = 0; i + 1 < options->len; i += 2)
+    if (g_str_equal (options->pdata[i], "profile"))
+      name = options->pdata[i + 1];
+
+  g_autofree char *path = vmctl_store_find_file (store, "profile", name, error);
+  g_autofree char *text = path != NULL ? vmctl_read_text (path, error) : NULL;
+  g_autoptr (VmctlSettings) own = vmctl_definition_new_settings ();
+
+  if (text == NULL || !vmctl_settings_load (own, text, path, error))
+    return FALSE;
+  for (const char *const *key =
+           VMCTL_ARGV ("template", "cloud-init", "build-allow", "env-file", "profile");
+       *key != NULL; key++)
+    if (vmctl_settings_text (own, *key) != NULL)
+      return vmctl_fail (error, INVALID_DATA,
+                         "%s: a profile can't set '%s'\nMove it to an agent's definition.",
+                         vmctl_settings_source (own, *key), *key);
+  return vmctl_settings_load (settings, text, path, error);
 }
 
 static gboolean
@@ -156,7 +184,8 @@ vmctl_plan_settings (VmctlStore *store, const VmctlRequest *request, GError **er
   g_autoptr (VmctlDefinition) plan =
       vmctl_definition_load (store, request->agent != NULL ? request->agent : DEFAULT_AGENT, error);
 
-  if (plan == NULL || !apply_options (plan->settings, request->options, error)
+  if (plan == NULL || !apply_profile (store, plan->settings, request->options, error)
+      || !apply_options (plan->settings, request->options, error)
       || !vmctl_definition_check_network (plan, store, error))
     return NULL;
   return g_steal_pointer (&plan);

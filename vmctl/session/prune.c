@@ -19,7 +19,7 @@ vmctl_prune_choose (VmctlKept *sessions, guint count, gint64 max_age, gint64 max
   for (VmctlKept *session = sessions; session < sessions + count; session++)
     {
       session->expired = FALSE;
-      if (session->running)
+      if (session->held)
         continue;
       total += session->size;
       session->expired = session->age >= max_age || (total > max_size && !is_newest);
@@ -46,9 +46,7 @@ add_roots (const char *dir, const char *suffix, const char *record_name, GPtrArr
           g_propagate_error (error, g_steal_pointer (&failure));
           return FALSE;
         }
-      if (vmctl_json_string (record, "layer") != NULL)
-        g_ptr_array_add (ids, vmctl_json_dup_bytes (record, "layer"));
-      vmctl_agent_list_snapshots (record, ids);
+      vmctl_agent_list_layers (record, ids);
     }
   return TRUE;
 }
@@ -90,8 +88,26 @@ remove_unfinished (VmctlStore *store)
     }
 }
 
+const char *
+vmctl_prune_find_objection (VmctlStore *store, JsonObject *record)
+{
+  return vmctl_json_bool (record, "pinned") ? "is pinned" : NULL;
+}
+
+const char **
+vmctl_prune_find_holds (VmctlStore *store, GPtrArray *records)
+{
+  const char **reasons = g_new0 (const char *, records->len + 1);
+
+  for (guint i = 0; i < records->len; i++)
+    reasons[i] = vmctl_session_is_running (records->pdata[i])
+                     ? "is running"
+                     : vmctl_prune_find_objection (store, records->pdata[i]);
+  return reasons;
+}
+
 static VmctlKept
-weigh (VmctlStore *store, JsonObject *record)
+weigh (VmctlStore *store, JsonObject *record, gboolean held)
 {
   g_autofree char *dir = vmctl_session_dir (store, vmctl_json_string (record, "id"));
   const char *last_seen =
@@ -100,9 +116,7 @@ weigh (VmctlStore *store, JsonObject *record)
       last_seen != NULL ? g_date_time_new_from_iso8601 (last_seen, NULL) : NULL;
   gint64 age = time != NULL ? g_get_real_time () / G_USEC_PER_SEC - g_date_time_to_unix (time) : 0;
 
-  return (VmctlKept){ .age = MAX (age, 0),
-                      .size = vmctl_dir_usage (dir),
-                      .running = vmctl_session_is_running (record) };
+  return (VmctlKept){ .age = MAX (age, 0), .size = vmctl_dir_usage (dir), .held = held };
 }
 
 JsonObject *
@@ -110,13 +124,15 @@ vmctl_prune (VmctlStore *store, gint64 max_age, gint64 max_size, gboolean dry_ru
 {
   g_autoptr (GPtrArray) records = vmctl_session_list (store);
   g_autofree VmctlKept *kept = g_new (VmctlKept, records->len + 1);
+  g_autofree const char **holds = vmctl_prune_find_holds (store, records);
   g_autoptr (JsonObject) result = json_object_new ();
   JsonArray *removed = json_array_new ();
   gint64 freed = 0;
+  gint64 held = 0;
 
   json_object_set_array_member (result, "sessions", removed);
   for (guint i = 0; i < records->len; i++)
-    kept[i] = weigh (store, records->pdata[i]);
+    kept[i] = weigh (store, records->pdata[i], holds[i] != NULL);
   vmctl_prune_choose (kept, records->len, max_age, max_size);
 
   for (guint i = 0; i < records->len; i++)
@@ -124,6 +140,8 @@ vmctl_prune (VmctlStore *store, gint64 max_age, gint64 max_size, gboolean dry_ru
       const char *id = vmctl_json_string (records->pdata[i], "id");
       g_autoptr (GError) failure = NULL;
 
+      held +=
+          kept[i].held && kept[i].age >= max_age && !vmctl_session_is_running (records->pdata[i]);
       if (kept[i].expired && (dry_run || vmctl_session_remove (store, id, &failure)))
         {
           json_array_add_string_element (removed, id);
@@ -144,6 +162,7 @@ vmctl_prune (VmctlStore *store, gint64 max_age, gint64 max_size, gboolean dry_ru
         return NULL;
     }
   json_object_set_int_member (result, "freed", freed);
+  json_object_set_int_member (result, "held", held);
   return g_steal_pointer (&result);
 }
 

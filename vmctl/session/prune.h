@@ -11,7 +11,7 @@ typedef struct
 {
   gint64 age;
   gint64 size;
-  gboolean running;
+  gboolean held;    /* It stays, whatever the limits. */
   gboolean expired; /* The verdict. */
 } VmctlKept;
 
@@ -19,7 +19,15 @@ typedef struct
  * removed for its size alone, unless @max_size is 0. */
 void vmctl_prune_choose (VmctlKept *sessions, guint count, gint64 max_age, gint64 max_size);
 
-/* Gives {"sessions": [ID], "freed": BYTES}. */
+/* Why removing a session would lose something that the user wants, or NULL. Like the reasons below,
+ * it follows the session's name in a sentence. */
+const char *vmctl_prune_find_objection (VmctlStore *store, JsonObject *record);
+
+/* For each of @records, newest first, why pruning never removes it, or NULL. Free it with g_free().
+ */
+const char **vmctl_prune_find_holds (VmctlStore *store, GPtrArray *records);
+
+/* Gives {"sessions": [ID], "freed": BYTES, "held": how many ended ones stay beyond the limits}. */
 JsonObject *vmctl_prune (VmctlStore *store, gint64 max_age, gint64 max_size, gboolean dry_run,
                          GError **error);
 /* With the default limits, and silent about failures: these show when the user prunes. */

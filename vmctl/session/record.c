@@ -10,6 +10,8 @@
 #include "base/program.h"
 #include "base/text.h"
 
+/* A file of its own, since the record is the supervisor's, and is sealed. */
+#define PIN_FILE "pinned"
 #define LIST_ADVICE "`vmctl session ls` lists them."
 
 char *
@@ -33,6 +35,9 @@ vmctl_session_load (VmctlStore *store, const char *id, GError **error)
   const char *reason = vmctl_json_string (record, "reason");
   const char *state = reason == NULL || g_str_equal (reason, "crash") ? "crashed" : "ended";
 
+  g_autofree char *pin = vmctl_path (dir, PIN_FILE);
+
+  json_object_set_boolean_member (record, "pinned", g_file_test (pin, G_FILE_TEST_EXISTS));
   json_object_set_string_member (record, "id", id);
   json_object_set_string_member (record, "state", alive && reason == NULL ? "running" : state);
   return record;
@@ -154,10 +159,11 @@ add_file (JsonObject *files, const char *key, const char *dir, const char *name)
 JsonObject *
 vmctl_session_describe (VmctlStore *store, JsonObject *record)
 {
-  static const char *const shown[] = { "id",          "name",   "agent",   "project", "state",
-                                       "exit_code",   "reason", "command", "started", "ended",
-                                       "accelerator", "cpus",   "memory",  "share",   "generation",
-                                       "disk_clean",  "digest" };
+  static const char *const shown[] = { "id",      "name",      "agent",       "project",
+                                       "state",   "exit_code", "reason",      "command",
+                                       "started", "ended",     "accelerator", "cpus",
+                                       "memory",  "share",     "generation",  "profile",
+                                       "scope",   "pinned",    "disk_clean",  "digest" };
   JsonObject *object = json_object_new ();
   JsonObject *files = json_object_new ();
   g_autofree char *dir = vmctl_session_dir (store, vmctl_json_string (record, "id"));
@@ -191,4 +197,13 @@ vmctl_session_remove (VmctlStore *store, const char *id, GError **error)
   vmctl_autofd int lock = vmctl_lock_dir (dir, 0, NULL, error);
 
   return lock >= 0 && vmctl_remove_locked_dir (dir, VMCTL_SESSION_RECORD, error);
+}
+
+gboolean
+vmctl_session_pin (VmctlStore *store, const char *id, gboolean pinned, GError **error)
+{
+  g_autofree char *dir = vmctl_session_dir (store, id);
+  g_autofree char *path = vmctl_path (dir, PIN_FILE);
+
+  return pinned ? vmctl_write_file (path, "", 0, error) : vmctl_remove_file (path, error);
 }

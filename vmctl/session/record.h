@@ -28,3 +28,5 @@ JsonObject *vmctl_session_describe (VmctlStore *store, JsonObject *record);
 
 /* Fails with BUSY while it runs. Touches nothing outside the session's folder. */
 gboolean vmctl_session_remove (VmctlStore *store, const char *id, GError **error);
+
+gboolean vmctl_session_pin (VmctlStore *store, const char *id, gboolean pinned, GError **error);

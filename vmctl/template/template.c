@@ -5,6 +5,7 @@
 #include "base/fd.h"
 #include "base/files.h"
 #include "base/json.h"
+#include "base/layer-digests.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "template/bootstrap.h"
@@ -37,7 +38,8 @@ static gboolean
 is_current (VmctlLayer *layer, const VmctlRecipe *recipe)
 {
   return layer != NULL
-         && g_strcmp0 (vmctl_json_string (layer->facts, "recipe_digest"), recipe->digest) == 0;
+         && g_strcmp0 (vmctl_json_string (layer->facts, "recipe_digest"), recipe->digest) == 0
+         && vmctl_layer_verify (layer, FALSE, NULL);
 }
 
 static VmctlLayer *
@@ -97,7 +99,11 @@ ensure (VmctlStore *store, const char *name, const VmctlRecipe *recipe, gboolean
   if (!refresh && is_current (layer, recipe))
     return g_steal_pointer (&layer);
   if (!refresh && layer != NULL)
-    vmctl_notice (&store->progress, "the recipe of template '%s' has changed; rebuilding it", name);
+    vmctl_notice (&store->progress,
+                  vmctl_layer_verify (layer, FALSE, NULL)
+                      ? "the recipe of template '%s' has changed; rebuilding it"
+                      : "template '%s' is damaged; rebuilding it",
+                  name);
   return build (store, name, recipe, cancellable, error);
 }
 

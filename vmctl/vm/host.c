@@ -26,6 +26,23 @@ vmctl_host_memory (void)
   return (gint64) (system.totalram * system.mem_unit);
 }
 
+static gint64
+read_amount (const char *text, const char *label)
+{
+  const char *line = strstr (text, label);
+
+  return line != NULL ? g_ascii_strtoll (line + strlen (label), NULL, 10) * 1024 : 0;
+}
+
+gint64
+vmctl_host_available_memory (void)
+{
+  g_autofree char *text = vmctl_read_text ("/proc/meminfo", NULL);
+
+  return text != NULL ? read_amount (text, "MemAvailable:") + read_amount (text, "SwapFree:")
+                      : G_MAXINT64;
+}
+
 gint64
 vmctl_host_max_guest_memory (void)
 {

@@ -6,6 +6,9 @@
 #define VMCTL_QEMU "/usr/bin/qemu-system-x86_64"
 
 gint64 vmctl_host_memory (void);
+
+/* With free swap. */
+gint64 vmctl_host_available_memory (void);
 /* Room to grow, which is fixed when a snapshot is saved. */
 gint64 vmctl_host_max_guest_memory (void);
 gint64 vmctl_host_max_guest_cpus (void);

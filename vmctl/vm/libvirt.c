@@ -9,6 +9,7 @@
 #include <libvirt/libvirt.h>
 #include <libvirt/virterror.h>
 #include <sys/eventfd.h>
+#include <sys/resource.h>
 
 #define CAPABILITIES_CACHE VMCTL_VM_LIBVIRT_ROOT "/cache/qemu/capabilities"
 
@@ -155,4 +156,41 @@ gboolean
 vmctl_libvirt_save (VmctlLibvirt *libvirt, GError **error)
 {
   return check (virDomainSave (libvirt->domain, VMCTL_VM_MEMORY) == 0, "save the VM", error);
+}
+
+char *
+vmctl_libvirt_describe_devices (VmctlLibvirt *libvirt, GError **error)
+{
+  g_autofree char *xml = virDomainGetXMLDesc (libvirt->domain, 0);
+  g_autoptr (GRegex) regex =
+      g_regex_new ("<alias name='[^']*'|<source [^>]*|<vcpu [^>]*", 0, 0, NULL);
+  g_autoptr (GMatchInfo) match = NULL;
+
+  if (!check (xml != NULL, "describe the VM", error))
+    return NULL;
+
+  /* The rest changes by itself, such as whether the guest has a port open. */
+  GString *devices = g_string_new (NULL);
+
+  for (g_regex_match (regex, xml, 0, &match); g_match_info_matches (match);
+       g_match_info_next (match, NULL))
+    {
+      g_autofree char *device = g_match_info_fetch (match, 0);
+
+      g_string_append (devices, device);
+    }
+  return g_string_free (devices, FALSE);
+}
+
+/* A write beyond it then fails, and the guest gets an I/O error. */
+gboolean
+vmctl_libvirt_limit_files (gint64 bytes, GError **error)
+{
+  g_autofree char *pid = vmctl_read_text (VMCTL_VM_LIBVIRT_ROOT "/run/qemu/vmctl.pid", error);
+
+  return pid != NULL
+         && (prlimit ((pid_t) g_ascii_strtoll (pid, NULL, 10), RLIMIT_FSIZE,
+                      &(struct rlimit){ (rlim_t) bytes, (rlim_t) bytes }, NULL)
+                 == 0
+             || vmctl_fail_errno (error, "can't limit the disk"));
 }

@@ -19,3 +19,7 @@ gboolean vmctl_libvirt_set_cpus (VmctlLibvirt *libvirt, guint cpus, GError **err
 gboolean vmctl_libvirt_pause (VmctlLibvirt *libvirt, GError **error);
 /* Also ends the domain. */
 gboolean vmctl_libvirt_save (VmctlLibvirt *libvirt, GError **error);
+
+/* A text that changes when a device comes, goes or is led elsewhere. */
+char *vmctl_libvirt_describe_devices (VmctlLibvirt *libvirt, GError **error);
+gboolean vmctl_libvirt_limit_files (gint64 bytes, GError **error);

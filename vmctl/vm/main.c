@@ -59,13 +59,26 @@ perform (VmctlLibvirt *libvirt, const VmctlMessage *request, JsonObject *reply, 
       add_console (reply);
       return TRUE;
     }
-  if (!vmctl_message_is (request, "probe"))
+  if (vmctl_message_is (request, "limit"))
+    return vmctl_libvirt_limit_files (vmctl_json_int (request->body, "bytes"), error);
+  if (!vmctl_message_is (request, "probe") && !vmctl_message_is (request, "devices"))
     return vmctl_fail (error, NOT_SUPPORTED, "unknown request");
 
-  g_autofree char *version = vmctl_libvirt_probe (libvirt, error);
+  g_autofree char *text =
+      (vmctl_message_is (request, "probe") ? vmctl_libvirt_probe
+                                           : vmctl_libvirt_describe_devices) (libvirt, error);
 
-  vmctl_json_set_bytes (reply, "text", version);
-  return version != NULL;
+  vmctl_json_set_bytes (reply, "text", text);
+  return text != NULL;
+}
+
+/* If the host runs out of memory, the kernel should end a VM before any of the user's programs. */
+static void
+offer_to_go_first (void)
+{
+  vmctl_autofd int fd = open ("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
+
+  vmctl_write_all (fd, "1000", strlen ("1000"));
 }
 
 static gboolean
@@ -88,6 +101,8 @@ serve_one (VmctlLibvirt *libvirt)
 int
 main (void)
 {
+  offer_to_go_first ();
+
   g_autoptr (GError) error = NULL;
   VmctlLibvirt *libvirt =
       listen_for_qemu (&error) ? vmctl_libvirt_open (VMCTL_VM_STOPPED_FD, &error) : NULL;

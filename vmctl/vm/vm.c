@@ -23,7 +23,7 @@ struct VmctlVm
   int control;
   int stopped;
   int sockets[VMCTL_VM_SOCKETS];
-  gboolean out_of_step; /* A request was given up, so the next reply would be its. */
+  guint unanswered; /* Requests that were given up, whose replies are still to come. */
 };
 
 static void
@@ -128,17 +128,31 @@ vmctl_vm_free (VmctlVm *vm)
   g_free (vm);
 }
 
+static VmctlMessage *
+await_reply (VmctlVm *vm, gint64 deadline, GCancellable *cancellable, GError **error)
+{
+  for (vm->unanswered++; vmctl_wait_readable (vm->control, deadline, cancellable, error);)
+    {
+      gboolean is_ours = --vm->unanswered == 0;
+      g_autoptr (VmctlMessage) reply =
+          vmctl_message_receive (vm->control, 0, NULL, is_ours ? error : NULL);
+
+      if (is_ours)
+        return g_steal_pointer (&reply);
+    }
+  return NULL;
+}
+
 /* Gives the reply's text, which is empty for most requests. */
 static char *
 ask (VmctlVm *vm, JsonObject *request, gint64 seconds, GCancellable *cancellable, GError **error)
 {
   g_autoptr (GError) failure = NULL;
-  g_autoptr (VmctlMessage) reply = NULL;
+  g_autoptr (VmctlMessage) reply =
+      vmctl_message_send (vm->control, request, NULL, 0, &failure)
+          ? await_reply (vm, vmctl_deadline (seconds), cancellable, &failure)
+          : NULL;
 
-  if (vm->out_of_step)
-    return vmctl_fail_null (error, BUSY, "libvirt is still busy");
-  if (vmctl_message_send (vm->control, request, NULL, 0, &failure))
-    reply = vmctl_message_receive (vm->control, vmctl_deadline (seconds), cancellable, &failure);
   if (reply != NULL)
     {
       char *text = vmctl_json_dup_bytes (reply->body, "text");
@@ -149,10 +163,7 @@ ask (VmctlVm *vm, JsonObject *request, gint64 seconds, GCancellable *cancellable
   if (vmctl_error_is (failure, CONNECTION_CLOSED))
     vmctl_jail_fail (vm->jail, error);
   else
-    {
-      vm->out_of_step = !vmctl_error_is (failure, FAILED);
-      g_propagate_error (error, g_steal_pointer (&failure));
-    }
+    g_propagate_error (error, g_steal_pointer (&failure));
   vmctl_error_append (error, "Run `vmctl doctor` to check this host.");
   return NULL;
 }
@@ -216,16 +227,47 @@ vmctl_vm_save (VmctlVm *vm, GCancellable *cancellable, GError **error)
   return order (vm, "save", NULL, cancellable, error);
 }
 
-gboolean
-vmctl_vm_set_cpus (VmctlVm *vm, gint64 cpus, GCancellable *cancellable, GError **error)
+static gboolean
+set_number (VmctlVm *vm, const char *op, const char *key, gint64 number, GCancellable *cancellable,
+            GError **error)
 {
-  g_autoptr (JsonObject) request = vmctl_json_new ("op", "cpus");
+  g_autoptr (JsonObject) request = vmctl_json_new ("op", op);
 
-  json_object_set_int_member (request, "cpus", cpus);
+  json_object_set_int_member (request, key, number);
 
   g_autofree char *reply = ask (vm, request, REQUEST_SECONDS, cancellable, error);
 
   return reply != NULL;
+}
+
+gboolean
+vmctl_vm_set_cpus (VmctlVm *vm, gint64 cpus, GCancellable *cancellable, GError **error)
+{
+  return set_number (vm, "cpus", "cpus", cpus, cancellable, error);
+}
+
+gboolean
+vmctl_vm_limit_disk (VmctlVm *vm, gint64 bytes, GCancellable *cancellable, GError **error)
+{
+  return set_number (vm, "limit", "bytes", bytes, cancellable, error);
+}
+
+void
+vmctl_vm_describe (VmctlVm *vm, JsonObject *facts)
+{
+  g_autoptr (JsonObject) request = vmctl_json_new ("op", "devices");
+  g_autofree char *devices = vmctl_jail_describe (vm->jail, facts)
+                                 ? ask (vm, request, QUICK_REQUEST_SECONDS, NULL, NULL)
+                                 : NULL;
+
+  if (devices != NULL)
+    vmctl_json_set_bytes (facts, "the VM's devices", devices);
+}
+
+void
+vmctl_vm_kill (VmctlVm *vm)
+{
+  vmctl_jail_kill (vm->jail);
 }
 
 gboolean

@@ -33,6 +33,16 @@ gboolean vmctl_vm_boot (VmctlVm *vm, gint64 memory, gint64 cpus, const char *ker
 gboolean vmctl_vm_restore (VmctlVm *vm, GCancellable *cancellable, GError **error);
 gboolean vmctl_vm_attach (VmctlVm *vm, const char *xml, GCancellable *cancellable, GError **error);
 gboolean vmctl_vm_set_cpus (VmctlVm *vm, gint64 cpus, GCancellable *cancellable, GError **error);
+/* Caps the size of its disk's file. Memory is made of files too, so none can be added afterwards.
+ */
+gboolean vmctl_vm_limit_disk (VmctlVm *vm, gint64 bytes, GCancellable *cancellable, GError **error);
+
+/* As vmctl_jail_describe(), and its devices if libvirt answers. */
+void vmctl_vm_describe (VmctlVm *vm, JsonObject *facts);
+
+/* As vmctl_jail_kill(). */
+void vmctl_vm_kill (VmctlVm *vm);
+
 /* After this, killing the VM loses nothing that the guest had written. */
 gboolean vmctl_vm_pause (VmctlVm *vm, GError **error);
 gboolean vmctl_vm_save (VmctlVm *vm, GCancellable *cancellable, GError **error);

@@ -69,9 +69,14 @@ VMCTL_PUBLIC JsonNode *vmctl_client_show_session (VmctlClient *client, const cha
 /* Gives the session as it has ended. One that had ended already is no error. */
 VMCTL_PUBLIC JsonNode *vmctl_client_stop_session (VmctlClient *client, const char *session,
                                                   GCancellable *cancellable, GError **error);
-/* Fails with G_IO_ERROR_BUSY while it runs. */
+/* Fails with G_IO_ERROR_BUSY while it runs and, without @force, if it is pinned or has changes that
+ * were never applied. */
 VMCTL_PUBLIC gboolean vmctl_client_remove_session (VmctlClient *client, const char *session,
-                                                   GError **error);
+                                                   gboolean force, GError **error);
+
+/* A pinned session is never pruned. */
+VMCTL_PUBLIC JsonNode *vmctl_client_pin_session (VmctlClient *client, const char *session,
+                                                 gboolean pinned, GError **error);
 
 VMCTL_PUBLIC JsonNode *vmctl_client_list_templates (VmctlClient *client, GError **error);
 VMCTL_PUBLIC JsonNode *vmctl_client_show_template (VmctlClient *client, const char *name,
@@ -117,6 +122,13 @@ VMCTL_PUBLIC gboolean vmctl_client_remove_secret (VmctlClient *client, const cha
 /* A check that doesn't hold is part of the result, and no error. */
 VMCTL_PUBLIC JsonNode *vmctl_client_doctor (VmctlClient *client, GCancellable *cancellable,
                                             GError **error);
+/* The same, for the images and sessions of @agent; with NULL, of all. */
+VMCTL_PUBLIC JsonNode *vmctl_client_check (VmctlClient *client, const char *agent,
+                                           GCancellable *cancellable, GError **error);
+
+/* What takes space, and why it stays. */
+VMCTL_PUBLIC JsonNode *vmctl_client_get_usage (VmctlClient *client, GError **error);
+
 /* The limits are written as on the command line; NULL takes the default. */
 VMCTL_PUBLIC JsonNode *vmctl_client_prune (VmctlClient *client, const char *older_than,
                                            const char *max_size, gboolean dry_run, GError **error);

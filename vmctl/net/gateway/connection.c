@@ -150,18 +150,18 @@ fill (Flow *flow, int from, Inspector *inspector, GError **error)
 
 /* If the receiver has gone, so that the sender finds out, nothing more is taken from @from. */
 static void
-drain (Flow *flow, int from, int to)
+drain (Outside *outside, Flow *flow, int from, int to)
 {
   if (to < 0 || flow->closed)
     return;
 
-  ssize_t count = flow->pending->len > 0 ? send (to, flow->pending->data, flow->pending->len,
-                                                 MSG_DONTWAIT | MSG_NOSIGNAL)
-                                         : 0;
+  gsize size = MIN (flow->pending->len, outside->quota - outside->spent);
+  ssize_t count = size > 0 ? send (to, flow->pending->data, size, MSG_DONTWAIT | MSG_NOSIGNAL) : 0;
 
   if (count > 0)
     {
       flow->bytes += (guint64) count;
+      outside_spend (outside, (guint64) count);
       g_byte_array_remove_range (flow->pending, 0, (guint) count);
     }
   else if (count < 0 && errno != EAGAIN && errno != EINTR)
@@ -191,9 +191,9 @@ relay (Connection *connection)
     }
   if (!connection->dialled && connection->up.pending->len > 0)
     dial (connection);
-  drain (&connection->up, connection->guest, connection->server);
+  drain (connection->outside, &connection->up, connection->guest, connection->server);
   fill (&connection->down, connection->guest >= 0 ? connection->server : -1, NULL, NULL);
-  drain (&connection->down, connection->server, connection->guest);
+  drain (connection->outside, &connection->down, connection->server, connection->guest);
 
   if ((connection->up.closed && connection->down.closed)
       || (connection->up.ended && !connection->dialled))
@@ -345,10 +345,12 @@ vet_host (Connection *connection, const char *reason)
       verdict.rule == NULL ? vmctl_policy_suggest (connection->host, connection->port) : NULL;
 
   account (NULL, connection, NULL);
-  set_rule (connection, verdict.rule);
-  if (!verdict.allowed)
-    end (connection, FALSE, reason, fix);
-  return verdict.allowed;
+  gboolean is_spent = verdict.allowed && connection->outside->spent == connection->outside->quota;
+
+  set_rule (connection, is_spent ? NULL : verdict.rule);
+  if (!verdict.allowed || is_spent)
+    end (connection, FALSE, is_spent ? "the network quota is used up" : reason, fix);
+  return verdict.allowed && !is_spent;
 }
 
 void

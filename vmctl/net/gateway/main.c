@@ -51,6 +51,28 @@ outside_answer (Outside *outside, guint32 id, gboolean allowed, const VmctlAddre
   on_uplink_writable (outside->uplink, G_IO_OUT, outside);
 }
 
+static gboolean
+on_quota_spent (gpointer data)
+{
+  Outside *outside = data;
+  g_autoptr (JsonObject) entry = vmctl_json_new ("type", "limit");
+
+  json_object_set_string_member (entry, "limit", "net-quota");
+  json_object_set_int_member (entry, "value", (gint64) outside->quota);
+  send_to_machine (entry, outside);
+  connections_review (outside);
+  return G_SOURCE_REMOVE;
+}
+
+void
+outside_spend (Outside *outside, guint64 bytes)
+{
+  outside->spent += bytes;
+  /* Not from here, in the middle of one of the connections that it cuts. */
+  if (outside->spent == outside->quota)
+    g_idle_add_full (G_PRIORITY_HIGH, on_quota_spent, outside, NULL);
+}
+
 static void
 note_dropped (Outside *outside, const VmctlUplinkRecord *record)
 {
@@ -106,9 +128,9 @@ on_request (int fd, GIOCondition condition, gpointer data)
     exit (0);
   if (vmctl_json_object (request->body, "proxies") != NULL)
     dialer_set_proxies (outside->dialer, vmctl_json_object (request->body, "proxies"));
-  if (vmctl_json_bool (request->body, "amend"))
-    vmctl_policy_lift_denials (outside->policy, vmctl_json_array (request->body, "rules"));
-  vmctl_policy_add (outside->policy, vmctl_json_array (request->body, "rules"));
+  if (vmctl_json_int (request->body, "quota") > 0)
+    outside->quota = (guint64) vmctl_json_int (request->body, "quota");
+  vmctl_policy_apply (outside->policy, request->body);
   diversion_add (outside, vmctl_json_array (request->body, "diverted"));
   if (vmctl_message_is (request, "injector"))
     diversion_open (outside, vmctl_message_steal_fd (request, 0));
@@ -120,6 +142,10 @@ on_request (int fd, GIOCondition condition, gpointer data)
   on_uplink (outside->uplink, G_IO_IN, outside);
   connections_review (outside);
   vmctl_tally_flush (outside->tally);
+
+  g_autofree char *policy = vmctl_policy_describe (outside->policy);
+
+  json_object_set_string_member (done, "policy", policy);
   send_to_machine (done, outside);
   return G_SOURCE_CONTINUE;
 }
@@ -134,7 +160,9 @@ on_account (gpointer outside)
 int
 main (void)
 {
-  Outside outside = { .control = VMCTL_JAIL_FIRST_FD, .uplink = VMCTL_JAIL_FIRST_FD + 1 };
+  Outside outside = { .control = VMCTL_JAIL_FIRST_FD,
+                      .uplink = VMCTL_JAIL_FIRST_FD + 1,
+                      .quota = G_MAXUINT64 };
 
   signal (SIGPIPE, SIG_IGN);
   vmctl_raise_descriptor_limit ();

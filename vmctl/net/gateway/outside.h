@@ -14,6 +14,8 @@ typedef struct
   GQueue outbox; /* Answers that the uplink has had no room for. */
   GSource *outbox_watch;
   VmctlPolicy *policy;
+  guint64 quota;
+  guint64 spent;
   VmctlTally *tally;
   Dialer *dialer;
   GPtrArray *names;        /* By their address's place in the pool. */
@@ -28,6 +30,9 @@ typedef struct
 
 /* main.c */
 void outside_answer (Outside *outside, guint32 id, gboolean allowed, const VmctlAddress *address);
+
+/* @bytes is above 0, and within the quota. */
+void outside_spend (Outside *outside, guint64 bytes);
 
 /* names.c */
 void names_look_up (Outside *outside, const VmctlUplinkRecord *request);

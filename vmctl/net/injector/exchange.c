@@ -411,6 +411,13 @@ exchange_begin (SoupServerMessage *request)
       return;
     }
   exchange->message = upstream_message (request, exchange->swap);
+  if (peer->route->injector->own_only
+      && (swap_get_foreign (exchange->swap) != NULL || *swap_get_used (exchange->swap) == NULL))
+    {
+      refuse (request, exchange->swap, SOUP_STATUS_FORBIDDEN,
+              "this session sends only requests that have its own key, and no other");
+      return;
+    }
   if (session == NULL || !open_upload (exchange))
     {
       refuse (request, exchange->swap, SOUP_STATUS_BAD_GATEWAY,

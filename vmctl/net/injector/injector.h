@@ -16,6 +16,7 @@ typedef struct
   GTlsDatabase *authorities;
   GHashTable *routes; /* By HOST:PORT. */
   guint peers;
+  gboolean own_only; /* A request must have one of the session's keys, and no other. */
 } Injector;
 
 /* A host and port that has secrets. It lasts as long as the process. */

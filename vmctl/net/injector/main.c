@@ -73,6 +73,8 @@ on_request (int fd, GIOCondition condition, gpointer data)
   if (request == NULL)
     exit (0);
 
+  ((Injector *) data)->own_only |= vmctl_json_bool (request->body, "own_only");
+
   JsonArray *secrets = vmctl_json_array (request->body, "secrets");
   const char *pem = vmctl_json_string (request->body, "certificate");
   g_autoptr (GTlsCertificate) certificate =

@@ -126,6 +126,18 @@ has_stand_in (const Swap *swap, const char *text)
   return FALSE;
 }
 
+/* Beside a stand-in there is room for a scheme or a user's name, but not for another key. */
+static gboolean
+is_own (const Swap *swap, const char *text)
+{
+  g_autoptr (GString) rest = g_string_new (text);
+
+  for (guint i = 0; i < swap->secrets->len; i++)
+    replace (rest, ((const Secret *) swap->secrets->pdata[i])->stand_in, " ");
+  return has_stand_in (swap, text)
+         && !g_regex_match_simple ("[\\w-]{20}", rest->str, G_REGEX_RAW, 0);
+}
+
 static gboolean
 put_keys_in (Swap *swap, GString *text)
 {
@@ -159,7 +171,7 @@ swap_basic (Swap *swap, const char *name, const char *token)
   g_autofree char *decoded = (char *) g_base64_decode (token, &size);
   g_autoptr (GString) login = g_string_new_len (decoded, (gssize) size);
 
-  if (!has_stand_in (swap, login->str))
+  if (!is_own (swap, login->str))
     note_foreign (swap, "header", name);
   if (swap->echoes->len >= swap->secrets->len + MAX_ECHOES || !put_keys_in (swap, login))
     return g_strconcat (BASIC, token, NULL);
@@ -179,7 +191,7 @@ swap_header (Swap *swap, const char *name, const char *value)
 
   GString *text = g_string_new (value);
 
-  if (*value != '\0' && !has_stand_in (swap, value)
+  if (*value != '\0' && !is_own (swap, value)
       && g_regex_match_simple (CREDENTIAL_HEADERS, name, G_REGEX_CASELESS | G_REGEX_RAW, 0))
     note_foreign (swap, "header", name);
   put_keys_in (swap, text);
@@ -202,7 +214,7 @@ swap_check_query (Swap *swap, const char *query)
       g_autofree char *name = g_match_info_fetch (match, 1);
       g_autofree char *value = g_match_info_fetch (match, 2);
 
-      if (!has_stand_in (swap, value))
+      if (!is_own (swap, value))
         note_foreign (swap, "parameter", name);
     }
 }

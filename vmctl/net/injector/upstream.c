@@ -124,6 +124,8 @@ upstream_message (SoupServerMessage *request, Swap *swap)
 
         soup_message_headers_append (headers, name, swapped);
       }
+  if (peer->route->injector->own_only)
+    soup_message_headers_remove (headers, "Cookie");
   /* In a compressed response, an echo of the key would pass unseen. */
   soup_message_headers_replace (headers, "Accept-Encoding", "identity");
   return message;

@@ -129,11 +129,16 @@ attach (Client *client, VmctlMessage *request, GError **error)
 }
 
 static gboolean
-change_network (Supervisor *supervisor, VmctlMessage *request, GError **error)
+carry_out (Supervisor *supervisor, VmctlMessage *request, GError **error)
 {
   if (vmctl_message_is (request, "publish"))
     {
       network_publish (supervisor, request);
+      return TRUE;
+    }
+  if (vmctl_message_is (request, "check"))
+    {
+      drift_check (supervisor);
       return TRUE;
     }
   if (vmctl_message_is (request, "unpublish"))
@@ -163,7 +168,7 @@ serve (Client *client, VmctlMessage *request, GError **error)
     start_exec (client, request);
   else if (client->role == ROLE_NONE && vmctl_message_is (request, "attach"))
     return attach (client, request, error);
-  else if (change_network (supervisor, request, error)
+  else if (carry_out (supervisor, request, error)
            && supervisor_save_record (supervisor, supervisor->record, error))
     send_started (client);
   else

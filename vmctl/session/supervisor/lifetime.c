@@ -14,11 +14,6 @@
 #define MAX_WARNINGS 20
 #define CONSOLE_FLUSH_SECONDS 2
 
-/* Free space is looked at again before a guest writing this fast could reach the reserve. */
-#define FASTEST_BYTES_PER_MS (4 * VMCTL_MIB)
-#define SPACE_CHECK_MIN_MS 50
-#define SPACE_CHECK_MAX_MS 5000
-
 void
 supervisor_end (Supervisor *supervisor, const char *reason, GError *failure)
 {
@@ -50,13 +45,6 @@ supervisor_warn (Supervisor *supervisor, const char *format, ...)
 }
 
 static gboolean
-on_timeout (gpointer supervisor)
-{
-  supervisor_end (supervisor, "timeout", NULL);
-  return G_SOURCE_REMOVE;
-}
-
-static gboolean
 on_signal (gpointer supervisor)
 {
   supervisor_end (supervisor, "stop", NULL);
@@ -67,28 +55,6 @@ static void
 on_helper_lost (const GError *error, gpointer supervisor)
 {
   supervisor_end (supervisor, "crash", g_error_copy (error));
-}
-
-static gboolean
-watch_space (gpointer data)
-{
-  Supervisor *supervisor = data;
-  gint64 spare = vmctl_free_space (supervisor->dir) - VMCTL_SPACE_RESERVE;
-
-  if (spare >= 0)
-    {
-      gint64 delay = spare / FASTEST_BYTES_PER_MS;
-
-      g_timeout_add ((guint) CLAMP (delay, SPACE_CHECK_MIN_MS, SPACE_CHECK_MAX_MS), watch_space,
-                     supervisor);
-      return G_SOURCE_REMOVE;
-    }
-  supervisor_end (supervisor, "disk-full",
-                  g_error_new (G_IO_ERROR, G_IO_ERROR_NO_SPACE,
-                               "stopped the session, since the host's disk is nearly full\nFree "
-                               "its space with `vmctl session rm %s`.",
-                               vmctl_json_string (supervisor->record, "name")));
-  return G_SOURCE_REMOVE;
 }
 
 static gboolean
@@ -109,21 +75,13 @@ end_command (Supervisor *supervisor)
 }
 
 void
-supervisor_run (Supervisor *supervisor, gint64 timeout)
+supervisor_run (Supervisor *supervisor)
 {
-  g_autoptr (GSource) timer = g_timeout_source_new_seconds (G_MAXUINT);
-
-  if (timeout > 0)
-    {
-      g_source_set_callback (timer, on_timeout, supervisor, NULL);
-      g_source_set_ready_time (timer, vmctl_deadline (timeout));
-      g_source_attach (timer, NULL);
-    }
   g_unix_signal_add (SIGTERM, on_signal, supervisor);
   g_unix_signal_add (SIGINT, on_signal, supervisor);
   g_unix_signal_add (SIGHUP, on_signal, supervisor);
   vmctl_machine_watch (supervisor->machine, on_helper_lost, supervisor);
-  watch_space (supervisor);
+  limits_start (supervisor);
 
   while (supervisor->reason == NULL)
     g_main_context_iteration (NULL, TRUE);
@@ -161,6 +119,8 @@ supervisor_finish (Supervisor *supervisor)
   network_close_ports (supervisor);
   if (supervisor->process != 0)
     vmctl_channel_forget (supervisor->channel, supervisor->process);
+  if (supervisor->record != NULL)
+    limits_finish (supervisor);
   keeping_finish (supervisor);
   if (supervisor->failure != NULL)
     supervisor->status = VMCTL_EXIT_FAILURE;

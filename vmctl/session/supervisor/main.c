@@ -38,7 +38,7 @@ await_bind (Supervisor *supervisor, GError **error)
 }
 
 static gboolean
-start (Supervisor *supervisor, gint64 *timeout, GCancellable *cancellable, GError **error)
+start (Supervisor *supervisor, GCancellable *cancellable, GError **error)
 {
   g_autoptr (VmctlMessage) prepare =
       vmctl_message_receive (VMCTL_SUPERVISOR_OWNER_FD, VMCTL_NO_DEADLINE, NULL, error);
@@ -48,10 +48,7 @@ start (Supervisor *supervisor, gint64 *timeout, GCancellable *cancellable, GErro
 
   g_autoptr (VmctlMessage) bind = await_bind (supervisor, error);
 
-  if (bind == NULL)
-    return FALSE;
-  *timeout = vmctl_json_int (bind->body, "timeout");
-  return supervisor_bind (supervisor, bind, cancellable, error);
+  return bind != NULL && supervisor_bind (supervisor, bind, cancellable, error);
 }
 
 int
@@ -62,7 +59,6 @@ main (void)
   };
   GCancellable *cancellable = g_cancellable_new ();
   g_autoptr (GError) error = NULL;
-  gint64 timeout = 0;
 
   signal (SIGPIPE, SIG_IGN);
   umask (077);
@@ -72,10 +68,10 @@ main (void)
   fcntl (VMCTL_SUPERVISOR_OWNER_FD, F_SETFD, FD_CLOEXEC);
   g_thread_unref (g_thread_new ("owner", watch_owner, cancellable));
 
-  if (start (&supervisor, &timeout, cancellable, &error))
+  if (start (&supervisor, cancellable, &error))
     {
       clients_add_owner (&supervisor, vmctl_dup (VMCTL_SUPERVISOR_OWNER_FD));
-      supervisor_run (&supervisor, timeout);
+      supervisor_run (&supervisor);
     }
   else
     supervisor_end (&supervisor, g_cancellable_is_cancelled (cancellable) ? "stop" : "failure",

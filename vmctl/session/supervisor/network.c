@@ -37,6 +37,9 @@ log_entry (JsonObject *entry, gpointer data)
     return;
   vmctl_log_write (supervisor->log, vmctl_json_string (entry, "type"), entry);
   vmctl_denials_note (supervisor->denials, entry);
+  if (vmctl_json_string (entry, "limit") != NULL)
+    supervisor_warn (supervisor,
+                     "the session used up its --net-quota, and could reach nothing from then on");
   if (vmctl_json_string (entry, "flag") != NULL)
     supervisor_warn (supervisor,
                      "a request to %s carried %s; `vmctl session log --type http` lists them",

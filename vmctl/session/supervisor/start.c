@@ -62,7 +62,8 @@ make_record (Supervisor *supervisor, JsonObject *request)
   json_object_set_string_member (record, "name", name != NULL ? name : made_up);
   /* Not the variables, which may hold passwords. */
   for (const char *const *key =
-           VMCTL_ARGV ("agent", "project", "share", "command", "cpus", "memory", "timeout");
+           VMCTL_ARGV ("agent", "project", "share", "command", "cpus", "memory", "timeout", "disk",
+                       "profile", "scope", "sudo", "read-only-system");
        *key != NULL; key++)
     json_object_set_member (record, *key, json_object_dup_member (request, *key));
   json_object_set_string_member (record, "accelerator", vmctl_accelerator_name (supervisor->kvm));
@@ -83,6 +84,11 @@ fit_machine (Supervisor *supervisor, JsonObject *record, GCancellable *cancellab
          && vmctl_machine_grow (
              supervisor->machine, vmctl_template_snapshot_memory (supervisor->snapshot),
              vmctl_json_int (record, "memory"), vmctl_json_int (record, "cpus"), cancellable, error)
+         && (vmctl_json_int (record, "disk") == 0
+             || vmctl_machine_limit_disk (supervisor->machine, vmctl_json_int (record, "disk"),
+                                          cancellable, error))
+         && (!vmctl_json_int (record, "read-only-system")
+             || vmctl_machine_add_scratch (supervisor->machine, cancellable, error))
          && (supervisor->folder == NULL
              || vmctl_machine_share (supervisor->machine, supervisor->folder, cancellable, error));
 }
@@ -123,6 +129,15 @@ log_command (Supervisor *supervisor, const VmctlCommand *command)
   vmctl_log_write (supervisor->log, "exec", entry);
 }
 
+/* What runs as root is vmctl's own. */
+static void
+confine (const Supervisor *supervisor, VmctlCommand *command)
+{
+  command->no_sudo = !command->as_root && !vmctl_json_int (supervisor->record, "sudo");
+  command->read_only_system =
+      !command->as_root && vmctl_json_int (supervisor->record, "read-only-system");
+}
+
 static gboolean
 run_setup (Supervisor *supervisor, JsonObject *request, GCancellable *cancellable, GError **error)
 {
@@ -134,6 +149,7 @@ run_setup (Supervisor *supervisor, JsonObject *request, GCancellable *cancellabl
 
   if (script == NULL)
     return TRUE;
+  confine (supervisor, &command);
   log_command (supervisor, &command);
   if (vmctl_channel_run (
           supervisor->channel, &command, &output,
@@ -174,6 +190,7 @@ supervisor_exec (Supervisor *supervisor, JsonObject *request, const int *streams
     .columns = columns > 0 ? (guint) columns : DEFAULT_COLUMNS,
   };
 
+  confine (supervisor, &command);
   log_command (supervisor, &command);
   return vmctl_channel_exec (supervisor->channel, &command, streams, done, data);
 }
@@ -195,6 +212,7 @@ start_command (Supervisor *supervisor, VmctlMessage *request, GError **error)
 {
   int streams[3];
 
+  drift_start (supervisor);
   clients_take_streams (request, streams);
   if (vmctl_json_int (request->body, "detach"))
     {

@@ -40,6 +40,8 @@ typedef struct
   JsonArray *denials;
   JsonArray *warnings;
   Keeping *keeping;
+  JsonObject *baseline;
+  gint64 project_reserve;
 
   /* The end. */
   const char *reason; /* Set once the session is ending. */
@@ -53,7 +55,7 @@ gboolean supervisor_prepare (Supervisor *supervisor, JsonObject *request, GCance
                              GError **error);
 gboolean supervisor_bind (Supervisor *supervisor, VmctlMessage *request, GCancellable *cancellable,
                           GError **error);
-void supervisor_run (Supervisor *supervisor, gint64 timeout);
+void supervisor_run (Supervisor *supervisor);
 void supervisor_finish (Supervisor *supervisor);
 
 /* Has the session end. The first reason given counts. Takes @failure, which may be NULL. */
@@ -79,6 +81,16 @@ gboolean network_unpublish (Supervisor *supervisor, gint64 number, GError **erro
 void network_close_ports (Supervisor *supervisor);
 /* Sets "ports" and "denied". */
 void network_describe (Supervisor *supervisor, JsonObject *record);
+
+/* Limits. The last looks once more, while the guest still runs. */
+void limits_start (Supervisor *supervisor);
+void limits_log (Supervisor *supervisor, const char *limit, gint64 value);
+void limits_finish (Supervisor *supervisor);
+
+/* Takes the baseline, and from then on checks against it. What differs goes under the record's
+ * "drift". */
+void drift_start (Supervisor *supervisor);
+void drift_check (Supervisor *supervisor);
 
 /* Kept files. Both run the main context. */
 gboolean keeping_start (Supervisor *supervisor, JsonObject *request, GCancellable *cancellable,

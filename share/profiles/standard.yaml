@@ -1,0 +1,2 @@
+# What holds unless another profile is chosen: the agent's own settings.
+description: For everyday work

@@ -1,0 +1,12 @@
+description: For high-stakes work
+share: review
+sudo: false
+read-only-system: true
+disk: 2G
+timeout: 1h
+# What stays reachable is the hosts of the agent's secrets.
+allow: ["-*"]
+own-keys-only: true
+publish: ["-*"]
+keep: ["-*"]
+keep-project: ["-*"]

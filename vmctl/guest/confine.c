@@ -1,0 +1,32 @@
+/* A second fence, inside the VM: no way to root, and a system that can't be written. */
+#include "guest/guest.h"
+
+#include <sched.h>
+#include <sys/mount.h>
+#include <sys/prctl.h>
+
+bool
+confine_add_scratch (Call *call)
+{
+  return (mount ("scratch", "/tmp", "tmpfs", MS_NOSUID | MS_NODEV, "size=25%") == 0
+          && mount ("scratch", "/var/tmp", "tmpfs", MS_NOSUID | MS_NODEV, "size=25%") == 0)
+         || call_fail (call, "can't mount the scratch folders");
+}
+
+/* In a namespace of its own, since the system's services have files open for writing. The share
+ * and the scratch folders are other mounts, and stay as they are. */
+static bool
+protect_system (void)
+{
+  return unshare (CLONE_NEWNS) == 0 && mount (NULL, "/", NULL, MS_REC | MS_SLAVE, NULL) == 0
+         && mount (VMCTL_GUEST_HOME, VMCTL_GUEST_HOME, NULL, MS_BIND | MS_REC, NULL) == 0
+         && mount (NULL, "/", NULL, MS_REMOUNT | MS_BIND | MS_RDONLY, NULL) == 0;
+}
+
+bool
+confine_self (VmctlBytes fields)
+{
+  return (!vmctl_fields_number (fields, "read-only-system") || protect_system ())
+         && (!vmctl_fields_number (fields, "no-sudo")
+             || prctl (PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
+}
