@@ -49,6 +49,7 @@ foreach name : [
   'slirp',
   'libsecret-1',
   'libsoup-3.0',
+  'libgit2',
 ]
   deps += {name: dependency(name, include_type: 'system')}
 endforeach

@@ -12,6 +12,7 @@ units = {
   'inspector': [inspector_sources, http_parser],
   'keep': [shelf_sources, []],
   'mux': [[], []],
+  'patch': [patch_sources, deps['libgit2']],
   'policy': [[], []],
   'secrets': [swap_sources, []],
   'sessions': [[], []],
@@ -19,7 +20,7 @@ units = {
   'store': [[], []],
   'terminal': [terminal_sources, []],
   'text': [[], []],
-  'view': [view_sources, deps['fuse3']],
+  'view': [view_sources, [deps['fuse3'], deps['libgit2']]],
 }
 foreach name, extra : units
   test(
@@ -37,6 +38,7 @@ foreach name, extra : units
 endforeach
 
 executable('cold-boot', 'support/cold-boot.c', dependencies: core)
+executable('mount-view', 'support/mount-view.c', dependencies: core)
 
 # Each starts from its files in fuzz/corpus/, and adds to a folder in the build's.
 if cc.get_id() == 'clang'
@@ -44,6 +46,7 @@ if cc.get_id() == 'clang'
     'definition': [[], []],
     'dns': [packet_sources, []],
     'flags': [[], []],
+    'git': [files('../vmctl/project/git.c'), deps['libgit2']],
     'host-files': [[], []],
     'inspector': [inspector_sources, http_parser],
     'kept': [[], []],

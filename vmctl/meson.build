@@ -19,12 +19,15 @@ includes = include_directories('.', 'include')
 public_deps = [deps['gio-unix-2.0'], deps['json-glib-1.0']]
 core_deps = public_deps + [deps['yaml-0.1'], deps['gnutls'], deps['libisofs-1'], deps['libidn2'], deps['libsecret-1'], deps['libseccomp']]
 wire_sources = files('base/kept-wire.c', 'base/mux.c', 'base/wire.c')
+patch_sources = files('base/patch.c')
+subdir('project')
 
 # Helpers link it statically, since a jail sees no file of vmctl's but the helper itself.
 core = declare_dependency(
   link_with: static_library(
     'core',
     wire_sources,
+    project_sources,
     'agent/agent.c',
     'agent/build.c',
     'agent/cloud-config.c',
@@ -47,6 +50,7 @@ core = declare_dependency(
     'base/message.c',
     'base/program.c',
     'base/progress.c',
+    'base/risk.c',
     'base/seccomp.c',
     'base/settings.c',
     'base/store.c',
@@ -71,8 +75,6 @@ core = declare_dependency(
     'net/secret.c',
     'net/tally.c',
     'net/uplink.c',
-    'project/folder.c',
-    'project/share.c',
     'session/check.c',
     'session/copy.c',
     'session/credentials.c',
@@ -85,6 +87,7 @@ core = declare_dependency(
     'session/prune.c',
     'session/record.c',
     'session/scope.c',
+    'session/undo.c',
     'session/usage.c',
     'template/bootstrap.c',
     'template/mirror.c',
@@ -104,6 +107,7 @@ core = declare_dependency(
 
 libvmctl = shared_library(
   'vmctl',
+  'api/changes.c',
   'api/client.c',
   'api/images.c',
   'api/network.c',
@@ -124,6 +128,7 @@ executable(
   terminal_sources,
   'cli/agent.c',
   'cli/cli.c',
+  'cli/diff.c',
   'cli/doctor.c',
   'cli/log.c',
   'cli/main.c',
@@ -138,6 +143,7 @@ executable(
   'cli/settings.c',
   'cli/signals.c',
   'cli/template.c',
+  'cli/undo.c',
   include_directories: includes,
   dependencies: public_deps,
   link_with: libvmctl,
@@ -145,7 +151,6 @@ executable(
   install_rpath: get_option('prefix') / get_option('libdir'),
 )
 
-view_sources = files('project/nodes.c', 'project/view.c')
 packet_sources = files('net/segment/dns.c', 'net/segment/packet.c')
 inspector_sources = files(
   'net/gateway/http-check.c',
@@ -165,16 +170,12 @@ helpers = {
       'session/supervisor/lifetime.c',
       'session/supervisor/main.c',
       'session/supervisor/network.c',
+      'session/supervisor/project.c',
       'session/supervisor/start.c',
     ),
     [],
   ],
   'vm': [files('vm/libvirt.c', 'vm/main.c'), deps['libvirt']],
-  'share': [files('project/share-main.c'), []],
-  'view': [
-    view_sources + files('project/view-files.c', 'project/view-main.c', 'project/view-names.c'),
-    deps['fuse3'],
-  ],
   'segment': [
     packet_sources + files(
       'net/segment/filter.c',
@@ -206,7 +207,7 @@ helpers = {
   ],
   'keeper': [shelf_sources + files('keep/keeper-main.c'), []],
 }
-foreach name, helper : helpers
+foreach name, helper : helpers + project_helpers
   executable(
     'vmctl-' + name,
     helper[0],

@@ -3,6 +3,7 @@ share: review
 sudo: false
 read-only-system: true
 disk: 2G
+project-quota: 2G
 timeout: 1h
 # What stays reachable is the hosts of the agent's secrets.
 allow: ["-*"]

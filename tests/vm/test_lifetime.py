@@ -60,6 +60,27 @@ def test_a_killed_process_takes_the_session_along(vmctl, victim, state):
     vmctl.run("session", "rm", "last")
 
 
+def test_stop_and_the_time_limit_work_whatever_is_stuck(vmctl):
+    """All at once, since each has to wait out some deadlines."""
+    uid, everyone = vmctl.account.uid, processes(vmctl.account.uid)
+    starts = []
+    for victims, flags in [
+        (["qemu-system-x86", "vmctl"], ["--timeout", "5s"]),
+        (["vmctl-view", "vmctl-gateway", "vmctl-vm"], ["--timeout", "5s"]),
+        (["vmctl-superviso", "virtiofsd", "vmctl-segment"], ["--name", "stuck"]),
+    ]:
+        before = processes(uid)
+        busy = "echo ready; while :; do echo >file; done"
+        starts.append(start_waiting(vmctl.in_new_project(), busy, "--memory", "512M", *flags))
+        for victim in victims:
+            os.kill(vmctl.find_process(victim, before), signal.SIGSTOP)
+    assert vmctl.json("session", "stop", "stuck")["reason"] == "stop"
+    wait_until(lambda: {*processes(uid)} - {*everyone} == {starts[0].pid}, 300)
+    starts[0].send_signal(signal.SIGCONT)
+    assert [vmctl.finish(start).returncode for start in starts[:2]] == [124, 124]
+    vmctl.finish(starts[2])
+
+
 def test_a_guest_that_dies_is_reported(vmctl):
     result = vmctl.run("start", "--", "sudo", "sh", "-c", "echo c >/proc/sysrq-trigger", status=125)
     assert "the VM has stopped" in result.stderr
@@ -99,12 +120,8 @@ def test_stop_rm_and_prune(built, new_user):
 def test_a_session_is_stopped_before_the_disk_fills(built, new_user, root):
     user = new_user().borrow_images(built)
     sessions = user.mkdir(user.data / "sessions")
-    options = "size=600M,uid=%d,gid=%d" % user.account
-    subprocess.run(["mount", "-t", "tmpfs", "-o", options, "tmpfs", sessions], check=True)
-    try:
+    with user.small_disk(sessions, "600M"):
         fill = "sudo dd if=/dev/zero of=/fill bs=1M count=2000 oflag=direct"
         assert "nearly full" in user.run("start", "--", *fill.split(), status=125).stderr
         assert os.statvfs(sessions).f_bavail > 0
         assert user.json("session", "show", "last")["reason"] == "disk-full"
-    finally:
-        subprocess.run(["umount", sessions], check=True)

@@ -14,6 +14,7 @@
 #include "net/network.h"
 #include "net/rule.h"
 #include "net/secret.h"
+#include "project/plan.h"
 #include "template/recipe.h"
 
 static gboolean
@@ -29,14 +30,6 @@ check_session_name (const char *name, GError **error)
     return vmctl_fail (error, INVALID_ARGUMENT,
                        "'last' always means the newest session\nChoose another name.");
   return vmctl_check_name ("session", name, error);
-}
-
-static gboolean
-check_share (const char *mode, GError **error)
-{
-  return g_str_equal (mode, "live") || g_str_equal (mode, "none")
-         || vmctl_fail (error, INVALID_ARGUMENT, "'%s' is not a way to share\nUse live or none.",
-                        mode);
 }
 
 static gboolean
@@ -81,7 +74,12 @@ static const VmctlKey keys[] = {
   { "name", VMCTL_KEY_TEXT, check_session_name, .flag_only = TRUE },
   { "project", VMCTL_KEY_TEXT, .flag_only = TRUE },
   { "detach", VMCTL_KEY_FLAG, .flag_only = TRUE },
-  { "share", VMCTL_KEY_TEXT, check_share },
+  { "share", VMCTL_KEY_TEXT, vmctl_check_share_mode },
+  { "hide", VMCTL_KEY_LIST, vmctl_check_project_pattern },
+  { "unhide", VMCTL_KEY_LIST, vmctl_check_project_pattern },
+  { "private", VMCTL_KEY_LIST, vmctl_check_project_pattern },
+  { "mount", VMCTL_KEY_LIST },
+  { "project-quota", VMCTL_KEY_SIZE },
   { "cpus", VMCTL_KEY_COUNT },
   { "memory", VMCTL_KEY_SIZE, vmctl_check_memory },
   { "timeout", VMCTL_KEY_TIME },

@@ -107,10 +107,13 @@ vmctl_secrets_set (VmctlStore *store, const char *name, const char *value, gbool
   g_autofree char *path = record_path (store, name);
   g_autofree char *label = g_strconcat ("vmctl: ", name, NULL);
   g_autofree char *id = vmctl_random_hex (16);
-  g_autoptr (JsonObject) old = load (store, name, NULL);
+  g_autoptr (GError) unread = NULL;
+  g_autoptr (JsonObject) old = load (store, name, &unread);
   g_autoptr (JsonObject) record = vmctl_json_new ("changed", now);
   g_autoptr (GError) failure = NULL;
 
+  if (clean != NULL && vmctl_error_is (unread, NOT_SUPPORTED))
+    return vmctl_fail_null (error, NOT_SUPPORTED, "%s", unread->message);
   if (clean == NULL)
     {
       g_prefix_error (error, "can't store %s: ", name);

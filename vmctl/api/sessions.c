@@ -2,6 +2,7 @@
 #include "api/objects-private.h"
 #include "base/error.h"
 #include "base/json.h"
+#include "project/plan.h"
 #include "session/copy.h"
 #include "session/credentials.h"
 #include "session/launch.h"
@@ -20,7 +21,10 @@ vmctl_client_plan (VmctlClient *client, VmctlOptions *options, GError **error)
 {
   g_autoptr (VmctlDefinition) plan = vmctl_plan_session (client->store, &options->request, error);
 
-  if (plan == NULL)
+  g_autoptr (JsonObject) folders =
+      plan != NULL ? vmctl_share_plan (client->store, plan->settings, error) : NULL;
+
+  if (folders == NULL)
     return NULL;
 
   vmctl_credentials_hide (plan->settings);

@@ -23,6 +23,7 @@ struct VmctlJail
   GPtrArray *argv;
   GSubprocessLauncher *launcher;
   gboolean has_reaper;
+  gboolean may_mount;
   int next_fd;
   int next_setup_fd;
   GSubprocess *bwrap;
@@ -48,6 +49,13 @@ void
 vmctl_jail_add_reaper (VmctlJail *jail)
 {
   jail->has_reaper = TRUE;
+}
+
+void
+vmctl_jail_allow_mounts (VmctlJail *jail)
+{
+  jail->may_mount = TRUE;
+  vmctl_jail_add (jail, "--cap-add", "ALL", NULL);
 }
 
 /* Takes @fd, and gives its number in bubblewrap as text. */
@@ -210,10 +218,7 @@ vmctl_jail_start (VmctlJail *jail, const char *const *argv, GError **error)
 
   vmctl_jail_add (jail, "--info-fd", info_number, "--block-fd", gate_number,
                   jail->has_reaper ? NULL : "--as-pid-1", NULL);
-  /* A jail is given capabilities only in order to mount. */
-  g_autofree char *filter =
-      pass_setup_fd (jail, vmctl_seccomp_export (g_ptr_array_find_with_equal_func (
-                               jail->argv, "--cap-add", g_str_equal, NULL)));
+  g_autofree char *filter = pass_setup_fd (jail, vmctl_seccomp_export (jail->may_mount));
 
   vmctl_jail_add (jail, "--seccomp", filter, NULL);
   add_program (jail, argv);

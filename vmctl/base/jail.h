@@ -23,6 +23,9 @@ void vmctl_jail_add (VmctlJail *jail, ...) G_GNUC_NULL_TERMINATED;
 /* For a program that waits for processes that it has disowned. Otherwise the program itself is the
  * jail's process 1, which leaves no zombie behind on the host. */
 void vmctl_jail_add_reaper (VmctlJail *jail);
+/* Gives it every capability, which hold only in its own user namespace, and the calls to mount. */
+void vmctl_jail_allow_mounts (VmctlJail *jail);
+
 /* Makes the open folder @fd writable at @path inside. Unlike a path, a descriptor can't be made to
  * lead elsewhere by a guest that can write a folder above. */
 void vmctl_jail_bind_fd (VmctlJail *jail, int fd, const char *path);

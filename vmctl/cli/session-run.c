@@ -1,4 +1,5 @@
 /* vmctl session start, exec and attach. */
+#include "cli/diff.h"
 #include "cli/network.h"
 #include "cli/output.h"
 #include "cli/relay.h"
@@ -76,6 +77,8 @@ print_summary (Cli *cli, const char *id)
 
   network_list_denials (session);
   list_warnings (json_object_get_array_member (session, "warnings"));
+  if (!g_str_equal (state, "running"))
+    diff_summarize (cli, session);
   if (g_str_equal (state, "running"))
     output_notice ("session %s keeps running; `vmctl session attach %s` opens it", name, name);
   else if (g_str_equal (state, "ended"))

@@ -11,7 +11,12 @@ typedef struct
 
 static const Setting settings[] = {
   { "project", "DIR", "The folder to share, at the same path (default: the current one)" },
-  { "share", "MODE", "live (default), or none" },
+  { "share", "MODE", "live (default); review, on a copy; ro; or none" },
+  { "hide", "GLOB", "Keep these files from the guest, as secret files are" },
+  { "unhide", "GLOB", "Show it these, though they would be hidden" },
+  { "private", "DIR", "Give it its own folder here, like node_modules" },
+  { "mount", "SRC[:DEST]", "Add a read-only folder" },
+  { "project-quota", "SIZE", "How much the project may grow" },
   { "name", "NAME", "A name for the session" },
   { "env", "NAME=VALUE", "Set a variable; --env=-NAME drops one", SETTING_FOR_EXEC },
   { "env-file", "FILE", "Set the variables in a file", SETTING_FOR_EXEC },

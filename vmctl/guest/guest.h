@@ -39,6 +39,7 @@ bool confine_add_scratch (Call *call);
 bool limits_had_memory (Call *call);
 bool hardware_grow (Call *call);
 bool disks_mount_share (Call *call);
+bool disks_forget_share (Call *call);
 bool disks_freeze (Call *call);
 bool disks_thaw (Call *call);
 bool disks_power_off (Call *call);

@@ -33,6 +33,7 @@ static const struct
   { "clock", identity_set_clock },
   { "scratch", confine_add_scratch },
   { "had-memory", limits_had_memory },
+  { "forget", disks_forget_share },
 };
 
 bool

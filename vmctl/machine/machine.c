@@ -7,7 +7,6 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "net/segment.h"
-#include "project/share.h"
 
 /* Generous, since emulation on a busy host is slow; none is ever waited out by a healthy guest. */
 #define BOOT_SECONDS 900
@@ -223,14 +222,14 @@ vmctl_machine_grow (VmctlMachine *machine, gint64 saved_memory, gint64 memory, g
 }
 
 gboolean
-vmctl_machine_share (VmctlMachine *machine, const char *project, GCancellable *cancellable,
+vmctl_machine_share (VmctlMachine *machine, const VmctlShare *share, GCancellable *cancellable,
                      GError **error)
 {
   vmctl_autobuffer VmctlBuffer fields = { 0 };
   g_autofree char *xml = vmctl_domain_share_xml ();
 
-  vmctl_fields_add (&fields, "path", project);
-  return vmctl_share_start (project, vmctl_vm_get_socket (machine->vm, VMCTL_VM_SOCKET_SHARE),
+  vmctl_share_describe_mounts (share->plan, &fields);
+  return vmctl_share_start (share, vmctl_vm_get_socket (machine->vm, VMCTL_VM_SOCKET_SHARE),
                             machine->helpers, cancellable, error)
          && vmctl_vm_attach (machine->vm, xml, cancellable, error)
          && call (machine, "share", &fields, CALL_SECONDS, cancellable, error);

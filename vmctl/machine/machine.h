@@ -4,6 +4,7 @@
 
 #include "machine/channel.h"
 #include "net/gateway.h"
+#include "project/share.h"
 #include "vm/vm.h"
 
 typedef struct VmctlMachine VmctlMachine;
@@ -43,9 +44,9 @@ JsonObject *vmctl_machine_describe (VmctlMachine *machine);
 /* From the @saved_memory and the one CPU that it was saved with. */
 gboolean vmctl_machine_grow (VmctlMachine *machine, gint64 saved_memory, gint64 memory, gint64 cpus,
                              GCancellable *cancellable, GError **error);
-/* Mounts @project at the same path in the guest. */
-gboolean vmctl_machine_share (VmctlMachine *machine, const char *project, GCancellable *cancellable,
-                              GError **error);
+/* Mounts the folders of @share in the guest. */
+gboolean vmctl_machine_share (VmctlMachine *machine, const VmctlShare *share,
+                              GCancellable *cancellable, GError **error);
 
 /* The guest does this before anything that is asked of it later. */
 void vmctl_machine_write_file (VmctlMachine *machine, const char *path, const char *content,

@@ -13,10 +13,12 @@
 #include "net/network.h"
 #include "net/secret.h"
 #include "project/folder.h"
+#include "project/plan.h"
 #include "session/credentials.h"
 #include "session/ports.h"
 #include "session/prune.h"
 #include "session/scope.h"
+#include "session/undo.h"
 #include "vm/host.h"
 
 #include <sys/pidfd.h>
@@ -32,6 +34,7 @@ typedef struct
   int capture;
   GArray *listeners;
   JsonArray *credentials;
+  JsonObject *folders; /* The share's plan. */
 } Claims;
 
 typedef struct
@@ -49,6 +52,7 @@ release_claims (Claims *claims)
     vmctl_close (&g_array_index (claims->listeners, Listener, i).fd);
   g_array_unref (claims->listeners);
   g_clear_pointer (&claims->credentials, json_array_unref);
+  g_clear_pointer (&claims->folders, json_object_unref);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Claims, release_claims)
@@ -78,6 +82,9 @@ claim (VmctlStore *store, VmctlSettings *settings, Claims *claims, GError **erro
   g_auto (GStrv) ports = vmctl_settings_list (settings, "publish");
   const char *pcap = vmctl_settings_text (settings, "pcap");
 
+  claims->folders = vmctl_share_plan (store, settings, error);
+  if (claims->folders == NULL)
+    return FALSE;
   for (GStrv text = ports; *text != NULL; text++)
     {
       Listener listener = { 0 };
@@ -237,6 +244,7 @@ make_bind (VmctlStore *store, const VmctlImage *image, const VmctlDefinition *pl
     return NULL;
 
   json_object_set_object_member (message, "network", json_object_ref (network));
+  json_object_set_object_member (message, "folders", json_object_ref (claims->folders));
   vmctl_json_set_bytes (message, "agent", plan->name);
   vmctl_json_set_bytes (message, "project", shared_project (plan->settings));
   for (const char *const *key = VMCTL_ARGV ("name", "profile", "share", "setup"); *key != NULL;
@@ -331,6 +339,7 @@ vmctl_launch (VmctlStore *store, const VmctlRequest *request, GCancellable *canc
     return NULL;
   warn_if_self_is_shared (store, shared_project (plan->settings));
   offer_sign_in (store, plan, &claims);
+  vmctl_session_announce_share (store, claims.folders);
 
   g_autoptr (GError) failure = NULL;
   g_autoptr (VmctlImage) image =

@@ -7,6 +7,7 @@
 #include "base/files.h"
 #include "base/json.h"
 #include "base/lock.h"
+#include "project/changes.h"
 #include "session/record.h"
 #include "template/bootstrap.h"
 
@@ -91,18 +92,37 @@ remove_unfinished (VmctlStore *store)
 const char *
 vmctl_prune_find_objection (VmctlStore *store, JsonObject *record)
 {
-  return vmctl_json_bool (record, "pinned") ? "is pinned" : NULL;
+  g_autofree char *dir = vmctl_session_dir (store, vmctl_json_string (record, "id"));
+
+  if (vmctl_json_bool (record, "pinned"))
+    return "is pinned";
+  return vmctl_changes_are_unapplied (dir) ? "has changes that were never applied" : NULL;
 }
 
 const char **
 vmctl_prune_find_holds (VmctlStore *store, GPtrArray *records)
 {
   const char **reasons = g_new0 (const char *, records->len + 1);
+  g_autoptr (GHashTable) changed = g_hash_table_new (g_str_hash, g_str_equal);
 
   for (guint i = 0; i < records->len; i++)
-    reasons[i] = vmctl_session_is_running (records->pdata[i])
-                     ? "is running"
-                     : vmctl_prune_find_objection (store, records->pdata[i]);
+    {
+      JsonObject *record = records->pdata[i];
+      const char *project = vmctl_json_string (record, "project");
+      g_autofree char *dir = vmctl_session_dir (store, vmctl_json_string (record, "id"));
+
+      reasons[i] = vmctl_session_is_running (record) ? "is running"
+                                                     : vmctl_prune_find_objection (store, record);
+      /* One that runs, or was never applied, may yet come to nothing, and so doesn't take that
+       * place. */
+      if (project == NULL || vmctl_session_is_running (record)
+          || g_hash_table_contains (changed, project) || !vmctl_changes_exist (dir)
+          || vmctl_changes_are_unapplied (dir))
+        continue;
+      g_hash_table_add (changed, (gpointer) project);
+      if (reasons[i] == NULL)
+        reasons[i] = "is the newest to have changed its project";
+    }
   return reasons;
 }
 
@@ -116,7 +136,9 @@ weigh (VmctlStore *store, JsonObject *record, gboolean held)
       last_seen != NULL ? g_date_time_new_from_iso8601 (last_seen, NULL) : NULL;
   gint64 age = time != NULL ? g_get_real_time () / G_USEC_PER_SEC - g_date_time_to_unix (time) : 0;
 
-  return (VmctlKept){ .age = MAX (age, 0), .size = vmctl_dir_usage (dir), .held = held };
+  return (VmctlKept){ .age = MAX (age, 0),
+                      .size = vmctl_dir_usage (dir) + vmctl_changes_usage (dir),
+                      .held = held };
 }
 
 JsonObject *

@@ -9,6 +9,7 @@
 #include "base/lock.h"
 #include "base/program.h"
 #include "base/text.h"
+#include "project/changes.h"
 
 /* A file of its own, since the record is the supervisor's, and is sealed. */
 #define PIN_FILE "pinned"
@@ -177,12 +178,13 @@ vmctl_session_describe (VmctlStore *store, JsonObject *record)
                               value != NULL ? json_node_copy (value)
                                             : json_node_new (JSON_NODE_NULL));
     }
-  for (const char *const *key = VMCTL_ARGV ("ports", "denied", "warnings"); *key != NULL; key++)
+  for (const char *const *key = VMCTL_ARGV ("ports", "denied", "warnings", "hidden", "refused");
+       *key != NULL; key++)
     json_object_set_array_member (object, *key,
                                   vmctl_json_array (record, *key) != NULL
                                       ? json_array_ref (vmctl_json_array (record, *key))
                                       : json_array_new ());
-  json_object_set_int_member (object, "size", vmctl_dir_usage (dir));
+  json_object_set_int_member (object, "size", vmctl_dir_usage (dir) + vmctl_changes_usage (dir));
   add_file (files, "disk", dir, VMCTL_LAYER_DISK);
   add_file (files, "clean_disk", snapshot, VMCTL_LAYER_DISK);
   add_file (files, "log", dir, VMCTL_SESSION_LOG);

@@ -15,7 +15,7 @@ static void
 add_item (JsonObject *usage, const char *kind, const char *name, const char *dir, const char *stays)
 {
   JsonObject *item = vmctl_json_new ("kind", kind);
-  gint64 size = vmctl_dir_usage (dir);
+  gint64 size = vmctl_tree_usage (dir);
 
   vmctl_json_set_bytes (item, "name", name);
   json_object_set_int_member (item, "size", size);

@@ -134,6 +134,7 @@ supervisor_finish (Supervisor *supervisor)
     network_amend (supervisor, NULL, NULL);
   g_clear_pointer (&supervisor->machine, vmctl_machine_free);
   supervisor->channel = NULL;
+  project_finish (supervisor);
 
   if (supervisor->record != NULL)
     record_end (supervisor, disk_clean);

@@ -88,9 +88,7 @@ fit_machine (Supervisor *supervisor, JsonObject *record, GCancellable *cancellab
              || vmctl_machine_limit_disk (supervisor->machine, vmctl_json_int (record, "disk"),
                                           cancellable, error))
          && (!vmctl_json_int (record, "read-only-system")
-             || vmctl_machine_add_scratch (supervisor->machine, cancellable, error))
-         && (supervisor->folder == NULL
-             || vmctl_machine_share (supervisor->machine, supervisor->folder, cancellable, error));
+             || vmctl_machine_add_scratch (supervisor->machine, cancellable, error));
 }
 
 gboolean
@@ -113,9 +111,11 @@ open_record (Supervisor *supervisor, JsonObject *record, GError **error)
   if (supervisor->log == NULL || !clients_listen (supervisor, error))
     return FALSE;
   vmctl_log_write (supervisor->log, "start", record);
+
   if (!supervisor_save_record (supervisor, record, error))
     return FALSE;
   supervisor->record = json_object_ref (record);
+  project_watch (supervisor);
   return TRUE;
 }
 
@@ -253,6 +253,8 @@ supervisor_bind (Supervisor *supervisor, VmctlMessage *request, GCancellable *ca
   supervisor->env = join_env (network, request->body);
   json_object_remove_member (request->body, "env");
   return fit_machine (supervisor, record, cancellable, error)
+         && project_start (supervisor, vmctl_json_object (request->body, "folders"), cancellable,
+                           error)
          && open_record (supervisor, record, error) && network_start (supervisor, network, error)
          && keeping_start (supervisor, request->body, cancellable, error)
          && run_setup (supervisor, request->body, cancellable, error)

@@ -10,6 +10,8 @@
 
 typedef struct Keeping Keeping;
 
+typedef struct Project Project;
+
 typedef struct
 {
   /* From the prepare phase, which knows only the agent. */
@@ -27,6 +29,7 @@ typedef struct
   VmctlLog *log;
   int name_lock;
   char *folder;
+  Project *project;
   GStrv env;
   gboolean on_terminal;
   Console *console; /* Only if detached. */
@@ -96,6 +99,14 @@ void drift_check (Supervisor *supervisor);
 gboolean keeping_start (Supervisor *supervisor, JsonObject *request, GCancellable *cancellable,
                         GError **error);
 void keeping_finish (Supervisor *supervisor);
+
+/* The shared folders, as @plan names them. The view's reports are taken once the log is open. */
+gboolean project_start (Supervisor *supervisor, JsonObject *plan, GCancellable *cancellable,
+                        GError **error);
+void project_watch (Supervisor *supervisor);
+
+/* Once the machine is gone: logs the last reports, and seals the journal. */
+void project_finish (Supervisor *supervisor);
 
 /* Serving clients. The owner is the one that started the session. */
 gboolean clients_listen (Supervisor *supervisor, GError **error);

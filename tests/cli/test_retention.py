@@ -1,0 +1,60 @@
+"""What pruning spares, on sessions that used the real view and no VM."""
+
+import json
+
+from direct import Direct
+
+
+def run(user, script, *settings):
+    user.guest(script, *settings)
+    return user.json("session", "ls")[0]["id"]
+
+
+def test_prune_spares_what_would_be_missed_and_df_says_why(fresh):
+    user = Direct(fresh)
+    older = run(user, "echo 1 >file")
+    pinned = run(user, "true")
+    newest = run(user, "echo 2 >file")
+    unapplied = run(user, "echo 3 >file", "share=review")
+    idle = run(user, "cat file")
+    assert user.json("session", "pin", pinned)["pinned"]
+    user.write(user.data / "layers/0123abcd/half-built", bytes(8192))
+
+    usage = user.json("df")
+    assert [(item["kind"], item["stays"]) for item in usage["items"]] == [
+        ("session", None),
+        ("session", "has changes that were never applied"),
+        ("session", "is the newest to have changed its project"),
+        ("session", "is pinned"),
+        ("session", None),
+        ("leftover", None),
+    ]
+    assert usage["size"] == sum(item["size"] for item in usage["items"]) > 8192
+    pruned = user.json("prune", "--all")
+    assert (pruned["sessions"], pruned["held"]) == ([idle, older], 3)
+    assert not (user.data / "layers/0123abcd").exists()
+
+    for session in pinned, unapplied:
+        assert "--force" in user.run("session", "rm", session, status=1).stderr
+    user.run("session", "unpin", pinned)
+    user.run("session", "apply", unapplied, "--yes")
+    assert user.json("prune", "--all")["sessions"] == [newest, pinned]
+    user.run("session", "rm", "--force", run(user, "rm file", "share=review"))
+    assert user.read("file") == "3\n"
+
+
+def test_what_a_newer_vmctl_wrote_is_refused_by_name_and_left_alone(fresh):
+    user = Direct(fresh)
+    session = run(user, "true")
+    user.run("secret", "set", "A", data=b"key")
+    for path, command in [
+        (f"sessions/{session}/session.json", f"session show {session}"),
+        ("secrets/A.json", "secret ls"),
+        ("secrets/A.json", "secret set A"),
+    ]:
+        text = json.dumps({**json.loads((user.data / path).read_text()), "format": 2})
+        (user.data / path).write_text(text)
+        said = user.run(*command.split(), data=b"other", status=1).stderr
+        assert path in said and "Upgrade vmctl" in said
+        user.finish(user.spawn("prune", "--all"))
+        assert (user.data / path).read_text() == text
