@@ -271,7 +271,7 @@ def test_removing_sessions_leaves_the_project(user):
             status=137,
         )
     before = snapshot(user.project)
-    user.run("session", "rm", "last")
+    user.run("session", "rm", "--force", "last")
     user.run("prune", "--all")
     user.run("session", "rm", "last")
     assert snapshot(user.project) == before and not list(user.data.glob("sessions/*"))
