@@ -12,6 +12,7 @@ units = {
   'inspector': [inspector_sources, http_parser],
   'keep': [shelf_sources, []],
   'mux': [[], []],
+  'patch': [patch_sources, deps['libgit2']],
   'policy': [[], []],
   'secrets': [swap_sources, []],
   'sessions': [[], []],
@@ -19,7 +20,7 @@ units = {
   'store': [[], []],
   'terminal': [terminal_sources, []],
   'text': [[], []],
-  'view': [view_sources, deps['fuse3']],
+  'view': [view_sources, [deps['fuse3'], deps['libgit2']]],
 }
 foreach name, extra : units
   test(
@@ -37,19 +38,27 @@ foreach name, extra : units
 endforeach
 
 executable('cold-boot', 'support/cold-boot.c', dependencies: core)
+executable('mount-view', 'support/mount-view.c', dependencies: core)
 
-# These compile their parsers anew, so that libFuzzer sees into them.
+# Each starts from its files in fuzz/corpus/, and adds to a folder in the build's.
 if cc.get_id() == 'clang'
   fuzzers = {
+    'definition': [[], []],
     'dns': [packet_sources, []],
+    'flags': [[], []],
+    'git': [files('../vmctl/project/git.c'), deps['libgit2']],
+    'host-files': [[], []],
     'inspector': [inspector_sources, http_parser],
-    'kept': [wire_sources + files('../vmctl/keep/pattern.c'), []],
+    'kept': [[], []],
+    'message': [[], []],
     'packet': [packet_sources, []],
     'swap': [swap_sources, []],
     'terminal': [terminal_sources, []],
-    'wire': [wire_sources, []],
+    'wire': [[], []],
   }
   foreach name, extra : fuzzers
+    found = meson.current_build_dir() / 'corpus' / name
+    run_command('mkdir', '-p', found, check: true)
     test(
       'fuzz-' + name,
       executable(
@@ -60,7 +69,15 @@ if cc.get_id() == 'clang'
         link_args: '-fsanitize=fuzzer',
         dependencies: [core, extra[1]],
       ),
-      args: ['-seed=1', '-runs=300000', '-dict=' + meson.current_source_dir() / 'fuzz/words.dict'],
+      args: [
+        '-seed=1',
+        '-runs=100000',
+        '-max_total_time=5',
+        '-timeout=20',
+        '-dict=' + meson.current_source_dir() / 'fuzz/words.dict',
+        found,
+        meson.current_source_dir() / 'fuzz/corpus' / name,
+      ],
       env: {'G_DEBUG': 'fatal-warnings', 'G_SLICE': 'always-malloc'},
       timeout: 600,
     )

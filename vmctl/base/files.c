@@ -158,6 +158,19 @@ vmctl_dir_usage (const char *path)
 }
 
 gint64
+vmctl_tree_usage (const char *path)
+{
+  g_autoptr (FTS) walk =
+      fts_open ((char *[]){ (char *) path, NULL }, FTS_PHYSICAL | FTS_NOCHDIR | FTS_XDEV, NULL);
+  const FTSENT *entry = NULL;
+  gint64 bytes = 0;
+
+  while (walk != NULL && (entry = fts_read (walk)) != NULL)
+    bytes += entry->fts_info == FTS_F ? entry->fts_statp->st_blocks * 512 : 0;
+  return bytes;
+}
+
+gint64
 vmctl_free_space (const char *path)
 {
   struct statvfs status;

@@ -1,8 +1,9 @@
 /* The one builder of bubblewrap jails. A new jail has its own namespaces, no network, no
- * capabilities, an empty environment, and no files but a read-only /usr. */
+ * capabilities, a seccomp filter, an empty environment, and no files but a read-only /usr. */
 #pragma once
 
 #include <gio/gio.h>
+#include <json-glib/json-glib.h>
 
 /* Who the host's user is inside every jail. The guest's user has the same number. */
 #define VMCTL_JAIL_ID 1000
@@ -22,6 +23,9 @@ void vmctl_jail_add (VmctlJail *jail, ...) G_GNUC_NULL_TERMINATED;
 /* For a program that waits for processes that it has disowned. Otherwise the program itself is the
  * jail's process 1, which leaves no zombie behind on the host. */
 void vmctl_jail_add_reaper (VmctlJail *jail);
+/* Gives it every capability, which hold only in its own user namespace, and the calls to mount. */
+void vmctl_jail_allow_mounts (VmctlJail *jail);
+
 /* Makes the open folder @fd writable at @path inside. Unlike a path, a descriptor can't be made to
  * lead elsewhere by a guest that can write a folder above. */
 void vmctl_jail_bind_fd (VmctlJail *jail, int fd, const char *path);
@@ -34,6 +38,12 @@ void vmctl_jail_set_stdout (VmctlJail *jail, int fd);
 
 /* A program named "vmctl-..." is one of vmctl's helpers. The jail dies with the calling thread. */
 gboolean vmctl_jail_start (VmctlJail *jail, const char *const *argv, GError **error);
+
+/* Ends every process inside, and doesn't wait. */
+void vmctl_jail_kill (VmctlJail *jail);
+
+/* Sets a member of @facts for each aspect of its confinement. FALSE if it has been stopped. */
+gboolean vmctl_jail_describe (VmctlJail *jail, JsonObject *facts);
 
 /* Becomes readable when the jail has ended. */
 int vmctl_jail_get_exit_fd (VmctlJail *jail);

@@ -7,6 +7,7 @@
 #include "base/files.h"
 #include "base/json.h"
 #include "base/lock.h"
+#include "project/changes.h"
 #include "session/record.h"
 #include "template/bootstrap.h"
 
@@ -19,7 +20,7 @@ vmctl_prune_choose (VmctlKept *sessions, guint count, gint64 max_age, gint64 max
   for (VmctlKept *session = sessions; session < sessions + count; session++)
     {
       session->expired = FALSE;
-      if (session->running)
+      if (session->held)
         continue;
       total += session->size;
       session->expired = session->age >= max_age || (total > max_size && !is_newest);
@@ -46,9 +47,7 @@ add_roots (const char *dir, const char *suffix, const char *record_name, GPtrArr
           g_propagate_error (error, g_steal_pointer (&failure));
           return FALSE;
         }
-      if (vmctl_json_string (record, "layer") != NULL)
-        g_ptr_array_add (ids, vmctl_json_dup_bytes (record, "layer"));
-      vmctl_agent_list_snapshots (record, ids);
+      vmctl_agent_list_layers (record, ids);
     }
   return TRUE;
 }
@@ -90,8 +89,45 @@ remove_unfinished (VmctlStore *store)
     }
 }
 
+const char *
+vmctl_prune_find_objection (VmctlStore *store, JsonObject *record)
+{
+  g_autofree char *dir = vmctl_session_dir (store, vmctl_json_string (record, "id"));
+
+  if (vmctl_json_bool (record, "pinned"))
+    return "is pinned";
+  return vmctl_changes_are_unapplied (dir) ? "has changes that were never applied" : NULL;
+}
+
+const char **
+vmctl_prune_find_holds (VmctlStore *store, GPtrArray *records)
+{
+  const char **reasons = g_new0 (const char *, records->len + 1);
+  g_autoptr (GHashTable) changed = g_hash_table_new (g_str_hash, g_str_equal);
+
+  for (guint i = 0; i < records->len; i++)
+    {
+      JsonObject *record = records->pdata[i];
+      const char *project = vmctl_json_string (record, "project");
+      g_autofree char *dir = vmctl_session_dir (store, vmctl_json_string (record, "id"));
+
+      reasons[i] = vmctl_session_is_running (record) ? "is running"
+                                                     : vmctl_prune_find_objection (store, record);
+      /* One that runs, or was never applied, may yet come to nothing, and so doesn't take that
+       * place. */
+      if (project == NULL || vmctl_session_is_running (record)
+          || g_hash_table_contains (changed, project) || !vmctl_changes_exist (dir)
+          || vmctl_changes_are_unapplied (dir))
+        continue;
+      g_hash_table_add (changed, (gpointer) project);
+      if (reasons[i] == NULL)
+        reasons[i] = "is the newest to have changed its project";
+    }
+  return reasons;
+}
+
 static VmctlKept
-weigh (VmctlStore *store, JsonObject *record)
+weigh (VmctlStore *store, JsonObject *record, gboolean held)
 {
   g_autofree char *dir = vmctl_session_dir (store, vmctl_json_string (record, "id"));
   const char *last_seen =
@@ -101,8 +137,8 @@ weigh (VmctlStore *store, JsonObject *record)
   gint64 age = time != NULL ? g_get_real_time () / G_USEC_PER_SEC - g_date_time_to_unix (time) : 0;
 
   return (VmctlKept){ .age = MAX (age, 0),
-                      .size = vmctl_dir_usage (dir),
-                      .running = vmctl_session_is_running (record) };
+                      .size = vmctl_dir_usage (dir) + vmctl_changes_usage (dir),
+                      .held = held };
 }
 
 JsonObject *
@@ -110,13 +146,15 @@ vmctl_prune (VmctlStore *store, gint64 max_age, gint64 max_size, gboolean dry_ru
 {
   g_autoptr (GPtrArray) records = vmctl_session_list (store);
   g_autofree VmctlKept *kept = g_new (VmctlKept, records->len + 1);
+  g_autofree const char **holds = vmctl_prune_find_holds (store, records);
   g_autoptr (JsonObject) result = json_object_new ();
   JsonArray *removed = json_array_new ();
   gint64 freed = 0;
+  gint64 held = 0;
 
   json_object_set_array_member (result, "sessions", removed);
   for (guint i = 0; i < records->len; i++)
-    kept[i] = weigh (store, records->pdata[i]);
+    kept[i] = weigh (store, records->pdata[i], holds[i] != NULL);
   vmctl_prune_choose (kept, records->len, max_age, max_size);
 
   for (guint i = 0; i < records->len; i++)
@@ -124,6 +162,8 @@ vmctl_prune (VmctlStore *store, gint64 max_age, gint64 max_size, gboolean dry_ru
       const char *id = vmctl_json_string (records->pdata[i], "id");
       g_autoptr (GError) failure = NULL;
 
+      held +=
+          kept[i].held && kept[i].age >= max_age && !vmctl_session_is_running (records->pdata[i]);
       if (kept[i].expired && (dry_run || vmctl_session_remove (store, id, &failure)))
         {
           json_array_add_string_element (removed, id);
@@ -144,6 +184,7 @@ vmctl_prune (VmctlStore *store, gint64 max_age, gint64 max_size, gboolean dry_ru
         return NULL;
     }
   json_object_set_int_member (result, "freed", freed);
+  json_object_set_int_member (result, "held", held);
   return g_steal_pointer (&result);
 }
 

@@ -23,9 +23,10 @@ vmctl_session_lock_project (VmctlStore *store, gboolean shared, GCancellable *ca
 {
   g_autofree char *path = vmctl_store_lock_path (store, "project", "all", error);
 
-  return path != NULL ? vmctl_lock (path, VMCTL_LOCK_WAIT | (shared ? VMCTL_LOCK_SHARED : 0),
-                                    cancellable, error)
-                      : -1;
+  return path != NULL
+             ? vmctl_lock_patiently (path, shared ? VMCTL_LOCK_SHARED : 0, &store->progress,
+                                     "changing a project", cancellable, error)
+             : -1;
 }
 
 static gboolean
