@@ -101,6 +101,8 @@ def test_an_export_is_read_by_someone_who_has_nothing_else(store, sealed, fresh)
         ("layers/template/disk.qcow2", "private"),
         ("layers/template/appliance", ""),
         ("layers/other", ""),
+        ("sessions/s/journal", ""),
+        ("sessions/s/journal/entries", "private"),
     ],
 )
 def test_an_export_cannot_point_at_the_readers_files(fresh, name, target):

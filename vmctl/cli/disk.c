@@ -41,7 +41,7 @@ disk_print_summary (JsonObject *diff)
   for (guint i = 0; i < count_of (diff, "packages"); i++)
     {
       if (i == 0)
-        puts ("\nPackages, by the guest's own records:");
+        puts ("packages, by the guest's own records:");
       print_package (
           json_array_get_object_element (json_object_get_array_member (diff, "packages"), i));
     }
@@ -51,9 +51,50 @@ disk_print_summary (JsonObject *diff)
           json_array_get_object_element (json_object_get_array_member (diff, "flags"), i);
       g_autofree char *why = output_format (flag, "why");
 
-      printf ("%s  %-9s %s\n", i == 0 ? "\nThe session itself:\n" : "",
+      printf ("%s  %-9s %s\n", i == 0 ? "the session itself:\n" : "",
               json_object_get_string_member (flag, "level"), why);
     }
+}
+
+void
+disk_give_notices (JsonObject *diff)
+{
+  JsonObject *summary = json_object_get_object_member (diff, "disk_summary");
+
+  for (guint i = 0; i < count_of (summary, "notes"); i++)
+    output_notice (
+        "%s", json_array_get_string_element (json_object_get_array_member (summary, "notes"), i));
+  for (guint i = 0; i < count_of (diff, "flags"); i++)
+    {
+      JsonObject *flag =
+          json_array_get_object_element (json_object_get_array_member (diff, "flags"), i);
+      g_autofree char *why = output_format (flag, "why");
+
+      output_notice ("%s risk: %s", json_object_get_string_member (flag, "level"), why);
+    }
+}
+
+void
+disk_print_folded (JsonArray *changes)
+{
+  g_autoptr (JsonObject) counts = json_object_new ();
+
+  for (guint i = 0; i < json_array_get_length (changes); i++)
+    {
+      const char *rule = json_object_get_string_member_with_default (
+          json_array_get_object_element (changes, i), "routine", NULL);
+
+      if (rule != NULL)
+        json_object_set_int_member (counts, rule,
+                                    json_object_get_int_member_with_default (counts, rule, 0) + 1);
+    }
+
+  g_autoptr (GList) rules = json_object_get_members (counts);
+
+  for (GList *rule = rules; rule != NULL; rule = rule->next)
+    printf ("%s%s %" G_GINT64_FORMAT "%s", rule == rules ? "  routine  " : ", ",
+            (const char *) rule->data, json_object_get_int_member (counts, rule->data),
+            rule->next == NULL ? " (--all lists them)\n" : "");
 }
 
 char *

@@ -10,6 +10,7 @@
 #include "base/program.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "project/layout.h"
 #include "session/record.h"
 
 #include <fcntl.h>
@@ -38,8 +39,9 @@ pack (VmctlEvidence *evidence, int output, GCancellable *cancellable, GError **e
   g_autoptr (VmctlJail) jail = new_tar_jail ("packing the export", error);
   g_autofree char *session =
       vmctl_path ("/export/sessions", vmctl_json_string (evidence->record, "id"));
-  g_autofree char *exclude_lock =
-      g_strconcat ("--exclude=", session + strlen ("/export/"), "/lock", NULL);
+  g_autofree char *left_out = g_strdup_printf (
+      "sessions/*/lock\nsessions/*/%s\nsessions/*/%s\nsessions/*/%s/%s\n", VMCTL_SESSION_SOCKET,
+      VMCTL_SHARE_COPY, VMCTL_SHARE_JOURNAL, VMCTL_JOURNAL_REPLACED);
 
   if (jail == NULL)
     return FALSE;
@@ -52,10 +54,13 @@ pack (VmctlEvidence *evidence, int output, GCancellable *cancellable, GError **e
 
         vmctl_jail_add (jail, "--ro-bind-try", file, inside, NULL);
       }
+  /* A review's copy, and what an undo replaced, are the user's files and no evidence. */
+  vmctl_jail_add_file (jail, "/left-out", left_out, -1);
   vmctl_jail_set_stdout (jail, output);
   return vmctl_jail_start (jail,
                            VMCTL_ARGV ("/bin/tar", "-c", "--zstd", "--sparse", "--numeric-owner",
-                                       exclude_lock, "-C", "/export", "sessions", "layers"),
+                                       "--exclude-from=/left-out", "-C", "/export", "sessions",
+                                       "layers"),
                            error)
          && vmctl_jail_wait (jail, VMCTL_NO_DEADLINE, cancellable, error);
 }
@@ -128,41 +133,46 @@ extract (int input, const char *dir, GCancellable *cancellable, GError **error)
 }
 
 static gboolean
-is_plain (const char *path, gboolean may_be_file, gboolean may_be_folder)
+has_type (const char *path, mode_t type)
 {
   GStatBuf status;
 
-  return g_lstat (path, &status) == 0
-         && ((may_be_file && S_ISREG (status.st_mode))
-             || (may_be_folder && S_ISDIR (status.st_mode)));
+  return g_lstat (path, &status) == 0 && (status.st_mode & S_IFMT) == type;
 }
 
-/* A link would have the host read or bind one of the user's own files, and a ready-made appliance
- * would choose the findings. Gives the names in @kind, or NULL. */
+/* Whether @dir holds only plain files, with @names unless that is NULL, and perhaps the @folder of
+ * more. A link would have the host read or bind one of the user's own files, and a ready-made
+ * appliance would choose the findings. */
+static gboolean
+is_plain (const char *dir, const char *const *names, const char *folder)
+{
+  g_autoptr (GDir) entries = has_type (dir, S_IFDIR) ? g_dir_open (dir, 0, NULL) : NULL;
+
+  for (const char *name = NULL; entries != NULL && (name = g_dir_read_name (entries)) != NULL;)
+    {
+      g_autofree char *path = vmctl_path (dir, name);
+
+      if (g_strcmp0 (name, folder) == 0
+              ? !is_plain (path, NULL, NULL)
+              : !has_type (path, S_IFREG) || (names != NULL && !g_strv_contains (names, name)))
+        return FALSE;
+    }
+  return entries != NULL;
+}
+
+/* The ids in @kind, or NULL unless all are plain. */
 static GStrv
-check_folders (const char *data, const char *kind)
+check_folders (const char *data, const char *kind, const char *const *names, const char *folder)
 {
   g_autofree char *top = vmctl_path (data, kind);
-  g_auto (GStrv) ids = is_plain (top, FALSE, TRUE) ? vmctl_list_dir (top, "") : NULL;
-  gboolean is_session = g_str_equal (kind, "sessions");
+  g_auto (GStrv) ids = has_type (top, S_IFDIR) ? vmctl_list_dir (top, "") : NULL;
 
   for (GStrv id = ids; id != NULL && *id != NULL; id++)
     {
       g_autofree char *dir = vmctl_path (top, *id);
-      g_autoptr (GDir) entries = is_plain (dir, FALSE, TRUE) && vmctl_check_name (kind, *id, NULL)
-                                     ? g_dir_open (dir, 0, NULL)
-                                     : NULL;
 
-      if (entries == NULL)
+      if (!vmctl_check_name (kind, *id, NULL) || !is_plain (dir, names, folder))
         return NULL;
-      for (const char *name = NULL; (name = g_dir_read_name (entries)) != NULL;)
-        {
-          g_autofree char *path = vmctl_path (dir, name);
-
-          if (!is_plain (path, is_session || g_strv_contains (VMCTL_ARGV (LAYER_FILES), name),
-                         is_session))
-            return NULL;
-        }
     }
   return g_steal_pointer (&ids);
 }
@@ -170,8 +180,8 @@ check_folders (const char *data, const char *kind)
 static JsonObject *
 load_unpacked (VmctlStore *store, GError **error)
 {
-  g_auto (GStrv) sessions = check_folders (store->data, "sessions");
-  g_auto (GStrv) layers = check_folders (store->data, "layers");
+  g_auto (GStrv) sessions = check_folders (store->data, "sessions", NULL, VMCTL_SHARE_JOURNAL);
+  g_auto (GStrv) layers = check_folders (store->data, "layers", VMCTL_ARGV (LAYER_FILES), NULL);
 
   if (sessions == NULL || layers == NULL || g_strv_length (sessions) != 1)
     return vmctl_fail_null (error, INVALID_DATA,

@@ -10,6 +10,8 @@
 #include "evidence/disk.h"
 #include "evidence/report.h"
 #include "evidence/seal.h"
+#include "project/changes.h"
+#include "project/layout.h"
 #include "session/archive.h"
 #include "session/record.h"
 #include "vm/accelerator.h"
@@ -131,14 +133,45 @@ diff_disk (VmctlEvidence *evidence, JsonObject *activity, const char *engine, gb
   return TRUE;
 }
 
-gboolean
-vmctl_evidence_diff_disk (VmctlEvidence *evidence, const char *engine, gboolean patch,
-                          JsonObject *result, GCancellable *cancellable, GError **error)
+static gboolean
+diff_project (VmctlEvidence *evidence, gboolean patch, JsonObject *result,
+              GCancellable *cancellable, GError **error)
 {
+  JsonArray *changes =
+      vmctl_changes_list (evidence->store, evidence->dir, patch, cancellable, error);
+
+  if (changes != NULL)
+    json_object_set_array_member (result, "project", changes);
+  return changes != NULL;
+}
+
+JsonObject *
+vmctl_evidence_diff (VmctlEvidence *evidence, const char *only, const char *engine, gboolean patch,
+                     GCancellable *cancellable, GError **error)
+{
+  g_autoptr (JsonObject) result = json_object_new ();
+
+  json_object_set_array_member (result, "project", json_array_new ());
+  json_object_set_array_member (result, "disk", json_array_new ());
+  if (!vmctl_disk_check_engine (engine, error)
+      || (g_strcmp0 (only, "disk") != 0
+          && !diff_project (evidence, patch, result, cancellable, error)))
+    return NULL;
+  if (g_strcmp0 (only, "project") == 0)
+    return g_steal_pointer (&result);
+  if (only == NULL && vmctl_session_is_running (evidence->record))
+    {
+      json_object_set_null_member (result, "disk");
+      return g_steal_pointer (&result);
+    }
+
   g_autoptr (JsonObject) activity = read_activity (evidence, error);
 
-  return activity != NULL
-         && diff_disk (evidence, activity, engine, patch, result, cancellable, error);
+  if (activity != NULL && diff_disk (evidence, activity, engine, patch, result, cancellable, error))
+    return g_steal_pointer (&result);
+  if (only == NULL)
+    vmctl_error_append (error, "--only project leaves the disk out.");
+  return NULL;
 }
 
 gboolean
@@ -170,7 +203,9 @@ vmctl_evidence_fetch (VmctlEvidence *evidence, const char *guest_path, const cha
 JsonObject *
 vmctl_session_measure (const char *dir)
 {
-  g_autofree char *project = NULL; /*PROJECT-DIGEST*/
+  g_autofree char *journal = vmctl_path (dir, VMCTL_SHARE_JOURNAL);
+  g_autofree char *project =
+      g_file_test (journal, G_FILE_TEST_IS_DIR) ? vmctl_changes_digest (dir, NULL) : NULL;
 
   return vmctl_seal_measure (dir, project);
 }
@@ -227,7 +262,8 @@ vmctl_evidence_report (VmctlEvidence *evidence, GCancellable *cancellable, GErro
 
   if (activity == NULL)
     return NULL;
-  /*PROJECT-DIFF*/
+  if (!diff_project (evidence, TRUE, diff, cancellable, &failure))
+    note_problem (builder, &failure);
   if (!diff_disk (evidence, activity, NULL, TRUE, diff, cancellable, &failure))
     note_problem (builder, &failure);
   if (g_cancellable_set_error_if_cancelled (cancellable, error))

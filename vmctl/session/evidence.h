@@ -21,10 +21,9 @@ void vmctl_evidence_free (VmctlEvidence *evidence);
 /* Fails with BUSY while the session runs, as all that follow do. @purpose completes "to". */
 gboolean vmctl_evidence_check_ended (VmctlEvidence *evidence, const char *purpose, GError **error);
 
-/* Sets "disk", "packages", "disk_summary" and the session's own "flags" in @result. @engine may be
- * NULL. */
-gboolean vmctl_evidence_diff_disk (VmctlEvidence *evidence, const char *engine, gboolean patch,
-                                   JsonObject *result, GCancellable *cancellable, GError **error);
+/* As vmctl_client_diff(). Unless @only asks for it, a running session's "disk" is null instead. */
+JsonObject *vmctl_evidence_diff (VmctlEvidence *evidence, const char *only, const char *engine,
+                                 gboolean patch, GCancellable *cancellable, GError **error);
 /* Copies @guest_path from the disk to "item" in the empty folder @stage. */
 gboolean vmctl_evidence_fetch (VmctlEvidence *evidence, const char *guest_path, const char *stage,
                                GCancellable *cancellable, GError **error);
