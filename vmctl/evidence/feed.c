@@ -62,6 +62,14 @@ vmctl_feed_close (VmctlFeed *feed, const char *why)
     log_state (feed, "stopped", why, 0);
 }
 
+void
+vmctl_feed_abandon (VmctlFeed *feed)
+{
+  if (!feed->closed)
+    log_state (feed, "incomplete", "vmctl stopped the VM before its last reports", 0);
+  vmctl_feed_close (feed, NULL);
+}
+
 static void
 add_arguments (JsonObject *entry, VmctlBytes fields)
 {

@@ -20,6 +20,8 @@ gboolean vmctl_feed_is_full (VmctlFeed *feed);
 gboolean vmctl_feed_take (VmctlFeed *feed, VmctlBytes bytes);
 /* The guest has been asked for its last frame. One that comes unasked counts as a stop. */
 void vmctl_feed_expect_end (VmctlFeed *feed);
+/* The host won't wait for the rest, which is no fault of the guest's. */
+void vmctl_feed_abandon (VmctlFeed *feed);
 /* Nothing more will come. Unless the feed has ended properly, logs that it stopped, and @why. */
 void vmctl_feed_close (VmctlFeed *feed, const char *why);
 

@@ -8,31 +8,12 @@
 #include "base/program.h"
 #include "evidence/cast.h"
 
-#define KEPT_DIGEST "disk.sha256"
-#define DIGEST_LENGTH 64
-
 static char *
 digest_in (const char *dir, const char *name, GError **error)
 {
   g_autofree char *path = vmctl_path (dir, name);
 
   return vmctl_digest_file (path, error);
-}
-
-static char *
-kept_digest (VmctlLayer *layer, GError **error)
-{
-  g_autofree char *path = vmctl_layer_file (layer, KEPT_DIGEST);
-  g_autoptr (GString) kept = vmctl_read_file (path, DIGEST_LENGTH, NULL);
-
-  if (kept != NULL && kept->len == DIGEST_LENGTH)
-    return g_strdup (kept->str);
-
-  char *digest = digest_in (layer->dir, VMCTL_LAYER_DISK, error);
-
-  if (digest != NULL)
-    vmctl_write_file (path, digest, -1, NULL);
-  return digest;
 }
 
 JsonObject *
@@ -44,7 +25,10 @@ vmctl_seal_describe_image (VmctlLayer *layer, GError **error)
   json_object_set_array_member (image, "digests", json_array_new ());
   for (; layer != NULL; layer = layer->parent)
     {
-      g_autofree char *digest = kept_digest (layer, error);
+      const char *known =
+          vmctl_json_string (vmctl_json_object (layer->facts, "digests"), VMCTL_LAYER_DISK);
+      g_autofree char *digest =
+          known != NULL ? g_strdup (known) : digest_in (layer->dir, VMCTL_LAYER_DISK, error);
 
       if (digest == NULL)
         return NULL;
@@ -103,7 +87,7 @@ agree (JsonObject *one, JsonObject *other, const char *const *keys)
   return one != NULL;
 }
 
-/* By the disks themselves, and not by the digests that are kept beside them. */
+/* By the disks themselves, and not by the digests in their records. */
 static gboolean
 image_is_intact (VmctlLayer *layer, JsonObject *logged)
 {

@@ -4,8 +4,7 @@
 #include "base/layer.h"
 #include "base/log.h"
 
-/* For the log's "image" entry: {"layers": [ID...], "digests": [HEX...]}, from @layer down. Each
- * digest is worked out once, and kept beside its disk. */
+/* For the log's "image" entry: {"layers": [ID...], "digests": [HEX...]}, from @layer down. */
 JsonObject *vmctl_seal_describe_image (VmctlLayer *layer, GError **error);
 
 /* The digests of the "disk" and the "recording" in a session's @dir, and the given one of its

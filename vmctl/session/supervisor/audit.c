@@ -9,7 +9,6 @@
 #include "evidence/feed.h"
 #include "evidence/seal.h"
 #include "session/evidence.h"
-#include "session/launch.h"
 
 #include <sys/socket.h>
 
@@ -112,10 +111,6 @@ audit_resize (Audit *audit, guint32 process, guint rows, guint columns)
 static void
 report_limits (Supervisor *supervisor, Audit *audit)
 {
-  if (g_str_equal (supervisor->reason, "timeout"))
-    vmctl_log_write_limit (audit->log, "timeout", vmctl_json_int (supervisor->record, "timeout"));
-  if (g_str_equal (supervisor->reason, "disk-full"))
-    vmctl_log_write_limit (audit->log, "disk-full", VMCTL_SPACE_RESERVE);
   if (audit->cast != NULL && vmctl_cast_is_full (audit->cast))
     supervisor_warn (supervisor, "the recording reached its limit of %dM, and lacks the rest",
                      (int) (RECORDING_LIMIT / VMCTL_MIB));
@@ -137,11 +132,11 @@ audit_stop (Supervisor *supervisor)
 
   vmctl_feed_expect_end (audit->feed);
   shutdown (audit->socket, SHUT_WR);
-  /* A guest that is filling the disk gets no more time for it. */
-  vmctl_run_until (
-      NULL, &audit->feed_over,
-      vmctl_deadline (g_str_equal (supervisor->reason, "disk-full") ? 0 : LAST_REPORT_SECONDS),
-      NULL, NULL);
+  /* A guest that is filling a disk gets no more time for it. */
+  if (g_str_has_prefix (supervisor->reason, "disk-"))
+    vmctl_feed_abandon (audit->feed);
+  else
+    vmctl_run_until (NULL, &audit->feed_over, vmctl_deadline (LAST_REPORT_SECONDS), NULL, NULL);
   vmctl_feed_close (audit->feed, "vmctl-guest did not answer at the session's end");
   report_limits (supervisor, audit);
 }
