@@ -149,13 +149,6 @@ vmctl_seal_verify (const VmctlSealed *sealed, GError **error)
   g_autoptr (JsonObject) entries = json_object_new ();
   g_auto (VmctlLogChain) chain = { 0 };
 
-  if (sealed->digest != NULL
-      && (strlen (sealed->digest) != DIGEST_LENGTH
-          || strspn (sealed->digest, "0123456789abcdefABCDEF") != DIGEST_LENGTH))
-    return vmctl_fail_null (error, INVALID_ARGUMENT,
-                            "'%s' is not a digest\nGive all %d hexadecimal digits that the "
-                            "session's closing summary printed.",
-                            sealed->digest, DIGEST_LENGTH);
   if (!vmctl_log_walk (sealed->log, keep_entry, entries, &chain, error))
     return NULL;
 
