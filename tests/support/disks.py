@@ -118,7 +118,7 @@ class Store:
 
     def borrow_appliance(self, lender):
         """Takes a real template's kernel and appliance."""
-        (kernel,) = lender.data.glob("layers/*/kernel")
+        kernel = pathlib.Path(lender.json("template", "show", "base")["disk"]).with_name("kernel")
         if not (kernel.parent / "appliance/built").exists():
             lender.sh("true")
             build = lender.spawn("session", "diff", "last", "--engine", "guestfs")
