@@ -174,7 +174,9 @@ def levels(result):
 def random_files(seed):
     dice = random.Random(seed)
     sizes = (1, 60, 5000, 70000, 300000)
-    return SYSTEM | {f"data/{n % 7}/{n}": dice.randbytes(dice.choice(sizes)) for n in range(80)}
+    # Text, since virt-diff prints the same for a binary file that changed as for a touched one.
+    contents = [bytes(dice.choices(b"abcdefgh\n", k=dice.choice(sizes))) for _ in range(80)]
+    return SYSTEM | {f"data/{n % 7}/{n}": content for n, content in enumerate(contents)}
 
 
 def change_at_random(edit, files, seed):
