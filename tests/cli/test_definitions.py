@@ -40,6 +40,32 @@ def test_a_definition_saved_on_windows_reads_the_same(fresh, encoding):
     assert fresh.json("agent", "create", "a", "--file", path)["command"] == ["my-agent", "--yes"]
 
 
+def test_loose_spellings_read_as_the_clean_ones(fresh):
+    def plan(definition, variables):
+        fresh.write("vars", variables)
+        settings = fresh.define(definition).json("start", "--dry-run", "--env-file", "vars")
+        return [settings["cpus"]["value"], values(settings["allow"]), values(settings["env"])]
+
+    loose = plan('cpus: "1"\nallow: a.test\n', 'A="b"\r\n'.encode("utf-16"))
+    assert loose == plan("cpus: 1\nallow: [a.test]\n", "A=b\n")
+
+
+@pytest.mark.parametrize(
+    "text, cause",
+    [
+        ("```yaml\ncpus: 1\n```\n", "Remove the lines with ```"),
+        ("cpus:\xa01\nmemory: 1G\n", "no-break spaces"),
+        ("env:\n\tA: b\n", "Indent with spaces"),
+        ("command: " + "[" * 500_000, "32 deep"),
+        ("#" * 2_000_000, "larger than 1"),
+    ],
+    ids=range(5),
+)
+def test_a_file_that_cannot_be_read_names_the_cause(fresh, text, cause):
+    path = fresh.write("a.yaml", text)
+    assert cause in fresh.run("agent", "create", "a", "--file", path, status=1).stderr
+
+
 def test_a_created_agent_keeps_the_files_that_it_names(fresh):
     config = fresh.write("sub/config.yaml", "runcmd: [true]\n")
     fresh.write("sub/vars", "A=1\n")

@@ -16,13 +16,22 @@ start_parser (yaml_parser_t *parser, const char *text)
   yaml_parser_set_input_string (parser, (const guchar *) text, strlen (text));
 }
 
-static gboolean
-fail_syntax (const yaml_parser_t *parser, const char *origin, GError **error)
+/* The first two come with text that was copied from a web page or a chat. */
+static const char *
+guess_remedy (const char *text)
 {
-  return vmctl_fail (error, INVALID_DATA,
-                     "%s:%zu: not valid YAML: %s\nIndent with spaces, and put values with special "
-                     "characters in quotes.",
-                     origin, parser->problem_mark.line + 1, parser->problem);
+  if (g_str_has_prefix (text, "```"))
+    return "Remove the lines with ```.";
+  if (strstr (text, "\u00a0") != NULL)
+    return "It has no-break spaces; type ordinary ones in their place.";
+  return "Indent with spaces, and put values with special characters in quotes.";
+}
+
+static gboolean
+fail_syntax (const yaml_parser_t *parser, const char *text, const char *origin, GError **error)
+{
+  return vmctl_fail (error, INVALID_DATA, "%s:%zu: not valid YAML: %s\n%s", origin,
+                     parser->problem_mark.line + 1, parser->problem, guess_remedy (text));
 }
 
 /* A pass of its own, since libyaml takes quadratic time to load deep nesting. */
@@ -39,7 +48,7 @@ check_shape (const char *text, const char *origin, GError **error)
       g_auto (yaml_event_t) event = { 0 };
 
       if (!yaml_parser_parse (&parser, &event))
-        return fail_syntax (&parser, origin, error);
+        return fail_syntax (&parser, text, origin, error);
       if (event.type == YAML_STREAM_END_EVENT)
         return TRUE;
       depth += event.type == YAML_SEQUENCE_START_EVENT || event.type == YAML_MAPPING_START_EVENT;
@@ -97,7 +106,7 @@ vmctl_yaml_parse (const char *text, const char *origin, GError **error)
   start_parser (&parser, text);
   if (!yaml_parser_load (&parser, yaml))
     {
-      fail_syntax (&parser, origin, error);
+      fail_syntax (&parser, text, origin, error);
       return NULL;
     }
   return check_keys (yaml, origin, error) ? g_steal_pointer (&yaml) : NULL;
