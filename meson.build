@@ -49,6 +49,10 @@ foreach name : [
   'slirp',
   'libsecret-1',
   'libsoup-3.0',
+  'libguestfs',
+  'ext2fs',
+  'com_err',
+  'libnbd',
   'libgit2',
 ]
   deps += {name: dependency(name, include_type: 'system')}

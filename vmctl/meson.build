@@ -58,6 +58,17 @@ core = declare_dependency(
     'base/transcript.c',
     'base/units.c',
     'base/yaml.c',
+    'evidence/activity.c',
+    'evidence/appliance.c',
+    'evidence/cast.c',
+    'evidence/disk.c',
+    'evidence/feed.c',
+    'evidence/findings.c',
+    'evidence/html.c',
+    'evidence/report-activity.c',
+    'evidence/report-changes.c',
+    'evidence/report.c',
+    'evidence/seal.c',
     'keep/kept.c',
     'keep/pattern.c',
     'machine/channel.c',
@@ -75,10 +86,12 @@ core = declare_dependency(
     'net/secret.c',
     'net/tally.c',
     'net/uplink.c',
+    'session/archive.c',
     'session/check.c',
     'session/copy.c',
     'session/credentials.c',
     'session/doctor.c',
+    'session/evidence.c',
     'session/launch.c',
     'session/link.c',
     'session/log-reader.c',
@@ -109,6 +122,7 @@ libvmctl = shared_library(
   'vmctl',
   'api/changes.c',
   'api/client.c',
+  'api/evidence.c',
   'api/images.c',
   'api/network.c',
   'api/options.c',
@@ -129,7 +143,9 @@ executable(
   'cli/agent.c',
   'cli/cli.c',
   'cli/diff.c',
+  'cli/disk.c',
   'cli/doctor.c',
+  'cli/evidence.c',
   'cli/log.c',
   'cli/main.c',
   'cli/network.c',
@@ -157,11 +173,29 @@ inspector_sources = files(
   'net/gateway/inspector.c',
   'net/gateway/tls-check.c',
 )
+walk_sources = files('evidence/reader/tree.c', 'evidence/reader/walk.c')
+reader_sources = walk_sources + patch_sources + files(
+  'evidence/reader/describe.c',
+  'evidence/reader/ext4.c',
+  'evidence/reader/packages.c',
+  'evidence/reader/traits.c',
+)
+reader_deps = [deps['ext2fs'], deps['com_err'], deps['libgit2']]
 swap_sources = files('net/injector/swap.c')
 shelf_sources = files('keep/shelf.c')
 helpers = {
+  'disk': [
+    reader_sources + files(
+      'evidence/reader/blocks.c',
+      'evidence/reader/ext4-engine.c',
+      'evidence/reader/guestfs-engine.c',
+      'evidence/reader/main.c',
+    ),
+    reader_deps + [deps['libnbd'], deps['libguestfs']],
+  ],
   'supervisor': [
     files(
+      'session/supervisor/audit.c',
       'session/supervisor/clients.c',
       'session/supervisor/console.c',
       'session/supervisor/drift.c',
@@ -225,6 +259,7 @@ executable(
   'guest/command.c',
   'guest/confine.c',
   'guest/disks.c',
+  'guest/exec-feed.c',
   'guest/files.c',
   'guest/hardware.c',
   'guest/identity.c',
@@ -236,6 +271,19 @@ executable(
   'guest/sysfs.c',
   include_directories: includes,
   link_args: ['-static', '-s', '-Wl,--build-id=none'],
+  build_by_default: get_option('b_sanitize') == 'none',
+  install: get_option('b_sanitize') == 'none',
+  install_dir: helper_dir,
+)
+
+# Static, since it runs inside libguestfs's appliance.
+executable(
+  'vmctl-disk-probe',
+  walk_sources,
+  'base/wire.c',
+  'evidence/reader/probe.c',
+  include_directories: includes,
+  link_args: ['-static', '-s'],
   build_by_default: get_option('b_sanitize') == 'none',
   install: get_option('b_sanitize') == 'none',
   install_dir: helper_dir,

@@ -5,6 +5,7 @@ import contextlib
 import os
 import random
 import signal
+import subprocess
 import time
 
 from harness import processes, wait_until
@@ -68,6 +69,11 @@ def run_rounds(user, count, seed):
             if pid:
                 os.kill(pid, signal.SIGKILL)
                 struck[step, name] += 1
+        if step == "build":
+            # A process that was about to end anyway leaves the build going, for minutes.
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                commands[0].wait(8)
+            commands[0].terminate()
         for command in commands:
             result = user.finish(command, timeout=300)
             assert result.returncode in (0, 1, 125, 143, -signal.SIGKILL), (number, name, result)

@@ -74,6 +74,7 @@ static const VmctlKey keys[] = {
   { "name", VMCTL_KEY_TEXT, check_session_name, .flag_only = TRUE },
   { "project", VMCTL_KEY_TEXT, .flag_only = TRUE },
   { "detach", VMCTL_KEY_FLAG, .flag_only = TRUE },
+  { "no-record", VMCTL_KEY_FLAG, .flag_only = TRUE },
   { "share", VMCTL_KEY_TEXT, vmctl_check_share_mode },
   { "hide", VMCTL_KEY_LIST, vmctl_check_project_pattern },
   { "unhide", VMCTL_KEY_LIST, vmctl_check_project_pattern },

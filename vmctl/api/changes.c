@@ -4,6 +4,7 @@
 #include "api/objects-private.h"
 #include "base/error.h"
 #include "base/json.h"
+#include "session/evidence.h"
 #include "session/record.h"
 #include "session/undo.h"
 
@@ -14,23 +15,13 @@ vmctl_client_diff (VmctlClient *client, const char *session, const char *only, c
   if (only != NULL && !g_str_equal (only, "project") && !g_str_equal (only, "disk"))
     return vmctl_fail_null (error, INVALID_ARGUMENT,
                             "'%s' is no part of a diff\nUse project or disk.", only);
-  if (g_strcmp0 (only, "disk") == 0 || engine != NULL)
-    return vmctl_fail_null (error, NOT_SUPPORTED, "this vmctl can't compare disks");
 
-  g_autoptr (JsonObject) record = vmctl_session_find (client->store, session, error);
-  g_autofree char *dir =
-      record != NULL ? vmctl_session_dir (client->store, vmctl_json_string (record, "id")) : NULL;
-  JsonArray *changes =
-      dir != NULL ? vmctl_changes_list (client->store, dir, patches, cancellable, error) : NULL;
+  g_autoptr (VmctlEvidence) evidence =
+      vmctl_evidence_open (client->store, session, cancellable, error);
 
-  if (changes == NULL)
-    return NULL;
-
-  JsonObject *result = json_object_new ();
-
-  json_object_set_array_member (result, "project", changes);
-  json_object_set_array_member (result, "disk", json_array_new ());
-  return vmctl_object_result (result);
+  return evidence != NULL ? vmctl_object_result (
+             vmctl_evidence_diff (evidence, only, engine, patches, cancellable, error))
+                          : NULL;
 }
 
 static JsonNode *

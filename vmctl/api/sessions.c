@@ -77,10 +77,10 @@ gboolean
 vmctl_client_copy_out (VmctlClient *client, const char *session, const char *guest_path,
                        const char *host_path, GCancellable *cancellable, GError **error)
 {
-  g_autoptr (JsonObject) record = vmctl_session_find (client->store, session, error);
+  g_autoptr (VmctlEvidence) evidence =
+      vmctl_evidence_open (client->store, session, cancellable, error);
 
-  return record != NULL
-         && vmctl_copy_out (client->store, record, guest_path, host_path, cancellable, error);
+  return evidence != NULL && vmctl_copy_out (evidence, guest_path, host_path, cancellable, error);
 }
 
 JsonNode *

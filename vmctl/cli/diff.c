@@ -1,12 +1,14 @@
 /* vmctl session diff, and the project's part of the closing summary. */
 #include "cli/diff.h"
 
+#include "cli/disk.h"
 #include "cli/output.h"
 
 #include <stdio.h>
 
 #define EXIT_FLAGGED 3
 #define MAX_FLAGS_IN_SUMMARY 10
+#define GIT_FILES "of git's own files"
 
 static const char *const kinds[] = { "added", "modified", "deleted", "renamed" };
 static const char *const levels[] = { "low", "medium", "high" };
@@ -20,7 +22,7 @@ text_of (JsonObject *object, const char *key)
 static guint
 length_of (JsonObject *object, const char *key)
 {
-  return json_object_has_member (object, key)
+  return json_object_has_member (object, key) && !json_object_get_null_member (object, key)
              ? json_array_get_length (json_object_get_array_member (object, key))
              : 0;
 }
@@ -52,8 +54,10 @@ static int
 highest_rank (JsonObject *result)
 {
   static const char *const parts[] = { "project", "disk" };
-  int highest = rank_of (result);
+  int highest = 0;
 
+  for (guint i = 0; i < length_of (result, "flags"); i++)
+    highest = MAX (highest, rank (text_of (element (result, "flags", i), "level")));
   for (gsize part = 0; part < G_N_ELEMENTS (parts); part++)
     for (guint i = 0; i < length_of (result, parts[part]); i++)
       highest = MAX (highest, rank_of (element (result, parts[part], i)));
@@ -61,7 +65,7 @@ highest_rank (JsonObject *result)
 }
 
 static char *
-count_changes (JsonArray *changes)
+count_changes (JsonArray *changes, const char *routine_ones)
 {
   GString *text = g_string_new (NULL);
   guint counts[G_N_ELEMENTS (kinds)] = { 0 };
@@ -83,8 +87,7 @@ count_changes (JsonArray *changes)
       g_string_append_printf (text, "%s%u %s", text->len > 0 ? ", " : "", counts[kind],
                               kinds[kind]);
   if (routine > 0)
-    g_string_append_printf (text, "%s%u of git's own files", text->len > 0 ? ", and " : "",
-                            routine);
+    g_string_append_printf (text, "%s%u %s", text->len > 0 ? ", and " : "", routine, routine_ones);
   return g_string_free (text->len > 0 ? text : g_string_append (text, "no changes"), FALSE);
 }
 
@@ -94,12 +97,15 @@ print_change (JsonObject *change)
   g_autofree char *path = output_format (change, "path");
   g_autofree char *from = output_format (change, "from");
   g_autofree char *target = output_format (change, "target");
+  g_autofree char *what = disk_describe_change (change);
 
   printf ("  %-9s", text_of (change, "change"));
   if (json_object_has_member (change, "from"))
     printf ("%s -> ", from);
   printf ("%s%s", path, g_str_equal (text_of (change, "type"), "folder") ? "/" : "");
-  if (json_object_has_member (change, "target"))
+  if (*what != '\0')
+    printf (" (%s)", what);
+  else if (json_object_has_member (change, "target"))
     printf (" (a link to %s)", target);
   puts (json_object_has_member (change, "also_by_host") ? " (the host changed it too)" : "");
   for (guint i = 0; i < length_of (change, "flags"); i++)
@@ -113,12 +119,33 @@ print_change (JsonObject *change)
 static void
 print_project (JsonArray *changes, gboolean all)
 {
-  g_autofree char *counts = count_changes (changes);
+  g_autofree char *counts = count_changes (changes, GIT_FILES);
 
   printf ("project: %s\n", counts);
   for (guint i = 0; i < json_array_get_length (changes); i++)
     if (all || !json_object_has_member (json_array_get_object_element (changes, i), "routine"))
       print_change (json_array_get_object_element (changes, i));
+}
+
+/* The riskiest come first, since there may be thousands. */
+static void
+print_disk (JsonObject *result, gboolean all)
+{
+  JsonArray *changes = json_object_get_array_member (result, "disk");
+  g_autofree char *counts = count_changes (changes, "routine");
+
+  printf ("disk: %s\n", counts);
+  for (int wanted = G_N_ELEMENTS (levels); wanted >= 0; wanted--)
+    for (guint i = 0; i < json_array_get_length (changes); i++)
+      {
+        JsonObject *change = json_array_get_object_element (changes, i);
+
+        if (rank_of (change) == wanted && (all || !json_object_has_member (change, "routine")))
+          print_change (change);
+      }
+  if (!all)
+    disk_print_folded (changes);
+  disk_print_summary (result);
 }
 
 /* A file or a pipe gets the very bytes, which JSON holds as \xNN where they are no UTF-8. A
@@ -194,7 +221,8 @@ command_session_diff (Cli *cli)
       NULL },
     { "fail-on", 0, 0, G_OPTION_ARG_FILENAME, &fail_on,
       "Exit with 3 if anything is flagged low, medium or high, or above", "LEVEL" },
-    { "engine", 0, 0, G_OPTION_ARG_FILENAME, &engine, "What reads the disk", "NAME" },
+    { "engine", 0, 0, G_OPTION_ARG_FILENAME, &engine,
+      "What reads the disk: ext4, guestfs or auto (default)", "NAME" },
     G_OPTION_ENTRY_NULL,
   };
 
@@ -210,6 +238,8 @@ command_session_diff (Cli *cli)
     return cli_fail (cli, error);
 
   JsonObject *result = json_node_get_object (node);
+  gboolean is_running = json_object_get_null_member (result, "disk");
+  gboolean has_disk = json_object_has_member (result, "disk_summary");
 
   if (cli->json)
     output_json (node);
@@ -219,10 +249,26 @@ command_session_diff (Cli *cli)
       print_patches (result, "disk");
       if (!cli->quiet)
         diff_list_flags (json_object_get_array_member (result, "project"));
+      if (!cli->quiet && has_disk)
+        {
+          diff_list_flags (json_object_get_array_member (result, "disk"));
+          disk_give_notices (result);
+        }
     }
-  else if (g_strcmp0 (only, "disk") != 0)
-    print_project (json_object_get_array_member (result, "project"), all);
-  return fail_on != NULL && highest_rank (result) >= rank (fail_on) ? EXIT_FLAGGED : 0;
+  else
+    {
+      if (g_strcmp0 (only, "disk") != 0)
+        print_project (json_object_get_array_member (result, "project"), all);
+      if (has_disk)
+        print_disk (result, all);
+    }
+  if (is_running && (!cli->quiet || fail_on != NULL))
+    output_notice ("the session is running, so its disk was not read\nEnd it first, or ask for "
+                   "--only project.");
+  if (fail_on == NULL)
+    return 0;
+  /* What was not read can't pass. */
+  return highest_rank (result) >= rank (fail_on) ? EXIT_FLAGGED : is_running;
 }
 
 static void
@@ -256,7 +302,7 @@ diff_summarize (Cli *cli, JsonObject *session)
     return;
 
   JsonArray *changes = json_object_get_array_member (json_node_get_object (node), "project");
-  g_autofree char *counts = count_changes (changes);
+  g_autofree char *counts = count_changes (changes, GIT_FILES);
   gboolean review = g_str_equal (text_of (session, "share"), "review");
 
   output_notice ("%s: %s", review ? "to review, with the project untouched" : "project", counts);

@@ -73,12 +73,15 @@ print_summary (Cli *cli, const char *id)
   g_autofree char *state = output_format (session, "state");
   g_autofree char *reason = output_format (session, "reason");
   g_autofree char *status = output_format (session, "exit_code");
+  g_autofree char *digest = output_format (session, "digest");
   const char *how = g_str_equal (reason, "exit") ? "ended" : "was stopped";
 
   network_list_denials (session);
   list_warnings (json_object_get_array_member (session, "warnings"));
   if (!g_str_equal (state, "running"))
     diff_summarize (cli, session);
+  if (!g_str_equal (digest, "-"))
+    output_notice ("evidence digest %s", digest);
   if (g_str_equal (state, "running"))
     output_notice ("session %s keeps running; `vmctl session attach %s` opens it", name, name);
   else if (g_str_equal (state, "ended"))
@@ -92,11 +95,13 @@ command_session_start (Cli *cli)
   gboolean detach = FALSE;
   gboolean dry_run = FALSE;
   gboolean fresh = FALSE;
+  gboolean no_record = FALSE;
   const GOptionEntry own[] = {
     { "detach", 'd', 0, G_OPTION_ARG_NONE, &detach,
       "Run on a terminal of its own, to attach to later; print the id", NULL },
     { "fresh", 0, 0, G_OPTION_ARG_NONE, &fresh, "Start without the agent's earlier conversations",
       NULL },
+    { "no-record", 0, 0, G_OPTION_ARG_NONE, &no_record, "Don't record the terminal", NULL },
     { "dry-run", 0, 0, G_OPTION_ARG_NONE, &dry_run,
       "Only print the settings, and where each came from", NULL },
     G_OPTION_ENTRY_NULL,
@@ -112,6 +117,8 @@ command_session_start (Cli *cli)
     vmctl_options_add (options, "detach", "true");
   if (fresh)
     vmctl_options_add (options, "fresh", "true");
+  if (no_record)
+    vmctl_options_add (options, "no-record", "true");
   if (dry_run)
     return cli_finish (cli, vmctl_client_plan (cli->client, options, &error), &error, print_plan);
   relay_choose_streams (options);

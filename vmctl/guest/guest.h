@@ -46,6 +46,7 @@ bool disks_power_off (Call *call);
 bool network_set_up (Call *call);
 bool network_connect (Call *call);
 bool files_write (Call *call);
+bool exec_feed_start (Call *call);
 
 void files_make_parents (const char *path);
 

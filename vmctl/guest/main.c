@@ -34,6 +34,7 @@ static const struct
   { "scratch", confine_add_scratch },
   { "had-memory", limits_had_memory },
   { "forget", disks_forget_share },
+  { "feed", exec_feed_start },
 };
 
 bool

@@ -20,6 +20,9 @@ struct VmctlChannel
   GSource *watch;
   GHashTable *calls;
   guint32 last_id;
+  guint32 tapped;
+  void (*tap) (VmctlBytes bytes, void *data);
+  void *tap_data;
 };
 
 typedef struct
@@ -86,6 +89,24 @@ on_stream_done (uint32_t id, void *channel)
 }
 
 static void
+on_received (uint32_t id, VmctlBytes bytes, void *data)
+{
+  VmctlChannel *channel = data;
+
+  if (channel->tap != NULL && id - id % VMCTL_WIRE_IDS_PER_CALL == channel->tapped)
+    channel->tap (bytes, channel->tap_data);
+}
+
+void
+vmctl_channel_tap (VmctlChannel *channel, guint32 process,
+                   void (*func) (VmctlBytes bytes, void *data), void *data)
+{
+  channel->tapped = process;
+  channel->tap = func;
+  channel->tap_data = data;
+}
+
+static void
 end_channel (VmctlChannel *channel)
 {
   g_clear_pointer (&channel->mux, vmctl_mux_free);
@@ -123,8 +144,9 @@ vmctl_channel_new (int fd, GMainContext *context, GError **error)
 {
   g_autofree VmctlChannel *channel = g_new0 (VmctlChannel, 1);
 
-  channel->mux = vmctl_mux_new (fd, VMCTL_WIRE_MAX_DATA,
-                                (VmctlMuxHandlers){ on_message, on_stream_done, channel });
+  channel->mux =
+      vmctl_mux_new (fd, VMCTL_WIRE_MAX_DATA,
+                     (VmctlMuxHandlers){ on_message, on_stream_done, channel, on_received });
   if (channel->mux == NULL)
     return vmctl_fail_errno_null (error, "can't open the control channel");
   channel->context = context;
@@ -289,6 +311,23 @@ void
 vmctl_channel_tell (VmctlChannel *channel, const char *op, const VmctlBuffer *fields)
 {
   send_call (channel, op, fields, NULL, NULL);
+}
+
+void
+vmctl_channel_open (VmctlChannel *channel, const char *op, int fd)
+{
+  vmctl_autobuffer VmctlBuffer fields = { 0 };
+  guint32 id = channel->last_id += VMCTL_WIRE_IDS_PER_CALL;
+
+  if (channel->mux == NULL)
+    {
+      close (fd);
+      return;
+    }
+  vmctl_fields_add_number (&fields, "stream", id);
+  vmctl_channel_tell (channel, op, &fields);
+  vmctl_mux_add_sink (channel->mux, id + 1, vmctl_dup (fd));
+  vmctl_mux_add_source (channel->mux, id, fd);
 }
 
 gboolean

@@ -23,6 +23,8 @@ struct VmctlMachine
   VmctlGateway *gateway;
   GPtrArray *helpers; /* The jails beside the VM's. */
   GPtrArray *watches;
+  GPtrArray *writes; /* Those that are not logged yet. */
+  VmctlLog *log;
   void (*lost) (const GError *error, gpointer data);
   gpointer lost_data;
 };
@@ -41,6 +43,7 @@ machine_new (const VmctlVmFiles *files, GMainContext *context, GError **error)
   machine->context = g_main_context_ref (context);
   machine->helpers = g_ptr_array_new_with_free_func ((GDestroyNotify) vmctl_jail_free);
   machine->watches = g_ptr_array_new_with_free_func (free_watch);
+  machine->writes = g_ptr_array_new_with_free_func ((GDestroyNotify) json_object_unref);
   machine->vm = vmctl_vm_new (files, error);
   return machine->vm != NULL ? g_steal_pointer (&machine) : NULL;
 }
@@ -55,6 +58,7 @@ vmctl_machine_free (VmctlMachine *machine)
   for (guint i = 0; i < machine->helpers->len; i++)
     vmctl_jail_kill (machine->helpers->pdata[i]);
   g_ptr_array_unref (machine->watches);
+  g_ptr_array_unref (machine->writes);
   g_clear_pointer (&machine->vm, vmctl_vm_free);
   g_clear_pointer (&machine->channel, vmctl_channel_free);
   g_clear_pointer (&machine->gateway, vmctl_gateway_free);
@@ -103,6 +107,13 @@ call (VmctlMachine *machine, const char *op, const VmctlBuffer *fields, gint64 s
   return FALSE;
 }
 
+/* Or a build would wait for a network that is gone. */
+static void
+stop_vm (const GError *error, gpointer machine)
+{
+  vmctl_vm_kill (((VmctlMachine *) machine)->vm);
+}
+
 VmctlMachine *
 vmctl_machine_boot (const VmctlVmFiles *files, gint64 memory, gint64 cpus, gboolean with_cloud_init,
                     GCancellable *cancellable, GError **error)
@@ -119,10 +130,12 @@ vmctl_machine_boot (const VmctlVmFiles *files, gint64 memory, gint64 cpus, gbool
       || !vmctl_vm_boot (machine->vm, memory, cpus,
                          with_cloud_init ? "quiet" : "quiet cloud-init=disabled", cancellable,
                          error)
-      || !connect_guest (machine, cancellable, error)
-      || !call (machine, "network", &network, BOOT_SECONDS, cancellable, error))
+      || !connect_guest (machine, cancellable, error))
     return NULL;
-  return g_steal_pointer (&machine);
+  vmctl_machine_watch (machine, stop_vm, machine);
+  return call (machine, "network", &network, BOOT_SECONDS, cancellable, error)
+             ? g_steal_pointer (&machine)
+             : NULL;
 }
 
 VmctlMachine *
@@ -138,6 +151,29 @@ vmctl_machine_restore (const VmctlVmFiles *files, GMainContext *context, GCancel
   return g_steal_pointer (&machine);
 }
 
+void
+vmctl_machine_log_writes (VmctlMachine *machine, VmctlLog *log)
+{
+  machine->log = log;
+  for (guint i = 0; i < machine->writes->len; i++)
+    vmctl_log_write (log, "setup", machine->writes->pdata[i]);
+  g_ptr_array_set_size (machine->writes, 0);
+}
+
+static void
+note_write (VmctlMachine *machine, const char *path, const char *content, gboolean append)
+{
+  JsonObject *write = vmctl_json_new ("path", path);
+  g_autofree char *digest = vmctl_digest (content, strlen (content));
+
+  json_object_set_boolean_member (write, "append", append);
+  json_object_set_int_member (write, "size", (gint64) strlen (content));
+  json_object_set_string_member (write, "digest", digest);
+  g_ptr_array_add (machine->writes, write);
+  if (machine->log != NULL)
+    vmctl_machine_log_writes (machine, machine->log);
+}
+
 gboolean
 vmctl_machine_make_unique (VmctlMachine *machine, const char *host_name, GCancellable *cancellable,
                            GError **error)
@@ -145,7 +181,12 @@ vmctl_machine_make_unique (VmctlMachine *machine, const char *host_name, GCancel
   vmctl_autobuffer VmctlBuffer fields = { 0 };
   g_autofree char *seed = vmctl_random_hex (64);
   g_autofree char *machine_id = vmctl_random_hex (16);
+  g_autofree char *id_line = g_strconcat (machine_id, "\n", NULL);
+  g_autofree char *hosts_line = g_strconcat ("127.0.1.1 ", host_name, "\n", NULL);
 
+  note_write (machine, "/etc/machine-id", id_line, FALSE);
+  note_write (machine, "/etc/hostname", strchr (hosts_line, ' ') + 1, FALSE);
+  note_write (machine, "/etc/hosts", hosts_line, TRUE);
   vmctl_fields_add_number (&fields, "time", g_get_real_time ());
   vmctl_fields_add (&fields, "seed", seed);
   vmctl_fields_add (&fields, "machine-id", machine_id);
@@ -245,6 +286,7 @@ vmctl_machine_write_file (VmctlMachine *machine, const char *path, const char *c
   vmctl_fields_add (&fields, "content", content);
   vmctl_fields_add_number (&fields, "append", append);
   vmctl_channel_tell (machine->channel, "write", &fields);
+  note_write (machine, path, content, append);
 }
 
 gboolean
@@ -318,6 +360,8 @@ vmctl_machine_save (VmctlMachine *machine, GCancellable *cancellable, GError **e
 gboolean
 vmctl_machine_power_off (VmctlMachine *machine, GCancellable *cancellable, GError **error)
 {
+  /* Its helpers are about to end. */
+  g_ptr_array_set_size (machine->watches, 0);
   /* The guest may be gone before it has replied. */
   vmctl_channel_call (machine->channel, "power-off", NULL, vmctl_deadline (CALL_SECONDS),
                       cancellable, NULL);

@@ -2,6 +2,7 @@
  * it. It must be used and freed in the thread that made it. */
 #pragma once
 
+#include "base/log.h"
 #include "machine/channel.h"
 #include "net/gateway.h"
 #include "project/share.h"
@@ -51,6 +52,10 @@ gboolean vmctl_machine_share (VmctlMachine *machine, const VmctlShare *share,
 /* The guest does this before anything that is asked of it later. */
 void vmctl_machine_write_file (VmctlMachine *machine, const char *path, const char *content,
                                gboolean append);
+
+/* Logs a digest of all that vmctl has written in the guest and will write, so that a diff can tell
+ * that from the guest's own doing. */
+void vmctl_machine_log_writes (VmctlMachine *machine, VmctlLog *log);
 
 /* As vmctl_gateway_apply(), and sends the guest the network's files. The guest has no way out until
  * this is called. It never runs the context, and never waits for the guest. */

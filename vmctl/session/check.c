@@ -9,6 +9,7 @@
 #include "base/layer-digests.h"
 #include "base/program.h"
 #include "base/text.h"
+#include "session/evidence.h"
 #include "session/link.h"
 #include "session/record.h"
 
@@ -171,6 +172,30 @@ check_running (Round *round, JsonObject *record)
     survey_guest (round, record);
 }
 
+/* A session whose supervisor was killed has no seal to be held to. */
+static void
+check_ended (Round *round, JsonObject *record)
+{
+  const char *name = vmctl_json_string (record, "name");
+  g_autofree char *dir = vmctl_session_dir (round->store, vmctl_json_string (record, "id"));
+  g_autoptr (GError) error = NULL;
+  g_autoptr (JsonObject) result = vmctl_json_string (record, "digest") != NULL
+                                      ? vmctl_session_verify (dir, record, &error)
+                                      : NULL;
+  JsonArray *checks = vmctl_json_array (result, "checks");
+
+  if (error != NULL)
+    add (round, "journal", name, "failed", error->message);
+  else if (result == NULL)
+    add (round, "journal", name, "note", "it was never sealed");
+  else if (vmctl_json_bool (result, "ok"))
+    add (round, "journal", name, "ok", "as it was sealed");
+  for (guint i = 0; checks != NULL && i < json_array_get_length (checks); i++)
+    if (!vmctl_json_bool (json_array_get_object_element (checks, i), "ok"))
+      add (round, "journal", name, "failed",
+           vmctl_json_string (json_array_get_object_element (checks, i), "detail"));
+}
+
 JsonArray *
 vmctl_check (VmctlStore *store, const char *agent, GCancellable *cancellable, GError **error)
 {
@@ -198,6 +223,8 @@ vmctl_check (VmctlStore *store, const char *agent, GCancellable *cancellable, GE
                     "The disk diff of the sessions that started from it can't be trusted.");
       if (vmctl_session_is_running (record))
         check_running (&round, record);
+      else
+        check_ended (&round, record);
     }
   return g_cancellable_set_error_if_cancelled (cancellable, error) ? NULL
                                                                    : g_steal_pointer (&findings);

@@ -32,7 +32,8 @@ VMCTL_PUBLIC VmctlProcess *vmctl_client_exec (VmctlClient *client, const char *s
 VMCTL_PUBLIC VmctlProcess *vmctl_client_attach (VmctlClient *client, const char *session,
                                                 guint rows, guint columns,
                                                 GCancellable *cancellable, GError **error);
-/* Both copy as `cp -R` does. The session must be running. */
+/* Both copy as `cp -R` does. Out of an ended session, or an export, the copy comes from its disk;
+ * into one, it fails. */
 VMCTL_PUBLIC gboolean vmctl_client_copy_in (VmctlClient *client, const char *session,
                                             const char *host_path, const char *guest_path,
                                             GCancellable *cancellable, GError **error);

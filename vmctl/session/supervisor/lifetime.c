@@ -104,6 +104,7 @@ record_end (Supervisor *supervisor, gboolean disk_clean)
   json_object_set_int_member (end, "exit_code", supervisor->status);
   json_object_set_boolean_member (end, "disk_clean", disk_clean);
   vmctl_log_write (supervisor->log, "end", end);
+  audit_seal (supervisor->log, supervisor->dir, supervisor->record);
   vmctl_json_update (supervisor->record, end);
   json_object_set_string_member (supervisor->record, "ended", now);
   supervisor_save_record (supervisor, supervisor->record,
@@ -125,6 +126,7 @@ supervisor_finish (Supervisor *supervisor)
   if (supervisor->failure != NULL)
     supervisor->status = VMCTL_EXIT_FAILURE;
 
+  audit_stop (supervisor);
   /* A freeze writes out all that the guest has cached, which a full disk has no room for. */
   if (supervisor->record != NULL && supervisor->failure == NULL)
     disk_clean = vmctl_machine_freeze (supervisor->machine, NULL);

@@ -6,6 +6,7 @@
 #include "base/message.h"
 #include "machine/machine.h"
 #include "net/tally.h"
+#include "session/supervisor/audit.h"
 #include "session/supervisor/console.h"
 
 typedef struct Keeping Keeping;
@@ -27,6 +28,7 @@ typedef struct
   /* From the bind phase. */
   JsonObject *record;
   VmctlLog *log;
+  Audit *audit;
   int name_lock;
   char *folder;
   Project *project;
@@ -74,6 +76,9 @@ guint32 supervisor_exec (Supervisor *supervisor, JsonObject *request, const int 
 /* Brings the record on disk up to date. */
 gboolean supervisor_save_record (Supervisor *supervisor, JsonObject *record, GError **error);
 
+/* Takes in the rest of the guest's feed while the guest still runs, and reports full evidence. */
+void audit_stop (Supervisor *supervisor);
+
 /* The network. Ports may be published before it starts. */
 void network_init (Supervisor *supervisor);
 gboolean network_start (Supervisor *supervisor, JsonObject *network, GError **error);
@@ -87,7 +92,7 @@ void network_describe (Supervisor *supervisor, JsonObject *record);
 
 /* Limits. The last looks once more, while the guest still runs. */
 void limits_start (Supervisor *supervisor);
-void limits_log (Supervisor *supervisor, const char *limit, gint64 value);
+
 void limits_finish (Supervisor *supervisor);
 
 /* Takes the baseline, and from then on checks against it. What differs goes under the record's

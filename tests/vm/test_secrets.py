@@ -1,0 +1,211 @@
+"""Keys that never enter the VM, against servers in a network namespace with no route out."""
+
+import base64
+import hashlib
+import select
+
+import pytest
+
+import leaks
+from harness import CHECKOUT, Session
+from internet import API, IMPOSTOR
+
+KEY = "sk-made-up-4f1c9a7e0b2d48c6a3e5f7091b8d6c24"
+SHORT = "hunter2-hunter2"
+TOKEN = "npm_made_up_0123456789abcdef"
+CURL = 'curl -sS --max-time 100 -H "X-Key: $KEY"'
+
+WEBSOCKET = """
+import os, socket, ssl
+sock = ssl.create_default_context().wrap_socket(
+    socket.create_connection(("api.test", 443)), server_hostname="api.test")
+stream = sock.makefile("rb")
+sock.sendall(b"GET /socket HTTP/1.1\\r\\nHost: api.test\\r\\nUpgrade: websocket\\r\\n"
+    b"Connection: Upgrade\\r\\nSec-WebSocket-Version: 13\\r\\nX-Key: %s\\r\\n"
+    b"Sec-WebSocket-Key: MDEyMzQ1Njc4OWFiY2RlZg==\\r\\n\\r\\n" % os.environb[b"KEY"])
+print(list(iter(stream.readline, b"\\r\\n"))[0].split()[1].decode())
+for word in b"one", b"two":
+    sock.sendall(bytes([0x81, 0x83, 0, 0, 0, 0]) + word)
+    print(stream.read(stream.read(2)[1]).decode())
+"""
+
+
+@pytest.fixture(scope="module")
+def user(built, new_user, internet):
+    user = new_user().borrow_images(built).without_proxy()
+    user.env["SSL_CERT_FILE"] = str(internet.ca)
+    return user
+
+
+@pytest.fixture(scope="module")
+def keyed(user):
+    user.run("secret", "set", "SHORT", data=SHORT.encode() + b"\r\n")
+    user.write("../home/.npmrc", f"registry=https://other.test/\n//other.test/:_authToken={TOKEN}")
+    user.write(
+        "../home/.gitconfig",
+        '[user]\nname = Zoë \\"Z\\"\nemail = z@example.com\nsigningkey = 1\n[alias]\nx = !true\n',
+    )
+    flags = f"""--secret KEY@api.test,{IMPOSTOR},host.internal:11434 --secret SHORT@api.test
+        --secret MISSING?@api.test --allow {API} --allow api.example.com --allow @npm
+        --pcap {user.project}/frames.pcap --memory 1G --detach -- sleep infinity"""
+    start = user.run("start", *flags.split(), env={"KEY": KEY + "\n"})
+    session = Session(user, start.stdout.strip())
+    session.notices = start.stderr
+    session.stand_in = session.sh("printf %s $KEY")
+    yield session
+    user.run("session", "stop", session.id)
+
+
+@pytest.fixture
+def calls(internet):
+    internet.calls.clear()
+    return internet.calls
+
+
+def test_the_start_names_each_source_and_the_guest_gets_a_stand_in(keyed):
+    assert "KEY comes from your $KEY, and goes only to api.test," in keyed.notices
+    assert f"SHORT comes from {keyed.user.data}/secrets/SHORT.json" in keyed.notices
+    assert f"npm mirror's login comes from {keyed.user.home}/.npmrc" in keyed.notices
+    assert len(keyed.stand_in) == len(KEY) and keyed.stand_in != KEY
+    assert keyed.sh("echo ${MISSING-unset}") == "unset\n"
+    assert {"KEY", "SHORT"} < {entry["name"] for entry in keyed.log("--type", "secret")}
+
+
+def test_git_knows_the_users_name_and_nothing_else(keyed):
+    assert keyed.sh("git config --list") == 'user.name=Zoë "Z"\nuser.email=z@example.com\n'
+
+
+def test_every_kind_of_client_trusts_the_session_and_sends_the_real_key(keyed, calls):
+    keyed.sh(
+        f"""
+        {CURL} https://api.test/curl
+        {CURL} http://host.internal:11434/local
+        node -e 'fetch("https://api.test/node", {{headers: {{"x-key": process.env.KEY}}}})'
+        python3 -c 'import os, urllib.request as r
+r.urlopen(r.Request("https://api.test/python", headers={{"X-Key": os.environ["KEY"]}}))'
+        """
+    )
+    assert {call.path: call.headers["X-Key"] for call in calls} == dict.fromkeys(
+        ["/curl", "/local", "/node", "/python"], KEY
+    )
+
+
+def test_basic_credentials_are_swapped_and_their_echo_swapped_back(keyed, calls):
+    echo = keyed.sh("curl -sS -u me:$SHORT https://api.test/echo; printf me:$SHORT | base64")
+    assert calls[0].headers["Authorization"].split() == [
+        "Basic",
+        base64.b64encode(f"me:{SHORT}".encode()).decode(),
+    ]
+    assert echo.split()[-2] == echo.split()[-1]
+
+
+def test_the_key_goes_nowhere_but_into_headers_for_its_hosts(keyed, calls):
+    keyed.sh(
+        f"""
+        {CURL} https://api.example.com/elsewhere
+        {CURL} https://other.test/has-another-secret
+        {CURL} http://api.test/plain
+        {CURL} http://api.test:443/plain-on-443 || true
+        {CURL} -L https://api.test/away
+        curl -sS -d $KEY https://api.test/$KEY?key=$KEY
+        """
+    )
+    with_key = [call.path for call in calls if KEY in str(call.headers)]
+    assert with_key == ["/away"]
+    assert [call.path for call in calls if call.headers["X-Key"] == keyed.stand_in] == [
+        "/elsewhere",
+        "/has-another-secret",
+        "/plain",
+        "/landed",
+    ]
+    assert calls[-1].path == f"/{keyed.stand_in}?key={keyed.stand_in}"
+    assert calls[-1].body.decode() == keyed.stand_in
+
+
+def test_a_wrong_certificate_or_another_host_header_gets_no_request(keyed, calls):
+    assert "certificate" in keyed.sh(f"{CURL} https://{IMPOSTOR}/")
+    assert "another host" in keyed.sh(f"{CURL} -H 'Host: other.test' https://api.test/")
+    assert calls == []
+
+
+def test_an_echo_of_the_key_comes_back_as_the_stand_in(keyed):
+    text = keyed.sh(f"{CURL} -i --compressed https://api.test/echo https://api.test/drip")
+    assert KEY[:8] not in text and text.count(keyed.stand_in) == 3
+
+
+def test_events_arrive_one_by_one(keyed, internet):
+    command = ["sh", "-c", f"{CURL} -N https://api.test/events"]
+    curl = keyed.user.spawn("session", "exec", keyed.id, "--", *command, bufsize=0)
+    for number in range(3):
+        internet.next_event.release()
+        assert select.select([curl.stdout], [], [], 100)[0]
+        assert curl.stdout.readline() + curl.stdout.readline() == b"data: %d\n\n" % number
+    assert keyed.user.finish(curl).returncode == 0
+
+
+def test_ten_slow_streams_run_at_once(keyed):
+    text = keyed.sh(f"{CURL} -Z --parallel-immediate 'https://api.test/together?[1-10]'")
+    assert sorted(text.split()) == ["begun"] * 10 + ["ended"] * 10
+
+
+def test_large_bodies_pass_unchanged_both_ways(keyed, calls):
+    sums = keyed.sh(
+        f"""head -c 9000000 /dev/urandom >/tmp/big; md5sum </tmp/big
+        {CURL} --data-binary @/tmp/big https://api.test/body | md5sum
+        {CURL} -T - https://api.test/body </tmp/big | md5sum"""
+    )
+    assert sums.split()[::2] == [hashlib.md5(calls[0].body).hexdigest()] * 3
+
+
+def test_a_websocket_is_opened_with_the_key_and_never_returns_it(keyed, calls):
+    lines = keyed.exec("python3", "-c", WEBSOCKET).stdout.splitlines()
+    assert lines == ["101", f"one {keyed.stand_in}", f"two {keyed.stand_in}"]
+    assert calls[0].headers["X-Key"] == KEY
+
+
+def test_a_mirrors_login_serves_for_reading_only(keyed, calls):
+    keyed.sh(
+        """npm ping --no-update-notifier --fetch-retries 0 || true
+        token=$(sed -n 's/.*_authToken=//p' /etc/npmrc)
+        curl -sS -X PUT -H "Authorization: Bearer $token" https://other.test/package"""
+    )
+    sent = {call.method: call.headers["Authorization"] for call in calls}
+    assert sent["GET"] == f"Bearer {TOKEN}" and sent["PUT"].startswith("Bearer vmctl")
+
+
+def test_requests_are_logged_and_another_credential_is_flagged(keyed):
+    keyed.sh(f"{CURL} https://api.test/echo/own?query")
+    keyed.sh("curl -sS -d x -H 'Authorization: Bearer theirs' https://api.test/foreign")
+    own, foreign = keyed.log("--type", "http")[-2:]
+    assert [own[key] for key in ("host", "method", "path", "status", "secrets", "flag")] == [
+        "api.test",
+        "GET",
+        "/echo/own",
+        401,
+        ["KEY"],
+        None,
+    ]
+    assert foreign["method"] == "POST" and "Authorization" in foreign["flag"]
+    assert "theirs" not in str(foreign)
+
+
+def test_after_all_that_the_key_is_nowhere(keyed):
+    user = keyed.user
+    keyed.sh(f"{CURL} https://api.test/echo >~/echo; cat /proc/*/environ >~/all || true; sync")
+    assert leaks.guest_memory_holds(user, keyed.stand_in)
+    for key in (KEY, SHORT, TOKEN):
+        assert not leaks.guest_memory_holds(user, key)
+        assert leaks.processes_showing(user, key) == set()
+    assert "Authorization" in user.json("session", "stop", keyed.id)["warnings"][0]
+    places = user.data / "sessions", user.project
+    assert {"disk.qcow2", "frames.pcap"} <= leaks.files_holding(keyed.stand_in, *places)
+    for key in (KEY, SHORT, TOKEN):
+        assert leaks.files_holding(key, *places) == set()
+
+
+def test_the_local_model_example_works(user, calls):
+    user.define((CHECKOUT / "examples/local-model.yaml").read_text())
+    result = user.run("start", "--env", f"LOCAL_API_KEY={KEY}", data=b"hello")
+    assert result.stdout == "You said: hello\n"
+    assert calls[0].headers["Authorization"] == f"Bearer {KEY}"
+    assert "LOCAL_API_KEY comes from the session's variables" in result.stderr
