@@ -20,7 +20,7 @@ def test_secrets_stay_hidden_and_whole(user, share):
         user.write(name, KEY)
     for name in (".env.example", "tls/cert.pem", "sub/code", "py/.env/bin/python"):
         user.write(name, "public\n")
-    attempts = [f"cat {name}" for name in secrets] + [
+    attempts = [f"cat {name} || stat {name}" for name in secrets] + [
         "echo x >.env",
         "rm .env",
         "mv .env x",
@@ -85,10 +85,12 @@ def test_nothing_that_the_hosts_git_obeys_can_be_changed(user):
         "git -c protocol.file.allow=always submodule -q add ../lib lib; mkdir -p tools/hooks s\n"
         "git config core.hooksPath tools/hooks; git config include.path ../conf/shared\n"
         "git config --add include.path '~/.elsewhere'; git -C nested config core.hooksPath hooks\n"
+        "mkdir shared; git -C lib config core.hooksPath ../shared\n"
         "echo true >s/check; ln -s ../../s/check .git/hooks/pre-commit; git init -q --bare bare"
     )
     start = snapshot(user.project)
-    written = """.git/hooks/post-commit .git/commondir .git/config.worktree .git/info/attributes
+    written = """shared/pre-commit
+        .git/hooks/post-commit .git/commondir .git/config.worktree .git/info/attributes
         .git/objects/info/alternates .git/modules/lib/hooks/post-commit .git/worktrees/wt/gitdir
         .git/worktrees/wt/commondir .git/worktrees/wt/HEAD lib/.git tools/hooks/pre-push s/check
         conf nested/.git/hooks/pre-commit nested/hooks bare/hooks/update""".split()
@@ -245,3 +247,15 @@ def test_the_quota_caps_bytes_and_names(user):
     script += "exec 3<&-; rm -f c d; truncate -s 1T sparse; seq 999 | xargs touch 2>&1 | head -1"
     assert "quota" in user.guest(script, "project-quota=1M").stdout
     assert 200 < len(list(user.project.iterdir())) <= 256
+
+
+def test_a_submodule_as_the_project(user):
+    user.host(f"mkdir ../lib; (cd ../lib; {REPOSITORY}); {REPOSITORY}")
+    user.host("git -c protocol.file.allow=always submodule -q add ../lib lib")
+    script = refused("touch ../repository/hooks/x") + "cd ../repository/refs/heads; cp main new"
+    assert (
+        f"also sharing {user.project}/.git/modules/lib" in user.guest(script, "project=lib").stderr
+    )
+    assert list(user.changes()) == ["../.git/modules/lib/refs/heads/new"]
+    user.restore("undo")
+    assert user.host("git -C lib branch") == "* main\n"

@@ -136,6 +136,17 @@ def test_undo_follows_no_link(user):
     assert user.host("cat d/f e/f g ../outside/*; ls") == "1\n1\n1\nsafe\nd\ne\ng\n"
 
 
+def test_undo_follows_no_link_within_the_project(user):
+    user.host("mkdir d other; echo start >d/f; echo other >other/f")
+    user.guest("rm -r d; ln -s other d")
+    user.restore("undo", "--force", "d/f")
+    assert user.host("cat d/f other/f") == "start\nother\n"
+    user.guest("echo guest >d/f")
+    user.host("mv d moved; ln -s moved d")
+    user.restore("undo", "--force", status=1)
+    assert user.read("moved/f") == "guest\n"
+
+
 def test_undo_needs_no_orderly_end(user):
     user.host("echo start >a; echo start >b; echo start >log")
     user.guest(
@@ -283,3 +294,30 @@ def test_a_newer_journal_is_refused(user):
     assert (
         "journal/entries has a newer format" in user.run("session", "undo", "last", status=1).stderr
     )
+
+
+def test_a_renamed_file_stays_if_its_old_name_is_taken(user):
+    user.write("a", "start\n")
+    user.guest("mv a b")
+    user.write("a", "user\n")
+    assert paths(user.restore("undo", status=1), "conflicts") == ["a", "b"]
+    assert user.host("cat a b") == "user\nstart\n"
+
+
+def test_no_mode_stops_an_undo(user):
+    user.host("mkdir -p d/e; echo 1 >d/e/f")
+    start = snapshot(user.project, times=True)
+    user.guest("echo 2 >d/e/f; touch d/new; chmod 0 d/e/f d/e d .")
+    user.restore("undo", cwd=user.top)
+    assert snapshot(user.project, times=True) == start
+
+
+def test_sessions_are_undone_in_turn(user):
+    user.write("a", "start\n")
+    for text in ("one", "two"):
+        user.guest(f"echo {text} >a")
+    second, first = (session["id"] for session in user.json("session", "ls"))
+    user.run("session", "undo", first, status=1)
+    for session, text in ((second, "one\n"), (first, "start\n")):
+        user.run("session", "undo", session)
+        assert user.read("a") == text

@@ -1,31 +1,24 @@
-/* Git's configuration and index, either of which an earlier guest may have written. Cleaning a
- * configuration must never add a setting to it. */
+/* The cleaning of a git configuration, which an earlier guest may have written. libgit2 has parsed
+ * it by then. No name or value may add a line to the copy. */
 #include "project/git.h"
 
-#include "base/fd.h"
 #include "fuzz.h"
-
-#include <sys/mman.h>
-
-static GPtrArray *
-parse (const void *data, size_t size, gboolean as_index)
-{
-  vmctl_autofd int fd = memfd_create ("fuzz", MFD_CLOEXEC);
-  g_autofree char *path = g_strdup_printf ("/proc/self/fd/%d", fd);
-
-  vmctl_write_all (fd, data, size);
-  if (as_index)
-    vmctl_git_digest_index (fd);
-  return vmctl_git_read_config (path);
-}
 
 int
 LLVMFuzzerTestOneInput (const uint8_t *data, size_t size)
 {
-  g_autoptr (GPtrArray) settings = parse (data, size, TRUE);
-  g_autofree char *clean = settings != NULL ? vmctl_git_clean_config (settings) : NULL;
-  g_autoptr (GPtrArray) again = clean != NULL ? parse (clean, strlen (clean), FALSE) : NULL;
+  g_autofree char *value = g_strndup (size > 0 ? (const char *) data : "", size);
+  g_autofree char *name = g_strconcat ("url.", value, ".insteadof", NULL);
+  g_autoptr (GPtrArray) settings = g_ptr_array_new ();
+  VmctlGitSetting setting = { name, value };
+  guint lines = 0;
 
-  g_assert (again == NULL || again->len <= settings->len);
+  g_ptr_array_add (settings, &setting);
+
+  g_autofree char *clean = vmctl_git_clean_config (settings);
+
+  for (const char *c = clean; *c != '\0'; c++)
+    lines += *c == '\n' ? 1 : 0;
+  g_assert (lines == 2);
   return 0;
 }

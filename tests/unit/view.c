@@ -1,8 +1,11 @@
-/* The view's rules, and how it finds files again. */
+/* The view's rules, its journal, and how it finds files again. */
 #include "unit.h"
 
 #include "base/fd.h"
 #include "base/files.h"
+#include "base/json.h"
+#include "base/program.h"
+#include "project/git.h"
 #include "project/view/view.h"
 
 #include <errno.h>
@@ -104,6 +107,86 @@ a_file_outlives_the_name_that_the_guest_removes (void **state)
   assert_int_equal (open_errno (tree, tree->file), 0);
 }
 
+static void
+other_links_can_be_shown_apart (void **state)
+{
+  Tree *tree = *state;
+  struct stat status;
+
+  assert_int_equal (linkat (tree->project, "dir/file", tree->project, "dir/other", 0), 0);
+  assert_int_equal (fstatat (tree->project, "dir/other", &status, 0), 0);
+
+  VmctlNode *other = vmctl_nodes_remember (tree->nodes, tree->dir, "other", &status, TRUE);
+
+  assert_true (vmctl_nodes_shown_number (other) != vmctl_nodes_shown_number (tree->file));
+  assert_ptr_equal (vmctl_nodes_remember (tree->nodes, tree->dir, "file", &status, TRUE),
+                    tree->file);
+  assert_taken_string (vmctl_nodes_path (other, NULL), "dir/other");
+}
+
+static void
+a_journal_is_read_as_far_as_it_is_whole (void **state)
+{
+  Tree *tree = *state;
+  g_autoptr (VmctlJournal) written = vmctl_journal_open (tree->top, TRUE);
+  g_autofree char *entries = vmctl_path (tree->top, VMCTL_JOURNAL_ENTRIES);
+  VmctlState file;
+
+  assert_true (vmctl_state_read (tree->project, "dir/file", &file));
+  assert_true (vmctl_journal_keep (written, tree->project, "dir/file", &file, G_MAXINT64));
+  vmctl_journal_add (written, "first", &file);
+
+  gint64 second = vmctl_journal_add (written, "second", &file)->offset;
+
+  for (gint64 size = second + (gint64) sizeof (VmctlStoredEntry) + 5; size >= second; size--)
+    {
+      assert_int_equal (truncate (entries, size), 0);
+
+      g_autoptr (VmctlJournal) journal = vmctl_journal_open (tree->top, FALSE);
+      g_auto (VmctlContent) content = VMCTL_NO_CONTENT;
+
+      assert_null (vmctl_journal_find (journal, "second"));
+      assert_true (vmctl_journal_read (
+          journal, &vmctl_journal_find (journal, "first")->stored.before, &content));
+
+      g_autoptr (GBytes) bytes = vmctl_content_read (&content, 10);
+
+      assert_string_equal (g_bytes_get_data (bytes, NULL), "x");
+    }
+}
+
+static void
+no_spelling_gets_past_a_rule (void **state)
+{
+  g_autoptr (JsonObject) plan = json_object_new ();
+
+  vmctl_json_set_strv (plan, "secrets", VMCTL_ARGV ("id_rsa"));
+  vmctl_json_set_strv (plan, "hide", VMCTL_ARGV ("caf\u00e9"));
+  vmctl_json_set_strv (plan, "unhide", VMCTL_ARGV ("tests"));
+
+  g_autoptr (VmctlRules) rules = vmctl_rules_new (plan);
+
+  /* With a long s, a zero-width joiner, and an accent of its own. */
+  for (const char *const *path =
+           VMCTL_ARGV ("p/ID_RSA", "p/id_r\u017fa", "p/id\u200d_rsa", "p/\xff/id_r\u017fa",
+                       "p/CAFE\u0301/x", "p/tests/caf\u00e9");
+       *path != NULL; path++)
+    assert_int_equal (vmctl_rules_secrecy (rules, *path, FALSE), VMCTL_HIDDEN);
+  assert_int_equal (vmctl_rules_secrecy (rules, "p/id_rsa", TRUE), VMCTL_SHOWN);
+  assert_int_equal (vmctl_rules_secrecy (rules, "p/tests/id_rsa", FALSE), VMCTL_SHOWN);
+}
+
+static void
+objects_are_told_from_refs (void **state)
+{
+  assert_true (vmctl_git_is_object ("project/.git/objects/pack/pack-1.idx"));
+  assert_false (vmctl_git_is_object ("project/.git/refs/heads/objects/pack-1"));
+  assert_false (vmctl_git_is_object ("project/.git/objects/info/packs"));
+  assert_true (vmctl_git_is_ref_or_index ("project/.git/refs/heads/logs/x"));
+  assert_true (vmctl_git_is_ref_or_index ("repository/worktrees/x/index"));
+  assert_false (vmctl_git_is_ref_or_index ("project/.git/logs/HEAD"));
+}
+
 #define TREE_TEST(test) cmocka_unit_test_setup_teardown (test, make_tree, remove_tree)
 
 int
@@ -113,6 +196,10 @@ main (void)
     cmocka_unit_test (no_mode_becomes_set_id),
     TREE_TEST (a_folder_swapped_for_a_link_is_not_followed),
     TREE_TEST (files_follow_a_renamed_folder),
+    TREE_TEST (other_links_can_be_shown_apart),
+    TREE_TEST (a_journal_is_read_as_far_as_it_is_whole),
+    cmocka_unit_test (no_spelling_gets_past_a_rule),
+    cmocka_unit_test (objects_are_told_from_refs),
     TREE_TEST (a_file_outlives_the_name_that_the_guest_removes),
   };
 

@@ -21,6 +21,9 @@
 /* Of large files. Those beyond it count by their size, so that a session's end stays short. */
 #define DIGESTED_BYTES VMCTL_GIB
 
+#define DROP_SECONDS 10
+#define COPY_SIZE "size.json"
+
 typedef enum
 {
   WRITES_JOURNAL = 1 << 0,
@@ -39,6 +42,7 @@ static const struct
   { "hidden", "it is a hidden file, which is never touched" },
   { "not-kept", "that version was too large to keep, or was replaced before the session ended" },
   { "not-empty", "it is a folder that holds other files" },
+  { "renamed", "it was renamed, and its other name has a conflict" },
   { "no-folder", "something that is no folder is in its way" },
   { "repository", "git's refs and index change all or none, and this repository was changed "
                   "outside this session" },
@@ -123,9 +127,9 @@ bind_folders (VmctlJail *jail, const char *dir, JsonObject *plan, Access access)
                                     : -1;
 
       if (work >= 0)
-        vmctl_share_bind (jail, work, VMCTL_JAIL_WORK, *area, access & WRITES_WORK);
+        vmctl_share_bind (jail, work, VMCTL_JAIL_WORK, *area, (access & WRITES_WORK) != 0);
       if (target >= 0)
-        vmctl_share_bind (jail, target, VMCTL_JAIL_TARGET, *area, access & WRITES_TARGET);
+        vmctl_share_bind (jail, target, VMCTL_JAIL_TARGET, *area, (access & WRITES_TARGET) != 0);
     }
 }
 
@@ -140,7 +144,7 @@ run_job (const char *dir, JsonObject *plan, JsonObject *request, Access access,
 
   g_autofree char *text = vmctl_json_print (request, FALSE);
 
-  if (!vmctl_share_furnish (jail, dir, plan, access & WRITES_JOURNAL, error))
+  if (!vmctl_share_furnish (jail, dir, plan, (access & WRITES_JOURNAL) != 0, error))
     return NULL;
   vmctl_jail_add_file (jail, VMCTL_JAIL_REQUEST, text, -1);
   bind_folders (jail, dir, plan, access);
@@ -173,8 +177,9 @@ vmctl_changes_make_copy (const char *dir, JsonObject *plan, GCancellable *cancel
 
   g_autoptr (JsonArray) lines =
       run_job (dir, plan, request, WRITES_WORK | READS_TARGET, cancellable, error);
+  g_autofree char *size = vmctl_path (dir, VMCTL_SHARE_COPY, COPY_SIZE);
 
-  return lines != NULL;
+  return lines != NULL && vmctl_json_save (json_array_get_object_element (lines, 0), size, error);
 }
 
 static int
@@ -191,14 +196,27 @@ is_sealed (const char *dir)
   return journal_file_size (dir, VMCTL_JOURNAL_SEALED) >= 0;
 }
 
-/* A review's copy is needed no more once the journal holds all that changed. */
+/* A review's copy is needed no more once the journal holds all that changed. What is left of a huge
+ * one at the deadline goes with the session. */
 static void
 drop_copy (const char *dir)
 {
-  g_autofree char *copy = vmctl_path (dir, VMCTL_SHARE_COPY);
+  g_autofree char *path = vmctl_path (dir, VMCTL_SHARE_COPY);
+  vmctl_autofd int copy = open (path, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 
-  if (g_file_test (copy, G_FILE_TEST_IS_DIR))
-    vmctl_remove_tree (copy, NULL);
+  if (copy < 0)
+    return;
+
+  g_autoptr (VmctlJail) jail = vmctl_jail_new ("removing the review's copy");
+
+  vmctl_jail_add (jail, "--cap-add", "CAP_DAC_OVERRIDE", NULL);
+  vmctl_jail_bind_fd (jail, copy, VMCTL_JAIL_WORK);
+  if (vmctl_jail_start (jail,
+                        VMCTL_ARGV ("/bin/rm", "-rf", (VMCTL_JAIL_WORK "/" VMCTL_AREA_PROJECT),
+                                    (VMCTL_JAIL_WORK "/" VMCTL_AREA_REPOSITORY)),
+                        NULL)
+      && vmctl_jail_wait (jail, vmctl_deadline (DROP_SECONDS), NULL, NULL))
+    vmctl_remove_tree (path, NULL);
 }
 
 gboolean
@@ -337,7 +355,10 @@ vmctl_changes_usage (const char *dir)
   g_autofree char *journal = vmctl_path (dir, VMCTL_SHARE_JOURNAL);
   g_autofree char *replaced = vmctl_path (journal, VMCTL_JOURNAL_REPLACED);
 
-  return vmctl_dir_usage (journal) + vmctl_dir_usage (replaced);
+  g_autofree char *size = vmctl_path (dir, VMCTL_SHARE_COPY, COPY_SIZE);
+  g_autoptr (JsonObject) copy = vmctl_json_load (size, NULL);
+
+  return vmctl_dir_usage (journal) + vmctl_dir_usage (replaced) + vmctl_json_int (copy, "bytes");
 }
 
 static void

@@ -28,7 +28,7 @@ char *vmctl_changes_digest (const char *dir, GError **error);
 gboolean vmctl_changes_exist (const char *dir);
 gboolean vmctl_changes_are_unapplied (const char *dir);
 
-/* Bytes on disk of the journal, which lies below @dir. */
+/* Bytes on disk of the journal, and of a review's copy as it was made. */
 gint64 vmctl_changes_usage (const char *dir);
 
 /* @request has "undo", "force", "dry_run" and "paths", which are the view's. Gives "changed",

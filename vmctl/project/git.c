@@ -84,17 +84,22 @@ is_credential (const char *section, const char *key)
 static void
 append_clean (GString *text, const char *value)
 {
-  g_autoptr (GRegex) login =
-      g_regex_new ("(?<=ssh://)([^/@:\\s]*):[^/\\s]*(@)|(?<=://)(?<!ssh://)[^/\\s]*@",
-                   G_REGEX_RAW | G_REGEX_CASELESS, 0, NULL);
-  g_autofree char *clean = g_regex_replace (login, value, -1, 0, "\\1\\2", 0, NULL);
+  static GRegex *login = NULL;
+
+  if (login == NULL)
+    login = g_regex_new ("(?<=ssh://)([^/@:\\s]*):[^/\\s]*(@)|(?<=://)(?<!ssh://)[^/\\s]*@",
+                         G_REGEX_RAW | G_REGEX_CASELESS, 0, NULL);
+
+  g_autofree char *clean = strchr (value, '@') != NULL
+                               ? g_regex_replace (login, value, -1, 0, "\\1\\2", 0, NULL)
+                               : g_strdup (value);
 
   g_string_append_c (text, '"');
   for (const char *c = clean; c != NULL && *c != '\0'; c++)
     if (*c == '\n')
       g_string_append (text, "\\n");
     else
-      g_string_append_printf (text, "%s%c", *c == '"' || *c == '\\' ? "\\" : "", *c);
+      g_string_append_c (g_string_append (text, *c == '"' || *c == '\\' ? "\\" : ""), *c);
   g_string_append_c (text, '"');
 }
 

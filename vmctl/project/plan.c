@@ -95,6 +95,22 @@ vmctl_share_open_folder (JsonObject *folder)
              : -1;
 }
 
+static char *
+relative_to (const char *folder, const char *path)
+{
+  g_autofree char *common = g_strdup (folder);
+  GString *way = g_string_new (NULL);
+
+  while (!vmctl_path_within (path, common) && strchr (common, '/') != NULL)
+    {
+      *strrchr (common, '/') = '\0';
+      g_string_append (way, way->len > 0 ? "/.." : "..");
+    }
+  return g_string_free (
+      g_string_append (way, vmctl_path_within (path, common) ? path + strlen (common) : path),
+      FALSE);
+}
+
 char *
 vmctl_share_show_path (JsonObject *plan, const char *path)
 {
@@ -106,7 +122,11 @@ vmctl_share_show_path (JsonObject *plan, const char *path)
 
   g_autofree char *host = vmctl_json_dup_bytes (vmctl_share_folder (plan, area), "host");
 
-  return g_strconcat (host != NULL ? host : area, rest, NULL);
+  g_autofree char *project = vmctl_json_dup_bytes (plan, "project");
+  g_autofree char *whole = g_strconcat (host != NULL ? host : area, rest, NULL);
+
+  return project != NULL && g_str_equal (area, VMCTL_AREA_REPOSITORY) ? relative_to (project, whole)
+                                                                      : g_steal_pointer (&whole);
 }
 
 static void

@@ -29,7 +29,7 @@ int vmctl_share_open_folder (JsonObject *folder);
 /* What tells the open folder from a later one at the same path, also after a reboot. */
 char *vmctl_folder_identity (int fd);
 
-/* A path of the view's as users know it: relative to the project, or else absolute. */
+/* A path of the view's as users know it: relative to the project or, in a mount, absolute. */
 char *vmctl_share_show_path (JsonObject *plan, const char *path);
 
 /* For the settings' table. */

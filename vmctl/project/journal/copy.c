@@ -94,6 +94,10 @@ check_room (Copy *copy, GError **error)
   g_autofree char *needed_text = vmctl_format_size (needed);
   g_autofree char *spare_text = vmctl_format_size (MAX (spare, 0));
 
+  g_autoptr (JsonObject) line = json_object_new ();
+
+  json_object_set_int_member (line, "bytes", needed);
+  vmctl_history_print (line);
   if (needed <= spare)
     return TRUE;
   g_set_error (error, G_IO_ERROR, G_IO_ERROR_NO_SPACE,

@@ -7,6 +7,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdatomic.h>
 
 /* "VMJ1": the last letter is the format. */
 #define MAGIC 0x314a4d56
@@ -22,9 +23,12 @@ struct VmctlJournal
   gint64 entries_size;
   gint64 contents_size;
   gint64 last_large;
+  /* For syncing, which may be another thread's job. */
+  GMutex syncing;
+  _Atomic gint64 last_whole_large;
   gint64 last_synced_large;
-  gboolean dirty;
-  gboolean dir_dirty;
+  _Atomic gboolean dirty;
+  gboolean dir_synced;
   GPtrArray *all;
   GHashTable *newest;
 };
@@ -106,7 +110,7 @@ vmctl_journal_open (const char *dir, gboolean writable)
   journal->contents = openat (journal->dir, "contents", flags, 0600);
   journal->entries = openat (journal->dir, VMCTL_JOURNAL_ENTRIES, flags, 0600);
   journal->contents_size = lseek (journal->contents, 0, SEEK_END);
-  journal->dir_dirty = writable;
+  g_mutex_init (&journal->syncing);
   return journal->contents >= 0 && journal->entries >= 0 && load (journal)
              ? g_steal_pointer (&journal)
              : NULL;
@@ -120,6 +124,7 @@ vmctl_journal_free (VmctlJournal *journal)
   vmctl_close (&journal->contents);
   g_hash_table_unref (journal->newest);
   g_ptr_array_unref (journal->all);
+  g_mutex_clear (&journal->syncing);
   g_free (journal->path);
   g_free (journal);
 }
@@ -215,12 +220,14 @@ keep_large (VmctlJournal *journal, const VmctlContent *content, gint64 on_disk, 
     fd = openat (journal->dir, large_name (++journal->last_large).text,
                  O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
   while (fd < 0 && errno == EEXIST);
-  journal->dirty = journal->dir_dirty = TRUE;
+
   if (fd >= 0
       && (vmctl_content_clone (content, fd)
           || (fits (journal, on_disk, limit) && vmctl_content_copy (content, fd))))
     {
       state->content = -journal->last_large;
+      journal->last_whole_large = journal->last_large;
+      journal->dirty = TRUE;
       return TRUE;
     }
 
@@ -280,22 +287,31 @@ vmctl_journal_is_synced (VmctlJournal *journal)
 }
 
 /* The entries go last, since they refer to the rest. */
-gboolean
-vmctl_journal_sync (VmctlJournal *journal)
+static gboolean
+sync_files (VmctlJournal *journal)
 {
-  if (!journal->dirty)
-    return TRUE;
-  for (; journal->last_synced_large < journal->last_large; journal->last_synced_large++)
+  for (gint64 last = journal->last_whole_large; journal->last_synced_large < last;
+       journal->last_synced_large++)
     {
       vmctl_autofd int fd = openat (journal->dir, large_name (journal->last_synced_large + 1).text,
                                     O_RDONLY | O_CLOEXEC);
 
+      journal->dir_synced = FALSE;
       if (fd >= 0 && fdatasync (fd) < 0)
         return FALSE;
     }
-  if ((journal->dir_dirty && fsync (journal->dir) < 0) || fdatasync (journal->contents) < 0
-      || fdatasync (journal->entries) < 0)
-    return FALSE;
-  journal->dirty = journal->dir_dirty = FALSE;
-  return TRUE;
+  journal->dir_synced = journal->dir_synced || fsync (journal->dir) == 0;
+  return journal->dir_synced && fdatasync (journal->contents) == 0
+         && fdatasync (journal->entries) == 0;
+}
+
+gboolean
+vmctl_journal_sync (VmctlJournal *journal)
+{
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&journal->syncing);
+
+  if (!atomic_exchange (&journal->dirty, FALSE) || sync_files (journal))
+    return TRUE;
+  journal->dirty = TRUE;
+  return FALSE;
 }

@@ -56,6 +56,7 @@ gboolean vmctl_journal_keep (VmctlJournal *journal, int root, const char *path, 
 /* Fails with ENODATA if it was not kept. */
 gboolean vmctl_journal_read (VmctlJournal *journal, const VmctlState *state, VmctlContent *content);
 
+/* These two may be called from any thread. */
 gboolean vmctl_journal_is_synced (VmctlJournal *journal);
 gboolean vmctl_journal_sync (VmctlJournal *journal);
 

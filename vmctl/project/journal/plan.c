@@ -12,6 +12,7 @@
 #define NOT_KEPT "not-kept"
 #define NOT_EMPTY "not-empty"
 #define NO_FOLDER "no-folder"
+#define RENAMED "renamed"
 #define REPOSITORY "repository"
 #define LOCKED "locked"
 
@@ -41,7 +42,7 @@ is_now (VmctlRestore *restore, const VmctlStep *step, VmctlVersion version)
   g_auto (VmctlContent) then = VMCTL_NO_CONTENT;
   g_auto (VmctlContent) now = VMCTL_NO_CONTENT;
 
-  if (version.state == NULL || version.state->mode != step->now.mode)
+  if (version.state->mode != step->now.mode)
     return FALSE;
   if (vmctl_state_untouched (version.state, &step->now)
       || (!vmctl_state_has_bytes (version.state) && !vmctl_state_has_bytes (&step->now)))
@@ -74,7 +75,7 @@ is_hidden (VmctlRestore *restore, const VmctlStep *step)
 static gboolean
 lists_the_same (const VmctlStep *step, const VmctlState *state)
 {
-  return state != NULL && step->now.staged != 0 && step->now.staged == state->staged;
+  return step->now.staged != 0 && step->now.staged == state->staged;
 }
 
 static void
@@ -133,7 +134,7 @@ decide (VmctlRestore *restore, VmctlStep *step)
     return;
   step->unsaved = TRUE;
   for (gsize i = 0; step->unsaved && i < G_N_ELEMENTS (known); i++)
-    if (is_now (restore, step, known[i]))
+    if (known[i].state != NULL && is_now (restore, step, known[i]))
       {
         expected = TRUE;
         step->unsaved = !is_kept (known[i].state);
@@ -146,7 +147,7 @@ decide (VmctlRestore *restore, VmctlStep *step)
   if (lists_the_same (step, goal))
     return;
   for (gsize i = 0; !expected && i < G_N_ELEMENTS (known); i++)
-    if (lists_the_same (step, known[i].state))
+    if (known[i].state != NULL && lists_the_same (step, known[i].state))
       {
         expected = TRUE;
         step->unsaved = !is_kept (known[i].state);
@@ -369,6 +370,34 @@ mind_parents (VmctlRestore *restore)
     }
 }
 
+/* A file that can't get its other name keeps the one that it has. */
+static void
+mind_renames (VmctlRestore *restore)
+{
+  gboolean any_conflict = FALSE;
+
+  for (guint i = 0; i < restore->steps->len; i++)
+    any_conflict |= STEP (restore, i)->conflict != NULL;
+
+  g_autoptr (GArray) changes = any_conflict ? vmctl_history_changes (restore->history) : NULL;
+
+  for (guint i = 0; changes != NULL && i < changes->len; i++)
+    {
+      const VmctlChange *change = &g_array_index (changes, VmctlChange, i);
+
+      if (change->from == NULL)
+        continue;
+
+      VmctlStep *leaving = g_hash_table_lookup (
+          restore->by_path, (restore->undo ? change->entry : change->from)->path);
+      const VmctlStep *coming = g_hash_table_lookup (
+          restore->by_path, (restore->undo ? change->from : change->entry)->path);
+
+      if (coming->conflict != NULL)
+        give_up (leaving, RENAMED);
+    }
+}
+
 gboolean
 vmctl_restore_plan (VmctlRestore *restore, GError **error)
 {
@@ -393,6 +422,7 @@ vmctl_restore_plan (VmctlRestore *restore, GError **error)
         decide (restore, step);
     }
   mind_parents (restore);
+  mind_renames (restore);
   keep_full_folders (restore);
   mind_repositories (restore);
   keep_full_folders (restore);

@@ -5,7 +5,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
+
 #include <stdio.h>
 #include <sys/resource.h>
 
@@ -14,26 +14,38 @@
 /* Beyond this, remembered files cost the host more memory than they save time. */
 #define MAX_REMEMBERED 1000000
 
-/* As fuse_session_loop(), and syncs the journal soon after each change. */
+typedef struct
+{
+  VmctlJournal *journal;
+  GAsyncQueue *wakeups;
+} Syncer;
+
+/* In a thread, so that a slow disk doesn't hold up the guest. The pause makes the batch. */
+static gpointer
+sync_journal (gpointer data)
+{
+  const Syncer *syncer = data;
+
+  while (g_async_queue_pop (syncer->wakeups) != NULL)
+    {
+      g_usleep (SYNC_MICROSECONDS);
+      vmctl_journal_sync (syncer->journal);
+    }
+  return NULL;
+}
+
+/* As fuse_session_loop(), and has the journal synced soon after each change. */
 static int
 serve (struct fuse_session *session, VmctlJournal *journal)
 {
-  struct pollfd device = { .fd = fuse_session_fd (session), .events = POLLIN };
+  Syncer *syncer = g_memdup2 (&(Syncer){ journal, g_async_queue_new () }, sizeof (Syncer));
   struct fuse_buf request = { 0 };
-  gint64 due = 0;
 
+  g_thread_unref (g_thread_new ("sync", sync_journal, syncer));
   for (;;)
     {
-      gint64 now = g_get_monotonic_time ();
-
-      if (due != 0 && now >= due)
-        vmctl_journal_sync (journal);
-      if (vmctl_journal_is_synced (journal))
-        due = 0;
-      else if (now >= due)
-        due = g_get_monotonic_time () + SYNC_MICROSECONDS;
-      if (due != 0 && poll (&device, 1, (int) (MIN (due - now, SYNC_MICROSECONDS) / 1000 + 1)) <= 0)
-        continue;
+      if (!vmctl_journal_is_synced (journal) && g_async_queue_length (syncer->wakeups) <= 0)
+        g_async_queue_push (syncer->wakeups, syncer);
 
       int size = fuse_session_receive_buf (session, &request);
 

@@ -75,7 +75,7 @@ resolve (VmctlGuard *guard, const char *base, const char *given)
       if (++links > MAX_LINKS)
         return NULL;
 
-      g_autofree char *old_rest = rest;
+      G_GNUC_UNUSED g_autofree char *old_rest = rest;
 
       vmctl_guard_protect (guard, path);
       g_string_truncate (walked, target[0] == '/' ? 0 : parent_length);
@@ -205,6 +205,28 @@ follow_pointer (VmctlGuard *guard, const char *folder, const char *name, const c
              : NULL;
 }
 
+/* Ahead of the guest, since a submodule's hooks may lie in the project around it. */
+static void
+discover_submodules (VmctlGuard *guard, const char *top)
+{
+  g_autofree char *file = vmctl_path (VMCTL_JAIL_WORK, top, ".gitmodules");
+  g_autoptr (GPtrArray) settings = vmctl_git_read_config (file);
+
+  for (guint i = 0; settings != NULL && i < settings->len; i++)
+    {
+      const VmctlGitSetting *setting = settings->pdata[i];
+
+      if (setting->value == NULL || !g_str_has_suffix (setting->name, ".path"))
+        continue;
+
+      g_autofree char *below = g_canonicalize_filename (setting->value, "/");
+      g_autofree char *path = g_strconcat (top, below, NULL);
+
+      if (below[1] != '\0' && below[1] != '/')
+        vmctl_repositories_discover (guard, path);
+    }
+}
+
 static void
 add_checkout (VmctlGuard *guard, const char *folder, const char *top)
 {
@@ -224,6 +246,7 @@ add_checkout (VmctlGuard *guard, const char *folder, const char *top)
   g_hash_table_add (guard->repositories, vmctl_fold_path (checkout->common));
   vmctl_guard_anchor (guard, folder);
   read_checkout (guard, checkout);
+  discover_submodules (guard, top);
 }
 
 /* The type of @name in @folder; 0 if it is missing, or the guest made it. */
