@@ -18,6 +18,22 @@ vmctl session show last --json
 """
 
 
+# A user's own systemd, a guest's limits as that sees them, and a host whose clock jumps.
+SYSTEMD = """
+exec >&2
+export XDG_RUNTIME_DIR=/run/user/1000
+sudo loginctl enable-linger agent; sudo systemctl start user@1000
+vmctl doctor | grep '^ok *limits'
+vmctl start --detach --name scoped --memory 512M --cpus 1 -- sleep infinity
+scope=/sys/fs/cgroup$(cut -d: -f3 /proc/$(pgrep -n qemu-system)/cgroup)
+[ "$(cat $scope/memory.max) $(cat $scope/pids.max)" = "$((2560 << 20)) 1024" ]
+for pid in $(pgrep -u agent 'vmctl-|virtiofsd'); do grep -x $pid $scope/cgroup.procs; done
+sudo date -s '+3 years'
+[ "$(vmctl session exec scoped -- date +%Y)" = "$(date +%Y)" ]
+vmctl session stop scoped
+"""
+
+
 def packages():
     return subprocess.check_output([CHECKOUT / "scripts/install-packages", "--list"], text=True)
 
@@ -37,7 +53,7 @@ def test_kvm_inside_an_emulated_host(built, new_user):
     recipe = f"""
         suite: bookworm
         kernel: linux-image-amd64
-        packages: [{", ".join(libraries)}]
+        packages: [dbus, libpam-systemd, procps, {", ".join(libraries)}]
         run: ["echo kvm_amd >>/etc/modules"]
     """
     user.run("template", "build", user.write("kvm-host.yaml", recipe), timeout=1800)
@@ -55,6 +71,7 @@ def test_kvm_inside_an_emulated_host(built, new_user):
         export PATH=$PWD/build/vmctl:$PATH VMCTL_HOME=~/state VMCTL_ACCEL=kvm
         mkdir ~/project; cd ~/project
         {SESSION}
+        {SYSTEMD}
     """
     check(user.sh(script, "host", "--memory", "6G", timeout=3600), 1000, "kvm")
 

@@ -8,11 +8,13 @@
 #include "base/files.h"
 #include "base/program.h"
 #include "base/text.h"
+#include "base/units.h"
 #include "base/yaml.h"
 #include "keep/pattern.h"
 #include "net/network.h"
 #include "net/rule.h"
 #include "net/secret.h"
+#include "project/plan.h"
 #include "template/recipe.h"
 
 static gboolean
@@ -31,20 +33,25 @@ check_session_name (const char *name, GError **error)
 }
 
 static gboolean
-check_share (const char *mode, GError **error)
-{
-  return g_str_equal (mode, "live") || g_str_equal (mode, "none")
-         || vmctl_fail (error, INVALID_ARGUMENT, "'%s' is not a way to share\nUse live or none.",
-                        mode);
-}
-
-static gboolean
 check_ports (const char *text, GError **error)
 {
   guint16 host_port = 0;
   guint16 port = 0;
 
   return vmctl_ports_parse (text, &host_port, &port, error);
+}
+
+static gboolean
+check_disk (const char *text, GError **error)
+{
+  gint64 bytes = 0;
+
+  return vmctl_parse_size (text, &bytes, error)
+         && (bytes == 0 || bytes >= 64 * VMCTL_MIB
+             || vmctl_fail (
+                 error, INVALID_ARGUMENT,
+                 "%s is too little for a guest to start\nGive at least 64M, or 0 for no limit.",
+                 text));
 }
 
 static gboolean
@@ -67,10 +74,21 @@ static const VmctlKey keys[] = {
   { "name", VMCTL_KEY_TEXT, check_session_name, .flag_only = TRUE },
   { "project", VMCTL_KEY_TEXT, .flag_only = TRUE },
   { "detach", VMCTL_KEY_FLAG, .flag_only = TRUE },
-  { "share", VMCTL_KEY_TEXT, check_share },
+  { "share", VMCTL_KEY_TEXT, vmctl_check_share_mode },
+  { "hide", VMCTL_KEY_LIST, vmctl_check_project_pattern },
+  { "unhide", VMCTL_KEY_LIST, vmctl_check_project_pattern },
+  { "private", VMCTL_KEY_LIST, vmctl_check_project_pattern },
+  { "mount", VMCTL_KEY_LIST },
+  { "project-quota", VMCTL_KEY_SIZE },
   { "cpus", VMCTL_KEY_COUNT },
   { "memory", VMCTL_KEY_SIZE, vmctl_check_memory },
   { "timeout", VMCTL_KEY_TIME },
+  { "profile", VMCTL_KEY_TEXT },
+  { "disk", VMCTL_KEY_SIZE, check_disk },
+  { "net-quota", VMCTL_KEY_SIZE },
+  { "sudo", VMCTL_KEY_FLAG },
+  { "read-only-system", VMCTL_KEY_FLAG },
+  { "own-keys-only", VMCTL_KEY_FLAG },
   { "allow", VMCTL_KEY_LIST, vmctl_check_rule },
   { "deny", VMCTL_KEY_LIST, vmctl_check_rule },
   { "publish", VMCTL_KEY_LIST, check_ports },

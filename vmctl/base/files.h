@@ -25,5 +25,8 @@ gboolean vmctl_remove_tree (const char *path, GError **error);
 
 /* Bytes on disk of the files directly in @path. */
 gint64 vmctl_dir_usage (const char *path);
+/* The same at any depth, which may take a while. */
+gint64 vmctl_tree_usage (const char *path);
+
 /* Bytes that the user may still write beside @path; G_MAXINT64 where that can't be known. */
 gint64 vmctl_free_space (const char *path);

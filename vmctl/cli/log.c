@@ -10,8 +10,9 @@ typedef struct
   GStrv types;
 } Listing;
 
-static const char *const known_types[] = { "start",   "policy",    "exec",    "dns", "net",
-                                           "publish", "unpublish", "inbound", "end", NULL };
+static const char *const known_types[] = { "start", "policy",  "exec",      "dns",
+                                           "net",   "publish", "unpublish", "inbound",
+                                           "file",  "limit",   "end",       NULL };
 
 static void
 append_rules (GString *line, JsonArray *rules)

@@ -11,7 +11,12 @@ typedef struct
 
 static const Setting settings[] = {
   { "project", "DIR", "The folder to share, at the same path (default: the current one)" },
-  { "share", "MODE", "live (default), or none" },
+  { "share", "MODE", "live (default); review, on a copy; ro; or none" },
+  { "hide", "GLOB", "Keep these files from the guest, as secret files are" },
+  { "unhide", "GLOB", "Show it these, though they would be hidden" },
+  { "private", "DIR", "Give it its own folder here, like node_modules" },
+  { "mount", "SRC[:DEST]", "Add a read-only folder" },
+  { "project-quota", "SIZE", "How much the project may grow" },
   { "name", "NAME", "A name for the session" },
   { "env", "NAME=VALUE", "Set a variable; --env=-NAME drops one", SETTING_FOR_EXEC },
   { "env-file", "FILE", "Set the variables in a file", SETTING_FOR_EXEC },
@@ -27,6 +32,9 @@ static const Setting settings[] = {
   { "cpus", "N", "The guest's CPUs (default: the host's, up to 4)" },
   { "memory", "SIZE", "The guest's memory, like 512M or 4G (default: 4G, less on a small host)" },
   { "timeout", "TIME", "End the session after this long, like 90s, 30m or 1h30m" },
+  { "disk", "SIZE", "End it when it has written this much to its own disk (default: no limit)" },
+  { "net-quota", "SIZE", "Cut the network after this many bytes, in and out (default: no limit)" },
+  { "profile", "NAME", "standard (default), or strict for high-stakes work", SETTING_FOR_POLICY },
 };
 
 VmctlOptions *

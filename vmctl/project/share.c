@@ -41,10 +41,9 @@ start_virtiofsd (VmctlJail *jail, int listener, GCancellable *cancellable, GErro
 
   if (!vmctl_socket_pair (SOCK_SEQPACKET, &ours, &theirs, error))
     return -1;
-  /* The capabilities hold only in the jail's own user namespace. */
-  vmctl_jail_add (jail, "--cap-add", "ALL", "--dev-bind", "/dev/fuse", "/dev/fuse", "--dir",
-                  VMCTL_SHARE_MOUNT_POINT, "--size", "1048576", "--tmpfs", "/run", "--symlink",
-                  "../run", "/var/run", NULL);
+  vmctl_jail_allow_mounts (jail);
+  vmctl_jail_add (jail, "--dev-bind", "/dev/fuse", "/dev/fuse", "--dir", VMCTL_SHARE_MOUNT_POINT,
+                  "--size", "1048576", "--tmpfs", "/run", "--symlink", "../run", "/var/run", NULL);
   vmctl_jail_pass_fd (jail, theirs);
   vmctl_jail_pass_fd (jail, listener);
   vmctl_close (&theirs);

@@ -9,7 +9,10 @@
 #include "base/lock.h"
 #include "base/program.h"
 #include "base/text.h"
+#include "project/changes.h"
 
+/* A file of its own, since the record is the supervisor's, and is sealed. */
+#define PIN_FILE "pinned"
 #define LIST_ADVICE "`vmctl session ls` lists them."
 
 char *
@@ -33,6 +36,9 @@ vmctl_session_load (VmctlStore *store, const char *id, GError **error)
   const char *reason = vmctl_json_string (record, "reason");
   const char *state = reason == NULL || g_str_equal (reason, "crash") ? "crashed" : "ended";
 
+  g_autofree char *pin = vmctl_path (dir, PIN_FILE);
+
+  json_object_set_boolean_member (record, "pinned", g_file_test (pin, G_FILE_TEST_EXISTS));
   json_object_set_string_member (record, "id", id);
   json_object_set_string_member (record, "state", alive && reason == NULL ? "running" : state);
   return record;
@@ -154,10 +160,11 @@ add_file (JsonObject *files, const char *key, const char *dir, const char *name)
 JsonObject *
 vmctl_session_describe (VmctlStore *store, JsonObject *record)
 {
-  static const char *const shown[] = { "id",          "name",   "agent",   "project", "state",
-                                       "exit_code",   "reason", "command", "started", "ended",
-                                       "accelerator", "cpus",   "memory",  "share",   "generation",
-                                       "disk_clean",  "digest" };
+  static const char *const shown[] = { "id",      "name",      "agent",       "project",
+                                       "state",   "exit_code", "reason",      "command",
+                                       "started", "ended",     "accelerator", "cpus",
+                                       "memory",  "share",     "generation",  "profile",
+                                       "scope",   "pinned",    "disk_clean",  "digest" };
   JsonObject *object = json_object_new ();
   JsonObject *files = json_object_new ();
   g_autofree char *dir = vmctl_session_dir (store, vmctl_json_string (record, "id"));
@@ -171,12 +178,13 @@ vmctl_session_describe (VmctlStore *store, JsonObject *record)
                               value != NULL ? json_node_copy (value)
                                             : json_node_new (JSON_NODE_NULL));
     }
-  for (const char *const *key = VMCTL_ARGV ("ports", "denied", "warnings"); *key != NULL; key++)
+  for (const char *const *key = VMCTL_ARGV ("ports", "denied", "warnings", "hidden", "refused");
+       *key != NULL; key++)
     json_object_set_array_member (object, *key,
                                   vmctl_json_array (record, *key) != NULL
                                       ? json_array_ref (vmctl_json_array (record, *key))
                                       : json_array_new ());
-  json_object_set_int_member (object, "size", vmctl_dir_usage (dir));
+  json_object_set_int_member (object, "size", vmctl_dir_usage (dir) + vmctl_changes_usage (dir));
   add_file (files, "disk", dir, VMCTL_LAYER_DISK);
   add_file (files, "clean_disk", snapshot, VMCTL_LAYER_DISK);
   add_file (files, "log", dir, VMCTL_SESSION_LOG);
@@ -191,4 +199,13 @@ vmctl_session_remove (VmctlStore *store, const char *id, GError **error)
   vmctl_autofd int lock = vmctl_lock_dir (dir, 0, NULL, error);
 
   return lock >= 0 && vmctl_remove_locked_dir (dir, VMCTL_SESSION_RECORD, error);
+}
+
+gboolean
+vmctl_session_pin (VmctlStore *store, const char *id, gboolean pinned, GError **error)
+{
+  g_autofree char *dir = vmctl_session_dir (store, id);
+  g_autofree char *path = vmctl_path (dir, PIN_FILE);
+
+  return pinned ? vmctl_write_file (path, "", 0, error) : vmctl_remove_file (path, error);
 }

@@ -5,6 +5,7 @@
  * the JSON that `vmctl --json` prints. The caller owns what is returned unless it is const. */
 #pragma once
 
+#include "vmctl/changes.h"
 #include "vmctl/client.h"
 #include "vmctl/options.h"
 #include "vmctl/process.h"

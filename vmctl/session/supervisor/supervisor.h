@@ -10,6 +10,8 @@
 
 typedef struct Keeping Keeping;
 
+typedef struct Project Project;
+
 typedef struct
 {
   /* From the prepare phase, which knows only the agent. */
@@ -27,6 +29,7 @@ typedef struct
   VmctlLog *log;
   int name_lock;
   char *folder;
+  Project *project;
   GStrv env;
   gboolean on_terminal;
   Console *console; /* Only if detached. */
@@ -40,6 +43,8 @@ typedef struct
   JsonArray *denials;
   JsonArray *warnings;
   Keeping *keeping;
+  JsonObject *baseline;
+  gint64 project_reserve;
 
   /* The end. */
   const char *reason; /* Set once the session is ending. */
@@ -53,7 +58,7 @@ gboolean supervisor_prepare (Supervisor *supervisor, JsonObject *request, GCance
                              GError **error);
 gboolean supervisor_bind (Supervisor *supervisor, VmctlMessage *request, GCancellable *cancellable,
                           GError **error);
-void supervisor_run (Supervisor *supervisor, gint64 timeout);
+void supervisor_run (Supervisor *supervisor);
 void supervisor_finish (Supervisor *supervisor);
 
 /* Has the session end. The first reason given counts. Takes @failure, which may be NULL. */
@@ -80,10 +85,28 @@ void network_close_ports (Supervisor *supervisor);
 /* Sets "ports" and "denied". */
 void network_describe (Supervisor *supervisor, JsonObject *record);
 
+/* Limits. The last looks once more, while the guest still runs. */
+void limits_start (Supervisor *supervisor);
+void limits_log (Supervisor *supervisor, const char *limit, gint64 value);
+void limits_finish (Supervisor *supervisor);
+
+/* Takes the baseline, and from then on checks against it. What differs goes under the record's
+ * "drift". */
+void drift_start (Supervisor *supervisor);
+void drift_check (Supervisor *supervisor);
+
 /* Kept files. Both run the main context. */
 gboolean keeping_start (Supervisor *supervisor, JsonObject *request, GCancellable *cancellable,
                         GError **error);
 void keeping_finish (Supervisor *supervisor);
+
+/* The shared folders, as @plan names them. The view's reports are taken once the log is open. */
+gboolean project_start (Supervisor *supervisor, JsonObject *plan, GCancellable *cancellable,
+                        GError **error);
+void project_watch (Supervisor *supervisor);
+
+/* Once the machine is gone: logs the last reports, and seals the journal. */
+void project_finish (Supervisor *supervisor);
 
 /* Serving clients. The owner is the one that started the session. */
 gboolean clients_listen (Supervisor *supervisor, GError **error);
