@@ -31,7 +31,7 @@ round_trip (const VmctlPatchSide *before, const VmctlPatchSide *after)
   g_autofree char *file = vmctl_path (top, "patch");
   g_autofree char *old = before != NULL ? vmctl_path (top, before->path) : NULL;
   g_autoptr (GBytes) old_content = before != NULL ? before->content : NULL;
-  g_autoptr (GBytes) new_content = after != NULL ? after->content : NULL;
+  G_GNUC_UNUSED g_autoptr (GBytes) new_content = after != NULL ? after->content : NULL;
   g_autoptr (GString) patch = g_string_new (NULL);
   g_autoptr (GError) error = NULL;
 
