@@ -31,7 +31,7 @@ def agent(request, built, new_user, root):
         yield user
 
 
-def converse(terminal, question):
+def converse(terminal, question, prompts):
     """Keys that come before the agent listens are lost, and a quick Enter is taken for a paste."""
 
     def is_typed():
@@ -39,9 +39,14 @@ def converse(terminal, question):
         terminal.settle(3)
         return question.encode() in terminal.output
 
+    def is_sent():
+        terminal.type("\r")
+        terminal.settle(10)
+        return any(question in text for text in prompts)
+
     wait_until(is_typed, 600)
     terminal.position = len(terminal.output)
-    terminal.type("\r")
+    wait_until(is_sent, 600)
     terminal.expect(DONE)
 
 
@@ -63,7 +68,7 @@ def test_on_a_terminal_it_asks_nothing_and_continues_after_a_revert(agent):
     for words, question in ([], "Remember-teal"), (["--", *agent.resume], "Which-colour"):
         with Terminal(agent, *start, *words, rows=50, columns=120) as terminal:
             terminal.expect(agent.hint, timeout=600)
-            converse(terminal, question)
+            converse(terminal, question, agent.internet.prompts)
             terminal.settle(5)
             assert not leaks.guest_memory_holds(agent, KEY)
             assert leaks.guest_memory_holds(agent, question)

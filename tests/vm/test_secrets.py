@@ -151,10 +151,11 @@ def test_ten_slow_streams_run_at_once(keyed):
 def test_large_bodies_pass_unchanged_both_ways(keyed, calls):
     sums = keyed.sh(
         f"""head -c 9000000 /dev/urandom >/tmp/big; md5sum </tmp/big
-        {CURL} --data-binary @/tmp/big https://api.test/body | md5sum
+        {CURL} -H "Content-Type: a/b; c=d" --data-binary @/tmp/big https://api.test/body | md5sum
         {CURL} -T - https://api.test/body </tmp/big | md5sum"""
     )
     assert sums.split()[::2] == [hashlib.md5(calls[0].body).hexdigest()] * 3
+    assert [call.headers["Content-Type"] for call in calls] == ["a/b; c=d", None]
 
 
 def test_a_websocket_is_opened_with_the_key_and_never_returns_it(keyed, calls):

@@ -366,11 +366,8 @@ open_upload (Exchange *exchange)
   GInputStream *source = g_unix_input_stream_new (ends[0], TRUE);
 
   exchange->upload = g_unix_output_stream_new (ends[1], TRUE);
-  soup_message_set_request_body (
-      exchange->message,
-      soup_message_headers_get_one (soup_message_get_request_headers (exchange->message),
-                                    "Content-Type"),
-      source, length);
+  /* With no type, the header that was copied stays. */
+  soup_message_set_request_body (exchange->message, NULL, source, length);
   g_object_set_data_full (G_OBJECT (exchange->message), "vmctl-upload", source, g_object_unref);
   return TRUE;
 }
