@@ -24,7 +24,7 @@ ls /usr/bin/git
 
 
 def digests(user):
-    files = user.data.glob("layers/*/*")
+    files = [path for path in user.data.glob("layers/*/*") if path.is_file()]
     return {path: hashlib.file_digest(path.open("rb"), "sha1").digest() for path in files}
 
 

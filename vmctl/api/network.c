@@ -7,6 +7,7 @@
 #include "base/json.h"
 #include "net/policy.h"
 #include "net/secret.h"
+#include "session/evidence.h"
 #include "session/log-reader.h"
 #include "session/ports.h"
 #include "session/record.h"
@@ -92,11 +93,12 @@ gboolean
 vmctl_client_read_log (VmctlClient *client, const char *session, gboolean follow, VmctlLogFunc func,
                        gpointer user_data, GCancellable *cancellable, GError **error)
 {
-  g_autoptr (JsonObject) record = vmctl_session_find (client->store, session, error);
+  g_autoptr (VmctlEvidence) evidence =
+      vmctl_evidence_open (client->store, session, cancellable, error);
 
-  return record != NULL
-         && vmctl_session_read_log (client->store, record, follow, func, user_data, cancellable,
-                                    error);
+  return evidence != NULL
+         && vmctl_session_read_log (evidence->store, evidence->record, follow, func, user_data,
+                                    cancellable, error);
 }
 
 static JsonObject *

@@ -224,6 +224,8 @@ apply_frame (VmctlMux *mux, const VmctlFrame *frame)
         return false;
       stream->credit -= frame->payload.size;
       vmctl_buffer_append (&stream->queue, frame->payload.data, frame->payload.size);
+      if (mux->handlers.received != NULL)
+        mux->handlers.received (frame->id, frame->payload, mux->handlers.data);
       return true;
     case VMCTL_FRAME_END:
       stream->draining = true;

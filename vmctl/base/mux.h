@@ -12,6 +12,7 @@ typedef struct
   void (*message) (const VmctlFrame *frame, void *data); /* A call or a reply has come. */
   void (*stream_done) (uint32_t id, void *data);
   void *data;
+  void (*received) (uint32_t id, VmctlBytes bytes, void *data); /* Optional: sees what sinks get. */
 } VmctlMuxHandlers;
 
 /* Takes @link. The peer's frames may hold up to @limit bytes. NULL on failure. */

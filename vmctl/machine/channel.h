@@ -43,6 +43,13 @@ void vmctl_channel_forget (VmctlChannel *channel, guint32 process);
 
 /* Joins the socket @fd, which it takes, to a port in the guest. FALSE if too many are open. */
 gboolean vmctl_channel_connect (VmctlChannel *channel, guint16 port, int fd);
+/* Joins the socket @fd, which it takes, to what the call @op opens in the guest. */
+void vmctl_channel_open (VmctlChannel *channel, const char *op, int fd);
+
+/* Shows @func all that one command writes from now on. */
+void vmctl_channel_tap (VmctlChannel *channel, guint32 process,
+                        void (*func) (VmctlBytes bytes, void *data), void *data);
+
 /* Sends a call that gets no reply. */
 void vmctl_channel_tell (VmctlChannel *channel, const char *op, const VmctlBuffer *fields);
 

@@ -250,8 +250,8 @@ make_bind (VmctlStore *store, const VmctlImage *image, const VmctlDefinition *pl
   for (const char *const *key = VMCTL_ARGV ("name", "profile", "share", "setup"); *key != NULL;
        key++)
     vmctl_json_set_bytes (message, *key, vmctl_settings_text (plan->settings, *key));
-  for (const char *const *key =
-           VMCTL_ARGV ("cpus", "memory", "timeout", "disk", "sudo", "read-only-system", "detach");
+  for (const char *const *key = VMCTL_ARGV ("cpus", "memory", "timeout", "disk", "sudo",
+                                            "read-only-system", "detach", "no-record");
        *key != NULL; key++)
     json_object_set_int_member (message, *key, vmctl_settings_number (plan->settings, *key));
   for (const char *const *key = VMCTL_ARGV ("command", "env"); *key != NULL; key++)

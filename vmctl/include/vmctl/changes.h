@@ -12,7 +12,9 @@ typedef enum
 } VmctlRestoreFlags;
 
 /* Lists of changes, under "project" and "disk". @only is one of those, or NULL for both; @engine
- * reads the disk, and may be NULL. With @patches, changes have a "patch" where there is one. */
+ * reads the disk, and may be NULL. With @patches, changes have a "patch" where there is one.
+ * @session may be the path of an export. While it runs, "disk" is null, or fails with
+ * G_IO_ERROR_BUSY if it is all that was asked for. */
 VMCTL_PUBLIC JsonNode *vmctl_client_diff (VmctlClient *client, const char *session,
                                           const char *only, const char *engine, gboolean patches,
                                           GCancellable *cancellable, GError **error);

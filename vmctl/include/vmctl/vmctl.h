@@ -7,5 +7,6 @@
 
 #include "vmctl/changes.h"
 #include "vmctl/client.h"
+#include "vmctl/evidence.h"
 #include "vmctl/options.h"
 #include "vmctl/process.h"

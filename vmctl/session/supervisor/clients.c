@@ -93,9 +93,11 @@ resize (Client *client, JsonObject *request)
   gint64 rows = vmctl_json_int (request, "rows");
   gint64 columns = vmctl_json_int (request, "columns");
 
-  if (rows > 0 && columns > 0)
-    vmctl_channel_resize (client->supervisor->channel, client->process, (guint) rows,
-                          (guint) columns);
+  if (rows <= 0 || columns <= 0)
+    return;
+  vmctl_channel_resize (client->supervisor->channel, client->process, (guint) rows,
+                        (guint) columns);
+  audit_resize (client->supervisor->audit, client->process, (guint) rows, (guint) columns);
 }
 
 static gboolean

@@ -20,22 +20,14 @@
 #define DISK_CHECK_SECONDS 1
 #define DISK_MARGIN (4 * VMCTL_MIB)
 
-void
-limits_log (Supervisor *supervisor, const char *limit, gint64 value)
-{
-  g_autoptr (JsonObject) entry = vmctl_json_new ("limit", limit);
-
-  json_object_set_int_member (entry, "value", value);
-  vmctl_log_write (supervisor->log, "limit", entry);
-}
-
 static gboolean
 on_timeout (gpointer data)
 {
   Supervisor *supervisor = data;
 
   if (supervisor->reason == NULL)
-    limits_log (supervisor, "timeout", vmctl_json_int (supervisor->record, "timeout"));
+    vmctl_log_write_limit (supervisor->log, "timeout",
+                           vmctl_json_int (supervisor->record, "timeout"));
   supervisor_end (supervisor, "timeout", NULL);
   return G_SOURCE_REMOVE;
 }
@@ -69,8 +61,8 @@ watch_space (gpointer data)
                    supervisor);
   else if (supervisor->reason == NULL)
     {
-      limits_log (supervisor, "free-space",
-                  in_state < 0 ? VMCTL_SPACE_RESERVE : supervisor->project_reserve);
+      vmctl_log_write_limit (supervisor->log, "free-space",
+                             in_state < 0 ? VMCTL_SPACE_RESERVE : supervisor->project_reserve);
       supervisor_end (supervisor, "disk-full",
                       g_error_new (G_IO_ERROR, G_IO_ERROR_NO_SPACE,
                                    "stopped the session, since the %s is nearly full\nFree its "
@@ -96,7 +88,7 @@ watch_disk (gpointer data)
 
   g_autofree char *size = vmctl_format_size (limit);
 
-  limits_log (supervisor, "disk", limit);
+  vmctl_log_write_limit (supervisor->log, "disk", limit);
   /* It outranks the command's own end, which the failing writes may have caused. */
   supervisor->reason = NULL;
   supervisor_end (supervisor, "disk-limit",
@@ -132,7 +124,7 @@ limits_finish (Supervisor *supervisor)
   watch_disk (supervisor);
   if (supervisor->failure != NULL || !vmctl_machine_ran_out_of_memory (supervisor->machine))
     return;
-  limits_log (supervisor, "memory", vmctl_json_int (supervisor->record, "memory"));
+  vmctl_log_write_limit (supervisor->log, "memory", vmctl_json_int (supervisor->record, "memory"));
   supervisor_warn (supervisor,
                    "the guest says that it ran out of its %s of memory, and ended a program; "
                    "--memory gives it more",

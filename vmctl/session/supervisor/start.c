@@ -116,7 +116,9 @@ open_record (Supervisor *supervisor, JsonObject *record, GError **error)
     return FALSE;
   supervisor->record = json_object_ref (record);
   project_watch (supervisor);
-  return TRUE;
+  supervisor->audit = audit_start (supervisor->log, supervisor->dir, supervisor->snapshot,
+                                   supervisor->machine, error);
+  return supervisor->audit != NULL;
 }
 
 static void
@@ -224,7 +226,7 @@ start_command (Supervisor *supervisor, VmctlMessage *request, GError **error)
   supervisor->on_terminal = vmctl_json_bool (request->body, "terminal");
   supervisor->process =
       supervisor_exec (supervisor, request->body, streams, on_command_done, supervisor);
-  return TRUE;
+  return audit_record (supervisor->audit, supervisor->process, request->body, error);
 }
 
 /* The later one's variables win. */
