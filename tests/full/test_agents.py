@@ -67,7 +67,8 @@ def test_on_a_terminal_it_asks_nothing_and_continues_after_a_revert(agent):
     start = ["start", agent.name, "--allow", API, "--memory", "2G"]
     for words, question in ([], "Remember-teal"), (["--", *agent.resume], "Which-colour"):
         with Terminal(agent, *start, *words, rows=50, columns=120) as terminal:
-            terminal.expect(agent.hint, timeout=600)
+            # A question that comes before the old conversation is back would begin a new one.
+            terminal.expect("Remember-teal" if words else agent.hint, timeout=600)
             converse(terminal, question, agent.internet.prompts)
             terminal.settle(5)
             assert not leaks.guest_memory_holds(agent, KEY)

@@ -1,11 +1,13 @@
 """Many faults, many sessions at once, and many in a row."""
 
+import contextlib
 import os
 import pathlib
+import signal
 import subprocess
 
 import faults
-from harness import peak_memory, processes
+from harness import peak_memory, processes, wait_until
 
 
 def size_of(user):
@@ -17,6 +19,21 @@ def test_200_random_kills(built, new_user, capsys):
     with capsys.disabled():
         print(f"\n{sum(struck.values())} kills: {sorted(struck.items())}")
     assert {step for step, _ in struck} == set(faults.STEPS)
+
+
+def test_a_session_that_lost_everything_at_once_is_still_examined(vmctl):
+    """As after a power cut: every process is gone, and the disk is in mid-write."""
+    before = processes(vmctl.account.uid)
+    session = vmctl.detach(*faults.SMALL)
+    session.sh("echo new >file; echo planted | sudo tee /etc/cron.d/job; sync")
+    for pid in processes(vmctl.account.uid).keys() - before.keys():
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(pid, signal.SIGKILL)
+    wait_until(lambda: session.show()["state"] == "crashed")
+    page = vmctl.run("session", "report", session.id, "-o", "-", timeout=1800).stdout
+    assert "/etc/cron.d/job" in page and "may be missing" in page
+    vmctl.run("session", "undo", session.id)
+    assert not (vmctl.project / "file").exists()
 
 
 def test_16_at_once_beside_prune_and_200_in_a_row(built, new_user):

@@ -1,4 +1,4 @@
-/* vmctl-injector: the only process of a session that holds its keys, in a jail with no network and
+/* vmctl-injector: the only jail of a session that holds its keys. It has no network and
  * none of the user's files. The gateway hands it the guest's connections to the hosts that have a
  * secret. It is their server, and sends each request on through the gateway, with the keys in. */
 #pragma once
