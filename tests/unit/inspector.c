@@ -130,7 +130,9 @@ greeting (const char *name, gsize record)
     {
       gsize size = MIN (record, whole->len - at);
 
-      g_string_append_len (split, (const char[]){ 22, 3, 1, (char) (size >> 8), (char) size }, 5);
+      const char header[] = { 22, 3, 1, (char) (size >> 8), (char) size };
+
+      g_string_append_len (split, header, sizeof header);
       g_string_append_len (split, whole->str + at, (gssize) size);
     }
   return split;

@@ -87,7 +87,7 @@ def test_every_helper_is_jailed(vmctl):
         if name in ("bwrap", "vmctl-superviso"):
             continue
         assert not os.path.exists(f"{proc}/root{vmctl.home}"), name
-        assert os.path.exists(proc / "root/project") == (name == "vmctl-view")
+        assert os.path.exists(proc / "root/work/project") == (name == "vmctl-view")
         if name != "vmctl-gateway":
             assert (proc / "ns/net").readlink() != pathlib.Path("/proc/self/ns/net").readlink()
 

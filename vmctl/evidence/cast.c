@@ -93,9 +93,13 @@ append_ascii (GString *text, char c, gboolean on_terminal)
   else if (!g_ascii_iscntrl (c))
     g_string_append_c (text, c);
   else if (c != '\0')
-    g_string_append_len (
-        text, (char[]){ '\\', 'u', '0', '0', (char) ('0' + (c >> 4)), "0123456789abcdef"[c & 15] },
-        6);
+    {
+      const char escape[] = {
+        '\\', 'u', '0', '0', (char) ('0' + (c >> 4)), "0123456789abcdef"[c & 15]
+      };
+
+      g_string_append_len (text, escape, sizeof escape);
+    }
 }
 
 void
