@@ -39,7 +39,7 @@ foreach name, extra : units
   )
 endforeach
 
-executable('cold-boot', 'support/cold-boot.c', dependencies: core)
+executable('peer-vm', 'support/peer-vm.c', dependencies: core)
 executable('mount-view', 'support/mount-view.c', dependencies: core)
 
 # Each starts from its files in fuzz/corpus/, and adds to a folder in the build's.
@@ -80,6 +80,8 @@ if cc.get_id() == 'clang'
         '-runs=100000',
         '-max_total_time=5',
         '-timeout=20',
+        # Its usual status, 77, means "skipped" to Meson.
+        '-error_exitcode=1',
         '-dict=' + meson.current_source_dir() / 'fuzz/words.dict',
         found,
         meson.current_source_dir() / 'fuzz/corpus' / name,

@@ -3,33 +3,25 @@
 import contextlib
 import statistics
 import subprocess
-import time
+
 
 from disks import diff, run_virt_diff
+from timing import in_turns, timed
 
 WRITE = "mkdir ~/new; cd ~/new; head -c 30M /dev/urandom | split -b 100K; sudo touch /etc/new"
 
 
-def seconds(action):
-    began = time.monotonic()
-    action()
-    return time.monotonic() - began
-
-
-def test_engines_against_virt_diff(vmctl, capsys):
+def test_engines_against_virt_diff(vmctl, table):
     vmctl.sh(WRITE)
     # Also builds the appliance, which both of the slow ones use.
     assert diff(vmctl, "last", "--engine", "guestfs")["disk"] == diff(vmctl, "last")["disk"]
     (appliance,) = vmctl.data.glob("layers/*/appliance/built")
-    quick = statistics.median(seconds(lambda: diff(vmctl, "last")) for _ in range(5))
-    thorough = seconds(lambda: diff(vmctl, "last", "--engine", "guestfs"))
+    (quick,) = in_turns(5, timed(diff, vmctl, "last"))
+    (thorough,) = in_turns(1, timed(diff, vmctl, "last", "--engine", "guestfs"))
     # It starts a program for each file, which can take an hour under emulation.
-    patience = 2 * max(50 * quick, 2 * thorough)
-    peer = patience
+    patience = 1.5 * max(50 * statistics.median(quick), 2 * thorough[0])
+    peer, name = patience, "virt-diff, stopped unfinished"
     with contextlib.suppress(subprocess.TimeoutExpired):
-        peer = seconds(lambda: run_virt_diff(vmctl, "last", appliance, patience))
-    with capsys.disabled():
-        print(f"\nvirt-diff {peer:7.2f} s{', and stopped unfinished' if peer == patience else ''}")
-        print(f"ext4      {quick:7.2f} s, {peer / quick:.0f}x (target: at least 50x)")
-        print(f"guestfs   {thorough:7.2f} s, {peer / thorough:.1f}x (target: at least 2x)")
-    assert peer / quick >= 50 and peer / thorough >= 2
+        peer, name = timed(run_virt_diff, vmctl, "last", appliance, patience)(), "virt-diff"
+    met = table.compare(f"the ext4 engine, against {name}", quick, [peer], faster=50)
+    assert table.compare(f"the guestfs engine, against {name}", thorough, [peer], faster=2) and met

@@ -23,7 +23,7 @@ print(statistics.median(times) * 1000)
 """
 
 
-def test_what_injection_adds_to_an_event(vmctl, internet, capsys):
+def test_what_injection_adds_to_an_event(vmctl, internet, table):
     vmctl.without_proxy().env.update(SSL_CERT_FILE=str(internet.ca), KEY="made-up-0123456789abcdef")
     rules = f"--secret KEY@api.test --allow other.test --allow {API} --allow {API}:7"
     session = vmctl.detach(*rules.split())
@@ -32,9 +32,6 @@ def test_what_injection_adds_to_an_event(vmctl, internet, capsys):
         for hosts in [("api.test", "other.test")] * ROUNDS
     ]
     injected, plain = map(statistics.median, zip(*runs))
-    with capsys.disabled():
-        print(
-            f"\nan event: {injected:.2f} ms injected, {plain:.2f} ms not, {injected / plain:.2f}x"
-        )
     assert internet.calls[0].headers["X-Key"] == vmctl.env["KEY"]
-    assert injected - plain <= TARGET_MS
+    name = f"what key injection adds to a streamed event, which takes {plain:.2f} ms without"
+    assert table.limit(name, injected - plain, "ms", TARGET_MS)

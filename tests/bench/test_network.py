@@ -2,7 +2,6 @@
 
 import pathlib
 import socket
-import statistics
 import struct
 import subprocess
 
@@ -93,7 +92,7 @@ class PlainQemu:
         return output.decode()
 
 
-def test_gateway_against_user_networking(vmctl, internet, capsys):
+def test_gateway_against_user_networking(vmctl, internet, table):
     rules = [word for port in (19, 22, 80) for word in ("--allow", f"{ALLOWED}:{port}")]
     session = vmctl.without_proxy().detach("--cpus", "2", "--memory", "4G", *rules)
     peer = PlainQemu(vmctl, session.show()["accelerator"])
@@ -114,16 +113,13 @@ def test_gateway_against_user_networking(vmctl, internet, capsys):
         peer.process.kill()
         peer.process.wait()
 
-    ratios = []
-    with capsys.disabled():
-        for index, name in enumerate(("200 MB in", "200 MB out", "200 connections")):
-            times = [
-                statistics.median(float(run[index]) for run in runs) for runs in (ours, theirs)
-            ]
-            ratios.append(times[0] / times[1])
-            print(
-                f"\n{name:16} gateway {times[0]:6.2f} s, user networking {times[1]:6.2f} s,"
-                f" {ratios[-1]:.2f}x its time",
-                end="",
-            )
-    assert max(ratios[:2]) <= 1 / 0.9 and ratios[2] <= 1.5
+    targets = {"200 MB in": 1 / 0.9, "200 MB out": 1 / 0.9, "200 short connections": 1.5}
+    met = [
+        table.compare(
+            f"{name}, against QEMU's user networking",
+            *([float(run[index]) for run in runs] for runs in (ours, theirs)),
+            at_most=target,
+        )
+        for index, (name, target) in enumerate(targets.items())
+    ]
+    assert all(met)

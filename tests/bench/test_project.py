@@ -1,8 +1,8 @@
 """Times a live start, a diff and an undo in a large project beside the same in an empty one."""
 
 import os
-import statistics
-import time
+
+from timing import timed
 
 ROUNDS = 9
 TARGET = 1.1
@@ -10,12 +10,10 @@ WORK = "mkdir new; cd new; seq 100 | split -l 1"
 
 
 def seconds(user, *args):
-    began = time.monotonic()
-    user.run(*args)
-    return time.monotonic() - began
+    return timed(user.run, *args)()
 
 
-def test_a_large_project_costs_no_more_than_an_empty_one(vmctl, capsys):
+def test_a_large_project_costs_no_more_than_an_empty_one(vmctl, table):
     users = {name: vmctl.in_new_project() for name in ("empty", "200,000 files", "20 GB")}
     users["200,000 files"].host(
         "seq 2000 | xargs mkdir; for d in *; do (cd $d; seq 100 | xargs touch); done"
@@ -39,12 +37,15 @@ def test_a_large_project_costs_no_more_than_an_empty_one(vmctl, capsys):
         sizes[name] = sum(path.stat().st_size for path in journal.iterdir() if path.is_file())
         user.host("rm -r ./*")
 
-    medians = {key: statistics.median(values) for key, values in times.items()}
-    ratios = {(job, name): value / medians[job, "empty"] for (job, name), value in medians.items()}
-    with capsys.disabled():
-        print(f"\njournal bytes after 100 new files: {sizes}")
-        for (job, name), ratio in ratios.items():
-            print(f"{job:6}{name:15} median {medians[job, name]:6.3f} s, {ratio:.2f}x")
     assert len(set(sizes.values())) == 1
-    for (job, name), ratio in ratios.items():
-        assert ratio <= (TARGET if job == "start" else 1.5), (job, name)
+    met = [
+        table.compare(
+            f"a {job} in a project of {name}, against an empty one",
+            values,
+            times[job, "empty"],
+            at_most=TARGET if job == "start" else 1.5,
+        )
+        for (job, name), values in times.items()
+        if name != "empty"
+    ]
+    assert all(met)

@@ -1,4 +1,4 @@
-/* A guest's header, echoed by the server. The key must never come back. */
+/* A guest's header, echoed by the server. The key must never come back, unless the guest had it. */
 #include "fuzz.h"
 
 #include "net/injector/swap.h"
@@ -18,7 +18,7 @@ LLVMFuzzerTestOneInput (const uint8_t *data, size_t size)
   g_autofree char *echo = swap_scrub_text (swap, sent);
 
   swap_check_query (swap, value);
-  g_assert (strstr (echo, KEY) == NULL);
+  g_assert (strstr (echo, KEY) == NULL || strstr (value, KEY) != NULL);
   g_bytes_unref (swap_scrub (swap, data, size, SWAP_HOLD_KEY));
   return 0;
 }

@@ -34,8 +34,8 @@ def parse(report):
 
 def assert_like_a_cold_boot(user, memory, cpus):
     script = "systemctl is-system-running --wait; sudo modprobe virtiofs\n" + REPORT
-    tool = user.checkout / "build/tests/cold-boot"
-    cold = user.popen([tool, "shell", memory, str(cpus), "sh", "-c", script])
+    tool = user.checkout / "build/tests/peer-vm"
+    cold = user.popen([tool, "boot", "shell", memory, str(cpus), "sh", "-c", script])
     grown = parse(user.sh(REPORT, "--memory", memory, "--cpus", str(cpus)))
     booted = parse(user.finish(cold).stdout)
 

@@ -35,10 +35,44 @@ test_patterns (void **state)
   assert_true (vmctl_glob_match (".git/config", ".GIT/Config", TRUE));
 }
 
+static char *
+random_text (GRand *rand, const char *const *pieces, int count)
+{
+  GString *text = g_string_new (NULL);
+
+  for (int i = g_rand_int_range (rand, 1, 6); i > 0; i--)
+    g_string_append (text, pieces[g_rand_int_range (rand, 0, count)]);
+  return g_string_free (text, FALSE);
+}
+
+static void
+test_the_quick_look_turns_down_no_match (void **state)
+{
+  static const char *const pieces[] = {
+    "a", "b", ".", "/", "]", "*", "**", "?", "[ab]", "[", "\\"
+  };
+  g_autoptr (GRand) rand = g_rand_new_with_seed (1);
+  int matched = 0;
+
+  for (int i = 0; i < 100000; i++)
+    {
+      g_autofree char *pattern = random_text (rand, pieces, G_N_ELEMENTS (pieces));
+      g_autofree char *path = random_text (rand, pieces, 5);
+      g_autofree VmctlGlob *glob = vmctl_glob_new (pattern);
+      gboolean matches = vmctl_glob_match (pattern, path, FALSE);
+
+      if (vmctl_glob_match_any ((const VmctlGlob *[]){ glob }, 1, path) != matches)
+        fail_msg ("%s against %s", pattern, path);
+      matched += matches;
+    }
+  assert_true (matched > 1000);
+}
+
 int
 main (void)
 {
-  const struct CMUnitTest tests[] = { cmocka_unit_test (test_patterns) };
+  const struct CMUnitTest tests[] = { cmocka_unit_test (test_patterns),
+                                      cmocka_unit_test (test_the_quick_look_turns_down_no_match) };
 
   return cmocka_run_group_tests (tests, NULL, NULL);
 }

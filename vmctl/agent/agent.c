@@ -259,12 +259,13 @@ vmctl_agent_ensure (VmctlStore *store, const VmctlDefinition *definition, gboole
 }
 
 static gboolean
-peek_status (Status *status, VmctlStore *store, const VmctlDefinition *definition, GError **error)
+peek_status (Status *status, VmctlStore *store, const VmctlDefinition *definition,
+             const char *accelerator, GError **error)
 {
   g_autoptr (VmctlLayer) template = vmctl_template_open_current (
       store, vmctl_settings_text (definition->settings, "template"), NULL);
 
-  return read_status (status, store, definition, template, vmctl_accelerator_peek (store), error);
+  return read_status (status, store, definition, template, accelerator, error);
 }
 
 static const char *
@@ -280,8 +281,19 @@ vmctl_agent_state (VmctlStore *store, const VmctlDefinition *definition)
 {
   g_auto (Status) status = { 0 };
 
-  peek_status (&status, store, definition, NULL);
+  peek_status (&status, store, definition, vmctl_accelerator_peek (store), NULL);
   return name_state (&status);
+}
+
+gboolean
+vmctl_agent_has_snapshot (VmctlStore *store, const char *name, gboolean kvm, const char *id)
+{
+  g_autoptr (VmctlDefinition) definition = vmctl_definition_load (store, name, NULL);
+  g_auto (Status) status = { 0 };
+
+  return definition != NULL
+         && peek_status (&status, store, definition, vmctl_accelerator_name (kvm), NULL)
+         && status.snapshot_is_current && g_strcmp0 (status.snapshot->id, id) == 0;
 }
 
 JsonObject *
@@ -290,7 +302,8 @@ vmctl_agent_describe (VmctlStore *store, const char *name, GError **error)
   g_autoptr (VmctlDefinition) definition = vmctl_definition_load (store, name, error);
   g_auto (Status) status = { 0 };
 
-  if (definition == NULL || !peek_status (&status, store, definition, error))
+  if (definition == NULL
+      || !peek_status (&status, store, definition, vmctl_accelerator_peek (store), error))
     return NULL;
 
   JsonObject *object = vmctl_json_new ("name", name);

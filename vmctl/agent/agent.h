@@ -20,6 +20,10 @@ void vmctl_image_free (VmctlImage *image);
 
 /* "ready" if a start would build nothing, else "stale" or "unbuilt". */
 const char *vmctl_agent_state (VmctlStore *store, const VmctlDefinition *definition);
+/* Whether a start of agent @name on that accelerator would use the snapshot @id. */
+gboolean vmctl_agent_has_snapshot (VmctlStore *store, const char *name, gboolean kvm,
+                                   const char *id);
+
 JsonObject *vmctl_agent_describe (VmctlStore *store, const char *name, GError **error);
 
 /* Adds the ids of the layers in the @record of an agent, a template or a session. */

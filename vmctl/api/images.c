@@ -3,8 +3,10 @@
 #include "api/objects-private.h"
 #include "base/error.h"
 #include "base/json.h"
+#include "base/units.h"
 #include "keep/kept.h"
 #include "session/prune.h"
+#include "session/warm.h"
 #include "template/template.h"
 
 typedef JsonObject *(*DescribeFunc) (VmctlStore *store, const char *name, GError **error);
@@ -112,16 +114,26 @@ vmctl_client_remove_template (VmctlClient *client, const char *name, GCancellabl
   return TRUE;
 }
 
+static JsonObject *
+describe_agent (VmctlStore *store, const char *name, GError **error)
+{
+  JsonObject *agent = vmctl_agent_describe (store, name, error);
+
+  if (agent != NULL)
+    vmctl_warm_describe (store, name, agent);
+  return agent;
+}
+
 JsonNode *
 vmctl_client_list_agents (VmctlClient *client, GError **error)
 {
-  return list (client->store, "agent", vmctl_agent_describe);
+  return list (client->store, "agent", describe_agent);
 }
 
 JsonNode *
 vmctl_client_show_agent (VmctlClient *client, const char *name, GError **error)
 {
-  return vmctl_object_result (vmctl_agent_describe (client->store, name, error));
+  return vmctl_object_result (describe_agent (client->store, name, error));
 }
 
 JsonNode *
@@ -157,11 +169,28 @@ vmctl_client_build_agent (VmctlClient *client, const char *name, gboolean refres
   return built ? vmctl_client_show_agent (client, name, error) : NULL;
 }
 
+JsonNode *
+vmctl_client_warm_agent (VmctlClient *client, VmctlOptions *options, guint count, const char *idle,
+                         GCancellable *cancellable, GError **error)
+{
+  const char *name = options->request.agent != NULL ? options->request.agent : VMCTL_DEFAULT_AGENT;
+  gint64 seconds = VMCTL_WARM_IDLE_SECONDS;
+
+  if (idle != NULL && !vmctl_parse_time (idle, &seconds, error))
+    return NULL;
+  if (count == 0
+          ? !vmctl_warm_turn_off (client->store, name, cancellable, error)
+          : !vmctl_warm_keep (client->store, &options->request, count, seconds, cancellable, error))
+    return NULL;
+  return vmctl_client_show_agent (client, name, error);
+}
+
 gboolean
 vmctl_client_remove_agent (VmctlClient *client, const char *name, GCancellable *cancellable,
                            GError **error)
 {
-  if (!vmctl_store_remove (client->store, "agent", name, cancellable, error))
+  if (!vmctl_warm_turn_off (client->store, name, cancellable, error)
+      || !vmctl_store_remove (client->store, "agent", name, cancellable, error))
     return FALSE;
   tidy (client->store);
 

@@ -2,6 +2,9 @@
 #include "base/glob.h"
 
 #include <fnmatch.h>
+#include <string.h>
+
+#define SPECIAL "*?[]\\"
 
 static GStrv
 split (const char *path)
@@ -57,4 +60,53 @@ vmctl_glob_match (const char *pattern, const char *path, gboolean ignore_case)
   gboolean at_any_depth = pattern[0] != '/' && g_strv_length (patterns) == 1 && depth > 0;
 
   return match_names (patterns, at_any_depth ? names + depth - 1 : names, flags);
+}
+
+/* What a path's last name must begin and end with. */
+struct VmctlGlob
+{
+  const char *last;
+  gsize head;
+  const char *tail;
+  gsize tail_length;
+  char pattern[];
+};
+
+VmctlGlob *
+vmctl_glob_new (const char *pattern)
+{
+  gsize length = strlen (pattern);
+  VmctlGlob *glob = g_malloc0 (sizeof *glob + length + 1);
+  const char *end = (char *) memcpy (glob->pattern, pattern, length) + length;
+  const char *slash = strrchr (glob->pattern, '/');
+
+  glob->last = slash != NULL ? slash + 1 : glob->pattern;
+  glob->head = strcspn (glob->last, SPECIAL);
+  for (glob->tail = end; glob->tail > glob->last && strchr (SPECIAL, glob->tail[-1]) == NULL;)
+    glob->tail--;
+  glob->tail_length = (gsize) (end - glob->tail);
+  return glob;
+}
+
+gboolean
+vmctl_glob_match_any (const VmctlGlob *const *globs, guint count, const char *path)
+{
+  const char *slash = strrchr (path, '/');
+  const char *name = slash != NULL ? slash + 1 : path;
+  gsize length = strlen (name);
+
+  for (guint i = 0; i < count; i++)
+    {
+      const VmctlGlob *glob = globs[i];
+      gboolean is_out =
+          length > 0
+          && ((glob->head > 0
+               && (*name != *glob->last || strncmp (name, glob->last, glob->head) != 0))
+              || length < glob->tail_length
+              || memcmp (name + length - glob->tail_length, glob->tail, glob->tail_length) != 0);
+
+      if (!is_out && vmctl_glob_match (glob->pattern, path, FALSE))
+        return TRUE;
+    }
+  return FALSE;
 }

@@ -7,3 +7,9 @@
  * number of names. A pattern with a slash before its end starts at the top; any other matches the
  * last name at any depth. A leading slash of @path makes no difference. */
 gboolean vmctl_glob_match (const char *pattern, const char *path, gboolean ignore_case);
+
+/* A pattern for many paths, most of which it turns down at a glance. Free it with g_free(). */
+typedef struct VmctlGlob VmctlGlob;
+
+VmctlGlob *vmctl_glob_new (const char *pattern);
+gboolean vmctl_glob_match_any (const VmctlGlob *const *globs, guint count, const char *path);

@@ -146,3 +146,18 @@ vmctl_leave_terminal (gpointer data)
 {
   setsid ();
 }
+
+GSubprocess *
+vmctl_spawn_helper (const char *name, int fd, char **env, GError **error)
+{
+  g_autoptr (GSubprocessLauncher) launcher = g_subprocess_launcher_new (
+      G_SUBPROCESS_FLAGS_STDOUT_SILENCE | G_SUBPROCESS_FLAGS_STDERR_SILENCE);
+  g_autofree char *program = vmctl_helper_path (name);
+  char *no_variables[] = { NULL };
+
+  g_subprocess_launcher_take_fd (launcher, fd, VMCTL_HELPER_FD);
+  g_subprocess_launcher_set_environ (launcher, env != NULL ? env : no_variables);
+  g_subprocess_launcher_set_cwd (launcher, "/");
+  g_subprocess_launcher_set_child_setup (launcher, vmctl_leave_terminal, NULL, NULL);
+  return g_subprocess_launcher_spawn (launcher, error, program, NULL);
+}

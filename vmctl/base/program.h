@@ -22,3 +22,8 @@ char *vmctl_run_for_output (const char *const *argv, GCancellable *cancellable);
 
 /* A child set-up function: the terminal's signals then don't reach the child. */
 void vmctl_leave_terminal (gpointer data);
+
+/* Starts the helper @name apart from the caller's terminal, streams and folder. Its only variables
+ * are those in @env, which may be NULL. It takes @fd, and has it as VMCTL_HELPER_FD. */
+#define VMCTL_HELPER_FD 3
+GSubprocess *vmctl_spawn_helper (const char *name, int fd, char **env, GError **error);

@@ -1,4 +1,4 @@
-/* vmctl agent ls, show, create, build, rm and logout. */
+/* vmctl agent ls, show, create, build, warm, rm and logout. */
 #include "cli/cli.h"
 #include "cli/output.h"
 
@@ -7,7 +7,8 @@
 static void
 print_agents (JsonNode *agents)
 {
-  output_table (agents, (const char *const[]){ "name", "template", "state", "description", NULL });
+  output_table (agents,
+                (const char *const[]){ "name", "template", "state", "warm", "description", NULL });
 }
 
 int
@@ -78,6 +79,42 @@ command_agent_build (Cli *cli)
       cli,
       vmctl_client_build_agent (cli->client, cli->arguments[0], refresh, cli->cancellable, &error),
       &error, output_state);
+}
+
+static void
+print_warm (JsonNode *node)
+{
+  JsonObject *agent = json_node_get_object (node);
+  gint64 count = json_object_get_int_member (agent, "warm");
+
+  printf ("%s has %" G_GINT64_FORMAT " warm VM%s\n", json_object_get_string_member (agent, "name"),
+          count, count == 1 ? "" : "s");
+}
+
+int
+command_agent_warm (Cli *cli)
+{
+  g_autoptr (GError) error = NULL;
+  g_autofree char *idle = NULL;
+  int count = 1;
+  const GOptionEntry own[] = {
+    { "count", 0, 0, G_OPTION_ARG_INT, &count,
+      "How many to keep ready (default: 1); 0 turns it off", "N" },
+    { "idle", 0, 0, G_OPTION_ARG_STRING, &idle,
+      "End them when none was taken for this long (default: 1h); 0 for never", "TIME" },
+    G_OPTION_ENTRY_NULL,
+  };
+  g_autoptr (VmctlOptions) options = cli_parse_settings (cli, SETTING_FOR_WARM, own);
+
+  if (options == NULL)
+    return EXIT_USAGE;
+  if (count < 0)
+    return cli_usage_error (cli, "--count is %d, and must be 0 or more", count);
+  vmctl_options_set_agent (options, cli->arguments[0]);
+  return cli_finish (
+      cli,
+      vmctl_client_warm_agent (cli->client, options, (guint) count, idle, cli->cancellable, &error),
+      &error, print_warm);
 }
 
 int

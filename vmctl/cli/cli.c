@@ -94,8 +94,7 @@ cli_parse (Cli *cli, const GOptionEntry *options)
                        cli->arguments[cli->command->most_arguments]);
       return FALSE;
     }
-  if (!cli->quiet)
-    progress_show (cli->client);
+  progress_show (cli->client, cli->quiet);
   return TRUE;
 }
 

@@ -37,6 +37,7 @@ typedef enum
   SETTING_FOR_START,
   SETTING_FOR_EXEC,
   SETTING_FOR_POLICY,
+  SETTING_FOR_WARM,
 } SettingUse;
 
 /* As cli_parse(), with the flags that are settings too. NULL on wrong usage. */
@@ -85,6 +86,7 @@ int command_agent_ls (Cli *cli);
 int command_agent_show (Cli *cli);
 int command_agent_create (Cli *cli);
 int command_agent_build (Cli *cli);
+int command_agent_warm (Cli *cli);
 int command_agent_rm (Cli *cli);
 int command_agent_logout (Cli *cli);
 int command_secret_set (Cli *cli);

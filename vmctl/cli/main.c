@@ -54,6 +54,8 @@ static const Command commands[] = {
     1 },
   { "agent build", "NAME", "Build an agent now, instead of on first use", command_agent_build, 1,
     1 },
+  { "agent warm", "NAME", "Keep paused VMs ready, so that starts are quicker", command_agent_warm,
+    1, 1 },
   { "agent rm", "NAME...", "Remove agents' VMs, and your definitions of them", command_agent_rm, 1,
     -1 },
   { "agent logout", "NAME", "Forget an agent's login", command_agent_logout, 1, 1 },

@@ -2,6 +2,8 @@
 #include "cli/output.h"
 
 #include <stdio.h>
+#include <termios.h>
+#include <unistd.h>
 
 #define FIELD_WIDTH 18
 
@@ -29,6 +31,11 @@ output_error (const char *message)
       append_printable (text, *line);
       g_string_append_c (text, '\n');
     }
+  struct termios modes;
+
+  /* A raw terminal doesn't return to the left by itself. */
+  if (tcgetattr (STDERR_FILENO, &modes) == 0 && !(modes.c_oflag & OPOST))
+    g_string_replace (text, "\n", "\r\n", 0);
   fputs (text->str, stderr);
 }
 

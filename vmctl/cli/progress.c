@@ -98,7 +98,7 @@ on_progress (VmctlProgressKind kind, const char *text, double fraction, gpointer
   Display *display = data;
 
   g_mutex_lock (&display->mutex);
-  if (kind == VMCTL_PROGRESS_NOTICE || kind == VMCTL_PROGRESS_STEP)
+  if (kind == VMCTL_PROGRESS_NOTICE || kind == VMCTL_PROGRESS_STEP || kind == VMCTL_PROGRESS_TRACE)
     {
       fputs (display->ticker != NULL ? ERASE_LINE : "", stderr);
       output_notice ("%s", text);
@@ -116,10 +116,17 @@ on_progress (VmctlProgressKind kind, const char *text, double fraction, gpointer
     g_clear_pointer (&display->ticker, g_thread_join);
 }
 
+static void
+on_quiet_progress (VmctlProgressKind kind, const char *text, double fraction, gpointer display)
+{
+  if (kind == VMCTL_PROGRESS_TRACE)
+    on_progress (kind, text, fraction, display);
+}
+
 void
-progress_show (VmctlClient *client)
+progress_show (VmctlClient *client, gboolean quiet)
 {
   static Display display;
 
-  vmctl_client_set_progress (client, on_progress, &display);
+  vmctl_client_set_progress (client, quiet ? on_quiet_progress : on_progress, &display);
 }

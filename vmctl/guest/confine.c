@@ -1,5 +1,6 @@
 /* A second fence, inside the VM: no way to root, and a system that can't be written. */
 #include "guest/guest.h"
+#include "guest/sysfs.h"
 
 #include <sched.h>
 #include <sys/mount.h>
@@ -26,6 +27,11 @@ protect_system (void)
 bool
 confine_self (VmctlBytes fields)
 {
+  /* Emulation turns that off, where root is to be had for the asking anyway. */
+  if (vmctl_fields_number (fields, "no-sudo")
+      && !write_text ("/proc/sys/kernel/randomize_va_space", "2"))
+    return false;
+
   return (!vmctl_fields_number (fields, "read-only-system") || protect_system ())
          && (!vmctl_fields_number (fields, "no-sudo")
              || prctl (PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);

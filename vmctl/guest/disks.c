@@ -19,6 +19,7 @@
 #define POWER_OFF_SIGNAL (SIGRTMIN + 4)
 
 #define PRIVATE_FOLDERS "/var/lib/vmctl-private"
+#define STAGE "/.vmctl-rehearsal"
 
 /* The user must get through every folder above a mount, such as /root. Those on the device @shared
  * are the host's, and stay as they are. */
@@ -59,9 +60,26 @@ bind_folder (const char *source, const char *path, dev_t shared)
          && syscall (SYS_mount, source, path, NULL, (unsigned long) MS_BIND, NULL) == 0;
 }
 
+bool
+disks_mount_view (Call *call)
+{
+  const char *view = vmctl_fields_get (call->fields, "view");
+
+  errno = EINVAL;
+  return (view != NULL && make_way (view, 0) && wait_for_devices (try_mount, (void *) view))
+         || call_fail (call, "can't mount the project");
+}
+
+bool
+disks_unmount_view (Call *call)
+{
+  return syscall (SYS_umount2, vmctl_fields_get (call->fields, "view"), 0) == 0
+         || call_fail (call, "can't unmount the view");
+}
+
 /* The view holds all the shared folders, and each is bound to its place from there. */
 bool
-disks_mount_share (Call *call)
+disks_bind_share (Call *call)
 {
   const char *view = vmctl_fields_get (call->fields, "view");
   VmctlBytes fields = call->fields;
@@ -71,9 +89,9 @@ disks_mount_share (Call *call)
   struct stat shared;
 
   errno = EINVAL;
-  if (view == NULL || !make_way (view, 0) || !wait_for_devices (try_mount, (void *) view)
-      || stat (view, &shared) < 0)
+  if (view == NULL || stat (view, &shared) < 0)
     return call_fail (call, "can't mount the project");
+
   while ((area = vmctl_fields_next (&fields, "area")) != NULL
          && (path = vmctl_fields_next (&fields, "path")) != NULL)
     {
@@ -101,6 +119,34 @@ disks_forget_share (Call *call)
   return syscall (SYS_mount, NULL, view, NULL, (unsigned long) MS_REMOUNT, NULL) == 0
          || write_text ("/proc/sys/vm/drop_caches", "2")
          || call_fail (call, "can't drop unused names");
+}
+
+/* Does what a start will, and leaves nothing of it. That reads the files in "path" and the disk's
+ * own tables, and under emulation has the kernel's code for all of it translated. */
+bool
+disks_rehearse (Call *call)
+{
+  const char *view = vmctl_fields_get (call->fields, "view");
+  VmctlBytes fields = call->fields;
+  const char *path = NULL;
+  char block[65536];
+
+  while ((path = vmctl_fields_next (&fields, "path")) != NULL)
+    {
+      int fd = open (path, O_RDONLY | O_CLOEXEC);
+
+      while (read (fd, block, sizeof block) > 0)
+        ;
+      close (fd);
+    }
+  if (bind_folder (view, STAGE, 0))
+    {
+      access (STAGE "/none", F_OK);
+      syscall (SYS_umount2, STAGE, 0);
+    }
+  for (int i = 0; i < 2; i++)
+    write_text (STAGE "/file", "text");
+  return (unlink (STAGE "/file") == 0 && rmdir (STAGE) == 0) || call_fail (call, "can't rehearse");
 }
 
 static bool

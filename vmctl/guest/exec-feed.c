@@ -70,20 +70,25 @@ leave_out (int audit, uint32_t type)
 }
 
 static int
-open_audit (void)
+open_audit (bool is_rehearsal)
 {
   int audit = socket (AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC, NETLINK_AUDIT);
   struct audit_status reader = { AUDIT_STATUS_PID | AUDIT_STATUS_BACKLOG_LIMIT,
                                  .pid = (uint32_t) getpid (), .backlog_limit = BACKLOG };
   /* Locked, the rules stay until the next boot, whatever root asks for. */
-  struct audit_status lock = { AUDIT_STATUS_ENABLED, .enabled = LOCKED };
+  struct audit_status lock = { AUDIT_STATUS_ENABLED, .enabled = is_rehearsal ? 1 : LOCKED };
+  static bool has_rules;
 
   setsockopt (audit, SOL_SOCKET, SO_RCVBUFFORCE, &(int){ SOCKET_BYTES }, sizeof (int));
   request (audit, AUDIT_SET, &reader, sizeof reader);
-  leave_out (audit, AUDIT_PATH);
-  leave_out (audit, AUDIT_PROCTITLE);
-  watch_calls (audit, AUDIT_ARCH_X86_64, SYS_execve, SYS_execveat);
-  watch_calls (audit, AUDIT_ARCH_I386, I386_EXECVE, I386_EXECVEAT);
+  if (!has_rules)
+    {
+      leave_out (audit, AUDIT_PATH);
+      leave_out (audit, AUDIT_PROCTITLE);
+      watch_calls (audit, AUDIT_ARCH_X86_64, SYS_execve, SYS_execveat);
+      watch_calls (audit, AUDIT_ARCH_I386, I386_EXECVE, I386_EXECVEAT);
+      has_rules = true;
+    }
   request (audit, AUDIT_SET, &lock, sizeof lock);
   return audit;
 }
@@ -215,7 +220,8 @@ relay (int audit, int host)
   _exit (0);
 }
 
-/* The rules are in place before any later call, and so before the first command. */
+/* The rules are in place before any later call, and so before the first command. A rehearsal leaves
+ * them open to the feed that follows it. */
 bool
 exec_feed_start (Call *call)
 {
@@ -225,7 +231,7 @@ exec_feed_start (Call *call)
   if (socketpair (AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
     return call_fail (call, "can't start the feed");
 
-  int audit = open_audit ();
+  int audit = open_audit (strcmp (vmctl_fields_get (call->fields, "op"), "feed") != 0);
 
   /* A process of its own, so that it may block. */
   if (audit >= 0 && fork () == 0)

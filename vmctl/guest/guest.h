@@ -15,6 +15,8 @@ typedef struct
 {
   VmctlMux *mux;
   Process *processes;
+  int64_t saved_memory;
+  int udev; /* Its socket, while it is hushed. */
 } Guest;
 
 typedef struct
@@ -33,13 +35,19 @@ bool call_fail (Call *call, const char *format, ...) __attribute__ ((format (pri
 bool process_exec (Call *call);
 bool process_signal (Call *call);
 bool process_resize (Call *call);
-bool identity_set (Call *call);
+bool identity_make_unique (Call *call);
+bool identity_set_name (Call *call);
 bool identity_set_clock (Call *call);
 bool confine_add_scratch (Call *call);
 bool limits_had_memory (Call *call);
-bool hardware_grow (Call *call);
-bool disks_mount_share (Call *call);
+bool hardware_add_cpus (Call *call);
+bool hardware_add_memory (Call *call);
+bool hardware_expect (Call *call);
+bool disks_mount_view (Call *call);
+bool disks_unmount_view (Call *call);
+bool disks_bind_share (Call *call);
 bool disks_forget_share (Call *call);
+bool disks_rehearse (Call *call);
 bool disks_freeze (Call *call);
 bool disks_thaw (Call *call);
 bool disks_power_off (Call *call);
@@ -49,6 +57,8 @@ bool files_write (Call *call);
 bool exec_feed_start (Call *call);
 
 void files_make_parents (const char *path);
+void udev_hush (Guest *guest);
+void udev_resume (Guest *guest);
 
 /* All of `vmctl-guest keep`, which runs in the user's home. */
 int keep_main (void);

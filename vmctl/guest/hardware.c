@@ -2,8 +2,8 @@
 #include "guest/guest.h"
 #include "guest/sysfs.h"
 
-#include <glob.h>
 #include <stdio.h>
+#include <sys/sysinfo.h>
 
 /* On x86-64, for a guest that booted small. */
 #define MEMORY_BLOCK_SIZE (128 << 20)
@@ -14,24 +14,20 @@ typedef struct
   int64_t found;
 } Count;
 
-/* The kernel puts the blocks online by itself, in order. */
-static bool
-has_memory (void *data)
+static int64_t
+total_memory (void)
 {
-  Count *blocks = data;
-  glob_t states = { 0 };
+  struct sysinfo system = { 0 };
 
-  glob ("/sys/devices/system/memory/memory*", GLOB_NOSORT, NULL, &states);
-  blocks->found = 0;
-  for (size_t i = 0; (int64_t) states.gl_pathc >= blocks->wanted && i < states.gl_pathc; i++)
-    {
-      char path[96];
+  sysinfo (&system);
+  return (int64_t) (system.totalram * system.mem_unit);
+}
 
-      snprintf (path, sizeof path, "%s/state", states.gl_pathv[i]);
-      blocks->found += file_starts_with (path, "online");
-    }
-  globfree (&states);
-  return blocks->found >= blocks->wanted;
+/* The kernel puts it online by itself, a block at a time. */
+static bool
+has_memory (void *wanted)
+{
+  return total_memory () > *(int64_t *) wanted - MEMORY_BLOCK_SIZE / 2;
 }
 
 static bool
@@ -51,15 +47,29 @@ has_cpus (void *data)
 }
 
 bool
-hardware_grow (Call *call)
+hardware_expect (Call *call)
 {
-  Count blocks = { .wanted = vmctl_fields_number (call->fields, "memory") / MEMORY_BLOCK_SIZE };
+  call->guest->saved_memory = total_memory ();
+  udev_hush (call->guest);
+  return true;
+}
+
+bool
+hardware_add_cpus (Call *call)
+{
   Count cpus = { .wanted = vmctl_fields_number (call->fields, "cpus"), .found = 1 };
 
-  if (!wait_for_devices (has_memory, &blocks))
+  return wait_for_devices (has_cpus, &cpus) || call_fail (call, "the added CPUs did not start");
+}
+
+bool
+hardware_add_memory (Call *call)
+{
+  int64_t wanted = call->guest->saved_memory + vmctl_fields_number (call->fields, "added");
+
+  if (!wait_for_devices (has_memory, &wanted))
     return call_fail (call, "the added memory did not appear");
-  if (!wait_for_devices (has_cpus, &cpus))
-    return call_fail (call, "the added CPUs did not start");
   limits_rescale ();
+  udev_resume (call->guest);
   return true;
 }

@@ -47,31 +47,32 @@ reseed (Call *call, const char *seed)
 }
 
 /* sudo looks the host name up, so /etc/hosts must have it. */
-static bool
-set_host_name (Call *call, const char *name)
+bool
+identity_set_name (Call *call)
 {
-  FILE *hosts = fopen ("/etc/hosts", "ae");
+  const char *name = vmctl_fields_get (call->fields, "host-name");
+  FILE *hosts = name != NULL ? fopen ("/etc/hosts", "ae") : NULL;
 
   if (hosts != NULL)
     {
       fprintf (hosts, "127.0.1.1 %s\n", name);
       fclose (hosts);
     }
-  return (sethostname (name, strlen (name)) == 0 && write_text ("/etc/hostname", "%s\n", name))
+  return (name != NULL && sethostname (name, strlen (name)) == 0
+          && write_text ("/etc/hostname", "%s\n", name))
          || call_fail (call, "can't set the host name");
 }
 
 bool
-identity_set (Call *call)
+identity_make_unique (Call *call)
 {
   const char *seed = vmctl_fields_get (call->fields, "seed");
   const char *machine_id = vmctl_fields_get (call->fields, "machine-id");
-  const char *host_name = vmctl_fields_get (call->fields, "host-name");
 
   errno = EINVAL;
-  if (seed == NULL || machine_id == NULL || host_name == NULL)
+  if (seed == NULL || machine_id == NULL)
     return call_fail (call, "can't set the identity");
-  return identity_set_clock (call) && reseed (call, seed) && set_host_name (call, host_name)
+  return identity_set_clock (call) && reseed (call, seed)
          && (write_text ("/etc/machine-id", "%s\n", machine_id)
              || call_fail (call, "can't set the machine-id"));
 }

@@ -21,9 +21,15 @@ static const struct
   { "exec", process_exec },
   { "signal", process_signal },
   { "resize", process_resize },
-  { "identity", identity_set },
-  { "grow", hardware_grow },
-  { "share", disks_mount_share },
+  { "identity", identity_make_unique },
+  { "name", identity_set_name },
+  { "rehearse", disks_rehearse },
+  { "cpus", hardware_add_cpus },
+  { "memory", hardware_add_memory },
+  { "expect-hardware", hardware_expect },
+  { "mount", disks_mount_view },
+  { "unmount", disks_unmount_view },
+  { "share", disks_bind_share },
   { "freeze", disks_freeze },
   { "thaw", disks_thaw },
   { "power-off", disks_power_off },
@@ -35,6 +41,7 @@ static const struct
   { "had-memory", limits_had_memory },
   { "forget", disks_forget_share },
   { "feed", exec_feed_start },
+  { "rehearse-feed", exec_feed_start },
 };
 
 bool
@@ -104,7 +111,7 @@ raise_descriptor_limit (void)
 static int
 serve (void)
 {
-  Guest guest = { 0 };
+  Guest guest = { .udev = -1 };
   int port = open ("/dev/virtio-ports/" VMCTL_WIRE_PORT_NAME, O_RDWR | O_CLOEXEC);
 
   signal (SIGPIPE, SIG_IGN);

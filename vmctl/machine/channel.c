@@ -20,6 +20,9 @@ struct VmctlChannel
   GSource *watch;
   GHashTable *calls;
   guint32 last_id;
+  guint queued;
+  gboolean settled;
+  GError *queue_failure;
   guint32 tapped;
   void (*tap) (VmctlBytes bytes, void *data);
   void *tap_data;
@@ -161,6 +164,7 @@ vmctl_channel_free (VmctlChannel *channel)
 {
   end_channel (channel);
   g_hash_table_unref (channel->calls);
+  g_clear_error (&channel->queue_failure);
   g_free (channel);
 }
 
@@ -220,14 +224,23 @@ keep_reply (int status, const GError *error, gpointer data)
 }
 
 static gboolean
+await_guest (VmctlChannel *channel, const gboolean *done, gint64 deadline,
+             GCancellable *cancellable, GError **error)
+{
+  if (vmctl_run_until (channel->context, done, deadline, cancellable, error))
+    return TRUE;
+  if (!g_cancellable_is_cancelled (cancellable))
+    g_prefix_error (error, "the guest gave ");
+  return FALSE;
+}
+
+static gboolean
 await_reply (VmctlChannel *channel, guint32 id, Call *reply, gint64 deadline,
              GCancellable *cancellable, GError **error)
 {
-  if (!vmctl_run_until (channel->context, &reply->answered, deadline, cancellable, error))
+  if (!await_guest (channel, &reply->answered, deadline, cancellable, error))
     {
       vmctl_channel_forget (channel, id);
-      if (!g_cancellable_is_cancelled (cancellable))
-        g_prefix_error (error, "the guest gave ");
       return FALSE;
     }
   if (reply->error == NULL)
@@ -244,6 +257,36 @@ vmctl_channel_call (VmctlChannel *channel, const char *op, const VmctlBuffer *fi
 
   return await_reply (channel, send_call (channel, op, fields, keep_reply, &reply), &reply,
                       deadline, cancellable, error);
+}
+
+static void
+on_queued_reply (int status, const GError *error, gpointer data)
+{
+  VmctlChannel *channel = data;
+
+  channel->settled = --channel->queued == 0;
+  if (error != NULL && channel->queue_failure == NULL)
+    channel->queue_failure = g_error_copy (error);
+}
+
+void
+vmctl_channel_queue (VmctlChannel *channel, const char *op, const VmctlBuffer *fields)
+{
+  channel->queued++;
+  send_call (channel, op, fields, on_queued_reply, channel);
+}
+
+gboolean
+vmctl_channel_settle (VmctlChannel *channel, gint64 deadline, GCancellable *cancellable,
+                      GError **error)
+{
+  channel->settled = channel->queued == 0;
+  if (!await_guest (channel, &channel->settled, deadline, cancellable, error))
+    return FALSE;
+  if (channel->queue_failure == NULL)
+    return TRUE;
+  g_propagate_error (error, g_steal_pointer (&channel->queue_failure));
+  return FALSE;
 }
 
 static void

@@ -32,6 +32,13 @@ void vmctl_channel_free (VmctlChannel *channel);
 gboolean vmctl_channel_call (VmctlChannel *channel, const char *op, const VmctlBuffer *fields,
                              gint64 deadline, GCancellable *cancellable, GError **error);
 
+/* Sends the call, and doesn't wait. The guest carries calls out in order. */
+void vmctl_channel_queue (VmctlChannel *channel, const char *op, const VmctlBuffer *fields);
+
+/* Runs the context until all those have their replies, and fails as the first of them did. */
+gboolean vmctl_channel_settle (VmctlChannel *channel, gint64 deadline, GCancellable *cancellable,
+                               GError **error);
+
 /* Starts a command, and gives its id. Takes the three @fds, which are pipes or sockets; with -1 for
  * the last, errors go with the output. @done comes once the output has been delivered. */
 guint32 vmctl_channel_exec (VmctlChannel *channel, const VmctlCommand *command, const int *fds,

@@ -4,9 +4,13 @@
 #include "base/crypto.h"
 #include "base/error.h"
 #include "base/fd.h"
+#include "base/files.h"
 #include "base/json.h"
 #include "base/text.h"
 #include "net/segment.h"
+#include "project/layout.h"
+#include <fcntl.h>
+#include <sys/socket.h>
 
 /* Generous, since emulation on a busy host is slow; none is ever waited out by a healthy guest. */
 #define BOOT_SECONDS 900
@@ -21,6 +25,9 @@ struct VmctlMachine
   VmctlVm *vm;
   VmctlChannel *channel;
   VmctlGateway *gateway;
+  VmctlVacancy *vacancy;
+  gint64 added_memory;
+  pid_t qemu;
   GPtrArray *helpers; /* The jails beside the VM's. */
   GPtrArray *watches;
   GPtrArray *writes; /* Those that are not logged yet. */
@@ -57,6 +64,7 @@ vmctl_machine_free (VmctlMachine *machine)
     vmctl_vm_kill (machine->vm);
   for (guint i = 0; i < machine->helpers->len; i++)
     vmctl_jail_kill (machine->helpers->pdata[i]);
+  g_clear_pointer (&machine->vacancy, vmctl_vacancy_free);
   g_ptr_array_unref (machine->watches);
   g_ptr_array_unref (machine->writes);
   g_clear_pointer (&machine->vm, vmctl_vm_free);
@@ -73,6 +81,12 @@ vmctl_machine_get_channel (VmctlMachine *machine)
   return machine->channel;
 }
 
+VmctlVm *
+vmctl_machine_get_vm (VmctlMachine *machine)
+{
+  return machine->vm;
+}
+
 static gboolean
 connect_guest (VmctlMachine *machine, GCancellable *cancellable, GError **error)
 {
@@ -87,17 +101,19 @@ connect_guest (VmctlMachine *machine, GCancellable *cancellable, GError **error)
 
   int channel = vmctl_vm_accept (machine->vm, VMCTL_VM_SOCKET_CHANNEL, cancellable, error);
 
+  struct ucred peer = { 0 };
+
+  getsockopt (channel, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){ sizeof peer });
+  machine->qemu = peer.pid;
   machine->channel = channel >= 0 ? vmctl_channel_new (channel, machine->context, error) : NULL;
   return machine->channel != NULL;
 }
 
 /* A guest that fails at this stage has usually said why on its console. */
 static gboolean
-call (VmctlMachine *machine, const char *op, const VmctlBuffer *fields, gint64 seconds,
-      GCancellable *cancellable, GError **error)
+settle (VmctlMachine *machine, gint64 seconds, GCancellable *cancellable, GError **error)
 {
-  if (vmctl_channel_call (machine->channel, op, fields, vmctl_deadline (seconds), cancellable,
-                          error))
+  if (vmctl_channel_settle (machine->channel, vmctl_deadline (seconds), cancellable, error))
     return TRUE;
 
   g_autofree char *console = vmctl_vm_read_console (machine->vm);
@@ -105,6 +121,20 @@ call (VmctlMachine *machine, const char *op, const VmctlBuffer *fields, gint64 s
 
   vmctl_error_append (error, "%s", lines);
   return FALSE;
+}
+
+static gboolean
+call (VmctlMachine *machine, const char *op, const VmctlBuffer *fields, gint64 seconds,
+      GCancellable *cancellable, GError **error)
+{
+  vmctl_channel_queue (machine->channel, op, fields);
+  return settle (machine, seconds, cancellable, error);
+}
+
+gboolean
+vmctl_machine_settle (VmctlMachine *machine, GCancellable *cancellable, GError **error)
+{
+  return settle (machine, CALL_SECONDS, cancellable, error);
 }
 
 /* Or a build would wait for a network that is gone. */
@@ -174,24 +204,31 @@ note_write (VmctlMachine *machine, const char *path, const char *content, gboole
     vmctl_machine_log_writes (machine, machine->log);
 }
 
-gboolean
-vmctl_machine_make_unique (VmctlMachine *machine, const char *host_name, GCancellable *cancellable,
-                           GError **error)
+void
+vmctl_machine_make_unique (VmctlMachine *machine)
 {
   vmctl_autobuffer VmctlBuffer fields = { 0 };
   g_autofree char *seed = vmctl_random_hex (64);
   g_autofree char *machine_id = vmctl_random_hex (16);
   g_autofree char *id_line = g_strconcat (machine_id, "\n", NULL);
-  g_autofree char *hosts_line = g_strconcat ("127.0.1.1 ", host_name, "\n", NULL);
 
   note_write (machine, "/etc/machine-id", id_line, FALSE);
-  note_write (machine, "/etc/hostname", strchr (hosts_line, ' ') + 1, FALSE);
-  note_write (machine, "/etc/hosts", hosts_line, TRUE);
   vmctl_fields_add_number (&fields, "time", g_get_real_time ());
   vmctl_fields_add (&fields, "seed", seed);
   vmctl_fields_add (&fields, "machine-id", machine_id);
+  vmctl_channel_queue (machine->channel, "identity", &fields);
+}
+
+void
+vmctl_machine_set_name (VmctlMachine *machine, const char *host_name)
+{
+  vmctl_autobuffer VmctlBuffer fields = { 0 };
+  g_autofree char *hosts_line = g_strconcat ("127.0.1.1 ", host_name, "\n", NULL);
+
+  note_write (machine, "/etc/hostname", strchr (hosts_line, ' ') + 1, FALSE);
+  note_write (machine, "/etc/hosts", hosts_line, TRUE);
   vmctl_fields_add (&fields, "host-name", host_name);
-  return call (machine, "identity", &fields, CALL_SECONDS, cancellable, error);
+  vmctl_channel_queue (machine->channel, "name", &fields);
 }
 
 void
@@ -210,10 +247,10 @@ vmctl_machine_limit_disk (VmctlMachine *machine, gint64 bytes, GCancellable *can
   return vmctl_vm_limit_disk (machine->vm, bytes, cancellable, error);
 }
 
-gboolean
-vmctl_machine_add_scratch (VmctlMachine *machine, GCancellable *cancellable, GError **error)
+void
+vmctl_machine_add_scratch (VmctlMachine *machine)
 {
-  return call (machine, "scratch", NULL, CALL_SECONDS, cancellable, error);
+  vmctl_channel_queue (machine->channel, "scratch", NULL);
 }
 
 /* A failure is how the guest says yes. */
@@ -242,11 +279,22 @@ vmctl_machine_describe (VmctlMachine *machine)
 }
 
 gboolean
-vmctl_machine_grow (VmctlMachine *machine, gint64 saved_memory, gint64 memory, gint64 cpus,
-                    GCancellable *cancellable, GError **error)
+vmctl_machine_add_cpus (VmctlMachine *machine, gint64 cpus, GCancellable *cancellable,
+                        GError **error)
 {
   vmctl_autobuffer VmctlBuffer fields = { 0 };
 
+  if (cpus > 1 && !vmctl_vm_set_cpus (machine->vm, cpus, cancellable, error))
+    return FALSE;
+  vmctl_fields_add_number (&fields, "cpus", cpus);
+  vmctl_channel_queue (machine->channel, "cpus", &fields);
+  return TRUE;
+}
+
+gboolean
+vmctl_machine_add_memory (VmctlMachine *machine, gint64 saved_memory, gint64 memory,
+                          GCancellable *cancellable, GError **error)
+{
   for (gint64 current = saved_memory; current < memory;)
     {
       gint64 module = vmctl_domain_next_module (current, memory);
@@ -256,10 +304,39 @@ vmctl_machine_grow (VmctlMachine *machine, gint64 saved_memory, gint64 memory, g
         return FALSE;
       current += module;
     }
-  vmctl_fields_add_number (&fields, "memory", memory);
-  vmctl_fields_add_number (&fields, "cpus", cpus);
-  return (cpus == 1 || vmctl_vm_set_cpus (machine->vm, cpus, cancellable, error))
-         && call (machine, "grow", &fields, CALL_SECONDS, cancellable, error);
+  machine->added_memory = memory - saved_memory;
+  return TRUE;
+}
+
+void
+vmctl_machine_finish_growing (VmctlMachine *machine)
+{
+  vmctl_autobuffer VmctlBuffer fields = { 0 };
+
+  vmctl_fields_add_number (&fields, "added", machine->added_memory);
+  vmctl_channel_queue (machine->channel, "memory", &fields);
+}
+
+static void
+queue_about_view (VmctlMachine *machine, const char *op)
+{
+  vmctl_autobuffer VmctlBuffer fields = { 0 };
+
+  vmctl_fields_add (&fields, "view", VMCTL_GUEST_VIEW);
+  vmctl_channel_queue (machine->channel, op, &fields);
+}
+
+gboolean
+vmctl_machine_add_view (VmctlMachine *machine, GCancellable *cancellable, GError **error)
+{
+  g_autofree char *xml = vmctl_domain_share_xml ();
+
+  machine->vacancy = vmctl_vacancy_new (vmctl_vm_get_socket (machine->vm, VMCTL_VM_SOCKET_SHARE),
+                                        machine->helpers, cancellable, error);
+  if (machine->vacancy == NULL || !vmctl_vm_attach (machine->vm, xml, cancellable, error))
+    return FALSE;
+  queue_about_view (machine, "mount");
+  return TRUE;
 }
 
 gboolean
@@ -267,13 +344,20 @@ vmctl_machine_share (VmctlMachine *machine, const VmctlShare *share, GCancellabl
                      GError **error)
 {
   vmctl_autobuffer VmctlBuffer fields = { 0 };
-  g_autofree char *xml = vmctl_domain_share_xml ();
 
+  if (!vmctl_share_start (share, g_steal_pointer (&machine->vacancy), machine->helpers, cancellable,
+                          error))
+    return FALSE;
   vmctl_share_describe_mounts (share->plan, &fields);
-  return vmctl_share_start (share, vmctl_vm_get_socket (machine->vm, VMCTL_VM_SOCKET_SHARE),
-                            machine->helpers, cancellable, error)
-         && vmctl_vm_attach (machine->vm, xml, cancellable, error)
-         && call (machine, "share", &fields, CALL_SECONDS, cancellable, error);
+  vmctl_channel_queue (machine->channel, "share", &fields);
+  return TRUE;
+}
+
+void
+vmctl_machine_share_nothing (VmctlMachine *machine)
+{
+  if (machine->vacancy != NULL)
+    queue_about_view (machine, "unmount");
 }
 
 void
@@ -331,9 +415,10 @@ void
 vmctl_machine_watch (VmctlMachine *machine, void (*lost) (const GError *error, gpointer data),
                      gpointer data)
 {
+  g_ptr_array_set_size (machine->watches, 0);
   machine->lost = lost;
   machine->lost_data = data;
-  for (guint i = 0; i < machine->helpers->len; i++)
+  for (guint i = 0; lost != NULL && i < machine->helpers->len; i++)
     g_ptr_array_add (machine->watches,
                      vmctl_watch_fd (machine->context,
                                      vmctl_jail_get_exit_fd (machine->helpers->pdata[i]), G_IO_IN,
@@ -353,6 +438,7 @@ vmctl_machine_freeze (VmctlMachine *machine, GError **error)
 gboolean
 vmctl_machine_save (VmctlMachine *machine, GCancellable *cancellable, GError **error)
 {
+  vmctl_channel_queue (machine->channel, "expect-hardware", NULL);
   return call (machine, "freeze", NULL, CALL_SECONDS, cancellable, error)
          && vmctl_vm_save (machine->vm, cancellable, error);
 }
@@ -372,7 +458,32 @@ vmctl_machine_power_off (VmctlMachine *machine, GCancellable *cancellable, GErro
 }
 
 void
-vmctl_machine_pause (VmctlMachine *machine)
+vmctl_machine_outlast_memory (VmctlMachine *machine)
 {
-  vmctl_vm_pause (machine->vm, NULL);
+  g_autofree char *dir = g_strdup_printf ("/proc/%d/fd", machine->qemu);
+  g_auto (GStrv) numbers = vmctl_list_dir (dir, "");
+
+  for (GStrv number = numbers; *number != NULL; number++)
+    {
+      g_autofree char *path = vmctl_path (dir, *number);
+      g_autofree char *target = g_file_read_link (path, NULL);
+
+      if (target != NULL && g_str_has_prefix (target, "/memfd:"))
+        open (path, O_PATH | O_CLOEXEC);
+    }
+}
+
+gboolean
+vmctl_machine_pause (VmctlMachine *machine, GError **error)
+{
+  return vmctl_vm_pause (machine->vm, error);
+}
+
+gboolean
+vmctl_machine_resume (VmctlMachine *machine, GError **error)
+{
+  if (!vmctl_vm_resume (machine->vm, error))
+    return FALSE;
+  vmctl_machine_set_clock (machine);
+  return TRUE;
 }

@@ -20,10 +20,18 @@ VmctlMachine *vmctl_machine_restore (const VmctlVmFiles *files, GMainContext *co
 void vmctl_machine_free (VmctlMachine *machine);
 
 VmctlChannel *vmctl_machine_get_channel (VmctlMachine *machine);
+VmctlVm *vmctl_machine_get_vm (VmctlMachine *machine);
 
-/* Gives a restored guest its own clock, entropy, machine-id and host name. */
-gboolean vmctl_machine_make_unique (VmctlMachine *machine, const char *host_name,
-                                    GCancellable *cancellable, GError **error);
+/* Waits for what was asked of the guest by the calls that say "queued", and fails if any of it did.
+ * The host goes on with its own part meanwhile. */
+gboolean vmctl_machine_settle (VmctlMachine *machine, GCancellable *cancellable, GError **error);
+
+/* Gives a restored guest its own clock, entropy and machine-id. Queued. */
+void vmctl_machine_make_unique (VmctlMachine *machine);
+
+/* Queued. */
+void vmctl_machine_set_name (VmctlMachine *machine, const char *host_name);
+
 /* To the host's, without waiting. */
 void vmctl_machine_set_clock (VmctlMachine *machine);
 
@@ -31,9 +39,8 @@ void vmctl_machine_set_clock (VmctlMachine *machine);
 gboolean vmctl_machine_limit_disk (VmctlMachine *machine, gint64 bytes, GCancellable *cancellable,
                                    GError **error);
 
-/* Puts /tmp and /var/tmp in memory, for commands that can't write the system's folders. */
-gboolean vmctl_machine_add_scratch (VmctlMachine *machine, GCancellable *cancellable,
-                                    GError **error);
+/* Puts /tmp and /var/tmp in memory, for commands that can't write the system's folders. Queued. */
+void vmctl_machine_add_scratch (VmctlMachine *machine);
 
 /* Whether the guest says that its kernel has had to end a program. */
 gboolean vmctl_machine_ran_out_of_memory (VmctlMachine *machine);
@@ -42,10 +49,25 @@ gboolean vmctl_machine_ran_out_of_memory (VmctlMachine *machine);
  * that can't be had is left out. */
 JsonObject *vmctl_machine_describe (VmctlMachine *machine);
 
-/* From the @saved_memory and the one CPU that it was saved with. */
-gboolean vmctl_machine_grow (VmctlMachine *machine, gint64 saved_memory, gint64 memory, gint64 cpus,
-                             GCancellable *cancellable, GError **error);
-/* Mounts the folders of @share in the guest. */
+/* From the one that it was saved with, to @cpus. Queued. */
+gboolean vmctl_machine_add_cpus (VmctlMachine *machine, gint64 cpus, GCancellable *cancellable,
+                                 GError **error);
+
+/* The guest's kernel takes it up beside whatever is asked next. */
+gboolean vmctl_machine_add_memory (VmctlMachine *machine, gint64 saved_memory, gint64 memory,
+                                   GCancellable *cancellable, GError **error);
+
+/* After the last thing is plugged in: waits for that memory, and sizes the guest's limits. Queued.
+ */
+void vmctl_machine_finish_growing (VmctlMachine *machine);
+
+/* Mounts a view with no folders in the guest. Queued. */
+gboolean vmctl_machine_add_view (VmctlMachine *machine, GCancellable *cancellable, GError **error);
+
+/* Takes that away again, if it is there. Queued. */
+void vmctl_machine_share_nothing (VmctlMachine *machine);
+
+/* Or gives it the folders of @share, and puts each in its place. Queued. */
 gboolean vmctl_machine_share (VmctlMachine *machine, const VmctlShare *share,
                               GCancellable *cancellable, GError **error);
 
@@ -63,7 +85,8 @@ gboolean vmctl_machine_set_network (VmctlMachine *machine, JsonObject *network, 
                                     GError **error);
 void vmctl_machine_log_network (VmctlMachine *machine, VmctlGatewayLogFunc log, gpointer data);
 
-/* Calls @lost from the context, with the reason, if a helper that the guest depends on dies. */
+/* Calls @lost from the context, with the reason, if a helper that the guest depends on dies. It
+ * covers those that run now, and replaces an earlier @lost; NULL only does that. */
 void vmctl_machine_watch (VmctlMachine *machine, void (*lost) (const GError *error, gpointer data),
                           gpointer data);
 
@@ -72,7 +95,12 @@ gboolean vmctl_machine_freeze (VmctlMachine *machine, GError **error);
 gboolean vmctl_machine_save (VmctlMachine *machine, GCancellable *cancellable, GError **error);
 gboolean vmctl_machine_power_off (VmctlMachine *machine, GCancellable *cancellable, GError **error);
 
-/* Where there is no time for those: the disk is left as after a power cut. */
-void vmctl_machine_pause (VmctlMachine *machine);
+/* From now on this process holds the guest's memory too, until it exits. Freeing that is most of
+ * what it takes to end a VM, and nobody need wait for it. */
+void vmctl_machine_outlast_memory (VmctlMachine *machine);
+
+/* It then uses no CPU. If it ends so, the disk is left as after a power cut. */
+gboolean vmctl_machine_pause (VmctlMachine *machine, GError **error);
+gboolean vmctl_machine_resume (VmctlMachine *machine, GError **error);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VmctlMachine, vmctl_machine_free)

@@ -130,7 +130,8 @@ vmctl_host_extra_cas (void)
   GString *extra = g_string_new (NULL);
 
   /* The variables often name a whole bundle, of which the guest has most already. */
-  collect_files ("/usr/share/ca-certificates/mozilla/*.crt", seen, NULL);
+  if (g_getenv ("SSL_CERT_FILE") != NULL || g_getenv ("NODE_EXTRA_CA_CERTS") != NULL)
+    collect_files ("/usr/share/ca-certificates/mozilla/*.crt", seen, NULL);
   collect_files ("/usr/local/share/ca-certificates/{,*/,*/*/}*.crt", seen, extra);
   collect_file (g_getenv ("SSL_CERT_FILE"), seen, extra);
   collect_file (g_getenv ("NODE_EXTRA_CA_CERTS"), seen, extra);

@@ -37,6 +37,8 @@
 #define VMCTL_SHARE_LISTENER_FD (VMCTL_JAIL_FIRST_FD + 1)
 #define VMCTL_VIEW_FUSE_FD VMCTL_JAIL_FIRST_FD
 #define VMCTL_VIEW_EVENTS_FD (VMCTL_JAIL_FIRST_FD + 1)
+#define VMCTL_VIEW_VACANT "--vacant"
+#define VMCTL_VACANCY_NOTICE_FD (VMCTL_JAIL_FIRST_FD + 1)
 
 /* Inside the guest. */
 #define VMCTL_GUEST_VIEW "/run/vmctl-share"

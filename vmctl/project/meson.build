@@ -14,6 +14,7 @@ project_helpers = {
       'view/main.c',
       'view/names.c',
       'view/repositories.c',
+      'view/vacancy.c',
     ),
     [deps['fuse3'], deps['libgit2']],
   ],

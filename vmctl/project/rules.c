@@ -28,14 +28,22 @@ static const char *const names[LISTS] = { "hide",        "unhide",       "secret
 
 struct VmctlRules
 {
-  GStrv lists[LISTS];
+  GPtrArray *lists[LISTS];
 };
 
 char *
 vmctl_fold_path (const char *path)
 {
-  if (g_str_is_ascii (path))
-    return g_ascii_strdown (path, -1);
+  char *lower = g_strdup (path);
+  char *next = lower;
+
+  /* In one pass, since the view does this for every name. */
+  for (; *next != '\0' && (guchar) *next < 0x80; next++)
+    if (*next >= 'A' && *next <= 'Z')
+      *next = (char) (*next - 'A' + 'a');
+  if (*next == '\0')
+    return lower;
+  g_free (lower);
 
   const char *slash = strchr (path, '/');
 
@@ -79,12 +87,14 @@ vmctl_rules_new (JsonObject *plan)
 
   for (int i = 0; i < LISTS; i++)
     {
-      rules->lists[i] = vmctl_json_dup_strv (plan, names[i]);
-      for (GStrv pattern = rules->lists[i]; *pattern != NULL; pattern++)
-        {
-          g_autofree char *given = *pattern;
+      g_auto (GStrv) patterns = vmctl_json_dup_strv (plan, names[i]);
 
-          *pattern = vmctl_fold_path (given);
+      rules->lists[i] = g_ptr_array_new_with_free_func (g_free);
+      for (GStrv pattern = patterns; *pattern != NULL; pattern++)
+        {
+          g_autofree char *folded = vmctl_fold_path (*pattern);
+
+          g_ptr_array_add (rules->lists[i], vmctl_glob_new (folded));
         }
     }
   return rules;
@@ -94,23 +104,20 @@ void
 vmctl_rules_free (VmctlRules *rules)
 {
   for (int i = 0; i < LISTS; i++)
-    g_strfreev (rules->lists[i]);
+    g_ptr_array_unref (rules->lists[i]);
   g_free (rules);
 }
 
 static gboolean
-matches (GStrv patterns, const char *path)
+matches (const GPtrArray *patterns, const char *path)
 {
-  for (; *patterns != NULL; patterns++)
-    if (vmctl_glob_match (*patterns, path, FALSE))
-      return TRUE;
-  return FALSE;
+  return vmctl_glob_match_any ((const VmctlGlob *const *) patterns->pdata, patterns->len, path);
 }
 
 static gboolean
-covers (GStrv patterns, const char *path)
+covers (const GPtrArray *patterns, const char *path)
 {
-  g_autofree char *above = *patterns != NULL ? g_strdup (path) : NULL;
+  g_autofree char *above = patterns->len > 0 ? g_strdup (path) : NULL;
 
   for (char *end = above; end != NULL;)
     {

@@ -18,6 +18,13 @@
 #define MOUNT_SECONDS 120
 #define SCRATCH_BYTES "16777216"
 
+struct VmctlVacancy
+{
+  VmctlJail *jail;
+  int fuse;
+  int notice; /* Closing it asks the jail to end. */
+};
+
 const char *
 vmctl_share_find_virtiofsd (gboolean *is_old_kind, GError **error)
 {
@@ -179,9 +186,8 @@ vmctl_share_describe_mounts (JsonObject *plan, VmctlBuffer *fields)
     }
 }
 
-gboolean
-vmctl_share_start (const VmctlShare *share, int listener, GPtrArray *jails,
-                   GCancellable *cancellable, GError **error)
+static gboolean
+check_host (GError **error)
 {
   gboolean is_old_kind = FALSE;
 
@@ -196,16 +202,53 @@ vmctl_share_start (const VmctlShare *share, int listener, GPtrArray *jails,
       return FALSE;
     }
 
+  return TRUE;
+}
+
+VmctlVacancy *
+vmctl_vacancy_new (int listener, GPtrArray *jails, GCancellable *cancellable, GError **error)
+{
+  g_autoptr (VmctlVacancy) vacancy = g_new (VmctlVacancy, 1);
+  vmctl_autofd int notice = -1;
+
+  *vacancy = (VmctlVacancy){ vmctl_jail_new ("the empty view"), -1, -1 };
+  if (!check_host (error) || !vmctl_pipe (&notice, &vacancy->notice, error))
+    return NULL;
+
   VmctlJail *virtiofsd = vmctl_jail_new ("virtiofsd");
+
+  g_ptr_array_add (jails, virtiofsd);
+  vacancy->fuse = start_virtiofsd (virtiofsd, listener, cancellable, error);
+  if (vacancy->fuse < 0)
+    return NULL;
+  vmctl_jail_pass_fd (vacancy->jail, vacancy->fuse);
+  vmctl_jail_pass_fd (vacancy->jail, notice);
+  return vmctl_jail_start (vacancy->jail, VMCTL_ARGV ("vmctl-view", VMCTL_VIEW_VACANT), error)
+             ? g_steal_pointer (&vacancy)
+             : NULL;
+}
+
+void
+vmctl_vacancy_free (VmctlVacancy *vacancy)
+{
+  vmctl_close (&vacancy->fuse);
+  vmctl_close (&vacancy->notice);
+  vmctl_jail_free (vacancy->jail);
+  g_free (vacancy);
+}
+
+gboolean
+vmctl_share_start (const VmctlShare *share, VmctlVacancy *vacancy, GPtrArray *jails,
+                   GCancellable *cancellable, GError **error)
+{
+  g_autoptr (VmctlVacancy) leaving = vacancy;
   VmctlJail *view = vmctl_jail_new ("the project's view");
 
   /* The view first: a process that waits for its answer can't die until it has. */
-  g_ptr_array_add (jails, view);
-  g_ptr_array_add (jails, virtiofsd);
-
-  vmctl_autofd int fuse = start_virtiofsd (virtiofsd, listener, cancellable, error);
-
-  return fuse >= 0 && vmctl_share_start_view (share, view, fuse, error);
+  g_ptr_array_insert (jails, 0, view);
+  vmctl_close (&leaving->notice);
+  return vmctl_jail_wait (leaving->jail, vmctl_deadline (MOUNT_SECONDS), cancellable, error)
+         && vmctl_share_start_view (share, view, leaving->fuse, error);
 }
 
 gboolean
@@ -231,8 +274,12 @@ vmctl_share_try (const char *dir, GCancellable *cancellable, GError **error)
       || getsockname (listener, generic, &length) < 0 || connect (client, generic, length) < 0
       || !vmctl_write_all (client, greeting, sizeof greeting))
     return vmctl_fail_errno (error, "can't make a socket");
-  if (!vmctl_share_prepare (&share, cancellable, error)
-      || !vmctl_share_start (&share, listener, jails, cancellable, error))
+
+  VmctlVacancy *vacancy = vmctl_share_prepare (&share, cancellable, error)
+                              ? vmctl_vacancy_new (listener, jails, cancellable, error)
+                              : NULL;
+
+  if (vacancy == NULL || !vmctl_share_start (&share, vacancy, jails, cancellable, error))
     return FALSE;
   vmctl_close (&listener);
   if (vmctl_wait_readable (client, vmctl_deadline (MOUNT_SECONDS), cancellable, NULL)

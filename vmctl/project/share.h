@@ -18,8 +18,17 @@ typedef struct
 /* Keeps the plan and an empty journal in the session's folder, and makes a review's copy. */
 gboolean vmctl_share_prepare (const VmctlShare *share, GCancellable *cancellable, GError **error);
 
-/* virtiofsd waits for QEMU on the listening socket @listener. Adds both jails to @jails. */
-gboolean vmctl_share_start (const VmctlShare *share, int listener, GPtrArray *jails,
+/* A view that is mounted for virtiofsd, and has no folders yet. */
+typedef struct VmctlVacancy VmctlVacancy;
+
+/* Starts virtiofsd, which waits for QEMU on the listening socket @listener, and adds its jail to
+ * @jails. Free the result before those: virtiofsd can't end while it waits for the view. */
+VmctlVacancy *vmctl_vacancy_new (int listener, GPtrArray *jails, GCancellable *cancellable,
+                                 GError **error);
+void vmctl_vacancy_free (VmctlVacancy *vacancy);
+
+/* Has the view of @share take the place of @vacancy, which it frees. Adds its jail to @jails. */
+gboolean vmctl_share_start (const VmctlShare *share, VmctlVacancy *vacancy, GPtrArray *jails,
                             GCancellable *cancellable, GError **error);
 
 /* Starts the view alone in the new jail @view, to serve the mounted FUSE descriptor @fuse. */
@@ -46,3 +55,5 @@ int vmctl_share_open_work (const char *dir, JsonObject *plan, JsonObject *folder
 
 void vmctl_share_bind (VmctlJail *jail, int fd, const char *top, const char *area,
                        gboolean writable);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (VmctlVacancy, vmctl_vacancy_free)

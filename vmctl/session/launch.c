@@ -8,6 +8,7 @@
 #include "base/lock.h"
 #include "base/message.h"
 #include "base/program.h"
+#include "base/trace.h"
 #include "base/units.h"
 #include "keep/kept.h"
 #include "net/network.h"
@@ -19,6 +20,7 @@
 #include "session/prune.h"
 #include "session/scope.h"
 #include "session/undo.h"
+#include "session/warm.h"
 #include "vm/host.h"
 
 #include <sys/pidfd.h>
@@ -35,6 +37,7 @@ typedef struct
   GArray *listeners;
   JsonArray *credentials;
   JsonObject *folders; /* The share's plan. */
+  JsonArray *trace;
 } Claims;
 
 typedef struct
@@ -51,6 +54,7 @@ release_claims (Claims *claims)
   for (guint i = 0; i < claims->listeners->len; i++)
     vmctl_close (&g_array_index (claims->listeners, Listener, i).fd);
   g_array_unref (claims->listeners);
+  json_array_unref (claims->trace);
   g_clear_pointer (&claims->credentials, json_array_unref);
   g_clear_pointer (&claims->folders, json_object_unref);
 }
@@ -171,44 +175,6 @@ warn_if_self_is_shared (VmctlStore *store, const char *project)
                   "To try an agent that you don't trust, use another folder.");
 }
 
-static VmctlLink *
-spawn_supervisor (GError **error)
-{
-  g_autoptr (GSubprocessLauncher) launcher = g_subprocess_launcher_new (
-      G_SUBPROCESS_FLAGS_STDOUT_SILENCE | G_SUBPROCESS_FLAGS_STDERR_SILENCE);
-  g_autofree char *program = vmctl_helper_path ("vmctl-supervisor");
-  g_autoptr (VmctlLink) link = vmctl_link_new (-1);
-  char *no_variables[] = { NULL };
-  int theirs = -1;
-
-  if (!vmctl_socket_pair (SOCK_SEQPACKET, &link->socket, &theirs, error))
-    return NULL;
-  g_subprocess_launcher_take_fd (launcher, theirs, VMCTL_SUPERVISOR_OWNER_FD);
-  g_subprocess_launcher_set_environ (launcher, no_variables);
-  g_subprocess_launcher_set_cwd (launcher, "/");
-  g_subprocess_launcher_set_child_setup (launcher, vmctl_leave_terminal, NULL, NULL);
-
-  link->child = g_subprocess_launcher_spawn (launcher, error, program, NULL);
-
-  const char *pid = link->child != NULL ? g_subprocess_get_identifier (link->child) : NULL;
-
-  if (pid != NULL)
-    link->supervisor = pidfd_open ((pid_t) g_ascii_strtoll (pid, NULL, 10), 0);
-  return link->child != NULL ? g_steal_pointer (&link) : NULL;
-}
-
-static gboolean
-send_prepare (VmctlLink *link, VmctlStore *store, const VmctlImage *image, GError **error)
-{
-  g_autoptr (JsonObject) message = vmctl_json_new ("op", "prepare");
-
-  vmctl_json_set_bytes (message, "data", store->data);
-  vmctl_json_set_bytes (message, "layer", image->snapshot->id);
-  vmctl_json_set_bytes (message, "capabilities", image->accelerator->capabilities);
-  json_object_set_boolean_member (message, "kvm", image->accelerator->kvm);
-  return vmctl_message_send (link->socket, message, NULL, 0, error);
-}
-
 static gboolean
 add_kept (JsonObject *message, VmctlSettings *settings, JsonArray *credentials, GError **error)
 {
@@ -264,34 +230,57 @@ make_bind (VmctlStore *store, const VmctlImage *image, const VmctlDefinition *pl
 }
 
 static VmctlLink *
+get_supervisor (VmctlStore *store, const VmctlImage *image, const VmctlDefinition *plan,
+                const Claims *claims, JsonObject *bind, GCancellable *cancellable, GError **error)
+{
+  g_autoptr (JsonObject) prepare = vmctl_warm_describe_vm (store, image, plan->settings);
+  VmctlLink *link = vmctl_warm_take (store, plan->name, prepare, cancellable);
+
+  json_object_set_boolean_member (bind, "warm", link != NULL);
+  if (link != NULL)
+    {
+      vmctl_trace_mark (claims->trace, "wake a warm VM");
+      return link;
+    }
+  json_object_set_boolean_member (
+      prepare, "view", json_array_get_length (vmctl_json_array (claims->folders, "folders")) > 0);
+  return vmctl_link_spawn (prepare, cancellable, error);
+}
+
+static VmctlLink *
 start_from (VmctlStore *store, const VmctlImage *image, const VmctlDefinition *plan,
             const VmctlRequest *request, const Claims *claims, GCancellable *cancellable,
             GError **error)
 {
   g_autoptr (JsonObject) bind = make_bind (store, image, plan, claims, error);
-  g_autoptr (VmctlLink) link = bind != NULL ? spawn_supervisor (error) : NULL;
+
+  vmctl_trace_mark (claims->trace, "check the image, and work out the network");
+
+  g_autoptr (VmctlLink) link =
+      bind != NULL ? get_supervisor (store, image, plan, claims, bind, cancellable, error) : NULL;
 
   if (link == NULL)
     return NULL;
+  link->progress = store->progress;
+  vmctl_trace_move (link->trace, claims->trace);
 
-  /* Before it starts anything. Where it can't be had, `vmctl doctor` says so. */
-  const char *pid = g_subprocess_get_identifier (link->child);
-
-  json_object_set_boolean_member (
-      bind, "scope",
-      pid != NULL
-          && vmctl_scope_enter (pid, vmctl_settings_number (plan->settings, "memory"), cancellable,
-                                NULL));
   /* A supervisor that is already gone has left its reason to be read. */
-  if (send_prepare (link, store, image, NULL) && send_claims (link, claims, NULL)
+  if (send_claims (link, claims, NULL)
       && vmctl_link_open (link, bind,
                           vmctl_settings_number (plan->settings, "detach") ? NULL : request,
                           claims->name_lock, NULL))
-    vmctl_prune_quietly (store);
+    vmctl_prune_when_due (store);
   else
     shutdown (link->socket, SHUT_WR);
+
   if (vmctl_link_await_start (link, cancellable, error))
-    return g_steal_pointer (&link);
+    {
+      vmctl_trace_report (link->trace, "start", &store->progress);
+      vmctl_trace_mark (link->trace, "");
+      if (!vmctl_json_bool (bind, "warm"))
+        vmctl_warm_revive (store, plan->name, image);
+      return g_steal_pointer (&link);
+    }
 
   vmctl_close (&link->socket);
   vmctl_link_await_exit (link);
@@ -329,8 +318,13 @@ VmctlLink *
 vmctl_launch (VmctlStore *store, const VmctlRequest *request, GCancellable *cancellable,
               GError **error)
 {
+
+  g_auto (Claims) claims = { -1, -1, g_array_new (FALSE, FALSE, sizeof (Listener)),
+                             .trace = json_array_new () };
+
+  vmctl_trace_mark (claims.trace, "");
+
   g_autoptr (VmctlDefinition) plan = vmctl_plan_session (store, request, error);
-  g_auto (Claims) claims = { -1, -1, g_array_new (FALSE, FALSE, sizeof (Listener)) };
 
   if (plan == NULL
       || (claims.credentials = vmctl_credentials_gather (store, plan, cancellable, error)) == NULL
@@ -340,6 +334,7 @@ vmctl_launch (VmctlStore *store, const VmctlRequest *request, GCancellable *canc
   warn_if_self_is_shared (store, shared_project (plan->settings));
   offer_sign_in (store, plan, &claims);
   vmctl_session_announce_share (store, claims.folders);
+  vmctl_trace_mark (claims.trace, "plan");
 
   g_autoptr (GError) failure = NULL;
   g_autoptr (VmctlImage) image =

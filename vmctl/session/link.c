@@ -7,7 +7,10 @@
 #include "base/json.h"
 #include "base/lock.h"
 #include "base/message.h"
+#include "base/program.h"
+#include "base/trace.h"
 #include "session/record.h"
+#include "session/scope.h"
 
 #include <signal.h>
 #include <sys/pidfd.h>
@@ -20,7 +23,8 @@
 VmctlLink *
 vmctl_link_new (int socket)
 {
-  return g_memdup2 (&(VmctlLink){ socket, -1, NULL, { -1, -1, -1 } }, sizeof (VmctlLink));
+  return g_memdup2 (&(VmctlLink){ socket, -1, NULL, { -1, -1, -1 }, .trace = json_array_new () },
+                    sizeof (VmctlLink));
 }
 
 void
@@ -31,8 +35,33 @@ vmctl_link_free (VmctlLink *link)
   for (gsize i = 0; i < G_N_ELEMENTS (link->streams); i++)
     vmctl_close (&link->streams[i]);
   g_clear_object (&link->child);
+  json_array_unref (link->trace);
   g_free (link->session);
   g_free (link);
+}
+
+VmctlLink *
+vmctl_link_spawn (JsonObject *prepare, GCancellable *cancellable, GError **error)
+{
+  g_autoptr (VmctlLink) link = vmctl_link_new (-1);
+  int theirs = -1;
+
+  if (!vmctl_socket_pair (SOCK_SEQPACKET, &link->socket, &theirs, error)
+      || (link->child = vmctl_spawn_helper ("vmctl-supervisor", theirs, NULL, error)) == NULL)
+    return NULL;
+
+  const char *pid = g_subprocess_get_identifier (link->child);
+
+  if (pid != NULL)
+    link->supervisor = pidfd_open ((pid_t) g_ascii_strtoll (pid, NULL, 10), 0);
+
+  /* Before it starts anything. Where it can't be had, `vmctl doctor` says so. */
+  json_object_set_boolean_member (
+      prepare, "scope",
+      pid != NULL
+          && vmctl_scope_enter (pid, vmctl_json_int (prepare, "memory"), cancellable, NULL));
+  return vmctl_message_send (link->socket, prepare, NULL, 0, error) ? g_steal_pointer (&link)
+                                                                    : NULL;
 }
 
 VmctlLink *
@@ -53,6 +82,7 @@ vmctl_link_connect (VmctlStore *store, JsonObject *record, GError **error)
   VmctlLink *link = vmctl_link_new (socket);
 
   link->session = vmctl_json_dup_bytes (record, "id");
+  link->progress = store->progress;
   if (getsockopt (socket, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){ sizeof peer }) == 0)
     link->supervisor = pidfd_open (peer.pid, 0);
   return link;
@@ -102,6 +132,8 @@ receive (VmctlLink *link, GCancellable *cancellable, GError **error)
         "the session ended unexpectedly\n`vmctl session ls` shows what became of it.");
   if (message == NULL)
     g_propagate_error (error, g_steal_pointer (&failure));
+  else
+    vmctl_trace_move (link->trace, vmctl_json_array (message->body, "trace"));
   return message;
 }
 
@@ -152,6 +184,13 @@ vmctl_link_await_exit (VmctlLink *link)
     g_subprocess_wait (link->child, NULL, NULL);
 }
 
+static void
+report_stop (VmctlLink *link)
+{
+  vmctl_trace_mark (link->trace, "end the supervisor");
+  vmctl_trace_report (link->trace, "stop", &link->progress);
+}
+
 gboolean
 vmctl_link_wait (VmctlLink *link, int *status, GCancellable *cancellable, GError **error)
 {
@@ -159,8 +198,9 @@ vmctl_link_wait (VmctlLink *link, int *status, GCancellable *cancellable, GError
 
   if (end == NULL)
     return FALSE;
-  if (vmctl_json_bool (end->body, "session_ended"))
+  if (vmctl_json_bool (end->body, "session_ended") && !link->is_warm)
     vmctl_link_await_exit (link);
+  report_stop (link);
 
   g_autofree char *failure = vmctl_json_dup_bytes (end->body, "failure");
 
@@ -235,6 +275,11 @@ vmctl_link_stop_session (VmctlStore *store, JsonObject *record, GCancellable *ca
                                 cancellable, NULL)
           && !g_cancellable_is_cancelled (cancellable))
         pidfd_send_signal (link->supervisor, SIGKILL, NULL, 0);
+
+      g_autoptr (VmctlMessage) end = vmctl_message_receive (link->socket, 0, NULL, NULL);
+
+      vmctl_trace_move (link->trace, end != NULL ? vmctl_json_array (end->body, "trace") : NULL);
+      report_stop (link);
     }
 
   /* It may have been ending already, and past answering. */

@@ -3,13 +3,15 @@
  * To a new supervisor the client sends "prepare", any "publish" and "capture", and "bind"; to a
  * running one, "exec" or "attach". It gets "started", may then send "signal", "resize" and "stop",
  * and at last gets "exit". "amend", "publish", "unpublish", "check" and "sync" get "started" when
- * done. */
+ * done. A warm one answers "prepare" with "ready", and goes on after "wake", which gets "awake". */
 #pragma once
 
+#include "base/program.h"
+#include "base/progress.h"
 #include "base/store.h"
 #include "session/plan.h"
 
-#define VMCTL_SUPERVISOR_OWNER_FD 3
+#define VMCTL_SUPERVISOR_OWNER_FD VMCTL_HELPER_FD
 
 typedef struct
 {
@@ -18,10 +20,16 @@ typedef struct
   GSubprocess *child; /* The same, where this process started it. */
   int streams[3];     /* This end of the command's pipes, or -1. */
   char *session;      /* Its id. */
+  gboolean is_warm;   /* Its supervisor outlasts the session by a moment. */
+  JsonArray *trace;
+  VmctlProgress progress; /* Gets the trace. */
 } VmctlLink;
 
 /* Takes @socket. */
 VmctlLink *vmctl_link_new (int socket);
+/* Starts a supervisor, and sends it the message @prepare. */
+VmctlLink *vmctl_link_spawn (JsonObject *prepare, GCancellable *cancellable, GError **error);
+
 /* Fails unless the session is running. */
 VmctlLink *vmctl_link_connect (VmctlStore *store, JsonObject *record, GError **error);
 /* Waits a while for the supervisor to be gone. */

@@ -11,8 +11,6 @@
 #include "vm/domain.h"
 #include "vm/host.h"
 
-#define DEFAULT_AGENT "shell"
-
 /* Files of variables go first, so that single ones override them. */
 static gboolean
 apply_options (VmctlSettings *settings, GPtrArray *options, GError **error)
@@ -181,8 +179,8 @@ settle_project (VmctlStore *store, VmctlSettings *settings, GError **error)
 VmctlDefinition *
 vmctl_plan_settings (VmctlStore *store, const VmctlRequest *request, GError **error)
 {
-  g_autoptr (VmctlDefinition) plan =
-      vmctl_definition_load (store, request->agent != NULL ? request->agent : DEFAULT_AGENT, error);
+  g_autoptr (VmctlDefinition) plan = vmctl_definition_load (
+      store, request->agent != NULL ? request->agent : VMCTL_DEFAULT_AGENT, error);
 
   if (plan == NULL || !apply_profile (store, plan->settings, request->options, error)
       || !apply_options (plan->settings, request->options, error)
@@ -192,12 +190,22 @@ vmctl_plan_settings (VmctlStore *store, const VmctlRequest *request, GError **er
 }
 
 VmctlDefinition *
-vmctl_plan_session (VmctlStore *store, const VmctlRequest *request, GError **error)
+vmctl_plan_sizes (VmctlStore *store, const VmctlRequest *request, GError **error)
 {
   g_autoptr (VmctlDefinition) plan = vmctl_plan_settings (store, request, error);
 
+  if (plan == NULL || !check_cpus (plan->settings, error)
+      || !settle_memory (store, plan->settings, error))
+    return NULL;
+  return g_steal_pointer (&plan);
+}
+
+VmctlDefinition *
+vmctl_plan_session (VmctlStore *store, const VmctlRequest *request, GError **error)
+{
+  g_autoptr (VmctlDefinition) plan = vmctl_plan_sizes (store, request, error);
+
   if (plan == NULL || !apply_command (plan->settings, request->command, error)
-      || !check_cpus (plan->settings, error) || !settle_memory (store, plan->settings, error)
       || !settle_project (store, plan->settings, error))
     return NULL;
   return g_steal_pointer (&plan);

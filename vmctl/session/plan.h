@@ -3,6 +3,8 @@
 
 #include "agent/definition.h"
 
+#define VMCTL_DEFAULT_AGENT "shell"
+
 /* What a caller asks for. */
 typedef struct
 {
@@ -18,7 +20,10 @@ typedef struct
 /* The agent's definition with the request's options laid over its settings. */
 VmctlDefinition *vmctl_plan_settings (VmctlStore *store, const VmctlRequest *request,
                                       GError **error);
-/* The same with its command, and checked against this host. "project" is then a real path, unless
+/* The same, with its memory and CPUs checked against this host. */
+VmctlDefinition *vmctl_plan_sizes (VmctlStore *store, const VmctlRequest *request, GError **error);
+
+/* The same with its command. "project" is then a real path, unless
  * nothing is shared. */
 VmctlDefinition *vmctl_plan_session (VmctlStore *store, const VmctlRequest *request,
                                      GError **error);

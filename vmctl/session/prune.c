@@ -10,6 +10,10 @@
 #include "project/changes.h"
 #include "session/record.h"
 #include "template/bootstrap.h"
+#include <sys/stat.h>
+
+#define FEW_SESSIONS 50
+#define PRUNE_PERIOD_SECONDS 600
 
 void
 vmctl_prune_choose (VmctlKept *sessions, guint count, gint64 max_age, gint64 max_size)
@@ -198,4 +202,20 @@ vmctl_prune_quietly (VmctlStore *store)
 
   if (removed > 0)
     vmctl_notice (&store->progress, "removed %u old session%s", removed, removed > 1 ? "s" : "");
+}
+
+void
+vmctl_prune_when_due (VmctlStore *store)
+{
+  g_autofree char *sessions = vmctl_session_dir (store, "");
+  g_auto (GStrv) ids = vmctl_list_dir (sessions, "");
+  g_autofree char *stamp = vmctl_path (store->cache, "pruned");
+  struct stat status;
+
+  if (g_strv_length (ids) > FEW_SESSIONS && stat (stamp, &status) == 0
+      && ABS (time (NULL) - status.st_mtime) < PRUNE_PERIOD_SECONDS)
+    return;
+  vmctl_remove_file (stamp, NULL);
+  vmctl_write_file (stamp, "", 0, NULL);
+  vmctl_prune_quietly (store);
 }

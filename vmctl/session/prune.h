@@ -32,5 +32,8 @@ JsonObject *vmctl_prune (VmctlStore *store, gint64 max_age, gint64 max_size, gbo
                          GError **error);
 /* With the default limits, and silent about failures: these show when the user prunes. */
 void vmctl_prune_quietly (VmctlStore *store);
+/* The same, unless there are many sessions to read, and that was done a short while ago. */
+void vmctl_prune_when_due (VmctlStore *store);
+
 /* Only the images. Adds to *@freed. */
 gboolean vmctl_prune_images (VmctlStore *store, gint64 *freed, GError **error);

@@ -63,7 +63,12 @@ add_rest (JsonObject *usage, const char *parent, GHashTable *seen, const char *k
     {
       g_autofree char *dir = vmctl_path (parent, *name);
 
-      if (!g_hash_table_contains (seen, *name))
+      g_autofree char *mark = vmctl_path (dir, VMCTL_SESSION_WARM);
+      g_autofree char *agent = vmctl_lock_dir_is_held (dir) ? vmctl_read_text (mark, NULL) : NULL;
+
+      if (agent != NULL)
+        add_item (usage, "warm", agent, dir, "is ready for a start");
+      else if (!g_hash_table_contains (seen, *name))
         add_item (usage, kind, *name, dir, vmctl_lock_dir_is_held (dir) ? "is being made" : stays);
     }
 }

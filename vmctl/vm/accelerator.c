@@ -7,11 +7,13 @@
 #include "base/fd.h"
 #include "base/files.h"
 #include "base/json.h"
+#include "base/program.h"
 #include "base/units.h"
 #include "vm/host.h"
 #include "vm/vm.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 
 /* A working KVM needs about a second. */
 #define TRIAL_SECONDS 20
@@ -60,14 +62,25 @@ open_device (GError **error)
 
 /* Findings hold until the host reboots or is upgraded, or the user gains or loses /dev/kvm. */
 static char *
-current_key (GError **error)
+current_key (const char *name, GError **error)
 {
   g_autofree char *fingerprint = vmctl_host_fingerprint (error);
   g_autofree char *boot = vmctl_host_boot_id ();
 
-  return fingerprint != NULL ? vmctl_digest_strings (fingerprint, boot,
-                                                     open_device (NULL) ? "open" : "closed", NULL)
-                             : NULL;
+  g_autofree char *helper = vmctl_helper_path ("vmctl-vm");
+  struct stat own = { 0 };
+  struct stat qemu = { 0 };
+
+  /* libvirt goes by these two, and would examine QEMU again at every start. */
+  stat (helper, &own);
+  stat (VMCTL_QEMU, &qemu);
+
+  g_autofree char *times = g_strdup_printf ("%ld %ld", own.st_ctime, qemu.st_ctime);
+
+  return fingerprint != NULL
+             ? vmctl_digest_strings (fingerprint, boot, g_str_equal (name, "kvm") ? "" : times,
+                                     open_device (NULL) ? "open" : "closed", NULL)
+             : NULL;
 }
 
 static char *
@@ -80,7 +93,7 @@ static JsonObject *
 recall (VmctlStore *store, const char *name)
 {
   g_autofree char *path = finding_path (store, name);
-  g_autofree char *key = current_key (NULL);
+  g_autofree char *key = current_key (name, NULL);
   g_autoptr (JsonObject) finding = vmctl_json_load (path, NULL);
 
   return key != NULL && g_strcmp0 (vmctl_json_string (finding, "key"), key) == 0
@@ -92,7 +105,7 @@ static gboolean
 remember (VmctlStore *store, const char *name, gboolean works, GError **error)
 {
   g_autofree char *path = finding_path (store, name);
-  g_autofree char *key = current_key (error);
+  g_autofree char *key = current_key (name, error);
   g_autoptr (JsonObject) finding = vmctl_json_new ("key", key);
 
   json_object_set_boolean_member (finding, "works", works);
@@ -113,7 +126,7 @@ prepare (VmctlStore *store, gboolean kvm, GCancellable *cancellable, GError **er
   if (known != NULL)
     return g_steal_pointer (&accelerator);
 
-  g_autofree char *key = current_key (error);
+  g_autofree char *key = current_key (name, error);
   g_autofree char *version =
       key != NULL && vmctl_make_dir (accelerator->capabilities, error)
           ? vmctl_vm_probe (accelerator->capabilities, kvm, cancellable, error)

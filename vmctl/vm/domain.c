@@ -11,14 +11,19 @@
 #define MAX_GROWTH_FACTOR 8
 
 /* A guest that is saved small and grown later needs: new memory online at once; no bounce buffer;
- * no rewriting of its code when a second CPU comes; and hash tables made for its final size. */
+ * no rewriting of its code when a second CPU comes; and hash tables made for its final size.
+ * Plugging in, mounting and freezing mostly wait for RCU, unless that is expedited. */
 #define KERNEL_ARGUMENTS                                                                           \
   "root=/dev/vda rw console=ttyS0 panic=-1 net.ifnames=0 memhp_default_state=online "              \
-  "swiotlb=noforce noreplace-smp dhash_entries=262144 ihash_entries=131072 no_timer_check"
+  "swiotlb=noforce noreplace-smp dhash_entries=262144 ihash_entries=131072 no_timer_check "        \
+  "rcupdate.rcu_expedited=1"
 
 /* An emulated CPU doesn't speculate, and pays dearly for the defences and for deeper page tables.
- * The last argument has the kernel read the second table of CPUs: vmctl_domain_cpu_table(). */
-#define EMULATION_ARGUMENTS "mitigations=off no5lvl cryptomgr.notests acpi_apic_instance=2"
+ * Timing the delay loop of an added one takes up to seconds. A program at a random address is
+ * translated anew each time that it runs. The last argument has the kernel read the second table of
+ * CPUs: vmctl_domain_cpu_table(). */
+#define EMULATION_ARGUMENTS                                                                        \
+  "mitigations=off no5lvl cryptomgr.notests lpj=10000000 norandmaps acpi_apic_instance=2"
 
 static void
 append_cpu (GString *xml, const VmctlDomain *domain)
@@ -129,7 +134,11 @@ vmctl_domain_xml (const VmctlDomain *domain)
     g_string_append (
         xml,
         "<qemu:arg value='-acpitable'/><qemu:arg value='sig=APIC,data=" VMCTL_VM_CPU_TABLE "'/>");
-  g_string_append (xml, "</qemu:commandline></domain>");
+  g_string_append (xml, "</qemu:commandline>");
+
+  /* With that, libvirt 9 asks QEMU about each of 400 CPU features in turn, at every start. */
+  g_string_append (xml, "<qemu:capabilities><qemu:del "
+                        "capability='cpu-unavailable-features'/></qemu:capabilities></domain>");
   return g_string_free (xml, FALSE);
 }
 

@@ -153,6 +153,12 @@ vmctl_libvirt_pause (VmctlLibvirt *libvirt, GError **error)
 }
 
 gboolean
+vmctl_libvirt_resume (VmctlLibvirt *libvirt, GError **error)
+{
+  return check (virDomainResume (libvirt->domain) == 0, "resume the VM", error);
+}
+
+gboolean
 vmctl_libvirt_save (VmctlLibvirt *libvirt, GError **error)
 {
   return check (virDomainSave (libvirt->domain, VMCTL_VM_MEMORY) == 0, "save the VM", error);

@@ -52,6 +52,8 @@ perform (VmctlLibvirt *libvirt, const VmctlMessage *request, JsonObject *reply, 
     return vmctl_libvirt_set_cpus (libvirt, (guint) vmctl_json_int (request->body, "cpus"), error);
   if (vmctl_message_is (request, "pause"))
     return vmctl_libvirt_pause (libvirt, error);
+  if (vmctl_message_is (request, "resume"))
+    return vmctl_libvirt_resume (libvirt, error);
   if (vmctl_message_is (request, "save"))
     return vmctl_libvirt_save (libvirt, error);
   if (vmctl_message_is (request, "console"))

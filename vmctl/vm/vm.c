@@ -279,6 +279,15 @@ vmctl_vm_pause (VmctlVm *vm, GError **error)
   return reply != NULL;
 }
 
+gboolean
+vmctl_vm_resume (VmctlVm *vm, GError **error)
+{
+  g_autoptr (JsonObject) request = vmctl_json_new ("op", "resume");
+  g_autofree char *reply = ask (vm, request, QUICK_REQUEST_SECONDS, NULL, error);
+
+  return reply != NULL;
+}
+
 char *
 vmctl_vm_read_console (VmctlVm *vm)
 {

@@ -45,6 +45,7 @@ void vmctl_vm_kill (VmctlVm *vm);
 
 /* After this, killing the VM loses nothing that the guest had written. */
 gboolean vmctl_vm_pause (VmctlVm *vm, GError **error);
+gboolean vmctl_vm_resume (VmctlVm *vm, GError **error);
 gboolean vmctl_vm_save (VmctlVm *vm, GCancellable *cancellable, GError **error);
 /* Waits for the guest to power off. */
 gboolean vmctl_vm_wait (VmctlVm *vm, gint64 deadline, GCancellable *cancellable, GError **error);

@@ -101,6 +101,13 @@ VMCTL_PUBLIC JsonNode *vmctl_client_create_agent (VmctlClient *client, const cha
 VMCTL_PUBLIC JsonNode *vmctl_client_build_agent (VmctlClient *client, const char *name,
                                                  gboolean refresh, GCancellable *cancellable,
                                                  GError **error);
+/* Keeps @count paused VMs ready for starts with the agent, "memory" and "cpus" of @options, and
+ * returns once they are; 0 turns that off. They end when none was taken for the time @idle, by
+ * default an hour, and come back with the next start. */
+VMCTL_PUBLIC JsonNode *vmctl_client_warm_agent (VmctlClient *client, VmctlOptions *options,
+                                                guint count, const char *idle,
+                                                GCancellable *cancellable, GError **error);
+
 /* Also forgets its login. Its sessions, running or kept, are not affected. */
 VMCTL_PUBLIC gboolean vmctl_client_remove_agent (VmctlClient *client, const char *name,
                                                  GCancellable *cancellable, GError **error);

@@ -18,6 +18,7 @@ typedef enum
   VMCTL_PROGRESS_STEP,   /* A slow step begins. */
   VMCTL_PROGRESS_DETAIL, /* What that step is doing now; replaces the last detail. */
   VMCTL_PROGRESS_DONE,   /* That step is over, for better or worse. */
+  VMCTL_PROGRESS_TRACE,  /* The time that a phase took; only with $VMCTL_TRACE. */
 } VmctlProgressKind;
 
 /* Called in the thread that made the call. @text is safe to print. @fraction is from 0 to 1, or

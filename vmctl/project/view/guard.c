@@ -34,6 +34,14 @@ vmctl_guard_anchor (VmctlGuard *guard, const char *path)
   while (go_up (folded));
 }
 
+gboolean
+vmctl_guard_is_anchored (VmctlGuard *guard, const char *path)
+{
+  g_autofree char *folded = vmctl_fold_path (path);
+
+  return g_hash_table_contains (guard->anchors, folded);
+}
+
 void
 vmctl_guard_protect (VmctlGuard *guard, const char *path)
 {

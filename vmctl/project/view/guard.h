@@ -50,6 +50,9 @@ int vmctl_guard_check (VmctlGuard *guard, const char *path, VmctlOperation opera
 
 /* For repositories.c. */
 void vmctl_guard_anchor (VmctlGuard *guard, const char *path);
+
+/* True at least of every folder above a stand-in. */
+gboolean vmctl_guard_is_anchored (VmctlGuard *guard, const char *path);
 void vmctl_guard_protect (VmctlGuard *guard, const char *path);
 
 /* Shows at @path a link to @target or, with NULL, an empty folder. */
@@ -61,3 +64,6 @@ void vmctl_repositories_discover (VmctlGuard *guard, const char *path);
 
 /* Takes in what the host has changed in their configurations. */
 void vmctl_repositories_refresh (VmctlGuard *guard);
+
+/* A quick look: FALSE if there is nothing to discover in the folder @name of @dir. */
+gboolean vmctl_repositories_may_begin (int dir, const char *name);

@@ -8,6 +8,7 @@
 #include <fcntl.h>
 
 #define LISTING_BLOCK 65536
+#define NAME_BLOCK 4096
 #define CROWDED_DELAY_MICROSECONDS 2000
 
 typedef struct
@@ -23,6 +24,7 @@ typedef struct
 {
   int fd;
   GArray *listing;
+  GStringChunk *names;
 } Folder;
 
 /* virtiofsd holds a descriptor for each file that the guest remembers, and a guest with memory to
@@ -63,7 +65,7 @@ vmctl_view_look_up (fuse_req_t request, fuse_ino_t parent, int parent_fd, const 
       errno = ENOENT;
       return FALSE;
     }
-  if (stand_in == NULL && S_ISDIR (now.mode))
+  if (stand_in == NULL && S_ISDIR (now.mode) && vmctl_repositories_may_begin (parent_fd, name))
     vmctl_repositories_discover (view->guard, path);
 
   VmctlNode *node = vmctl_nodes_remember (view->nodes, vmctl_view_node (request, parent), name,
@@ -101,12 +103,6 @@ view_forget (fuse_req_t request, fuse_ino_t inode, uint64_t references)
 }
 
 static void
-clear_listed (gpointer listed)
-{
-  g_free (((Listed *) listed)->name);
-}
-
-static void
 view_opendir (fuse_req_t request, fuse_ino_t inode, struct fuse_file_info *file)
 {
   vmctl_autofd int place = vmctl_view_open (request, inode);
@@ -120,7 +116,7 @@ view_opendir (fuse_req_t request, fuse_ino_t inode, struct fuse_file_info *file)
       return;
     }
   folder.listing = g_array_new (FALSE, FALSE, sizeof (Listed));
-  g_array_set_clear_func (folder.listing, clear_listed);
+  folder.names = g_string_chunk_new (NAME_BLOCK);
   vmctl_nodes_opened (vmctl_view_node (request, inode), folder.fd);
   file->fh = GPOINTER_TO_SIZE (g_memdup2 (&folder, sizeof folder));
   fuse_reply_open (request, file);
@@ -133,6 +129,7 @@ view_releasedir (fuse_req_t request, fuse_ino_t inode, struct fuse_file_info *fi
 
   vmctl_nodes_closed (vmctl_view_node (request, inode), folder->fd);
   g_array_unref (folder->listing);
+  g_string_chunk_free (folder->names);
   vmctl_view_reply (request, close (folder->fd) == 0);
 }
 
@@ -149,22 +146,20 @@ static void
 add_listed (VmctlView *view, Folder *folder, const char *name, dev_t device, ino_t inode,
             mode_t mode)
 {
-  Listed listed = { g_strdup (name), vmctl_nodes_number (view->nodes, device, inode, mode),
-                    mode & S_IFMT };
+  Listed listed = { g_string_chunk_insert (folder->names, name),
+                    vmctl_nodes_number (view->nodes, device, inode, mode), mode & S_IFMT };
 
   g_array_append_val (folder->listing, listed);
 }
 
 static gboolean
-is_listed (VmctlView *view, const VmctlNode *node, int dir, const char *name)
+is_listed (VmctlView *view, const char *path, gboolean has_stand_ins, int dir, const char *name)
 {
-  if (g_str_equal (name, ".") || g_str_equal (name, ".."))
-    return TRUE;
-
-  g_autofree char *path = vmctl_nodes_path (node, name);
   struct stat status;
 
-  if (vmctl_guard_stand_in (view->guard, path) != NULL)
+  if (g_str_equal (name, ".") || g_str_equal (name, ".."))
+    return TRUE;
+  if (has_stand_ins && vmctl_guard_stand_in (view->guard, path) != NULL)
     return FALSE;
   if (vmctl_rules_secrecy (view->guard->rules, path, FALSE) == VMCTL_SHOWN)
     return TRUE;
@@ -177,9 +172,8 @@ is_listed (VmctlView *view, const VmctlNode *node, int dir, const char *name)
 }
 
 static void
-list_stand_ins (VmctlView *view, const VmctlNode *node, Folder *folder)
+list_stand_ins (VmctlView *view, const char *path, Folder *folder)
 {
-  g_autofree char *path = vmctl_nodes_path (node, NULL);
   GHashTableIter iterator;
   gpointer value = NULL;
 
@@ -202,7 +196,13 @@ read_listing (VmctlView *view, const VmctlNode *node, Folder *folder)
   struct stat status;
   ssize_t count = 0;
 
+  g_autofree char *own = vmctl_nodes_path (node, NULL);
+  g_autoptr (GString) path = g_string_append (g_string_new (own), *own != '\0' ? "/" : "");
+  gsize own_length = path->len;
+  gboolean has_stand_ins = vmctl_guard_is_anchored (view->guard, own);
+
   g_array_set_size (folder->listing, 0);
+  g_string_chunk_clear (folder->names);
   if (fstat (folder->fd, &status) < 0 || lseek (folder->fd, 0, SEEK_SET) < 0)
     return FALSE;
   while ((count = getdents64 (folder->fd, block, LISTING_BLOCK)) > 0)
@@ -210,12 +210,13 @@ read_listing (VmctlView *view, const VmctlNode *node, Folder *folder)
       {
         const struct dirent64 *entry = (const void *) (block + at);
 
-        if (is_listed (view, node, folder->fd, entry->d_name))
+        g_string_append (g_string_truncate (path, own_length), entry->d_name);
+        if (is_listed (view, path->str, has_stand_ins, folder->fd, entry->d_name))
           add_listed (view, folder, entry->d_name, status.st_dev, entry->d_ino,
                       DTTOIF (entry->d_type));
         at += entry->d_reclen;
       }
-  list_stand_ins (view, node, folder);
+  list_stand_ins (view, own, folder);
   return count == 0;
 }
 

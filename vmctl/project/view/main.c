@@ -1,15 +1,22 @@
 /* vmctl-view: serves the view in its jail, through a descriptor that vmctl-share has mounted. */
 #include "base/fd.h"
 #include "base/json.h"
+#include "project/view/vacancy.h"
 #include "project/view/view.h"
 
 #include <errno.h>
 #include <fcntl.h>
 
+#include <poll.h>
+#include <sched.h>
 #include <stdio.h>
 #include <sys/resource.h>
 
 #define SYNC_MICROSECONDS 500000
+
+/* virtiofsd makes several requests for each of the guest's, one straight after another. To be woken
+ * for each takes longer than to answer it. */
+#define LINGER_MICROSECONDS 60
 
 /* Beyond this, remembered files cost the host more memory than they save time. */
 #define MAX_REMEMBERED 1000000
@@ -34,12 +41,24 @@ sync_journal (gpointer data)
   return NULL;
 }
 
+static int
+receive (struct fuse_session *session, struct fuse_buf *request)
+{
+  struct pollfd device = { .fd = fuse_session_fd (session), .events = POLLIN };
+  gint64 deadline = g_get_monotonic_time () + LINGER_MICROSECONDS;
+
+  while (poll (&device, 1, 0) == 0 && g_get_monotonic_time () < deadline)
+    sched_yield ();
+  return fuse_session_receive_buf (session, request);
+}
+
 /* As fuse_session_loop(), and has the journal synced soon after each change. */
 static int
 serve (struct fuse_session *session, VmctlJournal *journal)
 {
   Syncer *syncer = g_memdup2 (&(Syncer){ journal, g_async_queue_new () }, sizeof (Syncer));
   struct fuse_buf request = { 0 };
+  gboolean is_first = TRUE;
 
   g_thread_unref (g_thread_new ("sync", sync_journal, syncer));
   for (;;)
@@ -47,8 +66,11 @@ serve (struct fuse_session *session, VmctlJournal *journal)
       if (!vmctl_journal_is_synced (journal) && g_async_queue_length (syncer->wakeups) <= 0)
         g_async_queue_push (syncer->wakeups, syncer);
 
-      int size = fuse_session_receive_buf (session, &request);
+      int size = receive (session, &request);
 
+      if (size > 0 && is_first)
+        vmctl_vacancy_take_over (session, &request);
+      is_first &= size <= 0;
       if (size > 0)
         fuse_session_process_buf (session, &request);
       else if (size != -EINTR)
@@ -56,13 +78,34 @@ serve (struct fuse_session *session, VmctlJournal *journal)
     }
 }
 
-int
-main (void)
+static struct fuse_session *
+open_session (const struct fuse_lowlevel_ops *operations, gpointer data)
 {
   char *argv[] = { (char *) "vmctl-view", NULL };
   struct fuse_args arguments = FUSE_ARGS_INIT (1, argv);
-  struct fuse_lowlevel_ops operations = { 0 };
   g_autofree char *device = g_strdup_printf ("/dev/fd/%d", VMCTL_VIEW_FUSE_FD);
+  struct fuse_session *session =
+      fuse_session_new (&arguments, operations, sizeof *operations, data);
+
+  return session != NULL && fuse_session_mount (session, device) == 0 ? session : NULL;
+}
+
+static int
+run_vacancy (void)
+{
+  struct fuse_lowlevel_ops operations = { 0 };
+
+  vmctl_vacancy_add_operations (&operations);
+
+  struct fuse_session *session = open_session (&operations, NULL);
+
+  return session == NULL || !vmctl_vacancy_serve (session, VMCTL_VACANCY_NOTICE_FD);
+}
+
+static int
+run_view (void)
+{
+  struct fuse_lowlevel_ops operations = { 0 };
   g_autoptr (JsonObject) plan = vmctl_json_load (VMCTL_JAIL_PLAN, NULL);
   VmctlView view = { .root = open (VMCTL_JAIL_WORK, O_PATH | O_DIRECTORY | O_CLOEXEC) };
   struct rlimit limit = { 0 };
@@ -89,9 +132,13 @@ main (void)
   vmctl_view_add_name_operations (&operations);
   vmctl_view_add_file_operations (&operations);
 
-  struct fuse_session *session =
-      fuse_session_new (&arguments, &operations, sizeof operations, &view);
+  struct fuse_session *session = open_session (&operations, &view);
 
-  return session == NULL || fuse_session_mount (session, device) < 0
-         || serve (session, view.journal);
+  return session == NULL || serve (session, view.journal);
+}
+
+int
+main (int argc, char **argv)
+{
+  return g_strcmp0 (argv[1], VMCTL_VIEW_VACANT) == 0 ? run_vacancy () : run_view ();
 }

@@ -229,11 +229,24 @@ vmctl_nodes_remember (VmctlNodes *nodes, VmctlNode *parent, const char *name,
 char *
 vmctl_nodes_path (const VmctlNode *node, const char *name)
 {
-  GString *path = g_string_new (name);
+  gsize name_length = name != NULL ? strlen (name) : 0;
+  gsize size = name_length + 1;
+
+  for (const VmctlNode *above = node; above->parent != NULL; above = above->parent)
+    size += strlen (above->name) + (size > 1);
+
+  char *path = g_malloc0 (size);
+  char *start = memcpy (path + size - 1 - name_length, name_length > 0 ? name : "", name_length);
 
   for (; node->parent != NULL; node = node->parent)
-    g_string_prepend (g_string_prepend (path, path->len > 0 ? "/" : ""), node->name);
-  return g_string_free (path, FALSE);
+    {
+      gsize length = strlen (node->name);
+
+      if (*start != '\0')
+        *--start = '/';
+      start = memcpy (start - length, node->name, length);
+    }
+  return path;
 }
 
 int

@@ -7,6 +7,7 @@
 #include "project/layout.h"
 #include "project/view/guard.h"
 
+#include <errno.h>
 #include <fcntl.h>
 
 #define MAX_LINKS 40
@@ -262,6 +263,20 @@ hosts_file (VmctlGuard *guard, const char *folder, const char *name)
   const VmctlEntry *entry = vmctl_recorder_left (guard->recorder, path, &now);
 
   return entry != NULL && entry->first->stored.before.mode == 0 ? 0 : now.mode;
+}
+
+gboolean
+vmctl_repositories_may_begin (int dir, const char *name)
+{
+  for (const char *const *sign = VMCTL_ARGV ("/.git", "/objects"); *sign != NULL; sign++)
+    {
+      g_autofree char *path = g_strconcat (name, *sign, NULL);
+      struct stat status;
+
+      if (fstatat (dir, path, &status, AT_SYMLINK_NOFOLLOW) == 0 || errno != ENOENT)
+        return TRUE;
+    }
+  return FALSE;
 }
 
 void

@@ -3,6 +3,7 @@
 #include "base/fd.h"
 #include "base/files.h"
 #include "base/json.h"
+#include "base/trace.h"
 #include "session/record.h"
 #include "session/supervisor/supervisor.h"
 
@@ -22,6 +23,7 @@ typedef struct
   int socket;
   GSource *watch;
   Role role;
+  gboolean wants_trace;
   guint32 process;
 } Client;
 
@@ -35,12 +37,24 @@ free_client (gpointer data)
   g_free (client);
 }
 
+/* For a client that starts or stops the session; each mark once. */
+static void
+add_trace (Client *client, JsonObject *message)
+{
+  JsonArray *trace = json_array_new ();
+
+  if (client->wants_trace)
+    vmctl_trace_move (trace, client->supervisor->trace);
+  json_object_set_array_member (message, "trace", trace);
+}
+
 static void
 send_started (Client *client)
 {
   g_autoptr (JsonObject) message = vmctl_json_new ("op", "started");
 
   json_object_set_string_member (message, "id", client->supervisor->id);
+  add_trace (client, message);
   vmctl_message_send (client->socket, message, NULL, 0, NULL);
 }
 
@@ -52,6 +66,7 @@ send_exit (Client *client, int status, const char *failure, gboolean session_end
   json_object_set_int_member (message, "status", status);
   vmctl_json_set_bytes (message, "failure", failure);
   json_object_set_boolean_member (message, "session_ended", session_ended);
+  add_trace (client, message);
   vmctl_message_send (client->socket, message, NULL, 0, NULL);
 }
 
@@ -157,6 +172,7 @@ serve (Client *client, VmctlMessage *request, GError **error)
 {
   Supervisor *supervisor = client->supervisor;
 
+  client->wants_trace |= vmctl_message_is (request, "stop");
   if (vmctl_message_is (request, "stop"))
     supervisor_end (supervisor, "stop", NULL);
   else if (client->role != ROLE_NONE && vmctl_message_is (request, "signal"))
@@ -247,6 +263,7 @@ clients_add_owner (Supervisor *supervisor, int socket)
 
   owner->role = supervisor->console != NULL ? ROLE_NONE : ROLE_OWNER;
   owner->process = supervisor->process;
+  owner->wants_trace = TRUE;
   send_started (owner);
   supervisor->listening =
       vmctl_watch_fd (NULL, supervisor->listener, G_IO_IN, on_connection, supervisor);

@@ -3,6 +3,7 @@
 #include "base/fd.h"
 #include "base/files.h"
 #include "base/json.h"
+#include "base/trace.h"
 #include "base/units.h"
 #include "session/launch.h"
 #include "session/supervisor/supervisor.h"
@@ -13,6 +14,13 @@
 #define GRACE_SECONDS 5
 #define MAX_WARNINGS 20
 #define CONSOLE_FLUSH_SECONDS 2
+
+gboolean
+supervisor_mark (Supervisor *supervisor, const char *phase)
+{
+  vmctl_trace_mark (supervisor->trace, phase);
+  return TRUE;
+}
 
 void
 supervisor_end (Supervisor *supervisor, const char *reason, GError *failure)
@@ -85,6 +93,7 @@ supervisor_run (Supervisor *supervisor)
 
   while (supervisor->reason == NULL)
     g_main_context_iteration (NULL, TRUE);
+  supervisor_mark (supervisor, "run the command");
 
   clients_close_door (supervisor);
   if (!supervisor->command_ended && supervisor->failure == NULL)
@@ -122,20 +131,24 @@ supervisor_finish (Supervisor *supervisor)
     vmctl_channel_forget (supervisor->channel, supervisor->process);
   if (supervisor->record != NULL)
     limits_finish (supervisor);
+  supervisor_mark (supervisor, "end the command");
   keeping_finish (supervisor);
   if (supervisor->failure != NULL)
     supervisor->status = VMCTL_EXIT_FAILURE;
 
   audit_stop (supervisor);
+  supervisor_mark (supervisor, "take in kept files and the last reports");
   /* A freeze writes out all that the guest has cached, which a full disk has no room for. */
   if (supervisor->record != NULL && supervisor->failure == NULL)
     disk_clean = vmctl_machine_freeze (supervisor->machine, NULL);
   else if (supervisor->record != NULL)
-    vmctl_machine_pause (supervisor->machine);
+    vmctl_machine_pause (supervisor->machine, NULL);
+  supervisor_mark (supervisor, "freeze the disk");
   if (supervisor->record != NULL)
     network_amend (supervisor, NULL, NULL);
   g_clear_pointer (&supervisor->machine, vmctl_machine_free);
   supervisor->channel = NULL;
+  supervisor_mark (supervisor, "end the VM and its helpers");
   project_finish (supervisor);
 
   if (supervisor->record != NULL)
@@ -144,5 +157,6 @@ supervisor_finish (Supervisor *supervisor)
     vmctl_remove_tree (supervisor->dir, NULL);
   vmctl_close (&supervisor->name_lock);
   vmctl_close (&supervisor->lock);
+  supervisor_mark (supervisor, "seal the evidence");
   clients_dismiss (supervisor);
 }

@@ -43,7 +43,9 @@ start (Supervisor *supervisor, GCancellable *cancellable, GError **error)
   g_autoptr (VmctlMessage) prepare =
       vmctl_message_receive (VMCTL_SUPERVISOR_OWNER_FD, VMCTL_NO_DEADLINE, NULL, error);
 
-  if (prepare == NULL || !supervisor_prepare (supervisor, prepare->body, cancellable, error))
+  if (prepare == NULL || !supervisor_prepare (supervisor, prepare->body, cancellable, error)
+      || (vmctl_json_bool (prepare->body, "warm")
+          && !supervisor_stay_warm (supervisor, cancellable, error)))
     return FALSE;
 
   g_autoptr (VmctlMessage) bind = await_bind (supervisor, error);
@@ -64,6 +66,7 @@ main (void)
   umask (077);
   vmctl_raise_descriptor_limit ();
   supervisor.warnings = json_array_new ();
+  supervisor.trace = json_array_new ();
   network_init (&supervisor);
   fcntl (VMCTL_SUPERVISOR_OWNER_FD, F_SETFD, FD_CLOEXEC);
   g_thread_unref (g_thread_new ("owner", watch_owner, cancellable));

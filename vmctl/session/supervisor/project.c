@@ -45,7 +45,10 @@ project_start (Supervisor *supervisor, JsonObject *plan, GCancellable *cancellab
   vmctl_autofd int views_end = -1;
 
   if (folders == NULL || json_array_get_length (folders) == 0)
-    return TRUE;
+    {
+      vmctl_machine_share_nothing (supervisor->machine);
+      return TRUE;
+    }
 
   Project *project = supervisor->project = g_new (Project, 1);
 

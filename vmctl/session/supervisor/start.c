@@ -1,4 +1,4 @@
-/* The two phases that start a session. */
+/* The bind phase: makes a session of a prepared VM. */
 #include "agent/build.h"
 #include "base/error.h"
 #include "base/fd.h"
@@ -15,41 +15,6 @@
 #define DEFAULT_ROWS 24
 #define DEFAULT_COLUMNS 80
 
-gboolean
-supervisor_prepare (Supervisor *supervisor, JsonObject *request, GCancellable *cancellable,
-                    GError **error)
-{
-  supervisor->store = g_new0 (VmctlStore, 1);
-  supervisor->store->data = vmctl_json_dup_bytes (request, "data");
-  supervisor->kvm = vmctl_json_bool (request, "kvm");
-  supervisor->snapshot =
-      vmctl_layer_open (supervisor->store, vmctl_json_string (request, "layer"), error);
-
-  g_autofree char *sessions = vmctl_session_dir (supervisor->store, "");
-
-  if (supervisor->snapshot == NULL
-      || (supervisor->lock = vmctl_lock_new_dir (sessions, 0, &supervisor->id, error)) < 0)
-    return FALSE;
-  supervisor->dir = vmctl_session_dir (supervisor->store, supervisor->id);
-  if (!vmctl_layer_make_overlay (supervisor->snapshot, supervisor->dir, error))
-    return FALSE;
-
-  g_autofree char *capabilities = vmctl_json_dup_bytes (request, "capabilities");
-  g_autofree char *disk = vmctl_path (supervisor->dir, VMCTL_LAYER_DISK);
-  g_autofree char *seed = vmctl_layer_file (supervisor->snapshot, VMCTL_SNAPSHOT_SEED);
-  g_autofree char *memory = vmctl_layer_file (supervisor->snapshot, VMCTL_SNAPSHOT_MEMORY);
-  VmctlVmFiles files = { capabilities, supervisor->kvm,       supervisor->snapshot, disk,
-                         seed,         .restore_from = memory };
-  g_autoptr (GError) failure = NULL;
-
-  supervisor->machine =
-      vmctl_machine_restore (&files, g_main_context_default (), cancellable, &failure);
-  if (supervisor->machine == NULL)
-    return vmctl_fail (error, NOT_INITIALIZED, "%s", failure->message);
-  supervisor->channel = vmctl_machine_get_channel (supervisor->machine);
-  return TRUE;
-}
-
 static JsonObject *
 make_record (Supervisor *supervisor, JsonObject *request)
 {
@@ -63,10 +28,11 @@ make_record (Supervisor *supervisor, JsonObject *request)
   /* Not the variables, which may hold passwords. */
   for (const char *const *key =
            VMCTL_ARGV ("agent", "project", "share", "command", "cpus", "memory", "timeout", "disk",
-                       "profile", "scope", "sudo", "read-only-system");
+                       "profile", "warm", "sudo", "read-only-system");
        *key != NULL; key++)
     json_object_set_member (record, *key, json_object_dup_member (request, *key));
   json_object_set_string_member (record, "accelerator", vmctl_accelerator_name (supervisor->kvm));
+  json_object_set_boolean_member (record, "scope", supervisor->in_scope);
   json_object_set_string_member (record, "layer", supervisor->snapshot->id);
   json_object_set_int_member (record, "generation",
                               vmctl_json_int (supervisor->snapshot->parent->facts, "generation"));
@@ -80,15 +46,12 @@ fit_machine (Supervisor *supervisor, JsonObject *record, GCancellable *cancellab
   g_autofree char *host_name =
       g_strdelimit (g_ascii_strdown (vmctl_json_string (record, "name"), -1), "._", '-');
 
-  return vmctl_machine_make_unique (supervisor->machine, host_name, cancellable, error)
-         && vmctl_machine_grow (
-             supervisor->machine, vmctl_template_snapshot_memory (supervisor->snapshot),
-             vmctl_json_int (record, "memory"), vmctl_json_int (record, "cpus"), cancellable, error)
-         && (vmctl_json_int (record, "disk") == 0
-             || vmctl_machine_limit_disk (supervisor->machine, vmctl_json_int (record, "disk"),
-                                          cancellable, error))
-         && (!vmctl_json_int (record, "read-only-system")
-             || vmctl_machine_add_scratch (supervisor->machine, cancellable, error));
+  vmctl_machine_set_name (supervisor->machine, host_name);
+  if (vmctl_json_int (record, "read-only-system"))
+    vmctl_machine_add_scratch (supervisor->machine);
+  return vmctl_json_int (record, "disk") == 0
+         || vmctl_machine_limit_disk (supervisor->machine, vmctl_json_int (record, "disk"),
+                                      cancellable, error);
 }
 
 gboolean
@@ -214,6 +177,7 @@ start_command (Supervisor *supervisor, VmctlMessage *request, GError **error)
 {
   int streams[3];
 
+  /* Only now have all the jails been heard from, and so finished setting themselves up. */
   drift_start (supervisor);
   clients_take_streams (request, streams);
   if (vmctl_json_int (request->body, "detach"))
@@ -254,11 +218,22 @@ supervisor_bind (Supervisor *supervisor, VmctlMessage *request, GCancellable *ca
   supervisor->folder = vmctl_json_dup_bytes (request->body, "project");
   supervisor->env = join_env (network, request->body);
   json_object_remove_member (request->body, "env");
-  return fit_machine (supervisor, record, cancellable, error)
-         && project_start (supervisor, vmctl_json_object (request->body, "folders"), cancellable,
-                           error)
-         && open_record (supervisor, record, error) && network_start (supervisor, network, error)
+  if (!fit_machine (supervisor, record, cancellable, error)
+      || !project_start (supervisor, vmctl_json_object (request->body, "folders"), cancellable,
+                         error)
+      || !supervisor_mark (supervisor, "start the view") || !open_record (supervisor, record, error)
+      || !supervisor_mark (supervisor, "open the record")
+      || !network_start (supervisor, network, error))
+    return FALSE;
+  if (!vmctl_json_bool (record, "warm"))
+    vmctl_machine_finish_growing (supervisor->machine);
+
+  return supervisor_mark (supervisor, "apply the network's rules")
+         && vmctl_machine_settle (supervisor->machine, cancellable, error)
+         && supervisor_mark (supervisor, "wait for the guest")
          && keeping_start (supervisor, request->body, cancellable, error)
          && run_setup (supervisor, request->body, cancellable, error)
-         && start_command (supervisor, request, error);
+         && supervisor_mark (supervisor, "restore kept files and set up")
+         && start_command (supervisor, request, error)
+         && supervisor_mark (supervisor, "start the command");
 }

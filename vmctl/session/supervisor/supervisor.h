@@ -19,6 +19,8 @@ typedef struct
   VmctlStore *store;
   VmctlLayer *snapshot;
   gboolean kvm;
+  gboolean in_scope;
+  JsonArray *trace;
   char *id;
   char *dir;
   int lock;
@@ -55,13 +57,21 @@ typedef struct
   gboolean command_ended;
 } Supervisor;
 
-/* The phases, in order. After a failure of either of the first two, only finish is called. */
+/* The phases, in order. Only a warm VM has the second, which returns when a start has taken it.
+ * After a failure, only finish is called. */
 gboolean supervisor_prepare (Supervisor *supervisor, JsonObject *request, GCancellable *cancellable,
                              GError **error);
+gboolean supervisor_stay_warm (Supervisor *supervisor, GCancellable *cancellable, GError **error);
 gboolean supervisor_bind (Supervisor *supervisor, VmctlMessage *request, GCancellable *cancellable,
                           GError **error);
 void supervisor_run (Supervisor *supervisor);
 void supervisor_finish (Supervisor *supervisor);
+
+/* Part of the second. It leaves nothing in the guest. */
+gboolean supervisor_rehearse (Supervisor *supervisor, GCancellable *cancellable, GError **error);
+
+/* Says that @phase is over, for the trace. Always TRUE, so that it can stand between steps. */
+gboolean supervisor_mark (Supervisor *supervisor, const char *phase);
 
 /* Has the session end. The first reason given counts. Takes @failure, which may be NULL. */
 void supervisor_end (Supervisor *supervisor, const char *reason, GError *failure);

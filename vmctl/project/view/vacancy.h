@@ -1,0 +1,14 @@
+/* What is served before there is a project: an empty folder. virtiofsd and the guest can then mount
+ * the view ahead of time, though a jail's folders are fixed when it starts. */
+#pragma once
+
+#include <fuse_lowlevel.h>
+#include <glib.h>
+
+void vmctl_vacancy_add_operations (struct fuse_lowlevel_ops *operations);
+
+/* Serves until @notice becomes readable, and leaves no request unanswered. */
+gboolean vmctl_vacancy_serve (struct fuse_session *session, int notice);
+
+/* For its successor, with the first request that it has read. The kernel greets only once. */
+void vmctl_vacancy_take_over (struct fuse_session *session, const struct fuse_buf *first);

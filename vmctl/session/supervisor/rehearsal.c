@@ -1,0 +1,85 @@
+/* Takes a warm VM through the motions of a session. The first time costs several times what later
+ * ones do: the guest reads what it needs from its disk, and emulation translates it. */
+#include "session/supervisor/supervisor.h"
+
+#include "base/fd.h"
+#include "base/program.h"
+#include "net/network.h"
+#include "project/layout.h"
+
+#include <sys/socket.h>
+
+#define STEP_SECONDS 120
+
+typedef struct
+{
+  GSource *watch;
+  gboolean over;
+} Drain;
+
+static gboolean
+on_feed (int fd, GIOCondition condition, gpointer data)
+{
+  Drain *drain = data;
+  char block[4096];
+
+  drain->over = read (fd, block, sizeof block) == 0;
+  return !drain->over;
+}
+
+static void
+rehearse_files (Supervisor *supervisor)
+{
+  vmctl_autobuffer VmctlBuffer fields = { 0 };
+
+  vmctl_fields_add (&fields, "view", VMCTL_GUEST_VIEW);
+  for (const char *const *path =
+           VMCTL_ARGV ("/etc/hosts", "/etc/hostname", VMCTL_CA_BUNDLE,
+                       "/usr/local/share/ca-certificates/.", "/usr/lib/locale/.");
+       *path != NULL; path++)
+    vmctl_fields_add (&fields, "path", *path);
+  vmctl_channel_queue (supervisor->channel, "rehearse", &fields);
+}
+
+static gboolean
+rehearse_command (Supervisor *supervisor, GCancellable *cancellable, GError **error)
+{
+  VmctlCommand command = { VMCTL_ARGV ("true"), VMCTL_ARGV ("TERM=xterm-256color"),
+                           VMCTL_GUEST_VIEW };
+  g_auto (VmctlTranscript) output = { 0 };
+  vmctl_autofd int feed = -1;
+  int theirs = -1;
+
+  if (!vmctl_socket_pair (SOCK_STREAM | SOCK_NONBLOCK, &feed, &theirs, error))
+    return FALSE;
+  vmctl_channel_open (supervisor->channel, "rehearse-feed", theirs);
+
+  Drain drain = { 0 };
+
+  drain.watch = vmctl_watch_fd (NULL, feed, G_IO_IN, on_feed, &drain);
+
+  gboolean done =
+      vmctl_channel_run (supervisor->channel, &command, &output, vmctl_deadline (STEP_SECONDS),
+                         cancellable, error)
+      && shutdown (feed, SHUT_WR) == 0
+      && vmctl_run_until (NULL, &drain.over, vmctl_deadline (STEP_SECONDS), cancellable, error);
+
+  vmctl_clear_source (&drain.watch);
+  return done;
+}
+
+gboolean
+supervisor_rehearse (Supervisor *supervisor, GCancellable *cancellable, GError **error)
+{
+  /* Twice, since the first round changes what the second finds cached, and so which way it goes. */
+  for (int round = 0; round < 2; round++)
+    {
+      rehearse_files (supervisor);
+      if (!rehearse_command (supervisor, cancellable, error))
+        return FALSE;
+      vmctl_machine_ran_out_of_memory (supervisor->machine);
+      vmctl_channel_queue (supervisor->channel, "freeze", NULL);
+      vmctl_channel_queue (supervisor->channel, "thaw", NULL);
+    }
+  return vmctl_machine_settle (supervisor->machine, cancellable, error);
+}
