@@ -25,7 +25,7 @@ VMCTL_PUBLIC void vmctl_process_stop_session (VmctlProcess *process);
 VMCTL_PUBLIC void vmctl_process_hang_up (VmctlProcess *process);
 
 /* Gives the exit status as a shell would, or VMCTL_EXIT_TIMEOUT. Fails if the VM was lost. If the
- * session ends with the command, nothing of it is left running on return. */
+ * session ends with the command, its VM is gone and its evidence sealed on return. */
 VMCTL_PUBLIC gboolean vmctl_process_wait (VmctlProcess *process, int *status,
                                           GCancellable *cancellable, GError **error);
 
