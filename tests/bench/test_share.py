@@ -29,7 +29,8 @@ names, times = [f"src/{n % 20 + 1}/new{n}" for n in range(2000)], {}
 for title, work in {
     "create and write": write, "stat": os.stat, "open and read": read,
     "list": lambda name: os.listdir(os.path.dirname(name)),
-    "rename": lambda name: os.rename(name, name + "~"), "remove": lambda name: os.unlink(name + "~"),
+    "rename": lambda name: os.rename(name, name + "~"),
+    "remove": lambda name: os.unlink(name + "~"),
 }.items():
     began = time.monotonic()
     for name in names: work(name)

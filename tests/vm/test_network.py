@@ -272,7 +272,7 @@ def test_allow_and_deny_change_a_running_session(vmctl, internet):
 
     vmctl.run("session", "stop", session.id)
     followed = vmctl.finish(follower, timeout=60).stdout
-    assert "it was cut" in followed and "reason=stop" in followed.splitlines()[-1]
+    assert "it was cut" in followed and "reason=stop" in followed.splitlines()[-2]
 
 
 def test_both_kinds_of_request_go_through_the_hosts_proxy(vmctl, internet):

@@ -1,8 +1,15 @@
 /* Digests and random values. */
 #include "base/crypto.h"
 
+#include "base/error.h"
+#include "base/fd.h"
+
+#include <errno.h>
+#include <fcntl.h>
 #include <gnutls/crypto.h>
 #include <sys/random.h>
+
+#define BLOCK_SIZE (256 << 10)
 
 static char *
 to_hex (const guchar *bytes, gsize size)
@@ -24,14 +31,25 @@ vmctl_digest (const void *data, gsize size)
   return to_hex (digest, sizeof digest);
 }
 
+/* Not mapped: on a full disk, looking at a hole can end the program. */
 char *
 vmctl_digest_file (const char *path, GError **error)
 {
-  g_autoptr (GMappedFile) file = g_mapped_file_new (path, FALSE, error);
+  g_autofree char *block = g_malloc (BLOCK_SIZE);
+  gnutls_hash_hd_t hash = NULL;
+  guchar digest[32];
+  ssize_t count = -1;
+  int status = gnutls_hash_init (&hash, GNUTLS_DIG_SHA256);
 
-  if (file == NULL)
-    return NULL;
-  return vmctl_digest (g_mapped_file_get_contents (file), g_mapped_file_get_length (file));
+  vmctl_autofd int fd = open (path, O_RDONLY | O_CLOEXEC);
+
+  g_assert (status == 0);
+  while (fd >= 0 && (count = TEMP_FAILURE_RETRY (read (fd, block, BLOCK_SIZE))) > 0)
+    gnutls_hash (hash, block, (size_t) count);
+  if (count < 0)
+    vmctl_set_errno_error (error, "can't read %s", path);
+  gnutls_hash_deinit (hash, digest);
+  return count == 0 ? to_hex (digest, sizeof digest) : NULL;
 }
 
 char *

@@ -141,7 +141,7 @@ disks_rehearse (Call *call)
     }
   if (bind_folder (view, STAGE, 0))
     {
-      access (STAGE "/none", F_OK);
+      (void) access (STAGE "/none", F_OK);
       syscall (SYS_umount2, STAGE, 0);
     }
   for (int i = 0; i < 2; i++)
