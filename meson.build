@@ -43,6 +43,7 @@ foreach name : [
   'gnutls',
   'libisofs-1',
   'libvirt',
+  'libvirt-qemu',
   'fuse3',
   'libseccomp',
   'libidn2',

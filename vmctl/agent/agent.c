@@ -3,6 +3,7 @@
 #include "agent/agent.h"
 
 #include "agent/build.h"
+#include "agent/copies.h"
 #include "agent/seed.h"
 #include "base/crypto.h"
 #include "base/error.h"
@@ -49,9 +50,22 @@ vmctl_image_free (VmctlImage *image)
 }
 
 static char *
-generation_key (const VmctlDefinition *definition, VmctlLayer *template)
+generation_key (const VmctlDefinition *definition, VmctlLayer *below)
 {
-  return vmctl_digest_strings (template->id, definition->user_data, NULL);
+  g_autofree char *copies = vmctl_copies_describe_build (definition->settings);
+
+  return vmctl_digest_strings (below->id, definition->user_data, *copies != '\0' ? copies : NULL,
+                               NULL);
+}
+
+/* A source that is gone, such as an installer that was deleted, is no reason to build again. */
+static gboolean
+has_current_copies (const VmctlDefinition *definition, VmctlLayer *generation)
+{
+  g_autofree char *stamp = vmctl_copies_stamp (definition->settings);
+  const char *built = vmctl_json_string (generation->facts, "copies");
+
+  return stamp == NULL || built == NULL || g_str_equal (stamp, built);
 }
 
 static char *
@@ -60,8 +74,11 @@ snapshot_key (VmctlLayer *generation, const char *accelerator, GError **error)
   g_autofree char *host = vmctl_host_fingerprint (error);
   g_autofree char *guest = host != NULL ? vmctl_seed_digest (error) : NULL;
   /* The description covers the machine type and every device. */
-  g_autofree char *machine = vmctl_domain_xml (&(VmctlDomain){
-      .kvm = g_str_equal (accelerator, "kvm"), .backing_files = 1, .kernel_arguments = "" });
+  g_autofree char *machine =
+      vmctl_domain_xml (&(VmctlDomain){ .kvm = g_str_equal (accelerator, "kvm"),
+                                        .backing_files = 1,
+                                        .kernel_arguments = "",
+                                        .display = vmctl_layer_has_display (generation) });
 
   return guest != NULL ? vmctl_digest_strings (generation->id, host, guest, machine, NULL) : NULL;
 }
@@ -75,10 +92,11 @@ is_current (Status *status, VmctlLayer *layer, const char *key)
   return !status->is_damaged;
 }
 
-/* @template and @accelerator are NULL where they aren't known. */
+/* @below is its template, or its base's generation. That and @accelerator are NULL where they
+ * aren't known. */
 static gboolean
 read_status (Status *status, VmctlStore *store, const VmctlDefinition *definition,
-             VmctlLayer *template, const char *accelerator, GError **error)
+             VmctlLayer *below, const char *accelerator, GError **error)
 {
   status_clear (status);
   status->record = vmctl_store_load_record (store, KIND, definition->name, error);
@@ -95,10 +113,10 @@ read_status (Status *status, VmctlStore *store, const VmctlDefinition *definitio
   /* A snapshot is only a cache: whatever is wrong with it, it is made again. */
   status->snapshot = vmctl_layer_open (store, snapshot, NULL);
 
-  g_autofree char *wanted_generation =
-      template != NULL ? generation_key (definition, template) : NULL;
+  g_autofree char *wanted_generation = below != NULL ? generation_key (definition, below) : NULL;
 
-  status->generation_is_current = is_current (status, status->generation, wanted_generation);
+  status->generation_is_current = is_current (status, status->generation, wanted_generation)
+                                  && has_current_copies (definition, status->generation);
 
   g_autofree char *wanted_snapshot = status->generation_is_current && accelerator != NULL
                                          ? snapshot_key (status->generation, accelerator, NULL)
@@ -110,17 +128,19 @@ read_status (Status *status, VmctlStore *store, const VmctlDefinition *definitio
 
 static gboolean
 renew_generation (Status *status, VmctlStore *store, const VmctlDefinition *definition,
-                  VmctlLayer *template, const VmctlAccelerator *accelerator,
-                  GCancellable *cancellable, GError **error)
+                  VmctlLayer *below, const VmctlAccelerator *accelerator, GCancellable *cancellable,
+                  GError **error)
 {
-  g_autoptr (VmctlLayer) layer = vmctl_layer_new (store, template, error);
-  g_autofree char *key = generation_key (definition, template);
+  g_autoptr (VmctlLayer) layer = vmctl_layer_new (store, below, error);
+  g_autofree char *key = generation_key (definition, below);
+  g_autofree char *copies = vmctl_copies_stamp (definition->settings);
   gint64 number = vmctl_json_int (status->record, "generation") + 1;
 
   if (layer == NULL)
     return FALSE;
   json_object_set_string_member (layer->facts, KIND, definition->name);
   json_object_set_int_member (layer->facts, "generation", number);
+  json_object_set_string_member (layer->facts, "copies", copies);
   json_object_set_string_member (layer->facts, "key", key);
 
   vmctl_step (&store->progress, "Provisioning agent '%s'", definition->name);
@@ -171,8 +191,11 @@ renew_snapshot (Status *status, VmctlStore *store, const char *name,
 }
 
 static void
-announce (VmctlStore *store, const char *name, const Status *status, VmctlLayer *template)
+announce (VmctlStore *store, const VmctlDefinition *definition, const Status *status,
+          VmctlLayer *below)
 {
+  const char *name = definition->name;
+
   if (status->generation == NULL)
     return;
   if (status->is_damaged)
@@ -180,9 +203,11 @@ announce (VmctlStore *store, const char *name, const Status *status, VmctlLayer 
                   status->generation_is_current ? "snapshot" : "disk", name);
   else if (!status->generation_is_current)
     vmctl_notice (&store->progress, "the %s of agent '%s' has changed; rebuilding it",
-                  g_str_equal (vmctl_layer_root (status->generation)->id, template->id)
-                      ? "cloud-config"
-                      : "template",
+                  g_str_equal (status->generation->parent->id, below->id)
+                      ? (has_current_copies (definition, status->generation) ? "cloud-config"
+                                                                             : "copied software")
+                  : below->parent != NULL ? "base"
+                                          : "template",
                   name);
   else if (status->snapshot != NULL && !status->snapshot_is_current)
     vmctl_notice (&store->progress,
@@ -193,16 +218,15 @@ announce (VmctlStore *store, const char *name, const Status *status, VmctlLayer 
 
 /* The record is saved after each boot, so that an interruption costs only the one under way. */
 static gboolean
-rebuild (Status *status, VmctlStore *store, const VmctlDefinition *definition, VmctlLayer *template,
+rebuild (Status *status, VmctlStore *store, const VmctlDefinition *definition, VmctlLayer *below,
          const VmctlAccelerator *accelerator, GCancellable *cancellable, GError **error)
 {
   g_autofree char *path = vmctl_store_record_path (store, KIND, definition->name);
 
-  if (vmctl_store_check_space (store, SPACE_TO_BUILD + vmctl_template_snapshot_memory (template),
+  if (vmctl_store_check_space (store, SPACE_TO_BUILD + vmctl_template_snapshot_memory (below),
                                "build an agent", error)
       && (status->generation_is_current
-          || (renew_generation (status, store, definition, template, accelerator, cancellable,
-                                error)
+          || (renew_generation (status, store, definition, below, accelerator, cancellable, error)
               && vmctl_json_save (status->record, path, error)))
       && renew_snapshot (status, store, definition->name, accelerator, cancellable, error)
       && vmctl_json_save (status->record, path, error))
@@ -217,10 +241,46 @@ is_usable (const Status *status, gboolean refresh, const char *broken)
   return !refresh && status->snapshot_is_current && g_strcmp0 (status->snapshot->id, broken) != 0;
 }
 
+/* What @definition is built on. A base needs no snapshot for that. */
+static VmctlLayer *
+ensure_below (VmctlStore *store, const VmctlDefinition *definition, VmctlLayer *template,
+              const VmctlAccelerator *accelerator, GCancellable *cancellable, GError **error)
+{
+  if (definition->base == NULL)
+    return vmctl_layer_open (store, template->id, error);
+
+  const VmctlDefinition *base = vmctl_definition_get_builder (definition->base);
+  g_autoptr (VmctlLayer) below =
+      ensure_below (store, base, template, accelerator, cancellable, error);
+  g_autofree char *path = vmctl_store_record_path (store, KIND, base->name);
+  vmctl_autofd int lock = -1;
+  g_auto (Status) status = { 0 };
+
+  if (below == NULL || !read_status (&status, store, base, below, NULL, error))
+    return NULL;
+  if (!status.generation_is_current
+      && ((lock = vmctl_store_lock_build (store, KIND, base->name, cancellable, error)) < 0
+          || !read_status (&status, store, base, below, NULL, error)))
+    return NULL;
+  if (!status.generation_is_current)
+    {
+      announce (store, base, &status, below);
+      if (!vmctl_store_check_space (store, SPACE_TO_BUILD, "build an agent", error)
+          || !renew_generation (&status, store, base, below, accelerator, cancellable, error)
+          || !vmctl_json_save (status.record, path, error))
+        {
+          g_prefix_error (error, "can't build agent '%s': ", base->name);
+          return NULL;
+        }
+    }
+  return g_steal_pointer (&status.generation);
+}
+
 VmctlImage *
-vmctl_agent_ensure (VmctlStore *store, const VmctlDefinition *definition, gboolean refresh,
+vmctl_agent_ensure (VmctlStore *store, const VmctlDefinition *agent, gboolean refresh,
                     const char *broken, GCancellable *cancellable, GError **error)
 {
+  const VmctlDefinition *definition = vmctl_definition_get_builder (agent);
   g_autoptr (VmctlImage) image = g_new0 (VmctlImage, 1);
   g_auto (Status) status = { 0 };
   vmctl_autofd int lock = -1;
@@ -239,19 +299,23 @@ vmctl_agent_ensure (VmctlStore *store, const VmctlDefinition *definition, gboole
              == NULL)
     return NULL;
   accelerator = vmctl_accelerator_name (image->accelerator->kvm);
-  if (!read_status (&status, store, definition, template, accelerator, error))
+
+  g_autoptr (VmctlLayer) below =
+      ensure_below (store, definition, template, image->accelerator, cancellable, error);
+
+  if (below == NULL || !read_status (&status, store, definition, below, accelerator, error))
     return NULL;
 
   /* Whoever held the lock may have done the work. */
   if (!is_usable (&status, refresh, broken)
       && ((lock = vmctl_store_lock_build (store, KIND, definition->name, cancellable, error)) < 0
-          || !read_status (&status, store, definition, template, accelerator, error)))
+          || !read_status (&status, store, definition, below, accelerator, error)))
     return NULL;
   if (!is_usable (&status, refresh, broken))
     {
-      announce (store, definition->name, &status, template);
+      announce (store, definition, &status, below);
       status.generation_is_current &= !refresh;
-      if (!rebuild (&status, store, definition, template, image->accelerator, cancellable, error))
+      if (!rebuild (&status, store, definition, below, image->accelerator, cancellable, error))
         return NULL;
     }
   image->snapshot = g_steal_pointer (&status.snapshot);
@@ -259,13 +323,19 @@ vmctl_agent_ensure (VmctlStore *store, const VmctlDefinition *definition, gboole
 }
 
 static gboolean
-peek_status (Status *status, VmctlStore *store, const VmctlDefinition *definition,
+peek_status (Status *status, VmctlStore *store, const VmctlDefinition *agent,
              const char *accelerator, GError **error)
 {
-  g_autoptr (VmctlLayer) template = vmctl_template_open_current (
-      store, vmctl_settings_text (definition->settings, "template"), NULL);
+  const VmctlDefinition *definition = vmctl_definition_get_builder (agent);
+  g_autoptr (VmctlLayer) below = NULL;
+  g_auto (Status) base = { 0 };
 
-  return read_status (status, store, definition, template, accelerator, error);
+  if (definition->base == NULL)
+    below = vmctl_template_open_current (
+        store, vmctl_settings_text (definition->settings, "template"), NULL);
+  else if (peek_status (&base, store, definition->base, NULL, NULL) && base.generation_is_current)
+    below = g_steal_pointer (&base.generation);
+  return read_status (status, store, definition, below, accelerator, error);
 }
 
 static const char *
@@ -315,6 +385,7 @@ vmctl_agent_describe (VmctlStore *store, const char *name, GError **error)
   json_object_set_string_member (object, "state", name_state (&status));
   vmctl_json_set_bytes (object, "definition", definition->path);
   vmctl_json_set_bytes (object, "template", vmctl_settings_text (definition->settings, "template"));
+  vmctl_json_set_bytes (object, "extends", vmctl_settings_text (definition->settings, "extends"));
   vmctl_json_set_strv (object, "command", (const char *const *) command);
   json_object_set_int_member (object, "generation", vmctl_json_int (status.record, "generation"));
   vmctl_layer_describe (status.generation, object);

@@ -1,6 +1,7 @@
 /* The two boots that build an agent. */
 #include "agent/build.h"
 
+#include "agent/copies.h"
 #include "agent/defaults.h"
 #include "agent/seed.h"
 #include "base/error.h"
@@ -9,6 +10,7 @@
 #include "base/json.h"
 #include "base/program.h"
 #include "base/text.h"
+#include "machine/copy.h"
 #include "machine/machine.h"
 #include "net/denials.h"
 #include "net/network.h"
@@ -107,8 +109,10 @@ vmctl_build_generation (VmctlStore *store, const VmctlDefinition *definition, Vm
   g_autoptr (JsonObject) network =
       vmctl_network_from_settings (store, layer, definition->settings, TRUE, error);
   g_autoptr (JsonArray) denials = json_array_new ();
+  g_autoptr (JsonArray) copies =
+      network != NULL ? vmctl_copies_list (definition->settings, TRUE, NULL, error) : NULL;
 
-  if (network == NULL || !vmctl_network_settle_secrets (network, &store->progress, error)
+  if (copies == NULL || !vmctl_network_settle_secrets (network, &store->progress, error)
       || !vmctl_seed_write (seed, layer->id, definition->user_data, error))
     return FALSE;
   vmctl_detail (&store->progress, -1, "booting");
@@ -119,7 +123,8 @@ vmctl_build_generation (VmctlStore *store, const VmctlDefinition *definition, Vm
   g_autoptr (VmctlMachine) machine = vmctl_machine_boot (
       &files, vmctl_default_memory (vmctl_host_memory ()), cpus, TRUE, cancellable, error);
 
-  if (machine == NULL || !vmctl_machine_set_network (machine, network, -1, error))
+  if (machine == NULL || !vmctl_machine_set_network (machine, network, -1, error)
+      || !vmctl_machine_copy_in (machine, copies, cancellable, error))
     return FALSE;
   vmctl_machine_log_network (machine, note_denial, denials);
   /* cloud-init/vendor-data holds cloud-init back until this is there. */

@@ -2,6 +2,7 @@
 #include "agent/definition.h"
 
 #include "agent/cloud-config.h"
+#include "agent/copies.h"
 #include "agent/defaults.h"
 #include "agent/env-file.h"
 #include "base/error.h"
@@ -17,10 +18,18 @@
 #include "project/plan.h"
 #include "template/recipe.h"
 
+#define MAX_LINE 8
+
 static gboolean
 check_template (const char *name, GError **error)
 {
   return vmctl_check_name ("template", name, error);
+}
+
+static gboolean
+check_agent (const char *name, GError **error)
+{
+  return vmctl_check_name ("agent", name, error);
 }
 
 static gboolean
@@ -65,11 +74,13 @@ check_secret (const char *text, GError **error)
 static const VmctlKey keys[] = {
   { "description", VMCTL_KEY_TEXT },
   { "template", VMCTL_KEY_TEXT, check_template },
+  { "extends", VMCTL_KEY_TEXT, check_agent },
   { "command", VMCTL_KEY_COMMAND },
   { "prompt-command", VMCTL_KEY_COMMAND },
   { "prompt", VMCTL_KEY_TEXT, .flag_only = TRUE },
   { "cloud-init", VMCTL_KEY_TEXT },
   { "build-allow", VMCTL_KEY_LIST, vmctl_check_rule },
+  { "copy", VMCTL_KEY_LIST, vmctl_check_copy },
   { "setup", VMCTL_KEY_TEXT },
   { "name", VMCTL_KEY_TEXT, check_session_name, .flag_only = TRUE },
   { "project", VMCTL_KEY_TEXT, .flag_only = TRUE },
@@ -114,7 +125,8 @@ vmctl_definition_new_settings (void)
 void
 vmctl_definition_free (VmctlDefinition *definition)
 {
-  vmctl_settings_free (definition->settings);
+  g_clear_pointer (&definition->base, vmctl_definition_free);
+  g_clear_pointer (&definition->settings, vmctl_settings_free);
   g_free (definition->name);
   g_free (definition->path);
   g_free (definition->user_data);
@@ -169,13 +181,8 @@ vmctl_definition_apply_env_file (VmctlSettings *settings, const char *path, GErr
 
 /* Before the definition's own `env`, which overrides them wherever it stands in the file. */
 static gboolean
-apply_env_files (VmctlDefinition *definition, const char *text, GError **error)
+apply_env_files (VmctlDefinition *definition, VmctlSettings *own, GError **error)
 {
-  g_autoptr (VmctlSettings) own = vmctl_definition_new_settings ();
-
-  if (!vmctl_settings_load (own, text, definition->path, error))
-    return FALSE;
-
   g_auto (GStrv) files = vmctl_settings_list (own, "env-file");
 
   for (GStrv file = files; *file != NULL; file++)
@@ -191,29 +198,124 @@ apply_env_files (VmctlDefinition *definition, const char *text, GError **error)
   return TRUE;
 }
 
+/* The agents that extend the one being read, the nearest first. */
+typedef struct Heir
+{
+  const char *name;
+  const struct Heir *next;
+} Heir;
+
+static VmctlDefinition *load (VmctlStore *store, const Heir *line, GError **error);
+
+static gboolean
+check_line (const Heir *line, GError **error)
+{
+  g_autoptr (GString) names = g_string_new (line->name);
+  guint length = 1;
+
+  for (const Heir *heir = line->next; heir != NULL; heir = heir->next, length++)
+    {
+      g_string_prepend (g_string_prepend (names, " extends "), heir->name);
+      if (g_str_equal (heir->name, line->name))
+        return vmctl_fail (error, INVALID_DATA,
+                           "'extends' goes in a circle: %s\nHave one of them name a 'template' "
+                           "instead, or give yours another name.",
+                           names->str);
+    }
+  return length <= MAX_LINE
+         || vmctl_fail (error, INVALID_DATA,
+                        "more than %d agents extend each other: %s\nMerge some of them.", MAX_LINE,
+                        names->str);
+}
+
+static char *
+drop_entry (const char *text, const char *unused)
+{
+  return NULL;
+}
+
+static char *
+drop_if_for_build (const char *entry, const char *unused)
+{
+  return vmctl_copy_is_for_build (entry) ? NULL : g_strdup (entry);
+}
+
+/* What went into the base's disk is there already. */
+static gboolean
+inherit (VmctlDefinition *definition, VmctlStore *store, VmctlSettings *own, const Heir *line,
+         GError **error)
+{
+  const char *template = vmctl_settings_text (own, "template");
+
+  definition->base = load (store, &(Heir){ vmctl_settings_text (own, "extends"), line }, error);
+  if (definition->base == NULL)
+    {
+      if (line->next == NULL)
+        g_prefix_error (error, "%s: ", vmctl_settings_source (own, "extends"));
+      return FALSE;
+    }
+  definition->settings = vmctl_settings_copy (definition->base->settings);
+  vmctl_settings_map (definition->settings, "cloud-init", drop_entry, NULL);
+  vmctl_settings_map (definition->settings, "description", drop_entry, NULL);
+  vmctl_settings_map (definition->settings, "copy", drop_if_for_build, NULL);
+  return template == NULL
+         || g_str_equal (template, vmctl_settings_text (definition->settings, "template"))
+         || vmctl_fail (error, INVALID_DATA,
+                        "%s: an agent that extends '%s' has its template, '%s'\nRemove 'template' "
+                        "or 'extends'.",
+                        vmctl_settings_source (own, "template"), definition->base->name,
+                        vmctl_settings_text (definition->settings, "template"));
+}
+
 static VmctlDefinition *
-parse (const char *name, const char *path, const char *text, GError **error)
+parse (VmctlStore *store, const Heir *line, const char *path, const char *text, GError **error)
 {
   g_autoptr (VmctlDefinition) definition = g_new0 (VmctlDefinition, 1);
+  g_autoptr (VmctlSettings) own = vmctl_definition_new_settings ();
+  g_autofree char *folder = resolve (path, ".");
 
-  definition->name = g_strdup (name);
+  definition->name = g_strdup (line->name);
   definition->path = g_strdup (path);
-  definition->settings = vmctl_definition_new_settings ();
-  if (!vmctl_defaults_apply (definition->settings, error)
-      || !apply_env_files (definition, text, error)
+  if (!vmctl_settings_load (own, text, path, error))
+    return NULL;
+  if (vmctl_settings_text (own, "extends") == NULL)
+    definition->settings = vmctl_definition_new_settings ();
+  if (!(definition->settings != NULL ? vmctl_defaults_apply (definition->settings, error)
+                                     : inherit (definition, store, own, line, error))
+      || !apply_env_files (definition, own, error)
       || !vmctl_settings_load (definition->settings, text, path, error)
       || !load_cloud_config (definition, error))
     return NULL;
+  vmctl_settings_map (definition->settings, "copy", vmctl_copy_anchor, folder);
   return g_steal_pointer (&definition);
+}
+
+static VmctlDefinition *
+load (VmctlStore *store, const Heir *line, GError **error)
+{
+  g_autofree char *path =
+      check_line (line, error) ? vmctl_store_find_file (store, "agent", line->name, error) : NULL;
+  g_autofree char *text = path != NULL ? vmctl_read_text (path, error) : NULL;
+
+  return text != NULL ? parse (store, line, path, text, error) : NULL;
 }
 
 VmctlDefinition *
 vmctl_definition_load (VmctlStore *store, const char *name, GError **error)
 {
-  g_autofree char *path = vmctl_store_find_file (store, "agent", name, error);
-  g_autofree char *text = path != NULL ? vmctl_read_text (path, error) : NULL;
+  return load (store, &(Heir){ name }, error);
+}
 
-  return text != NULL ? parse (name, path, text, error) : NULL;
+const VmctlDefinition *
+vmctl_definition_get_builder (const VmctlDefinition *definition)
+{
+  g_autofree char *copies = vmctl_copies_describe_build (definition->settings);
+
+  return definition->base == NULL
+                 || vmctl_settings_text (definition->settings, "cloud-init") != NULL
+                 || *copies != '\0'
+             ? definition
+             : vmctl_definition_get_builder (definition->base);
 }
 
 gboolean
@@ -246,12 +348,15 @@ splice (GString *text, const yaml_node_t *node, const char *value)
 }
 
 static void
-anchor_env_file (GString *text, const yaml_node_t *node, const char *definition_path)
+anchor (GString *text, const char *key, const yaml_node_t *node, const char *definition_path)
 {
-  g_autofree char *path =
-      vmctl_yaml_is_null (node) ? NULL : resolve (definition_path, vmctl_yaml_text (node));
+  g_autofree char *folder = resolve (definition_path, ".");
+  g_autofree char *path = vmctl_yaml_is_null (node) ? NULL
+                          : g_str_equal (key, "copy")
+                              ? vmctl_copy_anchor (vmctl_yaml_text (node), folder)
+                              : resolve (definition_path, vmctl_yaml_text (node));
 
-  if (path != NULL)
+  if (path != NULL && !g_str_equal (path, vmctl_yaml_text (node)))
     splice (text, node, path);
 }
 
@@ -267,15 +372,16 @@ relocate (GString *text, const char *path, const char *cloud_config_name)
     {
       const char *key = vmctl_yaml_text (yaml_document_get_node (yaml, pairs[count].key));
       yaml_node_t *node = yaml_document_get_node (yaml, pairs[count].value);
+      gboolean has_paths = g_str_equal (key, "env-file") || g_str_equal (key, "copy");
 
       if (g_str_equal (key, "cloud-init") && cloud_config_name != NULL)
         splice (text, node, cloud_config_name);
-      else if (g_str_equal (key, "env-file") && node->type == YAML_SCALAR_NODE)
-        anchor_env_file (text, node, path);
-      else if (g_str_equal (key, "env-file"))
+      else if (has_paths && node->type == YAML_SCALAR_NODE)
+        anchor (text, key, node, path);
+      else if (has_paths)
         for (yaml_node_item_t *item = node->data.sequence.items.top;
              item > node->data.sequence.items.start; item--)
-          anchor_env_file (text, yaml_document_get_node (yaml, item[-1]), path);
+          anchor (text, key, yaml_document_get_node (yaml, item[-1]), path);
     }
 }
 
@@ -294,7 +400,7 @@ vmctl_definition_create (VmctlStore *store, const char *name, const char *path, 
   g_autofree char *original =
       vmctl_check_name ("agent", name, error) ? vmctl_read_text (path, error) : NULL;
   g_autoptr (VmctlDefinition) definition =
-      original != NULL ? parse (name, path, original, error) : NULL;
+      original != NULL ? parse (store, &(Heir){ name }, path, original, error) : NULL;
   g_autofree char *recipe =
       definition != NULL ? vmctl_store_find_file (
           store, "template", vmctl_settings_text (definition->settings, "template"), error)

@@ -4,17 +4,24 @@
 #include "base/settings.h"
 #include "base/store.h"
 
-typedef struct
+typedef struct VmctlDefinition VmctlDefinition;
+
+struct VmctlDefinition
 {
   char *name;
   char *path;
   VmctlSettings *settings;
-  char *user_data; /* Its cloud-config, ready for cloud-init. */
-} VmctlDefinition;
+  char *user_data;       /* Its cloud-config, ready for cloud-init. */
+  VmctlDefinition *base; /* What it extends, or NULL. */
+};
 
-/* The settings are the defaults, the host's terminal, locale and time zone, and then the file's. */
+/* The settings are the defaults, the host's terminal, locale and time zone, those of the agent that
+ * it extends, and then the file's. */
 VmctlDefinition *vmctl_definition_load (VmctlStore *store, const char *name, GError **error);
 void vmctl_definition_free (VmctlDefinition *definition);
+
+/* The agent whose disk it runs on: itself, unless it adds nothing to that of its base. */
+const VmctlDefinition *vmctl_definition_get_builder (const VmctlDefinition *definition);
 
 /* Checks the file at @path, and keeps a copy as the user's agent @name, with its cloud-config. */
 gboolean vmctl_definition_create (VmctlStore *store, const char *name, const char *path,

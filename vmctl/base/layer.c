@@ -37,6 +37,12 @@ vmctl_layer_root (VmctlLayer *layer)
   return layer;
 }
 
+gboolean
+vmctl_layer_has_display (VmctlLayer *layer)
+{
+  return vmctl_json_bool (vmctl_layer_root (layer)->facts, "display");
+}
+
 const char *
 vmctl_layer_kind (const VmctlLayer *layer)
 {

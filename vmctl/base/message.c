@@ -149,11 +149,11 @@ vmctl_message_free (VmctlMessage *message)
   g_free (message);
 }
 
-static int
-open_socket (const char *dir, const char *name, gboolean listening, GError **error)
+int
+vmctl_open_socket (const char *dir, const char *name, int type, gboolean listening, GError **error)
 {
   vmctl_autofd int dir_fd = open (dir, O_PATH | O_DIRECTORY | O_CLOEXEC);
-  vmctl_autofd int fd = socket (AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
+  vmctl_autofd int fd = socket (AF_UNIX, type | SOCK_CLOEXEC, 0);
   struct sockaddr_un address = { .sun_family = AF_UNIX };
   struct sockaddr *generic = (struct sockaddr *) &address;
 
@@ -170,11 +170,11 @@ open_socket (const char *dir, const char *name, gboolean listening, GError **err
 int
 vmctl_message_listen (const char *dir, const char *name, GError **error)
 {
-  return open_socket (dir, name, TRUE, error);
+  return vmctl_open_socket (dir, name, SOCK_SEQPACKET, TRUE, error);
 }
 
 int
 vmctl_message_connect (const char *dir, const char *name, GError **error)
 {
-  return open_socket (dir, name, FALSE, error);
+  return vmctl_open_socket (dir, name, SOCK_SEQPACKET, FALSE, error);
 }

@@ -34,4 +34,8 @@ void vmctl_message_free (VmctlMessage *message);
 int vmctl_message_listen (const char *dir, const char *name, GError **error);
 int vmctl_message_connect (const char *dir, const char *name, GError **error);
 
+/* The same for any @type of socket. */
+int vmctl_open_socket (const char *dir, const char *name, int type, gboolean listening,
+                       GError **error);
+
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VmctlMessage, vmctl_message_free)

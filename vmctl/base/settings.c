@@ -99,6 +99,39 @@ append (VmctlSettings *settings, const VmctlKey *key, const char *text, gint64 n
   g_ptr_array_add (settings->entries, g_memdup2 (&entry, sizeof entry));
 }
 
+VmctlSettings *
+vmctl_settings_copy (VmctlSettings *settings)
+{
+  VmctlSettings *copy = vmctl_settings_new (settings->keys);
+
+  for (guint i = 0; i < settings->entries->len; i++)
+    {
+      const Entry *entry = settings->entries->pdata[i];
+
+      append (copy, entry->key, entry->text, entry->number, entry->source);
+    }
+  return copy;
+}
+
+void
+vmctl_settings_map (VmctlSettings *settings, const char *key,
+                    char *(*func) (const char *text, const char *data), const char *data)
+{
+  for (guint i = settings->entries->len; i-- > 0;)
+    {
+      Entry *entry = settings->entries->pdata[i];
+
+      if (!g_str_equal (entry->key->name, key))
+        continue;
+
+      g_autofree char *old = entry->text;
+
+      entry->text = func (old, data);
+      if (entry->text == NULL)
+        g_ptr_array_remove_index (settings->entries, i);
+    }
+}
+
 static gboolean
 parse_flag (const char *text, gint64 *number, GError **error)
 {

@@ -30,6 +30,7 @@ typedef struct VmctlSettings VmctlSettings;
 
 /* @keys ends with a NULL name, and outlives the settings. */
 VmctlSettings *vmctl_settings_new (const VmctlKey *keys);
+VmctlSettings *vmctl_settings_copy (VmctlSettings *settings);
 void vmctl_settings_free (VmctlSettings *settings);
 
 /* Replaces a single value, or adds to a list. Errors begin with @source. */
@@ -37,6 +38,10 @@ gboolean vmctl_settings_set (VmctlSettings *settings, const char *name, const ch
                              const char *source, GError **error);
 void vmctl_settings_set_command (VmctlSettings *settings, const char *name, const char *const *argv,
                                  const char *source);
+/* Replaces each entry of the key with what @func makes of it, or drops it for NULL. */
+void vmctl_settings_map (VmctlSettings *settings, const char *key,
+                         char *(*func) (const char *text, const char *data), const char *data);
+
 /* Applies a YAML document. @origin is its file's name. */
 gboolean vmctl_settings_load (VmctlSettings *settings, const char *text, const char *origin,
                               GError **error);

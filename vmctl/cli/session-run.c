@@ -134,6 +134,10 @@ command_session_start (Cli *cli)
 
   if (session != NULL && !cli->quiet)
     network_announce_ports (json_node_get_object (session));
+  if (session != NULL && !cli->quiet
+      && json_object_get_boolean_member (json_node_get_object (session), "display"))
+    output_notice ("see its desktop with `vmctl session view %s`",
+                   json_object_get_string_member (json_node_get_object (session), "name"));
   if (detach)
     return cli_finish (cli, g_steal_pointer (&session), &error, print_id);
 

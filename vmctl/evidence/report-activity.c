@@ -3,9 +3,13 @@
 #include "base/program.h"
 #include "evidence/html.h"
 #include "evidence/report.h"
+#include "evidence/screenshots.h"
 
 /* A longer run of one kind of entry is folded. */
 #define MAX_RUN 8
+
+/* Beyond this many, an even choice of them is shown. */
+#define MAX_SCREENSHOTS 60
 
 /* One that was allowed may still have been out of reach. */
 gboolean
@@ -114,8 +118,43 @@ is_alike (JsonObject *a, JsonObject *b)
          && g_strcmp0 (vmctl_json_string (a, "source"), vmctl_json_string (b, "source")) == 0;
 }
 
+static gboolean
+is_screenshot (JsonObject *entry)
+{
+  return g_strcmp0 (vmctl_json_string (entry, "type"), "screenshot") == 0;
+}
+
+static gint64
+count_screenshots (const VmctlReport *report)
+{
+  gint64 count = 0;
+
+  for (guint i = 0; i < vmctl_report_count (report->activity, "timeline"); i++)
+    count += is_screenshot (vmctl_report_item (report->activity, "timeline", i));
+  return count;
+}
+
 static void
-add_entry (GString *page, JsonObject *entry)
+add_screenshot (GString *page, const VmctlReport *report, JsonObject *entry, gint64 count)
+{
+  gint64 number = vmctl_json_int (entry, "number");
+  gboolean is_chosen =
+      number >= 1 && number <= count && (count - number) % (count / MAX_SCREENSHOTS + 1) == 0;
+  g_autoptr (GString) png = is_chosen ? vmctl_screenshot_load (report->dir, entry) : NULL;
+  g_autofree char *text =
+      png != NULL ? g_base64_encode ((const guchar *) png->str, png->len) : NULL;
+
+  if (text != NULL)
+    g_string_append_printf (
+        page, "<img class=screen alt='The screen at this time' src='data:image/png;base64,%s'>",
+        text);
+  else
+    vmctl_html (page, "<small>screenshot-%ld.png %s</small>", number,
+                is_chosen ? "has changed, or is missing" : "is in the session's folder");
+}
+
+static void
+add_entry (GString *page, const VmctlReport *report, JsonObject *entry, gint64 screenshots)
 {
   const char *time = vmctl_json_string (entry, "time");
   const char *clock = time != NULL ? strchr (time, 'T') : NULL;
@@ -125,6 +164,8 @@ add_entry (GString *page, JsonObject *entry)
               g_strcmp0 (vmctl_json_string (entry, "source"), "guest") == 0 ? "guest " : "",
               vmctl_json_string (entry, "type"));
   add_details (page, entry);
+  if (is_screenshot (entry))
+    add_screenshot (page, report, entry, screenshots);
   vmctl_html (page, "</span></div>\n");
 }
 
@@ -132,6 +173,7 @@ void
 vmctl_report_add_timeline (GString *page, const VmctlReport *report)
 {
   guint count = vmctl_report_count (report->activity, "timeline");
+  gint64 screenshots = count_screenshots (report);
 
   vmctl_html (page,
               "<h2 id=timeline>Timeline</h2><p class=note>Times are the host's, in UTC. The host "
@@ -148,7 +190,8 @@ vmctl_report_add_timeline (GString *page, const VmctlReport *report)
         {
           if (end - first > MAX_RUN && i == first + MAX_RUN / 2)
             vmctl_html (page, "<details class=fold><summary>%u more like these</summary>", end - i);
-          add_entry (page, vmctl_report_item (report->activity, "timeline", i));
+          add_entry (page, report, vmctl_report_item (report->activity, "timeline", i),
+                     screenshots);
         }
       if (end - first > MAX_RUN)
         vmctl_html (page, "</details>\n");

@@ -10,6 +10,7 @@ typedef struct
   JsonObject *activity; /* From vmctl_activity_read(). */
   JsonObject *verified; /* From vmctl_seal_verify(). */
   GStrv problems;       /* Why a part of the diff is missing. */
+  const char *dir;      /* The session's. */
 } VmctlReport;
 
 char *vmctl_report_render (const VmctlReport *report, GError **error);

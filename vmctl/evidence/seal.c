@@ -7,6 +7,7 @@
 #include "base/json.h"
 #include "base/program.h"
 #include "evidence/cast.h"
+#include "evidence/screenshots.h"
 
 static char *
 digest_in (const char *dir, const char *name, GError **error)
@@ -106,6 +107,38 @@ image_is_intact (VmctlLayer *layer, JsonObject *logged)
   return i > 0 && digests[i] == NULL;
 }
 
+typedef struct
+{
+  char *dir;
+  guint changed;
+} Screenshots;
+
+static void
+check_screenshot (JsonObject *entry, gpointer data)
+{
+  Screenshots *screenshots = data;
+
+  if (g_strcmp0 (vmctl_json_string (entry, "type"), "screenshot") != 0)
+    return;
+
+  g_autoptr (GString) png = vmctl_screenshot_load (screenshots->dir, entry);
+
+  screenshots->changed += png == NULL;
+}
+
+static void
+check_screenshots (JsonObject *result, const char *log)
+{
+  g_autofree char *dir = g_path_get_dirname (log);
+  g_auto (VmctlLogChain) chain = { 0 };
+  Screenshots screenshots = { dir };
+  gboolean is_read = vmctl_log_walk (log, check_screenshot, &screenshots, &chain, NULL);
+
+  add_check (result, "screenshots", is_read && screenshots.changed == 0,
+             "the screenshots are those that were logged",
+             "a screenshot has changed, or is missing");
+}
+
 static void
 check_sealed (JsonObject *result, const VmctlSealed *sealed, JsonObject *entries)
 {
@@ -174,6 +207,8 @@ vmctl_seal_verify (const VmctlSealed *sealed, GError **error)
                    "cut off");
   if (seal != NULL)
     check_sealed (result, sealed, entries);
+  if (json_object_has_member (entries, "screenshot"))
+    check_screenshots (result, sealed->log);
   if (sealed->digest != NULL)
     add_check (
         result, "digest",

@@ -90,6 +90,32 @@ provide_locale (const char *variable)
   setenv (variable, "C.UTF-8", 1);
 }
 
+/* As a login would. It is how a template tells of its display. */
+static void
+read_system_environment (void)
+{
+  FILE *file = fopen ("/etc/environment", "re");
+  char line[4096];
+
+  while (file != NULL && fgets (line, sizeof line, file) != NULL)
+    {
+      char *value = line;
+      const char *name = strsep (&value, "=");
+
+      if (value == NULL || strpbrk (name, "# ") != NULL)
+        continue;
+
+      bool is_quoted = *value == '"' || *value == '\'';
+
+      value[is_quoted
+            + strcspn (value + is_quoted, is_quoted ? (char[]){ *value, '\n', '\0' } : "\n")] =
+          '\0';
+      setenv (name, value + is_quoted, 1);
+    }
+  if (file != NULL)
+    fclose (file);
+}
+
 static void
 set_environment (VmctlBytes fields, const struct passwd *account)
 {
@@ -105,6 +131,7 @@ set_environment (VmctlBytes fields, const struct passwd *account)
   setenv ("LOGNAME", account->pw_name, 1);
   setenv ("SHELL", account->pw_shell, 1);
   setenv ("LANG", "C.UTF-8", 1);
+  read_system_environment ();
   while ((variable = vmctl_fields_next (&fields, "env")) != NULL)
     putenv ((char *) variable);
 

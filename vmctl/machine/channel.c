@@ -405,9 +405,11 @@ on_output (int fd, GIOCondition condition, gpointer transcript)
 }
 
 gboolean
-vmctl_channel_run (VmctlChannel *channel, const VmctlCommand *command, VmctlTranscript *transcript,
-                   gint64 deadline, GCancellable *cancellable, GError **error)
+vmctl_channel_feed (VmctlChannel *channel, const VmctlCommand *command, int input,
+                    VmctlTranscript *transcript, gint64 deadline, GCancellable *cancellable,
+                    GError **error)
 {
+  vmctl_autofd int given = input;
   vmctl_autofd int ours = -1;
   int theirs = -1;
   Call reply = { 0 };
@@ -416,8 +418,10 @@ vmctl_channel_run (VmctlChannel *channel, const VmctlCommand *command, VmctlTran
     return FALSE;
   shutdown (ours, SHUT_WR);
 
-  guint32 id = vmctl_channel_exec (channel, command, (int[]){ vmctl_dup (theirs), theirs, -1 },
-                                   keep_reply, &reply);
+  guint32 id = vmctl_channel_exec (
+      channel, command,
+      (int[]){ given >= 0 ? g_steal_fd (&given) : vmctl_dup (theirs), theirs, -1 }, keep_reply,
+      &reply);
   GSource *watch = vmctl_watch_fd (channel->context, ours, G_IO_IN, on_output, transcript);
   gboolean ended = await_reply (channel, id, &reply, deadline, cancellable, error);
 
@@ -427,4 +431,11 @@ vmctl_channel_run (VmctlChannel *channel, const VmctlCommand *command, VmctlTran
   return ended
          && (reply.status == 0
              || vmctl_fail (error, FAILED, "it ended with status %d", reply.status));
+}
+
+gboolean
+vmctl_channel_run (VmctlChannel *channel, const VmctlCommand *command, VmctlTranscript *transcript,
+                   gint64 deadline, GCancellable *cancellable, GError **error)
+{
+  return vmctl_channel_feed (channel, command, -1, transcript, deadline, cancellable, error);
 }

@@ -65,3 +65,8 @@ void vmctl_channel_tell (VmctlChannel *channel, const char *op, const VmctlBuffe
 gboolean vmctl_channel_run (VmctlChannel *channel, const VmctlCommand *command,
                             VmctlTranscript *transcript, gint64 deadline, GCancellable *cancellable,
                             GError **error);
+
+/* The same, with the pipe @input, which it takes. */
+gboolean vmctl_channel_feed (VmctlChannel *channel, const VmctlCommand *command, int input,
+                             VmctlTranscript *transcript, gint64 deadline,
+                             GCancellable *cancellable, GError **error);

@@ -190,18 +190,27 @@ vmctl_machine_log_writes (VmctlMachine *machine, VmctlLog *log)
   g_ptr_array_set_size (machine->writes, 0);
 }
 
-static void
-note_write (VmctlMachine *machine, const char *path, const char *content, gboolean append)
+void
+vmctl_machine_note_write (VmctlMachine *machine, const char *path, const char *content, gsize size,
+                          gboolean append)
 {
-  JsonObject *write = vmctl_json_new ("path", path);
-  g_autofree char *digest = vmctl_digest (content, strlen (content));
+  JsonObject *write = json_object_new ();
+  g_autofree char *digest = vmctl_digest (content, size);
+
+  vmctl_json_set_bytes (write, "path", path);
 
   json_object_set_boolean_member (write, "append", append);
-  json_object_set_int_member (write, "size", (gint64) strlen (content));
+  json_object_set_int_member (write, "size", (gint64) size);
   json_object_set_string_member (write, "digest", digest);
   g_ptr_array_add (machine->writes, write);
   if (machine->log != NULL)
     vmctl_machine_log_writes (machine, machine->log);
+}
+
+static void
+note_write (VmctlMachine *machine, const char *path, const char *content, gboolean append)
+{
+  vmctl_machine_note_write (machine, path, content, strlen (content), append);
 }
 
 void

@@ -78,6 +78,8 @@ void vmctl_machine_write_file (VmctlMachine *machine, const char *path, const ch
 /* Logs a digest of all that vmctl has written in the guest and will write, so that a diff can tell
  * that from the guest's own doing. */
 void vmctl_machine_log_writes (VmctlMachine *machine, VmctlLog *log);
+void vmctl_machine_note_write (VmctlMachine *machine, const char *path, const char *content,
+                               gsize size, gboolean append);
 
 /* As vmctl_gateway_apply(), and sends the guest the network's files. The guest has no way out until
  * this is called. It never runs the context, and never waits for the guest. */

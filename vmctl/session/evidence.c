@@ -272,7 +272,7 @@ vmctl_evidence_report (VmctlEvidence *evidence, GCancellable *cancellable, GErro
   g_auto (GStrv) problems = g_strv_builder_end (builder);
 
   return vmctl_report_render (
-      &(VmctlReport){ evidence->record, diff, activity, verified, problems }, error);
+      &(VmctlReport){ evidence->record, diff, activity, verified, problems, evidence->dir }, error);
 }
 
 gboolean

@@ -2,6 +2,7 @@
 #include "session/launch.h"
 
 #include "agent/agent.h"
+#include "agent/copies.h"
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/json.h"
@@ -37,6 +38,7 @@ typedef struct
   GArray *listeners;
   JsonArray *credentials;
   JsonObject *folders; /* The share's plan. */
+  JsonArray *copies;
   JsonArray *trace;
 } Claims;
 
@@ -55,6 +57,7 @@ release_claims (Claims *claims)
     vmctl_close (&g_array_index (claims->listeners, Listener, i).fd);
   g_array_unref (claims->listeners);
   json_array_unref (claims->trace);
+  g_clear_pointer (&claims->copies, json_array_unref);
   g_clear_pointer (&claims->credentials, json_array_unref);
   g_clear_pointer (&claims->folders, json_object_unref);
 }
@@ -87,7 +90,10 @@ claim (VmctlStore *store, VmctlSettings *settings, Claims *claims, GError **erro
   const char *pcap = vmctl_settings_text (settings, "pcap");
 
   claims->folders = vmctl_share_plan (store, settings, error);
-  if (claims->folders == NULL)
+  if (claims->folders == NULL
+      || (claims->copies =
+              vmctl_copies_list (settings, FALSE, vmctl_settings_text (settings, "project"), error))
+             == NULL)
     return FALSE;
   for (GStrv text = ports; *text != NULL; text++)
     {
@@ -211,6 +217,7 @@ make_bind (VmctlStore *store, const VmctlImage *image, const VmctlDefinition *pl
 
   json_object_set_object_member (message, "network", json_object_ref (network));
   json_object_set_object_member (message, "folders", json_object_ref (claims->folders));
+  json_object_set_array_member (message, "copies", json_array_ref (claims->copies));
   vmctl_json_set_bytes (message, "agent", plan->name);
   vmctl_json_set_bytes (message, "project", shared_project (plan->settings));
   for (const char *const *key = VMCTL_ARGV ("name", "profile", "share", "setup"); *key != NULL;

@@ -239,6 +239,13 @@ vmctl_link_exec (VmctlStore *store, JsonObject *record, const VmctlRequest *requ
 }
 
 VmctlLink *
+vmctl_link_run (VmctlStore *store, JsonObject *record, JsonObject *message,
+                const VmctlRequest *request, GCancellable *cancellable, GError **error)
+{
+  return open_command (store, record, message, request, -1, cancellable, error);
+}
+
+VmctlLink *
 vmctl_link_attach (VmctlStore *store, JsonObject *record, guint rows, guint columns,
                    GCancellable *cancellable, GError **error)
 {

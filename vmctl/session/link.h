@@ -2,8 +2,9 @@
  *
  * To a new supervisor the client sends "prepare", any "publish" and "capture", and "bind"; to a
  * running one, "exec" or "attach". It gets "started", may then send "signal", "resize" and "stop",
- * and at last gets "exit". "amend", "publish", "unpublish", "check" and "sync" get "started" when
- * done. A warm one answers "prepare" with "ready", and goes on after "wake", which gets "awake". */
+ * and at last gets "exit". "amend", "publish", "unpublish", "check", "screenshot" and "sync" get
+ * "started" when done. A warm one answers "prepare" with "ready", and goes on after "wake", which
+ * gets "awake". */
 #pragma once
 
 #include "base/program.h"
@@ -54,6 +55,10 @@ gboolean vmctl_link_wait (VmctlLink *link, int *status, GCancellable *cancellabl
 /* Runs a further command in a running session. */
 VmctlLink *vmctl_link_exec (VmctlStore *store, JsonObject *record, const VmctlRequest *request,
                             gboolean as_root, GCancellable *cancellable, GError **error);
+/* Sends @message, an "exec", with pipes as for @request. */
+VmctlLink *vmctl_link_run (VmctlStore *store, JsonObject *record, JsonObject *message,
+                           const VmctlRequest *request, GCancellable *cancellable, GError **error);
+
 /* Takes over the terminal of a detached session. */
 VmctlLink *vmctl_link_attach (VmctlStore *store, JsonObject *record, guint rows, guint columns,
                               GCancellable *cancellable, GError **error);

@@ -163,8 +163,8 @@ vmctl_session_describe (VmctlStore *store, JsonObject *record)
   static const char *const shown[] = { "id",          "name",   "agent",   "project", "state",
                                        "exit_code",   "reason", "command", "started", "ended",
                                        "accelerator", "cpus",   "memory",  "share",   "generation",
-                                       "profile",     "scope",  "warm",    "pinned",  "disk_clean",
-                                       "digest" };
+                                       "profile",     "scope",  "warm",    "display", "pinned",
+                                       "disk_clean",  "digest" };
   JsonObject *object = json_object_new ();
   JsonObject *files = json_object_new ();
   g_autofree char *dir = vmctl_session_dir (store, vmctl_json_string (record, "id"));
@@ -188,6 +188,8 @@ vmctl_session_describe (VmctlStore *store, JsonObject *record)
   add_file (files, "disk", dir, VMCTL_LAYER_DISK);
   add_file (files, "clean_disk", snapshot, VMCTL_LAYER_DISK);
   add_file (files, "log", dir, VMCTL_SESSION_LOG);
+  if (vmctl_json_bool (record, "display") && vmctl_session_is_running (record))
+    add_file (files, "display", dir, VMCTL_SESSION_DISPLAY);
   json_object_set_object_member (object, "files", files);
   return object;
 }

@@ -68,6 +68,7 @@ static const VmctlKey keys[] = {
   { "kernel", VMCTL_KEY_TEXT, check_word },
   { "packages", VMCTL_KEY_LIST, check_word },
   { "run", VMCTL_KEY_LIST },
+  { "display", VMCTL_KEY_FLAG },
   { "disk", VMCTL_KEY_SIZE, check_disk },
   { "snapshot-memory", VMCTL_KEY_SIZE, vmctl_check_memory },
   { NULL },
@@ -105,10 +106,11 @@ vmctl_recipe_load (const char *path, GError **error)
   g_autofree char *packages = vmctl_recipe_packages (recipe);
   g_autofree char *steps = join_list (settings, "run", "\n\n");
 
-  recipe->digest = vmctl_digest_strings (LAYOUT, vmctl_settings_text (settings, "suite"), packages,
-                                         steps, vmctl_settings_text (settings, "disk"),
-                                         vmctl_settings_text (settings, "snapshot-memory"),
-                                         vmctl_settings_text (settings, "mirror"), NULL);
+  recipe->digest = vmctl_digest_strings (
+      vmctl_settings_number (settings, "display") ? LAYOUT " display" : LAYOUT,
+      vmctl_settings_text (settings, "suite"), packages, steps,
+      vmctl_settings_text (settings, "disk"), vmctl_settings_text (settings, "snapshot-memory"),
+      vmctl_settings_text (settings, "mirror"), NULL);
   return g_steal_pointer (&recipe);
 }
 

@@ -60,6 +60,8 @@ build (VmctlStore *store, const char *name, const VmctlRecipe *recipe, GCancella
   json_object_set_string_member (layer->facts, "recipe_digest", recipe->digest);
   json_object_set_int_member (layer->facts, "disk_size",
                               vmctl_settings_number (recipe->settings, "disk"));
+  json_object_set_boolean_member (layer->facts, "display",
+                                  vmctl_settings_number (recipe->settings, "display") != 0);
   json_object_set_int_member (layer->facts, "snapshot_memory",
                               memory - memory % VMCTL_MEMORY_BLOCK);
 

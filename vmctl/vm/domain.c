@@ -80,6 +80,13 @@ append_devices (GString *xml, const VmctlDomain *domain)
           "<target type='virtio' name='" VMCTL_WIRE_PORT_NAME "'/></channel>",
           VMCTL_VM_SOCKET_CHANNEL);
     }
+
+  /* It listens nowhere, and is handed each viewer's connection. With no agent channel, QEMU has no
+   * clipboard. */
+  if (domain->display)
+    g_string_append (xml, "<video><model type='vga'/></video><input type='tablet' bus='virtio'/>"
+                          "<graphics type='vnc' sharePolicy='ignore'><listen "
+                          "type='none'/></graphics><audio id='1' type='none'/>");
   g_string_append (xml, "</devices>");
 }
 

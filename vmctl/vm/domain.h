@@ -16,6 +16,7 @@ typedef struct
   gint64 max_cpus;
   guint backing_files; /* 0 describes a VM with a kernel and nothing else. */
   const char *kernel_arguments;
+  gboolean display;
 } VmctlDomain;
 
 char *vmctl_domain_xml (const VmctlDomain *domain);

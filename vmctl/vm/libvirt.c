@@ -6,6 +6,7 @@
 #include "vm/host.h"
 #include "vm/jail-layout.h"
 
+#include <libvirt/libvirt-qemu.h>
 #include <libvirt/libvirt.h>
 #include <libvirt/virterror.h>
 #include <sys/eventfd.h>
@@ -21,6 +22,11 @@
   "cgroup_controllers = []\n"                                                                      \
   "max_core = 0\n"                                                                                 \
   "seccomp_sandbox = 1\n"
+
+#define SCREENSHOT "/run/screenshot"
+
+/* As text it must fit a message. */
+#define MAX_SCREENSHOT (5 << 20)
 
 struct VmctlLibvirt
 {
@@ -156,6 +162,32 @@ gboolean
 vmctl_libvirt_resume (VmctlLibvirt *libvirt, GError **error)
 {
   return check (virDomainResume (libvirt->domain) == 0, "resume the VM", error);
+}
+
+gboolean
+vmctl_libvirt_add_viewer (VmctlLibvirt *libvirt, int socket, GError **error)
+{
+  return check (
+      virDomainOpenGraphics (libvirt->domain, 0, socket, VIR_DOMAIN_OPEN_GRAPHICS_SKIPAUTH) == 0,
+      "open the display", error);
+}
+
+/* Straight from QEMU, since the format of libvirt's own depends on its version. */
+GString *
+vmctl_libvirt_take_screenshot (VmctlLibvirt *libvirt, GError **error)
+{
+  g_autofree char *answer = NULL;
+
+  unlink (SCREENSHOT);
+  if (!check (virDomainQemuMonitorCommand (
+                  libvirt->domain,
+                  "{\"execute\": \"screendump\", \"arguments\": {\"filename\": \"" SCREENSHOT
+                  "\", \"format\": \"png\"}}",
+                  &answer, 0)
+                  == 0,
+              "take a screenshot", error))
+    return NULL;
+  return vmctl_read_file (SCREENSHOT, MAX_SCREENSHOT, error);
 }
 
 gboolean

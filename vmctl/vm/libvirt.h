@@ -19,6 +19,8 @@ gboolean vmctl_libvirt_set_cpus (VmctlLibvirt *libvirt, guint cpus, GError **err
 gboolean vmctl_libvirt_pause (VmctlLibvirt *libvirt, GError **error);
 /* Also ends the domain. */
 gboolean vmctl_libvirt_resume (VmctlLibvirt *libvirt, GError **error);
+gboolean vmctl_libvirt_add_viewer (VmctlLibvirt *libvirt, int socket, GError **error);
+GString *vmctl_libvirt_take_screenshot (VmctlLibvirt *libvirt, GError **error);
 gboolean vmctl_libvirt_save (VmctlLibvirt *libvirt, GError **error);
 
 /* A text that changes when a device comes, goes or is led elsewhere. */

@@ -38,6 +38,17 @@ add_console (JsonObject *reply)
 }
 
 static gboolean
+add_screenshot (VmctlLibvirt *libvirt, JsonObject *reply, GError **error)
+{
+  g_autoptr (GString) png = vmctl_libvirt_take_screenshot (libvirt, error);
+  g_autofree char *text =
+      png != NULL ? g_base64_encode ((const guchar *) png->str, png->len) : NULL;
+
+  json_object_set_string_member (reply, "text", text);
+  return text != NULL;
+}
+
+static gboolean
 perform (VmctlLibvirt *libvirt, const VmctlMessage *request, JsonObject *reply, GError **error)
 {
   const char *xml = vmctl_json_string (request->body, "xml");
@@ -61,6 +72,10 @@ perform (VmctlLibvirt *libvirt, const VmctlMessage *request, JsonObject *reply, 
       add_console (reply);
       return TRUE;
     }
+  if (vmctl_message_is (request, "viewer"))
+    return vmctl_libvirt_add_viewer (libvirt, request->fds[0], error);
+  if (vmctl_message_is (request, "screenshot"))
+    return add_screenshot (libvirt, reply, error);
   if (vmctl_message_is (request, "limit"))
     return vmctl_libvirt_limit_files (vmctl_json_int (request->body, "bytes"), error);
   if (!vmctl_message_is (request, "probe") && !vmctl_message_is (request, "devices"))

@@ -13,6 +13,7 @@
 
 #define REQUEST_SECONDS 600
 #define QUICK_REQUEST_SECONDS 10
+#define SCREENSHOT_SECONDS 20
 #define ID G_STRINGIFY (VMCTL_JAIL_ID)
 
 struct VmctlVm
@@ -20,6 +21,7 @@ struct VmctlVm
   VmctlJail *jail;
   gboolean kvm;
   guint backing_files;
+  gboolean display;
   int control;
   int stopped;
   int sockets[VMCTL_VM_SOCKETS];
@@ -87,6 +89,7 @@ prepare (const VmctlVmFiles *files)
 
   vm->jail = vmctl_jail_new ("the VM's jail");
   vm->kvm = files->kvm;
+  vm->display = files->disk != NULL && vmctl_layer_has_display (files->base);
   vm->control = -1;
   vm->stopped = eventfd (0, EFD_CLOEXEC);
   for (int i = 0; i < VMCTL_VM_SOCKETS; i++)
@@ -203,6 +206,7 @@ vmctl_vm_boot (VmctlVm *vm, gint64 memory, gint64 cpus, const char *kernel_argum
     .max_cpus = vmctl_host_max_guest_cpus (),
     .backing_files = vm->backing_files,
     .kernel_arguments = kernel_arguments,
+    .display = vm->display,
   };
   g_autofree char *xml = vmctl_domain_xml (&domain);
 
@@ -284,6 +288,34 @@ vmctl_vm_resume (VmctlVm *vm, GError **error)
 {
   g_autoptr (JsonObject) request = vmctl_json_new ("op", "resume");
   g_autofree char *reply = ask (vm, request, QUICK_REQUEST_SECONDS, NULL, error);
+
+  return reply != NULL;
+}
+
+GBytes *
+vmctl_vm_take_screenshot (VmctlVm *vm, GError **error)
+{
+  static const char signature[] = "\x89PNG\r\n\x1a\n";
+  g_autoptr (JsonObject) request = vmctl_json_new ("op", "screenshot");
+  g_autofree char *text = ask (vm, request, SCREENSHOT_SECONDS, NULL, error);
+  gsize size = 0;
+  g_autofree guchar *bytes = text != NULL ? g_base64_decode (text, &size) : NULL;
+
+  if (text == NULL)
+    return NULL;
+  if (size < strlen (signature) || memcmp (bytes, signature, strlen (signature)) != 0)
+    return vmctl_fail_null (error, INVALID_DATA, "QEMU's screenshot is not a picture");
+  return g_bytes_new_take (g_steal_pointer (&bytes), size);
+}
+
+gboolean
+vmctl_vm_add_viewer (VmctlVm *vm, int socket, GError **error)
+{
+  g_autoptr (JsonObject) request = vmctl_json_new ("op", "viewer");
+  g_autoptr (VmctlMessage) reply =
+      vmctl_message_send (vm->control, request, &socket, 1, error)
+          ? await_reply (vm, vmctl_deadline (QUICK_REQUEST_SECONDS), NULL, error)
+          : NULL;
 
   return reply != NULL;
 }

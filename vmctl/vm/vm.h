@@ -52,6 +52,10 @@ gboolean vmctl_vm_wait (VmctlVm *vm, gint64 deadline, GCancellable *cancellable,
 /* The end of what the guest printed on its serial port. Not safe to print, and never NULL. */
 char *vmctl_vm_read_console (VmctlVm *vm);
 
+/* For a VM with a display: its screen as a PNG, and a VNC server on the connected @socket. */
+GBytes *vmctl_vm_take_screenshot (VmctlVm *vm, GError **error);
+gboolean vmctl_vm_add_viewer (VmctlVm *vm, int socket, GError **error);
+
 /* The listening socket, which stays the VM's. */
 int vmctl_vm_get_socket (VmctlVm *vm, VmctlVmSocket which);
 /* QEMU's connection to it, or -1. */

@@ -10,3 +10,4 @@
 #include "vmctl/evidence.h"
 #include "vmctl/options.h"
 #include "vmctl/process.h"
+#include <vmctl/display.h>

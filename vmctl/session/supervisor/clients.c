@@ -158,6 +158,8 @@ carry_out (Supervisor *supervisor, VmctlMessage *request, GError **error)
       drift_check (supervisor);
       return TRUE;
     }
+  if (vmctl_message_is (request, "screenshot") && request->n_fds == 1)
+    return display_take_screenshot (supervisor, request->fds[0], error);
   if (vmctl_message_is (request, "unpublish"))
     return network_unpublish (supervisor, vmctl_json_int (request->body, "port"), error);
   if (vmctl_message_is (request, "amend") || vmctl_message_is (request, "sync"))

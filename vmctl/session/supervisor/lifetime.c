@@ -127,6 +127,7 @@ supervisor_finish (Supervisor *supervisor)
 
   clients_close_door (supervisor);
   network_close_ports (supervisor);
+  display_finish (supervisor);
   if (supervisor->process != 0)
     vmctl_channel_forget (supervisor->channel, supervisor->process);
   if (supervisor->record != NULL)

@@ -7,6 +7,7 @@
 #include "base/lock.h"
 #include "base/program.h"
 #include "base/units.h"
+#include "machine/copy.h"
 #include "session/record.h"
 #include "session/supervisor/supervisor.h"
 #include "template/template.h"
@@ -32,6 +33,8 @@ make_record (Supervisor *supervisor, JsonObject *request)
        *key != NULL; key++)
     json_object_set_member (record, *key, json_object_dup_member (request, *key));
   json_object_set_string_member (record, "accelerator", vmctl_accelerator_name (supervisor->kvm));
+  json_object_set_boolean_member (record, "display",
+                                  vmctl_layer_has_display (supervisor->snapshot));
   json_object_set_boolean_member (record, "scope", supervisor->in_scope);
   json_object_set_string_member (record, "layer", supervisor->snapshot->id);
   json_object_set_int_member (record, "generation",
@@ -104,6 +107,16 @@ confine (const Supervisor *supervisor, VmctlCommand *command)
 }
 
 static gboolean
+copy_files (Supervisor *supervisor, JsonObject *request, GCancellable *cancellable, GError **error)
+{
+  JsonArray *copies = vmctl_json_array (request, "copies");
+
+  for (guint i = 0; i < json_array_get_length (copies); i++)
+    vmctl_log_write (supervisor->log, "copy", json_array_get_object_element (copies, i));
+  return vmctl_machine_copy_in (supervisor->machine, copies, cancellable, error);
+}
+
+static gboolean
 run_setup (Supervisor *supervisor, JsonObject *request, GCancellable *cancellable, GError **error)
 {
   g_autofree char *script = vmctl_json_dup_bytes (request, "setup");
@@ -156,7 +169,10 @@ supervisor_exec (Supervisor *supervisor, JsonObject *request, const int *streams
   };
 
   confine (supervisor, &command);
-  log_command (supervisor, &command);
+  if (vmctl_json_object (request, "input") != NULL)
+    vmctl_log_write (supervisor->log, "input", vmctl_json_object (request, "input"));
+  else
+    log_command (supervisor, &command);
   return vmctl_channel_exec (supervisor->channel, &command, streams, done, data);
 }
 
@@ -231,6 +247,8 @@ supervisor_bind (Supervisor *supervisor, VmctlMessage *request, GCancellable *ca
   return supervisor_mark (supervisor, "apply the network's rules")
          && vmctl_machine_settle (supervisor->machine, cancellable, error)
          && supervisor_mark (supervisor, "wait for the guest")
+         && copy_files (supervisor, request->body, cancellable, error)
+         && display_start (supervisor, request->body, cancellable, error)
          && keeping_start (supervisor, request->body, cancellable, error)
          && run_setup (supervisor, request->body, cancellable, error)
          && supervisor_mark (supervisor, "restore kept files and set up")

@@ -9,6 +9,7 @@
 #include "session/supervisor/audit.h"
 #include "session/supervisor/console.h"
 
+typedef struct Display Display;
 typedef struct Keeping Keeping;
 
 typedef struct Project Project;
@@ -47,6 +48,7 @@ typedef struct
   JsonArray *denials;
   JsonArray *warnings;
   Keeping *keeping;
+  Display *display;
   JsonObject *baseline;
   gint64 project_reserve;
 
@@ -109,6 +111,12 @@ void limits_finish (Supervisor *supervisor);
  * "drift". */
 void drift_start (Supervisor *supervisor);
 void drift_check (Supervisor *supervisor);
+
+/* The screen, if the template has one. @output is a file for the PNG, or -1. */
+gboolean display_start (Supervisor *supervisor, JsonObject *request, GCancellable *cancellable,
+                        GError **error);
+gboolean display_take_screenshot (Supervisor *supervisor, int output, GError **error);
+void display_finish (Supervisor *supervisor);
 
 /* Kept files. Both run the main context. */
 gboolean keeping_start (Supervisor *supervisor, JsonObject *request, GCancellable *cancellable,

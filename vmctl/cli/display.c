@@ -1,0 +1,133 @@
+/* vmctl session screenshot, input and view, and vmctl app. */
+#include "cli/cli.h"
+
+#include "cli/output.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#define APP "vmctl-app"
+
+static void
+print_path (JsonNode *result)
+{
+  puts (json_object_get_string_member (json_node_get_object (result), "path"));
+}
+
+int
+command_session_screenshot (Cli *cli)
+{
+  g_autoptr (GError) error = NULL;
+  g_autofree char *path = NULL;
+  const GOptionEntry options[] = {
+    { "output", 'o', 0, G_OPTION_ARG_FILENAME, &path,
+      "The PNG file to write; - for standard output", "FILE" },
+    G_OPTION_ENTRY_NULL,
+  };
+
+  if (!cli_parse (cli, options))
+    return EXIT_USAGE;
+  if (path == NULL)
+    return cli_usage_error (cli, "-o is missing");
+
+  g_autoptr (GBytes) png =
+      vmctl_client_screenshot (cli->client, cli->arguments[0], cli->cancellable, &error);
+  gsize size = 0;
+  const char *bytes = png != NULL ? g_bytes_get_data (png, &size) : NULL;
+
+  if (png != NULL && g_str_equal (path, "-"))
+    return fwrite (bytes, 1, size, stdout) != size;
+  if (png == NULL
+      || !g_file_set_contents_full (path, bytes, (gssize) size, G_FILE_SET_CONTENTS_CONSISTENT,
+                                    0600, &error))
+    return cli_fail (cli, error);
+
+  g_autoptr (JsonObject) result = json_object_new ();
+  g_autofree char *shown = g_filename_display_name (path);
+
+  json_object_set_string_member (result, "path", shown);
+  return cli_finish (cli, json_node_init_object (json_node_alloc (), result), &error, print_path);
+}
+
+int
+command_session_input (Cli *cli)
+{
+  g_autoptr (GError) error = NULL;
+  g_autoptr (GStrvBuilder) builder = g_strv_builder_new ();
+  g_autofree char *button = NULL;
+  gboolean twice = FALSE;
+  const GOptionEntry options[] = {
+    { "button", 0, 0, G_OPTION_ARG_STRING, &button,
+      "For click and drag: left (default), middle or right", "BUTTON" },
+    { "double", 0, 0, G_OPTION_ARG_NONE, &twice, "For click: twice", NULL },
+    G_OPTION_ENTRY_NULL,
+  };
+
+  if (!cli_parse (cli, options))
+    return EXIT_USAGE;
+
+  gboolean clicks = g_str_equal (cli->arguments[1], "click");
+
+  if ((twice && !clicks) || (button != NULL && !clicks && !g_str_equal (cli->arguments[1], "drag")))
+    return cli_usage_error (cli, "'%s' takes no %s", cli->arguments[1],
+                            twice ? "--double" : "--button");
+  g_strv_builder_addv (builder, (const char **) cli->arguments + 1);
+  if (button != NULL || twice)
+    g_strv_builder_add_many (builder, button != NULL ? button : "left", twice ? "2" : NULL, NULL);
+
+  g_auto (GStrv) words = g_strv_builder_end (builder);
+  g_autoptr (JsonObject) nothing = json_object_new ();
+  gboolean sent = vmctl_client_input (cli->client, cli->arguments[0], (const char *const *) words,
+                                      cli->cancellable, &error);
+
+  return cli_finish (cli, sent ? json_node_init_object (json_node_alloc (), nothing) : NULL, &error,
+                     NULL);
+}
+
+/* It is a program of its own, beside this one, so that this one needs no GTK. */
+static int
+become_app (const char *session, const char *instead)
+{
+  g_autofree char *self = g_file_read_link ("/proc/self/exe", NULL);
+  g_autofree char *folder = g_path_get_dirname (self != NULL ? self : "/");
+  g_autofree char *program = g_build_filename (folder, APP, NULL);
+  const char *argv[] = { program, session != NULL ? "--view" : NULL, session, NULL };
+  gboolean has_screen = FALSE;
+  sigset_t none;
+
+  for (const char *const *name = (const char *const[]){ "DISPLAY", "WAYLAND_DISPLAY", NULL };
+       *name != NULL; name++)
+    has_screen |= g_getenv (*name) != NULL && *g_getenv (*name) != '\0';
+  sigemptyset (&none);
+  pthread_sigmask (SIG_SETMASK, &none, NULL);
+  if (has_screen)
+    execv (program, (char **) argv);
+
+  g_autofree char *message =
+      has_screen ? g_strdup_printf (
+          "can't run %s: %s\nBuild vmctl with GTK's development files installed. %s", program,
+          g_strerror (errno), instead)
+                 : g_strconcat ("there is no display to open a window on\n", instead, NULL);
+
+  output_error (message);
+  return 1;
+}
+
+int
+command_session_view (Cli *cli)
+{
+  if (!cli_parse (cli, NULL))
+    return EXIT_USAGE;
+  return become_app (cli->arguments[0],
+                     "In a terminal, use `vmctl session screenshot` and `vmctl session input`.");
+}
+
+int
+command_app (Cli *cli)
+{
+  if (!cli_parse (cli, NULL))
+    return EXIT_USAGE;
+  return become_app (NULL, "In a terminal, use `vmctl start assistant --prompt TASK`, then `vmctl "
+                           "session diff last` and `vmctl session undo last`.");
+}
