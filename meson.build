@@ -60,6 +60,13 @@ foreach name : [
 endforeach
 http_parser = cc.find_library('http_parser', has_headers: 'http_parser.h')
 
+app_deps = []
+has_app = true
+foreach name : ['gtk+-3.0', 'gtk-vnc-2.0', 'vte-2.91']
+  app_deps += dependency(name, required: get_option('app'), include_type: 'system')
+  has_app = has_app and app_deps[-1].found()
+endforeach
+
 data_dir = get_option('prefix') / get_option('datadir') / 'vmctl'
 helper_dir = get_option('prefix') / get_option('libexecdir') / 'vmctl'
 
@@ -69,3 +76,6 @@ install_subdir('cloud-init', install_dir: data_dir)
 
 subdir('vmctl')
 subdir('tests')
+if has_app
+  subdir('po')
+endif

@@ -102,7 +102,7 @@ run:
     printf '[config]\nquick_exec=1\nterminal=lxterminal\nuse_trash=0\n' >.config/libfm/libfm.conf
     printf '[Default Applications]\ntext/plain=org.xfce.mousepad.desktop\napplication/pdf=chromium.desktop\n' \
         >.config/mimeapps.list
-    cat >.config/tint2/tintrc <<EOF
+    cat >.config/tint2/tint2rc <<EOF
     background_color = #20262e 100
     background_color_hover = #20262e 100
     rounded = 4
@@ -125,7 +125,7 @@ run:
     clock_font_color = #ffffff 100
     EOF
     for program in chromium pcmanfm org.xfce.mousepad libreoffice-startcenter lxterminal; do
-        echo "launcher_item_app = /usr/share/applications/$program.desktop" >>.config/tint2/tintrc
+        echo "launcher_item_app = /usr/share/applications/$program.desktop" >>.config/tint2/tint2rc
     done
     sed -i 's,<number>4</number>,<number>1</number>,; s,<context name="Root">,<context name="Unused">,' /etc/xdg/openbox/rc.xml
     # So that Chromium trusts what the system does, which a session adds to.

@@ -175,6 +175,41 @@ executable(
   install_rpath: get_option('prefix') / get_option('libdir'),
 )
 
+words_sources = files('app/words.c')
+if has_app
+  executable(
+    'vmctl-app',
+    words_sources,
+    'app/conversation.c',
+    'app/history.c',
+    'app/job.c',
+    'app/main.c',
+    'app/prepare.c',
+    'app/questions.c',
+    'app/result.c',
+    'app/running.c',
+    'app/screen.c',
+    'app/start.c',
+    'app/viewer.c',
+    'app/widgets.c',
+    'app/window.c',
+    import('gnome').compile_resources('app-resources', 'app/resources.xml', source_dir: 'app'),
+    include_directories: includes,
+    c_args: '-DLOCALE_DIR="@0@"'.format(get_option('prefix') / get_option('localedir')),
+    dependencies: [public_deps, app_deps],
+    link_with: libvmctl,
+    install: true,
+    install_rpath: get_option('prefix') / get_option('libdir'),
+  )
+  install_data('app/vmctl.svg', install_dir: get_option('datadir') / 'icons/hicolor/scalable/apps')
+  configure_file(
+    input: 'app/vmctl-app.desktop.in',
+    output: 'vmctl-app.desktop',
+    configuration: {'bindir': get_option('prefix') / get_option('bindir')},
+    install_dir: get_option('datadir') / 'applications',
+  )
+endif
+
 packet_sources = files('net/segment/dns.c', 'net/segment/packet.c')
 inspector_sources = files(
   'net/gateway/http-check.c',

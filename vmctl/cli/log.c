@@ -13,7 +13,8 @@ typedef struct
 static const char *const known_types[] = { "start", "image", "policy",  "secret",    "setup",
                                            "keep",  "exec",  "feed",    "file",      "dns",
                                            "net",   "http",  "publish", "unpublish", "inbound",
-                                           "limit", "drift", "end",     "seal",      NULL };
+                                           "limit", "drift", "copy",    "input",     "screenshot",
+                                           "end",   "seal",  NULL };
 
 static void
 append_rules (GString *line, JsonArray *rules)

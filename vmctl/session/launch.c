@@ -220,8 +220,8 @@ make_bind (VmctlStore *store, const VmctlImage *image, const VmctlDefinition *pl
   json_object_set_array_member (message, "copies", json_array_ref (claims->copies));
   vmctl_json_set_bytes (message, "agent", plan->name);
   vmctl_json_set_bytes (message, "project", shared_project (plan->settings));
-  for (const char *const *key = VMCTL_ARGV ("name", "profile", "share", "setup"); *key != NULL;
-       key++)
+  for (const char *const *key = VMCTL_ARGV ("name", "profile", "share", "setup", "prompt");
+       *key != NULL; key++)
     vmctl_json_set_bytes (message, *key, vmctl_settings_text (plan->settings, *key));
   for (const char *const *key = VMCTL_ARGV ("cpus", "memory", "timeout", "disk", "sudo",
                                             "read-only-system", "detach", "no-record");

@@ -169,6 +169,8 @@ vmctl_template_describe (VmctlStore *store, const char *name, GError **error)
   vmctl_json_set_bytes (object, "recipe", recipe->path);
   vmctl_json_set_bytes (object, "suite", vmctl_settings_text (recipe->settings, "suite"));
   vmctl_json_set_strv (object, "packages", (const char *const *) packages);
+  json_object_set_boolean_member (object, "display",
+                                  vmctl_settings_number (recipe->settings, "display") != 0);
   vmctl_layer_describe (layer, object);
   return object;
 }

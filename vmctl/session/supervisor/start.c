@@ -29,7 +29,7 @@ make_record (Supervisor *supervisor, JsonObject *request)
   /* Not the variables, which may hold passwords. */
   for (const char *const *key =
            VMCTL_ARGV ("agent", "project", "share", "command", "cpus", "memory", "timeout", "disk",
-                       "profile", "warm", "sudo", "read-only-system");
+                       "profile", "warm", "prompt", "sudo", "read-only-system");
        *key != NULL; key++)
     json_object_set_member (record, *key, json_object_dup_member (request, *key));
   json_object_set_string_member (record, "accelerator", vmctl_accelerator_name (supervisor->kvm));

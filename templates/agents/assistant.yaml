@@ -1,0 +1,59 @@
+description: An assistant that works with your files and a browser (Claude)
+template: desktop
+command: [assistant]
+prompt-command: [assistant, --print, --]
+
+build-allow: ["@npm"]
+cloud-init: |
+  write_files:
+    - path: /etc/assistant/mcp.json
+      content: |
+        {"mcpServers": {"browser": {"command": "playwright-mcp", "args": [
+          "--executable-path", "/usr/bin/chromium", "--user-data-dir", "/home/agent/.config/chromium",
+          "--output-dir", "/tmp/browser", "--allow-unrestricted-file-access",
+          "--timeout-action", "60000", "--timeout-navigation", "180000"]}}}
+    - path: /etc/assistant/instructions
+      content: |
+        You are helping someone who is not a programmer, and who is watching your desktop. Their
+        files are in the current folder; keep your own scratch files in /tmp. Use the browser tools
+        for websites. pdftotext and `soffice --headless` read and convert documents. If a site does
+        not load, they have been asked whether to allow it: say so, and try again when they have.
+        Answer briefly and in plain words.
+    - path: /usr/local/bin/assistant
+      permissions: "0755"
+      content: |
+        #!/bin/sh
+        # Given a task it ends when that is done, unless the app wants the conversation to go on.
+        [ -z "${VMCTL_CONVERSATION-}" ] || [ "${1-}" != --print ] || shift
+        exec claude --mcp-config=/etc/assistant/mcp.json --dangerously-skip-permissions \
+            --append-system-prompt "$(cat /etc/assistant/instructions)" "$@"
+  runcmd:
+    - npm install --global --no-audit --no-fund --no-update-notifier @anthropic-ai/claude-code @playwright/mcp
+    - npm cache clean --force
+
+secret:
+  - ANTHROPIC_API_KEY?@api.anthropic.com
+  - CLAUDE_CODE_OAUTH_TOKEN?@api.anthropic.com
+allow: [platform.claude.com:443]
+sign-in: |
+  with a subscription: type /login, open the link, and paste the code back
+  with a key: set $ANTHROPIC_API_KEY, or run `vmctl secret set ANTHROPIC_API_KEY`
+keep: [~/.claude/.credentials.json]
+keep-project: [~/.claude/projects/**/*.jsonl]
+
+env:
+  CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1"
+  CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL: "1"
+  DISABLE_AUTOUPDATER: "1"
+  # The browser's server is slow to start under emulation.
+  MCP_TIMEOUT: "300000"
+  MCP_CONNECTION_NONBLOCKING: "0"
+  MCP_CONNECT_TIMEOUT_MS: "300000"
+setup: |
+  mkdir -p ~/.claude
+  echo '{"skipDangerousModePermissionPrompt": true}' >~/.claude/settings.json
+  jq -n '{
+    hasCompletedOnboarding: true,
+    projects: {(env.PWD): {hasTrustDialogAccepted: true}},
+    customApiKeyResponses: {approved: [(env.ANTHROPIC_API_KEY // empty)[-20:]], rejected: []}
+  }' >~/.claude.json
