@@ -8,6 +8,7 @@ project(
 )
 
 cc = meson.get_compiler('c')
+gnome = import('gnome')
 
 add_project_arguments(
   '-D_GNU_SOURCE',

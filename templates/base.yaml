@@ -2,6 +2,7 @@ description: Debian 13 with the tools that a coding agent expects
 suite: trixie
 packages:
   - bash-completion
+  - bubblewrap
   - build-essential
   - curl
   - file

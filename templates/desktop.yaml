@@ -22,12 +22,16 @@ packages:
   - lxterminal
   - mousepad
   - xdg-utils
+  # For AppImages
+  - fuse3
+  - libfuse2t64
   # Latin, Greek, Cyrillic, Arabic, Hebrew, the Indic scripts, Thai, Chinese, Japanese and Korean
   - fonts-liberation
   - fonts-noto-color-emoji
   - fonts-noto-core
   - fonts-wqy-microhei
   # For agents
+  - bubblewrap
   - curl
   - file
   - git
@@ -71,6 +75,8 @@ run:
     cat >/usr/local/libexec/desktop <<'EOF'
     #!/bin/sh
     as_agent() { setpriv --reuid agent --regid agent --init-groups env HOME=/home/agent USER=agent "$@"; }
+    # Or Xorg would say that all is ready.
+    notify=$NOTIFY_SOCKET; unset NOTIFY_SOCKET
     udevadm settle
     Xorg :0 vt7 -ac -nolisten tcp -noreset -s 0 -dpms &
     chown agent: /run/desktop; chmod 700 /run/desktop; cd /home/agent
@@ -79,7 +85,7 @@ run:
     as_agent openbox --startup "sh -c 'tint2 & pcmanfm --desktop'" &
     for class in tint2 pcmanfm; do xdotool search --sync --onlyvisible --class $class >/dev/null; done
     sleep 3
-    systemd-notify --ready
+    NOTIFY_SOCKET=$notify systemd-notify --ready
     wait
     EOF
     chmod +x /usr/local/libexec/desktop
@@ -103,6 +109,7 @@ run:
     printf '[Default Applications]\ntext/plain=org.xfce.mousepad.desktop\napplication/pdf=chromium.desktop\n' \
         >.config/mimeapps.list
     cat >.config/tint2/tint2rc <<EOF
+    rounded = 0
     background_color = #20262e 100
     background_color_hover = #20262e 100
     rounded = 4
@@ -127,6 +134,7 @@ run:
     for program in chromium pcmanfm org.xfce.mousepad libreoffice-startcenter lxterminal; do
         echo "launcher_item_app = /usr/share/applications/$program.desktop" >>.config/tint2/tint2rc
     done
+    sed -i 's/^Icon=.*/Icon=folder/' /usr/share/applications/pcmanfm.desktop
     sed -i 's,<number>4</number>,<number>1</number>,; s,<context name="Root">,<context name="Unused">,' /etc/xdg/openbox/rc.xml
     # So that Chromium trusts what the system does, which a session adds to.
     modutil -force -create -dbdir sql:.pki/nssdb

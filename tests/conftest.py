@@ -10,7 +10,7 @@ import tempfile
 import pytest
 
 sys.path.insert(0, str(pathlib.Path(__file__).parent / "support"))
-pytest.register_assert_rewrite("faults", "growth", "harness", "terminal")
+pytest.register_assert_rewrite("faults", "growth", "harness", "installed", "mcp", "terminal")
 
 from harness import CHECKOUT, Account, Vmctl, ordinary_account  # noqa: E402
 from internet import isolated  # noqa: E402
@@ -105,3 +105,15 @@ def internet(built, new_user, root):
     """For the rest of the module, the only network is that of the test servers."""
     with isolated(new_user().project) as servers:
         yield servers
+
+
+@pytest.fixture(scope="session")
+def sdk(workspace):
+    """The official MCP clients, from the host's own npm registry, beside the script that uses them."""
+    folder = workspace / "sdk"
+    folder.mkdir()
+    shutil.copy(CHECKOUT / "tests/support/mcp-client.mjs", folder)
+    packages = ["@modelcontextprotocol/sdk@1", "@modelcontextprotocol/client@2"]
+    install = ["npm", "install", "--prefix", folder, "--ignore-scripts", "--no-audit", *packages]
+    subprocess.run(install, check=True, capture_output=True)
+    return [shutil.which("node"), folder / "mcp-client.mjs"]

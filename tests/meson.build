@@ -8,8 +8,10 @@ units = {
   'cloud-config': [[], []],
   'env-file': [[], []],
   'evidence': [[], []],
+  'filter': [[], []],
   'glob': [[], []],
   'host': [[], []],
+  'input': [[], []],
   'inspector': [inspector_sources, http_parser],
   'keep': [shelf_sources, []],
   'mux': [[], []],
@@ -23,6 +25,7 @@ units = {
   'terminal': [terminal_sources, []],
   'text': [[], []],
   'view': [view_sources, [deps['fuse3'], deps['libgit2']]],
+  'words': [words_sources, []],
 }
 foreach name, extra : units
   test(
@@ -40,6 +43,16 @@ foreach name, extra : units
 endforeach
 
 executable('peer-vm', 'support/peer-vm.c', dependencies: core)
+# The tests build these two against an installed library. Here they get the warnings and the linter.
+foreach source : ['../examples/hello.c', 'support/many-sessions.c']
+  executable(
+    import('fs').stem(source),
+    source,
+    include_directories: includes,
+    dependencies: public_deps,
+    link_with: libvmctl,
+  )
+endforeach
 executable('mount-view', 'support/mount-view.c', dependencies: core)
 
 # Each starts from its files in fuzz/corpus/, and adds to a folder in the build's.
@@ -52,6 +65,7 @@ if cc.get_id() == 'clang'
     'flags': [[], []],
     'git': [files('../vmctl/project/git.c'), deps['libgit2']],
     'host-files': [[], []],
+    'input': [[], []],
     'inspector': [inspector_sources, http_parser],
     'journal': [journal_sources, deps['libgit2']],
     'kept': [[], []],

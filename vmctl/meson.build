@@ -60,6 +60,10 @@ core = declare_dependency(
     'base/transcript.c',
     'base/units.c',
     'base/yaml.c',
+    'eval/capture.c',
+    'eval/eval.c',
+    'eval/filter.c',
+    'eval/table.c',
     'evidence/activity.c',
     'evidence/appliance.c',
     'evidence/cast.c',
@@ -129,6 +133,7 @@ libvmctl = shared_library(
   'api/changes.c',
   'api/client.c',
   'api/display.c',
+  'api/eval.c',
   'api/evidence.c',
   'api/images.c',
   'api/network.c',
@@ -138,10 +143,48 @@ libvmctl = shared_library(
   'api/sessions.c',
   dependencies: core,
   gnu_symbol_visibility: 'hidden',
+  link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'api/libvmctl.map',
+  link_depends: 'api/libvmctl.map',
   version: meson.project_version(),
+  soversion: 0,
   install: true,
 )
-install_subdir('include/vmctl', install_dir: get_option('includedir'))
+headers = files(
+  'include/vmctl/changes.h',
+  'include/vmctl/client.h',
+  'include/vmctl/display.h',
+  'include/vmctl/eval.h',
+  'include/vmctl/evidence-types.h',
+  'include/vmctl/evidence.h',
+  'include/vmctl/options.h',
+  'include/vmctl/process.h',
+  'include/vmctl/types.h',
+  'include/vmctl/vmctl.h',
+)
+install_headers(headers, subdir: 'vmctl')
+import('pkgconfig').generate(
+  name: 'vmctl',
+  description: 'Runs a command in a clean virtual machine that sees one folder',
+  libraries: ['-L${libdir}', '-lvmctl'],
+  requires: ['gio-2.0', 'json-glib-1.0'],
+)
+
+# The scanner runs the library, which it can't with a sanitizer in it.
+scanner = find_program('g-ir-scanner', required: get_option('introspection'))
+if scanner.found() and get_option('b_sanitize') == 'none'
+  gnome.generate_gir(
+    libvmctl,
+    sources: [headers, 'api/annotations.h'],
+    namespace: 'Vmctl',
+    nsversion: '1.0',
+    includes: ['Gio-2.0', 'Json-1.0'],
+    header: 'vmctl/vmctl.h',
+    export_packages: 'vmctl',
+    extra_args: ['--quiet', '--warn-all'],
+    fatal_warnings: get_option('werror'),
+    install: true,
+  )
+endif
 
 terminal_sources = files('cli/terminal.c')
 executable(
@@ -153,11 +196,13 @@ executable(
   'cli/disk.c',
   'cli/display.c',
   'cli/doctor.c',
+  'cli/eval.c',
   'cli/evidence.c',
   'cli/log.c',
   'cli/main.c',
   'cli/network.c',
   'cli/output.c',
+  'cli/programs.c',
   'cli/progress.c',
   'cli/prune.c',
   'cli/relay.c',
@@ -170,6 +215,26 @@ executable(
   'cli/undo.c',
   include_directories: includes,
   dependencies: public_deps,
+  link_with: libvmctl,
+  install: true,
+  install_rpath: get_option('prefix') / get_option('libdir'),
+)
+
+mcp_sources = files(
+  'mcp/catalog.c',
+  'mcp/protocol.c',
+  'mcp/schema.c',
+  'mcp/sessions.c',
+  'mcp/tools.c',
+)
+executable(
+  'vmctl-mcp',
+  mcp_sources,
+  'mcp/http.c',
+  'mcp/main.c',
+  'mcp/stdio.c',
+  gnome.compile_resources('mcp-resources', 'mcp/resources.xml', source_dir: 'mcp'),
+  dependencies: [core, deps['libsoup-3.0']],
   link_with: libvmctl,
   install: true,
   install_rpath: get_option('prefix') / get_option('libdir'),
@@ -193,7 +258,7 @@ if has_app
     'app/viewer.c',
     'app/widgets.c',
     'app/window.c',
-    import('gnome').compile_resources('app-resources', 'app/resources.xml', source_dir: 'app'),
+    gnome.compile_resources('app-resources', 'app/resources.xml', source_dir: 'app'),
     include_directories: includes,
     c_args: '-DLOCALE_DIR="@0@"'.format(get_option('prefix') / get_option('localedir')),
     dependencies: [public_deps, app_deps],

@@ -240,6 +240,24 @@ drop_if_for_build (const char *entry, const char *unused)
   return vmctl_copy_is_for_build (entry) ? NULL : g_strdup (entry);
 }
 
+static char *
+keep_if_for_build (const char *entry, const char *unused)
+{
+  return vmctl_copy_is_for_build (entry) ? g_strdup (entry) : NULL;
+}
+
+void
+vmctl_definition_strip (VmctlDefinition *definition)
+{
+  const char *const *kept =
+      VMCTL_ARGV ("template", "extends", "cloud-init", "build-allow", "copy", "cpus", "memory");
+
+  for (const VmctlKey *key = keys; key->name != NULL; key++)
+    if (!g_strv_contains (kept, key->name))
+      vmctl_settings_map (definition->settings, key->name, drop_entry, NULL);
+  vmctl_settings_map (definition->settings, "copy", keep_if_for_build, NULL);
+}
+
 /* What went into the base's disk is there already. */
 static gboolean
 inherit (VmctlDefinition *definition, VmctlStore *store, VmctlSettings *own, const Heir *line,

@@ -23,6 +23,9 @@ void vmctl_definition_free (VmctlDefinition *definition);
 /* The agent whose disk it runs on: itself, unless it adds nothing to that of its base. */
 const VmctlDefinition *vmctl_definition_get_builder (const VmctlDefinition *definition);
 
+/* Drops every setting but its sizes and those that say what is built. */
+void vmctl_definition_strip (VmctlDefinition *definition);
+
 /* Checks the file at @path, and keeps a copy as the user's agent @name, with its cloud-config. */
 gboolean vmctl_definition_create (VmctlStore *store, const char *name, const char *path,
                                   gboolean replace, GError **error);

@@ -11,6 +11,7 @@ G_DEFINE_FINAL_TYPE (VmctlClient, vmctl_client, G_TYPE_OBJECT)
 static void
 vmctl_client_finalize (GObject *object)
 {
+  vmctl_client_set_progress (VMCTL_CLIENT (object), NULL, NULL, NULL);
   g_clear_pointer (&VMCTL_CLIENT (object)->store, vmctl_store_free);
   G_OBJECT_CLASS (vmctl_client_parent_class)->finalize (object);
 }
@@ -42,8 +43,12 @@ vmctl_client_new (const char *home)
 }
 
 void
-vmctl_client_set_progress (VmctlClient *client, VmctlProgressFunc func, gpointer user_data)
+vmctl_client_set_progress (VmctlClient *client, VmctlProgressFunc func, gpointer user_data,
+                           GDestroyNotify destroy)
 {
+  if (client->destroy_progress != NULL)
+    client->destroy_progress (client->store->progress.data);
+  client->destroy_progress = destroy;
   client->store->progress = (VmctlProgress){ func, user_data };
 }
 

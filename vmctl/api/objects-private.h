@@ -8,6 +8,7 @@ struct _VmctlClient
 {
   GObject parent;
   VmctlStore *store;
+  GDestroyNotify destroy_progress;
 };
 
 struct _VmctlOptions

@@ -131,7 +131,7 @@ window_open (App *app)
   gtk_window_add_accel_group (app->window, keys);
   g_signal_connect_swapped (app->window, "delete-event", G_CALLBACK (on_close), app);
   g_signal_connect_swapped (app->window, "destroy", G_CALLBACK (drop_page), app);
-  vmctl_client_set_progress (app->client, on_progress, app);
+  vmctl_client_set_progress (app->client, on_progress, app, NULL);
   gtk_widget_show_all (GTK_WIDGET (app->window));
   prepare_show_first (app);
 }

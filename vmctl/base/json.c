@@ -147,17 +147,36 @@ vmctl_json_print (JsonObject *object, gboolean pretty)
   return json_to_string (node, pretty);
 }
 
-/* json-glib's parser recurses without a limit. It also takes comments and single quotes, which
- * would hide brackets from this count, and are not JSON. */
+/* 1 and 2 for an escape that is the first and the second half of a character; otherwise 0. */
+static int
+surrogate_at (const char *text, gsize size, gsize at)
+{
+  if (at + 3 >= size || text[at] != '\\' || text[at + 1] != 'u'
+      || g_ascii_xdigit_value (text[at + 2]) != 0xd)
+    return 0;
+  return MAX (g_ascii_xdigit_value (text[at + 3]) / 4 - 1, 0);
+}
+
+/* json-glib's parser recurses without a limit, and aborts on half a character. It also takes
+ * comments and single quotes, which would hide brackets from this count, and are not JSON. */
 static gboolean
-is_shallow (const char *text, gsize size)
+is_safe (const char *text, gsize size)
 {
   gboolean in_string = FALSE;
   gssize depth = 0;
 
   for (gsize i = 0; i < size && depth <= MAX_DEPTH; i++)
     if (in_string && text[i] == '\\')
-      i++;
+      {
+        int half = surrogate_at (text, size, i);
+
+        if (half == 2
+            || (half == 1
+                && (surrogate_at (text, size, i + 6) != 2 || !g_ascii_isxdigit (text[i + 4])
+                    || !g_ascii_isxdigit (text[i + 5]))))
+          return FALSE;
+        i += half == 1 ? 7 : 1;
+      }
     else if (text[i] == '"')
       in_string = !in_string;
     else if (!in_string && text[i] != '\0' && strchr ("'/#", text[i]) != NULL)
@@ -168,21 +187,29 @@ is_shallow (const char *text, gsize size)
   return depth <= MAX_DEPTH;
 }
 
-JsonObject *
-vmctl_json_parse (const char *text, gsize size, GError **error)
+JsonNode *
+vmctl_json_parse_value (const char *text, gsize size, GError **error)
 {
-  if (!is_shallow (text, size))
-    return vmctl_fail_null (error, INVALID_DATA, "it is not JSON, or is nested more than %d deep",
-                            MAX_DEPTH);
-
   g_autoptr (JsonParser) parser = json_parser_new ();
-  JsonNode *root = size > 0 && json_parser_load_from_data (parser, text, (gssize) size, NULL)
+  JsonNode *root = size > 0 && is_safe (text, size)
+                           && json_parser_load_from_data (parser, text, (gssize) size, NULL)
                        ? json_parser_get_root (parser)
                        : NULL;
 
-  if (root == NULL || !JSON_NODE_HOLDS_OBJECT (root))
+  if (root == NULL)
+    return vmctl_fail_null (error, INVALID_DATA, "it is not JSON, or is nested more than %d deep",
+                            MAX_DEPTH);
+  return json_node_copy (root);
+}
+
+JsonObject *
+vmctl_json_parse (const char *text, gsize size, GError **error)
+{
+  g_autoptr (JsonNode) root = vmctl_json_parse_value (text, size, error);
+
+  if (root != NULL && !JSON_NODE_HOLDS_OBJECT (root))
     return vmctl_fail_null (error, INVALID_DATA, "it is not a JSON object");
-  return json_node_dup_object (root);
+  return root != NULL ? json_node_dup_object (root) : NULL;
 }
 
 JsonObject *

@@ -34,10 +34,11 @@ gboolean cli_parse (Cli *cli, const GOptionEntry *options);
 
 typedef enum
 {
-  SETTING_FOR_START,
-  SETTING_FOR_EXEC,
-  SETTING_FOR_POLICY,
-  SETTING_FOR_WARM,
+  SETTING_FOR_START = 1 << 0,
+  SETTING_FOR_EXEC = 1 << 1,
+  SETTING_FOR_POLICY = 1 << 2,
+  SETTING_FOR_WARM = 1 << 3,
+  SETTING_FOR_EVAL = 1 << 4,
 } SettingUse;
 
 /* As cli_parse(), with the flags that are settings too. NULL on wrong usage. */
@@ -96,6 +97,8 @@ int command_agent_logout (Cli *cli);
 int command_secret_set (Cli *cli);
 int command_secret_ls (Cli *cli);
 int command_secret_rm (Cli *cli);
+int command_eval (Cli *cli);
+int command_mcp (Cli *cli);
 int command_doctor (Cli *cli);
 int command_check (Cli *cli);
 int command_df (Cli *cli);

@@ -1,13 +1,10 @@
-/* vmctl session screenshot, input and view, and vmctl app. */
+/* vmctl session screenshot and input. */
 #include "cli/cli.h"
 
 #include "cli/output.h"
 
-#include <errno.h>
 #include <stdio.h>
 #include <unistd.h>
-
-#define APP "vmctl-app"
 
 static void
 print_path (JsonNode *result)
@@ -83,51 +80,4 @@ command_session_input (Cli *cli)
 
   return cli_finish (cli, sent ? json_node_init_object (json_node_alloc (), nothing) : NULL, &error,
                      NULL);
-}
-
-/* It is a program of its own, beside this one, so that this one needs no GTK. */
-static int
-become_app (const char *session, const char *instead)
-{
-  g_autofree char *self = g_file_read_link ("/proc/self/exe", NULL);
-  g_autofree char *folder = g_path_get_dirname (self != NULL ? self : "/");
-  g_autofree char *program = g_build_filename (folder, APP, NULL);
-  const char *argv[] = { program, session != NULL ? "--view" : NULL, session, NULL };
-  gboolean has_screen = FALSE;
-  sigset_t none;
-
-  for (const char *const *name = (const char *const[]){ "DISPLAY", "WAYLAND_DISPLAY", NULL };
-       *name != NULL; name++)
-    has_screen |= g_getenv (*name) != NULL && *g_getenv (*name) != '\0';
-  sigemptyset (&none);
-  pthread_sigmask (SIG_SETMASK, &none, NULL);
-  if (has_screen)
-    execv (program, (char **) argv);
-
-  g_autofree char *message =
-      has_screen ? g_strdup_printf (
-          "can't run %s: %s\nBuild vmctl with GTK's development files installed. %s", program,
-          g_strerror (errno), instead)
-                 : g_strconcat ("there is no display to open a window on\n", instead, NULL);
-
-  output_error (message);
-  return 1;
-}
-
-int
-command_session_view (Cli *cli)
-{
-  if (!cli_parse (cli, NULL))
-    return EXIT_USAGE;
-  return become_app (cli->arguments[0],
-                     "In a terminal, use `vmctl session screenshot` and `vmctl session input`.");
-}
-
-int
-command_app (Cli *cli)
-{
-  if (!cli_parse (cli, NULL))
-    return EXIT_USAGE;
-  return become_app (NULL, "In a terminal, use `vmctl start assistant --prompt TASK`, then `vmctl "
-                           "session diff last` and `vmctl session undo last`.");
 }

@@ -128,5 +128,5 @@ progress_show (VmctlClient *client, gboolean quiet)
 {
   static Display display;
 
-  vmctl_client_set_progress (client, quiet ? on_quiet_progress : on_progress, &display);
+  vmctl_client_set_progress (client, quiet ? on_quiet_progress : on_progress, &display, NULL);
 }

@@ -6,7 +6,8 @@ typedef struct
   const char *key;
   const char *value_name;
   const char *help;
-  SettingUse also;
+  guint also; /* SettingUse flags. */
+  gboolean not_for_start;
 } Setting;
 
 static const Setting settings[] = {
@@ -29,13 +30,20 @@ static const Setting settings[] = {
   { "prompt", "TEXT", "Have the agent do this task, and end" },
   { "publish", "[HOSTPORT:]PORT", "Open a port of the guest's on the host's loopback" },
   { "pcap", "FILE", "Capture the guest's frames" },
-  { "cpus", "N", "The guest's CPUs (default: the host's, up to 4)", SETTING_FOR_WARM },
+  { "cpus", "N", "The guest's CPUs (default: the host's, up to 4)",
+    SETTING_FOR_WARM | SETTING_FOR_EVAL },
   { "memory", "SIZE", "The guest's memory, like 512M or 4G (default: 4G, less on a small host)",
-    SETTING_FOR_WARM },
+    SETTING_FOR_WARM | SETTING_FOR_EVAL },
   { "timeout", "TIME", "End the session after this long, like 90s, 30m or 1h30m" },
   { "disk", "SIZE", "End it when it has written this much to its own disk (default: no limit)" },
   { "net-quota", "SIZE", "Cut the network after this many bytes, in and out (default: no limit)" },
   { "profile", "NAME", "standard (default), or strict for high-stakes work", SETTING_FOR_POLICY },
+  { "timeout", "TIME", "Stop it after this long (default: 30s)", SETTING_FOR_EVAL, TRUE },
+  { "max-output", "SIZE", "Stop it when it has printed this much (default: 1M)", SETTING_FOR_EVAL,
+    TRUE },
+  { "in", "PATH", "Copy a file or folder into its folder", SETTING_FOR_EVAL, TRUE },
+  { "out", "NAME", "Copy this file out of its folder afterwards", SETTING_FOR_EVAL, TRUE },
+  { "out-dir", "DIR", "Where those go (default: the current folder)", SETTING_FOR_EVAL, TRUE },
 };
 
 VmctlOptions *
@@ -52,7 +60,7 @@ cli_parse_settings (Cli *cli, SettingUse use, const GOptionEntry *own)
         settings[i].value_name
       };
 
-      if (use == SETTING_FOR_START || use == settings[i].also)
+      if ((use & (settings[i].also | (settings[i].not_for_start ? 0 : SETTING_FOR_START))) != 0)
         g_array_append_val (entries, entry);
     }
   for (; own != NULL && own->long_name != NULL; own++)

@@ -11,6 +11,7 @@
 #include "evidence/appliance.h"
 #include "evidence/findings.h"
 #include "evidence/reader/protocol.h"
+#include "evidence/reader/walk.h"
 
 #define EXT4_MINUTES 5
 #define GUESTFS_MINUTES 30
@@ -95,7 +96,9 @@ take_frame (Reading *reading, const VmctlFrame *frame, GError **failure)
       g_autofree char *problem = vmctl_text_printable (start != NULL ? start : "");
 
       g_set_error_literal (failure, G_IO_ERROR,
-                           frame->id == READER_UNFIT ? G_IO_ERROR_NOT_SUPPORTED : G_IO_ERROR_FAILED,
+                           frame->id == READER_UNFIT                  ? G_IO_ERROR_NOT_SUPPORTED
+                           : g_str_equal (problem, WALK_NO_SUCH_FILE) ? G_IO_ERROR_NOT_FOUND
+                                                                      : G_IO_ERROR_FAILED,
                            problem);
     }
   else if (reading->findings != NULL)

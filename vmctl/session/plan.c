@@ -11,6 +11,19 @@
 #include "vm/domain.h"
 #include "vm/host.h"
 
+gboolean
+vmctl_plan_apply_flags (VmctlSettings *settings, GPtrArray *options, GError **error)
+{
+  for (guint i = 0; i + 1 < options->len; i += 2)
+    {
+      g_autofree char *flag = g_strconcat ("--", options->pdata[i], NULL);
+
+      if (!vmctl_settings_set (settings, options->pdata[i], options->pdata[i + 1], flag, error))
+        return FALSE;
+    }
+  return TRUE;
+}
+
 /* Files of variables go first, so that single ones override them. */
 static gboolean
 apply_options (VmctlSettings *settings, GPtrArray *options, GError **error)
@@ -22,14 +35,7 @@ apply_options (VmctlSettings *settings, GPtrArray *options, GError **error)
         g_prefix_error (error, "--env-file: ");
         return FALSE;
       }
-  for (guint i = 0; i + 1 < options->len; i += 2)
-    {
-      g_autofree char *flag = g_strconcat ("--", options->pdata[i], NULL);
-
-      if (!vmctl_settings_set (settings, options->pdata[i], options->pdata[i + 1], flag, error))
-        return FALSE;
-    }
-  return TRUE;
+  return vmctl_plan_apply_flags (settings, options, error);
 }
 
 /* Between the agent and the flags. It is about a session, and so can't change what is built. */
@@ -182,7 +188,10 @@ vmctl_plan_settings (VmctlStore *store, const VmctlRequest *request, GError **er
   g_autoptr (VmctlDefinition) plan = vmctl_definition_load (
       store, request->agent != NULL ? request->agent : VMCTL_DEFAULT_AGENT, error);
 
-  if (plan == NULL || !apply_profile (store, plan->settings, request->options, error)
+  if (plan != NULL && request->is_bare)
+    vmctl_definition_strip (plan);
+  if (plan == NULL
+      || (!request->is_bare && !apply_profile (store, plan->settings, request->options, error))
       || !apply_options (plan->settings, request->options, error)
       || !vmctl_definition_check_network (plan, store, error))
     return NULL;

@@ -15,6 +15,7 @@ typedef struct
   gboolean merge_stderr;
   guint rows;
   guint columns;
+  gboolean is_bare; /* Takes only the agent's disk and sizes, and nothing that it is granted. */
 } VmctlRequest;
 
 /* The agent's definition with the request's options laid over its settings. */
@@ -30,3 +31,6 @@ VmctlDefinition *vmctl_plan_session (VmctlStore *store, const VmctlRequest *requ
 
 /* The settings of a further command in a session: its own variables, and nothing else. */
 VmctlSettings *vmctl_plan_exec (const VmctlRequest *request, GError **error);
+
+/* Sets each of a request's @options, with its flag as the source. */
+gboolean vmctl_plan_apply_flags (VmctlSettings *settings, GPtrArray *options, GError **error);

@@ -344,8 +344,7 @@ copy_from (Walk *walk, Node *folder, const char *rest, char *again)
 
   tree_list (walk->trees[AFTER], folder, &children);
 
-  const char *problem =
-      folder->problem != NULL ? folder->problem : "there is no such file or folder";
+  const char *problem = folder->problem != NULL ? folder->problem : WALK_NO_SUCH_FILE;
 
   for (size_t i = 0; i < COUNT (children, Node); i++)
     {

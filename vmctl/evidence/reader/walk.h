@@ -3,6 +3,9 @@
 
 #include "evidence/reader/tree.h"
 
+/* A "problem" that callers tell from the others. */
+#define WALK_NO_SUCH_FILE "there is no such file or folder"
+
 /* A frame's id. */
 typedef enum
 {

@@ -16,7 +16,7 @@ VMCTL_PUBLIC const char *vmctl_get_version (void);
 /* Keeps its state under @home; with NULL, under $VMCTL_HOME or the XDG folders. */
 VMCTL_PUBLIC VmctlClient *vmctl_client_new (const char *home);
 VMCTL_PUBLIC void vmctl_client_set_progress (VmctlClient *client, VmctlProgressFunc func,
-                                             gpointer user_data);
+                                             gpointer user_data, GDestroyNotify destroy);
 
 /* Builds whatever is missing or out of date, and returns once the command has been started. */
 VMCTL_PUBLIC VmctlProcess *vmctl_client_start (VmctlClient *client, VmctlOptions *options,

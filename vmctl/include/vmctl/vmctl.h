@@ -11,3 +11,4 @@
 #include "vmctl/options.h"
 #include "vmctl/process.h"
 #include <vmctl/display.h>
+#include <vmctl/eval.h>

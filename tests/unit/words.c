@@ -1,0 +1,61 @@
+/* The app's plain words. */
+#include "app/words.h"
+
+#include "unit.h"
+
+static char *
+summarize (const char *kinds)
+{
+  g_auto (GStrv) list = g_strsplit (kinds, " ", -1);
+  g_autoptr (JsonArray) changes = json_array_new ();
+
+  for (GStrv kind = list; *kind != NULL; kind++)
+    {
+      JsonObject *change = json_object_new ();
+
+      json_object_set_string_member (change, "change", *kind);
+      json_array_add_object_element (changes, change);
+    }
+  return words_for_changes (changes);
+}
+
+static void
+test_changes (void **state)
+{
+  assert_taken_string (summarize (""), "It changed none of your files.");
+  assert_taken_string (summarize ("renamed renamed"), "It moved 2 files.");
+  assert_taken_string (summarize ("deleted added renamed"),
+                       "It moved 1 file, added 1 file and deleted 1 file.");
+}
+
+static void
+test_a_name_can_not_disguise_itself (void **state)
+{
+  g_autoptr (GString) name = g_string_append_unichar (g_string_new ("a\n"), 0x202e);
+
+  assert_taken_string (words_for_name (name->str), "a\xef\xbf\xbd\xef\xbf\xbd");
+}
+
+static void
+test_only_public_sites_are_asked_about (void **state)
+{
+  static const char *const others[] = { "host.internal",  "printer.local", "localhost",
+                                        "192.168.0.1",    "*.example.com", "@public",
+                                        "example.com:22", "example.com\n" };
+
+  assert_true (words_is_site ("www.example.com"));
+  for (gsize i = 0; i < G_N_ELEMENTS (others); i++)
+    assert_false (words_is_site (others[i]));
+}
+
+int
+main (void)
+{
+  const struct CMUnitTest tests[] = {
+    cmocka_unit_test (test_changes),
+    cmocka_unit_test (test_a_name_can_not_disguise_itself),
+    cmocka_unit_test (test_only_public_sites_are_asked_about),
+  };
+
+  return cmocka_run_group_tests (tests, NULL, NULL);
+}

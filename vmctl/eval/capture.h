@@ -1,0 +1,34 @@
+/* Feeds a command its input, and gathers its output within limits. */
+#pragma once
+
+#include "base/settings.h"
+#include "eval/filter.h"
+#include "session/link.h"
+
+typedef struct
+{
+  VmctlSettings *settings; /* "timeout", "max-output" and "raw", and for an eval its own keys. */
+  VmctlFilter *filter;     /* NULL if raw. */
+  GString *output[2];
+  gboolean truncated;
+  gboolean timed_out;
+} VmctlCapture;
+
+/* Checks the options of @request. @capture starts zeroed. */
+gboolean vmctl_capture_init (VmctlCapture *capture, VmctlStore *store, const VmctlRequest *request,
+                             gboolean for_eval, GError **error);
+void vmctl_capture_clear (VmctlCapture *capture);
+
+/* Returns when both outputs have ended, or at a limit, and closes the streams. Fails only if
+ * cancelled. @input may be NULL. */
+gboolean vmctl_capture_pump (VmctlCapture *capture, VmctlLink *link, GBytes *input, gint64 deadline,
+                             GCancellable *cancellable, GError **error);
+
+/* The object that `vmctl eval --json` prints. */
+JsonObject *vmctl_capture_describe (VmctlCapture *capture, int status, GError **error);
+
+/* All of that, for a further command in a running session. */
+JsonObject *vmctl_capture_exec (VmctlStore *store, JsonObject *record, const VmctlRequest *request,
+                                GBytes *input, GCancellable *cancellable, GError **error);
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (VmctlCapture, vmctl_capture_clear)
