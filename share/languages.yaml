@@ -6,8 +6,9 @@ python:
 javascript:
   file: /code/main.js
   command: >-
-    node --no-warnings --experimental-permission --allow-fs-read=/code --allow-fs-read=/work
-    --allow-fs-write=/work --allow-fs-read=/tmp --allow-fs-write=/tmp /code/main.js
+    node --no-warnings --experimental-permission --allow-fs-read=/code --allow-fs-read=/package.json
+    --allow-fs-read=/work --allow-fs-write=/work --allow-fs-read=/tmp --allow-fs-write=/tmp
+    /code/main.js
 shell:
   file: /code/main.sh
   command: bash /code/main.sh

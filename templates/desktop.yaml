@@ -149,10 +149,13 @@ run:
      "NewTabPageLocation": "about:blank", "PasswordManagerEnabled": false, "QuicAllowed": false,
      "SafeBrowsingProtectionLevel": 0, "SearchSuggestEnabled": false, "SyncDisabled": true,
      "AlternateErrorPagesEnabled": false, "AutofillAddressEnabled": false, "AutofillCreditCardEnabled": false,
-     "TranslateEnabled": false}
+     "TranslateEnabled": false, "CommandLineFlagSecurityWarningsEnabled": false}
     EOF
     cat >/etc/chromium.d/vmctl <<'EOF'
     CHROMIUM_FLAGS="$CHROMIUM_FLAGS --no-first-run --disable-gpu --password-store=basic --start-maximized"
     CHROMIUM_FLAGS="$CHROMIUM_FLAGS --disable-background-networking --hide-crash-restore-bubble"
     CHROMIUM_FLAGS="$CHROMIUM_FLAGS --gaia-url=http://localhost:1 --gcm-checkin-url=http://localhost:1"
+    CHROMIUM_FLAGS="$CHROMIUM_FLAGS --component-updater=url-source=http://localhost:1"
+    # QEMU 7.2's emulation of AVX2 draws stripes.
+    CHROMIUM_FLAGS="$CHROMIUM_FLAGS --disable-skia-runtime-opts"
     EOF

@@ -117,4 +117,13 @@ def test_one_bad_definition_does_not_hide_the_others(fresh):
 def test_a_bad_recipe_is_refused_before_any_download(fresh):
     path = fresh.write("t.yaml", "packages: [git curl]\n")
     assert "t.yaml:1: 'git curl'" in fresh.run("template", "build", path, status=2).stderr
-    assert [each["name"] for each in fresh.json("template", "ls")] == ["base"]
+    assert [each["name"] for each in fresh.json("template", "ls")] == ["base", "desktop"]
+
+
+def test_agents_that_extend_each_other_are_a_clear_error(fresh):
+    fresh.define("extends: claude\nallow: [a.test]", "a").define("extends: a", "b")
+    assert values(fresh.json("start", "b", "--dry-run")["allow"]) >= {"a.test"}
+    circle = fresh.write("c.yaml", "extends: b")
+    said = fresh.run("agent", "create", "a", "--replace", "--file", circle, status=1).stderr
+    assert "a extends b extends a" in said
+    assert fresh.json("agent", "show", "b")["command"][0] == "claude"

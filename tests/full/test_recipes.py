@@ -34,3 +34,21 @@ def test_a_key_that_cloud_init_does_not_know_fails_the_build(built, new_user):
     user.run("agent", "create", "a", "--file", path)
     assert "runcmds" in user.run("agent", "build", "a", status=1, timeout=1800).stderr
     assert user.json("agent", "show", "a")["state"] == "unbuilt"
+
+
+def test_an_heir_installs_a_package_of_the_users_own(built, new_user):
+    """The desktop's example, on the smaller agent."""
+    user = new_user().borrow_images(built)
+    control = "Package: program\nVersion: 1\nArchitecture: all\nMaintainer: none\nDescription: d\n"
+    user.write("tree/DEBIAN/control", control)
+    user.write("tree/usr/bin/program", "#!/bin/sh\necho installed\n").chmod(0o755)
+    user.write("Tool.AppImage", "#!/bin/sh\necho copied\n").chmod(0o755)
+    user.host("dpkg-deb --build tree program.deb")
+    example = (user.checkout / "examples/own-program.yaml").read_text()
+    definition = user.write("mine.yaml", example.replace("extends: desktop", "extends: shell"))
+    user.run("agent", "create", "mine", "--file", definition)
+    assert (
+        user.sh("program; ~/Desktop/Tool.AppImage", "mine", timeout=1800) == "installed\ncopied\n"
+    )
+    user.host("touch program.deb")
+    assert user.json("agent", "show", "mine")["state"] == "stale"

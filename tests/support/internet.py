@@ -172,7 +172,7 @@ class Internet:
         (self.files / "index.html").write_text("hello\n")
         self.ca = folder / "company.pem"
         self.requests, self.lookups, self.proxied, self.calls = [], [], [], []
-        self.prompts = []
+        self.prompts, self.tasks = [], {}
         self.next_event = threading.Semaphore(0)
 
         names = ",".join(f"DNS:{name}" for name in [*NAMES, ONLY_BY_PROXY])

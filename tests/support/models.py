@@ -46,11 +46,17 @@ class Model(api.Api):
         else:
             self.reply({}, 404)
 
+    def steps_for_claude(self):
+        """Each is a tool's name and its input. A test may add tasks of its own."""
+        tasks = {TASK: [("Bash", {"command": COMMAND})], **self.server.internet.tasks}
+        return next((steps for task, steps in tasks.items() if task in self.text), [])
+
     def answer_claude(self, request):
         block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": DONE}
-        if calls := self.wants_command("Bash", "tool_result"):
-            block = {"type": "tool_use", "id": "toolu_1", "name": "Bash", "input": {}}
-            delta = {"type": "input_json_delta", "partial_json": json.dumps({"command": COMMAND})}
+        done = self.text.count('"tool_result"')
+        if calls := '"Bash"' in self.text and self.steps_for_claude()[done:]:
+            block = {"type": "tool_use", "id": f"toolu_{done}", "name": calls[0][0], "input": {}}
+            delta = {"type": "input_json_delta", "partial_json": json.dumps(calls[0][1])}
         usage = {"input_tokens": 1, "output_tokens": 1}
         message = {"id": f"msg_{len(self.text)}", "type": "message", "role": "assistant"}
         message.update(model=request["model"], content=[], usage=usage)

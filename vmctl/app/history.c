@@ -53,6 +53,8 @@ on_listed (Job *job, GtkWidget *column)
 {
   guint count = MIN (length_of (job->data, "sessions"), MAX_ROWS);
 
+  gtk_window_set_title (job->app->window, _ ("History"));
+
   widgets_add_text (column,
                     count > 0 ? _ ("Choose one to see what it changed, to undo that, or to open "
                                    "its report. They are kept for 30 days.")

@@ -49,6 +49,7 @@ static void
 show_work (Page *page, const char *text)
 {
   begin_status (page);
+  gtk_window_set_title (page->app->window, text);
   page->knows_fraction = FALSE;
   page->bar = g_object_new (GTK_TYPE_PROGRESS_BAR, "text", text, "show-text", TRUE, "pulse-step",
                             0.04, NULL);
@@ -75,7 +76,8 @@ offer (Page *page, const char *label, GCallback clicked)
   GtkWidget *row = widgets_add_row (page->status);
 
   gtk_widget_grab_focus (widgets_add_button (row, label, "suggested-action large", clicked, page));
-  widgets_add_button (row, _ ("_Back to the choices"), NULL, G_CALLBACK (start_show), page->app);
+  widgets_add_button (row, page->options != NULL ? _ ("_Back to the choices") : _ ("_Not now"),
+                      NULL, G_CALLBACK (start_show), page->app);
 }
 
 static void
@@ -88,6 +90,7 @@ show_failure (Page *page, const char *text, const GError *error)
                                 "programs, remove some large files, and try again.")
                            : text,
                        error->message);
+  gtk_window_set_title (page->app->window, _ ("That did not work"));
   offer (page, _ ("_Try again"), G_CALLBACK (check));
 }
 
@@ -235,11 +238,13 @@ on_examined (Job *job, GtkWidget *widget)
         widgets_add_problem (page->status, words, details);
     }
   if (works)
-    widgets_add_text (
-        page->status,
-        _ ("That computer has to be prepared first. The first time, this downloads about 1 GB, "
-           "needs 10 GB of space, and takes from ten minutes to half an hour."),
-        NULL);
+    widgets_add_text (page->status,
+                      _ ("The agent's computer has to be prepared first. The first time, this "
+                         "downloads about 1 GB, "
+                         "needs 10 GB of space, and takes from ten minutes to half an hour."),
+                      NULL);
+  gtk_window_set_title (page->app->window,
+                        works ? _ ("Ready to prepare") : _ ("That did not work"));
   offer (page, works ? _ ("_Prepare") : _ ("_Try again"),
          works ? G_CALLBACK (build) : G_CALLBACK (check));
 }

@@ -272,6 +272,7 @@ on_loaded (Job *job, GtkWidget *widget)
   gint64 status =
       *text_of (session, "reason") != '\0' ? json_object_get_int_member (session, "exit_code") : 0;
 
+  gtk_window_set_title (job->app->window, _ ("What changed"));
   widgets_clear (page->column);
   widgets_add_text (page->column, words_for_end (text_of (session, "reason"), status), "heading");
   add_warnings (page, session, diff);
@@ -353,6 +354,7 @@ load (Page *page, const char *verb, gboolean only_chosen)
   json_object_set_string_member (job->data, "id", page->id);
   json_object_set_string_member (job->data, "verb", verb);
   json_object_set_array_member (job->data, "paths", g_steal_pointer (&paths));
+  gtk_window_set_title (page->app->window, _ ("One moment"));
   if (page->buttons != NULL)
     gtk_widget_set_sensitive (page->buttons, FALSE);
   job_start (job, page->app->page, work, on_loaded);

@@ -132,6 +132,7 @@ on_attached (Job *job, GtkWidget *widget)
                           gtk_widget_get_allocated_width (GTK_WIDGET (job->app->window))
                               - CONVERSATION_WIDTH);
   widgets_add (widget, panes, TRUE);
+  gtk_window_set_title (job->app->window, _ ("The agent is working"));
   gtk_widget_grab_focus (page->conversation != NULL ? page->conversation : page->stop);
 }
 

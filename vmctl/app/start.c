@@ -134,6 +134,7 @@ on_agents_loaded (Job *job, GtkWidget *widget)
 {
   Page *page = widgets_get_state (widget);
 
+  gtk_window_set_title (job->app->window, _ ("New task"));
   page->agents = json_array_ref (json_object_get_array_member (job->data, "agents"));
   for (guint i = 0; i < length_of (job->data, "agents"); i++)
     {

@@ -115,8 +115,8 @@ on_quit_key (GtkAccelGroup *keys, GObject *window)
 void
 window_open (App *app)
 {
-  GtkWidget *bar =
-      g_object_new (GTK_TYPE_HEADER_BAR, "title", "vmctl", "show-close-button", TRUE, NULL);
+  GtkWidget *bar = g_object_new (GTK_TYPE_HEADER_BAR, "title", "vmctl", "subtitle", "vmctl",
+                                 "show-close-button", TRUE, NULL);
   g_autoptr (GtkAccelGroup) keys = gtk_accel_group_new ();
 
   app->window = g_object_new (GTK_TYPE_WINDOW, "title", "vmctl", "default-width", WIDTH,

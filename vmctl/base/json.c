@@ -144,7 +144,16 @@ vmctl_json_print (JsonObject *object, gboolean pretty)
 {
   g_autoptr (JsonNode) node = json_node_init_object (json_node_alloc (), object);
 
-  return json_to_string (node, pretty);
+  char *text = json_to_string (node, pretty);
+
+  /* json-glib leaves this one raw, which no other reader accepts. */
+  if (strchr (text, '\x1f') == NULL)
+    return text;
+
+  g_auto (GStrv) parts = g_strsplit (text, "\x1f", -1);
+
+  g_free (text);
+  return g_strjoinv ("\\u001f", parts);
 }
 
 /* 1 and 2 for an escape that is the first and the second half of a character; otherwise 0. */
@@ -157,16 +166,25 @@ surrogate_at (const char *text, gsize size, gsize at)
   return MAX (g_ascii_xdigit_value (text[at + 3]) / 4 - 1, 0);
 }
 
-/* json-glib's parser recurses without a limit, and aborts on half a character. It also takes
- * comments and single quotes, which would hide brackets from this count, and are not JSON. */
+/* json-glib's parser recurses without a limit, aborts on half a character, and leaks a second
+ * value. It also takes comments and single quotes, which would hide brackets from this count, and
+ * are not JSON. */
 static gboolean
 is_safe (const char *text, gsize size)
 {
   gboolean in_string = FALSE;
+  gboolean has_begun = FALSE;
   gssize depth = 0;
 
   for (gsize i = 0; i < size && depth <= MAX_DEPTH; i++)
-    if (in_string && text[i] == '\\')
+    if (depth == 0 && !g_ascii_isspace (text[i]))
+      {
+        if (has_begun || (text[i] != '{' && text[i] != '['))
+          return FALSE;
+        has_begun = TRUE;
+        depth = 1;
+      }
+    else if (in_string && text[i] == '\\')
       {
         int half = surrogate_at (text, size, i);
 

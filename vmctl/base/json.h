@@ -28,6 +28,7 @@ void vmctl_json_update (JsonObject *object, JsonObject *from);
 void vmctl_json_copy (JsonObject *object, JsonObject *from, const char *const *keys);
 
 char *vmctl_json_print (JsonObject *object, gboolean pretty);
+/* An object or an array. */
 JsonNode *vmctl_json_parse_value (const char *text, gsize size, GError **error);
 JsonObject *vmctl_json_parse (const char *text, gsize size, GError **error);
 
