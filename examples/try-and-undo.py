@@ -29,7 +29,7 @@ def main(command: list[str]) -> int:
         shutil.copyfileobj(output, sys.stdout)
     status: int = process.wait(None).status
 
-    changes = client.diff(process.get_session(), "project", None, False, None)
+    changes = client.diff(process.get_session(), "project", None, Vmctl.DiffFlags(0), None)
     for change in json.loads(Json.to_string(changes, False))["project"]:
         print(change["change"], change["path"])
     if status != 0:

@@ -6,6 +6,7 @@ packages:
   - build-essential
   - curl
   - file
+  - gh
   - git
   - jq
   - less

@@ -35,6 +35,9 @@ core = declare_dependency(
     'agent/defaults.c',
     'agent/definition.c',
     'agent/env-file.c',
+    'agent/generations.c',
+    'agent/overlay.c',
+    'agent/project-file.c',
     'agent/secrets.c',
     'agent/seed.c',
     'base/crypto.c',
@@ -95,6 +98,7 @@ core = declare_dependency(
     'net/tally.c',
     'net/uplink.c',
     'session/archive.c',
+    'session/cache.c',
     'session/check.c',
     'session/copy.c',
     'session/credentials.c',
@@ -108,6 +112,7 @@ core = declare_dependency(
     'session/ports.c',
     'session/prune.c',
     'session/record.c',
+    'session/resume.c',
     'session/scope.c',
     'session/undo.c',
     'session/usage.c',
@@ -141,6 +146,7 @@ libvmctl = shared_library(
   'api/process.c',
   'api/secrets.c',
   'api/sessions.c',
+  'api/workflow.c',
   dependencies: core,
   gnu_symbol_visibility: 'hidden',
   link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'api/libvmctl.map',
@@ -160,6 +166,7 @@ headers = files(
   'include/vmctl/process.h',
   'include/vmctl/types.h',
   'include/vmctl/vmctl.h',
+  'include/vmctl/workflow.h',
 )
 install_headers(headers, subdir: 'vmctl')
 import('pkgconfig').generate(
@@ -190,7 +197,9 @@ terminal_sources = files('cli/terminal.c')
 executable(
   'vmctl',
   terminal_sources,
+  'cli/agent-edit.c',
   'cli/agent.c',
+  'cli/announcer.c',
   'cli/cli.c',
   'cli/diff.c',
   'cli/disk.c',
@@ -204,6 +213,7 @@ executable(
   'cli/output.c',
   'cli/programs.c',
   'cli/progress.c',
+  'cli/project.c',
   'cli/prune.c',
   'cli/relay.c',
   'cli/secret.c',
@@ -304,6 +314,7 @@ helpers = {
   'supervisor': [
     files(
       'session/supervisor/audit.c',
+      'session/supervisor/caching.c',
       'session/supervisor/clients.c',
       'session/supervisor/console.c',
       'session/supervisor/display.c',

@@ -9,5 +9,6 @@ timeout: 1h
 allow: ["-*"]
 own-keys-only: true
 publish: ["-*"]
+cache: ["-*"]
 keep: ["-*"]
 keep-project: ["-*"]

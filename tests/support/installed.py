@@ -28,5 +28,5 @@ def run_many_sessions(user, threads, each):
     user.host(f"clang -g {source} {flags} -o many")
     process = user.popen(["./many", str(threads), str(each)], env={"G_SLICE": "always-malloc"})
     result = user.finish(process, timeout=1800)
-    assert (result.returncode, result.stderr) == (0, "")
+    assert (result.returncode, result.stderr) == (0, ""), result.stderr
     assert result.stdout == "done\n" * threads * each

@@ -28,6 +28,7 @@ typedef struct
   gboolean generation_is_current;
   gboolean snapshot_is_current;
   gboolean is_damaged;
+  gboolean is_behind; /* It would be rebuilt, but for the user's edits. */
 } Status;
 
 static void
@@ -36,7 +37,7 @@ status_clear (Status *status)
   g_clear_pointer (&status->record, json_object_unref);
   g_clear_pointer (&status->generation, vmctl_layer_free);
   g_clear_pointer (&status->snapshot, vmctl_layer_free);
-  status->is_damaged = FALSE;
+  status->is_damaged = status->is_behind = FALSE;
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Status, status_clear)
@@ -47,6 +48,18 @@ vmctl_image_free (VmctlImage *image)
   g_clear_pointer (&image->snapshot, vmctl_layer_free);
   g_clear_pointer (&image->accelerator, vmctl_accelerator_free);
   g_free (image);
+}
+
+static const char *
+kind_of (const VmctlDefinition *definition)
+{
+  return definition->project != NULL ? "project" : KIND;
+}
+
+static gboolean
+is_edited (const VmctlLayer *generation)
+{
+  return generation != NULL && vmctl_json_bool (generation->facts, "edited");
 }
 
 static char *
@@ -99,7 +112,7 @@ read_status (Status *status, VmctlStore *store, const VmctlDefinition *definitio
              VmctlLayer *below, const char *accelerator, GError **error)
 {
   status_clear (status);
-  status->record = vmctl_store_load_record (store, KIND, definition->name, error);
+  status->record = vmctl_store_load_record (store, kind_of (definition), definition->name, error);
 
   const char *snapshot =
       accelerator != NULL
@@ -117,6 +130,9 @@ read_status (Status *status, VmctlStore *store, const VmctlDefinition *definitio
 
   status->generation_is_current = is_current (status, status->generation, wanted_generation)
                                   && has_current_copies (definition, status->generation);
+  if (!status->generation_is_current && is_edited (status->generation))
+    status->generation_is_current = status->is_behind = is_current (
+        status, status->generation, vmctl_json_string (status->generation->facts, "key"));
 
   g_autofree char *wanted_snapshot = status->generation_is_current && accelerator != NULL
                                          ? snapshot_key (status->generation, accelerator, NULL)
@@ -152,6 +168,16 @@ renew_generation (Status *status, VmctlStore *store, const VmctlDefinition *defi
   vmctl_step_done (&store->progress);
   if (!built)
     return FALSE;
+  if (is_edited (status->generation))
+    {
+      json_object_set_string_member (status->record, "previous", status->generation->id);
+      vmctl_notice (
+          &store->progress,
+          "agent '%s' no longer has your edits; `vmctl agent rollback %s` brings them back",
+          definition->name, definition->name);
+    }
+  if (definition->project != NULL)
+    vmctl_json_set_bytes (status->record, "file", definition->path);
   json_object_set_int_member (status->record, "generation", number);
   json_object_set_string_member (status->record, "layer", layer->id);
   json_object_remove_member (status->record, "snapshots");
@@ -221,7 +247,7 @@ static gboolean
 rebuild (Status *status, VmctlStore *store, const VmctlDefinition *definition, VmctlLayer *below,
          const VmctlAccelerator *accelerator, GCancellable *cancellable, GError **error)
 {
-  g_autofree char *path = vmctl_store_record_path (store, KIND, definition->name);
+  g_autofree char *path = vmctl_store_record_path (store, kind_of (definition), definition->name);
 
   if (vmctl_store_check_space (store, SPACE_TO_BUILD + vmctl_template_snapshot_memory (below),
                                "build an agent", error)
@@ -252,14 +278,15 @@ ensure_below (VmctlStore *store, const VmctlDefinition *definition, VmctlLayer *
   const VmctlDefinition *base = vmctl_definition_get_builder (definition->base);
   g_autoptr (VmctlLayer) below =
       ensure_below (store, base, template, accelerator, cancellable, error);
-  g_autofree char *path = vmctl_store_record_path (store, KIND, base->name);
+  g_autofree char *path = vmctl_store_record_path (store, kind_of (base), base->name);
   vmctl_autofd int lock = -1;
   g_auto (Status) status = { 0 };
 
   if (below == NULL || !read_status (&status, store, base, below, NULL, error))
     return NULL;
   if (!status.generation_is_current
-      && ((lock = vmctl_store_lock_build (store, KIND, base->name, cancellable, error)) < 0
+      && ((lock = vmctl_store_lock_build (store, kind_of (base), base->name, cancellable, error))
+              < 0
           || !read_status (&status, store, base, below, NULL, error)))
     return NULL;
   if (!status.generation_is_current)
@@ -308,7 +335,9 @@ vmctl_agent_ensure (VmctlStore *store, const VmctlDefinition *agent, gboolean re
 
   /* Whoever held the lock may have done the work. */
   if (!is_usable (&status, refresh, broken)
-      && ((lock = vmctl_store_lock_build (store, KIND, definition->name, cancellable, error)) < 0
+      && ((lock = vmctl_store_lock_build (store, kind_of (definition), definition->name,
+                                          cancellable, error))
+              < 0
           || !read_status (&status, store, definition, below, accelerator, error)))
     return NULL;
   if (!is_usable (&status, refresh, broken))
@@ -318,6 +347,11 @@ vmctl_agent_ensure (VmctlStore *store, const VmctlDefinition *agent, gboolean re
       if (!rebuild (&status, store, definition, below, image->accelerator, cancellable, error))
         return NULL;
     }
+  if (status.is_behind && !refresh)
+    vmctl_notice (&store->progress,
+                  "what agent '%s' is built from has changed, but it has your edits, and stays as "
+                  "it is; `vmctl agent build %s --refresh` builds it anew",
+                  definition->name, definition->name);
   image->snapshot = g_steal_pointer (&status.snapshot);
   return g_steal_pointer (&image);
 }
@@ -387,7 +421,10 @@ vmctl_agent_describe (VmctlStore *store, const char *name, GError **error)
   vmctl_json_set_bytes (object, "template", vmctl_settings_text (definition->settings, "template"));
   vmctl_json_set_bytes (object, "extends", vmctl_settings_text (definition->settings, "extends"));
   vmctl_json_set_strv (object, "command", (const char *const *) command);
-  json_object_set_int_member (object, "generation", vmctl_json_int (status.record, "generation"));
+  json_object_set_int_member (
+      object, "generation",
+      status.generation != NULL ? vmctl_json_int (status.generation->facts, "generation") : 0);
+  json_object_set_boolean_member (object, "edited", is_edited (status.generation));
   vmctl_layer_describe (status.generation, object);
   if (snapshot != NULL)
     vmctl_layer_describe (status.snapshot, snapshot);
@@ -398,8 +435,9 @@ vmctl_agent_describe (VmctlStore *store, const char *name, GError **error)
 void
 vmctl_agent_list_layers (JsonObject *record, GPtrArray *ids)
 {
-  if (vmctl_json_string (record, "layer") != NULL)
-    g_ptr_array_add (ids, vmctl_json_dup_bytes (record, "layer"));
+  for (const char *const *key = VMCTL_ARGV ("layer", "previous"); *key != NULL; key++)
+    if (vmctl_json_string (record, *key) != NULL)
+      g_ptr_array_add (ids, vmctl_json_dup_bytes (record, *key));
   for (const char *const *name = VMCTL_ARGV ("kvm", "tcg"); *name != NULL; name++)
     {
       char *id = vmctl_json_dup_bytes (vmctl_json_object (record, "snapshots"), *name);

@@ -71,10 +71,21 @@ check_secret (const char *text, GError **error)
   return spec != NULL;
 }
 
+static gboolean
+check_package (const char *name, GError **error)
+{
+  return g_regex_match_simple ("^[a-z0-9][a-z0-9+.-]+\\z", name, 0, 0)
+         || vmctl_fail (
+             error, INVALID_ARGUMENT,
+             "'%s' is not a Debian package's name\nGive each name as an entry of its own.", name);
+}
+
 static const VmctlKey keys[] = {
   { "description", VMCTL_KEY_TEXT },
   { "template", VMCTL_KEY_TEXT, check_template },
   { "extends", VMCTL_KEY_TEXT, check_agent },
+  { "agent", VMCTL_KEY_TEXT, check_agent },
+  { "packages", VMCTL_KEY_LIST, check_package },
   { "command", VMCTL_KEY_COMMAND },
   { "prompt-command", VMCTL_KEY_COMMAND },
   { "prompt", VMCTL_KEY_TEXT, .flag_only = TRUE },
@@ -84,12 +95,15 @@ static const VmctlKey keys[] = {
   { "setup", VMCTL_KEY_TEXT },
   { "name", VMCTL_KEY_TEXT, check_session_name, .flag_only = TRUE },
   { "project", VMCTL_KEY_TEXT, .flag_only = TRUE },
+  { "worktree", VMCTL_KEY_TEXT, check_session_name, .flag_only = TRUE },
+  { "no-project-file", VMCTL_KEY_FLAG, .flag_only = TRUE },
   { "detach", VMCTL_KEY_FLAG, .flag_only = TRUE },
   { "no-record", VMCTL_KEY_FLAG, .flag_only = TRUE },
   { "share", VMCTL_KEY_TEXT, vmctl_check_share_mode },
   { "hide", VMCTL_KEY_LIST, vmctl_check_project_pattern },
   { "unhide", VMCTL_KEY_LIST, vmctl_check_project_pattern },
   { "private", VMCTL_KEY_LIST, vmctl_check_project_pattern },
+  { "cache", VMCTL_KEY_LIST, vmctl_check_project_pattern },
   { "mount", VMCTL_KEY_LIST },
   { "project-quota", VMCTL_KEY_SIZE },
   { "cpus", VMCTL_KEY_COUNT },
@@ -126,6 +140,8 @@ void
 vmctl_definition_free (VmctlDefinition *definition)
 {
   g_clear_pointer (&definition->base, vmctl_definition_free);
+  g_clear_pointer (&definition->layer, vmctl_definition_free);
+  g_free (definition->project);
   g_clear_pointer (&definition->settings, vmctl_settings_free);
   g_free (definition->name);
   g_free (definition->path);
@@ -133,9 +149,19 @@ vmctl_definition_free (VmctlDefinition *definition)
   g_free (definition);
 }
 
-/* Paths in a definition start from its own folder, or from "~/". */
-static char *
-resolve (const char *definition_path, const char *path)
+gboolean
+vmctl_definition_forbid (VmctlSettings *settings, const char *const *names, const char *place,
+                         GError **error)
+{
+  for (; *names != NULL; names++)
+    if (vmctl_settings_text (settings, *names) != NULL)
+      return vmctl_fail (error, INVALID_DATA, "%s: this file can't set '%s'\nMove it to %s.",
+                         vmctl_settings_source (settings, *names), *names, place);
+  return TRUE;
+}
+
+char *
+vmctl_definition_resolve (const char *definition_path, const char *path)
 {
   g_autofree char *absolute = g_canonicalize_filename (definition_path, NULL);
   g_autofree char *folder = g_path_get_dirname (absolute);
@@ -144,9 +170,8 @@ resolve (const char *definition_path, const char *path)
                                        : g_canonicalize_filename (path, folder);
 }
 
-/* One line that could not be cloud-config itself. */
-static gboolean
-names_a_file (const char *value)
+gboolean
+vmctl_definition_names_a_file (const char *value)
 {
   return value != NULL && strchr (value, '\n') == NULL && strstr (value, ": ") == NULL
          && value[0] != '#' && value[0] != '\0';
@@ -156,10 +181,12 @@ static gboolean
 load_cloud_config (VmctlDefinition *definition, GError **error)
 {
   const char *value = vmctl_settings_text (definition->settings, "cloud-init");
-  g_autofree char *origin =
-      names_a_file (value) ? resolve (definition->path, value) : g_strdup ("cloud-init");
-  g_autofree char *text = names_a_file (value) ? vmctl_read_text (origin, error)
-                                               : g_strdup (value != NULL ? value : "");
+  g_autofree char *origin = vmctl_definition_names_a_file (value)
+                                ? vmctl_definition_resolve (definition->path, value)
+                                : g_strdup ("cloud-init");
+  g_autofree char *text = vmctl_definition_names_a_file (value)
+                              ? vmctl_read_text (origin, error)
+                              : g_strdup (value != NULL ? value : "");
 
   definition->user_data = text != NULL ? vmctl_cloud_config_prepare (text, origin, error) : NULL;
   if (definition->user_data == NULL)
@@ -187,7 +214,7 @@ apply_env_files (VmctlDefinition *definition, VmctlSettings *own, GError **error
 
   for (GStrv file = files; *file != NULL; file++)
     {
-      g_autofree char *path = resolve (definition->path, *file);
+      g_autofree char *path = vmctl_definition_resolve (definition->path, *file);
 
       if (!vmctl_definition_apply_env_file (definition->settings, path, error))
         {
@@ -258,7 +285,17 @@ vmctl_definition_strip (VmctlDefinition *definition)
   vmctl_settings_map (definition->settings, "copy", keep_if_for_build, NULL);
 }
 
-/* What went into the base's disk is there already. */
+VmctlSettings *
+vmctl_definition_hand_down (const VmctlDefinition *base)
+{
+  VmctlSettings *settings = vmctl_settings_copy (base->settings);
+
+  vmctl_settings_map (settings, "cloud-init", drop_entry, NULL);
+  vmctl_settings_map (settings, "description", drop_entry, NULL);
+  vmctl_settings_map (settings, "copy", drop_if_for_build, NULL);
+  return settings;
+}
+
 static gboolean
 inherit (VmctlDefinition *definition, VmctlStore *store, VmctlSettings *own, const Heir *line,
          GError **error)
@@ -272,10 +309,7 @@ inherit (VmctlDefinition *definition, VmctlStore *store, VmctlSettings *own, con
         g_prefix_error (error, "%s: ", vmctl_settings_source (own, "extends"));
       return FALSE;
     }
-  definition->settings = vmctl_settings_copy (definition->base->settings);
-  vmctl_settings_map (definition->settings, "cloud-init", drop_entry, NULL);
-  vmctl_settings_map (definition->settings, "description", drop_entry, NULL);
-  vmctl_settings_map (definition->settings, "copy", drop_if_for_build, NULL);
+  definition->settings = vmctl_definition_hand_down (definition->base);
   return template == NULL
          || g_str_equal (template, vmctl_settings_text (definition->settings, "template"))
          || vmctl_fail (error, INVALID_DATA,
@@ -290,11 +324,13 @@ parse (VmctlStore *store, const Heir *line, const char *path, const char *text, 
 {
   g_autoptr (VmctlDefinition) definition = g_new0 (VmctlDefinition, 1);
   g_autoptr (VmctlSettings) own = vmctl_definition_new_settings ();
-  g_autofree char *folder = resolve (path, ".");
+  g_autofree char *folder = vmctl_definition_resolve (path, ".");
 
   definition->name = g_strdup (line->name);
   definition->path = g_strdup (path);
-  if (!vmctl_settings_load (own, text, path, error))
+  if (!vmctl_settings_load (own, text, path, error)
+      || !vmctl_definition_forbid (own, VMCTL_ARGV ("agent", "packages"), "a project's .vmctl.yaml",
+                                   error))
     return NULL;
   if (vmctl_settings_text (own, "extends") == NULL)
     definition->settings = vmctl_definition_new_settings ();
@@ -305,6 +341,7 @@ parse (VmctlStore *store, const Heir *line, const char *path, const char *text, 
       || !load_cloud_config (definition, error))
     return NULL;
   vmctl_settings_map (definition->settings, "copy", vmctl_copy_anchor, folder);
+  vmctl_settings_map (definition->settings, "mount", vmctl_copy_anchor, folder);
   return g_steal_pointer (&definition);
 }
 
@@ -329,7 +366,9 @@ vmctl_definition_get_builder (const VmctlDefinition *definition)
 {
   g_autofree char *copies = vmctl_copies_describe_build (definition->settings);
 
-  return definition->base == NULL
+  if (definition->layer != NULL)
+    return definition->layer;
+  return definition->base == NULL || definition->project != NULL
                  || vmctl_settings_text (definition->settings, "cloud-init") != NULL
                  || *copies != '\0'
              ? definition
@@ -368,11 +407,11 @@ splice (GString *text, const yaml_node_t *node, const char *value)
 static void
 anchor (GString *text, const char *key, const yaml_node_t *node, const char *definition_path)
 {
-  g_autofree char *folder = resolve (definition_path, ".");
+  g_autofree char *folder = vmctl_definition_resolve (definition_path, ".");
   g_autofree char *path = vmctl_yaml_is_null (node) ? NULL
-                          : g_str_equal (key, "copy")
+                          : !g_str_equal (key, "env-file")
                               ? vmctl_copy_anchor (vmctl_yaml_text (node), folder)
-                              : resolve (definition_path, vmctl_yaml_text (node));
+                              : vmctl_definition_resolve (definition_path, vmctl_yaml_text (node));
 
   if (path != NULL && !g_str_equal (path, vmctl_yaml_text (node)))
     splice (text, node, path);
@@ -390,7 +429,7 @@ relocate (GString *text, const char *path, const char *cloud_config_name)
     {
       const char *key = vmctl_yaml_text (yaml_document_get_node (yaml, pairs[count].key));
       yaml_node_t *node = yaml_document_get_node (yaml, pairs[count].value);
-      gboolean has_paths = g_str_equal (key, "env-file") || g_str_equal (key, "copy");
+      gboolean has_paths = g_strv_contains (VMCTL_ARGV ("env-file", "copy", "mount"), key);
 
       if (g_str_equal (key, "cloud-init") && cloud_config_name != NULL)
         splice (text, node, cloud_config_name);
@@ -428,11 +467,13 @@ vmctl_definition_create (VmctlStore *store, const char *name, const char *path, 
     return FALSE;
 
   const char *cloud_init = vmctl_settings_text (definition->settings, "cloud-init");
-  g_autofree char *source = names_a_file (cloud_init) ? resolve (path, cloud_init) : NULL;
+  g_autofree char *source = vmctl_definition_names_a_file (cloud_init)
+                                ? vmctl_definition_resolve (path, cloud_init)
+                                : NULL;
   g_autofree char *cloud_config = source != NULL ? vmctl_read_text (source, error) : NULL;
   g_autofree char *own = vmctl_store_user_file (store, "agent", name);
   g_autofree char *copy_name = g_strconcat (name, ".cloud-config", NULL);
-  g_autofree char *copy = resolve (own, copy_name);
+  g_autofree char *copy = vmctl_definition_resolve (own, copy_name);
   g_autoptr (GString) text = g_string_new (original);
 
   if (source != NULL && cloud_config == NULL)

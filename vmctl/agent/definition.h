@@ -11,8 +11,10 @@ struct VmctlDefinition
   char *name;
   char *path;
   VmctlSettings *settings;
-  char *user_data;       /* Its cloud-config, ready for cloud-init. */
-  VmctlDefinition *base; /* What it extends, or NULL. */
+  char *user_data;        /* Its cloud-config, ready for cloud-init. */
+  VmctlDefinition *base;  /* What it extends, or NULL. */
+  VmctlDefinition *layer; /* What a project adds to its disk, or NULL. */
+  char *project;          /* Set only in such a layer. */
 };
 
 /* The settings are the defaults, the host's terminal, locale and time zone, those of the agent that
@@ -20,7 +22,7 @@ struct VmctlDefinition
 VmctlDefinition *vmctl_definition_load (VmctlStore *store, const char *name, GError **error);
 void vmctl_definition_free (VmctlDefinition *definition);
 
-/* The agent whose disk it runs on: itself, unless it adds nothing to that of its base. */
+/* Whose disk it runs on: its layer's, or its own, unless it adds nothing to that of its base. */
 const VmctlDefinition *vmctl_definition_get_builder (const VmctlDefinition *definition);
 
 /* Drops every setting but its sizes and those that say what is built. */
@@ -36,6 +38,15 @@ gboolean vmctl_definition_check_network (const VmctlDefinition *definition, Vmct
 
 /* Settings with a definition's keys, and no values. */
 VmctlSettings *vmctl_definition_new_settings (void);
+/* The settings of @base, without what has gone into its disk already. */
+VmctlSettings *vmctl_definition_hand_down (const VmctlDefinition *base);
+/* Fails if any of @names is set. @place is where those belong. */
+gboolean vmctl_definition_forbid (VmctlSettings *settings, const char *const *names,
+                                  const char *place, GError **error);
+/* Paths in a definition start from its own folder, or from "~/". */
+char *vmctl_definition_resolve (const char *definition_path, const char *path);
+/* Whether a `cloud-init` is one line that could not be cloud-config itself. */
+gboolean vmctl_definition_names_a_file (const char *value);
 /* Sets each variable in the file at @path. */
 gboolean vmctl_definition_apply_env_file (VmctlSettings *settings, const char *path,
                                           GError **error);

@@ -119,3 +119,15 @@
  * vmctl_process_wait:
  * @status: (out):
  */
+
+/**
+ * vmctl_client_resume:
+ *
+ * Returns: (transfer full):
+ */
+
+/**
+ * vmctl_client_edit_agent:
+ *
+ * Returns: (transfer full):
+ */

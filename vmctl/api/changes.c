@@ -10,7 +10,7 @@
 
 JsonNode *
 vmctl_client_diff (VmctlClient *client, const char *session, const char *only, const char *engine,
-                   gboolean patches, GCancellable *cancellable, GError **error)
+                   VmctlDiffFlags flags, GCancellable *cancellable, GError **error)
 {
   if (only != NULL && !g_str_equal (only, "project") && !g_str_equal (only, "disk"))
     return vmctl_fail_null (error, INVALID_ARGUMENT,
@@ -19,8 +19,10 @@ vmctl_client_diff (VmctlClient *client, const char *session, const char *only, c
   g_autoptr (VmctlEvidence) evidence =
       vmctl_evidence_open (client->store, session, cancellable, error);
 
-  return evidence != NULL ? vmctl_object_result (
-             vmctl_evidence_diff (evidence, only, engine, patches, cancellable, error))
+  if (evidence != NULL)
+    evidence->against_clean = (flags & VMCTL_DIFF_AGAINST_CLEAN) != 0;
+  return evidence != NULL ? vmctl_object_result (vmctl_evidence_diff (
+             evidence, only, engine, (flags & VMCTL_DIFF_PATCHES) != 0, cancellable, error))
                           : NULL;
 }
 

@@ -1,10 +1,12 @@
 /* VmctlClient's calls about templates and agents. */
 #include "agent/agent.h"
+#include "agent/project-file.h"
 #include "api/objects-private.h"
 #include "base/error.h"
 #include "base/json.h"
 #include "base/units.h"
 #include "keep/kept.h"
+#include "session/cache.h"
 #include "session/prune.h"
 #include "session/warm.h"
 #include "template/template.h"
@@ -192,6 +194,8 @@ vmctl_client_remove_agent (VmctlClient *client, const char *name, GCancellable *
   if (!vmctl_warm_turn_off (client->store, name, cancellable, error)
       || !vmctl_store_remove (client->store, "agent", name, cancellable, error))
     return FALSE;
+  vmctl_project_file_forget_layers (client->store, name);
+  vmctl_cache_prune (client->store, name, 0);
   tidy (client->store);
 
   /* Another agent may take the name, and must not get the login with it. */

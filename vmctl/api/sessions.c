@@ -33,8 +33,13 @@ vmctl_client_plan (VmctlClient *client, VmctlOptions *options, GError **error)
   JsonObject *result = json_object_new ();
   JsonObject *agent = vmctl_json_new ("value", plan->name);
 
-  json_object_set_string_member (
-      agent, "source", options->request.agent != NULL ? "command line" : VMCTL_SOURCE_DEFAULT);
+  const char *chosen_in = vmctl_settings_source (plan->settings, "agent");
+
+  json_object_set_string_member (agent, "source",
+                                 options->request.agent != NULL ? "command line"
+                                 : chosen_in != NULL            ? chosen_in
+                                                                : VMCTL_SOURCE_DEFAULT);
+  json_object_remove_member (settings, "agent");
   json_object_set_object_member (result, "agent", agent);
   json_object_remove_member (settings, "description");
   vmctl_json_update (result, settings);

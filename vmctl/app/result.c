@@ -315,7 +315,7 @@ work (Job *job)
                   job->client, id, (const char *const *) paths, 0, NULL, &job->error));
   job_keep (job, "session", vmctl_client_show_session (job->client, id, NULL));
   job_keep (job, "diff",
-            vmctl_client_diff (job->client, id, "project", NULL, FALSE, job->cancellable,
+            vmctl_client_diff (job->client, id, "project", NULL, 0, job->cancellable,
                                job->error == NULL ? &job->error : NULL));
   job_keep (
       job, "pending",

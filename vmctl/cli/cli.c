@@ -4,6 +4,9 @@
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "cli/signals.h"
+#include <errno.h>
+#include <poll.h>
+#include <stdio.h>
 
 int
 cli_usage_error (Cli *cli, const char *format, ...)
@@ -132,4 +135,20 @@ cli_remove_each (Cli *cli, gboolean (*remove) (VmctlClient *client, const char *
   if (cli->json)
     output_json (result);
   return status;
+}
+
+gboolean
+cli_confirm (Cli *cli, const char *question)
+{
+  struct pollfd waits[] = { { STDIN_FILENO, POLLIN },
+                            { g_cancellable_get_fd (cli->cancellable), POLLIN } };
+  char answer[16] = "";
+
+  fflush (stdout);
+  fprintf (stderr, "%s [y/N] ", question);
+  TEMP_FAILURE_RETRY (poll (waits, G_N_ELEMENTS (waits), -1));
+  g_cancellable_release_fd (cli->cancellable);
+  return waits[1].revents == 0 && fgets (answer, sizeof answer, stdin) != NULL
+         && (g_ascii_strcasecmp (g_strstrip (answer), "y") == 0
+             || g_ascii_strcasecmp (answer, "yes") == 0);
 }

@@ -39,6 +39,8 @@ typedef enum
   SETTING_FOR_POLICY = 1 << 2,
   SETTING_FOR_WARM = 1 << 3,
   SETTING_FOR_EVAL = 1 << 4,
+  SETTING_FOR_EDIT = 1 << 5,
+  SETTING_FOR_PROJECT = 1 << 6,
 } SettingUse;
 
 /* As cli_parse(), with the flags that are settings too. NULL on wrong usage. */
@@ -52,6 +54,13 @@ int cli_usage_status (Cli *cli);
 
 /* Takes @result, and prints it as JSON or with @print. If it is NULL, reports *@error. */
 int cli_finish (Cli *cli, JsonNode *result, GError **error, void (*print) (JsonNode *result));
+
+/* Asks on the terminal. Anything but a yes is a no. */
+gboolean cli_confirm (Cli *cli, const char *question);
+
+/* If the project's file awaits approval and there is a terminal, shows it and asks. Gives whether
+ * it is approved now. */
+gboolean project_offer_approval (Cli *cli, VmctlOptions *options);
 
 /* Calls @remove for each argument, and goes on after a failure. */
 int cli_remove_each (Cli *cli, gboolean (*remove) (VmctlClient *client, const char *name,
@@ -99,6 +108,10 @@ int command_secret_ls (Cli *cli);
 int command_secret_rm (Cli *cli);
 int command_eval (Cli *cli);
 int command_mcp (Cli *cli);
+int command_session_resume (Cli *cli);
+int command_agent_edit (Cli *cli);
+int command_agent_rollback (Cli *cli);
+int command_project_approve (Cli *cli);
 int command_doctor (Cli *cli);
 int command_check (Cli *cli);
 int command_df (Cli *cli);

@@ -211,6 +211,7 @@ command_session_diff (Cli *cli)
   g_autofree char *only = NULL;
   g_autofree char *engine = NULL;
   g_autofree char *fail_on = NULL;
+  g_autofree char *against = NULL;
   gboolean patch = FALSE;
   gboolean all = FALSE;
   const GOptionEntry options[] = {
@@ -221,6 +222,8 @@ command_session_diff (Cli *cli)
       NULL },
     { "fail-on", 0, 0, G_OPTION_ARG_FILENAME, &fail_on,
       "Exit with 3 if anything is flagged low, medium or high, or above", "LEVEL" },
+    { "against", 0, 0, G_OPTION_ARG_FILENAME, &against,
+      "For a resumed session's disk: parent (default) or clean", "DISK" },
     { "engine", 0, 0, G_OPTION_ARG_FILENAME, &engine,
       "What reads the disk: ext4, guestfs or auto (default)", "NAME" },
     G_OPTION_ENTRY_NULL,
@@ -231,8 +234,13 @@ command_session_diff (Cli *cli)
   if (fail_on != NULL && rank (fail_on) == 0)
     return cli_usage_error (cli, "--fail-on takes low, medium or high, and not '%s'", fail_on);
 
+  if (against != NULL && !g_str_equal (against, "parent") && !g_str_equal (against, "clean"))
+    return cli_usage_error (cli, "--against takes parent or clean, and not '%s'", against);
+
+  VmctlDiffFlags flags = (patch ? VMCTL_DIFF_PATCHES : 0)
+                         | (g_strcmp0 (against, "clean") == 0 ? VMCTL_DIFF_AGAINST_CLEAN : 0);
   g_autoptr (JsonNode) node = vmctl_client_diff (cli->client, cli->arguments[0], only, engine,
-                                                 patch, cli->cancellable, &error);
+                                                 flags, cli->cancellable, &error);
 
   if (node == NULL)
     return cli_fail (cli, error);
@@ -293,7 +301,7 @@ diff_summarize (Cli *cli, JsonObject *session)
   g_autoptr (GError) error = NULL;
   g_autofree char *name = output_format (session, "name");
   g_autoptr (JsonNode) node = vmctl_client_diff (cli->client, text_of (session, "id"), "project",
-                                                 NULL, FALSE, cli->cancellable, &error);
+                                                 NULL, 0, cli->cancellable, &error);
 
   list_withheld (session);
   if (node == NULL)

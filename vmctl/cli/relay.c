@@ -2,6 +2,7 @@
  * a thread, since the descriptors are shared with the user's shell and must stay blocking. */
 #include "cli/relay.h"
 
+#include "cli/announcer.h"
 #include "cli/signals.h"
 #include "cli/terminal.h"
 
@@ -30,7 +31,11 @@ struct Relay
   GCancellable *leave; /* Gives up waiting for the command. */
   GCancellable *over;  /* Stops reading the keyboard. */
   Pump pumps[3];
+
+  GMutex screen; /* For these three, and for writing to the terminal. */
   TerminalModes modes;
+  GString *announcements; /* Those that wait for a pause in the guest's sequences. */
+  gboolean has_announced;
 
   GMutex mutex;
   GCond changed;
@@ -72,6 +77,44 @@ write_all (int fd, const char *data, gsize size)
   return TRUE;
 }
 
+/* With the screen's lock. */
+static void
+flush_announcements (Relay *relay)
+{
+  GString *waiting = relay->announcements;
+
+  if (waiting->len == 0 || !terminal_modes_at_rest (&relay->modes)
+      || g_cancellable_is_cancelled (relay->over))
+    return;
+  if (!g_atomic_int_exchange (&relay->has_announced, TRUE))
+    g_string_prepend (waiting, ANNOUNCER_SAVE_TITLE);
+  write_all (STDOUT_FILENO, waiting->str, waiting->len);
+  g_string_truncate (waiting, 0);
+}
+
+static void
+announce (const char *sequences, gpointer data)
+{
+  Relay *relay = data;
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&relay->screen);
+
+  g_string_append (relay->announcements, sequences);
+  flush_announcements (relay);
+}
+
+/* Gives errno, or 0. */
+static int
+show (Relay *relay, const char *block, gsize size)
+{
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&relay->screen);
+
+  terminal_modes_scan (&relay->modes, block, size);
+  if (!write_all (STDOUT_FILENO, block, size))
+    return errno;
+  flush_announcements (relay);
+  return 0;
+}
+
 static gpointer
 pump_output (gpointer data)
 {
@@ -84,8 +127,9 @@ pump_output (gpointer data)
   while (failure == 0 && (count = TEMP_FAILURE_RETRY (read (pump->from, block, sizeof block))) > 0)
     {
       if (relay->on_terminal && pump->to == STDOUT_FILENO)
-        terminal_modes_scan (&relay->modes, block, (gsize) count);
-      failure = write_all (pump->to, block, (gsize) count) ? 0 : errno;
+        failure = show (relay, block, (gsize) count);
+      else
+        failure = write_all (pump->to, block, (gsize) count) ? 0 : errno;
     }
   /* If the reader has gone, the command now gets its SIGPIPE. */
   close (pump->from);
@@ -246,7 +290,11 @@ relay_run (Cli *cli, VmctlProcess *process, RelayRole role)
   /* The window may have changed during a long build. */
   if (role == RELAY_OWNER)
     follow_size (&relay);
+  relay.announcements = g_string_new (NULL);
   start_pumps (&relay);
+  if (relay.on_terminal && role != RELAY_EXEC && !cli->quiet)
+    announcer_start (cli->client, vmctl_process_get_session (process), relay.over, announce,
+                     &relay);
 
   gboolean ended = vmctl_process_wait (process, &status, relay.leave, &error);
 
@@ -261,6 +309,8 @@ relay_run (Cli *cli, VmctlProcess *process, RelayRole role)
   if (relay.on_terminal)
     {
       write_all (STDOUT_FILENO, undo, strlen (undo));
+      if (g_atomic_int_get (&relay.has_announced))
+        write_all (STDOUT_FILENO, ANNOUNCER_RESTORE_TITLE, strlen (ANNOUNCER_RESTORE_TITLE));
       terminal_restore (&saved);
     }
   signals_divert (NULL, NULL);

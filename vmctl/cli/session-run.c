@@ -1,4 +1,4 @@
-/* vmctl session start, exec and attach. */
+/* vmctl session start, resume, exec and attach. */
 #include "cli/diff.h"
 #include "cli/network.h"
 #include "cli/output.h"
@@ -89,20 +89,38 @@ print_summary (Cli *cli, const char *id)
                    g_str_equal (reason, "timeout") ? "reached its time limit" : how, status);
 }
 
-int
-command_session_start (Cli *cli)
+static VmctlProcess *
+start (Cli *cli, VmctlOptions *options, gboolean resumes, GError **error)
+{
+  if (resumes)
+    return vmctl_client_resume (cli->client, cli->arguments[0], options, cli->cancellable, error);
+
+  VmctlProcess *process = vmctl_client_start (cli->client, options, cli->cancellable, error);
+
+  if (!g_error_matches (*error, G_IO_ERROR, G_IO_ERROR_PERMISSION_DENIED)
+      || !project_offer_approval (cli, options))
+    return process;
+  g_clear_error (error);
+  return vmctl_client_start (cli->client, options, cli->cancellable, error);
+}
+
+static int
+run_session (Cli *cli, gboolean resumes)
 {
   gboolean detach = FALSE;
   gboolean dry_run = FALSE;
   gboolean fresh = FALSE;
   gboolean no_record = FALSE;
+  gboolean no_project_file = FALSE;
   const GOptionEntry own[] = {
     { "detach", 'd', 0, G_OPTION_ARG_NONE, &detach,
       "Run on a terminal of its own, to attach to later; print the id", NULL },
     { "fresh", 0, 0, G_OPTION_ARG_NONE, &fresh, "Start without the agent's earlier conversations",
       NULL },
     { "no-record", 0, 0, G_OPTION_ARG_NONE, &no_record, "Don't record the terminal", NULL },
-    { "dry-run", 0, 0, G_OPTION_ARG_NONE, &dry_run,
+    { "no-project-file", 0, 0, G_OPTION_ARG_NONE, &no_project_file,
+      "Leave the project's .vmctl.yaml aside", NULL },
+    { resumes ? NULL : "dry-run", 0, 0, G_OPTION_ARG_NONE, &dry_run,
       "Only print the settings, and where each came from", NULL },
     G_OPTION_ENTRY_NULL,
   };
@@ -111,7 +129,7 @@ command_session_start (Cli *cli)
 
   if (options == NULL)
     return cli_usage_status (cli);
-  vmctl_options_set_agent (options, cli->arguments[0]);
+  vmctl_options_set_agent (options, resumes ? NULL : cli->arguments[0]);
   vmctl_options_set_command (options, (const char *const *) cli->rest);
   if (detach)
     vmctl_options_add (options, "detach", "true");
@@ -119,12 +137,13 @@ command_session_start (Cli *cli)
     vmctl_options_add (options, "fresh", "true");
   if (no_record)
     vmctl_options_add (options, "no-record", "true");
+  if (no_project_file)
+    vmctl_options_add (options, "no-project-file", "true");
   if (dry_run)
     return cli_finish (cli, vmctl_client_plan (cli->client, options, &error), &error, print_plan);
   relay_choose_streams (options);
 
-  g_autoptr (VmctlProcess) process =
-      vmctl_client_start (cli->client, options, cli->cancellable, &error);
+  g_autoptr (VmctlProcess) process = start (cli, options, resumes, &error);
 
   if (process == NULL)
     return cli_fail (cli, error);
@@ -145,6 +164,18 @@ command_session_start (Cli *cli)
 
   print_summary (cli, vmctl_process_get_session (process));
   return status;
+}
+
+int
+command_session_start (Cli *cli)
+{
+  return run_session (cli, FALSE);
+}
+
+int
+command_session_resume (Cli *cli)
+{
+  return run_session (cli, TRUE);
 }
 
 int

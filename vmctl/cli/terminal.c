@@ -54,10 +54,17 @@ note_control (TerminalModes *modes, const char *body, char final)
 static void
 scan_byte (TerminalModes *modes, char byte)
 {
+  guchar code = (guchar) byte;
+
+  modes->unfinished = code >= 0xc0                            ? 1u + (code >= 0xe0) + (code >= 0xf0)
+                      : code >= 0x80 && modes->unfinished > 0 ? modes->unfinished - 1
+                                                              : 0;
+  modes->in_string &= byte != '\a' && byte != ESC[0];
   if (byte == ESC[0])
     modes->length = 1;
-  else if (modes->length == 1)
+  else if (modes->length == 1 && (byte < ' ' || byte > '/'))
     {
+      modes->in_string = byte != '\0' && strchr ("]PX^_", byte) != NULL;
       if (byte == '=' || byte == '>')
         modes->keypad = byte == '=';
       modes->length = byte == '[' ? 2 : 0;
@@ -77,6 +84,12 @@ terminal_modes_scan (TerminalModes *modes, const char *output, gsize size)
 {
   for (gsize i = 0; i < size; i++)
     scan_byte (modes, output[i]);
+}
+
+gboolean
+terminal_modes_at_rest (const TerminalModes *modes)
+{
+  return modes->length == 0 && !modes->in_string && modes->unfinished == 0;
 }
 
 char *

@@ -15,9 +15,13 @@ typedef struct
   gboolean keypad;
   gboolean other_keys;
   guint keyboard_levels;
+  gboolean in_string; /* A title, a link or the like. */
+  guint unfinished;   /* The bytes that a character still lacks. */
 } TerminalModes;
 
 void terminal_modes_scan (TerminalModes *modes, const char *output, gsize size);
+/* Whether other output could come now, without splitting a sequence or a character. */
+gboolean terminal_modes_at_rest (const TerminalModes *modes);
 /* What puts them all back; "" if nothing changed. */
 char *terminal_modes_undo (const TerminalModes *modes);
 

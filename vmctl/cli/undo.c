@@ -2,7 +2,6 @@
 #include "cli/diff.h"
 #include "cli/output.h"
 
-#include <poll.h>
 #include <stdio.h>
 
 #define MAX_LISTED 40
@@ -73,17 +72,11 @@ static gboolean
 confirm (Cli *cli, const char *verb, JsonNode *plan)
 {
   g_autofree char *project = output_format (json_node_get_object (plan), "project");
-  struct pollfd waits[] = { { STDIN_FILENO, POLLIN },
-                            { g_cancellable_get_fd (cli->cancellable), POLLIN } };
-  char answer[16] = "";
+  g_autofree char *question = g_strdup_printf ("%c%s %u change%s in %s?", g_ascii_toupper (*verb),
+                                               verb + 1, count_of (plan, "changed"),
+                                               count_of (plan, "changed") > 1 ? "s" : "", project);
 
-  fprintf (stderr, "%c%s %u change%s in %s? [y/N] ", g_ascii_toupper (*verb), verb + 1,
-           count_of (plan, "changed"), count_of (plan, "changed") > 1 ? "s" : "", project);
-  TEMP_FAILURE_RETRY (poll (waits, G_N_ELEMENTS (waits), -1));
-  g_cancellable_release_fd (cli->cancellable);
-  return waits[1].revents == 0 && fgets (answer, sizeof answer, stdin) != NULL
-         && (g_ascii_strcasecmp (g_strstrip (answer), "y") == 0
-             || g_ascii_strcasecmp (answer, "yes") == 0);
+  return cli_confirm (cli, question);
 }
 
 /* What is about to reach the project deserves its warnings again. */
@@ -92,7 +85,7 @@ warn_of_flags (Cli *cli, const char *session)
 {
   g_autoptr (JsonNode) diff = cli->quiet ? NULL
                                          : vmctl_client_diff (cli->client, session, "project", NULL,
-                                                              FALSE, cli->cancellable, NULL);
+                                                              0, cli->cancellable, NULL);
 
   if (diff != NULL)
     diff_list_flags (list_of (diff, "project"));

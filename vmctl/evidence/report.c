@@ -110,6 +110,18 @@ add_verdict (GString *page, const VmctlReport *report)
                 on_disk, plural (on_disk));
   vmctl_html (page, "<li>It reached %u host%s, and was denied %u.", reached, plural (reached),
               denied);
+  if (vmctl_report_count (report->record, "cache") > 0)
+    {
+      g_autofree char *folders = vmctl_report_join (report->record, "cache");
+
+      vmctl_html (page, "<li><b>Its cache outlives the revert, and is not in this report:</b> %s",
+                  folders);
+    }
+  if (vmctl_json_string (report->record, "parent") != NULL)
+    vmctl_html (
+        page,
+        "<li><b>It went on from the disk of session %s,</b> whose changes are not in this report.",
+        vmctl_json_string (report->record, "parent"));
   for (GStrv problem = report->problems; *problem != NULL; problem++)
     vmctl_html (page, "<li><b>Missing:</b> %s", *problem);
   for (GStrv warning = warnings; *warning != NULL; warning++)

@@ -150,7 +150,7 @@ check_sealed (JsonObject *result, const VmctlSealed *sealed, JsonObject *entries
               == 0
           && agree (vmctl_json_object (entries, "start"), sealed->record,
                     VMCTL_ARGV ("id", "name", "agent", "project", "share", "command", "layer",
-                                "accelerator", "started"))
+                                "accelerator", "started", "parent", "clean_layer", "cache"))
           && agree (vmctl_json_object (entries, "end"), sealed->record,
                     VMCTL_ARGV ("reason", "exit_code", "disk_clean")),
       "the session's record agrees with the log",

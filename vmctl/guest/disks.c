@@ -19,6 +19,8 @@
 #define POWER_OFF_SIGNAL (SIGRTMIN + 4)
 
 #define PRIVATE_FOLDERS "/var/lib/vmctl-private"
+#define CACHE_DEVICE "/dev/vdc"
+#define CACHE_FOLDERS "/var/lib/vmctl-cache"
 #define STAGE "/.vmctl-rehearsal"
 
 /* The user must get through every folder above a mount, such as /root. Those on the device @shared
@@ -77,6 +79,43 @@ disks_unmount_view (Call *call)
          || call_fail (call, "can't unmount the view");
 }
 
+static bool
+has_cache (void *data)
+{
+  int fd = open (CACHE_DEVICE, O_RDONLY | O_CLOEXEC);
+
+  return fd >= 0 && close (fd) == 0;
+}
+
+static bool
+cache_had_errors (void)
+{
+  int fd = open ("/sys/fs/ext4/vdc/errors_count", O_RDONLY | O_CLOEXEC);
+  char digit = '0';
+
+  bool is_read = read (fd, &digit, 1) == 1;
+
+  close (fd);
+  errno = EUCLEAN;
+  return is_read && digit != '0';
+}
+
+/* If this fails, the cached folders are on the guest's own disk. */
+bool
+disks_mount_cache (Call *call)
+{
+  if (!wait_for_devices (has_cache, NULL) || !make_way (CACHE_FOLDERS, 0)
+      || syscall (SYS_mount, CACHE_DEVICE, CACHE_FOLDERS, "ext4",
+                  (unsigned long) (MS_NOSUID | MS_NODEV | MS_NOATIME),
+                  "noinit_itable,no_prefetch_block_bitmaps")
+             < 0)
+    return call_fail (call, "can't mount the cache");
+  if (!cache_had_errors ())
+    return true;
+  syscall (SYS_umount2, CACHE_FOLDERS, 0);
+  return call_fail (call, "the cache has had errors");
+}
+
 /* The view holds all the shared folders, and each is bound to its place from there. */
 bool
 disks_bind_share (Call *call)
@@ -98,6 +137,14 @@ disks_bind_share (Call *call)
       snprintf (source, sizeof source, "%s/%s", view, area);
       if (!bind_folder (source, path, shared.st_dev))
         return call_fail (call, "can't mount %s", path);
+    }
+  fields = call->fields;
+  while ((path = vmctl_fields_next (&fields, "cached")) != NULL
+         && (area = vmctl_fields_next (&fields, "key")) != NULL)
+    {
+      snprintf (source, sizeof source, CACHE_FOLDERS "/%s", area);
+      if (!make_way (source, 0) || !bind_folder (source, path, shared.st_dev))
+        return call_fail (call, "can't put %s in the cache", path);
     }
   fields = call->fields;
   for (unsigned number = 0; (path = vmctl_fields_next (&fields, "private")) != NULL; number++)
@@ -164,6 +211,11 @@ control_root (Call *call, unsigned long request, int already, const char *what)
 bool
 disks_freeze (Call *call)
 {
+  int cache = open (CACHE_FOLDERS, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+  ioctl (cache, FIFREEZE, 0);
+  close (cache);
+
   bool frozen = control_root (call, FIFREEZE, EBUSY, "freeze");
 
   /* Pages of the project that were written through mmap are still here. */

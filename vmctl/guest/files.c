@@ -1,7 +1,9 @@
-/* Writes the small files that the host sends, such as settings and certificates. */
+/* Writes the small files that the host sends, such as settings and certificates, and passes on
+ * its saves to those who watch. */
 #include "guest/guest.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
@@ -35,4 +37,15 @@ files_write (Call *call)
 
   return (file != NULL && fclose (file) == 0 && written)
          || call_fail (call, "can't write %s", path);
+}
+
+bool
+files_nudge (Call *call)
+{
+  const struct timespec times[] = { { .tv_nsec = UTIME_OMIT }, VMCTL_WIRE_NUDGE_TIME };
+  VmctlBytes fields = call->fields;
+
+  for (const char *path = NULL; (path = vmctl_fields_next (&fields, "path")) != NULL;)
+    utimensat (AT_FDCWD, path, times, AT_SYMLINK_NOFOLLOW);
+  return true;
 }

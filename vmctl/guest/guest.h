@@ -45,6 +45,7 @@ bool hardware_add_memory (Call *call);
 bool hardware_expect (Call *call);
 bool disks_mount_view (Call *call);
 bool disks_unmount_view (Call *call);
+bool disks_mount_cache (Call *call);
 bool disks_bind_share (Call *call);
 bool disks_forget_share (Call *call);
 bool disks_rehearse (Call *call);
@@ -54,6 +55,7 @@ bool disks_power_off (Call *call);
 bool network_set_up (Call *call);
 bool network_connect (Call *call);
 bool files_write (Call *call);
+bool files_nudge (Call *call);
 bool exec_feed_start (Call *call);
 
 void files_make_parents (const char *path);

@@ -36,6 +36,8 @@ static const struct
   { "network", network_set_up },
   { "connect", network_connect },
   { "write", files_write },
+  { "nudge", files_nudge },
+  { "cache", disks_mount_cache },
   { "clock", identity_set_clock },
   { "scratch", confine_add_scratch },
   { "had-memory", limits_had_memory },

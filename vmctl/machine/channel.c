@@ -176,9 +176,9 @@ on_ended_idle (gpointer channel)
 }
 
 /* With a NULL @done, asks for no reply. */
-static guint32
-send_call (VmctlChannel *channel, const char *op, const VmctlBuffer *fields, VmctlReplyFunc done,
-           gpointer data)
+guint32
+vmctl_channel_ask (VmctlChannel *channel, const char *op, const VmctlBuffer *fields,
+                   VmctlReplyFunc done, gpointer data)
 {
   vmctl_autobuffer VmctlBuffer payload = { 0 };
   guint32 id = 0;
@@ -255,7 +255,7 @@ vmctl_channel_call (VmctlChannel *channel, const char *op, const VmctlBuffer *fi
 {
   Call reply = { 0 };
 
-  return await_reply (channel, send_call (channel, op, fields, keep_reply, &reply), &reply,
+  return await_reply (channel, vmctl_channel_ask (channel, op, fields, keep_reply, &reply), &reply,
                       deadline, cancellable, error);
 }
 
@@ -273,7 +273,7 @@ void
 vmctl_channel_queue (VmctlChannel *channel, const char *op, const VmctlBuffer *fields)
 {
   channel->queued++;
-  send_call (channel, op, fields, on_queued_reply, channel);
+  vmctl_channel_ask (channel, op, fields, on_queued_reply, channel);
 }
 
 gboolean
@@ -316,7 +316,7 @@ vmctl_channel_exec (VmctlChannel *channel, const VmctlCommand *command, const in
   for (const char *const *arg = command->argv; *arg != NULL; arg++)
     vmctl_fields_add (&fields, "arg", *arg);
 
-  guint32 id = send_call (channel, "exec", &fields, done, data);
+  guint32 id = vmctl_channel_ask (channel, "exec", &fields, done, data);
 
   for (guint32 i = 0; i < STREAMS; i++)
     {
@@ -353,7 +353,7 @@ vmctl_channel_resize (VmctlChannel *channel, guint32 process, guint rows, guint 
 void
 vmctl_channel_tell (VmctlChannel *channel, const char *op, const VmctlBuffer *fields)
 {
-  send_call (channel, op, fields, NULL, NULL);
+  vmctl_channel_ask (channel, op, fields, NULL, NULL);
 }
 
 void

@@ -57,6 +57,9 @@ void vmctl_channel_open (VmctlChannel *channel, const char *op, int fd);
 void vmctl_channel_tap (VmctlChannel *channel, guint32 process,
                         void (*func) (VmctlBytes bytes, void *data), void *data);
 
+/* Sends the call, and has @done called with its reply. Gives its id. */
+guint32 vmctl_channel_ask (VmctlChannel *channel, const char *op, const VmctlBuffer *fields,
+                           VmctlReplyFunc done, gpointer data);
 /* Sends a call that gets no reply. */
 void vmctl_channel_tell (VmctlChannel *channel, const char *op, const VmctlBuffer *fields);
 

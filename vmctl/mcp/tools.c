@@ -293,9 +293,9 @@ write_file (const ToolUse *use, GError **error)
 static JsonObject *
 diff (const ToolUse *use, GError **error)
 {
-  return wrap (
-      vmctl_client_diff (use->server->client, argument (use, "session"), argument (use, "only"),
-                         NULL, vmctl_json_bool (use->arguments, "patch"), use->cancellable, error));
+  return wrap (vmctl_client_diff (
+      use->server->client, argument (use, "session"), argument (use, "only"), NULL,
+      vmctl_json_bool (use->arguments, "patch") ? VMCTL_DIFF_PATCHES : 0, use->cancellable, error));
 }
 
 static JsonObject *

@@ -52,5 +52,6 @@ typedef enum
   VMCTL_VIEW_HIDDEN = 'h',
   VMCTL_VIEW_UNSAVED = 'u', /* Refused, since the journal could not save it. */
   VMCTL_VIEW_QUOTA = 'q',
+  VMCTL_VIEW_SAVED = 's',   /* The host has changed it. */
   VMCTL_VIEW_CROWDED = 'f', /* The guest should forget the files that it doesn't use. */
 } VmctlViewEvent;

@@ -1,4 +1,12 @@
-project_sources = files('changes.c', 'folder.c', 'plan.c', 'repository.c', 'rules.c', 'share.c')
+project_sources = files(
+  'changes.c',
+  'folder.c',
+  'plan.c',
+  'repository.c',
+  'rules.c',
+  'share.c',
+  'worktree.c',
+)
 
 # The rest needs libgit2 or libfuse, and runs only in jails.
 journal_sources = files('git.c', 'journal/journal.c', 'journal/state.c')
@@ -15,6 +23,7 @@ project_helpers = {
       'view/names.c',
       'view/repositories.c',
       'view/vacancy.c',
+      'view/watcher.c',
     ),
     [deps['fuse3'], deps['libgit2']],
   ],

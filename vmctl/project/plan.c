@@ -224,7 +224,8 @@ has_wildcard (const char *pattern)
 
 /* Wildcards match what exists, and a plain last name need not. */
 static gboolean
-expand_private (const char *project, const char *given, GPtrArray *private, GError **error)
+expand_private (const char *project, const char *given, const char *flag, GPtrArray *private,
+                GError **error)
 {
   g_autofree char *pattern = g_canonicalize_filename (given, "/");
   g_autofree char *last = g_path_get_basename (pattern);
@@ -245,13 +246,29 @@ expand_private (const char *project, const char *given, GPtrArray *private, GErr
 
       if (is_covered (private, path + 1))
         continue;
-      if (check_mount_point (project, path + 1, "--private", has_wildcard (pattern) ? NULL : error))
+      if (check_mount_point (project, path + 1, flag, has_wildcard (pattern) ? NULL : error))
         g_ptr_array_add (private, g_strdup (path + 1));
       else
         fine = has_wildcard (pattern);
     }
   globfree (&found);
   return fine;
+}
+
+/* Lists under @key those that it adds to @points. */
+static gboolean
+add_own_folders (JsonObject *plan, VmctlSettings *settings, const char *key, const char *project,
+                 GPtrArray *points, GError **error)
+{
+  g_auto (GStrv) patterns = list_patterns (settings, key, project);
+  g_autofree char *flag = g_strconcat ("--", key, NULL);
+  guint earlier = points->len;
+
+  for (GStrv pattern = patterns; project != NULL && *pattern != NULL; pattern++)
+    if (!expand_private (project, *pattern, flag, points, error))
+      return FALSE;
+  vmctl_json_set_strv (plan, key, (const char *const *) points->pdata + earlier);
+  return TRUE;
 }
 
 static gboolean
@@ -322,7 +339,7 @@ vmctl_share_plan (VmctlStore *store, VmctlSettings *settings, GError **error)
   const char *project =
       vmctl_share_has_mode (plan, "none") ? NULL : vmctl_settings_text (settings, "project");
   g_autoptr (GPtrArray) points = g_ptr_array_new_null_terminated (1, g_free, TRUE);
-  g_auto (GStrv) private = list_patterns (settings, "private", project);
+
   g_auto (GStrv) mounts = vmctl_settings_list (settings, "mount");
   g_autofree char *nonce = vmctl_random_hex (8);
 
@@ -339,15 +356,23 @@ vmctl_share_plan (VmctlStore *store, VmctlSettings *settings, GError **error)
     }
   if (project != NULL)
     add_project (store, plan, project);
-  for (GStrv pattern = private; project != NULL && *pattern != NULL; pattern++)
-    if (!expand_private (project, *pattern, points, error))
-      return NULL;
-  vmctl_json_set_strv (plan, "private", (const char *const *) points->pdata);
+  if (!add_own_folders (plan, settings, "cache", project, points, error)
+      || !add_own_folders (plan, settings, "private", project, points, error))
+    return NULL;
   for (GStrv text = mounts; *text != NULL; text++)
     if (!add_mount (store, plan, project, *text, points, error))
       return NULL;
   vmctl_json_set_strv (plan, "mount-points", (const char *const *) points->pdata);
-  return add_rules (store, plan, error) ? g_steal_pointer (&plan) : NULL;
+  if (!add_rules (store, plan, error))
+    return NULL;
+
+  /* That file holds every task's branch, so an undo of a change to it could rewind another's. */
+  if (vmctl_settings_text (settings, "worktree") != NULL)
+    {
+      vmctl_json_append_string (plan, "git-protected", "/packed-refs");
+      vmctl_json_append_string (plan, "git-protected", "/packed-refs.new");
+    }
+  return g_steal_pointer (&plan);
 }
 
 static void

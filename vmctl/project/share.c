@@ -1,6 +1,7 @@
 /* Serves folders to a VM. */
 #include "project/share.h"
 
+#include "base/crypto.h"
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/files.h"
@@ -170,6 +171,7 @@ vmctl_share_describe_mounts (JsonObject *plan, VmctlBuffer *fields)
   JsonObject *repository = vmctl_share_folder (plan, VMCTL_AREA_REPOSITORY);
   g_autofree char *project = vmctl_json_dup_bytes (plan, "project");
   g_auto (GStrv) private = vmctl_json_dup_strv (plan, "private");
+  g_auto (GStrv) cached = vmctl_json_dup_strv (plan, "cache");
 
   vmctl_fields_add (fields, "view", VMCTL_GUEST_VIEW);
   /* First, since a bare one may hold its worktrees. */
@@ -178,6 +180,14 @@ vmctl_share_describe_mounts (JsonObject *plan, VmctlBuffer *fields)
   for (guint i = 0; i < json_array_get_length (folders); i++)
     if (json_array_get_object_element (folders, i) != repository)
       add_mount (fields, json_array_get_object_element (folders, i));
+  for (GStrv folder = cached; *folder != NULL; folder++)
+    {
+      g_autofree char *path = vmctl_path (project, *folder);
+      g_autofree char *key = vmctl_digest_strings (*folder, NULL);
+
+      vmctl_fields_add (fields, "cached", path);
+      vmctl_fields_add (fields, "key", key);
+    }
   for (GStrv folder = private; *folder != NULL; folder++)
     {
       g_autofree char *path = vmctl_path (project, *folder);

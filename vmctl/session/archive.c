@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "project/layout.h"
+#include "session/cache.h"
 #include "session/record.h"
 
 #include <fcntl.h>
@@ -40,8 +41,9 @@ pack (VmctlEvidence *evidence, int output, GCancellable *cancellable, GError **e
   g_autofree char *session =
       vmctl_path ("/export/sessions", vmctl_json_string (evidence->record, "id"));
   g_autofree char *left_out = g_strdup_printf (
-      "sessions/*/lock\nsessions/*/%s\nsessions/*/%s\nsessions/*/%s/%s\n", VMCTL_SESSION_SOCKET,
-      VMCTL_SHARE_COPY, VMCTL_SHARE_JOURNAL, VMCTL_JOURNAL_REPLACED);
+      "sessions/*/" VMCTL_SESSION_REQUEST "\nsessions/*/" VMCTL_SESSION_CACHE
+      "\nsessions/*/lock\nsessions/*/%s\nsessions/*/%s\nsessions/*/%s/%s\n",
+      VMCTL_SESSION_SOCKET, VMCTL_SHARE_COPY, VMCTL_SHARE_JOURNAL, VMCTL_JOURNAL_REPLACED);
 
   if (jail == NULL)
     return FALSE;

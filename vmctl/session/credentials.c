@@ -180,6 +180,27 @@ add_git_identity (JsonObject *network, const char *project)
     vmctl_network_add_file (network, VMCTL_GUEST_HOME "/.gitconfig", config->str, TRUE);
 }
 
+/* Git is told to reach those hosts by HTTPS, where the stand-in becomes the token. */
+static void
+add_git_login (JsonObject *network, const char *name, GStrv hosts)
+{
+  if (!g_strv_contains (
+          VMCTL_ARGV ("GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITLAB_TOKEN"), name))
+    return;
+  for (GStrv host = hosts; *host != NULL; host++)
+    {
+      g_autofree char *bare = g_strndup (*host, strcspn (*host, ":"));
+      const char *site = g_str_has_suffix (*host, ":443") ? bare : *host;
+      g_autofree char *config = g_strdup_printf (
+          "\n[url \"https://%s/\"]\n\tinsteadOf = git@%s:\n\tinsteadOf = ssh://git@%s/\n"
+          "[credential \"https://%s\"]\n\tusername = x-access-token\n\thelper = \"!f() { echo "
+          "password=$%s; }; f\"\n",
+          site, bare, bare, site, name);
+
+      vmctl_network_add_file (network, VMCTL_GUEST_HOME "/.gitconfig", config, TRUE);
+    }
+}
+
 void
 vmctl_credentials_apply (JsonArray *credentials, const char *project, JsonObject *network)
 {
@@ -193,6 +214,7 @@ vmctl_credentials_apply (JsonArray *credentials, const char *project, JsonObject
       vmctl_network_add_secret (network, vmctl_json_string (credential, "name"), value,
                                 vmctl_json_string (credential, "stand_in"),
                                 (const char *const *) hosts, from, FALSE);
+      add_git_login (network, vmctl_json_string (credential, "name"), hosts);
     }
   add_git_identity (network, project);
 }

@@ -1,6 +1,7 @@
 /* Puts a session's record, log, disk and project changes before those who judge them. */
 #include "session/evidence.h"
 
+#include "agent/generations.h"
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/files.h"
@@ -89,6 +90,27 @@ find_disk (VmctlEvidence *evidence, VmctlDisk *disk, GError **error)
                             "missing\nRestore the store's layers/ folder from a backup."));
 }
 
+/* The reader compares one layer with what is below it, so a resumed session's are made one. */
+static gboolean
+merge_with_parents (VmctlEvidence *evidence, VmctlDisk *disk, VmctlLayer **merged,
+                    GCancellable *cancellable, GError **error)
+{
+  const char *id = vmctl_json_string (evidence->record, "clean_layer");
+  VmctlLayer *clean = evidence->image;
+
+  while (clean != NULL && g_strcmp0 (clean->id, id) != 0)
+    clean = clean->parent;
+  if (clean == NULL)
+    return TRUE;
+  *merged = vmctl_generation_from_disk (evidence->store, evidence->dir, evidence->image, clean,
+                                        cancellable, error);
+  if (*merged == NULL)
+    return FALSE;
+  disk->image = clean;
+  disk->dir = (*merged)->dir;
+  return TRUE;
+}
+
 static void
 add_notes (JsonObject *summary, JsonObject *record)
 {
@@ -119,9 +141,12 @@ diff_disk (VmctlEvidence *evidence, JsonObject *activity, const char *engine, gb
            JsonObject *result, GCancellable *cancellable, GError **error)
 {
   g_autoptr (JsonObject) setup = json_object_new ();
+  g_autoptr (VmctlLayer) merged = NULL;
   VmctlDisk disk;
 
-  if (!find_disk (evidence, &disk, error))
+  if (!find_disk (evidence, &disk, error)
+      || (evidence->against_clean
+          && !merge_with_parents (evidence, &disk, &merged, cancellable, error)))
     return FALSE;
   json_object_set_member (setup, "files", json_object_dup_member (activity, "files"));
   disk.setup = setup;

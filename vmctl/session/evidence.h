@@ -9,8 +9,9 @@ typedef struct
   VmctlStore *store;  /* For an export, a temporary one with the user's configuration. */
   JsonObject *record; /* With "exported", its "project" is a path on some other machine. */
   char *dir;
-  VmctlLayer *image; /* NULL if it is missing. */
-  int unpacked;      /* The lock of the temporary store, or -1. */
+  VmctlLayer *image;      /* NULL if it is missing. */
+  gboolean against_clean; /* As VMCTL_DIFF_AGAINST_CLEAN. */
+  int unpacked;           /* The lock of the temporary store, or -1. */
 } VmctlEvidence;
 
 /* @reference is as for vmctl_session_find(), or the path of an export. */

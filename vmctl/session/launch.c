@@ -3,6 +3,7 @@
 
 #include "agent/agent.h"
 #include "agent/copies.h"
+#include "agent/project-file.h"
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/json.h"
@@ -16,9 +17,11 @@
 #include "net/secret.h"
 #include "project/folder.h"
 #include "project/plan.h"
+#include "project/worktree.h"
 #include "session/credentials.h"
 #include "session/ports.h"
 #include "session/prune.h"
+#include "session/resume.h"
 #include "session/scope.h"
 #include "session/undo.h"
 #include "session/warm.h"
@@ -40,6 +43,7 @@ typedef struct
   JsonObject *folders; /* The share's plan. */
   JsonArray *copies;
   JsonArray *trace;
+  JsonObject *facts; /* More for the supervisor to be told. */
 } Claims;
 
 typedef struct
@@ -57,6 +61,7 @@ release_claims (Claims *claims)
     vmctl_close (&g_array_index (claims->listeners, Listener, i).fd);
   g_array_unref (claims->listeners);
   json_array_unref (claims->trace);
+  json_object_unref (claims->facts);
   g_clear_pointer (&claims->copies, json_array_unref);
   g_clear_pointer (&claims->credentials, json_array_unref);
   g_clear_pointer (&claims->folders, json_object_unref);
@@ -218,6 +223,7 @@ make_bind (VmctlStore *store, const VmctlImage *image, const VmctlDefinition *pl
   json_object_set_object_member (message, "network", json_object_ref (network));
   json_object_set_object_member (message, "folders", json_object_ref (claims->folders));
   json_object_set_array_member (message, "copies", json_array_ref (claims->copies));
+  vmctl_json_update (message, claims->facts);
   vmctl_json_set_bytes (message, "agent", plan->name);
   vmctl_json_set_bytes (message, "project", shared_project (plan->settings));
   for (const char *const *key = VMCTL_ARGV ("name", "profile", "share", "setup", "prompt");
@@ -236,12 +242,21 @@ make_bind (VmctlStore *store, const VmctlImage *image, const VmctlDefinition *pl
   return g_steal_pointer (&message);
 }
 
+/* Warm VMs are of no other. */
+static gboolean
+has_agents_image (const VmctlDefinition *plan, const Claims *claims)
+{
+  return plan->layer == NULL && vmctl_json_string (claims->facts, "parent") == NULL;
+}
+
 static VmctlLink *
 get_supervisor (VmctlStore *store, const VmctlImage *image, const VmctlDefinition *plan,
                 const Claims *claims, JsonObject *bind, GCancellable *cancellable, GError **error)
 {
   g_autoptr (JsonObject) prepare = vmctl_warm_describe_vm (store, image, plan->settings);
-  VmctlLink *link = vmctl_warm_take (store, plan->name, prepare, cancellable);
+  VmctlLink *link = has_agents_image (plan, claims)
+                        ? vmctl_warm_take (store, plan->name, prepare, cancellable)
+                        : NULL;
 
   json_object_set_boolean_member (bind, "warm", link != NULL);
   if (link != NULL)
@@ -284,7 +299,7 @@ start_from (VmctlStore *store, const VmctlImage *image, const VmctlDefinition *p
     {
       vmctl_trace_report (link->trace, "start", &store->progress);
       vmctl_trace_mark (link->trace, "");
-      if (!vmctl_json_bool (bind, "warm"))
+      if (!vmctl_json_bool (bind, "warm") && has_agents_image (plan, claims))
         vmctl_warm_revive (store, plan->name, image);
       return g_steal_pointer (&link);
     }
@@ -321,27 +336,87 @@ make_room (VmctlStore *store, const VmctlDefinition *plan, GError **error)
   return vmctl_store_check_space (store, VMCTL_SPACE_RESERVE, "start a session", error);
 }
 
+static gboolean
+enter_worktree (VmctlStore *store, VmctlSettings *settings, GCancellable *cancellable,
+                GError **error)
+{
+  const char *name = vmctl_settings_text (settings, "worktree");
+
+  if (name == NULL)
+    return TRUE;
+  if (shared_project (settings) == NULL)
+    return vmctl_fail (error, INVALID_ARGUMENT,
+                       "--worktree needs a project\nLeave out --share none.");
+
+  g_autofree char *path =
+      vmctl_worktree_ensure (store, shared_project (settings), name, cancellable, error);
+
+  return path != NULL && vmctl_settings_set (settings, "project", path, "--worktree", error)
+         && (vmctl_settings_text (settings, "name") != NULL
+             || vmctl_settings_set (settings, "name", name, "--worktree", error));
+}
+
+/* @project is the main checkout, whose worktrees all have one cache. */
+static void
+add_facts (Claims *claims, const VmctlRequest *request, const VmctlDefinition *plan,
+           const char *project)
+{
+  JsonObject *facts = claims->facts;
+
+  vmctl_json_set_bytes (facts, "worktree", vmctl_settings_text (plan->settings, "worktree"));
+  vmctl_json_set_bytes (facts, "parent", request->parent);
+  vmctl_json_copy (facts, claims->folders, VMCTL_ARGV ("cache"));
+  json_object_set_boolean_member (facts, "edit", request->is_edit);
+  if (json_array_get_length (vmctl_json_array (facts, "cache")) > 0)
+    {
+      g_autofree char *name = vmctl_project_name_for (plan->name, project);
+
+      json_object_set_string_member (facts, "cache_name", name);
+    }
+  if (!request->is_bare)
+    json_object_set_object_member (facts, "request",
+                                   vmctl_resume_describe_request (request, plan, project));
+}
+
+static VmctlLink *
+resume (VmctlStore *store, const VmctlDefinition *plan, const VmctlRequest *request,
+        const Claims *claims, GCancellable *cancellable, GError **error)
+{
+  g_autofree char *clean_layer = NULL;
+  g_autoptr (VmctlImage) image =
+      vmctl_resume_make_image (store, request->parent, &clean_layer, cancellable, error);
+
+  json_object_set_string_member (claims->facts, "clean_layer", clean_layer);
+  return image != NULL ? start_from (store, image, plan, request, claims, cancellable, error)
+                       : NULL;
+}
+
 VmctlLink *
 vmctl_launch (VmctlStore *store, const VmctlRequest *request, GCancellable *cancellable,
               GError **error)
 {
 
   g_auto (Claims) claims = { -1, -1, g_array_new (FALSE, FALSE, sizeof (Listener)),
-                             .trace = json_array_new () };
+                             .trace = json_array_new (), .facts = json_object_new () };
 
   vmctl_trace_mark (claims.trace, "");
 
   g_autoptr (VmctlDefinition) plan = vmctl_plan_session (store, request, error);
+  g_autofree char *project = plan != NULL ? g_strdup (shared_project (plan->settings)) : NULL;
 
   if (plan == NULL
       || (claims.credentials = vmctl_credentials_gather (store, plan, cancellable, error)) == NULL
+      || !enter_worktree (store, plan->settings, cancellable, error)
       || !claim (store, plan->settings, &claims, error) || !check_memory (plan->settings, error)
       || !make_room (store, plan, error))
     return NULL;
   warn_if_self_is_shared (store, shared_project (plan->settings));
   offer_sign_in (store, plan, &claims);
   vmctl_session_announce_share (store, claims.folders);
+  add_facts (&claims, request, plan, project);
   vmctl_trace_mark (claims.trace, "plan");
+  if (request->parent != NULL)
+    return resume (store, plan, request, &claims, cancellable, error);
 
   g_autoptr (GError) failure = NULL;
   g_autoptr (VmctlImage) image =

@@ -2,6 +2,7 @@
 #include "session/plan.h"
 
 #include "agent/defaults.h"
+#include "agent/project-file.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "base/program.h"
@@ -10,6 +11,8 @@
 #include "template/recipe.h"
 #include "vm/domain.h"
 #include "vm/host.h"
+
+#define BUILD_KEYS "cloud-init", "packages", "build-allow"
 
 gboolean
 vmctl_plan_apply_flags (VmctlSettings *settings, GPtrArray *options, GError **error)
@@ -38,30 +41,27 @@ apply_options (VmctlSettings *settings, GPtrArray *options, GError **error)
   return vmctl_plan_apply_flags (settings, options, error);
 }
 
-/* Between the agent and the flags. It is about a session, and so can't change what is built. */
+const char *
+vmctl_plan_find_flag (GPtrArray *options, const char *key)
+{
+  for (guint i = options->len; i >= 2; i -= 2)
+    if (g_str_equal (options->pdata[i - 2], key))
+      return options->pdata[i - 1];
+  return NULL;
+}
+
+/* It is about a session, and so can't change what is built. */
 static gboolean
 apply_profile (VmctlStore *store, VmctlSettings *settings, GPtrArray *options, GError **error)
 {
-  const char *name = vmctl_settings_text (settings, "profile");
+  const char *chosen = vmctl_plan_find_flag (options, "profile");
+  g_autofree char *path = vmctl_store_find_file (
+      store, "profile", chosen != NULL ? chosen : vmctl_settings_text (settings, "profile"), error);
+  g_autoptr (VmctlOverlay) profile =
+      path != NULL ? vmctl_overlay_load (path, VMCTL_ARGV (BUILD_KEYS, "agent", "profile"), error)
+                   : NULL;
 
-  for (guint i = 0; i + 1 < options->len; i += 2)
-    if (g_str_equal (options->pdata[i], "profile"))
-      name = options->pdata[i + 1];
-
-  g_autofree char *path = vmctl_store_find_file (store, "profile", name, error);
-  g_autofree char *text = path != NULL ? vmctl_read_text (path, error) : NULL;
-  g_autoptr (VmctlSettings) own = vmctl_definition_new_settings ();
-
-  if (text == NULL || !vmctl_settings_load (own, text, path, error))
-    return FALSE;
-  for (const char *const *key =
-           VMCTL_ARGV ("template", "cloud-init", "build-allow", "env-file", "profile");
-       *key != NULL; key++)
-    if (vmctl_settings_text (own, *key) != NULL)
-      return vmctl_fail (error, INVALID_DATA,
-                         "%s: a profile can't set '%s'\nMove it to an agent's definition.",
-                         vmctl_settings_source (own, *key), *key);
-  return vmctl_settings_load (settings, text, path, error);
+  return profile != NULL && vmctl_overlay_apply (profile, settings, error);
 }
 
 static gboolean
@@ -182,16 +182,62 @@ settle_project (VmctlStore *store, VmctlSettings *settings, GError **error)
                                 given != NULL ? "--project" : "current folder", error);
 }
 
-VmctlDefinition *
-vmctl_plan_settings (VmctlStore *store, const VmctlRequest *request, GError **error)
+static gboolean
+load_config (VmctlStore *store, VmctlOverlay **config, GError **error)
 {
-  g_autoptr (VmctlDefinition) plan = vmctl_definition_load (
-      store, request->agent != NULL ? request->agent : VMCTL_DEFAULT_AGENT, error);
+  g_autofree char *path = vmctl_path (store->config, "config.yaml");
 
-  if (plan != NULL && request->is_bare)
+  return !g_file_test (path, G_FILE_TEST_EXISTS)
+         || (*config = vmctl_overlay_load (path, VMCTL_ARGV (BUILD_KEYS), error)) != NULL;
+}
+
+/* A folder that can't be a project is refused later, if it is to be shared at all. */
+static gboolean
+load_project_file (VmctlStore *store, GPtrArray *options, VmctlOverlay **file, GError **error)
+{
+  g_autoptr (VmctlSettings) flags = vmctl_definition_new_settings ();
+  const char *given = vmctl_plan_find_flag (options, "project");
+  g_autofree char *project = vmctl_project_resolve (store, given != NULL ? given : ".", NULL);
+
+  return vmctl_plan_apply_flags (flags, options, error)
+         && (project == NULL || vmctl_settings_number (flags, "no-project-file")
+             || g_strcmp0 (vmctl_settings_text (flags, "share"), "none") == 0
+             || vmctl_project_file_load (store, project, file, error));
+}
+
+static const char *
+choose_agent (const VmctlRequest *request, VmctlOverlay *const *overlays, gsize count)
+{
+  const char *name = VMCTL_DEFAULT_AGENT;
+
+  for (gsize i = 0; i < count && !request->is_bare; i++)
+    if (overlays[i] != NULL && vmctl_settings_text (overlays[i]->settings, "agent") != NULL)
+      name = vmctl_settings_text (overlays[i]->settings, "agent");
+  return request->agent != NULL ? request->agent : name;
+}
+
+static VmctlDefinition *
+gather (VmctlStore *store, const VmctlRequest *request, gboolean with_project, GError **error)
+{
+  g_autoptr (VmctlOverlay) config = NULL;
+  g_autoptr (VmctlOverlay) file = NULL;
+
+  if (!load_config (store, &config, error)
+      || (with_project && !load_project_file (store, request->options, &file, error)))
+    return NULL;
+
+  VmctlOverlay *const overlays[] = { config, file };
+  g_autoptr (VmctlDefinition) plan = vmctl_definition_load (
+      store, choose_agent (request, overlays, G_N_ELEMENTS (overlays)), error);
+
+  if (plan == NULL || (file != NULL && !vmctl_project_file_add_layer (store, file, plan, error)))
+    return NULL;
+  for (gsize i = 0; i < G_N_ELEMENTS (overlays); i++)
+    if (overlays[i] != NULL && !vmctl_overlay_apply (overlays[i], plan->settings, error))
+      return NULL;
+  if (request->is_bare)
     vmctl_definition_strip (plan);
-  if (plan == NULL
-      || (!request->is_bare && !apply_profile (store, plan->settings, request->options, error))
+  if ((!request->is_bare && !apply_profile (store, plan->settings, request->options, error))
       || !apply_options (plan->settings, request->options, error)
       || !vmctl_definition_check_network (plan, store, error))
     return NULL;
@@ -199,20 +245,34 @@ vmctl_plan_settings (VmctlStore *store, const VmctlRequest *request, GError **er
 }
 
 VmctlDefinition *
+vmctl_plan_settings (VmctlStore *store, const VmctlRequest *request, GError **error)
+{
+  return gather (store, request, TRUE, error);
+}
+
+/* Takes @plan, which may be NULL. */
+static VmctlDefinition *
+settle_sizes (VmctlStore *store, VmctlDefinition *plan, GError **error)
+{
+  g_autoptr (VmctlDefinition) owned = plan;
+
+  if (owned == NULL || !check_cpus (owned->settings, error)
+      || !settle_memory (store, owned->settings, error))
+    return NULL;
+  return g_steal_pointer (&owned);
+}
+
+VmctlDefinition *
 vmctl_plan_sizes (VmctlStore *store, const VmctlRequest *request, GError **error)
 {
-  g_autoptr (VmctlDefinition) plan = vmctl_plan_settings (store, request, error);
-
-  if (plan == NULL || !check_cpus (plan->settings, error)
-      || !settle_memory (store, plan->settings, error))
-    return NULL;
-  return g_steal_pointer (&plan);
+  return settle_sizes (store, gather (store, request, FALSE, error), error);
 }
 
 VmctlDefinition *
 vmctl_plan_session (VmctlStore *store, const VmctlRequest *request, GError **error)
 {
-  g_autoptr (VmctlDefinition) plan = vmctl_plan_sizes (store, request, error);
+  g_autoptr (VmctlDefinition) plan =
+      settle_sizes (store, gather (store, request, TRUE, error), error);
 
   if (plan == NULL || !apply_command (plan->settings, request->command, error)
       || !settle_project (store, plan->settings, error))

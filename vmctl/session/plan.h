@@ -15,16 +15,19 @@ typedef struct
   gboolean merge_stderr;
   guint rows;
   guint columns;
-  gboolean is_bare; /* Takes only the agent's disk and sizes, and nothing that it is granted. */
+  gboolean is_edit;   /* Its disk may become the agent's. */
+  const char *parent; /* The id of the session whose disk it goes on from, or NULL. */
+  gboolean is_bare;   /* Takes only the agent's disk and sizes, and nothing that it is granted. */
 } VmctlRequest;
 
-/* The agent's definition with the request's options laid over its settings. */
+/* The agent's definition, with these laid over its settings in turn: the user's config.yaml, the
+ * project's file, the profile, and the request's options. */
 VmctlDefinition *vmctl_plan_settings (VmctlStore *store, const VmctlRequest *request,
                                       GError **error);
-/* The same, with its memory and CPUs checked against this host. */
+/* The same without any project's file, and with its memory and CPUs checked against this host. */
 VmctlDefinition *vmctl_plan_sizes (VmctlStore *store, const VmctlRequest *request, GError **error);
 
-/* The same with its command. "project" is then a real path, unless
+/* The first, checked likewise and with its command. "project" is then a real path, unless
  * nothing is shared. */
 VmctlDefinition *vmctl_plan_session (VmctlStore *store, const VmctlRequest *request,
                                      GError **error);
@@ -32,5 +35,7 @@ VmctlDefinition *vmctl_plan_session (VmctlStore *store, const VmctlRequest *requ
 /* The settings of a further command in a session: its own variables, and nothing else. */
 VmctlSettings *vmctl_plan_exec (const VmctlRequest *request, GError **error);
 
+/* The last value of @key among a request's @options, or NULL. */
+const char *vmctl_plan_find_flag (GPtrArray *options, const char *key);
 /* Sets each of a request's @options, with its flag as the source. */
 gboolean vmctl_plan_apply_flags (VmctlSettings *settings, GPtrArray *options, GError **error);

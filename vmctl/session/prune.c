@@ -2,12 +2,14 @@
 #include "session/prune.h"
 
 #include "agent/agent.h"
+#include "agent/project-file.h"
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/files.h"
 #include "base/json.h"
 #include "base/lock.h"
 #include "project/changes.h"
+#include "session/cache.h"
 #include "session/record.h"
 #include "template/bootstrap.h"
 #include <sys/stat.h>
@@ -61,10 +63,12 @@ find_roots (VmctlStore *store, GPtrArray *ids, GError **error)
 {
   g_autofree char *templates = vmctl_path (store->data, "templates");
   g_autofree char *agents = vmctl_path (store->data, "agents");
+  g_autofree char *projects = vmctl_path (store->data, "projects");
   g_autofree char *sessions = vmctl_session_dir (store, "");
 
   return add_roots (templates, ".json", "", ids, error)
          && add_roots (agents, ".json", "", ids, error)
+         && add_roots (projects, ".json", "", ids, error)
          && add_roots (sessions, "", "/" VMCTL_SESSION_RECORD, ids, error);
 }
 
@@ -184,6 +188,8 @@ vmctl_prune (VmctlStore *store, gint64 max_age, gint64 max_size, gboolean dry_ru
   if (!dry_run)
     {
       remove_unfinished (store);
+      vmctl_project_file_forget_layers (store, NULL);
+      freed += vmctl_cache_prune (store, NULL, max_age);
       if (!vmctl_prune_images (store, &freed, error))
         return NULL;
     }

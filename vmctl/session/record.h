@@ -6,6 +6,7 @@
 
 #define VMCTL_SESSION_RECORD "session.json"
 #define VMCTL_SESSION_LOG "log.jsonl"
+#define VMCTL_SESSION_REQUEST "request.json" /* For a resume. It may hold passwords. */
 #define VMCTL_SESSION_SOCKET "control"
 #define VMCTL_SESSION_DISPLAY "display"
 #define VMCTL_SESSION_WARM "warm" /* While it is only a warm VM. Holds the agent's name. */

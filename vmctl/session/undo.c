@@ -29,6 +29,7 @@ vmctl_session_lock_project (VmctlStore *store, gboolean shared, GCancellable *ca
              : -1;
 }
 
+/* Two worktrees of one repository don't, since each has its own files, index and branch. */
 static gboolean
 overlap (JsonObject *plan, JsonObject *other)
 {
@@ -38,7 +39,8 @@ overlap (JsonObject *plan, JsonObject *other)
         const char *a = vmctl_json_string (vmctl_share_folder (plan, *one), "host");
         const char *b = vmctl_json_string (vmctl_share_folder (other, *two), "host");
 
-        if (a != NULL && b != NULL && (vmctl_path_within (a, b) || vmctl_path_within (b, a)))
+        if (a != NULL && b != NULL && !(one == two && g_str_equal (*one, VMCTL_AREA_REPOSITORY))
+            && (vmctl_path_within (a, b) || vmctl_path_within (b, a)))
           return TRUE;
       }
   return FALSE;

@@ -40,7 +40,8 @@ add_layers (VmctlStore *store, JsonObject *usage, GHashTable *seen, const char *
 static void
 add_images (VmctlStore *store, JsonObject *usage, GHashTable *seen, const char *kind)
 {
-  g_auto (GStrv) names = vmctl_store_list (store, kind);
+  g_autofree char *dir = g_strdup_printf ("%s/%ss", store->data, kind);
+  g_auto (GStrv) names = vmctl_list_dir (dir, ".json");
 
   for (GStrv name = names; *name != NULL; name++)
     {
@@ -69,7 +70,8 @@ add_rest (JsonObject *usage, const char *parent, GHashTable *seen, const char *k
       if (agent != NULL)
         add_item (usage, "warm", agent, dir, "is ready for a start");
       else if (!g_hash_table_contains (seen, *name))
-        add_item (usage, kind, *name, dir, vmctl_lock_dir_is_held (dir) ? "is being made" : stays);
+        add_item (usage, kind, *name, dir,
+                  vmctl_lock_dir_is_held (dir) ? "is being written" : stays);
     }
 }
 
@@ -84,15 +86,18 @@ vmctl_usage (VmctlStore *store)
   g_autofree char *layers = vmctl_layer_dir (store, "");
   g_autofree char *sessions = vmctl_session_dir (store, "");
   g_autofree char *kept = vmctl_path (store->data, "kept");
+  g_autofree char *caches = vmctl_path (store->data, "caches");
 
   json_object_set_array_member (usage, "items", json_array_new ());
   json_object_set_int_member (usage, "size", 0);
   add_images (store, usage, seen, "template");
   add_images (store, usage, seen, "agent");
+  add_images (store, usage, seen, "project");
   for (guint i = 0; i < records->len; i++)
     add_layers (store, usage, seen, vmctl_json_string (records->pdata[i], "layer"),
                 "is old, and a session needs it");
   add_rest (usage, kept, none, "kept", "has logins and conversations");
+  add_rest (usage, caches, none, "cache", NULL);
   for (guint i = 0; i < records->len; i++)
     {
       g_autofree char *dir = vmctl_session_dir (store, vmctl_json_string (records->pdata[i], "id"));

@@ -6,6 +6,7 @@
 #include "net/segment.h"
 #include "vm/host.h"
 #include "vm/jail-layout.h"
+#include <unistd.h>
 
 /* The guest keeps track of new memory in the memory that it has, and panics if that runs out. */
 #define MAX_GROWTH_FACTOR 8
@@ -164,6 +165,17 @@ vmctl_domain_share_xml (void)
                           "<source socket='" VMCTL_VM_SOCKET_FORMAT
                           "'/><target dir='" VMCTL_WIRE_SHARE_TAG "'/></filesystem>",
                           VMCTL_VM_SOCKET_SHARE);
+}
+
+char *
+vmctl_domain_cache_xml (int overlay, int base)
+{
+  return g_strdup_printf (
+      "<disk type='file'><driver name='qemu' type='qcow2' discard='unmap' error_policy='report'/>"
+      "<target dev='vdc' bus='virtio'/><source file='/proc/%d/fd/%d'/>"
+      "<backingStore type='file'><format type='raw'/><source "
+      "file='/proc/%d/fd/%d'/><backingStore/></backingStore></disk>",
+      getpid (), overlay, getpid (), base);
 }
 
 gint64

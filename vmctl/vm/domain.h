@@ -22,6 +22,8 @@ typedef struct
 char *vmctl_domain_xml (const VmctlDomain *domain);
 char *vmctl_domain_memory_xml (gint64 bytes);
 char *vmctl_domain_share_xml (void);
+/* The qcow2 file that this process has open as @overlay, over the raw one @base. */
+char *vmctl_domain_cache_xml (int overlay, int base);
 
 /* The size of the next memory module on the way from @current bytes to @target. */
 gint64 vmctl_domain_next_module (gint64 current, gint64 target);

@@ -4,6 +4,7 @@
 #include "base/json.h"
 #include "base/message.h"
 #include "base/transcript.h"
+#include "vm/domain.h"
 #include "vm/jail-layout.h"
 #include "vm/libvirt.h"
 
@@ -48,6 +49,16 @@ add_screenshot (VmctlLibvirt *libvirt, JsonObject *reply, GError **error)
   return text != NULL;
 }
 
+/* The jail was made before anyone knew of these files. They stay open for QEMU to find. */
+static gboolean
+add_cache (VmctlLibvirt *libvirt, const VmctlMessage *request, GError **error)
+{
+  g_autofree char *xml =
+      vmctl_domain_cache_xml (vmctl_dup (request->fds[0]), vmctl_dup (request->fds[1]));
+
+  return vmctl_libvirt_attach (libvirt, xml, error);
+}
+
 static gboolean
 perform (VmctlLibvirt *libvirt, const VmctlMessage *request, JsonObject *reply, GError **error)
 {
@@ -59,6 +70,8 @@ perform (VmctlLibvirt *libvirt, const VmctlMessage *request, JsonObject *reply, 
     return vmctl_libvirt_restore (libvirt, error);
   if (vmctl_message_is (request, "attach"))
     return vmctl_libvirt_attach (libvirt, xml, error);
+  if (vmctl_message_is (request, "cache"))
+    return add_cache (libvirt, request, error);
   if (vmctl_message_is (request, "cpus"))
     return vmctl_libvirt_set_cpus (libvirt, (guint) vmctl_json_int (request->body, "cpus"), error);
   if (vmctl_message_is (request, "pause"))

@@ -308,16 +308,27 @@ vmctl_vm_take_screenshot (VmctlVm *vm, GError **error)
   return g_bytes_new_take (g_steal_pointer (&bytes), size);
 }
 
+static gboolean
+hand_over (VmctlVm *vm, const char *op, const int *fds, guint count, gint64 seconds, GError **error)
+{
+  g_autoptr (JsonObject) request = vmctl_json_new ("op", op);
+  g_autoptr (VmctlMessage) reply = vmctl_message_send (vm->control, request, fds, count, error)
+                                       ? await_reply (vm, vmctl_deadline (seconds), NULL, error)
+                                       : NULL;
+
+  return reply != NULL;
+}
+
 gboolean
 vmctl_vm_add_viewer (VmctlVm *vm, int socket, GError **error)
 {
-  g_autoptr (JsonObject) request = vmctl_json_new ("op", "viewer");
-  g_autoptr (VmctlMessage) reply =
-      vmctl_message_send (vm->control, request, &socket, 1, error)
-          ? await_reply (vm, vmctl_deadline (QUICK_REQUEST_SECONDS), NULL, error)
-          : NULL;
+  return hand_over (vm, "viewer", &socket, 1, QUICK_REQUEST_SECONDS, error);
+}
 
-  return reply != NULL;
+gboolean
+vmctl_vm_add_cache (VmctlVm *vm, int overlay, int base, GError **error)
+{
+  return hand_over (vm, "cache", (int[]){ overlay, base }, 2, REQUEST_SECONDS, error);
 }
 
 char *

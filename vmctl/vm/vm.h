@@ -33,6 +33,8 @@ gboolean vmctl_vm_boot (VmctlVm *vm, gint64 memory, gint64 cpus, const char *ker
 gboolean vmctl_vm_restore (VmctlVm *vm, GCancellable *cancellable, GError **error);
 gboolean vmctl_vm_attach (VmctlVm *vm, const char *xml, GCancellable *cancellable, GError **error);
 gboolean vmctl_vm_set_cpus (VmctlVm *vm, gint64 cpus, GCancellable *cancellable, GError **error);
+/* A further disk: the qcow2 file @overlay, over the raw one @base. */
+gboolean vmctl_vm_add_cache (VmctlVm *vm, int overlay, int base, GError **error);
 /* Caps the size of its disk's file. Memory is made of files too, so none can be added afterwards.
  */
 gboolean vmctl_vm_limit_disk (VmctlVm *vm, gint64 bytes, GCancellable *cancellable, GError **error);

@@ -7,17 +7,25 @@ G_BEGIN_DECLS
 
 typedef enum
 {
+  VMCTL_DIFF_PATCHES = 1 << 0, /* Changes have a "patch" where there is one. */
+  VMCTL_DIFF_AGAINST_CLEAN =
+      1 << 1, /* A resumed session's disk against its agent's, not its parent's. */
+} VmctlDiffFlags;
+
+typedef enum
+{
   VMCTL_RESTORE_DRY_RUN = 1 << 0, /* Only say what would be done. */
   VMCTL_RESTORE_FORCE = 1 << 1, /* Also where the user has changed a file. That version is saved. */
 } VmctlRestoreFlags;
 
 /* Lists of changes, under "project" and "disk". @only is one of those, or NULL for both; @engine
- * reads the disk, and may be NULL. With @patches, changes have a "patch" where there is one.
+ * reads the disk, and may be NULL.
  * @session may be the path of an export. While it runs, "disk" is null, or fails with
  * G_IO_ERROR_BUSY if it is all that was asked for. */
 VMCTL_PUBLIC JsonNode *vmctl_client_diff (VmctlClient *client, const char *session,
-                                          const char *only, const char *engine, gboolean patches,
-                                          GCancellable *cancellable, GError **error);
+                                          const char *only, const char *engine,
+                                          VmctlDiffFlags flags, GCancellable *cancellable,
+                                          GError **error);
 
 /* Undo takes a session's changes out of its project, redo puts them back, and apply puts a review's
  * in. @paths limits them, and may be NULL; relative ones start at the current folder if that is in

@@ -12,3 +12,4 @@
 #include "vmctl/process.h"
 #include <vmctl/display.h>
 #include <vmctl/eval.h>
+#include <vmctl/workflow.h>

@@ -1,5 +1,6 @@
 /* The view's operations on the attributes and content of files. */
 #include "base/fd.h"
+#include "base/wire.h"
 #include "project/view/view.h"
 
 #include <errno.h>
@@ -77,12 +78,20 @@ change_attributes (int fd, const struct stat *wanted, int changes,
          || utimensat (AT_FDCWD, path.text, times, 0) == 0;
 }
 
+static gboolean
+is_nudge (const struct stat *wanted, int changes)
+{
+  return (changes & ~FUSE_SET_ATTR_CTIME) == FUSE_SET_ATTR_MTIME
+         && vmctl_time_equal (wanted->st_mtim, VMCTL_WIRE_NUDGE_TIME);
+}
+
 static void
 view_setattr (fuse_req_t request, fuse_ino_t inode, struct stat *wanted, int changes,
               struct fuse_file_info *file)
 {
   if (!(changes
-        & (FUSE_SET_ATTR_MODE | FUSE_SET_ATTR_SIZE | FUSE_SET_ATTR_ATIME | FUSE_SET_ATTR_MTIME)))
+        & (FUSE_SET_ATTR_MODE | FUSE_SET_ATTR_SIZE | FUSE_SET_ATTR_ATIME | FUSE_SET_ATTR_MTIME))
+      || is_nudge (wanted, changes))
     {
       view_getattr (request, inode, file);
       return;

@@ -2,6 +2,7 @@
 #include "base/fd.h"
 #include "base/files.h"
 #include "project/view/view.h"
+#include "project/view/watcher.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -67,6 +68,9 @@ vmctl_view_look_up (fuse_req_t request, fuse_ino_t parent, int parent_fd, const 
     }
   if (stand_in == NULL && S_ISDIR (now.mode) && vmctl_repositories_may_begin (parent_fd, name))
     vmctl_repositories_discover (view->guard, path);
+
+  if (stand_in == NULL && S_ISDIR (now.mode))
+    vmctl_watcher_add (view->watcher, path, now.inode);
 
   VmctlNode *node = vmctl_nodes_remember (view->nodes, vmctl_view_node (request, parent), name,
                                           &entry->attr, vmctl_view_has_other_links (view, &now));

@@ -3,6 +3,7 @@
 #include "base/json.h"
 #include "project/view/vacancy.h"
 #include "project/view/view.h"
+#include "project/view/watcher.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -42,19 +43,27 @@ sync_journal (gpointer data)
 }
 
 static int
-receive (struct fuse_session *session, struct fuse_buf *request)
+receive (struct fuse_session *session, VmctlWatcher *watcher, struct fuse_buf *request)
 {
-  struct pollfd device = { .fd = fuse_session_fd (session), .events = POLLIN };
   gint64 deadline = g_get_monotonic_time () + LINGER_MICROSECONDS;
 
-  while (poll (&device, 1, 0) == 0 && g_get_monotonic_time () < deadline)
-    sched_yield ();
-  return fuse_session_receive_buf (session, request);
+  for (;;)
+    {
+      int timeout = 0;
+      struct pollfd fds[] = { { fuse_session_fd (session), POLLIN },
+                              { vmctl_watcher_prepare (watcher, &timeout), POLLIN } };
+
+      poll (fds, G_N_ELEMENTS (fds), g_get_monotonic_time () < deadline ? 0 : timeout);
+      vmctl_watcher_dispatch (watcher, fds[1].revents != 0);
+      if (fds[0].revents != 0)
+        return fuse_session_receive_buf (session, request);
+      sched_yield ();
+    }
 }
 
 /* As fuse_session_loop(), and has the journal synced soon after each change. */
 static int
-serve (struct fuse_session *session, VmctlJournal *journal)
+serve (struct fuse_session *session, VmctlJournal *journal, VmctlWatcher *watcher)
 {
   Syncer *syncer = g_memdup2 (&(Syncer){ journal, g_async_queue_new () }, sizeof (Syncer));
   struct fuse_buf request = { 0 };
@@ -66,7 +75,7 @@ serve (struct fuse_session *session, VmctlJournal *journal)
       if (!vmctl_journal_is_synced (journal) && g_async_queue_length (syncer->wakeups) <= 0)
         g_async_queue_push (syncer->wakeups, syncer);
 
-      int size = receive (session, &request);
+      int size = receive (session, watcher, &request);
 
       if (size > 0 && is_first)
         vmctl_vacancy_take_over (session, &request);
@@ -128,13 +137,16 @@ run_view (void)
       perror ("can't open the project and its journal");
       return 1;
     }
+  view.watcher = g_strcmp0 (vmctl_json_string (plan, "mode"), "review") != 0
+                     ? vmctl_watcher_new (&view)
+                     : NULL;
   vmctl_view_add_lookup_operations (&operations);
   vmctl_view_add_name_operations (&operations);
   vmctl_view_add_file_operations (&operations);
 
   struct fuse_session *session = open_session (&operations, &view);
 
-  return session == NULL || serve (session, view.journal);
+  return session == NULL || serve (session, view.journal, view.watcher);
 }
 
 int

@@ -9,6 +9,8 @@
 
 #include <fuse_lowlevel.h>
 
+typedef struct VmctlWatcher VmctlWatcher;
+
 /* The FUSE session's user data. */
 typedef struct
 {
@@ -17,6 +19,7 @@ typedef struct
   VmctlJournal *journal;
   VmctlRecorder *recorder;
   VmctlGuard *guard;
+  VmctlWatcher *watcher;
   GHashTable *reported;
   guint reports[G_MAXINT8]; /* How many of each event. */
   guint descriptor_limit;   /* virtiofsd's, which is the same as the view's. */

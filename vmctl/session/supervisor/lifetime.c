@@ -151,6 +151,7 @@ supervisor_finish (Supervisor *supervisor)
   supervisor->channel = NULL;
   supervisor_mark (supervisor, "end the VM and its helpers");
   project_finish (supervisor);
+  caching_finish (supervisor, disk_clean);
 
   if (supervisor->record != NULL)
     record_end (supervisor, disk_clean);

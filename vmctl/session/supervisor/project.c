@@ -1,5 +1,6 @@
 /* A session's shared folders: their start, what the view reports, and their end. */
 #include "base/fd.h"
+#include "base/files.h"
 #include "base/json.h"
 #include "base/units.h"
 #include "project/changes.h"
@@ -13,6 +14,7 @@
 #include <glib-unix.h>
 
 #define MAX_IN_RECORD 20
+#define MAX_NUDGE_BYTES 65536
 #define PIPE_SIZE (1 << 20)
 
 static const struct
@@ -36,6 +38,8 @@ struct Project
   GSource *watch;
   GString *unread;
   gboolean warned;
+  VmctlBuffer nudges; /* For the guest, once it has answered the last ones. */
+  gboolean is_nudging;
 };
 
 gboolean
@@ -96,6 +100,32 @@ note_quota (Supervisor *supervisor)
       size);
 }
 
+static void send_nudges (Supervisor *supervisor);
+
+static void
+on_nudged (int status, const GError *error, gpointer data)
+{
+  Supervisor *supervisor = data;
+
+  supervisor->project->is_nudging = FALSE;
+  if (error == NULL)
+    send_nudges (supervisor);
+}
+
+/* One call at a time, so that they don't pile up for a guest that takes none. */
+static void
+send_nudges (Supervisor *supervisor)
+{
+  Project *project = supervisor->project;
+
+  if (project->is_nudging || supervisor->reason != NULL
+      || vmctl_buffer_bytes (&project->nudges).size == 0)
+    return;
+  project->is_nudging = TRUE;
+  vmctl_channel_ask (supervisor->channel, "nudge", &project->nudges, on_nudged, supervisor);
+  vmctl_buffer_clear (&project->nudges);
+}
+
 static void
 take_report (Supervisor *supervisor, const char *report)
 {
@@ -106,6 +136,12 @@ take_report (Supervisor *supervisor, const char *report)
     {
       vmctl_fields_add (&fields, "view", VMCTL_GUEST_VIEW);
       vmctl_channel_tell (supervisor->channel, "forget", &fields);
+    }
+  if (report[0] == VMCTL_VIEW_SAVED && vmctl_buffer_bytes (&project->nudges).size < MAX_NUDGE_BYTES)
+    {
+      g_autofree char *path = vmctl_path (VMCTL_GUEST_VIEW, report + 1);
+
+      vmctl_fields_add (&project->nudges, "path", path);
     }
   if (report[0] == VMCTL_VIEW_QUOTA)
     note_quota (supervisor);
@@ -157,7 +193,10 @@ read_reports (Supervisor *supervisor)
 static gboolean
 on_reports (int fd, GIOCondition condition, gpointer supervisor)
 {
-  return read_reports (supervisor) != 0;
+  gssize count = read_reports (supervisor);
+
+  send_nudges (supervisor);
+  return count != 0;
 }
 
 void
@@ -185,6 +224,7 @@ project_finish (Supervisor *supervisor)
     }
   vmctl_close (&project->reports);
   g_string_free (project->unread, TRUE);
+  vmctl_buffer_clear (&project->nudges);
   json_object_unref (project->plan);
   g_clear_pointer (&supervisor->project, g_free);
 }

@@ -32,6 +32,8 @@ make_record (Supervisor *supervisor, JsonObject *request)
                        "profile", "warm", "prompt", "sudo", "read-only-system");
        *key != NULL; key++)
     json_object_set_member (record, *key, json_object_dup_member (request, *key));
+  vmctl_json_copy (record, request,
+                   VMCTL_ARGV ("parent", "clean_layer", "edit", "cache", "worktree"));
   json_object_set_string_member (record, "accelerator", vmctl_accelerator_name (supervisor->kvm));
   json_object_set_boolean_member (record, "display",
                                   vmctl_layer_has_display (supervisor->snapshot));
@@ -209,6 +211,15 @@ start_command (Supervisor *supervisor, VmctlMessage *request, GError **error)
   return audit_record (supervisor->audit, supervisor->process, request->body, error);
 }
 
+static gboolean
+keep_request (const Supervisor *supervisor, JsonObject *request, GError **error)
+{
+  g_autofree char *path = vmctl_path (supervisor->dir, VMCTL_SESSION_REQUEST);
+
+  return vmctl_json_object (request, "request") == NULL
+         || vmctl_json_save (vmctl_json_object (request, "request"), path, error);
+}
+
 /* The later one's variables win. */
 static GStrv
 join_env (JsonObject *first, JsonObject *second)
@@ -234,7 +245,9 @@ supervisor_bind (Supervisor *supervisor, VmctlMessage *request, GCancellable *ca
   supervisor->folder = vmctl_json_dup_bytes (request->body, "project");
   supervisor->env = join_env (network, request->body);
   json_object_remove_member (request->body, "env");
-  if (!fit_machine (supervisor, record, cancellable, error)
+  if (!keep_request (supervisor, request->body, error)
+      || !fit_machine (supervisor, record, cancellable, error)
+      || !caching_start (supervisor, request->body, cancellable, error)
       || !project_start (supervisor, vmctl_json_object (request->body, "folders"), cancellable,
                          error)
       || !supervisor_mark (supervisor, "start the view") || !open_record (supervisor, record, error)

@@ -6,6 +6,7 @@
 #include "base/message.h"
 #include "machine/machine.h"
 #include "net/tally.h"
+#include "session/cache.h"
 #include "session/supervisor/audit.h"
 #include "session/supervisor/console.h"
 
@@ -49,6 +50,7 @@ typedef struct
   JsonArray *warnings;
   Keeping *keeping;
   Display *display;
+  VmctlCache *cache;
   JsonObject *baseline;
   gint64 project_reserve;
 
@@ -117,6 +119,11 @@ gboolean display_start (Supervisor *supervisor, JsonObject *request, GCancellabl
                         GError **error);
 gboolean display_take_screenshot (Supervisor *supervisor, int output, GError **error);
 void display_finish (Supervisor *supervisor);
+
+/* The cache, if it has one. It comes before the share, and is finished once the machine is gone. */
+gboolean caching_start (Supervisor *supervisor, JsonObject *request, GCancellable *cancellable,
+                        GError **error);
+void caching_finish (Supervisor *supervisor, gboolean is_whole);
 
 /* Kept files. Both run the main context. */
 gboolean keeping_start (Supervisor *supervisor, JsonObject *request, GCancellable *cancellable,

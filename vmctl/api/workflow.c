@@ -1,0 +1,121 @@
+/* VmctlClient's calls about a project's file, resuming, and editing an agent. */
+#include "api/objects-private.h"
+
+#include "agent/generations.h"
+#include "agent/project-file.h"
+#include "base/error.h"
+#include "base/program.h"
+#include "project/folder.h"
+#include "session/launch.h"
+#include "session/record.h"
+#include "session/resume.h"
+
+static char *
+find_project (VmctlClient *client, VmctlOptions *options, GError **error)
+{
+  const char *given = vmctl_plan_find_flag (options->request.options, "project");
+
+  return vmctl_project_resolve (client->store, given != NULL ? given : ".", error);
+}
+
+JsonNode *
+vmctl_client_show_project (VmctlClient *client, VmctlOptions *options, GError **error)
+{
+  g_autofree char *project = find_project (client, options, error);
+
+  return project != NULL
+             ? vmctl_object_result (vmctl_project_file_describe (client->store, project, error))
+             : NULL;
+}
+
+JsonNode *
+vmctl_client_approve_project (VmctlClient *client, VmctlOptions *options, const char *digest,
+                              GError **error)
+{
+  g_autofree char *project = find_project (client, options, error);
+
+  return project != NULL && vmctl_project_file_approve (client->store, project, digest, error)
+             ? vmctl_client_show_project (client, options, error)
+             : NULL;
+}
+
+/* Starts @whole, with the options, the command and the streams of @given laid over it. */
+static VmctlProcess *
+start_with (VmctlClient *client, VmctlOptions *whole, const VmctlRequest *given,
+            GCancellable *cancellable, GError **error)
+{
+  VmctlRequest *request = &whole->request;
+
+  for (guint i = 0; i < given->options->len; i++)
+    g_ptr_array_add (request->options, g_strdup (given->options->pdata[i]));
+  if (given->command != NULL && given->command[0] != NULL)
+    vmctl_options_set_command (whole, (const char *const *) given->command);
+  if (given->terminal)
+    vmctl_options_set_terminal (whole, given->rows, given->columns);
+  request->merge_stderr = given->merge_stderr;
+  return vmctl_client_start (client, whole, cancellable, error);
+}
+
+VmctlProcess *
+vmctl_client_resume (VmctlClient *client, const char *session, VmctlOptions *options,
+                     GCancellable *cancellable, GError **error)
+{
+  g_autoptr (JsonObject) record = vmctl_session_find (client->store, session, error);
+  g_autoptr (VmctlOptions) whole = vmctl_options_new ();
+
+  if (record == NULL || !vmctl_resume_load_request (client->store, record, &whole->request, error))
+    return NULL;
+  whole->request.parent = vmctl_json_string (record, "id");
+  return start_with (client, whole, &options->request, cancellable, error);
+}
+
+VmctlProcess *
+vmctl_client_edit_agent (VmctlClient *client, VmctlOptions *options, GCancellable *cancellable,
+                         GError **error)
+{
+  const char *name = options->request.agent != NULL ? options->request.agent : VMCTL_DEFAULT_AGENT;
+  g_autoptr (VmctlDefinition) definition = vmctl_definition_load (client->store, name, error);
+  g_autoptr (VmctlOptions) whole = vmctl_options_new ();
+  const GPtrArray *flags = options->request.options;
+
+  if (definition == NULL)
+    return NULL;
+  if (vmctl_definition_get_builder (definition) != definition)
+    return vmctl_fail_null (error, NOT_SUPPORTED,
+                            "agent '%s' runs on the disk of '%s'\nEdit that, or give this one a "
+                            "'cloud-init', even \"{}\".",
+                            name, vmctl_definition_get_builder (definition)->name);
+  for (guint i = 0; i < flags->len; i += 2)
+    if (!g_strv_contains (VMCTL_ARGV ("allow", "deny", "cpus", "memory"), flags->pdata[i]))
+      return vmctl_fail_null (error, INVALID_ARGUMENT, "an edit takes no '%s'",
+                              (const char *) flags->pdata[i]);
+  vmctl_options_set_agent (whole, name);
+  vmctl_options_set_command (whole, VMCTL_ARGV ("bash", "--login"));
+  vmctl_options_add (whole, "share", "none");
+  vmctl_options_add (whole, "sudo", "true");
+  vmctl_options_add (whole, "env", "TERM=xterm-256color");
+  for (const char *const *mirror = VMCTL_ARGV ("@apt", "@npm", "@pip"); *mirror != NULL; mirror++)
+    vmctl_options_add (whole, "allow", *mirror);
+  whole->request.is_bare = whole->request.is_edit = TRUE;
+  return start_with (client, whole, &options->request, cancellable, error);
+}
+
+JsonNode *
+vmctl_client_keep_edit (VmctlClient *client, const char *session, GCancellable *cancellable,
+                        GError **error)
+{
+  g_autoptr (JsonObject) record = vmctl_session_find (client->store, session, error);
+
+  return record != NULL && vmctl_resume_keep_edit (client->store, record, cancellable, error)
+             ? vmctl_client_show_agent (client, vmctl_json_string (record, "agent"), error)
+             : NULL;
+}
+
+JsonNode *
+vmctl_client_roll_back_agent (VmctlClient *client, const char *name, GCancellable *cancellable,
+                              GError **error)
+{
+  return vmctl_generation_roll_back (client->store, name, cancellable, error)
+             ? vmctl_client_show_agent (client, name, error)
+             : NULL;
+}

@@ -1,0 +1,62 @@
+/* Tells of each denied host while a guest has the screen. */
+#include "cli/announcer.h"
+
+#include "cli/output.h"
+
+/* A guest could otherwise ring the bell for ever. */
+#define MAX_HOSTS 20
+
+typedef struct
+{
+  VmctlClient *client;
+  char *session;
+  GCancellable *over;
+  void (*send) (const char *sequences, gpointer data);
+  gpointer data;
+  GHashTable *seen;
+} Announcer;
+
+/* One with no "fix" was denied by a rule of the user's. */
+static void
+on_entry (JsonObject *entry, gpointer data)
+{
+  const Announcer *announcer = data;
+
+  if (!json_object_has_member (entry, "fix") || json_object_get_null_member (entry, "fix")
+      || g_hash_table_size (announcer->seen) >= MAX_HOSTS)
+    return;
+
+  g_autofree char *fix = output_format (entry, "fix");
+  g_autofree char *text = g_strdup_printf (
+      "vmctl denied %s; to allow it: vmctl session allow %s %s", fix, announcer->session, fix);
+  g_autofree char *sequences = g_strdup_printf ("\033]2;%s\a\033]9;%s\a\a", text, text);
+
+  if (g_hash_table_add (announcer->seen, g_strdup (fix)))
+    announcer->send (sequences, announcer->data);
+}
+
+static gpointer
+follow (gpointer data)
+{
+  Announcer *announcer = data;
+
+  vmctl_client_read_log (announcer->client, announcer->session, TRUE, on_entry, announcer,
+                         announcer->over, NULL);
+  return NULL;
+}
+
+void
+announcer_start (VmctlClient *client, const char *session, GCancellable *over,
+                 void (*send) (const char *sequences, gpointer data), gpointer data)
+{
+  /* Static, since the thread may be stuck in a write when the program ends. */
+  static Announcer announcer;
+
+  announcer = (Announcer){ g_object_ref (client),
+                           g_strdup (session),
+                           over,
+                           send,
+                           data,
+                           g_hash_table_new (g_str_hash, g_str_equal) };
+  g_thread_unref (g_thread_new ("announcer", follow, &announcer));
+}
