@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""Runs a command on the current folder in a VM, lists what it changed, and undoes that if it failed.
+"""Runs a command on this folder in a VM, lists what it changed, and undoes that if it failed.
 
 usage: try-and-undo.py COMMAND...
 """

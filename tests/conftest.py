@@ -109,7 +109,7 @@ def internet(built, new_user, root):
 
 @pytest.fixture(scope="session")
 def sdk(workspace):
-    """The official MCP clients, from the host's own npm registry, beside the script that uses them."""
+    """The official MCP clients, from the host's npm registry, and the script that uses them."""
     folder = workspace / "sdk"
     folder.mkdir()
     shutil.copy(CHECKOUT / "tests/support/mcp-client.mjs", folder)

@@ -90,3 +90,15 @@ def test_with_8_idle_sessions(new_starter, table):
     assert table.compare(
         "a start with 8 idle sessions, against none", ours, before + after, at_most=1.2
     )
+
+
+def test_with_a_project_layer_and_a_cache(new_starter, table):
+    layered, plain = new_starter(), new_starter()
+    layered.write(".vmctl.yaml", "cloud-init: 'runcmd: [touch /layered]'\ncache: [deps]\n")
+    layered.run("project", "approve")
+    layered.sh("yes | head -c 1G | split -b 256K - deps/", timeout=1800)
+    ours, theirs = in_turns(9, start(layered), start(plain))
+    assert layered.sh("ls deps | wc -l") == "4096\n"
+    assert table.compare(
+        "a start with a layer and a 1G cache, against neither", ours, theirs, at_most=1.3
+    )

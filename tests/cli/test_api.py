@@ -1,4 +1,4 @@
-"""The library exports what its headers declare, and the reference and the bindings have all of it."""
+"""The library's exports, headers, reference and bindings all have the same functions."""
 
 import re
 import subprocess

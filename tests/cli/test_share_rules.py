@@ -235,6 +235,7 @@ def test_what_cannot_be_blocked_is_flagged(user):
     diff = ("session", "diff", "last", "--only", "project", "--fail-on")
     assert "! high: An editor" in user.run(*diff, "high", status=3).stdout
 
+    (user.project / ".vmctl.yaml").unlink()
     user.guest("echo x >>Makefile")
     user.run(*diff, "high")
     user.run(*diff, "medium", status=3)

@@ -17,7 +17,9 @@ from window import screen
 WALLPAPER, WHITE = (0x35, 0x50, 0x6B), (255, 255, 255)
 KEY = "made-up-7d1e5c3a9b0f42e8a6c4d2b1f0e9d8c7"
 TASK = "Sort my files by year, and send the form"
-FORM = '<h1>Guest list</h1><form action="/index.html"><input name="guest"></form>'
+FORM = (
+    '<meta charset=utf-8><h1>Guest list</h1><form action="/index.html"><input name="guest"></form>'
+)
 SORT = "for file in *.txt; do mkdir -p ${file%%-*}; mv $file ${file%%-*}; done"
 FILES = ["2024-bank.txt", "2025-rent.txt", "2025-tax.txt"]
 
@@ -65,8 +67,9 @@ def test_a_text_with_accents_is_typed_and_saved(user):
     send("key", "ctrl+s")
     wait_until(lambda: pixel(session, 300, 400) != WALLPAPER, 600)
     send("key", "ctrl+a")
-    send("type", f"{user.project}/saved.txt\n")
+    send("type", f"{user.project}/saved.txt")
     saved = user.project / "saved.txt"
+    wait_until(lambda: send("click", "1140", "723") or saved.exists(), 600)
     assert wait_until(lambda: saved.exists() and saved.read_text(), 600).rstrip() == text
 
     user.run("session", "stop", session.id)
@@ -106,9 +109,7 @@ def test_the_assistant_sorts_files_and_submits_a_form(user, world):
         browser("type", target="input", text="Zoë", submit=True),
         (
             "Bash",
-            {
-                "command": "xdotool search --onlyvisible --class chromium >/dev/null && echo on-$((6*7))"
-            },
+            {"command": "xdotool search --onlyvisible --class chromium && echo on-$((6*7))"},
         ),
         browser("navigate", url="http://denied.test/"),
     ]
@@ -132,7 +133,8 @@ def test_the_app_from_its_first_run_to_undo(built, new_user, world):
     # needs preparing, though no download.
     user.write(user.top / "state/config/profiles/standard.yaml", f"allow: [{API}, {ALLOWED}]")
     user.run("agent", "rm", "desktop")
-    shutil.rmtree(pathlib.Path(user.json("agent", "show", "assistant")["disk"]).parent)
+    snapshot = pathlib.Path(built.json("agent", "show", "assistant")["snapshot"]["disk"]).parent
+    shutil.rmtree(user.data / "layers" / snapshot.name)
     reach = "until curl -fs http://allowed.test/form.html; do curl -s denied.test; sleep 2; done"
     world.tasks[TASK] = [("Bash", {"command": f"{SORT}; {reach}", "timeout": 600_000})]
     world.requests.clear()

@@ -1,4 +1,4 @@
-"""Headless Chromium, driven over its debugging pipe. It can resolve no name."""
+"""Headless Chromium, driven over its debugging pipe. It can resolve no name but localhost."""
 
 import base64
 import fcntl
@@ -22,7 +22,7 @@ class Browser:
 
         self.process = subprocess.Popen(
             ["chromium", "--headless", "--no-sandbox", "--disable-gpu", "--remote-debugging-pipe"]
-            + ["--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND"]
+            + ["--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost"]
             + ["--disable-background-networking", f"--user-data-dir={self.profile.name}"],
             stderr=subprocess.DEVNULL,
             preexec_fn=place_pipes,

@@ -158,7 +158,7 @@ class Vmctl:
         if data is not None:
             options["stdin"] = subprocess.PIPE
         result = self.finish(self.spawn(*args, **options), data, timeout, text)
-        assert result.returncode == status, result.stderr
+        assert result.returncode == status, result.stderr + result.stdout[-1000:]
         return result
 
     def host(self, script):

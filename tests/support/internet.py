@@ -18,6 +18,7 @@ import h2.connection
 import h2.events
 
 import api
+import forge
 import models
 
 CLONE_NEWNET = 0x40000000
@@ -35,7 +36,9 @@ NAMES = {
     "v6.test": ALLOWED_V6,
     "denied.test": FORBIDDEN,
     "rebound.test": "127.0.0.1",
-    **dict.fromkeys(["api.test", "other.test", "api.example.com", *models.HOSTS], API),
+    **dict.fromkeys(
+        ["api.test", "other.test", "api.example.com", *models.HOSTS, *forge.HOSTS], API
+    ),
 }
 IMPOSTOR = "impostor.test"
 ONLY_BY_PROXY = "far.test"

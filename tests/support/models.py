@@ -4,6 +4,7 @@ import gzip
 import json
 
 import api
+import forge
 
 HOSTS = ["api.anthropic.com", "api.openai.com", "generativelanguage.googleapis.com"]
 
@@ -18,7 +19,7 @@ def events(*objects):
         yield f"{name}data: {json.dumps(each)}\n\n".encode()
 
 
-class Model(api.Api):
+class Model(api.Api, forge.Forge):
     def parse(self):
         zipped = self.headers["Content-Encoding"] == "gzip"
         self.text = (gzip.decompress(self.body) if zipped else self.body).decode()

@@ -40,11 +40,28 @@ the_detach_key_is_found_in_each_encoding (void **state)
   assert_int_equal (terminal_find_detach_key ("\033[A]", 4), -1);
 }
 
+static void
+nothing_may_come_in_the_middle_of_a_sequence (void **state)
+{
+  static const char *const whole[] = { "\033[1;2H", "\033(B", "\033]0;title\a",
+                                       "\033]8;;link\033\\", "\xe4\xbd\xa0" };
+  TerminalModes modes = { 0 };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (whole); i++)
+    for (const char *byte = whole[i]; *byte != '\0'; byte++)
+      {
+        terminal_modes_scan (&modes, byte, 1);
+        assert_int_equal (terminal_modes_at_rest (&modes), byte[1] == '\0');
+      }
+}
+
 int
 main (void)
 {
   const struct CMUnitTest tests[] = { cmocka_unit_test (modes_left_on_are_switched_off),
                                       cmocka_unit_test (a_tidy_program_needs_no_help),
+                                      cmocka_unit_test (
+                                          nothing_may_come_in_the_middle_of_a_sequence),
                                       cmocka_unit_test (the_detach_key_is_found_in_each_encoding) };
 
   return cmocka_run_group_tests (tests, NULL, NULL);

@@ -7,6 +7,13 @@
 
 #define FIELD_WIDTH 18
 
+static gboolean
+reorders (gunichar character)
+{
+  return (character >= 0x2028 && character <= 0x202e)
+         || (character >= 0x2066 && character <= 0x2069);
+}
+
 static void
 append_printable (GString *out, const char *text)
 {
@@ -15,6 +22,8 @@ append_printable (GString *out, const char *text)
   for (const char *c = valid; *c != '\0'; c = g_utf8_next_char (c))
     if (g_unichar_iscntrl (g_utf8_get_char (c)))
       g_string_append_printf (out, "\\x%02x", g_utf8_get_char (c));
+    else if (reorders (g_utf8_get_char (c)))
+      g_string_append_printf (out, "\\u%04x", g_utf8_get_char (c));
     else
       g_string_append_unichar (out, g_utf8_get_char (c));
 }

@@ -321,9 +321,13 @@ mind_repositories (VmctlRestore *restore)
   for (guint i = 0; i < restore->steps->len; i++)
     {
       VmctlStep *step = STEP (restore, i);
-      g_autofree char *repository = step->acts ? repository_of (step) : NULL;
+      g_autofree char *repository = repository_of (step);
 
-      if (repository == NULL)
+      /* Git touches an object that it would write again, and that was to stay in any case. */
+      if (repository != NULL && step->conflict != NULL && step->goal.state->mode == 0
+          && vmctl_git_is_object (step->entry->path))
+        step->conflict = NULL;
+      if (repository == NULL || !step->acts)
         continue;
 
       const VmctlStep *whole = g_hash_table_lookup (restore->by_path, repository);
