@@ -21,6 +21,8 @@ def test_a_failed_preparation_can_be_tried_again(fresh, new_user, root):
             desk.expect("Ready to prepare")
             desk.press("alt+n")
             desk.expect("New task")
+            desk.choose_folder(fresh.project)
+            desk.expect("New task")
             desk.press("alt+h")
             desk.expect("History")
             desk.press("ctrl+q")

@@ -123,9 +123,18 @@ def test_the_assistant_sorts_files_and_submits_a_form(user, world):
     assert [each["host"] for each in Session(user, "last").show()["denied"]] == ["denied.test"]
 
 
-def test_the_app_from_its_first_run_to_undo(built, new_user, world):
+@pytest.fixture
+def newcomer(built, new_user, world):
+    """With a folder whose path suits the manual's pictures."""
     user = new_user().borrow_images(built).without_proxy()
     user.env["SSL_CERT_FILE"] = str(world.ca)
+    with user.small_disk(pathlib.Path("/mnt"), "2G") as disk:
+        user.project = user.mkdir(disk / "Bills")
+        yield user
+
+
+def test_the_app_from_its_first_run_to_undo(newcomer, built, world):
+    user = newcomer
     for name in FILES:
         user.write(name, name)
 
@@ -160,12 +169,7 @@ def prepare_and_start(desk):
     desk.picture("preparing")
     desk.expect("New task", 1800)
     desk.type(TASK)
-    desk.press("alt+f")
-    desk.expect("The folder for the agent")
-    desk.press("ctrl+l")
-    desk.type(f"{desk.user.project}/")
-    desk.picture("chooser")
-    desk.press("End", "Return")
+    desk.choose_folder(desk.user.project)
     desk.expect("New task")
     desk.press("alt+k")
     desk.type(KEY)

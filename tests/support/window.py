@@ -33,6 +33,18 @@ class Screen:
     def type(self, text):
         self.xdotool("type", "--delay", "30", text)
 
+    def choose_folder(self, path):
+        title = "The folder for the agent"
+        self.press("alt+f")
+        self.expect(title)
+        self.press("ctrl+l")
+        self.type(f"{path}/")
+        self.picture("chooser")
+        # The dialog takes no Return until it has looked at the folder.
+        while self.xdotool("search", "--onlyvisible", "--name", title):
+            self.press("Return")
+            time.sleep(1)
+
     def grab(self):
         return ImageGrab.grab(xdisplay=self.display)
 

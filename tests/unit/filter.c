@@ -101,8 +101,7 @@ test_a_mebibyte_of_any_piece_comes_out_clean (void **state)
                                         "1",
                                         " ",
                                         "\xff",
-                                        "-----BEGIN PRIVATE"
-                                        " KEY-----",
+                                        "-----BEGIN PRIVATE KEY-----",
                                         "a\xe2\x80\x8b" };
 
   for (gsize i = 0; i < G_N_ELEMENTS (pieces); i++)

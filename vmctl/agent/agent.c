@@ -372,6 +372,19 @@ peek_status (Status *status, VmctlStore *store, const VmctlDefinition *agent,
   return read_status (status, store, definition, below, accelerator, error);
 }
 
+/* After a reboot the accelerator is not known until a start has tried it, and is most likely the
+ * one that there is a snapshot for. */
+static gboolean
+peek_likely_status (Status *status, VmctlStore *store, const VmctlDefinition *definition,
+                    GError **error)
+{
+  const char *known = vmctl_accelerator_peek (store);
+
+  return peek_status (status, store, definition, known != NULL ? known : "kvm", error)
+         && (known != NULL || status->snapshot != NULL
+             || peek_status (status, store, definition, "tcg", error));
+}
+
 static const char *
 name_state (const Status *status)
 {
@@ -385,7 +398,7 @@ vmctl_agent_state (VmctlStore *store, const VmctlDefinition *definition)
 {
   g_auto (Status) status = { 0 };
 
-  peek_status (&status, store, definition, vmctl_accelerator_peek (store), NULL);
+  peek_likely_status (&status, store, definition, NULL);
   return name_state (&status);
 }
 
@@ -406,8 +419,7 @@ vmctl_agent_describe (VmctlStore *store, const char *name, GError **error)
   g_autoptr (VmctlDefinition) definition = vmctl_definition_load (store, name, error);
   g_auto (Status) status = { 0 };
 
-  if (definition == NULL
-      || !peek_status (&status, store, definition, vmctl_accelerator_peek (store), error))
+  if (definition == NULL || !peek_likely_status (&status, store, definition, error))
     return NULL;
 
   JsonObject *object = vmctl_json_new ("name", name);

@@ -13,9 +13,8 @@ typedef struct
 
 /* With @refresh, provisions a new generation in any case. The snapshot with the id @broken, if not
  * NULL, is taken for out of date. */
-VmctlImage *vmctl_agent_ensure (VmctlStore *store, const VmctlDefinition *definition,
-                                gboolean refresh, const char *broken, GCancellable *cancellable,
-                                GError **error);
+VmctlImage *vmctl_agent_ensure (VmctlStore *store, const VmctlDefinition *agent, gboolean refresh,
+                                const char *broken, GCancellable *cancellable, GError **error);
 void vmctl_image_free (VmctlImage *image);
 
 /* "ready" if a start would build nothing, else "stale" or "unbuilt". */

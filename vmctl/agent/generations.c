@@ -9,7 +9,7 @@
 #include "base/program.h"
 #include "base/text.h"
 
-#define NEW_DISK "/layers/new/" VMCTL_LAYER_DISK
+#define NEW_DISK ("/layers/new/" VMCTL_LAYER_DISK)
 /* Each adds a layer, and a chain of layers has a limit. */
 #define MAX_EDITS 40
 

@@ -182,6 +182,9 @@ choose_folder (Page *page)
       _ ("The folder for the agent"), page->app->window, GTK_FILE_CHOOSER_ACTION_SELECT_FOLDER,
       _ ("_Choose"), _ ("C_ancel"));
 
+  /* Or it would open on the recent files, which a newcomer has none of. */
+  gtk_file_chooser_set_current_folder (GTK_FILE_CHOOSER (chooser),
+                                       last.folder != NULL ? last.folder : g_get_home_dir ());
   g_object_set_data_full (G_OBJECT (page->app->page), "chooser", chooser, g_object_unref);
   g_signal_connect_object (chooser, "response", G_CALLBACK (on_folder_chosen), page->app->page, 0);
   gtk_native_dialog_set_modal (GTK_NATIVE_DIALOG (chooser), TRUE);

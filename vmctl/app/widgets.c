@@ -4,6 +4,8 @@
 #define SPACING 10
 #define COLUMN_WIDTH 680
 #define MARGIN 24
+/* A window is as tall as its texts would be at their narrowest. */
+#define TEXT_WIDTH 40
 
 typedef struct
 {
@@ -54,9 +56,9 @@ add_styled (GtkWidget *parent, GtkWidget *child, const char *style)
 GtkWidget *
 widgets_add_text (GtkWidget *parent, const char *text, const char *style)
 {
-  GtkWidget *label =
-      g_object_new (GTK_TYPE_LABEL, "label", text, "wrap", TRUE, "wrap-mode", PANGO_WRAP_WORD_CHAR,
-                    "max-width-chars", 1, "hexpand", TRUE, "xalign", 0.0, NULL);
+  GtkWidget *label = g_object_new (
+      GTK_TYPE_LABEL, "label", text, "wrap", TRUE, "wrap-mode", PANGO_WRAP_WORD_CHAR, "width-chars",
+      TEXT_WIDTH, "max-width-chars", TEXT_WIDTH, "hexpand", TRUE, "xalign", 0.0, NULL);
 
   add_styled (parent, label, style);
   gtk_box_set_child_packing (GTK_BOX (parent), label,

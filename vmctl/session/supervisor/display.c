@@ -101,7 +101,8 @@ on_due (gpointer data)
 static void
 show_project (Supervisor *supervisor, GCancellable *cancellable)
 {
-  VmctlCommand link = { VMCTL_ARGV ("ln", "-s", supervisor->folder, VMCTL_GUEST_HOME "/Desktop/") };
+  VmctlCommand link = { VMCTL_ARGV ("ln", "-s", supervisor->folder,
+                                    (VMCTL_GUEST_HOME "/Desktop/")) };
   g_auto (VmctlTranscript) output = { 0 };
 
   if (supervisor->folder != NULL)
