@@ -3,11 +3,12 @@
 import os
 import signal
 import subprocess
+import time
 
 import pytest
 from churn import snapshot
 from direct import Direct, refused
-from harness import wait_until
+from harness import processes, wait_until
 
 REPOSITORY = "git init -qb main; echo 1 >a; echo 1 >b; git add .; git commit -qm one"
 
@@ -322,3 +323,14 @@ def test_sessions_are_undone_in_turn(user):
     for session, text in ((second, "one\n"), (first, "start\n")):
         user.run("session", "undo", session)
         assert user.read("a") == text
+
+
+def test_a_kill_while_a_jail_starts_leaves_no_process(user):
+    user.guest("touch file")
+    before = processes(user.account.uid)
+    script = '#!/bin/sh\nkill -9 $PPID; sleep 0.2; exec /usr/bin/bwrap "$@"\n'
+    user.write(user.top / "bin/bwrap", script).chmod(0o755)
+    env = {"PATH": f"{user.top}/bin:/usr/bin"}
+    user.run("session", "undo", "last", "--dry-run", env=env, status=-signal.SIGKILL)
+    time.sleep(1)
+    wait_until(lambda: processes(user.account.uid) == before, 30)

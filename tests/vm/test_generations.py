@@ -1,21 +1,18 @@
 """Disks that last by the user's choice: after a resume, an edit, or in a project's layer."""
 
+import concurrent.futures
+
 import pytest
 
 from disks import diff
 from faults import SMALL
 
 
-@pytest.fixture
-def user(built, new_user):
-    return new_user().borrow_images(built)
-
-
 def homes(result):
     return [each["path"] for each in result["disk"] if each["path"].startswith("/home/agent/made")]
 
 
-def test_a_resumed_session_goes_on_and_its_parent_stays_intact(user):
+def resume_goes_on_and_leaves_the_parent_intact(user):
     script = "cd; echo $WORD $(nproc) $(ls); touch made-$(ls | wc -l)"
     assert user.sh(script, *SMALL, "--env", "WORD=kept") == "kept 1\n"
     parent = user.json("session", "show", "last")["id"]
@@ -31,7 +28,7 @@ def test_a_resumed_session_goes_on_and_its_parent_stays_intact(user):
     assert user.sh("ls ~", *SMALL) == ""
 
 
-def test_an_edit_is_kept_survives_a_changed_definition_and_can_be_rolled_back(user):
+def edit_survives_a_changed_definition_and_rolls_back(user):
     def state():
         agent = user.json("agent", "show", "shell")
         return agent["generation"], agent["edited"]
@@ -52,7 +49,7 @@ def test_an_edit_is_kept_survives_a_changed_definition_and_can_be_rolled_back(us
         assert state() == expected
 
 
-def test_a_projects_layer_is_built_once_and_for_it_alone(user):
+def layer_is_built_once_and_for_its_project_alone(user):
     agent = user.json("agent", "show", "shell")
     user.write(".vmctl.yaml", "cloud-init: 'runcmd: [touch /layered]'\n")
     user.run("project", "approve")
@@ -65,3 +62,23 @@ def test_a_projects_layer_is_built_once_and_for_it_alone(user):
     (user.project / ".vmctl.yaml").unlink()
     user.run("prune", "--all")
     assert len(list(user.data.glob("layers/*"))) == 3
+
+
+STORIES = [
+    layer_is_built_once_and_for_its_project_alone,
+    edit_survives_a_changed_definition_and_rolls_back,
+    resume_goes_on_and_leaves_the_parent_intact,
+]
+
+
+@pytest.fixture(scope="module")
+def outcomes(built, new_user):
+    """Two at a time, since each spends minutes in boots that use one core."""
+    users = {story: new_user().borrow_images(built) for story in STORIES}
+    with concurrent.futures.ThreadPoolExecutor(2) as pool:
+        yield {story: pool.submit(story, user) for story, user in users.items()}
+
+
+@pytest.mark.parametrize("story", STORIES, ids=lambda story: story.__name__)
+def test_a(outcomes, story):
+    outcomes[story].result()

@@ -9,7 +9,9 @@
 #include "base/program.h"
 #include "base/seccomp.h"
 
+#include <fcntl.h>
 #include <glib-unix.h>
+#include <signal.h>
 #include <sys/mman.h>
 #include <sys/pidfd.h>
 
@@ -27,6 +29,7 @@ struct VmctlJail
   int next_fd;
   int next_setup_fd;
   GSubprocess *bwrap;
+  pid_t group; /* Its child is in it until that has been found. */
   pid_t init;
   int init_pidfd;
   int stderr_fd;
@@ -186,6 +189,20 @@ add_program (VmctlJail *jail, const char *const *argv)
   g_ptr_array_add (jail->argv, NULL);
 }
 
+/* Takes a pipe's write end, and gives one that reads too. If this process died, a broken pipe would
+ * end bubblewrap while its child waits for it, and that child would stay for ever. */
+static int
+make_unbreakable (int write_end)
+{
+  g_autofree char *path = g_strdup_printf ("/proc/self/fd/%d", write_end);
+  int both = open (path, O_RDWR | O_CLOEXEC);
+
+  if (both < 0)
+    return write_end;
+  close (write_end);
+  return both;
+}
+
 gboolean
 vmctl_jail_start (VmctlJail *jail, const char *const *argv, GError **error)
 {
@@ -207,8 +224,9 @@ vmctl_jail_start (VmctlJail *jail, const char *const *argv, GError **error)
   if (!vmctl_pipe (&info, &child_end, error))
     return FALSE;
 
+  g_autofree char *info_number = pass_setup_fd (jail, make_unbreakable (child_end));
+
   /* The program waits for this pipe to close, so that it can't end before it has been found. */
-  g_autofree char *info_number = pass_setup_fd (jail, child_end);
   vmctl_autofd int gate = -1;
 
   if (!vmctl_pipe (&child_end, &gate, error))
@@ -225,6 +243,10 @@ vmctl_jail_start (VmctlJail *jail, const char *const *argv, GError **error)
   jail->bwrap =
       g_subprocess_launcher_spawnv (jail->launcher, (const char *const *) jail->argv->pdata, error);
   g_clear_object (&jail->launcher);
+
+  const char *pid = jail->bwrap != NULL ? g_subprocess_get_identifier (jail->bwrap) : NULL;
+
+  jail->group = pid != NULL ? (pid_t) g_ascii_strtoll (pid, NULL, 10) : 0;
   return jail->bwrap != NULL && find_init (jail, info, error);
 }
 
@@ -293,8 +315,9 @@ end_jail (VmctlJail *jail)
       vmctl_jail_kill (jail);
       vmctl_wait_readable (jail->init_pidfd, VMCTL_NO_DEADLINE, NULL, NULL);
     }
-  else if (jail->bwrap != NULL)
-    g_subprocess_force_exit (jail->bwrap);
+  else if (jail->group > 0)
+    killpg (jail->group, SIGKILL);
+  jail->group = 0;
   if (jail->bwrap != NULL)
     g_subprocess_wait (jail->bwrap, NULL, NULL);
 }
