@@ -74,8 +74,11 @@ helper_dir = get_option('prefix') / get_option('libexecdir') / 'vmctl'
 install_subdir('templates', install_dir: data_dir)
 install_subdir('share', install_dir: data_dir)
 install_subdir('cloud-init', install_dir: data_dir)
+install_subdir('docs', install_dir: get_option('datadir') / 'doc/vmctl')
+install_subdir('examples', install_dir: get_option('datadir') / 'doc/vmctl')
 
 subdir('vmctl')
+subdir('packaging')
 subdir('tests')
 if has_app
   subdir('po')

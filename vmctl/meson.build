@@ -118,6 +118,7 @@ core = declare_dependency(
     'session/usage.c',
     'session/warm.c',
     'template/bootstrap.c',
+    'template/contents.c',
     'template/mirror.c',
     'template/recipe.c',
     'template/template.c',
@@ -194,19 +195,21 @@ if scanner.found() and get_option('b_sanitize') == 'none'
 endif
 
 terminal_sources = files('cli/terminal.c')
-executable(
+cli = executable(
   'vmctl',
   terminal_sources,
   'cli/agent-edit.c',
   'cli/agent.c',
   'cli/announcer.c',
   'cli/cli.c',
+  'cli/complete.c',
   'cli/diff.c',
   'cli/disk.c',
   'cli/display.c',
   'cli/doctor.c',
   'cli/eval.c',
   'cli/evidence.c',
+  'cli/image.c',
   'cli/log.c',
   'cli/main.c',
   'cli/network.c',
@@ -237,7 +240,7 @@ mcp_sources = files(
   'mcp/sessions.c',
   'mcp/tools.c',
 )
-executable(
+mcp = executable(
   'vmctl-mcp',
   mcp_sources,
   'mcp/http.c',

@@ -101,3 +101,13 @@ def test_a_wait_for_a_lock_names_its_holder(built, new_user):
         build.send_signal(signal.SIGINT)
         user.finish(build)
     assert f"vmctl (process {builds[0].pid}), which is preparing agent 'shell'" in waiting
+
+
+def test_show_says_what_is_inside(built):
+    agent, template = built.json("agent", "show", "shell"), built.json("template", "show", "base")
+    assert agent["installed"] == template["installed"]
+    assert "ripgrep" in [package["name"] for package in agent["installed"]]
+    own, below = agent["layers"]
+    assert [below] == template["layers"] and "ripgrep" in below["recipe"]
+    assert own["digests"]["disk.qcow2"] == built.host(f"sha256sum {agent['disk']}").split()[0]
+    assert own["digests"]["disk.qcow2"] in built.run("agent", "show", "shell").stdout

@@ -157,6 +157,7 @@ renew_generation (Status *status, VmctlStore *store, const VmctlDefinition *defi
   json_object_set_string_member (layer->facts, KIND, definition->name);
   json_object_set_int_member (layer->facts, "generation", number);
   json_object_set_string_member (layer->facts, "copies", copies);
+  vmctl_json_set_bytes (layer->facts, "cloud_config", definition->user_data);
   json_object_set_string_member (layer->facts, "key", key);
 
   vmctl_step (&store->progress, "Provisioning agent '%s'", definition->name);

@@ -9,6 +9,7 @@
 #include "session/cache.h"
 #include "session/prune.h"
 #include "session/warm.h"
+#include "template/contents.h"
 #include "template/template.h"
 
 typedef JsonObject *(*DescribeFunc) (VmctlStore *store, const char *name, GError **error);
@@ -36,6 +37,17 @@ list (VmctlStore *store, const char *kind, DescribeFunc describe)
   return vmctl_array_result (array);
 }
 
+/* Takes @image, which may be NULL. */
+static JsonNode *
+add_contents (VmctlStore *store, JsonObject *image)
+{
+  g_autoptr (VmctlLayer) layer = vmctl_layer_open (store, vmctl_json_string (image, "layer"), NULL);
+
+  if (image != NULL)
+    vmctl_contents_describe (store, layer, image);
+  return vmctl_object_result (image);
+}
+
 /* Before a build, for what an interrupted one left; after it, for what it has replaced. */
 static void
 tidy (VmctlStore *store)
@@ -54,7 +66,7 @@ vmctl_client_list_templates (VmctlClient *client, GError **error)
 JsonNode *
 vmctl_client_show_template (VmctlClient *client, const char *name, GError **error)
 {
-  return vmctl_object_result (vmctl_template_describe (client->store, name, error));
+  return add_contents (client->store, vmctl_template_describe (client->store, name, error));
 }
 
 static char *
@@ -135,7 +147,7 @@ vmctl_client_list_agents (VmctlClient *client, GError **error)
 JsonNode *
 vmctl_client_show_agent (VmctlClient *client, const char *name, GError **error)
 {
-  return vmctl_object_result (describe_agent (client->store, name, error));
+  return add_contents (client->store, describe_agent (client->store, name, error));
 }
 
 JsonNode *
@@ -143,7 +155,7 @@ vmctl_client_create_agent (VmctlClient *client, const char *name, const char *pa
                            gboolean replace, GError **error)
 {
   return vmctl_definition_create (client->store, name, path, replace, error)
-             ? vmctl_client_show_agent (client, name, error)
+             ? vmctl_object_result (describe_agent (client->store, name, error))
              : NULL;
 }
 
@@ -168,7 +180,7 @@ vmctl_client_build_agent (VmctlClient *client, const char *name, gboolean refres
   gboolean built = build_agent (client->store, name, refresh, cancellable, error);
 
   tidy (client->store);
-  return built ? vmctl_client_show_agent (client, name, error) : NULL;
+  return built ? vmctl_object_result (describe_agent (client->store, name, error)) : NULL;
 }
 
 JsonNode *
@@ -184,7 +196,7 @@ vmctl_client_warm_agent (VmctlClient *client, VmctlOptions *options, guint count
           ? !vmctl_warm_turn_off (client->store, name, cancellable, error)
           : !vmctl_warm_keep (client->store, &options->request, count, seconds, cancellable, error))
     return NULL;
-  return vmctl_client_show_agent (client, name, error);
+  return vmctl_object_result (describe_agent (client->store, name, error));
 }
 
 gboolean

@@ -133,6 +133,7 @@ vmctl_layer_describe (VmctlLayer *layer, JsonObject *object)
   else
     json_object_set_null_member (object, "size");
   vmctl_json_set_bytes (object, "disk", disk);
+  vmctl_json_set_bytes (object, "layer", layer != NULL ? layer->id : NULL);
 }
 
 gboolean

@@ -40,7 +40,7 @@ const char *vmctl_layer_owner (const VmctlLayer *layer);
 /* Whether VMs on it have a screen, a keyboard and a pointer. */
 gboolean vmctl_layer_has_display (VmctlLayer *layer);
 
-/* Adds "built", "size" and "disk" to @object; for a NULL @layer, as nulls. */
+/* Adds "built", "size", "disk" and "layer" to @object; for a NULL @layer, as nulls. */
 void vmctl_layer_describe (VmctlLayer *layer, JsonObject *object);
 /* The folder that a layer has, or would have. */
 char *vmctl_layer_dir (VmctlStore *store, const char *id);

@@ -1,5 +1,6 @@
 /* vmctl agent ls, show, create, build, warm, rm and logout. */
 #include "cli/cli.h"
+#include "cli/image.h"
 #include "cli/output.h"
 
 #include <stdio.h>
@@ -29,7 +30,7 @@ command_agent_show (Cli *cli)
   if (!cli_parse (cli, NULL))
     return EXIT_USAGE;
   return cli_finish (cli, vmctl_client_show_agent (cli->client, cli->arguments[0], &error), &error,
-                     output_fields);
+                     image_print);
 }
 
 static void

@@ -1,5 +1,6 @@
 /* The table of commands, which drives both dispatch and help. */
 #include "cli/cli.h"
+#include "cli/complete.h"
 #include "cli/output.h"
 #include "cli/signals.h"
 
@@ -204,6 +205,13 @@ main (int argc, char **argv)
 
   setlocale (LC_ALL, "");
   open_standard_streams ();
+  if (g_strcmp0 (argv[1], "--complete") == 0)
+    {
+      g_autoptr (VmctlClient) client = vmctl_client_new (NULL);
+
+      complete (client, commands, G_N_ELEMENTS (commands), argv + 2);
+      return 0;
+    }
   for (int i = 1; i < argc && cli.rest == NULL; i++)
     if (g_str_equal (argv[i], "--"))
       cli.rest = argv + i + 1;

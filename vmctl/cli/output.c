@@ -28,6 +28,15 @@ append_printable (GString *out, const char *text)
       g_string_append_unichar (out, g_utf8_get_char (c));
 }
 
+char *
+output_printable (const char *text)
+{
+  GString *shown = g_string_new (NULL);
+
+  append_printable (shown, text);
+  return g_string_free (shown, FALSE);
+}
+
 void
 output_error (const char *message)
 {

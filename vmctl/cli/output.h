@@ -6,6 +6,8 @@
 void output_error (const char *message);
 void output_notice (const char *format, ...) G_GNUC_PRINTF (1, 2);
 void output_json (JsonNode *node);
+/* With what could steer a terminal, or reorder a line, spelled out. */
+char *output_printable (const char *text);
 void output_json_line (JsonObject *object);
 
 /* A member's value for people: sizes with their unit, times as local ones, null as "-". */

@@ -17,7 +17,7 @@ static const Setting settings[] = {
   { "hide", "GLOB", "Keep these files from the guest, as secret files are" },
   { "unhide", "GLOB", "Show it these, though they would be hidden" },
   { "private", "DIR", "Give it its own folder here, like node_modules" },
-  { "cache", "DIR", "The same, and kept for this agent's next session in this project" },
+  { "cache", "DIR", "As --private, and kept for this agent's next session in this project" },
   { "worktree", "NAME", "Work in a git worktree and on a branch of that name" },
   { "mount", "SRC[:DEST]", "Add a read-only folder" },
   { "project-quota", "SIZE", "How much the project may grow" },

@@ -1,5 +1,6 @@
 /* vmctl template ls, show, build and rm. */
 #include "cli/cli.h"
+#include "cli/image.h"
 #include "cli/output.h"
 
 static void
@@ -27,7 +28,7 @@ command_template_show (Cli *cli)
   if (!cli_parse (cli, NULL))
     return EXIT_USAGE;
   return cli_finish (cli, vmctl_client_show_template (cli->client, cli->arguments[0], &error),
-                     &error, output_fields);
+                     &error, image_print);
 }
 
 int
