@@ -34,8 +34,9 @@ vmctl session stop scoped
 """
 
 
-def packages():
-    return subprocess.check_output([CHECKOUT / "scripts/install-packages", "--list"], text=True)
+def packages(*flags):
+    listing = [CHECKOUT / "scripts/install-packages", "--list", *flags]
+    return subprocess.check_output(listing, text=True)
 
 
 def check(output, uid, accelerator):
@@ -80,7 +81,7 @@ def test_a_debian_13_host(built, new_user, root):
     """Installs vmctl there and removes the source, so this is the test of an installed copy too."""
     user = new_user().borrow_images(built)
     top = user.top / "trixie"
-    names = ",".join([*packages().split(), "virtiofsd"])
+    names = ",".join([*packages("--app").split(), "virtiofsd"])
     subprocess.run(
         [
             "mmdebstrap",
