@@ -75,7 +75,9 @@ def test_16_at_once_beside_prune_and_200_in_a_row(built, new_user):
             (len(os.listdir(f"/proc/{supervisor}/fd")), peak_memory(supervisor), shared_memory())
         )
     (fds, memory, shared), last = marks[10], marks[-1]
-    assert last[0] <= fds + 1 and last[1] < memory + (2 << 20) and last[2] < shared + (256 << 20)
+    assert last[0] <= fds + 1 and last[1] < memory + (2 << 20)
+    # The least, since other programs on the host have some too.
+    assert min(mark[2] for mark in marks[100:]) < shared + (256 << 20)
     user.run("session", "stop", witness.id)
     user.run("prune", "--all")
     assert (user.leftovers(), size_of(user)) == (before, size)

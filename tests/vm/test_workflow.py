@@ -60,7 +60,7 @@ def test_a_damaged_cache_is_set_aside(user):
 
 def test_a_save_on_the_host_reaches_a_watcher_and_is_not_the_guests_change(vmctl):
     vmctl.write("src/a", "old")
-    watcher = vmctl.spawn("start", "--", "node", "-e", WATCH)
+    watcher = vmctl.spawn("start", "--timeout", "5m", "--", "node", "-e", WATCH)
     assert watcher.stdout.readline() == b"watching\n"
     for save, heard in [
         ("printf edited >src/a", b"a edited\n"),
