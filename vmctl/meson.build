@@ -194,6 +194,7 @@ if scanner.found() and get_option('b_sanitize') == 'none'
   )
 endif
 
+rpath = get_option('prefix') == '/usr' ? '' : get_option('prefix') / get_option('libdir')
 terminal_sources = files('cli/terminal.c')
 cli = executable(
   'vmctl',
@@ -230,7 +231,7 @@ cli = executable(
   dependencies: public_deps,
   link_with: libvmctl,
   install: true,
-  install_rpath: get_option('prefix') / get_option('libdir'),
+  install_rpath: rpath,
 )
 
 mcp_sources = files(
@@ -250,7 +251,7 @@ mcp = executable(
   dependencies: [core, deps['libsoup-3.0']],
   link_with: libvmctl,
   install: true,
-  install_rpath: get_option('prefix') / get_option('libdir'),
+  install_rpath: rpath,
 )
 
 words_sources = files('app/words.c')
@@ -277,7 +278,7 @@ if has_app
     dependencies: [public_deps, app_deps],
     link_with: libvmctl,
     install: true,
-    install_rpath: get_option('prefix') / get_option('libdir'),
+    install_rpath: rpath,
   )
   install_data('app/vmctl.svg', install_dir: get_option('datadir') / 'icons/hicolor/scalable/apps')
   configure_file(
