@@ -11,7 +11,7 @@ from timing import FLAGS, in_turns, succeed, timed
 IDLE_SECONDS = 30
 
 # Free space is looked at every 5 s, and drift, which asks libvirt and the gateway, every 60 s.
-PERIODIC = {"vmctl-superviso": IDLE_SECONDS // 5 + 1}
+PERIODIC = {"vmctl-superviso": IDLE_SECONDS // 5 + 1, "vmctl-gateway": 1}
 
 SSHD = """
 sudo apt-get -q update; sudo apt-get -q install -y --no-install-recommends openssh-server

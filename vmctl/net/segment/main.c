@@ -9,7 +9,10 @@
 #include <stdio.h>
 #include <sys/un.h>
 
-#define EXPIRY_CHECK_MS 1000u
+#define EXPIRY_CHECK_MS 1000
+
+/* libslirp asks to be woken after this long even when it has no timer running. */
+#define SLIRP_IDLE_MS 1000u
 
 enum
 {
@@ -134,7 +137,8 @@ read_uplink (Segment *segment)
 static gboolean
 turn (Segment *segment, GArray *fds, GByteArray *from_card)
 {
-  uint32_t timeout = filter_expire (segment) ? EXPIRY_CHECK_MS : UINT32_MAX;
+  int own_timeout = filter_expire (segment) ? EXPIRY_CHECK_MS : -1;
+  uint32_t timeout = SLIRP_IDLE_MS;
   guint dns_clients = segment->dns_clients->len;
 
   g_array_set_size (fds, 0);
@@ -149,7 +153,7 @@ turn (Segment *segment, GArray *fds, GByteArray *from_card)
   slirp_pollfds_fill (segment->slirp, &timeout, add_poll, fds);
 
   int ready = poll (&g_array_index (fds, struct pollfd, 0), fds->len,
-                    timeout == UINT32_MAX ? -1 : (int) timeout);
+                    timeout < SLIRP_IDLE_MS ? (int) timeout : own_timeout);
 
   slirp_pollfds_poll (segment->slirp, ready < 0, get_revents, fds);
   while (dns_clients-- > 0)
