@@ -70,6 +70,8 @@ endforeach
 
 data_dir = get_option('prefix') / get_option('datadir') / 'vmctl'
 helper_dir = get_option('prefix') / get_option('libexecdir') / 'vmctl'
+# So that a package and a user's own copy can both have theirs loaded.
+apparmor_profile = get_option('prefix') == '/usr' ? 'vmctl' : 'vmctl' + get_option('prefix').underscorify()
 
 install_subdir('templates', install_dir: data_dir)
 install_subdir('share', install_dir: data_dir)

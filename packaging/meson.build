@@ -19,3 +19,22 @@ install_data(
 )
 install_data('completion/_vmctl', install_dir: share / 'zsh/site-functions')
 install_data('completion/vmctl.fish', install_dir: share / 'fish/vendor_completions.d')
+
+installed_programs = '/{@0@/vmctl{,-app,-mcp},@1@/vmctl-{supervisor,pool}}'.format(
+  (get_option('prefix') / get_option('bindir')).substring(1),
+  helper_dir.substring(1),
+)
+configure_file(
+  input: 'apparmor.in',
+  output: apparmor_profile,
+  configuration: {'name': apparmor_profile, 'programs': installed_programs},
+  install_dir: data_dir / 'apparmor',
+)
+configure_file(
+  input: 'apparmor.in',
+  output: 'vmctl-uninstalled',
+  configuration: {
+    'name': 'vmctl-uninstalled',
+    'programs': meson.project_build_root() / 'vmctl/vmctl{,-app,-mcp,-supervisor,-pool}',
+  },
+)

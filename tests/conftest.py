@@ -10,7 +10,9 @@ import tempfile
 import pytest
 
 sys.path.insert(0, str(pathlib.Path(__file__).parent / "support"))
-pytest.register_assert_rewrite("faults", "growth", "harness", "installed", "mcp", "terminal")
+pytest.register_assert_rewrite(
+    "faults", "growth", "harness", "hosts", "installed", "manual", "mcp", "terminal"
+)
 
 from harness import CHECKOUT, Account, Vmctl, ordinary_account  # noqa: E402
 from internet import isolated  # noqa: E402

@@ -13,6 +13,7 @@ config.set_quoted('VMCTL_DATA_DIR', data_dir)
 config.set_quoted('VMCTL_HELPER_DIR', helper_dir)
 config.set_quoted('VMCTL_SOURCE_FROM_BUILD', source_from_build.stdout().strip())
 config.set_quoted('VMCTL_LIBVIRT_DIR', deps['libvirt'].get_variable('libdir'))
+config.set_quoted('VMCTL_APPARMOR_PROFILE', apparmor_profile)
 configure_file(output: 'config.h', configuration: config)
 
 includes = include_directories('.', 'include')
@@ -32,6 +33,7 @@ core = declare_dependency(
     'agent/build.c',
     'agent/cloud-config.c',
     'agent/copies.c',
+    'agent/create.c',
     'agent/defaults.c',
     'agent/definition.c',
     'agent/env-file.c',
@@ -40,6 +42,7 @@ core = declare_dependency(
     'agent/project-file.c',
     'agent/secrets.c',
     'agent/seed.c',
+    'base/apparmor.c',
     'base/crypto.c',
     'base/error.c',
     'base/fd.c',
@@ -74,6 +77,7 @@ core = declare_dependency(
     'evidence/feed.c',
     'evidence/findings.c',
     'evidence/html.c',
+    'evidence/replay.c',
     'evidence/report-activity.c',
     'evidence/report-changes.c',
     'evidence/report.c',
@@ -88,6 +92,7 @@ core = declare_dependency(
     'net/authority.c',
     'net/denials.c',
     'net/gateway.c',
+    'net/host-mirrors.c',
     'net/host-settings.c',
     'net/logins.c',
     'net/mirrors.c',
@@ -119,6 +124,8 @@ core = declare_dependency(
     'session/warm.c',
     'template/bootstrap.c',
     'template/contents.c',
+    'template/disk.c',
+    'template/import.c',
     'template/mirror.c',
     'template/recipe.c',
     'template/template.c',
@@ -210,6 +217,7 @@ cli = executable(
   'cli/doctor.c',
   'cli/eval.c',
   'cli/evidence.c',
+  'cli/file.c',
   'cli/image.c',
   'cli/log.c',
   'cli/main.c',
@@ -220,6 +228,7 @@ cli = executable(
   'cli/project.c',
   'cli/prune.c',
   'cli/relay.c',
+  'cli/replay.c',
   'cli/secret.c',
   'cli/session-run.c',
   'cli/session.c',
@@ -308,6 +317,7 @@ shelf_sources = files('keep/shelf.c')
 helpers = {
   'disk': [
     reader_sources + files(
+      'evidence/guestfs.c',
       'evidence/reader/blocks.c',
       'evidence/reader/ext4-engine.c',
       'evidence/reader/guestfs-engine.c',
@@ -315,11 +325,16 @@ helpers = {
     ),
     reader_deps + [deps['libnbd'], deps['libguestfs']],
   ],
+  'import': [
+    files('evidence/guestfs.c', 'template/importer/main.c', 'template/importer/mounts.c'),
+    deps['libguestfs'],
+  ],
   'supervisor': [
     files(
       'session/supervisor/audit.c',
       'session/supervisor/caching.c',
       'session/supervisor/clients.c',
+      'session/supervisor/commands.c',
       'session/supervisor/console.c',
       'session/supervisor/display.c',
       'session/supervisor/drift.c',
@@ -417,9 +432,11 @@ executable(
   install_dir: helper_dir,
 )
 
-configure_file(
-  input: 'template/vmctl-mkroot',
-  output: 'vmctl-mkroot',
-  copy: true,
-  install_dir: helper_dir,
-)
+foreach script : ['vmctl-mkroot', 'vmctl-fitroot', 'importer/vmctl-adoptroot']
+  configure_file(
+    input: 'template' / script,
+    output: '@PLAINNAME@',
+    copy: true,
+    install_dir: helper_dir,
+  )
+endforeach

@@ -40,7 +40,7 @@ def test_a_large_project_costs_no_more_than_an_empty_one(vmctl, table):
     assert len(set(sizes.values())) == 1
     met = [
         table.compare(
-            f"a {job} in a project of {name}, against an empty one",
+            f"{job} in a project of {name}, against an empty one",
             values,
             times[job, "empty"],
             at_most=TARGET if job == "start" else 1.5,

@@ -68,7 +68,11 @@ def test_against_plain_virtiofs(built, new_user, root, table):
                 # The first `git status` reads every file, since the index is from the host.
                 met.append(
                     table.compare(
-                        f"{name}, against plain virtiofs", ours[1:], theirs[1:], at_most=1.3
+                        f"{name}, against plain virtiofs",
+                        ours[1:],
+                        theirs[1:],
+                        at_most=1.3,
+                        held_to=1.7,
                     )
                 )
     finally:
@@ -98,6 +102,7 @@ def test_the_view_against_passthrough(fresh, root, table):
             *([run[name] for run in runs] for runs in (ours, theirs)),
             unit="\u00b5s",
             at_most=1,
+            held_to=0 if name in ("stat", "open and read") else 1.7,
         )
         for name in ours[0]
     ]

@@ -58,3 +58,11 @@ def test_what_a_newer_vmctl_wrote_is_refused_by_name_and_left_alone(fresh):
         assert path in said and "Upgrade vmctl" in said
         user.finish(user.spawn("prune", "--all"))
         assert (user.data / path).read_text() == text
+
+
+def test_a_review_whose_plan_cannot_be_read_is_spared(fresh):
+    user = Direct(fresh)
+    review = run(user, "echo 1 >file", "share=review")
+    run(user, "echo 2 >file")
+    (user.data / "sessions" / review / "share.json").write_text("{")
+    assert review not in user.json("prune", "--all")["sessions"]

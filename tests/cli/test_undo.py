@@ -1,5 +1,6 @@
 """The journal, diff, undo, redo and review, on the mounted view with no VM."""
 
+import json
 import os
 import signal
 import subprocess
@@ -334,3 +335,11 @@ def test_a_kill_while_a_jail_starts_leaves_no_process(user):
     user.run("session", "undo", "last", "--dry-run", env=env, status=-signal.SIGKILL)
     time.sleep(1)
     wait_until(lambda: processes(user.account.uid) == before, 30)
+
+
+def test_a_name_neither_hides_from_the_list_nor_steers_the_terminal(user):
+    name = "a\u009b\u202eb"
+    user.guest(f"mkdir tools.git; touch tools.git/run {name}")
+    assert "tools.git/run" in user.run("session", "undo", "last", "--dry-run").stdout
+    printed = user.run("session", "diff", "last", "--only", "project", "--json").stdout
+    assert printed.isascii() and json.loads(printed)["project"][0]["path"] == name

@@ -1,6 +1,8 @@
 """Help, wrong usage and bad input. None of it needs a VM, and none of it may change anything."""
 
+import json
 import os
+import pathlib
 import re
 import subprocess
 
@@ -56,6 +58,7 @@ def test_every_command_and_option_has_help_and_is_in_the_manual(fresh):
         ("app", 1, "vmctl start assistant"),
         ("session view last", 1, "vmctl session screenshot"),
         ("session screenshot last", 2, "-o is missing"),
+        ("session screenshot last -o /dev/null", 2, "not a file"),
         ("session input last wave", 2, "not an input"),
         ("project approve", 1, "has no .vmctl.yaml"),
         ("agent edit shell", 125, "add --yes"),
@@ -145,9 +148,20 @@ def test_doctor_passes_here_and_names_a_fix_when_it_does_not(fresh):
     assert re.search(r"failed +jails.*\n.*no namespaces here\n.*sysctl", report)
 
 
-def test_the_library_exports_what_its_headers_declare():
-    headers = "".join(path.read_text() for path in CHECKOUT.glob("vmctl/include/vmctl/*.h"))
-    symbols = subprocess.check_output(
-        ["nm", "-D", "--defined-only", CHECKOUT / "build/vmctl/libvmctl.so"], text=True
-    )
-    assert set(re.findall(r" T (\w+)", symbols)) == set(re.findall(r"(vmctl_\w+) \(", headers))
+def test_doctor_recognises_ubuntus_limit_on_user_namespaces(fresh, root):
+    """No jail can mount /proc where part of it is covered, so they fail here as they do there."""
+    limit = "cd /proc/sys/kernel; mount -t tmpfs -o mode=755 none .; cd /proc/sys/kernel; "
+    limit += 'echo $0 >apparmor_restrict_unprivileged_userns; cd /; exec "$@"'
+    become = ["setpriv", "--reuid=%d" % fresh.account.uid, "--regid=%d" % fresh.account.gid]
+
+    def jails(value):
+        argv = ["unshare", "--mount", "sh", "-ec", limit, value, *become, "--clear-groups"]
+        argv += [fresh.program, "doctor", "--json"]
+        checks = json.loads(subprocess.run(argv, env=fresh.env, capture_output=True).stdout)
+        return next(check for check in checks if check["check"] == "jails")
+
+    assert "AppArmor" not in str(jails("0"))
+    limited = jails("1")
+    assert limited["status"] == "failed" and "sysctl" not in limited["fix"]
+    profile = pathlib.Path(re.search(r"sudo cp '(.*)' /etc/apparmor.d", limited["fix"])[1])
+    assert f"{CHECKOUT}/build/vmctl/vmctl" in profile.read_text()

@@ -1,9 +1,13 @@
-"""The two hosts that most users have: one with KVM, and Debian 13."""
+"""The hosts that users have: one with KVM, a bare Debian 12, and Debian 13."""
 
 import json
+import re
 import subprocess
 
+import pytest
+
 from harness import CHECKOUT
+from hosts import UID, Host
 
 SESSION = """
 echo from-host >from-host
@@ -77,53 +81,36 @@ def test_kvm_inside_an_emulated_host(built, new_user):
     check(user.sh(script, "host", "--memory", "6G", timeout=3600), 1000, "kvm")
 
 
-def test_a_debian_13_host(built, new_user, root):
-    """Installs vmctl there and removes the source, so this is the test of an installed copy too."""
-    user = new_user().borrow_images(built)
-    top = user.top / "trixie"
-    names = ",".join([*packages("--app").split(), "virtiofsd"])
-    subprocess.run(
-        [
-            "mmdebstrap",
-            "--quiet",
-            "--variant=minbase",
-            "--dpkgopt=force-unsafe-io",
-            f"--include={names}",
-            "trixie",
-            top,
-        ],
-        check=True,
-    )
-    uid, gid = user.account
-    as_user = f"""
-        export PATH=/usr/bin HOME=/home/user VMCTL_HOME=/state
-        cd; source/scripts/install >&2; rm -rf source
-        PATH=$HOME/.local/bin:$PATH
+def all_passed(output, at_least):
+    last = re.fullmatch(r"(\d+) passed, 0 failed", output.splitlines()[-1])
+    return last and int(last[1]) >= at_least
+
+
+def test_the_readme_on_a_bare_debian_12(new_user, root):
+    host = Host(new_user().top / "bookworm", "bookworm")
+    start, test = re.findall(r"^scripts/\w+", (CHECKOUT / "README.md").read_text(), re.M)
+    said = host.sh(f"cd vmctl; echo 'ls README.md; whoami' | {start}")
+    assert said == "README.md\nagent\n"
+    assert all_passed(host.sh(f"cd vmctl; {test}"), 500)
+
+
+@pytest.fixture(scope="module")
+def trixie(new_user, root):
+    return Host(new_user().top / "trixie", "trixie")
+
+
+def test_the_vm_tests_on_debian_13(trixie):
+    assert all_passed(trixie.sh("cd /home/user/vmctl; CI=true scripts/test tests/vm", "root"), 150)
+
+
+def test_an_installed_copy_on_debian_13(trixie):
+    script = f"""
+        git clone -q file:///srv/vmctl source; source/scripts/install ~/any/prefix >&2; rm -rf source
+        sudo rm -r /srv/vmctl
+        PATH=$HOME/any/prefix/bin:$PATH
         vmctl doctor | grep 'libvirt 11.*version 10' >&2
-        vmctl agent build shell --refresh >&2
         mkdir project; cd project
+        export VMCTL_ACCEL=tcg
         {SESSION}
     """
-    # No jail can start inside a chroot, so this is a real change of root.
-    enter = f"""
-        ip link set lo up
-        mount --bind {top} {top}; cd {top}
-        mkdir -p old state home/user/source
-        tar -C {CHECKOUT} --exclude='./build*' --exclude=./.git -c . | tar -C home/user/source -x
-        chown -R {uid}:{gid} home/user
-        echo user:x:{uid}:{gid}::/home/user:/bin/sh >>etc/passwd; echo user:x:{gid}: >>etc/group
-        cp /etc/subuid /etc/subgid etc; sed -i s/vmctl-test/user/ etc/subuid etc/subgid
-        mount --bind {user.env["VMCTL_HOME"]} state
-        for part in dev proc sys; do mount --rbind /$part $part; done
-        pivot_root . old; cd /; umount --lazy /old
-        exec setpriv --reuid {uid} --regid {gid} --clear-groups env -i sh -ec "$0"
-    """
-    result = subprocess.run(
-        ["unshare", "--mount", "--net", "sh", "-ec", enter, as_user],
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        text=True,
-        timeout=3600,
-    )
-    assert result.returncode == 0, result.stderr
-    check(result.stdout, uid, built.json("session", "ls")[0]["accelerator"])
+    check(trixie.sh(script), UID, "tcg")

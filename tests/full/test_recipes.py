@@ -52,3 +52,10 @@ def test_an_heir_installs_a_package_of_the_users_own(built, new_user):
     )
     user.host("touch program.deb")
     assert user.json("agent", "show", "mine")["state"] == "stale"
+
+
+def test_a_command_replaces_a_resumed_sessions_prompt(built, new_user):
+    user = new_user().borrow_images(built).define("prompt-command: [echo]")
+    assert user.run("start", "--prompt", "first").stdout == "first\n"
+    assert user.run("session", "resume", "last", "--", "echo", "second").stdout == "second\n"
+    assert user.run("session", "resume", "last", "--prompt", "third").stdout == "third\n"

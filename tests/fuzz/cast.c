@@ -4,6 +4,7 @@
 #include "base/fd.h"
 #include "evidence/cast.h"
 #include "evidence/html.h"
+#include "evidence/replay.h"
 
 #include <assert.h>
 #include <sys/mman.h>
@@ -27,7 +28,7 @@ LLVMFuzzerTestOneInput (const uint8_t *data, size_t size)
 
   vmctl_cast_output (cast, text->str, size / 2);
   vmctl_cast_output (cast, text->str + size / 2, size - size / 2);
-  vmctl_cast_read (path, check_harmless, NULL, NULL);
+  vmctl_replay (path, check_harmless, NULL, NULL);
   vmctl_html (page, "%s", g_string_truncate (text, 1000)->str);
   assert (strpbrk (page->str, "<>\"'") == NULL);
   vmctl_html_patch (page, text->str, &(gsize){ 1000 });

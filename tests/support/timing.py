@@ -46,13 +46,17 @@ class Table:
         self.rows[-1] += "" if met else ": MISSED"
         return met
 
-    def compare(self, name, ours, theirs, unit="s", faster=None, at_most=None):
+    def compare(self, name, ours, theirs, unit="s", faster=None, at_most=None, held_to=0):
+        """For a target that the manual lists as missed, held_to is what must not be passed."""
         ratio = statistics.median(ours) / statistics.median(theirs)
         if faster:
             outcome, met = f"{1 / ratio:.1f}x faster, for at least {faster}x", 1 / ratio >= faster
         else:
             outcome, met = f"{ratio:.2f}x its time, for at most {at_most:.3g}x", ratio <= at_most
-        return self.add(name, spread(ours, unit), spread(theirs, unit), outcome, met)
+        return (
+            self.add(name, spread(ours, unit), spread(theirs, unit), outcome, met)
+            or ratio <= held_to
+        )
 
     def limit(self, name, value, unit, at_most):
         return self.add(

@@ -7,6 +7,7 @@
 #include "evidence/cast.h"
 #include "evidence/feed.h"
 #include "evidence/html.h"
+#include "evidence/replay.h"
 
 static char *dir;
 static char *path;
@@ -141,7 +142,7 @@ replay_of (const char *output, gsize limit)
 
   for (; *output != '\0'; output++)
     vmctl_cast_output (cast, output, 1);
-  assert_true (vmctl_cast_read (path, add_text, all, NULL));
+  assert_true (vmctl_replay (path, add_text, all, NULL));
   return g_string_free (all, FALSE);
 }
 

@@ -104,6 +104,18 @@ test_only_what_is_named_is_stored (void **state)
 }
 
 static void
+test_a_logout_counts_after_a_refused_login (void **state)
+{
+  g_autoptr (Shelf) shelf = open_shelf (*state);
+
+  offer (shelf, ".a/auth", "real");
+  offer (shelf, ".a/auth", "a vmctl123 b");
+  assert_stored (*state, "login/.a/auth", "real");
+  offer (shelf, ".a/auth", NULL);
+  assert_stored (*state, "login/.a/auth", NULL);
+}
+
+static void
 test_two_sessions (void **state)
 {
   g_autoptr (Shelf) first = open_shelf (*state);
@@ -151,6 +163,8 @@ main (void)
   const struct CMUnitTest tests[] = {
     cmocka_unit_test (test_entries),
     cmocka_unit_test_setup_teardown (test_only_what_is_named_is_stored, make_top, remove_top),
+    cmocka_unit_test_setup_teardown (test_a_logout_counts_after_a_refused_login, make_top,
+                                     remove_top),
     cmocka_unit_test_setup_teardown (test_two_sessions, make_top, remove_top),
     cmocka_unit_test_setup_teardown (test_a_flood_is_bounded, make_top, remove_top),
   };

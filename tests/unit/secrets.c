@@ -43,11 +43,14 @@ test_values (void **state)
 {
   g_autofree char *one = vmctl_secret_make_stand_in (KEY);
   g_autofree char *other = vmctl_secret_make_stand_in (KEY);
+  g_autofree char *long_key = g_strnfill (2000, 'k');
+  g_autofree char *long_one = vmctl_secret_make_stand_in (long_key);
 
   assert_taken_string (vmctl_secret_clean_value (" key\r\n", NULL), "key");
   assert_null (vmctl_secret_clean_value ("key\r\nHost: elsewhere", NULL));
   assert_null (vmctl_secret_clean_value ("\n", NULL));
   assert_int_equal (strlen (one), strlen (KEY));
+  assert_int_equal (strlen (long_one), strlen (long_key));
   assert_string_not_equal (one, other);
 }
 

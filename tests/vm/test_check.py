@@ -73,7 +73,7 @@ def test_a_running_session_is_held_to_its_baseline(built, new_user, root):
 
     assert findings(user)[-1]["detail"].endswith("as it was sealed")
     flip_a_byte(user, user.data / "sessions" / session.id / "journal/entries")
-    assert [each["check"] for each in failures(user)] == ["journal"]
+    assert [each["check"] for each in failures(user)] == ["seal"]
 
 
 def test_damaged_images_are_found_and_never_booted(built, new_user):

@@ -35,5 +35,5 @@ def test_a_write_that_is_only_in_the_journal_and_a_loop_are_found(store):
     session = store.end(edit)
     result = diff(store.user, session)
     assert levels(result) == {"/usr/bin/tool": "high", "/home/agent/loop": "high"}
-    assert "journal" in result["disk_summary"]["unclean"]
+    assert "journal" in result["disk_summary"]["fallback_reason"]
     store.user.run("session", "verify", session)

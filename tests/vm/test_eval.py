@@ -88,12 +88,16 @@ def test_files_go_in_and_only_named_plain_ones_come_out(vmctl):
     vmctl.write("data/a b", "one\n")
     vmctl.write("folder/mine", "mine")
     script = "rev data/* >result; touch other; mkdir folder; echo theirs >folder/mine"
-    result = evaluate(vmctl, script, *"--in data --out result --out folder --out none".split())
+    script += "; ln -s /etc/shadow link; ln -s /etc way"
+    outputs = [f"--out={name}" for name in ("result", "folder", "none", "link", "way/shadow")]
+    result = evaluate(vmctl, script, "--in", "data", *outputs)
     assert ([file["name"] for file in result["files"]], result["missing"]) == (
         ["result"],
-        ["folder", "none"],
+        ["folder", "none", "link", "way/shadow"],
     )
-    assert vmctl.host("ls -A; cat result folder/mine") == "data\nfolder\nresult\neno\nmine"
+    assert (
+        vmctl.host("rmdir way; ls -A; cat result folder/mine") == "data\nfolder\nresult\neno\nmine"
+    )
 
 
 def test_it_has_nothing_of_its_agents_and_leaves_nothing(built, new_user):

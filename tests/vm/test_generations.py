@@ -57,6 +57,7 @@ def layer_is_built_once_and_for_its_project_alone(user):
         said = user.run("start", *SMALL, "--", "test", "-e", "/layered", timeout=1500).stderr
         assert ("Provisioning" in said) == builds
         user.run("prune", "--all")
+    assert [each["check"] for each in user.json("check", "shell")].count("agent") == 2
     user.in_new_project().sh("test ! -e /layered", *SMALL)
     assert user.json("agent", "show", "shell") == agent
     (user.project / ".vmctl.yaml").unlink()

@@ -366,8 +366,8 @@ peek_status (Status *status, VmctlStore *store, const VmctlDefinition *agent,
   g_auto (Status) base = { 0 };
 
   if (definition->base == NULL)
-    below = vmctl_template_open_current (
-        store, vmctl_settings_text (definition->settings, "template"), NULL);
+    below =
+        vmctl_template_open_current (store, vmctl_settings_text (definition->settings, "template"));
   else if (peek_status (&base, store, definition->base, NULL, NULL) && base.generation_is_current)
     below = g_steal_pointer (&base.generation);
   return read_status (status, store, definition, below, accelerator, error);

@@ -7,8 +7,8 @@
 #define VMCTL_SNAPSHOT_MEMORY "memory.save"
 #define VMCTL_SNAPSHOT_SEED "seed.iso"
 
-/* Both fill in a new layer. This one, over a template, boots at full size, lets cloud-init work,
- * and powers off. */
+/* Both fill in a new layer. This one, over a template or a base, boots at full size, lets
+ * cloud-init work, and powers off. */
 gboolean vmctl_build_generation (VmctlStore *store, const VmctlDefinition *definition,
                                  VmctlLayer *layer, const VmctlAccelerator *accelerator,
                                  GCancellable *cancellable, GError **error);

@@ -28,9 +28,9 @@ const VmctlDefinition *vmctl_definition_get_builder (const VmctlDefinition *defi
 /* Drops every setting but its sizes and those that say what is built. */
 void vmctl_definition_strip (VmctlDefinition *definition);
 
-/* Checks the file at @path, and keeps a copy as the user's agent @name, with its cloud-config. */
-gboolean vmctl_definition_create (VmctlStore *store, const char *name, const char *path,
-                                  gboolean replace, GError **error);
+/* For a @text that is not the agent's file yet. */
+VmctlDefinition *vmctl_definition_parse (VmctlStore *store, const char *name, const char *path,
+                                         const char *text, GError **error);
 
 /* Fails if a rule names a preset that is missing or broken. */
 gboolean vmctl_definition_check_network (const VmctlDefinition *definition, VmctlStore *store,

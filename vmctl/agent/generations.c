@@ -8,6 +8,7 @@
 #include "base/json.h"
 #include "base/program.h"
 #include "base/text.h"
+#include "base/units.h"
 
 #define NEW_DISK ("/layers/new/" VMCTL_LAYER_DISK)
 /* Each adds a layer, and a chain of layers has a limit. */
@@ -40,10 +41,11 @@ VmctlLayer *
 vmctl_generation_from_disk (VmctlStore *store, const char *dir, VmctlLayer *image, VmctlLayer *onto,
                             GCancellable *cancellable, GError **error)
 {
-  g_autoptr (VmctlLayer) layer = vmctl_store_check_space (store, vmctl_dir_usage (dir) + (1 << 30),
-                                                          "copy a session's disk", error)
-                                     ? vmctl_layer_new (store, onto, error)
-                                     : NULL;
+  g_autoptr (VmctlLayer) layer =
+      vmctl_store_check_space (store, vmctl_dir_usage (dir) + (VMCTL_GIB), "copy a session's disk",
+                               error)
+          ? vmctl_layer_new (store, onto, error)
+          : NULL;
   g_autofree char *source = vmctl_path (dir, VMCTL_LAYER_DISK);
   g_autofree char *disk = layer != NULL ? vmctl_layer_file (layer, VMCTL_LAYER_DISK) : NULL;
 

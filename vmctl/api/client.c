@@ -1,5 +1,6 @@
 /* VmctlClient, and its calls about the host as a whole. */
 #include "api/objects-private.h"
+#include "base/text.h"
 #include "config.h"
 #include "session/check.h"
 #include "session/doctor.h"
@@ -98,4 +99,10 @@ vmctl_client_prune (VmctlClient *client, const char *older_than, const char *max
       || (max_size != NULL && !vmctl_parse_size (max_size, &bytes, error)))
     return NULL;
   return vmctl_object_result (vmctl_prune (client->store, seconds, bytes, dry_run, error));
+}
+
+GBytes *
+vmctl_unescape (const char *text)
+{
+  return g_string_free_to_bytes (vmctl_text_unescape (text));
 }

@@ -1,5 +1,6 @@
 /* VmctlClient's calls about templates and agents. */
 #include "agent/agent.h"
+#include "agent/create.h"
 #include "agent/project-file.h"
 #include "api/objects-private.h"
 #include "base/error.h"
@@ -39,12 +40,12 @@ list (VmctlStore *store, const char *kind, DescribeFunc describe)
 
 /* Takes @image, which may be NULL. */
 static JsonNode *
-add_contents (VmctlStore *store, JsonObject *image)
+add_contents (VmctlStore *store, JsonObject *image, GCancellable *cancellable)
 {
   g_autoptr (VmctlLayer) layer = vmctl_layer_open (store, vmctl_json_string (image, "layer"), NULL);
 
   if (image != NULL)
-    vmctl_contents_describe (store, layer, image);
+    vmctl_contents_describe (store, layer, image, cancellable);
   return vmctl_object_result (image);
 }
 
@@ -66,7 +67,7 @@ vmctl_client_list_templates (VmctlClient *client, GError **error)
 JsonNode *
 vmctl_client_show_template (VmctlClient *client, const char *name, GError **error)
 {
-  return add_contents (client->store, vmctl_template_describe (client->store, name, error));
+  return add_contents (client->store, vmctl_template_describe (client->store, name, error), NULL);
 }
 
 static char *
@@ -93,6 +94,19 @@ vmctl_client_build_template (VmctlClient *client, const char *name_or_path, gboo
 
   tidy (client->store);
   return name != NULL ? vmctl_client_show_template (client, name, error) : NULL;
+}
+
+JsonNode *
+vmctl_client_import_template (VmctlClient *client, const char *name, const char *image,
+                              gboolean replace, GCancellable *cancellable, GError **error)
+{
+  tidy (client->store);
+
+  gboolean imported =
+      vmctl_template_import (client->store, name, image, replace, cancellable, error);
+
+  tidy (client->store);
+  return imported ? vmctl_client_show_template (client, name, error) : NULL;
 }
 
 static gboolean
@@ -145,9 +159,10 @@ vmctl_client_list_agents (VmctlClient *client, GError **error)
 }
 
 JsonNode *
-vmctl_client_show_agent (VmctlClient *client, const char *name, GError **error)
+vmctl_client_show_agent (VmctlClient *client, const char *name, GCancellable *cancellable,
+                         GError **error)
 {
-  return add_contents (client->store, describe_agent (client->store, name, error));
+  return add_contents (client->store, describe_agent (client->store, name, error), cancellable);
 }
 
 JsonNode *
@@ -189,12 +204,14 @@ vmctl_client_warm_agent (VmctlClient *client, VmctlOptions *options, guint count
 {
   const char *name = options->request.agent != NULL ? options->request.agent : VMCTL_DEFAULT_AGENT;
   gint64 seconds = VMCTL_WARM_IDLE_SECONDS;
+  VmctlRequest request = options->request;
+
+  request.agent = (char *) name;
 
   if (idle != NULL && !vmctl_parse_time (idle, &seconds, error))
     return NULL;
-  if (count == 0
-          ? !vmctl_warm_turn_off (client->store, name, cancellable, error)
-          : !vmctl_warm_keep (client->store, &options->request, count, seconds, cancellable, error))
+  if (count == 0 ? !vmctl_warm_turn_off (client->store, name, cancellable, error)
+                 : !vmctl_warm_keep (client->store, &request, count, seconds, cancellable, error))
     return NULL;
   return vmctl_object_result (describe_agent (client->store, name, error));
 }

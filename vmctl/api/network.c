@@ -134,7 +134,7 @@ vmctl_client_check_policy (VmctlClient *client, VmctlOptions *options, const cha
                             "'%s' is more than one host\nGive HOST or HOST:PORT.", destination);
 
   const char *name = vmctl_settings_text (plan->settings, "template");
-  g_autoptr (VmctlLayer) template = vmctl_template_open_current (client->store, name, NULL);
+  g_autoptr (VmctlLayer) template = vmctl_template_open_current (client->store, name);
   g_autoptr (JsonObject) network =
       vmctl_network_from_settings (client->store, template, plan->settings, FALSE, error);
   g_autofree char *host = vmctl_rule_host (&rule);

@@ -39,6 +39,24 @@ vmctl_client_approve_project (VmctlClient *client, VmctlOptions *options, const 
              : NULL;
 }
 
+static gboolean
+replaces_own_command (char *const *command)
+{
+  return command != NULL && command[0] != NULL && command[0][0] != '-';
+}
+
+/* A task is either a prompt or a whole command, so a new one of each kind ends the other. */
+static void
+drop_old_task (VmctlRequest *request, const VmctlRequest *given)
+{
+  for (guint i = request->options->len; i >= 2 && replaces_own_command (given->command); i -= 2)
+    if (g_str_equal (request->options->pdata[i - 2], "prompt"))
+      g_ptr_array_remove_range (request->options, i - 2, 2);
+  if (vmctl_plan_find_flag (given->options, "prompt") != NULL
+      && replaces_own_command (request->command))
+    g_clear_pointer (&request->command, g_strfreev);
+}
+
 /* Starts @whole, with the options, the command and the streams of @given laid over it. */
 static VmctlProcess *
 start_with (VmctlClient *client, VmctlOptions *whole, const VmctlRequest *given,
@@ -65,6 +83,7 @@ vmctl_client_resume (VmctlClient *client, const char *session, VmctlOptions *opt
 
   if (record == NULL || !vmctl_resume_load_request (client->store, record, &whole->request, error))
     return NULL;
+  drop_old_task (&whole->request, &options->request);
   whole->request.parent = vmctl_json_string (record, "id");
   return start_with (client, whole, &options->request, cancellable, error);
 }
@@ -107,7 +126,8 @@ vmctl_client_keep_edit (VmctlClient *client, const char *session, GCancellable *
   g_autoptr (JsonObject) record = vmctl_session_find (client->store, session, error);
 
   return record != NULL && vmctl_resume_keep_edit (client->store, record, cancellable, error)
-             ? vmctl_client_show_agent (client, vmctl_json_string (record, "agent"), error)
+             ? vmctl_client_show_agent (client, vmctl_json_string (record, "agent"), cancellable,
+                                        error)
              : NULL;
 }
 
@@ -116,6 +136,6 @@ vmctl_client_roll_back_agent (VmctlClient *client, const char *name, GCancellabl
                               GError **error)
 {
   return vmctl_generation_roll_back (client->store, name, cancellable, error)
-             ? vmctl_client_show_agent (client, name, error)
+             ? vmctl_client_show_agent (client, name, cancellable, error)
              : NULL;
 }

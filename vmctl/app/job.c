@@ -93,3 +93,10 @@ item_of (JsonObject *object, const char *key, guint index)
 {
   return json_array_get_object_element (json_object_get_array_member (object, key), index);
 }
+
+void
+job_stop_session (Job *job)
+{
+  job_keep (job, "session",
+            vmctl_client_stop_session (job->client, text_of (job->data, "id"), NULL, NULL));
+}

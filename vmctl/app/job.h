@@ -23,6 +23,9 @@ void job_start (Job *job, GtkWidget *widget, void (*work) (Job *job),
 /* Takes @node, and keeps it in the job's data. FALSE if it is NULL. */
 gboolean job_keep (Job *job, const char *key, JsonNode *node);
 
+/* Work: ends the session whose "id" is in the job's data. */
+void job_stop_session (Job *job);
+
 /* "" for a member that is missing or no text. */
 const char *text_of (JsonObject *object, const char *key);
 guint length_of (JsonObject *object, const char *key);

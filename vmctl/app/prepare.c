@@ -122,8 +122,7 @@ start_session (Job *job)
 
   /* Too late to call it off, and nobody would see it. */
   if (g_cancellable_is_cancelled (job->cancellable))
-    job_keep (job, "session",
-              vmctl_client_stop_session (job->client, text_of (job->data, "id"), NULL, NULL));
+    job_stop_session (job);
 }
 
 static void

@@ -106,10 +106,12 @@ static void
 on_entry (JsonObject *entry, gpointer data)
 {
   Follower *follower = data;
-  const char *site = text_of (entry, "host");
+  const char *site = text_of (entry, "fix");
 
-  if (!g_str_equal (text_of (entry, "verdict"), "deny") || *text_of (entry, "fix") == '\0'
-      || !words_is_site (site) || g_hash_table_size (follower->seen) >= MAX_SITES
+  if (!g_str_equal (text_of (entry, "verdict"), "deny") || *site == '\0'
+      || !words_is_site (text_of (entry, "host"))
+      || !g_str_has_prefix (site, text_of (entry, "host"))
+      || g_hash_table_size (follower->seen) >= MAX_SITES
       || !g_hash_table_add (follower->seen, g_strdup (site)))
     return;
 

@@ -197,12 +197,17 @@ add_warnings (Page *page, JsonObject *session, JsonObject *diff)
                          g_strchomp (details->str));
 }
 
+static JsonObject *
+part_of (const Job *job, const char *key)
+{
+  return json_object_has_member (job->data, key) ? json_object_get_object_member (job->data, key)
+                                                 : NULL;
+}
+
 static void
 add_outcome (Page *page, const Job *job)
 {
-  JsonObject *done = json_object_has_member (job->data, "done")
-                         ? json_object_get_object_member (job->data, "done")
-                         : NULL;
+  JsonObject *done = part_of (job, "done");
   g_autoptr (GString) details = g_string_new (NULL);
 
   for (guint i = 0; i < length_of (done, "conflicts"); i++)
@@ -253,13 +258,6 @@ add_buttons (Page *page, guint changes, guint in_place)
   widgets_add (page->buttons, report, FALSE);
 }
 
-static JsonObject *
-part_of (const Job *job, const char *key)
-{
-  return json_object_has_member (job->data, key) ? json_object_get_object_member (job->data, key)
-                                                 : NULL;
-}
-
 static void
 on_loaded (Job *job, GtkWidget *widget)
 {
@@ -287,7 +285,16 @@ on_loaded (Job *job, GtkWidget *widget)
     add_files (page);
   page->messages = widgets_add (page->column, gtk_box_new (GTK_ORIENTATION_VERTICAL, 6), FALSE);
   add_outcome (page, job);
-  add_buttons (page, length_of (diff, "project"), in_place);
+  if (g_str_equal (text_of (session, "share"), "review") && part_of (job, "pending") == NULL)
+    {
+      widgets_add_text (page->messages,
+                        _ ("It worked on a copy, so none of this is in your folder. In a terminal, "
+                           "“vmctl session apply” puts it there."),
+                        "section");
+      add_buttons (page, 0, 0);
+    }
+  else
+    add_buttons (page, length_of (diff, "project"), in_place);
   widgets_add_text (
       page->column,
       _ ("Undo puts your files back. It can't call back anything that was sent, such as a form, a "
@@ -303,9 +310,18 @@ work (Job *job)
   const char *verb = text_of (job->data, "verb");
   g_autoptr (GStrvBuilder) builder = g_strv_builder_new ();
 
+  job_keep (job, "session", vmctl_client_show_session (job->client, id, NULL));
+  /* Whole paths, since a relative one would start from the app's own folder. */
   for (guint i = 0; i < length_of (job->data, "paths"); i++)
-    g_strv_builder_add (builder, json_array_get_string_element (
-                                     json_object_get_array_member (job->data, "paths"), i));
+    {
+      g_autofree char *path = g_build_filename (
+          text_of (part_of (job, "session"), "project"),
+          json_array_get_string_element (json_object_get_array_member (job->data, "paths"), i),
+          NULL);
+      g_autoptr (GBytes) bytes = vmctl_unescape (path);
+
+      g_strv_builder_add (builder, g_bytes_get_data (bytes, NULL));
+    }
 
   g_auto (GStrv) paths = g_strv_builder_end (builder);
 
@@ -313,7 +329,6 @@ work (Job *job)
     job_keep (job, "done",
               (g_str_equal (verb, "undo") ? vmctl_client_undo : vmctl_client_redo) (
                   job->client, id, (const char *const *) paths, 0, NULL, &job->error));
-  job_keep (job, "session", vmctl_client_show_session (job->client, id, NULL));
   job_keep (job, "diff",
             vmctl_client_diff (job->client, id, "project", NULL, 0, job->cancellable,
                                job->error == NULL ? &job->error : NULL));

@@ -42,13 +42,6 @@ new_job (App *app)
 }
 
 static void
-stop_session (Job *job)
-{
-  job_keep (job, "session",
-            vmctl_client_stop_session (job->client, text_of (job->data, "id"), NULL, NULL));
-}
-
-static void
 ignore_entry (JsonObject *entry, gpointer data)
 {
 }
@@ -72,7 +65,7 @@ stop (Page *page)
 {
   gtk_widget_set_sensitive (page->stop, FALSE);
   show_time (page);
-  job_start (new_job (page->app), page->widget, stop_session, on_ended);
+  job_start (new_job (page->app), page->widget, job_stop_session, on_ended);
 }
 
 /* The desktop and the conversation both take Tab for themselves. */

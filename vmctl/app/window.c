@@ -56,13 +56,6 @@ window_show (App *app, GtkWidget *page, gboolean may_leave)
 }
 
 static void
-stop_session (Job *job)
-{
-  job_keep (job, "session",
-            vmctl_client_stop_session (job->client, text_of (job->data, "id"), NULL, NULL));
-}
-
-static void
 close_window (Job *job, GtkWidget *window)
 {
   gtk_widget_destroy (window);
@@ -77,7 +70,7 @@ on_close_answered (App *app, int response)
 
       json_object_set_string_member (job->data, "id", app->running);
       gtk_widget_hide (GTK_WIDGET (app->window));
-      job_start (job, GTK_WIDGET (app->window), stop_session, close_window);
+      job_start (job, GTK_WIDGET (app->window), job_stop_session, close_window);
     }
   else if (response > 0)
     {

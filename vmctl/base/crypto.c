@@ -68,12 +68,14 @@ vmctl_digest_strings (const char *first, ...)
 char *
 vmctl_random_hex (gsize size)
 {
-  guchar bytes[256];
+  g_autofree guchar *bytes = g_malloc (size);
 
-  /* Up to this size the call is never cut short. */
-  g_assert (size <= sizeof bytes);
-  ssize_t count = TEMP_FAILURE_RETRY (getrandom (bytes, size, 0));
+  for (gsize done = 0; done < size;)
+    {
+      ssize_t count = TEMP_FAILURE_RETRY (getrandom (bytes + done, size - done, 0));
 
-  g_assert (count == (ssize_t) size);
+      g_assert (count > 0);
+      done += (gsize) count;
+    }
   return to_hex (bytes, size);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <gio/gio.h>
+#include <stdio.h>
 
 #define VMCTL_NO_DEADLINE G_MAXINT64
 #define vmctl_autofd __attribute__ ((cleanup (vmctl_close)))
@@ -37,3 +38,5 @@ void vmctl_clear_source (GSource **source);
 
 /* To the hard limit. For helper programs, not for the library. */
 void vmctl_raise_descriptor_limit (void);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (FILE, fclose)

@@ -61,10 +61,16 @@ gboolean
 vmctl_write_file (const char *path, const char *data, gssize size, GError **error)
 {
   g_autofree char *folder = g_path_get_dirname (path);
+  g_autoptr (GError) failure = NULL;
 
-  return vmctl_make_dir (folder, error)
-         && g_file_set_contents_full (path, data, size, G_FILE_SET_CONTENTS_CONSISTENT, 0600,
-                                      error);
+  if (!vmctl_make_dir (folder, error))
+    return FALSE;
+  if (g_file_set_contents_full (path, data, size, G_FILE_SET_CONTENTS_CONSISTENT, 0600, &failure))
+    return TRUE;
+  if (!g_error_matches (failure, G_FILE_ERROR, G_FILE_ERROR_NOSPC))
+    return vmctl_fail (error, FAILED, "%s", failure->message);
+  errno = ENOSPC;
+  return vmctl_fail_errno (error, "can't write %s", path);
 }
 
 gboolean

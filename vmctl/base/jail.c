@@ -1,6 +1,7 @@
 /* The one builder of bubblewrap jails. */
 #include "base/jail.h"
 
+#include "base/apparmor.h"
 #include "base/crypto.h"
 #include "base/error.h"
 #include "base/fd.h"
@@ -330,6 +331,7 @@ vmctl_jail_fail (VmctlJail *jail, GError **error)
     ;
   g_set_error (error, G_IO_ERROR, G_IO_ERROR_FAILED, "%s failed", jail->label);
   vmctl_transcript_explain (&jail->printed, error);
+  vmctl_apparmor_explain (error);
   return FALSE;
 }
 

@@ -18,8 +18,6 @@ struct VmctlLog
   gint64 room;
 };
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (FILE, fclose)
-
 VmctlLog *
 vmctl_log_new (const char *path, GError **error)
 {

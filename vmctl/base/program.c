@@ -67,6 +67,15 @@ vmctl_data_path (const char *relative)
   return vmctl_path (root, relative);
 }
 
+char *
+vmctl_apparmor_profile_path (void)
+{
+  g_autofree char *build_dir = find_build_dir ();
+
+  return build_dir != NULL ? g_canonicalize_filename ("../packaging/vmctl-uninstalled", build_dir)
+                           : vmctl_path (VMCTL_DATA_DIR, "apparmor", VMCTL_APPARMOR_PROFILE);
+}
+
 /* Out of the terminal's reach, so that Ctrl-C arrives as a cancellation and never as a failure. */
 static void
 tie_to_parent (gpointer data)

@@ -8,9 +8,10 @@
 /* The error names @package, the Debian package that has it. */
 char *vmctl_find_program (const char *name, const char *package, GError **error);
 
-/* Both work in the build tree and installed. */
+/* These work in the build tree and installed. */
 char *vmctl_helper_path (const char *name);
 char *vmctl_data_path (const char *relative);
+char *vmctl_apparmor_profile_path (void);
 
 /* Runs @argv to its end, with both outputs going to @transcript, or only into the error where that
  * is NULL. @env adds K=V entries to the environment. The program dies with the calling thread. */

@@ -97,20 +97,6 @@ vmctl_risk_rank_change (JsonObject *change)
   return highest;
 }
 
-int
-vmctl_risk_rank_changes (JsonArray *changes)
-{
-  int highest = 0;
-
-  for (guint i = 0; changes != NULL && i < json_array_get_length (changes); i++)
-    {
-      int rank = vmctl_risk_rank_change (json_array_get_object_element (changes, i));
-
-      highest = MAX (highest, rank);
-    }
-  return highest;
-}
-
 static gboolean
 check_choice (const char *word, const char *const *choices, GError **error)
 {

@@ -33,8 +33,7 @@ void vmctl_risks_flag (VmctlRisks *risks, JsonObject *change, const char *const 
 
 /* 1, 2 and 3 for "low", "medium" and "high"; 0 for anything else, NULL included. */
 int vmctl_risk_rank (const char *level);
-/* The highest rank among the flags of one change, and of an array of them, which may be NULL. */
+/* The highest rank among the flags of one change. */
 int vmctl_risk_rank_change (JsonObject *change);
-int vmctl_risk_rank_changes (JsonArray *changes);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VmctlRisks, vmctl_risks_free)

@@ -123,8 +123,8 @@ vmctl_text_escape_bytes (const char *bytes)
   return escape (bytes, looks_escaped);
 }
 
-char *
-vmctl_text_unescape_bytes (const char *text)
+GString *
+vmctl_text_unescape (const char *text)
 {
   GString *bytes = g_string_new (NULL);
 
@@ -138,7 +138,13 @@ vmctl_text_unescape_bytes (const char *text)
       }
     else
       g_string_append_c (bytes, *text++);
-  return g_string_free (bytes, FALSE);
+  return bytes;
+}
+
+char *
+vmctl_text_unescape_bytes (const char *text)
+{
+  return g_string_free (vmctl_text_unescape (text), FALSE);
 }
 
 static gsize

@@ -16,9 +16,11 @@ char *vmctl_text_quote_tail (const char *bytes, gsize size, guint count);
  * become \xNN. */
 char *vmctl_text_escape_bytes (const char *bytes);
 char *vmctl_text_unescape_bytes (const char *text);
+/* The same, for bytes that may include 0. */
+GString *vmctl_text_unescape (const char *text);
 
 /* The candidate that @word is most likely a slip for. */
 const char *vmctl_text_nearest (const char *word, const char *const *candidates);
 
-/* @what is "agent", "template" or "session". */
+/* @what names the kind of thing, for the error. */
 gboolean vmctl_check_name (const char *what, const char *name, GError **error);

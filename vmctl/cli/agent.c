@@ -29,8 +29,9 @@ command_agent_show (Cli *cli)
 
   if (!cli_parse (cli, NULL))
     return EXIT_USAGE;
-  return cli_finish (cli, vmctl_client_show_agent (cli->client, cli->arguments[0], &error), &error,
-                     image_print);
+  return cli_finish (
+      cli, vmctl_client_show_agent (cli->client, cli->arguments[0], cli->cancellable, &error),
+      &error, image_print);
 }
 
 static void

@@ -95,6 +95,7 @@ int command_policy_check (Cli *cli);
 int command_template_ls (Cli *cli);
 int command_template_show (Cli *cli);
 int command_template_build (Cli *cli);
+int command_template_import (Cli *cli);
 int command_template_rm (Cli *cli);
 int command_agent_ls (Cli *cli);
 int command_agent_show (Cli *cli);

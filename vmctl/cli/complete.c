@@ -39,7 +39,7 @@ offer_argument (VmctlClient *client, const Command *command, const char *begun)
   else if (g_str_has_prefix (command->synopsis, "[AGENT]")
            || (takes_name && g_str_has_prefix (command->name, "agent")))
     offer_names (vmctl_client_list_agents (client, NULL), begun);
-  else if (takes_name)
+  else if (takes_name && !g_str_equal (command->name, "template import"))
     offer_names ((g_str_has_prefix (command->name, "template")
                       ? vmctl_client_list_templates
                       : vmctl_client_list_secrets) (client, NULL),

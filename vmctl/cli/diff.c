@@ -153,19 +153,17 @@ print_disk (JsonObject *result, gboolean all)
 static void
 print_patch (const char *patch, gboolean on_terminal)
 {
-  for (const char *c = patch; *c != '\0';)
+  g_autoptr (GBytes) bytes = on_terminal ? NULL : vmctl_unescape (patch);
+
+  if (bytes != NULL)
+    output_bytes (bytes, stdout);
+  for (const char *c = patch; on_terminal && *c != '\0';)
     {
       gunichar letter = g_utf8_get_char (c);
       const char *next = g_utf8_next_char (c);
 
-      if (!on_terminal && g_str_has_prefix (c, "\\x") && g_ascii_isxdigit (c[2])
-          && g_ascii_isxdigit (c[3]))
-        {
-          putchar (g_ascii_xdigit_value (c[2]) << 4 | g_ascii_xdigit_value (c[3]));
-          next = c + 4;
-        }
-      else if (on_terminal && letter != '\n' && letter != '\t'
-               && (g_unichar_iscntrl (letter) || g_unichar_type (letter) == G_UNICODE_FORMAT))
+      if (letter != '\n' && letter != '\t'
+          && (g_unichar_iscntrl (letter) || g_unichar_type (letter) == G_UNICODE_FORMAT))
         printf (letter > 0xff ? "\\u%04x" : "\\x%02x", letter);
       else
         fwrite (c, 1, (size_t) (next - c), stdout);

@@ -1,16 +1,11 @@
 /* vmctl session screenshot and input. */
 #include "cli/cli.h"
 
+#include "cli/file.h"
 #include "cli/output.h"
 
 #include <stdio.h>
 #include <unistd.h>
-
-static void
-print_path (JsonNode *result)
-{
-  puts (json_object_get_string_member (json_node_get_object (result), "path"));
-}
 
 int
 command_session_screenshot (Cli *cli)
@@ -27,24 +22,13 @@ command_session_screenshot (Cli *cli)
     return EXIT_USAGE;
   if (path == NULL)
     return cli_usage_error (cli, "-o is missing");
+  if (file_check (cli, path) != 0)
+    return EXIT_USAGE;
 
   g_autoptr (GBytes) png =
       vmctl_client_screenshot (cli->client, cli->arguments[0], cli->cancellable, &error);
-  gsize size = 0;
-  const char *bytes = png != NULL ? g_bytes_get_data (png, &size) : NULL;
 
-  if (png != NULL && g_str_equal (path, "-"))
-    return fwrite (bytes, 1, size, stdout) != size;
-  if (png == NULL
-      || !g_file_set_contents_full (path, bytes, (gssize) size, G_FILE_SET_CONTENTS_CONSISTENT,
-                                    0600, &error))
-    return cli_fail (cli, error);
-
-  g_autoptr (JsonObject) result = json_object_new ();
-  g_autofree char *shown = g_filename_display_name (path);
-
-  json_object_set_string_member (result, "path", shown);
-  return cli_finish (cli, json_node_init_object (json_node_alloc (), result), &error, print_path);
+  return png != NULL ? file_write (cli, path, png) : cli_fail (cli, error);
 }
 
 int

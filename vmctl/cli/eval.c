@@ -31,18 +31,10 @@ read_code (const char *path, GCancellable *cancellable, GError **error)
 static void
 print_output (const char *text, gboolean is_raw, FILE *stream)
 {
-  g_autoptr (GString) bytes = g_string_new (NULL);
+  g_autoptr (GBytes) bytes =
+      is_raw ? vmctl_unescape (text) : g_bytes_new_static (text, strlen (text));
 
-  for (; *text != '\0'; text++)
-    if (is_raw && text[0] == '\\' && text[1] == 'x')
-      {
-        g_string_append_c (
-            bytes, (char) (g_ascii_xdigit_value (text[2]) * 16 + g_ascii_xdigit_value (text[3])));
-        text += 3;
-      }
-    else
-      g_string_append_c (bytes, *text);
-  fwrite (bytes->str, 1, bytes->len, stream);
+  output_bytes (bytes, stream);
   fflush (stream);
 }
 

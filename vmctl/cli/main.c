@@ -79,6 +79,8 @@ static const Command commands[] = {
   { "template show", "NAME", "Describe a template", command_template_show, 1, 1 },
   { "template build", "NAME|FILE", "Build a template, or add one from a recipe",
     command_template_build, 1, 1 },
+  { "template import", "NAME IMAGE", "Add a template from a cloud image, qcow2 or raw",
+    command_template_import, 2, 2 },
   { "template rm", "NAME...", "Remove templates' disks, and your recipes for them",
     command_template_rm, 1, -1 },
   { "project approve", "", "Show the project's .vmctl.yaml, and let it take effect",

@@ -68,17 +68,26 @@ output_notice (const char *format, ...)
   output_error (message);
 }
 
+void
+output_bytes (GBytes *bytes, FILE *stream)
+{
+  if (g_bytes_get_size (bytes) > 0)
+    fwrite (g_bytes_get_data (bytes, NULL), 1, g_bytes_get_size (bytes), stream);
+}
+
 static void
 print_json (JsonNode *node, gboolean pretty)
 {
-  g_autofree char *text = json_to_string (node, pretty);
+  g_autofree char *raw = json_to_string (node, pretty);
+  g_autofree char *text = g_utf8_make_valid (raw, -1);
 
-  /* json-glib leaves a few control characters raw, which no strict reader accepts. */
-  for (const char *c = text; *c != '\0'; c++)
-    if (g_ascii_iscntrl (*c) && *c != '\n')
-      printf ("\\u%04x", *c);
+  /* json-glib leaves these raw. A strict reader refuses some, and the others can steer a terminal.
+   */
+  for (const char *c = text; *c != '\0'; c = g_utf8_next_char (c))
+    if ((g_unichar_iscntrl (g_utf8_get_char (c)) && *c != '\n') || reorders (g_utf8_get_char (c)))
+      printf ("\\u%04x", g_utf8_get_char (c));
     else
-      putchar (*c);
+      fwrite (c, 1, (size_t) (g_utf8_next_char (c) - c), stdout);
   putchar ('\n');
 }
 

@@ -2,9 +2,12 @@
 #pragma once
 
 #include <json-glib/json-glib.h>
+#include <stdio.h>
 
 void output_error (const char *message);
 void output_notice (const char *format, ...) G_GNUC_PRINTF (1, 2);
+/* As they are: only for a file, a pipe, or a user who asked. */
+void output_bytes (GBytes *bytes, FILE *stream);
 void output_json (JsonNode *node);
 /* With what could steer a terminal, or reorder a line, spelled out. */
 char *output_printable (const char *text);

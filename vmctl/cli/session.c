@@ -98,8 +98,10 @@ command_session_cp (Cli *cli)
     return cli_usage_error (cli, "exactly one side must be SESSION:PATH\nPut ./ before a path on "
                                  "the host that contains a colon.");
   if (from != NULL
-          ? vmctl_client_copy_out (cli->client, from, source, target, cli->cancellable, &error)
-          : vmctl_client_copy_in (cli->client, to, source, target, cli->cancellable, &error))
-    return 0;
-  return cli_fail (cli, error);
+          ? !vmctl_client_copy_out (cli->client, from, source, target, cli->cancellable, &error)
+          : !vmctl_client_copy_in (cli->client, to, source, target, cli->cancellable, &error))
+    return cli_fail (cli, error);
+  if (cli->json)
+    puts ("{}");
+  return 0;
 }

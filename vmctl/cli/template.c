@@ -1,4 +1,4 @@
-/* vmctl template ls, show, build and rm. */
+/* vmctl template ls, show, build, import and rm. */
 #include "cli/cli.h"
 #include "cli/image.h"
 #include "cli/output.h"
@@ -46,6 +46,25 @@ command_template_build (Cli *cli)
   return cli_finish (cli,
                      vmctl_client_build_template (cli->client, cli->arguments[0], refresh,
                                                   cli->cancellable, &error),
+                     &error, output_state);
+}
+
+int
+command_template_import (Cli *cli)
+{
+  g_autoptr (GError) error = NULL;
+  gboolean replace = FALSE;
+  const GOptionEntry options[] = {
+    { "replace", 0, 0, G_OPTION_ARG_NONE, &replace, "Replace your template of that name", NULL },
+    G_OPTION_ENTRY_NULL,
+  };
+
+  if (!cli_parse (cli, options))
+    return EXIT_USAGE;
+  return cli_finish (cli,
+                     vmctl_client_import_template (cli->client, cli->arguments[0],
+                                                   cli->arguments[1], replace, cli->cancellable,
+                                                   &error),
                      &error, output_state);
 }
 

@@ -25,7 +25,7 @@ count_of (JsonNode *result, const char *key)
 static gboolean
 is_gits (const char *path)
 {
-  return strstr (path, ".git/") != NULL;
+  return g_str_has_prefix (path, ".git/") || strstr (path, "/.git/") != NULL;
 }
 
 /* Unless @whole, git's own files and all after the first few are only counted. */

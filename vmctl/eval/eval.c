@@ -127,7 +127,7 @@ fetch (VmctlEvidence *evidence, const char *name, const char *target, gint64 *si
   struct stat status;
 
   *size = -1;
-  if (vmctl_evidence_fetch (evidence, source, stage, cancellable, &failure)
+  if (vmctl_evidence_fetch (evidence, source, TRUE, stage, cancellable, &failure)
       && lstat (item, &status) == 0 && S_ISREG (status.st_mode))
     {
       *size = status.st_size;

@@ -5,7 +5,6 @@
 #include "base/store.h"
 
 /* The built-in file @name, and over it the user's own. A row may have @keys, and must have the
- * first
- * @required of them. Each also gets "origin", its file and line. */
+ * first @required of them. Each also gets "origin", its file and line. */
 JsonObject *vmctl_table_load (VmctlStore *store, const char *name, const char *const *keys,
                               guint required, GError **error);

@@ -4,13 +4,13 @@
 #include "base/json.h"
 #include "base/log.h"
 #include "base/program.h"
+#include "base/wire.h"
 
 #define MAX_FLAGS 100
 #define MAX_HOSTS 2000
 #define MAX_OF_A_TYPE 2000
 #define MAX_TIMELINE 20000
 #define MAX_FILES 500
-#define GUEST_HOME "/home/agent"
 
 typedef struct
 {
@@ -122,7 +122,7 @@ note_file (Activity *activity, const char *type, JsonObject *entry)
     return;
 
   g_autofree char *whole_path =
-      *path == '~' ? g_strconcat (GUEST_HOME, path + 1, NULL) : g_strdup (path);
+      *path == '~' ? g_strconcat (VMCTL_GUEST_HOME, path + 1, NULL) : g_strdup (path);
   JsonObject *file = json_object_new ();
 
   if (!g_str_equal (type, "start"))

@@ -6,7 +6,6 @@
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/files.h"
-#include "base/jail.h"
 #include "base/lock.h"
 #include "base/program.h"
 #include "evidence/disk.h"
@@ -15,6 +14,7 @@
 
 #define RECIPE "/usr/lib/x86_64-linux-gnu/guestfs/supermin.d"
 #define BUILD_SECONDS 900
+#define HOST_MODULES "/usr/lib/modules"
 
 static gboolean
 fetch_modules (VmctlStore *store, VmctlLayer *template, const char *dir, const char *modules,
@@ -53,9 +53,8 @@ find_version (const char *kernel, const char *modules, GError **error)
 static void
 add_modules (VmctlJail *jail, const char *modules)
 {
-  g_autoptr (GDir) entries = g_file_test ("/usr/lib/modules", G_FILE_TEST_IS_DIR)
-                                 ? NULL
-                                 : g_dir_open ("/usr/lib", 0, NULL);
+  g_autoptr (GDir) entries =
+      g_file_test (HOST_MODULES, G_FILE_TEST_IS_DIR) ? NULL : g_dir_open ("/usr/lib", 0, NULL);
 
   if (entries != NULL)
     vmctl_jail_add (jail, "--perms", "0755", "--tmpfs", "/usr/lib", NULL);
@@ -67,7 +66,7 @@ add_modules (VmctlJail *jail, const char *modules)
       vmctl_jail_add (jail, target != NULL ? "--symlink" : "--ro-bind",
                       target != NULL ? target : path, path, NULL);
     }
-  vmctl_jail_add (jail, "--ro-bind", modules, "/usr/lib/modules", NULL);
+  vmctl_jail_add (jail, "--ro-bind", modules, HOST_MODULES, NULL);
 }
 
 /* In a jail root's files seem to be someone else's. Copied like that, a set-id program would give
@@ -84,11 +83,10 @@ drop_set_id (VmctlJail *jail, const char *path)
 }
 
 static gboolean
-build (VmctlLayer *template, const char *dir, const char *modules, GCancellable *cancellable,
+build (const char *kernel, const char *dir, const char *modules, GCancellable *cancellable,
        GError **error)
 {
   g_autofree char *supermin = vmctl_find_program ("supermin", "libguestfs0", error);
-  g_autofree char *kernel = vmctl_layer_file (template, "kernel");
   g_autofree char *version = supermin != NULL ? find_version (kernel, modules, error) : NULL;
 
   if (version == NULL)
@@ -114,29 +112,56 @@ build (VmctlLayer *template, const char *dir, const char *modules, GCancellable 
          && vmctl_jail_wait (jail, vmctl_deadline (BUILD_SECONDS), cancellable, error);
 }
 
-char *
-vmctl_appliance_prepare (VmctlStore *store, VmctlLayer *template, GCancellable *cancellable,
-                         GError **error)
+static char *
+find_host_kernel (GError **error)
 {
-  g_autofree char *dir = vmctl_layer_file (template, "appliance");
-  g_autofree char *modules = vmctl_path (dir, "modules");
+  g_auto (GStrv) versions = vmctl_list_dir (HOST_MODULES, "");
+
+  for (guint i = g_strv_length (versions); i-- > 0;)
+    {
+      g_autofree char *path = g_strconcat ("/boot/vmlinuz-", versions[i], NULL);
+
+      if (access (path, R_OK) == 0)
+        return g_steal_pointer (&path);
+    }
+  return vmctl_fail_null (error, NOT_FOUND,
+                          "libguestfs needs a kernel, and there is no template yet, and none in "
+                          "/boot that you can read\nMake one readable: sudo chmod +r "
+                          "/boot/vmlinuz-*\nWhere there is none, install a linux-image package.");
+}
+
+gboolean
+vmctl_appliance_furnish (VmctlJail *jail, VmctlStore *store, VmctlLayer *template, gboolean kvm,
+                         GCancellable *cancellable, GError **error)
+{
+  g_autofree char *kernel =
+      template != NULL ? vmctl_layer_file (template, "kernel") : find_host_kernel (error);
+  g_autofree char *dir = vmctl_path (template != NULL ? template->dir : store->cache, "appliance");
+  g_autofree char *modules =
+      template != NULL ? vmctl_path (dir, "modules") : g_strdup (HOST_MODULES);
   g_autofree char *built = vmctl_path (dir, "built");
   g_autofree char *marker = vmctl_path (built, "README.fixed");
-  vmctl_autofd int lock =
-      vmctl_make_dir (dir, error) ? vmctl_lock_dir (dir, VMCTL_LOCK_WAIT, cancellable, error) : -1;
+  vmctl_autofd int lock = kernel != NULL && vmctl_make_dir (dir, error)
+                              ? vmctl_lock_dir (dir, VMCTL_LOCK_WAIT, cancellable, error)
+                              : -1;
   gboolean is_first = !g_file_test (marker, G_FILE_TEST_EXISTS);
 
   if (lock < 0)
-    return NULL;
+    return FALSE;
   if (is_first)
-    vmctl_step (&store->progress, "Building libguestfs's appliance, once for this template");
+    vmctl_step (&store->progress, "Building libguestfs's appliance, once");
+  vmctl_jail_add (jail, "--ro-bind", built, VMCTL_APPLIANCE_IN_JAIL, "--symlink", "/tmp",
+                  "/var/tmp", NULL);
+  if (kvm)
+    vmctl_jail_add (jail, "--dev-bind-try", "/dev/kvm", "/dev/kvm", NULL);
 
   /* By the marker libguestfs knows an appliance that it need not build. */
-  gboolean ready = fetch_modules (store, template, dir, modules, cancellable, error)
-                   && build (template, dir, modules, cancellable, error)
-                   && vmctl_write_file (marker, "", 0, error);
+  gboolean ready =
+      (template == NULL || fetch_modules (store, template, dir, modules, cancellable, error))
+      && build (kernel, dir, modules, cancellable, error)
+      && vmctl_write_file (marker, "", 0, error);
 
   if (is_first)
     vmctl_step_done (&store->progress);
-  return ready ? g_steal_pointer (&built) : NULL;
+  return ready;
 }

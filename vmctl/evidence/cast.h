@@ -18,7 +18,4 @@ void vmctl_cast_output (VmctlCast *cast, const char *bytes, gsize size);
 void vmctl_cast_resize (VmctlCast *cast, guint rows, guint columns);
 gboolean vmctl_cast_is_full (VmctlCast *cast);
 
-/* Gives @func the output, with only those control sequences that draw. */
-gboolean vmctl_cast_read (const char *path, VmctlReplayFunc func, gpointer data, GError **error);
-
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VmctlCast, vmctl_cast_free)

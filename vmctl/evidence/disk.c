@@ -15,8 +15,6 @@
 
 #define EXT4_MINUTES 5
 #define GUESTFS_MINUTES 30
-/* For the guestfs engine's overlays and findings. */
-#define SCRATCH_BYTES "4294967296"
 #define MAX_PROBLEM 500
 
 typedef struct
@@ -55,8 +53,8 @@ furnish (VmctlJail *jail, const Reading *reading)
                                ? vmctl_json_print (reading->disk->setup, FALSE)
                                : g_strdup ("{}");
 
-  vmctl_jail_add (jail, "--ro-bind", layer_file, READER_DISK, "--size", SCRATCH_BYTES, "--tmpfs",
-                  "/tmp", NULL);
+  vmctl_jail_add (jail, "--ro-bind", layer_file, READER_DISK, "--size", VMCTL_APPLIANCE_SCRATCH,
+                  "--tmpfs", "/tmp", NULL);
   vmctl_jail_add_file (jail, READER_SETUP, setup, -1);
   for (VmctlLayer *layer = reading->disk->image; layer != NULL; layer = layer->parent)
     {
@@ -72,17 +70,11 @@ furnish (VmctlJail *jail, const Reading *reading)
 static gboolean
 furnish_guestfs (VmctlJail *jail, const VmctlDisk *disk, GCancellable *cancellable, GError **error)
 {
-  g_autofree char *appliance =
-      vmctl_appliance_prepare (disk->store, vmctl_layer_root (disk->image), cancellable, error);
   g_autofree char *probe = vmctl_helper_path ("vmctl-disk-probe");
 
-  if (appliance == NULL)
-    return FALSE;
-  vmctl_jail_add (jail, "--ro-bind", appliance, READER_APPLIANCE, "--ro-bind", probe, READER_PROBE,
-                  "--symlink", "/tmp", "/var/tmp", NULL);
-  if (disk->kvm)
-    vmctl_jail_add (jail, "--dev-bind-try", "/dev/kvm", "/dev/kvm", NULL);
-  return TRUE;
+  vmctl_jail_add (jail, "--ro-bind", probe, READER_PROBE, NULL);
+  return vmctl_appliance_furnish (jail, disk->store, vmctl_layer_root (disk->image), disk->kvm,
+                                  cancellable, error);
 }
 
 /* Gives whether it was the last one. */
@@ -206,7 +198,7 @@ vmctl_disk_diff (const VmctlDisk *disk, gboolean patch, JsonObject *result,
   g_autoptr (VmctlRisks) risks = vmctl_risks_load (disk->store, "disk", error);
   g_auto (Reading) reading = { disk, patch ? "patch" : "compare", .risks = risks };
 
-  if (risks == NULL || !vmctl_disk_check_engine (disk->engine, error))
+  if (risks == NULL)
     return FALSE;
   if (!read_disk (&reading, cancellable, error))
     {
@@ -219,7 +211,7 @@ vmctl_disk_diff (const VmctlDisk *disk, gboolean patch, JsonObject *result,
   vmctl_findings_finish (reading.findings, result);
   json_object_set_string_member (vmctl_json_object (result, "disk_summary"), "engine",
                                  reading.engine);
-  json_object_set_string_member (vmctl_json_object (result, "disk_summary"), "unclean",
+  json_object_set_string_member (vmctl_json_object (result, "disk_summary"), "fallback_reason",
                                  reading.unfit);
   return TRUE;
 }
@@ -228,7 +220,8 @@ gboolean
 vmctl_disk_copy (const VmctlDisk *disk, const char *path, const char *stage,
                  GCancellable *cancellable, GError **error)
 {
-  g_auto (Reading) reading = { disk, path, stage };
+  g_autofree char *task = g_strconcat (disk->plain_only ? WALK_PLAIN_MARK : "", path, NULL);
+  g_auto (Reading) reading = { disk, task, stage };
 
   if (read_disk (&reading, cancellable, error))
     return TRUE;

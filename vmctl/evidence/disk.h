@@ -7,11 +7,12 @@
 typedef struct
 {
   VmctlStore *store;
-  VmctlLayer *image;  /* What the session started from. */
-  const char *dir;    /* Holds the session's layer. */
-  JsonObject *setup;  /* As READER_SETUP in reader/protocol.h; may be NULL. */
-  const char *engine; /* "ext4" or "guestfs"; with NULL, the first that can. */
-  gboolean kvm;       /* Whether libguestfs may use it. */
+  VmctlLayer *image;   /* What the session started from. */
+  const char *dir;     /* Holds the session's layer. */
+  JsonObject *setup;   /* As READER_SETUP in reader/protocol.h; may be NULL. */
+  const char *engine;  /* "ext4" or "guestfs"; with NULL, the first that can. */
+  gboolean kvm;        /* Whether libguestfs may use it. */
+  gboolean plain_only; /* A copy finds only a regular file, and follows no link. */
 } VmctlDisk;
 
 gboolean vmctl_disk_check_engine (const char *engine, GError **error);

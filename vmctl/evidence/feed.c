@@ -49,7 +49,7 @@ log_state (VmctlFeed *feed, const char *state, const char *why, gint64 count)
   vmctl_log_write (feed->log, "feed", entry);
 }
 
-/* With a NULL @why, properly. */
+/* @why is NULL for a proper end. */
 void
 vmctl_feed_close (VmctlFeed *feed, const char *why)
 {

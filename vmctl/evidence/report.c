@@ -106,7 +106,7 @@ add_verdict (GString *page, const VmctlReport *report)
     vmctl_html (page, "<li>It changed %u path%s in the project.", files, plural (files));
   if (vmctl_json_array (report->diff, "disk") != NULL)
     vmctl_html (page,
-                "<li>It changed %ld path%s on the VM's own disk, which no later session sees.",
+                "<li>It changed %ld path%s on the VM's own disk, which a new session doesn't see.",
                 on_disk, plural (on_disk));
   vmctl_html (page, "<li>It reached %u host%s, and was denied %u.", reached, plural (reached),
               denied);

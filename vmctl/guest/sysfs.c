@@ -29,21 +29,6 @@ write_text (const char *path, const char *format, ...)
 }
 
 bool
-file_starts_with (const char *path, const char *prefix)
-{
-  char text[64] = "";
-  int fd = open (path, O_RDONLY | O_CLOEXEC);
-
-  if (fd < 0)
-    return false;
-
-  ssize_t count = read (fd, text, sizeof text - 1);
-
-  close (fd);
-  return count > 0 && strncmp (text, prefix, strlen (prefix)) == 0;
-}
-
-bool
 wait_for_devices (bool (*is_ready) (void *data), void *data)
 {
   int fd = socket (AF_NETLINK, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, NETLINK_KOBJECT_UEVENT);

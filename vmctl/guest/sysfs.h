@@ -5,8 +5,6 @@
 
 /* Replaces the content of @path. */
 bool write_text (const char *path, const char *format, ...) __attribute__ ((format (printf, 2, 3)));
-/* Whether the content of @path begins with @prefix. */
-bool file_starts_with (const char *path, const char *prefix);
 
 /* Calls @is_ready at each of the kernel's device events until it holds. False, with errno set,
  * when the events stop before that. */

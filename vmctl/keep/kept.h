@@ -7,7 +7,7 @@
 
 #define VMCTL_KEPT_IN_JAIL "/kept"
 
-/* What a session with @settings keeps, for vmctl_kept_start(). */
+/* What a session with @settings keeps, to send to the keeper. */
 JsonObject *vmctl_kept_rules (VmctlSettings *settings, GError **error);
 
 gboolean vmctl_kept_exists (VmctlStore *store, const char *agent);

@@ -9,8 +9,9 @@
 #define WILDCARDS "*?["
 #define MAX_DEPTH 16
 
-gboolean
-vmctl_kept_path_is_sound (const char *path)
+/* Whether a path that a guest names stays below where it starts, and is short and shallow. */
+static gboolean
+is_sound (const char *path)
 {
   g_auto (GStrv) names = g_strsplit (path, "/", -1);
 
@@ -34,8 +35,7 @@ vmctl_check_kept_folder (const char *entry, GError **error)
 {
   g_autofree char *path = g_str_has_prefix (entry, HOME) ? path_of (entry) : NULL;
 
-  return (path != NULL && vmctl_kept_path_is_sound (path)
-          && strcspn (path, WILDCARDS) >= strcspn (path, "/"))
+  return (path != NULL && is_sound (path) && strcspn (path, WILDCARDS) >= strcspn (path, "/"))
          || vmctl_fail (error, INVALID_ARGUMENT,
                         "'%s' is not a place in the guest's home\nWrite it like ~/.my-agent/NAME, "
                         "with no '..', and no wildcard in the first name.",
@@ -98,7 +98,7 @@ gboolean
 vmctl_kept_is_transcript (const char *const *keep_project, const char *const *never,
                           const char *path)
 {
-  for (; vmctl_kept_path_is_sound (path) && *keep_project != NULL; keep_project++)
+  for (; is_sound (path) && *keep_project != NULL; keep_project++)
     if (is_named_by (*keep_project, path, never))
       return TRUE;
   return FALSE;

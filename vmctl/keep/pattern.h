@@ -7,9 +7,6 @@
 gboolean vmctl_check_kept_file (const char *entry, GError **error);
 gboolean vmctl_check_kept_folder (const char *entry, GError **error);
 
-/* Whether a path that a guest names stays below where it starts, and is short and shallow. */
-gboolean vmctl_kept_path_is_sound (const char *path);
-
 gboolean vmctl_kept_is_login (const char *const *keep, const char *path);
 
 /* Whether @path, or a folder above it, is one of @keep_project, and none is one of @never. */

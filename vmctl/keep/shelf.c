@@ -233,7 +233,8 @@ store (const char *file, VmctlBytes content, guint32 time, GError **error)
   return TRUE;
 }
 
-static void
+/* This and the next give whether the shelf now has what the guest has. */
+static gboolean
 take_login (Shelf *shelf, const char *path, const char *seen, const VmctlFrame *frame,
             VmctlBytes content)
 {
@@ -245,23 +246,29 @@ take_login (Shelf *shelf, const char *path, const char *seen, const VmctlFrame *
       {
         turn_down (shelf, path, "ignored",
                    "it holds a stand-in, which means nothing to another session");
-        return;
+        return FALSE;
       }
   if (frame->type == VMCTL_FRAME_CLOSE || content.size > VMCTL_KEPT_MAX_LOGIN)
     turn_down (shelf, path, "failed", "it is larger than 1M");
   else if (frame->type == VMCTL_FRAME_END)
     {
-      if (!has_moved_on (file, seen) && unlink (file) == 0)
-        note (shelf, path, "removed", NULL, NULL);
+      if (has_moved_on (file, seen) || unlink (file) < 0)
+        return FALSE;
+      note (shelf, path, "removed", NULL, NULL);
+      return TRUE;
     }
   else if (store (file, content, frame->id, &error))
-    note (shelf, path, "saved", NULL, NULL);
+    {
+      note (shelf, path, "saved", NULL, NULL);
+      return TRUE;
+    }
   else
     turn_down (shelf, path, "failed", error->message);
+  return FALSE;
 }
 
 /* Nothing that a guest does removes one. */
-static void
+static gboolean
 take_transcript (Shelf *shelf, const char *path, const char *seen, const VmctlFrame *frame,
                  VmctlBytes content)
 {
@@ -287,7 +294,9 @@ take_transcript (Shelf *shelf, const char *path, const char *seen, const VmctlFr
     {
       shelf->stored += (gint64) content.size - freed;
       note (shelf, path, "saved", NULL, NULL);
+      return TRUE;
     }
+  return FALSE;
 }
 
 void
@@ -311,11 +320,11 @@ shelf_take (Shelf *shelf, const VmctlFrame *frame)
     return;
   if (!is_login && (g_str_has_suffix (path, "~") || !is_transcript (shelf, path)))
     turn_down (shelf, path, "ignored", "it is not a transcript");
-  else if (!is_login && seen == NULL && shelf->new_files++ >= MAX_NEW_FILES)
+  else if (!is_login && seen == NULL && shelf->new_files >= MAX_NEW_FILES)
     turn_down (shelf, path, "failed", "the session has made too many files");
-  else
+  else if ((is_login ? take_login : take_transcript) (shelf, path, seen, frame, content))
     {
-      (is_login ? take_login : take_transcript) (shelf, path, seen, frame, content);
+      shelf->new_files += !is_login && seen == NULL ? 1 : 0;
       g_hash_table_insert (shelf->seen, g_strdup (path), g_steal_pointer (&digest));
     }
 }

@@ -195,7 +195,7 @@ run_code (const ToolUse *use, GError **error)
   return result;
 }
 
-/* Takes @node, a session. The host's paths are none of the client's business. */
+/* Takes @node, a session. Leaves out the store's paths. */
 static JsonObject *
 describe_session (JsonNode *node)
 {

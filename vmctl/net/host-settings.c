@@ -13,8 +13,8 @@
 #define PEM_LINE 64
 #define MAX_BUNDLE (4 << 20)
 
-static const char *
-either_case (char **env, const char *name)
+const char *
+vmctl_host_variable (char **env, const char *name)
 {
   g_autofree char *upper = g_ascii_strup (name, -1);
   const char *value = g_environ_getenv (env, name);
@@ -28,8 +28,9 @@ static gboolean
 add_proxy (JsonObject *proxies, const char *key, char **env, GError **error)
 {
   g_autofree char *name = g_strconcat (key, "_proxy", NULL);
-  const char *value =
-      either_case (env, name) != NULL ? either_case (env, name) : either_case (env, "all_proxy");
+  const char *value = vmctl_host_variable (env, name) != NULL
+                          ? vmctl_host_variable (env, name)
+                          : vmctl_host_variable (env, "all_proxy");
 
   if (value == NULL)
     return TRUE;
@@ -60,7 +61,7 @@ vmctl_host_proxies (char **env, GError **error)
 {
   g_autoptr (JsonObject) proxies = json_object_new ();
   g_autoptr (GStrvBuilder) builder = g_strv_builder_new ();
-  const char *no_proxy = either_case (env, "no_proxy");
+  const char *no_proxy = vmctl_host_variable (env, "no_proxy");
   g_auto (GStrv) words = g_strsplit_set (no_proxy != NULL ? no_proxy : "", ", ", -1);
 
   if (g_strv_contains ((const char *const *) words, "*"))
@@ -136,102 +137,4 @@ vmctl_host_extra_cas (void)
   collect_file (g_getenv ("SSL_CERT_FILE"), seen, extra);
   collect_file (g_getenv ("NODE_EXTRA_CA_CERTS"), seen, extra);
   return g_string_free (extra, FALSE);
-}
-
-/* Both tools' files are INI. Keeps the keys that match @pattern; a later file overrides. */
-static void
-read_ini (GKeyFile *settings, const char *path, const char *pattern)
-{
-  g_autofree char *text = path != NULL ? vmctl_read_text (path, NULL) : NULL;
-  g_autofree char *entry =
-      g_strdup_printf ("^[ \\t]*(%s)[ \\t]*[=:]((?:.|\\n[ \\t]+http)*)", pattern);
-  g_autoptr (GRegex) regex = g_regex_new (entry, G_REGEX_MULTILINE, 0, NULL);
-  g_autoptr (GMatchInfo) match = NULL;
-
-  for (g_regex_match (regex, text != NULL ? text : "", 0, &match); g_match_info_matches (match);
-       g_match_info_next (match, NULL))
-    {
-      g_autofree char *key = g_match_info_fetch (match, 1);
-      g_autofree char *value = g_match_info_fetch (match, 2);
-
-      g_key_file_set_string (settings, "tool", key,
-                             g_strstrip (g_strdelimit (value, "\"'\n\t", ' ')));
-    }
-}
-
-static void
-read_home_ini (GKeyFile *settings, const char *folder, const char *name, const char *pattern)
-{
-  g_autofree char *path = vmctl_path (folder, name);
-
-  read_ini (settings, path, pattern);
-}
-
-static void
-read_variable (GKeyFile *settings, const char *key, const char *name)
-{
-  g_auto (GStrv) env = g_get_environ ();
-
-  if (either_case (env, name) != NULL)
-    g_key_file_set_string (settings, "tool", key, either_case (env, name));
-}
-
-static GStrv
-list_settings (GKeyFile *settings)
-{
-  g_autoptr (GStrvBuilder) builder = g_strv_builder_new ();
-  g_auto (GStrv) keys = g_key_file_get_keys (settings, "tool", NULL, NULL);
-
-  for (GStrv key = keys; key != NULL && *key != NULL; key++)
-    {
-      g_autofree char *value = g_key_file_get_string (settings, "tool", *key, NULL);
-      g_auto (GStrv) urls = g_strsplit (value != NULL ? value : "", " ", -1);
-
-      for (GStrv url = urls; *url != NULL; url++)
-        {
-          g_autofree char *setting = g_strconcat (*key, "=", *url, NULL);
-
-          if (g_str_has_prefix (*url, "http"))
-            g_strv_builder_add (builder, setting);
-        }
-    }
-  return g_strv_builder_end (builder);
-}
-
-GStrv
-vmctl_host_npm_files (void)
-{
-  g_auto (GStrv) env = g_get_environ ();
-  g_autofree char *own = vmctl_path (g_get_home_dir (), ".npmrc");
-
-  return g_strdupv ((GStrv) VMCTL_ARGV ("/etc/npmrc", "/usr/etc/npmrc", "/usr/local/etc/npmrc", own,
-                                        either_case (env, "npm_config_userconfig")));
-}
-
-GStrv
-vmctl_host_npm_settings (void)
-{
-  g_autoptr (GKeyFile) settings = g_key_file_new ();
-  g_auto (GStrv) files = vmctl_host_npm_files ();
-
-  for (GStrv path = files; *path != NULL; path++)
-    read_ini (settings, *path, "(?:@[\\w.-]+:)?registry");
-  read_variable (settings, "registry", "npm_config_registry");
-  return list_settings (settings);
-}
-
-GStrv
-vmctl_host_pip_settings (void)
-{
-  static const char pattern[] = "(?:extra-)?index-url";
-  g_autoptr (GKeyFile) settings = g_key_file_new ();
-
-  read_ini (settings, "/etc/xdg/pip/pip.conf", pattern);
-  read_ini (settings, "/etc/pip.conf", pattern);
-  read_home_ini (settings, g_get_home_dir (), ".pip/pip.conf", pattern);
-  read_home_ini (settings, g_get_user_config_dir (), "pip/pip.conf", pattern);
-  read_ini (settings, g_getenv ("PIP_CONFIG_FILE"), pattern);
-  read_variable (settings, "index-url", "pip_index_url");
-  read_variable (settings, "extra-index-url", "pip_extra_index_url");
-  return list_settings (settings);
 }

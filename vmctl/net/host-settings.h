@@ -1,8 +1,10 @@
-/* How the host itself reaches the network: its proxy, its extra CAs, and its package mirrors. Only
- * the user's and the system's files are read, never a project's, which a guest can write. */
+/* How the host itself reaches the network: its proxy and its extra CAs. */
 #pragma once
 
 #include <json-glib/json-glib.h>
+
+/* The variable @name of @env, in lower case or else in upper; NULL if both are empty. */
+const char *vmctl_host_variable (char **env, const char *name);
 
 /* {"http", "https", "exceptions"}, from the variables in @env. */
 JsonObject *vmctl_host_proxies (char **env, GError **error);
@@ -11,9 +13,3 @@ JsonObject *vmctl_host_proxies (char **env, GError **error);
 char *vmctl_host_extra_cas (void);
 /* Appends the certificates of @pem that are not in @seen, and nothing else of it. */
 void vmctl_collect_certificates (const char *pem, GHashTable *seen, GString *out);
-
-/* Both give "KEY=URL" settings, in the tool's own words. Empty if the host has none. */
-GStrv vmctl_host_npm_settings (void);
-GStrv vmctl_host_pip_settings (void);
-/* The files that npm would read, each overriding the last. */
-GStrv vmctl_host_npm_files (void);

@@ -3,6 +3,7 @@
 
 #include "base/files.h"
 #include "base/program.h"
+#include "net/host-mirrors.h"
 #include "net/host-settings.h"
 #include "net/rule.h"
 

@@ -4,6 +4,7 @@
 #include "base/files.h"
 #include "base/json.h"
 #include "base/program.h"
+#include "net/host-mirrors.h"
 #include "net/host-settings.h"
 #include "net/logins.h"
 #include "net/secret.h"
@@ -15,6 +16,7 @@ typedef struct
   const char *tool;
   GString *conf;
   GString *logins;
+  gboolean is_foreign; /* An imported image names the mirror, and not the user. */
 } Setup;
 
 static void
@@ -31,7 +33,8 @@ append_npm_login (GString *logins, const char *place, const char *stand_in, gboo
 static char *
 add_login (Setup *setup, const char *url, const char *authority, const char *place)
 {
-  g_autoptr (VmctlLogin) login = setup->origin->deny ? NULL : vmctl_host_login (setup->tool, url);
+  g_autoptr (VmctlLogin) login =
+      setup->origin->deny || setup->is_foreign ? NULL : vmctl_host_login (setup->tool, url);
   g_autofree char *value = login != NULL ? vmctl_secret_clean_value (login->value, NULL) : NULL;
   gboolean is_plain = g_ascii_strncasecmp (url, "https:", strlen ("https:")) != 0;
 
@@ -89,7 +92,10 @@ add_mirror (Setup *setup, const char *url)
 
   if (!vmctl_rule_parse (authority, &rule, NULL) || !vmctl_rule_is_one_host (&rule))
     return NULL;
-  vmctl_network_add_entry (setup->origin, &rule, TRUE);
+  if (setup->is_foreign
+      && (rule.kind != VMCTL_RULE_HOST || g_str_equal (rule.name, VMCTL_HOST_LOOPBACK)))
+    return NULL;
+  vmctl_network_add_entry (setup->origin, &rule, !setup->is_foreign);
 
   g_autofree char *place = g_strconcat (authority, g_uri_get_path (uri), NULL);
   g_autofree char *login = add_login (setup, url, authority, place);
@@ -108,6 +114,9 @@ add_template_mirrors (Setup *setup, VmctlLayer *template)
   gsize length = strlen (setup->tool);
 
   json_object_set_boolean_member (setup->origin->network, "needs_template", TRUE);
+  setup->is_foreign =
+      template != NULL
+      && json_object_has_member (vmctl_layer_root (template)->facts, "image_digest");
   for (GStrv line = lines; *line != NULL; line++)
     if (g_str_has_prefix (*line, setup->tool) && (*line)[length] == ' ')
       g_free (add_mirror (setup, *line + length + 1));

@@ -68,8 +68,9 @@ vmctl_policy_add (VmctlPolicy *policy, JsonArray *entries)
     }
 }
 
-void
-vmctl_policy_lift_denials (VmctlPolicy *policy, JsonArray *entries)
+/* Removes the deny rules that @entries would allow, word for word. */
+static void
+lift_denials (VmctlPolicy *policy, JsonArray *entries)
 {
   for (guint i = 0; entries != NULL && i < json_array_get_length (entries); i++)
     {
@@ -90,7 +91,7 @@ void
 vmctl_policy_apply (VmctlPolicy *policy, JsonObject *network)
 {
   if (vmctl_json_bool (network, "amend"))
-    vmctl_policy_lift_denials (policy, vmctl_json_array (network, "rules"));
+    lift_denials (policy, vmctl_json_array (network, "rules"));
   vmctl_policy_add (policy, vmctl_json_array (network, "rules"));
 }
 

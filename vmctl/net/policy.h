@@ -25,9 +25,6 @@ void vmctl_policy_add (VmctlPolicy *policy, JsonArray *entries);
 /* Adds the "rules" of @network. With "amend", it first lifts the denials that they allow. */
 void vmctl_policy_apply (VmctlPolicy *policy, JsonObject *network);
 
-/* Removes the deny rules that @entries would allow, word for word. */
-void vmctl_policy_lift_denials (VmctlPolicy *policy, JsonArray *entries);
-
 /* A text that changes with any rule. */
 char *vmctl_policy_describe (const VmctlPolicy *policy);
 

@@ -18,7 +18,8 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
-/* Of large files. Those beyond it count by their size, so that a session's end stays short. */
+/* Of large files. Those beyond it count by their size, so that a session's end stays short.
+ * Seals depend on it, so it can't change. */
 #define DIGESTED_BYTES VMCTL_GIB
 
 #define DROP_SECONDS 10
@@ -81,7 +82,7 @@ is_original (const char *dir, JsonObject *plan)
   vmctl_autofd int fd = open (dir, O_PATH | O_CLOEXEC);
   g_autofree char *identity = vmctl_folder_identity (fd);
 
-  return g_strcmp0 (identity, vmctl_json_string (plan, "kept-in")) == 0;
+  return g_strcmp0 (identity, vmctl_json_string (plan, "kept_in")) == 0;
 }
 
 static JsonArray *
@@ -342,10 +343,11 @@ vmctl_changes_exist (const char *dir)
 gboolean
 vmctl_changes_are_unapplied (const char *dir)
 {
+  g_autoptr (GError) failure = NULL;
   g_autoptr (JsonObject) plan =
-      vmctl_changes_exist (dir) ? vmctl_changes_load_plan (dir, NULL) : NULL;
+      vmctl_changes_exist (dir) ? vmctl_changes_load_plan (dir, &failure) : NULL;
 
-  return vmctl_share_has_mode (plan, "review")
+  return (failure != NULL || vmctl_share_has_mode (plan, "review"))
          && journal_file_size (dir, VMCTL_JOURNAL_APPLIED) <= 0;
 }
 

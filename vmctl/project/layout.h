@@ -28,9 +28,8 @@
 #define VMCTL_JAIL_REQUEST "/request.json"
 #define VMCTL_JAIL_JOURNAL "/journal"
 #define VMCTL_JAIL_WORK "/work" /* The folders that the guest works on. */
-#define VMCTL_JAIL_TARGET                                                                          \
-  "/target" /* The user's own, which are the same unless it is a review.                           \
-             */
+/* The user's own, which are the same unless it is a review. */
+#define VMCTL_JAIL_TARGET "/target"
 #define VMCTL_JAIL_STAND_INS "/stand-ins"
 #define VMCTL_SHARE_MOUNT_POINT "/view"
 #define VMCTL_SHARE_HANDOVER_FD VMCTL_JAIL_FIRST_FD

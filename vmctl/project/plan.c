@@ -327,8 +327,8 @@ add_project (VmctlStore *store, JsonObject *plan, const char *project)
   add_folder (plan, VMCTL_AREA_PROJECT, project, project);
   if (repository != NULL)
     add_folder (plan, VMCTL_AREA_REPOSITORY, repository, repository);
-  vmctl_json_set_bytes (plan, "unshared-repository", objection);
-  vmctl_json_set_bytes (plan, "hooks-path",
+  vmctl_json_set_bytes (plan, "unshared_repository", objection);
+  vmctl_json_set_bytes (plan, "hooks_path",
                         hooks != NULL && *g_strchomp (hooks) != '\0' ? hooks : NULL);
 }
 
@@ -362,7 +362,7 @@ vmctl_share_plan (VmctlStore *store, VmctlSettings *settings, GError **error)
   for (GStrv text = mounts; *text != NULL; text++)
     if (!add_mount (store, plan, project, *text, points, error))
       return NULL;
-  vmctl_json_set_strv (plan, "mount-points", (const char *const *) points->pdata);
+  vmctl_json_set_strv (plan, "mount_points", (const char *const *) points->pdata);
   if (!add_rules (store, plan, error))
     return NULL;
 
@@ -414,7 +414,7 @@ vmctl_share_announce (VmctlStore *store, JsonObject *plan)
   g_autofree char *project = vmctl_json_dup_bytes (plan, "project");
   g_autofree char *repository =
       vmctl_json_dup_bytes (vmctl_share_folder (plan, VMCTL_AREA_REPOSITORY), "host");
-  g_autofree char *objection = vmctl_json_dup_bytes (plan, "unshared-repository");
+  g_autofree char *objection = vmctl_json_dup_bytes (plan, "unshared_repository");
 
   if (project != NULL)
     announce_hidden (store, plan, project);

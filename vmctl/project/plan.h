@@ -5,7 +5,7 @@
  *   folders        [{name, host, guest, identity}]; the name is its area in the view
  *   private        folders of the project that the guest has on its own disk
  *   cache          those that it has on the cache's
- *   mount-points   those, and others that something is mounted on
+ *   mount_points   those, and others that something is mounted on
  *   quota          bytes by which the guest may grow them, or 0
  *   hide, unhide, and the lists of share/project.yaml */
 #pragma once

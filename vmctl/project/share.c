@@ -76,7 +76,7 @@ vmctl_share_prepare (const VmctlShare *share, GCancellable *cancellable, GError 
   vmctl_autofd int dir = open (share->dir, O_PATH | O_CLOEXEC);
   g_autofree char *identity = vmctl_folder_identity (dir);
 
-  json_object_set_string_member (share->plan, "kept-in", identity);
+  json_object_set_string_member (share->plan, "kept_in", identity);
   return vmctl_make_dir (journal, error) && vmctl_json_save (share->plan, plan, error)
          && (!vmctl_share_has_mode (share->plan, "review")
              || vmctl_changes_make_copy (share->dir, share->plan, cancellable, error));

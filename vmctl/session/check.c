@@ -5,6 +5,7 @@
 #include "agent/seed.h"
 #include "base/error.h"
 #include "base/fd.h"
+#include "base/files.h"
 #include "base/json.h"
 #include "base/layer-digests.h"
 #include "base/program.h"
@@ -76,11 +77,15 @@ check_layers (Round *round, const char *id, const char *owner, const char *advic
 static void
 check_images (Round *round, const char *kind, const char *only)
 {
-  g_auto (GStrv) names = vmctl_store_list (round->store, kind);
+  g_autofree char *records = g_strdup_printf ("%s/%ss", round->store->data, kind);
+  g_auto (GStrv) names = vmctl_list_dir (records, ".json");
 
   for (GStrv name = names; *name != NULL; name++)
     {
-      if (only != NULL && !g_str_equal (*name, only))
+      /* A project's layer is named AGENT+DIGEST. */
+      g_autofree char *owner = g_strndup (*name, strcspn (*name, "+"));
+
+      if (only != NULL && !g_str_equal (owner, only))
         continue;
 
       g_autoptr (GError) error = NULL;
@@ -185,14 +190,14 @@ check_ended (Round *round, JsonObject *record)
   JsonArray *checks = vmctl_json_array (result, "checks");
 
   if (error != NULL)
-    add (round, "journal", name, "failed", error->message);
+    add (round, "seal", name, "failed", error->message);
   else if (result == NULL)
-    add (round, "journal", name, "note", "it was never sealed");
+    add (round, "seal", name, "note", "it was never sealed");
   else if (vmctl_json_bool (result, "ok"))
-    add (round, "journal", name, "ok", "as it was sealed");
+    add (round, "seal", name, "ok", "as it was sealed");
   for (guint i = 0; checks != NULL && i < json_array_get_length (checks); i++)
     if (!vmctl_json_bool (json_array_get_object_element (checks, i), "ok"))
-      add (round, "journal", name, "failed",
+      add (round, "seal", name, "failed",
            vmctl_json_string (json_array_get_object_element (checks, i), "detail"));
 }
 
@@ -213,6 +218,7 @@ vmctl_check (VmctlStore *store, const char *agent, GCancellable *cancellable, GE
   if (agent == NULL)
     check_images (&round, "template", NULL);
   check_images (&round, "agent", agent);
+  check_images (&round, "project", agent);
   for (guint i = 0; i < records->len && !g_cancellable_is_cancelled (cancellable); i++)
     {
       JsonObject *record = records->pdata[i];

@@ -140,7 +140,7 @@ fetch (VmctlEvidence *evidence, const char *guest_path, const char *stage,
        GCancellable *cancellable, GError **error)
 {
   if (!vmctl_session_is_running (evidence->record))
-    return vmctl_evidence_fetch (evidence, guest_path, stage, cancellable, error)
+    return vmctl_evidence_fetch (evidence, guest_path, FALSE, stage, cancellable, error)
                ? g_strdup ("item")
                : NULL;
 
@@ -164,7 +164,7 @@ vmctl_copy_out (VmctlEvidence *evidence, const char *guest_path, const char *tar
 
   if (folder < 0)
     return vmctl_fail_errno (error, "can't write in %s", folder_path);
-  if (g_mkdir_with_parents (store->cache, 0700) < 0 || g_mkdtemp (stage) == NULL)
+  if (!vmctl_make_dir (store->cache, NULL) || g_mkdtemp (stage) == NULL)
     return vmctl_fail_errno (error, "can't write in %s", store->cache);
 
   g_autofree char *item = fetch (evidence, guest_path, stage, cancellable, error);

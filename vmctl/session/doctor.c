@@ -1,6 +1,7 @@
 /* Checks each thing that vmctl needs of the host, by trying it. */
 #include "session/doctor.h"
 
+#include "base/apparmor.h"
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/files.h"
@@ -26,6 +27,7 @@ typedef struct
   VmctlStore *store;
   char *scratch;
   GCancellable *cancellable;
+  gboolean is_bearable; /* Set by a check whose failure doesn't keep sessions from starting. */
 } Visit;
 
 /* Each gives what it found, or NULL with an error that says what to do. */
@@ -53,7 +55,7 @@ check_jails (Visit *visit, GError **error)
   if (vmctl_jail_start (jail, VMCTL_ARGV ("/bin/true"), error)
       && vmctl_jail_wait (jail, vmctl_deadline (TRIAL_SECONDS), visit->cancellable, error))
     return g_strdup ("bubblewrap makes namespaces");
-  if (!vmctl_error_is (*error, NOT_FOUND))
+  if (!vmctl_error_is (*error, NOT_FOUND) && !vmctl_apparmor_is_in_the_way ())
     vmctl_error_append (error, "Allow user namespaces: sudo sysctl "
                                "kernel.unprivileged_userns_clone=1 user.max_user_namespaces=15000\n"
                                "Inside a chroot or an unprivileged container they can't be had.");
@@ -92,14 +94,19 @@ check_sharing (Visit *visit, GError **error)
 static char *
 check_templates (Visit *visit, GError **error)
 {
-  return vmctl_bootstrap_check (visit->cancellable, error)
-             ? g_strdup ("mmdebstrap has a namespace to build in")
-             : NULL;
+  g_autoptr (VmctlLayer) template = vmctl_template_open_any (visit->store);
+
+  if (vmctl_bootstrap_check (visit->cancellable, error))
+    return g_strdup ("mmdebstrap has a namespace to build in");
+  visit->is_bearable = template != NULL;
+  return NULL;
 }
 
 static char *
 check_scopes (Visit *visit, GError **error)
 {
+  visit->is_bearable = TRUE;
+
   g_autoptr (GSubprocess) trial =
       g_subprocess_new (G_SUBPROCESS_FLAGS_STDIN_PIPE, error, "/bin/cat", NULL);
   const char *pid = trial != NULL ? g_subprocess_get_identifier (trial) : NULL;
@@ -130,22 +137,13 @@ check_keys (Visit *visit, GError **error)
                           "install glib-networking ca-certificates");
 }
 
-static VmctlLayer *
-open_any_template (VmctlStore *store)
-{
-  g_auto (GStrv) names = vmctl_store_list (store, "template");
-  VmctlLayer *layer = NULL;
-
-  for (GStrv name = names; layer == NULL && *name != NULL; name++)
-    layer = vmctl_template_open_current (store, *name, NULL);
-  return layer;
-}
-
 static char *
 check_kvm (Visit *visit, GError **error)
 {
-  g_autoptr (VmctlLayer) template = open_any_template (visit->store);
+  g_autoptr (VmctlLayer) template = vmctl_template_open_any (visit->store);
   const char *forced = NULL;
+
+  visit->is_bearable = TRUE;
 
   if (!vmctl_accelerator_get_forced (&forced, error))
     return NULL;
@@ -163,12 +161,11 @@ static const struct
 {
   const char *name;
   char *(*run) (Visit *visit, GError **error);
-  const char *on_failure;
 } checks[] = {
-  { "storage", check_storage, "failed" },     { "jails", check_jails, "failed" },
-  { "qemu", check_qemu, "failed" },           { "sharing", check_sharing, "failed" },
-  { "templates", check_templates, "failed" }, { "keys", check_keys, "failed" },
-  { "limits", check_scopes, "warning" },      { "kvm", check_kvm, "warning" },
+  { "storage", check_storage },     { "jails", check_jails },
+  { "qemu", check_qemu },           { "sharing", check_sharing },
+  { "templates", check_templates }, { "keys", check_keys },
+  { "limits", check_scopes },       { "kvm", check_kvm },
 };
 
 JsonArray *
@@ -184,9 +181,11 @@ vmctl_doctor (VmctlStore *store, GCancellable *cancellable, GError **error)
   for (gsize i = 0; i < G_N_ELEMENTS (checks) && !g_cancellable_is_cancelled (cancellable); i++)
     {
       g_autoptr (GError) failure = NULL;
-      g_autofree char *found = checks[i].run (&(Visit){ store, scratch, cancellable }, &failure);
+      Visit visit = { store, scratch, cancellable };
+      g_autofree char *found = checks[i].run (&visit, &failure);
+      const char *on_failure = visit.is_bearable ? "warning" : "failed";
 
-      vmctl_finding_add (results, checks[i].name, found != NULL ? "ok" : checks[i].on_failure,
+      vmctl_finding_add (results, checks[i].name, found != NULL ? "ok" : on_failure,
                          found != NULL ? found : failure->message);
     }
   vmctl_remove_tree (scratch, NULL);

@@ -6,9 +6,11 @@
 #include "base/fd.h"
 #include "base/files.h"
 #include "base/json.h"
+#include "base/wire.h"
 #include "evidence/activity.h"
 #include "evidence/cast.h"
 #include "evidence/disk.h"
+#include "evidence/replay.h"
 #include "evidence/report.h"
 #include "evidence/seal.h"
 #include "project/changes.h"
@@ -18,7 +20,6 @@
 #include "vm/accelerator.h"
 
 #define DIGEST_LENGTH 64
-#define GUEST_HOME "/home/agent"
 
 VmctlEvidence *
 vmctl_evidence_open (VmctlStore *store, const char *reference, GCancellable *cancellable,
@@ -119,9 +120,9 @@ add_notes (JsonObject *summary, JsonObject *record)
   if (!vmctl_json_bool (record, "disk_clean"))
     g_ptr_array_add (
         notes, g_strdup ("The session did not end cleanly, so its last writes may be missing."));
-  if (vmctl_json_string (summary, "unclean") != NULL)
+  if (vmctl_json_string (summary, "fallback_reason") != NULL)
     g_ptr_array_add (notes, g_strdup_printf ("libguestfs read the file system, since %s.",
-                                             vmctl_json_string (summary, "unclean")));
+                                             vmctl_json_string (summary, "fallback_reason")));
   if (vmctl_json_int (summary, "omitted") > 0)
     g_ptr_array_add (notes,
                      g_strdup_printf ("There are too many changes to list: %" G_GINT64_FORMAT
@@ -200,14 +201,15 @@ vmctl_evidence_diff (VmctlEvidence *evidence, const char *only, const char *engi
 }
 
 gboolean
-vmctl_evidence_fetch (VmctlEvidence *evidence, const char *guest_path, const char *stage,
-                      GCancellable *cancellable, GError **error)
+vmctl_evidence_fetch (VmctlEvidence *evidence, const char *guest_path, gboolean plain_only,
+                      const char *stage, GCancellable *cancellable, GError **error)
 {
   g_autofree char *project = vmctl_json_dup_bytes (evidence->record, "project");
   g_autofree char *path =
       *guest_path == '/'
           ? g_strdup (guest_path)
-          : vmctl_path (project != NULL && *project == '/' ? project : GUEST_HOME, guest_path);
+          : vmctl_path (project != NULL && *project == '/' ? project : VMCTL_GUEST_HOME,
+                        guest_path);
   g_autofree char *plain = g_canonicalize_filename (path, "/");
   VmctlDisk disk;
 
@@ -222,6 +224,7 @@ vmctl_evidence_fetch (VmctlEvidence *evidence, const char *guest_path, const cha
                        "can't copy %s: the project is not on the session's disk\n`vmctl session "
                        "diff --patch` shows what the session changed there.",
                        plain);
+  disk.plain_only = plain_only;
   return vmctl_disk_copy (&disk, path, stage, cancellable, error);
 }
 
@@ -310,5 +313,5 @@ vmctl_evidence_replay (VmctlEvidence *evidence, VmctlReplayFunc func, gpointer d
                        "session %s has no recording\nIt was started with --no-record, or ended "
                        "before its command began.",
                        vmctl_json_string (evidence->record, "name"));
-  return vmctl_cast_read (path, func, data, error);
+  return vmctl_replay (path, func, data, error);
 }

@@ -26,8 +26,8 @@ gboolean vmctl_evidence_check_ended (VmctlEvidence *evidence, const char *purpos
 JsonObject *vmctl_evidence_diff (VmctlEvidence *evidence, const char *only, const char *engine,
                                  gboolean patch, GCancellable *cancellable, GError **error);
 /* Copies @guest_path from the disk to "item" in the empty folder @stage. */
-gboolean vmctl_evidence_fetch (VmctlEvidence *evidence, const char *guest_path, const char *stage,
-                               GCancellable *cancellable, GError **error);
+gboolean vmctl_evidence_fetch (VmctlEvidence *evidence, const char *guest_path, gboolean plain_only,
+                               const char *stage, GCancellable *cancellable, GError **error);
 /* @digest may be NULL. */
 JsonObject *vmctl_evidence_verify (VmctlEvidence *evidence, const char *digest, GError **error);
 char *vmctl_evidence_report (VmctlEvidence *evidence, GCancellable *cancellable, GError **error);

@@ -5,6 +5,7 @@
 #include "base/fd.h"
 #include "base/files.h"
 #include "base/json.h"
+#include "base/log.h"
 #include "session/link.h"
 #include "session/record.h"
 
@@ -13,8 +14,9 @@
 #include <sys/inotify.h>
 
 /* Leaves in @rest a last line that isn't whole yet. */
-static void
-read_entries (int fd, GString *rest, VmctlLogFunc func, gpointer data)
+static gboolean
+read_entries (int fd, GString *rest, VmctlLogFunc func, gpointer data, GCancellable *cancellable,
+              GError **error)
 {
   char block[65536];
   ssize_t count = 0;
@@ -29,11 +31,17 @@ read_entries (int fd, GString *rest, VmctlLogFunc func, gpointer data)
         {
           g_autoptr (JsonObject) entry = vmctl_json_parse (line, (gsize) (end - line), NULL);
 
+          if (vmctl_json_int (entry, "format") > VMCTL_LOG_FORMAT)
+            return vmctl_fail (error, NOT_SUPPORTED,
+                               "the log was written by a newer vmctl\nUpgrade vmctl.");
           if (entry != NULL)
             func (entry, data);
         }
       g_string_erase (rest, 0, line - rest->str);
+      if (g_cancellable_set_error_if_cancelled (cancellable, error))
+        return FALSE;
     }
+  return TRUE;
 }
 
 /* Readable when the file has changed or the supervisor has closed the connection. */
@@ -73,13 +81,12 @@ vmctl_session_read_log (VmctlStore *store, JsonObject *record, gboolean follow, 
     return vmctl_fail_errno (error, "can't follow %s", path);
   while (news >= 0 && !vmctl_wait_readable (link->socket, 0, NULL, NULL))
     {
-      read_entries (fd, rest, func, data);
-      if (!vmctl_wait_readable (news, VMCTL_NO_DEADLINE, cancellable, error)
+      if (!read_entries (fd, rest, func, data, cancellable, error)
+          || !vmctl_wait_readable (news, VMCTL_NO_DEADLINE, cancellable, error)
           || g_cancellable_set_error_if_cancelled (cancellable, error))
         return FALSE;
       while (read (changes, events, sizeof events) > 0)
         ;
     }
-  read_entries (fd, rest, func, data);
-  return TRUE;
+  return read_entries (fd, rest, func, data, cancellable, error);
 }

@@ -27,10 +27,25 @@ vmctl_plan_apply_flags (VmctlSettings *settings, GPtrArray *options, GError **er
   return TRUE;
 }
 
+const char *
+vmctl_plan_find_flag (GPtrArray *options, const char *key)
+{
+  for (guint i = options->len; i >= 2; i -= 2)
+    if (g_str_equal (options->pdata[i - 2], key))
+      return options->pdata[i - 1];
+  return NULL;
+}
+
 /* Files of variables go first, so that single ones override them. */
 static gboolean
 apply_options (VmctlSettings *settings, GPtrArray *options, GError **error)
 {
+  for (const char *const *key = VMCTL_ARGV (BUILD_KEYS, "template", "extends", "agent");
+       *key != NULL; key++)
+    if (vmctl_plan_find_flag (options, *key) != NULL)
+      return vmctl_fail (error, INVALID_ARGUMENT,
+                         "'%s' is no option of a session\nPut it in an agent's definition.", *key);
+
   for (guint i = 0; i + 1 < options->len; i += 2)
     if (g_str_equal (options->pdata[i], "env-file")
         && !vmctl_definition_apply_env_file (settings, options->pdata[i + 1], error))
@@ -39,15 +54,6 @@ apply_options (VmctlSettings *settings, GPtrArray *options, GError **error)
         return FALSE;
       }
   return vmctl_plan_apply_flags (settings, options, error);
-}
-
-const char *
-vmctl_plan_find_flag (GPtrArray *options, const char *key)
-{
-  for (guint i = options->len; i >= 2; i -= 2)
-    if (g_str_equal (options->pdata[i - 2], key))
-      return options->pdata[i - 1];
-  return NULL;
 }
 
 /* It is about a session, and so can't change what is built. */

@@ -160,12 +160,13 @@ add_file (JsonObject *files, const char *key, const char *dir, const char *name)
 JsonObject *
 vmctl_session_describe (VmctlStore *store, JsonObject *record)
 {
-  static const char *const shown[] = { "id",          "name",   "agent",    "project", "state",
-                                       "exit_code",   "reason", "command",  "started", "ended",
-                                       "accelerator", "cpus",   "memory",   "share",   "generation",
-                                       "profile",     "scope",  "warm",     "timeout", "prompt",
-                                       "display",     "parent", "worktree", "cache",   "pinned",
-                                       "disk_clean",  "digest" };
+  static const char *const shown[] = {
+    "id",      "name",       "agent",      "project", "state",           "exit_code",
+    "reason",  "command",    "started",    "ended",   "accelerator",     "cpus",
+    "memory",  "share",      "generation", "profile", "scope",           "warm",
+    "timeout", "prompt",     "display",    "parent",  "worktree",        "cache",
+    "pinned",  "disk_clean", "digest",     "sudo",    "read_only_system"
+  };
   JsonObject *object = json_object_new ();
   JsonObject *files = json_object_new ();
   g_autofree char *dir = vmctl_session_dir (store, vmctl_json_string (record, "id"));

@@ -46,9 +46,10 @@ overlap (JsonObject *plan, JsonObject *other)
   return FALSE;
 }
 
-/* By their plans, which are there before their records. */
-char *
-vmctl_session_find_live (VmctlStore *store, JsonObject *plan)
+/* The name of a running live session that can write a folder which @plan can, or NULL. It goes by
+ * plans, which are there before records. */
+static char *
+find_live (VmctlStore *store, JsonObject *plan)
 {
   g_autofree char *sessions = vmctl_session_dir (store, "");
   g_auto (GStrv) ids = vmctl_list_dir (sessions, "");
@@ -73,8 +74,7 @@ vmctl_session_find_live (VmctlStore *store, JsonObject *plan)
 void
 vmctl_session_announce_share (VmctlStore *store, JsonObject *plan)
 {
-  g_autofree char *other =
-      vmctl_share_has_mode (plan, "live") ? vmctl_session_find_live (store, plan) : NULL;
+  g_autofree char *other = vmctl_share_has_mode (plan, "live") ? find_live (store, plan) : NULL;
 
   vmctl_share_announce (store, plan);
   if (other != NULL)
@@ -114,7 +114,7 @@ check_verb (const char *dir, JsonObject *plan, JsonObject *record, const char *v
 static gboolean
 check_folders (VmctlStore *store, JsonObject *plan, GError **error)
 {
-  g_autofree char *live = vmctl_session_find_live (store, plan);
+  g_autofree char *live = find_live (store, plan);
 
   if (live != NULL)
     return vmctl_fail (error, BUSY,

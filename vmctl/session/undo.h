@@ -20,8 +20,5 @@ JsonObject *vmctl_session_restore (VmctlStore *store, JsonObject *record, const 
 int vmctl_session_lock_project (VmctlStore *store, gboolean shared, GCancellable *cancellable,
                                 GError **error);
 
-/* The name of a running live session that can write a folder which @plan can, or NULL. */
-char *vmctl_session_find_live (VmctlStore *store, JsonObject *plan);
-
 /* Gives the notices of a start with @plan. */
 void vmctl_session_announce_share (VmctlStore *store, JsonObject *plan);

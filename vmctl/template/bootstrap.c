@@ -1,9 +1,11 @@
 /* Makes a template's disk and kernel from a recipe, with mmdebstrap. */
 #include "template/bootstrap.h"
 
+#include "base/apparmor.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "base/program.h"
+#include "template/disk.h"
 #include "template/mirror.h"
 
 #include <stdio.h>
@@ -39,8 +41,9 @@ run_as_root (const char *const *argv, VmctlTranscript *transcript, GCancellable 
   g_auto (GStrv) whole = g_strv_builder_end (builder);
 
   return vmctl_run ((const char *const *) whole,
-                    VMCTL_ARGV ("PATH=/usr/sbin:/usr/bin:/sbin:/bin", "LC_ALL=C.UTF-8"), transcript,
-                    cancellable, error);
+                    VMCTL_ARGV ("PATH=/usr/sbin:/usr/bin:/sbin:/bin", "LC_ALL=C.UTF-8",
+                                ("MKE2FS_OPTIONS=" VMCTL_MKE2FS_OPTIONS)),
+                    transcript, cancellable, error);
 }
 
 gboolean
@@ -56,16 +59,20 @@ vmctl_bootstrap_check (GCancellable *cancellable, GError **error)
       g_autofree char *path = vmctl_find_program (programs[i][0], programs[i][1], error);
 
       if (path == NULL)
-        return FALSE;
+        {
+          vmctl_error_append (error, "Or do without: vmctl template import base CLOUD-IMAGE");
+          return FALSE;
+        }
     }
   if (run_as_root (VMCTL_ARGV ("true"), NULL, cancellable, error))
     return TRUE;
   g_prefix_error (error, "can't make the user namespace that templates are built in: ");
-  vmctl_error_append (
-      error,
-      "You need a line in /etc/subuid and /etc/subgid. Add a range that nobody else has:\n"
-      "sudo usermod --add-subuids 1000000-1065535 --add-subgids 1000000-1065535 %s",
-      g_get_user_name ());
+  if (!vmctl_apparmor_explain (error))
+    vmctl_error_append (
+        error,
+        "You need a line in /etc/subuid and /etc/subgid. Add a range that nobody else has:\n"
+        "sudo usermod --add-subuids 1000000-1065535 --add-subgids 1000000-1065535 %s",
+        g_get_user_name ());
   return FALSE;
 }
 
@@ -198,10 +205,8 @@ static gboolean
 keep_results (const char *work, VmctlLayer *layer, GCancellable *cancellable, GError **error)
 {
   g_autofree char *raw = vmctl_path (work, "disk.raw");
-  g_autofree char *disk = vmctl_layer_file (layer, VMCTL_LAYER_DISK);
 
-  for (const char *const *name = VMCTL_ARGV ("kernel", "initrd", "packages.txt", "mirrors.txt");
-       *name != NULL; name++)
+  for (const char *const *name = VMCTL_ARGV (VMCTL_TEMPLATE_FILES); *name != NULL; name++)
     {
       g_autofree char *from = vmctl_path (work, *name);
       g_autofree char *to = vmctl_layer_file (layer, *name);
@@ -209,9 +214,7 @@ keep_results (const char *work, VmctlLayer *layer, GCancellable *cancellable, GE
       if (rename (from, to) < 0)
         return vmctl_fail_errno (error, "can't keep %s", from);
     }
-  /* A sparse raw file would do, until a backup or a copy fills it out. */
-  return vmctl_run (VMCTL_ARGV ("qemu-img", "convert", "-f", "raw", "-O", "qcow2", raw, disk), NULL,
-                    NULL, cancellable, error);
+  return vmctl_template_keep_disk (layer, raw, cancellable, error);
 }
 
 gboolean
@@ -220,11 +223,15 @@ vmctl_bootstrap (VmctlStore *store, const VmctlRecipe *recipe, VmctlLayer *layer
 {
   g_autofree char *work = vmctl_layer_file (layer, WORK);
 
+  vmctl_step (&store->progress, "Building template '%s' (once; it takes a few minutes)",
+              vmctl_layer_owner (layer));
   vmctl_detail (&store->progress, 0, "finding a mirror");
 
   gboolean built = lay_out_work (work, recipe->settings, cancellable, error)
                    && make_root (store, recipe, work, cancellable, error)
                    && keep_results (work, layer, cancellable, error);
 
-  return vmctl_bootstrap_clear_work (layer->dir, built ? error : NULL) && built;
+  built &= vmctl_bootstrap_clear_work (layer->dir, built ? error : NULL);
+  vmctl_step_done (&store->progress);
+  return built;
 }

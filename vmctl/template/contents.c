@@ -10,7 +10,7 @@
 
 /* From outside, since an agent's cloud-init or an edit may have installed more. */
 static GString *
-read_status (VmctlStore *store, VmctlLayer *layer)
+read_status (VmctlStore *store, VmctlLayer *layer, GCancellable *cancellable)
 {
   g_autofree char *stage = g_dir_make_tmp ("vmctl-XXXXXX", NULL);
   g_autofree char *item = stage != NULL ? vmctl_path (stage, "item") : NULL;
@@ -20,7 +20,7 @@ read_status (VmctlStore *store, VmctlLayer *layer)
 
   GString *text =
       vmctl_disk_copy (&(VmctlDisk){ store, layer->parent, layer->dir, .engine = "ext4" },
-                       "/var/lib/dpkg/status", stage, NULL, NULL)
+                       "/var/lib/dpkg/status", stage, cancellable, NULL)
               && !g_file_test (item, G_FILE_TEST_IS_SYMLINK)
           ? vmctl_read_file (item, MAX_LIST_SIZE, NULL)
           : NULL;
@@ -30,10 +30,10 @@ read_status (VmctlStore *store, VmctlLayer *layer)
 }
 
 static JsonArray *
-list_installed (VmctlStore *store, VmctlLayer *layer)
+list_installed (VmctlStore *store, VmctlLayer *layer, GCancellable *cancellable)
 {
   g_autofree char *listed = vmctl_layer_file (layer, "packages.txt");
-  g_autoptr (GString) text = layer->parent != NULL ? read_status (store, layer)
+  g_autoptr (GString) text = layer->parent != NULL ? read_status (store, layer, cancellable)
                                                    : vmctl_read_file (listed, MAX_LIST_SIZE, NULL);
 
   if (text == NULL)
@@ -60,7 +60,8 @@ list_installed (VmctlStore *store, VmctlLayer *layer)
 }
 
 void
-vmctl_contents_describe (VmctlStore *store, VmctlLayer *top, JsonObject *object)
+vmctl_contents_describe (VmctlStore *store, VmctlLayer *top, JsonObject *object,
+                         GCancellable *cancellable)
 {
   JsonArray *layers = json_array_new ();
 
@@ -75,5 +76,5 @@ vmctl_contents_describe (VmctlStore *store, VmctlLayer *top, JsonObject *object)
     }
   json_object_set_array_member (object, "layers", layers);
   json_object_set_array_member (object, "installed",
-                                top != NULL ? list_installed (store, top) : NULL);
+                                top != NULL ? list_installed (store, top, cancellable) : NULL);
 }

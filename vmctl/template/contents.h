@@ -5,4 +5,5 @@
 
 /* Adds "layers", from @top down, each with what it was made from and its files' digests; and
  * "installed", the Debian packages on its disk, or null if they can't be read. @top may be NULL. */
-void vmctl_contents_describe (VmctlStore *store, VmctlLayer *top, JsonObject *object);
+void vmctl_contents_describe (VmctlStore *store, VmctlLayer *top, JsonObject *object,
+                              GCancellable *cancellable);

@@ -4,6 +4,7 @@
 #include "base/crypto.h"
 #include "base/error.h"
 #include "base/files.h"
+#include "base/program.h"
 #include "base/units.h"
 
 /* cloud-init warns without ip and ssh-keygen, and a warning fails a build. */
@@ -61,8 +62,17 @@ check_disk (const char *text, GError **error)
   return check_at_least (text, "2G", error);
 }
 
+static gboolean
+check_image (const char *text, GError **error)
+{
+  return g_path_is_absolute (text)
+         || vmctl_fail (error, INVALID_ARGUMENT, "'%s' is not a whole path\nBegin it with a slash.",
+                        text);
+}
+
 static const VmctlKey keys[] = {
   { "description", VMCTL_KEY_TEXT },
+  { "image", VMCTL_KEY_TEXT, check_image },
   { "suite", VMCTL_KEY_TEXT, check_word },
   { "mirror", VMCTL_KEY_TEXT, check_mirror },
   { "kernel", VMCTL_KEY_TEXT, check_word },
@@ -91,19 +101,48 @@ vmctl_recipe_packages (const VmctlRecipe *recipe)
                     *own != '\0' ? own : NULL, NULL);
 }
 
+static gboolean
+check_installs_nothing (const VmctlRecipe *recipe, GError **error)
+{
+  for (const char *const *key = VMCTL_ARGV ("suite", "mirror", "kernel", "packages", "run");
+       *key != NULL; key++)
+    {
+      const char *source = vmctl_settings_source (recipe->settings, *key);
+
+      if (source != NULL && !g_str_equal (source, VMCTL_SOURCE_DEFAULT))
+        return vmctl_fail (error, INVALID_ARGUMENT,
+                           "%s: '%s' can't go with 'image'\nRemove it, and add software in an "
+                           "agent's 'cloud-init'.",
+                           source, *key);
+    }
+  return TRUE;
+}
+
 VmctlRecipe *
 vmctl_recipe_load (const char *path, GError **error)
+{
+  g_autofree char *text = vmctl_read_text (path, error);
+
+  return text != NULL ? vmctl_recipe_parse (path, text, error) : NULL;
+}
+
+VmctlRecipe *
+vmctl_recipe_parse (const char *path, const char *text, GError **error)
 {
   g_autoptr (VmctlRecipe) recipe = g_new0 (VmctlRecipe, 1);
   VmctlSettings *settings = recipe->settings = vmctl_settings_new (keys);
 
   recipe->path = g_strdup (path);
-  recipe->text = vmctl_read_text (path, error);
-  if (recipe->text == NULL || !vmctl_settings_load (settings, DEFAULTS, VMCTL_SOURCE_DEFAULT, error)
-      || !vmctl_settings_load (settings, recipe->text, path, error))
+  recipe->text = g_strdup (text);
+  if (!vmctl_settings_load (settings, DEFAULTS, VMCTL_SOURCE_DEFAULT, error)
+      || !vmctl_settings_load (settings, text, path, error))
+    return NULL;
+  recipe->image = vmctl_settings_text (settings, "image");
+  if (recipe->image != NULL && !check_installs_nothing (recipe, error))
     return NULL;
 
-  g_autofree char *packages = vmctl_recipe_packages (recipe);
+  g_autofree char *packages =
+      recipe->image != NULL ? g_strdup (recipe->image) : vmctl_recipe_packages (recipe);
   g_autofree char *steps = join_list (settings, "run", "\n\n");
 
   recipe->digest = vmctl_digest_strings (

@@ -8,10 +8,13 @@ typedef struct
   char *path;
   char *text;
   VmctlSettings *settings;
-  char *digest; /* Of what shapes the image: comments and the description don't count. */
+  const char *image; /* The disk image to import; NULL for a system that is installed. */
+  char *digest;      /* Of what shapes the image: comments and the description don't count. */
 } VmctlRecipe;
 
 VmctlRecipe *vmctl_recipe_load (const char *path, GError **error);
+/* For a @text that is not at @path yet. */
+VmctlRecipe *vmctl_recipe_parse (const char *path, const char *text, GError **error);
 void vmctl_recipe_free (VmctlRecipe *recipe);
 
 /* The recipe's packages and those that vmctl needs, between commas. */

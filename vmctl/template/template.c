@@ -9,9 +9,13 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "template/bootstrap.h"
+#include "template/import.h"
 #include "vm/domain.h"
 
 #define KIND "template"
+
+/* A cloud image starts more services than a built template does. */
+#define IMPORT_RECIPE "description: An imported image\nimage: %s\nsnapshot-memory: 512M\n"
 
 /* The installed tree, its raw image and the final one all exist at once. */
 #define SPACE_TO_BUILD (5 * VMCTL_GIB)
@@ -42,11 +46,23 @@ is_current (VmctlLayer *layer, const VmctlRecipe *recipe)
          && vmctl_layer_verify (layer, FALSE, NULL);
 }
 
+static gboolean
+fill (VmctlStore *store, const VmctlRecipe *recipe, VmctlLayer *layer, GCancellable *cancellable,
+      GError **error)
+{
+  if (recipe->image == NULL)
+    return vmctl_bootstrap (store, recipe, layer, cancellable, error);
+
+  g_autoptr (VmctlLayer) lender = vmctl_template_open_any (store);
+
+  return vmctl_import (store, recipe->image, layer, lender, cancellable, error);
+}
+
 static VmctlLayer *
 build (VmctlStore *store, const char *name, const VmctlRecipe *recipe, GCancellable *cancellable,
        GError **error)
 {
-  if (!vmctl_bootstrap_check (cancellable, error)
+  if ((recipe->image == NULL && !vmctl_bootstrap_check (cancellable, error))
       || !vmctl_store_check_space (store, SPACE_TO_BUILD, "build a template", error))
     return NULL;
 
@@ -65,19 +81,18 @@ build (VmctlStore *store, const char *name, const VmctlRecipe *recipe, GCancella
   json_object_set_int_member (layer->facts, "snapshot_memory",
                               memory - memory % VMCTL_MEMORY_BLOCK);
 
-  vmctl_step (&store->progress, "Building template '%s' (once; it takes a few minutes)", name);
-
   gboolean built =
-      vmctl_bootstrap (store, recipe, layer, cancellable, error) && vmctl_layer_seal (layer, error);
-
-  vmctl_step_done (&store->progress);
+      fill (store, recipe, layer, cancellable, error) && vmctl_layer_seal (layer, error);
 
   g_autoptr (JsonObject) record = vmctl_json_new ("layer", layer->id);
   g_autofree char *path = vmctl_store_record_path (store, KIND, name);
 
   if (built && vmctl_json_save (record, path, error))
     return g_steal_pointer (&layer);
-  g_prefix_error (error, "can't build template '%s': ", name);
+  if (recipe->image != NULL)
+    g_prefix_error (error, "can't import %s as template '%s': ", recipe->image, name);
+  else
+    g_prefix_error (error, "can't build template '%s': ", name);
   return NULL;
 }
 
@@ -118,6 +133,17 @@ vmctl_template_ensure (VmctlStore *store, const char *name, gboolean refresh,
   return recipe != NULL ? ensure (store, name, recipe, refresh, cancellable, error) : NULL;
 }
 
+/* The user's file is written only once the template is there. */
+static gboolean
+adopt (VmctlStore *store, const char *name, const VmctlRecipe *recipe, gboolean refresh,
+       GCancellable *cancellable, GError **error)
+{
+  g_autoptr (VmctlLayer) layer = ensure (store, name, recipe, refresh, cancellable, error);
+  g_autofree char *own = vmctl_store_user_file (store, KIND, name);
+
+  return layer != NULL && vmctl_replace_user_file (own, recipe->text, error);
+}
+
 char *
 vmctl_template_add (VmctlStore *store, const char *path, gboolean refresh,
                     GCancellable *cancellable, GError **error)
@@ -128,26 +154,64 @@ vmctl_template_add (VmctlStore *store, const char *path, gboolean refresh,
 
   if (extension != NULL)
     *extension = '\0';
-  if (recipe == NULL || !vmctl_check_name (KIND, name, error))
-    return NULL;
-
-  g_autoptr (VmctlLayer) layer = ensure (store, name, recipe, refresh, cancellable, error);
-  g_autofree char *own = vmctl_store_user_file (store, KIND, name);
-
-  return layer != NULL && vmctl_replace_user_file (own, recipe->text, error)
+  return recipe != NULL && vmctl_check_name (KIND, name, error)
+                 && adopt (store, name, recipe, refresh, cancellable, error)
              ? g_steal_pointer (&name)
              : NULL;
 }
 
-VmctlLayer *
-vmctl_template_open_current (VmctlStore *store, const char *name, GError **error)
+gboolean
+vmctl_template_import (VmctlStore *store, const char *name, const char *image, gboolean replace,
+                       GCancellable *cancellable, GError **error)
 {
-  g_autoptr (VmctlRecipe) recipe = load_recipe (store, name, error);
+  if (!vmctl_check_name (KIND, name, error))
+    return FALSE;
+
+  g_autofree char *own = vmctl_store_user_file (store, KIND, name);
+  g_autofree char *path = g_canonicalize_filename (image, NULL);
+
+  if (!replace && g_file_test (own, G_FILE_TEST_EXISTS))
+    return vmctl_fail (error, EXISTS,
+                       "you have a template '%s' already\nChoose another name, or add --replace.",
+                       name);
+  if (!vmctl_import_check (path, error))
+    {
+      g_prefix_error (error, "can't import %s: ", path);
+      return FALSE;
+    }
+  if (!g_utf8_validate (path, -1, NULL))
+    return vmctl_fail (error, INVALID_FILENAME,
+                       "the image's path is not UTF-8\nRename it, or import it through a link.");
+
+  /* A JSON string is YAML too. */
+  g_autoptr (JsonNode) node = json_node_init_string (json_node_alloc (), path);
+  g_autofree char *quoted = json_to_string (node, FALSE);
+  g_autofree char *text = g_strdup_printf (IMPORT_RECIPE, quoted);
+  g_autoptr (VmctlRecipe) recipe = vmctl_recipe_parse (own, text, error);
+
+  return recipe != NULL && adopt (store, name, recipe, TRUE, cancellable, error);
+}
+
+VmctlLayer *
+vmctl_template_open_current (VmctlStore *store, const char *name)
+{
+  g_autoptr (VmctlRecipe) recipe = load_recipe (store, name, NULL);
   g_autoptr (VmctlLayer) layer = NULL;
 
-  return recipe != NULL && open_built (store, name, &layer, error) && is_current (layer, recipe)
+  return recipe != NULL && open_built (store, name, &layer, NULL) && is_current (layer, recipe)
              ? g_steal_pointer (&layer)
              : NULL;
+}
+
+VmctlLayer *
+vmctl_template_open_any (VmctlStore *store)
+{
+  g_auto (GStrv) names = vmctl_store_list (store, KIND);
+  VmctlLayer *layer = NULL;
+
+  for (GStrv name = names; layer == NULL && *name != NULL; name++)
+    layer = vmctl_template_open_current (store, *name);
+  return layer;
 }
 
 JsonObject *
@@ -167,7 +231,12 @@ vmctl_template_describe (VmctlStore *store, const char *name, GError **error)
                         vmctl_settings_text (recipe->settings, "description"));
   json_object_set_string_member (object, "state", layer != NULL ? built_state : "unbuilt");
   vmctl_json_set_bytes (object, "recipe", recipe->path);
-  vmctl_json_set_bytes (object, "suite", vmctl_settings_text (recipe->settings, "suite"));
+  vmctl_json_set_bytes (object, "suite",
+                        recipe->image == NULL ? vmctl_settings_text (recipe->settings, "suite")
+                                              : NULL);
+  vmctl_json_set_bytes (object, "image", recipe->image);
+  vmctl_json_set_bytes (object, "image_digest",
+                        layer != NULL ? vmctl_json_string (layer->facts, "image_digest") : NULL);
   vmctl_json_set_strv (object, "packages", (const char *const *) packages);
   json_object_set_boolean_member (object, "display",
                                   vmctl_settings_number (recipe->settings, "display") != 0);

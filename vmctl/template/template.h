@@ -10,8 +10,15 @@ VmctlLayer *vmctl_template_ensure (VmctlStore *store, const char *name, gboolean
 char *vmctl_template_add (VmctlStore *store, const char *path, gboolean refresh,
                           GCancellable *cancellable, GError **error);
 
-/* Builds nothing. Sets no error, and gives NULL, if the template is not built or out of date. */
-VmctlLayer *vmctl_template_open_current (VmctlStore *store, const char *name, GError **error);
+/* The same, for a recipe that names the disk image at @image. */
+gboolean vmctl_template_import (VmctlStore *store, const char *name, const char *image,
+                                gboolean replace, GCancellable *cancellable, GError **error);
+
+/* Builds nothing. Gives NULL if the template is not built or out of date. */
+VmctlLayer *vmctl_template_open_current (VmctlStore *store, const char *name);
+
+/* One that is, for its kernel; or NULL. */
+VmctlLayer *vmctl_template_open_any (VmctlStore *store);
 
 JsonObject *vmctl_template_describe (VmctlStore *store, const char *name, GError **error);
 

@@ -17,10 +17,10 @@ gboolean vmctl_libvirt_attach (VmctlLibvirt *libvirt, const char *xml, GError **
 gboolean vmctl_libvirt_set_cpus (VmctlLibvirt *libvirt, guint cpus, GError **error);
 /* Stops the CPUs, and has QEMU write out all that it holds of the disk. */
 gboolean vmctl_libvirt_pause (VmctlLibvirt *libvirt, GError **error);
-/* Also ends the domain. */
 gboolean vmctl_libvirt_resume (VmctlLibvirt *libvirt, GError **error);
 gboolean vmctl_libvirt_add_viewer (VmctlLibvirt *libvirt, int socket, GError **error);
 GString *vmctl_libvirt_take_screenshot (VmctlLibvirt *libvirt, GError **error);
+/* Also ends the domain. */
 gboolean vmctl_libvirt_save (VmctlLibvirt *libvirt, GError **error);
 
 /* A text that changes when a device comes, goes or is led elsewhere. */

@@ -3,13 +3,11 @@
 #include "base/crypto.h"
 #include "base/fd.h"
 #include "base/program.h"
+#include "evidence/guestfs.h"
 #include "evidence/reader/blocks.h"
 
 #include <fcntl.h>
-#include <guestfs.h>
 
-#define APPLIANCE_MIB 1024
-#define CONSOLE_TAIL 2000
 #define SCRATCH "/tmp/scratch"
 #define SCRATCH_SIZE (G_GINT64_CONSTANT (4) << 30)
 #define WRITTEN "/tmp/written"
@@ -168,51 +166,15 @@ pass_on_records (const WalkJob *job)
     }
 }
 
-static void
-keep_console (guestfs_h *appliance, void *console, uint64_t event, int handle, int flags,
-              const char *text, size_t size, const uint64_t *numbers, size_t count)
-{
-  g_string_append_len (console, text, (gssize) size);
-  g_string_erase (console, 0, MAX ((gssize) ((GString *) console)->len - CONSOLE_TAIL, 0));
-}
-
-/* Only its console says why an appliance did not start. */
-static void
-launch (guestfs_h *appliance)
-{
-  g_autoptr (GString) console = g_string_new (NULL);
-  int watch =
-      guestfs_set_event_callback (appliance, keep_console, GUESTFS_EVENT_APPLIANCE, 0, console);
-
-  if (guestfs_launch (appliance) != 0)
-    {
-      g_printerr ("%s\n%.*s\n", console->str, (int) strcspn (guestfs_last_error (appliance), "\n"),
-                  guestfs_last_error (appliance));
-      _exit (1);
-    }
-  guestfs_delete_event_callback (appliance, watch);
-}
-
 void
 guestfs_engine_run (WalkJob *job, const char *clean, VmctlBuffer *summary)
 {
-  guestfs_h *appliance =
-      guestfs_create_flags (GUESTFS_CREATE_NO_ENVIRONMENT | GUESTFS_CREATE_NO_CLOSE_ON_EXIT);
+  guestfs_h *appliance = vmctl_guestfs_new ();
   g_autofree char *random = vmctl_random_hex (16);
   g_autofree char *mark = g_strconcat (random, "\n", NULL);
 
-  g_setenv ("PATH", "/usr/sbin:/usr/bin", TRUE);
-  guestfs_set_error_handler (appliance, NULL, NULL);
-  guestfs_set_backend (appliance, "direct");
-  guestfs_set_path (appliance, READER_APPLIANCE);
-  guestfs_set_cachedir (appliance, "/tmp");
-  guestfs_set_memsize (appliance, APPLIANCE_MIB);
-  guestfs_set_recovery_proc (appliance, 0);
-  guestfs_set_autosync (appliance, 0);
-  if (access ("/dev/kvm", F_OK) != 0)
-    guestfs_set_backend_setting (appliance, "force_tcg", "1");
   add_disks (appliance, clean, mark);
-  launch (appliance);
+  vmctl_guestfs_launch (appliance);
   if (mount_roots (appliance))
     upload_written (appliance);
   run_probe (appliance, job, mark);

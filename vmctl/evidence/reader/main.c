@@ -20,7 +20,7 @@ typedef struct
   struct timespec time;
 } Copy;
 
-void
+static void
 reader_send (ReaderRecord record, const VmctlBuffer *fields)
 {
   vmctl_autobuffer VmctlBuffer frame = { 0 };
@@ -120,7 +120,7 @@ main (int argc, char **argv)
                   .data = describer };
   vmctl_autobuffer VmctlBuffer summary = { 0 };
 
-  if (argv[3][0] == '/')
+  if (strchr (argv[3], '/') != NULL)
     job = (WalkJob){ argv[3], .whole = job.whole, .send = unpack, .data = &copy };
   (g_str_equal (argv[1], "ext4") ? ext4_engine_run : guestfs_engine_run) (&job, argv[2], &summary);
   reader_send (READER_DONE, &summary);

@@ -240,7 +240,7 @@ main (int argc, char **argv)
   setrlimit (RLIMIT_NOFILE, &(struct rlimit){ 2 * PATH_MAX, 2 * PATH_MAX });
 
   FILE *scratch = open_scratch (argv[1]);
-  WalkJob job = { argv[2][0] == '/' ? argv[2] : NULL,
+  WalkJob job = { strchr (argv[2], '/') != NULL ? argv[2] : NULL,
                   strcmp (argv[2], "patch") == 0,
                   (const char *const *) argv + 3,
                   vmctl_buffer_bytes (&written),

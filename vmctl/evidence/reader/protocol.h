@@ -9,7 +9,6 @@
 /* Inside its jail. The layers lie beside the session as they do in the store. */
 #define READER_DISK "/data/sessions/it/disk.qcow2"
 #define READER_LAYERS "/data/layers"
-#define READER_APPLIANCE "/appliance"
 #define READER_PROBE "/vmctl-disk-probe"
 #define READER_STAGE "/stage"
 /* {"files": [{"path", "append", "size", "digest"}...]}: what vmctl itself wrote in the guest. One

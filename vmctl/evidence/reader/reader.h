@@ -6,7 +6,6 @@
 
 #include <json-glib/json-glib.h>
 
-void reader_send (ReaderRecord record, const VmctlBuffer *fields);
 G_NORETURN void reader_fail (ReaderRecord record, const char *format, ...) G_GNUC_PRINTF (2, 3);
 /* For this process alone: call it once the engine's own processes have started. */
 void reader_limit_memory (void);

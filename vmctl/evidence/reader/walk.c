@@ -311,6 +311,12 @@ visit (Walk *walk, Node **nodes)
     tree_clear_list (&children[side]);
 }
 
+static bool
+wants_plain (const Walk *walk)
+{
+  return walk->job->copy[0] == WALK_PLAIN_MARK[0];
+}
+
 /* Copies what @rest names below @folder, whose path is the walk's. At a link or a "..", leaves in
  * @again the path to start anew with. Gives the problem, if any. */
 static const char *
@@ -322,6 +328,8 @@ copy_from (Walk *walk, Node *folder, const char *rest, char *again)
 
   int length = (int) strcspn (rest, "/");
 
+  if (length == 0 && wants_plain (walk) && !is (folder, S_IFREG))
+    return WALK_NO_SUCH_FILE;
   if (length == 0)
     {
       strcpy (walk->path, "/item"); /* NOLINT: it fits. */
@@ -352,7 +360,9 @@ copy_from (Walk *walk, Node *folder, const char *rest, char *again)
 
       if (strncmp (child->name, rest, (size_t) length) != 0 || child->name[length] != '\0')
         continue;
-      if (child->target != NULL)
+      if (child->target != NULL && wants_plain (walk))
+        problem = WALK_NO_SUCH_FILE;
+      else if (child->target != NULL)
         problem = snprintf (again, PATH_MAX, "%s/%s%s", child->target[0] == '/' ? "" : walk->path,
                             child->target, rest + length)
                           < PATH_MAX
@@ -374,7 +384,7 @@ copy (Walk *walk)
 {
   char again[PATH_MAX];
 
-  if (snprintf (again, sizeof again, "%s", walk->job->copy) >= PATH_MAX)
+  if (snprintf (again, sizeof again, "%s", strchr (walk->job->copy, '/')) >= PATH_MAX)
     return "the path is too long";
   for (int links = 0; links < MAX_LINKS; links++)
     {

@@ -6,6 +6,9 @@
 /* A "problem" that callers tell from the others. */
 #define WALK_NO_SUCH_FILE "there is no such file or folder"
 
+/* Before a path to copy: only a regular file will do, and no link may lead to it. */
+#define WALK_PLAIN_MARK "="
+
 /* A frame's id. */
 typedef enum
 {

@@ -12,6 +12,9 @@ VMCTL_PUBLIC
 G_DECLARE_FINAL_TYPE (VmctlClient, vmctl_client, VMCTL, CLIENT, GObject)
 
 VMCTL_PUBLIC const char *vmctl_get_version (void);
+/* The bytes that a name, a patch or raw output in a result stands for. A 0 follows them, so that a
+ * name's data is a C string. */
+VMCTL_PUBLIC GBytes *vmctl_unescape (const char *text);
 
 /* Keeps its state under @home; with NULL, under $VMCTL_HOME or the XDG folders. */
 VMCTL_PUBLIC VmctlClient *vmctl_client_new (const char *home);
@@ -87,13 +90,18 @@ VMCTL_PUBLIC JsonNode *vmctl_client_show_template (VmctlClient *client, const ch
 VMCTL_PUBLIC JsonNode *vmctl_client_build_template (VmctlClient *client, const char *name_or_path,
                                                     gboolean refresh, GCancellable *cancellable,
                                                     GError **error);
+/* Makes a template of the qcow2 or raw file at @image, which is only read. Without @replace, fails
+ * with G_IO_ERROR_EXISTS if the user has a template of that name. */
+VMCTL_PUBLIC JsonNode *vmctl_client_import_template (VmctlClient *client, const char *name,
+                                                     const char *image, gboolean replace,
+                                                     GCancellable *cancellable, GError **error);
 /* Fails with G_IO_ERROR_BUSY while an agent is built on it. */
 VMCTL_PUBLIC gboolean vmctl_client_remove_template (VmctlClient *client, const char *name,
                                                     GCancellable *cancellable, GError **error);
 
 VMCTL_PUBLIC JsonNode *vmctl_client_list_agents (VmctlClient *client, GError **error);
 VMCTL_PUBLIC JsonNode *vmctl_client_show_agent (VmctlClient *client, const char *name,
-                                                GError **error);
+                                                GCancellable *cancellable, GError **error);
 /* Without @replace, fails with G_IO_ERROR_EXISTS if the user has a different agent of that name. */
 VMCTL_PUBLIC JsonNode *vmctl_client_create_agent (VmctlClient *client, const char *name,
                                                   const char *path, gboolean replace,

@@ -11,7 +11,7 @@ G_DECLARE_FINAL_TYPE (VmctlOptions, vmctl_options, VMCTL, OPTIONS, GObject)
 
 VMCTL_PUBLIC VmctlOptions *vmctl_options_new (void);
 
-/* By default, "shell". */
+/* By default the `agent` of the project or the user, else "shell". */
 VMCTL_PUBLIC void vmctl_options_set_agent (VmctlOptions *options, const char *agent);
 
 /* As the flag --@key of `vmctl session start`. It is checked when the options are used. */

@@ -200,7 +200,7 @@ clear_size (gpointer size)
 gboolean
 vmctl_history_copy (VmctlHistory *history, GError **error)
 {
-  g_auto (GStrv) mount_points = vmctl_json_dup_strv (history->plan, "mount-points");
+  g_auto (GStrv) mount_points = vmctl_json_dup_strv (history->plan, "mount_points");
   g_autoptr (GArray) sizes = g_array_new (FALSE, FALSE, sizeof (Size));
   Copy copy = { history, mount_points, .sizes = sizes };
 

@@ -14,6 +14,10 @@
 #define FORMAT_BITS 0xff000000
 #define SMALL_SIZE (128 << 10)
 
+/* Journals hold it as it lies in memory, and those of every release must open. So too, SMALL_SIZE
+ * may never be lowered. */
+G_STATIC_ASSERT (sizeof (VmctlStoredEntry) == 240 && G_BYTE_ORDER == G_LITTLE_ENDIAN);
+
 struct VmctlJournal
 {
   char *path;
@@ -251,6 +255,9 @@ vmctl_journal_keep (VmctlJournal *journal, int root, const char *path, VmctlStat
     return FALSE;
   if (content.size > SMALL_SIZE || status.st_blocks * 512 + 4096 < content.size)
     return keep_large (journal, &content, status.st_blocks * 512, limit, state);
+  /* With no limit, the write itself finds a full disk, and saves the view a call for each file. */
+  if (limit != G_MAXINT64 && !fits (journal, content.size, limit))
+    return FALSE;
 
   g_autoptr (GBytes) bytes = vmctl_content_read (&content, SMALL_SIZE);
 

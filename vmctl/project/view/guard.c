@@ -76,7 +76,7 @@ vmctl_guard_new (JsonObject *plan, VmctlRecorder *recorder, int root)
   VmctlGuard guard = { plan,         vmctl_rules_new (plan), recorder,
                        root,         new_table (),           new_table (),
                        new_table (), new_table (),           new_table () };
-  g_auto (GStrv) mount_points = vmctl_json_dup_strv (plan, "mount-points");
+  g_auto (GStrv) mount_points = vmctl_json_dup_strv (plan, "mount_points");
 
   for (GStrv point = mount_points; *point != NULL; point++)
     {

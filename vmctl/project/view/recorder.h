@@ -25,8 +25,9 @@ void vmctl_recorder_end (VmctlRecorder *recorder, gboolean wrote, gboolean succe
 const VmctlEntry *vmctl_recorder_left (VmctlRecorder *recorder, const char *path,
                                        const VmctlState *now);
 
-/* By how many bytes the guest has grown the folders. Each name counts too, to cap their number. */
+/* Each name counts too, to cap their number. */
 #define VMCTL_BYTES_PER_NAME 4096
+/* By how many bytes the guest has grown the folders. */
 gint64 vmctl_recorder_growth (VmctlRecorder *recorder);
 
 void vmctl_recorder_note_link (VmctlRecorder *recorder, const VmctlState *file);

@@ -183,7 +183,7 @@ read_config (VmctlGuard *guard, Checkout *checkout, const char *base, const char
 static void
 read_checkout (VmctlGuard *guard, Checkout *checkout)
 {
-  g_autofree char *users_hooks = vmctl_json_dup_bytes (guard->plan, "hooks-path");
+  g_autofree char *users_hooks = vmctl_json_dup_bytes (guard->plan, "hooks_path");
 
   g_hash_table_remove_all (checkout->seen);
   read_config (guard, checkout, checkout->common, "config", 0);

@@ -94,6 +94,7 @@ gboolean vmctl_view_allow_link (VmctlView *view, const VmctlNode *node, const Vm
 gboolean vmctl_view_allow_move (VmctlView *view, const char *from, const char *to);
 gboolean vmctl_view_prepare_move (VmctlView *view, const char *from, const char *to);
 
-/* Reports that @path was changed, if @succeeded, and ends the operation. Gives @succeeded. */
+/* Reports that @name in @node was changed, if @succeeded, and ends the operation. Gives @succeeded.
+ */
 gboolean vmctl_view_finish (VmctlView *view, const VmctlNode *node, const char *name,
                             gboolean wrote, gboolean succeeded);

@@ -16,8 +16,6 @@
 #define FEED_BUDGET (VMCTL_LOG_LIMIT / 2)
 #define RECORDING_LIMIT (128 * VMCTL_MIB)
 #define LAST_REPORT_SECONDS 10
-#define USUAL_ROWS 24
-#define USUAL_COLUMNS 80
 
 struct Audit
 {
@@ -91,8 +89,8 @@ audit_record (Audit *audit, guint32 process, JsonObject *request, GError **error
 
   if (vmctl_json_int (request, "no-record"))
     return TRUE;
-  audit->cast = vmctl_cast_new (path, rows > 0 ? (guint) rows : USUAL_ROWS,
-                                columns > 0 ? (guint) columns : USUAL_COLUMNS,
+  audit->cast = vmctl_cast_new (path, rows > 0 ? (guint) rows : SUPERVISOR_DEFAULT_ROWS,
+                                columns > 0 ? (guint) columns : SUPERVISOR_DEFAULT_COLUMNS,
                                 vmctl_json_bool (request, "terminal"), RECORDING_LIMIT, error);
   if (audit->cast == NULL)
     return FALSE;

@@ -89,11 +89,10 @@ static void
 note_quota (Supervisor *supervisor)
 {
   gint64 quota = vmctl_json_int (supervisor->project->plan, "quota");
-  g_autoptr (JsonObject) entry = vmctl_json_new ("limit", "project-quota");
+
   g_autofree char *size = vmctl_format_size (quota);
 
-  json_object_set_int_member (entry, "value", quota);
-  vmctl_log_write (supervisor->log, "limit", entry);
+  vmctl_log_write_limit (supervisor->log, "project-quota", quota);
   supervisor_warn (
       supervisor,
       "the project grew by its quota of %s, and writes were refused; --project-quota raises it",

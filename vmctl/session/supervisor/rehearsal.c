@@ -11,6 +11,9 @@
 
 #define STEP_SECONDS 120
 
+/* As an eval has it. A guest need not have bubblewrap. */
+#define SANDBOX "bwrap --unshare-all --new-session --ro-bind / / --proc /proc --dev /dev true; true"
+
 typedef struct
 {
   GSource *watch;
@@ -42,10 +45,10 @@ rehearse_files (Supervisor *supervisor)
 }
 
 static gboolean
-rehearse_command (Supervisor *supervisor, GCancellable *cancellable, GError **error)
+rehearse_command (Supervisor *supervisor, const char *const *argv, GCancellable *cancellable,
+                  GError **error)
 {
-  VmctlCommand command = { VMCTL_ARGV ("true"), VMCTL_ARGV ("TERM=xterm-256color"),
-                           VMCTL_GUEST_VIEW };
+  VmctlCommand command = { argv, VMCTL_ARGV ("TERM=xterm-256color"), VMCTL_GUEST_VIEW };
   g_auto (VmctlTranscript) output = { 0 };
   vmctl_autofd int feed = -1;
   int theirs = -1;
@@ -75,7 +78,9 @@ supervisor_rehearse (Supervisor *supervisor, GCancellable *cancellable, GError *
   for (int round = 0; round < 2; round++)
     {
       rehearse_files (supervisor);
-      if (!rehearse_command (supervisor, cancellable, error))
+      if (!rehearse_command (supervisor,
+                             round == 0 ? VMCTL_ARGV ("sh", "-c", SANDBOX) : VMCTL_ARGV ("true"),
+                             cancellable, error))
         return FALSE;
       vmctl_machine_ran_out_of_memory (supervisor->machine);
       vmctl_channel_queue (supervisor->channel, "freeze", NULL);

@@ -12,10 +12,6 @@
 #include "session/supervisor/supervisor.h"
 #include "template/template.h"
 
-#define SETUP_SECONDS 600
-#define DEFAULT_ROWS 24
-#define DEFAULT_COLUMNS 80
-
 static JsonObject *
 make_record (Supervisor *supervisor, JsonObject *request)
 {
@@ -29,9 +25,12 @@ make_record (Supervisor *supervisor, JsonObject *request)
   /* Not the variables, which may hold passwords. */
   for (const char *const *key =
            VMCTL_ARGV ("agent", "project", "share", "command", "cpus", "memory", "timeout", "disk",
-                       "profile", "warm", "prompt", "sudo", "read-only-system");
+                       "profile", "warm", "prompt");
        *key != NULL; key++)
     json_object_set_member (record, *key, json_object_dup_member (request, *key));
+  json_object_set_boolean_member (record, "sudo", vmctl_json_int (request, "sudo") != 0);
+  json_object_set_boolean_member (record, "read_only_system",
+                                  vmctl_json_int (request, "read-only-system") != 0);
   vmctl_json_copy (record, request,
                    VMCTL_ARGV ("parent", "clean_layer", "edit", "cache", "worktree"));
   json_object_set_string_member (record, "accelerator", vmctl_accelerator_name (supervisor->kvm));
@@ -52,7 +51,7 @@ fit_machine (Supervisor *supervisor, JsonObject *record, GCancellable *cancellab
       g_strdelimit (g_ascii_strdown (vmctl_json_string (record, "name"), -1), "._", '-');
 
   vmctl_machine_set_name (supervisor->machine, host_name);
-  if (vmctl_json_int (record, "read-only-system"))
+  if (vmctl_json_bool (record, "read_only_system"))
     vmctl_machine_add_scratch (supervisor->machine);
   return vmctl_json_int (record, "disk") == 0
          || vmctl_machine_limit_disk (supervisor->machine, vmctl_json_int (record, "disk"),
@@ -89,25 +88,6 @@ open_record (Supervisor *supervisor, JsonObject *record, GError **error)
   return supervisor->audit != NULL;
 }
 
-static void
-log_command (Supervisor *supervisor, const VmctlCommand *command)
-{
-  g_autoptr (JsonObject) entry = json_object_new ();
-
-  vmctl_json_set_strv (entry, "argv", command->argv);
-  json_object_set_boolean_member (entry, "root", command->as_root);
-  vmctl_log_write (supervisor->log, "exec", entry);
-}
-
-/* What runs as root is vmctl's own. */
-static void
-confine (const Supervisor *supervisor, VmctlCommand *command)
-{
-  command->no_sudo = !command->as_root && !vmctl_json_int (supervisor->record, "sudo");
-  command->read_only_system =
-      !command->as_root && vmctl_json_int (supervisor->record, "read-only-system");
-}
-
 static gboolean
 copy_files (Supervisor *supervisor, JsonObject *request, GCancellable *cancellable, GError **error)
 {
@@ -116,66 +96,6 @@ copy_files (Supervisor *supervisor, JsonObject *request, GCancellable *cancellab
   for (guint i = 0; i < json_array_get_length (copies); i++)
     vmctl_log_write (supervisor->log, "copy", json_array_get_object_element (copies, i));
   return vmctl_machine_copy_in (supervisor->machine, copies, cancellable, error);
-}
-
-static gboolean
-run_setup (Supervisor *supervisor, JsonObject *request, GCancellable *cancellable, GError **error)
-{
-  g_autofree char *script = vmctl_json_dup_bytes (request, "setup");
-  VmctlCommand command = { VMCTL_ARGV ("sh", "-e", "-c", script),
-                           (const char *const *) supervisor->env, supervisor->folder };
-  g_auto (VmctlTranscript) output = { 0 };
-  gint64 timeout = vmctl_json_int (request, "timeout");
-
-  if (script == NULL)
-    return TRUE;
-  confine (supervisor, &command);
-  log_command (supervisor, &command);
-  if (vmctl_channel_run (
-          supervisor->channel, &command, &output,
-          vmctl_deadline (timeout > 0 ? MIN (timeout, SETUP_SECONDS) : SETUP_SECONDS), cancellable,
-          error))
-    return TRUE;
-  g_prefix_error (error, "the agent's 'setup' failed: ");
-  vmctl_transcript_explain (&output, error);
-  vmctl_error_append (error, "Correct it in the definition, which `vmctl agent show %s` names.",
-                      vmctl_json_string (request, "agent"));
-  return FALSE;
-}
-
-guint32
-supervisor_exec (Supervisor *supervisor, JsonObject *request, const int *streams,
-                 VmctlReplyFunc done, gpointer data)
-{
-  g_auto (GStrv) argv = vmctl_json_dup_strv (request, "command");
-  g_auto (GStrv) own_env = vmctl_json_dup_strv (request, "env");
-  g_autoptr (GStrvBuilder) builder = g_strv_builder_new ();
-  gboolean as_root = vmctl_json_bool (request, "root");
-  gint64 rows = vmctl_json_int (request, "rows");
-  gint64 columns = vmctl_json_int (request, "columns");
-
-  /* What runs as root is vmctl's own, and must not depend on the user's PATH. */
-  if (!as_root)
-    g_strv_builder_addv (builder, (const char **) supervisor->env);
-  g_strv_builder_addv (builder, (const char **) own_env);
-
-  g_auto (GStrv) env = g_strv_builder_end (builder);
-  VmctlCommand command = {
-    .argv = (const char *const *) argv,
-    .env = (const char *const *) env,
-    .folder = supervisor->folder,
-    .as_root = as_root,
-    .terminal = vmctl_json_bool (request, "terminal"),
-    .rows = rows > 0 ? (guint) rows : DEFAULT_ROWS,
-    .columns = columns > 0 ? (guint) columns : DEFAULT_COLUMNS,
-  };
-
-  confine (supervisor, &command);
-  if (vmctl_json_object (request, "input") != NULL)
-    vmctl_log_write (supervisor->log, "input", vmctl_json_object (request, "input"));
-  else
-    log_command (supervisor, &command);
-  return vmctl_channel_exec (supervisor->channel, &command, streams, done, data);
 }
 
 static void
@@ -263,7 +183,7 @@ supervisor_bind (Supervisor *supervisor, VmctlMessage *request, GCancellable *ca
          && copy_files (supervisor, request->body, cancellable, error)
          && display_start (supervisor, request->body, cancellable, error)
          && keeping_start (supervisor, request->body, cancellable, error)
-         && run_setup (supervisor, request->body, cancellable, error)
+         && supervisor_run_setup (supervisor, request->body, cancellable, error)
          && supervisor_mark (supervisor, "restore kept files and set up")
          && start_command (supervisor, request, error)
          && supervisor_mark (supervisor, "start the command");

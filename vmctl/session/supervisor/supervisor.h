@@ -83,6 +83,13 @@ void supervisor_end (Supervisor *supervisor, const char *reason, GError *failure
 /* Adds a sentence to the closing summary. */
 void supervisor_warn (Supervisor *supervisor, const char *format, ...) G_GNUC_PRINTF (2, 3);
 
+/* The terminal's size where a request gives none. */
+#define SUPERVISOR_DEFAULT_ROWS 24
+#define SUPERVISOR_DEFAULT_COLUMNS 80
+
+/* Runs the agent's `setup`, if @request has one, to its end. */
+gboolean supervisor_run_setup (Supervisor *supervisor, JsonObject *request,
+                               GCancellable *cancellable, GError **error);
 /* Starts the command that @request describes, on @streams, which it takes, and logs it. */
 guint32 supervisor_exec (Supervisor *supervisor, JsonObject *request, const int *streams,
                          VmctlReplyFunc done, gpointer data);

@@ -1,0 +1,54 @@
+/* A result that goes into a file. */
+#include "cli/file.h"
+
+#include "cli/output.h"
+
+static gboolean
+is_standard_output (const char *path)
+{
+  return g_str_equal (path, "-") || g_str_equal (path, "/dev/stdout");
+}
+
+int
+file_check (Cli *cli, const char *path)
+{
+  if (!is_standard_output (path) && g_file_test (path, G_FILE_TEST_EXISTS)
+      && !g_file_test (path, G_FILE_TEST_IS_REGULAR))
+    return cli_usage_error (cli, "%s is not a file", path);
+  return 0;
+}
+
+static void
+print_path (JsonNode *result)
+{
+  g_autofree char *path = output_format (json_node_get_object (result), "path");
+
+  puts (path);
+}
+
+int
+file_announce (Cli *cli, const char *path)
+{
+  g_autoptr (JsonObject) result = json_object_new ();
+  g_autofree char *name = g_filename_display_name (path);
+
+  json_object_set_string_member (result, "path", name);
+  return cli_finish (cli, json_node_init_object (json_node_alloc (), result), NULL, print_path);
+}
+
+int
+file_write (Cli *cli, const char *path, GBytes *content)
+{
+  g_autoptr (GError) error = NULL;
+
+  if (is_standard_output (path))
+    {
+      output_bytes (content, stdout);
+      return 0;
+    }
+  if (!g_file_set_contents_full (path, g_bytes_get_data (content, NULL),
+                                 (gssize) g_bytes_get_size (content),
+                                 G_FILE_SET_CONTENTS_CONSISTENT, 0600, &error))
+    return cli_fail (cli, error);
+  return file_announce (cli, path);
+}
