@@ -340,6 +340,6 @@ def test_a_kill_while_a_jail_starts_leaves_no_process(user):
 def test_a_name_neither_hides_from_the_list_nor_steers_the_terminal(user):
     name = "a\u009b\u202eb"
     user.guest(f"mkdir tools.git; touch tools.git/run {name}")
-    assert "tools.git/run" in user.run("session", "undo", "last", "--dry-run").stdout
+    assert "tools.git/run" in user.run("session", "undo", "last", "--yes").stdout
     printed = user.run("session", "diff", "last", "--only", "project", "--json").stdout
     assert printed.isascii() and json.loads(printed)["project"][0]["path"] == name

@@ -95,7 +95,17 @@ def make_image(tree, mebibytes=32, fstab=FSTAB):
 
     run("truncate", "-s", f"{220 + mebibytes + 1}M", disk)
     run("/sbin/sfdisk", "disk", input=TABLE.encode(), cwd=work)
-    run("/sbin/mkfs.vfat", "-n", "UEFI", "--offset", 4 * MEBIBYTE // SECTOR, disk, 16 * 1024)
+    run(
+        "/sbin/mkfs.vfat",
+        "-F16",
+        "-s1",
+        "-n",
+        "UEFI",
+        "--offset",
+        4 * MEBIBYTE // SECTOR,
+        disk,
+        16 * 1024,
+    )
     for folder, start, size, label in (work / "boot", 20, 200, "BOOT"), (
         tree,
         220,
