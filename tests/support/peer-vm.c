@@ -135,8 +135,7 @@ add_share (const Job *job, VmctlMachine *machine, GError **error)
   g_autofree char *xml = vmctl_domain_share_xml ();
   vmctl_autobuffer VmctlBuffer fields = { 0 };
 
-  g_subprocess_launcher_take_fd (launcher,
-                                 vmctl_dup (vmctl_vm_get_socket (vm, VMCTL_VM_SOCKET_SHARE)), 3);
+  g_subprocess_launcher_take_fd (launcher, vmctl_vm_take_socket (vm, VMCTL_VM_SOCKET_SHARE), 3);
   vmctl_fields_add (&fields, "view", VMCTL_GUEST_VIEW);
   vmctl_channel_queue (vmctl_machine_get_channel (machine), "mount", &fields);
 

@@ -2,6 +2,7 @@
 
 import os
 import random
+import subprocess
 
 import faults
 
@@ -57,3 +58,14 @@ def test_a_full_disk_refuses_each_step_clearly_and_loses_nothing(built, new_user
         user.run("session", "undo", "last", "--yes", "--force")
         assert faults.tree(user.project) == original
         user.run("check")
+
+
+def test_a_virtiofsd_that_fails_at_once_fails_the_start(vmctl, root):
+    places = "/usr/libexec/virtiofsd", "/usr/lib/qemu/virtiofsd"
+    program = next(path for path in places if os.path.exists(path))
+    subprocess.run(["mount", "--bind", "/bin/false", program], check=True)
+    try:
+        assert "vmctl doctor" in vmctl.run("start", "--", "true", status=125, timeout=200).stderr
+        assert "virtiofsd failed" in vmctl.run("doctor", status=1).stdout
+    finally:
+        subprocess.run(["umount", "--lazy", program], check=True)

@@ -339,9 +339,10 @@ gboolean
 vmctl_machine_add_view (VmctlMachine *machine, GCancellable *cancellable, GError **error)
 {
   g_autofree char *xml = vmctl_domain_share_xml ();
+  vmctl_autofd int listener = vmctl_vm_take_socket (machine->vm, VMCTL_VM_SOCKET_SHARE);
 
-  machine->vacancy = vmctl_vacancy_new (vmctl_vm_get_socket (machine->vm, VMCTL_VM_SOCKET_SHARE),
-                                        machine->helpers, cancellable, error);
+  machine->vacancy = vmctl_vacancy_new (listener, machine->helpers, cancellable, error);
+  vmctl_close (&listener);
   if (machine->vacancy == NULL || !vmctl_vm_attach (machine->vm, xml, cancellable, error))
     return FALSE;
   queue_about_view (machine, "mount");

@@ -289,11 +289,16 @@ vmctl_share_try (const char *dir, GCancellable *cancellable, GError **error)
                               ? vmctl_vacancy_new (listener, jails, cancellable, error)
                               : NULL;
 
-  if (vacancy == NULL || !vmctl_share_start (&share, vacancy, jails, cancellable, error))
+  if (vacancy == NULL)
     return FALSE;
   vmctl_close (&listener);
-  if (vmctl_wait_readable (client, vmctl_deadline (MOUNT_SECONDS), cancellable, NULL)
-      && read (client, &answer, 1) == 1)
-    return TRUE;
-  return vmctl_jail_fail (jails->pdata[1], error);
+
+  /* As in a session, virtiofsd starts on the empty view. */
+  gboolean answered =
+      vmctl_wait_readable (client, vmctl_deadline (MOUNT_SECONDS), cancellable, NULL)
+      && read (client, &answer, 1) == 1;
+
+  if (!vmctl_share_start (&share, vacancy, jails, cancellable, error))
+    return FALSE;
+  return answered || vmctl_jail_fail (jails->pdata[1], error);
 }

@@ -347,9 +347,9 @@ vmctl_vm_wait (VmctlVm *vm, gint64 deadline, GCancellable *cancellable, GError *
 }
 
 int
-vmctl_vm_get_socket (VmctlVm *vm, VmctlVmSocket which)
+vmctl_vm_take_socket (VmctlVm *vm, VmctlVmSocket which)
 {
-  return vm->sockets[which];
+  return g_steal_fd (&vm->sockets[which]);
 }
 
 int

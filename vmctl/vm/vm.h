@@ -58,8 +58,8 @@ char *vmctl_vm_read_console (VmctlVm *vm);
 GBytes *vmctl_vm_take_screenshot (VmctlVm *vm, GError **error);
 gboolean vmctl_vm_add_viewer (VmctlVm *vm, int socket, GError **error);
 
-/* The listening socket, which stays the VM's. */
-int vmctl_vm_get_socket (VmctlVm *vm, VmctlVmSocket which);
+/* The listening socket. QEMU hears of its server's death only if nobody else holds it. */
+int vmctl_vm_take_socket (VmctlVm *vm, VmctlVmSocket which);
 /* QEMU's connection to it, or -1. */
 int vmctl_vm_accept (VmctlVm *vm, VmctlVmSocket which, GCancellable *cancellable, GError **error);
 

@@ -8,6 +8,9 @@
 #include <linux/fuse.h>
 #include <poll.h>
 
+/* Linux 6.6 added it, and older headers lack it. */
+#define OPCODE_STATX 52
+
 static void
 vacancy_getattr (fuse_req_t request, fuse_ino_t inode, struct fuse_file_info *file)
 {
@@ -26,12 +29,15 @@ vmctl_vacancy_add_operations (struct fuse_lowlevel_ops *operations)
   operations->getattr = vacancy_getattr;
 }
 
-/* libfuse would say that the rest are not implemented, and the kernel would never ask again. */
+/* libfuse would say that the rest are not implemented, and the kernel would never ask again. That
+ * is right only for statx, which the real view leaves to getattr too. */
 static void
 answer (struct fuse_session *session, const struct fuse_buf *request)
 {
   const struct fuse_in_header *header = request->mem;
-  struct fuse_out_header refusal = { sizeof refusal, -ENOENT, header->unique };
+  struct fuse_out_header refusal = { sizeof refusal,
+                                     header->opcode == OPCODE_STATX ? -ENOSYS : -ENOENT,
+                                     header->unique };
 
   if (header->opcode == FUSE_INIT || header->opcode == FUSE_GETATTR || header->opcode == FUSE_STATFS
       || header->opcode == FUSE_ACCESS)
