@@ -13,6 +13,7 @@ units = {
   'host': [[], []],
   'input': [[], []],
   'inspector': [inspector_sources, http_parser],
+  'json': [[], []],
   'keep': [shelf_sources, []],
   'mux': [[], []],
   'patch': [patch_sources, deps['libgit2']],

@@ -4,7 +4,6 @@ import contextlib
 import statistics
 import subprocess
 
-
 from disks import diff, run_virt_diff
 from timing import in_turns, timed
 

@@ -105,8 +105,8 @@ def test_the_vm_tests_on_debian_13(trixie):
 
 def test_an_installed_copy_on_debian_13(trixie):
     script = f"""
-        git clone -q file:///srv/vmctl source; source/scripts/install ~/any/prefix >&2; rm -rf source
-        sudo rm -r /srv/vmctl
+        git clone -q file:///srv/vmctl source; source/scripts/install ~/any/prefix >&2
+        sudo rm -r source /srv/vmctl
         PATH=$HOME/any/prefix/bin:$PATH
         vmctl doctor | grep 'libvirt 11.*version 10' >&2
         mkdir project; cd project

@@ -1,10 +1,8 @@
-"""Imports a whole cloud image and works in it, and tries those that need a look inside to refuse."""
+"""Works in an imported cloud image, and tries those that need a look inside to refuse."""
 
 import contextlib
 import subprocess
 import threading
-
-import pytest
 
 from disks import diff, fill, levels, run
 from images import FSTAB, MODULES, as_qcow2, look_into, make_image, small_system

@@ -1,4 +1,4 @@
-"""Another Debian host: a root file system with only git and sudo, and a user who has cloned vmctl."""
+"""Another Debian host: a root file system with only git and sudo, and a user with a clone."""
 
 import os
 import pathlib

@@ -119,22 +119,10 @@ removal_follows_no_link (void **state)
 
 #define STORE_TEST(test) cmocka_unit_test_setup_teardown (test, make_store, remove_store)
 
-static void
-test_deep_json_is_refused (void **state)
-{
-  g_autofree char *brackets = g_strnfill (1 << 20, '[');
-  g_autofree char *text = g_strconcat ("{\"]]\\\"]\":", brackets, NULL);
-  g_autoptr (GError) error = NULL;
-
-  assert_null (vmctl_json_parse (text, strlen (text), &error));
-  assert_error_says (&error, "32 deep");
-}
-
 int
 main (void)
 {
   const struct CMUnitTest tests[] = {
-    cmocka_unit_test (test_deep_json_is_refused),
     STORE_TEST (a_layer_stays_while_it_is_open_or_needed),
     STORE_TEST (an_unsealed_layer_leaves_nothing),
     STORE_TEST (a_wait_for_a_lock_can_be_cancelled),

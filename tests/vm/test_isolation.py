@@ -24,7 +24,8 @@ ls /usr/bin/git
 
 
 def digests(user):
-    files = [path for path in user.data.glob("layers/*/*") if path.is_file()]
+    """Without `verified`, a cache that is rewritten once another test has linked the images."""
+    files = [p for p in user.data.glob("layers/*/*") if p.is_file() and p.name != "verified"]
     return {path: hashlib.file_digest(path.open("rb"), "sha1").digest() for path in files}
 
 

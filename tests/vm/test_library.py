@@ -33,7 +33,7 @@ def test_the_python_example(user):
 def test_javascript_has_bindings(user):
     script = """
         const client = imports.gi.Vmctl.Client.new(null);
-        print(client.show_agent("shell").get_object().get_string_member("state"));
+        print(client.show_agent("shell", null).get_object().get_string_member("state"));
         try { client.eval("cobol", new Uint8Array([1]), null, null) } catch (e) { print(e.message) }
     """
     assert user.host(f"gjs -c '{script}'").startswith("ready\nthere is no language 'cobol'")

@@ -3,9 +3,9 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/json-syntax.h"
 #include "base/text.h"
 
-#define MAX_DEPTH 32
 #define FORMAT_VERSION 1
 #define MAX_FILE_SIZE (16 << 20)
 
@@ -156,67 +156,18 @@ vmctl_json_print (JsonObject *object, gboolean pretty)
   return g_strjoinv ("\\u001f", parts);
 }
 
-/* 1 and 2 for an escape that is the first and the second half of a character; otherwise 0. */
-static int
-surrogate_at (const char *text, gsize size, gsize at)
-{
-  if (at + 3 >= size || text[at] != '\\' || text[at + 1] != 'u'
-      || g_ascii_xdigit_value (text[at + 2]) != 0xd)
-    return 0;
-  return MAX (g_ascii_xdigit_value (text[at + 3]) / 4 - 1, 0);
-}
-
-/* json-glib's parser recurses without a limit, aborts on half a character, and leaks a second
- * value. It also takes comments and single quotes, which would hide brackets from this count, and
- * are not JSON. */
-static gboolean
-is_safe (const char *text, gsize size)
-{
-  gboolean in_string = FALSE;
-  gboolean has_begun = FALSE;
-  gssize depth = 0;
-
-  for (gsize i = 0; i < size && depth <= MAX_DEPTH; i++)
-    if (depth == 0 && !g_ascii_isspace (text[i]))
-      {
-        if (has_begun || (text[i] != '{' && text[i] != '['))
-          return FALSE;
-        has_begun = TRUE;
-        depth = 1;
-      }
-    else if (in_string && text[i] == '\\')
-      {
-        int half = surrogate_at (text, size, i);
-
-        if (half == 2
-            || (half == 1
-                && (surrogate_at (text, size, i + 6) != 2 || !g_ascii_isxdigit (text[i + 4])
-                    || !g_ascii_isxdigit (text[i + 5]))))
-          return FALSE;
-        i += half == 1 ? 7 : 1;
-      }
-    else if (text[i] == '"')
-      in_string = !in_string;
-    else if (!in_string && text[i] != '\0' && strchr ("'/#", text[i]) != NULL)
-      return FALSE;
-    else if (!in_string)
-      depth +=
-          (text[i] == '[' || text[i] == '{') - (depth > 0 && (text[i] == ']' || text[i] == '}'));
-  return depth <= MAX_DEPTH;
-}
-
 JsonNode *
 vmctl_json_parse_value (const char *text, gsize size, GError **error)
 {
   g_autoptr (JsonParser) parser = json_parser_new ();
-  JsonNode *root = size > 0 && is_safe (text, size)
+  JsonNode *root = size > 0 && vmctl_json_is_well_formed (text, size)
                            && json_parser_load_from_data (parser, text, (gssize) size, NULL)
                        ? json_parser_get_root (parser)
                        : NULL;
 
   if (root == NULL)
     return vmctl_fail_null (error, INVALID_DATA, "it is not JSON, or is nested more than %d deep",
-                            MAX_DEPTH);
+                            VMCTL_JSON_MAX_DEPTH);
   return json_node_copy (root);
 }
 
