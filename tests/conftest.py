@@ -17,6 +17,9 @@ pytest.register_assert_rewrite(
 from harness import CHECKOUT, Account, Vmctl, ordinary_account  # noqa: E402
 from internet import isolated  # noqa: E402
 
+# Tests name the modes of files that they make, and an ordinary user's umask is often 002.
+os.umask(0o022)
+
 
 @pytest.fixture(scope="session")
 def workspace():

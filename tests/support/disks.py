@@ -43,7 +43,9 @@ def fill(top, files):
 
 
 def make_ext4(image, tree, size, *options):
-    run("/sbin/mke2fs", "-qF", "-t", "ext4", "-b", BLOCK, *options, "-d", tree, image, size)
+    """Its files are root's, as those that debugfs writes are, whoever runs the tests."""
+    as_root = ["unshare", "--map-root-user"] if os.getuid() != 0 else []
+    run(*as_root, "/sbin/mke2fs", "-qFt", "ext4", "-b", BLOCK, *options, "-d", tree, image, size)
 
 
 class Edit:
