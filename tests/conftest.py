@@ -26,6 +26,8 @@ def workspace():
     path = pathlib.Path(tempfile.mkdtemp(prefix="vmctl-test.", dir="/var/tmp"))
     path.chmod(0o755)
     yield path
+    # Tests leave read-only folders, which only root could empty as they are.
+    subprocess.run(["chmod", "-R", "u+rwX", path], check=True)
     shutil.rmtree(path)
 
 

@@ -8,6 +8,7 @@ import os
 import pathlib
 import pwd
 import re
+import resource
 import subprocess
 import tempfile
 import time
@@ -20,6 +21,12 @@ PASSED_ON = ("http_proxy", "https_proxy", "no_proxy", "SSL_CERT_FILE", "VMCTL_AC
 PROGRAMS = ("vmctl", "qemu", "bwrap", "virtiofsd")
 
 Account = collections.namedtuple("Account", "uid gid")
+
+# Tests kill processes, and must never take a VM of the user's own for theirs. A limit that Linux
+# ignores marks them: it is inherited through jails and detaching, and anyone can read it.
+RLIMIT_LOCKS = 10
+MARK = 1 << 30 | os.getpid()
+resource.setrlimit(RLIMIT_LOCKS, (MARK, resource.getrlimit(RLIMIT_LOCKS)[1]))
 
 
 def ordinary_account():
@@ -40,17 +47,18 @@ def wait_until(condition, timeout=120):
 
 
 def processes(uid):
-    """The account's processes that are vmctl's or were started by it, as {pid: name}."""
+    """This run's processes of that account that are vmctl's or its helpers, as {pid: name}."""
     found = {}
     for entry in pathlib.Path("/proc").glob("[0-9]*"):
         try:
             name = (entry / "comm").read_text().strip()
+            if not name.startswith(PROGRAMS) or str(MARK) not in (entry / "limits").read_text():
+                continue
             status = (entry / "status").read_text()
         except OSError:
             continue
         # A detached supervisor that has ended is init's to collect, whenever that gets to it.
-        alive = "zombie" not in status
-        if alive and int(status.split("Uid:")[1].split()[0]) == uid and name.startswith(PROGRAMS):
+        if "zombie" not in status and int(status.split("Uid:")[1].split()[0]) == uid:
             found[int(entry.name)] = name
     return found
 
