@@ -1,6 +1,7 @@
 """Compares a grown guest with one that booted at that size."""
 
 import re
+import subprocess
 
 import pytest
 
@@ -35,9 +36,14 @@ def parse(report):
 def assert_like_a_cold_boot(user, memory, cpus):
     script = "systemctl is-system-running --wait; sudo modprobe virtiofs\n" + REPORT
     tool = user.checkout / "build/tests/peer-vm"
-    cold = user.popen([tool, "boot", "shell", memory, str(cpus), "sh", "-c", script])
+    boot = [tool, "boot", "shell", memory, str(cpus), "sh", "-c", script]
+    cold = user.popen(boot)
     grown = parse(user.sh(REPORT, "--memory", memory, "--cpus", str(cpus)))
-    booted = parse(user.finish(cold).stdout)
+    try:
+        booted = parse(user.finish(cold, timeout=240).stdout)
+    except subprocess.TimeoutExpired:
+        # A kernel that boots on several emulated CPUs can lose its timer. vmctl boots on one.
+        booted = parse(user.finish(user.popen(boot)).stdout)
 
     assert grown["cpus"] == [cpus]
     assert {"kernel.threads-max", "service", "/run", "sudo Max processes"} <= booted.keys()
