@@ -409,6 +409,7 @@ executable(
   'guest/keep.c',
   'guest/limits.c',
   'guest/main.c',
+  'guest/mounts.c',
   'guest/network.c',
   'guest/process.c',
   'guest/sysfs.c',

@@ -8,6 +8,7 @@
 
 /* The ordinary user that commands run as. */
 #define GUEST_USER_ID 1000
+#define GUEST_CACHE_FOLDERS "/var/lib/vmctl-cache"
 
 typedef struct Process Process;
 
@@ -43,12 +44,12 @@ bool limits_had_memory (Call *call);
 bool hardware_add_cpus (Call *call);
 bool hardware_add_memory (Call *call);
 bool hardware_expect (Call *call);
-bool disks_mount_view (Call *call);
-bool disks_unmount_view (Call *call);
-bool disks_mount_cache (Call *call);
-bool disks_bind_share (Call *call);
-bool disks_forget_share (Call *call);
-bool disks_rehearse (Call *call);
+bool mounts_add_view (Call *call);
+bool mounts_remove_view (Call *call);
+bool mounts_add_cache (Call *call);
+bool mounts_bind_share (Call *call);
+bool mounts_forget_share (Call *call);
+bool mounts_rehearse (Call *call);
 bool disks_freeze (Call *call);
 bool disks_thaw (Call *call);
 bool disks_power_off (Call *call);
