@@ -9,7 +9,7 @@
 #include "base/lock.h"
 #include "base/units.h"
 #include "project/changes.h"
-#include "project/plan.h"
+#include "project/planner.h"
 #include "project/share.h"
 #include "session/plan.h"
 #include "session/record.h"

@@ -15,7 +15,7 @@
 #include "net/network.h"
 #include "net/rule.h"
 #include "net/secret.h"
-#include "project/plan.h"
+#include "project/planner.h"
 #include "template/recipe.h"
 
 #define MAX_LINE 8

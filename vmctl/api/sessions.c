@@ -2,7 +2,7 @@
 #include "api/objects-private.h"
 #include "base/error.h"
 #include "base/json.h"
-#include "project/plan.h"
+#include "project/planner.h"
 #include "session/copy.h"
 #include "session/credentials.h"
 #include "session/launch.h"

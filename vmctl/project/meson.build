@@ -2,6 +2,7 @@ project_sources = files(
   'changes.c',
   'folder.c',
   'plan.c',
+  'planner.c',
   'repository.c',
   'rules.c',
   'share.c',

@@ -10,11 +10,7 @@
  *   hide, unhide, and the lists of share/project.yaml */
 #pragma once
 
-#include "base/settings.h"
 #include "base/store.h"
-
-/* From a session's settings, whose "project" is a real path unless nothing is shared. */
-JsonObject *vmctl_share_plan (VmctlStore *store, VmctlSettings *settings, GError **error);
 
 /* Gives the notices that a start with @plan deserves. */
 void vmctl_share_announce (VmctlStore *store, JsonObject *plan);
@@ -32,7 +28,3 @@ char *vmctl_folder_identity (int fd);
 
 /* A path of the view's as users know it: relative to the project or, in a mount, absolute. */
 char *vmctl_share_show_path (JsonObject *plan, const char *path);
-
-/* For the settings' table. */
-gboolean vmctl_check_share_mode (const char *mode, GError **error);
-gboolean vmctl_check_project_pattern (const char *pattern, GError **error);

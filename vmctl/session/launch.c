@@ -16,7 +16,7 @@
 #include "net/network.h"
 #include "net/secret.h"
 #include "project/folder.h"
-#include "project/plan.h"
+#include "project/planner.h"
 #include "project/worktree.h"
 #include "session/credentials.h"
 #include "session/ports.h"
