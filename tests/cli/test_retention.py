@@ -4,6 +4,19 @@ import json
 
 from direct import Direct
 
+CANCELLED_CALLS = """
+import ctypes, sys
+from ctypes import byref, c_void_p
+vmctl = ctypes.CDLL(sys.argv[1])
+vmctl.vmctl_client_new.restype = vmctl.g_cancellable_new.restype = c_void_p
+client, cancellable = c_void_p(vmctl.vmctl_client_new(None)), c_void_p(vmctl.g_cancellable_new())
+vmctl.g_cancellable_cancel(cancellable)
+for name, *arguments in ("get_usage",), ("remove_session", b"last", 1), ("prune", b"0", None, 0):
+    error = c_void_p()
+    getattr(vmctl, "vmctl_client_" + name)(client, *arguments, cancellable, byref(error))
+    print(vmctl.g_error_matches(error, vmctl.g_io_error_quark(), 19))  # G_IO_ERROR_CANCELLED
+"""
+
 
 def run(user, script, *settings):
     user.guest(script, *settings)
@@ -41,6 +54,17 @@ def test_prune_spares_what_would_be_missed_and_df_says_why(fresh):
     assert user.json("prune", "--all")["sessions"] == [newest, pinned]
     user.run("session", "rm", "--force", run(user, "rm file", "share=review"))
     assert user.read("file") == "3\n"
+
+
+def test_nothing_is_removed_once_cancelled(fresh):
+    user = Direct(fresh)
+    session = run(user, "true")
+    user.write(user.data / "layers/0123abcd/half-built", bytes(8192))
+    library = user.program.with_name("libvmctl.so")
+    calls = user.finish(user.popen(["/usr/bin/python3", "-c", CANCELLED_CALLS, library]))
+    assert calls.stdout.split() == ["1", "1", "1"], calls.stderr
+    assert (user.data / "layers/0123abcd").exists()
+    assert user.json("prune", "--all")["sessions"] == [session]
 
 
 def test_what_a_newer_vmctl_wrote_is_refused_by_name_and_left_alone(fresh):

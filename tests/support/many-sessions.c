@@ -50,7 +50,7 @@ use_session (VmctlOptions *options, GBytes *word)
   gboolean ended = vmctl_process_wait (process, &status, NULL, &error);
 
   expect (ended && status == 7, error);
-  ended = vmctl_client_remove_session (client, id, FALSE, &error);
+  ended = vmctl_client_remove_session (client, id, FALSE, NULL, &error);
   expect (ended, error);
 }
 

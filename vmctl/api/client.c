@@ -83,14 +83,14 @@ vmctl_client_check (VmctlClient *client, const char *agent, GCancellable *cancel
 }
 
 JsonNode *
-vmctl_client_get_usage (VmctlClient *client, GError **error)
+vmctl_client_get_usage (VmctlClient *client, GCancellable *cancellable, GError **error)
 {
-  return vmctl_object_result (vmctl_usage (client->store));
+  return vmctl_object_result (vmctl_usage (client->store, cancellable, error));
 }
 
 JsonNode *
 vmctl_client_prune (VmctlClient *client, const char *older_than, const char *max_size,
-                    gboolean dry_run, GError **error)
+                    gboolean dry_run, GCancellable *cancellable, GError **error)
 {
   gint64 seconds = VMCTL_KEEP_SECONDS;
   gint64 bytes = VMCTL_KEEP_BYTES;
@@ -98,7 +98,8 @@ vmctl_client_prune (VmctlClient *client, const char *older_than, const char *max
   if ((older_than != NULL && !vmctl_parse_time (older_than, &seconds, error))
       || (max_size != NULL && !vmctl_parse_size (max_size, &bytes, error)))
     return NULL;
-  return vmctl_object_result (vmctl_prune (client->store, seconds, bytes, dry_run, error));
+  return vmctl_object_result (
+      vmctl_prune (client->store, seconds, bytes, dry_run, cancellable, error));
 }
 
 GBytes *

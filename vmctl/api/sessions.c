@@ -121,7 +121,7 @@ vmctl_client_stop_session (VmctlClient *client, const char *session, GCancellabl
 
 gboolean
 vmctl_client_remove_session (VmctlClient *client, const char *session, gboolean force,
-                             GError **error)
+                             GCancellable *cancellable, GError **error)
 {
   g_autoptr (JsonObject) record = vmctl_session_find (client->store, session, error);
   gint64 freed = 0;
@@ -137,7 +137,8 @@ vmctl_client_remove_session (VmctlClient *client, const char *session, gboolean 
   if (reason != NULL)
     return vmctl_fail (error, BUSY, "session %s %s\nAdd --force to remove it all the same.",
                        vmctl_json_string (record, "name"), reason);
-  if (!vmctl_session_remove (client->store, vmctl_json_string (record, "id"), error))
+  if (g_cancellable_set_error_if_cancelled (cancellable, error)
+      || !vmctl_session_remove (client->store, vmctl_json_string (record, "id"), error))
     return FALSE;
   vmctl_prune_images (client->store, &freed, NULL);
   return TRUE;

@@ -50,9 +50,10 @@ command_prune (Cli *cli)
 
   if (!cli_parse (cli, options))
     return EXIT_USAGE;
-  return cli_finish (
-      cli, vmctl_client_prune (cli->client, all ? "0" : older_than, max_size, dry_run, &error),
-      &error, dry_run ? print_planned : print_done);
+  return cli_finish (cli,
+                     vmctl_client_prune (cli->client, all ? "0" : older_than, max_size, dry_run,
+                                         cli->cancellable, &error),
+                     &error, dry_run ? print_planned : print_done);
 }
 
 static void
@@ -74,7 +75,8 @@ command_df (Cli *cli)
   g_autoptr (GError) error = NULL;
 
   return cli_parse (cli, NULL)
-             ? cli_finish (cli, vmctl_client_get_usage (cli->client, &error), &error, print_usage)
+             ? cli_finish (cli, vmctl_client_get_usage (cli->client, cli->cancellable, &error),
+                           &error, print_usage)
              : EXIT_USAGE;
 }
 

@@ -45,13 +45,13 @@ command_session_stop (Cli *cli)
 static gboolean
 remove_session (VmctlClient *client, const char *session, GCancellable *cancellable, GError **error)
 {
-  return vmctl_client_remove_session (client, session, FALSE, error);
+  return vmctl_client_remove_session (client, session, FALSE, cancellable, error);
 }
 
 static gboolean
 force_removal (VmctlClient *client, const char *session, GCancellable *cancellable, GError **error)
 {
-  return vmctl_client_remove_session (client, session, TRUE, error);
+  return vmctl_client_remove_session (client, session, TRUE, cancellable, error);
 }
 
 int

@@ -150,7 +150,8 @@ weigh (VmctlStore *store, JsonObject *record, gboolean held)
 }
 
 JsonObject *
-vmctl_prune (VmctlStore *store, gint64 max_age, gint64 max_size, gboolean dry_run, GError **error)
+vmctl_prune (VmctlStore *store, gint64 max_age, gint64 max_size, gboolean dry_run,
+             GCancellable *cancellable, GError **error)
 {
   g_autoptr (GPtrArray) records = vmctl_session_list (store);
   g_autofree VmctlKept *kept = g_new (VmctlKept, records->len + 1);
@@ -162,7 +163,11 @@ vmctl_prune (VmctlStore *store, gint64 max_age, gint64 max_size, gboolean dry_ru
 
   json_object_set_array_member (result, "sessions", removed);
   for (guint i = 0; i < records->len; i++)
-    kept[i] = weigh (store, records->pdata[i], holds[i] != NULL);
+    {
+      if (g_cancellable_set_error_if_cancelled (cancellable, error))
+        return NULL;
+      kept[i] = weigh (store, records->pdata[i], holds[i] != NULL);
+    }
   vmctl_prune_choose (kept, records->len, max_age, max_size);
 
   for (guint i = 0; i < records->len; i++)
@@ -170,6 +175,8 @@ vmctl_prune (VmctlStore *store, gint64 max_age, gint64 max_size, gboolean dry_ru
       const char *id = vmctl_json_string (records->pdata[i], "id");
       g_autoptr (GError) failure = NULL;
 
+      if (g_cancellable_set_error_if_cancelled (cancellable, error))
+        return NULL;
       held +=
           kept[i].held && kept[i].age >= max_age && !vmctl_session_is_running (records->pdata[i]);
       if (kept[i].expired && (dry_run || vmctl_session_remove (store, id, &failure)))
@@ -185,6 +192,8 @@ vmctl_prune (VmctlStore *store, gint64 max_age, gint64 max_size, gboolean dry_ru
           return NULL;
         }
     }
+  if (g_cancellable_set_error_if_cancelled (cancellable, error))
+    return NULL;
   if (!dry_run)
     {
       remove_unfinished (store);
@@ -202,7 +211,7 @@ void
 vmctl_prune_quietly (VmctlStore *store)
 {
   g_autoptr (JsonObject) result =
-      vmctl_prune (store, VMCTL_KEEP_SECONDS, VMCTL_KEEP_BYTES, FALSE, NULL);
+      vmctl_prune (store, VMCTL_KEEP_SECONDS, VMCTL_KEEP_BYTES, FALSE, NULL, NULL);
   guint removed =
       result != NULL ? json_array_get_length (vmctl_json_array (result, "sessions")) : 0;
 

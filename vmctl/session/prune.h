@@ -29,7 +29,7 @@ const char **vmctl_prune_find_holds (VmctlStore *store, GPtrArray *records);
 
 /* Gives {"sessions": [ID], "freed": BYTES, "held": how many ended ones stay beyond the limits}. */
 JsonObject *vmctl_prune (VmctlStore *store, gint64 max_age, gint64 max_size, gboolean dry_run,
-                         GError **error);
+                         GCancellable *cancellable, GError **error);
 /* With the default limits, and silent about failures: these show when the user prunes. */
 void vmctl_prune_quietly (VmctlStore *store);
 /* The same, unless there are many sessions to read, and that was done a short while ago. */

@@ -76,9 +76,9 @@ add_rest (JsonObject *usage, const char *parent, GHashTable *seen, const char *k
 }
 
 JsonObject *
-vmctl_usage (VmctlStore *store)
+vmctl_usage (VmctlStore *store, GCancellable *cancellable, GError **error)
 {
-  JsonObject *usage = json_object_new ();
+  g_autoptr (JsonObject) usage = json_object_new ();
   g_autoptr (GHashTable) seen = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   g_autoptr (GHashTable) none = g_hash_table_new (NULL, NULL);
   g_autoptr (GPtrArray) records = vmctl_session_list (store);
@@ -102,6 +102,8 @@ vmctl_usage (VmctlStore *store)
     {
       g_autofree char *dir = vmctl_session_dir (store, vmctl_json_string (records->pdata[i], "id"));
 
+      if (g_cancellable_set_error_if_cancelled (cancellable, error))
+        return NULL;
       g_hash_table_add (seen, vmctl_json_dup_bytes (records->pdata[i], "id"));
       add_item (usage, "session", vmctl_json_string (records->pdata[i], "name"), dir, holds[i]);
     }
@@ -110,5 +112,5 @@ vmctl_usage (VmctlStore *store)
   vmctl_make_dir (store->data, NULL);
   json_object_set_int_member (usage, "free", vmctl_free_space (store->data));
   vmctl_json_set_bytes (usage, "path", store->data);
-  return usage;
+  return g_steal_pointer (&usage);
 }

@@ -4,4 +4,4 @@
 #include "base/store.h"
 
 /* {"items": [{"kind", "name", "size", "stays"}], "size", "free", "path"}. */
-JsonObject *vmctl_usage (VmctlStore *store);
+JsonObject *vmctl_usage (VmctlStore *store, GCancellable *cancellable, GError **error);

@@ -76,7 +76,8 @@ VMCTL_PUBLIC JsonNode *vmctl_client_stop_session (VmctlClient *client, const cha
 /* Fails with G_IO_ERROR_BUSY while it runs and, without @force, if it is pinned or has changes that
  * were never applied. */
 VMCTL_PUBLIC gboolean vmctl_client_remove_session (VmctlClient *client, const char *session,
-                                                   gboolean force, GError **error);
+                                                   gboolean force, GCancellable *cancellable,
+                                                   GError **error);
 
 /* A pinned session is never pruned. */
 VMCTL_PUBLIC JsonNode *vmctl_client_pin_session (VmctlClient *client, const char *session,
@@ -143,10 +144,13 @@ VMCTL_PUBLIC JsonNode *vmctl_client_check (VmctlClient *client, const char *agen
                                            GCancellable *cancellable, GError **error);
 
 /* What takes space, and why it stays. */
-VMCTL_PUBLIC JsonNode *vmctl_client_get_usage (VmctlClient *client, GError **error);
+VMCTL_PUBLIC JsonNode *vmctl_client_get_usage (VmctlClient *client, GCancellable *cancellable,
+                                               GError **error);
 
-/* The limits are written as on the command line; NULL takes the default. */
+/* The limits are written as on the command line; NULL takes the default. Once cancelled, it begins
+ * no further removal. */
 VMCTL_PUBLIC JsonNode *vmctl_client_prune (VmctlClient *client, const char *older_than,
-                                           const char *max_size, gboolean dry_run, GError **error);
+                                           const char *max_size, gboolean dry_run,
+                                           GCancellable *cancellable, GError **error);
 
 G_END_DECLS
