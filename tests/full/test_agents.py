@@ -19,6 +19,9 @@ AGENTS = {
     "gemini": ("GEMINI_API_KEY", "x-goog-api-key", ["--resume"], "Type your message"),
 }
 
+# Codex asks for its announcements on a terminal, and no known setting stops that.
+UNNEEDED = {"codex": {"raw.githubusercontent.com"}}
+
 
 @pytest.fixture(scope="module", params=AGENTS)
 def agent(request, built, new_user, root):
@@ -73,7 +76,8 @@ def test_on_a_terminal_it_asks_nothing_and_continues_after_a_revert(agent):
             terminal.settle(5)
             assert not leaks.guest_memory_holds(agent, KEY)
             assert leaks.guest_memory_holds(agent, question)
-            assert agent.json("session", "stop", "last")["denied"] == []
+            denied = {entry["host"] for entry in agent.json("session", "stop", "last")["denied"]}
+            assert denied <= UNNEEDED.get(agent.name, set())
     assert any(
         "Remember-teal" in text and "Which-colour" in text for text in agent.internet.prompts
     )
