@@ -40,7 +40,8 @@ def converse(terminal, question, prompts):
     def is_typed():
         terminal.type("\x15" + question)
         terminal.settle(3)
-        return question.encode() in terminal.output
+        # A slow guest draws each letter alone, between control sequences.
+        return question.encode() in re.sub(rb"\x1b\[[0-9;?]*[A-Za-z]", b"", terminal.output)
 
     def is_sent():
         terminal.type("\r")
