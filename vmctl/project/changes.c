@@ -50,16 +50,6 @@ static const struct
   { "locked", "git is at work in this repository, or has left a .lock file" },
 };
 
-JsonObject *
-vmctl_changes_load_plan (const char *dir, GError **error)
-{
-  g_autofree char *path = vmctl_path (dir, VMCTL_SHARE_PLAN);
-  g_autoptr (JsonObject) plan =
-      g_file_test (path, G_FILE_TEST_IS_REGULAR) ? vmctl_json_load (path, error) : NULL;
-
-  return vmctl_share_folder (plan, VMCTL_AREA_PROJECT) != NULL ? g_steal_pointer (&plan) : NULL;
-}
-
 static gint64
 journal_file_size (const char *dir, const char *name)
 {

@@ -6,6 +6,7 @@ project_sources = files(
   'repository.c',
   'rules.c',
   'share.c',
+  'stored-plan.c',
   'worktree.c',
 )
 

@@ -11,6 +11,7 @@
 #include "project/changes.h"
 #include "project/layout.h"
 #include "project/plan.h"
+#include "project/stored-plan.h"
 
 #include <fcntl.h>
 #include <sys/socket.h>
@@ -71,13 +72,7 @@ start_virtiofsd (VmctlJail *jail, int listener, GCancellable *cancellable, GErro
 gboolean
 vmctl_share_prepare (const VmctlShare *share, GCancellable *cancellable, GError **error)
 {
-  g_autofree char *plan = vmctl_path (share->dir, VMCTL_SHARE_PLAN);
-  g_autofree char *journal = vmctl_path (share->dir, VMCTL_SHARE_JOURNAL);
-  vmctl_autofd int dir = open (share->dir, O_PATH | O_CLOEXEC);
-  g_autofree char *identity = vmctl_folder_identity (dir);
-
-  json_object_set_string_member (share->plan, "kept_in", identity);
-  return vmctl_make_dir (journal, error) && vmctl_json_save (share->plan, plan, error)
+  return vmctl_stored_plan_save (share->dir, share->plan, error)
          && (!vmctl_share_has_mode (share->plan, "review")
              || vmctl_changes_make_copy (share->dir, share->plan, cancellable, error));
 }
