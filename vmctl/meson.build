@@ -49,6 +49,7 @@ core = declare_dependency(
     'base/files.c',
     'base/glob.c',
     'base/jail.c',
+    'base/json-check.c',
     'base/json-syntax.c',
     'base/json.c',
     'base/layer-digests.c',

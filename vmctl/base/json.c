@@ -6,7 +6,6 @@
 #include "base/json-syntax.h"
 #include "base/text.h"
 
-#define FORMAT_VERSION 1
 #define MAX_FILE_SIZE (16 << 20)
 
 static JsonNode *
@@ -193,20 +192,19 @@ vmctl_json_load (const char *path, GError **error)
   gint64 format = vmctl_json_int (object, "format");
 
   if (format < 1)
-    return vmctl_fail_null (error, INVALID_DATA,
-                            "%s is damaged\nRestore it from a backup, or remove it.", path);
-  if (format > FORMAT_VERSION)
+    return vmctl_fail_null (error, INVALID_DATA, "%s is damaged\n" VMCTL_JSON_DAMAGE_ADVICE, path);
+  if (format > VMCTL_JSON_FORMAT)
     return vmctl_fail_null (error, NOT_SUPPORTED,
                             "%s has format %" G_GINT64_FORMAT
                             ", and this vmctl reads up to %d\nUpgrade vmctl.",
-                            path, format, FORMAT_VERSION);
+                            path, format, VMCTL_JSON_FORMAT);
   return g_steal_pointer (&object);
 }
 
 gboolean
 vmctl_json_save (JsonObject *object, const char *path, GError **error)
 {
-  json_object_set_int_member (object, "format", FORMAT_VERSION);
+  json_object_set_int_member (object, "format", VMCTL_JSON_FORMAT);
 
   g_autofree char *text = vmctl_json_print (object, TRUE);
 

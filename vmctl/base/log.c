@@ -11,6 +11,8 @@
 #include <fcntl.h>
 #include <stdio.h>
 
+#define MAX_LAST_LINE 4096
+
 struct VmctlLog
 {
   int fd;
@@ -161,4 +163,65 @@ vmctl_log_walk (const char *path, void (*func) (JsonObject *entry, gpointer data
         func (entry, data);
     }
   return !ferror (file) || vmctl_fail_errno (error, "can't read %s", path);
+}
+
+JsonObject *
+vmctl_log_read_first (const char *path, gboolean *goes_on)
+{
+  g_autoptr (FILE) file = fopen (path, "re");
+  g_autofree char *line = NULL;
+  size_t capacity = 0;
+  ssize_t length = file != NULL ? getline (&line, &capacity, file) : -1;
+
+  if (goes_on != NULL)
+    *goes_on = FALSE;
+  if (length <= 0)
+    return NULL;
+
+  g_autoptr (JsonObject) first = vmctl_json_parse (line, (gsize) length - 1, NULL);
+  g_autofree char *digest = vmctl_digest (line, (gsize) length - 1);
+
+  length = getline (&line, &capacity, file);
+  if (length <= 0)
+    return g_steal_pointer (&first);
+  if (goes_on != NULL)
+    *goes_on = TRUE;
+
+  g_autoptr (JsonObject) second = vmctl_json_parse (line, (gsize) length, NULL);
+
+  return g_strcmp0 (vmctl_json_string (second, "prev"), digest) == 0 ? g_steal_pointer (&first)
+                                                                     : NULL;
+}
+
+JsonObject *
+vmctl_log_read_last (const char *path)
+{
+  vmctl_autofd int fd = open (path, O_RDONLY | O_CLOEXEC);
+  char tail[MAX_LAST_LINE];
+  off_t size = fd >= 0 ? lseek (fd, 0, SEEK_END) : -1;
+  ssize_t count = size > 0 ? pread (fd, tail, sizeof tail, MAX (size - MAX_LAST_LINE, 0)) : -1;
+
+  if (count <= 0 || tail[count - 1] != '\n')
+    return NULL;
+
+  const char *before = memrchr (tail, '\n', (size_t) count - 1);
+  const char *line = before != NULL ? before + 1 : tail;
+
+  return vmctl_json_parse (line, (gsize) (tail + count - line), NULL);
+}
+
+gboolean
+vmctl_log_entry_agrees (JsonObject *entry, JsonObject *object)
+{
+  g_autoptr (GList) keys = entry != NULL ? json_object_get_members (entry) : NULL;
+
+  for (const GList *key = keys; key != NULL; key = key->next)
+    {
+      JsonNode *value = json_object_get_member (object, key->data);
+
+      if (!g_strv_contains (VMCTL_ARGV ("time", "type", "source", "format", "prev"), key->data)
+          && (value == NULL || !json_node_equal (value, json_object_get_member (entry, key->data))))
+        return FALSE;
+    }
+  return entry != NULL;
 }

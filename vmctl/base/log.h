@@ -40,4 +40,13 @@ gboolean vmctl_log_walk (const char *path, void (*func) (JsonObject *entry, gpoi
                          gpointer data, VmctlLogChain *chain, GError **error);
 void vmctl_log_chain_clear (VmctlLogChain *chain);
 
+/* The first entry, or NULL if it can't be read or the second doesn't follow it. *@goes_on, unless
+ * that is NULL, says whether anything comes after the first line. */
+JsonObject *vmctl_log_read_first (const char *path, gboolean *goes_on);
+/* The last entry, if it is whole and as short as a seal; else NULL. */
+JsonObject *vmctl_log_read_last (const char *path);
+
+/* Whether @object has each field that @entry was written with. FALSE if @entry is NULL. */
+gboolean vmctl_log_entry_agrees (JsonObject *entry, JsonObject *object);
+
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (VmctlLogChain, vmctl_log_chain_clear)
