@@ -60,6 +60,7 @@ core = declare_dependency(
     'base/program.c',
     'base/progress.c',
     'base/risk.c',
+    'base/scratch.c',
     'base/seccomp.c',
     'base/settings.c',
     'base/store.c',

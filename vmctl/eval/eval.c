@@ -5,6 +5,7 @@
 #include "base/fd.h"
 #include "base/files.h"
 #include "base/program.h"
+#include "base/scratch.h"
 #include "base/wire.h"
 #include "eval/capture.h"
 #include "eval/table.h"
@@ -117,17 +118,21 @@ fetch (VmctlEvidence *evidence, const char *name, const char *target, gint64 *si
 {
   g_autofree char *source = vmctl_path (WORK, name);
   g_autofree char *folder = g_path_get_dirname (target);
-  g_autofree char *stage = vmctl_path (folder, ".vmctl-XXXXXX");
 
-  if (g_mkdir_with_parents (folder, 0777) < 0 || g_mkdtemp (stage) == NULL)
+  if (g_mkdir_with_parents (folder, 0777) < 0)
     return vmctl_fail_errno (error, "can't write in %s", folder);
 
-  g_autofree char *item = vmctl_path (stage, "item");
+  g_autoptr (VmctlScratch) stage = vmctl_scratch_new (evidence->store, folder, error);
+
+  if (stage == NULL)
+    return FALSE;
+
+  g_autofree char *item = vmctl_path (stage->path, "item");
   g_autoptr (GError) failure = NULL;
   struct stat status;
 
   *size = -1;
-  if (vmctl_evidence_fetch (evidence, source, TRUE, stage, cancellable, &failure)
+  if (vmctl_evidence_fetch (evidence, source, TRUE, stage->path, cancellable, &failure)
       && lstat (item, &status) == 0 && S_ISREG (status.st_mode))
     {
       *size = status.st_size;
@@ -136,7 +141,6 @@ fetch (VmctlEvidence *evidence, const char *name, const char *target, gint64 *si
     }
   else if (vmctl_error_is (failure, NOT_FOUND))
     g_clear_error (&failure);
-  vmctl_remove_tree (stage, NULL);
   if (failure == NULL)
     return TRUE;
   g_propagate_error (error, g_steal_pointer (&failure));

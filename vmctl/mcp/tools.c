@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/program.h"
+#include "base/scratch.h"
 
 #define MAX_FILE_SIZE (4 << 20)
 #define FILE_SECONDS "600"
@@ -187,12 +188,10 @@ run_code_in (const ToolUse *use, const char *stage, GError **error)
 static JsonObject *
 run_code (const ToolUse *use, GError **error)
 {
-  g_autofree char *stage = g_dir_make_tmp ("vmctl-mcp-XXXXXX", error);
-  JsonObject *result = stage != NULL ? run_code_in (use, stage, error) : NULL;
+  g_autoptr (VmctlStore) store = vmctl_store_new (NULL);
+  g_autoptr (VmctlScratch) stage = vmctl_scratch_new (store, g_get_tmp_dir (), error);
 
-  if (stage != NULL)
-    vmctl_remove_tree (stage, NULL);
-  return result;
+  return stage != NULL ? run_code_in (use, stage->path, error) : NULL;
 }
 
 /* Takes @node, a session. Leaves out the store's paths. */

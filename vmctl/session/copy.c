@@ -8,6 +8,7 @@
 #include "base/files.h"
 #include "base/jail.h"
 #include "base/program.h"
+#include "base/scratch.h"
 #include "session/link.h"
 #include "session/record.h"
 
@@ -155,20 +156,17 @@ gboolean
 vmctl_copy_out (VmctlEvidence *evidence, const char *guest_path, const char *target,
                 GCancellable *cancellable, GError **error)
 {
-  VmctlStore *store = evidence->store;
   gboolean into_folder = g_file_test (target, G_FILE_TEST_IS_DIR);
   g_autofree char *name = name_of (into_folder ? guest_path : target);
   g_autofree char *folder_path = into_folder ? g_strdup (target) : g_path_get_dirname (target);
   vmctl_autofd int folder = open (folder_path, O_PATH | O_DIRECTORY | O_CLOEXEC);
-  g_autofree char *stage = vmctl_path (store->cache, "cp-XXXXXX");
 
   if (folder < 0)
     return vmctl_fail_errno (error, "can't write in %s", folder_path);
-  if (!vmctl_make_dir (store->cache, NULL) || g_mkdtemp (stage) == NULL)
-    return vmctl_fail_errno (error, "can't write in %s", store->cache);
 
-  g_autofree char *item = fetch (evidence, guest_path, stage, cancellable, error);
-  gboolean copied = item != NULL && put_in_place (stage, item, folder, name, cancellable, error);
+  g_autoptr (VmctlScratch) stage = vmctl_scratch_new (evidence->store, NULL, error);
+  g_autofree char *item =
+      stage != NULL ? fetch (evidence, guest_path, stage->path, cancellable, error) : NULL;
 
-  return vmctl_remove_tree (stage, copied ? error : NULL) && copied;
+  return item != NULL && put_in_place (stage->path, item, folder, name, cancellable, error);
 }

@@ -8,6 +8,7 @@
 #include "base/jail.h"
 #include "base/json.h"
 #include "base/program.h"
+#include "base/scratch.h"
 #include "base/units.h"
 #include "net/network.h"
 #include "project/share.h"
@@ -171,7 +172,7 @@ static const struct
 JsonArray *
 vmctl_doctor (VmctlStore *store, GCancellable *cancellable, GError **error)
 {
-  g_autofree char *scratch = g_dir_make_tmp ("vmctl-doctor.XXXXXX", error);
+  g_autoptr (VmctlScratch) scratch = vmctl_scratch_new (store, g_get_tmp_dir (), error);
 
   if (scratch == NULL)
     return NULL;
@@ -181,14 +182,13 @@ vmctl_doctor (VmctlStore *store, GCancellable *cancellable, GError **error)
   for (gsize i = 0; i < G_N_ELEMENTS (checks) && !g_cancellable_is_cancelled (cancellable); i++)
     {
       g_autoptr (GError) failure = NULL;
-      Visit visit = { store, scratch, cancellable };
+      Visit visit = { store, scratch->path, cancellable };
       g_autofree char *found = checks[i].run (&visit, &failure);
       const char *on_failure = visit.is_bearable ? "warning" : "failed";
 
       vmctl_finding_add (results, checks[i].name, found != NULL ? "ok" : on_failure,
                          found != NULL ? found : failure->message);
     }
-  vmctl_remove_tree (scratch, NULL);
   return g_cancellable_set_error_if_cancelled (cancellable, error) ? NULL
                                                                    : g_steal_pointer (&results);
 }

@@ -4,6 +4,7 @@
 #include "base/files.h"
 #include "base/json.h"
 #include "base/program.h"
+#include "base/scratch.h"
 #include "evidence/disk.h"
 
 #define MAX_LIST_SIZE (64 << 20)
@@ -12,21 +13,18 @@
 static GString *
 read_status (VmctlStore *store, VmctlLayer *layer, GCancellable *cancellable)
 {
-  g_autofree char *stage = g_dir_make_tmp ("vmctl-XXXXXX", NULL);
-  g_autofree char *item = stage != NULL ? vmctl_path (stage, "item") : NULL;
+  g_autoptr (VmctlScratch) stage = vmctl_scratch_new (store, g_get_tmp_dir (), NULL);
 
   if (stage == NULL)
     return NULL;
 
-  GString *text =
-      vmctl_disk_copy (&(VmctlDisk){ store, layer->parent, layer->dir, .engine = "ext4" },
-                       "/var/lib/dpkg/status", stage, cancellable, NULL)
-              && !g_file_test (item, G_FILE_TEST_IS_SYMLINK)
-          ? vmctl_read_file (item, MAX_LIST_SIZE, NULL)
-          : NULL;
+  g_autofree char *item = vmctl_path (stage->path, "item");
 
-  vmctl_remove_tree (stage, NULL);
-  return text;
+  return vmctl_disk_copy (&(VmctlDisk){ store, layer->parent, layer->dir, .engine = "ext4" },
+                          "/var/lib/dpkg/status", stage->path, cancellable, NULL)
+                 && !g_file_test (item, G_FILE_TEST_IS_SYMLINK)
+             ? vmctl_read_file (item, MAX_LIST_SIZE, NULL)
+             : NULL;
 }
 
 static JsonArray *
