@@ -6,6 +6,7 @@ import subprocess
 
 import pytest
 
+from damage import DAMAGE, flip_a_byte
 from harness import CHECKOUT, Session
 
 ARCHIVES = sorted((CHECKOUT / "tests/releases").glob("*.tar.gz"))
@@ -60,6 +61,50 @@ def test_records_logs_and_recordings(user):
     assert "shown" in user.run("session", "replay", "live").stdout
     checks = user.json("session", "verify", "live", "--digest", shown["digest"], status=1)["checks"]
     assert {check["name"] for check in checks if not check["ok"]} == {"disk", "image"}
+
+
+def test_a_seal_says_what_it_does_not_cover(user):
+    uncovered = user.json("session", "verify", "live", status=1)["uncovered"]
+    assert [text.split()[1] for text in uncovered] == ["record's", "plan", "request"]
+    shown = user.run("session", "verify", "live", status=1).stdout
+    page = user.run("session", "report", "live", "-o", "-").stdout
+    assert "Not covered" in shown and all(text in shown for text in uncovered)
+    assert uncovered[1] in page
+
+
+def folder_of(user, session):
+    return user.data / "sessions" / user.json("session", "show", session)["id"]
+
+
+def test_a_record_is_held_to_all_that_the_log_says(user):
+    record = folder_of(user, "live") / "session.json"
+    record.write_text(json.dumps({**json.loads(record.read_text()), "sudo": False}))
+    checks = user.json("session", "verify", "live", status=1)["checks"]
+    assert "record" in {check["name"] for check in checks if not check["ok"]}
+    assert "disagrees" in user.run("session", "diff", "live", "--only", "project", status=1).stderr
+
+
+@pytest.mark.parametrize("command", ["diff live --only project", "undo live"])
+@pytest.mark.parametrize("name", ["share.json", "journal/entries", "journal/contents"])
+def test_damage_is_an_error(user, name, command):
+    point_at_the_unpacked_project(user)
+    path = folder_of(user, "live") / name
+    whole = path.read_bytes()
+    for damage in DAMAGE.values():
+        user.write(path, whole)
+        damage(path)
+        # Nothing holds a plan of 0.1.0 to its bytes.
+        if name != "share.json" or damage is not flip_a_byte:
+            assert "backup" in user.run("session", *command.split(), status=1).stderr
+            assert user.host("cat src/changed added") == "after\nnew\n"
+
+
+def test_a_session_whose_record_is_lost_is_still_undone(user):
+    point_at_the_unpacked_project(user)
+    (folder_of(user, "live") / "session.json").unlink()
+    assert user.json("prune", "--all")["sessions"] == []
+    user.finish(user.spawn("session", "undo", "live"))
+    assert user.host("cat src/changed removed") == "before\ngone\n"
 
 
 def test_journals(user):

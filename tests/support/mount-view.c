@@ -1,5 +1,6 @@
 /* A session with no VM: mounts the real view, in its jail, and runs a command in the guest's place.
- * The session is kept as any other is. If the command is killed, it is left as after a crash.
+ * The session is kept and sealed as any other is, though its disks are only a line of text. If the
+ * command is killed, the session is left as after a crash.
  *
  * usage: mount-view MOUNT-POINT [KEY=VALUE...] -- COMMAND... */
 #include "base/error.h"
@@ -13,11 +14,16 @@
 #include "project/share.h"
 #include "session/plan.h"
 #include "session/record.h"
+#include "session/resume.h"
+#include "session/sealing.h"
+#include "session/stored.h"
 #include "session/undo.h"
 
 #include <fcntl.h>
 #include <sched.h>
 #include <sys/mount.h>
+
+#define LAYER "no-vm"
 
 static gboolean
 write_line (const char *path, const char *line)
@@ -47,8 +53,6 @@ run (const VmctlShare *share, const char *point, char **command, int *status, GE
                                               VMCTL_JAIL_ID, VMCTL_JAIL_ID);
   g_autofree char *project = vmctl_path (point, "project");
 
-  if (!vmctl_share_prepare (share, NULL, error))
-    return FALSE;
   if (mount ("vmctl-view", point, "fuse", MS_NOSUID | MS_NODEV, options) < 0)
     return vmctl_fail_errno (error, "can't mount the view");
   if (!vmctl_share_start_view (share, view, fuse, error))
@@ -68,6 +72,82 @@ print_notice (VmctlProgressKind kind, const char *text, double fraction, gpointe
 }
 
 static gboolean
+write_disk (const char *dir, GError **error)
+{
+  g_autofree char *path = vmctl_path (dir, VMCTL_LAYER_DISK);
+
+  return vmctl_make_dir (dir, error)
+         && g_file_set_contents_full (path, "no disk\n", -1, G_FILE_SET_CONTENTS_NONE, 0600, error);
+}
+
+/* One layer serves all sessions. */
+static VmctlLayer *
+open_image (VmctlStore *store, GError **error)
+{
+  g_autofree char *dir = vmctl_layer_dir (store, LAYER);
+  g_autofree char *path = vmctl_path (dir, "layer.json");
+  g_autoptr (JsonObject) facts = vmctl_json_new ("template", LAYER);
+
+  return g_file_test (path, G_FILE_TEST_EXISTS)
+                 || (write_disk (dir, error) && vmctl_json_save (facts, path, error))
+             ? vmctl_layer_open (store, LAYER, error)
+             : NULL;
+}
+
+static JsonObject *
+make_record (const char *id, const VmctlRequest *request, VmctlSettings *settings, JsonObject *plan)
+{
+  JsonObject *record = vmctl_json_new ("id", id);
+  const char *name = vmctl_settings_text (settings, "name");
+  g_autofree char *now = vmctl_timestamp_now ();
+
+  json_object_set_string_member (record, "name", name != NULL ? name : id);
+  json_object_set_string_member (record, "project", vmctl_json_string (plan, "project"));
+  json_object_set_string_member (record, "share", vmctl_json_string (plan, "mode"));
+  vmctl_json_set_strv (record, "command", (const char *const *) request->command);
+  json_object_set_boolean_member (record, "sudo", vmctl_settings_number (settings, "sudo") != 0);
+  json_object_set_string_member (record, "layer", LAYER);
+  json_object_set_string_member (record, "started", now);
+  return record;
+}
+
+/* In the supervisor's order. */
+static VmctlLog *
+open_record (VmctlStore *store, const VmctlShare *share, JsonObject *record, JsonObject *request,
+             GError **error)
+{
+  g_autofree char *path = vmctl_path (share->dir, VMCTL_SESSION_LOG);
+  g_autoptr (VmctlLayer) layer = open_image (store, error);
+  g_autoptr (JsonObject) image = layer != NULL ? vmctl_seal_describe_image (layer, error) : NULL;
+  VmctlLog *log = image != NULL && write_disk (share->dir, error)
+                          && vmctl_session_save_request (share->dir, request, error)
+                          && vmctl_share_prepare (share, NULL, error)
+                      ? vmctl_log_new (path, error)
+                      : NULL;
+
+  if (log == NULL)
+    return NULL;
+  vmctl_session_tie_files (record, share->plan, request);
+  vmctl_log_write (log, "start", record);
+  vmctl_json_set_strv (record, "warnings", NULL);
+  if (vmctl_session_save (share->dir, record, error))
+    vmctl_log_write (log, "image", image);
+  else
+    g_clear_pointer (&log, vmctl_log_free);
+  return log;
+}
+
+static gboolean
+end_session (const char *dir, VmctlLog *log, JsonObject *record, int status, GError **error)
+{
+  g_autoptr (JsonObject) end = vmctl_json_new ("reason", "exit");
+
+  json_object_set_int_member (end, "exit_code", WEXITSTATUS (status));
+  json_object_set_boolean_member (end, "disk_clean", TRUE);
+  return vmctl_changes_seal (dir, NULL, error) && vmctl_session_seal (dir, log, record, end, error);
+}
+
+static gboolean
 run_session (const VmctlRequest *request, const char *point, int *status, GError **error)
 {
   g_autoptr (VmctlStore) store = vmctl_store_new (NULL);
@@ -83,22 +163,21 @@ run_session (const VmctlRequest *request, const char *point, int *status, GError
     return FALSE;
 
   g_autofree char *dir = vmctl_session_dir (store, id);
-  g_autofree char *path = vmctl_path (dir, VMCTL_SESSION_RECORD);
-  g_autofree char *now = vmctl_timestamp_now ();
-  g_autoptr (JsonObject) record = vmctl_json_new ("name", id);
+  g_autofree char *project = vmctl_json_dup_bytes (plan, "project");
+  g_autoptr (JsonObject) record = make_record (id, request, definition->settings, plan);
+  g_autoptr (JsonObject) kept = vmctl_resume_describe_request (request, definition, project);
+  VmctlShare share = { plan, dir, events };
 
   store->progress.func = print_notice;
   json_object_set_boolean_member (plan, "mappable", TRUE);
   vmctl_session_announce_share (store, plan);
-  json_object_set_string_member (record, "project", vmctl_json_string (plan, "project"));
-  json_object_set_string_member (record, "started", now);
-  json_object_set_string_member (record, "layer", "none");
-  if (!vmctl_json_save (record, path, error)
-      || !run (&(VmctlShare){ plan, dir, events }, point, request->command, status, error))
-    return FALSE;
-  json_object_set_string_member (record, "reason", "exit");
-  return WIFSIGNALED (*status)
-         || (vmctl_changes_seal (dir, NULL, error) && vmctl_json_save (record, path, error));
+
+  VmctlLog *log = open_record (store, &share, record, kept, error);
+  gboolean done = log != NULL && run (&share, point, request->command, status, error)
+                  && (WIFSIGNALED (*status) || end_session (dir, log, record, *status, error));
+
+  g_clear_pointer (&log, vmctl_log_free);
+  return done;
 }
 
 int

@@ -1,17 +1,19 @@
 /* Which session a word means, and which sessions retention removes. */
 #include "unit.h"
 
+#include "base/files.h"
 #include "base/json.h"
+#include "project/layout.h"
+#include "session/last.h"
 #include "session/prune.h"
 #include "session/record.h"
 
 static GPtrArray *
 some_records (void)
 {
-  static const char *const newest_first[][3] = { { "ab01", "web", "/p/app2" },
-                                                 { "ab02", "web", "/p" },
-                                                 { "cd03", "ab01x", "/p/app" },
-                                                 { "ef04", "old", NULL } };
+  static const char *const newest_first[][2] = {
+    { "ab01", "web" }, { "ab02", "web" }, { "cd03", "ab01x" }, { "ef04", "old" }
+  };
   GPtrArray *records = g_ptr_array_new_with_free_func ((GDestroyNotify) json_object_unref);
 
   for (gsize i = 0; i < G_N_ELEMENTS (newest_first); i++)
@@ -19,7 +21,6 @@ some_records (void)
       JsonObject *record = vmctl_json_new ("id", newest_first[i][0]);
 
       vmctl_json_set_bytes (record, "name", newest_first[i][1]);
-      vmctl_json_set_bytes (record, "project", newest_first[i][2]);
       g_ptr_array_add (records, record);
     }
   return records;
@@ -28,22 +29,119 @@ some_records (void)
 static void
 references_find_their_session (void **state)
 {
-  static const char *const cases[][3] = {
-    { "web", "/", "ab01" },         { "c", "/", "cd03" },
-    { "ab01x", "/", "cd03" },       { "last", "/p/app/src", "cd03" },
-    { "last", "/p/apple", "ab02" }, { "last", "/elsewhere", "ab01" },
-  };
+  static const char *const cases[][2] = { { "web", "ab01" }, { "c", "cd03" }, { "ab01x", "cd03" } };
   g_autoptr (GPtrArray) records = some_records ();
   GError *error = NULL;
 
   for (gsize i = 0; i < G_N_ELEMENTS (cases); i++)
     assert_taken_string (
-        vmctl_json_dup_bytes (vmctl_session_choose (records, cases[i][0], cases[i][1], NULL), "id"),
-        cases[i][2]);
-  assert_null (vmctl_session_choose (records, "ab", "/", &error));
+        vmctl_json_dup_bytes (vmctl_session_choose (records, cases[i][0], NULL), "id"),
+        cases[i][1]);
+  assert_null (vmctl_session_choose (records, "ab", &error));
   assert_error_says (&error, "2 sessions");
-  assert_null (vmctl_session_choose (records, "", "/", &error));
+  assert_null (vmctl_session_choose (records, "", &error));
   assert_error_says (&error, "no session");
+}
+
+static void
+last_changes_only_the_users_own_project (void **state)
+{
+  static const VmctlSessionPlace newest_first[] = {
+    { "/w/b" },
+    { "/w/a.worktrees/try", "/w/a/.git" },
+    { "/w/a/docs" },
+    { "/w/a" },
+    { "/w/ab" },
+    { "/x/p.worktrees/one", "/x/p/.git" },
+    { "/x/p.worktrees/two", "/x/p/.git" },
+    { "/y/r/sub" },
+    { "/y/r/other" },
+    { NULL },
+  };
+  static const struct
+  {
+    const char *folder;
+    const char *git_top;
+    int to_change;
+    int to_read;
+  } cases[] = {
+    { "/w/a", "/w/a", 1, 1 },
+    { "/w/a/src", NULL, 1, 1 },
+    { "/w/a/docs/api", "/w/a", 2, 2 },
+    { "/w/ab", NULL, 4, 4 },
+    { "/w/a/vendored", "/w/a/vendored", -1, 1 },
+    { "/w/renamed", "/w/renamed", -1, 0 },
+    { "/w/renamed", NULL, -1, 0 },
+    { "/w", NULL, -1, 0 },
+    { "/", NULL, -1, 0 },
+    { "/x", NULL, 5, 5 },
+    { "/x/p", "/x/p", 5, 5 },
+    { "/x/p.worktrees/two", "/x/p.worktrees/two", 6, 6 },
+    { "/y/r/src", "/y/r", 7, 7 },
+    { "/y", NULL, -1, 0 },
+    { NULL, NULL, -1, 0 },
+  };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (cases); i++)
+    for (int changes = 0; changes < 2; changes++)
+      {
+        VmctlUserPlace user = { cases[i].folder, cases[i].git_top, changes };
+
+        assert_int_equal (vmctl_last_choose (newest_first, G_N_ELEMENTS (newest_first), &user),
+                          changes ? cases[i].to_change : cases[i].to_read);
+      }
+}
+
+static void
+last_skips_a_session_of_no_project_but_none_of_an_unknown_one (void **state)
+{
+  static const VmctlSessionPlace sessions[] = {
+    { NULL }, { "/a" }, { .is_unknown = TRUE }, { "/b" }
+  };
+
+  assert_int_equal (vmctl_last_choose (sessions, 4, &(VmctlUserPlace){ "/a", NULL, TRUE }), 1);
+  assert_int_equal (vmctl_last_choose (sessions, 4, &(VmctlUserPlace){ "/b", NULL, TRUE }), 2);
+  assert_int_equal (vmctl_last_choose (sessions, 4, &(VmctlUserPlace){ "/c", NULL, TRUE }), 0);
+}
+
+static char *
+earlier_than (VmctlStore *store, const char *id)
+{
+  g_autoptr (JsonObject) record = vmctl_session_load (store, id, NULL);
+  g_autoptr (JsonObject) earlier = vmctl_session_find_earlier (store, record);
+
+  return vmctl_json_dup_bytes (earlier, "id");
+}
+
+static void
+an_earlier_session_of_the_task_holds_its_changes (void **state)
+{
+  /* The id, which is also the time; the name; the project; the parent; the journal's entries. */
+  static const char *const sessions[][5] = {
+    { "1", "task", "/a", NULL, "x" },  { "2", "task", "/b", NULL, "x" },
+    { "3", "other", "/a", "1", NULL }, { "4", "third", "/a", "3", NULL },
+    { "5", "task", "/a", NULL, NULL }, { "6", "task", "/a", NULL, "x" },
+  };
+  g_autofree char *home = g_dir_make_tmp ("vmctl-unit.XXXXXX", NULL);
+  g_autoptr (VmctlStore) store = vmctl_store_new (home);
+
+  for (gsize i = 0; i < G_N_ELEMENTS (sessions); i++)
+    {
+      g_autofree char *dir = vmctl_session_dir (store, sessions[i][0]);
+      g_autofree char *entries = vmctl_path (dir, VMCTL_SHARE_JOURNAL, VMCTL_JOURNAL_ENTRIES);
+      g_autoptr (JsonObject) record = vmctl_json_new ("started", sessions[i][0]);
+
+      vmctl_json_set_bytes (record, "name", sessions[i][1]);
+      vmctl_json_set_bytes (record, "project", sessions[i][2]);
+      vmctl_json_set_bytes (record, "parent", sessions[i][3]);
+      assert_true (vmctl_session_save (dir, record, NULL));
+      assert_true (sessions[i][4] == NULL || vmctl_write_file (entries, sessions[i][4], -1, NULL));
+    }
+  assert_taken_string (earlier_than (store, "4"), "1");
+  assert_taken_string (earlier_than (store, "5"), "1");
+  assert_null (earlier_than (store, "2"));
+  assert_null (earlier_than (store, "1"));
+  assert_true (vmctl_remove_tree (home, NULL));
 }
 
 static char *
@@ -72,9 +170,13 @@ retention_takes_the_oldest_and_never_a_running_one (void **state)
 int
 main (void)
 {
-  const struct CMUnitTest tests[] = { cmocka_unit_test (references_find_their_session),
-                                      cmocka_unit_test (
-                                          retention_takes_the_oldest_and_never_a_running_one) };
+  const struct CMUnitTest tests[] = {
+    cmocka_unit_test (references_find_their_session),
+    cmocka_unit_test (last_changes_only_the_users_own_project),
+    cmocka_unit_test (last_skips_a_session_of_no_project_but_none_of_an_unknown_one),
+    cmocka_unit_test (an_earlier_session_of_the_task_holds_its_changes),
+    cmocka_unit_test (retention_takes_the_oldest_and_never_a_running_one),
+  };
 
   return cmocka_run_group_tests (tests, NULL, NULL);
 }

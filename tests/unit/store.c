@@ -1,13 +1,17 @@
 /* Layers, locks and stored files. */
 #include "unit.h"
 
+#include "base/crypto.h"
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/files.h"
+#include "base/json-check.h"
 #include "base/json.h"
 #include "base/layer.h"
 #include "base/lock.h"
+#include "base/scratch.h"
 #include "session/prune.h"
+#include "session/record.h"
 
 static int
 make_store (void **state)
@@ -71,7 +75,10 @@ a_layer_stays_while_it_is_open_or_needed (void **state)
   assert_true (vmctl_write_file (path, "{\"format\": 99}", -1, NULL));
   assert_int_equal (layers_after_pruning (store), 2);
 
-  assert_true (vmctl_remove_file (path, NULL));
+  assert_true (vmctl_write_file (path, "{", -1, NULL));
+  assert_int_equal (layers_after_pruning (store), 2);
+
+  assert_true (vmctl_session_remove (store, "kept", NULL));
   assert_int_equal (layers_after_pruning (store), 0);
 }
 
@@ -84,6 +91,63 @@ an_unsealed_layer_leaves_nothing (void **state)
   assert_int_equal (layers_after_pruning (*state), 1);
   vmctl_layer_free (layer);
   assert_false (g_file_test (dir, G_FILE_TEST_EXISTS));
+}
+
+static void
+a_check_is_of_the_value_and_never_changes (void **state)
+{
+  static const char text[] =
+      "{ \"b\": [1, true, null, \"\"], \"a\": { \"k\": \"\\u00e9\\n\\u001f\\\"\" } }";
+  static const char canonical[] =
+      "{\"a\":{\"k\":\"\xc3\xa9\\n\\u001f\\\"\"},\"b\":[1,true,null,\"\"],\"format\":1}";
+  g_autofree char *expected = vmctl_digest (canonical, strlen (canonical));
+  g_autofree char *path = vmctl_path (((VmctlStore *) *state)->data, "checked.json");
+  g_autoptr (JsonObject) object = vmctl_json_parse (text, strlen (text), NULL);
+  GError *error = NULL;
+
+  assert_true (vmctl_json_save_checked (object, path, NULL));
+
+  g_autoptr (JsonObject) loaded = vmctl_json_load_checked (path, NULL);
+
+  assert_taken_string (vmctl_json_dup_bytes (loaded, VMCTL_JSON_CHECK), expected);
+  json_array_add_null_element (vmctl_json_array (loaded, "b"));
+  assert_true (vmctl_json_save (loaded, path, NULL));
+  assert_null (vmctl_json_load_checked (path, &error));
+  assert_error_says (&error, "has changed");
+}
+
+static void
+scratch_needs_no_cache_unless_it_is_in_it (void **state)
+{
+  VmctlStore *store = *state;
+
+  assert_true (vmctl_write_file (store->cache, "", 0, NULL));
+  assert_true (vmctl_make_dir (store->data, NULL));
+  assert_null (vmctl_scratch_new (store, NULL, NULL));
+
+  VmctlScratch *scratch = vmctl_scratch_new (store, store->data, NULL);
+
+  assert_true (g_file_test (scratch->path, G_FILE_TEST_IS_DIR));
+  vmctl_scratch_free (scratch);
+  assert_taken_list (vmctl_list_dir (store->data, ""), "");
+}
+
+static void
+a_claim_removes_only_the_folder_that_is_named_after_it (void **state)
+{
+  VmctlStore *store = *state;
+  g_autofree char *file = vmctl_path (store->data, "precious");
+  VmctlScratch *scratch = vmctl_scratch_new (store, NULL, NULL);
+  gint64 freed = 0;
+
+  assert_true (vmctl_write_file (file, "whole", -1, NULL));
+  assert_int_equal (rmdir (scratch->path), 0);
+  assert_int_equal (symlink (store->data, scratch->path), 0);
+  assert_int_equal (vmctl_scratch_clear (store, FALSE, &freed), 0);
+  vmctl_close (&scratch->lock);
+  assert_int_equal (vmctl_scratch_clear (store, FALSE, &freed), 1);
+  assert_taken_string (vmctl_read_text (file, NULL), "whole");
+  vmctl_scratch_free (scratch);
 }
 
 static void
@@ -125,6 +189,9 @@ main (void)
   const struct CMUnitTest tests[] = {
     STORE_TEST (a_layer_stays_while_it_is_open_or_needed),
     STORE_TEST (an_unsealed_layer_leaves_nothing),
+    STORE_TEST (a_check_is_of_the_value_and_never_changes),
+    STORE_TEST (scratch_needs_no_cache_unless_it_is_in_it),
+    STORE_TEST (a_claim_removes_only_the_folder_that_is_named_after_it),
     STORE_TEST (a_wait_for_a_lock_can_be_cancelled),
     STORE_TEST (removal_follows_no_link),
   };

@@ -1,12 +1,12 @@
 """The ways a session ends, and what is kept of it."""
 
-import json
 import os
 import signal
 import subprocess
 
 import pytest
 
+from damage import rewrite
 from harness import processes, wait_until
 
 
@@ -100,9 +100,7 @@ def test_stop_rm_and_prune(built, new_user):
     assert user.json("prune")["sessions"] == []
 
     record = user.data / "sessions" / old.id / "session.json"
-    record.write_text(
-        json.dumps({**json.loads(record.read_text()), "ended": "2001-01-01T00:00:00Z"})
-    )
+    rewrite(record, ended="2001-01-01T00:00:00Z")
     assert user.json("prune", "--dry-run")["sessions"] == [old.id]
     assert "removed 1 old session" in user.run("start", "--", "true").stderr
     (newest,) = user.json("session", "ls")

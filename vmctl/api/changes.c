@@ -30,7 +30,7 @@ static JsonNode *
 restore (VmctlClient *client, const char *session, const char *verb, const char *const *paths,
          VmctlRestoreFlags flags, GCancellable *cancellable, GError **error)
 {
-  g_autoptr (JsonObject) record = vmctl_session_find (client->store, session, error);
+  g_autoptr (JsonObject) record = vmctl_session_find_to_change (client->store, session, error);
   VmctlUndo undo = { verb, paths, (flags & VMCTL_RESTORE_FORCE) != 0,
                      (flags & VMCTL_RESTORE_DRY_RUN) != 0 };
 

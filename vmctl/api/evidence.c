@@ -9,8 +9,9 @@ vmctl_client_verify (VmctlClient *client, const char *session, const char *diges
   g_autoptr (VmctlEvidence) evidence =
       vmctl_evidence_open (client->store, session, cancellable, error);
 
-  return evidence != NULL ? vmctl_object_result (vmctl_evidence_verify (evidence, digest, error))
-                          : NULL;
+  return evidence != NULL
+             ? vmctl_object_result (vmctl_evidence_verify (evidence, digest, cancellable, error))
+             : NULL;
 }
 
 char *

@@ -8,6 +8,7 @@
 #include "session/launch.h"
 #include "session/prune.h"
 #include "session/record.h"
+#include "session/stored.h"
 
 VmctlProcess *
 vmctl_client_start (VmctlClient *client, VmctlOptions *options, GCancellable *cancellable,
@@ -99,13 +100,32 @@ vmctl_client_list_sessions (VmctlClient *client, GError **error)
   return vmctl_array_result (list);
 }
 
+/* Also describes a damaged session, since what was asked of it has been done. */
+static JsonNode *
+describe_anew (VmctlClient *client, JsonObject *record, GError **error)
+{
+  g_autoptr (JsonObject) now =
+      vmctl_session_load (client->store, vmctl_json_string (record, "id"), error);
+
+  return now != NULL ? vmctl_object_result (vmctl_session_describe (client->store, now)) : NULL;
+}
+
+static gboolean
+check_files (VmctlClient *client, JsonObject *record, GError **error)
+{
+  g_autofree char *dir = vmctl_session_dir (client->store, vmctl_json_string (record, "id"));
+
+  return vmctl_session_check_files (dir, record, error);
+}
+
 JsonNode *
 vmctl_client_show_session (VmctlClient *client, const char *session, GError **error)
 {
   g_autoptr (JsonObject) record = vmctl_session_find (client->store, session, error);
 
-  return record != NULL ? vmctl_object_result (vmctl_session_describe (client->store, record))
-                        : NULL;
+  return record != NULL && check_files (client, record, error)
+             ? vmctl_object_result (vmctl_session_describe (client->store, record))
+             : NULL;
 }
 
 JsonNode *
@@ -116,14 +136,14 @@ vmctl_client_stop_session (VmctlClient *client, const char *session, GCancellabl
 
   if (record == NULL || !vmctl_link_stop_session (client->store, record, cancellable, error))
     return NULL;
-  return vmctl_client_show_session (client, vmctl_json_string (record, "id"), error);
+  return describe_anew (client, record, error);
 }
 
 gboolean
 vmctl_client_remove_session (VmctlClient *client, const char *session, gboolean force,
                              GCancellable *cancellable, GError **error)
 {
-  g_autoptr (JsonObject) record = vmctl_session_find (client->store, session, error);
+  g_autoptr (JsonObject) record = vmctl_session_find_to_change (client->store, session, error);
   gint64 freed = 0;
 
   if (record == NULL)
@@ -134,6 +154,11 @@ vmctl_client_remove_session (VmctlClient *client, const char *session, gboolean 
 
   const char *reason = force ? NULL : vmctl_prune_find_objection (client->store, record);
 
+  /* Whoever means to remove what may be the only way back names it. A newer vmctl's record is not
+   * known to be damaged at all. */
+  if (!force && (g_str_equal (session, "last") || vmctl_json_bool (record, VMCTL_RECORD_NEWER))
+      && !check_files (client, record, error))
+    return FALSE;
   if (reason != NULL)
     return vmctl_fail (error, BUSY, "session %s %s\nAdd --force to remove it all the same.",
                        vmctl_json_string (record, "name"), reason);
@@ -147,10 +172,10 @@ vmctl_client_remove_session (VmctlClient *client, const char *session, gboolean 
 JsonNode *
 vmctl_client_pin_session (VmctlClient *client, const char *session, gboolean pinned, GError **error)
 {
-  g_autoptr (JsonObject) record = vmctl_session_find (client->store, session, error);
+  g_autoptr (JsonObject) record = vmctl_session_find_any (client->store, session, error);
   const char *id = vmctl_json_string (record, "id");
 
   return record != NULL && vmctl_session_pin (client->store, id, pinned, error)
-             ? vmctl_client_show_session (client, id, error)
+             ? describe_anew (client, record, error)
              : NULL;
 }

@@ -78,7 +78,7 @@ VmctlProcess *
 vmctl_client_resume (VmctlClient *client, const char *session, VmctlOptions *options,
                      GCancellable *cancellable, GError **error)
 {
-  g_autoptr (JsonObject) record = vmctl_session_find (client->store, session, error);
+  g_autoptr (JsonObject) record = vmctl_session_find_to_change (client->store, session, error);
   g_autoptr (VmctlOptions) whole = vmctl_options_new ();
 
   if (record == NULL || !vmctl_resume_load_request (client->store, record, &whole->request, error))

@@ -10,6 +10,7 @@ print_checks (JsonNode *node)
 {
   JsonObject *result = json_node_get_object (node);
   JsonArray *checks = json_object_get_array_member (result, "checks");
+  JsonArray *uncovered = json_object_get_array_member (result, "uncovered");
   g_autofree char *digest = output_format (result, "digest");
 
   for (guint i = 0; i < json_array_get_length (checks); i++)
@@ -20,6 +21,9 @@ print_checks (JsonNode *node)
               json_object_get_string_member (check, "name"),
               json_object_get_string_member (check, "detail"));
     }
+  for (guint i = 0; i < json_array_get_length (uncovered); i++)
+    printf ("%s  %s\n", i == 0 ? "\nNot covered:\n" : "",
+            json_array_get_string_element (uncovered, i));
   printf ("\nThe log's digest is %s\n", digest);
 }
 

@@ -10,11 +10,19 @@ print_result (JsonNode *node, const char *removed, const char *freed)
   JsonObject *result = json_node_get_object (node);
   guint count = json_array_get_length (json_object_get_array_member (result, "sessions"));
   g_autofree char *size = output_format (result, "freed");
+  JsonArray *damaged = json_object_get_array_member (result, "damaged");
+  gint64 leftovers = json_object_get_int_member (result, "leftovers");
 
   printf ("%s %u session%s, %s %s\n", removed, count, count == 1 ? "" : "s", freed, size);
+  if (leftovers > 0)
+    printf ("that includes %" G_GINT64_FORMAT " folder%s left by interrupted commands\n", leftovers,
+            leftovers == 1 ? "" : "s");
   if (json_object_get_int_member (result, "held") > 0)
     printf ("%" G_GINT64_FORMAT " more stayed; `vmctl df` says why\n",
             json_object_get_int_member (result, "held"));
+  for (guint i = 0; i < json_array_get_length (damaged); i++)
+    printf ("session %s is damaged, and stays; `vmctl session show %s` says what is wrong\n",
+            json_array_get_string_element (damaged, i), json_array_get_string_element (damaged, i));
 }
 
 static void

@@ -195,6 +195,11 @@ add_seal (GString *page, JsonObject *verified)
           vmctl_json_string (check, "detail"));
     }
   vmctl_html (page, "</table>\n");
+
+  g_auto (GStrv) uncovered = vmctl_json_dup_strv (verified, "uncovered");
+
+  for (GStrv part = uncovered; *part != NULL; part++)
+    vmctl_html (page, "<p>Not covered: %s.\n", *part);
 }
 
 char *

@@ -62,8 +62,9 @@ keep_entry (JsonObject *entry, gpointer entries)
   json_object_set_object_member (entries, "", json_object_ref (entry));
 }
 
-static void
-add_check (JsonObject *result, const char *name, gboolean ok, const char *if_so, const char *if_not)
+void
+vmctl_seal_add_check (JsonObject *result, const char *name, gboolean ok, const char *if_so,
+                      const char *if_not)
 {
   JsonObject *check = vmctl_json_new ("name", name);
 
@@ -134,9 +135,69 @@ check_screenshots (JsonObject *result, const char *log)
   Screenshots screenshots = { dir };
   gboolean is_read = vmctl_log_walk (log, check_screenshot, &screenshots, &chain, NULL);
 
-  add_check (result, "screenshots", is_read && screenshots.changed == 0,
-             "the screenshots are those that were logged",
-             "a screenshot has changed, or is missing");
+  vmctl_seal_add_check (result, "screenshots", is_read && screenshots.changed == 0,
+                        "the screenshots are those that were logged",
+                        "a screenshot has changed, or is missing");
+}
+
+static void
+check_record (JsonObject *result, const VmctlSealed *sealed, JsonObject *entries)
+{
+  JsonObject *seal = vmctl_json_object (entries, "seal");
+  gboolean is_covered = json_object_has_member (seal, "record");
+  /* The log's start and end are all that a seal of 0.1.0 can hold a record to. */
+  gboolean agrees =
+      is_covered
+          ? vmctl_json_string (seal, "record") != NULL
+                && agree (seal, sealed->measured, VMCTL_ARGV ("record"))
+          : vmctl_log_entry_agrees (vmctl_json_object (entries, "start"), sealed->record)
+                && vmctl_log_entry_agrees (vmctl_json_object (entries, "end"), sealed->record)
+                && agree (vmctl_json_object (entries, "start"), sealed->record,
+                          VMCTL_ARGV ("agent", "project", "share", "command", "accelerator",
+                                      "parent", "clean_layer", "cache"));
+
+  vmctl_seal_add_check (
+      result, "record",
+      agrees
+          && g_strcmp0 (vmctl_json_string (sealed->record, "digest"),
+                        vmctl_json_string (result, "digest"))
+                 == 0,
+      is_covered ? "the session's record is as it was sealed"
+                 : "the session's record agrees with the log",
+      "the session's record and the log disagree: one of them was edited, or is missing");
+  if (!is_covered)
+    vmctl_json_append_string (
+        result, "uncovered",
+        "the record's warnings, ports, denied hosts, hidden and refused paths and time of end, "
+        "which vmctl 0.1.0 did not seal");
+}
+
+static void
+check_settings (JsonObject *result, const VmctlSealed *sealed, JsonObject *seal)
+{
+  if (json_object_has_member (seal, "plan"))
+    vmctl_seal_add_check (
+        result, "plan", agree (seal, sealed->measured, VMCTL_ARGV ("plan", "spare_plan")),
+        vmctl_json_string (seal, "plan") != NULL
+            ? "the plan of the shared folders is as it was sealed"
+            : "no folders were shared",
+        "the plan of the shared folders, or its spare copy, has changed or is missing");
+  else
+    vmctl_json_append_string (result, "uncovered",
+                              "the plan of the shared folders, which vmctl 0.1.0 did not seal");
+
+  if (!json_object_has_member (seal, "request"))
+    vmctl_json_append_string (result, "uncovered",
+                              "the request that a resume repeats, which vmctl 0.1.0 did not seal");
+  else if (sealed->is_export && vmctl_json_string (sealed->measured, "request") == NULL)
+    vmctl_json_append_string (result, "uncovered",
+                              "the request that a resume repeats, which an export leaves out");
+  else
+    vmctl_seal_add_check (result, "request", agree (seal, sealed->measured, VMCTL_ARGV ("request")),
+                          vmctl_json_string (seal, "request") != NULL
+                              ? "the request that a resume repeats is as it was sealed"
+                              : "no request was kept for a resume",
+                          "the request that a resume repeats has changed, or is missing");
 }
 
 static void
@@ -144,36 +205,28 @@ check_sealed (JsonObject *result, const VmctlSealed *sealed, JsonObject *entries
 {
   JsonObject *seal = vmctl_json_object (entries, "seal");
 
-  add_check (
-      result, "record",
-      g_strcmp0 (vmctl_json_string (sealed->record, "digest"), vmctl_json_string (result, "digest"))
-              == 0
-          && agree (vmctl_json_object (entries, "start"), sealed->record,
-                    VMCTL_ARGV ("id", "name", "agent", "project", "share", "command", "layer",
-                                "accelerator", "started", "parent", "clean_layer", "cache"))
-          && agree (vmctl_json_object (entries, "end"), sealed->record,
-                    VMCTL_ARGV ("reason", "exit_code", "disk_clean")),
-      "the session's record agrees with the log",
-      "the session's record and the log disagree: one of them was edited");
-  add_check (result, "disk",
-             vmctl_json_string (seal, "disk") != NULL
-                 && agree (seal, sealed->measured, VMCTL_ARGV ("disk")),
-             "the session's disk is as it was sealed",
-             "the session's disk has changed, or is missing");
-  add_check (result, "project", agree (seal, sealed->measured, VMCTL_ARGV ("project")),
-             vmctl_json_string (seal, "project") != NULL
-                 ? "the kept project changes are as they were sealed"
-                 : "no project changes were kept",
-             "the kept project changes have changed, or are missing");
-  add_check (result, "recording", agree (seal, sealed->measured, VMCTL_ARGV ("recording")),
-             vmctl_json_string (seal, "recording") != NULL ? "the recording is as it was sealed"
-                                                           : "nothing was recorded",
-             "the recording has changed, or is missing");
+  check_record (result, sealed, entries);
+  check_settings (result, sealed, seal);
+  vmctl_seal_add_check (result, "disk",
+                        vmctl_json_string (seal, "disk") != NULL
+                            && agree (seal, sealed->measured, VMCTL_ARGV ("disk")),
+                        "the session's disk is as it was sealed",
+                        "the session's disk has changed, or is missing");
+  vmctl_seal_add_check (result, "project", agree (seal, sealed->measured, VMCTL_ARGV ("project")),
+                        vmctl_json_string (seal, "project") != NULL
+                            ? "the kept project changes are as they were sealed"
+                            : "no project changes were kept",
+                        "the kept project changes have changed, or are missing");
+  vmctl_seal_add_check (
+      result, "recording", agree (seal, sealed->measured, VMCTL_ARGV ("recording")),
+      vmctl_json_string (seal, "recording") != NULL ? "the recording is as it was sealed"
+                                                    : "nothing was recorded",
+      "the recording has changed, or is missing");
   if (!sealed->quick)
-    add_check (result, "image",
-               image_is_intact (sealed->image, vmctl_json_object (entries, "image")),
-               "the clean disk is the one that the session started from",
-               "the clean disk has changed, or is missing");
+    vmctl_seal_add_check (result, "image",
+                          image_is_intact (sealed->image, vmctl_json_object (entries, "image")),
+                          "the clean disk is the one that the session started from",
+                          "the clean disk has changed, or is missing");
 }
 
 JsonObject *
@@ -197,20 +250,22 @@ vmctl_seal_verify (const VmctlSealed *sealed, GError **error)
   json_object_set_boolean_member (result, "ok", TRUE);
   json_object_set_string_member (result, "digest", chain.digest);
   json_object_set_array_member (result, "checks", json_array_new ());
-  add_check (result, "log", chain.first_broken == 0, whole, broken);
-  add_check (result, "seal", seal != NULL && seal == vmctl_json_object (entries, ""),
-             "the log ends with its seal",
-             seal != NULL ? "entries follow the seal"
-             : vmctl_json_string (sealed->record, "digest") != NULL
-                 ? "the log has no seal: its end was cut off"
-                 : "the log has no seal: vmctl was killed before the session's end, or the end was "
-                   "cut off");
+  vmctl_json_set_strv (result, "uncovered", NULL);
+  vmctl_seal_add_check (result, "log", chain.first_broken == 0, whole, broken);
+  vmctl_seal_add_check (
+      result, "seal", seal != NULL && seal == vmctl_json_object (entries, ""),
+      "the log ends with its seal",
+      seal != NULL ? "entries follow the seal"
+      : vmctl_json_string (sealed->record, "digest") != NULL
+          ? "the log has no seal: its end was cut off"
+          : "the log has no seal: vmctl was killed before the session's end, or the end was "
+            "cut off");
   if (seal != NULL)
     check_sealed (result, sealed, entries);
   if (json_object_has_member (entries, "screenshot"))
     check_screenshots (result, sealed->log);
   if (sealed->digest != NULL)
-    add_check (
+    vmctl_seal_add_check (
         result, "digest",
         chain.digest != NULL && g_ascii_strcasecmp (sealed->digest, chain.digest) == 0,
         "it is the digest that you gave",

@@ -6,13 +6,13 @@
 #include "base/files.h"
 #include "base/jail.h"
 #include "base/json.h"
-#include "base/lock.h"
 #include "base/program.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "project/layout.h"
 #include "session/cache.h"
 #include "session/record.h"
+#include "session/stored.h"
 
 #include <fcntl.h>
 #include <glib/gstdio.h>
@@ -73,14 +73,21 @@ vmctl_archive_write (VmctlEvidence *evidence, const char *path, GCancellable *ca
 {
   GStatBuf status;
 
-  if (!vmctl_evidence_check_ended (evidence, "be exported", error))
+  if (!vmctl_evidence_check_ended (evidence, "be exported", error)
+      || !vmctl_session_check_stored (evidence->dir, evidence->record, error))
     return FALSE;
   if (g_stat (path, &status) == 0 && !S_ISREG (status.st_mode))
     return vmctl_fail (error, INVALID_ARGUMENT,
                        "%s is not a file\nName the file to write, such as session.tar.zst.", path);
 
-  g_autofree char *unfinished = g_strconcat (path, ".XXXXXX", NULL);
-  vmctl_autofd int output = g_mkstemp_full (unfinished, O_WRONLY | O_CLOEXEC, 0600);
+  g_autofree char *folder = g_path_get_dirname (path);
+  g_autoptr (VmctlScratch) stage = vmctl_scratch_new (evidence->store, folder, error);
+
+  if (stage == NULL)
+    return FALSE;
+
+  g_autofree char *unfinished = vmctl_path (stage->path, "export");
+  vmctl_autofd int output = open (unfinished, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 
   if (output < 0)
     return vmctl_fail_errno (error, "can't write %s", path);
@@ -91,25 +98,7 @@ vmctl_archive_write (VmctlEvidence *evidence, const char *path, GCancellable *ca
                          || vmctl_fail_errno (error, "can't write %s", path));
 
   vmctl_step_done (&evidence->store->progress);
-  if (!written)
-    g_unlink (unfinished);
   return written;
-}
-
-/* Those that a killed vmctl left. */
-static void
-remove_abandoned (const char *parent)
-{
-  g_auto (GStrv) names = vmctl_list_dir (parent, "");
-
-  for (GStrv name = names; *name != NULL; name++)
-    {
-      g_autofree char *dir = vmctl_path (parent, *name);
-      vmctl_autofd int lock = vmctl_lock_dir (dir, 0, NULL, NULL);
-
-      if (lock >= 0)
-        vmctl_remove_tree (dir, NULL);
-    }
 }
 
 static gboolean
@@ -201,20 +190,17 @@ load_unpacked (VmctlStore *store, GError **error)
 }
 
 JsonObject *
-vmctl_archive_unpack (VmctlStore *store, const char *path, int *lock, GCancellable *cancellable,
-                      GError **error)
+vmctl_archive_unpack (VmctlStore *store, const char *path, VmctlScratch **unpacked,
+                      GCancellable *cancellable, GError **error)
 {
   vmctl_autofd int input = open (path, O_RDONLY | O_CLOEXEC);
-  g_autofree char *parent = vmctl_path (store->cache, "exports");
-  g_autofree char *name = NULL;
 
   if (input < 0)
     return vmctl_fail_errno_null (error, "can't read %s", path);
-  remove_abandoned (parent);
-  if ((*lock = vmctl_lock_new_dir (parent, 0, &name, error)) < 0)
+  if ((*unpacked = vmctl_scratch_new (store, NULL, error)) == NULL)
     return NULL;
   g_free (store->data);
-  store->data = vmctl_path (parent, name);
+  store->data = g_strdup ((*unpacked)->path);
 
   JsonObject *record =
       extract (input, store->data, cancellable, error) ? load_unpacked (store, error) : NULL;

@@ -9,6 +9,6 @@ gboolean vmctl_archive_write (VmctlEvidence *evidence, const char *path, GCancel
                               GError **error);
 
 /* Unpacks it into a new folder in the cache, and gives its session's record. From when it sets
- * *@lock, that folder is the data of @store, and the caller's to remove. */
-JsonObject *vmctl_archive_unpack (VmctlStore *store, const char *path, int *lock,
+ * *@unpacked, that folder is the data of @store, and the caller's to free. */
+JsonObject *vmctl_archive_unpack (VmctlStore *store, const char *path, VmctlScratch **unpacked,
                                   GCancellable *cancellable, GError **error);

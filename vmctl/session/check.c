@@ -10,9 +10,10 @@
 #include "base/layer-digests.h"
 #include "base/program.h"
 #include "base/text.h"
-#include "session/evidence.h"
 #include "session/link.h"
 #include "session/record.h"
+#include "session/sealing.h"
+#include "session/stored.h"
 
 #define ANSWER_SECONDS 60
 #define MAX_SURVEY_LINES 100
@@ -184,9 +185,12 @@ check_ended (Round *round, JsonObject *record)
   const char *name = vmctl_json_string (record, "name");
   g_autofree char *dir = vmctl_session_dir (round->store, vmctl_json_string (record, "id"));
   g_autoptr (GError) error = NULL;
-  g_autoptr (JsonObject) result = vmctl_json_string (record, "digest") != NULL
-                                      ? vmctl_session_verify (dir, record, &error)
-                                      : NULL;
+  g_autoptr (JsonObject) result =
+      vmctl_session_check_files (dir, record, &error)
+              && vmctl_json_string (record, "digest") != NULL
+          ? vmctl_session_verify (dir, (VmctlSealed){ .record = record, .quick = TRUE },
+                                  round->cancellable, &error)
+          : NULL;
   JsonArray *checks = vmctl_json_array (result, "checks");
 
   if (error != NULL)
@@ -225,8 +229,10 @@ vmctl_check (VmctlStore *store, const char *agent, GCancellable *cancellable, GE
 
       if (agent != NULL && g_strcmp0 (vmctl_json_string (record, "agent"), agent) != 0)
         continue;
-      check_layers (&round, vmctl_json_string (record, "layer"), vmctl_json_string (record, "name"),
-                    "The disk diff of the sessions that started from it can't be trusted.");
+      if (vmctl_json_string (record, "layer") != NULL)
+        check_layers (&round, vmctl_json_string (record, "layer"),
+                      vmctl_json_string (record, "name"),
+                      "The disk diff of the sessions that started from it can't be trusted.");
       if (vmctl_session_is_running (record))
         check_running (&round, record);
       else

@@ -3,7 +3,6 @@
 
 #include "agent/generations.h"
 #include "base/error.h"
-#include "base/fd.h"
 #include "base/files.h"
 #include "base/json.h"
 #include "base/wire.h"
@@ -12,11 +11,11 @@
 #include "evidence/disk.h"
 #include "evidence/replay.h"
 #include "evidence/report.h"
-#include "evidence/seal.h"
 #include "project/changes.h"
-#include "project/layout.h"
 #include "session/archive.h"
 #include "session/record.h"
+#include "session/sealing.h"
+#include "session/stored.h"
 #include "vm/accelerator.h"
 
 #define DIGEST_LENGTH 64
@@ -29,7 +28,7 @@ vmctl_evidence_open (VmctlStore *store, const char *reference, GCancellable *can
   g_autoptr (GError) failure = NULL;
 
   *evidence = (VmctlEvidence){ g_memdup2 (store, sizeof *store),
-                               vmctl_session_find (store, reference, &failure), .unpacked = -1 };
+                               vmctl_session_find_any (store, reference, &failure) };
   evidence->store->data = g_strdup (store->data);
   if (evidence->record == NULL
       && (strchr (reference, '/') != NULL || g_file_test (reference, G_FILE_TEST_IS_REGULAR)))
@@ -37,7 +36,10 @@ vmctl_evidence_open (VmctlStore *store, const char *reference, GCancellable *can
         vmctl_archive_unpack (evidence->store, reference, &evidence->unpacked, cancellable, error);
   else if (evidence->record == NULL)
     g_propagate_error (error, g_steal_pointer (&failure));
+  /* A stand-in is enough to read the log or copy files, but not what a newer vmctl stored. */
   if (evidence->record == NULL
+      || (vmctl_json_bool (evidence->record, VMCTL_RECORD_NEWER)
+          && !vmctl_session_check_record (evidence->record, error))
       || !vmctl_layer_open_if_present (
           evidence->store, vmctl_json_string (evidence->record, "layer"), &evidence->image, error))
     return NULL;
@@ -49,9 +51,7 @@ void
 vmctl_evidence_free (VmctlEvidence *evidence)
 {
   g_clear_pointer (&evidence->image, vmctl_layer_free);
-  if (evidence->unpacked >= 0)
-    vmctl_remove_tree (evidence->store->data, NULL);
-  vmctl_close (&evidence->unpacked);
+  g_clear_pointer (&evidence->unpacked, vmctl_scratch_free);
   g_clear_pointer (&evidence->record, json_object_unref);
   g_free (evidence->store->data);
   g_free (evidence->store);
@@ -85,6 +85,7 @@ find_disk (VmctlEvidence *evidence, VmctlDisk *disk, GError **error)
   *disk = (VmctlDisk){ evidence->store, evidence->image, evidence->dir,
                        .kvm = g_strcmp0 (vmctl_accelerator_peek (evidence->store), "kvm") == 0 };
   return vmctl_evidence_check_ended (evidence, "have its disk read", error)
+         && (evidence->image != NULL || vmctl_session_check_record (evidence->record, error))
          && (evidence->image != NULL
              || vmctl_fail (error, NOT_FOUND,
                             "can't read the session's disk: the clean disk below it is "
@@ -164,7 +165,9 @@ diff_project (VmctlEvidence *evidence, gboolean patch, JsonObject *result,
               GCancellable *cancellable, GError **error)
 {
   JsonArray *changes =
-      vmctl_changes_list (evidence->store, evidence->dir, patch, cancellable, error);
+      vmctl_session_check_stored (evidence->dir, evidence->record, error)
+          ? vmctl_changes_list (evidence->store, evidence->dir, patch, cancellable, error)
+          : NULL;
 
   if (changes != NULL)
     json_object_set_array_member (result, "project", changes);
@@ -180,6 +183,7 @@ vmctl_evidence_diff (VmctlEvidence *evidence, const char *only, const char *engi
   json_object_set_array_member (result, "project", json_array_new ());
   json_object_set_array_member (result, "disk", json_array_new ());
   if (!vmctl_disk_check_engine (engine, error)
+      || !vmctl_session_check_files (evidence->dir, evidence->record, error)
       || (g_strcmp0 (only, "disk") != 0
           && !diff_project (evidence, patch, result, cancellable, error)))
     return NULL;
@@ -229,26 +233,8 @@ vmctl_evidence_fetch (VmctlEvidence *evidence, const char *guest_path, gboolean 
 }
 
 JsonObject *
-vmctl_session_measure (const char *dir)
-{
-  g_autofree char *journal = vmctl_path (dir, VMCTL_SHARE_JOURNAL);
-  g_autofree char *project =
-      g_file_test (journal, G_FILE_TEST_IS_DIR) ? vmctl_changes_digest (dir, NULL) : NULL;
-
-  return vmctl_seal_measure (dir, project);
-}
-
-JsonObject *
-vmctl_session_verify (const char *dir, JsonObject *record, GError **error)
-{
-  g_autofree char *log = vmctl_path (dir, VMCTL_SESSION_LOG);
-  g_autoptr (JsonObject) measured = vmctl_session_measure (dir);
-
-  return vmctl_seal_verify (&(VmctlSealed){ log, record, measured, .quick = TRUE }, error);
-}
-
-JsonObject *
-vmctl_evidence_verify (VmctlEvidence *evidence, const char *digest, GError **error)
+vmctl_evidence_verify (VmctlEvidence *evidence, const char *digest, GCancellable *cancellable,
+                       GError **error)
 {
   if (digest != NULL
       && (strlen (digest) != DIGEST_LENGTH
@@ -260,11 +246,12 @@ vmctl_evidence_verify (VmctlEvidence *evidence, const char *digest, GError **err
   if (!vmctl_evidence_check_ended (evidence, "be verified", error))
     return NULL;
 
-  g_autofree char *log = vmctl_path (evidence->dir, VMCTL_SESSION_LOG);
-  g_autoptr (JsonObject) measured = vmctl_session_measure (evidence->dir);
+  VmctlSealed sealed = { .record = evidence->record,
+                         .image = evidence->image,
+                         .digest = digest,
+                         .is_export = evidence->unpacked != NULL };
 
-  return vmctl_seal_verify (
-      &(VmctlSealed){ log, evidence->record, measured, evidence->image, digest }, error);
+  return vmctl_session_verify (evidence->dir, sealed, cancellable, error);
 }
 
 /* A part that can't be read is itself a finding, and no reason to withhold the rest. */
@@ -280,9 +267,11 @@ note_problem (GStrvBuilder *problems, GError **failure)
 char *
 vmctl_evidence_report (VmctlEvidence *evidence, GCancellable *cancellable, GError **error)
 {
-  g_autoptr (JsonObject) verified = vmctl_evidence_check_ended (evidence, "be reported on", error)
-                                        ? vmctl_evidence_verify (evidence, NULL, error)
-                                        : NULL;
+  g_autoptr (JsonObject) verified =
+      vmctl_evidence_check_ended (evidence, "be reported on", error)
+              && vmctl_session_check_files (evidence->dir, evidence->record, error)
+          ? vmctl_evidence_verify (evidence, NULL, cancellable, error)
+          : NULL;
   g_autoptr (JsonObject) activity = verified != NULL ? read_activity (evidence, error) : NULL;
   g_autoptr (JsonObject) diff = json_object_new ();
   g_autoptr (GStrvBuilder) builder = g_strv_builder_new ();

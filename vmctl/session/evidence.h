@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/layer.h"
+#include "base/scratch.h"
 #include "vmctl/evidence-types.h"
 
 typedef struct
@@ -11,10 +12,10 @@ typedef struct
   char *dir;
   VmctlLayer *image;      /* NULL if it is missing. */
   gboolean against_clean; /* As VMCTL_DIFF_AGAINST_CLEAN. */
-  int unpacked;           /* The lock of the temporary store, or -1. */
+  VmctlScratch *unpacked; /* The temporary store's folder, or NULL. */
 } VmctlEvidence;
 
-/* @reference is as for vmctl_session_find(), or the path of an export. */
+/* @reference is as for vmctl_session_find_any(), or the path of an export. */
 VmctlEvidence *vmctl_evidence_open (VmctlStore *store, const char *reference,
                                     GCancellable *cancellable, GError **error);
 void vmctl_evidence_free (VmctlEvidence *evidence);
@@ -29,16 +30,12 @@ JsonObject *vmctl_evidence_diff (VmctlEvidence *evidence, const char *only, cons
 gboolean vmctl_evidence_fetch (VmctlEvidence *evidence, const char *guest_path, gboolean plain_only,
                                const char *stage, GCancellable *cancellable, GError **error);
 /* @digest may be NULL. */
-JsonObject *vmctl_evidence_verify (VmctlEvidence *evidence, const char *digest, GError **error);
+JsonObject *vmctl_evidence_verify (VmctlEvidence *evidence, const char *digest,
+                                   GCancellable *cancellable, GError **error);
 char *vmctl_evidence_report (VmctlEvidence *evidence, GCancellable *cancellable, GError **error);
 
 /* This one also works while the session runs. */
 gboolean vmctl_evidence_replay (VmctlEvidence *evidence, VmctlReplayFunc func, gpointer data,
                                 GError **error);
-
-/* As vmctl_evidence_verify(), for the ended session in @dir, without the disks below its own. */
-JsonObject *vmctl_session_verify (const char *dir, JsonObject *record, GError **error);
-/* What the seal of the session in @dir holds. */
-JsonObject *vmctl_session_measure (const char *dir);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VmctlEvidence, vmctl_evidence_free)

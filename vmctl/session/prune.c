@@ -4,18 +4,20 @@
 #include "agent/agent.h"
 #include "agent/project-file.h"
 #include "base/error.h"
-#include "base/fd.h"
 #include "base/files.h"
 #include "base/json.h"
-#include "base/lock.h"
+#include "base/scratch.h"
 #include "project/changes.h"
 #include "session/cache.h"
 #include "session/record.h"
+#include "session/stored.h"
 #include "template/bootstrap.h"
 #include <sys/stat.h>
 
 #define FEW_SESSIONS 50
 #define PRUNE_PERIOD_SECONDS 600
+
+static const char damaged_hold[] = "is damaged";
 
 void
 vmctl_prune_choose (VmctlKept *sessions, guint count, gint64 max_age, gint64 max_size)
@@ -36,19 +38,17 @@ vmctl_prune_choose (VmctlKept *sessions, guint count, gint64 max_age, gint64 max
 
 /* A record that can't be read stops the collection, since it may need any layer. */
 static gboolean
-add_roots (const char *dir, const char *suffix, const char *record_name, GPtrArray *ids,
-           GError **error)
+add_roots (const char *dir, GPtrArray *ids, GError **error)
 {
-  g_auto (GStrv) names = vmctl_list_dir (dir, suffix);
+  g_auto (GStrv) names = vmctl_list_dir (dir, ".json");
 
   for (GStrv name = names; *name != NULL; name++)
     {
-      g_autofree char *path = g_strconcat (dir, "/", *name, suffix, record_name, NULL);
+      g_autofree char *path = g_strconcat (dir, "/", *name, ".json", NULL);
       g_autoptr (GError) failure = NULL;
       g_autoptr (JsonObject) record = vmctl_json_load (path, &failure);
 
-      if (record == NULL && !vmctl_error_is (failure, NOT_FOUND)
-          && !vmctl_error_is (failure, NOT_DIRECTORY))
+      if (record == NULL && !vmctl_error_is (failure, NOT_FOUND))
         {
           g_propagate_error (error, g_steal_pointer (&failure));
           return FALSE;
@@ -58,43 +58,45 @@ add_roots (const char *dir, const char *suffix, const char *record_name, GPtrArr
   return TRUE;
 }
 
+gboolean
+vmctl_prune_keeps_all_images (GPtrArray *records)
+{
+  for (guint i = 0; i < records->len; i++)
+    if (vmctl_session_is_damaged (records->pdata[i])
+        && vmctl_json_string (records->pdata[i], "layer") == NULL)
+      return TRUE;
+  return FALSE;
+}
+
+static void
+add_session_roots (VmctlStore *store, GPtrArray *ids)
+{
+  g_autoptr (GPtrArray) records = vmctl_session_list (store);
+  g_autofree char *layers = vmctl_layer_dir (store, "");
+  g_auto (GStrv) all = vmctl_prune_keeps_all_images (records) ? vmctl_list_dir (layers, "") : NULL;
+
+  for (guint i = 0; i < records->len; i++)
+    vmctl_agent_list_layers (records->pdata[i], ids);
+  for (GStrv id = all; id != NULL && *id != NULL; id++)
+    g_ptr_array_add (ids, g_strdup (*id));
+}
+
 static gboolean
 find_roots (VmctlStore *store, GPtrArray *ids, GError **error)
 {
   g_autofree char *templates = vmctl_path (store->data, "templates");
   g_autofree char *agents = vmctl_path (store->data, "agents");
   g_autofree char *projects = vmctl_path (store->data, "projects");
-  g_autofree char *sessions = vmctl_session_dir (store, "");
 
-  return add_roots (templates, ".json", "", ids, error)
-         && add_roots (agents, ".json", "", ids, error)
-         && add_roots (projects, ".json", "", ids, error)
-         && add_roots (sessions, "", "/" VMCTL_SESSION_RECORD, ids, error);
+  add_session_roots (store, ids);
+  return add_roots (templates, ids, error) && add_roots (agents, ids, error)
+         && add_roots (projects, ids, error);
 }
 
 gboolean
 vmctl_prune_images (VmctlStore *store, gint64 *freed, GError **error)
 {
   return vmctl_layer_collect (store, find_roots, vmctl_bootstrap_clear_work, freed, error);
-}
-
-/* Folders of starts that never got as far as a record. Those still under way are locked. */
-static void
-remove_unfinished (VmctlStore *store)
-{
-  g_autofree char *dir = vmctl_session_dir (store, "");
-  g_auto (GStrv) ids = vmctl_list_dir (dir, "");
-
-  for (GStrv id = ids; *id != NULL; id++)
-    {
-      g_autofree char *folder = vmctl_path (dir, *id);
-      g_autofree char *record = vmctl_path (folder, VMCTL_SESSION_RECORD);
-      vmctl_autofd int lock =
-          g_file_test (record, G_FILE_TEST_EXISTS) ? -1 : vmctl_lock_dir (folder, 0, NULL, NULL);
-
-      if (lock >= 0 && !g_file_test (record, G_FILE_TEST_EXISTS))
-        vmctl_remove_tree (folder, NULL);
-    }
 }
 
 const char *
@@ -119,11 +121,15 @@ vmctl_prune_find_holds (VmctlStore *store, GPtrArray *records)
       const char *project = vmctl_json_string (record, "project");
       g_autofree char *dir = vmctl_session_dir (store, vmctl_json_string (record, "id"));
 
-      reasons[i] = vmctl_session_is_running (record) ? "is running"
-                                                     : vmctl_prune_find_objection (store, record);
-      /* One that runs, or was never applied, may yet come to nothing, and so doesn't take that
-       * place. */
-      if (project == NULL || vmctl_session_is_running (record)
+      if (vmctl_session_is_running (record))
+        reasons[i] = "is running";
+      else if (!vmctl_session_check_files (dir, record, NULL))
+        reasons[i] = damaged_hold;
+      else
+        reasons[i] = vmctl_prune_find_objection (store, record);
+      /* One that runs, is damaged or was never applied may yet come to nothing, and so doesn't take
+       * the place of the newest. */
+      if (project == NULL || vmctl_session_is_running (record) || reasons[i] == damaged_hold
           || g_hash_table_contains (changed, project) || !vmctl_changes_exist (dir)
           || vmctl_changes_are_unapplied (dir))
         continue;
@@ -149,23 +155,22 @@ weigh (VmctlStore *store, JsonObject *record, gboolean held)
                       .held = held };
 }
 
-JsonObject *
-vmctl_prune (VmctlStore *store, gint64 max_age, gint64 max_size, gboolean dry_run,
-             GCancellable *cancellable, GError **error)
+/* Sets the result's "sessions", "damaged" and "held". */
+static gboolean
+prune_sessions (VmctlStore *store, gint64 max_age, gint64 max_size, gboolean dry_run,
+                JsonObject *result, gint64 *freed, GCancellable *cancellable, GError **error)
 {
   g_autoptr (GPtrArray) records = vmctl_session_list (store);
   g_autofree VmctlKept *kept = g_new (VmctlKept, records->len + 1);
   g_autofree const char **holds = vmctl_prune_find_holds (store, records);
-  g_autoptr (JsonObject) result = json_object_new ();
-  JsonArray *removed = json_array_new ();
-  gint64 freed = 0;
   gint64 held = 0;
 
-  json_object_set_array_member (result, "sessions", removed);
+  vmctl_json_set_strv (result, "sessions", NULL);
+  vmctl_json_set_strv (result, "damaged", NULL);
   for (guint i = 0; i < records->len; i++)
     {
       if (g_cancellable_set_error_if_cancelled (cancellable, error))
-        return NULL;
+        return FALSE;
       kept[i] = weigh (store, records->pdata[i], holds[i] != NULL);
     }
   vmctl_prune_choose (kept, records->len, max_age, max_size);
@@ -176,35 +181,63 @@ vmctl_prune (VmctlStore *store, gint64 max_age, gint64 max_size, gboolean dry_ru
       g_autoptr (GError) failure = NULL;
 
       if (g_cancellable_set_error_if_cancelled (cancellable, error))
-        return NULL;
+        return FALSE;
       held +=
           kept[i].held && kept[i].age >= max_age && !vmctl_session_is_running (records->pdata[i]);
+      if (holds[i] == damaged_hold)
+        vmctl_json_append_string (result, "damaged", id);
       if (kept[i].expired && (dry_run || vmctl_session_remove (store, id, &failure)))
         {
-          json_array_add_string_element (removed, id);
-          freed += kept[i].size;
+          vmctl_json_append_string (result, "sessions", id);
+          *freed += kept[i].size;
         }
       /* Someone else may be removing it too. */
       if (failure != NULL && !vmctl_error_is (failure, BUSY)
           && !vmctl_error_is (failure, NOT_FOUND))
         {
           g_propagate_error (error, g_steal_pointer (&failure));
-          return NULL;
+          return FALSE;
         }
     }
-  if (g_cancellable_set_error_if_cancelled (cancellable, error))
-    return NULL;
-  if (!dry_run)
-    {
-      remove_unfinished (store);
-      vmctl_project_file_forget_layers (store, NULL);
-      freed += vmctl_cache_prune (store, NULL, max_age);
-      if (!vmctl_prune_images (store, &freed, error))
-        return NULL;
-    }
-  json_object_set_int_member (result, "freed", freed);
   json_object_set_int_member (result, "held", held);
-  return g_steal_pointer (&result);
+  return !g_cancellable_set_error_if_cancelled (cancellable, error);
+}
+
+static gboolean
+prune_rest (VmctlStore *store, gint64 max_age, gboolean dry_run, JsonObject *result, gint64 *freed,
+            GError **error)
+{
+  guint leftovers = vmctl_session_clear_unfinished (store, dry_run, freed);
+
+  leftovers += vmctl_scratch_clear (store, dry_run, freed);
+  json_object_set_int_member (result, "leftovers", leftovers);
+  if (dry_run)
+    return TRUE;
+  vmctl_project_file_forget_layers (store, NULL);
+  *freed += vmctl_cache_prune (store, NULL, max_age);
+  return vmctl_prune_images (store, freed, error);
+}
+
+JsonObject *
+vmctl_prune (VmctlStore *store, gint64 max_age, gint64 max_size, gboolean dry_run,
+             GCancellable *cancellable, GError **error)
+{
+  g_autoptr (JsonObject) result = json_object_new ();
+  gint64 freed = 0;
+
+  if (prune_sessions (store, max_age, max_size, dry_run, result, &freed, cancellable, error)
+      && prune_rest (store, max_age, dry_run, result, &freed, error))
+    {
+      json_object_set_int_member (result, "freed", freed);
+      return g_steal_pointer (&result);
+    }
+
+  guint removed = dry_run ? 0 : json_array_get_length (vmctl_json_array (result, "sessions"));
+
+  if (removed > 0)
+    vmctl_error_append (error, "Before that, %u session%s removed.", removed,
+                        removed > 1 ? "s were" : " was");
+  return NULL;
 }
 
 void

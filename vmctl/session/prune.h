@@ -27,13 +27,18 @@ const char *vmctl_prune_find_objection (VmctlStore *store, JsonObject *record);
  */
 const char **vmctl_prune_find_holds (VmctlStore *store, GPtrArray *records);
 
-/* Gives {"sessions": [ID], "freed": BYTES, "held": how many ended ones stay beyond the limits}. */
+/* Gives {"sessions": [ID], "freed": BYTES, "held": how many ended ones stay beyond the limits,
+ * "damaged": [ID of each that stays for that], "leftovers": how many folders of killed processes
+ * went}. */
 JsonObject *vmctl_prune (VmctlStore *store, gint64 max_age, gint64 max_size, gboolean dry_run,
                          GCancellable *cancellable, GError **error);
 /* With the default limits, and silent about failures: these show when the user prunes. */
 void vmctl_prune_quietly (VmctlStore *store);
 /* The same, unless there are many sessions to read, and that was done a short while ago. */
 void vmctl_prune_when_due (VmctlStore *store);
+
+/* Whether one of @records is damaged and its layer unknown, so that no image may go. */
+gboolean vmctl_prune_keeps_all_images (GPtrArray *records);
 
 /* Only the images. Adds to *@freed. */
 gboolean vmctl_prune_images (VmctlStore *store, gint64 *freed, GError **error);

@@ -5,10 +5,10 @@
 #include "agent/copies.h"
 #include "agent/generations.h"
 #include "base/error.h"
-#include "base/files.h"
 #include "base/json.h"
 #include "base/program.h"
 #include "session/record.h"
+#include "session/stored.h"
 
 /* A variable with a secret's name holds the key itself. */
 static gboolean
@@ -68,18 +68,23 @@ vmctl_resume_load_request (VmctlStore *store, JsonObject *record, VmctlRequest *
                            GError **error)
 {
   g_autofree char *dir = vmctl_session_dir (store, vmctl_json_string (record, "id"));
-  g_autofree char *path = vmctl_path (dir, VMCTL_SESSION_REQUEST);
+  g_autoptr (GError) failure = NULL;
+  g_autoptr (JsonObject) kept = vmctl_session_check_record (record, &failure)
+                                    ? vmctl_session_load_request (dir, record, &failure)
+                                    : NULL;
+  g_auto (GStrv) options = vmctl_json_dup_strv (kept, "options");
 
-  if (!g_file_test (path, G_FILE_TEST_EXISTS))
+  if (vmctl_error_is (failure, NOT_FOUND))
     return vmctl_fail (error, NOT_SUPPORTED,
                        "session %s was an eval or an edit, and can't be resumed\n`vmctl session "
                        "cp` gets files out of it.",
                        vmctl_json_string (record, "name"));
-
-  g_autoptr (JsonObject) kept = check_ended (record, error) ? vmctl_json_load (path, error) : NULL;
-  g_auto (GStrv) options = vmctl_json_dup_strv (kept, "options");
-
   if (kept == NULL)
+    {
+      g_propagate_error (error, g_steal_pointer (&failure));
+      return FALSE;
+    }
+  if (!check_ended (record, error))
     return FALSE;
   request->agent = vmctl_json_dup_bytes (kept, "agent");
   request->command = vmctl_json_dup_strv (kept, "command");
@@ -116,8 +121,9 @@ vmctl_resume_make_image (VmctlStore *store, const char *id, char **clean_layer,
                          GCancellable *cancellable, GError **error)
 {
   g_autoptr (JsonObject) record = vmctl_session_load (store, id, error);
-  g_autoptr (VmctlLayer) disk =
-      record != NULL ? copy_disk (store, record, cancellable, error) : NULL;
+  g_autoptr (VmctlLayer) disk = record != NULL && vmctl_session_check_record (record, error)
+                                    ? copy_disk (store, record, cancellable, error)
+                                    : NULL;
   g_autoptr (VmctlImage) image = g_new0 (VmctlImage, 1);
 
   if (disk == NULL

@@ -107,7 +107,8 @@ vmctl_usage (VmctlStore *store, GCancellable *cancellable, GError **error)
       g_hash_table_add (seen, vmctl_json_dup_bytes (records->pdata[i], "id"));
       add_item (usage, "session", vmctl_json_string (records->pdata[i], "name"), dir, holds[i]);
     }
-  add_rest (usage, layers, seen, "leftover", NULL);
+  add_rest (usage, layers, seen, "leftover",
+            vmctl_prune_keeps_all_images (records) ? "may be a damaged session's" : NULL);
   add_rest (usage, sessions, seen, "leftover", NULL);
   vmctl_make_dir (store->data, NULL);
   json_object_set_int_member (usage, "free", vmctl_free_space (store->data));

@@ -1,5 +1,6 @@
 /* One user's templates, agents and sessions. A @session is a name, a unique prefix of an id, or
- * "last". Once it is set up, a client may be used from several threads. */
+ * "last". For a call that changes files, "last" is never a session of another project than the
+ * current folder's. Once it is set up, a client may be used from several threads. */
 #pragma once
 
 #include "vmctl/options.h"

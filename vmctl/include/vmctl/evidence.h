@@ -7,8 +7,9 @@
 
 G_BEGIN_DECLS
 
-/* Checks the log, the disks, the project's changes and the recording against the seal, and the seal
- * against @digest unless that is NULL. A check that doesn't hold is part of the result. */
+/* Checks the log, the record, the plan, the request, the disks, the project's changes and the
+ * recording against the seal, and the seal against @digest unless that is NULL. A check that
+ * doesn't hold is part of the result, and so is what the seal leaves "uncovered". */
 VMCTL_PUBLIC JsonNode *vmctl_client_verify (VmctlClient *client, const char *session,
                                             const char *digest, GCancellable *cancellable,
                                             GError **error);

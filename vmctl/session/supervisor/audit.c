@@ -8,7 +8,6 @@
 #include "evidence/cast.h"
 #include "evidence/feed.h"
 #include "evidence/seal.h"
-#include "session/evidence.h"
 
 #include <sys/socket.h>
 
@@ -137,13 +136,4 @@ audit_stop (Supervisor *supervisor)
     vmctl_run_until (NULL, &audit->feed_over, vmctl_deadline (LAST_REPORT_SECONDS), NULL, NULL);
   vmctl_feed_close (audit->feed, "vmctl-guest did not answer at the session's end");
   report_limits (supervisor, audit);
-}
-
-void
-audit_seal (VmctlLog *log, const char *dir, JsonObject *record)
-{
-  g_autoptr (JsonObject) seal = vmctl_session_measure (dir);
-
-  vmctl_log_write (log, "seal", seal);
-  json_object_set_string_member (record, "digest", vmctl_log_get_digest (log));
 }

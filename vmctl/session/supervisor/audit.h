@@ -1,5 +1,5 @@
-/* What makes a session's log evidence: the image's digests, the guest's feed of programs, the
- * recording, and the seal. */
+/* What makes a session's log evidence: the image's digests, the guest's feed of programs, and the
+ * recording. */
 #pragma once
 
 #include "base/log.h"
@@ -13,6 +13,3 @@ Audit *audit_start (VmctlLog *log, const char *dir, VmctlLayer *snapshot, VmctlM
 /* Records the output of @process, which @request has just started, unless that says not to. */
 gboolean audit_record (Audit *audit, guint32 process, JsonObject *request, GError **error);
 void audit_resize (Audit *audit, guint32 process, guint rows, guint columns);
-
-/* Once nothing writes in @dir any more: ends the log, and sets the "digest" of @record. */
-void audit_seal (VmctlLog *log, const char *dir, JsonObject *record);

@@ -4,8 +4,8 @@
 #include "base/files.h"
 #include "base/json.h"
 #include "base/trace.h"
-#include "base/units.h"
 #include "session/launch.h"
+#include "session/sealing.h"
 #include "session/supervisor/supervisor.h"
 
 #include <glib-unix.h>
@@ -108,16 +108,12 @@ static void
 record_end (Supervisor *supervisor, gboolean disk_clean)
 {
   g_autoptr (JsonObject) end = vmctl_json_new ("reason", supervisor->reason);
-  g_autofree char *now = vmctl_timestamp_now ();
 
   json_object_set_int_member (end, "exit_code", supervisor->status);
   json_object_set_boolean_member (end, "disk_clean", disk_clean);
-  vmctl_log_write (supervisor->log, "end", end);
-  audit_seal (supervisor->log, supervisor->dir, supervisor->record);
-  vmctl_json_update (supervisor->record, end);
-  json_object_set_string_member (supervisor->record, "ended", now);
-  supervisor_save_record (supervisor, supervisor->record,
-                          supervisor->failure == NULL ? &supervisor->failure : NULL);
+  supervisor_update_record (supervisor, supervisor->record);
+  vmctl_session_seal (supervisor->dir, supervisor->log, supervisor->record, end,
+                      supervisor->failure == NULL ? &supervisor->failure : NULL);
 }
 
 void

@@ -9,6 +9,7 @@
 #include "base/units.h"
 #include "machine/copy.h"
 #include "session/record.h"
+#include "session/stored.h"
 #include "session/supervisor/supervisor.h"
 #include "template/template.h"
 
@@ -58,25 +59,31 @@ fit_machine (Supervisor *supervisor, JsonObject *record, GCancellable *cancellab
                                       cancellable, error);
 }
 
+void
+supervisor_update_record (Supervisor *supervisor, JsonObject *record)
+{
+  network_describe (supervisor, record);
+  json_object_set_array_member (record, "warnings", json_array_ref (supervisor->warnings));
+}
+
 gboolean
 supervisor_save_record (Supervisor *supervisor, JsonObject *record, GError **error)
 {
-  g_autofree char *path = vmctl_path (supervisor->dir, VMCTL_SESSION_RECORD);
-
-  network_describe (supervisor, record);
-  json_object_set_array_member (record, "warnings", json_array_ref (supervisor->warnings));
-  return vmctl_json_save (record, path, error);
+  supervisor_update_record (supervisor, record);
+  return vmctl_session_save (supervisor->dir, record, error);
 }
 
 /* From here on the session is listed, and is kept however it ends. */
 static gboolean
-open_record (Supervisor *supervisor, JsonObject *record, GError **error)
+open_record (Supervisor *supervisor, JsonObject *record, JsonObject *request, GError **error)
 {
   g_autofree char *log = vmctl_path (supervisor->dir, VMCTL_SESSION_LOG);
 
   supervisor->log = vmctl_log_new (log, error);
   if (supervisor->log == NULL || !clients_listen (supervisor, error))
     return FALSE;
+  vmctl_session_tie_files (record, vmctl_json_object (request, "folders"),
+                           vmctl_json_object (request, "request"));
   vmctl_log_write (supervisor->log, "start", record);
 
   if (!supervisor_save_record (supervisor, record, error))
@@ -134,10 +141,9 @@ start_command (Supervisor *supervisor, VmctlMessage *request, GError **error)
 static gboolean
 keep_request (const Supervisor *supervisor, JsonObject *request, GError **error)
 {
-  g_autofree char *path = vmctl_path (supervisor->dir, VMCTL_SESSION_REQUEST);
-
   return vmctl_json_object (request, "request") == NULL
-         || vmctl_json_save (vmctl_json_object (request, "request"), path, error);
+         || vmctl_session_save_request (supervisor->dir, vmctl_json_object (request, "request"),
+                                        error);
 }
 
 /* The later one's variables win. */
@@ -170,7 +176,8 @@ supervisor_bind (Supervisor *supervisor, VmctlMessage *request, GCancellable *ca
       || !caching_start (supervisor, request->body, cancellable, error)
       || !project_start (supervisor, vmctl_json_object (request->body, "folders"), cancellable,
                          error)
-      || !supervisor_mark (supervisor, "start the view") || !open_record (supervisor, record, error)
+      || !supervisor_mark (supervisor, "start the view")
+      || !open_record (supervisor, record, request->body, error)
       || !supervisor_mark (supervisor, "open the record")
       || !network_start (supervisor, network, error))
     return FALSE;

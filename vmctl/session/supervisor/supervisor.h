@@ -95,6 +95,8 @@ guint32 supervisor_exec (Supervisor *supervisor, JsonObject *request, const int 
                          VmctlReplyFunc done, gpointer data);
 
 /* Brings the record on disk up to date. */
+/* Brings the ports, denials and warnings of @record up to date. Saving does so too. */
+void supervisor_update_record (Supervisor *supervisor, JsonObject *record);
 gboolean supervisor_save_record (Supervisor *supervisor, JsonObject *record, GError **error);
 
 /* Takes in the rest of the guest's feed while the guest still runs, and reports full evidence. */
