@@ -55,6 +55,7 @@ foreach source : ['../examples/hello.c', 'support/many-sessions.c']
   )
 endforeach
 executable('mount-view', 'support/mount-view.c', dependencies: core)
+executable('lone-gateway', 'support/lone-gateway.c', dependencies: core)
 
 # Each starts from its files in fuzz/corpus/, and adds to a folder in the build's.
 if cc.get_id() == 'clang'

@@ -98,6 +98,7 @@ core = declare_dependency(
     'net/host-mirrors.c',
     'net/host-settings.c',
     'net/logins.c',
+    'net/lookup-files.c',
     'net/mirrors.c',
     'net/network.c',
     'net/policy.c',

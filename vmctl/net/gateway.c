@@ -7,6 +7,7 @@
 #include "base/json.h"
 #include "base/message.h"
 #include "base/program.h"
+#include "net/lookup-files.h"
 #include "net/network.h"
 #include "net/policy.h"
 
@@ -30,6 +31,7 @@ struct VmctlGateway
   GMainContext *context;
   Control outside;
   Control injector;
+  VmctlLookupFiles *lookup_files;
   VmctlPolicy *policy; /* What it was told, and */
   char *reported;      /* what it last said that it holds. */
   char *extra_cas;
@@ -112,19 +114,17 @@ start_guest_side (int card, int uplink, GPtrArray *jails, GError **error)
 }
 
 static gboolean
-start_outside (int control, int uplink, GPtrArray *jails, GError **error)
+start_outside (VmctlGateway *gateway, int control, int uplink, GError **error)
 {
   VmctlJail *jail = vmctl_jail_new ("the gateway");
 
-  g_ptr_array_add (jails, jail);
+  g_ptr_array_add (gateway->jails, jail);
   vmctl_jail_add (jail, "--share-net", NULL);
-  for (const char *const *path = VMCTL_ARGV ("/etc/resolv.conf", "/etc/hosts", "/etc/nsswitch.conf",
-                                             "/etc/host.conf", "/etc/gai.conf");
-       *path != NULL; path++)
-    vmctl_jail_add (jail, "--ro-bind-try", *path, *path, NULL);
   vmctl_jail_pass_fd (jail, control);
   vmctl_jail_pass_fd (jail, uplink);
-  return vmctl_jail_start (jail, VMCTL_ARGV ("vmctl-gateway"), error);
+  gateway->lookup_files = vmctl_lookup_files_serve (jail, VMCTL_JAIL_FIRST_FD + 2, error);
+  return gateway->lookup_files != NULL
+         && vmctl_jail_start (jail, VMCTL_ARGV ("vmctl-gateway"), error);
 }
 
 /* Only when it is needed, since most of what it loads is for TLS and HTTP. */
@@ -166,7 +166,7 @@ vmctl_gateway_start (int card, GPtrArray *jails, GMainContext *context, GError *
   if (open_control (gateway, &gateway->outside, &control, error)
       && vmctl_socket_pair (SOCK_SEQPACKET, &inner, &outer, error)
       && start_guest_side (card, inner, jails, error)
-      && start_outside (control, outer, jails, error))
+      && start_outside (gateway, control, outer, error))
     return gateway;
   vmctl_gateway_free (gateway);
   return NULL;
@@ -177,6 +177,7 @@ vmctl_gateway_free (VmctlGateway *gateway)
 {
   close_control (&gateway->outside);
   close_control (&gateway->injector);
+  g_clear_pointer (&gateway->lookup_files, vmctl_lookup_files_free);
   vmctl_policy_free (gateway->policy);
   g_free (gateway->reported);
   g_free (gateway->extra_cas);

@@ -248,10 +248,11 @@ dial (Connection *connection)
     dialer_connect (connection->addresses, connection->port, connection->cancellable, on_dialled,
                     connection);
   else if (inspector_speaks_to_proxy (connection->inspector))
-    dialer_connect_to_proxy (connection->proxy, connection->cancellable, on_dialled, connection);
+    dialer_connect_to_proxy (connection->outside->dialer, connection->proxy,
+                             connection->cancellable, on_dialled, connection);
   else
-    dialer_tunnel (connection->proxy, connection->host, connection->port, connection->cancellable,
-                   on_dialled, connection);
+    dialer_tunnel (connection->outside->dialer, connection->proxy, connection->host,
+                   connection->port, connection->cancellable, on_dialled, connection);
 }
 
 static gboolean

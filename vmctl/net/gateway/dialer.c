@@ -3,6 +3,7 @@
 
 #include "base/fd.h"
 #include "base/json.h"
+#include "net/lookup-files.h"
 #include "net/rule.h"
 
 #define DEFAULT_PROXY_PORT 1080
@@ -18,6 +19,7 @@ struct Dialer
   char *https_proxy;
   GProxyResolver *exceptions;
   GHashTable *cache;
+  VmctlLookupCopies lookup_files;
 };
 
 typedef struct
@@ -46,10 +48,11 @@ free_cached (gpointer data)
 }
 
 Dialer *
-dialer_new (void)
+dialer_new (int lookup_socket)
 {
   Dialer *dialer = g_new0 (Dialer, 1);
 
+  dialer->lookup_files.socket = lookup_socket;
   dialer->cache = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, free_cached);
   return dialer;
 }
@@ -172,6 +175,7 @@ dialer_resolve (Dialer *dialer, const char *host, gboolean is_optional, GCancell
       Lookup *lookup = g_memdup2 (&(Lookup){ dialer, g_strdup (host), g_steal_pointer (&task) },
                                   sizeof (Lookup));
 
+      vmctl_lookup_copies_refresh (&dialer->lookup_files);
       lookup->timer = is_optional ? g_timeout_add (OPTIONAL_LOOKUP_MS, on_lookup_slow, lookup) : 0;
       g_resolver_lookup_by_name_async (resolver, host, cancellable, on_resolved, lookup);
     }
@@ -268,12 +272,13 @@ dialer_connect (GList *addresses, guint16 port, GCancellable *cancellable, GAsyn
 }
 
 void
-dialer_tunnel (const char *proxy, const char *host, guint16 port, GCancellable *cancellable,
-               GAsyncReadyCallback done, gpointer data)
+dialer_tunnel (Dialer *dialer, const char *proxy, const char *host, guint16 port,
+               GCancellable *cancellable, GAsyncReadyCallback done, gpointer data)
 {
   Race *race = race_new (cancellable, done, data);
   g_autoptr (GProxyResolver) resolver = g_simple_proxy_resolver_new (proxy, NULL);
 
+  vmctl_lookup_copies_refresh (&dialer->lookup_files);
   g_socket_client_set_enable_proxy (race->client, TRUE);
   g_socket_client_set_proxy_resolver (race->client, resolver);
   g_queue_push_tail (&race->targets, g_network_address_new (host, port));
@@ -281,11 +286,12 @@ dialer_tunnel (const char *proxy, const char *host, guint16 port, GCancellable *
 }
 
 void
-dialer_connect_to_proxy (const char *proxy, GCancellable *cancellable, GAsyncReadyCallback done,
-                         gpointer data)
+dialer_connect_to_proxy (Dialer *dialer, const char *proxy, GCancellable *cancellable,
+                         GAsyncReadyCallback done, gpointer data)
 {
   Race *race = race_new (cancellable, done, data);
 
+  vmctl_lookup_copies_refresh (&dialer->lookup_files);
   g_queue_push_tail (&race->targets, g_network_address_parse_uri (proxy, DEFAULT_PROXY_PORT, NULL));
   start_next (race);
 }

@@ -8,7 +8,8 @@
 typedef struct Dialer Dialer;
 
 /* Lasts as long as the process. */
-Dialer *dialer_new (void);
+/* @lookup_socket is the one that vmctl_lookup_files_serve() passed. */
+Dialer *dialer_new (int lookup_socket);
 /* From {"http", "https", "exceptions"}. */
 void dialer_set_proxies (Dialer *dialer, JsonObject *proxies);
 /* The URL of the proxy for this connection, or NULL. */
@@ -24,9 +25,9 @@ void dialer_resolve (Dialer *dialer, const char *host, gboolean is_optional,
  * turns, so that a family that doesn't work costs only a moment. */
 void dialer_connect (GList *addresses, guint16 port, GCancellable *cancellable,
                      GAsyncReadyCallback done, gpointer data);
-void dialer_tunnel (const char *proxy, const char *host, guint16 port, GCancellable *cancellable,
-                    GAsyncReadyCallback done, gpointer data);
-void dialer_connect_to_proxy (const char *proxy, GCancellable *cancellable,
+void dialer_tunnel (Dialer *dialer, const char *proxy, const char *host, guint16 port,
+                    GCancellable *cancellable, GAsyncReadyCallback done, gpointer data);
+void dialer_connect_to_proxy (Dialer *dialer, const char *proxy, GCancellable *cancellable,
                               GAsyncReadyCallback done, gpointer data);
 
 /* For all of the above. */

@@ -169,7 +169,7 @@ main (void)
   g_unix_set_fd_nonblocking (outside.uplink, TRUE, NULL);
   outside.policy = vmctl_policy_new ();
   outside.tally = vmctl_tally_new (send_to_machine, &outside, TRUE);
-  outside.dialer = dialer_new ();
+  outside.dialer = dialer_new (VMCTL_JAIL_FIRST_FD + 2);
   outside.names = g_ptr_array_new ();
   outside.name_places = g_hash_table_new (g_str_hash, g_str_equal);
   outside.diverted = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
