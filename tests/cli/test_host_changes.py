@@ -240,3 +240,36 @@ def test_the_jail_sees_nothing_else_of_etc(start):
     assert {"resolv.conf", "hosts"} < set(seen)
     needed = {"resolv.conf", "hosts", "nsswitch.conf", "host.conf", "gai.conf", "ld.so.cache"}
     assert set(seen) <= needed
+
+
+@pytest.mark.parametrize("replace", [by_rename, with_a_backup])
+def test_an_upgrade_is_no_drift(start, etc, programs, replace):
+    gateway = start()
+    for path in [etc / "ld.so.cache", *programs.iterdir()]:
+        replace(path, path.read_bytes())
+    assert gateway.drift() == []
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "libc.mount(b'x', b'/usr/share', b'tmpfs', 0, None)",
+        "libc.umount(cache)",
+        "libc.mount(None, b'/usr', None, REMOUNT | BIND | NOSUID | NODEV, None)",
+        "libc.umount(cache) or libc.syscall(MOVE_MOUNT, other, b'', -1, cache, EMPTY_PATH)",
+    ],
+    ids=["added", "removed", "writable", "swapped"],
+)
+def test_a_changed_mount_is_drift(start, etc, change):
+    gateway = start()
+    by_rename(etc / "ld.so.cache", (etc / "ld.so.cache").read_bytes())
+    script = f"""if True:
+        import ctypes, os, sys
+        NOSUID, NODEV, REMOUNT, BIND = 2, 4, 32, 4096
+        OPEN_TREE, MOVE_MOUNT, CLONE, EMPTY_PATH = 428, 429, 1, 4
+        libc, cache = ctypes.CDLL(None), b'/etc/ld.so.cache'
+        other = libc.syscall(OPEN_TREE, -1, b'{etc}/private', CLONE)
+        assert libc.setns(os.open('/proc/{gateway.pid}/ns/mnt', 0), 0) == 0
+        sys.exit({change})"""
+    subprocess.run(["python3", "-c", script], check=True)
+    assert gateway.drift() == ["the mounts of the gateway"]

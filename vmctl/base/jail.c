@@ -266,6 +266,19 @@ read_about (const VmctlJail *jail, const char *name)
   return text != NULL ? g_string_free (text, FALSE) : g_strdup ("");
 }
 
+/* Mountinfo without its fourth field, the present path of each mount's source. That path changes
+ * when the host renames or replaces the source, as an upgrade does, though the jail still sees the
+ * same file. To show the jail another file takes a new mount, with another number or position. */
+static char *
+describe_mounts (const VmctlJail *jail)
+{
+  g_autofree char *table = read_about (jail, "mountinfo");
+  g_autoptr (GRegex) source =
+      g_regex_new ("(*LF)^((?:[^ ]+ ){3})[^ ]+", G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
+
+  return g_regex_replace (source, table, -1, 0, "\\1", 0, NULL);
+}
+
 static void
 add_fact (const VmctlJail *jail, JsonObject *facts, const char *aspect, const char *text)
 {
@@ -278,7 +291,7 @@ add_fact (const VmctlJail *jail, JsonObject *facts, const char *aspect, const ch
 gboolean
 vmctl_jail_describe (VmctlJail *jail, JsonObject *facts)
 {
-  g_autofree char *mounts = read_about (jail, "mountinfo");
+  g_autofree char *mounts = describe_mounts (jail);
   g_autofree char *status = read_about (jail, "status");
   g_autoptr (GRegex) other = g_regex_new ("^(?!Uid|Cap|NoNewPrivs|Seccomp|TracerPid).*\\n",
                                           G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
