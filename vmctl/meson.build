@@ -43,6 +43,7 @@ core = declare_dependency(
     'agent/secrets.c',
     'agent/seed.c',
     'base/apparmor.c',
+    'base/commas.c',
     'base/crypto.c',
     'base/error.c',
     'base/fd.c',

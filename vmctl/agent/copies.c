@@ -1,6 +1,7 @@
 /* A definition's `copy`. */
 #include "agent/copies.h"
 
+#include "base/commas.h"
 #include "base/crypto.h"
 #include "base/error.h"
 #include "base/files.h"
@@ -96,6 +97,7 @@ resolve (const char *entry, const char *project, GError **error)
     {
       vmctl_set_errno_error (error, "can't copy %s", source);
       vmctl_error_append (error, "Put it there, or take it out of the agent's 'copy'.");
+      vmctl_commas_explain ("copy", entry, error);
       return NULL;
     }
   if (project != NULL && vmctl_path_within (source, project) && !vmctl_path_within (real, project))

@@ -5,6 +5,7 @@
 #include "agent/copies.h"
 #include "agent/defaults.h"
 #include "agent/env-file.h"
+#include "base/commas.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "base/program.h"
@@ -55,12 +56,13 @@ check_disk (const char *text, GError **error)
 {
   gint64 bytes = 0;
 
+  /* What reads as 0 by mistake is left to the check of spelling, which may be deferred. */
+  if (vmctl_parse_size_leniently (text, &bytes, NULL) && (bytes == 0 || bytes >= 64 * VMCTL_MIB))
+    return TRUE;
   return vmctl_parse_size (text, &bytes, error)
-         && (bytes == 0 || bytes >= 64 * VMCTL_MIB
-             || vmctl_fail (
-                 error, INVALID_ARGUMENT,
-                 "%s is too little for a guest to start\nGive at least 64M, or 0 for no limit.",
-                 text));
+         && vmctl_fail (
+             error, INVALID_ARGUMENT,
+             "%s is too little for a guest to start\nGive at least 64M, or 0 for no limit.", text);
 }
 
 static gboolean
@@ -100,10 +102,10 @@ static const VmctlKey keys[] = {
   { "detach", VMCTL_KEY_FLAG, .flag_only = TRUE },
   { "no-record", VMCTL_KEY_FLAG, .flag_only = TRUE },
   { "share", VMCTL_KEY_TEXT, vmctl_check_share_mode },
-  { "hide", VMCTL_KEY_LIST, vmctl_check_project_pattern },
-  { "unhide", VMCTL_KEY_LIST, vmctl_check_project_pattern },
-  { "private", VMCTL_KEY_LIST, vmctl_check_project_pattern },
-  { "cache", VMCTL_KEY_LIST, vmctl_check_project_pattern },
+  { "hide", VMCTL_KEY_PATTERNS, vmctl_check_project_pattern },
+  { "unhide", VMCTL_KEY_PATTERNS, vmctl_check_project_pattern },
+  { "private", VMCTL_KEY_PATTERNS, vmctl_check_project_pattern },
+  { "cache", VMCTL_KEY_PATTERNS, vmctl_check_project_pattern },
   { "mount", VMCTL_KEY_LIST },
   { "project-quota", VMCTL_KEY_SIZE },
   { "cpus", VMCTL_KEY_COUNT },
@@ -122,8 +124,8 @@ static const VmctlKey keys[] = {
   { "secret", VMCTL_KEY_LIST, check_secret },
   { "sign-in", VMCTL_KEY_TEXT },
   { "sign-in-port", VMCTL_KEY_TEXT, check_ports },
-  { "keep", VMCTL_KEY_LIST, vmctl_check_kept_file },
-  { "keep-project", VMCTL_KEY_LIST, vmctl_check_kept_folder },
+  { "keep", VMCTL_KEY_PATTERNS, vmctl_check_kept_file },
+  { "keep-project", VMCTL_KEY_PATTERNS, vmctl_check_kept_folder },
   { "fresh", VMCTL_KEY_FLAG },
   { "env-file", VMCTL_KEY_LIST },
   { "env", VMCTL_KEY_VARIABLES },
@@ -133,7 +135,10 @@ static const VmctlKey keys[] = {
 VmctlSettings *
 vmctl_definition_new_settings (void)
 {
-  return vmctl_settings_new (keys);
+  VmctlSettings *settings = vmctl_settings_new (keys);
+
+  vmctl_settings_defer_spelling (settings);
+  return settings;
 }
 
 void
@@ -218,6 +223,8 @@ apply_env_files (VmctlDefinition *definition, VmctlSettings *own, GError **error
 
       if (!vmctl_definition_apply_env_file (definition->settings, path, error))
         {
+          if (!g_file_test (path, G_FILE_TEST_EXISTS))
+            vmctl_commas_explain ("env-file", *file, error);
           g_prefix_error (error, "%s: ", vmctl_settings_source (own, "env-file"));
           return FALSE;
         }
@@ -391,5 +398,9 @@ VmctlDefinition *
 vmctl_definition_parse (VmctlStore *store, const char *name, const char *path, const char *text,
                         GError **error)
 {
-  return parse (store, &(Heir){ name }, path, text, error);
+  g_autoptr (VmctlDefinition) definition = parse (store, &(Heir){ name }, path, text, error);
+
+  if (definition == NULL || !vmctl_settings_check (definition->settings, error))
+    return NULL;
+  return g_steal_pointer (&definition);
 }

@@ -37,6 +37,7 @@ gboolean vmctl_definition_check_network (const VmctlDefinition *definition, Vmct
                                          GError **error);
 
 /* Settings with a definition's keys, and no values. */
+/* These defer the check of spelling: call vmctl_settings_check() before a session uses them. */
 VmctlSettings *vmctl_definition_new_settings (void);
 /* The settings of @base, without what has gone into its disk already. */
 VmctlSettings *vmctl_definition_hand_down (const VmctlDefinition *base);

@@ -3,6 +3,7 @@
 
 #include "agent/copies.h"
 #include "agent/env-file.h"
+#include "base/commas.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "base/program.h"
@@ -70,7 +71,11 @@ vmctl_overlay_load (const char *path, const char *const *forbidden, GError **err
         "%s: this file can't copy at build time\nMove that entry to " DEFINITION ".", path);
   for (GStrv name = env_files; *name != NULL; name++)
     if (!read_named (overlay, *name, error))
-      return NULL;
+      {
+        if (error != NULL && vmctl_error_is (*error, NOT_FOUND))
+          vmctl_commas_explain ("env-file", *name, error);
+        return NULL;
+      }
   if (vmctl_definition_names_a_file (cloud_init) && !read_named (overlay, cloud_init, error))
     return NULL;
   return g_steal_pointer (&overlay);

@@ -16,8 +16,12 @@ read_file (const char *project, VmctlOverlay **file, GError **error)
 {
   g_autofree char *path = vmctl_path (project, VMCTL_PROJECT_FILE);
 
-  return !g_file_test (path, G_FILE_TEST_EXISTS)
-         || (*file = vmctl_overlay_load (path, FORBIDDEN, error)) != NULL;
+  if (!g_file_test (path, G_FILE_TEST_EXISTS))
+    return TRUE;
+  *file = vmctl_overlay_load (path, FORBIDDEN, error);
+  if (*file != NULL && !vmctl_settings_check ((*file)->settings, error))
+    g_clear_pointer (file, vmctl_overlay_free);
+  return *file != NULL;
 }
 
 /* By their real paths, since a guest could put a link in the place of one. */

@@ -1,6 +1,7 @@
 /* Typed settings that remember where each value came from. */
 #include "base/settings.h"
 
+#include "base/commas.h"
 #include "base/error.h"
 #include "base/json.h"
 #include "base/program.h"
@@ -14,12 +15,14 @@ typedef struct
   char *text;
   gint64 number;
   char *source;
+  char *misspelling; /* The message that was deferred, if any. */
 } Entry;
 
 struct VmctlSettings
 {
   const VmctlKey *keys;
   GPtrArray *entries; /* In order. A list or a command has one for each element. */
+  gboolean defers_spelling;
 };
 
 static void
@@ -29,6 +32,7 @@ free_entry (gpointer data)
 
   g_free (entry->text);
   g_free (entry->source);
+  g_free (entry->misspelling);
   g_free (entry);
 }
 
@@ -69,7 +73,8 @@ find_key (VmctlSettings *settings, const char *name, GError **error)
 static gboolean
 is_list (const VmctlKey *key)
 {
-  return key->kind == VMCTL_KEY_LIST || key->kind == VMCTL_KEY_VARIABLES;
+  return key->kind == VMCTL_KEY_LIST || key->kind == VMCTL_KEY_PATTERNS
+         || key->kind == VMCTL_KEY_VARIABLES;
 }
 
 /* Drops the entries that @text would stand in for; all of the key's where it is NULL. */
@@ -92,9 +97,9 @@ drop (VmctlSettings *settings, const VmctlKey *key, const char *text)
 
 static void
 append (VmctlSettings *settings, const VmctlKey *key, const char *text, gint64 number,
-        const char *source)
+        const char *source, const char *misspelling)
 {
-  Entry entry = { key, g_strdup (text), number, g_strdup (source) };
+  Entry entry = { key, g_strdup (text), number, g_strdup (source), g_strdup (misspelling) };
 
   g_ptr_array_add (settings->entries, g_memdup2 (&entry, sizeof entry));
 }
@@ -108,8 +113,9 @@ vmctl_settings_copy (VmctlSettings *settings)
     {
       const Entry *entry = settings->entries->pdata[i];
 
-      append (copy, entry->key, entry->text, entry->number, entry->source);
+      append (copy, entry->key, entry->text, entry->number, entry->source, entry->misspelling);
     }
+  copy->defers_spelling = settings->defers_spelling;
   return copy;
 }
 
@@ -164,9 +170,9 @@ parse_value (const VmctlKey *key, const char *text, gint64 *number, GError **err
     case VMCTL_KEY_FLAG:
       return parse_flag (text, number, error);
     case VMCTL_KEY_SIZE:
-      return vmctl_parse_size (text, number, error);
+      return vmctl_parse_size_leniently (text, number, error);
     case VMCTL_KEY_TIME:
-      return vmctl_parse_time (text, number, error);
+      return vmctl_parse_time_leniently (text, number, error);
     case VMCTL_KEY_COUNT:
       return vmctl_parse_count (text, number, error);
     case VMCTL_KEY_VARIABLES:
@@ -174,6 +180,38 @@ parse_value (const VmctlKey *key, const char *text, gint64 *number, GError **err
     default:
       return TRUE;
     }
+}
+
+static gboolean
+check_spelling (const VmctlKey *key, const char *text, const char *source, GError **error)
+{
+  gint64 number = 0;
+
+  if (key->kind == VMCTL_KEY_SIZE)
+    return vmctl_parse_size (text, &number, error);
+  if (key->kind == VMCTL_KEY_TIME)
+    return vmctl_parse_time (text, &number, error);
+  return key->kind != VMCTL_KEY_PATTERNS
+         || vmctl_commas_check (g_str_has_prefix (source, "--") ? source : key->name, text, error);
+}
+
+void
+vmctl_settings_defer_spelling (VmctlSettings *settings)
+{
+  settings->defers_spelling = TRUE;
+}
+
+gboolean
+vmctl_settings_check (VmctlSettings *settings, GError **error)
+{
+  for (guint i = 0; i < settings->entries->len; i++)
+    {
+      const Entry *entry = settings->entries->pdata[i];
+
+      if (entry->misspelling != NULL)
+        return vmctl_fail (error, INVALID_ARGUMENT, "%s: %s", entry->source, entry->misspelling);
+    }
+  return TRUE;
 }
 
 /* Plain words become the arguments themselves, so that more can be added to them. */
@@ -197,9 +235,12 @@ set_command_line (VmctlSettings *settings, const VmctlKey *key, const char *line
 }
 
 static gboolean
-set_value (VmctlSettings *settings, const VmctlKey *key, const char *text, const char *source,
+set_value (VmctlSettings *settings, const VmctlKey *key, const char *given, const char *source,
            GError **error)
 {
+  g_autofree char *text =
+      key->kind == VMCTL_KEY_PATTERNS ? vmctl_commas_unescape (given) : g_strdup (given);
+  g_autoptr (GError) misspelling = NULL;
   gint64 number = 0;
 
   if (key->kind == VMCTL_KEY_COMMAND)
@@ -211,9 +252,13 @@ set_value (VmctlSettings *settings, const VmctlKey *key, const char *text, const
     }
   if (!parse_value (key, text, &number, error) || (key->check != NULL && !key->check (text, error)))
     return FALSE;
-  if (key->kind != VMCTL_KEY_LIST)
+  if (settings->defers_spelling)
+    check_spelling (key, given, source, &misspelling);
+  else if (!check_spelling (key, given, source, error))
+    return FALSE;
+  if (!is_list (key) || key->kind == VMCTL_KEY_VARIABLES)
     drop (settings, key, is_list (key) ? text : NULL);
-  append (settings, key, text, number, source);
+  append (settings, key, text, number, source, misspelling != NULL ? misspelling->message : NULL);
   return TRUE;
 }
 
@@ -238,7 +283,7 @@ vmctl_settings_set_command (VmctlSettings *settings, const char *name, const cha
   g_assert (key != NULL);
   drop (settings, key, NULL);
   for (; *argv != NULL; argv++)
-    append (settings, key, *argv, 0, source);
+    append (settings, key, *argv, 0, source, NULL);
 }
 
 static gboolean
@@ -271,7 +316,7 @@ load_sequence (VmctlSettings *settings, const VmctlKey *key, VmctlYaml *yaml,
       if (text == NULL)
         return fail_shape (key, error);
       if (key->kind == VMCTL_KEY_COMMAND)
-        append (settings, key, text, 0, source);
+        append (settings, key, text, 0, source, NULL);
       else if (!set_value (settings, key, text, source, error))
         return FALSE;
     }

@@ -15,6 +15,7 @@ typedef enum
   VMCTL_KEY_COUNT,
   VMCTL_KEY_COMMAND,   /* An argument vector. In YAML, a list or one shell line. */
   VMCTL_KEY_LIST,      /* Adds up over sources; "-ENTRY" drops an earlier entry, and "-*" all. */
+  VMCTL_KEY_PATTERNS,  /* A list of paths or patterns, where a comma is written "\,". */
   VMCTL_KEY_VARIABLES, /* A list of NAME=VALUE, one for each name. In YAML, also a mapping. */
 } VmctlKeyKind;
 
@@ -32,6 +33,12 @@ typedef struct VmctlSettings VmctlSettings;
 VmctlSettings *vmctl_settings_new (const VmctlKey *keys);
 VmctlSettings *vmctl_settings_copy (VmctlSettings *settings);
 void vmctl_settings_free (VmctlSettings *settings);
+
+/* A misspelt value is one that release 0.1.0 took and misread, like "0.5" for a size or "a,b" for a
+ * pattern. It is refused at once, unless this has been called: then only vmctl_settings_check()
+ * refuses it, so that a stored definition opens, and a later source can correct the value. */
+void vmctl_settings_defer_spelling (VmctlSettings *settings);
+gboolean vmctl_settings_check (VmctlSettings *settings, GError **error);
 
 /* Replaces a single value, or adds to a list. Errors begin with @source. */
 gboolean vmctl_settings_set (VmctlSettings *settings, const char *name, const char *value,

@@ -35,7 +35,7 @@ read_number (const char **cursor, double *number)
 }
 
 gboolean
-vmctl_parse_size (const char *text, gint64 *bytes, GError **error)
+vmctl_parse_size_leniently (const char *text, gint64 *bytes, GError **error)
 {
   const char *rest = text;
   double number = 0;
@@ -60,7 +60,7 @@ vmctl_parse_size (const char *text, gint64 *bytes, GError **error)
 }
 
 gboolean
-vmctl_parse_time (const char *text, gint64 *seconds, GError **error)
+vmctl_parse_time_leniently (const char *text, gint64 *seconds, GError **error)
 {
   const char *rest = text;
   double total = 0;
@@ -89,6 +89,74 @@ vmctl_parse_time (const char *text, gint64 *seconds, GError **error)
   /* Rounded up, so that half a second doesn't turn into "no limit". */
   *seconds = (gint64) (total + 0.999999);
   return TRUE;
+}
+
+/* By its digits, since a double may be too coarse to tell. */
+static gboolean
+is_zero (const char *text)
+{
+  return strpbrk (text, "123456789") == NULL;
+}
+
+/* The digits of a fraction that is followed by nothing but @ignored; NULL for any other text. */
+static char *
+find_bare_fraction (const char *text, const char *ignored)
+{
+  gsize length = strspn (text, G_CSET_DIGITS ".");
+  gboolean is_bare = text[length + strspn (text + length, ignored)] == '\0';
+
+  return is_bare && strchr (text, '.') != NULL && !is_zero (text) ? g_strndup (text, length) : NULL;
+}
+
+static gboolean
+fail_bare_size (const char *text, const char *fraction, GError **error)
+{
+  double mebibytes = g_ascii_strtod (fraction, NULL) * 1024;
+  g_autofree char *whole =
+      mebibytes >= 1 ? g_strdup_printf (" or %.0fM", mebibytes) : g_strdup ("");
+
+  return vmctl_fail (error, INVALID_ARGUMENT,
+                     "'%s' would be a fraction of bytes\nGive its unit, like %sG%s.", text,
+                     fraction, whole);
+}
+
+gboolean
+vmctl_parse_size (const char *text, gint64 *bytes, GError **error)
+{
+  g_autofree char *fraction = find_bare_fraction (text, " Bb");
+
+  if (!vmctl_parse_size_leniently (text, bytes, error))
+    return FALSE;
+  if (fraction != NULL)
+    return fail_bare_size (text, fraction, error);
+  return *bytes > 0 || is_zero (text)
+         || vmctl_fail (error, INVALID_ARGUMENT,
+                        "'%s' is less than one byte\nWrite it like 0.5G or 512M.", text);
+}
+
+static gboolean
+fail_bare_time (const char *fraction, GError **error)
+{
+  gint64 seconds = (gint64) (g_ascii_strtod (fraction, NULL) * 3600 + 0.5);
+  g_autofree char *whole = vmctl_format_time (MAX (seconds, 1));
+
+  return vmctl_fail (error, INVALID_ARGUMENT,
+                     "'%s' is a fraction with no unit\nGive its unit, like %ss, %sh or %s.",
+                     fraction, fraction, fraction, whole);
+}
+
+gboolean
+vmctl_parse_time (const char *text, gint64 *seconds, GError **error)
+{
+  g_autofree char *fraction = find_bare_fraction (text, " ");
+
+  if (!vmctl_parse_time_leniently (text, seconds, error))
+    return FALSE;
+  if (fraction != NULL)
+    return fail_bare_time (fraction, error);
+  return *seconds > 0 || is_zero (text)
+         || vmctl_fail (error, INVALID_ARGUMENT, "'%s' rounds to no time at all\nGive at least 1s.",
+                        text);
 }
 
 gboolean

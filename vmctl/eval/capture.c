@@ -50,7 +50,7 @@ static const VmctlKey exec_keys[] = { COMMON_KEYS, { NULL } };
 static const VmctlKey eval_keys[] = {
   COMMON_KEYS,
   { "in", VMCTL_KEY_LIST },
-  { "out", VMCTL_KEY_LIST, check_file_name },
+  { "out", VMCTL_KEY_PATTERNS, check_file_name },
   { "out-dir", VMCTL_KEY_TEXT },
   { "cpus", VMCTL_KEY_COUNT },
   { "memory", VMCTL_KEY_SIZE },

@@ -1,6 +1,7 @@
 /* Runs a piece of code in a session of its own. */
 #include "eval/eval.h"
 
+#include "base/commas.h"
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/files.h"
@@ -83,7 +84,11 @@ add_inputs (GPtrArray *options, VmctlSettings *settings, GError **error)
       g_autofree char *copy = g_strconcat (whole, ":" WORK "/", NULL);
 
       if (access (whole, R_OK) < 0)
-        return vmctl_fail_errno (error, "--in: can't read %s", *path);
+        {
+          vmctl_set_errno_error (error, "--in: can't read %s", *path);
+          vmctl_commas_explain ("--in", *path, error);
+          return FALSE;
+        }
       if (strchr (whole, ':') != NULL)
         return vmctl_fail (error, INVALID_ARGUMENT,
                            "--in: %s has a colon in its path\nGive a link to it that has none.",

@@ -1,6 +1,7 @@
 /* Works out a share's plan. */
 #include "project/planner.h"
 
+#include "base/commas.h"
 #include "base/crypto.h"
 #include "base/error.h"
 #include "base/fd.h"
@@ -17,12 +18,12 @@
 #include <sys/stat.h>
 
 static const VmctlKey rule_keys[] = {
-  { "secrets", VMCTL_KEY_LIST },
-  { "keys", VMCTL_KEY_LIST },
-  { "not-secrets", VMCTL_KEY_LIST },
-  { "git-writable", VMCTL_KEY_LIST },
-  { "git-protected", VMCTL_KEY_LIST },
-  { "git-hooks", VMCTL_KEY_LIST },
+  { "secrets", VMCTL_KEY_PATTERNS },
+  { "keys", VMCTL_KEY_PATTERNS },
+  { "not-secrets", VMCTL_KEY_PATTERNS },
+  { "git-writable", VMCTL_KEY_PATTERNS },
+  { "git-protected", VMCTL_KEY_PATTERNS },
+  { "git-hooks", VMCTL_KEY_PATTERNS },
   { NULL },
 };
 
@@ -188,6 +189,20 @@ add_own_folders (JsonObject *plan, VmctlSettings *settings, const char *key, con
   return TRUE;
 }
 
+/* A source that is really several is not found, but a destination would be made as it is. */
+static gboolean
+check_destination (const char *mount, const char *destination, GError **error)
+{
+  if (vmctl_commas_check ("--mount", destination, NULL))
+    return TRUE;
+  g_set_error (error, G_IO_ERROR, G_IO_ERROR_INVALID_ARGUMENT,
+               "--mount: the destination '%s' holds a comma\nIf that is meant, write the comma "
+               "as '\\,'.",
+               destination);
+  vmctl_commas_explain ("--mount", mount, error);
+  return FALSE;
+}
+
 static gboolean
 add_mount (VmctlStore *store, JsonObject *plan, const char *project, const char *text,
            GPtrArray *mount_points, GError **error)
@@ -201,18 +216,26 @@ add_mount (VmctlStore *store, JsonObject *plan, const char *project, const char 
   g_autofree char *host = vmctl_project_resolve (store, source, &failure);
 
   if (host == NULL)
-    return vmctl_fail (
-        error, INVALID_ARGUMENT,
-        "--mount: %.*s\nName a folder that the guest may read, as SOURCE or SOURCE:/DESTINATION.",
-        (int) strcspn (failure->message, "\n"), failure->message);
+    {
+      g_set_error (
+          error, G_IO_ERROR, G_IO_ERROR_INVALID_ARGUMENT,
+          "--mount: %.*s\nName a folder that the guest may read, as SOURCE or SOURCE:/DESTINATION.",
+          (int) strcspn (failure->message, "\n"), failure->message);
+      if (!g_file_test (source, G_FILE_TEST_EXISTS))
+        vmctl_commas_explain ("--mount", text, error);
+      return FALSE;
+    }
   if (colon != NULL && colon[1] != '/')
     return vmctl_fail (error, INVALID_ARGUMENT,
                        "--mount: '%s' is no absolute path in the guest\nWrite SOURCE:/DESTINATION. "
                        "A mount is always read-only.",
                        colon + 1);
+  if (colon != NULL && !check_destination (text, colon + 1, error))
+    return FALSE;
 
+  g_autofree char *destination = colon != NULL ? vmctl_commas_unescape (colon + 1) : NULL;
   g_autofree char *guest =
-      colon != NULL ? g_canonicalize_filename (colon + 1, "/") : g_strdup (host);
+      colon != NULL ? g_canonicalize_filename (destination, "/") : g_strdup (host);
   g_autofree char *name =
       g_strdup_printf ("mount-%u", json_array_get_length (vmctl_json_array (plan, "folders")));
 

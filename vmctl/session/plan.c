@@ -3,6 +3,7 @@
 
 #include "agent/defaults.h"
 #include "agent/project-file.h"
+#include "base/commas.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "base/program.h"
@@ -50,6 +51,8 @@ apply_options (VmctlSettings *settings, GPtrArray *options, GError **error)
     if (g_str_equal (options->pdata[i], "env-file")
         && !vmctl_definition_apply_env_file (settings, options->pdata[i + 1], error))
       {
+        if (!g_file_test (options->pdata[i + 1], G_FILE_TEST_EXISTS))
+          vmctl_commas_explain ("--env-file", options->pdata[i + 1], error);
         g_prefix_error (error, "--env-file: ");
         return FALSE;
       }
@@ -280,7 +283,8 @@ vmctl_plan_session (VmctlStore *store, const VmctlRequest *request, GError **err
   g_autoptr (VmctlDefinition) plan =
       settle_sizes (store, gather (store, request, TRUE, error), error);
 
-  if (plan == NULL || !apply_command (plan->settings, request->command, error)
+  if (plan == NULL || !vmctl_settings_check (plan->settings, error)
+      || !apply_command (plan->settings, request->command, error)
       || !settle_project (store, plan->settings, error))
     return NULL;
   return g_steal_pointer (&plan);
