@@ -65,7 +65,7 @@ if cc.get_id() == 'clang'
     'dns': [packet_sources, []],
     'feed': [files('../vmctl/evidence/feed.c'), []],
     'flags': [[], []],
-    'git': [files('../vmctl/project/git.c'), deps['libgit2']],
+    'git': [files('../vmctl/project/git/config.c'), deps['libgit2']],
     'host-files': [[], []],
     'input': [[], []],
     'inspector': [inspector_sources, http_parser],

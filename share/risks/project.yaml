@@ -2,7 +2,8 @@
 # in vmctl's configuration folder adds rules, or replaces one by its name; "level: off" drops it.
 #
 # Traits: folder, executable, link, link-outside, link-as-secret, link-to-guarded (a hidden file, or
-# a repository's own folder), in-repository, beside-head and below-head (one or two levels from a
+# a repository's own folder), in-repository, gits-routine (git's ordinary work there, which a diff
+# shows as refs), beside-head and below-head (one or two levels from a
 # HEAD that the guest wrote, which makes a folder of any name a repository).
 
 git-config:
@@ -149,7 +150,7 @@ build-script:
           "*.config.js", "*.config.[cm]js", "*.config.ts", .eslintrc.*js]
   except: ["**/node_modules/**", "**/site-packages/**"]
   changes: [added, modified]
-  unless: [folder, in-repository]
+  unless: [folder, gits-routine]
   ignore-case: true
 
 install-script:
@@ -193,4 +194,4 @@ agent-instructions:
 
 git:
   level: routine
-  traits: [in-repository]
+  traits: [gits-routine]

@@ -103,6 +103,44 @@ def test_each_file_of_the_journal_damaged_in_each_way(user):
     assert not faults, "\n".join(faults)
 
 
+def test_each_file_of_a_journal_with_git_work_damaged_in_each_way(user):
+    """The host's gc has taken the deleted branch, so the undo needs all that the journal has."""
+    state = "git for-each-ref; git ls-files -s | md5sum; git fsck --no-dangling 2>&1"
+
+    def new_git_session():
+        shutil.rmtree(user.data / "sessions", ignore_errors=True)
+        user.host(
+            "rm -rf .git ./*; git init -qb main; seq 30 | split -l 1; git add .; git commit -qm 1\n"
+            "git branch old $(git commit-tree -m old HEAD^{tree})"
+        )
+        before = user.host(state)
+        user.guest("git branch -qD old; echo 2 >xaa; git commit -qam 2")
+        user.host("git reflog expire --expire=now --all; git gc -q --prune=now")
+        (folder,) = user.data.glob("sessions/*")
+        return folder / "journal", before, user.host(state)
+
+    faults = []
+    for pattern in "moves", "objects-*.pack", "large-*":
+        for way in "removed", "cut", "one byte changed":
+            journal, before, after = new_git_session()
+            DAMAGE[way](max(journal.glob(pattern)))
+            if attempt(user, "verify", "last").returncode != 1:
+                faults.append(f"{pattern}, {way}: verify does not fail")
+            status = attempt(user, "undo", "last").returncode
+            if (status, user.host(state)) not in ((0, before), (1, before), (1, after)):
+                faults.append(f"{pattern}, {way}: undo exits with {status}, and git is wrong")
+    assert not faults, "\n".join(faults)
+
+
+@pytest.mark.parametrize("name", ["entries", "contents", "sealed"])
+def test_prune_keeps_a_journal_that_has_lost_a_file(user, name):
+    folder = new_session(user)
+    user.guest("echo newer >added")
+    (folder / "journal" / name).unlink()
+    assert user.json("prune", "--all")["damaged"] == [folder.name]
+    assert (folder / "journal/names").exists()
+
+
 LOSSES = {
     "removed": DAMAGE["removed"],
     "cut": DAMAGE["cut"],

@@ -89,7 +89,8 @@ def test_the_diff_names_each_change_and_stays_the_same(user):
         "empty": ("added", None),
     }
     diff = ("session", "diff", "last", "--only", "project")
-    assert "project: 2 added, 1 modified, 1 deleted, 3 renamed" in user.run(*diff).stdout
+    counts = "project: 2 added, 1 modified, 1 deleted, 3 renamed (1 also modified)\n"
+    assert counts in user.run(*diff).stdout
     patch = user.run(*diff, "--patch").stdout
     assert "+new\n" in patch and "rename from c\n" in patch
     user.restore("undo")
@@ -216,7 +217,7 @@ def test_refs_and_index_come_back_together_and_objects_stay(user):
     assert user.host("git status -s; git log --format=%s") == "two\none\n"
 
     user.host("git commit -q --allow-empty -m mine")
-    assert ".git/index" in paths(user.restore("undo", status=1), "conflicts")
+    assert paths(user.restore("undo", status=1), "conflicts") == [".git/refs/heads/main"]
     assert user.host("git log --format=%s; git status -s; git branch") == (
         "mine\ntwo\none\n M a\n* main\n  side\n"
     )
@@ -293,7 +294,7 @@ def test_removing_sessions_leaves_the_project(user):
 def test_a_newer_journal_is_refused(user):
     user.guest("echo 1 >a")
     (entries,) = user.data.glob("sessions/*/journal/entries")
-    entries.write_bytes(entries.read_bytes().replace(b"VMJ1", b"VMJ2"))
+    entries.write_bytes(entries.read_bytes().replace(b"VMJ2", b"VMJ3"))
     assert (
         "journal/entries has a newer format" in user.run("session", "undo", "last", status=1).stderr
     )

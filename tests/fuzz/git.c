@@ -1,6 +1,6 @@
 /* The cleaning of a git configuration, which an earlier guest may have written. libgit2 has parsed
  * it by then. No name or value may add a line to the copy. */
-#include "project/git.h"
+#include "project/git/config.h"
 
 #include "fuzz.h"
 

@@ -14,7 +14,7 @@ LLVMFuzzerTestOneInput (const uint8_t *data, size_t size)
   g_file_set_contents_full (path, (const char *) data, (gssize) size, G_FILE_SET_CONTENTS_NONE,
                             0600, NULL);
 
-  g_autoptr (VmctlJournal) journal = vmctl_journal_open (dir, FALSE);
+  g_autoptr (VmctlJournal) journal = vmctl_journal_open (dir, FALSE, NULL);
   g_autoptr (GPtrArray) entries = journal != NULL ? vmctl_journal_list (journal) : NULL;
 
   for (guint i = 0; entries != NULL && i < entries->len; i++)

@@ -5,7 +5,7 @@
 #include "base/files.h"
 #include "base/json.h"
 #include "base/program.h"
-#include "project/git.h"
+#include "project/git/files.h"
 #include "project/view/view.h"
 
 #include <errno.h>
@@ -128,7 +128,7 @@ static void
 a_journal_is_read_as_far_as_it_is_whole (void **state)
 {
   Tree *tree = *state;
-  g_autoptr (VmctlJournal) written = vmctl_journal_open (tree->top, TRUE);
+  g_autoptr (VmctlJournal) written = vmctl_journal_open (tree->top, TRUE, NULL);
   g_autofree char *entries = vmctl_path (tree->top, VMCTL_JOURNAL_ENTRIES);
   VmctlState file;
 
@@ -142,7 +142,7 @@ a_journal_is_read_as_far_as_it_is_whole (void **state)
     {
       assert_int_equal (truncate (entries, size), 0);
 
-      g_autoptr (VmctlJournal) journal = vmctl_journal_open (tree->top, FALSE);
+      g_autoptr (VmctlJournal) journal = vmctl_journal_open (tree->top, FALSE, NULL);
       g_auto (VmctlContent) content = VMCTL_NO_CONTENT;
 
       assert_null (vmctl_journal_find (journal, "second"));
@@ -179,12 +179,15 @@ no_spelling_gets_past_a_rule (void **state)
 static void
 objects_are_told_from_refs (void **state)
 {
-  assert_true (vmctl_git_is_object ("project/.git/objects/pack/pack-1.idx"));
-  assert_false (vmctl_git_is_object ("project/.git/refs/heads/objects/pack-1"));
-  assert_false (vmctl_git_is_object ("project/.git/objects/info/packs"));
-  assert_true (vmctl_git_is_ref_or_index ("project/.git/refs/heads/logs/x"));
-  assert_true (vmctl_git_is_ref_or_index ("repository/worktrees/x/index"));
-  assert_false (vmctl_git_is_ref_or_index ("project/.git/logs/HEAD"));
+  assert_int_equal (vmctl_git_kind ("objects/pack/pack-1.idx"), VMCTL_GIT_OBJECT);
+  assert_int_equal (vmctl_git_kind ("refs/heads/objects/pack-1"), VMCTL_GIT_REFS);
+  assert_int_equal (vmctl_git_kind ("objects/info/packs"), VMCTL_GIT_CACHE);
+  assert_int_equal (vmctl_git_kind ("refs/heads/logs/x"), VMCTL_GIT_REFS);
+  assert_int_equal (vmctl_git_kind ("refs/heads/x.lock"), VMCTL_GIT_LOCK);
+  assert_int_equal (vmctl_git_kind ("worktrees/x/index"), VMCTL_GIT_INDEX);
+  assert_int_equal (vmctl_git_kind ("logs/HEAD"), VMCTL_GIT_LOG);
+  assert_int_equal (vmctl_git_kind ("objects/run.sh"), VMCTL_GIT_FOREIGN);
+  assert_int_equal (vmctl_git_kind ("modules/x/index.lock"), VMCTL_GIT_FOREIGN);
 }
 
 #define TREE_TEST(test) cmocka_unit_test_setup_teardown (test, make_tree, remove_tree)

@@ -151,7 +151,8 @@ def test_undo_after_guest_root_removes_everything(user):
     for part in (
         "hidden from the guest: .env",
         "asked for hidden files: .env; --unhide '.env'",
-        "project: 2 added, 3 deleted",
+        "project: 2 added, ",
+        " deleted, 2 git refs moved",
         "high risk: .vscode/tasks.json",
         "vmctl session undo wreck",
     ):

@@ -35,8 +35,8 @@ expand (const char *path, const char *home)
       g_str_has_prefix (path, "~/") ? path + strspn (path + 1, "/") + 1 : path, home);
 }
 
-/* By default, the same place in the guest's home; for a source outside the home, the top of that.
- */
+/* By default, the same place in the guest's home; for a source outside the home, the top of
+ * that. */
 static char *
 find_destination (GStrv paths)
 {

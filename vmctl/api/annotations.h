@@ -86,6 +86,11 @@
  */
 
 /**
+ * vmctl_client_list_versions:
+ * @folder: (nullable) (type filename):
+ */
+
+/**
  * vmctl_client_verify:
  * @digest: (nullable):
  */

@@ -59,3 +59,14 @@ vmctl_client_apply (VmctlClient *client, const char *session, const char *const 
 {
   return restore (client, session, "apply", paths, flags, cancellable, error);
 }
+
+JsonNode *
+vmctl_client_list_versions (VmctlClient *client, const char *session, const char *folder,
+                            GCancellable *cancellable, GError **error)
+{
+  g_autoptr (JsonObject) record = vmctl_session_find (client->store, session, error);
+
+  return record != NULL ? vmctl_object_result (
+             vmctl_session_versions (client->store, record, folder, cancellable, error))
+                        : NULL;
+}

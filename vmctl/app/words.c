@@ -4,7 +4,7 @@
 #include <glib/gi18n.h>
 #include <string.h>
 
-static const char *const kinds[] = { "renamed", "added", "modified", "deleted" };
+static const char *const kinds[] = { "renamed", "both", "added", "modified", "deleted" };
 
 static char *
 count_files (gsize kind, guint count)
@@ -12,16 +12,24 @@ count_files (gsize kind, guint count)
   if (kind == 0)
     return g_strdup_printf (ngettext ("moved %u file", "moved %u files", count), count);
   if (kind == 1)
-    return g_strdup_printf (ngettext ("added %u file", "added %u files", count), count);
+    return g_strdup_printf (
+        ngettext ("both moved and changed %u file", "both moved and changed %u files", count),
+        count);
   if (kind == 2)
+    return g_strdup_printf (ngettext ("added %u file", "added %u files", count), count);
+  if (kind == 3)
     return g_strdup_printf (ngettext ("changed %u file", "changed %u files", count), count);
   return g_strdup_printf (ngettext ("deleted %u file", "deleted %u files", count), count);
 }
 
+/* A file that was moved and changed is of the kind "both". */
 static gboolean
 is_kind (JsonObject *change, const char *kind)
 {
-  return g_str_equal (json_object_get_string_member (change, "change"), kind);
+  return g_str_equal (json_object_has_member (change, "modified")
+                          ? "both"
+                          : json_object_get_string_member (change, "change"),
+                      kind);
 }
 
 char *
@@ -72,6 +80,8 @@ words_for_change (JsonObject *change)
   g_autofree char *from =
       words_for_name (json_object_get_string_member_with_default (change, "from", ""));
 
+  if (is_kind (change, "both"))
+    return g_strdup_printf (_ ("Moved from %s, and changed"), from);
   if (is_kind (change, "renamed"))
     return g_strdup_printf (_ ("Moved from %s"), from);
   return g_strdup (is_kind (change, "added")     ? _ ("New")

@@ -7,8 +7,8 @@
 /* Never to remove the file: what it names would then be pruned. */
 #define VMCTL_JSON_DAMAGE_ADVICE "Restore it from a backup."
 
-/* Getters give NULL, 0 or FALSE for a member that is absent or of another type, or a NULL @object.
- */
+/* Getters give NULL, 0 or FALSE for a member that is absent or of another type, or a NULL
+ * @object. */
 const char *vmctl_json_string (JsonObject *object, const char *key);
 gint64 vmctl_json_int (JsonObject *object, const char *key);
 gboolean vmctl_json_bool (JsonObject *object, const char *key);

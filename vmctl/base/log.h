@@ -8,6 +8,8 @@
 /* Beyond it, only the entries about the session's rules, limits and end are written. */
 #define VMCTL_LOG_LIMIT (256 << 20)
 
+#define VMCTL_LOG_NAME "log.jsonl" /* In a session's folder. */
+
 typedef struct VmctlLog VmctlLog;
 
 /* @path must be new or empty, and have no other writer. */

@@ -83,6 +83,7 @@ int command_session_diff (Cli *cli);
 int command_session_undo (Cli *cli);
 int command_session_redo (Cli *cli);
 int command_session_apply (Cli *cli);
+int command_session_versions (Cli *cli);
 int command_session_replay (Cli *cli);
 int command_session_report (Cli *cli);
 int command_session_verify (Cli *cli);

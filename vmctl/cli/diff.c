@@ -8,7 +8,7 @@
 
 #define EXIT_FLAGGED 3
 #define MAX_FLAGS_IN_SUMMARY 10
-#define GIT_FILES "of git's own files"
+#define SHORT_ID 12
 
 static const char *const kinds[] = { "added", "modified", "deleted", "renamed" };
 static const char *const levels[] = { "low", "medium", "high" };
@@ -64,31 +64,95 @@ highest_rank (JsonObject *result)
   return highest;
 }
 
-static char *
-count_changes (JsonArray *changes, const char *routine_ones)
+static void
+add_count (GString *text, guint count, const char *one, const char *several)
 {
-  GString *text = g_string_new (NULL);
+  if (count > 0)
+    g_string_append_printf (text, "%s%u %s", text->len > 0 ? ", " : "", count,
+                            count == 1 ? one : several);
+}
+
+/* Counts in @text those that are not routine, and gives the number of the others. */
+static guint
+count_changes (JsonArray *changes, GString *text)
+{
   guint counts[G_N_ELEMENTS (kinds)] = { 0 };
   guint routine = 0;
+  guint both = 0;
 
   for (guint i = 0; i < json_array_get_length (changes); i++)
     {
       JsonObject *change = json_array_get_object_element (changes, i);
 
-      routine += json_object_has_member (change, "routine") ? 1 : 0;
+      if (json_object_has_member (change, "routine"))
+        {
+          routine++;
+          continue;
+        }
+      both += json_object_has_member (change, "modified") ? 1 : 0;
       for (gsize kind = 0; kind < G_N_ELEMENTS (kinds); kind++)
-        counts[kind] += !json_object_has_member (change, "routine")
-                                && g_str_equal (text_of (change, "change"), kinds[kind])
-                            ? 1
-                            : 0;
+        counts[kind] += g_str_equal (text_of (change, "change"), kinds[kind]) ? 1 : 0;
     }
   for (gsize kind = 0; kind < G_N_ELEMENTS (kinds); kind++)
-    if (counts[kind] > 0)
-      g_string_append_printf (text, "%s%u %s", text->len > 0 ? ", " : "", counts[kind],
-                              kinds[kind]);
+    add_count (text, counts[kind], kinds[kind], kinds[kind]);
+  if (both > 0)
+    g_string_append_printf (text, " (%u also modified)", both);
+  return routine;
+}
+
+static char *
+count_project (JsonObject *result)
+{
+  GString *text = g_string_new (NULL);
+  guint routine = count_changes (json_object_get_array_member (result, "project"), text);
+
+  add_count (text, length_of (result, "refs"), "git ref moved", "git refs moved");
+  add_count (text, (guint) json_object_get_int_member_with_default (result, "index_entries", 0),
+             "change to git's index", "changes to git's index");
+  if (text->len == 0)
+    g_string_append (text, routine > 0 ? "only git's housekeeping" : "no changes");
+  return g_string_free (text, FALSE);
+}
+
+static char *
+count_disk (JsonArray *changes)
+{
+  GString *text = g_string_new (NULL);
+  guint routine = count_changes (changes, text);
+
   if (routine > 0)
-    g_string_append_printf (text, "%s%u %s", text->len > 0 ? ", and " : "", routine, routine_ones);
+    g_string_append_printf (text, "%s%u routine", text->len > 0 ? ", and " : "", routine);
   return g_string_free (text->len > 0 ? text : g_string_append (text, "no changes"), FALSE);
+}
+
+/* One side of a ref's move: the ref that it points at, or else its commit. */
+static char *
+describe_side (JsonObject *ref, const char *id_key, const char *target_key)
+{
+  if (json_object_has_member (ref, target_key) && !json_object_get_null_member (ref, target_key))
+    return output_format (ref, target_key);
+
+  g_autofree char *id = output_format (ref, id_key);
+
+  return json_object_get_null_member (ref, id_key) ? g_strdup ("(none)") : g_strndup (id, SHORT_ID);
+}
+
+void
+diff_print_refs (JsonObject *result)
+{
+  for (guint i = 0; i < length_of (result, "refs"); i++)
+    {
+      JsonObject *ref = element (result, "refs", i);
+      g_autofree char *name = output_format (ref, "name");
+      g_autofree char *old = describe_side (ref, "old", "old_target");
+      g_autofree char *new = describe_side (ref, "new", "new_target");
+      g_autofree char *repository = output_format (ref, "repository");
+
+      printf ("  %-9s%s: %s -> %s", "ref", name, old, new);
+      if (json_object_has_member (ref, "repository"))
+        printf (" (in %s)", repository);
+      putchar ('\n');
+    }
 }
 
 static void
@@ -107,6 +171,8 @@ print_change (JsonObject *change)
     printf (" (%s)", what);
   else if (json_object_has_member (change, "target"))
     printf (" (a link to %s)", target);
+  if (json_object_has_member (change, "modified"))
+    printf (" (and modified)");
   puts (json_object_has_member (change, "also_by_host") ? " (the host changed it too)" : "");
   for (guint i = 0; i < length_of (change, "flags"); i++)
     {
@@ -117,14 +183,16 @@ print_change (JsonObject *change)
 }
 
 static void
-print_project (JsonArray *changes, gboolean all)
+print_project (JsonObject *result, gboolean all)
 {
-  g_autofree char *counts = count_changes (changes, GIT_FILES);
+  JsonArray *changes = json_object_get_array_member (result, "project");
+  g_autofree char *counts = count_project (result);
 
   printf ("project: %s\n", counts);
   for (guint i = 0; i < json_array_get_length (changes); i++)
     if (all || !json_object_has_member (json_array_get_object_element (changes, i), "routine"))
       print_change (json_array_get_object_element (changes, i));
+  diff_print_refs (result);
 }
 
 /* The riskiest come first, since there may be thousands. */
@@ -132,7 +200,7 @@ static void
 print_disk (JsonObject *result, gboolean all)
 {
   JsonArray *changes = json_object_get_array_member (result, "disk");
-  g_autofree char *counts = count_changes (changes, "routine");
+  g_autofree char *counts = count_disk (changes);
 
   printf ("disk: %s\n", counts);
   for (int wanted = G_N_ELEMENTS (levels); wanted >= 0; wanted--)
@@ -264,7 +332,7 @@ command_session_diff (Cli *cli)
   else
     {
       if (g_strcmp0 (only, "disk") != 0)
-        print_project (json_object_get_array_member (result, "project"), all);
+        print_project (result, all);
       if (has_disk)
         print_disk (result, all);
     }
@@ -308,7 +376,7 @@ diff_summarize (Cli *cli, JsonObject *session)
     return;
 
   JsonArray *changes = json_object_get_array_member (json_node_get_object (node), "project");
-  g_autofree char *counts = count_changes (changes, GIT_FILES);
+  g_autofree char *counts = count_project (json_node_get_object (node));
   gboolean review = g_str_equal (text_of (session, "share"), "review");
 
   output_notice ("%s: %s", review ? "to review, with the project untouched" : "project", counts);

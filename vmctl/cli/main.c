@@ -41,6 +41,8 @@ static const Command commands[] = {
   { "session redo", "SESSION [PATH...]", "Put them back", command_session_redo, 1, -1 },
   { "session apply", "SESSION [PATH...]", "Put a review's changes into the project",
     command_session_apply, 1, -1 },
+  { "session versions", "SESSION", "List or get back the files that undo and apply replaced",
+    command_session_versions, 1, 1 },
   { "session replay", "SESSION", "Play back what its terminal showed", command_session_replay, 1,
     1 },
   { "session report", "SESSION", "Write one HTML page on what a session did",

@@ -96,7 +96,8 @@ add_title (GString *page, JsonObject *change)
   if (rank > 0)
     vmctl_html (page, " <span class='tag %s'>%s</span>", levels[rank], levels[rank]);
   if (vmctl_json_string (change, "from") != NULL)
-    vmctl_html (page, " <small>from %s</small>", vmctl_json_string (change, "from"));
+    vmctl_html (page, " <small>from %s%s</small>", vmctl_json_string (change, "from"),
+                vmctl_json_bool (change, "modified") ? ", and modified" : "");
   for (const char *const *key = VMCTL_ARGV ("type", "mode", "owner", "target"); *key != NULL; key++)
     {
       g_autofree char *old = g_strconcat ("old_", *key, NULL);
@@ -183,10 +184,43 @@ add_part (GString *page, JsonObject *diff, const char *part)
     }
 }
 
+static const char *
+describe_side (JsonObject *ref, const char *id_key, const char *target_key)
+{
+  const char *side =
+      vmctl_json_string (ref, vmctl_json_string (ref, target_key) != NULL ? target_key : id_key);
+
+  return side != NULL ? side : "none";
+}
+
+static void
+add_refs (GString *page, JsonObject *diff)
+{
+  guint count = vmctl_report_count (diff, "refs");
+
+  if (count == 0)
+    return;
+  vmctl_html (page, "<table><tr><th>Git ref<th>From<th>To");
+  for (guint i = 0; i < MIN (count, MAX_ROWS); i++)
+    {
+      JsonObject *ref = vmctl_report_item (diff, "refs", i);
+
+      vmctl_html (
+          page, "\n<tr><td><code>%s</code> <small>%s</small><td><code>%s</code><td><code>%s</code>",
+          vmctl_json_string (ref, "name"), vmctl_json_string (ref, "repository"),
+          describe_side (ref, "old", "old_target"), describe_side (ref, "new", "new_target"));
+    }
+  vmctl_html (page, "</table>\n");
+  if (count > MAX_ROWS)
+    vmctl_html (page, "<p>And %u more, which <code>vmctl session diff --json</code> lists.",
+                count - MAX_ROWS);
+}
+
 void
 vmctl_report_add_project (GString *page, const VmctlReport *report)
 {
   vmctl_html (page, "<h2 id=project>Project changes</h2>\n");
+  add_refs (page, report->diff);
   add_part (page, report->diff, "project");
 }
 

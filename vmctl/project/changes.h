@@ -1,4 +1,4 @@
-/* What a session changed in its project, and taking that back. The work is vmctl-journal's, in a
+/* What a session changed in its project. The work is vmctl-journal's, in a
  * jail. @dir is the session's folder or, for reading, a copy of it. */
 #pragma once
 
@@ -14,24 +14,34 @@ gboolean vmctl_changes_make_copy (const char *dir, JsonObject *plan, GCancellabl
                                   GError **error);
 
 /* Keeps what the guest left, within bounds, so that the changes read the same later. Call it once
- * the view has ended. For a session that crashed, the functions below do. */
+ * the view has ended. */
 gboolean vmctl_changes_seal (const char *dir, GCancellable *cancellable, GError **error);
 
-/* The changes, with their flags. With @patches, those that git can apply have a "patch". */
-JsonArray *vmctl_changes_list (VmctlStore *store, const char *dir, gboolean patches,
-                               GCancellable *cancellable, GError **error);
+/* The same for a session that crashed, if it can be done now. The functions below call it. */
+void vmctl_changes_seal_late (const char *dir, GCancellable *cancellable);
+
+/* Sets "project", "refs" and "index_entries" in @result. The changes have their flags and, with
+ * @patches, a "patch" where git can apply one. Fails with INVALID_DATA for a damaged journal. */
+gboolean vmctl_changes_list (VmctlStore *store, const char *dir, gboolean patches,
+                             JsonObject *result, GCancellable *cancellable, GError **error);
+
+/* Reads all that the journal holds, and fails with INVALID_DATA if any of it is damaged. */
+gboolean vmctl_changes_verify (const char *dir, GCancellable *cancellable, GError **error);
 
 /* Of the journal of a session that is over. Undo, redo and apply don't change it. */
 char *vmctl_changes_digest (const char *dir, GError **error);
 
-/* These two start no jail, and say yes where they can't tell. */
+/* These three start no jail, and say yes where they can't tell. */
 gboolean vmctl_changes_exist (const char *dir);
 gboolean vmctl_changes_are_unapplied (const char *dir);
+/* Whether any are in the project: they were made or applied there, and not all undone. */
+gboolean vmctl_changes_may_stand (const char *dir, JsonObject *plan);
+
+/* Whether a file of the journal is missing, or not of its size. Reads none of them. */
+gboolean vmctl_changes_are_incomplete (const char *dir);
+
+/* Seconds since an undo, a redo or an apply last saved something; G_MAXINT64 if none did. */
+gint64 vmctl_changes_age_of_versions (const char *dir);
 
 /* Bytes on disk of the journal, and of a review's copy as it was made. */
 gint64 vmctl_changes_usage (const char *dir);
-
-/* @request has "undo", "force", "dry_run" and "paths", which are the view's. Gives "changed",
- * "conflicts" and "kept". */
-JsonObject *vmctl_changes_restore (const char *dir, JsonObject *plan, JsonObject *request,
-                                   GCancellable *cancellable, GError **error);

@@ -10,9 +10,18 @@
 
 /* In the journal's folder. */
 #define VMCTL_JOURNAL_ENTRIES "entries"
-#define VMCTL_JOURNAL_SEALED "sealed" /* Empty if nothing changed. */
+#define VMCTL_JOURNAL_NAMES "names"
+#define VMCTL_JOURNAL_CONTENTS "contents"
+#define VMCTL_JOURNAL_LARGE "large-"
+#define VMCTL_JOURNAL_MOVES "moves"
+#define VMCTL_JOURNAL_OBJECTS "objects-"
+#define VMCTL_JOURNAL_SEALED "sealed"
+#define VMCTL_JOURNAL_ENDED                                                                        \
+  "ended" /* Tells a journal that has lost its seal from a crashed one.                            \
+           */
 #define VMCTL_JOURNAL_REPLACED "replaced"
 #define VMCTL_JOURNAL_APPLIED VMCTL_JOURNAL_REPLACED "/applied" /* Empty until all of it is. */
+#define VMCTL_JOURNAL_UNDONE VMCTL_JOURNAL_REPLACED "/undone"   /* While all of it is undone. */
 
 /* What the journal and a review copy leave free. A session is stopped at less. */
 #define VMCTL_JOURNAL_RESERVE (G_GINT64_CONSTANT (576) << 20)
@@ -27,15 +36,22 @@
 #define VMCTL_JAIL_PLAN "/" VMCTL_SHARE_PLAN
 #define VMCTL_JAIL_REQUEST "/request.json"
 #define VMCTL_JAIL_JOURNAL "/journal"
+#define VMCTL_JAIL_REPLACED VMCTL_JAIL_JOURNAL "/" VMCTL_JOURNAL_REPLACED
 #define VMCTL_JAIL_WORK "/work" /* The folders that the guest works on. */
 /* The user's own, which are the same unless it is a review. */
 #define VMCTL_JAIL_TARGET "/target"
+#define VMCTL_JAIL_LATER "/later" /* The journals of later sessions, by number. */
+#define VMCTL_JAIL_OUTPUT "/output"
+#define VMCTL_JAIL_GIT "/git"           /* The host's git, where that is not in /usr. */
+#define VMCTL_JAIL_BORROWED "/borrowed" /* The objects that the project's repository borrows. */
+#define VMCTL_JAIL_SCRATCH "/tmp"
 #define VMCTL_JAIL_STAND_INS "/stand-ins"
 #define VMCTL_SHARE_MOUNT_POINT "/view"
 #define VMCTL_SHARE_HANDOVER_FD VMCTL_JAIL_FIRST_FD
 #define VMCTL_SHARE_LISTENER_FD (VMCTL_JAIL_FIRST_FD + 1)
 #define VMCTL_VIEW_FUSE_FD VMCTL_JAIL_FIRST_FD
 #define VMCTL_VIEW_EVENTS_FD (VMCTL_JAIL_FIRST_FD + 1)
+#define VMCTL_VIEW_PRESERVER_FD (VMCTL_JAIL_FIRST_FD + 2)
 #define VMCTL_VIEW_VACANT "--vacant"
 #define VMCTL_VACANCY_NOTICE_FD (VMCTL_JAIL_FIRST_FD + 1)
 

@@ -1,9 +1,13 @@
 project_sources = files(
   'changes.c',
   'folder.c',
+  'job.c',
+  'manifest.c',
   'plan.c',
   'planner.c',
+  'preserver.c',
   'repository.c',
+  'restore.c',
   'rules.c',
   'share.c',
   'stored-plan.c',
@@ -11,7 +15,14 @@ project_sources = files(
 )
 
 # The rest needs libgit2 or libfuse, and runs only in jails.
-journal_sources = files('git.c', 'journal/journal.c', 'journal/state.c')
+journal_sources = files(
+  'git/config.c',
+  'git/files.c',
+  'journal/content.c',
+  'journal/journal.c',
+  'journal/pool.c',
+  'journal/state.c',
+)
 view_sources = journal_sources + files('view/nodes.c', 'view/recorder.c', 'view/view.c')
 project_helpers = {
   'share': [files('share-main.c'), deps['libseccomp']],
@@ -24,6 +35,7 @@ project_helpers = {
       'view/main.c',
       'view/names.c',
       'view/repositories.c',
+      'view/turns.c',
       'view/vacancy.c',
       'view/watcher.c',
     ),
@@ -31,12 +43,30 @@ project_helpers = {
   ],
   'journal': [
     journal_sources + patch_sources + files(
+      'git/merge.c',
+      'git/moves.c',
+      'git/objects.c',
+      'git/print.c',
+      'git/program.c',
+      'git/replay.c',
+      'git/rescue.c',
+      'git/snapshot.c',
+      'git/soundness.c',
+      'git/staged.c',
+      'git/values.c',
+      'git/write.c',
       'journal/copy.c',
+      'journal/decide.c',
       'journal/diff.c',
       'journal/history.c',
+      'journal/later.c',
       'journal/main.c',
+      'journal/mending.c',
       'journal/plan.c',
+      'journal/replaced.c',
+      'journal/repositories.c',
       'journal/restore.c',
+      'journal/transfer.c',
     ),
     deps['libgit2'],
   ],

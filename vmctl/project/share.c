@@ -10,7 +10,9 @@
 #include "base/program.h"
 #include "project/changes.h"
 #include "project/layout.h"
+#include "project/manifest.h"
 #include "project/plan.h"
+#include "project/preserver.h"
 #include "project/stored-plan.h"
 
 #include <fcntl.h>
@@ -72,7 +74,9 @@ start_virtiofsd (VmctlJail *jail, int listener, GCancellable *cancellable, GErro
 gboolean
 vmctl_share_prepare (const VmctlShare *share, GCancellable *cancellable, GError **error)
 {
+  json_object_set_int_member (share->plan, VMCTL_PLAN_JOURNAL_FORMAT, 2);
   return vmctl_stored_plan_save (share->dir, share->plan, error)
+         && vmctl_manifest_begin (share->dir, error)
          && (!vmctl_share_has_mode (share->plan, "review")
              || vmctl_changes_make_copy (share->dir, share->plan, cancellable, error));
 }
@@ -145,8 +149,14 @@ vmctl_share_start_view (const VmctlShare *share, VmctlJail *view, int fuse, GErr
       vmctl_share_bind (view, fd, VMCTL_JAIL_WORK, vmctl_json_string (folder, "name"),
                         is_changeable (folder) && !vmctl_share_has_mode (share->plan, "ro"));
     }
+
+  vmctl_autofd int wakeups = vmctl_preserver_start (share->dir, share->plan, error);
+
+  if (wakeups < 0)
+    return FALSE;
   vmctl_jail_pass_fd (view, fuse);
   vmctl_jail_pass_fd (view, share->events);
+  vmctl_jail_pass_fd (view, wakeups);
   return vmctl_jail_start (view, VMCTL_ARGV ("vmctl-view"), error);
 }
 

@@ -164,14 +164,8 @@ static gboolean
 diff_project (VmctlEvidence *evidence, gboolean patch, JsonObject *result,
               GCancellable *cancellable, GError **error)
 {
-  JsonArray *changes =
-      vmctl_session_check_stored (evidence->dir, evidence->record, error)
-          ? vmctl_changes_list (evidence->store, evidence->dir, patch, cancellable, error)
-          : NULL;
-
-  if (changes != NULL)
-    json_object_set_array_member (result, "project", changes);
-  return changes != NULL;
+  return vmctl_session_check_stored (evidence->dir, evidence->record, error)
+         && vmctl_changes_list (evidence->store, evidence->dir, patch, result, cancellable, error);
 }
 
 JsonObject *
@@ -181,6 +175,7 @@ vmctl_evidence_diff (VmctlEvidence *evidence, const char *only, const char *engi
   g_autoptr (JsonObject) result = json_object_new ();
 
   json_object_set_array_member (result, "project", json_array_new ());
+  json_object_set_array_member (result, "refs", json_array_new ());
   json_object_set_array_member (result, "disk", json_array_new ());
   if (!vmctl_disk_check_engine (engine, error)
       || !vmctl_session_check_files (evidence->dir, evidence->record, error)

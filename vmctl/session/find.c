@@ -40,8 +40,8 @@ vmctl_session_choose (GPtrArray *records, const char *reference, GError **error)
                                           "there is no session '%s'\n" LIST_ADVICE, reference);
 }
 
-/* A folder that could be no project doesn't count: a home folder with a .git holds every project.
- */
+/* A folder that could be no project doesn't count: a home folder with a .git holds every
+ * project. */
 static char *
 find_git_top (VmctlStore *store, const char *folder)
 {

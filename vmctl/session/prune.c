@@ -123,7 +123,7 @@ vmctl_prune_find_holds (VmctlStore *store, GPtrArray *records)
 
       if (vmctl_session_is_running (record))
         reasons[i] = "is running";
-      else if (!vmctl_session_check_files (dir, record, NULL))
+      else if (!vmctl_session_check_files (dir, record, NULL) || vmctl_changes_are_incomplete (dir))
         reasons[i] = damaged_hold;
       else
         reasons[i] = vmctl_prune_find_objection (store, record);
@@ -150,6 +150,8 @@ weigh (VmctlStore *store, JsonObject *record, gboolean held)
       last_seen != NULL ? g_date_time_new_from_iso8601 (last_seen, NULL) : NULL;
   gint64 age = time != NULL ? g_get_real_time () / G_USEC_PER_SEC - g_date_time_to_unix (time) : 0;
 
+  /* The versions that an undo saved get the whole of their time too. */
+  age = MIN (age, vmctl_changes_age_of_versions (dir));
   return (VmctlKept){ .age = MAX (age, 0),
                       .size = vmctl_dir_usage (dir) + vmctl_changes_usage (dir),
                       .held = held };

@@ -23,8 +23,8 @@ void vmctl_prune_choose (VmctlKept *sessions, guint count, gint64 max_age, gint6
  * it follows the session's name in a sentence. */
 const char *vmctl_prune_find_objection (VmctlStore *store, JsonObject *record);
 
-/* For each of @records, newest first, why pruning never removes it, or NULL. Free it with g_free().
- */
+/* For each of @records, newest first, why pruning never removes it, or NULL. Free it with
+ * g_free(). */
 const char **vmctl_prune_find_holds (VmctlStore *store, GPtrArray *records);
 
 /* Gives {"sessions": [ID], "freed": BYTES, "held": how many ended ones stay beyond the limits,

@@ -2,10 +2,11 @@
  * exactly while its supervisor holds the folder's lock. */
 #pragma once
 
+#include "base/log.h"
 #include "base/store.h"
 
 #define VMCTL_SESSION_RECORD "session.json"
-#define VMCTL_SESSION_LOG "log.jsonl"
+#define VMCTL_SESSION_LOG VMCTL_LOG_NAME
 #define VMCTL_SESSION_REQUEST "request.json" /* For a resume. It may hold passwords. */
 #define VMCTL_SESSION_SOCKET "control"
 #define VMCTL_SESSION_DISPLAY "display"

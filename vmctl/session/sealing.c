@@ -57,6 +57,17 @@ vmctl_session_seal (const char *dir, VmctlLog *log, JsonObject *record, JsonObje
   return vmctl_session_save (dir, record, error);
 }
 
+/* The seal holds the journal's entries, and those hold the digests of all contents. */
+static void
+check_journal (const char *dir, JsonObject *result, GCancellable *cancellable)
+{
+  g_autoptr (GError) failure = NULL;
+  gboolean ok = vmctl_changes_verify (dir, cancellable, &failure);
+  g_autofree char *why = ok ? NULL : g_strndup (failure->message, strcspn (failure->message, "\n"));
+
+  vmctl_seal_add_check (result, "journal", ok, "every version in the journal can be read", why);
+}
+
 JsonObject *
 vmctl_session_verify (const char *dir, VmctlSealed sealed, GCancellable *cancellable,
                       GError **error)
@@ -70,5 +81,10 @@ vmctl_session_verify (const char *dir, VmctlSealed sealed, GCancellable *cancell
     return NULL;
   sealed.log = log;
   sealed.measured = measured;
-  return vmctl_seal_verify (&sealed, error);
+
+  JsonObject *result = vmctl_seal_verify (&sealed, error);
+
+  if (result != NULL && !sealed.quick && vmctl_json_string (measured, "project") != NULL)
+    check_journal (dir, result, cancellable);
+  return result;
 }

@@ -10,10 +10,16 @@
 #include "project/changes.h"
 #include "project/layout.h"
 #include "project/plan.h"
+#include "project/restore.h"
 #include "project/rules.h"
 #include "session/record.h"
+#include "session/stored.h"
 
 #define APPLIED VMCTL_SHARE_JOURNAL "/" VMCTL_JOURNAL_APPLIED
+#define UNDONE VMCTL_SHARE_JOURNAL "/" VMCTL_JOURNAL_UNDONE
+
+/* Beyond these, a later session's change is still a conflict, but doesn't name it. */
+#define MAX_LATER 100
 
 static const char *const areas[] = { VMCTL_AREA_PROJECT, VMCTL_AREA_REPOSITORY, NULL };
 
@@ -169,10 +175,112 @@ make_request (JsonObject *plan, const VmctlUndo *undo, GError **error)
       g_ptr_array_add (paths, path);
     }
   vmctl_json_set_strv (request, "paths", (const char *const *) paths->pdata);
+  json_object_set_string_member (request, "verb", undo->verb);
   json_object_set_boolean_member (request, "undo", g_str_equal (undo->verb, "undo"));
   json_object_set_boolean_member (request, "force", undo->force);
   json_object_set_boolean_member (request, "dry_run", undo->dry_run);
   return g_steal_pointer (&request);
+}
+
+/* With its id, since several sessions can have one name. */
+static char *
+label (JsonObject *record)
+{
+  const char *name = vmctl_json_string (record, "name");
+  const char *id = vmctl_json_string (record, "id");
+
+  return name == NULL || g_str_equal (name, id) ? g_strdup (id)
+                                                : g_strdup_printf ("%s (%s)", name, id);
+}
+
+/* The sessions that began after @record's, in or around its project, and whose changes may still be
+ * there. The newest come first. */
+static JsonArray *
+list_later (VmctlStore *store, JsonObject *record, JsonObject *plan)
+{
+  g_autoptr (GPtrArray) records = vmctl_session_list (store);
+  const char *project = vmctl_json_string (plan, "project");
+  JsonArray *later = json_array_new ();
+
+  for (guint i = 0; i < records->len && json_array_get_length (later) < MAX_LATER; i++)
+    {
+      JsonObject *other = records->pdata[i];
+      const char *folder = vmctl_json_string (other, "project");
+      g_autofree char *dir = vmctl_session_dir (store, vmctl_json_string (other, "id"));
+
+      if (g_strcmp0 (vmctl_json_string (other, "started"), vmctl_json_string (record, "started"))
+              <= 0
+          || folder == NULL
+          || !(vmctl_path_within (folder, project) || vmctl_path_within (project, folder)))
+        continue;
+
+      g_autoptr (JsonObject) its_plan = vmctl_changes_load_plan (dir, NULL);
+      vmctl_autofd int same =
+          vmctl_share_open_folder (vmctl_share_folder (its_plan, VMCTL_AREA_PROJECT));
+
+      if (same < 0 || !vmctl_changes_may_stand (dir, its_plan))
+        continue;
+
+      g_autofree char *name = label (other);
+      JsonObject *session = vmctl_json_new ("name", name);
+
+      json_object_set_string_member (session, "project", folder);
+      vmctl_json_set_bytes (session, "dir", dir);
+      json_array_add_object_element (later, session);
+    }
+  return later;
+}
+
+/* In microseconds; 0 if it is not known. */
+static gint64
+started_at (JsonObject *record)
+{
+  const char *text = vmctl_json_string (record, "started");
+  g_autoptr (GDateTime) time = text != NULL ? g_date_time_new_from_iso8601 (text, NULL) : NULL;
+
+  return time != NULL
+             ? g_date_time_to_unix (time) * G_USEC_PER_SEC + g_date_time_get_microsecond (time)
+             : 0;
+}
+
+/* Notes how much of the session is in its project. */
+static void
+note_outcome (const char *dir, JsonObject *plan, JsonObject *request, JsonObject *result)
+{
+  g_autofree char *applied = vmctl_path (dir, APPLIED);
+  g_autofree char *undone = vmctl_path (dir, UNDONE);
+  gboolean is_whole = json_array_get_length (vmctl_json_array (request, "paths")) == 0
+                      && json_array_get_length (vmctl_json_array (result, "conflicts")) == 0;
+
+  if (is_whole && vmctl_json_bool (request, "undo"))
+    vmctl_write_file (undone, "", 0, NULL);
+  else if (is_whole && vmctl_share_has_mode (plan, "review"))
+    vmctl_write_file (applied, "all\n", -1, NULL);
+}
+
+static gboolean
+note_start (const char *dir, JsonObject *plan, JsonObject *request, GError **error)
+{
+  g_autofree char *applied = vmctl_path (dir, APPLIED);
+  g_autofree char *undone = vmctl_path (dir, UNDONE);
+
+  return (vmctl_json_bool (request, "undo") || vmctl_remove_file (undone, error))
+         && (!vmctl_share_has_mode (plan, "review") || vmctl_write_file (applied, "", 0, error));
+}
+
+/* A resume keeps the name, so the changes that the user means may be an earlier session's. */
+static void
+add_earlier (VmctlStore *store, JsonObject *record, const VmctlUndo *undo, JsonObject *result)
+{
+  g_autoptr (JsonObject) earlier = vmctl_session_find_earlier (store, record);
+  g_autofree char *dir =
+      earlier != NULL ? vmctl_session_dir (store, vmctl_json_string (earlier, "id")) : NULL;
+  g_autoptr (JsonObject) plan = dir != NULL ? vmctl_changes_load_plan (dir, NULL) : NULL;
+  gboolean matters =
+      plan != NULL && vmctl_changes_may_stand (dir, plan) == g_str_equal (undo->verb, "undo");
+
+  json_object_set_string_member (result, "earlier",
+                                 matters ? vmctl_json_string (earlier, "id") : NULL);
 }
 
 JsonObject *
@@ -180,35 +288,72 @@ vmctl_session_restore (VmctlStore *store, JsonObject *record, const VmctlUndo *u
                        GCancellable *cancellable, GError **error)
 {
   g_autofree char *dir = vmctl_session_dir (store, vmctl_json_string (record, "id"));
-  g_autofree char *applied = vmctl_path (dir, APPLIED);
-  g_autoptr (GError) failure = NULL;
-  g_autoptr (JsonObject) plan = vmctl_changes_load_plan (dir, &failure);
+  g_autofree char *damage = NULL;
 
-  if (failure != NULL)
-    return vmctl_fail_null (error, INVALID_DATA, "%s", failure->message);
-  if (!check_verb (dir, plan, record, undo->verb, error))
+  if (!vmctl_session_check_restorable (dir, record, &damage, error))
     return NULL;
 
-  g_autoptr (JsonObject) request = make_request (plan, undo, error);
-  gboolean notes_review = vmctl_share_has_mode (plan, "review") && !undo->dry_run;
+  g_autoptr (JsonObject) plan = vmctl_changes_load_plan (dir, NULL);
+  g_autoptr (JsonObject) request =
+      check_verb (dir, plan, record, undo->verb, error) ? make_request (plan, undo, error) : NULL;
   vmctl_autofd int lock =
       request != NULL ? vmctl_session_lock_project (store, FALSE, cancellable, error) : -1;
 
   if (lock < 0 || !check_folders (store, plan, error)
-      || (notes_review && !vmctl_write_file (applied, "", 0, error)))
+      || (!undo->dry_run && !note_start (dir, plan, request, error)))
     return NULL;
+  json_object_set_string_member (request, "session", vmctl_json_string (record, "id"));
+  json_object_set_int_member (request, "started", started_at (record));
+  json_object_set_array_member (request, "later", list_later (store, record, plan));
 
   JsonObject *result = vmctl_changes_restore (dir, plan, request, cancellable, error);
 
-  if (result != NULL && notes_review && !g_str_equal (undo->verb, "undo")
-      && json_array_get_length (vmctl_json_array (request, "paths")) == 0
-      && json_array_get_length (vmctl_json_array (result, "conflicts")) == 0)
-    vmctl_write_file (applied, "all\n", -1, NULL);
+  if (result == NULL)
+    return NULL;
+  if (!undo->dry_run)
+    note_outcome (dir, plan, request, result);
+  if (damage != NULL)
+    vmctl_changes_add_damage (result, damage);
+  add_earlier (store, record, undo, result);
+  vmctl_json_copy (result, record, VMCTL_ARGV ("name", "started"));
+  json_object_set_string_member (result, "session", vmctl_json_string (record, "id"));
+  json_object_set_string_member (result, "project", vmctl_json_string (plan, "project"));
+  json_object_set_boolean_member (result, "dry_run", undo->dry_run);
+  return result;
+}
+
+static gboolean
+make_empty_folder (const char *path, GError **error)
+{
+  g_auto (GStrv) names = vmctl_list_dir (path, "");
+
+  return *names == NULL
+             ? vmctl_make_dir (path, error)
+             : vmctl_fail (error, EXISTS,
+                           "%s is not empty\nName a new folder, so that no file in it is "
+                           "replaced.",
+                           path);
+}
+
+JsonObject *
+vmctl_session_versions (VmctlStore *store, JsonObject *record, const char *folder,
+                        GCancellable *cancellable, GError **error)
+{
+  g_autofree char *dir = vmctl_session_dir (store, vmctl_json_string (record, "id"));
+  g_autofree char *damage = NULL;
+
+  if (!vmctl_session_check_restorable (dir, record, &damage, error)
+      || (folder != NULL && !make_empty_folder (folder, error)))
+    return NULL;
+
+  g_autoptr (JsonObject) plan = vmctl_changes_load_plan (dir, NULL);
+  JsonArray *versions = plan != NULL
+                            ? vmctl_changes_versions (dir, plan, folder, cancellable, error)
+                            : json_array_new ();
+  JsonObject *result =
+      versions != NULL ? vmctl_json_new ("session", vmctl_json_string (record, "id")) : NULL;
+
   if (result != NULL)
-    {
-      json_object_set_string_member (result, "session", vmctl_json_string (record, "id"));
-      json_object_set_string_member (result, "project", vmctl_json_string (plan, "project"));
-      json_object_set_boolean_member (result, "dry_run", undo->dry_run);
-    }
+    json_object_set_array_member (result, "versions", versions);
   return result;
 }

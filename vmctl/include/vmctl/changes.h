@@ -18,8 +18,8 @@ typedef enum
   VMCTL_RESTORE_FORCE = 1 << 1, /* Also where the user has changed a file. That version is saved. */
 } VmctlRestoreFlags;
 
-/* Lists of changes, under "project" and "disk". @only is one of those, or NULL for both; @engine
- * reads the disk, and may be NULL.
+/* Lists of changes, under "project" and "disk", and of the git "refs" that moved. @only is
+ * "project" or "disk", or NULL for both; @engine reads the disk, and may be NULL.
  * @session may be the path of an export. While it runs, "disk" is null, or fails with
  * G_IO_ERROR_BUSY if it is all that was asked for. */
 VMCTL_PUBLIC JsonNode *vmctl_client_diff (VmctlClient *client, const char *session,
@@ -40,5 +40,11 @@ VMCTL_PUBLIC JsonNode *vmctl_client_redo (VmctlClient *client, const char *sessi
 VMCTL_PUBLIC JsonNode *vmctl_client_apply (VmctlClient *client, const char *session,
                                            const char *const *paths, VmctlRestoreFlags flags,
                                            GCancellable *cancellable, GError **error);
+
+/* Lists, under "versions", the files that those three have replaced and saved. With a @folder,
+ * which must be new or empty, it also writes each there, as NUMBER/PATH. */
+VMCTL_PUBLIC JsonNode *vmctl_client_list_versions (VmctlClient *client, const char *session,
+                                                   const char *folder, GCancellable *cancellable,
+                                                   GError **error);
 
 G_END_DECLS

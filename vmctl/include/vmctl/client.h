@@ -126,8 +126,8 @@ VMCTL_PUBLIC gboolean vmctl_client_remove_agent (VmctlClient *client, const char
 VMCTL_PUBLIC JsonNode *vmctl_client_logout_agent (VmctlClient *client, const char *name,
                                                   gboolean conversations, GError **error);
 
-/* Stores a key: with @use_keyring in the desktop's keyring if there is one, else in a private file.
- */
+/* Stores a key: with @use_keyring in the desktop's keyring if there is one, else in a private
+ * file. */
 VMCTL_PUBLIC JsonNode *vmctl_client_set_secret (VmctlClient *client, const char *name,
                                                 const char *value, gboolean use_keyring,
                                                 GCancellable *cancellable, GError **error);

@@ -1,5 +1,5 @@
-/* Reaches hosts as the host itself would: by its resolver, over IPv4 or IPv6, or through its proxy.
- */
+/* Reaches hosts as the host itself would: by its resolver, over IPv4 or IPv6, or through its
+ * proxy. */
 #pragma once
 
 #include <gio/gio.h>

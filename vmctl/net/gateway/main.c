@@ -1,5 +1,5 @@
-/* vmctl-gateway: serves the guest's side over the uplink, and the machine over the control socket.
- */
+/* vmctl-gateway: serves the guest's side over the uplink, and the machine over the control
+ * socket. */
 #include "base/fd.h"
 #include "base/jail.h"
 #include "base/json.h"

@@ -94,7 +94,7 @@ check_room (Copy *copy, GError **error)
   g_autofree char *needed_text = vmctl_format_size (needed);
   g_autofree char *spare_text = vmctl_format_size (MAX (spare, 0));
 
-  g_autoptr (JsonObject) line = json_object_new ();
+  g_autoptr (JsonObject) line = vmctl_json_new ("is", "size");
 
   json_object_set_int_member (line, "bytes", needed);
   vmctl_history_print (line);

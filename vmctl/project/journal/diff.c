@@ -1,13 +1,11 @@
 /* Turns a journal into changes: finds the renames, the traits that flags go by, and the patches. */
-#include "base/crypto.h"
 #include "base/files.h"
 #include "base/json.h"
 #include "base/patch.h"
-#include "project/git.h"
+#include "base/program.h"
+#include "project/git/soundness.h"
 #include "project/journal/history.h"
 #include "project/layout.h"
-
-#define COMPARED_HEAD (1 << 20)
 
 static const VmctlState *
 after_of (const VmctlChange *change)
@@ -21,20 +19,16 @@ is_file (const VmctlState *state)
   return S_ISREG (state->mode) || S_ISLNK (state->mode);
 }
 
-/* Files with the same key are very likely equal. Empty ones have none, since any two are. */
+/* Files with the same key are equal. Empty ones have none, since any two are. */
 static char *
 content_key (VmctlHistory *history, const VmctlEntry *entry, const VmctlState *state)
 {
-  g_auto (VmctlContent) content = VMCTL_NO_CONTENT;
-  g_autoptr (GBytes) head = state->size > 0 && vmctl_history_read (history, entry, state, &content)
-                                ? vmctl_content_read (&content, COMPARED_HEAD)
-                                : NULL;
-  g_autofree char *digest =
-      head != NULL ? vmctl_digest (g_bytes_get_data (head, NULL), g_bytes_get_size (head)) : NULL;
+  VmctlDigest digest;
+  g_autofree char *text = state->size > 0 && vmctl_history_digest (history, entry, state, &digest)
+                              ? g_base64_encode (digest.bytes, sizeof digest)
+                              : NULL;
 
-  return digest != NULL ? g_strdup_printf ("%o %" G_GINT64_FORMAT " %s", state->mode & S_IFMT,
-                                           state->size, digest)
-                        : NULL;
+  return text != NULL ? g_strdup_printf ("%o %s", state->mode & S_IFMT, text) : NULL;
 }
 
 static char *
@@ -44,10 +38,12 @@ origin_key (VmctlHistory *history, const VmctlEntry *entry, const VmctlState *st
 }
 
 static gboolean
-is_unpaired (const VmctlChange *change)
+is_unpaired (VmctlHistory *history, const VmctlChange *change)
 {
-  return change->from == NULL && !change->moved_away
-         && vmctl_git_folder_length (change->entry->path) == 0;
+  VmctlGitKind kind;
+
+  vmctl_moves_find (history, change->entry->path, &kind);
+  return change->from == NULL && !change->moved_away && kind == VMCTL_GIT_FOREIGN;
 }
 
 /* Pairs deleted files with added ones that have the same key. */
@@ -69,7 +65,7 @@ find_renames (VmctlHistory *history, GArray *changes, gboolean by_content)
     {
       VmctlChange *change = &g_array_index (changes, VmctlChange, i);
       g_autofree char *key =
-          is_unpaired (change) && is_file (change->before) && after_of (change)->mode == 0
+          is_unpaired (history, change) && is_file (change->before) && after_of (change)->mode == 0
                   && (!by_content
                       || g_hash_table_contains (added_sizes,
                                                 GSIZE_TO_POINTER (change->before->size)))
@@ -85,7 +81,7 @@ find_renames (VmctlHistory *history, GArray *changes, gboolean by_content)
     {
       VmctlChange *change = &g_array_index (changes, VmctlChange, i);
       g_autofree char *key =
-          is_unpaired (change) && change->before->mode == 0 && is_file (after_of (change))
+          is_unpaired (history, change) && change->before->mode == 0 && is_file (after_of (change))
               ? key_of (history, change->entry, after_of (change))
               : NULL;
       GQueue *sources = key != NULL ? g_hash_table_lookup (deleted, key) : NULL;
@@ -100,6 +96,16 @@ find_renames (VmctlHistory *history, GArray *changes, gboolean by_content)
     }
 }
 
+/* The journal also has entries of files that only the host changed. */
+static gboolean
+has_guests_change (VmctlHistory *history, const VmctlEntry *entry)
+{
+  for (; entry != NULL; entry = entry->previous)
+    if (!vmctl_history_same (history, entry, &entry->stored.before, &entry->stored.after))
+      return TRUE;
+  return FALSE;
+}
+
 GArray *
 vmctl_history_changes (VmctlHistory *history)
 {
@@ -110,6 +116,8 @@ vmctl_history_changes (VmctlHistory *history)
       const VmctlEntry *entry = history->entries->pdata[i];
       VmctlChange change = { entry, &entry->first->stored.before };
 
+      if (entry->previous != NULL && !has_guests_change (history, entry))
+        continue;
       /* To have taken back an edit of the user's is a change too. */
       if (vmctl_history_same (history, entry, change.before, &entry->stored.after))
         change.before = &entry->stored.before;
@@ -173,6 +181,65 @@ has_head (VmctlHistory *history, const char *folder)
   return head != NULL && head->stored.after.mode != 0;
 }
 
+/* The host's next commit would take these for a merge or a pick that the user had begun. */
+static gboolean
+steers_next_commit (const char *inside)
+{
+  return g_strv_contains (VMCTL_ARGV ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD"),
+                          inside + vmctl_git_checkout_length (inside));
+}
+
+/* `git gc` removes objects too, but then it has made a pack. */
+static gboolean
+has_new_pack (VmctlHistory *history, const VmctlRepository *repository)
+{
+  if (history->repacked == NULL)
+    {
+      history->repacked = g_hash_table_new (NULL, NULL);
+      for (guint i = 0; i < history->entries->len; i++)
+        {
+          const VmctlEntry *entry = history->entries->pdata[i];
+          VmctlGitKind kind;
+
+          if (g_str_has_suffix (entry->path, ".pack") && entry->stored.after.mode != 0)
+            g_hash_table_add (history->repacked, vmctl_moves_find (history, entry->path, &kind));
+        }
+    }
+  return g_hash_table_contains (history->repacked, repository);
+}
+
+/* Whether it is git's ordinary work, which the moves stand for. */
+static gboolean
+is_gits_routine (VmctlHistory *history, const VmctlChange *change)
+{
+  VmctlGitKind kind;
+  const VmctlRepository *repository = vmctl_moves_find (history, change->entry->path, &kind);
+
+  if (!vmctl_repository_is_gits_alone (repository)
+      || S_ISDIR (change->before->mode | after_of (change)->mode))
+    return vmctl_repository_is_gits_alone (repository);
+
+  const char *inside = change->entry->path + strlen (repository->folder) + 1;
+
+  if (kind < VMCTL_GIT_UNITS)
+    return !((repository->unknown | repository->wrecked) & 1U << kind) && !repository->outdated;
+  if (kind == VMCTL_GIT_OBJECT)
+    return after_of (change)->mode == 0
+               ? has_new_pack (history, repository)
+               : vmctl_git_left_sound_object (history, change->entry, inside);
+  return kind != VMCTL_GIT_FOREIGN && (repository->made || !g_str_equal (inside, "shallow"))
+         && (after_of (change)->mode == 0 || !steers_next_commit (inside));
+}
+
+/* By name too, since the journal knows only the repositories that the guest changed. */
+static gboolean
+may_be_in_repository (VmctlHistory *history, const char *path)
+{
+  VmctlGitKind kind;
+
+  return vmctl_moves_find (history, path, &kind) != NULL || vmctl_git_is_named_so (path);
+}
+
 static void
 add_traits (VmctlHistory *history, const VmctlChange *change, JsonObject *line)
 {
@@ -181,13 +248,16 @@ add_traits (VmctlHistory *history, const VmctlChange *change, JsonObject *line)
   const VmctlState *after = after_of (change);
   g_autofree char *folder = g_path_get_dirname (path);
   g_autofree char *above = g_path_get_dirname (folder);
+  VmctlGitKind kind;
 
   if (S_ISDIR (after->mode != 0 ? after->mode : change->before->mode))
     g_strv_builder_add (builder, "folder");
   if (S_ISREG (after->mode) && (after->mode & S_IXUSR))
     g_strv_builder_add (builder, "executable");
-  if (vmctl_git_folder_length (path) > 0)
+  if (vmctl_moves_find (history, path, &kind) != NULL)
     g_strv_builder_add (builder, "in-repository");
+  if (is_gits_routine (history, change))
+    g_strv_builder_add (builder, "gits-routine");
   if (has_head (history, folder))
     g_strv_builder_add (builder, "beside-head");
   if (has_head (history, above))
@@ -204,7 +274,7 @@ add_traits (VmctlHistory *history, const VmctlChange *change, JsonObject *line)
       if (reached == NULL)
         g_strv_builder_add (builder, "link-outside");
       else if (vmctl_rules_secrecy (history->rules, reached, FALSE) == VMCTL_HIDDEN
-               || vmctl_git_folder_length (reached) > 0)
+               || may_be_in_repository (history, reached))
         g_strv_builder_add (builder, "link-to-guarded");
       if (target != NULL)
         vmctl_json_set_bytes (line, "target", g_bytes_get_data (target, NULL));
@@ -243,24 +313,39 @@ add_patch (VmctlHistory *history, const VmctlChange *change, JsonObject *line)
     vmctl_json_set_bytes (line, "patch", patch->str);
 }
 
+/* A turn at a repository gives a file a new entry even if the host has left it alone. */
+static gboolean
+has_hosts_change (VmctlHistory *history, const VmctlEntry *entry)
+{
+  for (; entry->previous != NULL; entry = entry->previous)
+    if (entry->stored.turn == 0
+        || !vmctl_state_untouched (&entry->previous->stored.after, &entry->stored.before))
+      return TRUE;
+  return FALSE;
+}
+
 static void
 print_change (VmctlHistory *history, const VmctlChange *change)
 {
-  g_autoptr (JsonObject) line = vmctl_json_new ("path", change->entry->path);
+  g_autoptr (JsonObject) line = vmctl_json_new ("is", "change");
   const VmctlState *last = after_of (change)->mode != 0 ? after_of (change) : change->before;
   const char *kind = change->before->mode == 0 ? "added"
                      : last == change->before  ? "deleted"
                                                : "modified";
 
+  vmctl_json_set_bytes (line, "path", change->entry->path);
   json_object_set_string_member (line, "change", change->from != NULL ? "renamed" : kind);
   if (change->from != NULL)
     vmctl_json_set_bytes (line, "from", change->from->path);
+  if (change->from != NULL
+      && !vmctl_history_same (history, change->entry, change->before, after_of (change)))
+    json_object_set_boolean_member (line, "modified", TRUE);
   json_object_set_string_member (line, "type",
                                  S_ISREG (last->mode)   ? "file"
                                  : S_ISDIR (last->mode) ? "folder"
                                  : S_ISLNK (last->mode) ? "link"
                                                         : "special");
-  if (change->entry->first != change->entry)
+  if (has_hosts_change (history, change->entry))
     json_object_set_boolean_member (line, "also_by_host", TRUE);
   add_traits (history, change, line);
   if (vmctl_json_bool (history->request, "patches"))
@@ -268,9 +353,36 @@ print_change (VmctlHistory *history, const VmctlChange *change)
   vmctl_history_print (line);
 }
 
+static void
+print_moves (const VmctlRepository *repository)
+{
+  g_autoptr (JsonObject) line = vmctl_json_new ("is", "index");
+  gboolean shows_stash = FALSE;
+  gint64 entries = 0;
+
+  for (guint i = 0; i < repository->moves->len; i++)
+    {
+      const VmctlGitMove *move = &g_array_index (repository->moves, VmctlGitMove, i);
+
+      if (vmctl_git_indexed_path (move->name) != NULL)
+        entries++;
+      /* The stash's entries sort after its ref, which stands for them if it has moved. */
+      else if (move->old != move->new && (move->old != NULL || !repository->outdated)
+               && !(shows_stash && g_str_has_prefix (move->name, VMCTL_GIT_STASH_PREFIX)))
+        vmctl_move_print (repository, move);
+      shows_stash |= g_str_equal (move->name, VMCTL_GIT_STASH_REF) && move->old != move->new;
+    }
+  json_object_set_int_member (line, "entries", entries);
+  vmctl_history_print (line);
+}
+
 gboolean
 vmctl_history_diff (VmctlHistory *history, GError **error)
 {
+  vmctl_moves_load (history, VMCTL_MOVES_SECONDS);
+  for (guint i = 0; i < history->repositories->len; i++)
+    print_moves (history->repositories->pdata[i]);
+
   g_autoptr (GArray) changes = vmctl_history_changes (history);
   g_autoptr (GHashTable) parents = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
 

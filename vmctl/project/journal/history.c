@@ -6,12 +6,14 @@
 #include "base/files.h"
 #include "base/json.h"
 #include "base/units.h"
+#include "project/git/objects.h"
 #include "project/layout.h"
 
 #include <stdio.h>
 
 /* The bounds of the work at a session's end. */
 #define SEAL_SECONDS 10
+#define SEAL_GIT_SECONDS 20
 #define SEAL_FILE_BYTES (256 * VMCTL_MIB)
 #define SEAL_TOTAL_BYTES (2 * VMCTL_GIB)
 
@@ -24,6 +26,18 @@ vmctl_history_print (JsonObject *line)
   g_autofree char *text = vmctl_json_print (line, FALSE);
 
   puts (text);
+}
+
+void
+vmctl_history_note_damage (VmctlHistory *history, const char *name)
+{
+  g_autoptr (JsonObject) line = vmctl_json_new ("is", "damage");
+  int failure = errno;
+
+  json_object_set_string_member (line, "file", name);
+  if (g_hash_table_add (history->damaged, g_strdup (name)))
+    vmctl_history_print (line);
+  errno = failure;
 }
 
 static gboolean
@@ -44,7 +58,7 @@ settle (VmctlHistory *history, VmctlEntry *entry)
     return;
   if (!vmctl_state_untouched (&entry->stored.after, &now)
       && (S_ISDIR (now.mode)
-          || now.ctime.tv_sec * G_USEC_PER_SEC + now.ctime.tv_nsec / 1000
+          || vmctl_time_to_microseconds (now.ctime)
                  <= entry->stored.busy_since + OPERATION_MICROSECONDS))
     entry->stored.after = now;
   entry->stored.busy_since = 0;
@@ -62,13 +76,27 @@ smallest_first (gconstpointer a, gconstpointer b)
 
 /* Without reading any content, so it may say yes where a diff finds nothing. */
 static gboolean
-may_have_changed (const VmctlEntry *entry)
+may_have_changed (VmctlHistory *history, const VmctlEntry *entry)
 {
-  const VmctlStoredEntry *stored = &entry->stored;
+  VmctlGitKind kind;
+  const VmctlRepository *repository = vmctl_moves_find (history, entry->path, &kind);
 
-  return entry->first != entry
-         || !(vmctl_state_untouched (&stored->before, &stored->after)
-              || (stored->before.staged != 0 && stored->before.staged == stored->after.staged));
+  /* Git rewrites these files without changing what they say. */
+  if (kind < VMCTL_GIT_UNITS && (repository->unknown | repository->wrecked) == 0)
+    return repository->moves->len > 0;
+  for (; entry != NULL; entry = entry->previous)
+    if (!vmctl_state_untouched (&entry->stored.before, &entry->stored.after))
+      return TRUE;
+  return FALSE;
+}
+
+gboolean
+vmctl_history_preserve (VmctlHistory *history, GError **error)
+{
+  vmctl_moves_load (history, SEAL_GIT_SECONDS);
+  for (guint i = 0; i < history->repositories->len; i++)
+    vmctl_git_preserve (history, history->repositories->pdata[i]);
+  return TRUE;
 }
 
 gboolean
@@ -77,9 +105,9 @@ vmctl_history_seal (VmctlHistory *history, GError **error)
   g_autoptr (GPtrArray) missing = g_ptr_array_new ();
   gint64 deadline = vmctl_deadline (SEAL_SECONDS);
   gint64 free_before = vmctl_free_space (VMCTL_JAIL_JOURNAL);
-  g_autoptr (JsonObject) result = json_object_new ();
+  g_autoptr (JsonObject) result = vmctl_json_new ("is", "seal");
   guint kept = 0;
-  gboolean changed = FALSE;
+  gboolean changed = vmctl_journal_is_damaged (history->journal);
 
   for (guint i = 0; i < history->entries->len; i++)
     {
@@ -87,7 +115,6 @@ vmctl_history_seal (VmctlHistory *history, GError **error)
 
       if (entry->stored.busy_since != 0)
         settle (history, entry);
-      changed |= may_have_changed (entry);
       if (vmctl_state_has_bytes (&entry->stored.after) && entry->stored.after.content == 0)
         g_ptr_array_add (missing, entry);
     }
@@ -107,35 +134,59 @@ vmctl_history_seal (VmctlHistory *history, GError **error)
           kept += vmctl_journal_update (history->journal, entry) ? 1 : 0;
         }
     }
+  vmctl_history_preserve (history, NULL);
+  for (guint i = 0; !changed && i < history->entries->len; i++)
+    changed = may_have_changed (history, history->entries->pdata[i]);
   json_object_set_boolean_member (result, "whole", kept == missing->len);
+  json_object_set_boolean_member (result, "changed", changed);
   vmctl_history_print (result);
+  /* Without the folder, its repositories can't be told yet. */
   return (vmctl_journal_sync (history->journal)
           || vmctl_fail_errno (error, "can't write the journal"))
-         && vmctl_write_file (VMCTL_JAIL_JOURNAL "/" VMCTL_JOURNAL_SEALED,
-                              changed ? "changed\n" : "", -1, error);
+         && (faccessat (history->work, VMCTL_AREA_PROJECT, F_OK, 0) < 0
+             || vmctl_moves_save (history, error));
 }
 
 gboolean
 vmctl_history_read (VmctlHistory *history, const VmctlEntry *entry, const VmctlState *state,
                     VmctlContent *content)
 {
-  return vmctl_journal_read (history->journal, state, content)
-         || (state == &entry->stored.after && is_as_left (history, entry)
-             && vmctl_content_open (history->work, entry->path, state, content));
+  if (vmctl_journal_read (history->journal, state, content))
+    return TRUE;
+  /* A running session's view may have replaced a draft since the entries were read. */
+  if (errno == EBADMSG && entry->stored.turn != 0 && state->content < 0
+      && vmctl_json_bool (history->request, "running"))
+    errno = ENODATA;
+  if (errno == EBADMSG)
+    {
+      vmctl_history_note_damage (history, VMCTL_JOURNAL_CONTENTS);
+      return FALSE;
+    }
+  return state == &entry->stored.after && is_as_left (history, entry)
+         && vmctl_content_open (history->work, entry->path, state, content);
+}
+
+gboolean
+vmctl_history_digest (VmctlHistory *history, const VmctlEntry *entry, const VmctlState *state,
+                      VmctlDigest *digest)
+{
+  g_auto (VmctlContent) content = VMCTL_NO_CONTENT;
+
+  *digest = state->digest;
+  return state->content != 0
+         || (vmctl_history_read (history, entry, state, &content)
+             && vmctl_content_digest (&content, digest));
 }
 
 gboolean
 vmctl_history_same (VmctlHistory *history, const VmctlEntry *entry, const VmctlState *a,
                     const VmctlState *b)
 {
-  g_auto (VmctlContent) one = VMCTL_NO_CONTENT;
-  g_auto (VmctlContent) other = VMCTL_NO_CONTENT;
+  VmctlDigest one;
+  VmctlDigest other;
 
   if (a->mode != b->mode || (!vmctl_state_has_bytes (a) && !vmctl_state_has_bytes (b)))
     return a->mode == b->mode;
-  return a->size == b->size
-         && ((a->content != 0 && a->content == b->content)
-             || (vmctl_history_read (history, entry, a, &one)
-                 && vmctl_history_read (history, entry, b, &other)
-                 && vmctl_content_equal (&one, &other)));
+  return a->size == b->size && vmctl_history_digest (history, entry, a, &one)
+         && vmctl_history_digest (history, entry, b, &other) && vmctl_digest_equal (&one, &other);
 }

@@ -1,13 +1,13 @@
 /* What vmctl-journal does with a session's journal, in a jail that sees only that and the folders.
- * Its results go to standard output, as one JSON object a line. */
+ * Its results go to standard output, as one JSON object a line, whose "is" says what it is. */
 #pragma once
 
-#include "project/journal/journal.h"
+#include "project/git/moves.h"
 #include "project/rules.h"
 
 #include <gio/gio.h>
 
-typedef struct
+struct VmctlHistory
 {
   JsonObject *plan;
   JsonObject *request;
@@ -16,7 +16,11 @@ typedef struct
   GPtrArray *entries; /* The newest of each path, by path. */
   int work; /* Where the guest worked. Its folders are missing if they can't be trusted. */
   int target;
-} VmctlHistory;
+  GPtrArray *repositories; /* Those that the session touched, outer ones first. */
+  GHashTable *repositories_by_folder;
+  GHashTable *repacked; /* Those in which the guest made a pack; NULL until a diff asks. */
+  GHashTable *damaged;  /* The journal's files that have been reported as that. */
+};
 
 typedef struct
 {
@@ -28,12 +32,28 @@ typedef struct
 
 void vmctl_history_print (JsonObject *line);
 
+/* Reports that the journal's file @name is damaged, once. Leaves errno alone. */
+void vmctl_history_note_damage (VmctlHistory *history, const char *name);
+
+/* Keeps the objects that an undo would need, and that git may now remove. */
+gboolean vmctl_history_preserve (VmctlHistory *history, GError **error);
+
+/* Reads every content of the journal and of its replaced versions, and reports what is damaged. */
+gboolean vmctl_history_check (VmctlHistory *history, GError **error);
+
+/* Lists the versions that were replaced, and writes them out if there is a folder for that. */
+gboolean vmctl_history_versions (VmctlHistory *history, GError **error);
+
 /* Settles what a crash left open, and keeps what the guest left, as far as time allows. */
 gboolean vmctl_history_seal (VmctlHistory *history, GError **error);
 
 /* The content of one of @entry's states: from the journal or, failing that, from the folder. */
 gboolean vmctl_history_read (VmctlHistory *history, const VmctlEntry *entry,
                              const VmctlState *state, VmctlContent *content);
+
+/* The digest of that content. */
+gboolean vmctl_history_digest (VmctlHistory *history, const VmctlEntry *entry,
+                               const VmctlState *state, VmctlDigest *digest);
 
 /* Whether two states have the same type, mode and content. FALSE where that can't be known. */
 gboolean vmctl_history_same (VmctlHistory *history, const VmctlEntry *entry, const VmctlState *a,

@@ -9,32 +9,44 @@
 #include <fcntl.h>
 #include <stdatomic.h>
 
-/* "VMJ1": the last letter is the format. */
-#define MAGIC 0x314a4d56
+/* "VMJ2": the last letter is the format. */
+#define MAGIC 0x324a4d56
+#define FIRST_MAGIC 0x314a4d56
 #define FORMAT_BITS 0xff000000
-#define SMALL_SIZE (128 << 10)
+#define MAX_PATH_SIZE 65536
+#define LOAD_ATTEMPTS 3
 
-/* Journals hold it as it lies in memory, and those of every release must open. So too, SMALL_SIZE
- * may never be lowered. */
-G_STATIC_ASSERT (sizeof (VmctlStoredEntry) == 240 && G_BYTE_ORDER == G_LITTLE_ENDIAN);
+/* An entry of format 1, which had neither digests nor checks. */
+typedef struct
+{
+  guint32 magic;
+  guint32 path_size;
+  gint64 busy_since;
+  guint8 before[112];
+  guint8 after[112];
+} FirstEntry;
+
+/* Journals hold these as they lie in memory, and those of every release must open. */
+G_STATIC_ASSERT (sizeof (VmctlStoredEntry) == 328 && sizeof (FirstEntry) == 240
+                 && sizeof (VmctlBlock) == 48 && G_BYTE_ORDER == G_LITTLE_ENDIAN);
 
 struct VmctlJournal
 {
   char *path;
   int dir;
   int entries;
-  int contents;
+  int names;
   gint64 entries_size;
-  gint64 contents_size;
-  gint64 last_large;
-  /* For syncing, which may be another thread's job. */
-  GMutex syncing;
-  _Atomic gint64 last_whole_large;
-  gint64 last_synced_large;
-  _Atomic gboolean dirty;
-  gboolean dir_synced;
+  gint64 names_size;
+  VmctlPool *pool;
   GPtrArray *all;
   GHashTable *newest;
+  GHashTable *lost;
+  gboolean damaged;
+  gboolean is_first_format;
+  /* For syncing, which may be another thread's job. */
+  GMutex syncing;
+  _Atomic gboolean dirty;
 };
 
 static void
@@ -48,61 +60,240 @@ free_entry (gpointer data)
 
 /* Takes @path. */
 static VmctlEntry *
-remember (VmctlJournal *journal, const VmctlStoredEntry *stored, char *path)
+remember (VmctlJournal *journal, const VmctlStoredEntry *stored, char *path, gint64 offset)
 {
   VmctlEntry *entry = g_new (VmctlEntry, 1);
-  const VmctlEntry *older = vmctl_journal_find (journal, path);
+  VmctlEntry *older = vmctl_journal_find (journal, path);
 
-  *entry =
-      (VmctlEntry){ *stored, path, journal->entries_size, older != NULL ? older->first : entry };
+  *entry = (VmctlEntry){ *stored, path, offset, older != NULL ? older->first : entry, older };
   g_ptr_array_add (journal->all, entry);
   g_hash_table_insert (journal->newest, path, entry);
-  journal->entries_size += (gint64) (sizeof *stored + stored->path_size);
   return entry;
 }
 
-static gboolean
-is_plain_path (const char *path)
+static VmctlCheck
+check_of (const void *data, gsize size)
 {
-  g_autofree char *framed = g_strconcat ("/", path, "/", NULL);
+  VmctlCheck check;
+  VmctlDigest digest = vmctl_digest_of (data, size);
 
-  return strstr (framed, "//") == NULL && strstr (framed, "/./") == NULL
-         && strstr (framed, "/../") == NULL;
+  memcpy (&check, &digest, sizeof check);
+  return check;
+}
+
+static VmctlCheck
+check_before (const VmctlStoredEntry *stored, const char *path)
+{
+  g_autoptr (GString) bytes =
+      g_string_new_len ((const char *) stored, offsetof (VmctlStoredEntry, before_check));
+
+  g_string_append_len (bytes, path, stored->path_size);
+  return check_of (bytes->str, bytes->len);
+}
+
+static VmctlCheck
+check_after (const VmctlStoredEntry *stored)
+{
+  gsize start = offsetof (VmctlStoredEntry, before_check);
+
+  return check_of ((const char *) stored + start, offsetof (VmctlStoredEntry, after_check) - start);
+}
+
+static gboolean
+is_same_check (VmctlCheck a, VmctlCheck b)
+{
+  return memcmp (&a, &b, sizeof a) == 0;
+}
+
+static gboolean
+accept (VmctlJournal *journal, const VmctlStoredEntry *stored, const char *name, gsize offset)
+{
+  g_autofree char *path = g_strndup (name, stored->path_size);
+
+  if (stored->before.size < 0 || stored->after.size < 0 || strlen (path) != stored->path_size
+      || !vmctl_path_is_plain (path))
+    return FALSE;
+  vmctl_pool_note (journal->pool, &stored->before);
+  vmctl_pool_note (journal->pool, &stored->after);
+  remember (journal, stored, g_steal_pointer (&path), (gint64) offset);
+  return TRUE;
+}
+
+/* Gives the size of the entry at @at, or 0 if there is none. */
+static gsize
+load_entry (VmctlJournal *journal, const GString *data, gsize at)
+{
+  VmctlStoredEntry stored;
+
+  if (data->len - at < sizeof stored)
+    return 0;
+  memcpy (&stored, data->str + at, sizeof stored);
+
+  const char *name = data->str + at + sizeof stored;
+
+  if (stored.magic != MAGIC
+      || stored.path_size > MIN (data->len - at - sizeof stored, MAX_PATH_SIZE)
+      || !is_same_check (stored.before_check, check_before (&stored, name)))
+    return 0;
+  /* A running session's view may have been writing it just then. */
+  for (int attempt = 1; !is_same_check (stored.after_check, check_after (&stored)); attempt++)
+    {
+      gsize start = offsetof (VmctlStoredEntry, busy_since);
+
+      if (attempt < LOAD_ATTEMPTS
+          && vmctl_read_at (journal->entries, (char *) &stored + start, sizeof stored - start,
+                            (gint64) (at + start)))
+        continue;
+      stored.after = stored.before;
+      stored.busy_since = stored.turn = 0;
+      journal->damaged = TRUE;
+      g_hash_table_add (journal->lost, g_strndup (name, stored.path_size));
+      break;
+    }
+  return accept (journal, &stored, name, at) ? sizeof stored + stored.path_size : 0;
+}
+
+static gsize
+load_first_entry (VmctlJournal *journal, const GString *data, gsize at)
+{
+  FirstEntry old;
+
+  if (data->len - at < sizeof old)
+    return 0;
+  memcpy (&old, data->str + at, sizeof old);
+
+  VmctlStoredEntry stored = { MAGIC, old.path_size, .busy_since = old.busy_since };
+
+  memcpy (&stored.before, old.before, offsetof (VmctlState, digest));
+  memcpy (&stored.after, old.after, offsetof (VmctlState, digest));
+  if (old.magic != FIRST_MAGIC || old.path_size > data->len - at - sizeof old
+      || stored.before.size < 0 || stored.after.size < 0)
+    return 0;
+  journal->damaged |= !vmctl_pool_adopt (journal->pool, &stored.before);
+  journal->damaged |= !vmctl_pool_adopt (journal->pool, &stored.after);
+  return accept (journal, &stored, data->str + at + sizeof old, at) ? sizeof old + old.path_size
+                                                                    : 0;
+}
+
+/* A missing file reads as an empty one. */
+static GString *
+read_whole (int fd)
+{
+  g_autoptr (GString) data = g_string_new (NULL);
+  off_t size = fd >= 0 ? lseek (fd, 0, SEEK_END) : 0;
+
+  g_string_set_size (data, (gsize) MAX (size, 0));
+  return size >= 0 && vmctl_read_at (fd, data->str, data->len, 0) ? g_steal_pointer (&data) : NULL;
+}
+
+/* A name is written after its entry, so a kill can only leave the last entry without one. */
+static void
+find_lost (VmctlJournal *journal, const GString *names)
+{
+  g_autoptr (GHashTable) unnamed = g_hash_table_new (g_str_hash, g_str_equal);
+
+  for (guint i = 0; i < journal->all->len; i++)
+    {
+      char *path = ((VmctlEntry *) journal->all->pdata[i])->path;
+
+      g_hash_table_insert (
+          unnamed, path,
+          GINT_TO_POINTER (GPOINTER_TO_INT (g_hash_table_lookup (unnamed, path)) + 1));
+    }
+  for (char *name = names->str; name + strlen (name) < names->str + names->len;
+       name += strlen (name) + 1)
+    {
+      int count = GPOINTER_TO_INT (g_hash_table_lookup (unnamed, name));
+
+      journal->names_size = (gint64) ((gsize) (name - names->str) + strlen (name) + 1);
+      journal->damaged |= count == 0;
+      if (count > 0)
+        g_hash_table_insert (unnamed, name, GINT_TO_POINTER (count - 1));
+      else if (vmctl_path_is_plain (name))
+        g_hash_table_add (journal->lost, g_strdup (name));
+    }
 }
 
 static gboolean
 load (VmctlJournal *journal)
 {
-  g_autoptr (GMappedFile) file = g_mapped_file_new_from_fd (journal->entries, FALSE, NULL);
-  VmctlStoredEntry stored;
+  /* The names first, so that a running session has the entry of each. */
+  g_autoptr (GString) names = read_whole (journal->names);
+  g_autoptr (GString) data = names != NULL ? read_whole (journal->entries) : NULL;
+  guint32 magic = 0;
 
-  if (file == NULL)
+  if (data == NULL)
     return FALSE;
-
-  const char *data = g_mapped_file_get_contents (file);
-  gsize size = g_mapped_file_get_length (file);
-
-  for (gsize at = 0; size - at >= sizeof stored; at = (gsize) journal->entries_size)
+  memcpy (&magic, data->str, MIN (data->len, sizeof magic));
+  journal->is_first_format = magic == FIRST_MAGIC && names->len == 0;
+  for (gsize at = 0; at < data->len;)
     {
-      memcpy (&stored, data + at, sizeof stored);
-      errno = EPROTONOSUPPORT;
-      if (stored.magic > MAGIC && (stored.magic | FORMAT_BITS) == (MAGIC | FORMAT_BITS))
-        return FALSE;
-      if (stored.magic != MAGIC || stored.path_size > size - at - sizeof stored
-          || stored.before.size < 0 || stored.after.size < 0)
-        break;
+      gsize size = (journal->is_first_format ? load_first_entry : load_entry) (journal, data, at);
+      const char *next = memmem (data->str + at + 1, data->len - at - 1, "VMJ", size == 0 ? 3 : 0);
 
-      g_autofree char *path = g_strndup (data + at + sizeof stored, stored.path_size);
-
-      if (!is_plain_path (path))
-        break;
-      remember (journal, &stored, g_steal_pointer (&path));
+      /* Only an entry that a kill cut short may be unreadable, and that is the last. */
+      journal->damaged |= size == 0 && (next != NULL || data->len - at > 2 * PATH_MAX);
+      if (size > 0)
+        journal->entries_size = (gint64) (at + size);
+      at = size > 0 ? at + size : next != NULL ? (gsize) (next - data->str) : data->len;
     }
+  find_lost (journal, names);
+  errno = EPROTONOSUPPORT;
+  return journal->all->len > 0 || magic <= MAGIC || (magic | FORMAT_BITS) != (MAGIC | FORMAT_BITS);
+}
+
+static gboolean
+write_at (VmctlJournal *journal, int fd, const void *data, gsize size, gint64 offset)
+{
+  ssize_t count = pwrite (fd, data, size, offset);
+
+  journal->dirty = TRUE;
+  if (count >= 0 && (gsize) count < size)
+    errno = ENOSPC;
+  return count == (ssize_t) size;
+}
+
+static gboolean
+append_entry (VmctlJournal *journal, VmctlStoredEntry *stored, const char *path)
+{
+  g_autoptr (GString) bytes = g_string_new (NULL);
+
+  stored->before_check = check_before (stored, path);
+  stored->after_check = check_after (stored);
+  g_string_append (g_string_append_len (bytes, (const char *) stored, sizeof *stored), path);
+  if (!write_at (journal, journal->entries, bytes->str, bytes->len, journal->entries_size)
+      || (!journal->is_first_format
+          && !write_at (journal, journal->names, path, stored->path_size + 1, journal->names_size)))
+    return FALSE;
+  journal->entries_size += (gint64) bytes->len;
+  journal->names_size += journal->is_first_format ? 0 : stored->path_size + 1;
   return TRUE;
 }
 
+/* The entries so far get no names, so that the one rename does it all. */
+static gboolean
+migrate (VmctlJournal *journal)
+{
+  static const char fresh[] = VMCTL_JOURNAL_ENTRIES ".new";
+
+  vmctl_close (&journal->entries);
+  journal->entries = openat (journal->dir, fresh, O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+  journal->entries_size = 0;
+  for (guint i = 0; i < journal->all->len; i++)
+    {
+      VmctlEntry *entry = journal->all->pdata[i];
+
+      entry->offset = journal->entries_size;
+      if (!append_entry (journal, &entry->stored, entry->path))
+        return FALSE;
+    }
+  journal->is_first_format = FALSE;
+  return fdatasync (journal->entries) == 0
+         && renameat (journal->dir, fresh, journal->dir, VMCTL_JOURNAL_ENTRIES) == 0;
+}
+
 VmctlJournal *
-vmctl_journal_open (const char *dir, gboolean writable)
+vmctl_journal_open (const char *dir, gboolean writable, VmctlJournal *base)
 {
   g_autoptr (VmctlJournal) journal = g_new0 (VmctlJournal, 1);
   int flags = (writable ? O_RDWR | O_CREAT : O_RDONLY) | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC;
@@ -110,12 +301,16 @@ vmctl_journal_open (const char *dir, gboolean writable)
   journal->path = g_strdup (dir);
   journal->all = g_ptr_array_new_with_free_func (free_entry);
   journal->newest = g_hash_table_new (g_str_hash, g_str_equal);
+  journal->lost = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   journal->dir = open (dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-  journal->contents = openat (journal->dir, "contents", flags, 0600);
   journal->entries = openat (journal->dir, VMCTL_JOURNAL_ENTRIES, flags, 0600);
-  journal->contents_size = lseek (journal->contents, 0, SEEK_END);
+  journal->names = openat (journal->dir, VMCTL_JOURNAL_NAMES, flags, 0600);
   g_mutex_init (&journal->syncing);
-  return journal->contents >= 0 && journal->entries >= 0 && load (journal)
+  if (writable && (journal->entries < 0 || journal->names < 0))
+    return NULL;
+  journal->pool = vmctl_pool_open (journal->dir, dir, writable, base != NULL ? base->pool : NULL);
+  return journal->pool != NULL && load (journal)
+                 && (!writable || !journal->is_first_format || migrate (journal))
              ? g_steal_pointer (&journal)
              : NULL;
 }
@@ -123,14 +318,34 @@ vmctl_journal_open (const char *dir, gboolean writable)
 void
 vmctl_journal_free (VmctlJournal *journal)
 {
+  g_clear_pointer (&journal->pool, vmctl_pool_free);
   vmctl_close (&journal->dir);
   vmctl_close (&journal->entries);
-  vmctl_close (&journal->contents);
+  vmctl_close (&journal->names);
   g_hash_table_unref (journal->newest);
+  g_hash_table_unref (journal->lost);
   g_ptr_array_unref (journal->all);
   g_mutex_clear (&journal->syncing);
   g_free (journal->path);
   g_free (journal);
+}
+
+VmctlPool *
+vmctl_journal_pool (VmctlJournal *journal)
+{
+  return journal->pool;
+}
+
+gboolean
+vmctl_journal_is_damaged (VmctlJournal *journal)
+{
+  return journal->damaged;
+}
+
+GHashTable *
+vmctl_journal_lost (VmctlJournal *journal)
+{
+  return journal->lost;
 }
 
 VmctlEntry *
@@ -139,8 +354,14 @@ vmctl_journal_find (VmctlJournal *journal, const char *path)
   return g_hash_table_lookup (journal->newest, path);
 }
 
-static int
-by_path (gconstpointer a, gconstpointer b)
+const GPtrArray *
+vmctl_journal_all (VmctlJournal *journal)
+{
+  return journal->all;
+}
+
+int
+vmctl_entry_by_path (gconstpointer a, gconstpointer b)
 {
   return strcmp ((*(VmctlEntry *const *) a)->path, (*(VmctlEntry *const *) b)->path);
 }
@@ -157,89 +378,27 @@ vmctl_journal_list (VmctlJournal *journal)
       if (vmctl_journal_find (journal, entry->path) == entry)
         g_ptr_array_add (list, entry);
     }
-  g_ptr_array_sort (list, by_path);
+  g_ptr_array_sort (list, vmctl_entry_by_path);
   return list;
-}
-
-static gboolean
-write_at (VmctlJournal *journal, int fd, const void *data, gsize size, gint64 offset)
-{
-  ssize_t count = pwrite (fd, data, size, offset);
-
-  journal->dirty = TRUE;
-  if (count >= 0 && (gsize) count < size)
-    errno = ENOSPC;
-  return count == (ssize_t) size;
 }
 
 VmctlEntry *
 vmctl_journal_add (VmctlJournal *journal, const char *path, const VmctlState *state)
 {
-  VmctlStoredEntry stored = { MAGIC, (guint32) strlen (path), 0, *state, *state };
-  g_autoptr (GString) bytes = g_string_new (NULL);
+  VmctlStoredEntry stored = { MAGIC, (guint32) strlen (path), *state, .after = *state };
+  gint64 offset = journal->entries_size;
 
-  stored.before.origin = stored.after.origin = state->mode != 0 ? journal->entries_size + 1 : 0;
-  g_string_append (g_string_append_len (bytes, (const char *) &stored, sizeof stored), path);
-  return write_at (journal, journal->entries, bytes->str, bytes->len, journal->entries_size)
-             ? remember (journal, &stored, g_strdup (path))
+  stored.before.origin = stored.after.origin = state->mode != 0 ? offset + 1 : 0;
+  return append_entry (journal, &stored, path)
+             ? remember (journal, &stored, g_strdup (path), offset)
              : NULL;
 }
 
 gboolean
-vmctl_journal_update (VmctlJournal *journal, const VmctlEntry *entry)
+vmctl_journal_update (VmctlJournal *journal, VmctlEntry *entry)
 {
+  entry->stored.after_check = check_after (&entry->stored);
   return write_at (journal, journal->entries, &entry->stored, sizeof entry->stored, entry->offset);
-}
-
-typedef struct
-{
-  char text[32];
-} LargeName;
-
-static LargeName
-large_name (gint64 number)
-{
-  LargeName name;
-
-  g_snprintf (name.text, sizeof name.text, "large-%" G_GINT64_FORMAT, number);
-  return name;
-}
-
-static gboolean
-fits (VmctlJournal *journal, gint64 bytes, gint64 limit)
-{
-  gint64 spare = vmctl_free_space (journal->path) - VMCTL_JOURNAL_RESERVE;
-
-  errno = bytes > limit ? EFBIG : ENOSPC;
-  return bytes <= MIN (limit, spare);
-}
-
-static gboolean
-keep_large (VmctlJournal *journal, const VmctlContent *content, gint64 on_disk, gint64 limit,
-            VmctlState *state)
-{
-  vmctl_autofd int fd = -1;
-
-  do
-    fd = openat (journal->dir, large_name (++journal->last_large).text,
-                 O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-  while (fd < 0 && errno == EEXIST);
-
-  if (fd >= 0
-      && (vmctl_content_clone (content, fd)
-          || (fits (journal, on_disk, limit) && vmctl_content_copy (content, fd))))
-    {
-      state->content = -journal->last_large;
-      journal->last_whole_large = journal->last_large;
-      journal->dirty = TRUE;
-      return TRUE;
-    }
-
-  int failure = errno;
-
-  unlinkat (journal->dir, large_name (journal->last_large).text, 0);
-  errno = failure;
-  return FALSE;
 }
 
 gboolean
@@ -247,44 +406,16 @@ vmctl_journal_keep (VmctlJournal *journal, int root, const char *path, VmctlStat
                     gint64 limit)
 {
   g_auto (VmctlContent) content = VMCTL_NO_CONTENT;
-  struct stat status;
 
-  if (!vmctl_state_has_bytes (state))
-    return TRUE;
-  if (!vmctl_content_open (root, path, state, &content) || fstat (content.fd, &status) < 0)
-    return FALSE;
-  if (content.size > SMALL_SIZE || status.st_blocks * 512 + 4096 < content.size)
-    return keep_large (journal, &content, status.st_blocks * 512, limit, state);
-  /* With no limit, the write itself finds a full disk, and saves the view a call for each file. */
-  if (limit != G_MAXINT64 && !fits (journal, content.size, limit))
-    return FALSE;
-
-  g_autoptr (GBytes) bytes = vmctl_content_read (&content, SMALL_SIZE);
-
-  if (bytes == NULL
-      || !write_at (journal, journal->contents, g_bytes_get_data (bytes, NULL),
-                    g_bytes_get_size (bytes), journal->contents_size))
-    return FALSE;
-  state->content = journal->contents_size + 1;
-  state->size = content.size;
-  journal->contents_size += content.size;
-  return TRUE;
+  return !vmctl_state_has_bytes (state)
+         || (vmctl_content_open (root, path, state, &content)
+             && vmctl_pool_keep (journal->pool, &content, state, limit));
 }
 
 gboolean
 vmctl_journal_read (VmctlJournal *journal, const VmctlState *state, VmctlContent *content)
 {
-  *content = VMCTL_NO_CONTENT;
-  if (!vmctl_state_has_bytes (state))
-    return TRUE;
-  errno = ENODATA;
-  if (state->content > 0 && state->size <= SMALL_SIZE && state->content < G_MAXINT64 - SMALL_SIZE)
-    *content = (VmctlContent){ vmctl_dup (journal->contents), state->content - 1, state->size };
-  else if (state->content < 0 && state->content > G_MININT64)
-    *content = (VmctlContent){ vmctl_open_beneath (journal->dir, large_name (-state->content).text,
-                                                   O_RDONLY | O_NONBLOCK),
-                               0, state->size };
-  return content->fd >= 0;
+  return vmctl_pool_read (journal->pool, state, content);
 }
 
 gboolean
@@ -293,31 +424,15 @@ vmctl_journal_is_synced (VmctlJournal *journal)
   return !journal->dirty;
 }
 
-/* The entries go last, since they refer to the rest. */
-static gboolean
-sync_files (VmctlJournal *journal)
-{
-  for (gint64 last = journal->last_whole_large; journal->last_synced_large < last;
-       journal->last_synced_large++)
-    {
-      vmctl_autofd int fd = openat (journal->dir, large_name (journal->last_synced_large + 1).text,
-                                    O_RDONLY | O_CLOEXEC);
-
-      journal->dir_synced = FALSE;
-      if (fd >= 0 && fdatasync (fd) < 0)
-        return FALSE;
-    }
-  journal->dir_synced = journal->dir_synced || fsync (journal->dir) == 0;
-  return journal->dir_synced && fdatasync (journal->contents) == 0
-         && fdatasync (journal->entries) == 0;
-}
-
+/* Each file goes after the one that it refers to. */
 gboolean
 vmctl_journal_sync (VmctlJournal *journal)
 {
   G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&journal->syncing);
 
-  if (!atomic_exchange (&journal->dirty, FALSE) || sync_files (journal))
+  if (!atomic_exchange (&journal->dirty, FALSE)
+      || (vmctl_pool_sync (journal->pool) && fdatasync (journal->entries) == 0
+          && fdatasync (journal->names) == 0))
     return TRUE;
   journal->dirty = TRUE;
   return FALSE;

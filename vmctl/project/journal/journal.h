@@ -1,23 +1,30 @@
-/* The journal as it is stored: a folder with
+/* The journal as it is stored: a folder with a pool of contents, and
  *
  *   entries    for each path, what the guest found there and what it left
- *   contents   the bytes of small files, one after another
- *   large-N    those of a larger or sparse one, as a reflink where possible
+ *   names      the paths once more, each ending in a 0, to name the entries that damage has taken
  *
  * An entry is appended before the guest changes its path, and again if the host has changed it
  * since. Its "after" is rewritten in place, so the size follows the paths, not the writes. Nothing
  * is buffered, so a kill loses nothing. Functions that fail set errno. */
 #pragma once
 
-#include "project/journal/state.h"
+#include "project/journal/pool.h"
+
+typedef struct
+{
+  guint8 bytes[16];
+} VmctlCheck;
 
 typedef struct
 {
   guint32 magic;
   guint32 path_size;
-  gint64 busy_since; /* While an operation is under way: the real time, in microseconds. */
   VmctlState before;
+  VmctlCheck before_check; /* Of the above and the path. */
+  gint64 busy_since;       /* While an operation is under way: the real time, in microseconds. */
+  gint64 turn;             /* For a file that holds git's refs or index; see view/turns.h. */
   VmctlState after;
+  VmctlCheck after_check; /* Of all that is between, and the first check. */
 } VmctlStoredEntry;
 
 typedef struct VmctlEntry VmctlEntry;
@@ -27,33 +34,47 @@ struct VmctlEntry
   VmctlStoredEntry stored;
   char *path;
   gint64 offset;
-  VmctlEntry *first; /* The oldest entry of this path, which may be this one. */
+  VmctlEntry *first;    /* The oldest entry of this path, which may be this one. */
+  VmctlEntry *previous; /* The one before this, or NULL. */
 };
 
 typedef struct VmctlJournal VmctlJournal;
 
-/* Reads as far as the entries are whole. Only one process at a time may have it @writable.
- * Fails with EPROTONOSUPPORT for a newer format. */
-VmctlJournal *vmctl_journal_open (const char *dir, gboolean writable);
+/* Reads every entry that is intact. Only one process at a time may have it @writable. What @base
+ * holds is not kept again; it may be NULL. Fails with EPROTONOSUPPORT for a newer format. */
+VmctlJournal *vmctl_journal_open (const char *dir, gboolean writable, VmctlJournal *base);
 void vmctl_journal_free (VmctlJournal *journal);
+
+VmctlPool *vmctl_journal_pool (VmctlJournal *journal);
+
+/* Whether an entry is missing or altered. */
+gboolean vmctl_journal_is_damaged (VmctlJournal *journal);
+
+/* The set of paths that are known to have lost an entry, or what an entry says was left. */
+GHashTable *vmctl_journal_lost (VmctlJournal *journal);
 
 /* The newest entry of @path, or NULL. */
 VmctlEntry *vmctl_journal_find (VmctlJournal *journal, const char *path);
 
+/* Every entry, oldest first. */
+const GPtrArray *vmctl_journal_all (VmctlJournal *journal);
+
 /* The newest entry of every path, by path. Free only the array. */
 GPtrArray *vmctl_journal_list (VmctlJournal *journal);
+
+/* For sorting an array of entries. */
+int vmctl_entry_by_path (gconstpointer a, gconstpointer b);
 
 /* A new entry, with @state as both its before and its after. */
 VmctlEntry *vmctl_journal_add (VmctlJournal *journal, const char *path, const VmctlState *state);
 
-gboolean vmctl_journal_update (VmctlJournal *journal, const VmctlEntry *entry);
+gboolean vmctl_journal_update (VmctlJournal *journal, VmctlEntry *entry);
 
-/* Keeps the content of @path below @root, and notes in @state where. Fails with EFBIG if that would
- * take more than @limit bytes of disk, and with ENOSPC well before the disk is full. */
+/* Keeps the content of @path below @root, as vmctl_pool_keep() does. */
 gboolean vmctl_journal_keep (VmctlJournal *journal, int root, const char *path, VmctlState *state,
                              gint64 limit);
 
-/* Fails with ENODATA if it was not kept. */
+/* As vmctl_pool_read(). */
 gboolean vmctl_journal_read (VmctlJournal *journal, const VmctlState *state, VmctlContent *content);
 
 /* These two may be called from any thread. */

@@ -8,6 +8,16 @@
 #include <fcntl.h>
 #include <stdio.h>
 
+static const struct
+{
+  const char *name;
+  gboolean (*run) (VmctlHistory *history, GError **error);
+} jobs[] = {
+  { "seal", vmctl_history_seal },         { "preserve", vmctl_history_preserve },
+  { "diff", vmctl_history_diff },         { "restore", vmctl_history_restore },
+  { "versions", vmctl_history_versions }, { "check", vmctl_history_check },
+};
+
 static gboolean
 run (VmctlHistory *history, GError **error)
 {
@@ -15,18 +25,20 @@ run (VmctlHistory *history, GError **error)
 
   if (g_str_equal (job, "copy"))
     return vmctl_history_copy (history, error);
-  history->journal = vmctl_journal_open (VMCTL_JAIL_JOURNAL, g_str_equal (job, "seal"));
+  history->journal = vmctl_journal_open (VMCTL_JAIL_JOURNAL, g_str_equal (job, "seal"), NULL);
   if (history->journal == NULL && errno == EPROTONOSUPPORT)
     return vmctl_fail (error, NOT_SUPPORTED,
                        "the session's " VMCTL_SHARE_JOURNAL "/" VMCTL_JOURNAL_ENTRIES
                        " has a newer format than this vmctl reads\nUpgrade vmctl.");
   if (history->journal == NULL)
     return vmctl_fail_errno (error, "can't read the session's journal");
+  if (vmctl_journal_is_damaged (history->journal))
+    vmctl_history_note_damage (history, VMCTL_JOURNAL_ENTRIES);
   history->entries = vmctl_journal_list (history->journal);
-  if (g_str_equal (job, "seal"))
-    return vmctl_history_seal (history, error);
-  return g_str_equal (job, "diff") ? vmctl_history_diff (history, error)
-                                   : vmctl_history_restore (history, error);
+  for (gsize i = 0; i < G_N_ELEMENTS (jobs); i++)
+    if (g_str_equal (job, jobs[i].name))
+      return jobs[i].run (history, error);
+  return vmctl_fail (error, INVALID_ARGUMENT, "there is no job '%s'", job);
 }
 
 int
@@ -38,6 +50,7 @@ main (void)
     .request = vmctl_json_load (VMCTL_JAIL_REQUEST, NULL),
     .work = open (VMCTL_JAIL_WORK, O_PATH | O_CLOEXEC),
     .target = open (VMCTL_JAIL_TARGET, O_PATH | O_CLOEXEC),
+    .damaged = g_hash_table_new (g_str_hash, g_str_equal),
   };
 
   umask (0);

@@ -4,41 +4,61 @@
 #include "base/fd.h"
 #include "base/files.h"
 #include "base/json.h"
+#include "project/journal/conflicts.h"
 #include "project/journal/steps.h"
 #include "project/layout.h"
 
 #include <fcntl.h>
 #include <stdio.h>
 
-#define STEP(restore, i) (&g_array_index ((restore)->steps, VmctlStep, i))
-#define REPLACED_DIR VMCTL_JAIL_JOURNAL "/" VMCTL_JOURNAL_REPLACED
+#define UNFINISHED VMCTL_JAIL_REPLACED "/unfinished"
 
-static gboolean
-fail (const char *what, const VmctlStep *step, GError **error)
+/* The other steps go on. */
+static void
+fail (VmctlStep *step, const char *conflict)
 {
-  const char *path = step->entry->path;
-
-  vmctl_set_errno_error (error, "can't %s %s", what,
-                         strchr (path, '/') != NULL ? strchr (path, '/') + 1 : path);
-  vmctl_error_append (error, "Nothing is lost. Put that right, and run the command again.");
-  return FALSE;
+  step->detail = g_strerror (errno);
+  vmctl_step_give_up (step, errno == EBADMSG ? VMCTL_CONFLICT_DAMAGED : conflict);
 }
 
 static gboolean
-save_replaced (VmctlRestore *restore, GError **error)
+is_recorded (const VmctlStep *step)
+{
+  return step->saves && (step->acts || step->at_goal);
+}
+
+static void
+keep_contents (VmctlRestore *restore)
 {
   for (guint i = 0; i < restore->steps->len; i++)
     {
-      VmctlStep *step = STEP (restore, i);
-      g_autofree char *path = step->acts && step->unsaved
-                                  ? vmctl_path (restore->undo ? "redo" : "undo", step->entry->path)
-                                  : NULL;
+      VmctlStep *step = VMCTL_STEP (restore, i);
 
-      if (path != NULL
-          && (!vmctl_journal_keep (restore->replaced, restore->history->target, step->entry->path,
-                                   &step->now, G_MAXINT64)
-              || vmctl_journal_add (restore->replaced, path, &step->now) == NULL))
-        return fail ("save", step, error);
+      if (is_recorded (step)
+          && !vmctl_journal_keep (restore->replaced, restore->history->target, step->entry->path,
+                                  &step->now, G_MAXINT64))
+        fail (step, VMCTL_CONFLICT_NOT_SAVED);
+    }
+}
+
+/* Only once it is sure that a step is taken, since the next run goes back to what this notes. */
+static gboolean
+record_replaced (VmctlRestore *restore, gboolean early, GError **error)
+{
+  for (guint i = 0; i < restore->steps->len; i++)
+    {
+      VmctlStep *step = VMCTL_STEP (restore, i);
+
+      if (step->early != early || !is_recorded (step))
+        continue;
+
+      g_autofree char *path = vmctl_path (restore->undo ? "redo" : "undo", step->entry->path);
+      VmctlEntry *entry = vmctl_journal_add (restore->replaced, path, &step->now);
+
+      if (entry != NULL)
+        entry->stored.turn = restore->number;
+      if (entry == NULL || !vmctl_journal_update (restore->replaced, entry))
+        fail (step, VMCTL_CONFLICT_NOT_SAVED);
     }
   return vmctl_journal_sync (restore->replaced)
          || vmctl_fail_errno (error, "can't write the journal");
@@ -53,11 +73,12 @@ is_still_as_planned (VmctlRestore *restore, VmctlStep *step)
   gboolean read = vmctl_state_read (restore->history->target, step->entry->path, &now);
 
   now.ctime = step->now.ctime;
+  /* Git touches the shared part of an index whenever it reads that, and replaces no index in
+   * place. */
+  if (step->kind == VMCTL_GIT_INDEX)
+    now.mtime = step->now.mtime;
   if (!read || !vmctl_state_untouched (&now, &step->now))
-    {
-      step->conflict = "changed";
-      step->acts = FALSE;
-    }
+    vmctl_step_give_up (step, VMCTL_CONFLICT_CHANGED);
   return step->acts;
 }
 
@@ -117,13 +138,14 @@ link_again (VmctlRestore *restore, GHashTable *made, const VmctlStep *step, int 
   const VmctlStep *twin = g_hash_table_lookup (made, &goal->inode);
   const VmctlState *other = twin != NULL ? twin->goal.state : NULL;
   const char *twin_name = NULL;
-  g_auto (VmctlContent) one = VMCTL_NO_CONTENT;
-  g_auto (VmctlContent) two = VMCTL_NO_CONTENT;
+  VmctlDigest one;
+  VmctlDigest two;
 
   if (other == NULL || MAX (goal->links, other->links) < 2 || goal->mode != other->mode
       || !vmctl_time_equal (goal->mtime, other->mtime)
-      || !vmctl_restore_read (restore, step, step->goal, &one)
-      || !vmctl_restore_read (restore, twin, twin->goal, &two) || !vmctl_content_equal (&one, &two))
+      || !vmctl_restore_digest (restore, step, step->goal, &one)
+      || !vmctl_restore_digest (restore, twin, twin->goal, &two)
+      || !vmctl_digest_equal (&one, &two))
     return FALSE;
 
   vmctl_autofd int twin_dir =
@@ -179,7 +201,7 @@ restore_folder_times (VmctlRestore *restore)
 {
   for (guint i = 0; i < restore->steps->len; i++)
     {
-      const VmctlStep *step = STEP (restore, i);
+      const VmctlStep *step = VMCTL_STEP (restore, i);
       const VmctlState *goal = step->goal.state;
       vmctl_autofd int folder = step->chosen && S_ISDIR (goal->mode)
                                     ? vmctl_open_beneath (restore->history->target,
@@ -192,41 +214,60 @@ restore_folder_times (VmctlRestore *restore)
 }
 
 static gboolean
-take_steps (VmctlRestore *restore, const char *temporary, GError **error)
+take_steps (VmctlRestore *restore, gboolean early, const char *temporary, GError **error)
 {
   g_autoptr (GHashTable) made = g_hash_table_new (g_int64_hash, g_int64_equal);
 
-  if (!save_replaced (restore, error))
+  if (!restore->dry_run && !record_replaced (restore, early, error))
     return FALSE;
-  for (guint i = restore->steps->len; i-- > 0;)
-    if (STEP (restore, i)->acts && !clear_away (restore, STEP (restore, i)))
-      return fail ("remove", STEP (restore, i), error);
+  for (guint i = restore->steps->len; !restore->dry_run && i-- > 0;)
+    {
+      VmctlStep *step = VMCTL_STEP (restore, i);
+
+      if (step->acts && step->early == early && !clear_away (restore, step))
+        fail (step, VMCTL_CONFLICT_NOT_WRITTEN);
+    }
   for (guint i = 0; i < restore->steps->len; i++)
-    if (STEP (restore, i)->acts && !put_in_place (restore, made, STEP (restore, i), temporary))
-      return fail ("write", STEP (restore, i), error);
-  if (restore->undo)
-    restore_folder_times (restore);
+    {
+      VmctlStep *step = VMCTL_STEP (restore, i);
+
+      if (!step->acts || step->early != early)
+        continue;
+      if (!restore->dry_run && !put_in_place (restore, made, step, temporary))
+        fail (step, VMCTL_CONFLICT_NOT_WRITTEN);
+      step->done = step->acts;
+      step->acts = FALSE;
+    }
   return TRUE;
 }
 
 static void
-print_step (const VmctlStep *step, gboolean existed)
+print_step (const VmctlStep *step)
 {
-  gboolean acts = step->acts && !step->only_times;
+  gboolean acted = step->done && !step->only_times;
+  const char *conflict = step->quiet && !vmctl_step_has_failed (step) ? NULL : step->conflict;
 
-  if (!acts && step->conflict == NULL && !step->keeps_edit)
+  if (!acted && conflict == NULL && !step->keeps_edit)
     return;
 
-  g_autoptr (JsonObject) line = vmctl_json_new ("path", step->entry->path);
+  g_autoptr (JsonObject) line = vmctl_json_new ("is", "step");
 
-  if (step->conflict != NULL)
-    json_object_set_string_member (line, "conflict", step->conflict);
-  else if (acts)
+  vmctl_json_set_bytes (line, "path", step->entry->path);
+  if (conflict != NULL)
+    json_object_set_string_member (line, "conflict", conflict);
+  else if (acted)
     json_object_set_string_member (line, "action",
                                    step->goal.state->mode == 0 ? "remove"
-                                   : existed                   ? "replace"
+                                   : step->existed             ? "replace"
                                                                : "create");
-  json_object_set_boolean_member (line, "keeps_edit", step->keeps_edit && step->conflict == NULL);
+  if (conflict != NULL && step->detail != NULL)
+    vmctl_json_set_bytes (line, "detail", step->detail);
+  if (vmctl_repository_is_gits_alone (step->repository)
+      && !g_str_equal (step->repository->folder, step->entry->path)
+      && (step->kind != VMCTL_GIT_FOREIGN
+          || S_ISDIR (step->entry->stored.after.mode | step->goal.state->mode)))
+    json_object_set_boolean_member (line, "git", TRUE);
+  json_object_set_boolean_member (line, "keeps_edit", step->keeps_edit && conflict == NULL);
   vmctl_history_print (line);
 }
 
@@ -235,42 +276,51 @@ run (VmctlRestore *restore, GError **error)
 {
   g_autofree char *temporary =
       g_strconcat (".vmctl-", vmctl_json_string (restore->history->plan, "nonce"), NULL);
-  gboolean dry_run = vmctl_json_bool (restore->history->request, "dry_run");
-  const char *marker = REPLACED_DIR "/unfinished";
 
-  if (!dry_run && g_file_test (marker, G_FILE_TEST_EXISTS))
+  if (!restore->dry_run && restore->resumes)
     remove_temporaries (restore, temporary);
   if (!vmctl_restore_plan (restore, error))
     return FALSE;
-
-  g_autofree gboolean *existed = g_new (gboolean, restore->steps->len + 1);
-
-  for (guint i = 0; i < restore->steps->len; i++)
-    existed[i] = STEP (restore, i)->now.mode != 0;
-  if (!dry_run
-      && (!vmctl_write_file (marker, "", 0, error) || !take_steps (restore, temporary, error)
-          || !vmctl_remove_file (marker, error)))
+  vmctl_restore_mind_repositories (restore);
+  if (!restore->dry_run)
+    keep_contents (restore);
+  if ((!restore->dry_run && !vmctl_write_file (UNFINISHED, "", 0, error))
+      || !take_steps (restore, TRUE, temporary, error))
     return FALSE;
+  vmctl_restore_move_values (restore);
+  vmctl_restore_mind_others (restore);
+  if (!take_steps (restore, FALSE, temporary, error))
+    return FALSE;
+  if (restore->undo && !restore->dry_run)
+    restore_folder_times (restore);
   for (guint i = 0; i < restore->steps->len; i++)
-    print_step (STEP (restore, i), existed[i]);
-  return TRUE;
+    print_step (VMCTL_STEP (restore, i));
+  return restore->dry_run || vmctl_remove_file (UNFINISHED, error);
 }
 
 gboolean
 vmctl_history_restore (VmctlHistory *history, GError **error)
 {
-  g_autoptr (VmctlJournal) replaced = mkdir (REPLACED_DIR, 0700) == 0 || errno == EEXIST
-                                          ? vmctl_journal_open (REPLACED_DIR, TRUE)
-                                          : NULL;
+  gboolean dry_run = vmctl_json_bool (history->request, "dry_run");
+  g_autoptr (VmctlJournal) replaced = vmctl_replaced_open (history, !dry_run, error);
   g_autoptr (GArray) steps = g_array_new (FALSE, TRUE, sizeof (VmctlStep));
   g_autoptr (GHashTable) by_path = g_hash_table_new (g_str_hash, g_str_equal);
-  VmctlRestore restore = { history,
-                           replaced,
-                           vmctl_json_bool (history->request, "undo"),
-                           vmctl_json_bool (history->request, "force"),
-                           steps,
-                           by_path };
+  g_autoptr (GHashTable) blanks = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
+  g_autoptr (GPtrArray) later = vmctl_later_open (history);
 
-  return replaced != NULL ? run (&restore, error)
-                          : vmctl_fail_errno (error, "can't write the journal");
+  if (replaced == NULL)
+    return FALSE;
+  vmctl_moves_load (history, VMCTL_MOVES_SECONDS);
+  return run (&(VmctlRestore){ .history = history,
+                               .replaced = replaced,
+                               .number = vmctl_replaced_next_number (replaced),
+                               .undo = vmctl_json_bool (history->request, "undo"),
+                               .force = vmctl_json_bool (history->request, "force"),
+                               .dry_run = dry_run,
+                               .resumes = g_file_test (UNFINISHED, G_FILE_TEST_EXISTS),
+                               .later = later,
+                               .steps = steps,
+                               .by_path = by_path,
+                               .blanks = blanks },
+              error);
 }

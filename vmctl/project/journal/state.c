@@ -1,20 +1,14 @@
-/* What a path is at one moment, and the copying and comparing of its content. */
+/* What a path is at one moment. */
 #include "project/journal/state.h"
 
 #include "base/fd.h"
-#include "project/git.h"
 
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/fs.h>
 #include <linux/openat2.h>
 #include <stdio.h>
-#include <sys/ioctl.h>
-#include <sys/mman.h>
 #include <sys/syscall.h>
-
-#define BLOCK (256 << 10)
 
 int
 vmctl_open_beneath (int root, const char *path, int flags)
@@ -82,20 +76,26 @@ vmctl_state_read (int root, const char *path, VmctlState *state)
   return TRUE;
 }
 
-void
-vmctl_state_read_staged (int root, const char *path, VmctlState *state)
+gboolean
+vmctl_path_is_plain (const char *path)
 {
-  gboolean is_index = S_ISREG (state->mode) && g_str_has_suffix (path, "/index")
-                      && vmctl_git_folder_length (path) > 0;
-  vmctl_autofd int fd = is_index ? vmctl_open_beneath (root, path, O_PATH) : -1;
+  g_autofree char *framed = g_strconcat ("/", path, "/", NULL);
 
-  state->staged = fd >= 0 ? vmctl_git_digest_index (fd) : 0;
+  return strstr (framed, "//") == NULL && strstr (framed, "/./") == NULL
+         && strstr (framed, "/../") == NULL;
 }
 
 gboolean
 vmctl_time_equal (struct timespec a, struct timespec b)
 {
   return a.tv_sec == b.tv_sec && a.tv_nsec == b.tv_nsec;
+}
+
+gint64
+vmctl_time_to_microseconds (struct timespec time)
+{
+  return CLAMP (time.tv_sec, 0, G_MAXINT64 / G_USEC_PER_SEC / 2) * G_USEC_PER_SEC
+         + CLAMP (time.tv_nsec / 1000, 0, G_USEC_PER_SEC);
 }
 
 gboolean
@@ -158,120 +158,16 @@ vmctl_content_open (int root, const char *path, const VmctlState *state, VmctlCo
     return TRUE;
   if (S_ISREG (state->mode))
     {
-      *content =
-          (VmctlContent){ vmctl_open_beneath (root, path, O_RDONLY | O_NONBLOCK), 0, state->size };
+      content->fd = vmctl_open_beneath (root, path, O_RDONLY | O_NONBLOCK);
+      content->size = state->size;
       return content->fd >= 0;
     }
 
   vmctl_autofd int link = vmctl_open_beneath (root, path, O_PATH);
   char target[PATH_MAX];
+  ssize_t size = link >= 0 ? readlinkat (link, "", target, sizeof target) : -1;
 
-  content->size = link >= 0 ? readlinkat (link, "", target, sizeof target) : -1;
-  content->fd = content->size >= 0 ? memfd_create ("vmctl-link", MFD_CLOEXEC) : -1;
-  return content->fd >= 0 && vmctl_write_all (content->fd, target, (gsize) content->size);
-}
-
-void
-vmctl_content_clear (VmctlContent *content)
-{
-  vmctl_close (&content->fd);
-}
-
-static gboolean
-read_at (const VmctlContent *content, gint64 at, char *data, gint64 size)
-{
-  for (gint64 done = 0; done < size;)
-    {
-      ssize_t count =
-          pread (content->fd, data + done, (size_t) (size - done), content->offset + at + done);
-
-      if (count == 0)
-        errno = EIO;
-      if (count <= 0)
-        return FALSE;
-      done += count;
-    }
-  return TRUE;
-}
-
-/* Where data or a hole next begins. Without an answer from the file system, all is data. */
-static gint64
-seek (const VmctlContent *content, gint64 at, int whence)
-{
-  off_t found = lseek (content->fd, content->offset + at, whence);
-  struct stat status;
-
-  if (found >= 0)
-    return MIN (found - content->offset, content->size);
-  /* A file that was cut short must fail to be read, and not pass for a hole. */
-  if (whence == SEEK_DATA && errno == ENXIO && fstat (content->fd, &status) == 0
-      && status.st_size >= content->offset + content->size)
-    return content->size;
-  return whence == SEEK_DATA ? at : content->size;
-}
-
-gboolean
-vmctl_content_clone (const VmctlContent *content, int to)
-{
-  struct stat status;
-
-  return content->offset == 0 && fstat (content->fd, &status) == 0
-         && status.st_size == content->size && ioctl (to, FICLONE, content->fd) == 0;
-}
-
-gboolean
-vmctl_content_copy (const VmctlContent *content, int to)
-{
-  if (content->size == 0 || vmctl_content_clone (content, to))
-    return TRUE;
-
-  g_autofree char *data = g_malloc ((gsize) MIN (content->size, BLOCK));
-
-  for (gint64 at = 0; at < content->size && (at = seek (content, at, SEEK_DATA)) < content->size;)
-    {
-      gint64 hole = seek (content, at, SEEK_HOLE);
-      gint64 size = CLAMP (hole - at, 1, BLOCK);
-
-      if (!read_at (content, at, data, size) || lseek (to, at, SEEK_SET) < 0
-          || !vmctl_write_all (to, data, (gsize) size))
-        return FALSE;
-      at += size;
-    }
-  return ftruncate (to, content->size) == 0;
-}
-
-GBytes *
-vmctl_content_read (const VmctlContent *content, gint64 limit)
-{
-  gint64 size = CLAMP (content->size, 0, limit);
-  g_autofree char *data = g_malloc ((gsize) size + 1);
-
-  data[size] = '\0';
-  return read_at (content, 0, data, size) ? g_bytes_new_take (g_steal_pointer (&data), (gsize) size)
-                                          : NULL;
-}
-
-gboolean
-vmctl_content_equal (const VmctlContent *a, const VmctlContent *b)
-{
-  if (a->size != b->size || a->size <= 0)
-    return a->size == b->size;
-
-  g_autofree char *one = g_malloc ((gsize) MIN (a->size, BLOCK));
-  g_autofree char *other = g_malloc ((gsize) MIN (a->size, BLOCK));
-
-  for (gint64 at = 0; at < a->size; at += BLOCK)
-    {
-      gint64 data_in_a = seek (a, at, SEEK_DATA);
-      gint64 data_in_b = seek (b, at, SEEK_DATA);
-
-      at = MIN (data_in_a, data_in_b);
-
-      gint64 size = MIN (a->size - at, BLOCK);
-
-      if (!read_at (a, at, one, size) || !read_at (b, at, other, size)
-          || memcmp (one, other, (size_t) size) != 0)
-        return FALSE;
-    }
-  return TRUE;
+  if (size >= 0)
+    *content = vmctl_content_of_bytes (g_bytes_new (target, (gsize) size));
+  return size >= 0;
 }

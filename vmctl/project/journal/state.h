@@ -1,8 +1,8 @@
-/* What a path is at one moment, and the copying and comparing of its content. Functions that fail
- * set errno. */
+/* What a path is at one moment. Functions that fail set errno. */
 #pragma once
 
-#include <glib.h>
+#include "project/journal/content.h"
+
 #include <sys/stat.h>
 
 /* Stored in the journal as it is. */
@@ -17,20 +17,10 @@ typedef struct
   struct timespec atime;
   struct timespec mtime;
   struct timespec ctime;
-  gint64 content; /* Where the journal keeps it; 0 if it doesn't. */
-  gint64 origin;  /* The entry in which this very file was first seen. It follows renames. */
-  guint64 staged; /* For a git index, a digest of what it lists; otherwise 0. */
+  gint64 content;     /* Where the journal keeps it; 0 if it doesn't. */
+  gint64 origin;      /* The entry in which this very file was first seen. It follows renames. */
+  VmctlDigest digest; /* Of the content, if that is kept. */
 } VmctlState;
-
-/* A range of an open file. A link's content is its target. */
-typedef struct
-{
-  int fd;
-  gint64 offset;
-  gint64 size;
-} VmctlContent;
-
-#define VMCTL_NO_CONTENT ((VmctlContent){ .fd = -1 })
 
 /* Opens @path below @root, following no link. */
 int vmctl_open_beneath (int root, const char *path, int flags);
@@ -46,8 +36,8 @@ VmctlState vmctl_state_of (const struct stat *status);
 /* What is missing, or lies behind a link, has mode 0, and is no failure. */
 gboolean vmctl_state_read (int root, const char *path, VmctlState *state);
 
-/* Fills in "staged" if @path is a git index. */
-void vmctl_state_read_staged (int root, const char *path, VmctlState *state);
+/* Whether @path is relative, and has no empty name, "." or "..". */
+gboolean vmctl_path_is_plain (const char *path);
 
 /* Whether nothing can have touched the path in between. A folder's entries are not part of it. */
 gboolean vmctl_state_untouched (const VmctlState *a, const VmctlState *b);
@@ -55,6 +45,7 @@ gboolean vmctl_state_untouched (const VmctlState *a, const VmctlState *b);
 gboolean vmctl_state_has_bytes (const VmctlState *state);
 
 gboolean vmctl_time_equal (struct timespec a, struct timespec b);
+gint64 vmctl_time_to_microseconds (struct timespec time);
 
 /* Makes anything but a folder as @temporary in @dir, and renames it to @name. */
 gboolean vmctl_state_write (const VmctlState *state, const VmctlContent *content, int dir,
@@ -63,19 +54,3 @@ gboolean vmctl_state_write (const VmctlState *state, const VmctlContent *content
 /* The content of @path, which is as @state says. */
 gboolean vmctl_content_open (int root, const char *path, const VmctlState *state,
                              VmctlContent *content);
-
-void vmctl_content_clear (VmctlContent *content);
-
-/* Makes the empty file @to share the content's blocks, where the file system can. */
-gboolean vmctl_content_clone (const VmctlContent *content, int to);
-
-/* Into the empty file @to, keeping holes. */
-gboolean vmctl_content_copy (const VmctlContent *content, int to);
-
-/* Its first @limit bytes, with a 0 after them. */
-GBytes *vmctl_content_read (const VmctlContent *content, gint64 limit);
-
-/* FALSE too if either can't be read. */
-gboolean vmctl_content_equal (const VmctlContent *a, const VmctlContent *b);
-
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (VmctlContent, vmctl_content_clear)

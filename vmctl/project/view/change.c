@@ -55,7 +55,8 @@ vmctl_view_has_room (VmctlView *view, gint64 bytes)
 static gboolean
 begin (VmctlView *view, const char *path)
 {
-  return vmctl_path_within (path, VMCTL_AREA_CONFIGS) || vmctl_recorder_begin (view->recorder, path)
+  return vmctl_path_within (path, VMCTL_AREA_CONFIGS)
+         || (vmctl_turns_begin (view->turns, path) && vmctl_recorder_begin (view->recorder, path))
          || refuse (view, VMCTL_VIEW_UNSAVED, path, errno);
 }
 
@@ -112,7 +113,7 @@ break_link (VmctlView *view, VmctlNode *node, const char *path, VmctlState *file
 static gboolean
 detach (VmctlView *view, VmctlNode *node, int fd, const VmctlState *file)
 {
-  g_auto (VmctlContent) content = { open (vmctl_view_fd_path (fd).text, O_RDONLY | O_CLOEXEC), 0,
+  g_auto (VmctlContent) content = { open (vmctl_view_fd_path (fd).text, O_RDONLY | O_CLOEXEC),
                                     file->size };
   vmctl_autofd int copy =
       open (VMCTL_JAIL_JOURNAL, O_TMPFILE | O_RDWR | O_CLOEXEC, file->mode & ACCESSPERMS);
@@ -249,6 +250,7 @@ vmctl_view_finish (VmctlView *view, const VmctlNode *node, const char *name, gbo
   g_autofree char *path = succeeded ? vmctl_nodes_path (node, name) : NULL;
 
   vmctl_recorder_end (view->recorder, wrote, succeeded);
+  vmctl_turns_end (view->turns, wrote);
   if (succeeded)
     vmctl_view_report (view, VMCTL_VIEW_CHANGED, path);
   return succeeded;

@@ -129,8 +129,9 @@ run_view (void)
   view.mappable = vmctl_json_bool (plan, "mappable");
   view.quota = vmctl_json_int (plan, "quota");
   view.nodes = vmctl_nodes_new (view.root);
-  view.journal = vmctl_journal_open (VMCTL_JAIL_JOURNAL, TRUE);
+  view.journal = vmctl_journal_open (VMCTL_JAIL_JOURNAL, TRUE, NULL);
   view.recorder = vmctl_recorder_new (view.journal, view.root);
+  view.turns = vmctl_turns_new (view.journal, view.recorder, view.root);
   if (plan == NULL || view.root < 0 || view.journal == NULL
       || (view.guard = vmctl_guard_new (plan, view.recorder, view.root)) == NULL)
     {

@@ -97,6 +97,22 @@ save (VmctlRecorder *recorder, const char *path, VmctlState *state)
     }
 }
 
+/* Saves @now as the newest entry of @path, in place of @older. */
+static VmctlEntry *
+save_anew (VmctlRecorder *recorder, VmctlEntry *older, const char *path, VmctlState *now,
+           gint64 turn)
+{
+  VmctlEntry *entry = save (recorder, path, now);
+
+  if (entry == NULL)
+    return NULL;
+  if (older != NULL)
+    unlist_name (recorder, older);
+  list_name (recorder, entry);
+  entry->stored.turn = turn;
+  return entry;
+}
+
 static gboolean
 begin_state (VmctlRecorder *recorder, const char *path, VmctlState *now)
 {
@@ -105,26 +121,37 @@ begin_state (VmctlRecorder *recorder, const char *path, VmctlState *now)
   if (entry != NULL && entry->stored.busy_since != 0)
     return TRUE;
   if (entry == NULL || !vmctl_state_untouched (&entry->stored.after, now))
-    {
-      vmctl_state_read_staged (recorder->root, path, now);
-
-      /* An index that the host's git merely refreshed holds no work of the user's. */
-      gboolean refreshed =
-          entry != NULL && now->staged != 0 && now->staged == entry->stored.after.staged;
-      VmctlEntry *newest = refreshed ? entry : save (recorder, path, now);
-
-      if (newest == NULL)
-        return FALSE;
-      if (entry != NULL)
-        unlist_name (recorder, entry);
-      if (refreshed)
-        newest->stored.after = *now;
-      entry = newest;
-      list_name (recorder, entry);
-    }
+    entry = save_anew (recorder, entry, path, now, entry != NULL ? entry->stored.turn : 0);
+  if (entry == NULL)
+    return FALSE;
   entry->stored.busy_since = g_get_real_time ();
   g_ptr_array_add (recorder->begun, entry);
   return vmctl_journal_update (recorder->journal, entry);
+}
+
+gboolean
+vmctl_recorder_observe (VmctlRecorder *recorder, const char *path, gint64 turn)
+{
+  VmctlEntry *entry = vmctl_journal_find (recorder->journal, path);
+  VmctlState now;
+
+  if (!vmctl_state_read (recorder->root, path, &now))
+    return FALSE;
+  if (entry != NULL && entry->stored.busy_since != 0 && entry->stored.turn != 0)
+    return TRUE;
+  /* What the guest did before the folder became a repository belongs to its first turn. */
+  if (entry != NULL && entry->stored.turn == 0
+      && vmctl_state_untouched (&entry->stored.after, &now))
+    {
+      entry->stored.turn = turn;
+      if (entry->stored.after.content == 0
+          && !vmctl_journal_keep (recorder->journal, recorder->root, path, &entry->stored.after,
+                                  G_MAXINT64))
+        return FALSE;
+    }
+  else
+    entry = save_anew (recorder, entry, path, &now, turn);
+  return entry != NULL && vmctl_journal_update (recorder->journal, entry);
 }
 
 static gboolean
@@ -181,9 +208,12 @@ vmctl_recorder_end (VmctlRecorder *recorder, gboolean wrote, gboolean succeeded)
     {
       VmctlEntry *entry = recorder->begun->pdata[i];
 
-      if (is_file (&entry->stored.after))
-        g_hash_table_insert (earlier, file_key (&entry->stored.after),
-                             g_memdup2 (&entry->stored.after, sizeof (VmctlState)));
+      VmctlState was = entry->stored.after;
+
+      /* A draft lasts only while its own entry needs it. */
+      was.content = entry->stored.turn != 0 && was.content < 0 ? 0 : was.content;
+      if (is_file (&was))
+        g_hash_table_insert (earlier, file_key (&was), g_memdup2 (&was, sizeof was));
       unlist_name (recorder, entry);
     }
   for (guint i = 0; i < recorder->begun->len; i++)
@@ -200,9 +230,11 @@ vmctl_recorder_end (VmctlRecorder *recorder, gboolean wrote, gboolean succeeded)
 
           /* A file that only moved, or changed its mode, need not be kept twice. */
           now.origin = was != NULL ? was->origin : 0;
-          now.content = was != NULL && !wrote && was->size == now.size ? was->content : 0;
-          if (!wrote)
-            vmctl_state_read_staged (recorder->root, entry->path, &now);
+          if (was != NULL && !wrote && was->size == now.size)
+            {
+              now.content = was->content;
+              now.digest = was->digest;
+            }
           recorder->growth += weigh (&now) - weigh (&entry->stored.after);
           entry->stored.after = now;
         }

@@ -12,6 +12,9 @@ VmctlRecorder *vmctl_recorder_new (VmctlJournal *journal, int root);
 /* Saves what is at @path, unless the guest left it so. */
 gboolean vmctl_recorder_begin (VmctlRecorder *recorder, const char *path);
 
+/* Gives @path an entry in @turn, though no operation may come to change it. */
+gboolean vmctl_recorder_observe (VmctlRecorder *recorder, const char *path, gint64 turn);
+
 /* Begins every name that the journal knows for the file. */
 gboolean vmctl_recorder_begin_file (VmctlRecorder *recorder, const VmctlState *file);
 

@@ -3,7 +3,8 @@
 #include "base/files.h"
 #include "base/json.h"
 #include "base/program.h"
-#include "project/git.h"
+#include "project/git/config.h"
+#include "project/git/files.h"
 #include "project/layout.h"
 #include "project/view/guard.h"
 
@@ -306,7 +307,7 @@ vmctl_repositories_discover (VmctlGuard *guard, const char *path)
       && S_ISDIR (hosts_file (guard, path, "objects"))
       && (hosts_file (guard, path, "HEAD") != 0
               ? hosts_file (guard, path, "refs") != 0
-              : hosts_file (guard, path, "config") != 0 && vmctl_git_folder_length (path) > 0))
+              : hosts_file (guard, path, "config") != 0 && vmctl_git_is_named_so (path)))
     add_checkout (guard, path, path);
 }
 

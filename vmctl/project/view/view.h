@@ -6,6 +6,7 @@
 #include "project/layout.h"
 #include "project/view/guard.h"
 #include "project/view/nodes.h"
+#include "project/view/turns.h"
 
 #include <fuse_lowlevel.h>
 
@@ -18,6 +19,7 @@ typedef struct
   VmctlNodes *nodes;
   VmctlJournal *journal;
   VmctlRecorder *recorder;
+  VmctlTurns *turns;
   VmctlGuard *guard;
   VmctlWatcher *watcher;
   GHashTable *reported;
@@ -94,7 +96,7 @@ gboolean vmctl_view_allow_link (VmctlView *view, const VmctlNode *node, const Vm
 gboolean vmctl_view_allow_move (VmctlView *view, const char *from, const char *to);
 gboolean vmctl_view_prepare_move (VmctlView *view, const char *from, const char *to);
 
-/* Reports that @name in @node was changed, if @succeeded, and ends the operation. Gives @succeeded.
- */
+/* Reports that @name in @node was changed, if @succeeded, and ends the operation. Gives
+ * @succeeded. */
 gboolean vmctl_view_finish (VmctlView *view, const VmctlNode *node, const char *name,
                             gboolean wrote, gboolean succeeded);

@@ -3,7 +3,7 @@
 
 #include "base/fd.h"
 #include "base/files.h"
-#include "project/git.h"
+#include "project/git/files.h"
 
 #include <sys/inotify.h>
 
@@ -27,7 +27,7 @@ vmctl_watcher_add (VmctlWatcher *watcher, const char *path, guint64 inode)
 {
   if (watcher == NULL || g_hash_table_lookup (watcher->inodes, path) == GSIZE_TO_POINTER (inode)
       || g_hash_table_size (watcher->inodes) >= MAX_FOLDERS
-      || !vmctl_path_within (path, VMCTL_AREA_PROJECT) || vmctl_git_folder_length (path) > 0)
+      || !vmctl_path_within (path, VMCTL_AREA_PROJECT) || vmctl_git_is_named_so (path))
     return;
 
   g_autofree char *place = vmctl_path (VMCTL_JAIL_WORK, path);

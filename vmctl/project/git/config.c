@@ -1,28 +1,25 @@
-/* What the view and the journal know of git's files. */
-#include "project/git.h"
+/* Reads and cleans git's configuration. */
+#include "project/git/config.h"
 
 #include "base/fd.h"
 #include "base/files.h"
 #include "base/program.h"
-#include "project/layout.h"
-#include "project/rules.h"
 
 #include <git2.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 
-#define MAX_INDEX_SIZE (256 << 20)
 #define MAX_CONFIG_SIZE (4 << 20)
 #define DISGUISE "vmctl-"
 
 static gboolean
-prepare (const char *path, gint64 limit)
+prepare (const char *path)
 {
   struct stat status;
 
   /* In a jail it finds no certificates and says so, which nothing here minds. */
   git_libgit2_init ();
-  return stat (path, &status) == 0 && S_ISREG (status.st_mode) && status.st_size <= limit;
+  return stat (path, &status) == 0 && S_ISREG (status.st_mode) && status.st_size <= MAX_CONFIG_SIZE;
 }
 
 static void
@@ -51,8 +48,7 @@ GPtrArray *
 vmctl_git_read_config (const char *path)
 {
   g_autoptr (GPtrArray) settings = g_ptr_array_new_with_free_func (free_setting);
-  g_autoptr (GString) text =
-      prepare (path, MAX_CONFIG_SIZE) ? vmctl_read_file (path, MAX_CONFIG_SIZE, NULL) : NULL;
+  g_autoptr (GString) text = prepare (path) ? vmctl_read_file (path, MAX_CONFIG_SIZE, NULL) : NULL;
   g_autoptr (GRegex) include = g_regex_new (
       "^[ \\t]*\\[(?=include)", G_REGEX_RAW | G_REGEX_CASELESS | G_REGEX_MULTILINE, 0, NULL);
   g_autofree char *disguised =
@@ -137,63 +133,4 @@ vmctl_git_clean_config (GPtrArray *settings)
       g_string_append_c (text, '\n');
     }
   return g_string_free (text, FALSE);
-}
-
-guint64
-vmctl_git_digest_index (int fd)
-{
-  g_autofree char *path = g_strdup_printf ("/proc/self/fd/%d", fd);
-  g_autoptr (GChecksum) sum = g_checksum_new (G_CHECKSUM_SHA1);
-  git_index *index = NULL;
-  guint64 digest[3] = { 0 };
-
-  if (!prepare (path, MAX_INDEX_SIZE) || git_index_open (&index, path) != 0)
-    return 0;
-  for (size_t i = 0; i < git_index_entrycount (index); i++)
-    {
-      const git_index_entry *entry = git_index_get_byindex (index, i);
-      guint32 facts[] = { entry->mode, entry->flags,
-                          entry->flags_extended & GIT_INDEX_ENTRY_EXTENDED_FLAGS };
-
-      g_checksum_update (sum, (const guchar *) entry->path, (gssize) strlen (entry->path) + 1);
-      g_checksum_update (sum, entry->id.id, sizeof entry->id.id);
-      g_checksum_update (sum, (const guchar *) facts, sizeof facts);
-    }
-  git_index_free (index);
-  g_checksum_get_digest (sum, (guint8 *) digest, &(gsize){ sizeof digest });
-  return digest[0] | 1;
-}
-
-gsize
-vmctl_git_folder_length (const char *path)
-{
-  if (vmctl_path_within (path, VMCTL_AREA_REPOSITORY))
-    return strlen (VMCTL_AREA_REPOSITORY);
-
-  const char *inner = strstr (path, ".git/");
-
-  if (inner != NULL)
-    return (gsize) (inner - path) + strlen (".git");
-  return g_str_has_suffix (path, ".git") ? strlen (path) : 0;
-}
-
-gboolean
-vmctl_git_is_object (const char *path)
-{
-  const char *inside = path + vmctl_git_folder_length (path);
-  const char *name = strrchr (inside, '/');
-
-  return strstr (inside, "/objects/") != NULL && strstr (inside, "/refs/") == NULL
-         && (strspn (name + 1, "0123456789abcdef") >= 38 || g_str_has_prefix (name, "/pack-"));
-}
-
-gboolean
-vmctl_git_is_ref_or_index (const char *path)
-{
-  const char *inside = path + vmctl_git_folder_length (path);
-  const char *name = strrchr (inside, '/');
-
-  return name != NULL && (strstr (inside, "/logs/") == NULL || g_str_has_prefix (inside, "/refs/"))
-         && (strstr (inside, "/refs/") != NULL || strstr (inside, "/reftable/") != NULL
-             || g_strv_contains (VMCTL_ARGV ("/HEAD", "/index", "/packed-refs", "/shallow"), name));
 }

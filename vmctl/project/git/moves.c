@@ -1,0 +1,252 @@
+/* Finds the repositories that a session touched, and stores what it did to them. */
+#include "project/git/moves.h"
+
+#include "base/fd.h"
+#include "base/files.h"
+#include "base/json.h"
+#include "base/units.h"
+#include "project/journal/history.h"
+#include "project/layout.h"
+
+/* The file is a digest of this, and then this. */
+#define STORED_TYPE "a(aybuubaayaaay)"
+#define MOVE_FIELDS (sizeof (VmctlGitMove) / sizeof (char *))
+#define MOVES_PATH VMCTL_JAIL_JOURNAL "/" VMCTL_JOURNAL_MOVES
+
+static VmctlRepository *
+add_repository (VmctlHistory *history, const char *folder, gboolean made)
+{
+  VmctlRepository *repository = g_new (VmctlRepository, 1);
+
+  *repository = (VmctlRepository){ g_intern_string (folder), made,
+                                   .moves = g_array_new (FALSE, TRUE, sizeof (VmctlGitMove)),
+                                   .heads = g_hash_table_new (g_str_hash, g_str_equal) };
+  g_ptr_array_add (history->repositories, repository);
+  g_hash_table_insert (history->repositories_by_folder, (gpointer) repository->folder, repository);
+  return repository;
+}
+
+gboolean
+vmctl_repository_is_gits_alone (const VmctlRepository *repository)
+{
+  return repository != NULL
+         && (!repository->made || strstr (repository->folder, "/.git/") != NULL
+             || g_str_has_suffix (repository->folder, "/.git"));
+}
+
+VmctlRepository *
+vmctl_moves_find (VmctlHistory *history, const char *path, VmctlGitKind *kind)
+{
+  g_autofree char *folder = g_strdup (path);
+
+  *kind = VMCTL_GIT_FOREIGN;
+  for (char *end = folder + strlen (folder); end != NULL; end = strrchr (folder, '/'))
+    {
+      *end = '\0';
+
+      VmctlRepository *repository = g_hash_table_lookup (history->repositories_by_folder, folder);
+
+      if (repository != NULL && path[end - folder] != '\0')
+        *kind = vmctl_git_kind (path + (end - folder) + 1);
+      if (repository != NULL)
+        return repository;
+    }
+  return NULL;
+}
+
+static void
+consider (VmctlHistory *history, const char *folder)
+{
+  VmctlGitKind kind;
+  VmctlState project;
+
+  /* What lies among a repository's refs or logs is those, whatever it looks like. */
+  if (vmctl_moves_find (history, folder, &kind) != NULL && kind != VMCTL_GIT_FOREIGN)
+    return;
+
+  VmctlGitOrigin origin = vmctl_git_origin (history->journal, history->work, folder);
+
+  if (origin == VMCTL_GIT_NO_REPOSITORY)
+    origin = vmctl_git_origin (history->journal, history->target, folder);
+
+  /* An export of format 1 comes with neither the folders nor a list of its repositories. */
+  if (origin == VMCTL_GIT_NO_REPOSITORY
+      && (g_str_has_suffix (folder, "/.git") || g_str_equal (folder, VMCTL_AREA_REPOSITORY))
+      && vmctl_state_read (history->work, VMCTL_AREA_PROJECT, &project) && project.mode == 0)
+    origin = VMCTL_GIT_FOUND;
+  if (origin != VMCTL_GIT_NO_REPOSITORY)
+    add_repository (history, folder, origin == VMCTL_GIT_MADE)->unknown =
+        (1 << VMCTL_GIT_UNITS) - 1;
+}
+
+/* Outer ones first. */
+static void
+discover (VmctlHistory *history)
+{
+  g_autoptr (GHashTable) seen = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+
+  for (guint i = 0; i < history->entries->len; i++)
+    {
+      const char *path = ((const VmctlEntry *) history->entries->pdata[i])->path;
+
+      for (const char *slash = strchr (path, '/'); slash != NULL; slash = strchr (slash + 1, '/'))
+        {
+          char *folder = g_strndup (path, (gsize) (slash - path));
+
+          if (g_hash_table_add (seen, folder))
+            consider (history, folder);
+        }
+    }
+}
+
+static void
+read_repository (VmctlHistory *history, GVariant *stored)
+{
+  g_autofree const char **heads = NULL;
+  g_autoptr (GVariantIter) moves = NULL;
+  const char **texts = NULL;
+  VmctlRepository read = { 0 };
+
+  g_variant_get (stored, "(^&aybuub^a&ayaaay)", &read.folder, &read.made, &read.unknown,
+                 &read.wrecked, &read.outdated, &heads, &moves);
+
+  VmctlRepository *repository = add_repository (history, read.folder, read.made);
+
+  repository->unknown = read.unknown;
+  repository->wrecked = read.wrecked;
+  repository->outdated = read.outdated;
+  for (const char **head = heads; *head != NULL; head++)
+    g_hash_table_add (repository->heads, (gpointer) g_intern_string (*head));
+  while (g_variant_iter_loop (moves, "^a&ay", &texts))
+    {
+      const char *fields[MOVE_FIELDS] = { 0 };
+
+      for (gsize i = 0; i < MOVE_FIELDS && texts[i] != NULL; i++)
+        fields[i] = *texts[i] != '\0' ? g_intern_string (texts[i]) : NULL;
+      if (fields[0] != NULL)
+        g_array_append_vals (repository->moves, fields, 1);
+    }
+}
+
+static gboolean
+read_stored (VmctlHistory *history)
+{
+  g_autoptr (GString) file = vmctl_read_file (MOVES_PATH, VMCTL_GIB, NULL);
+  gsize size =
+      file != NULL && file->len > sizeof (VmctlDigest) ? file->len - sizeof (VmctlDigest) : 0;
+  g_autoptr (GBytes) bytes = g_bytes_new (size > 0 ? file->str + sizeof (VmctlDigest) : NULL, size);
+  VmctlDigest digest = vmctl_digest_of (g_bytes_get_data (bytes, NULL), size);
+
+  if (size == 0 || !vmctl_digest_equal (&digest, file->str))
+    {
+      if (file != NULL)
+        vmctl_history_note_damage (history, VMCTL_JOURNAL_MOVES);
+      return FALSE;
+    }
+
+  g_autoptr (GVariant) all = g_variant_new_from_bytes (G_VARIANT_TYPE (STORED_TYPE), bytes, FALSE);
+
+  for (gsize i = 0; i < g_variant_n_children (all); i++)
+    {
+      g_autoptr (GVariant) one = g_variant_get_child_value (all, i);
+
+      read_repository (history, one);
+    }
+  return TRUE;
+}
+
+void
+vmctl_moves_load (VmctlHistory *history, gint64 seconds)
+{
+  g_autoptr (GHashTable) open =
+      g_hash_table_new_full (NULL, NULL, NULL, (GDestroyNotify) g_ptr_array_unref);
+  const GPtrArray *all = vmctl_journal_all (history->journal);
+  gint64 deadline = vmctl_deadline (seconds);
+
+  history->repositories = g_ptr_array_new ();
+  history->repositories_by_folder = g_hash_table_new (g_str_hash, g_str_equal);
+  if (!read_stored (history))
+    discover (history);
+  for (guint i = 0; i < history->repositories->len; i++)
+    if (((VmctlRepository *) history->repositories->pdata[i])->unknown != 0)
+      g_hash_table_insert (open, history->repositories->pdata[i], g_ptr_array_new ());
+  for (guint i = 0; g_hash_table_size (open) > 0 && i < all->len; i++)
+    {
+      VmctlGitKind kind;
+      GPtrArray *entries = g_hash_table_lookup (
+          open, vmctl_moves_find (history, ((VmctlEntry *) all->pdata[i])->path, &kind));
+
+      if (entries != NULL && kind < VMCTL_GIT_UNITS)
+        g_ptr_array_add (entries, all->pdata[i]);
+    }
+  for (guint i = 0; i < history->repositories->len; i++)
+    {
+      GPtrArray *entries = g_hash_table_lookup (open, history->repositories->pdata[i]);
+
+      if (entries != NULL)
+        vmctl_moves_replay (history, history->repositories->pdata[i], entries, deadline);
+    }
+}
+
+static GVariant *
+write_repository (const VmctlRepository *repository)
+{
+  g_autofree gpointer *heads = g_hash_table_get_keys_as_array (repository->heads, NULL);
+  GVariantBuilder moves;
+
+  g_variant_builder_init (&moves, G_VARIANT_TYPE ("aaay"));
+  for (guint i = 0; i < repository->moves->len; i++)
+    {
+      const char *fields[MOVE_FIELDS];
+
+      memcpy (fields, &g_array_index (repository->moves, VmctlGitMove, i), sizeof fields);
+      for (gsize field = 0; field < MOVE_FIELDS; field++)
+        fields[field] = fields[field] != NULL ? fields[field] : "";
+      g_variant_builder_add_value (&moves, g_variant_new_bytestring_array (fields, MOVE_FIELDS));
+    }
+  return g_variant_new ("(^aybuub^aayaaay)", repository->folder, repository->made,
+                        repository->unknown, repository->wrecked, repository->outdated, heads,
+                        &moves);
+}
+
+gboolean
+vmctl_moves_save (VmctlHistory *history, GError **error)
+{
+  GVariantBuilder builder;
+
+  if (history->repositories->len == 0)
+    return TRUE;
+  g_variant_builder_init (&builder, G_VARIANT_TYPE (STORED_TYPE));
+  for (guint i = 0; i < history->repositories->len; i++)
+    g_variant_builder_add_value (&builder, write_repository (history->repositories->pdata[i]));
+
+  g_autoptr (GVariant) all = g_variant_ref_sink (g_variant_builder_end (&builder));
+  VmctlDigest digest = vmctl_digest_of (g_variant_get_data (all), g_variant_get_size (all));
+  g_autoptr (GString) file = g_string_new_len ((const char *) &digest, sizeof digest);
+
+  g_string_append_len (file, g_variant_get_data (all), (gssize) g_variant_get_size (all));
+  return vmctl_write_file (MOVES_PATH, file->str, (gssize) file->len, error);
+}
+
+void
+vmctl_move_print (const VmctlRepository *repository, const VmctlGitMove *move)
+{
+  gsize checkout_length = vmctl_git_checkout_length (move->name);
+  g_autofree char *checkout = g_strndup (move->name, checkout_length > 0 ? checkout_length - 1 : 0);
+  g_autofree char *folder = vmctl_path (repository->folder, checkout);
+  g_autoptr (JsonObject) line = vmctl_json_new ("is", "ref");
+
+  vmctl_json_set_bytes (line, "name",
+                        g_str_has_prefix (move->name, VMCTL_GIT_STASH_PREFIX)
+                            ? VMCTL_GIT_STASH_REF
+                            : vmctl_git_local_name (move->name));
+  vmctl_json_set_bytes (line, "old", move->old_base);
+  vmctl_json_set_bytes (line, "new", move->new_base);
+  if (vmctl_git_target (move->old) != NULL || vmctl_git_target (move->new) != NULL)
+    {
+      vmctl_json_set_bytes (line, "old_target", vmctl_git_target (move->old));
+      vmctl_json_set_bytes (line, "new_target", vmctl_git_target (move->new));
+    }
+  vmctl_json_set_bytes (line, "repository", folder);
+  vmctl_history_print (line);
+}

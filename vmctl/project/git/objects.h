@@ -1,0 +1,30 @@
+/* Questions about a repository's commits and other objects, and the keeping of those that only an
+ * undo still needs. Ids are passed as arrays of interned strings. */
+#pragma once
+
+#include "project/git/moves.h"
+
+/* Adds the ids in @value, which is that of @name, to @tips or, for an index entry, to @blobs.
+ * Either may be NULL. */
+void vmctl_git_add_ids (const char *name, const char *value, GPtrArray *tips, GPtrArray *blobs);
+
+/* The ids of all refs in @values. */
+GPtrArray *vmctl_git_list_tips (GHashTable *values);
+
+/* A table from each of @ids that leads to a commit, to that commit. */
+GHashTable *vmctl_git_find_commits (VmctlGit *git, const GPtrArray *ids);
+
+/* The commits that @tips reach and @holders don't, oldest first: a line each, with its parents. */
+GString *vmctl_git_list_unheld (VmctlGit *git, const GPtrArray *tips, const GPtrArray *holders,
+                                GError **error);
+
+/* Whether it has @blobs, and all that @tips reach. What @holders reach is taken to be there. */
+gboolean vmctl_git_has_objects (VmctlGit *git, const GPtrArray *tips, const GPtrArray *blobs,
+                                const GPtrArray *holders);
+
+/* Packs into the journal the objects that the guest left with no ref or index entry, which the
+ * host's `git gc` is now free to remove. */
+void vmctl_git_preserve (VmctlHistory *history, const VmctlRepository *repository);
+
+/* Puts those back. */
+void vmctl_git_recover (VmctlGit *git, const VmctlRepository *repository);

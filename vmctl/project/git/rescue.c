@@ -1,0 +1,213 @@
+/* Minds the commits that a run would leave on no branch. The user's get a branch of their own, and
+ * so do those of a review that can't go on theirs. Any others are named. */
+#include "base/files.h"
+#include "base/json.h"
+#include "project/git/merge.h"
+#include "project/git/objects.h"
+#include "project/journal/history.h"
+
+#define MOVE(array, i) (&g_array_index (array, VmctlGitMove, i))
+#define HEADS "refs/heads/"
+#define TAGS "refs/tags/"
+
+typedef enum
+{
+  NAMED,       /* The user asked for just this. */
+  SAVES_USERS, /* It gets a branch if it reaches a commit of the user's that nothing else does. */
+  SAVES_ANY,
+} Care;
+
+typedef struct
+{
+  const char *name;
+  const char *id;
+  Care care;
+} Risk;
+
+static void
+add_risk (GArray *risks, const char *name, const char *value, Care care)
+{
+  if (value != NULL && *value != '\0' && vmctl_git_target (value) == NULL
+      && vmctl_git_indexed_path (name) == NULL && !vmctl_git_is_remote (name))
+    g_array_append_vals (risks, &(Risk){ name, g_intern_string (value), care }, 1);
+}
+
+static GArray *
+list_risks (VmctlMerge *merge, gboolean is_review)
+{
+  GArray *risks = g_array_new (FALSE, FALSE, sizeof (Risk));
+
+  for (guint i = 0; merge->conflicts->len == 0 && i < merge->steps->len; i++)
+    {
+      const VmctlGitMove *step = MOVE (merge->steps, i);
+
+      add_risk (risks, step->name, step->old,
+                step->old != step->middle ? SAVES_ANY
+                : merge->undo             ? SAVES_USERS
+                                          : NAMED);
+    }
+  for (guint i = 0; merge->mended != NULL && i < merge->mended->len; i++)
+    add_risk (risks, MOVE (merge->mended, i)->name, MOVE (merge->mended, i)->old, SAVES_USERS);
+  for (guint i = 0; i < merge->repository->moves->len; i++)
+    {
+      const VmctlGitMove *move = MOVE (merge->repository->moves, i);
+      g_auto (GStrv) between =
+          g_strsplit (merge->undo && move->between != NULL ? move->between : "", "\n", -1);
+
+      if (g_str_equal (move->name, VMCTL_GIT_STASH_REF))
+        continue;
+      for (GStrv value = between; *value != NULL; value++)
+        add_risk (risks, move->name, *value, SAVES_USERS);
+      if (is_review && !merge->undo && merge->conflicts->len > 0)
+        add_risk (risks, move->name, move->new, SAVES_ANY);
+    }
+  return risks;
+}
+
+/* Git writes each new commit to a file of its own, whatever becomes of that later. */
+static gboolean
+is_guests (const VmctlMerge *merge, const char *commit)
+{
+  g_autofree char *path =
+      g_strdup_printf ("%s/objects/%.2s/%s", merge->repository->folder, commit, commit + 2);
+  const VmctlEntry *entry = vmctl_journal_find (merge->history->journal, path);
+
+  return entry != NULL && entry->first->stored.before.mode == 0;
+}
+
+/* The commits that @tips reach and @holders don't; with @only_users, those of them that are the
+ * user's or build on one. Each has a value if it is the parent of another. NULL if git can't
+ * tell. */
+static GHashTable *
+find_unheld (VmctlMerge *merge, const GPtrArray *tips, const GPtrArray *holders,
+             gboolean only_users)
+{
+  g_autoptr (GString) output = vmctl_git_list_unheld (merge->git, tips, holders, NULL);
+  GHashTable *commits = output != NULL ? g_hash_table_new (NULL, NULL) : NULL;
+  const char *line = NULL;
+
+  for (gsize at = 0; output != NULL && (line = vmctl_git_next (output, &at, '\n')) != NULL;)
+    {
+      g_auto (GStrv) ids = g_strsplit (line, " ", -1);
+      gboolean counts = strlen (line) > 2 && (!only_users || !is_guests (merge, ids[0]));
+
+      for (GStrv parent = ids + 1; *ids != NULL && *parent != NULL; parent++)
+        if (g_hash_table_contains (commits, g_intern_string (*parent)))
+          {
+            g_hash_table_insert (commits, (gpointer) g_intern_string (*parent), commits);
+            counts = TRUE;
+          }
+      if (counts)
+        g_hash_table_insert (commits, (gpointer) g_intern_string (ids[0]), NULL);
+    }
+  return commits;
+}
+
+static const char *
+name_branch (const VmctlMerge *merge, const char *ref, GHashTable *taken)
+{
+  const char *local = vmctl_git_local_name (ref);
+  g_autofree char *label =
+      g_strdelimit (g_strdup (g_str_has_prefix (local, VMCTL_GIT_STASH_PREFIX) ? "stash"
+                              : g_str_has_prefix (local, HEADS)   ? local + strlen (HEADS)
+                              : g_str_has_prefix (local, "refs/") ? local + strlen ("refs/")
+                                                                  : local),
+                    "/", '-');
+  const char *session = vmctl_json_string (merge->history->request, "session");
+
+  for (guint number = 1;; number++)
+    {
+      g_autofree char *name =
+          number == 1 ? g_strdup_printf (HEADS "vmctl-%s-%.160s", session, label)
+                      : g_strdup_printf (HEADS "vmctl-%s-%.160s-%u", session, label, number);
+
+      if (!g_hash_table_contains (merge->now, name) && !g_hash_table_contains (merge->after, name)
+          && g_hash_table_add (taken, (gpointer) g_intern_string (name)))
+        return g_intern_string (name);
+    }
+}
+
+/* What came from another repository is safe there. */
+static void
+add_remotes (const VmctlMerge *merge, GPtrArray *holders)
+{
+  for (guint i = 0; i < merge->repository->moves->len; i++)
+    if (vmctl_git_is_remote (MOVE (merge->repository->moves, i)->name))
+      vmctl_git_add_ids ("HEAD", MOVE (merge->repository->moves, i)->new, holders, NULL);
+}
+
+static void
+name_dropped (VmctlMerge *merge, const GArray *risks, const GPtrArray *tips, GHashTable *commits,
+              const GPtrArray *holders)
+{
+  g_autoptr (GHashTable) unheld = find_unheld (merge, tips, holders, FALSE);
+
+  for (guint i = 0; merge->conflicts->len == 0 && i < risks->len; i++)
+    {
+      const Risk *risk = &g_array_index (risks, Risk, i);
+      const char *commit = g_hash_table_lookup (commits, risk->id);
+      VmctlGitTip tip = { g_str_has_prefix (risk->name, VMCTL_GIT_STASH_PREFIX)
+                              ? VMCTL_GIT_STASH_REF
+                              : vmctl_git_local_name (risk->name),
+                          commit };
+
+      if (commit != NULL && (unheld == NULL || g_hash_table_remove (unheld, commit)))
+        g_array_append_val (merge->dropped, tip);
+    }
+}
+
+void
+vmctl_merge_rescue (VmctlMerge *merge, gboolean is_review)
+{
+  g_autoptr (GArray) risks = list_risks (merge, is_review);
+  g_autoptr (GPtrArray) tips = g_ptr_array_new ();
+
+  for (guint i = 0; i < risks->len; i++)
+    g_ptr_array_add (tips, (gpointer) g_array_index (risks, Risk, i).id);
+  if (tips->len == 0)
+    return;
+
+  g_autoptr (GHashTable) commits = vmctl_git_find_commits (merge->git, tips);
+  g_autoptr (GPtrArray) holders =
+      vmctl_git_list_tips (merge->conflicts->len > 0 ? merge->now : merge->after);
+  g_autoptr (GPtrArray) with_remotes = g_ptr_array_copy (holders, NULL, NULL);
+  g_autoptr (GHashTable) unheld = find_unheld (merge, tips, holders, FALSE);
+
+  /* In a dry run, the review's commits have not reached the repository. */
+  for (guint i = 0; is_review && !merge->undo && unheld != NULL
+                    && vmctl_json_bool (merge->history->request, "dry_run") && i < tips->len;
+       i++)
+    if (!g_hash_table_contains (commits, tips->pdata[i])
+        && !g_str_has_prefix (g_array_index (risks, Risk, i).name, TAGS))
+      {
+        g_hash_table_insert (commits, tips->pdata[i], tips->pdata[i]);
+        g_hash_table_insert (unheld, tips->pdata[i], NULL);
+      }
+  if (unheld != NULL && g_hash_table_size (unheld) == 0)
+    return;
+  add_remotes (merge, with_remotes);
+
+  g_autoptr (GHashTable) users = find_unheld (merge, tips, with_remotes, TRUE);
+  g_autoptr (GHashTable) saved = g_hash_table_new (NULL, NULL);
+  g_autoptr (GHashTable) taken = g_hash_table_new (NULL, NULL);
+
+  for (guint i = 0; i < risks->len; i++)
+    {
+      const Risk *risk = &g_array_index (risks, Risk, i);
+      const char *commit = g_hash_table_lookup (commits, risk->id);
+      GHashTable *needy = risk->care == SAVES_ANY ? unheld : users;
+
+      /* Every tip of a review gets a branch, so a tag in the history of one needs none. */
+      if (is_review && !merge->undo && merge->conflicts->len > 0 && unheld != NULL
+          && g_str_has_prefix (risk->name, TAGS) && g_hash_table_lookup (unheld, commit) != NULL)
+        continue;
+      if (commit == NULL || risk->care == NAMED
+          || (needy != NULL ? !g_hash_table_contains (needy, commit) : is_guests (merge, commit))
+          || !g_hash_table_add (saved, (gpointer) commit))
+        continue;
+      g_array_append_vals (merge->branches,
+                           &(VmctlGitTip){ name_branch (merge, risk->name, taken), commit }, 1);
+      g_ptr_array_add (holders, (gpointer) commit);
+    }
+  name_dropped (merge, risks, tips, commits, holders);
+}

@@ -1,0 +1,252 @@
+/* Decides what an undo, a redo or an apply does with one path. */
+#include "base/fd.h"
+#include "base/files.h"
+#include "base/program.h"
+#include "project/journal/conflicts.h"
+#include "project/journal/steps.h"
+#include "project/layout.h"
+
+#include <errno.h>
+
+gboolean
+vmctl_restore_read (VmctlRestore *restore, const VmctlStep *step, VmctlVersion version,
+                    VmctlContent *content)
+{
+  if (!version.replaced)
+    return vmctl_history_read (restore->history, step->entry, version.state, content);
+  if (vmctl_journal_read (restore->replaced, version.state, content))
+    return TRUE;
+  vmctl_history_note_damage (restore->history, VMCTL_JOURNAL_REPLACED "/" VMCTL_JOURNAL_CONTENTS);
+  return FALSE;
+}
+
+gboolean
+vmctl_restore_digest (VmctlRestore *restore, const VmctlStep *step, VmctlVersion version,
+                      VmctlDigest *digest)
+{
+  return vmctl_history_digest (restore->history, step->entry, version.state, digest);
+}
+
+static VmctlVersion
+find_replaced (VmctlRestore *restore, const VmctlStep *step, gboolean for_undo)
+{
+  g_autofree char *path = vmctl_path (for_undo ? "undo" : "redo", step->entry->path);
+  const VmctlEntry *entry = vmctl_journal_find (restore->replaced, path);
+
+  return (VmctlVersion){ entry != NULL ? &entry->stored.before : NULL, TRUE };
+}
+
+gboolean
+vmctl_step_holds (VmctlRestore *restore, VmctlStep *step, const VmctlState *state,
+                  const VmctlDigest *digest)
+{
+  g_auto (VmctlContent) content = VMCTL_NO_CONTENT;
+
+  if (state->mode != step->now.mode)
+    return FALSE;
+  if (vmctl_state_untouched (state, &step->now)
+      || (!vmctl_state_has_bytes (state) && !vmctl_state_has_bytes (&step->now)))
+    return TRUE;
+  if (digest == NULL || state->size != step->now.size)
+    return FALSE;
+  step->has_digest =
+      step->has_digest
+      || (vmctl_content_open (restore->history->target, step->entry->path, &step->now, &content)
+          && vmctl_content_digest (&content, &step->now.digest));
+  return step->has_digest && vmctl_digest_equal (digest, &step->now.digest);
+}
+
+static gboolean
+is_now (VmctlRestore *restore, VmctlStep *step, VmctlVersion version)
+{
+  VmctlDigest digest;
+
+  return version.state != NULL
+         && (vmctl_step_holds (restore, step, version.state, NULL)
+             || (version.state->mode == step->now.mode && version.state->size == step->now.size
+                 && vmctl_restore_digest (restore, step, version, &digest)
+                 && vmctl_step_holds (restore, step, version.state, &digest)));
+}
+
+/* Whether a journal holds it, and intact. */
+static gboolean
+is_kept (VmctlRestore *restore, const VmctlStep *step, VmctlVersion version)
+{
+  g_auto (VmctlContent) content = VMCTL_NO_CONTENT;
+
+  return !vmctl_state_has_bytes (version.state)
+         || (version.state->content != 0 && vmctl_restore_read (restore, step, version, &content));
+}
+
+/* A version that was too large to keep has no digest. After a later session was undone, it is
+ * another file with the same size and time. Since that may mislead, such a file is saved. */
+static gboolean
+looks_like (const VmctlStep *step, const VmctlState *state)
+{
+  return state->content == 0 && S_ISREG (state->mode) && state->mode == step->now.mode
+         && state->size == step->now.size && vmctl_time_equal (state->mtime, step->now.mtime);
+}
+
+static gboolean
+is_hidden (VmctlRestore *restore, const VmctlStep *step)
+{
+  const char *name = NULL;
+  vmctl_autofd int dir =
+      step->now.mode != 0 ? vmctl_open_parent (restore->history->target, step->entry->path, &name)
+                          : -1;
+
+  return dir >= 0
+         && vmctl_rules_hide (restore->history->rules, step->entry->path, step->now.mode, dir,
+                              name);
+}
+
+static gboolean
+has_lost_entry (VmctlRestore *restore, const VmctlStep *step)
+{
+  GHashTable *replaced = vmctl_journal_lost (restore->replaced);
+  g_autofree char *path = g_hash_table_size (replaced) > 0
+                              ? vmctl_path (restore->undo ? "undo" : "redo", step->entry->path)
+                              : NULL;
+
+  return g_hash_table_contains (vmctl_journal_lost (restore->history->journal), step->entry->path)
+         || (path != NULL && g_hash_table_contains (replaced, path));
+}
+
+static void
+choose_goal (VmctlRestore *restore, VmctlStep *step, gboolean rewinds)
+{
+  const VmctlEntry *entry = step->entry;
+
+  step->goal = find_replaced (restore, step, restore->undo);
+  if (step->goal.state != NULL)
+    return;
+  if (!restore->undo)
+    step->goal = (VmctlVersion){ &entry->stored.after };
+  else
+    step->goal = (VmctlVersion){ rewinds ? &entry->first->stored.before : &entry->stored.before };
+  step->keeps_edit = restore->undo && !rewinds && entry->first != entry
+                     && step->kind >= VMCTL_GIT_SETUP
+                     && !vmctl_history_same (restore->history, entry, &entry->first->stored.before,
+                                             &entry->stored.before);
+}
+
+/* Sets "foreign" and "saves". @last is what the last run in this direction replaced. */
+static void
+recognize (VmctlRestore *restore, VmctlStep *step, const VmctlState *start, VmctlVersion last)
+{
+  const VmctlEntry *entry = step->entry;
+  VmctlVersion known[] = {
+    last, { start }, { &entry->first->stored.before }, { &entry->stored.before }
+  };
+
+  step->foreign = !looks_like (step, start);
+  step->saves = TRUE;
+  for (gsize i = 0; step->saves && i < G_N_ELEMENTS (known); i++)
+    if (is_now (restore, step, known[i]))
+      {
+        step->foreign = FALSE;
+        /* Where there are several versions, the way back must be told that it leads to this one. */
+        step->saves = !is_kept (restore, step, known[i])
+                      || (i > 0 && (last.state != NULL || entry->previous != NULL));
+      }
+  /* An interrupted run may have removed a folder, and not yet made the file, or the reverse. */
+  if (step->now.mode == 0 && start->mode != 0
+      && S_ISDIR (start->mode) != S_ISDIR (step->goal.state->mode))
+    step->foreign = step->saves = FALSE;
+}
+
+static void
+decide_at_goal (VmctlRestore *restore, VmctlStep *step, const VmctlState *start,
+                VmctlResolve resolve)
+{
+  const VmctlState *goal = step->goal.state;
+  g_auto (VmctlContent) content = VMCTL_NO_CONTENT;
+
+  step->at_goal = TRUE;
+  step->acts = step->only_times = step->now.mode != 0 && !S_ISDIR (step->now.mode)
+                                  && vmctl_time_equal (step->now.mtime, start->mtime)
+                                  && !vmctl_time_equal (step->now.mtime, goal->mtime)
+                                  && is_kept (restore, step, step->goal);
+  /* The host has already taken back what the guest left. The way back must not bring that into a
+   * repository, and can't if the host did so during the session. */
+  if (restore->undo && find_replaced (restore, step, FALSE).state == NULL)
+    step->saves =
+        resolve == VMCTL_SWEEPING
+            ? step->now.mode == 0 && start->mode != 0
+            : step->repository == NULL && start->content == 0
+                  && !vmctl_restore_read (restore, step, (VmctlVersion){ start }, &content);
+}
+
+void
+vmctl_step_decide (VmctlRestore *restore, VmctlStep *step, VmctlResolve resolve)
+{
+  const VmctlEntry *entry = step->entry;
+  /* What the path is expected to be: the other end from the goal. */
+  const VmctlState *start = restore->undo ? &entry->stored.after : &entry->stored.before;
+  VmctlVersion last = find_replaced (restore, step, !restore->undo);
+  g_auto (VmctlContent) content = VMCTL_NO_CONTENT;
+  gboolean is_lost = has_lost_entry (restore, step);
+
+  *step = (VmctlStep){ entry,
+                       step->repository,
+                       step->kind,
+                       step->now,
+                       .chosen = TRUE,
+                       .existed = step->now.mode != 0,
+                       .has_digest = step->has_digest };
+  choose_goal (restore, step, resolve >= VMCTL_FORCED);
+  if (is_lost
+      && (!restore->force || !restore->undo
+          || g_hash_table_contains (restore->blanks, entry->path)))
+    {
+      step->conflict = VMCTL_CONFLICT_DAMAGED;
+      return;
+    }
+
+  /* What the guest left as it was is the user's to change. */
+  gboolean is_users = !step->goal.replaced && last.state == NULL && !is_lost
+                      && resolve != VMCTL_SWEEPING
+                      && (resolve != VMCTL_FORCED || entry->first == entry)
+                      && vmctl_history_same (restore->history, entry, start, step->goal.state);
+
+  if (!is_users && resolve == VMCTL_CAREFUL && step->kind == VMCTL_GIT_FOREIGN
+      && (step->detail = vmctl_later_find (restore, step)) != NULL)
+    {
+      step->conflict = VMCTL_CONFLICT_LATER;
+      return;
+    }
+  if (is_now (restore, step, step->goal))
+    {
+      decide_at_goal (restore, step, start, resolve);
+      return;
+    }
+  step->foreign = is_users;
+  if (is_users)
+    return;
+  recognize (restore, step, start, last);
+  if (step->foreign && is_hidden (restore, step))
+    step->conflict = VMCTL_CONFLICT_HIDDEN;
+  else if (step->foreign && resolve == VMCTL_CAREFUL)
+    step->conflict = VMCTL_CONFLICT_CHANGED;
+  else if (!vmctl_restore_read (restore, step, step->goal, &content))
+    step->conflict = errno == EBADMSG ? VMCTL_CONFLICT_DAMAGED : VMCTL_CONFLICT_NOT_KEPT;
+  else
+    step->acts = TRUE;
+}
+
+gboolean
+vmctl_step_has_failed (const VmctlStep *step)
+{
+  return step->conflict != NULL
+         && g_strv_contains (VMCTL_ARGV (VMCTL_CONFLICT_DAMAGED, VMCTL_CONFLICT_NOT_SAVED,
+                                         VMCTL_CONFLICT_NOT_WRITTEN),
+                             step->conflict);
+}
+
+void
+vmctl_step_give_up (VmctlStep *step, const char *conflict)
+{
+  if (step->acts && !step->only_times)
+    step->conflict = conflict;
+  step->acts = step->saves = FALSE;
+}

@@ -1,0 +1,109 @@
+/* Chooses the steps that make a repository fit for git to work in: its objects come back, the
+ * guest's locks go, and what the guest wrecked is mended. */
+#include "project/git/merge.h"
+#include "project/git/soundness.h"
+#include "project/journal/parts.h"
+
+static gint64
+last_turn (const VmctlPart *part, VmctlGitKind unit)
+{
+  gint64 last = 0;
+
+  for (guint i = 0; i < part->steps->len; i++)
+    if (VMCTL_PART_STEP (part, i)->kind == unit)
+      last = MAX (last, VMCTL_PART_STEP (part, i)->entry->stored.turn);
+  return last;
+}
+
+static gboolean
+is_in_turn (const VmctlStep *step, VmctlGitKind unit, gint64 turn)
+{
+  return step->kind == unit && step->entry->stored.turn == turn;
+}
+
+/* Git can't move values in a repository that it can't read. So the guest's last turn at it goes
+ * back first, as bytes: all of it if the host has left that alone, or else the refs that git passes
+ * over. */
+static void
+mend (VmctlPart *part, VmctlGitKind unit)
+{
+  VmctlRestore *restore = part->restore;
+  g_autoptr (VmctlMerge) merge = vmctl_merge_new (restore->history, part->repository, NULL);
+  gint64 turn = last_turn (part, unit);
+  gboolean is_as_left = TRUE;
+
+  for (guint i = 0; i < part->steps->len; i++)
+    if (VMCTL_PART_STEP (part, i)->kind == unit)
+      {
+        vmctl_step_decide (restore, VMCTL_PART_STEP (part, i), VMCTL_CAREFUL);
+        is_as_left &= !is_in_turn (VMCTL_PART_STEP (part, i), unit, turn)
+                      || !VMCTL_PART_STEP (part, i)->foreign;
+      }
+
+  gboolean is_readable = vmctl_merge_read (merge, NULL);
+  gboolean goes_back = is_as_left || (!is_readable && restore->force);
+
+  for (guint i = 0; i < part->steps->len; i++)
+    {
+      VmctlStep *step = VMCTL_PART_STEP (part, i);
+      const char *inside = vmctl_part_inside (part, step);
+
+      if (goes_back && is_in_turn (step, unit, turn) && !is_as_left)
+        vmctl_step_decide (restore, step, VMCTL_OVERRIDING);
+      if (goes_back
+          && (is_in_turn (step, unit, turn)
+              || (unit == VMCTL_GIT_REFS && step->kind >= VMCTL_GIT_UNITS)))
+        step->early = step->acts && (step->goal.state->mode != 0 || !vmctl_step_is_folder (step));
+      else if (step->kind == unit && step->acts && S_ISREG (step->now.mode))
+        step->early = !(step->now.mode & S_IRUSR)
+                      || (is_readable && g_str_has_prefix (inside, "refs/")
+                          && !g_hash_table_contains (merge->now, inside));
+    }
+}
+
+/* No sound object is removed or replaced, and no false one is brought in. */
+static gboolean
+may_change_object (VmctlPart *part, const VmctlStep *step)
+{
+  gboolean removes = step->goal.state->mode == 0;
+
+  if (vmctl_step_is_folder (step) || !step->acts || (part->restore->undo && !removes))
+    return TRUE;
+  if (!part->restore->undo && (removes || step->existed))
+    return FALSE;
+
+  gboolean is_sound = vmctl_git_left_sound_object (part->restore->history, step->entry,
+                                                   vmctl_part_inside (part, step));
+
+  return part->restore->undo ? !is_sound && !step->foreign : is_sound;
+}
+
+void
+vmctl_part_mind_files (VmctlPart *part)
+{
+  VmctlState folder;
+  gboolean is_gone =
+      vmctl_state_read (part->restore->history->target, part->repository->folder, &folder)
+      && !S_ISDIR (folder.mode);
+
+  for (guint i = 0; i < part->steps->len; i++)
+    {
+      VmctlStep *step = VMCTL_PART_STEP (part, i);
+
+      /* No force puts an older reflog in the place of the user's. */
+      if (part->restore->force && (step->kind == VMCTL_GIT_LOG || step->kind == VMCTL_GIT_CACHE))
+        vmctl_step_decide (part->restore, step, VMCTL_CAREFUL);
+
+      gboolean removes = step->goal.state->mode == 0;
+
+      step->quiet = step->kind >= VMCTL_GIT_UNITS && step->kind < VMCTL_GIT_SETUP;
+      if ((is_gone && step->kind >= VMCTL_GIT_UNITS) || (step->kind == VMCTL_GIT_LOCK && !removes)
+          || (step->kind == VMCTL_GIT_OBJECT && !may_change_object (part, step)))
+        vmctl_step_leave_alone (step);
+      step->early = step->acts && (step->kind == VMCTL_GIT_OBJECT || step->kind == VMCTL_GIT_LOCK)
+                    && !(removes && vmctl_step_is_folder (step));
+    }
+  for (VmctlGitKind unit = 0; part->restore->undo && !is_gone && unit < VMCTL_GIT_UNITS; unit++)
+    if (part->repository->wrecked & 1U << unit)
+      mend (part, unit);
+}

@@ -1,0 +1,41 @@
+/* Where a journal keeps contents, each of them once:
+ *
+ *   contents   small ones, and the blocks of larger ones, each followed by its list of blocks
+ *   large-N    a whole one: a reflink, or a draft
+ *
+ * A state's "content" is 1 more than an offset in the first, or -N. Functions that fail set errno.
+ */
+#pragma once
+
+#include "project/journal/state.h"
+
+typedef struct VmctlPool VmctlPool;
+
+/* Borrows @dir, which is the open folder at @path, and @base. What @base holds is not kept again;
+ * it may be NULL. A pool that isn't @writable also opens without its files. */
+VmctlPool *vmctl_pool_open (int dir, const char *path, gboolean writable, VmctlPool *base);
+void vmctl_pool_free (VmctlPool *pool);
+
+/* Tells the pool of a content that an earlier process kept. */
+void vmctl_pool_note (VmctlPool *pool, const VmctlState *state);
+
+/* Gives a state of format 1, which has no digest, the one of its content. */
+gboolean vmctl_pool_adopt (VmctlPool *pool, VmctlState *state);
+
+/* Notes in @state where it is kept. Fails with EFBIG if that could take more than @limit bytes of
+ * disk, and with ENOSPC well before the disk is full. */
+gboolean vmctl_pool_keep (VmctlPool *pool, const VmctlContent *content, VmctlState *state,
+                          gint64 limit);
+
+/* The same for a content that will likely be replaced, so that its room can be had back. */
+gboolean vmctl_pool_keep_draft (VmctlPool *pool, const VmctlContent *content, VmctlState *state,
+                                gint64 limit);
+
+/* Removes the content of @state if it is a draft, and nothing else has come to need it. */
+void vmctl_pool_drop_draft (VmctlPool *pool, const VmctlState *state);
+
+/* Checks all of it first. Fails with ENODATA if it was not kept, and EBADMSG if it is damaged. */
+gboolean vmctl_pool_read (VmctlPool *pool, const VmctlState *state, VmctlContent *content);
+
+/* May be called from one other thread. */
+gboolean vmctl_pool_sync (VmctlPool *pool);

@@ -1,0 +1,220 @@
+/* The second journal, of what undo, redo and apply have replaced. An entry's "turn" is the number
+ * of the run that made it. */
+#include "base/error.h"
+#include "base/fd.h"
+#include "base/files.h"
+#include "base/json.h"
+#include "base/units.h"
+#include "project/journal/steps.h"
+#include "project/layout.h"
+
+#include <fcntl.h>
+
+#define VALUES "values"
+#define VALUES_TYPE "a(ayay)"
+#define CONTENTS VMCTL_JOURNAL_REPLACED "/" VMCTL_JOURNAL_CONTENTS
+
+VmctlJournal *
+vmctl_replaced_open (VmctlHistory *history, gboolean writable, GError **error)
+{
+  VmctlJournal *replaced =
+      !writable || mkdir (VMCTL_JAIL_REPLACED, 0700) == 0 || errno == EEXIST
+          ? vmctl_journal_open (VMCTL_JAIL_REPLACED, writable, history->journal)
+          : NULL;
+
+  if (replaced == NULL)
+    return vmctl_fail_errno_null (error, "can't open the journal of replaced versions");
+  if (vmctl_journal_is_damaged (replaced))
+    vmctl_history_note_damage (history, VMCTL_JOURNAL_REPLACED "/" VMCTL_JOURNAL_ENTRIES);
+  return replaced;
+}
+
+/* Format 1 didn't number its runs, so there each version of a path counts as one. */
+static gint64
+number_of (const VmctlEntry *entry)
+{
+  gint64 number = 1;
+
+  for (; entry->stored.turn == 0 && entry->previous != NULL; entry = entry->previous)
+    number++;
+  return entry->stored.turn != 0 ? entry->stored.turn
+                                 : number * 2 - g_str_has_prefix (entry->path, "redo/");
+}
+
+static gboolean
+is_version (const VmctlEntry *entry)
+{
+  return !g_str_equal (entry->path, VALUES)
+         && (S_ISREG (entry->stored.before.mode) || S_ISLNK (entry->stored.before.mode));
+}
+
+gint64
+vmctl_replaced_next_number (VmctlJournal *replaced)
+{
+  const GPtrArray *all = vmctl_journal_all (replaced);
+  gint64 last = 0;
+
+  for (guint i = 0; i < all->len; i++)
+    if (is_version (all->pdata[i]))
+      last = MAX (last, number_of (all->pdata[i]));
+  return last + 1;
+}
+
+GHashTable *
+vmctl_replaced_load_values (VmctlHistory *history, VmctlJournal *replaced)
+{
+  GHashTable *values = vmctl_git_values_new ();
+  const VmctlEntry *entry = vmctl_journal_find (replaced, VALUES);
+  g_auto (VmctlContent) content = VMCTL_NO_CONTENT;
+  g_autoptr (GBytes) bytes =
+      entry != NULL && vmctl_journal_read (replaced, &entry->stored.before, &content)
+          ? vmctl_content_read (&content, VMCTL_GIB)
+          : NULL;
+  g_autoptr (GVariant) all =
+      bytes != NULL ? g_variant_new_from_bytes (G_VARIANT_TYPE (VALUES_TYPE), bytes, FALSE) : NULL;
+
+  if (entry != NULL && all == NULL)
+    vmctl_history_note_damage (history, CONTENTS);
+  for (gsize i = 0; all != NULL && i < g_variant_n_children (all); i++)
+    {
+      char *key = NULL;
+      char *value = NULL;
+
+      g_variant_get_child (all, i, "(^ay^ay)", &key, &value);
+      g_hash_table_insert (values, key, value);
+    }
+  return values;
+}
+
+static void
+add_value (gpointer key, gpointer value, gpointer builder)
+{
+  g_variant_builder_add (builder, "(^ay^ay)", key, value);
+}
+
+gboolean
+vmctl_replaced_save_values (VmctlJournal *replaced, GHashTable *values)
+{
+  VmctlState state = { .mode = S_IFREG };
+  GVariantBuilder builder;
+
+  if (g_hash_table_size (values) == 0 && vmctl_journal_find (replaced, VALUES) == NULL)
+    return TRUE;
+  g_variant_builder_init (&builder, G_VARIANT_TYPE (VALUES_TYPE));
+  g_hash_table_foreach (values, add_value, &builder);
+
+  g_autoptr (GVariant) all = g_variant_ref_sink (g_variant_builder_end (&builder));
+  g_auto (VmctlContent) content = vmctl_content_of_bytes (g_variant_get_data_as_bytes (all));
+
+  return (content.size == 0
+          || vmctl_pool_keep (vmctl_journal_pool (replaced), &content, &state, G_MAXINT64))
+         && vmctl_journal_add (replaced, VALUES, &state) != NULL && vmctl_journal_sync (replaced);
+}
+
+/* Follows no link, since an earlier version may be one. */
+static int
+make_folders (int top, const char *path)
+{
+  g_auto (GStrv) names = g_strsplit (path, "/", -1);
+  int dir = vmctl_dup (top);
+
+  for (GStrv name = names; dir >= 0 && name[1] != NULL; name++)
+    {
+      vmctl_autofd int above = dir;
+
+      mkdirat (above, *name, 0700);
+      dir = vmctl_open_beneath (above, *name, O_PATH | O_DIRECTORY);
+    }
+  return dir;
+}
+
+/* As NUMBER/PATH. What lay outside the project goes below its area's name. */
+static gboolean
+write_version (VmctlJournal *replaced, const VmctlEntry *entry, int output, JsonObject *line)
+{
+  const char *path = strchr (entry->path, '/') + 1;
+  g_autofree char *file = g_strdup_printf (
+      "%" G_GINT64_FORMAT "/%s", number_of (entry),
+      g_str_has_prefix (path, VMCTL_AREA_PROJECT "/") ? strchr (path, '/') + 1 : path);
+  g_auto (VmctlContent) content = VMCTL_NO_CONTENT;
+  vmctl_autofd int dir = make_folders (output, file);
+
+  vmctl_json_set_bytes (line, "file", file);
+  return dir >= 0 && vmctl_journal_read (replaced, &entry->stored.before, &content)
+         && vmctl_state_write (&entry->stored.before, &content, dir, ".vmctl-version",
+                               strrchr (file, '/') + 1);
+}
+
+static JsonObject *
+describe (VmctlHistory *history, const VmctlEntry *entry)
+{
+  JsonObject *line = vmctl_json_new ("is", "version");
+  g_autoptr (GDateTime) time = g_date_time_new_from_unix_utc (entry->stored.before.mtime.tv_sec);
+  g_autofree char *modified = time != NULL ? g_date_time_format_iso8601 (time) : NULL;
+
+  vmctl_json_set_bytes (line, "path", strchr (entry->path, '/') + 1);
+  json_object_set_int_member (line, "number", number_of (entry));
+  json_object_set_int_member (line, "size", entry->stored.before.size);
+  vmctl_json_set_bytes (line, "time", modified);
+  json_object_set_string_member (
+      line, "replaced_by",
+      g_str_has_prefix (entry->path, "redo")                                 ? "undo"
+      : g_strcmp0 (vmctl_json_string (history->plan, "mode"), "review") == 0 ? "apply"
+                                                                             : "redo");
+  return line;
+}
+
+gboolean
+vmctl_history_versions (VmctlHistory *history, GError **error)
+{
+  g_autoptr (VmctlJournal) replaced = vmctl_replaced_open (history, FALSE, error);
+  const GPtrArray *all = replaced != NULL ? vmctl_journal_all (replaced) : NULL;
+  vmctl_autofd int output = open (VMCTL_JAIL_OUTPUT, O_PATH | O_CLOEXEC);
+
+  for (guint i = 0; all != NULL && i < all->len; i++)
+    {
+      const VmctlEntry *entry = all->pdata[i];
+      g_autoptr (JsonObject) line = is_version (entry) && strchr (entry->path, '/') != NULL
+                                        ? describe (history, entry)
+                                        : NULL;
+
+      if (line == NULL)
+        continue;
+      if (output < 0 || write_version (replaced, entry, output, line))
+        vmctl_history_print (line);
+      else if (errno == EBADMSG)
+        vmctl_history_note_damage (history, CONTENTS);
+      else
+        return vmctl_fail_errno (error, "can't write %s", vmctl_json_string (line, "file"));
+    }
+  return all != NULL;
+}
+
+static void
+check_contents (VmctlHistory *history, VmctlJournal *journal, const char *name)
+{
+  const GPtrArray *all = vmctl_journal_all (journal);
+
+  for (guint i = 0; i < all->len * 2; i++)
+    {
+      const VmctlStoredEntry *stored = &((const VmctlEntry *) all->pdata[i / 2])->stored;
+      const VmctlState *state = i % 2 == 0 ? &stored->before : &stored->after;
+      g_auto (VmctlContent) content = VMCTL_NO_CONTENT;
+
+      if (state->content != 0 && !vmctl_journal_read (journal, state, &content))
+        vmctl_history_note_damage (history, name);
+    }
+}
+
+gboolean
+vmctl_history_check (VmctlHistory *history, GError **error)
+{
+  g_autoptr (VmctlJournal) replaced = vmctl_replaced_open (history, FALSE, error);
+
+  if (replaced == NULL)
+    return FALSE;
+  vmctl_moves_load (history, 0);
+  check_contents (history, history->journal, VMCTL_JOURNAL_CONTENTS);
+  check_contents (history, replaced, CONTENTS);
+  return TRUE;
+}

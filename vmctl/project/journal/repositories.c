@@ -1,0 +1,172 @@
+/* What an undo, a redo or an apply does with git's own files.
+ *
+ * The refs go back as the very bytes that they were while the host has not touched them since, and
+ * otherwise by value; and so does the index. Both change, or neither. An object is never removed,
+ * since a commit of the user's may need it. A repository that the guest made goes as a whole. */
+#include "project/git/merge.h"
+#include "project/journal/conflicts.h"
+#include "project/journal/parts.h"
+
+static void
+free_part (gpointer data)
+{
+  g_ptr_array_unref (((VmctlPart *) data)->steps);
+  g_free (data);
+}
+
+/* Those that the run has chosen a step in, inner ones first. */
+static GPtrArray *
+list_parts (VmctlRestore *restore)
+{
+  const GPtrArray *repositories = restore->history->repositories;
+  g_autoptr (GHashTable) by_repository = g_hash_table_new (NULL, NULL);
+  GPtrArray *parts = g_ptr_array_new_with_free_func (free_part);
+
+  for (guint i = repositories->len; i-- > 0;)
+    {
+      VmctlPart part = { restore, repositories->pdata[i], g_ptr_array_new () };
+
+      g_ptr_array_add (parts, g_memdup2 (&part, sizeof part));
+      g_hash_table_insert (by_repository, repositories->pdata[i], part.steps);
+    }
+  for (guint i = 0; i < restore->steps->len; i++)
+    if (VMCTL_STEP (restore, i)->repository != NULL && VMCTL_STEP (restore, i)->chosen)
+      g_ptr_array_add (g_hash_table_lookup (by_repository, VMCTL_STEP (restore, i)->repository),
+                       VMCTL_STEP (restore, i));
+  for (guint i = parts->len; i-- > 0;)
+    if (((VmctlPart *) parts->pdata[i])->steps->len == 0)
+      g_ptr_array_remove_index (parts, i);
+  return parts;
+}
+
+const char *
+vmctl_part_inside (const VmctlPart *part, const VmctlStep *step)
+{
+  const char *rest = step->entry->path + strlen (part->repository->folder);
+
+  return *rest != '\0' ? rest + 1 : rest;
+}
+
+gboolean
+vmctl_step_is_folder (const VmctlStep *step)
+{
+  return S_ISDIR (step->now.mode) || S_ISDIR (step->goal.state->mode);
+}
+
+gboolean
+vmctl_step_matters (const VmctlStep *step)
+{
+  return step->conflict != NULL || (step->acts && !step->only_times);
+}
+
+void
+vmctl_step_leave_alone (VmctlStep *step)
+{
+  step->acts = step->saves = step->keeps_edit = FALSE;
+  step->conflict = NULL;
+}
+
+static gboolean
+holds_users_work (VmctlPart *part)
+{
+  gboolean is_as_left = TRUE;
+
+  for (guint i = 0; i < part->steps->len; i++)
+    {
+      const VmctlStep *step = VMCTL_PART_STEP (part, i);
+      gboolean differs = step->foreign || step->entry->previous != NULL;
+
+      if (differs && step->kind >= VMCTL_GIT_SETUP && !vmctl_step_is_folder (step)
+          && (step->keeps_edit || (step->foreign && step->now.mode != 0)))
+        return TRUE;
+      is_as_left &= !differs;
+    }
+
+  g_autoptr (VmctlMerge) merge = vmctl_merge_new (part->restore->history, part->repository, NULL);
+
+  return !is_as_left
+         && (part->repository->unknown != 0 || !vmctl_merge_read (merge, NULL)
+             || vmctl_merge_has_foreign_values (merge));
+}
+
+static void
+mind_made (VmctlPart *part)
+{
+  VmctlRestore *restore = part->restore;
+  VmctlStep *whole = g_hash_table_lookup (restore->by_path, part->repository->folder);
+
+  if (!restore->undo || !S_ISDIR (whole->now.mode))
+    return;
+  if (!restore->force && holds_users_work (part))
+    {
+      vmctl_step_give_up (whole, NULL);
+      whole->conflict = VMCTL_CONFLICT_REPOSITORY;
+      return;
+    }
+  for (guint i = 0; i < part->steps->len; i++)
+    vmctl_step_decide (restore, VMCTL_PART_STEP (part, i), VMCTL_SWEEPING);
+}
+
+/* Half a repository is of no use, and half of another one in its place would spoil both. */
+static void
+finish_made (VmctlPart *part, GPtrArray *held)
+{
+  VmctlStep *whole = g_hash_table_lookup (part->restore->by_path, part->repository->folder);
+  const VmctlStep *obstacle = NULL;
+  gboolean acts = FALSE;
+
+  for (guint i = 0; i < part->steps->len; i++)
+    {
+      const VmctlStep *step = VMCTL_PART_STEP (part, i);
+
+      acts |= vmctl_step_matters (step);
+      if (obstacle == NULL
+          && (step->conflict != NULL
+              || (step->foreign && !step->acts && step->kind == VMCTL_GIT_REFS)))
+        obstacle = step;
+    }
+  for (guint i = 0; obstacle == NULL && i < held->len; i++)
+    if (vmctl_path_within (held->pdata[i], part->repository->folder))
+      obstacle = whole;
+  if (obstacle == NULL || !acts)
+    return;
+
+  gboolean is_users =
+      obstacle->conflict == NULL || g_str_equal (obstacle->conflict, VMCTL_CONFLICT_CHANGED);
+
+  whole->conflict = is_users ? VMCTL_CONFLICT_REPOSITORY : obstacle->conflict;
+  whole->detail = obstacle->detail;
+  whole->acts = FALSE;
+  g_ptr_array_add (held, (gpointer) part->repository->folder);
+  for (guint i = 0; i < part->steps->len; i++)
+    if (VMCTL_PART_STEP (part, i) != whole)
+      vmctl_step_leave_alone (VMCTL_PART_STEP (part, i));
+}
+
+void
+vmctl_restore_mind_repositories (VmctlRestore *restore)
+{
+  g_autoptr (GPtrArray) parts = list_parts (restore);
+
+  for (guint i = 0; i < parts->len; i++)
+    (((VmctlPart *) parts->pdata[i])->repository->made ? mind_made
+                                                       : vmctl_part_mind_files) (parts->pdata[i]);
+}
+
+void
+vmctl_restore_move_values (VmctlRestore *restore)
+{
+  g_autoptr (GPtrArray) parts = list_parts (restore);
+  g_autoptr (GHashTable) found = vmctl_replaced_load_values (restore->history, restore->replaced);
+  g_autoptr (GPtrArray) held = g_ptr_array_new ();
+
+  for (guint i = 0; i < parts->len; i++)
+    {
+      VmctlPart *part = parts->pdata[i];
+
+      if (part->repository->made)
+        finish_made (part, held);
+      else
+        vmctl_part_move_values (part, found);
+    }
+}

@@ -1,0 +1,304 @@
+/* Records enough of a repository to tell later which refs and index entries the guest moved. */
+#include "project/view/turns.h"
+
+#include "base/files.h"
+#include "base/program.h"
+#include "base/units.h"
+#include "project/git/files.h"
+#include "project/layout.h"
+
+#include <errno.h>
+
+#define MAX_KEPT_AT_ONCE (256 * VMCTL_MIB)
+/* Git renames a large file into place. One that is written in place would be copied for each
+ * write. */
+#define MAX_KEPT_IN_PLACE (64 << 10)
+#define SYMREF "ref: "
+
+typedef struct
+{
+  char *folder;
+  gint64 turn;
+  gint64 index_turn;
+  GHashTable
+      *checkouts; /* The main one's folder, and those of the worktrees that the guest used. */
+} Repository;
+
+typedef struct
+{
+  Repository *repository;
+  char *path;
+  VmctlState earlier;
+} Begun;
+
+struct VmctlTurns
+{
+  VmctlJournal *journal;
+  VmctlRecorder *recorder;
+  int root;
+  GHashTable *repositories;
+  GArray *begun;
+  gboolean may_orphan; /* The operation may leave commits that no ref reaches. */
+};
+
+VmctlTurns *
+vmctl_turns_new (VmctlJournal *journal, VmctlRecorder *recorder, int root)
+{
+  VmctlTurns turns = { journal, recorder, root, g_hash_table_new (g_str_hash, g_str_equal),
+                       g_array_new (FALSE, FALSE, sizeof (Begun)) };
+
+  return g_memdup2 (&turns, sizeof turns);
+}
+
+/* A quick look, since every write comes this way. */
+static gboolean
+may_hold_values (const char *path)
+{
+  return strstr (path, "/ref") != NULL || strstr (path, "index") != NULL
+         || g_str_has_suffix (path, "/HEAD") || g_str_has_suffix (path, "/packed-refs");
+}
+
+/* The repository whose refs or index @path holds, or NULL. */
+static Repository *
+find_repository (VmctlTurns *turns, const char *path)
+{
+  for (const char *slash = strchr (path, '/'); slash != NULL; slash = strchr (slash + 1, '/'))
+    {
+      if (vmctl_git_kind (slash + 1) >= VMCTL_GIT_UNITS)
+        continue;
+
+      g_autofree char *folder = g_strndup (path, (gsize) (slash - path));
+      Repository *repository = g_hash_table_lookup (turns->repositories, folder);
+
+      if (repository == NULL
+          && vmctl_git_origin (turns->journal, turns->root, folder) != VMCTL_GIT_NO_REPOSITORY)
+        {
+          repository = g_new (Repository, 1);
+          *repository =
+              (Repository){ g_strdup (folder), 1, 1,
+                            g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL) };
+          g_hash_table_insert (turns->repositories, repository->folder, repository);
+        }
+      if (repository != NULL)
+        return repository;
+    }
+  return NULL;
+}
+
+static gboolean
+host_has_touched (VmctlTurns *turns, const char *folder, const char *name, gint64 turn)
+{
+  g_autofree char *path = vmctl_path (folder, name);
+  const VmctlEntry *entry = vmctl_journal_find (turns->journal, path);
+  VmctlState now;
+
+  return entry != NULL && entry->stored.turn == turn && entry->stored.busy_since == 0
+         && vmctl_state_read (turns->root, path, &now)
+         && !vmctl_state_untouched (&entry->stored.after, &now);
+}
+
+static gboolean
+is_in_turn (VmctlTurns *turns, const char *path, gint64 turn)
+{
+  const VmctlEntry *entry = vmctl_journal_find (turns->journal, path);
+
+  return entry != NULL && entry->stored.turn == turn;
+}
+
+/* The path of the ref that the guest left @path pointing at, or NULL. */
+static char *
+find_target (VmctlTurns *turns, const Repository *repository, const char *path)
+{
+  const VmctlEntry *entry = vmctl_journal_find (turns->journal, path);
+  g_auto (VmctlContent) content = VMCTL_NO_CONTENT;
+  g_autoptr (GBytes) bytes =
+      entry != NULL && entry->stored.after.size < PATH_MAX
+              && vmctl_journal_read (turns->journal, &entry->stored.after, &content)
+          ? vmctl_content_read (&content, PATH_MAX)
+          : NULL;
+  g_autofree char *text = bytes != NULL ? g_strdup (g_bytes_get_data (bytes, NULL)) : NULL;
+
+  return text != NULL && g_str_has_prefix (text, SYMREF "refs/")
+                 && vmctl_path_is_plain (g_strchomp (text) + strlen (SYMREF))
+             ? vmctl_path (repository->folder, text + strlen (SYMREF))
+             : NULL;
+}
+
+/* The files in @folder whose names begin with @prefix, and all below them. */
+static void
+list_files (VmctlTurns *turns, const char *folder, const char *prefix, GPtrArray *paths)
+{
+  g_autoptr (GPtrArray) names = vmctl_list_beneath (turns->root, folder);
+
+  for (guint i = 0; names != NULL && i < names->len; i++)
+    {
+      g_autofree char *path = vmctl_path (folder, names->pdata[i]);
+      VmctlState now;
+
+      if (!g_str_has_prefix (names->pdata[i], prefix) || g_str_has_suffix (path, ".lock")
+          || !vmctl_state_read (turns->root, path, &now))
+        continue;
+      if (S_ISDIR (now.mode))
+        list_files (turns, path, "", paths);
+      else if (S_ISREG (now.mode))
+        g_ptr_array_add (paths, g_steal_pointer (&path));
+    }
+}
+
+/* The files that the meaning of a change to @path depends on, with @path itself. */
+static GPtrArray *
+list_context (VmctlTurns *turns, const Repository *repository, const char *path, gboolean whole)
+{
+  GPtrArray *paths = g_ptr_array_new_with_free_func (g_free);
+  g_autofree char *packed = vmctl_path (repository->folder, "packed-refs");
+  g_autofree char *loose = vmctl_path (repository->folder, "refs");
+  GHashTableIter checkouts;
+  gpointer checkout = NULL;
+
+  g_ptr_array_add (paths, g_strdup (packed));
+  g_ptr_array_add (paths, vmctl_path (repository->folder, "logs/refs/stash"));
+  g_ptr_array_add (paths, vmctl_path (loose, "stash"));
+  g_hash_table_iter_init (&checkouts, repository->checkouts);
+  while (g_hash_table_iter_next (&checkouts, &checkout, NULL))
+    {
+      g_autofree char *head = vmctl_path (checkout, "HEAD");
+      g_autofree char *tables = vmctl_path (checkout, "reftable");
+      char *target = find_target (turns, repository, head);
+
+      g_ptr_array_add (paths, g_steal_pointer (&head));
+      g_ptr_array_add (paths, vmctl_path (tables, "tables.list"));
+      if (target != NULL)
+        g_ptr_array_add (paths, target);
+      if (whole)
+        list_files (turns, tables, "0x", paths);
+    }
+  /* A loose ref hides a packed one, and is about to become one. */
+  if (path != NULL && g_str_equal (path, packed))
+    list_files (turns, loose, "", paths);
+  if (path != NULL)
+    g_ptr_array_add (paths, g_strdup (path));
+  return paths;
+}
+
+static gboolean
+observe_all (VmctlTurns *turns, const GPtrArray *paths, gint64 turn)
+{
+  for (guint i = 0; i < paths->len; i++)
+    if (!is_in_turn (turns, paths->pdata[i], turn)
+        && !vmctl_recorder_observe (turns->recorder, paths->pdata[i], turn))
+      return FALSE;
+  return TRUE;
+}
+
+/* @path is NULL where the refs only give the index its meaning. */
+static gboolean
+begin_refs (VmctlTurns *turns, Repository *repository, const char *path, gboolean has_new_checkout)
+{
+  g_autoptr (GPtrArray) paths = list_context (turns, repository, path, FALSE);
+  gboolean is_over = FALSE;
+
+  for (guint i = 0; !is_over && i < paths->len; i++)
+    is_over = host_has_touched (turns, paths->pdata[i], "", repository->turn);
+  repository->turn += is_over ? 1 : 0;
+  /* Twice, since only the first round shows where HEAD points now. */
+  for (int round = 0; (is_over || has_new_checkout) && round < 2; round++)
+    {
+      g_autoptr (GPtrArray) whole = list_context (turns, repository, NULL, TRUE);
+
+      if (!observe_all (turns, whole, repository->turn))
+        return FALSE;
+    }
+  return observe_all (turns, paths, repository->turn);
+}
+
+static gboolean
+begin_index (VmctlTurns *turns, Repository *repository, const char *checkout, const char *path)
+{
+  g_autoptr (GPtrArray) paths = g_ptr_array_new_with_free_func (g_free);
+
+  if (host_has_touched (turns, checkout, "index", repository->index_turn << 32 | repository->turn))
+    repository->index_turn++;
+  g_ptr_array_add (paths, vmctl_path (checkout, "index"));
+  g_ptr_array_add (paths, g_strdup (path));
+  list_files (turns, checkout, "sharedindex.", paths);
+  return observe_all (turns, paths, repository->index_turn << 32 | repository->turn);
+}
+
+gboolean
+vmctl_turns_begin (VmctlTurns *turns, const char *path)
+{
+  Repository *repository = may_hold_values (path) ? find_repository (turns, path) : NULL;
+
+  turns->may_orphan |= g_str_has_suffix (path, "/shallow");
+  if (repository == NULL)
+    return TRUE;
+
+  const char *inside = path + strlen (repository->folder) + 1;
+  g_autofree char *checkout =
+      g_strndup (path, strlen (repository->folder) + vmctl_git_checkout_length (inside));
+  gboolean is_index = vmctl_git_kind (inside) == VMCTL_GIT_INDEX;
+  gboolean is_new = g_hash_table_add (repository->checkouts, g_strdup (checkout));
+
+  g_hash_table_add (repository->checkouts, g_strdup (repository->folder));
+  if (!begin_refs (turns, repository, is_index ? NULL : path, is_new)
+      || (is_index && !begin_index (turns, repository, checkout, path)))
+    {
+      /* So that the next attempt looks at all of it again. */
+      g_hash_table_remove (repository->checkouts, checkout);
+      return FALSE;
+    }
+
+  Begun begun = { repository, g_strdup (path),
+                  vmctl_journal_find (turns->journal, path)->stored.after };
+
+  g_array_append_val (turns->begun, begun);
+  return TRUE;
+}
+
+/* At once, since the host's git may rewrite the file before the session ends. */
+static void
+keep_what_was_left (VmctlTurns *turns, const Begun *begun, gboolean wrote)
+{
+  VmctlPool *pool = vmctl_journal_pool (turns->journal);
+  VmctlEntry *entry = vmctl_journal_find (turns->journal, begun->path);
+  VmctlState after = entry->stored.after;
+  g_auto (VmctlContent) content = VMCTL_NO_CONTENT;
+
+  if (vmctl_state_has_bytes (&after) && after.content == 0
+      && after.size <= (wrote ? MAX_KEPT_IN_PLACE : MAX_KEPT_AT_ONCE)
+      && vmctl_content_open (turns->root, begun->path, &after, &content)
+      && vmctl_pool_keep_draft (pool, &content, &after, MAX_KEPT_AT_ONCE))
+    {
+      entry->stored.after = after;
+      vmctl_journal_update (turns->journal, entry);
+    }
+  if (entry->stored.after.content != begun->earlier.content)
+    vmctl_pool_drop_draft (pool, &begun->earlier);
+}
+
+void
+vmctl_turns_end (VmctlTurns *turns, gboolean wrote)
+{
+  int failure = errno;
+
+  for (guint i = 0; i < turns->begun->len; i++)
+    {
+      Begun *begun = &g_array_index (turns->begun, Begun, i);
+
+      keep_what_was_left (turns, begun, wrote);
+
+      g_autofree char *target = find_target (turns, begun->repository, begun->path);
+
+      if (target != NULL && !is_in_turn (turns, target, begun->repository->turn))
+        vmctl_recorder_observe (turns->recorder, target, begun->repository->turn);
+      turns->may_orphan |=
+          vmctl_git_kind (begun->path + strlen (begun->repository->folder) + 1) == VMCTL_GIT_REFS;
+      g_free (begun->path);
+    }
+  /* If the pipe is full, the reader has been woken already. */
+  if (turns->may_orphan)
+    (void) !write (VMCTL_VIEW_PRESERVER_FD, "", 1);
+  turns->may_orphan = FALSE;
+  g_array_set_size (turns->begun, 0);
+  errno = failure;
+}
