@@ -17,10 +17,23 @@ class Direct(Vmctl):
         self.__dict__.update(user.__dict__)
         self.env.update(GIT_ENV)
         self.point = self.mkdir(self.top / "view")
+        self.wrapper = []
+
+    def mount_as_in_a_vm(self, repository=None):
+        """From now on the guest has the view where a VM does, which git needs in order to read its
+        configuration. `repository` is the git folder of a project that is a linked worktree."""
+        places = {"/run/vmctl-share": self.point, self.project: self.point / "project"}
+        if repository:
+            places[repository] = self.point / "repository"
+        self.wrapper = ["bwrap", "--dev-bind", "/", "/", "--tmpfs", "/run", "--chdir", self.project]
+        for place, source in places.items():
+            self.wrapper += ["--bind", source, place]
+        return self
 
     def begin(self, script, *settings, **options):
         tool = self.checkout / "build/tests/mount-view"
-        return self.popen([tool, self.point, *settings, "--", "sh", "-ec", script], **options)
+        command = [*self.wrapper, "sh", "-ec", script]
+        return self.popen([tool, self.point, *settings, "--", *command], **options)
 
     def guest(self, script, *settings, status=0):
         result = self.finish(self.begin(script, *settings))
