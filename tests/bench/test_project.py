@@ -2,11 +2,16 @@
 
 import os
 
-from timing import timed
+from direct import GIT_ENV
+from timing import in_turns, timed
 
 ROUNDS = 9
 TARGET = 1.1
 WORK = "mkdir new; cd new; seq 100 | split -l 1"
+MANY_REFS = """
+seq 50000 | sed "s,.*,create refs/heads/b& $(git rev-parse HEAD)," |
+    git -c core.logAllRefUpdates=false update-ref --stdin
+"""
 
 
 def seconds(user, *args):
@@ -47,5 +52,32 @@ def test_a_large_project_costs_no_more_than_an_empty_one(vmctl, table):
         )
         for (job, name), values in times.items()
         if name != "empty"
+    ]
+    assert all(met)
+
+
+def test_many_refs_cost_a_start_no_more_than_few(vmctl, table):
+    users = {name: vmctl.in_new_project() for name in ("one", "50,000 loose", "50,000 packed")}
+    for name, user in users.items():
+        user.env.update(GIT_ENV)
+        user.host("git init -qb main; echo 1 >a; git add a; git commit -qm one")
+        if name != "one":
+            user.host(MANY_REFS)
+    users["50,000 packed"].host("git pack-refs --all")
+    os.sync()
+    starts = [timed(user.run, "start", "--", "true") for user in users.values()]
+    times = dict(zip(users, in_turns(ROUNDS, *starts)))
+    for user in users.values():
+        user.host("rm -rf .git")
+
+    met = [
+        table.compare(
+            f"start in a repository with {name} refs, against one",
+            values,
+            times["one"],
+            at_most=TARGET,
+        )
+        for name, values in times.items()
+        if name != "one"
     ]
     assert all(met)
