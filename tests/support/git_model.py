@@ -169,7 +169,8 @@ class Round:
             script = f"cd {folder}; git fsck --no-dangling; git cat-file -e HEAD\n"
             script += "git --no-optional-locks status >/dev/null"
             done = self.user.finish(self.user.popen(["sh", "-ec", script]))
-            said = done.stdout + done.stderr
+            # With a sparse index, git lists the stages of an unfinished merge unasked.
+            said = re.sub(r".*: unmerged \(\w+\)\n", "", done.stdout + done.stderr)
             assert not done.returncode and not said, f"the repository {folder} is unsound: {said}"
 
     def check_conflicts(self, run):
