@@ -39,7 +39,8 @@ mind_descriptors (VmctlView *view)
     view->lookups_when_crowded = 0;
   else if (view->lookups_when_crowded++ % (view->descriptor_limit / 8 + 1) == 0)
     vmctl_view_report (view, VMCTL_VIEW_CROWDED, "");
-  if (count > view->descriptor_limit / 8 * 7)
+  /* With no VM between, there is no virtiofsd, and no guest that could be asked. */
+  if (count > view->descriptor_limit / 8 * 7 && !view->mappable)
     g_usleep (CROWDED_DELAY_MICROSECONDS);
 }
 
