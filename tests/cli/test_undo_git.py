@@ -3,7 +3,7 @@
 import pytest
 from churn import snapshot
 from direct import Direct
-from gits import use_new_git
+from gits import commit_of, subjects, use_new_git
 
 FIRST_COMMIT = "echo 1 >a; echo 1 >b; git add .; git commit -qm one"
 REPOSITORY = f"git init -qb main; {FIRST_COMMIT}"
@@ -14,14 +14,6 @@ REFS = "git for-each-ref; git symbolic-ref HEAD"
 @pytest.fixture
 def user(fresh):
     return Direct(fresh).mount_as_in_a_vm()
-
-
-def commit_of(user, name):
-    return user.host(f"git rev-parse --verify {name}").strip()
-
-
-def subjects(user, name="HEAD"):
-    return user.host(f"git log --format=%s {name} --").split()
 
 
 def complaints(user):

@@ -6,7 +6,7 @@ import re
 import pytest
 from churn import snapshot
 from direct import Direct
-from gits import use_new_git
+from gits import commit_of, subjects, use_new_git
 from harness import wait_until
 
 REPOSITORY = "git init -qb main; echo 1 >a; echo 1 >b; git add .; git commit -qm one"
@@ -21,14 +21,6 @@ DIFF = ("session", "diff", "last", "--only", "project")
 @pytest.fixture
 def user(fresh):
     return Direct(fresh).mount_as_in_a_vm()
-
-
-def commit_of(user, name):
-    return user.host(f"git rev-parse --verify {name}").strip()
-
-
-def subjects(user, name="HEAD"):
-    return user.host(f"git log --format=%s {name} --").split()
 
 
 def complaints(user, folder="."):

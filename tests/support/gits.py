@@ -27,3 +27,11 @@ def use_new_git(user):
         refuse("needs git 2.45: scripts/install-test-git")
     user.env["PATH"] = f"{folder}:{user.env['PATH']}"
     return user
+
+
+def commit_of(user, name):
+    return user.host(f"git rev-parse --verify {name}").strip()
+
+
+def subjects(user, name="HEAD"):
+    return user.host(f"git log --format=%s {name} --").split()

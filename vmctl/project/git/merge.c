@@ -52,21 +52,12 @@ vmctl_merge_free (VmctlMerge *merge)
   g_free (merge);
 }
 
-/* @local in the checkout that @name belongs to. */
-static const char *
-beside (const char *name, const char *local)
-{
-  g_autofree char *joined =
-      g_strdup_printf ("%.*s%s", (int) vmctl_git_checkout_length (name), name, local);
-
-  return g_intern_string (joined);
-}
-
 void
 vmctl_merge_add_conflict (VmctlMerge *merge, const char *name, const char *reason,
                           const char *detail)
 {
-  VmctlGitConflict conflict = { vmctl_git_indexed_path (name) != NULL ? beside (name, "index")
+  VmctlGitConflict conflict = { vmctl_git_indexed_path (name) != NULL
+                                    ? vmctl_git_beside (name, "index")
                                 : g_str_has_prefix (name, VMCTL_GIT_STASH_PREFIX)
                                     ? g_intern_string (VMCTL_GIT_STASH_REF)
                                     : g_intern_string (name),
@@ -99,7 +90,7 @@ vmctl_merge_read (VmctlMerge *merge, GError **error)
 
       vmctl_git_read_refs (git, git->folder, checkout, merge->now, NULL);
     }
-  if (repository->made && g_hash_table_add (indexes, (gpointer) beside ("", ""))
+  if (repository->made && g_hash_table_add (indexes, (gpointer) vmctl_git_beside ("", ""))
       && !vmctl_git_read_index (git, git->folder, "", merge->now, error))
     return FALSE;
   for (guint i = 0; i < repository->moves->len; i++)
@@ -107,8 +98,9 @@ vmctl_merge_read (VmctlMerge *merge, GError **error)
       const char *name = MOVE (repository->moves, i)->name;
 
       if (vmctl_git_indexed_path (name) != NULL
-          && g_hash_table_add (indexes, (gpointer) beside (name, ""))
-          && !vmctl_git_read_index (git, git->folder, beside (name, ""), merge->now, error))
+          && g_hash_table_add (indexes, (gpointer) vmctl_git_beside (name, ""))
+          && !vmctl_git_read_index (git, git->folder, vmctl_git_beside (name, ""), merge->now,
+                                    error))
         return FALSE;
     }
   return TRUE;
@@ -309,7 +301,8 @@ mind_rebase (VmctlMerge *merge, const char *head)
   for (const char *const *name = VMCTL_ARGV ("rebase-merge/head-name", "rebase-apply/head-name");
        *name != NULL; name++)
     {
-      g_autofree char *path = vmctl_path (merge->repository->folder, beside (head, *name));
+      g_autofree char *path =
+          vmctl_path (merge->repository->folder, vmctl_git_beside (head, *name));
       const VmctlEntry *entry = vmctl_journal_find (merge->history->journal, path);
       g_auto (VmctlContent) content = VMCTL_NO_CONTENT;
       VmctlState now;
@@ -391,7 +384,7 @@ mind_commits (VmctlMerge *merge)
     {
       const VmctlGitMove *step = MOVE (merge->steps, i);
       const char *path = vmctl_git_indexed_path (step->name);
-      const char *head = vmctl_git_resolve (merge->after, beside (step->name, "HEAD"));
+      const char *head = vmctl_git_resolve (merge->after, vmctl_git_beside (step->name, "HEAD"));
 
       if (path == NULL || g_strcmp0 (head, step->new_base) == 0)
         continue;

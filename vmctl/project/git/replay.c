@@ -155,18 +155,9 @@ left_nonsense (Replay *replay, const VmctlTurn *turn, GHashTable *values)
 }
 
 static const char *
-head_of (const char *name)
-{
-  g_autofree char *head =
-      g_strdup_printf ("%.*sHEAD", (int) vmctl_git_checkout_length (name), name);
-
-  return g_intern_string (head);
-}
-
-static const char *
 base_of (const Replay *replay, const char *name, gboolean at_end)
 {
-  const Travel *travel = g_hash_table_lookup (replay->travels, head_of (name));
+  const Travel *travel = g_hash_table_lookup (replay->travels, vmctl_git_beside (name, "HEAD"));
 
   if (vmctl_git_indexed_path (name) == NULL)
     return g_intern_string (vmctl_git_resolve (replay->ends[at_end], name));
@@ -177,7 +168,7 @@ base_of (const Replay *replay, const char *name, gboolean at_end)
 static void
 follow_head (Replay *replay, const char *checkout)
 {
-  const char *head = head_of (checkout);
+  const char *head = vmctl_git_beside (checkout, "HEAD");
   const char *from = g_intern_string (vmctl_git_resolve (replay->ends[0], head));
   const char *to = g_intern_string (vmctl_git_resolve (replay->ends[1], head));
   const Travel *last = g_hash_table_lookup (replay->travels, head);
@@ -192,7 +183,7 @@ follow_head (Replay *replay, const char *checkout)
       VmctlGitMove *move = data;
 
       if (move->new_base == from && vmctl_git_indexed_path (move->name) != NULL
-          && head_of (move->name) == head)
+          && vmctl_git_beside (move->name, "HEAD") == head)
         move->new_base = to;
     }
 }

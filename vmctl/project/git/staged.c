@@ -65,8 +65,7 @@ vmctl_merge_save_staged (VmctlMerge *merge, VmctlJournal *replaced, gint64 numbe
       const VmctlGitMove *step = &g_array_index (merge->steps, VmctlGitMove, i);
       const char *path = vmctl_git_indexed_path (step->name);
       g_autoptr (GPtrArray) blobs = g_ptr_array_new ();
-      g_autofree char *dir = g_strdup_printf (
-          "%s/%.*s", merge->git->folder, (int) vmctl_git_checkout_length (step->name), step->name);
+      g_autofree char *dir = vmctl_path (merge->git->folder, vmctl_git_beside (step->name, ""));
 
       if (path == NULL || step->old == step->middle)
         continue;

@@ -43,6 +43,15 @@ vmctl_git_local_name (const char *name)
 }
 
 const char *
+vmctl_git_beside (const char *name, const char *local)
+{
+  g_autofree char *joined =
+      g_strdup_printf ("%.*s%s", (int) vmctl_git_checkout_length (name), name, local);
+
+  return g_intern_string (joined);
+}
+
+const char *
 vmctl_git_indexed_path (const char *name)
 {
   const char *local = vmctl_git_local_name (name);

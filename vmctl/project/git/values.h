@@ -40,6 +40,9 @@ const char *vmctl_git_resolve (GHashTable *values, const char *name);
 /* @name without its checkout. */
 const char *vmctl_git_local_name (const char *name);
 
+/* @local in the checkout that @name belongs to, interned. With "", that checkout. */
+const char *vmctl_git_beside (const char *name, const char *local);
+
 /* The path that an index entry's @name stands for; NULL for any other name. */
 const char *vmctl_git_indexed_path (const char *name);
 

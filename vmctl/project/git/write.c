@@ -14,8 +14,7 @@
 static GString *
 ask (VmctlMerge *merge, const char *name, const GString *input, const char *const *arguments)
 {
-  g_autofree char *checkout = g_strndup (name, vmctl_git_checkout_length (name));
-  g_autofree char *dir = vmctl_path (merge->git->folder, checkout);
+  g_autofree char *dir = vmctl_path (merge->git->folder, vmctl_git_beside (name, ""));
   g_autoptr (GError) error = NULL;
   GString *output = vmctl_git_run (merge->git, dir, input, arguments, &error);
 

@@ -20,13 +20,6 @@ vmctl_restore_read (VmctlRestore *restore, const VmctlStep *step, VmctlVersion v
   return FALSE;
 }
 
-gboolean
-vmctl_restore_digest (VmctlRestore *restore, const VmctlStep *step, VmctlVersion version,
-                      VmctlDigest *digest)
-{
-  return vmctl_history_digest (restore->history, step->entry, version.state, digest);
-}
-
 static VmctlVersion
 find_replaced (VmctlRestore *restore, const VmctlStep *step, gboolean for_undo)
 {
@@ -64,7 +57,7 @@ is_now (VmctlRestore *restore, VmctlStep *step, VmctlVersion version)
   return version.state != NULL
          && (vmctl_step_holds (restore, step, version.state, NULL)
              || (version.state->mode == step->now.mode && version.state->size == step->now.size
-                 && vmctl_restore_digest (restore, step, version, &digest)
+                 && vmctl_history_digest (restore->history, step->entry, version.state, &digest)
                  && vmctl_step_holds (restore, step, version.state, &digest)));
 }
 

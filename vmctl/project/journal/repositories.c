@@ -1,7 +1,7 @@
 /* What an undo, a redo or an apply does with git's own files.
  *
  * The refs go back as the very bytes that they were while the host has not touched them since, and
- * otherwise by value; and so does the index. Both change, or neither. An object is never removed,
+ * otherwise by value; and so does the index. Both change, or neither. No sound object is removed,
  * since a commit of the user's may need it. A repository that the guest made goes as a whole. */
 #include "project/git/merge.h"
 #include "project/journal/conflicts.h"

@@ -143,8 +143,8 @@ link_again (VmctlRestore *restore, GHashTable *made, const VmctlStep *step, int 
 
   if (other == NULL || MAX (goal->links, other->links) < 2 || goal->mode != other->mode
       || !vmctl_time_equal (goal->mtime, other->mtime)
-      || !vmctl_restore_digest (restore, step, step->goal, &one)
-      || !vmctl_restore_digest (restore, twin, twin->goal, &two)
+      || !vmctl_history_digest (restore->history, step->entry, goal, &one)
+      || !vmctl_history_digest (restore->history, twin->entry, other, &two)
       || !vmctl_digest_equal (&one, &two))
     return FALSE;
 

@@ -73,8 +73,6 @@ void vmctl_step_give_up (VmctlStep *step, const char *conflict);
 
 gboolean vmctl_restore_read (VmctlRestore *restore, const VmctlStep *step, VmctlVersion version,
                              VmctlContent *content);
-gboolean vmctl_restore_digest (VmctlRestore *restore, const VmctlStep *step, VmctlVersion version,
-                               VmctlDigest *digest);
 
 /* Whether what is at the step's path has the type, the mode and the content of @state, whose
  * content has @digest. */
