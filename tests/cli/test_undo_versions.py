@@ -207,3 +207,13 @@ def test_the_same_bytes_in_many_files_are_stored_once(user, size, count):
         user.restore("redo")
         assert snapshot(user.project) == end
     assert size_of_last(user) < 2 * bound
+
+
+@pytest.mark.parametrize("paths", [["a"], []])
+def test_an_undo_takes_back_only_what_an_apply_changed(user, paths):
+    user.host("echo 1 >a; echo 1 >b")
+    user.guest("echo 2 >a; echo 2 >b; echo new >c", "share=review")
+    user.host("echo 2 >b; echo new >c")
+    user.restore("apply", *paths)
+    assert [each["path"] for each in user.restore("undo")["changed"]] == ["a"]
+    assert user.host("cat a b c") == "1\n2\nnew\n"

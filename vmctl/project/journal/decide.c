@@ -1,10 +1,12 @@
 /* Decides what an undo, a redo or an apply does with one path. */
 #include "base/fd.h"
 #include "base/files.h"
+#include "base/json.h"
 #include "base/program.h"
 #include "project/journal/conflicts.h"
 #include "project/journal/steps.h"
 #include "project/layout.h"
+#include "project/manifest.h"
 
 #include <errno.h>
 
@@ -170,6 +172,17 @@ decide_at_goal (VmctlRestore *restore, VmctlStep *step, const VmctlState *start,
                   && !vmctl_restore_read (restore, step, (VmctlVersion){ start }, &content);
 }
 
+/* An apply notes each file that it changes, so that an undo takes back only those. The user may
+ * have written the same bytes as the review did. */
+static gboolean
+is_noted_by_apply (VmctlRestore *restore, const VmctlStep *step)
+{
+  return vmctl_json_bool (restore->history->request, "review")
+         && json_object_has_member (restore->history->plan, VMCTL_PLAN_JOURNAL_FORMAT)
+         && step->repository == NULL && !S_ISDIR (step->entry->stored.before.mode)
+         && !S_ISDIR (step->entry->stored.after.mode);
+}
+
 void
 vmctl_step_decide (VmctlRestore *restore, VmctlStep *step, VmctlResolve resolve)
 {
@@ -202,6 +215,8 @@ vmctl_step_decide (VmctlRestore *restore, VmctlStep *step, VmctlResolve resolve)
                       && (resolve != VMCTL_FORCED || entry->first == entry)
                       && vmctl_history_same (restore->history, entry, start, step->goal.state);
 
+  is_users |=
+      restore->undo && !step->goal.replaced && !is_lost && is_noted_by_apply (restore, step);
   if (!is_users && resolve == VMCTL_CAREFUL && step->kind == VMCTL_GIT_FOREIGN
       && (step->detail = vmctl_later_find (restore, step)) != NULL)
     {
@@ -217,6 +232,7 @@ vmctl_step_decide (VmctlRestore *restore, VmctlStep *step, VmctlResolve resolve)
   if (is_users)
     return;
   recognize (restore, step, start, last);
+  step->saves |= !restore->undo && is_noted_by_apply (restore, step);
   if (step->foreign && is_hidden (restore, step))
     step->conflict = VMCTL_CONFLICT_HIDDEN;
   else if (step->foreign && resolve == VMCTL_CAREFUL)
