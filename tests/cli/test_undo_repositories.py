@@ -48,6 +48,18 @@ def has_object(user, name):
 # What only an undo needs, and the host's git throws away.
 
 
+def drop_and_collect(user, when, drop, gc):
+    def collect():
+        wait_until(lambda: list(user.data.glob("sessions/*/journal/objects-*.list")), timeout=20)
+        user.host(gc)
+
+    if when == "during":
+        user.turns(drop, collect, "echo 1 >c")
+    else:
+        user.guest(drop)
+        collect()
+
+
 @pytest.mark.parametrize("when", ["after", "during"])
 def test_an_old_branch_comes_back_after_a_plain_gc(user, when):
     user.host(
@@ -56,27 +68,19 @@ def test_an_old_branch_comes_back_after_a_plain_gc(user, when):
         "rm -r .git/logs; git gc -q; touch -d 2020-01-01 .git/objects/pack/*"
     )
     old = commit_of(user, "old")
-
-    def collect():
-        wait_until(lambda: list(user.data.glob("sessions/*/journal/objects-*.list")), timeout=20)
-        user.host("git gc -q")
-
-    if when == "during":
-        user.turns("git branch -qD old", collect, "echo 1 >c")
-    else:
-        user.guest("git branch -qD old")
-        collect()
+    drop_and_collect(user, when, "git branch -qD old", "git gc -q")
     assert not has_object(user, old)
     user.restore("undo")
     assert (commit_of(user, "old"), user.host("git show old:a")) == (old, "2\n")
     assert complaints(user) == ""
 
 
-def test_what_the_user_had_only_staged_comes_back_after_a_prune(user):
+@pytest.mark.parametrize("when", ["after", "during"])
+@pytest.mark.parametrize("drop", ["git reset -q --hard", "git add a"])
+def test_what_the_user_had_only_staged_comes_back_after_a_prune(user, when, drop):
     user.host(f"{REPOSITORY}; echo staged >a; git add a; echo unstaged >a")
     blob = commit_of(user, ":a")
-    user.guest("git reset -q --hard")
-    user.host("git gc -q --prune=now")
+    drop_and_collect(user, when, drop, "git gc -q --prune=now")
     assert not has_object(user, blob)
     user.restore("undo")
     assert (user.host("git show :a"), user.read("a")) == ("staged\n", "unstaged\n")

@@ -1,4 +1,4 @@
-/* Keeps the commits that a live session's guest takes off every branch. */
+/* Keeps the objects that a live session's guest takes off every branch, or out of the index. */
 #include "project/preserver.h"
 
 #include "base/fd.h"

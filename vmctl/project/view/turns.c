@@ -38,7 +38,7 @@ struct VmctlTurns
   int root;
   GHashTable *repositories;
   GArray *begun;
-  gboolean may_orphan; /* The operation may leave commits that no ref reaches. */
+  gboolean may_orphan; /* The operation may leave objects that no ref or index holds. */
 };
 
 VmctlTurns *
@@ -229,7 +229,7 @@ vmctl_turns_begin (VmctlTurns *turns, const char *path)
 {
   Repository *repository = may_hold_values (path) ? find_repository (turns, path) : NULL;
 
-  turns->may_orphan |= g_str_has_suffix (path, "/shallow");
+  turns->may_orphan |= repository != NULL || g_str_has_suffix (path, "/shallow");
   if (repository == NULL)
     return TRUE;
 
@@ -291,8 +291,6 @@ vmctl_turns_end (VmctlTurns *turns, gboolean wrote)
 
       if (target != NULL && !is_in_turn (turns, target, begun->repository->turn))
         vmctl_recorder_observe (turns->recorder, target, begun->repository->turn);
-      turns->may_orphan |=
-          vmctl_git_kind (begun->path + strlen (begun->repository->folder) + 1) == VMCTL_GIT_REFS;
       g_free (begun->path);
     }
   /* If the pipe is full, the reader has been woken already. */
