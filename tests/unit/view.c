@@ -134,9 +134,9 @@ a_journal_is_read_as_far_as_it_is_whole (void **state)
 
   assert_true (vmctl_state_read (tree->project, "dir/file", &file));
   assert_true (vmctl_journal_keep (written, tree->project, "dir/file", &file, G_MAXINT64));
-  vmctl_journal_add (written, "first", &file);
+  vmctl_journal_add (written, "first", &file, 0);
 
-  gint64 second = vmctl_journal_add (written, "second", &file)->offset;
+  gint64 second = vmctl_journal_add (written, "second", &file, 0)->offset;
 
   for (gint64 size = second + (gint64) sizeof (VmctlStoredEntry) + 5; size >= second; size--)
     {

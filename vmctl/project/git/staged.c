@@ -40,15 +40,10 @@ save_blob (VmctlMerge *merge, const char *name, const char *id, VmctlJournal *re
 
   g_auto (VmctlContent) content =
       vmctl_content_of_bytes (g_bytes_new_static (blob->str, blob->len));
-  VmctlEntry *entry =
-      content.size == 0
-              || vmctl_pool_keep (vmctl_journal_pool (replaced), &content, &state, G_MAXINT64)
-          ? vmctl_journal_add (replaced, path, &state)
-          : NULL;
 
-  if (entry != NULL)
-    entry->stored.turn = number;
-  if (entry != NULL && vmctl_journal_update (replaced, entry))
+  if ((content.size == 0
+       || vmctl_pool_keep (vmctl_journal_pool (replaced), &content, &state, G_MAXINT64))
+      && vmctl_journal_add (replaced, path, &state, number) != NULL)
     return TRUE;
   vmctl_merge_add_conflict (merge, name, VMCTL_CONFLICT_NOT_SAVED, g_strerror (errno));
   return FALSE;

@@ -383,9 +383,10 @@ vmctl_journal_list (VmctlJournal *journal)
 }
 
 VmctlEntry *
-vmctl_journal_add (VmctlJournal *journal, const char *path, const VmctlState *state)
+vmctl_journal_add (VmctlJournal *journal, const char *path, const VmctlState *state, gint64 turn)
 {
-  VmctlStoredEntry stored = { MAGIC, (guint32) strlen (path), *state, .after = *state };
+  VmctlStoredEntry stored = { MAGIC, (guint32) strlen (path), *state, .turn = turn,
+                              .after = *state };
   gint64 offset = journal->entries_size;
 
   stored.before.origin = stored.after.origin = state->mode != 0 ? offset + 1 : 0;

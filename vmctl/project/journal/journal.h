@@ -66,7 +66,8 @@ GPtrArray *vmctl_journal_list (VmctlJournal *journal);
 int vmctl_entry_by_path (gconstpointer a, gconstpointer b);
 
 /* A new entry, with @state as both its before and its after. */
-VmctlEntry *vmctl_journal_add (VmctlJournal *journal, const char *path, const VmctlState *state);
+VmctlEntry *vmctl_journal_add (VmctlJournal *journal, const char *path, const VmctlState *state,
+                               gint64 turn);
 
 gboolean vmctl_journal_update (VmctlJournal *journal, VmctlEntry *entry);
 

@@ -108,7 +108,8 @@ vmctl_replaced_save_values (VmctlJournal *replaced, GHashTable *values)
 
   return (content.size == 0
           || vmctl_pool_keep (vmctl_journal_pool (replaced), &content, &state, G_MAXINT64))
-         && vmctl_journal_add (replaced, VALUES, &state) != NULL && vmctl_journal_sync (replaced);
+         && vmctl_journal_add (replaced, VALUES, &state, 0) != NULL
+         && vmctl_journal_sync (replaced);
 }
 
 /* Follows no link, since an earlier version may be one. */

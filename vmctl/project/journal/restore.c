@@ -53,11 +53,8 @@ record_replaced (VmctlRestore *restore, gboolean early, GError **error)
         continue;
 
       g_autofree char *path = vmctl_path (restore->undo ? "redo" : "undo", step->entry->path);
-      VmctlEntry *entry = vmctl_journal_add (restore->replaced, path, &step->now);
 
-      if (entry != NULL)
-        entry->stored.turn = restore->number;
-      if (entry == NULL || !vmctl_journal_update (restore->replaced, entry))
+      if (vmctl_journal_add (restore->replaced, path, &step->now, restore->number) == NULL)
         fail (step, VMCTL_CONFLICT_NOT_SAVED);
     }
   return vmctl_journal_sync (restore->replaced)

@@ -77,7 +77,7 @@ unlist_name (VmctlRecorder *recorder, VmctlEntry *entry)
 
 /* The host may be writing it at this moment, so it is looked at again afterwards. */
 static VmctlEntry *
-save (VmctlRecorder *recorder, const char *path, VmctlState *state)
+save (VmctlRecorder *recorder, const char *path, VmctlState *state, gint64 turn)
 {
   for (int attempt = 1;; attempt++)
     {
@@ -91,7 +91,7 @@ save (VmctlRecorder *recorder, const char *path, VmctlState *state)
       if (attempt == SAVE_ATTEMPTS || vmctl_state_untouched (state, &again))
         {
           errno = failure;
-          return kept ? vmctl_journal_add (recorder->journal, path, state) : NULL;
+          return kept ? vmctl_journal_add (recorder->journal, path, state, turn) : NULL;
         }
       *state = again;
     }
@@ -102,14 +102,13 @@ static VmctlEntry *
 save_anew (VmctlRecorder *recorder, VmctlEntry *older, const char *path, VmctlState *now,
            gint64 turn)
 {
-  VmctlEntry *entry = save (recorder, path, now);
+  VmctlEntry *entry = save (recorder, path, now, turn);
 
   if (entry == NULL)
     return NULL;
   if (older != NULL)
     unlist_name (recorder, older);
   list_name (recorder, entry);
-  entry->stored.turn = turn;
   return entry;
 }
 
@@ -195,7 +194,8 @@ vmctl_recorder_note_folder (VmctlRecorder *recorder, const char *path)
   VmctlState now;
 
   return vmctl_journal_find (recorder->journal, path) != NULL
-         || (vmctl_state_read (recorder->root, path, &now) && save (recorder, path, &now) != NULL);
+         || (vmctl_state_read (recorder->root, path, &now)
+             && save (recorder, path, &now, 0) != NULL);
 }
 
 void
