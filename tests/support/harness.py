@@ -86,6 +86,8 @@ class Vmctl:
         self.env = {name: os.environ[name] for name in PASSED_ON if name in os.environ}
         self.env.update(PATH="/usr/bin:/bin", HOME=str(self.home), LANG="C.UTF-8")
         self.env["G_DEBUG"] = "fatal-criticals"
+        # Git's upkeep would otherwise go on in the project after the command that began it.
+        self.env["GIT_CONFIG_PARAMETERS"] = "'gc.autoDetach=false' 'maintenance.autoDetach=false'"
 
     @property
     def data(self):
