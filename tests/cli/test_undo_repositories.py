@@ -1,13 +1,16 @@
 """Undo, redo and apply in the kinds and states of repository that people really have."""
 
+import contextlib
 import html
+import os
 import re
+import signal
 
 import pytest
 from churn import snapshot
-from direct import Direct
+from direct import Direct, refused
 from gits import commit_of, subjects, use_new_git
-from harness import wait_until
+from harness import processes, wait_until
 
 REPOSITORY = "git init -qb main; echo 1 >a; echo 1 >b; git add .; git commit -qm one"
 COMMIT = "echo 2 >a; git commit -qam two"
@@ -48,25 +51,27 @@ def has_object(user, name):
 # What only an undo needs, and the host's git throws away.
 
 
+OLD_BRANCH = (
+    "export GIT_AUTHOR_DATE=2020-01-01T00:00:00Z GIT_COMMITTER_DATE=2020-01-01T00:00:00Z\n"
+    f"{REPOSITORY}; git checkout -qb old; {COMMIT}; git checkout -q main\n"
+    "rm -r .git/logs; git gc -q; touch -d 2020-01-01 .git/objects/pack/*"
+)
+STAGE = "echo staged >a; git add a; echo unstaged >a"
+PRUNE = "git reflog expire --expire=now --all; git gc -q --prune=now"
+WHEN = pytest.mark.parametrize("when", ["after", "at once", "at the very end"])
+
+
 def drop_and_collect(user, when, drop, gc):
-    def collect():
-        wait_until(lambda: list(user.data.glob("sessions/*/journal/objects-*.list")), timeout=20)
-        user.host(gc)
-
-    if when == "during":
-        user.turns(drop, collect, "echo 1 >c")
-    else:
+    if when == "after":
         user.guest(drop)
-        collect()
+        user.host(gc)
+    else:
+        user.turns(drop, gc, "sleep 1; echo 1 >c" if when == "at once" else "true")
 
 
-@pytest.mark.parametrize("when", ["after", "during"])
+@WHEN
 def test_an_old_branch_comes_back_after_a_plain_gc(user, when):
-    user.host(
-        "export GIT_AUTHOR_DATE=2020-01-01T00:00:00Z GIT_COMMITTER_DATE=2020-01-01T00:00:00Z\n"
-        f"{REPOSITORY}; git checkout -qb old; {COMMIT}; git checkout -q main\n"
-        "rm -r .git/logs; git gc -q; touch -d 2020-01-01 .git/objects/pack/*"
-    )
+    user.host(OLD_BRANCH)
     old = commit_of(user, "old")
     drop_and_collect(user, when, "git branch -qD old", "git gc -q")
     assert not has_object(user, old)
@@ -75,16 +80,80 @@ def test_an_old_branch_comes_back_after_a_plain_gc(user, when):
     assert complaints(user) == ""
 
 
-@pytest.mark.parametrize("when", ["after", "during"])
-@pytest.mark.parametrize("drop", ["git reset -q --hard", "git add a"])
+@WHEN
+@pytest.mark.parametrize("drop", ["git reset -q --hard", "git add a", "rm .git/index"])
 def test_what_the_user_had_only_staged_comes_back_after_a_prune(user, when, drop):
-    user.host(f"{REPOSITORY}; echo staged >a; git add a; echo unstaged >a")
+    user.host(f"{REPOSITORY}; {STAGE}")
     blob = commit_of(user, ":a")
     drop_and_collect(user, when, drop, "git gc -q --prune=now")
     assert not has_object(user, blob)
     user.restore("undo")
     assert (user.host("git show :a"), user.read("a")) == ("staged\n", "unstaged\n")
     assert complaints(user) == "MM a\n"
+
+
+@pytest.mark.parametrize("storage", ["", "--ref-format=reftable", "--object-format=sha256"])
+@pytest.mark.parametrize(
+    "work, name, drop",
+    [
+        (STAGE, ":a", "git reset -q --hard"),
+        ("echo staged >a; git stash -q", "stash:a", "git stash drop -q"),
+        (
+            "git checkout -qb mine; echo staged >a; git commit -qam mine; git checkout -q main",
+            "mine:a",
+            "git checkout -q mine; git reset -q --hard main",
+        ),
+    ],
+    ids=["index", "stash", "branch"],
+)
+def test_what_the_user_made_during_the_session_comes_back_after_a_prune(
+    user, storage, work, name, drop
+):
+    if "reftable" in storage:
+        use_new_git(user)
+    user.host(f"git init -qb main {storage}; echo 1 >a; git add .; git commit -qm one")
+    blob = user.host("echo staged | git hash-object --stdin").strip()
+    user.turns("git tag first; sleep 0.5", work, drop, PRUNE, "true")
+    assert not has_object(user, blob)
+    user.restore("undo")
+    assert user.host(f"git show {name}") == "staged\n"
+
+
+def test_more_loose_objects_than_descriptors_all_come_back(user):
+    user.host(f"{REPOSITORY}; for n in $(seq 600); do echo $n >staged-$n; done; git add .")
+    start = values(user)
+    user.limits = ["prlimit", "--nofile=400"]
+    user.turns("git read-tree HEAD", "git gc -q --prune=now", "true")
+    assert user.host("git count-objects").startswith("0 objects")
+    user.restore("undo")
+    assert values(user) == start
+    assert "unsound" not in complaints(user)
+
+
+def test_a_branch_stays_if_its_objects_cannot_be_held(user):
+    def end_the_job():
+        pids = [pid for pid, name in processes(user.account.uid).items() if name == "vmctl-journal"]
+        assert pids
+        for pid in pids:
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGKILL)
+        user.host("git branch later")
+
+    user.host(REPOSITORY)
+    user.turns("git tag one", end_the_job, refused("git branch -D later"))
+    assert commit_of(user, "later") == commit_of(user, "main")
+
+
+def test_object_files_that_the_host_removed_take_no_room_for_long(user):
+    def pinned():
+        fds = (f"/proc/{pid}/fd" for pid in processes(user.account.uid))
+        return user.host(f"ls -l {' '.join(fds)} 2>/dev/null | grep /objects/ || true")
+
+    def check():
+        wait_until(lambda: "/objects/pack/" in pinned() and "(deleted)" not in pinned())
+
+    user.host(REPOSITORY)
+    user.turns("git tag one", "git gc -q", "git tag two", check, "true")
 
 
 @pytest.mark.parametrize("first", ["echo 1 >c", "git branch theirs"])
@@ -275,11 +344,11 @@ def test_a_clone_that_the_guest_deepened_stays_sound(user):
     assert complaints(user) == ""
 
 
-def test_history_that_the_guest_cut_off_comes_back_after_a_gc(user):
+@WHEN
+def test_history_that_the_guest_cut_off_comes_back_after_a_gc(user, when):
     user.host(f"{UPSTREAM}; {COMMIT}")
     user.host(f"git clone -q file://{user.top}/up .; touch -d 2020-01-01 .git/objects/pack/*")
-    user.guest("git fetch -q --depth=1")
-    user.host("git gc -q")
+    drop_and_collect(user, when, "git fetch -q --depth=1", "git gc -q")
     user.restore("undo")
     assert complaints(user) == ""
     assert subjects(user) == ["two", "one"]

@@ -18,6 +18,7 @@ class Direct(Vmctl):
         self.env.update(GIT_ENV)
         self.point = self.mkdir(self.top / "view")
         self.wrapper = []
+        self.limits = []  # A command that the whole session runs under.
 
     def mount_as_in_a_vm(self, repository=None):
         """From now on the guest has the view where a VM does, which git needs in order to read its
@@ -33,7 +34,7 @@ class Direct(Vmctl):
     def begin(self, script, *settings, **options):
         tool = self.checkout / "build/tests/mount-view"
         command = [*self.wrapper, "sh", "-ec", script]
-        return self.popen([tool, self.point, *settings, "--", *command], **options)
+        return self.popen([*self.limits, tool, self.point, *settings, "--", *command], **options)
 
     def guest(self, script, *settings, status=0):
         result = self.finish(self.begin(script, *settings))

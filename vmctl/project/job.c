@@ -186,6 +186,8 @@ vmctl_job_run (const VmctlJob *job, GCancellable *cancellable, GError **error)
   vmctl_jail_add (jail, "--size", SCRATCH_BYTES, "--tmpfs", VMCTL_JAIL_SCRATCH, NULL);
   bind_folders (jail, job);
   bind_git (jail, job->plan);
+  if (job->input != NULL)
+    vmctl_jail_set_stdin (jail, *job->input);
   vmctl_jail_set_stdout (jail, output);
   return vmctl_jail_start (jail, VMCTL_ARGV ("vmctl-journal"), error)
                  && vmctl_jail_wait (jail, VMCTL_NO_DEADLINE, cancellable, error)

@@ -22,6 +22,7 @@ typedef struct
   const char *const
       *later;         /* For an undo, a redo or an apply: the folders of the later sessions. */
   const char *output; /* A folder to write in, or NULL. */
+  const int *input;   /* A descriptor for its standard input, or NULL. */
 } VmctlJob;
 
 /* Gives an object with an array for each kind of line that it printed. */

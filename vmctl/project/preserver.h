@@ -1,10 +1,14 @@
 /* Keeps the objects that a live session's guest takes off every branch or out of the index, while
- * it still runs. The host's `git gc` may remove old ones at once, and then no undo could bring them
- * back. */
+ * it still runs. The host's `git gc` may remove them at once, and then no undo could bring them
+ * back. So their files are pinned before the change, and they are copied into the journal after it.
+ *
+ * The view sends two kinds of message, each a string with its 0:
+ * - A repository's folder, to have it pinned. The answer is an int: 0, or an errno.
+ * - An empty one, when the guest has changed a ref or an index. It has no answer. */
 #pragma once
 
 #include <json-glib/json-glib.h>
 
-/* Gives a descriptor for the view, which writes a byte to it when the guest has changed a ref or an
- * index. The work is done in a thread, which ends when every copy of the descriptor is closed. */
+/* Gives the view's socket. Its first message starts a job, which holds the journal's lock until
+ * every copy of the socket is closed. */
 int vmctl_preserver_start (const char *dir, JsonObject *plan, GError **error);

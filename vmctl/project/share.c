@@ -150,13 +150,13 @@ vmctl_share_start_view (const VmctlShare *share, VmctlJail *view, int fuse, GErr
                         is_changeable (folder) && !vmctl_share_has_mode (share->plan, "ro"));
     }
 
-  vmctl_autofd int wakeups = vmctl_preserver_start (share->dir, share->plan, error);
+  vmctl_autofd int preserver = vmctl_preserver_start (share->dir, share->plan, error);
 
-  if (wakeups < 0)
+  if (preserver < 0)
     return FALSE;
   vmctl_jail_pass_fd (view, fuse);
   vmctl_jail_pass_fd (view, share->events);
-  vmctl_jail_pass_fd (view, wakeups);
+  vmctl_jail_pass_fd (view, preserver);
   return vmctl_jail_start (view, VMCTL_ARGV ("vmctl-view"), error);
 }
 

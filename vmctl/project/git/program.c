@@ -7,6 +7,7 @@
 #include "base/program.h"
 #include "base/units.h"
 #include "project/git/config.h"
+#include "project/git/pins.h"
 #include "project/layout.h"
 
 #include <fcntl.h>
@@ -89,8 +90,14 @@ vmctl_git_new (const char *top, const char *folder, GError **error)
 
   g_autofree char *config = make_config (git);
   g_autofree char *alternates = vmctl_path (git->folder, "objects/info/alternates");
+  g_autofree char *pins = vmctl_pins_path (folder);
 
   git->borrows = g_file_test (alternates, G_FILE_TEST_EXISTS);
+  /* No job has both. */
+  if (git->borrows && access (VMCTL_JAIL_BORROWED, F_OK) == 0)
+    git->lender = g_strdup (VMCTL_JAIL_BORROWED);
+  else if (access (pins, F_OK) == 0)
+    git->lender = g_steal_pointer (&pins);
   share (git, "shallow");
   return add_file (git, "config", config, error)
                  && add_file (git, "HEAD", "ref: refs/heads/none\n", error)
@@ -120,6 +127,7 @@ vmctl_git_free (VmctlGit *git)
   g_free (git->folder);
   g_free (git->scratch);
   g_free (git->files);
+  g_free (git->lender);
   g_free (git);
 }
 
@@ -150,8 +158,8 @@ make_environment (const VmctlGit *git, const char *dir)
                                              "GIT_ATTR_NOSYSTEM=1", "GIT_NO_REPLACE_OBJECTS=1",
                                              "GIT_LITERAL_PATHSPECS=1", "GIT_REF_PARANOIA=1"));
 
-  if (git->borrows && access (VMCTL_JAIL_BORROWED, F_OK) == 0)
-    env = g_environ_setenv (env, "GIT_ALTERNATE_OBJECT_DIRECTORIES", VMCTL_JAIL_BORROWED, TRUE);
+  if (git->lender != NULL)
+    env = g_environ_setenv (env, "GIT_ALTERNATE_OBJECT_DIRECTORIES", git->lender, TRUE);
   /* Git looks for refs and the index in the first, and for all else in the second. */
   env = g_environ_setenv (env, "GIT_DIR", dir, TRUE);
   env = g_environ_setenv (env, "GIT_COMMON_DIR", git->scratch, TRUE);

@@ -12,6 +12,7 @@ typedef struct
   char *folder;      /* The repository's own, as a path in the jail. */
   char *scratch;     /* A repository with no refs, which shares the objects of that one. */
   char *files;       /* An empty work tree. */
+  char *lender;      /* A further folder of objects to read, or NULL. */
   gint64 max_output; /* Bytes, of any file that it writes. */
   gboolean is_sha256;
   gboolean is_partial; /* It may lack objects, which git would fetch when needed. */

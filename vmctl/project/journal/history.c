@@ -40,6 +40,22 @@ vmctl_history_note_damage (VmctlHistory *history, const char *name)
   errno = failure;
 }
 
+gboolean
+vmctl_history_open (VmctlHistory *history, gboolean writable, GError **error)
+{
+  history->journal = vmctl_journal_open (VMCTL_JAIL_JOURNAL, writable, NULL);
+  if (history->journal == NULL && errno == EPROTONOSUPPORT)
+    return vmctl_fail (error, NOT_SUPPORTED,
+                       "the session's " VMCTL_SHARE_JOURNAL "/" VMCTL_JOURNAL_ENTRIES
+                       " has a newer format than this vmctl reads\nUpgrade vmctl.");
+  if (history->journal == NULL)
+    return vmctl_fail_errno (error, "can't read the session's journal");
+  if (vmctl_journal_is_damaged (history->journal))
+    vmctl_history_note_damage (history, VMCTL_JOURNAL_ENTRIES);
+  history->entries = vmctl_journal_list (history->journal);
+  return TRUE;
+}
+
 static gboolean
 is_as_left (VmctlHistory *history, const VmctlEntry *entry)
 {
@@ -90,13 +106,12 @@ may_have_changed (VmctlHistory *history, const VmctlEntry *entry)
   return FALSE;
 }
 
-gboolean
-vmctl_history_preserve (VmctlHistory *history, GError **error)
+void
+vmctl_history_preserve (VmctlHistory *history)
 {
   vmctl_moves_load (history, SEAL_GIT_SECONDS);
   for (guint i = 0; i < history->repositories->len; i++)
     vmctl_git_preserve (history, history->repositories->pdata[i]);
-  return TRUE;
 }
 
 gboolean
@@ -134,7 +149,7 @@ vmctl_history_seal (VmctlHistory *history, GError **error)
           kept += vmctl_journal_update (history->journal, entry) ? 1 : 0;
         }
     }
-  vmctl_history_preserve (history, NULL);
+  vmctl_history_preserve (history);
   for (guint i = 0; !changed && i < history->entries->len; i++)
     changed = may_have_changed (history, history->entries->pdata[i]);
   json_object_set_boolean_member (result, "whole", kept == missing->len);

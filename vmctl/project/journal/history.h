@@ -30,13 +30,19 @@ typedef struct
   gboolean moved_away;    /* It is another change's "from". */
 } VmctlChange;
 
+/* Reads the journal's entries. */
+gboolean vmctl_history_open (VmctlHistory *history, gboolean writable, GError **error);
+
 void vmctl_history_print (JsonObject *line);
 
 /* Reports that the journal's file @name is damaged, once. Leaves errno alone. */
 void vmctl_history_note_damage (VmctlHistory *history, const char *name);
 
 /* Keeps the objects that an undo would need, and that git may now remove. */
-gboolean vmctl_history_preserve (VmctlHistory *history, GError **error);
+void vmctl_history_preserve (VmctlHistory *history);
+
+/* Does that whenever a live session's view asks on standard input, until the view ends. */
+void vmctl_history_serve_view (VmctlHistory *history);
 
 /* Reads every content of the journal and of its replaced versions, and reports what is damaged. */
 gboolean vmctl_history_check (VmctlHistory *history, GError **error);

@@ -13,9 +13,9 @@ static const struct
   const char *name;
   gboolean (*run) (VmctlHistory *history, GError **error);
 } jobs[] = {
-  { "seal", vmctl_history_seal },         { "preserve", vmctl_history_preserve },
-  { "diff", vmctl_history_diff },         { "restore", vmctl_history_restore },
-  { "versions", vmctl_history_versions }, { "check", vmctl_history_check },
+  { "seal", vmctl_history_seal },       { "diff", vmctl_history_diff },
+  { "restore", vmctl_history_restore }, { "versions", vmctl_history_versions },
+  { "check", vmctl_history_check },
 };
 
 static gboolean
@@ -25,16 +25,13 @@ run (VmctlHistory *history, GError **error)
 
   if (g_str_equal (job, "copy"))
     return vmctl_history_copy (history, error);
-  history->journal = vmctl_journal_open (VMCTL_JAIL_JOURNAL, g_str_equal (job, "seal"), NULL);
-  if (history->journal == NULL && errno == EPROTONOSUPPORT)
-    return vmctl_fail (error, NOT_SUPPORTED,
-                       "the session's " VMCTL_SHARE_JOURNAL "/" VMCTL_JOURNAL_ENTRIES
-                       " has a newer format than this vmctl reads\nUpgrade vmctl.");
-  if (history->journal == NULL)
-    return vmctl_fail_errno (error, "can't read the session's journal");
-  if (vmctl_journal_is_damaged (history->journal))
-    vmctl_history_note_damage (history, VMCTL_JOURNAL_ENTRIES);
-  history->entries = vmctl_journal_list (history->journal);
+  if (g_str_equal (job, "preserve"))
+    {
+      vmctl_history_serve_view (history);
+      return TRUE;
+    }
+  if (!vmctl_history_open (history, g_str_equal (job, "seal"), error))
+    return FALSE;
   for (gsize i = 0; i < G_N_ELEMENTS (jobs); i++)
     if (g_str_equal (job, jobs[i].name))
       return jobs[i].run (history, error);

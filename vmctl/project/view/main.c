@@ -117,6 +117,7 @@ run_view (void)
   struct fuse_lowlevel_ops operations = { 0 };
   g_autoptr (JsonObject) plan = vmctl_json_load (VMCTL_JAIL_PLAN, NULL);
   VmctlView view = { .root = open (VMCTL_JAIL_WORK, O_PATH | O_DIRECTORY | O_CLOEXEC) };
+  gboolean is_review = g_strcmp0 (vmctl_json_string (plan, "mode"), "review") == 0;
   struct rlimit limit = { 0 };
 
   /* The guest has applied its own mask already. */
@@ -131,16 +132,15 @@ run_view (void)
   view.nodes = vmctl_nodes_new (view.root);
   view.journal = vmctl_journal_open (VMCTL_JAIL_JOURNAL, TRUE, NULL);
   view.recorder = vmctl_recorder_new (view.journal, view.root);
-  view.turns = vmctl_turns_new (view.journal, view.recorder, view.root);
+  view.turns = vmctl_turns_new (view.journal, view.recorder, view.root,
+                                is_review ? -1 : VMCTL_VIEW_PRESERVER_FD);
   if (plan == NULL || view.root < 0 || view.journal == NULL
       || (view.guard = vmctl_guard_new (plan, view.recorder, view.root)) == NULL)
     {
       perror ("can't open the project and its journal");
       return 1;
     }
-  view.watcher = g_strcmp0 (vmctl_json_string (plan, "mode"), "review") != 0
-                     ? vmctl_watcher_new (&view)
-                     : NULL;
+  view.watcher = is_review ? NULL : vmctl_watcher_new (&view);
   vmctl_view_add_lookup_operations (&operations);
   vmctl_view_add_name_operations (&operations);
   vmctl_view_add_file_operations (&operations);

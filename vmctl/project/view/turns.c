@@ -5,15 +5,18 @@
 #include "base/program.h"
 #include "base/units.h"
 #include "project/git/files.h"
-#include "project/layout.h"
 
 #include <errno.h>
+#include <sys/socket.h>
 
 #define MAX_KEPT_AT_ONCE (256 * VMCTL_MIB)
 /* Git renames a large file into place. One that is written in place would be copied for each
  * write. */
 #define MAX_KEPT_IN_PLACE (64 << 10)
 #define SYMREF "ref: "
+/* This file says where history is cut off, so a change to it can orphan commits as one to a ref
+ * can. */
+#define SHALLOW "shallow"
 
 typedef struct
 {
@@ -21,7 +24,8 @@ typedef struct
   gint64 turn;
   gint64 index_turn;
   GHashTable
-      *checkouts; /* The main one's folder, and those of the worktrees that the guest used. */
+      *checkouts;     /* The main one's folder, and those of the worktrees that the guest used. */
+  gboolean is_pinned; /* No value has been seen since its objects were pinned. */
 } Repository;
 
 typedef struct
@@ -36,15 +40,19 @@ struct VmctlTurns
   VmctlJournal *journal;
   VmctlRecorder *recorder;
   int root;
+  int preserver;
   GHashTable *repositories;
   GArray *begun;
-  gboolean may_orphan; /* The operation may leave objects that no ref or index holds. */
 };
 
 VmctlTurns *
-vmctl_turns_new (VmctlJournal *journal, VmctlRecorder *recorder, int root)
+vmctl_turns_new (VmctlJournal *journal, VmctlRecorder *recorder, int root, int preserver)
 {
-  VmctlTurns turns = { journal, recorder, root, g_hash_table_new (g_str_hash, g_str_equal),
+  VmctlTurns turns = { journal,
+                       recorder,
+                       root,
+                       preserver,
+                       g_hash_table_new (g_str_hash, g_str_equal),
                        g_array_new (FALSE, FALSE, sizeof (Begun)) };
 
   return g_memdup2 (&turns, sizeof turns);
@@ -55,16 +63,17 @@ static gboolean
 may_hold_values (const char *path)
 {
   return strstr (path, "/ref") != NULL || strstr (path, "index") != NULL
-         || g_str_has_suffix (path, "/HEAD") || g_str_has_suffix (path, "/packed-refs");
+         || g_str_has_suffix (path, "/HEAD") || g_str_has_suffix (path, "/packed-refs")
+         || g_str_has_suffix (path, "/" SHALLOW);
 }
 
-/* The repository whose refs or index @path holds, or NULL. */
+/* The repository whose refs, index or cut @path holds, or NULL. */
 static Repository *
 find_repository (VmctlTurns *turns, const char *path)
 {
   for (const char *slash = strchr (path, '/'); slash != NULL; slash = strchr (slash + 1, '/'))
     {
-      if (vmctl_git_kind (slash + 1) >= VMCTL_GIT_UNITS)
+      if (vmctl_git_kind (slash + 1) >= VMCTL_GIT_UNITS && !g_str_equal (slash + 1, SHALLOW))
         continue;
 
       g_autofree char *folder = g_strndup (path, (gsize) (slash - path));
@@ -181,11 +190,23 @@ list_context (VmctlTurns *turns, const Repository *repository, const char *path,
 }
 
 static gboolean
-observe_all (VmctlTurns *turns, const GPtrArray *paths, gint64 turn)
+observe (VmctlTurns *turns, Repository *repository, const char *path, gint64 turn)
+{
+  if (is_in_turn (turns, path, turn))
+    return TRUE;
+  if (!vmctl_recorder_observe (turns->recorder, path, turn))
+    return FALSE;
+  /* The host may have written it, and the objects that it names, since the last pinning. */
+  if (vmctl_journal_find (turns->journal, path)->stored.after.mode != 0)
+    repository->is_pinned = FALSE;
+  return TRUE;
+}
+
+static gboolean
+observe_all (VmctlTurns *turns, Repository *repository, const GPtrArray *paths, gint64 turn)
 {
   for (guint i = 0; i < paths->len; i++)
-    if (!is_in_turn (turns, paths->pdata[i], turn)
-        && !vmctl_recorder_observe (turns->recorder, paths->pdata[i], turn))
+    if (!observe (turns, repository, paths->pdata[i], turn))
       return FALSE;
   return TRUE;
 }
@@ -205,10 +226,10 @@ begin_refs (VmctlTurns *turns, Repository *repository, const char *path, gboolea
     {
       g_autoptr (GPtrArray) whole = list_context (turns, repository, NULL, TRUE);
 
-      if (!observe_all (turns, whole, repository->turn))
+      if (!observe_all (turns, repository, whole, repository->turn))
         return FALSE;
     }
-  return observe_all (turns, paths, repository->turn);
+  return observe_all (turns, repository, paths, repository->turn);
 }
 
 static gboolean
@@ -221,7 +242,26 @@ begin_index (VmctlTurns *turns, Repository *repository, const char *checkout, co
   g_ptr_array_add (paths, vmctl_path (checkout, "index"));
   g_ptr_array_add (paths, g_strdup (path));
   list_files (turns, checkout, "sharedindex.", paths);
-  return observe_all (turns, paths, repository->index_turn << 32 | repository->turn);
+  return observe_all (turns, repository, paths, repository->index_turn << 32 | repository->turn);
+}
+
+/* Waits until no gc of the host's can take away the objects that @repository has now. A repository
+ * that the guest made is undone as a whole, and needs none of them. Sets errno. */
+static gboolean
+pin_objects (VmctlTurns *turns, Repository *repository)
+{
+  const char *folder = repository->folder;
+  int failure = 0;
+
+  if (repository->is_pinned || turns->preserver < 0
+      || vmctl_git_origin (turns->journal, turns->root, folder) != VMCTL_GIT_FOUND)
+    return TRUE;
+  if (send (turns->preserver, folder, strlen (folder) + 1, 0) < 0
+      || recv (turns->preserver, &failure, sizeof failure, 0) != sizeof failure)
+    failure = EIO;
+  repository->is_pinned = failure == 0;
+  errno = failure;
+  return repository->is_pinned;
 }
 
 gboolean
@@ -229,7 +269,6 @@ vmctl_turns_begin (VmctlTurns *turns, const char *path)
 {
   Repository *repository = may_hold_values (path) ? find_repository (turns, path) : NULL;
 
-  turns->may_orphan |= repository != NULL || g_str_has_suffix (path, "/shallow");
   if (repository == NULL)
     return TRUE;
 
@@ -247,6 +286,8 @@ vmctl_turns_begin (VmctlTurns *turns, const char *path)
       g_hash_table_remove (repository->checkouts, checkout);
       return FALSE;
     }
+  if (!pin_objects (turns, repository))
+    return FALSE;
 
   Begun begun = { repository, g_strdup (path),
                   vmctl_journal_find (turns->journal, path)->stored.after };
@@ -289,14 +330,13 @@ vmctl_turns_end (VmctlTurns *turns, gboolean wrote)
 
       g_autofree char *target = find_target (turns, begun->repository, begun->path);
 
-      if (target != NULL && !is_in_turn (turns, target, begun->repository->turn))
-        vmctl_recorder_observe (turns->recorder, target, begun->repository->turn);
+      if (target != NULL)
+        observe (turns, begun->repository, target, begun->repository->turn);
       g_free (begun->path);
     }
-  /* If the pipe is full, the reader has been woken already. */
-  if (turns->may_orphan)
-    (void) !write (VMCTL_VIEW_PRESERVER_FD, "", 1);
-  turns->may_orphan = FALSE;
+  /* If the socket is full, the reader has been woken already. */
+  if (turns->begun->len > 0 && turns->preserver >= 0)
+    send (turns->preserver, "", 1, MSG_DONTWAIT);
   g_array_set_size (turns->begun, 0);
   errno = failure;
 }

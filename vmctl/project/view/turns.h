@@ -13,8 +13,10 @@
 
 typedef struct VmctlTurns VmctlTurns;
 
-/* Borrows all three. */
-VmctlTurns *vmctl_turns_new (VmctlJournal *journal, VmctlRecorder *recorder, int root);
+/* Borrows them all. @preserver is the socket of project/preserver.h, or -1 for a review's copy, in
+ * which no git but the guest's works. */
+VmctlTurns *vmctl_turns_new (VmctlJournal *journal, VmctlRecorder *recorder, int root,
+                             int preserver);
 
 /* Call before the recorder begins @path, whatever that is. Sets errno. */
 gboolean vmctl_turns_begin (VmctlTurns *turns, const char *path);

@@ -1,0 +1,79 @@
+/* Answers the view of a live session, whose messages project/preserver.h describes. */
+#include "base/fd.h"
+#include "project/git/pins.h"
+#include "project/journal/history.h"
+
+#include <errno.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#define VIEW STDIN_FILENO
+
+/* One git command changes several files, one after another. */
+#define SETTLE_MICROSECONDS 200000
+/* So that a guest that never stops can keep the host at it for only a tenth of the time. */
+#define REST_FACTOR 9
+
+/* In a child, which reads the journal as it is now, and frees all of it by ending. */
+static gboolean
+preserve_in_child (VmctlHistory *history)
+{
+  pid_t child = fork ();
+  int status = 0;
+
+  if (child == 0)
+    {
+      if (!vmctl_history_open (history, FALSE, NULL))
+        _exit (1);
+      vmctl_history_preserve (history);
+      _exit (0);
+    }
+  return child > 0 && TEMP_FAILURE_RETRY (waitpid (child, &status, 0)) == child && status == 0;
+}
+
+/* Of a file that is gone, each object that an undo needs is in a newer file, which the refresh
+ * pins, or was orphaned before the refresh, and is copied now. */
+static void
+preserve_and_release (VmctlHistory *history, VmctlPins *pins)
+{
+  gboolean is_fresh = vmctl_pins_refresh (pins);
+
+  if (preserve_in_child (history) && is_fresh)
+    vmctl_pins_release_gone (pins);
+}
+
+void
+vmctl_history_serve_view (VmctlHistory *history)
+{
+  VmctlPins *pins = vmctl_pins_new (history->work);
+  gint64 due = VMCTL_NO_DEADLINE;
+  gint64 rested = 0;
+
+  for (;;)
+    {
+      gint64 start = g_get_monotonic_time ();
+      char folder[PATH_MAX + 1] = "";
+
+      if (start >= due)
+        {
+          preserve_and_release (history, pins);
+          rested = start + (g_get_monotonic_time () - start) * (REST_FACTOR + 1);
+          due = VMCTL_NO_DEADLINE;
+        }
+      if (!vmctl_wait_readable (VIEW, due, NULL, NULL))
+        continue;
+      if (recv (VIEW, folder, PATH_MAX, 0) <= 0)
+        break;
+      if (*folder == '\0')
+        due = MIN (due, MAX (rested, g_get_monotonic_time () + SETTLE_MICROSECONDS));
+      else
+        {
+          int failure = vmctl_pins_add (pins, folder) ? 0 : errno;
+
+          send (VIEW, &failure, sizeof failure, MSG_NOSIGNAL);
+        }
+    }
+  /* The seal does the same, but with no pins. */
+  if (due != VMCTL_NO_DEADLINE)
+    preserve_in_child (history);
+}
