@@ -45,6 +45,8 @@ class Gateway:
                 stdin=subprocess.PIPE,
                 pass_fds=[theirs.fileno()],
             )
+        # A jail gets its last restrictions just before its program starts.
+        wait_until(lambda: user.find_process("vmctl-segment", before))
         self.baseline = self.facts()
         self.pid = user.find_process("vmctl-gateway", before)
 
