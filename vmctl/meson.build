@@ -21,27 +21,22 @@ public_deps = [deps['gio-unix-2.0'], deps['json-glib-1.0']]
 core_deps = public_deps + [deps['yaml-0.1'], deps['gnutls'], deps['libisofs-1'], deps['libidn2'], deps['libsecret-1'], deps['libseccomp']]
 wire_sources = files('base/kept-wire.c', 'base/mux.c', 'base/wire.c')
 patch_sources = files('base/patch.c')
+subdir('agent')
+subdir('evidence')
+subdir('net')
 subdir('project')
+subdir('session')
 
 # Helpers link it statically, since a jail sees no file of vmctl's but the helper itself.
 core = declare_dependency(
   link_with: static_library(
     'core',
     wire_sources,
+    agent_sources,
+    evidence_sources,
+    net_sources,
     project_sources,
-    'agent/agent.c',
-    'agent/build.c',
-    'agent/cloud-config.c',
-    'agent/copies.c',
-    'agent/create.c',
-    'agent/defaults.c',
-    'agent/definition.c',
-    'agent/env-file.c',
-    'agent/generations.c',
-    'agent/overlay.c',
-    'agent/project-file.c',
-    'agent/secrets.c',
-    'agent/seed.c',
+    session_sources,
     'base/apparmor.c',
     'base/commas.c',
     'base/crypto.c',
@@ -74,64 +69,11 @@ core = declare_dependency(
     'eval/eval.c',
     'eval/filter.c',
     'eval/table.c',
-    'evidence/activity.c',
-    'evidence/appliance.c',
-    'evidence/cast.c',
-    'evidence/disk.c',
-    'evidence/feed.c',
-    'evidence/findings.c',
-    'evidence/html.c',
-    'evidence/replay.c',
-    'evidence/report-activity.c',
-    'evidence/report-changes.c',
-    'evidence/report.c',
-    'evidence/screenshots.c',
-    'evidence/seal.c',
     'keep/kept.c',
     'keep/pattern.c',
     'machine/channel.c',
     'machine/copy.c',
     'machine/machine.c',
-    'net/address.c',
-    'net/authority.c',
-    'net/denials.c',
-    'net/gateway.c',
-    'net/host-mirrors.c',
-    'net/host-settings.c',
-    'net/logins.c',
-    'net/lookup-files.c',
-    'net/mirrors.c',
-    'net/network.c',
-    'net/policy.c',
-    'net/rule.c',
-    'net/secret.c',
-    'net/tally.c',
-    'net/uplink.c',
-    'session/archive.c',
-    'session/cache.c',
-    'session/check.c',
-    'session/copy.c',
-    'session/credentials.c',
-    'session/doctor.c',
-    'session/evidence.c',
-    'session/find.c',
-    'session/input.c',
-    'session/last.c',
-    'session/launch.c',
-    'session/link.c',
-    'session/log-reader.c',
-    'session/plan.c',
-    'session/ports.c',
-    'session/prune.c',
-    'session/record.c',
-    'session/resume.c',
-    'session/scope.c',
-    'session/sealing.c',
-    'session/stand-in.c',
-    'session/stored.c',
-    'session/undo.c',
-    'session/usage.c',
-    'session/warm.c',
     'template/bootstrap.c',
     'template/contents.c',
     'template/disk.c',
@@ -308,12 +250,6 @@ if has_app
   )
 endif
 
-packet_sources = files('net/segment/dns.c', 'net/segment/packet.c')
-inspector_sources = files(
-  'net/gateway/http-check.c',
-  'net/gateway/inspector.c',
-  'net/gateway/tls-check.c',
-)
 walk_sources = files('evidence/reader/tree.c', 'evidence/reader/walk.c')
 reader_sources = walk_sources + patch_sources + files(
   'evidence/reader/describe.c',
@@ -322,7 +258,6 @@ reader_sources = walk_sources + patch_sources + files(
   'evidence/reader/traits.c',
 )
 reader_deps = [deps['ext2fs'], deps['com_err'], deps['libgit2']]
-swap_sources = files('net/injector/swap.c')
 shelf_sources = files('keep/shelf.c')
 helpers = {
   'disk': [
@@ -339,61 +274,10 @@ helpers = {
     files('evidence/guestfs.c', 'template/importer/main.c', 'template/importer/mounts.c'),
     deps['libguestfs'],
   ],
-  'supervisor': [
-    files(
-      'session/supervisor/audit.c',
-      'session/supervisor/caching.c',
-      'session/supervisor/clients.c',
-      'session/supervisor/commands.c',
-      'session/supervisor/console.c',
-      'session/supervisor/display.c',
-      'session/supervisor/drift.c',
-      'session/supervisor/keeping.c',
-      'session/supervisor/limits.c',
-      'session/supervisor/lifetime.c',
-      'session/supervisor/main.c',
-      'session/supervisor/network.c',
-      'session/supervisor/prepare.c',
-      'session/supervisor/project.c',
-      'session/supervisor/rehearsal.c',
-      'session/supervisor/start.c',
-    ),
-    [],
-  ],
-  'pool': [files('session/pool/main.c'), []],
   'vm': [files('vm/libvirt.c', 'vm/main.c'), [deps['libvirt'], deps['libvirt-qemu']]],
-  'segment': [
-    packet_sources + files(
-      'net/segment/filter.c',
-      'net/segment/link.c',
-      'net/segment/main.c',
-      'net/segment/resolver.c',
-    ),
-    deps['slirp'],
-  ],
-  'gateway': [
-    inspector_sources + files(
-      'net/gateway/connection.c',
-      'net/gateway/dialer.c',
-      'net/gateway/diversion.c',
-      'net/gateway/main.c',
-      'net/gateway/names.c',
-    ),
-    http_parser,
-  ],
-  'injector': [
-    swap_sources + files(
-      'net/injector/exchange.c',
-      'net/injector/main.c',
-      'net/injector/peer.c',
-      'net/injector/upstream.c',
-      'net/injector/websocket.c',
-    ),
-    deps['libsoup-3.0'],
-  ],
   'keeper': [shelf_sources + files('keep/keeper-main.c'), []],
 }
-foreach name, helper : helpers + project_helpers
+foreach name, helper : helpers + net_helpers + project_helpers + session_helpers
   executable(
     'vmctl-' + name,
     helper[0],

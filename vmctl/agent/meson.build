@@ -1,0 +1,15 @@
+agent_sources = files(
+  'agent.c',
+  'build.c',
+  'cloud-config.c',
+  'copies.c',
+  'create.c',
+  'defaults.c',
+  'definition.c',
+  'env-file.c',
+  'generations.c',
+  'overlay.c',
+  'project-file.c',
+  'secrets.c',
+  'seed.c',
+)

@@ -1,0 +1,15 @@
+evidence_sources = files(
+  'activity.c',
+  'appliance.c',
+  'cast.c',
+  'disk.c',
+  'feed.c',
+  'findings.c',
+  'html.c',
+  'replay.c',
+  'report-activity.c',
+  'report-changes.c',
+  'report.c',
+  'screenshots.c',
+  'seal.c',
+)

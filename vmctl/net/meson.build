@@ -1,0 +1,57 @@
+net_sources = files(
+  'address.c',
+  'authority.c',
+  'denials.c',
+  'gateway.c',
+  'host-mirrors.c',
+  'host-settings.c',
+  'logins.c',
+  'lookup-files.c',
+  'mirrors.c',
+  'network.c',
+  'policy.c',
+  'rule.c',
+  'secret.c',
+  'tally.c',
+  'uplink.c',
+)
+
+# The rest runs only in jails.
+packet_sources = files('segment/dns.c', 'segment/packet.c')
+inspector_sources = files(
+  'gateway/http-check.c',
+  'gateway/inspector.c',
+  'gateway/tls-check.c',
+)
+swap_sources = files('injector/swap.c')
+net_helpers = {
+  'segment': [
+    packet_sources + files(
+      'segment/filter.c',
+      'segment/link.c',
+      'segment/main.c',
+      'segment/resolver.c',
+    ),
+    deps['slirp'],
+  ],
+  'gateway': [
+    inspector_sources + files(
+      'gateway/connection.c',
+      'gateway/dialer.c',
+      'gateway/diversion.c',
+      'gateway/main.c',
+      'gateway/names.c',
+    ),
+    http_parser,
+  ],
+  'injector': [
+    swap_sources + files(
+      'injector/exchange.c',
+      'injector/main.c',
+      'injector/peer.c',
+      'injector/upstream.c',
+      'injector/websocket.c',
+    ),
+    deps['libsoup-3.0'],
+  ],
+}
