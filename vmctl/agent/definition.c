@@ -117,6 +117,7 @@ static const VmctlKey keys[] = {
   { "sudo", VMCTL_KEY_FLAG },
   { "read-only-system", VMCTL_KEY_FLAG },
   { "own-keys-only", VMCTL_KEY_FLAG },
+  { "raw-terminal", VMCTL_KEY_FLAG },
   { "allow", VMCTL_KEY_LIST, vmctl_check_rule },
   { "deny", VMCTL_KEY_LIST, vmctl_check_rule },
   { "publish", VMCTL_KEY_LIST, check_ports },
