@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 #include "net/host-settings.h"
-#include "net/logins.h"
+#include "net/mirror-logins.h"
 #include "template/mirror.h"
 
 int
@@ -16,9 +16,9 @@ LLVMFuzzerTestOneInput (const uint8_t *data, size_t size)
 
   if (text == NULL)
     return 0;
-  g_free (vmctl_login_in_netrc (text, "https://a.test/x"));
-  g_free (vmctl_login_in_sources (text, "https://a.test/x"));
-  g_free (vmctl_login_in_npmrc (text, "https://a.test/x", (char *[]){ NULL }, &is_token));
+  g_free (vmctl_mirror_login_in_netrc (text, "https://a.test/x"));
+  g_free (vmctl_mirror_login_in_sources (text, "https://a.test/x"));
+  g_free (vmctl_mirror_login_in_npmrc (text, "https://a.test/x", (char *[]){ NULL }, &is_token));
   g_free (vmctl_mirror_filter_apt_conf (text));
   vmctl_mirror_is_debian (text);
   vmctl_collect_certificates (text, seen, certificates);

@@ -2,7 +2,7 @@
 #include "unit.h"
 
 #include "net/injector/swap.h"
-#include "net/logins.h"
+#include "net/mirror-logins.h"
 #include "net/secret.h"
 
 #define KEY "sk-real-0123456789abcdef"
@@ -150,18 +150,20 @@ test_logins (void **state)
   g_auto (GStrv) env = g_strsplit ("T=deep", " ", -1);
   gboolean is_token = FALSE;
 
-  assert_taken_string (vmctl_login_in_url ("https://me:p%40ss@m.test/"), "me:p@ss");
-  assert_taken_string (vmctl_login_in_netrc (netrc, "https://m.test/debian"), "me:pw");
-  assert_null (vmctl_login_in_netrc (netrc, "https://m.test/other"));
-  assert_taken_string (vmctl_login_in_sources (
+  assert_taken_string (vmctl_mirror_login_in_url ("https://me:p%40ss@m.test/"), "me:p@ss");
+  assert_taken_string (vmctl_mirror_login_in_netrc (netrc, "https://m.test/debian"), "me:pw");
+  assert_null (vmctl_mirror_login_in_netrc (netrc, "https://m.test/other"));
+  assert_taken_string (vmctl_mirror_login_in_sources (
                            "# deb https://a:a@m.test/d x\ndeb https://me:pw@m.test/d trixie main\n",
                            "https://m.test/d"),
                        "me:pw");
-  assert_taken_string (vmctl_login_in_npmrc (npmrc, "https://m.test/npm/", env, &is_token), "deep");
+  assert_taken_string (vmctl_mirror_login_in_npmrc (npmrc, "https://m.test/npm/", env, &is_token),
+                       "deep");
   assert_true (is_token);
-  assert_taken_string (vmctl_login_in_npmrc (npmrc, "https://b.test", env, &is_token), "me:pw");
+  assert_taken_string (vmctl_mirror_login_in_npmrc (npmrc, "https://b.test", env, &is_token),
+                       "me:pw");
   assert_false (is_token);
-  assert_null (vmctl_login_in_npmrc (npmrc, "https://m.test.evil.test/", env, &is_token));
+  assert_null (vmctl_mirror_login_in_npmrc (npmrc, "https://m.test.evil.test/", env, &is_token));
 }
 
 int

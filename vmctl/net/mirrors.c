@@ -6,7 +6,7 @@
 #include "base/program.h"
 #include "net/host-mirrors.h"
 #include "net/host-settings.h"
-#include "net/logins.h"
+#include "net/mirror-logins.h"
 #include "net/secret.h"
 
 /* The guest's files for one tool, while they are being made. */
@@ -33,8 +33,8 @@ append_npm_login (GString *logins, const char *place, const char *stand_in, gboo
 static char *
 add_login (Setup *setup, const char *url, const char *authority, const char *place)
 {
-  g_autoptr (VmctlLogin) login =
-      setup->origin->deny || setup->is_foreign ? NULL : vmctl_host_login (setup->tool, url);
+  g_autoptr (VmctlMirrorLogin) login =
+      setup->origin->deny || setup->is_foreign ? NULL : vmctl_mirror_login_find (setup->tool, url);
   g_autofree char *value = login != NULL ? vmctl_secret_clean_value (login->value, NULL) : NULL;
   gboolean is_plain = g_ascii_strncasecmp (url, "https:", strlen ("https:")) != 0;
 

@@ -1,5 +1,5 @@
 /* The logins for package mirrors that the user's own settings hold. */
-#include "net/logins.h"
+#include "net/mirror-logins.h"
 
 #include "base/files.h"
 #include "base/program.h"
@@ -10,7 +10,7 @@
 #include <glob.h>
 
 void
-vmctl_login_free (VmctlLogin *login)
+vmctl_mirror_login_free (VmctlMirrorLogin *login)
 {
   g_free (login->value);
   g_free (login->from);
@@ -26,7 +26,7 @@ parse_url (const char *url)
 }
 
 char *
-vmctl_login_in_url (const char *url)
+vmctl_mirror_login_in_url (const char *url)
 {
   g_autoptr (GUri) uri = parse_url (url);
 
@@ -71,7 +71,7 @@ match_place (const char *place, const char *url)
 
 /* A "default" entry is passed over: it was not meant for this mirror. */
 char *
-vmctl_login_in_netrc (const char *text, const char *url)
+vmctl_mirror_login_in_netrc (const char *text, const char *url)
 {
   g_auto (GStrv) words = g_regex_split_simple ("(?:\\s|^#.*$)+", text, G_REGEX_MULTILINE, 0);
   const char *user = NULL;
@@ -94,7 +94,7 @@ vmctl_login_in_netrc (const char *text, const char *url)
 }
 
 char *
-vmctl_login_in_sources (const char *text, const char *url)
+vmctl_mirror_login_in_sources (const char *text, const char *url)
 {
   g_autoptr (GRegex) regex =
       g_regex_new ("^[^#\\n]*?(https?://[^/\\s]+@\\S+)", G_REGEX_MULTILINE, 0, NULL);
@@ -106,7 +106,7 @@ vmctl_login_in_sources (const char *text, const char *url)
       g_autofree char *source = g_match_info_fetch (match, 1);
 
       if (match_place (source, url) >= 0)
-        return vmctl_login_in_url (source);
+        return vmctl_mirror_login_in_url (source);
     }
   return NULL;
 }
@@ -162,7 +162,7 @@ decode (const char *base64)
 }
 
 char *
-vmctl_login_in_npmrc (const char *text, const char *url, char **env, gboolean *is_token)
+vmctl_mirror_login_in_npmrc (const char *text, const char *url, char **env, gboolean *is_token)
 {
   g_autofree char *token = npm_value (text, url, "_authToken", env);
   g_autofree char *pair = npm_value (text, url, "_auth", env);
@@ -198,14 +198,14 @@ list_files (const char *tool)
   return g_strv_builder_end (files);
 }
 
-VmctlLogin *
-vmctl_host_login (const char *tool, const char *url)
+VmctlMirrorLogin *
+vmctl_mirror_login_find (const char *tool, const char *url)
 {
-  g_autoptr (VmctlLogin) login = g_new0 (VmctlLogin, 1);
+  g_autoptr (VmctlMirrorLogin) login = g_new0 (VmctlMirrorLogin, 1);
   g_auto (GStrv) files = list_files (tool);
   g_auto (GStrv) env = g_get_environ ();
 
-  login->value = vmctl_login_in_url (url);
+  login->value = vmctl_mirror_login_in_url (url);
   login->from = g_strdup_printf ("the URL in your settings for %s", tool);
   /* A later file overrides. */
   for (guint i = g_strv_length (files); login->value == NULL && i-- > 0;)
@@ -215,11 +215,11 @@ vmctl_host_login (const char *tool, const char *url)
       if (text == NULL)
         continue;
       if (g_str_equal (tool, "npm"))
-        login->value = vmctl_login_in_npmrc (text, url, env, &login->is_token);
+        login->value = vmctl_mirror_login_in_npmrc (text, url, env, &login->is_token);
       else
-        login->value =
-            (g_str_has_prefix (files[i], "/etc/apt/sources") ? vmctl_login_in_sources
-                                                             : vmctl_login_in_netrc) (text, url);
+        login->value = (g_str_has_prefix (files[i], "/etc/apt/sources")
+                            ? vmctl_mirror_login_in_sources
+                            : vmctl_mirror_login_in_netrc) (text, url);
       g_free (login->from);
       login->from = g_strdup (files[i]);
     }
