@@ -6,6 +6,7 @@ endif
 units = {
   'channel': [[], []],
   'cloud-config': [[], []],
+  'credentials': [swap_sources, []],
   'env-file': [[], []],
   'evidence': [[], []],
   'filter': [[], []],
@@ -15,6 +16,7 @@ units = {
   'inspector': [inspector_sources, http_parser],
   'json': [[], []],
   'keep': [shelf_sources, []],
+  'login': [[], []],
   'mux': [[], []],
   'patch': [patch_sources, deps['libgit2']],
   'policy': [[], []],

@@ -172,6 +172,7 @@ cli = executable(
   'cli/file.c',
   'cli/image.c',
   'cli/log.c',
+  'cli/login.c',
   'cli/main.c',
   'cli/network.c',
   'cli/output.c',

@@ -34,17 +34,34 @@ cloud-init: |
 secret:
   - ANTHROPIC_API_KEY?@api.anthropic.com
   - CLAUDE_CODE_OAUTH_TOKEN?@api.anthropic.com
+# Where a sign-in gets its tokens.
 allow: [platform.claude.com:443]
 sign-in: |
-  with a subscription: type /login, open the link, and paste the code back
+  with a subscription: run `vmctl agent login assistant`, open the link, and paste the code back
   with a key: set $ANTHROPIC_API_KEY, or run `vmctl secret set ANTHROPIC_API_KEY`
-keep: [~/.claude/.credentials.json]
+login-command: [claude, auth, login, --claudeai]
+login-token-url: https://platform.claude.com/v1/oauth/token
+login-file: [~/.claude/.credentials.json]
+# The model, and what the account's plan and its administrators' settings are.
+login-allow:
+  - POST api.anthropic.com/v1/messages
+  - POST api.anthropic.com/v1/messages/count_tokens
+  - GET api.anthropic.com/v1/models/**
+  - GET api.anthropic.com/api/oauth/profile
+  - GET api.anthropic.com/api/oauth/usage
+  - GET api.anthropic.com/api/oauth/claude_cli/roles
+  - GET api.anthropic.com/api/claude_cli/bootstrap
+  - GET api.anthropic.com/api/claude_code/settings
+  - GET api.anthropic.com/api/claude_code/policy_limits
+  - GET api.anthropic.com/api/claude_code_penguin_mode
 keep-project: [~/.claude/projects/**/*.jsonl]
 
 env:
   CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1"
   CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL: "1"
   DISABLE_AUTOUPDATER: "1"
+  # The apps that are connected to the account.
+  ENABLE_CLAUDEAI_MCP_SERVERS: "false"
   # The browser's server is slow to start under emulation.
   MCP_TIMEOUT: "300000"
   MCP_CONNECTION_NONBLOCKING: "0"

@@ -15,10 +15,30 @@ secret:
 # A subscription signs in at the first, and has its models at the second.
 allow: [auth.openai.com:443, chatgpt.com:443]
 sign-in: |
-  with a subscription: choose "Sign in with ChatGPT", and open the link on this computer
+  with a subscription: run `vmctl agent login codex`, and open the link on this computer
   with a key: set $OPENAI_API_KEY, or run `vmctl secret set OPENAI_API_KEY`
 sign-in-port: 1455
-keep: [~/.codex/auth.json]
+login-command: [codex, login]
+login-token-url: https://auth.openai.com/oauth/token
+login-file: [~/.codex/auth.json]
+# The model, and what the account's plan and its administrators' settings are.
+login-allow:
+  - chatgpt.com/backend-api/codex/responses
+  - POST chatgpt.com/backend-api/codex/responses/compact
+  - POST chatgpt.com/backend-api/codex/alpha/search
+  - POST chatgpt.com/backend-api/codex/images/*
+  - GET chatgpt.com/backend-api/codex/models
+  - GET chatgpt.com/backend-api/wham/accounts/check
+  - GET chatgpt.com/backend-api/wham/config/bundle
+  - GET chatgpt.com/backend-api/wham/rate-limit-reset-credits
+  - GET chatgpt.com/backend-api/wham/security-setup
+  - GET chatgpt.com/backend-api/wham/settings/user
+  - GET chatgpt.com/backend-api/wham/usage
+  - GET chatgpt.com/backend-api/wham/workspace-messages
+  # For a login file that holds a key.
+  - api.openai.com/v1/responses
+  - POST api.openai.com/v1/responses/compact
+  - GET api.openai.com/v1/models
 keep-project: [~/.codex/sessions/**/*.jsonl]
 
 setup: |
@@ -30,12 +50,15 @@ setup: |
   check_for_update_on_startup = false
   cli_auth_credentials_store = "file"
   analytics.enabled = false
+  # The apps and plugins that are connected to the account.
+  features.apps = false
   features.plugins = false
+  features.remote_plugin = false
   features.api_key_model_discovery = false
   features.daemon_auto_start = false
   projects.$(jq -n env.PWD).trust_level = "trusted"
   END
-  # Codex takes a key only from its login file. One with a stand-in is never kept.
+  # Codex takes a key only from its login file.
   key=${CODEX_API_KEY:-${OPENAI_API_KEY-}}
   if [ -n "$key" ] && [ ! -e ~/.codex/auth.json ]; then
     echo "$key" | codex login --with-api-key

@@ -12,12 +12,41 @@ cloud-init: |
 
 secret:
   - GEMINI_API_KEY?@generativelanguage.googleapis.com
-# A Google account gets its tokens from the first, and has its models at the second.
+# An organisation's account gets its tokens from the first, and has its models at the second.
 allow: [oauth2.googleapis.com:443, cloudcode-pa.googleapis.com:443]
 sign-in: |
-  with a Google account: open the link that it shows, and paste the code back
   with a key: set $GEMINI_API_KEY, or run `vmctl secret set GEMINI_API_KEY`
-keep: [~/.gemini/oauth_creds.json]
+  with an organisation's Google account: run `vmctl agent login gemini`, and name its Cloud project
+login-command:
+  - sh
+  - -ec
+  - |
+    if [ -z "${GOOGLE_CLOUD_PROJECT-}" ]; then
+      echo 'Google refuses personal accounts here. For one of those, press Enter and use a key.'
+      printf "Your organisation's Google Cloud project (GOOGLE_CLOUD_PROJECT): "
+      read -r GOOGLE_CLOUD_PROJECT
+    fi
+    if [ -z "$GOOGLE_CLOUD_PROJECT" ]; then
+      echo 'Get a key at https://aistudio.google.com/apikey, and run: vmctl secret set GEMINI_API_KEY'
+      exit 1
+    fi
+    echo "GOOGLE_CLOUD_PROJECT=$GOOGLE_CLOUD_PROJECT" >~/.gemini/.env
+    sed -i s/gemini-api-key/oauth-personal/ ~/.gemini/settings.json
+    exec gemini --prompt-interactive /quit
+login-token-url: https://oauth2.googleapis.com/token
+login-file: [~/.gemini/oauth_creds.json, ~/.gemini/.env]
+# The token itself is good for all of Google Cloud.
+login-allow:
+  - POST oauth2.googleapis.com/tokeninfo
+  - POST cloudcode-pa.googleapis.com/v1internal:*enerateContent
+  - POST cloudcode-pa.googleapis.com/v1internal:countTokens
+  - POST cloudcode-pa.googleapis.com/v1internal:fetchAdminControls
+  - POST cloudcode-pa.googleapis.com/v1internal:listExperiments
+  - POST cloudcode-pa.googleapis.com/v1internal:loadCodeAssist
+  - POST cloudcode-pa.googleapis.com/v1internal:onboardUser
+  - POST cloudcode-pa.googleapis.com/v1internal:recordCodeAssistMetrics
+  - POST cloudcode-pa.googleapis.com/v1internal:retrieveUserQuota
+  - GET cloudcode-pa.googleapis.com/v1internal/operations/*
 keep-project: [~/.gemini/tmp/*/chats/**/*.json*]
 
 env:
@@ -25,9 +54,15 @@ env:
   NO_BROWSER: "true"
 setup: |
   mkdir -p ~/.gemini
-  jq -n '{
+  # Gemini calls any sign-in with Google "oauth-personal".
+  way=gemini-api-key
+  if [ -z "${GEMINI_API_KEY-}" ] &&
+    { [ -e ~/.gemini/oauth_creds.json ] || [ -n "${GOOGLE_CLOUD_PROJECT-}" ]; }; then
+    way=oauth-personal
+  fi
+  jq -n --arg way $way '{
     security: {
-      auth: {selectedType: (if env.GEMINI_API_KEY then "gemini-api-key" else "oauth-personal" end)},
+      auth: {selectedType: $way},
       folderTrust: {enabled: false}
     },
     privacy: {usageStatisticsEnabled: false},

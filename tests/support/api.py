@@ -5,6 +5,8 @@ import collections
 import hashlib
 import http.server
 import json
+import re
+import secrets
 import threading
 import time
 
@@ -60,7 +62,12 @@ class Api(http.server.BaseHTTPRequestHandler):
         self.key = self.headers["X-Key"] or self.headers["Authorization"] or ""
         call = Call(self.command, self.headers["Host"], self.path, self.headers, self.body)
         self.server.internet.calls.append(call)
-        getattr(self, "serve_" + self.path.split("?")[0].split("/")[1], self.serve_other)()
+        if not self.is_turned_away():
+            first = re.split("[/?:]", self.path)[1].replace("-", "_")
+            getattr(self, f"serve_{first}", self.serve_other)()
+
+    def is_turned_away(self):
+        return False
 
     do_GET = do_HEAD = do_POST = do_PUT = handle_call
 
@@ -90,6 +97,16 @@ class Api(http.server.BaseHTTPRequestHandler):
 
     def serve_echo(self):
         self.reply(f"bad key {self.key}\n".encode(), 401, Echo=self.key)
+
+    def serve_auth(self):
+        """As a Docker registry does, for anyone."""
+        token = secrets.token_hex()
+        self.reply({"token": token}, **{"Set-Cookie": f"id={token}; Path=/"})
+
+    def serve_lfs(self):
+        header = {"Authorization": f"RemoteAuth {secrets.token_hex()}"}
+        body = {"objects": [{"actions": {"upload": {"href": "/lfs-object", "header": header}}}]}
+        self.reply(body, **{"Content-Type": "application/vnd.git-lfs+json"})
 
     def serve_drip(self):
         """The key a byte at a time, and slower than the gateway waits for a word's end."""

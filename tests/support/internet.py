@@ -17,6 +17,7 @@ import h2.config
 import h2.connection
 import h2.events
 
+import accounts
 import api
 import forge
 import models
@@ -39,6 +40,7 @@ NAMES = {
     **dict.fromkeys(
         ["api.test", "other.test", "api.example.com", *models.HOSTS, *forge.HOSTS], API
     ),
+    **dict.fromkeys(accounts.HOSTS, API),
 }
 IMPOSTOR = "impostor.test"
 ONLY_BY_PROXY = "far.test"
@@ -176,6 +178,7 @@ class Internet:
         self.ca = folder / "company.pem"
         self.requests, self.lookups, self.proxied, self.calls = [], [], [], []
         self.prompts, self.tasks = [], {}
+        self.account = accounts.Account()
         self.next_event = threading.Semaphore(0)
 
         names = ",".join(f"DNS:{name}" for name in [*NAMES, ONLY_BY_PROXY])

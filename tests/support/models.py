@@ -3,6 +3,7 @@
 import gzip
 import json
 
+import accounts
 import api
 import forge
 
@@ -19,7 +20,7 @@ def events(*objects):
         yield f"{name}data: {json.dumps(each)}\n\n".encode()
 
 
-class Model(api.Api, forge.Forge):
+class Model(accounts.Accounts, api.Api, forge.Forge):
     def parse(self):
         zipped = self.headers["Content-Encoding"] == "gzip"
         self.text = (gzip.decompress(self.body) if zipped else self.body).decode()
@@ -41,11 +42,32 @@ class Model(api.Api, forge.Forge):
                     api.send_message(self, json.dumps(event).encode())
         elif path == "/v1/responses":
             self.stream(events(*self.answer_codex(self.parse())))
+        elif path == "/v1/oauth/token":
+            self.serve_token()
         elif path == "/v1/chat/completions":
             text = self.parse()["messages"][0]["content"]
             self.reply({"choices": [{"message": {"content": f"You said: {text}"}}]})
         else:
             self.reply({}, 404)
+
+    def serve_backend_api(self):
+        """Where Codex has its models with a subscription."""
+        if self.path.endswith("/accounts/check"):
+            free = ["workspace_backend_origin", "account_routing_override"]
+            workspace = {"id": accounts.ID, **dict.fromkeys(free, "NO_CONSTRAINT")}
+            return self.reply({"accounts": [workspace]})
+        self.path = self.path.replace("/backend-api/codex/", "/v1/")
+        self.serve_v1()
+
+    def serve_v1internal(self):
+        """And where Gemini has them."""
+        if "loadCodeAssist" in self.path:
+            project = self.parse().get("cloudaicompanionProject")
+            self.reply({"currentTier": {"id": "standard-tier"}, "cloudaicompanionProject": project})
+        elif "enerateContent" in self.path:
+            self.serve_v1beta(lambda answer: {"response": answer})
+        else:
+            self.reply({})
 
     def steps_for_claude(self):
         """Each is a tool's name and its input. A test may add tasks of its own."""
@@ -85,7 +107,7 @@ class Model(api.Api, forge.Forge):
             yield {"type": "response.output_item.done", "item": item}
         yield {"type": "response.completed", "response": response}
 
-    def serve_v1beta(self):
+    def serve_v1beta(self, wrap=dict):
         self.parse()
         part = {"text": DONE}
         if "application/json" in self.text and "responseMimeType" in self.text:
@@ -94,5 +116,5 @@ class Model(api.Api, forge.Forge):
         elif self.wants_command("run_shell_command", "functionResponse"):
             part = {"functionCall": {"name": "run_shell_command", "args": {"command": COMMAND}}}
         candidate = {"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}
-        answer = {"candidates": [candidate], "totalTokens": 1}
+        answer = wrap({"candidates": [candidate], "totalTokens": 1})
         self.stream(events(answer)) if "alt=sse" in self.path else self.reply(answer)

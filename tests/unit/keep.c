@@ -11,7 +11,8 @@
 
 #define RULES                                                                                      \
   "{\"keep\": [\"~/.a/auth\"], \"keep-project\": [\"~/.a/chats/\", \"~/.b/*/*.jsonl\"], "          \
-  "\"never\": [\"hook*\"], \"stand_ins\": [\"vmctl123\"]}"
+  "\"never\": [\"hook*\"], \"stand_ins\": [\"vmctl123\"], "                                        \
+  "\"login_files\": {\".a/chats/tokens\": null}}"
 
 static guint entries;
 
@@ -91,6 +92,7 @@ test_only_what_is_named_is_stored (void **state)
                                        ".b/x.jsonl",
                                        ".b/p/x.jsonl/y",
                                        ".a/chats/x~",
+                                       ".a/chats/tokens",
                                        "" };
   g_autoptr (Shelf) shelf = open_shelf (*state);
 
@@ -124,16 +126,24 @@ test_two_sessions (void **state)
   offer (first, ".a/chats/1", "a");
 
   g_autoptr (Shelf) second = open_shelf (*state);
+  g_autoptr (Shelf) third = open_shelf (*state);
 
   offer (first, ".a/auth", "new");
   offer (first, ".a/chats/1", "ab");
   offer (second, ".a/auth", "old");
   offer (second, ".a/auth", NULL);
   assert_stored (*state, "login/.a/auth", "new");
+  offer (second, ".a/auth", "blank");
   offer (second, ".a/chats/1", "ac");
-  assert_stored (*state, "project/.a/chats/1", "ac");
-  assert_stored (*state, "project/.a/chats/1~", "ab");
+  offer (second, ".a/chats/1", "acd");
+  offer (third, ".a/chats/1", "ae");
+  assert_stored (*state, "login/.a/auth", "new");
+  assert_stored (*state, "login/.a/auth~", "blank");
+  assert_stored (*state, "project/.a/chats/1", "ab");
+  assert_stored (*state, "project/.a/chats/1~", "acd");
+  assert_stored (*state, "project/.a/chats/1~2~", "ae");
   offer (first, ".a/auth", NULL);
+  offer (third, ".a/auth", "older");
   assert_stored (*state, "login/.a/auth", NULL);
 }
 

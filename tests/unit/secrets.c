@@ -8,8 +8,14 @@
 #define KEY "sk-real-0123456789abcdef"
 #define STAND_IN "vmctl0000000000000000000"
 
-static Secret secret = { (char *) "KEY", (char *) KEY, (char *) STAND_IN };
-static const GPtrArray secrets = { (gpointer[]){ &secret }, 1 };
+static Swap *
+new_swap (const char *method, SecretUse use)
+{
+  g_autoptr (GPtrArray) secrets = secrets_new ();
+
+  secrets_add (secrets, "KEY", KEY, STAND_IN, use);
+  return swap_new (secrets, method);
+}
 
 static void
 test_specs (void **state)
@@ -57,7 +63,7 @@ test_values (void **state)
 static void
 test_headers (void **state)
 {
-  g_autoptr (Swap) swap = swap_new (&secrets, "POST");
+  g_autoptr (Swap) swap = new_swap ("POST", SECRET_FOR_ALL);
   g_autofree char *login =
       g_base64_encode ((const guchar *) "me:" STAND_IN, strlen ("me:" STAND_IN));
   g_autofree char *real = g_base64_encode ((const guchar *) "me:" KEY, strlen ("me:" KEY));
@@ -68,30 +74,19 @@ test_headers (void **state)
   assert_taken_string (swap_header (swap, "Authorization", header), expected);
   assert_taken_string (swap_scrub_text (swap, real), login);
   assert_taken_string (swap_header (swap, "Accept", "token"), "token");
-  swap_check_query (swap, "monkey=1&key=" STAND_IN);
-  assert_null (swap_get_foreign (swap));
   assert_taken_list (g_strdupv ((GStrv) swap_get_used (swap)), "KEY");
 }
 
 static void
-test_other_credentials (void **state)
+test_a_token_goes_only_where_it_is_for (void **state)
 {
-  static const char *const names[] = { "Authorization", "x-api-key", "X-Goog-Api-Key",
-                                       "Private-Token" };
-  g_autoptr (Swap) query = swap_new (&secrets, "GET");
-  g_autoptr (Swap) beside = swap_new (&secrets, "GET");
+  g_autoptr (Swap) bearer = new_swap ("POST", SECRET_FOR_CREDENTIALS);
+  g_autoptr (Swap) refresh = new_swap ("POST", SECRET_FOR_NONE);
 
-  for (gsize i = 0; i < G_N_ELEMENTS (names); i++)
-    {
-      g_autoptr (Swap) swap = swap_new (&secrets, "GET");
-
-      g_free (swap_header (swap, names[i], "Basic dGhlaXJz"));
-      assert_non_null (strstr (swap_get_foreign (swap), names[i]));
-    }
-  g_free (swap_header (beside, "X-Api-Key", "their-key-0123456789abcdef," STAND_IN));
-  assert_non_null (swap_get_foreign (beside));
-  swap_check_query (query, "alt=sse&key=theirs");
-  assert_string_equal (swap_get_foreign (query), "the parameter key");
+  assert_taken_string (swap_header (bearer, "Authorization", STAND_IN), KEY);
+  assert_taken_string (swap_header (bearer, "X-Note", STAND_IN), STAND_IN);
+  assert_taken_string (swap_header (refresh, "Authorization", STAND_IN), STAND_IN);
+  assert_taken_string (swap_scrub_text (refresh, KEY), STAND_IN);
 }
 
 static void
@@ -111,7 +106,7 @@ test_a_body_is_scrubbed_wherever_it_is_cut (void **state)
 
   for (int round = 0; round < 2000; round++)
     {
-      g_autoptr (Swap) swap = swap_new (&secrets, "GET");
+      g_autoptr (Swap) swap = new_swap ("GET", SECRET_FOR_ALL);
       g_autoptr (GString) body = g_string_new (NULL);
       g_autoptr (GString) out = g_string_new (NULL);
 
@@ -133,7 +128,7 @@ test_a_body_is_scrubbed_wherever_it_is_cut (void **state)
 static void
 test_a_whole_event_is_not_held (void **state)
 {
-  g_autoptr (Swap) swap = swap_new (&secrets, "GET");
+  g_autoptr (Swap) swap = new_swap ("GET", SECRET_FOR_ALL);
   g_autoptr (GString) out = g_string_new (NULL);
 
   append_scrubbed (out, swap, "data: sk-\n\n", 11, SWAP_HOLD_WORD);
@@ -173,7 +168,7 @@ main (void)
     cmocka_unit_test (test_specs),
     cmocka_unit_test (test_values),
     cmocka_unit_test (test_headers),
-    cmocka_unit_test (test_other_credentials),
+    cmocka_unit_test (test_a_token_goes_only_where_it_is_for),
     cmocka_unit_test (test_a_body_is_scrubbed_wherever_it_is_cut),
     cmocka_unit_test (test_a_whole_event_is_not_held),
     cmocka_unit_test (test_logins),

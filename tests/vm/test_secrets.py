@@ -174,9 +174,11 @@ def test_a_mirrors_login_serves_for_reading_only(keyed, calls):
     assert sent["GET"] == f"Bearer {TOKEN}" and sent["PUT"].startswith("Bearer vmctl")
 
 
-def test_requests_are_logged_and_another_credential_is_flagged(keyed):
+def test_requests_are_logged_and_another_credential_is_refused(keyed, calls):
     keyed.sh(f"{CURL} https://api.test/echo/own?query")
-    keyed.sh("curl -sS -d x -H 'Authorization: Bearer theirs' https://api.test/foreign")
+    reply = keyed.sh(f"{CURL} -d x -H 'Authorization: Bearer theirs' https://api.test/foreign")
+    assert "the header Authorization holds a credential that is not" in reply
+    assert [call.path for call in calls] == ["/echo/own?query"]
     own, foreign = keyed.log("--type", "http")[-2:]
     assert [own[key] for key in ("host", "method", "path", "status", "secrets", "flag")] == [
         "api.test",
@@ -186,8 +188,26 @@ def test_requests_are_logged_and_another_credential_is_flagged(keyed):
         ["KEY"],
         None,
     ]
-    assert foreign["method"] == "POST" and "Authorization" in foreign["flag"]
-    assert "theirs" not in str(foreign)
+    assert (foreign["method"], foreign["status"]) == ("POST", 403)
+    assert "Authorization" in foreign["flag"] and "theirs" not in str(foreign)
+
+
+def test_what_the_host_issued_for_the_key_passes_and_other_cookies_do_not(keyed, calls):
+    keyed.sh(
+        f"""cd /tmp
+        use() {{ curl -sS -H "Authorization: $1" -b "$2" "https://api.test/$3"; }}
+        own=$({CURL} https://api.test/auth | jq -r .token)
+        anonymous=$(curl -sS https://api.test/auth | jq -r .token)
+        {CURL} -d '{{}}' https://api.test/lfs/objects/batch >batch
+        lfs=$(jq -r '.objects[0].actions.upload.header[]' batch)
+        use "Bearer $own" "theirs=1; id=$own; key=$KEY" docker
+        use "$lfs" "id=$anonymous" lfs-object
+        use "Bearer $anonymous" "" refused"""
+    )
+    docker, lfs = calls[-2:]
+    assert (docker.path, lfs.path) == ("/docker", "/lfs-object")
+    token = docker.headers["Authorization"].split()[1]
+    assert docker.headers["Cookie"] == f"id={token}; key={KEY}" and lfs.headers["Cookie"] is None
 
 
 def test_after_all_that_the_key_is_nowhere(keyed):
@@ -210,3 +230,10 @@ def test_the_local_model_example_works(user, calls):
     assert result.stdout == "You said: hello\n"
     assert calls[0].headers["Authorization"] == f"Bearer {KEY}"
     assert "LOCAL_API_KEY comes from the session's variables" in result.stderr
+
+
+def test_another_credential_can_be_allowed_and_is_still_flagged(user, calls):
+    flags = "--secret", "MISSING?@api.test", "--allow", API, "--foreign-keys", "allow"
+    curl = "curl", "-sS", "-b", "a=b", "https://api.test/x?key=theirs"
+    result = user.run("start", *flags, "--", *curl)
+    assert calls[0].headers["Cookie"] == "a=b" and "carried another credential" in result.stderr

@@ -74,6 +74,8 @@ vmctl_defaults_apply (VmctlSettings *settings, GError **error)
                                            "share: live\n"
                                            "profile: standard\n"
                                            "sudo: true\n"
+                                           "foreign-keys: refuse\n"
+                                           "login: host\n"
                                            "cpus: %" G_GINT64_FORMAT "\n"
                                            "memory: %" G_GINT64_FORMAT "M\n",
                                            vmctl_default_cpus (),

@@ -13,6 +13,7 @@
 #include "base/units.h"
 #include "base/yaml.h"
 #include "keep/pattern.h"
+#include "net/endpoint.h"
 #include "net/network.h"
 #include "net/rule.h"
 #include "net/secret.h"
@@ -82,6 +83,25 @@ check_package (const char *name, GError **error)
              "'%s' is not a Debian package's name\nGive each name as an entry of its own.", name);
 }
 
+static gboolean
+check_either (const char *text, const char *one, const char *other, GError **error)
+{
+  return g_str_equal (text, one) || g_str_equal (text, other)
+         || vmctl_fail (error, INVALID_ARGUMENT, "'%s' is neither %s nor %s", text, one, other);
+}
+
+static gboolean
+check_foreign_keys (const char *text, GError **error)
+{
+  return check_either (text, "refuse", "allow", error);
+}
+
+static gboolean
+check_login (const char *text, GError **error)
+{
+  return check_either (text, "host", "guest", error);
+}
+
 static const VmctlKey keys[] = {
   { "description", VMCTL_KEY_TEXT },
   { "template", VMCTL_KEY_TEXT, check_template },
@@ -117,6 +137,7 @@ static const VmctlKey keys[] = {
   { "sudo", VMCTL_KEY_FLAG },
   { "read-only-system", VMCTL_KEY_FLAG },
   { "own-keys-only", VMCTL_KEY_FLAG },
+  { "foreign-keys", VMCTL_KEY_TEXT, check_foreign_keys },
   { "raw-terminal", VMCTL_KEY_FLAG },
   { "allow", VMCTL_KEY_LIST, vmctl_check_rule },
   { "deny", VMCTL_KEY_LIST, vmctl_check_rule },
@@ -125,6 +146,11 @@ static const VmctlKey keys[] = {
   { "secret", VMCTL_KEY_LIST, check_secret },
   { "sign-in", VMCTL_KEY_TEXT },
   { "sign-in-port", VMCTL_KEY_TEXT, check_ports },
+  { "login", VMCTL_KEY_TEXT, check_login },
+  { "login-command", VMCTL_KEY_COMMAND },
+  { "login-token-url", VMCTL_KEY_TEXT, vmctl_check_endpoint },
+  { "login-file", VMCTL_KEY_PATTERNS, vmctl_check_kept_file },
+  { "login-allow", VMCTL_KEY_LIST, vmctl_check_endpoint },
   { "keep", VMCTL_KEY_PATTERNS, vmctl_check_kept_file },
   { "keep-project", VMCTL_KEY_PATTERNS, vmctl_check_kept_folder },
   { "fresh", VMCTL_KEY_FLAG },

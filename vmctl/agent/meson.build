@@ -8,6 +8,7 @@ agent_sources = files(
   'definition.c',
   'env-file.c',
   'generations.c',
+  'logins.c',
   'overlay.c',
   'project-file.c',
   'secrets.c',

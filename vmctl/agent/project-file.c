@@ -9,7 +9,9 @@
 #include "base/program.h"
 
 /* What it copied or kept could change without a new approval. */
-#define FORBIDDEN VMCTL_ARGV ("copy", "keep", "keep-project")
+#define FORBIDDEN                                                                                  \
+  VMCTL_ARGV ("copy", "keep", "keep-project", "login-command", "login-token-url", "login-file",    \
+              "login-allow")
 
 static gboolean
 read_file (const char *project, VmctlOverlay **file, GError **error)

@@ -164,6 +164,14 @@ vmctl_secrets_get (VmctlStore *store, const char *name, char **from, GCancellabl
   return value;
 }
 
+gboolean
+vmctl_secrets_has (VmctlStore *store, const char *name)
+{
+  g_autofree char *path = record_path (store, name);
+
+  return g_file_test (path, G_FILE_TEST_EXISTS);
+}
+
 JsonArray *
 vmctl_secrets_list (VmctlStore *store, GError **error)
 {

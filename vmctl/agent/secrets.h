@@ -12,6 +12,8 @@ JsonObject *vmctl_secrets_set (VmctlStore *store, const char *name, const char *
 char *vmctl_secrets_get (VmctlStore *store, const char *name, char **from,
                          GCancellable *cancellable, GError **error);
 
+gboolean vmctl_secrets_has (VmctlStore *store, const char *name);
+
 /* Each with "name", "store" and "changed". Opens no keyring. */
 JsonArray *vmctl_secrets_list (VmctlStore *store, GError **error);
 

@@ -132,6 +132,12 @@
  */
 
 /**
+ * vmctl_client_login_agent:
+ *
+ * Returns: (transfer full):
+ */
+
+/**
  * vmctl_client_edit_agent:
  *
  * Returns: (transfer full):

@@ -4,6 +4,7 @@
 #include "agent/secrets.h"
 #include "base/text.h"
 #include "keep/kept.h"
+#include "session/login.h"
 
 JsonNode *
 vmctl_client_set_secret (VmctlClient *client, const char *name, const char *value,
@@ -41,4 +42,26 @@ vmctl_client_logout_agent (VmctlClient *client, const char *name, gboolean conve
   return known != NULL
              ? vmctl_object_result (vmctl_kept_forget (client->store, name, conversations, error))
              : NULL;
+}
+
+JsonNode *
+vmctl_client_show_login (VmctlClient *client, VmctlOptions *options, GError **error)
+{
+  return vmctl_object_result (
+      vmctl_session_login_describe (client->store, &options->request, error));
+}
+
+VmctlProcess *
+vmctl_client_login_agent (VmctlClient *client, VmctlOptions *options, GCancellable *cancellable,
+                          GError **error)
+{
+  const VmctlRequest *given = &options->request;
+  g_autoptr (VmctlOptions) sign_in = vmctl_options_new ();
+
+  if (!vmctl_session_login_plan_sign_in (client->store, given, &sign_in->request, error))
+    return NULL;
+  if (given->terminal)
+    vmctl_options_set_terminal (sign_in, given->rows, given->columns);
+  sign_in->request.merge_stderr = given->merge_stderr;
+  return vmctl_client_start (client, sign_in, cancellable, error);
 }

@@ -132,9 +132,7 @@ print_forgotten (JsonNode *node)
   const char *name = json_object_get_string_member (result, "name");
 
   if (json_object_get_boolean_member (result, "logins"))
-    printf ("%s's login is forgotten\nIts sessions' disks may still hold it; `vmctl session rm` "
-            "removes those.\n",
-            name);
+    printf ("%s's login is forgotten; only its maker's site can revoke it\n", name);
   else
     printf ("%s had no login\n", name);
   if (json_object_get_boolean_member (result, "conversations"))

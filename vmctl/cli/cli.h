@@ -41,6 +41,7 @@ typedef enum
   SETTING_FOR_EVAL = 1 << 4,
   SETTING_FOR_EDIT = 1 << 5,
   SETTING_FOR_PROJECT = 1 << 6,
+  SETTING_FOR_LOGIN = 1 << 7,
 } SettingUse;
 
 /* As cli_parse(), with the flags that are settings too. NULL on wrong usage. */
@@ -104,6 +105,7 @@ int command_agent_create (Cli *cli);
 int command_agent_build (Cli *cli);
 int command_agent_warm (Cli *cli);
 int command_agent_rm (Cli *cli);
+int command_agent_login (Cli *cli);
 int command_agent_logout (Cli *cli);
 int command_secret_set (Cli *cli);
 int command_secret_ls (Cli *cli);

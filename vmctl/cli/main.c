@@ -72,6 +72,7 @@ static const Command commands[] = {
     1, 1 },
   { "agent rm", "NAME...", "Remove agents' VMs, and your definitions of them", command_agent_rm, 1,
     -1 },
+  { "agent login", "NAME", "Sign an agent in, in a VM with no project", command_agent_login, 1, 1 },
   { "agent logout", "NAME", "Forget an agent's login", command_agent_logout, 1, 1 },
   { "secret set", "NAME", "Store a key, from a prompt or standard input", command_secret_set, 1,
     -1 },

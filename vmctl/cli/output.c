@@ -69,6 +69,19 @@ output_notice (const char *format, ...)
 }
 
 void
+output_warnings (JsonObject *session)
+{
+  JsonArray *warnings = json_object_get_array_member (session, "warnings");
+
+  for (guint i = 0; i < json_array_get_length (warnings); i++)
+    {
+      g_autofree char *line = g_strdup (json_array_get_string_element (warnings, i));
+
+      output_notice ("%s", g_strdelimit (line, "\n", ' '));
+    }
+}
+
+void
 output_bytes (GBytes *bytes, FILE *stream)
 {
   if (g_bytes_get_size (bytes) > 0)

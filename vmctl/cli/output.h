@@ -6,6 +6,8 @@
 
 void output_error (const char *message);
 void output_notice (const char *format, ...) G_GNUC_PRINTF (1, 2);
+/* A notice for each of a session's warnings. */
+void output_warnings (JsonObject *session);
 /* As they are: only for a file, a pipe, or a user who asked. */
 void output_bytes (GBytes *bytes, FILE *stream);
 void output_json (JsonNode *node);

@@ -37,8 +37,8 @@ vmctl_kept_rules (VmctlSettings *settings, GError **error)
   return rules;
 }
 
-static char *
-part_of (VmctlStore *store, const char *agent, const char *part)
+char *
+vmctl_kept_path (VmctlStore *store, const char *agent, const char *part)
 {
   return vmctl_path (store->data, "kept", agent, part);
 }
@@ -46,29 +46,29 @@ part_of (VmctlStore *store, const char *agent, const char *part)
 gboolean
 vmctl_kept_exists (VmctlStore *store, const char *agent)
 {
-  g_autofree char *dir = part_of (store, agent, "");
+  g_autofree char *dir = vmctl_kept_path (store, agent, "");
 
   return g_file_test (dir, G_FILE_TEST_IS_DIR);
 }
 
 gboolean
-vmctl_kept_has_login (VmctlStore *store, const char *agent, VmctlSettings *settings)
+vmctl_kept_has_file (VmctlStore *store, const char *agent, const char *entry)
 {
-  g_auto (GStrv) entries = vmctl_settings_list (settings, "keep");
-  g_autofree char *dir = part_of (store, agent, "login");
-  g_autofree char *file = entries[0] != NULL ? vmctl_path (dir, entries[0] + strlen ("~/")) : NULL;
+  g_autofree char *dir = vmctl_kept_path (store, agent, VMCTL_KEPT_FILES);
+  g_autofree char *file = vmctl_path (dir, entry + strlen ("~/"));
 
-  return file != NULL && g_file_test (file, G_FILE_TEST_IS_REGULAR);
+  return g_file_test (file, G_FILE_TEST_IS_REGULAR);
 }
 
 VmctlJail *
-vmctl_kept_start (VmctlStore *store, const char *agent, const char *project, int control, int guest,
-                  GError **error)
+vmctl_kept_start (VmctlStore *store, const char *agent, const char *project, gboolean signs_in,
+                  int control, int guest, GError **error)
 {
   g_autoptr (VmctlJail) jail = vmctl_jail_new ("the keeper of the agent's files");
   g_autofree char *digest = vmctl_digest_strings (project != NULL ? project : "", NULL);
-  g_autofree char *login = part_of (store, agent, "login");
-  g_autofree char *projects = part_of (store, agent, "projects");
+  g_autofree char *login =
+      vmctl_kept_path (store, agent, signs_in ? VMCTL_KEPT_NEW_FILES : VMCTL_KEPT_FILES);
+  g_autofree char *projects = vmctl_kept_path (store, agent, VMCTL_KEPT_PROJECTS);
   g_autofree char *own = vmctl_path (projects, digest);
 
   if (!vmctl_make_dir (login, error) || !vmctl_make_dir (own, error))
@@ -93,18 +93,24 @@ holds_a_file (char *dir)
   return entry != NULL;
 }
 
-/* A running session's keeper is left with a folder that is gone, and so can't put a login back. */
+/* A running session's keeper and injector are left with folders that are gone, and so can't put a
+ * login back. */
 JsonObject *
 vmctl_kept_forget (VmctlStore *store, const char *agent, gboolean conversations, GError **error)
 {
   g_autoptr (JsonObject) result = vmctl_json_new ("name", agent);
-  g_autofree char *login = part_of (store, agent, "login");
-  g_autofree char *projects = part_of (store, agent, "projects");
+  g_autofree char *files = vmctl_kept_path (store, agent, VMCTL_KEPT_FILES);
+  g_autofree char *tokens = vmctl_kept_path (store, agent, VMCTL_KEPT_TOKENS);
+  g_autofree char *sign_in = vmctl_kept_path (store, agent, VMCTL_KEPT_SIGN_IN);
+  g_autofree char *ceded = vmctl_kept_path (store, agent, VMCTL_KEPT_CEDED);
+  g_autofree char *projects = vmctl_kept_path (store, agent, VMCTL_KEPT_PROJECTS);
 
-  json_object_set_boolean_member (result, "logins", holds_a_file (login));
+  json_object_set_boolean_member (result, "logins", holds_a_file (files) || holds_a_file (tokens));
   json_object_set_boolean_member (result, "conversations",
                                   conversations && holds_a_file (projects));
-  return vmctl_remove_tree (login, error) && (!conversations || vmctl_remove_tree (projects, error))
+  return vmctl_remove_tree (files, error) && vmctl_remove_tree (tokens, error)
+                 && vmctl_remove_tree (sign_in, error) && vmctl_remove_file (ceded, error)
+                 && (!conversations || vmctl_remove_tree (projects, error))
              ? g_steal_pointer (&result)
              : NULL;
 }

@@ -11,6 +11,7 @@
 #include <fcntl.h>
 #include <fts.h>
 #include <stdio.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 
 /* Of one project's transcripts: what a start brings back, newest first, and what is stored. */
@@ -30,12 +31,14 @@ struct Shelf
   GStrv keep_project;
   GStrv never;
   GStrv stand_ins;
+  JsonObject *login_files;
   gboolean fresh;
   ShelfLogFunc log;
   gpointer log_data;
 
   GHashTable *seen; /* By path, the digest of what the guest last had. */
   GHashTable *logged;
+  GHashTable *aside; /* By path, where a file goes that another session has changed. */
   guint new_files;
   guint refusals;
   gint64 stored;
@@ -51,16 +54,19 @@ typedef struct
 Shelf *
 shelf_new (const char *top, JsonObject *rules, ShelfLogFunc log, gpointer data)
 {
+  JsonObject *login_files = vmctl_json_object (rules, "login_files");
   Shelf shelf = { g_strdup (top),
                   vmctl_json_dup_strv (rules, "keep"),
                   vmctl_json_dup_strv (rules, "keep-project"),
                   vmctl_json_dup_strv (rules, "never"),
                   vmctl_json_dup_strv (rules, "stand_ins"),
+                  login_files != NULL ? json_object_ref (login_files) : json_object_new (),
                   vmctl_json_bool (rules, "fresh"),
                   log,
                   data,
                   g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free),
-                  g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL) };
+                  g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL),
+                  g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free) };
 
   return g_memdup2 (&shelf, sizeof shelf);
 }
@@ -75,6 +81,8 @@ shelf_free (Shelf *shelf)
   g_strfreev (shelf->stand_ins);
   g_hash_table_unref (shelf->seen);
   g_hash_table_unref (shelf->logged);
+  g_hash_table_unref (shelf->aside);
+  json_object_unref (shelf->login_files);
   g_free (shelf);
 }
 
@@ -108,8 +116,9 @@ turn_down (Shelf *shelf, const char *path, const char *action, const char *reaso
 static gboolean
 is_transcript (const Shelf *shelf, const char *path)
 {
-  return vmctl_kept_is_transcript ((const char *const *) shelf->keep_project,
-                                   (const char *const *) shelf->never, path);
+  return !json_object_has_member (shelf->login_files, path)
+         && vmctl_kept_is_transcript ((const char *const *) shelf->keep_project,
+                                      (const char *const *) shelf->never, path);
 }
 
 static gboolean
@@ -128,6 +137,27 @@ send_file (Shelf *shelf, int fd, const char *part, const char *path)
   note (shelf, path, "restored", "digest", digest);
   return vmctl_kept_send (fd, VMCTL_FRAME_DATA, (guint32) status.st_mtime, path,
                           (VmctlBytes){ content->str, content->len });
+}
+
+static gboolean
+send_login_files (Shelf *shelf, int fd)
+{
+  g_autoptr (GList) paths = json_object_get_members (shelf->login_files);
+  guint32 now = (guint32) (g_get_real_time () / G_USEC_PER_SEC);
+
+  for (GList *path = paths; path != NULL; path = path->next)
+    {
+      g_autofree char *text = vmctl_json_dup_bytes (shelf->login_files, path->data);
+      g_autofree char *digest = text != NULL ? vmctl_digest (text, strlen (text)) : NULL;
+
+      if (text == NULL)
+        continue;
+      note (shelf, path->data, "given", "digest", digest);
+      if (!vmctl_kept_send (fd, VMCTL_FRAME_DATA, now, path->data,
+                            (VmctlBytes){ text, strlen (text) }))
+        return FALSE;
+    }
+  return TRUE;
 }
 
 static int
@@ -210,16 +240,17 @@ shelf_hand_out (Shelf *shelf, int fd)
       if (!send_file (shelf, fd, "project", file->path))
         return FALSE;
     }
-  return send_watch_list (shelf, fd);
+  return send_login_files (shelf, fd) && send_watch_list (shelf, fd);
 }
 
-/* Whether the host's @file is not what the guest last had, as after another session wrote it. */
+/* Whether the host's @file is not what the guest last had, as after another session wrote or
+ * removed it. */
 static gboolean
 has_moved_on (const char *file, const char *seen)
 {
   g_autofree char *digest = vmctl_digest_file (file, NULL);
 
-  return digest != NULL && g_strcmp0 (digest, seen) != 0;
+  return g_strcmp0 (digest != NULL ? digest : "", seen != NULL ? seen : "") != 0;
 }
 
 static gboolean
@@ -233,13 +264,47 @@ store (const char *file, VmctlBytes content, guint32 time, GError **error)
   return TRUE;
 }
 
+/* Where the guest's version of @file goes. That is beside it if another session has changed it,
+ * under a name that ends in "~", and so is never handed out. */
+static const char *
+choose_place (Shelf *shelf, const char *path, const char *file, const char *seen)
+{
+  char *aside = g_hash_table_lookup (shelf->aside, path);
+
+  if (aside != NULL || !has_moved_on (file, seen))
+    return aside != NULL ? aside : file;
+  aside = g_strconcat (file, "~", NULL);
+  for (guint number = 2; g_file_test (aside, G_FILE_TEST_EXISTS); number++)
+    {
+      g_free (aside);
+      aside = g_strdup_printf ("%s~%u~", file, number);
+    }
+  g_hash_table_insert (shelf->aside, g_strdup (path), aside);
+  return aside;
+}
+
+static gboolean
+save (Shelf *shelf, const char *path, const char *place, const VmctlFrame *frame,
+      VmctlBytes content)
+{
+  g_autofree char *name = g_path_get_basename (place);
+  g_autoptr (GError) error = NULL;
+
+  if (!store (place, content, frame->id, &error))
+    turn_down (shelf, path, "failed", error->message);
+  else if (g_hash_table_contains (shelf->aside, path))
+    note (shelf, path, "set aside", "name", name);
+  else
+    note (shelf, path, "saved", NULL, NULL);
+  return error == NULL;
+}
+
 /* This and the next give whether the shelf now has what the guest has. */
 static gboolean
 take_login (Shelf *shelf, const char *path, const char *seen, const VmctlFrame *frame,
             VmctlBytes content)
 {
   g_autofree char *file = vmctl_path (shelf->top, "login", path);
-  g_autoptr (GError) error = NULL;
 
   for (GStrv stand_in = shelf->stand_ins; *stand_in != NULL; stand_in++)
     if (memmem (content.data, content.size, *stand_in, strlen (*stand_in)) != NULL)
@@ -249,22 +314,16 @@ take_login (Shelf *shelf, const char *path, const char *seen, const VmctlFrame *
         return FALSE;
       }
   if (frame->type == VMCTL_FRAME_CLOSE || content.size > VMCTL_KEPT_MAX_LOGIN)
-    turn_down (shelf, path, "failed", "it is larger than 1M");
-  else if (frame->type == VMCTL_FRAME_END)
     {
-      if (has_moved_on (file, seen) || unlink (file) < 0)
-        return FALSE;
-      note (shelf, path, "removed", NULL, NULL);
-      return TRUE;
+      turn_down (shelf, path, "failed", "it is larger than 1M");
+      return FALSE;
     }
-  else if (store (file, content, frame->id, &error))
-    {
-      note (shelf, path, "saved", NULL, NULL);
-      return TRUE;
-    }
-  else
-    turn_down (shelf, path, "failed", error->message);
-  return FALSE;
+  if (frame->type == VMCTL_FRAME_DATA)
+    return save (shelf, path, choose_place (shelf, path, file, seen), frame, content);
+  if (g_hash_table_contains (shelf->aside, path) || has_moved_on (file, seen) || unlink (file) < 0)
+    return FALSE;
+  note (shelf, path, "removed", NULL, NULL);
+  return TRUE;
 }
 
 /* Nothing that a guest does removes one. */
@@ -273,13 +332,10 @@ take_transcript (Shelf *shelf, const char *path, const char *seen, const VmctlFr
                  VmctlBytes content)
 {
   g_autofree char *file = vmctl_path (shelf->top, "project", path);
-  g_autofree char *aside = g_strconcat (file, "~", NULL);
+  const char *place = choose_place (shelf, path, file, seen);
   g_auto (GStrv) names = g_strsplit (path, "/", -1);
-  g_autoptr (GError) error = NULL;
   struct stat old = { 0 };
-  gboolean conflicts = has_moved_on (file, seen);
-  gint64 freed = !conflicts && stat (file, &old) == 0 ? old.st_size
-                                                      : -(gint64) g_strv_length (names) * OVERHEAD;
+  gint64 freed = stat (place, &old) == 0 ? old.st_size : -(gint64) g_strv_length (names) * OVERHEAD;
 
   if (frame->type == VMCTL_FRAME_CLOSE)
     turn_down (shelf, path, "failed", "it is larger than 64M");
@@ -287,16 +343,26 @@ take_transcript (Shelf *shelf, const char *path, const char *seen, const VmctlFr
     turn_down (shelf, path, "failed",
                "this project's conversations have reached 2G; `vmctl agent logout --conversations` "
                "clears them");
-  else if ((conflicts && !vmctl_copy_file (file, aside, &error))
-           || !store (file, content, frame->id, &error))
-    turn_down (shelf, path, "failed", error->message);
-  else
+  else if (save (shelf, path, place, frame, content))
     {
       shelf->stored += (gint64) content.size - freed;
-      note (shelf, path, "saved", NULL, NULL);
       return TRUE;
     }
   return FALSE;
+}
+
+/* Or two sessions could each find a file unchanged, and then both write it. The lock is on the
+ * folder itself, since any name in it may be a kept file's. */
+static gboolean
+take_locked (Shelf *shelf, gboolean is_login, const char *path, const char *seen,
+             const VmctlFrame *frame, VmctlBytes content)
+{
+  g_autofree char *dir = vmctl_path (shelf->top, is_login ? "login" : "project");
+  vmctl_autofd int lock = open (dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+  if (lock >= 0)
+    TEMP_FAILURE_RETRY (flock (lock, LOCK_EX));
+  return (is_login ? take_login : take_transcript) (shelf, path, seen, frame, content);
 }
 
 void
@@ -322,7 +388,7 @@ shelf_take (Shelf *shelf, const VmctlFrame *frame)
     turn_down (shelf, path, "ignored", "it is not a transcript");
   else if (!is_login && seen == NULL && shelf->new_files >= MAX_NEW_FILES)
     turn_down (shelf, path, "failed", "the session has made too many files");
-  else if ((is_login ? take_login : take_transcript) (shelf, path, seen, frame, content))
+  else if (take_locked (shelf, is_login, path, seen, frame, content))
     {
       shelf->new_files += !is_login && seen == NULL ? 1 : 0;
       g_hash_table_insert (shelf->seen, g_strdup (path), g_steal_pointer (&digest));

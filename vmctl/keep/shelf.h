@@ -12,7 +12,8 @@ typedef struct Shelf Shelf;
 typedef void (*ShelfLogFunc) (JsonObject *entry, gpointer data);
 
 /* @top holds the folders "login" and "project". @rules has the lists "keep", "keep-project",
- * "never" and "stand_ins", and the flag "fresh". */
+ * "never" and "stand_ins", and the flag "fresh". Its "login_files" has the text, or null, by path,
+ * of each file that only the host may write. */
 Shelf *shelf_new (const char *top, JsonObject *rules, ShelfLogFunc log, gpointer data);
 void shelf_free (Shelf *shelf);
 

@@ -129,8 +129,9 @@ start_outside (VmctlGateway *gateway, int control, int uplink, GError **error)
 
 /* Only when it is needed, since most of what it loads is for TLS and HTTP. */
 static gboolean
-start_injector (VmctlGateway *gateway, GError **error)
+start_injector (VmctlGateway *gateway, JsonObject *login, GError **error)
 {
+  g_autofree char *login_dir = vmctl_json_dup_bytes (login, "dir");
   g_autoptr (GString) cas = vmctl_read_file (VMCTL_CA_BUNDLE, MAX_BUNDLE, error);
   g_autoptr (JsonObject) introduction = vmctl_json_new ("op", "injector");
   vmctl_autofd int control = -1;
@@ -146,6 +147,9 @@ start_injector (VmctlGateway *gateway, GError **error)
   g_ptr_array_add (gateway->jails, jail);
   g_string_append_printf (cas, "\n%s", gateway->extra_cas != NULL ? gateway->extra_cas : "");
   vmctl_jail_add_file (jail, VMCTL_INJECTOR_CAS, cas->str, -1);
+  /* The user may have logged out since the start looked. */
+  if (login_dir != NULL)
+    vmctl_jail_add (jail, "--bind-try", login_dir, VMCTL_INJECTOR_LOGIN, NULL);
   vmctl_jail_pass_fd (jail, control);
   vmctl_jail_pass_fd (jail, inner);
   return vmctl_jail_start (jail, VMCTL_ARGV ("vmctl-injector"), error)
@@ -191,38 +195,22 @@ vmctl_gateway_set_log (VmctlGateway *gateway, VmctlGatewayLogFunc log, gpointer 
   gateway->log_data = data;
 }
 
-/* The half that has the network learns which hosts have secrets, and never their values. */
-static JsonArray *
-list_destinations (JsonArray *secrets)
-{
-  JsonArray *all = json_array_new ();
-
-  for (guint i = 0; secrets != NULL && i < json_array_get_length (secrets); i++)
-    {
-      JsonArray *own =
-          vmctl_json_array (json_array_get_object_element (secrets, i), "destinations");
-
-      for (guint j = 0; j < json_array_get_length (own); j++)
-        json_array_add_element (all, json_array_dup_element (own, j));
-    }
-  return all;
-}
-
 gboolean
 vmctl_gateway_apply (VmctlGateway *gateway, JsonObject *network, int capture, GError **error)
 {
   g_autoptr (JsonObject) policy = json_object_new ();
   g_autoptr (JsonObject) secrets = json_object_new ();
 
-  vmctl_json_copy (policy, network, VMCTL_ARGV ("rules", "proxies", "amend", "quota"));
+  /* The half that has the network learns which hosts are watched, and never a secret. */
+  vmctl_json_copy (policy, network, VMCTL_ARGV ("rules", "proxies", "amend", "quota", "watched"));
   vmctl_policy_apply (gateway->policy, policy);
-  json_object_set_array_member (policy, "diverted",
-                                list_destinations (vmctl_json_array (network, "secrets")));
-  vmctl_json_copy (secrets, network, VMCTL_ARGV ("secrets", "certificate", "own_only"));
+  vmctl_json_copy (secrets, network,
+                   VMCTL_ARGV ("watched", "secrets", "login", "certificate", "own_only",
+                               "allow_foreign", "closing"));
   if (gateway->extra_cas == NULL)
     gateway->extra_cas = vmctl_json_dup_bytes (network, "cas");
   if (gateway->injector.socket < 0 && json_object_has_member (secrets, "certificate")
-      && !start_injector (gateway, error))
+      && !start_injector (gateway, vmctl_json_object (network, "login"), error))
     return FALSE;
 
   /* A deny must hold even if the guest has got the injector stuck. */

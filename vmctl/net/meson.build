@@ -2,9 +2,11 @@ net_sources = files(
   'address.c',
   'authority.c',
   'denials.c',
+  'endpoint.c',
   'gateway.c',
   'host-mirrors.c',
   'host-settings.c',
+  'login.c',
   'lookup-files.c',
   'mirror-logins.c',
   'mirrors.c',
@@ -23,7 +25,12 @@ inspector_sources = files(
   'gateway/inspector.c',
   'gateway/tls-check.c',
 )
-swap_sources = files('injector/swap.c')
+swap_sources = files(
+  'injector/credentials.c',
+  'injector/fields.c',
+  'injector/issued.c',
+  'injector/swap.c',
+)
 net_helpers = {
   'segment': [
     packet_sources + files(
@@ -46,7 +53,10 @@ net_helpers = {
   ],
   'injector': [
     swap_sources + files(
+      'injector/account.c',
+      'injector/call.c',
       'injector/exchange.c',
+      'injector/grant.c',
       'injector/main.c',
       'injector/peer.c',
       'injector/upstream.c',

@@ -55,6 +55,7 @@ vmctl_network_new (gboolean is_amendment, GError **error)
 
   json_object_set_array_member (network, "rules", json_array_new ());
   json_object_set_array_member (network, "files", json_array_new ());
+  json_object_set_array_member (network, "watched", json_array_new ());
   json_object_set_array_member (network, "secrets", json_array_new ());
   json_object_set_boolean_member (network, "amend", is_amendment);
   if (is_amendment)
@@ -157,7 +158,7 @@ allow_secret_hosts (JsonObject *network, const char *text, const char *source, g
     return FALSE;
   for (GStrv host = spec->hosts; *host != NULL && vmctl_rule_parse (*host, &rule, NULL); host++)
     {
-      /* Port 80 is not read, and could carry anyone's key. */
+      /* No request on port 80 can have the session's key. */
       if (own_only && rule.port == 0 && !g_str_equal (rule.name, VMCTL_HOST_LOOPBACK))
         rule.port = VMCTL_HTTPS_PORT;
       vmctl_network_add_entry (&(VmctlRuleOrigin){ network, text, source }, &rule, FALSE);
@@ -208,6 +209,9 @@ vmctl_network_from_settings (VmctlStore *store, VmctlLayer *template, VmctlSetti
       json_object_set_int_member (network, "quota", vmctl_settings_number (settings, "net-quota"));
       json_object_set_boolean_member (network, "own_only",
                                       vmctl_settings_number (settings, "own-keys-only") != 0);
+      json_object_set_boolean_member (
+          network, "allow_foreign",
+          g_strcmp0 (vmctl_settings_text (settings, "foreign-keys"), "allow") == 0);
     }
   return g_steal_pointer (&network);
 }

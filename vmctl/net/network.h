@@ -1,6 +1,6 @@
 /* Turns a user's rules and the host's settings into a network: the JSON object that a machine is
- * given. Its "rules", "proxies", "cas", "secrets" and "certificate" are for the gateway, and its
- * "files" and "env" for the guest. */
+ * given. Its "rules", "proxies", "cas", "watched", "secrets", "login" and "certificate" are for the
+ * gateway, and its "files" and "env" for the guest. */
 #pragma once
 
 #include "base/layer.h"

@@ -99,7 +99,7 @@ vmctl_secret_make_stand_in (const char *value)
   return g_strdup_printf (STAND_IN_MARK "%.*s", (int) (length - strlen (STAND_IN_MARK)), digits);
 }
 
-static void
+static JsonObject *
 add_destination (JsonArray *destinations, const VmctlRule *rule, guint16 port)
 {
   g_autofree char *host = vmctl_rule_host (rule);
@@ -107,6 +107,23 @@ add_destination (JsonArray *destinations, const VmctlRule *rule, guint16 port)
 
   json_object_set_int_member (destination, "port", port);
   json_array_add_object_element (destinations, destination);
+  return destination;
+}
+
+void
+vmctl_network_watch (JsonObject *network, const char *host, gboolean has_guest_login)
+{
+  JsonArray *watched = vmctl_json_array (network, "watched");
+  VmctlRule rule;
+
+  if (!vmctl_rule_parse (host, &rule, NULL))
+    return;
+  json_object_set_boolean_member (
+      add_destination (watched, &rule, rule.port != 0 ? rule.port : VMCTL_HTTPS_PORT),
+      "guest_login", has_guest_login);
+  /* Plain HTTP could carry another's key to the same servers. */
+  if (rule.port == 0 || rule.port == VMCTL_HTTPS_PORT)
+    add_destination (watched, &rule, VMCTL_HTTP_PORT);
 }
 
 void
@@ -125,6 +142,7 @@ vmctl_network_add_secret (JsonObject *network, const char *name, const char *val
   json_object_set_boolean_member (secret, "read_only", read_only);
   for (; *hosts != NULL && vmctl_rule_parse (*hosts, &rule, NULL); hosts++)
     {
+      vmctl_network_watch (network, *hosts, FALSE);
       add_destination (destinations, &rule, rule.port != 0 ? rule.port : VMCTL_HTTPS_PORT);
       if (rule.port == 0 && g_str_equal (rule.name, VMCTL_HOST_LOOPBACK))
         add_destination (destinations, &rule, VMCTL_HTTP_PORT);
@@ -157,6 +175,7 @@ gboolean
 vmctl_network_settle_secrets (JsonObject *network, const VmctlProgress *progress, GError **error)
 {
   JsonArray *secrets = vmctl_json_array (network, "secrets");
+  JsonArray *watched = vmctl_json_array (network, "watched");
   g_autoptr (GPtrArray) hosts = g_ptr_array_new_null_terminated (1, NULL, TRUE);
   g_auto (GStrv) notices = vmctl_json_dup_strv (network, "notices");
   g_autofree char *identity = NULL;
@@ -164,14 +183,13 @@ vmctl_network_settle_secrets (JsonObject *network, const VmctlProgress *progress
   for (GStrv notice = notices; *notice != NULL; notice++)
     vmctl_notice (progress, "%s", *notice);
   for (guint i = 0; i < json_array_get_length (secrets); i++)
+    announce (json_array_get_object_element (secrets, i), progress);
+  for (guint i = 0; i < json_array_get_length (watched); i++)
     {
-      JsonObject *secret = json_array_get_object_element (secrets, i);
-      JsonArray *destinations = vmctl_json_array (secret, "destinations");
+      const char *host = vmctl_json_string (json_array_get_object_element (watched, i), "host");
 
-      announce (secret, progress);
-      for (guint j = 0; j < json_array_get_length (destinations); j++)
-        g_ptr_array_add (hosts, (gpointer) vmctl_json_string (
-                                    json_array_get_object_element (destinations, j), "host"));
+      if (!g_ptr_array_find_with_equal_func (hosts, host, g_str_equal, NULL))
+        g_ptr_array_add (hosts, (gpointer) host);
     }
   if (hosts->len == 0)
     return TRUE;

@@ -9,6 +9,8 @@
 #include "net/network.h"
 #include "net/secret.h"
 
+#define FORGE_TOKENS "GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITLAB_TOKEN"
+
 static void
 set_variable (VmctlSettings *settings, const char *name, const char *value)
 {
@@ -137,6 +139,25 @@ vmctl_credentials_gather (VmctlStore *store, VmctlDefinition *plan, GCancellable
   return g_steal_pointer (&credentials);
 }
 
+gboolean
+vmctl_credentials_has_key (VmctlStore *store, VmctlSettings *settings)
+{
+  g_auto (GStrv) entries = vmctl_settings_list (settings, "secret");
+
+  for (GStrv entry = entries; *entry != NULL; entry++)
+    {
+      g_autoptr (VmctlSecretSpec) spec = vmctl_secret_spec_parse (*entry, NULL);
+      g_autofree char *given = given_variable (settings, spec->name);
+      const char *own = g_getenv (spec->name);
+
+      if (!g_strv_contains (VMCTL_ARGV (FORGE_TOKENS), spec->name)
+          && ((given != NULL && *given != '\0') || (own != NULL && *own != '\0')
+              || vmctl_secrets_has (store, spec->name)))
+        return TRUE;
+    }
+  return FALSE;
+}
+
 void
 vmctl_credentials_hide (VmctlSettings *settings)
 {
@@ -184,8 +205,7 @@ add_git_identity (JsonObject *network, const char *project)
 static void
 add_git_login (JsonObject *network, const char *name, GStrv hosts)
 {
-  if (!g_strv_contains (
-          VMCTL_ARGV ("GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITLAB_TOKEN"), name))
+  if (!g_strv_contains (VMCTL_ARGV (FORGE_TOKENS), name))
     return;
   for (GStrv host = hosts; *host != NULL; host++)
     {

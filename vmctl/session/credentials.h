@@ -8,6 +8,9 @@
 JsonArray *vmctl_credentials_gather (VmctlStore *store, VmctlDefinition *plan,
                                      GCancellable *cancellable, GError **error);
 
+/* Whether any secret has a value, other than a token for a code forge. Opens no keyring. */
+gboolean vmctl_credentials_has_key (VmctlStore *store, VmctlSettings *settings);
+
 /* For settings that are only shown: hides any key that was given as a variable. */
 void vmctl_credentials_hide (VmctlSettings *settings);
 

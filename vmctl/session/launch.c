@@ -19,6 +19,7 @@
 #include "project/planner.h"
 #include "project/worktree.h"
 #include "session/credentials.h"
+#include "session/login.h"
 #include "session/ports.h"
 #include "session/prune.h"
 #include "session/resume.h"
@@ -40,6 +41,7 @@ typedef struct
   int capture;
   GArray *listeners;
   JsonArray *credentials;
+  VmctlSessionLogin login;
   JsonObject *folders; /* The share's plan. */
   JsonArray *copies;
   JsonArray *trace;
@@ -64,6 +66,7 @@ release_claims (Claims *claims)
   json_object_unref (claims->facts);
   g_clear_pointer (&claims->copies, json_array_unref);
   g_clear_pointer (&claims->credentials, json_array_unref);
+  vmctl_session_login_clear (&claims->login);
   g_clear_pointer (&claims->folders, json_object_unref);
 }
 
@@ -113,38 +116,20 @@ claim (VmctlStore *store, VmctlSettings *settings, Claims *claims, GError **erro
          && (pcap == NULL || (claims->capture = vmctl_ports_open_capture (pcap, error)) >= 0);
 }
 
-/* The callback's port is opened only now, so that any number of signed-in sessions can run. */
+/* Only when it is needed, so that any number of signed-in sessions can run. */
 static void
-offer_sign_in (VmctlStore *store, const VmctlDefinition *plan, Claims *claims)
+open_sign_in_port (VmctlStore *store, VmctlSettings *settings, Claims *claims)
 {
-  const char *advice = vmctl_settings_text (plan->settings, "sign-in");
-  const char *port = vmctl_settings_text (plan->settings, "sign-in-port");
+  const char *port = vmctl_settings_text (settings, "sign-in-port");
   g_autoptr (GError) error = NULL;
   Listener listener = { -1 };
 
-  if (advice == NULL && port == NULL)
+  if (port == NULL || !vmctl_session_login_needs_port (&claims->login, store, settings))
     return;
-  if (vmctl_kept_has_login (store, plan->name, plan->settings))
-    {
-      vmctl_notice (&store->progress,
-                    "%s's login comes from an earlier session, and lives in the VM; `vmctl agent "
-                    "logout %s` forgets it",
-                    plan->name, plan->name);
-      return;
-    }
-  if (json_array_get_length (claims->credentials) > 0)
-    return;
-
-  g_auto (GStrv) lines = g_strsplit (advice != NULL ? advice : "", "\n", -1);
-
-  vmctl_notice (&store->progress, "%s has no key and no login%s", plan->name,
-                advice != NULL ? ". To sign in:" : "");
-  for (GStrv line = lines; *line != NULL; line++)
-    if (**line != '\0')
-      vmctl_notice (&store->progress, "  %s", *line);
-  if (port != NULL && (listener.fd = vmctl_ports_listen (port, &listener.port, &error)) >= 0)
+  listener.fd = vmctl_ports_listen (port, &listener.port, &error);
+  if (listener.fd >= 0)
     g_array_append_val (claims->listeners, listener);
-  else if (port != NULL)
+  else
     vmctl_notice (&store->progress, "a browser can't finish a sign-in now: %.*s",
                   (int) strcspn (error->message, "\n"), error->message);
 }
@@ -187,9 +172,11 @@ warn_if_self_is_shared (VmctlStore *store, const char *project)
 }
 
 static gboolean
-add_kept (JsonObject *message, VmctlSettings *settings, JsonArray *credentials, GError **error)
+add_kept (JsonObject *message, VmctlSettings *settings, const Claims *claims, GError **error)
 {
-  if (vmctl_settings_text (settings, "keep") == NULL
+  JsonArray *credentials = claims->credentials;
+
+  if (claims->login.login == NULL && vmctl_settings_text (settings, "keep") == NULL
       && vmctl_settings_text (settings, "keep-project") == NULL)
     return TRUE;
 
@@ -201,6 +188,7 @@ add_kept (JsonObject *message, VmctlSettings *settings, JsonArray *credentials, 
     vmctl_json_append_string (
         rules, "stand_ins",
         vmctl_json_string (json_array_get_object_element (credentials, i), "stand_in"));
+  vmctl_session_login_add_rules (&claims->login, settings, rules);
   json_object_set_object_member (message, "kept", rules);
   return TRUE;
 }
@@ -216,8 +204,9 @@ make_bind (VmctlStore *store, const VmctlImage *image, const VmctlDefinition *pl
   if (network == NULL)
     return NULL;
   vmctl_credentials_apply (claims->credentials, shared_project (plan->settings), network);
+  vmctl_session_login_add_network (&claims->login, store, plan, network);
   if (!vmctl_network_settle_secrets (network, &store->progress, error)
-      || !add_kept (message, plan->settings, claims->credentials, error))
+      || !add_kept (message, plan->settings, claims, error))
     return NULL;
 
   json_object_set_object_member (message, "network", json_object_ref (network));
@@ -373,7 +362,8 @@ add_facts (Claims *claims, const VmctlRequest *request, const VmctlDefinition *p
 
       json_object_set_string_member (facts, "cache_name", name);
     }
-  if (!request->is_bare)
+  vmctl_session_login_add_facts (&claims->login, plan->settings, facts);
+  if (!request->is_bare && !request->is_sign_in)
     json_object_set_object_member (facts, "request",
                                    vmctl_resume_describe_request (request, plan, project));
 }
@@ -408,10 +398,11 @@ vmctl_launch (VmctlStore *store, const VmctlRequest *request, GCancellable *canc
       || (claims.credentials = vmctl_credentials_gather (store, plan, cancellable, error)) == NULL
       || !enter_worktree (store, plan->settings, cancellable, error)
       || !claim (store, plan->settings, &claims, error) || !check_memory (plan->settings, error)
-      || !make_room (store, plan, error))
+      || !make_room (store, plan, error)
+      || !vmctl_session_login_open (&claims.login, store, request, plan, error))
     return NULL;
   warn_if_self_is_shared (store, shared_project (plan->settings));
-  offer_sign_in (store, plan, &claims);
+  open_sign_in_port (store, plan->settings, &claims);
   vmctl_session_announce_share (store, claims.folders);
   add_facts (&claims, request, plan, project);
   vmctl_trace_mark (claims.trace, "plan");

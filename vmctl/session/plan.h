@@ -15,9 +15,10 @@ typedef struct
   gboolean merge_stderr;
   guint rows;
   guint columns;
-  gboolean is_edit;   /* Its disk may become the agent's. */
-  const char *parent; /* The id of the session whose disk it goes on from, or NULL. */
-  gboolean is_bare;   /* Takes only the agent's disk and sizes, and nothing that it is granted. */
+  gboolean is_edit;    /* Its disk may become the agent's. */
+  gboolean is_sign_in; /* It makes the agent's login. */
+  const char *parent;  /* The id of the session whose disk it goes on from, or NULL. */
+  gboolean is_bare;    /* Takes only the agent's disk and sizes, and nothing that it is granted. */
 } VmctlRequest;
 
 /* The agent's definition, with these laid over its settings in turn: the user's config.yaml, the

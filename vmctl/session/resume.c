@@ -75,10 +75,11 @@ vmctl_resume_load_request (VmctlStore *store, JsonObject *record, VmctlRequest *
   g_auto (GStrv) options = vmctl_json_dup_strv (kept, "options");
 
   if (vmctl_error_is (failure, NOT_FOUND))
-    return vmctl_fail (error, NOT_SUPPORTED,
-                       "session %s was an eval or an edit, and can't be resumed\n`vmctl session "
-                       "cp` gets files out of it.",
-                       vmctl_json_string (record, "name"));
+    return vmctl_fail (
+        error, NOT_SUPPORTED,
+        "session %s was an eval, an edit or a sign-in, and can't be resumed\n`vmctl session "
+        "cp` gets files out of it.",
+        vmctl_json_string (record, "name"));
   if (kept == NULL)
     {
       g_propagate_error (error, g_steal_pointer (&failure));

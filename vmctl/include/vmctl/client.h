@@ -122,7 +122,17 @@ VMCTL_PUBLIC JsonNode *vmctl_client_warm_agent (VmctlClient *client, VmctlOption
 VMCTL_PUBLIC gboolean vmctl_client_remove_agent (VmctlClient *client, const char *name,
                                                  GCancellable *cancellable, GError **error);
 
-/* Forgets the files under its `keep`, and with @conversations those under `keep-project`. */
+/* The "name" of the agent that @options would start, where its "login" lives, and whether a sign-in
+ * is "needed" first, since it has no key and no login. */
+VMCTL_PUBLIC JsonNode *vmctl_client_show_login (VmctlClient *client, VmctlOptions *options,
+                                                GError **error);
+/* Starts that agent's sign-in, in a VM with no project. Of @options it takes the streams, the
+ * sizes, the variables and the network. The status is 0 once the login is stored. */
+VMCTL_PUBLIC VmctlProcess *vmctl_client_login_agent (VmctlClient *client, VmctlOptions *options,
+                                                     GCancellable *cancellable, GError **error);
+
+/* Forgets its login and the files under its `keep`, and with @conversations those under
+ * `keep-project`. */
 VMCTL_PUBLIC JsonNode *vmctl_client_logout_agent (VmctlClient *client, const char *name,
                                                   gboolean conversations, GError **error);
 

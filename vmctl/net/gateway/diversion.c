@@ -1,5 +1,4 @@
-/* Connections to a host with a secret go by way of the injector, which makes its own through here.
- */
+/* Connections to a watched host go by way of the injector, which makes its own through here. */
 #include "base/json.h"
 #include "base/message.h"
 #include "net/gateway/outside.h"

@@ -131,7 +131,7 @@ on_request (int fd, GIOCondition condition, gpointer data)
   if (vmctl_json_int (request->body, "quota") > 0)
     outside->quota = (guint64) vmctl_json_int (request->body, "quota");
   vmctl_policy_apply (outside->policy, request->body);
-  diversion_add (outside, vmctl_json_array (request->body, "diverted"));
+  diversion_add (outside, vmctl_json_array (request->body, "watched"));
   if (vmctl_message_is (request, "injector"))
     diversion_open (outside, vmctl_message_steal_fd (request, 0));
   else if (request->n_fds > 0)

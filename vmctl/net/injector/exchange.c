@@ -1,9 +1,7 @@
 /* One request and its response. Both bodies pass a block at a time, and the next is read only when
  * the last is gone, so memory stays bounded whichever side is slow. */
 #include "base/fd.h"
-#include "base/json.h"
 #include "net/injector/injector.h"
-#include "net/rule.h"
 
 #include <gio/gunixinputstream.h>
 #include <gio/gunixoutputstream.h>
@@ -12,16 +10,14 @@
 #include <sys/socket.h>
 
 #define BLOCK 65536
-#define LOGGED_PATH 512
+#define MAX_ISSUING_BODY (4 << 20)
 /* How long a response's last word waits for more. */
 #define WORD_MS 100
 
 typedef struct
 {
   SoupServerMessage *request; /* NULL once the guest's side has finished. */
-  const Peer *peer;
-  Swap *swap;
-  SoupMessage *message;
+  Call *call;
   GCancellable *cancellable;
   GSource *hang_up;
 
@@ -35,7 +31,8 @@ typedef struct
   GInputStream *body;
   Bridge *bridge;
 
-  goffset remaining; /* Of the body; negative where unknown. */
+  goffset remaining;   /* Of the body; negative where unknown. */
+  GByteArray *issuing; /* A body that may issue tokens, which the guest gets once they count. */
   gboolean reading;
   gboolean body_ended;
   guint unwritten;
@@ -55,9 +52,9 @@ clear_exchange (gpointer data)
                                 NULL);
   g_clear_object (&exchange->body);
   g_clear_object (&exchange->upload);
-  g_clear_object (&exchange->message);
   g_clear_pointer (&exchange->uploading, g_bytes_unref);
-  g_clear_pointer (&exchange->swap, swap_unref);
+  g_clear_pointer (&exchange->issuing, g_byte_array_unref);
+  call_free (exchange->call);
   g_clear_error (&exchange->failure);
   g_object_unref (exchange->cancellable);
 }
@@ -70,43 +67,10 @@ release (Exchange *exchange)
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (Exchange, release)
 
-/* Without the query, which may hold a credential. With a @status of 0, no response came. */
-static void
-log_request (SoupServerMessage *request, const Swap *swap, guint status, const char *reason)
-{
-  g_autofree char *method = g_strndup (soup_server_message_get_method (request), LOGGED_PATH);
-  g_autofree char *path =
-      g_strndup (g_uri_get_path (soup_server_message_get_uri (request)), LOGGED_PATH);
-  g_autofree char *flag =
-      swap_get_foreign (swap) != NULL
-          ? g_strconcat ("another credential in ", swap_get_foreign (swap), NULL)
-          : NULL;
-  g_autoptr (JsonObject) entry = vmctl_json_new ("method", method);
-
-  vmctl_json_set_bytes (entry, "path", path);
-  json_object_set_int_member (entry, "status", status);
-  vmctl_json_set_strv (entry, "secrets", swap_get_used (swap));
-  vmctl_json_set_bytes (entry, "flag", flag);
-  vmctl_json_set_bytes (entry, "reason", reason);
-  injector_log (peer_of (request)->route, entry);
-}
-
-static void
-refuse (SoupServerMessage *request, const Swap *swap, guint status, const char *reason)
-{
-  g_autofree char *shown = swap_scrub_text (swap, reason);
-  char *text =
-      g_strdup_printf ("vmctl: no response from %s: %s\n", peer_of (request)->route->host, shown);
-
-  log_request (request, swap, status, shown);
-  soup_server_message_set_status (request, status, NULL);
-  soup_server_message_set_response (request, "text/plain", SOUP_MEMORY_TAKE, text, strlen (text));
-}
-
 static void
 pass_on (Exchange *exchange, const void *data, gsize size, SwapHold hold)
 {
-  g_autoptr (GBytes) block = swap_scrub (exchange->swap, data, size, hold);
+  g_autoptr (GBytes) block = swap_scrub (exchange->call->swap, data, size, hold);
 
   /* An empty block would end the body. */
   if (g_bytes_get_size (block) == 0)
@@ -127,13 +91,34 @@ on_word_late (gpointer data)
 }
 
 static void
+release_issuing (Exchange *exchange)
+{
+  g_autoptr (GByteArray) body = g_steal_pointer (&exchange->issuing);
+
+  if (body == NULL || body->len == 0)
+    return;
+  receipt_take_body (exchange->call->receipt, (const char *) body->data, body->len);
+  pass_on (exchange, body->data, body->len, SWAP_HOLD_WORD);
+}
+
+static void
+take_block (Exchange *exchange, const void *data, gsize size)
+{
+  if (exchange->issuing == NULL)
+    pass_on (exchange, data, size, SWAP_HOLD_WORD);
+  else if (g_byte_array_append (exchange->issuing, data, (guint) size)->len > MAX_ISSUING_BODY)
+    release_issuing (exchange);
+}
+
+static void
 end_body (Exchange *exchange, gboolean is_whole)
 {
+  release_issuing (exchange);
   /* What was cut short must not look whole, and may end in most of a key. */
   if (is_whole)
     pass_on (exchange, "", 0, SWAP_HOLD_NOTHING);
   else
-    shutdown (exchange->peer->fd, SHUT_RDWR);
+    shutdown (exchange->call->peer->fd, SHUT_RDWR);
   exchange->body_ended = TRUE;
   soup_message_body_complete (soup_server_message_get_response_body (exchange->request));
   soup_server_message_unpause (exchange->request);
@@ -154,7 +139,7 @@ on_block (GObject *body, GAsyncResult *result, gpointer data)
   if (exchange->request == NULL)
     return;
   if (size > 0)
-    pass_on (exchange, g_bytes_get_data (block, NULL), size, SWAP_HOLD_WORD);
+    take_block (exchange, g_bytes_get_data (block, NULL), size);
   if (size == 0 || exchange->remaining == 0)
     end_body (exchange, block != NULL && exchange->remaining <= 0);
   else
@@ -167,7 +152,7 @@ read_body (Exchange *exchange)
   if (exchange->reading || exchange->body_ended || exchange->unwritten > 0)
     return;
   exchange->reading = TRUE;
-  if (swap_is_holding (exchange->swap))
+  if (swap_is_holding (exchange->call->swap))
     exchange->word_timer = g_timeout_add (WORD_MS, on_word_late, exchange);
   g_input_stream_read_bytes_async (exchange->body, BLOCK, G_PRIORITY_DEFAULT, exchange->cancellable,
                                    on_block, g_rc_box_acquire (exchange));
@@ -182,25 +167,40 @@ on_block_written (SoupServerMessage *request, gpointer data)
   read_body (exchange);
 }
 
+/* Holding back a stream of events would stall it. */
+static gboolean
+may_issue (const Call *call)
+{
+  const char *type = soup_message_headers_get_content_type (
+      soup_message_get_response_headers (call->message), NULL);
+
+  return call->receipt != NULL
+         && SOUP_STATUS_IS_SUCCESSFUL (soup_message_get_status (call->message)) && type != NULL
+         && (g_str_has_suffix (type, "/json") || g_str_has_suffix (type, "+json"))
+         && receipt_wants_body (call->receipt);
+}
+
 static void
 begin_body (Exchange *exchange)
 {
-  SoupMessageHeaders *theirs = soup_message_get_response_headers (exchange->message);
+  SoupMessageHeaders *theirs = soup_message_get_response_headers (exchange->call->message);
   SoupMessageHeaders *ours = soup_server_message_get_response_headers (exchange->request);
-  guint status = soup_message_get_status (exchange->message);
+  guint status = soup_message_get_status (exchange->call->message);
   gboolean has_length = soup_message_headers_get_encoding (theirs) == SOUP_ENCODING_CONTENT_LENGTH;
-  gboolean has_body = soup_message_get_method (exchange->message) != SOUP_METHOD_HEAD
+  gboolean has_body = soup_message_get_method (exchange->call->message) != SOUP_METHOD_HEAD
                       && status != SOUP_STATUS_NO_CONTENT && status != SOUP_STATUS_NOT_MODIFIED;
   goffset length = has_length ? soup_message_headers_get_content_length (theirs) : -1;
 
-  upstream_copy_head (exchange->message, exchange->request, exchange->swap);
-  if (has_length && (!has_body || swap_keeps_length (exchange->swap)))
+  upstream_copy_head (exchange->call);
+  if (has_length && (!has_body || swap_keeps_length (exchange->call->swap)))
     soup_message_headers_set_content_length (ours, length);
   else if (has_body && soup_server_message_get_http_version (exchange->request) == SOUP_HTTP_1_1)
     soup_message_headers_set_encoding (ours, SOUP_ENCODING_CHUNKED);
   else
     soup_message_headers_set_encoding (ours, SOUP_ENCODING_EOF);
   exchange->remaining = has_body ? length : 0;
+  if (may_issue (exchange->call))
+    exchange->issuing = g_byte_array_new ();
   soup_message_body_set_accumulate (soup_server_message_get_response_body (exchange->request),
                                     FALSE);
   g_signal_connect (exchange->request, "wrote-chunk", G_CALLBACK (on_block_written), exchange);
@@ -216,7 +216,7 @@ on_finished (SoupServerMessage *request, gpointer data)
   g_autoptr (Exchange) exchange = data;
 
   if (!exchange->answered || !exchange->request_read)
-    log_request (request, exchange->swap, 0, "the guest hung up");
+    call_log (exchange->call, 0, "the guest hung up");
   /* After a whole response, the server's connection serves the next request. */
   if (!exchange->body_ended)
     g_cancellable_cancel (exchange->cancellable);
@@ -243,7 +243,7 @@ on_upgraded (SoupServerMessage *request, gpointer data)
 static void
 upgrade (Exchange *exchange)
 {
-  upstream_copy_head (exchange->message, exchange->request, exchange->swap);
+  upstream_copy_head (exchange->call);
   if (soup_websocket_server_process_handshake (exchange->request, NULL, NULL, NULL, NULL))
     g_signal_connect (exchange->request, "wrote-informational", G_CALLBACK (on_upgraded), exchange);
 }
@@ -259,18 +259,18 @@ respond_when_ready (Exchange *exchange)
   gboolean has_reply = exchange->failure == NULL
                        || g_error_matches (exchange->failure, SOUP_WEBSOCKET_ERROR,
                                            SOUP_WEBSOCKET_ERROR_NOT_WEBSOCKET);
-  guint status = soup_message_get_status (exchange->message);
+  guint status = soup_message_get_status (exchange->call->message);
 
   if (has_reply)
-    log_request (exchange->request, exchange->swap, status, NULL);
+    call_log (exchange->call, status, NULL);
   if (!has_reply)
-    refuse (exchange->request, exchange->swap, SOUP_STATUS_BAD_GATEWAY, exchange->failure->message);
+    call_refuse (exchange->call, SOUP_STATUS_BAD_GATEWAY, exchange->failure->message);
   else if (exchange->bridge != NULL)
     upgrade (exchange);
   else if (exchange->body != NULL)
     begin_body (exchange);
   else
-    upstream_copy_head (exchange->message, exchange->request, exchange->swap);
+    upstream_copy_head (exchange->call);
   soup_server_message_unpause (exchange->request);
 }
 
@@ -282,7 +282,7 @@ on_response (GObject *session, GAsyncResult *result, gpointer data)
   exchange->body = soup_session_send_finish (SOUP_SESSION (session), result, &exchange->failure);
   exchange->answered = TRUE;
   /* The rest of an upload that nobody reads any more then fails, instead of waiting. */
-  GInputStream *upload = g_object_get_data (G_OBJECT (exchange->message), "vmctl-upload");
+  GInputStream *upload = g_object_get_data (G_OBJECT (exchange->call->message), "vmctl-upload");
 
   if (upload != NULL)
     g_input_stream_close (upload, NULL, NULL);
@@ -297,7 +297,7 @@ on_websocket (GObject *session, GAsyncResult *result, gpointer data)
       soup_session_websocket_connect_finish (SOUP_SESSION (session), result, &exchange->failure);
 
   if (server != NULL)
-    exchange->bridge = bridge_new (server, exchange->swap);
+    exchange->bridge = bridge_new (server, exchange->call->swap);
   exchange->answered = TRUE;
   respond_when_ready (exchange);
 }
@@ -317,6 +317,9 @@ on_request_block (SoupServerMessage *request, GBytes *block, gpointer data)
 {
   Exchange *exchange = data;
 
+  if (exchange->call->receipt != NULL)
+    receipt_note_body (exchange->call->receipt, g_bytes_get_data (block, NULL),
+                       g_bytes_get_size (block));
   if (exchange->upload == NULL || exchange->answered)
     return;
   exchange->uploading = g_bytes_ref (block);
@@ -341,7 +344,8 @@ on_request_read (SoupServerMessage *request, gpointer data)
 
   exchange->request_read = TRUE;
   g_clear_object (&exchange->upload);
-  exchange->hang_up = vmctl_watch_fd (NULL, exchange->peer->fd, POLLRDHUP, on_hang_up, exchange);
+  exchange->hang_up =
+      vmctl_watch_fd (NULL, exchange->call->peer->fd, POLLRDHUP, on_hang_up, exchange);
   soup_server_message_pause (request);
   respond_when_ready (exchange);
 }
@@ -356,8 +360,8 @@ open_upload (Exchange *exchange)
   int ends[2];
 
   if (length == 0 && encoding == SOUP_ENCODING_CONTENT_LENGTH)
-    soup_message_headers_set_content_length (soup_message_get_request_headers (exchange->message),
-                                             0);
+    soup_message_headers_set_content_length (
+        soup_message_get_request_headers (exchange->call->message), 0);
   if (length == 0)
     return TRUE;
   if (!vmctl_socket_pair (SOCK_STREAM | SOCK_NONBLOCK, &ends[0], &ends[1], NULL))
@@ -367,58 +371,23 @@ open_upload (Exchange *exchange)
 
   exchange->upload = g_unix_output_stream_new (ends[1], TRUE);
   /* With no type, the header that was copied stays. */
-  soup_message_set_request_body (exchange->message, NULL, source, length);
-  g_object_set_data_full (G_OBJECT (exchange->message), "vmctl-upload", source, g_object_unref);
+  soup_message_set_request_body (exchange->call->message, NULL, source, length);
+  g_object_set_data_full (G_OBJECT (exchange->call->message), "vmctl-upload", source,
+                          g_object_unref);
   return TRUE;
 }
 
-static const char *
-find_objection (SoupServerMessage *request)
-{
-  g_autofree char *host =
-      vmctl_host_normalize (g_uri_get_host (soup_server_message_get_uri (request)));
-  const char *method = soup_server_message_get_method (request);
-
-  if (g_strcmp0 (host, peer_of (request)->route->host) != 0)
-    return "the request is for another host";
-  /* The first would be a tunnel, and the second an echo. */
-  return method == SOUP_METHOD_CONNECT || method == SOUP_METHOD_TRACE
-             ? "that method is not passed on"
-             : NULL;
-}
-
 void
-exchange_begin (SoupServerMessage *request)
+exchange_begin (Call *call)
 {
-  static const GPtrArray no_secrets;
   g_autoptr (Exchange) exchange = g_rc_box_new0 (Exchange);
-  const Peer *peer = peer_of (request);
-  gboolean is_private = peer->tls || g_str_equal (peer->route->host, VMCTL_HOST_LOOPBACK);
-  const char *objection = find_objection (request);
-  SoupSession *session = upstream_session (peer->route);
+  SoupServerMessage *request = call->request;
+  SoupSession *session = upstream_session (call->peer->route);
 
-  *exchange = (Exchange){ request, peer,
-                          swap_new (is_private ? peer->route->secrets : &no_secrets,
-                                    soup_server_message_get_method (request)),
-                          .cancellable = g_cancellable_new () };
-  soup_message_body_set_accumulate (soup_server_message_get_request_body (request), FALSE);
-  if (objection != NULL)
-    {
-      refuse (request, exchange->swap, SOUP_STATUS_FORBIDDEN, objection);
-      return;
-    }
-  exchange->message = upstream_message (request, exchange->swap);
-  if (peer->route->injector->own_only
-      && (swap_get_foreign (exchange->swap) != NULL || *swap_get_used (exchange->swap) == NULL))
-    {
-      refuse (request, exchange->swap, SOUP_STATUS_FORBIDDEN,
-              "this session sends only requests that have its own key, and no other");
-      return;
-    }
+  *exchange = (Exchange){ request, call, .cancellable = g_cancellable_new () };
   if (session == NULL || !open_upload (exchange))
     {
-      refuse (request, exchange->swap, SOUP_STATUS_BAD_GATEWAY,
-              "out of descriptors, or the host trusts no CA");
+      call_refuse (call, SOUP_STATUS_BAD_GATEWAY, "out of descriptors, or the host trusts no CA");
       return;
     }
   g_signal_connect (g_object_ref (request), "finished", G_CALLBACK (on_finished),
@@ -428,10 +397,10 @@ exchange_begin (SoupServerMessage *request)
   if (exchange->upload == NULL
       && soup_message_headers_header_equals (soup_server_message_get_request_headers (request),
                                              "Upgrade", "websocket"))
-    soup_session_websocket_connect_async (session, exchange->message, NULL, NULL,
+    soup_session_websocket_connect_async (session, exchange->call->message, NULL, NULL,
                                           G_PRIORITY_DEFAULT, exchange->cancellable, on_websocket,
                                           g_rc_box_acquire (exchange));
   else
-    soup_session_send_async (session, exchange->message, G_PRIORITY_DEFAULT, exchange->cancellable,
-                             on_response, g_rc_box_acquire (exchange));
+    soup_session_send_async (session, exchange->call->message, G_PRIORITY_DEFAULT,
+                             exchange->cancellable, on_response, g_rc_box_acquire (exchange));
 }

@@ -36,59 +36,92 @@ find_route (Injector *injector, JsonObject *destination, gboolean make)
 
   if (route == NULL && make)
     {
-      route = g_memdup2 (&(Route){ injector, g_strdup (host), port, g_ptr_array_new () },
-                         sizeof (Route));
+      route =
+          g_memdup2 (&(Route){ injector, g_strdup (host), port, secrets_new () }, sizeof (Route));
       g_hash_table_insert (injector->routes, g_steal_pointer (&key), route);
     }
   return route;
 }
 
 static void
-add_secret (Injector *injector, JsonObject *object, GTlsCertificate *certificate)
+add_route (Injector *injector, JsonObject *destination, GTlsCertificate *certificate)
+{
+  Route *route = find_route (injector, destination, TRUE);
+
+  route->has_guest_login |= vmctl_json_bool (destination, "guest_login");
+  /* A program that is running may have read the trusted CAs already, so the first one stays. */
+  if (route->certificate == NULL)
+    route->certificate = g_object_ref (certificate);
+}
+
+static void
+add_secret (Injector *injector, JsonObject *object)
 {
   JsonArray *destinations = vmctl_json_array (object, "destinations");
+  g_autofree char *name = vmctl_json_dup_bytes (object, "name");
+  g_autofree char *value = vmctl_json_dup_bytes (object, "value");
+  char *stand_in = vmctl_json_dup_bytes (object, "stand_in");
 
+  g_ptr_array_add (injector->stand_ins, stand_in);
   for (guint i = 0; i < json_array_get_length (destinations); i++)
-    {
-      Route *route = find_route (injector, json_array_get_object_element (destinations, i), TRUE);
-      Secret secret = { vmctl_json_dup_bytes (object, "name"),
-                        vmctl_json_dup_bytes (object, "value"),
-                        vmctl_json_dup_bytes (object, "stand_in"),
-                        vmctl_json_bool (object, "read_only") };
+    secrets_add (
+        find_route (injector, json_array_get_object_element (destinations, i), TRUE)->secrets, name,
+        value, stand_in,
+        vmctl_json_bool (object, "read_only") ? SECRET_FOR_READING : SECRET_FOR_ALL);
+}
 
-      g_ptr_array_add (route->secrets, g_memdup2 (&secret, sizeof secret));
-      /* A program that is running may have read the trusted CAs already, so the first one stays. */
-      if (route->certificate == NULL)
-        route->certificate = g_object_ref (certificate);
-    }
+static void
+apply (Injector *injector, JsonObject *request, GTlsCertificate *certificate)
+{
+  JsonArray *watched = vmctl_json_array (request, "watched");
+  JsonArray *secrets = vmctl_json_array (request, "secrets");
+
+  for (guint i = 0; i < json_array_get_length (watched); i++)
+    add_route (injector, json_array_get_object_element (watched, i), certificate);
+  for (guint i = 0; i < json_array_get_length (secrets); i++)
+    add_secret (injector, json_array_get_object_element (secrets, i));
+  if (vmctl_json_object (request, "login") != NULL)
+    injector->account = account_new (vmctl_json_object (request, "login"));
+  if (vmctl_json_bool (request, "own_only"))
+    injector->policy = POLICY_OWN_KEY_ONLY;
+  else if (vmctl_json_bool (request, "allow_foreign"))
+    injector->policy = POLICY_ALLOW;
+}
+
+static void
+say_done (gpointer injector)
+{
+  g_autoptr (JsonObject) done = vmctl_json_new ("op", "done");
+
+  if (!vmctl_message_send_patiently (((Injector *) injector)->control, done))
+    exit (1);
 }
 
 static gboolean
 on_request (int fd, GIOCondition condition, gpointer data)
 {
+  Injector *injector = data;
   g_autoptr (VmctlMessage) request = vmctl_message_receive (fd, 0, NULL, NULL);
-  g_autoptr (JsonObject) done = vmctl_json_new ("op", "done");
   g_autoptr (GError) error = NULL;
 
   if (request == NULL)
     exit (0);
 
-  ((Injector *) data)->own_only |= vmctl_json_bool (request->body, "own_only");
-
-  JsonArray *secrets = vmctl_json_array (request->body, "secrets");
   const char *pem = vmctl_json_string (request->body, "certificate");
   g_autoptr (GTlsCertificate) certificate =
       pem != NULL ? g_tls_certificate_new_from_pem (pem, -1, &error) : NULL;
 
-  for (guint i = 0; certificate != NULL && i < json_array_get_length (secrets); i++)
-    add_secret (data, json_array_get_object_element (secrets, i), certificate);
+  if (certificate != NULL)
+    apply (injector, request->body, certificate);
   if (error != NULL)
     {
       g_prefix_error (&error, "GLib has no TLS: sudo apt-get install glib-networking\n");
       vmctl_message_send_error (fd, error);
     }
-  else if (!vmctl_message_send_patiently (fd, done))
-    exit (1);
+  else if (injector->account != NULL && vmctl_json_bool (request->body, "closing"))
+    grants_close (injector->account, say_done, injector);
+  else
+    say_done (injector);
   return G_SOURCE_CONTINUE;
 }
 
@@ -117,6 +150,8 @@ main (void)
   /* libsoup 3.2 has no other switch for this. */
   g_setenv ("SOUP_FORCE_HTTP1", "1", TRUE);
   injector.routes = g_hash_table_new (g_str_hash, g_str_equal);
+  injector.stand_ins = g_ptr_array_new_null_terminated (1, g_free, TRUE);
+  injector.issued = issued_new ();
   peers_init (&injector);
   g_unix_fd_add (injector.control, G_IO_IN, on_request, &injector);
   g_unix_fd_add (injector.gateway, G_IO_IN, on_connection, &injector);

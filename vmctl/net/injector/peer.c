@@ -21,7 +21,12 @@ static void
 on_headers (SoupServer *server, SoupServerMessage *request, const char *path, GHashTable *query,
             gpointer data)
 {
-  exchange_begin (request);
+  Call *call = call_admit (request);
+
+  if (call != NULL && account_is_grant (call->peer->route->injector->account, request))
+    grant_begin (call);
+  else if (call != NULL)
+    exchange_begin (call);
 }
 
 /* By then the exchange has paused the request, until its response is there. */

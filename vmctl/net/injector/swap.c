@@ -1,12 +1,12 @@
 /* Puts keys into the headers of one request, and takes them out of its response. */
 #include "net/injector/swap.h"
 
+#include "net/injector/credentials.h"
+
 #define BASIC "Basic "
 /* A shorter key can't be told from ordinary text. */
 #define SHORTEST_SCRUBBED 8
 #define MAX_ECHOES 64
-#define CREDENTIAL_HEADERS "^authorization$|api[-_]?key|(^|[-_])(token|secret|password)$"
-#define CREDENTIAL_PARAMETERS "(?:^|&)(key|api[-_]?key|(?:access_|private_)?token)=([^&]*)"
 
 /* Bytes that the guest must not get, and what it gets instead. */
 typedef struct
@@ -17,15 +17,40 @@ typedef struct
 
 struct Swap
 {
-  const GPtrArray *secrets;
+  GPtrArray *secrets;
   gboolean only_reads;
   GArray *echoes;
   gsize longest;
   gboolean in_words[256];
   GString *held;
   GPtrArray *used;
-  char *foreign;
 };
+
+static void
+free_secret (gpointer data)
+{
+  Secret *secret = data;
+
+  g_free (secret->name);
+  g_free (secret->value);
+  g_free (secret->stand_in);
+  g_free (secret);
+}
+
+GPtrArray *
+secrets_new (void)
+{
+  return g_ptr_array_new_with_free_func (free_secret);
+}
+
+void
+secrets_add (GPtrArray *secrets, const char *name, const char *value, const char *stand_in,
+             SecretUse use)
+{
+  Secret secret = { g_strdup (name), g_strdup (value), g_strdup (stand_in), use };
+
+  g_ptr_array_add (secrets, g_memdup2 (&secret, sizeof secret));
+}
 
 static void
 clear_echo (gpointer data)
@@ -52,11 +77,11 @@ add_echo (Swap *swap, const char *real, const char *shown)
 }
 
 Swap *
-swap_new (const GPtrArray *secrets, const char *method)
+swap_new (GPtrArray *secrets, const char *method)
 {
   Swap *swap = g_rc_box_new0 (Swap);
 
-  swap->secrets = secrets;
+  swap->secrets = g_ptr_array_ref (secrets);
   swap->only_reads = g_str_equal (method, "GET") || g_str_equal (method, "HEAD");
   swap->echoes = g_array_new (FALSE, FALSE, sizeof (Echo));
   g_array_set_clear_func (swap->echoes, clear_echo);
@@ -82,7 +107,7 @@ clear_swap (gpointer data)
   g_array_unref (swap->echoes);
   g_string_free (swap->held, TRUE);
   g_ptr_array_unref (swap->used);
-  g_free (swap->foreign);
+  g_ptr_array_unref (swap->secrets);
 }
 
 Swap *
@@ -126,20 +151,15 @@ has_stand_in (const Swap *swap, const char *text)
   return FALSE;
 }
 
-/* Beside a stand-in there is room for a scheme or a user's name, but not for another key. */
 static gboolean
-is_own (const Swap *swap, const char *text)
+may_use (const Swap *swap, const Secret *secret, const char *header)
 {
-  g_autoptr (GString) rest = g_string_new (text);
-
-  for (guint i = 0; i < swap->secrets->len; i++)
-    replace (rest, ((const Secret *) swap->secrets->pdata[i])->stand_in, " ");
-  return has_stand_in (swap, text)
-         && !g_regex_match_simple ("[\\w-]{20}", rest->str, G_REGEX_RAW, 0);
+  return secret->use == SECRET_FOR_ALL || (secret->use == SECRET_FOR_READING && swap->only_reads)
+         || (secret->use == SECRET_FOR_CREDENTIALS && credentials_is_header (header));
 }
 
 static gboolean
-put_keys_in (Swap *swap, GString *text)
+put_keys_in (Swap *swap, const char *header, GString *text)
 {
   gboolean changed = FALSE;
 
@@ -147,21 +167,13 @@ put_keys_in (Swap *swap, GString *text)
     {
       const Secret *secret = swap->secrets->pdata[i];
 
-      if ((secret->read_only && !swap->only_reads)
-          || !replace (text, secret->stand_in, secret->value))
+      if (strstr (text->str, secret->stand_in) == NULL || !may_use (swap, secret, header))
         continue;
-      changed = TRUE;
+      changed |= replace (text, secret->stand_in, secret->value);
       if (!g_ptr_array_find (swap->used, secret->name, NULL))
         g_ptr_array_add (swap->used, secret->name);
     }
   return changed;
-}
-
-static void
-note_foreign (Swap *swap, const char *kind, const char *name)
-{
-  if (swap->foreign == NULL)
-    swap->foreign = g_strdup_printf ("the %s %.64s", kind, name);
 }
 
 static char *
@@ -171,9 +183,7 @@ swap_basic (Swap *swap, const char *name, const char *token)
   g_autofree char *decoded = (char *) g_base64_decode (token, &size);
   g_autoptr (GString) login = g_string_new_len (decoded, (gssize) size);
 
-  if (!is_own (swap, login->str))
-    note_foreign (swap, "header", name);
-  if (swap->echoes->len >= swap->secrets->len + MAX_ECHOES || !put_keys_in (swap, login))
+  if (swap->echoes->len >= swap->secrets->len + MAX_ECHOES || !put_keys_in (swap, name, login))
     return g_strconcat (BASIC, token, NULL);
 
   g_autofree char *real = g_base64_encode ((const guchar *) login->str, login->len);
@@ -191,44 +201,14 @@ swap_header (Swap *swap, const char *name, const char *value)
 
   GString *text = g_string_new (value);
 
-  if (*value != '\0' && !is_own (swap, value)
-      && g_regex_match_simple (CREDENTIAL_HEADERS, name, G_REGEX_CASELESS | G_REGEX_RAW, 0))
-    note_foreign (swap, "header", name);
-  put_keys_in (swap, text);
+  put_keys_in (swap, name, text);
   return g_string_free (text, FALSE);
-}
-
-void
-swap_check_query (Swap *swap, const char *query)
-{
-  if (query == NULL)
-    return;
-
-  g_autoptr (GRegex) regex =
-      g_regex_new (CREDENTIAL_PARAMETERS, G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
-  g_autoptr (GMatchInfo) match = NULL;
-
-  for (g_regex_match (regex, query, 0, &match); g_match_info_matches (match);
-       g_match_info_next (match, NULL))
-    {
-      g_autofree char *name = g_match_info_fetch (match, 1);
-      g_autofree char *value = g_match_info_fetch (match, 2);
-
-      if (!is_own (swap, value))
-        note_foreign (swap, "parameter", name);
-    }
 }
 
 const char *const *
 swap_get_used (const Swap *swap)
 {
   return (const char *const *) swap->used->pdata;
-}
-
-const char *
-swap_get_foreign (const Swap *swap)
-{
-  return swap->foreign;
 }
 
 static void

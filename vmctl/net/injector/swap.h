@@ -3,13 +3,27 @@
 
 #include <glib.h>
 
+/* Which requests get a secret. */
+typedef enum
+{
+  SECRET_FOR_ALL,
+  SECRET_FOR_READING,     /* GET and HEAD. */
+  SECRET_FOR_CREDENTIALS, /* All, but only in a header that is for credentials. */
+  SECRET_FOR_NONE,        /* It is only kept out of responses. */
+} SecretUse;
+
 typedef struct
 {
   char *name;
   char *value;
   char *stand_in;
-  gboolean read_only; /* Given only to GET and HEAD. */
+  SecretUse use;
 } Secret;
+
+/* An empty array of them, and a way to add a copy of one. */
+GPtrArray *secrets_new (void);
+void secrets_add (GPtrArray *secrets, const char *name, const char *value, const char *stand_in,
+                  SecretUse use);
 
 typedef struct Swap Swap;
 
@@ -23,19 +37,15 @@ typedef enum
   SWAP_HOLD_NOTHING,
 } SwapHold;
 
-/* @secrets outlive the swap. */
-Swap *swap_new (const GPtrArray *secrets, const char *method);
+/* Keeps a reference to @secrets. */
+Swap *swap_new (GPtrArray *secrets, const char *method);
 Swap *swap_ref (Swap *swap);
 void swap_unref (Swap *swap);
 
 /* The value to send for a request's header. */
 char *swap_header (Swap *swap, const char *name, const char *value);
-/* Only looks for credentials: a URL is never changed. @query may be NULL. */
-void swap_check_query (Swap *swap, const char *query);
 /* The names of the secrets that went in. */
 const char *const *swap_get_used (const Swap *swap);
-/* What carried a credential that is no stand-in, or NULL. */
-const char *swap_get_foreign (const Swap *swap);
 
 /* Both replace keys by their stand-ins. The second takes a body's next bytes, and gives what may be
  * passed on. */

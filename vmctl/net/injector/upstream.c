@@ -99,7 +99,7 @@ is_among (const char *name, const char *const *names)
 }
 
 SoupMessage *
-upstream_message (SoupServerMessage *request, Swap *swap)
+upstream_message (SoupServerMessage *request, SoupMessageHeaders *given, Swap *swap)
 {
   const Peer *peer = peer_of (request);
   GUri *asked = soup_server_message_get_uri (request);
@@ -114,8 +114,7 @@ upstream_message (SoupServerMessage *request, Swap *swap)
 
   soup_message_add_flags (message, SOUP_MESSAGE_NO_REDIRECT);
   g_signal_connect (message, "network-event", G_CALLBACK (on_network_event), peer->route);
-  swap_check_query (swap, g_uri_get_query (asked));
-  soup_message_headers_iter_init (&iter, soup_server_message_get_request_headers (request));
+  soup_message_headers_iter_init (&iter, given);
   while (soup_message_headers_iter_next (&iter, &name, &value))
     if (!is_among (name, VMCTL_ARGV (OWN_HEADERS, "host", "expect", "http2-settings",
                                      "sec-websocket-key", "sec-websocket-version")))
@@ -124,16 +123,17 @@ upstream_message (SoupServerMessage *request, Swap *swap)
 
         soup_message_headers_append (headers, name, swapped);
       }
-  if (peer->route->injector->own_only)
-    soup_message_headers_remove (headers, "Cookie");
   /* In a compressed response, an echo of the key would pass unseen. */
   soup_message_headers_replace (headers, "Accept-Encoding", "identity");
   return message;
 }
 
 void
-upstream_copy_head (SoupMessage *reply, SoupServerMessage *request, const Swap *swap)
+upstream_copy_head (const Call *call)
 {
+  SoupMessage *reply = call->message;
+  SoupServerMessage *request = call->request;
+  const Swap *swap = call->swap;
   SoupMessageHeaders *headers = soup_server_message_get_response_headers (request);
   const char *phrase = soup_message_get_reason_phrase (reply);
   g_autofree char *shown_phrase = swap_scrub_text (swap, phrase != NULL ? phrase : "");
@@ -151,5 +151,7 @@ upstream_copy_head (SoupMessage *reply, SoupServerMessage *request, const Swap *
         g_autofree char *shown = swap_scrub_text (swap, value);
 
         soup_message_headers_append (headers, shown_name, shown);
+        if (call->receipt != NULL)
+          receipt_take_header (call->receipt, shown_name, shown);
       }
 }

@@ -38,6 +38,12 @@ on_message (int fd, GIOCondition condition, gpointer data)
     supervisor_warn (keeping->supervisor, "%s was not kept: %s",
                      vmctl_json_string (message->body, "path"),
                      vmctl_json_string (message->body, "reason"));
+  if (g_strcmp0 (vmctl_json_string (message->body, "action"), "set aside") == 0)
+    supervisor_warn (keeping->supervisor,
+                     "another session changed %s first, so this one's version is kept beside it, "
+                     "as %s, and no session gets it",
+                     vmctl_json_string (message->body, "path"),
+                     vmctl_json_string (message->body, "name"));
   if (vmctl_json_string (message->body, "path") != NULL)
     vmctl_log_write (keeping->supervisor->log, "keep", message->body);
   return G_SOURCE_CONTINUE;
@@ -68,9 +74,9 @@ keeping_start (Supervisor *supervisor, JsonObject *request, GCancellable *cancel
   if (!vmctl_socket_pair (SOCK_SEQPACKET, &keeping->control, &control, error)
       || !vmctl_socket_pair (SOCK_STREAM, &keeping->stream, &stream, error)
       || !vmctl_message_send (keeping->control, rules, NULL, 0, error)
-      || (keeping->keeper =
-              vmctl_kept_start (supervisor->store, vmctl_json_string (request, "agent"),
-                                supervisor->folder, control, keeping->stream, error))
+      || (keeping->keeper = vmctl_kept_start (
+              supervisor->store, vmctl_json_string (request, "agent"), supervisor->folder,
+              vmctl_json_bool (rules, "signs_in"), control, keeping->stream, error))
              == NULL)
     return FALSE;
   vmctl_close (&control);

@@ -142,10 +142,11 @@ supervisor_finish (Supervisor *supervisor)
     vmctl_machine_pause (supervisor->machine, NULL);
   supervisor_mark (supervisor, "freeze the disk");
   if (supervisor->record != NULL)
-    network_amend (supervisor, NULL, NULL);
+    network_finish (supervisor);
   g_clear_pointer (&supervisor->machine, vmctl_machine_free);
   supervisor->channel = NULL;
   supervisor_mark (supervisor, "end the VM and its helpers");
+  login_finish (supervisor);
   project_finish (supervisor);
   caching_finish (supervisor, disk_clean);
 

@@ -42,8 +42,10 @@ log_entry (JsonObject *entry, gpointer data)
                      "the session used up its --net-quota, and could reach nothing from then on");
   if (vmctl_json_string (entry, "flag") != NULL)
     supervisor_warn (supervisor,
-                     "a request to %s carried %s; `vmctl session log --type http` lists them",
-                     vmctl_json_string (entry, "host"), vmctl_json_string (entry, "flag"));
+                     "a request to %s carried %s%s; `vmctl session log --type http` lists them",
+                     vmctl_json_string (entry, "host"), vmctl_json_string (entry, "flag"),
+                     vmctl_json_bool (entry, "refused") ? ", and was refused" : "");
+  login_note (supervisor, entry);
 }
 
 void
@@ -190,6 +192,16 @@ network_amend (Supervisor *supervisor, JsonObject *network, GError **error)
     log_policy (supervisor, network);
   vmctl_tally_flush (supervisor->inbound);
   return vmctl_machine_set_network (supervisor->machine, network, -1, error);
+}
+
+void
+network_finish (Supervisor *supervisor)
+{
+  g_autoptr (JsonObject) closing = json_object_new ();
+
+  json_object_set_boolean_member (closing, "closing", TRUE);
+  vmctl_tally_flush (supervisor->inbound);
+  vmctl_machine_set_network (supervisor->machine, closing, -1, NULL);
 }
 
 void

@@ -90,6 +90,7 @@ open_record (Supervisor *supervisor, JsonObject *record, JsonObject *request, GE
     return FALSE;
   supervisor->record = json_object_ref (record);
   project_watch (supervisor);
+  login_start (supervisor, request);
   supervisor->audit = audit_start (supervisor->log, supervisor->dir, supervisor->snapshot,
                                    supervisor->machine, error);
   return supervisor->audit != NULL;

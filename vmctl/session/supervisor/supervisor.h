@@ -49,6 +49,7 @@ typedef struct
   JsonArray *denials;
   JsonArray *warnings;
   Keeping *keeping;
+  GStrv sign_in_files; /* Set only if the session makes a login for the host to keep. */
   Display *display;
   VmctlCache *cache;
   JsonObject *baseline;
@@ -107,6 +108,8 @@ void network_init (Supervisor *supervisor);
 gboolean network_start (Supervisor *supervisor, JsonObject *network, GError **error);
 /* With a NULL @network, only brings the log up to date. */
 gboolean network_amend (Supervisor *supervisor, JsonObject *network, GError **error);
+/* Does that too, once any refresh of the login has been seen through. */
+void network_finish (Supervisor *supervisor);
 void network_publish (Supervisor *supervisor, VmctlMessage *request);
 gboolean network_unpublish (Supervisor *supervisor, gint64 number, GError **error);
 void network_close_ports (Supervisor *supervisor);
@@ -138,6 +141,12 @@ void caching_finish (Supervisor *supervisor, gboolean is_whole);
 gboolean keeping_start (Supervisor *supervisor, JsonObject *request, GCancellable *cancellable,
                         GError **error);
 void keeping_finish (Supervisor *supervisor);
+
+/* The agent's login. The second takes each of the network's log entries. The last comes once the
+ * machine is gone; in a sign-in, it stores the login, and sets the status by whether it could. */
+void login_start (Supervisor *supervisor, JsonObject *request);
+void login_note (Supervisor *supervisor, JsonObject *entry);
+void login_finish (Supervisor *supervisor);
 
 /* The shared folders, as @plan names them. The view's reports are taken once the log is open. */
 gboolean project_start (Supervisor *supervisor, JsonObject *plan, GCancellable *cancellable,
