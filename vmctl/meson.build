@@ -230,6 +230,7 @@ if has_app
     'app/result.c',
     'app/running.c',
     'app/screen.c',
+    'app/sign-in.c',
     'app/start.c',
     'app/viewer.c',
     'app/widgets.c',

@@ -1,10 +1,12 @@
 """The real agents in their real VMs, against mock models in a namespace with no route out."""
 
+import concurrent.futures
 import re
 
 import pytest
 
 import leaks
+from accounts import CODE
 from harness import CHECKOUT, Session, wait_until
 from internet import API, isolated
 from models import DONE, TASK
@@ -85,27 +87,55 @@ def test_on_a_terminal_it_asks_nothing_and_continues_after_a_revert(agent):
     assert "restored" in {entry["action"] for entry in Session(agent, "last").log("--type", "keep")}
 
 
-def test_with_no_key_it_offers_a_sign_in_link(agent):
+def sign_in(agent, terminal):
+    """Does the browser's part, and the user's."""
+    if agent.name == "gemini":
+        terminal.expect("GOOGLE_CLOUD_PROJECT")
+        terminal.type("made-up-project\r")
+        terminal.expect("authorization code:", timeout=600)
+        terminal.type(CODE + "\r")
+    elif agent.name == "claude":
+        terminal.expect("Paste code", timeout=600)
+        terminal.type(CODE + "#state\r")
+    else:
+        terminal.expect("originator=", timeout=600)
+        state = re.search(r"state=([\w-]+)", terminal.output.decode())[1]
+        agent.host(f"curl -fsL 'localhost:1455/auth/callback?code={CODE}&state={state}'")
+    terminal.expect(f"{agent.name} is signed in", timeout=600)
+
+
+def test_it_signs_in_and_works_in_three_sessions_across_two_expiries(agent):
     agent = agent.in_new_project()
     del agent.env[agent.variable]
-    with Terminal(agent, "start", agent.name, "--allow", API, rows=50, columns=120) as terminal:
+    account, flags = agent.internet.account, ["--allow", API, "--memory", "2G"]
+
+    # So short that each agent takes its token for expired. The second expiry is the server's.
+    account.lifetime = 280
+    with Terminal(agent, "start", agent.name, *flags, "--prompt", TASK, columns=600) as terminal:
         terminal.expect(f"vmctl secret set {agent.variable}")
-        if agent.name == "claude":
-            terminal.expect(agent.hint, timeout=600)
-            terminal.settle(5)
-            terminal.type("/login")
-
-        def shows_link():
-            terminal.settle(10)
-            link = re.search(rb"https://[^\s]+(authorize|/auth)\?", terminal.output)
-            if not link and agent.name != "gemini":
-                terminal.type("\r")
-            return link
-
-        wait_until(shows_link, 600)
-        if agent.name == "codex":
-            assert agent.host("curl -s -w '%{http_code}' -o /dev/null localhost:1455/x") == "404"
-        agent.run("session", "stop", "last")
+        sign_in(agent, terminal)
+        terminal.expect(DONE, timeout=900)
+        assert terminal.wait() == 0
+    account.lifetime = 3600
+    before = account.refreshes
+    sessions = [agent.in_new_project().detach(agent.name, *flags) for _ in range(3)]
+    command = agent.json("start", agent.name, "--prompt", TASK, "--dry-run")["command"]["value"]
+    try:
+        for count in 1, 2:
+            account.expiry = 0
+            with concurrent.futures.ThreadPoolExecutor() as pool:
+                results = pool.map(lambda each: each.exec(*command, timeout=1800), sessions)
+                assert all(DONE in result.stdout for result in results)
+            assert (account.refreshes - before, account.reuses) == (count, 0)
+        assert leaks.guest_memory_holds(agent, "vmctllogin")
+        assert not any(leaks.guest_memory_holds(agent, part) for part in account.secret_parts())
+    finally:
+        ended = [agent.json("session", "stop", session.id) for session in sessions]
+        agent.run("agent", "logout", agent.name)
+    for session in sessions:
+        assert (session.user.project / "book.txt").read_text() == "signed\n" * 2
+    assert [each["warnings"] for each in ended] == [[]] * 3
+    assert leaks.files_holding("\n".join(account.secret_parts()), agent.data / "sessions") == set()
 
 
 def test_the_custom_agent_example_works(built, new_user, root):

@@ -4,11 +4,13 @@ import io
 import pathlib
 import shutil
 import socket
+import time
 
 import pytest
 from PIL import Image
 
 import mcp
+from accounts import CODE
 from harness import Session, wait_until
 from internet import ALLOWED, API, isolated
 from models import DONE
@@ -161,6 +163,36 @@ def test_the_app_from_its_first_run_to_undo(newcomer, built, world):
             for session in user.running():
                 user.run("session", "stop", session)
     assert {call.headers["x-api-key"] for call in world.calls if "/v1" in call.path} == {KEY}
+
+
+def test_the_app_signs_in_before_the_first_task(newcomer, world):
+    user = newcomer
+    user.write(user.top / "state/config/config.yaml", f"allow: [{API}]")
+    world.tasks.clear()
+    world.prompts.clear()
+
+    def paste_code():
+        desk.type(f"{CODE}#state\n")
+        time.sleep(10)
+        return world.account.issued
+
+    with screen(user) as desk:
+        app = desk.open("app")
+        try:
+            desk.expect("New task")
+            desk.type(TASK)
+            desk.press("alt+s")
+            desk.expect("Sign in")
+            wait_until(paste_code, 600)
+            desk.picture("sign-in")
+            desk.expect("The agent is working")
+            wait_until(lambda: any(TASK in text for text in world.prompts), 1800)
+        finally:
+            app.kill()
+            for session in user.running():
+                user.run("session", "stop", session)
+    asked = [call for call in world.calls if call.path.startswith("/v1/messages")]
+    assert asked[-1].headers["Authorization"] == f"Bearer {world.account.access}"
 
 
 def prepare_and_start(desk):

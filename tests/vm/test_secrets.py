@@ -230,6 +230,7 @@ def test_the_local_model_example_works(user, calls):
     assert result.stdout == "You said: hello\n"
     assert calls[0].headers["Authorization"] == f"Bearer {KEY}"
     assert "LOCAL_API_KEY comes from the session's variables" in result.stderr
+    assert user.run("start", data=b"no key").stdout == "You said: no key\n"
 
 
 def test_another_credential_can_be_allowed_and_is_still_flagged(user, calls):

@@ -31,6 +31,7 @@ void window_show (App *app, GtkWidget *page, gboolean may_leave);
  * NULL it goes on to the start page. */
 void prepare_show_first (App *app);
 void prepare_show (App *app, const char *agent, VmctlOptions *options);
+void sign_in_show (App *app, const char *agent, VmctlOptions *task);
 void start_show (App *app);
 void running_show (App *app, const char *id);
 void result_show (App *app, const char *id);

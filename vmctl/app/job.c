@@ -68,6 +68,19 @@ job_keep (Job *job, const char *key, JsonNode *node)
   return node != NULL;
 }
 
+static void
+ignore_entry (JsonObject *entry, gpointer data)
+{
+}
+
+/* By the log, which also ends if another terminal has taken the conversation over. */
+void
+job_await_session (Job *job)
+{
+  vmctl_client_read_log (job->client, text_of (job->data, "id"), TRUE, ignore_entry, NULL,
+                         job->cancellable, NULL);
+}
+
 const char *
 text_of (JsonObject *object, const char *key)
 {

@@ -25,6 +25,8 @@ gboolean job_keep (Job *job, const char *key, JsonNode *node);
 
 /* Work: ends the session whose "id" is in the job's data. */
 void job_stop_session (Job *job);
+/* Work: waits for its end. */
+void job_await_session (Job *job);
 
 /* "" for a member that is missing or no text. */
 const char *text_of (JsonObject *object, const char *key);

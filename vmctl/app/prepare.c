@@ -113,6 +113,12 @@ page_of (const Job *job)
 static void
 start_session (Job *job)
 {
+  g_autoptr (JsonNode) login =
+      vmctl_client_show_login (job->client, VMCTL_OPTIONS (job->object), NULL);
+
+  if (login != NULL && json_object_get_boolean_member (json_node_get_object (login), "needed"))
+    return;
+
   g_autoptr (VmctlProcess) process =
       vmctl_client_start (job->client, VMCTL_OPTIONS (job->object), job->cancellable, &job->error);
 
@@ -128,7 +134,9 @@ start_session (Job *job)
 static void
 on_started (Job *job, GtkWidget *widget)
 {
-  if (job->error == NULL)
+  if (job->error == NULL && !json_object_has_member (job->data, "id"))
+    sign_in_show (job->app, text_of (job->data, "agent"), VMCTL_OPTIONS (job->object));
+  else if (job->error == NULL)
     running_show (job->app, text_of (job->data, "id"));
   else
     show_failure (page_of (job),

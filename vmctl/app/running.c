@@ -42,19 +42,6 @@ new_job (App *app)
 }
 
 static void
-ignore_entry (JsonObject *entry, gpointer data)
-{
-}
-
-/* By the log, which also ends if another terminal has taken the conversation over. */
-static void
-await_end (Job *job)
-{
-  vmctl_client_read_log (job->client, text_of (job->data, "id"), TRUE, ignore_entry, NULL,
-                         job->cancellable, NULL);
-}
-
-static void
 on_ended (Job *job, GtkWidget *widget)
 {
   result_show (job->app, text_of (job->data, "id"));
@@ -161,5 +148,5 @@ running_show (App *app, const char *id)
   window_show (app, widget, FALSE);
   app->running = running;
   job_start (new_job (app), widget, attach, on_attached);
-  job_start (new_job (app), widget, await_end, on_ended);
+  job_start (new_job (app), widget, job_await_session, on_ended);
 }

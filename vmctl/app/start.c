@@ -125,7 +125,7 @@ on_agent_chosen (Page *page)
           ? _ ("Your key is saved. Enter another only to replace it.")
       : json_object_get_boolean_member (agent, "signs_in")
           ? _ ("Paste a key from the agent's maker; the agent itself never sees it. Or leave this "
-               "empty to use your subscription: if the agent asks you to sign in, type /login.")
+               "empty to use your subscription; the first time, you are asked to sign in.")
           : _ ("Paste a key from the agent's maker. The agent itself never sees it."));
 }
 

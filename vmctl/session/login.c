@@ -14,7 +14,7 @@
 /* Of a start's options, those that a sign-in takes too. */
 #define SIGN_IN_OPTIONS                                                                            \
   "allow", "deny", "env", "env-file", "secret", "login", "foreign-keys", "cpus", "memory",         \
-      "detach", "raw-terminal"
+      "raw-terminal"
 
 static gboolean
 is_set (VmctlSettings *settings, const char *key)
@@ -250,21 +250,24 @@ watch_endpoints (JsonObject *network, VmctlSettings *settings, const char *key)
     }
 }
 
-/* Also those whose secret has no value, or they would be open to anyone's key. */
+/* Also those whose secret has no value, or they would be open to anyone's key. Nobody else has an
+ * account on this computer, and clients of a local model send it a made-up key. */
 static void
 watch_secret_hosts (JsonObject *network, VmctlSettings *settings)
 {
   g_auto (GStrv) entries = vmctl_settings_list (settings, "secret");
+  VmctlRule rule;
 
   for (GStrv entry = entries; *entry != NULL; entry++)
     {
       g_autoptr (VmctlSecretSpec) spec = vmctl_secret_spec_parse (*entry, NULL);
-
       /* With no 'login-allow', the hosts of a key that the agent can do without are its own. */
-      for (GStrv host = spec->hosts; *host != NULL; host++)
-        vmctl_network_watch (network, *host,
-                             is_ceded (settings) && spec->optional
-                                 && !is_set (settings, "login-allow"));
+      gboolean has_guest_login =
+          is_ceded (settings) && spec->optional && !is_set (settings, "login-allow");
+
+      for (GStrv host = spec->hosts; *host != NULL && vmctl_rule_parse (*host, &rule, NULL); host++)
+        if (!g_str_equal (rule.name, VMCTL_HOST_LOOPBACK))
+          vmctl_network_watch (network, *host, has_guest_login);
     }
 }
 
