@@ -35,11 +35,16 @@ typedef struct
   gboolean answered;
   int status;
   GError *error;
+  VmctlOutputFunc watcher;
+  gpointer watcher_data;
+  GDestroyNotify destroy_watcher;
 } Call;
 
 static void
 free_call (Call *call)
 {
+  if (call->destroy_watcher != NULL)
+    call->destroy_watcher (call->watcher_data);
   g_clear_error (&call->error);
   g_free (call);
 }
@@ -95,9 +100,25 @@ static void
 on_received (uint32_t id, VmctlBytes bytes, void *data)
 {
   VmctlChannel *channel = data;
+  guint32 stream = id % VMCTL_WIRE_IDS_PER_CALL;
+  const Call *call = g_hash_table_lookup (channel->calls, GUINT_TO_POINTER (id - stream));
 
-  if (channel->tap != NULL && id - id % VMCTL_WIRE_IDS_PER_CALL == channel->tapped)
+  if (channel->tap != NULL && id - stream == channel->tapped)
     channel->tap (bytes, channel->tap_data);
+  if (call != NULL && call->watcher != NULL)
+    call->watcher ((int) stream, bytes, call->watcher_data);
+}
+
+void
+vmctl_channel_watch (VmctlChannel *channel, guint32 process, VmctlOutputFunc func, gpointer data,
+                     GDestroyNotify destroy)
+{
+  Call *call = g_hash_table_lookup (channel->calls, GUINT_TO_POINTER (process));
+
+  g_return_if_fail (call != NULL && call->watcher == NULL);
+  call->watcher = func;
+  call->watcher_data = data;
+  call->destroy_watcher = destroy;
 }
 
 void

@@ -57,6 +57,12 @@ void vmctl_channel_open (VmctlChannel *channel, const char *op, int fd);
 void vmctl_channel_tap (VmctlChannel *channel, guint32 process,
                         void (*func) (VmctlBytes bytes, void *data), void *data);
 
+/* Shows @func what a command writes, with the number of its descriptor, until the command is over.
+ * Then @data is destroyed. Each command can have one such function, which must not end it. */
+typedef void (*VmctlOutputFunc) (int stream, VmctlBytes bytes, gpointer data);
+void vmctl_channel_watch (VmctlChannel *channel, guint32 process, VmctlOutputFunc func,
+                          gpointer data, GDestroyNotify destroy);
+
 /* Sends the call, and has @done called with its reply. Gives its id. */
 guint32 vmctl_channel_ask (VmctlChannel *channel, const char *op, const VmctlBuffer *fields,
                            VmctlReplyFunc done, gpointer data);
