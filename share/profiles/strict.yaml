@@ -2,6 +2,7 @@ description: For high-stakes work
 share: review
 sudo: false
 read-only-system: true
+raw-terminal: false
 disk: 2G
 project-quota: 2G
 timeout: 1h

@@ -229,8 +229,9 @@ make_bind (VmctlStore *store, const VmctlImage *image, const VmctlDefinition *pl
   for (const char *const *key = VMCTL_ARGV ("name", "profile", "share", "setup", "prompt");
        *key != NULL; key++)
     vmctl_json_set_bytes (message, *key, vmctl_settings_text (plan->settings, *key));
-  for (const char *const *key = VMCTL_ARGV ("cpus", "memory", "timeout", "disk", "sudo",
-                                            "read-only-system", "detach", "no-record");
+  for (const char *const *key =
+           VMCTL_ARGV ("cpus", "memory", "timeout", "disk", "sudo", "read-only-system", "detach",
+                       "no-record", "raw-terminal");
        *key != NULL; key++)
     json_object_set_int_member (message, *key, vmctl_settings_number (plan->settings, *key));
   for (const char *const *key = VMCTL_ARGV ("command", "env"); *key != NULL; key++)

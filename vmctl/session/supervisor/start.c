@@ -32,6 +32,8 @@ make_record (Supervisor *supervisor, JsonObject *request)
   json_object_set_boolean_member (record, "sudo", vmctl_json_int (request, "sudo") != 0);
   json_object_set_boolean_member (record, "read_only_system",
                                   vmctl_json_int (request, "read-only-system") != 0);
+  json_object_set_boolean_member (record, "raw_terminal",
+                                  vmctl_json_int (request, "raw-terminal") != 0);
   vmctl_json_copy (record, request,
                    VMCTL_ARGV ("parent", "clean_layer", "edit", "cache", "worktree"));
   json_object_set_string_member (record, "accelerator", vmctl_accelerator_name (supervisor->kvm));
