@@ -104,8 +104,9 @@ append_if_room (VmctlLog *log, const char *type, const char *source, JsonObject 
   gboolean was_full = vmctl_log_is_full (log);
 
   if (was_full
-      && !g_strv_contains (VMCTL_ARGV ("start", "policy", "feed", "limit", "drift", "end", "seal"),
-                           type))
+      && !g_strv_contains (
+          VMCTL_ARGV ("start", "policy", "feed", "limit", "drift", "clipboard", "end", "seal"),
+          type))
     return 0;
 
   gsize size = append (log, type, source, fields);

@@ -10,11 +10,11 @@ typedef struct
   GStrv types;
 } Listing;
 
-static const char *const known_types[] = { "start", "image", "policy",  "secret",    "setup",
-                                           "keep",  "exec",  "feed",    "file",      "dns",
-                                           "net",   "http",  "publish", "unpublish", "inbound",
-                                           "limit", "drift", "copy",    "input",     "screenshot",
-                                           "end",   "seal",  NULL };
+static const char *const known_types[] = { "start", "image", "policy",    "secret",    "setup",
+                                           "keep",  "exec",  "feed",      "file",      "dns",
+                                           "net",   "http",  "publish",   "unpublish", "inbound",
+                                           "limit", "drift", "copy",      "input",     "screenshot",
+                                           "end",   "seal",  "clipboard", NULL };
 
 static void
 append_rules (GString *line, JsonArray *rules)
