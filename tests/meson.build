@@ -24,6 +24,7 @@ units = {
   'settings': [[], []],
   'store': [[], []],
   'terminal': [terminal_sources, []],
+  'terminal-parser': [[], []],
   'text': [[], []],
   'view': [view_sources, [deps['fuse3'], deps['libgit2']]],
   'words': [words_sources, []],
@@ -44,6 +45,13 @@ foreach name, extra : units
 endforeach
 
 executable('peer-vm', 'support/peer-vm.c', dependencies: core)
+executable(
+  'filter-terminal',
+  'support/filter-terminal.c',
+  include_directories: includes,
+  dependencies: public_deps,
+  link_with: libvmctl,
+)
 # The tests build these two against an installed library. Here they get the warnings and the linter.
 foreach source : ['../examples/hello.c', 'support/many-sessions.c']
   executable(
@@ -75,7 +83,7 @@ if cc.get_id() == 'clang'
     'packet': [packet_sources, []],
     'reader': [reader_sources, reader_deps],
     'swap': [swap_sources, []],
-    'terminal': [terminal_sources, []],
+    'terminal': [terminal_parser_sources, []],
     'wire': [[], []],
   }
   foreach name, extra : fuzzers

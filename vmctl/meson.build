@@ -21,6 +21,11 @@ public_deps = [deps['gio-unix-2.0'], deps['json-glib-1.0']]
 core_deps = public_deps + [deps['yaml-0.1'], deps['gnutls'], deps['libisofs-1'], deps['libidn2'], deps['libsecret-1'], deps['libseccomp']]
 wire_sources = files('base/kept-wire.c', 'base/mux.c', 'base/wire.c')
 patch_sources = files('base/patch.c')
+terminal_parser_sources = files(
+  'base/terminal-modes.c',
+  'base/terminal-parser.c',
+  'base/terminal-rules.c',
+)
 subdir('agent')
 subdir('evidence')
 subdir('net')
@@ -37,6 +42,7 @@ core = declare_dependency(
     net_sources,
     project_sources,
     session_sources,
+    terminal_parser_sources,
     'base/apparmor.c',
     'base/commas.c',
     'base/crypto.c',
@@ -106,6 +112,7 @@ libvmctl = shared_library(
   'api/process.c',
   'api/secrets.c',
   'api/sessions.c',
+  'api/terminal.c',
   'api/workflow.c',
   dependencies: core,
   gnu_symbol_visibility: 'hidden',
@@ -124,6 +131,8 @@ headers = files(
   'include/vmctl/evidence.h',
   'include/vmctl/options.h',
   'include/vmctl/process.h',
+  'include/vmctl/terminal-types.h',
+  'include/vmctl/terminal.h',
   'include/vmctl/types.h',
   'include/vmctl/vmctl.h',
   'include/vmctl/workflow.h',
@@ -181,6 +190,7 @@ cli = executable(
   'cli/prune.c',
   'cli/relay.c',
   'cli/replay.c',
+  'cli/screen.c',
   'cli/secret.c',
   'cli/session-run.c',
   'cli/session.c',

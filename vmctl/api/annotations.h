@@ -126,6 +126,11 @@
  */
 
 /**
+ * vmctl_terminal_filter_feed:
+ * @data: (array length=size):
+ */
+
+/**
  * vmctl_client_resume:
  *
  * Returns: (transfer full):

@@ -53,6 +53,12 @@ vmctl_process_take_stream (VmctlProcess *process, int number)
   return g_steal_fd (&process->link->streams[number]);
 }
 
+gboolean
+vmctl_process_has_raw_terminal (VmctlProcess *process)
+{
+  return process->link->has_raw_terminal;
+}
+
 void
 vmctl_process_signal (VmctlProcess *process, int number)
 {

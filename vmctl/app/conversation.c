@@ -17,6 +17,7 @@ typedef struct
   VmctlProcess *process;
   int input;
   int output;
+  VmctlTerminalFilter *filter;
   guint reader;
   glong rows;
   glong columns;
@@ -32,20 +33,29 @@ on_destroy (Conversation *conversation)
   close (conversation->output);
   vmctl_process_hang_up (conversation->process);
   g_clear_object (&conversation->process);
+  g_clear_object (&conversation->filter);
 }
 
 static gboolean
 on_output (int fd, GIOCondition condition, gpointer data)
 {
   Conversation *conversation = data;
-  char block[4096];
+  guint8 block[4096];
   ssize_t count = read (fd, block, sizeof block);
 
-  if (count > 0)
-    vte_terminal_feed (conversation->terminal, block, count);
-  else
-    conversation->reader = 0;
-  return count > 0;
+  if (count <= 0)
+    {
+      conversation->reader = 0;
+      return G_SOURCE_REMOVE;
+    }
+
+  g_autoptr (GBytes) shown =
+      vmctl_terminal_filter_feed (conversation->filter, block, (gsize) count);
+
+  if (g_bytes_get_size (shown) > 0)
+    vte_terminal_feed (conversation->terminal, g_bytes_get_data (shown, NULL),
+                       (gssize) g_bytes_get_size (shown));
+  return G_SOURCE_CONTINUE;
 }
 
 /* An agent that reads nothing loses the keys, and doesn't hold up the window. */
@@ -131,6 +141,8 @@ conversation_new (App *app, VmctlProcess *process)
   *conversation = (Conversation){ app, VTE_TERMINAL (widget), g_object_ref (process),
                                   vmctl_process_take_stream (process, STDIN_FILENO),
                                   vmctl_process_take_stream (process, STDOUT_FILENO) };
+  conversation->filter = vmctl_terminal_filter_new (
+      vmctl_process_has_raw_terminal (process) ? VMCTL_TERMINAL_RAW : VMCTL_TERMINAL_INTERACTIVE);
   g_unix_set_fd_nonblocking (conversation->input, TRUE, NULL);
 
   /* Below drawing and VTE's own reading, so that a flood of output waits for the window. */

@@ -58,7 +58,7 @@ command_agent_edit (Cli *cli)
   if (process == NULL)
     return cli_fail (cli, error);
 
-  int status = relay_run (cli, process, RELAY_OWNER);
+  int status = relay_run (cli, process, RELAY_OWNER, FALSE);
 
   if (yes ? status == 0
           : status != VMCTL_EXIT_FAILURE

@@ -11,7 +11,7 @@ typedef struct
   VmctlClient *client;
   char *session;
   GCancellable *over;
-  void (*send) (const char *sequences, gpointer data);
+  void (*send) (const char *text, gpointer data);
   gpointer data;
   GHashTable *seen;
 } Announcer;
@@ -29,10 +29,9 @@ on_entry (JsonObject *entry, gpointer data)
   g_autofree char *fix = output_format (entry, "fix");
   g_autofree char *text = g_strdup_printf (
       "vmctl denied %s; to allow it: vmctl session allow %s %s", fix, announcer->session, fix);
-  g_autofree char *sequences = g_strdup_printf ("\033]2;%s\a\033]9;%s\a\a", text, text);
 
   if (g_hash_table_add (announcer->seen, g_strdup (fix)))
-    announcer->send (sequences, announcer->data);
+    announcer->send (text, announcer->data);
 }
 
 static gpointer
@@ -47,7 +46,7 @@ follow (gpointer data)
 
 void
 announcer_start (VmctlClient *client, const char *session, GCancellable *over,
-                 void (*send) (const char *sequences, gpointer data), gpointer data)
+                 void (*send) (const char *text, gpointer data), gpointer data)
 {
   /* Static, since the thread may be stuck in a write when the program ends. */
   static Announcer announcer;

@@ -3,6 +3,8 @@
 #include "cli/relay.h"
 
 #include "cli/announcer.h"
+#include "cli/output.h"
+#include "cli/screen.h"
 #include "cli/signals.h"
 #include "cli/terminal.h"
 
@@ -31,11 +33,7 @@ struct Relay
   GCancellable *leave; /* Gives up waiting for the command. */
   GCancellable *over;  /* Stops reading the keyboard. */
   Pump pumps[3];
-
-  GMutex screen; /* For these three, and for writing to the terminal. */
-  TerminalModes modes;
-  GString *announcements; /* Those that wait for a pause in the guest's sequences. */
-  gboolean has_announced;
+  Screen *screen;
 
   GMutex mutex;
   GCond changed;
@@ -60,59 +58,10 @@ relay_choose_streams (VmctlOptions *options)
     vmctl_options_merge_stderr (options);
 }
 
-static gboolean
-write_all (int fd, const char *data, gsize size)
-{
-  while (size > 0)
-    {
-      ssize_t count = write (fd, data, size);
-
-      if (count < 0 && errno != EINTR
-          && (errno != EAGAIN || poll (&(struct pollfd){ .fd = fd, .events = POLLOUT }, 1, -1) < 0)
-          && errno != EINTR)
-        return FALSE;
-      data += MAX (count, 0);
-      size -= (gsize) MAX (count, 0);
-    }
-  return TRUE;
-}
-
-/* With the screen's lock. */
 static void
-flush_announcements (Relay *relay)
+announce (const char *text, gpointer screen)
 {
-  GString *waiting = relay->announcements;
-
-  if (waiting->len == 0 || !terminal_modes_at_rest (&relay->modes)
-      || g_cancellable_is_cancelled (relay->over))
-    return;
-  if (!g_atomic_int_exchange (&relay->has_announced, TRUE))
-    g_string_prepend (waiting, ANNOUNCER_SAVE_TITLE);
-  write_all (STDOUT_FILENO, waiting->str, waiting->len);
-  g_string_truncate (waiting, 0);
-}
-
-static void
-announce (const char *sequences, gpointer data)
-{
-  Relay *relay = data;
-  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&relay->screen);
-
-  g_string_append (relay->announcements, sequences);
-  flush_announcements (relay);
-}
-
-/* Gives errno, or 0. */
-static int
-show (Relay *relay, const char *block, gsize size)
-{
-  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&relay->screen);
-
-  terminal_modes_scan (&relay->modes, block, size);
-  if (!write_all (STDOUT_FILENO, block, size))
-    return errno;
-  flush_announcements (relay);
-  return 0;
+  screen_announce (screen, text);
 }
 
 static gpointer
@@ -125,12 +74,7 @@ pump_output (gpointer data)
   int failure = 0;
 
   while (failure == 0 && (count = TEMP_FAILURE_RETRY (read (pump->from, block, sizeof block))) > 0)
-    {
-      if (relay->on_terminal && pump->to == STDOUT_FILENO)
-        failure = show (relay, block, (gsize) count);
-      else
-        failure = write_all (pump->to, block, (gsize) count) ? 0 : errno;
-    }
+    failure = screen_write (relay->screen, pump->to, block, (gsize) count) ? 0 : errno;
   /* If the reader has gone, the command now gets its SIGPIPE. */
   close (pump->from);
 
@@ -178,7 +122,7 @@ pump_input (gpointer data)
       gssize key =
           relay->role == RELAY_ATTACHED ? terminal_find_detach_key (block, (gsize) count) : -1;
 
-      if (!write_all (pump->to, block, (gsize) (key >= 0 ? key : count)))
+      if (!terminal_write_all (pump->to, block, (gsize) (key >= 0 ? key : count)))
         break;
       if (key >= 0)
         {
@@ -270,7 +214,7 @@ drain (Relay *relay, gboolean forced)
 }
 
 int
-relay_run (Cli *cli, VmctlProcess *process, RelayRole role)
+relay_run (Cli *cli, VmctlProcess *process, RelayRole role, gboolean raw_terminal)
 {
   /* Static, since a pump that is stuck in a write outlives this call. */
   static Relay relay;
@@ -290,11 +234,11 @@ relay_run (Cli *cli, VmctlProcess *process, RelayRole role)
   /* The window may have changed during a long build. */
   if (role == RELAY_OWNER)
     follow_size (&relay);
-  relay.announcements = g_string_new (NULL);
+  relay.screen = screen_new (raw_terminal || vmctl_process_has_raw_terminal (process), cli->quiet);
   start_pumps (&relay);
   if (relay.on_terminal && role != RELAY_EXEC && !cli->quiet)
     announcer_start (cli->client, vmctl_process_get_session (process), relay.over, announce,
-                     &relay);
+                     relay.screen);
 
   gboolean ended = vmctl_process_wait (process, &status, relay.leave, &error);
 
@@ -302,18 +246,13 @@ relay_run (Cli *cli, VmctlProcess *process, RelayRole role)
   if (g_cancellable_is_cancelled (relay.leave))
     vmctl_process_hang_up (process);
 
-  g_autofree char *undo = drain (&relay, !ended || status == VMCTL_EXIT_TIMEOUT)
-                              ? terminal_modes_undo (&relay.modes)
-                              : g_strdup ("");
-
+  screen_close (relay.screen, drain (&relay, !ended || status == VMCTL_EXIT_TIMEOUT));
   if (relay.on_terminal)
-    {
-      write_all (STDOUT_FILENO, undo, strlen (undo));
-      if (g_atomic_int_get (&relay.has_announced))
-        write_all (STDOUT_FILENO, ANNOUNCER_RESTORE_TITLE, strlen (ANNOUNCER_RESTORE_TITLE));
-      terminal_restore (&saved);
-    }
+    terminal_restore (&saved);
   signals_divert (NULL, NULL);
+  /* A session's summary says so too, but a further command has no summary. */
+  if (role == RELAY_EXEC && !cli->quiet && screen_has_refused_copy (relay.screen))
+    output_notice (SCREEN_COPY_NOTICE);
 
   if (relay.fatal_signal != 0)
     return 128 + relay.fatal_signal;

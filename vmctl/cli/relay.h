@@ -13,5 +13,6 @@ typedef enum
 /* Asks for a terminal in the guest if this process has one. */
 void relay_choose_streams (VmctlOptions *options);
 
-/* Returns when the command has ended, with the status to exit with. */
-int relay_run (Cli *cli, VmctlProcess *process, RelayRole role);
+/* Returns when the command has ended, with the status to exit with. Output to a terminal is
+ * filtered, unless @raw_terminal or the session's own setting says otherwise. */
+int relay_run (Cli *cli, VmctlProcess *process, RelayRole role, gboolean raw_terminal);

@@ -7,25 +7,19 @@
 
 /* A longer pause is shortened to this. */
 #define MAX_PAUSE_SECONDS 2.0
-/* Plain colours, and a cursor that shows. */
-#define RESET_TERMINAL "\033[0m\033[?25h\033[?7h\0337\033[r\0338"
-#define ENTER_SECOND_SCREEN "\033[?1049h"
-#define LEAVE_SECOND_SCREEN "\033[?1049l"
 
 typedef struct
 {
   Cli *cli;
   double speed; /* 0 for no pauses. */
   double shown;
-  gboolean on_second_screen;
+  VmctlTerminalFilter *filter; /* On a terminal, for its encoding and for the modes to put back. */
 } Replay;
 
 static gboolean
 show (double seconds, const char *text, gpointer data)
 {
   Replay *replay = data;
-  const char *entered = g_strrstr (text, ENTER_SECOND_SCREEN);
-  const char *left = g_strrstr (text, LEAVE_SECOND_SCREEN);
   GPollFD cancelled;
 
   if (replay->cli->json)
@@ -45,17 +39,24 @@ show (double seconds, const char *text, gpointer data)
       g_cancellable_release_fd (replay->cli->cancellable);
     }
   replay->shown = seconds;
-  if (entered != NULL || left != NULL)
-    replay->on_second_screen = left == NULL || (entered != NULL && entered > left);
-  return fputs (text, stdout) >= 0 && fflush (stdout) == 0
-         && !g_cancellable_is_cancelled (replay->cli->cancellable);
+
+  g_autoptr (GBytes) bytes =
+      replay->filter != NULL
+          ? vmctl_terminal_filter_feed (replay->filter, (const guint8 *) text, strlen (text))
+          : g_bytes_new_static (text, strlen (text));
+  gsize size = g_bytes_get_size (bytes);
+
+  return (size == 0 || fwrite (g_bytes_get_data (bytes, NULL), size, 1, stdout) == 1)
+         && fflush (stdout) == 0 && !g_cancellable_is_cancelled (replay->cli->cancellable);
 }
 
 int
 command_session_replay (Cli *cli)
 {
   g_autoptr (GError) error = NULL;
-  Replay replay = { cli, isatty (STDOUT_FILENO) };
+  g_autoptr (VmctlTerminalFilter) filter =
+      isatty (STDOUT_FILENO) ? vmctl_terminal_filter_new (VMCTL_TERMINAL_DRAWING) : NULL;
+  Replay replay = { cli, filter != NULL, .filter = filter };
   const GOptionEntry options[] = {
     { "speed", 0, 0, G_OPTION_ARG_DOUBLE, &replay.speed,
       "Play N times as fast; 0 for no pauses (default: 1 on a terminal, else 0)", "N" },
@@ -69,8 +70,9 @@ command_session_replay (Cli *cli)
 
   gboolean played =
       vmctl_client_replay (cli->client, cli->arguments[0], show, &replay, cli->cancellable, &error);
+  g_autofree char *reset = filter != NULL ? vmctl_terminal_filter_get_reset (filter) : NULL;
 
-  if (isatty (STDOUT_FILENO) && !cli->json)
-    printf ("%s" RESET_TERMINAL, replay.on_second_screen ? LEAVE_SECOND_SCREEN : "");
+  if (reset != NULL)
+    fputs (reset, stdout);
   return played ? 0 : cli_fail (cli, error);
 }

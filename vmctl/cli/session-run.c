@@ -7,6 +7,15 @@
 
 #include <stdio.h>
 
+static GOptionEntry
+raw_terminal_option (gboolean *given)
+{
+  return (GOptionEntry){
+    "raw-terminal",    0,     0,
+    G_OPTION_ARG_NONE, given, "Pass every control sequence on to your terminal, the clipboard's too"
+  };
+}
+
 static void
 add_plan_row (JsonArray *rows, const char *key, JsonObject *setting)
 {
@@ -112,6 +121,7 @@ run_session (Cli *cli, gboolean resumes)
   gboolean fresh = FALSE;
   gboolean no_record = FALSE;
   gboolean no_project_file = FALSE;
+  gboolean raw_terminal = FALSE;
   const GOptionEntry own[] = {
     { "detach", 'd', 0, G_OPTION_ARG_NONE, &detach,
       "Run on a terminal of its own, to attach to later; print the id", NULL },
@@ -120,6 +130,7 @@ run_session (Cli *cli, gboolean resumes)
     { "no-record", 0, 0, G_OPTION_ARG_NONE, &no_record, "Don't record the terminal", NULL },
     { "no-project-file", 0, 0, G_OPTION_ARG_NONE, &no_project_file,
       "Leave the project's .vmctl.yaml aside", NULL },
+    raw_terminal_option (&raw_terminal),
     { resumes ? NULL : "dry-run", 0, 0, G_OPTION_ARG_NONE, &dry_run,
       "Only print the settings, and where each came from", NULL },
     G_OPTION_ENTRY_NULL,
@@ -139,6 +150,8 @@ run_session (Cli *cli, gboolean resumes)
     vmctl_options_add (options, "no-record", "true");
   if (no_project_file)
     vmctl_options_add (options, "no-project-file", "true");
+  if (raw_terminal)
+    vmctl_options_add (options, "raw-terminal", "true");
   if (dry_run)
     return cli_finish (cli, vmctl_client_plan (cli->client, options, &error), &error, print_plan);
   relay_choose_streams (options);
@@ -160,7 +173,7 @@ run_session (Cli *cli, gboolean resumes)
   if (detach)
     return cli_finish (cli, g_steal_pointer (&session), &error, print_id);
 
-  int status = relay_run (cli, process, RELAY_OWNER);
+  int status = relay_run (cli, process, RELAY_OWNER, raw_terminal);
 
   print_summary (cli, vmctl_process_get_session (process));
   return status;
@@ -181,7 +194,9 @@ command_session_resume (Cli *cli)
 int
 command_session_exec (Cli *cli)
 {
-  g_autoptr (VmctlOptions) options = cli_parse_settings (cli, SETTING_FOR_EXEC, NULL);
+  gboolean raw_terminal = FALSE;
+  const GOptionEntry own[] = { raw_terminal_option (&raw_terminal), G_OPTION_ENTRY_NULL };
+  g_autoptr (VmctlOptions) options = cli_parse_settings (cli, SETTING_FOR_EXEC, own);
   g_autoptr (GError) error = NULL;
 
   if (options == NULL)
@@ -195,17 +210,20 @@ command_session_exec (Cli *cli)
   g_autoptr (VmctlProcess) process =
       vmctl_client_exec (cli->client, cli->arguments[0], options, cli->cancellable, &error);
 
-  return process != NULL ? relay_run (cli, process, RELAY_EXEC) : cli_fail (cli, error);
+  return process != NULL ? relay_run (cli, process, RELAY_EXEC, raw_terminal)
+                         : cli_fail (cli, error);
 }
 
 int
 command_session_attach (Cli *cli)
 {
+  gboolean raw_terminal = FALSE;
+  const GOptionEntry own[] = { raw_terminal_option (&raw_terminal), G_OPTION_ENTRY_NULL };
   g_autoptr (GError) error = NULL;
   guint rows = 0;
   guint columns = 0;
 
-  if (!cli_parse (cli, NULL))
+  if (!cli_parse (cli, own))
     return EXIT_USAGE;
   terminal_get_size (&rows, &columns);
 
@@ -217,7 +235,7 @@ command_session_attach (Cli *cli)
   if (!cli->quiet)
     output_notice ("attached; Ctrl-] leaves the session running");
 
-  int status = relay_run (cli, process, RELAY_ATTACHED);
+  int status = relay_run (cli, process, RELAY_ATTACHED, raw_terminal);
 
   /* The guest's cursor may be in the middle of a line. */
   if (!cli->quiet && isatty (STDERR_FILENO))

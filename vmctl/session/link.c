@@ -142,9 +142,12 @@ vmctl_link_await_start (VmctlLink *link, GCancellable *cancellable, GError **err
 {
   g_autoptr (VmctlMessage) started = receive (link, cancellable, error);
 
-  if (started != NULL && link->session == NULL)
+  if (started == NULL)
+    return FALSE;
+  if (link->session == NULL)
     link->session = vmctl_json_dup_bytes (started->body, "id");
-  return started != NULL;
+  link->has_raw_terminal = vmctl_json_bool (started->body, "raw_terminal");
+  return TRUE;
 }
 
 void

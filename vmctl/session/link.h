@@ -22,6 +22,7 @@ typedef struct
   int streams[3];     /* This end of the command's pipes, or -1. */
   char *session;      /* Its id. */
   gboolean is_warm;   /* Its supervisor outlasts the session by a moment. */
+  gboolean has_raw_terminal;
   JsonArray *trace;
   VmctlProgress progress; /* Gets the trace. */
 } VmctlLink;

@@ -16,6 +16,10 @@ VMCTL_PUBLIC const char *vmctl_process_get_session (VmctlProcess *process);
  * there is none. The command waits while its output is not read. */
 VMCTL_PUBLIC int vmctl_process_take_stream (VmctlProcess *process, int number);
 
+/* Whether its session has the setting `raw-terminal`. If not, the command's output must go through
+ * a VmctlTerminalFilter on its way to a terminal. */
+VMCTL_PUBLIC gboolean vmctl_process_has_raw_terminal (VmctlProcess *process);
+
 /* These return at once, and may be called from any thread. */
 VMCTL_PUBLIC void vmctl_process_signal (VmctlProcess *process, int number);
 VMCTL_PUBLIC void vmctl_process_resize (VmctlProcess *process, guint rows, guint columns);

@@ -10,6 +10,7 @@
 #include "vmctl/evidence.h"
 #include "vmctl/options.h"
 #include "vmctl/process.h"
+#include "vmctl/terminal.h"
 #include <vmctl/display.h>
 #include <vmctl/eval.h>
 #include <vmctl/workflow.h>

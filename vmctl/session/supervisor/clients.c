@@ -54,6 +54,8 @@ send_started (Client *client)
   g_autoptr (JsonObject) message = vmctl_json_new ("op", "started");
 
   json_object_set_string_member (message, "id", client->supervisor->id);
+  json_object_set_boolean_member (message, "raw_terminal",
+                                  vmctl_json_bool (client->supervisor->record, "raw_terminal"));
   add_trace (client, message);
   vmctl_message_send (client->socket, message, NULL, 0, NULL);
 }

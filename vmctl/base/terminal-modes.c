@@ -1,0 +1,99 @@
+/* The modes that a guest's output has switched on, and that the user's shell would suffer from. */
+#include "base/terminal-modes.h"
+
+#define ESC "\033"
+#define MAX_KEYBOARD_LEVELS 64
+
+static const struct
+{
+  guint number;
+  gboolean normally_on;
+} private_modes[] = {
+  { 1049, FALSE }, { 1047, FALSE }, { 47, FALSE }, /* The other screen. */
+  { 1000, FALSE }, { 1002, FALSE }, { 1003, FALSE },
+  { 1006, FALSE }, { 1015, FALSE }, /* The mouse. */
+  { 1004, FALSE }, { 2004, FALSE }, { 2026, FALSE },
+  { 2031, FALSE },                                /* Focus, paste, batching, theme. */
+  { 1, FALSE },    { 7, TRUE },     { 25, TRUE }, /* Cursor keys, wrapping, cursor. */
+};
+
+static void
+note_private_modes (VmctlTerminalModes *modes, const VmctlControl *control)
+{
+  gboolean on = control->final == 'h';
+  guint number = 0;
+
+  for (gsize position = 0; vmctl_control_next_number (control, &position, &number);)
+    for (gsize i = 0; i < G_N_ELEMENTS (private_modes); i++)
+      if (number == private_modes[i].number)
+        modes->changed = on != private_modes[i].normally_on ? modes->changed | 1u << i
+                                                            : modes->changed & ~(1u << i);
+}
+
+/* xterm's modifyOtherKeys is its key setting number 4. */
+static void
+note_key_setting (VmctlTerminalModes *modes, const VmctlControl *control)
+{
+  gsize position = 0;
+  guint number = 0;
+
+  if (vmctl_control_next_number (control, &position, &number) && number == 4)
+    modes->other_keys = vmctl_control_next_number (control, &position, &number) && number != 0;
+}
+
+static gboolean
+is_all_zeros (const VmctlControl *control)
+{
+  for (gsize i = 0; i < control->length; i++)
+    if (control->parameters[i] != '0')
+      return FALSE;
+  return TRUE;
+}
+
+void
+vmctl_terminal_modes_note_control (VmctlTerminalModes *modes, const VmctlControl *control)
+{
+  char prefix = control->prefix;
+  char final = control->final;
+
+  if (control->intermediate != 0)
+    return;
+  if (prefix == 0 && final == 'm')
+    modes->styled = !is_all_zeros (control);
+  else if (prefix == 0 && final == 'r')
+    modes->scroll_region = control->length > 0;
+  else if (prefix == '?' && (final == 'h' || final == 'l'))
+    note_private_modes (modes, control);
+  else if (prefix == '>' && final == 'm')
+    note_key_setting (modes, control);
+  else if (prefix == '>' && final == 'u')
+    modes->keyboard_levels = MIN (modes->keyboard_levels + 1, MAX_KEYBOARD_LEVELS);
+  else if (prefix == '<' && final == 'u' && modes->keyboard_levels > 0)
+    modes->keyboard_levels--;
+}
+
+void
+vmctl_terminal_modes_note_escape (VmctlTerminalModes *modes, const char *text)
+{
+  if (text[0] == '=' || text[0] == '>')
+    modes->keypad = text[0] == '=';
+}
+
+char *
+vmctl_terminal_modes_undo (const VmctlTerminalModes *modes)
+{
+  GString *undo = g_string_new (NULL);
+
+  if (modes->keyboard_levels > 0)
+    g_string_append_printf (undo, ESC "[<%uu", modes->keyboard_levels);
+  for (gsize i = 0; i < G_N_ELEMENTS (private_modes); i++)
+    if (modes->changed & 1u << i)
+      g_string_append_printf (undo, ESC "[?%u%c", private_modes[i].number,
+                              private_modes[i].normally_on ? 'h' : 'l');
+  /* Resetting the region moves the cursor, so that is saved around it. */
+  g_string_append (undo, modes->scroll_region ? ESC "7" ESC "[r" ESC "8" : "");
+  g_string_append (undo, modes->other_keys ? ESC "[>4m" : "");
+  g_string_append (undo, modes->keypad ? ESC ">" : "");
+  g_string_append (undo, modes->styled ? ESC "[m" : "");
+  return g_string_free (undo, FALSE);
+}
