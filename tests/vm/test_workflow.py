@@ -81,7 +81,7 @@ def test_a_denied_host_is_announced_between_the_guests_sequences(vmctl):
         printf '\033[?1049h\033[1'; getent hosts denied.test
         until [ -e go ]; do sleep 0.2; done; printf ';1Hdrawn'; read line
     """
-    with Terminal(vmctl, "start", "--", "sh", "-c", script) as terminal:
+    with Terminal(vmctl, "start", "--raw-terminal", "--", "sh", "-c", script) as terminal:
         terminal.expect("\033[?1049h")
         wait_until(lambda: Session(vmctl, "last").log("--type", "dns"))
         terminal.settle(1)
