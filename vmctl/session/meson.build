@@ -31,6 +31,7 @@ session_helpers = {
       'supervisor/audit.c',
       'supervisor/caching.c',
       'supervisor/clients.c',
+      'supervisor/clipboard.c',
       'supervisor/commands.c',
       'supervisor/console.c',
       'supervisor/display.c',

@@ -84,5 +84,10 @@ supervisor_exec (Supervisor *supervisor, JsonObject *request, const int *streams
     vmctl_log_write (supervisor->log, "input", vmctl_json_object (request, "input"));
   else
     log_command (supervisor, &command);
-  return vmctl_channel_exec (supervisor->channel, &command, streams, done, data);
+
+  guint32 process = vmctl_channel_exec (supervisor->channel, &command, streams, done, data);
+
+  if (!as_root)
+    clipboard_watch (supervisor, process);
+  return process;
 }

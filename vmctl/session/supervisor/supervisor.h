@@ -15,6 +15,13 @@ typedef struct Keeping Keeping;
 
 typedef struct Project Project;
 
+/* The guest's requests to set the clipboard, or to read it. */
+typedef struct
+{
+  guint64 seen;
+  guint64 logged;
+} ClipboardCount;
+
 typedef struct
 {
   /* From the prepare phase, which knows only the agent. */
@@ -48,6 +55,8 @@ typedef struct
   VmctlTally *inbound;
   JsonArray *denials;
   JsonArray *warnings;
+  ClipboardCount clipboard_sets;
+  ClipboardCount clipboard_reads;
   Keeping *keeping;
   Display *display;
   VmctlCache *cache;
@@ -101,6 +110,9 @@ gboolean supervisor_save_record (Supervisor *supervisor, JsonObject *record, GEr
 
 /* Takes in the rest of the guest's feed while the guest still runs, and reports full evidence. */
 void audit_stop (Supervisor *supervisor);
+
+/* Logs the requests for the clipboard in the output of @process, which has just been started. */
+void clipboard_watch (Supervisor *supervisor, guint32 process);
 
 /* The network. Ports may be published before it starts. */
 void network_init (Supervisor *supervisor);
