@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <termios.h>
 #include <unistd.h>
+#include <vmctl/vmctl.h>
 
 #define FIELD_WIDTH 18
 
@@ -68,11 +69,29 @@ output_notice (const char *format, ...)
   output_error (message);
 }
 
-void
-output_bytes (GBytes *bytes, FILE *stream)
+static void
+write_bytes (GBytes *bytes, FILE *stream)
 {
   if (g_bytes_get_size (bytes) > 0)
     fwrite (g_bytes_get_data (bytes, NULL), 1, g_bytes_get_size (bytes), stream);
+}
+
+void
+output_bytes (GBytes *bytes, FILE *stream)
+{
+  if (!isatty (fileno (stream)))
+    {
+      write_bytes (bytes, stream);
+      return;
+    }
+
+  g_autoptr (VmctlTerminalFilter) filter = vmctl_terminal_filter_new (VMCTL_TERMINAL_DRAWING);
+  g_autoptr (GBytes) shown =
+      vmctl_terminal_filter_feed (filter, g_bytes_get_data (bytes, NULL), g_bytes_get_size (bytes));
+  g_autofree char *reset = vmctl_terminal_filter_get_reset (filter);
+
+  write_bytes (shown, stream);
+  fputs (reset, stream);
 }
 
 static void

@@ -6,7 +6,7 @@
 
 void output_error (const char *message);
 void output_notice (const char *format, ...) G_GNUC_PRINTF (1, 2);
-/* As they are: only for a file, a pipe, or a user who asked. */
+/* A file or a pipe gets them as they are, and a terminal only what draws. */
 void output_bytes (GBytes *bytes, FILE *stream);
 void output_json (JsonNode *node);
 /* With what could steer a terminal, or reorder a line, spelled out. */
