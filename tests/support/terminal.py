@@ -9,16 +9,16 @@ import time
 
 
 class Terminal:
-    def __init__(self, user, *args, term="xterm", rows=30, columns=100):
+    def __init__(self, user, *args, term="xterm", rows=30, columns=100, **redirected):
+        """Give stdin, stdout or stderr to keep that stream off the terminal."""
         self.outer, self.inner = os.openpty()
         self.resize(rows, columns)
         self.settings = termios.tcgetattr(self.inner)
         self.output = b""
         self.position = 0
-        streams = dict.fromkeys(("stdin", "stdout", "stderr"), self.inner)
-        self.process = user.popen(
-            ["setsid", "--ctty", user.program, *args], env={"TERM": term}, **streams
-        )
+        streams = dict.fromkeys(("stdin", "stdout", "stderr"), self.inner) | redirected
+        setsid = ["setsid"] if "stdin" in redirected else ["setsid", "--ctty"]
+        self.process = user.popen([*setsid, user.program, *args], env={"TERM": term}, **streams)
 
     def __enter__(self):
         return self

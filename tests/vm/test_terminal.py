@@ -1,9 +1,14 @@
 """Sessions on a real terminal."""
 
-from harness import wait_until
+import subprocess
+
+from harness import Session, wait_until
 from terminal import Terminal
 
 PROMPT = "$ "
+COPY = "\033]52;c;Zm9v\a"
+PRINT_COPY = r"printf 'a\033]52;c;Zm9v\007b'"
+NOTICE = "vmctl: the guest asked to set your clipboard"
 
 
 def test_a_shell_has_size_signals_and_job_control(vmctl):
@@ -84,3 +89,70 @@ def test_a_detached_session_can_be_attached_and_left(vmctl):
         terminal.expect("42\r\n")
         assert terminal.wait() == 3
     assert session.show()["exit_code"] == 3
+
+
+def shown(user, *args, **redirected):
+    with Terminal(user, *args, **redirected) as terminal:
+        assert terminal.wait() == 0
+        return terminal.output.decode()
+
+
+def test_the_clipboard_is_neither_set_nor_read(vmctl):
+    script = rf"""
+        {PRINT_COPY}; read line; printf '\033]0;own title\007'; read line
+        printf '\033]52;c;?\007'; yes "$(printf '\033]52;c;Zm9v\007')" | head -n 30000 | tr -d '\n'
+    """
+    with Terminal(vmctl, "start", "--profile", "strict", "--", "sh", "-c", script) as terminal:
+        terminal.expect(f"\033]9;{NOTICE}")
+        terminal.type("\n")
+        terminal.expect(f"own title\a\033]2;{NOTICE}")
+        terminal.type("\n")
+        assert terminal.wait() == 0
+        terminal.expect("\033[23;2t")
+        terminal.expect(NOTICE)
+    assert b"]52" not in terminal.output and terminal.output.count(b"\033]9;") <= 5
+
+    entries = Session(vmctl, "last").log("--type", "clipboard")
+    sets = [entry["count"] for entry in entries if entry["action"] == "set"]
+    assert sets[0] == 1 and sets[-1] > 15000 and len(sets) < 25
+    assert [entry["count"] for entry in entries if entry["action"] == "read"] == [1]
+    assert {entry["source"] for entry in entries} == {"host"} and "Zm9v" not in str(entries)
+    assert "clipboard action=set count=1\n" in vmctl.run("session", "log", "last").stdout
+
+
+def test_each_stream_is_filtered_if_it_is_a_terminal(vmctl):
+    session = vmctl.detach(command=("sh", "-c", f"{PRINT_COPY}; exec sleep infinity"))
+    wait_until(lambda: session.log("--type", "clipboard"))
+
+    def run(script, *flags, **redirected):
+        words = "session", "exec", session.id, *flags, "--", "sh", "-c", script
+        return shown(vmctl, *words, **redirected)
+
+    output = run(PRINT_COPY)
+    assert COPY not in output and f"\033[23;2t{NOTICE}" in output
+    assert run(PRINT_COPY, "--raw-terminal") == f"a{COPY}b"
+    assert run(PRINT_COPY, "--quiet", stdin=subprocess.DEVNULL) == "ab"
+    with open(vmctl.top / "piped", "w+") as file:
+        assert run(f"{PRINT_COPY}; {PRINT_COPY} >&2", "--quiet", stdout=file) == "ab"
+    assert (vmctl.top / "piped").read_text() == f"a{COPY}b"
+    halves = r"printf '\033'; sleep .3; printf ']52;c;Zm9v\007' >&2"
+    assert run(halves, stdin=subprocess.DEVNULL) == COPY[1:]
+
+    for flags, is_passed_on in ([], False), (["--raw-terminal"], True):
+        with Terminal(vmctl, "session", "attach", session.id, *flags) as terminal:
+            terminal.expect(f"a{COPY}b" if is_passed_on else "ab")
+            terminal.type("\x1d")
+            assert terminal.wait() == 0
+            terminal.expect(NOTICE)
+        assert (COPY.encode() in terminal.output) == is_passed_on
+
+
+def test_a_raw_session_is_raw_for_its_further_commands(vmctl):
+    session = vmctl.detach("--raw-terminal")
+    assert shown(vmctl, "session", "exec", session.id, "--", "sh", "-c", PRINT_COPY) == f"a{COPY}b"
+    assert session.log("--type", "clipboard") and session.show()["warnings"] == []
+
+
+def test_a_raw_eval_only_draws_on_a_terminal(vmctl):
+    code = vmctl.write("code", rf"{PRINT_COPY}; printf '\033[6n\033[31mred'")
+    assert shown(vmctl, "eval", "--quiet", "--raw", "--lang", "shell", code) == "ab\033[31mred\033[m"
