@@ -6,13 +6,13 @@
 /* These two describe the output apart from the parser and its rules. */
 #define WHOLE_UNITS                                                                                \
   "\\A(?:[^\\x00-\\x06\\x10-\\x1f\\x7f-\\x9f]|\\e[()*+#]?[0-9=>A-MZcg]"                            \
-  "|\\e\\[[<-?]?[0-;]*[ -/]?[@-~]|\\e\\][^\\x00-\\x1f\\x7f-\\x9f]*(?:\\a|\\e\\\\)"                 \
+  "|\\e\\[[<-?]?[0-;]*[ -/]?[@-~]|\\e\\[>4;\\?m|\\e\\][^\\x00-\\x1f\\x7f-\\x9f]*(?:\\a|\\e\\\\)"   \
   "|\\e[P_][ -~]*\\e\\\\)*+\\z"
 #define HARMFUL                                                                                    \
   "\\e\\]0*(?:52|5522|5113|50|7|9;[5-9]);|\\e\\]1337;(?:Copy|Request|ReportV|File=(?![^:]*inline=" \
   "1))"                                                                                            \
   "|\\e\\[(?:[0-9;]*;)?0*2[01](?:;[0-9;]*)?t|\\e\\[[0-?]*(?:i|\\*y)|\\eP(?:tmux|@|1000p)"          \
-  "|\\e_G(?:[^;\\e]*,)?t=[^d]|\\eZ"
+  "|\\e_G(?:[^;\\e]*,)?t=[^d]|\\eZ|TRZSZ:TRANSFER:"
 
 static GString *
 feed (VmctlTerminalParser *parser, const char *data, gsize size, gsize piece)

@@ -20,11 +20,11 @@ static const char *const harmless[] = {
   "\033=",
   /* Questions. */
   CSI "6n", CSI "c", CSI ">c", CSI ">0q", CSI "?u", CSI "?2026$p", CSI "16t", CSI "?996n",
-  CSI "?2;1;0S", OSC "11;?\a", OSC "4;1;?" ST, DCS "$qm" ST, DCS "+q544e;436f" ST,
+  CSI ">4;?m", CSI "?2;1;0S", OSC "11;?\a", OSC "4;1;?" ST, DCS "$qm" ST, DCS "+q544e;436f" ST,
   /* Titles, links and notifications. */
   OSC "0;\xe2\x9c\xb3 title\a", CSI "22;0;0t", OSC "8;id=1;https://a.test/?b=c" ST, OSC "8;;\a",
   OSC "9;3 tests passed\a", OSC "9;4;1;50\a", OSC "777;notify;a;b\a", OSC "99;i=1:d=0;Hello" ST,
-  OSC "133;A\a", OSC "112\a",
+  OSC "133;A\a", OSC "7501;state=done" ST, OSC "112\a",
   /* Images. */
   DCS "0;1q\"1;1;2;2#0;2;0;0;0~~-" ST, APC "Ga=T,f=100,t=d,z=-1;AAAA" ST, APC "Gm=0;" ST,
   OSC "1337;File=name=YQ==;inline=1;width=50%:AAAA\a", OSC "1337;MultipartFile=inline=1\a"
@@ -139,6 +139,7 @@ what_is_left_makes_no_new_sequence (void **state)
   assert_shown (CSI "2\0321t", "1t", 0);
   assert_shown ("\xc2" CSI "i\x9d", BAD BAD, 0);
   assert_shown ("**\030B00000000000000", "**B00000000000000", 0);
+  assert_shown ("::TRZSZ:TRANS" CSI "iFER:R:1.0.0", "::TRZSZ:TRANSFER.R:1.0.0", 0);
   assert_shown (CSI "1\r;2H", "\r" CSI "1;2H", 0);
   assert_shown (CSI "?1049;5522;25h", CSI "?1049h" CSI "?25h", 0);
 }

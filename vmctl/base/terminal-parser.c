@@ -29,6 +29,7 @@ struct VmctlTerminalParser
   GString *held; /* The unfinished character, or the unfinished sequence without its ESC. */
   gboolean is_too_long;
   GString *shown; /* During a feed; NULL if the policy is raw. */
+  VmctlTerminalTail tail;
   VmctlTerminalModes modes;
   guint64 clipboard_uses[VMCTL_CLIPBOARD_READ + 1];
 };
@@ -218,11 +219,15 @@ end_control (VmctlTerminalParser *parser)
   VmctlControl control;
 
   parser->state = IN_TEXT;
-  if (parser->is_too_long || parse_control (held->str + 1, held->str + held->len, &control) == NULL)
+  if (parser->is_too_long)
     return;
-  if (admit_control (parser, &control))
+
+  gboolean is_well_formed = parse_control (held->str + 1, held->str + held->len, &control) != NULL;
+
+  if (is_well_formed ? admit_control (parser, &control)
+                     : vmctl_terminal_allows_escape (parser->policy, held->str))
     show_held_sequence (parser);
-  else if (control.prefix == '?' && control.intermediate == 0
+  else if (is_well_formed && control.prefix == '?' && control.intermediate == 0
            && (control.final == 'h' || control.final == 'l'))
     show_allowed_modes (parser, &control);
 }
@@ -433,6 +438,8 @@ void
 vmctl_terminal_parser_feed (VmctlTerminalParser *parser, const char *data, gsize size,
                             GString *shown)
 {
+  gsize start = shown->len;
+
   if (parser->policy == VMCTL_TERMINAL_RAW)
     g_string_append_len (shown, data, (gssize) size);
   else
@@ -446,6 +453,8 @@ vmctl_terminal_parser_feed (VmctlTerminalParser *parser, const char *data, gsize
       if (c < end && take (parser, *c))
         c++;
     }
+  if (parser->shown != NULL)
+    vmctl_terminal_break_transfer_phrase (&parser->tail, shown->str + start, shown->len - start);
   parser->shown = NULL;
 }
 

@@ -58,8 +58,9 @@ vmctl_terminal_allows_escape (VmctlTerminalPolicy policy, const char *text)
 
   if (text[1] == '\0')
     return is_one_of (text[0], is_interactive ? "6789=>DEHMcg" : "78DEM");
+  /* Gemini CLI asks about the keyboard with this malformed sequence. */
   if (text[2] != '\0')
-    return FALSE;
+    return is_interactive && g_str_equal (text, "[>4;?m");
   if (!is_interactive)
     return text[0] == '(' && text[1] == 'B';
   return (is_one_of (text[0], "()*+") && is_one_of (text[1], "0AB"))
@@ -92,11 +93,11 @@ is_interactive_mode (guint number)
   return FALSE;
 }
 
-/* Inserting, and a new line at each line feed. */
+/* Inserting, a new line at each line feed, and screen's kind of cursor. */
 static gboolean
 is_standard_mode (guint number)
 {
-  return number == 4 || number == 20;
+  return number == 4 || number == 20 || number == 34;
 }
 
 /* Readiness, the cursor's position, and whether the theme is dark. */
@@ -291,22 +292,28 @@ allows_command (const char *text)
     const char *start;
     gboolean (*allows) (const char *rest);
   } commands[] = {
-    { "8;", is_text }, /* Links. */
+    /* Links and titles. */
+    { "8;", is_text },
     { "0;", is_text },
     { "1;", is_text },
-    { "2;", is_text }, /* Titles. */
+    { "2;", is_text },
+    /* Colours. */
     { "4;", is_words },
     { "10;", is_words },
     { "11;", is_words },
     { "12;", is_words },
     { "17;", is_words },
     { "19;", is_words },
-    { "104;", is_words }, /* Colours. */
-    { "22;", is_words },  /* The pointer's shape. */
-    { "133;", is_words }, /* Where prompts are. */
+    { "104;", is_words },
+    /* Notifications, and what an agent is doing. */
     { "9;", is_notification_or_progress },
-    { "777;notify;", is_text },
     { "99;", is_keys_and_text },
+    { "777;notify;", is_text },
+    { "7501;", is_text },
+    { "21337;", is_text },
+    /* The pointer's shape, where prompts are, sized text and images. */
+    { "22;", is_words },
+    { "133;", is_words },
     { "66;", is_keys_and_text },
     { "1337;", is_iterm_image },
   };
@@ -394,4 +401,26 @@ vmctl_terminal_find_clipboard_use (const char *text)
       || after (command, "1337;Copy") != NULL || after (command, "50;CopyToClipboard") != NULL)
     return VMCTL_CLIPBOARD_SET;
   return VMCTL_CLIPBOARD_UNUSED;
+}
+
+void
+vmctl_terminal_break_transfer_phrase (VmctlTerminalTail *tail, char *text, gsize size)
+{
+  const gsize length = sizeof tail->bytes;
+
+  for (char *colon = text; (colon = memchr (colon, ':', (gsize) (text + size - colon))) != NULL;
+       colon++)
+    {
+      gsize in_text = MIN ((gsize) (colon - text), length);
+      gsize in_tail = length - in_text;
+
+      if (memcmp (colon - in_text, &VMCTL_TRANSFER_PHRASE[in_tail], in_text) == 0
+          && memcmp (tail->bytes + in_text, VMCTL_TRANSFER_PHRASE, in_tail) == 0)
+        *colon = '.';
+    }
+
+  gsize added = MIN (size, length);
+
+  memmove (tail->bytes, tail->bytes + added, length - added);
+  memcpy (tail->bytes + length - added, text + size - added, added);
 }

@@ -30,7 +30,7 @@ typedef enum
 
 /* A bit for each ASCII control character that may pass. */
 guint32 vmctl_terminal_allowed_characters (VmctlTerminalPolicy policy);
-/* @text follows the ESC of a sequence that is neither a control sequence nor a string. */
+/* @text follows the ESC of a sequence that is no string and no well-formed control sequence. */
 gboolean vmctl_terminal_allows_escape (VmctlTerminalPolicy policy, const char *text);
 gboolean vmctl_terminal_allows_control (VmctlTerminalPolicy policy, const VmctlControl *control);
 
@@ -38,3 +38,16 @@ gboolean vmctl_terminal_allows_control (VmctlTerminalPolicy policy, const VmctlC
  * no ASCII control character. Only an interactive program may send strings at all. */
 gboolean vmctl_terminal_allows_string (const char *text);
 VmctlClipboardUse vmctl_terminal_find_clipboard_use (const char *text);
+
+/* Terminals that know trzsz begin a file transfer when they are sent this text and a colon. */
+#define VMCTL_TRANSFER_PHRASE "TRZSZ:TRANSFER"
+
+/* The last bytes that were shown. */
+typedef struct
+{
+  char bytes[sizeof VMCTL_TRANSFER_PHRASE - 1];
+} VmctlTerminalTail;
+
+/* Turns each colon that follows the phrase into a full stop. @tail comes before @text, and is
+ * brought up to date. */
+void vmctl_terminal_break_transfer_phrase (VmctlTerminalTail *tail, char *text, gsize size);
