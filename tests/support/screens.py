@@ -43,8 +43,11 @@ class Pane:
     def type(self, *keys):
         self.tmux("send-keys", *keys)
 
+    def text(self):
+        return self.tmux("capture-pane", "-p")
+
     def expect(self, text):
-        wait_until(lambda: text in self.tmux("capture-pane", "-p"))
+        wait_until(lambda: text in self.text())
 
     def output(self, text):
         """All that the program has written, once that includes the text."""
