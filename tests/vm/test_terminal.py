@@ -118,6 +118,8 @@ def test_the_clipboard_is_neither_set_nor_read(vmctl):
     assert [entry["count"] for entry in entries if entry["action"] == "read"] == [1]
     assert {entry["source"] for entry in entries} == {"host"} and "Zm9v" not in str(entries)
     assert "clipboard action=set count=1\n" in vmctl.run("session", "log", "last").stdout
+    replay = shown(vmctl, "session", "replay", "last", "--speed", "0")
+    assert replay.startswith("ab") and "\033" not in replay
 
 
 def test_each_stream_is_filtered_if_it_is_a_terminal(vmctl):
@@ -155,4 +157,5 @@ def test_a_raw_session_is_raw_for_its_further_commands(vmctl):
 
 def test_a_raw_eval_only_draws_on_a_terminal(vmctl):
     code = vmctl.write("code", rf"{PRINT_COPY}; printf '\033[6n\033[31mred'")
-    assert shown(vmctl, "eval", "--quiet", "--raw", "--lang", "shell", code) == "ab\033[31mred\033[m"
+    output = shown(vmctl, "eval", "--quiet", "--raw", "--lang", "shell", code)
+    assert output == "ab\033[31mred\033[m"
