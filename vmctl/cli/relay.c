@@ -3,8 +3,8 @@
 #include "cli/relay.h"
 
 #include "cli/announcer.h"
+#include "cli/outlet.h"
 #include "cli/output.h"
-#include "cli/screen.h"
 #include "cli/signals.h"
 #include "cli/terminal.h"
 
@@ -33,7 +33,7 @@ struct Relay
   GCancellable *leave; /* Gives up waiting for the command. */
   GCancellable *over;  /* Stops reading the keyboard. */
   Pump pumps[3];
-  Screen *screen;
+  Outlet *outlet;
 
   GMutex mutex;
   GCond changed;
@@ -59,9 +59,9 @@ relay_choose_streams (VmctlOptions *options)
 }
 
 static void
-announce (const char *text, gpointer screen)
+announce (const char *text, gpointer outlet)
 {
-  screen_announce (screen, text);
+  outlet_announce (outlet, text);
 }
 
 static gpointer
@@ -74,7 +74,7 @@ pump_output (gpointer data)
   int failure = 0;
 
   while (failure == 0 && (count = TEMP_FAILURE_RETRY (read (pump->from, block, sizeof block))) > 0)
-    failure = screen_write (relay->screen, pump->to, block, (gsize) count) ? 0 : errno;
+    failure = outlet_write (relay->outlet, pump->to, block, (gsize) count) ? 0 : errno;
   /* If the reader has gone, the command now gets its SIGPIPE. */
   close (pump->from);
 
@@ -234,11 +234,11 @@ relay_run (Cli *cli, VmctlProcess *process, RelayRole role, gboolean raw_termina
   /* The window may have changed during a long build. */
   if (role == RELAY_OWNER)
     follow_size (&relay);
-  relay.screen = screen_new (raw_terminal || vmctl_process_has_raw_terminal (process), cli->quiet);
+  relay.outlet = outlet_new (raw_terminal || vmctl_process_has_raw_terminal (process), cli->quiet);
   start_pumps (&relay);
   if (relay.on_terminal && role != RELAY_EXEC && !cli->quiet)
     announcer_start (cli->client, vmctl_process_get_session (process), relay.over, announce,
-                     relay.screen);
+                     relay.outlet);
 
   gboolean ended = vmctl_process_wait (process, &status, relay.leave, &error);
 
@@ -246,13 +246,13 @@ relay_run (Cli *cli, VmctlProcess *process, RelayRole role, gboolean raw_termina
   if (g_cancellable_is_cancelled (relay.leave))
     vmctl_process_hang_up (process);
 
-  screen_close (relay.screen, drain (&relay, !ended || status == VMCTL_EXIT_TIMEOUT));
+  outlet_close (relay.outlet, drain (&relay, !ended || status == VMCTL_EXIT_TIMEOUT));
   if (relay.on_terminal)
     terminal_restore (&saved);
   signals_divert (NULL, NULL);
   /* A session's summary says so too, but a further command has no summary. */
-  if (role == RELAY_EXEC && !cli->quiet && screen_has_refused_copy (relay.screen))
-    output_notice (SCREEN_COPY_NOTICE);
+  if (role == RELAY_EXEC && !cli->quiet && outlet_has_refused_copy (relay.outlet))
+    output_notice (OUTLET_COPY_NOTICE);
 
   if (relay.fatal_signal != 0)
     return 128 + relay.fatal_signal;

@@ -4,24 +4,24 @@
 
 #include <vmctl/vmctl.h>
 
-#define SCREEN_COPY_NOTICE                                                                         \
+#define OUTLET_COPY_NOTICE                                                                         \
   "the guest asked to set your clipboard; only --raw-terminal passes that on to a terminal"
 
-typedef struct Screen Screen;
+typedef struct Outlet Outlet;
 
 /* Lasts as long as the process, since a thread may be stuck in a write when that ends. */
-Screen *screen_new (gboolean is_raw, gboolean is_quiet);
+Outlet *outlet_new (gboolean is_raw, gboolean is_quiet);
 
 /* @fd is standard output or standard error. Sets errno on failure. */
-gboolean screen_write (Screen *screen, int fd, const char *data, gsize size);
+gboolean outlet_write (Outlet *outlet, int fd, const char *data, gsize size);
 
 /* Shows @text in the window's title, and as a notification where the terminal has those, and rings
  * the bell. None of that draws anything. @text must be safe to print. */
-void screen_announce (Screen *screen, const char *text);
+void outlet_announce (Outlet *outlet, const char *text);
 
 /* Whether a request to set the clipboard has been kept from the terminal. */
-gboolean screen_has_refused_copy (Screen *screen);
+gboolean outlet_has_refused_copy (Outlet *outlet);
 
 /* Ends the announcements, and puts the title back. If @is_drained says that no thread still writes
  * output, it puts the guest's modes back too. */
-void screen_close (Screen *screen, gboolean is_drained);
+void outlet_close (Outlet *outlet, gboolean is_drained);
