@@ -4,18 +4,29 @@
 #define ESC "\033"
 #define MAX_KEYBOARD_LEVELS 64
 
-static const struct
-{
-  guint number;
-  gboolean normally_on;
-} private_modes[] = {
-  { 1049, FALSE }, { 1047, FALSE }, { 47, FALSE }, /* The other screen. */
-  { 1000, FALSE }, { 1002, FALSE }, { 1003, FALSE },
-  { 1006, FALSE }, { 1015, FALSE }, /* The mouse. */
-  { 1004, FALSE }, { 2004, FALSE }, { 2026, FALSE },
-  { 2031, FALSE },                                /* Focus, paste, batching, theme. */
-  { 1, FALSE },    { 7, TRUE },     { 25, TRUE }, /* Cursor keys, wrapping, cursor. */
+/* In the order in which they are put back. */
+static const guint16 private_modes[] = {
+  1049, 1047, 47,               /* The other screen. */
+  1000, 1002, 1003, 1006, 1015, /* The mouse. */
+  1004, 2004, 2026, 2031,       /* Focus, paste, batching, theme. */
+  1,    7,    25,               /* Cursor keys, wrapping, cursor. */
 };
+
+static gboolean
+is_normally_on (guint number)
+{
+  return number == 7 || number == 25;
+}
+
+/* The mode's bit, or 0. It looks from the end, where the modes are that change at every frame. */
+static guint
+bit_of (guint number)
+{
+  for (gsize i = G_N_ELEMENTS (private_modes); i-- > 0;)
+    if (private_modes[i] == number)
+      return 1u << i;
+  return 0;
+}
 
 static void
 note_private_modes (VmctlTerminalModes *modes, const VmctlControl *control)
@@ -24,10 +35,10 @@ note_private_modes (VmctlTerminalModes *modes, const VmctlControl *control)
   guint number = 0;
 
   for (gsize position = 0; vmctl_control_next_number (control, &position, &number);)
-    for (gsize i = 0; i < G_N_ELEMENTS (private_modes); i++)
-      if (number == private_modes[i].number)
-        modes->changed = on != private_modes[i].normally_on ? modes->changed | 1u << i
-                                                            : modes->changed & ~(1u << i);
+    if (on != is_normally_on (number))
+      modes->changed |= bit_of (number);
+    else
+      modes->changed &= ~bit_of (number);
 }
 
 /* xterm's modifyOtherKeys is its key setting number 4. */
@@ -88,8 +99,8 @@ vmctl_terminal_modes_undo (const VmctlTerminalModes *modes)
     g_string_append_printf (undo, ESC "[<%uu", modes->keyboard_levels);
   for (gsize i = 0; i < G_N_ELEMENTS (private_modes); i++)
     if (modes->changed & 1u << i)
-      g_string_append_printf (undo, ESC "[?%u%c", private_modes[i].number,
-                              private_modes[i].normally_on ? 'h' : 'l');
+      g_string_append_printf (undo, ESC "[?%u%c", private_modes[i],
+                              is_normally_on (private_modes[i]) ? 'h' : 'l');
   /* Resetting the region moves the cursor, so that is saved around it. */
   g_string_append (undo, modes->scroll_region ? ESC "7" ESC "[r" ESC "8" : "");
   g_string_append (undo, modes->other_keys ? ESC "[>4m" : "");

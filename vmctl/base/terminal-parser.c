@@ -1,6 +1,8 @@
 /* Reads a guest's terminal output in any pieces, and passes on what is allowed. */
 #include "base/terminal-parser.h"
 
+#include "base/terminal-syntax.h"
+
 #define ESC '\033'
 #define CAN '\030'
 #define SUB '\032'
@@ -87,48 +89,9 @@ hold (VmctlTerminalParser *parser, const char *bytes, gsize size)
 }
 
 static inline gboolean
-is_in (char byte, guchar low, guchar high)
-{
-  return (guchar) byte >= low && (guchar) byte <= high;
-}
-
-static inline gboolean
 is_allowed_control_character (const VmctlTerminalParser *parser, char byte)
 {
   return (guchar) byte < ' ' && (parser->allowed_characters >> byte & 1);
-}
-
-/* How many bytes the UTF-8 character that begins with @lead has; 0 if none begins so. */
-static inline gsize
-character_length (char lead)
-{
-  return is_in (lead, 0xe0, 0xef)   ? 3
-         : is_in (lead, 0xc2, 0xdf) ? 2
-         : is_in (lead, 0xf0, 0xf4) ? 4
-                                    : 0;
-}
-
-/* Whether @byte can stand at @index in a character. The second byte rules out overlong forms, which
- * a lax terminal could decode as controls, and also surrogates and what is beyond Unicode. */
-static inline gboolean
-continues_character (char lead, gsize index, char byte)
-{
-  guchar first = index == 1 ? (guchar) lead : 0;
-
-  return is_in (byte,
-                first == 0xe0   ? 0xa0
-                : first == 0xf0 ? 0x90
-                                : 0x80,
-                first == 0xed   ? 0x9f
-                : first == 0xf4 ? 0x8f
-                                : 0xbf);
-}
-
-/* U+0080 to U+009F, each of which means the same as a sequence's beginning or end. */
-static inline gboolean
-is_c1_control (const char *character)
-{
-  return character[0] == '\xc2' && (guchar) character[1] < 0xa0;
 }
 
 /* Whether a terminal with one byte for each character would see a sequence begin in @bytes. */
@@ -164,25 +127,6 @@ end_character (VmctlTerminalParser *parser)
   /* This ends whatever such a terminal has begun, and means nothing to one that reads UTF-8. */
   if (!parser->is_utf8 && has_introducer_byte (held->str, held->len))
     show (parser, STRING_END, strlen (STRING_END));
-}
-
-/* Reads what follows "ESC [". Gives where it ends, or NULL if it is unfinished or malformed. */
-static inline const char *
-parse_control (const char *c, const char *end, VmctlControl *control)
-{
-  *control = (VmctlControl){ 0 };
-  if (c < end && is_in (*c, '<', '?'))
-    control->prefix = *c++;
-  control->parameters = c;
-  while (c < end && is_in (*c, '0', ';'))
-    c++;
-  control->length = (gsize) (c - control->parameters);
-  if (c < end && is_in (*c, ' ', '/'))
-    control->intermediate = *c++;
-  if (c == end || !is_in (*c, '@', '~'))
-    return NULL;
-  control->final = *c;
-  return c + 1;
 }
 
 static inline gboolean
@@ -371,7 +315,7 @@ take (VmctlTerminalParser *parser, char byte)
     }
 }
 
-/* These two give where the unit at @c ends, if it is whole and passes as it is; else NULL. */
+/* These give where the unit at @c ends, if it is whole and passes as it is; else NULL. */
 static inline const char *
 skip_character (const VmctlTerminalParser *parser, const char *c, const char *end)
 {
@@ -389,11 +333,48 @@ static inline const char *
 skip_control (VmctlTerminalParser *parser, const char *c, const char *end)
 {
   VmctlControl control;
-  const char *next = end - c > 2 && c[1] == '[' ? parse_control (c + 2, end, &control) : NULL;
+  const char *next = parse_control (c + 2, end, &control);
 
   return next != NULL && (gsize) (next - c - 1) <= MAX_SEQUENCE && admit_control (parser, &control)
              ? next
              : NULL;
+}
+
+static inline const char *
+skip_string_content (const char *c, const char *end)
+{
+  while (c < end && (guchar) *c >= ' ' && *c != DEL)
+    c++;
+  return c;
+}
+
+static const char *
+skip_link_or_title (VmctlTerminalParser *parser, const char *c, const char *end)
+{
+  const char *stop = skip_string_content (c + 1, MIN (end - c, MAX_SEQUENCE) + c);
+  gsize terminator = end - stop < 2                      ? 0
+                     : *stop == '\a'                     ? 1
+                     : stop[0] == ESC && stop[1] == '\\' ? 2
+                                                         : 0;
+  char text[MAX_SEQUENCE];
+
+  if (terminator == 0 || parser->policy != VMCTL_TERMINAL_INTERACTIVE || !parser->is_utf8)
+    return NULL;
+  *(char *) mempcpy (text, c + 1, (gsize) (stop - c - 1)) = '\0';
+  return vmctl_terminal_allows_string (text) ? stop + terminator : NULL;
+}
+
+static inline const char *
+skip_sequence (VmctlTerminalParser *parser, const char *c, const char *end)
+{
+  if (end - c < 3)
+    return NULL;
+  if (c[1] == '[')
+    return skip_control (parser, c, end);
+  if (c[1] == ']')
+    return skip_link_or_title (parser, c, end);
+  /* ncurses ends each style with this. */
+  return c[1] == '(' && c[2] == 'B' ? c + 3 : NULL;
 }
 
 /* A shortcut for most output, with the result that take() would have. Gives where it stopped. */
@@ -409,7 +390,7 @@ show_run (VmctlTerminalParser *parser, const char *start, const char *end)
       if (c == end)
         break;
 
-      const char *next = *c == ESC ? skip_control (parser, c, end)
+      const char *next = *c == ESC ? skip_sequence (parser, c, end)
                          : is_allowed_control_character (parser, *c)
                              ? c + 1
                              : skip_character (parser, c, end);
@@ -426,10 +407,8 @@ show_run (VmctlTerminalParser *parser, const char *start, const char *end)
 static const char *
 hold_run (VmctlTerminalParser *parser, const char *start, const char *end)
 {
-  const char *c = start;
+  const char *c = skip_string_content (start, end);
 
-  while (c < end && (guchar) *c >= ' ' && *c != DEL)
-    c++;
   hold (parser, start, (gsize) (c - start));
   return c;
 }

@@ -47,7 +47,9 @@ vmctl_terminal_allowed_characters (VmctlTerminalPolicy policy)
 static gboolean
 is_one_of (char c, const char *set)
 {
-  return c != '\0' && strchr (set, c) != NULL;
+  while (*set != '\0' && *set != c)
+    set++;
+  return *set != '\0';
 }
 
 /* Not "ESC % @" or "ESC SP G", after which a terminal would find controls inside characters. */
@@ -208,12 +210,16 @@ consists_of (const char *text, const char *set)
 static gboolean
 is_text (const char *text)
 {
-  gsize length = strlen (text);
+  gboolean is_ascii = TRUE;
+  gsize length = 0;
 
-  for (const char *c = text; (c = strchr (c, '\xc2')) != NULL; c++)
-    if ((guchar) c[1] < 0xa0)
-      return FALSE;
-  return length <= MAX_TEXT && g_utf8_validate_len (text, length, NULL);
+  for (; text[length] != '\0'; length++)
+    {
+      if (text[length] == '\xc2' && (guchar) text[length + 1] < 0xa0)
+        return FALSE;
+      is_ascii &= (guchar) text[length] < 0x80;
+    }
+  return length <= MAX_TEXT && (is_ascii || g_utf8_validate_len (text, length, NULL));
 }
 
 /* A terminal may repeat these in its answer, so they hold nothing that a shell would act on. */
