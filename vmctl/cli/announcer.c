@@ -11,7 +11,7 @@ typedef struct
   VmctlClient *client;
   char *session;
   GCancellable *over;
-  void (*send) (const char *sequences, gpointer data);
+  void (*send) (const char *text, gpointer data);
   gpointer data;
   GHashTable *seen;
 } Announcer;
@@ -29,34 +29,34 @@ on_entry (JsonObject *entry, gpointer data)
   g_autofree char *fix = output_format (entry, "fix");
   g_autofree char *text = g_strdup_printf (
       "vmctl denied %s; to allow it: vmctl session allow %s %s", fix, announcer->session, fix);
-  g_autofree char *sequences = g_strdup_printf ("\033]2;%s\a\033]9;%s\a\a", text, text);
 
   if (g_hash_table_add (announcer->seen, g_strdup (fix)))
-    announcer->send (sequences, announcer->data);
+    announcer->send (text, announcer->data);
 }
 
 static gpointer
 follow (gpointer data)
 {
-  Announcer *announcer = data;
+  g_autofree Announcer *announcer = data;
 
   vmctl_client_read_log (announcer->client, announcer->session, TRUE, on_entry, announcer,
                          announcer->over, NULL);
+  g_object_unref (announcer->client);
+  g_free (announcer->session);
+  g_hash_table_unref (announcer->seen);
   return NULL;
 }
 
 void
 announcer_start (VmctlClient *client, const char *session, GCancellable *over,
-                 void (*send) (const char *sequences, gpointer data), gpointer data)
+                 void (*send) (const char *text, gpointer data), gpointer data)
 {
-  /* Static, since the thread may be stuck in a write when the program ends. */
-  static Announcer announcer;
+  Announcer announcer = { g_object_ref (client),
+                          g_strdup (session),
+                          over,
+                          send,
+                          data,
+                          g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL) };
 
-  announcer = (Announcer){ g_object_ref (client),
-                           g_strdup (session),
-                           over,
-                           send,
-                           data,
-                           g_hash_table_new (g_str_hash, g_str_equal) };
-  g_thread_unref (g_thread_new ("announcer", follow, &announcer));
+  g_thread_unref (g_thread_new ("announcer", follow, g_memdup2 (&announcer, sizeof announcer)));
 }

@@ -16,7 +16,7 @@ sign_in (Cli *cli, VmctlOptions *options)
   if (process == NULL)
     return cli_fail (cli, error);
 
-  int status = relay_run (cli, process, RELAY_OWNER);
+  int status = relay_run (cli, process, RELAY_OWNER, FALSE);
   g_autoptr (JsonNode) node =
       vmctl_client_show_session (cli->client, vmctl_process_get_session (process), &error);
 

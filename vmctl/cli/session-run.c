@@ -1,11 +1,21 @@
 /* vmctl session start, resume, exec and attach. */
 #include "cli/diff.h"
+#include "cli/login.h"
 #include "cli/network.h"
 #include "cli/output.h"
 #include "cli/relay.h"
 #include "cli/terminal.h"
 
 #include <stdio.h>
+
+static GOptionEntry
+raw_terminal_option (gboolean *given)
+{
+  return (GOptionEntry){
+    "raw-terminal",    0,     0,
+    G_OPTION_ARG_NONE, given, "Pass every control sequence on to your terminal, the clipboard's too"
+  };
+}
 
 static void
 add_plan_row (JsonArray *rows, const char *key, JsonObject *setting)
@@ -50,17 +60,6 @@ print_id (JsonNode *session)
 }
 
 static void
-list_warnings (JsonArray *warnings)
-{
-  for (guint i = 0; i < json_array_get_length (warnings); i++)
-    {
-      g_autofree char *line = g_strdup (json_array_get_string_element (warnings, i));
-
-      output_notice ("%s", g_strdelimit (line, "\n", ' '));
-    }
-}
-
-static void
 print_summary (Cli *cli, const char *id)
 {
   g_autoptr (JsonNode) node = cli->quiet ? NULL : vmctl_client_show_session (cli->client, id, NULL);
@@ -77,7 +76,7 @@ print_summary (Cli *cli, const char *id)
   const char *how = g_str_equal (reason, "exit") ? "ended" : "was stopped";
 
   network_list_denials (session);
-  list_warnings (json_object_get_array_member (session, "warnings"));
+  output_warnings (session);
   if (!g_str_equal (state, "running"))
     diff_summarize (cli, session);
   if (!g_str_equal (digest, "-"))
@@ -89,19 +88,24 @@ print_summary (Cli *cli, const char *id)
                    g_str_equal (reason, "timeout") ? "reached its time limit" : how, status);
 }
 
+/* Gives NULL with no error, and sets *@status, if a sign-in came first and failed. */
 static VmctlProcess *
-start (Cli *cli, VmctlOptions *options, gboolean resumes, GError **error)
+start_signed_in (Cli *cli, VmctlOptions *options, int *status, GError **error)
 {
-  if (resumes)
-    return vmctl_client_resume (cli->client, cli->arguments[0], options, cli->cancellable, error);
+  *status = login_offer (cli, options);
+  return *status == 0 ? vmctl_client_start (cli->client, options, cli->cancellable, error) : NULL;
+}
 
-  VmctlProcess *process = vmctl_client_start (cli->client, options, cli->cancellable, error);
+static VmctlProcess *
+start (Cli *cli, VmctlOptions *options, int *status, GError **error)
+{
+  VmctlProcess *process = start_signed_in (cli, options, status, error);
 
   if (!g_error_matches (*error, G_IO_ERROR, G_IO_ERROR_PERMISSION_DENIED)
       || !project_offer_approval (cli, options))
     return process;
   g_clear_error (error);
-  return vmctl_client_start (cli->client, options, cli->cancellable, error);
+  return start_signed_in (cli, options, status, error);
 }
 
 static int
@@ -112,6 +116,7 @@ run_session (Cli *cli, gboolean resumes)
   gboolean fresh = FALSE;
   gboolean no_record = FALSE;
   gboolean no_project_file = FALSE;
+  gboolean raw_terminal = FALSE;
   const GOptionEntry own[] = {
     { "detach", 'd', 0, G_OPTION_ARG_NONE, &detach,
       "Run on a terminal of its own, to attach to later; print the id", NULL },
@@ -120,6 +125,7 @@ run_session (Cli *cli, gboolean resumes)
     { "no-record", 0, 0, G_OPTION_ARG_NONE, &no_record, "Don't record the terminal", NULL },
     { "no-project-file", 0, 0, G_OPTION_ARG_NONE, &no_project_file,
       "Leave the project's .vmctl.yaml aside", NULL },
+    raw_terminal_option (&raw_terminal),
     { resumes ? NULL : "dry-run", 0, 0, G_OPTION_ARG_NONE, &dry_run,
       "Only print the settings, and where each came from", NULL },
     G_OPTION_ENTRY_NULL,
@@ -139,14 +145,20 @@ run_session (Cli *cli, gboolean resumes)
     vmctl_options_add (options, "no-record", "true");
   if (no_project_file)
     vmctl_options_add (options, "no-project-file", "true");
+  if (raw_terminal)
+    vmctl_options_add (options, "raw-terminal", "true");
   if (dry_run)
     return cli_finish (cli, vmctl_client_plan (cli->client, options, &error), &error, print_plan);
   relay_choose_streams (options);
 
-  g_autoptr (VmctlProcess) process = start (cli, options, resumes, &error);
+  int status = 0;
+  g_autoptr (VmctlProcess) process =
+      resumes
+          ? vmctl_client_resume (cli->client, cli->arguments[0], options, cli->cancellable, &error)
+          : start (cli, options, &status, &error);
 
   if (process == NULL)
-    return cli_fail (cli, error);
+    return error != NULL ? cli_fail (cli, error) : status;
 
   g_autoptr (JsonNode) session =
       vmctl_client_show_session (cli->client, vmctl_process_get_session (process), &error);
@@ -159,9 +171,7 @@ run_session (Cli *cli, gboolean resumes)
                    json_object_get_string_member (json_node_get_object (session), "name"));
   if (detach)
     return cli_finish (cli, g_steal_pointer (&session), &error, print_id);
-
-  int status = relay_run (cli, process, RELAY_OWNER);
-
+  status = relay_run (cli, process, RELAY_OWNER, raw_terminal);
   print_summary (cli, vmctl_process_get_session (process));
   return status;
 }
@@ -181,7 +191,9 @@ command_session_resume (Cli *cli)
 int
 command_session_exec (Cli *cli)
 {
-  g_autoptr (VmctlOptions) options = cli_parse_settings (cli, SETTING_FOR_EXEC, NULL);
+  gboolean raw_terminal = FALSE;
+  const GOptionEntry own[] = { raw_terminal_option (&raw_terminal), G_OPTION_ENTRY_NULL };
+  g_autoptr (VmctlOptions) options = cli_parse_settings (cli, SETTING_FOR_EXEC, own);
   g_autoptr (GError) error = NULL;
 
   if (options == NULL)
@@ -195,17 +207,20 @@ command_session_exec (Cli *cli)
   g_autoptr (VmctlProcess) process =
       vmctl_client_exec (cli->client, cli->arguments[0], options, cli->cancellable, &error);
 
-  return process != NULL ? relay_run (cli, process, RELAY_EXEC) : cli_fail (cli, error);
+  return process != NULL ? relay_run (cli, process, RELAY_EXEC, raw_terminal)
+                         : cli_fail (cli, error);
 }
 
 int
 command_session_attach (Cli *cli)
 {
+  gboolean raw_terminal = FALSE;
+  const GOptionEntry own[] = { raw_terminal_option (&raw_terminal), G_OPTION_ENTRY_NULL };
   g_autoptr (GError) error = NULL;
   guint rows = 0;
   guint columns = 0;
 
-  if (!cli_parse (cli, NULL))
+  if (!cli_parse (cli, own))
     return EXIT_USAGE;
   terminal_get_size (&rows, &columns);
 
@@ -217,7 +232,7 @@ command_session_attach (Cli *cli)
   if (!cli->quiet)
     output_notice ("attached; Ctrl-] leaves the session running");
 
-  int status = relay_run (cli, process, RELAY_ATTACHED);
+  int status = relay_run (cli, process, RELAY_ATTACHED, raw_terminal);
 
   /* The guest's cursor may be in the middle of a line. */
   if (!cli->quiet && isatty (STDERR_FILENO))
