@@ -98,12 +98,17 @@ def test_sessions_that_refresh_at_once_share_one_refresh(sessions, internet):
 
 
 def test_a_refresh_is_stored_though_the_guest_hangs_up(user, sessions, internet, calls):
-    run(
-        sessions[0],
-        """body="grant_type=refresh_token&refresh_token=$(token refresh)&workspace=theirs"
-        curl -s --max-time 1.4 -d "$body" 'https://other.test/token?workspace=theirs' || true""",
-    )
-    wait_until(lambda: calls and internet.account.refreshes == 3)
+    internet.account.delay = 0
+    with internet.account.lock:
+        run(
+            sessions[0],
+            """body="grant_type=refresh_token&refresh_token=$(token refresh)&workspace=theirs"
+            curl -s -d "$body" 'https://other.test/token?workspace=theirs' >/dev/null 2>&1 &
+            echo $! >/tmp/curl""",
+        )
+        wait_until(lambda: calls)
+        sessions[0].sh("kill $(cat /tmp/curl)")
+    wait_until(lambda: internet.account.refreshes == 3)
     wait_until(lambda: stored(user)["tokens"]["refreshtoken"] == internet.account.refresh)
     assert "theirs" not in calls[0].path + calls[0].body.decode()
     assert run(sessions[1], "ask https://api.test/model/next") == "ok\n"
