@@ -1,6 +1,9 @@
 # The filter on what code prints. Its rules run in this order, on text that has been made valid UTF-8.
 # `pattern` is a PCRE. With `replace`, each match becomes that text; with `level` and `why`, a match
 # raises a flag. An output.yaml in your configuration folder adds rules, or replaces them by name.
+#
+# The rules that replace a match with some text also mask reports, logs, diffs and replays, and find
+# the tokens that a session wrote. For that they look through what the other rules remove.
 control-sequences:
   pattern: '(?:\x1b[\]PX^_]|[\x{90}\x{98}\x{9d}-\x{9f}])[^\x07\x1b\x{9c}\n]*+|(?:\x1b\[|\x{9b})[0-?]*+[ -/]*+[@-~]?|\x1b[ -/]*+[0-~]?'
   replace: ''
@@ -13,19 +16,31 @@ invisible-characters:
   pattern: '[\x00-\x08\x0b-\x1f\x7f-\x{9f}\p{Cf}\x{34f}\x{115f}\x{1160}\x{17b4}\x{17b5}\x{180b}-\x{180f}\x{2028}\x{2029}\x{3164}\x{fe00}-\x{fe0f}\x{ffa0}\x{e0000}-\x{e0fff}]++'
   replace: ''
 private-key:
-  pattern: '-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----(?:[A-Za-z0-9+/=\s\\:,]++|-(?!-)){0,20}+(?:-----END [A-Z0-9 ]{0,50}-----)?'
+  # From its first line, also where it is quoted or escaped; or its last lines, as a patch shows them.
+  # Code that only names the first line has no key to hide.
+  pattern: >-
+    (?x) ----[-\ ]BEGIN\ [A-Z0-9\ ]{0,30}PRIVATE\ KEY(?:\ BLOCK)?[-\ ]----
+    (?: (?&gap) (?:Proc-Type|DEK-Info|Version|Comment|Charset):[^\n\\]{0,100}+ ){0,4}+
+    (?: (?&gap) [A-Za-z0-9+/=]{32,}+ )++ (?: (?: (?&gap) [A-Za-z0-9+/=]*+ ){0,3}+ (?&end) )? |
+    (?<=\n) (?: [A-Za-z0-9+/=]{4,76}+ \r?\n ){1,3}+ (?&end)
+    (?(DEFINE) (?<gap> (?:[\s"'`,\#]++ | \\++[nr]? | \+(?=\s)){0,9}+ )
+    (?<end> ----[-\ ]END\ [A-Z0-9\ ]{0,30}PRIVATE\ KEY(?:\ BLOCK)?[-\ ]---- ) )
   replace: '[redacted: private key]'
   level: medium
   why: It held a private key, which was removed.
 api-key:
-  # Anthropic and OpenAI, Stripe, GitHub, GitLab, npm, PyPI, Hugging Face, Slack, Google, AWS, and JWTs.
+  # Anthropic and OpenAI, JWTs, Stripe, GitHub, GitLab, npm, PyPI, Hugging Face, Slack, Google, AWS,
+  # Vault, Docker, DigitalOcean and age. One may also follow an escape, such as \n or %20.
   pattern: >-
-    (?x) (?<![A-Za-z0-9_-]) (?:
-    sk-(?=[A-Za-z_-]{0,60}[0-9])[A-Za-z0-9_-]{20,}+ | [sr]k_(?:live|test)_[A-Za-z0-9]{16,}+ |
+    (?x) (?=[sergnphxAyd]) (?: (?<![A-Za-z0-9]) | (?<=\\[nrt]|%[0-9A-Fa-f]{2}|\\x[0-9a-f]{2}) ) (?:
+    (?<![_-]) sk-(?=[A-Za-z_-]{0,60}[0-9])[A-Za-z0-9_-]{20,}+ |
+    (?<![_-]) eyJ[A-Za-z0-9_-]{8,}+\.eyJ[A-Za-z0-9_-]{8,}+\.[A-Za-z0-9_-]*+ |
+    [sr]k_(?:live|test)_[A-Za-z0-9]{16,}+ |
     gh[oprsu]_[A-Za-z0-9]{30,}+ | github_pat_[A-Za-z0-9_]{30,}+ | glpat-[A-Za-z0-9_-]{20,}+ |
     npm_[A-Za-z0-9]{30,}+ | pypi-[A-Za-z0-9_-]{50,}+ | hf_[A-Za-z0-9]{30,}+ |
     xox[abeprs]-[A-Za-z0-9-]{10,}+ | AIza[A-Za-z0-9_-]{35} | ya29\.[A-Za-z0-9_-]{30,}+ |
-    A[KS]IA[A-Z0-9]{16} | eyJ[A-Za-z0-9_-]{8,}+\.eyJ[A-Za-z0-9_-]{8,}+\.[A-Za-z0-9_-]*+ )
+    A[KS]IA[A-Z0-9]{16} | hv[sb]\.(?=[A-Za-z_-]{0,60}[0-9])[A-Za-z0-9_-]{24,}+ |
+    dckr_pat_[A-Za-z0-9_-]{20,}+ | do[opr]_v1_[0-9a-f]{64} | AGE-SECRET-KEY-1[A-Z0-9]{58} )
   replace: '[redacted: key]'
   level: medium
   why: It held what looks like a key or a token, which was removed.

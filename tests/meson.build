@@ -15,6 +15,7 @@ units = {
   'inspector': [inspector_sources, http_parser],
   'json': [[], []],
   'keep': [shelf_sources, []],
+  'mask': [[], []],
   'mux': [[], []],
   'patch': [patch_sources, deps['libgit2']],
   'policy': [[], []],

@@ -1,8 +1,8 @@
 /* Feeds a command its input, and gathers its output within limits. */
 #pragma once
 
+#include "base/filter.h"
 #include "base/settings.h"
-#include "eval/filter.h"
 #include "session/link.h"
 
 typedef struct

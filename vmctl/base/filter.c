@@ -1,10 +1,10 @@
 /* The filter on what a guest printed. */
-#include "eval/filter.h"
+#include "base/filter.h"
 
 #include "base/error.h"
 #include "base/program.h"
 #include "base/risk.h"
-#include "eval/table.h"
+#include "base/table.h"
 
 struct VmctlFilter
 {
@@ -43,16 +43,20 @@ compile (JsonObject *rule, GError **error)
                                             origin, failure->message);
 }
 
+JsonObject *
+vmctl_filter_load_rules (VmctlStore *store, GError **error)
+{
+  return vmctl_table_load (store, "output.yaml", VMCTL_ARGV ("pattern", "replace", "level", "why"),
+                           1, error);
+}
+
 VmctlFilter *
-vmctl_filter_load (VmctlStore *store, GError **error)
+vmctl_filter_new (JsonObject *rules, GError **error)
 {
   g_autoptr (VmctlFilter) filter = g_new0 (VmctlFilter, 1);
 
   filter->patterns = g_ptr_array_new_with_free_func ((GDestroyNotify) g_regex_unref);
-  filter->rules = vmctl_table_load (store, "output.yaml",
-                                    VMCTL_ARGV ("pattern", "replace", "level", "why"), 1, error);
-  if (filter->rules == NULL)
-    return NULL;
+  filter->rules = json_object_ref (rules);
   filter->names = json_object_get_members (filter->rules);
   for (GList *name = filter->names; name != NULL; name = name->next)
     {
@@ -63,6 +67,48 @@ vmctl_filter_load (VmctlStore *store, GError **error)
       g_ptr_array_add (filter->patterns, pattern);
     }
   return g_steal_pointer (&filter);
+}
+
+VmctlFilter *
+vmctl_filter_load (VmctlStore *store, GError **error)
+{
+  g_autoptr (JsonObject) rules = vmctl_filter_load_rules (store, error);
+
+  return rules != NULL ? vmctl_filter_new (rules, error) : NULL;
+}
+
+static gboolean
+find_matches (const GRegex *pattern, const char *replacement, const char *text, gsize size,
+              GArray *spans)
+{
+  g_autoptr (GMatchInfo) match = NULL;
+  g_autoptr (GError) failure = NULL;
+  int start = 0;
+  int end = 0;
+
+  for (gboolean found = g_regex_match_full (pattern, text, (gssize) size, 0, 0, &match, &failure);
+       found; found = g_match_info_next (match, &failure))
+    if (g_match_info_fetch_pos (match, 0, &start, &end) && start < end)
+      g_array_append_vals (spans, &(VmctlSpan){ (gsize) start, (gsize) end, replacement }, 1);
+  return failure == NULL;
+}
+
+gboolean
+vmctl_filter_find (VmctlFilter *filter, VmctlFilterKind kind, const char *text, gsize size,
+                   GArray *spans)
+{
+  guint index = 0;
+
+  for (GList *name = filter->names; name != NULL; name = name->next, index++)
+    {
+      const char *replacement =
+          vmctl_json_string (vmctl_json_object (filter->rules, name->data), "replace");
+
+      if (replacement != NULL && (*replacement == '\0') == (kind == VMCTL_FILTER_UNSEEN)
+          && !find_matches (filter->patterns->pdata[index], replacement, text, size, spans))
+        return FALSE;
+    }
+  return TRUE;
 }
 
 static void

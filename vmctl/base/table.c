@@ -1,5 +1,5 @@
 /* A table in share/. */
-#include "eval/table.h"
+#include "base/table.h"
 
 #include "base/error.h"
 #include "base/files.h"
