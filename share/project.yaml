@@ -46,7 +46,157 @@ keys:
   - "*deploy[-_]key"
   - "*service[-_]account*.json"
 
-# Exceptions to both: templates, and what others have published or git keeps.
+# Where tools keep credentials. These are hidden unless git tracks them. A file that also holds
+# settings that a build needs, such as .npmrc, is not among them.
+credentials:
+  # Package managers
+  - "**/.cargo/credentials"
+  - "**/.cargo/credentials.toml"
+  - "**/.gem/credentials"
+  - "**/gem/credentials"
+  - "**/composer/auth.json"
+  - "**/.composer/auth.json"
+  - /auth.json
+  - "**/pypoetry/auth.toml"
+  - "**/.m2/settings-security.xml"
+  - "**/.ivy2/.credentials"
+  - "**/.hex/hex.config"
+  - pub-credentials.json
+  - pub-tokens.json
+  - _netrc
+  - .authinfo
+  # Clouds and services
+  - "**/.aws/credentials.bak"
+  - "*_accesskeys.csv"
+  - application_default_credentials.json
+  - "client_secret*.json"
+  - "gha-creds-*.json"
+  - .credentials.json
+  - "**/gcloud/credentials.db"
+  - "**/gcloud/access_tokens.db"
+  - "**/.azure/accessTokens.json"
+  - "**/.azure/msal_token_cache.*"
+  - "**/.azure/service_principal_entries.*"
+  - "*.publishsettings"
+  - "*.pubxml.user"
+  - .boto
+  - .s3cfg
+  - .passwd-s3fs
+  - rclone.conf
+  - .databrickscfg
+  - .vault-token
+  - "**/.config/gh/hosts.yml"
+  - "**/.config/doctl/config.yaml"
+  - "**/.kaggle/kaggle.json"
+  - "**/huggingface/token"
+  - "**/huggingface/stored_tokens"
+  - "**/.codex/auth.json"
+  - "**/.gemini/oauth_creds.json"
+  # Terraform and its like
+  - "*.tfstate"
+  - "*.tfstate.backup"
+  - "*.tfstate.*.backup"
+  - "*.tfplan"
+  - tfplan
+  - credentials.tfrc.json
+  - "*secret.tfvars"
+  - "*secrets.tfvars"
+  - "*secret.auto.tfvars"
+  - "*secrets.auto.tfvars"
+  - "**/.pulumi/credentials.json"
+  - .vault_pass
+  - .vault_pass.txt
+  - .vault-pass
+  - .vault_password
+  - .vault-password
+  # Kubernetes and Docker
+  - "**/.kube/config"
+  - "**/.kube/config[-_.]*"
+  - kubeconfig
+  - "*.kubeconfig"
+  - "*kubeconfig.yaml"
+  - "*kubeconfig.yml"
+  - talosconfig
+  - "**/.docker/config.json"
+  - .dockercfg
+  - .dockerconfigjson
+  - "**/containers/auth.json"
+  # Key stores
+  - "*.jks"
+  - "*.jceks"
+  - "*.bks"
+  - "*.keystore"
+  - "*.kdbx"
+  - "*.keytab"
+  - "*.keychain"
+  - "*.keychain-db"
+  - secring.gpg
+  - key4.db
+  # App frameworks
+  - "**/config/secrets.yml.key"
+  - "**/config/secrets/*/*.decrypt.private.php"
+  - "**/.kamal/secrets"
+  - "**/.streamlit/secrets.toml"
+  - .secrets.toml
+  - .secrets.yaml
+  - .secrets
+  - .Renviron
+  - keystore.properties
+  - "**/android/key.properties"
+
+# The same for every file below these.
+credential-folders:
+  - "**/.aws/sso"
+  - "**/.aws/cli"
+  - "**/gcloud/legacy_credentials"
+  - "**/.kube/cache/oidc-login"
+  - private-keys-v1.d
+  - .password-store
+  - "**/.git/git-crypt/keys"
+
+# A file of any name and up to 64K is hidden if one of these finds a private key in it, unless git
+# tracks it. Each is a PCRE on bytes, in which spaces are ignored. It must ask for some of the key
+# itself, since code may name a format.
+key-formats:
+  # PEM, OpenSSH, PGP and SSH2, also where they are quoted or escaped.
+  - >-
+    PRIVATE\ KEY (?:\ BLOCK)? [-\ ]---- (?: [^-A-Za-z0-9] | \\[nr] | %0[AaDd] | &\#x?\w\w?; ){1,200}+
+    (?: (?:Proc-Type|DEK-Info|Version|Comment|Charset|Subject): [^-]{0,200}? (?:-[^-]{1,200}?){0,6}? )?
+    (?=[A-Za-z+/]{0,60}[0-9]) [A-Za-z0-9+/]{40}
+  # The same in base64, as in a kubeconfig, from each of the three places where it can begin.
+  - '(?: UFJJVkFURSBLRVktLS0t | SSVZBVEUgS0VZLS0tLS | UklWQVRFIEtFWS0tLS0t ) [A-Za-z0-9+/\s]{80}'
+  # PKCS #8 and #1 in base64, with no first line.
+  - 'IBA (?<=MII...IBA) (?: DANBgkqhkiG9w0BAQEFAAS | AKC ) [A-Za-z0-9+/\s]{80}'
+  - 'PuTTY-User-Key-File-\d .{1,4000}? Private-Lines:\ \d+ (?:\s|\\[nr])++ [A-Za-z0-9+/]{40}'
+  - 'AGE-SECRET-KEY-1 [A-Z0-9]{58}'
+  # A JSON web key with its private part.
+  - '\A (?= .*? "kty\\?" ) .*? " [dk] \\?" \s*+ : \s*+ \\?" [\w-]{40}'
+  # WireGuard, .NET's XML, and GnuPG's agent.
+  - 'PrivateKey \ ?=\ ? [A-Za-z0-9+/]{43}='
+  - '<InverseQ> [A-Za-z0-9+/]{40}'
+  - '\A (?: \(\d\d: | (?:\w+:\ [^\n]*+\n)*+ Key:\ \( ) (?:protected-)? private-key'
+  # Binary: DER, encrypted DER, PKCS #12, Java's key stores, OpenPGP and git-crypt.
+  - >-
+    \A (?: \x30 (?:\x82..|\x81.|[\x2e-\x7f])
+    (?: \x02\x01[\x00\x01] (?:\x30.\x06|\x02[\x81\x82]|\x04[\x20\x30\x42]) |
+    \x30\x81?.\x06.\x2a\x86\x48\x86\xf7\x0d\x01 (?:\x05|\x0c\x01) |
+    \x02\x01\x03\x30\x82..\x06\x09\x2a\x86\x48\x86\xf7\x0d\x01\x07 ) |
+    (?:\xfe\xed\xfe\xed|\xce\xce\xce\xce) \0\0\0\x02 .... \0\0\0\x01 |
+    (?:\x94.|\x95..|\xc5..?) \x04 .... [\x01\x11\x13\x16] [\x00-\x20] | \0GITCRYPTKEY )
+
+# Exceptions to the last three lists: tests' own files, and what others have published.
+fixtures:
+  [fixtures, __fixtures__, testdata, test-data, test_data, test-vectors, test_vectors, test-classes,
+   "*_test.go", "test_*.py", "*_test.py", "test_*.pyc", "*_test.rb", "*_spec.rb", "*.test.js",
+   "*.test.ts", "*.spec.js", "*.spec.ts", debug.keystore]
+
+# Those folders are also not searched for tokens that a session wrote.
+dependencies:
+  [node_modules, site-packages, dist-packages, bower_components, vendor, Pods, .pnpm-store,
+   "**/.cargo/registry", "**/pkg/mod", "**/.terraform/modules", "**/.terraform/providers",
+   "**/.git/objects", "**/.git/lfs"]
+
+# Exceptions to all of the above: templates, and what others have published or git keeps.
 not-secrets:
   - "*.example"
   - "*.sample"

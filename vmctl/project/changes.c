@@ -14,6 +14,7 @@
 #include "project/job.h"
 #include "project/layout.h"
 #include "project/manifest.h"
+#include "project/own-files.h"
 #include "project/plan.h"
 #include "project/share.h"
 
@@ -123,6 +124,7 @@ seal (const char *dir, JsonObject *plan, GCancellable *cancellable, GError **err
 
   if (output == NULL || !vmctl_manifest_write (dir, vmctl_json_bool (result, "changed"), error))
     return FALSE;
+  vmctl_own_files_save (dir, plan, vmctl_job_lines (output, "own"));
   if (vmctl_json_bool (result, "whole"))
     drop_copy (dir);
   return TRUE;

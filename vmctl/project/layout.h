@@ -7,6 +7,7 @@
 #define VMCTL_SHARE_PLAN "share.json"
 #define VMCTL_SHARE_JOURNAL "journal"
 #define VMCTL_SHARE_COPY "review"
+#define VMCTL_SHARE_OWN_FILES "own-files.json"
 
 /* In the journal's folder. */
 #define VMCTL_JOURNAL_ENTRIES "entries"

@@ -4,13 +4,18 @@
 #include "base/fd.h"
 #include "base/files.h"
 #include "base/json.h"
+#include "project/hiding.h"
 #include "project/layout.h"
-#include "project/rules.h"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 
 #define MAX_NAMED 8
+/* A start must not take longer for a huge project, so beyond these the notice leaves files out. */
+#define NOTICE_MICROSECONDS 50000
+#define MAX_SEARCHED 100
+#define MAX_INDEX_SIZE (1 << 20)
 
 gboolean
 vmctl_share_has_mode (JsonObject *plan, const char *mode)
@@ -30,6 +35,24 @@ vmctl_share_folder (JsonObject *plan, const char *name)
       if (JSON_NODE_HOLDS_OBJECT (node)
           && g_strcmp0 (vmctl_json_string (json_node_get_object (node), "name"), name) == 0)
         return json_node_get_object (node);
+    }
+  return NULL;
+}
+
+char *
+vmctl_share_translate (JsonObject *plan, const char *path, const char *from_key, const char *to_key)
+{
+  JsonArray *folders = vmctl_json_array (plan, "folders");
+
+  for (guint i = 0; i < json_array_get_length (folders); i++)
+    {
+      g_autofree char *from =
+          vmctl_json_dup_bytes (json_array_get_object_element (folders, i), from_key);
+      g_autofree char *to =
+          vmctl_json_dup_bytes (json_array_get_object_element (folders, i), to_key);
+
+      if (vmctl_path_within (path, from))
+        return g_strconcat (to, path + strlen (from), NULL);
     }
   return NULL;
 }
@@ -93,37 +116,67 @@ vmctl_share_show_path (JsonObject *plan, const char *path)
                                                                       : g_steal_pointer (&whole);
 }
 
+/* The names of the hidden files at the project's top. */
+static GPtrArray *
+list_hidden (JsonObject *plan, DIR *dir)
+{
+  g_autoptr (VmctlRules) rules = vmctl_rules_new (plan);
+  g_autoptr (VmctlTracked) tracked = vmctl_tracked_new (plan, NULL);
+  g_autoptr (VmctlHiding) hiding = vmctl_hiding_new (plan, NULL);
+  GPtrArray *names = g_ptr_array_new_with_free_func (g_free);
+  const struct dirent *entry = NULL;
+  guint searched = 0;
+
+  vmctl_tracked_limit (tracked, MAX_INDEX_SIZE);
+  for (gint64 end = g_get_monotonic_time () + NOTICE_MICROSECONDS;
+       g_get_monotonic_time () < end && (entry = readdir (dir)) != NULL;)
+    {
+      g_autofree char *path = vmctl_path (VMCTL_AREA_PROJECT, entry->d_name);
+      struct stat status;
+      VmctlSecrecy secrecy = vmctl_rules_secrecy (rules, path, entry->d_type == DT_DIR);
+
+      if (secrecy == VMCTL_SHOWN || entry->d_name[strspn (entry->d_name, ".")] == '\0'
+          || (secrecy == VMCTL_HIDDEN_IF_KEY && ++searched > MAX_SEARCHED)
+          || fstatat (dirfd (dir), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) < 0)
+        continue;
+
+      VmctlState file = { .mode = status.st_mode, .inode = status.st_ino, .size = status.st_size };
+      VmctlSecrecy reason =
+          vmctl_hiding_decide (hiding, vmctl_rules_secrecy (rules, path, S_ISDIR (file.mode)), path,
+                               &file, dirfd (dir), entry->d_name);
+
+      /* The index last, since most starts then don't read it. */
+      if (reason != VMCTL_SHOWN
+          && !((reason & VMCTL_UNLESS_TRACKED) && vmctl_tracked_has (tracked, path)))
+        g_ptr_array_add (names, g_strdup (entry->d_name));
+    }
+  return names;
+}
+
 static void
 announce_hidden (VmctlStore *store, JsonObject *plan, const char *project)
 {
-  g_autoptr (VmctlRules) rules = vmctl_rules_new (plan);
-  g_autoptr (GDir) dir = g_dir_open (project, 0, NULL);
+  DIR *dir = opendir (project);
+
+  if (dir == NULL)
+    return;
+
+  g_autoptr (GPtrArray) hidden = list_hidden (plan, dir);
   g_autoptr (GString) names = g_string_new (NULL);
-  g_autofree char *example = NULL;
-  const char *name = NULL;
-  guint count = 0;
+  guint count = hidden->len;
 
-  /* A start must not take longer for a huge folder. */
-  for (gint64 end = g_get_monotonic_time () + 50000;
-       dir != NULL && g_get_monotonic_time () < end && (name = g_dir_read_name (dir)) != NULL;)
-    {
-      g_autofree char *path = vmctl_path (VMCTL_AREA_PROJECT, name);
-      g_autofree char *real = vmctl_path (project, name);
-      struct stat status;
+  closedir (dir);
+  if (count == 0)
+    return;
 
-      if (vmctl_rules_secrecy (rules, path, FALSE) == VMCTL_SHOWN || lstat (real, &status) < 0
-          || !vmctl_rules_hide (rules, path, status.st_mode, AT_FDCWD, real))
-        continue;
-      if (count++ == 0)
-        example = g_shell_quote (name);
-      if (count <= MAX_NAMED)
-        g_string_append_printf (names, "%s%s", count > 1 ? ", " : "", name);
-    }
+  g_autofree char *example = g_shell_quote (hidden->pdata[0]);
+
+  for (guint i = 0; i < MIN (count, MAX_NAMED); i++)
+    g_string_append_printf (names, "%s%s", i > 0 ? ", " : "", (char *) hidden->pdata[i]);
   if (count > MAX_NAMED)
     g_string_append_printf (names, " and %u more", count - MAX_NAMED);
-  if (count > 0)
-    vmctl_notice (&store->progress, "hidden from the guest: %s; --unhide %s shows %s", names->str,
-                  example, count > 1 ? "the first" : "it");
+  vmctl_notice (&store->progress, "hidden from the guest: %s; --unhide %s shows %s", names->str,
+                example, count > 1 ? "the first" : "it");
 }
 
 void

@@ -7,6 +7,7 @@
  *   cache          those that it has on the cache's
  *   mount_points   those, and others that something is mounted on
  *   quota          bytes by which the guest may grow them, or 0
+ *   own_files      as in own-files.h
  *   hide, unhide, and the lists of share/project.yaml */
 #pragma once
 
@@ -19,6 +20,11 @@ gboolean vmctl_share_has_mode (JsonObject *plan, const char *mode);
 
 /* The folder whose area is @name, or NULL. */
 JsonObject *vmctl_share_folder (JsonObject *plan, const char *name);
+
+/* Swaps the beginning of @path from one key of a shared folder to another, as from "host" to
+ * "name". NULL if it lies in none. */
+char *vmctl_share_translate (JsonObject *plan, const char *path, const char *from_key,
+                             const char *to_key);
 
 /* An O_PATH descriptor of @folder on the host; -1 if another has taken its place. */
 int vmctl_share_open_folder (JsonObject *folder);

@@ -9,7 +9,9 @@
 #include "base/json.h"
 #include "base/program.h"
 #include "project/folder.h"
+#include "project/hiding.h"
 #include "project/layout.h"
+#include "project/own-files.h"
 #include "project/plan.h"
 #include "project/repository.h"
 #include "project/rules.h"
@@ -18,13 +20,12 @@
 #include <sys/stat.h>
 
 static const VmctlKey rule_keys[] = {
-  { "secrets", VMCTL_KEY_PATTERNS },
-  { "keys", VMCTL_KEY_PATTERNS },
-  { "not-secrets", VMCTL_KEY_PATTERNS },
-  { "git-writable", VMCTL_KEY_PATTERNS },
-  { "git-protected", VMCTL_KEY_PATTERNS },
-  { "git-hooks", VMCTL_KEY_PATTERNS },
-  { NULL },
+  { "secrets", VMCTL_KEY_PATTERNS },      { "keys", VMCTL_KEY_PATTERNS },
+  { "credentials", VMCTL_KEY_PATTERNS },  { "credential-folders", VMCTL_KEY_PATTERNS },
+  { "key-formats", VMCTL_KEY_LIST },      { "fixtures", VMCTL_KEY_PATTERNS },
+  { "dependencies", VMCTL_KEY_PATTERNS }, { "not-secrets", VMCTL_KEY_PATTERNS },
+  { "git-writable", VMCTL_KEY_PATTERNS }, { "git-protected", VMCTL_KEY_PATTERNS },
+  { "git-hooks", VMCTL_KEY_PATTERNS },    { NULL },
 };
 
 gboolean
@@ -69,6 +70,23 @@ load_rule_file (VmctlSettings *rules, const char *path, GError **error)
 }
 
 static gboolean
+check_key_formats (VmctlSettings *rules, const char *origin, GError **error)
+{
+  g_auto (GStrv) formats = vmctl_settings_list (rules, "key-formats");
+
+  for (GStrv format = formats; *format != NULL; format++)
+    {
+      g_autoptr (GError) failure = NULL;
+      g_autoptr (GRegex) compiled = vmctl_hiding_compile_format (*format, 0, &failure);
+
+      if (compiled == NULL)
+        return vmctl_fail (error, INVALID_DATA, "%s: key-formats: %s\nCorrect the pattern.", origin,
+                           failure->message);
+    }
+  return TRUE;
+}
+
+static gboolean
 add_rules (VmctlStore *store, JsonObject *plan, GError **error)
 {
   g_autoptr (VmctlSettings) rules = vmctl_settings_new (rule_keys);
@@ -76,7 +94,8 @@ add_rules (VmctlStore *store, JsonObject *plan, GError **error)
   g_autofree char *own = vmctl_path (store->config, "project.yaml");
 
   if (!load_rule_file (rules, built_in, error)
-      || (g_file_test (own, G_FILE_TEST_EXISTS) && !load_rule_file (rules, own, error)))
+      || (g_file_test (own, G_FILE_TEST_EXISTS)
+          && !(load_rule_file (rules, own, error) && check_key_formats (rules, own, error))))
     return FALSE;
   for (const VmctlKey *key = rule_keys; key->name != NULL; key++)
     {
@@ -265,6 +284,7 @@ add_project (VmctlStore *store, JsonObject *plan, const char *project)
       VMCTL_ARGV ("git", "-C", "/", "config", "--includes", "--get", "core.hooksPath"), NULL);
 
   add_folder (plan, VMCTL_AREA_PROJECT, project, project);
+  vmctl_own_files_recall (store, plan);
   if (repository != NULL)
     add_folder (plan, VMCTL_AREA_REPOSITORY, repository, repository);
   vmctl_json_set_bytes (plan, "unshared_repository", objection);

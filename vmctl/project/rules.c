@@ -1,15 +1,11 @@
 /* The rules of a share, as functions of a path. */
 #include "project/rules.h"
 
-#include "base/fd.h"
 #include "base/glob.h"
 #include "base/json.h"
 #include "project/layout.h"
 
-#include <fcntl.h>
-#include <sys/stat.h>
-
-#define KEY_SEARCH_SIZE 32768
+#define BUCKETS 32
 
 enum
 {
@@ -17,18 +13,33 @@ enum
   UNHIDE,
   SECRETS,
   KEYS,
+  CREDENTIALS,
+  CREDENTIAL_FOLDERS,
+  FIXTURES,
+  DEPENDENCIES,
   NOT_SECRETS,
   GIT_WRITABLE,
   GIT_PROTECTED,
   LISTS
 };
 
-static const char *const names[LISTS] = { "hide",        "unhide",       "secrets",      "keys",
-                                          "not-secrets", "git-writable", "git-protected" };
+static const char *const names[LISTS] = { "hide",         "unhide",       "secrets",
+                                          "keys",         "credentials",  "credential-folders",
+                                          "fixtures",     "dependencies", "not-secrets",
+                                          "git-writable", "git-protected" };
+
+/* The view asks about every name, so a path meets only the patterns that can end as it does. */
+typedef struct
+{
+  GPtrArray *all;
+  GPtrArray *by_last_byte[BUCKETS];
+  char *folder; /* The last that was asked about, since a listing asks about one over and over. */
+  gboolean covers_folder;
+} List;
 
 struct VmctlRules
 {
-  GPtrArray *lists[LISTS];
+  List lists[LISTS];
 };
 
 char *
@@ -80,6 +91,25 @@ vmctl_path_within (const char *path, const char *folder)
          && (path[strlen (folder)] == '\0' || path[strlen (folder)] == '/');
 }
 
+static guint
+bucket_of (const char *text)
+{
+  return *text != '\0' ? (guchar) text[strlen (text) - 1] % BUCKETS : 0;
+}
+
+static void
+add_pattern (List *list, const char *pattern)
+{
+  g_autofree char *folded = vmctl_fold_path (pattern);
+  VmctlGlob *glob = vmctl_glob_new (folded);
+  gboolean has_open_end = *folded == '\0' || strchr ("*?]/", folded[strlen (folded) - 1]) != NULL;
+
+  g_ptr_array_add (list->all, glob);
+  for (guint i = 0; i < BUCKETS; i++)
+    if (has_open_end || i == bucket_of (folded))
+      g_ptr_array_add (list->by_last_byte[i], glob);
+}
+
 VmctlRules *
 vmctl_rules_new (JsonObject *plan)
 {
@@ -88,14 +118,13 @@ vmctl_rules_new (JsonObject *plan)
   for (int i = 0; i < LISTS; i++)
     {
       g_auto (GStrv) patterns = vmctl_json_dup_strv (plan, names[i]);
+      List *list = &rules->lists[i];
 
-      rules->lists[i] = g_ptr_array_new_with_free_func (g_free);
+      list->all = g_ptr_array_new_with_free_func (g_free);
+      for (guint bucket = 0; bucket < BUCKETS; bucket++)
+        list->by_last_byte[bucket] = g_ptr_array_new ();
       for (GStrv pattern = patterns; *pattern != NULL; pattern++)
-        {
-          g_autofree char *folded = vmctl_fold_path (*pattern);
-
-          g_ptr_array_add (rules->lists[i], vmctl_glob_new (folded));
-        }
+        add_pattern (list, *pattern);
     }
   return rules;
 }
@@ -104,75 +133,103 @@ void
 vmctl_rules_free (VmctlRules *rules)
 {
   for (int i = 0; i < LISTS; i++)
-    g_ptr_array_unref (rules->lists[i]);
+    {
+      for (guint bucket = 0; bucket < BUCKETS; bucket++)
+        g_ptr_array_unref (rules->lists[i].by_last_byte[bucket]);
+      g_ptr_array_unref (rules->lists[i].all);
+      g_free (rules->lists[i].folder);
+    }
   g_free (rules);
 }
 
 static gboolean
-matches (const GPtrArray *patterns, const char *path)
+matches (const List *list, const char *path)
 {
-  return vmctl_glob_match_any ((const VmctlGlob *const *) patterns->pdata, patterns->len, path);
+  const GPtrArray *globs = list->by_last_byte[bucket_of (path)];
+
+  return globs->len > 0
+         && vmctl_glob_match_any ((const VmctlGlob *const *) globs->pdata, globs->len, path);
+}
+
+/* Whether a folder above @path matches. */
+static gboolean
+encloses (List *list, const char *path)
+{
+  const char *slash = list->all->len > 0 ? strrchr (path, '/') : NULL;
+  gsize length = slash != NULL ? (gsize) (slash - path) : 0;
+
+  if (slash == NULL)
+    return FALSE;
+  if (list->folder != NULL && strncmp (list->folder, path, length) == 0
+      && list->folder[length] == '\0')
+    return list->covers_folder;
+
+  g_autofree char *above = g_strdup (path);
+
+  g_free (list->folder);
+  list->folder = g_strndup (path, length);
+  list->covers_folder = FALSE;
+  for (char *end = NULL; !list->covers_folder && (end = strrchr (above, '/')) != NULL;)
+    {
+      *end = '\0';
+      list->covers_folder = matches (list, above);
+    }
+  return list->covers_folder;
 }
 
 static gboolean
-covers (const GPtrArray *patterns, const char *path)
+covers (List *list, const char *path)
 {
-  g_autofree char *above = patterns->len > 0 ? g_strdup (path) : NULL;
+  return encloses (list, path) || matches (list, path);
+}
 
-  for (char *end = above; end != NULL;)
-    {
-      if (matches (patterns, above))
-        return TRUE;
-      end = strrchr (above, '/');
-      if (end != NULL)
-        *end = '\0';
-    }
-  return FALSE;
+/* By the lists of share/project.yaml. */
+static VmctlSecrecy
+classify (List *lists, const char *path, gboolean in_repository)
+{
+  if (matches (&lists[SECRETS], path))
+    return VMCTL_HIDDEN;
+
+  /* A worktree's repository is an area of its own, and the patterns know it as ".git". */
+  g_autofree char *below_git = in_repository ? g_strconcat (".git/", path, NULL) : NULL;
+  const char *known_as = in_repository ? below_git : path;
+  VmctlSecrecy secrecy = matches (&lists[KEYS], path) ? VMCTL_HIDDEN_IF_MARKED : VMCTL_SHOWN;
+
+  if (encloses (&lists[DEPENDENCIES], known_as) || covers (&lists[FIXTURES], known_as))
+    return secrecy;
+  return matches (&lists[CREDENTIALS], known_as) || encloses (&lists[CREDENTIAL_FOLDERS], known_as)
+             ? secrecy | VMCTL_HIDDEN_CREDENTIAL
+             : secrecy | VMCTL_HIDDEN_IF_KEY;
 }
 
 VmctlSecrecy
 vmctl_rules_secrecy (VmctlRules *rules, const char *path, gboolean is_folder)
 {
   const char *slash = strchr (path, '/');
+  List *lists = rules->lists;
 
   if (slash == NULL || vmctl_path_within (path, VMCTL_AREA_CONFIGS))
     return VMCTL_SHOWN;
 
   g_autofree char *folded = vmctl_fold_path (slash + 1);
-  gboolean by_user = covers (rules->lists[HIDE], folded);
-  VmctlSecrecy secrecy = VMCTL_SHOWN;
 
-  if (by_user || (!is_folder && matches (rules->lists[SECRETS], folded)))
-    secrecy = VMCTL_HIDDEN;
-  else if (!is_folder && matches (rules->lists[KEYS], folded))
-    secrecy = VMCTL_HIDDEN_IF_KEY;
-  if (secrecy == VMCTL_SHOWN)
-    return secrecy;
   /* Unhiding a folder shows the secrets in it, but not what the user hid there by name. */
-  if (by_user)
-    return matches (rules->lists[UNHIDE], folded)
-                   || (!matches (rules->lists[HIDE], folded)
-                       && covers (rules->lists[UNHIDE], folded))
+  if (covers (&lists[HIDE], folded))
+    return matches (&lists[UNHIDE], folded)
+                   || (!matches (&lists[HIDE], folded) && covers (&lists[UNHIDE], folded))
                ? VMCTL_SHOWN
-               : secrecy;
-  return covers (rules->lists[UNHIDE], folded) || covers (rules->lists[NOT_SECRETS], folded)
-             ? VMCTL_SHOWN
-             : secrecy;
+               : VMCTL_HIDDEN;
+  if (is_folder || covers (&lists[UNHIDE], folded) || covers (&lists[NOT_SECRETS], folded))
+    return VMCTL_SHOWN;
+  return classify (lists, folded, vmctl_path_within (path, VMCTL_AREA_REPOSITORY));
 }
 
 gboolean
-vmctl_rules_hide (VmctlRules *rules, const char *path, guint32 mode, int dir, const char *name)
+vmctl_rules_is_dependency (VmctlRules *rules, const char *path)
 {
-  VmctlSecrecy secrecy = vmctl_rules_secrecy (rules, path, S_ISDIR (mode));
+  g_autofree char *folded = vmctl_fold_path (path + strcspn (path, "/"));
 
-  if (secrecy != VMCTL_HIDDEN_IF_KEY || !S_ISREG (mode))
-    return secrecy == VMCTL_HIDDEN;
-
-  vmctl_autofd int fd = openat (dir, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-  char head[KEY_SEARCH_SIZE];
-  ssize_t size = fd >= 0 ? read (fd, head, sizeof head) : -1;
-
-  return size < 0 || memmem (head, (size_t) size, VMCTL_KEY_MARK, strlen (VMCTL_KEY_MARK)) != NULL;
+  return *folded != '\0' && encloses (&rules->lists[DEPENDENCIES], folded + 1);
 }
 
 gboolean
@@ -180,6 +237,6 @@ vmctl_rules_git_writable (VmctlRules *rules, const char *path)
 {
   g_autofree char *folded = vmctl_fold_path (path);
 
-  return matches (rules->lists[GIT_WRITABLE], folded)
-         && !covers (rules->lists[GIT_PROTECTED], folded);
+  return matches (&rules->lists[GIT_WRITABLE], folded)
+         && !covers (&rules->lists[GIT_PROTECTED], folded);
 }

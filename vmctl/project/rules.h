@@ -4,15 +4,19 @@
 
 #include <json-glib/json-glib.h>
 
-/* What makes a file that may be a key into one. */
-#define VMCTL_KEY_MARK "PRIVATE KEY"
-
+/* The reasons for which a path may be hidden, as bits. The first comes alone. */
 typedef enum
 {
-  VMCTL_SHOWN,
-  VMCTL_HIDDEN_IF_KEY,
-  VMCTL_HIDDEN,
+  VMCTL_SHOWN = 0,
+  VMCTL_HIDDEN = 1 << 0,
+  VMCTL_HIDDEN_IF_MARKED =
+      1 << 1, /* It is named like a key; if it says that it is a private one. */
+  VMCTL_HIDDEN_CREDENTIAL = 1 << 2, /* A tool keeps credentials there; unless git tracks it. */
+  VMCTL_HIDDEN_IF_KEY = 1 << 3,     /* If it holds a private key; unless git tracks it. */
 } VmctlSecrecy;
+
+#define VMCTL_UNLESS_TRACKED (VMCTL_HIDDEN_CREDENTIAL | VMCTL_HIDDEN_IF_KEY)
+#define VMCTL_HIDDEN_BY_NAME (VMCTL_HIDDEN | VMCTL_HIDDEN_CREDENTIAL)
 
 typedef struct VmctlRules VmctlRules;
 
@@ -29,9 +33,8 @@ gboolean vmctl_path_within (const char *path, const char *folder);
 /* @path is one of the view's, so its first name is that of a shared folder. */
 VmctlSecrecy vmctl_rules_secrecy (VmctlRules *rules, const char *path, gboolean is_folder);
 
-/* The same, with a look into the file @name in @dir where that decides. */
-gboolean vmctl_rules_hide (VmctlRules *rules, const char *path, guint32 mode, int dir,
-                           const char *name);
+/* Whether the view's @path lies among what a package manager has installed. */
+gboolean vmctl_rules_is_dependency (VmctlRules *rules, const char *path);
 
 /* Whether the guest may write @path, which starts at a repository's own folder. */
 gboolean vmctl_rules_git_writable (VmctlRules *rules, const char *path);

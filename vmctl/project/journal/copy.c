@@ -126,7 +126,9 @@ write_placeholder (int dir, const char *name, gboolean is_folder)
       is_folder ? -1 : openat (dir, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 
   return is_folder ? mkdirat (dir, name, 0700) == 0
-                   : fd >= 0 && vmctl_write_all (fd, VMCTL_KEY_MARK, strlen (VMCTL_KEY_MARK));
+                   : fd >= 0
+                         && vmctl_write_all (fd, VMCTL_HIDING_PLACEHOLDER,
+                                             strlen (VMCTL_HIDING_PLACEHOLDER));
 }
 
 static gboolean
@@ -136,13 +138,12 @@ copy_one (Copy *copy, const char *path, const VmctlState *state, gboolean *enter
   g_autofree char *temporary =
       g_strconcat (".vmctl-", vmctl_json_string (copy->history->plan, "nonce"), NULL);
   const char *name = NULL;
-  vmctl_autofd int from = vmctl_open_parent (copy->history->target, path, &name);
   vmctl_autofd int to = vmctl_open_parent (copy->history->work, path, &name);
 
   if (state->mode == 0 || S_ISCHR (state->mode) || S_ISBLK (state->mode)
       || is_mount_point (copy, path))
     return TRUE;
-  if (vmctl_rules_hide (copy->history->rules, path, state->mode, from, name))
+  if (vmctl_history_hides (copy->history, path, state))
     return write_placeholder (to, name, S_ISDIR (state->mode));
   *enter = S_ISDIR (state->mode);
   if (*enter)

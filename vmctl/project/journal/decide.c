@@ -83,19 +83,6 @@ looks_like (const VmctlStep *step, const VmctlState *state)
 }
 
 static gboolean
-is_hidden (VmctlRestore *restore, const VmctlStep *step)
-{
-  const char *name = NULL;
-  vmctl_autofd int dir =
-      step->now.mode != 0 ? vmctl_open_parent (restore->history->target, step->entry->path, &name)
-                          : -1;
-
-  return dir >= 0
-         && vmctl_rules_hide (restore->history->rules, step->entry->path, step->now.mode, dir,
-                              name);
-}
-
-static gboolean
 has_lost_entry (VmctlRestore *restore, const VmctlStep *step)
 {
   GHashTable *replaced = vmctl_journal_lost (restore->replaced);
@@ -233,7 +220,7 @@ vmctl_step_decide (VmctlRestore *restore, VmctlStep *step, VmctlResolve resolve)
     return;
   recognize (restore, step, start, last);
   step->saves |= !restore->undo && is_noted_by_apply (restore, step);
-  if (step->foreign && is_hidden (restore, step))
+  if (step->foreign && vmctl_history_hides (restore->history, step->entry->path, &step->now))
     step->conflict = VMCTL_CONFLICT_HIDDEN;
   else if (step->foreign && resolve == VMCTL_CAREFUL)
     step->conflict = VMCTL_CONFLICT_CHANGED;

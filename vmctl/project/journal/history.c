@@ -1,6 +1,7 @@
 /* Reads a journal's states, and seals it. */
 #include "project/journal/history.h"
 
+#include "base/crypto.h"
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/files.h"
@@ -12,6 +13,7 @@
 #include <stdio.h>
 
 /* The bounds of the work at a session's end. */
+#define MAX_OWN_FILES 64
 #define SEAL_SECONDS 10
 #define SEAL_GIT_SECONDS 20
 #define SEAL_FILE_BYTES (256 * VMCTL_MIB)
@@ -19,6 +21,17 @@
 
 /* How long after its start an operation that a crash cut short may have changed its file. */
 #define OPERATION_MICROSECONDS 500000
+
+gboolean
+vmctl_history_hides (VmctlHistory *history, const char *path, const VmctlState *now)
+{
+  const char *name = NULL;
+  vmctl_autofd int dir = now->mode != 0 ? vmctl_open_parent (history->target, path, &name) : -1;
+  VmctlSecrecy secrecy = vmctl_rules_secrecy (history->rules, path, S_ISDIR (now->mode));
+
+  return now->mode != 0
+         && vmctl_hiding_decide (history->hiding, secrecy, path, now, dir, name) != VMCTL_SHOWN;
+}
 
 void
 vmctl_history_print (JsonObject *line)
@@ -106,6 +119,59 @@ may_have_changed (VmctlHistory *history, const VmctlEntry *entry)
   return FALSE;
 }
 
+static gboolean
+is_own_credential (VmctlHistory *history, VmctlHiding *hiding, const VmctlEntry *entry)
+{
+  const VmctlState *after = &entry->stored.after;
+  VmctlSecrecy secrecy = vmctl_rules_secrecy (history->rules, entry->path, FALSE);
+
+  if (!(secrecy & VMCTL_UNLESS_TRACKED) || !S_ISREG (after->mode)
+      || after->size > VMCTL_HIDING_LARGEST_OWN
+      || vmctl_state_untouched (&entry->stored.before, after))
+    return FALSE;
+
+  const char *name = NULL;
+  vmctl_autofd int dir = vmctl_open_parent (history->work, entry->path, &name);
+
+  return dir >= 0
+         && vmctl_hiding_decide (hiding, secrecy, entry->path, after, dir, name)
+                & VMCTL_UNLESS_TRACKED;
+}
+
+/* For project/own-files.h. The digest is of what the journal kept, so never of an edit of the
+ * user's. */
+static void
+print_own_files (VmctlHistory *history, gint64 deadline)
+{
+  g_autoptr (VmctlHiding) hiding = vmctl_hiding_new (history->plan, NULL);
+  guint count = 0;
+
+  for (guint i = 0;
+       i < history->entries->len && count < MAX_OWN_FILES && g_get_monotonic_time () < deadline;
+       i++)
+    {
+      const VmctlEntry *entry = history->entries->pdata[i];
+      g_auto (VmctlContent) content = VMCTL_NO_CONTENT;
+      g_autoptr (GBytes) bytes =
+          is_own_credential (history, hiding, entry)
+                  && vmctl_journal_read (history->journal, &entry->stored.after, &content)
+              ? vmctl_content_read (&content, VMCTL_HIDING_LARGEST_OWN)
+              : NULL;
+
+      if (bytes == NULL)
+        continue;
+
+      g_autoptr (JsonObject) line = vmctl_json_new ("is", "own");
+      g_autofree char *digest =
+          vmctl_digest (g_bytes_get_data (bytes, NULL), g_bytes_get_size (bytes));
+
+      json_object_set_int_member (line, "size", entry->stored.after.size);
+      json_object_set_string_member (line, "digest", digest);
+      vmctl_history_print (line);
+      count++;
+    }
+}
+
 void
 vmctl_history_preserve (VmctlHistory *history)
 {
@@ -149,6 +215,7 @@ vmctl_history_seal (VmctlHistory *history, GError **error)
           kept += vmctl_journal_update (history->journal, entry) ? 1 : 0;
         }
     }
+  print_own_files (history, deadline);
   vmctl_history_preserve (history);
   for (guint i = 0; !changed && i < history->entries->len; i++)
     changed = may_have_changed (history, history->entries->pdata[i]);

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "project/git/moves.h"
-#include "project/rules.h"
+#include "project/hiding.h"
 
 #include <gio/gio.h>
 
@@ -12,6 +12,7 @@ struct VmctlHistory
   JsonObject *plan;
   JsonObject *request;
   VmctlRules *rules;
+  VmctlHiding *hiding; /* For the target. */
   VmctlJournal *journal;
   GPtrArray *entries; /* The newest of each path, by path. */
   int work; /* Where the guest worked. Its folders are missing if they can't be trusted. */
@@ -34,6 +35,9 @@ typedef struct
 gboolean vmctl_history_open (VmctlHistory *history, gboolean writable, GError **error);
 
 void vmctl_history_print (JsonObject *line);
+
+/* Whether the user's own file at @path, which is as @now says, is a hidden one. */
+gboolean vmctl_history_hides (VmctlHistory *history, const char *path, const VmctlState *now);
 
 /* Reports that the journal's file @name is damaged, once. Leaves errno alone. */
 void vmctl_history_note_damage (VmctlHistory *history, const char *name);

@@ -52,6 +52,8 @@ main (void)
 
   umask (0);
   history.rules = vmctl_rules_new (history.plan);
+  history.hiding =
+      vmctl_hiding_new (history.plan, vmctl_tracked_new (history.plan, VMCTL_JAIL_TARGET));
   if (!run (&history, &error))
     {
       g_autoptr (JsonObject) line = vmctl_json_new ("error", error->message);

@@ -19,16 +19,49 @@ refuse (VmctlView *view, VmctlViewEvent event, const char *path, int reason)
 static gboolean
 is_hidden (VmctlView *view, const char *path)
 {
-  const char *name = NULL;
+  return vmctl_guard_hides_path (view->guard, path) != VMCTL_SHOWN;
+}
+
+/* Calls @visit for @from and all below it, each with the path that it would get. */
+static gboolean
+walk (VmctlView *view, const char *from, const char *to,
+      gboolean (*visit) (VmctlView *view, const char *from, const char *to, mode_t mode))
+{
   VmctlState now;
 
-  if (vmctl_rules_secrecy (view->guard->rules, path, FALSE) == VMCTL_SHOWN)
+  if (!vmctl_state_read (view->root, from, &now) || !visit (view, from, to, now.mode))
     return FALSE;
+  if (!S_ISDIR (now.mode))
+    return TRUE;
 
-  vmctl_autofd int dir = vmctl_open_parent (view->root, path, &name);
+  g_autoptr (GPtrArray) names = vmctl_list_beneath (view->root, from);
 
-  return !vmctl_state_read (view->root, path, &now)
-         || (now.mode != 0 && vmctl_guard_hides (view->guard, path, &now, dir, name));
+  for (guint i = 0; names != NULL && i < names->len; i++)
+    {
+      g_autofree char *inner_from = vmctl_path (from, names->pdata[i]);
+      g_autofree char *inner_to = vmctl_path (to, names->pdata[i]);
+
+      if (!walk (view, inner_from, inner_to, visit))
+        return FALSE;
+    }
+  return names != NULL;
+}
+
+static gboolean
+needs_no_index (VmctlView *view, const char *path, const char *same, mode_t mode)
+{
+  return !(vmctl_guard_hides_path (view->guard, path) & VMCTL_UNLESS_TRACKED);
+}
+
+/* A ".git" file would put the hidden files around it under an index that was written elsewhere. */
+static gboolean
+points_git_at_secrets (VmctlView *view, const char *path, mode_t mode)
+{
+  g_autofree char *folded = vmctl_fold_path (path);
+  g_autofree char *folder = g_path_get_dirname (path);
+
+  return !S_ISDIR (mode) && g_str_has_suffix (folded, "/.git")
+         && !walk (view, folder, folder, needs_no_index);
 }
 
 gboolean
@@ -40,7 +73,36 @@ vmctl_view_allow (VmctlView *view, const char *path, VmctlOperation operation, m
 
   if (is_hidden (view, path))
     return refuse (view, VMCTL_VIEW_HIDDEN, path, EACCES);
+  if (reason == 0 && operation == VMCTL_CREATE && points_git_at_secrets (view, path, mode))
+    reason = EACCES;
   return reason == 0 || refuse (view, VMCTL_VIEW_REFUSED, path, reason);
+}
+
+static gboolean
+allow_content (VmctlView *view, const char *from, const char *to)
+{
+  vmctl_tracked_catch_up (view->guard->tracked, to);
+  return vmctl_guard_admits (view->guard, from, to)
+         || refuse (view, VMCTL_VIEW_REFUSED, to, EACCES);
+}
+
+gboolean
+vmctl_view_check_written (VmctlView *view, int place)
+{
+  const GPtrArray *names = vmctl_recorder_begun (view->recorder);
+  int failure = errno;
+
+  for (guint i = 0; i < names->len; i++)
+    {
+      const char *path = ((const VmctlEntry *) names->pdata[i])->path;
+
+      /* The journal has what the index held before. */
+      if (!vmctl_guard_admits (view->guard, path, path))
+        return refuse (view, VMCTL_VIEW_REFUSED, path,
+                       truncate (vmctl_view_fd_path (place).text, 0) == 0 ? EACCES : errno);
+    }
+  errno = failure;
+  return TRUE;
 }
 
 gboolean
@@ -55,6 +117,7 @@ vmctl_view_has_room (VmctlView *view, gint64 bytes)
 static gboolean
 begin (VmctlView *view, const char *path)
 {
+  vmctl_tracked_catch_up (view->guard->tracked, path);
   return vmctl_path_within (path, VMCTL_AREA_CONFIGS)
          || (vmctl_turns_begin (view->turns, path) && vmctl_recorder_begin (view->recorder, path))
          || refuse (view, VMCTL_VIEW_UNSAVED, path, errno);
@@ -127,6 +190,11 @@ prepare_moved_file (VmctlView *view, VmctlNode *node, int fd, const VmctlState *
 {
   if (file->links == 0)
     return TRUE;
+  if (vmctl_guard_hides (view->guard, NULL, file, fd, NULL))
+    {
+      errno = EACCES;
+      return FALSE;
+    }
   if (vmctl_recorder_owns_links (view->recorder, file))
     return vmctl_recorder_begin_file (view->recorder, file);
   if (vmctl_nodes_is_unlinked (node) && S_ISREG (file->mode))
@@ -158,38 +226,13 @@ vmctl_view_prepare_file (VmctlView *view, VmctlNode *node)
   return break_link (view, node, path, &file) ? vmctl_nodes_open (view->nodes, node) : -1;
 }
 
-/* Calls @visit for @from and all below it, each with the path that it would get. */
-static gboolean
-walk (VmctlView *view, const char *from, const char *to,
-      gboolean (*visit) (VmctlView *view, const char *from, const char *to, mode_t mode))
-{
-  VmctlState now;
-
-  if (!vmctl_state_read (view->root, from, &now) || !visit (view, from, to, now.mode))
-    return FALSE;
-  if (!S_ISDIR (now.mode))
-    return TRUE;
-
-  g_autoptr (GPtrArray) names = vmctl_list_beneath (view->root, from);
-
-  for (guint i = 0; names != NULL && i < names->len; i++)
-    {
-      g_autofree char *inner_from = vmctl_path (from, names->pdata[i]);
-      g_autofree char *inner_to = vmctl_path (to, names->pdata[i]);
-
-      if (!walk (view, inner_from, inner_to, visit))
-        return FALSE;
-    }
-  return names != NULL;
-}
-
 /* What the user later wrote into a secret file would show under its other names. */
 static gboolean
 links_a_secret (VmctlView *view, const char *from, const char *to)
 {
   VmctlState now;
 
-  return vmctl_rules_secrecy (view->guard->rules, to, FALSE) == VMCTL_HIDDEN
+  return (vmctl_rules_secrecy (view->guard->rules, to, FALSE) & VMCTL_HIDDEN_BY_NAME)
          && vmctl_state_read (view->root, from, &now) && !S_ISDIR (now.mode) && now.links > 1;
 }
 
@@ -200,9 +243,15 @@ vmctl_view_allow_link (VmctlView *view, const VmctlNode *node, const VmctlNode *
   g_autofree char *from = vmctl_nodes_path (node, NULL);
   g_autofree char *to = vmctl_nodes_path (parent, name);
 
-  return (vmctl_rules_secrecy (view->guard->rules, from, FALSE) != VMCTL_HIDDEN
-          && vmctl_rules_secrecy (view->guard->rules, to, FALSE) != VMCTL_HIDDEN)
-         || refuse (view, VMCTL_VIEW_REFUSED, to, EPERM);
+  if ((vmctl_rules_secrecy (view->guard->rules, from, FALSE)
+       | vmctl_rules_secrecy (view->guard->rules, to, FALSE))
+      & VMCTL_HIDDEN_BY_NAME)
+    return refuse (view, VMCTL_VIEW_REFUSED, to, EPERM);
+
+  /* The file may have lost the name that it was known by. */
+  vmctl_autofd int placed = vmctl_nodes_open_by_path (view->nodes, node);
+
+  return allow_content (view, placed >= 0 ? from : NULL, to);
 }
 
 static gboolean
@@ -212,7 +261,8 @@ may_move (VmctlView *view, const char *from, const char *to, mode_t mode)
     vmctl_repositories_discover (view->guard, from);
   return !is_hidden (view, from) && !is_hidden (view, to) && !links_a_secret (view, from, to)
          && vmctl_guard_check (view->guard, from, VMCTL_REMOVE, 0) == 0
-         && vmctl_guard_check (view->guard, to, VMCTL_CREATE, mode) == 0;
+         && vmctl_guard_check (view->guard, to, VMCTL_CREATE, mode) == 0
+         && allow_content (view, from, to);
 }
 
 gboolean
@@ -228,7 +278,7 @@ vmctl_view_allow_move (VmctlView *view, const char *from, const char *to)
                          : links_a_secret (view, from, to))
     return refuse (view, VMCTL_VIEW_REFUSED, from, EXDEV);
   return vmctl_view_allow (view, from, VMCTL_REMOVE, 0)
-         && vmctl_view_allow (view, to, VMCTL_CREATE, now.mode);
+         && vmctl_view_allow (view, to, VMCTL_CREATE, now.mode) && allow_content (view, from, to);
 }
 
 static gboolean

@@ -16,11 +16,15 @@ prepare (fuse_req_t request, fuse_ino_t inode)
   return vmctl_view_prepare_file (fuse_req_userdata (request), vmctl_view_node (request, inode));
 }
 
+/* @place is what prepare() gave. */
 static gboolean
-finish (fuse_req_t request, fuse_ino_t inode, gboolean wrote, gboolean succeeded)
+finish (fuse_req_t request, fuse_ino_t inode, int place, gboolean wrote, gboolean succeeded)
 {
-  return vmctl_view_finish (fuse_req_userdata (request), vmctl_view_node (request, inode), NULL,
-                            wrote, succeeded);
+  VmctlView *view = fuse_req_userdata (request);
+  gboolean stands = !wrote || place < 0 || vmctl_view_check_written (view, place);
+
+  return vmctl_view_finish (view, vmctl_view_node (request, inode), NULL, wrote,
+                            succeeded && stands);
 }
 
 static void
@@ -100,8 +104,8 @@ view_setattr (fuse_req_t request, fuse_ino_t inode, struct stat *wanted, int cha
   vmctl_autofd int fd = prepare (request, inode);
   gboolean changed = fd >= 0 && change_attributes (fd, wanted, changes, file);
 
-  reply_attributes (request, inode, finish (request, inode, changes & FUSE_SET_ATTR_SIZE, changed),
-                    fd);
+  reply_attributes (request, inode,
+                    finish (request, inode, fd, changes & FUSE_SET_ATTR_SIZE, changed), fd);
 }
 
 static void
@@ -144,19 +148,15 @@ static gboolean
 may_read (VmctlView *view, const VmctlNode *node, int fd)
 {
   g_autofree char *path = vmctl_nodes_path (node, NULL);
-  const char *name = NULL;
   struct stat status;
 
-  if (vmctl_nodes_is_unlinked (node)
-      || vmctl_rules_secrecy (view->guard->rules, path, FALSE) == VMCTL_SHOWN)
-    return TRUE;
   if (fstat (fd, &status) < 0)
     return FALSE;
 
   VmctlState now = vmctl_state_of (&status);
-  vmctl_autofd int dir = vmctl_open_parent (view->root, path, &name);
 
-  if (!vmctl_guard_hides (view->guard, path, &now, dir, name))
+  if (!vmctl_guard_hides (view->guard, vmctl_nodes_is_unlinked (node) ? NULL : path, &now, fd,
+                          NULL))
     return TRUE;
   vmctl_view_report (view, VMCTL_VIEW_HIDDEN, path);
   errno = EACCES;
@@ -191,7 +191,7 @@ view_open (fuse_req_t request, fuse_ino_t inode, struct fuse_file_info *file)
           : -1;
 
   if (truncates)
-    finish (request, inode, TRUE, fd >= 0);
+    finish (request, inode, place, TRUE, fd >= 0);
   if (fd < 0)
     {
       vmctl_view_reply (request, FALSE);
@@ -256,7 +256,7 @@ view_write (fuse_req_t request, fuse_ino_t inode, const char *data, size_t size,
                       ? pwrite ((int) file->fh, data, size, offset)
                       : -1;
 
-  if (finish (request, inode, TRUE, count >= 0))
+  if (finish (request, inode, place, TRUE, count >= 0))
     fuse_reply_write (request, (size_t) count);
   else
     vmctl_view_reply (request, FALSE);
@@ -279,7 +279,7 @@ view_fallocate (fuse_req_t request, fuse_ino_t inode, int mode, off_t offset, of
   vmctl_autofd int place = prepare (request, inode);
 
   vmctl_view_reply (request,
-                    finish (request, inode, TRUE,
+                    finish (request, inode, place, TRUE,
                             place >= 0
                                 && ((mode & FALLOC_FL_PUNCH_HOLE)
                                     || vmctl_view_has_room (fuse_req_userdata (request), length))

@@ -78,6 +78,9 @@ vmctl_guard_new (JsonObject *plan, VmctlRecorder *recorder, int root)
                        new_table (), new_table (),           new_table () };
   g_auto (GStrv) mount_points = vmctl_json_dup_strv (plan, "mount_points");
 
+  guard.tracked = vmctl_tracked_new (plan, VMCTL_JAIL_WORK);
+  guard.hiding = vmctl_hiding_new (plan, guard.tracked);
+  guard.shown = g_hash_table_new (NULL, NULL);
   for (GStrv point = mount_points; *point != NULL; point++)
     {
       g_autofree char *path = vmctl_path (VMCTL_AREA_PROJECT, *point);
@@ -87,21 +90,6 @@ vmctl_guard_new (JsonObject *plan, VmctlRecorder *recorder, int root)
     }
   vmctl_repositories_discover (&guard, VMCTL_AREA_PROJECT);
   return g_memdup2 (&guard, sizeof guard);
-}
-
-gboolean
-vmctl_guard_hides (VmctlGuard *guard, const char *path, const VmctlState *now, int dir,
-                   const char *name)
-{
-  if (!vmctl_rules_hide (guard->rules, path, now->mode, dir, name))
-    return FALSE;
-
-  const VmctlEntry *entry = vmctl_recorder_left (guard->recorder, path, now);
-
-  /* The file that the journal found there is the host's, whatever the guest has done to it. */
-  return entry == NULL
-         || (entry->stored.before.mode != 0
-             && entry->stored.before.origin == entry->stored.after.origin);
 }
 
 const VmctlStandIn *

@@ -2,8 +2,10 @@
  * where repositories are, and which files their git runs or obeys. All paths are the view's. */
 #pragma once
 
-#include "project/rules.h"
+#include "project/hiding.h"
 #include "project/view/recorder.h"
+
+#include <dirent.h>
 
 typedef enum
 {
@@ -34,14 +36,34 @@ typedef struct
   /* For repositories.c. */
   GHashTable *checkouts;
   gint64 next_refresh;
+  /* For secrets.c. */
+  VmctlTracked *tracked;
+  VmctlHiding *hiding;
+  GHashTable *shown;
 } VmctlGuard;
 
 /* Borrows all three. NULL with errno set. */
 VmctlGuard *vmctl_guard_new (JsonObject *plan, VmctlRecorder *recorder, int root);
 
-/* @path is @name in the folder @dir. What the guest made itself is never hidden from it. */
-gboolean vmctl_guard_hides (VmctlGuard *guard, const char *path, const VmctlState *now, int dir,
-                            const char *name);
+/* In secrets.c. What the guest made itself is never hidden from it. */
+
+/* Why the file at @path is hidden, or VMCTL_SHOWN. @dir and @name are as for vmctl_hiding_decide().
+ * @path is NULL for a file that the guest has unlinked. */
+VmctlSecrecy vmctl_guard_hides (VmctlGuard *guard, const char *path, const VmctlState *now, int dir,
+                                const char *name);
+
+/* The same for whatever is at @path, if anything. */
+VmctlSecrecy vmctl_guard_hides_path (VmctlGuard *guard, const char *path);
+
+/* Whether a listing of the folder @dir has @entry, whose path is @path. */
+gboolean vmctl_guard_lists (VmctlGuard *guard, const char *path, int dir,
+                            const struct dirent64 *entry);
+
+/* Whether the guest's @file may be at @path. If that is git's index, it must list no hidden file:
+ * later sessions would take that file for tracked, and show it. */
+gboolean vmctl_guard_admits (VmctlGuard *guard, const char *file, const char *path);
+
+/* In guard.c. */
 
 const VmctlStandIn *vmctl_guard_stand_in (VmctlGuard *guard, const char *path);
 

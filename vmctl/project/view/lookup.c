@@ -158,22 +158,13 @@ add_listed (VmctlView *view, Folder *folder, const char *name, dev_t device, ino
 }
 
 static gboolean
-is_listed (VmctlView *view, const char *path, gboolean has_stand_ins, int dir, const char *name)
+is_listed (VmctlView *view, const char *path, gboolean has_stand_ins, int dir,
+           const struct dirent64 *entry)
 {
-  struct stat status;
-
-  if (g_str_equal (name, ".") || g_str_equal (name, ".."))
+  if (g_str_equal (entry->d_name, ".") || g_str_equal (entry->d_name, ".."))
     return TRUE;
-  if (has_stand_ins && vmctl_guard_stand_in (view->guard, path) != NULL)
-    return FALSE;
-  if (vmctl_rules_secrecy (view->guard->rules, path, FALSE) == VMCTL_SHOWN)
-    return TRUE;
-  if (fstatat (dir, name, &status, AT_SYMLINK_NOFOLLOW) < 0)
-    return FALSE;
-
-  VmctlState now = vmctl_state_of (&status);
-
-  return !vmctl_guard_hides (view->guard, path, &now, dir, name);
+  return !(has_stand_ins && vmctl_guard_stand_in (view->guard, path) != NULL)
+         && vmctl_guard_lists (view->guard, path, dir, entry);
 }
 
 static void
@@ -216,7 +207,7 @@ read_listing (VmctlView *view, const VmctlNode *node, Folder *folder)
         const struct dirent64 *entry = (const void *) (block + at);
 
         g_string_append (g_string_truncate (path, own_length), entry->d_name);
-        if (is_listed (view, path->str, has_stand_ins, folder->fd, entry->d_name))
+        if (is_listed (view, path->str, has_stand_ins, folder->fd, entry))
           add_listed (view, folder, entry->d_name, status.st_dev, entry->d_ino,
                       DTTOIF (entry->d_type));
         at += entry->d_reclen;

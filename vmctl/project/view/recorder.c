@@ -198,6 +198,12 @@ vmctl_recorder_note_folder (VmctlRecorder *recorder, const char *path)
              && save (recorder, path, &now, 0) != NULL);
 }
 
+const GPtrArray *
+vmctl_recorder_begun (VmctlRecorder *recorder)
+{
+  return recorder->begun;
+}
+
 void
 vmctl_recorder_end (VmctlRecorder *recorder, gboolean wrote, gboolean succeeded)
 {
@@ -264,12 +270,30 @@ vmctl_recorder_note_link (VmctlRecorder *recorder, const VmctlState *file)
   g_hash_table_add (recorder->linked, file_key (file));
 }
 
+/* NULL unless the guest has linked the file. */
+static GPtrArray *
+linked_names (VmctlRecorder *recorder, const VmctlState *file)
+{
+  return g_hash_table_contains (recorder->linked, file_key (file))
+             ? g_hash_table_lookup (recorder->names, file_key (file))
+             : NULL;
+}
+
+gboolean
+vmctl_recorder_host_changed_link (VmctlRecorder *recorder, const VmctlState *file)
+{
+  GPtrArray *names = linked_names (recorder, file);
+
+  for (guint i = 0; names != NULL && i < names->len; i++)
+    if (vmctl_state_untouched (&((const VmctlEntry *) names->pdata[i])->stored.after, file))
+      return FALSE;
+  return names != NULL;
+}
+
 gboolean
 vmctl_recorder_owns_links (VmctlRecorder *recorder, const VmctlState *file)
 {
-  GPtrArray *names = g_hash_table_contains (recorder->linked, file_key (file))
-                         ? g_hash_table_lookup (recorder->names, file_key (file))
-                         : NULL;
+  GPtrArray *names = linked_names (recorder, file);
   guint known = 0;
 
   for (guint i = 0; names != NULL && i < names->len; i++)

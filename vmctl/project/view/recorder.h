@@ -21,6 +21,9 @@ gboolean vmctl_recorder_begin_file (VmctlRecorder *recorder, const VmctlState *f
 /* Saves the times of a folder whose entries are about to change. */
 gboolean vmctl_recorder_note_folder (VmctlRecorder *recorder, const char *path);
 
+/* The VmctlEntries that the operation under way has begun. */
+const GPtrArray *vmctl_recorder_begun (VmctlRecorder *recorder);
+
 /* Notes what the guest left at each path that was begun. Leaves errno alone. */
 void vmctl_recorder_end (VmctlRecorder *recorder, gboolean wrote, gboolean succeeded);
 
@@ -34,6 +37,9 @@ const VmctlEntry *vmctl_recorder_left (VmctlRecorder *recorder, const char *path
 gint64 vmctl_recorder_growth (VmctlRecorder *recorder);
 
 void vmctl_recorder_note_link (VmctlRecorder *recorder, const VmctlState *file);
+
+/* Whether the guest gave the file another name, and the host has changed the file since. */
+gboolean vmctl_recorder_host_changed_link (VmctlRecorder *recorder, const VmctlState *file);
 
 /* Whether the guest itself linked the file, and the journal knows all its names. */
 gboolean vmctl_recorder_owns_links (VmctlRecorder *recorder, const VmctlState *file);

@@ -6,6 +6,7 @@
 #include "project/git/config.h"
 #include "project/git/files.h"
 #include "project/layout.h"
+#include "project/plan.h"
 #include "project/view/guard.h"
 
 #include <errno.h>
@@ -23,32 +24,13 @@ typedef struct
   GHashTable *seen; /* Each file that was read, and its state then. */
 } Checkout;
 
-/* Swaps the beginning of @path from one key of a shared folder to another. */
-static char *
-translate (VmctlGuard *guard, const char *path, const char *from_key, const char *to_key)
-{
-  JsonArray *folders = vmctl_json_array (guard->plan, "folders");
-
-  for (guint i = 0; i < json_array_get_length (folders); i++)
-    {
-      g_autofree char *from =
-          vmctl_json_dup_bytes (json_array_get_object_element (folders, i), from_key);
-      g_autofree char *to =
-          vmctl_json_dup_bytes (json_array_get_object_element (folders, i), to_key);
-
-      if (vmctl_path_within (path, from))
-        return g_strconcat (to, path + strlen (from), NULL);
-    }
-  return NULL;
-}
-
 /* Where the host gets to from the view's @base by way of @given; NULL if that is not shared. Every
  * link and folder on the way is kept as it is. */
 static char *
 resolve (VmctlGuard *guard, const char *base, const char *given)
 {
   g_autofree char *home = vmctl_json_dup_bytes (guard->plan, "home");
-  g_autofree char *place = translate (guard, base, "name", "host");
+  g_autofree char *place = vmctl_share_translate (guard->plan, base, "name", "host");
   g_autofree char *rest = g_str_has_prefix (given, "~/") ? vmctl_path (home, given + 1)
                           : g_path_is_absolute (given)   ? g_strdup (given)
                                                          : vmctl_path (place, given);
@@ -68,7 +50,7 @@ resolve (VmctlGuard *guard, const char *base, const char *given)
         continue;
       g_string_append_printf (walked, "/%s", name);
 
-      g_autofree char *path = translate (guard, walked->str, "host", "name");
+      g_autofree char *path = vmctl_share_translate (guard->plan, walked->str, "host", "name");
 
       if (path != NULL)
         vmctl_guard_anchor (guard, path);
@@ -83,7 +65,7 @@ resolve (VmctlGuard *guard, const char *base, const char *given)
       g_string_truncate (walked, target[0] == '/' ? 0 : parent_length);
       next = rest = g_strconcat (target, "/", next, NULL);
     }
-  return translate (guard, walked->str, "host", "name");
+  return vmctl_share_translate (guard->plan, walked->str, "host", "name");
 }
 
 static void

@@ -88,6 +88,10 @@ int vmctl_view_prepare_name (VmctlView *view, VmctlNode *parent, const char *nam
 /* Before @node's content or attributes change. Gives its O_PATH descriptor, or -1. */
 int vmctl_view_prepare_file (VmctlView *view, VmctlNode *node);
 
+/* After the content of the file @place has changed. If that is git's index, and now lists a hidden
+ * file, this empties it and fails. */
+gboolean vmctl_view_check_written (VmctlView *view, int place);
+
 /* Whether @node may also become @name in @parent. */
 gboolean vmctl_view_allow_link (VmctlView *view, const VmctlNode *node, const VmctlNode *parent,
                                 const char *name);

@@ -83,9 +83,10 @@ report (gpointer path, gpointer value, gpointer data)
   g_autofree char *folder = g_path_get_dirname (path);
   VmctlState now;
 
-  if (vmctl_rules_secrecy (view->guard->rules, path, FALSE) != VMCTL_SHOWN
+  if (vmctl_rules_secrecy (view->guard->rules, path, FALSE) == VMCTL_HIDDEN
       || !vmctl_state_read (view->root, path, &now)
-      || vmctl_recorder_left (view->recorder, path, &now) != NULL)
+      || vmctl_recorder_left (view->recorder, path, &now) != NULL
+      || vmctl_guard_hides_path (view->guard, path))
     return;
 
   g_autofree char *line =

@@ -1,0 +1,216 @@
+/* Decides whether a file is hidden. */
+#include "project/hiding.h"
+
+#include "base/crypto.h"
+#include "base/fd.h"
+#include "base/json.h"
+#include "project/own-files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+
+#define KEY_MARK "PRIVATE KEY"
+#define SMALLEST_KEY 40
+#define LARGEST_KEY_FILE 65536
+#define MAX_REMEMBERED 250000
+/* Some file systems count time in steps of two seconds, so a newer file may change unnoticed. */
+#define SETTLED_SECONDS 3
+
+/* A file that was found to hold no key. */
+typedef struct
+{
+  guint64 inode; /* First, since it is what gets hashed. */
+  guint64 device;
+  gint64 size;
+  struct timespec ctime;
+} Harmless;
+
+struct VmctlHiding
+{
+  JsonObject *plan;
+  VmctlTracked *tracked;
+  GPtrArray *formats; /* NULL until a file is searched. */
+  GHashTable *harmless;
+  char head[LARGEST_KEY_FILE];
+};
+
+static gboolean
+is_same_version (gconstpointer a, gconstpointer b)
+{
+  return memcmp (a, b, sizeof (Harmless)) == 0;
+}
+
+VmctlHiding *
+vmctl_hiding_new (JsonObject *plan, VmctlTracked *tracked)
+{
+  VmctlHiding *hiding = g_new0 (VmctlHiding, 1);
+
+  hiding->plan = plan;
+  hiding->tracked = tracked;
+  hiding->harmless = g_hash_table_new_full (g_int64_hash, is_same_version, g_free, NULL);
+  return hiding;
+}
+
+void
+vmctl_hiding_free (VmctlHiding *hiding)
+{
+  g_clear_pointer (&hiding->formats, g_ptr_array_unref);
+  g_hash_table_unref (hiding->harmless);
+  g_free (hiding);
+}
+
+GRegex *
+vmctl_hiding_compile_format (const char *format, GRegexCompileFlags flags, GError **error)
+{
+  return g_regex_new (format, flags | G_REGEX_RAW | G_REGEX_DOTALL | G_REGEX_EXTENDED, 0, error);
+}
+
+static GPtrArray *
+compile_formats (JsonObject *plan)
+{
+  g_auto (GStrv) texts = vmctl_json_dup_strv (plan, "key-formats");
+  GPtrArray *formats = g_ptr_array_new_with_free_func ((GDestroyNotify) g_regex_unref);
+
+  for (GStrv text = texts; *text != NULL; text++)
+    {
+      GRegex *format = vmctl_hiding_compile_format (*text, G_REGEX_OPTIMIZE, NULL);
+
+      if (format != NULL)
+        g_ptr_array_add (formats, format);
+    }
+  return formats;
+}
+
+/* Gives the number of bytes, or -1 with errno set. */
+static ssize_t
+read_start (int dir, const char *name, char *bytes, gsize size, struct stat *status)
+{
+  g_autofree char *itself = name == NULL ? g_strdup_printf ("/proc/self/fd/%d", dir) : NULL;
+  const char *path = name != NULL ? name : itself;
+  int flags = O_RDONLY | O_NONBLOCK | O_CLOEXEC | (name != NULL ? O_NOFOLLOW : 0);
+  /* The guest has not read the file, and only an owner may leave its time of access alone. */
+  vmctl_autofd int fd = openat (dir, path, flags | O_NOATIME);
+
+  if (fd < 0 && errno == EPERM)
+    fd = openat (dir, path, flags);
+  return fd >= 0 && fstat (fd, status) == 0 ? read (fd, bytes, size) : -1;
+}
+
+static gboolean
+holds_mark (VmctlHiding *hiding, int dir, const char *name)
+{
+  struct stat status;
+  ssize_t size = read_start (dir, name, hiding->head, sizeof hiding->head, &status);
+
+  return size < 0 || memmem (hiding->head, (size_t) size, KEY_MARK, strlen (KEY_MARK)) != NULL;
+}
+
+/* PowerShell writes UTF-16, and a key is ASCII. Gives the new size. */
+static gsize
+narrow (char *text, gsize size)
+{
+  gsize kept = 0;
+
+  if (size < 2 || (memcmp (text, "\xff\xfe", 2) != 0 && memcmp (text, "\xfe\xff", 2) != 0))
+    return size;
+  for (gsize i = 2; i < size; i++)
+    if (text[i] != '\0')
+      text[kept++] = text[i];
+  return kept;
+}
+
+static gboolean
+head_is_key (VmctlHiding *hiding, gsize size)
+{
+  if (size == strlen (VMCTL_HIDING_PLACEHOLDER)
+      && memcmp (hiding->head, VMCTL_HIDING_PLACEHOLDER, size) == 0)
+    return TRUE;
+  if (hiding->formats == NULL)
+    hiding->formats = compile_formats (hiding->plan);
+  size = narrow (hiding->head, size);
+  for (guint i = 0; i < hiding->formats->len; i++)
+    {
+      g_autoptr (GError) failure = NULL;
+
+      if (g_regex_match_full (hiding->formats->pdata[i], hiding->head, (gssize) size, 0, 0, NULL,
+                              &failure)
+          || failure != NULL)
+        return TRUE;
+    }
+  return FALSE;
+}
+
+gboolean
+vmctl_hiding_finds_key (VmctlHiding *hiding, const VmctlState *file, int dir, const char *name)
+{
+  Harmless version = { file->inode, file->device, file->size, file->ctime };
+  struct stat status;
+
+  if (!S_ISREG (file->mode) || file->size < SMALLEST_KEY || file->size > LARGEST_KEY_FILE
+      || g_hash_table_contains (hiding->harmless, &version))
+    return FALSE;
+
+  ssize_t size = read_start (dir, name, hiding->head, sizeof hiding->head, &status);
+
+  /* A file that is gone, or closed to the user, is closed to the guest as well. */
+  if (size < 0)
+    return errno != ENOENT && errno != EACCES;
+  if (head_is_key (hiding, (gsize) size))
+    return TRUE;
+  if (g_hash_table_size (hiding->harmless) >= MAX_REMEMBERED)
+    g_hash_table_remove_all (hiding->harmless);
+  /* Of the file that was read, since the host may just have put another in its place. */
+  version = (Harmless){ status.st_ino, status.st_dev, status.st_size, status.st_ctim };
+  if (status.st_ctim.tv_sec + SETTLED_SECONDS <= time (NULL))
+    g_hash_table_add (hiding->harmless, g_memdup2 (&version, sizeof version));
+  return FALSE;
+}
+
+static char *
+digest_of (int dir, const char *name, gint64 size)
+{
+  /* One byte more, in case the file has grown. */
+  g_autofree char *bytes = g_malloc ((gsize) size + 1);
+  struct stat status;
+  ssize_t count = read_start (dir, name, bytes, (gsize) size + 1, &status);
+
+  return count == size ? vmctl_digest (bytes, (gsize) size) : g_strdup ("");
+}
+
+static gboolean
+is_earlier_guests (VmctlHiding *hiding, const VmctlState *file, int dir, const char *name)
+{
+  JsonArray *own = vmctl_json_array (hiding->plan, VMCTL_PLAN_OWN_FILES);
+  g_autofree char *digest = NULL;
+
+  if (own == NULL || !S_ISREG (file->mode) || file->size > VMCTL_HIDING_LARGEST_OWN)
+    return FALSE;
+  for (guint i = 0; i < json_array_get_length (own); i++)
+    {
+      JsonObject *known = json_array_get_object_element (own, i);
+
+      if (vmctl_json_int (known, "size") != file->size)
+        continue;
+      if (digest == NULL)
+        digest = digest_of (dir, name, file->size);
+      if (g_strcmp0 (digest, vmctl_json_string (known, "digest")) == 0)
+        return TRUE;
+    }
+  return FALSE;
+}
+
+VmctlSecrecy
+vmctl_hiding_decide (VmctlHiding *hiding, VmctlSecrecy secrecy, const char *path,
+                     const VmctlState *file, int dir, const char *name)
+{
+  if (secrecy & VMCTL_HIDDEN)
+    return VMCTL_HIDDEN;
+  if ((secrecy & VMCTL_HIDDEN_IF_MARKED) && S_ISREG (file->mode) && holds_mark (hiding, dir, name))
+    return VMCTL_HIDDEN_IF_MARKED;
+  if (!(secrecy & VMCTL_UNLESS_TRACKED)
+      || (hiding->tracked != NULL && vmctl_tracked_has (hiding->tracked, path)))
+    return VMCTL_SHOWN;
+  if (!(secrecy & VMCTL_HIDDEN_CREDENTIAL) && !vmctl_hiding_finds_key (hiding, file, dir, name))
+    return VMCTL_SHOWN;
+  return is_earlier_guests (hiding, file, dir, name) ? VMCTL_SHOWN : secrecy & VMCTL_UNLESS_TRACKED;
+}

@@ -1,0 +1,33 @@
+/* Decides whether a file is hidden: by the rules for its path, by whether git tracks it, and by
+ * what it holds. */
+#pragma once
+
+#include "project/git/tracked.h"
+#include "project/journal/state.h"
+#include "project/rules.h"
+
+/* What a review's copy holds in place of a hidden file. It counts as a key of every kind. */
+#define VMCTL_HIDING_PLACEHOLDER "vmctl left out a PRIVATE KEY or another secret here.\n"
+
+/* A larger file of the guest's is not known again in a later session. */
+#define VMCTL_HIDING_LARGEST_OWN (4 << 20)
+
+typedef struct VmctlHiding VmctlHiding;
+
+/* Borrows @plan and @tracked; with NULL for that, no file counts as tracked. */
+VmctlHiding *vmctl_hiding_new (JsonObject *plan, VmctlTracked *tracked);
+void vmctl_hiding_free (VmctlHiding *hiding);
+
+/* Which one of the reasons in @secrecy holds for the file at @path, or VMCTL_SHOWN. The file is
+ * @name in the folder @dir or, with NULL for @name, the descriptor @dir itself. */
+VmctlSecrecy vmctl_hiding_decide (VmctlHiding *hiding, VmctlSecrecy secrecy, const char *path,
+                                  const VmctlState *file, int dir, const char *name);
+
+/* Whether that file is small, and holds a private key. */
+gboolean vmctl_hiding_finds_key (VmctlHiding *hiding, const VmctlState *file, int dir,
+                                 const char *name);
+
+/* An entry of "key-formats". */
+GRegex *vmctl_hiding_compile_format (const char *format, GRegexCompileFlags flags, GError **error);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (VmctlHiding, vmctl_hiding_free)

@@ -1,0 +1,116 @@
+/* The guard's part that hides files. It adds to project/hiding.h what the guest itself has done. */
+#include "base/fd.h"
+#include "project/view/guard.h"
+
+#include <errno.h>
+#include <fcntl.h>
+
+#define MAX_REMEMBERED 1000000
+
+/* The file that the journal found there is the host's, whatever the guest has done to it. */
+static gboolean
+is_guests_own (const VmctlEntry *entry)
+{
+  return entry->stored.before.mode == 0
+         || entry->stored.before.origin != entry->stored.after.origin;
+}
+
+static VmctlSecrecy
+decide (VmctlGuard *guard, VmctlSecrecy secrecy, const char *path, const VmctlState *now, int dir,
+        const char *name)
+{
+  /* The guest may have put its name for the file where no rule looks. */
+  if (vmctl_recorder_host_changed_link (guard->recorder, now)
+      && vmctl_hiding_finds_key (guard->hiding, now, dir, name))
+    return VMCTL_HIDDEN_IF_KEY;
+  if (secrecy == VMCTL_SHOWN)
+    return VMCTL_SHOWN;
+
+  const VmctlEntry *entry = vmctl_recorder_left (guard->recorder, path, now);
+
+  if (entry != NULL && is_guests_own (entry))
+    return VMCTL_SHOWN;
+  /* The guest can change only a file that it sees, so a key that is there now is its own. */
+  if (entry != NULL && !vmctl_state_untouched (&entry->stored.before, now))
+    secrecy &= ~(VmctlSecrecy) VMCTL_HIDDEN_IF_KEY;
+  return vmctl_hiding_decide (guard->hiding, secrecy, path, now, dir, name);
+}
+
+static gpointer
+listing_key (const char *path, guint64 inode)
+{
+  return GSIZE_TO_POINTER ((guint64) g_str_hash (path) * 0x9e3779b97f4a7c15 + inode);
+}
+
+VmctlSecrecy
+vmctl_guard_hides (VmctlGuard *guard, const char *path, const VmctlState *now, int dir,
+                   const char *name)
+{
+  VmctlSecrecy secrecy =
+      path != NULL ? vmctl_rules_secrecy (guard->rules, path, S_ISDIR (now->mode)) : VMCTL_SHOWN;
+  VmctlSecrecy reason = decide (guard, secrecy, path, now, dir, name);
+
+  if (secrecy != VMCTL_HIDDEN_IF_KEY)
+    return reason;
+  if (g_hash_table_size (guard->shown) >= MAX_REMEMBERED)
+    g_hash_table_remove_all (guard->shown);
+  if (reason == VMCTL_SHOWN)
+    g_hash_table_add (guard->shown, listing_key (path, now->inode));
+  else
+    g_hash_table_remove (guard->shown, listing_key (path, now->inode));
+  return reason;
+}
+
+VmctlSecrecy
+vmctl_guard_hides_path (VmctlGuard *guard, const char *path)
+{
+  const char *name = NULL;
+  vmctl_autofd int dir = vmctl_open_parent (guard->root, path, &name);
+  struct stat status;
+
+  /* What can't be looked at may be hidden for any reason. */
+  if (dir < 0 || fstatat (dir, name, &status, AT_SYMLINK_NOFOLLOW) < 0)
+    return errno == ENOENT || errno == ENOTDIR || errno == ELOOP || errno == ENAMETOOLONG
+               ? VMCTL_SHOWN
+               : vmctl_rules_secrecy (guard->rules, path, FALSE);
+
+  VmctlState now = vmctl_state_of (&status);
+
+  return vmctl_guard_hides (guard, path, &now, dir, name);
+}
+
+/* A listing gives away only a name, so it may go by the last look into a file. Each lookup and each
+ * read looks again. */
+gboolean
+vmctl_guard_lists (VmctlGuard *guard, const char *path, int dir, const struct dirent64 *entry)
+{
+  if (g_hash_table_contains (guard->shown, listing_key (path, entry->d_ino)))
+    return TRUE;
+
+  VmctlSecrecy secrecy = vmctl_rules_secrecy (guard->rules, path, entry->d_type == DT_DIR);
+  struct stat status;
+
+  if (secrecy == VMCTL_SHOWN
+      || (secrecy == VMCTL_HIDDEN_IF_KEY && vmctl_tracked_has (guard->tracked, path)))
+    return TRUE;
+  if (fstatat (dir, entry->d_name, &status, AT_SYMLINK_NOFOLLOW) < 0)
+    return FALSE;
+
+  VmctlState now = vmctl_state_of (&status);
+
+  return vmctl_guard_hides (guard, path, &now, dir, entry->d_name) == VMCTL_SHOWN;
+}
+
+/* A file that is hidden even if git tracks it, such as ".env", may be in an index. */
+static gboolean
+is_off_limits (const char *path, gpointer guard)
+{
+  return vmctl_path_is_plain (path)
+         && (vmctl_guard_hides_path (guard, path) & VMCTL_UNLESS_TRACKED) != 0;
+}
+
+gboolean
+vmctl_guard_admits (VmctlGuard *guard, const char *file, const char *path)
+{
+  return vmctl_tracked_admit (guard->tracked, file, path, is_off_limits, guard);
+}
