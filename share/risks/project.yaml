@@ -4,7 +4,8 @@
 # Traits: folder, executable, link, link-outside, link-as-secret, link-to-guarded (a hidden file, or
 # a repository's own folder), in-repository, gits-routine (git's ordinary work there, which a diff
 # shows as refs), beside-head and below-head (one or two levels from a
-# HEAD that the guest wrote, which makes a folder of any name a repository).
+# HEAD that the guest wrote, which makes a folder of any name a repository), and new-token (it holds a
+# secret that it did not before: one of the session's, or of a format in output.yaml).
 
 git-config:
   level: high
@@ -138,6 +139,11 @@ link-as-secret:
   level: high
   why: Secrets that you write here would land in another file, which is not hidden.
   traits: [link-as-secret]
+
+new-token:
+  level: medium
+  why: A token or a key was written here, and a commit would publish it.
+  traits: [new-token]
 
 build-script:
   level: medium

@@ -6,6 +6,7 @@
 #include "session/copy.h"
 #include "session/credentials.h"
 #include "session/launch.h"
+#include "session/masking.h"
 #include "session/prune.h"
 #include "session/record.h"
 #include "session/stored.h"
@@ -89,14 +90,52 @@ vmctl_client_copy_out (VmctlClient *client, const char *session, const char *gue
   return evidence != NULL && vmctl_copy_out (evidence, guest_path, host_path, cancellable, error);
 }
 
+/* A mistake in the user's output.yaml must not keep them from listing or stopping a session. */
+static VmctlMask *
+load_mask (VmctlClient *client)
+{
+  g_autoptr (GError) failure = NULL;
+  VmctlMask *mask = vmctl_mask_load (client->store, &failure);
+
+  if (mask == NULL)
+    vmctl_notice (&client->store->progress, "commands and prompts are left out: %s",
+                  failure->message);
+  return mask;
+}
+
+static JsonObject *
+describe (VmctlClient *client, VmctlMask *mask, JsonObject *record)
+{
+  JsonObject *session = vmctl_session_describe (client->store, record);
+
+  if (mask != NULL)
+    {
+      vmctl_masking_choose_session (mask, client->store, record);
+      vmctl_masking_apply_to_record (mask, session);
+      return session;
+    }
+  json_object_set_null_member (session, "command");
+  json_object_set_null_member (session, "prompt");
+  return session;
+}
+
+static JsonNode *
+describe_one (VmctlClient *client, JsonObject *record)
+{
+  g_autoptr (VmctlMask) mask = load_mask (client);
+
+  return vmctl_object_result (describe (client, mask, record));
+}
+
 JsonNode *
 vmctl_client_list_sessions (VmctlClient *client, GError **error)
 {
   g_autoptr (GPtrArray) records = vmctl_session_list (client->store);
+  g_autoptr (VmctlMask) mask = load_mask (client);
   JsonArray *list = json_array_new ();
 
   for (guint i = 0; i < records->len; i++)
-    json_array_add_object_element (list, vmctl_session_describe (client->store, records->pdata[i]));
+    json_array_add_object_element (list, describe (client, mask, records->pdata[i]));
   return vmctl_array_result (list);
 }
 
@@ -107,7 +146,7 @@ describe_anew (VmctlClient *client, JsonObject *record, GError **error)
   g_autoptr (JsonObject) now =
       vmctl_session_load (client->store, vmctl_json_string (record, "id"), error);
 
-  return now != NULL ? vmctl_object_result (vmctl_session_describe (client->store, now)) : NULL;
+  return now != NULL ? describe_one (client, now) : NULL;
 }
 
 static gboolean
@@ -123,9 +162,8 @@ vmctl_client_show_session (VmctlClient *client, const char *session, GError **er
 {
   g_autoptr (JsonObject) record = vmctl_session_find (client->store, session, error);
 
-  return record != NULL && check_files (client, record, error)
-             ? vmctl_object_result (vmctl_session_describe (client->store, record))
-             : NULL;
+  return record != NULL && check_files (client, record, error) ? describe_one (client, record)
+                                                               : NULL;
 }
 
 JsonNode *

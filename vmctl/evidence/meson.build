@@ -6,6 +6,7 @@ evidence_sources = files(
   'feed.c',
   'findings.c',
   'html.c',
+  'masked-replay.c',
   'replay.c',
   'report-activity.c',
   'report-changes.c',

@@ -238,6 +238,7 @@ vmctl_report_render (const VmctlReport *report, GError **error)
   add_facts (page, report->record);
   add_seal (page, report->verified);
   vmctl_html (page, "</main>\n<footer>This report may hold private data: the content of files, "
-                    "commands and host names. Read it before you pass it on.</footer></html>\n");
+                    "commands and host names. Only tokens of known formats and the session's own "
+                    "secrets are masked. Read it before you pass it on.</footer></html>\n");
   return g_string_free (page, FALSE);
 }

@@ -197,8 +197,8 @@ flag_changes (VmctlRisks *risks, JsonArray *changes)
 }
 
 gboolean
-vmctl_changes_list (VmctlStore *store, const char *dir, gboolean patches, JsonObject *result,
-                    GCancellable *cancellable, GError **error)
+vmctl_changes_list (VmctlStore *store, const char *dir, VmctlMask *mask, gboolean patches,
+                    JsonObject *result, GCancellable *cancellable, GError **error)
 {
   g_autoptr (GError) failure = NULL;
   g_autoptr (JsonObject) plan = vmctl_changes_load_plan (dir, &failure);
@@ -211,6 +211,7 @@ vmctl_changes_list (VmctlStore *store, const char *dir, gboolean patches, JsonOb
     return vmctl_fail (error, INVALID_DATA, "%s", failure->message);
   vmctl_changes_seal_late (dir, cancellable);
   json_object_set_boolean_member (request, "patches", patches);
+  json_object_set_object_member (request, "mask", json_object_ref (vmctl_mask_describe (mask)));
   json_object_set_boolean_member (request, "running", vmctl_lock_dir_is_held (dir));
 
   g_autoptr (JsonObject) output =

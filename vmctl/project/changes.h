@@ -2,6 +2,7 @@
  * jail. @dir is the session's folder or, for reading, a copy of it. */
 #pragma once
 
+#include "base/mask.h"
 #include "base/store.h"
 
 #include <json-glib/json-glib.h>
@@ -21,8 +22,9 @@ gboolean vmctl_changes_seal (const char *dir, GCancellable *cancellable, GError 
 void vmctl_changes_seal_late (const char *dir, GCancellable *cancellable);
 
 /* Sets "project", "refs" and "index_entries" in @result. The changes have their flags and, with
- * @patches, a "patch" where git can apply one. Fails with INVALID_DATA for a damaged journal. */
-gboolean vmctl_changes_list (VmctlStore *store, const char *dir, gboolean patches,
+ * @patches, a "patch" where git can apply one. @mask only finds new tokens; nothing is masked.
+ * Fails with INVALID_DATA for a damaged journal. */
+gboolean vmctl_changes_list (VmctlStore *store, const char *dir, VmctlMask *mask, gboolean patches,
                              JsonObject *result, GCancellable *cancellable, GError **error);
 
 /* Reads all that the journal holds, and fails with INVALID_DATA if any of it is damaged. */

@@ -73,6 +73,7 @@ project_helpers = {
       'journal/replaced.c',
       'journal/repositories.c',
       'journal/restore.c',
+      'journal/tokens.c',
       'journal/transfer.c',
     ),
     deps['libgit2'],

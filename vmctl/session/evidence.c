@@ -5,14 +5,16 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/json.h"
+#include "base/program.h"
 #include "base/wire.h"
 #include "evidence/activity.h"
 #include "evidence/cast.h"
 #include "evidence/disk.h"
-#include "evidence/replay.h"
+#include "evidence/masked-replay.h"
 #include "evidence/report.h"
 #include "project/changes.h"
 #include "session/archive.h"
+#include "session/masking.h"
 #include "session/record.h"
 #include "session/sealing.h"
 #include "session/stored.h"
@@ -139,8 +141,8 @@ add_notes (JsonObject *summary, JsonObject *record)
 }
 
 static gboolean
-diff_disk (VmctlEvidence *evidence, JsonObject *activity, const char *engine, gboolean patch,
-           JsonObject *result, GCancellable *cancellable, GError **error)
+diff_disk (VmctlEvidence *evidence, VmctlMask *mask, JsonObject *activity, const char *engine,
+           gboolean patch, JsonObject *result, GCancellable *cancellable, GError **error)
 {
   g_autoptr (JsonObject) setup = json_object_new ();
   g_autoptr (VmctlLayer) merged = NULL;
@@ -151,6 +153,8 @@ diff_disk (VmctlEvidence *evidence, JsonObject *activity, const char *engine, gb
           && !merge_with_parents (evidence, &disk, &merged, cancellable, error)))
     return FALSE;
   json_object_set_member (setup, "files", json_object_dup_member (activity, "files"));
+  /* Not the fingerprints: that an agent saves its stand-in on its disk is no finding. */
+  vmctl_json_copy (setup, vmctl_mask_describe (mask), VMCTL_ARGV ("rules"));
   disk.setup = setup;
   disk.engine = engine;
   if (!vmctl_disk_diff (&disk, patch, result, cancellable, error))
@@ -161,16 +165,17 @@ diff_disk (VmctlEvidence *evidence, JsonObject *activity, const char *engine, gb
 }
 
 static gboolean
-diff_project (VmctlEvidence *evidence, gboolean patch, JsonObject *result,
+diff_project (VmctlEvidence *evidence, VmctlMask *mask, gboolean patch, JsonObject *result,
               GCancellable *cancellable, GError **error)
 {
   return vmctl_session_check_stored (evidence->dir, evidence->record, error)
-         && vmctl_changes_list (evidence->store, evidence->dir, patch, result, cancellable, error);
+         && vmctl_changes_list (evidence->store, evidence->dir, mask, patch, result, cancellable,
+                                error);
 }
 
-JsonObject *
-vmctl_evidence_diff (VmctlEvidence *evidence, const char *only, const char *engine, gboolean patch,
-                     GCancellable *cancellable, GError **error)
+static JsonObject *
+diff_exactly (VmctlEvidence *evidence, VmctlMask *mask, const char *only, const char *engine,
+              gboolean patch, GCancellable *cancellable, GError **error)
 {
   g_autoptr (JsonObject) result = json_object_new ();
 
@@ -180,7 +185,7 @@ vmctl_evidence_diff (VmctlEvidence *evidence, const char *only, const char *engi
   if (!vmctl_disk_check_engine (engine, error)
       || !vmctl_session_check_files (evidence->dir, evidence->record, error)
       || (g_strcmp0 (only, "disk") != 0
-          && !diff_project (evidence, patch, result, cancellable, error)))
+          && !diff_project (evidence, mask, patch, result, cancellable, error)))
     return NULL;
   if (g_strcmp0 (only, "project") == 0)
     return g_steal_pointer (&result);
@@ -192,11 +197,26 @@ vmctl_evidence_diff (VmctlEvidence *evidence, const char *only, const char *engi
 
   g_autoptr (JsonObject) activity = read_activity (evidence, error);
 
-  if (activity != NULL && diff_disk (evidence, activity, engine, patch, result, cancellable, error))
+  if (activity != NULL
+      && diff_disk (evidence, mask, activity, engine, patch, result, cancellable, error))
     return g_steal_pointer (&result);
   if (only == NULL)
     vmctl_error_append (error, "--only project leaves the disk out.");
   return NULL;
+}
+
+JsonObject *
+vmctl_evidence_diff (VmctlEvidence *evidence, const char *only, const char *engine, gboolean patch,
+                     GCancellable *cancellable, GError **error)
+{
+  g_autoptr (VmctlMask) mask = vmctl_masking_load (evidence->store, evidence->record, error);
+  JsonObject *result =
+      mask != NULL ? diff_exactly (evidence, mask, only, engine, patch, cancellable, error) : NULL;
+
+  /* A patch must apply, so it and the paths beside it stay exact. */
+  if (result != NULL && !patch)
+    vmctl_mask_object (mask, result);
+  return result;
 }
 
 gboolean
@@ -251,11 +271,11 @@ vmctl_evidence_verify (VmctlEvidence *evidence, const char *digest, GCancellable
 
 /* A part that can't be read is itself a finding, and no reason to withhold the rest. */
 static void
-note_problem (GStrvBuilder *problems, GError **failure)
+note_problem (JsonObject *diff, GError **failure)
 {
   g_autofree char *line = g_strndup ((*failure)->message, strcspn ((*failure)->message, "\n"));
 
-  g_strv_builder_add (problems, line);
+  vmctl_json_append_string (diff, "problems", line);
   g_clear_error (failure);
 }
 
@@ -268,20 +288,26 @@ vmctl_evidence_report (VmctlEvidence *evidence, GCancellable *cancellable, GErro
           ? vmctl_evidence_verify (evidence, NULL, cancellable, error)
           : NULL;
   g_autoptr (JsonObject) activity = verified != NULL ? read_activity (evidence, error) : NULL;
+  g_autoptr (VmctlMask) mask =
+      activity != NULL ? vmctl_masking_load (evidence->store, evidence->record, error) : NULL;
   g_autoptr (JsonObject) diff = json_object_new ();
-  g_autoptr (GStrvBuilder) builder = g_strv_builder_new ();
   g_autoptr (GError) failure = NULL;
 
-  if (activity == NULL)
+  if (mask == NULL)
     return NULL;
-  if (!diff_project (evidence, TRUE, diff, cancellable, &failure))
-    note_problem (builder, &failure);
-  if (!diff_disk (evidence, activity, NULL, TRUE, diff, cancellable, &failure))
-    note_problem (builder, &failure);
+  if (!diff_project (evidence, mask, TRUE, diff, cancellable, &failure))
+    note_problem (diff, &failure);
+  if (!diff_disk (evidence, mask, activity, NULL, TRUE, diff, cancellable, &failure))
+    note_problem (diff, &failure);
   if (g_cancellable_set_error_if_cancelled (cancellable, error))
     return NULL;
 
-  g_auto (GStrv) problems = g_strv_builder_end (builder);
+  /* Before the page cuts any text short, which could leave a piece that no rule knows. */
+  vmctl_masking_apply_to_record (mask, evidence->record);
+  vmctl_mask_object (mask, activity);
+  vmctl_mask_object (mask, diff);
+
+  g_auto (GStrv) problems = vmctl_json_dup_strv (diff, "problems");
 
   return vmctl_report_render (
       &(VmctlReport){ evidence->record, diff, activity, verified, problems, evidence->dir }, error);
@@ -297,5 +323,8 @@ vmctl_evidence_replay (VmctlEvidence *evidence, VmctlReplayFunc func, gpointer d
                        "session %s has no recording\nIt was started with --no-record, or ended "
                        "before its command began.",
                        vmctl_json_string (evidence->record, "name"));
-  return vmctl_replay (path, func, data, error);
+
+  g_autoptr (VmctlMask) mask = vmctl_masking_load (evidence->store, evidence->record, error);
+
+  return mask != NULL && vmctl_replay_masked (path, mask, func, data, error);
 }

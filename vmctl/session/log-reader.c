@@ -7,6 +7,7 @@
 #include "base/json.h"
 #include "base/log.h"
 #include "session/link.h"
+#include "session/masking.h"
 #include "session/record.h"
 
 #include <fcntl.h>
@@ -15,8 +16,8 @@
 
 /* Leaves in @rest a last line that isn't whole yet. */
 static gboolean
-read_entries (int fd, GString *rest, VmctlLogFunc func, gpointer data, GCancellable *cancellable,
-              GError **error)
+read_entries (int fd, GString *rest, VmctlMask *mask, VmctlLogFunc func, gpointer data,
+              GCancellable *cancellable, GError **error)
 {
   char block[65536];
   ssize_t count = 0;
@@ -34,8 +35,10 @@ read_entries (int fd, GString *rest, VmctlLogFunc func, gpointer data, GCancella
           if (vmctl_json_int (entry, "format") > VMCTL_LOG_FORMAT)
             return vmctl_fail (error, NOT_SUPPORTED,
                                "the log was written by a newer vmctl\nUpgrade vmctl.");
-          if (entry != NULL)
-            func (entry, data);
+          if (entry == NULL)
+            continue;
+          vmctl_mask_object (mask, entry);
+          func (entry, data);
         }
       g_string_erase (rest, 0, line - rest->str);
       if (g_cancellable_set_error_if_cancelled (cancellable, error))
@@ -69,6 +72,11 @@ vmctl_session_read_log (VmctlStore *store, JsonObject *record, gboolean follow, 
   if (fd < 0)
     return vmctl_fail_errno (error, "can't read %s", path);
 
+  g_autoptr (VmctlMask) mask = vmctl_masking_load (store, record, error);
+
+  if (mask == NULL)
+    return FALSE;
+
   /* Any request has the gateway hand in what it is still counting. */
   g_autoptr (JsonObject) request = vmctl_json_new ("op", "sync");
   g_autoptr (VmctlLink) link = vmctl_link_ask (store, record, request, -1, cancellable, NULL);
@@ -81,12 +89,12 @@ vmctl_session_read_log (VmctlStore *store, JsonObject *record, gboolean follow, 
     return vmctl_fail_errno (error, "can't follow %s", path);
   while (news >= 0 && !vmctl_wait_readable (link->socket, 0, NULL, NULL))
     {
-      if (!read_entries (fd, rest, func, data, cancellable, error)
+      if (!read_entries (fd, rest, mask, func, data, cancellable, error)
           || !vmctl_wait_readable (news, VMCTL_NO_DEADLINE, cancellable, error)
           || g_cancellable_set_error_if_cancelled (cancellable, error))
         return FALSE;
       while (read (changes, events, sizeof events) > 0)
         ;
     }
-  return read_entries (fd, rest, func, data, cancellable, error);
+  return read_entries (fd, rest, mask, func, data, cancellable, error);
 }

@@ -3,7 +3,7 @@
 
 #include "base/store.h"
 
-/* Gives each entry to @func. With @follow, goes on until the session has ended. */
+/* Gives each entry to @func, masked. With @follow, goes on until the session has ended. */
 gboolean vmctl_session_read_log (VmctlStore *store, JsonObject *record, gboolean follow,
                                  VmctlLogFunc func, gpointer data, GCancellable *cancellable,
                                  GError **error);

@@ -12,6 +12,7 @@ session_sources = files(
   'launch.c',
   'link.c',
   'log-reader.c',
+  'masking.c',
   'plan.c',
   'ports.c',
   'prune.c',

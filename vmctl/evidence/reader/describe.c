@@ -17,6 +17,7 @@ struct Describer
   Packages *packages;
   GString *heads[2];
   gsize patched;
+  VmctlMask *mask; /* Finds tokens and keys; may be NULL. */
 };
 
 Describer *
@@ -31,6 +32,8 @@ describer_new (JsonObject *setup, gboolean patch, DescribeFunc send)
   for (guint i = 0; i < json_array_get_length (describer.setup); i++)
     g_strv_builder_add (
         whole, vmctl_json_string (json_array_get_object_element (describer.setup, i), "path"));
+  if (vmctl_json_object (setup, "rules") != NULL)
+    describer.mask = vmctl_mask_new (setup, NULL);
   describer.whole = g_strv_builder_end (whole);
   return g_memdup2 (&describer, sizeof describer);
 }
@@ -49,6 +52,7 @@ describer_free (Describer *describer)
   drop_head (&describer->heads[1]);
   json_array_unref (describer->setup);
   g_strfreev (describer->whole);
+  g_clear_pointer (&describer->mask, vmctl_mask_free);
   packages_free (describer->packages);
   g_free (describer);
 }
@@ -252,7 +256,7 @@ describe (Describer *describer, VmctlBytes found)
     add_differences (&fields, &entry, found);
   if (!g_str_equal (entry.before.attributes, entry.after.attributes))
     add_attribute_names (&fields, &entry);
-  traits_add (&fields, &entry);
+  traits_add (&fields, describer->mask, &entry);
   packages_note (describer->packages, &entry);
   if (problem != NULL)
     {

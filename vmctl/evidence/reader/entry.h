@@ -1,6 +1,7 @@
 /* One entry of a walk, as the parts of vmctl-disk that judge it see it. */
 #pragma once
 
+#include "base/mask.h"
 #include "evidence/reader/reader.h"
 
 #include <sys/stat.h>
@@ -53,7 +54,7 @@ gboolean packages_explain (Packages *packages, const Entry *entry);
 void packages_send (Packages *packages, DescribeFunc send);
 
 /* Adds a "trait" for each word of share/risks/disk.yaml that the entry alone shows. */
-void traits_add (VmctlBuffer *fields, const Entry *entry);
+void traits_add (VmctlBuffer *fields, VmctlMask *mask, const Entry *entry);
 gboolean traits_is_privileged (const Side *side);
 /* Whether vmctl's own set-up is all that happened to it. */
 gboolean traits_is_setup (JsonArray *setup, const Entry *entry);

@@ -12,7 +12,7 @@
 #define READER_PROBE "/vmctl-disk-probe"
 #define READER_STAGE "/stage"
 /* {"files": [{"path", "append", "size", "digest"}...]}: what vmctl itself wrote in the guest. One
- * with only a path is a folder. */
+ * with only a path is a folder. "rules" are those of share/output.yaml, which find credentials. */
 #define READER_SETUP "/setup.json"
 
 #define READER_MAX_FRAME (16u << 20)

@@ -6,36 +6,15 @@
 
 #define FIRST_PERSON_ID 1000
 
-/* Each is a prefix, and the least number of key characters behind it. */
-static const struct
-{
-  const char *prefix;
-  gsize length;
-} token_shapes[] = {
-  { "AKIA", 16 },        { "ghp_", 36 },   { "gho_", 36 },    { "ghs_", 36 },
-  { "github_pat_", 60 }, { "glpat-", 20 }, { "sk-ant-", 40 }, { "sk-proj-", 40 },
-  { "xoxb-", 24 },       { "npm_", 36 },   { "AIza", 35 },
-};
-
 static gboolean
-holds_credential (const char *text)
+holds_credential (VmctlMask *mask, const GString *head)
 {
-  if (strstr (text, "-----BEGIN ") != NULL && strstr (text, " PRIVATE KEY-----\n") != NULL)
-    return TRUE;
-  for (gsize i = 0; i < G_N_ELEMENTS (token_shapes); i++)
-    for (const char *found = text; (found = strstr (found, token_shapes[i].prefix)) != NULL;
-         found++)
-      {
-        const char *rest = found + strlen (token_shapes[i].prefix);
-        gsize length = strspn (rest, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-");
+  /* Up to any 0, since a program's strings may look like anything. */
+  g_autoptr (GHashTable) secrets =
+      mask != NULL && head != NULL ? vmctl_mask_list_secrets (mask, head->str, strlen (head->str))
+                                   : NULL;
 
-        /* Long names and base64 have the same letters, but no digit, or no boundary before. */
-        if (length >= token_shapes[i].length && strcspn (rest, G_CSET_DIGITS) < length
-            && (found == text
-                || !(g_ascii_isalnum (found[-1]) || strchr ("+/_", found[-1]) != NULL)))
-          return TRUE;
-      }
-  return FALSE;
+  return secrets != NULL && g_hash_table_size (secrets) > 0;
 }
 
 static gboolean
@@ -117,7 +96,7 @@ traits_is_privileged (const Side *side)
 }
 
 void
-traits_add (VmctlBuffer *fields, const Entry *entry)
+traits_add (VmctlBuffer *fields, VmctlMask *mask, const Entry *entry)
 {
   const Side *new = &entry->after;
   const struct
@@ -130,7 +109,7 @@ traits_add (VmctlBuffer *fields, const Entry *entry)
     { "executable", S_ISREG (new->mode) && (new->mode &(S_IXUSR | S_IXGRP | S_IXOTH)) },
     { "world-writable", (S_ISREG (new->mode) || (S_ISDIR (new->mode) && !(new->mode &S_ISVTX)))
                             && (new->mode &S_IWOTH) },
-    { "credential", new->head != NULL &&holds_credential (new->head->str) },
+    { "credential", holds_credential (mask, new->head) },
     { "service-account", adds_only_services (entry) },
   };
 

@@ -5,6 +5,7 @@
 #include "base/program.h"
 #include "project/git/soundness.h"
 #include "project/journal/history.h"
+#include "project/journal/tokens.h"
 #include "project/layout.h"
 
 static const VmctlState *
@@ -269,11 +270,11 @@ add_traits (VmctlHistory *history, const VmctlChange *change, JsonObject *line)
           target != NULL ? follow (history, path, g_bytes_get_data (target, NULL)) : NULL;
 
       g_strv_builder_add (builder, "link");
-      if (vmctl_rules_secrecy (history->rules, path, FALSE) == VMCTL_HIDDEN)
+      if (vmctl_rules_secrecy (history->rules, path, FALSE) & VMCTL_HIDDEN_BY_NAME)
         g_strv_builder_add (builder, "link-as-secret");
       if (reached == NULL)
         g_strv_builder_add (builder, "link-outside");
-      else if (vmctl_rules_secrecy (history->rules, reached, FALSE) == VMCTL_HIDDEN
+      else if ((vmctl_rules_secrecy (history->rules, reached, FALSE) & VMCTL_HIDDEN_BY_NAME)
                || may_be_in_repository (history, reached))
         g_strv_builder_add (builder, "link-to-guarded");
       if (target != NULL)
@@ -325,7 +326,7 @@ has_hosts_change (VmctlHistory *history, const VmctlEntry *entry)
 }
 
 static void
-print_change (VmctlHistory *history, const VmctlChange *change)
+print_change (VmctlHistory *history, const VmctlChange *change, gboolean has_new_token)
 {
   g_autoptr (JsonObject) line = vmctl_json_new ("is", "change");
   const VmctlState *last = after_of (change)->mode != 0 ? after_of (change) : change->before;
@@ -348,6 +349,8 @@ print_change (VmctlHistory *history, const VmctlChange *change)
   if (has_hosts_change (history, change->entry))
     json_object_set_boolean_member (line, "also_by_host", TRUE);
   add_traits (history, change, line);
+  if (has_new_token)
+    vmctl_json_append_string (line, "traits", "new-token");
   if (vmctl_json_bool (history->request, "patches"))
     add_patch (history, change, line);
   vmctl_history_print (line);
@@ -384,6 +387,7 @@ vmctl_history_diff (VmctlHistory *history, GError **error)
     print_moves (history->repositories->pdata[i]);
 
   g_autoptr (GArray) changes = vmctl_history_changes (history);
+  g_autoptr (GHashTable) with_tokens = vmctl_tokens_find_new (history, changes);
   g_autoptr (GHashTable) parents = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
 
   for (guint i = 0; i < changes->len; i++)
@@ -398,7 +402,7 @@ vmctl_history_diff (VmctlHistory *history, GError **error)
                          && g_hash_table_contains (parents, change->entry->path);
 
       if (!change->moved_away && !implied)
-        print_change (history, change);
+        print_change (history, change, g_hash_table_contains (with_tokens, change));
     }
   return TRUE;
 }

@@ -1,0 +1,9 @@
+/* A replay in which secrets are masked, however the recording has cut them into pieces. */
+#pragma once
+
+#include "base/mask.h"
+#include "vmctl/evidence-types.h"
+
+/* As vmctl_replay(). */
+gboolean vmctl_replay_masked (const char *path, VmctlMask *mask, VmctlReplayFunc func,
+                              gpointer data, GError **error);
