@@ -2,6 +2,8 @@
  * The session is kept and sealed as any other is, though its disks are only a line of text. If the
  * command is killed, the session is left as after a crash.
  *
+ * A secret's value is only noted for masking, and its stand-in is in no variable.
+ *
  * usage: mount-view MOUNT-POINT [KEY=VALUE...] -- COMMAND... */
 #include "base/error.h"
 #include "base/fd.h"
@@ -12,6 +14,8 @@
 #include "project/changes.h"
 #include "project/planner.h"
 #include "project/share.h"
+#include "session/credentials.h"
+#include "session/masking.h"
 #include "session/plan.h"
 #include "session/record.h"
 #include "session/resume.h"
@@ -152,8 +156,10 @@ run_session (const VmctlRequest *request, const char *point, int *status, GError
 {
   g_autoptr (VmctlStore) store = vmctl_store_new (NULL);
   g_autoptr (VmctlDefinition) definition = vmctl_plan_session (store, request, error);
+  g_autoptr (JsonArray) credentials =
+      definition != NULL ? vmctl_credentials_gather (store, definition, NULL, error) : NULL;
   g_autoptr (JsonObject) plan =
-      definition != NULL ? vmctl_share_plan (store, definition->settings, error) : NULL;
+      credentials != NULL ? vmctl_share_plan (store, definition->settings, error) : NULL;
   g_autofree char *sessions = vmctl_session_dir (store, "");
   g_autofree char *id = NULL;
   vmctl_autofd int lock = plan != NULL ? vmctl_lock_new_dir (sessions, 0, &id, error) : -1;
@@ -168,6 +174,7 @@ run_session (const VmctlRequest *request, const char *point, int *status, GError
   g_autoptr (JsonObject) kept = vmctl_resume_describe_request (request, definition, project);
   VmctlShare share = { plan, dir, events };
 
+  vmctl_masking_note_secrets (kept, credentials);
   store->progress.func = print_notice;
   json_object_set_boolean_member (plan, "mappable", TRUE);
   vmctl_session_announce_share (store, plan);

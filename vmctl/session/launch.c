@@ -19,6 +19,7 @@
 #include "project/planner.h"
 #include "project/worktree.h"
 #include "session/credentials.h"
+#include "session/masking.h"
 #include "session/ports.h"
 #include "session/prune.h"
 #include "session/resume.h"
@@ -376,6 +377,7 @@ add_facts (Claims *claims, const VmctlRequest *request, const VmctlDefinition *p
   if (!request->is_bare)
     json_object_set_object_member (facts, "request",
                                    vmctl_resume_describe_request (request, plan, project));
+  vmctl_masking_note_secrets (vmctl_json_object (facts, "request"), claims->credentials);
 }
 
 static VmctlLink *
