@@ -21,7 +21,8 @@ typedef enum
 /* Lists of changes, under "project" and "disk", and of the git "refs" that moved. @only is
  * "project" or "disk", or NULL for both; @engine reads the disk, and may be NULL.
  * @session may be the path of an export. While it runs, "disk" is null, or fails with
- * G_IO_ERROR_BUSY if it is all that was asked for. */
+ * G_IO_ERROR_BUSY if it is all that was asked for. Secrets are masked, except with
+ * VMCTL_DIFF_PATCHES. */
 VMCTL_PUBLIC JsonNode *vmctl_client_diff (VmctlClient *client, const char *session,
                                           const char *only, const char *engine,
                                           VmctlDiffFlags flags, GCancellable *cancellable,

@@ -14,7 +14,7 @@ VMCTL_PUBLIC JsonNode *vmctl_client_verify (VmctlClient *client, const char *ses
                                             const char *digest, GCancellable *cancellable,
                                             GError **error);
 
-/* One self-contained HTML page. It may hold private data, as an export may. */
+/* One self-contained HTML page. Secrets are masked, but it may hold other private data. */
 VMCTL_PUBLIC char *vmctl_client_report (VmctlClient *client, const char *session,
                                         GCancellable *cancellable, GError **error);
 
@@ -23,7 +23,7 @@ VMCTL_PUBLIC gboolean vmctl_client_export (VmctlClient *client, const char *sess
                                            const char *path, GCancellable *cancellable,
                                            GError **error);
 
-/* Gives @func the recorded output, without waiting between its pieces. */
+/* Gives @func the recorded output, with secrets masked, and without waiting between its pieces. */
 VMCTL_PUBLIC gboolean vmctl_client_replay (VmctlClient *client, const char *session,
                                            VmctlReplayFunc func, gpointer user_data,
                                            GCancellable *cancellable, GError **error);
