@@ -152,6 +152,7 @@ credential-folders:
   - "**/.kube/cache/oidc-login"
   - private-keys-v1.d
   - .password-store
+  - .secrets
   - "**/.git/git-crypt/keys"
 
 # A file of any name and up to 64K is hidden if one of these finds a private key in it, unless git
@@ -174,7 +175,7 @@ key-formats:
   # WireGuard, .NET's XML, and GnuPG's agent.
   - 'PrivateKey \ ?=\ ? [A-Za-z0-9+/]{43}='
   - '<InverseQ> [A-Za-z0-9+/]{40}'
-  - '\A (?: \(\d\d: | (?:\w+:\ [^\n]*+\n)*+ Key:\ \( ) (?:protected-)? private-key'
+  - '\A (?: \(\d\d: | (?:\w+:\ [^\n]*+\n){0,9}? Key:\ \( ) (?:protected-)? private-key'
   # Binary: DER, encrypted DER, PKCS #12, Java's key stores, OpenPGP and git-crypt.
   - >-
     \A (?: \x30 (?:\x82..|\x81.|[\x2e-\x7f])
@@ -187,6 +188,7 @@ key-formats:
 # Exceptions to the last three lists: tests' own files, and what others have published.
 fixtures:
   [fixtures, __fixtures__, testdata, test-data, test_data, test-vectors, test_vectors, test-classes,
+   "**/test/keys", "**/tests/keys", "**/test/certs", "**/tests/certs",
    "*_test.go", "test_*.py", "*_test.py", "test_*.pyc", "*_test.rb", "*_spec.rb", "*.test.js",
    "*.test.ts", "*.spec.js", "*.spec.ts", debug.keystore]
 

@@ -51,6 +51,7 @@ def keys_in_many_forms(pem):
         "age.txt": "AGE-SECRET-KEY-1" + os.urandom(29).hex().upper(),
         "jwks.json": json.dumps({"keys": [{"d": os.urandom(22).hex(), "kty": "EC"}]}),
         "wg0.conf": f"[Interface]\nPrivateKey = {noise(31)}\n",
+        "agent": f"Created: 20260101T120000\nKey: (private-key (rsa (n #{os.urandom(32).hex()}#",
         "binary.key": convert("pkey", "-outform", "DER"),
         "binary8": convert("pkcs8", "-topk8", "-nocrypt", "-outform", "DER"),
         "binary-locked": convert("pkcs8", "-topk8", "-passout", "pass:abcd", "-outform", "DER"),

@@ -40,6 +40,8 @@ typedef struct
 struct VmctlRules
 {
   List lists[LISTS];
+  GString *file; /* The last that was asked about, since one operation asks several times. */
+  VmctlSecrecy file_secrecy;
 };
 
 char *
@@ -115,6 +117,7 @@ vmctl_rules_new (JsonObject *plan)
 {
   VmctlRules *rules = g_new0 (VmctlRules, 1);
 
+  rules->file = g_string_new (NULL);
   for (int i = 0; i < LISTS; i++)
     {
       g_auto (GStrv) patterns = vmctl_json_dup_strv (plan, names[i]);
@@ -139,6 +142,7 @@ vmctl_rules_free (VmctlRules *rules)
       g_ptr_array_unref (rules->lists[i].all);
       g_free (rules->lists[i].folder);
     }
+  g_string_free (rules->file, TRUE);
   g_free (rules);
 }
 
@@ -202,13 +206,14 @@ classify (List *lists, const char *path, gboolean in_repository)
              : secrecy | VMCTL_HIDDEN_IF_KEY;
 }
 
-VmctlSecrecy
-vmctl_rules_secrecy (VmctlRules *rules, const char *path, gboolean is_folder)
+static VmctlSecrecy
+find_secrecy (List *lists, const char *path, gboolean is_folder)
 {
   const char *slash = strchr (path, '/');
-  List *lists = rules->lists;
 
   if (slash == NULL || vmctl_path_within (path, VMCTL_AREA_CONFIGS))
+    return VMCTL_SHOWN;
+  if (is_folder && lists[HIDE].all->len == 0)
     return VMCTL_SHOWN;
 
   g_autofree char *folded = vmctl_fold_path (slash + 1);
@@ -222,6 +227,17 @@ vmctl_rules_secrecy (VmctlRules *rules, const char *path, gboolean is_folder)
   if (is_folder || covers (&lists[UNHIDE], folded) || covers (&lists[NOT_SECRETS], folded))
     return VMCTL_SHOWN;
   return classify (lists, folded, vmctl_path_within (path, VMCTL_AREA_REPOSITORY));
+}
+
+VmctlSecrecy
+vmctl_rules_secrecy (VmctlRules *rules, const char *path, gboolean is_folder)
+{
+  if (is_folder)
+    return find_secrecy (rules->lists, path, TRUE);
+  if (!g_str_equal (rules->file->str, path))
+    rules->file_secrecy =
+        find_secrecy (rules->lists, g_string_assign (rules->file, path)->str, FALSE);
+  return rules->file_secrecy;
 }
 
 gboolean

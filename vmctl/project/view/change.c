@@ -58,10 +58,10 @@ static gboolean
 points_git_at_secrets (VmctlView *view, const char *path, mode_t mode)
 {
   g_autofree char *folded = vmctl_fold_path (path);
-  g_autofree char *folder = g_path_get_dirname (path);
+  g_autofree char *folder =
+      !S_ISDIR (mode) && g_str_has_suffix (folded, "/.git") ? g_path_get_dirname (path) : NULL;
 
-  return !S_ISDIR (mode) && g_str_has_suffix (folded, "/.git")
-         && !walk (view, folder, folder, needs_no_index);
+  return folder != NULL && !walk (view, folder, folder, needs_no_index);
 }
 
 gboolean

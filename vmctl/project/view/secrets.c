@@ -1,5 +1,4 @@
 /* The guard's part that hides files. It adds to project/hiding.h what the guest itself has done. */
-#include "base/fd.h"
 #include "project/view/guard.h"
 
 #include <errno.h>
@@ -37,9 +36,9 @@ decide (VmctlGuard *guard, VmctlSecrecy secrecy, const char *path, const VmctlSt
 }
 
 static gpointer
-listing_key (const char *path, guint64 inode)
+listing_key (const char *path, guint64 inode, guint type)
 {
-  return GSIZE_TO_POINTER ((guint64) g_str_hash (path) * 0x9e3779b97f4a7c15 + inode);
+  return GSIZE_TO_POINTER ((guint64) g_str_hash (path) * 0x9e3779b97f4a7c15 + inode * 16 + type);
 }
 
 VmctlSecrecy
@@ -50,43 +49,31 @@ vmctl_guard_hides (VmctlGuard *guard, const char *path, const VmctlState *now, i
       path != NULL ? vmctl_rules_secrecy (guard->rules, path, S_ISDIR (now->mode)) : VMCTL_SHOWN;
   VmctlSecrecy reason = decide (guard, secrecy, path, now, dir, name);
 
-  if (secrecy != VMCTL_HIDDEN_IF_KEY)
-    return reason;
-  if (g_hash_table_size (guard->shown) >= MAX_REMEMBERED)
-    g_hash_table_remove_all (guard->shown);
-  if (reason == VMCTL_SHOWN)
-    g_hash_table_add (guard->shown, listing_key (path, now->inode));
-  else
-    g_hash_table_remove (guard->shown, listing_key (path, now->inode));
+  if (reason != VMCTL_SHOWN && path != NULL)
+    g_hash_table_remove (guard->shown, listing_key (path, now->inode, IFTODT (now->mode)));
   return reason;
 }
 
 VmctlSecrecy
 vmctl_guard_hides_path (VmctlGuard *guard, const char *path)
 {
-  const char *name = NULL;
-  vmctl_autofd int dir = vmctl_open_parent (guard->root, path, &name);
   struct stat status;
 
-  /* What can't be looked at may be hidden for any reason. */
-  if (dir < 0 || fstatat (dir, name, &status, AT_SYMLINK_NOFOLLOW) < 0)
+  /* One call, since each change comes here. A link on the way can only get a change refused that
+   * would fail anyway. What can't be looked at may be hidden for any reason. */
+  if (fstatat (guard->root, path, &status, AT_SYMLINK_NOFOLLOW) < 0)
     return errno == ENOENT || errno == ENOTDIR || errno == ELOOP || errno == ENAMETOOLONG
                ? VMCTL_SHOWN
                : vmctl_rules_secrecy (guard->rules, path, FALSE);
 
   VmctlState now = vmctl_state_of (&status);
 
-  return vmctl_guard_hides (guard, path, &now, dir, name);
+  return vmctl_guard_hides (guard, path, &now, guard->root, path);
 }
 
-/* A listing gives away only a name, so it may go by the last look into a file. Each lookup and each
- * read looks again. */
-gboolean
-vmctl_guard_lists (VmctlGuard *guard, const char *path, int dir, const struct dirent64 *entry)
+static gboolean
+is_shown (VmctlGuard *guard, const char *path, int dir, const struct dirent64 *entry)
 {
-  if (g_hash_table_contains (guard->shown, listing_key (path, entry->d_ino)))
-    return TRUE;
-
   VmctlSecrecy secrecy = vmctl_rules_secrecy (guard->rules, path, entry->d_type == DT_DIR);
   struct stat status;
 
@@ -99,6 +86,26 @@ vmctl_guard_lists (VmctlGuard *guard, const char *path, int dir, const struct di
   VmctlState now = vmctl_state_of (&status);
 
   return vmctl_guard_hides (guard, path, &now, dir, entry->d_name) == VMCTL_SHOWN;
+}
+
+/* A listing gives away only a name, so it may go by an earlier look into a file. Each lookup and
+ * each read looks again. */
+gboolean
+vmctl_guard_lists (VmctlGuard *guard, const char *path, int dir, const struct dirent64 *entry)
+{
+  gpointer key = listing_key (path, entry->d_ino, entry->d_type);
+
+  if (g_hash_table_contains (guard->shown, key))
+    return TRUE;
+  if (!is_shown (guard, path, dir, entry))
+    return FALSE;
+  if (g_hash_table_size (guard->shown) >= MAX_REMEMBERED)
+    g_hash_table_remove_all (guard->shown);
+  /* What was shown despite its name, as the guest's own file is, gets a new look each time. */
+  if (!(vmctl_rules_secrecy (guard->rules, path, entry->d_type == DT_DIR)
+        & ~(VmctlSecrecy) VMCTL_HIDDEN_IF_KEY))
+    g_hash_table_add (guard->shown, key);
+  return TRUE;
 }
 
 /* A file that is hidden even if git tracks it, such as ".env", may be in an index. */
