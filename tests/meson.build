@@ -68,6 +68,7 @@ if cc.get_id() == 'clang'
     'flags': [[], []],
     'git': [files('../vmctl/project/git/config.c'), deps['libgit2']],
     'host-files': [[], []],
+    'index': [files('../vmctl/project/git/index.c'), []],
     'input': [[], []],
     'inspector': [inspector_sources, http_parser],
     'journal': [journal_sources, deps['libgit2']],

@@ -92,7 +92,7 @@ def test_the_disk_the_timeline_and_the_recording_are_masked(fresh):
     session = store.end(edit, log, prompt=f"use {TOKEN}")
     # The second token lies where the replay takes its first batch.
     pieces = ["\033[1m", *TOKEN[:9], "\033[31m", TOKEN[9:], " x\r\n"]
-    pieces += [" " * ((768 << 10) - 60), *TOKEN, " " * (256 << 10), *TOKEN]
+    pieces += [" " * ((768 << 10) - 60), *TOKEN, " " * ((256 << 10) - 20), *TOKEN]
     lines = [{"version": 2}] + [[i / 10, "o", piece] for i, piece in enumerate(pieces)]
     recording = fresh.data / "sessions" / session / "terminal.cast"
     recording.write_text("".join(json.dumps(line) + "\n" for line in lines))
