@@ -1,8 +1,10 @@
 """Credential files are hidden by kind and by content. Every key in here is made for the run."""
 
 import base64
+import hashlib
 import json
 import os
+import struct
 import subprocess
 
 import pytest
@@ -179,6 +181,40 @@ def test_no_index_of_the_guests_uncovers_a_file_now_or_later(user, pem):
         refused("cat later") + "git add a",
     )
     assert not {"terraform.tfstate", "sub/notes"} & seen(user)
+
+
+def odd_indexes():
+    """Git would write none of these, yet finds "sub/notes" in each, and would write that back."""
+
+    def entry(name, length=None, mode=0o100644):
+        data = struct.pack(">24xI12x20sH", mode, b"x" * 20, length or len(name)) + name
+        return data + bytes(8 - len(data) % 8)
+
+    def index(count, body):
+        return b"DIRC" + struct.pack(">II", 2, count) + body + bytes(20)
+
+    plain, hidden = entry(b"a") + entry(b"b"), entry(b"sub/notes")
+    table = struct.pack(">5I", 1, 12, 1, 12 + len(plain) + 8, 1)
+    heads = b"JUNK" + struct.pack(">I", len(hidden)), b"IEOT" + struct.pack(">I", len(table))
+    end = b"EOIE" + struct.pack(">II", 24, 12 + len(plain)) + hashlib.sha1(b"".join(heads)).digest()
+    return [
+        index(1, entry(b"sub/notes", 0xFFF)),
+        index(1, entry(b"sub/notes").replace(b"notes\0", b"notesx")),
+        index(1, hidden + b"tail"),
+        index(2, plain + heads[0] + hidden + heads[1] + table + end),
+    ]
+
+
+def test_nor_does_one_that_the_hosts_git_would_make_sense_of(user, pem):
+    user.host("git init -q; mkdir sub; echo 1 >sub/notes; git add sub; git commit -qm one")
+    user.host("git sparse-checkout set --sparse-index other; cp .git/index ../sparse")
+    user.host("git sparse-checkout disable; git rm -q --cached sub/notes")
+    odd = {f"../odd{n}": content for n, content in enumerate(odd_indexes())}
+    put(user, odd | {"sub/notes": pem})
+    names = [user.top / name[3:] for name in [*odd, "../sparse"]]
+    for name in names:
+        assert "sub/notes" in user.host(f"GIT_INDEX_FILE={name} git -c index.threads=3 ls-files")
+    user.guest(refused(*(f"cp {name} new; mv new .git/index" for name in names)))
 
 
 def test_no_move_or_link_uncovers_a_file(user, pem):

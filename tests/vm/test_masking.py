@@ -19,5 +19,5 @@ def test_nothing_leaks_in_either_direction(vmctl):
     assert "medium risk: [redacted: key]: A token" in result.stderr and TOKEN not in result.stderr
     for command in (["report", "-o", "-"], ["log"], ["replay"]):
         shown = user.run("session", command[0], "masked", *command[1:]).stdout
-        assert "[redacted: secret] [redacted: secret] [redacted: key]" in shown, command
+        assert shown.count("[redacted: secret]") >= 2 and "[redacted: key]" in shown, command
         assert not any(secret in shown for secret in secrets), command

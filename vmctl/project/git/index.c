@@ -1,15 +1,15 @@
 /* Lists the paths in git's index, which a guest may have written. See gitformat-index(5). */
 #include "project/git/index.h"
 
-#include <limits.h>
-
 #define STAT_BYTES 40
-#define SHA1_BYTES 20
-#define SHA256_BYTES 32
+#define EOIE_BYTES 32
 #define FLAG_EXTENDED 0x4000
 #define NAME_LENGTH_MASK 0xfff
 /* Version 4 shares the beginnings of paths, so a small file can stand for many bytes. */
-#define MAX_PATH_BYTES (128 << 20)
+#define MAX_COST (256 << 20)
+
+/* SHA-1 and SHA-256. Only the repository's configuration says which it has, so each is tried. */
+static const gsize hash_sizes[] = { 20, 32 };
 
 typedef struct
 {
@@ -24,7 +24,7 @@ take (Reader *reader, gsize count)
 {
   const guchar *bytes = reader->next;
 
-  reader->failed |= count > reader->left;
+  reader->failed |= bytes == NULL || count > reader->left;
   if (reader->failed)
     return NULL;
   reader->next += count;
@@ -43,74 +43,135 @@ take_number (Reader *reader, gsize size)
   return number;
 }
 
-/* Two bytes are enough for the length of any path. */
 static gsize
 take_varint (Reader *reader)
 {
-  gsize first = take_number (reader, 1);
+  gsize byte = take_number (reader, 1);
+  gsize value = byte & 0x7f;
 
-  return first < 0x80 ? first : ((first & 0x7f) + 1) << 7 | take_number (reader, 1);
+  while (byte & 0x80)
+    {
+      byte = take_number (reader, 1);
+      value = (value + 1) << 7 | (byte & 0x7f);
+    }
+  return value;
 }
 
-/* @path is the previous entry's, and becomes this one's. */
-static gboolean
-take_entry (Reader *reader, guint64 version, gsize hash_size, GString *path)
+/* One way to read an index. */
+typedef struct
+{
+  GBytes *index;
+  gsize hash_size;
+  guint64 version;
+  GPtrArray *paths;
+  gsize cost;
+  gboolean is_odd; /* Git would not have written it so. */
+  Reader link;     /* The extension of a split index, or empty. */
+} Parse;
+
+static Reader
+reader_at (const Parse *parse, gsize offset)
+{
+  Reader reader = { g_bytes_get_data (parse->index, NULL), g_bytes_get_size (parse->index) };
+
+  take (&reader, offset);
+  return reader;
+}
+
+/* As leniently as git. @path is the previous entry's, and becomes this one's. */
+static void
+take_entry (Parse *parse, Reader *reader, gboolean is_first, GString *path)
 {
   gsize left_before = reader->left;
 
-  take (reader, STAT_BYTES + hash_size);
+  take (reader, STAT_BYTES + parse->hash_size);
 
   guint64 flags = take_number (reader, 2);
 
   take (reader, flags & FLAG_EXTENDED ? 2 : 0);
 
-  gsize dropped = version == 4 ? take_varint (reader) : path->len;
-  gsize length = strnlen ((const char *) reader->next, reader->left);
-  const char *rest = (const char *) take (reader, length + 1);
+  gsize dropped = parse->version == 4 ? take_varint (reader) : path->len;
+  gsize stated = flags & NAME_LENGTH_MASK;
 
-  if (rest == NULL || dropped > path->len)
-    return FALSE;
-  g_string_append (g_string_truncate (path, path->len - dropped), rest);
-  if (version != 4)
+  if (reader->failed)
+    return;
+  g_string_truncate (path, is_first ? 0 : path->len - MIN (dropped, path->len));
+
+  const char *rest = (const char *) reader->next;
+  gsize length =
+      stated == NAME_LENGTH_MASK ? strnlen (rest, reader->left) : stated - MIN (stated, path->len);
+
+  g_string_append_len (path, rest, (gssize) MIN (length, reader->left));
+  parse->is_odd |= length >= reader->left || rest[length] != '\0' || strlen (path->str) != path->len
+                   || MIN (path->len, NAME_LENGTH_MASK) != stated;
+  take (reader, length + 1);
+  if (parse->version != 4)
     take (reader, (reader->left - left_before) % 8);
-  return !reader->failed && path->len < PATH_MAX && path->len == (flags & NAME_LENGTH_MASK);
+  parse->cost += STAT_BYTES + path->len;
+  g_ptr_array_add (parse->paths, g_strdup (strlen (path->str) == path->len ? path->str : ""));
 }
 
-/* Leaves @reader at the extensions. NULL if the entries don't have hashes of that size. */
-static GPtrArray *
-take_entries (Reader *reader, gsize hash_size)
+static void
+take_entries (Parse *parse, Reader *reader, guint64 count)
 {
-  g_autoptr (GPtrArray) paths = g_ptr_array_new_with_free_func (g_free);
   g_autoptr (GString) path = g_string_new (NULL);
-  const guchar *signature = take (reader, 4);
-  guint64 version = take_number (reader, 4);
-  guint64 count = take_number (reader, 4);
 
-  if (reader->failed || memcmp (signature, "DIRC", 4) != 0 || version < 2 || version > 4)
-    return NULL;
-  for (gsize total = 0; paths->len < count; total += path->len)
-    {
-      if (total > MAX_PATH_BYTES || !take_entry (reader, version, hash_size, path))
-        return NULL;
-      g_ptr_array_add (paths, g_strndup (path->str, path->len));
-    }
-  return g_steal_pointer (&paths);
+  for (guint64 i = 0; i < count && !reader->failed && parse->cost <= MAX_COST; i++)
+    take_entry (parse, reader, i == 0, path);
 }
 
-/* Gives the "link" extension in @link, which stays empty if there is none. */
-static gboolean
-take_extensions (Reader *reader, gsize hash_size, Reader *link)
+/* The content of the first extension with @name, or nothing. Leaves @reader behind them all. */
+static Reader
+take_extension (Reader *reader, gsize hash_size, const char *name)
 {
+  Reader found = { 0 };
+
   while (!reader->failed && reader->left > hash_size)
     {
-      const guchar *name = take (reader, 4);
+      const guchar *signature = take (reader, 4);
       gsize size = take_number (reader, 4);
-      const guchar *content = take (reader, size);
 
-      if (content != NULL && memcmp (name, "link", 4) == 0)
-        *link = (Reader){ content, size };
+      if (!reader->failed && found.next == NULL && memcmp (signature, name, 4) == 0)
+        found = (Reader){ reader->next, MIN (size, reader->left) };
+      take (reader, size);
     }
-  return !reader->failed && reader->left == hash_size;
+  return found;
+}
+
+static Parse
+parse_index (GBytes *index, gsize hash_size)
+{
+  Parse parse = { index, hash_size, .paths = g_ptr_array_new_with_free_func (g_free) };
+  Reader reader = reader_at (&parse, 0);
+  const guchar *signature = take (&reader, 4);
+
+  parse.version = take_number (&reader, 4);
+  reader.failed |= parse.version < 2 || parse.version > 4 || memcmp (signature, "DIRC", 4) != 0;
+  take_entries (&parse, &reader, take_number (&reader, 4));
+  parse.link = take_extension (&reader, hash_size, "link");
+  parse.is_odd |= reader.failed || reader.left != hash_size || parse.cost > MAX_COST;
+  return parse;
+}
+
+/* With several threads, git reads the entries from wherever a table of offsets says they are. */
+static void
+take_blocks (Parse *parse)
+{
+  Reader end = reader_at (parse, g_bytes_get_size (parse->index) - parse->hash_size - EOIE_BYTES);
+  const guchar *signature = take (&end, 8);
+
+  if (signature == NULL || memcmp (signature, "EOIE", 4) != 0)
+    return;
+
+  Reader extensions = reader_at (parse, take_number (&end, 4));
+  Reader table = take_extension (&extensions, parse->hash_size, "IEOT");
+
+  for (take (&table, 4); !table.failed;)
+    {
+      Reader block = reader_at (parse, take_number (&table, 4));
+
+      take_entries (parse, &block, take_number (&table, 4));
+    }
 }
 
 /* Empties the paths whose bits are set. The bitmap is runs of equal words, each before some plain
@@ -142,38 +203,53 @@ drop_deleted (Reader *bitmap, GPtrArray *paths)
 }
 
 static void
-add_shared (GPtrArray *paths, Reader *link, gsize hash_size, VmctlIndexReadFunc read_beside,
-            gpointer data)
+add_shared (Parse *parse, VmctlIndexReadFunc read_beside, gpointer data)
 {
   g_autoptr (GString) name = g_string_new ("sharedindex.");
 
-  for (gsize i = 0; i < hash_size; i++)
-    g_string_append_printf (name, "%02x", (guint) take_number (link, 1));
+  if (parse->link.left < parse->hash_size || read_beside == NULL)
+    return;
+  for (gsize i = 0; i < parse->hash_size; i++)
+    g_string_append_printf (name, "%02x", (guint) take_number (&parse->link, 1));
 
   g_autoptr (GBytes) bytes = read_beside (name->str, data);
   GPtrArray *shared = vmctl_git_index_list (bytes, NULL, NULL);
 
-  drop_deleted (link, shared);
-  g_ptr_array_extend_and_steal (paths, shared);
+  drop_deleted (&parse->link, shared);
+  g_ptr_array_extend_and_steal (parse->paths, shared);
 }
 
 GPtrArray *
 vmctl_git_index_list (GBytes *index, VmctlIndexReadFunc read_beside, gpointer data)
 {
-  /* Only the repository's configuration says which hash it has, so each is tried. */
-  static const gsize hash_sizes[] = { SHA1_BYTES, SHA256_BYTES };
+  for (gsize i = 0; index != NULL && i < G_N_ELEMENTS (hash_sizes); i++)
+    {
+      Parse parse = parse_index (index, hash_sizes[i]);
+
+      if (!parse.is_odd)
+        {
+          add_shared (&parse, read_beside, data);
+          return parse.paths;
+        }
+      g_ptr_array_unref (parse.paths);
+    }
+  return g_ptr_array_new_with_free_func (g_free);
+}
+
+GPtrArray *
+vmctl_git_index_list_possible (GBytes *index, VmctlIndexReadFunc read_beside, gpointer data)
+{
+  g_autoptr (GPtrArray) paths = g_ptr_array_new_with_free_func (g_free);
 
   for (gsize i = 0; index != NULL && i < G_N_ELEMENTS (hash_sizes); i++)
     {
-      Reader reader = { g_bytes_get_data (index, NULL), g_bytes_get_size (index) };
-      Reader link = { 0 };
-      g_autoptr (GPtrArray) paths = take_entries (&reader, hash_sizes[i]);
+      Parse parse = parse_index (index, hash_sizes[i]);
 
-      if (paths == NULL || !take_extensions (&reader, hash_sizes[i], &link))
-        continue;
-      if (link.left > 0 && read_beside != NULL)
-        add_shared (paths, &link, hash_sizes[i], read_beside, data);
-      return g_steal_pointer (&paths);
+      take_blocks (&parse);
+      add_shared (&parse, read_beside, data);
+      g_ptr_array_extend_and_steal (paths, parse.paths);
+      if (parse.cost > MAX_COST)
+        return NULL;
     }
-  return g_ptr_array_new_with_free_func (g_free);
+  return g_steal_pointer (&paths);
 }

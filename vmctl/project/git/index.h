@@ -7,6 +7,11 @@
 /* The bytes of the file @name beside the index, or NULL. */
 typedef GBytes *(*VmctlIndexReadFunc) (const char *name, gpointer data);
 
-/* Empty if @index is NULL or no index. A path may be "". @read_beside, which may be NULL, gives the
- * shared part of a split index. */
+/* Empty if @index is NULL, or not as git writes one. A path may be "", and that of a sparse folder
+ * ends in "/". @read_beside, which may be NULL, gives the shared part of a split index. */
 GPtrArray *vmctl_git_index_list (GBytes *index, VmctlIndexReadFunc read_beside, gpointer data);
+
+/* Those, and any that git could find in an odd index, and would then write into a proper one. Some
+ * are nonsense. NULL if there are too many. */
+GPtrArray *vmctl_git_index_list_possible (GBytes *index, VmctlIndexReadFunc read_beside,
+                                          gpointer data);

@@ -100,6 +100,7 @@ read_file (VmctlTracked *tracked, const char *folder, const char *name, gsize li
   gsize size = (gsize) status.st_size;
 
   tracked->is_over_limit |= size > tracked->limit;
+  tracked->has_failed |= size > limit && limit == MAX_INDEX_SIZE;
   if (size > MIN (limit, tracked->limit))
     return NULL;
 
@@ -194,16 +195,6 @@ read_beside (const char *name, gpointer data)
   return read_file (beside->tracked, beside->folder, name, MAX_INDEX_SIZE);
 }
 
-static GPtrArray *
-list_index (VmctlTracked *tracked, const char *file, const char *git_folder)
-{
-  g_autofree char *folder = g_path_get_dirname (file);
-  g_autofree char *name = g_path_get_basename (file);
-  g_autoptr (GBytes) index = read_file (tracked, folder, name, MAX_INDEX_SIZE);
-
-  return vmctl_git_index_list (index, read_beside, &(Beside){ tracked, git_folder });
-}
-
 /* Adds to @set those of the @listed files of @checkout that are not known yet. */
 static gboolean
 take_in (VmctlTracked *tracked, const GPtrArray *listed, const char *checkout, GHashTable *set,
@@ -215,7 +206,7 @@ take_in (VmctlTracked *tracked, const GPtrArray *listed, const char *checkout, G
   for (guint i = 0; i < listed->len; i++)
     {
       g_string_append (g_string_truncate (path, prefix_length), listed->pdata[i]);
-      if (g_hash_table_contains (tracked->paths, path->str)
+      if (path->len == prefix_length || g_hash_table_contains (tracked->paths, path->str)
           || g_hash_table_contains (tracked->staged, path->str))
         continue;
       if (tracked->bytes > MAX_BYTES || (is_off_limits != NULL && is_off_limits (path->str, data)))
@@ -244,8 +235,9 @@ read_checkout (VmctlTracked *tracked, const char *checkout)
     return;
   tracked->has_failed = FALSE;
 
-  g_autofree char *file = vmctl_path (folder, "index");
-  g_autoptr (GPtrArray) listed = list_index (tracked, file, folder);
+  g_autoptr (GBytes) index = read_file (tracked, folder, "index", MAX_INDEX_SIZE);
+  g_autoptr (GPtrArray) listed =
+      vmctl_git_index_list (index, read_beside, &(Beside){ tracked, folder });
 
   take_in (tracked, listed, checkout, tracked->paths, NULL, NULL);
   if (!tracked->has_failed)
@@ -303,11 +295,15 @@ vmctl_tracked_admit (VmctlTracked *tracked, const char *file, const char *path,
     return FALSE;
 
   g_autofree char *git_folder = g_path_get_dirname (path);
-  g_autoptr (GPtrArray) listed = list_index (tracked, file, git_folder);
+  g_autofree char *folder = g_path_get_dirname (file);
+  g_autofree char *name = g_path_get_basename (file);
+  g_autoptr (GBytes) index = read_file (tracked, folder, name, MAX_INDEX_SIZE);
+  g_autoptr (GPtrArray) listed =
+      vmctl_git_index_list_possible (index, read_beside, &(Beside){ tracked, git_folder });
 
   tracked->is_admitting = TRUE;
 
-  gboolean admitted = !tracked->has_failed
+  gboolean admitted = listed != NULL && !tracked->has_failed
                       && take_in (tracked, listed, checkout, tracked->staged, is_off_limits, data);
 
   tracked->is_admitting = FALSE;

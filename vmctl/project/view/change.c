@@ -22,37 +22,6 @@ is_hidden (VmctlView *view, const char *path)
   return vmctl_guard_hides_path (view->guard, path) != VMCTL_SHOWN;
 }
 
-/* Calls @visit for @from and all below it, each with the path that it would get. */
-static gboolean
-walk (VmctlView *view, const char *from, const char *to,
-      gboolean (*visit) (VmctlView *view, const char *from, const char *to, mode_t mode))
-{
-  VmctlState now;
-
-  if (!vmctl_state_read (view->root, from, &now) || !visit (view, from, to, now.mode))
-    return FALSE;
-  if (!S_ISDIR (now.mode))
-    return TRUE;
-
-  g_autoptr (GPtrArray) names = vmctl_list_beneath (view->root, from);
-
-  for (guint i = 0; names != NULL && i < names->len; i++)
-    {
-      g_autofree char *inner_from = vmctl_path (from, names->pdata[i]);
-      g_autofree char *inner_to = vmctl_path (to, names->pdata[i]);
-
-      if (!walk (view, inner_from, inner_to, visit))
-        return FALSE;
-    }
-  return names != NULL;
-}
-
-static gboolean
-needs_no_index (VmctlView *view, const char *path, const char *same, mode_t mode)
-{
-  return !(vmctl_guard_hides_path (view->guard, path) & VMCTL_UNLESS_TRACKED);
-}
-
 /* A ".git" file would put the hidden files around it under an index that was written elsewhere. */
 static gboolean
 points_git_at_secrets (VmctlView *view, const char *path, mode_t mode)
@@ -61,7 +30,7 @@ points_git_at_secrets (VmctlView *view, const char *path, mode_t mode)
   g_autofree char *folder =
       !S_ISDIR (mode) && g_str_has_suffix (folded, "/.git") ? g_path_get_dirname (path) : NULL;
 
-  return folder != NULL && !walk (view, folder, folder, needs_no_index);
+  return folder != NULL && vmctl_guard_hides_untracked (view->guard, folder);
 }
 
 gboolean
@@ -224,6 +193,31 @@ vmctl_view_prepare_file (VmctlView *view, VmctlNode *node)
   if (vmctl_path_within (path, VMCTL_AREA_CONFIGS) || !vmctl_view_has_other_links (view, &file))
     return g_steal_fd (&fd);
   return break_link (view, node, path, &file) ? vmctl_nodes_open (view->nodes, node) : -1;
+}
+
+/* Calls @visit for @from and all below it, each with the path that it would get. */
+static gboolean
+walk (VmctlView *view, const char *from, const char *to,
+      gboolean (*visit) (VmctlView *view, const char *from, const char *to, mode_t mode))
+{
+  VmctlState now;
+
+  if (!vmctl_state_read (view->root, from, &now) || !visit (view, from, to, now.mode))
+    return FALSE;
+  if (!S_ISDIR (now.mode))
+    return TRUE;
+
+  g_autoptr (GPtrArray) names = vmctl_list_beneath (view->root, from);
+
+  for (guint i = 0; names != NULL && i < names->len; i++)
+    {
+      g_autofree char *inner_from = vmctl_path (from, names->pdata[i]);
+      g_autofree char *inner_to = vmctl_path (to, names->pdata[i]);
+
+      if (!walk (view, inner_from, inner_to, visit))
+        return FALSE;
+    }
+  return names != NULL;
 }
 
 /* What the user later wrote into a secret file would show under its other names. */

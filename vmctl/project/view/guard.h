@@ -55,6 +55,9 @@ VmctlSecrecy vmctl_guard_hides (VmctlGuard *guard, const char *path, const Vmctl
 /* The same for whatever is at @path, if anything. */
 VmctlSecrecy vmctl_guard_hides_path (VmctlGuard *guard, const char *path);
 
+/* Whether a file at or below @path is hidden, and would not be if git tracked it. */
+gboolean vmctl_guard_hides_untracked (VmctlGuard *guard, const char *path);
+
 /* Whether a listing of the folder @dir has @entry, whose path is @path. */
 gboolean vmctl_guard_lists (VmctlGuard *guard, const char *path, int dir,
                             const struct dirent64 *entry);

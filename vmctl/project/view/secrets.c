@@ -1,4 +1,5 @@
 /* The guard's part that hides files. It adds to project/hiding.h what the guest itself has done. */
+#include "base/files.h"
 #include "project/view/guard.h"
 
 #include <errno.h>
@@ -54,6 +55,12 @@ vmctl_guard_hides (VmctlGuard *guard, const char *path, const VmctlState *now, i
   return reason;
 }
 
+static gboolean
+means_nothing_there (int error)
+{
+  return error == ENOENT || error == ENOTDIR || error == ELOOP || error == ENAMETOOLONG;
+}
+
 VmctlSecrecy
 vmctl_guard_hides_path (VmctlGuard *guard, const char *path)
 {
@@ -62,9 +69,8 @@ vmctl_guard_hides_path (VmctlGuard *guard, const char *path)
   /* One call, since each change comes here. A link on the way can only get a change refused that
    * would fail anyway. What can't be looked at may be hidden for any reason. */
   if (fstatat (guard->root, path, &status, AT_SYMLINK_NOFOLLOW) < 0)
-    return errno == ENOENT || errno == ENOTDIR || errno == ELOOP || errno == ENAMETOOLONG
-               ? VMCTL_SHOWN
-               : vmctl_rules_secrecy (guard->rules, path, FALSE);
+    return means_nothing_there (errno) ? VMCTL_SHOWN
+                                       : vmctl_rules_secrecy (guard->rules, path, FALSE);
 
   VmctlState now = vmctl_state_of (&status);
 
@@ -108,10 +114,34 @@ vmctl_guard_lists (VmctlGuard *guard, const char *path, int dir, const struct di
   return TRUE;
 }
 
+gboolean
+vmctl_guard_hides_untracked (VmctlGuard *guard, const char *path)
+{
+  g_autoptr (GPtrArray) names = vmctl_list_beneath (guard->root, path);
+
+  if (names == NULL)
+    return (!means_nothing_there (errno) && errno != EACCES)
+           || (vmctl_guard_hides_path (guard, path) & VMCTL_UNLESS_TRACKED);
+  for (guint i = 0; i < names->len; i++)
+    {
+      g_autofree char *inner = vmctl_path (path, names->pdata[i]);
+
+      if (vmctl_guard_hides_untracked (guard, inner))
+        return TRUE;
+    }
+  return FALSE;
+}
+
 /* A file that is hidden even if git tracks it, such as ".env", may be in an index. */
 static gboolean
 is_off_limits (const char *path, gpointer guard)
 {
+  /* A sparse folder stands for whatever its tree lists. */
+  g_autofree char *folder =
+      g_str_has_suffix (path, "/") ? g_strndup (path, strlen (path) - 1) : NULL;
+
+  if (folder != NULL)
+    return vmctl_path_is_plain (folder) && vmctl_guard_hides_untracked (guard, folder);
   return vmctl_path_is_plain (path)
          && (vmctl_guard_hides_path (guard, path) & VMCTL_UNLESS_TRACKED) != 0;
 }
