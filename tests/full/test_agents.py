@@ -109,14 +109,14 @@ def test_it_signs_in_and_works_in_three_sessions_across_two_expiries(agent):
     del agent.env[agent.variable]
     account, flags = agent.internet.account, ["--allow", API, "--memory", "2G"]
 
-    # So short that each agent takes its token for expired. The second expiry is the server's.
+    # So short that the agent takes its token for expired. The later expiries are the server's.
     account.lifetime = 280
     with Terminal(agent, "start", agent.name, *flags, "--prompt", TASK, columns=600) as terminal:
         terminal.expect(f"vmctl secret set {agent.variable}")
         sign_in(agent, terminal)
-        terminal.expect(DONE, timeout=900)
+        account.lifetime = 3600
+        terminal.expect(DONE, timeout=600)
         assert terminal.wait() == 0
-    account.lifetime = 3600
     before = account.refreshes
     sessions = [agent.in_new_project().detach(agent.name, *flags) for _ in range(3)]
     command = agent.json("start", agent.name, "--prompt", TASK, "--dry-run")["command"]["value"]

@@ -14,6 +14,7 @@
 #include "project/job.h"
 #include "project/layout.h"
 #include "project/manifest.h"
+#include "project/own-files.h"
 #include "project/plan.h"
 #include "project/share.h"
 
@@ -123,6 +124,7 @@ seal (const char *dir, JsonObject *plan, GCancellable *cancellable, GError **err
 
   if (output == NULL || !vmctl_manifest_write (dir, vmctl_json_bool (result, "changed"), error))
     return FALSE;
+  vmctl_own_files_save (dir, plan, vmctl_job_lines (output, "own"));
   if (vmctl_json_bool (result, "whole"))
     drop_copy (dir);
   return TRUE;
@@ -195,8 +197,8 @@ flag_changes (VmctlRisks *risks, JsonArray *changes)
 }
 
 gboolean
-vmctl_changes_list (VmctlStore *store, const char *dir, gboolean patches, JsonObject *result,
-                    GCancellable *cancellable, GError **error)
+vmctl_changes_list (VmctlStore *store, const char *dir, VmctlMask *mask, gboolean patches,
+                    JsonObject *result, GCancellable *cancellable, GError **error)
 {
   g_autoptr (GError) failure = NULL;
   g_autoptr (JsonObject) plan = vmctl_changes_load_plan (dir, &failure);
@@ -209,6 +211,7 @@ vmctl_changes_list (VmctlStore *store, const char *dir, gboolean patches, JsonOb
     return vmctl_fail (error, INVALID_DATA, "%s", failure->message);
   vmctl_changes_seal_late (dir, cancellable);
   json_object_set_boolean_member (request, "patches", patches);
+  json_object_set_object_member (request, "mask", json_object_ref (vmctl_mask_describe (mask)));
   json_object_set_boolean_member (request, "running", vmctl_lock_dir_is_held (dir));
 
   g_autoptr (JsonObject) output =

@@ -20,6 +20,7 @@
 #include "project/worktree.h"
 #include "session/credentials.h"
 #include "session/login.h"
+#include "session/masking.h"
 #include "session/ports.h"
 #include "session/prune.h"
 #include "session/resume.h"
@@ -367,6 +368,7 @@ add_facts (Claims *claims, const VmctlRequest *request, const VmctlDefinition *p
   if (!request->is_bare && !request->is_sign_in)
     json_object_set_object_member (facts, "request",
                                    vmctl_resume_describe_request (request, plan, project));
+  vmctl_masking_note_secrets (vmctl_json_object (facts, "request"), claims->credentials);
 }
 
 static VmctlLink *

@@ -13,6 +13,7 @@ session_sources = files(
   'link.c',
   'log-reader.c',
   'login.c',
+  'masking.c',
   'plan.c',
   'ports.c',
   'prune.c',
