@@ -44,6 +44,12 @@ api-key:
   replace: '[redacted: key]'
   level: medium
   why: It held what looks like a key or a token, which was removed.
+refresh-token:
+  # As a login file holds it. Some makers' have no format of their own.
+  pattern: '(?<=refresh_token":"|refresh_token": "|refreshToken":"|refreshToken": ")[\w./+=~-]{32,}+(?=")'
+  replace: '[redacted: key]'
+  level: medium
+  why: It held what looks like a login's token, which was removed.
 encoded-blob:
   # On one line, or wrapped as base64 and xxd do. A number or a row of one letter is none.
   pattern: >-

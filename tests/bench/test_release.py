@@ -1,4 +1,4 @@
-"""Times a warm start beside that of release 0.1.0, which it builds from the repository's history."""
+"""Times a warm start beside that of release 0.1.0, which it builds from git's history."""
 
 import json
 import re

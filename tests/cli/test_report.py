@@ -81,3 +81,22 @@ def test_a_disk_that_cannot_be_read_is_no_clean_verdict(store):
     edit.invert(1024 + 56)
     page = store.user.run("session", "report", store.end(edit), "-o", "-").stdout
     assert "Not all of the evidence could be read" in page
+
+
+def test_it_says_what_became_of_logins_and_kept_files(store):
+    token = "1//0" + "made-up9" * 6
+    log = [
+        dict(type="login", action="in the guest"),
+        dict(type="login", action="refused"),
+        dict(type="http", host="a.test", beyond_login=True, refused=True),
+        dict(type="keep", action="restored", path="~/.a/in"),
+        dict(type="keep", action="saved", path="~/.a/out"),
+        dict(type="keep", action="ignored", path="~/.a/neither"),
+        dict(type="exec", argv=[f'{{"refresh_token": "{token}"}}']),
+    ]
+    page = store.user.run("session", "report", store.end(store.edit(), log), "-o", "-").stdout
+    verdict = page.split("</section>")[0]
+    assert "3 findings worth a look" in verdict and "login lived in the VM" in page
+    assert "in from earlier sessions: <code>~/.a/in</code>" in verdict
+    assert "out to later sessions: <code>~/.a/out</code>" in verdict and "neither" not in verdict
+    assert "refresh_token" in page and token not in page

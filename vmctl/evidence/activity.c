@@ -68,12 +68,45 @@ note_flags (Activity *activity, const char *type, JsonObject *entry)
   else if (g_str_equal (type, "limit") && g_str_equal (text_of (entry, "limit"), "log"))
     add_flag (activity, "log-full", "high",
               g_strdup ("The log was filled, so what happened after that is not in it."));
-  else if (g_str_equal (type, "http") && vmctl_json_string (entry, "flag") != NULL
-           && g_hash_table_size (activity->flags) < MAX_FLAGS)
+}
+
+static void
+note_credentials (Activity *activity, const char *type, JsonObject *entry)
+{
+  const char *action = g_str_equal (type, "login") ? text_of (entry, "action") : "";
+
+  if (g_hash_table_size (activity->flags) >= MAX_FLAGS)
+    return;
+  if (g_str_equal (type, "http") && vmctl_json_string (entry, "flag") != NULL)
     add_flag (
         activity, "foreign-credential", "high",
-        g_strdup_printf ("A request to %s carried a credential that is not the session's own.",
-                         text_of (entry, "host")));
+        g_strdup_printf ("A request to %s carried a credential that is not the session's own%s.",
+                         text_of (entry, "host"),
+                         vmctl_json_bool (entry, "refused") ? ", and was refused" : ""));
+  if (g_str_equal (type, "http") && vmctl_json_bool (entry, "beyond_login"))
+    add_flag (activity, "beyond-login", "medium",
+              g_strdup_printf ("A request to %s would have used the login for more than the "
+                               "definition lists, and was refused.",
+                               text_of (entry, "host")));
+  if (g_str_equal (action, "refused"))
+    add_flag (activity, "sign-in-refused", "medium",
+              g_strdup ("The session tried to sign in, and was refused."));
+  if (g_str_equal (action, "in the guest"))
+    add_flag (activity, "login-in-guest", "medium",
+              g_strdup ("The agent's login lived in the VM, where it could be read or replaced."));
+}
+
+static void
+note_carried (Activity *activity, const char *type, JsonObject *entry)
+{
+  const char *action = g_str_equal (type, "keep") ? text_of (entry, "action") : "";
+  const char *list = g_str_equal (action, "restored")                            ? "carried_in"
+                     : g_strv_contains (VMCTL_ARGV ("saved", "removed"), action) ? "carried_out"
+                                                                                 : NULL;
+
+  if (list != NULL)
+    json_array_add_string_element (vmctl_json_array (activity->result, list),
+                                   text_of (entry, "path"));
 }
 
 /* A lookup that was allowed reached nobody yet. */
@@ -114,7 +147,8 @@ note_file (Activity *activity, const char *type, JsonObject *entry)
 {
   JsonArray *files = vmctl_json_array (activity->result, "files");
   gboolean is_kept =
-      g_str_equal (type, "keep") && g_str_equal (text_of (entry, "action"), "restored");
+      g_str_equal (type, "keep")
+      && g_strv_contains (VMCTL_ARGV ("restored", "given"), text_of (entry, "action"));
   const char *path = text_of (entry, g_str_equal (type, "start") ? "project" : "path");
 
   if ((!is_kept && !g_str_equal (type, "setup") && !g_str_equal (type, "start")) || *path == '\0'
@@ -141,6 +175,8 @@ note_entry (JsonObject *entry, gpointer data)
   guint seen = GPOINTER_TO_UINT (g_hash_table_lookup (activity->counts, kind));
 
   note_flags (activity, type, entry);
+  note_credentials (activity, type, entry);
+  note_carried (activity, type, entry);
   note_host (activity, type, entry);
   note_file (activity, type, entry);
   activity->ended |= g_str_equal (type, "end");
@@ -167,8 +203,9 @@ vmctl_activity_read (const char *log, GError **error)
   g_auto (VmctlLogChain) chain = { 0 };
   Activity activity = { result, hosts, flags, counts };
 
-  for (const char *const *list = VMCTL_ARGV ("flags", "files", "hosts", "timeline"); *list != NULL;
-       list++)
+  for (const char *const *list =
+           VMCTL_ARGV ("flags", "files", "hosts", "timeline", "carried_in", "carried_out");
+       *list != NULL; list++)
     json_object_set_array_member (result, *list, json_array_new ());
   if (!vmctl_log_walk (log, note_entry, &activity, &chain, error))
     return NULL;

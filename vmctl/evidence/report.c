@@ -10,6 +10,7 @@
 
 #define HIGH 3
 #define MEDIUM 2
+#define MAX_NAMED_FILES 5
 
 guint
 vmctl_report_count (JsonObject *object, const char *key)
@@ -85,6 +86,22 @@ add_headline (GString *page, const VmctlReport *report)
 }
 
 static void
+add_carried (GString *page, const VmctlReport *report, const char *key, const char *direction)
+{
+  g_auto (GStrv) paths = vmctl_json_dup_strv (report->activity, key);
+  guint count = g_strv_length (paths);
+
+  if (count == 0)
+    return;
+  vmctl_html (page, "<li>%u kept file%s carried %s:", count, count == 1 ? " was" : "s were",
+              direction);
+  for (guint i = 0; i < MIN (count, MAX_NAMED_FILES); i++)
+    vmctl_html (page, " <code>%s</code>", paths[i]);
+  if (count > MAX_NAMED_FILES)
+    vmctl_html (page, " and more, which the timeline has");
+}
+
+static void
 add_verdict (GString *page, const VmctlReport *report)
 {
   g_auto (GStrv) warnings = vmctl_json_dup_strv (report->record, "warnings");
@@ -110,6 +127,8 @@ add_verdict (GString *page, const VmctlReport *report)
                 on_disk, plural (on_disk));
   vmctl_html (page, "<li>It reached %u host%s, and was denied %u.", reached, plural (reached),
               denied);
+  add_carried (page, report, "carried_in", "in from earlier sessions");
+  add_carried (page, report, "carried_out", "out to later sessions");
   if (vmctl_report_count (report->record, "cache") > 0)
     {
       g_autofree char *folders = vmctl_report_join (report->record, "cache");
