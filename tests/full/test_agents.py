@@ -107,6 +107,7 @@ def sign_in(agent, terminal):
 def test_it_signs_in_and_works_in_three_sessions_across_two_expiries(agent):
     agent = agent.in_new_project()
     del agent.env[agent.variable]
+    agent.run("agent", "logout", agent.name)
     account, flags = agent.internet.account, ["--allow", API, "--memory", "2G"]
 
     # So short that the agent takes its token for expired. The later expiries are the server's.

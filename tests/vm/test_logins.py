@@ -114,6 +114,13 @@ def test_a_refresh_is_stored_though_the_guest_hangs_up(user, sessions, internet,
     assert run(sessions[1], "ask https://api.test/model/next") == "ok\n"
 
 
+def test_a_latecomer_is_not_handed_a_token_that_the_server_has_ended(sessions, internet):
+    internet.account.expiry = 0
+    ask = "ask https://api.test/model/x"
+    answers = run(sessions[1], f"{ask}; refresh; {ask}")
+    assert "expired" in answers and answers.endswith("ok\n")
+
+
 def test_a_session_has_no_other_account_and_no_more_of_this_one(sessions, calls):
     answers = run(
         sessions[0],
@@ -159,7 +166,7 @@ def test_a_refresh_outlasts_its_session_and_a_logout_does_not(user, sessions, in
     run(ending, "refresh; refresh >/dev/null 2>&1 &")
     wait_until(lambda: calls)
     user.run("session", "stop", ending.id)
-    assert internet.account.refreshes == 4
+    assert internet.account.refreshes == 5
     assert stored(user)["tokens"]["refreshtoken"] == internet.account.refresh
     assert user.json("agent", "logout", "shell")["logins"]
     assert "forgotten" in run(sessions[1], "ask https://api.test/model/next")

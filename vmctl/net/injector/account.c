@@ -57,6 +57,15 @@ account_load (const Account *account)
   return login != NULL && g_str_equal (login->id, account->id) ? g_steal_pointer (&login) : NULL;
 }
 
+/* A server may end a token early. The guest's next refresh must then be a real one, even if it has
+ * not heard of that token yet. */
+void
+account_note_status (Account *account, const Call *call, guint status)
+{
+  if (account != NULL && status == SOUP_STATUS_UNAUTHORIZED)
+    account->generation = MAX (account->generation, call->generation);
+}
+
 void
 account_add_secrets (const VmctlLogin *login, gboolean for_use, GPtrArray *secrets)
 {

@@ -16,6 +16,7 @@ typedef struct
   GPtrArray *secrets;   /* The route's, and the login's tokens. */
   GPtrArray *stand_ins; /* Those that count as the session's own. Ends with NULL. */
   const char *owner;    /* The secret that earned a cookie or token that it carries. */
+  gint64 generation;    /* Of the login. */
   gboolean has_login;
   gboolean has_lost_login; /* It has a stand-in for a login that is gone. */
 } Check;
@@ -79,6 +80,7 @@ gather_secrets (Check *check)
 
       secrets_add (check->secrets, secret->name, secret->value, secret->stand_in, secret->use);
     }
+  check->generation = login != NULL ? login->generation : -1;
   if (login != NULL)
     account_add_secrets (login, account_covers (injector->account, check->call->request),
                          check->secrets);
@@ -299,6 +301,7 @@ call_admit (SoupServerMessage *request)
       return NULL;
     }
   call->message = g_steal_pointer (&message);
+  call->generation = check.has_login ? check.generation : -1;
   open_receipt (&check);
   return g_steal_pointer (&call);
 }

@@ -261,6 +261,7 @@ respond_when_ready (Exchange *exchange)
                                            SOUP_WEBSOCKET_ERROR_NOT_WEBSOCKET);
   guint status = soup_message_get_status (exchange->call->message);
 
+  account_note_status (exchange->call->peer->route->injector->account, exchange->call, status);
   if (has_reply)
     call_log (exchange->call, status, NULL);
   if (!has_reply)

@@ -28,7 +28,7 @@ typedef struct
   GPtrArray *endpoints; /* Those that get the login. */
   gboolean signs_in;    /* The session is there to make a new login. */
   char *id;             /* Of the login that the guest has stand-ins for, or NULL. */
-  gint64 generation;    /* Of the tokens that the guest last heard of. */
+  gint64 generation;    /* Of the newest tokens that the guest knows of, or has found to be dead. */
 
   GQueue grants; /* The first is under way. */
   gboolean is_closing;
@@ -79,6 +79,7 @@ typedef struct
   SoupMessage *message; /* As it goes to the server, without its body. */
   Receipt *receipt;     /* NULL if its response can issue nothing. */
   char *foreign;        /* Where it carried a credential that is not the session's own. */
+  gint64 generation;    /* Of the login's token that it carries; -1 if it has none. */
   gboolean overreaches; /* It would use the login for more than the definition allows. */
 } Call;
 
@@ -120,6 +121,8 @@ gboolean account_is_grant (const Account *account, SoupServerMessage *request);
 gboolean account_covers (const Account *account, SoupServerMessage *request);
 /* The login as it is stored now. NULL if there is none, or it is not the one that the guest has. */
 VmctlLogin *account_load (const Account *account);
+/* Call when a @call has its response. */
+void account_note_status (Account *account, const Call *call, guint status);
 /* Adds its tokens to @secrets: all to be scrubbed, and with @for_use some to be sent. */
 void account_add_secrets (const VmctlLogin *login, gboolean for_use, GPtrArray *secrets);
 
