@@ -1,6 +1,7 @@
 """The real agents in their real VMs, against mock models in a namespace with no route out."""
 
 import concurrent.futures
+import json
 import re
 
 import pytest
@@ -104,6 +105,14 @@ def sign_in(agent, terminal):
     terminal.expect(f"{agent.name} is signed in", timeout=600)
 
 
+def let_an_hour_pass_for_gemini(agent, sessions):
+    """It goes by the clock alone, and gives up if the server ends a token early."""
+    login = agent.data / "kept/gemini/tokens/login.json"
+    login.write_text(json.dumps({**json.loads(login.read_text()), "reply_time": 1}))
+    for session in sessions:
+        session.sh("""sed -i 's/"expiry_date": [0-9]*/"expiry_date": 1/' ~/.gemini/oauth_*""")
+
+
 def test_it_signs_in_and_works_in_three_sessions_across_two_expiries(agent):
     agent = agent.in_new_project()
     del agent.env[agent.variable]
@@ -124,6 +133,8 @@ def test_it_signs_in_and_works_in_three_sessions_across_two_expiries(agent):
     try:
         for count in 1, 2:
             account.expiry = 0
+            if agent.name == "gemini":
+                let_an_hour_pass_for_gemini(agent, sessions)
             with concurrent.futures.ThreadPoolExecutor() as pool:
                 results = pool.map(lambda each: each.exec(*command, timeout=1800), sessions)
                 assert all(DONE in result.stdout for result in results)
