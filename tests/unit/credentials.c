@@ -133,6 +133,8 @@ test_a_guest_cannot_have_its_own_token_issued (void **state)
     { "/v1/files/1/content" },
     { "/their/repo/token.json" },
     { "/their-package/token", NULL, NULL, "Cache-Control", "max-age=300" },
+    { "/contents/token", NULL, NULL, "Cache-Control", "private, max-age=60" },
+    { "/bucket/theirs", NULL, NULL, "X-Amz-Meta-Token", TOKEN },
     { "/bucket/token", NULL, NULL, "Last-Modified", "today" },
   };
 

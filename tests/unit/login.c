@@ -51,6 +51,7 @@ test_a_reply_is_repeated_while_its_token_lasts (void **state)
   g_autoptr (JsonObject) reply = take (login, "{\"access_token\": \"a\", \"expires_in\": 600}", 50);
   g_autoptr (JsonObject) again = vmctl_login_repeat_reply (login, 250);
 
+  assert_int_equal (vmctl_json_int (reply, "expires_in"), 600);
   assert_int_equal (vmctl_json_int (again, "expires_in"), 400);
   assert_null (vmctl_login_repeat_reply (login, 640));
 }

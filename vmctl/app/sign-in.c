@@ -61,7 +61,7 @@ on_ended (Job *job, GtkWidget *widget)
       job->error == NULL ? json_object_get_object_member (job->data, "session") : NULL;
   guint count = length_of (session, "warnings");
 
-  if (session == NULL)
+  if (job->error != NULL)
     show_failure (page, job->error->message);
   else if (json_object_get_int_member_with_default (session, "exit_code", 1) == 0)
     start_task (page);

@@ -8,7 +8,7 @@
 #define HARMLESS_HEADERS                                                                           \
   "(idempotency|websocket|cache|partition|customer|encryption|[cx]srf|page|next|continuation|"     \
   "lock)"                                                                                          \
-  "[-_]?(key|token)\\z"
+  "[-_]?(key|token)\\z|-meta-"
 /* A browser can set no header on a WebSocket, so servers take a key among its protocols. */
 #define PROTOCOLS_HEADER "sec-websocket-protocol"
 #define PROTOCOLS "key|token|bearer|auth"

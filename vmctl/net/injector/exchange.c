@@ -1,6 +1,7 @@
 /* One request and its response. Both bodies pass a block at a time, and the next is read only when
  * the last is gone, so memory stays bounded whichever side is slow. */
 #include "base/fd.h"
+#include "base/program.h"
 #include "net/injector/injector.h"
 
 #include <gio/gunixinputstream.h>
@@ -167,7 +168,7 @@ on_block_written (SoupServerMessage *request, gpointer data)
   read_body (exchange);
 }
 
-/* Holding back a stream of events would stall it. */
+/* A forge serves its users' files under other types, and a stream of events must not be held. */
 static gboolean
 may_issue (const Call *call)
 {
@@ -176,7 +177,7 @@ may_issue (const Call *call)
 
   return call->receipt != NULL
          && SOUP_STATUS_IS_SUCCESSFUL (soup_message_get_status (call->message)) && type != NULL
-         && (g_str_has_suffix (type, "/json") || g_str_has_suffix (type, "+json"))
+         && g_strv_contains (VMCTL_ARGV ("application/json", "application/vnd.git-lfs+json"), type)
          && receipt_wants_body (call->receipt);
 }
 

@@ -20,7 +20,7 @@
 /* Elsewhere a body may be a document that anyone could have stored there. */
 #define TOKEN_PATH "/[^/.]*(?:token|auth|login|session)[^/.]*/?\\z"
 #define LFS_PATH "/objects/batch\\z"
-#define SHARED_CACHE "public|^(?!.*(?:private|no-store|no-cache)).*max-age=0*[1-9]"
+#define CACHEABLE "public|max-?age=0*[1-9]"
 
 struct Issued
 {
@@ -203,7 +203,7 @@ receipt_take_header (Receipt *receipt, const char *name, const char *value)
   else if (g_str_equal (key, "location"))
     take_link (receipt, ISSUED_LINK_TOKEN, value);
   else if (g_str_equal (key, "cache-control"))
-    receipt->is_document |= matches (SHARED_CACHE, value, -1);
+    receipt->is_document |= matches (CACHEABLE, value, -1);
   else if (g_str_equal (key, "last-modified") || g_str_equal (key, "content-disposition"))
     receipt->is_document = TRUE;
   else if (!receipt->is_void)
