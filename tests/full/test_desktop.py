@@ -172,6 +172,7 @@ def test_the_app_signs_in_before_the_first_task(newcomer, world):
     world.prompts.clear()
 
     def paste_code():
+        desk.picture("sign-in")
         desk.type(f"{CODE}#state\n")
         time.sleep(10)
         return world.account.issued
@@ -184,7 +185,6 @@ def test_the_app_signs_in_before_the_first_task(newcomer, world):
             desk.press("alt+s")
             desk.expect("Sign in")
             wait_until(paste_code, 600)
-            desk.picture("sign-in")
             desk.expect("The agent is working")
             wait_until(lambda: any(TASK in text for text in world.prompts), 1800)
         finally:
