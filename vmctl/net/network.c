@@ -209,9 +209,11 @@ vmctl_network_from_settings (VmctlStore *store, VmctlLayer *template, VmctlSetti
       json_object_set_int_member (network, "quota", vmctl_settings_number (settings, "net-quota"));
       json_object_set_boolean_member (network, "own_only",
                                       vmctl_settings_number (settings, "own-keys-only") != 0);
-      json_object_set_boolean_member (
-          network, "allow_foreign",
-          g_strcmp0 (vmctl_settings_text (settings, "foreign-keys"), "allow") == 0);
     }
+  /* A build sees no project, and its own scripts may sign in to a mirror. */
+  if (network != NULL)
+    json_object_set_boolean_member (
+        network, "allow_foreign",
+        for_build || g_strcmp0 (vmctl_settings_text (settings, "foreign-keys"), "allow") == 0);
   return g_steal_pointer (&network);
 }
