@@ -15,19 +15,11 @@ vmctl_logins_on_host (VmctlSettings *settings)
          && g_strcmp0 (vmctl_settings_text (settings, "login"), "guest") != 0;
 }
 
-static char *
-path_of_file (VmctlStore *store, const char *agent, const char *part, const char *entry)
-{
-  g_autofree char *dir = vmctl_kept_path (store, agent, part);
-
-  return vmctl_path (dir, entry + strlen ("~/"));
-}
-
 /* NULL if it is missing. */
 static char *
 read_file (VmctlStore *store, const char *agent, const char *part, const char *entry)
 {
-  g_autofree char *path = path_of_file (store, agent, part, entry);
+  g_autofree char *path = vmctl_kept_file_path (store, agent, part, entry);
   GString *content = vmctl_read_file (path, VMCTL_KEPT_MAX_LOGIN, NULL);
 
   return content != NULL ? g_string_free (content, FALSE) : NULL;
@@ -85,7 +77,7 @@ move_old_login (VmctlStore *store, const char *agent, const VmctlLogin *old, con
     return FALSE;
   for (GList *entry = entries; entry != NULL; entry = entry->next)
     {
-      g_autofree char *path = path_of_file (store, agent, VMCTL_KEPT_FILES, entry->data);
+      g_autofree char *path = vmctl_kept_file_path (store, agent, VMCTL_KEPT_FILES, entry->data);
 
       if (!vmctl_remove_file (path, error))
         return FALSE;

@@ -43,6 +43,14 @@ vmctl_kept_path (VmctlStore *store, const char *agent, const char *part)
   return vmctl_path (store->data, "kept", agent, part);
 }
 
+char *
+vmctl_kept_file_path (VmctlStore *store, const char *agent, const char *part, const char *entry)
+{
+  g_autofree char *dir = vmctl_kept_path (store, agent, part);
+
+  return vmctl_path (dir, entry + strlen ("~/"));
+}
+
 gboolean
 vmctl_kept_exists (VmctlStore *store, const char *agent)
 {
@@ -54,8 +62,7 @@ vmctl_kept_exists (VmctlStore *store, const char *agent)
 gboolean
 vmctl_kept_has_file (VmctlStore *store, const char *agent, const char *entry)
 {
-  g_autofree char *dir = vmctl_kept_path (store, agent, VMCTL_KEPT_FILES);
-  g_autofree char *file = vmctl_path (dir, entry + strlen ("~/"));
+  g_autofree char *file = vmctl_kept_file_path (store, agent, VMCTL_KEPT_FILES, entry);
 
   return g_file_test (file, G_FILE_TEST_IS_REGULAR);
 }

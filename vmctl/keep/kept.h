@@ -17,6 +17,9 @@
 #define VMCTL_KEPT_NEW_TOKENS VMCTL_KEPT_SIGN_IN "/tokens"
 
 char *vmctl_kept_path (VmctlStore *store, const char *agent, const char *part);
+/* Where that part has the file of an @entry like "~/.a/b". */
+char *vmctl_kept_file_path (VmctlStore *store, const char *agent, const char *part,
+                            const char *entry);
 
 /* What a session with @settings keeps, to send to the keeper. */
 JsonObject *vmctl_kept_rules (VmctlSettings *settings, GError **error);

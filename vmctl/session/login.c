@@ -32,9 +32,14 @@ is_ceded (VmctlSettings *settings)
 static VmctlLoginPlace
 find_place (VmctlSettings *settings)
 {
-  if (vmctl_logins_on_host (settings))
-    return vmctl_settings_number (settings, "own-keys-only") ? VMCTL_LOGIN_UNUSED
-                                                             : VMCTL_LOGIN_ON_HOST;
+  gboolean on_host = vmctl_logins_on_host (settings);
+
+  /* Such a session has no use for a login, wherever that lives. */
+  if (vmctl_settings_number (settings, "own-keys-only")
+      && (on_host || is_set (settings, "login-file")))
+    return VMCTL_LOGIN_UNUSED;
+  if (on_host)
+    return VMCTL_LOGIN_ON_HOST;
   return is_ceded (settings) || is_set (settings, "sign-in") || is_set (settings, "sign-in-port")
              ? VMCTL_LOGIN_IN_GUEST
              : VMCTL_LOGIN_UNUSED;
@@ -203,9 +208,6 @@ vmctl_session_login_open (VmctlSessionLogin *login, VmctlStore *store, const Vmc
   gboolean is_ready = TRUE;
 
   *login = (VmctlSessionLogin){ find_place (settings), request->is_sign_in };
-  /* Such a session has no use for a login, wherever that lives. */
-  if (vmctl_settings_number (settings, "own-keys-only") && is_set (settings, "login-file"))
-    login->place = VMCTL_LOGIN_UNUSED;
   keep_login_files (settings, login->place == VMCTL_LOGIN_IN_GUEST || login->signs_in);
   if (login->place == VMCTL_LOGIN_ON_HOST)
     is_ready = check_flow (settings, error)
