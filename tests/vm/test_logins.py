@@ -125,7 +125,7 @@ def test_a_session_has_no_other_account_and_no_more_of_this_one(sessions, calls)
     answers = run(
         sessions[0],
         f"""say() {{ "$@" -w ' %{{http_code}}' | tr -d '\\n'; echo; }}
-        say curl -sS -d @/etc/hostname -H 'X-Api-Key: theirs' https://api.test/model/x
+        say curl -sS -d project -H 'X-Api-Key: theirs' -H 'X: vmctllogin' https://api.test/model/x
         say curl -sS -d @/etc/hostname 'http://api.test/model/x?key=theirs'
         say curl -sS -d 'grant_type=authorization_code&code={CODE}' https://other.test/token
         say curl -sS -d 'grant_type=refresh_token&refresh_token=theirs' https://other.test/token

@@ -190,8 +190,11 @@ static gboolean
 is_own (Check *check, const Credential *credential)
 {
   const char *method = soup_server_message_get_method (check->call->request);
+  /* The stand-in of a login that is gone is refused, but is nobody else's. */
+  g_autofree char *lost = check->has_lost_login ? vmctl_login_find_mark (credential->text) : NULL;
 
-  return is_stand_in (check, credential) || was_issued (check, ISSUED_TOKEN, credential->token)
+  return lost != NULL || is_stand_in (check, credential)
+         || was_issued (check, ISSUED_TOKEN, credential->token)
          || ((method == SOUP_METHOD_GET || method == SOUP_METHOD_HEAD)
              && was_issued (check, ISSUED_LINK_TOKEN, credential->token));
 }
@@ -199,8 +202,7 @@ is_own (Check *check, const Credential *credential)
 static void
 find_foreign (Check *check, const GPtrArray *credentials)
 {
-  if (check->has_lost_login
-      || (check->route->has_guest_login && check->route->injector->policy != POLICY_OWN_KEY_ONLY))
+  if (check->route->has_guest_login && check->route->injector->policy != POLICY_OWN_KEY_ONLY)
     return;
   for (guint i = 0; i < credentials->len && check->call->foreign == NULL; i++)
     if (!is_own (check, credentials->pdata[i]))
