@@ -40,6 +40,7 @@ deps = {}
 foreach name : [
   'gio-unix-2.0',
   'json-glib-1.0',
+  'jansson',
   'yaml-0.1',
   'gnutls',
   'libisofs-1',

@@ -18,104 +18,78 @@ configure_file(output: 'config.h', configuration: config)
 
 includes = include_directories('.', 'include')
 public_deps = [deps['gio-unix-2.0'], deps['json-glib-1.0']]
-core_deps = public_deps + [deps['yaml-0.1'], deps['gnutls'], deps['libisofs-1'], deps['libidn2'], deps['libsecret-1'], deps['libseccomp']]
-wire_sources = files('base/kept-wire.c', 'base/mux.c', 'base/wire.c')
-patch_sources = files('base/patch.c')
-terminal_parser_sources = files(
-  'base/terminal-modes.c',
-  'base/terminal-parser.c',
-  'base/terminal-rules.c',
-)
-subdir('agent')
+model_deps = public_deps + [deps['jansson'], deps['yaml-0.1'], deps['gnutls']]
+core_deps = model_deps + [deps['libisofs-1'], deps['libidn2'], deps['libsecret-1'], deps['libseccomp']]
+subdir('base')
+subdir('model')
+subdir('ipc')
+subdir('sandbox')
+subdir('terminal')
+subdir('store')
+subdir('settings')
+subdir('redact')
 subdir('evidence')
-subdir('net')
 subdir('project')
+subdir('net')
+subdir('keep')
+subdir('vm')
+subdir('machine')
+subdir('template')
+subdir('agent')
+subdir('history')
 subdir('session')
+subdir('checks')
+subdir('eval')
+subdir('include')
+subdir('api')
+subdir('cli')
+subdir('mcp')
+subdir('app')
+
+# The command and the app link this too, to read the library's results back into their types.
+model_library = static_library(
+  'model',
+  base_sources,
+  model_sources,
+  include_directories: includes,
+  dependencies: model_deps,
+  gnu_symbol_visibility: 'hidden',
+)
+model = declare_dependency(link_with: model_library, include_directories: includes, dependencies: model_deps)
 
 # Helpers link it statically, since a jail sees no file of vmctl's but the helper itself.
 core = declare_dependency(
   link_with: static_library(
     'core',
-    wire_sources,
-    agent_sources,
-    evidence_sources,
-    net_sources,
-    project_sources,
-    session_sources,
+    ipc_sources,
+    sandbox_sources,
     terminal_parser_sources,
-    'base/apparmor.c',
-    'base/commas.c',
-    'base/crypto.c',
-    'base/error.c',
-    'base/fd.c',
-    'base/files.c',
-    'base/filter.c',
-    'base/fingerprint.c',
-    'base/glob.c',
-    'base/jail.c',
-    'base/json-check.c',
-    'base/json-syntax.c',
-    'base/json.c',
-    'base/layer-digests.c',
-    'base/layer.c',
-    'base/lock.c',
-    'base/log.c',
-    'base/mask.c',
-    'base/message.c',
-    'base/program.c',
-    'base/progress.c',
-    'base/risk.c',
-    'base/scratch.c',
-    'base/seccomp.c',
-    'base/settings.c',
-    'base/store.c',
-    'base/table.c',
-    'base/text.c',
-    'base/trace.c',
-    'base/transcript.c',
-    'base/units.c',
-    'base/yaml.c',
-    'eval/capture.c',
-    'eval/eval.c',
-    'keep/kept.c',
-    'keep/pattern.c',
-    'machine/channel.c',
-    'machine/copy.c',
-    'machine/machine.c',
-    'template/bootstrap.c',
-    'template/contents.c',
-    'template/disk.c',
-    'template/import.c',
-    'template/mirror.c',
-    'template/recipe.c',
-    'template/template.c',
-    'vm/accelerator.c',
-    'vm/domain.c',
-    'vm/host.c',
-    'vm/vm.c',
+    store_sources,
+    settings_sources,
+    redact_sources,
+    evidence_sources,
+    project_sources,
+    net_sources,
+    keep_sources,
+    vm_sources,
+    machine_sources,
+    template_sources,
+    agent_sources,
+    history_sources,
+    session_sources,
+    checks_sources,
+    eval_sources,
     include_directories: includes,
     dependencies: core_deps,
     gnu_symbol_visibility: 'hidden',
   ),
   include_directories: includes,
-  dependencies: core_deps,
+  dependencies: [model, core_deps],
 )
 
 libvmctl = shared_library(
   'vmctl',
-  'api/changes.c',
-  'api/client.c',
-  'api/display.c',
-  'api/eval.c',
-  'api/evidence.c',
-  'api/images.c',
-  'api/network.c',
-  'api/options.c',
-  'api/process.c',
-  'api/secrets.c',
-  'api/sessions.c',
-  'api/terminal.c',
-  'api/workflow.c',
+  api_sources,
   dependencies: core,
   gnu_symbol_visibility: 'hidden',
   link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'api/libvmctl.map',
@@ -123,21 +97,6 @@ libvmctl = shared_library(
   version: meson.project_version(),
   soversion: 0,
   install: true,
-)
-headers = files(
-  'include/vmctl/changes.h',
-  'include/vmctl/client.h',
-  'include/vmctl/display.h',
-  'include/vmctl/eval.h',
-  'include/vmctl/evidence-types.h',
-  'include/vmctl/evidence.h',
-  'include/vmctl/options.h',
-  'include/vmctl/process.h',
-  'include/vmctl/terminal-types.h',
-  'include/vmctl/terminal.h',
-  'include/vmctl/types.h',
-  'include/vmctl/vmctl.h',
-  'include/vmctl/workflow.h',
 )
 install_headers(headers, subdir: 'vmctl')
 import('pkgconfig').generate(
@@ -165,92 +124,33 @@ if scanner.found() and get_option('b_sanitize') == 'none'
 endif
 
 rpath = get_option('prefix') == '/usr' ? '' : get_option('prefix') / get_option('libdir')
-terminal_sources = files('cli/terminal.c')
 cli = executable(
   'vmctl',
   terminal_sources,
-  'cli/agent-edit.c',
-  'cli/agent.c',
-  'cli/announcer.c',
-  'cli/cli.c',
-  'cli/complete.c',
-  'cli/diff.c',
-  'cli/disk.c',
-  'cli/display.c',
-  'cli/doctor.c',
-  'cli/eval.c',
-  'cli/evidence.c',
-  'cli/file.c',
-  'cli/image.c',
-  'cli/log.c',
-  'cli/login.c',
-  'cli/main.c',
-  'cli/network.c',
-  'cli/outlet.c',
-  'cli/output.c',
-  'cli/programs.c',
-  'cli/progress.c',
-  'cli/project.c',
-  'cli/prune.c',
-  'cli/relay.c',
-  'cli/replay.c',
-  'cli/secret.c',
-  'cli/session-run.c',
-  'cli/session.c',
-  'cli/settings.c',
-  'cli/signals.c',
-  'cli/template.c',
-  'cli/undo.c',
-  include_directories: includes,
-  dependencies: public_deps,
+  cli_sources,
+  dependencies: model,
   link_with: libvmctl,
   install: true,
   install_rpath: rpath,
 )
 
-mcp_sources = files(
-  'mcp/catalog.c',
-  'mcp/protocol.c',
-  'mcp/schema.c',
-  'mcp/sessions.c',
-  'mcp/tools.c',
-)
 mcp = executable(
   'vmctl-mcp',
   mcp_sources,
-  'mcp/http.c',
-  'mcp/main.c',
-  'mcp/stdio.c',
-  gnome.compile_resources('mcp-resources', 'mcp/resources.xml', source_dir: 'mcp'),
   dependencies: [core, deps['libsoup-3.0']],
   link_with: libvmctl,
   install: true,
   install_rpath: rpath,
 )
 
-words_sources = files('app/words.c')
 if has_app
   executable(
     'vmctl-app',
     words_sources,
-    'app/conversation.c',
-    'app/history.c',
-    'app/job.c',
-    'app/main.c',
-    'app/prepare.c',
-    'app/questions.c',
-    'app/result.c',
-    'app/running.c',
-    'app/screen.c',
-    'app/sign-in.c',
-    'app/start.c',
-    'app/viewer.c',
-    'app/widgets.c',
-    'app/window.c',
+    app_sources,
     gnome.compile_resources('app-resources', 'app/resources.xml', source_dir: 'app'),
-    include_directories: includes,
     c_args: '-DLOCALE_DIR="@0@"'.format(get_option('prefix') / get_option('localedir')),
-    dependencies: [public_deps, app_deps],
+    dependencies: [model, app_deps],
     link_with: libvmctl,
     install: true,
     install_rpath: rpath,
@@ -264,33 +164,7 @@ if has_app
   )
 endif
 
-walk_sources = files('evidence/reader/tree.c', 'evidence/reader/walk.c')
-reader_sources = walk_sources + patch_sources + files(
-  'evidence/reader/describe.c',
-  'evidence/reader/ext4.c',
-  'evidence/reader/packages.c',
-  'evidence/reader/traits.c',
-)
-reader_deps = [deps['ext2fs'], deps['com_err'], deps['libgit2']]
-shelf_sources = files('keep/shelf.c')
-helpers = {
-  'disk': [
-    reader_sources + files(
-      'evidence/guestfs.c',
-      'evidence/reader/blocks.c',
-      'evidence/reader/ext4-engine.c',
-      'evidence/reader/guestfs-engine.c',
-      'evidence/reader/main.c',
-    ),
-    reader_deps + [deps['libnbd'], deps['libguestfs']],
-  ],
-  'import': [
-    files('evidence/guestfs.c', 'template/importer/main.c', 'template/importer/mounts.c'),
-    deps['libguestfs'],
-  ],
-  'vm': [files('vm/libvirt.c', 'vm/main.c'), [deps['libvirt'], deps['libvirt-qemu']]],
-  'keeper': [shelf_sources + files('keep/keeper-main.c'), []],
-}
+helpers = evidence_helpers + keep_helpers + template_helpers + vm_helpers
 foreach name, helper : helpers + net_helpers + project_helpers + session_helpers
   executable(
     'vmctl-' + name,
@@ -332,7 +206,7 @@ executable(
 executable(
   'vmctl-disk-probe',
   walk_sources,
-  'base/wire.c',
+  'ipc/wire.c',
   'evidence/reader/probe.c',
   include_directories: includes,
   link_args: ['-static', '-s'],

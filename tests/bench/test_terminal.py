@@ -12,7 +12,7 @@ SIZE = 128 << 20
 TARGET = 200
 
 OUTPUTS = {
-    "plain text": "gcc -O2 -Wall -c -o build/base/terminal-parser.o base/terminal-parser.c\r\n",
+    "plain text": "gcc -O2 -Wall -c -o build/base/terminal-parser.o terminal/parser.c\r\n",
     "text that is not ASCII": "│ 你好，世界 │ привет, мир │ grüße ╰──────────╯ 🙂\r\n",
     "a full-screen program": (
         "\033[?2026h\033[?25l\033[12;1H\033[2K\033[38;2;215;119;87m●\033[39m \033[1mRead\033[22m("

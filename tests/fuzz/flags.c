@@ -1,11 +1,11 @@
 /* The value of a flag. A rule must mean the same once it has been printed. */
 #include "fuzz.h"
 
-#include "base/commas.h"
 #include "base/glob.h"
 #include "base/units.h"
 #include "net/rule.h"
 #include "net/secret.h"
+#include "settings/commas.h"
 
 int
 LLVMFuzzerTestOneInput (const uint8_t *data, size_t size)

@@ -1,8 +1,8 @@
 /* A file that a guest offers for keeping. One that is taken must lie where the definition says. */
 #include "fuzz.h"
 
-#include "base/kept-wire.h"
 #include "base/program.h"
+#include "ipc/kept-wire.h"
 #include "keep/pattern.h"
 
 int

@@ -1,7 +1,7 @@
 /* A guest's output on its way to the user's terminal. */
 #include "fuzz.h"
 
-#include "base/terminal-parser.h"
+#include "terminal/parser.h"
 
 /* These two describe the output apart from the parser and its rules. */
 #define WHOLE_UNITS                                                                                \

@@ -1,7 +1,7 @@
 /* Frames from the guest on the control channel. */
 #include "fuzz.h"
 
-#include "base/wire.h"
+#include "ipc/wire.h"
 
 #include <assert.h>
 #include <string.h>

@@ -18,7 +18,7 @@ print_facts (VmctlGateway *gateway, GPtrArray *jails)
     vmctl_jail_describe (jails->pdata[i], facts);
   vmctl_gateway_describe (gateway, facts);
 
-  g_autofree char *line = vmctl_json_print (facts, FALSE);
+  g_autofree char *line = vmctl_json_print (facts, VMCTL_JSON_LINE);
 
   g_print ("%s\n", line);
 }

@@ -11,17 +11,17 @@
 #include "base/json.h"
 #include "base/lock.h"
 #include "base/units.h"
+#include "history/masking.h"
+#include "history/record.h"
+#include "history/sealing.h"
+#include "history/stored.h"
+#include "history/undo.h"
 #include "project/changes.h"
 #include "project/planner.h"
 #include "project/share.h"
 #include "session/credentials.h"
-#include "session/masking.h"
-#include "session/plan.h"
-#include "session/record.h"
+#include "session/request.h"
 #include "session/resume.h"
-#include "session/sealing.h"
-#include "session/stored.h"
-#include "session/undo.h"
 
 #include <fcntl.h>
 #include <sched.h>

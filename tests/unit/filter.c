@@ -1,5 +1,5 @@
 /* The built-in filter on output. The keys in here are made up. */
-#include "base/filter.h"
+#include "redact/filter.h"
 
 #include "unit.h"
 

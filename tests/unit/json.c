@@ -1,8 +1,7 @@
-/* What reaches json-glib's parser. */
+/* JSON as text. */
 #include "unit.h"
 
-#include "base/json-syntax.h"
-#include "base/json.h"
+#include "base/json-text.h"
 
 static gboolean
 parses (const char *text)
@@ -29,7 +28,7 @@ json_is_read (void **state)
 }
 
 static void
-what_is_not_json_is_kept_from_the_parser (void **state)
+what_is_not_json_is_refused (void **state)
 {
   g_auto (GStrv) texts = g_strsplit (
       " |1|\"a\"|[|[1,]|[,]|[1 2]|[]]|[] []|[}|{1: 2}|{\"a\"}|{\"a\":}|{\"a\": "
@@ -39,10 +38,10 @@ what_is_not_json_is_kept_from_the_parser (void **state)
       "|", -1);
 
   for (GStrv text = texts; *text != NULL; text++)
-    if (vmctl_json_is_well_formed (*text, strlen (*text)))
+    if (parses (*text))
       fail_msg ("%s", *text);
-  assert_false (vmctl_json_is_well_formed ("[\"\0\"]", 5));
-  assert_false (vmctl_json_is_well_formed ("[]", 1));
+  assert_null (vmctl_json_parse_value ("[\"\0\"]", 5, NULL));
+  assert_null (vmctl_json_parse_value ("[]", 1, NULL));
 }
 
 static char *
@@ -73,7 +72,7 @@ main (void)
 {
   const struct CMUnitTest tests[] = {
     cmocka_unit_test (json_is_read),
-    cmocka_unit_test (what_is_not_json_is_kept_from_the_parser),
+    cmocka_unit_test (what_is_not_json_is_refused),
     cmocka_unit_test (deep_json_is_refused),
   };
 

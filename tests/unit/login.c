@@ -27,7 +27,7 @@ test_a_reply_keeps_only_stand_ins (void **state)
             "{\"access_token\": \"" CLAIMS SIGNATURE "\", \"refresh_token\": \"" OPAQUE "\", "
             "\"token_type\": \"Bearer\", \"teams\": [{\"access_token\": \"deep-one\"}]}",
             0);
-  g_autofree char *text = vmctl_json_print (reply, FALSE);
+  g_autofree char *text = vmctl_json_print (reply, VMCTL_JSON_LINE);
   g_autofree char *mark = vmctl_login_mark (login, "accesstoken");
   g_autofree char *expected = g_strconcat (CLAIMS, mark, NULL);
 

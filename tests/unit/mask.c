@@ -1,7 +1,7 @@
 /* Masking, by the built-in rules and by fingerprints. The keys in here are made up. */
-#include "base/mask.h"
+#include "redact/mask.h"
 
-#include "base/fingerprint.h"
+#include "redact/fingerprint.h"
 #include "unit.h"
 
 #define TEN "a1B2c3D4e5"

@@ -2,7 +2,7 @@
 #include "unit.h"
 
 #include "base/fd.h"
-#include "base/mux.h"
+#include "ipc/mux.h"
 
 #include <sys/socket.h>
 

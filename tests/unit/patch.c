@@ -2,8 +2,8 @@
 #include "unit.h"
 
 #include "base/files.h"
-#include "base/patch.h"
 #include "base/program.h"
+#include "evidence/patch.h"
 
 #define FILE_SIDE(path, mode, text)                                                                \
   (&(VmctlPatchSide){ path, mode, g_bytes_new_static (text, sizeof (text) - 1) })

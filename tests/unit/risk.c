@@ -1,5 +1,5 @@
 /* Risk rules: their file format, and what they flag. */
-#include "base/risk.h"
+#include "evidence/risk.h"
 
 #include "base/json.h"
 #include "base/program.h"

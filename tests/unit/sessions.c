@@ -3,10 +3,10 @@
 
 #include "base/files.h"
 #include "base/json.h"
+#include "history/last.h"
+#include "history/prune.h"
+#include "history/record.h"
 #include "project/layout.h"
-#include "session/last.h"
-#include "session/prune.h"
-#include "session/record.h"
 
 static GPtrArray *
 some_records (void)

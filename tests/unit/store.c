@@ -5,13 +5,13 @@
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/files.h"
-#include "base/json-check.h"
 #include "base/json.h"
-#include "base/layer.h"
 #include "base/lock.h"
-#include "base/scratch.h"
-#include "session/prune.h"
-#include "session/record.h"
+#include "history/prune.h"
+#include "history/record.h"
+#include "store/checked.h"
+#include "store/layer.h"
+#include "store/scratch.h"
 
 static int
 make_store (void **state)
@@ -99,7 +99,7 @@ a_check_is_of_the_value_and_never_changes (void **state)
   static const char text[] =
       "{ \"b\": [1, true, null, \"\"], \"a\": { \"k\": \"\\u00e9\\n\\u001f\\\"\" } }";
   static const char canonical[] =
-      "{\"a\":{\"k\":\"\xc3\xa9\\n\\u001f\\\"\"},\"b\":[1,true,null,\"\"],\"format\":1}";
+      "{\"a\":{\"k\":\"\xc3\xa9\\n\\u001F\\\"\"},\"b\":[1,true,null,\"\"],\"format\":1}";
   g_autofree char *expected = vmctl_digest (canonical, strlen (canonical));
   g_autofree char *path = vmctl_path (((VmctlStore *) *state)->data, "checked.json");
   g_autoptr (JsonObject) object = vmctl_json_parse (text, strlen (text), NULL);

@@ -1,7 +1,7 @@
 /* What of a guest's output reaches a terminal, and how the terminal is put back. */
 #include "unit.h"
 
-#include "base/terminal-parser.h"
+#include "terminal/parser.h"
 
 #define CSI "\033["
 #define OSC "\033]"

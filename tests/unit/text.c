@@ -112,7 +112,7 @@ any_bytes_survive_json (void **state)
         bytes[i] = alphabet[g_rand_int_range (random, 0, sizeof alphabet - 1)];
       vmctl_json_set_strv (object, "list", VMCTL_ARGV (bytes));
 
-      g_autofree char *text = vmctl_json_print (object, FALSE);
+      g_autofree char *text = vmctl_json_print (object, VMCTL_JSON_LINE);
       g_autoptr (JsonObject) back = vmctl_json_parse (text, strlen (text), NULL);
 
       assert_true (g_utf8_validate (text, -1, NULL));

@@ -1,13 +1,13 @@
 /* A definition's `copy`. */
 #include "agent/copies.h"
 
-#include "base/commas.h"
 #include "base/crypto.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "base/json.h"
-#include "base/wire.h"
+#include "ipc/wire.h"
 #include "project/rules.h"
+#include "settings/commas.h"
 
 #include <sys/stat.h>
 

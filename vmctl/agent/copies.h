@@ -2,7 +2,7 @@
  * SOURCE[:DESTINATION][:build]. */
 #pragma once
 
-#include "base/settings.h"
+#include "settings/settings.h"
 
 gboolean vmctl_check_copy (const char *entry, GError **error);
 gboolean vmctl_copy_is_for_build (const char *entry);

@@ -3,7 +3,7 @@
 
 #include "base/program.h"
 #include "base/units.h"
-#include "base/wire.h"
+#include "ipc/wire.h"
 #include "vm/domain.h"
 #include "vm/host.h"
 

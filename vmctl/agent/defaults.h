@@ -1,7 +1,7 @@
 /* The settings that hold where nobody says otherwise. */
 #pragma once
 
-#include "base/settings.h"
+#include "settings/settings.h"
 
 /* Includes the only variables that reach a guest unasked: terminal, locale and time zone. */
 gboolean vmctl_defaults_apply (VmctlSettings *settings, GError **error);

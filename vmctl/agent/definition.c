@@ -5,7 +5,6 @@
 #include "agent/copies.h"
 #include "agent/defaults.h"
 #include "agent/env-file.h"
-#include "base/commas.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "base/program.h"
@@ -18,6 +17,7 @@
 #include "net/rule.h"
 #include "net/secret.h"
 #include "project/planner.h"
+#include "settings/commas.h"
 #include "template/recipe.h"
 
 #define MAX_LINE 8

@@ -1,8 +1,8 @@
 /* An agent's definition: its YAML file, whose keys are also the options of a session. */
 #pragma once
 
-#include "base/settings.h"
-#include "base/store.h"
+#include "settings/settings.h"
+#include "store/store.h"
 
 typedef struct VmctlDefinition VmctlDefinition;
 

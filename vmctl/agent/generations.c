@@ -4,11 +4,11 @@
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/files.h"
-#include "base/jail.h"
 #include "base/json.h"
 #include "base/program.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "sandbox/jail.h"
 
 #define NEW_DISK ("/layers/new/" VMCTL_LAYER_DISK)
 /* Each adds a layer, and a chain of layers has a limit. */

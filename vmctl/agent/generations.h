@@ -1,7 +1,7 @@
 /* Layers that are made from a session's disk, and an agent's way back from one. */
 #pragma once
 
-#include "base/layer.h"
+#include "store/layer.h"
 
 /* A new layer over @onto, one of the ancestors of @image or itself, that reads as the disk in @dir
  * does over @image. It is not sealed yet, and @dir is only read. */

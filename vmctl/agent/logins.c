@@ -4,8 +4,8 @@
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/files.h"
-#include "base/kept-wire.h"
 #include "base/lock.h"
+#include "ipc/kept-wire.h"
 #include "keep/kept.h"
 
 gboolean

@@ -3,11 +3,11 @@
 
 #include "agent/copies.h"
 #include "agent/env-file.h"
-#include "base/commas.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "base/program.h"
 #include "base/text.h"
+#include "settings/commas.h"
 
 #define DEFINITION "an agent's definition"
 

@@ -69,7 +69,7 @@ describe (VmctlStore *store, const char *project, const VmctlOverlay *file)
     }
   add_mounts (file, object);
 
-  g_autofree char *whole = vmctl_json_print (object, FALSE);
+  g_autofree char *whole = vmctl_json_print (object, VMCTL_JSON_LINE);
   g_autofree char *digest = vmctl_digest_strings (whole, NULL);
   g_autofree char *path = approval_path (store, project);
   g_autoptr (JsonObject) approval = vmctl_json_load (path, NULL);

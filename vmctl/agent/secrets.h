@@ -2,7 +2,7 @@
  * the desktop's keyring it is. */
 #pragma once
 
-#include "base/store.h"
+#include "store/store.h"
 
 /* Uses the keyring if @use_keyring and there is one. Gives the secret as it is listed. */
 JsonObject *vmctl_secrets_set (VmctlStore *store, const char *name, const char *value,

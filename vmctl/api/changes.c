@@ -4,9 +4,9 @@
 #include "api/objects-private.h"
 #include "base/error.h"
 #include "base/json.h"
-#include "session/evidence.h"
-#include "session/record.h"
-#include "session/undo.h"
+#include "history/inspect.h"
+#include "history/record.h"
+#include "history/undo.h"
 
 JsonNode *
 vmctl_client_diff (VmctlClient *client, const char *session, const char *only, const char *engine,

@@ -1,11 +1,11 @@
 /* VmctlClient, and its calls about the host as a whole. */
 #include "api/objects-private.h"
 #include "base/text.h"
+#include "checks/doctor.h"
+#include "checks/state.h"
 #include "config.h"
-#include "session/check.h"
-#include "session/doctor.h"
-#include "session/prune.h"
-#include "session/usage.h"
+#include "history/prune.h"
+#include "history/usage.h"
 
 G_DEFINE_FINAL_TYPE (VmctlClient, vmctl_client, G_TYPE_OBJECT)
 

@@ -4,9 +4,9 @@
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/json.h"
-#include "base/message.h"
+#include "history/record.h"
+#include "ipc/message.h"
 #include "session/input.h"
-#include "session/record.h"
 
 #include <sys/mman.h>
 #include <sys/socket.h>

@@ -3,7 +3,7 @@
 
 #include "api/objects-private.h"
 #include "eval/capture.h"
-#include "session/record.h"
+#include "history/record.h"
 
 JsonNode *
 vmctl_client_eval (VmctlClient *client, const char *language, GBytes *code, VmctlOptions *options,

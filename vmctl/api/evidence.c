@@ -1,6 +1,6 @@
 /* VmctlClient's calls about evidence. */
 #include "api/objects-private.h"
-#include "session/archive.h"
+#include "history/archive.h"
 
 JsonNode *
 vmctl_client_verify (VmctlClient *client, const char *session, const char *digest,

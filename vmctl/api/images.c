@@ -6,10 +6,10 @@
 #include "base/error.h"
 #include "base/json.h"
 #include "base/units.h"
+#include "history/prune.h"
 #include "keep/kept.h"
-#include "session/cache.h"
-#include "session/prune.h"
 #include "session/warm.h"
+#include "store/cache.h"
 #include "template/contents.h"
 #include "template/template.h"
 

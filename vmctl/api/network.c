@@ -5,12 +5,12 @@
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/json.h"
+#include "history/inspect.h"
+#include "history/record.h"
 #include "net/policy.h"
 #include "net/secret.h"
-#include "session/evidence.h"
 #include "session/log-reader.h"
 #include "session/ports.h"
-#include "session/record.h"
 #include "template/template.h"
 
 static JsonNode *

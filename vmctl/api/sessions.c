@@ -2,14 +2,14 @@
 #include "api/objects-private.h"
 #include "base/error.h"
 #include "base/json.h"
+#include "history/masking.h"
+#include "history/prune.h"
+#include "history/record.h"
+#include "history/stored.h"
 #include "project/planner.h"
 #include "session/copy.h"
 #include "session/credentials.h"
 #include "session/launch.h"
-#include "session/masking.h"
-#include "session/prune.h"
-#include "session/record.h"
-#include "session/stored.h"
 
 VmctlProcess *
 vmctl_client_start (VmctlClient *client, VmctlOptions *options, GCancellable *cancellable,

@@ -1,5 +1,5 @@
 /* VmctlTerminalFilter. */
-#include "base/terminal-parser.h"
+#include "terminal/parser.h"
 #include "vmctl/vmctl.h"
 
 struct _VmctlTerminalFilter

@@ -5,9 +5,9 @@
 #include "agent/project-file.h"
 #include "base/error.h"
 #include "base/program.h"
+#include "history/record.h"
 #include "project/folder.h"
 #include "session/launch.h"
-#include "session/record.h"
 #include "session/resume.h"
 
 static char *

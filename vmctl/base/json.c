@@ -1,12 +1,7 @@
 /* JSON objects with forgiving getters, and as versioned files. */
 #include "base/json.h"
 
-#include "base/error.h"
-#include "base/files.h"
-#include "base/json-syntax.h"
 #include "base/text.h"
-
-#define MAX_FILE_SIZE (16 << 20)
 
 static JsonNode *
 member_of_type (JsonObject *object, const char *key, GType type)
@@ -136,77 +131,4 @@ vmctl_json_copy (JsonObject *object, JsonObject *from, const char *const *keys)
   for (; from != NULL && *keys != NULL; keys++)
     if (json_object_has_member (from, *keys))
       json_object_set_member (object, *keys, json_object_dup_member (from, *keys));
-}
-
-char *
-vmctl_json_print (JsonObject *object, gboolean pretty)
-{
-  g_autoptr (JsonNode) node = json_node_init_object (json_node_alloc (), object);
-
-  char *text = json_to_string (node, pretty);
-
-  /* json-glib leaves this one raw, which no other reader accepts. */
-  if (strchr (text, '\x1f') == NULL)
-    return text;
-
-  g_auto (GStrv) parts = g_strsplit (text, "\x1f", -1);
-
-  g_free (text);
-  return g_strjoinv ("\\u001f", parts);
-}
-
-JsonNode *
-vmctl_json_parse_value (const char *text, gsize size, GError **error)
-{
-  g_autoptr (JsonParser) parser = json_parser_new ();
-  JsonNode *root = size > 0 && vmctl_json_is_well_formed (text, size)
-                           && json_parser_load_from_data (parser, text, (gssize) size, NULL)
-                       ? json_parser_get_root (parser)
-                       : NULL;
-
-  if (root == NULL)
-    return vmctl_fail_null (error, INVALID_DATA, "it is not JSON, or is nested more than %d deep",
-                            VMCTL_JSON_MAX_DEPTH);
-  return json_node_copy (root);
-}
-
-JsonObject *
-vmctl_json_parse (const char *text, gsize size, GError **error)
-{
-  g_autoptr (JsonNode) root = vmctl_json_parse_value (text, size, error);
-
-  if (root != NULL && !JSON_NODE_HOLDS_OBJECT (root))
-    return vmctl_fail_null (error, INVALID_DATA, "it is not a JSON object");
-  return root != NULL ? json_node_dup_object (root) : NULL;
-}
-
-JsonObject *
-vmctl_json_load (const char *path, GError **error)
-{
-  g_autoptr (GString) text = vmctl_read_file (path, MAX_FILE_SIZE, error);
-
-  if (text == NULL)
-    return NULL;
-
-  g_autoptr (JsonObject) object = vmctl_json_parse (text->str, text->len, NULL);
-  gint64 format = vmctl_json_int (object, "format");
-
-  if (format < 1)
-    return vmctl_fail_null (error, INVALID_DATA, "%s is damaged\n" VMCTL_JSON_DAMAGE_ADVICE, path);
-  if (format > VMCTL_JSON_FORMAT)
-    return vmctl_fail_null (error, NOT_SUPPORTED,
-                            "%s has format %" G_GINT64_FORMAT
-                            ", and this vmctl reads up to %d\nUpgrade vmctl.",
-                            path, format, VMCTL_JSON_FORMAT);
-  return g_steal_pointer (&object);
-}
-
-gboolean
-vmctl_json_save (JsonObject *object, const char *path, GError **error)
-{
-  json_object_set_int_member (object, "format", VMCTL_JSON_FORMAT);
-
-  g_autofree char *text = vmctl_json_print (object, TRUE);
-
-  return vmctl_write_file (path, text, -1, error);
 }

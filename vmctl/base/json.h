@@ -1,11 +1,8 @@
 /* JSON objects with forgiving getters, and as versioned files. */
 #pragma once
 
-#include <json-glib/json-glib.h>
-
-#define VMCTL_JSON_FORMAT 1
-/* Never to remove the file: what it names would then be pruned. */
-#define VMCTL_JSON_DAMAGE_ADVICE "Restore it from a backup."
+#include "base/json-text.h"
+#include "store/file.h"
 
 /* Getters give NULL, 0 or FALSE for a member that is absent or of another type, or a NULL
  * @object. */
@@ -30,13 +27,3 @@ JsonObject *vmctl_json_new (const char *key, const char *value);
 void vmctl_json_update (JsonObject *object, JsonObject *from);
 /* The same, for those of @keys that it has. */
 void vmctl_json_copy (JsonObject *object, JsonObject *from, const char *const *keys);
-
-char *vmctl_json_print (JsonObject *object, gboolean pretty);
-/* An object or an array. */
-JsonNode *vmctl_json_parse_value (const char *text, gsize size, GError **error);
-JsonObject *vmctl_json_parse (const char *text, gsize size, GError **error);
-
-/* Fails with NOT_FOUND, or NOT_SUPPORTED for a file that a newer vmctl wrote. */
-JsonObject *vmctl_json_load (const char *path, GError **error);
-/* Atomic, and stamped with the format version. */
-gboolean vmctl_json_save (JsonObject *object, const char *path, GError **error);

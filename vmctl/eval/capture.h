@@ -1,9 +1,9 @@
 /* Feeds a command its input, and gathers its output within limits. */
 #pragma once
 
-#include "base/filter.h"
-#include "base/settings.h"
+#include "redact/filter.h"
 #include "session/link.h"
+#include "settings/settings.h"
 
 typedef struct
 {

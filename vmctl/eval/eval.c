@@ -1,18 +1,18 @@
 /* Runs a piece of code in a session of its own. */
 #include "eval/eval.h"
 
-#include "base/commas.h"
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/files.h"
 #include "base/program.h"
-#include "base/scratch.h"
-#include "base/table.h"
-#include "base/wire.h"
 #include "eval/capture.h"
-#include "session/evidence.h"
+#include "history/inspect.h"
+#include "history/record.h"
+#include "ipc/wire.h"
 #include "session/launch.h"
-#include "session/record.h"
+#include "settings/commas.h"
+#include "store/scratch.h"
+#include "store/table.h"
 
 #include <errno.h>
 #include <stdio.h>

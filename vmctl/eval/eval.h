@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/json.h"
-#include "session/plan.h"
+#include "session/request.h"
 
 /* By name, each with "file" and "command". */
 JsonObject *vmctl_eval_load_languages (VmctlStore *store, GError **error);

@@ -2,9 +2,9 @@
 #include "evidence/activity.h"
 
 #include "base/json.h"
-#include "base/log.h"
 #include "base/program.h"
-#include "base/wire.h"
+#include "evidence/log.h"
+#include "ipc/wire.h"
 
 #define MAX_FLAGS 100
 #define MAX_HOSTS 2000

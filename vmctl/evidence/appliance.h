@@ -1,8 +1,8 @@
 /* libguestfs's appliance: the host's own programs, on a template's kernel. */
 #pragma once
 
-#include "base/jail.h"
-#include "base/layer.h"
+#include "sandbox/jail.h"
+#include "store/layer.h"
 
 #define VMCTL_APPLIANCE_IN_JAIL "/appliance"
 

@@ -4,7 +4,6 @@
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/files.h"
-#include "base/jail.h"
 #include "base/json.h"
 #include "base/program.h"
 #include "base/text.h"
@@ -12,6 +11,7 @@
 #include "evidence/findings.h"
 #include "evidence/reader/protocol.h"
 #include "evidence/reader/walk.h"
+#include "sandbox/jail.h"
 
 #define EXT4_MINUTES 5
 #define GUESTFS_MINUTES 30
@@ -50,7 +50,7 @@ furnish (VmctlJail *jail, const Reading *reading)
 {
   g_autofree char *layer_file = vmctl_path (reading->disk->dir, VMCTL_LAYER_DISK);
   g_autofree char *setup = reading->disk->setup != NULL
-                               ? vmctl_json_print (reading->disk->setup, FALSE)
+                               ? vmctl_json_print (reading->disk->setup, VMCTL_JSON_LINE)
                                : g_strdup ("{}");
 
   vmctl_jail_add (jail, "--ro-bind", layer_file, READER_DISK, "--size", VMCTL_APPLIANCE_SCRATCH,

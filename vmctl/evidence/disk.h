@@ -2,7 +2,7 @@
  * the host, and never written. */
 #pragma once
 
-#include "base/layer.h"
+#include "store/layer.h"
 
 typedef struct
 {

@@ -6,8 +6,8 @@
  */
 #pragma once
 
-#include "base/log.h"
-#include "base/wire.h"
+#include "evidence/log.h"
+#include "ipc/wire.h"
 
 typedef struct VmctlFeed VmctlFeed;
 

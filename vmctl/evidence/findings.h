@@ -1,8 +1,8 @@
 /* Collects what vmctl-disk reports, as flagged changes, in bounded memory. */
 #pragma once
 
-#include "base/risk.h"
-#include "base/wire.h"
+#include "evidence/risk.h"
+#include "ipc/wire.h"
 
 typedef struct VmctlFindings VmctlFindings;
 

@@ -1,7 +1,7 @@
 /* A replay in which secrets are masked, however the recording has cut them into pieces. */
 #pragma once
 
-#include "base/mask.h"
+#include "redact/mask.h"
 #include "vmctl/evidence-types.h"
 
 /* As vmctl_replay(). */

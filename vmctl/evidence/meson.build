@@ -6,11 +6,34 @@ evidence_sources = files(
   'feed.c',
   'findings.c',
   'html.c',
+  'log.c',
   'masked-replay.c',
   'replay.c',
   'report-activity.c',
   'report-changes.c',
   'report.c',
+  'risk.c',
   'screenshots.c',
   'seal.c',
 )
+patch_sources = files('patch.c')
+guestfs_sources = files('guestfs.c')
+walk_sources = files('reader/tree.c', 'reader/walk.c')
+reader_sources = walk_sources + patch_sources + files(
+  'reader/describe.c',
+  'reader/ext4.c',
+  'reader/packages.c',
+  'reader/traits.c',
+)
+reader_deps = [deps['ext2fs'], deps['com_err'], deps['libgit2']]
+evidence_helpers = {
+  'disk': [
+    reader_sources + guestfs_sources + files(
+      'reader/blocks.c',
+      'reader/ext4-engine.c',
+      'reader/guestfs-engine.c',
+      'reader/main.c',
+    ),
+    reader_deps + [deps['libnbd'], deps['libguestfs']],
+  ],
+}

@@ -4,7 +4,7 @@
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/json.h"
-#include "base/terminal-parser.h"
+#include "terminal/parser.h"
 
 #include <stdio.h>
 

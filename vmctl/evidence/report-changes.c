@@ -1,9 +1,9 @@
 /* The report's flags, and its changes in the project and on the disk. */
 #include "base/json.h"
 #include "base/program.h"
-#include "base/risk.h"
 #include "evidence/html.h"
 #include "evidence/report.h"
+#include "evidence/risk.h"
 
 #define MAX_ROWS 3000
 #define MAX_PATHS_OF_A_RULE 200

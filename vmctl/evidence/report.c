@@ -4,9 +4,9 @@
 #include "base/files.h"
 #include "base/json.h"
 #include "base/program.h"
-#include "base/risk.h"
 #include "base/units.h"
 #include "evidence/html.h"
+#include "evidence/risk.h"
 
 #define HIGH 3
 #define MEDIUM 2

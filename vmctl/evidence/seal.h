@@ -1,8 +1,8 @@
 /* Seals a session's evidence with digests in the last line of its log, and checks them later. */
 #pragma once
 
-#include "base/layer.h"
-#include "base/log.h"
+#include "evidence/log.h"
+#include "store/layer.h"
 
 /* For the log's "image" entry: {"layers": [ID...], "digests": [HEX...]}, from @layer down. */
 JsonObject *vmctl_seal_describe_image (VmctlLayer *layer, GError **error);

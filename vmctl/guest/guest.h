@@ -2,7 +2,7 @@
  * convenience, and no part of the isolation: guest root can replace it. */
 #pragma once
 
-#include "base/mux.h"
+#include "ipc/mux.h"
 
 #include <sys/types.h>
 

@@ -1,7 +1,7 @@
 /* `vmctl-guest keep`: puts the host's kept files in place, and sends each back when it changes. */
 #include "guest/guest.h"
 
-#include "base/kept-wire.h"
+#include "ipc/kept-wire.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,10 +1,10 @@
 /* vmctl-keeper: stands between the guest and the kept files, in a jail that holds only those. */
 #include "base/fd.h"
-#include "base/jail.h"
 #include "base/json.h"
-#include "base/message.h"
+#include "ipc/message.h"
 #include "keep/kept.h"
 #include "keep/shelf.h"
+#include "sandbox/jail.h"
 
 #include <stdlib.h>
 

@@ -1,9 +1,9 @@
 /* The files that outlive an agent's sessions: its logins, and its conversations in each project. */
 #pragma once
 
-#include "base/jail.h"
-#include "base/settings.h"
-#include "base/store.h"
+#include "sandbox/jail.h"
+#include "settings/settings.h"
+#include "store/store.h"
 
 #define VMCTL_KEPT_IN_JAIL "/kept"
 

@@ -3,7 +3,7 @@
 
 #include "base/error.h"
 #include "base/glob.h"
-#include "base/kept-wire.h"
+#include "ipc/kept-wire.h"
 
 #define HOME "~/"
 #define WILDCARDS "*?["

@@ -2,7 +2,7 @@
  * here. */
 #pragma once
 
-#include "base/kept-wire.h"
+#include "ipc/kept-wire.h"
 
 #include <json-glib/json-glib.h>
 

@@ -3,8 +3,8 @@
 
 #include "base/error.h"
 #include "base/fd.h"
-#include "base/mux.h"
 #include "base/text.h"
+#include "ipc/mux.h"
 #include "net/segment.h"
 
 #include <sys/socket.h>

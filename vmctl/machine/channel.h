@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/transcript.h"
-#include "base/wire.h"
+#include "ipc/wire.h"
 
 typedef struct VmctlChannel VmctlChannel;
 

@@ -4,9 +4,9 @@
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/files.h"
-#include "base/jail.h"
 #include "base/json.h"
 #include "base/program.h"
+#include "sandbox/jail.h"
 
 #include <sys/stat.h>
 

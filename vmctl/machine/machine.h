@@ -2,7 +2,7 @@
  * it. It must be used and freed in the thread that made it. */
 #pragma once
 
-#include "base/log.h"
+#include "evidence/log.h"
 #include "machine/channel.h"
 #include "net/gateway.h"
 #include "project/share.h"

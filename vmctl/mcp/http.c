@@ -48,7 +48,7 @@ static void
 respond (SoupServerMessage *message, guint status, JsonObject *response)
 {
   g_autoptr (JsonObject) owned = response;
-  char *text = vmctl_json_print (owned, FALSE);
+  char *text = vmctl_json_print (owned, VMCTL_JSON_LINE);
 
   soup_server_message_set_status (message, status, NULL);
   soup_server_message_set_response (message, "application/json", SOUP_MEMORY_TAKE, text,
@@ -90,7 +90,7 @@ static void
 close_stream (JsonObject *response, gpointer data)
 {
   g_autofree Stream *stream = data;
-  g_autofree char *json = response != NULL ? vmctl_json_print (response, FALSE) : NULL;
+  g_autofree char *json = response != NULL ? vmctl_json_print (response, VMCTL_JSON_LINE) : NULL;
   g_autofree char *event = json != NULL ? g_strconcat ("data: ", json, "\n\n", NULL) : NULL;
 
   if (stream->message != NULL)

@@ -16,7 +16,7 @@ typedef struct
 static void
 send_response (JsonObject *response, gpointer server)
 {
-  g_autofree char *text = response != NULL ? vmctl_json_print (response, FALSE) : NULL;
+  g_autofree char *text = response != NULL ? vmctl_json_print (response, VMCTL_JSON_LINE) : NULL;
 
   if (text != NULL
       && !(vmctl_write_all (STDOUT_FILENO, text, strlen (text))

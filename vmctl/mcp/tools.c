@@ -4,7 +4,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/program.h"
-#include "base/scratch.h"
+#include "store/scratch.h"
 
 #define MAX_FILE_SIZE (4 << 20)
 #define FILE_SECONDS "600"
@@ -48,7 +48,7 @@ tools_new_failure (const char *text)
 static JsonObject *
 new_object_result (JsonObject *object)
 {
-  g_autofree char *text = vmctl_json_print (object, FALSE);
+  g_autofree char *text = vmctl_json_print (object, VMCTL_JSON_LINE);
   JsonObject *result = new_text_result (text);
 
   json_object_set_object_member (result, "structuredContent", json_object_ref (object));

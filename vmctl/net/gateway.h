@@ -2,7 +2,7 @@
  * a host is watched. It begins with an empty policy. */
 #pragma once
 
-#include "base/jail.h"
+#include "sandbox/jail.h"
 
 #include <json-glib/json-glib.h>
 

@@ -4,7 +4,7 @@
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/json.h"
-#include "base/message.h"
+#include "ipc/message.h"
 
 #include <fcntl.h>
 #include <stdint.h>

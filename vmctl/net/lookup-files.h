@@ -5,7 +5,7 @@
  * a copy. Before a lookup, the gateway asks the machine for new copies of what has changed. */
 #pragma once
 
-#include "base/jail.h"
+#include "sandbox/jail.h"
 
 /* The machine's end. */
 typedef struct VmctlLookupFiles VmctlLookupFiles;

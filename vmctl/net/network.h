@@ -3,9 +3,9 @@
  * gateway, and its "files" and "env" for the guest. */
 #pragma once
 
-#include "base/layer.h"
-#include "base/settings.h"
 #include "net/rule.h"
+#include "settings/settings.h"
+#include "store/layer.h"
 
 /* With the host's proxies and CAs, or for a change to a running session with neither. */
 JsonObject *vmctl_network_new (gboolean is_amendment, GError **error);

@@ -2,8 +2,8 @@
  * jail. @dir is the session's folder or, for reading, a copy of it. */
 #pragma once
 
-#include "base/mask.h"
-#include "base/store.h"
+#include "redact/mask.h"
+#include "store/store.h"
 
 #include <json-glib/json-glib.h>
 

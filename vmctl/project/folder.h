@@ -1,7 +1,7 @@
 /* Decides whether a folder may be a project. */
 #pragma once
 
-#include "base/store.h"
+#include "store/store.h"
 
 /* The folder's real path, or NULL with the reason why it is refused. */
 char *vmctl_project_resolve (VmctlStore *store, const char *path, GError **error);

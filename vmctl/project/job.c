@@ -176,7 +176,7 @@ vmctl_job_run (const VmctlJob *job, GCancellable *cancellable, GError **error)
 
   json_object_set_int_member (job->request, "format", 1);
 
-  g_autofree char *text = vmctl_json_print (job->request, FALSE);
+  g_autofree char *text = vmctl_json_print (job->request, VMCTL_JSON_LINE);
 
   if (!vmctl_share_furnish (jail, job->dir, job->plan,
                             (job->access & VMCTL_JOB_WRITES_JOURNAL) != 0, error)

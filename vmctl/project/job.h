@@ -1,7 +1,7 @@
 /* Runs vmctl-journal on a session's journal, in a jail that sees no more than the job needs. */
 #pragma once
 
-#include "base/jail.h"
+#include "sandbox/jail.h"
 
 typedef enum
 {

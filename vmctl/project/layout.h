@@ -1,7 +1,7 @@
 /* Where the parts of a share are, in a session's folder and inside the jails. */
 #pragma once
 
-#include "base/jail.h"
+#include "sandbox/jail.h"
 
 /* In a session's folder. No jail can write the plan. */
 #define VMCTL_SHARE_PLAN "share.json"

@@ -2,7 +2,7 @@
  * a test made. They are known by size and digest, so any edit of the user's hides them. */
 #pragma once
 
-#include "base/store.h"
+#include "store/store.h"
 
 #include <json-glib/json-glib.h>
 

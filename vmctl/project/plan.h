@@ -11,7 +11,7 @@
  *   hide, unhide, and the lists of share/project.yaml */
 #pragma once
 
-#include "base/store.h"
+#include "store/store.h"
 
 /* Gives the notices that a start with @plan deserves. */
 void vmctl_share_announce (VmctlStore *store, JsonObject *plan);

@@ -1,7 +1,6 @@
 /* Works out a share's plan. */
 #include "project/planner.h"
 
-#include "base/commas.h"
 #include "base/crypto.h"
 #include "base/error.h"
 #include "base/fd.h"
@@ -15,6 +14,7 @@
 #include "project/plan.h"
 #include "project/repository.h"
 #include "project/rules.h"
+#include "settings/commas.h"
 
 #include <glob.h>
 #include <sys/stat.h>

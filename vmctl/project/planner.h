@@ -1,8 +1,8 @@
 /* Works out a share's plan, which plan.h describes. */
 #pragma once
 
-#include "base/settings.h"
-#include "base/store.h"
+#include "settings/settings.h"
+#include "store/store.h"
 
 /* From a session's settings, whose "project" is a real path unless nothing is shared. */
 JsonObject *vmctl_share_plan (VmctlStore *store, VmctlSettings *settings, GError **error);

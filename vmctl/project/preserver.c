@@ -52,7 +52,7 @@ vmctl_preserver_start (const char *dir, JsonObject *plan, GError **error)
   if (!vmctl_socket_pair (SOCK_SEQPACKET, &preserver.view, &theirs, error))
     return -1;
   preserver.dir = g_strdup (dir);
-  preserver.plan = vmctl_json_print (plan, FALSE);
+  preserver.plan = vmctl_json_print (plan, VMCTL_JSON_LINE);
   g_thread_unref (g_thread_new ("preserver", run, g_memdup2 (&preserver, sizeof preserver)));
   return theirs;
 }

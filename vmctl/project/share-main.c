@@ -2,8 +2,8 @@
  * that serves it, and becomes virtiofsd. */
 #include "base/error.h"
 #include "base/fd.h"
-#include "base/message.h"
 #include "base/program.h"
+#include "ipc/message.h"
 #include "project/layout.h"
 #include "project/share.h"
 

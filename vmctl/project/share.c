@@ -6,8 +6,8 @@
 #include "base/fd.h"
 #include "base/files.h"
 #include "base/json.h"
-#include "base/message.h"
 #include "base/program.h"
+#include "ipc/message.h"
 #include "project/changes.h"
 #include "project/layout.h"
 #include "project/manifest.h"
@@ -96,7 +96,7 @@ vmctl_share_furnish (VmctlJail *jail, const char *dir, JsonObject *plan, gboolea
                      GError **error)
 {
   g_autofree char *path = vmctl_path (dir, VMCTL_SHARE_JOURNAL);
-  g_autofree char *text = vmctl_json_print (plan, FALSE);
+  g_autofree char *text = vmctl_json_print (plan, VMCTL_JSON_LINE);
   vmctl_autofd int journal = open (path, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 
   if (journal < 0)

@@ -2,8 +2,8 @@
  * another. */
 #pragma once
 
-#include "base/jail.h"
-#include "base/wire.h"
+#include "ipc/wire.h"
+#include "sandbox/jail.h"
 
 #include <json-glib/json-glib.h>
 

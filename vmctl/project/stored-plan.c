@@ -4,11 +4,11 @@
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/files.h"
-#include "base/json-check.h"
 #include "base/json.h"
 #include "project/changes.h"
 #include "project/layout.h"
 #include "project/plan.h"
+#include "store/checked.h"
 
 #include <fcntl.h>
 
@@ -17,7 +17,7 @@ static gboolean
 save_spare (const char *dir, JsonObject *plan, GError **error)
 {
   g_autofree char *path = vmctl_path (dir, VMCTL_SHARE_SPARE_PLAN);
-  g_autofree char *text = vmctl_json_print (plan, FALSE);
+  g_autofree char *text = vmctl_json_print (plan, VMCTL_JSON_LINE);
   vmctl_autofd int fd = open (path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
 
   return (fd >= 0 && vmctl_write_all (fd, text, strlen (text)))

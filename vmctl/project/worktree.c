@@ -4,11 +4,11 @@
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/files.h"
-#include "base/jail.h"
 #include "base/lock.h"
 #include "base/program.h"
 #include "project/folder.h"
 #include "project/repository.h"
+#include "sandbox/jail.h"
 
 #include <sys/stat.h>
 

@@ -1,7 +1,7 @@
 /* A git worktree and a branch for one task, beside the project. */
 #pragma once
 
-#include "base/store.h"
+#include "store/store.h"
 
 /* The real path of PROJECT.worktrees/NAME, which it makes unless that is there. */
 char *vmctl_worktree_ensure (VmctlStore *store, const char *project, const char *name,

@@ -6,11 +6,11 @@
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/files.h"
-#include "base/jail.h"
 #include "base/program.h"
-#include "base/scratch.h"
+#include "history/record.h"
+#include "sandbox/jail.h"
 #include "session/link.h"
-#include "session/record.h"
+#include "store/scratch.h"
 
 #include <fcntl.h>
 

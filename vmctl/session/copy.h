@@ -1,7 +1,7 @@
 /* Copies files into a running session and out of any, as `cp -R` would. */
 #pragma once
 
-#include "session/evidence.h"
+#include "history/inspect.h"
 
 gboolean vmctl_copy_in (VmctlStore *store, JsonObject *record, const char *source,
                         const char *guest_path, GCancellable *cancellable, GError **error);

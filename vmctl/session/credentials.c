@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "base/json.h"
 #include "base/program.h"
-#include "base/wire.h"
+#include "ipc/wire.h"
 #include "net/network.h"
 #include "net/secret.h"
 

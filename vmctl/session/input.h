@@ -1,7 +1,7 @@
 /* Keyboard and pointer input for a session with a display. xdotool carries it out in the guest. */
 #pragma once
 
-#include "base/store.h"
+#include "store/store.h"
 
 #include <json-glib/json-glib.h>
 

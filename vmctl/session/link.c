@@ -6,11 +6,11 @@
 #include "base/files.h"
 #include "base/json.h"
 #include "base/lock.h"
-#include "base/message.h"
 #include "base/program.h"
-#include "base/trace.h"
-#include "session/record.h"
+#include "history/record.h"
+#include "ipc/message.h"
 #include "session/scope.h"
+#include "session/trace.h"
 
 #include <signal.h>
 #include <sys/pidfd.h>

@@ -9,8 +9,8 @@
 
 #include "base/program.h"
 #include "base/progress.h"
-#include "base/store.h"
-#include "session/plan.h"
+#include "session/request.h"
+#include "store/store.h"
 
 #define VMCTL_SUPERVISOR_OWNER_FD VMCTL_HELPER_FD
 

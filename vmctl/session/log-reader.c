@@ -5,10 +5,10 @@
 #include "base/fd.h"
 #include "base/files.h"
 #include "base/json.h"
-#include "base/log.h"
+#include "evidence/log.h"
+#include "history/masking.h"
+#include "history/record.h"
 #include "session/link.h"
-#include "session/masking.h"
-#include "session/record.h"
 
 #include <fcntl.h>
 #include <sys/epoll.h>

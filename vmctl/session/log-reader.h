@@ -1,7 +1,7 @@
 /* Reads a session's log. */
 #pragma once
 
-#include "base/store.h"
+#include "store/store.h"
 
 /* Gives each entry to @func, masked. With @follow, goes on until the session has ended. */
 gboolean vmctl_session_read_log (VmctlStore *store, JsonObject *record, gboolean follow,

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "net/login.h"
-#include "session/plan.h"
+#include "session/request.h"
 
 typedef enum
 {

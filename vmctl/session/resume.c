@@ -7,8 +7,8 @@
 #include "base/error.h"
 #include "base/json.h"
 #include "base/program.h"
-#include "session/record.h"
-#include "session/stored.h"
+#include "history/record.h"
+#include "history/stored.h"
 
 /* A variable with a secret's name holds the key itself. */
 static gboolean

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "agent/agent.h"
-#include "session/plan.h"
+#include "session/request.h"
 
 /* What a later resume needs of @request. @project may be NULL. */
 JsonObject *vmctl_resume_describe_request (const VmctlRequest *request, const VmctlDefinition *plan,

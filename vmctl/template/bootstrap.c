@@ -1,10 +1,10 @@
 /* Makes a template's disk and kernel from a recipe, with mmdebstrap. */
 #include "template/bootstrap.h"
 
-#include "base/apparmor.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "base/program.h"
+#include "sandbox/apparmor.h"
 #include "template/disk.h"
 #include "template/mirror.h"
 

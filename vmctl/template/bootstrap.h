@@ -1,7 +1,7 @@
 /* Makes a template's disk and kernel from a recipe, with mmdebstrap. */
 #pragma once
 
-#include "base/layer.h"
+#include "store/layer.h"
 #include "template/recipe.h"
 
 gboolean vmctl_bootstrap (VmctlStore *store, const VmctlRecipe *recipe, VmctlLayer *layer,

@@ -4,8 +4,8 @@
 #include "base/files.h"
 #include "base/json.h"
 #include "base/program.h"
-#include "base/scratch.h"
 #include "evidence/disk.h"
+#include "store/scratch.h"
 
 #define MAX_LIST_SIZE (64 << 20)
 

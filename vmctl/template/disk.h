@@ -1,7 +1,7 @@
 /* A template's disk, built or imported: one ext4 file system, with no partitions. */
 #pragma once
 
-#include "base/layer.h"
+#include "store/layer.h"
 
 /* With lazy initialisation the first boot would write every inode table into its own layer. Older
  * guests can't check a file system that has an orphan file. */

@@ -1,7 +1,7 @@
 /* Makes a template's disk and kernel from a disk image. */
 #pragma once
 
-#include "base/layer.h"
+#include "store/layer.h"
 
 /* What can be told at once: that @image is a file, and refers to no other. */
 gboolean vmctl_import_check (const char *image, GError **error);

@@ -1,7 +1,7 @@
 /* A template's recipe: the YAML file that says what goes into it. */
 #pragma once
 
-#include "base/settings.h"
+#include "settings/settings.h"
 
 typedef struct
 {

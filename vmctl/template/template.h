@@ -1,7 +1,7 @@
 /* Templates by name: built on first use, and again when their recipe changes. */
 #pragma once
 
-#include "base/layer.h"
+#include "store/layer.h"
 
 /* The template's layer. With @refresh it is built anew in any case. */
 VmctlLayer *vmctl_template_ensure (VmctlStore *store, const char *name, gboolean refresh,

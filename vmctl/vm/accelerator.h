@@ -1,7 +1,7 @@
 /* Chooses between KVM and emulation by trying, and remembers the verdict until the host reboots. */
 #pragma once
 
-#include "base/layer.h"
+#include "store/layer.h"
 
 typedef struct
 {

@@ -2,7 +2,7 @@
  * nothing needs escaping. */
 #include "vm/domain.h"
 
-#include "base/wire.h"
+#include "ipc/wire.h"
 #include "net/segment.h"
 #include "vm/host.h"
 #include "vm/jail-layout.h"

@@ -2,7 +2,7 @@
  * another disk without any change to its description. */
 #pragma once
 
-#include "base/jail.h"
+#include "sandbox/jail.h"
 
 #define VMCTL_VM_DISK "/vm/disk"
 #define VMCTL_VM_BACKING_FORMAT "/vm/backing%u"

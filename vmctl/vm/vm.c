@@ -4,8 +4,8 @@
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/json.h"
-#include "base/message.h"
 #include "base/program.h"
+#include "ipc/message.h"
 #include "vm/host.h"
 
 #include <sys/eventfd.h>

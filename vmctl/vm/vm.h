@@ -1,7 +1,7 @@
 /* One QEMU under one libvirt, in a jail that sees only that VM's own files. */
 #pragma once
 
-#include "base/layer.h"
+#include "store/layer.h"
 #include "vm/domain.h"
 #include "vm/jail-layout.h"
 

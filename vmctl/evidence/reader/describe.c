@@ -1,7 +1,7 @@
 /* Says what differs in each entry of a walk, and what is notable about it. */
 #include "base/json.h"
-#include "base/patch.h"
 #include "base/program.h"
+#include "evidence/patch.h"
 #include "evidence/reader/entry.h"
 
 #define MAX_PATCH (4u << 20)

@@ -1,8 +1,8 @@
 /* One entry of a walk, as the parts of vmctl-disk that judge it see it. */
 #pragma once
 
-#include "base/mask.h"
 #include "evidence/reader/reader.h"
+#include "redact/mask.h"
 
 #include <sys/stat.h>
 

@@ -2,7 +2,7 @@
  * uses libc alone, since one of them runs inside libguestfs's appliance. */
 #pragma once
 
-#include "base/wire.h"
+#include "ipc/wire.h"
 
 typedef struct Node Node;
 typedef struct Tree Tree;

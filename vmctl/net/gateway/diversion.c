@@ -1,6 +1,6 @@
 /* Connections to a watched host go by way of the injector, which makes its own through here. */
 #include "base/json.h"
-#include "base/message.h"
+#include "ipc/message.h"
 #include "net/gateway/outside.h"
 
 #include <glib-unix.h>

@@ -1,10 +1,10 @@
 /* vmctl-gateway: serves the guest's side over the uplink, and the machine over the control
  * socket. */
 #include "base/fd.h"
-#include "base/jail.h"
 #include "base/json.h"
-#include "base/message.h"
+#include "ipc/message.h"
 #include "net/gateway/outside.h"
+#include "sandbox/jail.h"
 
 #include <errno.h>
 #include <glib-unix.h>

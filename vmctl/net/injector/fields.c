@@ -45,7 +45,7 @@ char *
 fields_print (JsonObject *fields, gboolean is_form)
 {
   if (!is_form)
-    return vmctl_json_print (fields, FALSE);
+    return vmctl_json_print (fields, VMCTL_JSON_LINE);
 
   GString *form = g_string_new (NULL);
 

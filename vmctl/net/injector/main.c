@@ -1,11 +1,11 @@
 /* vmctl-injector: takes secrets from the machine, and connections from the gateway. */
 #include "base/fd.h"
-#include "base/jail.h"
 #include "base/json.h"
-#include "base/message.h"
 #include "base/units.h"
+#include "ipc/message.h"
 #include "net/injector/injector.h"
 #include "net/rule.h"
+#include "sandbox/jail.h"
 
 #include <glib-unix.h>
 #include <sys/prctl.h>

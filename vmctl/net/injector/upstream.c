@@ -1,8 +1,8 @@
 /* The way to a real server, and what its requests and responses keep of their headers. */
 #include "base/fd.h"
 #include "base/json.h"
-#include "base/message.h"
 #include "base/program.h"
+#include "ipc/message.h"
 #include "net/gateway.h"
 #include "net/injector/injector.h"
 #include "net/rule.h"

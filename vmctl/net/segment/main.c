@@ -1,8 +1,8 @@
 /* vmctl-segment: sets libslirp up, and runs the loop. */
 #include "base/fd.h"
-#include "base/jail.h"
 #include "net/segment.h"
 #include "net/segment/filter.h"
+#include "sandbox/jail.h"
 
 #include <arpa/inet.h>
 #include <poll.h>

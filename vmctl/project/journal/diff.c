@@ -1,8 +1,8 @@
 /* Turns a journal into changes: finds the renames, the traits that flags go by, and the patches. */
 #include "base/files.h"
 #include "base/json.h"
-#include "base/patch.h"
 #include "base/program.h"
+#include "evidence/patch.h"
 #include "project/git/soundness.h"
 #include "project/journal/history.h"
 #include "project/journal/tokens.h"

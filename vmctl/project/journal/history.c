@@ -36,7 +36,7 @@ vmctl_history_hides (VmctlHistory *history, const char *path, const VmctlState *
 void
 vmctl_history_print (JsonObject *line)
 {
-  g_autofree char *text = vmctl_json_print (line, FALSE);
+  g_autofree char *text = vmctl_json_print (line, VMCTL_JSON_LINE);
 
   puts (text);
 }

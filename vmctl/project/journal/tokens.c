@@ -1,8 +1,8 @@
 /* Finds the files into which the guest wrote a token or a key. */
 #include "project/journal/tokens.h"
 
-#include "base/mask.h"
-#include "base/patch.h"
+#include "evidence/patch.h"
+#include "redact/mask.h"
 
 /* Each diff searches anew, so it stops at these. The smallest files come first. */
 #define MAX_FILE_SIZE (1 << 20)

@@ -1,6 +1,6 @@
 /* The view's operations on the attributes and content of files. */
 #include "base/fd.h"
-#include "base/wire.h"
+#include "ipc/wire.h"
 #include "project/view/view.h"
 
 #include <errno.h>

@@ -2,7 +2,7 @@
 #include "project/view/vacancy.h"
 
 #include "base/fd.h"
-#include "base/jail.h"
+#include "sandbox/jail.h"
 
 #include <errno.h>
 #include <linux/fuse.h>

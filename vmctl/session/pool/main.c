@@ -3,7 +3,7 @@
 #include "base/fd.h"
 #include "base/files.h"
 #include "base/json.h"
-#include "base/message.h"
+#include "ipc/message.h"
 #include "session/warm.h"
 
 #include <fcntl.h>

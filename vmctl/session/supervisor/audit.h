@@ -2,7 +2,7 @@
  * recording. */
 #pragma once
 
-#include "base/log.h"
+#include "evidence/log.h"
 #include "machine/machine.h"
 
 typedef struct Audit Audit;

@@ -3,9 +3,9 @@
 #include "base/fd.h"
 #include "base/files.h"
 #include "base/json.h"
-#include "base/trace.h"
-#include "session/record.h"
+#include "history/record.h"
 #include "session/supervisor/supervisor.h"
+#include "session/trace.h"
 
 #include <sys/socket.h>
 

@@ -1,8 +1,8 @@
 /* Logs what the guest's commands ask of the clipboard. It is the clients that keep those requests
  * from a terminal; they are counted here since a session can end before its output is shown. */
 #include "base/json.h"
-#include "base/terminal-parser.h"
 #include "session/supervisor/supervisor.h"
+#include "terminal/parser.h"
 
 /* After this many requests, there is an entry only when their number has doubled. */
 #define LOGGED_SINGLY 10

@@ -2,7 +2,7 @@
 #include "session/supervisor/console.h"
 
 #include "base/fd.h"
-#include "base/wire.h"
+#include "ipc/wire.h"
 
 #include <errno.h>
 #include <glib-unix.h>

@@ -9,7 +9,7 @@
 #include "base/program.h"
 #include "base/units.h"
 #include "evidence/screenshots.h"
-#include "session/record.h"
+#include "history/record.h"
 
 #include <sys/socket.h>
 

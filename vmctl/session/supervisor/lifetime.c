@@ -3,10 +3,10 @@
 #include "base/fd.h"
 #include "base/files.h"
 #include "base/json.h"
-#include "base/trace.h"
+#include "history/sealing.h"
 #include "session/launch.h"
-#include "session/sealing.h"
 #include "session/supervisor/supervisor.h"
+#include "session/trace.h"
 
 #include <glib-unix.h>
 

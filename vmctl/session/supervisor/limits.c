@@ -5,8 +5,8 @@
 #include "base/files.h"
 #include "base/json.h"
 #include "base/units.h"
+#include "history/record.h"
 #include "session/launch.h"
-#include "session/record.h"
 
 #include <sys/stat.h>
 

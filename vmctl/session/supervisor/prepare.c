@@ -7,9 +7,9 @@
 #include "base/files.h"
 #include "base/json.h"
 #include "base/lock.h"
-#include "base/trace.h"
+#include "history/record.h"
 #include "session/link.h"
-#include "session/record.h"
+#include "session/trace.h"
 #include "template/template.h"
 
 static gboolean

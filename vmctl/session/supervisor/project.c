@@ -3,12 +3,12 @@
 #include "base/files.h"
 #include "base/json.h"
 #include "base/units.h"
+#include "history/undo.h"
 #include "project/changes.h"
 #include "project/layout.h"
 #include "project/plan.h"
 #include "project/share.h"
 #include "session/supervisor/supervisor.h"
-#include "session/undo.h"
 
 #include <fcntl.h>
 #include <glib-unix.h>

@@ -7,9 +7,9 @@
 #include "base/lock.h"
 #include "base/program.h"
 #include "base/units.h"
+#include "history/record.h"
+#include "history/stored.h"
 #include "machine/copy.h"
-#include "session/record.h"
-#include "session/stored.h"
 #include "session/supervisor/supervisor.h"
 #include "template/template.h"
 

@@ -2,13 +2,13 @@
  * process does, and it alone keeps the session's time, record and log. */
 #pragma once
 
-#include "base/log.h"
-#include "base/message.h"
+#include "evidence/log.h"
+#include "ipc/message.h"
 #include "machine/machine.h"
 #include "net/tally.h"
-#include "session/cache.h"
 #include "session/supervisor/audit.h"
 #include "session/supervisor/console.h"
+#include "store/cache.h"
 
 typedef struct Display Display;
 typedef struct Keeping Keeping;

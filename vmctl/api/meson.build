@@ -1,0 +1,15 @@
+api_sources = files(
+  'changes.c',
+  'client.c',
+  'display.c',
+  'eval.c',
+  'evidence.c',
+  'images.c',
+  'network.c',
+  'options.c',
+  'process.c',
+  'secrets.c',
+  'sessions.c',
+  'terminal.c',
+  'workflow.c',
+)

@@ -1,0 +1,16 @@
+base_sources = files(
+  'crypto.c',
+  'error.c',
+  'fd.c',
+  'files.c',
+  'glob.c',
+  'json-text.c',
+  'json.c',
+  'lock.c',
+  'program.c',
+  'progress.c',
+  'text.c',
+  'transcript.c',
+  'units.c',
+  'yaml.c',
+)

@@ -1,0 +1,4 @@
+checks_sources = files(
+  'doctor.c',
+  'state.c',
+)

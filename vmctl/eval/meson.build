@@ -1,0 +1,4 @@
+eval_sources = files(
+  'capture.c',
+  'eval.c',
+)

@@ -1,0 +1,344 @@
+/* Flags changed files by rules that are data. */
+#include "evidence/risk.h"
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/glob.h"
+#include "base/json.h"
+#include "base/program.h"
+#include "base/text.h"
+#include "base/yaml.h"
+
+enum
+{
+  PATHS,
+  EXCEPT,
+  CHANGES,
+  TRAITS,
+  UNLESS,
+  LISTS,
+  LEVEL = LISTS,
+  WHY,
+  IGNORE_CASE
+};
+
+static const char *const keys[] = { "paths", "except", "changes",     "traits", "unless",
+                                    "level", "why",    "ignore-case", NULL };
+static const char *const levels[] = { "low", "medium", "high", "routine", "off", NULL };
+static const char *const kinds_of_change[] = { "added", "modified", "deleted", "renamed", NULL };
+
+typedef struct
+{
+  char *name;
+  char *level;
+  char *why;
+  gboolean ignore_case;
+  GStrv lists[LISTS]; /* NULL where left out. */
+  GStrv literals;     /* For each of the paths, a piece that whatever it matches must hold. */
+} Rule;
+
+struct VmctlRisks
+{
+  GPtrArray *rules; /* Highest first. */
+};
+
+static void
+free_rule (Rule *rule)
+{
+  for (int i = 0; i < LISTS; i++)
+    g_strfreev (rule->lists[i]);
+  g_strfreev (rule->literals);
+  g_free (rule->name);
+  g_free (rule->level);
+  g_free (rule->why);
+  g_free (rule);
+}
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (Rule, free_rule)
+
+VmctlRisks *
+vmctl_risks_new (void)
+{
+  VmctlRisks *risks = g_new0 (VmctlRisks, 1);
+
+  risks->rules = g_ptr_array_new_with_free_func ((GDestroyNotify) free_rule);
+  return risks;
+}
+
+void
+vmctl_risks_free (VmctlRisks *risks)
+{
+  g_ptr_array_unref (risks->rules);
+  g_free (risks);
+}
+
+int
+vmctl_risk_rank (const char *level)
+{
+  for (int i = 0; i < 3; i++)
+    if (g_strcmp0 (level, levels[i]) == 0)
+      return i + 1;
+  return 0;
+}
+
+int
+vmctl_risk_rank_change (JsonObject *change)
+{
+  JsonArray *flags = vmctl_json_array (change, "flags");
+  int highest = 0;
+
+  for (guint i = 0; flags != NULL && i < json_array_get_length (flags); i++)
+    {
+      int rank =
+          vmctl_risk_rank (vmctl_json_string (json_array_get_object_element (flags, i), "level"));
+
+      highest = MAX (highest, rank);
+    }
+  return highest;
+}
+
+static gboolean
+check_choice (const char *word, const char *const *choices, GError **error)
+{
+  if (g_strv_contains (choices, word))
+    return TRUE;
+
+  g_autofree char *all = g_strjoinv (", ", (GStrv) choices);
+
+  return vmctl_fail (error, INVALID_DATA,
+                     "'%s' is not known here\nDid you mean '%s'? The choices are: %s.", word,
+                     vmctl_text_nearest (word, choices), all);
+}
+
+/* One word counts as a list of one. */
+static GStrv
+read_list (VmctlYaml *yaml, yaml_node_t *node, GError **error)
+{
+  g_autoptr (GStrvBuilder) list = g_strv_builder_new ();
+  gboolean is_list = node->type == YAML_SEQUENCE_NODE;
+  gssize count = is_list ? node->data.sequence.items.top - node->data.sequence.items.start : 1;
+
+  for (gssize i = 0; i < count; i++)
+    {
+      const char *text = vmctl_yaml_text (
+          is_list ? yaml_document_get_node (yaml, node->data.sequence.items.start[i]) : node);
+
+      if (text == NULL || *text == '\0')
+        return vmctl_fail_null (error, INVALID_DATA,
+                                "expected a list of words\nWrite it like [one, \"*.two\"].");
+      g_strv_builder_add (list, text);
+    }
+  return g_strv_builder_end (list);
+}
+
+static gboolean
+read_key (Rule *rule, VmctlYaml *yaml, const char *key, yaml_node_t *node, GError **error)
+{
+  const char *text = vmctl_yaml_text (node);
+  int index = 0;
+
+  if (!check_choice (key != NULL ? key : "", keys, error))
+    return FALSE;
+  while (g_strcmp0 (keys[index], key) != 0)
+    index++;
+  if (index < LISTS
+          ? rule->lists[index] != NULL
+          : (index == LEVEL && rule->level != NULL) || (index == WHY && rule->why != NULL))
+    return vmctl_fail (error, INVALID_DATA, "'%s' is given twice\nJoin the two, or remove one.",
+                       key);
+  if (index < LISTS)
+    {
+      rule->lists[index] = read_list (yaml, node, error);
+      for (GStrv word = rule->lists[index]; index == CHANGES && word != NULL && *word != NULL;
+           word++)
+        if (!check_choice (*word, kinds_of_change, error))
+          return FALSE;
+      return rule->lists[index] != NULL;
+    }
+  if (text == NULL)
+    return vmctl_fail (error, INVALID_DATA, "'%s' takes one value, and no list", key);
+  if (index == IGNORE_CASE)
+    {
+      rule->ignore_case = g_str_equal (text, "true");
+      return check_choice (text, VMCTL_ARGV ("true", "false"), error);
+    }
+  *(index == LEVEL ? &rule->level : &rule->why) = g_strstrip (g_strdup (text));
+  return index == WHY || check_choice (text, levels, error);
+}
+
+/* The longest run of plain characters before any "[" or backslash. */
+static char *
+longest_literal (const char *pattern)
+{
+  const char *best = pattern;
+  gsize best_length = 0;
+
+  for (const char *c = pattern; *c != '\0' && *c != '[' && *c != '\\';)
+    {
+      gsize length = strcspn (c, "*?/[\\");
+
+      if (length > best_length)
+        {
+          best = c;
+          best_length = length;
+        }
+      c += MAX (length, 1);
+    }
+  return g_strndup (best, best_length);
+}
+
+/* On failure, *@line is where. */
+static Rule *
+read_rule (VmctlYaml *yaml, const yaml_node_pair_t *named, gsize *line, GError **error)
+{
+  g_autoptr (Rule) rule = g_new0 (Rule, 1);
+  yaml_node_t *name = yaml_document_get_node (yaml, named->key);
+  yaml_node_t *body = yaml_document_get_node (yaml, named->value);
+
+  rule->name = g_strdup (vmctl_yaml_text (name));
+  for (yaml_node_pair_t *pair = body->data.mapping.pairs.start;
+       body->type == YAML_MAPPING_NODE && pair < body->data.mapping.pairs.top; pair++)
+    {
+      yaml_node_t *key = yaml_document_get_node (yaml, pair->key);
+
+      *line = key->start_mark.line + 1;
+      if (!read_key (rule, yaml, vmctl_yaml_text (key), yaml_document_get_node (yaml, pair->value),
+                     error))
+        return NULL;
+    }
+  *line = name->start_mark.line + 1;
+  if (rule->level == NULL || (rule->why == NULL && vmctl_risk_rank (rule->level) > 0))
+    return vmctl_fail_null (
+        error, INVALID_DATA,
+        "the rule '%s' needs a 'level' and a 'why'\nAdd them below it, indented.", rule->name);
+  rule->literals = g_strdupv (rule->lists[PATHS]);
+  for (GStrv literal = rule->literals; literal != NULL && *literal != NULL; literal++)
+    {
+      g_autofree char *pattern = *literal;
+
+      *literal = longest_literal (rule->ignore_case ? "" : pattern);
+    }
+  return g_steal_pointer (&rule);
+}
+
+static int
+highest_first (gconstpointer a, gconstpointer b)
+{
+  return vmctl_risk_rank ((*(Rule *const *) b)->level)
+         - vmctl_risk_rank ((*(Rule *const *) a)->level);
+}
+
+gboolean
+vmctl_risks_add (VmctlRisks *risks, const char *text, const char *origin, GError **error)
+{
+  g_autoptr (VmctlYaml) yaml = vmctl_yaml_parse (text, origin, error);
+  gsize count = 0;
+
+  if (yaml == NULL)
+    return FALSE;
+
+  yaml_node_pair_t *pairs = vmctl_yaml_pairs (yaml, &count);
+
+  for (gsize i = 0; i < count; i++)
+    {
+      gsize line = 0;
+      Rule *rule = read_rule (yaml, &pairs[i], &line, error);
+
+      if (rule == NULL)
+        {
+          g_prefix_error (error, "%s:%zu: ", origin, line);
+          return FALSE;
+        }
+      for (guint old = risks->rules->len; old-- > 0;)
+        if (g_str_equal (((Rule *) risks->rules->pdata[old])->name, rule->name))
+          g_ptr_array_remove_index (risks->rules, old);
+      g_ptr_array_add (risks->rules, rule);
+    }
+  g_ptr_array_sort (risks->rules, highest_first);
+  return TRUE;
+}
+
+static gboolean
+add_file (VmctlRisks *risks, const char *path, GError **error)
+{
+  g_autofree char *text = vmctl_read_text (path, error);
+
+  return text != NULL && vmctl_risks_add (risks, text, path, error);
+}
+
+VmctlRisks *
+vmctl_risks_load (VmctlStore *store, const char *kind, GError **error)
+{
+  g_autoptr (VmctlRisks) risks = vmctl_risks_new ();
+  g_autofree char *name = g_strconcat ("share/risks/", kind, ".yaml", NULL);
+  g_autofree char *built_in = vmctl_data_path (name);
+  g_autofree char *own =
+      store->config != NULL ? vmctl_path (store->config, name + strlen ("share/")) : NULL;
+
+  if (!add_file (risks, built_in, error)
+      || (own != NULL && g_file_test (own, G_FILE_TEST_EXISTS) && !add_file (risks, own, error)))
+    return NULL;
+  return g_steal_pointer (&risks);
+}
+
+static gboolean
+holds_any (GStrv list, const char *const *words)
+{
+  for (; list != NULL && words != NULL && *words != NULL; words++)
+    if (g_strv_contains ((const char *const *) list, *words))
+      return TRUE;
+  return FALSE;
+}
+
+static gboolean
+covers (const Rule *rule, const char *path, const char *const *changes, const char *const *traits)
+{
+  gboolean named = rule->lists[PATHS] == NULL;
+
+  if ((rule->lists[CHANGES] != NULL && !holds_any (rule->lists[CHANGES], changes))
+      || (rule->lists[TRAITS] != NULL && !holds_any (rule->lists[TRAITS], traits))
+      || holds_any (rule->lists[UNLESS], traits))
+    return FALSE;
+  /* The search for the literal spares a million changes nearly all of the matching. */
+  for (gsize i = 0; !named && rule->lists[PATHS][i] != NULL; i++)
+    named = strstr (path, rule->literals[i]) != NULL
+            && vmctl_glob_match (rule->lists[PATHS][i], path, rule->ignore_case);
+  for (GStrv pattern = rule->lists[EXCEPT]; named && pattern != NULL && *pattern != NULL; pattern++)
+    named = !vmctl_glob_match (*pattern, path, rule->ignore_case);
+  return named;
+}
+
+void
+vmctl_risks_flag (VmctlRisks *risks, JsonObject *change, const char *const *traits)
+{
+  g_autofree char *path = vmctl_json_dup_bytes (change, "path");
+  g_autofree char *from = vmctl_json_dup_bytes (change, "from");
+  const char *const *changes =
+      VMCTL_ARGV (vmctl_json_string (change, "change"), from != NULL ? "added" : NULL);
+  JsonArray *flags = json_array_new ();
+
+  for (guint i = 0; i < risks->rules->len; i++)
+    {
+      const Rule *rule = risks->rules->pdata[i];
+
+      if (vmctl_risk_rank (rule->level) == 0)
+        {
+          if (json_array_get_length (flags) > 0)
+            break;
+          if (g_str_equal (rule->level, "off") || !covers (rule, path, changes, traits))
+            continue;
+          json_object_set_string_member (change, "routine", rule->name);
+          break;
+        }
+      if (covers (rule, path, changes, traits)
+          || (from != NULL && covers (rule, from, VMCTL_ARGV ("renamed", "deleted"), NULL)))
+        {
+          JsonObject *flag = vmctl_json_new ("rule", rule->name);
+
+          json_object_set_string_member (flag, "level", rule->level);
+          json_object_set_string_member (flag, "why", rule->why);
+          json_array_add_object_element (flags, flag);
+        }
+    }
+  json_object_set_array_member (change, "flags", flags);
+}

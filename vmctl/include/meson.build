@@ -1,0 +1,15 @@
+headers = files(
+  'vmctl/changes.h',
+  'vmctl/client.h',
+  'vmctl/display.h',
+  'vmctl/eval.h',
+  'vmctl/evidence-types.h',
+  'vmctl/evidence.h',
+  'vmctl/options.h',
+  'vmctl/process.h',
+  'vmctl/terminal-types.h',
+  'vmctl/terminal.h',
+  'vmctl/types.h',
+  'vmctl/vmctl.h',
+  'vmctl/workflow.h',
+)

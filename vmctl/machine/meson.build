@@ -1,0 +1,5 @@
+machine_sources = files(
+  'channel.c',
+  'copy.c',
+  'machine.c',
+)

@@ -1,0 +1,11 @@
+mcp_sources = files(
+  'catalog.c',
+  'http.c',
+  'main.c',
+  'protocol.c',
+  'schema.c',
+  'sessions.c',
+  'stdio.c',
+  'tools.c',
+)
+mcp_sources += gnome.compile_resources('mcp-resources', 'resources.xml')

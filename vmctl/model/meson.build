@@ -1,0 +1,16 @@
+model_sources = files(
+  'change.c',
+  'control.c',
+  'event.c',
+  'image.c',
+  'machine.c',
+  'network.c',
+  'options.c',
+  'read.c',
+  'record.c',
+  'reply.c',
+  'share.c',
+  'spec.c',
+  'type.c',
+  'write.c',
+)

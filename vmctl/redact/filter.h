@@ -1,0 +1,39 @@
+/* Makes what a guest printed fit for an agent to read, by the rules of share/output.yaml. */
+#pragma once
+
+#include "base/json.h"
+#include "store/store.h"
+
+typedef struct VmctlFilter VmctlFilter;
+
+/* The bytes of a text from @start up to @end, and what to show in their place. */
+typedef struct
+{
+  gsize start;
+  gsize end;
+  const char *replacement;
+} VmctlSpan;
+
+/* The rules, as a table that can be handed to a jail. */
+JsonObject *vmctl_filter_load_rules (VmctlStore *store, GError **error);
+VmctlFilter *vmctl_filter_new (JsonObject *rules, GError **error);
+/* The two in one. */
+VmctlFilter *vmctl_filter_load (VmctlStore *store, GError **error);
+void vmctl_filter_free (VmctlFilter *filter);
+
+/* Valid UTF-8, with each rule applied. Adds those flags to @flags that it doesn't have yet. */
+char *vmctl_filter_apply (VmctlFilter *filter, const char *bytes, gsize size, JsonArray *flags,
+                          GError **error);
+
+typedef enum
+{
+  VMCTL_FILTER_UNSEEN,  /* The rules that replace a match with nothing, such as colours. */
+  VMCTL_FILTER_SECRETS, /* The rules that replace a match with some text. */
+} VmctlFilterKind;
+
+/* Appends to @spans each match of the rules of @kind in @text, which is UTF-8. FALSE if a pattern
+ * gave up. */
+gboolean vmctl_filter_find (VmctlFilter *filter, VmctlFilterKind kind, const char *text, gsize size,
+                            GArray *spans);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (VmctlFilter, vmctl_filter_free)

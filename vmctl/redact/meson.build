@@ -1,0 +1,5 @@
+redact_sources = files(
+  'filter.c',
+  'fingerprint.c',
+  'mask.c',
+)

@@ -1,0 +1,5 @@
+sandbox_sources = files(
+  'apparmor.c',
+  'jail.c',
+  'seccomp.c',
+)

@@ -1,7 +1,0 @@
-/* Checks each thing that vmctl needs of the host, by trying it. */
-#pragma once
-
-#include "base/store.h"
-
-/* [{"check", "status", "detail", "fix"}]; status is "ok", "warning" or "failed". */
-JsonArray *vmctl_doctor (VmctlStore *store, GCancellable *cancellable, GError **error);

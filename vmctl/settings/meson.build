@@ -1,0 +1,4 @@
+settings_sources = files(
+  'commas.c',
+  'settings.c',
+)

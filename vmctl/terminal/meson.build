@@ -1,0 +1,5 @@
+terminal_parser_sources = files(
+  'modes.c',
+  'parser.c',
+  'rules.c',
+)

@@ -1,0 +1,2 @@
+vm_sources = files('accelerator.c', 'domain.c', 'host.c', 'vm.c')
+vm_helpers = {'vm': [files('libvirt.c', 'main.c'), [deps['libvirt'], deps['libvirt-qemu']]]}
