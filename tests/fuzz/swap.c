@@ -34,7 +34,7 @@ take_tokens (const uint8_t *data, size_t size)
 {
   gboolean is_form = FALSE;
   g_autoptr (JsonObject) fields = fields_parse ((const char *) data, size, &is_form);
-  g_autoptr (VmctlLogin) login = vmctl_login_new ();
+  g_autoptr (VmctlOldLogin) login = vmctl_old_login_new ();
 
   vmctl_login_take_reply (login, fields, 0);
   g_free (fields_print (fields, is_form));

@@ -10,7 +10,7 @@
 #define OPAQUE "sk-ant-ort01-Zq3vK8mW1xB7nC4dF6gH9jL2"
 
 static JsonObject *
-take (VmctlLogin *login, const char *text, gint64 now)
+take (VmctlOldLogin *login, const char *text, gint64 now)
 {
   JsonObject *reply = vmctl_json_parse (text, strlen (text), NULL);
 
@@ -21,7 +21,7 @@ take (VmctlLogin *login, const char *text, gint64 now)
 static void
 test_a_reply_keeps_only_stand_ins (void **state)
 {
-  g_autoptr (VmctlLogin) login = vmctl_login_new ();
+  g_autoptr (VmctlOldLogin) login = vmctl_old_login_new ();
   g_autoptr (JsonObject) reply =
       take (login,
             "{\"access_token\": \"" CLAIMS SIGNATURE "\", \"refresh_token\": \"" OPAQUE "\", "
@@ -47,7 +47,7 @@ test_a_reply_keeps_only_stand_ins (void **state)
 static void
 test_a_reply_is_repeated_while_its_token_lasts (void **state)
 {
-  g_autoptr (VmctlLogin) login = vmctl_login_new ();
+  g_autoptr (VmctlOldLogin) login = vmctl_old_login_new ();
   g_autoptr (JsonObject) reply = take (login, "{\"access_token\": \"a\", \"expires_in\": 600}", 50);
   g_autoptr (JsonObject) again = vmctl_login_repeat_reply (login, 250);
 
@@ -59,7 +59,7 @@ test_a_reply_is_repeated_while_its_token_lasts (void **state)
 static void
 test_another_services_token_is_not_taken_for_the_agents (void **state)
 {
-  g_autoptr (VmctlLogin) login = vmctl_login_new ();
+  g_autoptr (VmctlOldLogin) login = vmctl_old_login_new ();
 
   assert_true (vmctl_login_take_file (
       login, "~/a", "{\"mcpOAuth\": {\"server\": {\"accessToken\": \"theirs\"}}}", NULL));

@@ -32,12 +32,12 @@ lock_tokens (const char *dir, GError **error)
 }
 
 /* NULL unless the kept files hold tokens, and no guest has had them since this release. */
-static VmctlLogin *
+static VmctlOldLogin *
 read_old_login (VmctlStore *store, const VmctlDefinition *agent)
 {
   g_auto (GStrv) entries = vmctl_settings_list (agent->settings, "login-file");
   g_autofree char *ceded = vmctl_kept_path (store, agent->name, VMCTL_KEPT_CEDED);
-  g_autoptr (VmctlLogin) login = vmctl_login_new ();
+  g_autoptr (VmctlOldLogin) login = vmctl_old_login_new ();
 
   if (g_file_test (ceded, G_FILE_TEST_EXISTS))
     return NULL;
@@ -53,7 +53,7 @@ read_old_login (VmctlStore *store, const VmctlDefinition *agent)
 
 /* Sets *@login to NULL if there is none. */
 static gboolean
-load (const char *dir, const char *agent, VmctlLogin **login, GError **error)
+load (const char *dir, const char *agent, VmctlOldLogin **login, GError **error)
 {
   g_autoptr (GError) failure = NULL;
 
@@ -68,7 +68,7 @@ load (const char *dir, const char *agent, VmctlLogin **login, GError **error)
 }
 
 static gboolean
-move_old_login (VmctlStore *store, const char *agent, const VmctlLogin *old, const char *dir,
+move_old_login (VmctlStore *store, const char *agent, const VmctlOldLogin *old, const char *dir,
                 GError **error)
 {
   g_autoptr (GList) entries = g_hash_table_get_keys (old->files);
@@ -91,12 +91,12 @@ move_old_login (VmctlStore *store, const char *agent, const VmctlLogin *old, con
 }
 
 gboolean
-vmctl_logins_open (VmctlStore *store, const VmctlDefinition *agent, VmctlLogin **login,
+vmctl_logins_open (VmctlStore *store, const VmctlDefinition *agent, VmctlOldLogin **login,
                    GError **error)
 {
   g_autofree char *dir = vmctl_kept_path (store, agent->name, VMCTL_KEPT_TOKENS);
   /* Before the other, since a start beside this one saves the new and then removes the old. */
-  g_autoptr (VmctlLogin) old = read_old_login (store, agent);
+  g_autoptr (VmctlOldLogin) old = read_old_login (store, agent);
 
   if (!load (dir, agent->name, login, error))
     return FALSE;
@@ -117,8 +117,8 @@ gboolean
 vmctl_logins_exists (VmctlStore *store, const VmctlDefinition *agent)
 {
   g_autofree char *dir = vmctl_kept_path (store, agent->name, VMCTL_KEPT_TOKENS);
-  g_autoptr (VmctlLogin) old = read_old_login (store, agent);
-  g_autoptr (VmctlLogin) login = NULL;
+  g_autoptr (VmctlOldLogin) old = read_old_login (store, agent);
+  g_autoptr (VmctlOldLogin) login = NULL;
 
   /* One that can't be read is for the start to report. */
   return old != NULL || !load (dir, agent->name, &login, NULL) || login != NULL;
@@ -141,11 +141,11 @@ vmctl_logins_begin_sign_in (VmctlStore *store, const char *agent, GError **error
   return vmctl_remove_tree (dir, error) && vmctl_make_dir (tokens, error);
 }
 
-static VmctlLogin *
+static VmctlOldLogin *
 read_new_login (VmctlStore *store, const char *agent, const char *const *files, GError **error)
 {
   g_autofree char *dir = vmctl_kept_path (store, agent, VMCTL_KEPT_NEW_TOKENS);
-  g_autoptr (VmctlLogin) login = vmctl_login_load (dir, NULL);
+  g_autoptr (VmctlOldLogin) login = vmctl_login_load (dir, NULL);
 
   if (login == NULL)
     return vmctl_fail_null (error, FAILED, "no token was issued");
@@ -168,7 +168,7 @@ vmctl_logins_end_sign_in (VmctlStore *store, const char *agent, const char *cons
 {
   g_autofree char *pending = vmctl_kept_path (store, agent, VMCTL_KEPT_SIGN_IN);
   g_autofree char *dir = vmctl_kept_path (store, agent, VMCTL_KEPT_TOKENS);
-  g_autoptr (VmctlLogin) login = read_new_login (store, agent, files, error);
+  g_autoptr (VmctlOldLogin) login = read_new_login (store, agent, files, error);
   vmctl_autofd int lock = login != NULL ? lock_tokens (dir, error) : -1;
   gboolean is_saved = lock >= 0 && vmctl_login_save (login, dir, error);
 

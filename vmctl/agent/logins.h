@@ -10,7 +10,7 @@ gboolean vmctl_logins_on_host (VmctlSettings *settings);
 
 /* Sets *@login to the agent's, or to NULL if it has none. The tokens in a login that release 0.1.0
  * kept for the guest are moved to the host first. */
-gboolean vmctl_logins_open (VmctlStore *store, const VmctlDefinition *agent, VmctlLogin **login,
+gboolean vmctl_logins_open (VmctlStore *store, const VmctlDefinition *agent, VmctlOldLogin **login,
                             GError **error);
 /* Whether the first would find one. Changes nothing. */
 gboolean vmctl_logins_exists (VmctlStore *store, const VmctlDefinition *agent);

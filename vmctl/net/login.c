@@ -25,10 +25,10 @@ new_table (void)
   return g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
 }
 
-VmctlLogin *
-vmctl_login_new (void)
+VmctlOldLogin *
+vmctl_old_login_new (void)
 {
-  VmctlLogin login = { .id = vmctl_random_hex (ID_BYTES),
+  VmctlOldLogin login = { .id = vmctl_random_hex (ID_BYTES),
                        .tokens = new_table (),
                        .files = new_table () };
 
@@ -36,7 +36,7 @@ vmctl_login_new (void)
 }
 
 void
-vmctl_login_free (VmctlLogin *login)
+vmctl_old_login_free (VmctlOldLogin *login)
 {
   g_free (login->id);
   g_hash_table_unref (login->tokens);
@@ -70,12 +70,12 @@ read_number (JsonObject *object, const char *key, gint64 *number)
   return node != NULL && json_node_get_value_type (node) == G_TYPE_INT64;
 }
 
-VmctlLogin *
+VmctlOldLogin *
 vmctl_login_load (const char *dir, GError **error)
 {
   g_autofree char *path = vmctl_path (dir, FILE_NAME);
   g_autoptr (JsonObject) stored = vmctl_json_load (path, error);
-  g_autoptr (VmctlLogin) login = vmctl_login_new ();
+  g_autoptr (VmctlOldLogin) login = vmctl_old_login_new ();
 
   if (stored == NULL)
     return NULL;
@@ -109,7 +109,7 @@ write_table (JsonObject *stored, const char *key, GHashTable *table)
 }
 
 gboolean
-vmctl_login_save (const VmctlLogin *login, const char *dir, GError **error)
+vmctl_login_save (const VmctlOldLogin *login, const char *dir, GError **error)
 {
   g_autofree char *path = vmctl_path (dir, FILE_NAME);
   g_autoptr (JsonObject) stored = vmctl_json_new ("id", login->id);
@@ -126,7 +126,7 @@ vmctl_login_save (const VmctlLogin *login, const char *dir, GError **error)
 }
 
 char *
-vmctl_login_mark (const VmctlLogin *login, const char *name)
+vmctl_login_mark (const VmctlOldLogin *login, const char *name)
 {
   g_autofree char *digest = vmctl_digest_strings (login->id, name, NULL);
 
@@ -158,7 +158,7 @@ find_start (const char *pattern, const char *text)
 
 /* Each generation has another, since an agent may compare them to see whether a refresh worked. */
 static char *
-make_stand_in (const VmctlLogin *login, const char *name, const char *token)
+make_stand_in (const VmctlOldLogin *login, const char *name, const char *token)
 {
   g_autofree char *mark = vmctl_login_mark (login, name);
   g_autofree char *claims = find_start (JWT_CLAIMS, token);
@@ -183,7 +183,7 @@ simplify_name (const char *key)
 
 typedef struct
 {
-  VmctlLogin *login;
+  VmctlOldLogin *login;
   /* A token below this depth is another service's. It gets a name that no request can use. */
   guint own_depth;
   guint count;
@@ -230,7 +230,7 @@ take_tokens (Extraction *extraction, const char *key, JsonNode *node, guint dept
 }
 
 gboolean
-vmctl_login_take_reply (VmctlLogin *login, JsonObject *reply, gint64 now)
+vmctl_login_take_reply (VmctlOldLogin *login, JsonObject *reply, gint64 now)
 {
   const char *access = vmctl_json_string (reply, "access_token");
   g_autoptr (JsonNode) node = json_node_init_object (json_node_alloc (), reply);
@@ -246,7 +246,7 @@ vmctl_login_take_reply (VmctlLogin *login, JsonObject *reply, gint64 now)
 }
 
 JsonObject *
-vmctl_login_repeat_reply (const VmctlLogin *login, gint64 now)
+vmctl_login_repeat_reply (const VmctlOldLogin *login, gint64 now)
 {
   const char *text = vmctl_json_string (login->reply, "expires_in");
   gint64 lifetime =
@@ -265,7 +265,7 @@ vmctl_login_repeat_reply (const VmctlLogin *login, gint64 now)
 }
 
 gboolean
-vmctl_login_take_file (VmctlLogin *login, const char *path, const char *text, GError **error)
+vmctl_login_take_file (VmctlOldLogin *login, const char *path, const char *text, GError **error)
 {
   g_autoptr (JsonNode) node = vmctl_json_parse_value (text, strlen (text), error);
 
@@ -286,7 +286,7 @@ holds (gpointer path, gpointer text, gpointer mark)
 static gboolean
 is_in_files (gpointer name, gpointer token, gpointer data)
 {
-  const VmctlLogin *login = data;
+  const VmctlOldLogin *login = data;
   g_autofree char *mark = vmctl_login_mark (login, name);
 
   return (vmctl_login_is_bearer (name) || g_str_equal (name, VMCTL_LOGIN_REFRESH_TOKEN))
@@ -294,7 +294,7 @@ is_in_files (gpointer name, gpointer token, gpointer data)
 }
 
 gboolean
-vmctl_login_is_complete (const VmctlLogin *login)
+vmctl_login_is_complete (const VmctlOldLogin *login)
 {
   return g_hash_table_find (login->tokens, is_in_files, (gpointer) login) != NULL;
 }

@@ -48,7 +48,7 @@ vmctl_network_trust (JsonObject *network, const char *pem)
 }
 
 JsonObject *
-vmctl_network_new (gboolean is_amendment, GError **error)
+vmctl_network_new_old (gboolean is_amendment, GError **error)
 {
   g_autoptr (JsonObject) network = json_object_new ();
   g_auto (GStrv) env = g_get_environ ();

@@ -3,12 +3,16 @@
  * gateway, and its "files" and "env" for the guest. */
 #pragma once
 
+#include "model/network.h"
 #include "net/rule.h"
 #include "settings/settings.h"
 #include "store/layer.h"
 
 /* With the host's proxies and CAs, or for a change to a running session with neither. */
-JsonObject *vmctl_network_new (gboolean is_amendment, GError **error);
+/* BRIDGE */
+JsonObject *vmctl_network_new_old (gboolean is_amendment, GError **error);
+#define vmctl_network_new(...) vmctl_network_new##__VA_OPT__ (_old) (__VA_ARGS__)
+/* END BRIDGE */
 
 /* Adds one rule. Mirror presets read the defaults of @template, which may be NULL. */
 gboolean vmctl_network_add_rule (JsonObject *network, VmctlStore *store, VmctlLayer *template,

@@ -226,7 +226,7 @@ vmctl_session_login_open (VmctlSessionLogin *login, VmctlStore *store, const Vmc
 void
 vmctl_session_login_clear (VmctlSessionLogin *login)
 {
-  g_clear_pointer (&login->login, vmctl_login_free);
+  g_clear_pointer (&login->login, vmctl_old_login_free);
 }
 
 gboolean

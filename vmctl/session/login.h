@@ -1,22 +1,16 @@
 /* What a session gets of its agent's login, and the session that makes one. */
 #pragma once
 
+#include "model/credential.h"
 #include "net/login.h"
 #include "session/request.h"
-
-typedef enum
-{
-  VMCTL_LOGIN_UNUSED, /* The agent has no sign-in, or the session may use only a key. */
-  VMCTL_LOGIN_ON_HOST,
-  VMCTL_LOGIN_IN_GUEST,
-} VmctlLoginPlace;
 
 typedef struct
 {
   VmctlLoginPlace place;
   gboolean signs_in;
   gboolean exists;
-  VmctlLogin *login; /* Only on the host. */
+  VmctlOldLogin *login; /* Only on the host. */
 } VmctlSessionLogin;
 
 /* The agent's "name", where its "login" lives, and whether a sign-in is "needed" before a session

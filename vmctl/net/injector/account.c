@@ -48,10 +48,10 @@ account_covers (const Account *account, SoupServerMessage *request)
 }
 
 /* Anew for each request, since any session may have refreshed it. */
-VmctlLogin *
+VmctlOldLogin *
 account_load (const Account *account)
 {
-  g_autoptr (VmctlLogin) login =
+  g_autoptr (VmctlOldLogin) login =
       account != NULL && account->id != NULL ? vmctl_login_load (VMCTL_INJECTOR_LOGIN, NULL) : NULL;
 
   return login != NULL && g_str_equal (login->id, account->id) ? g_steal_pointer (&login) : NULL;
@@ -67,7 +67,7 @@ account_note_status (Account *account, const Call *call, guint status)
 }
 
 void
-account_add_secrets (const VmctlLogin *login, gboolean for_use, GPtrArray *secrets)
+account_add_secrets (const VmctlOldLogin *login, gboolean for_use, GPtrArray *secrets)
 {
   GHashTableIter iter;
   gpointer name = NULL;

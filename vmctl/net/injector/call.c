@@ -72,7 +72,7 @@ gather_secrets (Check *check)
   const Injector *injector = check->route->injector;
   gboolean is_private =
       check->call->peer->tls || g_str_equal (check->route->host, VMCTL_HOST_LOOPBACK);
-  g_autoptr (VmctlLogin) login = account_load (injector->account);
+  g_autoptr (VmctlOldLogin) login = account_load (injector->account);
 
   for (guint i = 0; is_private && i < check->route->secrets->len; i++)
     {

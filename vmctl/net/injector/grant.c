@@ -39,7 +39,7 @@ typedef struct
   GCancellable *cancellable;
   guint timer;
   int lock;
-  VmctlLogin *login;
+  VmctlOldLogin *login;
   GOutputStream *reply;
 } Grant;
 
@@ -54,7 +54,7 @@ free_grant (Grant *grant)
   g_clear_handle_id (&grant->timer, g_source_remove);
   g_object_unref (grant->cancellable);
   vmctl_close (&grant->lock);
-  g_clear_pointer (&grant->login, vmctl_login_free);
+  g_clear_pointer (&grant->login, vmctl_old_login_free);
   g_clear_object (&grant->reply);
   g_free (grant);
 }
@@ -331,7 +331,7 @@ on_locked (GObject *source, GAsyncResult *result, gpointer data)
     refresh (grant);
   else
     {
-      grant->login = vmctl_login_new ();
+      grant->login = vmctl_old_login_new ();
       send_fields (grant, grant->fields);
     }
 }

@@ -120,11 +120,11 @@ gboolean account_is_grant (const Account *account, SoupServerMessage *request);
 /* Whether @request may have the login. */
 gboolean account_covers (const Account *account, SoupServerMessage *request);
 /* The login as it is stored now. NULL if there is none, or it is not the one that the guest has. */
-VmctlLogin *account_load (const Account *account);
+VmctlOldLogin *account_load (const Account *account);
 /* Call when a @call has its response. */
 void account_note_status (Account *account, const Call *call, guint status);
 /* Adds its tokens to @secrets: all to be scrubbed, and with @for_use some to be sent. */
-void account_add_secrets (const VmctlLogin *login, gboolean for_use, GPtrArray *secrets);
+void account_add_secrets (const VmctlOldLogin *login, gboolean for_use, GPtrArray *secrets);
 
 /* grant.c: answers a request for the token endpoint. Takes @call. */
 void grant_begin (Call *call);
