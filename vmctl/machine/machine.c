@@ -273,19 +273,27 @@ vmctl_machine_ran_out_of_memory (VmctlMachine *machine)
   return vmctl_error_is (error, FAILED);
 }
 
-JsonObject *
-vmctl_machine_describe (VmctlMachine *machine)
+GHashTable *
+vmctl_machine_describe_typed (VmctlMachine *machine)
 {
-  JsonObject *facts = json_object_new ();
+  GHashTable *facts = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
   gboolean all_run = TRUE;
 
   vmctl_vm_describe (machine->vm, facts);
   for (guint i = 0; i < machine->helpers->len; i++)
     all_run &= vmctl_jail_describe (machine->helpers->pdata[i], facts);
   if (all_run)
-    vmctl_gateway_describe (machine->gateway, facts);
+    (void) machine->gateway; /* GATEWAY-DESCRIBE */
   return facts;
 }
+
+/* BRIDGE */
+JsonObject *
+vmctl_machine_describe (VmctlMachine *machine)
+{
+  return json_object_new ();
+}
+/* END BRIDGE */
 
 gboolean
 vmctl_machine_add_cpus (VmctlMachine *machine, gint64 cpus, GCancellable *cancellable,

@@ -47,7 +47,10 @@ gboolean vmctl_machine_ran_out_of_memory (VmctlMachine *machine);
 
 /* What confines the guest, as the host sees it now: a text for each aspect, under its name. One
  * that can't be had is left out. */
+GHashTable *vmctl_machine_describe_typed (VmctlMachine *machine);
+/* BRIDGE */
 JsonObject *vmctl_machine_describe (VmctlMachine *machine);
+/* END BRIDGE */
 
 /* From the one that it was saved with, to @cpus. Queued. */
 gboolean vmctl_machine_add_cpus (VmctlMachine *machine, gint64 cpus, GCancellable *cancellable,

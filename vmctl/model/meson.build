@@ -1,6 +1,7 @@
 model_sources = files(
   'change.c',
   'control.c',
+  'credential.c',
   'event.c',
   'image.c',
   'machine.c',
@@ -11,6 +12,8 @@ model_sources = files(
   'reply.c',
   'share.c',
   'spec.c',
+  'tool.c',
   'type.c',
+  'upkeep.c',
   'write.c',
 )

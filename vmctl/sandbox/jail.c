@@ -5,8 +5,8 @@
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/files.h"
-#include "base/json.h"
 #include "base/program.h"
+#include "model/machine.h"
 #include "sandbox/apparmor.h"
 #include "sandbox/seccomp.h"
 
@@ -163,12 +163,13 @@ find_init (VmctlJail *jail, int info_fd, GError **error)
          && vmctl_transcript_read (&info, info_fd))
     ;
 
-  g_autoptr (JsonObject) fields =
-      info.tail != NULL ? vmctl_json_parse (info.tail->str, info.tail->len, NULL) : NULL;
+  g_autoptr (VmctlJailInfo) first =
+      info.tail != NULL
+          ? vmctl_value_parse (&vmctl_jail_info_type, info.tail->str, info.tail->len, NULL)
+          : NULL;
 
-  jail->init = (pid_t) vmctl_json_int (fields, "child-pid");
-  if (fields != NULL)
-    jail->init_pidfd = pidfd_open (jail->init, 0);
+  if (first != NULL)
+    jail->init_pidfd = pidfd_open (jail->init = first->pid, 0);
   return jail->init_pidfd >= 0 || vmctl_jail_fail (jail, error);
 }
 
@@ -280,16 +281,14 @@ describe_mounts (const VmctlJail *jail)
 }
 
 static void
-add_fact (const VmctlJail *jail, JsonObject *facts, const char *aspect, const char *text)
+add_fact (const VmctlJail *jail, GHashTable *facts, const char *aspect, const char *text)
 {
-  g_autofree char *key = g_strdup_printf ("the %s of %s", aspect, jail->label);
-  g_autofree char *digest = vmctl_digest_strings (text, NULL);
-
-  json_object_set_string_member (facts, key, digest);
+  g_hash_table_insert (facts, g_strdup_printf ("the %s of %s", aspect, jail->label),
+                       vmctl_digest_strings (text, NULL));
 }
 
 gboolean
-vmctl_jail_describe (VmctlJail *jail, JsonObject *facts)
+vmctl_jail_describe (VmctlJail *jail, GHashTable *facts)
 {
   g_autofree char *mounts = describe_mounts (jail);
   g_autofree char *status = read_about (jail, "status");

@@ -42,8 +42,9 @@ gboolean vmctl_jail_start (VmctlJail *jail, const char *const *argv, GError **er
 /* Ends every process inside, and doesn't wait. */
 void vmctl_jail_kill (VmctlJail *jail);
 
-/* Sets a member of @facts for each aspect of its confinement. FALSE if it has been stopped. */
-gboolean vmctl_jail_describe (VmctlJail *jail, JsonObject *facts);
+/* Adds a digest to @facts for each aspect of the jail's confinement. FALSE if the jail has been
+ * stopped. */
+gboolean vmctl_jail_describe (VmctlJail *jail, GHashTable *facts);
 
 /* Becomes readable when the jail has ended. */
 int vmctl_jail_get_exit_fd (VmctlJail *jail);

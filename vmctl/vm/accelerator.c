@@ -6,9 +6,10 @@
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/files.h"
-#include "base/json.h"
 #include "base/program.h"
 #include "base/units.h"
+#include "model/machine.h"
+#include "store/file.h"
 #include "vm/host.h"
 #include "vm/vm.h"
 
@@ -60,7 +61,8 @@ open_device (GError **error)
                      "VM itself, nested virtualisation.");
 }
 
-/* Findings hold until the host reboots or is upgraded, or the user gains or loses /dev/kvm. */
+/* A trial's result holds until the host reboots or is upgraded, or the user gains or loses
+ * /dev/kvm. */
 static char *
 current_key (const char *name, GError **error)
 {
@@ -71,7 +73,8 @@ current_key (const char *name, GError **error)
   struct stat own = { 0 };
   struct stat qemu = { 0 };
 
-  /* libvirt goes by these two, and would examine QEMU again at every start. */
+  /* libvirt drops what it knows of QEMU when either file changes, and would then examine QEMU at
+   * every start. */
   stat (helper, &own);
   stat (VMCTL_QEMU, &qemu);
 
@@ -84,32 +87,29 @@ current_key (const char *name, GError **error)
 }
 
 static char *
-finding_path (VmctlStore *store, const char *name)
+trial_path (VmctlStore *store, const char *name)
 {
   return g_strdup_printf ("%s/%s.json", store->cache, name);
 }
 
-static JsonObject *
+static VmctlTrial *
 recall (VmctlStore *store, const char *name)
 {
-  g_autofree char *path = finding_path (store, name);
+  g_autofree char *path = trial_path (store, name);
   g_autofree char *key = current_key (name, NULL);
-  g_autoptr (JsonObject) finding = vmctl_json_load (path, NULL);
+  g_autoptr (VmctlTrial) trial = vmctl_value_load (&vmctl_trial_type, path, NULL);
 
-  return key != NULL && g_strcmp0 (vmctl_json_string (finding, "key"), key) == 0
-             ? g_steal_pointer (&finding)
-             : NULL;
+  return trial != NULL && g_strcmp0 (trial->key, key) == 0 ? g_steal_pointer (&trial) : NULL;
 }
 
 static gboolean
 remember (VmctlStore *store, const char *name, gboolean works, GError **error)
 {
-  g_autofree char *path = finding_path (store, name);
+  g_autofree char *path = trial_path (store, name);
   g_autofree char *key = current_key (name, error);
-  g_autoptr (JsonObject) finding = vmctl_json_new ("key", key);
 
-  json_object_set_boolean_member (finding, "works", works);
-  return key != NULL && vmctl_json_save (finding, path, error);
+  return key != NULL
+         && vmctl_value_save (&vmctl_trial_type, &(VmctlTrial){ key, works }, path, error);
 }
 
 static VmctlAccelerator *
@@ -117,7 +117,7 @@ prepare (VmctlStore *store, gboolean kvm, GCancellable *cancellable, GError **er
 {
   g_autoptr (VmctlAccelerator) accelerator = g_new0 (VmctlAccelerator, 1);
   g_autofree char *name = g_strconcat ("qemu-", vmctl_accelerator_name (kvm), NULL);
-  g_autoptr (JsonObject) known = recall (store, name);
+  g_autoptr (VmctlTrial) known = recall (store, name);
 
   accelerator->kvm = kvm;
   accelerator->capabilities = vmctl_path (store->cache, name);
@@ -189,9 +189,9 @@ vmctl_accelerator_peek (VmctlStore *store)
   if (vmctl_accelerator_get_forced (&forced, NULL) && forced != NULL)
     return forced;
 
-  g_autoptr (JsonObject) verdict = recall (store, "kvm");
+  g_autoptr (VmctlTrial) verdict = recall (store, "kvm");
 
-  return verdict != NULL ? vmctl_accelerator_name (vmctl_json_bool (verdict, "works")) : NULL;
+  return verdict != NULL ? vmctl_accelerator_name (verdict->works) : NULL;
 }
 
 static void

@@ -1,9 +1,9 @@
 /* vmctl-vm: the first program in a VM's jail. Does what vm.c asks of libvirt. */
 #include "base/error.h"
 #include "base/fd.h"
-#include "base/json.h"
 #include "base/transcript.h"
 #include "ipc/message.h"
+#include "model/machine.h"
 #include "vm/domain.h"
 #include "vm/jail-layout.h"
 #include "vm/libvirt.h"
@@ -27,26 +27,23 @@ listen_for_qemu (GError **error)
   return TRUE;
 }
 
-static void
-add_console (JsonObject *reply)
+static char *
+read_console (void)
 {
   g_auto (VmctlTranscript) console = { 0 };
   vmctl_autofd int fd = open (VMCTL_VM_CONSOLE, O_RDONLY | O_CLOEXEC);
 
   while (vmctl_transcript_read (&console, fd))
     ;
-  vmctl_json_set_bytes (reply, "text", console.tail != NULL ? console.tail->str : "");
+  return g_strdup (console.tail != NULL ? console.tail->str : "");
 }
 
-static gboolean
-add_screenshot (VmctlLibvirt *libvirt, JsonObject *reply, GError **error)
+static char *
+take_screenshot (VmctlLibvirt *libvirt, GError **error)
 {
   g_autoptr (GString) png = vmctl_libvirt_take_screenshot (libvirt, error);
-  g_autofree char *text =
-      png != NULL ? g_base64_encode ((const guchar *) png->str, png->len) : NULL;
 
-  json_object_set_string_member (reply, "text", text);
-  return text != NULL;
+  return png != NULL ? g_base64_encode ((const guchar *) png->str, png->len) : NULL;
 }
 
 /* The jail was made before anyone knew of these files. They stay open for QEMU to find. */
@@ -59,47 +56,44 @@ add_cache (VmctlLibvirt *libvirt, const VmctlMessage *request, GError **error)
   return vmctl_libvirt_attach (libvirt, xml, error);
 }
 
+/* Sets *@text for the requests that ask for one. */
 static gboolean
-perform (VmctlLibvirt *libvirt, const VmctlMessage *request, JsonObject *reply, GError **error)
+perform (VmctlLibvirt *libvirt, const VmctlMessage *message, char **text, GError **error)
 {
-  const char *xml = vmctl_json_string (request->body, "xml");
+  const VmctlVmRequest *request = message->value;
 
-  if (vmctl_message_is (request, "boot"))
-    return vmctl_libvirt_boot (libvirt, xml, error);
-  if (vmctl_message_is (request, "restore"))
-    return vmctl_libvirt_restore (libvirt, error);
-  if (vmctl_message_is (request, "attach"))
-    return vmctl_libvirt_attach (libvirt, xml, error);
-  if (vmctl_message_is (request, "cache"))
-    return add_cache (libvirt, request, error);
-  if (vmctl_message_is (request, "cpus"))
-    return vmctl_libvirt_set_cpus (libvirt, (guint) vmctl_json_int (request->body, "cpus"), error);
-  if (vmctl_message_is (request, "pause"))
-    return vmctl_libvirt_pause (libvirt, error);
-  if (vmctl_message_is (request, "resume"))
-    return vmctl_libvirt_resume (libvirt, error);
-  if (vmctl_message_is (request, "save"))
-    return vmctl_libvirt_save (libvirt, error);
-  if (vmctl_message_is (request, "console"))
+  switch (request->op)
     {
-      add_console (reply);
-      return TRUE;
+    case VMCTL_VM_BOOT:
+      return vmctl_libvirt_boot (libvirt, request->xml, error);
+    case VMCTL_VM_RESTORE:
+      return vmctl_libvirt_restore (libvirt, error);
+    case VMCTL_VM_ATTACH:
+      return vmctl_libvirt_attach (libvirt, request->xml, error);
+    case VMCTL_VM_ADD_CACHE:
+      return add_cache (libvirt, message, error);
+    case VMCTL_VM_SET_CPUS:
+      return vmctl_libvirt_set_cpus (libvirt, (guint) request->number, error);
+    case VMCTL_VM_LIMIT_FILES:
+      return vmctl_libvirt_limit_files (request->number, error);
+    case VMCTL_VM_PAUSE:
+      return vmctl_libvirt_pause (libvirt, error);
+    case VMCTL_VM_RESUME:
+      return vmctl_libvirt_resume (libvirt, error);
+    case VMCTL_VM_SAVE:
+      return vmctl_libvirt_save (libvirt, error);
+    case VMCTL_VM_ADD_VIEWER:
+      return vmctl_libvirt_add_viewer (libvirt, message->fds[0], error);
+    case VMCTL_VM_PROBE:
+      return (*text = vmctl_libvirt_probe (libvirt, error)) != NULL;
+    case VMCTL_VM_LIST_DEVICES:
+      return (*text = vmctl_libvirt_describe_devices (libvirt, error)) != NULL;
+    case VMCTL_VM_TAKE_SCREENSHOT:
+      return (*text = take_screenshot (libvirt, error)) != NULL;
+    case VMCTL_VM_READ_CONSOLE:
+      *text = read_console ();
     }
-  if (vmctl_message_is (request, "viewer"))
-    return vmctl_libvirt_add_viewer (libvirt, request->fds[0], error);
-  if (vmctl_message_is (request, "screenshot"))
-    return add_screenshot (libvirt, reply, error);
-  if (vmctl_message_is (request, "limit"))
-    return vmctl_libvirt_limit_files (vmctl_json_int (request->body, "bytes"), error);
-  if (!vmctl_message_is (request, "probe") && !vmctl_message_is (request, "devices"))
-    return vmctl_fail (error, NOT_SUPPORTED, "unknown request");
-
-  g_autofree char *text =
-      (vmctl_message_is (request, "probe") ? vmctl_libvirt_probe
-                                           : vmctl_libvirt_describe_devices) (libvirt, error);
-
-  vmctl_json_set_bytes (reply, "text", text);
-  return text != NULL;
+  return TRUE;
 }
 
 /* If the host runs out of memory, the kernel should end a VM before any of the user's programs. */
@@ -115,14 +109,14 @@ static gboolean
 serve_one (VmctlLibvirt *libvirt)
 {
   g_autoptr (VmctlMessage) request =
-      vmctl_message_receive (VMCTL_VM_CONTROL_FD, VMCTL_NO_DEADLINE, NULL, NULL);
-  g_autoptr (JsonObject) reply = json_object_new ();
+      vmctl_receive (VMCTL_VM_CONTROL_FD, &vmctl_vm_request_type, VMCTL_NO_DEADLINE, NULL, NULL);
+  g_autoptr (VmctlVmReply) reply = vmctl_vm_reply_new ();
   g_autoptr (GError) error = NULL;
 
   if (request == NULL)
     return FALSE;
-  if (perform (libvirt, request, reply, &error))
-    vmctl_message_send (VMCTL_VM_CONTROL_FD, reply, NULL, 0, NULL);
+  if (perform (libvirt, request, &reply->text, &error))
+    vmctl_send (VMCTL_VM_CONTROL_FD, &vmctl_vm_reply_type, reply, NULL, 0, NULL);
   else
     vmctl_message_send_error (VMCTL_VM_CONTROL_FD, error);
   return TRUE;

@@ -3,9 +3,9 @@
 
 #include "base/error.h"
 #include "base/fd.h"
-#include "base/json.h"
 #include "base/program.h"
 #include "ipc/message.h"
+#include "model/machine.h"
 #include "vm/host.h"
 
 #include <sys/eventfd.h>
@@ -131,14 +131,14 @@ vmctl_vm_free (VmctlVm *vm)
   g_free (vm);
 }
 
-static VmctlMessage *
+static VmctlVmReply *
 await_reply (VmctlVm *vm, gint64 deadline, GCancellable *cancellable, GError **error)
 {
   for (vm->unanswered++; vmctl_wait_readable (vm->control, deadline, cancellable, error);)
     {
       gboolean is_ours = --vm->unanswered == 0;
-      g_autoptr (VmctlMessage) reply =
-          vmctl_message_receive (vm->control, 0, NULL, is_ours ? error : NULL);
+      g_autoptr (VmctlVmReply) reply =
+          vmctl_receive_value (vm->control, &vmctl_vm_reply_type, 0, NULL, is_ours ? error : NULL);
 
       if (is_ours)
         return g_steal_pointer (&reply);
@@ -146,23 +146,25 @@ await_reply (VmctlVm *vm, gint64 deadline, GCancellable *cancellable, GError **e
   return NULL;
 }
 
+/* Sends @request with @n_fds descriptors, and waits for the reply. */
+static VmctlVmReply *
+exchange (VmctlVm *vm, VmctlVmRequest request, const int *fds, guint n_fds, gint64 seconds,
+          GCancellable *cancellable, GError **error)
+{
+  return vmctl_send (vm->control, &vmctl_vm_request_type, &request, fds, n_fds, error)
+             ? await_reply (vm, vmctl_deadline (seconds), cancellable, error)
+             : NULL;
+}
+
 /* Gives the reply's text, which is empty for most requests. */
 static char *
-ask (VmctlVm *vm, JsonObject *request, gint64 seconds, GCancellable *cancellable, GError **error)
+ask (VmctlVm *vm, VmctlVmRequest request, gint64 seconds, GCancellable *cancellable, GError **error)
 {
   g_autoptr (GError) failure = NULL;
-  g_autoptr (VmctlMessage) reply =
-      vmctl_message_send (vm->control, request, NULL, 0, &failure)
-          ? await_reply (vm, vmctl_deadline (seconds), cancellable, &failure)
-          : NULL;
+  g_autoptr (VmctlVmReply) reply = exchange (vm, request, NULL, 0, seconds, cancellable, &failure);
 
   if (reply != NULL)
-    {
-      char *text = vmctl_json_dup_bytes (reply->body, "text");
-
-      return text != NULL ? text : g_strdup ("");
-    }
-
+    return g_strdup (reply->text != NULL ? reply->text : "");
   if (vmctl_error_is (failure, CONNECTION_CLOSED))
     vmctl_jail_fail (vm->jail, error);
   else
@@ -172,13 +174,11 @@ ask (VmctlVm *vm, JsonObject *request, gint64 seconds, GCancellable *cancellable
 }
 
 static gboolean
-order (VmctlVm *vm, const char *op, const char *xml, GCancellable *cancellable, GError **error)
+order (VmctlVm *vm, VmctlVmRequest request, GCancellable *cancellable, GError **error)
 {
-  g_autoptr (JsonObject) request = vmctl_json_new ("op", op);
-
-  json_object_set_string_member (request, "xml", xml);
-
-  g_autofree char *reply = ask (vm, request, REQUEST_SECONDS, cancellable, error);
+  gboolean is_quick = request.op == VMCTL_VM_PAUSE || request.op == VMCTL_VM_RESUME;
+  g_autofree char *reply =
+      ask (vm, request, is_quick ? QUICK_REQUEST_SECONDS : REQUEST_SECONDS, cancellable, error);
 
   return reply != NULL;
 }
@@ -187,7 +187,7 @@ char *
 vmctl_vm_probe (const char *capabilities, gboolean kvm, GCancellable *cancellable, GError **error)
 {
   g_autoptr (VmctlVm) vm = prepare (&(VmctlVmFiles){ .kvm = kvm });
-  g_autoptr (JsonObject) request = vmctl_json_new ("op", "probe");
+  VmctlVmRequest request = { VMCTL_VM_PROBE };
 
   /* Writable only here, where no guest runs. */
   bind_file (vm->jail, "--bind", capabilities, VMCTL_VM_CAPABILITIES);
@@ -210,62 +210,49 @@ vmctl_vm_boot (VmctlVm *vm, gint64 memory, gint64 cpus, const char *kernel_argum
   };
   g_autofree char *xml = vmctl_domain_xml (&domain);
 
-  return order (vm, "boot", xml, cancellable, error);
+  return order (vm, (VmctlVmRequest){ VMCTL_VM_BOOT, xml }, cancellable, error);
 }
 
 gboolean
 vmctl_vm_restore (VmctlVm *vm, GCancellable *cancellable, GError **error)
 {
-  return order (vm, "restore", NULL, cancellable, error);
+  return order (vm, (VmctlVmRequest){ VMCTL_VM_RESTORE }, cancellable, error);
 }
 
 gboolean
 vmctl_vm_attach (VmctlVm *vm, const char *xml, GCancellable *cancellable, GError **error)
 {
-  return order (vm, "attach", xml, cancellable, error);
+  return order (vm, (VmctlVmRequest){ VMCTL_VM_ATTACH, xml }, cancellable, error);
 }
 
 gboolean
 vmctl_vm_save (VmctlVm *vm, GCancellable *cancellable, GError **error)
 {
-  return order (vm, "save", NULL, cancellable, error);
-}
-
-static gboolean
-set_number (VmctlVm *vm, const char *op, const char *key, gint64 number, GCancellable *cancellable,
-            GError **error)
-{
-  g_autoptr (JsonObject) request = vmctl_json_new ("op", op);
-
-  json_object_set_int_member (request, key, number);
-
-  g_autofree char *reply = ask (vm, request, REQUEST_SECONDS, cancellable, error);
-
-  return reply != NULL;
+  return order (vm, (VmctlVmRequest){ VMCTL_VM_SAVE }, cancellable, error);
 }
 
 gboolean
 vmctl_vm_set_cpus (VmctlVm *vm, gint64 cpus, GCancellable *cancellable, GError **error)
 {
-  return set_number (vm, "cpus", "cpus", cpus, cancellable, error);
+  return order (vm, (VmctlVmRequest){ VMCTL_VM_SET_CPUS, .number = cpus }, cancellable, error);
 }
 
 gboolean
 vmctl_vm_limit_disk (VmctlVm *vm, gint64 bytes, GCancellable *cancellable, GError **error)
 {
-  return set_number (vm, "limit", "bytes", bytes, cancellable, error);
+  return order (vm, (VmctlVmRequest){ VMCTL_VM_LIMIT_FILES, .number = bytes }, cancellable, error);
 }
 
 void
-vmctl_vm_describe (VmctlVm *vm, JsonObject *facts)
+vmctl_vm_describe (VmctlVm *vm, GHashTable *facts)
 {
-  g_autoptr (JsonObject) request = vmctl_json_new ("op", "devices");
-  g_autofree char *devices = vmctl_jail_describe (vm->jail, facts)
-                                 ? ask (vm, request, QUICK_REQUEST_SECONDS, NULL, NULL)
-                                 : NULL;
+  VmctlVmRequest request = { VMCTL_VM_LIST_DEVICES };
+  char *devices = vmctl_jail_describe (vm->jail, facts)
+                      ? ask (vm, request, QUICK_REQUEST_SECONDS, NULL, NULL)
+                      : NULL;
 
   if (devices != NULL)
-    vmctl_json_set_bytes (facts, "the VM's devices", devices);
+    g_hash_table_insert (facts, g_strdup ("the VM's devices"), devices);
 }
 
 void
@@ -277,26 +264,20 @@ vmctl_vm_kill (VmctlVm *vm)
 gboolean
 vmctl_vm_pause (VmctlVm *vm, GError **error)
 {
-  g_autoptr (JsonObject) request = vmctl_json_new ("op", "pause");
-  g_autofree char *reply = ask (vm, request, QUICK_REQUEST_SECONDS, NULL, error);
-
-  return reply != NULL;
+  return order (vm, (VmctlVmRequest){ VMCTL_VM_PAUSE }, NULL, error);
 }
 
 gboolean
 vmctl_vm_resume (VmctlVm *vm, GError **error)
 {
-  g_autoptr (JsonObject) request = vmctl_json_new ("op", "resume");
-  g_autofree char *reply = ask (vm, request, QUICK_REQUEST_SECONDS, NULL, error);
-
-  return reply != NULL;
+  return order (vm, (VmctlVmRequest){ VMCTL_VM_RESUME }, NULL, error);
 }
 
 GBytes *
 vmctl_vm_take_screenshot (VmctlVm *vm, GError **error)
 {
   static const char signature[] = "\x89PNG\r\n\x1a\n";
-  g_autoptr (JsonObject) request = vmctl_json_new ("op", "screenshot");
+  VmctlVmRequest request = { VMCTL_VM_TAKE_SCREENSHOT };
   g_autofree char *text = ask (vm, request, SCREENSHOT_SECONDS, NULL, error);
   gsize size = 0;
   g_autofree guchar *bytes = text != NULL ? g_base64_decode (text, &size) : NULL;
@@ -309,12 +290,10 @@ vmctl_vm_take_screenshot (VmctlVm *vm, GError **error)
 }
 
 static gboolean
-hand_over (VmctlVm *vm, const char *op, const int *fds, guint count, gint64 seconds, GError **error)
+hand_over (VmctlVm *vm, VmctlVmOp op, const int *fds, guint count, gint64 seconds, GError **error)
 {
-  g_autoptr (JsonObject) request = vmctl_json_new ("op", op);
-  g_autoptr (VmctlMessage) reply = vmctl_message_send (vm->control, request, fds, count, error)
-                                       ? await_reply (vm, vmctl_deadline (seconds), NULL, error)
-                                       : NULL;
+  g_autoptr (VmctlVmReply) reply =
+      exchange (vm, (VmctlVmRequest){ op }, fds, count, seconds, NULL, error);
 
   return reply != NULL;
 }
@@ -322,19 +301,19 @@ hand_over (VmctlVm *vm, const char *op, const int *fds, guint count, gint64 seco
 gboolean
 vmctl_vm_add_viewer (VmctlVm *vm, int socket, GError **error)
 {
-  return hand_over (vm, "viewer", &socket, 1, QUICK_REQUEST_SECONDS, error);
+  return hand_over (vm, VMCTL_VM_ADD_VIEWER, &socket, 1, QUICK_REQUEST_SECONDS, error);
 }
 
 gboolean
 vmctl_vm_add_cache (VmctlVm *vm, int overlay, int base, GError **error)
 {
-  return hand_over (vm, "cache", (int[]){ overlay, base }, 2, REQUEST_SECONDS, error);
+  return hand_over (vm, VMCTL_VM_ADD_CACHE, (int[]){ overlay, base }, 2, REQUEST_SECONDS, error);
 }
 
 char *
 vmctl_vm_read_console (VmctlVm *vm)
 {
-  g_autoptr (JsonObject) request = vmctl_json_new ("op", "console");
+  VmctlVmRequest request = { VMCTL_VM_READ_CONSOLE };
   char *text = ask (vm, request, QUICK_REQUEST_SECONDS, NULL, NULL);
 
   return text != NULL ? text : g_strdup ("");

@@ -40,7 +40,7 @@ gboolean vmctl_vm_add_cache (VmctlVm *vm, int overlay, int base, GError **error)
 gboolean vmctl_vm_limit_disk (VmctlVm *vm, gint64 bytes, GCancellable *cancellable, GError **error);
 
 /* As vmctl_jail_describe(), and its devices if libvirt answers. */
-void vmctl_vm_describe (VmctlVm *vm, JsonObject *facts);
+void vmctl_vm_describe (VmctlVm *vm, GHashTable *facts);
 
 /* As vmctl_jail_kill(). */
 void vmctl_vm_kill (VmctlVm *vm);
