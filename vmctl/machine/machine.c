@@ -281,7 +281,7 @@ vmctl_machine_describe_typed (VmctlMachine *machine)
 
   vmctl_vm_describe (machine->vm, facts);
   for (guint i = 0; i < machine->helpers->len; i++)
-    all_run &= vmctl_jail_describe (machine->helpers->pdata[i], facts);
+    all_run &= vmctl_jail_describe_typed (machine->helpers->pdata[i], facts);
   if (all_run)
     (void) machine->gateway; /* GATEWAY-DESCRIBE */
   return facts;
