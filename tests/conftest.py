@@ -14,8 +14,9 @@ pytest.register_assert_rewrite(
     "faults", "growth", "harness", "hosts", "installed", "manual", "mcp", "terminal"
 )
 
-from harness import CHECKOUT, Account, Vmctl, ordinary_account  # noqa: E402
+from harness import CHECKOUT, Account, Vmctl, ordinary_account, wait_until  # noqa: E402
 from internet import isolated  # noqa: E402
+from privileges import enter_user_namespace  # noqa: E402
 
 # Tests name the modes of files that they make, and an ordinary user's umask is often 002.
 os.umask(0o022)
@@ -61,14 +62,37 @@ def fresh(new_user):
     return new_user()
 
 
+def cannot_run(reason):
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{reason}: sudo scripts/test")
+
+
 @pytest.fixture(scope="session")
 def root():
-    """The root account, for tests that need to be root or to mount something."""
+    """The root account, for tests that need to be root or to act as two users."""
+    if os.getuid() != 0:
+        cannot_run("needs root")
+    return Account(0, 0)
+
+
+def pytest_collection_modifyitems(items):
+    """An ordinary user can't leave the namespaces again, so the tests that need them go last."""
+    if os.getuid() != 0:
+        items.sort(key=lambda item: "namespaces" in item.fixturenames)
+
+
+@pytest.fixture(scope="session")
+def namespaces(request):
+    """For tests that mount something or make a network. Root has that right from test-host.sh."""
     if os.getuid() == 0:
-        return Account(0, 0)
-    if os.environ.get("CI"):
-        pytest.fail("this test needs root")
-    pytest.skip("needs root: sudo scripts/test")
+        return
+    if any("built" in item.fixturenames for item in request.session.items):
+        request.getfixturevalue("built")
+    # Linux refuses a process with several threads, and earlier tests' threads take a moment to end.
+    wait_until(lambda: len(os.listdir("/proc/self/task")) == 1)
+    try:
+        enter_user_namespace()
+    except OSError as error:
+        cannot_run(f"needs a user namespace ({error.strerror})")
 
 
 @pytest.fixture(scope="session")
@@ -108,7 +132,7 @@ def session(built):
 
 
 @pytest.fixture(scope="module")
-def internet(built, new_user, root):
+def internet(built, new_user, namespaces):
     """For the rest of the module, the only network is that of the test servers."""
     with isolated(new_user().project) as servers:
         yield servers

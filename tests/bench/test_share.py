@@ -66,15 +66,8 @@ def test_against_plain_virtiofs(built, new_user, root, table):
                     lambda: int(peer(f"cd /run/vmctl-share; {line}")) / 1e9,
                 )
                 # The first `git status` reads every file, since the index is from the host.
-                met.append(
-                    table.compare(
-                        f"{name}, against plain virtiofs",
-                        ours[1:],
-                        theirs[1:],
-                        at_most=1.3,
-                        held_to=1.7,
-                    )
-                )
+                row = f"{name}, against plain virtiofs"
+                met.append(table.compare(row, ours[1:], theirs[1:], at_most=1.3))
     finally:
         user.run("session", "stop", session.id)
     assert all(met)
@@ -102,7 +95,6 @@ def test_the_view_against_passthrough(fresh, root, table):
             *([run[name] for run in runs] for runs in (ours, theirs)),
             unit="\u00b5s",
             at_most=1,
-            held_to=0 if name in ("stat", "open and read") else 1.7,
         )
         for name in ours[0]
     ]

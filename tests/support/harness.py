@@ -13,6 +13,8 @@ import subprocess
 import tempfile
 import time
 
+from privileges import without_capabilities
+
 CHECKOUT = pathlib.Path(__file__).resolve().parents[2]
 
 # What a build needs in order to reach the host's mirror.
@@ -149,7 +151,8 @@ class Vmctl:
             options.setdefault(stream, subprocess.PIPE)
         options.setdefault("stdin", subprocess.DEVNULL)
         options.setdefault("cwd", self.project)
-        return subprocess.Popen(argv, env={**self.env, **(env or {})}, **options)
+        with without_capabilities():
+            return subprocess.Popen(argv, env={**self.env, **(env or {})}, **options)
 
     def spawn(self, *args, **options):
         return self.popen([self.program, *args], **options)
@@ -197,7 +200,7 @@ class Vmctl:
 
     @contextlib.contextmanager
     def small_disk(self, path, size):
-        """Needs root."""
+        """Needs the `namespaces` fixture."""
         options = f"size={size},uid=%d,gid=%d" % self.account
         subprocess.run(["mount", "-t", "tmpfs", "-o", options, "tmpfs", path], check=True)
         try:

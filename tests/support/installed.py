@@ -8,7 +8,7 @@ from harness import CHECKOUT
 
 @contextlib.contextmanager
 def installed(user):
-    """Needs root. Gives the library's folder."""
+    """Needs the `namespaces` fixture. Gives the library's folder."""
     stage = user.top / f"{user.project.name}-stage"
     install = ["meson", "install", "--no-rebuild", "-C", CHECKOUT / "build", "--destdir", stage]
     subprocess.run(install, check=True, capture_output=True)

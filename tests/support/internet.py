@@ -2,7 +2,6 @@
 
 import base64
 import contextlib
-import ctypes
 import http.server
 import os
 import select
@@ -21,8 +20,7 @@ import accounts
 import api
 import forge
 import models
-
-CLONE_NEWNET = 0x40000000
+from privileges import CLONE_NEWNET, libc
 
 ALLOWED = "192.0.2.10"
 FORBIDDEN = "192.0.2.20"
@@ -241,8 +239,9 @@ class Internet:
 
 @contextlib.contextmanager
 def isolated(folder):
-    """Moves this thread, and all that it starts, into that internet. Needs root."""
-    libc = ctypes.CDLL(None)
+    """Moves this thread, and all that it starts, into that internet. Needs `namespaces`.
+
+    Only root gets back to the host's network afterwards."""
     resolv_conf = folder / "resolv.conf"
     resolv_conf.write_text(f"nameserver {RESOLVER}\n")
     with contextlib.ExitStack() as undo:
