@@ -2,6 +2,17 @@
 #include "base/error.h"
 
 void
+vmctl_error_publish (GError **error)
+{
+  if (error == NULL || *error == NULL || (*error)->domain == G_IO_ERROR)
+    return;
+  (*error)->code = vmctl_private_error_is (*error, NOT_RESTORED) ? G_IO_ERROR_NOT_INITIALIZED
+                   : vmctl_private_error_is (*error, UNFIT_DISK) ? G_IO_ERROR_NOT_SUPPORTED
+                                                                 : G_IO_ERROR_FAILED;
+  (*error)->domain = G_IO_ERROR;
+}
+
+void
 vmctl_set_errno_error (GError **error, const char *format, ...)
 {
   int saved = errno;

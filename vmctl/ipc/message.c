@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/json.h"
+#include "model/machine.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -60,11 +61,11 @@ vmctl_message_send_patiently (int socket, JsonObject *body)
 void
 vmctl_message_send_error (int socket, const GError *failure)
 {
-  g_autoptr (JsonObject) body = vmctl_json_new ("error", failure->message);
+  gboolean is_private = failure->domain == VMCTL_PRIVATE_ERROR;
+  int code = is_private || failure->domain == G_IO_ERROR ? failure->code : G_IO_ERROR_FAILED;
 
-  json_object_set_int_member (body, "code",
-                              failure->domain == G_IO_ERROR ? failure->code : G_IO_ERROR_FAILED);
-  vmctl_message_send (socket, body, NULL, 0, NULL);
+  vmctl_send (socket, &vmctl_sent_error_type,
+              &(VmctlSentError){ failure->message, code, is_private }, NULL, 0, NULL);
 }
 
 static JsonObject *
@@ -117,12 +118,12 @@ vmctl_message_receive (int socket, gint64 deadline, GCancellable *cancellable, G
   if (message->body == NULL)
     return vmctl_fail_null (error, INVALID_DATA, "a message was malformed or too large");
 
-  g_autofree char *failure = vmctl_json_dup_bytes (message->body, "error");
+  g_autoptr (VmctlSentError) failure = vmctl_sent_error_from_json (message->body, NULL);
 
   if (failure != NULL)
     {
-      g_set_error_literal (error, G_IO_ERROR, (int) vmctl_json_int (message->body, "code"),
-                           failure);
+      g_set_error_literal (error, failure->is_private ? VMCTL_PRIVATE_ERROR : G_IO_ERROR,
+                           failure->code, failure->message);
       return NULL;
     }
   return g_steal_pointer (&message);

@@ -81,8 +81,8 @@ on_message (const VmctlFrame *frame, void *data)
     {
       g_autofree char *text = vmctl_text_quote_tail (failure, strlen (failure), 1);
 
-      g_set_error (&call->error, G_IO_ERROR, G_IO_ERROR_FAILED, "the guest reported a failure\n%s",
-                   text);
+      g_set_error (&call->error, VMCTL_PRIVATE_ERROR, VMCTL_PRIVATE_ERROR_GUEST_FAILED,
+                   "the guest reported a failure\n%s", text);
     }
   vmctl_mux_abort (channel->mux, frame->id);
   for (guint32 i = 1; i < STREAMS; i++)
@@ -451,7 +451,7 @@ vmctl_channel_feed (VmctlChannel *channel, const VmctlCommand *command, int inpu
     ;
   return ended
          && (reply.status == 0
-             || vmctl_fail (error, FAILED, "it ended with status %d", reply.status));
+             || vmctl_fail_private (error, GUEST_FAILED, "it ended with status %d", reply.status));
 }
 
 gboolean

@@ -270,7 +270,7 @@ vmctl_machine_ran_out_of_memory (VmctlMachine *machine)
 
   vmctl_channel_call (machine->channel, "had-memory", NULL, vmctl_deadline (STOP_NOTICE_SECONDS),
                       NULL, &error);
-  return vmctl_error_is (error, FAILED);
+  return vmctl_private_error_is (error, GUEST_FAILED);
 }
 
 GHashTable *

@@ -19,5 +19,10 @@ VMCTL_DEFINE_TYPE (VmctlVmReply, vmctl_vm_reply, FIELD (VmctlVmReply, text, BYTE
 VMCTL_DEFINE_TYPE (VmctlTrial, vmctl_trial, FIELD (VmctlTrial, key, TEXT, REQUIRED),
                    FIELD (VmctlTrial, works, BOOL, REQUIRED))
 
+VMCTL_DEFINE_TYPE (VmctlSentError, vmctl_sent_error,
+                   FIELD (VmctlSentError, message, BYTES, REQUIRED, .key = "error"),
+                   FIELD (VmctlSentError, code, INT, REQUIRED),
+                   FIELD (VmctlSentError, is_private, BOOL, OPTIONAL))
+
 VMCTL_DEFINE_TYPE (VmctlJailInfo, vmctl_jail_info,
                    FIELD (VmctlJailInfo, pid, INT, REQUIRED, .key = "child-pid"))

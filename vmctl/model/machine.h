@@ -43,6 +43,15 @@ typedef struct
 } VmctlTrial;
 VMCTL_DECLARE_TYPE (VmctlTrial, vmctl_trial)
 
+/* An error on its way from one process to another. */
+typedef struct
+{
+  const char *message;
+  int code;
+  gboolean is_private; /* The code is a VmctlPrivateError, and not a GIOErrorEnum. */
+} VmctlSentError;
+VMCTL_DECLARE_TYPE (VmctlSentError, vmctl_sent_error)
+
 /* What bubblewrap prints for --info-fd. */
 typedef struct
 {
