@@ -64,7 +64,7 @@ VMCTL_DECLARE_TYPE (VmctlGatewayRequest, vmctl_gateway_request)
 /* Goes to vmctl-gateway with a new copy of a resolver's file; see net/lookup-files.h. */
 typedef struct
 {
-  const char *path;
+  const char *path; /* NULL ends the answer. */
 } VmctlLookupUpdate;
 VMCTL_DECLARE_TYPE (VmctlLookupUpdate, vmctl_lookup_update)
 
