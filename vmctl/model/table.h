@@ -81,6 +81,10 @@ struct VmctlField
 
 #define VMCTL_DEFINE_TYPE(Type, prefix, ...)                                                       \
   static const VmctlField prefix##_fields[] = { __VA_ARGS__ };                                     \
+  VMCTL_DEFINE_TYPE_FROM_FIELDS (Type, prefix)
+
+/* The same, where the array prefix_fields is defined already. */
+#define VMCTL_DEFINE_TYPE_FROM_FIELDS(Type, prefix)                                                \
   const VmctlType prefix##_type = { sizeof (Type), prefix##_fields,                                \
                                     G_N_ELEMENTS (prefix##_fields),                                \
                                     (GDestroyNotify) prefix##_free };                              \
