@@ -2,6 +2,7 @@ model_sources = files(
   'change.c',
   'control.c',
   'credential.c',
+  'eval.c',
   'event.c',
   'image.c',
   'machine.c',
