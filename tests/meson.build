@@ -3,6 +3,12 @@ if not cmocka.found()
   subdir_done()
 endif
 
+model_lists = custom_target(
+  output: ['model-headers.h', 'model-types.h'],
+  command: [files('unit/list-model'), meson.project_source_root() / 'vmctl/model', '@OUTPUT@'],
+  depend_files: model_sources,
+)
+
 units = {
   'channel': [[], []],
   'cloud-config': [[], []],
@@ -18,6 +24,7 @@ units = {
   'keep': [shelf_sources, []],
   'login': [[], []],
   'mask': [[], []],
+  'model': [model_lists, []],
   'mux': [[], []],
   'patch': [patch_sources, deps['libgit2']],
   'policy': [[], []],
