@@ -31,7 +31,8 @@ vmctl_digest (const void *data, gsize size)
   return to_hex (digest, sizeof digest);
 }
 
-/* Not mapped: on a full disk, looking at a hole can end the program. */
+/* Reads the file instead of mapping it: on a full disk, touching a mapped hole kills the
+ * program. */
 char *
 vmctl_digest_file (const char *path, GError **error)
 {

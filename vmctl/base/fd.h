@@ -18,7 +18,7 @@ gboolean vmctl_socket_pair (int type, int *one, int *other, GError **error);
  */
 int vmctl_open_real_dir (const char *path);
 
-/* Also waits where someone else made @fd non-blocking. Sets errno on failure. */
+/* Writes all of @data, even to a non-blocking @fd. Sets errno on failure. */
 gboolean vmctl_write_all (int fd, const void *data, gsize size);
 
 /* The monotonic time @seconds from now. */
@@ -36,7 +36,8 @@ GSource *vmctl_watch_fd (GMainContext *context, int fd, GIOCondition condition,
                          gboolean (*func) (int, GIOCondition, gpointer), gpointer data);
 void vmctl_clear_source (GSource **source);
 
-/* To the hard limit. For helper programs, not for the library. */
+/* Raises the limit on open files to the hard limit. Only helper programs may: the library must not
+ * change its caller's limits. */
 void vmctl_raise_descriptor_limit (void);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (FILE, fclose)

@@ -10,13 +10,13 @@ GString *vmctl_read_file (const char *path, gsize limit, GError **error);
 char *vmctl_read_text (const char *path, GError **error);
 /* Atomic and private to the user. Makes missing folders. @size may be -1 for a string. */
 gboolean vmctl_write_file (const char *path, const char *data, gssize size, GError **error);
-/* For a file that the user may have edited: what it held is kept, with "~" after its name. */
+/* Writes a file that the user may have edited. The old content is kept, with "~" after its name. */
 gboolean vmctl_replace_user_file (const char *path, const char *text, GError **error);
 gboolean vmctl_copy_file (const char *from, const char *to, GError **error);
 /* A missing file is no error. */
 gboolean vmctl_remove_file (const char *path, GError **error);
 
-/* With its parents, private to the user. */
+/* Makes @path and its missing parents, private to the user. */
 gboolean vmctl_make_dir (const char *path, GError **error);
 /* The sorted names in @path that end in @suffix, without it. Empty for a missing folder. */
 GStrv vmctl_list_dir (const char *path, const char *suffix);

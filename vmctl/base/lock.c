@@ -31,8 +31,8 @@ wait_in_thread (gpointer data)
   return NULL;
 }
 
-/* The system call can't be cancelled, so a thread makes it, and lets go if nobody waits any more.
- */
+/* A wait for a lock can't be cancelled, so a thread waits. If the caller has given up by then, the
+ * thread releases the lock at once. */
 static gboolean
 wait_for_lock (int fd, struct flock request, GCancellable *cancellable, GError **error)
 {
@@ -155,7 +155,8 @@ has_locked (const char *pid, const struct stat *file)
   return FALSE;
 }
 
-/* The kernel gives no owner for this kind of lock, but lists it with the owner's descriptor. */
+/* Names the process that holds the lock. The kernel records no owner for this kind of lock, so this
+ * searches each process's descriptors. */
 static char *
 describe_holder (const char *path)
 {

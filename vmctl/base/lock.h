@@ -17,14 +17,14 @@ typedef enum
  * or with NOT_FOUND if the folder is missing or was removed meanwhile. */
 int vmctl_lock (const char *path, VmctlLockFlags flags, GCancellable *cancellable, GError **error);
 
-/* Waits if need be, and then reports who holds the lock, "which is" at @activity. */
+/* Waits for the lock if need be, and meanwhile reports that its holder "is @activity". */
 int vmctl_lock_patiently (const char *path, VmctlLockFlags flags, const VmctlProgress *progress,
                           const char *activity, GCancellable *cancellable, GError **error);
 
 /* A folder in use is guarded by the lock file inside it. */
 int vmctl_lock_dir (const char *dir, VmctlLockFlags flags, GCancellable *cancellable,
                     GError **error);
-/* Looks without getting in anyone's way. */
+/* Whether @dir is locked. Takes no lock itself, so the holder is never delayed. */
 gboolean vmctl_lock_dir_is_held (const char *dir);
 
 /* Makes a folder with a random name in @parent, and locks it. */

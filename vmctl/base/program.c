@@ -76,7 +76,8 @@ vmctl_apparmor_profile_path (void)
                            : vmctl_path (VMCTL_DATA_DIR, "apparmor", VMCTL_APPARMOR_PROFILE);
 }
 
-/* Out of the terminal's reach, so that Ctrl-C arrives as a cancellation and never as a failure. */
+/* Takes a child out of the terminal's process group, so that Ctrl-C cancels the call instead of
+ * making the child fail. */
 static void
 tie_to_parent (gpointer data)
 {
@@ -113,7 +114,7 @@ vmctl_run (const char *const *argv, const char *const *env, VmctlTranscript *tra
     return FALSE;
   g_subprocess_launcher_close (launcher);
 
-  /* Reading on after a kill waits for the last process that it started, too. */
+  /* After a kill, reading to the end of the output also waits for the program's own children. */
   do
     if (g_cancellable_is_cancelled (cancellable)
         || !vmctl_wait_readable (output, VMCTL_NO_DEADLINE, cancellable, NULL))

@@ -8,7 +8,7 @@
 /* The error names @package, the Debian package that has it. */
 char *vmctl_find_program (const char *name, const char *package, GError **error);
 
-/* These work in the build tree and installed. */
+/* The paths of vmctl's own files, both in the build tree and in an installed copy. */
 char *vmctl_helper_path (const char *name);
 char *vmctl_data_path (const char *relative);
 char *vmctl_apparmor_profile_path (void);

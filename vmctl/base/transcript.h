@@ -15,9 +15,9 @@ typedef struct
 
 /* Reads once. FALSE at the end of the output, or where a non-blocking @fd has nothing. */
 gboolean vmctl_transcript_read (VmctlTranscript *transcript, int fd);
-/* Its last lines, safe to print. */
+/* The transcript's last lines, safe to print. */
 char *vmctl_transcript_quote (VmctlTranscript *transcript);
-/* Adds them to an error that is set. */
+/* Adds those lines to an error that is already set. */
 void vmctl_transcript_explain (VmctlTranscript *transcript, GError **error);
 void vmctl_transcript_clear (VmctlTranscript *transcript);
 

@@ -90,7 +90,7 @@ provide_locale (const char *variable)
   setenv (variable, "C.UTF-8", 1);
 }
 
-/* As a login would. It is how a template tells of its display. */
+/* Reads /etc/environment, as a login does. A template with a desktop sets DISPLAY there. */
 static void
 read_system_environment (void)
 {

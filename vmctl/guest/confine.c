@@ -14,8 +14,9 @@ confine_add_scratch (Call *call)
          || call_fail (call, "can't mount the scratch folders");
 }
 
-/* In a namespace of its own, since the system's services have files open for writing. The share
- * and the scratch folders are other mounts, and stay as they are. */
+/* Makes the root file system read-only, but only in the command's own mount namespace, since
+ * services have files open for writing. The share and the scratch folders are other mounts, and
+ * stay writable. */
 static bool
 protect_system (void)
 {
@@ -27,7 +28,8 @@ protect_system (void)
 bool
 confine_self (VmctlBytes fields)
 {
-  /* Emulation turns that off, where root is to be had for the asking anyway. */
+  /* Emulation turns random addresses off, for speed. They matter only when the command must not
+   * become root. */
   if (vmctl_fields_number (fields, "no-sudo")
       && !write_text ("/proc/sys/kernel/randomize_va_space", "2"))
     return false;

@@ -8,7 +8,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-/* What systemd takes for "power off". */
+/* The signal that asks systemd to power off. */
 #define POWER_OFF_SIGNAL (SIGRTMIN + 4)
 
 static bool
@@ -33,7 +33,7 @@ disks_freeze (Call *call)
 
   bool frozen = control_root (call, FIFREEZE, EBUSY, "freeze");
 
-  /* Pages of the project that were written through mmap are still here. */
+  /* Project files that were written through mmap may still have unwritten pages. */
   sync ();
   return frozen;
 }

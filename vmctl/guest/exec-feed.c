@@ -75,7 +75,7 @@ open_audit (bool is_rehearsal)
   int audit = socket (AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC, NETLINK_AUDIT);
   struct audit_status reader = { AUDIT_STATUS_PID | AUDIT_STATUS_BACKLOG_LIMIT,
                                  .pid = (uint32_t) getpid (), .backlog_limit = BACKLOG };
-  /* Locked, the rules stay until the next boot, whatever root asks for. */
+  /* Locks the audit rules, so that not even root can change them before the next boot. */
   struct audit_status lock = { AUDIT_STATUS_ENABLED, .enabled = is_rehearsal ? 1 : LOCKED };
   static bool has_rules;
 
@@ -93,7 +93,7 @@ open_audit (bool is_rehearsal)
   return audit;
 }
 
-/* In place. Text is in quotes if it is plain, and else in hexadecimal. */
+/* Decodes an audit value in place: plain text is in quotes, and any other in hexadecimal. */
 static char *
 decode (char *value)
 {
@@ -233,7 +233,7 @@ exec_feed_start (Call *call)
 
   int audit = open_audit (strcmp (vmctl_fields_get (call->fields, "op"), "feed") != 0);
 
-  /* A process of its own, so that it may block. */
+  /* The relay gets a process of its own, so that it may block. */
   if (audit >= 0 && fork () == 0)
     {
       dup2 (audit, STDIN_FILENO);

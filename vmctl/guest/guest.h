@@ -17,7 +17,7 @@ typedef struct
   VmctlMux *mux;
   Process *processes;
   int64_t saved_memory;
-  int udev; /* Its socket, while it is hushed. */
+  int udev; /* udev's socket, while udev_hush() is in force. */
 } Guest;
 
 typedef struct

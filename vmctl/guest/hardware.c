@@ -23,7 +23,7 @@ total_memory (void)
   return (int64_t) (system.totalram * system.mem_unit);
 }
 
-/* The kernel puts it online by itself, a block at a time. */
+/* The kernel puts added memory online by itself, a block at a time. */
 static bool
 has_memory (void *wanted)
 {

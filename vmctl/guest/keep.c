@@ -18,7 +18,8 @@
 #include <time.h>
 #include <unistd.h>
 
-/* A login goes at once. A transcript grows with every word, and can wait. */
+/* How long a changed file waits before it is sent: a login hardly at all, and a transcript, which
+ * grows with every word, for longer. */
 #define URGENT_MS 50
 #define SLOW_MS 3000
 #define EVENTS (IN_CLOSE_WRITE | IN_MODIFY | IN_CREATE | IN_DELETE | IN_MOVE | IN_ONLYDIR)
@@ -74,7 +75,7 @@ is_same (const struct stat *one, const struct stat *other)
          && memcmp (&one->st_ctim, &other->st_ctim, sizeof one->st_ctim) == 0;
 }
 
-/* No lease is given on a file that is open for writing. */
+/* Asks for a lease, which the kernel refuses while a file is open for writing. */
 static bool
 is_being_written (int fd)
 {
@@ -84,7 +85,7 @@ is_being_written (int fd)
   return false;
 }
 
-/* One that is too large goes as its path alone, so that the host can say so. */
+/* A file that is too large is sent as its path alone, so that the host can tell the user. */
 static bool
 send_file (const Watcher *watcher, const char *path, const struct stat *status)
 {
@@ -122,7 +123,7 @@ look_at (Watcher *watcher, const char *path)
     known->status = status;
 }
 
-/* All of them, since any may not be there yet. */
+/* Watches every folder above @path, since any of them may not exist yet. */
 static void
 watch_parents (const Watcher *watcher, const char *path)
 {
@@ -185,7 +186,7 @@ restore (const VmctlFrame *frame)
 
   if (fd < 0 || write (fd, content.data, content.size) != (ssize_t) content.size)
     exit (1);
-  /* An agent finds its latest conversation by this. */
+  /* An agent finds its latest conversation by the files' times. */
   futimens (fd, (struct timespec[]){ { frame->id }, { frame->id } });
   close (fd);
 }
@@ -199,7 +200,7 @@ now_ms (void)
   return now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }
 
-/* As poll() takes it; @time is 0 for never. */
+/* The time until @time, as a timeout for poll(). A @time of 0 means never. */
 static int
 ms_until (int64_t time)
 {
@@ -208,7 +209,7 @@ ms_until (int64_t time)
   return time == 0 ? -1 : (int) (left > 0 ? left : 0);
 }
 
-/* Until the host ends its half of the stream. */
+/* Sends each change, until the host ends its half of the stream. */
 static void
 follow (Watcher *watcher)
 {
@@ -242,7 +243,7 @@ keep_main (void)
   VmctlFrame frame = { 0 };
 
   signal (SIGIO, SIG_IGN);
-  /* It stays root for signals, so that the agent's `kill -1` doesn't end it. */
+  /* The real user stays root, so that the agent's `kill -1` doesn't end this process. */
   if (setegid (GUEST_USER_ID) < 0 || seteuid (GUEST_USER_ID) < 0)
     return 1;
   while (vmctl_kept_receive (STDIN_FILENO, &buffer, &frame) && frame.type == VMCTL_FRAME_DATA)

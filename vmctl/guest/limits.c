@@ -64,7 +64,8 @@ raise_limit (const char *name, long value)
     write_text (path, "%ld", value);
 }
 
-/* What is running already has limits of its own. Those that are still the default follow it. */
+/* Running processes and services copied the old limits. Raises those that are still at the
+ * default. */
 static void
 rescale_running (long old_threads, long threads)
 {

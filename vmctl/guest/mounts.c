@@ -145,8 +145,8 @@ mounts_bind_share (Call *call)
   return true;
 }
 
-/* A remount that changes nothing drops the unused names of this one file system, which lets the
- * host close their descriptors. Dropping those of all is the slower way. */
+/* A remount that changes nothing drops this file system's unused names, so the host can close their
+ * descriptors. Dropping the names of every file system also works, but is slower. */
 bool
 mounts_forget_share (Call *call)
 {
@@ -157,8 +157,9 @@ mounts_forget_share (Call *call)
          || call_fail (call, "can't drop unused names");
 }
 
-/* Does what a start will, and leaves nothing of it. That reads the files in "path" and the disk's
- * own tables, and under emulation has the kernel's code for all of it translated. */
+/* Goes through a start's mounts before a snapshot is saved, and undoes them. The snapshot then has
+ * the files in "path" and the disk's tables in memory, and under emulation the kernel's code is
+ * already translated. */
 bool
 mounts_rehearse (Call *call)
 {

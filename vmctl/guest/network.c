@@ -69,7 +69,8 @@ network_set_up (Call *call)
   return done;
 }
 
-/* Within one machine a refusal comes at once. Silence means a server with a full queue. */
+/* Connects within the guest, where a refusal comes at once. No answer means that the server's queue
+ * is full. */
 static int
 connect_to (const void *address, socklen_t size)
 {

@@ -102,7 +102,7 @@ run_child (const Plumbing *plumbing, VmctlBytes fields)
 {
   setsid ();
   for (int i = 0; i < STREAMS; i++)
-    /* As their owner, the command can open /dev/stdout and the like again. */
+    /* The user must own the pipes, or the command couldn't open /dev/stdout and the like. */
     if (dup2 (plumbing->theirs[i], i) < 0 || fchown (i, GUEST_USER_ID, (gid_t) -1) < 0)
       _exit (126);
   if (plumbing->terminal >= 0)
@@ -195,7 +195,7 @@ note_end (Guest *guest, pid_t pid, int wait_status)
         process->pid = 0;
         process->status =
             WIFSIGNALED (wait_status) ? 128 + WTERMSIG (wait_status) : WEXITSTATUS (wait_status);
-        /* What it left running may hold its pipes open, and is not waited for. */
+        /* Don't wait for the pipes to close: the command's leftover children may hold them open. */
         vmctl_mux_abort (guest->mux, process->id);
         vmctl_mux_drain (guest->mux, process->id + STDOUT_FILENO);
         vmctl_mux_drain (guest->mux, process->id + STDERR_FILENO);

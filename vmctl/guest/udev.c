@@ -1,5 +1,5 @@
-/* Keeps udev from hearing of the hardware that a start plugs in. It has nothing to do for any of
- * it, and finding that out for each block of memory takes longer than all the rest of the start. */
+/* Keeps udev from hearing of the hardware that a start plugs in. udev has nothing to do for any of
+ * it, yet takes longer to find that out than all the rest of the start. */
 #include "guest/guest.h"
 
 #include <linux/filter.h>
@@ -12,7 +12,7 @@
 
 #define UDEV_PROCESSES "/sys/fs/cgroup/system.slice/systemd-udevd.service/udev/cgroup.procs"
 
-/* systemd hands it its sockets from 3 on. */
+/* systemd gives udev its sockets as descriptors from 3 on. */
 #define LAST_SOCKET 8
 #define KERNEL_GROUP 1
 

@@ -73,7 +73,8 @@ read_body (int text_fd)
 {
   struct stat status;
 
-  /* Only memory files have seals; reading any other file that a jail sends might never return. */
+  /* Accepts only a memory file, the one kind that has seals. A read from any other file that a jail
+   * sends might never return. */
   if (fcntl (text_fd, F_GET_SEALS) < 0 || fstat (text_fd, &status) < 0
       || status.st_size > MAX_TEXT_SIZE)
     return NULL;
@@ -101,7 +102,8 @@ vmctl_message_receive (int socket, gint64 deadline, GCancellable *cancellable, G
 
   ssize_t count = recvmsg (socket, &packet, MSG_CMSG_CLOEXEC | MSG_DONTWAIT);
 
-  /* A peer that left with messages unread causes one reset, ahead of its own last words. */
+  /* If the peer left with messages unread, one read fails with a reset. The peer's last messages
+   * come after that. */
   if (count < 0 && errno == ECONNRESET)
     count = recvmsg (socket, &packet, MSG_CMSG_CLOEXEC | MSG_DONTWAIT);
   if (count < 0 || control.header.cmsg_type != SCM_RIGHTS
@@ -201,7 +203,7 @@ vmctl_open_socket (const char *dir, const char *name, int type, gboolean listeni
   struct sockaddr_un address = { .sun_family = AF_UNIX };
   struct sockaddr *generic = (struct sockaddr *) &address;
 
-  /* By way of the descriptor, since an address holds only 108 bytes. */
+  /* A socket's address holds only 108 bytes, so the folder is named by its descriptor. */
   g_snprintf (address.sun_path, sizeof address.sun_path, "/proc/self/fd/%d/%s", dir_fd, name);
   if (dir_fd >= 0 && fd >= 0
       && (listening ? bind (fd, generic, sizeof address) == 0 && listen (fd, SOMAXCONN) == 0

@@ -10,7 +10,8 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-/* Sources pause above the first; a peer that lets the second pile up has stopped reading. */
+/* Sources pause while more than SEND_QUEUE_PAUSE waits to be sent. A peer that lets
+ * SEND_QUEUE_LIMIT pile up has stopped reading. */
 #define SEND_QUEUE_PAUSE (128u << 10)
 #define SEND_QUEUE_LIMIT (32u << 20)
 /* The most that a pipe can hold: a drained source reads no more, however fast it is refilled. */
@@ -32,7 +33,7 @@ typedef struct Stream
   bool is_source;
   bool draining;
   bool done;
-  size_t credit;     /* What may still be sent, or come. */
+  size_t credit;     /* The bytes that may still be sent, or received. */
   size_t drain_left; /* Sources only. */
   VmctlBuffer queue; /* Sinks only. */
 } Stream;
@@ -135,7 +136,7 @@ end_stream (VmctlMux *mux, Stream *stream, bool tell_peer)
   if (tell_peer)
     queue_frame (mux, stream->is_source ? VMCTL_FRAME_END : VMCTL_FRAME_CLOSE, stream->id, NULL, 0);
   set_watch (mux, &stream->watch, 0);
-  /* A socket's other direction may be another stream, and stay open. */
+  /* The socket's other direction may be another stream, which must stay open. */
   if (!stream->is_source)
     shutdown (stream->watch.fd, SHUT_WR);
   close (stream->watch.fd);
@@ -211,7 +212,7 @@ apply_frame (VmctlMux *mux, const VmctlFrame *frame)
 
   Stream *stream = find_stream (mux, frame->id);
 
-  /* It may have crossed this end's own notice that the stream is over. */
+  /* The peer may have sent this frame before it heard that the stream is over. */
   if (stream == NULL)
     return true;
   if (stream->is_source != (frame->type == VMCTL_FRAME_CREDIT || frame->type == VMCTL_FRAME_CLOSE))

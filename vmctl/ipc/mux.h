@@ -21,8 +21,8 @@ void vmctl_mux_free (VmctlMux *mux);
 
 /* Readable when vmctl_mux_dispatch() has work. */
 int vmctl_mux_get_fd (VmctlMux *mux);
-/* Never blocks. False once the peer has gone or has broken the protocol. Only this calls handlers.
- */
+/* Does the pending work without blocking; only this function calls the handlers. False once the
+ * peer has gone or has broken the protocol. */
 bool vmctl_mux_dispatch (VmctlMux *mux);
 
 void vmctl_mux_send (VmctlMux *mux, VmctlFrameType type, uint32_t id, VmctlBytes payload);

@@ -10,7 +10,7 @@
 #include <sys/socket.h>
 
 #define STREAMS 3
-/* Each may hold a window of memory. */
+/* Each stream may hold VMCTL_WIRE_WINDOW bytes of memory. */
 #define MAX_STREAMS 2048
 
 struct VmctlChannel
@@ -136,7 +136,7 @@ end_channel (VmctlChannel *channel)
   g_clear_pointer (&channel->mux, vmctl_mux_free);
   vmctl_clear_source (&channel->watch);
 
-  /* One at a time, since a callback may forget others. */
+  /* Ends the calls one at a time, since a callback may remove other calls. */
   for (;;)
     {
       GHashTableIter iter;

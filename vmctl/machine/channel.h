@@ -35,7 +35,8 @@ gboolean vmctl_channel_call (VmctlChannel *channel, const char *op, const VmctlB
 /* Sends the call, and doesn't wait. The guest carries calls out in order. */
 void vmctl_channel_queue (VmctlChannel *channel, const char *op, const VmctlBuffer *fields);
 
-/* Runs the context until all those have their replies, and fails as the first of them did. */
+/* Runs the context until every queued call has its reply. Fails with the first failure among
+ * them. */
 gboolean vmctl_channel_settle (VmctlChannel *channel, gint64 deadline, GCancellable *cancellable,
                                GError **error);
 

@@ -12,7 +12,7 @@
 
 #define COPY_SECONDS 3600
 
-/* A diff can tell this many, of this size, from the guest's own doing. */
+/* How many files, of up to what size, are logged, so that a diff knows that vmctl wrote them. */
 #define MAX_NOTED 300
 #define MAX_NOTED_SIZE (1 << 20)
 

@@ -58,8 +58,8 @@ machine_new (const VmctlVmFiles *files, GMainContext *context, GError **error)
 void
 vmctl_machine_free (VmctlMachine *machine)
 {
-  /* All before any is waited for: one may be stuck in a call that another, which is stopped,
-   * serves. */
+  /* Kills every jail before waiting for any, since one may be stuck in a call to another that is
+   * stopped. */
   if (machine->vm != NULL)
     vmctl_vm_kill (machine->vm);
   for (guint i = 0; i < machine->helpers->len; i++)
@@ -137,7 +137,7 @@ vmctl_machine_settle (VmctlMachine *machine, GCancellable *cancellable, GError *
   return settle (machine, CALL_SECONDS, cancellable, error);
 }
 
-/* Or a build would wait for a network that is gone. */
+/* Ends the VM when a helper dies. Otherwise a build would wait for a network that is gone. */
 static void
 stop_vm (const GError *error, gpointer machine)
 {
@@ -262,7 +262,7 @@ vmctl_machine_add_scratch (VmctlMachine *machine)
   vmctl_channel_queue (machine->channel, "scratch", NULL);
 }
 
-/* A failure is how the guest says yes. */
+/* The guest fails this call if it has run out of memory. */
 gboolean
 vmctl_machine_ran_out_of_memory (VmctlMachine *machine)
 {
@@ -464,7 +464,7 @@ vmctl_machine_save (VmctlMachine *machine, GCancellable *cancellable, GError **e
 gboolean
 vmctl_machine_power_off (VmctlMachine *machine, GCancellable *cancellable, GError **error)
 {
-  /* Its helpers are about to end. */
+  /* The helpers end with the VM, which is then no failure. */
   g_ptr_array_set_size (machine->watches, 0);
   /* The guest may be gone before it has replied. */
   vmctl_channel_call (machine->channel, "power-off", NULL, vmctl_deadline (CALL_SECONDS),

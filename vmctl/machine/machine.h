@@ -22,17 +22,17 @@ void vmctl_machine_free (VmctlMachine *machine);
 VmctlChannel *vmctl_machine_get_channel (VmctlMachine *machine);
 VmctlVm *vmctl_machine_get_vm (VmctlMachine *machine);
 
-/* Waits for what was asked of the guest by the calls that say "queued", and fails if any of it did.
- * The host goes on with its own part meanwhile. */
+/* Some functions below say "Queued": they ask the guest and don't wait, so the host can go on with
+ * its own work. This waits for all of those, and fails if one did. */
 gboolean vmctl_machine_settle (VmctlMachine *machine, GCancellable *cancellable, GError **error);
 
 /* Gives a restored guest its own clock, entropy and machine-id. Queued. */
 void vmctl_machine_make_unique (VmctlMachine *machine);
 
-/* Queued. */
+/* Sets the guest's host name. Queued. */
 void vmctl_machine_set_name (VmctlMachine *machine, const char *host_name);
 
-/* To the host's, without waiting. */
+/* Sets the guest's clock to the host's, without waiting. */
 void vmctl_machine_set_clock (VmctlMachine *machine);
 
 /* As vmctl_vm_limit_disk(). */
@@ -42,7 +42,7 @@ gboolean vmctl_machine_limit_disk (VmctlMachine *machine, gint64 bytes, GCancell
 /* Puts /tmp and /var/tmp in memory, for commands that can't write the system's folders. Queued. */
 void vmctl_machine_add_scratch (VmctlMachine *machine);
 
-/* Whether the guest says that its kernel has had to end a program. */
+/* Whether the guest says that its kernel killed a program for want of memory. */
 gboolean vmctl_machine_ran_out_of_memory (VmctlMachine *machine);
 
 /* What confines the guest, as the host sees it now: a text for each aspect, under its name. One
@@ -52,29 +52,29 @@ GHashTable *vmctl_machine_describe_typed (VmctlMachine *machine);
 JsonObject *vmctl_machine_describe (VmctlMachine *machine);
 /* END BRIDGE */
 
-/* From the one that it was saved with, to @cpus. Queued. */
+/* Grows from the one CPU of a snapshot to @cpus. Queued. */
 gboolean vmctl_machine_add_cpus (VmctlMachine *machine, gint64 cpus, GCancellable *cancellable,
                                  GError **error);
 
-/* The guest's kernel takes it up beside whatever is asked next. */
+/* Plugs in memory, which the guest's kernel puts online while later calls run. */
 gboolean vmctl_machine_add_memory (VmctlMachine *machine, gint64 saved_memory, gint64 memory,
                                    GCancellable *cancellable, GError **error);
 
-/* After the last thing is plugged in: waits for that memory, and sizes the guest's limits. Queued.
- */
+/* Call after the last device is plugged in. The guest waits for the added memory, and raises its
+ * limits to suit. Queued. */
 void vmctl_machine_finish_growing (VmctlMachine *machine);
 
 /* Mounts a view with no folders in the guest. Queued. */
 gboolean vmctl_machine_add_view (VmctlMachine *machine, GCancellable *cancellable, GError **error);
 
-/* Takes that away again, if it is there. Queued. */
+/* Unmounts the empty view, if there is one. Queued. */
 void vmctl_machine_share_nothing (VmctlMachine *machine);
 
-/* Or gives it the folders of @share, and puts each in its place. Queued. */
+/* Fills the empty view with the folders of @share, and mounts each in its place. Queued. */
 gboolean vmctl_machine_share (VmctlMachine *machine, const VmctlShare *share,
                               GCancellable *cancellable, GError **error);
 
-/* The guest does this before anything that is asked of it later. */
+/* Has the guest write a file, before it carries out any later call. */
 void vmctl_machine_write_file (VmctlMachine *machine, const char *path, const char *content,
                                gboolean append);
 
@@ -100,11 +100,11 @@ gboolean vmctl_machine_freeze (VmctlMachine *machine, GError **error);
 gboolean vmctl_machine_save (VmctlMachine *machine, GCancellable *cancellable, GError **error);
 gboolean vmctl_machine_power_off (VmctlMachine *machine, GCancellable *cancellable, GError **error);
 
-/* From now on this process holds the guest's memory too, until it exits. Freeing that is most of
- * what it takes to end a VM, and nobody need wait for it. */
+/* Keeps the guest's memory allocated until this process exits. Freeing it is the slow part of
+ * ending a VM, and no client should wait for that. */
 void vmctl_machine_outlast_memory (VmctlMachine *machine);
 
-/* It then uses no CPU. If it ends so, the disk is left as after a power cut. */
+/* A paused VM uses no CPU. If it is ended while paused, its disk is left as after a power cut. */
 gboolean vmctl_machine_pause (VmctlMachine *machine, GError **error);
 gboolean vmctl_machine_resume (VmctlMachine *machine, GError **error);
 

@@ -5,5 +5,6 @@
 
 /* Whether this host has the limit, and this process is subject to it. */
 gboolean vmctl_apparmor_is_in_the_way (void);
-/* If so, adds that and the fix to an error that is set. Gives whether it did. */
+/* If the limit is in the way, adds the cause and the fix to an error that is set, and returns
+ * TRUE. */
 gboolean vmctl_apparmor_explain (GError **error);

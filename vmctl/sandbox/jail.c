@@ -30,7 +30,7 @@ struct VmctlJail
   int next_fd;
   int next_setup_fd;
   GSubprocess *bwrap;
-  pid_t group; /* Its child is in it until that has been found. */
+  pid_t group; /* bubblewrap's process group, to kill until init is known. */
   pid_t init;
   int init_pidfd;
   int stderr_fd;
@@ -75,7 +75,7 @@ vmctl_jail_add_file (VmctlJail *jail, const char *path, const void *content, gss
 {
   int fd = memfd_create ("vmctl-file", MFD_CLOEXEC);
 
-  /* With a bad descriptor, the start fails. */
+  /* A failure here leaves a bad descriptor, which makes the jail's start fail. */
   if (pwrite (fd, content, size < 0 ? strlen (content) : (gsize) size, 0) < 0)
     vmctl_close (&fd);
 
@@ -125,7 +125,8 @@ add_system_folders (VmctlJail *jail)
                       target != NULL ? target : *path, *path, NULL);
     }
   vmctl_jail_add (jail, "--proc", "/proc", "--dev", "/dev", NULL);
-  /* Started by root, the jail's user owns the kernel's settings even without capabilities. */
+  /* If root starts the jail, the jail's user could write the kernel's settings even without
+   * capabilities. */
   vmctl_jail_add (jail, "--ro-bind", "/proc/sys", "/proc/sys", NULL);
 }
 
@@ -191,8 +192,8 @@ add_program (VmctlJail *jail, const char *const *argv)
   g_ptr_array_add (jail->argv, NULL);
 }
 
-/* Takes a pipe's write end, and gives one that reads too. If this process died, a broken pipe would
- * end bubblewrap while its child waits for it, and that child would stay for ever. */
+/* Takes a pipe's write end, and reopens it for reading too, so that the pipe can't break. If this
+ * process died, a broken pipe would end bubblewrap, whose child would then wait for ever. */
 static int
 make_unbreakable (int write_end)
 {
@@ -216,7 +217,7 @@ vmctl_jail_start (VmctlJail *jail, const char *const *argv, GError **error)
     return FALSE;
   g_ptr_array_insert (jail->argv, 0, bwrap);
 
-  /* Never blocking, the pipe keeps the first of what the jail prints and drops the rest. */
+  /* The pipe never blocks, so it keeps the start of what the jail prints and drops the rest. */
   if (!vmctl_pipe (&jail->stderr_fd, &child_end, error))
     return FALSE;
   g_unix_set_fd_nonblocking (jail->stderr_fd, TRUE, NULL);

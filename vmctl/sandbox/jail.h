@@ -5,7 +5,7 @@
 #include <gio/gio.h>
 #include <json-glib/json-glib.h>
 
-/* Who the host's user is inside every jail. The guest's user has the same number. */
+/* The id of the host's user inside every jail. The guest's user has the same id. */
 #define VMCTL_JAIL_ID 1000
 
 /* The first descriptor that vmctl_jail_pass_fd() hands over; the others follow it. */
@@ -13,17 +13,17 @@
 
 typedef struct VmctlJail VmctlJail;
 
-/* @label names it in errors. */
+/* @label names the jail in errors. */
 VmctlJail *vmctl_jail_new (const char *label);
 /* Ends every process inside, and waits until they are gone. */
 void vmctl_jail_free (VmctlJail *jail);
 
 /* Adds options of bubblewrap's. */
 void vmctl_jail_add (VmctlJail *jail, ...) G_GNUC_NULL_TERMINATED;
-/* For a program that waits for processes that it has disowned. Otherwise the program itself is the
- * jail's process 1, which leaves no zombie behind on the host. */
+/* Adds a process 1 that collects orphans, for a program that waits for daemons that it started.
+ * Without it the program is process 1, which leaves no zombie on the host. */
 void vmctl_jail_add_reaper (VmctlJail *jail);
-/* Gives it every capability, which hold only in its own user namespace, and the calls to mount. */
+/* Gives the jail every capability, though only in its own user namespace, and lets it mount. */
 void vmctl_jail_allow_mounts (VmctlJail *jail);
 
 /* Makes the open folder @fd writable at @path inside. Unlike a path, a descriptor can't be made to

@@ -28,7 +28,7 @@ static const int never[] = {
   SCMP_SYS (modify_ldt),
   SCMP_SYS (quotactl),
   SCMP_SYS (setns),
-  /* Its flags can't be seen from here, and glibc then uses the older call. */
+  /* A filter can't read clone3's flags. Refused, glibc falls back to clone, whose flags it can. */
   SCMP_SYS (clone3),
 };
 
@@ -55,7 +55,8 @@ refuse_namespaces (scmp_filter_ctx filter, int call)
          == 0;
 }
 
-/* Above netlink lie the families that a network namespace doesn't confine, such as vsock. */
+/* The socket families numbered above netlink include some that no network namespace confines, such
+ * as vsock. */
 static gboolean
 refuse_odd_sockets (scmp_filter_ctx filter)
 {

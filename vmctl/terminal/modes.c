@@ -18,7 +18,8 @@ is_normally_on (guint number)
   return number == 7 || number == 25;
 }
 
-/* The mode's bit, or 0. It looks from the end, where the modes are that change at every frame. */
+/* The mode's bit, or 0. Searches from the end of the list, which has the modes that change at every
+ * frame. */
 static guint
 bit_of (guint number)
 {

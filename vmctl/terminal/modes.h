@@ -5,7 +5,7 @@
 
 typedef struct
 {
-  guint changed; /* A bit for each private mode that terminal-modes.c knows. */
+  guint changed; /* A bit for each private mode that modes.c knows. */
   gboolean styled;
   gboolean scroll_region;
   gboolean keypad;
@@ -17,5 +17,5 @@ void vmctl_terminal_modes_note_control (VmctlTerminalModes *modes, const VmctlCo
 /* @text follows the sequence's ESC. */
 void vmctl_terminal_modes_note_escape (VmctlTerminalModes *modes, const char *text);
 
-/* What puts them all back; "" if nothing changed. */
+/* The sequences that put every mode back; "" if none has changed. */
 char *vmctl_terminal_modes_undo (const VmctlTerminalModes *modes);

@@ -9,7 +9,7 @@
 #define DEL '\177'
 #define STRING_END "\033\\"
 #define REPLACEMENT "\xef\xbf\xbd"
-/* For all but the strings that may pass. */
+/* The longest sequence, apart from the strings that may pass. */
 #define MAX_SEQUENCE 256u
 
 typedef enum
@@ -124,7 +124,8 @@ end_character (VmctlTerminalParser *parser)
   if (is_c1_control (held->str))
     return;
   show (parser, held->str, held->len);
-  /* This ends whatever such a terminal has begun, and means nothing to one that reads UTF-8. */
+  /* A terminal with one byte for each character may have seen a sequence begin. This ends it, and
+   * means nothing to a terminal that reads UTF-8. */
   if (!parser->is_utf8 && has_introducer_byte (held->str, held->len))
     show (parser, STRING_END, strlen (STRING_END));
 }
@@ -272,7 +273,8 @@ take_in_sequence (VmctlTerminalParser *parser, char byte)
 static gboolean
 take_in_string (VmctlTerminalParser *parser, char byte)
 {
-  /* So that in a replay, a string that was left open hides no later lines. */
+  /* In a replay a line's end also ends a string, so that a string left open hides no later
+   * lines. */
   gboolean ends_line = byte == '\n' && parser->policy == VMCTL_TERMINAL_DRAWING;
 
   if (byte == ESC)
@@ -403,7 +405,7 @@ show_run (VmctlTerminalParser *parser, const char *start, const char *end)
   return c;
 }
 
-/* The same inside a string. */
+/* A shortcut like show_run(), for the inside of a string. */
 static const char *
 hold_run (VmctlTerminalParser *parser, const char *start, const char *end)
 {

@@ -73,8 +73,8 @@ current_key (const char *name, GError **error)
   struct stat own = { 0 };
   struct stat qemu = { 0 };
 
-  /* libvirt drops what it knows of QEMU when either file changes, and would then examine QEMU at
-   * every start. */
+  /* libvirt examines QEMU anew if the helper or QEMU has changed. The key changes with them, or
+   * that would happen at every start. */
   stat (helper, &own);
   stat (VMCTL_QEMU, &qemu);
 
@@ -208,7 +208,8 @@ announce_emulation (VmctlStore *store, const GError *reason)
                 text, fix != NULL ? fix : "");
 }
 
-/* Under a lock, since two trials at once would slow each other down, and both give the notice. */
+/* Decides under a lock, since two trials at once would slow each other down, and each would print
+ * the notice. */
 static const char *
 decide (VmctlStore *store, VmctlLayer *template, GCancellable *cancellable, GError **error)
 {

@@ -19,17 +19,18 @@
   "swiotlb=noforce noreplace-smp dhash_entries=262144 ihash_entries=131072 no_timer_check "        \
   "rcupdate.rcu_expedited=1"
 
-/* An emulated CPU doesn't speculate, and pays dearly for the defences and for deeper page tables.
- * Timing the delay loop of an added one takes up to seconds. A program at a random address is
- * translated anew each time that it runs. The last argument has the kernel read the second table of
- * CPUs: vmctl_domain_cpu_table(). */
+/* Under emulation: the defences against speculation and 5-level page tables cost much and give
+ * nothing; timing an added CPU's delay loop takes seconds; and a program at a random address is
+ * translated anew at each run. The last argument makes the kernel read the table from
+ * vmctl_domain_cpu_table(). */
 #define EMULATION_ARGUMENTS                                                                        \
   "mitigations=off no5lvl cryptomgr.notests lpj=10000000 norandmaps acpi_apic_instance=2"
 
 static void
 append_cpu (GString *xml, const VmctlDomain *domain)
 {
-  /* Without nested virtualisation, which is attack surface and, like invtsc, prevents saving. */
+  /* Nested virtualisation is off, since it adds attack surface. It and invtsc would also prevent
+   * saving the VM. */
   g_string_append (xml, domain->kvm ? "<cpu mode='host-passthrough' migratable='on'>"
                                       "<feature policy='disable' name='vmx'/>"
                                       "<feature policy='disable' name='svm'/>"
@@ -82,8 +83,8 @@ append_devices (GString *xml, const VmctlDomain *domain)
           VMCTL_VM_SOCKET_CHANNEL);
     }
 
-  /* It listens nowhere, and is handed each viewer's connection. With no agent channel, QEMU has no
-   * clipboard. */
+  /* The VNC server listens nowhere: it is handed each viewer's connection. It has no agent channel,
+   * and so no clipboard. */
   if (domain->display)
     g_string_append (xml, "<video><model type='vga'/></video><input type='tablet' bus='virtio'/>"
                           "<graphics type='vnc' sharePolicy='ignore'><listen "
@@ -91,7 +92,8 @@ append_devices (GString *xml, const VmctlDomain *domain)
   g_string_append (xml, "</devices>");
 }
 
-/* libvirt has no words for a card on a plain socket. Its slot is one that libvirt never reaches. */
+/* libvirt's XML can't describe a card on a plain socket, so these are arguments for QEMU. The card
+ * takes a slot that libvirt never assigns. */
 static void
 append_network_card (GString *xml)
 {
@@ -144,7 +146,8 @@ vmctl_domain_xml (const VmctlDomain *domain)
         "<qemu:arg value='-acpitable'/><qemu:arg value='sig=APIC,data=" VMCTL_VM_CPU_TABLE "'/>");
   g_string_append (xml, "</qemu:commandline>");
 
-  /* With that, libvirt 9 asks QEMU about each of 400 CPU features in turn, at every start. */
+  /* Hides a capability of QEMU's with which libvirt 9 asks about 400 CPU features, one by one, at
+   * every start. */
   g_string_append (xml, "<qemu:capabilities><qemu:del "
                         "capability='cpu-unavailable-features'/></qemu:capabilities></domain>");
   return g_string_free (xml, FALSE);

@@ -22,7 +22,7 @@ typedef struct
 char *vmctl_domain_xml (const VmctlDomain *domain);
 char *vmctl_domain_memory_xml (gint64 bytes);
 char *vmctl_domain_share_xml (void);
-/* The qcow2 file that this process has open as @overlay, over the raw one @base. */
+/* Describes a cache disk: the qcow2 file open as @overlay, over the raw file open as @base. */
 char *vmctl_domain_cache_xml (int overlay, int base);
 
 /* The size of the next memory module on the way from @current bytes to @target. */

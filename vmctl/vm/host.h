@@ -7,9 +7,9 @@
 
 gint64 vmctl_host_memory (void);
 
-/* With free swap. */
+/* The memory that is free or can be freed, with the free swap. */
 gint64 vmctl_host_available_memory (void);
-/* Room to grow, which is fixed when a snapshot is saved. */
+/* The most that a restored guest can grow to. Both are fixed when its snapshot is saved. */
 gint64 vmctl_host_max_guest_memory (void);
 gint64 vmctl_host_max_guest_cpus (void);
 

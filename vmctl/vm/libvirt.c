@@ -25,7 +25,7 @@
 
 #define SCREENSHOT "/run/screenshot"
 
-/* As text it must fit a message. */
+/* A screenshot must fit in a message, in base 64. */
 #define MAX_SCREENSHOT (5 << 20)
 
 struct VmctlLibvirt
@@ -87,7 +87,8 @@ vmctl_libvirt_open (int stopped_fd, GError **error)
 {
   g_autofree VmctlLibvirt *libvirt = g_new0 (VmctlLibvirt, 1);
 
-  /* A copy, so that no VM can change what the next one is told about QEMU. */
+  /* Each VM gets a copy of libvirt's findings about QEMU, so that none can change what the next one
+   * is told. */
   if (!copy_files (VMCTL_VM_CAPABILITIES, CAPABILITIES_CACHE, error)
       || !vmctl_write_file (VMCTL_VM_LIBVIRT_ROOT "/etc/qemu.conf", QEMU_CONF, -1, error))
     return NULL;
@@ -172,7 +173,7 @@ vmctl_libvirt_add_viewer (VmctlLibvirt *libvirt, int socket, GError **error)
       "open the display", error);
 }
 
-/* Straight from QEMU, since the format of libvirt's own depends on its version. */
+/* Asks QEMU directly, since the format of libvirt's screenshots depends on its version. */
 GString *
 vmctl_libvirt_take_screenshot (VmctlLibvirt *libvirt, GError **error)
 {
@@ -207,7 +208,8 @@ vmctl_libvirt_describe_devices (VmctlLibvirt *libvirt, GError **error)
   if (!check (xml != NULL, "describe the VM", error))
     return NULL;
 
-  /* The rest changes by itself, such as whether the guest has a port open. */
+  /* Takes only aliases, sources and CPUs. The rest of the XML changes by itself, such as whether
+   * the guest has a port open. */
   GString *devices = g_string_new (NULL);
 
   for (g_regex_match (regex, xml, 0, &match); g_match_info_matches (match);
@@ -220,7 +222,7 @@ vmctl_libvirt_describe_devices (VmctlLibvirt *libvirt, GError **error)
   return g_string_free (devices, FALSE);
 }
 
-/* A write beyond it then fails, and the guest gets an I/O error. */
+/* A write beyond the limit then fails, and the guest gets an I/O error. */
 gboolean
 vmctl_libvirt_limit_files (gint64 bytes, GError **error)
 {

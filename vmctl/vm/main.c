@@ -46,7 +46,8 @@ take_screenshot (VmctlLibvirt *libvirt, GError **error)
   return png != NULL ? g_base64_encode ((const guchar *) png->str, png->len) : NULL;
 }
 
-/* The jail was made before anyone knew of these files. They stay open for QEMU to find. */
+/* The cache's files come as descriptors, since the jail was made before they were known. They stay
+ * open for QEMU. */
 static gboolean
 add_cache (VmctlLibvirt *libvirt, const VmctlMessage *request, GError **error)
 {

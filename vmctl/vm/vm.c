@@ -74,8 +74,8 @@ furnish (VmctlVm *vm, const VmctlVmFiles *files)
 
   bind_layer_file (jail, vmctl_layer_root (files->base), "kernel", VMCTL_VM_KERNEL);
   bind_layer_file (jail, vmctl_layer_root (files->base), "initrd", VMCTL_VM_INITRD);
-  /* A saved VM keeps the length of its chain, and is restored with one more layer: its own disk.
-   * Until then the base stands in twice, which reads the same. */
+  /* A saved VM must be restored with a chain of the same length, and a session adds one layer: its
+   * own disk. So a VM that will be saved has its base twice, which reads the same as once. */
   if (files->save_to != NULL)
     add_backing_file (vm, files->base);
   for (VmctlLayer *layer = files->base; layer != NULL && files->disk != NULL; layer = layer->parent)

@@ -33,16 +33,16 @@ gboolean vmctl_vm_boot (VmctlVm *vm, gint64 memory, gint64 cpus, const char *ker
 gboolean vmctl_vm_restore (VmctlVm *vm, GCancellable *cancellable, GError **error);
 gboolean vmctl_vm_attach (VmctlVm *vm, const char *xml, GCancellable *cancellable, GError **error);
 gboolean vmctl_vm_set_cpus (VmctlVm *vm, gint64 cpus, GCancellable *cancellable, GError **error);
-/* A further disk: the qcow2 file @overlay, over the raw one @base. */
+/* Plugs in a second disk: the qcow2 file @overlay, over the raw file @base. */
 gboolean vmctl_vm_add_cache (VmctlVm *vm, int overlay, int base, GError **error);
-/* Caps the size of its disk's file. Memory is made of files too, so none can be added afterwards.
- */
+/* Caps the size of the disk's file. The cap covers memory's files too, so add no memory
+ * afterwards. */
 gboolean vmctl_vm_limit_disk (VmctlVm *vm, gint64 bytes, GCancellable *cancellable, GError **error);
 
-/* As vmctl_jail_describe(), and its devices if libvirt answers. */
+/* Adds the facts about the VM's jail to @facts, and about its devices if libvirt answers. */
 void vmctl_vm_describe (VmctlVm *vm, GHashTable *facts);
 
-/* As vmctl_jail_kill(). */
+/* Kills the VM, and doesn't wait. */
 void vmctl_vm_kill (VmctlVm *vm);
 
 /* After this, killing the VM loses nothing that the guest had written. */
@@ -58,9 +58,10 @@ char *vmctl_vm_read_console (VmctlVm *vm);
 GBytes *vmctl_vm_take_screenshot (VmctlVm *vm, GError **error);
 gboolean vmctl_vm_add_viewer (VmctlVm *vm, int socket, GError **error);
 
-/* The listening socket. QEMU hears of its server's death only if nobody else holds it. */
+/* Hands over the listening socket. QEMU notices its server's death only if no other process holds
+ * it. */
 int vmctl_vm_take_socket (VmctlVm *vm, VmctlVmSocket which);
-/* QEMU's connection to it, or -1. */
+/* Accepts QEMU's connection to the socket @which. -1 on failure. */
 int vmctl_vm_accept (VmctlVm *vm, VmctlVmSocket which, GCancellable *cancellable, GError **error);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VmctlVm, vmctl_vm_free)
