@@ -85,7 +85,7 @@ class Gateway:
 
 
 @pytest.fixture
-def internet(fresh, root):
+def internet(fresh, namespaces):
     with isolated(fresh.mkdir(fresh.top / "internet")) as servers:
         yield servers
 

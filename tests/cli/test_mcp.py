@@ -89,7 +89,7 @@ def test_no_call_widens_the_limits(stdio, fresh):
     assert not fresh.data.exists()
 
 
-def test_http_wants_the_token_and_no_strange_origin(fresh, new_user, root):
+def test_http_wants_the_token_and_no_strange_origin(fresh, new_user, namespaces):
     with isolated(new_user().project), mcp.http_server(fresh, "mcp") as server:
         good = {"Authorization": f"Bearer {server['token']}", "Mcp-Method": "tools/list"}
         good["MCP-Protocol-Version"] = META[VERSION]

@@ -246,7 +246,7 @@ def test_review_reports_conflicts_and_applies_by_path(user):
 
 
 @pytest.fixture
-def cramped(user, root):
+def cramped(user, namespaces):
     """With about 24M to spare for the journal."""
     state = user.mkdir(user.top / "state")
     options = "size=600M,uid=%d,gid=%d" % user.account

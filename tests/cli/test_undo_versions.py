@@ -140,7 +140,7 @@ def test_a_file_that_was_moved_and_changed_says_both(user):
 
 
 @pytest.fixture
-def cramped(user, root):
+def cramped(user, namespaces):
     """With about 24M to spare for the journal."""
     state = user.mkdir(user.top / "state")
     user.env["VMCTL_HOME"] = str(state)

@@ -28,7 +28,7 @@ def user(fresh):
 
 
 @pytest.fixture
-def cramped(fresh, root):
+def cramped(fresh, namespaces):
     with fresh.small_disk(fresh.project, "8M"):
         yield Direct(fresh).mount_as_in_a_vm()
 

@@ -107,7 +107,7 @@ def test_an_agent_is_provisioned_and_a_failing_change_keeps_nothing(built, new_u
     assert layers(user) == kept
 
 
-def test_a_new_qemu_means_a_new_snapshot_and_spares_running_sessions(built, new_user, root):
+def test_a_new_qemu_means_a_new_snapshot_and_spares_running_sessions(built, new_user, namespaces):
     user = new_user().borrow_images(built)
     running = user.detach("--memory", "512M")
     upgraded = shutil.copy(QEMU, user.top / "qemu")

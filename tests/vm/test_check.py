@@ -40,7 +40,7 @@ def first_notice(user):
     return notice.decode()
 
 
-def test_a_running_session_is_held_to_its_baseline(built, new_user, root):
+def test_a_running_session_is_held_to_its_baseline(built, new_user, namespaces):
     user = new_user().borrow_images(built)
     before = processes(user.account.uid)
     session = user.detach("--memory", "512M", command="python3 -m http.server 8123".split())

@@ -23,7 +23,7 @@ def refusal(user, *args, status=1, **options):
     assert "space" in said, said
 
 
-def test_a_full_disk_refuses_each_step_clearly_and_loses_nothing(built, new_user, root):
+def test_a_full_disk_refuses_each_step_clearly_and_loses_nothing(built, new_user, namespaces):
     user = new_user()
     state = user.mkdir(user.top / "state")
     with user.small_disk(state, "3G"), user.small_disk(user.project, "4M"):
@@ -60,7 +60,7 @@ def test_a_full_disk_refuses_each_step_clearly_and_loses_nothing(built, new_user
         user.run("check")
 
 
-def test_a_virtiofsd_that_fails_at_once_fails_the_start(vmctl, root):
+def test_a_virtiofsd_that_fails_at_once_fails_the_start(vmctl, namespaces):
     places = "/usr/libexec/virtiofsd", "/usr/lib/qemu/virtiofsd"
     program = next(path for path in places if os.path.exists(path))
     subprocess.run(["mount", "--bind", "/bin/false", program], check=True)

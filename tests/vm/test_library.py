@@ -6,7 +6,7 @@ from installed import installed, run_many_sessions
 
 
 @pytest.fixture
-def user(vmctl, root):
+def user(vmctl, namespaces):
     with installed(vmctl):
         vmctl.examples = vmctl.checkout / "examples"
         yield vmctl

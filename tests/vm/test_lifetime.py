@@ -115,7 +115,7 @@ def test_stop_rm_and_prune(built, new_user):
     assert precious.read_text() == "whole"
 
 
-def test_a_session_is_stopped_before_the_disk_fills(built, new_user, root):
+def test_a_session_is_stopped_before_the_disk_fills(built, new_user, namespaces):
     user = new_user().borrow_images(built)
     sessions = user.mkdir(user.data / "sessions")
     with user.small_disk(sessions, "600M"):

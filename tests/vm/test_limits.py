@@ -91,7 +91,7 @@ def test_every_process_is_filtered_and_has_no_capability_to_spare(session):
     assert (qemu / "oom_score_adj").read_text() == "1000\n"
 
 
-def test_a_start_that_the_host_has_no_memory_for_is_refused(vmctl, root):
+def test_a_start_that_the_host_has_no_memory_for_is_refused(vmctl, namespaces):
     crowded = vmctl.write("../meminfo", "MemAvailable: 1000000 kB\nSwapFree: 48576 kB\n")
     subprocess.run(["mount", "--bind", crowded, "/proc/meminfo"], check=True)
     try:
@@ -101,14 +101,14 @@ def test_a_start_that_the_host_has_no_memory_for_is_refused(vmctl, root):
     assert "the host has 1" in said and "--memory" in said
 
 
-def test_a_session_is_stopped_before_the_projects_disk_fills(vmctl, root):
+def test_a_session_is_stopped_before_the_projects_disk_fills(vmctl, namespaces):
     with vmctl.small_disk(vmctl.project, "200M"):
         said = vmctl.run("start", "--", *"dd if=/dev/zero of=fill bs=1M".split(), status=125).stderr
         assert "project's disk is nearly full" in said
         assert os.statvfs(vmctl.project).f_bavail > 0
 
 
-def test_the_strict_profile(vmctl, new_user, root):
+def test_the_strict_profile(vmctl, new_user, namespaces):
     with isolated(new_user().project) as internet:
         vmctl.without_proxy().env.update(SSL_CERT_FILE=str(internet.ca), KEY="made-up-key")
         flags = f"--profile strict --secret KEY@api.test --allow {API}:443 --net-quota 1M"
