@@ -40,6 +40,14 @@ typedef enum
   VMCTL_IF_SET,   /* Left out when it is unset. So a NULL list differs from an empty one. */
 } VmctlPresence;
 
+/* Each exempts a field from something that every other field gets. */
+typedef enum
+{
+  VMCTL_UNMASKED = 1 << 0, /* It holds only vmctl's own words or ids, so masking passes over it. */
+  VMCTL_UNSHOWN = 1 << 1,  /* It is stored, but left out of results. */
+  VMCTL_UNSEALED = 1 << 2, /* It changes after a session's end, so the seal leaves it out. */
+} VmctlMarks;
+
 struct VmctlField
 {
   const char *member;
@@ -52,6 +60,7 @@ struct VmctlField
   const VmctlType *type;
   const char *const *names;
   guint64 when; /* ON (A) | ON (B): the field exists only while the TAG is A or B. */
+  VmctlMarks marks;
 };
 
 #define ON(tag) (G_GUINT64_CONSTANT (1) << (tag))
