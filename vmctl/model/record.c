@@ -5,22 +5,9 @@
 
 #define LOADED (~ON (VMCTL_SESSION_AS_STORED))
 
-const char *const vmctl_share_modes[] = { "", "live", "review", "ro", "none", NULL };
 const char *const vmctl_end_reasons[] = { "",          "exit",    "stop",  "timeout", "disk-limit",
                                           "disk-full", "failure", "crash", NULL };
 const char *const vmctl_session_states[] = { "", "running", "ended", "crashed", "damaged", NULL };
-
-VMCTL_DEFINE_TYPE (
-    VmctlRecorded, vmctl_recorded, FIELD (VmctlRecorded, name, TEXT, NULLABLE),
-    FIELD (VmctlRecorded, agent, BYTES, NULLABLE), FIELD (VmctlRecorded, project, BYTES, NULLABLE),
-    FIELD (VmctlRecorded, share, ENUM, NULLABLE, .names = vmctl_share_modes),
-    FIELD (VmctlRecorded, command, STRV, REQUIRED), FIELD (VmctlRecorded, cpus, INT, REQUIRED),
-    FIELD (VmctlRecorded, memory, INT, REQUIRED), FIELD (VmctlRecorded, timeout, INT, REQUIRED),
-    FIELD (VmctlRecorded, disk, INT, REQUIRED), FIELD (VmctlRecorded, profile, BYTES, NULLABLE),
-    FIELD (VmctlRecorded, prompt, BYTES, NULLABLE), FIELD (VmctlRecorded, sudo, BOOL, REQUIRED),
-    FIELD (VmctlRecorded, read_only_system, BOOL, REQUIRED),
-    FIELD (VmctlRecorded, raw_terminal, BOOL, ADDED), FIELD (VmctlRecorded, cache, STRV, ADDED),
-    FIELD (VmctlRecorded, worktree, BYTES, NULLABLE))
 
 VMCTL_DEFINE_TYPE (VmctlSessionStart, vmctl_session_start,
                    FIELD (VmctlSessionStart, id, TEXT, REQUIRED),

@@ -1,43 +1,7 @@
 /* A session's record, and the other values that are stored with it: its request and its seal. */
 #pragma once
 
-#include "model/type.h"
-
-typedef enum
-{
-  VMCTL_SHARE_UNKNOWN, /* Only where damage hides the mode. */
-  VMCTL_SHARE_LIVE,
-  VMCTL_SHARE_REVIEW,
-  VMCTL_SHARE_RO,
-  VMCTL_SHARE_NONE,
-} VmctlShareMode;
-
-extern const char *const vmctl_share_modes[];
-
-/* The settings that a session's record keeps. They pass as one value from the spec, through the
- * request to the supervisor, into the log and the record. Variables are not among them, since those
- * may hold passwords. */
-typedef struct
-{
-  const char *name; /* NULL until the supervisor has made one up, if the user gave none. */
-  const char *agent;
-  const char *project; /* NULL if no project is shared. */
-  VmctlShareMode share;
-  GStrv command;
-  gint64 cpus;
-  gint64 memory;
-  gint64 timeout; /* In seconds. Like the disk's limit, it is 0 if there is none. */
-  gint64 disk;
-  const char *profile;
-  const char *prompt;
-  gboolean sudo;
-  gboolean read_only_system;
-  gboolean raw_terminal;
-  GStrv cache;
-  const char *worktree;
-} VmctlRecorded;
-
-VMCTL_DECLARE_TYPE (VmctlRecorded, vmctl_recorded)
+#include "model/spec.h"
 
 /* What is known when a session starts. This is also the log's "start" entry. */
 typedef struct
