@@ -137,10 +137,10 @@ typedef enum
 
 typedef enum
 {
-  VMCTL_ACTION_NONE,
-  VMCTL_ACTION_CREATE,
-  VMCTL_ACTION_REPLACE,
-  VMCTL_ACTION_REMOVE,
+  VMCTL_FILE_ACTION_NONE,
+  VMCTL_FILE_ACTION_CREATE,
+  VMCTL_FILE_ACTION_REPLACE,
+  VMCTL_FILE_ACTION_REMOVE,
 } VmctlFileAction;
 
 /* Why an undo, a redo or an apply leaves a path or a ref alone. project/restore.c has a sentence

@@ -5,6 +5,7 @@ model_sources = files(
   'eval.c',
   'event.c',
   'image.c',
+  'journal.c',
   'machine.c',
   'network.c',
   'options.c',

@@ -59,15 +59,7 @@
 /* Inside the guest. */
 #define VMCTL_GUEST_VIEW "/run/vmctl-share"
 
-/* The view reports each of these as one byte, a path and a 0. */
-typedef enum
-{
-  VMCTL_VIEW_READ = 'r',
-  VMCTL_VIEW_CHANGED = 'c',
-  VMCTL_VIEW_REFUSED = 'x',
-  VMCTL_VIEW_HIDDEN = 'h',
-  VMCTL_VIEW_UNSAVED = 'u', /* Refused, since the journal could not save it. */
-  VMCTL_VIEW_QUOTA = 'q',
-  VMCTL_VIEW_SAVED = 's',   /* The host has changed it. */
-  VMCTL_VIEW_CROWDED = 'f', /* The guest should forget the files that it doesn't use. */
-} VmctlViewEvent;
+/* BRIDGE */
+#include "model/share.h"
+typedef VmctlViewReportKind VmctlViewEvent;
+/* END BRIDGE */

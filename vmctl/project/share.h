@@ -3,17 +3,10 @@
 #pragma once
 
 #include "ipc/wire.h"
+#include "model/share.h"
 #include "sandbox/jail.h"
 
 #include <json-glib/json-glib.h>
-
-/* All borrowed. */
-typedef struct
-{
-  JsonObject *plan;
-  const char *dir; /* The session's folder. */
-  int events;      /* A pipe for the view's reports. */
-} VmctlShare;
 
 /* Keeps the plan and an empty journal in the session's folder, and makes a review's copy. */
 gboolean vmctl_share_prepare (const VmctlShare *share, GCancellable *cancellable, GError **error);
