@@ -1,14 +1,12 @@
 /* The host's end of the guest's feed of executed programs. */
 #include "evidence/feed.h"
 
-#include "base/json.h"
-
 struct VmctlFeed
 {
   VmctlLog *log;
   VmctlBuffer pending;
   gsize budget;
-  gint64 left_out;
+  guint64 left_out;
   gboolean end_expected;
   gboolean closed;
 };
@@ -39,14 +37,10 @@ vmctl_feed_expect_end (VmctlFeed *feed)
 }
 
 static void
-log_state (VmctlFeed *feed, const char *state, const char *why, gint64 count)
+log_state (VmctlFeed *feed, VmctlFeedState state, const char *why, guint64 count)
 {
-  g_autoptr (JsonObject) entry = vmctl_json_new ("state", state);
-
-  json_object_set_string_member (entry, "reason", why);
-  if (count > 0)
-    json_object_set_int_member (entry, "count", count);
-  vmctl_log_write (feed->log, "feed", entry);
+  vmctl_log_write_typed (
+      feed->log, &(VmctlEvent){ VMCTL_EVENT_FEED, .state = state, .reason = why, .count = count });
 }
 
 /* @why is NULL for a proper end. */
@@ -57,23 +51,24 @@ vmctl_feed_close (VmctlFeed *feed, const char *why)
     return;
   feed->closed = TRUE;
   if (feed->left_out > 0)
-    log_state (feed, "incomplete", "further programs have no room in the log", feed->left_out);
+    log_state (feed, VMCTL_FEED_INCOMPLETE, "further programs have no room in the log",
+               feed->left_out);
   if (why != NULL)
-    log_state (feed, "stopped", why, 0);
+    log_state (feed, VMCTL_FEED_STOPPED, why, 0);
 }
 
 void
 vmctl_feed_abandon (VmctlFeed *feed)
 {
   if (!feed->closed)
-    log_state (feed, "incomplete", "vmctl stopped the VM before its last reports", 0);
+    log_state (feed, VMCTL_FEED_INCOMPLETE, "vmctl stopped the VM before its last reports", 0);
   vmctl_feed_close (feed, NULL);
 }
 
-static void
-add_arguments (JsonObject *entry, VmctlBytes fields)
+static GStrv
+read_arguments (VmctlBytes fields)
 {
-  g_autoptr (GPtrArray) argv = g_ptr_array_new_null_terminated (1, g_free, TRUE);
+  GPtrArray *argv = g_ptr_array_new_null_terminated (1, NULL, TRUE);
   g_autoptr (GString) argument = NULL;
   const char *end = NULL;
 
@@ -89,7 +84,7 @@ add_arguments (JsonObject *entry, VmctlBytes fields)
       g_string_append (argument, fields.data + strlen ("more="));
   if (argument != NULL)
     g_ptr_array_add (argv, g_strdup (argument->str));
-  vmctl_json_set_strv (entry, "argv", (const char *const *) argv->pdata);
+  return (GStrv) g_ptr_array_free (argv, FALSE);
 }
 
 static void
@@ -101,22 +96,20 @@ log_program (VmctlFeed *feed, VmctlBytes fields)
       return;
     }
 
-  g_autoptr (JsonObject) entry = json_object_new ();
-
-  add_arguments (entry, fields);
-  if (vmctl_fields_number (fields, "cut") != 0)
-    json_object_set_boolean_member (entry, "truncated", TRUE);
-  vmctl_json_set_bytes (entry, "program", vmctl_fields_get (fields, "exe"));
-  vmctl_json_set_bytes (entry, "folder", vmctl_fields_get (fields, "cwd"));
-  json_object_set_int_member (entry, "uid", vmctl_fields_number (fields, "euid"));
-  json_object_set_int_member (entry, "pid", vmctl_fields_number (fields, "pid"));
-  json_object_set_int_member (entry, "ppid", vmctl_fields_number (fields, "ppid"));
-
-  gsize size = vmctl_log_write_from_guest (feed->log, "exec", entry);
+  g_auto (GStrv) argv = read_arguments (fields);
+  VmctlEvent event = { VMCTL_EVENT_EXEC,
+                       .argv = (const char *const *) argv,
+                       .truncated = vmctl_fields_number (fields, "cut") != 0,
+                       .program = vmctl_fields_get (fields, "exe"),
+                       .folder = vmctl_fields_get (fields, "cwd"),
+                       .uid = VMCTL_SOME (vmctl_fields_number (fields, "euid")),
+                       .pid = VMCTL_SOME (vmctl_fields_number (fields, "pid")),
+                       .ppid = VMCTL_SOME (vmctl_fields_number (fields, "ppid")) };
+  gsize size = vmctl_log_write_from_guest (feed->log, &event);
 
   feed->budget -= MIN (size, feed->budget);
   if (feed->budget == 0)
-    log_state (feed, "incomplete", "further programs have no room in the log", 0);
+    log_state (feed, VMCTL_FEED_INCOMPLETE, "further programs have no room in the log", 0);
 }
 
 static void
@@ -132,7 +125,7 @@ take_frame (VmctlFeed *feed, VmctlBytes fields)
       return;
     }
   if (lost > 0)
-    log_state (feed, "incomplete", "the guest's kernel dropped records", lost);
+    log_state (feed, VMCTL_FEED_INCOMPLETE, "the guest's kernel dropped records", (guint64) lost);
   vmctl_feed_close (feed,
                     feed->end_expected ? NULL : "the guest ended it before the session's end");
 }

@@ -4,8 +4,6 @@
 #include "base/crypto.h"
 #include "base/error.h"
 #include "base/fd.h"
-#include "base/json.h"
-#include "base/program.h"
 #include "base/units.h"
 
 #include <fcntl.h>
@@ -58,75 +56,181 @@ vmctl_log_is_full (VmctlLog *log)
 }
 
 static gsize
-append (VmctlLog *log, const char *type, const char *source, JsonObject *fields)
+append (VmctlLog *log, VmctlEventSource source, VmctlEvent event)
 {
   g_autofree char *now = vmctl_timestamp_now ();
-  g_autoptr (JsonObject) entry = vmctl_json_new ("time", now);
-  g_autoptr (GString) line = g_string_new (NULL);
 
-  json_object_set_string_member (entry, "type", type);
-  json_object_set_string_member (entry, "source", source);
-  vmctl_json_update (entry, fields);
-  if (log->digest == NULL)
-    json_object_set_int_member (entry, "format", VMCTL_LOG_FORMAT);
-  json_object_set_string_member (entry, "prev", log->digest);
+  event.source = source;
+  event.time = now;
+  event.link = (VmctlChainLink){ log->digest == NULL ? VMCTL_LOG_FORMAT : 0, log->digest };
 
-  g_autofree char *text = vmctl_json_print (entry, VMCTL_JSON_LINE);
+  g_autofree char *line = vmctl_value_print (&vmctl_event_type, &event);
+  gsize size = strlen (line);
 
-  g_string_append (line, text);
   g_free (log->digest);
-  log->digest = vmctl_digest (line->str, line->len);
-  g_string_append_c (line, '\n');
-  /* Only a full disk fails this, and the session is stopped before that. */
-  vmctl_write_all (log->fd, line->str, line->len);
-  log->room -= (gint64) line->len;
-  return line->len;
-}
-
-void
-vmctl_log_write_limit (VmctlLog *log, const char *limit, gint64 value)
-{
-  g_autoptr (JsonObject) entry = vmctl_json_new ("limit", limit);
-
-  json_object_set_int_member (entry, "value", value);
-  append (log, "limit", "host", entry);
-}
-
-/* A guest can't bring about more than a few entries of the types that always get in. */
-static gsize
-append_if_room (VmctlLog *log, const char *type, const char *source, JsonObject *fields)
-{
-  gboolean was_full = vmctl_log_is_full (log);
-
-  if (was_full
-      && !g_strv_contains (
-          VMCTL_ARGV ("start", "policy", "feed", "limit", "drift", "clipboard", "end", "seal"),
-          type))
-    return 0;
-
-  gsize size = append (log, type, source, fields);
-
-  if (!was_full && vmctl_log_is_full (log) && !g_str_equal (type, "seal"))
-    vmctl_log_write_limit (log, "log", VMCTL_LOG_LIMIT);
+  log->digest = vmctl_digest (line, size);
+  line[size++] = '\n';
+  /* Only a full disk fails this, and the session is stopped before the disk is full. */
+  vmctl_write_all (log->fd, line, size);
+  log->room -= (gint64) size;
   return size;
 }
 
 void
-vmctl_log_write (VmctlLog *log, const char *type, JsonObject *fields)
+vmctl_log_write_limit_typed (VmctlLog *log, VmctlLimit limit, gint64 value)
 {
-  append_if_room (log, type, "host", fields);
+  append (log, VMCTL_FROM_HOST, (VmctlEvent){ VMCTL_EVENT_LIMIT, .limit = limit, .value = value });
+}
+
+static gsize
+append_if_room (VmctlLog *log, VmctlEventSource source, const VmctlEvent *event)
+{
+  /* A guest can't bring about more than a few entries of these types. */
+  static const gboolean always_fits[VMCTL_N_EVENT_TYPES] = {
+    [VMCTL_EVENT_START] = TRUE, [VMCTL_EVENT_POLICY] = TRUE,    [VMCTL_EVENT_FEED] = TRUE,
+    [VMCTL_EVENT_LIMIT] = TRUE, [VMCTL_EVENT_CLIPBOARD] = TRUE, [VMCTL_EVENT_DRIFT] = TRUE,
+    [VMCTL_EVENT_END] = TRUE,   [VMCTL_EVENT_SEAL] = TRUE,
+  };
+  gboolean was_full = vmctl_log_is_full (log);
+  gsize size = !was_full || always_fits[event->type] ? append (log, source, *event) : 0;
+
+  if (!was_full && vmctl_log_is_full (log) && event->type != VMCTL_EVENT_SEAL)
+    vmctl_log_write_limit_typed (log, VMCTL_LIMIT_LOG, VMCTL_LOG_LIMIT);
+  return size;
+}
+
+void
+vmctl_log_write_typed (VmctlLog *log, const VmctlEvent *event)
+{
+  append_if_room (log, VMCTL_FROM_HOST, event);
 }
 
 gsize
-vmctl_log_write_from_guest (VmctlLog *log, const char *type, JsonObject *fields)
+vmctl_log_write_from_guest (VmctlLog *log, const VmctlEvent *event)
 {
-  return append_if_room (log, type, "guest", fields);
+  return append_if_room (log, VMCTL_FROM_GUEST, event);
 }
 
 void
 vmctl_log_chain_clear (VmctlLogChain *chain)
 {
   g_clear_pointer (&chain->digest, g_free);
+}
+
+gboolean
+vmctl_log_walk_typed (const char *path, VmctlEventFunc func, gpointer data, VmctlLogChain *chain,
+                      GError **error)
+{
+  g_autoptr (FILE) file = fopen (path, "re");
+  g_autofree char *line = NULL;
+  size_t capacity = 0;
+  ssize_t length = 0;
+
+  if (file == NULL)
+    return vmctl_fail_errno (error, "can't read %s", path);
+  while ((length = getline (&line, &capacity, file)) > 0)
+    {
+      gboolean whole = line[length - 1] == '\n';
+      gsize size = (gsize) (length - whole);
+      g_autoptr (JsonObject) entry = vmctl_json_parse (line, size, NULL);
+      g_autoptr (VmctlEvent) event = vmctl_event_from_json (entry, NULL);
+      g_autoptr (VmctlChainLink) bare =
+          event == NULL ? vmctl_chain_link_from_json (entry, NULL) : NULL;
+      const VmctlChainLink *link = event != NULL ? &event->link : bare;
+
+      if (chain->lines++ == 0 && link != NULL && link->format > VMCTL_LOG_FORMAT)
+        return vmctl_fail (error, NOT_SUPPORTED, "%s was written by a newer vmctl\nUpgrade vmctl.",
+                           path);
+      if (chain->first_broken == 0
+          && (!whole || link == NULL || g_strcmp0 (link->prev, chain->digest) != 0))
+        chain->first_broken = chain->lines;
+      g_free (chain->digest);
+      chain->digest = vmctl_digest (line, size);
+      line[size] = '\0';
+      func (event != NULL ? event : &(VmctlEvent){ VMCTL_EVENT_UNREADABLE, .detail = line }, data);
+    }
+  return !ferror (file) || vmctl_fail_errno (error, "can't read %s", path);
+}
+
+VmctlEvent *
+vmctl_log_read_first_typed (const char *path, gboolean *goes_on)
+{
+  g_autoptr (FILE) file = fopen (path, "re");
+  g_autofree char *line = NULL;
+  size_t capacity = 0;
+  ssize_t length = file != NULL ? getline (&line, &capacity, file) : -1;
+
+  if (goes_on != NULL)
+    *goes_on = FALSE;
+  if (length <= 0)
+    return NULL;
+
+  g_autoptr (VmctlEvent) first =
+      vmctl_value_parse (&vmctl_event_type, line, (gsize) length - 1, NULL);
+  g_autofree char *digest = vmctl_digest (line, (gsize) length - 1);
+
+  length = getline (&line, &capacity, file);
+  if (length <= 0)
+    return g_steal_pointer (&first);
+  if (goes_on != NULL)
+    *goes_on = TRUE;
+
+  g_autoptr (VmctlChainLink) second =
+      vmctl_value_parse (&vmctl_chain_link_type, line, (gsize) length, NULL);
+
+  return second != NULL && g_strcmp0 (second->prev, digest) == 0 ? g_steal_pointer (&first) : NULL;
+}
+
+VmctlEvent *
+vmctl_log_read_last_typed (const char *path)
+{
+  vmctl_autofd int fd = open (path, O_RDONLY | O_CLOEXEC);
+  char tail[MAX_LAST_LINE];
+  off_t size = fd >= 0 ? lseek (fd, 0, SEEK_END) : -1;
+  ssize_t count = size > 0 ? pread (fd, tail, sizeof tail, MAX (size - MAX_LAST_LINE, 0)) : -1;
+
+  if (count <= 0 || tail[count - 1] != '\n')
+    return NULL;
+
+  const char *before = memrchr (tail, '\n', (size_t) count - 1);
+  const char *line = before != NULL ? before + 1 : tail;
+
+  return vmctl_value_parse (&vmctl_event_type, line, (gsize) (tail + count - line), NULL);
+}
+
+/* BRIDGE */
+#include "base/json.h"
+#include "base/program.h"
+
+void
+vmctl_log_write (VmctlLog *log, const char *type, JsonObject *fields)
+{
+  g_autofree char *now = vmctl_timestamp_now ();
+  g_autoptr (JsonObject) entry = vmctl_json_new ("time", now);
+
+  if (vmctl_log_is_full (log) && !g_str_equal (type, "end") && !g_str_equal (type, "seal"))
+    return;
+  json_object_set_string_member (entry, "type", type);
+  json_object_set_string_member (entry, "source", "host");
+  vmctl_json_update (entry, fields);
+  if (log->digest == NULL)
+    json_object_set_int_member (entry, "format", VMCTL_LOG_FORMAT);
+  json_object_set_string_member (entry, "prev", log->digest);
+
+  g_autofree char *line = vmctl_json_print (entry, VMCTL_JSON_LINE);
+  gsize size = strlen (line);
+
+  g_free (log->digest);
+  log->digest = vmctl_digest (line, size);
+  line[size++] = '\n';
+  vmctl_write_all (log->fd, line, size);
+  log->room -= (gint64) size;
+}
+
+void
+vmctl_log_write_limit (VmctlLog *log, const char *limit, gint64 value)
+{
+  vmctl_log_write_limit_typed (log, (VmctlLimit) vmctl_enum_parse (vmctl_limits, limit), value);
 }
 
 gboolean
@@ -221,3 +325,4 @@ vmctl_log_entry_agrees (JsonObject *entry, JsonObject *object)
     }
   return entry != NULL;
 }
+/* END BRIDGE */

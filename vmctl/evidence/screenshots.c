@@ -3,7 +3,6 @@
 
 #include "base/crypto.h"
 #include "base/files.h"
-#include "base/json.h"
 
 #define MAX_SIZE (8 << 20)
 
@@ -14,13 +13,21 @@ vmctl_screenshot_path (const char *dir, gint64 number)
 }
 
 GString *
-vmctl_screenshot_load (const char *dir, JsonObject *entry)
+vmctl_screenshot_load_typed (const char *dir, const VmctlEvent *event)
 {
-  g_autofree char *path = vmctl_screenshot_path (dir, vmctl_json_int (entry, "number"));
+  g_autofree char *path = vmctl_screenshot_path (dir, event->number);
   g_autoptr (GString) png = vmctl_read_file (path, MAX_SIZE, NULL);
   g_autofree char *digest = png != NULL ? vmctl_digest (png->str, png->len) : NULL;
 
-  return digest != NULL && g_strcmp0 (digest, vmctl_json_string (entry, "digest")) == 0
-             ? g_steal_pointer (&png)
-             : NULL;
+  return digest != NULL && g_str_equal (digest, event->digest) ? g_steal_pointer (&png) : NULL;
 }
+
+/* BRIDGE */
+GString *
+vmctl_screenshot_load (const char *dir, JsonObject *entry)
+{
+  g_autoptr (VmctlEvent) event = vmctl_event_from_json (entry, NULL);
+
+  return event != NULL ? vmctl_screenshot_load_typed (dir, event) : NULL;
+}
+/* END BRIDGE */
