@@ -19,7 +19,7 @@ const char *const vmctl_limits[] = { "log",  "recording",  "screenshots",   "tim
 const char *const vmctl_feed_states[] = { "incomplete", "stopped", NULL };
 
 VMCTL_DEFINE_TYPE (VmctlChainLink, vmctl_chain_link, FIELD (VmctlChainLink, format, INT, OPTIONAL),
-                   FIELD (VmctlChainLink, prev, TEXT, NULLABLE))
+                   FIELD (VmctlChainLink, prev, TEXT, NULLABLE, .marks = VMCTL_UNMASKED))
 
 #define OF(type) ON (VMCTL_EVENT_##type)
 #define CONNECTION (OF (NET) | OF (INBOUND))
@@ -30,7 +30,7 @@ VMCTL_DEFINE_TYPE (VmctlChainLink, vmctl_chain_link, FIELD (VmctlChainLink, form
 /* `vmctl session log` shows an entry's members in this order. A member has two rows where types
  * differ in its place or its presence. */
 VMCTL_DEFINE_TYPE (
-    VmctlEvent, vmctl_event, FIELD (VmctlEvent, time, TEXT, OPTIONAL),
+    VmctlEvent, vmctl_event, FIELD (VmctlEvent, time, TEXT, OPTIONAL, .marks = VMCTL_UNMASKED),
     FIELD (VmctlEvent, type, TAG, REQUIRED, .names = vmctl_event_types),
     FIELD (VmctlEvent, source, ENUM, REQUIRED, .names = vmctl_event_sources),
     FOR (OF (START), start, INLINE, REQUIRED, .type = &vmctl_session_start_type),
@@ -49,13 +49,13 @@ VMCTL_DEFINE_TYPE (
     FOR (OF (SETUP) | OF (KEEP) | OF (FILE) | OF (COPY), path, BYTES, REQUIRED),
     FOR (OF (KEEP) | OF (FILE) | OF (LOGIN) | OF (CLIPBOARD), action, ENUM, REQUIRED,
          .names = vmctl_actions),
-    FOR (OF (INPUT), input, TEXT, REQUIRED, .key = "action"),
+    FOR (OF (INPUT), input, TEXT, REQUIRED, .key = "action", .marks = VMCTL_UNMASKED),
     FOR (OF (HTTP), status, MAYBE_INT, OPTIONAL), FOR (OF (HTTP), secrets, STRV, IF_SET),
     FOR (OF (HTTP), flag, BYTES, NULLABLE), FOR (OF (SETUP), append, BOOL, REQUIRED),
     FOR (OF (SETUP), size, INT, REQUIRED),
-    FOR (OF (SETUP) | OF (SCREENSHOT), digest, TEXT, REQUIRED),
-    FOR (OF (KEEP), digest, TEXT, OPTIONAL), FOR (OF (KEEP), name, BYTES, OPTIONAL),
-    FOR (OF (SCREENSHOT), number, INT, REQUIRED),
+    FOR (OF (SETUP) | OF (SCREENSHOT), digest, TEXT, REQUIRED, .marks = VMCTL_UNMASKED),
+    FOR (OF (KEEP), digest, TEXT, OPTIONAL, .marks = VMCTL_UNMASKED),
+    FOR (OF (KEEP), name, BYTES, OPTIONAL), FOR (OF (SCREENSHOT), number, INT, REQUIRED),
     FOR (OF (FEED), state, ENUM, REQUIRED, .names = vmctl_feed_states),
     FOR (TALLY | OF (HTTP), reason, BYTES, NULLABLE),
     FOR (OF (KEEP) | OF (FILE) | OF (LOGIN) | OF (FEED), reason, BYTES, OPTIONAL),

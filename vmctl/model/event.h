@@ -45,7 +45,7 @@ extern const char *const vmctl_event_sources[];
 /* What happened to a file of the project, the clipboard, a kept file or a login. */
 typedef enum
 {
-  VMCTL_ACTION_NONE,
+  VMCTL_NO_ACTION,
   VMCTL_ACTION_READ,
   VMCTL_ACTION_CHANGED,
   VMCTL_ACTION_REFUSED,

@@ -7,6 +7,7 @@ model_sources = files(
   'image.c',
   'journal.c',
   'machine.c',
+  'mask.c',
   'network.c',
   'options.c',
   'read.c',
