@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/units.h"
+#include "model/event.h"
 
 #include <fcntl.h>
 #include <stdio.h>

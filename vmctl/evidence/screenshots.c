@@ -3,6 +3,7 @@
 
 #include "base/crypto.h"
 #include "base/files.h"
+#include "model/event.h"
 
 #define MAX_SIZE (8 << 20)
 
