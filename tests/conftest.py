@@ -11,7 +11,7 @@ import pytest
 
 sys.path.insert(0, str(pathlib.Path(__file__).parent / "support"))
 pytest.register_assert_rewrite(
-    "faults", "growth", "harness", "hosts", "installed", "manual", "mcp", "terminal"
+    "bindings", "faults", "growth", "harness", "hosts", "installed", "manual", "mcp", "terminal"
 )
 
 from harness import CHECKOUT, Account, Vmctl, ordinary_account, wait_until  # noqa: E402

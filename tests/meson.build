@@ -54,6 +54,21 @@ foreach name, extra : units
   )
 endforeach
 
+# This one knows only the public API.
+test(
+  'async',
+  executable(
+    'test-async',
+    'unit/async.c',
+    c_args: '-DRELEASED_STATE="@0@"'.format(meson.current_source_dir() / 'releases/0.1.0.tar.gz'),
+    include_directories: includes,
+    dependencies: [public_deps, cmocka],
+    link_with: libvmctl,
+  ),
+  env: {'CMOCKA_MESSAGE_OUTPUT': 'TAP', 'G_DEBUG': 'fatal-warnings', 'G_SLICE': 'always-malloc'},
+  protocol: 'tap',
+)
+
 executable('peer-vm', 'support/peer-vm.c', dependencies: core)
 executable(
   'filter-terminal',

@@ -40,7 +40,7 @@ subdir('history')
 subdir('session')
 subdir('checks')
 subdir('eval')
-subdir('include')
+subdir('include/vmctl')
 subdir('api')
 subdir('cli')
 subdir('mcp')
@@ -90,6 +90,7 @@ core = declare_dependency(
 libvmctl = shared_library(
   'vmctl',
   api_sources,
+  async_source,
   dependencies: core,
   gnu_symbol_visibility: 'hidden',
   link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'api/libvmctl.map',
@@ -109,9 +110,9 @@ import('pkgconfig').generate(
 # The scanner runs the library, which it can't with a sanitizer in it.
 scanner = find_program('g-ir-scanner', required: get_option('introspection'))
 if scanner.found() and get_option('b_sanitize') == 'none'
-  gnome.generate_gir(
+  gir = gnome.generate_gir(
     libvmctl,
-    sources: [headers, 'api/annotations.h'],
+    sources: headers,
     namespace: 'Vmctl',
     nsversion: '1.0',
     includes: ['Gio-2.0', 'Json-1.0'],
@@ -121,6 +122,19 @@ if scanner.found() and get_option('b_sanitize') == 'none'
     fatal_warnings: get_option('werror'),
     install: true,
   )
+  docgen = find_program('gi-docgen', required: get_option('reference'))
+  if docgen.found()
+    custom_target(
+      input: [gir[0], 'api/reference.toml'],
+      output: 'libvmctl-reference',
+      command: [
+        [docgen, 'generate', '--quiet', get_option('werror') ? '--fatal-warnings' : []],
+        ['--no-namespace-dir', '--output-dir=@OUTPUT@', '--config=@INPUT1@', '@INPUT0@'],
+      ],
+      install: true,
+      install_dir: get_option('datadir') / 'doc',
+    )
+  endif
 endif
 
 rpath = get_option('prefix') == '/usr' ? '' : get_option('prefix') / get_option('libdir')

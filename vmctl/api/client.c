@@ -1,11 +1,19 @@
 /* VmctlClient, and its calls about the host as a whole. */
-#include "api/objects-private.h"
+#include "api/task.h"
 #include "base/text.h"
 #include "checks/doctor.h"
 #include "checks/state.h"
 #include "config.h"
 #include "history/prune.h"
 #include "history/usage.h"
+
+typedef struct
+{
+  VmctlClient *client;
+  VmctlProgressKind kind;
+  char *text;
+  double fraction;
+} Report;
 
 G_DEFINE_FINAL_TYPE (VmctlClient, vmctl_client, G_TYPE_OBJECT)
 
@@ -43,14 +51,36 @@ vmctl_client_new (const char *home)
   return client;
 }
 
+static void
+deliver_report (gpointer data)
+{
+  g_autofree Report *report = data;
+  g_autofree char *text = report->text;
+  const VmctlProgress *progress = &report->client->progress;
+
+  if (progress->func != NULL)
+    progress->func (report->kind, text, report->fraction, progress->data);
+}
+
+/* The client outlives the report, because a task holds the client and finishes after its reports.
+ */
+static void
+post_report (VmctlProgressKind kind, const char *text, double fraction, gpointer client)
+{
+  Report report = { client, kind, g_strdup (text), fraction };
+
+  vmctl_task_post (deliver_report, g_memdup2 (&report, sizeof report));
+}
+
 void
 vmctl_client_set_progress (VmctlClient *client, VmctlProgressFunc func, gpointer user_data,
                            GDestroyNotify destroy)
 {
   if (client->destroy_progress != NULL)
-    client->destroy_progress (client->store->progress.data);
+    client->destroy_progress (client->progress.data);
   client->destroy_progress = destroy;
-  client->store->progress = (VmctlProgress){ func, user_data };
+  client->progress = (VmctlProgress){ func, user_data };
+  client->store->progress = (VmctlProgress){ func != NULL ? post_report : NULL, client };
 }
 
 JsonNode *

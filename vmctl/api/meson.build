@@ -5,11 +5,13 @@ api_sources = files(
   'eval.c',
   'evidence.c',
   'images.c',
+  'monitor.c',
   'network.c',
   'options.c',
   'process.c',
   'secrets.c',
   'sessions.c',
+  'task.c',
   'terminal.c',
   'workflow.c',
 )

@@ -32,6 +32,22 @@ vmctl_options_new (void)
   return g_object_new (VMCTL_TYPE_OPTIONS, NULL);
 }
 
+VmctlOptions *
+vmctl_options_copy (VmctlOptions *options)
+{
+  VmctlOptions *copy = options != NULL ? vmctl_options_new () : NULL;
+
+  if (copy == NULL)
+    return NULL;
+  g_ptr_array_unref (copy->request.options);
+  copy->request = options->request;
+  copy->request.agent = g_strdup (options->request.agent);
+  copy->request.command = g_strdupv (options->request.command);
+  copy->request.options =
+      g_ptr_array_copy (options->request.options, (GCopyFunc) (GCallback) g_strdup, NULL);
+  return copy;
+}
+
 void
 vmctl_options_set_agent (VmctlOptions *options, const char *agent)
 {

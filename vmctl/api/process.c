@@ -6,6 +6,7 @@
 struct _VmctlProcess
 {
   GObject parent;
+  VmctlClient *client; /* Kept alive, since the link reports progress through it. */
   VmctlLink *link;
 };
 
@@ -15,6 +16,7 @@ static void
 vmctl_process_finalize (GObject *object)
 {
   g_clear_pointer (&VMCTL_PROCESS (object)->link, vmctl_link_free);
+  g_clear_object (&VMCTL_PROCESS (object)->client);
   G_OBJECT_CLASS (vmctl_process_parent_class)->finalize (object);
 }
 
@@ -30,12 +32,15 @@ vmctl_process_init (VmctlProcess *process)
 }
 
 VmctlProcess *
-vmctl_process_wrap (VmctlLink *link)
+vmctl_process_wrap (VmctlClient *client, VmctlLink *link)
 {
-  VmctlProcess *process = link != NULL ? g_object_new (VMCTL_TYPE_PROCESS, NULL) : NULL;
+  if (link == NULL)
+    return NULL;
 
-  if (process != NULL)
-    process->link = link;
+  VmctlProcess *process = g_object_new (VMCTL_TYPE_PROCESS, NULL);
+
+  process->client = g_object_ref (client);
+  process->link = link;
   return process;
 }
 

@@ -15,7 +15,8 @@ VmctlProcess *
 vmctl_client_start (VmctlClient *client, VmctlOptions *options, GCancellable *cancellable,
                     GError **error)
 {
-  return vmctl_process_wrap (vmctl_launch (client->store, &options->request, cancellable, error));
+  return vmctl_process_wrap (client,
+                             vmctl_launch (client->store, &options->request, cancellable, error));
 }
 
 JsonNode *
@@ -55,6 +56,7 @@ vmctl_client_exec (VmctlClient *client, const char *session, VmctlOptions *optio
   g_autoptr (JsonObject) record = vmctl_session_find (client->store, session, error);
 
   return record != NULL ? vmctl_process_wrap (
+             client,
              vmctl_link_exec (client->store, record, &options->request, FALSE, cancellable, error))
                         : NULL;
 }
@@ -66,7 +68,7 @@ vmctl_client_attach (VmctlClient *client, const char *session, guint rows, guint
   g_autoptr (JsonObject) record = vmctl_session_find (client->store, session, error);
 
   return record != NULL ? vmctl_process_wrap (
-             vmctl_link_attach (client->store, record, rows, columns, cancellable, error))
+             client, vmctl_link_attach (client->store, record, rows, columns, cancellable, error))
                         : NULL;
 }
 

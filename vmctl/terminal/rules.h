@@ -2,7 +2,7 @@
  * powers, so only what is listed passes, and only in its usual spelling. */
 #pragma once
 
-#include "vmctl/terminal-types.h"
+#include "vmctl/types.h"
 
 /* A control sequence: "ESC [", and these parts in their order. */
 typedef struct

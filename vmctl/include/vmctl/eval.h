@@ -1,22 +1,41 @@
 /* Running something, and getting back its output as filtered text. */
 #pragma once
 
-#include <vmctl/client.h>
+#include "vmctl/client.h"
 
 G_BEGIN_DECLS
 
-/* Runs @code in a new VM with no project, network, secret or kept file. @options may be NULL, and
- * takes an agent and the flags of `vmctl eval`. Code that fails or reaches a limit is no error. */
+/**
+ * vmctl_client_eval:
+ * @language: one that [method@Vmctl.Client.list_languages] gives
+ * @code: the program
+ * @options: (nullable): an agent, and the flags of `vmctl eval`
+ *
+ * Runs @code in a new VM with no project, network, secret or kept file. Code that fails or reaches
+ * a limit is no error.
+ * Returns: (transfer full): the exit code and the output
+ */
 VMCTL_PUBLIC JsonNode *vmctl_client_eval (VmctlClient *client, const char *language, GBytes *code,
                                           VmctlOptions *options, GCancellable *cancellable,
                                           GError **error);
 
-/* An object with a member for each language. */
+/**
+ * vmctl_client_list_languages:
+ *
+ * Lists what an eval can run.
+ * Returns: (transfer full): an object with a member for each language
+ */
 VMCTL_PUBLIC JsonNode *vmctl_client_list_languages (VmctlClient *client, GError **error);
 
-/* Runs the command of @options in a running session, with @input, which may be NULL. The result,
- * and the keys "timeout", "max-output" and "raw", are as for an eval. At a limit the command is
- * killed, and the session goes on. */
+/**
+ * vmctl_client_capture:
+ * @session: a running session
+ * @options: the command; "timeout", "max-output" and "raw" are as for an eval
+ * @input: (nullable): the command's input
+ *
+ * Runs a further command to its end. At a limit the command is killed, and the session goes on.
+ * Returns: (transfer full): as for an eval
+ */
 VMCTL_PUBLIC JsonNode *vmctl_client_capture (VmctlClient *client, const char *session,
                                              VmctlOptions *options, GBytes *input,
                                              GCancellable *cancellable, GError **error);

@@ -1,29 +1,66 @@
-/* What a session has left behind. Here a @session may also be the path of an export. All but the
- * replay fail with G_IO_ERROR_BUSY while it runs. */
+/* What a session has left behind. */
 #pragma once
 
 #include "vmctl/client.h"
-#include "vmctl/evidence-types.h"
 
 G_BEGIN_DECLS
 
-/* Checks the log, the record, the plan, the request, the disks, the project's changes and the
- * recording against the seal, and the seal against @digest unless that is NULL. A check that
- * doesn't hold is part of the result, and so is what the seal leaves "uncovered". */
+/**
+ * vmctl_client_read_log:
+ * @session: the session, or the path of an export
+ * @follow: whether to go on until the session has ended
+ * @func: (scope call) (closure user_data): gets each entry, with secrets masked
+ *
+ * Reads a session's log from its start. From a main loop, use a [class@Vmctl.Monitor].
+ */
+VMCTL_PUBLIC gboolean vmctl_client_read_log (VmctlClient *client, const char *session,
+                                             gboolean follow, VmctlLogFunc func, gpointer user_data,
+                                             GCancellable *cancellable, GError **error);
+
+/**
+ * vmctl_client_verify:
+ * @session: the session, or the path of an export
+ * @digest: (nullable): the digest that the seal must have
+ *
+ * Checks the log, the record, the plan, the request, the disks, the project's changes and the
+ * recording against the seal. A check that doesn't hold is no error. Fails with %G_IO_ERROR_BUSY
+ * while the session runs.
+ * Returns: (transfer full): the checks, and what the seal leaves "uncovered"
+ */
 VMCTL_PUBLIC JsonNode *vmctl_client_verify (VmctlClient *client, const char *session,
                                             const char *digest, GCancellable *cancellable,
                                             GError **error);
 
-/* One self-contained HTML page. Secrets are masked, but it may hold other private data. */
+/**
+ * vmctl_client_report:
+ * @session: the session, or the path of an export
+ *
+ * Makes a session's report. Fails with %G_IO_ERROR_BUSY while the session runs.
+ * Returns: (transfer full): one self-contained HTML page. Secrets are masked, but it may hold other
+ *   private data.
+ */
 VMCTL_PUBLIC char *vmctl_client_report (VmctlClient *client, const char *session,
                                         GCancellable *cancellable, GError **error);
 
-/* Writes one archive with all that the other calls need. */
+/**
+ * vmctl_client_export:
+ * @session: the session, or the path of an export
+ * @path: (type filename): the file to write
+ *
+ * Writes one archive that other calls take in place of the session. Fails with %G_IO_ERROR_BUSY
+ * while the session runs.
+ */
 VMCTL_PUBLIC gboolean vmctl_client_export (VmctlClient *client, const char *session,
                                            const char *path, GCancellable *cancellable,
                                            GError **error);
 
-/* Gives @func the recorded output, with secrets masked, and without waiting between its pieces. */
+/**
+ * vmctl_client_replay:
+ * @session: the session, or the path of an export
+ * @func: (scope call) (closure user_data): gets each piece, with secrets masked
+ *
+ * Reads a session's recorded output, without waiting between the pieces.
+ */
 VMCTL_PUBLIC gboolean vmctl_client_replay (VmctlClient *client, const char *session,
                                            VmctlReplayFunc func, gpointer user_data,
                                            GCancellable *cancellable, GError **error);

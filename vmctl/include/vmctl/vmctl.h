@@ -1,16 +1,17 @@
-/* libvmctl: runs a command in a clean virtual machine that sees one folder.
- *
- * Every call blocks, and most can be cancelled from another thread. Errors are in the G_IO_ERROR
- * domain; a message's first line says what failed and why, and any others what to do. Results are
- * the JSON that `vmctl --json` prints. The caller owns what is returned unless it is const. */
+/* libvmctl: runs a command in a clean virtual machine that sees one folder. docs/library.md has the
+ * rules that all calls follow, and the header of each function has its contract. */
 #pragma once
 
+#include "vmctl/async.h"
 #include "vmctl/changes.h"
 #include "vmctl/client.h"
+#include "vmctl/display.h"
+#include "vmctl/eval.h"
 #include "vmctl/evidence.h"
-#include "vmctl/options.h"
-#include "vmctl/process.h"
+#include "vmctl/images.h"
+#include "vmctl/monitor.h"
+#include "vmctl/network.h"
+#include "vmctl/secrets.h"
+#include "vmctl/sessions.h"
 #include "vmctl/terminal.h"
-#include <vmctl/display.h>
-#include <vmctl/eval.h>
-#include <vmctl/workflow.h>
+#include "vmctl/workflow.h"

@@ -1,39 +1,74 @@
-/* What carries over between sessions by the user's choice: a project's file, an agent's edits, and
- * a session's disk. */
+/* What the user carries over between sessions: a project's file, an agent's edits, and a disk. */
 #pragma once
 
-#include <vmctl/client.h>
+#include "vmctl/client.h"
 
 G_BEGIN_DECLS
 
-/* The .vmctl.yaml of the "project" in @options, or of the current folder: its "state", the text of
- * its "files", and their "digest". Until that state is "approved" or "none", a start there fails
- * with G_IO_ERROR_PERMISSION_DENIED. */
+/**
+ * vmctl_client_show_project:
+ * @options: the "project"; by default the current folder
+ *
+ * Describes a project's `.vmctl.yaml`. Until its state is "approved" or "none", a start in the
+ * project fails with %G_IO_ERROR_PERMISSION_DENIED.
+ * Returns: (transfer full): the "state", the text of the "files", and their "digest"
+ */
 VMCTL_PUBLIC JsonNode *vmctl_client_show_project (VmctlClient *client, VmctlOptions *options,
                                                   GError **error);
 
-/* @digest is that of what the user was shown. Fails with G_IO_ERROR_WRONG_ETAG if it has changed.
+/**
+ * vmctl_client_approve_project:
+ * @options: the "project"; by default the current folder
+ * @digest: the digest of what the user was shown
+ *
+ * Approves a project's `.vmctl.yaml`. Fails with %G_IO_ERROR_WRONG_ETAG if the files have changed.
+ * Returns: (transfer full): as for [method@Vmctl.Client.show_project]
  */
 VMCTL_PUBLIC JsonNode *vmctl_client_approve_project (VmctlClient *client, VmctlOptions *options,
                                                      const char *digest, GError **error);
 
-/* Starts a new session from the disk of an ended one, with its agent, options and command. Those in
- * @options come after them, and a command there replaces its own. */
+/**
+ * vmctl_client_resume:
+ * @session: an ended session
+ * @options: flags to add to the old session's, and perhaps a command to replace its own
+ *
+ * Starts a new session from the disk of an ended one, with the same agent, options and command.
+ * Returns: (transfer full): the command, which has been started
+ */
 VMCTL_PUBLIC VmctlProcess *vmctl_client_resume (VmctlClient *client, const char *session,
                                                 VmctlOptions *options, GCancellable *cancellable,
                                                 GError **error);
 
-/* Starts a session with no project, secret or kept file, by default a shell. It may reach the
- * package mirrors, and what @options allow. */
+/**
+ * vmctl_client_edit_agent:
+ * @options: the agent, the command and its streams; of the flags, "allow", "deny", "cpus" and
+ *   "memory"
+ *
+ * Starts a session whose disk may become the agent's, by default with a shell. The session has no
+ * project, secret or kept file, and may reach the package mirrors.
+ * Returns: (transfer full): the command, which has been started
+ */
 VMCTL_PUBLIC VmctlProcess *vmctl_client_edit_agent (VmctlClient *client, VmctlOptions *options,
                                                     GCancellable *cancellable, GError **error);
 
-/* Once such a session has ended, makes its disk the agent's next generation. */
+/**
+ * vmctl_client_keep_edit:
+ * @session: an ended session of [method@Vmctl.Client.edit_agent]
+ *
+ * Makes the session's disk its agent's next generation.
+ * Returns: (transfer full): the agent
+ */
 VMCTL_PUBLIC JsonNode *vmctl_client_keep_edit (VmctlClient *client, const char *session,
                                                GCancellable *cancellable, GError **error);
 
-/* Brings back the generation that an edit, or a rebuild over edits, replaced. A second call
- * reverses the first. */
+/**
+ * vmctl_client_roll_back_agent:
+ * @name: the agent
+ *
+ * Brings back the generation that an edit, or a rebuild over edits, replaced. Rolling back again
+ * reverses that.
+ * Returns: (transfer full): the agent
+ */
 VMCTL_PUBLIC JsonNode *vmctl_client_roll_back_agent (VmctlClient *client, const char *name,
                                                      GCancellable *cancellable, GError **error);
 
