@@ -34,9 +34,9 @@ def test_dry_run_gives_each_setting_and_its_source(fresh):
     assert not fresh.data.exists()
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
 def test_a_definition_saved_on_windows_reads_the_same(fresh, encoding):
-    path = fresh.write("a.yaml", DEFINITION.replace("\n", "\r\n").encode(encoding))
+    path = fresh.write("a.yaml", ("\ufeff" + DEFINITION).replace("\n", "\r\n").encode(encoding))
     assert fresh.json("agent", "create", "a", "--file", path)["command"] == ["my-agent", "--yes"]
 
 
@@ -46,8 +46,15 @@ def test_loose_spellings_read_as_the_clean_ones(fresh):
         settings = fresh.define(definition).json("start", "--dry-run", "--env-file", "vars")
         return [settings["cpus"]["value"], values(settings["allow"]), values(settings["env"])]
 
-    loose = plan('cpus: "1"\nallow: a.test\n', 'A="b"\r\n'.encode("utf-16"))
+    loose = plan('cpus: "1"\nallow: a.test\n', 'A="b"\r\n'.encode("utf-8-sig"))
     assert loose == plan("cpus: 1\nallow: [a.test]\n", "A=b\n")
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le"])
+def test_variables_in_utf_16_are_refused_with_the_cure(fresh, encoding):
+    fresh.write("vars", "A=b\r\n".encode(encoding))
+    error = fresh.run("start", "--dry-run", "--env-file", "vars", status=1).stderr
+    assert "UTF-16" in error and "Save the file as UTF-8" in error
 
 
 @pytest.mark.parametrize(

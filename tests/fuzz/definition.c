@@ -10,7 +10,8 @@ int
 LLVMFuzzerTestOneInput (const uint8_t *data, size_t size)
 {
   g_autofree char *text = vmctl_text_decode ((const char *) data, size, NULL);
-  g_autoptr (VmctlSettings) settings = vmctl_definition_new_settings ();
+  VmctlSpec spec;
+  g_autoptr (VmctlSettings) settings = vmctl_spec_new_settings (&spec);
 
   if (text == NULL)
     return 0;

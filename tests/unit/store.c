@@ -36,7 +36,7 @@ sealed_layer (VmctlStore *store, VmctlLayer *parent)
 {
   VmctlLayer *layer = vmctl_layer_new (store, parent, NULL);
 
-  json_object_set_int_member (layer->facts, "disk_size", 1 << 20);
+  layer->made->disk_size = 1 << 20;
   assert_true (vmctl_layer_seal (layer, NULL));
   return layer;
 }

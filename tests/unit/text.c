@@ -78,12 +78,29 @@ files_decode_as_people_save_them (void **state)
   GError *error = NULL;
 
   assert_taken_string (DECODE ("\xef\xbb\xbfk\r\nv\rw\n", NULL), "k\nv\nw\n");
-  assert_taken_string (DECODE ("\xff\xfek\0\r\0\n\0\xe9\0", NULL), "k\n\xc3\xa9");
-  assert_taken_string (DECODE ("\xfe\xff\0k", NULL), "k");
-  assert_taken_string (DECODE ("k\0v\0", NULL), "kv");
   assert_taken_string (DECODE ("", NULL), "");
   assert_null (DECODE ("one\r\ntwo \xe9\n", &error));
   assert_error_says (&error, "line 2");
+  assert_null (DECODE ("\xff\xfek\0", &error));
+  assert_error_says (&error, "saved as UTF-16\nSave the file as UTF-8");
+  assert_null (DECODE ("k\0v\0", &error));
+  assert_error_says (&error, "line 1 has a zero byte, as UTF-16");
+}
+
+static void
+invisible_characters_are_not_printable (void **state)
+{
+  static const gunichar unsafe[] = { '\t',   '\n',   0x1b,   0x7f,   0x9b,    0xad,
+                                     0x34f,  0x61c,  0x115f, 0x180e, 0x200b,  0x200d,
+                                     0x200f, 0x2028, 0x2029, 0x202e, 0x2060,  0x2066,
+                                     0x3164, 0xfe0f, 0xfeff, 0xffa0, 0xe0041, 0xe0100 };
+  static const gunichar safe[] = { ' ', '~', 0xe9, 0x301, 0x5d0, 0x4e2d, 0xfffd, 0x1f600 };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (unsafe); i++)
+    assert_false (vmctl_char_is_printable (unsafe[i]));
+  for (gsize i = 0; i < G_N_ELEMENTS (safe); i++)
+    assert_true (vmctl_char_is_printable (safe[i]));
+  assert_taken_string (vmctl_text_printable ("x\u200by"), "x\\xe2\\x80\\x8by");
 }
 
 static void
@@ -128,6 +145,7 @@ main (void)
     cmocka_unit_test (times_parse),
     cmocka_unit_test (names_cannot_be_paths_or_options),
     cmocka_unit_test (files_decode_as_people_save_them),
+    cmocka_unit_test (invisible_characters_are_not_printable),
     cmocka_unit_test (guest_text_cannot_steer_a_terminal),
     cmocka_unit_test (any_bytes_survive_json),
   };

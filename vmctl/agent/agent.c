@@ -8,8 +8,6 @@
 #include "base/crypto.h"
 #include "base/error.h"
 #include "base/fd.h"
-#include "base/json.h"
-#include "base/program.h"
 #include "base/units.h"
 #include "store/layer-digests.h"
 #include "template/template.h"
@@ -22,19 +20,19 @@
 /* What is built now, and whether it is still what would be built. */
 typedef struct
 {
-  JsonObject *record;
+  VmctlBuilt *record;
   VmctlLayer *generation;
   VmctlLayer *snapshot;
   gboolean generation_is_current;
   gboolean snapshot_is_current;
   gboolean is_damaged;
-  gboolean is_behind; /* It would be rebuilt, but for the user's edits. */
+  gboolean is_behind; /* The generation would be rebuilt, but for the user's edits. */
 } Status;
 
 static void
 status_clear (Status *status)
 {
-  g_clear_pointer (&status->record, json_object_unref);
+  g_clear_pointer (&status->record, vmctl_built_free);
   g_clear_pointer (&status->generation, vmctl_layer_free);
   g_clear_pointer (&status->snapshot, vmctl_layer_free);
   status->is_damaged = status->is_behind = FALSE;
@@ -59,13 +57,13 @@ kind_of (const VmctlDefinition *definition)
 static gboolean
 is_edited (const VmctlLayer *generation)
 {
-  return generation != NULL && vmctl_json_bool (generation->facts, "edited");
+  return generation != NULL && generation->made->edited;
 }
 
 static char *
 generation_key (const VmctlDefinition *definition, VmctlLayer *below)
 {
-  g_autofree char *copies = vmctl_copies_describe_build (definition->settings);
+  g_autofree char *copies = vmctl_copies_describe_build (&definition->spec);
 
   return vmctl_digest_strings (below->id, definition->user_data, *copies != '\0' ? copies : NULL,
                                NULL);
@@ -75,8 +73,8 @@ generation_key (const VmctlDefinition *definition, VmctlLayer *below)
 static gboolean
 has_current_copies (const VmctlDefinition *definition, VmctlLayer *generation)
 {
-  g_autofree char *stamp = vmctl_copies_stamp (definition->settings);
-  const char *built = vmctl_json_string (generation->facts, "copies");
+  g_autofree char *stamp = vmctl_copies_stamp (&definition->spec);
+  const char *built = generation->made->copies;
 
   return stamp == NULL || built == NULL || g_str_equal (stamp, built);
 }
@@ -99,40 +97,43 @@ snapshot_key (VmctlLayer *generation, const char *accelerator, GError **error)
 static gboolean
 is_current (Status *status, VmctlLayer *layer, const char *key)
 {
-  if (layer == NULL || key == NULL || g_strcmp0 (vmctl_json_string (layer->facts, "key"), key) != 0)
+  if (layer == NULL || key == NULL || g_strcmp0 (layer->made->key, key) != 0)
     return FALSE;
   status->is_damaged = !vmctl_layer_verify (layer, FALSE, NULL);
   return !status->is_damaged;
 }
 
-/* @below is its template, or its base's generation. That and @accelerator are NULL where they
+/* Where @record keeps the id of the snapshot for @accelerator. */
+static char **
+snapshot_id (VmctlBuilt *record, const char *accelerator)
+{
+  if (record->snapshots == NULL)
+    record->snapshots = vmctl_snapshots_new ();
+  return g_str_equal (accelerator, "kvm") ? &record->snapshots->kvm : &record->snapshots->tcg;
+}
+
+/* @below is the agent's template, or its base's generation. It and @accelerator are NULL where they
  * aren't known. */
 static gboolean
 read_status (Status *status, VmctlStore *store, const VmctlDefinition *definition,
              VmctlLayer *below, const char *accelerator, GError **error)
 {
   status_clear (status);
-  status->record = vmctl_store_load_record (store, kind_of (definition), definition->name, error);
-
-  const char *snapshot =
-      accelerator != NULL
-          ? vmctl_json_string (vmctl_json_object (status->record, "snapshots"), accelerator)
-          : NULL;
-
+  status->record = vmctl_store_load_built (store, kind_of (definition), definition->name, error);
   if (status->record == NULL
-      || !vmctl_layer_open_if_present (store, vmctl_json_string (status->record, "layer"),
-                                       &status->generation, error))
+      || !vmctl_layer_open_if_present (store, status->record->layer, &status->generation, error))
     return FALSE;
   /* A snapshot is only a cache: whatever is wrong with it, it is made again. */
-  status->snapshot = vmctl_layer_open (store, snapshot, NULL);
+  if (accelerator != NULL)
+    status->snapshot = vmctl_layer_open (store, *snapshot_id (status->record, accelerator), NULL);
 
   g_autofree char *wanted_generation = below != NULL ? generation_key (definition, below) : NULL;
 
   status->generation_is_current = is_current (status, status->generation, wanted_generation)
                                   && has_current_copies (definition, status->generation);
   if (!status->generation_is_current && is_edited (status->generation))
-    status->generation_is_current = status->is_behind = is_current (
-        status, status->generation, vmctl_json_string (status->generation->facts, "key"));
+    status->generation_is_current = status->is_behind =
+        is_current (status, status->generation, status->generation->made->key);
 
   g_autofree char *wanted_snapshot = status->generation_is_current && accelerator != NULL
                                          ? snapshot_key (status->generation, accelerator, NULL)
@@ -148,17 +149,15 @@ renew_generation (Status *status, VmctlStore *store, const VmctlDefinition *defi
                   GError **error)
 {
   g_autoptr (VmctlLayer) layer = vmctl_layer_new (store, below, error);
-  g_autofree char *key = generation_key (definition, below);
-  g_autofree char *copies = vmctl_copies_stamp (definition->settings);
-  gint64 number = vmctl_json_int (status->record, "generation") + 1;
+  VmctlBuilt *old = status->record;
 
   if (layer == NULL)
     return FALSE;
-  json_object_set_string_member (layer->facts, KIND, definition->name);
-  json_object_set_int_member (layer->facts, "generation", number);
-  json_object_set_string_member (layer->facts, "copies", copies);
-  vmctl_json_set_bytes (layer->facts, "cloud_config", definition->user_data);
-  json_object_set_string_member (layer->facts, "key", key);
+  layer->made->agent = g_strdup (definition->name);
+  layer->made->generation = old->generation + 1;
+  layer->made->copies = vmctl_copies_stamp (&definition->spec);
+  layer->made->cloud_config = g_strdup (definition->user_data);
+  layer->made->key = generation_key (definition, below);
 
   vmctl_step (&store->progress, "Provisioning agent '%s'", definition->name);
 
@@ -170,21 +169,20 @@ renew_generation (Status *status, VmctlStore *store, const VmctlDefinition *defi
   if (!built)
     return FALSE;
   if (is_edited (status->generation))
-    {
-      json_object_set_string_member (status->record, "previous", status->generation->id);
-      vmctl_notice (
-          &store->progress,
-          "agent '%s' no longer has your edits; `vmctl agent rollback %s` brings them back",
-          definition->name, definition->name);
-    }
-  if (definition->project != NULL)
-    vmctl_json_set_bytes (status->record, "file", definition->path);
-  json_object_set_int_member (status->record, "generation", number);
-  json_object_set_string_member (status->record, "layer", layer->id);
-  json_object_remove_member (status->record, "snapshots");
+    vmctl_notice (&store->progress,
+                  "agent '%s' no longer has your edits; `vmctl agent rollback %s` brings them back",
+                  definition->name, definition->name);
+  status->record = vmctl_built_copy (&(VmctlBuilt){
+      .layer = layer->id,
+      .previous = is_edited (status->generation) ? status->generation->id : old->previous,
+      .generation = layer->made->generation,
+      .file = definition->project != NULL ? definition->path : NULL,
+  });
+  vmctl_built_free (old);
   vmctl_layer_free (status->generation);
   status->generation = g_steal_pointer (&layer);
-  return TRUE;
+  return vmctl_store_save_built (store, kind_of (definition), definition->name, status->record,
+                                 error);
 }
 
 static gboolean
@@ -198,7 +196,7 @@ renew_snapshot (Status *status, VmctlStore *store, const char *name,
 
   if (layer == NULL)
     return FALSE;
-  json_object_set_string_member (layer->facts, "key", key);
+  layer->made->key = g_steal_pointer (&key);
 
   vmctl_step (&store->progress, "Saving the clean snapshot of agent '%s'", name);
 
@@ -208,10 +206,11 @@ renew_snapshot (Status *status, VmctlStore *store, const char *name,
   vmctl_step_done (&store->progress);
   if (!built)
     return FALSE;
-  if (vmctl_json_object (status->record, "snapshots") == NULL)
-    json_object_set_object_member (status->record, "snapshots", json_object_new ());
-  json_object_set_string_member (vmctl_json_object (status->record, "snapshots"),
-                                 vmctl_accelerator_name (accelerator->kvm), layer->id);
+
+  char **id = snapshot_id (status->record, vmctl_accelerator_name (accelerator->kvm));
+
+  g_free (*id);
+  *id = g_strdup (layer->id);
   vmctl_layer_free (status->snapshot);
   status->snapshot = g_steal_pointer (&layer);
   return TRUE;
@@ -248,15 +247,13 @@ static gboolean
 rebuild (Status *status, VmctlStore *store, const VmctlDefinition *definition, VmctlLayer *below,
          const VmctlAccelerator *accelerator, GCancellable *cancellable, GError **error)
 {
-  g_autofree char *path = vmctl_store_record_path (store, kind_of (definition), definition->name);
-
   if (vmctl_store_check_space (store, SPACE_TO_BUILD + vmctl_template_snapshot_memory (below),
                                "build an agent", error)
       && (status->generation_is_current
-          || (renew_generation (status, store, definition, below, accelerator, cancellable, error)
-              && vmctl_json_save (status->record, path, error)))
+          || renew_generation (status, store, definition, below, accelerator, cancellable, error))
       && renew_snapshot (status, store, definition->name, accelerator, cancellable, error)
-      && vmctl_json_save (status->record, path, error))
+      && vmctl_store_save_built (store, kind_of (definition), definition->name, status->record,
+                                 error))
     return TRUE;
   g_prefix_error (error, "can't build agent '%s': ", definition->name);
   return FALSE;
@@ -268,7 +265,8 @@ is_usable (const Status *status, gboolean refresh, const char *broken)
   return !refresh && status->snapshot_is_current && g_strcmp0 (status->snapshot->id, broken) != 0;
 }
 
-/* What @definition is built on. A base needs no snapshot for that. */
+/* The layer that @definition is built on: its template, or its base's generation, which is built if
+ * need be. The base's snapshot is not. */
 static VmctlLayer *
 ensure_below (VmctlStore *store, const VmctlDefinition *definition, VmctlLayer *template,
               const VmctlAccelerator *accelerator, GCancellable *cancellable, GError **error)
@@ -279,7 +277,6 @@ ensure_below (VmctlStore *store, const VmctlDefinition *definition, VmctlLayer *
   const VmctlDefinition *base = vmctl_definition_get_builder (definition->base);
   g_autoptr (VmctlLayer) below =
       ensure_below (store, base, template, accelerator, cancellable, error);
-  g_autofree char *path = vmctl_store_record_path (store, kind_of (base), base->name);
   vmctl_autofd int lock = -1;
   g_auto (Status) status = { 0 };
 
@@ -294,8 +291,7 @@ ensure_below (VmctlStore *store, const VmctlDefinition *definition, VmctlLayer *
     {
       announce (store, base, &status, below);
       if (!vmctl_store_check_space (store, SPACE_TO_BUILD, "build an agent", error)
-          || !renew_generation (&status, store, base, below, accelerator, cancellable, error)
-          || !vmctl_json_save (status.record, path, error))
+          || !renew_generation (&status, store, base, below, accelerator, cancellable, error))
         {
           g_prefix_error (error, "can't build agent '%s': ", base->name);
           return NULL;
@@ -318,9 +314,9 @@ vmctl_agent_ensure (VmctlStore *store, const VmctlDefinition *agent, gboolean re
   g_autofree char *host =
       vmctl_accelerator_get_forced (&accelerator, error) ? vmctl_host_fingerprint (error) : NULL;
   g_autoptr (VmctlLayer) template =
-      host != NULL ? vmctl_template_ensure (
-          store, vmctl_settings_text (definition->settings, "template"), FALSE, cancellable, error)
-                   : NULL;
+      host != NULL
+          ? vmctl_template_ensure (store, definition->spec.template, FALSE, cancellable, error)
+          : NULL;
 
   if (template == NULL
       || (image->accelerator = vmctl_accelerator_choose (store, template, cancellable, error))
@@ -366,8 +362,7 @@ peek_status (Status *status, VmctlStore *store, const VmctlDefinition *agent,
   g_auto (Status) base = { 0 };
 
   if (definition->base == NULL)
-    below =
-        vmctl_template_open_current (store, vmctl_settings_text (definition->settings, "template"));
+    below = vmctl_template_open_current (store, definition->spec.template);
   else if (peek_status (&base, store, definition->base, NULL, NULL) && base.generation_is_current)
     below = g_steal_pointer (&base.generation);
   return read_status (status, store, definition, below, accelerator, error);
@@ -386,21 +381,21 @@ peek_likely_status (Status *status, VmctlStore *store, const VmctlDefinition *de
              || peek_status (status, store, definition, "tcg", error));
 }
 
-static const char *
-name_state (const Status *status)
+static VmctlImageState
+state_of (const Status *status)
 {
   if (status->generation == NULL)
-    return "unbuilt";
-  return status->snapshot_is_current ? "ready" : "stale";
+    return VMCTL_IMAGE_UNBUILT;
+  return status->snapshot_is_current ? VMCTL_IMAGE_READY : VMCTL_IMAGE_STALE;
 }
 
-const char *
-vmctl_agent_state (VmctlStore *store, const VmctlDefinition *definition)
+VmctlImageState
+vmctl_agent_state_typed (VmctlStore *store, const VmctlDefinition *definition)
 {
   g_auto (Status) status = { 0 };
 
   peek_likely_status (&status, store, definition, NULL);
-  return name_state (&status);
+  return state_of (&status);
 }
 
 gboolean
@@ -414,8 +409,8 @@ vmctl_agent_has_snapshot (VmctlStore *store, const char *name, gboolean kvm, con
          && status.snapshot_is_current && g_strcmp0 (status.snapshot->id, id) == 0;
 }
 
-JsonObject *
-vmctl_agent_describe (VmctlStore *store, const char *name, GError **error)
+VmctlAgentInfo *
+vmctl_agent_describe_typed (VmctlStore *store, const char *name, GError **error)
 {
   g_autoptr (VmctlDefinition) definition = vmctl_definition_load (store, name, error);
   g_auto (Status) status = { 0 };
@@ -423,26 +418,34 @@ vmctl_agent_describe (VmctlStore *store, const char *name, GError **error)
   if (definition == NULL || !peek_likely_status (&status, store, definition, error))
     return NULL;
 
-  JsonObject *object = vmctl_json_new ("name", name);
-  JsonObject *snapshot = status.snapshot != NULL ? json_object_new () : NULL;
-  g_auto (GStrv) command = vmctl_settings_list (definition->settings, "command");
+  g_autoptr (VmctlLayerInfo) top = vmctl_layer_describe (status.generation);
+  g_autoptr (VmctlLayerInfo) snapshot =
+      status.snapshot != NULL ? vmctl_layer_describe (status.snapshot) : NULL;
 
-  vmctl_json_set_bytes (object, "description",
-                        vmctl_settings_text (definition->settings, "description"));
-  json_object_set_string_member (object, "state", name_state (&status));
-  vmctl_json_set_bytes (object, "definition", definition->path);
-  vmctl_json_set_bytes (object, "template", vmctl_settings_text (definition->settings, "template"));
-  vmctl_json_set_bytes (object, "extends", vmctl_settings_text (definition->settings, "extends"));
-  vmctl_json_set_strv (object, "command", (const char *const *) command);
-  json_object_set_int_member (
-      object, "generation",
-      status.generation != NULL ? vmctl_json_int (status.generation->facts, "generation") : 0);
-  json_object_set_boolean_member (object, "edited", is_edited (status.generation));
-  vmctl_layer_describe (status.generation, object);
-  if (snapshot != NULL)
-    vmctl_layer_describe (status.snapshot, snapshot);
-  json_object_set_object_member (object, "snapshot", snapshot);
-  return object;
+  return vmctl_agent_info_copy (&(VmctlAgentInfo){
+      .name = name,
+      .description = definition->spec.description,
+      .state = state_of (&status),
+      .definition = definition->path,
+      .template = definition->spec.template,
+      .extends = definition->spec.extends,
+      .command = definition->spec.recorded.command,
+      .generation = status.generation != NULL ? status.generation->made->generation : 0,
+      .edited = is_edited (status.generation),
+      .top = *top,
+      .snapshot = snapshot,
+  });
+}
+/* BRIDGE */
+#include "base/json.h"
+#include "base/program.h"
+
+JsonObject *
+vmctl_agent_describe (VmctlStore *store, const char *name, GError **error)
+{
+  g_autoptr (VmctlAgentInfo) info = vmctl_agent_describe_typed (store, name, error);
+
+  return vmctl_agent_info_to_json (info);
 }
 
 void
@@ -459,3 +462,4 @@ vmctl_agent_list_layers (JsonObject *record, GPtrArray *ids)
         g_ptr_array_add (ids, id);
     }
 }
+/* END BRIDGE */

@@ -44,7 +44,7 @@ explain_failure (VmctlTranscript *output, GError **error)
   const char *failed = g_strrstr_len (text, length, FAILED_MARK);
   const char *report = g_strrstr_len (text, length, REPORT_MARK);
 
-  if (failed == NULL || !vmctl_error_is (*error, FAILED))
+  if (failed == NULL || !vmctl_private_error_is (*error, GUEST_FAILED))
     {
       vmctl_transcript_explain (output, error);
       return;

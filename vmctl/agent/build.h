@@ -7,11 +7,11 @@
 #define VMCTL_SNAPSHOT_MEMORY "memory.save"
 #define VMCTL_SNAPSHOT_SEED "seed.iso"
 
-/* Both fill in a new layer. This one, over a template or a base, boots at full size, lets
- * cloud-init work, and powers off. */
+/* Fills in a new @layer over a template or a base: boots at full size, lets cloud-init work, and
+ * powers off. */
 gboolean vmctl_build_generation (VmctlStore *store, const VmctlDefinition *definition,
                                  VmctlLayer *layer, const VmctlAccelerator *accelerator,
                                  GCancellable *cancellable, GError **error);
-/* This one, over a generation, boots small and is saved. */
+/* Fills in a new @layer over a generation: boots with little memory, and saves the running VM. */
 gboolean vmctl_build_snapshot (VmctlLayer *layer, const VmctlAccelerator *accelerator,
                                GCancellable *cancellable, GError **error);

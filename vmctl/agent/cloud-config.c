@@ -26,7 +26,7 @@ label_step (VmctlYaml *yaml, const char *key, gsize number, int step)
     for (yaml_node_item_t *item = node->data.sequence.items.start;
          item < node->data.sequence.items.top; item++)
       {
-        const char *word = vmctl_yaml_text (yaml_document_get_node (yaml, *item));
+        const char *word = vmctl_yaml_text_at (yaml, *item);
 
         g_string_append_printf (words, "%s ", word != NULL ? word : "");
       }
@@ -39,7 +39,8 @@ label_step (VmctlYaml *yaml, const char *key, gsize number, int step)
   return g_strdup_printf ("step %zu of %s (%s)", number, key, g_strdelimit (start, "\n\t\\", ' '));
 }
 
-/* The steps stay in one shell, so that a `cd` or a variable still carries over. */
+/* Makes the steps under @key stop at the first that fails. They stay in one shell, so that a `cd`
+ * or a variable still carries over. */
 static gboolean
 guard_steps (VmctlYaml *yaml, const char *key, const char *origin, GError **error)
 {
@@ -52,7 +53,7 @@ guard_steps (VmctlYaml *yaml, const char *key, const char *origin, GError **erro
     return vmctl_fail (error, INVALID_DATA, "%s:%zu: '%s' takes a list\nBegin each step with '- '.",
                        origin, list->start_mark.line + 1, key);
 
-  /* Adding nodes moves those that exist, but not their items. */
+  /* Adding a node moves all nodes in memory, but this array of items stays where it is. */
   yaml_node_item_t *steps =
       list->type == YAML_SEQUENCE_NODE ? list->data.sequence.items.start : NULL;
   gsize count = steps != NULL ? (gsize) (list->data.sequence.items.top - steps) : 0;

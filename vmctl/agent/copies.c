@@ -4,7 +4,6 @@
 #include "base/crypto.h"
 #include "base/error.h"
 #include "base/files.h"
-#include "base/json.h"
 #include "ipc/wire.h"
 #include "project/rules.h"
 #include "settings/commas.h"
@@ -35,8 +34,8 @@ expand (const char *path, const char *home)
       g_str_has_prefix (path, "~/") ? path + strspn (path + 1, "/") + 1 : path, home);
 }
 
-/* By default, the same place in the guest's home; for a source outside the home, the top of
- * that. */
+/* Without a destination, a source in the host's home goes to the same place in the guest's home,
+ * and any other source to the top of the guest's home. */
 static char *
 find_destination (GStrv paths)
 {
@@ -85,7 +84,7 @@ vmctl_copy_anchor (const char *entry, const char *folder)
   return g_strconcat (whole, entry + strlen (source), NULL);
 }
 
-static JsonObject *
+static VmctlCopy *
 resolve (const char *entry, const char *project, GError **error)
 {
   g_auto (GStrv) paths = split (entry);
@@ -105,41 +104,35 @@ resolve (const char *entry, const char *project, GError **error)
                             "refusing to copy %s: it is a link out of the project, which a guest "
                             "may have made\nIf you mean %s, name that.",
                             source, real);
-
-  JsonObject *copy = json_object_new ();
-
-  vmctl_json_set_bytes (copy, "from", real);
-  vmctl_json_set_bytes (copy, "path", destination);
-  return copy;
+  return vmctl_copy_copy (&(VmctlCopy){ real, destination });
 }
 
-JsonArray *
-vmctl_copies_list (VmctlSettings *settings, gboolean for_build, const char *project, GError **error)
+GPtrArray *
+vmctl_copies_list_typed (const VmctlSpec *spec, gboolean for_build, const char *project,
+                         GError **error)
 {
-  g_auto (GStrv) entries = vmctl_settings_list (settings, "copy");
-  g_autoptr (JsonArray) copies = json_array_new ();
+  g_autoptr (GPtrArray) copies = vmctl_list_new (&vmctl_copy_type);
 
-  for (GStrv entry = entries; *entry != NULL; entry++)
+  for (GStrv entry = spec->copy; *entry != NULL; entry++)
     {
       if (vmctl_copy_is_for_build (*entry) != for_build)
         continue;
 
-      JsonObject *copy = resolve (*entry, project, error);
+      VmctlCopy *copy = resolve (*entry, project, error);
 
       if (copy == NULL)
         return NULL;
-      json_array_add_object_element (copies, copy);
+      g_ptr_array_add (copies, copy);
     }
   return g_steal_pointer (&copies);
 }
 
 char *
-vmctl_copies_describe_build (VmctlSettings *settings)
+vmctl_copies_describe_build (const VmctlSpec *spec)
 {
-  g_auto (GStrv) entries = vmctl_settings_list (settings, "copy");
   GString *text = g_string_new (NULL);
 
-  for (GStrv entry = entries; *entry != NULL; entry++)
+  for (GStrv entry = spec->copy; *entry != NULL; entry++)
     if (vmctl_copy_is_for_build (*entry))
       g_string_append_printf (text, "%s\n", *entry);
   return g_string_free (text, FALSE);
@@ -165,17 +158,26 @@ add_stamp (GString *stamp, const char *path)
 }
 
 char *
-vmctl_copies_stamp (VmctlSettings *settings)
+vmctl_copies_stamp (const VmctlSpec *spec)
 {
-  g_autoptr (JsonArray) copies = vmctl_copies_list (settings, TRUE, NULL, NULL);
+  g_autoptr (GPtrArray) copies = vmctl_copies_list_typed (spec, TRUE, NULL, NULL);
   g_autoptr (GString) stamp = g_string_new (NULL);
 
-  for (guint i = 0; copies != NULL && i < json_array_get_length (copies); i++)
-    {
-      g_autofree char *source =
-          vmctl_json_dup_bytes (json_array_get_object_element (copies, i), "from");
-
-      add_stamp (stamp, source);
-    }
-  return copies != NULL ? vmctl_digest (stamp->str, stamp->len) : NULL;
+  if (copies == NULL)
+    return NULL;
+  VMCTL_FOREACH (VmctlCopy, copy, copies)
+    add_stamp (stamp, copy->from);
+  return vmctl_digest (stamp->str, stamp->len);
 }
+/* BRIDGE */
+
+JsonArray *
+vmctl_copies_list (VmctlSettings *settings, gboolean for_build, const char *project, GError **error)
+{
+  g_auto (GStrv) entries = vmctl_settings_list (settings, "copy");
+  g_autoptr (GPtrArray) copies =
+      vmctl_copies_list_typed (&(VmctlSpec){ .copy = entries }, for_build, project, error);
+
+  return copies != NULL ? vmctl_list_to_json (&vmctl_copy_type, copies) : NULL;
+}
+/* END BRIDGE */

@@ -5,7 +5,6 @@
 #include "agent/definition.h"
 #include "base/error.h"
 #include "base/files.h"
-#include "base/program.h"
 #include "base/text.h"
 #include "base/yaml.h"
 
@@ -19,7 +18,7 @@ splice (GString *text, const yaml_node_t *node, const char *value)
   const char *end = g_utf8_offset_to_pointer (text->str, (glong) node->end_mark.index);
   gssize position = start - text->str;
 
-  /* A block of text ends only after its last line's end. */
+  /* A block scalar's node takes in the line end after it, which must stay. */
   while (end > start && g_ascii_isspace (end[-1]))
     end--;
   g_string_erase (text, position, end - start);
@@ -39,7 +38,8 @@ anchor (GString *text, const char *key, const yaml_node_t *node, const char *def
     splice (text, node, path);
 }
 
-/* The copy lives in another folder, so its paths change. From the end, so that marks stay true. */
+/* The copy lives in another folder, so its relative paths are made absolute. The edits go from the
+ * end of the text backwards, so that the positions of the earlier nodes stay true. */
 static void
 relocate (GString *text, const char *path, const char *cloud_config_name)
 {
@@ -49,9 +49,9 @@ relocate (GString *text, const char *path, const char *cloud_config_name)
 
   while (count-- > 0)
     {
-      const char *key = vmctl_yaml_text (yaml_document_get_node (yaml, pairs[count].key));
+      const char *key = vmctl_yaml_text_at (yaml, pairs[count].key);
       yaml_node_t *node = yaml_document_get_node (yaml, pairs[count].value);
-      gboolean has_paths = g_strv_contains (VMCTL_ARGV ("env-file", "copy", "mount"), key);
+      gboolean has_paths = vmctl_option_find (vmctl_session_options, key)->is_path;
 
       if (g_str_equal (key, "cloud-init") && cloud_config_name != NULL)
         splice (text, node, cloud_config_name);
@@ -67,7 +67,7 @@ relocate (GString *text, const char *path, const char *cloud_config_name)
 static gboolean
 differs (const char *path, const char *text)
 {
-  g_autofree char *old = vmctl_read_text (path, NULL);
+  g_autofree char *old = vmctl_yaml_read (path, NULL);
 
   return text != NULL && g_file_test (path, G_FILE_TEST_EXISTS) && g_strcmp0 (old, text) != 0;
 }
@@ -77,22 +77,22 @@ vmctl_definition_create (VmctlStore *store, const char *name, const char *path, 
                          GError **error)
 {
   g_autofree char *original =
-      vmctl_check_name ("agent", name, error) ? vmctl_read_text (path, error) : NULL;
+      vmctl_check_name ("agent", name, error) ? vmctl_yaml_read (path, error) : NULL;
   g_autoptr (VmctlDefinition) definition =
       original != NULL ? vmctl_definition_parse (store, name, path, original, error) : NULL;
   g_autofree char *recipe =
-      definition != NULL ? vmctl_store_find_file (
-          store, "template", vmctl_settings_text (definition->settings, "template"), error)
-                         : NULL;
+      definition != NULL
+          ? vmctl_store_find_file (store, "template", definition->spec.template, error)
+          : NULL;
 
   if (recipe == NULL || !vmctl_definition_check_network (definition, store, error))
     return FALSE;
 
-  const char *cloud_init = vmctl_settings_text (definition->settings, "cloud-init");
+  const char *cloud_init = definition->spec.cloud_init;
   g_autofree char *source = vmctl_definition_names_a_file (cloud_init)
                                 ? vmctl_definition_resolve (path, cloud_init)
                                 : NULL;
-  g_autofree char *cloud_config = source != NULL ? vmctl_read_text (source, error) : NULL;
+  g_autofree char *cloud_config = source != NULL ? vmctl_yaml_read (source, error) : NULL;
   g_autofree char *own = vmctl_store_user_file (store, "agent", name);
   g_autofree char *copy_name = g_strconcat (name, ".cloud-config", NULL);
   g_autofree char *copy = vmctl_definition_resolve (own, copy_name);

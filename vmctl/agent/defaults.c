@@ -26,6 +26,13 @@ vmctl_default_cpus (void)
   return MIN (cpus, MOST_CPUS);
 }
 
+char *
+vmctl_spell_memory (gint64 bytes)
+{
+  return bytes % VMCTL_GIB == 0 ? vmctl_format_size (bytes)
+                                : g_strdup_printf ("%" G_GINT64_FORMAT "M", bytes / VMCTL_MIB);
+}
+
 static void
 pass_on (VmctlSettings *settings, const char *name, const char *value)
 {
@@ -44,7 +51,7 @@ vmctl_defaults_apply_terminal (VmctlSettings *settings)
     pass_on (settings, *name, g_getenv (*name));
 }
 
-/* By name: some programs smuggle other things in variables that begin with LC_. */
+/* Only known names, since some programs pass secrets in other variables that begin with LC_. */
 static void
 pass_on_locale (VmctlSettings *settings)
 {
@@ -66,23 +73,16 @@ pass_on_time_zone (VmctlSettings *settings)
     pass_on (settings, "TZ", zone + strlen (ZONES));
 }
 
-gboolean
-vmctl_defaults_apply (VmctlSettings *settings, GError **error)
+void
+vmctl_defaults_apply (VmctlSettings *settings)
 {
-  g_autofree char *text = g_strdup_printf ("template: base\n"
-                                           "command: [bash, --login]\n"
-                                           "share: live\n"
-                                           "profile: standard\n"
-                                           "sudo: true\n"
-                                           "foreign-keys: refuse\n"
-                                           "login: host\n"
-                                           "cpus: %" G_GINT64_FORMAT "\n"
-                                           "memory: %" G_GINT64_FORMAT "M\n",
-                                           vmctl_default_cpus (),
-                                           vmctl_default_memory (vmctl_host_memory ()) / VMCTL_MIB);
+  g_autofree char *cpus = g_strdup_printf ("%" G_GINT64_FORMAT, vmctl_default_cpus ());
+  g_autofree char *memory = vmctl_spell_memory (vmctl_default_memory (vmctl_host_memory ()));
 
+  vmctl_settings_apply_fallbacks (settings);
+  vmctl_settings_set (settings, "cpus", cpus, VMCTL_SOURCE_DEFAULT, NULL);
+  vmctl_settings_set (settings, "memory", memory, VMCTL_SOURCE_DEFAULT, NULL);
   vmctl_defaults_apply_terminal (settings);
   pass_on_locale (settings);
   pass_on_time_zone (settings);
-  return vmctl_settings_load (settings, text, VMCTL_SOURCE_DEFAULT, error);
 }

@@ -4,10 +4,12 @@
 #include "settings/settings.h"
 
 /* Includes the only variables that reach a guest unasked: terminal, locale and time zone. */
-gboolean vmctl_defaults_apply (VmctlSettings *settings, GError **error);
+void vmctl_defaults_apply (VmctlSettings *settings);
 /* Only the terminal's variables. */
 void vmctl_defaults_apply_terminal (VmctlSettings *settings);
 
 /* 4G, or half of a host that has less than 8G. */
 gint64 vmctl_default_memory (gint64 host_memory);
 gint64 vmctl_default_cpus (void);
+/* A value for `memory`. It is parsed again, so it can't be rounded as a size that is shown is. */
+char *vmctl_spell_memory (gint64 bytes);

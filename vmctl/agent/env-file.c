@@ -2,6 +2,7 @@
 #include "agent/env-file.h"
 
 #include "base/error.h"
+#include "base/files.h"
 
 #define BLANKS " \t"
 
@@ -91,4 +92,21 @@ vmctl_env_file_parse (const char *text, const char *origin, GError **error)
       c += strcspn (c, "\n");
     }
   return g_strv_builder_end (entries);
+}
+
+gboolean
+vmctl_env_file_apply (VmctlSettings *settings, const char *text, const char *origin, GError **error)
+{
+  g_auto (GStrv) entries = vmctl_env_file_parse (text, origin, error);
+
+  return entries != NULL
+         && vmctl_settings_set_all (settings, "env", (const char *const *) entries, origin, error);
+}
+
+gboolean
+vmctl_env_file_load (VmctlSettings *settings, const char *path, GError **error)
+{
+  g_autofree char *text = vmctl_read_text (path, error);
+
+  return text != NULL && vmctl_env_file_apply (settings, text, path, error);
 }

@@ -4,17 +4,16 @@
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/files.h"
-#include "base/json.h"
 #include "base/program.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "sandbox/jail.h"
 
 #define NEW_DISK ("/layers/new/" VMCTL_LAYER_DISK)
-/* Each adds a layer, and a chain of layers has a limit. */
+/* Each edit adds a layer, and a chain of layers has a limit. */
 #define MAX_EDITS 40
 
-/* In a jail, since a hostile QEMU could have written the file. */
+/* qemu-img runs in a jail, since a hostile QEMU could have written @disk. */
 static gboolean
 rebase (const char *disk, VmctlLayer *image, VmctlLayer *onto, GCancellable *cancellable,
         GError **error)
@@ -54,19 +53,18 @@ vmctl_generation_from_disk (VmctlStore *store, const char *dir, VmctlLayer *imag
                      cancellable, error)
       || (!g_str_equal (image->id, onto->id) && !rebase (disk, image, onto, cancellable, error)))
     return NULL;
-  vmctl_json_copy (layer->facts, image->parent->facts, VMCTL_ARGV ("agent", "generation"));
+  layer->made->agent = g_strdup (image->parent->made->agent);
+  layer->made->generation = image->parent->made->generation;
   return g_steal_pointer (&layer);
 }
 
+/* Saves @record with the layer @id as its generation, and with no snapshots. */
 static gboolean
-switch_to (VmctlStore *store, const char *name, JsonObject *record, const char *id, GError **error)
+switch_to (VmctlStore *store, const char *name, const VmctlBuilt *record, char *id, GError **error)
 {
-  g_autofree char *path = vmctl_store_record_path (store, "agent", name);
+  VmctlBuilt next = { .layer = id, .previous = record->layer, .generation = record->generation };
 
-  json_object_set_member (record, "previous", json_object_dup_member (record, "layer"));
-  json_object_set_string_member (record, "layer", id);
-  json_object_remove_member (record, "snapshots");
-  return vmctl_json_save (record, path, error);
+  return vmctl_store_save_built (store, "agent", name, &next, error);
 }
 
 gboolean
@@ -74,21 +72,20 @@ vmctl_generation_adopt (VmctlStore *store, const char *name, const char *dir, Vm
                         GCancellable *cancellable, GError **error)
 {
   vmctl_autofd int lock = vmctl_store_lock_build (store, "agent", name, cancellable, error);
-  g_autoptr (JsonObject) record =
-      lock >= 0 ? vmctl_store_load_record (store, "agent", name, error) : NULL;
+  g_autoptr (VmctlBuilt) record =
+      lock >= 0 ? vmctl_store_load_built (store, "agent", name, error) : NULL;
   VmctlLayer *old = snapshot->parent;
-  gint64 number = vmctl_json_int (record, "generation") + 1;
   guint edits = 0;
 
   if (record == NULL)
     return FALSE;
-  if (g_strcmp0 (vmctl_json_string (record, "layer"), old->id) != 0)
+  if (g_strcmp0 (record->layer, old->id) != 0)
     return vmctl_fail (error, WRONG_ETAG,
                        "agent '%s' has changed since this edit began\nEdit it again; `vmctl "
                        "session cp` gets files out of this session.",
                        name);
   for (const VmctlLayer *below = old; below != NULL; below = below->parent)
-    edits += vmctl_json_bool (below->facts, "edited") ? 1 : 0;
+    edits += below->made->edited ? 1 : 0;
   if (edits >= MAX_EDITS)
     return vmctl_fail (error, NO_SPACE,
                        "agent '%s' has had %d edits, and can take no more\nMove them to its "
@@ -100,10 +97,10 @@ vmctl_generation_adopt (VmctlStore *store, const char *name, const char *dir, Vm
 
   if (layer == NULL)
     return FALSE;
-  vmctl_json_copy (layer->facts, old->facts, VMCTL_ARGV ("key", "copies"));
-  json_object_set_boolean_member (layer->facts, "edited", TRUE);
-  json_object_set_int_member (layer->facts, "generation", number);
-  json_object_set_int_member (record, "generation", number);
+  layer->made->key = g_strdup (old->made->key);
+  layer->made->copies = g_strdup (old->made->copies);
+  layer->made->edited = TRUE;
+  layer->made->generation = ++record->generation;
   return vmctl_layer_seal (layer, error) && switch_to (store, name, record, layer->id, error);
 }
 
@@ -114,13 +111,12 @@ vmctl_generation_roll_back (VmctlStore *store, const char *name, GCancellable *c
   vmctl_autofd int lock = vmctl_check_name ("agent", name, error)
                               ? vmctl_store_lock_build (store, "agent", name, cancellable, error)
                               : -1;
-  g_autoptr (JsonObject) record =
-      lock >= 0 ? vmctl_store_load_record (store, "agent", name, error) : NULL;
-  g_autofree char *previous = vmctl_json_dup_bytes (record, "previous");
+  g_autoptr (VmctlBuilt) record =
+      lock >= 0 ? vmctl_store_load_built (store, "agent", name, error) : NULL;
 
-  if (record != NULL && previous == NULL)
+  if (record != NULL && record->previous == NULL)
     return vmctl_fail (error, NOT_FOUND,
                        "agent '%s' has no other generation\nOnly `vmctl agent edit` leaves one.",
                        name);
-  return record != NULL && switch_to (store, name, record, previous, error);
+  return record != NULL && switch_to (store, name, record, record->previous, error);
 }

@@ -3,14 +3,14 @@
 
 #include "store/layer.h"
 
-/* A new layer over @onto, one of the ancestors of @image or itself, that reads as the disk in @dir
- * does over @image. It is not sealed yet, and @dir is only read. */
+/* Copies the disk in @dir, which lies over @image, into a new layer with the same contents over
+ * @onto. @onto is @image or one of its ancestors. The layer is not sealed yet. */
 VmctlLayer *vmctl_generation_from_disk (VmctlStore *store, const char *dir, VmctlLayer *image,
                                         VmctlLayer *onto, GCancellable *cancellable,
                                         GError **error);
 
 /* Makes the disk in @dir, over @snapshot, the next generation of agent @name. Fails if the agent
- * has moved on from that snapshot's. */
+ * has another generation by now than the one below @snapshot. */
 gboolean vmctl_generation_adopt (VmctlStore *store, const char *name, const char *dir,
                                  VmctlLayer *snapshot, GCancellable *cancellable, GError **error);
 

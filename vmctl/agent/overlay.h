@@ -4,20 +4,20 @@
 #pragma once
 
 #include "agent/definition.h"
-#include "base/json.h"
 
 typedef struct
 {
   char *path;
-  VmctlSettings *settings; /* Its own alone. */
-  JsonObject *files;       /* The text of each, by its path; its own comes first. */
+  VmctlSettings *settings; /* Only what this file sets. */
+  VmctlSpec spec;
+  GPtrArray *files; /* Of VmctlFileText: this file, and then those that it names. */
 } VmctlOverlay;
 
-/* Fails if it sets one of @forbidden, or what only an agent's definition may. */
-VmctlOverlay *vmctl_overlay_load (const char *path, const char *const *forbidden, GError **error);
+/* Fails if the file sets an option that is not for its @place. */
+VmctlOverlay *vmctl_overlay_load (const char *path, VmctlOptionPlace place, GError **error);
 void vmctl_overlay_free (VmctlOverlay *overlay);
 
-/* Its `cloud-init`, wherever that is written; "" if it has none. */
+/* The text of `cloud-init`, whether it is written in place or in a file; "" if there is none. */
 const char *vmctl_overlay_get_cloud_config (const VmctlOverlay *overlay);
 gboolean vmctl_overlay_apply (const VmctlOverlay *overlay, VmctlSettings *settings, GError **error);
 

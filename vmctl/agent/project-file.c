@@ -2,16 +2,10 @@
 #include "agent/project-file.h"
 
 #include "agent/cloud-config.h"
-
 #include "base/crypto.h"
 #include "base/error.h"
 #include "base/files.h"
-#include "base/program.h"
-
-/* What it copied or kept could change without a new approval. */
-#define FORBIDDEN                                                                                  \
-  VMCTL_ARGV ("copy", "keep", "keep-project", "login-command", "login-token-url", "login-file",    \
-              "login-allow")
+#include "store/file.h"
 
 static gboolean
 read_file (const char *project, VmctlOverlay **file, GError **error)
@@ -20,20 +14,19 @@ read_file (const char *project, VmctlOverlay **file, GError **error)
 
   if (!g_file_test (path, G_FILE_TEST_EXISTS))
     return TRUE;
-  *file = vmctl_overlay_load (path, FORBIDDEN, error);
+  *file = vmctl_overlay_load (path, VMCTL_IN_PROJECT_FILE, error);
   if (*file != NULL && !vmctl_settings_check ((*file)->settings, error))
     g_clear_pointer (file, vmctl_overlay_free);
   return *file != NULL;
 }
 
-/* By their real paths, since a guest could put a link in the place of one. */
-static void
-add_mounts (const VmctlOverlay *file, JsonObject *object)
+/* The mounts count by their real paths, since a guest could put a link in the place of one. */
+static GStrv
+list_mounts (const VmctlOverlay *file)
 {
-  g_auto (GStrv) mounts = vmctl_settings_list (file->settings, "mount");
+  g_autoptr (GStrvBuilder) mounts = g_strv_builder_new ();
 
-  vmctl_json_set_strv (object, "mounts", NULL);
-  for (GStrv entry = mounts; *entry != NULL; entry++)
+  for (GStrv entry = file->spec.mount; *entry != NULL; entry++)
     {
       g_autofree char *source = vmctl_definition_resolve (file->path, *entry);
       char *colon = g_file_test (source, G_FILE_TEST_IS_DIR) ? NULL : strrchr (source, ':');
@@ -43,8 +36,9 @@ add_mounts (const VmctlOverlay *file, JsonObject *object)
 
       g_autofree char *real = realpath (source, NULL);
 
-      vmctl_json_append_string (object, "mounts", real != NULL ? real : source);
+      g_strv_builder_add (mounts, real != NULL ? real : source);
     }
+  return g_strv_builder_end (mounts);
 }
 
 static char *
@@ -55,36 +49,29 @@ approval_path (VmctlStore *store, const char *project)
   return vmctl_store_record_path (store, "approval", name);
 }
 
-static JsonObject *
+static VmctlProjectFile *
 describe (VmctlStore *store, const char *project, const VmctlOverlay *file)
 {
-  JsonObject *object = vmctl_json_new ("project", project);
-
-  json_object_set_object_member (object, "files",
-                                 file != NULL ? json_object_ref (file->files) : json_object_new ());
   if (file == NULL)
-    {
-      json_object_set_string_member (object, "state", "none");
-      return object;
-    }
-  add_mounts (file, object);
+    return vmctl_project_file_copy (
+        &(VmctlProjectFile){ project, .state = VMCTL_APPROVAL_NO_FILE });
 
-  g_autofree char *whole = vmctl_json_print (object, VMCTL_JSON_LINE);
-  g_autofree char *digest = vmctl_digest_strings (whole, NULL);
+  g_auto (GStrv) mounts = list_mounts (file);
+  VmctlProjectFile *shown =
+      vmctl_project_file_copy (&(VmctlProjectFile){ project, file->files, mounts });
+  g_autofree char *whole = vmctl_value_print (&vmctl_project_file_type, shown);
   g_autofree char *path = approval_path (store, project);
-  g_autoptr (JsonObject) approval = vmctl_json_load (path, NULL);
-  const char *approved = vmctl_json_string (approval, "digest");
+  g_autoptr (VmctlApproval) approval = vmctl_value_load (&vmctl_approval_type, path, NULL);
 
-  json_object_set_string_member (object, "digest", digest);
-  json_object_set_string_member (object, "state",
-                                 approved == NULL                 ? "unapproved"
-                                 : g_str_equal (approved, digest) ? "approved"
-                                                                  : "changed");
-  return object;
+  shown->digest = vmctl_digest_strings (whole, NULL);
+  shown->state = approval == NULL                                ? VMCTL_APPROVAL_MISSING
+                 : g_str_equal (approval->digest, shown->digest) ? VMCTL_APPROVAL_GIVEN
+                                                                 : VMCTL_APPROVAL_OUTDATED;
+  return shown;
 }
 
-JsonObject *
-vmctl_project_file_describe (VmctlStore *store, const char *project, GError **error)
+VmctlProjectFile *
+vmctl_project_file_describe_typed (VmctlStore *store, const char *project, GError **error)
 {
   g_autoptr (VmctlOverlay) file = NULL;
 
@@ -97,18 +84,18 @@ vmctl_project_file_load (VmctlStore *store, const char *project, VmctlOverlay **
 {
   g_autoptr (VmctlOverlay) found = NULL;
   gboolean is_read = read_file (project, &found, error);
-  g_autoptr (JsonObject) shown = found != NULL ? describe (store, project, found) : NULL;
-  const char *state = vmctl_json_string (shown, "state");
+  g_autoptr (VmctlProjectFile) shown = describe (store, project, found);
 
   if (!is_read)
     vmctl_error_append (error, "--no-project-file starts without it.");
-  if (found != NULL && !g_str_equal (state, "approved"))
+  if (found != NULL && shown->state != VMCTL_APPROVAL_GIVEN)
     return vmctl_fail (
         error, PERMISSION_DENIED,
         "%s %s\nRead and approve it with `vmctl project approve`, or add --no-project-file.",
         found->path,
-        g_str_equal (state, "changed") ? "or a file that it names has changed since you approved it"
-                                       : "is not approved");
+        shown->state == VMCTL_APPROVAL_OUTDATED
+            ? "or a file that it names has changed since you approved it"
+            : "is not approved");
   *file = g_steal_pointer (&found);
   return is_read;
 }
@@ -117,29 +104,26 @@ gboolean
 vmctl_project_file_approve (VmctlStore *store, const char *project, const char *digest,
                             GError **error)
 {
-  g_autoptr (JsonObject) shown = vmctl_project_file_describe (store, project, error);
-  g_autoptr (JsonObject) approval = vmctl_json_new ("project", project);
+  g_autoptr (VmctlProjectFile) shown = vmctl_project_file_describe_typed (store, project, error);
   g_autofree char *path = approval_path (store, project);
 
   if (shown == NULL)
     return FALSE;
-  if (vmctl_json_string (shown, "digest") == NULL)
+  if (shown->state == VMCTL_APPROVAL_NO_FILE)
     return vmctl_fail (error, NOT_FOUND,
                        "%s has no " VMCTL_PROJECT_FILE "\nChange into the project's top folder.",
                        project);
-  if (g_strcmp0 (digest, vmctl_json_string (shown, "digest")) != 0)
+  if (g_strcmp0 (digest, shown->digest) != 0)
     return vmctl_fail (error, WRONG_ETAG,
                        VMCTL_PROJECT_FILE " has changed since it was shown\nRead it again.");
-  json_object_set_string_member (approval, "digest", digest);
-  return vmctl_json_save (approval, path, error);
+  return vmctl_value_save (&vmctl_approval_type, &(VmctlApproval){ project, digest }, path, error);
 }
 
 static char *
 make_user_data (const VmctlOverlay *file, GError **error)
 {
   const char *own = vmctl_overlay_get_cloud_config (file);
-  g_auto (GStrv) packages = vmctl_settings_list (file->settings, "packages");
-  g_autofree char *names = g_strjoinv (", ", packages);
+  g_autofree char *names = g_strjoinv (", ", file->spec.packages);
   g_autofree char *text =
       *names != '\0' ? g_strdup_printf ("%s\npackages: [%s]\n", own, names) : g_strdup (own);
 
@@ -168,34 +152,35 @@ vmctl_project_name_for (const char *agent, const char *project)
 }
 
 gboolean
-vmctl_project_file_add_layer (VmctlStore *store, const VmctlOverlay *file, VmctlDefinition *plan,
+vmctl_project_file_add_layer (VmctlStore *store, const VmctlOverlay *file, VmctlDefinition *agent,
                               GError **error)
 {
-  gboolean has_packages = vmctl_settings_text (file->settings, "packages") != NULL;
+  const VmctlSpec *spec = &file->spec;
 
-  if (!has_packages && vmctl_settings_text (file->settings, "cloud-init") == NULL)
-    return vmctl_definition_forbid (file->settings, VMCTL_ARGV ("build-allow"),
-                                    "a file that has 'cloud-init'", error);
+  if (spec->packages[0] == NULL && spec->cloud_init == NULL)
+    return spec->build_allow[0] == NULL
+           || vmctl_fail (error, INVALID_DATA,
+                          "%s: this file can't set 'build-allow'\nMove it to a file that has "
+                          "'cloud-init'.",
+                          vmctl_settings_get (file->settings, &spec->build_allow)->source);
 
-  /* The agent as it is defined, so that nothing of the project's goes into the agent's own disk. */
-  VmctlDefinition *layer = plan->layer = g_new0 (VmctlDefinition, 1);
-  g_auto (GStrv) rules = vmctl_settings_list (file->settings, "build-allow");
+  VmctlDefinition *layer = agent->layer = g_new0 (VmctlDefinition, 1);
 
   layer->project = g_path_get_dirname (file->path);
-  layer->name = vmctl_project_name_for (plan->name, layer->project);
+  layer->name = vmctl_project_name_for (agent->name, layer->project);
   layer->path = g_strdup (file->path);
-  if ((layer->base = vmctl_definition_load (store, plan->name, error)) == NULL
+  /* The base is loaded anew, so that nothing of the project's goes into the agent's own disk. */
+  if ((layer->base = vmctl_definition_load (store, agent->name, error)) == NULL
       || (layer->user_data = make_user_data (file, error)) == NULL)
     return FALSE;
-  layer->settings = vmctl_definition_hand_down (layer->base);
+  vmctl_definition_inherit (layer);
 
-  /* It reaches only what was shown for approval. */
-  vmctl_settings_set (layer->settings, "build-allow", "-*", file->path, NULL);
-  if (has_packages)
+  /* The layer's build may reach only what was shown for approval. */
+  vmctl_settings_unset (layer->settings, "build-allow");
+  if (spec->packages[0] != NULL)
     vmctl_settings_set (layer->settings, "build-allow", "@apt", file->path, NULL);
-  for (GStrv rule = rules; *rule != NULL; rule++)
-    vmctl_settings_set (layer->settings, "build-allow", *rule, file->path, NULL);
-  return TRUE;
+  return vmctl_settings_set_all (layer->settings, "build-allow",
+                                 (const char *const *) spec->build_allow, file->path, error);
 }
 
 void
@@ -208,11 +193,21 @@ vmctl_project_file_forget_layers (VmctlStore *store, const char *agent)
   for (GStrv name = names; *name != NULL; name++)
     {
       g_autofree char *path = vmctl_store_record_path (store, "project", *name);
-      g_autoptr (JsonObject) record = vmctl_json_load (path, NULL);
-      g_autofree char *file = vmctl_json_dup_bytes (record, "file");
+      g_autoptr (VmctlBuilt) built = vmctl_store_load_built (store, "project", *name, NULL);
+      const char *file = built != NULL ? built->file : NULL;
 
       if (prefix != NULL ? g_str_has_prefix (*name, prefix)
                          : file != NULL && !g_file_test (file, G_FILE_TEST_EXISTS))
         vmctl_remove_file (path, NULL);
     }
 }
+/* BRIDGE */
+
+JsonObject *
+vmctl_project_file_describe (VmctlStore *store, const char *project, GError **error)
+{
+  g_autoptr (VmctlProjectFile) shown = vmctl_project_file_describe_typed (store, project, error);
+
+  return vmctl_project_file_to_json (shown);
+}
+/* END BRIDGE */

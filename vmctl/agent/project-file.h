@@ -6,21 +6,23 @@
 
 #define VMCTL_PROJECT_FILE ".vmctl.yaml"
 
-/* Leaves *@file NULL if @project has none, and fails with PERMISSION_DENIED unless it is approved.
- */
+/* Leaves *@file NULL if @project has none. Fails with PERMISSION_DENIED if it is not approved. */
 gboolean vmctl_project_file_load (VmctlStore *store, const char *project, VmctlOverlay **file,
                                   GError **error);
 
-/* As vmctl_client_show_project(). */
-JsonObject *vmctl_project_file_describe (VmctlStore *store, const char *project, GError **error);
+VmctlProjectFile *vmctl_project_file_describe_typed (VmctlStore *store, const char *project,
+                                                     GError **error);
 gboolean vmctl_project_file_approve (VmctlStore *store, const char *project, const char *digest,
                                      GError **error);
 
 /* A file name for what is kept per agent and project. It begins with the agent and a "+". */
 char *vmctl_project_name_for (const char *agent, const char *project);
 
-/* Gives @plan a layer, if @file has `packages` or `cloud-init`. */
+/* Gives @agent a layer, if @file has `packages` or `cloud-init`. */
 gboolean vmctl_project_file_add_layer (VmctlStore *store, const VmctlOverlay *file,
-                                       VmctlDefinition *plan, GError **error);
+                                       VmctlDefinition *agent, GError **error);
 /* Forgets the layers of @agent; with NULL, those whose project has no such file any more. */
 void vmctl_project_file_forget_layers (VmctlStore *store, const char *agent);
+/* BRIDGE */
+JsonObject *vmctl_project_file_describe (VmctlStore *store, const char *project, GError **error);
+/* END BRIDGE */

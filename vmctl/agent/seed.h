@@ -11,5 +11,5 @@
 gboolean vmctl_seed_write (const char *path, const char *instance_id, const char *user_data,
                            GError **error);
 
-/* Of what it brings to a snapshot. */
+/* A digest of the programs that the seed brings into a snapshot. */
 char *vmctl_seed_digest (GError **error);

@@ -62,7 +62,7 @@ vmctl_glob_match (const char *pattern, const char *path, gboolean ignore_case)
   return match_names (patterns, at_any_depth ? names + depth - 1 : names, flags);
 }
 
-/* What a path's last name must begin and end with. */
+/* A pattern, with the plain text that the last name of a matching path must begin and end with. */
 struct VmctlGlob
 {
   const char *last;

@@ -8,7 +8,8 @@
  * last name at any depth. A leading slash of @path makes no difference. */
 gboolean vmctl_glob_match (const char *pattern, const char *path, gboolean ignore_case);
 
-/* A pattern for many paths, most of which it turns down at a glance. Free it with g_free(). */
+/* A pattern prepared for many paths: it rules most out without a full match. Free it with g_free().
+ */
 typedef struct VmctlGlob VmctlGlob;
 
 VmctlGlob *vmctl_glob_new (const char *pattern);

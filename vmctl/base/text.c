@@ -6,31 +6,17 @@
 #define MAX_NAME_LENGTH 63
 #define MAX_QUOTED_LINE 400
 
-static const char *
-utf16_encoding (const char *bytes, gsize size)
+gboolean
+vmctl_text_has_utf16_mark (const char *bytes, gsize size)
 {
-  if (size < 2)
-    return NULL;
-  if (memcmp (bytes, "\xff\xfe", 2) == 0 || (bytes[0] != '\0' && bytes[1] == '\0'))
-    return "UTF-16LE";
-  if (memcmp (bytes, "\xfe\xff", 2) == 0 || (bytes[0] == '\0' && bytes[1] != '\0'))
-    return "UTF-16BE";
-  return NULL;
+  return size >= 2 && (memcmp (bytes, "\xff\xfe", 2) == 0 || memcmp (bytes, "\xfe\xff", 2) == 0);
 }
 
 char *
 vmctl_text_decode (const char *bytes, gsize size, GError **error)
 {
-  const char *encoding = utf16_encoding (bytes, size);
-  g_autofree char *converted = NULL;
-
-  if (encoding != NULL)
-    {
-      converted = g_convert (bytes, (gssize) size, "UTF-8", encoding, NULL, &size, NULL);
-      if (converted == NULL)
-        return vmctl_fail_null (error, INVALID_DATA, "it is not text\nSave it as UTF-8.");
-      bytes = converted;
-    }
+  if (vmctl_text_has_utf16_mark (bytes, size))
+    return vmctl_fail_null (error, INVALID_DATA, "it was saved as UTF-16\nSave the file as UTF-8.");
 
   const char *valid_end = NULL;
   gboolean valid = g_utf8_validate_len (bytes, size, &valid_end);
@@ -47,8 +33,9 @@ vmctl_text_decode (const char *bytes, gsize size, GError **error)
       line += *c == '\r' || *c == '\n';
     }
   if (!valid)
-    return vmctl_fail_null (error, INVALID_DATA,
-                            "line %u is not UTF-8 text\nSave the file as UTF-8.", line);
+    return vmctl_fail_null (error, INVALID_DATA, "line %u %s\nSave the file as UTF-8.", line,
+                            *valid_end == '\0' ? "has a zero byte, as UTF-16 text has"
+                                               : "is not UTF-8 text");
   return g_string_free (g_steal_pointer (&text), FALSE);
 }
 
@@ -75,17 +62,34 @@ escape (const char *text, NeedsEscape needs_escape)
   return g_string_free (result, FALSE);
 }
 
-static gboolean
-steers_terminal (gunichar character, const char *rest)
+gboolean
+vmctl_char_is_printable (gunichar character)
 {
-  return g_unichar_iscntrl (character) || (character >= 0x2028 && character <= 0x202e)
-         || (character >= 0x2066 && character <= 0x2069);
+  /* What Unicode lists as "default ignorable", beyond the format characters. */
+  static const gunichar invisible[][2] = { { 0x034f, 0x034f }, { 0x115f, 0x1160 },
+                                           { 0x17b4, 0x17b5 }, { 0x180b, 0x180f },
+                                           { 0x2065, 0x2065 }, { 0x3164, 0x3164 },
+                                           { 0xfe00, 0xfe0f }, { 0xffa0, 0xffa0 },
+                                           { 0xfff0, 0xfff8 }, { 0xe0000, 0xe0fff } };
+  GUnicodeType type = g_unichar_type (character);
+
+  for (gsize i = 0; i < G_N_ELEMENTS (invisible) && character >= invisible[i][0]; i++)
+    if (character <= invisible[i][1])
+      return FALSE;
+  return type != G_UNICODE_CONTROL && type != G_UNICODE_FORMAT && type != G_UNICODE_LINE_SEPARATOR
+         && type != G_UNICODE_PARAGRAPH_SEPARATOR;
+}
+
+static gboolean
+is_unprintable (gunichar character, const char *rest)
+{
+  return !vmctl_char_is_printable (character);
 }
 
 char *
 vmctl_text_printable (const char *text)
 {
-  return escape (text, steers_terminal);
+  return escape (text, is_unprintable);
 }
 
 char *

@@ -3,10 +3,14 @@
 
 #include <gio/gio.h>
 
-/* UTF-8 with Unix line ends, from UTF-8 or UTF-16 with any line ends and byte order mark. */
+/* Checks that @bytes are UTF-8, drops a byte order mark, and gives them Unix line ends. */
 char *vmctl_text_decode (const char *bytes, gsize size, GError **error);
+gboolean vmctl_text_has_utf16_mark (const char *bytes, gsize size);
 
-/* Shows control characters, direction overrides and invalid bytes as \xNN. */
+/* The one rule for text that may be hostile: FALSE for a character that could steer a terminal,
+ * break or reorder a line, or be invisible. That includes a tab and a newline. */
+gboolean vmctl_char_is_printable (gunichar character);
+/* Shows such characters, and invalid bytes, as \xNN. */
 char *vmctl_text_printable (const char *text);
 
 /* The last @count lines of @size bytes, each made printable and put behind "| ". */

@@ -91,7 +91,7 @@ vmctl_parse_time_leniently (const char *text, gint64 *seconds, GError **error)
   return TRUE;
 }
 
-/* By its digits, since a double may be too coarse to tell. */
+/* This looks at the digits, since a tiny amount may be 0 as a double. */
 static gboolean
 is_zero (const char *text)
 {

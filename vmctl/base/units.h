@@ -17,6 +17,7 @@ gboolean vmctl_parse_time_leniently (const char *text, gint64 *seconds, GError *
 /* A whole number from 1 up. */
 gboolean vmctl_parse_count (const char *text, gint64 *count, GError **error);
 
+/* Like "512M" or "1.5G", rounded. Every size that vmctl shows is written by this. */
 char *vmctl_format_size (gint64 bytes);
 char *vmctl_format_time (gint64 seconds);
 

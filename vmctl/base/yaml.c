@@ -2,12 +2,37 @@
 #include "base/yaml.h"
 
 #include "base/error.h"
+#include "base/files.h"
 #include "base/program.h"
+#include "base/text.h"
 
 #define MAX_DEPTH 32
+#define MAX_FILE_SIZE (1 << 20)
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (yaml_parser_t, yaml_parser_delete)
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (yaml_event_t, yaml_event_delete)
+
+char *
+vmctl_yaml_read (const char *path, GError **error)
+{
+  g_autoptr (GString) bytes = vmctl_read_file (path, MAX_FILE_SIZE, error);
+
+  if (bytes == NULL)
+    return NULL;
+
+  /* libyaml could parse UTF-16 as it is, but a file's text is also shown, approved and copied. */
+  gsize size = 0;
+  g_autofree char *converted =
+      vmctl_text_has_utf16_mark (bytes->str, bytes->len)
+          ? g_convert (bytes->str, (gssize) bytes->len, "UTF-8", "UTF-16", NULL, &size, NULL)
+          : NULL;
+  char *text = converted != NULL ? vmctl_text_decode (converted, size, error)
+                                 : vmctl_text_decode (bytes->str, bytes->len, error);
+
+  if (text == NULL)
+    g_prefix_error (error, "%s: ", path);
+  return text;
+}
 
 static void
 start_parser (yaml_parser_t *parser, const char *text)
@@ -16,7 +41,7 @@ start_parser (yaml_parser_t *parser, const char *text)
   yaml_parser_set_input_string (parser, (const guchar *) text, strlen (text));
 }
 
-/* The first two come with text that was copied from a web page or a chat. */
+/* Backticks and no-break spaces come with text that was copied from a web page or a chat. */
 static const char *
 guess_remedy (const char *text)
 {
@@ -34,7 +59,7 @@ fail_syntax (const yaml_parser_t *parser, const char *text, const char *origin, 
                      parser->problem_mark.line + 1, parser->problem, guess_remedy (text));
 }
 
-/* A pass of its own, since libyaml takes quadratic time to load deep nesting. */
+/* This runs before the document is loaded, since libyaml takes quadratic time for deep nesting. */
 static gboolean
 check_shape (const char *text, const char *origin, GError **error)
 {
@@ -138,7 +163,7 @@ vmctl_yaml_find (VmctlYaml *yaml, const char *key)
   yaml_node_pair_t *pairs = vmctl_yaml_pairs (yaml, &count);
 
   for (gsize i = 0; i < count; i++)
-    if (g_strcmp0 (vmctl_yaml_text (yaml_document_get_node (yaml, pairs[i].key)), key) == 0)
+    if (g_strcmp0 (vmctl_yaml_text_at (yaml, pairs[i].key), key) == 0)
       return &pairs[i];
   return NULL;
 }
@@ -147,6 +172,12 @@ const char *
 vmctl_yaml_text (const yaml_node_t *node)
 {
   return node->type == YAML_SCALAR_NODE ? (const char *) node->data.scalar.value : NULL;
+}
+
+const char *
+vmctl_yaml_text_at (VmctlYaml *yaml, int index)
+{
+  return vmctl_yaml_text (yaml_document_get_node (yaml, index));
 }
 
 gboolean

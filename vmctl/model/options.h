@@ -3,6 +3,7 @@
 
 #include <glib.h>
 
+/* Code compares kinds by this order: single values, numbers last among them; a command; lists. */
 typedef enum
 {
   VMCTL_OPTION_TEXT,      /* const char * */

@@ -2,83 +2,69 @@
 #include "session/request.h"
 
 #include "agent/defaults.h"
+#include "agent/env-file.h"
 #include "agent/project-file.h"
 #include "base/error.h"
 #include "base/files.h"
-#include "base/program.h"
-#include "base/units.h"
 #include "project/folder.h"
 #include "settings/commas.h"
 #include "template/recipe.h"
 #include "vm/domain.h"
 #include "vm/host.h"
 
-#define BUILD_KEYS "cloud-init", "packages", "build-allow"
-
-gboolean
-vmctl_plan_apply_flags (VmctlSettings *settings, GPtrArray *options, GError **error)
-{
-  for (guint i = 0; i + 1 < options->len; i += 2)
-    {
-      g_autofree char *flag = g_strconcat ("--", options->pdata[i], NULL);
-
-      if (!vmctl_settings_set (settings, options->pdata[i], options->pdata[i + 1], flag, error))
-        return FALSE;
-    }
-  return TRUE;
-}
-
 const char *
-vmctl_plan_find_flag (GPtrArray *options, const char *key)
+vmctl_request_find_option (const VmctlRequest *request, const char *name)
 {
-  for (guint i = options->len; i >= 2; i -= 2)
-    if (g_str_equal (options->pdata[i - 2], key))
-      return options->pdata[i - 1];
+  for (guint i = request->options->len; i >= 2; i -= 2)
+    if (g_str_equal (request->options->pdata[i - 2], name))
+      return request->options->pdata[i - 1];
   return NULL;
 }
 
-/* Files of variables go first, so that single ones override them. */
+/* Files of variables go first, so that single variables override them. */
 static gboolean
-apply_options (VmctlSettings *settings, GPtrArray *options, GError **error)
+apply_options (VmctlSettings *settings, const GPtrArray *options, GError **error)
 {
-  for (const char *const *key = VMCTL_ARGV (BUILD_KEYS, "template", "extends", "agent");
-       *key != NULL; key++)
-    if (vmctl_plan_find_flag (options, *key) != NULL)
-      return vmctl_fail (error, INVALID_ARGUMENT,
-                         "'%s' is no option of a session\nPut it in an agent's definition.", *key);
-
   for (guint i = 0; i + 1 < options->len; i += 2)
-    if (g_str_equal (options->pdata[i], "env-file")
-        && !vmctl_definition_apply_env_file (settings, options->pdata[i + 1], error))
-      {
-        if (!g_file_test (options->pdata[i + 1], G_FILE_TEST_EXISTS))
-          vmctl_commas_explain ("--env-file", options->pdata[i + 1], error);
-        g_prefix_error (error, "--env-file: ");
-        return FALSE;
-      }
-  return vmctl_plan_apply_flags (settings, options, error);
+    {
+      const VmctlOption *option = vmctl_option_find (vmctl_session_options, options->pdata[i]);
+      const char *value = options->pdata[i + 1];
+
+      if (option != NULL && !vmctl_option_is_allowed (option, VMCTL_IN_REQUEST))
+        return vmctl_fail (error, INVALID_ARGUMENT,
+                           "'%s' is no option of a session\nPut it in an agent's definition.",
+                           option->name);
+      if (g_str_equal (options->pdata[i], "env-file")
+          && !vmctl_env_file_load (settings, value, error))
+        {
+          if (!g_file_test (value, G_FILE_TEST_EXISTS))
+            vmctl_commas_explain ("--env-file", value, error);
+          g_prefix_error (error, "--env-file: ");
+          return FALSE;
+        }
+    }
+  return vmctl_settings_apply_flags (settings, options, error);
 }
 
-/* It is about a session, and so can't change what is built. */
 static gboolean
-apply_profile (VmctlStore *store, VmctlSettings *settings, GPtrArray *options, GError **error)
+apply_profile (VmctlStore *store, VmctlDefinition *agent, const VmctlRequest *request,
+               GError **error)
 {
-  const char *chosen = vmctl_plan_find_flag (options, "profile");
+  const char *chosen = vmctl_request_find_option (request, "profile");
   g_autofree char *path = vmctl_store_find_file (
-      store, "profile", chosen != NULL ? chosen : vmctl_settings_text (settings, "profile"), error);
+      store, "profile", chosen != NULL ? chosen : agent->spec.recorded.profile, error);
   g_autoptr (VmctlOverlay) profile =
-      path != NULL ? vmctl_overlay_load (path, VMCTL_ARGV (BUILD_KEYS, "agent", "profile"), error)
-                   : NULL;
+      path != NULL ? vmctl_overlay_load (path, VMCTL_IN_PROFILE, error) : NULL;
 
-  return profile != NULL && vmctl_overlay_apply (profile, settings, error);
+  return profile != NULL && vmctl_overlay_apply (profile, agent->settings, error);
 }
 
 static gboolean
-apply_prompt (VmctlSettings *settings, char **command, GError **error)
+apply_prompt (VmctlSettings *settings, const VmctlSpec *spec, char **command, GError **error)
 {
-  g_auto (GStrv) own = vmctl_settings_list (settings, "prompt-command");
+  g_auto (GStrv) own = g_strdupv (spec->prompt_command);
   g_autoptr (GStrvBuilder) builder = g_strv_builder_new ();
-  const char *prompt = vmctl_settings_text (settings, "prompt");
+  const char *prompt = spec->recorded.prompt;
   guint count = g_strv_length (own);
 
   if (count == 0)
@@ -107,18 +93,18 @@ apply_prompt (VmctlSettings *settings, char **command, GError **error)
 
   g_auto (GStrv) argv = g_strv_builder_end (builder);
 
-  vmctl_settings_set_command (settings, "command", (const char *const *) argv, "--prompt");
-  return TRUE;
+  return vmctl_settings_set_all (settings, "command", (const char *const *) argv, "--prompt",
+                                 error);
 }
 
 static gboolean
-apply_command (VmctlSettings *settings, char **command, GError **error)
+apply_command (VmctlSettings *settings, const VmctlSpec *spec, char **command, GError **error)
 {
-  g_auto (GStrv) own = vmctl_settings_list (settings, "command");
+  GStrv own = spec->recorded.command;
   g_autoptr (GStrvBuilder) builder = g_strv_builder_new ();
 
-  if (vmctl_settings_text (settings, "prompt") != NULL)
-    return apply_prompt (settings, command, error);
+  if (spec->recorded.prompt != NULL)
+    return apply_prompt (settings, spec, command, error);
   if (command == NULL || command[0] == NULL)
     return own[0] != NULL
            || vmctl_fail (error, INVALID_ARGUMENT,
@@ -129,65 +115,65 @@ apply_command (VmctlSettings *settings, char **command, GError **error)
 
   g_auto (GStrv) argv = g_strv_builder_end (builder);
 
-  vmctl_settings_set_command (settings, "command", (const char *const *) argv, "command line");
-  return TRUE;
+  return vmctl_settings_set_all (settings, "command", (const char *const *) argv, "command line",
+                                 error);
 }
 
 static gboolean
-check_cpus (VmctlSettings *settings, GError **error)
+check_cpus (const VmctlDefinition *agent, GError **error)
 {
+  const VmctlSetting *cpus = vmctl_settings_get (agent->settings, &agent->spec.recorded.cpus);
   gint64 most = vmctl_host_max_guest_cpus ();
 
-  return vmctl_settings_number (settings, "cpus") <= most
+  return cpus->number <= most
          || vmctl_fail (error, INVALID_ARGUMENT,
                         "%s: %s CPUs are too many for this host\nAsk for at most %" G_GINT64_FORMAT
                         ".",
-                        vmctl_settings_source (settings, "cpus"),
-                        vmctl_settings_text (settings, "cpus"), most);
+                        cpus->source, cpus->text, most);
 }
 
-/* Rounds it down to whole blocks, and checks it against the snapshot's size and the host's. */
+/* Rounds the memory down to whole blocks, and checks it against the snapshot's and the host's. */
 static gboolean
-settle_memory (VmctlStore *store, VmctlSettings *settings, GError **error)
+settle_memory (VmctlStore *store, VmctlDefinition *agent, GError **error)
 {
-  g_autofree char *path =
-      vmctl_store_find_file (store, "template", vmctl_settings_text (settings, "template"), error);
+  g_autofree char *path = vmctl_store_find_file (store, "template", agent->spec.template, error);
   g_autoptr (VmctlRecipe) recipe = path != NULL ? vmctl_recipe_load (path, error) : NULL;
 
   if (recipe == NULL)
     return FALSE;
 
-  g_autofree char *source = g_strdup (vmctl_settings_source (settings, "memory"));
-  gint64 blocks = vmctl_settings_number (settings, "memory") / VMCTL_MEMORY_BLOCK;
-  gint64 least = vmctl_settings_number (recipe->settings, "snapshot-memory") / VMCTL_MEMORY_BLOCK;
+  const VmctlSetting *memory = vmctl_settings_get (agent->settings, &agent->spec.recorded.memory);
+  g_autofree char *source = g_strdup (memory->source);
+  gint64 blocks = memory->number / VMCTL_MEMORY_BLOCK;
+  gint64 least = recipe->snapshot_memory / VMCTL_MEMORY_BLOCK;
   gint64 most = MIN (vmctl_host_memory (), vmctl_host_max_guest_memory ()) / VMCTL_MEMORY_BLOCK;
   gint64 possible = CLAMP (blocks, least, most);
-  gint64 mebibytes = possible * VMCTL_MEMORY_BLOCK / VMCTL_MIB;
-  g_autofree char *text = mebibytes % 1024 == 0
-                              ? g_strdup_printf ("%" G_GINT64_FORMAT "G", mebibytes / 1024)
-                              : g_strdup_printf ("%" G_GINT64_FORMAT "M", mebibytes);
+  g_autofree char *text = vmctl_spell_memory (possible * VMCTL_MEMORY_BLOCK);
 
   if (possible != blocks && !g_str_equal (source, VMCTL_SOURCE_DEFAULT))
     return vmctl_fail (error, INVALID_ARGUMENT, "%s: %s is %s\nAsk for at %s %s.", source,
-                       vmctl_settings_text (settings, "memory"),
+                       memory->text,
                        blocks < least ? "less than the template's snapshot holds"
                                       : "more memory than this host has",
                        blocks < least ? "least" : "most", text);
-  return vmctl_settings_set (settings, "memory", text, source, error);
+  return vmctl_settings_set (agent->settings, "memory", text, source, error);
 }
 
 static gboolean
-settle_project (VmctlStore *store, VmctlSettings *settings, GError **error)
+settle_project (VmctlStore *store, VmctlDefinition *agent, GError **error)
 {
-  const char *given = vmctl_settings_text (settings, "project");
+  const char *given = agent->spec.recorded.project;
 
-  if (g_str_equal (vmctl_settings_text (settings, "share"), "none"))
-    return TRUE;
+  if (agent->spec.recorded.share == VMCTL_SHARE_NONE)
+    {
+      vmctl_settings_unset (agent->settings, "project");
+      return TRUE;
+    }
 
   g_autofree char *project = vmctl_project_resolve (store, given != NULL ? given : ".", error);
 
   return project != NULL
-         && vmctl_settings_set (settings, "project", project,
+         && vmctl_settings_set (agent->settings, "project", project,
                                 given != NULL ? "--project" : "current folder", error);
 }
 
@@ -197,32 +183,36 @@ load_config (VmctlStore *store, VmctlOverlay **config, GError **error)
   g_autofree char *path = vmctl_path (store->config, "config.yaml");
 
   return !g_file_test (path, G_FILE_TEST_EXISTS)
-         || (*config = vmctl_overlay_load (path, VMCTL_ARGV (BUILD_KEYS), error)) != NULL;
+         || (*config = vmctl_overlay_load (path, VMCTL_IN_CONFIG, error)) != NULL;
 }
 
 /* A folder that can't be a project is refused later, if it is to be shared at all. */
 static gboolean
-load_project_file (VmctlStore *store, GPtrArray *options, VmctlOverlay **file, GError **error)
+load_project_file (VmctlStore *store, const VmctlRequest *request, VmctlOverlay **file,
+                   GError **error)
 {
-  g_autoptr (VmctlSettings) flags = vmctl_definition_new_settings ();
-  const char *given = vmctl_plan_find_flag (options, "project");
+  VmctlSpec flags;
+  g_autoptr (VmctlSettings) settings = vmctl_spec_new_settings (&flags);
+
+  if (!vmctl_settings_apply_flags (settings, request->options, error))
+    return FALSE;
+
+  const char *given = flags.recorded.project;
   g_autofree char *project = vmctl_project_resolve (store, given != NULL ? given : ".", NULL);
 
-  return vmctl_plan_apply_flags (flags, options, error)
-         && (project == NULL || vmctl_settings_number (flags, "no-project-file")
-             || g_strcmp0 (vmctl_settings_text (flags, "share"), "none") == 0
-             || vmctl_project_file_load (store, project, file, error));
+  return project == NULL || flags.no_project_file || flags.recorded.share == VMCTL_SHARE_NONE
+         || vmctl_project_file_load (store, project, file, error);
 }
 
-static const char *
+static VmctlSetting
 choose_agent (const VmctlRequest *request, VmctlOverlay *const *overlays, gsize count)
 {
-  const char *name = VMCTL_DEFAULT_AGENT;
-
-  for (gsize i = 0; i < count && !request->is_bare; i++)
-    if (overlays[i] != NULL && vmctl_settings_text (overlays[i]->settings, "agent") != NULL)
-      name = vmctl_settings_text (overlays[i]->settings, "agent");
-  return request->agent != NULL ? request->agent : name;
+  if (request->agent != NULL)
+    return (VmctlSetting){ request->agent, .source = (char *) "command line" };
+  while (count-- > 0 && !request->is_bare)
+    if (overlays[count] != NULL && overlays[count]->spec.recorded.agent != NULL)
+      return *vmctl_settings_get (overlays[count]->settings, &overlays[count]->spec.recorded.agent);
+  return (VmctlSetting){ (char *) VMCTL_DEFAULT_AGENT, .source = (char *) VMCTL_SOURCE_DEFAULT };
 }
 
 static VmctlDefinition *
@@ -232,68 +222,63 @@ gather (VmctlStore *store, const VmctlRequest *request, gboolean with_project, G
   g_autoptr (VmctlOverlay) file = NULL;
 
   if (!load_config (store, &config, error)
-      || (with_project && !load_project_file (store, request->options, &file, error)))
+      || (with_project && !load_project_file (store, request, &file, error)))
     return NULL;
 
   VmctlOverlay *const overlays[] = { config, file };
-  g_autoptr (VmctlDefinition) plan = vmctl_definition_load (
-      store, choose_agent (request, overlays, G_N_ELEMENTS (overlays)), error);
+  VmctlSetting name = choose_agent (request, overlays, G_N_ELEMENTS (overlays));
+  g_autoptr (VmctlDefinition) agent = vmctl_definition_load (store, name.text, error);
 
-  if (plan == NULL || (file != NULL && !vmctl_project_file_add_layer (store, file, plan, error)))
+  if (agent == NULL || (file != NULL && !vmctl_project_file_add_layer (store, file, agent, error)))
     return NULL;
   for (gsize i = 0; i < G_N_ELEMENTS (overlays); i++)
-    if (overlays[i] != NULL && !vmctl_overlay_apply (overlays[i], plan->settings, error))
+    if (overlays[i] != NULL && !vmctl_overlay_apply (overlays[i], agent->settings, error))
       return NULL;
   if (request->is_bare)
-    vmctl_definition_strip (plan);
-  if ((!request->is_bare && !apply_profile (store, plan->settings, request->options, error))
-      || !apply_options (plan->settings, request->options, error)
-      || !vmctl_definition_check_network (plan, store, error))
+    vmctl_definition_strip (agent);
+  if ((!request->is_bare && !apply_profile (store, agent, request, error))
+      || !apply_options (agent->settings, request->options, error)
+      || !vmctl_settings_set (agent->settings, "agent", name.text, name.source, error)
+      || !vmctl_definition_check_network (agent, store, error))
     return NULL;
-  return g_steal_pointer (&plan);
+  vmctl_settings_unset (agent->settings, "description");
+  return g_steal_pointer (&agent);
 }
 
 VmctlDefinition *
-vmctl_plan_settings (VmctlStore *store, const VmctlRequest *request, GError **error)
+vmctl_request_gather (VmctlStore *store, const VmctlRequest *request, GError **error)
 {
   return gather (store, request, TRUE, error);
 }
 
-/* Takes @plan, which may be NULL. */
-static VmctlDefinition *
-settle_sizes (VmctlStore *store, VmctlDefinition *plan, GError **error)
+VmctlDefinition *
+vmctl_request_resolve_sizes (VmctlStore *store, const VmctlRequest *request, GError **error)
 {
-  g_autoptr (VmctlDefinition) owned = plan;
+  g_autoptr (VmctlDefinition) agent = gather (store, request, FALSE, error);
 
-  if (owned == NULL || !check_cpus (owned->settings, error)
-      || !settle_memory (store, owned->settings, error))
-    return NULL;
-  return g_steal_pointer (&owned);
+  return agent != NULL && check_cpus (agent, error) && settle_memory (store, agent, error)
+             ? g_steal_pointer (&agent)
+             : NULL;
 }
 
 VmctlDefinition *
-vmctl_plan_sizes (VmctlStore *store, const VmctlRequest *request, GError **error)
+vmctl_request_resolve (VmctlStore *store, const VmctlRequest *request, GError **error)
 {
-  return settle_sizes (store, gather (store, request, FALSE, error), error);
-}
+  g_autoptr (VmctlDefinition) agent = gather (store, request, TRUE, error);
 
-VmctlDefinition *
-vmctl_plan_session (VmctlStore *store, const VmctlRequest *request, GError **error)
-{
-  g_autoptr (VmctlDefinition) plan =
-      settle_sizes (store, gather (store, request, TRUE, error), error);
-
-  if (plan == NULL || !vmctl_settings_check (plan->settings, error)
-      || !apply_command (plan->settings, request->command, error)
-      || !settle_project (store, plan->settings, error))
+  if (agent == NULL || !check_cpus (agent, error) || !settle_memory (store, agent, error)
+      || !vmctl_settings_check (agent->settings, error)
+      || !apply_command (agent->settings, &agent->spec, request->command, error)
+      || !settle_project (store, agent, error))
     return NULL;
-  return g_steal_pointer (&plan);
+  return g_steal_pointer (&agent);
 }
 
-VmctlSettings *
-vmctl_plan_exec (const VmctlRequest *request, GError **error)
+VmctlSpec *
+vmctl_request_resolve_exec (const VmctlRequest *request, GError **error)
 {
-  g_autoptr (VmctlSettings) settings = vmctl_definition_new_settings ();
+  VmctlSpec spec;
+  g_autoptr (VmctlSettings) settings = vmctl_spec_new_settings (&spec);
 
   for (guint i = 0; i < request->options->len; i += 2)
     if (!g_str_has_prefix (request->options->pdata[i], "env"))
@@ -302,7 +287,23 @@ vmctl_plan_exec (const VmctlRequest *request, GError **error)
   if (request->terminal)
     vmctl_defaults_apply_terminal (settings);
   return apply_options (settings, request->options, error)
-                 && apply_command (settings, request->command, error)
-             ? g_steal_pointer (&settings)
+                 && apply_command (settings, &spec, request->command, error)
+             ? vmctl_spec_copy (&spec)
              : NULL;
 }
+/* BRIDGE */
+
+VmctlSettings *
+vmctl_plan_exec (const VmctlRequest *request, GError **error)
+{
+  g_autoptr (VmctlSpec) spec = vmctl_request_resolve_exec (request, error);
+  VmctlSettings *settings = spec != NULL ? vmctl_spec_new_settings (NULL) : NULL;
+
+  if (spec == NULL)
+    return NULL;
+  vmctl_settings_set_all (settings, "env", (const char *const *) spec->env, "", NULL);
+  vmctl_settings_set_all (settings, "command", (const char *const *) spec->recorded.command, "",
+                          NULL);
+  return settings;
+}
+/* END BRIDGE */

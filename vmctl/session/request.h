@@ -9,34 +9,40 @@
 typedef struct
 {
   char *agent;        /* NULL for the default. */
-  GPtrArray *options; /* Keys and values in turn. */
+  GPtrArray *options; /* Names and values in turn. */
   GStrv command;      /* NULL for the agent's own. */
   gboolean terminal;
   gboolean merge_stderr;
   guint rows;
   guint columns;
-  gboolean is_edit;    /* Its disk may become the agent's. */
-  gboolean is_sign_in; /* It makes the agent's login. */
-  const char *parent;  /* The id of the session whose disk it goes on from, or NULL. */
-  gboolean is_bare;    /* Takes only the agent's disk and sizes, and nothing that it is granted. */
+  gboolean is_edit;    /* The session's disk may become the agent's. */
+  gboolean is_sign_in; /* The session makes the agent's login. */
+  const char *parent;  /* The id of the session that is resumed, or NULL. */
+  gboolean is_bare;    /* The session gets the agent's disk and sizes, but none of its grants. */
 } VmctlRequest;
 
 /* The agent's definition, with these laid over its settings in turn: the user's config.yaml, the
  * project's file, the profile, and the request's options. */
-VmctlDefinition *vmctl_plan_settings (VmctlStore *store, const VmctlRequest *request,
-                                      GError **error);
-/* The same without any project's file, and with its memory and CPUs checked against this host. */
-VmctlDefinition *vmctl_plan_sizes (VmctlStore *store, const VmctlRequest *request, GError **error);
+VmctlDefinition *vmctl_request_gather (VmctlStore *store, const VmctlRequest *request,
+                                       GError **error);
+/* The same without any project's file, and with the memory and CPUs checked against this host. */
+VmctlDefinition *vmctl_request_resolve_sizes (VmctlStore *store, const VmctlRequest *request,
+                                              GError **error);
+/* What a session starts with: as vmctl_request_gather(), with every value checked, the command
+ * worked out, and the project as a real path, or unset if nothing is shared. */
+VmctlDefinition *vmctl_request_resolve (VmctlStore *store, const VmctlRequest *request,
+                                        GError **error);
+/* A further command in a running session. Only the command and its own variables are set. */
+VmctlSpec *vmctl_request_resolve_exec (const VmctlRequest *request, GError **error);
 
-/* The first, checked likewise and with its command. "project" is then a real path, unless
- * nothing is shared. */
-VmctlDefinition *vmctl_plan_session (VmctlStore *store, const VmctlRequest *request,
-                                     GError **error);
-
-/* The settings of a further command in a session: its own variables, and nothing else. */
+/* The last value that @request gives the option @name, or NULL. */
+const char *vmctl_request_find_option (const VmctlRequest *request, const char *name);
+/* BRIDGE */
+#define vmctl_plan_settings vmctl_request_gather
+#define vmctl_plan_sizes vmctl_request_resolve_sizes
+#define vmctl_plan_session vmctl_request_resolve
+#define vmctl_plan_apply_flags vmctl_settings_apply_flags
+#define vmctl_plan_find_flag(list, key)                                                            \
+  vmctl_request_find_option (&(VmctlRequest){ .options = list }, key)
 VmctlSettings *vmctl_plan_exec (const VmctlRequest *request, GError **error);
-
-/* The last value of @key among a request's @options, or NULL. */
-const char *vmctl_plan_find_flag (GPtrArray *options, const char *key);
-/* Sets each of a request's @options, with its flag as the source. */
-gboolean vmctl_plan_apply_flags (VmctlSettings *settings, GPtrArray *options, GError **error);
+/* END BRIDGE */

@@ -1,4 +1,6 @@
 settings_sources = files(
   'commas.c',
+  'load.c',
   'settings.c',
+  'value.c',
 )

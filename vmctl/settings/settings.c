@@ -1,198 +1,208 @@
-/* Typed settings that remember where each value came from. */
+/* Settings that remember where each value came from. */
 #include "settings/settings.h"
 
 #include "base/error.h"
-#include "base/json.h"
-#include "base/program.h"
 #include "base/text.h"
-#include "base/units.h"
-#include "base/yaml.h"
+#include "model/spec.h"
 #include "settings/commas.h"
+#include "settings/value.h"
 
+/* What one option holds. */
 typedef struct
 {
-  const VmctlKey *key;
-  char *text;
-  gint64 number;
-  char *source;
-  char *misspelling; /* The message that was deferred, if any. */
-} Entry;
+  const VmctlOption *option;
+  GQueue entries;      /* Of VmctlSetting, in order. */
+  GHashTable *by_name; /* For variables: each name's link in @entries. */
+  const char **texts;  /* What a list's member points to. */
+  gboolean is_current; /* The member agrees with @entries. */
+} Slot;
 
 struct VmctlSettings
 {
-  const VmctlKey *keys;
-  GPtrArray *entries; /* In order. A list or a command has one for each element. */
+  const VmctlOption *options;
+  gpointer values;
   gboolean defers_spelling;
+  gsize count;
+  Slot slots[];
 };
 
-static void
-free_entry (gpointer data)
+static gboolean
+is_list (const VmctlOption *option)
 {
-  Entry *entry = data;
+  return option->kind > VMCTL_OPTION_COMMAND;
+}
+
+static const VmctlSetting *
+last_entry (const Slot *slot)
+{
+  static const VmctlSetting unset;
+
+  return slot->entries.tail != NULL ? slot->entries.tail->data : &unset;
+}
+
+/* Brings the struct up to date. Once for each call, not each entry, keeps a long list linear. */
+static void
+update_values (VmctlSettings *settings)
+{
+  /* BRIDGE */
+  if (settings->values == NULL)
+    return;
+  /* END BRIDGE */
+  for (Slot *slot = settings->slots; slot < settings->slots + settings->count; slot++)
+    {
+      gpointer member = G_STRUCT_MEMBER_P (settings->values, slot->option->offset);
+      VmctlOptionKind kind = slot->option->kind;
+
+      if (slot->is_current)
+        continue;
+      slot->is_current = TRUE;
+      if (kind == VMCTL_OPTION_TEXT)
+        *(const char **) member = last_entry (slot)->text;
+      else if (kind == VMCTL_OPTION_CHOICE || kind == VMCTL_OPTION_FLAG)
+        *(int *) member = (int) last_entry (slot)->number;
+      else if (kind < VMCTL_OPTION_COMMAND)
+        *(gint64 *) member = last_entry (slot)->number;
+      else
+        {
+          const char **text = slot->texts =
+              g_renew (const char *, slot->texts, slot->entries.length + 1);
+
+          for (const GList *link = slot->entries.head; link != NULL; link = link->next)
+            *text++ = ((const VmctlSetting *) link->data)->text;
+          *text = NULL;
+          *(const char ***) member = slot->texts;
+        }
+    }
+}
+
+static void
+remove_link (Slot *slot, GList *link)
+{
+  VmctlSetting *entry = link->data;
 
   g_free (entry->text);
   g_free (entry->source);
   g_free (entry->misspelling);
   g_free (entry);
+  g_queue_delete_link (&slot->entries, link);
+  slot->is_current = FALSE;
+}
+
+static void
+drop_all (Slot *slot)
+{
+  while (slot->entries.head != NULL)
+    remove_link (slot, slot->entries.head);
+  g_clear_pointer (&slot->by_name, g_hash_table_unref);
+}
+
+/* Drops the entries that equal @text; for variables, the one with its name. */
+static void
+drop (Slot *slot, const char *text)
+{
+  if (slot->by_name != NULL)
+    {
+      g_autofree char *name = g_strndup (text, strcspn (text, "="));
+      GList *link = g_hash_table_lookup (slot->by_name, name);
+
+      if (g_hash_table_remove (slot->by_name, name))
+        remove_link (slot, link);
+      return;
+    }
+  for (GList *link = slot->entries.head, *next = NULL; link != NULL; link = next)
+    {
+      next = link->next;
+      if (g_str_equal (((const VmctlSetting *) link->data)->text, text))
+        remove_link (slot, link);
+    }
+}
+
+/* Adds a copy of @entry, in place of a single value or of a variable with the same name. */
+static void
+append (Slot *slot, const VmctlSetting *entry)
+{
+  VmctlSetting copy = { g_strdup (entry->text), entry->number, g_strdup (entry->source),
+                        g_strdup (entry->misspelling) };
+  gboolean is_variable = slot->option->kind == VMCTL_OPTION_VARIABLES;
+
+  if (is_variable && slot->by_name == NULL)
+    slot->by_name = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  if (is_variable)
+    drop (slot, copy.text);
+  else if (slot->option->kind < VMCTL_OPTION_COMMAND)
+    drop_all (slot);
+  g_queue_push_tail (&slot->entries, g_memdup2 (&copy, sizeof copy));
+  if (is_variable)
+    g_hash_table_insert (slot->by_name, g_strndup (copy.text, strcspn (copy.text, "=")),
+                         slot->entries.tail);
+  slot->is_current = FALSE;
 }
 
 VmctlSettings *
-vmctl_settings_new (const VmctlKey *keys)
+vmctl_settings_new_typed (const VmctlOption *options, gpointer values)
 {
-  VmctlSettings *settings = g_new0 (VmctlSettings, 1);
+  gsize count = 0;
 
-  settings->keys = keys;
-  settings->entries = g_ptr_array_new_with_free_func (free_entry);
+  while (options[count].name != NULL)
+    count++;
+
+  VmctlSettings *settings = g_malloc0 (sizeof *settings + count * sizeof (Slot));
+
+  *settings = (VmctlSettings){ options, values, .count = count };
+  for (gsize i = 0; i < count; i++)
+    settings->slots[i].option = &options[i];
+  update_values (settings);
   return settings;
+}
+
+VmctlSettings *
+vmctl_settings_copy (VmctlSettings *settings, gpointer values)
+{
+  VmctlSettings *copy = vmctl_settings_new_typed (settings->options, values);
+
+  for (gsize i = 0; i < settings->count; i++)
+    for (const GList *link = settings->slots[i].entries.head; link != NULL; link = link->next)
+      append (&copy->slots[i], link->data);
+  copy->defers_spelling = settings->defers_spelling;
+  update_values (copy);
+  return copy;
 }
 
 void
 vmctl_settings_free (VmctlSettings *settings)
 {
-  g_ptr_array_unref (settings->entries);
+  for (gsize i = 0; i < settings->count; i++)
+    {
+      drop_all (&settings->slots[i]);
+      g_free (settings->slots[i].texts);
+    }
   g_free (settings);
 }
 
-static const VmctlKey *
-find_key (VmctlSettings *settings, const char *name, GError **error)
+const VmctlOption *
+vmctl_settings_find (VmctlSettings *settings, const char *name, GError **error)
 {
+  const VmctlOption *option = vmctl_option_find (settings->options, name);
+
+  if (option != NULL)
+    return option;
+
   g_autoptr (GPtrArray) names = g_ptr_array_new_null_terminated (0, NULL, TRUE);
 
-  for (const VmctlKey *key = settings->keys; key->name != NULL; key++)
-    {
-      if (g_str_equal (key->name, name))
-        return key;
-      if (!key->flag_only)
-        g_ptr_array_add (names, (gpointer) key->name);
-    }
+  for (option = settings->options; option->name != NULL; option++)
+    if (option->only_in != VMCTL_IN_REQUEST)
+      g_ptr_array_add (names, (gpointer) option->name);
   return vmctl_fail_null (error, INVALID_ARGUMENT,
                           "unknown key '%s'\nThe nearest known key is '%s'.", name,
                           vmctl_text_nearest (name, (const char *const *) names->pdata));
 }
 
-static gboolean
-is_list (const VmctlKey *key)
+static Slot *
+find_slot (VmctlSettings *settings, const char *name, GError **error)
 {
-  return key->kind == VMCTL_KEY_LIST || key->kind == VMCTL_KEY_PATTERNS
-         || key->kind == VMCTL_KEY_VARIABLES;
-}
+  const VmctlOption *option = vmctl_settings_find (settings, name, error);
 
-/* Drops the entries that @text would stand in for; all of the key's where it is NULL. */
-static void
-drop (VmctlSettings *settings, const VmctlKey *key, const char *text)
-{
-  const char *name_end = key->kind == VMCTL_KEY_VARIABLES ? "=" : "";
-
-  for (guint i = settings->entries->len; i-- > 0;)
-    {
-      const Entry *entry = settings->entries->pdata[i];
-      gsize length = strcspn (entry->text, name_end);
-
-      if (entry->key == key
-          && (text == NULL
-              || (strcspn (text, name_end) == length && strncmp (entry->text, text, length) == 0)))
-        g_ptr_array_remove_index (settings->entries, i);
-    }
-}
-
-static void
-append (VmctlSettings *settings, const VmctlKey *key, const char *text, gint64 number,
-        const char *source, const char *misspelling)
-{
-  Entry entry = { key, g_strdup (text), number, g_strdup (source), g_strdup (misspelling) };
-
-  g_ptr_array_add (settings->entries, g_memdup2 (&entry, sizeof entry));
-}
-
-VmctlSettings *
-vmctl_settings_copy (VmctlSettings *settings)
-{
-  VmctlSettings *copy = vmctl_settings_new (settings->keys);
-
-  for (guint i = 0; i < settings->entries->len; i++)
-    {
-      const Entry *entry = settings->entries->pdata[i];
-
-      append (copy, entry->key, entry->text, entry->number, entry->source, entry->misspelling);
-    }
-  copy->defers_spelling = settings->defers_spelling;
-  return copy;
-}
-
-void
-vmctl_settings_map (VmctlSettings *settings, const char *key,
-                    char *(*func) (const char *text, const char *data), const char *data)
-{
-  for (guint i = settings->entries->len; i-- > 0;)
-    {
-      Entry *entry = settings->entries->pdata[i];
-
-      if (!g_str_equal (entry->key->name, key))
-        continue;
-
-      g_autofree char *old = entry->text;
-
-      entry->text = func (old, data);
-      if (entry->text == NULL)
-        g_ptr_array_remove_index (settings->entries, i);
-    }
-}
-
-static gboolean
-parse_flag (const char *text, gint64 *number, GError **error)
-{
-  g_autofree char *word = g_ascii_strdown (text, -1);
-
-  *number = g_strv_contains (VMCTL_ARGV ("true", "yes", "on"), word);
-  return *number || g_strv_contains (VMCTL_ARGV ("false", "no", "off"), word)
-         || vmctl_fail (error, INVALID_ARGUMENT, "'%s' is neither true nor false", text);
-}
-
-static gboolean
-check_variable (const char *text, GError **error)
-{
-  gsize length = strspn (text, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_");
-
-  if (length > 0 && !g_ascii_isdigit (text[0]) && text[length] == '=')
-    return TRUE;
-  /* Only the name is shown: the value may be a password. */
-  return vmctl_fail (error, INVALID_ARGUMENT,
-                     "'%.*s' does not set a variable\nWrite NAME=VALUE, with only letters, digits "
-                     "and '_' in the name.",
-                     (int) strcspn (text, "="), text);
-}
-
-static gboolean
-parse_value (const VmctlKey *key, const char *text, gint64 *number, GError **error)
-{
-  switch (key->kind)
-    {
-    case VMCTL_KEY_FLAG:
-      return parse_flag (text, number, error);
-    case VMCTL_KEY_SIZE:
-      return vmctl_parse_size_leniently (text, number, error);
-    case VMCTL_KEY_TIME:
-      return vmctl_parse_time_leniently (text, number, error);
-    case VMCTL_KEY_COUNT:
-      return vmctl_parse_count (text, number, error);
-    case VMCTL_KEY_VARIABLES:
-      return check_variable (text, error);
-    default:
-      return TRUE;
-    }
-}
-
-static gboolean
-check_spelling (const VmctlKey *key, const char *text, const char *source, GError **error)
-{
-  gint64 number = 0;
-
-  if (key->kind == VMCTL_KEY_SIZE)
-    return vmctl_parse_size (text, &number, error);
-  if (key->kind == VMCTL_KEY_TIME)
-    return vmctl_parse_time (text, &number, error);
-  return key->kind != VMCTL_KEY_PATTERNS
-         || vmctl_commas_check (g_str_has_prefix (source, "--") ? source : key->name, text, error);
+  return option != NULL ? &settings->slots[option - settings->options] : NULL;
 }
 
 void
@@ -204,266 +214,201 @@ vmctl_settings_defer_spelling (VmctlSettings *settings)
 gboolean
 vmctl_settings_check (VmctlSettings *settings, GError **error)
 {
-  for (guint i = 0; i < settings->entries->len; i++)
-    {
-      const Entry *entry = settings->entries->pdata[i];
+  for (gsize i = 0; i < settings->count; i++)
+    for (const GList *link = settings->slots[i].entries.head; link != NULL; link = link->next)
+      {
+        const VmctlSetting *entry = link->data;
 
-      if (entry->misspelling != NULL)
-        return vmctl_fail (error, INVALID_ARGUMENT, "%s: %s", entry->source, entry->misspelling);
-    }
+        if (entry->misspelling != NULL)
+          return vmctl_fail (error, INVALID_ARGUMENT, "%s: %s", entry->source, entry->misspelling);
+      }
   return TRUE;
 }
 
-/* Plain words become the arguments themselves, so that more can be added to them. */
-static gboolean
-set_command_line (VmctlSettings *settings, const VmctlKey *key, const char *line,
-                  const char *source, GError **error)
+static void
+put_command (Slot *slot, const char *const *argv, const char *source)
 {
-  g_auto (GStrv) words = NULL;
-
-  if (!g_shell_parse_argv (line, NULL, &words, NULL))
-    return vmctl_fail (error, INVALID_ARGUMENT,
-                       "'%s' is not a command\nCheck its quotes, or write it as a list.", line);
-
-  gboolean needs_shell =
-      strpbrk (line, "|&;<>()$`*?[~\n") != NULL || strchr (words[0], '=') != NULL;
-
-  vmctl_settings_set_command (
-      settings, key->name,
-      needs_shell ? VMCTL_ARGV ("sh", "-c", line, "sh") : (const char *const *) words, source);
-  return TRUE;
+  drop_all (slot);
+  for (; *argv != NULL; argv++)
+    append (slot, &(VmctlSetting){ (char *) *argv, .source = (char *) source });
 }
 
 static gboolean
-set_value (VmctlSettings *settings, const VmctlKey *key, const char *given, const char *source,
-           GError **error)
+put (VmctlSettings *settings, Slot *slot, const char *given, const char *source, GError **error)
 {
+  const VmctlOption *option = slot->option;
   g_autofree char *text =
-      key->kind == VMCTL_KEY_PATTERNS ? vmctl_commas_unescape (given) : g_strdup (given);
+      option->kind == VMCTL_OPTION_PATTERNS ? vmctl_commas_unescape (given) : g_strdup (given);
   g_autoptr (GError) misspelling = NULL;
-  gint64 number = 0;
+  VmctlSetting entry = { text, .source = (char *) source };
 
-  if (key->kind == VMCTL_KEY_COMMAND)
-    return set_command_line (settings, key, text, source, error);
-  if (is_list (key) && text[0] == '-')
+  if (option->kind == VMCTL_OPTION_COMMAND)
     {
-      drop (settings, key, g_str_equal (text, "-*") ? NULL : text + 1);
-      return TRUE;
+      g_auto (GStrv) argv = vmctl_option_parse_command (text, error);
+
+      if (argv != NULL)
+        put_command (slot, (const char *const *) argv, source);
+      return argv != NULL;
     }
-  if (!parse_value (key, text, &number, error) || (key->check != NULL && !key->check (text, error)))
-    return FALSE;
-  if (settings->defers_spelling)
-    check_spelling (key, given, source, &misspelling);
-  else if (!check_spelling (key, given, source, error))
-    return FALSE;
-  if (!is_list (key) || key->kind == VMCTL_KEY_VARIABLES)
-    drop (settings, key, is_list (key) ? text : NULL);
-  append (settings, key, text, number, source, misspelling != NULL ? misspelling->message : NULL);
+  if (is_list (option) && g_str_equal (text, "-*"))
+    drop_all (slot);
+  else if (is_list (option) && text[0] == '-')
+    drop (slot, text + 1);
+  else
+    {
+      if (!vmctl_option_parse (option, text, &entry.number, error))
+        return FALSE;
+      if (settings->defers_spelling)
+        vmctl_option_check_spelling (option, given, source, &misspelling);
+      else if (!vmctl_option_check_spelling (option, given, source, error))
+        return FALSE;
+      entry.misspelling = misspelling != NULL ? misspelling->message : NULL;
+      append (slot, &entry);
+    }
   return TRUE;
+}
+
+static gboolean
+finish (VmctlSettings *settings, gboolean is_set, const char *source, GError **error)
+{
+  update_values (settings);
+  if (!is_set)
+    g_prefix_error (error, "%s: ", source);
+  return is_set;
 }
 
 gboolean
 vmctl_settings_set (VmctlSettings *settings, const char *name, const char *value,
                     const char *source, GError **error)
 {
-  const VmctlKey *key = find_key (settings, name, error);
+  Slot *slot = find_slot (settings, name, error);
 
-  if (key != NULL && set_value (settings, key, value, source, error))
-    return TRUE;
-  g_prefix_error (error, "%s: ", source);
-  return FALSE;
-}
-
-void
-vmctl_settings_set_command (VmctlSettings *settings, const char *name, const char *const *argv,
-                            const char *source)
-{
-  const VmctlKey *key = find_key (settings, name, NULL);
-
-  g_assert (key != NULL);
-  drop (settings, key, NULL);
-  for (; *argv != NULL; argv++)
-    append (settings, key, *argv, 0, source, NULL);
-}
-
-static gboolean
-fail_shape (const VmctlKey *key, GError **error)
-{
-  if (is_list (key) || key->kind == VMCTL_KEY_COMMAND)
-    return vmctl_fail (
-        error, INVALID_DATA,
-        "'%s' takes a list of plain values\nPut an entry that contains ': ' in quotes.", key->name);
-  return vmctl_fail (
-      error, INVALID_DATA,
-      "'%s' takes one value\nFor several lines of text, write '%s: |' and indent them.", key->name,
-      key->name);
-}
-
-static gboolean
-load_sequence (VmctlSettings *settings, const VmctlKey *key, VmctlYaml *yaml,
-               const yaml_node_t *node, const char *source, GError **error)
-{
-  if (key->kind == VMCTL_KEY_COMMAND)
-    drop (settings, key, NULL);
-  else if (!is_list (key))
-    return fail_shape (key, error);
-
-  for (yaml_node_item_t *item = node->data.sequence.items.start;
-       item < node->data.sequence.items.top; item++)
-    {
-      const char *text = vmctl_yaml_text (yaml_document_get_node (yaml, *item));
-
-      if (text == NULL)
-        return fail_shape (key, error);
-      if (key->kind == VMCTL_KEY_COMMAND)
-        append (settings, key, text, 0, source, NULL);
-      else if (!set_value (settings, key, text, source, error))
-        return FALSE;
-    }
-  return TRUE;
-}
-
-static gboolean
-load_mapping (VmctlSettings *settings, const VmctlKey *key, VmctlYaml *yaml,
-              const yaml_node_t *node, const char *source, GError **error)
-{
-  if (key->kind != VMCTL_KEY_VARIABLES)
-    return fail_shape (key, error);
-
-  for (yaml_node_pair_t *pair = node->data.mapping.pairs.start; pair < node->data.mapping.pairs.top;
-       pair++)
-    {
-      const char *name = vmctl_yaml_text (yaml_document_get_node (yaml, pair->key));
-      const char *value = vmctl_yaml_text (yaml_document_get_node (yaml, pair->value));
-
-      if (name == NULL || value == NULL)
-        return fail_shape (key, error);
-
-      g_autofree char *text = g_strconcat (name, "=", value, NULL);
-
-      if (!set_value (settings, key, text, source, error))
-        return FALSE;
-    }
-  return TRUE;
-}
-
-static gboolean
-load_pair (VmctlSettings *settings, VmctlYaml *yaml, const yaml_node_pair_t *pair,
-           const char *source, GError **error)
-{
-  const VmctlKey *key =
-      find_key (settings, vmctl_yaml_text (yaml_document_get_node (yaml, pair->key)), error);
-  const yaml_node_t *node = yaml_document_get_node (yaml, pair->value);
-
-  if (key == NULL)
-    return FALSE;
-  if (key->flag_only)
-    return vmctl_fail (error, INVALID_DATA,
-                       "'%s' belongs to one session, not to a file\nRemove it, and use --%s.",
-                       key->name, key->name);
-  if (node->type == YAML_SEQUENCE_NODE)
-    return load_sequence (settings, key, yaml, node, source, error);
-  if (node->type == YAML_MAPPING_NODE)
-    return load_mapping (settings, key, yaml, node, source, error);
-  return vmctl_yaml_is_null (node)
-         || set_value (settings, key, vmctl_yaml_text (node), source, error);
+  return finish (settings, slot != NULL && put (settings, slot, value, source, error), source,
+                 error);
 }
 
 gboolean
-vmctl_settings_load (VmctlSettings *settings, const char *text, const char *origin, GError **error)
+vmctl_settings_set_all (VmctlSettings *settings, const char *name, const char *const *values,
+                        const char *source, GError **error)
 {
-  g_autoptr (VmctlYaml) yaml = vmctl_yaml_parse (text, origin, error);
+  Slot *slot = find_slot (settings, name, error);
+  gboolean is_set = slot != NULL;
 
-  if (yaml == NULL)
-    return FALSE;
+  if (is_set && slot->option->kind == VMCTL_OPTION_COMMAND)
+    put_command (slot, values, source);
+  else
+    for (; is_set && *values != NULL; values++)
+      is_set = put (settings, slot, *values, source, error);
+  return finish (settings, is_set, source, error);
+}
 
-  gsize count = 0;
-  yaml_node_pair_t *pairs = vmctl_yaml_pairs (yaml, &count);
+void
+vmctl_settings_apply_fallbacks (VmctlSettings *settings)
+{
+  for (Slot *slot = settings->slots; slot < settings->slots + settings->count; slot++)
+    if (slot->option->fallback != NULL)
+      put (settings, slot, slot->option->fallback, VMCTL_SOURCE_DEFAULT, NULL);
+  update_values (settings);
+}
 
-  for (gsize i = 0; i < count; i++)
+gboolean
+vmctl_settings_apply_flags (VmctlSettings *settings, const GPtrArray *flags, GError **error)
+{
+  for (guint i = 0; i + 1 < flags->len; i += 2)
     {
-      gsize line = yaml_document_get_node (yaml, pairs[i].key)->start_mark.line + 1;
-      g_autofree char *source = g_str_equal (origin, VMCTL_SOURCE_DEFAULT)
-                                    ? g_strdup (origin)
-                                    : g_strdup_printf ("%s:%zu", origin, line);
+      g_autofree char *source = g_strconcat ("--", flags->pdata[i], NULL);
+      Slot *slot = find_slot (settings, flags->pdata[i], error);
 
-      if (!load_pair (settings, yaml, &pairs[i], source, error))
-        {
-          g_prefix_error (error, "%s: ", source);
-          return FALSE;
-        }
+      if (slot == NULL || !put (settings, slot, flags->pdata[i + 1], source, error))
+        return finish (settings, FALSE, source, error);
     }
+  update_values (settings);
   return TRUE;
 }
 
-static const Entry *
-last_entry (VmctlSettings *settings, const char *key)
+void
+vmctl_settings_unset (VmctlSettings *settings, const char *name)
 {
-  static const Entry unset;
+  Slot *slot = find_slot (settings, name, NULL);
 
-  for (guint i = settings->entries->len; i-- > 0;)
+  g_assert (slot != NULL);
+  drop_all (slot);
+  update_values (settings);
+}
+
+void
+vmctl_settings_map (VmctlSettings *settings, const char *name,
+                    char *(*func) (const char *text, const char *data), const char *data)
+{
+  Slot *slot = find_slot (settings, name, NULL);
+
+  g_assert (slot != NULL && slot->by_name == NULL);
+  for (GList *link = slot->entries.head, *next = NULL; link != NULL; link = next)
     {
-      const Entry *entry = settings->entries->pdata[i];
+      VmctlSetting *entry = link->data;
+      g_autofree char *old = entry->text;
 
-      if (g_str_equal (entry->key->name, key))
-        return entry;
+      next = link->next;
+      entry->text = func (old, data);
+      if (entry->text == NULL)
+        remove_link (slot, link);
     }
-  return &unset;
+  slot->is_current = FALSE;
+  update_values (settings);
 }
 
-const char *
-vmctl_settings_text (VmctlSettings *settings, const char *key)
+static const Slot *
+find_member (VmctlSettings *settings, gconstpointer member)
 {
-  return last_entry (settings, key)->text;
+  for (const Slot *slot = settings->slots; slot < settings->slots + settings->count; slot++)
+    if (G_STRUCT_MEMBER_P (settings->values, slot->option->offset) == member)
+      return slot;
+  g_assert_not_reached ();
 }
 
-gint64
-vmctl_settings_number (VmctlSettings *settings, const char *key)
+const VmctlSetting *
+vmctl_settings_get (VmctlSettings *settings, gconstpointer member)
 {
-  return last_entry (settings, key)->number;
+  return last_entry (find_member (settings, member));
 }
 
-const char *
-vmctl_settings_source (VmctlSettings *settings, const char *key)
+const GList *
+vmctl_settings_get_all (VmctlSettings *settings, gconstpointer member)
 {
-  return last_entry (settings, key)->source;
+  return find_member (settings, member)->entries.head;
 }
 
-GStrv
-vmctl_settings_list (VmctlSettings *settings, const char *key)
+static JsonNode *
+show_text (const char *bytes)
 {
-  g_autoptr (GStrvBuilder) list = g_strv_builder_new ();
+  g_autofree char *text = vmctl_text_escape_bytes (bytes);
 
-  for (guint i = 0; i < settings->entries->len; i++)
-    {
-      const Entry *entry = settings->entries->pdata[i];
+  return json_node_init_string (json_node_alloc (), text);
+}
 
-      if (g_str_equal (entry->key->name, key))
-        g_strv_builder_add (list, entry->text);
-    }
-  return g_strv_builder_end (list);
+static JsonNode *
+show_command (const Slot *slot)
+{
+  g_autoptr (JsonArray) argv = json_array_new ();
+
+  for (const char **text = slot->texts; *text != NULL; text++)
+    json_array_add_element (argv, show_text (*text));
+  return json_node_init_array (json_node_alloc (), argv);
 }
 
 static JsonObject *
-describe_entry (VmctlSettings *settings, const Entry *entry)
+describe_entry (const Slot *slot, const VmctlSetting *entry)
 {
-  JsonObject *object = vmctl_json_new ("value", entry->text);
+  VmctlOptionKind kind = slot->option->kind;
+  gboolean is_number = kind > VMCTL_OPTION_FLAG && kind < VMCTL_OPTION_COMMAND;
+  g_autoptr (JsonNode) value = is_number ? json_node_init_int (json_node_alloc (), entry->number)
+                               : kind == VMCTL_OPTION_FLAG
+                                   ? json_node_init_boolean (json_node_alloc (), entry->number != 0)
+                               : kind == VMCTL_OPTION_COMMAND ? show_command (slot)
+                                                              : show_text (entry->text);
 
-  if (entry->key->kind == VMCTL_KEY_COMMAND)
-    {
-      g_auto (GStrv) argv = vmctl_settings_list (settings, entry->key->name);
-
-      vmctl_json_set_strv (object, "value", (const char *const *) argv);
-    }
-  else if (entry->key->kind == VMCTL_KEY_FLAG)
-    json_object_set_boolean_member (object, "value", entry->number != 0);
-  else if (entry->key->kind != VMCTL_KEY_TEXT && !is_list (entry->key))
-    {
-      json_object_set_int_member (object, "value", entry->number);
-      vmctl_json_set_bytes (object, "text", entry->text);
-    }
-  vmctl_json_set_bytes (object, "source", entry->source);
-  return object;
+  return vmctl_shown_setting_to_json (
+      &(VmctlShownSetting){ value, is_number ? entry->text : NULL, entry->source });
 }
 
 JsonObject *
@@ -471,24 +416,66 @@ vmctl_settings_describe (VmctlSettings *settings)
 {
   JsonObject *all = json_object_new ();
 
-  for (const VmctlKey *key = settings->keys; key->name != NULL; key++)
-    {
-      const Entry *last = last_entry (settings, key->name);
+  for (const Slot *slot = settings->slots; slot < settings->slots + settings->count; slot++)
+    if (is_list (slot->option))
+      {
+        JsonArray *list = json_array_new ();
 
-      if (!is_list (key))
-        {
-          if (last->key != NULL)
-            json_object_set_object_member (all, key->name, describe_entry (settings, last));
-          continue;
-        }
-
-      JsonArray *list = json_array_new ();
-
-      for (guint i = 0; i < settings->entries->len; i++)
-        if (((const Entry *) settings->entries->pdata[i])->key == key)
-          json_array_add_object_element (list,
-                                         describe_entry (settings, settings->entries->pdata[i]));
-      json_object_set_array_member (all, key->name, list);
-    }
+        for (const GList *link = slot->entries.head; link != NULL; link = link->next)
+          json_array_add_object_element (list, describe_entry (slot, link->data));
+        json_object_set_array_member (all, slot->option->name, list);
+      }
+    else if (slot->entries.length > 0)
+      json_object_set_object_member (all, slot->option->name,
+                                     describe_entry (slot, last_entry (slot)));
   return all;
 }
+/* BRIDGE */
+
+VmctlSettings *
+vmctl_settings_new (const VmctlKey *keys)
+{
+  VmctlOption *options = g_new0 (VmctlOption, 16);
+
+  for (gsize i = 0; keys[i].name != NULL; i++)
+    options[i] = (VmctlOption){ keys[i].name, keys[i].kind, .check = keys[i].check };
+  return vmctl_settings_new_typed (options, NULL);
+}
+
+static const Slot *
+slot_or_empty (VmctlSettings *settings, const char *key)
+{
+  static const Slot empty;
+  const Slot *slot = find_slot (settings, key, NULL);
+
+  return slot != NULL ? slot : &empty;
+}
+
+const char *
+vmctl_settings_text (VmctlSettings *settings, const char *key)
+{
+  return last_entry (slot_or_empty (settings, key))->text;
+}
+
+gint64
+vmctl_settings_number (VmctlSettings *settings, const char *key)
+{
+  return last_entry (slot_or_empty (settings, key))->number;
+}
+
+const char *
+vmctl_settings_source (VmctlSettings *settings, const char *key)
+{
+  return last_entry (slot_or_empty (settings, key))->source;
+}
+
+GStrv
+vmctl_settings_list (VmctlSettings *settings, const char *key)
+{
+  g_autoptr (GStrvBuilder) list = g_strv_builder_new ();
+
+  for (const GList *link = slot_or_empty (settings, key)->entries.head; link; link = link->next)
+    g_strv_builder_add (list, ((const VmctlSetting *) link->data)->text);
+  return g_strv_builder_end (list);
+}
+/* END BRIDGE */

@@ -1,38 +1,32 @@
-/* Typed settings that remember where each value came from. Definitions, recipes and flags all
- * become these, by a table of keys. */
+/* Settings that remember where each value came from. Definitions, recipes and flags all become
+ * these, by a table of options. */
 #pragma once
+
+#include "model/options.h"
 
 #include <json-glib/json-glib.h>
 
 #define VMCTL_SOURCE_DEFAULT "default"
 
-typedef enum
-{
-  VMCTL_KEY_TEXT,
-  VMCTL_KEY_FLAG,
-  VMCTL_KEY_SIZE,
-  VMCTL_KEY_TIME,
-  VMCTL_KEY_COUNT,
-  VMCTL_KEY_COMMAND,   /* An argument vector. In YAML, a list or one shell line. */
-  VMCTL_KEY_LIST,      /* Adds up over sources; "-ENTRY" drops an earlier entry, and "-*" all. */
-  VMCTL_KEY_PATTERNS,  /* A list of paths or patterns, where a comma is written "\,". */
-  VMCTL_KEY_VARIABLES, /* A list of NAME=VALUE, one for each name. In YAML, also a mapping. */
-} VmctlKeyKind;
-
+/* A value, or one entry of a list or of a command. */
 typedef struct
 {
-  const char *name;
-  VmctlKeyKind kind;
-  gboolean (*check) (const char *value, GError **error); /* Optional. */
-  gboolean flag_only;
-} VmctlKey;
+  char *text;
+  gint64 number;
+  char *source;      /* A file and a line, a flag, or VMCTL_SOURCE_DEFAULT. */
+  char *misspelling; /* The message that was deferred, if any. */
+} VmctlSetting;
 
 typedef struct VmctlSettings VmctlSettings;
 
-/* @keys ends with a NULL name, and outlives the settings. */
-VmctlSettings *vmctl_settings_new (const VmctlKey *keys);
-VmctlSettings *vmctl_settings_copy (VmctlSettings *settings);
+/* The settings keep the struct @values up to date, and own what its members point to. Its lists are
+ * never NULL. A change to an option frees what that option's member pointed to before. */
+VmctlSettings *vmctl_settings_new_typed (const VmctlOption *options, gpointer values);
+VmctlSettings *vmctl_settings_copy (VmctlSettings *settings, gpointer values);
 void vmctl_settings_free (VmctlSettings *settings);
+
+/* The error names the nearest option that a file may set. */
+const VmctlOption *vmctl_settings_find (VmctlSettings *settings, const char *name, GError **error);
 
 /* A misspelt value is one that release 0.1.0 took and misread, like "0.5" for a size or "a,b" for a
  * pattern. It is refused at once, unless this has been called: then only vmctl_settings_check()
@@ -43,23 +37,49 @@ gboolean vmctl_settings_check (VmctlSettings *settings, GError **error);
 /* Replaces a single value, or adds to a list. Errors begin with @source. */
 gboolean vmctl_settings_set (VmctlSettings *settings, const char *name, const char *value,
                              const char *source, GError **error);
-void vmctl_settings_set_command (VmctlSettings *settings, const char *name, const char *const *argv,
-                                 const char *source);
-/* Replaces each entry of the key with what @func makes of it, or drops it for NULL. */
-void vmctl_settings_map (VmctlSettings *settings, const char *key,
+/* The same for many @values, in linear time. For a command, they are its arguments. */
+gboolean vmctl_settings_set_all (VmctlSettings *settings, const char *name,
+                                 const char *const *values, const char *source, GError **error);
+void vmctl_settings_unset (VmctlSettings *settings, const char *name);
+/* Replaces each entry of a list with what @func makes of it, or drops it for NULL. */
+void vmctl_settings_map (VmctlSettings *settings, const char *name,
                          char *(*func) (const char *text, const char *data), const char *data);
 
+void vmctl_settings_apply_fallbacks (VmctlSettings *settings);
+/* @flags holds names and values in turn. */
+gboolean vmctl_settings_apply_flags (VmctlSettings *settings, const GPtrArray *flags,
+                                     GError **error);
 /* Applies a YAML document. @origin is its file's name. */
 gboolean vmctl_settings_load (VmctlSettings *settings, const char *text, const char *origin,
                               GError **error);
+gboolean vmctl_settings_load_file (VmctlSettings *settings, const char *path, GError **error);
 
-/* These give NULL, 0 or an empty list for a key that is not set. */
+/* @member is the address of a member of the settings' values. The first gives the option's last
+ * VmctlSetting, which is all NULL and 0 if the option is unset; the second gives all of them. */
+const VmctlSetting *vmctl_settings_get (VmctlSettings *settings, gconstpointer member);
+const GList *vmctl_settings_get_all (VmctlSettings *settings, gconstpointer member);
+
+/* A VmctlShownSetting for each option that is set, or an array of them for a list. */
+JsonObject *vmctl_settings_describe (VmctlSettings *settings);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (VmctlSettings, vmctl_settings_free)
+/* BRIDGE */
+#define VMCTL_KEY_TEXT VMCTL_OPTION_TEXT
+#define VMCTL_KEY_FLAG VMCTL_OPTION_FLAG
+#define VMCTL_KEY_SIZE VMCTL_OPTION_SIZE
+#define VMCTL_KEY_TIME VMCTL_OPTION_TIME
+#define VMCTL_KEY_COUNT VMCTL_OPTION_COUNT
+#define VMCTL_KEY_LIST VMCTL_OPTION_LIST
+#define VMCTL_KEY_PATTERNS VMCTL_OPTION_PATTERNS
+typedef struct
+{
+  const char *name;
+  VmctlOptionKind kind;
+  gboolean (*check) (const char *value, GError **error);
+} VmctlKey;
+VmctlSettings *vmctl_settings_new (const VmctlKey *keys);
 const char *vmctl_settings_text (VmctlSettings *settings, const char *key);
 gint64 vmctl_settings_number (VmctlSettings *settings, const char *key);
 GStrv vmctl_settings_list (VmctlSettings *settings, const char *key);
 const char *vmctl_settings_source (VmctlSettings *settings, const char *key);
-
-/* {KEY: {"value", "source"}}, or an array of those for a list. */
-JsonObject *vmctl_settings_describe (VmctlSettings *settings);
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (VmctlSettings, vmctl_settings_free)
+/* END BRIDGE */

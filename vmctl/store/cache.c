@@ -14,12 +14,12 @@
 
 #define DISK "disk.raw"
 #define DAMAGED "damaged.raw"
-#define MERGING "merging" /* While it is there, the disk is half written. */
+#define MERGING "merging" /* While this file exists, the disk is half written. */
 #define SIZE (G_GINT64_CONSTANT (32) << 30)
 #define BASE_IN_JAIL "/base"
 #define OVERLAY_IN_JAIL "/overlay"
 
-/* For making, merging, setting aside and removing. */
+/* Held while a cache's disk is made, merged into, set aside or removed. */
 static int
 lock_changes (VmctlStore *store, const char *name, VmctlLockFlags flags, GCancellable *cancellable,
               GError **error)
@@ -105,7 +105,7 @@ vmctl_cache_open (VmctlStore *store, const char *name, const char *session_dir,
                              : vmctl_fail_errno_null (error, "can't open %s", cache->overlay_path);
 }
 
-/* Another session may have set it aside. */
+/* Whether @disk is still the file that was opened: another session may have set that aside. */
 static gboolean
 is_in_place (const VmctlCache *cache, const char *disk)
 {

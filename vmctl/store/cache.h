@@ -20,18 +20,18 @@ typedef struct
   gboolean was_damaged;
 } VmctlCache;
 
-/* Makes it if need be, and the overlay in @session_dir. */
+/* Makes the cache's disk if need be, and an overlay of it in @session_dir. */
 VmctlCache *vmctl_cache_open (VmctlStore *store, const char *name, const char *session_dir,
                               GCancellable *cancellable, GError **error);
-/* Renames it, so that the next session starts a new one. */
+/* Renames a damaged disk, so that the next session starts a new one. */
 void vmctl_cache_set_aside (VmctlCache *cache);
-/* Once the VM is gone. Fails with BUSY if another session is using it. */
+/* Merges the overlay, once the VM is gone. Fails with BUSY if another session uses the cache. */
 gboolean vmctl_cache_save (VmctlCache *cache, GError **error);
 /* Also removes the overlay. */
 void vmctl_cache_free (VmctlCache *cache);
 
-/* Removes those of @agent, or with NULL of any, that have not been used for @seconds. Gives the
- * bytes that this freed. */
+/* Removes the caches of @agent, or with NULL of any, that have not been used for @seconds. Gives
+ * the bytes that this freed. */
 gint64 vmctl_cache_prune (VmctlStore *store, const char *agent, gint64 seconds);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VmctlCache, vmctl_cache_free)

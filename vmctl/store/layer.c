@@ -4,11 +4,11 @@
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/files.h"
-#include "base/json.h"
 #include "base/lock.h"
 #include "base/program.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "store/file.h"
 #include "store/layer-digests.h"
 
 #include <fcntl.h>
@@ -40,31 +40,41 @@ vmctl_layer_root (VmctlLayer *layer)
 gboolean
 vmctl_layer_has_display (VmctlLayer *layer)
 {
-  return vmctl_json_bool (vmctl_layer_root (layer)->facts, "display");
+  return vmctl_layer_root (layer)->made->display;
 }
 
-const char *
-vmctl_layer_kind (const VmctlLayer *layer)
+VmctlLayerKind
+vmctl_layer_kind_typed (const VmctlLayer *layer)
 {
   if (layer->parent == NULL)
-    return "template";
-  return json_object_has_member (layer->facts, "agent") ? "agent" : "snapshot";
+    return VMCTL_LAYER_TEMPLATE;
+  return layer->made->agent != NULL ? VMCTL_LAYER_GENERATION : VMCTL_LAYER_SNAPSHOT;
 }
 
 const char *
 vmctl_layer_owner (const VmctlLayer *layer)
 {
-  if (g_str_equal (vmctl_layer_kind (layer), "snapshot"))
+  if (vmctl_layer_kind_typed (layer) == VMCTL_LAYER_SNAPSHOT)
     layer = layer->parent;
-  return vmctl_json_string (layer->facts, vmctl_layer_kind (layer));
+  return layer->parent != NULL ? layer->made->agent : layer->made->template;
 }
 
-static JsonObject *
+const char *
+vmctl_layer_get_digest (const VmctlLayer *layer, const char *name)
+{
+  if (layer->made->digests != NULL)
+    VMCTL_FOREACH (VmctlFileDigest, file, layer->made->digests)
+      if (g_str_equal (file->name, name))
+        return file->digest;
+  return NULL;
+}
+
+static VmctlLayerFacts *
 load_facts (const char *dir, GError **error)
 {
   g_autofree char *path = vmctl_path (dir, FACTS_FILE);
 
-  return vmctl_json_load (path, error);
+  return vmctl_value_load (&vmctl_layer_facts_type, path, error);
 }
 
 static VmctlLayer *
@@ -83,8 +93,11 @@ open_one (VmctlStore *store, const char *id, GError **error)
 
   layer->lock = vmctl_lock_patiently (lock, VMCTL_LOCK_SHARED, &store->progress, "pruning images",
                                       NULL, error);
-  if (layer->lock < 0 || (layer->facts = load_facts (layer->dir, error)) == NULL)
+  if (layer->lock < 0 || (layer->made = load_facts (layer->dir, error)) == NULL)
     return NULL;
+  /* BRIDGE */
+  layer->facts = vmctl_layer_facts_to_json (layer->made);
+  /* END BRIDGE */
   return g_steal_pointer (&layer);
 }
 
@@ -96,7 +109,7 @@ vmctl_layer_open (VmctlStore *store, const char *id, GError **error)
 
   for (int depth = 0; layer != NULL; depth++)
     {
-      const char *parent = vmctl_json_string (layer->facts, "parent");
+      const char *parent = layer->made->parent;
 
       if (parent == NULL)
         return g_steal_pointer (&top);
@@ -121,28 +134,27 @@ vmctl_layer_open_if_present (VmctlStore *store, const char *id, VmctlLayer **lay
   return FALSE;
 }
 
-void
-vmctl_layer_describe (VmctlLayer *layer, JsonObject *object)
+VmctlLayerInfo *
+vmctl_layer_describe (VmctlLayer *layer)
 {
-  g_autofree char *disk = layer != NULL ? vmctl_layer_file (layer, VMCTL_LAYER_DISK) : NULL;
+  VmctlLayerInfo *info = vmctl_layer_info_new ();
 
-  json_object_set_string_member (
-      object, "built", layer != NULL ? vmctl_json_string (layer->facts, "created") : NULL);
   if (layer != NULL)
-    json_object_set_int_member (object, "size", vmctl_dir_usage (layer->dir));
-  else
-    json_object_set_null_member (object, "size");
-  vmctl_json_set_bytes (object, "disk", disk);
-  vmctl_json_set_bytes (object, "layer", layer != NULL ? layer->id : NULL);
+    *info = (VmctlLayerInfo){ g_strdup (layer->made->created),
+                              VMCTL_SOME (vmctl_dir_usage (layer->dir)),
+                              vmctl_layer_file (layer, VMCTL_LAYER_DISK), g_strdup (layer->id) };
+  return info;
 }
 
 gboolean
 vmctl_layer_make_overlay (VmctlLayer *layer, const char *dir, GError **error)
 {
+  if (layer->made->disk_size <= 0)
+    return vmctl_fail (error, INVALID_DATA, "%s is damaged: its disk has no size", layer->dir);
+
   g_autofree char *qemu_img = vmctl_find_program ("qemu-img", "qemu-utils", error);
   g_autofree char *backing = vmctl_path ("../../layers", layer->id, VMCTL_LAYER_DISK);
-  g_autofree char *size =
-      g_strdup_printf ("%" G_GINT64_FORMAT, vmctl_json_int (layer->facts, "disk_size"));
+  g_autofree char *size = g_strdup_printf ("%" G_GINT64_FORMAT, layer->made->disk_size);
   g_autofree char *path = vmctl_path (dir, VMCTL_LAYER_DISK);
 
   /* With -u nothing outside a jail opens a disk that a guest has written. */
@@ -162,12 +174,14 @@ vmctl_layer_new (VmctlStore *store, VmctlLayer *parent, GError **error)
   if (layer->lock < 0)
     return NULL;
   layer->dir = vmctl_layer_dir (store, layer->id);
+  layer->made = vmctl_layer_facts_new ();
+  /* BRIDGE */
   layer->facts = json_object_new ();
+  /* END BRIDGE */
   if (parent != NULL)
     {
-      json_object_set_string_member (layer->facts, "parent", parent->id);
-      json_object_set_int_member (layer->facts, "disk_size",
-                                  vmctl_json_int (parent->facts, "disk_size"));
+      layer->made->parent = g_strdup (parent->id);
+      layer->made->disk_size = parent->made->disk_size;
       layer->parent = vmctl_layer_open (store, parent->id, error);
       if (layer->parent == NULL || !vmctl_layer_make_overlay (parent, layer->dir, error))
         return NULL;
@@ -190,7 +204,6 @@ vmctl_layer_seal (VmctlLayer *layer, GError **error)
 {
   g_auto (GStrv) names = vmctl_list_dir (layer->dir, "");
   g_autofree char *facts = vmctl_layer_file (layer, FACTS_FILE);
-  g_autofree char *now = vmctl_timestamp_now ();
 
   for (GStrv name = names; *name != NULL; name++)
     {
@@ -201,9 +214,13 @@ vmctl_layer_seal (VmctlLayer *layer, GError **error)
     }
   if (!vmctl_layer_record_digests (layer, error))
     return FALSE;
-  json_object_set_string_member (layer->facts, "created", now);
-  layer->sealed = vmctl_json_save (layer->facts, facts, error) && sync_path (facts, TRUE, error)
-                  && sync_path (layer->dir, FALSE, error);
+  layer->made->created = vmctl_timestamp_now ();
+  /* BRIDGE */
+  json_object_unref (layer->facts);
+  layer->facts = vmctl_layer_facts_to_json (layer->made);
+  /* END BRIDGE */
+  layer->sealed = vmctl_value_save (&vmctl_layer_facts_type, layer->made, facts, error)
+                  && sync_path (facts, TRUE, error) && sync_path (layer->dir, FALSE, error);
   return layer->sealed;
 }
 
@@ -217,7 +234,10 @@ vmctl_layer_free (VmctlLayer *layer)
       if (!layer->sealed && layer->dir != NULL)
         vmctl_remove_locked_dir (layer->dir, FACTS_FILE, NULL);
       vmctl_close (&layer->lock);
+      vmctl_layer_facts_free (layer->made);
+      /* BRIDGE */
       g_clear_pointer (&layer->facts, json_object_unref);
+      /* END BRIDGE */
       g_free (layer->id);
       g_free (layer->dir);
       g_free (layer);
@@ -244,7 +264,7 @@ spare (VmctlStore *store, GPtrArray *needed, GHashTable *garbage, GError **error
 
       g_autofree char *dir = vmctl_layer_dir (store, needed->pdata[i]);
       g_autoptr (GError) failure = NULL;
-      g_autoptr (JsonObject) facts = load_facts (dir, &failure);
+      g_autoptr (VmctlLayerFacts) facts = load_facts (dir, &failure);
 
       if (facts == NULL && !vmctl_error_is (failure, NOT_FOUND))
         {
@@ -252,8 +272,8 @@ spare (VmctlStore *store, GPtrArray *needed, GHashTable *garbage, GError **error
           return FALSE;
         }
       g_hash_table_remove (garbage, needed->pdata[i]);
-      if (vmctl_json_string (facts, "parent") != NULL)
-        g_ptr_array_add (needed, vmctl_json_dup_bytes (facts, "parent"));
+      if (facts != NULL && facts->parent != NULL)
+        g_ptr_array_add (needed, g_strdup (facts->parent));
     }
   return TRUE;
 }
@@ -268,7 +288,8 @@ vmctl_layer_collect (VmctlStore *store, VmctlLayerRootsFunc find_roots,
       g_hash_table_new_full (g_str_hash, g_str_equal, NULL, release_lock);
   g_autoptr (GPtrArray) needed = g_ptr_array_new_with_free_func (g_free);
 
-  /* Locks first, references second: whoever writes a reference has the layer open meanwhile. */
+  /* The locks are taken before the references are read. Whoever writes a new reference has the
+   * layer open meanwhile, so one of the two shows that the layer is needed. */
   for (GStrv id = ids; *id != NULL; id++)
     {
       g_autofree char *dir = vmctl_layer_dir (store, *id);

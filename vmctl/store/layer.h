@@ -13,35 +13,42 @@ struct VmctlLayer
 {
   char *id;
   char *dir;
-  JsonObject *facts;  /* How it was made. */
+  VmctlLayerFacts *made;
   VmctlLayer *parent; /* NULL for a template. */
   int lock;
   gboolean sealed;
+  /* BRIDGE */
+  JsonObject *facts;
+  /* END BRIDGE */
 };
 
 /* Fails with NOT_FOUND, also for a NULL @id. */
 VmctlLayer *vmctl_layer_open (VmctlStore *store, const char *id, GError **error);
-/* As that, but a missing layer is no error, and leaves *@layer NULL. */
+/* The same, but a missing layer is no error, and leaves *@layer NULL. */
 gboolean vmctl_layer_open_if_present (VmctlStore *store, const char *id, VmctlLayer **layer,
                                       GError **error);
-/* A layer to fill in; with a @parent it starts with an empty disk over that one's. */
+/* A layer to fill in; with a @parent, it starts with an empty disk over the parent's. */
 VmctlLayer *vmctl_layer_new (VmctlStore *store, VmctlLayer *parent, GError **error);
-/* Puts it safely on disk, read-only. Until then, freeing it removes it. */
+/* Makes @layer durable and read-only. Freeing a layer that is not sealed removes it. */
 gboolean vmctl_layer_seal (VmctlLayer *layer, GError **error);
 void vmctl_layer_free (VmctlLayer *layer);
 
 char *vmctl_layer_file (VmctlLayer *layer, const char *name);
 VmctlLayer *vmctl_layer_root (VmctlLayer *layer);
 
-/* "template", "agent" or "snapshot", and the name of the template or agent that it was built for.
- */
-const char *vmctl_layer_kind (const VmctlLayer *layer);
+VmctlLayerKind vmctl_layer_kind_typed (const VmctlLayer *layer);
+/* BRIDGE */
+#define vmctl_layer_kind(layer) vmctl_layer_kinds[vmctl_layer_kind_typed (layer)]
+/* END BRIDGE */
+/* The name of the template or agent that @layer was built for. */
 const char *vmctl_layer_owner (const VmctlLayer *layer);
 /* Whether VMs on it have a screen, a keyboard and a pointer. */
 gboolean vmctl_layer_has_display (VmctlLayer *layer);
 
-/* Adds "built", "size", "disk" and "layer" to @object; for a NULL @layer, as nulls. */
-void vmctl_layer_describe (VmctlLayer *layer, JsonObject *object);
+/* @layer may be NULL. */
+VmctlLayerInfo *vmctl_layer_describe (VmctlLayer *layer);
+/* The digest that the file @name had when @layer was sealed, or NULL. */
+const char *vmctl_layer_get_digest (const VmctlLayer *layer, const char *name);
 /* The folder that a layer has, or would have. */
 char *vmctl_layer_dir (VmctlStore *store, const char *id);
 

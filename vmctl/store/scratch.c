@@ -15,7 +15,8 @@
 #define OUTSIDE_PREFIX ".vmctl-"
 #define NAME_BYTES 6
 
-/* Only a folder that is named after its claim, so that a wrong link can't cost a user's files. */
+/* The folder that @claim links to, or NULL. It must be named after the claim, so that a wrong link
+ * can't cost a user's files. */
 static char *
 find_outside (const char *claim)
 {

@@ -13,12 +13,12 @@ typedef struct
   int lock;
 } VmctlScratch;
 
-/* Makes one in the folder @parent or, if that is NULL, in the cache. */
+/* Makes a scratch folder in the folder @parent or, if that is NULL, in the cache. */
 VmctlScratch *vmctl_scratch_new (VmctlStore *store, const char *parent, GError **error);
 /* Removes the folder, with all that is in it. */
 void vmctl_scratch_free (VmctlScratch *scratch);
 
-/* Removes those whose process is gone, and gives their number. Adds their size to *@freed. */
+/* Removes the folders whose process is gone, and counts them. Adds their size to *@freed. */
 guint vmctl_scratch_clear (VmctlStore *store, gboolean dry_run, gint64 *freed);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VmctlScratch, vmctl_scratch_free)

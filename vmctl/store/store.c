@@ -4,11 +4,11 @@
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/files.h"
-#include "base/json.h"
 #include "base/lock.h"
 #include "base/program.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "store/file.h"
 
 #include <stdio.h>
 
@@ -85,13 +85,34 @@ vmctl_store_find_file (VmctlStore *store, const char *kind, const char *name, GE
                           name, known);
 }
 
-JsonObject *
-vmctl_store_load_record (VmctlStore *store, const char *kind, const char *name, GError **error)
+VmctlBuilt *
+vmctl_store_load_built (VmctlStore *store, const char *kind, const char *name, GError **error)
 {
   g_autofree char *path = vmctl_store_record_path (store, kind, name);
 
-  return g_file_test (path, G_FILE_TEST_EXISTS) ? vmctl_json_load (path, error)
-                                                : json_object_new ();
+  return g_file_test (path, G_FILE_TEST_EXISTS) ? vmctl_value_load (&vmctl_built_type, path, error)
+                                                : vmctl_built_new ();
+}
+
+gboolean
+vmctl_store_save_built (VmctlStore *store, const char *kind, const char *name,
+                        const VmctlBuilt *built, GError **error)
+{
+  g_autofree char *path = vmctl_store_record_path (store, kind, name);
+
+  return vmctl_value_save (&vmctl_built_type, built, path, error);
+}
+
+void
+vmctl_built_list_layers (const VmctlBuilt *built, GPtrArray *ids)
+{
+  const VmctlSnapshots *snapshots =
+      built->snapshots != NULL ? built->snapshots : &(VmctlSnapshots){ 0 };
+  const char *all[] = { built->layer, built->previous, snapshots->kvm, snapshots->tcg };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (all); i++)
+    if (all[i] != NULL)
+      g_ptr_array_add (ids, g_strdup (all[i]));
 }
 
 static void
@@ -165,7 +186,6 @@ vmctl_store_lock_build (VmctlStore *store, const char *kind, const char *name,
                         GCancellable *cancellable, GError **error)
 {
   g_autofree char *path = vmctl_store_lock_path (store, kind, name, error);
-
   g_autofree char *activity = g_strdup_printf ("preparing %s '%s'", kind, name);
 
   return path != NULL
@@ -193,3 +213,14 @@ vmctl_store_check_space (VmctlStore *store, gint64 bytes, const char *purpose, G
       "Free some with `vmctl prune --all`, or set VMCTL_HOME to a folder on a larger disk.",
       purpose, store->data, have, need);
 }
+/* BRIDGE */
+
+JsonObject *
+vmctl_store_load_record (VmctlStore *store, const char *kind, const char *name, GError **error)
+{
+  g_autofree char *path = vmctl_store_record_path (store, kind, name);
+
+  return g_file_test (path, G_FILE_TEST_EXISTS) ? vmctl_json_load (path, error)
+                                                : json_object_new ();
+}
+/* END BRIDGE */

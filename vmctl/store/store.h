@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/progress.h"
+#include "model/image.h"
 
 /* A running session is stopped when less than this is free for its disk. */
 #define VMCTL_SPACE_RESERVE (G_GINT64_CONSTANT (512) << 20)
@@ -26,9 +27,13 @@ char *vmctl_store_user_file (VmctlStore *store, const char *kind, const char *na
 char *vmctl_store_find_file (VmctlStore *store, const char *kind, const char *name, GError **error);
 /* The record that says what @name was built into, whether or not it exists. */
 char *vmctl_store_record_path (VmctlStore *store, const char *kind, const char *name);
-/* That record; an empty one if nothing is built. */
-JsonObject *vmctl_store_load_record (VmctlStore *store, const char *kind, const char *name,
-                                     GError **error);
+/* Reads that record, or gives an empty one if nothing is built. */
+VmctlBuilt *vmctl_store_load_built (VmctlStore *store, const char *kind, const char *name,
+                                    GError **error);
+gboolean vmctl_store_save_built (VmctlStore *store, const char *kind, const char *name,
+                                 const VmctlBuilt *built, GError **error);
+/* Adds copies of the ids of the layers in @built to @ids. */
+void vmctl_built_list_layers (const VmctlBuilt *built, GPtrArray *ids);
 /* Every name with a file or a record, sorted. */
 GStrv vmctl_store_list (VmctlStore *store, const char *kind);
 /* Removes the record and the user's file. Fails if there is neither a file nor a record. */
@@ -41,9 +46,12 @@ char *vmctl_store_lock_path (VmctlStore *store, const char *kind, const char *na
 int vmctl_store_lock_build (VmctlStore *store, const char *kind, const char *name,
                             GCancellable *cancellable, GError **error);
 
-/* Fails unless @bytes are free for images and sessions. @purpose completes "not enough space to".
- */
+/* Fails unless @bytes are free in the data folder. @purpose completes "not enough space to". */
 gboolean vmctl_store_check_space (VmctlStore *store, gint64 bytes, const char *purpose,
                                   GError **error);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VmctlStore, vmctl_store_free)
+/* BRIDGE */
+JsonObject *vmctl_store_load_record (VmctlStore *store, const char *kind, const char *name,
+                                     GError **error);
+/* END BRIDGE */

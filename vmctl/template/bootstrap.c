@@ -12,7 +12,7 @@
 
 #define WORK "work"
 
-/* How much of a build lies before the main installation, and how much within it. */
+/* For the progress bar: the parts of a build's time before and within the main installation. */
 #define SHARE_BEFORE 0.12
 #define SHARE_WITHIN 0.75
 
@@ -133,12 +133,13 @@ add_to_image (const char *work, const char *data_file, const char *path_in_image
   return vmctl_copy_file (source, target, error);
 }
 
-/* With no file, mmdebstrap takes its own default. */
+/* If no mirror is found, no file is written, and mmdebstrap takes its own default. */
 static gboolean
-write_sources (const char *work, VmctlSettings *recipe, GCancellable *cancellable, GError **error)
+write_sources (const char *work, const VmctlRecipe *recipe, GCancellable *cancellable,
+               GError **error)
 {
-  const char *suite = vmctl_settings_text (recipe, "suite");
-  const char *chosen = vmctl_settings_text (recipe, "mirror");
+  const char *suite = recipe->suite;
+  const char *chosen = recipe->mirror;
   g_autofree char *mirror =
       chosen != NULL ? g_strdup (chosen) : vmctl_mirror_find (suite, work, cancellable);
 
@@ -157,16 +158,16 @@ write_sources (const char *work, VmctlSettings *recipe, GCancellable *cancellabl
 }
 
 static gboolean
-lay_out_work (const char *work, VmctlSettings *recipe, GCancellable *cancellable, GError **error)
+lay_out_work (const char *work, const VmctlRecipe *recipe, GCancellable *cancellable,
+              GError **error)
 {
   g_autofree char *apt_conf = vmctl_mirror_apt_conf (cancellable);
-  g_auto (GStrv) steps = vmctl_settings_list (recipe, "run");
 
-  for (guint i = 0; steps[i] != NULL; i++)
+  for (guint i = 0; recipe->run[i] != NULL; i++)
     {
       g_autofree char *name = g_strdup_printf ("steps/%u", i + 1);
 
-      if (!write_in (work, name, steps[i], error))
+      if (!write_in (work, name, recipe->run[i], error))
         return FALSE;
     }
   return write_in (work, "apt.conf", apt_conf, error)
@@ -181,15 +182,12 @@ make_root (VmctlStore *store, const VmctlRecipe *recipe, const char *work,
            GCancellable *cancellable, GError **error)
 {
   g_autofree char *script = vmctl_helper_path ("vmctl-mkroot");
-  g_autofree char *size =
-      g_strdup_printf ("%" G_GINT64_FORMAT, vmctl_settings_number (recipe->settings, "disk"));
+  g_autofree char *size = g_strdup_printf ("%" G_GINT64_FORMAT, recipe->disk);
   g_autofree char *packages = vmctl_recipe_packages (recipe);
   Meter meter = { .progress = &store->progress };
   g_auto (VmctlTranscript) transcript = { .on_line = follow_output, .data = &meter };
 
-  if (run_as_root (VMCTL_ARGV ("sh", script, work, size,
-                               vmctl_settings_text (recipe->settings, "suite"), "--include",
-                               packages),
+  if (run_as_root (VMCTL_ARGV ("sh", script, work, size, recipe->suite, "--include", packages),
                    &transcript, cancellable, NULL))
     return TRUE;
   if (g_cancellable_set_error_if_cancelled (cancellable, error))
@@ -227,7 +225,7 @@ vmctl_bootstrap (VmctlStore *store, const VmctlRecipe *recipe, VmctlLayer *layer
               vmctl_layer_owner (layer));
   vmctl_detail (&store->progress, 0, "finding a mirror");
 
-  gboolean built = lay_out_work (work, recipe->settings, cancellable, error)
+  gboolean built = lay_out_work (work, recipe, cancellable, error)
                    && make_root (store, recipe, work, cancellable, error)
                    && keep_results (work, layer, cancellable, error);
 

@@ -2,14 +2,13 @@
 #include "template/contents.h"
 
 #include "base/files.h"
-#include "base/json.h"
-#include "base/program.h"
 #include "evidence/disk.h"
 #include "store/scratch.h"
 
 #define MAX_LIST_SIZE (64 << 20)
 
-/* From outside, since an agent's cloud-init or an edit may have installed more. */
+/* Reads dpkg's list from the disk, since an agent's cloud-init or an edit may have installed more
+ * than the template lists. */
 static GString *
 read_status (VmctlStore *store, VmctlLayer *layer, GCancellable *cancellable)
 {
@@ -27,7 +26,7 @@ read_status (VmctlStore *store, VmctlLayer *layer, GCancellable *cancellable)
              : NULL;
 }
 
-static JsonArray *
+static GPtrArray *
 list_installed (VmctlStore *store, VmctlLayer *layer, GCancellable *cancellable)
 {
   g_autofree char *listed = vmctl_layer_file (layer, "packages.txt");
@@ -43,36 +42,48 @@ list_installed (VmctlStore *store, VmctlLayer *layer, GCancellable *cancellable)
                                          : "^([^\\s:]+)\\S*\t(\\S+)",
                    G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
   g_autoptr (GMatchInfo) match = NULL;
-  JsonArray *packages = json_array_new ();
+  GPtrArray *packages = vmctl_list_new (&vmctl_package_type);
 
   for (g_regex_match (entry, text->str, 0, &match); g_match_info_matches (match);
        g_match_info_next (match, NULL))
     {
       g_auto (GStrv) parts = g_match_info_fetch_all (match);
-      JsonObject *package = vmctl_json_new ("name", parts[1]);
 
-      vmctl_json_set_bytes (package, "version", parts[2]);
-      json_array_add_object_element (packages, package);
+      g_ptr_array_add (packages, vmctl_package_copy (&(VmctlPackage){ parts[1], parts[2] }));
     }
   return packages;
 }
+
+VmctlContents *
+vmctl_contents_describe_typed (VmctlStore *store, VmctlLayer *top, GCancellable *cancellable)
+{
+  VmctlContents *contents = vmctl_contents_new ();
+
+  for (const VmctlLayer *layer = top; layer != NULL; layer = layer->parent)
+    {
+      const VmctlLayerFacts *made = layer->made;
+      VmctlLayerOrigin origin = { vmctl_layer_kind_typed (layer),
+                                  vmctl_layer_owner (layer),
+                                  made->edited,
+                                  made->recipe,
+                                  made->cloud_config,
+                                  made->digests };
+
+      g_ptr_array_add (contents->layers, vmctl_layer_origin_copy (&origin));
+    }
+  contents->installed = top != NULL ? list_installed (store, top, cancellable) : NULL;
+  return contents;
+}
+/* BRIDGE */
 
 void
 vmctl_contents_describe (VmctlStore *store, VmctlLayer *top, JsonObject *object,
                          GCancellable *cancellable)
 {
-  JsonArray *layers = json_array_new ();
+  g_autoptr (VmctlContents) contents = vmctl_contents_describe_typed (store, top, cancellable);
+  g_autoptr (JsonObject) json = vmctl_contents_to_json (contents);
 
-  for (const VmctlLayer *layer = top; layer != NULL; layer = layer->parent)
-    {
-      JsonObject *shown = vmctl_json_new ("kind", vmctl_layer_kind (layer));
-
-      vmctl_json_set_bytes (shown, "name", vmctl_layer_owner (layer));
-      vmctl_json_copy (shown, layer->facts,
-                       VMCTL_ARGV ("edited", "recipe", "cloud_config", "digests"));
-      json_array_add_object_element (layers, shown);
-    }
-  json_object_set_array_member (object, "layers", layers);
-  json_object_set_array_member (object, "installed",
-                                top != NULL ? list_installed (store, top, cancellable) : NULL);
+  json_object_set_member (object, "layers", json_object_dup_member (json, "layers"));
+  json_object_set_member (object, "installed", json_object_dup_member (json, "installed"));
 }
+/* END BRIDGE */

@@ -3,7 +3,10 @@
 
 #include "store/layer.h"
 
-/* Adds "layers", from @top down, each with what it was made from and its files' digests; and
- * "installed", the Debian packages on its disk, or null if they can't be read. @top may be NULL. */
+/* @top is NULL for an image that is not built. */
+VmctlContents *vmctl_contents_describe_typed (VmctlStore *store, VmctlLayer *top,
+                                              GCancellable *cancellable);
+/* BRIDGE */
 void vmctl_contents_describe (VmctlStore *store, VmctlLayer *top, JsonObject *object,
                               GCancellable *cancellable);
+/* END BRIDGE */

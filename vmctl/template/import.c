@@ -6,7 +6,6 @@
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/files.h"
-#include "base/json.h"
 #include "base/program.h"
 #include "base/text.h"
 #include "base/transcript.h"
@@ -21,7 +20,8 @@
 #define IMPORT_SECONDS (2L * 60 * 60)
 #define MAX_PROBLEM 2000
 
-/* In a qcow2 header. Its numbers are big-endian, so each offset but the first is of a last byte. */
+/* Offsets in a qcow2 header. Its numbers are big-endian, so that the last byte of the version, the
+ * encryption and the features holds all that matters here. */
 #define QCOW2_MAGIC "QFI\xfb"
 #define QCOW2_BACKING_FILE 8
 #define QCOW2_VERSION 7
@@ -50,7 +50,7 @@ name_unfit_part (const guchar *header)
   return header[QCOW2_ENCRYPTION] != 0 ? "is encrypted" : NULL;
 }
 
-/* By the header alone: qemu-img would open the files that a hostile one names. */
+/* This reads the header itself, since qemu-img would open the files that a hostile image names. */
 static const char *
 find_format (const char *image, GError **error)
 {
@@ -171,15 +171,6 @@ vmctl_import_check (const char *image, GError **error)
   return find_format (image, error) != NULL;
 }
 
-static gboolean
-note_digest (const char *image, VmctlLayer *layer, GError **error)
-{
-  g_autofree char *digest = vmctl_digest_file (image, error);
-
-  json_object_set_string_member (layer->facts, "image_digest", digest);
-  return digest != NULL;
-}
-
 gboolean
 vmctl_import (VmctlStore *store, const char *image, VmctlLayer *layer, VmctlLayer *lender,
               GCancellable *cancellable, GError **error)
@@ -194,12 +185,11 @@ vmctl_import (VmctlStore *store, const char *image, VmctlLayer *layer, VmctlLaye
   vmctl_step (&store->progress, "Importing template '%s' (it takes a few minutes)",
               vmctl_layer_owner (layer));
 
-  gboolean imported =
-      note_digest (image, layer, error)
-      && make_empty_disk (raw, vmctl_json_int (layer->facts, "disk_size"), cancellable, error)
-      && furnish (jail, image, raw, layer, error)
-      && run_importer (store, jail, format, cancellable, error)
-      && vmctl_template_keep_disk (layer, raw, cancellable, error);
+  gboolean imported = (layer->made->image_digest = vmctl_digest_file (image, error)) != NULL
+                      && make_empty_disk (raw, layer->made->disk_size, cancellable, error)
+                      && furnish (jail, image, raw, layer, error)
+                      && run_importer (store, jail, format, cancellable, error)
+                      && vmctl_template_keep_disk (layer, raw, cancellable, error);
 
   vmctl_step_done (&store->progress);
   return imported;

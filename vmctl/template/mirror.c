@@ -1,4 +1,4 @@
-/* Takes the way to Debian's packages from the host's own apt. */
+/* Finds a Debian mirror, and how to reach it, in the host's own apt settings. */
 #include "template/mirror.h"
 
 #include "base/files.h"
@@ -24,7 +24,7 @@ vmctl_mirror_filter_apt_conf (const char *dump)
   return g_string_free (conf, FALSE);
 }
 
-/* apt itself ignores the variable. Its own setting, which comes later, wins. */
+/* apt ignores $SSL_CERT_FILE, so this passes it on. The host's own CaInfo comes later, and wins. */
 static char *
 ca_setting (void)
 {
@@ -64,7 +64,7 @@ serves (const char *mirror, const char *suite, const char *scratch, GCancellable
   return release != NULL && vmctl_mirror_is_debian (release->str);
 }
 
-/* Where apt knows its sources' origins, nobody else's server is asked. */
+/* Only Debian's sources if apt knows their origins, so that no other vendor's server is asked. */
 static char *
 list_sources (GCancellable *cancellable)
 {

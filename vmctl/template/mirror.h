@@ -1,4 +1,4 @@
-/* Takes the way to Debian's packages from the host's own apt. */
+/* Finds a Debian mirror, and how to reach it, in the host's own apt settings. */
 #pragma once
 
 #include <gio/gio.h>
@@ -12,5 +12,5 @@ char *vmctl_mirror_apt_conf (GCancellable *cancellable);
 
 /* Whether @release, the text of an InRelease file, is Debian's own. */
 gboolean vmctl_mirror_is_debian (const char *release);
-/* Keeps the lines of `apt-config dump` that concern the way to a mirror. */
+/* Keeps the lines of `apt-config dump` that say how to reach a mirror. */
 char *vmctl_mirror_filter_apt_conf (const char *dump);

@@ -3,9 +3,8 @@
 
 #include "base/crypto.h"
 #include "base/error.h"
-#include "base/files.h"
-#include "base/program.h"
 #include "base/units.h"
+#include "base/yaml.h"
 
 /* cloud-init warns without ip and ssh-keygen, and a warning fails a build. */
 #define NEEDED_PACKAGES                                                                            \
@@ -14,9 +13,6 @@
 
 /* Changed when older templates lack something that vmctl needs, so that they are rebuilt. */
 #define LAYOUT "1"
-
-#define DEFAULTS                                                                                   \
-  "suite: trixie\nkernel: linux-image-cloud-amd64\ndisk: 64G\nsnapshot-memory: 384M\n"
 
 static gboolean
 check_word (const char *text, GError **error)
@@ -70,50 +66,45 @@ check_image (const char *text, GError **error)
                         text);
 }
 
-static const VmctlKey keys[] = {
-  { "description", VMCTL_KEY_TEXT },
-  { "image", VMCTL_KEY_TEXT, check_image },
-  { "suite", VMCTL_KEY_TEXT, check_word },
-  { "mirror", VMCTL_KEY_TEXT, check_mirror },
-  { "kernel", VMCTL_KEY_TEXT, check_word },
-  { "packages", VMCTL_KEY_LIST, check_word },
-  { "run", VMCTL_KEY_LIST },
-  { "display", VMCTL_KEY_FLAG },
-  { "disk", VMCTL_KEY_SIZE, check_disk },
-  { "snapshot-memory", VMCTL_KEY_SIZE, vmctl_check_memory },
+static const VmctlOption options[] = {
+  VMCTL_OPTION (VmctlRecipe, "description", description, TEXT, NULL),
+  VMCTL_OPTION (VmctlRecipe, "image", image, TEXT, check_image),
+  VMCTL_OPTION (VmctlRecipe, "suite", suite, TEXT, check_word, .fallback = "trixie"),
+  VMCTL_OPTION (VmctlRecipe, "mirror", mirror, TEXT, check_mirror),
+  VMCTL_OPTION (VmctlRecipe, "kernel", kernel, TEXT, check_word,
+                .fallback = "linux-image-cloud-amd64"),
+  VMCTL_OPTION (VmctlRecipe, "packages", packages, LIST, check_word),
+  VMCTL_OPTION (VmctlRecipe, "run", run, LIST, NULL),
+  VMCTL_OPTION (VmctlRecipe, "display", display, FLAG, NULL),
+  VMCTL_OPTION (VmctlRecipe, "disk", disk, SIZE, check_disk, .fallback = "64G"),
+  VMCTL_OPTION (VmctlRecipe, "snapshot-memory", snapshot_memory, SIZE, vmctl_check_memory,
+                .fallback = "384M"),
   { NULL },
 };
-
-static char *
-join_list (VmctlSettings *settings, const char *key, const char *separator)
-{
-  g_auto (GStrv) list = vmctl_settings_list (settings, key);
-
-  return g_strjoinv (separator, list);
-}
 
 char *
 vmctl_recipe_packages (const VmctlRecipe *recipe)
 {
-  g_autofree char *own = join_list (recipe->settings, "packages", ",");
+  g_autofree char *own = g_strjoinv (",", recipe->packages);
 
-  return g_strjoin (",", NEEDED_PACKAGES, vmctl_settings_text (recipe->settings, "kernel"),
-                    *own != '\0' ? own : NULL, NULL);
+  return g_strjoin (",", NEEDED_PACKAGES, recipe->kernel, *own != '\0' ? own : NULL, NULL);
 }
 
+/* The options from "suite" to "run" say what to install, which an imported image has already. */
 static gboolean
 check_installs_nothing (const VmctlRecipe *recipe, GError **error)
 {
-  for (const char *const *key = VMCTL_ARGV ("suite", "mirror", "kernel", "packages", "run");
-       *key != NULL; key++)
+  for (const VmctlOption *option = vmctl_option_find (options, "suite");
+       option <= vmctl_option_find (options, "run"); option++)
     {
-      const char *source = vmctl_settings_source (recipe->settings, *key);
+      const char *source =
+          vmctl_settings_get (recipe->settings, G_STRUCT_MEMBER_P (recipe, option->offset))->source;
 
       if (source != NULL && !g_str_equal (source, VMCTL_SOURCE_DEFAULT))
         return vmctl_fail (error, INVALID_ARGUMENT,
                            "%s: '%s' can't go with 'image'\nRemove it, and add software in an "
                            "agent's 'cloud-init'.",
-                           source, *key);
+                           source, option->name);
     }
   return TRUE;
 }
@@ -121,7 +112,7 @@ check_installs_nothing (const VmctlRecipe *recipe, GError **error)
 VmctlRecipe *
 vmctl_recipe_load (const char *path, GError **error)
 {
-  g_autofree char *text = vmctl_read_text (path, error);
+  g_autofree char *text = vmctl_yaml_read (path, error);
 
   return text != NULL ? vmctl_recipe_parse (path, text, error) : NULL;
 }
@@ -130,26 +121,23 @@ VmctlRecipe *
 vmctl_recipe_parse (const char *path, const char *text, GError **error)
 {
   g_autoptr (VmctlRecipe) recipe = g_new0 (VmctlRecipe, 1);
-  VmctlSettings *settings = recipe->settings = vmctl_settings_new (keys);
+  VmctlSettings *settings = recipe->settings = vmctl_settings_new_typed (options, recipe);
 
   recipe->path = g_strdup (path);
   recipe->text = g_strdup (text);
-  if (!vmctl_settings_load (settings, DEFAULTS, VMCTL_SOURCE_DEFAULT, error)
-      || !vmctl_settings_load (settings, text, path, error))
-    return NULL;
-  recipe->image = vmctl_settings_text (settings, "image");
-  if (recipe->image != NULL && !check_installs_nothing (recipe, error))
+  vmctl_settings_apply_fallbacks (settings);
+  if (!vmctl_settings_load (settings, text, path, error)
+      || (recipe->image != NULL && !check_installs_nothing (recipe, error)))
     return NULL;
 
   g_autofree char *packages =
       recipe->image != NULL ? g_strdup (recipe->image) : vmctl_recipe_packages (recipe);
-  g_autofree char *steps = join_list (settings, "run", "\n\n");
+  g_autofree char *steps = g_strjoinv ("\n\n", recipe->run);
 
   recipe->digest = vmctl_digest_strings (
-      vmctl_settings_number (settings, "display") ? LAYOUT " display" : LAYOUT,
-      vmctl_settings_text (settings, "suite"), packages, steps,
-      vmctl_settings_text (settings, "disk"), vmctl_settings_text (settings, "snapshot-memory"),
-      vmctl_settings_text (settings, "mirror"), NULL);
+      recipe->display ? LAYOUT " display" : LAYOUT, recipe->suite, packages, steps,
+      vmctl_settings_get (settings, &recipe->disk)->text,
+      vmctl_settings_get (settings, &recipe->snapshot_memory)->text, recipe->mirror, NULL);
   return g_steal_pointer (&recipe);
 }
 

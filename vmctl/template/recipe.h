@@ -7,9 +7,19 @@ typedef struct
 {
   char *path;
   char *text;
-  VmctlSettings *settings;
+  char *digest; /* Of what shapes the image: comments and the description don't count. */
+
+  VmctlSettings *settings; /* Owns the rest. */
+  const char *description;
   const char *image; /* The disk image to import; NULL for a system that is installed. */
-  char *digest;      /* Of what shapes the image: comments and the description don't count. */
+  const char *suite;
+  const char *mirror;
+  const char *kernel;
+  GStrv packages;
+  GStrv run;
+  gboolean display;
+  gint64 disk;
+  gint64 snapshot_memory;
 } VmctlRecipe;
 
 VmctlRecipe *vmctl_recipe_load (const char *path, GError **error);
@@ -20,7 +30,7 @@ void vmctl_recipe_free (VmctlRecipe *recipe);
 /* The recipe's packages and those that vmctl needs, between commas. */
 char *vmctl_recipe_packages (const VmctlRecipe *recipe);
 
-/* For a VmctlKey: enough memory to boot in. */
+/* An option's check: the size is enough memory to boot in. */
 gboolean vmctl_check_memory (const char *text, GError **error);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VmctlRecipe, vmctl_recipe_free)

@@ -4,7 +4,6 @@
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/files.h"
-#include "base/json.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "store/layer-digests.h"
@@ -32,17 +31,15 @@ load_recipe (VmctlStore *store, const char *name, GError **error)
 static gboolean
 open_built (VmctlStore *store, const char *name, VmctlLayer **layer, GError **error)
 {
-  g_autoptr (JsonObject) record = vmctl_store_load_record (store, KIND, name, error);
+  g_autoptr (VmctlBuilt) built = vmctl_store_load_built (store, KIND, name, error);
 
-  return record != NULL
-         && vmctl_layer_open_if_present (store, vmctl_json_string (record, "layer"), layer, error);
+  return built != NULL && vmctl_layer_open_if_present (store, built->layer, layer, error);
 }
 
 static gboolean
 is_current (VmctlLayer *layer, const VmctlRecipe *recipe)
 {
-  return layer != NULL
-         && g_strcmp0 (vmctl_json_string (layer->facts, "recipe_digest"), recipe->digest) == 0
+  return layer != NULL && g_strcmp0 (layer->made->recipe_digest, recipe->digest) == 0
          && vmctl_layer_verify (layer, FALSE, NULL);
 }
 
@@ -67,27 +64,17 @@ build (VmctlStore *store, const char *name, const VmctlRecipe *recipe, GCancella
     return NULL;
 
   g_autoptr (VmctlLayer) layer = vmctl_layer_new (store, NULL, error);
-  gint64 memory = vmctl_settings_number (recipe->settings, "snapshot-memory");
 
   if (layer == NULL)
     return NULL;
-  json_object_set_string_member (layer->facts, KIND, name);
-  vmctl_json_set_bytes (layer->facts, "recipe", recipe->text);
-  json_object_set_string_member (layer->facts, "recipe_digest", recipe->digest);
-  json_object_set_int_member (layer->facts, "disk_size",
-                              vmctl_settings_number (recipe->settings, "disk"));
-  json_object_set_boolean_member (layer->facts, "display",
-                                  vmctl_settings_number (recipe->settings, "display") != 0);
-  json_object_set_int_member (layer->facts, "snapshot_memory",
-                              memory - memory % VMCTL_MEMORY_BLOCK);
-
-  gboolean built =
-      fill (store, recipe, layer, cancellable, error) && vmctl_layer_seal (layer, error);
-
-  g_autoptr (JsonObject) record = vmctl_json_new ("layer", layer->id);
-  g_autofree char *path = vmctl_store_record_path (store, KIND, name);
-
-  if (built && vmctl_json_save (record, path, error))
+  layer->made->template = g_strdup (name);
+  layer->made->recipe = g_strdup (recipe->text);
+  layer->made->recipe_digest = g_strdup (recipe->digest);
+  layer->made->disk_size = recipe->disk;
+  layer->made->display = recipe->display;
+  layer->made->snapshot_memory = recipe->snapshot_memory / VMCTL_MEMORY_BLOCK * VMCTL_MEMORY_BLOCK;
+  if (fill (store, recipe, layer, cancellable, error) && vmctl_layer_seal (layer, error)
+      && vmctl_store_save_built (store, KIND, name, &(VmctlBuilt){ layer->id }, error))
     return g_steal_pointer (&layer);
   if (recipe->image != NULL)
     g_prefix_error (error, "can't import %s as template '%s': ", recipe->image, name);
@@ -214,8 +201,8 @@ vmctl_template_open_any (VmctlStore *store)
   return layer;
 }
 
-JsonObject *
-vmctl_template_describe (VmctlStore *store, const char *name, GError **error)
+VmctlTemplateInfo *
+vmctl_template_describe_typed (VmctlStore *store, const char *name, GError **error)
 {
   g_autoptr (VmctlRecipe) recipe = load_recipe (store, name, error);
   g_autoptr (VmctlLayer) layer = NULL;
@@ -223,29 +210,36 @@ vmctl_template_describe (VmctlStore *store, const char *name, GError **error)
   if (recipe == NULL || !open_built (store, name, &layer, error))
     return NULL;
 
-  JsonObject *object = vmctl_json_new ("name", name);
-  g_auto (GStrv) packages = vmctl_settings_list (recipe->settings, "packages");
-  const char *built_state = is_current (layer, recipe) ? "ready" : "stale";
+  g_autoptr (VmctlLayerInfo) top = vmctl_layer_describe (layer);
 
-  vmctl_json_set_bytes (object, "description",
-                        vmctl_settings_text (recipe->settings, "description"));
-  json_object_set_string_member (object, "state", layer != NULL ? built_state : "unbuilt");
-  vmctl_json_set_bytes (object, "recipe", recipe->path);
-  vmctl_json_set_bytes (object, "suite",
-                        recipe->image == NULL ? vmctl_settings_text (recipe->settings, "suite")
-                                              : NULL);
-  vmctl_json_set_bytes (object, "image", recipe->image);
-  vmctl_json_set_bytes (object, "image_digest",
-                        layer != NULL ? vmctl_json_string (layer->facts, "image_digest") : NULL);
-  vmctl_json_set_strv (object, "packages", (const char *const *) packages);
-  json_object_set_boolean_member (object, "display",
-                                  vmctl_settings_number (recipe->settings, "display") != 0);
-  vmctl_layer_describe (layer, object);
-  return object;
+  return vmctl_template_info_copy (&(VmctlTemplateInfo){
+      .name = name,
+      .description = recipe->description,
+      .state = layer == NULL                ? VMCTL_IMAGE_UNBUILT
+               : is_current (layer, recipe) ? VMCTL_IMAGE_READY
+                                            : VMCTL_IMAGE_STALE,
+      .recipe = recipe->path,
+      .suite = recipe->image == NULL ? recipe->suite : NULL,
+      .image = recipe->image,
+      .image_digest = layer != NULL ? layer->made->image_digest : NULL,
+      .packages = recipe->packages,
+      .display = recipe->display,
+      .top = *top,
+  });
 }
 
 gint64
 vmctl_template_snapshot_memory (VmctlLayer *layer)
 {
-  return vmctl_json_int (vmctl_layer_root (layer)->facts, "snapshot_memory");
+  return vmctl_layer_root (layer)->made->snapshot_memory;
 }
+/* BRIDGE */
+
+JsonObject *
+vmctl_template_describe (VmctlStore *store, const char *name, GError **error)
+{
+  g_autoptr (VmctlTemplateInfo) info = vmctl_template_describe_typed (store, name, error);
+
+  return vmctl_template_info_to_json (info);
+}
+/* END BRIDGE */

@@ -17,10 +17,14 @@ gboolean vmctl_template_import (VmctlStore *store, const char *name, const char 
 /* Builds nothing. Gives NULL if the template is not built or out of date. */
 VmctlLayer *vmctl_template_open_current (VmctlStore *store, const char *name);
 
-/* One that is, for its kernel; or NULL. */
+/* Any template that is up to date, for a caller that needs only a kernel; or NULL. */
 VmctlLayer *vmctl_template_open_any (VmctlStore *store);
 
-JsonObject *vmctl_template_describe (VmctlStore *store, const char *name, GError **error);
+VmctlTemplateInfo *vmctl_template_describe_typed (VmctlStore *store, const char *name,
+                                                  GError **error);
 
-/* The memory that its agents' snapshots are saved with. */
+/* The memory that snapshots are saved with, by the template below @layer. */
 gint64 vmctl_template_snapshot_memory (VmctlLayer *layer);
+/* BRIDGE */
+JsonObject *vmctl_template_describe (VmctlStore *store, const char *name, GError **error);
+/* END BRIDGE */

@@ -1,0 +1,117 @@
+/* Settings with the options of a session, and the checks of their values. */
+#include "agent/options.h"
+
+#include "agent/copies.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "keep/pattern.h"
+#include "net/endpoint.h"
+#include "net/rule.h"
+#include "net/secret.h"
+#include "project/planner.h"
+#include "template/recipe.h"
+
+static gboolean
+check_template (const char *name, GError **error)
+{
+  return vmctl_check_name ("template", name, error);
+}
+
+static gboolean
+check_agent (const char *name, GError **error)
+{
+  return vmctl_check_name ("agent", name, error);
+}
+
+static gboolean
+check_session_name (const char *name, GError **error)
+{
+  if (g_str_equal (name, "last"))
+    return vmctl_fail (error, INVALID_ARGUMENT,
+                       "'last' always means the newest session\nChoose another name.");
+  return vmctl_check_name ("session", name, error);
+}
+
+static gboolean
+check_ports (const char *text, GError **error)
+{
+  guint16 host_port = 0;
+  guint16 port = 0;
+
+  return vmctl_ports_parse (text, &host_port, &port, error);
+}
+
+static gboolean
+check_disk (const char *text, GError **error)
+{
+  gint64 bytes = 0;
+
+  /* A size like "0.5" reads as 0 here. The check of spelling refuses it, but may be deferred. */
+  if (vmctl_parse_size_leniently (text, &bytes, NULL) && (bytes == 0 || bytes >= 64 * VMCTL_MIB))
+    return TRUE;
+  return vmctl_parse_size (text, &bytes, error)
+         && vmctl_fail (
+             error, INVALID_ARGUMENT,
+             "%s is too little for a guest to start\nGive at least 64M, or 0 for no limit.", text);
+}
+
+static gboolean
+check_secret (const char *text, GError **error)
+{
+  g_autoptr (VmctlSecretSpec) spec = vmctl_secret_spec_parse (text, error);
+
+  return spec != NULL;
+}
+
+static gboolean
+check_package (const char *name, GError **error)
+{
+  return g_regex_match_simple ("^[a-z0-9][a-z0-9+.-]+\\z", name, 0, 0)
+         || vmctl_fail (
+             error, INVALID_ARGUMENT,
+             "'%s' is not a Debian package's name\nGive each name as an entry of its own.", name);
+}
+
+static gboolean
+check_share (const char *mode, GError **error)
+{
+  return vmctl_enum_parse (vmctl_share_modes, mode) >= 0
+         || vmctl_fail (error, INVALID_ARGUMENT,
+                        "'%s' is not a way to share\nUse live, review, ro or none.", mode);
+}
+
+static const VmctlOption options[] = {
+#define OPTION(...) VMCTL_OPTION (VmctlSpec, __VA_ARGS__),
+#define RECORDED(presence, name, member, ...) OPTION (name, recorded.member, __VA_ARGS__)
+#include "model/options.def"
+  { NULL },
+};
+
+VmctlSettings *
+vmctl_spec_new_settings (VmctlSpec *spec)
+{
+  VmctlSettings *settings = vmctl_settings_new_typed (options, spec);
+
+  vmctl_settings_defer_spelling (settings);
+  return settings;
+}
+
+gboolean
+vmctl_spec_check_place (const VmctlSpec *spec, VmctlSettings *settings, VmctlOptionPlace place,
+                        GError **error)
+{
+  for (const VmctlOption *option = options; option->name != NULL; option++)
+    {
+      const char *source =
+          vmctl_settings_get (settings, G_STRUCT_MEMBER_P (spec, option->offset))->source;
+
+      if (source != NULL && !vmctl_option_is_allowed (option, place))
+        return vmctl_fail (error, INVALID_DATA, "%s: this file can't set '%s'\nMove it to %s.",
+                           source, option->name,
+                           vmctl_option_is_allowed (option, VMCTL_IN_DEFINITION)
+                               ? "an agent's definition"
+                               : "a project's .vmctl.yaml");
+    }
+  return TRUE;
+}
