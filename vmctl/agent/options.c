@@ -7,9 +7,9 @@
 #include "base/units.h"
 #include "keep/pattern.h"
 #include "net/endpoint.h"
+#include "net/network.h"
 #include "net/rule.h"
 #include "net/secret.h"
-#include "project/planner.h"
 #include "template/recipe.h"
 
 static gboolean
@@ -81,9 +81,21 @@ check_share (const char *mode, GError **error)
                         "'%s' is not a way to share\nUse live, review, ro or none.", mode);
 }
 
+static gboolean
+check_pattern (const char *pattern, GError **error)
+{
+  g_autofree char *framed = g_strconcat ("/", pattern, "/", NULL);
+
+  return (pattern[strspn (pattern, "./")] != '\0' && strstr (framed, "/../") == NULL)
+         || vmctl_fail (error, INVALID_ARGUMENT,
+                        "'%s' names nothing inside the project\nGive a path or a pattern below its "
+                        "top, like build or 'config/*.json'.",
+                        pattern);
+}
+
 static const VmctlOption options[] = {
 #define OPTION(...) VMCTL_OPTION (VmctlSpec, __VA_ARGS__),
-#define RECORDED(presence, name, member, ...) OPTION (name, recorded.member, __VA_ARGS__)
+#define RECORDED(presence, marks, name, member, ...) OPTION (name, recorded.member, __VA_ARGS__)
 #include "model/options.def"
   { NULL },
 };

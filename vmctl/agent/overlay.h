@@ -4,6 +4,9 @@
 #pragma once
 
 #include "agent/definition.h"
+/* BRIDGE */
+#include "base/json.h"
+/* END BRIDGE */
 
 typedef struct
 {

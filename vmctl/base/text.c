@@ -151,6 +151,16 @@ vmctl_text_unescape_bytes (const char *text)
   return g_string_free (vmctl_text_unescape (text), FALSE);
 }
 
+void
+vmctl_strv_add (GStrv *strv, const char *text)
+{
+  guint length = *strv != NULL ? g_strv_length (*strv) : 0;
+
+  *strv = g_renew (char *, *strv, length + 2);
+  (*strv)[length] = g_strdup (text);
+  (*strv)[length + 1] = NULL;
+}
+
 static gsize
 edit_distance (const char *a, const char *b)
 {

@@ -23,6 +23,9 @@ char *vmctl_text_unescape_bytes (const char *text);
 /* The same, for bytes that may include 0. */
 GString *vmctl_text_unescape (const char *text);
 
+/* Appends a copy of @text. *@strv may be NULL. For a long list, use a GStrvBuilder. */
+void vmctl_strv_add (GStrv *strv, const char *text);
+
 /* The candidate that @word is most likely a slip for. */
 const char *vmctl_text_nearest (const char *word, const char *const *candidates);
 

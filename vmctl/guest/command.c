@@ -7,6 +7,7 @@
 #include <grp.h>
 #include <limits.h>
 #include <pwd.h>
+#include <search.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -116,12 +117,48 @@ read_system_environment (void)
     fclose (file);
 }
 
+static int
+compare_names (const void *one, const void *other)
+{
+  const char *name = *(char *const *) one;
+
+  return strncmp (name, *(char *const *) other, strcspn (name, "=") + 1);
+}
+
+/* As putenv() for each "env" field, but without searching the whole environment for each. */
+static void
+put_variables (VmctlBytes fields)
+{
+  size_t count = 0;
+  char **old = environ;
+  void *names = NULL;
+
+  for (VmctlBytes rest = fields; vmctl_fields_next (&rest, "env") != NULL;)
+    count++;
+  for (char **variable = old; *variable != NULL; variable++)
+    count++;
+
+  char **end = environ = calloc (count + 1, sizeof *environ);
+
+  for (size_t i = 0; i < count; i++)
+    {
+      char ***first = NULL;
+
+      if (end != NULL)
+        *end = *old != NULL ? *old++ : (char *) vmctl_fields_next (&fields, "env");
+      if (end == NULL || (first = tsearch (end, &names, compare_names)) == NULL)
+        die (126, "exec", "no memory for the variables");
+      **first = *end;
+      end += *first == end;
+    }
+  *end = NULL;
+}
+
 static void
 set_environment (VmctlBytes fields, const struct passwd *account)
 {
   static const char *const locale_variables[] = { "LANG", VMCTL_LOCALE_CATEGORIES };
   char path[PATH_MAX];
-  const char *variable = NULL;
 
   clearenv ();
   snprintf (path, sizeof path, "%s/.local/bin:" SYSTEM_PATH, account->pw_dir);
@@ -132,8 +169,7 @@ set_environment (VmctlBytes fields, const struct passwd *account)
   setenv ("SHELL", account->pw_shell, 1);
   setenv ("LANG", "C.UTF-8", 1);
   read_system_environment ();
-  while ((variable = vmctl_fields_next (&fields, "env")) != NULL)
-    putenv ((char *) variable);
+  put_variables (fields);
 
   const char *terminal = getenv ("TERM");
 

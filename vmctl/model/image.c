@@ -81,12 +81,12 @@ VMCTL_DEFINE_TYPE (VmctlLayerOrigin, vmctl_layer_origin,
                    FIELD (VmctlLayerOrigin, cloud_config, BYTES, OPTIONAL),
                    FIELD (VmctlLayerOrigin, digests, MAP, IF_SET, .type = &vmctl_file_digest_type))
 
-VMCTL_DEFINE_TYPE (VmctlPackage, vmctl_package, FIELD (VmctlPackage, name, BYTES, REQUIRED),
-                   FIELD (VmctlPackage, version, BYTES, REQUIRED))
+VMCTL_DEFINE_TYPE (VmctlInstalled, vmctl_installed, FIELD (VmctlInstalled, name, BYTES, REQUIRED),
+                   FIELD (VmctlInstalled, version, BYTES, REQUIRED))
 
 VMCTL_DEFINE_TYPE (VmctlContents, vmctl_contents,
                    FIELD (VmctlContents, layers, LIST, REQUIRED, .type = &vmctl_layer_origin_type),
-                   FIELD (VmctlContents, installed, LIST, NULLABLE, .type = &vmctl_package_type))
+                   FIELD (VmctlContents, installed, LIST, NULLABLE, .type = &vmctl_installed_type))
 
 VMCTL_DEFINE_TYPE (VmctlShownTemplate, vmctl_shown_template,
                    FIELD (VmctlShownTemplate, info, INLINE, REQUIRED,

@@ -133,13 +133,13 @@ typedef struct
 {
   const char *name;
   const char *version;
-} VmctlPackage;
-VMCTL_DECLARE_TYPE (VmctlPackage, vmctl_package)
+} VmctlInstalled;
+VMCTL_DECLARE_TYPE (VmctlInstalled, vmctl_installed)
 
 typedef struct
 {
   GPtrArray *layers;    /* Of VmctlLayerOrigin, from the top down. */
-  GPtrArray *installed; /* Of VmctlPackage, or NULL if the packages can't be read. */
+  GPtrArray *installed; /* Of VmctlInstalled, or NULL if the packages can't be read. */
 } VmctlContents;
 VMCTL_DECLARE_TYPE (VmctlContents, vmctl_contents)
 

@@ -8,7 +8,7 @@
 
 const VmctlOption vmctl_session_options[] = {
 #define OPTION(...) ROW (VmctlSpec, __VA_ARGS__)
-#define RECORDED(presence, name, member, ...) OPTION (name, recorded.member, __VA_ARGS__)
+#define RECORDED(presence, marks, name, member, ...) OPTION (name, recorded.member, __VA_ARGS__)
 #include "model/options.def"
   { NULL },
 };

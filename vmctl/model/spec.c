@@ -11,19 +11,19 @@ const char *const vmctl_approval_states[] = {
 };
 
 #define ROW(...) CELLS (__VA_ARGS__),
-#define CELLS(Type, member, presence, kind, Member, field, choices)                                \
-  FIELD (Type, member, field, presence, .names = (choices))
+#define CELLS(Type, member, presence, field_marks, kind, Member, field, choices)                   \
+  FIELD (Type, member, field, presence, .names = (choices), .marks = (field_marks))
 
 static const VmctlField vmctl_recorded_fields[] = {
-#define RECORDED(presence, name, member, kind, ...)                                                \
-  ROW (VmctlRecorded, member, presence, VMCTL_KIND_##kind)
+#define RECORDED(presence, marks, name, member, kind, ...)                                         \
+  ROW (VmctlRecorded, member, presence, marks, VMCTL_KIND_##kind)
 #include "model/options.def"
 };
 VMCTL_DEFINE_TYPE_FROM_FIELDS (VmctlRecorded, vmctl_recorded)
 
 static const VmctlField vmctl_spec_fields[] = {
   FIELD (VmctlSpec, recorded, INLINE, REQUIRED, .type = &vmctl_recorded_type),
-#define OPTION(name, member, kind, ...) ROW (VmctlSpec, member, OPTIONAL, VMCTL_KIND_##kind)
+#define OPTION(name, member, kind, ...) ROW (VmctlSpec, member, OPTIONAL, 0, VMCTL_KIND_##kind)
 #include "model/options.def"
 };
 VMCTL_DEFINE_TYPE_FROM_FIELDS (VmctlSpec, vmctl_spec)

@@ -6,78 +6,115 @@
 #include "base/program.h"
 #include "base/text.h"
 #include "base/yaml.h"
+#include "model/table.h"
 
-static JsonObject *
-read_row (VmctlYaml *yaml, const yaml_node_t *node, const char *const *keys, guint required,
+/* The places of a row's fields in its type. */
+enum
+{
+  NAME,
+  ORIGIN,
+  FIRST_KEY
+};
+
+#define CELL(row, type, index) MEMBER (char *, row, &(type)->fields[index])
+
+static gboolean
+read_row (VmctlYaml *yaml, const yaml_node_t *node, const VmctlType *type, gpointer row,
           GError **error)
 {
-  g_autoptr (JsonObject) row = json_object_new ();
+  g_autofree const char **keys = g_new0 (const char *, type->n_fields);
 
+  for (gsize i = FIRST_KEY; i < type->n_fields; i++)
+    keys[i - FIRST_KEY] = vmctl_field_key (&type->fields[i]);
   if (node->type != YAML_MAPPING_NODE)
-    return vmctl_fail_null (error, INVALID_DATA, "it is not a mapping\nBegin it with '%s:'.",
-                            keys[0]);
+    return vmctl_fail (error, INVALID_DATA, "it is not a mapping\nBegin it with '%s:'.", keys[0]);
   for (yaml_node_pair_t *pair = node->data.mapping.pairs.start; pair < node->data.mapping.pairs.top;
        pair++)
     {
-      const char *key = vmctl_yaml_text (yaml_document_get_node (yaml, pair->key));
-      const char *value = vmctl_yaml_text (yaml_document_get_node (yaml, pair->value));
+      const char *key = vmctl_yaml_text_at (yaml, pair->key);
+      const char *value = vmctl_yaml_text_at (yaml, pair->value);
+      int index = vmctl_enum_parse (keys, key);
 
       if (key == NULL || value == NULL)
-        return vmctl_fail_null (error, INVALID_DATA,
-                                "it holds a list or a mapping\nGive each key one text.");
-      if (!g_strv_contains (keys, key))
-        return vmctl_fail_null (error, INVALID_DATA, "unknown key '%s'\nDid you mean '%s'?", key,
-                                vmctl_text_nearest (key, keys));
-      json_object_set_string_member (row, key, value);
+        return vmctl_fail (error, INVALID_DATA,
+                           "it holds a list or a mapping\nGive each key one text.");
+      if (index < 0)
+        return vmctl_fail (error, INVALID_DATA, "unknown key '%s'\nDid you mean '%s'?", key,
+                           vmctl_text_nearest (key, keys));
+      g_free (CELL (row, type, FIRST_KEY + index));
+      CELL (row, type, FIRST_KEY + index) = g_strdup (value);
     }
-  for (guint i = 0; i < required; i++)
-    if (!json_object_has_member (row, keys[i]))
-      return vmctl_fail_null (error, INVALID_DATA, "it has no '%s'\nAdd one.", keys[i]);
-  return g_steal_pointer (&row);
+  for (gsize i = FIRST_KEY; i < type->n_fields; i++)
+    if (type->fields[i].presence == VMCTL_REQUIRED && CELL (row, type, i) == NULL)
+      return vmctl_fail (error, INVALID_DATA, "it has no '%s'\nAdd one.", keys[i - FIRST_KEY]);
+  return TRUE;
 }
 
 static gboolean
-add_file (JsonObject *table, const char *path, const char *const *keys, guint required,
-          GError **error)
+add_file (GPtrArray *rows, const char *path, const VmctlType *type, GError **error)
 {
-  g_autofree char *text = vmctl_read_text (path, error);
+  g_autofree char *text = vmctl_yaml_read (path, error);
   g_autoptr (VmctlYaml) yaml = text != NULL ? vmctl_yaml_parse (text, path, error) : NULL;
+  guint earlier = rows->len;
   gsize count = 0;
   yaml_node_pair_t *pairs = yaml != NULL ? vmctl_yaml_pairs (yaml, &count) : NULL;
 
   for (gsize i = 0; i < count; i++)
     {
       const yaml_node_t *name = yaml_document_get_node (yaml, pairs[i].key);
-      g_autofree char *origin = g_strdup_printf ("%s:%zu", path, name->start_mark.line + 1);
-      JsonObject *row =
-          vmctl_yaml_text (name) != NULL
-              ? read_row (yaml, yaml_document_get_node (yaml, pairs[i].value), keys, required,
-                          error)
-              : vmctl_fail_null (error, INVALID_DATA,
-                                 "this is not a name\nWrite NAME: at the start of a line.");
+      gpointer row = vmctl_value_new (type);
 
-      if (row == NULL)
+      g_ptr_array_add (rows, row);
+      CELL (row, type, NAME) = g_strdup (vmctl_yaml_text (name));
+      CELL (row, type, ORIGIN) = g_strdup_printf ("%s:%zu", path, name->start_mark.line + 1);
+      if (!read_row (yaml, yaml_document_get_node (yaml, pairs[i].value), type, row, error))
         {
-          g_prefix_error (error, "%s: ", origin);
+          g_prefix_error (error, "%s: ", CELL (row, type, ORIGIN));
           return FALSE;
         }
-      vmctl_json_set_bytes (row, "origin", origin);
-      json_object_set_object_member (table, vmctl_yaml_text (name), row);
+      /* This moves the new row, which is the last, into the place of one with its name. */
+      for (guint j = 0; j < earlier; j++)
+        if (g_str_equal (CELL (rows->pdata[j], type, NAME), vmctl_yaml_text (name)))
+          g_ptr_array_remove_index_fast (rows, j);
     }
   return yaml != NULL;
 }
+
+GPtrArray *
+vmctl_table_load_typed (VmctlStore *store, const char *name, const VmctlType *type, GError **error)
+{
+  g_autoptr (GPtrArray) rows = vmctl_list_new (type);
+  g_autofree char *share = vmctl_data_path ("share");
+  g_autofree char *builtin = vmctl_path (share, name);
+  g_autofree char *own = vmctl_path (store->config, name);
+
+  if (!add_file (rows, builtin, type, error)
+      || (g_file_test (own, G_FILE_TEST_EXISTS) && !add_file (rows, own, type, error)))
+    return NULL;
+  return g_steal_pointer (&rows);
+}
+/* BRIDGE */
 
 JsonObject *
 vmctl_table_load (VmctlStore *store, const char *name, const char *const *keys, guint required,
                   GError **error)
 {
-  g_autoptr (JsonObject) table = json_object_new ();
-  g_autofree char *share = vmctl_data_path ("share");
-  g_autofree char *builtin = vmctl_path (share, name);
-  g_autofree char *own = vmctl_path (store->config, name);
+  VmctlField fields[8] = { 0 };
+  VmctlType type = { 8 * sizeof (char *), fields, 2 + g_strv_length ((char **) keys), g_free };
 
-  if (!add_file (table, builtin, keys, required, error)
-      || (g_file_test (own, G_FILE_TEST_EXISTS) && !add_file (table, own, keys, required, error)))
-    return NULL;
-  return g_steal_pointer (&table);
+  for (guint i = 0; i < type.n_fields; i++)
+    fields[i] = (VmctlField){ i == 0   ? "name"
+                              : i == 1 ? "origin"
+                                       : keys[i - 2],
+                              i * sizeof (char *), sizeof (char *),
+                              .presence = i < 2 + required ? VMCTL_REQUIRED : VMCTL_OPTIONAL };
+
+  g_autoptr (GPtrArray) rows = vmctl_table_load_typed (store, name, &type, error);
+  JsonObject *table = rows != NULL ? json_object_new () : NULL;
+
+  for (guint i = 0; rows != NULL && i < rows->len; i++)
+    json_object_set_object_member (table, CELL (rows->pdata[i], &type, NAME),
+                                   vmctl_value_to_json (&type, rows->pdata[i]));
+  return table;
 }
+/* END BRIDGE */

@@ -1,10 +1,15 @@
 /* A table in share/: a YAML mapping from names to rows of text. */
 #pragma once
 
-#include "base/json.h"
 #include "store/store.h"
 
-/* The built-in file @name, and over it the user's own. A row may have @keys, and must have the
- * first @required of them. Each also gets "origin", its file and line. */
+/* A list of values of @type: the rows of the built-in file @name, and over them the user's own. The
+ * type's first two fields get a row's name, and its file and line. The others, all texts, are the
+ * keys that a row may have, or must have if they are REQUIRED. */
+GPtrArray *vmctl_table_load_typed (VmctlStore *store, const char *name, const VmctlType *type,
+                                   GError **error);
+/* BRIDGE */
+#include "base/json.h"
 JsonObject *vmctl_table_load (VmctlStore *store, const char *name, const char *const *keys,
                               guint required, GError **error);
+/* END BRIDGE */

@@ -42,14 +42,14 @@ list_installed (VmctlStore *store, VmctlLayer *layer, GCancellable *cancellable)
                                          : "^([^\\s:]+)\\S*\t(\\S+)",
                    G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
   g_autoptr (GMatchInfo) match = NULL;
-  GPtrArray *packages = vmctl_list_new (&vmctl_package_type);
+  GPtrArray *packages = vmctl_list_new (&vmctl_installed_type);
 
   for (g_regex_match (entry, text->str, 0, &match); g_match_info_matches (match);
        g_match_info_next (match, NULL))
     {
       g_auto (GStrv) parts = g_match_info_fetch_all (match);
 
-      g_ptr_array_add (packages, vmctl_package_copy (&(VmctlPackage){ parts[1], parts[2] }));
+      g_ptr_array_add (packages, vmctl_installed_copy (&(VmctlInstalled){ parts[1], parts[2] }));
     }
   return packages;
 }
