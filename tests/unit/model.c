@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/fd.h"
+#include "base/program.h"
 #include "ipc/message.h"
 #include "model/table.h"
 #include "store/file.h"
@@ -89,7 +90,7 @@ fill (const VmctlType *type, gpointer value, Filler *filler, guint depth)
         *member = g_strdup_printf ("\xff\\x41\n%u", number);
         break;
       case VMCTL_FIELD_STRV:
-        *member = g_strdupv ((char *[]){ "\xff\\x41", "", (char *) field->member, NULL });
+        *member = g_strdupv ((GStrv) VMCTL_ARGV ("\xff\\x41", "", field->member));
         break;
       case VMCTL_FIELD_INT:
         fill_number (field, value, number);

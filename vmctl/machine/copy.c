@@ -4,7 +4,6 @@
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/files.h"
-#include "base/json.h"
 #include "base/program.h"
 #include "sandbox/jail.h"
 
@@ -79,25 +78,20 @@ copy_one (VmctlMachine *machine, const char *source, const char *path, GCancella
 }
 
 gboolean
-vmctl_machine_copy_in (VmctlMachine *machine, JsonArray *copies, GCancellable *cancellable,
-                       GError **error)
+vmctl_machine_copy_in_typed (VmctlMachine *machine, const GPtrArray *copies,
+                             GCancellable *cancellable, GError **error)
 {
   guint room = MAX_NOTED;
 
-  for (guint i = 0; i < json_array_get_length (copies); i++)
+  VMCTL_FOREACH (VmctlCopy, copy, copies)
     {
-      g_autofree char *source =
-          vmctl_json_dup_bytes (json_array_get_object_element (copies, i), "from");
-      g_autofree char *path =
-          vmctl_json_dup_bytes (json_array_get_object_element (copies, i), "path");
-
-      if (!copy_one (machine, source, path, cancellable, error))
+      if (!copy_one (machine, copy->from, copy->path, cancellable, error))
         {
-          g_prefix_error (error, "can't copy %s: ", source);
+          g_prefix_error (error, "can't copy %s: ", copy->from);
           return FALSE;
         }
       if (room > 0)
-        note_tree (machine, source, path, &room);
+        note_tree (machine, copy->from, copy->path, &room);
     }
   return TRUE;
 }
