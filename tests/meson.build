@@ -29,6 +29,7 @@ units = {
   'patch': [patch_sources, deps['libgit2']],
   'policy': [[], []],
   'risk': [[], []],
+  'report': [[], []],
   'secrets': [swap_sources, []],
   'sessions': [[], []],
   'settings': [[], []],

@@ -2,11 +2,11 @@
  * unless the guest had it. */
 #include "fuzz.h"
 
-#include "net/injector/credentials.h"
-#include "net/injector/fields.h"
+#include "net/injector/finder.h"
 #include "net/injector/issued.h"
 #include "net/injector/swap.h"
-#include "net/login.h"
+#include "net/oauth.h"
+#include "net/tokens.h"
 
 #include <string.h>
 
@@ -34,7 +34,7 @@ take_tokens (const uint8_t *data, size_t size)
 {
   gboolean is_form = FALSE;
   g_autoptr (JsonObject) fields = fields_parse ((const char *) data, size, &is_form);
-  g_autoptr (VmctlOldLogin) login = vmctl_old_login_new ();
+  g_autoptr (VmctlLogin) login = vmctl_login_begin ();
 
   vmctl_login_take_reply (login, fields, 0);
   g_free (fields_print (fields, is_form));
@@ -43,9 +43,10 @@ take_tokens (const uint8_t *data, size_t size)
 int
 LLVMFuzzerTestOneInput (const uint8_t *data, size_t size)
 {
-  g_autoptr (GPtrArray) secrets = secrets_new ();
+  g_autoptr (GPtrArray) secrets = vmctl_list_new (&vmctl_secret_type);
 
-  secrets_add (secrets, "KEY", KEY, STAND_IN, SECRET_FOR_ALL);
+  g_ptr_array_add (
+      secrets, vmctl_secret_copy (&(VmctlSecret){ "KEY", KEY, STAND_IN, VMCTL_SECRET_FOR_ALL }));
 
   g_autoptr (Swap) swap = swap_new (secrets, "POST");
   g_autofree char *value = g_strndup ((const char *) data, size);

@@ -2,23 +2,31 @@
  * drift is found, as one line of JSON.
  *
  * usage: lone-gateway CARD-DESCRIPTOR [ALLOWED-RULE...] */
-#include "base/json.h"
+#include "net/compose.h"
 #include "net/gateway.h"
-#include "net/network.h"
+#include "net/host-settings.h"
 
 #include <fcntl.h>
 #include <stdio.h>
 
 static void
+add_member (gpointer name, gpointer fact, gpointer object)
+{
+  json_object_set_string_member (object, name, fact);
+}
+
+static void
 print_facts (VmctlGateway *gateway, GPtrArray *jails)
 {
-  g_autoptr (JsonObject) facts = json_object_new ();
+  g_autoptr (GHashTable) facts = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
+  g_autoptr (JsonObject) object = json_object_new ();
 
   for (guint i = 0; i < jails->len; i++)
-    vmctl_jail_describe (jails->pdata[i], facts);
-  vmctl_gateway_describe (gateway, facts);
+    vmctl_jail_describe_typed (jails->pdata[i], facts);
+  vmctl_gateway_describe_typed (gateway, facts);
+  g_hash_table_foreach (facts, add_member, object);
 
-  g_autofree char *line = vmctl_json_print (facts, VMCTL_JSON_LINE);
+  g_autofree char *line = vmctl_json_print (object, VMCTL_JSON_LINE);
 
   g_print ("%s\n", line);
 }
@@ -27,17 +35,19 @@ static gboolean
 serve (int card, char **rules, GError **error)
 {
   g_autoptr (GPtrArray) jails = g_ptr_array_new_with_free_func ((GDestroyNotify) vmctl_jail_free);
-  g_autoptr (JsonObject) network = vmctl_network_new (FALSE, error);
+  g_autoptr (VmctlNetwork) network = vmctl_network_new ();
+  g_auto (GStrv) env = g_get_environ ();
 
-  if (network == NULL)
+  network->gateway.proxies = vmctl_host_proxies (env, error);
+  if (network->gateway.proxies == NULL)
     return FALSE;
   for (; *rules != NULL; rules++)
-    if (!vmctl_network_add_rule (network, NULL, NULL, *rules, FALSE, "test", error))
+    if (!vmctl_network_add_rule_typed (network, NULL, NULL, *rules, FALSE, "test", error))
       return FALSE;
   fcntl (card, F_SETFD, FD_CLOEXEC);
 
   VmctlGateway *gateway = vmctl_gateway_start (card, jails, NULL, error);
-  gboolean is_ready = gateway != NULL && vmctl_gateway_apply (gateway, network, -1, error);
+  gboolean is_ready = gateway != NULL && vmctl_gateway_apply_typed (gateway, network, -1, error);
   char line[16];
 
   while (is_ready && fgets (line, sizeof line, stdin) != NULL)

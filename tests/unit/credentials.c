@@ -2,7 +2,7 @@
 #include "unit.h"
 
 #include "base/program.h"
-#include "net/injector/credentials.h"
+#include "net/injector/finder.h"
 #include "net/injector/issued.h"
 
 #define STAND_IN "vmctl0000000000000000000"

@@ -3,21 +3,25 @@
 
 #include "base/fd.h"
 #include "base/files.h"
-#include "base/json.h"
+#include "base/program.h"
 #include "keep/pattern.h"
 #include "keep/shelf.h"
 
 #include <fcntl.h>
 
-#define RULES                                                                                      \
-  "{\"keep\": [\"~/.a/auth\"], \"keep-project\": [\"~/.a/chats/\", \"~/.b/*/*.jsonl\"], "          \
-  "\"never\": [\"hook*\"], \"stand_ins\": [\"vmctl123\"], "                                        \
-  "\"login_files\": {\".a/chats/tokens\": null}}"
+static GPtrArray no_files;
+static const VmctlKeptRules rules = { .keep = (GStrv) VMCTL_ARGV ("~/.a/auth"),
+                                      .keep_project =
+                                          (GStrv) VMCTL_ARGV ("~/.a/chats/", "~/.b/*/*.jsonl"),
+                                      .never = (GStrv) VMCTL_ARGV ("hook*"),
+                                      .stand_ins = (GStrv) VMCTL_ARGV ("vmctl123"),
+                                      .host_files = (GStrv) VMCTL_ARGV ("~/.a/chats/tokens"),
+                                      .login_files = &no_files };
 
 static guint entries;
 
 static void
-count_entry (JsonObject *entry, gpointer data)
+count_entry (const VmctlEvent *event, gpointer data)
 {
   entries++;
 }
@@ -25,8 +29,7 @@ count_entry (JsonObject *entry, gpointer data)
 static Shelf *
 open_shelf (const char *top)
 {
-  g_autoptr (JsonObject) rules = vmctl_json_parse (RULES, strlen (RULES), NULL);
-  Shelf *shelf = shelf_new (top, rules, count_entry, NULL);
+  Shelf *shelf = shelf_new (top, &rules, count_entry);
   vmctl_autofd int nowhere = open ("/dev/null", O_WRONLY | O_CLOEXEC);
 
   assert_true (shelf_hand_out (shelf, nowhere));

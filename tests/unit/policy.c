@@ -1,7 +1,6 @@
 /* Rules and verdicts. Nothing here sends a packet. */
 #include "unit.h"
 
-#include "base/json.h"
 #include "base/program.h"
 #include "net/host-settings.h"
 #include "net/policy.h"
@@ -11,12 +10,11 @@
 static void
 add_rule (VmctlPolicy *policy, const char *text)
 {
-  g_autoptr (JsonArray) entries = json_array_new ();
-  JsonObject *entry = vmctl_json_new ("rule", text + (text[0] == '!'));
+  g_autoptr (GPtrArray) rules = g_ptr_array_new ();
+  VmctlPolicyRule rule = { text + (text[0] == '!'), text[0] == '!' };
 
-  json_object_set_boolean_member (entry, "deny", text[0] == '!');
-  json_array_add_object_element (entries, entry);
-  vmctl_policy_add (policy, entries);
+  g_ptr_array_add (rules, &rule);
+  vmctl_policy_apply (policy, &(VmctlGatewayRequest){ rules });
 }
 
 static VmctlPolicy *
@@ -189,33 +187,35 @@ typedef struct
 } Totals;
 
 static void
-add_up (JsonObject *entry, gpointer data)
+add_up (const VmctlEvent *event, gpointer data)
 {
   Totals *totals = data;
 
   totals->lines++;
-  totals->attempts += vmctl_json_int (entry, "count");
-  totals->needles += g_str_has_prefix (vmctl_json_string (entry, "host"), "needle");
+  totals->attempts += (gint64) event->count;
+  totals->needles += g_str_has_prefix (event->host, "needle");
 }
 
 static void
 a_flood_is_counted_in_bounded_space (void **state)
 {
   Totals totals = { 0 };
-  VmctlTally *tally = vmctl_tally_new (add_up, &totals, FALSE);
+  VmctlTally *tally = vmctl_tally_new_typed (add_up, &totals, FALSE);
 
   for (int i = 0; i < 200000; i++)
     {
       g_autofree char *host =
           g_strdup_printf ("x.d%d.t%d", i % 2 == 0 ? 0 : i, i % 2 == 0 ? 0 : i % 1000);
 
-      vmctl_tally_add (tally, &(VmctlEvent){ "dns", host, 0, "" }, 1, 0, 0);
+      vmctl_tally_add_typed (tally, &(VmctlEvent){ VMCTL_EVENT_DNS, .host = host, .count = 1 });
       if (i % 1000 == 0)
         vmctl_tally_tick (tally);
     }
-  vmctl_tally_add (tally, &(VmctlEvent){ "dns", "needle.test", 0, "", TRUE }, 1, 0, 0);
+  vmctl_tally_add_typed (tally, &(VmctlEvent){ VMCTL_EVENT_DNS, .host = "needle.test",
+                                               .verdict = VMCTL_ALLOW, .count = 1 });
   vmctl_tally_tick (tally);
-  vmctl_tally_add (tally, &(VmctlEvent){ "dns", "needle2.test", 0, "" }, 1, 0, 0);
+  vmctl_tally_add_typed (tally,
+                         &(VmctlEvent){ VMCTL_EVENT_DNS, .host = "needle2.test", .count = 1 });
   vmctl_tally_flush (tally);
   vmctl_tally_free (tally);
   assert_int_equal (totals.attempts, 200002);
@@ -227,15 +227,16 @@ static void
 a_flood_in_one_domain_leaves_room_for_others (void **state)
 {
   Totals totals = { 0 };
-  VmctlTally *tally = vmctl_tally_new (add_up, &totals, FALSE);
+  VmctlTally *tally = vmctl_tally_new_typed (add_up, &totals, FALSE);
 
   for (int i = 0; i < 10000; i++)
     {
       g_autofree char *host = g_strdup_printf ("n%d.flood.test", i);
 
-      vmctl_tally_add (tally, &(VmctlEvent){ "dns", host, 0, "" }, 1, 0, 0);
+      vmctl_tally_add_typed (tally, &(VmctlEvent){ VMCTL_EVENT_DNS, .host = host, .count = 1 });
     }
-  vmctl_tally_add (tally, &(VmctlEvent){ "dns", "needle.other.test", 0, "" }, 1, 0, 0);
+  vmctl_tally_add_typed (tally,
+                         &(VmctlEvent){ VMCTL_EVENT_DNS, .host = "needle.other.test", .count = 1 });
   vmctl_tally_flush (tally);
   vmctl_tally_free (tally);
   assert_int_equal (totals.needles, 1);
@@ -259,17 +260,17 @@ only_certificates_are_taken_from_a_bundle (void **state)
 static void
 proxies_are_read_as_other_tools_read_them (void **state)
 {
-  g_autoptr (JsonObject) proxies = vmctl_host_proxies (
+  g_autoptr (VmctlProxies) proxies = vmctl_host_proxies (
       (char **) VMCTL_ARGV ("HTTP_PROXY=p.test:1", "all_proxy=socks://p.test:2", "no_proxy=a, .b"),
       NULL);
-  g_autoptr (JsonObject) none =
+  g_autoptr (VmctlProxies) none =
       vmctl_host_proxies ((char **) VMCTL_ARGV ("http_proxy=p.test:1", "no_proxy=*"), NULL);
   GError *error = NULL;
 
-  assert_string_equal (vmctl_json_string (proxies, "http"), "http://p.test:1");
-  assert_string_equal (vmctl_json_string (proxies, "https"), "socks5://p.test:2");
-  assert_taken_list (vmctl_json_dup_strv (proxies, "exceptions"), "a|.b");
-  assert_null (vmctl_json_string (none, "http"));
+  assert_string_equal (proxies->http, "http://p.test:1");
+  assert_string_equal (proxies->https, "socks5://p.test:2");
+  assert_taken_list (g_strdupv (proxies->exceptions), "a|.b");
+  assert_null (none->http);
   assert_null (vmctl_host_proxies ((char **) VMCTL_ARGV ("https_proxy=ftp://p.test"), &error));
   assert_error_says (&error, "$https_proxy");
 }

@@ -9,11 +9,11 @@
 #define STAND_IN "vmctl0000000000000000000"
 
 static Swap *
-new_swap (const char *method, SecretUse use)
+new_swap (const char *method, VmctlSecretUse use)
 {
-  g_autoptr (GPtrArray) secrets = secrets_new ();
+  g_autoptr (GPtrArray) secrets = vmctl_list_new (&vmctl_secret_type);
 
-  secrets_add (secrets, "KEY", KEY, STAND_IN, use);
+  g_ptr_array_add (secrets, vmctl_secret_copy (&(VmctlSecret){ "KEY", KEY, STAND_IN, use }));
   return swap_new (secrets, method);
 }
 
@@ -63,7 +63,7 @@ test_values (void **state)
 static void
 test_headers (void **state)
 {
-  g_autoptr (Swap) swap = new_swap ("POST", SECRET_FOR_ALL);
+  g_autoptr (Swap) swap = new_swap ("POST", VMCTL_SECRET_FOR_ALL);
   g_autofree char *login =
       g_base64_encode ((const guchar *) "me:" STAND_IN, strlen ("me:" STAND_IN));
   g_autofree char *real = g_base64_encode ((const guchar *) "me:" KEY, strlen ("me:" KEY));
@@ -80,8 +80,8 @@ test_headers (void **state)
 static void
 test_a_token_goes_only_where_it_is_for (void **state)
 {
-  g_autoptr (Swap) bearer = new_swap ("POST", SECRET_FOR_CREDENTIALS);
-  g_autoptr (Swap) refresh = new_swap ("POST", SECRET_FOR_NONE);
+  g_autoptr (Swap) bearer = new_swap ("POST", VMCTL_SECRET_FOR_CREDENTIALS);
+  g_autoptr (Swap) refresh = new_swap ("POST", VMCTL_SECRET_FOR_NONE);
 
   assert_taken_string (swap_header (bearer, "Authorization", STAND_IN), KEY);
   assert_taken_string (swap_header (bearer, "X-Note", STAND_IN), STAND_IN);
@@ -106,7 +106,7 @@ test_a_body_is_scrubbed_wherever_it_is_cut (void **state)
 
   for (int round = 0; round < 2000; round++)
     {
-      g_autoptr (Swap) swap = new_swap ("GET", SECRET_FOR_ALL);
+      g_autoptr (Swap) swap = new_swap ("GET", VMCTL_SECRET_FOR_ALL);
       g_autoptr (GString) body = g_string_new (NULL);
       g_autoptr (GString) out = g_string_new (NULL);
 
@@ -128,7 +128,7 @@ test_a_body_is_scrubbed_wherever_it_is_cut (void **state)
 static void
 test_a_whole_event_is_not_held (void **state)
 {
-  g_autoptr (Swap) swap = new_swap ("GET", SECRET_FOR_ALL);
+  g_autoptr (Swap) swap = new_swap ("GET", VMCTL_SECRET_FOR_ALL);
   g_autoptr (GString) out = g_string_new (NULL);
 
   append_scrubbed (out, swap, "data: sk-\n\n", 11, SWAP_HOLD_WORD);

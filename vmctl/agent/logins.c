@@ -7,6 +7,7 @@
 #include "base/lock.h"
 #include "ipc/kept-wire.h"
 #include "keep/kept.h"
+#include "net/oauth.h"
 
 gboolean
 vmctl_logins_on_host (VmctlSettings *settings)
@@ -15,7 +16,7 @@ vmctl_logins_on_host (VmctlSettings *settings)
          && g_strcmp0 (vmctl_settings_text (settings, "login"), "guest") != 0;
 }
 
-/* NULL if it is missing. */
+/* NULL if the file is missing. */
 static char *
 read_file (VmctlStore *store, const char *agent, const char *part, const char *entry)
 {
@@ -31,13 +32,14 @@ lock_tokens (const char *dir, GError **error)
   return vmctl_make_dir (dir, error) ? vmctl_lock_dir (dir, VMCTL_LOCK_WAIT, NULL, error) : -1;
 }
 
-/* NULL unless the kept files hold tokens, and no guest has had them since this release. */
-static VmctlOldLogin *
+/* The login in the files that release 0.1.0 kept for the guest. NULL if those hold no tokens, or
+ * have since been ceded to a guest. */
+static VmctlLogin *
 read_old_login (VmctlStore *store, const VmctlDefinition *agent)
 {
   g_auto (GStrv) entries = vmctl_settings_list (agent->settings, "login-file");
   g_autofree char *ceded = vmctl_kept_path (store, agent->name, VMCTL_KEPT_CEDED);
-  g_autoptr (VmctlOldLogin) login = vmctl_old_login_new ();
+  g_autoptr (VmctlLogin) login = vmctl_login_begin ();
 
   if (g_file_test (ceded, G_FILE_TEST_EXISTS))
     return NULL;
@@ -53,7 +55,7 @@ read_old_login (VmctlStore *store, const VmctlDefinition *agent)
 
 /* Sets *@login to NULL if there is none. */
 static gboolean
-load (const char *dir, const char *agent, VmctlOldLogin **login, GError **error)
+load (const char *dir, const char *agent, VmctlLogin **login, GError **error)
 {
   g_autoptr (GError) failure = NULL;
 
@@ -68,16 +70,14 @@ load (const char *dir, const char *agent, VmctlOldLogin **login, GError **error)
 }
 
 static gboolean
-move_old_login (VmctlStore *store, const char *agent, const VmctlOldLogin *old, const char *dir,
+move_old_login (VmctlStore *store, const char *agent, const VmctlLogin *old, const char *dir,
                 GError **error)
 {
-  g_autoptr (GList) entries = g_hash_table_get_keys (old->files);
-
   if (!vmctl_login_save (old, dir, error))
     return FALSE;
-  for (GList *entry = entries; entry != NULL; entry = entry->next)
+  VMCTL_FOREACH (VmctlNamedText, file, old->files)
     {
-      g_autofree char *path = vmctl_kept_file_path (store, agent, VMCTL_KEPT_FILES, entry->data);
+      g_autofree char *path = vmctl_kept_file_path (store, agent, VMCTL_KEPT_FILES, file->name);
 
       if (!vmctl_remove_file (path, error))
         return FALSE;
@@ -91,12 +91,12 @@ move_old_login (VmctlStore *store, const char *agent, const VmctlOldLogin *old, 
 }
 
 gboolean
-vmctl_logins_open (VmctlStore *store, const VmctlDefinition *agent, VmctlOldLogin **login,
+vmctl_logins_open (VmctlStore *store, const VmctlDefinition *agent, VmctlLogin **login,
                    GError **error)
 {
   g_autofree char *dir = vmctl_kept_path (store, agent->name, VMCTL_KEPT_TOKENS);
-  /* Before the other, since a start beside this one saves the new and then removes the old. */
-  g_autoptr (VmctlOldLogin) old = read_old_login (store, agent);
+  /* The old login is read first, since another start saves the new one and then removes the old. */
+  g_autoptr (VmctlLogin) old = read_old_login (store, agent);
 
   if (!load (dir, agent->name, login, error))
     return FALSE;
@@ -117,10 +117,10 @@ gboolean
 vmctl_logins_exists (VmctlStore *store, const VmctlDefinition *agent)
 {
   g_autofree char *dir = vmctl_kept_path (store, agent->name, VMCTL_KEPT_TOKENS);
-  g_autoptr (VmctlOldLogin) old = read_old_login (store, agent);
-  g_autoptr (VmctlOldLogin) login = NULL;
+  g_autoptr (VmctlLogin) old = read_old_login (store, agent);
+  g_autoptr (VmctlLogin) login = NULL;
 
-  /* One that can't be read is for the start to report. */
+  /* A login that can't be read counts, so that the start reports it. */
   return old != NULL || !load (dir, agent->name, &login, NULL) || login != NULL;
 }
 
@@ -141,20 +141,20 @@ vmctl_logins_begin_sign_in (VmctlStore *store, const char *agent, GError **error
   return vmctl_remove_tree (dir, error) && vmctl_make_dir (tokens, error);
 }
 
-static VmctlOldLogin *
+static VmctlLogin *
 read_new_login (VmctlStore *store, const char *agent, const char *const *files, GError **error)
 {
   g_autofree char *dir = vmctl_kept_path (store, agent, VMCTL_KEPT_NEW_TOKENS);
-  g_autoptr (VmctlOldLogin) login = vmctl_login_load (dir, NULL);
+  g_autoptr (VmctlLogin) login = vmctl_login_load (dir, NULL);
 
   if (login == NULL)
     return vmctl_fail_null (error, FAILED, "no token was issued");
   for (const char *const *entry = files; *entry != NULL; entry++)
     {
-      char *text = read_file (store, agent, VMCTL_KEPT_NEW_FILES, *entry);
+      g_autofree char *text = read_file (store, agent, VMCTL_KEPT_NEW_FILES, *entry);
 
       if (text != NULL)
-        g_hash_table_insert (login->files, g_strdup (*entry), text);
+        vmctl_named_texts_add (login->files, *entry, text);
     }
   login->files_generation = login->generation;
   return vmctl_login_is_complete (login)
@@ -168,7 +168,7 @@ vmctl_logins_end_sign_in (VmctlStore *store, const char *agent, const char *cons
 {
   g_autofree char *pending = vmctl_kept_path (store, agent, VMCTL_KEPT_SIGN_IN);
   g_autofree char *dir = vmctl_kept_path (store, agent, VMCTL_KEPT_TOKENS);
-  g_autoptr (VmctlOldLogin) login = read_new_login (store, agent, files, error);
+  g_autoptr (VmctlLogin) login = read_new_login (store, agent, files, error);
   vmctl_autofd int lock = login != NULL ? lock_tokens (dir, error) : -1;
   gboolean is_saved = lock >= 0 && vmctl_login_save (login, dir, error);
 

@@ -4,9 +4,9 @@
 #include "base/crypto.h"
 #include "base/error.h"
 #include "base/files.h"
-#include "base/json.h"
 #include "base/units.h"
 #include "net/secret.h"
+#include "store/file.h"
 
 #include <libsecret/secret.h>
 
@@ -20,7 +20,7 @@ record_path (VmctlStore *store, const char *name)
   return vmctl_store_record_path (store, "secret", name);
 }
 
-static JsonObject *
+static VmctlStoredSecret *
 load (VmctlStore *store, const char *name, GError **error)
 {
   g_autofree char *path = vmctl_secret_check_name (name, error) ? record_path (store, name) : NULL;
@@ -28,10 +28,10 @@ load (VmctlStore *store, const char *name, GError **error)
   if (path != NULL && !g_file_test (path, G_FILE_TEST_EXISTS))
     return vmctl_fail_null (error, NOT_FOUND,
                             "there is no such secret\n`vmctl secret ls` lists them.");
-  return path != NULL ? vmctl_json_load (path, error) : NULL;
+  return path != NULL ? vmctl_value_load (&vmctl_stored_secret_type, path, error) : NULL;
 }
 
-/* Asked for a bus that isn't there, GLib would start one. */
+/* This is checked first, since GLib would start a session bus if it found none. */
 static gboolean
 has_bus (void)
 {
@@ -61,43 +61,34 @@ fail_keyring (const GError *cause, const char *name, GError **error)
       name);
 }
 
-static void
-clear_from_keyring (JsonObject *record, GCancellable *cancellable, GError **error)
+static VmctlSecretEntry *
+describe (const char *name, const VmctlStoredSecret *record)
 {
-  const char *id = vmctl_json_string (record, "keyring");
+  VmctlSecretPlace place = record->keyring != NULL ? VMCTL_SECRET_IN_KEYRING : VMCTL_SECRET_IN_FILE;
 
-  if (id != NULL && has_bus ())
-    secret_password_clear_sync (&schema, cancellable, error, "id", id, NULL);
-  else if (id != NULL)
-    g_set_error (error, G_IO_ERROR, G_IO_ERROR_FAILED, "it is out of reach");
+  return vmctl_secret_entry_copy (&(VmctlSecretEntry){ name, place, record->changed });
 }
 
-static JsonObject *
-describe (const char *name, JsonObject *record)
-{
-  JsonObject *shown = vmctl_json_new ("name", name);
-
-  json_object_set_string_member (
-      shown, "store", vmctl_json_string (record, "keyring") != NULL ? "keyring" : "file");
-  json_object_set_string_member (shown, "changed", vmctl_json_string (record, "changed"));
-  return shown;
-}
-
+/* @record may be NULL. */
 static void
-forget_entry (VmctlStore *store, const char *name, JsonObject *record, GCancellable *cancellable)
+clear_from_keyring (VmctlStore *store, const char *name, const VmctlStoredSecret *record,
+                    GCancellable *cancellable)
 {
   g_autoptr (GError) failure = NULL;
 
-  clear_from_keyring (record, cancellable, &failure);
-  if (failure != NULL)
+  if (record == NULL || record->keyring == NULL)
+    return;
+  if (has_bus ())
+    secret_password_clear_sync (&schema, cancellable, &failure, "id", record->keyring, NULL);
+  if (failure != NULL || !has_bus ())
     vmctl_notice (&store->progress,
                   "the keyring still has its entry 'vmctl: %s', for you to remove: %s", name,
-                  failure->message);
+                  failure != NULL ? failure->message : "it is out of reach");
 }
 
-JsonObject *
-vmctl_secrets_set (VmctlStore *store, const char *name, const char *value, gboolean use_keyring,
-                   GCancellable *cancellable, GError **error)
+VmctlSecretEntry *
+vmctl_secrets_set_typed (VmctlStore *store, const char *name, const char *value,
+                         gboolean use_keyring, GCancellable *cancellable, GError **error)
 {
   if (!vmctl_secret_check_name (name, error))
     return NULL;
@@ -108,8 +99,8 @@ vmctl_secrets_set (VmctlStore *store, const char *name, const char *value, gbool
   g_autofree char *label = g_strconcat ("vmctl: ", name, NULL);
   g_autofree char *id = vmctl_random_hex (16);
   g_autoptr (GError) unread = NULL;
-  g_autoptr (JsonObject) old = load (store, name, &unread);
-  g_autoptr (JsonObject) record = vmctl_json_new ("changed", now);
+  g_autoptr (VmctlStoredSecret) old = load (store, name, &unread);
+  VmctlStoredSecret record = { .changed = now };
   g_autoptr (GError) failure = NULL;
 
   if (clean != NULL && vmctl_error_is (unread, NOT_SUPPORTED))
@@ -120,38 +111,38 @@ vmctl_secrets_set (VmctlStore *store, const char *name, const char *value, gbool
       return NULL;
     }
   if (!use_keyring || !has_keyring (cancellable))
-    vmctl_json_set_bytes (record, "value", clean);
+    record.value = clean;
   else if (secret_password_store_sync (&schema, SECRET_COLLECTION_DEFAULT, label, clean,
                                        cancellable, &failure, "id", id, NULL))
-    json_object_set_string_member (record, "keyring", id);
+    record.keyring = id;
   else
     {
       fail_keyring (failure, name, error);
       return NULL;
     }
   if (g_cancellable_set_error_if_cancelled (cancellable, error)
-      || !vmctl_json_save (record, path, error))
+      || !vmctl_value_save (&vmctl_stored_secret_type, &record, path, error))
     return NULL;
-  forget_entry (store, name, old, cancellable);
-  return describe (name, record);
+  clear_from_keyring (store, name, old, cancellable);
+  return describe (name, &record);
 }
 
 char *
 vmctl_secrets_get (VmctlStore *store, const char *name, char **from, GCancellable *cancellable,
                    GError **error)
 {
-  g_autoptr (JsonObject) record = load (store, name, error);
+  g_autoptr (VmctlStoredSecret) record = load (store, name, error);
   g_autoptr (GError) failure = NULL;
-  const char *id = vmctl_json_string (record, "keyring");
+  const char *id = record != NULL ? record->keyring : NULL;
 
   if (record == NULL)
     return NULL;
   *from = id != NULL ? g_strdup ("the keyring") : record_path (store, name);
-  if (id == NULL && vmctl_json_string (record, "value") == NULL)
+  if (id == NULL && record->value == NULL)
     return vmctl_fail_null (error, INVALID_DATA,
                             "%s is damaged\nStore the key again: vmctl secret set %s", *from, name);
   if (id == NULL)
-    return vmctl_json_dup_bytes (record, "value");
+    return g_strdup (record->value);
 
   char *found = has_bus ()
                     ? secret_password_lookup_sync (&schema, cancellable, &failure, "id", id, NULL)
@@ -172,20 +163,20 @@ vmctl_secrets_has (VmctlStore *store, const char *name)
   return g_file_test (path, G_FILE_TEST_EXISTS);
 }
 
-JsonArray *
-vmctl_secrets_list (VmctlStore *store, GError **error)
+GPtrArray *
+vmctl_secrets_list_typed (VmctlStore *store, GError **error)
 {
   g_autofree char *dir = vmctl_path (store->data, "secrets");
   g_auto (GStrv) names = vmctl_list_dir (dir, ".json");
-  g_autoptr (JsonArray) list = json_array_new ();
+  g_autoptr (GPtrArray) list = vmctl_list_new (&vmctl_secret_entry_type);
 
   for (GStrv name = names; *name != NULL; name++)
     {
-      g_autoptr (JsonObject) record = load (store, *name, error);
+      g_autoptr (VmctlStoredSecret) record = load (store, *name, error);
 
       if (record == NULL)
         return NULL;
-      json_array_add_object_element (list, describe (*name, record));
+      g_ptr_array_add (list, describe (*name, record));
     }
   return g_steal_pointer (&list);
 }
@@ -196,7 +187,7 @@ vmctl_secrets_remove (VmctlStore *store, const char *name, GCancellable *cancell
                       GError **error)
 {
   g_autoptr (GError) failure = NULL;
-  g_autoptr (JsonObject) record = load (store, name, &failure);
+  g_autoptr (VmctlStoredSecret) record = load (store, name, &failure);
   g_autofree char *path = record_path (store, name);
 
   if (vmctl_error_is (failure, NOT_FOUND) || !vmctl_secret_check_name (name, NULL))
@@ -204,6 +195,6 @@ vmctl_secrets_remove (VmctlStore *store, const char *name, GCancellable *cancell
       g_propagate_error (error, g_steal_pointer (&failure));
       return FALSE;
     }
-  forget_entry (store, name, record, cancellable);
+  clear_from_keyring (store, name, record, cancellable);
   return vmctl_remove_file (path, error);
 }

@@ -4,37 +4,22 @@
 #include "base/crypto.h"
 #include "base/fd.h"
 #include "base/files.h"
-#include "base/json.h"
 #include "base/program.h"
+#include "settings/settings.h"
 
 #include <fts.h>
 
-static void
-copy_list (JsonObject *rules, VmctlSettings *settings, const char *key)
-{
-  g_auto (GStrv) list = vmctl_settings_list (settings, key);
-
-  vmctl_json_set_strv (rules, key, (const char *const *) list);
-}
-
-JsonObject *
-vmctl_kept_rules (VmctlSettings *settings, GError **error)
+GStrv
+vmctl_kept_list_never (GError **error)
 {
   static const VmctlKey keys[] = { { "never", VMCTL_KEY_LIST }, { NULL } };
   g_autoptr (VmctlSettings) data = vmctl_settings_new (keys);
   g_autofree char *path = vmctl_data_path ("share/never-kept.yaml");
   g_autofree char *text = vmctl_read_text (path, error);
 
-  if (text == NULL || !vmctl_settings_load (data, text, path, error))
-    return NULL;
-
-  JsonObject *rules = json_object_new ();
-
-  copy_list (rules, data, "never");
-  copy_list (rules, settings, "keep");
-  copy_list (rules, settings, "keep-project");
-  json_object_set_boolean_member (rules, "fresh", vmctl_settings_number (settings, "fresh") != 0);
-  return rules;
+  return text != NULL && vmctl_settings_load (data, text, path, error)
+             ? vmctl_settings_list (data, "never")
+             : NULL;
 }
 
 char *
@@ -102,22 +87,21 @@ holds_a_file (char *dir)
 
 /* A running session's keeper and injector are left with folders that are gone, and so can't put a
  * login back. */
-JsonObject *
-vmctl_kept_forget (VmctlStore *store, const char *agent, gboolean conversations, GError **error)
+VmctlLogout *
+vmctl_kept_forget_typed (VmctlStore *store, const char *agent, gboolean conversations,
+                         GError **error)
 {
-  g_autoptr (JsonObject) result = vmctl_json_new ("name", agent);
   g_autofree char *files = vmctl_kept_path (store, agent, VMCTL_KEPT_FILES);
   g_autofree char *tokens = vmctl_kept_path (store, agent, VMCTL_KEPT_TOKENS);
   g_autofree char *sign_in = vmctl_kept_path (store, agent, VMCTL_KEPT_SIGN_IN);
   g_autofree char *ceded = vmctl_kept_path (store, agent, VMCTL_KEPT_CEDED);
   g_autofree char *projects = vmctl_kept_path (store, agent, VMCTL_KEPT_PROJECTS);
+  VmctlLogout result = { agent, holds_a_file (files) || holds_a_file (tokens),
+                         conversations && holds_a_file (projects) };
 
-  json_object_set_boolean_member (result, "logins", holds_a_file (files) || holds_a_file (tokens));
-  json_object_set_boolean_member (result, "conversations",
-                                  conversations && holds_a_file (projects));
   return vmctl_remove_tree (files, error) && vmctl_remove_tree (tokens, error)
                  && vmctl_remove_tree (sign_in, error) && vmctl_remove_file (ceded, error)
                  && (!conversations || vmctl_remove_tree (projects, error))
-             ? g_steal_pointer (&result)
+             ? vmctl_logout_copy (&result)
              : NULL;
 }

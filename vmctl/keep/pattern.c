@@ -87,7 +87,7 @@ is_named_by (const char *entry, const char *path, const char *const *never)
   /* A folder named like a transcript must not bring in whatever it holds. */
   if (!(g_str_equal (name, "*") ? is_within : vmctl_glob_match) (pattern, path, FALSE))
     return FALSE;
-  /* What the definition spells out is its author's choice. */
+  /* @never applies only below the root, since the definition's author chose the root. */
   for (const char *rest = path + strlen (root); *rest != '\0' && *never != NULL; never++)
     if (is_within (*never, rest + 1, TRUE))
       return FALSE;

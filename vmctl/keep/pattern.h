@@ -9,7 +9,7 @@ gboolean vmctl_check_kept_folder (const char *entry, GError **error);
 
 gboolean vmctl_kept_is_login (const char *const *keep, const char *path);
 
-/* Whether @path, or a folder above it, is one of @keep_project, and none is one of @never. */
+/* Whether @path, or a folder above it, is one of @keep_project, and none matches @never. */
 gboolean vmctl_kept_is_transcript (const char *const *keep_project, const char *const *never,
                                    const char *path);
 

@@ -4,7 +4,6 @@
 #include "base/crypto.h"
 #include "base/fd.h"
 #include "base/files.h"
-#include "base/json.h"
 #include "base/units.h"
 #include "keep/pattern.h"
 
@@ -26,15 +25,9 @@
 
 struct Shelf
 {
-  char *top;
-  GStrv keep;
-  GStrv keep_project;
-  GStrv never;
-  GStrv stand_ins;
-  JsonObject *login_files;
-  gboolean fresh;
-  ShelfLogFunc log;
-  gpointer log_data;
+  const char *top;
+  const VmctlKeptRules *rules;
+  VmctlReportFunc log;
 
   GHashTable *seen; /* By path, the digest of what the guest last had. */
   GHashTable *logged;
@@ -52,18 +45,11 @@ typedef struct
 } Stored;
 
 Shelf *
-shelf_new (const char *top, JsonObject *rules, ShelfLogFunc log, gpointer data)
+shelf_new (const char *top, const VmctlKeptRules *rules, VmctlReportFunc log)
 {
-  JsonObject *login_files = vmctl_json_object (rules, "login_files");
-  Shelf shelf = { g_strdup (top),
-                  vmctl_json_dup_strv (rules, "keep"),
-                  vmctl_json_dup_strv (rules, "keep-project"),
-                  vmctl_json_dup_strv (rules, "never"),
-                  vmctl_json_dup_strv (rules, "stand_ins"),
-                  login_files != NULL ? json_object_ref (login_files) : json_object_new (),
-                  vmctl_json_bool (rules, "fresh"),
+  Shelf shelf = { top,
+                  rules,
                   log,
-                  data,
                   g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free),
                   g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL),
                   g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free) };
@@ -74,51 +60,41 @@ shelf_new (const char *top, JsonObject *rules, ShelfLogFunc log, gpointer data)
 void
 shelf_free (Shelf *shelf)
 {
-  g_free (shelf->top);
-  g_strfreev (shelf->keep);
-  g_strfreev (shelf->keep_project);
-  g_strfreev (shelf->never);
-  g_strfreev (shelf->stand_ins);
   g_hash_table_unref (shelf->seen);
   g_hash_table_unref (shelf->logged);
   g_hash_table_unref (shelf->aside);
-  json_object_unref (shelf->login_files);
   g_free (shelf);
 }
 
-/* Once for each path and action, however often the guest writes. */
+/* Logs once for each path and action, however often the guest writes. */
 static void
-note (Shelf *shelf, const char *path, const char *action, const char *key, const char *value)
+note (Shelf *shelf, const char *path, VmctlEvent *event)
 {
-  g_autoptr (JsonObject) entry = vmctl_json_new ("type", "keep");
   g_autofree char *shown = g_strconcat ("~/", path, NULL);
 
-  if (!g_hash_table_add (shelf->logged, g_strconcat (action, " ", path, NULL)))
-    return;
-  vmctl_json_set_bytes (entry, "path", shown);
-  json_object_set_string_member (entry, "action", action);
-  if (key != NULL)
-    vmctl_json_set_bytes (entry, key, value);
-  shelf->log (entry, shelf->log_data);
+  event->type = VMCTL_EVENT_KEEP;
+  event->path = shown;
+  if (g_hash_table_add (shelf->logged, g_strdup_printf ("%u %s", event->action, path)))
+    shelf->log (event, NULL);
 }
 
-/* "ignored" is by design; "failed" loses something that the user would expect to be kept. */
+/* A file is IGNORED by design; FAILED loses something that the user would expect to be kept. */
 static void
-turn_down (Shelf *shelf, const char *path, const char *action, const char *reason)
+turn_down (Shelf *shelf, const char *path, VmctlAction action, const char *reason)
 {
   guint before = g_hash_table_size (shelf->logged);
 
-  if (shelf->refusals < MAX_REFUSALS * (g_str_equal (action, "failed") ? 2 : 1))
-    note (shelf, path, action, "reason", reason);
+  if (shelf->refusals < MAX_REFUSALS * (action == VMCTL_ACTION_FAILED ? 2 : 1))
+    note (shelf, path, &(VmctlEvent){ .action = action, .reason = reason });
   shelf->refusals += g_hash_table_size (shelf->logged) - before;
 }
 
 static gboolean
 is_transcript (const Shelf *shelf, const char *path)
 {
-  return !json_object_has_member (shelf->login_files, path)
-         && vmctl_kept_is_transcript ((const char *const *) shelf->keep_project,
-                                      (const char *const *) shelf->never, path);
+  return !vmctl_kept_is_login ((const char *const *) shelf->rules->host_files, path)
+         && vmctl_kept_is_transcript ((const char *const *) shelf->rules->keep_project,
+                                      (const char *const *) shelf->rules->never, path);
 }
 
 static gboolean
@@ -134,7 +110,7 @@ send_file (Shelf *shelf, int fd, const char *part, const char *path)
   char *digest = vmctl_digest (content->str, content->len);
 
   g_hash_table_insert (shelf->seen, g_strdup (path), digest);
-  note (shelf, path, "restored", "digest", digest);
+  note (shelf, path, &(VmctlEvent){ .action = VMCTL_ACTION_RESTORED, .digest = digest });
   return vmctl_kept_send (fd, VMCTL_FRAME_DATA, (guint32) status.st_mtime, path,
                           (VmctlBytes){ content->str, content->len });
 }
@@ -142,19 +118,16 @@ send_file (Shelf *shelf, int fd, const char *part, const char *path)
 static gboolean
 send_login_files (Shelf *shelf, int fd)
 {
-  g_autoptr (GList) paths = json_object_get_members (shelf->login_files);
   guint32 now = (guint32) (g_get_real_time () / G_USEC_PER_SEC);
 
-  for (GList *path = paths; path != NULL; path = path->next)
+  VMCTL_FOREACH (VmctlNamedText, file, shelf->rules->login_files)
     {
-      g_autofree char *text = vmctl_json_dup_bytes (shelf->login_files, path->data);
-      g_autofree char *digest = text != NULL ? vmctl_digest (text, strlen (text)) : NULL;
+      const char *path = file->name + strlen ("~/");
+      g_autofree char *digest = vmctl_digest (file->text, strlen (file->text));
 
-      if (text == NULL)
-        continue;
-      note (shelf, path->data, "given", "digest", digest);
-      if (!vmctl_kept_send (fd, VMCTL_FRAME_DATA, now, path->data,
-                            (VmctlBytes){ text, strlen (text) }))
+      note (shelf, path, &(VmctlEvent){ .action = VMCTL_ACTION_GIVEN, .digest = digest });
+      if (!vmctl_kept_send (fd, VMCTL_FRAME_DATA, now, path,
+                            (VmctlBytes){ file->text, strlen (file->text) }))
         return FALSE;
     }
   return TRUE;
@@ -174,7 +147,7 @@ clear_stored (gpointer stored)
   g_free (((Stored *) stored)->path);
 }
 
-/* Also counts the space that they take. */
+/* Also counts the space that the transcripts take. */
 static GArray *
 list_transcripts (Shelf *shelf)
 {
@@ -204,9 +177,9 @@ send_watch_list (const Shelf *shelf, int fd)
 {
   vmctl_autobuffer VmctlBuffer fields = { 0 };
 
-  for (GStrv entry = shelf->keep; *entry != NULL; entry++)
+  for (GStrv entry = shelf->rules->keep; *entry != NULL; entry++)
     vmctl_fields_add (&fields, "urgent", *entry + strlen ("~/"));
-  for (GStrv entry = shelf->keep_project; *entry != NULL; entry++)
+  for (GStrv entry = shelf->rules->keep_project; *entry != NULL; entry++)
     {
       g_autofree char *name = NULL;
       g_autofree char *root = vmctl_kept_root (*entry, &name);
@@ -223,17 +196,17 @@ shelf_hand_out (Shelf *shelf, int fd)
   g_autoptr (GArray) transcripts = list_transcripts (shelf);
   gint64 bytes = 0;
 
-  for (GStrv entry = shelf->keep; *entry != NULL; entry++)
+  for (GStrv entry = shelf->rules->keep; *entry != NULL; entry++)
     if (!send_file (shelf, fd, "login", *entry + strlen ("~/")))
       return FALSE;
-  for (guint i = 0; !shelf->fresh && i < transcripts->len; i++)
+  for (guint i = 0; !shelf->rules->fresh && i < transcripts->len; i++)
     {
       const Stored *file = &g_array_index (transcripts, Stored, i);
 
       bytes += file->size;
       if (bytes > MAX_RESTORED_BYTES || i == MAX_RESTORED_FILES)
         {
-          turn_down (shelf, file->path, "ignored",
+          turn_down (shelf, file->path, VMCTL_ACTION_IGNORED,
                      "it and the older ones stay on the host, to keep the start quick");
           break;
         }
@@ -264,8 +237,8 @@ store (const char *file, VmctlBytes content, guint32 time, GError **error)
   return TRUE;
 }
 
-/* Where the guest's version of @file goes. That is beside it if another session has changed it,
- * under a name that ends in "~", and so is never handed out. */
+/* Where the guest's version of @file goes. If another session has changed @file, the version goes
+ * beside it, under a name that ends in "~" and so is never handed out. */
 static const char *
 choose_place (Shelf *shelf, const char *path, const char *file, const char *seen)
 {
@@ -291,42 +264,42 @@ save (Shelf *shelf, const char *path, const char *place, const VmctlFrame *frame
   g_autoptr (GError) error = NULL;
 
   if (!store (place, content, frame->id, &error))
-    turn_down (shelf, path, "failed", error->message);
+    turn_down (shelf, path, VMCTL_ACTION_FAILED, error->message);
   else if (g_hash_table_contains (shelf->aside, path))
-    note (shelf, path, "set aside", "name", name);
+    note (shelf, path, &(VmctlEvent){ .action = VMCTL_ACTION_SET_ASIDE, .name = name });
   else
-    note (shelf, path, "saved", NULL, NULL);
+    note (shelf, path, &(VmctlEvent){ .action = VMCTL_ACTION_SAVED });
   return error == NULL;
 }
 
-/* This and the next give whether the shelf now has what the guest has. */
+/* take_login() and take_transcript() give whether the shelf now has what the guest has. */
 static gboolean
 take_login (Shelf *shelf, const char *path, const char *seen, const VmctlFrame *frame,
             VmctlBytes content)
 {
   g_autofree char *file = vmctl_path (shelf->top, "login", path);
 
-  for (GStrv stand_in = shelf->stand_ins; *stand_in != NULL; stand_in++)
+  for (GStrv stand_in = shelf->rules->stand_ins; *stand_in != NULL; stand_in++)
     if (memmem (content.data, content.size, *stand_in, strlen (*stand_in)) != NULL)
       {
-        turn_down (shelf, path, "ignored",
+        turn_down (shelf, path, VMCTL_ACTION_IGNORED,
                    "it holds a stand-in, which means nothing to another session");
         return FALSE;
       }
   if (frame->type == VMCTL_FRAME_CLOSE || content.size > VMCTL_KEPT_MAX_LOGIN)
     {
-      turn_down (shelf, path, "failed", "it is larger than 1M");
+      turn_down (shelf, path, VMCTL_ACTION_FAILED, "it is larger than 1M");
       return FALSE;
     }
   if (frame->type == VMCTL_FRAME_DATA)
     return save (shelf, path, choose_place (shelf, path, file, seen), frame, content);
   if (g_hash_table_contains (shelf->aside, path) || has_moved_on (file, seen) || unlink (file) < 0)
     return FALSE;
-  note (shelf, path, "removed", NULL, NULL);
+  note (shelf, path, &(VmctlEvent){ .action = VMCTL_ACTION_REMOVED });
   return TRUE;
 }
 
-/* Nothing that a guest does removes one. */
+/* Nothing that a guest does removes a transcript. */
 static gboolean
 take_transcript (Shelf *shelf, const char *path, const char *seen, const VmctlFrame *frame,
                  VmctlBytes content)
@@ -338,9 +311,9 @@ take_transcript (Shelf *shelf, const char *path, const char *seen, const VmctlFr
   gint64 freed = stat (place, &old) == 0 ? old.st_size : -(gint64) g_strv_length (names) * OVERHEAD;
 
   if (frame->type == VMCTL_FRAME_CLOSE)
-    turn_down (shelf, path, "failed", "it is larger than 64M");
+    turn_down (shelf, path, VMCTL_ACTION_FAILED, "it is larger than 64M");
   else if (shelf->stored + (gint64) content.size - freed > MAX_STORED_BYTES)
-    turn_down (shelf, path, "failed",
+    turn_down (shelf, path, VMCTL_ACTION_FAILED,
                "this project's conversations have reached 2G; `vmctl agent logout --conversations` "
                "clears them");
   else if (save (shelf, path, place, frame, content))
@@ -351,8 +324,8 @@ take_transcript (Shelf *shelf, const char *path, const char *seen, const VmctlFr
   return FALSE;
 }
 
-/* Or two sessions could each find a file unchanged, and then both write it. The lock is on the
- * folder itself, since any name in it may be a kept file's. */
+/* Without the lock, two sessions could each find a file unchanged, and then both write it. The lock
+ * is on the folder itself, since any name in the folder may be a kept file's. */
 static gboolean
 take_locked (Shelf *shelf, gboolean is_login, const char *path, const char *seen,
              const VmctlFrame *frame, VmctlBytes content)
@@ -376,18 +349,18 @@ shelf_take (Shelf *shelf, const VmctlFrame *frame)
           && frame->type != VMCTL_FRAME_CLOSE))
     return;
 
-  gboolean is_login = vmctl_kept_is_login ((const char *const *) shelf->keep, path);
+  gboolean is_login = vmctl_kept_is_login ((const char *const *) shelf->rules->keep, path);
   g_autofree char *digest =
       frame->type == VMCTL_FRAME_DATA ? vmctl_digest (content.data, content.size) : g_strdup ("");
   const char *seen = g_hash_table_lookup (shelf->seen, path);
 
-  /* Sending back what it was given would undo what another session has saved since. */
+  /* A file that comes back unchanged must not undo what another session has saved since. */
   if (g_strcmp0 (digest, seen) == 0 || (!is_login && frame->type == VMCTL_FRAME_END))
     return;
   if (!is_login && (g_str_has_suffix (path, "~") || !is_transcript (shelf, path)))
-    turn_down (shelf, path, "ignored", "it is not a transcript");
+    turn_down (shelf, path, VMCTL_ACTION_IGNORED, "it is not a transcript");
   else if (!is_login && seen == NULL && shelf->new_files >= MAX_NEW_FILES)
-    turn_down (shelf, path, "failed", "the session has made too many files");
+    turn_down (shelf, path, VMCTL_ACTION_FAILED, "the session has made too many files");
   else if (take_locked (shelf, is_login, path, seen, frame, content))
     {
       shelf->new_files += !is_login && seen == NULL ? 1 : 0;

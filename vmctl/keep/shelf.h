@@ -1,20 +1,13 @@
-/* One session's dealings with the kept files on the host. Whatever the guest offers is checked
- * here. */
+/* One session's dealings with the kept files on the host. All that a guest offers is checked. */
 #pragma once
 
 #include "ipc/kept-wire.h"
-
-#include <json-glib/json-glib.h>
+#include "net/report.h"
 
 typedef struct Shelf Shelf;
 
-/* Gets an entry for the log. */
-typedef void (*ShelfLogFunc) (JsonObject *entry, gpointer data);
-
-/* @top holds the folders "login" and "project". @rules has the lists "keep", "keep-project",
- * "never" and "stand_ins", and the flag "fresh". Its "login_files" has the text, or null, by path,
- * of each file that only the host may write. */
-Shelf *shelf_new (const char *top, JsonObject *rules, ShelfLogFunc log, gpointer data);
+/* @top holds the folders "login" and "project". @top and @rules must outlive the shelf. */
+Shelf *shelf_new (const char *top, const VmctlKeptRules *rules, VmctlReportFunc log);
 void shelf_free (Shelf *shelf);
 
 /* Sends the guest its files, and what to watch. */

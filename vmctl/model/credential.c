@@ -3,6 +3,7 @@
 
 #include "model/table.h"
 
+static const char *const secret_uses[] = { "all", "reading", "credentials", "none", NULL };
 const char *const vmctl_secret_places[] = { "file", "keyring", NULL };
 const char *const vmctl_login_places[] = { "", "host", "guest", NULL };
 
@@ -11,7 +12,7 @@ VMCTL_DEFINE_TYPE (VmctlSecret, vmctl_secret, FIELD (VmctlSecret, name, TEXT, RE
                    FIELD (VmctlSecret, from, BYTES, REQUIRED),
                    FIELD (VmctlSecret, value, BYTES, REQUIRED),
                    FIELD (VmctlSecret, stand_in, TEXT, REQUIRED),
-                   FIELD (VmctlSecret, read_only, BOOL, REQUIRED))
+                   FIELD (VmctlSecret, use, ENUM, REQUIRED, .names = secret_uses))
 
 VMCTL_DEFINE_TYPE (VmctlStoredSecret, vmctl_stored_secret,
                    FIELD (VmctlStoredSecret, changed, TEXT, REQUIRED),

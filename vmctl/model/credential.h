@@ -3,15 +3,24 @@
 
 #include "model/type.h"
 
+/* Which requests get a secret's value. */
+typedef enum
+{
+  VMCTL_SECRET_FOR_ALL,
+  VMCTL_SECRET_FOR_READING,     /* GET and HEAD. */
+  VMCTL_SECRET_FOR_CREDENTIALS, /* All, but only in a header that is for credentials. */
+  VMCTL_SECRET_FOR_NONE,        /* The value is only kept out of responses. */
+} VmctlSecretUse;
+
 /* A key as a session has it. Only the name, the hosts and "from" may be shown. */
 typedef struct
 {
   const char *name;
-  GStrv hosts;      /* Each is a rule for one host. */
-  const char *from; /* Where the value was found. */
   const char *value;
   const char *stand_in; /* What the guest gets in place of the value. */
-  gboolean read_only;   /* The value goes only into GET and HEAD requests. */
+  VmctlSecretUse use;
+  GStrv hosts;      /* Each is a rule for one host. */
+  const char *from; /* Where the value was found. */
 } VmctlSecret;
 VMCTL_DECLARE_TYPE (VmctlSecret, vmctl_secret)
 

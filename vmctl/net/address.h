@@ -9,7 +9,7 @@ typedef struct
   guint8 bytes[16];
 } VmctlAddress;
 
-/* The bits that an IPv4 prefix has before its own. */
+/* How many bits stand before an IPv4 address in that form. */
 #define VMCTL_IPV4_OFFSET 96
 
 gboolean vmctl_address_parse (const char *text, VmctlAddress *address);
@@ -20,6 +20,6 @@ char *vmctl_address_print (const VmctlAddress *address);
 gboolean vmctl_address_is_ipv4 (const VmctlAddress *address);
 gboolean vmctl_address_in_network (const VmctlAddress *address, const VmctlAddress *network,
                                    guint bits);
-/* Whether it can be a host on the internet, and not on this computer or a network near it. */
+/* Whether @address can be a host on the internet, and not on this computer or a network near it. */
 gboolean vmctl_address_is_public (const VmctlAddress *address);
 gboolean vmctl_address_is_loopback (const VmctlAddress *address);

@@ -1,35 +1,22 @@
 /* The hosts that a guest was denied. */
 #include "net/denials.h"
 
-#include "base/json.h"
-#include "base/program.h"
-
 #define MAX_DENIALS 100
 
 void
-vmctl_denials_note (JsonArray *denials, JsonObject *entry)
+vmctl_denials_note_typed (GPtrArray *denials, const VmctlEvent *event)
 {
-  if (g_strcmp0 (vmctl_json_string (entry, "verdict"), "deny") != 0
-      || json_array_get_length (denials) >= MAX_DENIALS)
-    return;
+  gboolean has_verdict = event->type == VMCTL_EVENT_DNS || event->type == VMCTL_EVENT_NET
+                         || event->type == VMCTL_EVENT_INBOUND;
 
   /* apt and others first ask for a service record, such as _http._tcp.HOST, and do without. */
-  if (vmctl_json_string (entry, "host") != NULL && vmctl_json_string (entry, "host")[0] == '_')
+  if (!has_verdict || event->verdict != VMCTL_DENY || event->host[0] == '_'
+      || denials->len >= MAX_DENIALS)
     return;
-
-  for (guint i = 0; i < json_array_get_length (denials); i++)
-    {
-      JsonObject *known = json_array_get_object_element (denials, i);
-
-      if (g_strcmp0 (vmctl_json_string (known, "host"), vmctl_json_string (entry, "host")) == 0
-          && vmctl_json_int (known, "port") == vmctl_json_int (entry, "port"))
-        return;
-    }
-
-  JsonObject *denial = json_object_new ();
-
-  for (const char *const *key = VMCTL_ARGV ("host", "rule", "reason", "fix"); *key != NULL; key++)
-    json_object_set_string_member (denial, *key, vmctl_json_string (entry, *key));
-  json_object_set_int_member (denial, "port", vmctl_json_int (entry, "port"));
-  json_array_add_object_element (denials, denial);
+  VMCTL_FOREACH (VmctlDenial, known, denials)
+    if (g_strcmp0 (known->host, event->host) == 0 && known->port == event->port)
+      return;
+  g_ptr_array_add (denials,
+                   vmctl_denial_copy (&(VmctlDenial){ event->host, event->rule, event->reason,
+                                                      event->fix, event->port }));
 }

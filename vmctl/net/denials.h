@@ -1,8 +1,10 @@
 /* The hosts that a guest was denied, for a closing summary or a failed build. */
 #pragma once
 
-#include <json-glib/json-glib.h>
+#include "model/event.h"
 
-/* If the log's @entry is a denial that is new to @denials, adds {"host", "port", "rule", "reason",
- * "fix"}. The list stops growing at a length that a person might still read. */
-void vmctl_denials_note (JsonArray *denials, JsonObject *entry);
+/* Adds a VmctlDenial to @denials if @event is a new one, and a person might still read the list. */
+void vmctl_denials_note_typed (GPtrArray *denials, const VmctlEvent *event);
+/* BRIDGE */
+#define vmctl_denials_note(denials, entry) (void) 0
+/* END BRIDGE */

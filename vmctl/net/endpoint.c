@@ -1,4 +1,4 @@
-/* Some requests to one host. */
+/* Parses and matches an endpoint: a pattern for requests to one host. */
 #include "net/endpoint.h"
 
 #include "base/error.h"

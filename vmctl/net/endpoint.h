@@ -1,4 +1,4 @@
-/* Some requests to one host, written as "[METHOD,... ]HOST[:PORT]/PATH". */
+/* A pattern for requests to one host, written as "[METHOD,... ]HOST[:PORT]/PATH". */
 #pragma once
 
 #include <gio/gio.h>

@@ -4,11 +4,10 @@
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/files.h"
-#include "base/json.h"
 #include "base/program.h"
 #include "ipc/message.h"
+#include "net/compose.h"
 #include "net/lookup-files.h"
-#include "net/network.h"
 #include "net/policy.h"
 
 #include <sys/socket.h>
@@ -16,10 +15,11 @@
 #define REQUEST_SECONDS 15
 #define MAX_BUNDLE (4 << 20)
 
-/* A helper that takes requests, and sends log entries. */
+/* A helper that takes requests, and reports events. */
 typedef struct
 {
   VmctlGateway *gateway;
+  VmctlReporter reporter;
   int socket;
   GSource *watch;
   guint unanswered;
@@ -32,31 +32,32 @@ struct VmctlGateway
   Control outside;
   Control injector;
   VmctlLookupFiles *lookup_files;
-  VmctlPolicy *policy; /* What it was told, and */
-  char *reported;      /* what it last said that it holds. */
+  VmctlPolicy *policy; /* What the outside jail was told. */
+  char *reported;      /* The policy that the outside jail last said it holds. */
   char *extra_cas;
-  VmctlGatewayLogFunc log;
+  VmctlReportFunc log;
   gpointer log_data;
 };
 
-/* FALSE if the helper is gone. */
+/* FALSE if the helper is gone, or has sent what it may not. */
 static gboolean
 receive (Control *control, gint64 deadline, GError **error)
 {
-  g_autoptr (VmctlMessage) message = vmctl_message_receive (control->socket, deadline, NULL, error);
+  g_autoptr (VmctlJailReport) report =
+      vmctl_report_receive (control->socket, control->reporter, deadline, error);
   VmctlGateway *gateway = control->gateway;
 
-  if (message == NULL)
+  if (report == NULL)
     return FALSE;
-  if (vmctl_message_is (message, "done") && control->unanswered > 0)
+  if (report->event == NULL && control->unanswered > 0)
     control->unanswered--;
-  if (control == &gateway->outside && vmctl_json_string (message->body, "policy") != NULL)
+  if (control == &gateway->outside && report->policy != NULL)
     {
       g_free (gateway->reported);
-      gateway->reported = vmctl_json_dup_bytes (message->body, "policy");
+      gateway->reported = g_strdup (report->policy);
     }
-  if (vmctl_json_string (message->body, "type") != NULL && gateway->log != NULL)
-    gateway->log (message->body, gateway->log_data);
+  if (report->event != NULL && gateway->log != NULL)
+    gateway->log (report->event, gateway->log_data);
   return TRUE;
 }
 
@@ -68,12 +69,12 @@ on_message (int fd, GIOCondition condition, gpointer control)
 }
 
 static gboolean
-open_control (VmctlGateway *gateway, Control *control, int *theirs, GError **error)
+open_control (Control *control, int *theirs, GError **error)
 {
   if (!vmctl_socket_pair (SOCK_SEQPACKET, &control->socket, theirs, error))
     return FALSE;
-  control->gateway = gateway;
-  control->watch = vmctl_watch_fd (gateway->context, control->socket, G_IO_IN, on_message, control);
+  control->watch =
+      vmctl_watch_fd (control->gateway->context, control->socket, G_IO_IN, on_message, control);
   return TRUE;
 }
 
@@ -86,10 +87,10 @@ close_control (Control *control)
 
 /* @fd may be -1. */
 static gboolean
-ask (Control *control, JsonObject *request, int fd, GError **error)
+ask (Control *control, const VmctlType *type, gconstpointer request, int fd, GError **error)
 {
   gint64 deadline = vmctl_deadline (REQUEST_SECONDS);
-  gboolean alive = vmctl_message_send (control->socket, request, &fd, fd >= 0, error);
+  gboolean alive = vmctl_send (control->socket, type, request, &fd, fd >= 0, error);
 
   control->unanswered += alive != FALSE;
   while (alive && control->unanswered > 0 && g_get_monotonic_time () < deadline)
@@ -127,19 +128,17 @@ start_outside (VmctlGateway *gateway, int control, int uplink, GError **error)
          && vmctl_jail_start (jail, VMCTL_ARGV ("vmctl-gateway"), error);
 }
 
-/* Only when it is needed, since most of what it loads is for TLS and HTTP. */
+/* The injector starts only once it is needed, since its TLS and HTTP libraries are slow to load. */
 static gboolean
-start_injector (VmctlGateway *gateway, JsonObject *login, GError **error)
+start_injector (VmctlGateway *gateway, const VmctlAccount *account, GError **error)
 {
-  g_autofree char *login_dir = vmctl_json_dup_bytes (login, "dir");
   g_autoptr (GString) cas = vmctl_read_file (VMCTL_CA_BUNDLE, MAX_BUNDLE, error);
-  g_autoptr (JsonObject) introduction = vmctl_json_new ("op", "injector");
   vmctl_autofd int control = -1;
   vmctl_autofd int inner = -1;
   vmctl_autofd int outer = -1;
 
   if (cas == NULL || !vmctl_socket_pair (SOCK_SEQPACKET, &inner, &outer, error)
-      || !open_control (gateway, &gateway->injector, &control, error))
+      || !open_control (&gateway->injector, &control, error))
     return FALSE;
 
   VmctlJail *jail = vmctl_jail_new ("the gateway's key injector");
@@ -147,27 +146,30 @@ start_injector (VmctlGateway *gateway, JsonObject *login, GError **error)
   g_ptr_array_add (gateway->jails, jail);
   g_string_append_printf (cas, "\n%s", gateway->extra_cas != NULL ? gateway->extra_cas : "");
   vmctl_jail_add_file (jail, VMCTL_INJECTOR_CAS, cas->str, -1);
-  /* The user may have logged out since the start looked. */
-  if (login_dir != NULL)
-    vmctl_jail_add (jail, "--bind-try", login_dir, VMCTL_INJECTOR_LOGIN, NULL);
+  /* The user may have logged out since the session's start found the login. */
+  if (account != NULL && account->dir != NULL)
+    vmctl_jail_add (jail, "--bind-try", account->dir, VMCTL_INJECTOR_LOGIN, NULL);
   vmctl_jail_pass_fd (jail, control);
   vmctl_jail_pass_fd (jail, inner);
   return vmctl_jail_start (jail, VMCTL_ARGV ("vmctl-injector"), error)
-         && ask (&gateway->outside, introduction, outer, error);
+         && ask (&gateway->outside, &vmctl_gateway_request_type,
+                 &(VmctlGatewayRequest){ .brings_injector = TRUE }, outer, error);
 }
 
 VmctlGateway *
 vmctl_gateway_start (int card, GPtrArray *jails, GMainContext *context, GError **error)
 {
-  VmctlGateway *gateway =
-      g_memdup2 (&(VmctlGateway){ jails, context, .outside.socket = -1, .injector.socket = -1,
-                                  .policy = vmctl_policy_new () },
-                 sizeof (VmctlGateway));
+  VmctlGateway *gateway = g_new0 (VmctlGateway, 1);
   vmctl_autofd int control = -1;
   vmctl_autofd int inner = -1;
   vmctl_autofd int outer = -1;
 
-  if (open_control (gateway, &gateway->outside, &control, error)
+  *gateway = (VmctlGateway){ jails,
+                             context,
+                             { gateway, VMCTL_REPORTER_GATEWAY, -1 },
+                             { gateway, VMCTL_REPORTER_INJECTOR, -1 },
+                             .policy = vmctl_policy_new () };
+  if (open_control (&gateway->outside, &control, error)
       && vmctl_socket_pair (SOCK_SEQPACKET, &inner, &outer, error)
       && start_guest_side (card, inner, jails, error)
       && start_outside (gateway, control, outer, error))
@@ -189,44 +191,49 @@ vmctl_gateway_free (VmctlGateway *gateway)
 }
 
 void
-vmctl_gateway_set_log (VmctlGateway *gateway, VmctlGatewayLogFunc log, gpointer data)
+vmctl_gateway_set_log_typed (VmctlGateway *gateway, VmctlReportFunc log, gpointer data)
 {
   gateway->log = log;
   gateway->log_data = data;
 }
 
 gboolean
-vmctl_gateway_apply (VmctlGateway *gateway, JsonObject *network, int capture, GError **error)
+vmctl_gateway_apply_typed (VmctlGateway *gateway, const VmctlNetwork *given, int capture,
+                           GError **error)
 {
-  g_autoptr (JsonObject) policy = json_object_new ();
-  g_autoptr (JsonObject) secrets = json_object_new ();
+  g_autoptr (VmctlNetwork) network =
+      vmctl_network_copy (given != NULL ? given : &(VmctlNetwork){ 0 });
+  /* The injector has no use for the proxies' passwords, or for the guest's files. */
+  VmctlNetwork secrets = { { .watched = network->gateway.watched },
+                           network->secrets,
+                           network->account,
+                           network->certificate,
+                           .keys = network->keys,
+                           .closing = network->closing };
 
-  /* The half that has the network learns which hosts are watched, and never a secret. */
-  vmctl_json_copy (policy, network, VMCTL_ARGV ("rules", "proxies", "amend", "quota", "watched"));
-  vmctl_policy_apply (gateway->policy, policy);
-  vmctl_json_copy (secrets, network,
-                   VMCTL_ARGV ("watched", "secrets", "login", "certificate", "own_only",
-                               "allow_foreign", "closing"));
+  vmctl_policy_apply (gateway->policy, &network->gateway);
   if (gateway->extra_cas == NULL)
-    gateway->extra_cas = vmctl_json_dup_bytes (network, "cas");
-  if (gateway->injector.socket < 0 && json_object_has_member (secrets, "certificate")
-      && !start_injector (gateway, vmctl_json_object (network, "login"), error))
+    gateway->extra_cas = g_strdup (network->cas);
+  if (gateway->injector.socket < 0 && network->certificate != NULL
+      && !start_injector (gateway, network->account, error))
     return FALSE;
 
   /* A deny must hold even if the guest has got the injector stuck. */
-  gboolean injected = gateway->injector.socket < 0 || ask (&gateway->injector, secrets, -1, error);
+  gboolean injected = gateway->injector.socket < 0
+                      || ask (&gateway->injector, &vmctl_network_type, &secrets, -1, error);
 
-  return ask (&gateway->outside, policy, capture, injected ? error : NULL) && injected;
+  return ask (&gateway->outside, &vmctl_gateway_request_type, &network->gateway, capture,
+              injected ? error : NULL)
+         && injected;
 }
 
 void
-vmctl_gateway_describe (VmctlGateway *gateway, JsonObject *facts)
+vmctl_gateway_describe_typed (VmctlGateway *gateway, GHashTable *facts)
 {
-  g_autoptr (JsonObject) nothing = json_object_new ();
   g_autofree char *expected = vmctl_policy_describe (gateway->policy);
 
-  if (ask (&gateway->outside, nothing, -1, NULL))
-    json_object_set_string_member (facts, "the gateway's policy",
-                                   g_strcmp0 (gateway->reported, expected) == 0 ? "as given"
-                                                                                : "another");
+  if (ask (&gateway->outside, &vmctl_gateway_request_type, &(VmctlGatewayRequest){ 0 }, -1, NULL))
+    g_hash_table_insert (
+        facts, g_strdup ("the gateway's policy"),
+        g_strdup (g_strcmp0 (gateway->reported, expected) == 0 ? "as given" : "another"));
 }

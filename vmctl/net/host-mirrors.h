@@ -7,5 +7,5 @@
 /* Both give "KEY=URL" settings, in the tool's own words. Empty if the host has none. */
 GStrv vmctl_host_npm_settings (void);
 GStrv vmctl_host_pip_settings (void);
-/* The files that npm would read, each overriding the last. */
+/* The files that npm would read, each overriding the one before. */
 GStrv vmctl_host_npm_files (void);

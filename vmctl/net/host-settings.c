@@ -3,7 +3,6 @@
 
 #include "base/error.h"
 #include "base/files.h"
-#include "base/json.h"
 #include "base/program.h"
 
 #include <glob.h>
@@ -25,9 +24,8 @@ vmctl_host_variable (char **env, const char *name)
 }
 
 static gboolean
-add_proxy (JsonObject *proxies, const char *key, char **env, GError **error)
+find_proxy (char **proxy, const char *name, char **env, GError **error)
 {
-  g_autofree char *name = g_strconcat (key, "_proxy", NULL);
   const char *value = vmctl_host_variable (env, name) != NULL
                           ? vmctl_host_variable (env, name)
                           : vmctl_host_variable (env, "all_proxy");
@@ -39,7 +37,7 @@ add_proxy (JsonObject *proxies, const char *key, char **env, GError **error)
 
   if (strstr (value, "://") == NULL)
     g_string_prepend (url, "http://");
-  /* Names are always left to the proxy, so these are all the same. */
+  /* Names are always left to the proxy, so these schemes all mean the same. */
   g_string_replace (url, "socks5h://", "socks5://", 1);
   g_string_replace (url, "socks://", "socks5://", 1);
 
@@ -52,14 +50,14 @@ add_proxy (JsonObject *proxies, const char *key, char **env, GError **error)
                        "can't use the proxy in $%s\nGive it as http://HOST:PORT or "
                        "socks5://HOST:PORT, or unset it.",
                        name);
-  vmctl_json_set_bytes (proxies, key, url->str);
+  *proxy = g_strdup (url->str);
   return TRUE;
 }
 
-JsonObject *
+VmctlProxies *
 vmctl_host_proxies (char **env, GError **error)
 {
-  g_autoptr (JsonObject) proxies = json_object_new ();
+  g_autoptr (VmctlProxies) proxies = vmctl_proxies_new ();
   g_autoptr (GStrvBuilder) builder = g_strv_builder_new ();
   const char *no_proxy = vmctl_host_variable (env, "no_proxy");
   g_auto (GStrv) words = g_strsplit_set (no_proxy != NULL ? no_proxy : "", ", ", -1);
@@ -69,11 +67,10 @@ vmctl_host_proxies (char **env, GError **error)
   for (GStrv word = words; *word != NULL; word++)
     if (**word != '\0')
       g_strv_builder_add (builder, *word);
-
-  g_auto (GStrv) exceptions = g_strv_builder_end (builder);
-
-  vmctl_json_set_strv (proxies, "exceptions", (const char *const *) exceptions);
-  return add_proxy (proxies, "http", env, error) && add_proxy (proxies, "https", env, error)
+  g_strfreev (proxies->exceptions);
+  proxies->exceptions = g_strv_builder_end (builder);
+  return find_proxy (&proxies->http, "http_proxy", env, error)
+                 && find_proxy (&proxies->https, "https_proxy", env, error)
              ? g_steal_pointer (&proxies)
              : NULL;
 }

@@ -3,8 +3,8 @@
 
 #include "base/error.h"
 #include "base/fd.h"
-#include "base/json.h"
 #include "ipc/message.h"
+#include "model/network.h"
 
 #include <fcntl.h>
 #include <stdint.h>
@@ -59,7 +59,7 @@ make_copy (const char *path, GError **error)
   return -1;
 }
 
-/* What fails is tried again at the next request. */
+/* A copy that fails is tried again at the next request. */
 static void
 send_if_changed (VmctlLookupFiles *files, int index)
 {
@@ -69,9 +69,9 @@ send_if_changed (VmctlLookupFiles *files, int index)
     return;
 
   vmctl_autofd int copy = make_copy (paths[index], NULL);
-  g_autoptr (JsonObject) body = vmctl_json_new ("path", paths[index]);
+  VmctlLookupUpdate update = { paths[index] };
 
-  if (copy >= 0 && vmctl_message_send (files->socket, body, &copy, 1, NULL))
+  if (copy >= 0 && vmctl_send (files->socket, &vmctl_lookup_update_type, &update, &copy, 1, NULL))
     {
       g_free (files->versions[index]);
       files->versions[index] = g_steal_pointer (&version);
@@ -83,14 +83,14 @@ static gpointer
 answer_requests (gpointer data)
 {
   VmctlLookupFiles *files = data;
-  g_autoptr (JsonObject) done = vmctl_json_new ("op", "done");
   char request = 0;
 
   while (TEMP_FAILURE_RETRY (recv (files->socket, &request, 1, 0)) > 0)
     {
       for (int i = 0; i < N_FILES; i++)
         send_if_changed (files, i);
-      vmctl_message_send (files->socket, done, NULL, 0, NULL);
+      vmctl_send (files->socket, &vmctl_lookup_update_type, &(VmctlLookupUpdate){ NULL }, NULL, 0,
+                  NULL);
     }
   return NULL;
 }
@@ -105,7 +105,7 @@ furnish (VmctlLookupFiles *files, VmctlJail *jail, int socket_number, GError **e
   vmctl_jail_pass_fd (jail, theirs);
   for (int i = 0; i < N_FILES; i++)
     {
-      /* The version first: a change between the two is then found at the first request. */
+      /* The version is read before the copy is made, so that a change in between is found. */
       files->versions[i] = find_version (paths[i]);
 
       vmctl_autofd int copy = make_copy (paths[i], error);
@@ -152,12 +152,14 @@ take_answer (int socket, gint64 deadline)
 {
   for (;;)
     {
-      g_autoptr (VmctlMessage) message = vmctl_message_receive (socket, deadline, NULL, NULL);
+      g_autoptr (VmctlMessage) message =
+          vmctl_receive (socket, &vmctl_lookup_update_type, deadline, NULL, NULL);
+      const VmctlLookupUpdate *update = message != NULL ? message->value : NULL;
 
-      if (message == NULL || vmctl_message_is (message, "done"))
+      if (update == NULL || update->path == NULL)
         return message != NULL;
       for (int i = 0; i < N_FILES && message->n_fds == 1; i++)
-        if (g_strcmp0 (vmctl_json_string (message->body, "path"), paths[i]) == 0)
+        if (g_str_equal (update->path, paths[i]))
           dup2 (message->fds[0], socket + 1 + i);
     }
 }

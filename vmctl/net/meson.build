@@ -1,20 +1,22 @@
 net_sources = files(
   'address.c',
   'authority.c',
+  'compose.c',
   'denials.c',
   'endpoint.c',
   'gateway.c',
   'host-mirrors.c',
   'host-settings.c',
-  'login.c',
   'lookup-files.c',
   'mirror-logins.c',
   'mirrors.c',
-  'network.c',
+  'oauth.c',
   'policy.c',
+  'report.c',
   'rule.c',
   'secret.c',
   'tally.c',
+  'tokens.c',
   'uplink.c',
 )
 
@@ -26,8 +28,7 @@ inspector_sources = files(
   'gateway/tls-check.c',
 )
 swap_sources = files(
-  'injector/credentials.c',
-  'injector/fields.c',
+  'injector/finder.c',
   'injector/issued.c',
   'injector/swap.c',
 )

@@ -9,6 +9,8 @@
 
 #include <glob.h>
 
+const char *const vmctl_package_tools[] = { "apt", "npm", "pip", NULL };
+
 void
 vmctl_mirror_login_free (VmctlMirrorLogin *login)
 {
@@ -179,15 +181,15 @@ vmctl_mirror_login_in_npmrc (const char *text, const char *url, char **env, gboo
 }
 
 static GStrv
-list_files (const char *tool)
+list_files (VmctlPackageTool tool)
 {
   g_autoptr (GStrvBuilder) files = g_strv_builder_new ();
   g_autofree char *netrc = vmctl_path (g_get_home_dir (), ".netrc");
   glob_t found = { 0 };
 
-  if (g_str_equal (tool, "npm"))
+  if (tool == VMCTL_NPM)
     return vmctl_host_npm_files ();
-  if (g_str_equal (tool, "pip"))
+  if (tool == VMCTL_PIP)
     g_strv_builder_add (files, g_getenv ("NETRC") != NULL ? g_getenv ("NETRC") : netrc);
   else
     glob ("/etc/apt/{auth.conf,auth.conf.d/*.conf,sources.list,sources.list.d/*.{list,sources}}",
@@ -199,14 +201,14 @@ list_files (const char *tool)
 }
 
 VmctlMirrorLogin *
-vmctl_mirror_login_find (const char *tool, const char *url)
+vmctl_mirror_login_find (VmctlPackageTool tool, const char *url)
 {
   g_autoptr (VmctlMirrorLogin) login = g_new0 (VmctlMirrorLogin, 1);
   g_auto (GStrv) files = list_files (tool);
   g_auto (GStrv) env = g_get_environ ();
 
   login->value = vmctl_mirror_login_in_url (url);
-  login->from = g_strdup_printf ("the URL in your settings for %s", tool);
+  login->from = g_strdup_printf ("the URL in your settings for %s", vmctl_package_tools[tool]);
   /* A later file overrides. */
   for (guint i = g_strv_length (files); login->value == NULL && i-- > 0;)
     {
@@ -214,7 +216,7 @@ vmctl_mirror_login_find (const char *tool, const char *url)
 
       if (text == NULL)
         continue;
-      if (g_str_equal (tool, "npm"))
+      if (tool == VMCTL_NPM)
         login->value = vmctl_mirror_login_in_npmrc (text, url, env, &login->is_token);
       else
         login->value = (g_str_has_prefix (files[i], "/etc/apt/sources")

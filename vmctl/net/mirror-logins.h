@@ -3,6 +3,14 @@
 
 #include <glib.h>
 
+typedef enum
+{
+  VMCTL_APT,
+  VMCTL_NPM,
+  VMCTL_PIP,
+} VmctlPackageTool;
+extern const char *const vmctl_package_tools[];
+
 typedef struct
 {
   char *value; /* USER:PASSWORD, or a token. */
@@ -10,8 +18,8 @@ typedef struct
   char *from;
 } VmctlMirrorLogin;
 
-/* What @tool ("apt", "npm" or "pip") would send to the mirror at @url on this host, or NULL. */
-VmctlMirrorLogin *vmctl_mirror_login_find (const char *tool, const char *url);
+/* What @tool would send to the mirror at @url on this host, or NULL. */
+VmctlMirrorLogin *vmctl_mirror_login_find (VmctlPackageTool tool, const char *url);
 void vmctl_mirror_login_free (VmctlMirrorLogin *login);
 
 /* These give a login's value, or NULL. */

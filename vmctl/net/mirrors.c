@@ -2,18 +2,17 @@
 #include "net/mirrors.h"
 
 #include "base/files.h"
-#include "base/json.h"
 #include "base/program.h"
+#include "base/text.h"
 #include "net/host-mirrors.h"
-#include "net/host-settings.h"
-#include "net/mirror-logins.h"
 #include "net/secret.h"
 
 /* The guest's files for one tool, while they are being made. */
 typedef struct
 {
-  const VmctlRuleOrigin *origin;
-  const char *tool;
+  VmctlNetwork *network;
+  const VmctlPolicyRule *origin;
+  VmctlPackageTool tool;
   GString *conf;
   GString *logins;
   gboolean is_foreign; /* An imported image names the mirror, and not the user. */
@@ -46,22 +45,24 @@ add_login (Setup *setup, const char *url, const char *authority, const char *pla
           "the login for the mirror %s is left out, since it would travel over plain HTTP",
           authority);
 
-      vmctl_json_append_string (setup->origin->network, "notices", notice);
+      vmctl_strv_add (&setup->network->notices, notice);
       return NULL;
     }
 
-  g_autofree char *name = g_strdup_printf ("the %s mirror's login", setup->tool);
+  g_autofree char *name =
+      g_strdup_printf ("the %s mirror's login", vmctl_package_tools[setup->tool]);
   g_autofree char *stand_in = vmctl_secret_make_stand_in (value);
   gsize middle = strlen (stand_in) / 2;
 
   if (!login->is_token)
     stand_in[middle] = ':';
   /* A token for a registry can often publish there too. */
-  vmctl_network_add_secret (setup->origin->network, name, value, stand_in, VMCTL_ARGV (authority),
-                            login->from, TRUE);
-  if (g_str_equal (setup->tool, "pip"))
+  vmctl_network_add_secret (setup->network,
+                            &(VmctlSecret){ name, value, stand_in, VMCTL_SECRET_FOR_READING,
+                                            (GStrv) VMCTL_ARGV (authority), login->from });
+  if (setup->tool == VMCTL_PIP)
     return g_strconcat (stand_in, "@", NULL);
-  if (g_str_equal (setup->tool, "npm"))
+  if (setup->tool == VMCTL_NPM)
     append_npm_login (setup->logins, place, stand_in, login->is_token);
   else
     g_string_append_printf (setup->logins, "machine %s://%s login %.*s password %s\n",
@@ -95,7 +96,7 @@ add_mirror (Setup *setup, const char *url)
   if (setup->is_foreign
       && (rule.kind != VMCTL_RULE_HOST || g_str_equal (rule.name, VMCTL_HOST_LOOPBACK)))
     return NULL;
-  vmctl_network_add_entry (setup->origin, &rule, !setup->is_foreign);
+  vmctl_network_add_entry (setup->network, setup->origin, &rule, !setup->is_foreign);
 
   g_autofree char *place = g_strconcat (authority, g_uri_get_path (uri), NULL);
   g_autofree char *login = add_login (setup, url, authority, place);
@@ -111,22 +112,22 @@ add_template_mirrors (Setup *setup, VmctlLayer *template)
       template != NULL ? vmctl_layer_file (vmctl_layer_root (template), "mirrors.txt") : NULL;
   g_autofree char *text = path != NULL ? vmctl_read_text (path, NULL) : NULL;
   g_auto (GStrv) lines = g_strsplit (text != NULL ? text : "", "\n", -1);
-  gsize length = strlen (setup->tool);
+  g_autofree char *start = g_strconcat (vmctl_package_tools[setup->tool], " ", NULL);
 
-  json_object_set_boolean_member (setup->origin->network, "needs_template", TRUE);
+  setup->network->needs_template = TRUE;
   setup->is_foreign =
       template != NULL
       && json_object_has_member (vmctl_layer_root (template)->facts, "image_digest");
   for (GStrv line = lines; *line != NULL; line++)
-    if (g_str_has_prefix (*line, setup->tool) && (*line)[length] == ' ')
-      g_free (add_mirror (setup, *line + length + 1));
+    if (g_str_has_prefix (*line, start))
+      g_free (add_mirror (setup, *line + strlen (start)));
 }
 
 /* Whether the host's settings replace the default mirror. */
 static gboolean
 add_host_mirrors (Setup *setup)
 {
-  gboolean is_pip = g_str_equal (setup->tool, "pip");
+  gboolean is_pip = setup->tool == VMCTL_PIP;
   g_auto (GStrv) settings = (is_pip ? vmctl_host_pip_settings : vmctl_host_npm_settings) ();
   g_autoptr (GString) plain_hosts = g_string_new (NULL);
   const char *last_key = "";
@@ -146,7 +147,7 @@ add_host_mirrors (Setup *setup)
       last_key = *setting;
       replaces_default |= g_str_equal (*setting, is_pip ? "index-url" : "registry");
 
-      /* pip passes over an index without TLS unless it is told to trust it. */
+      /* pip passes over an index without TLS unless it is told to trust the host. */
       if (is_pip && g_str_has_prefix (url, "http://"))
         {
           const char *host = url + strlen ("http://");
@@ -161,29 +162,29 @@ add_host_mirrors (Setup *setup)
 }
 
 void
-vmctl_network_add_mirrors (const VmctlRuleOrigin *origin, VmctlLayer *template, const char *tool)
+vmctl_network_add_mirrors (VmctlNetwork *network, const VmctlPolicyRule *origin,
+                           VmctlLayer *template, VmctlPackageTool tool)
 {
   g_autoptr (GString) conf = g_string_new (NULL);
   g_autoptr (GString) logins = g_string_new (NULL);
-  Setup setup = { origin, tool, conf, logins };
+  Setup setup = { network, origin, tool, conf, logins };
 
-  if (g_str_equal (tool, "apt") || !add_host_mirrors (&setup))
+  if (tool == VMCTL_APT || !add_host_mirrors (&setup))
     add_template_mirrors (&setup, template);
   if (origin->deny || conf->len + logins->len == 0)
     return;
 
   g_autofree char *text =
-      g_strconcat (g_str_equal (tool, "pip") ? "[global]" : "", conf->str, "\n", logins->str, NULL);
+      g_strconcat (tool == VMCTL_PIP ? "[global]" : "", conf->str, "\n", logins->str, NULL);
 
-  if (g_str_equal (tool, "npm"))
+  if (tool == VMCTL_NPM)
     {
-      /* Debian's npm reads the first, and npm's own releases the second. */
-      vmctl_network_add_file (origin->network, "/etc/npmrc", text, FALSE);
-      vmctl_network_add_file (origin->network, "/usr/local/etc/npmrc", text, FALSE);
+      /* Debian's npm reads the file in /etc, and npm's own releases read the other. */
+      vmctl_network_add_file (network, "/etc/npmrc", text, FALSE);
+      vmctl_network_add_file (network, "/usr/local/etc/npmrc", text, FALSE);
     }
   else
-    vmctl_network_add_file (origin->network,
-                            g_str_equal (tool, "pip") ? "/etc/pip.conf"
-                                                      : "/etc/apt/auth.conf.d/vmctl.conf",
+    vmctl_network_add_file (network,
+                            tool == VMCTL_PIP ? "/etc/pip.conf" : "/etc/apt/auth.conf.d/vmctl.conf",
                             text, FALSE);
 }

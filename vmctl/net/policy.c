@@ -1,16 +1,12 @@
 /* A network policy. */
 #include "net/policy.h"
 
-#include "base/json.h"
 #include "base/program.h"
 
 typedef struct
 {
   VmctlRule rule;
-  gboolean deny;
-  gboolean trusted;
-  char *written;
-  char *source;
+  VmctlPolicyRule *given;
 } Entry;
 
 struct VmctlPolicy
@@ -21,10 +17,7 @@ struct VmctlPolicy
 static void
 clear_entry (gpointer data)
 {
-  Entry *entry = data;
-
-  g_free (entry->written);
-  g_free (entry->source);
+  vmctl_policy_rule_free (((Entry *) data)->given);
 }
 
 static const Entry *
@@ -50,50 +43,42 @@ vmctl_policy_free (VmctlPolicy *policy)
   g_free (policy);
 }
 
-void
-vmctl_policy_add (VmctlPolicy *policy, JsonArray *entries)
+/* Removes each deny that is, word for word, the @allowed rule. */
+static void
+lift_denials (VmctlPolicy *policy, const char *allowed)
 {
-  for (guint i = 0; entries != NULL && i < json_array_get_length (entries); i++)
+  for (guint i = policy->entries->len; i-- > 0;)
+    if (entry_at (policy, i)->given->deny
+        && g_str_equal (entry_at (policy, i)->given->rule, allowed))
+      g_array_remove_index (policy->entries, i);
+}
+
+void
+vmctl_policy_apply (VmctlPolicy *policy, const VmctlGatewayRequest *request)
+{
+  VMCTL_FOREACH (VmctlPolicyRule, given, request->rules)
+    if (request->amend && !given->deny)
+      lift_denials (policy, given->rule);
+  VMCTL_FOREACH (VmctlPolicyRule, given, request->rules)
     {
-      JsonObject *object = json_array_get_object_element (entries, i);
-      Entry entry = { .deny = vmctl_json_bool (object, "deny"),
-                      .trusted = vmctl_json_bool (object, "trusted") };
-      gboolean valid = vmctl_rule_parse (vmctl_json_string (object, "rule"), &entry.rule, NULL);
+      Entry entry = { .given = vmctl_policy_rule_copy (given) };
+      gboolean valid = vmctl_rule_parse (given->rule, &entry.rule, NULL);
 
       /* To go on without a deny rule would be to allow more than was asked. */
       g_assert (valid && entry.rule.kind != VMCTL_RULE_PRESET);
-      entry.written = vmctl_json_dup_bytes (object, "written");
-      entry.source = vmctl_json_dup_bytes (object, "source");
       g_array_append_val (policy->entries, entry);
     }
 }
 
-/* Removes the deny rules that @entries would allow, word for word. */
-static void
-lift_denials (VmctlPolicy *policy, JsonArray *entries)
-{
-  for (guint i = 0; entries != NULL && i < json_array_get_length (entries); i++)
-    {
-      JsonObject *object = json_array_get_object_element (entries, i);
-
-      for (guint j = policy->entries->len; !vmctl_json_bool (object, "deny") && j-- > 0;)
-        {
-          g_autofree char *text = vmctl_rule_print (&entry_at (policy, j)->rule);
-
-          if (entry_at (policy, j)->deny
-              && g_strcmp0 (text, vmctl_json_string (object, "rule")) == 0)
-            g_array_remove_index (policy->entries, j);
-        }
-    }
-}
-
+/* BRIDGE */
 void
-vmctl_policy_apply (VmctlPolicy *policy, JsonObject *network)
+vmctl_policy_add (VmctlPolicy *policy, JsonArray *entries)
 {
-  if (vmctl_json_bool (network, "amend"))
-    lift_denials (policy, vmctl_json_array (network, "rules"));
-  vmctl_policy_add (policy, vmctl_json_array (network, "rules"));
+  g_autoptr (GPtrArray) rules = vmctl_list_from_json (&vmctl_policy_rule_type, entries, NULL);
+
+  vmctl_policy_apply (policy, &(VmctlGatewayRequest){ rules });
 }
+/* END BRIDGE */
 
 char *
 vmctl_policy_describe (const VmctlPolicy *policy)
@@ -102,10 +87,9 @@ vmctl_policy_describe (const VmctlPolicy *policy)
 
   for (guint i = 0; i < policy->entries->len; i++)
     {
-      g_autofree char *rule = vmctl_rule_print (&entry_at (policy, i)->rule);
+      const VmctlPolicyRule *given = entry_at (policy, i)->given;
 
-      g_string_append_printf (text, "%d%d %s\n", entry_at (policy, i)->deny,
-                              entry_at (policy, i)->trusted, rule);
+      g_string_append_printf (text, "%d%d %s\n", given->deny, given->trusted, given->rule);
     }
   return g_string_free (text, FALSE);
 }
@@ -142,7 +126,7 @@ covers_host (const Entry *entry, const char *name, const VmctlAddress *address)
     /* The host's loopback is opened only by name. */
     case VMCTL_RULE_DOMAIN:
       return address == NULL && is_below (name, rule->name)
-             && (entry->deny || !g_str_equal (name, VMCTL_HOST_LOOPBACK));
+             && (entry->given->deny || !g_str_equal (name, VMCTL_HOST_LOOPBACK));
     case VMCTL_RULE_NETWORK:
       return address != NULL && vmctl_address_in_network (address, &rule->network, rule->bits);
     default:
@@ -155,13 +139,14 @@ covers_port (const Entry *entry, guint16 port)
 {
   if (entry->rule.port != 0)
     return port == entry->rule.port;
-  return entry->deny || port == VMCTL_HTTP_PORT || port == VMCTL_HTTPS_PORT;
+  return entry->given->deny || port == VMCTL_HTTP_PORT || port == VMCTL_HTTPS_PORT;
 }
 
 static VmctlVerdict
 verdict_of (const Entry *entry)
 {
-  return (VmctlVerdict){ !entry->deny, entry->written, entry->source, entry->trusted };
+  return (VmctlVerdict){ !entry->given->deny, entry->given->written, entry->given->source,
+                         entry->given->trusted };
 }
 
 VmctlVerdict
@@ -177,9 +162,9 @@ vmctl_policy_decide (const VmctlPolicy *policy, const char *host, guint16 port)
 
       if (!covers_host (entry, host, is_address ? &address : NULL) || !covers_port (entry, port))
         continue;
-      if (entry->deny)
+      if (entry->given->deny)
         return verdict_of (entry);
-      if (!verdict.allowed || entry->trusted)
+      if (!verdict.allowed || entry->given->trusted)
         verdict = verdict_of (entry);
     }
   verdict.any_address |= is_address || g_str_equal (host, VMCTL_HOST_LOOPBACK);
@@ -195,7 +180,7 @@ vmctl_policy_decide_lookup (const VmctlPolicy *policy, const char *name)
     {
       const Entry *entry = entry_at (policy, i);
 
-      if (!entry->deny && covers_host (entry, name, NULL))
+      if (!entry->given->deny && covers_host (entry, name, NULL))
         verdict = vmctl_policy_decide (policy, name,
                                        entry->rule.port != 0 ? entry->rule.port : VMCTL_HTTP_PORT);
     }
@@ -217,7 +202,7 @@ vmctl_policy_decide_resolved (const VmctlPolicy *policy, const char *host, guint
       if (entry->rule.kind != VMCTL_RULE_NETWORK || !covers_host (entry, NULL, address)
           || (entry->rule.port != 0 && entry->rule.port != port))
         continue;
-      if (entry->deny)
+      if (entry->given->deny)
         return verdict_of (entry);
       is_named = TRUE;
     }
@@ -229,4 +214,20 @@ vmctl_policy_suggest (const char *host, guint16 port)
 {
   return vmctl_host_with_port (host,
                                port == VMCTL_HTTP_PORT || port == VMCTL_HTTPS_PORT ? 0 : port);
+}
+
+VmctlPolicyCheck *
+vmctl_policy_check (const VmctlNetwork *network, const VmctlRule *destination)
+{
+  g_autoptr (VmctlPolicy) policy = vmctl_policy_new ();
+  g_autofree char *host = vmctl_rule_host (destination);
+  guint16 port = destination->port != 0 ? destination->port : VMCTL_HTTPS_PORT;
+
+  vmctl_policy_apply (policy, &network->gateway);
+
+  VmctlVerdict verdict = vmctl_policy_decide (policy, host, port);
+  g_autofree char *fix = verdict.rule == NULL ? vmctl_policy_suggest (host, port) : NULL;
+
+  return vmctl_policy_check_copy (&(VmctlPolicyCheck){
+      host, port, verdict.allowed ? VMCTL_ALLOW : VMCTL_DENY, verdict.rule, verdict.source, fix });
 }

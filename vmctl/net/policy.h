@@ -2,16 +2,15 @@
  * beats an allow. Hosts are as vmctl_host_normalize() gives them. */
 #pragma once
 
+#include "model/network.h"
 #include "net/rule.h"
-
-#include <json-glib/json-glib.h>
 
 typedef struct VmctlPolicy VmctlPolicy;
 
 typedef struct
 {
   gboolean allowed;
-  const char *rule; /* As the user wrote it; NULL if none applies. The policy owns both. */
+  const char *rule; /* As the user wrote it; NULL if none applies. The policy owns the texts. */
   const char *source;
   gboolean any_address; /* The name may lead to an address that is not public. */
 } VmctlVerdict;
@@ -19,11 +18,11 @@ typedef struct
 VmctlPolicy *vmctl_policy_new (void);
 void vmctl_policy_free (VmctlPolicy *policy);
 
-/* Adds [{"rule", "deny", "trusted", "written", "source"}], which hold no presets. A "trusted" host
- * is one of the user's own mirrors. */
+/* Adds the rules of @request. */
+void vmctl_policy_apply (VmctlPolicy *policy, const VmctlGatewayRequest *request);
+/* BRIDGE */
 void vmctl_policy_add (VmctlPolicy *policy, JsonArray *entries);
-/* Adds the "rules" of @network. With "amend", it first lifts the denials that they allow. */
-void vmctl_policy_apply (VmctlPolicy *policy, JsonObject *network);
+/* END BRIDGE */
 
 /* A text that changes with any rule. */
 char *vmctl_policy_describe (const VmctlPolicy *policy);
@@ -32,11 +31,13 @@ char *vmctl_policy_describe (const VmctlPolicy *policy);
 VmctlVerdict vmctl_policy_decide (const VmctlPolicy *policy, const char *host, guint16 port);
 /* A lookup, which is allowed if a connection to some port is. */
 VmctlVerdict vmctl_policy_decide_lookup (const VmctlPolicy *policy, const char *name);
-/* A connection to @host, once that has turned out to be at @address. */
+/* A connection to @host, once the host has turned out to be at @address. */
 VmctlVerdict vmctl_policy_decide_resolved (const VmctlPolicy *policy, const char *host,
                                            guint16 port, const VmctlAddress *address);
 
 /* The rule that would allow this connection. */
 char *vmctl_policy_suggest (const char *host, guint16 port);
+/* What @network would do with a connection to the one host that @destination names. */
+VmctlPolicyCheck *vmctl_policy_check (const VmctlNetwork *network, const VmctlRule *destination);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VmctlPolicy, vmctl_policy_free)

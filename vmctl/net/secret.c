@@ -3,10 +3,8 @@
 
 #include "base/crypto.h"
 #include "base/error.h"
-#include "base/json.h"
 #include "net/authority.h"
-#include "net/network.h"
-#include "net/rule.h"
+#include "net/compose.h"
 
 #define MAX_NAME 128
 #define MAX_VALUE 16384
@@ -99,107 +97,58 @@ vmctl_secret_make_stand_in (const char *value)
   return g_strdup_printf (STAND_IN_MARK "%.*s", (int) (length - strlen (STAND_IN_MARK)), digits);
 }
 
-static JsonObject *
-add_destination (JsonArray *destinations, const VmctlRule *rule, guint16 port)
-{
-  g_autofree char *host = vmctl_rule_host (rule);
-  JsonObject *destination = vmctl_json_new ("host", host);
-
-  json_object_set_int_member (destination, "port", port);
-  json_array_add_object_element (destinations, destination);
-  return destination;
-}
-
 void
-vmctl_network_watch (JsonObject *network, const char *host, gboolean has_guest_login)
+vmctl_network_watch (VmctlNetwork *network, const char *text, gboolean has_guest_login)
 {
-  JsonArray *watched = vmctl_json_array (network, "watched");
   VmctlRule rule;
 
-  if (!vmctl_rule_parse (host, &rule, NULL))
+  if (!vmctl_rule_parse (text, &rule, NULL))
     return;
-  json_object_set_boolean_member (
-      add_destination (watched, &rule, rule.port != 0 ? rule.port : VMCTL_HTTPS_PORT),
-      "guest_login", has_guest_login);
+
+  g_autofree char *host = vmctl_rule_host (&rule);
+  VmctlDestination given = { host, rule.port != 0 ? rule.port : VMCTL_HTTPS_PORT, has_guest_login };
+
+  g_ptr_array_add (network->gateway.watched, vmctl_destination_copy (&given));
   /* Plain HTTP could carry another's key to the same servers. */
-  if (rule.port == 0 || rule.port == VMCTL_HTTPS_PORT)
-    add_destination (watched, &rule, VMCTL_HTTP_PORT);
+  if (given.port == VMCTL_HTTPS_PORT)
+    g_ptr_array_add (network->gateway.watched,
+                     vmctl_destination_copy (&(VmctlDestination){ host, VMCTL_HTTP_PORT }));
 }
 
 void
-vmctl_network_add_secret (JsonObject *network, const char *name, const char *value,
-                          const char *stand_in, const char *const *hosts, const char *from,
-                          gboolean read_only)
+vmctl_network_add_secret (VmctlNetwork *network, const VmctlSecret *secret)
 {
-  JsonObject *secret = vmctl_json_new ("name", name);
-  JsonArray *destinations = json_array_new ();
-  VmctlRule rule;
-
-  vmctl_json_set_strv (secret, "hosts", hosts);
-  vmctl_json_set_bytes (secret, "from", from);
-  vmctl_json_set_bytes (secret, "value", value);
-  vmctl_json_set_bytes (secret, "stand_in", stand_in);
-  json_object_set_boolean_member (secret, "read_only", read_only);
-  for (; *hosts != NULL && vmctl_rule_parse (*hosts, &rule, NULL); hosts++)
-    {
-      vmctl_network_watch (network, *hosts, FALSE);
-      add_destination (destinations, &rule, rule.port != 0 ? rule.port : VMCTL_HTTPS_PORT);
-      if (rule.port == 0 && g_str_equal (rule.name, VMCTL_HOST_LOOPBACK))
-        add_destination (destinations, &rule, VMCTL_HTTP_PORT);
-    }
-  json_object_set_array_member (secret, "destinations", destinations);
-  json_array_add_object_element (vmctl_json_array (network, "secrets"), secret);
-}
-
-JsonObject *
-vmctl_secret_describe (JsonObject *secret)
-{
-  JsonObject *shown = json_object_new ();
-
-  vmctl_json_copy (shown, secret, (const char *const[]){ "name", "hosts", "from", NULL });
-  return shown;
-}
-
-static void
-announce (JsonObject *secret, const VmctlProgress *progress)
-{
-  g_auto (GStrv) hosts = vmctl_json_dup_strv (secret, "hosts");
-  g_autofree char *list = g_strjoinv (", ", hosts);
-  g_autofree char *from = vmctl_json_dup_bytes (secret, "from");
-
-  vmctl_notice (progress, "%s comes from %s, and goes only to %s; the VM gets a stand-in",
-                vmctl_json_string (secret, "name"), from, list);
+  for (GStrv host = secret->hosts; *host != NULL; host++)
+    vmctl_network_watch (network, *host, FALSE);
+  g_ptr_array_add (network->secrets, vmctl_secret_copy (secret));
 }
 
 gboolean
-vmctl_network_settle_secrets (JsonObject *network, const VmctlProgress *progress, GError **error)
+vmctl_network_settle_secrets_typed (VmctlNetwork *network, const VmctlProgress *progress,
+                                    GError **error)
 {
-  JsonArray *secrets = vmctl_json_array (network, "secrets");
-  JsonArray *watched = vmctl_json_array (network, "watched");
   g_autoptr (GPtrArray) hosts = g_ptr_array_new_null_terminated (1, NULL, TRUE);
-  g_auto (GStrv) notices = vmctl_json_dup_strv (network, "notices");
-  g_autofree char *identity = NULL;
 
-  for (GStrv notice = notices; *notice != NULL; notice++)
+  for (GStrv notice = network->notices; *notice != NULL; notice++)
     vmctl_notice (progress, "%s", *notice);
-  for (guint i = 0; i < json_array_get_length (secrets); i++)
-    announce (json_array_get_object_element (secrets, i), progress);
-  for (guint i = 0; i < json_array_get_length (watched); i++)
+  VMCTL_FOREACH (VmctlSecret, secret, network->secrets)
     {
-      const char *host = vmctl_json_string (json_array_get_object_element (watched, i), "host");
+      g_autofree char *list = g_strjoinv (", ", secret->hosts);
 
-      if (!g_ptr_array_find_with_equal_func (hosts, host, g_str_equal, NULL))
-        g_ptr_array_add (hosts, (gpointer) host);
+      vmctl_notice (progress, "%s comes from %s, and goes only to %s; the VM gets a stand-in",
+                    secret->name, secret->from, list);
     }
+  VMCTL_FOREACH (VmctlDestination, watched, network->gateway.watched)
+    if (!g_ptr_array_find_with_equal_func (hosts, watched->host, g_str_equal, NULL))
+      g_ptr_array_add (hosts, (gpointer) watched->host);
   if (hosts->len == 0)
     return TRUE;
 
   g_autofree char *ca =
-      vmctl_authority_issue ((const char *const *) hosts->pdata, &identity, error);
+      vmctl_authority_issue ((const char *const *) hosts->pdata, &network->certificate, error);
 
   if (ca == NULL)
     return FALSE;
-  json_object_set_string_member (network, "certificate", identity);
   vmctl_network_trust (network, ca);
   return TRUE;
 }

@@ -1,7 +1,6 @@
 /* Turns network events into log entries, in bounded space. */
 #include "net/tally.h"
 
-#include "base/json.h"
 #include "base/units.h"
 
 #define LONGEST_INTERVAL 600
@@ -13,11 +12,7 @@
 
 typedef struct
 {
-  JsonObject *entry;
-  char *since;
-  guint64 count;
-  guint64 sent;
-  guint64 received;
+  VmctlEvent *event; /* Its sums, and its time "since", are of what is not written yet. */
   gint64 due;
   gint64 interval;
 } Line;
@@ -30,7 +25,7 @@ typedef struct
 
 struct VmctlTally
 {
-  VmctlTallyFunc write;
+  VmctlReportFunc write;
   gpointer data;
   gboolean is_timed;
   guint timer;
@@ -43,15 +38,12 @@ struct VmctlTally
 static void
 free_line (gpointer data)
 {
-  Line *line = data;
-
-  json_object_unref (line->entry);
-  g_free (line->since);
-  g_free (line);
+  vmctl_event_free (((Line *) data)->event);
+  g_free (data);
 }
 
 VmctlTally *
-vmctl_tally_new (VmctlTallyFunc write, gpointer data, gboolean is_timed)
+vmctl_tally_new_typed (VmctlReportFunc write, gpointer data, gboolean is_timed)
 {
   VmctlTally *tally = g_new0 (VmctlTally, 1);
 
@@ -93,12 +85,11 @@ domain_of (const char *host)
                     : g_strjoin (".", "*", labels[count - 2], labels[count - 1], NULL);
 }
 
-/* Each type and verdict has budgets of its own, so that denials can't crowd out what got through.
- */
+/* Each type and verdict has its own budgets, so that denials can't crowd out what got through. */
 static Budget *
 find_budget (VmctlTally *tally, const VmctlEvent *event, const char *domain, gboolean make)
 {
-  g_autofree char *key = g_strdup_printf ("%s %d %s", event->type, event->allowed, domain);
+  g_autofree char *key = g_strdup_printf ("%u %u %s", event->type, event->verdict, domain);
   Budget *budget = g_hash_table_lookup (tally->budgets, key);
 
   if (budget == NULL && make)
@@ -114,8 +105,9 @@ find_budget (VmctlTally *tally, const VmctlEvent *event, const char *domain, gbo
 static char *
 key_of (const VmctlEvent *event)
 {
-  return g_strdup_printf ("%s %d %s %u %s %s %s", event->type, event->allowed, event->host,
-                          event->port, event->protocol, event->rule != NULL ? event->rule : "",
+  return g_strdup_printf ("%u %u %s %u %s %s %s", event->type, event->verdict, event->host,
+                          event->port, event->protocol != NULL ? event->protocol : "",
+                          event->rule != NULL ? event->rule : "",
                           event->reason != NULL ? event->reason : "");
 }
 
@@ -128,17 +120,8 @@ ensure_line (VmctlTally *tally, const VmctlEvent *event)
   if (line != NULL)
     return line;
   line = g_new0 (Line, 1);
-  line->entry = vmctl_json_new ("type", event->type);
-  vmctl_json_set_bytes (line->entry, "host", event->host);
-  if (!g_str_equal (event->type, "dns"))
-    {
-      json_object_set_int_member (line->entry, "port", event->port);
-      json_object_set_string_member (line->entry, "protocol", event->protocol);
-    }
-  json_object_set_string_member (line->entry, "verdict", event->allowed ? "allow" : "deny");
-  vmctl_json_set_bytes (line->entry, "rule", event->rule);
-  vmctl_json_set_bytes (line->entry, "reason", event->reason);
-  vmctl_json_set_bytes (line->entry, "fix", event->fix);
+  line->event = vmctl_event_copy (event);
+  line->event->count = line->event->bytes_sent = line->event->bytes_received = 0;
   g_hash_table_insert (tally->lines, g_steal_pointer (&key), line);
   return line;
 }
@@ -162,27 +145,21 @@ find_line (VmctlTally *tally, const VmctlEvent *event)
       total->spent++;
       return ensure_line (tally, event);
     }
-  return ensure_line (tally,
-                      &(VmctlEvent){ event->type, own != NULL ? domain : "*", 0, event->protocol,
-                                     event->allowed, .reason = "too many to list" });
+  return ensure_line (tally, &(VmctlEvent){ event->type, .host = own != NULL ? domain : "*",
+                                            .protocol = event->protocol, .verdict = event->verdict,
+                                            .reason = "too many to list" });
 }
 
 static void
 write_line (VmctlTally *tally, Line *line)
 {
-  g_autofree char *since = g_steal_pointer (&line->since);
+  VmctlEvent sums = *line->event;
+  g_autofree char *since = (char *) g_steal_pointer (&line->event->since);
 
-  json_object_set_string_member (line->entry, "since", since);
-  json_object_set_int_member (line->entry, "count", (gint64) line->count);
-  if (json_object_has_member (line->entry, "port"))
-    {
-      json_object_set_int_member (line->entry, "bytes_sent", (gint64) line->sent);
-      json_object_set_int_member (line->entry, "bytes_received", (gint64) line->received);
-    }
-  line->count = line->sent = line->received = 0;
+  line->event->count = line->event->bytes_sent = line->event->bytes_received = 0;
   line->interval = CLAMP (line->interval * 2, 1, LONGEST_INTERVAL);
   line->due = now (tally) + line->interval;
-  tally->write (line->entry, tally->data);
+  tally->write (&sums, tally->data);
 }
 
 static void
@@ -224,10 +201,9 @@ on_timer (gpointer data)
 }
 
 void
-vmctl_tally_add (VmctlTally *tally, const VmctlEvent *event, guint count, guint64 sent,
-                 guint64 received)
+vmctl_tally_add_typed (VmctlTally *tally, const VmctlEvent *event)
 {
-  /* The budgets make this take hours, and starting over loses nothing. */
+  /* With the budgets, filling the table takes hours, and starting over loses nothing. */
   if (g_hash_table_size (tally->lines) >= MAX_LINES)
     {
       vmctl_tally_flush (tally);
@@ -237,12 +213,12 @@ vmctl_tally_add (VmctlTally *tally, const VmctlEvent *event, guint count, guint6
 
   Line *line = find_line (tally, event);
 
-  line->count += count;
-  line->sent += sent;
-  line->received += received;
-  if (line->since == NULL)
+  line->event->count += event->count;
+  line->event->bytes_sent += event->bytes_sent;
+  line->event->bytes_received += event->bytes_received;
+  if (line->event->since == NULL)
     {
-      line->since = vmctl_timestamp_now ();
+      line->event->since = vmctl_timestamp_now ();
       g_queue_push_tail (&tally->waiting, line);
     }
   if (tally->is_timed && tally->timer == 0)

@@ -9,7 +9,7 @@
 
 typedef enum
 {
-  /* From the guest's side. The first two get an answer. */
+  /* From the guest's side. LOOKUP and CONNECT get an answer. */
   VMCTL_UPLINK_LOOKUP = 1,
   VMCTL_UPLINK_CONNECT,
   VMCTL_UPLINK_ESTABLISHED, /* With the connection's stream; without one, the guest gave it up. */

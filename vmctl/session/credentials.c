@@ -3,10 +3,10 @@
 
 #include "agent/secrets.h"
 #include "base/error.h"
-#include "base/json.h"
 #include "base/program.h"
+#include "base/text.h"
 #include "ipc/wire.h"
-#include "net/network.h"
+#include "net/compose.h"
 #include "net/secret.h"
 
 #define FORGE_TOKENS "GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITLAB_TOKEN"
@@ -27,7 +27,7 @@ given_variable (VmctlSettings *settings, const char *name)
   return g_strdup (g_environ_getenv (env, name));
 }
 
-/* A variable of that name among the settings would otherwise carry the key into the guest. */
+/* The session's own variable comes first, since it would otherwise carry the key into the guest. */
 static char *
 find_value (VmctlStore *store, VmctlSettings *settings, const char *name, char **from,
             GCancellable *cancellable, GError **error)
@@ -42,19 +42,18 @@ find_value (VmctlStore *store, VmctlSettings *settings, const char *name, char *
   return g_strdup (value);
 }
 
-static JsonObject *
-find_credential (JsonArray *credentials, const char *name)
+static VmctlSecret *
+find_secret (const GPtrArray *secrets, const char *name)
 {
-  for (guint i = 0; i < json_array_get_length (credentials); i++)
-    if (g_str_equal (vmctl_json_string (json_array_get_object_element (credentials, i), "name"),
-                     name))
-      return json_array_get_object_element (credentials, i);
+  VMCTL_FOREACH (VmctlSecret, secret, secrets)
+    if (g_str_equal (secret->name, name))
+      return secret;
   return NULL;
 }
 
-static JsonObject *
-make_credential (VmctlStore *store, VmctlSettings *settings, const char *name,
-                 GCancellable *cancellable, GError **error)
+static VmctlSecret *
+make_secret (VmctlStore *store, VmctlSettings *settings, const char *name,
+             GCancellable *cancellable, GError **error)
 {
   g_autofree char *from = NULL;
   g_autofree char *found = find_value (store, settings, name, &from, cancellable, error);
@@ -66,26 +65,21 @@ make_credential (VmctlStore *store, VmctlSettings *settings, const char *name,
     return NULL;
 
   g_autofree char *stand_in = vmctl_secret_make_stand_in (value);
-  JsonObject *credential = vmctl_json_new ("name", name);
 
-  vmctl_json_set_bytes (credential, "value", value);
-  vmctl_json_set_bytes (credential, "stand_in", stand_in);
-  vmctl_json_set_bytes (credential, "from", from);
   set_variable (settings, name, stand_in);
-  return credential;
+  return vmctl_secret_copy (&(VmctlSecret){ name, value, stand_in, .from = from });
 }
 
 static gboolean
 gather_one (VmctlStore *store, VmctlSettings *settings, const VmctlSecretSpec *spec,
-            JsonArray *credentials, GCancellable *cancellable, GError **error)
+            GPtrArray *secrets, GCancellable *cancellable, GError **error)
 {
-  JsonObject *credential = find_credential (credentials, spec->name);
+  VmctlSecret *secret = find_secret (secrets, spec->name);
   g_autoptr (GError) failure = NULL;
 
-  if (credential == NULL
-      && (credential = make_credential (store, settings, spec->name, cancellable, &failure))
-             != NULL)
-    json_array_add_object_element (credentials, credential);
+  if (secret == NULL
+      && (secret = make_secret (store, settings, spec->name, cancellable, &failure)) != NULL)
+    g_ptr_array_add (secrets, secret);
   if (vmctl_error_is (failure, NOT_FOUND))
     return spec->optional
            || vmctl_fail (
@@ -98,45 +92,40 @@ gather_one (VmctlStore *store, VmctlSettings *settings, const VmctlSecretSpec *s
       return FALSE;
     }
   for (GStrv host = spec->hosts; *host != NULL; host++)
-    {
-      g_auto (GStrv) known = vmctl_json_dup_strv (credential, "hosts");
-
-      if (!g_strv_contains ((const char *const *) known, *host))
-        vmctl_json_append_string (credential, "hosts", *host);
-    }
+    if (!g_strv_contains ((const char *const *) secret->hosts, *host))
+      vmctl_strv_add (&secret->hosts, *host);
   return TRUE;
 }
 
-JsonArray *
-vmctl_credentials_gather (VmctlStore *store, VmctlDefinition *plan, GCancellable *cancellable,
-                          GError **error)
+GPtrArray *
+vmctl_credentials_gather_typed (VmctlStore *store, VmctlDefinition *definition,
+                                GCancellable *cancellable, GError **error)
 {
-  g_auto (GStrv) entries = vmctl_settings_list (plan->settings, "secret");
-  g_autoptr (JsonArray) credentials = json_array_new ();
+  VmctlSettings *settings = definition->settings;
+  g_auto (GStrv) entries = vmctl_settings_list (settings, "secret");
+  g_autoptr (GPtrArray) secrets = vmctl_list_new (&vmctl_secret_type);
 
   for (GStrv entry = entries; *entry != NULL; entry++)
     {
       g_autoptr (VmctlSecretSpec) spec = vmctl_secret_spec_parse (*entry, error);
 
-      if (spec == NULL
-          || !gather_one (store, plan->settings, spec, credentials, cancellable, error))
+      if (spec == NULL || !gather_one (store, settings, spec, secrets, cancellable, error))
         return NULL;
 
-      /* With no key, its hosts would be open to any other. */
+      /* A secret with no value is dropped, or its hosts would be open to any other key. */
       g_autofree char *without = g_strconcat ("-", *entry, NULL);
 
-      if (vmctl_settings_number (plan->settings, "own-keys-only")
-          && find_credential (credentials, spec->name) == NULL)
-        vmctl_settings_set (plan->settings, "secret", without, "own-keys-only", NULL);
+      if (vmctl_settings_number (settings, "own-keys-only")
+          && find_secret (secrets, spec->name) == NULL)
+        vmctl_settings_set (settings, "secret", without, "own-keys-only", NULL);
     }
-  if (vmctl_settings_number (plan->settings, "own-keys-only") && *entries != NULL
-      && json_array_get_length (credentials) == 0)
+  if (vmctl_settings_number (settings, "own-keys-only") && *entries != NULL && secrets->len == 0)
     return vmctl_fail_null (error, NOT_FOUND,
                             "%s: this session can use only a key, and %s has none\nSet $%.*s, or "
                             "store it with `vmctl secret set`.",
-                            vmctl_settings_source (plan->settings, "own-keys-only"), plan->name,
+                            vmctl_settings_source (settings, "own-keys-only"), definition->name,
                             (int) strcspn (*entries, "?@"), *entries);
-  return g_steal_pointer (&credentials);
+  return g_steal_pointer (&secrets);
 }
 
 gboolean
@@ -173,9 +162,9 @@ vmctl_credentials_hide (VmctlSettings *settings)
     }
 }
 
-/* In the project, since an included file may give some folders another identity. */
+/* Git is asked in the project, since an included file may give some folders another identity. */
 static void
-add_git_identity (JsonObject *network, const char *project)
+add_git_identity (VmctlNetwork *network, const char *project)
 {
   g_autofree char *output = vmctl_run_for_output (
       VMCTL_ARGV ("git", "-C", project != NULL ? project : "/", "config", "--global", "--includes",
@@ -201,9 +190,9 @@ add_git_identity (JsonObject *network, const char *project)
     vmctl_network_add_file (network, VMCTL_GUEST_HOME "/.gitconfig", config->str, TRUE);
 }
 
-/* Git is told to reach those hosts by HTTPS, where the stand-in becomes the token. */
+/* Git is told to reach a forge by HTTPS, where the stand-in becomes the token. */
 static void
-add_git_login (JsonObject *network, const char *name, GStrv hosts)
+add_git_login (VmctlNetwork *network, const char *name, GStrv hosts)
 {
   if (!g_strv_contains (VMCTL_ARGV (FORGE_TOKENS), name))
     return;
@@ -222,19 +211,12 @@ add_git_login (JsonObject *network, const char *name, GStrv hosts)
 }
 
 void
-vmctl_credentials_apply (JsonArray *credentials, const char *project, JsonObject *network)
+vmctl_credentials_apply_typed (const GPtrArray *secrets, const char *project, VmctlNetwork *network)
 {
-  for (guint i = 0; i < json_array_get_length (credentials); i++)
+  VMCTL_FOREACH (VmctlSecret, secret, secrets)
     {
-      JsonObject *credential = json_array_get_object_element (credentials, i);
-      g_auto (GStrv) hosts = vmctl_json_dup_strv (credential, "hosts");
-      g_autofree char *value = vmctl_json_dup_bytes (credential, "value");
-      g_autofree char *from = vmctl_json_dup_bytes (credential, "from");
-
-      vmctl_network_add_secret (network, vmctl_json_string (credential, "name"), value,
-                                vmctl_json_string (credential, "stand_in"),
-                                (const char *const *) hosts, from, FALSE);
-      add_git_login (network, vmctl_json_string (credential, "name"), hosts);
+      vmctl_network_add_secret (network, secret);
+      add_git_login (network, secret->name, secret->hosts);
     }
   add_git_identity (network, project);
 }

@@ -2,11 +2,12 @@
 #pragma once
 
 #include "agent/definition.h"
+#include "model/network.h"
 
-/* Finds the value of each of the plan's secrets, and sets its variable to a stand-in. Gives objects
- * with "name", "value", "stand_in", "hosts" and "from". */
-JsonArray *vmctl_credentials_gather (VmctlStore *store, VmctlDefinition *plan,
-                                     GCancellable *cancellable, GError **error);
+/* Finds the value of each of the definition's secrets, and sets the secret's variable to a
+ * stand-in. Gives a list of VmctlSecret. */
+GPtrArray *vmctl_credentials_gather_typed (VmctlStore *store, VmctlDefinition *definition,
+                                           GCancellable *cancellable, GError **error);
 
 /* Whether any secret has a value, other than a token for a code forge. Opens no keyring. */
 gboolean vmctl_credentials_has_key (VmctlStore *store, VmctlSettings *settings);
@@ -14,6 +15,18 @@ gboolean vmctl_credentials_has_key (VmctlStore *store, VmctlSettings *settings);
 /* For settings that are only shown: hides any key that was given as a variable. */
 void vmctl_credentials_hide (VmctlSettings *settings);
 
-/* Adds @credentials to @network, and the user's name and e-mail for git in @project, which may be
- * NULL. */
-void vmctl_credentials_apply (JsonArray *credentials, const char *project, JsonObject *network);
+/* Adds @secrets to @network, and the user's name and e-mail for git. @project may be NULL. */
+void vmctl_credentials_apply_typed (const GPtrArray *secrets, const char *project,
+                                    VmctlNetwork *network);
+/* BRIDGE */
+#define vmctl_credentials_gather(...)                                                              \
+  ({                                                                                               \
+    g_autoptr (GPtrArray) list = vmctl_credentials_gather_typed (__VA_ARGS__);                     \
+    list != NULL ? vmctl_list_to_json (&vmctl_secret_type, list) : NULL;                           \
+  })
+#define vmctl_credentials_apply(list, project, json)                                               \
+  VMCTL_ON_NETWORK (                                                                               \
+      json, (vmctl_credentials_apply_typed (vmctl_list_from_json (&vmctl_secret_type, list, NULL), \
+                                            project, typed),                                       \
+             TRUE))
+/* END BRIDGE */

@@ -3,8 +3,8 @@
 
 #include "agent/logins.h"
 #include "base/error.h"
-#include "base/json.h"
 #include "base/program.h"
+#include "base/text.h"
 #include "keep/kept.h"
 #include "net/endpoint.h"
 #include "net/rule.h"
@@ -34,7 +34,7 @@ find_place (VmctlSettings *settings)
 {
   gboolean on_host = vmctl_logins_on_host (settings);
 
-  /* Such a session has no use for a login, wherever that lives. */
+  /* A session that may use only a key has no use for a login, wherever that lives. */
   if (vmctl_settings_number (settings, "own-keys-only")
       && (on_host || is_set (settings, "login-file")))
     return VMCTL_LOGIN_UNUSED;
@@ -46,33 +46,29 @@ find_place (VmctlSettings *settings)
 }
 
 static gboolean
-runs_own_command (VmctlStore *store, const VmctlDefinition *plan)
+runs_own_command (VmctlStore *store, const VmctlDefinition *agent)
 {
-  g_autoptr (VmctlDefinition) agent = vmctl_definition_load (store, plan->name, NULL);
-  g_auto (GStrv) given = vmctl_settings_list (plan->settings, "command");
-  g_auto (GStrv) own = agent != NULL ? vmctl_settings_list (agent->settings, "command") : NULL;
+  g_autoptr (VmctlDefinition) stored = vmctl_definition_load (store, agent->name, NULL);
+  g_auto (GStrv) given = vmctl_settings_list (agent->settings, "command");
+  g_auto (GStrv) own = stored != NULL ? vmctl_settings_list (stored->settings, "command") : NULL;
 
-  return is_set (plan->settings, "prompt") || (own != NULL && g_strcmp0 (own[0], given[0]) == 0);
+  return is_set (agent->settings, "prompt") || (own != NULL && g_strcmp0 (own[0], given[0]) == 0);
 }
 
-JsonObject *
-vmctl_session_login_describe (VmctlStore *store, const VmctlRequest *request, GError **error)
+VmctlLoginStatus *
+vmctl_session_login_describe_typed (VmctlStore *store, const VmctlRequest *request, GError **error)
 {
-  static const char *const places[] = { NULL, "host", "guest" };
-  g_autoptr (VmctlDefinition) plan = vmctl_plan_session (store, request, error);
+  g_autoptr (VmctlDefinition) agent = vmctl_plan_session (store, request, error);
 
-  if (plan == NULL)
+  if (agent == NULL)
     return NULL;
 
-  VmctlLoginPlace place = find_place (plan->settings);
-  JsonObject *result = vmctl_json_new ("name", plan->name);
+  VmctlLoginPlace place = find_place (agent->settings);
+  gboolean is_needed = place == VMCTL_LOGIN_ON_HOST
+                       && !vmctl_credentials_has_key (store, agent->settings)
+                       && !vmctl_logins_exists (store, agent) && runs_own_command (store, agent);
 
-  vmctl_json_set_bytes (result, "login", places[place]);
-  json_object_set_boolean_member (
-      result, "needed",
-      place == VMCTL_LOGIN_ON_HOST && !vmctl_credentials_has_key (store, plan->settings)
-          && !vmctl_logins_exists (store, plan) && runs_own_command (store, plan));
-  return result;
+  return vmctl_login_status_copy (&(VmctlLoginStatus){ agent->name, place, is_needed });
 }
 
 static void
@@ -83,8 +79,8 @@ add_option (VmctlRequest *request, const char *key, const char *value)
 }
 
 gboolean
-vmctl_session_login_plan_sign_in (VmctlStore *store, const VmctlRequest *request,
-                                  VmctlRequest *sign_in, GError **error)
+vmctl_session_login_request_sign_in (VmctlStore *store, const VmctlRequest *request,
+                                     VmctlRequest *sign_in, GError **error)
 {
   g_autoptr (VmctlDefinition) chosen =
       request->agent == NULL ? vmctl_plan_settings (store, request, error) : NULL;
@@ -97,7 +93,7 @@ vmctl_session_login_plan_sign_in (VmctlStore *store, const VmctlRequest *request
     if (g_strv_contains (VMCTL_ARGV (SIGN_IN_OPTIONS), request->options->pdata[i]))
       add_option (sign_in, request->options->pdata[i], request->options->pdata[i + 1]);
 
-  /* One name for all, so that two can't run at once. */
+  /* Every sign-in of an agent has the same name, so that two can't run at once. */
   g_autofree char *name = g_strdup_printf ("%.56s-login", sign_in->agent);
 
   add_option (sign_in, "name", name);
@@ -110,19 +106,19 @@ vmctl_session_login_plan_sign_in (VmctlStore *store, const VmctlRequest *request
        *key != NULL; key++)
     add_option (sign_in, *key, "-*");
 
-  g_autoptr (VmctlDefinition) plan = vmctl_plan_settings (store, sign_in, error);
+  g_autoptr (VmctlDefinition) agent = vmctl_plan_settings (store, sign_in, error);
 
-  if (plan == NULL)
+  if (agent == NULL)
     return FALSE;
-  if (find_place (plan->settings) == VMCTL_LOGIN_UNUSED)
+  if (find_place (agent->settings) == VMCTL_LOGIN_UNUSED)
     return vmctl_fail (
         error, NOT_SUPPORTED,
         "agent '%s' has no way to sign in\nGive it a key with `vmctl secret set`, or "
         "add the 'login-' keys to its definition.",
-        plan->name);
-  if (is_set (plan->settings, "login-file"))
+        agent->name);
+  if (is_set (agent->settings, "login-file"))
     add_option (sign_in, "keep", "-*");
-  sign_in->command = vmctl_settings_list (plan->settings, "login-command");
+  sign_in->command = vmctl_settings_list (agent->settings, "login-command");
   return TRUE;
 }
 
@@ -154,11 +150,11 @@ keep_login_files (VmctlSettings *settings, gboolean is_kept)
 }
 
 static void
-list_ways (VmctlStore *store, const VmctlDefinition *plan, const char *heading)
+list_ways (VmctlStore *store, const VmctlDefinition *agent, const char *heading)
 {
-  const char *advice = vmctl_settings_text (plan->settings, "sign-in");
-  g_autofree char *fallback = vmctl_logins_on_host (plan->settings)
-                                  ? g_strdup_printf ("run `vmctl agent login %s`", plan->name)
+  const char *advice = vmctl_settings_text (agent->settings, "sign-in");
+  g_autofree char *fallback = vmctl_logins_on_host (agent->settings)
+                                  ? g_strdup_printf ("run `vmctl agent login %s`", agent->name)
                                   : g_strdup ("");
   g_auto (GStrv) lines = g_strsplit (advice != NULL ? advice : fallback, "\n", -1);
 
@@ -169,9 +165,9 @@ list_ways (VmctlStore *store, const VmctlDefinition *plan, const char *heading)
 }
 
 static void
-announce (const VmctlSessionLogin *login, VmctlStore *store, const VmctlDefinition *plan)
+announce (const VmctlSessionLogin *login, VmctlStore *store, const VmctlDefinition *agent)
 {
-  const char *name = plan->name;
+  const char *name = agent->name;
   gboolean on_host = login->place == VMCTL_LOGIN_ON_HOST;
 
   if (login->signs_in)
@@ -180,7 +176,7 @@ announce (const VmctlSessionLogin *login, VmctlStore *store, const VmctlDefiniti
           g_strdup_printf ("this VM has no project, and is only for %s's login%s", name,
                            on_host ? ", whose tokens stay on this computer" : "");
 
-      list_ways (store, plan, heading);
+      list_ways (store, agent, heading);
     }
   else if (login->exists && on_host)
     vmctl_notice (&store->progress,
@@ -190,19 +186,20 @@ announce (const VmctlSessionLogin *login, VmctlStore *store, const VmctlDefiniti
                   "%s's login comes from an earlier session, and lives in the VM; `vmctl agent "
                   "logout %s` forgets it",
                   name, name);
-  else if (login->place != VMCTL_LOGIN_UNUSED && !vmctl_credentials_has_key (store, plan->settings))
+  else if (login->place != VMCTL_LOGIN_UNUSED
+           && !vmctl_credentials_has_key (store, agent->settings))
     {
       g_autofree char *heading = g_strdup_printf ("%s has no key and no login", name);
 
-      list_ways (store, plan, heading);
+      list_ways (store, agent, heading);
     }
 }
 
 gboolean
 vmctl_session_login_open (VmctlSessionLogin *login, VmctlStore *store, const VmctlRequest *request,
-                          VmctlDefinition *plan, GError **error)
+                          VmctlDefinition *agent, GError **error)
 {
-  VmctlSettings *settings = plan->settings;
+  VmctlSettings *settings = agent->settings;
   g_auto (GStrv) files =
       vmctl_settings_list (settings, is_set (settings, "login-file") ? "login-file" : "keep");
   gboolean is_ready = TRUE;
@@ -211,22 +208,22 @@ vmctl_session_login_open (VmctlSessionLogin *login, VmctlStore *store, const Vmc
   keep_login_files (settings, login->place == VMCTL_LOGIN_IN_GUEST || login->signs_in);
   if (login->place == VMCTL_LOGIN_ON_HOST)
     is_ready = check_flow (settings, error)
-               && (login->signs_in ? vmctl_logins_begin_sign_in (store, plan->name, error)
-                                   : vmctl_logins_open (store, plan, &login->login, error));
+               && (login->signs_in ? vmctl_logins_begin_sign_in (store, agent->name, error)
+                                   : vmctl_logins_open (store, agent, &login->login, error));
   else if (login->place == VMCTL_LOGIN_IN_GUEST && is_ceded (settings))
-    is_ready = vmctl_logins_cede (store, plan->name, error);
+    is_ready = vmctl_logins_cede (store, agent->name, error);
   login->exists = login->place == VMCTL_LOGIN_IN_GUEST
-                      ? *files != NULL && vmctl_kept_has_file (store, plan->name, *files)
+                      ? *files != NULL && vmctl_kept_has_file (store, agent->name, *files)
                       : login->login != NULL;
   if (is_ready)
-    announce (login, store, plan);
+    announce (login, store, agent);
   return is_ready;
 }
 
 void
 vmctl_session_login_clear (VmctlSessionLogin *login)
 {
-  g_clear_pointer (&login->login, vmctl_old_login_free);
+  g_clear_pointer (&login->login, vmctl_login_free);
 }
 
 gboolean
@@ -239,7 +236,7 @@ vmctl_session_login_needs_port (const VmctlSessionLogin *login, VmctlStore *stor
 }
 
 static void
-watch_endpoints (JsonObject *network, VmctlSettings *settings, const char *key)
+watch_endpoints (VmctlNetwork *network, VmctlSettings *settings, const char *key)
 {
   g_auto (GStrv) entries = vmctl_settings_list (settings, key);
 
@@ -252,10 +249,10 @@ watch_endpoints (JsonObject *network, VmctlSettings *settings, const char *key)
     }
 }
 
-/* Also those whose secret has no value, or they would be open to anyone's key. Nobody else has an
- * account on this computer, and clients of a local model send it a made-up key. */
+/* A secret's hosts are watched even if it has no value, or they would be open to anyone's key. The
+ * host's loopback is not: nobody else has an account there, and a local model gets made-up keys. */
 static void
-watch_secret_hosts (JsonObject *network, VmctlSettings *settings)
+watch_secret_hosts (VmctlNetwork *network, VmctlSettings *settings)
 {
   g_auto (GStrv) entries = vmctl_settings_list (settings, "secret");
   VmctlRule rule;
@@ -263,7 +260,7 @@ watch_secret_hosts (JsonObject *network, VmctlSettings *settings)
   for (GStrv entry = entries; *entry != NULL; entry++)
     {
       g_autoptr (VmctlSecretSpec) spec = vmctl_secret_spec_parse (*entry, NULL);
-      /* With no 'login-allow', the hosts of a key that the agent can do without are its own. */
+      /* With no 'login-allow', the hosts of an optional key are taken to be the login's. */
       gboolean has_guest_login =
           is_ceded (settings) && spec->optional && !is_set (settings, "login-allow");
 
@@ -274,63 +271,64 @@ watch_secret_hosts (JsonObject *network, VmctlSettings *settings)
 }
 
 void
-vmctl_session_login_add_network (const VmctlSessionLogin *login, VmctlStore *store,
-                                 const VmctlDefinition *plan, JsonObject *network)
+vmctl_session_login_add_network_typed (const VmctlSessionLogin *login, VmctlStore *store,
+                                       const VmctlDefinition *agent, VmctlNetwork *network)
 {
-  watch_secret_hosts (network, plan->settings);
-  watch_endpoints (network, plan->settings, "login-token-url");
-  watch_endpoints (network, plan->settings, "login-allow");
+  watch_secret_hosts (network, agent->settings);
+  watch_endpoints (network, agent->settings, "login-token-url");
+  watch_endpoints (network, agent->settings, "login-allow");
   if (login->place != VMCTL_LOGIN_ON_HOST)
     return;
 
-  JsonObject *account = vmctl_json_new ("agent", plan->name);
-  g_auto (GStrv) allowed = vmctl_settings_list (plan->settings, "login-allow");
+  g_auto (GStrv) allowed = vmctl_settings_list (agent->settings, "login-allow");
   g_autofree char *dir = vmctl_kept_path (
-      store, plan->name, login->signs_in ? VMCTL_KEPT_NEW_TOKENS : VMCTL_KEPT_TOKENS);
+      store, agent->name, login->signs_in ? VMCTL_KEPT_NEW_TOKENS : VMCTL_KEPT_TOKENS);
+  const VmctlLogin *stored = login->login != NULL ? login->login : &(VmctlLogin){ NULL };
 
-  vmctl_json_set_bytes (account, "url", vmctl_settings_text (plan->settings, "login-token-url"));
-  vmctl_json_set_strv (account, "allow", (const char *const *) allowed);
-  json_object_set_boolean_member (account, "signs_in", login->signs_in);
-  if (login->signs_in || login->login != NULL)
-    vmctl_json_set_bytes (account, "dir", dir);
+  network->account = vmctl_account_copy (
+      &(VmctlAccount){ agent->name, vmctl_settings_text (agent->settings, "login-token-url"),
+                       allowed, login->signs_in, login->signs_in || login->exists ? dir : NULL,
+                       stored->id, stored->files_generation });
+}
+
+gboolean
+vmctl_session_login_get_kept (const VmctlSessionLogin *login, VmctlSettings *settings,
+                              const GPtrArray *secrets, VmctlKeptRules **rules, GError **error)
+{
+  *rules = NULL;
+  if (login->login == NULL && !is_set (settings, "keep") && !is_set (settings, "keep-project"))
+    return TRUE;
+
+  g_auto (GStrv) keep = vmctl_settings_list (settings, "keep");
+  g_auto (GStrv) keep_project = vmctl_settings_list (settings, "keep-project");
+  g_auto (GStrv) never = vmctl_kept_list_never (error);
+  g_auto (GStrv) files = vmctl_settings_list (settings, "login-file");
+
+  if (never == NULL)
+    return FALSE;
+  *rules = vmctl_kept_rules_copy (&(VmctlKeptRules){
+      keep, keep_project, never,
+      .host_files = login->place != VMCTL_LOGIN_IN_GUEST && !login->signs_in ? files : NULL,
+      .fresh = vmctl_settings_number (settings, "fresh") != 0,
+      .signs_in = login->signs_in && login->place == VMCTL_LOGIN_ON_HOST });
+  VMCTL_FOREACH (VmctlSecret, secret, secrets)
+    vmctl_strv_add (&(*rules)->stand_ins, secret->stand_in);
   if (login->login != NULL)
-    {
-      json_object_set_string_member (account, "id", login->login->id);
-      json_object_set_int_member (account, "generation", login->login->files_generation);
-    }
-  json_object_set_object_member (network, "login", account);
+    VMCTL_FOREACH (VmctlNamedText, file, login->login->files)
+      if (g_strv_contains ((const char *const *) files, file->name))
+        vmctl_named_texts_add ((*rules)->login_files, file->name, file->text);
+  return TRUE;
 }
 
-void
-vmctl_session_login_add_rules (const VmctlSessionLogin *login, VmctlSettings *settings,
-                               JsonObject *rules)
+VmctlLoginUse *
+vmctl_session_login_get_use (const VmctlSessionLogin *login, VmctlSettings *settings)
 {
-  g_auto (GStrv) files = vmctl_settings_list (settings, "login-file");
-  JsonObject *given = json_object_new ();
+  VmctlLoginUse *use = vmctl_login_use_copy (&(VmctlLoginUse){ login->place, login->exists });
 
-  json_object_set_object_member (rules, "login_files", given);
-  json_object_set_boolean_member (rules, "signs_in",
-                                  login->signs_in && login->place == VMCTL_LOGIN_ON_HOST);
-  for (GStrv file = files;
-       login->place != VMCTL_LOGIN_IN_GUEST && !login->signs_in && *file != NULL; file++)
-    vmctl_json_set_bytes (given, *file + strlen ("~/"),
-                          login->login != NULL ? g_hash_table_lookup (login->login->files, *file)
-                                               : NULL);
-}
-
-void
-vmctl_session_login_add_facts (const VmctlSessionLogin *login, VmctlSettings *settings,
-                               JsonObject *facts)
-{
-  g_auto (GStrv) files = vmctl_settings_list (settings, "login-file");
-  JsonObject *use = json_object_new ();
-
-  json_object_set_boolean_member (use, "on_host", login->place == VMCTL_LOGIN_ON_HOST);
-  json_object_set_boolean_member (use, "in_guest",
-                                  login->place == VMCTL_LOGIN_IN_GUEST
-                                      && (is_ceded (settings) || is_set (settings, "keep")));
-  json_object_set_boolean_member (use, "exists", login->exists);
-  json_object_set_boolean_member (use, "signs_in", login->signs_in);
-  vmctl_json_set_strv (use, "files", (const char *const *) files);
-  json_object_set_object_member (facts, "login", use);
+  /* An agent that keeps no files has no login for the log to mention. */
+  if (login->place == VMCTL_LOGIN_IN_GUEST && !is_ceded (settings) && !is_set (settings, "keep"))
+    use->place = VMCTL_LOGIN_UNUSED;
+  if (login->place == VMCTL_LOGIN_ON_HOST && login->signs_in)
+    use->sign_in_files = vmctl_settings_list (settings, "login-file");
+  return use;
 }

@@ -1,8 +1,8 @@
 /* What a session gets of its agent's login, and the session that makes one. */
 #pragma once
 
-#include "model/credential.h"
-#include "net/login.h"
+#include "model/network.h"
+#include "net/tokens.h"
 #include "session/request.h"
 
 typedef struct
@@ -10,31 +10,43 @@ typedef struct
   VmctlLoginPlace place;
   gboolean signs_in;
   gboolean exists;
-  VmctlOldLogin *login; /* Only on the host. */
+  VmctlLogin *login; /* NULL unless the host keeps a login. */
 } VmctlSessionLogin;
 
-/* The agent's "name", where its "login" lives, and whether a sign-in is "needed" before a session
- * with @request would be of any use. */
-JsonObject *vmctl_session_login_describe (VmctlStore *store, const VmctlRequest *request,
-                                          GError **error);
-/* Fills @sign_in, which is empty, with what signs in the agent that @request would start. */
-gboolean vmctl_session_login_plan_sign_in (VmctlStore *store, const VmctlRequest *request,
-                                           VmctlRequest *sign_in, GError **error);
+/* The login of the agent that @request would start. */
+VmctlLoginStatus *vmctl_session_login_describe_typed (VmctlStore *store,
+                                                      const VmctlRequest *request, GError **error);
+/* Fills @sign_in, which is empty, with the request that signs in the agent that @request would
+ * start. */
+gboolean vmctl_session_login_request_sign_in (VmctlStore *store, const VmctlRequest *request,
+                                              VmctlRequest *sign_in, GError **error);
 
-/* Finds the login, and says what the session has. Changes the `keep` of @plan to suit. A sign-in
+/* Finds the login, and says what the session has. Changes the `keep` of @agent to suit. A sign-in
  * must have its session's name reserved by then. */
 gboolean vmctl_session_login_open (VmctlSessionLogin *login, VmctlStore *store,
-                                   const VmctlRequest *request, VmctlDefinition *plan,
+                                   const VmctlRequest *request, VmctlDefinition *agent,
                                    GError **error);
 void vmctl_session_login_clear (VmctlSessionLogin *login);
 /* Whether a browser may have to call the guest back. */
 gboolean vmctl_session_login_needs_port (const VmctlSessionLogin *login, VmctlStore *store,
                                          VmctlSettings *settings);
 
-/* These add to the network, to the keeper's rules, and to what the supervisor is told. */
-void vmctl_session_login_add_network (const VmctlSessionLogin *login, VmctlStore *store,
-                                      const VmctlDefinition *plan, JsonObject *network);
-void vmctl_session_login_add_rules (const VmctlSessionLogin *login, VmctlSettings *settings,
-                                    JsonObject *rules);
-void vmctl_session_login_add_facts (const VmctlSessionLogin *login, VmctlSettings *settings,
-                                    JsonObject *facts);
+/* Watches the agent's hosts, and lets the injector use the login. */
+void vmctl_session_login_add_network_typed (const VmctlSessionLogin *login, VmctlStore *store,
+                                            const VmctlDefinition *agent, VmctlNetwork *network);
+/* Sets *@rules to what the keeper is told, or to NULL if the session keeps no files. */
+gboolean vmctl_session_login_get_kept (const VmctlSessionLogin *login, VmctlSettings *settings,
+                                       const GPtrArray *secrets, VmctlKeptRules **rules,
+                                       GError **error);
+VmctlLoginUse *vmctl_session_login_get_use (const VmctlSessionLogin *login,
+                                            VmctlSettings *settings);
+/* BRIDGE */
+#define vmctl_session_login_plan_sign_in vmctl_session_login_request_sign_in
+#define vmctl_session_login_describe(...)                                                          \
+  vmctl_login_status_to_json (vmctl_session_login_describe_typed (__VA_ARGS__))
+#define vmctl_session_login_add_network(login, store, definition, json)                            \
+  VMCTL_ON_NETWORK (                                                                               \
+      json, (vmctl_session_login_add_network_typed (login, store, definition, typed), TRUE))
+#define vmctl_session_login_add_rules(...) (void) 0
+#define vmctl_session_login_add_facts(...) (void) 0
+/* END BRIDGE */

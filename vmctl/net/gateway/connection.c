@@ -9,10 +9,10 @@
 #include <sys/socket.h>
 
 #define BLOCK 65536
-/* How long a client on those two ports may be silent before the server is taken to speak first. */
+/* How long a client on port 80 or 443 may be silent before the server is taken to speak first. */
 #define SILENCE_MS 2000
 
-/* One direction. It reads no more until it is rid of what it has, which bounds the memory. */
+/* One direction. Nothing more is read until the pending bytes are sent, which bounds the memory. */
 typedef struct
 {
   GByteArray *pending;
@@ -24,7 +24,8 @@ typedef struct
 typedef struct
 {
   Outside *outside;
-  gsize id; /* The guest's side gives the low ones. */
+  gsize
+      id; /* The guest's side chooses ids of 32 bits; the injector's connections get higher ones. */
   char *host;
   guint16 port;
   char *rule;
@@ -47,13 +48,21 @@ typedef struct
 
 /* An attempt counts once it is through, or has failed. */
 static void
-report (Connection *connection, gboolean allowed, const char *reason, const char *fix)
+report (Connection *connection, VmctlDecision verdict, const char *reason, const char *fix)
 {
-  VmctlEvent event = { "net",   connection->host, connection->port, "tcp",
-                       allowed, connection->rule, reason,           fix };
+  VmctlEvent event = { VMCTL_EVENT_NET,
+                       .host = connection->host,
+                       .port = connection->port,
+                       .protocol = "tcp",
+                       .verdict = verdict,
+                       .rule = connection->rule,
+                       .reason = reason,
+                       .fix = fix,
+                       .count = !connection->counted || reason != NULL,
+                       .bytes_sent = connection->up.bytes,
+                       .bytes_received = connection->down.bytes };
 
-  vmctl_tally_add (connection->outside->tally, &event, !connection->counted || reason != NULL,
-                   connection->up.bytes, connection->down.bytes);
+  vmctl_tally_add_typed (connection->outside->tally, &event);
   connection->counted = TRUE;
   connection->up.bytes = connection->down.bytes = 0;
 }
@@ -64,7 +73,7 @@ account (gpointer id, gpointer value, gpointer data)
   Connection *connection = value;
 
   if (connection->up.bytes + connection->down.bytes > 0)
-    report (connection, TRUE, NULL, NULL);
+    report (connection, VMCTL_ALLOW, NULL, NULL);
 }
 
 static void
@@ -91,11 +100,11 @@ free_connection (gpointer data)
 }
 
 static void
-end (Connection *connection, gboolean allowed, const char *reason, const char *fix)
+end (Connection *connection, VmctlDecision verdict, const char *reason, const char *fix)
 {
   account (NULL, connection, NULL);
   if (!connection->counted || reason != NULL)
-    report (connection, allowed, reason, fix);
+    report (connection, verdict, reason, fix);
   g_hash_table_remove (connection->outside->connections, GSIZE_TO_POINTER (connection->id));
 }
 
@@ -148,7 +157,7 @@ fill (Flow *flow, int from, Inspector *inspector, GError **error)
     g_byte_array_append (flow->pending, block, (guint) count);
 }
 
-/* If the receiver has gone, so that the sender finds out, nothing more is taken from @from. */
+/* If the receiver has gone, @from is shut for reading, so that the sender finds out. */
 static void
 drain (Outside *outside, Flow *flow, int from, int to)
 {
@@ -186,7 +195,7 @@ relay (Connection *connection)
   if (forged != NULL)
     {
       set_rule (connection, NULL);
-      end (connection, FALSE, forged->message, NULL);
+      end (connection, VMCTL_DENY, forged->message, NULL);
       return;
     }
   if (!connection->dialled && connection->up.pending->len > 0)
@@ -198,11 +207,11 @@ relay (Connection *connection)
   if ((connection->up.closed && connection->down.closed)
       || (connection->up.ended && !connection->dialled))
     {
-      end (connection, TRUE, NULL, NULL);
+      end (connection, VMCTL_ALLOW, NULL, NULL);
       return;
     }
   if (!connection->counted && connection->up.bytes + connection->down.bytes > 0)
-    report (connection, TRUE, NULL, NULL);
+    report (connection, VMCTL_ALLOW, NULL, NULL);
   watch (connection, 0, connection->guest, &connection->up, &connection->down);
   watch (connection, 1, connection->guest >= 0 ? connection->server : -1, &connection->down,
          &connection->up);
@@ -229,7 +238,7 @@ on_dialled (GObject *source, GAsyncResult *result, gpointer data)
       stream != NULL ? vmctl_dup (g_socket_get_fd (g_socket_connection_get_socket (stream))) : -1;
   if (connection->server < 0)
     {
-      end (connection, TRUE, error != NULL ? error->message : "out of descriptors", NULL);
+      end (connection, VMCTL_ALLOW, error != NULL ? error->message : "out of descriptors", NULL);
       return;
     }
   /* The guest has gathered its bytes already, and its keep-alives end at the gateway. */
@@ -265,8 +274,8 @@ on_silence (gpointer data)
   return G_SOURCE_REMOVE;
 }
 
-/* Drops the addresses that are refused. FALSE, and the connection has ended, if that settles it:
- * when none is left or, since the server may be at any of them, with @is_strict. */
+/* Drops the addresses that are refused. Ends the connection and gives FALSE if none is left, or
+ * with @is_strict if any is refused, since the server may then be at any of them. */
 static gboolean
 vet_addresses (Connection *connection, gboolean is_strict)
 {
@@ -293,7 +302,7 @@ vet_addresses (Connection *connection, gboolean is_strict)
 
       account (NULL, connection, NULL);
       set_rule (connection, verdict.rule);
-      end (connection, FALSE, reason, fix);
+      end (connection, VMCTL_DENY, reason, fix);
       return FALSE;
     }
   return TRUE;
@@ -312,7 +321,7 @@ on_resolved (GObject *source, GAsyncResult *result, gpointer data)
   connection->addresses = addresses;
   if (addresses == NULL && connection->proxy == NULL)
     {
-      end (connection, TRUE, "the name does not resolve", NULL);
+      end (connection, VMCTL_ALLOW, "the name does not resolve", NULL);
       return;
     }
   if (!vet_addresses (connection, connection->proxy != NULL))
@@ -336,7 +345,7 @@ on_resolved (GObject *source, GAsyncResult *result, gpointer data)
     relay (connection);
 }
 
-/* FALSE, and the connection has ended, if it is not allowed. */
+/* Ends the connection and gives FALSE if the policy or the quota forbids it. */
 static gboolean
 vet_host (Connection *connection, const char *reason)
 {
@@ -350,7 +359,7 @@ vet_host (Connection *connection, const char *reason)
 
   set_rule (connection, is_spent ? NULL : verdict.rule);
   if (!verdict.allowed || is_spent)
-    end (connection, FALSE, is_spent ? "the network quota is used up" : reason, fix);
+    end (connection, VMCTL_DENY, is_spent ? "the network quota is used up" : reason, fix);
   return verdict.allowed && !is_spent;
 }
 
@@ -387,7 +396,7 @@ begin (Connection *connection)
   if (!vet_host (connection, NULL))
     return;
   if (g_hash_table_size (outside->connections) > VMCTL_MAX_CONNECTIONS)
-    end (connection, FALSE, "too many connections are open", NULL);
+    end (connection, VMCTL_DENY, "too many connections are open", NULL);
   else if (connection->diverted)
     accept_guest (connection);
   else
@@ -428,11 +437,11 @@ connections_establish (Outside *outside, guint32 id, int stream)
   if (connection == NULL || !connection->answered || connection->guest >= 0)
     vmctl_close (&stream);
   else if (stream < 0)
-    end (connection, TRUE, NULL, NULL);
+    end (connection, VMCTL_ALLOW, NULL, NULL);
   else if (connection->diverted)
     {
       connection->guest = stream;
-      end (connection, TRUE,
+      end (connection, VMCTL_ALLOW,
            diversion_hand_over (outside, connection->host, connection->port, stream)
                ? NULL
                : "too many connections are being opened",

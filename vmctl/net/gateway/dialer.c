@@ -2,7 +2,6 @@
 #include "net/gateway/dialer.h"
 
 #include "base/fd.h"
-#include "base/json.h"
 #include "net/lookup-files.h"
 #include "net/rule.h"
 
@@ -58,13 +57,11 @@ dialer_new (int lookup_socket)
 }
 
 void
-dialer_set_proxies (Dialer *dialer, JsonObject *proxies)
+dialer_set_proxies (Dialer *dialer, const VmctlProxies *proxies)
 {
-  g_auto (GStrv) exceptions = vmctl_json_dup_strv (proxies, "exceptions");
-
-  dialer->http_proxy = vmctl_json_dup_bytes (proxies, "http");
-  dialer->https_proxy = vmctl_json_dup_bytes (proxies, "https");
-  dialer->exceptions = g_simple_proxy_resolver_new ("http://proxy", exceptions);
+  dialer->http_proxy = g_strdup (proxies->http);
+  dialer->https_proxy = g_strdup (proxies->https);
+  dialer->exceptions = g_simple_proxy_resolver_new ("http://proxy", proxies->exceptions);
 }
 
 const char *
@@ -110,11 +107,11 @@ typedef struct
 {
   Dialer *dialer;
   char *host;
-  GTask *task; /* NULL once it has its result. */
+  GTask *task; /* NULL once the result has been returned. */
   guint timer;
 } Lookup;
 
-/* Takes @addresses. That a name has none is remembered only where that was to be expected. */
+/* Takes @addresses. An empty result is cached only for an optional lookup that was slow. */
 static void
 finish_lookup (Lookup *lookup, GList *addresses, gboolean remember)
 {
@@ -184,7 +181,7 @@ dialer_resolve (Dialer *dialer, const char *host, gboolean is_optional, GCancell
 /* Attempts at the same connection, of which the first to succeed wins. */
 typedef struct
 {
-  GTask *task; /* NULL once it has its result. */
+  GTask *task; /* NULL once the result has been returned. */
   GSocketClient *client;
   GQueue targets;
   GCancellable *losers;

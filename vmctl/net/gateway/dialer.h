@@ -2,27 +2,24 @@
  * proxy. */
 #pragma once
 
-#include <gio/gio.h>
-#include <json-glib/json-glib.h>
+#include "model/network.h"
 
 typedef struct Dialer Dialer;
 
-/* Lasts as long as the process. */
-/* @lookup_socket is the one that vmctl_lookup_files_serve() passed. */
+/* A dialer lasts as long as the process. @lookup_socket is from vmctl_lookup_files_serve(). */
 Dialer *dialer_new (int lookup_socket);
-/* From {"http", "https", "exceptions"}. */
-void dialer_set_proxies (Dialer *dialer, JsonObject *proxies);
+void dialer_set_proxies (Dialer *dialer, const VmctlProxies *proxies);
 /* The URL of the proxy for this connection, or NULL. */
 const char *dialer_find_proxy (Dialer *dialer, const char *host, guint16 port);
-/* The header that logs in to @proxy, or "". NULL if it doesn't take plain HTTP requests. */
+/* The header that logs in to @proxy, or "". NULL if @proxy takes no plain HTTP requests. */
 char *dialer_proxy_headers (const char *proxy);
 
 /* The result is a list of GInetAddress. With @is_optional, a resolver that is slow gives none. */
 void dialer_resolve (Dialer *dialer, const char *host, gboolean is_optional,
                      GCancellable *cancellable, GAsyncReadyCallback done, gpointer data);
 
-/* The result of these three is a GSocketConnection. The first tries the addresses in overlapping
- * turns, so that a family that doesn't work costs only a moment. */
+/* The result of these three is a GSocketConnection. dialer_connect() tries the addresses in
+ * overlapping turns, so that a family that doesn't work costs only a moment. */
 void dialer_connect (GList *addresses, guint16 port, GCancellable *cancellable,
                      GAsyncReadyCallback done, gpointer data);
 void dialer_tunnel (Dialer *dialer, const char *proxy, const char *host, guint16 port,
@@ -30,5 +27,5 @@ void dialer_tunnel (Dialer *dialer, const char *proxy, const char *host, guint16
 void dialer_connect_to_proxy (Dialer *dialer, const char *proxy, GCancellable *cancellable,
                               GAsyncReadyCallback done, gpointer data);
 
-/* For all of the above. */
+/* Gives the result of any of the four. */
 gpointer dialer_finish (GAsyncResult *result, GError **error);

@@ -166,7 +166,7 @@ target_is_own (const HttpCheck *check)
 static gboolean
 rewrite_for_proxy (HttpCheck *check, GError **error)
 {
-  /* The first would let later bytes go to the proxy unseen; the second has it echo its password. */
+  /* An upgrade would let later bytes reach the proxy unseen; TRACE has it echo its password. */
   if (check->parser.upgrade || check->parser.method == HTTP_TRACE || check->target->str[0] == '*')
     return vmctl_fail (error, INVALID_DATA, "its request can't be passed to the proxy");
 

@@ -1,4 +1,4 @@
-/* Tells TLS, HTTP and everything else apart, and hands the first two to their checks. */
+/* Tells TLS, HTTP and everything else apart, and hands TLS and HTTP to their checks. */
 #include "net/gateway/inspector.h"
 
 #include "base/error.h"
@@ -166,7 +166,7 @@ feed_http (Inspector *inspector, GByteArray *out, GError **error)
 }
 
 /* Until a first line is whole it has named no host, and a protocol without lines may be waiting for
- * its reply. So it goes on at once, unless it may yet be rewritten. */
+ * its reply. So the bytes go on at once, unless they may yet be rewritten. */
 static gboolean
 advance (Inspector *inspector, GByteArray *out, GError **error)
 {

@@ -12,11 +12,11 @@ Inspector *inspector_new (const char *host, const char *proxy_headers);
 void inspector_free (Inspector *inspector);
 
 /* Appends to @out what may now be sent on; a greeting or a request's head is held until it is
- * whole. After a failure nothing more may be. */
+ * whole. After a failure nothing more may be sent. */
 gboolean inspector_feed (Inspector *inspector, const guint8 *data, gsize size, GByteArray *out,
                          GError **error);
 
-/* Whether its output is for the proxy itself, and not for a tunnel. Settled by the first output. */
+/* Whether the output is for the proxy itself, and not for a tunnel. Known once there is output. */
 gboolean inspector_speaks_to_proxy (const Inspector *inspector);
 /* Whether all further bytes pass unseen. */
 gboolean inspector_is_done (const Inspector *inspector);

@@ -1,7 +1,6 @@
 /* vmctl-gateway: serves the guest's side over the uplink, and the machine over the control
  * socket. */
 #include "base/fd.h"
-#include "base/json.h"
 #include "ipc/message.h"
 #include "net/gateway/outside.h"
 #include "sandbox/jail.h"
@@ -14,15 +13,6 @@
 
 /* More answers than the guest's side may have questions. */
 #define MAX_OUTBOX (4 * VMCTL_MAX_CONNECTIONS)
-
-static void
-send_to_machine (JsonObject *message, gpointer data)
-{
-  const Outside *outside = data;
-
-  if (!vmctl_message_send_patiently (outside->control, message))
-    exit (1);
-}
 
 static gboolean
 on_uplink_writable (int fd, GIOCondition condition, gpointer data)
@@ -55,11 +45,10 @@ static gboolean
 on_quota_spent (gpointer data)
 {
   Outside *outside = data;
-  g_autoptr (JsonObject) entry = vmctl_json_new ("type", "limit");
 
-  json_object_set_string_member (entry, "limit", "net-quota");
-  json_object_set_int_member (entry, "value", (gint64) outside->quota);
-  send_to_machine (entry, outside);
+  vmctl_report_event (&(VmctlEvent){ VMCTL_EVENT_LIMIT, .limit = VMCTL_LIMIT_NET_QUOTA,
+                                     .value = (gint64) outside->quota },
+                      NULL);
   connections_review (outside);
   return G_SOURCE_REMOVE;
 }
@@ -68,7 +57,7 @@ void
 outside_spend (Outside *outside, guint64 bytes)
 {
   outside->spent += bytes;
-  /* Not from here, in the middle of one of the connections that it cuts. */
+  /* The cut waits, since the caller is in the middle of one of the connections. */
   if (outside->spent == outside->quota)
     g_idle_add_full (G_PRIORITY_HIGH, on_quota_spent, outside, NULL);
 }
@@ -82,9 +71,10 @@ note_dropped (Outside *outside, const VmctlUplinkRecord *record)
   const char *reason = g_str_equal (protocol, "tcp") ? "it is forged, or one of too many"
                                                      : "only TCP over IPv4 leaves the guest";
 
-  vmctl_tally_add (outside->tally,
-                   &(VmctlEvent){ "net", host, record->port, protocol, FALSE, .reason = reason }, 1,
-                   0, 0);
+  vmctl_tally_add_typed (outside->tally,
+                         &(VmctlEvent){ VMCTL_EVENT_NET, .host = host, .port = record->port,
+                                        .protocol = protocol, .verdict = VMCTL_DENY,
+                                        .reason = reason, .count = 1 });
 }
 
 /* FALSE when nothing is waiting, or ever will be. */
@@ -107,7 +97,7 @@ serve_record (Outside *outside)
   return TRUE;
 }
 
-/* Outlives the guest's side, so that the last entries can still be asked for. */
+/* The gateway outlives the guest's side, so that the last entries can still be asked for. */
 static gboolean
 on_uplink (int fd, GIOCondition condition, gpointer outside)
 {
@@ -121,22 +111,22 @@ static gboolean
 on_request (int fd, GIOCondition condition, gpointer data)
 {
   Outside *outside = data;
-  g_autoptr (VmctlMessage) request = vmctl_message_receive (fd, 0, NULL, NULL);
-  g_autoptr (JsonObject) done = vmctl_json_new ("op", "done");
+  g_autoptr (VmctlMessage) message = vmctl_receive (fd, &vmctl_gateway_request_type, 0, NULL, NULL);
+  const VmctlGatewayRequest *request = message != NULL ? message->value : NULL;
 
   if (request == NULL)
     exit (0);
-  if (vmctl_json_object (request->body, "proxies") != NULL)
-    dialer_set_proxies (outside->dialer, vmctl_json_object (request->body, "proxies"));
-  if (vmctl_json_int (request->body, "quota") > 0)
-    outside->quota = (guint64) vmctl_json_int (request->body, "quota");
-  vmctl_policy_apply (outside->policy, request->body);
-  diversion_add (outside, vmctl_json_array (request->body, "watched"));
-  if (vmctl_message_is (request, "injector"))
-    diversion_open (outside, vmctl_message_steal_fd (request, 0));
-  else if (request->n_fds > 0)
+  if (request->proxies != NULL)
+    dialer_set_proxies (outside->dialer, request->proxies);
+  if (request->quota > 0)
+    outside->quota = (guint64) request->quota;
+  vmctl_policy_apply (outside->policy, request);
+  diversion_add (outside, request->watched);
+  if (request->brings_injector)
+    diversion_open (outside, vmctl_message_steal_fd (message, 0));
+  else if (message->n_fds > 0)
     vmctl_uplink_send (outside->uplink, &(VmctlUplinkRecord){ .type = VMCTL_UPLINK_CAPTURE },
-                       request->fds[0]);
+                       message->fds[0]);
 
   /* Every request is answered only when the policy holds, and the log is up to date. */
   on_uplink (outside->uplink, G_IO_IN, outside);
@@ -145,8 +135,7 @@ on_request (int fd, GIOCondition condition, gpointer data)
 
   g_autofree char *policy = vmctl_policy_describe (outside->policy);
 
-  json_object_set_string_member (done, "policy", policy);
-  send_to_machine (done, outside);
+  vmctl_report_send (&(VmctlJailReport){ .policy = policy });
   return G_SOURCE_CONTINUE;
 }
 
@@ -160,21 +149,19 @@ on_account (gpointer outside)
 int
 main (void)
 {
-  Outside outside = { .control = VMCTL_JAIL_FIRST_FD,
-                      .uplink = VMCTL_JAIL_FIRST_FD + 1,
-                      .quota = G_MAXUINT64 };
+  Outside outside = { .uplink = VMCTL_JAIL_FIRST_FD + 1, .quota = G_MAXUINT64 };
 
   signal (SIGPIPE, SIG_IGN);
   vmctl_raise_descriptor_limit ();
   g_unix_set_fd_nonblocking (outside.uplink, TRUE, NULL);
   outside.policy = vmctl_policy_new ();
-  outside.tally = vmctl_tally_new (send_to_machine, &outside, TRUE);
+  outside.tally = vmctl_tally_new_typed (vmctl_report_event, NULL, TRUE);
   outside.dialer = dialer_new (VMCTL_JAIL_FIRST_FD + 2);
   outside.names = g_ptr_array_new ();
   outside.name_places = g_hash_table_new (g_str_hash, g_str_equal);
   outside.diverted = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   connections_init (&outside);
-  g_unix_fd_add (outside.control, G_IO_IN, on_request, &outside);
+  g_unix_fd_add (VMCTL_JAIL_FIRST_FD, G_IO_IN, on_request, &outside);
   g_unix_fd_add (outside.uplink, G_IO_IN, on_uplink, &outside);
   g_timeout_add_seconds (ACCOUNT_SECONDS, on_account, &outside);
   g_main_loop_run (g_main_loop_new (NULL, FALSE));

@@ -1,5 +1,5 @@
 /* vmctl-gateway: the outside of the gateway, in a jail with the host's network and none of the
- * user's files. It makes every decision, and the only connections. */
+ * user's files. That jail makes every decision, and the only connections. */
 #pragma once
 
 #include "net/gateway/dialer.h"
@@ -9,7 +9,6 @@
 
 typedef struct
 {
-  int control;
   int uplink;
   GQueue outbox; /* Answers that the uplink has had no room for. */
   GSource *outbox_watch;
@@ -24,14 +23,14 @@ typedef struct
   GHashTable *connections; /* By id. */
 
   int injector;
-  GHashTable *diverted; /* HOST:PORT of each destination that has a secret. */
+  GHashTable *diverted; /* HOST:PORT of each watched destination. */
   gsize injected;       /* How many connections the injector has asked for. */
 } Outside;
 
 /* main.c */
 void outside_answer (Outside *outside, guint32 id, gboolean allowed, const VmctlAddress *address);
 
-/* @bytes is above 0, and within the quota. */
+/* Counts @bytes against the quota. They are more than 0, and no more than is left. */
 void outside_spend (Outside *outside, guint64 bytes);
 
 /* names.c */
@@ -42,8 +41,8 @@ char *names_host_at (Outside *outside, const VmctlAddress *address);
 /* diversion.c */
 /* Takes @socket, which leads to the injector. */
 void diversion_open (Outside *outside, int socket);
-/* From [{"host", "port"}]. */
-void diversion_add (Outside *outside, JsonArray *destinations);
+/* @destinations are of VmctlDestination. */
+void diversion_add (Outside *outside, const GPtrArray *destinations);
 gboolean diversion_applies (const Outside *outside, const char *host, guint16 port);
 gboolean diversion_hand_over (const Outside *outside, const char *host, guint16 port, int stream);
 
@@ -52,9 +51,10 @@ void connections_init (Outside *outside);
 void connections_open (Outside *outside, const VmctlUplinkRecord *request);
 /* Takes @stream, the guest's end; -1 gives the connection up. */
 void connections_establish (Outside *outside, guint32 id, int stream);
-/* Takes @stream, from the injector. It is checked as the guest's are, but never diverted. */
+/* Takes @stream, from the injector. The stream is checked as the guest's are, but never diverted.
+ */
 void connections_open_injected (Outside *outside, const char *host, guint16 port, int stream);
-/* Cuts those that the policy no longer allows. */
+/* Cuts the connections that the policy no longer allows. */
 void connections_review (Outside *outside);
 /* Gives the tally the bytes that have passed since the last time. */
 void connections_account (Outside *outside);

@@ -1,5 +1,4 @@
-/* Checks the server name in a TLS client's greeting, by beginning a handshake that goes no further.
- */
+/* Checks the server name in a TLS client's greeting, with a handshake that goes no further. */
 #include "net/gateway/tls-check.h"
 
 #include "base/error.h"
@@ -108,7 +107,7 @@ tls_check_feed (TlsCheck *check, const GByteArray *stream, gboolean *whole, GErr
 {
   int status = GNUTLS_E_AGAIN;
 
-  /* It also says "again" between the records of a greeting that has several. */
+  /* GnuTLS also says "again" between the records of a greeting that has several. */
   check->stream = stream;
   for (gsize before = G_MAXSIZE; status == GNUTLS_E_AGAIN && check->position != before;)
     {

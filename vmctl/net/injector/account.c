@@ -1,24 +1,16 @@
 /* The agent's login, as one session may use it. */
-#include "base/json.h"
 #include "net/gateway.h"
 #include "net/injector/injector.h"
 
 Account *
-account_new (JsonObject *description)
+account_new (VmctlAccount *given)
 {
-  Account *account = g_new0 (Account, 1);
-  g_auto (GStrv) allowed = vmctl_json_dup_strv (description, "allow");
-  g_autofree char *url = vmctl_json_dup_bytes (description, "url");
+  Account account = { given, vmctl_endpoint_parse (given->url, NULL), g_ptr_array_new (),
+                      g_strdup (given->id), given->generation };
 
-  account->agent = vmctl_json_dup_bytes (description, "agent");
-  account->token_endpoint = vmctl_endpoint_parse (url, NULL);
-  account->endpoints = g_ptr_array_new ();
-  for (GStrv text = allowed; *text != NULL; text++)
-    g_ptr_array_add (account->endpoints, vmctl_endpoint_parse (*text, NULL));
-  account->signs_in = vmctl_json_bool (description, "signs_in");
-  account->id = vmctl_json_dup_bytes (description, "id");
-  account->generation = vmctl_json_int (description, "generation");
-  return account;
+  for (GStrv text = given->allow; *text != NULL; text++)
+    g_ptr_array_add (account.endpoints, vmctl_endpoint_parse (*text, NULL));
+  return g_memdup2 (&account, sizeof account);
 }
 
 static gboolean
@@ -47,18 +39,18 @@ account_covers (const Account *account, SoupServerMessage *request)
   return FALSE;
 }
 
-/* Anew for each request, since any session may have refreshed it. */
-VmctlOldLogin *
+/* The login is read anew for each request, since any session may have refreshed it. */
+VmctlLogin *
 account_load (const Account *account)
 {
-  g_autoptr (VmctlOldLogin) login =
+  g_autoptr (VmctlLogin) login =
       account != NULL && account->id != NULL ? vmctl_login_load (VMCTL_INJECTOR_LOGIN, NULL) : NULL;
 
   return login != NULL && g_str_equal (login->id, account->id) ? g_steal_pointer (&login) : NULL;
 }
 
-/* A server may end a token early. The guest's next refresh must then be a real one, even if it has
- * not heard of that token yet. */
+/* A server may end a token early. The guest's next refresh must then be a real one, even if the
+ * guest has not heard of that token yet. */
 void
 account_note_status (Account *account, const Call *call, guint status)
 {
@@ -67,19 +59,16 @@ account_note_status (Account *account, const Call *call, guint status)
 }
 
 void
-account_add_secrets (const VmctlOldLogin *login, gboolean for_use, GPtrArray *secrets)
+account_add_secrets (const VmctlLogin *login, gboolean for_use, GPtrArray *secrets)
 {
-  GHashTableIter iter;
-  gpointer name = NULL;
-  gpointer token = NULL;
-
-  g_hash_table_iter_init (&iter, login->tokens);
-  while (g_hash_table_iter_next (&iter, &name, &token))
+  VMCTL_FOREACH (VmctlNamedText, token, login->tokens)
     {
-      g_autofree char *mark = vmctl_login_mark (login, name);
+      g_autofree char *mark = vmctl_login_mark (login, token->name);
+      VmctlSecretUse use = for_use && vmctl_login_is_bearer (token->name)
+                               ? VMCTL_SECRET_FOR_CREDENTIALS
+                               : VMCTL_SECRET_FOR_NONE;
 
-      secrets_add (secrets, LOGIN_NAME, token, mark,
-                   for_use && vmctl_login_is_bearer (name) ? SECRET_FOR_CREDENTIALS
-                                                           : SECRET_FOR_NONE);
+      g_ptr_array_add (secrets,
+                       vmctl_secret_copy (&(VmctlSecret){ LOGIN_NAME, token->text, mark, use }));
     }
 }

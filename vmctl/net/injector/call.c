@@ -1,11 +1,11 @@
 /* Decides whether a request may go on, by the credentials that it carries. */
-#include "base/json.h"
-#include "net/injector/credentials.h"
+#include "net/injector/finder.h"
 #include "net/injector/injector.h"
 #include "net/rule.h"
 
 #define LOGGED_PATH 512
-/* With these, some servers would take a request for another than the one that was checked. */
+/* With these headers, some servers would take a request for another than the one that was checked.
+ */
 #define REROUTING_HEADERS "^x[-_](http[-_]method|method|original|rewrite|forwarded)"
 
 /* What is known of a request while it is looked through. */
@@ -15,10 +15,10 @@ typedef struct
   Route *route;
   GPtrArray *secrets;   /* The route's, and the login's tokens. */
   GPtrArray *stand_ins; /* Those that count as the session's own. Ends with NULL. */
-  const char *owner;    /* The secret that earned a cookie or token that it carries. */
+  const char *owner;    /* The secret that earned one of the request's cookies or tokens. */
   gint64 generation;    /* Of the login. */
   gboolean has_login;
-  gboolean has_lost_login; /* It has a stand-in for a login that is gone. */
+  gboolean has_lost_login; /* The request has a stand-in for a login that is gone. */
 } Check;
 
 void
@@ -31,7 +31,7 @@ call_free (Call *call)
   g_free (call);
 }
 
-/* Without the query, which may hold a credential. */
+/* The query is not logged, since it may hold a credential. */
 void
 call_log (const Call *call, guint status, const char *reason)
 {
@@ -40,18 +40,12 @@ call_log (const Call *call, guint status, const char *reason)
       g_strndup (g_uri_get_path (soup_server_message_get_uri (call->request)), LOGGED_PATH);
   g_autofree char *flag =
       call->foreign != NULL ? g_strconcat ("another credential in ", call->foreign, NULL) : NULL;
-  g_autoptr (JsonObject) entry = vmctl_json_new ("method", method);
 
-  vmctl_json_set_bytes (entry, "path", path);
-  json_object_set_int_member (entry, "status", status);
-  vmctl_json_set_strv (entry, "secrets", swap_get_used (call->swap));
-  vmctl_json_set_bytes (entry, "flag", flag);
-  vmctl_json_set_bytes (entry, "reason", reason);
-  if (call->message == NULL)
-    json_object_set_boolean_member (entry, "refused", TRUE);
-  if (call->overreaches)
-    json_object_set_boolean_member (entry, "beyond_login", TRUE);
-  injector_log (call->peer->route, entry);
+  injector_log (call->peer->route,
+                &(VmctlEvent){ VMCTL_EVENT_HTTP, .method = method, .path = path,
+                               .status = VMCTL_SOME (status), .secrets = swap_get_used (call->swap),
+                               .flag = flag, .reason = reason, .refused = call->message == NULL,
+                               .beyond_login = call->overreaches });
 }
 
 void
@@ -72,22 +66,19 @@ gather_secrets (Check *check)
   const Injector *injector = check->route->injector;
   gboolean is_private =
       check->call->peer->tls || g_str_equal (check->route->host, VMCTL_HOST_LOOPBACK);
-  g_autoptr (VmctlOldLogin) login = account_load (injector->account);
+  g_autoptr (VmctlLogin) login = account_load (injector->account);
 
-  for (guint i = 0; is_private && i < check->route->secrets->len; i++)
-    {
-      const Secret *secret = check->route->secrets->pdata[i];
-
-      secrets_add (check->secrets, secret->name, secret->value, secret->stand_in, secret->use);
-    }
+  if (is_private)
+    VMCTL_FOREACH (VmctlSecret, secret, check->route->secrets)
+      g_ptr_array_add (check->secrets, vmctl_secret_copy (secret));
   check->generation = login != NULL ? login->generation : -1;
   if (login != NULL)
     account_add_secrets (login, account_covers (injector->account, check->call->request),
                          check->secrets);
-  for (guint i = 0; i < check->secrets->len; i++)
-    g_ptr_array_add (check->stand_ins, ((Secret *) check->secrets->pdata[i])->stand_in);
+  VMCTL_FOREACH (VmctlSecret, secret, check->secrets)
+    g_ptr_array_add (check->stand_ins, (gpointer) secret->stand_in);
   /* A stand-in that is meant for another host opens no account here. */
-  if (injector->policy != POLICY_OWN_KEY_ONLY)
+  if (injector->policy != VMCTL_KEYS_OWN_ONLY)
     g_ptr_array_extend (check->stand_ins, injector->stand_ins, NULL, NULL);
 }
 
@@ -100,16 +91,16 @@ shorten_stand_ins (Check *check, const char *value)
       account != NULL && account->id != NULL ? vmctl_login_find_mark (value) : NULL;
   const char *mark = ending != NULL ? strstr (value, ending) : NULL;
   const char *start = mark;
-  const Secret *found = NULL;
+  const VmctlSecret *found = NULL;
 
-  for (guint i = 0; mark != NULL && i < check->secrets->len; i++)
-    if (g_str_equal (((const Secret *) check->secrets->pdata[i])->stand_in, ending))
-      found = check->secrets->pdata[i];
+  VMCTL_FOREACH (VmctlSecret, secret, check->secrets)
+    if (g_strcmp0 (secret->stand_in, ending) == 0)
+      found = secret;
   check->has_lost_login |= mark != NULL && found == NULL;
   if (found == NULL)
     return g_strdup (value);
   check->has_login = TRUE;
-  check->call->overreaches |= found->use == SECRET_FOR_NONE;
+  check->call->overreaches |= found->use == VMCTL_SECRET_FOR_NONE;
   while (start > value && (g_ascii_isalnum (start[-1]) || strchr ("_.-", start[-1]) != NULL))
     start--;
   return g_strdup_printf ("%.*s%s", (int) (start - value), value, mark);
@@ -120,18 +111,14 @@ was_issued (Check *check, IssuedKind kind, const char *value)
 {
   const Injector *injector = check->route->injector;
 
-  for (guint i = 0; injector->policy != POLICY_OWN_KEY_ONLY && i < check->secrets->len; i++)
-    {
-      const Secret *secret = check->secrets->pdata[i];
-
-      if (secret->use != SECRET_FOR_NONE
-          && issued_has (injector->issued, secret->name, kind, value))
-        {
-          if (kind != ISSUED_LINK_TOKEN)
-            check->owner = secret->name;
-          return TRUE;
-        }
-    }
+  VMCTL_FOREACH (VmctlSecret, secret, check->secrets)
+    if (injector->policy != VMCTL_KEYS_OWN_ONLY && secret->use != VMCTL_SECRET_FOR_NONE
+        && issued_has (injector->issued, secret->name, kind, value))
+      {
+        if (kind != ISSUED_LINK_TOKEN)
+          check->owner = secret->name;
+        return TRUE;
+      }
   return FALSE;
 }
 
@@ -141,19 +128,19 @@ is_stand_in (const Check *check, const Credential *credential)
   return credential_is_stand_in (credential, (const char *const *) check->stand_ins->pdata);
 }
 
-/* NULL if none is left. */
+/* The cookies of @header that may go on, or NULL if there are none. */
 static char *
 filter_cookies (Check *check, const char *header)
 {
-  Policy policy = check->route->injector->policy;
+  VmctlKeyPolicy policy = check->route->injector->policy;
   g_auto (GStrv) pairs = g_strsplit (header, ";", -1);
   GString *kept = g_string_new (NULL);
 
-  for (GStrv pair = pairs; policy != POLICY_OWN_KEY_ONLY && *pair != NULL; pair++)
+  for (GStrv pair = pairs; policy != VMCTL_KEYS_OWN_ONLY && *pair != NULL; pair++)
     {
       char *value = strchr (g_strstrip (*pair), '=');
 
-      if (was_issued (check, ISSUED_COOKIE, *pair) || policy == POLICY_ALLOW
+      if (was_issued (check, ISSUED_COOKIE, *pair) || policy == VMCTL_KEYS_ANY
           || check->route->has_guest_login
           || (value != NULL && is_stand_in (check, &(Credential){ .text = value + 1 })))
         g_string_append_printf (kept, "%s%s", kept->len > 0 ? "; " : "", *pair);
@@ -202,11 +189,11 @@ is_own (Check *check, const Credential *credential)
 static void
 find_foreign (Check *check, const GPtrArray *credentials)
 {
-  if (check->route->has_guest_login && check->route->injector->policy != POLICY_OWN_KEY_ONLY)
+  if (check->route->has_guest_login && check->route->injector->policy != VMCTL_KEYS_OWN_ONLY)
     return;
-  for (guint i = 0; i < credentials->len && check->call->foreign == NULL; i++)
-    if (!is_own (check, credentials->pdata[i]))
-      check->call->foreign = g_strdup (((const Credential *) credentials->pdata[i])->place);
+  VMCTL_FOREACH (Credential, credential, credentials)
+    if (check->call->foreign == NULL && !is_own (check, credential))
+      check->call->foreign = g_strdup (credential->place);
 }
 
 static void
@@ -227,13 +214,13 @@ find_objection (const Check *check)
 
   if (g_strcmp0 (host, check->route->host) != 0)
     return g_strdup ("the request is for another host");
-  /* The first would be a tunnel, and the second an echo. */
+  /* CONNECT would open a tunnel, and TRACE would echo the key. */
   if (method == SOUP_METHOD_CONNECT || method == SOUP_METHOD_TRACE)
     return g_strdup ("that method is not passed on");
-  if (injector->policy == POLICY_OWN_KEY_ONLY
+  if (injector->policy == VMCTL_KEYS_OWN_ONLY
       && (call->foreign != NULL || *swap_get_used (call->swap) == NULL))
     return g_strdup ("this session sends only requests that have its own key, and no other");
-  if (call->foreign != NULL && injector->policy != POLICY_ALLOW)
+  if (call->foreign != NULL && injector->policy != VMCTL_KEYS_ANY)
     return g_strdup_printf ("%s holds a credential that is not this session's own. Give a key with "
                             "--secret, or allow any with --foreign-keys allow.",
                             call->foreign);
@@ -241,7 +228,7 @@ find_objection (const Check *check)
     return g_strdup ("this session's login has been forgotten or replaced. Start a new session.");
   return call->overreaches ? g_strdup_printf ("%s's login is not for this request. The "
                                               "definition's 'login-allow' lists what it is for.",
-                                              injector->account->agent)
+                                              injector->account->given->agent)
                            : NULL;
 }
 
@@ -251,21 +238,17 @@ note_header (const char *name, const char *value, gpointer receipt)
   receipt_note_header (receipt, name, value);
 }
 
-/* What a secret for reading earns could be good for writing. */
+/* A secret that is only for reading earns no token, since that token could be good for writing. */
 static void
 open_receipt (Check *check)
 {
   Call *call = check->call;
   GUri *uri = soup_server_message_get_uri (call->request);
 
-  for (guint i = 0; i < check->secrets->len; i++)
-    {
-      const Secret *secret = check->secrets->pdata[i];
-
-      if (secret->use != SECRET_FOR_READING
-          && g_strv_contains (swap_get_used (call->swap), secret->name))
-        check->owner = secret->name;
-    }
+  VMCTL_FOREACH (VmctlSecret, secret, check->secrets)
+    if (secret->use != VMCTL_SECRET_FOR_READING
+        && g_strv_contains (swap_get_used (call->swap), secret->name))
+      check->owner = secret->name;
   if (check->owner == NULL || call->foreign != NULL)
     return;
   call->receipt = receipt_new (check->route->injector->issued, check->owner, g_uri_get_path (uri),
@@ -278,7 +261,7 @@ Call *
 call_admit (SoupServerMessage *request)
 {
   g_autoptr (Call) call = g_memdup2 (&(Call){ request, peer_of (request) }, sizeof (Call));
-  g_autoptr (GPtrArray) secrets = secrets_new ();
+  g_autoptr (GPtrArray) secrets = vmctl_list_new (&vmctl_secret_type);
   g_autoptr (GPtrArray) stand_ins = g_ptr_array_new_null_terminated (1, NULL, TRUE);
   g_autoptr (GPtrArray) credentials = credentials_new ();
   Check check = { call, call->peer->route, secrets, stand_ins };

@@ -331,7 +331,7 @@ on_request_block (SoupServerMessage *request, GBytes *block, gpointer data)
                                    exchange->cancellable, on_uploaded, g_rc_box_acquire (exchange));
 }
 
-/* A paused request doesn't notice this by itself, and a model would go on answering nobody. */
+/* A paused request doesn't notice a hang-up, and a model would go on answering nobody. */
 static gboolean
 on_hang_up (int fd, GIOCondition condition, gpointer data)
 {

@@ -3,12 +3,11 @@
  * the login's lock, across sessions, and one that has been sent is seen through whatever the guest
  * does. */
 #include "base/fd.h"
-#include "base/json.h"
 #include "base/lock.h"
 #include "base/program.h"
 #include "net/gateway.h"
-#include "net/injector/fields.h"
 #include "net/injector/injector.h"
+#include "net/oauth.h"
 
 #define MAX_REQUEST 65536
 #define MAX_REPLY (1 << 20)
@@ -17,8 +16,6 @@
 #define FORM "application/x-www-form-urlencoded"
 #define JSON "application/json"
 
-/* Any other field of a refresh could ask for another account or workspace. */
-#define REFRESH_FIELDS "client_id", "client_secret", "scope", "resource", "audience", "redirect_uri"
 /* Any other grant, such as Codex's exchange of tokens, would make a key. */
 #define SIGN_IN_GRANTS                                                                             \
   "authorization_code", "password", "urn:ietf:params:oauth:grant-type:device_code"
@@ -34,12 +31,12 @@ typedef struct
   JsonObject *fields;
   gboolean is_form;
   gboolean is_refresh;
-  gint64 generation; /* What the guest had heard of when it asked. */
+  gint64 generation; /* The newest that the guest knew of when it asked. */
 
   GCancellable *cancellable;
   guint timer;
   int lock;
-  VmctlOldLogin *login;
+  VmctlLogin *login;
   GOutputStream *reply;
 } Grant;
 
@@ -54,27 +51,23 @@ free_grant (Grant *grant)
   g_clear_handle_id (&grant->timer, g_source_remove);
   g_object_unref (grant->cancellable);
   vmctl_close (&grant->lock);
-  g_clear_pointer (&grant->login, vmctl_old_login_free);
+  g_clear_pointer (&grant->login, vmctl_login_free);
   g_clear_object (&grant->reply);
   g_free (grant);
 }
 
 static void
-log_action (const Grant *grant, const char *action, const char *reason)
+log_action (const Grant *grant, VmctlAction action, const char *reason)
 {
-  g_autoptr (JsonObject) entry = vmctl_json_new ("type", "login");
-
-  json_object_set_string_member (entry, "action", action);
-  if (reason != NULL)
-    vmctl_json_set_bytes (entry, "reason", reason);
-  injector_log (grant->route, entry);
+  injector_log (grant->route,
+                &(VmctlEvent){ VMCTL_EVENT_LOGIN, .action = action, .reason = reason });
 }
 
-/* The login's tokens may be newer than the call's. */
+/* Scrubs twice, since the login's tokens may be newer than those that the call knows. */
 static char *
 scrub (const Grant *grant, const char *text)
 {
-  g_autoptr (GPtrArray) secrets = secrets_new ();
+  g_autoptr (GPtrArray) secrets = vmctl_list_new (&vmctl_secret_type);
 
   if (grant->login != NULL)
     account_add_secrets (grant->login, FALSE, secrets);
@@ -105,7 +98,7 @@ end_grant (Grant *grant)
 static void
 answer (Grant *grant, guint status, JsonObject *fields, gboolean is_form)
 {
-  g_autofree char *text = fields_print (fields, is_form);
+  g_autofree char *text = vmctl_oauth_print (fields, is_form);
   g_autofree char *shown = scrub (grant, text);
 
   if (!grant->is_over)
@@ -119,15 +112,15 @@ answer (Grant *grant, guint status, JsonObject *fields, gboolean is_form)
   end_grant (grant);
 }
 
-/* As OAuth has it, so that the agent shows the @reason. Ends the grant. */
+/* Answers with an error in OAuth's format, so that the agent shows the @reason. Ends the grant. */
 static void
 answer_error (Grant *grant, guint status, const char *reason)
 {
   g_autofree char *description = g_strconcat ("vmctl: ", reason, NULL);
-  g_autoptr (JsonObject) fields = vmctl_json_new (
-      "error", SOUP_STATUS_IS_SERVER_ERROR (status) ? "temporarily_unavailable" : "access_denied");
+  g_autoptr (JsonObject) fields = vmctl_oauth_make_error (
+      SOUP_STATUS_IS_SERVER_ERROR (status) ? "temporarily_unavailable" : "access_denied",
+      description);
 
-  vmctl_json_set_bytes (fields, "error_description", description);
   answer (grant, status, fields, FALSE);
 }
 
@@ -136,7 +129,7 @@ fail (Grant *grant, const char *reason)
 {
   g_autofree char *shown = scrub (grant, reason);
 
-  log_action (grant, "failed", shown);
+  log_action (grant, VMCTL_ACTION_FAILED, shown);
   answer_error (grant, SOUP_STATUS_BAD_GATEWAY, shown);
 }
 
@@ -146,24 +139,24 @@ refuse (Grant *grant)
   g_autofree char *reason =
       g_strdup_printf ("this session can't sign in. Run `vmctl agent login %s` on your computer, "
                        "and then start a new session.",
-                       grant->account->agent);
+                       grant->account->given->agent);
 
-  if (!grant->account->signs_in)
-    log_action (grant, "refused", NULL);
+  if (!grant->account->given->signs_in)
+    log_action (grant, VMCTL_ACTION_REFUSED, NULL);
   answer_error (grant, SOUP_STATUS_FORBIDDEN,
-                grant->account->signs_in ? "that kind of grant is not passed on" : reason);
+                grant->account->given->signs_in ? "that kind of grant is not passed on" : reason);
 }
 
-/* Of an error, only the standard fields: nobody knows what the others hold. */
 static void
 pass_on_error (Grant *grant, guint status, JsonObject *reply, gboolean is_form)
 {
-  g_autoptr (JsonObject) fields = json_object_new ();
+  g_autoptr (JsonObject) fields = vmctl_oauth_copy_error (reply);
   g_autofree char *reason = g_strdup_printf ("the server answered with status %u", status);
 
-  vmctl_json_copy (fields, reply, VMCTL_ARGV ("error", "error_description", "interval"));
   if (grant->is_refresh)
-    log_action (grant, SOUP_STATUS_IS_SERVER_ERROR (status) ? "failed" : "rejected", reason);
+    log_action (grant,
+                SOUP_STATUS_IS_SERVER_ERROR (status) ? VMCTL_ACTION_FAILED : VMCTL_ACTION_REJECTED,
+                reason);
   answer (grant, status, fields, is_form && json_object_get_size (fields) > 0);
 }
 
@@ -172,12 +165,10 @@ take_reply (Grant *grant, const char *text, gsize size)
 {
   guint status = soup_message_get_status (grant->call->message);
   gboolean is_form = FALSE;
-  g_autoptr (JsonObject) reply = fields_parse (text, size, &is_form);
+  g_autoptr (JsonObject) reply = vmctl_oauth_parse (text, size, &is_form);
   g_autoptr (GError) error = NULL;
 
-  if (!SOUP_STATUS_IS_SUCCESSFUL (status)
-      || (json_object_has_member (reply, "error")
-          && !json_object_has_member (reply, "access_token")))
+  if (!SOUP_STATUS_IS_SUCCESSFUL (status) || vmctl_oauth_is_error (reply))
     {
       pass_on_error (grant, status, reply, is_form);
       return;
@@ -197,7 +188,7 @@ take_reply (Grant *grant, const char *text, gsize size)
   grant->account->id = g_strdup (grant->login->id);
   if (!grant->is_over)
     grant->account->generation = grant->login->generation;
-  log_action (grant, grant->is_refresh ? "refreshed" : "granted", NULL);
+  log_action (grant, grant->is_refresh ? VMCTL_ACTION_REFRESHED : VMCTL_ACTION_GRANTED, NULL);
   answer (grant, status, reply, is_form);
 }
 
@@ -235,7 +226,7 @@ static void
 send_fields (Grant *grant, JsonObject *fields)
 {
   SoupMessage *message = grant->call->message;
-  char *text = fields_print (fields, grant->is_form);
+  char *text = vmctl_oauth_print (fields, grant->is_form);
   g_autoptr (GBytes) body = g_bytes_new_take (text, strlen (text));
   SoupSession *session = upstream_session (grant->route);
 
@@ -247,7 +238,7 @@ send_fields (Grant *grant, JsonObject *fields)
   soup_message_headers_remove (soup_message_get_request_headers (message), "Content-Encoding");
   soup_message_headers_remove (soup_message_get_request_headers (message), "Content-Type");
   soup_message_set_request_body_from_bytes (message, grant->is_form ? FORM : JSON, body);
-  /* On a connection that has gone stale, it would be sent a second time. */
+  /* On a connection that has gone stale, the request would be sent a second time. */
   soup_message_add_flags (message, SOUP_MESSAGE_NEW_CONNECTION);
   soup_session_send_async (session, message, G_PRIORITY_DEFAULT, grant->cancellable, on_response,
                            grant);
@@ -256,22 +247,20 @@ send_fields (Grant *grant, JsonObject *fields)
 static const char *
 find_refresh_token (const Grant *grant)
 {
-  const char *given = vmctl_json_string (grant->fields, "refresh_token");
+  const char *given = vmctl_oauth_text (grant->fields, "refresh_token");
   g_autofree char *mark = vmctl_login_mark (grant->login, VMCTL_LOGIN_REFRESH_TOKEN);
 
   return given != NULL && g_str_has_suffix (given, mark)
-             ? g_hash_table_lookup (grant->login->tokens, VMCTL_LOGIN_REFRESH_TOKEN)
+             ? vmctl_named_texts_find (grant->login->tokens, VMCTL_LOGIN_REFRESH_TOKEN)
              : NULL;
 }
 
 static void
 send_refresh (Grant *grant, const char *token)
 {
-  g_autoptr (JsonObject) fields = vmctl_json_new ("grant_type", "refresh_token");
+  g_autoptr (JsonObject) fields = vmctl_oauth_make_refresh (grant->fields, token);
   g_autoptr (GError) error = NULL;
 
-  json_object_set_string_member (fields, "refresh_token", token);
-  vmctl_json_copy (fields, grant->fields, VMCTL_ARGV (REFRESH_FIELDS));
   /* A full disk must show while the token is still unspent. */
   if (vmctl_login_save (grant->login, VMCTL_INJECTOR_LOGIN, &error))
     send_fields (grant, fields);
@@ -297,7 +286,7 @@ refresh (Grant *grant)
   else
     {
       grant->account->generation = grant->login->generation;
-      log_action (grant, "caught up", NULL);
+      log_action (grant, VMCTL_ACTION_CAUGHT_UP, NULL);
       answer (grant, SOUP_STATUS_OK, earlier, grant->login->reply_is_form);
     }
 }
@@ -331,7 +320,7 @@ on_locked (GObject *source, GAsyncResult *result, gpointer data)
     refresh (grant);
   else
     {
-      grant->login = vmctl_old_login_new ();
+      grant->login = vmctl_login_begin ();
       send_fields (grant, grant->fields);
     }
 }
@@ -351,7 +340,7 @@ take_turn (Grant *grant)
   g_autoptr (GTask) task = g_task_new (NULL, grant->cancellable, on_locked, grant);
 
   grant->timer = g_timeout_add_once (GRANT_SECONDS * 1000, on_late, grant);
-  /* Or a lock that came at the last moment would never be let go of. */
+  /* Otherwise a lock that came just as the time ran out would never be released. */
   g_task_set_check_cancellable (task, FALSE);
   g_task_run_in_thread (task, wait_for_lock);
 }
@@ -359,10 +348,10 @@ take_turn (Grant *grant)
 static gboolean
 is_allowed (const Grant *grant)
 {
-  const char *type = vmctl_json_string (grant->fields, "grant_type");
+  const char *type = vmctl_oauth_text (grant->fields, "grant_type");
 
   return grant->is_refresh ? grant->account->id != NULL
-                           : grant->account->signs_in && type != NULL
+                           : grant->account->given->signs_in && type != NULL
                                  && g_strv_contains (VMCTL_ARGV (SIGN_IN_GRANTS), type);
 }
 
@@ -373,9 +362,9 @@ on_request_read (SoupServerMessage *request, gpointer data)
   Account *account = grant->account;
 
   soup_server_message_pause (request);
-  grant->fields = fields_parse (grant->body->str, grant->body->len, &grant->is_form);
+  grant->fields = vmctl_oauth_parse (grant->body->str, grant->body->len, &grant->is_form);
   grant->is_refresh =
-      g_strcmp0 (vmctl_json_string (grant->fields, "grant_type"), "refresh_token") == 0;
+      g_strcmp0 (vmctl_oauth_text (grant->fields, "grant_type"), "refresh_token") == 0;
   grant->generation = account->generation;
   if (grant->body->len > MAX_REQUEST || !is_allowed (grant))
     refuse (grant);
@@ -411,7 +400,7 @@ on_finished (SoupServerMessage *request, gpointer data)
     free_grant (grant);
 }
 
-/* A query could hold fields too. */
+/* A query could smuggle in fields that the checks of the body never see. */
 static void
 drop_query (SoupMessage *message)
 {

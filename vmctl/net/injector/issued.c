@@ -2,22 +2,22 @@
 #include "net/injector/issued.h"
 
 #include "base/crypto.h"
-#include "base/json.h"
 #include "base/program.h"
-#include "net/injector/credentials.h"
+#include "model/type.h"
+#include "net/injector/finder.h"
 
-/* The oldest is forgotten first. */
+/* The oldest cookie or token is forgotten first. */
 #define MAX_ISSUED 65536
 /* A longer request is not looked through, and so earns nothing. */
 #define MAX_REQUEST 65536
-/* Anything shorter is in most requests by chance. */
+/* A shorter word is in most requests by chance. */
 #define SHORTEST_ECHO 8
 
 /* A field of a form, JSON or XML that could sign somebody in, or an escape that could hide one. */
 #define SIGNING_IN                                                                                 \
   "(?:pass|secret|token|code|assertion|credential|key|otp|ticket|jwt)[\\w.%\\]-]{0,40}+"           \
   "(?:\"\\s*+:|=[^&]{6}|\"\\r\\n|>)|(?:%|\\\\u00)(?:[46][1-9a-f]|[57][0-9a])|\\x00"
-/* Elsewhere a body may be a document that anyone could have stored there. */
+/* On any other path, a body may be a document that anyone could have stored there. */
 #define TOKEN_PATH "/[^/.]*(?:token|auth|login|session)[^/.]*/?\\z"
 #define LFS_PATH "/objects/batch\\z"
 #define CACHEABLE "public|max-?age=0*[1-9]"
@@ -121,7 +121,7 @@ is_valid (Receipt *receipt)
   return !receipt->is_void;
 }
 
-/* By its longest word, since the punctuation between words may have been escaped. */
+/* Whether the request held the longest word of @value; its punctuation may have been escaped. */
 static gboolean
 is_echo (const Receipt *receipt, const char *value)
 {
@@ -139,7 +139,7 @@ is_echo (const Receipt *receipt, const char *value)
              || memmem (receipt->fields->str, receipt->fields->len, longest, length) != NULL);
 }
 
-/* @secret_part is what of @value the request must not have held. */
+/* @secret_part is the part of @value that the request must not have held. */
 static void
 accept_value (Receipt *receipt, IssuedKind kind, const char *value, const char *secret_part)
 {
@@ -166,15 +166,15 @@ accept_token (Receipt *receipt, IssuedKind kind, const char *token)
 static void
 accept_all (Receipt *receipt, IssuedKind kind, const GPtrArray *credentials)
 {
-  for (guint i = 0; i < credentials->len; i++)
-    accept_token (receipt, kind, ((const Credential *) credentials->pdata[i])->token);
+  VMCTL_FOREACH (Credential, credential, credentials)
+    accept_token (receipt, kind, credential->token);
 }
 
 static void
 take_link (Receipt *receipt, IssuedKind kind, const char *url)
 {
   g_autoptr (GPtrArray) found = credentials_new ();
-  const char *query = url != NULL ? strchr (url, '?') : NULL;
+  const char *query = strchr (url, '?');
 
   credentials_find_in_query (found, query != NULL ? query + 1 : NULL);
   accept_all (receipt, kind, found);
@@ -185,7 +185,7 @@ take_credential (Receipt *receipt, const char *name, const char *value)
 {
   g_autoptr (GPtrArray) found = credentials_new ();
 
-  credentials_find_in_header (found, name, value != NULL ? value : "");
+  credentials_find_in_header (found, name, value);
   accept_all (receipt, ISSUED_TOKEN, found);
 }
 
@@ -217,38 +217,58 @@ receipt_wants_body (Receipt *receipt)
          && is_valid (receipt);
 }
 
-static void
-take_lfs_header (JsonObject *headers, const char *name, JsonNode *node, gpointer receipt)
+/* @node if it holds a @type, or else NULL. */
+static JsonNode *
+as_type (JsonNode *node, GType type)
 {
-  take_credential (receipt, name, vmctl_json_string (headers, name));
+  return node != NULL && json_node_get_value_type (node) == type ? node : NULL;
+}
+
+static JsonNode *
+find_member (JsonNode *object, const char *name, GType type)
+{
+  return as_type (object, JSON_TYPE_OBJECT) != NULL
+             ? as_type (json_object_get_member (json_node_get_object (object), name), type)
+             : NULL;
 }
 
 static void
-take_lfs_object (JsonArray *objects, guint index, JsonNode *node, gpointer receipt)
+take_lfs_header (JsonObject *headers, const char *name, JsonNode *value, gpointer receipt)
 {
-  JsonObject *actions = JSON_NODE_HOLDS_OBJECT (node)
-                            ? vmctl_json_object (json_node_get_object (node), "actions")
-                            : NULL;
+  if (as_type (value, G_TYPE_STRING) != NULL)
+    take_credential (receipt, name, json_node_get_string (value));
+}
+
+static void
+take_lfs_object (JsonArray *objects, guint index, JsonNode *object, gpointer receipt)
+{
+  JsonNode *actions = find_member (object, "actions", JSON_TYPE_OBJECT);
 
   for (const char *const *name = VMCTL_ARGV ("download", "upload", "verify"); *name != NULL; name++)
     {
-      JsonObject *action = vmctl_json_object (actions, *name);
+      JsonNode *action = find_member (actions, *name, JSON_TYPE_OBJECT);
+      JsonNode *link = find_member (action, "href", G_TYPE_STRING);
+      JsonNode *headers = find_member (action, "header", JSON_TYPE_OBJECT);
 
-      take_link (receipt, ISSUED_TOKEN, vmctl_json_string (action, "href"));
-      if (vmctl_json_object (action, "header") != NULL)
-        json_object_foreach_member (vmctl_json_object (action, "header"), take_lfs_header, receipt);
+      if (link != NULL)
+        take_link (receipt, ISSUED_TOKEN, json_node_get_string (link));
+      if (headers != NULL)
+        json_object_foreach_member (json_node_get_object (headers), take_lfs_header, receipt);
     }
 }
 
+/* A body that doesn't parse issues nothing, so a token in it stays foreign. */
 void
 receipt_take_body (Receipt *receipt, const char *text, gsize size)
 {
-  g_autoptr (JsonObject) reply = vmctl_json_parse (text, size, NULL);
+  g_autoptr (JsonNode) reply = vmctl_json_parse_value (text, size, NULL);
+  JsonNode *objects = find_member (reply, "objects", JSON_TYPE_ARRAY);
+  JsonNode *token = NULL;
 
   for (const char *const *name = VMCTL_ARGV ("token", "access_token", "accessToken", "jwt");
        *name != NULL; name++)
-    if (vmctl_json_string (reply, *name) != NULL)
-      accept_token (receipt, ISSUED_TOKEN, vmctl_json_string (reply, *name));
-  if (vmctl_json_array (reply, "objects") != NULL)
-    json_array_foreach_element (vmctl_json_array (reply, "objects"), take_lfs_object, receipt);
+    if ((token = find_member (reply, *name, G_TYPE_STRING)) != NULL)
+      accept_token (receipt, ISSUED_TOKEN, json_node_get_string (token));
+  if (objects != NULL)
+    json_array_foreach_element (json_node_get_array (objects), take_lfs_object, receipt);
 }

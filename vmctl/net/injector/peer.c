@@ -1,6 +1,5 @@
 /* The guest's connections: ends their TLS, and hands them to libsoup's server. */
 #include "base/fd.h"
-#include "base/json.h"
 #include "base/program.h"
 #include "net/injector/injector.h"
 
@@ -76,12 +75,10 @@ on_handshake (GObject *tls, GAsyncResult *result, gpointer data)
       serve (peer, G_IO_STREAM (tls));
       return;
     }
-
-  g_autoptr (JsonObject) entry = vmctl_json_new (
-      "reason",
-      "the guest gave up the TLS handshake; it may not trust the session's CA, or want HTTP/2");
-
-  injector_log (peer->route, entry);
+  injector_log (
+      peer->route,
+      &(VmctlEvent){ VMCTL_EVENT_HTTP, .reason = "the guest gave up the TLS handshake; it may not "
+                                                 "trust the session's CA, or want HTTP/2" });
   free_peer (peer);
 }
 

@@ -1,25 +1,18 @@
 /* Puts keys into the headers of one request, and takes them out of its response. */
 #include "net/injector/swap.h"
 
-#include "net/injector/credentials.h"
+#include "net/injector/finder.h"
 
 #define BASIC "Basic "
 /* A shorter key can't be told from ordinary text. */
 #define SHORTEST_SCRUBBED 8
 #define MAX_ECHOES 64
 
-/* Bytes that the guest must not get, and what it gets instead. */
-typedef struct
-{
-  char *real;
-  char *shown;
-} Echo;
-
 struct Swap
 {
   GPtrArray *secrets;
   gboolean only_reads;
-  GArray *echoes;
+  GPtrArray *echoes; /* Of VmctlSecret: each value that the guest must not get, as it is sent. */
   gsize longest;
   gboolean in_words[256];
   GString *held;
@@ -27,50 +20,10 @@ struct Swap
 };
 
 static void
-free_secret (gpointer data)
-{
-  Secret *secret = data;
-
-  g_free (secret->name);
-  g_free (secret->value);
-  g_free (secret->stand_in);
-  g_free (secret);
-}
-
-GPtrArray *
-secrets_new (void)
-{
-  return g_ptr_array_new_with_free_func (free_secret);
-}
-
-void
-secrets_add (GPtrArray *secrets, const char *name, const char *value, const char *stand_in,
-             SecretUse use)
-{
-  Secret secret = { g_strdup (name), g_strdup (value), g_strdup (stand_in), use };
-
-  g_ptr_array_add (secrets, g_memdup2 (&secret, sizeof secret));
-}
-
-static void
-clear_echo (gpointer data)
-{
-  g_free (((Echo *) data)->real);
-  g_free (((Echo *) data)->shown);
-}
-
-static const Echo *
-echo_at (const Swap *swap, guint index)
-{
-  return &g_array_index (swap->echoes, Echo, index);
-}
-
-static void
 add_echo (Swap *swap, const char *real, const char *shown)
 {
-  Echo echo = { g_strdup (real), g_strdup (shown) };
-
-  g_array_append_val (swap->echoes, echo);
+  g_ptr_array_add (swap->echoes,
+                   vmctl_secret_copy (&(VmctlSecret){ .value = real, .stand_in = shown }));
   swap->longest = MAX (swap->longest, strlen (real));
   for (; *real != '\0'; real++)
     swap->in_words[(guchar) *real] = TRUE;
@@ -83,19 +36,14 @@ swap_new (GPtrArray *secrets, const char *method)
 
   swap->secrets = g_ptr_array_ref (secrets);
   swap->only_reads = g_str_equal (method, "GET") || g_str_equal (method, "HEAD");
-  swap->echoes = g_array_new (FALSE, FALSE, sizeof (Echo));
-  g_array_set_clear_func (swap->echoes, clear_echo);
+  swap->echoes = vmctl_list_new (&vmctl_secret_type);
   swap->held = g_string_new (NULL);
   swap->used = g_ptr_array_new_null_terminated (1, NULL, TRUE);
   for (const char *c = G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-_+/=."; *c != '\0'; c++)
     swap->in_words[(guchar) *c] = TRUE;
-  for (guint i = 0; i < secrets->len; i++)
-    {
-      const Secret *secret = secrets->pdata[i];
-
-      if (strlen (secret->value) >= SHORTEST_SCRUBBED)
-        add_echo (swap, secret->value, secret->stand_in);
-    }
+  VMCTL_FOREACH (VmctlSecret, secret, secrets)
+    if (strlen (secret->value) >= SHORTEST_SCRUBBED)
+      add_echo (swap, secret->value, secret->stand_in);
   return swap;
 }
 
@@ -104,7 +52,7 @@ clear_swap (gpointer data)
 {
   Swap *swap = data;
 
-  g_array_unref (swap->echoes);
+  g_ptr_array_unref (swap->echoes);
   g_string_free (swap->held, TRUE);
   g_ptr_array_unref (swap->used);
   g_ptr_array_unref (swap->secrets);
@@ -122,7 +70,7 @@ swap_unref (Swap *swap)
   g_rc_box_release_full (swap, clear_swap);
 }
 
-/* Unlike g_string_replace(), it goes on past a zero byte. */
+/* Unlike g_string_replace(), this goes on past a zero byte. */
 static gboolean
 replace (GString *text, const char *old, const char *new)
 {
@@ -145,17 +93,18 @@ replace (GString *text, const char *old, const char *new)
 static gboolean
 has_stand_in (const Swap *swap, const char *text)
 {
-  for (guint i = 0; i < swap->secrets->len; i++)
-    if (strstr (text, ((const Secret *) swap->secrets->pdata[i])->stand_in) != NULL)
+  VMCTL_FOREACH (VmctlSecret, secret, swap->secrets)
+    if (strstr (text, secret->stand_in) != NULL)
       return TRUE;
   return FALSE;
 }
 
 static gboolean
-may_use (const Swap *swap, const Secret *secret, const char *header)
+may_use (const Swap *swap, const VmctlSecret *secret, const char *header)
 {
-  return secret->use == SECRET_FOR_ALL || (secret->use == SECRET_FOR_READING && swap->only_reads)
-         || (secret->use == SECRET_FOR_CREDENTIALS && credentials_is_header (header));
+  return secret->use == VMCTL_SECRET_FOR_ALL
+         || (secret->use == VMCTL_SECRET_FOR_READING && swap->only_reads)
+         || (secret->use == VMCTL_SECRET_FOR_CREDENTIALS && credentials_is_header (header));
 }
 
 static gboolean
@@ -163,15 +112,13 @@ put_keys_in (Swap *swap, const char *header, GString *text)
 {
   gboolean changed = FALSE;
 
-  for (guint i = 0; i < swap->secrets->len; i++)
+  VMCTL_FOREACH (VmctlSecret, secret, swap->secrets)
     {
-      const Secret *secret = swap->secrets->pdata[i];
-
       if (strstr (text->str, secret->stand_in) == NULL || !may_use (swap, secret, header))
         continue;
       changed |= replace (text, secret->stand_in, secret->value);
       if (!g_ptr_array_find (swap->used, secret->name, NULL))
-        g_ptr_array_add (swap->used, secret->name);
+        g_ptr_array_add (swap->used, (gpointer) secret->name);
     }
   return changed;
 }
@@ -214,8 +161,8 @@ swap_get_used (const Swap *swap)
 static void
 take_keys_out (const Swap *swap, GString *text)
 {
-  for (guint i = 0; i < swap->echoes->len; i++)
-    replace (text, echo_at (swap, i)->real, echo_at (swap, i)->shown);
+  VMCTL_FOREACH (VmctlSecret, echo, swap->echoes)
+    replace (text, echo->value, echo->stand_in);
 }
 
 char *
@@ -230,8 +177,8 @@ swap_scrub_text (const Swap *swap, const char *text)
 static gboolean
 begins_a_key (const Swap *swap, const char *bytes, gsize size)
 {
-  for (guint i = 0; i < swap->echoes->len; i++)
-    if (strncmp (echo_at (swap, i)->real, bytes, size) == 0)
+  VMCTL_FOREACH (VmctlSecret, echo, swap->echoes)
+    if (strncmp (echo->value, bytes, size) == 0)
       return TRUE;
   return FALSE;
 }
@@ -262,8 +209,8 @@ swap_is_holding (const Swap *swap)
 gboolean
 swap_keeps_length (const Swap *swap)
 {
-  for (guint i = 0; i < swap->echoes->len; i++)
-    if (strlen (echo_at (swap, i)->real) != strlen (echo_at (swap, i)->shown))
+  VMCTL_FOREACH (VmctlSecret, echo, swap->echoes)
+    if (strlen (echo->value) != strlen (echo->stand_in))
       return FALSE;
   return TRUE;
 }

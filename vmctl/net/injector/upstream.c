@@ -1,6 +1,5 @@
 /* The way to a real server, and what its requests and responses keep of their headers. */
 #include "base/fd.h"
-#include "base/json.h"
 #include "base/program.h"
 #include "ipc/message.h"
 #include "net/gateway.h"
@@ -13,22 +12,22 @@
 #define MAX_CONNECTIONS 1024
 #define IDLE_SECONDS 30
 
-/* Those that are about one connection, or about how a body is framed on it. */
+/* The headers that are about one connection, or about how a body is framed on it. */
 #define OWN_HEADERS                                                                                \
   "connection", "keep-alive", "proxy-connection", "te", "trailer", "transfer-encoding", "upgrade", \
       "content-length", "sec-websocket-extensions"
 
-/* libsoup connects to a socket in the jail, and the gateway takes it from there. */
+/* libsoup connects to a socket in the jail, and the gateway carries the connection on from there.
+ */
 static gboolean
 on_dial (int listener, GIOCondition condition, gpointer data)
 {
   const Route *route = data;
   vmctl_autofd int fd = accept4 (listener, NULL, NULL, SOCK_CLOEXEC);
-  g_autoptr (JsonObject) destination = vmctl_json_new ("host", route->host);
 
-  json_object_set_int_member (destination, "port", route->port);
   if (fd >= 0)
-    vmctl_message_send (route->injector->gateway, destination, &fd, 1, NULL);
+    vmctl_send (route->injector->gateway, &vmctl_destination_type,
+                &(VmctlDestination){ route->host, route->port }, &fd, 1, NULL);
   return G_SOURCE_CONTINUE;
 }
 

@@ -86,7 +86,7 @@ close_like (const Bridge *bridge, SoupWebsocketConnection *side, SoupWebsocketCo
                                    shown);
 }
 
-/* From the main loop, since a side may be in the middle of saying that it has closed. */
+/* Runs from the main loop, since a side may be in the middle of saying that it has closed. */
 static gboolean
 free_bridge (gpointer data)
 {
@@ -128,7 +128,7 @@ bridge_new (SoupWebsocketConnection *server, Swap *swap)
 {
   Bridge *bridge = g_memdup2 (&(Bridge){ server, .swap = swap_ref (swap) }, sizeof (Bridge));
 
-  /* The guest's own pings end here. */
+  /* The guest's own pings are not relayed, so the bridge keeps the server awake. */
   soup_websocket_connection_set_keepalive_interval (server, PING_SECONDS);
   attend (bridge, server);
   return bridge;

@@ -16,6 +16,6 @@ typedef struct
 
 gboolean dns_parse_query (const guint8 *message, gsize size, DnsQuery *query);
 
-/* With a NULL @address, that there is no such name. Otherwise the address if that was asked for,
- * and else that the name has no record of the type. */
+/* A NULL @address answers that there is no such name. Otherwise a query for an address gets
+ * @address, and any other query gets the answer that the name has no record of that type. */
 GByteArray *dns_answer (const DnsQuery *query, const VmctlAddress *address);

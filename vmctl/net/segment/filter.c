@@ -18,7 +18,7 @@ typedef struct
   guint32 id;
   GBytes *syn;
   Packet packet;
-  gint64 expires; /* 0 until it is approved. */
+  gint64 expires; /* 0 until the outside has approved. */
 } Flow;
 
 static gboolean
@@ -44,7 +44,7 @@ destination_of (const Packet *packet)
   return address;
 }
 
-/* The guest has one address, so its port and the destination tell a connection. */
+/* The guest has one address, so its port and the destination identify a connection. */
 static gint64
 key_of (const Packet *packet)
 {
@@ -80,7 +80,7 @@ tell_outside (Segment *segment, VmctlUplinkType type, guint32 id, const Packet *
 }
 
 /* The destination is known to libslirp only for the moment that it handles a frame of the
- * handshake. It connects to the stream socket when the guest completes that. */
+ * handshake. libslirp connects to the stream socket when the guest completes the handshake. */
 static void
 pass_handshake (Segment *segment, Flow *flow, const Packet *packet)
 {

@@ -51,5 +51,5 @@ void resolver_ask_by_udp (Segment *segment, const Packet *packet);
 /* Takes @fd. */
 void resolver_add_client (Segment *segment, int fd);
 void resolver_read_client (Segment *segment, DnsClient *client);
-/* FALSE if it answers no lookup. */
+/* FALSE if @answer is not for a lookup. */
 gboolean resolver_answer (Segment *segment, const VmctlUplinkRecord *answer);

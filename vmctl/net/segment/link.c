@@ -44,7 +44,7 @@ link_send (Segment *segment, const guint8 *frame, gsize size)
   struct iovec parts[] = { { &length, sizeof length }, { (void *) frame, size } };
 
   capture (segment, frame, size);
-  /* It blocks while the guest takes no frames, which holds up only the guest. */
+  /* The write blocks while the guest takes no frames, which holds up only the guest. */
   if (writev (segment->card, parts, 2) != (ssize_t) (sizeof length + size))
     exit (0);
 }

@@ -70,7 +70,7 @@ start_slirp (Segment *segment)
     .unregister_poll_fd = ignore_fd,
     .notify = ignore_notification,
   };
-  /* It forwards only to addresses in its own network, so that is all of them. */
+  /* libslirp forwards only to addresses in its own network, so that network is left at 0/0. */
   SlirpConfig config = { .version = 1,
                          .restricted = 1,
                          .in_enabled = true,

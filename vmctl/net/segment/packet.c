@@ -10,7 +10,7 @@
 
 #define ICMP_QUOTED_BYTES 8
 #define ADDRESSES_SIZE 8
-/* In a reply. */
+/* Where a reply's TCP, UDP or ICMP header begins. */
 #define TRANSPORT_AT (ETHER_HDR_LEN + sizeof (struct iphdr))
 
 /* The one way to read a frame: copies a header out, if all of it is there. */
@@ -136,8 +136,7 @@ packet_reset (const Packet *syn)
                           .th_off = sizeof reset / 4,
                           .th_flags = TH_RST | TH_ACK };
 
-  /* TCP's sum also covers both addresses, which come just before it, the protocol and the length.
-   */
+  /* TCP's sum also covers the protocol, the length and the two addresses before the header. */
   g_byte_array_append (frame, (const guint8 *) &reset, sizeof reset);
   seal (frame, TRANSPORT_AT - ADDRESSES_SIZE, ADDRESSES_SIZE + offsetof (struct tcphdr, th_sum),
         IPPROTO_TCP + sizeof reset);

@@ -1,5 +1,4 @@
-/* Reads the headers of the guest's Ethernet frames, and makes the few replies that libslirp won't.
- */
+/* Reads the headers of the guest's Ethernet frames, and makes the replies that libslirp won't. */
 #pragma once
 
 #include "net/address.h"

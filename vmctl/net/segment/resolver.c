@@ -1,5 +1,4 @@
-/* The guest's resolver, over UDP and TCP. The outside says which names exist, and their addresses.
- */
+/* The guest's resolver, over UDP and TCP. The outside says which names exist, and where. */
 #include "base/fd.h"
 #include "net/segment/dns.h"
 #include "net/segment/filter.h"

@@ -1,5 +1,5 @@
 /* Finds the credentials in a request's headers and query. */
-#include "net/injector/credentials.h"
+#include "net/injector/finder.h"
 
 #include <string.h>
 
@@ -13,7 +13,7 @@
 #define PROTOCOLS_HEADER "sec-websocket-protocol"
 #define PROTOCOLS "key|token|bearer|auth"
 /* Ordinary parameters end in "key" and "token" too, so these are listed. Google's servers take any
- * header from the last. */
+ * header from "$httpHeaders". */
 #define PARAMETERS                                                                                 \
   "^\\s*\\$?(x[-_.])?(goog[-_.]|amz[-_.])?(key|token|auth|authorization|password|secret|jwt|"      \
   "credential|(api|access|private|personal|job|deploy|o?auth|bearer|id|refresh|session|security|"  \
@@ -87,7 +87,7 @@ credentials_find_in_header (GPtrArray *found, const char *name, const char *valu
   add (found, "header", name, token, basic != NULL ? basic : value);
 }
 
-/* Unlike g_uri_unescape_string(), it leaves a bad escape as it is, as servers do. */
+/* Unlike g_uri_unescape_string(), this leaves a bad escape as it is, as servers do. */
 static char *
 unescape (const char *text, gsize length)
 {

@@ -1,0 +1,34 @@
+/* Composes a machine's network from the user's rules and the host's settings. */
+#pragma once
+
+#include "model/network.h"
+#include "net/rule.h"
+#include "settings/settings.h"
+#include "store/layer.h"
+
+/* Where Debian and its kin keep the certificates that they trust, host and guest alike. */
+#define VMCTL_CA_BUNDLE "/etc/ssl/certs/ca-certificates.crt"
+
+/* Adds one rule. Mirror presets read the defaults of @template, which may be NULL. */
+gboolean vmctl_network_add_rule_typed (VmctlNetwork *network, VmctlStore *store,
+                                       VmctlLayer *template, const char *text, gboolean deny,
+                                       const char *source, GError **error);
+/* Adds each rule under @key; for "secret", a rule for each of the secrets' hosts. */
+gboolean vmctl_network_add_setting_typed (VmctlNetwork *network, VmctlStore *store,
+                                          VmctlLayer *template, VmctlSettings *settings,
+                                          const char *key, GError **error);
+/* The whole network of a session or of a build, with the host's proxies and CAs. */
+VmctlNetwork *vmctl_network_from_settings_typed (VmctlStore *store, VmctlLayer *template,
+                                                 VmctlSettings *settings, gboolean for_build,
+                                                 GError **error);
+
+/* For a VmctlKey. */
+gboolean vmctl_check_rule (const char *text, GError **error);
+
+/* Adds @rule, which is one of those that the user's rule @origin stands for. */
+void vmctl_network_add_entry (VmctlNetwork *network, const VmctlPolicyRule *origin,
+                              const VmctlRule *rule, gboolean trusted);
+void vmctl_network_add_file (VmctlNetwork *network, const char *path, const char *content,
+                             gboolean append);
+/* Has the guest trust the certificates in @pem. */
+void vmctl_network_trust (VmctlNetwork *network, const char *pem);
