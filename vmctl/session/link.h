@@ -71,3 +71,26 @@ gboolean vmctl_link_stop_session (VmctlStore *store, JsonObject *record, GCancel
                                   GError **error);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VmctlLink, vmctl_link_free)
+
+/* BRIDGE */
+#include "model/control.h"
+#define vmctl_link_connect_typed(s, r, ...) vmctl_link_connect (s, vmctl_record_to_json (r), __VA_ARGS__)
+#define vmctl_link_exec_typed(s, r, ...) vmctl_link_exec (s, vmctl_record_to_json (r), __VA_ARGS__)
+#define vmctl_link_attach_typed(s, r, ...) vmctl_link_attach (s, vmctl_record_to_json (r), __VA_ARGS__)
+#define vmctl_link_stop_session_typed(s, r, ...) vmctl_link_stop_session (s, vmctl_record_to_json (r), __VA_ARGS__)
+#define vmctl_input_send_typed(s, r, ...) vmctl_input_send (s, vmctl_record_to_json (r), __VA_ARGS__)
+#define vmctl_copy_in_typed(s, r, ...) vmctl_copy_in (s, vmctl_record_to_json (r), __VA_ARGS__)
+#define vmctl_session_read_log_typed(s, r, ...) vmctl_session_read_log (s, vmctl_record_to_json (r), __VA_ARGS__)
+#define vmctl_input_to_commands vmctl_input_plan
+#define vmctl_warm_describe_typed(s, info) ((void) (info))
+static inline gboolean
+vmctl_link_send (VmctlLink *link, const VmctlOrder *order, GError **error)
+{
+  return vmctl_link_open (link, vmctl_order_to_json (order), NULL, -1, error);
+}
+static inline VmctlLink *
+vmctl_link_ask_typed (VmctlStore *store, const VmctlRecord *record, const VmctlOrder *order, int fd, GCancellable *cancellable, GError **error)
+{
+  return vmctl_link_ask (store, vmctl_record_to_json (record), vmctl_order_to_json (order), fd, cancellable, error);
+}
+/* END BRIDGE */
