@@ -67,6 +67,9 @@ every_kind_of_change_applies (void **state)
   round_trip (FILE_SIDE ("a", plain, "x\n"), FILE_SIDE ("a", S_IFLNK | 0777, "target"));
   round_trip (FILE_SIDE ("a", plain, "\0\1"), FILE_SIDE ("a", plain, "\0\2\xff"));
   round_trip (FILE_SIDE ("a", plain, "\0\1"), NULL);
+  round_trip (NULL, FILE_SIDE ("a", plain | 0111, "\0\1"));
+  round_trip (FILE_SIDE ("a", plain, ""), FILE_SIDE ("b", plain, "\0\1"));
+  round_trip (FILE_SIDE ("a", plain, "\0\1"), FILE_SIDE ("a", plain, ""));
 }
 
 static VmctlPatchSide

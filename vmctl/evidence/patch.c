@@ -1,24 +1,23 @@
-/* Patches as git writes them. libgit2 finds the changed lines. */
+/* Patches as git writes them. libgit2 writes the hunks and the binary patches. It knows no modes or
+ * renames outside a repository, so the headers are written here. */
 #include "evidence/patch.h"
 
-#include <gio/gio.h>
 #include <git2.h>
 
-/* Lines can be crafted so that comparing them takes the square of their number. */
+/* Lines can be crafted so that comparing them takes the square of their number, and libgit2 needs a
+ * hundred bytes for each. So a longer text is replaced as a whole. */
 #define MAX_COMPARED_LINES 50000
-#define BINARY_LINE_BYTES 52
-#define NO_NEWLINE "\n\\ No newline at end of file\n"
 
 typedef struct
 {
-  const char *data;
+  const char *data; /* NULL where there is no file. */
   gsize size;
 } Text;
 
 static Text
 text_of (const VmctlPatchSide *side)
 {
-  Text text = { "", 0 };
+  Text text = { side != NULL ? "" : NULL, 0 };
 
   if (side != NULL && g_bytes_get_size (side->content) > 0)
     text.data = g_bytes_get_data (side->content, &text.size);
@@ -60,56 +59,6 @@ append_names (GString *patch, const char *lead, const char *old_prefix,
   g_string_append_printf (patch, "%s%s%s%s", lead, old_name, between, new_name);
 }
 
-static char *
-object_id (const VmctlPatchSide *side)
-{
-  g_autoptr (GChecksum) sum = g_checksum_new (G_CHECKSUM_SHA1);
-  Text text = text_of (side);
-  g_autofree char *header = g_strdup_printf ("blob %zu", text.size);
-
-  g_checksum_update (sum, (const guchar *) header, (gssize) strlen (header) + 1);
-  g_checksum_update (sum, (const guchar *) text.data, (gssize) text.size);
-  return side != NULL ? g_strdup (g_checksum_get_string (sum)) : g_strnfill (40, '0');
-}
-
-static void
-append_base85_line (GString *patch, const guchar *bytes, gsize count)
-{
-  static const char digits[] = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
-                               "!#$%&()*+-;<=>?@^_`{|}~";
-
-  g_string_append_c (patch, digits[9 + count]);
-  for (gsize at = 0; at < count; at += 4)
-    {
-      guint32 word = 0;
-      char group[5];
-
-      for (gsize i = at; i < at + 4; i++)
-        word = word << 8 | (i < count ? bytes[i] : 0);
-      for (int i = 4; i >= 0; i--, word /= 85)
-        group[i] = digits[word % 85];
-      g_string_append_len (patch, group, sizeof group);
-    }
-  g_string_append_c (patch, '\n');
-}
-
-static void
-append_literal (GString *patch, Text text)
-{
-  g_autoptr (GZlibCompressor) zlib = g_zlib_compressor_new (G_ZLIB_COMPRESSOR_FORMAT_ZLIB, 1);
-  gsize room = text.size + text.size / 8 + 128;
-  g_autofree guchar *packed = g_malloc (room);
-  gsize taken = 0;
-  gsize size = 0;
-
-  g_converter_convert (G_CONVERTER (zlib), text.data, text.size, packed, room,
-                       G_CONVERTER_INPUT_AT_END, &taken, &size, NULL);
-  g_string_append_printf (patch, "literal %zu\n", text.size);
-  for (gsize at = 0; at < size; at += BINARY_LINE_BYTES)
-    append_base85_line (patch, packed + at, MIN (size - at, BINARY_LINE_BYTES));
-  g_string_append_c (patch, '\n');
-}
-
 static gsize
 line_length (Text text, gsize at)
 {
@@ -135,45 +84,53 @@ append_lines (GString *patch, char sign, Text text)
     g_string_append_len (g_string_append_c (patch, sign), text.data + at,
                          (gssize) line_length (text, at));
   if (text.size > 0 && text.data[text.size - 1] != '\n')
-    g_string_append (patch, NO_NEWLINE);
+    g_string_append (patch, "\n\\ No newline at end of file\n");
 }
 
 static int
-on_hunk (const git_diff_delta *delta, const git_diff_hunk *hunk, void *patch)
+append_part (const git_diff_delta *delta, const git_diff_hunk *hunk, const git_diff_line *line,
+             void *patch)
 {
-  g_string_append_len (patch, hunk->header, (gssize) hunk->header_len);
-  return 0;
-}
+  if (line->origin == GIT_DIFF_LINE_FILE_HDR)
+    {
+      const char *ids = g_strstr_len (line->content, (gssize) line->content_len, "\nindex ");
 
-static int
-on_line (const git_diff_delta *delta, const git_diff_hunk *hunk, const git_diff_line *line,
-         void *patch)
-{
+      /* `git apply` takes a binary patch only with the ids of both sides. */
+      if (ids != NULL && (delta->flags & GIT_DIFF_FLAG_BINARY))
+        g_string_append_printf (patch, "%.*s\n", (int) strlen ("index ..") + 2 * GIT_OID_HEXSZ, ids + 1);
+      return 0;
+    }
   if (strchr (" +-", line->origin) != NULL)
-    append_lines (patch, line->origin, (Text){ line->content, line->content_len });
+    g_string_append_c (patch, line->origin);
+  g_string_append_len (patch, line->content, (gssize) line->content_len);
   return 0;
 }
 
+/* Appends all that follows the header, or nothing if libgit2 fails. */
 static gboolean
-append_changed_lines (GString *patch, Text old, Text new)
+append_difference (GString *patch, Text old, Text new, guint32 flags)
 {
   static gsize initialized = 0;
   git_diff_options options = GIT_DIFF_OPTIONS_INIT;
+  git_patch *difference = NULL;
   gsize start = patch->len;
 
   if (g_once_init_enter (&initialized))
     {
-      /* In a jail it finds no certificates and says so, which no comparison minds. */
+      /* In a jail this fails for lack of certificates, which a comparison doesn't need. */
       git_libgit2_init ();
       g_once_init_leave (&initialized, 1);
     }
-  options.flags = GIT_DIFF_FORCE_TEXT;
-  if (git_diff_buffers (old.data, old.size, NULL, new.data, new.size, NULL, &options, NULL, NULL,
-                        on_hunk, on_line, patch)
-      == 0)
-    return TRUE;
-  g_string_truncate (patch, start);
-  return FALSE;
+  options.flags = flags;
+
+  gboolean done = git_patch_from_buffers (&difference, old.data, old.size, NULL, new.data, new.size,
+                                          NULL, &options) == 0
+                  && git_patch_print (difference, append_part, patch) == 0;
+
+  git_patch_free (difference);
+  if (!done)
+    g_string_truncate (patch, start);
+  return done;
 }
 
 static void
@@ -182,13 +139,19 @@ append_hunks (GString *patch, Text old, Text new)
   gsize old_lines = count_lines (old);
   gsize new_lines = count_lines (new);
 
-  if (old_lines > 0 && new_lines > 0 && MAX (old_lines, new_lines) <= MAX_COMPARED_LINES
-      && append_changed_lines (patch, old, new))
+  if (MAX (old_lines, new_lines) <= MAX_COMPARED_LINES
+      && append_difference (patch, old, new, GIT_DIFF_FORCE_TEXT))
     return;
   g_string_append_printf (patch, "@@ -%d,%zu +%d,%zu @@\n", old_lines > 0, old_lines, new_lines > 0,
                           new_lines);
   append_lines (patch, '-', old);
   append_lines (patch, '+', new);
+}
+
+static gboolean
+is_binary (Text text)
+{
+  return text.size > 0 && memchr (text.data, 0, text.size) != NULL;
 }
 
 static gboolean
@@ -201,29 +164,22 @@ is_known (const VmctlPatchSide *side)
 static void
 append_content (GString *patch, const VmctlPatchSide *before, const VmctlPatchSide *after)
 {
-  if (!is_known (before) || !is_known (after))
+  gboolean are_known = is_known (before) && is_known (after);
+  Text old = text_of (are_known ? before : NULL);
+  Text new = text_of (are_known ? after : NULL);
+
+  if (are_known && !is_binary (old) && !is_binary (new))
+    {
+      if (old.size + new.size == 0)
+        return;
+      append_names (patch, "--- ", "a/", before, "\n+++ ", "b/", after);
+      append_hunks (g_string_append_c (patch, '\n'), old, new);
+    }
+  else if (!are_known
+           || !append_difference (patch, old, new, GIT_DIFF_FORCE_BINARY | GIT_DIFF_SHOW_BINARY))
     {
       append_names (patch, "Binary files ", "a/", before, " and ", "b/", after);
       g_string_append (patch, " differ\n");
-      return;
-    }
-
-  Text old = text_of (before);
-  Text new = text_of (after);
-
-  if (memchr (old.data, 0, old.size) != NULL || memchr (new.data, 0, new.size) != NULL)
-    {
-      g_autofree char *old_id = object_id (before);
-      g_autofree char *new_id = object_id (after);
-
-      g_string_append_printf (patch, "index %s..%s\nGIT binary patch\n", old_id, new_id);
-      append_literal (patch, new);
-      append_literal (patch, old);
-    }
-  else if (old.size + new.size > 0)
-    {
-      append_names (patch, "--- ", "a/", before, "\n+++ ", "b/", after);
-      append_hunks (g_string_append_c (patch, '\n'), old, new);
     }
 }
 
