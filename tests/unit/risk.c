@@ -1,7 +1,6 @@
 /* Risk rules: their file format, and what they flag. */
 #include "evidence/risk.h"
 
-#include "base/json.h"
 #include "base/program.h"
 #include "unit.h"
 
@@ -23,22 +22,20 @@ parse (void)
 
 /* The names of the rules that apply. */
 static char *
-judge (VmctlRisks *risks, const char *kind, const char *path, const char *from, const char *trait)
+judge (VmctlRisks *risks, VmctlChangeKind kind, const char *path, const char *from,
+       const char *trait)
 {
-  g_autoptr (JsonObject) change = vmctl_json_new ("path", path);
+  g_autoptr (VmctlChange) change = vmctl_change_copy (
+      &(VmctlChange){ path, kind, .traits = (GStrv) VMCTL_ARGV (trait), .from = from });
   GString *names = g_string_new (NULL);
 
-  json_object_set_string_member (change, "change", kind);
-  json_object_set_string_member (change, "from", from);
-  vmctl_risks_flag (risks, change, VMCTL_ARGV (trait));
-  for (guint i = 0; i < json_array_get_length (vmctl_json_array (change, "flags")); i++)
-    g_string_append_printf (
-        names, "%s ",
-        vmctl_json_string (json_array_get_object_element (vmctl_json_array (change, "flags"), i),
-                           "rule"));
-  if (json_object_has_member (change, "routine"))
-    g_string_append_printf (names, "(%s) ", vmctl_json_string (change, "routine"));
-  g_string_append_printf (names, "%d", vmctl_risk_rank_change (change));
+  vmctl_risks_flag_typed (risks, change);
+  assert_null (*change->traits);
+  VMCTL_FOREACH (VmctlFlag, flag, change->flags)
+    g_string_append_printf (names, "%s ", flag->rule);
+  if (change->routine != NULL)
+    g_string_append_printf (names, "(%s) ", change->routine);
+  g_string_append_printf (names, "%u", vmctl_change_level (change));
   return g_string_free (names, FALSE);
 }
 
@@ -47,11 +44,14 @@ test_flags (void **state)
 {
   g_autoptr (VmctlRisks) risks = parse ();
 
-  assert_taken_string (judge (risks, "added", "/etc/cron.d/x", NULL, NULL), "cron etc 3");
-  assert_taken_string (judge (risks, "added", "/etc/cron.d/x", NULL, "packaged"), "etc 1");
-  assert_taken_string (judge (risks, "deleted", "/etc/cron.d/x", NULL, NULL), "etc 1");
-  assert_taken_string (judge (risks, "modified", "/etc/motd", NULL, NULL), "0");
-  assert_taken_string (judge (risks, "renamed", "/etc/cron.d/x", "/keep", NULL), "cron gone etc 3");
+  assert_taken_string (judge (risks, VMCTL_CHANGE_ADDED, "/etc/cron.d/x", NULL, NULL),
+                       "cron etc 3");
+  assert_taken_string (judge (risks, VMCTL_CHANGE_ADDED, "/etc/cron.d/x", NULL, "packaged"),
+                       "etc 1");
+  assert_taken_string (judge (risks, VMCTL_CHANGE_DELETED, "/etc/cron.d/x", NULL, NULL), "etc 1");
+  assert_taken_string (judge (risks, VMCTL_CHANGE_MODIFIED, "/etc/motd", NULL, NULL), "0");
+  assert_taken_string (judge (risks, VMCTL_CHANGE_RENAMED, "/etc/cron.d/x", "/keep", NULL),
+                       "cron gone etc 3");
 }
 
 static void
@@ -59,8 +59,8 @@ test_a_flag_beats_routine (void **state)
 {
   g_autoptr (VmctlRisks) risks = parse ();
 
-  assert_taken_string (judge (risks, "added", "/var/x", NULL, NULL), "(noise) 0");
-  assert_taken_string (judge (risks, "added", "/var/x", NULL, "set-id"), "set-id 2");
+  assert_taken_string (judge (risks, VMCTL_CHANGE_ADDED, "/var/x", NULL, NULL), "(noise) 0");
+  assert_taken_string (judge (risks, VMCTL_CHANGE_ADDED, "/var/x", NULL, "set-id"), "set-id 2");
 }
 
 static void
@@ -70,7 +70,8 @@ test_later_rules_replace_by_name (void **state)
 
   assert_true (vmctl_risks_add (
       risks, "cron: {level: off}\nmine: {level: medium, why: w, paths: x}", "own", NULL));
-  assert_taken_string (judge (risks, "added", "/etc/cron.d/x", NULL, NULL), "mine etc 2");
+  assert_taken_string (judge (risks, VMCTL_CHANGE_ADDED, "/etc/cron.d/x", NULL, NULL),
+                       "mine etc 2");
 }
 
 static void

@@ -3,7 +3,7 @@
 
 #include "base/fd.h"
 #include "base/files.h"
-#include "base/json.h"
+
 #include "base/program.h"
 #include "project/git/files.h"
 #include "project/view/view.h"
@@ -158,13 +158,11 @@ a_journal_is_read_as_far_as_it_is_whole (void **state)
 static void
 no_spelling_gets_past_a_rule (void **state)
 {
-  g_autoptr (JsonObject) plan = json_object_new ();
-
-  vmctl_json_set_strv (plan, "secrets", VMCTL_ARGV ("id_rsa"));
-  vmctl_json_set_strv (plan, "hide", VMCTL_ARGV ("caf\u00e9"));
-  vmctl_json_set_strv (plan, "unhide", VMCTL_ARGV ("tests"));
-
-  g_autoptr (VmctlRules) rules = vmctl_rules_new (plan);
+  VmctlShare share = { .hide = (GStrv) VMCTL_ARGV ("caf\u00e9"),
+                       .unhide = (GStrv) VMCTL_ARGV ("tests"),
+                       .rules.secrets = (GStrv) VMCTL_ARGV ("id_rsa") };
+  g_autoptr (VmctlShare) whole = vmctl_share_copy (&share);
+  g_autoptr (VmctlRules) rules = vmctl_rules_new (whole);
 
   /* With a long s, a zero-width joiner, and an accent of its own. */
   for (const char *const *path =

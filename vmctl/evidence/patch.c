@@ -97,7 +97,8 @@ append_part (const git_diff_delta *delta, const git_diff_hunk *hunk, const git_d
 
       /* `git apply` takes a binary patch only with the ids of both sides. */
       if (ids != NULL && (delta->flags & GIT_DIFF_FLAG_BINARY))
-        g_string_append_printf (patch, "%.*s\n", (int) strlen ("index ..") + 2 * GIT_OID_HEXSZ, ids + 1);
+        g_string_append_printf (patch, "%.*s\n", (int) strlen ("index ..") + 2 * GIT_OID_HEXSZ,
+                                ids + 1);
       return 0;
     }
   if (strchr (" +-", line->origin) != NULL)
@@ -124,7 +125,8 @@ append_difference (GString *patch, Text old, Text new, guint32 flags)
   options.flags = flags;
 
   gboolean done = git_patch_from_buffers (&difference, old.data, old.size, NULL, new.data, new.size,
-                                          NULL, &options) == 0
+                                          NULL, &options)
+                      == 0
                   && git_patch_print (difference, append_part, patch) == 0;
 
   git_patch_free (difference);

@@ -4,7 +4,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/glob.h"
-#include "base/json.h"
+
 #include "base/program.h"
 #include "base/text.h"
 #include "base/yaml.h"
@@ -25,12 +25,13 @@ enum
 static const char *const keys[] = { "paths", "except", "changes",     "traits", "unless",
                                     "level", "why",    "ignore-case", NULL };
 static const char *const levels[] = { "low", "medium", "high", "routine", "off", NULL };
-static const char *const kinds_of_change[] = { "added", "modified", "deleted", "renamed", NULL };
 
 typedef struct
 {
   char *name;
-  char *level;
+  gboolean has_level;
+  VmctlLevel level; /* NONE for a rule that is routine, or off. */
+  gboolean is_routine;
   char *why;
   gboolean ignore_case;
   GStrv lists[LISTS]; /* NULL where left out. */
@@ -49,7 +50,7 @@ free_rule (Rule *rule)
     g_strfreev (rule->lists[i]);
   g_strfreev (rule->literals);
   g_free (rule->name);
-  g_free (rule->level);
+
   g_free (rule->why);
   g_free (rule);
 }
@@ -70,31 +71,6 @@ vmctl_risks_free (VmctlRisks *risks)
 {
   g_ptr_array_unref (risks->rules);
   g_free (risks);
-}
-
-int
-vmctl_risk_rank (const char *level)
-{
-  for (int i = 0; i < 3; i++)
-    if (g_strcmp0 (level, levels[i]) == 0)
-      return i + 1;
-  return 0;
-}
-
-int
-vmctl_risk_rank_change (JsonObject *change)
-{
-  JsonArray *flags = vmctl_json_array (change, "flags");
-  int highest = 0;
-
-  for (guint i = 0; flags != NULL && i < json_array_get_length (flags); i++)
-    {
-      int rank =
-          vmctl_risk_rank (vmctl_json_string (json_array_get_object_element (flags, i), "level"));
-
-      highest = MAX (highest, rank);
-    }
-  return highest;
 }
 
 static gboolean
@@ -141,9 +117,8 @@ read_key (Rule *rule, VmctlYaml *yaml, const char *key, yaml_node_t *node, GErro
     return FALSE;
   while (g_strcmp0 (keys[index], key) != 0)
     index++;
-  if (index < LISTS
-          ? rule->lists[index] != NULL
-          : (index == LEVEL && rule->level != NULL) || (index == WHY && rule->why != NULL))
+  if (index < LISTS ? rule->lists[index] != NULL
+                    : (index == LEVEL && rule->has_level) || (index == WHY && rule->why != NULL))
     return vmctl_fail (error, INVALID_DATA, "'%s' is given twice\nJoin the two, or remove one.",
                        key);
   if (index < LISTS)
@@ -151,7 +126,7 @@ read_key (Rule *rule, VmctlYaml *yaml, const char *key, yaml_node_t *node, GErro
       rule->lists[index] = read_list (yaml, node, error);
       for (GStrv word = rule->lists[index]; index == CHANGES && word != NULL && *word != NULL;
            word++)
-        if (!check_choice (*word, kinds_of_change, error))
+        if (!check_choice (*word, vmctl_change_kinds, error))
           return FALSE;
       return rule->lists[index] != NULL;
     }
@@ -162,8 +137,18 @@ read_key (Rule *rule, VmctlYaml *yaml, const char *key, yaml_node_t *node, GErro
       rule->ignore_case = g_str_equal (text, "true");
       return check_choice (text, VMCTL_ARGV ("true", "false"), error);
     }
-  *(index == LEVEL ? &rule->level : &rule->why) = g_strstrip (g_strdup (text));
-  return index == WHY || check_choice (text, levels, error);
+
+  g_autofree char *value = g_strstrip (g_strdup (text));
+
+  if (index == WHY)
+    {
+      rule->why = g_steal_pointer (&value);
+      return TRUE;
+    }
+  rule->has_level = TRUE;
+  rule->level = (VmctlLevel) MAX (vmctl_enum_parse (vmctl_levels, value), 0);
+  rule->is_routine = g_str_equal (value, "routine");
+  return check_choice (text, levels, error);
 }
 
 /* The longest run of plain characters before any "[" or backslash. */
@@ -207,7 +192,7 @@ read_rule (VmctlYaml *yaml, const yaml_node_pair_t *named, gsize *line, GError *
         return NULL;
     }
   *line = name->start_mark.line + 1;
-  if (rule->level == NULL || (rule->why == NULL && vmctl_risk_rank (rule->level) > 0))
+  if (!rule->has_level || (rule->why == NULL && rule->level != VMCTL_LEVEL_NONE))
     return vmctl_fail_null (
         error, INVALID_DATA,
         "the rule '%s' needs a 'level' and a 'why'\nAdd them below it, indented.", rule->name);
@@ -224,8 +209,7 @@ read_rule (VmctlYaml *yaml, const yaml_node_pair_t *named, gsize *line, GError *
 static int
 highest_first (gconstpointer a, gconstpointer b)
 {
-  return vmctl_risk_rank ((*(Rule *const *) b)->level)
-         - vmctl_risk_rank ((*(Rule *const *) a)->level);
+  return (int) (*(Rule *const *) b)->level - (int) (*(Rule *const *) a)->level;
 }
 
 gboolean
@@ -309,36 +293,71 @@ covers (const Rule *rule, const char *path, const char *const *changes, const ch
 }
 
 void
-vmctl_risks_flag (VmctlRisks *risks, JsonObject *change, const char *const *traits)
+vmctl_risks_flag_typed (VmctlRisks *risks, VmctlChange *change)
 {
-  g_autofree char *path = vmctl_json_dup_bytes (change, "path");
-  g_autofree char *from = vmctl_json_dup_bytes (change, "from");
-  const char *const *changes =
-      VMCTL_ARGV (vmctl_json_string (change, "change"), from != NULL ? "added" : NULL);
-  JsonArray *flags = json_array_new ();
+  const char *const *kinds =
+      VMCTL_ARGV (vmctl_change_kinds[change->change], change->from != NULL ? "added" : NULL);
+  g_auto (GStrv) found = g_steal_pointer (&change->traits);
+  const char *const *traits = (const char *const *) found;
 
-  for (guint i = 0; i < risks->rules->len; i++)
-    {
-      const Rule *rule = risks->rules->pdata[i];
-
-      if (vmctl_risk_rank (rule->level) == 0)
-        {
-          if (json_array_get_length (flags) > 0)
-            break;
-          if (g_str_equal (rule->level, "off") || !covers (rule, path, changes, traits))
-            continue;
-          json_object_set_string_member (change, "routine", rule->name);
-          break;
-        }
-      if (covers (rule, path, changes, traits)
-          || (from != NULL && covers (rule, from, VMCTL_ARGV ("renamed", "deleted"), NULL)))
-        {
-          JsonObject *flag = vmctl_json_new ("rule", rule->name);
-
-          json_object_set_string_member (flag, "level", rule->level);
-          json_object_set_string_member (flag, "why", rule->why);
-          json_array_add_object_element (flags, flag);
-        }
-    }
-  json_object_set_array_member (change, "flags", flags);
+  change->traits = g_new0 (char *, 1);
+  VMCTL_FOREACH (Rule, rule, risks->rules)
+    if (rule->level != VMCTL_LEVEL_NONE)
+      {
+        if (covers (rule, change->path, kinds, traits)
+            || (change->from != NULL
+                && covers (rule, change->from, VMCTL_ARGV ("renamed", "deleted"), NULL)))
+          g_ptr_array_add (change->flags,
+                           vmctl_flag_copy (&(VmctlFlag){ rule->name, rule->level, rule->why }));
+      }
+    else if (change->flags->len > 0 || change->routine != NULL)
+      break;
+    else if (rule->is_routine && covers (rule, change->path, kinds, traits))
+      change->routine = g_strdup (rule->name);
 }
+
+/* BRIDGE */
+#include "base/json.h"
+
+int
+vmctl_risk_rank (const char *level)
+{
+  for (int i = 0; i < 3; i++)
+    if (g_strcmp0 (level, levels[i]) == 0)
+      return i + 1;
+  return 0;
+}
+
+int
+vmctl_risk_rank_change (JsonObject *change)
+{
+  JsonArray *flags = vmctl_json_array (change, "flags");
+  int highest = 0;
+
+  for (guint i = 0; flags != NULL && i < json_array_get_length (flags); i++)
+    {
+      int rank =
+          vmctl_risk_rank (vmctl_json_string (json_array_get_object_element (flags, i), "level"));
+
+      highest = MAX (highest, rank);
+    }
+  return highest;
+}
+
+void
+vmctl_risks_flag (VmctlRisks *risks, JsonObject *object, const char *const *traits)
+{
+  g_autofree char *path = vmctl_json_dup_bytes (object, "path");
+  g_autofree char *from = vmctl_json_dup_bytes (object, "from");
+  int kind = vmctl_enum_parse (vmctl_change_kinds, vmctl_json_string (object, "change"));
+  g_autoptr (VmctlChange) change =
+      vmctl_change_copy (&(VmctlChange){ path, kind < 0 ? VMCTL_CHANGE_MODIFIED : (guint) kind,
+                                         .traits = (GStrv) traits, .from = from });
+
+  vmctl_risks_flag_typed (risks, change);
+  if (change->routine != NULL)
+    json_object_set_string_member (object, "routine", change->routine);
+  json_object_set_array_member (object, "flags",
+                                vmctl_list_to_json (&vmctl_flag_type, change->flags));
+}
+/* END BRIDGE */

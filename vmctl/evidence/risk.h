@@ -14,6 +14,7 @@
  * Every list may be left out. */
 #pragma once
 
+#include "model/change.h"
 #include "store/store.h"
 
 typedef struct VmctlRisks VmctlRisks;
@@ -26,14 +27,15 @@ VmctlRisks *vmctl_risks_new (void);
 gboolean vmctl_risks_add (VmctlRisks *risks, const char *text, const char *origin, GError **error);
 void vmctl_risks_free (VmctlRisks *risks);
 
-/* Sets the "flags" of @change, highest first, from its "path", its "change" and @traits, which may
- * be NULL. A rename also counts as "deleted" for its "from" and as "added" for its path. A change
- * with no flag that a routine rule covers gets that rule's name as "routine". */
-void vmctl_risks_flag (VmctlRisks *risks, JsonObject *change, const char *const *traits);
+/* Gives @change its flags, highest first, by its path, its kind and its traits, which this empties.
+ * A rename also counts as a deletion of the old path and an addition of the new one. A change with
+ * no flag that a routine rule covers gets that rule's name as its routine. */
+void vmctl_risks_flag_typed (VmctlRisks *risks, VmctlChange *change);
 
-/* 1, 2 and 3 for "low", "medium" and "high"; 0 for anything else, NULL included. */
+/* BRIDGE */
+void vmctl_risks_flag (VmctlRisks *risks, JsonObject *change, const char *const *traits);
 int vmctl_risk_rank (const char *level);
-/* The highest rank among the flags of one change. */
 int vmctl_risk_rank_change (JsonObject *change);
+/* END BRIDGE */
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VmctlRisks, vmctl_risks_free)

@@ -143,8 +143,8 @@ typedef enum
   VMCTL_FILE_ACTION_REMOVE,
 } VmctlFileAction;
 
-/* Why an undo, a redo or an apply leaves a path or a ref alone. project/restore.c has a sentence
- * for each. */
+/* Why an undo, a redo or an apply leaves a path or a ref alone. project/journal/results.c has a
+ * sentence for each. */
 typedef enum
 {
   VMCTL_CONFLICT_NONE,
@@ -177,7 +177,7 @@ typedef struct
   const char *path;
   VmctlFileAction action;
   VmctlConflict conflict;
-  const char *why; /* The conflict as a sentence. vmctl-journal sends only a detail for that. */
+  const char *why; /* The conflict as a sentence. */
   const char *ref; /* The ref that has the conflict. */
   gboolean git;    /* The path is one of git's own files. */
 } VmctlPathOutcome;

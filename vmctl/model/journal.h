@@ -68,6 +68,7 @@ typedef enum
   VMCTL_LINE_KEPT,
   VMCTL_LINE_BRANCH,
   VMCTL_LINE_DROPPED,
+  VMCTL_LINE_KINDS,
 } VmctlLineKind;
 
 /* A result can be far too large for a message, so it is printed as one of these on each line. Paths

@@ -43,7 +43,7 @@ VMCTL_DEFINE_TYPE (
     FIELD (VmctlShare, unshared_repository, BYTES, NULLABLE),
     FIELD (VmctlShare, nonce, TEXT, REQUIRED), FIELD (VmctlShare, mappable, BOOL, OPTIONAL),
     FIELD (VmctlShare, kept_in, TEXT, OPTIONAL), FIELD (VmctlShare, journal_format, INT, OPTIONAL),
-    FIELD (VmctlShare, check, TEXT, OPTIONAL))
+    FIELD (VmctlShare, format, INT, OPTIONAL), FIELD (VmctlShare, check, TEXT, OPTIONAL))
 
 VMCTL_DEFINE_TYPE (VmctlViewReport, vmctl_view_report,
                    FIELD (VmctlViewReport, kind, ENUM, REQUIRED, .names = report_kinds),

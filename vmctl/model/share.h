@@ -73,7 +73,8 @@ typedef struct
   /* Set when the share is stored. */
   char *kept_in;      /* The identity of the session's folder. */
   int journal_format; /* 0 for format 1, which has no manifest and may lack its files. */
-  char *check;        /* NULL in a share of 0.1.0. */
+  int format;
+  char *check; /* NULL in a share of 0.1.0. */
 } VmctlShare;
 
 typedef enum

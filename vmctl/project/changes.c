@@ -5,24 +5,25 @@
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/files.h"
-#include "base/json.h"
 #include "base/lock.h"
 #include "base/program.h"
 #include "base/units.h"
 #include "evidence/log.h"
 #include "evidence/risk.h"
+#include "model/event.h"
+#include "project/areas.h"
 #include "project/job.h"
 #include "project/layout.h"
 #include "project/manifest.h"
 #include "project/own-files.h"
-#include "project/plan.h"
-#include "project/share.h"
+#include "project/stored-share.h"
+#include "store/file.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
 
-/* Of large files. Those beyond it count by their size, so that a session's end stays short.
- * Seals depend on it, so it can't change. */
+/* A digest reads this many bytes of large files. Further files count only by their size, so that a
+ * session's end stays short. Seals depend on the number, so it can't change. */
 #define DIGESTED_BYTES VMCTL_GIB
 
 #define DROP_SECONDS 10
@@ -35,43 +36,42 @@ is_empty (const char *dir)
          && vmctl_manifest_file_size (dir, VMCTL_JOURNAL_NAMES) <= 0;
 }
 
-/* A copy may be anyone's, so the folders that its plan names are not to be opened. */
+/* A copy of a session may come from anyone, so the folders that its share names must stay closed.
+ */
 static gboolean
-is_original (const char *dir, JsonObject *plan)
+is_original (const char *dir, const VmctlShare *share)
 {
   vmctl_autofd int fd = open (dir, O_PATH | O_CLOEXEC);
   g_autofree char *identity = vmctl_folder_identity (fd);
 
-  return g_strcmp0 (identity, vmctl_json_string (plan, "kept_in")) == 0;
+  return g_strcmp0 (identity, share->kept_in) == 0;
 }
 
 gboolean
-vmctl_changes_make_copy (const char *dir, JsonObject *plan, GCancellable *cancellable,
+vmctl_changes_make_copy (const char *dir, const VmctlShare *share, GCancellable *cancellable,
                          GError **error)
 {
-  g_autoptr (JsonObject) request = vmctl_json_new ("job", "copy");
-
-  for (const char *const *area = VMCTL_ARGV (VMCTL_AREA_PROJECT, VMCTL_AREA_REPOSITORY);
-       *area != NULL; area++)
+  VMCTL_FOREACH (VmctlArea, area, share->areas)
     {
-      JsonObject *folder = vmctl_share_folder (plan, *area);
-      vmctl_autofd int source = folder != NULL ? vmctl_share_open_folder (folder) : -1;
-      g_autofree char *path = vmctl_path (dir, VMCTL_SHARE_COPY, *area);
+      if (!g_strv_contains (vmctl_project_areas, area->name))
+        continue;
 
-      if (folder != NULL && source < 0)
-        return vmctl_fail (error, FAILED, "%s has changed since it was checked",
-                           vmctl_json_string (folder, "host"));
-      if (folder != NULL && !vmctl_make_dir (path, error))
+      vmctl_autofd int source = vmctl_area_open (area);
+      g_autofree char *path = vmctl_path (dir, VMCTL_SHARE_COPY, area->name);
+
+      if (source < 0)
+        return vmctl_fail (error, FAILED, "%s has changed since it was checked", area->host);
+      if (!vmctl_make_dir (path, error))
         return FALSE;
     }
 
-  VmctlJob job = { dir, plan, request, VMCTL_JOB_WRITES_WORK | VMCTL_JOB_READS_TARGET };
-  g_autoptr (JsonObject) output = vmctl_job_run (&job, cancellable, error);
-  g_autofree char *size = vmctl_path (dir, VMCTL_SHARE_COPY, COPY_SIZE);
+  VmctlJob job = { dir, share, { VMCTL_JOB_COPY }, VMCTL_JOB_WRITES_WORK | VMCTL_JOB_READS_TARGET };
+  g_autoptr (VmctlJobSummary) summary = vmctl_job_run (&job, cancellable, error);
+  g_autofree char *path = vmctl_path (dir, VMCTL_SHARE_COPY, COPY_SIZE);
 
-  return output != NULL
-         && vmctl_json_save (json_array_get_object_element (vmctl_job_lines (output, "size"), 0),
-                             size, error);
+  return summary != NULL
+         && vmctl_value_save (&vmctl_copy_size_type, &(VmctlCopySize){ summary->copy_size }, path,
+                              error);
 }
 
 /* A review's copy is needed no more once the journal holds all that changed. What is left of a huge
@@ -98,16 +98,20 @@ drop_copy (const char *dir)
 }
 
 static gboolean
-seal (const char *dir, JsonObject *plan, GCancellable *cancellable, GError **error)
+seal (const char *dir, const VmctlShare *share, GCancellable *cancellable, GError **error)
 {
-  g_autoptr (JsonObject) request = vmctl_json_new ("job", "seal");
-  VmctlJob job = { dir, plan, request, VMCTL_JOB_WRITES_JOURNAL | VMCTL_JOB_READS_WORK };
+  g_autoptr (GPtrArray) own_files = vmctl_list_new (&vmctl_own_file_type);
+  VmctlJob job = { dir,
+                   share,
+                   { VMCTL_JOB_SEAL },
+                   VMCTL_JOB_WRITES_JOURNAL | VMCTL_JOB_READS_WORK,
+                   .lists[VMCTL_LINE_OWN_FILE] = own_files };
   vmctl_autofd int lock = vmctl_job_lock (dir, cancellable, error);
   g_autofree char *damage = lock >= 0 ? vmctl_job_describe_damage (&job, NULL) : NULL;
 
   if (lock < 0 || vmctl_manifest_is_sealed (dir))
     return lock >= 0;
-  /* A seal would make what is left of it pass for the whole. */
+  /* A seal would make what is left of the journal pass for the whole. */
   if (damage != NULL)
     return vmctl_fail (error, INVALID_DATA, "%s", damage);
   if (is_empty (dir))
@@ -116,16 +120,12 @@ seal (const char *dir, JsonObject *plan, GCancellable *cancellable, GError **err
       return vmctl_manifest_write (dir, FALSE, error);
     }
 
-  g_autoptr (JsonObject) output = vmctl_job_run (&job, cancellable, error);
-  JsonArray *lines = output != NULL ? vmctl_job_lines (output, "seal") : NULL;
-  JsonObject *result = lines != NULL && json_array_get_length (lines) > 0
-                           ? json_array_get_object_element (lines, 0)
-                           : NULL;
+  g_autoptr (VmctlJobSummary) summary = vmctl_job_run (&job, cancellable, error);
 
-  if (output == NULL || !vmctl_manifest_write (dir, vmctl_json_bool (result, "changed"), error))
+  if (summary == NULL || !vmctl_manifest_write (dir, summary->changed, error))
     return FALSE;
-  vmctl_own_files_save (dir, plan, vmctl_job_lines (output, "own"));
-  if (vmctl_json_bool (result, "whole"))
+  vmctl_own_files_save (dir, share, own_files);
+  if (summary->whole)
     drop_copy (dir);
   return TRUE;
 }
@@ -133,114 +133,106 @@ seal (const char *dir, JsonObject *plan, GCancellable *cancellable, GError **err
 gboolean
 vmctl_changes_seal (const char *dir, GCancellable *cancellable, GError **error)
 {
-  g_autoptr (JsonObject) plan = vmctl_changes_load_plan (dir, NULL);
+  g_autoptr (VmctlShare) share = vmctl_share_load_project (dir, NULL);
 
-  return plan == NULL || seal (dir, plan, cancellable, error);
+  return share == NULL || seal (dir, share, cancellable, error);
 }
 
-/* The log's seal holds the journal as it was then, sealed or not. */
+/* The log's seal has the digest of the journal, sealed or not, so the journal must stay as it is.
+ */
 static gboolean
 is_in_logs_seal (const char *dir)
 {
   g_autofree char *log = vmctl_path (dir, VMCTL_LOG_NAME);
-  g_autoptr (JsonObject) last = vmctl_log_read_last (log);
+  g_autoptr (VmctlEvent) last = vmctl_log_read_last_typed (log);
 
-  return g_strcmp0 (vmctl_json_string (last, "type"), "seal") == 0;
+  return last != NULL && last->type == VMCTL_EVENT_SEAL;
 }
 
 void
 vmctl_changes_seal_late (const char *dir, GCancellable *cancellable)
 {
-  g_autoptr (JsonObject) plan = vmctl_manifest_is_sealed (dir) || is_in_logs_seal (dir)
-                                    ? NULL
-                                    : vmctl_changes_load_plan (dir, NULL);
+  g_autoptr (VmctlShare) share = vmctl_manifest_is_sealed (dir) || is_in_logs_seal (dir)
+                                     ? NULL
+                                     : vmctl_share_load_project (dir, NULL);
   vmctl_autofd int work =
-      plan != NULL && is_original (dir, plan) && !vmctl_lock_dir_is_held (dir)
-          ? vmctl_share_open_work (dir, plan, vmctl_share_folder (plan, VMCTL_AREA_PROJECT))
+      share != NULL && is_original (dir, share) && !vmctl_lock_dir_is_held (dir)
+          ? vmctl_share_open_work (dir, share, vmctl_share_find_area (share, VMCTL_AREA_PROJECT))
           : -1;
 
-  /* A folder that is away may be back later. With no room to seal it, it can still be read. */
+  /* A folder that is away may be back later. If sealing fails, the journal can still be read. */
   if (work >= 0)
-    seal (dir, plan, cancellable, NULL);
+    seal (dir, share, cancellable, NULL);
 }
 
 /* Fails if the journal is damaged. An empty one needs no jail. */
-static JsonObject *
+static VmctlJobSummary *
 read_journal (const VmctlJob *job, GCancellable *cancellable, GError **error)
 {
   g_autofree char *damage = vmctl_job_describe_damage (job, NULL);
-  g_autoptr (JsonObject) output = damage != NULL        ? NULL
-                                  : is_empty (job->dir) ? json_object_new ()
-                                                        : vmctl_job_run (job, cancellable, error);
+  g_autoptr (VmctlJobSummary) summary = damage != NULL ? NULL
+                                        : is_empty (job->dir)
+                                            ? vmctl_job_summary_new ()
+                                            : vmctl_job_run (job, cancellable, error);
 
-  if (output != NULL)
-    damage = vmctl_job_describe_damage (job, output);
+  if (summary != NULL)
+    damage = vmctl_job_describe_damage (job, summary);
   return damage == NULL
-             ? g_steal_pointer (&output)
+             ? g_steal_pointer (&summary)
              : vmctl_fail_null (error, INVALID_DATA,
                                 "%s\nPut a backup of it back if there is one. `vmctl session undo` "
                                 "restores what is intact, and names the rest.",
                                 damage);
 }
 
-static void
-flag_changes (VmctlRisks *risks, JsonArray *changes)
-{
-  for (guint i = 0; i < json_array_get_length (changes); i++)
-    {
-      JsonObject *change = json_array_get_object_element (changes, i);
-      g_auto (GStrv) traits = vmctl_json_dup_strv (change, "traits");
-
-      json_object_remove_member (change, "traits");
-      vmctl_risks_flag (risks, change, (const char *const *) traits);
-    }
-}
-
 gboolean
-vmctl_changes_list (VmctlStore *store, const char *dir, VmctlMask *mask, gboolean patches,
-                    JsonObject *result, GCancellable *cancellable, GError **error)
+vmctl_changes_list_typed (VmctlStore *store, const char *dir, VmctlMask *mask, gboolean patches,
+                          VmctlDiff *diff, GCancellable *cancellable, GError **error)
 {
   g_autoptr (GError) failure = NULL;
-  g_autoptr (JsonObject) plan = vmctl_changes_load_plan (dir, &failure);
-  g_autoptr (JsonObject) request = vmctl_json_new ("job", "diff");
-  VmctlJob job = { dir, plan, request,
-                   plan != NULL && is_original (dir, plan) ? VMCTL_JOB_READS_WORK : 0 };
-  gint64 staged = 0;
+  g_autoptr (VmctlShare) share = vmctl_share_load_project (dir, &failure);
+  g_autoptr (GPtrArray) changes = vmctl_list_new (&vmctl_change_type);
+  g_autoptr (GPtrArray) refs = vmctl_list_new (&vmctl_ref_move_type);
+  g_autoptr (JsonNode) spec =
+      json_node_init_object (json_node_alloc (), vmctl_mask_describe (mask));
 
   if (failure != NULL)
     return vmctl_fail (error, INVALID_DATA, "%s", failure->message);
   vmctl_changes_seal_late (dir, cancellable);
-  json_object_set_boolean_member (request, "patches", patches);
-  json_object_set_object_member (request, "mask", json_object_ref (vmctl_mask_describe (mask)));
-  json_object_set_boolean_member (request, "running", vmctl_lock_dir_is_held (dir));
 
-  g_autoptr (JsonObject) output =
-      plan != NULL ? read_journal (&job, cancellable, error) : json_object_new ();
-  g_autoptr (JsonArray) changes = output != NULL ? vmctl_job_show (&job, output, "change") : NULL;
-  gboolean has_any = changes != NULL && json_array_get_length (changes) > 0;
-  g_autoptr (VmctlRisks) risks = has_any ? vmctl_risks_load (store, "project", error) : NULL;
+  VmctlJob job = { dir,
+                   share,
+                   { VMCTL_JOB_DIFF, .patches = patches, .running = vmctl_lock_dir_is_held (dir),
+                     .mask = spec },
+                   share != NULL && is_original (dir, share) ? VMCTL_JOB_READS_WORK : 0,
+                   { [VMCTL_LINE_CHANGE] = changes, [VMCTL_LINE_REF] = refs } };
+  g_autoptr (VmctlJobSummary) summary =
+      share != NULL ? read_journal (&job, cancellable, error) : vmctl_job_summary_new ();
+  g_autoptr (VmctlRisks) risks =
+      summary != NULL && changes->len > 0 ? vmctl_risks_load (store, "project", error) : NULL;
 
-  if (changes == NULL || (has_any && risks == NULL))
+  if (summary == NULL || (changes->len > 0 && risks == NULL))
     return FALSE;
-  flag_changes (risks, changes);
-  for (guint i = 0; i < json_array_get_length (vmctl_job_lines (output, "index")); i++)
-    staged += vmctl_json_int (json_array_get_object_element (vmctl_job_lines (output, "index"), i),
-                              "entries");
-  json_object_set_array_member (result, "project", g_steal_pointer (&changes));
-  json_object_set_array_member (result, "refs", vmctl_job_show (&job, output, "ref"));
-  json_object_set_int_member (result, "index_entries", staged);
+  VMCTL_FOREACH (VmctlChange, change, changes)
+    vmctl_risks_flag_typed (risks, change);
+  g_clear_pointer (&diff->project, g_ptr_array_unref);
+  g_clear_pointer (&diff->refs, g_ptr_array_unref);
+  diff->project = g_steal_pointer (&changes);
+  diff->refs = g_steal_pointer (&refs);
+  diff->index_entries = VMCTL_SOME (summary->index_entries);
   return TRUE;
 }
 
 gboolean
 vmctl_changes_verify (const char *dir, GCancellable *cancellable, GError **error)
 {
-  g_autoptr (JsonObject) plan = vmctl_changes_load_plan (dir, NULL);
-  g_autoptr (JsonObject) request = vmctl_json_new ("job", "check");
-  g_autoptr (JsonObject) output =
-      plan != NULL ? read_journal (&(VmctlJob){ dir, plan, request }, cancellable, error) : NULL;
+  g_autoptr (VmctlShare) share = vmctl_share_load_project (dir, NULL);
+  g_autoptr (VmctlJobSummary) summary =
+      share != NULL
+          ? read_journal (&(VmctlJob){ dir, share, { VMCTL_JOB_CHECK } }, cancellable, error)
+          : NULL;
 
-  return plan == NULL || output != NULL;
+  return share == NULL || summary != NULL;
 }
 
 char *
@@ -280,10 +272,10 @@ vmctl_changes_exist (const char *dir)
 }
 
 gboolean
-vmctl_changes_may_stand (const char *dir, JsonObject *plan)
+vmctl_changes_may_stand_typed (const char *dir, const VmctlShare *share)
 {
   return vmctl_changes_exist (dir) && vmctl_manifest_file_size (dir, VMCTL_JOURNAL_UNDONE) < 0
-         && (!vmctl_share_has_mode (plan, "review")
+         && (share == NULL || share->mode != VMCTL_SHARE_REVIEW
              || vmctl_manifest_file_size (dir, VMCTL_JOURNAL_APPLIED) >= 0);
 }
 
@@ -291,10 +283,10 @@ gboolean
 vmctl_changes_are_unapplied (const char *dir)
 {
   g_autoptr (GError) failure = NULL;
-  g_autoptr (JsonObject) plan =
-      vmctl_changes_exist (dir) ? vmctl_changes_load_plan (dir, &failure) : NULL;
+  g_autoptr (VmctlShare) share =
+      vmctl_changes_exist (dir) ? vmctl_share_load_project (dir, &failure) : NULL;
 
-  return (failure != NULL || vmctl_share_has_mode (plan, "review"))
+  return (failure != NULL || (share != NULL && share->mode == VMCTL_SHARE_REVIEW))
          && vmctl_manifest_file_size (dir, VMCTL_JOURNAL_APPLIED) <= 0;
 }
 
@@ -322,9 +314,8 @@ vmctl_changes_usage (const char *dir)
 {
   g_autofree char *journal = vmctl_path (dir, VMCTL_SHARE_JOURNAL);
   g_autofree char *replaced = vmctl_path (journal, VMCTL_JOURNAL_REPLACED);
-
   g_autofree char *size = vmctl_path (dir, VMCTL_SHARE_COPY, COPY_SIZE);
-  g_autoptr (JsonObject) copy = vmctl_json_load (size, NULL);
+  g_autoptr (VmctlCopySize) copy = vmctl_value_load (&vmctl_copy_size_type, size, NULL);
 
-  return vmctl_dir_usage (journal) + vmctl_dir_usage (replaced) + vmctl_json_int (copy, "bytes");
+  return vmctl_dir_usage (journal) + vmctl_dir_usage (replaced) + (copy != NULL ? copy->bytes : 0);
 }

@@ -1,18 +1,15 @@
-/* What a session changed in its project. The work is vmctl-journal's, in a
- * jail. @dir is the session's folder or, for reading, a copy of it. */
+/* What a session changed in its project. vmctl-journal does the work, in a jail. @dir is the
+ * session's folder or, for reading, a copy of it. */
 #pragma once
 
+#include "model/change.h"
+#include "model/share.h"
 #include "redact/mask.h"
 #include "store/store.h"
 
-#include <json-glib/json-glib.h>
-
-/* NULL with no error for a session that shared nothing. */
-JsonObject *vmctl_changes_load_plan (const char *dir, GError **error);
-
-/* Before a review's start. */
-gboolean vmctl_changes_make_copy (const char *dir, JsonObject *plan, GCancellable *cancellable,
-                                  GError **error);
+/* Makes the copy of the project that the guest of a review works on. */
+gboolean vmctl_changes_make_copy (const char *dir, const VmctlShare *share,
+                                  GCancellable *cancellable, GError **error);
 
 /* Keeps what the guest left, within bounds, so that the changes read the same later. Call it once
  * the view has ended. */
@@ -21,23 +18,24 @@ gboolean vmctl_changes_seal (const char *dir, GCancellable *cancellable, GError 
 /* The same for a session that crashed, if it can be done now. The functions below call it. */
 void vmctl_changes_seal_late (const char *dir, GCancellable *cancellable);
 
-/* Sets "project", "refs" and "index_entries" in @result. The changes have their flags and, with
- * @patches, a "patch" where git can apply one. @mask only finds new tokens; nothing is masked.
- * Fails with INVALID_DATA for a damaged journal. */
-gboolean vmctl_changes_list (VmctlStore *store, const char *dir, VmctlMask *mask, gboolean patches,
-                             JsonObject *result, GCancellable *cancellable, GError **error);
+/* Sets the project, the refs and the index entries of @diff. The changes have their flags and, with
+ * @patches, a patch where git can apply one. @mask only finds new tokens; nothing is masked. Fails
+ * with INVALID_DATA for a damaged journal. */
+gboolean vmctl_changes_list_typed (VmctlStore *store, const char *dir, VmctlMask *mask,
+                                   gboolean patches, VmctlDiff *diff, GCancellable *cancellable,
+                                   GError **error);
 
 /* Reads all that the journal holds, and fails with INVALID_DATA if any of it is damaged. */
 gboolean vmctl_changes_verify (const char *dir, GCancellable *cancellable, GError **error);
 
-/* Of the journal of a session that is over. Undo, redo and apply don't change it. */
+/* The digest of the journal of a session that is over. Undo, redo and apply don't change it. */
 char *vmctl_changes_digest (const char *dir, GError **error);
 
 /* These three start no jail, and say yes where they can't tell. */
 gboolean vmctl_changes_exist (const char *dir);
 gboolean vmctl_changes_are_unapplied (const char *dir);
 /* Whether any are in the project: they were made or applied there, and not all undone. */
-gboolean vmctl_changes_may_stand (const char *dir, JsonObject *plan);
+gboolean vmctl_changes_may_stand_typed (const char *dir, const VmctlShare *share);
 
 /* Whether a file of the journal is missing, or not of its size. Reads none of them. */
 gboolean vmctl_changes_are_incomplete (const char *dir);
@@ -47,3 +45,10 @@ gint64 vmctl_changes_age_of_versions (const char *dir);
 
 /* Bytes on disk of the journal, and of a review's copy as it was made. */
 gint64 vmctl_changes_usage (const char *dir);
+
+/* BRIDGE */
+JsonObject *vmctl_changes_load_plan (const char *dir, GError **error);
+gboolean vmctl_changes_list (VmctlStore *store, const char *dir, VmctlMask *mask, gboolean patches,
+                             JsonObject *result, GCancellable *cancellable, GError **error);
+gboolean vmctl_changes_may_stand (const char *dir, JsonObject *plan);
+/* END BRIDGE */

@@ -3,8 +3,6 @@
 
 #include "base/crypto.h"
 #include "base/fd.h"
-#include "base/json.h"
-#include "project/own-files.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -27,7 +25,7 @@ typedef struct
 
 struct VmctlHiding
 {
-  JsonObject *plan;
+  const VmctlShare *share;
   VmctlTracked *tracked;
   GPtrArray *formats; /* NULL until a file is searched. */
   GHashTable *harmless;
@@ -41,11 +39,11 @@ is_same_version (gconstpointer a, gconstpointer b)
 }
 
 VmctlHiding *
-vmctl_hiding_new (JsonObject *plan, VmctlTracked *tracked)
+vmctl_hiding_new (const VmctlShare *share, VmctlTracked *tracked)
 {
   VmctlHiding *hiding = g_new0 (VmctlHiding, 1);
 
-  hiding->plan = plan;
+  hiding->share = share;
   hiding->tracked = tracked;
   hiding->harmless = g_hash_table_new_full (g_int64_hash, is_same_version, g_free, NULL);
   return hiding;
@@ -66,12 +64,12 @@ vmctl_hiding_compile_format (const char *format, GRegexCompileFlags flags, GErro
 }
 
 static GPtrArray *
-compile_formats (JsonObject *plan)
+compile_formats (const VmctlShare *share)
 {
-  g_auto (GStrv) texts = vmctl_json_dup_strv (plan, "key-formats");
+
   GPtrArray *formats = g_ptr_array_new_with_free_func ((GDestroyNotify) g_regex_unref);
 
-  for (GStrv text = texts; *text != NULL; text++)
+  for (GStrv text = share->rules.key_formats; *text != NULL; text++)
     {
       GRegex *format = vmctl_hiding_compile_format (*text, G_REGEX_OPTIMIZE, NULL);
 
@@ -126,7 +124,7 @@ head_is_key (VmctlHiding *hiding, gsize size)
       && memcmp (hiding->head, VMCTL_HIDING_PLACEHOLDER, size) == 0)
     return TRUE;
   if (hiding->formats == NULL)
-    hiding->formats = compile_formats (hiding->plan);
+    hiding->formats = compile_formats (hiding->share);
   size = narrow (hiding->head, size);
   for (guint i = 0; i < hiding->formats->len; i++)
     {
@@ -180,20 +178,15 @@ digest_of (int dir, const char *name, gint64 size)
 static gboolean
 is_earlier_guests (VmctlHiding *hiding, const VmctlState *file, int dir, const char *name)
 {
-  JsonArray *own = vmctl_json_array (hiding->plan, VMCTL_PLAN_OWN_FILES);
   g_autofree char *digest = NULL;
 
-  if (own == NULL || !S_ISREG (file->mode) || file->size > VMCTL_HIDING_LARGEST_OWN)
+  if (!S_ISREG (file->mode) || file->size > VMCTL_HIDING_LARGEST_OWN)
     return FALSE;
-  for (guint i = 0; i < json_array_get_length (own); i++)
+  VMCTL_FOREACH (VmctlOwnFile, own, hiding->share->own_files)
     {
-      JsonObject *known = json_array_get_object_element (own, i);
-
-      if (vmctl_json_int (known, "size") != file->size)
-        continue;
-      if (digest == NULL)
+      if (own->size == file->size && digest == NULL)
         digest = digest_of (dir, name, file->size);
-      if (g_strcmp0 (digest, vmctl_json_string (known, "digest")) == 0)
+      if (own->size == file->size && g_str_equal (digest, own->digest))
         return TRUE;
     }
   return FALSE;

@@ -14,8 +14,8 @@
 
 typedef struct VmctlHiding VmctlHiding;
 
-/* Borrows @plan and @tracked; with NULL for that, no file counts as tracked. */
-VmctlHiding *vmctl_hiding_new (JsonObject *plan, VmctlTracked *tracked);
+/* Borrows @share and @tracked; with NULL for that, no file counts as tracked. */
+VmctlHiding *vmctl_hiding_new (const VmctlShare *share, VmctlTracked *tracked);
 void vmctl_hiding_free (VmctlHiding *hiding);
 
 /* Which one of the reasons in @secrecy holds for the file at @path, or VMCTL_SHOWN. The file is

@@ -1,7 +1,9 @@
 /* Runs vmctl-journal on a session's journal, in a jail that sees no more than the job needs. */
 #pragma once
 
-#include "sandbox/jail.h"
+#include "model/journal.h"
+
+#include <gio/gio.h>
 
 typedef enum
 {
@@ -16,27 +18,19 @@ typedef enum
 typedef struct
 {
   const char *dir; /* The session's folder. */
-  JsonObject *plan;
-  JsonObject *request; /* Its "job" says which. */
+  const VmctlShare *share;
+  VmctlJobRequest request;
   VmctlJobAccess access;
-  const char *const
-      *later;         /* For an undo, a redo or an apply: the folders of the later sessions. */
-  const char *output; /* A folder to write in, or NULL. */
-  const int *input;   /* A descriptor for its standard input, or NULL. */
+  GPtrArray *lists[VMCTL_LINE_KINDS]; /* Each gets the values of the lines of its kind. */
+  const char *output;                 /* A folder to write in, or NULL. */
+  const int *input;                   /* A descriptor for its standard input, or NULL. */
 } VmctlJob;
 
-/* Gives an object with an array for each kind of line that it printed. */
-JsonObject *vmctl_job_run (const VmctlJob *job, GCancellable *cancellable, GError **error);
+VmctlJobSummary *vmctl_job_run (const VmctlJob *job, GCancellable *cancellable, GError **error);
 
-/* The lines of one kind in such an object. Never NULL. */
-JsonArray *vmctl_job_lines (JsonObject *output, const char *kind);
+/* A sentence that names the journal's damaged files, or NULL if there are none. It goes by the
+ * manifest, and by @summary unless that is NULL. */
+char *vmctl_job_describe_damage (const VmctlJob *job, const VmctlJobSummary *summary);
 
-/* The same, with the view's paths in them as users know them. Adds a reference. */
-JsonArray *vmctl_job_show (const VmctlJob *job, JsonObject *output, const char *kind);
-
-/* Says which of the journal's files are damaged, by its manifest and by the job's @output, which
- * may be NULL. NULL if none is. */
-char *vmctl_job_describe_damage (const VmctlJob *job, JsonObject *output);
-
-/* Whoever writes in the journal's folder, other than the view, holds this. */
+/* Whoever writes in the journal's folder, other than the view, holds this lock. */
 int vmctl_job_lock (const char *dir, GCancellable *cancellable, GError **error);

@@ -3,8 +3,9 @@
 
 #include "sandbox/jail.h"
 
-/* In a session's folder. No jail can write the plan. */
-#define VMCTL_SHARE_PLAN "share.json"
+/* In a session's folder. No jail can write the first two, which hold its VmctlShare. */
+#define VMCTL_SHARE_FILE "share.json"
+#define VMCTL_SHARE_SPARE_FILE "share-spare.json"
 #define VMCTL_SHARE_JOURNAL "journal"
 #define VMCTL_SHARE_COPY "review"
 #define VMCTL_SHARE_OWN_FILES "own-files.json"
@@ -17,29 +18,27 @@
 #define VMCTL_JOURNAL_MOVES "moves"
 #define VMCTL_JOURNAL_OBJECTS "objects-"
 #define VMCTL_JOURNAL_SEALED "sealed"
-#define VMCTL_JOURNAL_ENDED                                                                        \
-  "ended" /* Tells a journal that has lost its seal from a crashed one.                            \
-           */
+#define VMCTL_JOURNAL_ENDED "ended" /* Tells a lost seal from a crash. */
 #define VMCTL_JOURNAL_REPLACED "replaced"
-#define VMCTL_JOURNAL_APPLIED VMCTL_JOURNAL_REPLACED "/applied" /* Empty until all of it is. */
-#define VMCTL_JOURNAL_UNDONE VMCTL_JOURNAL_REPLACED "/undone"   /* While all of it is undone. */
+#define VMCTL_JOURNAL_APPLIED VMCTL_JOURNAL_REPLACED "/applied" /* Empty if only in part. */
+#define VMCTL_JOURNAL_UNDONE VMCTL_JOURNAL_REPLACED "/undone"   /* Exists while all is undone. */
 
 /* What the journal and a review copy leave free. A session is stopped at less. */
 #define VMCTL_JOURNAL_RESERVE (G_GINT64_CONSTANT (576) << 20)
 
-/* The top of the view holds these, and one for each further folder. The paths of the view and of
- * the journal begin with them. */
+/* An area is a folder at the top of the view: one of these, or one for each --mount. Every path of
+ * the view and of the journal begins with an area's name. */
 #define VMCTL_AREA_PROJECT "project"
 #define VMCTL_AREA_REPOSITORY "repository"
 #define VMCTL_AREA_CONFIGS "configs" /* The guest's own git configurations, in memory. */
 
 /* Inside the jails. */
-#define VMCTL_JAIL_PLAN "/" VMCTL_SHARE_PLAN
+#define VMCTL_JAIL_SHARE "/" VMCTL_SHARE_FILE
 #define VMCTL_JAIL_REQUEST "/request.json"
 #define VMCTL_JAIL_JOURNAL "/journal"
 #define VMCTL_JAIL_REPLACED VMCTL_JAIL_JOURNAL "/" VMCTL_JOURNAL_REPLACED
 #define VMCTL_JAIL_WORK "/work" /* The folders that the guest works on. */
-/* The user's own, which are the same unless it is a review. */
+/* The user's own folders. Only in a review do they differ from those. */
 #define VMCTL_JAIL_TARGET "/target"
 #define VMCTL_JAIL_LATER "/later" /* The journals of later sessions, by number. */
 #define VMCTL_JAIL_OUTPUT "/output"
@@ -51,7 +50,7 @@
 #define VMCTL_SHARE_HANDOVER_FD VMCTL_JAIL_FIRST_FD
 #define VMCTL_SHARE_LISTENER_FD (VMCTL_JAIL_FIRST_FD + 1)
 #define VMCTL_VIEW_FUSE_FD VMCTL_JAIL_FIRST_FD
-#define VMCTL_VIEW_EVENTS_FD (VMCTL_JAIL_FIRST_FD + 1)
+#define VMCTL_VIEW_REPORTS_FD (VMCTL_JAIL_FIRST_FD + 1)
 #define VMCTL_VIEW_PRESERVER_FD (VMCTL_JAIL_FIRST_FD + 2)
 #define VMCTL_VIEW_VACANT "--vacant"
 #define VMCTL_VACANCY_NOTICE_FD (VMCTL_JAIL_FIRST_FD + 1)
@@ -62,4 +61,6 @@
 /* BRIDGE */
 #include "model/share.h"
 typedef VmctlViewReportKind VmctlViewEvent;
+#define VMCTL_SHARE_PLAN VMCTL_SHARE_FILE
+#define VMCTL_SHARE_SPARE_PLAN VMCTL_SHARE_SPARE_FILE
 /* END BRIDGE */

@@ -5,7 +5,6 @@
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/files.h"
-#include "base/json.h"
 #include "base/program.h"
 #include "base/units.h"
 #include "project/layout.h"
@@ -102,7 +101,7 @@ vmctl_manifest_says_unchanged (const char *dir)
 }
 
 GPtrArray *
-vmctl_manifest_find_damage (const char *dir, JsonObject *plan)
+vmctl_manifest_find_damage (const char *dir, const VmctlShare *share)
 {
   GPtrArray *damaged = g_ptr_array_new_with_free_func (g_free);
   g_autofree char *list = read_list (dir);
@@ -120,7 +119,7 @@ vmctl_manifest_find_damage (const char *dir, JsonObject *plan)
         g_ptr_array_add (damaged, g_strdup (*line));
     }
   for (const char *const *name = first_files; *name != NULL; name++)
-    if ((has_names || (plan != NULL && json_object_has_member (plan, VMCTL_PLAN_JOURNAL_FORMAT)))
+    if ((has_names || (share != NULL && share->journal_format != 0))
         && vmctl_manifest_file_size (dir, *name) < 0
         && !g_ptr_array_find_with_equal_func (damaged, *name, g_str_equal, NULL))
       g_ptr_array_add (damaged, g_strdup (*name));

@@ -3,10 +3,7 @@
  * is the session's folder. */
 #pragma once
 
-#include <json-glib/json-glib.h>
-
-/* In a plan. Journals of format 1 have no manifest, and may lack their files. */
-#define VMCTL_PLAN_JOURNAL_FORMAT "journal_format"
+#include "model/share.h"
 
 /* Makes the empty files of a new journal. */
 gboolean vmctl_manifest_begin (const char *dir, GError **error);
@@ -19,8 +16,8 @@ gboolean vmctl_manifest_is_sealed (const char *dir);
 /* TRUE only if an intact list says so. */
 gboolean vmctl_manifest_says_unchanged (const char *dir);
 
-/* The names of the files that are missing, or not of their size. @plan may be NULL. */
-GPtrArray *vmctl_manifest_find_damage (const char *dir, JsonObject *plan);
+/* The names of the files that are missing, or not of their size. @share may be NULL. */
+GPtrArray *vmctl_manifest_find_damage (const char *dir, const VmctlShare *share);
 
 /* -1 if the journal has no such plain file. */
 gint64 vmctl_manifest_file_size (const char *dir, const char *name);

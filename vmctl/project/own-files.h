@@ -2,15 +2,11 @@
  * a test made. They are known by size and digest, so any edit of the user's hides them. */
 #pragma once
 
+#include "model/share.h"
 #include "store/store.h"
 
-#include <json-glib/json-glib.h>
+/* Keeps the VmctlOwnFiles in @files, at the end of the session in @dir. */
+void vmctl_own_files_save (const char *dir, const VmctlShare *share, GPtrArray *files);
 
-/* The member of a plan that lists them, as objects with "size" and "digest". */
-#define VMCTL_PLAN_OWN_FILES "own_files"
-
-/* At the end of the session in @dir. */
-void vmctl_own_files_save (const char *dir, JsonObject *plan, JsonArray *files);
-
-/* Lists in @plan those of the sessions on its project that are still kept. */
-void vmctl_own_files_recall (VmctlStore *store, JsonObject *plan);
+/* Adds to @share those of all kept sessions on its project. */
+void vmctl_own_files_recall (VmctlStore *store, VmctlShare *share);

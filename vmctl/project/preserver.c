@@ -2,7 +2,6 @@
 #include "project/preserver.h"
 
 #include "base/fd.h"
-#include "base/json.h"
 #include "project/job.h"
 #include "project/manifest.h"
 
@@ -11,21 +10,22 @@
 typedef struct
 {
   char *dir;
-  char *plan; /* As text, since JSON objects can't be shared between threads. */
+  VmctlShare *share;
   int view;
 } Preserver;
 
 static void
 preserve (const Preserver *preserver)
 {
-  g_autoptr (JsonObject) plan = vmctl_json_parse (preserver->plan, strlen (preserver->plan), NULL);
-  g_autoptr (JsonObject) request = vmctl_json_new ("job", "preserve");
-  VmctlJob job = { preserver->dir, plan, request, VMCTL_JOB_WRITES_JOURNAL | VMCTL_JOB_READS_WORK,
+  VmctlJob job = { preserver->dir,
+                   preserver->share,
+                   { VMCTL_JOB_PRESERVE },
+                   VMCTL_JOB_WRITES_JOURNAL | VMCTL_JOB_READS_WORK,
                    .input = &preserver->view };
   vmctl_autofd int lock = vmctl_job_lock (preserver->dir, NULL, NULL);
-  G_GNUC_UNUSED g_autoptr (JsonObject) output =
-      lock >= 0 && !vmctl_manifest_is_sealed (preserver->dir) ? vmctl_job_run (&job, NULL, NULL)
-                                                              : NULL;
+
+  if (lock >= 0 && !vmctl_manifest_is_sealed (preserver->dir))
+    vmctl_job_summary_free (vmctl_job_run (&job, NULL, NULL));
 }
 
 static gpointer
@@ -38,13 +38,13 @@ run (gpointer data)
     preserve (preserver);
   vmctl_close (&preserver->view);
   g_free (preserver->dir);
-  g_free (preserver->plan);
+  vmctl_share_free (preserver->share);
   g_free (preserver);
   return NULL;
 }
 
 int
-vmctl_preserver_start (const char *dir, JsonObject *plan, GError **error)
+vmctl_preserver_start (const char *dir, const VmctlShare *share, GError **error)
 {
   Preserver preserver;
   int theirs = -1;
@@ -52,7 +52,7 @@ vmctl_preserver_start (const char *dir, JsonObject *plan, GError **error)
   if (!vmctl_socket_pair (SOCK_SEQPACKET, &preserver.view, &theirs, error))
     return -1;
   preserver.dir = g_strdup (dir);
-  preserver.plan = vmctl_json_print (plan, VMCTL_JSON_LINE);
+  preserver.share = vmctl_share_copy (share);
   g_thread_unref (g_thread_new ("preserver", run, g_memdup2 (&preserver, sizeof preserver)));
   return theirs;
 }

@@ -2,17 +2,27 @@
  * doing so has replaced. @dir is the session's folder. */
 #pragma once
 
-#include <json-glib/json-glib.h>
+#include "model/journal.h"
 
-/* @request has "verb", "session", "started", "undo", "force", "dry_run", "paths", which are the
- * view's, and "later": the "name", "project" and "dir" of each later session whose changes may
- * still stand. Gives "changed", "conflicts", "kept", "refs", "branches" and "dropped". */
+#include <gio/gio.h>
+
+/* Fills in only the lists of the result. */
+VmctlRestoreResult *vmctl_changes_restore_typed (const char *dir, const VmctlShare *share,
+                                                 const VmctlRestoreRequest *request,
+                                                 GCancellable *cancellable, GError **error);
+
+/* Adds a conflict to @result that says that @damage keeps it from being whole. */
+void vmctl_changes_add_damage_typed (VmctlRestoreResult *result, const char *damage);
+
+/* The VmctlSavedVersions. Also writes them into @folder, unless that is NULL. */
+GPtrArray *vmctl_changes_versions_typed (const char *dir, const VmctlShare *share,
+                                         const char *folder, GCancellable *cancellable,
+                                         GError **error);
+
+/* BRIDGE */
 JsonObject *vmctl_changes_restore (const char *dir, JsonObject *plan, JsonObject *request,
                                    GCancellable *cancellable, GError **error);
-
-/* Adds to such a result that @damage keeps it from being whole. */
 void vmctl_changes_add_damage (JsonObject *result, const char *damage);
-
-/* Also writes them into @folder, unless that is NULL. */
 JsonArray *vmctl_changes_versions (const char *dir, JsonObject *plan, const char *folder,
                                    GCancellable *cancellable, GError **error);
+/* END BRIDGE */

@@ -2,7 +2,6 @@
 #include "project/rules.h"
 
 #include "base/glob.h"
-#include "base/json.h"
 #include "project/layout.h"
 
 #define BUCKETS 32
@@ -22,11 +21,6 @@ enum
   GIT_PROTECTED,
   LISTS
 };
-
-static const char *const names[LISTS] = { "hide",         "unhide",       "secrets",
-                                          "keys",         "credentials",  "credential-folders",
-                                          "fixtures",     "dependencies", "not-secrets",
-                                          "git-writable", "git-protected" };
 
 /* The view asks about every name, so a path meets only the patterns that can end as it does. */
 typedef struct
@@ -113,20 +107,30 @@ add_pattern (List *list, const char *pattern)
 }
 
 VmctlRules *
-vmctl_rules_new (JsonObject *plan)
+vmctl_rules_new (const VmctlShare *share)
 {
   VmctlRules *rules = g_new0 (VmctlRules, 1);
+  const GStrv patterns[LISTS] = { [HIDE] = share->hide,
+                                  [UNHIDE] = share->unhide,
+                                  [SECRETS] = share->rules.secrets,
+                                  [KEYS] = share->rules.keys,
+                                  [CREDENTIALS] = share->rules.credentials,
+                                  [CREDENTIAL_FOLDERS] = share->rules.credential_folders,
+                                  [FIXTURES] = share->rules.fixtures,
+                                  [DEPENDENCIES] = share->rules.dependencies,
+                                  [NOT_SECRETS] = share->rules.not_secrets,
+                                  [GIT_WRITABLE] = share->rules.git_writable,
+                                  [GIT_PROTECTED] = share->rules.git_protected };
 
   rules->file = g_string_new (NULL);
   for (int i = 0; i < LISTS; i++)
     {
-      g_auto (GStrv) patterns = vmctl_json_dup_strv (plan, names[i]);
       List *list = &rules->lists[i];
 
       list->all = g_ptr_array_new_with_free_func (g_free);
       for (guint bucket = 0; bucket < BUCKETS; bucket++)
         list->by_last_byte[bucket] = g_ptr_array_new ();
-      for (GStrv pattern = patterns; *pattern != NULL; pattern++)
+      for (GStrv pattern = patterns[i]; *pattern != NULL; pattern++)
         add_pattern (list, *pattern);
     }
   return rules;

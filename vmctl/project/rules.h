@@ -2,7 +2,7 @@
  * letter's case, since the host's file system may not. */
 #pragma once
 
-#include <json-glib/json-glib.h>
+#include "model/share.h"
 
 /* The reasons for which a path may be hidden, as bits. The first comes alone. */
 typedef enum
@@ -20,8 +20,7 @@ typedef enum
 
 typedef struct VmctlRules VmctlRules;
 
-/* From the lists in a share's plan. */
-VmctlRules *vmctl_rules_new (JsonObject *plan);
+VmctlRules *vmctl_rules_new (const VmctlShare *share);
 void vmctl_rules_free (VmctlRules *rules);
 
 /* One spelling for all those that a file system could take for the same. */

@@ -2,11 +2,8 @@
 #include "project/git/merge.h"
 
 #include "base/files.h"
-#include "base/json.h"
 #include "base/program.h"
 #include "project/git/objects.h"
-#include "project/journal/conflicts.h"
-#include "project/journal/history.h"
 #include "project/layout.h"
 
 #define MOVE(array, i) (&g_array_index (array, VmctlGitMove, i))
@@ -18,21 +15,21 @@ clear_conflict (gpointer conflict)
 }
 
 VmctlMerge *
-vmctl_merge_new (VmctlHistory *history, const VmctlRepository *repository, GHashTable *found)
+vmctl_merge_new (VmctlWorker *worker, const VmctlRepository *repository, GHashTable *found)
 {
-  VmctlMerge merge = { history,
+  VmctlMerge merge = { worker,
                        repository,
                        NULL,
-                       vmctl_json_bool (history->request, "undo"),
-                       vmctl_json_bool (history->request, "force"),
+                       worker->request->restore.verb == VMCTL_VERB_UNDO,
+                       worker->request->restore.force,
                        found,
                        vmctl_git_values_new (),
                        g_hash_table_new (g_str_hash, g_str_equal),
                        g_array_new (FALSE, FALSE, sizeof (VmctlGitMove)),
                        NULL,
                        g_array_new (FALSE, FALSE, sizeof (VmctlGitConflict)),
-                       g_array_new (FALSE, FALSE, sizeof (VmctlGitTip)),
-                       g_array_new (FALSE, FALSE, sizeof (VmctlGitTip)) };
+                       g_array_new (FALSE, FALSE, sizeof (VmctlTip)),
+                       g_array_new (FALSE, FALSE, sizeof (VmctlTip)) };
 
   g_array_set_clear_func (merge.conflicts, clear_conflict);
   return g_memdup2 (&merge, sizeof merge);
@@ -53,7 +50,7 @@ vmctl_merge_free (VmctlMerge *merge)
 }
 
 void
-vmctl_merge_add_conflict (VmctlMerge *merge, const char *name, const char *reason,
+vmctl_merge_add_conflict (VmctlMerge *merge, const char *name, VmctlConflict reason,
                           const char *detail)
 {
   VmctlGitConflict conflict = { vmctl_git_indexed_path (name) != NULL
@@ -77,7 +74,7 @@ vmctl_merge_read (VmctlMerge *merge, GError **error)
 {
   const VmctlRepository *repository = merge->repository;
   g_autofree char *worktrees = vmctl_path (repository->folder, "worktrees");
-  g_autoptr (GPtrArray) names = vmctl_list_beneath (merge->history->target, worktrees);
+  g_autoptr (GPtrArray) names = vmctl_list_beneath (merge->worker->target, worktrees);
   g_autoptr (GHashTable) indexes = g_hash_table_new (NULL, NULL);
   VmctlGit *git = merge->git = vmctl_git_new (VMCTL_JAIL_TARGET, repository->folder, error);
 
@@ -303,15 +300,15 @@ mind_rebase (VmctlMerge *merge, const char *head)
     {
       g_autofree char *path =
           vmctl_path (merge->repository->folder, vmctl_git_beside (head, *name));
-      const VmctlEntry *entry = vmctl_journal_find (merge->history->journal, path);
+      const VmctlEntry *entry = vmctl_journal_find (merge->worker->journal, path);
       g_auto (VmctlContent) content = VMCTL_NO_CONTENT;
       VmctlState now;
 
-      if (!vmctl_state_read (merge->history->target, path, &now) || !S_ISREG (now.mode)
+      if (!vmctl_state_read (merge->worker->target, path, &now) || !S_ISREG (now.mode)
           || (entry != NULL
               && (vmctl_time_equal (entry->stored.after.mtime, now.mtime)
                   || vmctl_time_equal (entry->stored.before.mtime, now.mtime)))
-          || !vmctl_content_open (merge->history->target, path, &now, &content))
+          || !vmctl_content_open (merge->worker->target, path, &now, &content))
         continue;
 
       g_autoptr (GBytes) bytes = vmctl_content_read (&content, PATH_MAX);

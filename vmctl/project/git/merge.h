@@ -2,24 +2,18 @@
  * steps, rescue.c minds the commits that they would leave on no branch, and write.c takes them. */
 #pragma once
 
-#include "project/git/moves.h"
+#include "project/journal/worker.h"
 
 typedef struct
 {
   const char *name; /* A ref's, or a checkout's "index". */
-  const char *reason;
+  VmctlConflict reason;
   char *detail; /* Git's own words, or NULL. */
 } VmctlGitConflict;
 
 typedef struct
 {
-  const char *name;
-  const char *commit;
-} VmctlGitTip;
-
-typedef struct
-{
-  VmctlHistory *history;
+  VmctlWorker *worker;
   const VmctlRepository *repository;
   VmctlGit *git;
   gboolean undo;
@@ -33,12 +27,12 @@ typedef struct
   GArray *steps;     /* VmctlGitMoves from the one to the other. */
   GArray *mended;    /* Those that were taken already, if the run has mended a wreck; or NULL. */
   GArray *conflicts;
-  GArray *branches; /* VmctlGitTips to make. */
+  GArray *branches; /* VmctlTips to make. */
   GArray *dropped;  /* And those that no ref will reach. */
   gboolean has_moved_refs;
 } VmctlMerge;
 
-VmctlMerge *vmctl_merge_new (VmctlHistory *history, const VmctlRepository *repository,
+VmctlMerge *vmctl_merge_new (VmctlWorker *worker, const VmctlRepository *repository,
                              GHashTable *found);
 void vmctl_merge_free (VmctlMerge *merge);
 
@@ -56,7 +50,7 @@ void vmctl_merge_gather_objects (VmctlMerge *merge, gboolean is_whole_history);
  * out of the index. */
 gboolean vmctl_merge_save_staged (VmctlMerge *merge, VmctlJournal *replaced, gint64 number);
 
-void vmctl_merge_add_conflict (VmctlMerge *merge, const char *name, const char *reason,
+void vmctl_merge_add_conflict (VmctlMerge *merge, const char *name, VmctlConflict reason,
                                const char *detail);
 
 /* Gives the repository those again, for the way back, in case git has since removed them. */

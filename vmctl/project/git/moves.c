@@ -3,9 +3,8 @@
 
 #include "base/fd.h"
 #include "base/files.h"
-#include "base/json.h"
 #include "base/units.h"
-#include "project/journal/history.h"
+#include "project/journal/worker.h"
 #include "project/layout.h"
 
 /* The file is a digest of this, and then this. */
@@ -14,15 +13,15 @@
 #define MOVES_PATH VMCTL_JAIL_JOURNAL "/" VMCTL_JOURNAL_MOVES
 
 static VmctlRepository *
-add_repository (VmctlHistory *history, const char *folder, gboolean made)
+add_repository (VmctlWorker *worker, const char *folder, gboolean made)
 {
   VmctlRepository *repository = g_new (VmctlRepository, 1);
 
   *repository = (VmctlRepository){ g_intern_string (folder), made,
                                    .moves = g_array_new (FALSE, TRUE, sizeof (VmctlGitMove)),
                                    .heads = g_hash_table_new (g_str_hash, g_str_equal) };
-  g_ptr_array_add (history->repositories, repository);
-  g_hash_table_insert (history->repositories_by_folder, (gpointer) repository->folder, repository);
+  g_ptr_array_add (worker->repositories, repository);
+  g_hash_table_insert (worker->repositories_by_folder, (gpointer) repository->folder, repository);
   return repository;
 }
 
@@ -35,7 +34,7 @@ vmctl_repository_is_gits_alone (const VmctlRepository *repository)
 }
 
 VmctlRepository *
-vmctl_moves_find (VmctlHistory *history, const char *path, VmctlGitKind *kind)
+vmctl_moves_find (VmctlWorker *worker, const char *path, VmctlGitKind *kind)
 {
   g_autofree char *folder = g_strdup (path);
 
@@ -44,7 +43,7 @@ vmctl_moves_find (VmctlHistory *history, const char *path, VmctlGitKind *kind)
     {
       *end = '\0';
 
-      VmctlRepository *repository = g_hash_table_lookup (history->repositories_by_folder, folder);
+      VmctlRepository *repository = g_hash_table_lookup (worker->repositories_by_folder, folder);
 
       if (repository != NULL && path[end - folder] != '\0')
         *kind = vmctl_git_kind (path + (end - folder) + 1);
@@ -55,52 +54,51 @@ vmctl_moves_find (VmctlHistory *history, const char *path, VmctlGitKind *kind)
 }
 
 static void
-consider (VmctlHistory *history, const char *folder)
+consider (VmctlWorker *worker, const char *folder)
 {
   VmctlGitKind kind;
   VmctlState project;
 
   /* What lies among a repository's refs or logs is those, whatever it looks like. */
-  if (vmctl_moves_find (history, folder, &kind) != NULL && kind != VMCTL_GIT_FOREIGN)
+  if (vmctl_moves_find (worker, folder, &kind) != NULL && kind != VMCTL_GIT_FOREIGN)
     return;
 
-  VmctlGitOrigin origin = vmctl_git_origin (history->journal, history->work, folder);
+  VmctlGitOrigin origin = vmctl_git_origin (worker->journal, worker->work, folder);
 
   if (origin == VMCTL_GIT_NO_REPOSITORY)
-    origin = vmctl_git_origin (history->journal, history->target, folder);
+    origin = vmctl_git_origin (worker->journal, worker->target, folder);
 
   /* An export of format 1 comes with neither the folders nor a list of its repositories. */
   if (origin == VMCTL_GIT_NO_REPOSITORY
       && (g_str_has_suffix (folder, "/.git") || g_str_equal (folder, VMCTL_AREA_REPOSITORY))
-      && vmctl_state_read (history->work, VMCTL_AREA_PROJECT, &project) && project.mode == 0)
+      && vmctl_state_read (worker->work, VMCTL_AREA_PROJECT, &project) && project.mode == 0)
     origin = VMCTL_GIT_FOUND;
   if (origin != VMCTL_GIT_NO_REPOSITORY)
-    add_repository (history, folder, origin == VMCTL_GIT_MADE)->unknown =
-        (1 << VMCTL_GIT_UNITS) - 1;
+    add_repository (worker, folder, origin == VMCTL_GIT_MADE)->unknown = (1 << VMCTL_GIT_UNITS) - 1;
 }
 
 /* Outer ones first. */
 static void
-discover (VmctlHistory *history)
+discover (VmctlWorker *worker)
 {
   g_autoptr (GHashTable) seen = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
 
-  for (guint i = 0; i < history->entries->len; i++)
+  for (guint i = 0; i < worker->entries->len; i++)
     {
-      const char *path = ((const VmctlEntry *) history->entries->pdata[i])->path;
+      const char *path = ((const VmctlEntry *) worker->entries->pdata[i])->path;
 
       for (const char *slash = strchr (path, '/'); slash != NULL; slash = strchr (slash + 1, '/'))
         {
           char *folder = g_strndup (path, (gsize) (slash - path));
 
           if (g_hash_table_add (seen, folder))
-            consider (history, folder);
+            consider (worker, folder);
         }
     }
 }
 
 static void
-read_repository (VmctlHistory *history, GVariant *stored)
+read_repository (VmctlWorker *worker, GVariant *stored)
 {
   g_autofree const char **heads = NULL;
   g_autoptr (GVariantIter) moves = NULL;
@@ -110,7 +108,7 @@ read_repository (VmctlHistory *history, GVariant *stored)
   g_variant_get (stored, "(^&aybuub^a&ayaaay)", &read.folder, &read.made, &read.unknown,
                  &read.wrecked, &read.outdated, &heads, &moves);
 
-  VmctlRepository *repository = add_repository (history, read.folder, read.made);
+  VmctlRepository *repository = add_repository (worker, read.folder, read.made);
 
   repository->unknown = read.unknown;
   repository->wrecked = read.wrecked;
@@ -129,7 +127,7 @@ read_repository (VmctlHistory *history, GVariant *stored)
 }
 
 static gboolean
-read_stored (VmctlHistory *history)
+read_stored (VmctlWorker *worker)
 {
   g_autoptr (GString) file = vmctl_read_file (MOVES_PATH, VMCTL_GIB, NULL);
   gsize size =
@@ -140,7 +138,7 @@ read_stored (VmctlHistory *history)
   if (size == 0 || !vmctl_digest_equal (&digest, file->str))
     {
       if (file != NULL)
-        vmctl_history_note_damage (history, VMCTL_JOURNAL_MOVES);
+        vmctl_worker_note_damage (worker, VMCTL_JOURNAL_MOVES);
       return FALSE;
     }
 
@@ -150,41 +148,41 @@ read_stored (VmctlHistory *history)
     {
       g_autoptr (GVariant) one = g_variant_get_child_value (all, i);
 
-      read_repository (history, one);
+      read_repository (worker, one);
     }
   return TRUE;
 }
 
 void
-vmctl_moves_load (VmctlHistory *history, gint64 seconds)
+vmctl_moves_load (VmctlWorker *worker, gint64 seconds)
 {
   g_autoptr (GHashTable) open =
       g_hash_table_new_full (NULL, NULL, NULL, (GDestroyNotify) g_ptr_array_unref);
-  const GPtrArray *all = vmctl_journal_all (history->journal);
+  const GPtrArray *all = vmctl_journal_all (worker->journal);
   gint64 deadline = vmctl_deadline (seconds);
 
-  history->repositories = g_ptr_array_new ();
-  history->repositories_by_folder = g_hash_table_new (g_str_hash, g_str_equal);
-  if (!read_stored (history))
-    discover (history);
-  for (guint i = 0; i < history->repositories->len; i++)
-    if (((VmctlRepository *) history->repositories->pdata[i])->unknown != 0)
-      g_hash_table_insert (open, history->repositories->pdata[i], g_ptr_array_new ());
+  worker->repositories = g_ptr_array_new ();
+  worker->repositories_by_folder = g_hash_table_new (g_str_hash, g_str_equal);
+  if (!read_stored (worker))
+    discover (worker);
+  for (guint i = 0; i < worker->repositories->len; i++)
+    if (((VmctlRepository *) worker->repositories->pdata[i])->unknown != 0)
+      g_hash_table_insert (open, worker->repositories->pdata[i], g_ptr_array_new ());
   for (guint i = 0; g_hash_table_size (open) > 0 && i < all->len; i++)
     {
       VmctlGitKind kind;
       GPtrArray *entries = g_hash_table_lookup (
-          open, vmctl_moves_find (history, ((VmctlEntry *) all->pdata[i])->path, &kind));
+          open, vmctl_moves_find (worker, ((VmctlEntry *) all->pdata[i])->path, &kind));
 
       if (entries != NULL && kind < VMCTL_GIT_UNITS)
         g_ptr_array_add (entries, all->pdata[i]);
     }
-  for (guint i = 0; i < history->repositories->len; i++)
+  for (guint i = 0; i < worker->repositories->len; i++)
     {
-      GPtrArray *entries = g_hash_table_lookup (open, history->repositories->pdata[i]);
+      GPtrArray *entries = g_hash_table_lookup (open, worker->repositories->pdata[i]);
 
       if (entries != NULL)
-        vmctl_moves_replay (history, history->repositories->pdata[i], entries, deadline);
+        vmctl_moves_replay (worker, worker->repositories->pdata[i], entries, deadline);
     }
 }
 
@@ -210,15 +208,15 @@ write_repository (const VmctlRepository *repository)
 }
 
 gboolean
-vmctl_moves_save (VmctlHistory *history, GError **error)
+vmctl_moves_save (VmctlWorker *worker, GError **error)
 {
   GVariantBuilder builder;
 
-  if (history->repositories->len == 0)
+  if (worker->repositories->len == 0)
     return TRUE;
   g_variant_builder_init (&builder, G_VARIANT_TYPE (STORED_TYPE));
-  for (guint i = 0; i < history->repositories->len; i++)
-    g_variant_builder_add_value (&builder, write_repository (history->repositories->pdata[i]));
+  for (guint i = 0; i < worker->repositories->len; i++)
+    g_variant_builder_add_value (&builder, write_repository (worker->repositories->pdata[i]));
 
   g_autoptr (GVariant) all = g_variant_ref_sink (g_variant_builder_end (&builder));
   VmctlDigest digest = vmctl_digest_of (g_variant_get_data (all), g_variant_get_size (all));
@@ -226,27 +224,4 @@ vmctl_moves_save (VmctlHistory *history, GError **error)
 
   g_string_append_len (file, g_variant_get_data (all), (gssize) g_variant_get_size (all));
   return vmctl_write_file (MOVES_PATH, file->str, (gssize) file->len, error);
-}
-
-void
-vmctl_move_print (const VmctlRepository *repository, const VmctlGitMove *move)
-{
-  gsize checkout_length = vmctl_git_checkout_length (move->name);
-  g_autofree char *checkout = g_strndup (move->name, checkout_length > 0 ? checkout_length - 1 : 0);
-  g_autofree char *folder = vmctl_path (repository->folder, checkout);
-  g_autoptr (JsonObject) line = vmctl_json_new ("is", "ref");
-
-  vmctl_json_set_bytes (line, "name",
-                        g_str_has_prefix (move->name, VMCTL_GIT_STASH_PREFIX)
-                            ? VMCTL_GIT_STASH_REF
-                            : vmctl_git_local_name (move->name));
-  vmctl_json_set_bytes (line, "old", move->old_base);
-  vmctl_json_set_bytes (line, "new", move->new_base);
-  if (vmctl_git_target (move->old) != NULL || vmctl_git_target (move->new) != NULL)
-    {
-      vmctl_json_set_bytes (line, "old_target", vmctl_git_target (move->old));
-      vmctl_json_set_bytes (line, "new_target", vmctl_git_target (move->new));
-    }
-  vmctl_json_set_bytes (line, "repository", folder);
-  vmctl_history_print (line);
 }

@@ -10,7 +10,7 @@
 
 #define VMCTL_GIT_UNBORN " unborn"
 
-typedef struct VmctlHistory VmctlHistory;
+typedef struct VmctlWorker VmctlWorker;
 
 typedef struct
 {
@@ -41,14 +41,14 @@ typedef struct
   GHashTable *heads;
 } VmctlRepository;
 
-/* Fills in the history's repositories: from what was stored at the session's end or, as far as
+/* Fills in the worker's repositories: from what was stored at the session's end or, as far as
  * @seconds allow, by having git read the journal's copies. */
-void vmctl_moves_load (VmctlHistory *history, gint64 seconds);
+void vmctl_moves_load (VmctlWorker *worker, gint64 seconds);
 
-gboolean vmctl_moves_save (VmctlHistory *history, GError **error);
+gboolean vmctl_moves_save (VmctlWorker *worker, GError **error);
 
 /* The repository whose own folder is or holds @path, or NULL. *@kind is FOREIGN outside of any. */
-VmctlRepository *vmctl_moves_find (VmctlHistory *history, const char *path, VmctlGitKind *kind);
+VmctlRepository *vmctl_moves_find (VmctlWorker *worker, const char *path, VmctlGitKind *kind);
 
 /* Whether its files can be left out of what the user is shown. A guest can make a folder of any
  * other name than ".git" look like a repository, and hide a program's files in it. NULL is no
@@ -56,8 +56,5 @@ VmctlRepository *vmctl_moves_find (VmctlHistory *history, const char *path, Vmct
 gboolean vmctl_repository_is_gits_alone (const VmctlRepository *repository);
 
 /* For moves.c: works out the moves of @repository from @entries, which hold its refs and index. */
-void vmctl_moves_replay (VmctlHistory *history, VmctlRepository *repository, GPtrArray *entries,
+void vmctl_moves_replay (VmctlWorker *worker, VmctlRepository *repository, GPtrArray *entries,
                          gint64 deadline);
-
-/* Prints a ref's move, which may be a step of an undo. */
-void vmctl_move_print (const VmctlRepository *repository, const VmctlGitMove *move);

@@ -6,7 +6,7 @@
 #include "base/files.h"
 #include "base/program.h"
 #include "base/units.h"
-#include "project/journal/history.h"
+#include "project/journal/worker.h"
 #include "project/layout.h"
 
 #include <fcntl.h>
@@ -219,10 +219,10 @@ write_pack (VmctlGit *git, const char *prefix, const GString *list)
 
 /* A guest's `git fetch --depth` cuts history off without moving a ref. */
 static const VmctlEntry *
-find_cut (VmctlHistory *history, const VmctlRepository *repository)
+find_cut (VmctlWorker *worker, const VmctlRepository *repository)
 {
   g_autofree char *path = vmctl_path (repository->folder, "shallow");
-  const VmctlEntry *entry = vmctl_journal_find (history->journal, path);
+  const VmctlEntry *entry = vmctl_journal_find (worker->journal, path);
 
   return entry != NULL && !repository->made && entry->stored.after.mode != 0
                  && !vmctl_state_untouched (&entry->first->stored.before, &entry->stored.after)
@@ -232,7 +232,7 @@ find_cut (VmctlHistory *history, const VmctlRepository *repository)
 
 /* Adds to @list what @tips reached before the cut, and what @holders don't reach now. */
 static void
-list_cut_off (VmctlHistory *history, VmctlGit *git, const VmctlEntry *cut, GPtrArray *tips,
+list_cut_off (VmctlWorker *worker, VmctlGit *git, const VmctlEntry *cut, GPtrArray *tips,
               GPtrArray *holders, GHashTable *known, GString *list)
 {
   g_autoptr (GPtrArray) none = g_ptr_array_new ();
@@ -241,15 +241,15 @@ list_cut_off (VmctlHistory *history, VmctlGit *git, const VmctlEntry *cut, GPtrA
 
   list_objects (git, holders, none, "", known, safe);
   g_ptr_array_extend (tips, holders, NULL, NULL);
-  if (vmctl_history_read (history, cut, &cut->stored.before, &content)
+  if (vmctl_worker_read (worker, cut, &cut->stored.before, &content)
       && vmctl_git_set_shallow (git, &content))
     list_objects (git, tips, none, "", known, list);
 }
 
 void
-vmctl_git_preserve (VmctlHistory *history, const VmctlRepository *repository)
+vmctl_git_preserve (VmctlWorker *worker, const VmctlRepository *repository)
 {
-  const VmctlEntry *cut = find_cut (history, repository);
+  const VmctlEntry *cut = find_cut (worker, repository);
   g_autoptr (GPtrArray) tips = g_ptr_array_new ();
   g_autoptr (GPtrArray) blobs = g_ptr_array_new ();
   g_autoptr (GPtrArray) bases = g_ptr_array_new ();
@@ -284,7 +284,7 @@ vmctl_git_preserve (VmctlHistory *history, const VmctlRepository *repository)
   list_objects (git, tips, holders, "", known, list);
   list_objects (git, blobs, bases, "^{tree}", known, list);
   if (cut != NULL)
-    list_cut_off (history, git, cut, tips, holders, known, list);
+    list_cut_off (worker, git, cut, tips, holders, known, list);
   if (list->len > 0)
     write_pack (git, prefix, list);
 }

@@ -24,7 +24,7 @@ gboolean vmctl_git_has_objects (VmctlGit *git, const GPtrArray *tips, const GPtr
 
 /* Packs into the journal the objects that the guest left with no ref or index entry, which the
  * host's `git gc` is now free to remove. */
-void vmctl_git_preserve (VmctlHistory *history, const VmctlRepository *repository);
+void vmctl_git_preserve (VmctlWorker *worker, const VmctlRepository *repository);
 
 /* Puts those back. */
 void vmctl_git_recover (VmctlGit *git, const VmctlRepository *repository);

@@ -1,46 +1,39 @@
 /* Prints what a run did to a repository's values, or why it didn't. */
 #include "base/files.h"
-#include "base/json.h"
 #include "project/git/merge.h"
-#include "project/journal/history.h"
 
-static JsonObject *
-new_step (const VmctlMerge *merge, const char *name)
+/* For the file @name in the repository's own folder. */
+static void
+print_outcome (const VmctlMerge *merge, VmctlLineKind kind, const char *name,
+               VmctlPathOutcome outcome)
 {
-  JsonObject *line = vmctl_json_new ("is", "step");
   g_autofree char *path = vmctl_path (merge->repository->folder, name);
 
-  vmctl_json_set_bytes (line, "path", path);
-  json_object_set_boolean_member (line, "git", TRUE);
-  return line;
+  outcome.path = path;
+  outcome.git = TRUE;
+  vmctl_worker_print_outcome (merge->worker, kind, outcome);
 }
 
 static void
 print_conflict (const VmctlMerge *merge, const VmctlGitConflict *conflict)
 {
-  g_autoptr (JsonObject) line = new_step (merge, conflict->name);
   const char *local = vmctl_git_local_name (conflict->name);
+  gboolean is_ref = g_str_equal (local, "HEAD") || g_str_has_prefix (local, "refs/");
 
-  json_object_set_string_member (line, "conflict", conflict->reason);
-  if (g_str_equal (local, "HEAD") || g_str_has_prefix (local, "refs/"))
-    vmctl_json_set_bytes (line, "ref", local);
-  if (conflict->detail != NULL)
-    vmctl_json_set_bytes (line, "detail", conflict->detail);
-  vmctl_history_print (line);
+  print_outcome (merge, VMCTL_LINE_CONFLICT, conflict->name,
+                 (VmctlPathOutcome){ .conflict = conflict->reason,
+                                     .why = conflict->detail,
+                                     .ref = is_ref ? local : NULL });
 }
 
 static void
-print_tips (const VmctlMerge *merge, const char *kind, const GArray *tips)
+print_tips (const VmctlMerge *merge, VmctlLineKind kind, const GArray *tips)
 {
-  for (guint i = 0; i < tips->len; i++)
-    {
-      g_autoptr (JsonObject) line = vmctl_json_new ("is", kind);
+  g_autofree char *repository =
+      vmctl_worker_show_repository (merge->worker, merge->repository->folder);
 
-      vmctl_json_set_bytes (line, "name", g_array_index (tips, VmctlGitTip, i).name);
-      vmctl_json_set_bytes (line, "commit", g_array_index (tips, VmctlGitTip, i).commit);
-      vmctl_json_set_bytes (line, "repository", merge->repository->folder);
-      vmctl_history_print (line);
-    }
+  VMCTL_FOREACH_ELEMENT (VmctlTip, tip, tips)
+    vmctl_worker_print (kind, &(VmctlTip){ tip->name, tip->commit, repository });
 }
 
 /* The file that would hold the value, if the repository had one for each ref. */
@@ -61,10 +54,11 @@ vmctl_merge_print (const VmctlMerge *merge, const gboolean by_bytes[VMCTL_GIT_UN
 
   for (guint i = 0; i < merge->conflicts->len; i++)
     print_conflict (merge, &g_array_index (merge->conflicts, VmctlGitConflict, i));
-  print_tips (merge, "branch", merge->branches);
-  print_tips (merge, "dropped", merge->dropped);
+  print_tips (merge, VMCTL_LINE_BRANCH, merge->branches);
+  print_tips (merge, VMCTL_LINE_DROPPED, merge->dropped);
   for (guint i = 0; merge->mended != NULL && i < merge->mended->len; i++)
-    vmctl_move_print (merge->repository, &g_array_index (merge->mended, VmctlGitMove, i));
+    vmctl_worker_print_move (merge->worker, merge->repository,
+                             &g_array_index (merge->mended, VmctlGitMove, i));
   if (merge->conflicts->len > 0 && !merge->has_moved_refs)
     return;
   for (guint i = 0; i < merge->steps->len; i++)
@@ -77,17 +71,15 @@ vmctl_merge_print (const VmctlMerge *merge, const gboolean by_bytes[VMCTL_GIT_UN
       step.old_base = vmctl_git_resolve (merge->now, step.name);
       step.new_base = vmctl_git_resolve (merge->after, step.name);
       if (!is_indexed)
-        vmctl_move_print (merge->repository, &step);
+        vmctl_worker_print_move (merge->worker, merge->repository, &step);
       if (!g_hash_table_add (files, file) || (is_indexed && merge->conflicts->len > 0)
           || by_bytes[is_indexed ? VMCTL_GIT_INDEX : VMCTL_GIT_REFS])
         continue;
 
-      g_autoptr (JsonObject) line = new_step (merge, file);
+      VmctlFileAction action = is_own_file && step.new == NULL     ? VMCTL_FILE_ACTION_REMOVE
+                               : (is_own_file && step.old == NULL) ? VMCTL_FILE_ACTION_CREATE
+                                                                   : VMCTL_FILE_ACTION_REPLACE;
 
-      json_object_set_string_member (line, "action",
-                                     is_own_file && step.new == NULL  ? "remove"
-                                     : is_own_file &&step.old == NULL ? "create"
-                                                                      : "replace");
-      vmctl_history_print (line);
+      print_outcome (merge, VMCTL_LINE_RESTORED, file, (VmctlPathOutcome){ .action = action });
     }
 }

@@ -2,10 +2,9 @@
  * they were at both ends of each turn, and the differences are added up. See view/turns.h. */
 #include "base/error.h"
 #include "base/files.h"
-#include "base/json.h"
 #include "base/program.h"
 #include "project/git/snapshot.h"
-#include "project/journal/history.h"
+#include "project/journal/worker.h"
 #include "project/layout.h"
 
 #define REFS_TURN(turn) ((turn) &G_MAXUINT32)
@@ -111,8 +110,8 @@ changes_file (Replay *replay, const VmctlTurn *turn, const VmctlEntry *newest)
 {
   const VmctlEntry *oldest = g_hash_table_lookup (turn->oldest, newest->path);
 
-  return !vmctl_history_same (replay->source.history, newest, &oldest->stored.before,
-                              &newest->stored.after);
+  return !vmctl_worker_same (replay->source.worker, newest, &oldest->stored.before,
+                             &newest->stored.after);
 }
 
 static gboolean
@@ -338,25 +337,25 @@ static gboolean
 has_lost_folder (const Replay *replay, const char *name)
 {
   g_autofree char *path = vmctl_path (replay->source.repository->folder, name);
-  const VmctlEntry *entry = vmctl_journal_find (replay->source.history->journal, path);
+  const VmctlEntry *entry = vmctl_journal_find (replay->source.worker->journal, path);
 
   return entry != NULL && !S_ISDIR (entry->stored.after.mode);
 }
 
 void
-vmctl_moves_replay (VmctlHistory *history, VmctlRepository *repository, GPtrArray *entries,
+vmctl_moves_replay (VmctlWorker *worker, VmctlRepository *repository, GPtrArray *entries,
                     gint64 deadline)
 {
   /* A review's copy is gone after its end, and was a copy of the user's folder. */
-  gboolean has_work = faccessat (history->work, repository->folder, F_OK, 0) == 0;
+  gboolean has_work = faccessat (worker->work, repository->folder, F_OK, 0) == 0;
   g_autoptr (VmctlGit) git =
       vmctl_git_new (has_work ? VMCTL_JAIL_WORK : VMCTL_JAIL_TARGET, repository->folder, NULL);
-  gint64 started = vmctl_json_int (history->request, "started");
+  gint64 started = worker->request->restore.started;
   g_autoptr (GHashTable) moves = g_hash_table_new_full (g_str_hash, g_str_equal, NULL, g_free);
   g_autoptr (GHashTable) start = vmctl_git_values_new ();
   g_autoptr (GHashTable) end = vmctl_git_values_new ();
   g_autoptr (GHashTable) travels = g_hash_table_new_full (NULL, NULL, NULL, g_free);
-  Replay replay = { { history, repository, git, has_work ? history->work : history->target, FALSE,
+  Replay replay = { { worker, repository, git, has_work ? worker->work : worker->target, FALSE,
                       started > 0 ? started : G_MAXINT64 },
                     moves,
                     { start, end },

@@ -1,10 +1,8 @@
 /* Minds the commits that a run would leave on no branch. The user's get a branch of their own, and
  * so do those of a review that can't go on theirs. Any others are named. */
 #include "base/files.h"
-#include "base/json.h"
 #include "project/git/merge.h"
 #include "project/git/objects.h"
-#include "project/journal/history.h"
 
 #define MOVE(array, i) (&g_array_index (array, VmctlGitMove, i))
 #define HEADS "refs/heads/"
@@ -70,7 +68,7 @@ is_guests (const VmctlMerge *merge, const char *commit)
 {
   g_autofree char *path =
       g_strdup_printf ("%s/objects/%.2s/%s", merge->repository->folder, commit, commit + 2);
-  const VmctlEntry *entry = vmctl_journal_find (merge->history->journal, path);
+  const VmctlEntry *entry = vmctl_journal_find (merge->worker->journal, path);
 
   return entry != NULL && entry->first->stored.before.mode == 0;
 }
@@ -113,7 +111,7 @@ name_branch (const VmctlMerge *merge, const char *ref, GHashTable *taken)
                               : g_str_has_prefix (local, "refs/") ? local + strlen ("refs/")
                                                                   : local),
                     "/", '-');
-  const char *session = vmctl_json_string (merge->history->request, "session");
+  const char *session = merge->worker->request->restore.session;
 
   for (guint number = 1;; number++)
     {
@@ -146,10 +144,7 @@ name_dropped (VmctlMerge *merge, const GArray *risks, const GPtrArray *tips, GHa
     {
       const Risk *risk = &g_array_index (risks, Risk, i);
       const char *commit = g_hash_table_lookup (commits, risk->id);
-      VmctlGitTip tip = { g_str_has_prefix (risk->name, VMCTL_GIT_STASH_PREFIX)
-                              ? VMCTL_GIT_STASH_REF
-                              : vmctl_git_local_name (risk->name),
-                          commit };
+      VmctlTip tip = { vmctl_git_ref_name (risk->name), commit };
 
       if (commit != NULL && (unheld == NULL || g_hash_table_remove (unheld, commit)))
         g_array_append_val (merge->dropped, tip);
@@ -175,7 +170,7 @@ vmctl_merge_rescue (VmctlMerge *merge, gboolean is_review)
 
   /* In a dry run, the review's commits have not reached the repository. */
   for (guint i = 0; is_review && !merge->undo && unheld != NULL
-                    && vmctl_json_bool (merge->history->request, "dry_run") && i < tips->len;
+                    && merge->worker->request->restore.dry_run && i < tips->len;
        i++)
     if (!g_hash_table_contains (commits, tips->pdata[i])
         && !g_str_has_prefix (g_array_index (risks, Risk, i).name, TAGS))
@@ -206,7 +201,7 @@ vmctl_merge_rescue (VmctlMerge *merge, gboolean is_review)
           || !g_hash_table_add (saved, (gpointer) commit))
         continue;
       g_array_append_vals (merge->branches,
-                           &(VmctlGitTip){ name_branch (merge, risk->name, taken), commit }, 1);
+                           &(VmctlTip){ name_branch (merge, risk->name, taken), commit }, 1);
       g_ptr_array_add (holders, (gpointer) commit);
     }
   name_dropped (merge, risks, tips, commits, holders);

@@ -4,7 +4,7 @@
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/files.h"
-#include "project/journal/history.h"
+#include "project/journal/worker.h"
 #include "project/layout.h"
 
 #include <fcntl.h>
@@ -40,7 +40,7 @@ place_from_folder (VmctlSnapshots *source, const char *folder, const char *name)
 
   for (guint i = 0; names != NULL && i < names->len; i++)
     place_from_folder (source, path, names->pdata[i]);
-  if (vmctl_journal_find (source->history->journal, path) != NULL
+  if (vmctl_journal_find (source->worker->journal, path) != NULL
       || !vmctl_state_read (source->root, path, &now) || !S_ISREG (now.mode)
       || vmctl_git_kind (inside (source, path)) >= VMCTL_GIT_UNITS)
     return;
@@ -82,7 +82,7 @@ make_snapshot (VmctlSnapshots *source, const VmctlTurn *turn, gboolean at_end, G
       g_auto (VmctlContent) content = VMCTL_NO_CONTENT;
 
       if (S_ISREG (state->mode)
-          && !(vmctl_history_read (source->history, entry, state, &content)
+          && !(vmctl_worker_read (source->worker, entry, state, &content)
                && place (inside (source, entry->path), &content)))
         return vmctl_fail (error, FAILED, "can't read %s", entry->path);
     }

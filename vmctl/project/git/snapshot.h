@@ -16,7 +16,7 @@ typedef struct
 
 typedef struct
 {
-  VmctlHistory *history;
+  VmctlWorker *worker;
   VmctlRepository *repository;
   VmctlGit *git;
   int root; /* Where the files that the journal lacks are. */

@@ -38,7 +38,7 @@ copy_start (gint64 number, const char *data, gsize size, gpointer start)
 }
 
 gboolean
-vmctl_git_left_sound_object (VmctlHistory *history, const VmctlEntry *entry, const char *inside)
+vmctl_git_left_sound_object (VmctlWorker *worker, const VmctlEntry *entry, const char *inside)
 {
   g_auto (VmctlContent) content = VMCTL_NO_CONTENT;
   const char *signature = g_str_has_suffix (inside, ".pack")  ? "PACK"
@@ -47,7 +47,7 @@ vmctl_git_left_sound_object (VmctlHistory *history, const VmctlEntry *entry, con
   char start[4] = "";
 
   if (!S_ISREG (entry->stored.after.mode) || !g_str_has_prefix (inside, "objects/")
-      || !vmctl_history_read (history, entry, &entry->stored.after, &content))
+      || !vmctl_worker_read (worker, entry, &entry->stored.after, &content))
     return TRUE;
   if (g_str_has_prefix (inside, "objects/pack/"))
     {

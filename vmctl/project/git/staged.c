@@ -3,7 +3,6 @@
 #include "base/program.h"
 #include "project/git/merge.h"
 #include "project/git/objects.h"
-#include "project/journal/conflicts.h"
 
 #include <errno.h>
 

@@ -3,9 +3,8 @@
 
 #include "base/fd.h"
 #include "base/files.h"
-#include "base/json.h"
+#include "project/areas.h"
 #include "project/git/index.h"
-#include "project/plan.h"
 #include "project/rules.h"
 
 #include <errno.h>
@@ -22,7 +21,7 @@
 
 struct VmctlTracked
 {
-  JsonObject *plan;
+  const VmctlShare *share;
   const char *top;
   GStringChunk *names;
   gsize bytes;
@@ -38,10 +37,10 @@ struct VmctlTracked
 };
 
 VmctlTracked *
-vmctl_tracked_new (JsonObject *plan, const char *top)
+vmctl_tracked_new (const VmctlShare *share, const char *top)
 {
   VmctlTracked tracked = {
-    .plan = plan,
+    .share = share,
     .top = top,
     .names = g_string_chunk_new (1 << 16),
     .paths = g_hash_table_new (g_str_hash, g_str_equal),
@@ -75,9 +74,8 @@ vmctl_tracked_limit (VmctlTracked *tracked, gsize bytes)
 static int
 open_file (VmctlTracked *tracked, const char *folder, const char *name, struct stat *status)
 {
-  g_autofree char *place = tracked->top != NULL
-                               ? vmctl_path (tracked->top, folder)
-                               : vmctl_share_translate (tracked->plan, folder, "name", "host");
+  g_autofree char *place = tracked->top != NULL ? vmctl_path (tracked->top, folder)
+                                                : vmctl_share_to_host (tracked->share, folder);
   vmctl_autofd int dir = place != NULL ? vmctl_open_real_dir (place) : -1;
   vmctl_autofd int fd =
       dir >= 0 ? openat (dir, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC) : -1;
@@ -117,8 +115,7 @@ follow (VmctlTracked *tracked, const char *folder, const char *name, const char 
 {
   g_autoptr (GBytes) bytes = read_file (tracked, folder, name, MAX_POINTER_SIZE);
   const char *found = bytes != NULL ? strstr (g_bytes_get_data (bytes, NULL), prefix) : NULL;
-  g_autofree char *base =
-      found != NULL ? vmctl_share_translate (tracked->plan, folder, "name", "host") : NULL;
+  g_autofree char *base = found != NULL ? vmctl_share_to_host (tracked->share, folder) : NULL;
 
   if (base == NULL)
     return NULL;
@@ -127,7 +124,7 @@ follow (VmctlTracked *tracked, const char *folder, const char *name, const char 
   g_autofree char *given = g_strndup (found, strcspn (found, "\r\n"));
   g_autofree char *host = g_canonicalize_filename (given, base);
 
-  return vmctl_share_translate (tracked->plan, host, "host", "name");
+  return vmctl_share_to_view (tracked->share, host);
 }
 
 static char *

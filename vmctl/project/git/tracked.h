@@ -2,13 +2,13 @@
  * checkout is first asked about, and again when it has changed. All paths are the view's. */
 #pragma once
 
-#include <json-glib/json-glib.h>
+#include "model/share.h"
 
 typedef struct VmctlTracked VmctlTracked;
 
-/* Borrows @plan and @top, the folder that holds the areas; with NULL, they are where the host has
+/* Borrows @share and @top, the folder that holds the areas; with NULL, they are where the host has
  * them. */
-VmctlTracked *vmctl_tracked_new (JsonObject *plan, const char *top);
+VmctlTracked *vmctl_tracked_new (const VmctlShare *share, const char *top);
 void vmctl_tracked_free (VmctlTracked *tracked);
 
 /* Whether an index lists @path or did so earlier, and not by the guest's doing. */

@@ -43,6 +43,13 @@ vmctl_git_local_name (const char *name)
 }
 
 const char *
+vmctl_git_ref_name (const char *name)
+{
+  return g_str_has_prefix (name, VMCTL_GIT_STASH_PREFIX) ? VMCTL_GIT_STASH_REF
+                                                         : vmctl_git_local_name (name);
+}
+
+const char *
 vmctl_git_beside (const char *name, const char *local)
 {
   g_autofree char *joined =

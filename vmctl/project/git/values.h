@@ -40,6 +40,9 @@ const char *vmctl_git_resolve (GHashTable *values, const char *name);
 /* @name without its checkout. */
 const char *vmctl_git_local_name (const char *name);
 
+/* The same, but the stash's ref for an entry of the stash. */
+const char *vmctl_git_ref_name (const char *name);
+
 /* @local in the checkout that @name belongs to, interned. With "", that checkout. */
 const char *vmctl_git_beside (const char *name, const char *local);
 

@@ -1,10 +1,7 @@
 /* Has git move a repository's refs, its stash and its index entries. */
 #include "base/files.h"
-#include "base/json.h"
 #include "base/program.h"
 #include "project/git/merge.h"
-#include "project/journal/conflicts.h"
-#include "project/journal/history.h"
 
 #include <fcntl.h>
 
@@ -37,8 +34,8 @@ static const char *
 log_message (const VmctlMerge *merge)
 {
   g_autofree char *message =
-      g_strdup_printf ("vmctl: %s %s", vmctl_json_string (merge->history->request, "verb"),
-                       vmctl_json_string (merge->history->request, "session"));
+      g_strdup_printf ("vmctl: %s %s", vmctl_verbs[merge->worker->request->restore.verb],
+                       merge->worker->request->restore.session);
 
   return g_intern_string (message);
 }
@@ -71,7 +68,7 @@ gboolean
 vmctl_merge_write_branches (VmctlMerge *merge)
 {
   g_autoptr (GString) input = g_string_new (NULL);
-  const VmctlGitTip *branches = (const VmctlGitTip *) (gpointer) merge->branches->data;
+  const VmctlTip *branches = (const VmctlTip *) (gpointer) merge->branches->data;
 
   for (guint i = 0; i < merge->branches->len; i++)
     add_update (merge, input, branches[i].name, NULL, branches[i].commit);

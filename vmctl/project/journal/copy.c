@@ -2,9 +2,8 @@
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/files.h"
-#include "base/json.h"
 #include "base/units.h"
-#include "project/journal/history.h"
+#include "project/journal/worker.h"
 #include "project/layout.h"
 
 #include <fcntl.h>
@@ -14,8 +13,8 @@
 
 typedef struct
 {
-  VmctlHistory *history;
-  GStrv mount_points;
+  VmctlWorker *worker;
+
   gboolean clones; /* The file system shares blocks, so that the copy takes next to no room. */
   gboolean probed;
   GArray *sizes;
@@ -31,7 +30,8 @@ static gboolean
 is_mount_point (const Copy *copy, const char *path)
 {
   return g_str_has_prefix (path, VMCTL_AREA_PROJECT "/")
-         && g_strv_contains ((const char *const *) copy->mount_points, strchr (path, '/') + 1);
+         && g_strv_contains ((const char *const *) copy->worker->share->mount_points,
+                             strchr (path, '/') + 1);
 }
 
 static void
@@ -39,27 +39,27 @@ probe (Copy *copy, const char *path, const VmctlState *state)
 {
   g_auto (VmctlContent) content = VMCTL_NO_CONTENT;
   vmctl_autofd int scratch =
-      openat (copy->history->work, VMCTL_AREA_PROJECT, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600);
+      openat (copy->worker->work, VMCTL_AREA_PROJECT, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600);
 
   copy->probed = TRUE;
-  copy->clones = vmctl_content_open (copy->history->target, path, state, &content)
+  copy->clones = vmctl_content_open (copy->worker->target, path, state, &content)
                  && vmctl_content_clone (&content, scratch);
 }
 
 static gint64
 measure (Copy *copy, const char *path)
 {
-  vmctl_autofd int fd = vmctl_open_beneath (copy->history->target, path, O_PATH);
+  vmctl_autofd int fd = vmctl_open_beneath (copy->worker->target, path, O_PATH);
   struct stat status;
 
   if (fd < 0 || fstat (fd, &status) < 0 || is_mount_point (copy, path)
-      || vmctl_rules_secrecy (copy->history->rules, path, S_ISDIR (status.st_mode)) == VMCTL_HIDDEN)
+      || vmctl_rules_secrecy (copy->worker->rules, path, S_ISDIR (status.st_mode)) == VMCTL_HIDDEN)
     return 0;
   vmctl_close (&fd);
 
   VmctlState state = vmctl_state_of (&status);
   g_autoptr (GPtrArray) names =
-      S_ISDIR (state.mode) ? vmctl_list_beneath (copy->history->target, path) : NULL;
+      S_ISDIR (state.mode) ? vmctl_list_beneath (copy->worker->target, path) : NULL;
 
   if (!copy->probed && S_ISREG (state.mode) && state.size > 0)
     probe (copy, path, &state);
@@ -94,10 +94,7 @@ check_room (Copy *copy, GError **error)
   g_autofree char *needed_text = vmctl_format_size (needed);
   g_autofree char *spare_text = vmctl_format_size (MAX (spare, 0));
 
-  g_autoptr (JsonObject) line = vmctl_json_new ("is", "size");
-
-  json_object_set_int_member (line, "bytes", needed);
-  vmctl_history_print (line);
+  copy->worker->summary.copy_size = needed;
   if (needed <= spare)
     return TRUE;
   g_set_error (error, G_IO_ERROR, G_IO_ERROR_NO_SPACE,
@@ -135,20 +132,19 @@ static gboolean
 copy_one (Copy *copy, const char *path, const VmctlState *state, gboolean *enter)
 {
   g_auto (VmctlContent) content = VMCTL_NO_CONTENT;
-  g_autofree char *temporary =
-      g_strconcat (".vmctl-", vmctl_json_string (copy->history->plan, "nonce"), NULL);
+  g_autofree char *temporary = g_strconcat (".vmctl-", copy->worker->share->nonce, NULL);
   const char *name = NULL;
-  vmctl_autofd int to = vmctl_open_parent (copy->history->work, path, &name);
+  vmctl_autofd int to = vmctl_open_parent (copy->worker->work, path, &name);
 
   if (state->mode == 0 || S_ISCHR (state->mode) || S_ISBLK (state->mode)
       || is_mount_point (copy, path))
     return TRUE;
-  if (vmctl_history_hides (copy->history, path, state))
+  if (vmctl_worker_hides (copy->worker, path, state))
     return write_placeholder (to, name, S_ISDIR (state->mode));
   *enter = S_ISDIR (state->mode);
   if (*enter)
     return mkdirat (to, name, 0700) == 0 || errno == EEXIST;
-  return vmctl_content_open (copy->history->target, path, state, &content)
+  return vmctl_content_open (copy->worker->target, path, state, &content)
          && vmctl_state_write (state, &content, to, temporary, name);
 }
 
@@ -168,13 +164,13 @@ copy_tree (Copy *copy, const char *path, GError **error)
   VmctlState state;
 
   /* The user may be at work in the project meanwhile. */
-  if (!vmctl_state_read (copy->history->target, path, &state)
+  if (!vmctl_state_read (copy->worker->target, path, &state)
       || !copy_one (copy, path, &state, &enter))
     return errno == ENOENT || fail (path, error);
   if (!enter)
     return TRUE;
 
-  g_autoptr (GPtrArray) names = vmctl_list_beneath (copy->history->target, path);
+  g_autoptr (GPtrArray) names = vmctl_list_beneath (copy->worker->target, path);
 
   for (guint i = 0; names != NULL && i < names->len; i++)
     {
@@ -185,7 +181,7 @@ copy_tree (Copy *copy, const char *path, GError **error)
     }
 
   vmctl_autofd int folder =
-      names != NULL ? vmctl_open_beneath (copy->history->work, path, O_RDONLY | O_DIRECTORY) : -1;
+      names != NULL ? vmctl_open_beneath (copy->worker->work, path, O_RDONLY | O_DIRECTORY) : -1;
 
   return (folder >= 0 && fchmod (folder, state.mode & ALLPERMS) == 0
           && futimens (folder, (struct timespec[]){ state.atime, state.mtime }) == 0)
@@ -199,11 +195,10 @@ clear_size (gpointer size)
 }
 
 gboolean
-vmctl_history_copy (VmctlHistory *history, GError **error)
+vmctl_worker_copy (VmctlWorker *worker, GError **error)
 {
-  g_auto (GStrv) mount_points = vmctl_json_dup_strv (history->plan, "mount_points");
   g_autoptr (GArray) sizes = g_array_new (FALSE, FALSE, sizeof (Size));
-  Copy copy = { history, mount_points, .sizes = sizes };
+  Copy copy = { worker, .sizes = sizes };
 
   g_array_set_clear_func (sizes, clear_size);
   return check_room (&copy, error) && copy_tree (&copy, VMCTL_AREA_PROJECT, error)

@@ -1,9 +1,7 @@
 /* Decides what an undo, a redo or an apply does with one path. */
 #include "base/fd.h"
 #include "base/files.h"
-#include "base/json.h"
 #include "base/program.h"
-#include "project/journal/conflicts.h"
 #include "project/journal/steps.h"
 #include "project/layout.h"
 #include "project/manifest.h"
@@ -15,10 +13,10 @@ vmctl_restore_read (VmctlRestore *restore, const VmctlStep *step, VmctlVersion v
                     VmctlContent *content)
 {
   if (!version.replaced)
-    return vmctl_history_read (restore->history, step->entry, version.state, content);
+    return vmctl_worker_read (restore->worker, step->entry, version.state, content);
   if (vmctl_journal_read (restore->replaced, version.state, content))
     return TRUE;
-  vmctl_history_note_damage (restore->history, VMCTL_JOURNAL_REPLACED "/" VMCTL_JOURNAL_CONTENTS);
+  vmctl_worker_note_damage (restore->worker, VMCTL_JOURNAL_REPLACED "/" VMCTL_JOURNAL_CONTENTS);
   return FALSE;
 }
 
@@ -46,7 +44,7 @@ vmctl_step_holds (VmctlRestore *restore, VmctlStep *step, const VmctlState *stat
     return FALSE;
   step->has_digest =
       step->has_digest
-      || (vmctl_content_open (restore->history->target, step->entry->path, &step->now, &content)
+      || (vmctl_content_open (restore->worker->target, step->entry->path, &step->now, &content)
           && vmctl_content_digest (&content, &step->now.digest));
   return step->has_digest && vmctl_digest_equal (digest, &step->now.digest);
 }
@@ -59,7 +57,7 @@ is_now (VmctlRestore *restore, VmctlStep *step, VmctlVersion version)
   return version.state != NULL
          && (vmctl_step_holds (restore, step, version.state, NULL)
              || (version.state->mode == step->now.mode && version.state->size == step->now.size
-                 && vmctl_history_digest (restore->history, step->entry, version.state, &digest)
+                 && vmctl_worker_digest (restore->worker, step->entry, version.state, &digest)
                  && vmctl_step_holds (restore, step, version.state, &digest)));
 }
 
@@ -90,7 +88,7 @@ has_lost_entry (VmctlRestore *restore, const VmctlStep *step)
                               ? vmctl_path (restore->undo ? "undo" : "redo", step->entry->path)
                               : NULL;
 
-  return g_hash_table_contains (vmctl_journal_lost (restore->history->journal), step->entry->path)
+  return g_hash_table_contains (vmctl_journal_lost (restore->worker->journal), step->entry->path)
          || (path != NULL && g_hash_table_contains (replaced, path));
 }
 
@@ -108,8 +106,8 @@ choose_goal (VmctlRestore *restore, VmctlStep *step, gboolean rewinds)
     step->goal = (VmctlVersion){ rewinds ? &entry->first->stored.before : &entry->stored.before };
   step->keeps_edit = restore->undo && !rewinds && entry->first != entry
                      && step->kind >= VMCTL_GIT_SETUP
-                     && !vmctl_history_same (restore->history, entry, &entry->first->stored.before,
-                                             &entry->stored.before);
+                     && !vmctl_worker_same (restore->worker, entry, &entry->first->stored.before,
+                                            &entry->stored.before);
 }
 
 /* Sets "foreign" and "saves". @last is what the last run in this direction replaced. */
@@ -164,10 +162,9 @@ decide_at_goal (VmctlRestore *restore, VmctlStep *step, const VmctlState *start,
 static gboolean
 is_noted_by_apply (VmctlRestore *restore, const VmctlStep *step)
 {
-  return vmctl_json_bool (restore->history->request, "review")
-         && json_object_has_member (restore->history->plan, VMCTL_PLAN_JOURNAL_FORMAT)
-         && step->repository == NULL && !S_ISDIR (step->entry->stored.before.mode)
-         && !S_ISDIR (step->entry->stored.after.mode);
+  return restore->worker->share->mode == VMCTL_SHARE_REVIEW
+         && restore->worker->share->journal_format != 0 && step->repository == NULL
+         && !S_ISDIR (step->entry->stored.before.mode) && !S_ISDIR (step->entry->stored.after.mode);
 }
 
 void
@@ -200,7 +197,7 @@ vmctl_step_decide (VmctlRestore *restore, VmctlStep *step, VmctlResolve resolve)
   gboolean is_users = !step->goal.replaced && last.state == NULL && !is_lost
                       && resolve != VMCTL_SWEEPING
                       && (resolve != VMCTL_FORCED || entry->first == entry)
-                      && vmctl_history_same (restore->history, entry, start, step->goal.state);
+                      && vmctl_worker_same (restore->worker, entry, start, step->goal.state);
 
   is_users |=
       restore->undo && !step->goal.replaced && !is_lost && is_noted_by_apply (restore, step);
@@ -220,7 +217,7 @@ vmctl_step_decide (VmctlRestore *restore, VmctlStep *step, VmctlResolve resolve)
     return;
   recognize (restore, step, start, last);
   step->saves |= !restore->undo && is_noted_by_apply (restore, step);
-  if (step->foreign && vmctl_history_hides (restore->history, step->entry->path, &step->now))
+  if (step->foreign && vmctl_worker_hides (restore->worker, step->entry->path, &step->now))
     step->conflict = VMCTL_CONFLICT_HIDDEN;
   else if (step->foreign && resolve == VMCTL_CAREFUL)
     step->conflict = VMCTL_CONFLICT_CHANGED;
@@ -233,14 +230,12 @@ vmctl_step_decide (VmctlRestore *restore, VmctlStep *step, VmctlResolve resolve)
 gboolean
 vmctl_step_has_failed (const VmctlStep *step)
 {
-  return step->conflict != NULL
-         && g_strv_contains (VMCTL_ARGV (VMCTL_CONFLICT_DAMAGED, VMCTL_CONFLICT_NOT_SAVED,
-                                         VMCTL_CONFLICT_NOT_WRITTEN),
-                             step->conflict);
+  return step->conflict == VMCTL_CONFLICT_DAMAGED || step->conflict == VMCTL_CONFLICT_NOT_SAVED
+         || step->conflict == VMCTL_CONFLICT_NOT_WRITTEN;
 }
 
 void
-vmctl_step_give_up (VmctlStep *step, const char *conflict)
+vmctl_step_give_up (VmctlStep *step, VmctlConflict conflict)
 {
   if (step->acts && !step->only_times)
     step->conflict = conflict;

@@ -9,6 +9,7 @@
 #pragma once
 
 #include "project/journal/pool.h"
+#include "project/loops.h"
 
 typedef struct
 {

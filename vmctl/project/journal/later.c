@@ -1,6 +1,5 @@
 /* Tells which later session has changed a path since, so that an undo can name it. */
 #include "base/files.h"
-#include "base/json.h"
 #include "project/journal/steps.h"
 #include "project/layout.h"
 
@@ -25,19 +24,19 @@ free_later (gpointer data)
 }
 
 GPtrArray *
-vmctl_later_open (VmctlHistory *history)
+vmctl_later_open (VmctlWorker *worker)
 {
   GPtrArray *all = g_ptr_array_new_with_free_func (free_later);
-  JsonArray *listed = vmctl_json_array (history->request, "later");
-  g_autofree char *project = vmctl_json_dup_bytes (history->plan, "project");
+  const GPtrArray *listed = worker->request->restore.later;
+  const char *project = worker->share->project;
 
-  for (guint i = 0; listed != NULL && i < json_array_get_length (listed); i++)
+  for (guint i = 0; i < listed->len; i++)
     {
-      JsonObject *session = json_array_get_object_element (listed, i);
+      const VmctlLaterSession *session = listed->pdata[i];
       g_autofree char *dir = g_strdup_printf (VMCTL_JAIL_LATER "/%u", i);
-      g_autofree char *other = vmctl_json_dup_bytes (session, "project");
+      const char *other = session->project;
       gboolean is_inner = vmctl_path_within (other, project);
-      Later later = { vmctl_json_string (session, "name"), vmctl_journal_open (dir, FALSE, NULL) };
+      Later later = { session->name, vmctl_journal_open (dir, FALSE, NULL) };
 
       if (later.journal == NULL)
         continue;

@@ -1,66 +1,61 @@
 /* vmctl-journal: does one job on a session's journal. It reads what a guest wrote, so it runs in a
  * jail, and can reach no folder but the session's own. */
 #include "base/error.h"
-#include "base/json.h"
-#include "project/journal/history.h"
+#include "base/files.h"
+#include "project/journal/worker.h"
 #include "project/layout.h"
+#include "store/file.h"
 
 #include <fcntl.h>
 #include <stdio.h>
 
-static const struct
-{
-  const char *name;
-  gboolean (*run) (VmctlHistory *history, GError **error);
-} jobs[] = {
-  { "seal", vmctl_history_seal },       { "diff", vmctl_history_diff },
-  { "restore", vmctl_history_restore }, { "versions", vmctl_history_versions },
-  { "check", vmctl_history_check },
+static gboolean (*const jobs[]) (VmctlWorker *worker, GError **error) = {
+  [VMCTL_JOB_COPY] = vmctl_worker_copy,         [VMCTL_JOB_PRESERVE] = vmctl_worker_serve_view,
+  [VMCTL_JOB_SEAL] = vmctl_worker_seal,         [VMCTL_JOB_CHECK] = vmctl_worker_check,
+  [VMCTL_JOB_DIFF] = vmctl_worker_diff,         [VMCTL_JOB_RESTORE] = vmctl_worker_restore,
+  [VMCTL_JOB_VERSIONS] = vmctl_worker_versions,
 };
 
 static gboolean
-run (VmctlHistory *history, GError **error)
+run (VmctlWorker *worker, GError **error)
 {
-  const char *job = vmctl_json_string (history->request, "job");
+  g_autoptr (GString) text = vmctl_read_file (VMCTL_JAIL_REQUEST, G_MAXINT, error);
 
-  if (g_str_equal (job, "copy"))
-    return vmctl_history_copy (history, error);
-  if (g_str_equal (job, "preserve"))
-    {
-      vmctl_history_serve_view (history);
-      return TRUE;
-    }
-  if (!vmctl_history_open (history, g_str_equal (job, "seal"), error))
+  if (text == NULL
+      || (worker->request =
+              vmctl_value_parse (&vmctl_job_request_type, text->str, text->len, error))
+             == NULL
+      || (worker->share = vmctl_value_load (&vmctl_share_type, VMCTL_JAIL_SHARE, error)) == NULL)
     return FALSE;
-  for (gsize i = 0; i < G_N_ELEMENTS (jobs); i++)
-    if (g_str_equal (job, jobs[i].name))
-      return jobs[i].run (history, error);
-  return vmctl_fail (error, INVALID_ARGUMENT, "there is no job '%s'", job);
+
+  VmctlJobKind kind = worker->request->kind;
+
+  worker->rules = vmctl_rules_new (worker->share);
+  worker->hiding =
+      vmctl_hiding_new (worker->share, vmctl_tracked_new (worker->share, VMCTL_JAIL_TARGET));
+  /* A copy has no journal yet, and the preserver reads the journal anew each time. */
+  return (kind == VMCTL_JOB_COPY || kind == VMCTL_JOB_PRESERVE
+          || vmctl_worker_open (worker, kind == VMCTL_JOB_SEAL, error))
+         && jobs[kind](worker, error);
 }
 
 int
 main (void)
 {
   g_autoptr (GError) error = NULL;
-  VmctlHistory history = {
-    .plan = vmctl_json_load (VMCTL_JAIL_PLAN, NULL),
-    .request = vmctl_json_load (VMCTL_JAIL_REQUEST, NULL),
+  VmctlWorker worker = {
     .work = open (VMCTL_JAIL_WORK, O_PATH | O_CLOEXEC),
     .target = open (VMCTL_JAIL_TARGET, O_PATH | O_CLOEXEC),
-    .damaged = g_hash_table_new (g_str_hash, g_str_equal),
+    .damaged = g_ptr_array_new_null_terminated (1, g_free, TRUE),
   };
 
   umask (0);
-  history.rules = vmctl_rules_new (history.plan);
-  history.hiding =
-      vmctl_hiding_new (history.plan, vmctl_tracked_new (history.plan, VMCTL_JAIL_TARGET));
-  if (!run (&history, &error))
+  if (!run (&worker, &error))
     {
-      g_autoptr (JsonObject) line = vmctl_json_new ("error", error->message);
-
-      json_object_set_int_member (line, "code",
-                                  error->domain == G_IO_ERROR ? error->code : G_IO_ERROR_FAILED);
-      vmctl_history_print (line);
+      worker.summary.failure = error->message;
+      worker.summary.code = error->domain == G_IO_ERROR ? error->code : G_IO_ERROR_FAILED;
     }
+  worker.summary.damaged = (GStrv) worker.damaged->pdata;
+  vmctl_worker_print (VMCTL_LINE_SUMMARY, &worker.summary);
   return fflush (stdout) != 0;
 }

@@ -28,7 +28,7 @@ static void
 mend (VmctlPart *part, VmctlGitKind unit)
 {
   VmctlRestore *restore = part->restore;
-  g_autoptr (VmctlMerge) merge = vmctl_merge_new (restore->history, part->repository, NULL);
+  g_autoptr (VmctlMerge) merge = vmctl_merge_new (restore->worker, part->repository, NULL);
   gint64 turn = last_turn (part, unit);
   gboolean is_as_left = TRUE;
 
@@ -72,7 +72,7 @@ may_change_object (VmctlPart *part, const VmctlStep *step)
   if (!part->restore->undo && (removes || step->existed))
     return FALSE;
 
-  gboolean is_sound = vmctl_git_left_sound_object (part->restore->history, step->entry,
+  gboolean is_sound = vmctl_git_left_sound_object (part->restore->worker, step->entry,
                                                    vmctl_part_inside (part, step));
 
   return part->restore->undo ? !is_sound && !step->foreign : is_sound;
@@ -83,7 +83,7 @@ vmctl_part_mind_files (VmctlPart *part)
 {
   VmctlState folder;
   gboolean is_gone =
-      vmctl_state_read (part->restore->history->target, part->repository->folder, &folder)
+      vmctl_state_read (part->restore->worker->target, part->repository->folder, &folder)
       && !S_ISDIR (folder.mode);
 
   for (guint i = 0; i < part->steps->len; i++)

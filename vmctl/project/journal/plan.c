@@ -2,8 +2,6 @@
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/files.h"
-#include "base/json.h"
-#include "project/journal/conflicts.h"
 #include "project/journal/steps.h"
 
 static gboolean
@@ -21,12 +19,12 @@ is_asked_for (GStrv paths, const char *path, gboolean *used)
 static void
 widen_choice (VmctlRestore *restore)
 {
-  g_autoptr (GArray) changes = vmctl_history_changes (restore->history);
+  g_autoptr (GArray) changes = vmctl_worker_list_deltas (restore->worker);
   g_autoptr (GHashTable) repositories = g_hash_table_new (NULL, NULL);
 
   for (guint i = 0; i < changes->len; i++)
     {
-      const VmctlChange *change = &g_array_index (changes, VmctlChange, i);
+      const VmctlDelta *change = &g_array_index (changes, VmctlDelta, i);
       VmctlStep *to = g_hash_table_lookup (restore->by_path, change->entry->path);
       VmctlStep *from =
           change->from != NULL ? g_hash_table_lookup (restore->by_path, change->from->path) : NULL;
@@ -58,7 +56,7 @@ widen_choice (VmctlRestore *restore)
 static gboolean
 choose (VmctlRestore *restore, GError **error)
 {
-  g_auto (GStrv) paths = vmctl_json_dup_strv (restore->history->request, "paths");
+  GStrv paths = restore->worker->request->restore.paths;
   g_autofree gboolean *used = g_new0 (gboolean, g_strv_length (paths) + 1);
 
   for (guint i = 0; i < restore->steps->len; i++)
@@ -88,7 +86,7 @@ keep_full_folders (VmctlRestore *restore)
     {
       VmctlStep *step = VMCTL_STEP (restore, i);
       g_autoptr (GPtrArray) names =
-          removes_folder (step) ? vmctl_list_beneath (restore->history->target, step->entry->path)
+          removes_folder (step) ? vmctl_list_beneath (restore->worker->target, step->entry->path)
                                 : NULL;
 
       for (guint n = 0; names != NULL && n < names->len && step->acts; n++)
@@ -97,8 +95,8 @@ keep_full_folders (VmctlRestore *restore)
           const VmctlStep *inner = g_hash_table_lookup (restore->by_path, path);
 
           if (inner == NULL || !(inner->acts || inner->done) || inner->goal.state->mode != 0)
-            vmctl_step_give_up (step,
-                                step->goal.state->mode != 0 ? VMCTL_CONFLICT_NOT_EMPTY : NULL);
+            vmctl_step_give_up (step, step->goal.state->mode != 0 ? VMCTL_CONFLICT_NOT_EMPTY
+                                                                  : VMCTL_CONFLICT_NONE);
         }
     }
 }
@@ -113,7 +111,7 @@ has_room (VmctlRestore *restore, const char *folder)
 
   if (step != NULL && (step->acts || step->done))
     return S_ISDIR (step->goal.state->mode);
-  return vmctl_state_read (restore->history->target, folder, &now)
+  return vmctl_state_read (restore->worker->target, folder, &now)
          && (S_ISDIR (now.mode)
              || (now.mode == 0 && strchr (folder, '/') != NULL && has_room (restore, above)));
 }
@@ -138,14 +136,14 @@ mind_renames (VmctlRestore *restore)
   gboolean any_conflict = FALSE;
 
   for (guint i = 0; i < restore->steps->len; i++)
-    any_conflict |=
-        VMCTL_STEP (restore, i)->conflict != NULL && VMCTL_STEP (restore, i)->repository == NULL;
+    any_conflict |= VMCTL_STEP (restore, i)->conflict != VMCTL_CONFLICT_NONE
+                    && VMCTL_STEP (restore, i)->repository == NULL;
 
-  g_autoptr (GArray) changes = any_conflict ? vmctl_history_changes (restore->history) : NULL;
+  g_autoptr (GArray) changes = any_conflict ? vmctl_worker_list_deltas (restore->worker) : NULL;
 
   for (guint i = 0; changes != NULL && i < changes->len; i++)
     {
-      const VmctlChange *change = &g_array_index (changes, VmctlChange, i);
+      const VmctlDelta *change = &g_array_index (changes, VmctlDelta, i);
 
       if (change->from == NULL)
         continue;
@@ -155,10 +153,10 @@ mind_renames (VmctlRestore *restore)
       VmctlStep *coming = g_hash_table_lookup (
           restore->by_path, (restore->undo ? change->from : change->entry)->path);
 
-      if (coming->conflict != NULL)
+      if (coming->conflict != VMCTL_CONFLICT_NONE)
         vmctl_step_give_up (leaving, VMCTL_CONFLICT_RENAMED);
       /* A later session has taken it on from there, so it would be in the project twice. */
-      if (g_strcmp0 (leaving->conflict, VMCTL_CONFLICT_LATER) == 0 && coming->acts)
+      if (leaving->conflict == VMCTL_CONFLICT_LATER && coming->acts)
         {
           vmctl_step_give_up (coming, VMCTL_CONFLICT_LATER);
           coming->detail = leaving->detail;
@@ -170,14 +168,14 @@ mind_renames (VmctlRestore *restore)
 static void
 mind_lost_origins (VmctlRestore *restore)
 {
-  const GPtrArray *all = vmctl_journal_all (restore->history->journal);
+  const GPtrArray *all = vmctl_journal_all (restore->worker->journal);
   g_autoptr (GHashTable) origins = g_hash_table_new (g_int64_hash, g_int64_equal);
 
   for (guint i = 0; i < all->len; i++)
     {
       VmctlEntry *entry = all->pdata[i];
 
-      if (!g_hash_table_contains (vmctl_journal_lost (restore->history->journal), entry->path))
+      if (!g_hash_table_contains (vmctl_journal_lost (restore->worker->journal), entry->path))
         g_hash_table_add (origins, &entry->stored.before.origin);
     }
   for (guint i = 0; i < restore->steps->len; i++)
@@ -203,7 +201,7 @@ vmctl_restore_mind_others (VmctlRestore *restore)
 static void
 add_blank (VmctlRestore *restore, GPtrArray *entries, const char *path)
 {
-  if (vmctl_journal_find (restore->history->journal, path) != NULL
+  if (vmctl_journal_find (restore->worker->journal, path) != NULL
       || g_hash_table_contains (restore->blanks, path))
     return;
 
@@ -217,7 +215,7 @@ add_blank (VmctlRestore *restore, GPtrArray *entries, const char *path)
 static void
 add_tree (VmctlRestore *restore, GPtrArray *entries, const char *folder)
 {
-  g_autoptr (GPtrArray) names = vmctl_list_beneath (restore->history->target, folder);
+  g_autoptr (GPtrArray) names = vmctl_list_beneath (restore->worker->target, folder);
 
   for (guint i = 0; names != NULL && i < names->len; i++)
     {
@@ -233,10 +231,10 @@ add_tree (VmctlRestore *restore, GPtrArray *entries, const char *folder)
 static GPtrArray *
 list_entries (VmctlRestore *restore)
 {
-  VmctlHistory *history = restore->history;
-  GPtrArray *entries = g_ptr_array_copy (history->entries, NULL, NULL);
+  VmctlWorker *worker = restore->worker;
+  GPtrArray *entries = g_ptr_array_copy (worker->entries, NULL, NULL);
   const GPtrArray *replaced = vmctl_journal_all (restore->replaced);
-  g_autoptr (GList) lost = g_hash_table_get_keys (vmctl_journal_lost (history->journal));
+  g_autoptr (GList) lost = g_hash_table_get_keys (vmctl_journal_lost (worker->journal));
 
   for (GList *path = lost; path != NULL; path = path->next)
     add_blank (restore, entries, path->data);
@@ -247,16 +245,16 @@ list_entries (VmctlRestore *restore)
       if (g_str_has_prefix (path, "undo/") || g_str_has_prefix (path, "redo/"))
         add_blank (restore, entries, strchr (path, '/') + 1);
     }
-  for (guint i = 0; i < history->repositories->len; i++)
+  for (guint i = 0; i < worker->repositories->len; i++)
     {
-      const VmctlRepository *repository = history->repositories->pdata[i];
+      const VmctlRepository *repository = worker->repositories->pdata[i];
 
       if (!repository->made)
         continue;
       add_blank (restore, entries, repository->folder);
       add_tree (restore, entries, repository->folder);
     }
-  if (entries->len > history->entries->len)
+  if (entries->len > worker->entries->len)
     g_ptr_array_sort (entries, vmctl_entry_by_path);
   return entries;
 }
@@ -272,7 +270,7 @@ vmctl_restore_plan (VmctlRestore *restore, GError **error)
       VmctlStep *step = VMCTL_STEP (restore, i);
 
       step->entry = entries->pdata[i];
-      step->repository = vmctl_moves_find (restore->history, step->entry->path, &step->kind);
+      step->repository = vmctl_moves_find (restore->worker, step->entry->path, &step->kind);
       g_hash_table_insert (restore->by_path, step->entry->path, step);
     }
   if (!choose (restore, error))
@@ -282,12 +280,12 @@ vmctl_restore_plan (VmctlRestore *restore, GError **error)
       VmctlStep *step = VMCTL_STEP (restore, i);
 
       if (step->chosen
-          && !vmctl_state_read (restore->history->target, step->entry->path, &step->now))
+          && !vmctl_state_read (restore->worker->target, step->entry->path, &step->now))
         return vmctl_fail_errno (error, "can't look at %s", step->entry->path);
       if (step->chosen)
         vmctl_step_decide (restore, step, restore->force ? VMCTL_FORCED : VMCTL_CAREFUL);
     }
-  if (restore->undo && !restore->force && vmctl_journal_is_damaged (restore->history->journal))
+  if (restore->undo && !restore->force && vmctl_journal_is_damaged (restore->worker->journal))
     mind_lost_origins (restore);
   return TRUE;
 }

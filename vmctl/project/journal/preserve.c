@@ -1,7 +1,7 @@
 /* Answers the view of a live session, whose messages project/preserver.h describes. */
 #include "base/fd.h"
 #include "project/git/pins.h"
-#include "project/journal/history.h"
+#include "project/journal/worker.h"
 
 #include <errno.h>
 #include <sys/socket.h>
@@ -16,16 +16,16 @@
 
 /* In a child, which reads the journal as it is now, and frees all of it by ending. */
 static gboolean
-preserve_in_child (VmctlHistory *history)
+preserve_in_child (VmctlWorker *worker)
 {
   pid_t child = fork ();
   int status = 0;
 
   if (child == 0)
     {
-      if (!vmctl_history_open (history, FALSE, NULL))
+      if (!vmctl_worker_open (worker, FALSE, NULL))
         _exit (1);
-      vmctl_history_preserve (history);
+      vmctl_worker_preserve (worker);
       _exit (0);
     }
   return child > 0 && TEMP_FAILURE_RETRY (waitpid (child, &status, 0)) == child && status == 0;
@@ -34,18 +34,18 @@ preserve_in_child (VmctlHistory *history)
 /* Of a file that is gone, each object that an undo needs is in a newer file, which the refresh
  * pins, or was orphaned before the refresh, and is copied now. */
 static void
-preserve_and_release (VmctlHistory *history, VmctlPins *pins)
+preserve_and_release (VmctlWorker *worker, VmctlPins *pins)
 {
   gboolean is_fresh = vmctl_pins_refresh (pins);
 
-  if (preserve_in_child (history) && is_fresh)
+  if (preserve_in_child (worker) && is_fresh)
     vmctl_pins_release_gone (pins);
 }
 
-void
-vmctl_history_serve_view (VmctlHistory *history)
+gboolean
+vmctl_worker_serve_view (VmctlWorker *worker, GError **error)
 {
-  VmctlPins *pins = vmctl_pins_new (history->work);
+  VmctlPins *pins = vmctl_pins_new (worker->work);
   gint64 due = VMCTL_NO_DEADLINE;
   gint64 rested = 0;
 
@@ -56,7 +56,7 @@ vmctl_history_serve_view (VmctlHistory *history)
 
       if (start >= due)
         {
-          preserve_and_release (history, pins);
+          preserve_and_release (worker, pins);
           rested = start + (g_get_monotonic_time () - start) * (REST_FACTOR + 1);
           due = VMCTL_NO_DEADLINE;
         }
@@ -75,5 +75,6 @@ vmctl_history_serve_view (VmctlHistory *history)
     }
   /* The seal does the same, but with no pins. */
   if (due != VMCTL_NO_DEADLINE)
-    preserve_in_child (history);
+    preserve_in_child (worker);
+  return TRUE;
 }

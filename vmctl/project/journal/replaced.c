@@ -3,8 +3,8 @@
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/files.h"
-#include "base/json.h"
 #include "base/units.h"
+#include "project/areas.h"
 #include "project/journal/steps.h"
 #include "project/layout.h"
 
@@ -15,17 +15,16 @@
 #define CONTENTS VMCTL_JOURNAL_REPLACED "/" VMCTL_JOURNAL_CONTENTS
 
 VmctlJournal *
-vmctl_replaced_open (VmctlHistory *history, gboolean writable, GError **error)
+vmctl_replaced_open (VmctlWorker *worker, gboolean writable, GError **error)
 {
-  VmctlJournal *replaced =
-      !writable || mkdir (VMCTL_JAIL_REPLACED, 0700) == 0 || errno == EEXIST
-          ? vmctl_journal_open (VMCTL_JAIL_REPLACED, writable, history->journal)
-          : NULL;
+  VmctlJournal *replaced = !writable || mkdir (VMCTL_JAIL_REPLACED, 0700) == 0 || errno == EEXIST
+                               ? vmctl_journal_open (VMCTL_JAIL_REPLACED, writable, worker->journal)
+                               : NULL;
 
   if (replaced == NULL)
     return vmctl_fail_errno_null (error, "can't open the journal of replaced versions");
   if (vmctl_journal_is_damaged (replaced))
-    vmctl_history_note_damage (history, VMCTL_JOURNAL_REPLACED "/" VMCTL_JOURNAL_ENTRIES);
+    vmctl_worker_note_damage (worker, VMCTL_JOURNAL_REPLACED "/" VMCTL_JOURNAL_ENTRIES);
   return replaced;
 }
 
@@ -61,7 +60,7 @@ vmctl_replaced_next_number (VmctlJournal *replaced)
 }
 
 GHashTable *
-vmctl_replaced_load_values (VmctlHistory *history, VmctlJournal *replaced)
+vmctl_replaced_load_values (VmctlWorker *worker, VmctlJournal *replaced)
 {
   GHashTable *values = vmctl_git_values_new ();
   const VmctlEntry *entry = vmctl_journal_find (replaced, VALUES);
@@ -74,7 +73,7 @@ vmctl_replaced_load_values (VmctlHistory *history, VmctlJournal *replaced)
       bytes != NULL ? g_variant_new_from_bytes (G_VARIANT_TYPE (VALUES_TYPE), bytes, FALSE) : NULL;
 
   if (entry != NULL && all == NULL)
-    vmctl_history_note_damage (history, CONTENTS);
+    vmctl_worker_note_damage (worker, CONTENTS);
   for (gsize i = 0; all != NULL && i < g_variant_n_children (all); i++)
     {
       char *key = NULL;
@@ -129,70 +128,62 @@ make_folders (int top, const char *path)
   return dir;
 }
 
-/* As NUMBER/PATH. What lay outside the project goes below its area's name. */
 static gboolean
-write_version (VmctlJournal *replaced, const VmctlEntry *entry, int output, JsonObject *line)
+write_version (VmctlJournal *replaced, const VmctlEntry *entry, int output, const char *file)
 {
-  const char *path = strchr (entry->path, '/') + 1;
-  g_autofree char *file = g_strdup_printf (
-      "%" G_GINT64_FORMAT "/%s", number_of (entry),
-      g_str_has_prefix (path, VMCTL_AREA_PROJECT "/") ? strchr (path, '/') + 1 : path);
   g_auto (VmctlContent) content = VMCTL_NO_CONTENT;
   vmctl_autofd int dir = make_folders (output, file);
 
-  vmctl_json_set_bytes (line, "file", file);
   return dir >= 0 && vmctl_journal_read (replaced, &entry->stored.before, &content)
          && vmctl_state_write (&entry->stored.before, &content, dir, ".vmctl-version",
                                strrchr (file, '/') + 1);
 }
 
-static JsonObject *
-describe (VmctlHistory *history, const VmctlEntry *entry)
+/* Prints the version, and writes it into the folder @output unless that is -1. Its name there is
+ * NUMBER/PATH, where a PATH outside the project begins with its area's name. */
+static gboolean
+give_version (VmctlWorker *worker, VmctlJournal *replaced, const VmctlEntry *entry, int output,
+              GError **error)
 {
-  JsonObject *line = vmctl_json_new ("is", "version");
+  const char *path = strchr (entry->path, '/') + 1;
+  g_autofree char *shown = vmctl_share_show_path_typed (worker->share, path);
+  g_autofree char *file =
+      g_strdup_printf ("%" G_GINT64_FORMAT "/%s", number_of (entry),
+                       g_str_has_prefix (path, VMCTL_AREA_PROJECT "/") ? shown : path);
   g_autoptr (GDateTime) time = g_date_time_new_from_unix_utc (entry->stored.before.mtime.tv_sec);
   g_autofree char *modified = time != NULL ? g_date_time_format_iso8601 (time) : NULL;
+  VmctlVerb verb = g_str_has_prefix (entry->path, "redo")      ? VMCTL_VERB_UNDO
+                   : worker->share->mode == VMCTL_SHARE_REVIEW ? VMCTL_VERB_APPLY
+                                                               : VMCTL_VERB_REDO;
 
-  vmctl_json_set_bytes (line, "path", strchr (entry->path, '/') + 1);
-  json_object_set_int_member (line, "number", number_of (entry));
-  json_object_set_int_member (line, "size", entry->stored.before.size);
-  vmctl_json_set_bytes (line, "time", modified);
-  json_object_set_string_member (
-      line, "replaced_by",
-      g_str_has_prefix (entry->path, "redo")                                 ? "undo"
-      : g_strcmp0 (vmctl_json_string (history->plan, "mode"), "review") == 0 ? "apply"
-                                                                             : "redo");
-  return line;
+  if (output < 0 || write_version (replaced, entry, output, file))
+    vmctl_worker_print (VMCTL_LINE_VERSION,
+                        &(VmctlSavedVersion){ shown, number_of (entry), entry->stored.before.size,
+                                              modified, verb, output >= 0 ? file : NULL });
+  else if (errno == EBADMSG)
+    vmctl_worker_note_damage (worker, CONTENTS);
+  else
+    return vmctl_fail_errno (error, "can't write %s", file);
+  return TRUE;
 }
 
 gboolean
-vmctl_history_versions (VmctlHistory *history, GError **error)
+vmctl_worker_versions (VmctlWorker *worker, GError **error)
 {
-  g_autoptr (VmctlJournal) replaced = vmctl_replaced_open (history, FALSE, error);
-  const GPtrArray *all = replaced != NULL ? vmctl_journal_all (replaced) : NULL;
+  g_autoptr (VmctlJournal) replaced = vmctl_replaced_open (worker, FALSE, error);
   vmctl_autofd int output = open (VMCTL_JAIL_OUTPUT, O_PATH | O_CLOEXEC);
 
-  for (guint i = 0; all != NULL && i < all->len; i++)
-    {
-      const VmctlEntry *entry = all->pdata[i];
-      g_autoptr (JsonObject) line = is_version (entry) && strchr (entry->path, '/') != NULL
-                                        ? describe (history, entry)
-                                        : NULL;
-
-      if (line == NULL)
-        continue;
-      if (output < 0 || write_version (replaced, entry, output, line))
-        vmctl_history_print (line);
-      else if (errno == EBADMSG)
-        vmctl_history_note_damage (history, CONTENTS);
-      else
-        return vmctl_fail_errno (error, "can't write %s", vmctl_json_string (line, "file"));
-    }
-  return all != NULL;
+  if (replaced == NULL)
+    return FALSE;
+  VMCTL_FOREACH (VmctlEntry, entry, vmctl_journal_all (replaced))
+    if (is_version (entry) && strchr (entry->path, '/') != NULL
+        && !give_version (worker, replaced, entry, output, error))
+      return FALSE;
+  return TRUE;
 }
 
 static void
-check_contents (VmctlHistory *history, VmctlJournal *journal, const char *name)
+check_contents (VmctlWorker *worker, VmctlJournal *journal, const char *name)
 {
   const GPtrArray *all = vmctl_journal_all (journal);
 
@@ -203,19 +194,19 @@ check_contents (VmctlHistory *history, VmctlJournal *journal, const char *name)
       g_auto (VmctlContent) content = VMCTL_NO_CONTENT;
 
       if (state->content != 0 && !vmctl_journal_read (journal, state, &content))
-        vmctl_history_note_damage (history, name);
+        vmctl_worker_note_damage (worker, name);
     }
 }
 
 gboolean
-vmctl_history_check (VmctlHistory *history, GError **error)
+vmctl_worker_check (VmctlWorker *worker, GError **error)
 {
-  g_autoptr (VmctlJournal) replaced = vmctl_replaced_open (history, FALSE, error);
+  g_autoptr (VmctlJournal) replaced = vmctl_replaced_open (worker, FALSE, error);
 
   if (replaced == NULL)
     return FALSE;
-  vmctl_moves_load (history, 0);
-  check_contents (history, history->journal, VMCTL_JOURNAL_CONTENTS);
-  check_contents (history, replaced, CONTENTS);
+  vmctl_moves_load (worker, 0);
+  check_contents (worker, worker->journal, VMCTL_JOURNAL_CONTENTS);
+  check_contents (worker, replaced, CONTENTS);
   return TRUE;
 }

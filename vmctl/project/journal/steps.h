@@ -3,7 +3,7 @@
  * in the place of its files, and restore.c takes the steps. */
 #pragma once
 
-#include "project/journal/history.h"
+#include "project/journal/worker.h"
 
 /* One of a path's states, and the journal that holds it. */
 typedef struct
@@ -19,7 +19,7 @@ typedef struct
   VmctlGitKind kind;
   VmctlState now;
   VmctlVersion goal;
-  const char *conflict;
+  VmctlConflict conflict;
   const char *detail; /* For the conflict's sentence. */
   gboolean chosen;
   gboolean existed;
@@ -37,7 +37,7 @@ typedef struct
 
 typedef struct
 {
-  VmctlHistory *history;
+  VmctlWorker *worker;
   /* Its paths begin with "undo/" or "redo/": the run that will bring them back. With "-staged"
    * before the slash, they are contents that were only in git's index. */
   VmctlJournal *replaced;
@@ -69,7 +69,7 @@ void vmctl_step_decide (VmctlRestore *restore, VmctlStep *step, VmctlResolve res
 gboolean vmctl_step_has_failed (const VmctlStep *step);
 
 /* It won't act. If it would have, it has @conflict, which may be NULL. */
-void vmctl_step_give_up (VmctlStep *step, const char *conflict);
+void vmctl_step_give_up (VmctlStep *step, VmctlConflict conflict);
 
 gboolean vmctl_restore_read (VmctlRestore *restore, const VmctlStep *step, VmctlVersion version,
                              VmctlContent *content);
@@ -90,15 +90,15 @@ void vmctl_restore_mind_repositories (VmctlRestore *restore);
 void vmctl_restore_move_values (VmctlRestore *restore);
 
 /* later.c. The journals of the later sessions that the request lists. */
-GPtrArray *vmctl_later_open (VmctlHistory *history);
+GPtrArray *vmctl_later_open (VmctlWorker *worker);
 
 /* The name of the newest of those whose change to the step's path still stands, or NULL. */
 const char *vmctl_later_find (VmctlRestore *restore, VmctlStep *step);
 
 /* replaced.c. Reports its damage. */
-VmctlJournal *vmctl_replaced_open (VmctlHistory *history, gboolean writable, GError **error);
+VmctlJournal *vmctl_replaced_open (VmctlWorker *worker, gboolean writable, GError **error);
 gint64 vmctl_replaced_next_number (VmctlJournal *replaced);
 
 /* The table of strings that it holds beside the versions: the values that forced runs found. */
-GHashTable *vmctl_replaced_load_values (VmctlHistory *history, VmctlJournal *replaced);
+GHashTable *vmctl_replaced_load_values (VmctlWorker *worker, VmctlJournal *replaced);
 gboolean vmctl_replaced_save_values (VmctlJournal *replaced, GHashTable *values);

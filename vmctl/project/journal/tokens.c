@@ -9,7 +9,7 @@
 #define MAX_TOTAL_SIZE (64 << 20)
 
 static gint64
-size_of (const VmctlChange *change)
+size_of (const VmctlDelta *change)
 {
   return change->entry->stored.after.size;
 }
@@ -17,34 +17,32 @@ size_of (const VmctlChange *change)
 static int
 smallest_first (gconstpointer a, gconstpointer b)
 {
-  gint64 one = size_of (*(VmctlChange *const *) a);
-  gint64 other = size_of (*(VmctlChange *const *) b);
+  gint64 one = size_of (*(VmctlDelta *const *) a);
+  gint64 other = size_of (*(VmctlDelta *const *) b);
 
   return (one > other) - (one < other);
 }
 
 static gboolean
-is_worth_a_search (VmctlHistory *history, const VmctlChange *change)
+is_worth_a_search (VmctlWorker *worker, const VmctlDelta *change)
 {
   const VmctlState *after = &change->entry->stored.after;
   VmctlGitKind kind = VMCTL_GIT_FOREIGN;
 
-  vmctl_moves_find (history, change->entry->path, &kind);
+  vmctl_moves_find (worker, change->entry->path, &kind);
   return S_ISREG (after->mode) && after->size > 0 && after->size <= MAX_FILE_SIZE
          && (after->content == 0 || after->content != change->before->content)
          && kind >= VMCTL_GIT_SETUP
-         && !vmctl_rules_is_dependency (history->rules, change->entry->path);
+         && !vmctl_rules_is_dependency (worker->rules, change->entry->path);
 }
 
 static GHashTable *
-list_secrets (VmctlHistory *history, VmctlMask *mask, const VmctlEntry *entry,
+list_secrets (VmctlWorker *worker, VmctlMask *mask, const VmctlEntry *entry,
               const VmctlState *state)
 {
-  g_auto (VmctlContent) content = VMCTL_NO_CONTENT;
-  g_autoptr (GBytes) bytes = S_ISREG (state->mode) && state->size <= VMCTL_PATCH_MAX_SIZE
-                                     && vmctl_history_read (history, entry, state, &content)
-                                 ? vmctl_content_read (&content, VMCTL_PATCH_MAX_SIZE)
-                                 : NULL;
+  g_autoptr (GBytes) bytes =
+      S_ISREG (state->mode) ? vmctl_worker_read_bytes (worker, entry, state, VMCTL_PATCH_MAX_SIZE)
+                            : NULL;
   gsize size = 0;
   const char *data = bytes != NULL ? g_bytes_get_data (bytes, &size) : NULL;
 
@@ -58,36 +56,36 @@ is_missing_from (gpointer secret, gpointer value, gpointer secrets)
 }
 
 static gboolean
-has_new_secret (VmctlHistory *history, VmctlMask *mask, const VmctlChange *change)
+has_new_secret (VmctlWorker *worker, VmctlMask *mask, const VmctlDelta *change)
 {
   g_autoptr (GHashTable) now =
-      list_secrets (history, mask, change->entry, &change->entry->stored.after);
+      list_secrets (worker, mask, change->entry, &change->entry->stored.after);
 
   if (g_hash_table_size (now) == 0)
     return FALSE;
 
   g_autoptr (GHashTable) earlier = list_secrets (
-      history, mask, change->from != NULL ? change->from : change->entry, change->before);
+      worker, mask, change->from != NULL ? change->from : change->entry, change->before);
 
   return g_hash_table_find (now, is_missing_from, earlier) != NULL;
 }
 
 GHashTable *
-vmctl_tokens_find_new (VmctlHistory *history, GArray *changes)
+vmctl_tokens_find_new (VmctlWorker *worker, GArray *changes)
 {
-  g_autoptr (VmctlMask) mask = vmctl_mask_new (vmctl_json_object (history->request, "mask"), NULL);
+  g_autoptr (VmctlMask) mask = vmctl_mask_new (json_node_get_object (worker->request->mask), NULL);
   g_autoptr (GPtrArray) candidates = g_ptr_array_new ();
   GHashTable *found = g_hash_table_new (NULL, NULL);
   gint64 searched = 0;
 
   for (guint i = 0; mask != NULL && i < changes->len; i++)
-    if (is_worth_a_search (history, &g_array_index (changes, VmctlChange, i)))
-      g_ptr_array_add (candidates, &g_array_index (changes, VmctlChange, i));
+    if (is_worth_a_search (worker, &g_array_index (changes, VmctlDelta, i)))
+      g_ptr_array_add (candidates, &g_array_index (changes, VmctlDelta, i));
   g_ptr_array_sort (candidates, smallest_first);
   for (guint i = 0; i < candidates->len && searched < MAX_TOTAL_SIZE; i++)
     {
       searched += size_of (candidates->pdata[i]);
-      if (has_new_secret (history, mask, candidates->pdata[i]))
+      if (has_new_secret (worker, mask, candidates->pdata[i]))
         g_hash_table_add (found, candidates->pdata[i]);
     }
   return found;

@@ -1,10 +1,8 @@
 /* Decides whether a repository's refs and index go as bytes, by value or not at all, and has git
  * move the values. */
 #include "base/files.h"
-#include "base/json.h"
 #include "base/program.h"
 #include "project/git/merge.h"
-#include "project/journal/conflicts.h"
 #include "project/journal/parts.h"
 #include "project/manifest.h"
 
@@ -27,12 +25,12 @@ is_untouched (const VmctlPart *part, VmctlGitKind unit)
 
       if (step->kind != unit)
         continue;
-      if (step->foreign || step->conflict != NULL || step->entry->previous != NULL)
+      if (step->foreign || step->conflict != VMCTL_CONFLICT_NONE || step->entry->previous != NULL)
         return FALSE;
       some_act |= vmctl_step_matters (step) && !vmctl_step_is_folder (step);
       some_are_there |= step->at_goal && !vmctl_step_is_folder (step)
-                        && !vmctl_history_same (part->restore->history, step->entry,
-                                                &stored->before, &stored->after);
+                        && !vmctl_worker_same (part->restore->worker, step->entry, &stored->before,
+                                               &stored->after);
     }
   return !(some_act && some_are_there) || part->restore->resumes;
 }
@@ -52,7 +50,7 @@ mind_values (VmctlPart *part, VmctlMerge *merge)
       VmctlState loose = { 0 };
 
       if (unit == VMCTL_GIT_REFS && !g_hash_table_contains (part->restore->by_path, path))
-        vmctl_state_read (part->restore->history->target, path, &loose);
+        vmctl_state_read (part->restore->worker->target, path, &loose);
       part->by_bytes[unit] &= !was_forced && !(unit == VMCTL_GIT_REFS && part->repository->outdated)
                               && step->old == step->middle && !S_ISREG (loose.mode);
     }
@@ -81,7 +79,7 @@ mind_locks (VmctlPart *part, VmctlMerge *merge)
 
       if (step->kind < VMCTL_GIT_UNITS && (guests == NULL || !guests->done)
           && (part->by_bytes[step->kind] ? vmctl_step_matters (step) : is_moved[step->kind]))
-        vmctl_state_read (part->restore->history->target, path, &lock);
+        vmctl_state_read (part->restore->worker->target, path, &lock);
       if (lock.mode != 0)
         vmctl_merge_add_conflict (merge, vmctl_part_inside (part, step), VMCTL_CONFLICT_LOCKED,
                                   NULL);
@@ -92,14 +90,15 @@ mind_locks (VmctlPart *part, VmctlMerge *merge)
  * so can be forced. Those of the refs can't, since no one could tell which commits that would
  * drop. */
 static void
-mind_unknown (VmctlPart *part, VmctlMerge *merge, guint units, const char *reason, const char *why)
+mind_unknown (VmctlPart *part, VmctlMerge *merge, guint units, VmctlConflict reason,
+              const char *why)
 {
   part->by_bytes[VMCTL_GIT_INDEX] |= (units & 1U << VMCTL_GIT_INDEX) && part->restore->force;
   for (guint i = 0; i < part->steps->len; i++)
     {
       const VmctlStep *step = VMCTL_PART_STEP (part, i);
       gboolean is_changed =
-          step->conflict == NULL || g_str_equal (step->conflict, VMCTL_CONFLICT_CHANGED);
+          step->conflict == VMCTL_CONFLICT_NONE || step->conflict == VMCTL_CONFLICT_CHANGED;
 
       if (step->kind < VMCTL_GIT_UNITS && (units & 1U << step->kind) && !vmctl_step_is_folder (step)
           && vmctl_step_matters (step) && (!is_changed || !part->by_bytes[step->kind]))
@@ -162,7 +161,7 @@ is_ready (VmctlPart *part, VmctlMerge *merge)
         continue;
       vmctl_merge_add_conflict (merge, vmctl_part_inside (part, step), step->conflict,
                                 step->detail);
-      step->conflict = NULL;
+      step->conflict = VMCTL_CONFLICT_NONE;
     }
   if (is_mended)
     merge->mended = g_array_new (FALSE, FALSE, sizeof (VmctlGitMove));
@@ -216,7 +215,7 @@ plan_values (VmctlPart *part, VmctlMerge *merge, gboolean knows_runs)
   if (is_read && merge->conflicts->len == 0 && !restore->dry_run)
     gather_objects (part, merge);
   if (is_read)
-    vmctl_merge_rescue (merge, vmctl_json_bool (restore->history->request, "review"));
+    vmctl_merge_rescue (merge, restore->worker->share->mode == VMCTL_SHARE_REVIEW);
   /* Tables that came back as bytes would not have the new branch. */
   part->by_bytes[VMCTL_GIT_REFS] &= merge->branches->len == 0;
 }
@@ -245,10 +244,10 @@ void
 vmctl_part_move_values (VmctlPart *part, GHashTable *found)
 {
   VmctlRestore *restore = part->restore;
-  g_autoptr (VmctlMerge) merge = vmctl_merge_new (restore->history, part->repository, found);
-  gboolean is_review = vmctl_json_bool (restore->history->request, "review");
+  g_autoptr (VmctlMerge) merge = vmctl_merge_new (restore->worker, part->repository, found);
+  gboolean is_review = restore->worker->share->mode == VMCTL_SHARE_REVIEW;
   /* The runs on a journal of format 1 may have left no note. */
-  gboolean knows_runs = json_object_has_member (restore->history->plan, VMCTL_PLAN_JOURNAL_FORMAT);
+  gboolean knows_runs = restore->worker->share->journal_format != 0;
 
   for (VmctlGitKind unit = 0; unit < VMCTL_GIT_UNITS; unit++)
     part->by_bytes[unit] = is_untouched (part, unit);

@@ -9,9 +9,9 @@
 #include <fcntl.h>
 
 static gboolean
-refuse (VmctlView *view, VmctlViewEvent event, const char *path, int reason)
+refuse (VmctlView *view, VmctlViewReportKind kind, const char *path, int reason)
 {
-  vmctl_view_report (view, event, path);
+  vmctl_view_report (view, kind, path);
   errno = reason;
   return FALSE;
 }
@@ -77,8 +77,8 @@ vmctl_view_check_written (VmctlView *view, int place)
 gboolean
 vmctl_view_has_room (VmctlView *view, gint64 bytes)
 {
-  return view->quota == 0
-         || bytes <= view->quota - vmctl_recorder_growth (view->recorder)
+  return view->share->quota == 0
+         || bytes <= view->share->quota - vmctl_recorder_growth (view->recorder)
                          - vmctl_nodes_nameless_bytes (view->nodes)
          || refuse (view, VMCTL_VIEW_QUOTA, "", EDQUOT);
 }

@@ -140,7 +140,7 @@ keep_open (fuse_req_t request, fuse_ino_t inode, int fd, struct fuse_file_info *
   vmctl_nodes_opened (vmctl_view_node (request, inode), fd);
   file->fh = (uint64_t) fd;
   /* The host and the guest both cache the content already, and virtiofsd maps no file. */
-  file->direct_io = !view->mappable || (file->flags & O_ACCMODE) != O_RDWR;
+  file->direct_io = !view->share->mappable || (file->flags & O_ACCMODE) != O_RDWR;
 }
 
 /* The host may have put secrets in a file since the guest looked it up, or opened it. */

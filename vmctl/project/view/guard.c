@@ -2,7 +2,6 @@
 #include "project/view/guard.h"
 
 #include "base/files.h"
-#include "base/json.h"
 #include "project/layout.h"
 
 #include <errno.h>
@@ -71,17 +70,18 @@ vmctl_guard_add_stand_in (VmctlGuard *guard, const char *path, const char *targe
 }
 
 VmctlGuard *
-vmctl_guard_new (JsonObject *plan, VmctlRecorder *recorder, int root)
+vmctl_guard_new (const VmctlShare *share, VmctlRecorder *recorder, int root)
 {
-  VmctlGuard guard = { plan,         vmctl_rules_new (plan), recorder,
-                       root,         new_table (),           new_table (),
-                       new_table (), new_table (),           new_table () };
-  g_auto (GStrv) mount_points = vmctl_json_dup_strv (plan, "mount_points");
+  VmctlGuard guard = { share,        vmctl_rules_new (share),
+                       recorder,     root,
+                       new_table (), new_table (),
+                       new_table (), new_table (),
+                       new_table () };
 
-  guard.tracked = vmctl_tracked_new (plan, VMCTL_JAIL_WORK);
-  guard.hiding = vmctl_hiding_new (plan, guard.tracked);
+  guard.tracked = vmctl_tracked_new (share, VMCTL_JAIL_WORK);
+  guard.hiding = vmctl_hiding_new (share, guard.tracked);
   guard.shown = g_hash_table_new (NULL, NULL);
-  for (GStrv point = mount_points; *point != NULL; point++)
+  for (GStrv point = share->mount_points; *point != NULL; point++)
     {
       g_autofree char *path = vmctl_path (VMCTL_AREA_PROJECT, *point);
 
@@ -112,7 +112,7 @@ static gboolean
 is_writable_area (VmctlGuard *guard, const char *path)
 {
   return vmctl_path_within (path, VMCTL_AREA_CONFIGS)
-         || (g_strcmp0 (vmctl_json_string (guard->plan, "mode"), "ro") != 0
+         || (guard->share->mode != VMCTL_SHARE_RO
              && (vmctl_path_within (path, VMCTL_AREA_PROJECT)
                  || vmctl_path_within (path, VMCTL_AREA_REPOSITORY)));
 }

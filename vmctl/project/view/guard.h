@@ -24,7 +24,7 @@ typedef struct
 
 typedef struct
 {
-  JsonObject *plan;
+  const VmctlShare *share;
   VmctlRules *rules;
   VmctlRecorder *recorder;
   int root;
@@ -43,7 +43,7 @@ typedef struct
 } VmctlGuard;
 
 /* Borrows all three. NULL with errno set. */
-VmctlGuard *vmctl_guard_new (JsonObject *plan, VmctlRecorder *recorder, int root);
+VmctlGuard *vmctl_guard_new (const VmctlShare *share, VmctlRecorder *recorder, int root);
 
 /* In secrets.c. What the guest made itself is never hidden from it. */
 

@@ -40,7 +40,7 @@ mind_descriptors (VmctlView *view)
   else if (view->lookups_when_crowded++ % (view->descriptor_limit / 8 + 1) == 0)
     vmctl_view_report (view, VMCTL_VIEW_CROWDED, "");
   /* With no VM between, there is no virtiofsd, and no guest that could be asked. */
-  if (count > view->descriptor_limit / 8 * 7 && !view->mappable)
+  if (count > view->descriptor_limit / 8 * 7 && !view->share->mappable)
     g_usleep (CROWDED_DELAY_MICROSECONDS);
 }
 

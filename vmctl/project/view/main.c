@@ -1,13 +1,12 @@
 /* vmctl-view: serves the view in its jail, through a descriptor that vmctl-share has mounted. */
 #include "base/fd.h"
-#include "base/json.h"
 #include "project/view/vacancy.h"
 #include "project/view/view.h"
 #include "project/view/watcher.h"
+#include "store/file.h"
 
 #include <errno.h>
 #include <fcntl.h>
-
 #include <poll.h>
 #include <sched.h>
 #include <stdio.h>
@@ -115,10 +114,18 @@ static int
 run_view (void)
 {
   struct fuse_lowlevel_ops operations = { 0 };
-  g_autoptr (JsonObject) plan = vmctl_json_load (VMCTL_JAIL_PLAN, NULL);
+  g_autoptr (GError) error = NULL;
+  g_autoptr (VmctlShare) share = vmctl_value_load (&vmctl_share_type, VMCTL_JAIL_SHARE, &error);
   VmctlView view = { .root = open (VMCTL_JAIL_WORK, O_PATH | O_DIRECTORY | O_CLOEXEC) };
-  gboolean is_review = g_strcmp0 (vmctl_json_string (plan, "mode"), "review") == 0;
   struct rlimit limit = { 0 };
+
+  if (share == NULL)
+    {
+      g_printerr ("%s\n", error->message);
+      return 1;
+    }
+
+  gboolean is_review = share->mode == VMCTL_SHARE_REVIEW;
 
   /* The guest has applied its own mask already. */
   umask (0);
@@ -127,15 +134,14 @@ run_view (void)
   getrlimit (RLIMIT_NOFILE, &limit);
   view.descriptor_limit = (guint) MIN (limit.rlim_cur, MAX_REMEMBERED);
   view.reported = g_hash_table_new (g_str_hash, g_str_equal);
-  view.mappable = vmctl_json_bool (plan, "mappable");
-  view.quota = vmctl_json_int (plan, "quota");
+  view.share = share;
   view.nodes = vmctl_nodes_new (view.root);
   view.journal = vmctl_journal_open (VMCTL_JAIL_JOURNAL, TRUE, NULL);
   view.recorder = vmctl_recorder_new (view.journal, view.root);
   view.turns = vmctl_turns_new (view.journal, view.recorder, view.root,
                                 is_review ? -1 : VMCTL_VIEW_PRESERVER_FD);
-  if (plan == NULL || view.root < 0 || view.journal == NULL
-      || (view.guard = vmctl_guard_new (plan, view.recorder, view.root)) == NULL)
+  if (view.root < 0 || view.journal == NULL
+      || (view.guard = vmctl_guard_new (share, view.recorder, view.root)) == NULL)
     {
       perror ("can't open the project and its journal");
       return 1;

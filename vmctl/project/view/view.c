@@ -53,21 +53,21 @@ vmctl_view_disguise (const VmctlNode *node, struct stat *status)
 }
 
 void
-vmctl_view_report (VmctlView *view, VmctlViewEvent event, const char *path)
+vmctl_view_report (VmctlView *view, VmctlViewReportKind kind, const char *path)
 {
   int failure = errno;
 
-  if (view->reports[event] > MAX_REPORTS || vmctl_path_within (path, VMCTL_AREA_CONFIGS))
+  if (view->reports[kind] > MAX_REPORTS || vmctl_path_within (path, VMCTL_AREA_CONFIGS))
     return;
 
   /* With no path, it says that there were more. */
   g_autofree char *report =
-      g_strdup_printf ("%c%.*s", event, PATH_MAX, view->reports[event] < MAX_REPORTS ? path : "");
+      g_strdup_printf ("%c%.*s", kind, PATH_MAX, view->reports[kind] < MAX_REPORTS ? path : "");
 
-  if (event == VMCTL_VIEW_CROWDED || !g_hash_table_contains (view->reported, report))
+  if (kind == VMCTL_VIEW_CROWDED || !g_hash_table_contains (view->reported, report))
     {
-      vmctl_write_all (VMCTL_VIEW_EVENTS_FD, report, strlen (report) + 1);
-      view->reports[event] += g_hash_table_add (view->reported, g_steal_pointer (&report)) ? 1 : 0;
+      vmctl_write_all (VMCTL_VIEW_REPORTS_FD, report, strlen (report) + 1);
+      view->reports[kind] += g_hash_table_add (view->reported, g_steal_pointer (&report)) ? 1 : 0;
     }
   errno = failure;
 }

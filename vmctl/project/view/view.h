@@ -15,6 +15,7 @@ typedef struct VmctlWatcher VmctlWatcher;
 /* The FUSE session's user data. */
 typedef struct
 {
+  const VmctlShare *share;
   int root;
   VmctlNodes *nodes;
   VmctlJournal *journal;
@@ -23,11 +24,9 @@ typedef struct
   VmctlGuard *guard;
   VmctlWatcher *watcher;
   GHashTable *reported;
-  guint reports[G_MAXINT8]; /* How many of each event. */
+  guint reports[G_MAXINT8]; /* How many of each kind. */
   guint descriptor_limit;   /* virtiofsd's, which is the same as the view's. */
   guint lookups_when_crowded;
-  gint64 quota;
-  gboolean mappable; /* For programs that use the view directly, with no VM between. */
 } VmctlView;
 
 void vmctl_view_add_lookup_operations (struct fuse_lowlevel_ops *operations);
@@ -58,8 +57,8 @@ int vmctl_view_open (fuse_req_t request, fuse_ino_t inode);
 /* Turns the host's @status of @node into what the guest sees. */
 void vmctl_view_disguise (const VmctlNode *node, struct stat *status);
 
-/* Tells the supervisor, once for each event and path. Leaves errno alone. */
-void vmctl_view_report (VmctlView *view, VmctlViewEvent event, const char *path);
+/* Tells the supervisor, once for each kind and path. Leaves errno alone. */
+void vmctl_view_report (VmctlView *view, VmctlViewReportKind kind, const char *path);
 
 /* Whether the file has names that the guest didn't give it, and that may lie anywhere. */
 gboolean vmctl_view_has_other_links (VmctlView *view, const VmctlState *file);

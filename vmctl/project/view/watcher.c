@@ -92,7 +92,7 @@ report (gpointer path, gpointer value, gpointer data)
   g_autofree char *line =
       g_strdup_printf ("%c%s", VMCTL_VIEW_SAVED, now.mode != 0 ? (const char *) path : folder);
 
-  vmctl_write_all (VMCTL_VIEW_EVENTS_FD, line, strlen (line) + 1);
+  vmctl_write_all (VMCTL_VIEW_REPORTS_FD, line, strlen (line) + 1);
 }
 
 void

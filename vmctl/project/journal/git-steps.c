@@ -4,7 +4,6 @@
  * otherwise by value; and so does the index. Both change, or neither. No sound object is removed,
  * since a commit of the user's may need it. A repository that the guest made goes as a whole. */
 #include "project/git/merge.h"
-#include "project/journal/conflicts.h"
 #include "project/journal/parts.h"
 
 static void
@@ -18,7 +17,7 @@ free_part (gpointer data)
 static GPtrArray *
 list_parts (VmctlRestore *restore)
 {
-  const GPtrArray *repositories = restore->history->repositories;
+  const GPtrArray *repositories = restore->worker->repositories;
   g_autoptr (GHashTable) by_repository = g_hash_table_new (NULL, NULL);
   GPtrArray *parts = g_ptr_array_new_with_free_func (free_part);
 
@@ -56,14 +55,14 @@ vmctl_step_is_folder (const VmctlStep *step)
 gboolean
 vmctl_step_matters (const VmctlStep *step)
 {
-  return step->conflict != NULL || (step->acts && !step->only_times);
+  return step->conflict != VMCTL_CONFLICT_NONE || (step->acts && !step->only_times);
 }
 
 void
 vmctl_step_leave_alone (VmctlStep *step)
 {
   step->acts = step->saves = step->keeps_edit = FALSE;
-  step->conflict = NULL;
+  step->conflict = VMCTL_CONFLICT_NONE;
 }
 
 static gboolean
@@ -82,7 +81,7 @@ holds_users_work (VmctlPart *part)
       is_as_left &= !differs;
     }
 
-  g_autoptr (VmctlMerge) merge = vmctl_merge_new (part->restore->history, part->repository, NULL);
+  g_autoptr (VmctlMerge) merge = vmctl_merge_new (part->restore->worker, part->repository, NULL);
 
   return !is_as_left
          && (part->repository->unknown != 0 || !vmctl_merge_read (merge, NULL)
@@ -99,7 +98,7 @@ mind_made (VmctlPart *part)
     return;
   if (!restore->force && holds_users_work (part))
     {
-      vmctl_step_give_up (whole, NULL);
+      vmctl_step_give_up (whole, VMCTL_CONFLICT_NONE);
       whole->conflict = VMCTL_CONFLICT_REPOSITORY;
       return;
     }
@@ -121,7 +120,7 @@ finish_made (VmctlPart *part, GPtrArray *held)
 
       acts |= vmctl_step_matters (step);
       if (obstacle == NULL
-          && (step->conflict != NULL
+          && (step->conflict != VMCTL_CONFLICT_NONE
               || (step->foreign && !step->acts && step->kind == VMCTL_GIT_REFS)))
         obstacle = step;
     }
@@ -132,7 +131,7 @@ finish_made (VmctlPart *part, GPtrArray *held)
     return;
 
   gboolean is_users =
-      obstacle->conflict == NULL || g_str_equal (obstacle->conflict, VMCTL_CONFLICT_CHANGED);
+      obstacle->conflict == VMCTL_CONFLICT_NONE || obstacle->conflict == VMCTL_CONFLICT_CHANGED;
 
   whole->conflict = is_users ? VMCTL_CONFLICT_REPOSITORY : obstacle->conflict;
   whole->detail = obstacle->detail;
@@ -157,7 +156,7 @@ void
 vmctl_restore_move_values (VmctlRestore *restore)
 {
   g_autoptr (GPtrArray) parts = list_parts (restore);
-  g_autoptr (GHashTable) found = vmctl_replaced_load_values (restore->history, restore->replaced);
+  g_autoptr (GHashTable) found = vmctl_replaced_load_values (restore->worker, restore->replaced);
   g_autoptr (GPtrArray) held = g_ptr_array_new ();
 
   for (guint i = 0; i < parts->len; i++)

@@ -3,8 +3,6 @@
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/files.h"
-#include "base/json.h"
-#include "project/journal/conflicts.h"
 #include "project/journal/steps.h"
 #include "project/layout.h"
 
@@ -15,7 +13,7 @@
 
 /* The other steps go on. */
 static void
-fail (VmctlStep *step, const char *conflict)
+fail (VmctlStep *step, VmctlConflict conflict)
 {
   step->detail = g_strerror (errno);
   vmctl_step_give_up (step, errno == EBADMSG ? VMCTL_CONFLICT_DAMAGED : conflict);
@@ -35,7 +33,7 @@ keep_contents (VmctlRestore *restore)
       VmctlStep *step = VMCTL_STEP (restore, i);
 
       if (is_recorded (step)
-          && !vmctl_journal_keep (restore->replaced, restore->history->target, step->entry->path,
+          && !vmctl_journal_keep (restore->replaced, restore->worker->target, step->entry->path,
                                   &step->now, G_MAXINT64))
         fail (step, VMCTL_CONFLICT_NOT_SAVED);
     }
@@ -67,7 +65,7 @@ static gboolean
 is_still_as_planned (VmctlRestore *restore, VmctlStep *step)
 {
   VmctlState now;
-  gboolean read = vmctl_state_read (restore->history->target, step->entry->path, &now);
+  gboolean read = vmctl_state_read (restore->worker->target, step->entry->path, &now);
 
   now.ctime = step->now.ctime;
   /* Git touches the shared part of an index whenever it reads that, and replaces no index in
@@ -89,7 +87,7 @@ clear_away (VmctlRestore *restore, VmctlStep *step)
       || !is_still_as_planned (restore, step))
     return TRUE;
 
-  vmctl_autofd int dir = vmctl_open_parent (restore->history->target, step->entry->path, &name);
+  vmctl_autofd int dir = vmctl_open_parent (restore->worker->target, step->entry->path, &name);
 
   if (dir < 0 || unlinkat (dir, name, S_ISDIR (step->now.mode) ? AT_REMOVEDIR : 0) < 0)
     return FALSE;
@@ -140,13 +138,13 @@ link_again (VmctlRestore *restore, GHashTable *made, const VmctlStep *step, int 
 
   if (other == NULL || MAX (goal->links, other->links) < 2 || goal->mode != other->mode
       || !vmctl_time_equal (goal->mtime, other->mtime)
-      || !vmctl_history_digest (restore->history, step->entry, goal, &one)
-      || !vmctl_history_digest (restore->history, twin->entry, other, &two)
+      || !vmctl_worker_digest (restore->worker, step->entry, goal, &one)
+      || !vmctl_worker_digest (restore->worker, twin->entry, other, &two)
       || !vmctl_digest_equal (&one, &two))
     return FALSE;
 
   vmctl_autofd int twin_dir =
-      vmctl_open_parent (restore->history->target, twin->entry->path, &twin_name);
+      vmctl_open_parent (restore->worker->target, twin->entry->path, &twin_name);
 
   return linkat (twin_dir, twin_name, dir, temporary, 0) == 0
          && renameat (dir, temporary, dir, name) == 0;
@@ -162,7 +160,7 @@ put_in_place (VmctlRestore *restore, GHashTable *made, VmctlStep *step, const ch
   if (goal->mode == 0 || !is_still_as_planned (restore, step))
     return TRUE;
 
-  vmctl_autofd int dir = make_parent (restore->history->target, step->entry->path, &name);
+  vmctl_autofd int dir = make_parent (restore->worker->target, step->entry->path, &name);
 
   if (dir < 0 || S_ISDIR (goal->mode))
     return dir >= 0 && make_folder (step, dir, name);
@@ -180,12 +178,12 @@ remove_temporaries (VmctlRestore *restore, const char *temporary)
 {
   g_autoptr (GHashTable) folders = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
 
-  for (guint i = 0; i < restore->history->entries->len; i++)
+  for (guint i = 0; i < restore->worker->entries->len; i++)
     {
-      const char *path = ((const VmctlEntry *) restore->history->entries->pdata[i])->path;
+      const char *path = ((const VmctlEntry *) restore->worker->entries->pdata[i])->path;
       const char *name = NULL;
       vmctl_autofd int dir = g_hash_table_add (folders, g_path_get_dirname (path))
-                                 ? vmctl_open_parent (restore->history->target, path, &name)
+                                 ? vmctl_open_parent (restore->worker->target, path, &name)
                                  : -1;
 
       if (dir >= 0)
@@ -201,7 +199,7 @@ restore_folder_times (VmctlRestore *restore)
       const VmctlStep *step = VMCTL_STEP (restore, i);
       const VmctlState *goal = step->goal.state;
       vmctl_autofd int folder = step->chosen && S_ISDIR (goal->mode)
-                                    ? vmctl_open_beneath (restore->history->target,
+                                    ? vmctl_open_beneath (restore->worker->target,
                                                           step->entry->path, O_RDONLY | O_DIRECTORY)
                                     : -1;
 
@@ -239,40 +237,36 @@ take_steps (VmctlRestore *restore, gboolean early, const char *temporary, GError
 }
 
 static void
-print_step (const VmctlStep *step)
+print_step (VmctlWorker *worker, const VmctlStep *step)
 {
-  gboolean acted = step->done && !step->only_times;
-  const char *conflict = step->quiet && !vmctl_step_has_failed (step) ? NULL : step->conflict;
+  VmctlPathOutcome outcome = { step->entry->path, .why = step->detail };
 
-  if (!acted && conflict == NULL && !step->keeps_edit)
-    return;
-
-  g_autoptr (JsonObject) line = vmctl_json_new ("is", "step");
-
-  vmctl_json_set_bytes (line, "path", step->entry->path);
-  if (conflict != NULL)
-    json_object_set_string_member (line, "conflict", conflict);
-  else if (acted)
-    json_object_set_string_member (line, "action",
-                                   step->goal.state->mode == 0 ? "remove"
-                                   : step->existed             ? "replace"
-                                                               : "create");
-  if (conflict != NULL && step->detail != NULL)
-    vmctl_json_set_bytes (line, "detail", step->detail);
-  if (vmctl_repository_is_gits_alone (step->repository)
-      && !g_str_equal (step->repository->folder, step->entry->path)
-      && (step->kind != VMCTL_GIT_FOREIGN
-          || S_ISDIR (step->entry->stored.after.mode | step->goal.state->mode)))
-    json_object_set_boolean_member (line, "git", TRUE);
-  json_object_set_boolean_member (line, "keeps_edit", step->keeps_edit && conflict == NULL);
-  vmctl_history_print (line);
+  /* A step that was not chosen has no goal. */
+  outcome.git = step->goal.state != NULL && vmctl_repository_is_gits_alone (step->repository)
+                && !g_str_equal (step->repository->folder, step->entry->path)
+                && (step->kind != VMCTL_GIT_FOREIGN
+                    || S_ISDIR (step->entry->stored.after.mode | step->goal.state->mode));
+  if (step->conflict != VMCTL_CONFLICT_NONE && (!step->quiet || vmctl_step_has_failed (step)))
+    {
+      outcome.conflict = step->conflict;
+      vmctl_worker_print_outcome (worker, VMCTL_LINE_CONFLICT, outcome);
+      return;
+    }
+  if (step->done && !step->only_times)
+    {
+      outcome.action = step->goal.state->mode == 0 ? VMCTL_FILE_ACTION_REMOVE
+                       : step->existed             ? VMCTL_FILE_ACTION_REPLACE
+                                                   : VMCTL_FILE_ACTION_CREATE;
+      vmctl_worker_print_outcome (worker, VMCTL_LINE_RESTORED, outcome);
+    }
+  if (step->keeps_edit)
+    vmctl_worker_print_outcome (worker, VMCTL_LINE_KEPT, outcome);
 }
 
 static gboolean
 run (VmctlRestore *restore, GError **error)
 {
-  g_autofree char *temporary =
-      g_strconcat (".vmctl-", vmctl_json_string (restore->history->plan, "nonce"), NULL);
+  g_autofree char *temporary = g_strconcat (".vmctl-", restore->worker->share->nonce, NULL);
 
   if (!restore->dry_run && restore->resumes)
     remove_temporaries (restore, temporary);
@@ -291,28 +285,28 @@ run (VmctlRestore *restore, GError **error)
   if (restore->undo && !restore->dry_run)
     restore_folder_times (restore);
   for (guint i = 0; i < restore->steps->len; i++)
-    print_step (VMCTL_STEP (restore, i));
+    print_step (restore->worker, VMCTL_STEP (restore, i));
   return restore->dry_run || vmctl_remove_file (UNFINISHED, error);
 }
 
 gboolean
-vmctl_history_restore (VmctlHistory *history, GError **error)
+vmctl_worker_restore (VmctlWorker *worker, GError **error)
 {
-  gboolean dry_run = vmctl_json_bool (history->request, "dry_run");
-  g_autoptr (VmctlJournal) replaced = vmctl_replaced_open (history, !dry_run, error);
+  gboolean dry_run = worker->request->restore.dry_run;
+  g_autoptr (VmctlJournal) replaced = vmctl_replaced_open (worker, !dry_run, error);
   g_autoptr (GArray) steps = g_array_new (FALSE, TRUE, sizeof (VmctlStep));
   g_autoptr (GHashTable) by_path = g_hash_table_new (g_str_hash, g_str_equal);
   g_autoptr (GHashTable) blanks = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
-  g_autoptr (GPtrArray) later = vmctl_later_open (history);
+  g_autoptr (GPtrArray) later = vmctl_later_open (worker);
 
   if (replaced == NULL)
     return FALSE;
-  vmctl_moves_load (history, VMCTL_MOVES_SECONDS);
-  return run (&(VmctlRestore){ .history = history,
+  vmctl_moves_load (worker, VMCTL_MOVES_SECONDS);
+  return run (&(VmctlRestore){ .worker = worker,
                                .replaced = replaced,
                                .number = vmctl_replaced_next_number (replaced),
-                               .undo = vmctl_json_bool (history->request, "undo"),
-                               .force = vmctl_json_bool (history->request, "force"),
+                               .undo = worker->request->restore.verb == VMCTL_VERB_UNDO,
+                               .force = worker->request->restore.force,
                                .dry_run = dry_run,
                                .resumes = g_file_test (UNFINISHED, G_FILE_TEST_EXISTS),
                                .later = later,

@@ -1,12 +1,11 @@
 /* Finds the repositories that the guest did not make, protects what the host's git would run or
  * obey in them, and gives the guest its own copy of each configuration. */
 #include "base/files.h"
-#include "base/json.h"
 #include "base/program.h"
+#include "project/areas.h"
 #include "project/git/config.h"
 #include "project/git/files.h"
 #include "project/layout.h"
-#include "project/plan.h"
 #include "project/view/guard.h"
 
 #include <errno.h>
@@ -29,11 +28,12 @@ typedef struct
 static char *
 resolve (VmctlGuard *guard, const char *base, const char *given)
 {
-  g_autofree char *home = vmctl_json_dup_bytes (guard->plan, "home");
-  g_autofree char *place = vmctl_share_translate (guard->plan, base, "name", "host");
-  g_autofree char *rest = g_str_has_prefix (given, "~/") ? vmctl_path (home, given + 1)
-                          : g_path_is_absolute (given)   ? g_strdup (given)
-                                                         : vmctl_path (place, given);
+
+  g_autofree char *place = vmctl_share_to_host (guard->share, base);
+  g_autofree char *rest = g_str_has_prefix (given, "~/")
+                              ? vmctl_path (guard->share->home, given + 1)
+                          : g_path_is_absolute (given) ? g_strdup (given)
+                                                       : vmctl_path (place, given);
   g_autoptr (GString) walked = g_string_new (NULL);
   const char *next = rest;
 
@@ -50,7 +50,7 @@ resolve (VmctlGuard *guard, const char *base, const char *given)
         continue;
       g_string_append_printf (walked, "/%s", name);
 
-      g_autofree char *path = vmctl_share_translate (guard->plan, walked->str, "host", "name");
+      g_autofree char *path = vmctl_share_to_view (guard->share, walked->str);
 
       if (path != NULL)
         vmctl_guard_anchor (guard, path);
@@ -65,7 +65,7 @@ resolve (VmctlGuard *guard, const char *base, const char *given)
       g_string_truncate (walked, target[0] == '/' ? 0 : parent_length);
       next = rest = g_strconcat (target, "/", next, NULL);
     }
-  return vmctl_share_translate (guard->plan, walked->str, "host", "name");
+  return vmctl_share_to_view (guard->share, walked->str);
 }
 
 static void
@@ -90,7 +90,7 @@ static void
 protect_hooks (VmctlGuard *guard, Checkout *checkout, const char *base, const char *given)
 {
   g_autofree char *hooks = resolve (guard, base, given);
-  g_auto (GStrv) names = vmctl_json_dup_strv (guard->plan, "git-hooks");
+
   VmctlState state;
 
   if (hooks == NULL)
@@ -99,7 +99,7 @@ protect_hooks (VmctlGuard *guard, Checkout *checkout, const char *base, const ch
   /* A checkout can be its own folder of hooks, and must stay writable. */
   if (!vmctl_path_within (checkout->top, hooks))
     vmctl_guard_protect (guard, hooks);
-  for (GStrv name = names; *name != NULL; name++)
+  for (GStrv name = guard->share->rules.git_hooks; *name != NULL; name++)
     {
       g_autofree char *hook = vmctl_path (hooks, *name);
 
@@ -166,14 +166,12 @@ read_config (VmctlGuard *guard, Checkout *checkout, const char *base, const char
 static void
 read_checkout (VmctlGuard *guard, Checkout *checkout)
 {
-  g_autofree char *users_hooks = vmctl_json_dup_bytes (guard->plan, "hooks_path");
-
   g_hash_table_remove_all (checkout->seen);
   read_config (guard, checkout, checkout->common, "config", 0);
   read_config (guard, checkout, checkout->folder, "config.worktree", 0);
   protect_hooks (guard, checkout, checkout->common, "hooks");
-  if (users_hooks != NULL)
-    protect_hooks (guard, checkout, checkout->top, users_hooks);
+  if (guard->share->hooks_path != NULL)
+    protect_hooks (guard, checkout, checkout->top, guard->share->hooks_path);
 }
 
 /* Follows a file that holds one path, after @prefix. */

@@ -1,19 +1,18 @@
 /* Serves folders to a VM. */
-#include "project/share.h"
+#include "project/serve.h"
 
 #include "base/crypto.h"
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/files.h"
-#include "base/json.h"
 #include "base/program.h"
 #include "ipc/message.h"
+#include "project/areas.h"
 #include "project/changes.h"
 #include "project/layout.h"
 #include "project/manifest.h"
-#include "project/plan.h"
 #include "project/preserver.h"
-#include "project/stored-plan.h"
+#include "project/stored-share.h"
 
 #include <fcntl.h>
 #include <sys/socket.h>
@@ -62,7 +61,7 @@ start_virtiofsd (VmctlJail *jail, int listener, GCancellable *cancellable, GErro
     return -1;
 
   g_autoptr (VmctlMessage) mounted =
-      vmctl_message_receive (ours, vmctl_deadline (MOUNT_SECONDS), cancellable, NULL);
+      vmctl_receive (ours, NULL, vmctl_deadline (MOUNT_SECONDS), cancellable, NULL);
 
   if (mounted != NULL && mounted->n_fds == 1)
     return vmctl_message_steal_fd (mounted, 0);
@@ -72,13 +71,12 @@ start_virtiofsd (VmctlJail *jail, int listener, GCancellable *cancellable, GErro
 }
 
 gboolean
-vmctl_share_prepare (const VmctlShare *share, GCancellable *cancellable, GError **error)
+vmctl_share_prepare_typed (VmctlShare *share, const char *dir, GCancellable *cancellable,
+                           GError **error)
 {
-  json_object_set_int_member (share->plan, VMCTL_PLAN_JOURNAL_FORMAT, 2);
-  return vmctl_stored_plan_save (share->dir, share->plan, error)
-         && vmctl_manifest_begin (share->dir, error)
-         && (!vmctl_share_has_mode (share->plan, "review")
-             || vmctl_changes_make_copy (share->dir, share->plan, cancellable, error));
+  return vmctl_share_save (dir, share, error) && vmctl_manifest_begin (dir, error)
+         && (share->mode != VMCTL_SHARE_REVIEW
+             || vmctl_changes_make_copy (dir, share, cancellable, error));
 }
 
 void
@@ -92,11 +90,11 @@ vmctl_share_bind (VmctlJail *jail, int fd, const char *top, const char *area, gb
 }
 
 gboolean
-vmctl_share_furnish (VmctlJail *jail, const char *dir, JsonObject *plan, gboolean writable,
+vmctl_share_furnish (VmctlJail *jail, const char *dir, const VmctlShare *share, gboolean writable,
                      GError **error)
 {
   g_autofree char *path = vmctl_path (dir, VMCTL_SHARE_JOURNAL);
-  g_autofree char *text = vmctl_json_print (plan, VMCTL_JSON_LINE);
+  g_autofree char *text = vmctl_value_print (&vmctl_share_type, share);
   vmctl_autofd int journal = open (path, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 
   if (journal < 0)
@@ -104,98 +102,91 @@ vmctl_share_furnish (VmctlJail *jail, const char *dir, JsonObject *plan, gboolea
   /* Guest root can write a read-only file, as on a disk, and no mode that it sets may stop an undo.
    * This covers only the user's own files. */
   vmctl_jail_add (jail, "--cap-add", "CAP_DAC_OVERRIDE", NULL);
-  vmctl_jail_add_file (jail, VMCTL_JAIL_PLAN, text, -1);
+  vmctl_jail_add_file (jail, VMCTL_JAIL_SHARE, text, -1);
   vmctl_share_bind (jail, journal, VMCTL_JAIL_JOURNAL, "", writable);
   return TRUE;
 }
 
-static gboolean
-is_changeable (JsonObject *folder)
-{
-  return g_strv_contains (VMCTL_ARGV (VMCTL_AREA_PROJECT, VMCTL_AREA_REPOSITORY),
-                          vmctl_json_string (folder, "name"));
-}
-
-int
-vmctl_share_open_work (const char *dir, JsonObject *plan, JsonObject *folder)
-{
-  g_autofree char *copy = vmctl_path (dir, VMCTL_SHARE_COPY, vmctl_json_string (folder, "name"));
-
-  return vmctl_share_has_mode (plan, "review") && is_changeable (folder)
-             ? open (copy, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)
-             : vmctl_share_open_folder (folder);
-}
-
 gboolean
-vmctl_share_start_view (const VmctlShare *share, VmctlJail *view, int fuse, GError **error)
+vmctl_share_start_view_typed (const VmctlShare *share, const char *dir, int reports,
+                              VmctlJail *view, int fuse, GError **error)
 {
-  JsonArray *folders = vmctl_json_array (share->plan, "folders");
-
-  if (!vmctl_share_furnish (view, share->dir, share->plan, TRUE, error))
+  if (!vmctl_share_furnish (view, dir, share, TRUE, error))
     return FALSE;
   for (const char *const *path =
            VMCTL_ARGV (VMCTL_JAIL_STAND_INS, (VMCTL_JAIL_WORK "/" VMCTL_AREA_CONFIGS));
        *path != NULL; path++)
     vmctl_jail_add (view, "--size", SCRATCH_BYTES, "--tmpfs", *path, NULL);
-  for (guint i = 0; i < json_array_get_length (folders); i++)
+  VMCTL_FOREACH (VmctlArea, area, share->areas)
     {
-      JsonObject *folder = json_array_get_object_element (folders, i);
-      vmctl_autofd int fd = vmctl_share_open_work (share->dir, share->plan, folder);
+      vmctl_autofd int fd = vmctl_share_open_work (dir, share, area);
 
       /* Another session's guest may have put a link there since the folder was approved. */
       if (fd < 0)
-        return vmctl_fail (error, FAILED, "%s has changed since it was checked",
-                           vmctl_json_string (folder, "host"));
-      vmctl_share_bind (view, fd, VMCTL_JAIL_WORK, vmctl_json_string (folder, "name"),
-                        is_changeable (folder) && !vmctl_share_has_mode (share->plan, "ro"));
+        return vmctl_fail (error, FAILED, "%s has changed since it was checked", area->host);
+      vmctl_share_bind (view, fd, VMCTL_JAIL_WORK, area->name,
+                        share->mode != VMCTL_SHARE_RO
+                            && g_strv_contains (vmctl_project_areas, area->name));
     }
 
-  vmctl_autofd int preserver = vmctl_preserver_start (share->dir, share->plan, error);
+  vmctl_autofd int preserver = vmctl_preserver_start (dir, share, error);
 
   if (preserver < 0)
     return FALSE;
   vmctl_jail_pass_fd (view, fuse);
-  vmctl_jail_pass_fd (view, share->events);
+  vmctl_jail_pass_fd (view, reports);
   vmctl_jail_pass_fd (view, preserver);
   return vmctl_jail_start (view, VMCTL_ARGV ("vmctl-view"), error);
 }
 
-static void
-add_mount (VmctlBuffer *fields, JsonObject *folder)
+gssize
+vmctl_view_read_reports (int fd, GString *unread, VmctlViewReportFunc func, gpointer data)
 {
-  g_autofree char *guest = vmctl_json_dup_bytes (folder, "guest");
+  char block[16384];
+  gssize count = read (fd, block, sizeof block);
 
-  vmctl_fields_add (fields, "area", vmctl_json_string (folder, "name"));
-  vmctl_fields_add (fields, "path", guest);
+  for (gssize i = 0; i < count; i++)
+    if (block[i] == '\0')
+      {
+        if (unread->str[0] > VMCTL_VIEW_NONE && unread->str[0] <= VMCTL_VIEW_CROWDED)
+          func (&(VmctlViewReport){ (VmctlViewReportKind) unread->str[0], unread->str + 1 }, data);
+        g_string_truncate (unread, 0);
+      }
+    else if (unread->len <= PATH_MAX)
+      g_string_append_c (unread, block[i]);
+  return count;
+}
+
+static void
+add_mount (VmctlBuffer *fields, const VmctlArea *area)
+{
+  vmctl_fields_add (fields, "area", area->name);
+  vmctl_fields_add (fields, "path", area->guest);
 }
 
 void
-vmctl_share_describe_mounts (JsonObject *plan, VmctlBuffer *fields)
+vmctl_share_describe_mounts_typed (const VmctlShare *share, VmctlBuffer *fields)
 {
-  JsonArray *folders = vmctl_json_array (plan, "folders");
-  JsonObject *repository = vmctl_share_folder (plan, VMCTL_AREA_REPOSITORY);
-  g_autofree char *project = vmctl_json_dup_bytes (plan, "project");
-  g_auto (GStrv) private = vmctl_json_dup_strv (plan, "private");
-  g_auto (GStrv) cached = vmctl_json_dup_strv (plan, "cache");
+  const VmctlArea *repository = vmctl_share_find_area (share, VMCTL_AREA_REPOSITORY);
 
   vmctl_fields_add (fields, "view", VMCTL_GUEST_VIEW);
-  /* First, since a bare one may hold its worktrees. */
+  /* The repository is mounted first, since a bare one may hold its worktrees. */
   if (repository != NULL)
     add_mount (fields, repository);
-  for (guint i = 0; i < json_array_get_length (folders); i++)
-    if (json_array_get_object_element (folders, i) != repository)
-      add_mount (fields, json_array_get_object_element (folders, i));
-  for (GStrv folder = cached; *folder != NULL; folder++)
+  VMCTL_FOREACH (VmctlArea, area, share->areas)
+    if (area != repository)
+      add_mount (fields, area);
+  for (GStrv folder = share->cache; *folder != NULL; folder++)
     {
-      g_autofree char *path = vmctl_path (project, *folder);
+      g_autofree char *path = vmctl_path (share->project, *folder);
       g_autofree char *key = vmctl_digest_strings (*folder, NULL);
 
       vmctl_fields_add (fields, "cached", path);
       vmctl_fields_add (fields, "key", key);
     }
-  for (GStrv folder = private; *folder != NULL; folder++)
+  for (GStrv folder = share->private; *folder != NULL; folder++)
     {
-      g_autofree char *path = vmctl_path (project, *folder);
+      g_autofree char *path = vmctl_path (share->project, *folder);
 
       vmctl_fields_add (fields, "private", path);
     }
@@ -253,17 +244,19 @@ vmctl_vacancy_free (VmctlVacancy *vacancy)
 }
 
 gboolean
-vmctl_share_start (const VmctlShare *share, VmctlVacancy *vacancy, GPtrArray *jails,
-                   GCancellable *cancellable, GError **error)
+vmctl_share_start_typed (const VmctlShare *share, const char *dir, int reports,
+                         VmctlVacancy *vacancy, GPtrArray *jails, GCancellable *cancellable,
+                         GError **error)
 {
   g_autoptr (VmctlVacancy) leaving = vacancy;
   VmctlJail *view = vmctl_jail_new ("the project's view");
 
-  /* The view first: a process that waits for its answer can't die until it has. */
+  /* The view must end first: a process that waits for the view's answer can't die before it comes.
+   */
   g_ptr_array_insert (jails, 0, view);
   vmctl_close (&leaving->notice);
   return vmctl_jail_wait (leaving->jail, vmctl_deadline (MOUNT_SECONDS), cancellable, error)
-         && vmctl_share_start_view (share, view, leaving->fuse, error);
+         && vmctl_share_start_view_typed (share, dir, reports, view, leaving->fuse, error);
 }
 
 gboolean
@@ -278,11 +271,9 @@ vmctl_share_try (const char *dir, GCancellable *cancellable, GError **error)
   struct sockaddr *generic = (struct sockaddr *) &address;
   socklen_t length = sizeof address;
   char answer = 0;
-  g_autoptr (JsonObject) plan = vmctl_json_new ("mode", "none");
-  vmctl_autofd int events = open ("/dev/null", O_WRONLY | O_CLOEXEC);
-  VmctlShare share = { plan, dir, events };
-
-  json_object_set_array_member (plan, "folders", json_array_new ());
+  g_autoptr (VmctlShare) share = vmctl_share_copy (
+      &(VmctlShare){ .mode = VMCTL_SHARE_NONE, .home = (char *) "/", .nonce = (char *) "" });
+  vmctl_autofd int reports = open ("/dev/null", O_WRONLY | O_CLOEXEC);
 
   /* Bound with no name, the socket gets one from the kernel. */
   if (bind (listener, generic, sizeof address.sun_family) < 0 || listen (listener, 1) < 0
@@ -290,7 +281,7 @@ vmctl_share_try (const char *dir, GCancellable *cancellable, GError **error)
       || !vmctl_write_all (client, greeting, sizeof greeting))
     return vmctl_fail_errno (error, "can't make a socket");
 
-  VmctlVacancy *vacancy = vmctl_share_prepare (&share, cancellable, error)
+  VmctlVacancy *vacancy = vmctl_share_prepare_typed (share, dir, cancellable, error)
                               ? vmctl_vacancy_new (listener, jails, cancellable, error)
                               : NULL;
 
@@ -303,7 +294,7 @@ vmctl_share_try (const char *dir, GCancellable *cancellable, GError **error)
       vmctl_wait_readable (client, vmctl_deadline (MOUNT_SECONDS), cancellable, NULL)
       && read (client, &answer, 1) == 1;
 
-  if (!vmctl_share_start (&share, vacancy, jails, cancellable, error))
+  if (!vmctl_share_start_typed (share, dir, reports, vacancy, jails, cancellable, error))
     return FALSE;
   return answered || vmctl_jail_fail (jails->pdata[1], error);
 }

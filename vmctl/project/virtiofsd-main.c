@@ -5,7 +5,7 @@
 #include "base/program.h"
 #include "ipc/message.h"
 #include "project/layout.h"
-#include "project/share.h"
+#include "project/serve.h"
 
 #include <fcntl.h>
 #include <sched.h>
@@ -19,13 +19,12 @@ mount_view (GError **error)
   vmctl_autofd int handover = VMCTL_SHARE_HANDOVER_FD;
   g_autofree char *options = g_strdup_printf ("fd=%d,rootmode=40000,user_id=%d,group_id=%d", fuse,
                                               VMCTL_JAIL_ID, VMCTL_JAIL_ID);
-  g_autoptr (JsonObject) body = json_object_new ();
 
   /* The jail's own mounts belong to a user namespace further out. */
   if (fuse < 0 || unshare (CLONE_NEWNS) < 0
       || mount ("vmctl-view", VMCTL_SHARE_MOUNT_POINT, "fuse", MS_NOSUID | MS_NODEV, options) < 0)
     return vmctl_fail_errno (error, "can't mount the view");
-  return vmctl_message_send (handover, body, &fuse, 1, error);
+  return vmctl_send (handover, NULL, NULL, &fuse, 1, error);
 }
 
 /* virtiofsd takes on the ids of each caller in the guest, and gives files to others on request.

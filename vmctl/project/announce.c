@@ -1,0 +1,92 @@
+/* Tells the user, at a start, what is hidden and what else is shared. */
+#include "project/announce.h"
+
+#include "base/files.h"
+#include "project/areas.h"
+#include "project/hiding.h"
+#include "project/layout.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+
+#define MAX_NAMED 8
+/* A start must not take longer for a huge project, so beyond these the notice leaves files out. */
+#define NOTICE_MICROSECONDS 50000
+#define MAX_SEARCHED 100
+#define MAX_INDEX_SIZE (1 << 20)
+
+/* The names of the hidden files at the project's top. */
+static GPtrArray *
+list_hidden (const VmctlShare *share, DIR *dir)
+{
+  g_autoptr (VmctlRules) rules = vmctl_rules_new (share);
+  g_autoptr (VmctlTracked) tracked = vmctl_tracked_new (share, NULL);
+  g_autoptr (VmctlHiding) hiding = vmctl_hiding_new (share, NULL);
+  GPtrArray *names = g_ptr_array_new_with_free_func (g_free);
+  const struct dirent *entry = NULL;
+  guint searched = 0;
+
+  vmctl_tracked_limit (tracked, MAX_INDEX_SIZE);
+  for (gint64 end = g_get_monotonic_time () + NOTICE_MICROSECONDS;
+       g_get_monotonic_time () < end && (entry = readdir (dir)) != NULL;)
+    {
+      g_autofree char *path = vmctl_path (VMCTL_AREA_PROJECT, entry->d_name);
+      struct stat status;
+      VmctlSecrecy secrecy = vmctl_rules_secrecy (rules, path, entry->d_type == DT_DIR);
+
+      if (secrecy == VMCTL_SHOWN || entry->d_name[strspn (entry->d_name, ".")] == '\0'
+          || (secrecy == VMCTL_HIDDEN_IF_KEY && ++searched > MAX_SEARCHED)
+          || fstatat (dirfd (dir), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) < 0)
+        continue;
+
+      VmctlState file = { .mode = status.st_mode, .inode = status.st_ino, .size = status.st_size };
+      VmctlSecrecy reason =
+          vmctl_hiding_decide (hiding, vmctl_rules_secrecy (rules, path, S_ISDIR (file.mode)), path,
+                               &file, dirfd (dir), entry->d_name);
+
+      /* Git's index is asked last, so that most starts need not read it. */
+      if (reason != VMCTL_SHOWN
+          && !((reason & VMCTL_UNLESS_TRACKED) && vmctl_tracked_has (tracked, path)))
+        g_ptr_array_add (names, g_strdup (entry->d_name));
+    }
+  return names;
+}
+
+static void
+announce_hidden (VmctlStore *store, const VmctlShare *share)
+{
+  DIR *dir = share->project != NULL ? opendir (share->project) : NULL;
+
+  if (dir == NULL)
+    return;
+
+  g_autoptr (GPtrArray) hidden = list_hidden (share, dir);
+  g_autoptr (GString) names = g_string_new (NULL);
+  guint count = hidden->len;
+
+  closedir (dir);
+  if (count == 0)
+    return;
+
+  g_autofree char *example = g_shell_quote (hidden->pdata[0]);
+
+  for (guint i = 0; i < MIN (count, MAX_NAMED); i++)
+    g_string_append_printf (names, "%s%s", i > 0 ? ", " : "", (char *) hidden->pdata[i]);
+  if (count > MAX_NAMED)
+    g_string_append_printf (names, " and %u more", count - MAX_NAMED);
+  vmctl_notice (&store->progress, "hidden from the guest: %s; --unhide %s shows %s", names->str,
+                example, count > 1 ? "the first" : "it");
+}
+
+void
+vmctl_share_announce_typed (VmctlStore *store, const VmctlShare *share)
+{
+  const VmctlArea *repository = vmctl_share_find_area (share, VMCTL_AREA_REPOSITORY);
+
+  announce_hidden (store, share);
+  if (repository != NULL)
+    vmctl_notice (&store->progress, "also sharing %s, this checkout's repository",
+                  repository->host);
+  if (share->unshared_repository != NULL)
+    vmctl_notice (&store->progress, "git won't work in the guest: %s", share->unshared_repository);
+}

@@ -1,0 +1,103 @@
+/* Finds a share's folders on the host, and translates their paths. */
+#include "project/areas.h"
+
+#include "base/fd.h"
+#include "base/files.h"
+#include "project/layout.h"
+#include "project/rules.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+const char *const vmctl_project_areas[] = { VMCTL_AREA_PROJECT, VMCTL_AREA_REPOSITORY, NULL };
+
+const VmctlArea *
+vmctl_share_find_area (const VmctlShare *share, const char *name)
+{
+  if (share != NULL)
+    VMCTL_FOREACH (VmctlArea, area, share->areas)
+      if (g_str_equal (area->name, name))
+        return area;
+  return NULL;
+}
+
+char *
+vmctl_share_to_host (const VmctlShare *share, const char *view_path)
+{
+  VMCTL_FOREACH (VmctlArea, area, share->areas)
+    if (vmctl_path_within (view_path, area->name))
+      return g_strconcat (area->host, view_path + strlen (area->name), NULL);
+  return NULL;
+}
+
+char *
+vmctl_share_to_view (const VmctlShare *share, const char *host_path)
+{
+  VMCTL_FOREACH (VmctlArea, area, share->areas)
+    if (vmctl_path_within (host_path, area->host))
+      return g_strconcat (area->name, host_path + strlen (area->host), NULL);
+  return NULL;
+}
+
+/* The device is left out, since its number can change. The time of birth tells apart two folders
+ * that had the same inode number. */
+char *
+vmctl_folder_identity (int fd)
+{
+  struct statx status = { 0 };
+
+  statx (fd, "", AT_EMPTY_PATH, STATX_INO | STATX_BTIME, &status);
+  if (!(status.stx_mask & STATX_BTIME))
+    status.stx_btime = (struct statx_timestamp){ 0 };
+  return g_strdup_printf ("%llu-%lld.%u", status.stx_ino, status.stx_btime.tv_sec,
+                          status.stx_btime.tv_nsec);
+}
+
+int
+vmctl_area_open (const VmctlArea *area)
+{
+  vmctl_autofd int fd = area != NULL ? vmctl_open_real_dir (area->host) : -1;
+  g_autofree char *identity = vmctl_folder_identity (fd);
+
+  return fd >= 0 && g_str_equal (identity, area->identity) ? g_steal_fd (&fd) : -1;
+}
+
+int
+vmctl_share_open_work (const char *dir, const VmctlShare *share, const VmctlArea *area)
+{
+  g_autofree char *copy = vmctl_path (dir, VMCTL_SHARE_COPY, area->name);
+
+  return share->mode == VMCTL_SHARE_REVIEW && g_strv_contains (vmctl_project_areas, area->name)
+             ? open (copy, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)
+             : vmctl_area_open (area);
+}
+
+static char *
+relative_to (const char *folder, const char *path)
+{
+  g_autofree char *common = g_strdup (folder);
+  GString *way = g_string_new (NULL);
+
+  while (!vmctl_path_within (path, common) && strchr (common, '/') != NULL)
+    {
+      *strrchr (common, '/') = '\0';
+      g_string_append (way, way->len > 0 ? "/.." : "..");
+    }
+  return g_string_free (
+      g_string_append (way, vmctl_path_within (path, common) ? path + strlen (common) : path),
+      FALSE);
+}
+
+char *
+vmctl_share_show_path_typed (const VmctlShare *share, const char *path)
+{
+  if (vmctl_path_within (path, VMCTL_AREA_PROJECT))
+    return g_strdup (strchr (path, '/') != NULL ? strchr (path, '/') + 1 : ".");
+
+  g_autofree char *host = vmctl_share_to_host (share, path);
+  const char *whole = host != NULL ? host : path;
+
+  return share->project != NULL && vmctl_path_within (path, VMCTL_AREA_REPOSITORY)
+             ? relative_to (share->project, whole)
+             : g_strdup (whole);
+}

@@ -1,0 +1,107 @@
+/* Reads the states of a journal's paths, and their contents. */
+#include "project/journal/worker.h"
+
+#include "base/error.h"
+#include "base/fd.h"
+#include "project/layout.h"
+
+gboolean
+vmctl_worker_hides (VmctlWorker *worker, const char *path, const VmctlState *now)
+{
+  const char *name = NULL;
+  vmctl_autofd int dir = now->mode != 0 ? vmctl_open_parent (worker->target, path, &name) : -1;
+  VmctlSecrecy secrecy = vmctl_rules_secrecy (worker->rules, path, S_ISDIR (now->mode));
+
+  return now->mode != 0
+         && vmctl_hiding_decide (worker->hiding, secrecy, path, now, dir, name) != VMCTL_SHOWN;
+}
+
+void
+vmctl_worker_note_damage (VmctlWorker *worker, const char *name)
+{
+  int failure = errno;
+
+  if (!g_ptr_array_find_with_equal_func (worker->damaged, name, g_str_equal, NULL))
+    g_ptr_array_add (worker->damaged, g_strdup (name));
+  errno = failure;
+}
+
+gboolean
+vmctl_worker_open (VmctlWorker *worker, gboolean writable, GError **error)
+{
+  worker->journal = vmctl_journal_open (VMCTL_JAIL_JOURNAL, writable, NULL);
+  if (worker->journal == NULL && errno == EPROTONOSUPPORT)
+    return vmctl_fail (error, NOT_SUPPORTED,
+                       "the session's " VMCTL_SHARE_JOURNAL "/" VMCTL_JOURNAL_ENTRIES
+                       " has a newer format than this vmctl reads\nUpgrade vmctl.");
+  if (worker->journal == NULL)
+    return vmctl_fail_errno (error, "can't read the session's journal");
+  if (vmctl_journal_is_damaged (worker->journal))
+    vmctl_worker_note_damage (worker, VMCTL_JOURNAL_ENTRIES);
+  worker->entries = vmctl_journal_list (worker->journal);
+  return TRUE;
+}
+
+gboolean
+vmctl_worker_is_as_left (VmctlWorker *worker, const VmctlEntry *entry)
+{
+  VmctlState now;
+
+  return vmctl_state_read (worker->work, entry->path, &now)
+         && vmctl_state_untouched (&entry->stored.after, &now);
+}
+
+gboolean
+vmctl_worker_read (VmctlWorker *worker, const VmctlEntry *entry, const VmctlState *state,
+                   VmctlContent *content)
+{
+  if (vmctl_journal_read (worker->journal, state, content))
+    return TRUE;
+  /* A running session's view may have replaced a draft since the entries were read. */
+  if (errno == EBADMSG && entry->stored.turn != 0 && state->content < 0 && worker->request->running)
+    errno = ENODATA;
+  if (errno == EBADMSG)
+    {
+      vmctl_worker_note_damage (worker, VMCTL_JOURNAL_CONTENTS);
+      return FALSE;
+    }
+  return state == &entry->stored.after && vmctl_worker_is_as_left (worker, entry)
+         && vmctl_content_open (worker->work, entry->path, state, content);
+}
+
+GBytes *
+vmctl_worker_read_bytes (VmctlWorker *worker, const VmctlEntry *entry, const VmctlState *state,
+                         gint64 limit)
+{
+  g_auto (VmctlContent) content = VMCTL_NO_CONTENT;
+
+  return (S_ISREG (state->mode) || S_ISLNK (state->mode)) && state->size <= limit
+                 && vmctl_worker_read (worker, entry, state, &content)
+             ? vmctl_content_read (&content, limit)
+             : NULL;
+}
+
+gboolean
+vmctl_worker_digest (VmctlWorker *worker, const VmctlEntry *entry, const VmctlState *state,
+                     VmctlDigest *digest)
+{
+  g_auto (VmctlContent) content = VMCTL_NO_CONTENT;
+
+  *digest = state->digest;
+  return state->content != 0
+         || (vmctl_worker_read (worker, entry, state, &content)
+             && vmctl_content_digest (&content, digest));
+}
+
+gboolean
+vmctl_worker_same (VmctlWorker *worker, const VmctlEntry *entry, const VmctlState *a,
+                   const VmctlState *b)
+{
+  VmctlDigest one;
+  VmctlDigest other;
+
+  if (a->mode != b->mode || (!vmctl_state_has_bytes (a) && !vmctl_state_has_bytes (b)))
+    return a->mode == b->mode;
+  return a->size == b->size && vmctl_worker_digest (worker, entry, a, &one)
+         && vmctl_worker_digest (worker, entry, b, &other) && vmctl_digest_equal (&one, &other);
+}

@@ -1,0 +1,57 @@
+/* Serves folders to a VM: the view in one jail, and virtiofsd, which sees only the view, in
+ * another. */
+#pragma once
+
+#include "ipc/wire.h"
+#include "model/share.h"
+#include "sandbox/jail.h"
+
+/* Keeps @share and an empty journal in the session's @dir, and makes a review's copy. */
+gboolean vmctl_share_prepare_typed (VmctlShare *share, const char *dir, GCancellable *cancellable,
+                                    GError **error);
+
+/* A view that is mounted for virtiofsd, and has no folders yet. */
+typedef struct VmctlVacancy VmctlVacancy;
+
+/* Starts virtiofsd, which waits for QEMU on the listening socket @listener, and adds its jail to
+ * @jails. Free the result before those: virtiofsd can't end while it waits for the view. */
+VmctlVacancy *vmctl_vacancy_new (int listener, GPtrArray *jails, GCancellable *cancellable,
+                                 GError **error);
+void vmctl_vacancy_free (VmctlVacancy *vacancy);
+
+/* Has the view of @share take the place of @vacancy, which it frees. Adds its jail to @jails.
+ * The view writes its reports into the pipe @reports. */
+gboolean vmctl_share_start_typed (const VmctlShare *share, const char *dir, int reports,
+                                  VmctlVacancy *vacancy, GPtrArray *jails,
+                                  GCancellable *cancellable, GError **error);
+
+/* Starts the view alone in the new jail @view, to serve the mounted FUSE descriptor @fuse. */
+gboolean vmctl_share_start_view_typed (const VmctlShare *share, const char *dir, int reports,
+                                       VmctlJail *view, int fuse, GError **error);
+
+typedef void (*VmctlViewReportFunc) (const VmctlViewReport *report, gpointer data);
+
+/* Reads from that pipe once, and calls @func for each whole report. @unread holds the beginning of
+ * the next one between calls. Gives what read() did. */
+gssize vmctl_view_read_reports (int fd, GString *unread, VmctlViewReportFunc func, gpointer data);
+
+/* The fields of the guest's "share" call. */
+void vmctl_share_describe_mounts_typed (const VmctlShare *share, VmctlBuffer *fields);
+
+/* Serves an empty view, with its journal in @dir, and greets virtiofsd as QEMU would. */
+gboolean vmctl_share_try (const char *dir, GCancellable *cancellable, GError **error);
+
+/* Gives its path. *@is_old_kind is TRUE for QEMU's own virtiofsd, and FALSE for the one in Rust. */
+const char *vmctl_share_find_virtiofsd (gboolean *is_old_kind, GError **error);
+
+/* For the jails of both the view and vmctl-journal. */
+
+/* Gives @jail the share and the journal. */
+gboolean vmctl_share_furnish (VmctlJail *jail, const char *dir, const VmctlShare *share,
+                              gboolean writable, GError **error);
+
+/* Gives @jail the folder @fd as @top/@area. */
+void vmctl_share_bind (VmctlJail *jail, int fd, const char *top, const char *area,
+                       gboolean writable);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (VmctlVacancy, vmctl_vacancy_free)

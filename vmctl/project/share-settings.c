@@ -1,0 +1,288 @@
+/* Works out a session's share from its settings. */
+#include "project/share-settings.h"
+
+#include "base/crypto.h"
+#include "base/error.h"
+#include "base/fd.h"
+#include "base/files.h"
+#include "base/program.h"
+#include "project/areas.h"
+#include "project/folder.h"
+#include "project/hiding.h"
+#include "project/layout.h"
+#include "project/own-files.h"
+#include "project/repository.h"
+#include "project/rules.h"
+#include "settings/commas.h"
+#include "settings/settings.h"
+
+#include <glob.h>
+#include <sys/stat.h>
+
+static void
+add_area (VmctlShare *share, const char *name, const char *host, const char *guest)
+{
+  vmctl_autofd int fd = vmctl_open_real_dir (host);
+  g_autofree char *identity = vmctl_folder_identity (fd);
+
+  g_ptr_array_add (share->areas, vmctl_area_copy (&(VmctlArea){ name, host, guest, identity }));
+}
+
+static gboolean
+check_key_formats (GStrv formats, const char *origin, GError **error)
+{
+
+  for (GStrv format = formats; *format != NULL; format++)
+    {
+      g_autoptr (GError) failure = NULL;
+      g_autoptr (GRegex) compiled = vmctl_hiding_compile_format (*format, 0, &failure);
+
+      if (compiled == NULL)
+        return vmctl_fail (error, INVALID_DATA, "%s: key-formats: %s\nCorrect the pattern.", origin,
+                           failure->message);
+    }
+  return TRUE;
+}
+
+static gboolean
+add_rules (VmctlStore *store, VmctlShare *share, GError **error)
+{
+  VmctlFileRules rules = { 0 };
+  VmctlOption options[sizeof rules / sizeof (GStrv) + 1] = { 0 };
+  GStrv *list = NULL;
+
+  for (gsize i = 0; (list = vmctl_file_rules_get (&rules, i, &options[i].name)) != NULL; i++)
+    {
+      options[i].kind = list == &rules.key_formats ? VMCTL_OPTION_LIST : VMCTL_OPTION_PATTERNS;
+      options[i].offset = (gsize) ((char *) list - (char *) &rules);
+    }
+
+  g_autoptr (VmctlSettings) settings = vmctl_settings_new_typed (options, &rules);
+  g_autofree char *built_in = vmctl_data_path ("share/project.yaml");
+  g_autofree char *own = vmctl_path (store->config, "project.yaml");
+
+  if (!vmctl_settings_load_file (settings, built_in, error)
+      || (g_file_test (own, G_FILE_TEST_EXISTS)
+          && !(vmctl_settings_load_file (settings, own, error)
+               && check_key_formats (rules.key_formats, own, error))))
+    return FALSE;
+
+  /* The settings own the lists that they read, so the share swaps its empty ones for copies. */
+  g_autoptr (VmctlFileRules) copy = vmctl_file_rules_copy (&rules);
+  VmctlFileRules empty = share->rules;
+
+  share->rules = *copy;
+  *copy = empty;
+  return TRUE;
+}
+
+static void
+append (GStrv *list, const char *text)
+{
+  guint length = g_strv_length (*list);
+
+  *list = g_renew (char *, *list, length + 2);
+  (*list)[length] = g_strdup (text);
+  (*list)[length + 1] = NULL;
+}
+
+/* A shell completes a name to "./x" or to a whole path. Either means "/x": one path from the top.
+ */
+static const char *
+anchor (const VmctlShare *share, const char *pattern)
+{
+  if (share->project != NULL && vmctl_path_within (pattern, share->project))
+    return pattern + strlen (share->project);
+  return g_str_has_prefix (pattern, "./") ? pattern + 1 : pattern;
+}
+
+/* The view shows a mount point that doesn't exist, but the folders above it must be real. */
+static gboolean
+check_mount_point (const char *project, const char *relative, const char *flag, GError **error)
+{
+  g_autofree char *path = vmctl_path (project, relative);
+  g_autofree char *folder = g_path_get_dirname (path);
+  vmctl_autofd int parent = vmctl_open_real_dir (folder);
+  struct stat status;
+
+  if (parent < 0)
+    return vmctl_fail (
+        error, INVALID_ARGUMENT,
+        "%s: %s is not a real folder\nMake it first, or name the folder that it links to.", flag,
+        folder);
+  return lstat (path, &status) < 0 || S_ISDIR (status.st_mode)
+         || vmctl_fail (error, INVALID_ARGUMENT,
+                        "%s: %s is not a folder\nTo keep a file from the guest, use --hide.", flag,
+                        path);
+}
+
+static gboolean
+is_covered (GStrv folders, const char *path)
+{
+  while (*folders != NULL && !vmctl_path_within (path, *folders))
+    folders++;
+  return *folders != NULL;
+}
+
+static gboolean
+has_wildcard (const char *pattern)
+{
+  return strpbrk (pattern, "*?[") != NULL;
+}
+
+/* Adds the folders that match @given to @list and to the mount points. Wildcards match only what
+ * exists, while a plain last name need not exist. */
+static gboolean
+expand_private (VmctlShare *share, const char *given, const char *flag, GStrv *list, GError **error)
+{
+  g_autofree char *pattern = g_canonicalize_filename (anchor (share, given), "/");
+  g_autofree char *last = g_path_get_basename (pattern);
+  g_autofree char *searched =
+      has_wildcard (last) ? g_strdup (pattern) : g_path_get_dirname (pattern);
+  vmctl_autofd int top = vmctl_open_real_dir (share->project);
+  g_autofree char *prefix = g_strdup_printf ("/proc/self/fd/%d/", top);
+  g_autofree char *whole = vmctl_path (prefix, searched, "/");
+  gboolean fine = TRUE;
+  glob_t found = { 0 };
+
+  glob (whole, has_wildcard (pattern) ? 0 : GLOB_NOCHECK, NULL, &found);
+  for (size_t i = 0; fine && i < found.gl_pathc; i++)
+    {
+      g_autofree char *joined = vmctl_path ("/", found.gl_pathv[i] + strlen (prefix) - 1,
+                                            has_wildcard (last) ? "" : last);
+      g_autofree char *path = g_canonicalize_filename (joined, "/");
+
+      if (is_covered (share->mount_points, path + 1))
+        continue;
+      if (check_mount_point (share->project, path + 1, flag, has_wildcard (pattern) ? NULL : error))
+        {
+          append (list, path + 1);
+          append (&share->mount_points, path + 1);
+        }
+      else
+        fine = has_wildcard (pattern);
+    }
+  globfree (&found);
+  return fine;
+}
+
+/* Several mounts joined by commas are a likely slip. In a source it shows, since there is no such
+ * folder, but a destination would simply be made. */
+static gboolean
+check_destination (const char *mount, const char *destination, GError **error)
+{
+  if (vmctl_commas_check ("--mount", destination, NULL))
+    return TRUE;
+  g_set_error (error, G_IO_ERROR, G_IO_ERROR_INVALID_ARGUMENT,
+               "--mount: the destination '%s' holds a comma\nIf that is meant, write the comma "
+               "as '\\,'.",
+               destination);
+  vmctl_commas_explain ("--mount", mount, error);
+  return FALSE;
+}
+
+static gboolean
+add_mount (VmctlStore *store, VmctlShare *share, const char *text, GError **error)
+{
+  const char *project = share->project;
+  const char *colon = g_file_test (text, G_FILE_TEST_IS_DIR) ? NULL : strrchr (text, ':');
+  g_autofree char *given =
+      colon != NULL ? g_strndup (text, (gsize) (colon - text)) : g_strdup (text);
+  g_autofree char *source =
+      g_str_has_prefix (given, "~/") ? vmctl_path (g_get_home_dir (), given + 1) : g_strdup (given);
+  g_autoptr (GError) failure = NULL;
+  g_autofree char *host = vmctl_project_resolve (store, source, &failure);
+
+  if (host == NULL)
+    {
+      g_set_error (
+          error, G_IO_ERROR, G_IO_ERROR_INVALID_ARGUMENT,
+          "--mount: %.*s\nName a folder that the guest may read, as SOURCE or SOURCE:/DESTINATION.",
+          (int) strcspn (failure->message, "\n"), failure->message);
+      if (!g_file_test (source, G_FILE_TEST_EXISTS))
+        vmctl_commas_explain ("--mount", text, error);
+      return FALSE;
+    }
+  if (colon != NULL && colon[1] != '/')
+    return vmctl_fail (error, INVALID_ARGUMENT,
+                       "--mount: '%s' is no absolute path in the guest\nWrite SOURCE:/DESTINATION. "
+                       "A mount is always read-only.",
+                       colon + 1);
+  if (colon != NULL && !check_destination (text, colon + 1, error))
+    return FALSE;
+
+  g_autofree char *destination = colon != NULL ? vmctl_commas_unescape (colon + 1) : NULL;
+  g_autofree char *guest =
+      colon != NULL ? g_canonicalize_filename (destination, "/") : g_strdup (host);
+  g_autofree char *name = g_strdup_printf ("mount-%u", share->areas->len);
+
+  if (g_str_equal (guest, "/") || g_strcmp0 (guest, project) == 0
+      || vmctl_path_within (VMCTL_GUEST_VIEW, guest)
+      || (project != NULL && vmctl_path_within (project, guest)))
+    return vmctl_fail (error, INVALID_ARGUMENT,
+                       "--mount: %s would cover the project or the guest's system\nGive it another "
+                       "place, as SOURCE:/DESTINATION.",
+                       guest);
+  if (project != NULL && vmctl_path_within (guest, project))
+    {
+      if (!check_mount_point (project, guest + strlen (project) + 1, "--mount", error))
+        return FALSE;
+      append (&share->mount_points, guest + strlen (project) + 1);
+    }
+  add_area (share, name, host, guest);
+  return TRUE;
+}
+
+static gboolean
+add_project (VmctlStore *store, VmctlShare *share, const VmctlSpec *spec, GError **error)
+{
+  g_autofree char *repository =
+      vmctl_repository_find_outside (store, share->project, &share->unshared_repository);
+  g_autofree char *hooks = vmctl_run_for_output (
+      VMCTL_ARGV ("git", "-C", "/", "config", "--includes", "--get", "core.hooksPath"), NULL);
+
+  add_area (share, VMCTL_AREA_PROJECT, share->project, share->project);
+  if (repository != NULL)
+    add_area (share, VMCTL_AREA_REPOSITORY, repository, repository);
+  if (hooks != NULL && *g_strchomp (hooks) != '\0')
+    share->hooks_path = g_steal_pointer (&hooks);
+  vmctl_own_files_recall (store, share);
+  for (GStrv pattern = spec->recorded.cache; *pattern != NULL; pattern++)
+    if (!expand_private (share, *pattern, "--cache", &share->cache, error))
+      return FALSE;
+  for (GStrv pattern = spec->private; *pattern != NULL; pattern++)
+    if (!expand_private (share, *pattern, "--private", &share->private, error))
+      return FALSE;
+  return TRUE;
+}
+
+VmctlShare *
+vmctl_share_from_spec (VmctlStore *store, const VmctlSpec *spec, GError **error)
+{
+  g_autoptr (VmctlShare) share = vmctl_share_new ();
+
+  share->mode = spec->recorded.share;
+  share->project = share->mode != VMCTL_SHARE_NONE ? g_strdup (spec->recorded.project) : NULL;
+  share->quota = spec->project_quota;
+  share->home = g_strdup (g_get_home_dir ());
+  share->nonce = vmctl_random_hex (8);
+  for (GStrv pattern = spec->hide; *pattern != NULL; pattern++)
+    append (&share->hide, anchor (share, *pattern));
+  for (GStrv pattern = spec->unhide; *pattern != NULL; pattern++)
+    append (&share->unhide, anchor (share, *pattern));
+  if (share->project != NULL && !add_project (store, share, spec, error))
+    return NULL;
+  for (GStrv mount = spec->mount; *mount != NULL; mount++)
+    if (!add_mount (store, share, *mount, error))
+      return NULL;
+  if (!add_rules (store, share, error))
+    return NULL;
+
+  /* packed-refs holds every task's branch, so to undo a change to it could rewind another task. */
+  if (spec->recorded.worktree != NULL)
+    {
+      append (&share->rules.git_protected, "/packed-refs");
+      append (&share->rules.git_protected, "/packed-refs.new");
+    }
+  return g_steal_pointer (&share);
+}
