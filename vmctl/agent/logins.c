@@ -10,10 +10,9 @@
 #include "net/oauth.h"
 
 gboolean
-vmctl_logins_on_host (VmctlSettings *settings)
+vmctl_logins_on_host (const VmctlSpec *spec)
 {
-  return vmctl_settings_text (settings, "login-token-url") != NULL
-         && g_strcmp0 (vmctl_settings_text (settings, "login"), "guest") != 0;
+  return spec->login_token_url != NULL && spec->login != VMCTL_LOGIN_IN_GUEST;
 }
 
 /* NULL if the file is missing. */
@@ -37,13 +36,12 @@ lock_tokens (const char *dir, GError **error)
 static VmctlLogin *
 read_old_login (VmctlStore *store, const VmctlDefinition *agent)
 {
-  g_auto (GStrv) entries = vmctl_settings_list (agent->settings, "login-file");
   g_autofree char *ceded = vmctl_kept_path (store, agent->name, VMCTL_KEPT_CEDED);
   g_autoptr (VmctlLogin) login = vmctl_login_begin ();
 
   if (g_file_test (ceded, G_FILE_TEST_EXISTS))
     return NULL;
-  for (GStrv entry = entries; *entry != NULL; entry++)
+  for (GStrv entry = agent->spec.login_file; *entry != NULL; entry++)
     {
       g_autofree char *text = read_file (store, agent->name, VMCTL_KEPT_FILES, *entry);
 

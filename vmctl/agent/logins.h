@@ -6,7 +6,7 @@
 #include "net/tokens.h"
 
 /* Whether the definition says enough for the host to keep its login, and doesn't forbid that. */
-gboolean vmctl_logins_on_host (VmctlSettings *settings);
+gboolean vmctl_logins_on_host (const VmctlSpec *spec);
 
 /* Sets *@login to the agent's, or to NULL if it has none. The tokens in a login that release 0.1.0
  * kept for the guest are moved to the host first. */

@@ -12,14 +12,13 @@
 GStrv
 vmctl_kept_list_never (GError **error)
 {
-  static const VmctlKey keys[] = { { "never", VMCTL_KEY_LIST }, { NULL } };
-  g_autoptr (VmctlSettings) data = vmctl_settings_new (keys);
+  static const VmctlOption options[] = { VMCTL_OPTION (VmctlKeptRules, "never", never, LIST, NULL),
+                                         { NULL } };
+  VmctlKeptRules rules;
+  g_autoptr (VmctlSettings) settings = vmctl_settings_new_typed (options, &rules);
   g_autofree char *path = vmctl_data_path ("share/never-kept.yaml");
-  g_autofree char *text = vmctl_read_text (path, error);
 
-  return text != NULL && vmctl_settings_load (data, text, path, error)
-             ? vmctl_settings_list (data, "never")
-             : NULL;
+  return vmctl_settings_load_file (settings, path, error) ? g_strdupv (rules.never) : NULL;
 }
 
 char *

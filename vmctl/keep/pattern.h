@@ -3,7 +3,7 @@
 
 #include <gio/gio.h>
 
-/* For a VmctlKey. Both take an entry as it is written, with its "~/". */
+/* For a VmctlOption. Both take an entry as it is written, with its "~/". */
 gboolean vmctl_check_kept_file (const char *entry, GError **error);
 gboolean vmctl_check_kept_folder (const char *entry, GError **error);
 

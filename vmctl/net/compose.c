@@ -2,15 +2,19 @@
 #include "net/compose.h"
 
 #include "base/error.h"
-#include "base/files.h"
-#include "base/json.h"
-#include "base/program.h"
 #include "net/host-settings.h"
 #include "net/mirrors.h"
 #include "net/rule.h"
 #include "net/secret.h"
 
 #define GUEST_EXTRA_CAS "/usr/local/share/ca-certificates/vmctl-extra.crt"
+
+typedef struct
+{
+  const char *description;
+  GStrv hosts;
+  const char *mirrors_of;
+} Preset;
 
 gboolean
 vmctl_check_rule (const char *text, GError **error)
@@ -76,22 +80,23 @@ static gboolean
 add_preset (VmctlNetwork *network, const VmctlPolicyRule *origin, VmctlStore *store,
             VmctlLayer *template, const char *name, GError **error)
 {
-  static const VmctlKey keys[] = { { "description", VMCTL_KEY_TEXT },
-                                   { "hosts", VMCTL_KEY_LIST, check_host_rule },
-                                   { "mirrors-of", VMCTL_KEY_TEXT, check_tool },
-                                   { NULL } };
-  g_autoptr (VmctlSettings) preset = vmctl_settings_new (keys);
+  static const VmctlOption options[] = {
+    VMCTL_OPTION (Preset, "description", description, TEXT, NULL),
+    VMCTL_OPTION (Preset, "hosts", hosts, LIST, check_host_rule),
+    VMCTL_OPTION (Preset, "mirrors-of", mirrors_of, TEXT, check_tool),
+    { NULL }
+  };
+  Preset preset;
+  g_autoptr (VmctlSettings) settings = vmctl_settings_new_typed (options, &preset);
   g_autofree char *path = vmctl_store_find_file (store, "preset", name, error);
-  g_autofree char *text = path != NULL ? vmctl_read_text (path, error) : NULL;
 
-  if (text == NULL || !vmctl_settings_load (preset, text, path, error))
+  if (path == NULL || !vmctl_settings_load_file (settings, path, error))
     return FALSE;
 
-  g_auto (GStrv) hosts = vmctl_settings_list (preset, "hosts");
-  int tool = vmctl_enum_parse (vmctl_package_tools, vmctl_settings_text (preset, "mirrors-of"));
+  int tool = vmctl_enum_parse (vmctl_package_tools, preset.mirrors_of);
   VmctlRule rule;
 
-  for (GStrv host = hosts; *host != NULL && vmctl_rule_parse (*host, &rule, NULL); host++)
+  for (GStrv host = preset.hosts; *host != NULL && vmctl_rule_parse (*host, &rule, NULL); host++)
     vmctl_network_add_entry (network, origin, &rule, FALSE);
   if (tool >= 0)
     vmctl_network_add_mirrors (network, origin, template, (VmctlPackageTool) tool);
@@ -113,76 +118,70 @@ vmctl_network_add_rule_typed (VmctlNetwork *network, VmctlStore *store, VmctlLay
   return TRUE;
 }
 
-static gboolean
-allow_secret_hosts (VmctlNetwork *network, const char *text, const char *source, gboolean own_only,
-                    GError **error)
-{
-  g_autoptr (VmctlSecretSpec) spec = vmctl_secret_spec_parse (text, error);
-  VmctlRule rule;
-
-  if (spec == NULL)
-    return FALSE;
-  for (GStrv host = spec->hosts; *host != NULL && vmctl_rule_parse (*host, &rule, NULL); host++)
-    {
-      /* No request on port 80 can have the session's key. */
-      if (own_only && rule.port == 0 && !g_str_equal (rule.name, VMCTL_HOST_LOOPBACK))
-        rule.port = VMCTL_HTTPS_PORT;
-      vmctl_network_add_entry (network, &(VmctlPolicyRule){ .written = text, .source = source },
-                               &rule, FALSE);
-    }
-  return TRUE;
-}
-
 gboolean
-vmctl_network_add_setting_typed (VmctlNetwork *network, VmctlStore *store, VmctlLayer *template,
-                                 VmctlSettings *settings, const char *key, GError **error)
+vmctl_network_add_rules (VmctlNetwork *network, VmctlStore *store, VmctlLayer *template,
+                         const GList *rules, gboolean deny, GError **error)
 {
-  g_autoptr (JsonObject) described = vmctl_settings_describe (settings);
-  JsonArray *entries = vmctl_json_array (described, key);
-
-  for (guint i = 0; i < json_array_get_length (entries); i++)
+  for (; rules != NULL; rules = rules->next)
     {
-      g_autofree char *text =
-          vmctl_json_dup_bytes (json_array_get_object_element (entries, i), "value");
-      g_autofree char *source =
-          vmctl_json_dup_bytes (json_array_get_object_element (entries, i), "source");
+      const VmctlSetting *rule = rules->data;
 
-      if (g_str_equal (key, "secret")
-              ? !allow_secret_hosts (network, text, source,
-                                     vmctl_settings_number (settings, "own-keys-only") != 0, error)
-              : !vmctl_network_add_rule_typed (network, store, template, text,
-                                               g_str_equal (key, "deny"), source, error))
+      if (!vmctl_network_add_rule_typed (network, store, template, rule->text, deny, rule->source,
+                                         error))
         {
-          g_prefix_error (error, "%s: ", source);
+          g_prefix_error (error, "%s: ", rule->source);
           return FALSE;
         }
     }
   return TRUE;
 }
 
+static void
+allow_secret_hosts (VmctlNetwork *network, const VmctlSetting *secret)
+{
+  g_autoptr (VmctlSecretSpec) spec = vmctl_secret_spec_parse (secret->text, NULL);
+  VmctlPolicyRule origin = { .written = secret->text, .source = secret->source };
+  VmctlRule rule;
+
+  for (GStrv host = spec->hosts; *host != NULL && vmctl_rule_parse (*host, &rule, NULL); host++)
+    {
+      /* No request on port 80 can have the session's key. */
+      if (network->keys == VMCTL_KEYS_OWN_ONLY && rule.port == 0
+          && !g_str_equal (rule.name, VMCTL_HOST_LOOPBACK))
+        rule.port = VMCTL_HTTPS_PORT;
+      vmctl_network_add_entry (network, &origin, &rule, FALSE);
+    }
+}
+
 VmctlNetwork *
 vmctl_network_from_settings_typed (VmctlStore *store, VmctlLayer *template, VmctlSettings *settings,
-                                   gboolean for_build, GError **error)
+                                   const VmctlSpec *spec, gboolean for_build, GError **error)
 {
   g_autoptr (VmctlNetwork) network = vmctl_network_new ();
   g_auto (GStrv) env = g_get_environ ();
+  const GList *allowed =
+      vmctl_settings_get_all (settings, for_build ? &spec->build_allow : &spec->allow);
 
   network->gateway.proxies = vmctl_host_proxies (env, error);
-  if (network->gateway.proxies == NULL)
-    return NULL;
   network->cas = vmctl_host_extra_cas ();
   if (*network->cas != '\0')
     vmctl_network_trust (network, network->cas);
-  for (const char *const *key = for_build ? VMCTL_ARGV ("build-allow")
-                                          : VMCTL_ARGV ("allow", "secret", "deny");
-       *key != NULL; key++)
-    if (!vmctl_network_add_setting_typed (network, store, template, settings, *key, error))
-      return NULL;
-  network->gateway.quota = for_build ? 0 : vmctl_settings_number (settings, "net-quota");
+  if (network->gateway.proxies == NULL
+      || !vmctl_network_add_rules (network, store, template, allowed, FALSE, error))
+    return NULL;
   /* A build sees no project, and its own scripts may sign in to a mirror. */
-  if (for_build || g_strcmp0 (vmctl_settings_text (settings, "foreign-keys"), "allow") == 0)
+  if (for_build || spec->foreign_keys == VMCTL_FOREIGN_KEYS_ALLOW)
     network->keys = VMCTL_KEYS_ANY;
-  if (!for_build && vmctl_settings_number (settings, "own-keys-only") != 0)
+  if (for_build)
+    return g_steal_pointer (&network);
+  if (spec->own_keys_only)
     network->keys = VMCTL_KEYS_OWN_ONLY;
-  return g_steal_pointer (&network);
+  network->gateway.quota = spec->net_quota;
+  for (const GList *secret = vmctl_settings_get_all (settings, &spec->secret); secret != NULL;
+       secret = secret->next)
+    allow_secret_hosts (network, secret->data);
+  return vmctl_network_add_rules (network, store, template,
+                                  vmctl_settings_get_all (settings, &spec->deny), TRUE, error)
+             ? g_steal_pointer (&network)
+             : NULL;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/network.h"
+#include "model/spec.h"
 #include "net/rule.h"
 #include "settings/settings.h"
 #include "store/layer.h"
@@ -13,16 +14,15 @@
 gboolean vmctl_network_add_rule_typed (VmctlNetwork *network, VmctlStore *store,
                                        VmctlLayer *template, const char *text, gboolean deny,
                                        const char *source, GError **error);
-/* Adds each rule under @key; for "secret", a rule for each of the secrets' hosts. */
-gboolean vmctl_network_add_setting_typed (VmctlNetwork *network, VmctlStore *store,
-                                          VmctlLayer *template, VmctlSettings *settings,
-                                          const char *key, GError **error);
+/* The same for a list of VmctlSetting. */
+gboolean vmctl_network_add_rules (VmctlNetwork *network, VmctlStore *store, VmctlLayer *template,
+                                  const GList *rules, gboolean deny, GError **error);
 /* The whole network of a session or of a build, with the host's proxies and CAs. */
 VmctlNetwork *vmctl_network_from_settings_typed (VmctlStore *store, VmctlLayer *template,
-                                                 VmctlSettings *settings, gboolean for_build,
-                                                 GError **error);
+                                                 VmctlSettings *settings, const VmctlSpec *spec,
+                                                 gboolean for_build, GError **error);
 
-/* For a VmctlKey. */
+/* For a VmctlOption. */
 gboolean vmctl_check_rule (const char *text, GError **error);
 
 /* Adds @rule, which is one of those that the user's rule @origin stands for. */

@@ -19,7 +19,7 @@ void vmctl_endpoint_free (VmctlEndpoint *endpoint);
 gboolean vmctl_endpoint_matches (const VmctlEndpoint *endpoint, const char *method,
                                  const char *host, guint16 port, const char *path);
 
-/* For a VmctlKey. */
+/* For a VmctlOption. */
 gboolean vmctl_check_endpoint (const char *text, GError **error);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VmctlEndpoint, vmctl_endpoint_free)

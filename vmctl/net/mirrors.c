@@ -115,9 +115,7 @@ add_template_mirrors (Setup *setup, VmctlLayer *template)
   g_autofree char *start = g_strconcat (vmctl_package_tools[setup->tool], " ", NULL);
 
   setup->network->needs_template = TRUE;
-  setup->is_foreign =
-      template != NULL
-      && json_object_has_member (vmctl_layer_root (template)->facts, "image_digest");
+  setup->is_foreign = template != NULL && vmctl_layer_root (template)->made->image_digest != NULL;
   for (GStrv line = lines; *line != NULL; line++)
     if (g_str_has_prefix (*line, start))
       g_free (add_mirror (setup, *line + strlen (start)));

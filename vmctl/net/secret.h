@@ -28,13 +28,6 @@ void vmctl_network_watch (VmctlNetwork *network, const char *text, gboolean has_
 void vmctl_network_add_secret (VmctlNetwork *network, const VmctlSecret *secret);
 /* BRIDGE */
 #define vmctl_secret_describe(secret) ((void) (secret), json_object_new ())
-#define vmctl_strv_add(v, t)                                                                       \
-  ({                                                                                               \
-    guint n_ = g_strv_length (*(v));                                                               \
-    *(v) = g_renew (char *, *(v), n_ + 2);                                                         \
-    (*(v))[n_] = g_strdup (t);                                                                     \
-    (*(v))[n_ + 1] = NULL;                                                                         \
-  })
 /* END BRIDGE */
 /* Call once all secrets are added. Makes the watched hosts' certificate, has the guest trust that,
  * and tells the user of each secret and each of the network's notices. */

@@ -19,24 +19,27 @@ set_variable (VmctlSettings *settings, const char *name, const char *value)
   vmctl_settings_set (settings, "env", entry, "secret", NULL);
 }
 
-static char *
-given_variable (VmctlSettings *settings, const char *name)
+/* The value of the variable @name, or NULL if it is unset or empty. The session's own variable
+ * comes first, since that would otherwise carry the key into the guest. */
+static const char *
+find_variable (const VmctlSpec *spec, const char *name, gboolean *is_given)
 {
-  g_auto (GStrv) env = vmctl_settings_list (settings, "env");
+  const char *value = g_environ_getenv (spec->env, name);
 
-  return g_strdup (g_environ_getenv (env, name));
+  *is_given = value != NULL && *value != '\0';
+  if (!*is_given)
+    value = g_getenv (name);
+  return value != NULL && *value != '\0' ? value : NULL;
 }
 
-/* The session's own variable comes first, since it would otherwise carry the key into the guest. */
 static char *
-find_value (VmctlStore *store, VmctlSettings *settings, const char *name, char **from,
+find_value (VmctlStore *store, const VmctlSpec *spec, const char *name, char **from,
             GCancellable *cancellable, GError **error)
 {
-  g_autofree char *given = given_variable (settings, name);
-  gboolean is_given = given != NULL && *given != '\0';
-  const char *value = is_given ? given : g_getenv (name);
+  gboolean is_given = FALSE;
+  const char *value = find_variable (spec, name, &is_given);
 
-  if (value == NULL || *value == '\0')
+  if (value == NULL)
     return vmctl_secrets_get (store, name, from, cancellable, error);
   *from = is_given ? g_strdup ("the session's variables") : g_strconcat ("your $", name, NULL);
   return g_strdup (value);
@@ -52,11 +55,11 @@ find_secret (const GPtrArray *secrets, const char *name)
 }
 
 static VmctlSecret *
-make_secret (VmctlStore *store, VmctlSettings *settings, const char *name,
+make_secret (VmctlStore *store, VmctlDefinition *definition, const char *name,
              GCancellable *cancellable, GError **error)
 {
   g_autofree char *from = NULL;
-  g_autofree char *found = find_value (store, settings, name, &from, cancellable, error);
+  g_autofree char *found = find_value (store, &definition->spec, name, &from, cancellable, error);
   g_autofree char *value = found != NULL ? vmctl_secret_clean_value (found, error) : NULL;
 
   if (found != NULL && value == NULL)
@@ -66,19 +69,19 @@ make_secret (VmctlStore *store, VmctlSettings *settings, const char *name,
 
   g_autofree char *stand_in = vmctl_secret_make_stand_in (value);
 
-  set_variable (settings, name, stand_in);
+  set_variable (definition->settings, name, stand_in);
   return vmctl_secret_copy (&(VmctlSecret){ name, value, stand_in, .from = from });
 }
 
 static gboolean
-gather_one (VmctlStore *store, VmctlSettings *settings, const VmctlSecretSpec *spec,
+gather_one (VmctlStore *store, VmctlDefinition *definition, const VmctlSecretSpec *spec,
             GPtrArray *secrets, GCancellable *cancellable, GError **error)
 {
   VmctlSecret *secret = find_secret (secrets, spec->name);
   g_autoptr (GError) failure = NULL;
 
   if (secret == NULL
-      && (secret = make_secret (store, settings, spec->name, cancellable, &failure)) != NULL)
+      && (secret = make_secret (store, definition, spec->name, cancellable, &failure)) != NULL)
     g_ptr_array_add (secrets, secret);
   if (vmctl_error_is (failure, NOT_FOUND))
     return spec->optional
@@ -102,63 +105,55 @@ vmctl_credentials_gather_typed (VmctlStore *store, VmctlDefinition *definition,
                                 GCancellable *cancellable, GError **error)
 {
   VmctlSettings *settings = definition->settings;
-  g_auto (GStrv) entries = vmctl_settings_list (settings, "secret");
+  g_auto (GStrv) entries = g_strdupv (definition->spec.secret);
   g_autoptr (GPtrArray) secrets = vmctl_list_new (&vmctl_secret_type);
 
   for (GStrv entry = entries; *entry != NULL; entry++)
     {
       g_autoptr (VmctlSecretSpec) spec = vmctl_secret_spec_parse (*entry, error);
 
-      if (spec == NULL || !gather_one (store, settings, spec, secrets, cancellable, error))
+      if (spec == NULL || !gather_one (store, definition, spec, secrets, cancellable, error))
         return NULL;
 
       /* A secret with no value is dropped, or its hosts would be open to any other key. */
       g_autofree char *without = g_strconcat ("-", *entry, NULL);
 
-      if (vmctl_settings_number (settings, "own-keys-only")
-          && find_secret (secrets, spec->name) == NULL)
+      if (definition->spec.own_keys_only && find_secret (secrets, spec->name) == NULL)
         vmctl_settings_set (settings, "secret", without, "own-keys-only", NULL);
     }
-  if (vmctl_settings_number (settings, "own-keys-only") && *entries != NULL && secrets->len == 0)
+  if (definition->spec.own_keys_only && *entries != NULL && secrets->len == 0)
     return vmctl_fail_null (error, NOT_FOUND,
                             "%s: this session can use only a key, and %s has none\nSet $%.*s, or "
                             "store it with `vmctl secret set`.",
-                            vmctl_settings_source (settings, "own-keys-only"), definition->name,
-                            (int) strcspn (*entries, "?@"), *entries);
+                            vmctl_settings_get (settings, &definition->spec.own_keys_only)->source,
+                            definition->name, (int) strcspn (*entries, "?@"), *entries);
   return g_steal_pointer (&secrets);
 }
 
 gboolean
-vmctl_credentials_has_key (VmctlStore *store, VmctlSettings *settings)
+vmctl_credentials_has_key (VmctlStore *store, const VmctlSpec *spec)
 {
-  g_auto (GStrv) entries = vmctl_settings_list (settings, "secret");
-
-  for (GStrv entry = entries; *entry != NULL; entry++)
+  for (GStrv entry = spec->secret; *entry != NULL; entry++)
     {
-      g_autoptr (VmctlSecretSpec) spec = vmctl_secret_spec_parse (*entry, NULL);
-      g_autofree char *given = given_variable (settings, spec->name);
-      const char *own = g_getenv (spec->name);
+      g_autoptr (VmctlSecretSpec) secret = vmctl_secret_spec_parse (*entry, NULL);
 
-      if (!g_strv_contains (VMCTL_ARGV (FORGE_TOKENS), spec->name)
-          && ((given != NULL && *given != '\0') || (own != NULL && *own != '\0')
-              || vmctl_secrets_has (store, spec->name)))
+      if (!g_strv_contains (VMCTL_ARGV (FORGE_TOKENS), secret->name)
+          && (find_variable (spec, secret->name, &(gboolean){ FALSE }) != NULL
+              || vmctl_secrets_has (store, secret->name)))
         return TRUE;
     }
   return FALSE;
 }
 
 void
-vmctl_credentials_hide (VmctlSettings *settings)
+vmctl_credentials_hide_typed (VmctlDefinition *definition)
 {
-  g_auto (GStrv) entries = vmctl_settings_list (settings, "secret");
-
-  for (GStrv entry = entries; *entry != NULL; entry++)
+  for (GStrv entry = definition->spec.secret; *entry != NULL; entry++)
     {
-      g_autoptr (VmctlSecretSpec) spec = vmctl_secret_spec_parse (*entry, NULL);
-      g_autofree char *given = given_variable (settings, spec->name);
+      g_autoptr (VmctlSecretSpec) secret = vmctl_secret_spec_parse (*entry, NULL);
 
-      if (given != NULL)
-        set_variable (settings, spec->name, "(a stand-in)");
+      if (g_environ_getenv (definition->spec.env, secret->name) != NULL)
+        set_variable (definition->settings, secret->name, "(a stand-in)");
     }
 }
 

@@ -10,10 +10,10 @@ GPtrArray *vmctl_credentials_gather_typed (VmctlStore *store, VmctlDefinition *d
                                            GCancellable *cancellable, GError **error);
 
 /* Whether any secret has a value, other than a token for a code forge. Opens no keyring. */
-gboolean vmctl_credentials_has_key (VmctlStore *store, VmctlSettings *settings);
+gboolean vmctl_credentials_has_key (VmctlStore *store, const VmctlSpec *spec);
 
 /* For settings that are only shown: hides any key that was given as a variable. */
-void vmctl_credentials_hide (VmctlSettings *settings);
+void vmctl_credentials_hide_typed (VmctlDefinition *definition);
 
 /* Adds @secrets to @network, and the user's name and e-mail for git. @project may be NULL. */
 void vmctl_credentials_apply_typed (const GPtrArray *secrets, const char *project,
@@ -29,4 +29,7 @@ void vmctl_credentials_apply_typed (const GPtrArray *secrets, const char *projec
       json, (vmctl_credentials_apply_typed (vmctl_list_from_json (&vmctl_secret_type, list, NULL), \
                                             project, typed),                                       \
              TRUE))
+#define vmctl_credentials_hide(s)                                                                  \
+  vmctl_credentials_hide_typed (                                                                   \
+      (VmctlDefinition *) ((char *) &(s) -offsetof (VmctlDefinition, settings)))
 /* END BRIDGE */

@@ -16,31 +16,18 @@
   "allow", "deny", "env", "env-file", "secret", "login", "foreign-keys", "cpus", "memory",         \
       "raw-terminal"
 
-static gboolean
-is_set (VmctlSettings *settings, const char *key)
-{
-  return vmctl_settings_text (settings, key) != NULL;
-}
-
-static gboolean
-is_ceded (VmctlSettings *settings)
-{
-  return g_strcmp0 (vmctl_settings_text (settings, "login"), "guest") == 0;
-}
-
 /* An agent that signs in, and names no token endpoint, can only keep its login as a file. */
 static VmctlLoginPlace
-find_place (VmctlSettings *settings)
+find_place (const VmctlSpec *spec)
 {
-  gboolean on_host = vmctl_logins_on_host (settings);
+  gboolean on_host = vmctl_logins_on_host (spec);
 
   /* A session that may use only a key has no use for a login, wherever that lives. */
-  if (vmctl_settings_number (settings, "own-keys-only")
-      && (on_host || is_set (settings, "login-file")))
+  if (spec->own_keys_only && (on_host || *spec->login_file != NULL))
     return VMCTL_LOGIN_UNUSED;
   if (on_host)
     return VMCTL_LOGIN_ON_HOST;
-  return is_ceded (settings) || is_set (settings, "sign-in") || is_set (settings, "sign-in-port")
+  return spec->login == VMCTL_LOGIN_IN_GUEST || spec->sign_in != NULL || spec->sign_in_port != NULL
              ? VMCTL_LOGIN_IN_GUEST
              : VMCTL_LOGIN_UNUSED;
 }
@@ -49,23 +36,23 @@ static gboolean
 runs_own_command (VmctlStore *store, const VmctlDefinition *agent)
 {
   g_autoptr (VmctlDefinition) stored = vmctl_definition_load (store, agent->name, NULL);
-  g_auto (GStrv) given = vmctl_settings_list (agent->settings, "command");
-  g_auto (GStrv) own = stored != NULL ? vmctl_settings_list (stored->settings, "command") : NULL;
+  const VmctlRecorded *given = &agent->spec.recorded;
 
-  return is_set (agent->settings, "prompt") || (own != NULL && g_strcmp0 (own[0], given[0]) == 0);
+  return given->prompt != NULL
+         || (stored != NULL && g_strcmp0 (*stored->spec.recorded.command, *given->command) == 0);
 }
 
 VmctlLoginStatus *
 vmctl_session_login_describe_typed (VmctlStore *store, const VmctlRequest *request, GError **error)
 {
-  g_autoptr (VmctlDefinition) agent = vmctl_plan_session (store, request, error);
+  g_autoptr (VmctlDefinition) agent = vmctl_request_resolve (store, request, error);
 
   if (agent == NULL)
     return NULL;
 
-  VmctlLoginPlace place = find_place (agent->settings);
+  VmctlLoginPlace place = find_place (&agent->spec);
   gboolean is_needed = place == VMCTL_LOGIN_ON_HOST
-                       && !vmctl_credentials_has_key (store, agent->settings)
+                       && !vmctl_credentials_has_key (store, &agent->spec)
                        && !vmctl_logins_exists (store, agent) && runs_own_command (store, agent);
 
   return vmctl_login_status_copy (&(VmctlLoginStatus){ agent->name, place, is_needed });
@@ -83,7 +70,7 @@ vmctl_session_login_request_sign_in (VmctlStore *store, const VmctlRequest *requ
                                      VmctlRequest *sign_in, GError **error)
 {
   g_autoptr (VmctlDefinition) chosen =
-      request->agent == NULL ? vmctl_plan_settings (store, request, error) : NULL;
+      request->agent == NULL ? vmctl_request_gather (store, request, error) : NULL;
 
   if (request->agent == NULL && chosen == NULL)
     return FALSE;
@@ -106,54 +93,53 @@ vmctl_session_login_request_sign_in (VmctlStore *store, const VmctlRequest *requ
        *key != NULL; key++)
     add_option (sign_in, *key, "-*");
 
-  g_autoptr (VmctlDefinition) agent = vmctl_plan_settings (store, sign_in, error);
+  g_autoptr (VmctlDefinition) agent = vmctl_request_gather (store, sign_in, error);
 
   if (agent == NULL)
     return FALSE;
-  if (find_place (agent->settings) == VMCTL_LOGIN_UNUSED)
+  if (find_place (&agent->spec) == VMCTL_LOGIN_UNUSED)
     return vmctl_fail (
         error, NOT_SUPPORTED,
         "agent '%s' has no way to sign in\nGive it a key with `vmctl secret set`, or "
         "add the 'login-' keys to its definition.",
         agent->name);
-  if (is_set (agent->settings, "login-file"))
+  if (*agent->spec.login_file != NULL)
     add_option (sign_in, "keep", "-*");
-  sign_in->command = vmctl_settings_list (agent->settings, "login-command");
+  sign_in->command = g_strdupv (agent->spec.login_command);
   return TRUE;
 }
 
 static gboolean
-check_flow (VmctlSettings *settings, GError **error)
+check_flow (const VmctlDefinition *agent, GError **error)
 {
-  for (const char *const *key = VMCTL_ARGV ("login-file", "login-allow"); *key != NULL; key++)
-    if (!is_set (settings, *key))
-      return vmctl_fail (error, INVALID_DATA,
-                         "%s: 'login-token-url' needs '%s' beside it\nAdd that to the definition.",
-                         vmctl_settings_source (settings, "login-token-url"), *key);
-  return TRUE;
+  const VmctlSpec *spec = &agent->spec;
+
+  return (*spec->login_file != NULL && *spec->login_allow != NULL)
+         || vmctl_fail (error, INVALID_DATA,
+                        "%s: 'login-token-url' needs '%s' beside it\nAdd that to the definition.",
+                        vmctl_settings_get (agent->settings, &spec->login_token_url)->source,
+                        *spec->login_file == NULL ? "login-file" : "login-allow");
 }
 
 static void
-keep_login_files (VmctlSettings *settings, gboolean is_kept)
+keep_login_files (VmctlDefinition *agent, gboolean is_kept)
 {
-  g_auto (GStrv) files = vmctl_settings_list (settings, "login-file");
-
-  for (GStrv file = files; *file != NULL; file++)
+  for (GStrv file = agent->spec.login_file; *file != NULL; file++)
     {
       g_autoptr (GString) entry = g_string_prepend_c (g_string_new (*file), '-');
 
       g_string_replace (entry, ",", "\\,", 0);
-      vmctl_settings_set (settings, "keep", entry->str, "login-file", NULL);
+      vmctl_settings_set (agent->settings, "keep", entry->str, "login-file", NULL);
       if (is_kept)
-        vmctl_settings_set (settings, "keep", entry->str + 1, "login-file", NULL);
+        vmctl_settings_set (agent->settings, "keep", entry->str + 1, "login-file", NULL);
     }
 }
 
 static void
 list_ways (VmctlStore *store, const VmctlDefinition *agent, const char *heading)
 {
-  const char *advice = vmctl_settings_text (agent->settings, "sign-in");
-  g_autofree char *fallback = vmctl_logins_on_host (agent->settings)
+  const char *advice = agent->spec.sign_in;
+  g_autofree char *fallback = vmctl_logins_on_host (&agent->spec)
                                   ? g_strdup_printf ("run `vmctl agent login %s`", agent->name)
                                   : g_strdup ("");
   g_auto (GStrv) lines = g_strsplit (advice != NULL ? advice : fallback, "\n", -1);
@@ -186,8 +172,7 @@ announce (const VmctlSessionLogin *login, VmctlStore *store, const VmctlDefiniti
                   "%s's login comes from an earlier session, and lives in the VM; `vmctl agent "
                   "logout %s` forgets it",
                   name, name);
-  else if (login->place != VMCTL_LOGIN_UNUSED
-           && !vmctl_credentials_has_key (store, agent->settings))
+  else if (login->place != VMCTL_LOGIN_UNUSED && !vmctl_credentials_has_key (store, &agent->spec))
     {
       g_autofree char *heading = g_strdup_printf ("%s has no key and no login", name);
 
@@ -199,21 +184,22 @@ gboolean
 vmctl_session_login_open (VmctlSessionLogin *login, VmctlStore *store, const VmctlRequest *request,
                           VmctlDefinition *agent, GError **error)
 {
-  VmctlSettings *settings = agent->settings;
-  g_auto (GStrv) files =
-      vmctl_settings_list (settings, is_set (settings, "login-file") ? "login-file" : "keep");
+  const VmctlSpec *spec = &agent->spec;
   gboolean is_ready = TRUE;
 
-  *login = (VmctlSessionLogin){ find_place (settings), request->is_sign_in };
-  keep_login_files (settings, login->place == VMCTL_LOGIN_IN_GUEST || login->signs_in);
+  *login = (VmctlSessionLogin){ find_place (spec), request->is_sign_in };
+  keep_login_files (agent, login->place == VMCTL_LOGIN_IN_GUEST || login->signs_in);
   if (login->place == VMCTL_LOGIN_ON_HOST)
-    is_ready = check_flow (settings, error)
+    is_ready = check_flow (agent, error)
                && (login->signs_in ? vmctl_logins_begin_sign_in (store, agent->name, error)
                                    : vmctl_logins_open (store, agent, &login->login, error));
-  else if (login->place == VMCTL_LOGIN_IN_GUEST && is_ceded (settings))
+  else if (login->place == VMCTL_LOGIN_IN_GUEST && spec->login == VMCTL_LOGIN_IN_GUEST)
     is_ready = vmctl_logins_cede (store, agent->name, error);
+
+  const char *file = *spec->login_file != NULL ? *spec->login_file : *spec->keep;
+
   login->exists = login->place == VMCTL_LOGIN_IN_GUEST
-                      ? *files != NULL && vmctl_kept_has_file (store, agent->name, *files)
+                      ? file != NULL && vmctl_kept_has_file (store, agent->name, file)
                       : login->login != NULL;
   if (is_ready)
     announce (login, store, agent);
@@ -227,44 +213,42 @@ vmctl_session_login_clear (VmctlSessionLogin *login)
 }
 
 gboolean
-vmctl_session_login_needs_port (const VmctlSessionLogin *login, VmctlStore *store,
-                                VmctlSettings *settings)
+vmctl_session_login_needs_port_typed (const VmctlSessionLogin *login, VmctlStore *store,
+                                      const VmctlDefinition *agent)
 {
   return login->signs_in
          || (login->place == VMCTL_LOGIN_IN_GUEST && !login->exists
-             && !vmctl_credentials_has_key (store, settings));
+             && !vmctl_credentials_has_key (store, &agent->spec));
 }
 
 static void
-watch_endpoints (VmctlNetwork *network, VmctlSettings *settings, const char *key)
+watch_endpoints (VmctlNetwork *network, const VmctlSpec *spec, const char *const *entries)
 {
-  g_auto (GStrv) entries = vmctl_settings_list (settings, key);
-
-  for (GStrv entry = entries; *entry != NULL; entry++)
+  for (; *entries != NULL; entries++)
     {
-      g_autoptr (VmctlEndpoint) endpoint = vmctl_endpoint_parse (*entry, NULL);
+      g_autoptr (VmctlEndpoint) endpoint = vmctl_endpoint_parse (*entries, NULL);
       g_autofree char *host = vmctl_host_with_port (endpoint->host, endpoint->port);
 
-      vmctl_network_watch (network, host, is_ceded (settings));
+      vmctl_network_watch (network, host, spec->login == VMCTL_LOGIN_IN_GUEST);
     }
 }
 
 /* A secret's hosts are watched even if it has no value, or they would be open to anyone's key. The
  * host's loopback is not: nobody else has an account there, and a local model gets made-up keys. */
 static void
-watch_secret_hosts (VmctlNetwork *network, VmctlSettings *settings)
+watch_secret_hosts (VmctlNetwork *network, const VmctlSpec *spec)
 {
-  g_auto (GStrv) entries = vmctl_settings_list (settings, "secret");
   VmctlRule rule;
 
-  for (GStrv entry = entries; *entry != NULL; entry++)
+  for (GStrv entry = spec->secret; *entry != NULL; entry++)
     {
-      g_autoptr (VmctlSecretSpec) spec = vmctl_secret_spec_parse (*entry, NULL);
+      g_autoptr (VmctlSecretSpec) secret = vmctl_secret_spec_parse (*entry, NULL);
       /* With no 'login-allow', the hosts of an optional key are taken to be the login's. */
       gboolean has_guest_login =
-          is_ceded (settings) && spec->optional && !is_set (settings, "login-allow");
+          spec->login == VMCTL_LOGIN_IN_GUEST && secret->optional && *spec->login_allow == NULL;
 
-      for (GStrv host = spec->hosts; *host != NULL && vmctl_rule_parse (*host, &rule, NULL); host++)
+      for (GStrv host = secret->hosts; *host != NULL && vmctl_rule_parse (*host, &rule, NULL);
+           host++)
         if (!g_str_equal (rule.name, VMCTL_HOST_LOOPBACK))
           vmctl_network_watch (network, *host, has_guest_login);
     }
@@ -274,61 +258,60 @@ void
 vmctl_session_login_add_network_typed (const VmctlSessionLogin *login, VmctlStore *store,
                                        const VmctlDefinition *agent, VmctlNetwork *network)
 {
-  watch_secret_hosts (network, agent->settings);
-  watch_endpoints (network, agent->settings, "login-token-url");
-  watch_endpoints (network, agent->settings, "login-allow");
+  const VmctlSpec *spec = &agent->spec;
+
+  watch_secret_hosts (network, spec);
+  watch_endpoints (network, spec, VMCTL_ARGV (spec->login_token_url));
+  watch_endpoints (network, spec, (const char *const *) spec->login_allow);
   if (login->place != VMCTL_LOGIN_ON_HOST)
     return;
 
-  g_auto (GStrv) allowed = vmctl_settings_list (agent->settings, "login-allow");
   g_autofree char *dir = vmctl_kept_path (
       store, agent->name, login->signs_in ? VMCTL_KEPT_NEW_TOKENS : VMCTL_KEPT_TOKENS);
   const VmctlLogin *stored = login->login != NULL ? login->login : &(VmctlLogin){ NULL };
 
-  network->account = vmctl_account_copy (
-      &(VmctlAccount){ agent->name, vmctl_settings_text (agent->settings, "login-token-url"),
-                       allowed, login->signs_in, login->signs_in || login->exists ? dir : NULL,
-                       stored->id, stored->files_generation });
+  network->account = vmctl_account_copy (&(VmctlAccount){
+      agent->name, spec->login_token_url, spec->login_allow, login->signs_in,
+      login->signs_in || login->exists ? dir : NULL, stored->id, stored->files_generation });
 }
 
 gboolean
-vmctl_session_login_get_kept (const VmctlSessionLogin *login, VmctlSettings *settings,
+vmctl_session_login_get_kept (const VmctlSessionLogin *login, const VmctlDefinition *agent,
                               const GPtrArray *secrets, VmctlKeptRules **rules, GError **error)
 {
+  const VmctlSpec *spec = &agent->spec;
+
   *rules = NULL;
-  if (login->login == NULL && !is_set (settings, "keep") && !is_set (settings, "keep-project"))
+  if (login->login == NULL && *spec->keep == NULL && *spec->keep_project == NULL)
     return TRUE;
 
-  g_auto (GStrv) keep = vmctl_settings_list (settings, "keep");
-  g_auto (GStrv) keep_project = vmctl_settings_list (settings, "keep-project");
   g_auto (GStrv) never = vmctl_kept_list_never (error);
-  g_auto (GStrv) files = vmctl_settings_list (settings, "login-file");
+  gboolean is_guests = login->place == VMCTL_LOGIN_IN_GUEST || login->signs_in;
 
   if (never == NULL)
     return FALSE;
   *rules = vmctl_kept_rules_copy (&(VmctlKeptRules){
-      keep, keep_project, never,
-      .host_files = login->place != VMCTL_LOGIN_IN_GUEST && !login->signs_in ? files : NULL,
-      .fresh = vmctl_settings_number (settings, "fresh") != 0,
-      .signs_in = login->signs_in && login->place == VMCTL_LOGIN_ON_HOST });
+      spec->keep, spec->keep_project, never, .host_files = is_guests ? NULL : spec->login_file,
+      .fresh = spec->fresh, .signs_in = login->signs_in && login->place == VMCTL_LOGIN_ON_HOST });
   VMCTL_FOREACH (VmctlSecret, secret, secrets)
     vmctl_strv_add (&(*rules)->stand_ins, secret->stand_in);
   if (login->login != NULL)
     VMCTL_FOREACH (VmctlNamedText, file, login->login->files)
-      if (g_strv_contains ((const char *const *) files, file->name))
+      if (g_strv_contains ((const char *const *) spec->login_file, file->name))
         vmctl_named_texts_add ((*rules)->login_files, file->name, file->text);
   return TRUE;
 }
 
 VmctlLoginUse *
-vmctl_session_login_get_use (const VmctlSessionLogin *login, VmctlSettings *settings)
+vmctl_session_login_get_use (const VmctlSessionLogin *login, const VmctlDefinition *agent)
 {
   VmctlLoginUse *use = vmctl_login_use_copy (&(VmctlLoginUse){ login->place, login->exists });
 
   /* An agent that keeps no files has no login for the log to mention. */
-  if (login->place == VMCTL_LOGIN_IN_GUEST && !is_ceded (settings) && !is_set (settings, "keep"))
+  if (login->place == VMCTL_LOGIN_IN_GUEST && agent->spec.login != VMCTL_LOGIN_IN_GUEST
+      && *agent->spec.keep == NULL)
     use->place = VMCTL_LOGIN_UNUSED;
   if (login->place == VMCTL_LOGIN_ON_HOST && login->signs_in)
-    use->sign_in_files = vmctl_settings_list (settings, "login-file");
+    use->sign_in_files = g_strdupv (agent->spec.login_file);
   return use;
 }

@@ -28,18 +28,18 @@ gboolean vmctl_session_login_open (VmctlSessionLogin *login, VmctlStore *store,
                                    GError **error);
 void vmctl_session_login_clear (VmctlSessionLogin *login);
 /* Whether a browser may have to call the guest back. */
-gboolean vmctl_session_login_needs_port (const VmctlSessionLogin *login, VmctlStore *store,
-                                         VmctlSettings *settings);
+gboolean vmctl_session_login_needs_port_typed (const VmctlSessionLogin *login, VmctlStore *store,
+                                               const VmctlDefinition *agent);
 
 /* Watches the agent's hosts, and lets the injector use the login. */
 void vmctl_session_login_add_network_typed (const VmctlSessionLogin *login, VmctlStore *store,
                                             const VmctlDefinition *agent, VmctlNetwork *network);
 /* Sets *@rules to what the keeper is told, or to NULL if the session keeps no files. */
-gboolean vmctl_session_login_get_kept (const VmctlSessionLogin *login, VmctlSettings *settings,
+gboolean vmctl_session_login_get_kept (const VmctlSessionLogin *login, const VmctlDefinition *agent,
                                        const GPtrArray *secrets, VmctlKeptRules **rules,
                                        GError **error);
 VmctlLoginUse *vmctl_session_login_get_use (const VmctlSessionLogin *login,
-                                            VmctlSettings *settings);
+                                            const VmctlDefinition *agent);
 /* BRIDGE */
 #define vmctl_session_login_plan_sign_in vmctl_session_login_request_sign_in
 #define vmctl_session_login_describe(...)                                                          \
@@ -49,4 +49,5 @@ VmctlLoginUse *vmctl_session_login_get_use (const VmctlSessionLogin *login,
       json, (vmctl_session_login_add_network_typed (login, store, definition, typed), TRUE))
 #define vmctl_session_login_add_rules(...) (void) 0
 #define vmctl_session_login_add_facts(...) (void) 0
+#define vmctl_session_login_needs_port(login, ...) ((login)->signs_in)
 /* END BRIDGE */
