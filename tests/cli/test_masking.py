@@ -87,7 +87,7 @@ def test_the_disk_the_timeline_and_the_recording_are_masked(fresh):
     log = [
         # The page cuts a text short at 4,096 bytes.
         dict(type="exec", source="guest", argv=["curl", "." * 4070 + TOKEN]),
-        dict(type="http", host="example.com", method="GET", path=f"/?key={TOKEN}", status=200),
+        dict(type="http", host="example.com", port=443, method="GET", path=f"/?key={TOKEN}"),
     ]
     session = store.end(edit, log, prompt=f"use {TOKEN}")
     # The second token lies where the replay takes its first batch.

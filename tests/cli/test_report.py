@@ -26,10 +26,11 @@ def report(store):
     edit.do(f'symlink /tmp/link "{NAME}"')
     package = f"Package: {NAME}\nStatus: install ok installed\nVersion: {NAME}\n"
     edit.write("/var/lib/dpkg/status", package, replace=True)
+    tally = dict(protocol=TEXT, since=TEXT, count=1, bytes_sent=0, bytes_received=0)
     log = [
         dict(type="exec", source="guest", argv=[TEXT, NAME]),
-        dict(type="net", host=TEXT, port=1, verdict="deny", reason=TEXT, count=1),
-        dict(type="http", host=TEXT, method=TEXT, path=TEXT, status=200, flag=TEXT),
+        dict(type="net", host=TEXT, port=1, verdict="deny", reason=TEXT, **tally),
+        dict(type="http", host=TEXT, port=1, method=TEXT, path=TEXT, status=200, flag=TEXT),
         dict(type=TEXT, time=TEXT, rules=[{"rule": TEXT}, 7]),
     ]
     session = store.end(edit, log, command=[TEXT], agent=TEXT, warnings=[TEXT])
@@ -88,7 +89,7 @@ def test_it_says_what_became_of_logins_and_kept_files(store):
     log = [
         dict(type="login", action="in the guest"),
         dict(type="login", action="refused"),
-        dict(type="http", host="a.test", beyond_login=True, refused=True),
+        dict(type="http", host="a.test", port=443, beyond_login=True, refused=True),
         dict(type="keep", action="restored", path="~/.a/in"),
         dict(type="keep", action="saved", path="~/.a/out"),
         dict(type="keep", action="ignored", path="~/.a/neither"),

@@ -38,9 +38,16 @@ make_clean (void)
   vmctl_remove_tree (dir, NULL);
 }
 
+/* vmctl must be able to read whatever the describer reports. */
 static void
-drop (ReaderRecord record, const VmctlBuffer *fields)
+check_report (const VmctlReaderReport *report)
 {
+  g_autofree char *line = vmctl_value_print (&vmctl_reader_report_type, report);
+  g_autoptr (VmctlReaderReport) read =
+      vmctl_value_parse (&vmctl_reader_report_type, line, strlen (line), NULL);
+
+  if (read == NULL)
+    abort ();
 }
 
 static void
@@ -85,7 +92,8 @@ LLVMFuzzerTestOneInput (const uint8_t *data, size_t size)
 {
   static const char *const parsed[] = { WALK_FIRST "/status", WALK_FIRST "/info/a.list",
                                         "/etc/passwd", "/etc/group", NPM_GLOBAL "a/package.json" };
-  Describer *describer = describer_new (NULL, FALSE, drop);
+  g_autoptr (VmctlReaderSetup) setup = vmctl_reader_setup_new ();
+  Describer *describer = describer_new (setup, FALSE, check_report);
 
   if (clean == NULL)
     make_clean ();

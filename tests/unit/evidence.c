@@ -2,7 +2,6 @@
 #include "unit.h"
 
 #include "base/files.h"
-#include "base/json.h"
 #include "evidence/activity.h"
 #include "evidence/cast.h"
 #include "evidence/feed.h"
@@ -30,9 +29,9 @@ remove_dir (void **state)
 }
 
 static void
-add_type (JsonObject *entry, gpointer types)
+add_type (const VmctlEvent *event, gpointer types)
 {
-  g_string_append_printf (types, "%s ", vmctl_json_string (entry, "type"));
+  g_string_append_printf (types, "%s ", vmctl_event_types[event->type]);
 }
 
 static char *
@@ -41,7 +40,7 @@ logged_types (void)
   GString *types = g_string_new (NULL);
   g_auto (VmctlLogChain) chain = { 0 };
 
-  assert_true (vmctl_log_walk (path, add_type, types, &chain, NULL));
+  assert_true (vmctl_log_walk_typed (path, add_type, types, &chain, NULL));
   assert_int_equal (chain.first_broken, 0);
   return g_string_free (types, FALSE);
 }
@@ -49,23 +48,30 @@ logged_types (void)
 static char *
 first_flag (void)
 {
-  g_autoptr (JsonObject) activity = vmctl_activity_read (path, NULL);
+  g_autoptr (VmctlActivity) activity = vmctl_activity_read_typed (path, NULL);
 
-  return vmctl_json_dup_bytes (
-      json_array_get_object_element (vmctl_json_array (activity, "flags"), 0), "rule");
+  return g_strdup (((VmctlFlag *) activity->flags->pdata[0])->rule);
+}
+
+static void
+a_line_that_is_no_entry_is_flagged_and_breaks_no_chain (void **state)
+{
+  assert_true (vmctl_write_file (path, "{\"type\":\"newer\",\"prev\":null}\n", -1, NULL));
+  assert_taken_string (logged_types (), " ");
+  assert_taken_string (first_flag (), "log-unreadable");
 }
 
 static void
 a_full_log_says_so_and_is_still_sealed (void **state)
 {
   VmctlLog *log = vmctl_log_new (path, NULL);
-  g_autoptr (JsonObject) fields = vmctl_json_new ("host", "\x01\x1f\x7f\n");
+  VmctlEvent event = { VMCTL_EVENT_NET, .host = "\x01\x1f\x7f\n", .protocol = "tcp", .since = "" };
 
-  vmctl_log_set_room (log, 200);
+  vmctl_log_set_room (log, 400);
   for (int i = 0; i < 5; i++)
-    vmctl_log_write (log, "net", fields);
-  vmctl_log_write (log, "end", fields);
-  vmctl_log_write (log, "seal", fields);
+    vmctl_log_write_typed (log, &event);
+  vmctl_log_write_typed (log, &(VmctlEvent){ VMCTL_EVENT_END });
+  vmctl_log_write_typed (log, &(VmctlEvent){ VMCTL_EVENT_SEAL });
   vmctl_log_free (log);
   assert_taken_string (logged_types (), "net net limit end seal ");
   assert_taken_string (first_flag (), "log-full");
@@ -194,6 +200,7 @@ int
 main (void)
 {
   const struct CMUnitTest tests[] = {
+    TEST (a_line_that_is_no_entry_is_flagged_and_breaks_no_chain),
     TEST (a_full_log_says_so_and_is_still_sealed),
     TEST (a_feed_that_ends_when_asked_leaves_only_its_programs),
     TEST (a_feed_cannot_excuse_its_own_end),

@@ -26,14 +26,13 @@ unload (void **state)
 static char *
 filter (void **state, const char *bytes, gsize size)
 {
-  g_autoptr (JsonArray) flags = json_array_new ();
-  g_autofree char *text = vmctl_filter_apply (*state, bytes, size, flags, NULL);
+  g_autoptr (GPtrArray) flags = vmctl_list_new (&vmctl_flag_type);
+  g_autofree char *text = vmctl_filter_apply_typed (*state, bytes, size, flags, NULL);
   GString *both = g_string_new (text);
 
   assert_non_null (text);
-  for (guint i = 0; i < json_array_get_length (flags); i++)
-    g_string_append_printf (both, "#%s",
-                            vmctl_json_string (json_array_get_object_element (flags, i), "rule"));
+  VMCTL_FOREACH (VmctlFlag, flag, flags)
+    g_string_append_printf (both, "#%s", flag->rule);
   return g_string_free (both, FALSE);
 }
 

@@ -1,6 +1,7 @@
 /* Masking, by the built-in rules and by fingerprints. The keys in here are made up. */
 #include "redact/mask.h"
 
+#include "model/event.h"
 #include "redact/fingerprint.h"
 #include "unit.h"
 
@@ -26,14 +27,15 @@ static int
 load (void **state)
 {
   g_autoptr (VmctlStore) store = vmctl_store_new ("/nonexistent");
-  g_autoptr (JsonArray) fingerprints = json_array_new ();
+  g_autoptr (GPtrArray) fingerprints = vmctl_list_new (&vmctl_fingerprint_type);
 
-  vmctl_fingerprints_add (fingerprints, PASSWORD);
-  vmctl_fingerprints_add (fingerprints, "zzzzz");
-  vmctl_fingerprints_add (fingerprints, "ok");
+  vmctl_fingerprints_add_typed (fingerprints, PASSWORD);
+  vmctl_fingerprints_add_typed (fingerprints, "zzzzz");
+  vmctl_fingerprints_add_typed (fingerprints, "ok");
+  vmctl_fingerprints_add_typed (fingerprints, "timeout");
   *state = vmctl_mask_load (store, NULL);
   if (*state != NULL)
-    vmctl_mask_set_fingerprints (*state, fingerprints);
+    vmctl_mask_set_fingerprints_typed (*state, fingerprints);
   return *state == NULL;
 }
 
@@ -45,13 +47,21 @@ unload (void **state)
 }
 
 static char *
-masked (void **state, const char *key, const char *text)
+masked (void **state, const char *text)
 {
-  g_autoptr (JsonObject) object = json_object_new ();
+  const char *copy = g_strdup (text);
 
-  json_object_set_string_member (object, key, text);
-  vmctl_mask_object (*state, object);
-  return g_strdup (vmctl_json_string (object, key));
+  vmctl_mask_text (*state, &copy);
+  return (char *) copy;
+}
+
+static char *
+masked_patch (void **state, const char *patch)
+{
+  g_autoptr (VmctlChange) change = vmctl_change_copy (&(VmctlChange){ .patch = patch });
+
+  vmctl_mask_value (*state, &vmctl_change_type, change);
+  return g_strdup (change->patch);
 }
 
 static void
@@ -77,19 +87,53 @@ test_secrets_go_and_all_else_stays (void **state)
   };
 
   for (gsize i = 0; i < G_N_ELEMENTS (cases); i++)
-    assert_taken_string (masked (state, "text", cases[i][0]),
-                         cases[i][cases[i][1] != NULL ? 1 : 0]);
-  assert_taken_string (masked (state, "type", "zzzzz"), "zzzzz");
+    assert_taken_string (masked (state, cases[i][0]), cases[i][cases[i][1] != NULL ? 1 : 0]);
+}
+
+static void
+test_the_table_says_what_is_masked_in_an_event (void **state)
+{
+  g_autoptr (VmctlEvent) request = vmctl_event_copy (
+      &(VmctlEvent){ VMCTL_EVENT_HTTP, .time = "zzzzz", .host = "h", .path = "/\xff" TOKEN,
+                     .secrets = (const char *const[]){ "zzzzz", NULL } });
+
+  vmctl_mask_value (*state, &vmctl_event_type, request);
+  assert_string_equal (request->time, "zzzzz");
+  assert_string_equal (request->path, "/\xff" KEY);
+  assert_string_equal (request->secrets[0], SECRET);
+}
+
+/* "timeout" is a secret here, and also one of vmctl's words for the end of a session. */
+static void
+test_a_stored_entry_keeps_its_members_and_vmctls_words (void **state)
+{
+  static const char *const cases[][2] = {
+    { "{'type':'end','source':'host','reason':'timeout','new':[{'a':'zzzzz'}]}",
+      "{'type':'end','source':'host','reason':'timeout','new':[{'a':'" SECRET "'}]}" },
+    { "{'type':'feed','source':'host','state':'stopped','reason':'timeout'}",
+      "{'type':'feed','source':'host','state':'stopped','reason':'" SECRET "'}" },
+    { "{'type':'newer','digest':'zzzzz'}", "{'type':'newer','digest':'" SECRET "'}" },
+  };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (cases); i++)
+    {
+      g_autofree char *line = g_strdelimit (g_strdup (cases[i][0]), "'", '"');
+      g_autoptr (JsonObject) entry = vmctl_json_parse (line, strlen (line), NULL);
+
+      vmctl_mask_entry (*state, entry);
+      assert_taken_string (g_strdelimit (vmctl_json_print (entry, VMCTL_JSON_LINE), "\"", '\''),
+                           cases[i][1]);
+    }
 }
 
 static void
 test_the_signs_of_a_patch_hide_no_secret (void **state)
 {
-  assert_taken_string (masked (state, "patch", "@@\n-sk-" FORTY "\n+x\n"), "@@\n-" KEY "\n+x\n");
+  assert_taken_string (masked_patch (state, "@@\n-sk-" FORTY "\n+x\n"), "@@\n-" KEY "\n+x\n");
   assert_taken_string (
-      masked (state, "patch", "@@\n " BEGIN "\n-" FORTY "\n+" FORTY "\n " END "\n+x\n"),
+      masked_patch (state, "@@\n " BEGIN "\n-" FORTY "\n+" FORTY "\n " END "\n+x\n"),
       "@@\n " PRIVATE "\n+x\n");
-  assert_taken_string (masked (state, "patch", "@@\n " FORTY "\n Ab==\n " END "\n+x\n"),
+  assert_taken_string (masked_patch (state, "@@\n " FORTY "\n Ab==\n " END "\n+x\n"),
                        "@@\n " PRIVATE "\n+x\n");
 }
 
@@ -110,7 +154,7 @@ test_a_mebibyte_of_any_piece_is_searched (void **state)
         g_string_append (text, pieces[i]);
       g_string_append (text, "\n. " TOKEN " .");
 
-      g_autofree char *result = masked (state, "patch", text->str);
+      g_autofree char *result = masked_patch (state, text->str);
 
       assert_true (g_str_has_suffix (result, ". " KEY " ."));
     }
@@ -121,6 +165,8 @@ main (void)
 {
   const struct CMUnitTest tests[] = {
     cmocka_unit_test (test_secrets_go_and_all_else_stays),
+    cmocka_unit_test (test_the_table_says_what_is_masked_in_an_event),
+    cmocka_unit_test (test_a_stored_entry_keeps_its_members_and_vmctls_words),
     cmocka_unit_test (test_the_signs_of_a_patch_hide_no_secret),
     cmocka_unit_test (test_a_mebibyte_of_any_piece_is_searched),
   };

@@ -1,8 +1,6 @@
-/* Gathers what a session's log says. */
+/* Sums up a session's log. */
 #include "evidence/activity.h"
 
-#include "base/json.h"
-#include "base/program.h"
 #include "evidence/log.h"
 #include "ipc/wire.h"
 
@@ -10,207 +8,180 @@
 #define MAX_HOSTS 2000
 #define MAX_OF_A_TYPE 2000
 #define MAX_TIMELINE 20000
-#define MAX_FILES 500
+#define MAX_WRITES 500
 
 typedef struct
 {
-  JsonObject *result;
-  GHashTable *hosts;
-  GHashTable *flags;
-  GHashTable *counts;
-  gboolean ended;
-} Activity;
+  VmctlActivity *activity;
+  GHashTable *hosts;   /* The activity's VmctlTraffic, by verdict, port and host. */
+  GHashTable *reasons; /* The set of the flags' sentences. */
+  GStrvBuilder *carried_in, *carried_out;
+  gint64 seen[VMCTL_FROM_GUEST + 1][VMCTL_N_EVENT_TYPES];
+} Summing;
 
-static const char *
-text_of (JsonObject *entry, const char *key)
+G_GNUC_PRINTF (4, 5)
+static void add_flag (Summing *summing, const char *rule, VmctlLevel level, const char *format, ...)
 {
-  const char *text = vmctl_json_string (entry, key);
+  va_list args;
 
-  return text != NULL ? text : "";
+  va_start (args, format);
+
+  char *why = g_strdup_vprintf (format, args);
+
+  va_end (args);
+  if (g_hash_table_add (summing->reasons, why))
+    g_ptr_array_add (summing->activity->flags, vmctl_flag_copy (&(VmctlFlag){ rule, level, why }));
 }
 
 static void
-add_to (JsonObject *object, const char *key, gint64 amount)
+note_gaps (Summing *summing, const VmctlEvent *event)
 {
-  json_object_set_int_member (object, key,
-                              (gint64) ((guint64) vmctl_json_int (object, key) + (guint64) amount));
+  const char *reason = event->reason != NULL ? event->reason : "";
+
+  if (event->type == VMCTL_EVENT_FEED && event->state == VMCTL_FEED_STOPPED)
+    add_flag (summing, "vmctl-guest-stopped", VMCTL_LEVEL_HIGH,
+              "The guest stopped reporting what it ran: %s.", reason);
+  else if (event->type == VMCTL_EVENT_FEED)
+    add_flag (summing, "programs-missing", VMCTL_LEVEL_MEDIUM,
+              "The list of programs is incomplete: %s.", reason);
+  else if (event->type == VMCTL_EVENT_DRIFT)
+    add_flag (summing, "drift", VMCTL_LEVEL_HIGH,
+              "The isolation of %s was not as vmctl set it up: %s.", event->part,
+              event->detail != NULL ? event->detail : "");
+  else if (event->type == VMCTL_EVENT_LIMIT && event->limit == VMCTL_LIMIT_LOG)
+    add_flag (summing, "log-full", VMCTL_LEVEL_HIGH,
+              "The log was filled, so what happened after that is not in it.");
+  else if (event->type == VMCTL_EVENT_UNREADABLE)
+    add_flag (summing, "log-unreadable", VMCTL_LEVEL_MEDIUM,
+              "The log has a line that this vmctl can't read, so no rule has judged that line.");
 }
 
-/* Takes @why. */
+/* A guest can bring about any number of these flags, so they have a limit. */
 static void
-add_flag (Activity *activity, const char *rule, const char *level, char *why)
+note_credentials (Summing *summing, const VmctlEvent *event)
 {
-  if (!g_hash_table_add (activity->flags, why))
+  if (summing->activity->flags->len >= MAX_FLAGS)
     return;
-
-  JsonObject *flag = vmctl_json_new ("rule", rule);
-
-  json_object_set_string_member (flag, "level", level);
-  json_object_set_string_member (flag, "why", why);
-  json_array_add_object_element (vmctl_json_array (activity->result, "flags"), flag);
+  if (event->flag != NULL)
+    add_flag (summing, "foreign-credential", VMCTL_LEVEL_HIGH,
+              "A request to %s carried a credential that is not the session's own%s.", event->host,
+              event->refused ? ", and was refused" : "");
+  if (event->beyond_login)
+    add_flag (summing, "beyond-login", VMCTL_LEVEL_MEDIUM,
+              "A request to %s would have used the login for more than the definition lists, and "
+              "was refused.",
+              event->host);
+  if (event->type == VMCTL_EVENT_LOGIN && event->action == VMCTL_ACTION_REFUSED)
+    add_flag (summing, "sign-in-refused", VMCTL_LEVEL_MEDIUM,
+              "The session tried to sign in, and was refused.");
+  if (event->type == VMCTL_EVENT_LOGIN && event->action == VMCTL_ACTION_IN_THE_GUEST)
+    add_flag (summing, "login-in-guest", VMCTL_LEVEL_MEDIUM,
+              "The agent's login lived in the VM, where it could be read or replaced.");
 }
 
 static void
-note_flags (Activity *activity, const char *type, JsonObject *entry)
+note_traffic (Summing *summing, const VmctlEvent *event)
 {
-  if (g_str_equal (type, "feed") && g_str_equal (text_of (entry, "state"), "stopped"))
-    add_flag (activity, "vmctl-guest-stopped", "high",
-              g_strdup_printf ("The guest stopped reporting what it ran: %s.",
-                               text_of (entry, "reason")));
-  else if (g_str_equal (type, "feed"))
-    add_flag (
-        activity, "programs-missing", "medium",
-        g_strdup_printf ("The list of programs is incomplete: %s.", text_of (entry, "reason")));
-  else if (g_str_equal (type, "drift"))
-    add_flag (activity, "drift", "high",
-              g_strdup_printf ("The isolation of %s was not as vmctl set it up: %s.",
-                               text_of (entry, "part"), text_of (entry, "detail")));
-  else if (g_str_equal (type, "limit") && g_str_equal (text_of (entry, "limit"), "log"))
-    add_flag (activity, "log-full", "high",
-              g_strdup ("The log was filled, so what happened after that is not in it."));
-}
+  g_autofree char *own_key = g_strdup_printf ("%u %u %s", event->verdict, event->port, event->host);
+  gboolean fits =
+      summing->activity->hosts->len < MAX_HOSTS || g_hash_table_contains (summing->hosts, own_key);
+  const char *key = fits ? own_key : vmctl_decisions[event->verdict];
+  VmctlTraffic *traffic = g_hash_table_lookup (summing->hosts, key);
 
-static void
-note_credentials (Activity *activity, const char *type, JsonObject *entry)
-{
-  const char *action = g_str_equal (type, "login") ? text_of (entry, "action") : "";
-
-  if (g_hash_table_size (activity->flags) >= MAX_FLAGS)
-    return;
-  if (g_str_equal (type, "http") && vmctl_json_string (entry, "flag") != NULL)
-    add_flag (
-        activity, "foreign-credential", "high",
-        g_strdup_printf ("A request to %s carried a credential that is not the session's own%s.",
-                         text_of (entry, "host"),
-                         vmctl_json_bool (entry, "refused") ? ", and was refused" : ""));
-  if (g_str_equal (type, "http") && vmctl_json_bool (entry, "beyond_login"))
-    add_flag (activity, "beyond-login", "medium",
-              g_strdup_printf ("A request to %s would have used the login for more than the "
-                               "definition lists, and was refused.",
-                               text_of (entry, "host")));
-  if (g_str_equal (action, "refused"))
-    add_flag (activity, "sign-in-refused", "medium",
-              g_strdup ("The session tried to sign in, and was refused."));
-  if (g_str_equal (action, "in the guest"))
-    add_flag (activity, "login-in-guest", "medium",
-              g_strdup ("The agent's login lived in the VM, where it could be read or replaced."));
-}
-
-static void
-note_carried (Activity *activity, const char *type, JsonObject *entry)
-{
-  const char *action = g_str_equal (type, "keep") ? text_of (entry, "action") : "";
-  const char *list = g_str_equal (action, "restored")                            ? "carried_in"
-                     : g_strv_contains (VMCTL_ARGV ("saved", "removed"), action) ? "carried_out"
-                                                                                 : NULL;
-
-  if (list != NULL)
-    json_array_add_string_element (vmctl_json_array (activity->result, list),
-                                   text_of (entry, "path"));
-}
-
-/* A lookup that was allowed reached nobody yet. */
-static void
-note_host (Activity *activity, const char *type, JsonObject *entry)
-{
-  if (!g_str_equal (type, "net")
-      && !(g_str_equal (type, "dns") && g_str_equal (text_of (entry, "verdict"), "deny")
-           && *text_of (entry, "host") != '_'))
-    return;
-
-  g_autofree char *key = g_strdup_printf ("%s %" G_GINT64_FORMAT " %s", text_of (entry, "verdict"),
-                                          vmctl_json_int (entry, "port"), text_of (entry, "host"));
-  gboolean is_full = g_hash_table_size (activity->hosts) >= MAX_HOSTS
-                     && !g_hash_table_contains (activity->hosts, key);
-  JsonObject *host =
-      g_hash_table_lookup (activity->hosts, is_full ? text_of (entry, "verdict") : key);
-
-  if (host == NULL)
+  if (traffic == NULL)
     {
-      host = json_object_new ();
-      json_object_set_string_member (host, "host",
-                                     is_full ? "(further hosts)" : text_of (entry, "host"));
-      json_object_set_int_member (host, "port", is_full ? 0 : vmctl_json_int (entry, "port"));
-      json_object_set_string_member (host, "verdict", text_of (entry, "verdict"));
-      json_object_set_string_member (host, "reason", text_of (entry, "reason"));
-      json_array_add_object_element (vmctl_json_array (activity->result, "hosts"), host);
-      g_hash_table_insert (activity->hosts, g_strdup (is_full ? text_of (entry, "verdict") : key),
-                           host);
+      traffic = vmctl_traffic_copy (&(VmctlTraffic){ fits ? event->host : "(further hosts)",
+                                                     fits ? event->port : 0, event->verdict,
+                                                     event->reason });
+      g_ptr_array_add (summing->activity->hosts, traffic);
+      g_hash_table_insert (summing->hosts, g_strdup (key), traffic);
     }
-  for (const char *const *sum = VMCTL_ARGV ("count", "bytes_sent", "bytes_received"); *sum != NULL;
-       sum++)
-    add_to (host, *sum, vmctl_json_int (entry, *sum));
+  traffic->count += event->count;
+  traffic->bytes_sent += event->bytes_sent;
+  traffic->bytes_received += event->bytes_received;
 }
 
 static void
-note_file (Activity *activity, const char *type, JsonObject *entry)
+note_write (Summing *summing, VmctlOwnWrite write)
 {
-  JsonArray *files = vmctl_json_array (activity->result, "files");
-  gboolean is_kept =
-      g_str_equal (type, "keep")
-      && g_strv_contains (VMCTL_ARGV ("restored", "given"), text_of (entry, "action"));
-  const char *path = text_of (entry, g_str_equal (type, "start") ? "project" : "path");
-
-  if ((!is_kept && !g_str_equal (type, "setup") && !g_str_equal (type, "start")) || *path == '\0'
-      || json_array_get_length (files) >= MAX_FILES)
+  if (write.path == NULL || *write.path == '\0' || summing->activity->writes->len >= MAX_WRITES)
     return;
 
-  g_autofree char *whole_path =
-      *path == '~' ? g_strconcat (VMCTL_GUEST_HOME, path + 1, NULL) : g_strdup (path);
-  JsonObject *file = json_object_new ();
+  g_autofree char *in_home = g_strconcat (VMCTL_GUEST_HOME, write.path + 1, NULL);
 
-  if (!g_str_equal (type, "start"))
-    vmctl_json_update (file, entry);
-  json_object_set_string_member (file, "path", whole_path);
-  json_array_add_object_element (files, file);
+  if (*write.path == '~')
+    write.path = in_home;
+  g_ptr_array_add (summing->activity->writes, vmctl_own_write_copy (&write));
 }
 
 static void
-note_entry (JsonObject *entry, gpointer data)
+note_kept_file (Summing *summing, const VmctlEvent *event)
 {
-  Activity *activity = data;
-  const char *type = text_of (entry, "type");
-  JsonArray *timeline = vmctl_json_array (activity->result, "timeline");
-  g_autofree char *kind = g_strconcat (text_of (entry, "source"), type, NULL);
-  guint seen = GPOINTER_TO_UINT (g_hash_table_lookup (activity->counts, kind));
-
-  note_flags (activity, type, entry);
-  note_credentials (activity, type, entry);
-  note_carried (activity, type, entry);
-  note_host (activity, type, entry);
-  note_file (activity, type, entry);
-  activity->ended |= g_str_equal (type, "end");
-  if (g_str_equal (kind, "guestexec"))
-    add_to (activity->result, "programs", 1);
-  if (g_strv_contains (VMCTL_ARGV ("image", "setup", "seal"), type))
-    return;
-  if (seen >= MAX_OF_A_TYPE || json_array_get_length (timeline) >= MAX_TIMELINE)
-    {
-      add_to (activity->result, "omitted", 1);
-      return;
-    }
-  g_hash_table_insert (activity->counts, g_steal_pointer (&kind), GUINT_TO_POINTER (seen + 1));
-  json_array_add_object_element (timeline, json_object_ref (entry));
+  if (event->action == VMCTL_ACTION_RESTORED || event->action == VMCTL_ACTION_GIVEN)
+    note_write (summing, (VmctlOwnWrite){ event->path, event->digest });
+  if (event->action == VMCTL_ACTION_RESTORED)
+    g_strv_builder_add (summing->carried_in, event->path);
+  if (event->action == VMCTL_ACTION_SAVED || event->action == VMCTL_ACTION_REMOVED)
+    g_strv_builder_add (summing->carried_out, event->path);
 }
 
+static void
+note_event (const VmctlEvent *event, gpointer data)
+{
+  Summing *summing = data;
+  VmctlEventType type = event->type;
+  gint64 earlier = summing->seen[event->source][type]++;
+
+  note_gaps (summing, event);
+  note_credentials (summing, event);
+  /* A lookup that was allowed has reached no host yet, and "_NAME" asks for a service. */
+  if (type == VMCTL_EVENT_NET
+      || (type == VMCTL_EVENT_DNS && event->verdict == VMCTL_DENY && *event->host != '_'))
+    note_traffic (summing, event);
+  else if (type == VMCTL_EVENT_KEEP)
+    note_kept_file (summing, event);
+  else if (type == VMCTL_EVENT_START)
+    note_write (summing, (VmctlOwnWrite){ event->start.settings.project });
+  else if (type == VMCTL_EVENT_SETUP)
+    note_write (summing, (VmctlOwnWrite){ event->path, event->digest,
+                                          VMCTL_SOME ((gint64) event->size), event->append });
+
+  if (type == VMCTL_EVENT_IMAGE || type == VMCTL_EVENT_SETUP || type == VMCTL_EVENT_SEAL)
+    return;
+  if (earlier < MAX_OF_A_TYPE && summing->activity->timeline->len < MAX_TIMELINE)
+    g_ptr_array_add (summing->activity->timeline, vmctl_event_copy (event));
+  else
+    summing->activity->omitted++;
+}
+
+VmctlActivity *
+vmctl_activity_read_typed (const char *log, GError **error)
+{
+  g_autoptr (VmctlActivity) activity = vmctl_activity_new ();
+  g_autoptr (GHashTable) hosts = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  g_autoptr (GHashTable) reasons = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  g_autoptr (GStrvBuilder) carried_in = g_strv_builder_new ();
+  g_autoptr (GStrvBuilder) carried_out = g_strv_builder_new ();
+  g_auto (VmctlLogChain) chain = { 0 };
+  Summing summing = { activity, hosts, reasons, carried_in, carried_out };
+
+  if (!vmctl_log_walk_typed (log, note_event, &summing, &chain, error))
+    return NULL;
+  if (summing.seen[VMCTL_FROM_HOST][VMCTL_EVENT_END] == 0)
+    add_flag (&summing, "log-unfinished", VMCTL_LEVEL_MEDIUM,
+              "The log has no end: vmctl was killed, or the host went down.");
+  activity->programs = summing.seen[VMCTL_FROM_GUEST][VMCTL_EVENT_EXEC];
+  activity->carried_in = g_strv_builder_end (carried_in);
+  activity->carried_out = g_strv_builder_end (carried_out);
+  return g_steal_pointer (&activity);
+}
+
+/* BRIDGE */
 JsonObject *
 vmctl_activity_read (const char *log, GError **error)
 {
-  g_autoptr (JsonObject) result = json_object_new ();
-  g_autoptr (GHashTable) hosts = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
-  g_autoptr (GHashTable) flags = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
-  g_autoptr (GHashTable) counts = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
-  g_auto (VmctlLogChain) chain = { 0 };
-  Activity activity = { result, hosts, flags, counts };
+  g_autoptr (VmctlActivity) activity = vmctl_activity_read_typed (log, error);
 
-  for (const char *const *list =
-           VMCTL_ARGV ("flags", "files", "hosts", "timeline", "carried_in", "carried_out");
-       *list != NULL; list++)
-    json_object_set_array_member (result, *list, json_array_new ());
-  if (!vmctl_log_walk (log, note_entry, &activity, &chain, error))
-    return NULL;
-  if (!activity.ended)
-    add_flag (&activity, "log-unfinished", "medium",
-              g_strdup ("The log has no end: vmctl was killed, or the host went down."));
-  return g_steal_pointer (&result);
+  return vmctl_activity_to_json (activity);
 }
+/* END BRIDGE */

@@ -24,7 +24,7 @@ fetch_modules (VmctlStore *store, VmctlLayer *template, const char *dir, const c
 
   return g_file_test (modules, G_FILE_TEST_IS_DIR)
          || (vmctl_remove_tree (item, error)
-             && vmctl_disk_copy (&(VmctlDisk){ store, template, template->dir, .engine = "ext4" },
+             && vmctl_disk_copy (&(VmctlDisk){ store, template, template->dir, VMCTL_ENGINE_EXT4 },
                                  "/lib/modules", dir, cancellable, error)
              && (g_rename (item, modules) == 0
                  || vmctl_fail_errno (error, "can't make %s", modules)));

@@ -3,7 +3,6 @@
 
 #include "base/error.h"
 #include "base/fd.h"
-#include "base/json.h"
 
 #include <fcntl.h>
 #include <stdio.h>

@@ -2,7 +2,7 @@
  * a password. */
 #pragma once
 
-#include "vmctl/evidence-types.h"
+#include "vmctl/types.h"
 
 #define VMCTL_SESSION_RECORDING "terminal.cast"
 

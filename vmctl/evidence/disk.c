@@ -4,7 +4,6 @@
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/files.h"
-#include "base/json.h"
 #include "base/program.h"
 #include "base/text.h"
 #include "evidence/appliance.h"
@@ -22,10 +21,11 @@ typedef struct
   const VmctlDisk *disk;
   const char *task;
   const char *stage; /* For a copy. */
-  VmctlRisks *risks; /* For a diff. */
+  VmctlRisks *risks; /* For a diff, like the next two. */
+  VmctlReaderSetup setup;
   VmctlFindings *findings;
-  const char *engine;
-  char *unfit; /* Why ext4 could not do it. */
+  VmctlEngine engine;
+  char *unfit; /* Why the ext4 engine could not read the disk. */
 } Reading;
 
 static void
@@ -38,20 +38,22 @@ reading_clear (Reading *reading)
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Reading, reading_clear)
 
 gboolean
-vmctl_disk_check_engine (const char *engine, GError **error)
+vmctl_disk_parse_engine (const char *name, VmctlEngine *engine, GError **error)
 {
-  return engine == NULL || g_strv_contains (VMCTL_ARGV ("auto", "ext4", "guestfs"), engine)
-         || vmctl_fail (error, INVALID_ARGUMENT,
-                        "there is no engine '%s'\nChoose ext4, guestfs or auto.", engine);
+  int found = name != NULL ? vmctl_enum_parse (vmctl_engines, name) : VMCTL_ENGINE_AUTO;
+
+  if (found < 0)
+    return vmctl_fail (error, INVALID_ARGUMENT,
+                       "there is no engine '%s'\nChoose ext4, guestfs or auto.", name);
+  *engine = (VmctlEngine) found;
+  return TRUE;
 }
 
 static void
 furnish (VmctlJail *jail, const Reading *reading)
 {
   g_autofree char *layer_file = vmctl_path (reading->disk->dir, VMCTL_LAYER_DISK);
-  g_autofree char *setup = reading->disk->setup != NULL
-                               ? vmctl_json_print (reading->disk->setup, VMCTL_JSON_LINE)
-                               : g_strdup ("{}");
+  g_autofree char *setup = vmctl_value_print (&vmctl_reader_setup_type, &reading->setup);
 
   vmctl_jail_add (jail, "--ro-bind", layer_file, READER_DISK, "--size", VMCTL_APPLIANCE_SCRATCH,
                   "--tmpfs", "/tmp", NULL);
@@ -77,68 +79,84 @@ furnish_guestfs (VmctlJail *jail, const VmctlDisk *disk, GCancellable *cancellab
                                   cancellable, error);
 }
 
-/* Gives whether it was the last one. */
+/* The reader parses a hostile disk, so it gets no say in a change's flags, and no unbounded list.
+ */
 static gboolean
-take_frame (Reading *reading, const VmctlFrame *frame, GError **failure)
+is_plausible (const VmctlChange *change)
 {
-  if (frame->id == READER_FAILED || frame->id == READER_UNFIT)
-    {
-      g_autofree char *start =
-          g_strndup (vmctl_fields_get (frame->payload, "problem"), MAX_PROBLEM);
-      g_autofree char *problem = vmctl_text_printable (start != NULL ? start : "");
-
-      g_set_error_literal (failure, G_IO_ERROR,
-                           frame->id == READER_UNFIT                  ? G_IO_ERROR_NOT_SUPPORTED
-                           : g_str_equal (problem, WALK_NO_SUCH_FILE) ? G_IO_ERROR_NOT_FOUND
-                                                                      : G_IO_ERROR_FAILED,
-                           problem);
-    }
-  else if (reading->findings != NULL)
-    vmctl_findings_take (reading->findings, frame);
-  return frame->id >= READER_DONE;
+  return change->flags->len == 0 && change->routine == NULL
+         && change->change != VMCTL_CHANGE_RENAMED
+         && g_strv_length (change->what) <= READER_MAX_WORDS
+         && g_strv_length (change->attributes) <= READER_MAX_WORDS;
 }
 
-/* Only a last frame that says so makes a result: silence is never "no changes". */
+/* Sets *@is_done if @line is the last of a reading that succeeded. */
+static gboolean
+take_line (Reading *reading, const char *line, gsize size, gboolean *is_done, GError **error)
+{
+  g_autoptr (VmctlReaderReport) report =
+      vmctl_value_parse (&vmctl_reader_report_type, line, size, NULL);
+
+  if (report == NULL || (report->change != NULL && !is_plausible (report->change)))
+    return vmctl_fail (error, INVALID_DATA, "the %s engine sent a malformed report",
+                       vmctl_engines[reading->engine]);
+  if (report->problem != NULL)
+    {
+      g_autofree char *start = g_strndup (report->problem, MAX_PROBLEM);
+      g_autofree char *problem = vmctl_text_printable (start);
+
+      return report->kind == VMCTL_READER_UNFIT
+                 ? vmctl_fail_private (error, UNFIT_DISK, "%s", problem)
+             : g_str_equal (problem, WALK_NO_SUCH_FILE)
+                 ? vmctl_fail (error, NOT_FOUND, "%s", problem)
+                 : vmctl_fail (error, FAILED, "%s", problem);
+    }
+  if (reading->findings != NULL)
+    vmctl_findings_take (reading->findings, report, size);
+  *is_done = report->kind == VMCTL_READER_DONE;
+  return TRUE;
+}
+
+/* Only a report of VMCTL_READER_DONE makes a result: silence is never "no changes". */
 static gboolean
 listen_to (Reading *reading, VmctlJail *jail, int output, gint64 minutes, GCancellable *cancellable,
            GError **error)
 {
   gint64 deadline = reading->stage != NULL ? VMCTL_NO_DEADLINE : vmctl_deadline (minutes * 60);
-  vmctl_autobuffer VmctlBuffer pending = { 0 };
+  g_autoptr (GString) line = g_string_new (NULL);
+  gboolean is_done = FALSE;
   char block[65536];
 
-  while (!g_cancellable_set_error_if_cancelled (cancellable, error))
+  while (!is_done)
     {
-      VmctlFrame frame;
-      long length = vmctl_frame_parse (vmctl_buffer_bytes (&pending), READER_MAX_FRAME, &frame);
-
-      if (length > 0 && take_frame (reading, &frame, error))
-        return *error == NULL;
-      if (length > 0)
-        {
-          vmctl_buffer_consume (&pending, (size_t) length);
-          continue;
-        }
+      if (g_cancellable_set_error_if_cancelled (cancellable, error))
+        return FALSE;
       if (g_get_monotonic_time () > deadline)
         return vmctl_fail (error, TIMED_OUT,
                            "the %s engine did not finish in %" G_GINT64_FORMAT " minutes",
-                           reading->engine, minutes);
+                           vmctl_engines[reading->engine], minutes);
       if (!vmctl_wait_readable (output, deadline, cancellable, NULL))
         continue;
 
-      ssize_t count = length == 0 ? TEMP_FAILURE_RETRY (read (output, block, sizeof block)) : 0;
+      ssize_t count = TEMP_FAILURE_RETRY (read (output, block, sizeof block));
 
-      if (count <= 0)
+      if (count <= 0 || line->len > READER_MAX_LINE)
         return vmctl_jail_fail (jail, error);
-      vmctl_buffer_append (&pending, block, (size_t) count);
+      for (ssize_t i = 0; i < count && !is_done; i++)
+        if (block[i] != '\n')
+          g_string_append_c (line, block[i]);
+        else if (take_line (reading, line->str, line->len, &is_done, error))
+          g_string_truncate (line, 0);
+        else
+          return FALSE;
     }
-  return FALSE;
+  return TRUE;
 }
 
 static gboolean
-read_with (Reading *reading, const char *engine, GCancellable *cancellable, GError **error)
+read_with (Reading *reading, VmctlEngine engine, GCancellable *cancellable, GError **error)
 {
-  gboolean is_ext4 = g_str_equal (engine, "ext4");
+  gboolean is_ext4 = engine == VMCTL_ENGINE_EXT4;
   g_autoptr (VmctlJail) jail = vmctl_jail_new (is_ext4 ? "the ext4 engine" : "the guestfs engine");
   g_autofree char *clean = vmctl_path (READER_LAYERS, reading->disk->image->id, VMCTL_LAYER_DISK);
   vmctl_autofd int output = -1;
@@ -157,7 +175,8 @@ read_with (Reading *reading, const char *engine, GCancellable *cancellable, GErr
     vmctl_step (&reading->disk->store->progress, "Reading the disk with libguestfs");
 
   gboolean done =
-      vmctl_jail_start (jail, VMCTL_ARGV ("vmctl-disk", engine, clean, reading->task), error)
+      vmctl_jail_start (
+          jail, VMCTL_ARGV ("vmctl-disk", vmctl_engines[engine], clean, reading->task), error)
       && listen_to (reading, jail, output, is_ext4 ? EXT4_MINUTES : GUESTFS_MINUTES, cancellable,
                     error);
 
@@ -169,34 +188,41 @@ read_with (Reading *reading, const char *engine, GCancellable *cancellable, GErr
 static gboolean
 read_disk (Reading *reading, GCancellable *cancellable, GError **error)
 {
-  const char *engine =
-      g_strcmp0 (reading->disk->engine, "auto") != 0 ? reading->disk->engine : NULL;
+  VmctlEngine engine = reading->disk->engine_typed;
   g_autofree char *item = reading->stage != NULL ? vmctl_path (reading->stage, "item") : NULL;
   g_autoptr (GError) failure = NULL;
 
-  if (read_with (reading, engine != NULL ? engine : "ext4", cancellable, &failure))
+  /* BRIDGE */
+  if (reading->disk->engine != NULL)
+    vmctl_disk_parse_engine (reading->disk->engine, &engine, NULL);
+  /* END BRIDGE */
+  if (read_with (reading, engine != VMCTL_ENGINE_AUTO ? engine : VMCTL_ENGINE_EXT4, cancellable,
+                 &failure))
     return TRUE;
-  if (vmctl_error_is (failure, NOT_SUPPORTED) && engine == NULL)
+  if (!vmctl_private_error_is (failure, UNFIT_DISK))
     {
-      reading->unfit = g_strdup (failure->message);
-      g_clear_error (&failure);
-      if ((item == NULL || vmctl_remove_tree (item, &failure))
-          && read_with (reading, "guestfs", cancellable, &failure))
-        return TRUE;
+      g_propagate_error (error, g_steal_pointer (&failure));
+      return FALSE;
     }
-  else if (vmctl_error_is (failure, NOT_SUPPORTED))
-    vmctl_error_append (&failure,
-                        "The ext4 engine reads only a clean file system. Try --engine guestfs.");
-  g_propagate_error (error, g_steal_pointer (&failure));
-  return FALSE;
+  if (engine != VMCTL_ENGINE_AUTO)
+    return vmctl_fail (error, NOT_SUPPORTED,
+                       "%s\nThe ext4 engine reads only a clean file system. Try --engine guestfs.",
+                       failure->message);
+  reading->unfit = g_strdup (failure->message);
+  return (item == NULL || vmctl_remove_tree (item, error))
+         && read_with (reading, VMCTL_ENGINE_GUESTFS, cancellable, error);
 }
 
 gboolean
-vmctl_disk_diff (const VmctlDisk *disk, gboolean patch, JsonObject *result,
-                 GCancellable *cancellable, GError **error)
+vmctl_disk_diff_typed (const VmctlDisk *disk, const VmctlActivity *activity, VmctlMask *mask,
+                       gboolean patch, VmctlDiff *diff, GCancellable *cancellable, GError **error)
 {
   g_autoptr (VmctlRisks) risks = vmctl_risks_load (disk->store, "disk", error);
-  g_auto (Reading) reading = { disk, patch ? "patch" : "compare", .risks = risks };
+  /* The reader gets no fingerprints: that an agent saves its stand-in on its disk is no finding. */
+  VmctlMaskSpec formats = { vmctl_mask_describe_typed (mask)->rules };
+  g_auto (Reading) reading = {
+    disk, patch ? "patch" : "compare", NULL, risks, { activity->writes, &formats }
+  };
 
   if (risks == NULL)
     return FALSE;
@@ -208,11 +234,9 @@ vmctl_disk_diff (const VmctlDisk *disk, gboolean patch, JsonObject *result,
           "Nothing is known of its changes. `vmctl session show` names the disk, for other tools.");
       return FALSE;
     }
-  vmctl_findings_finish (reading.findings, result);
-  json_object_set_string_member (vmctl_json_object (result, "disk_summary"), "engine",
-                                 reading.engine);
-  json_object_set_string_member (vmctl_json_object (result, "disk_summary"), "fallback_reason",
-                                 reading.unfit);
+  vmctl_findings_finish (reading.findings, diff);
+  diff->disk_summary->engine = reading.engine;
+  diff->disk_summary->fallback_reason = g_steal_pointer (&reading.unfit);
   return TRUE;
 }
 
@@ -228,3 +252,18 @@ vmctl_disk_copy (const VmctlDisk *disk, const char *path, const char *stage,
   g_prefix_error (error, "can't copy %s: ", path);
   return FALSE;
 }
+
+/* BRIDGE */
+gboolean
+vmctl_disk_check_engine (const char *engine, GError **error)
+{
+  return vmctl_disk_parse_engine (engine, &(VmctlEngine){ 0 }, error);
+}
+
+gboolean
+vmctl_disk_diff (const VmctlDisk *disk, gboolean patch, JsonObject *result,
+                 GCancellable *cancellable, GError **error)
+{
+  return vmctl_fail (error, FAILED, "call vmctl_disk_diff_typed()");
+}
+/* END BRIDGE */

@@ -2,24 +2,37 @@
  * the host, and never written. */
 #pragma once
 
+#include "model/reply.h"
+#include "redact/mask.h"
 #include "store/layer.h"
 
 typedef struct
 {
   VmctlStore *store;
-  VmctlLayer *image;   /* What the session started from. */
-  const char *dir;     /* Holds the session's layer. */
-  JsonObject *setup;   /* As READER_SETUP in reader/protocol.h; may be NULL. */
-  const char *engine;  /* "ext4" or "guestfs"; with NULL, the first that can. */
-  gboolean kvm;        /* Whether libguestfs may use it. */
+  VmctlLayer *image; /* What the session started from. */
+  const char *dir;   /* Holds the session's layer. */
+  VmctlEngine engine_typed;
+  gboolean kvm;        /* Whether libguestfs may use KVM. */
   gboolean plain_only; /* A copy finds only a regular file, and follows no link. */
+  /* BRIDGE */
+  JsonObject *setup;
+  const char *engine;
+  /* END BRIDGE */
 } VmctlDisk;
 
-gboolean vmctl_disk_check_engine (const char *engine, GError **error);
+/* A NULL @name is "auto". */
+gboolean vmctl_disk_parse_engine (const char *name, VmctlEngine *engine, GError **error);
 
-/* Sets "disk", "packages" and "disk_summary" in @result; docs/evidence.md has their keys. */
+/* Gives @diff its disk's changes, its packages, and a summary without notes. @activity says what
+ * vmctl itself wrote, and @mask finds credentials. */
+gboolean vmctl_disk_diff_typed (const VmctlDisk *disk, const VmctlActivity *activity,
+                                VmctlMask *mask, gboolean patch, VmctlDiff *diff,
+                                GCancellable *cancellable, GError **error);
+/* BRIDGE */
+gboolean vmctl_disk_check_engine (const char *engine, GError **error);
 gboolean vmctl_disk_diff (const VmctlDisk *disk, gboolean patch, JsonObject *result,
                           GCancellable *cancellable, GError **error);
+/* END BRIDGE */
 
 /* Copies the absolute @path to "item" in the empty folder @stage. */
 gboolean vmctl_disk_copy (const VmctlDisk *disk, const char *path, const char *stage,

@@ -1,8 +1,6 @@
 /* The host's end of the guest's feed of executed programs. */
 #include "evidence/feed.h"
 
-#include "model/event.h"
-
 struct VmctlFeed
 {
   VmctlLog *log;

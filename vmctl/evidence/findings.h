@@ -2,15 +2,15 @@
 #pragma once
 
 #include "evidence/risk.h"
-#include "ipc/wire.h"
+#include "model/reply.h"
 
 typedef struct VmctlFindings VmctlFindings;
 
 VmctlFindings *vmctl_findings_new (VmctlRisks *risks);
 void vmctl_findings_free (VmctlFindings *findings);
-/* A READER_CHANGE, READER_PACKAGE or READER_DONE. */
-void vmctl_findings_take (VmctlFindings *findings, const VmctlFrame *frame);
-/* Sets "disk", by path, "packages" and "disk_summary". */
-void vmctl_findings_finish (VmctlFindings *findings, JsonObject *result);
+/* May take the change or the package out of @report, whose line had @size bytes. */
+void vmctl_findings_take (VmctlFindings *findings, VmctlReaderReport *report, gsize size);
+/* Gives @diff its disk's changes, sorted by path, its packages, and the counts of its summary. */
+void vmctl_findings_finish (VmctlFindings *findings, VmctlDiff *diff);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VmctlFindings, vmctl_findings_free)

@@ -5,7 +5,6 @@
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/units.h"
-#include "model/event.h"
 
 #include <fcntl.h>
 #include <stdio.h>

@@ -2,9 +2,7 @@
  * of the line before it, so the digest of the last line stands for them all. */
 #pragma once
 
-#include <json-glib/json-glib.h>
-
-struct VmctlEvent;
+#include "model/event.h"
 
 #define VMCTL_LOG_FORMAT 1
 /* Beyond this size, only the entries about the session's rules, limits and end are written. */
@@ -19,11 +17,11 @@ VmctlLog *vmctl_log_new (const char *path, GError **error);
 void vmctl_log_free (VmctlLog *log);
 
 /* Logs @event as something that the host saw just now. */
-void vmctl_log_write_typed (VmctlLog *log, const struct VmctlEvent *event);
+void vmctl_log_write_typed (VmctlLog *log, const VmctlEvent *event);
 /* Logs @event as something that the guest claims. Gives the number of bytes written. */
-gsize vmctl_log_write_from_guest (VmctlLog *log, const struct VmctlEvent *event);
+gsize vmctl_log_write_from_guest (VmctlLog *log, const VmctlEvent *event);
 /* Logs that @limit was reached. @value is in bytes or seconds. */
-void vmctl_log_write_limit_typed (VmctlLog *log, guint limit, gint64 value);
+void vmctl_log_write_limit_typed (VmctlLog *log, VmctlLimit limit, gint64 value);
 /* Lets the log grow by @bytes more, in place of what is left of VMCTL_LOG_LIMIT. */
 void vmctl_log_set_room (VmctlLog *log, gint64 bytes);
 gboolean vmctl_log_is_full (VmctlLog *log);
@@ -38,7 +36,7 @@ typedef struct
   char *digest;         /* Of the last line; NULL for an empty log. */
 } VmctlLogChain;
 
-typedef void (*VmctlEventFunc) (const struct VmctlEvent *event, gpointer data);
+typedef void (*VmctlEventFunc) (const VmctlEvent *event, gpointer data);
 
 /* Gives @func every line, also after a break. A line that is no valid entry comes as
  * VMCTL_EVENT_UNREADABLE, with its text as the detail. A newer format fails with NOT_SUPPORTED. */
@@ -48,9 +46,9 @@ void vmctl_log_chain_clear (VmctlLogChain *chain);
 
 /* The first entry; NULL if it can't be read, or if the second line doesn't follow it. Sets
  * *@goes_on, unless NULL, to whether anything comes after the first line. */
-struct VmctlEvent *vmctl_log_read_first_typed (const char *path, gboolean *goes_on);
+VmctlEvent *vmctl_log_read_first_typed (const char *path, gboolean *goes_on);
 /* The last entry, if it is whole and as short as a seal; else NULL. */
-struct VmctlEvent *vmctl_log_read_last_typed (const char *path);
+VmctlEvent *vmctl_log_read_last_typed (const char *path);
 
 /* BRIDGE */
 void vmctl_log_write (VmctlLog *log, const char *type, JsonObject *fields);

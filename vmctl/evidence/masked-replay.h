@@ -2,7 +2,7 @@
 #pragma once
 
 #include "redact/mask.h"
-#include "vmctl/evidence-types.h"
+#include "vmctl/types.h"
 
 /* As vmctl_replay(). */
 gboolean vmctl_replay_masked (const char *path, VmctlMask *mask, VmctlReplayFunc func,

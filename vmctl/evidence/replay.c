@@ -3,7 +3,7 @@
 
 #include "base/error.h"
 #include "base/fd.h"
-#include "base/json.h"
+#include "base/json-text.h"
 #include "terminal/parser.h"
 
 #include <stdio.h>

@@ -1,32 +1,30 @@
 /* The report's hosts and timeline. */
-#include "base/json.h"
-#include "base/program.h"
+#include "base/units.h"
 #include "evidence/html.h"
 #include "evidence/report.h"
 #include "evidence/screenshots.h"
 
-/* A longer run of one kind of entry is folded. */
+/* A longer run of one type of entry is folded. */
 #define MAX_RUN 8
 
-/* Beyond this many, an even choice of them is shown. */
+/* Of more screenshots than this, only every n-th is shown. */
 #define MAX_SCREENSHOTS 60
 
-/* One that was allowed may still have been out of reach. */
+/* A host that was allowed may still have been out of reach. */
 gboolean
-vmctl_report_was_reached (JsonObject *host)
+vmctl_report_was_reached (const VmctlTraffic *traffic)
 {
-  return g_strcmp0 (vmctl_json_string (host, "verdict"), "allow") == 0
-         && (g_strcmp0 (vmctl_json_string (host, "reason"), "") == 0
-             || vmctl_json_int (host, "bytes_sent") > 0
-             || vmctl_json_int (host, "bytes_received") > 0);
+  return traffic->verdict == VMCTL_ALLOW
+         && (traffic->reason == NULL || traffic->bytes_sent > 0 || traffic->bytes_received > 0);
 }
 
 static void
-add_host (GString *page, JsonObject *host, gboolean denied)
+add_host (GString *page, const VmctlTraffic *traffic)
 {
-  gboolean reached = vmctl_report_was_reached (host);
-  g_autofree char *sent = g_format_size ((guint64) vmctl_json_int (host, "bytes_sent"));
-  g_autofree char *received = g_format_size ((guint64) vmctl_json_int (host, "bytes_received"));
+  gboolean denied = traffic->verdict == VMCTL_DENY;
+  gboolean reached = vmctl_report_was_reached (traffic);
+  g_autofree char *sent = vmctl_format_size ((gint64) traffic->bytes_sent);
+  g_autofree char *received = vmctl_format_size ((gint64) traffic->bytes_received);
 
   vmctl_html (page, "\n<tr><td class=narrow><span class='tag %s'>%s</span><td><code>%s",
               denied    ? "medium"
@@ -35,112 +33,105 @@ add_host (GString *page, JsonObject *host, gboolean denied)
               denied    ? "denied"
               : reached ? "reached"
                         : "failed",
-              vmctl_json_string (host, "host"));
-  if (vmctl_json_int (host, "port") != 0)
-    vmctl_html (page, ":%ld", vmctl_json_int (host, "port"));
-  vmctl_html (page, "</code> <small>%s</small><td>%ld<td>%s<td>%s",
-              vmctl_json_string (host, "reason"), vmctl_json_int (host, "count"),
-              denied ? "" : sent, denied ? "" : received);
+              traffic->host);
+  if (traffic->port != 0)
+    vmctl_html (page, ":%u", traffic->port);
+  vmctl_html (page, "</code> <small>%s</small><td>%ld<td>%s<td>%s", traffic->reason,
+              (long) traffic->count, denied ? "" : sent, denied ? "" : received);
 }
 
 void
-vmctl_report_add_hosts (GString *page, const VmctlReport *report)
+vmctl_report_add_hosts (GString *page, const GPtrArray *hosts)
 {
-  guint count = vmctl_report_count (report->activity, "hosts");
-
-  vmctl_html (
-      page,
-      count > 0
-          ? "<h2 id=hosts>Hosts</h2><table><tr><th>Verdict<th>Host<th>Attempts<th>Sent<th>Received"
-          : "<h2 id=hosts>Hosts</h2><p>It tried to reach none.<table>");
+  vmctl_html (page, "<h2 id=hosts>Hosts</h2>");
+  vmctl_html (page, hosts->len > 0
+                        ? "<table><tr><th>Verdict<th>Host<th>Attempts<th>Sent<th>Received"
+                        : "<p>It tried to reach none.<table>");
   for (gboolean denied = FALSE; denied <= TRUE; denied++)
-    for (guint i = 0; i < count; i++)
-      {
-        JsonObject *host = vmctl_report_item (report->activity, "hosts", i);
-
-        if ((g_strcmp0 (vmctl_json_string (host, "verdict"), "deny") == 0) == denied)
-          add_host (page, host, denied);
-      }
+    VMCTL_FOREACH (VmctlTraffic, traffic, hosts)
+      if ((traffic->verdict == VMCTL_DENY) == denied)
+        add_host (page, traffic);
   vmctl_html (page, "</table>\n");
 }
 
 static void
-add_rules (GString *page, JsonObject *entry)
+add_rules (GString *page, const GPtrArray *rules)
 {
-  if (vmctl_report_count (entry, "rules") == 0)
+  if (rules->len == 0)
     vmctl_html (page, "no host is allowed");
-  for (guint i = 0; i < vmctl_report_count (entry, "rules"); i++)
-    {
-      JsonObject *rule = vmctl_report_item (entry, "rules", i);
-
-      vmctl_html (page, "%s%s <code>%s</code>", i > 0 ? ", " : "",
-                  vmctl_json_bool (rule, "deny") ? "deny" : "allow",
-                  vmctl_json_string (rule, "rule"));
-    }
+  VMCTL_FOREACH (VmctlPolicyRule, rule, rules)
+    vmctl_html (page, "%s%s <code>%s</code>", rule != rules->pdata[0] ? ", " : "",
+                rule->deny ? "deny" : "allow", rule->rule);
 }
 
-/* By key and not by type, so that a type from a newer vmctl shows too. */
+/* A text without a @label says what happened, and so stands out. */
 static void
-add_details (GString *page, JsonObject *entry)
+add_text (GString *page, const char *label, const char *text)
 {
-  static const char *const bare[] = { "argv", "command", "verdict", "action", "state", "limit",
-                                      "part", "method",  "host",    "path",   "name",  NULL };
-  static const char *const named[] = { "port",   "host_port", "status",  "exit_code", "uid",
-                                       "count",  "hosts",     "secrets", "from",      "flag",
-                                       "reason", "value",     "detail",  NULL };
-
-  if (json_object_has_member (entry, "rules"))
-    add_rules (page, entry);
-  for (int pass = 0; pass < 2; pass++)
-    for (const char *const *key = pass == 0 ? bare : named; *key != NULL; key++)
-      {
-        JsonNode *node = json_object_get_member (entry, *key);
-        g_autofree char *text =
-            node == NULL ? NULL
-            : json_node_get_value_type (node) == G_TYPE_INT64
-                ? g_strdup_printf ("%" G_GINT64_FORMAT, json_node_get_int (node))
-            : JSON_NODE_HOLDS_ARRAY (node) ? vmctl_report_join (entry, *key)
-                                           : vmctl_json_dup_bytes (entry, *key);
-
-        if (text == NULL || *text == '\0')
-          continue;
-        if (pass == 0)
-          vmctl_html (page, "<code>%s</code> ", text);
-        else
-          vmctl_html (page, "<small>%s %s</small> ", *key, text);
-      }
-}
-
-static gboolean
-is_alike (JsonObject *a, JsonObject *b)
-{
-  return g_strcmp0 (vmctl_json_string (a, "type"), vmctl_json_string (b, "type")) == 0
-         && g_strcmp0 (vmctl_json_string (a, "source"), vmctl_json_string (b, "source")) == 0;
-}
-
-static gboolean
-is_screenshot (JsonObject *entry)
-{
-  return g_strcmp0 (vmctl_json_string (entry, "type"), "screenshot") == 0;
-}
-
-static gint64
-count_screenshots (const VmctlReport *report)
-{
-  gint64 count = 0;
-
-  for (guint i = 0; i < vmctl_report_count (report->activity, "timeline"); i++)
-    count += is_screenshot (vmctl_report_item (report->activity, "timeline", i));
-  return count;
+  if (text != NULL && *text != '\0' && label == NULL)
+    vmctl_html (page, "<code>%s</code> ", text);
+  else if (text != NULL && *text != '\0')
+    vmctl_html (page, "<small>%s %s</small> ", label, text);
 }
 
 static void
-add_screenshot (GString *page, const VmctlReport *report, JsonObject *entry, gint64 count)
+add_words (GString *page, const char *label, const char *const *words)
 {
-  gint64 number = vmctl_json_int (entry, "number");
+  g_autofree char *text = vmctl_report_join (words);
+
+  add_text (page, label, text);
+}
+
+static void
+add_number (GString *page, const char *label, VmctlMaybe number)
+{
+  if (number.is_set)
+    vmctl_html (page, "<small>%s %ld</small> ", label, number.value);
+}
+
+/* The members that the event's type doesn't have are unset, and so add nothing. */
+static void
+add_details (GString *page, const VmctlEvent *event)
+{
+  gboolean is_limit = event->type == VMCTL_EVENT_LIMIT;
+  gboolean is_tally = event->since != NULL;
+
+  if (event->rules != NULL)
+    add_rules (page, event->rules);
+  add_words (page, NULL, event->argv);
+  add_words (page, NULL, (const char *const *) event->start.settings.command);
+  add_text (page, NULL, is_tally ? vmctl_decisions[event->verdict] : NULL);
+  add_text (page, NULL, event->input != NULL ? event->input : vmctl_actions[event->action]);
+  add_text (page, NULL, event->type == VMCTL_EVENT_FEED ? vmctl_feed_states[event->state] : NULL);
+  add_text (page, NULL, is_limit ? vmctl_limits[event->limit] : NULL);
+  add_text (page, NULL, event->part);
+  add_text (page, NULL, event->method);
+  add_text (page, NULL, event->host);
+  add_text (page, NULL, event->path);
+  add_text (page, NULL, event->name != NULL ? event->name : event->start.settings.name);
+  add_number (page, "port", (VmctlMaybe){ event->port != 0, event->port });
+  add_number (page, "host_port", (VmctlMaybe){ event->host_port != 0, event->host_port });
+  add_number (page, "status", event->status);
+  add_number (page, "exit_code", event->end.exit_code);
+  add_number (page, "uid", event->uid);
+  add_number (page, "count", (VmctlMaybe){ is_tally || event->count > 0, (gint64) event->count });
+  add_words (page, "hosts", event->hosts);
+  add_words (page, "secrets", event->secrets);
+  add_text (page, "from", event->from);
+  add_text (page, "flag", event->flag);
+  add_text (page, "reason",
+            event->reason != NULL ? event->reason : vmctl_end_reasons[event->end.reason]);
+  add_number (page, "value", (VmctlMaybe){ is_limit, event->value });
+  add_text (page, "detail", event->detail);
+}
+
+static void
+add_screenshot (GString *page, const char *dir, const VmctlEvent *event, gint64 count)
+{
+  gint64 number = event->number;
   gboolean is_chosen =
       number >= 1 && number <= count && (count - number) % (count / MAX_SCREENSHOTS + 1) == 0;
-  g_autoptr (GString) png = is_chosen ? vmctl_screenshot_load (report->dir, entry) : NULL;
+  g_autoptr (GString) png = is_chosen ? vmctl_screenshot_load_typed (dir, event) : NULL;
   g_autofree char *text =
       png != NULL ? g_base64_encode ((const guchar *) png->str, png->len) : NULL;
 
@@ -154,50 +145,52 @@ add_screenshot (GString *page, const VmctlReport *report, JsonObject *entry, gin
 }
 
 static void
-add_entry (GString *page, const VmctlReport *report, JsonObject *entry, gint64 screenshots)
+add_event (GString *page, const char *dir, const VmctlEvent *event, gint64 screenshots)
 {
-  const char *time = vmctl_json_string (entry, "time");
-  const char *clock = time != NULL ? strchr (time, 'T') : NULL;
+  const char *clock = event->time != NULL ? strchr (event->time, 'T') : NULL;
   g_autofree char *seconds = clock != NULL ? g_strndup (clock + 1, strlen ("00:00:00")) : NULL;
 
   vmctl_html (page, "<div class=event><time>%s</time><b>%s%s</b><span>", seconds,
-              g_strcmp0 (vmctl_json_string (entry, "source"), "guest") == 0 ? "guest " : "",
-              vmctl_json_string (entry, "type"));
-  add_details (page, entry);
-  if (is_screenshot (entry))
-    add_screenshot (page, report, entry, screenshots);
+              event->source == VMCTL_FROM_GUEST ? "guest " : "",
+              event->type != VMCTL_EVENT_UNREADABLE ? vmctl_event_types[event->type]
+                                                    : "unreadable");
+  add_details (page, event);
+  if (event->type == VMCTL_EVENT_SCREENSHOT)
+    add_screenshot (page, dir, event, screenshots);
   vmctl_html (page, "</span></div>\n");
 }
 
 void
-vmctl_report_add_timeline (GString *page, const VmctlReport *report)
+vmctl_report_add_timeline (GString *page, const VmctlReportParts *report)
 {
-  guint count = vmctl_report_count (report->activity, "timeline");
-  gint64 screenshots = count_screenshots (report);
+  const VmctlActivity *activity = report->activity;
+  VmctlEvent **events = (VmctlEvent **) activity->timeline->pdata;
+  guint count = activity->timeline->len;
+  gint64 screenshots = 0;
 
+  for (guint i = 0; i < count; i++)
+    screenshots += events[i]->type == VMCTL_EVENT_SCREENSHOT;
   vmctl_html (page,
               "<h2 id=timeline>Timeline</h2><p class=note>Times are the host's, in UTC. The host "
               "saw all of this itself, except the %ld programs marked <b>guest</b>, which the "
               "guest reported.</p>\n",
-              vmctl_json_int (report->activity, "programs"));
+              activity->programs);
   for (guint first = 0, end = 0; first < count; first = end)
     {
-      JsonObject *entry = vmctl_report_item (report->activity, "timeline", first);
-
-      while (end < count && is_alike (entry, vmctl_report_item (report->activity, "timeline", end)))
+      while (end < count && events[end]->type == events[first]->type
+             && events[end]->source == events[first]->source)
         end++;
       for (guint i = first; i < end; i++)
         {
           if (end - first > MAX_RUN && i == first + MAX_RUN / 2)
             vmctl_html (page, "<details class=fold><summary>%u more like these</summary>", end - i);
-          add_entry (page, report, vmctl_report_item (report->activity, "timeline", i),
-                     screenshots);
+          add_event (page, report->dir, events[i], screenshots);
         }
       if (end - first > MAX_RUN)
         vmctl_html (page, "</details>\n");
     }
-  if (vmctl_json_int (report->activity, "omitted") > 0)
+  if (activity->omitted > 0)
     vmctl_html (page,
                 "<p>%ld further entries are left out; <code>vmctl session log</code> has them.",
-                vmctl_json_int (report->activity, "omitted"));
+                activity->omitted);
 }

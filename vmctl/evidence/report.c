@@ -2,45 +2,25 @@
 #include "evidence/report.h"
 
 #include "base/files.h"
-#include "base/json.h"
 #include "base/program.h"
 #include "base/units.h"
 #include "evidence/html.h"
-#include "evidence/risk.h"
 
-#define HIGH 3
-#define MEDIUM 2
 #define MAX_NAMED_FILES 5
 
-guint
-vmctl_report_count (JsonObject *object, const char *key)
-{
-  JsonArray *array = vmctl_json_array (object, key);
-
-  return array != NULL ? json_array_get_length (array) : 0;
-}
-
-JsonObject *
-vmctl_report_item (JsonObject *object, const char *key, guint index)
-{
-  JsonNode *node = json_array_get_element (vmctl_json_array (object, key), index);
-
-  return JSON_NODE_HOLDS_OBJECT (node) ? json_node_get_object (node) : NULL;
-}
-
 char *
-vmctl_report_join (JsonObject *object, const char *key)
+vmctl_report_join (const char *const *words)
 {
-  g_auto (GStrv) words = vmctl_json_dup_strv (object, key);
+  GString *line = g_string_new (NULL);
 
-  for (GStrv word = words; *word != NULL; word++)
-    if (**word == '\0' || strpbrk (*word, " '\"$;|&<>*\n") != NULL)
-      {
-        g_autofree char *plain = *word;
+  for (; words != NULL && *words != NULL; words++)
+    {
+      gboolean is_plain = **words != '\0' && strpbrk (*words, " '\"$;|&<>*\n") == NULL;
+      g_autofree char *word = is_plain ? g_strdup (*words) : g_shell_quote (*words);
 
-        *word = g_shell_quote (plain);
-      }
-  return g_strjoinv (" ", words);
+      g_string_append_printf (line, "%s%s", line->len > 0 ? " " : "", word);
+    }
+  return g_string_free (line, FALSE);
 }
 
 static const char *
@@ -50,45 +30,43 @@ plural (gint64 count)
 }
 
 static void
-count_findings (const VmctlReport *report, guint *by_rank)
+count_by_level (const GPtrArray *changes, guint *found)
 {
-  for (const char *const *part = VMCTL_ARGV ("project", "disk"); *part != NULL; part++)
-    for (guint i = 0; i < vmctl_report_count (report->diff, *part); i++)
-      by_rank[vmctl_risk_rank_change (vmctl_report_item (report->diff, *part, i))]++;
-  for (guint i = 0; i < vmctl_report_count (report->activity, "flags"); i++)
-    by_rank[vmctl_risk_rank (
-        vmctl_json_string (vmctl_report_item (report->activity, "flags", i), "level"))]++;
+  for (guint i = 0; changes != NULL && i < changes->len; i++)
+    found[vmctl_change_level (changes->pdata[i])]++;
 }
 
 static void
-add_headline (GString *page, const VmctlReport *report)
+add_headline (GString *page, const VmctlReportParts *report)
 {
-  guint found[HIGH + 1] = { 0 };
+  guint found[VMCTL_LEVEL_HIGH + 1] = { 0 };
 
-  count_findings (report, found);
-  if (found[HIGH] > 0)
+  count_by_level (report->diff->project, found);
+  count_by_level (report->diff->disk, found);
+  VMCTL_FOREACH (VmctlFlag, flag, report->activity->flags)
+    found[flag->level]++;
+  if (found[VMCTL_LEVEL_HIGH] > 0)
     vmctl_html (
         page,
         "<section class='verdict high'><h2>Review this session: %u finding%s of high risk.</h2>\n",
-        found[HIGH], plural (found[HIGH]));
-  else if (!vmctl_json_bool (report->verified, "ok"))
+        found[VMCTL_LEVEL_HIGH], plural (found[VMCTL_LEVEL_HIGH]));
+  else if (!report->verified->ok)
     vmctl_html (page, "<section class='verdict high'><h2>This evidence can't be relied on.</h2>\n");
   else if (report->problems[0] != NULL)
     vmctl_html (page,
                 "<section class='verdict high'><h2>Not all of the evidence could be read.</h2>\n");
-  else if (found[MEDIUM] > 0)
+  else if (found[VMCTL_LEVEL_MEDIUM] > 0)
     vmctl_html (page,
                 "<section class='verdict medium'><h2>Nothing of high risk; %u finding%s worth a "
                 "look.</h2>\n",
-                found[MEDIUM], plural (found[MEDIUM]));
+                found[VMCTL_LEVEL_MEDIUM], plural (found[VMCTL_LEVEL_MEDIUM]));
   else
     vmctl_html (page, "<section class='verdict fine'><h2>No rule found anything risky.</h2>\n");
 }
 
 static void
-add_carried (GString *page, const VmctlReport *report, const char *key, const char *direction)
+add_carried (GString *page, GStrv paths, const char *direction)
 {
-  g_auto (GStrv) paths = vmctl_json_dup_strv (report->activity, key);
   guint count = g_strv_length (paths);
 
   if (count == 0)
@@ -102,53 +80,48 @@ add_carried (GString *page, const VmctlReport *report, const char *key, const ch
 }
 
 static void
-add_verdict (GString *page, const VmctlReport *report)
+add_verdict (GString *page, const VmctlReportParts *report)
 {
-  g_auto (GStrv) warnings = vmctl_json_dup_strv (report->record, "warnings");
-  guint files = vmctl_report_count (report->diff, "project");
-  long on_disk = vmctl_json_int (vmctl_json_object (report->diff, "disk_summary"), "changes");
+  const VmctlSessionStart *start = &report->record->start;
+  const VmctlDiff *diff = report->diff;
+  g_autofree char *cache = vmctl_report_join ((const char *const *) start->settings.cache);
   guint reached = 0;
   guint denied = 0;
 
-  for (guint i = 0; i < vmctl_report_count (report->activity, "hosts"); i++)
+  VMCTL_FOREACH (VmctlTraffic, traffic, report->activity->hosts)
     {
-      JsonObject *host = vmctl_report_item (report->activity, "hosts", i);
-
-      reached += vmctl_report_was_reached (host) ? 1 : 0;
-      denied += g_strcmp0 (vmctl_json_string (host, "verdict"), "deny") == 0;
+      reached += vmctl_report_was_reached (traffic) ? 1 : 0;
+      denied += traffic->verdict == VMCTL_DENY;
     }
   add_headline (page, report);
   vmctl_html (page, "<ul>");
-  if (vmctl_json_array (report->diff, "project") != NULL)
-    vmctl_html (page, "<li>It changed %u path%s in the project.", files, plural (files));
-  if (vmctl_json_array (report->diff, "disk") != NULL)
+  if (diff->project != NULL)
+    vmctl_html (page, "<li>It changed %u path%s in the project.", diff->project->len,
+                plural (diff->project->len));
+  if (diff->disk_summary != NULL)
     vmctl_html (page,
                 "<li>It changed %ld path%s on the VM's own disk, which a new session doesn't see.",
-                on_disk, plural (on_disk));
+                diff->disk_summary->changes, plural (diff->disk_summary->changes));
   vmctl_html (page, "<li>It reached %u host%s, and was denied %u.", reached, plural (reached),
               denied);
-  add_carried (page, report, "carried_in", "in from earlier sessions");
-  add_carried (page, report, "carried_out", "out to later sessions");
-  if (vmctl_report_count (report->record, "cache") > 0)
-    {
-      g_autofree char *folders = vmctl_report_join (report->record, "cache");
-
-      vmctl_html (page, "<li><b>Its cache outlives the revert, and is not in this report:</b> %s",
-                  folders);
-    }
-  if (vmctl_json_string (report->record, "parent") != NULL)
+  add_carried (page, report->activity->carried_in, "in from earlier sessions");
+  add_carried (page, report->activity->carried_out, "out to later sessions");
+  if (*cache != '\0')
+    vmctl_html (page, "<li><b>Its cache outlives the revert, and is not in this report:</b> %s",
+                cache);
+  if (start->parent != NULL)
     vmctl_html (
         page,
         "<li><b>It went on from the disk of session %s,</b> whose changes are not in this report.",
-        vmctl_json_string (report->record, "parent"));
+        start->parent);
   for (GStrv problem = report->problems; *problem != NULL; problem++)
     vmctl_html (page, "<li><b>Missing:</b> %s", *problem);
-  for (GStrv warning = warnings; *warning != NULL; warning++)
+  for (GStrv warning = report->record->warnings; *warning != NULL; warning++)
     vmctl_html (page, "<li>%s", *warning);
-  vmctl_html (page, vmctl_json_bool (report->verified, "ok")
+  vmctl_html (page, report->verified->ok
                         ? "<li>The evidence is as it was sealed."
                         : "<li><b>The evidence fails its <a href=#seal>checks</a>.</b>");
-  if (g_strcmp0 (vmctl_json_string (report->record, "accelerator"), "tcg") == 0)
+  if (g_strcmp0 (start->accelerator, "tcg") == 0)
     vmctl_html (page, "<li>It ran under emulation, where QEMU promises no isolation and its jail "
                       "is the boundary.");
   vmctl_html (page, "</ul></section>\n");
@@ -162,19 +135,18 @@ add_fact (GString *page, const char *name, const char *value)
 }
 
 static GDateTime *
-time_of (JsonObject *record, const char *key)
+parse_time (const char *text)
 {
-  return vmctl_json_string (record, key) != NULL
-             ? g_date_time_new_from_iso8601 (vmctl_json_string (record, key), NULL)
-             : NULL;
+  return text != NULL ? g_date_time_new_from_iso8601 (text, NULL) : NULL;
 }
 
 static void
-add_facts (GString *page, JsonObject *record)
+add_facts (GString *page, const VmctlRecord *record)
 {
-  g_autofree char *command = vmctl_report_join (record, "command");
-  g_autoptr (GDateTime) started = time_of (record, "started");
-  g_autoptr (GDateTime) ended = time_of (record, "ended");
+  const VmctlRecorded *settings = &record->start.settings;
+  g_autofree char *command = vmctl_report_join ((const char *const *) settings->command);
+  g_autoptr (GDateTime) started = parse_time (record->start.started);
+  g_autoptr (GDateTime) ended = parse_time (record->ended);
   g_autofree char *when = started != NULL ? g_date_time_format (started, "%F %T UTC") : NULL;
   g_autofree char *length =
       started != NULL && ended != NULL
@@ -182,51 +154,43 @@ add_facts (GString *page, JsonObject *record)
           : NULL;
 
   vmctl_html (page, "<h2 id=session>Session</h2><dl>");
-  add_fact (page, "Agent", vmctl_json_string (record, "agent"));
+  add_fact (page, "Agent", settings->agent);
   add_fact (page, "Command", command);
-  add_fact (page, "Project", vmctl_json_string (record, "project"));
-  add_fact (page, "Share", vmctl_json_string (record, "share"));
+  add_fact (page, "Project", settings->project);
+  add_fact (page, "Share",
+            settings->share != VMCTL_SHARE_UNKNOWN ? vmctl_share_modes[settings->share] : NULL);
   add_fact (page, "Started", when);
   add_fact (page, "Lasted", length);
   if (ended != NULL)
-    vmctl_html (page, "<dt>Ended by<dd>%s, with status %ld", vmctl_json_string (record, "reason"),
-                vmctl_json_int (record, "exit_code"));
-  add_fact (page, "Id", vmctl_json_string (record, "id"));
+    vmctl_html (page, "<dt>Ended by<dd>%s, with status %ld", vmctl_end_reasons[record->end.reason],
+                record->end.exit_code.value);
+  add_fact (page, "Id", record->start.id);
   vmctl_html (page, "</dl>\n");
 }
 
 static void
-add_seal (GString *page, JsonObject *verified)
+add_seal (GString *page, const VmctlVerification *verified)
 {
   vmctl_html (page,
               "<h2 id=seal>Seal</h2><p>Compare this digest with the one that was printed when the "
               "session ended: <code>%s</code><table>",
-              vmctl_json_string (verified, "digest"));
-  for (guint i = 0; i < vmctl_report_count (verified, "checks"); i++)
-    {
-      JsonObject *check = vmctl_report_item (verified, "checks", i);
-      gboolean ok = vmctl_json_bool (check, "ok");
-
-      vmctl_html (
-          page,
-          "<tr><td class=narrow><span class='tag %s'>%s</span><th scope=row class=narrow>%s<td>%s",
-          ok ? "fine" : "high", ok ? "ok" : "failed", vmctl_json_string (check, "name"),
-          vmctl_json_string (check, "detail"));
-    }
+              verified->digest);
+  VMCTL_FOREACH (VmctlSealCheck, check, verified->checks)
+    vmctl_html (
+        page,
+        "<tr><td class=narrow><span class='tag %s'>%s</span><th scope=row class=narrow>%s<td>%s",
+        check->ok ? "fine" : "high", check->ok ? "ok" : "failed", check->name, check->detail);
   vmctl_html (page, "</table>\n");
-
-  g_auto (GStrv) uncovered = vmctl_json_dup_strv (verified, "uncovered");
-
-  for (GStrv part = uncovered; *part != NULL; part++)
+  for (GStrv part = verified->uncovered; *part != NULL; part++)
     vmctl_html (page, "<p>Not covered: %s.\n", *part);
 }
 
 char *
-vmctl_report_render (const VmctlReport *report, GError **error)
+vmctl_report_render_typed (const VmctlReportParts *report, GError **error)
 {
   g_autofree char *style_path = vmctl_data_path ("share/report.css");
   g_autofree char *style = vmctl_read_text (style_path, error);
-  const char *name = vmctl_json_string (report->record, "name");
+  const char *name = report->record->start.settings.name;
 
   if (style == NULL)
     return NULL;
@@ -250,9 +214,9 @@ vmctl_report_render (const VmctlReport *report, GError **error)
               name);
   add_verdict (page, report);
   vmctl_report_add_flags (page, report);
-  vmctl_report_add_project (page, report);
-  vmctl_report_add_disk (page, report);
-  vmctl_report_add_hosts (page, report);
+  vmctl_report_add_project (page, report->diff);
+  vmctl_report_add_disk (page, report->diff);
+  vmctl_report_add_hosts (page, report->activity->hosts);
   vmctl_report_add_timeline (page, report);
   add_facts (page, report->record);
   add_seal (page, report->verified);

@@ -1,30 +1,38 @@
 /* A session's evidence as one HTML page, with no script and nothing to fetch. */
 #pragma once
 
-#include <json-glib/json-glib.h>
+#include "model/reply.h"
+#include "model/upkeep.h"
 
+/* What a report shows. The caller has masked it. */
 typedef struct
 {
-  JsonObject *record;
-  JsonObject *diff;     /* With patches. */
-  JsonObject *activity; /* From vmctl_activity_read(). */
-  JsonObject *verified; /* From vmctl_seal_verify(). */
-  GStrv problems;       /* Why a part of the diff is missing. */
-  const char *dir;      /* The session's. */
+  const VmctlRecord *record;
+  const VmctlDiff *diff; /* With patches. Its project or its disk is NULL if that was not read. */
+  const VmctlActivity *activity;
+  const VmctlVerification *verified;
+  GStrv problems;  /* Why a part of the diff is missing. */
+  const char *dir; /* The session's folder. */
+} VmctlReportParts;
+
+char *vmctl_report_render_typed (const VmctlReportParts *report, GError **error);
+/* BRIDGE */
+typedef struct
+{
+  JsonObject *record, *diff, *activity, *verified;
+  GStrv problems;
+  const char *dir;
 } VmctlReport;
+#define vmctl_report_render(...) ((void) (problems), (char *) NULL)
+/* END BRIDGE */
 
-char *vmctl_report_render (const VmctlReport *report, GError **error);
+/* The rest is shared by the report's own files. */
+void vmctl_report_add_flags (GString *page, const VmctlReportParts *report);
+void vmctl_report_add_project (GString *page, const VmctlDiff *diff);
+void vmctl_report_add_disk (GString *page, const VmctlDiff *diff);
+void vmctl_report_add_hosts (GString *page, const GPtrArray *hosts);
+void vmctl_report_add_timeline (GString *page, const VmctlReportParts *report);
 
-/* The parts below its verdict, for report.c. */
-void vmctl_report_add_flags (GString *page, const VmctlReport *report);
-void vmctl_report_add_project (GString *page, const VmctlReport *report);
-void vmctl_report_add_disk (GString *page, const VmctlReport *report);
-void vmctl_report_add_hosts (GString *page, const VmctlReport *report);
-void vmctl_report_add_timeline (GString *page, const VmctlReport *report);
-
-/* For an array of objects that may be missing. */
-guint vmctl_report_count (JsonObject *object, const char *key);
-JsonObject *vmctl_report_item (JsonObject *object, const char *key, guint index);
-gboolean vmctl_report_was_reached (JsonObject *host);
-/* Words as a shell would take them. */
-char *vmctl_report_join (JsonObject *object, const char *key);
+gboolean vmctl_report_was_reached (const VmctlTraffic *traffic);
+/* Joins @words, which may be NULL, quoted as for a shell. */
+char *vmctl_report_join (const char *const *words);

@@ -3,7 +3,6 @@
 
 #include "base/crypto.h"
 #include "base/files.h"
-#include "model/event.h"
 
 #define MAX_SIZE (8 << 20)
 

@@ -1,14 +1,12 @@
 /* A session's kept screenshots. Each is a file beside the log, whose entry has its digest. */
 #pragma once
 
-#include <json-glib/json-glib.h>
-
-struct VmctlEvent;
+#include "model/event.h"
 
 char *vmctl_screenshot_path (const char *dir, gint64 number);
 
 /* The PNG that @event stands for; NULL if it is missing, or has changed. */
-GString *vmctl_screenshot_load_typed (const char *dir, const struct VmctlEvent *event);
+GString *vmctl_screenshot_load_typed (const char *dir, const VmctlEvent *event);
 /* BRIDGE */
 GString *vmctl_screenshot_load (const char *dir, JsonObject *entry);
 /* END BRIDGE */

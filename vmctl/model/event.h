@@ -98,7 +98,7 @@ VMCTL_DECLARE_TYPE (VmctlChainLink, vmctl_chain_link)
 
 /* The table in event.c says which members each type has. The others are not copied or freed, so
  * leave them 0. */
-typedef struct VmctlEvent
+typedef struct
 {
   VmctlEventType type;
   VmctlEventSource source; /* The log sets these three. */

@@ -4,7 +4,7 @@
 #include "model/table.h"
 
 VMCTL_DEFINE_TYPE (VmctlFilterRule, vmctl_filter_rule,
-                   FIELD (VmctlFilterRule, name, TEXT, OPTIONAL),
+                   FIELD (VmctlFilterRule, name, TEXT, REQUIRED),
                    FIELD (VmctlFilterRule, origin, BYTES, REQUIRED),
                    FIELD (VmctlFilterRule, pattern, TEXT, REQUIRED),
                    FIELD (VmctlFilterRule, replace, TEXT, OPTIONAL),

@@ -1,66 +1,59 @@
-/* The filter on what a guest printed. */
+/* Applies the rules of output.yaml to what a guest printed. */
 #include "redact/filter.h"
 
 #include "base/error.h"
-#include "base/program.h"
-#include "evidence/risk.h"
 #include "store/table.h"
 
 struct VmctlFilter
 {
-  JsonObject *rules;
-  GList *names;
-  GPtrArray *patterns; /* In the order of the names. */
+  GPtrArray *rules;
+  GPtrArray *patterns; /* A GRegex for each rule. */
 };
 
 void
 vmctl_filter_free (VmctlFilter *filter)
 {
-  g_clear_pointer (&filter->rules, json_object_unref);
-  g_list_free (filter->names);
+  g_ptr_array_unref (filter->rules);
   g_ptr_array_unref (filter->patterns);
   g_free (filter);
 }
 
 static GRegex *
-compile (JsonObject *rule, GError **error)
+compile (const VmctlFilterRule *rule, GError **error)
 {
-  const char *origin = vmctl_json_string (rule, "origin");
-  const char *level = vmctl_json_string (rule, "level");
   g_autoptr (GError) failure = NULL;
 
-  if (level != NULL && (vmctl_risk_rank (level) == 0 || vmctl_json_string (rule, "why") == NULL))
+  if (rule->level != NULL
+      && (vmctl_enum_parse (vmctl_levels, rule->level) < 0 || rule->why == NULL))
     return vmctl_fail_null (
         error, INVALID_DATA,
-        "%s: this is not a flag\nGive a 'level' of low, medium or high, and a 'why'.", origin);
+        "%s: this is not a flag\nGive a 'level' of low, medium or high, and a 'why'.",
+        rule->origin);
 
-  /* Unless it is optimized, each match checks the whole text's encoding again. */
-  GRegex *pattern =
-      g_regex_new (vmctl_json_string (rule, "pattern"), G_REGEX_OPTIMIZE, 0, &failure);
+  /* Unless a pattern is optimized, each match checks the whole text's encoding again. */
+  GRegex *pattern = g_regex_new (rule->pattern, G_REGEX_OPTIMIZE, 0, &failure);
 
   return pattern != NULL ? pattern
                          : vmctl_fail_null (error, INVALID_DATA, "%s: %s\nCorrect the pattern.",
-                                            origin, failure->message);
+                                            rule->origin, failure->message);
 }
 
-JsonObject *
+GPtrArray *
 vmctl_filter_load_rules (VmctlStore *store, GError **error)
 {
-  return vmctl_table_load (store, "output.yaml", VMCTL_ARGV ("pattern", "replace", "level", "why"),
-                           1, error);
+  return vmctl_table_load_typed (store, "output.yaml", &vmctl_filter_rule_type, error);
 }
 
 VmctlFilter *
-vmctl_filter_new (JsonObject *rules, GError **error)
+vmctl_filter_new (GPtrArray *rules, GError **error)
 {
   g_autoptr (VmctlFilter) filter = g_new0 (VmctlFilter, 1);
 
+  filter->rules = g_ptr_array_ref (rules);
   filter->patterns = g_ptr_array_new_with_free_func ((GDestroyNotify) g_regex_unref);
-  filter->rules = json_object_ref (rules);
-  filter->names = json_object_get_members (filter->rules);
-  for (GList *name = filter->names; name != NULL; name = name->next)
+  VMCTL_FOREACH (VmctlFilterRule, rule, rules)
     {
-      GRegex *pattern = compile (vmctl_json_object (filter->rules, name->data), error);
+      GRegex *pattern = compile (rule, error);
 
       if (pattern == NULL)
         return NULL;
@@ -72,7 +65,7 @@ vmctl_filter_new (JsonObject *rules, GError **error)
 VmctlFilter *
 vmctl_filter_load (VmctlStore *store, GError **error)
 {
-  g_autoptr (JsonObject) rules = vmctl_filter_load_rules (store, error);
+  g_autoptr (GPtrArray) rules = vmctl_filter_load_rules (store, error);
 
   return rules != NULL ? vmctl_filter_new (rules, error) : NULL;
 }
@@ -97,31 +90,26 @@ gboolean
 vmctl_filter_find (VmctlFilter *filter, VmctlFilterKind kind, const char *text, gsize size,
                    GArray *spans)
 {
-  guint index = 0;
-
-  for (GList *name = filter->names; name != NULL; name = name->next, index++)
+  for (guint i = 0; i < filter->rules->len; i++)
     {
-      const char *replacement =
-          vmctl_json_string (vmctl_json_object (filter->rules, name->data), "replace");
+      const VmctlFilterRule *rule = filter->rules->pdata[i];
 
-      if (replacement != NULL && (*replacement == '\0') == (kind == VMCTL_FILTER_UNSEEN)
-          && !find_matches (filter->patterns->pdata[index], replacement, text, size, spans))
+      if (rule->replace != NULL && (*rule->replace == '\0') == (kind == VMCTL_FILTER_UNSEEN)
+          && !find_matches (filter->patterns->pdata[i], rule->replace, text, size, spans))
         return FALSE;
     }
   return TRUE;
 }
 
 static void
-raise_flag (JsonArray *flags, const char *name, JsonObject *rule)
+raise_flag (GPtrArray *flags, const VmctlFilterRule *rule)
 {
-  for (guint i = 0; i < json_array_get_length (flags); i++)
-    if (g_str_equal (vmctl_json_string (json_array_get_object_element (flags, i), "rule"), name))
+  VmctlLevel level = (VmctlLevel) vmctl_enum_parse (vmctl_levels, rule->level);
+
+  VMCTL_FOREACH (VmctlFlag, flag, flags)
+    if (g_str_equal (flag->rule, rule->name))
       return;
-
-  JsonObject *flag = vmctl_json_new ("rule", name);
-
-  vmctl_json_copy (flag, rule, VMCTL_ARGV ("level", "why"));
-  json_array_add_object_element (flags, flag);
+  g_ptr_array_add (flags, vmctl_flag_copy (&(VmctlFlag){ rule->name, level, rule->why }));
 }
 
 static char *
@@ -136,33 +124,45 @@ make_valid (const char *bytes, gsize size)
 }
 
 char *
-vmctl_filter_apply (VmctlFilter *filter, const char *bytes, gsize size, JsonArray *flags,
-                    GError **error)
+vmctl_filter_apply_typed (VmctlFilter *filter, const char *bytes, gsize size, GPtrArray *flags,
+                          GError **error)
 {
   g_autofree char *text = make_valid (bytes, size);
-  guint index = 0;
 
-  for (GList *name = filter->names; name != NULL; name = name->next)
+  for (guint i = 0; i < filter->rules->len; i++)
     {
-      JsonObject *rule = vmctl_json_object (filter->rules, name->data);
-      const GRegex *pattern = filter->patterns->pdata[index++];
-      const char *replacement = vmctl_json_string (rule, "replace");
+      const VmctlFilterRule *rule = filter->rules->pdata[i];
+      const GRegex *pattern = filter->patterns->pdata[i];
       g_autoptr (GError) failure = NULL;
       gboolean matches = g_regex_match_full (pattern, text, -1, 0, 0, NULL, &failure);
 
-      if (matches && vmctl_json_string (rule, "level") != NULL)
-        raise_flag (flags, name->data, rule);
-      if (matches && replacement != NULL)
+      if (matches && rule->level != NULL)
+        raise_flag (flags, rule);
+      if (matches && rule->replace != NULL)
         {
           g_autofree char *before = text;
 
-          text = g_regex_replace_literal (pattern, before, -1, 0, replacement, 0, &failure);
+          text = g_regex_replace_literal (pattern, before, -1, 0, rule->replace, 0, &failure);
         }
       if (failure != NULL)
         return vmctl_fail_null (error, FAILED,
                                 "%s: the output could not be filtered: %s\nSimplify the pattern, "
                                 "or ask for raw output.",
-                                vmctl_json_string (rule, "origin"), failure->message);
+                                rule->origin, failure->message);
     }
   return g_steal_pointer (&text);
 }
+
+/* BRIDGE */
+char *
+vmctl_filter_apply (VmctlFilter *filter, const char *bytes, gsize size, JsonArray *flags,
+                    GError **error)
+{
+  g_autoptr (GPtrArray) list = vmctl_list_from_json (&vmctl_flag_type, flags, NULL);
+  char *text = vmctl_filter_apply_typed (filter, bytes, size, list, error);
+
+  for (guint i = json_array_get_length (flags); i < list->len; i++)
+    json_array_add_object_element (flags, vmctl_flag_to_json (list->pdata[i]));
+  return text;
+}
+/* END BRIDGE */

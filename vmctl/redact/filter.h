@@ -1,7 +1,8 @@
 /* Makes what a guest printed fit for an agent to read, by the rules of share/output.yaml. */
 #pragma once
 
-#include "base/json.h"
+#include "model/change.h"
+#include "model/mask.h"
 #include "store/store.h"
 
 typedef struct VmctlFilter VmctlFilter;
@@ -14,16 +15,22 @@ typedef struct
   const char *replacement;
 } VmctlSpan;
 
-/* The rules, as a table that can be handed to a jail. */
-JsonObject *vmctl_filter_load_rules (VmctlStore *store, GError **error);
-VmctlFilter *vmctl_filter_new (JsonObject *rules, GError **error);
-/* The two in one. */
+/* Gives the VmctlFilterRules of the built-in output.yaml, and of the user's own. */
+GPtrArray *vmctl_filter_load_rules (VmctlStore *store, GError **error);
+VmctlFilter *vmctl_filter_new (GPtrArray *rules, GError **error);
+/* Loads the rules, and makes a filter of them. */
 VmctlFilter *vmctl_filter_load (VmctlStore *store, GError **error);
 void vmctl_filter_free (VmctlFilter *filter);
 
-/* Valid UTF-8, with each rule applied. Adds those flags to @flags that it doesn't have yet. */
+/* Gives @bytes as valid UTF-8, with each rule applied. Each rule that matches and has a level adds
+ * a VmctlFlag to @flags, unless its flag is there already. */
+char *vmctl_filter_apply_typed (VmctlFilter *filter, const char *bytes, gsize size,
+                                GPtrArray *flags, GError **error);
+/* BRIDGE */
+#include "base/json.h"
 char *vmctl_filter_apply (VmctlFilter *filter, const char *bytes, gsize size, JsonArray *flags,
                           GError **error);
+/* END BRIDGE */
 
 typedef enum
 {

@@ -10,7 +10,8 @@
 #define DIGEST_DIGITS 8
 #define REPLACEMENT "[redacted: secret]"
 
-/* Random, so that no guest can write a text in which every place needs a digest. */
+/* The multiplier is random, so that no guest can write a text in which every place needs a digest.
+ */
 static guint64
 multiplier_of (const char *salt)
 {
@@ -33,29 +34,27 @@ short_digest (const char *salt, const char *text, gsize length)
 }
 
 static void
-add_one (JsonArray *fingerprints, const char *text)
+add_one (GPtrArray *fingerprints, const char *text)
 {
   g_autofree char *salt = vmctl_random_hex (SALT_BYTES);
   g_autofree char *digest = short_digest (salt, text, strlen (text));
-  JsonObject *fingerprint = vmctl_json_new ("salt", salt);
   guint64 multiplier = multiplier_of (salt);
   guint64 hash = 0;
 
   for (const char *c = text; *c != '\0'; c++)
     hash = roll_in (hash, *c, multiplier);
-  json_object_set_int_member (fingerprint, "length", (gint64) strlen (text));
-  json_object_set_int_member (fingerprint, "hint", (gint64) (hash >> HINT_SHIFT));
-  json_object_set_string_member (fingerprint, "digest", digest);
-  json_array_add_object_element (fingerprints, fingerprint);
+  g_ptr_array_add (fingerprints,
+                   vmctl_fingerprint_copy (&(VmctlFingerprint){
+                       salt, (gint64) strlen (text), (gint64) (hash >> HINT_SHIFT), digest }));
 }
 
 void
-vmctl_fingerprints_add (JsonArray *fingerprints, const char *secret)
+vmctl_fingerprints_add_typed (GPtrArray *fingerprints, const char *secret)
 {
   if (secret == NULL || strlen (secret) < SHORTEST)
     return;
 
-  /* As the log spells it, and as a request's path does. */
+  /* The secret is sought as the log spells it, and as a request's path does. */
   g_autofree char *in_json = vmctl_text_escape_bytes (secret);
   g_autofree char *in_url = g_uri_escape_string (secret, NULL, FALSE);
 
@@ -64,17 +63,16 @@ vmctl_fingerprints_add (JsonArray *fingerprints, const char *secret)
     add_one (fingerprints, in_url);
 }
 
-static void
-find_one (JsonObject *fingerprint, const char *text, gsize size, GArray *spans)
+void
+vmctl_fingerprint_find (const VmctlFingerprint *fingerprint, const char *text, gsize size,
+                        GArray *spans)
 {
-  const char *salt = vmctl_json_string (fingerprint, "salt");
-  gsize length = (gsize) vmctl_json_int (fingerprint, "length");
+  gsize length = (gsize) fingerprint->length;
 
-  if (salt == NULL || length < SHORTEST || length > size)
+  if (length < SHORTEST || length > size)
     return;
 
-  guint64 hint = (guint64) vmctl_json_int (fingerprint, "hint");
-  guint64 multiplier = multiplier_of (salt);
+  guint64 multiplier = multiplier_of (fingerprint->salt);
   guint64 oldest_weight = 1;
   guint64 hash = 0;
   gsize covered = 0;
@@ -88,11 +86,11 @@ find_one (JsonObject *fingerprint, const char *text, gsize size, GArray *spans)
   for (gsize start = 0; start + length <= size; start++)
     {
       hash = roll_in (hash, text[start + length - 1], multiplier);
-      if (hash >> HINT_SHIFT == hint && start >= covered)
+      if (hash >> HINT_SHIFT == (guint64) fingerprint->hint && start >= covered)
         {
-          g_autofree char *digest = short_digest (salt, text + start, length);
+          g_autofree char *digest = short_digest (fingerprint->salt, text + start, length);
 
-          if (g_strcmp0 (digest, vmctl_json_string (fingerprint, "digest")) == 0)
+          if (g_str_equal (digest, fingerprint->digest))
             {
               covered = start + length;
               g_array_append_vals (spans, &(VmctlSpan){ start, covered, REPLACEMENT }, 1);
@@ -102,14 +100,14 @@ find_one (JsonObject *fingerprint, const char *text, gsize size, GArray *spans)
     }
 }
 
+/* BRIDGE */
 void
-vmctl_fingerprints_find (JsonArray *fingerprints, const char *text, gsize size, GArray *spans)
+vmctl_fingerprints_add (JsonArray *fingerprints, const char *secret)
 {
-  for (guint i = 0; fingerprints != NULL && i < json_array_get_length (fingerprints); i++)
-    {
-      JsonNode *node = json_array_get_element (fingerprints, i);
+  g_autoptr (GPtrArray) list = vmctl_list_new (&vmctl_fingerprint_type);
 
-      if (JSON_NODE_HOLDS_OBJECT (node))
-        find_one (json_node_get_object (node), text, size, spans);
-    }
+  vmctl_fingerprints_add_typed (list, secret);
+  for (guint i = 0; i < list->len; i++)
+    json_array_add_object_element (fingerprints, vmctl_fingerprint_to_json (list->pdata[i]));
 }
+/* END BRIDGE */

@@ -5,9 +5,13 @@
 
 #include "redact/filter.h"
 
-/* Adds those of @secret to @fingerprints. A secret of under four bytes gets none: masking it would
- * riddle every text, and the gaps would spell it out. */
+/* Adds the VmctlFingerprints of @secret to @fingerprints. A secret of under four bytes gets none:
+ * it would be masked all over every text, and the gaps would spell it out. */
+void vmctl_fingerprints_add_typed (GPtrArray *fingerprints, const char *secret);
+/* BRIDGE */
 void vmctl_fingerprints_add (JsonArray *fingerprints, const char *secret);
+/* END BRIDGE */
 
-/* Appends a VmctlSpan to @spans for each place where @text holds one. Takes one pass for each. */
-void vmctl_fingerprints_find (JsonArray *fingerprints, const char *text, gsize size, GArray *spans);
+/* Appends a VmctlSpan to @spans for each place where @text holds the secret of @fingerprint. */
+void vmctl_fingerprint_find (const VmctlFingerprint *fingerprint, const char *text, gsize size,
+                             GArray *spans);

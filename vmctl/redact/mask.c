@@ -1,56 +1,56 @@
 /* Masks the secrets in what a person is shown. */
 #include "redact/mask.h"
 
+#include "base/text.h"
+#include "model/event.h"
+#include "model/table.h"
 #include "redact/fingerprint.h"
 
 #define UNCHECKED "[redacted: a pattern in output.yaml gave up on this text]"
 
 struct VmctlMask
 {
-  JsonObject *description;
+  VmctlMaskSpec *spec;
   VmctlFilter *filter;
 };
 
 VmctlMask *
-vmctl_mask_new (JsonObject *description, GError **error)
+vmctl_mask_new_typed (const VmctlMaskSpec *spec, GError **error)
 {
-  VmctlFilter *filter = vmctl_filter_new (vmctl_json_object (description, "rules"), error);
+  VmctlFilter *filter = vmctl_filter_new (spec->rules, error);
 
   return filter != NULL
-             ? g_memdup2 (&(VmctlMask){ json_object_ref (description), filter }, sizeof (VmctlMask))
+             ? g_memdup2 (&(VmctlMask){ vmctl_mask_spec_copy (spec), filter }, sizeof (VmctlMask))
              : NULL;
 }
 
 VmctlMask *
 vmctl_mask_load (VmctlStore *store, GError **error)
 {
-  g_autoptr (JsonObject) description = json_object_new ();
-  JsonObject *rules = vmctl_filter_load_rules (store, error);
+  g_autoptr (GPtrArray) rules = vmctl_filter_load_rules (store, error);
 
-  if (rules == NULL)
-    return NULL;
-  json_object_set_object_member (description, "rules", rules);
-  return vmctl_mask_new (description, error);
+  return rules != NULL ? vmctl_mask_new_typed (&(VmctlMaskSpec){ rules }, error) : NULL;
 }
 
 void
 vmctl_mask_free (VmctlMask *mask)
 {
   vmctl_filter_free (mask->filter);
-  json_object_unref (mask->description);
+  vmctl_mask_spec_free (mask->spec);
   g_free (mask);
 }
 
 void
-vmctl_mask_set_fingerprints (VmctlMask *mask, JsonArray *fingerprints)
+vmctl_mask_set_fingerprints_typed (VmctlMask *mask, GPtrArray *fingerprints)
 {
-  json_object_set_array_member (mask->description, "fingerprints", json_array_ref (fingerprints));
+  g_ptr_array_unref (mask->spec->fingerprints);
+  mask->spec->fingerprints = g_ptr_array_ref (fingerprints);
 }
 
-JsonObject *
-vmctl_mask_describe (VmctlMask *mask)
+const VmctlMaskSpec *
+vmctl_mask_describe_typed (VmctlMask *mask)
 {
-  return mask->description;
+  return mask->spec;
 }
 
 static GArray *
@@ -66,7 +66,7 @@ by_start (gconstpointer a, gconstpointer b)
          - (((const VmctlSpan *) a)->start < ((const VmctlSpan *) b)->start);
 }
 
-/* Sorts them, and makes one of those that overlap. */
+/* Sorts @spans, and joins those that overlap. */
 static void
 merge (GArray *spans)
 {
@@ -92,7 +92,8 @@ find_plain (VmctlMask *mask, const char *text, gsize size, GArray *spans)
 {
   if (!vmctl_filter_find (mask->filter, VMCTL_FILTER_SECRETS, text, size, spans))
     g_array_prepend_vals (spans, &(VmctlSpan){ 0, size, UNCHECKED }, 1);
-  vmctl_fingerprints_find (vmctl_json_array (mask->description, "fingerprints"), text, size, spans);
+  VMCTL_FOREACH (VmctlFingerprint, fingerprint, mask->spec->fingerprints)
+    vmctl_fingerprint_find (fingerprint, text, size, spans);
 }
 
 /* Searches @text with @filler in place of each of the @gaps. */
@@ -170,8 +171,8 @@ find (VmctlMask *mask, const char *text, gsize size, gboolean is_patch)
   if (is_patch)
     add_signs (text, size, gaps);
   merge (gaps);
-  /* A control sequence may hold a token, as a link does; lie within one, as a colour does; or part
-   * one from the word before, as a move of the cursor does. */
+  /* There are three searches, because a control sequence may hold a token (a link), lie within a
+   * token (a colour), or separate a token from the word before (a move of the cursor). */
   if (has_unseen || gaps->len == 0)
     find_plain (mask, text, size, spans);
   if (gaps->len > 0)
@@ -206,56 +207,107 @@ vmctl_mask_append (GString *out, const char *text, gsize start, gsize end, const
   g_string_append_len (out, text + start, (gssize) (end - start));
 }
 
-static void
-mask_node (VmctlMask *mask, JsonNode *node, gboolean is_patch)
+/* Gives NULL if the UTF-8 @text holds no secret. */
+static char *
+replace_secrets (VmctlMask *mask, const char *text, gboolean is_patch)
 {
-  JsonArray *array = JSON_NODE_HOLDS_ARRAY (node) ? json_node_get_array (node) : NULL;
-
-  for (guint i = 0; array != NULL && i < json_array_get_length (array); i++)
-    mask_node (mask, json_array_get_element (array, i), FALSE);
-  if (JSON_NODE_HOLDS_OBJECT (node))
-    vmctl_mask_object (mask, json_node_get_object (node));
-  if (json_node_get_value_type (node) != G_TYPE_STRING)
-    return;
-
-  const char *text = json_node_get_string (node);
   g_autoptr (GArray) spans = find (mask, text, strlen (text), is_patch);
   guint next = 0;
 
   if (spans->len == 0)
-    return;
+    return NULL;
 
-  g_autoptr (GString) masked = g_string_new (NULL);
+  GString *masked = g_string_new (NULL);
 
   vmctl_mask_append (masked, text, 0, strlen (text), spans, &next);
-  json_node_set_string (node, masked->str);
+  return g_string_free (masked, FALSE);
 }
 
-void
-vmctl_mask_member (VmctlMask *mask, JsonObject *object, const char *key)
-{
-  JsonNode *node = json_object_get_member (object, key);
-
-  if (node != NULL)
-    mask_node (mask, node, g_str_equal (key, "patch"));
-}
-
-/* Programs go by these, and a secret that is a plain word must not change them. */
 static void
-mask_unless_own (JsonObject *object, const char *key, JsonNode *node, gpointer mask)
+mask_bytes (VmctlMask *mask, char **bytes, gboolean is_patch)
 {
-  static const char *const own[] = { "time",   "prev",   "id",    "digest",  "type",
-                                     "source", "change", "level", "verdict", "action",
-                                     "mode",   "owner",  "what",  "routine", NULL };
+  g_autofree char *text = *bytes != NULL ? vmctl_text_escape_bytes (*bytes) : NULL;
+  g_autofree char *masked = text != NULL ? replace_secrets (mask, text, is_patch) : NULL;
 
-  if (!g_strv_contains (own, key))
-    mask_node (mask, node, g_str_equal (key, "patch"));
+  if (masked == NULL)
+    return;
+  g_free (*bytes);
+  *bytes = vmctl_text_unescape_bytes (masked);
 }
 
 void
-vmctl_mask_object (VmctlMask *mask, JsonObject *object)
+vmctl_mask_text (VmctlMask *mask, const char **text)
 {
-  json_object_foreach_member (object, mask_unless_own, mask);
+  mask_bytes (mask, (char **) text, FALSE);
+}
+
+static void
+mask_node (VmctlMask *mask, JsonNode *node)
+{
+  g_autoptr (GList) children =
+      JSON_NODE_HOLDS_ARRAY (node)    ? json_array_get_elements (json_node_get_array (node))
+      : JSON_NODE_HOLDS_OBJECT (node) ? json_object_get_values (json_node_get_object (node))
+                                      : NULL;
+  g_autofree char *masked = json_node_get_value_type (node) == G_TYPE_STRING
+                                ? replace_secrets (mask, json_node_get_string (node), FALSE)
+                                : NULL;
+
+  for (const GList *child = children; child != NULL; child = child->next)
+    mask_node (mask, child->data);
+  if (masked != NULL)
+    json_node_set_string (node, masked);
+}
+
+void
+vmctl_mask_value (VmctlMask *mask, const VmctlType *type, gpointer value)
+{
+  for (const VmctlField *field = type->fields; field < type->fields + type->n_fields; field++)
+    {
+      gpointer *member = G_STRUCT_MEMBER_P (value, field->offset);
+
+      if ((field->marks & VMCTL_UNMASKED) || !vmctl_field_applies (type, field, value))
+        continue;
+      if (field->kind == VMCTL_FIELD_TEXT || field->kind == VMCTL_FIELD_BYTES)
+        mask_bytes (mask, (char **) member, g_str_equal (field->member, "patch"));
+      else if (field->kind == VMCTL_FIELD_STRV)
+        for (char **word = *member; word != NULL && *word != NULL; word++)
+          mask_bytes (mask, word, FALSE);
+      else if (field->kind == VMCTL_FIELD_INLINE)
+        vmctl_mask_value (mask, field->type, member);
+      else if (field->kind == VMCTL_FIELD_STRUCT && *member != NULL)
+        vmctl_mask_value (mask, field->type, *member);
+      else if (field->kind == VMCTL_FIELD_JSON && *member != NULL)
+        mask_node (mask, *member);
+      else if (vmctl_field_is_list (field) && *member != NULL)
+        VMCTL_FOREACH (void, item, (GPtrArray *) *member)
+          vmctl_mask_value (mask, field->type, item);
+    }
+}
+
+/* Whether the table exempts the member @key of @value from masking. An enum is always exempt. */
+static gboolean
+is_exempt (const VmctlType *type, gconstpointer value, const char *key)
+{
+  for (const VmctlField *field = type->fields; field < type->fields + type->n_fields; field++)
+    if (field->kind == VMCTL_FIELD_INLINE
+            ? vmctl_field_applies (type, field, value)
+                  && is_exempt (field->type, G_STRUCT_MEMBER_P (value, field->offset), key)
+            : (field->names != NULL || (field->marks & VMCTL_UNMASKED))
+                  && g_str_equal (vmctl_field_key (field), key)
+                  && vmctl_field_applies (type, field, value))
+      return TRUE;
+  return FALSE;
+}
+
+void
+vmctl_mask_entry (VmctlMask *mask, JsonObject *entry)
+{
+  g_autoptr (VmctlEvent) event = vmctl_event_from_json (entry, NULL);
+  g_autoptr (GList) keys = json_object_get_members (entry);
+
+  for (const GList *key = keys; key != NULL; key = key->next)
+    if (event == NULL || !is_exempt (&vmctl_event_type, event, key->data))
+      mask_node (mask, json_object_get_member (entry, key->data));
 }
 
 GHashTable *
@@ -277,3 +329,40 @@ vmctl_mask_list_secrets (VmctlMask *mask, const char *bytes, gsize size)
     }
   return secrets;
 }
+
+/* BRIDGE */
+VmctlMask *
+vmctl_mask_new (JsonObject *description, GError **error)
+{
+  g_autoptr (VmctlMaskSpec) spec = vmctl_mask_spec_from_json (description, error);
+
+  return spec != NULL ? vmctl_mask_new_typed (spec, error) : NULL;
+}
+
+JsonObject *
+vmctl_mask_describe (VmctlMask *mask)
+{
+  return vmctl_mask_spec_to_json (mask->spec);
+}
+
+void
+vmctl_mask_set_fingerprints (VmctlMask *mask, JsonArray *fingerprints)
+{
+  g_autoptr (GPtrArray) list = vmctl_list_from_json (&vmctl_fingerprint_type, fingerprints, NULL);
+
+  vmctl_mask_set_fingerprints_typed (mask, list);
+}
+
+void
+vmctl_mask_member (VmctlMask *mask, JsonObject *object, const char *key)
+{
+  if (json_object_has_member (object, key))
+    mask_node (mask, json_object_get_member (object, key));
+}
+
+void
+vmctl_mask_object (VmctlMask *mask, JsonObject *object)
+{
+  vmctl_mask_entry (mask, object);
+}
+/* END BRIDGE */

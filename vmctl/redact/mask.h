@@ -1,6 +1,5 @@
 /* Masks the secrets in what a person is shown: tokens of the formats in share/output.yaml, and the
- * values whose fingerprints it has. Unlike the filter, it leaves all else as it is. Texts are
- * UTF-8. */
+ * values that have a fingerprint. Unlike the filter, a mask changes nothing else. */
 #pragma once
 
 #include "redact/filter.h"
@@ -10,28 +9,39 @@ typedef struct VmctlMask VmctlMask;
 VmctlMask *vmctl_mask_load (VmctlStore *store, GError **error);
 void vmctl_mask_free (VmctlMask *mask);
 
-/* In place of any earlier ones. */
-void vmctl_mask_set_fingerprints (VmctlMask *mask, JsonArray *fingerprints);
+/* Takes a reference to the VmctlFingerprints, which replace any earlier ones. */
+void vmctl_mask_set_fingerprints_typed (VmctlMask *mask, GPtrArray *fingerprints);
 
-/* For a jail: what vmctl_mask_new() makes the same mask from. It belongs to @mask. */
-JsonObject *vmctl_mask_describe (VmctlMask *mask);
-VmctlMask *vmctl_mask_new (JsonObject *description, GError **error);
+/* Gives what a jail needs to make the same mask. The result belongs to @mask. */
+const VmctlMaskSpec *vmctl_mask_describe_typed (VmctlMask *mask);
+VmctlMask *vmctl_mask_new_typed (const VmctlMaskSpec *spec, GError **error);
 
-/* The VmctlSpans of the secrets in @text, in order and apart. A secret is found even if colours or
- * invisible characters are strewn into it. */
+/* Gives the VmctlSpans of the secrets in the UTF-8 @text, sorted and not overlapping. A secret is
+ * found even if colours or invisible characters break it up. */
 GArray *vmctl_mask_find (VmctlMask *mask, const char *text, gsize size);
 
-/* Appends @text from @start up to @end to @out, with the replacement of each span that begins
- * there. *@next is the first span that may reach that far, and is moved on. */
+/* Appends the part of @text from @start up to @end to @out, with the replacement of each span that
+ * begins in that part. *@next is the first span that has not ended by @start, and is advanced. */
 void vmctl_mask_append (GString *out, const char *text, gsize start, gsize end, const GArray *spans,
                         guint *next);
 
-/* Masks each text in the member @key, at any depth. A member named "patch" is read as one.
- * Copies of a node share its text, so they are masked too. */
-void vmctl_mask_member (VmctlMask *mask, JsonObject *object, const char *key);
+/* Replaces *@text, which the caller owns, if it holds a secret. It may be any bytes, or NULL. */
+void vmctl_mask_text (VmctlMask *mask, const char **text);
 
-/* The same for all members, but for those that hold vmctl's own words and ids. */
+/* Masks each text that @value owns, at any depth, unless its row in the table has the mark
+ * VMCTL_UNMASKED. So a new field is masked by default. */
+void vmctl_mask_value (VmctlMask *mask, const VmctlType *type, gpointer value);
+
+/* The same for a log's line as it is stored, which may have members that no table names. */
+void vmctl_mask_entry (VmctlMask *mask, JsonObject *entry);
+
+/* BRIDGE */
+void vmctl_mask_set_fingerprints (VmctlMask *mask, JsonArray *fingerprints);
+JsonObject *vmctl_mask_describe (VmctlMask *mask);
+VmctlMask *vmctl_mask_new (JsonObject *description, GError **error);
+void vmctl_mask_member (VmctlMask *mask, JsonObject *object, const char *key);
 void vmctl_mask_object (VmctlMask *mask, JsonObject *object);
+/* END BRIDGE */
 
 /* The set of secrets in a file's content, which may be any bytes. Empty for a binary file. */
 GHashTable *vmctl_mask_list_secrets (VmctlMask *mask, const char *bytes, gsize size);

@@ -2,7 +2,6 @@
  * one cache, so that the metadata they share is fetched once. */
 #include "evidence/reader/blocks.h"
 
-#include "base/json.h"
 #include "base/program.h"
 
 #include <libnbd.h>
@@ -10,7 +9,7 @@
 #define LINE 16384u
 #define LINES 8192u
 #define MAX_REQUEST (4u << 20)
-#define MAX_DISK (G_GINT64_CONSTANT (1) << 44)
+#define MAX_DISK (G_GUINT64_CONSTANT (1) << 44)
 
 typedef struct
 {
@@ -40,23 +39,26 @@ blocks_mark_written (GByteArray *written, const char *path)
   g_autofree char *name = without_backing (path);
   g_autofree char *text =
       vmctl_run_for_output (VMCTL_ARGV ("/usr/bin/qemu-img", "map", "--output=json", name), NULL);
-  g_autoptr (JsonNode) map = text != NULL ? json_from_string (text, NULL) : NULL;
+  g_autoptr (JsonNode) map =
+      text != NULL ? vmctl_json_parse_value (text, strlen (text), NULL) : NULL;
+  g_autoptr (GPtrArray) extents =
+      map != NULL && JSON_NODE_HOLDS_ARRAY (map)
+          ? vmctl_list_from_json (&vmctl_extent_type, json_node_get_array (map), NULL)
+          : NULL;
 
-  if (map == NULL || !JSON_NODE_HOLDS_ARRAY (map))
-    reader_fail (READER_FAILED, "its qcow2 file is damaged");
-  for (guint i = 0; i < json_array_get_length (json_node_get_array (map)); i++)
+  if (extents == NULL)
+    reader_fail (VMCTL_READER_FAILED, "its qcow2 file is damaged");
+  VMCTL_FOREACH (VmctlExtent, extent, extents)
     {
-      JsonObject *extent = json_array_get_object_element (json_node_get_array (map), i);
-      gint64 start = vmctl_json_int (extent, "start");
-      gint64 end = start + vmctl_json_int (extent, "length");
+      guint64 end = extent->start + extent->length;
       guint known = written->len;
 
-      if (start < 0 || end > MAX_DISK)
-        reader_fail (READER_FAILED, "its qcow2 file claims an impossible size");
+      if (end > MAX_DISK)
+        reader_fail (VMCTL_READER_FAILED, "its qcow2 file claims an impossible size");
       g_byte_array_set_size (written, MAX (known, (guint) (end / CLUSTER_SIZE / 8 + 1)));
       memset (written->data + known, 0, written->len - known);
-      for (gint64 cluster = start / CLUSTER_SIZE;
-           vmctl_json_bool (extent, "present") && cluster * CLUSTER_SIZE < end; cluster++)
+      for (guint64 cluster = extent->start / CLUSTER_SIZE;
+           extent->present && cluster * CLUSTER_SIZE < end; cluster++)
         written->data[cluster / 8] |= (guint8) (1 << cluster % 8);
     }
 }
@@ -71,7 +73,7 @@ serve (gpointer name)
              server,
              (char **) VMCTL_ARGV ("/usr/bin/qemu-nbd", "--read-only", "--format=qcow2", name))
              < 0)
-    reader_fail (READER_FAILED, "qemu-nbd can't open it: %s", nbd_get_error ());
+    reader_fail (VMCTL_READER_FAILED, "qemu-nbd can't open it: %s", nbd_get_error ());
   return server;
 }
 

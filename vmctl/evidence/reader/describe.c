@@ -1,39 +1,34 @@
 /* Says what differs in each entry of a walk, and what is notable about it. */
-#include "base/json.h"
 #include "base/program.h"
 #include "evidence/patch.h"
 #include "evidence/reader/entry.h"
 
 #define MAX_PATCH (4u << 20)
 #define PATCH_BUDGET (128u << 20)
-#define MAX_ATTRIBUTES 64
 
 struct Describer
 {
-  JsonArray *setup;
+  const GPtrArray *writes;
   gboolean patch;
   DescribeFunc send;
   GStrv whole;
   Packages *packages;
-  GString *heads[2];
-  gsize patched;
-  VmctlMask *mask; /* Finds tokens and keys; may be NULL. */
+  GString *heads[2]; /* The old and the new content of the next entry. */
+  gsize patched;     /* The size of all patches so far. */
+  VmctlMask *mask;   /* Finds tokens and keys; may be NULL. */
 };
 
 Describer *
-describer_new (JsonObject *setup, gboolean patch, DescribeFunc send)
+describer_new (const VmctlReaderSetup *setup, gboolean patch, DescribeFunc send)
 {
-  JsonArray *files = vmctl_json_array (setup, "files");
-  Describer describer = { files != NULL ? json_array_ref (files) : json_array_new (), patch, send,
-                          .packages = packages_new () };
+  Describer describer = { setup->writes, patch, send, .packages = packages_new () };
   g_autoptr (GStrvBuilder) whole = g_strv_builder_new ();
 
   g_strv_builder_add_many (whole, PACKAGES_FILES, TRAITS_FILES, NULL);
-  for (guint i = 0; i < json_array_get_length (describer.setup); i++)
-    g_strv_builder_add (
-        whole, vmctl_json_string (json_array_get_object_element (describer.setup, i), "path"));
-  if (vmctl_json_object (setup, "rules") != NULL)
-    describer.mask = vmctl_mask_new (setup, NULL);
+  VMCTL_FOREACH (VmctlOwnWrite, write, setup->writes)
+    g_strv_builder_add (whole, write->path);
+  if (setup->mask != NULL)
+    describer.mask = vmctl_mask_new_typed (setup->mask, NULL);
   describer.whole = g_strv_builder_end (whole);
   return g_memdup2 (&describer, sizeof describer);
 }
@@ -50,7 +45,6 @@ describer_free (Describer *describer)
 {
   drop_head (&describer->heads[0]);
   drop_head (&describer->heads[1]);
-  json_array_unref (describer->setup);
   g_strfreev (describer->whole);
   g_clear_pointer (&describer->mask, vmctl_mask_free);
   packages_free (describer->packages);
@@ -97,101 +91,81 @@ read_side (VmctlBytes fields, const char *side, GString *head)
                  head != NULL && (gint64) head->len == size ? head : NULL };
 }
 
-static const char *
+static VmctlFileType
 type_of (const Side *side)
 {
-  switch (side->mode & S_IFMT)
-    {
-    case S_IFREG:
-      return "file";
-    case S_IFDIR:
-      return "folder";
-    case S_IFLNK:
-      return "link";
-    case S_IFCHR:
-    case S_IFBLK:
-      return "device";
-    case S_IFIFO:
-      return "pipe";
-    case S_IFSOCK:
-      return "socket";
-    default:
-      return "unknown";
-    }
+  return S_ISREG (side->mode)                           ? VMCTL_FILE_REGULAR
+         : S_ISDIR (side->mode)                         ? VMCTL_FILE_FOLDER
+         : S_ISLNK (side->mode)                         ? VMCTL_FILE_LINK
+         : S_ISCHR (side->mode) || S_ISBLK (side->mode) ? VMCTL_FILE_DEVICE
+         : S_ISFIFO (side->mode)                        ? VMCTL_FILE_PIPE
+         : S_ISSOCK (side->mode)                        ? VMCTL_FILE_SOCKET
+                                                        : VMCTL_FILE_UNKNOWN;
 }
 
-static void
-add_mode (VmctlBuffer *fields, const char *key, const Side *side)
+static char *
+mode_of (const Side *side)
 {
-  char text[8];
-
-  g_snprintf (text, sizeof text, "%04o", side->mode & ALLPERMS);
-  vmctl_fields_add (fields, key, text);
+  return g_strdup_printf ("%04o", side->mode & ALLPERMS);
 }
 
-static void
-add_owner (VmctlBuffer *fields, const char *key, const Side *side)
+static char *
+owner_of (const Side *side)
 {
-  char text[48];
-
-  g_snprintf (text, sizeof text, "%" G_GINT64_FORMAT ":%" G_GINT64_FORMAT, side->uid, side->gid);
-  vmctl_fields_add (fields, key, text);
+  return g_strdup_printf ("%" G_GINT64_FORMAT ":%" G_GINT64_FORMAT, side->uid, side->gid);
 }
 
-/* The names of those that are new, gone or different. */
-static void
-add_attribute_names (VmctlBuffer *fields, const Entry *entry)
+/* Gives the names of the extended attributes that are new, gone or different. */
+static GStrv
+list_changed_attributes (const Entry *entry)
 {
   g_auto (GStrv) old = g_strsplit (entry->before.attributes, "\n", -1);
   g_auto (GStrv) new = g_strsplit (entry->after.attributes, "\n", -1);
-  g_autoptr (GHashTable) named = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  GStrv names = g_new0 (char *, READER_MAX_WORDS + 1);
+  guint count = 0;
 
   for (int pass = 0; pass < 2; pass++)
     for (GStrv line = pass == 0 ? new : old;
-         *line != NULL &&**line != '\0' && g_hash_table_size (named) < MAX_ATTRIBUTES; line++)
+         *line != NULL &&line[0][0] != '\0' && count < READER_MAX_WORDS; line++)
       {
         g_autofree char *name = g_strndup (*line, strcspn (*line, "="));
 
         if (!g_strv_contains ((const char *const *) (pass == 0 ? old : new), *line)
-            && g_hash_table_add (named, g_strdup (name)))
-          vmctl_fields_add (fields, "attribute", name);
+            && !g_strv_contains ((const char *const *) names, name))
+          names[count++] = g_steal_pointer (&name);
       }
+  return names;
 }
 
-/* Each is a trait too. */
 static gboolean
-add_what (VmctlBuffer *fields, const char *what, gboolean differs)
+add_if (GStrvBuilder *words, const char *word, gboolean holds)
 {
-  if (differs)
-    {
-      vmctl_fields_add (fields, "what", what);
-      vmctl_fields_add (fields, "trait", what);
-    }
-  return differs;
+  if (holds)
+    g_strv_builder_add (words, word);
+  return holds;
 }
 
+/* Fills in what differs in a modified file, and the old values. */
 static void
-add_differences (VmctlBuffer *fields, const Entry *entry, VmctlBytes found)
+add_differences (VmctlChange *change, const Entry *entry, gboolean content_differs)
 {
   const Side *old = &entry->before;
-  const Side *new = &entry->after;
-  gboolean rewritten = vmctl_fields_number (found, "content") != 0;
+  const Side *now = &entry->after;
+  g_autoptr (GStrvBuilder) what = g_strv_builder_new ();
 
-  if (add_what (fields, "type", (old->mode & S_IFMT) != (new->mode &S_IFMT)))
-    vmctl_fields_add (fields, "old_type", type_of (old));
-  else if (add_what (fields, "target", !g_str_equal (old->target, new->target)))
-    vmctl_fields_add (fields, "old_target", old->target);
+  if (add_if (what, "type", (old->mode & S_IFMT) != (now->mode & S_IFMT)))
+    change->old_type = type_of (old);
+  else if (add_if (what, "target", !g_str_equal (old->target, now->target)))
+    change->old_target = g_strdup (old->target);
   else
-    add_what (fields, "content",
-              rewritten || vmctl_fields_number (found, "appended")
-                  || ((S_ISCHR (new->mode) || S_ISBLK (new->mode)) && old->size != new->size));
-  if (add_what (fields, "mode", (old->mode & ALLPERMS) != (new->mode &ALLPERMS)))
-    add_mode (fields, "old_mode", old);
-  if (add_what (fields, "owner", old->uid != new->uid || old->gid != new->gid))
-    add_owner (fields, "old_owner", old);
-  add_what (fields, "attributes", !g_str_equal (old->attributes, new->attributes));
-  if (rewritten)
-    vmctl_fields_add (fields, "trait", "rewritten");
+    add_if (what, "content",
+            content_differs || (type_of (now) == VMCTL_FILE_DEVICE && old->size != now->size));
+  if (add_if (what, "mode", (old->mode & ALLPERMS) != (now->mode & ALLPERMS)))
+    change->old_mode = mode_of (old);
+  if (add_if (what, "owner", old->uid != now->uid || old->gid != now->gid))
+    change->old_owner = owner_of (old);
+  add_if (what, "attributes", !g_str_equal (old->attributes, now->attributes));
+  change->what = g_strv_builder_end (what);
 }
 
 /* Binary files are only said to differ: a patch of them is of no use to a reader. */
@@ -205,8 +179,8 @@ text_of (const Side *side)
              : NULL;
 }
 
-static void
-add_patch (Describer *describer, VmctlBuffer *fields, const Entry *entry, gboolean same_content)
+static char *
+make_patch (Describer *describer, const Entry *entry, gboolean same_content)
 {
   gboolean has_room = describer->patched < PATCH_BUDGET;
   g_autoptr (GBytes) old = same_content ? g_bytes_new_static ("", 0)
@@ -222,9 +196,29 @@ add_patch (Describer *describer, VmctlBuffer *fields, const Entry *entry, gboole
       entry->before.exists ? &(VmctlPatchSide){ entry->path, entry->before.mode, old } : NULL,
       entry->after.exists ? &(VmctlPatchSide){ entry->path, entry->after.mode, new } : NULL);
   if (patch->len == 0 || patch->len > MAX_PATCH)
-    return;
+    return NULL;
   describer->patched += patch->len;
-  vmctl_fields_add (fields, "patch", patch->str);
+  return g_string_free (g_steal_pointer (&patch), FALSE);
+}
+
+static GStrv
+list_traits (Describer *describer, const VmctlChange *change, const Entry *entry,
+             gboolean is_rewritten)
+{
+  g_autoptr (GStrvBuilder) traits = g_strv_builder_new ();
+
+  g_strv_builder_add (traits, vmctl_file_types[change->type]);
+  if (change->what != NULL)
+    g_strv_builder_addv (traits, (const char **) change->what);
+  add_if (traits, "rewritten", is_rewritten);
+  traits_add (traits, describer->mask, entry);
+  if (change->problem != NULL)
+    g_strv_builder_add (traits, "unreadable");
+  else if (traits_is_setup (describer->writes, entry))
+    g_strv_builder_add (traits, "vmctl");
+  else if (add_if (traits, "packaged", packages_explain (describer->packages, entry)))
+    add_if (traits, "packaged-privilege", traits_is_privileged (&entry->after));
+  return g_strv_builder_end (traits);
 }
 
 static void
@@ -234,49 +228,35 @@ describe (Describer *describer, VmctlBytes found)
                   read_side (found, "before-", describer->heads[0]),
                   read_side (found, "after-", describer->heads[1]) };
   const Side *latest = entry.after.exists ? &entry.after : &entry.before;
-  const char *problem = vmctl_fields_get (found, "problem");
-  vmctl_autobuffer VmctlBuffer fields = { 0 };
+  gboolean is_rewritten = vmctl_fields_number (found, "content") != 0;
+  gboolean content_differs = is_rewritten || vmctl_fields_number (found, "appended") != 0;
 
   if (entry.path == NULL || entry.path[0] != '/')
     return;
-  vmctl_fields_add (&fields, "path", entry.path);
-  vmctl_fields_add (&fields, "change",
-                    !entry.before.exists ? "added"
-                    : entry.after.exists ? "modified"
-                                         : "deleted");
-  vmctl_fields_add (&fields, "type", type_of (latest));
-  vmctl_fields_add (&fields, "trait", type_of (latest));
-  add_mode (&fields, "mode", latest);
-  add_owner (&fields, "owner", latest);
-  if (S_ISREG (latest->mode))
-    vmctl_fields_add_number (&fields, "size", latest->size);
-  if (S_ISLNK (latest->mode))
-    vmctl_fields_add (&fields, "target", latest->target);
-  if (entry.before.exists && entry.after.exists)
-    add_differences (&fields, &entry, found);
+
+  g_autoptr (VmctlChange) change = g_new0 (VmctlChange, 1);
+
+  change->path = g_strdup (entry.path);
+  change->change = !entry.before.exists ? VMCTL_CHANGE_ADDED
+                   : entry.after.exists ? VMCTL_CHANGE_MODIFIED
+                                        : VMCTL_CHANGE_DELETED;
+  change->type = type_of (latest);
+  change->mode = mode_of (latest);
+  change->owner = owner_of (latest);
+  change->size = (VmctlMaybe){ S_ISREG (latest->mode), latest->size };
+  change->target = S_ISLNK (latest->mode) ? g_strdup (latest->target) : NULL;
+  change->problem = g_strdup (vmctl_fields_get (found, "problem"));
+  if (change->change == VMCTL_CHANGE_MODIFIED)
+    add_differences (change, &entry, content_differs);
   if (!g_str_equal (entry.before.attributes, entry.after.attributes))
-    add_attribute_names (&fields, &entry);
-  traits_add (&fields, describer->mask, &entry);
+    change->attributes = list_changed_attributes (&entry);
   packages_note (describer->packages, &entry);
-  if (problem != NULL)
-    {
-      vmctl_fields_add (&fields, "problem", problem);
-      vmctl_fields_add (&fields, "trait", "unreadable");
-    }
-  else if (traits_is_setup (describer->setup, &entry))
-    vmctl_fields_add (&fields, "trait", "vmctl");
-  else if (packages_explain (describer->packages, &entry))
-    {
-      vmctl_fields_add (&fields, "trait", "packaged");
-      if (traits_is_privileged (&entry.after))
-        vmctl_fields_add (&fields, "trait", "packaged-privilege");
-    }
+  change->traits = list_traits (describer, change, &entry, is_rewritten);
   if (describer->patch)
-    add_patch (describer, &fields, &entry,
-               S_ISREG (entry.before.mode) && S_ISREG (entry.after.mode)
-                   && !vmctl_fields_number (found, "content")
-                   && !vmctl_fields_number (found, "appended"));
-  describer->send (READER_CHANGE, &fields);
+    change->patch =
+        make_patch (describer, &entry,
+                    S_ISREG (entry.before.mode) && S_ISREG (entry.after.mode) && !content_differs);
+  describer->send (&(VmctlReaderReport){ VMCTL_READER_CHANGE, change });
 }
 
 void

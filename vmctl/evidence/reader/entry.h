@@ -13,10 +13,10 @@ typedef struct
   gint64 uid;
   gint64 gid;
   gint64 size;
-  const char *target;     /* Empty unless it is a link. */
+  const char *target;     /* Empty unless the file is a link. */
   const char *attributes; /* Lines of NAME=HEX. */
-  GString *head;          /* What came of its content, or NULL. */
-  GString *content;       /* The same, if that is all of it. */
+  GString *head;          /* As much of the content as the walk sent, or NULL. */
+  GString *content;       /* The head, if that is the whole content; else NULL. */
 } Side;
 
 typedef struct
@@ -28,12 +28,12 @@ typedef struct
 
 /* Turns a walk's records into changes and packages, which go to @send. */
 typedef struct Describer Describer;
-typedef void (*DescribeFunc) (ReaderRecord record, const VmctlBuffer *fields);
+typedef void (*DescribeFunc) (const VmctlReaderReport *report);
 
-/* @setup is as in READER_SETUP. */
-Describer *describer_new (JsonObject *setup, gboolean patch, DescribeFunc send);
+/* @setup must outlive the describer. */
+Describer *describer_new (const VmctlReaderSetup *setup, gboolean patch, DescribeFunc send);
 void describer_free (Describer *describer);
-/* The files that it must be given whole. */
+/* Patterns for the files whose whole content the describer needs. */
 const char *const *describer_get_whole (Describer *describer);
 /* @data is the describer. */
 void describer_take (WalkRecord record, VmctlBytes payload, void *data);
@@ -53,10 +53,10 @@ void packages_note (Packages *packages, const Entry *entry);
 gboolean packages_explain (Packages *packages, const Entry *entry);
 void packages_send (Packages *packages, DescribeFunc send);
 
-/* Adds a "trait" for each word of share/risks/disk.yaml that the entry alone shows. */
-void traits_add (VmctlBuffer *fields, VmctlMask *mask, const Entry *entry);
+/* Adds each trait of share/risks/disk.yaml that the entry alone shows. */
+void traits_add (GStrvBuilder *found, VmctlMask *mask, const Entry *entry);
 gboolean traits_is_privileged (const Side *side);
-/* Whether vmctl's own set-up is all that happened to it. */
-gboolean traits_is_setup (JsonArray *setup, const Entry *entry);
+/* Whether @writes, which are VmctlOwnWrites, account for all that happened to the entry. */
+gboolean traits_is_setup (const GPtrArray *writes, const Entry *entry);
 
 #define TRAITS_FILES "/etc/passwd", "/etc/shadow", "/etc/group", "/etc/gshadow"

@@ -25,7 +25,7 @@ require_consistent (const Guard *guard)
 {
   for (int i = 0; i < 2; i++)
     if (ext4_tree_get_problem (guard->trees[i]) != NULL)
-      reader_fail (READER_UNFIT, "%s", ext4_tree_get_problem (guard->trees[i]));
+      reader_fail (VMCTL_READER_UNFIT, "%s", ext4_tree_get_problem (guard->trees[i]));
 }
 
 /* Nothing that was read after an inconsistency is passed on. */
@@ -38,29 +38,30 @@ send_if_consistent (WalkRecord record, VmctlBytes payload, void *data)
   guard->job->send (record, payload, guard->job->data);
 }
 
-void
-ext4_engine_run (WalkJob *job, const char *clean, VmctlBuffer *summary)
+VmctlMaybe
+ext4_engine_run (const WalkJob *job, const char *clean)
 {
   Blocks *blocks = blocks_open (clean);
   Guard guard = { job };
   const char *problem = NULL;
+  VmctlMaybe unowned = { 0 };
 
   reader_limit_memory ();
   for (int i = 0; i < 2; i++)
     if ((guard.trees[i] = ext4_tree_open (i == 0 ? read_clean : read_session, blocks, &problem))
         == NULL)
-      reader_fail (READER_UNFIT, "%s", problem);
+      reader_fail (VMCTL_READER_UNFIT, "%s", problem);
 
   WalkJob guarded = { job->copy,          job->patch, job->whole, blocks_get_written (blocks),
                       send_if_consistent, &guard };
 
   walk_run (&guarded, guard.trees[0], guard.trees[1]);
   if (job->copy == NULL)
-    vmctl_fields_add_number (
-        summary, "unowned_blocks",
-        ext4_tree_count_unowned (guard.trees[1], guard.trees[0], guarded.written));
+    unowned =
+        VMCTL_SOME (ext4_tree_count_unowned (guard.trees[1], guard.trees[0], guarded.written));
   require_consistent (&guard);
   ext4_tree_free (guard.trees[0]);
   ext4_tree_free (guard.trees[1]);
   blocks_free (blocks);
+  return unowned;
 }

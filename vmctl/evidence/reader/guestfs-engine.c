@@ -21,7 +21,7 @@ require (guestfs_h *appliance, gboolean succeeded, const char *what)
   const char *why = succeeded ? NULL : guestfs_last_error (appliance);
 
   if (!succeeded)
-    reader_fail (READER_FAILED, "%s: %.*s", what, why != NULL ? (int) strcspn (why, "\n") : 0,
+    reader_fail (VMCTL_READER_FAILED, "%s: %.*s", what, why != NULL ? (int) strcspn (why, "\n") : 0,
                  why != NULL ? why : "");
 }
 
@@ -40,7 +40,7 @@ add_disks (guestfs_h *appliance, const char *clean, const char *mark)
       if (!vmctl_run (VMCTL_ARGV ("/usr/bin/qemu-img", "create", "-q", "-f", "qcow2", "-F", "qcow2",
                                   "-b", i == 0 ? clean : session, overlays[i]),
                       NULL, NULL, NULL, NULL))
-        reader_fail (READER_FAILED, "its qcow2 file is damaged");
+        reader_fail (VMCTL_READER_FAILED, "its qcow2 file is damaged");
       require (appliance,
                guestfs_add_drive_opts (appliance, overlays[i], GUESTFS_ADD_DRIVE_OPTS_FORMAT,
                                        "qcow2", -1)
@@ -154,7 +154,7 @@ pass_on_records (const WalkJob *job)
       ssize_t count = length == 0 ? read (scratch, block, sizeof block) : 0;
 
       if (length <= 0 && count <= 0)
-        reader_fail (READER_FAILED, "the appliance's findings are cut short");
+        reader_fail (VMCTL_READER_FAILED, "the appliance's findings are cut short");
       if (length > 0)
         {
           job->send (frame.id, frame.payload, job->data);
@@ -167,7 +167,7 @@ pass_on_records (const WalkJob *job)
 }
 
 void
-guestfs_engine_run (WalkJob *job, const char *clean, VmctlBuffer *summary)
+guestfs_engine_run (const WalkJob *job, const char *clean)
 {
   guestfs_h *appliance = vmctl_guestfs_new ();
   g_autofree char *random = vmctl_random_hex (16);

@@ -2,7 +2,6 @@
  * protocol.h has its usage. */
 #include "base/fd.h"
 #include "base/files.h"
-#include "base/json.h"
 #include "base/program.h"
 #include "evidence/reader/entry.h"
 
@@ -21,27 +20,28 @@ typedef struct
 } Copy;
 
 static void
-reader_send (ReaderRecord record, const VmctlBuffer *fields)
+reader_send (const VmctlReaderReport *report)
 {
-  vmctl_autobuffer VmctlBuffer frame = { 0 };
+  g_autofree char *line = vmctl_value_print (&vmctl_reader_report_type, report);
 
-  vmctl_frame_append (&frame,
-                      &(VmctlFrame){ VMCTL_FRAME_DATA, record, vmctl_buffer_bytes (fields) });
-  if (fwrite (frame.memory, frame.end, 1, stdout) != 1
-      || (record >= READER_DONE && fflush (stdout) != 0))
+  /* Escaping can make a patch six times as long, and the change must be reported all the same. */
+  if (strlen (line) > READER_MAX_LINE && report->change != NULL && report->change->patch != NULL)
+    {
+      g_free ((char *) g_steal_pointer (&report->change->patch));
+      reader_send (report);
+    }
+  else if (puts (line) < 0 || (report->kind >= VMCTL_READER_DONE && fflush (stdout) != 0))
     _exit (1);
 }
 
 void
-reader_fail (ReaderRecord record, const char *format, ...)
+reader_fail (VmctlReaderKind kind, const char *format, ...)
 {
-  VmctlBuffer fields = { 0 };
   va_list args;
 
   va_start (args, format);
-  vmctl_fields_add (&fields, "problem", g_strdup_vprintf (format, args));
+  reader_send (&(VmctlReaderReport){ kind, .problem = g_strdup_vprintf (format, args) });
   va_end (args);
-  reader_send (record, &fields);
   _exit (1);
 }
 
@@ -61,7 +61,7 @@ reader_limit_memory (void)
   signal (SIGTRAP, on_abort);
 }
 
-/* As a running session's copy: no owners, set-id bits or devices. */
+/* Like a copy from a running session, this leaves out owners, set-id bits and devices. */
 static gboolean
 unpack_entry (Copy *copy, VmctlBytes fields)
 {
@@ -92,38 +92,43 @@ unpack (WalkRecord record, VmctlBytes payload, void *data)
       if (lseek (copy->fd, offset, SEEK_SET) < 0
           || !vmctl_write_all (copy->fd, payload.data + sizeof offset,
                                payload.size - sizeof offset))
-        reader_fail (READER_FAILED, "can't write the copy: %s", g_strerror (errno));
+        reader_fail (VMCTL_READER_FAILED, "can't write the copy: %s", g_strerror (errno));
       return;
     }
   if (copy->fd >= 0)
     futimens (copy->fd, (struct timespec[]){ copy->time, copy->time });
   vmctl_close (&copy->fd);
   if (vmctl_fields_get (payload, "problem") != NULL)
-    reader_fail (READER_FAILED, "%s", vmctl_fields_get (payload, "problem"));
+    reader_fail (VMCTL_READER_FAILED, "%s", vmctl_fields_get (payload, "problem"));
   if (record == WALK_ENTRY && !unpack_entry (copy, payload))
-    reader_fail (READER_FAILED, "can't write the copy: %s", g_strerror (errno));
+    reader_fail (VMCTL_READER_FAILED, "can't write the copy: %s", g_strerror (errno));
 }
 
 int
 main (int argc, char **argv)
 {
-  g_autoptr (GString) text = vmctl_read_file (READER_SETUP, READER_MAX_FRAME, NULL);
+  g_autoptr (GString) text = vmctl_read_file (READER_SETUP, READER_MAX_LINE, NULL);
+  g_autoptr (VmctlReaderSetup) setup =
+      text != NULL ? vmctl_value_parse (&vmctl_reader_setup_type, text->str, text->len, NULL)
+                   : NULL;
 
-  if (argc != 4 || text == NULL)
+  if (argc != 4 || setup == NULL)
     return 2;
 
-  g_autoptr (JsonObject) setup = vmctl_json_parse (text->str, text->len, NULL);
   gboolean patch = g_str_equal (argv[3], "patch");
   Describer *describer = describer_new (setup, patch, reader_send);
   Copy copy = { -1 };
   WalkJob job = { NULL, patch, describer_get_whole (describer), .send = describer_take,
                   .data = describer };
-  vmctl_autobuffer VmctlBuffer summary = { 0 };
+  VmctlReaderReport done = { VMCTL_READER_DONE };
 
   if (strchr (argv[3], '/') != NULL)
     job = (WalkJob){ argv[3], .whole = job.whole, .send = unpack, .data = &copy };
-  (g_str_equal (argv[1], "ext4") ? ext4_engine_run : guestfs_engine_run) (&job, argv[2], &summary);
-  reader_send (READER_DONE, &summary);
+  if (vmctl_enum_parse (vmctl_engines, argv[1]) == VMCTL_ENGINE_EXT4)
+    done.unowned_blocks = ext4_engine_run (&job, argv[2]);
+  else
+    guestfs_engine_run (&job, argv[2]);
+  reader_send (&done);
   describer_free (describer);
   return 0;
 }

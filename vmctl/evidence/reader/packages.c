@@ -7,30 +7,12 @@
 #define MAX_PACKAGES 20000
 #define MAX_WORD 200
 
-typedef struct
-{
-  const char *manager;
-  char *name;
-  char *versions[2]; /* Before and after; NULL where it is absent. */
-} Package;
-
 struct Packages
 {
-  GTree *all;        /* By "MANAGER NAME". */
+  GTree *all;        /* VmctlPackages, by "MANAGER NAME". */
   GHashTable *lists; /* For each Debian package, lines that name its files. */
-  GHashTable *owned;
+  GHashTable *owned; /* The set of paths that belong to a Debian package that changed. */
 };
-
-static void
-free_package (gpointer data)
-{
-  Package *package = data;
-
-  g_free (package->name);
-  g_free (package->versions[0]);
-  g_free (package->versions[1]);
-  g_free (package);
-}
 
 static void
 free_lines (gpointer lines)
@@ -47,7 +29,7 @@ by_text (gconstpointer a, gconstpointer b, gpointer unused)
 Packages *
 packages_new (void)
 {
-  Packages packages = { g_tree_new_full (by_text, NULL, g_free, free_package),
+  Packages packages = { g_tree_new_full (by_text, NULL, g_free, vmctl_package_type.free),
                         g_hash_table_new_full (g_str_hash, g_str_equal, g_free, free_lines),
                         g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL) };
 
@@ -64,21 +46,24 @@ packages_free (Packages *packages)
 }
 
 static void
-set_version (Packages *packages, const char *manager, const char *name, int side,
+set_version (Packages *packages, const char *manager, const char *name, gboolean is_new,
              const char *version)
 {
   g_autofree char *key = g_strdup_printf ("%s %." G_STRINGIFY (MAX_WORD) "s", manager, name);
-  Package *package = g_tree_lookup (packages->all, key);
+  VmctlPackage *package = g_tree_lookup (packages->all, key);
 
   if (package == NULL && g_tree_nnodes (packages->all) == MAX_PACKAGES)
     return;
   if (package == NULL)
     {
-      package = g_memdup2 (&(Package){ manager, g_strndup (name, MAX_WORD) }, sizeof (Package));
+      package = vmctl_package_copy (&(VmctlPackage){ manager, key + strlen (manager) + 1 });
       g_tree_insert (packages->all, g_steal_pointer (&key), package);
     }
-  g_free (package->versions[side]);
-  package->versions[side] = g_strndup (version, MAX_WORD);
+
+  const char **slot = is_new ? &package->version : &package->old_version;
+
+  g_free ((char *) *slot);
+  *slot = g_strndup (version, MAX_WORD);
 }
 
 static void
@@ -89,9 +74,9 @@ add_lines (Packages *packages, const char *name, const char *lines)
   g_string_append_c (g_string_append (g_hash_table_lookup (packages->lists, name), lines), '\n');
 }
 
-/* A paragraph's first indented lines that begin with a slash are its configuration files. */
+/* In dpkg's status, an indented line that begins with a slash names a configuration file. */
 static void
-read_status (Packages *packages, int side, const char *status)
+read_status (Packages *packages, gboolean is_new, const char *status)
 {
   g_autofree char *copy = g_strconcat (status, "\n", NULL);
   const char *name = NULL;
@@ -111,7 +96,7 @@ read_status (Packages *packages, int side, const char *status)
     else if (*line == '\0')
       {
         if (name != NULL && version != NULL && present)
-          set_version (packages, "dpkg", name, side, version);
+          set_version (packages, "dpkg", name, is_new, version);
         name = version = NULL;
       }
 }
@@ -121,10 +106,10 @@ static gboolean
 own_files (gpointer key, gpointer value, gpointer data)
 {
   Packages *packages = data;
-  const Package *package = value;
+  const VmctlPackage *package = value;
   GString *lines = g_hash_table_lookup (packages->lists, package->name);
 
-  if (lines == NULL || g_strcmp0 (package->versions[0], package->versions[1]) == 0)
+  if (lines == NULL || g_strcmp0 (package->old_version, package->version) == 0)
     return FALSE;
   for (char *rest = lines->str, *line = NULL; (line = strsep (&rest, "\n")) != NULL;)
     {
@@ -142,7 +127,7 @@ own_files (gpointer key, gpointer value, gpointer data)
 }
 
 static void
-note_side (Packages *packages, const char *path, int index, const Side *side)
+note_side (Packages *packages, const char *path, gboolean is_new, const Side *side)
 {
   const char *name = strrchr (path, '/') + 1;
 
@@ -154,12 +139,12 @@ note_side (Packages *packages, const char *path, int index, const Side *side)
       char *version = words;
 
       strsep (&version, "-");
-      set_version (packages, "pip", words, index, version);
+      set_version (packages, "pip", words, is_new, version);
     }
   if (side->content == NULL)
     return;
   if (g_str_equal (path, WALK_FIRST "/status"))
-    read_status (packages, index, side->content->str);
+    read_status (packages, is_new, side->content->str);
   else if (g_str_has_prefix (path, INFO)
            && (g_str_has_suffix (name, ".list") || g_str_has_suffix (name, ".md5sums")))
     {
@@ -179,16 +164,16 @@ note_side (Packages *packages, const char *path, int index, const Side *side)
                                      ? g_match_info_fetch (match, 1)
                                      : NULL;
 
-      set_version (packages, "npm", folder, index, version);
+      set_version (packages, "npm", folder, is_new, version);
     }
 }
 
 void
 packages_note (Packages *packages, const Entry *entry)
 {
-  note_side (packages, entry->path, 0, &entry->before);
-  note_side (packages, entry->path, 1, &entry->after);
-  /* The lists, in info/, have all come by now. */
+  note_side (packages, entry->path, FALSE, &entry->before);
+  note_side (packages, entry->path, TRUE, &entry->after);
+  /* The walk goes by name, so the lists in info/ have all come before the status. */
   if (g_str_equal (entry->path, WALK_FIRST "/status"))
     g_tree_foreach (packages->all, own_files, packages);
 }
@@ -199,7 +184,7 @@ packages_explain (Packages *packages, const Entry *entry)
 {
   const Side *link = entry->after.exists ? &entry->after : &entry->before;
 
-  /* Packages list the folders that they share with all others, and change none that exists. */
+  /* A package lists shared folders such as /usr too, but never changes a folder that exists. */
   if (S_ISDIR (entry->before.mode) && entry->after.exists)
     return FALSE;
   if (g_hash_table_contains (packages->owned, entry->path))
@@ -216,17 +201,13 @@ packages_explain (Packages *packages, const Entry *entry)
 static gboolean
 send_package (gpointer key, gpointer value, gpointer send)
 {
-  const Package *package = value;
-  vmctl_autobuffer VmctlBuffer fields = { 0 };
+  VmctlPackage *package = value;
 
-  if (g_strcmp0 (package->versions[0], package->versions[1]) == 0)
-    return FALSE;
-  vmctl_fields_add (&fields, "manager", package->manager);
-  vmctl_fields_add (&fields, "name", package->name);
-  for (int side = 0; side < 2; side++)
-    if (package->versions[side] != NULL)
-      vmctl_fields_add (&fields, side == 0 ? "old_version" : "version", package->versions[side]);
-  (*(DescribeFunc *) send) (READER_PACKAGE, &fields);
+  package->change = package->version == NULL       ? VMCTL_PACKAGE_REMOVED
+                    : package->old_version != NULL ? VMCTL_PACKAGE_CHANGED
+                                                   : VMCTL_PACKAGE_INSTALLED;
+  if (g_strcmp0 (package->old_version, package->version) != 0)
+    (*(DescribeFunc *) send) (&(VmctlReaderReport){ VMCTL_READER_PACKAGE, .package = package });
   return FALSE;
 }
 

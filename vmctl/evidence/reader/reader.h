@@ -1,15 +1,14 @@
-/* vmctl-disk: reads a session's disk in a jail. A failure ends it, after a frame that says why. */
+/* What the engines of vmctl-disk share. */
 #pragma once
 
 #include "evidence/reader/protocol.h"
 #include "evidence/reader/walk.h"
 
-#include <json-glib/json-glib.h>
-
-G_NORETURN void reader_fail (ReaderRecord record, const char *format, ...) G_GNUC_PRINTF (2, 3);
-/* For this process alone: call it once the engine's own processes have started. */
+/* Reports the problem, and ends the program. */
+G_NORETURN void reader_fail (VmctlReaderKind kind, const char *format, ...) G_GNUC_PRINTF (2, 3);
+/* The limit is meant for this process alone, so call this once the engine has started its own. */
 void reader_limit_memory (void);
 
-/* The engines. Each adds what it has to say in the end to @summary. */
-void ext4_engine_run (WalkJob *job, const char *clean, VmctlBuffer *summary);
-void guestfs_engine_run (WalkJob *job, const char *clean, VmctlBuffer *summary);
+/* Gives the number of written blocks that no file owns, unless the job is a copy. */
+VmctlMaybe ext4_engine_run (const WalkJob *job, const char *clean);
+void guestfs_engine_run (const WalkJob *job, const char *clean);

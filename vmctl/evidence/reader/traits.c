@@ -1,6 +1,5 @@
 /* Finds the traits that the risk rules ask about, in an entry's metadata and content. */
 #include "base/crypto.h"
-#include "base/json.h"
 #include "base/program.h"
 #include "evidence/reader/entry.h"
 
@@ -9,7 +8,7 @@
 static gboolean
 holds_credential (VmctlMask *mask, const GString *head)
 {
-  /* Up to any 0, since a program's strings may look like anything. */
+  /* The search stops at the first 0 byte, since a program's strings may look like anything. */
   g_autoptr (GHashTable) secrets =
       mask != NULL && head != NULL ? vmctl_mask_list_secrets (mask, head->str, strlen (head->str))
                                    : NULL;
@@ -96,7 +95,7 @@ traits_is_privileged (const Side *side)
 }
 
 void
-traits_add (VmctlBuffer *fields, VmctlMask *mask, const Entry *entry)
+traits_add (GStrvBuilder *found, VmctlMask *mask, const Entry *entry)
 {
   const Side *new = &entry->after;
   const struct
@@ -115,12 +114,12 @@ traits_add (VmctlBuffer *fields, VmctlMask *mask, const Entry *entry)
 
   for (gsize i = 0; i < G_N_ELEMENTS (traits); i++)
     if (traits[i].holds)
-      vmctl_fields_add (fields, "trait", traits[i].word);
+      g_strv_builder_add (found, traits[i].word);
 }
 
 /* vmctl makes the folders above what it writes or mounts, and lets the user through them. */
 static gboolean
-is_setup_folder (JsonArray *setup, const Entry *entry)
+is_setup_folder (const GPtrArray *writes, const Entry *entry)
 {
   Entry opened = *entry;
 
@@ -129,27 +128,23 @@ is_setup_folder (JsonArray *setup, const Entry *entry)
           ? !same_access (&opened)
           : (entry->after.mode & (S_IWGRP | S_IWOTH)) != 0 || *entry->after.attributes != '\0')
     return FALSE;
-  for (guint i = 0; i < json_array_get_length (setup); i++)
-    {
-      g_autofree char *path =
-          vmctl_json_dup_bytes (json_array_get_object_element (setup, i), "path");
-
-      if (g_str_has_prefix (path, entry->path) && strchr ("/", path[strlen (entry->path)]) != NULL)
-        return TRUE;
-    }
+  VMCTL_FOREACH (VmctlOwnWrite, write, writes)
+    if (g_str_has_prefix (write->path, entry->path)
+        && strchr ("/", write->path[strlen (entry->path)]) != NULL)
+      return TRUE;
   return FALSE;
 }
 
 /* Takes each write off the content's end, latest first. What is left must be nothing, or the old
  * content if all were appended. So a file that vmctl wrote is no place to hide anything in. */
 gboolean
-traits_is_setup (JsonArray *setup, const Entry *entry)
+traits_is_setup (const GPtrArray *writes, const Entry *entry)
 {
   const GString *old = entry->before.content;
   const GString *new = entry->after.content;
 
   if (S_ISDIR (entry->after.mode))
-    return is_setup_folder (setup, entry);
+    return is_setup_folder (writes, entry);
   if (new == NULL
       || (entry->before.exists
               ? !same_access (entry)
@@ -158,13 +153,12 @@ traits_is_setup (JsonArray *setup, const Entry *entry)
 
   gsize left = new->len;
 
-  for (guint i = json_array_get_length (setup); i-- > 0;)
+  for (guint i = writes->len; i-- > 0;)
     {
-      JsonObject *write = json_array_get_object_element (setup, i);
-      gsize size =
-          json_object_has_member (write, "size") ? (gsize) vmctl_json_int (write, "size") : left;
+      const VmctlOwnWrite *write = writes->pdata[i];
+      gsize size = write->size.is_set ? (gsize) write->size.value : left;
 
-      if (g_strcmp0 (vmctl_json_string (write, "path"), entry->path) != 0)
+      if (!g_str_equal (write->path, entry->path))
         continue;
       if (size > left)
         return FALSE;
@@ -172,9 +166,9 @@ traits_is_setup (JsonArray *setup, const Entry *entry)
 
       g_autofree char *digest = vmctl_digest (new->str + left, size);
 
-      if (g_strcmp0 (digest, vmctl_json_string (write, "digest")) != 0)
+      if (g_strcmp0 (digest, write->digest) != 0)
         return FALSE;
-      if (!vmctl_json_bool (write, "append"))
+      if (!write->append)
         return left == 0;
     }
   return left < new->len
