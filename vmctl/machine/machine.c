@@ -5,10 +5,11 @@
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/files.h"
-#include "base/json.h"
 #include "base/text.h"
 #include "net/segment.h"
 #include "project/layout.h"
+#include "project/serve.h"
+
 #include <fcntl.h>
 #include <sys/socket.h>
 
@@ -30,7 +31,7 @@ struct VmctlMachine
   pid_t qemu;
   GPtrArray *helpers; /* The jails beside the VM's. */
   GPtrArray *watches;
-  GPtrArray *writes; /* Those that are not logged yet. */
+  GPtrArray *writes; /* Of VmctlEvent: those that wait for a log. */
   VmctlLog *log;
   void (*lost) (const GError *error, gpointer data);
   gpointer lost_data;
@@ -50,7 +51,7 @@ machine_new (const VmctlVmFiles *files, GMainContext *context, GError **error)
   machine->context = g_main_context_ref (context);
   machine->helpers = g_ptr_array_new_with_free_func ((GDestroyNotify) vmctl_jail_free);
   machine->watches = g_ptr_array_new_with_free_func (free_watch);
-  machine->writes = g_ptr_array_new_with_free_func ((GDestroyNotify) json_object_unref);
+  machine->writes = vmctl_list_new (&vmctl_event_type);
   machine->vm = vmctl_vm_new (files, error);
   return machine->vm != NULL ? g_steal_pointer (&machine) : NULL;
 }
@@ -185,8 +186,8 @@ void
 vmctl_machine_log_writes (VmctlMachine *machine, VmctlLog *log)
 {
   machine->log = log;
-  for (guint i = 0; i < machine->writes->len; i++)
-    vmctl_log_write (log, "setup", machine->writes->pdata[i]);
+  VMCTL_FOREACH (VmctlEvent, write, machine->writes)
+    vmctl_log_write_typed (log, write);
   g_ptr_array_set_size (machine->writes, 0);
 }
 
@@ -194,17 +195,14 @@ void
 vmctl_machine_note_write (VmctlMachine *machine, const char *path, const char *content, gsize size,
                           gboolean append)
 {
-  JsonObject *write = json_object_new ();
   g_autofree char *digest = vmctl_digest (content, size);
+  VmctlEvent write = { VMCTL_EVENT_SETUP, .path = path, .append = append, .size = size,
+                       .digest = digest };
 
-  vmctl_json_set_bytes (write, "path", path);
-
-  json_object_set_boolean_member (write, "append", append);
-  json_object_set_int_member (write, "size", (gint64) size);
-  json_object_set_string_member (write, "digest", digest);
-  g_ptr_array_add (machine->writes, write);
   if (machine->log != NULL)
-    vmctl_machine_log_writes (machine, machine->log);
+    vmctl_log_write_typed (machine->log, &write);
+  else
+    g_ptr_array_add (machine->writes, vmctl_event_copy (&write));
 }
 
 static void
@@ -283,17 +281,9 @@ vmctl_machine_describe_typed (VmctlMachine *machine)
   for (guint i = 0; i < machine->helpers->len; i++)
     all_run &= vmctl_jail_describe_typed (machine->helpers->pdata[i], facts);
   if (all_run)
-    (void) machine->gateway; /* GATEWAY-DESCRIBE */
+    vmctl_gateway_describe_typed (machine->gateway, facts);
   return facts;
 }
-
-/* BRIDGE */
-JsonObject *
-vmctl_machine_describe (VmctlMachine *machine)
-{
-  return json_object_new ();
-}
-/* END BRIDGE */
 
 gboolean
 vmctl_machine_add_cpus (VmctlMachine *machine, gint64 cpus, GCancellable *cancellable,
@@ -358,15 +348,15 @@ vmctl_machine_add_view (VmctlMachine *machine, GCancellable *cancellable, GError
 }
 
 gboolean
-vmctl_machine_share (VmctlMachine *machine, const VmctlShare *share, GCancellable *cancellable,
-                     GError **error)
+vmctl_machine_share_typed (VmctlMachine *machine, const VmctlShare *share, const char *dir,
+                           int reports, GCancellable *cancellable, GError **error)
 {
   vmctl_autobuffer VmctlBuffer fields = { 0 };
 
-  if (!vmctl_share_start (share, g_steal_pointer (&machine->vacancy), machine->helpers, cancellable,
-                          error))
+  if (!vmctl_share_start_typed (share, dir, reports, g_steal_pointer (&machine->vacancy),
+                                machine->helpers, cancellable, error))
     return FALSE;
-  vmctl_share_describe_mounts (share->plan, &fields);
+  vmctl_share_describe_mounts_typed (share, &fields);
   vmctl_channel_queue (machine->channel, "share", &fields);
   return TRUE;
 }
@@ -392,25 +382,19 @@ vmctl_machine_write_file (VmctlMachine *machine, const char *path, const char *c
 }
 
 gboolean
-vmctl_machine_set_network (VmctlMachine *machine, JsonObject *network, int capture, GError **error)
+vmctl_machine_set_network_typed (VmctlMachine *machine, const VmctlNetwork *network, int capture,
+                                 GError **error)
 {
-  JsonArray *files = vmctl_json_array (network, "files");
-
-  for (guint i = 0; files != NULL && i < json_array_get_length (files); i++)
-    {
-      JsonObject *file = json_array_get_object_element (files, i);
-      g_autofree char *content = vmctl_json_dup_bytes (file, "content");
-
-      vmctl_machine_write_file (machine, vmctl_json_string (file, "path"), content,
-                                vmctl_json_bool (file, "append"));
-    }
-  return vmctl_gateway_apply (machine->gateway, network, capture, error);
+  if (network != NULL && network->files != NULL)
+    VMCTL_FOREACH (VmctlGuestFile, file, network->files)
+      vmctl_machine_write_file (machine, file->path, file->content, file->append);
+  return vmctl_gateway_apply_typed (machine->gateway, network, capture, error);
 }
 
 void
-vmctl_machine_log_network (VmctlMachine *machine, VmctlGatewayLogFunc log, gpointer data)
+vmctl_machine_log_network_typed (VmctlMachine *machine, VmctlReportFunc log, gpointer data)
 {
-  vmctl_gateway_set_log (machine->gateway, log, data);
+  vmctl_gateway_set_log_typed (machine->gateway, log, data);
 }
 
 static gboolean

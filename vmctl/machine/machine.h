@@ -4,8 +4,8 @@
 
 #include "evidence/log.h"
 #include "machine/channel.h"
+#include "model/share.h"
 #include "net/gateway.h"
-#include "project/share.h"
 #include "vm/vm.h"
 
 typedef struct VmctlMachine VmctlMachine;
@@ -48,9 +48,6 @@ gboolean vmctl_machine_ran_out_of_memory (VmctlMachine *machine);
 /* What confines the guest, as the host sees it now: a text for each aspect, under its name. One
  * that can't be had is left out. */
 GHashTable *vmctl_machine_describe_typed (VmctlMachine *machine);
-/* BRIDGE */
-JsonObject *vmctl_machine_describe (VmctlMachine *machine);
-/* END BRIDGE */
 
 /* Grows from the one CPU of a snapshot to @cpus. Queued. */
 gboolean vmctl_machine_add_cpus (VmctlMachine *machine, gint64 cpus, GCancellable *cancellable,
@@ -70,9 +67,10 @@ gboolean vmctl_machine_add_view (VmctlMachine *machine, GCancellable *cancellabl
 /* Unmounts the empty view, if there is one. Queued. */
 void vmctl_machine_share_nothing (VmctlMachine *machine);
 
-/* Fills the empty view with the folders of @share, and mounts each in its place. Queued. */
-gboolean vmctl_machine_share (VmctlMachine *machine, const VmctlShare *share,
-                              GCancellable *cancellable, GError **error);
+/* Fills the empty view with the folders of @share, as vmctl_share_start() does, and mounts each in
+ * its place. Queued. */
+gboolean vmctl_machine_share_typed (VmctlMachine *machine, const VmctlShare *share, const char *dir,
+                                    int reports, GCancellable *cancellable, GError **error);
 
 /* Has the guest write a file, before it carries out any later call. */
 void vmctl_machine_write_file (VmctlMachine *machine, const char *path, const char *content,
@@ -86,9 +84,18 @@ void vmctl_machine_note_write (VmctlMachine *machine, const char *path, const ch
 
 /* As vmctl_gateway_apply(), and sends the guest the network's files. The guest has no way out until
  * this is called. It never runs the context, and never waits for the guest. */
-gboolean vmctl_machine_set_network (VmctlMachine *machine, JsonObject *network, int capture,
-                                    GError **error);
-void vmctl_machine_log_network (VmctlMachine *machine, VmctlGatewayLogFunc log, gpointer data);
+gboolean vmctl_machine_set_network_typed (VmctlMachine *machine, const VmctlNetwork *network,
+                                          int capture, GError **error);
+void vmctl_machine_log_network_typed (VmctlMachine *machine, VmctlReportFunc log, gpointer data);
+/* BRIDGE */
+#include "project/share.h"
+#define vmctl_machine_describe(machine) json_object_new ()
+#define vmctl_machine_share(machine, share, ...)                                                   \
+  vmctl_machine_share_typed (machine, share, NULL, -1, __VA_ARGS__)
+#define vmctl_machine_set_network(machine, json, ...)                                              \
+  vmctl_machine_set_network_typed (machine, vmctl_network_from_json (json, NULL), __VA_ARGS__)
+#define vmctl_machine_log_network(machine, log, data) (void) log
+/* END BRIDGE */
 
 /* Calls @lost from the context, with the reason, if a helper that the guest depends on dies. It
  * covers those that run now, and replaces an earlier @lost; NULL only does that. */
