@@ -42,6 +42,7 @@ void vmctl_value_free (const VmctlType *type, gpointer value);
 
 JsonObject *vmctl_value_to_json (const VmctlType *type, gconstpointer value);
 char *vmctl_value_print (const VmctlType *type, gconstpointer value);
+gboolean vmctl_value_equal (const VmctlType *type, gconstpointer a, gconstpointer b);
 
 /* Reading fails with INVALID_DATA if a field is missing, of another kind, or out of range. Members
  * that the table doesn't name are passed over. A NULL @object gives NULL and leaves @error alone,

@@ -160,6 +160,15 @@ vmctl_value_print (const VmctlType *type, gconstpointer value)
   return vmctl_json_print (object, VMCTL_JSON_LINE);
 }
 
+gboolean
+vmctl_value_equal (const VmctlType *type, gconstpointer a, gconstpointer b)
+{
+  g_autofree char *text_of_a = vmctl_value_print (type, a);
+  g_autofree char *text_of_b = vmctl_value_print (type, b);
+
+  return g_str_equal (text_of_a, text_of_b);
+}
+
 JsonArray *
 vmctl_list_to_json (const VmctlType *type, const GPtrArray *list)
 {
