@@ -6,7 +6,6 @@
 #include "net/injector/issued.h"
 #include "net/injector/swap.h"
 #include "net/oauth.h"
-#include "net/tokens.h"
 
 #include <string.h>
 
@@ -33,11 +32,11 @@ static void
 take_tokens (const uint8_t *data, size_t size)
 {
   gboolean is_form = FALSE;
-  g_autoptr (JsonObject) fields = fields_parse ((const char *) data, size, &is_form);
+  g_autoptr (JsonObject) fields = vmctl_oauth_parse ((const char *) data, size, &is_form);
   g_autoptr (VmctlLogin) login = vmctl_login_begin ();
 
   vmctl_login_take_reply (login, fields, 0);
-  g_free (fields_print (fields, is_form));
+  g_free (vmctl_oauth_print (fields, is_form));
 }
 
 int
