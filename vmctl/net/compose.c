@@ -32,8 +32,7 @@ vmctl_network_add_file (VmctlNetwork *network, const char *path, const char *con
                    vmctl_guest_file_copy (&(VmctlGuestFile){ path, content, append }));
 }
 
-/* @pem is appended to the guest's bundle, since having the guest rebuild that would take seconds.
- */
+/* @pem is appended to the guest's bundle, since a rebuild of that would take seconds. */
 void
 vmctl_network_trust (VmctlNetwork *network, const char *pem)
 {

@@ -18,7 +18,6 @@ typedef void (*VmctlReportFunc) (const VmctlEvent *event, gpointer data);
 VmctlJailReport *vmctl_report_receive (int socket, VmctlReporter reporter, gint64 deadline,
                                        GError **error);
 
-/* For use inside a jail. Both end the jail if nobody takes the report, rather than go on unlogged.
- */
+/* For use inside a jail. If nobody takes the report, the jail ends rather than go on unlogged. */
 void vmctl_report_send (const VmctlJailReport *report);
 void vmctl_report_event (const VmctlEvent *event, gpointer unused);

@@ -51,8 +51,7 @@ void connections_init (Outside *outside);
 void connections_open (Outside *outside, const VmctlUplinkRecord *request);
 /* Takes @stream, the guest's end; -1 gives the connection up. */
 void connections_establish (Outside *outside, guint32 id, int stream);
-/* Takes @stream, from the injector. The stream is checked as the guest's are, but never diverted.
- */
+/* Takes the injector's @stream, which is checked as the guest's are, but never diverted. */
 void connections_open_injected (Outside *outside, const char *host, guint16 port, int stream);
 /* Cuts the connections that the policy no longer allows. */
 void connections_review (Outside *outside);

@@ -4,8 +4,7 @@
 #include "net/rule.h"
 
 #define LOGGED_PATH 512
-/* With these headers, some servers would take a request for another than the one that was checked.
- */
+/* With these headers, some servers would serve another request than the one that was checked. */
 #define REROUTING_HEADERS "^x[-_](http[-_]method|method|original|rewrite|forwarded)"
 
 /* What is known of a request while it is looked through. */

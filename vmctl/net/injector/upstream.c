@@ -17,8 +17,7 @@
   "connection", "keep-alive", "proxy-connection", "te", "trailer", "transfer-encoding", "upgrade", \
       "content-length", "sec-websocket-extensions"
 
-/* libsoup connects to a socket in the jail, and the gateway carries the connection on from there.
- */
+/* libsoup connects to a socket in the jail, and the gateway carries the connection on. */
 static gboolean
 on_dial (int listener, GIOCondition condition, gpointer data)
 {
