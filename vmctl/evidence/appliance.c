@@ -1,6 +1,6 @@
 /* Builds libguestfs's appliance. A host may have no kernel that its users can read, so the
- * template's serves. The jail that builds it sees no session, and the one that reads a session
- * can't write it, so no disk can poison the reading of the next. */
+ * template's kernel is used. The jail that builds the appliance sees no session, and the jail that
+ * reads a session can't write the appliance, so no disk can poison the reading of the next. */
 #include "evidence/appliance.h"
 
 #include "base/error.h"
@@ -69,8 +69,8 @@ add_modules (VmctlJail *jail, const char *modules)
   vmctl_jail_add (jail, "--ro-bind", modules, HOST_MODULES, NULL);
 }
 
-/* In a jail root's files seem to be someone else's. Copied like that, a set-id program would give
- * up root in the appliance. */
+/* In a jail, root's files seem to belong to another user, and supermin copies that owner. A set-id
+ * program would then give up root in the appliance, so the jail gets a plain copy of @path. */
 static void
 drop_set_id (VmctlJail *jail, const char *path)
 {
@@ -155,7 +155,7 @@ vmctl_appliance_furnish (VmctlJail *jail, VmctlStore *store, VmctlLayer *templat
   if (kvm)
     vmctl_jail_add (jail, "--dev-bind-try", "/dev/kvm", "/dev/kvm", NULL);
 
-  /* By the marker libguestfs knows an appliance that it need not build. */
+  /* The marker tells libguestfs that the appliance is ready, and needs no building. */
   gboolean ready =
       (template == NULL || fetch_modules (store, template, dir, modules, cancellable, error))
       && build (kernel, dir, modules, cancellable, error)

@@ -6,10 +6,11 @@
 
 #define VMCTL_APPLIANCE_IN_JAIL "/appliance"
 
-/* The size of the /tmp that its jail needs, for overlays and findings. */
+/* The size of /tmp in a jail that runs the appliance, for overlays and findings. */
 #define VMCTL_APPLIANCE_SCRATCH "4294967296"
 
-/* Builds it unless it is up to date, and gives it to @jail. It lies in the template's folder, and
- * so goes when that does. With a NULL @template it has the host's kernel, and lies in the cache. */
+/* Builds the appliance unless it is up to date, and gives it to @jail. It is kept in the folder of
+ * @template, and removed with that. With a NULL @template, it has the host's kernel and is kept in
+ * the cache. */
 gboolean vmctl_appliance_furnish (VmctlJail *jail, VmctlStore *store, VmctlLayer *template,
                                   gboolean kvm, GCancellable *cancellable, GError **error);

@@ -1,4 +1,4 @@
-/* Terminal recordings, in the asciicast v2 format. */
+/* Writes a terminal recording, in the asciicast v2 format. */
 #include "evidence/cast.h"
 
 #include "base/error.h"

@@ -43,7 +43,6 @@ log_state (VmctlFeed *feed, VmctlFeedState state, const char *why, guint64 count
       feed->log, &(VmctlEvent){ VMCTL_EVENT_FEED, .state = state, .reason = why, .count = count });
 }
 
-/* @why is NULL for a proper end. */
 void
 vmctl_feed_close (VmctlFeed *feed, const char *why)
 {

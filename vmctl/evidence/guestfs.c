@@ -33,7 +33,7 @@ keep_console (guestfs_h *appliance, void *console, uint64_t event, int handle, i
   g_string_erase (console, 0, MAX ((gssize) ((GString *) console)->len - CONSOLE_TAIL, 0));
 }
 
-/* Only its console says why an appliance did not start. */
+/* The console is kept, since nothing else says why an appliance did not start. */
 void
 vmctl_guestfs_launch (guestfs_h *appliance)
 {

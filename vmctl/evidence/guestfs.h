@@ -3,7 +3,7 @@
 
 #include <guestfs.h>
 
-/* It prints no errors. */
+/* The handle prints no errors, so ask guestfs_last_error(). */
 guestfs_h *vmctl_guestfs_new (void);
 /* Ends the program, with the reason on standard error, if the appliance doesn't start. */
 void vmctl_guestfs_launch (guestfs_h *appliance);

@@ -70,7 +70,7 @@ vmctl_html_patch (GString *page, const char *patch, gsize *room)
           break;
         }
       in_hunks = *patch == '@' || (in_hunks && *patch != 'd');
-      /* The path stands above already. */
+      /* These header lines would only repeat the path in the change's title. */
       if (!in_hunks && (strchr ("-+i", *patch) != NULL || g_str_has_prefix (patch, "diff ")))
         continue;
       g_string_replace (line, "\t", "    ", 0);

@@ -7,6 +7,6 @@
  * Control characters and direction overrides show as \xNN. */
 void vmctl_html (GString *page, const char *format, ...) G_GNUC_PRINTF (2, 3);
 
-/* A unified diff, coloured. Leaves out what is beyond *@room bytes, says so, and takes from that.
- */
+/* Adds a unified diff, coloured, and subtracts its size from *@room. If the diff is larger than
+ * that, a note stands for the rest. */
 void vmctl_html_patch (GString *page, const char *patch, gsize *room);

@@ -10,7 +10,7 @@
 typedef struct
 {
   double seconds;
-  gsize end; /* In the held text. */
+  gsize end; /* The offset in the held text. */
 } Piece;
 
 typedef struct
@@ -20,11 +20,11 @@ typedef struct
   gpointer data;
   GString *text;
   GArray *pieces;
-  gsize due; /* The length of the text at which to pass on more. */
+  gsize due; /* More is passed on once the text is this long. */
   gboolean stopped;
 } Held;
 
-/* Passes on the pieces that end by @limit, and those that a secret in them reaches into. */
+/* Passes on the pieces that end by @limit, and any later piece into which a secret continues. */
 static void
 pass_on (Held *held, gsize limit)
 {

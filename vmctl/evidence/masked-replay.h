@@ -4,6 +4,6 @@
 #include "redact/mask.h"
 #include "vmctl/types.h"
 
-/* As vmctl_replay(). */
+/* As vmctl_replay(), but @func gets each piece masked. */
 gboolean vmctl_replay_masked (const char *path, VmctlMask *mask, VmctlReplayFunc func,
                               gpointer data, GError **error);

@@ -197,7 +197,7 @@ vmctl_report_render_typed (const VmctlReportParts *report, GError **error)
 
   GString *page = g_string_new (NULL);
 
-  /* The policy is a second line of defence, behind the escaping. */
+  /* The content security policy is a second line of defence, behind the escaping. */
   vmctl_html (page,
               "<!DOCTYPE html>\n<html lang=en><meta charset=utf-8>\n"
               "<meta http-equiv=Content-Security-Policy content=\"default-src 'none'; style-src "

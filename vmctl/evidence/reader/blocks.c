@@ -13,7 +13,7 @@
 
 typedef struct
 {
-  guint64 key; /* 0 while empty. */
+  guint64 key; /* Which disk and offset the bytes are from; 0 while the line is empty. */
   char *bytes;
 } Line;
 
@@ -24,7 +24,7 @@ struct Blocks
   Line lines[LINES];
 };
 
-/* The file's own header, which a hostile QEMU could have written, doesn't get to name a parent. */
+/* A hostile QEMU could have written the file's header, so its backing file is ignored. */
 static char *
 without_backing (const char *path)
 {

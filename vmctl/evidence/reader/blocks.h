@@ -5,7 +5,7 @@
 
 typedef struct Blocks Blocks;
 
-/* Sets in @written the clusters that the qcow2 file at @path holds itself. */
+/* Sets a bit in @written for each cluster that the qcow2 file at @path holds itself. */
 void blocks_mark_written (GByteArray *written, const char *path);
 
 Blocks *blocks_open (const char *clean);

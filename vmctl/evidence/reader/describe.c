@@ -1,4 +1,4 @@
-/* Says what differs in each entry of a walk, and what is notable about it. */
+/* Turns each entry of a walk into a VmctlChange, with the traits that the risk rules ask about. */
 #include "base/program.h"
 #include "evidence/patch.h"
 #include "evidence/reader/entry.h"
@@ -168,7 +168,7 @@ add_differences (VmctlChange *change, const Entry *entry, gboolean content_diffe
   change->what = g_strv_builder_end (what);
 }
 
-/* Binary files are only said to differ: a patch of them is of no use to a reader. */
+/* Binary files are only said to differ: a binary patch is of no use to a person. */
 static GBytes *
 text_of (const Side *side)
 {

@@ -1,5 +1,5 @@
-/* An ext4 file system as a tree. It repairs nothing and guesses nothing: what a kernel might read
- * differently is a problem, and left to the engine that has one. */
+/* An ext4 file system as a tree. It repairs nothing and guesses nothing: whatever a kernel might
+ * read differently is a problem, and is left to the guestfs engine, which runs a kernel. */
 #include "evidence/reader/ext4.h"
 
 #include <sys/stat.h>
@@ -21,7 +21,7 @@ typedef struct
   Ext4ReadFunc read;
   gpointer data;
   ext2_filsys fs;
-  GHashTable *folders; /* For each inode that is one, where it was first met. */
+  GHashTable *folders; /* For each folder's inode, the parent and name where it was first met. */
   const char *problem;
 } Ext4;
 
@@ -54,7 +54,7 @@ check (Ext4 *ext4, errcode_t code)
   return code == 0 || require (ext4, FALSE, error_message (code));
 }
 
-/* libext2fs passes only a name, so that is the address. */
+/* libext2fs passes only a name, so the name is the address of the Ext4, in decimal. */
 static errcode_t
 channel_open (const char *name, int flags, io_channel *channel)
 {
@@ -75,7 +75,7 @@ channel_set_block_size (io_channel channel, int size)
   return 0;
 }
 
-/* A negative count is one of bytes. */
+/* A positive @count is in blocks, and a negative one in bytes. */
 static errcode_t
 channel_read64 (io_channel channel, unsigned long long block, int count, void *bytes)
 {
@@ -194,7 +194,7 @@ read_attributes (Ext4 *ext4, Node *node, const Inode *inode)
   VmctlBuffer found = { 0 };
   guint32 start[2] = { 0 };
 
-  /* Most files have none, or a header with nothing behind it. */
+  /* Most files have no attributes, or a header with nothing behind it. */
   if (end + sizeof start <= inode_size)
     memcpy (start, inode->bytes + end, sizeof start);
   if ((start[0] != EXT2_EXT_ATTR_MAGIC || start[1] == 0)
@@ -301,7 +301,7 @@ list_folder (Tree *tree, Node *folder, VmctlBuffer *nodes)
                                       &(Visit){ ext4, folder, nodes }));
 }
 
-/* Before libext2fs allocates by what it says. */
+/* This comes first, since libext2fs allocates memory by the sizes in the superblock. */
 static gboolean
 check_superblock (Ext4 *ext4)
 {

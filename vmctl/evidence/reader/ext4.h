@@ -13,5 +13,5 @@ Tree *ext4_tree_open (Ext4ReadFunc read, gpointer data, const char **problem);
 void ext4_tree_free (Tree *tree);
 /* The first inconsistency that was met. From then on the tree lists nothing. */
 const char *ext4_tree_get_problem (Tree *tree);
-/* The blocks in @written clusters that are free, and hold other bytes than in @before. */
+/* Counts the free blocks in @written clusters that hold other bytes than they do in @before. */
 gint64 ext4_tree_count_unowned (Tree *tree, Tree *before, VmctlBytes written);

@@ -28,7 +28,7 @@ require (guestfs_h *appliance, gboolean succeeded, const char *what)
 static void
 add_disks (guestfs_h *appliance, const char *clean, const char *mark)
 {
-  /* The session's own header doesn't get to name its parent. */
+  /* The backing file is named here, since the header of a session's disk can't be trusted. */
   g_autofree char *session = g_strdup_printf (
       "json:{\"driver\":\"qcow2\",\"file\":{\"driver\":\"file\",\"filename\":\"" READER_DISK
       "\"},\"backing\":{\"driver\":\"qcow2\",\"file\":{\"driver\":\"file\",\"filename\":\"%s\"}}}",
@@ -55,7 +55,7 @@ add_disks (guestfs_h *appliance, const char *clean, const char *mark)
       "can't make a scratch disk");
 }
 
-/* XFS refuses a second file system with the same UUID unless it is told. */
+/* XFS refuses a second file system with the same UUID unless it gets "nouuid". */
 static gboolean
 mount_at (guestfs_h *appliance, const char *device, const char *folder)
 {
@@ -67,8 +67,8 @@ mount_at (guestfs_h *appliance, const char *device, const char *folder)
          == 0;
 }
 
-/* The root is the whole disk or else the first partition with an /etc, and the clean disk says
- * which. Gives whether it is the whole disk. */
+/* The root file system is the whole disk, or else the first partition with an /etc. The clean disk
+ * decides for both. Gives whether the root is the whole disk. */
 static gboolean
 mount_roots (guestfs_h *appliance)
 {
@@ -97,7 +97,8 @@ mount_roots (guestfs_h *appliance)
   return whole;
 }
 
-/* Replaying a journal writes too, so both overlays count beside the session's layer. */
+/* Gives the probe the map of written clusters. Replaying a journal writes too, so the clusters in
+ * both overlays count, as well as those in the session's layer. */
 static void
 upload_written (guestfs_h *appliance)
 {

@@ -25,9 +25,9 @@
 
 #define EXTENTS_AT_ONCE 64
 
-static bool places_compare;
+static bool has_written_map; /* Without the map, a file's place on the disk is of no use. */
 
-/* Notes a failed call's reason. */
+/* Unless a call @succeeded, makes errno the node's problem. */
 static bool
 check (Node *node, bool succeeded)
 {
@@ -50,7 +50,7 @@ read_attributes (Node *node)
   static char names[XATTR_LIST_MAX];
   static char value[XATTR_SIZE_MAX];
   VmctlBuffer found = { 0 };
-  /* Given no room, the kernel doesn't allocate 64K for each file. */
+  /* Asking for the size first spares the kernel an allocation of 64K for each file. */
   ssize_t length = llistxattr (node->name, NULL, 0);
 
   if (length > 0)
@@ -159,7 +159,7 @@ map_file (Tree *tree, Node *file)
 {
   if (!open_node (file))
     return;
-  if (places_compare)
+  if (has_written_map)
     {
       map_extents (file);
       return;
@@ -233,7 +233,7 @@ main (int argc, char **argv)
 
   if (argc < 3)
     errx (2, "only vmctl runs this");
-  places_compare = map >= 0;
+  has_written_map = map >= 0;
   for (ssize_t count = 0; map >= 0 && (count = read (map, block, sizeof block)) > 0;)
     vmctl_buffer_append (&written, block, (size_t) count);
   /* Each folder on the way down stays open, on both sides. */

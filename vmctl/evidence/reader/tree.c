@@ -1,4 +1,4 @@
-/* What is the same for every engine's files. */
+/* The operations on nodes and trees that both engines share. */
 #include "evidence/reader/tree.h"
 
 #include <stdio.h>

@@ -1,5 +1,5 @@
-/* A file system that is read from outside: the one interface that both engines stand behind. It
- * uses libc alone, since one of them runs inside libguestfs's appliance. */
+/* A file system that is read from outside: the interface that both engines implement. It uses libc
+ * alone, since the guestfs engine's side runs inside the appliance, which has no GLib. */
 #pragma once
 
 #include "ipc/wire.h"
@@ -12,7 +12,7 @@ typedef struct
 {
   uint64_t offset;
   uint64_t length;
-  uint64_t physical; /* Where it is on the disk; 0 if that is not known. */
+  uint64_t physical; /* The offset on the disk; 0 if that is not known. */
 } Run;
 
 /* The strings are from malloc(). */
@@ -21,12 +21,12 @@ struct Node
   char *name;
   char *target;        /* A link's. */
   char *attributes;    /* As node_set_attributes() leaves them; NULL for none. */
-  const char *problem; /* Why not all of it could be read. */
+  const char *problem; /* Why the node could not be read in full. */
   uint32_t mode;
   uint32_t uid;
   uint32_t gid;
   int fd;        /* The engine's, or -1. */
-  uint64_t size; /* A device's is its number. */
+  uint64_t size; /* For a device, its number. */
   uint64_t inode;
   int64_t mtime; /* Only copied, and never compared. */
   Node *parent;
@@ -46,7 +46,7 @@ struct Tree
 #define ITEMS(buffer, Type) ((Type *) (void *) (buffer).memory)
 #define COUNT(buffer, Type) ((buffer).end / sizeof (Type))
 
-/* Joins it to the last run where it continues that. */
+/* Adds @run to the file, or extends the last run if @run continues that one. */
 void node_add_run (Node *file, Run run);
 /* Collects one extended attribute in @found. */
 void node_note_attribute (VmctlBuffer *found, const char *name, const void *value, size_t size);
@@ -57,10 +57,10 @@ void node_clear (Node *node);
 /* The children, sorted by name. */
 void tree_list (Tree *tree, Node *folder, VmctlBuffer *nodes);
 void tree_clear_list (VmctlBuffer *nodes);
-/* Of a mapped file. Holes read as zeroes. */
+/* Reads from a file that has been mapped. Holes read as zeroes. */
 void tree_read (Tree *tree, Node *file, uint64_t offset, char *bytes, size_t size);
 
-/* The parts of the disk that a session's layer holds, one bit for each cluster. */
+/* A map of written clusters has a bit for each, which is set if the session's layer holds it. */
 #define CLUSTER_SIZE 65536u
 
 bool written_overlaps (VmctlBytes written, uint64_t offset, uint64_t length);

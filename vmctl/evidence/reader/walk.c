@@ -13,7 +13,7 @@
 #define PIECE (1u << 20)
 #define HEAD 4096u
 #define MAX_PATCHED (1u << 20)
-/* For heads and patches; files that were asked for by name don't count. */
+/* For files' beginnings and patches. Files that the job asks for by name don't count. */
 #define CONTENT_BUDGET (256u << 20)
 #define MAX_LINKS 40
 
@@ -46,7 +46,7 @@ same_text (const char *a, const char *b)
   return a == NULL || b == NULL ? a == b : strcmp (a, b) == 0;
 }
 
-/* Reads into the side's piece, behind @gap bytes that are left to the caller. */
+/* Reads into the buffer of @side, after @gap bytes that are left for the caller to fill. */
 static char *
 read_piece (Walk *walk, int side, Node *file, uint64_t offset, size_t size, size_t gap)
 {
@@ -83,7 +83,7 @@ piece_at (const Node *file, size_t *next, uint64_t offset, bool *is_hole)
 
 /* Whether the new file begins with all of the old one. */
 static bool
-still_begins_so (Walk *walk, Node **files)
+begins_with_old (Walk *walk, Node **files)
 {
   size_t next[SIDES] = { 0 };
   uint64_t length = 0;
@@ -199,7 +199,7 @@ compare_one (Walk *walk, Node *before, Node *after)
       walk->trees[side]->map (walk->trees[side], nodes[side]);
   if (before != NULL && after != NULL && S_ISREG (before->mode) && S_ISREG (after->mode))
     {
-      if (after->size < before->size || !still_begins_so (walk, nodes))
+      if (after->size < before->size || !begins_with_old (walk, nodes))
         content = "content";
       else if (after->size > before->size)
         content = "appended";
@@ -248,7 +248,7 @@ leads_to_first (const char *path)
 
 static void visit (Walk *walk, Node **nodes);
 
-/* With @first, only the child on the way to WALK_FIRST; else all others. */
+/* With @first, visits only the child on the way to WALK_FIRST; without, all the others. */
 static void
 visit_children (Walk *walk, VmctlBuffer *children, bool first)
 {
@@ -282,7 +282,8 @@ visit_children (Walk *walk, VmctlBuffer *children, bool first)
         if (pair[side] != NULL)
           {
             next[side]++;
-            /* Gives back its descriptor. The next pass still needs the name. */
+            /* This closes the node's descriptor. It waits for the last pass, which needs the name.
+             */
             if (is_due && !first)
               node_clear (pair[side]);
           }
@@ -317,8 +318,8 @@ wants_plain (const Walk *walk)
   return walk->job->copy[0] == WALK_PLAIN_MARK[0];
 }
 
-/* Copies what @rest names below @folder, whose path is the walk's. At a link or a "..", leaves in
- * @again the path to start anew with. Gives the problem, if any. */
+/* Copies what @rest names below @folder, whose path is the walk's. At a link or a "..", stops and
+ * sets @again to the path to start over with. Gives the problem, if any. */
 static const char *
 copy_from (Walk *walk, Node *folder, const char *rest, char *again)
 {

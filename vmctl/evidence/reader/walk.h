@@ -1,9 +1,10 @@
-/* Walks trees, and tells what it finds as a run of the control channel's frames. */
+/* Walks trees, and reports what it finds as records. These use the control channel's fields and
+ * frames, since the walk also runs in the static probe, which has no GLib. */
 #pragma once
 
 #include "evidence/reader/tree.h"
 
-/* A "problem" that callers tell from the others. */
+/* A "problem" that callers treat as NOT_FOUND. */
 #define WALK_NO_SUCH_FILE "there is no such file or folder"
 
 /* Before a path to copy: only a regular file will do, and no link may lead to it. */
@@ -22,7 +23,7 @@ typedef enum
 } WalkRecord;
 
 #define WALK_MAX_CONTENT (32u << 20)
-/* This folder's changes come first, since they say which files packages brought. */
+/* This folder is walked first, since its changes say which files packages brought. */
 #define WALK_FIRST "/var/lib/dpkg"
 
 typedef struct
