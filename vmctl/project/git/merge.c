@@ -90,9 +90,9 @@ vmctl_merge_read (VmctlMerge *merge, GError **error)
   if (repository->made && g_hash_table_add (indexes, (gpointer) vmctl_git_beside ("", ""))
       && !vmctl_git_read_index (git, git->folder, "", merge->now, error))
     return FALSE;
-  for (guint i = 0; i < repository->moves->len; i++)
+  VMCTL_FOREACH_ELEMENT (VmctlGitMove, move, repository->moves)
     {
-      const char *name = MOVE (repository->moves, i)->name;
+      const char *name = move->name;
 
       if (vmctl_git_indexed_path (name) != NULL
           && g_hash_table_add (indexes, (gpointer) vmctl_git_beside (name, ""))
@@ -159,9 +159,8 @@ vmctl_merge_has_run (VmctlMerge *merge)
 static void
 note_arrived (VmctlMerge *merge)
 {
-  for (guint i = 0; i < merge->repository->moves->len; i++)
+  VMCTL_FOREACH_ELEMENT (const VmctlGitMove, move, merge->repository->moves)
     {
-      const VmctlGitMove *move = MOVE (merge->repository->moves, i);
       const char *now = g_intern_string (g_hash_table_lookup (merge->now, move->name));
 
       if (now == side_of (merge, move, !merge->undo) && move->old != move->new)
@@ -186,9 +185,8 @@ vmctl_merge_note_found (VmctlMerge *merge, const char *first_direction)
     g_hash_table_insert (merge->found, g_steal_pointer (&forced), g_strdup (""));
   else if (merge->steps->len > 0)
     g_hash_table_remove (merge->found, forced);
-  for (guint i = 0; i < merge->steps->len; i++)
+  VMCTL_FOREACH_ELEMENT (const VmctlGitMove, step, merge->steps)
     {
-      const VmctlGitMove *step = MOVE (merge->steps, i);
       g_autofree char *key = found_key (merge, step->name, merge->undo);
 
       if (step->old == step->middle)
@@ -239,20 +237,14 @@ decide (VmctlMerge *merge, const VmctlGitMove *move)
 static void
 work_out_after (VmctlMerge *merge)
 {
-  GHashTableIter iter;
-  gpointer name = NULL;
-  gpointer value = NULL;
-
-  g_hash_table_iter_init (&iter, merge->now);
-  while (g_hash_table_iter_next (&iter, &name, &value))
+  VMCTL_FOREACH_PAIR (name, value, merge->now)
     g_hash_table_insert (merge->after, name, value);
   g_hash_table_remove (merge->after, VMCTL_GIT_STASH_REF);
-  for (guint i = 0; i < merge->steps->len; i++)
-    if (MOVE (merge->steps, i)->new != NULL)
-      g_hash_table_insert (merge->after, (gpointer) MOVE (merge->steps, i)->name,
-                           (gpointer) MOVE (merge->steps, i)->new);
+  VMCTL_FOREACH_ELEMENT (VmctlGitMove, step, merge->steps)
+    if (step->new != NULL)
+      g_hash_table_insert (merge->after, (gpointer) step->name, (gpointer) step->new);
     else
-      g_hash_table_remove (merge->after, MOVE (merge->steps, i)->name);
+      g_hash_table_remove (merge->after, step->name);
 }
 
 /* Neither refs nor an index can have both "a" and "a/b". */
@@ -263,9 +255,9 @@ mind_clashes (VmctlMerge *merge)
   GHashTableIter iter;
   gpointer name = NULL;
 
-  for (guint i = 0; i < merge->steps->len; i++)
-    if (MOVE (merge->steps, i)->old == NULL)
-      g_hash_table_add (fresh, (gpointer) MOVE (merge->steps, i)->name);
+  VMCTL_FOREACH_ELEMENT (VmctlGitMove, step, merge->steps)
+    if (step->old == NULL)
+      g_hash_table_add (fresh, (gpointer) step->name);
   g_hash_table_iter_init (&iter, merge->after);
   while (g_hash_table_size (fresh) > 0 && g_hash_table_iter_next (&iter, &name, NULL))
     {
@@ -325,12 +317,7 @@ mind_rebase (VmctlMerge *merge, const char *head)
 static void
 mind_checkouts (VmctlMerge *merge)
 {
-  GHashTableIter iter;
-  gpointer name = NULL;
-  gpointer value = NULL;
-
-  g_hash_table_iter_init (&iter, merge->after);
-  while (g_hash_table_iter_next (&iter, &name, &value))
+  VMCTL_FOREACH_PAIR (name, value, merge->after)
     {
       const char *branch =
           g_str_equal (vmctl_git_local_name (name), "HEAD") ? vmctl_git_target (value) : NULL;
@@ -402,8 +389,8 @@ vmctl_merge_plan (VmctlMerge *merge)
 {
   g_autofree char *forced = force_key (merge);
 
-  for (guint i = 0; i < merge->repository->moves->len; i++)
-    decide (merge, MOVE (merge->repository->moves, i));
+  VMCTL_FOREACH_ELEMENT (VmctlGitMove, move, merge->repository->moves)
+    decide (merge, move);
   work_out_after (merge);
   mind_clashes (merge);
   if (merge->conflicts->len == 0)
@@ -423,8 +410,8 @@ vmctl_merge_gather_objects (VmctlMerge *merge, gboolean is_whole_history)
   g_autoptr (GPtrArray) holders =
       is_whole_history ? g_ptr_array_new () : vmctl_git_list_tips (merge->now);
 
-  for (guint i = 0; i < merge->steps->len; i++)
-    vmctl_git_add_ids (MOVE (merge->steps, i)->name, MOVE (merge->steps, i)->new, tips, blobs);
+  VMCTL_FOREACH_ELEMENT (VmctlGitMove, step, merge->steps)
+    vmctl_git_add_ids (step->name, step->new, tips, blobs);
   if (merge->git->borrows || vmctl_git_has_objects (merge->git, tips, blobs, holders))
     return;
   vmctl_git_recover (merge->git, merge->repository);
@@ -442,20 +429,14 @@ gboolean
 vmctl_merge_has_foreign_values (VmctlMerge *merge)
 {
   g_autoptr (GHashTable) left = g_hash_table_new (g_str_hash, g_str_equal);
-  GHashTableIter iter;
-  gpointer name = NULL;
-  gpointer value = NULL;
 
-  for (guint i = 0; i < merge->repository->moves->len; i++)
+  VMCTL_FOREACH_ELEMENT (const VmctlGitMove, move, merge->repository->moves)
     {
-      const VmctlGitMove *move = MOVE (merge->repository->moves, i);
-
       if (move->old != NULL || move->between != NULL)
         return TRUE;
       g_hash_table_insert (left, (gpointer) move->name, (gpointer) move->new);
     }
-  g_hash_table_iter_init (&iter, merge->now);
-  while (g_hash_table_iter_next (&iter, &name, &value))
+  VMCTL_FOREACH_PAIR (name, value, merge->now)
     if (!vmctl_git_is_remote (name) && g_strcmp0 (value, g_hash_table_lookup (left, name)) != 0)
       return TRUE;
   return FALSE;

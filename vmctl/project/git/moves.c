@@ -83,9 +83,9 @@ discover (VmctlWorker *worker)
 {
   g_autoptr (GHashTable) seen = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
 
-  for (guint i = 0; i < worker->entries->len; i++)
+  VMCTL_FOREACH (VmctlEntry, entry, worker->entries)
     {
-      const char *path = ((const VmctlEntry *) worker->entries->pdata[i])->path;
+      const char *path = entry->path;
 
       for (const char *slash = strchr (path, '/'); slash != NULL; slash = strchr (slash + 1, '/'))
         {
@@ -165,9 +165,9 @@ vmctl_moves_load (VmctlWorker *worker, gint64 seconds)
   worker->repositories_by_folder = g_hash_table_new (g_str_hash, g_str_equal);
   if (!read_stored (worker))
     discover (worker);
-  for (guint i = 0; i < worker->repositories->len; i++)
-    if (((VmctlRepository *) worker->repositories->pdata[i])->unknown != 0)
-      g_hash_table_insert (open, worker->repositories->pdata[i], g_ptr_array_new ());
+  VMCTL_FOREACH (VmctlRepository, repository, worker->repositories)
+    if (repository->unknown != 0)
+      g_hash_table_insert (open, repository, g_ptr_array_new ());
   for (guint i = 0; g_hash_table_size (open) > 0 && i < all->len; i++)
     {
       VmctlGitKind kind;
@@ -193,11 +193,11 @@ write_repository (const VmctlRepository *repository)
   GVariantBuilder moves;
 
   g_variant_builder_init (&moves, G_VARIANT_TYPE ("aaay"));
-  for (guint i = 0; i < repository->moves->len; i++)
+  VMCTL_FOREACH_ELEMENT (VmctlGitMove, move, repository->moves)
     {
       const char *fields[MOVE_FIELDS];
 
-      memcpy (fields, &g_array_index (repository->moves, VmctlGitMove, i), sizeof fields);
+      memcpy (fields, move, sizeof fields);
       for (gsize field = 0; field < MOVE_FIELDS; field++)
         fields[field] = fields[field] != NULL ? fields[field] : "";
       g_variant_builder_add_value (&moves, g_variant_new_bytestring_array (fields, MOVE_FIELDS));

@@ -88,11 +88,8 @@ add_lines (VmctlGit *git, GString *input, const char *prefix, const GPtrArray *i
            const char *suffix)
 {
   g_autoptr (GHashTable) found = look_up (git, ids, suffix);
-  GHashTableIter iter;
-  gpointer id = NULL;
 
-  g_hash_table_iter_init (&iter, found);
-  while (g_hash_table_iter_next (&iter, NULL, &id))
+  VMCTL_FOREACH_PAIR (key, id, found)
     g_string_append_printf (input, "%s%s\n", prefix, (char *) id);
 }
 

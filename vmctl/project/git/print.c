@@ -52,8 +52,8 @@ vmctl_merge_print (const VmctlMerge *merge, const gboolean by_bytes[VMCTL_GIT_UN
 {
   g_autoptr (GHashTable) files = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
 
-  for (guint i = 0; i < merge->conflicts->len; i++)
-    print_conflict (merge, &g_array_index (merge->conflicts, VmctlGitConflict, i));
+  VMCTL_FOREACH_ELEMENT (VmctlGitConflict, conflict, merge->conflicts)
+    print_conflict (merge, conflict);
   print_tips (merge, VMCTL_LINE_BRANCH, merge->branches);
   print_tips (merge, VMCTL_LINE_DROPPED, merge->dropped);
   for (guint i = 0; merge->mended != NULL && i < merge->mended->len; i++)

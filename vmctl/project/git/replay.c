@@ -67,9 +67,8 @@ sort_into_turns (Replay *replay, const GPtrArray *entries)
   GHashTable *turns = g_hash_table_new_full (g_int64_hash, g_int64_equal, NULL, free_turn);
 
   replay->source.is_first_format = !replay->source.repository->made;
-  for (guint i = 0; i < entries->len; i++)
+  VMCTL_FOREACH (VmctlEntry, entry, entries)
     {
-      VmctlEntry *entry = entries->pdata[i];
       const char *name = inside (replay, entry->path);
       gint64 first = vmctl_git_kind (name) == VMCTL_GIT_INDEX ? G_GINT64_CONSTANT (1) << 32 | 1 : 1;
       gint64 number = entry->stored.turn > 0 ? entry->stored.turn : first;
@@ -117,11 +116,7 @@ changes_file (Replay *replay, const VmctlTurn *turn, const VmctlEntry *newest)
 static gboolean
 changes_any (Replay *replay, const VmctlTurn *turn)
 {
-  GHashTableIter iter;
-  gpointer entry = NULL;
-
-  g_hash_table_iter_init (&iter, turn->newest);
-  while (g_hash_table_iter_next (&iter, NULL, &entry))
+  VMCTL_FOREACH_PAIR (key, entry, turn->newest)
     if (changes_file (replay, turn, entry))
       return TRUE;
   return FALSE;
@@ -132,11 +127,7 @@ changes_any (Replay *replay, const VmctlTurn *turn)
 static gboolean
 left_nonsense (Replay *replay, const VmctlTurn *turn, GHashTable *values)
 {
-  GHashTableIter iter;
-  gpointer data = NULL;
-
-  g_hash_table_iter_init (&iter, turn->newest);
-  while (g_hash_table_iter_next (&iter, NULL, &data))
+  VMCTL_FOREACH_PAIR (key, data, turn->newest)
     {
       const VmctlEntry *entry = data;
       const char *name = inside (replay, entry->path);
@@ -241,12 +232,7 @@ add_differences (Replay *replay, const VmctlTurn *turn, GHashTable *const ends[2
 {
   for (int side = 0; side < 2; side++)
     {
-      GHashTableIter iter;
-      gpointer name = NULL;
-      gpointer value = NULL;
-
-      g_hash_table_iter_init (&iter, ends[side]);
-      while (g_hash_table_iter_next (&iter, &name, &value))
+      VMCTL_FOREACH_PAIR (name, value, ends[side])
         {
           const char *other = g_hash_table_lookup (ends[1 - side], name);
 

@@ -46,9 +46,8 @@ list_risks (VmctlMerge *merge, gboolean is_review)
     }
   for (guint i = 0; merge->mended != NULL && i < merge->mended->len; i++)
     add_risk (risks, MOVE (merge->mended, i)->name, MOVE (merge->mended, i)->old, SAVES_USERS);
-  for (guint i = 0; i < merge->repository->moves->len; i++)
+  VMCTL_FOREACH_ELEMENT (const VmctlGitMove, move, merge->repository->moves)
     {
-      const VmctlGitMove *move = MOVE (merge->repository->moves, i);
       g_auto (GStrv) between =
           g_strsplit (merge->undo && move->between != NULL ? move->between : "", "\n", -1);
 
@@ -129,9 +128,9 @@ name_branch (const VmctlMerge *merge, const char *ref, GHashTable *taken)
 static void
 add_remotes (const VmctlMerge *merge, GPtrArray *holders)
 {
-  for (guint i = 0; i < merge->repository->moves->len; i++)
-    if (vmctl_git_is_remote (MOVE (merge->repository->moves, i)->name))
-      vmctl_git_add_ids ("HEAD", MOVE (merge->repository->moves, i)->new, holders, NULL);
+  VMCTL_FOREACH_ELEMENT (VmctlGitMove, move, merge->repository->moves)
+    if (vmctl_git_is_remote (move->name))
+      vmctl_git_add_ids ("HEAD", move->new, holders, NULL);
 }
 
 static void
@@ -157,8 +156,8 @@ vmctl_merge_rescue (VmctlMerge *merge, gboolean is_review)
   g_autoptr (GArray) risks = list_risks (merge, is_review);
   g_autoptr (GPtrArray) tips = g_ptr_array_new ();
 
-  for (guint i = 0; i < risks->len; i++)
-    g_ptr_array_add (tips, (gpointer) g_array_index (risks, Risk, i).id);
+  VMCTL_FOREACH_ELEMENT (Risk, risk, risks)
+    g_ptr_array_add (tips, (gpointer) risk->id);
   if (tips->len == 0)
     return;
 
@@ -186,9 +185,8 @@ vmctl_merge_rescue (VmctlMerge *merge, gboolean is_review)
   g_autoptr (GHashTable) saved = g_hash_table_new (NULL, NULL);
   g_autoptr (GHashTable) taken = g_hash_table_new (NULL, NULL);
 
-  for (guint i = 0; i < risks->len; i++)
+  VMCTL_FOREACH_ELEMENT (const Risk, risk, risks)
     {
-      const Risk *risk = &g_array_index (risks, Risk, i);
       const char *commit = g_hash_table_lookup (commits, risk->id);
       GHashTable *needy = risk->care == SAVES_ANY ? unheld : users;
 

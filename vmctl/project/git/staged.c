@@ -54,9 +54,8 @@ vmctl_merge_save_staged (VmctlMerge *merge, VmctlJournal *replaced, gint64 numbe
   g_autoptr (GHashTable) staged = NULL;
   g_autofree char *listed = NULL;
 
-  for (guint i = 0; i < merge->steps->len; i++)
+  VMCTL_FOREACH_ELEMENT (const VmctlGitMove, step, merge->steps)
     {
-      const VmctlGitMove *step = &g_array_index (merge->steps, VmctlGitMove, i);
       const char *path = vmctl_git_indexed_path (step->name);
       g_autoptr (GPtrArray) blobs = g_ptr_array_new ();
       g_autofree char *dir = vmctl_path (merge->git->folder, vmctl_git_beside (step->name, ""));
@@ -83,19 +82,19 @@ vmctl_merge_save_staged (VmctlMerge *merge, VmctlJournal *replaced, gint64 numbe
 void
 vmctl_merge_recover_staged (VmctlMerge *merge, VmctlJournal *replaced)
 {
-  for (guint i = 0; i < merge->steps->len; i++)
+  VMCTL_FOREACH_ELEMENT (VmctlGitMove, step, merge->steps)
     {
-      g_autofree char *path =
-          vmctl_path (merge->undo ? "undo-staged" : "redo-staged", merge->repository->folder,
-                      g_array_index (merge->steps, VmctlGitMove, i).name);
+      g_autofree char *path = vmctl_path (merge->undo ? "undo-staged" : "redo-staged",
+                                          merge->repository->folder, step->name);
       const VmctlEntry *entry = vmctl_journal_find (replaced, path);
-      g_auto (VmctlContent) content = VMCTL_NO_CONTENT;
       g_autoptr (GBytes) bytes =
-          entry != NULL && vmctl_journal_read (replaced, &entry->stored.before, &content)
-              ? vmctl_content_read (&content, merge->git->max_output)
+          entry != NULL
+              ? vmctl_journal_read_bytes (replaced, &entry->stored.before, merge->git->max_output)
               : NULL;
       g_autoptr (GString) input =
-          bytes != NULL ? g_string_new_len (g_bytes_get_data (bytes, NULL), content.size) : NULL;
+          bytes != NULL
+              ? g_string_new_len (g_bytes_get_data (bytes, NULL), (gssize) g_bytes_get_size (bytes))
+              : NULL;
       G_GNUC_UNUSED g_autoptr (GString) id =
           input != NULL ? vmctl_git_run (merge->git, merge->git->scratch, input,
                                          VMCTL_ARGV ("hash-object", "-w", "--stdin"), NULL)

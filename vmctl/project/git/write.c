@@ -113,11 +113,11 @@ write_plain_refs (VmctlMerge *merge)
   g_autoptr (GString) rest = g_string_new (NULL);
   const char *example = NULL;
 
-  for (guint i = 0; i < merge->steps->len; i++)
-    if (is_plain_ref (STEP (merge, i)) && STEP (merge, i)->old == NULL)
+  VMCTL_FOREACH_ELEMENT (VmctlGitMove, step, merge->steps)
+    if (is_plain_ref (step) && step->old == NULL)
       {
-        g_hash_table_add (made, (gpointer) STEP (merge, i)->name);
-        add_names_above (above_made, STEP (merge, i)->name);
+        g_hash_table_add (made, (gpointer) step->name);
+        add_names_above (above_made, step->name);
       }
   for (guint i = merge->steps->len; i-- > 0;)
     {

@@ -28,25 +28,19 @@ is_recorded (const VmctlStep *step)
 static void
 keep_contents (VmctlRestore *restore)
 {
-  for (guint i = 0; i < restore->steps->len; i++)
-    {
-      VmctlStep *step = VMCTL_STEP (restore, i);
-
-      if (is_recorded (step)
-          && !vmctl_journal_keep (restore->replaced, restore->worker->target, step->entry->path,
-                                  &step->now, G_MAXINT64))
-        fail (step, VMCTL_CONFLICT_NOT_SAVED);
-    }
+  VMCTL_FOREACH_ELEMENT (VmctlStep, step, restore->steps)
+    if (is_recorded (step)
+        && !vmctl_journal_keep (restore->replaced, restore->worker->target, step->entry->path,
+                                &step->now, G_MAXINT64))
+      fail (step, VMCTL_CONFLICT_NOT_SAVED);
 }
 
 /* Only once it is sure that a step is taken, since the next run goes back to what this notes. */
 static gboolean
 record_replaced (VmctlRestore *restore, gboolean early, GError **error)
 {
-  for (guint i = 0; i < restore->steps->len; i++)
+  VMCTL_FOREACH_ELEMENT (VmctlStep, step, restore->steps)
     {
-      VmctlStep *step = VMCTL_STEP (restore, i);
-
       if (step->early != early || !is_recorded (step))
         continue;
 
@@ -178,9 +172,9 @@ remove_temporaries (VmctlRestore *restore, const char *temporary)
 {
   g_autoptr (GHashTable) folders = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
 
-  for (guint i = 0; i < restore->worker->entries->len; i++)
+  VMCTL_FOREACH (VmctlEntry, entry, restore->worker->entries)
     {
-      const char *path = ((const VmctlEntry *) restore->worker->entries->pdata[i])->path;
+      const char *path = entry->path;
       const char *name = NULL;
       vmctl_autofd int dir = g_hash_table_add (folders, g_path_get_dirname (path))
                                  ? vmctl_open_parent (restore->worker->target, path, &name)
@@ -194,9 +188,8 @@ remove_temporaries (VmctlRestore *restore, const char *temporary)
 static void
 restore_folder_times (VmctlRestore *restore)
 {
-  for (guint i = 0; i < restore->steps->len; i++)
+  VMCTL_FOREACH_ELEMENT (const VmctlStep, step, restore->steps)
     {
-      const VmctlStep *step = VMCTL_STEP (restore, i);
       const VmctlState *goal = step->goal.state;
       vmctl_autofd int folder = step->chosen && S_ISDIR (goal->mode)
                                     ? vmctl_open_beneath (restore->worker->target,
@@ -222,10 +215,8 @@ take_steps (VmctlRestore *restore, gboolean early, const char *temporary, GError
       if (step->acts && step->early == early && !clear_away (restore, step))
         fail (step, VMCTL_CONFLICT_NOT_WRITTEN);
     }
-  for (guint i = 0; i < restore->steps->len; i++)
+  VMCTL_FOREACH_ELEMENT (VmctlStep, step, restore->steps)
     {
-      VmctlStep *step = VMCTL_STEP (restore, i);
-
       if (!step->acts || step->early != early)
         continue;
       if (!restore->dry_run && !put_in_place (restore, made, step, temporary))
@@ -284,8 +275,8 @@ run (VmctlRestore *restore, GError **error)
     return FALSE;
   if (restore->undo && !restore->dry_run)
     restore_folder_times (restore);
-  for (guint i = 0; i < restore->steps->len; i++)
-    print_step (restore->worker, VMCTL_STEP (restore, i));
+  VMCTL_FOREACH_ELEMENT (VmctlStep, step, restore->steps)
+    print_step (restore->worker, step);
   return restore->dry_run || vmctl_remove_file (UNFINISHED, error);
 }
 

@@ -57,13 +57,11 @@ find_renames (VmctlWorker *worker, GArray *changes, gboolean by_content)
       g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) g_queue_free);
   g_autoptr (GHashTable) added_sizes = g_hash_table_new (NULL, NULL);
 
-  for (guint i = 0; i < changes->len; i++)
-    if (g_array_index (changes, VmctlDelta, i).before->mode == 0)
-      g_hash_table_add (
-          added_sizes, GSIZE_TO_POINTER (after_of (&g_array_index (changes, VmctlDelta, i))->size));
-  for (guint i = 0; i < changes->len; i++)
+  VMCTL_FOREACH_ELEMENT (VmctlDelta, change, changes)
+    if (change->before->mode == 0)
+      g_hash_table_add (added_sizes, GSIZE_TO_POINTER (after_of (change)->size));
+  VMCTL_FOREACH_ELEMENT (VmctlDelta, change, changes)
     {
-      VmctlDelta *change = &g_array_index (changes, VmctlDelta, i);
       g_autofree char *key =
           is_unpaired (worker, change) && is_file (change->before) && after_of (change)->mode == 0
                   && (!by_content
@@ -111,9 +109,8 @@ vmctl_worker_list_deltas (VmctlWorker *worker)
 {
   GArray *changes = g_array_new (FALSE, FALSE, sizeof (VmctlDelta));
 
-  for (guint i = 0; i < worker->entries->len; i++)
+  VMCTL_FOREACH (const VmctlEntry, entry, worker->entries)
     {
-      const VmctlEntry *entry = worker->entries->pdata[i];
       VmctlDelta change = { entry, &entry->first->stored.before };
 
       if (entry->previous != NULL && !has_guests_change (worker, entry))
@@ -185,9 +182,8 @@ has_new_pack (VmctlWorker *worker, const VmctlRepository *repository)
   if (worker->repacked == NULL)
     {
       worker->repacked = g_hash_table_new (NULL, NULL);
-      for (guint i = 0; i < worker->entries->len; i++)
+      VMCTL_FOREACH (const VmctlEntry, entry, worker->entries)
         {
-          const VmctlEntry *entry = worker->entries->pdata[i];
           VmctlGitKind kind;
 
           if (g_str_has_suffix (entry->path, ".pack") && entry->stored.after.mode != 0)
@@ -350,10 +346,8 @@ print_moves (VmctlWorker *worker, const VmctlRepository *repository)
 {
   gboolean shows_stash = FALSE;
 
-  for (guint i = 0; i < repository->moves->len; i++)
+  VMCTL_FOREACH_ELEMENT (const VmctlGitMove, move, repository->moves)
     {
-      const VmctlGitMove *move = &g_array_index (repository->moves, VmctlGitMove, i);
-
       if (vmctl_git_indexed_path (move->name) != NULL)
         worker->summary.index_entries++;
       /* The stash's entries sort after its ref, which stands for them if it has moved. */
@@ -375,12 +369,10 @@ vmctl_worker_diff (VmctlWorker *worker, GError **error)
   g_autoptr (GHashTable) with_tokens = vmctl_tokens_find_new (worker, changes);
   g_autoptr (GHashTable) parents = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
 
-  for (guint i = 0; i < changes->len; i++)
-    g_hash_table_add (parents,
-                      g_path_get_dirname (g_array_index (changes, VmctlDelta, i).entry->path));
-  for (guint i = 0; i < changes->len; i++)
+  VMCTL_FOREACH_ELEMENT (VmctlDelta, change, changes)
+    g_hash_table_add (parents, g_path_get_dirname (change->entry->path));
+  VMCTL_FOREACH_ELEMENT (const VmctlDelta, change, changes)
     {
-      const VmctlDelta *change = &g_array_index (changes, VmctlDelta, i);
       /* That a folder came or went goes without saying where its files did. */
       gboolean implied = (change->before->mode == 0 || after_of (change)->mode == 0)
                          && S_ISDIR (change->before->mode | after_of (change)->mode)

@@ -28,10 +28,9 @@ list_parts (VmctlRestore *restore)
       g_ptr_array_add (parts, g_memdup2 (&part, sizeof part));
       g_hash_table_insert (by_repository, repositories->pdata[i], part.steps);
     }
-  for (guint i = 0; i < restore->steps->len; i++)
-    if (VMCTL_STEP (restore, i)->repository != NULL && VMCTL_STEP (restore, i)->chosen)
-      g_ptr_array_add (g_hash_table_lookup (by_repository, VMCTL_STEP (restore, i)->repository),
-                       VMCTL_STEP (restore, i));
+  VMCTL_FOREACH_ELEMENT (VmctlStep, step, restore->steps)
+    if (step->repository != NULL && step->chosen)
+      g_ptr_array_add (g_hash_table_lookup (by_repository, step->repository), step);
   for (guint i = parts->len; i-- > 0;)
     if (((VmctlPart *) parts->pdata[i])->steps->len == 0)
       g_ptr_array_remove_index (parts, i);
@@ -70,9 +69,8 @@ holds_users_work (VmctlPart *part)
 {
   gboolean is_as_left = TRUE;
 
-  for (guint i = 0; i < part->steps->len; i++)
+  VMCTL_FOREACH (const VmctlStep, step, part->steps)
     {
-      const VmctlStep *step = VMCTL_PART_STEP (part, i);
       gboolean differs = step->foreign || step->entry->previous != NULL;
 
       if (differs && step->kind >= VMCTL_GIT_SETUP && !vmctl_step_is_folder (step)
@@ -102,8 +100,8 @@ mind_made (VmctlPart *part)
       whole->conflict = VMCTL_CONFLICT_REPOSITORY;
       return;
     }
-  for (guint i = 0; i < part->steps->len; i++)
-    vmctl_step_decide (restore, VMCTL_PART_STEP (part, i), VMCTL_SWEEPING);
+  VMCTL_FOREACH (VmctlStep, step, part->steps)
+    vmctl_step_decide (restore, step, VMCTL_SWEEPING);
 }
 
 /* Half a repository is of no use, and half of another one in its place would spoil both. */
@@ -114,10 +112,8 @@ finish_made (VmctlPart *part, GPtrArray *held)
   const VmctlStep *obstacle = NULL;
   gboolean acts = FALSE;
 
-  for (guint i = 0; i < part->steps->len; i++)
+  VMCTL_FOREACH (const VmctlStep, step, part->steps)
     {
-      const VmctlStep *step = VMCTL_PART_STEP (part, i);
-
       acts |= vmctl_step_matters (step);
       if (obstacle == NULL
           && (step->conflict != VMCTL_CONFLICT_NONE
@@ -137,9 +133,9 @@ finish_made (VmctlPart *part, GPtrArray *held)
   whole->detail = obstacle->detail;
   whole->acts = FALSE;
   g_ptr_array_add (held, (gpointer) part->repository->folder);
-  for (guint i = 0; i < part->steps->len; i++)
-    if (VMCTL_PART_STEP (part, i) != whole)
-      vmctl_step_leave_alone (VMCTL_PART_STEP (part, i));
+  VMCTL_FOREACH (VmctlStep, step, part->steps)
+    if (step != whole)
+      vmctl_step_leave_alone (step);
 }
 
 void
@@ -147,9 +143,8 @@ vmctl_restore_mind_repositories (VmctlRestore *restore)
 {
   g_autoptr (GPtrArray) parts = list_parts (restore);
 
-  for (guint i = 0; i < parts->len; i++)
-    (((VmctlPart *) parts->pdata[i])->repository->made ? mind_made
-                                                       : vmctl_part_mind_files) (parts->pdata[i]);
+  VMCTL_FOREACH (VmctlPart, part, parts)
+    (part->repository->made ? mind_made : vmctl_part_mind_files) (part);
 }
 
 void
@@ -159,13 +154,9 @@ vmctl_restore_move_values (VmctlRestore *restore)
   g_autoptr (GHashTable) found = vmctl_replaced_load_values (restore->worker, restore->replaced);
   g_autoptr (GPtrArray) held = g_ptr_array_new ();
 
-  for (guint i = 0; i < parts->len; i++)
-    {
-      VmctlPart *part = parts->pdata[i];
-
-      if (part->repository->made)
-        finish_made (part, held);
-      else
-        vmctl_part_move_values (part, found);
-    }
+  VMCTL_FOREACH (VmctlPart, part, parts)
+    if (part->repository->made)
+      finish_made (part, held);
+    else
+      vmctl_part_move_values (part, found);
 }

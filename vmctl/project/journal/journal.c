@@ -192,9 +192,9 @@ find_lost (VmctlJournal *journal, const GString *names)
 {
   g_autoptr (GHashTable) unnamed = g_hash_table_new (g_str_hash, g_str_equal);
 
-  for (guint i = 0; i < journal->all->len; i++)
+  VMCTL_FOREACH (VmctlEntry, entry, journal->all)
     {
-      char *path = ((VmctlEntry *) journal->all->pdata[i])->path;
+      char *path = entry->path;
 
       g_hash_table_insert (
           unnamed, path,
@@ -279,10 +279,8 @@ migrate (VmctlJournal *journal)
   vmctl_close (&journal->entries);
   journal->entries = openat (journal->dir, fresh, O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
   journal->entries_size = 0;
-  for (guint i = 0; i < journal->all->len; i++)
+  VMCTL_FOREACH (VmctlEntry, entry, journal->all)
     {
-      VmctlEntry *entry = journal->all->pdata[i];
-
       entry->offset = journal->entries_size;
       if (!append_entry (journal, &entry->stored, entry->path))
         return FALSE;
@@ -371,13 +369,9 @@ vmctl_journal_list (VmctlJournal *journal)
 {
   GPtrArray *list = g_ptr_array_new ();
 
-  for (guint i = 0; i < journal->all->len; i++)
-    {
-      VmctlEntry *entry = journal->all->pdata[i];
-
-      if (vmctl_journal_find (journal, entry->path) == entry)
-        g_ptr_array_add (list, entry);
-    }
+  VMCTL_FOREACH (VmctlEntry, entry, journal->all)
+    if (vmctl_journal_find (journal, entry->path) == entry)
+      g_ptr_array_add (list, entry);
   g_ptr_array_sort (list, vmctl_entry_by_path);
   return list;
 }
@@ -417,6 +411,16 @@ gboolean
 vmctl_journal_read (VmctlJournal *journal, const VmctlState *state, VmctlContent *content)
 {
   return vmctl_pool_read (journal->pool, state, content);
+}
+
+GBytes *
+vmctl_journal_read_bytes (VmctlJournal *journal, const VmctlState *state, gint64 limit)
+{
+  g_auto (VmctlContent) content = VMCTL_NO_CONTENT;
+
+  return state->size <= limit && vmctl_journal_read (journal, state, &content)
+             ? vmctl_content_read (&content, limit)
+             : NULL;
 }
 
 gboolean

@@ -79,6 +79,9 @@ gboolean vmctl_journal_keep (VmctlJournal *journal, int root, const char *path, 
 /* As vmctl_pool_read(). */
 gboolean vmctl_journal_read (VmctlJournal *journal, const VmctlState *state, VmctlContent *content);
 
+/* The same as bytes, with a 0 after them; NULL if there are more than @limit. */
+GBytes *vmctl_journal_read_bytes (VmctlJournal *journal, const VmctlState *state, gint64 limit);
+
 /* These two may be called from any thread. */
 gboolean vmctl_journal_is_synced (VmctlJournal *journal);
 gboolean vmctl_journal_sync (VmctlJournal *journal);

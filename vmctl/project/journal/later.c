@@ -63,9 +63,8 @@ has_changed_file (const VmctlEntry *entry)
 const char *
 vmctl_later_find (VmctlRestore *restore, VmctlStep *step)
 {
-  for (guint i = 0; i < restore->later->len; i++)
+  VMCTL_FOREACH (const Later, later, restore->later)
     {
-      const Later *later = restore->later->pdata[i];
       g_autofree char *path =
           vmctl_path_within (step->entry->path, later->ours)
               ? g_strconcat (later->theirs, step->entry->path + strlen (later->ours), NULL)

@@ -9,9 +9,9 @@ last_turn (const VmctlPart *part, VmctlGitKind unit)
 {
   gint64 last = 0;
 
-  for (guint i = 0; i < part->steps->len; i++)
-    if (VMCTL_PART_STEP (part, i)->kind == unit)
-      last = MAX (last, VMCTL_PART_STEP (part, i)->entry->stored.turn);
+  VMCTL_FOREACH (VmctlStep, step, part->steps)
+    if (step->kind == unit)
+      last = MAX (last, step->entry->stored.turn);
   return last;
 }
 
@@ -32,20 +32,18 @@ mend (VmctlPart *part, VmctlGitKind unit)
   gint64 turn = last_turn (part, unit);
   gboolean is_as_left = TRUE;
 
-  for (guint i = 0; i < part->steps->len; i++)
-    if (VMCTL_PART_STEP (part, i)->kind == unit)
+  VMCTL_FOREACH (VmctlStep, step, part->steps)
+    if (step->kind == unit)
       {
-        vmctl_step_decide (restore, VMCTL_PART_STEP (part, i), VMCTL_CAREFUL);
-        is_as_left &= !is_in_turn (VMCTL_PART_STEP (part, i), unit, turn)
-                      || !VMCTL_PART_STEP (part, i)->foreign;
+        vmctl_step_decide (restore, step, VMCTL_CAREFUL);
+        is_as_left &= !is_in_turn (step, unit, turn) || !step->foreign;
       }
 
   gboolean is_readable = vmctl_merge_read (merge, NULL);
   gboolean goes_back = is_as_left || (!is_readable && restore->force);
 
-  for (guint i = 0; i < part->steps->len; i++)
+  VMCTL_FOREACH (VmctlStep, step, part->steps)
     {
-      VmctlStep *step = VMCTL_PART_STEP (part, i);
       const char *inside = vmctl_part_inside (part, step);
 
       if (goes_back && is_in_turn (step, unit, turn) && !is_as_left)
@@ -86,10 +84,8 @@ vmctl_part_mind_files (VmctlPart *part)
       vmctl_state_read (part->restore->worker->target, part->repository->folder, &folder)
       && !S_ISDIR (folder.mode);
 
-  for (guint i = 0; i < part->steps->len; i++)
+  VMCTL_FOREACH (VmctlStep, step, part->steps)
     {
-      VmctlStep *step = VMCTL_PART_STEP (part, i);
-
       /* No force puts an older reflog in the place of the user's. */
       if (part->restore->force && (step->kind == VMCTL_GIT_LOG || step->kind == VMCTL_GIT_CACHE))
         vmctl_step_decide (part->restore, step, VMCTL_CAREFUL);

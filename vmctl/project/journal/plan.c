@@ -22,9 +22,8 @@ widen_choice (VmctlRestore *restore)
   g_autoptr (GArray) changes = vmctl_worker_list_deltas (restore->worker);
   g_autoptr (GHashTable) repositories = g_hash_table_new (NULL, NULL);
 
-  for (guint i = 0; i < changes->len; i++)
+  VMCTL_FOREACH_ELEMENT (const VmctlDelta, change, changes)
     {
-      const VmctlDelta *change = &g_array_index (changes, VmctlDelta, i);
       VmctlStep *to = g_hash_table_lookup (restore->by_path, change->entry->path);
       VmctlStep *from =
           change->from != NULL ? g_hash_table_lookup (restore->by_path, change->from->path) : NULL;
@@ -59,9 +58,8 @@ choose (VmctlRestore *restore, GError **error)
   GStrv paths = restore->worker->request->restore.paths;
   g_autofree gboolean *used = g_new0 (gboolean, g_strv_length (paths) + 1);
 
-  for (guint i = 0; i < restore->steps->len; i++)
-    VMCTL_STEP (restore, i)->chosen =
-        is_asked_for (paths, VMCTL_STEP (restore, i)->entry->path, used);
+  VMCTL_FOREACH_ELEMENT (VmctlStep, step, restore->steps)
+    step->chosen = is_asked_for (paths, step->entry->path, used);
   for (gsize i = 0; paths[i] != NULL; i++)
     if (!used[i] && strchr (paths[i], '/') != NULL)
       return vmctl_fail (error, NOT_FOUND,
@@ -119,9 +117,8 @@ has_room (VmctlRestore *restore, const char *folder)
 static void
 mind_parents (VmctlRestore *restore)
 {
-  for (guint i = 0; i < restore->steps->len; i++)
+  VMCTL_FOREACH_ELEMENT (VmctlStep, step, restore->steps)
     {
-      VmctlStep *step = VMCTL_STEP (restore, i);
       g_autofree char *folder = g_path_get_dirname (step->entry->path);
 
       if (step->acts && step->now.mode == 0 && !has_room (restore, folder))
@@ -135,9 +132,8 @@ mind_renames (VmctlRestore *restore)
 {
   gboolean any_conflict = FALSE;
 
-  for (guint i = 0; i < restore->steps->len; i++)
-    any_conflict |= VMCTL_STEP (restore, i)->conflict != VMCTL_CONFLICT_NONE
-                    && VMCTL_STEP (restore, i)->repository == NULL;
+  VMCTL_FOREACH_ELEMENT (VmctlStep, step, restore->steps)
+    any_conflict |= step->conflict != VMCTL_CONFLICT_NONE && step->repository == NULL;
 
   g_autoptr (GArray) changes = any_conflict ? vmctl_worker_list_deltas (restore->worker) : NULL;
 
@@ -171,16 +167,11 @@ mind_lost_origins (VmctlRestore *restore)
   const GPtrArray *all = vmctl_journal_all (restore->worker->journal);
   g_autoptr (GHashTable) origins = g_hash_table_new (g_int64_hash, g_int64_equal);
 
-  for (guint i = 0; i < all->len; i++)
+  VMCTL_FOREACH (VmctlEntry, entry, all)
+    if (!g_hash_table_contains (vmctl_journal_lost (restore->worker->journal), entry->path))
+      g_hash_table_add (origins, &entry->stored.before.origin);
+  VMCTL_FOREACH_ELEMENT (VmctlStep, step, restore->steps)
     {
-      VmctlEntry *entry = all->pdata[i];
-
-      if (!g_hash_table_contains (vmctl_journal_lost (restore->worker->journal), entry->path))
-        g_hash_table_add (origins, &entry->stored.before.origin);
-    }
-  for (guint i = 0; i < restore->steps->len; i++)
-    {
-      VmctlStep *step = VMCTL_STEP (restore, i);
       const gint64 *origin = &step->entry->stored.after.origin;
 
       if (*origin != 0 && !g_hash_table_contains (origins, origin))
@@ -238,17 +229,15 @@ list_entries (VmctlRestore *restore)
 
   for (GList *path = lost; path != NULL; path = path->next)
     add_blank (restore, entries, path->data);
-  for (guint i = 0; i < replaced->len; i++)
+  VMCTL_FOREACH (VmctlEntry, entry, replaced)
     {
-      const char *path = ((const VmctlEntry *) replaced->pdata[i])->path;
+      const char *path = entry->path;
 
       if (g_str_has_prefix (path, "undo/") || g_str_has_prefix (path, "redo/"))
         add_blank (restore, entries, strchr (path, '/') + 1);
     }
-  for (guint i = 0; i < worker->repositories->len; i++)
+  VMCTL_FOREACH (const VmctlRepository, repository, worker->repositories)
     {
-      const VmctlRepository *repository = worker->repositories->pdata[i];
-
       if (!repository->made)
         continue;
       add_blank (restore, entries, repository->folder);

@@ -64,11 +64,8 @@ vmctl_replaced_load_values (VmctlWorker *worker, VmctlJournal *replaced)
 {
   GHashTable *values = vmctl_git_values_new ();
   const VmctlEntry *entry = vmctl_journal_find (replaced, VALUES);
-  g_auto (VmctlContent) content = VMCTL_NO_CONTENT;
   g_autoptr (GBytes) bytes =
-      entry != NULL && vmctl_journal_read (replaced, &entry->stored.before, &content)
-          ? vmctl_content_read (&content, VMCTL_GIB)
-          : NULL;
+      entry != NULL ? vmctl_journal_read_bytes (replaced, &entry->stored.before, VMCTL_GIB) : NULL;
   g_autoptr (GVariant) all =
       bytes != NULL ? g_variant_new_from_bytes (G_VARIANT_TYPE (VALUES_TYPE), bytes, FALSE) : NULL;
 

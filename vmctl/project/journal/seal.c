@@ -90,12 +90,10 @@ print_own_files (VmctlWorker *worker, gint64 deadline)
        i < worker->entries->len && count < MAX_OWN_FILES && g_get_monotonic_time () < deadline; i++)
     {
       const VmctlEntry *entry = worker->entries->pdata[i];
-      g_auto (VmctlContent) content = VMCTL_NO_CONTENT;
       g_autoptr (GBytes) bytes =
-          is_own_credential (worker, hiding, entry)
-                  && vmctl_journal_read (worker->journal, &entry->stored.after, &content)
-              ? vmctl_content_read (&content, VMCTL_HIDING_LARGEST_OWN)
-              : NULL;
+          is_own_credential (worker, hiding, entry) ? vmctl_journal_read_bytes (
+              worker->journal, &entry->stored.after, VMCTL_HIDING_LARGEST_OWN)
+                                                    : NULL;
 
       if (bytes == NULL)
         continue;
@@ -126,10 +124,8 @@ vmctl_worker_seal (VmctlWorker *worker, GError **error)
   guint kept = 0;
   gboolean changed = vmctl_journal_is_damaged (worker->journal);
 
-  for (guint i = 0; i < worker->entries->len; i++)
+  VMCTL_FOREACH (VmctlEntry, entry, worker->entries)
     {
-      VmctlEntry *entry = worker->entries->pdata[i];
-
       if (entry->stored.busy_since != 0)
         settle (worker, entry);
       if (vmctl_state_has_bytes (&entry->stored.after) && entry->stored.after.content == 0)

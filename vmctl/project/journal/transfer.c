@@ -8,7 +8,6 @@
 
 #include <errno.h>
 
-#define MOVE(merge, i) (&g_array_index ((merge)->steps, VmctlGitMove, i))
 #define ALL_UNITS ((1U << VMCTL_GIT_UNITS) - 1)
 
 /* Whether the host has left the unit's files alone, during the session and since. */
@@ -18,9 +17,8 @@ is_untouched (const VmctlPart *part, VmctlGitKind unit)
   gboolean some_act = FALSE;
   gboolean some_are_there = FALSE;
 
-  for (guint i = 0; i < part->steps->len; i++)
+  VMCTL_FOREACH (const VmctlStep, step, part->steps)
     {
-      const VmctlStep *step = VMCTL_PART_STEP (part, i);
       const VmctlStoredEntry *stored = &step->entry->stored;
 
       if (step->kind != unit)
@@ -41,9 +39,8 @@ mind_values (VmctlPart *part, VmctlMerge *merge)
 {
   gboolean was_forced = vmctl_merge_was_forced (merge);
 
-  for (guint i = 0; i < merge->steps->len; i++)
+  VMCTL_FOREACH_ELEMENT (const VmctlGitMove, step, merge->steps)
     {
-      const VmctlGitMove *step = MOVE (merge, i);
       g_autofree char *path = vmctl_path (part->repository->folder, step->name);
       VmctlGitKind unit =
           vmctl_git_indexed_path (step->name) != NULL ? VMCTL_GIT_INDEX : VMCTL_GIT_REFS;
@@ -59,8 +56,8 @@ mind_values (VmctlPart *part, VmctlMerge *merge)
 static gboolean
 has_steps (const VmctlMerge *merge, VmctlGitKind unit)
 {
-  for (guint i = 0; i < merge->steps->len; i++)
-    if ((vmctl_git_indexed_path (MOVE (merge, i)->name) != NULL) == (unit == VMCTL_GIT_INDEX))
+  VMCTL_FOREACH_ELEMENT (VmctlGitMove, step, merge->steps)
+    if ((vmctl_git_indexed_path (step->name) != NULL) == (unit == VMCTL_GIT_INDEX))
       return TRUE;
   return FALSE;
 }
@@ -70,9 +67,8 @@ mind_locks (VmctlPart *part, VmctlMerge *merge)
 {
   gboolean is_moved[] = { has_steps (merge, VMCTL_GIT_REFS), has_steps (merge, VMCTL_GIT_INDEX) };
 
-  for (guint i = 0; i < part->steps->len; i++)
+  VMCTL_FOREACH (const VmctlStep, step, part->steps)
     {
-      const VmctlStep *step = VMCTL_PART_STEP (part, i);
       g_autofree char *path = g_strconcat (step->entry->path, ".lock", NULL);
       const VmctlStep *guests = g_hash_table_lookup (part->restore->by_path, path);
       VmctlState lock = { 0 };
@@ -94,9 +90,8 @@ mind_unknown (VmctlPart *part, VmctlMerge *merge, guint units, VmctlConflict rea
               const char *why)
 {
   part->by_bytes[VMCTL_GIT_INDEX] |= (units & 1U << VMCTL_GIT_INDEX) && part->restore->force;
-  for (guint i = 0; i < part->steps->len; i++)
+  VMCTL_FOREACH (const VmctlStep, step, part->steps)
     {
-      const VmctlStep *step = VMCTL_PART_STEP (part, i);
       gboolean is_changed =
           step->conflict == VMCTL_CONFLICT_NONE || step->conflict == VMCTL_CONFLICT_CHANGED;
 
@@ -152,10 +147,8 @@ is_ready (VmctlPart *part, VmctlMerge *merge)
 {
   gboolean is_mended = FALSE;
 
-  for (guint i = 0; i < part->steps->len; i++)
+  VMCTL_FOREACH (VmctlStep, step, part->steps)
     {
-      VmctlStep *step = VMCTL_PART_STEP (part, i);
-
       is_mended |= step->done && step->kind < VMCTL_GIT_UNITS;
       if (step->kind > VMCTL_GIT_OBJECT || !vmctl_step_has_failed (step))
         continue;
@@ -173,9 +166,8 @@ is_ready (VmctlPart *part, VmctlMerge *merge)
 static gboolean
 goes_back_to_saved_bytes (const VmctlPart *part)
 {
-  for (guint i = 0; i < part->steps->len; i++)
-    if (VMCTL_PART_STEP (part, i)->kind < VMCTL_GIT_UNITS
-        && VMCTL_PART_STEP (part, i)->goal.replaced)
+  VMCTL_FOREACH (VmctlStep, step, part->steps)
+    if (step->kind < VMCTL_GIT_UNITS && step->goal.replaced)
       return TRUE;
   return FALSE;
 }
@@ -224,9 +216,8 @@ plan_values (VmctlPart *part, VmctlMerge *merge, gboolean knows_runs)
 static void
 mind_bytes (VmctlPart *part, gboolean is_held)
 {
-  for (guint i = 0; i < part->steps->len; i++)
+  VMCTL_FOREACH (VmctlStep, step, part->steps)
     {
-      VmctlStep *step = VMCTL_PART_STEP (part, i);
       VmctlGitKind unit = step->kind == VMCTL_GIT_INDEX ? VMCTL_GIT_INDEX : VMCTL_GIT_REFS;
       gboolean follows_unit = step->kind < VMCTL_GIT_UNITS || step->kind == VMCTL_GIT_LOG
                               || (step->kind == VMCTL_GIT_CACHE && !part->restore->undo);

@@ -61,9 +61,9 @@ vmctl_view_check_written (VmctlView *view, int place)
   const GPtrArray *names = vmctl_recorder_begun (view->recorder);
   int failure = errno;
 
-  for (guint i = 0; i < names->len; i++)
+  VMCTL_FOREACH (VmctlEntry, entry, names)
     {
-      const char *path = ((const VmctlEntry *) names->pdata[i])->path;
+      const char *path = entry->path;
 
       /* The journal has what the index held before. */
       if (!vmctl_guard_admits (view->guard, path, path))

@@ -28,7 +28,6 @@ typedef struct
 static char *
 resolve (VmctlGuard *guard, const char *base, const char *given)
 {
-
   g_autofree char *place = vmctl_share_to_host (guard->share, base);
   g_autofree char *rest = g_str_has_prefix (given, "~/")
                               ? vmctl_path (guard->share->home, given + 1)

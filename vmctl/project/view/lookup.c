@@ -170,11 +170,7 @@ is_listed (VmctlView *view, const char *path, gboolean has_stand_ins, int dir,
 static void
 list_stand_ins (VmctlView *view, const char *path, Folder *folder)
 {
-  GHashTableIter iterator;
-  gpointer value = NULL;
-
-  for (g_hash_table_iter_init (&iterator, view->guard->stand_ins);
-       g_hash_table_iter_next (&iterator, NULL, &value);)
+  VMCTL_FOREACH_PAIR (key, value, view->guard->stand_ins)
     {
       const VmctlStandIn *stand_in = value;
       const char *name = strrchr (stand_in->path, '/') + 1;

@@ -210,10 +210,8 @@ vmctl_recorder_end (VmctlRecorder *recorder, gboolean wrote, gboolean succeeded)
   g_autoptr (GHashTable) earlier = g_hash_table_new_full (NULL, NULL, NULL, g_free);
   int failure = errno;
 
-  for (guint i = 0; i < recorder->begun->len; i++)
+  VMCTL_FOREACH (VmctlEntry, entry, recorder->begun)
     {
-      VmctlEntry *entry = recorder->begun->pdata[i];
-
       VmctlState was = entry->stored.after;
 
       /* A draft lasts only while its own entry needs it. */
@@ -222,9 +220,8 @@ vmctl_recorder_end (VmctlRecorder *recorder, gboolean wrote, gboolean succeeded)
         g_hash_table_insert (earlier, file_key (&was), g_memdup2 (&was, sizeof was));
       unlist_name (recorder, entry);
     }
-  for (guint i = 0; i < recorder->begun->len; i++)
+  VMCTL_FOREACH (VmctlEntry, entry, recorder->begun)
     {
-      VmctlEntry *entry = recorder->begun->pdata[i];
       VmctlState now;
 
       /* What has appeared despite a failure is the host's. */

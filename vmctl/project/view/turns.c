@@ -119,12 +119,9 @@ static char *
 find_target (VmctlTurns *turns, const Repository *repository, const char *path)
 {
   const VmctlEntry *entry = vmctl_journal_find (turns->journal, path);
-  g_auto (VmctlContent) content = VMCTL_NO_CONTENT;
   g_autoptr (GBytes) bytes =
-      entry != NULL && entry->stored.after.size < PATH_MAX
-              && vmctl_journal_read (turns->journal, &entry->stored.after, &content)
-          ? vmctl_content_read (&content, PATH_MAX)
-          : NULL;
+      entry != NULL ? vmctl_journal_read_bytes (turns->journal, &entry->stored.after, PATH_MAX)
+                    : NULL;
   g_autofree char *text = bytes != NULL ? g_strdup (g_bytes_get_data (bytes, NULL)) : NULL;
 
   return text != NULL && g_str_has_prefix (text, SYMREF "refs/")
@@ -161,14 +158,11 @@ list_context (VmctlTurns *turns, const Repository *repository, const char *path,
   GPtrArray *paths = g_ptr_array_new_with_free_func (g_free);
   g_autofree char *packed = vmctl_path (repository->folder, "packed-refs");
   g_autofree char *loose = vmctl_path (repository->folder, "refs");
-  GHashTableIter checkouts;
-  gpointer checkout = NULL;
 
   g_ptr_array_add (paths, g_strdup (packed));
   g_ptr_array_add (paths, vmctl_path (repository->folder, "logs/refs/stash"));
   g_ptr_array_add (paths, vmctl_path (loose, "stash"));
-  g_hash_table_iter_init (&checkouts, repository->checkouts);
-  while (g_hash_table_iter_next (&checkouts, &checkout, NULL))
+  VMCTL_FOREACH_PAIR (checkout, unused, repository->checkouts)
     {
       g_autofree char *head = vmctl_path (checkout, "HEAD");
       g_autofree char *tables = vmctl_path (checkout, "reftable");
@@ -322,10 +316,8 @@ vmctl_turns_end (VmctlTurns *turns, gboolean wrote)
 {
   int failure = errno;
 
-  for (guint i = 0; i < turns->begun->len; i++)
+  VMCTL_FOREACH_ELEMENT (Begun, begun, turns->begun)
     {
-      Begun *begun = &g_array_index (turns->begun, Begun, i);
-
       keep_what_was_left (turns, begun, wrote);
 
       g_autofree char *target = find_target (turns, begun->repository, begun->path);
