@@ -283,7 +283,8 @@ covers (const Rule *rule, const char *path, const char *const *changes, const ch
       || (rule->lists[TRAITS] != NULL && !holds_any (rule->lists[TRAITS], traits))
       || holds_any (rule->lists[UNLESS], traits))
     return FALSE;
-  /* The search for the literal spares a million changes nearly all of the matching. */
+  /* Searching for the literal first avoids nearly all matching, which counts with a million
+   * changes. */
   for (gsize i = 0; !named && rule->lists[PATHS][i] != NULL; i++)
     named = strstr (path, rule->literals[i]) != NULL
             && vmctl_glob_match (rule->lists[PATHS][i], path, rule->ignore_case);

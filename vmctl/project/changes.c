@@ -74,8 +74,8 @@ vmctl_changes_make_copy (const char *dir, const VmctlShare *share, GCancellable 
                               error);
 }
 
-/* A review's copy is needed no more once the journal holds all that changed. What is left of a huge
- * one at the deadline goes with the session. */
+/* A review's copy isn't needed once the journal holds all that changed. If it is too large to
+ * remove by the deadline, the rest is removed with the session. */
 static void
 drop_copy (const char *dir)
 {
@@ -165,7 +165,7 @@ vmctl_changes_seal_late (const char *dir, GCancellable *cancellable)
     seal (dir, share, cancellable, NULL);
 }
 
-/* Fails if the journal is damaged. An empty one needs no jail. */
+/* Runs @job, unless the journal is empty. Fails if the journal is damaged. */
 static VmctlJobSummary *
 read_journal (const VmctlJob *job, GCancellable *cancellable, GError **error)
 {

@@ -15,7 +15,7 @@ gboolean vmctl_changes_make_copy (const char *dir, const VmctlShare *share,
  * the view has ended. */
 gboolean vmctl_changes_seal (const char *dir, GCancellable *cancellable, GError **error);
 
-/* The same for a session that crashed, if it can be done now. The functions below call it. */
+/* The same for a session that crashed, if its project is at hand. Listing and restoring call it. */
 void vmctl_changes_seal_late (const char *dir, GCancellable *cancellable);
 
 /* Sets the project, the refs and the index entries of @diff. The changes have their flags and, with
@@ -31,10 +31,10 @@ gboolean vmctl_changes_verify (const char *dir, GCancellable *cancellable, GErro
 /* The digest of the journal of a session that is over. Undo, redo and apply don't change it. */
 char *vmctl_changes_digest (const char *dir, GError **error);
 
-/* These three start no jail, and say yes where they can't tell. */
+/* The next three start no jail, and answer TRUE where they can't tell. */
 gboolean vmctl_changes_exist (const char *dir);
 gboolean vmctl_changes_are_unapplied (const char *dir);
-/* Whether any are in the project: they were made or applied there, and not all undone. */
+/* Whether any change is in the project: made or applied there, and not undone as a whole. */
 gboolean vmctl_changes_may_stand_typed (const char *dir, const VmctlShare *share);
 
 /* Whether a file of the journal is missing, or not of its size. Reads none of them. */

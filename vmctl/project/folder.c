@@ -40,7 +40,7 @@ vmctl_folder_holds (const char *folder, const char *path)
 {
   g_autofree char *step = g_canonicalize_filename (path, NULL);
 
-  /* Holding a link on the way is as good as holding what it leads to. */
+  /* Each folder on the way counts too, since whoever holds a link can point it anywhere. */
   while (!g_str_equal (step, "/"))
     {
       g_autofree char *below = step;
@@ -64,7 +64,7 @@ refuse_for_home (const char *project, const char *home)
                                             : NULL;
 }
 
-/* The project gets the same path in the guest, where it would cover these. */
+/* The project has the same path in the guest, where it would cover these system folders. */
 static gboolean
 is_system_folder (const char *project)
 {

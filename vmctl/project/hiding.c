@@ -17,7 +17,7 @@
 /* A file that was found to hold no key. */
 typedef struct
 {
-  guint64 inode; /* First, since it is what gets hashed. */
+  guint64 inode; /* First, since the hash table hashes it. */
   guint64 device;
   gint64 size;
   struct timespec ctime;
@@ -86,7 +86,8 @@ read_start (int dir, const char *name, char *bytes, gsize size, struct stat *sta
   g_autofree char *itself = name == NULL ? g_strdup_printf ("/proc/self/fd/%d", dir) : NULL;
   const char *path = name != NULL ? name : itself;
   int flags = O_RDONLY | O_NONBLOCK | O_CLOEXEC | (name != NULL ? O_NOFOLLOW : 0);
-  /* The guest has not read the file, and only an owner may leave its time of access alone. */
+  /* The guest has not read the file, so its time of access should stay. Only its owner may ask for
+   * that. */
   vmctl_autofd int fd = openat (dir, path, flags | O_NOATIME);
 
   if (fd < 0 && errno == EPERM)
@@ -103,7 +104,7 @@ holds_mark (VmctlHiding *hiding, int dir, const char *name)
   return size < 0 || memmem (hiding->head, (size_t) size, KEY_MARK, strlen (KEY_MARK)) != NULL;
 }
 
-/* PowerShell writes UTF-16, and a key is ASCII. Gives the new size. */
+/* Turns UTF-16, which PowerShell writes, into the ASCII of a key. Gives the new size. */
 static gsize
 narrow (char *text, gsize size)
 {
@@ -157,7 +158,7 @@ vmctl_hiding_finds_key (VmctlHiding *hiding, const VmctlState *file, int dir, co
     return TRUE;
   if (g_hash_table_size (hiding->harmless) >= MAX_REMEMBERED)
     g_hash_table_remove_all (hiding->harmless);
-  /* Of the file that was read, since the host may just have put another in its place. */
+  /* Remember the file that was read, since the host may just have put another in its place. */
   version = (Harmless){ status.st_ino, status.st_dev, status.st_size, status.st_ctim };
   if (status.st_ctim.tv_sec + SETTLED_SECONDS <= time (NULL))
     g_hash_table_add (hiding->harmless, g_memdup2 (&version, sizeof version));

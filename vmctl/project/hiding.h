@@ -9,12 +9,12 @@
 /* What a review's copy holds in place of a hidden file. It counts as a key of every kind. */
 #define VMCTL_HIDING_PLACEHOLDER "vmctl left out a PRIVATE KEY or another secret here.\n"
 
-/* A larger file of the guest's is not known again in a later session. */
+/* Later sessions don't recognize a larger file as a guest's own; see own-files.h. */
 #define VMCTL_HIDING_LARGEST_OWN (4 << 20)
 
 typedef struct VmctlHiding VmctlHiding;
 
-/* Borrows @share and @tracked; with NULL for that, no file counts as tracked. */
+/* Borrows both. If @tracked is NULL, no file counts as tracked. */
 VmctlHiding *vmctl_hiding_new (const VmctlShare *share, VmctlTracked *tracked);
 void vmctl_hiding_free (VmctlHiding *hiding);
 
@@ -23,11 +23,11 @@ void vmctl_hiding_free (VmctlHiding *hiding);
 VmctlSecrecy vmctl_hiding_decide (VmctlHiding *hiding, VmctlSecrecy secrecy, const char *path,
                                   const VmctlState *file, int dir, const char *name);
 
-/* Whether that file is small, and holds a private key. */
+/* Whether the file, given as above, is small and holds a private key. */
 gboolean vmctl_hiding_finds_key (VmctlHiding *hiding, const VmctlState *file, int dir,
                                  const char *name);
 
-/* An entry of "key-formats". */
+/* Compiles one of the key formats of share/project.yaml. */
 GRegex *vmctl_hiding_compile_format (const char *format, GRegexCompileFlags flags, GError **error);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VmctlHiding, vmctl_hiding_free)

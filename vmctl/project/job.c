@@ -48,7 +48,7 @@ read_lines (const VmctlJob *job, int fd, GError **error)
   return vmctl_fail_null (error, INVALID_DATA, "vmctl-journal ended without a result");
 }
 
-/* A folder that is gone, or is another one now, is left out. */
+/* An area whose folder is gone, or has been replaced by another, is left out. */
 static void
 bind_folders (VmctlJail *jail, const VmctlJob *job)
 {

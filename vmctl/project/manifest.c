@@ -5,15 +5,14 @@
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/files.h"
-#include "base/program.h"
 #include "base/units.h"
 #include "project/layout.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
 
-/* It is one of these two lines, a line "NAME SIZE" for each file, and the digest of all that. In
- * format 1 it is the first line alone, or empty. */
+/* The list has one of these two lines, a line "NAME SIZE" for each file, and the digest of all
+ * that. In format 1 it is the first line alone, or empty. */
 #define CHANGED "changed\n"
 #define UNCHANGED "unchanged\n"
 #define DIGEST_LENGTH 64
@@ -71,7 +70,7 @@ vmctl_manifest_is_sealed (const char *dir)
          || vmctl_manifest_file_size (dir, VMCTL_JOURNAL_ENDED) >= 0;
 }
 
-/* Without its digest; NULL unless it is intact. */
+/* The list without its digest; NULL unless it is intact. */
 static char *
 read_list (const char *dir)
 {

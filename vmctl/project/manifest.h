@@ -10,7 +10,7 @@ gboolean vmctl_manifest_begin (const char *dir, GError **error);
 
 gboolean vmctl_manifest_write (const char *dir, gboolean changed, GError **error);
 
-/* Whether it was ever sealed, whatever has become of the list since. */
+/* Whether the journal was ever sealed, whatever has become of the list since. */
 gboolean vmctl_manifest_is_sealed (const char *dir);
 
 /* TRUE only if an intact list says so. */

@@ -40,8 +40,8 @@ has_objects (const char *folder)
   return g_file_test (objects, G_FILE_TEST_IS_DIR);
 }
 
-/* A worktree's folder is REPOSITORY/worktrees/NAME. Its place says which repository that is, and
- * not its "commondir", which could name any. */
+/* A worktree's folder is REPOSITORY/worktrees/NAME. The repository is taken from that path, since
+ * the worktree's "commondir" file could name any. */
 static char *
 find_for_worktree (const char *project, const char *own)
 {

@@ -22,19 +22,19 @@ enum
   LISTS
 };
 
-/* The view asks about every name, so a path meets only the patterns that can end as it does. */
+/* The view asks about every name, so patterns are sorted by the last byte that they can match. */
 typedef struct
 {
   GPtrArray *all;
   GPtrArray *by_last_byte[BUCKETS];
-  char *folder; /* The last that was asked about, since a listing asks about one over and over. */
+  char *folder; /* The last folder asked about; a listing asks about one over and over. */
   gboolean covers_folder;
 } List;
 
 struct VmctlRules
 {
   List lists[LISTS];
-  GString *file; /* The last that was asked about, since one operation asks several times. */
+  GString *file; /* The last file asked about; one operation asks several times. */
   VmctlSecrecy file_secrecy;
 };
 
@@ -191,7 +191,7 @@ covers (List *list, const char *path)
   return encloses (list, path) || matches (list, path);
 }
 
-/* By the lists of share/project.yaml. */
+/* Applies the lists of share/project.yaml to a folded @path. */
 static VmctlSecrecy
 classify (List *lists, const char *path, gboolean in_repository)
 {

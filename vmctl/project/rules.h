@@ -1,18 +1,17 @@
-/* The rules of share/project.yaml, --hide and --unhide, as functions of a path. They go by no
- * letter's case, since the host's file system may not. */
+/* The rules of share/project.yaml, --hide and --unhide, as functions of a path. They ignore case,
+ * since the host's file system may. */
 #pragma once
 
 #include "model/share.h"
 
-/* The reasons for which a path may be hidden, as bits. The first comes alone. */
+/* The reasons for which a path may be hidden, as bits. VMCTL_HIDDEN never comes with another. */
 typedef enum
 {
   VMCTL_SHOWN = 0,
   VMCTL_HIDDEN = 1 << 0,
-  VMCTL_HIDDEN_IF_MARKED =
-      1 << 1, /* It is named like a key; if it says that it is a private one. */
-  VMCTL_HIDDEN_CREDENTIAL = 1 << 2, /* A tool keeps credentials there; unless git tracks it. */
-  VMCTL_HIDDEN_IF_KEY = 1 << 3,     /* If it holds a private key; unless git tracks it. */
+  VMCTL_HIDDEN_IF_MARKED = 1 << 1,  /* Named like a key; hidden if it says "PRIVATE KEY". */
+  VMCTL_HIDDEN_CREDENTIAL = 1 << 2, /* A tool's credentials; hidden unless git tracks it. */
+  VMCTL_HIDDEN_IF_KEY = 1 << 3,     /* Hidden if it holds a key, unless git tracks it. */
 } VmctlSecrecy;
 
 #define VMCTL_UNLESS_TRACKED (VMCTL_HIDDEN_CREDENTIAL | VMCTL_HIDDEN_IF_KEY)

@@ -25,7 +25,7 @@ struct VmctlVacancy
 {
   VmctlJail *jail;
   int fuse;
-  int notice; /* Closing it asks the jail to end. */
+  int notice; /* Closing this pipe asks the jail to end. */
 };
 
 const char *
@@ -99,8 +99,8 @@ vmctl_share_furnish (VmctlJail *jail, const char *dir, const VmctlShare *share, 
 
   if (journal < 0)
     return vmctl_fail_errno (error, "can't open %s", path);
-  /* Guest root can write a read-only file, as on a disk, and no mode that it sets may stop an undo.
-   * This covers only the user's own files. */
+  /* Root in the guest may write a read-only file, as on a disk, and no mode that it sets may stop
+   * an undo. The capability covers only the user's own files. */
   vmctl_jail_add (jail, "--cap-add", "CAP_DAC_OVERRIDE", NULL);
   vmctl_jail_add_file (jail, VMCTL_JAIL_SHARE, text, -1);
   vmctl_share_bind (jail, journal, VMCTL_JAIL_JOURNAL, "", writable);

@@ -19,7 +19,7 @@ VmctlVacancy *vmctl_vacancy_new (int listener, GPtrArray *jails, GCancellable *c
                                  GError **error);
 void vmctl_vacancy_free (VmctlVacancy *vacancy);
 
-/* Has the view of @share take the place of @vacancy, which it frees. Adds its jail to @jails.
+/* Replaces @vacancy, which this frees, with the view of @share, and adds the view's jail to @jails.
  * The view writes its reports into the pipe @reports. */
 gboolean vmctl_share_start_typed (const VmctlShare *share, const char *dir, int reports,
                                   VmctlVacancy *vacancy, GPtrArray *jails,

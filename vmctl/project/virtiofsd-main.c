@@ -20,7 +20,8 @@ mount_view (GError **error)
   g_autofree char *options = g_strdup_printf ("fd=%d,rootmode=40000,user_id=%d,group_id=%d", fuse,
                                               VMCTL_JAIL_ID, VMCTL_JAIL_ID);
 
-  /* The jail's own mounts belong to a user namespace further out. */
+  /* This needs a mount namespace of its own, since the jail's belongs to an outer user namespace.
+   */
   if (fuse < 0 || unshare (CLONE_NEWNS) < 0
       || mount ("vmctl-view", VMCTL_SHARE_MOUNT_POINT, "fuse", MS_NOSUID | MS_NODEV, options) < 0)
     return vmctl_fail_errno (error, "can't mount the view");

@@ -23,7 +23,8 @@ static const char script[] =
     "|| rm -r \".git/worktrees/$2\"; "
     "exec $git worktree add --quiet \"$3\" \"$2\"";
 
-/* In a jail: a guest may have made the repository, and git runs what that names. */
+/* Runs git in a jail, since a guest may have made the repository, and git runs what its
+ * configuration names. */
 static gboolean
 add (const char *project, const char *name, const char *path, GCancellable *cancellable,
      GError **error)

@@ -17,7 +17,7 @@ prepare (const char *path)
 {
   struct stat status;
 
-  /* In a jail it finds no certificates and says so, which nothing here minds. */
+  /* In a jail this fails for lack of certificates, which nothing here needs. */
   git_libgit2_init ();
   return stat (path, &status) == 0 && S_ISREG (status.st_mode) && status.st_size <= MAX_CONFIG_SIZE;
 }

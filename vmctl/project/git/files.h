@@ -6,12 +6,12 @@
 typedef enum
 {
   VMCTL_GIT_REFS,     /* However they are stored, with HEAD and the stash. */
-  VMCTL_GIT_INDEX,    /* With the shared part of a split one. */
+  VMCTL_GIT_INDEX,    /* Also the shared part of a split index. */
   VMCTL_GIT_OBJECT,   /* Named by its content, so it never changes. */
   VMCTL_GIT_LOG,      /* A reflog. */
-  VMCTL_GIT_CACHE,    /* Git can make it again. */
-  VMCTL_GIT_LOCK,     /* Or a temporary file. */
-  VMCTL_GIT_PROGRESS, /* Of a merge, a rebase or the like, or a note of the last one. */
+  VMCTL_GIT_CACHE,    /* Git can make such a file again. */
+  VMCTL_GIT_LOCK,     /* A lock, or a temporary file. */
+  VMCTL_GIT_PROGRESS, /* The state of a merge, a rebase or the like. */
   VMCTL_GIT_SETUP,    /* Such as the configuration. */
   VMCTL_GIT_FOREIGN,  /* Git has no such file. */
 } VmctlGitKind;

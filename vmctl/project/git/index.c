@@ -18,7 +18,7 @@ typedef struct
   gboolean failed;
 } Reader;
 
-/* NULL if there are fewer. */
+/* The next @count bytes, or NULL if there are fewer. */
 static const guchar *
 take (Reader *reader, gsize count)
 {
@@ -78,7 +78,8 @@ reader_at (const Parse *parse, gsize offset)
   return reader;
 }
 
-/* As leniently as git. @path is the previous entry's, and becomes this one's. */
+/* Reads an entry as leniently as git does. @path is the previous entry's, and becomes this one's.
+ */
 static void
 take_entry (Parse *parse, Reader *reader, gboolean is_first, GString *path)
 {

@@ -11,7 +11,7 @@ typedef GBytes *(*VmctlIndexReadFunc) (const char *name, gpointer data);
  * ends in "/". @read_beside, which may be NULL, gives the shared part of a split index. */
 GPtrArray *vmctl_git_index_list (GBytes *index, VmctlIndexReadFunc read_beside, gpointer data);
 
-/* Those, and any that git could find in an odd index, and would then write into a proper one. Some
- * are nonsense. NULL if there are too many. */
+/* The same paths, and any that git could find in a malformed index, and would then write into a
+ * proper one. Some are nonsense. NULL if there are too many. */
 GPtrArray *vmctl_git_index_list_possible (GBytes *index, VmctlIndexReadFunc read_beside,
                                           gpointer data);

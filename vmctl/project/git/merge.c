@@ -80,7 +80,7 @@ vmctl_merge_read (VmctlMerge *merge, GError **error)
 
   if (git == NULL || !vmctl_git_read_refs (git, git->folder, "", merge->now, error))
     return FALSE;
-  /* One that is broken has no values, and so conflicts with any move of its own. */
+  /* A broken worktree has no values, and so conflicts with any move of its own. */
   for (guint i = 0; names != NULL && i < names->len; i++)
     {
       g_autofree char *checkout = g_strconcat ("worktrees/", names->pdata[i], "/", NULL);
@@ -140,7 +140,7 @@ direction_key (const VmctlMerge *merge)
   return g_strconcat (merge->repository->folder, "//direction", NULL);
 }
 
-/* And it has this one if that run was forced. */
+/* "found" has this key if the last run was forced. */
 static char *
 force_key (const VmctlMerge *merge)
 {
@@ -155,7 +155,8 @@ vmctl_merge_has_run (VmctlMerge *merge)
   return g_hash_table_contains (merge->found, key);
 }
 
-/* What the user has already put back by hand is not for the way back to move. */
+/* Notes the values that the user has already put back, so that the opposite run leaves them alone.
+ */
 static void
 note_arrived (VmctlMerge *merge)
 {
@@ -252,14 +253,13 @@ static void
 mind_clashes (VmctlMerge *merge)
 {
   g_autoptr (GHashTable) fresh = g_hash_table_new (g_str_hash, g_str_equal);
-  GHashTableIter iter;
-  gpointer name = NULL;
 
   VMCTL_FOREACH_ELEMENT (VmctlGitMove, step, merge->steps)
     if (step->old == NULL)
       g_hash_table_add (fresh, (gpointer) step->name);
-  g_hash_table_iter_init (&iter, merge->after);
-  while (g_hash_table_size (fresh) > 0 && g_hash_table_iter_next (&iter, &name, NULL))
+  if (g_hash_table_size (fresh) == 0)
+    return;
+  VMCTL_FOREACH_PAIR (name, value, merge->after)
     {
       g_autofree char *above = g_strdup (name);
       gboolean is_fresh = g_hash_table_contains (fresh, name);
@@ -356,8 +356,8 @@ list_differing (VmctlMerge *merge, const char *one, const char *other)
   return paths;
 }
 
-/* If the user has committed what the guest staged, to take it out of the index would only stage its
- * reversal, and leave the commit. */
+/* If the user has committed what the guest staged, taking it out of the index would only stage its
+ * reversal, and leave the commit. So that is a conflict. */
 static void
 mind_commits (VmctlMerge *merge)
 {
@@ -395,7 +395,7 @@ vmctl_merge_plan (VmctlMerge *merge)
   mind_clashes (merge);
   if (merge->conflicts->len == 0)
     mind_checkouts (merge);
-  /* The way back from a forced run leads to an index that the user had, whatever HEAD is. */
+  /* The opposite of a forced run leads to an index that the user had, whatever HEAD is. */
   if (merge->conflicts->len == 0 && !g_hash_table_contains (merge->found, forced)
       && !vmctl_merge_was_forced (merge))
     mind_commits (merge);

@@ -23,12 +23,12 @@ typedef struct
   GHashTable *found;
 
   GHashTable *now;   /* The values as they are. */
-  GHashTable *after; /* And as the steps leave them. Its strings are borrowed. */
-  GArray *steps;     /* VmctlGitMoves from the one to the other. */
-  GArray *mended;    /* Those that were taken already, if the run has mended a wreck; or NULL. */
+  GHashTable *after; /* The values as the steps leave them. The strings are borrowed. */
+  GArray *steps;     /* VmctlGitMoves from "now" to "after". */
+  GArray *mended;    /* The moves that mending a wrecked repository has made already; or NULL. */
   GArray *conflicts;
-  GArray *branches; /* VmctlTips to make. */
-  GArray *dropped;  /* And those that no ref will reach. */
+  GArray *branches; /* VmctlTips that are to get a branch. */
+  GArray *dropped;  /* VmctlTips that no ref will reach. */
   gboolean has_moved_refs;
 } VmctlMerge;
 
@@ -53,7 +53,8 @@ gboolean vmctl_merge_save_staged (VmctlMerge *merge, VmctlJournal *replaced, gin
 void vmctl_merge_add_conflict (VmctlMerge *merge, const char *name, VmctlConflict reason,
                                const char *detail);
 
-/* Gives the repository those again, for the way back, in case git has since removed them. */
+/* Puts the contents that vmctl_merge_save_staged() kept back into the repository, in case git has
+ * since removed them. */
 void vmctl_merge_recover_staged (VmctlMerge *merge, VmctlJournal *replaced);
 
 /* Whether a value of the repository is not as the guest left it, remotes aside. */
@@ -75,7 +76,7 @@ void vmctl_merge_note_found (VmctlMerge *merge, const char *first_direction);
 /* Fills in the branches and the dropped tips. With conflicts, no step will be taken. */
 void vmctl_merge_rescue (VmctlMerge *merge, gboolean is_review);
 
-/* These add a conflict if they fail. */
+/* The next three add a conflict if they fail. */
 gboolean vmctl_merge_write_branches (VmctlMerge *merge);
 gboolean vmctl_merge_write_refs (VmctlMerge *merge);
 gboolean vmctl_merge_write_indexes (VmctlMerge *merge);

@@ -7,7 +7,7 @@
 #include "project/journal/worker.h"
 #include "project/layout.h"
 
-/* The file is a digest of this, and then this. */
+/* The stored file is a digest, and then a GVariant of this type. */
 #define STORED_TYPE "a(aybuubaayaaay)"
 #define MOVE_FIELDS (sizeof (VmctlGitMove) / sizeof (char *))
 #define MOVES_PATH VMCTL_JAIL_JOURNAL "/" VMCTL_JOURNAL_MOVES
@@ -31,6 +31,14 @@ vmctl_repository_is_gits_alone (const VmctlRepository *repository)
   return repository != NULL
          && (!repository->made || strstr (repository->folder, "/.git/") != NULL
              || g_str_has_suffix (repository->folder, "/.git"));
+}
+
+const char *
+vmctl_repository_inside (const VmctlRepository *repository, const char *path)
+{
+  const char *rest = path + strlen (repository->folder);
+
+  return *rest != '\0' ? rest + 1 : rest;
 }
 
 VmctlRepository *
@@ -59,7 +67,7 @@ consider (VmctlWorker *worker, const char *folder)
   VmctlGitKind kind;
   VmctlState project;
 
-  /* What lies among a repository's refs or logs is those, whatever it looks like. */
+  /* A folder among a repository's refs or logs is no repository, whatever it looks like. */
   if (vmctl_moves_find (worker, folder, &kind) != NULL && kind != VMCTL_GIT_FOREIGN)
     return;
 
@@ -77,7 +85,7 @@ consider (VmctlWorker *worker, const char *folder)
     add_repository (worker, folder, origin == VMCTL_GIT_MADE)->unknown = (1 << VMCTL_GIT_UNITS) - 1;
 }
 
-/* Outer ones first. */
+/* Finds the repositories above the journal's paths, outer ones first. */
 static void
 discover (VmctlWorker *worker)
 {

@@ -5,7 +5,7 @@
 #include "project/git/files.h"
 #include "project/git/values.h"
 
-/* For a command that someone waits for. */
+/* How long git may take to read the moves, in a command that someone waits for. */
 #define VMCTL_MOVES_SECONDS 120
 
 #define VMCTL_GIT_UNBORN " unborn"
@@ -20,16 +20,15 @@ typedef struct
   /* For a ref, the ids that those two led to. For an index entry, the commits of HEAD then. */
   const char *old_base;
   const char *new_base;
-  const char *middle; /* The value before the guest's last turn at it. */
-  const char
-      *between; /* The values that the host gave it between the guest's turns, a line each. */
+  const char *middle;  /* The value before the guest's last turn at it. */
+  const char *between; /* What the host set between the guest's turns, a line each. */
 } VmctlGitMove;
 
 typedef struct
 {
-  const char *folder; /* Its own, as a path of the view's. */
-  gboolean made;      /* By the guest. */
-  /* A bit for each unit. */
+  const char *folder; /* The repository's own folder, as a path of the view's. */
+  gboolean made;      /* The guest made the repository. */
+  /* The next two have a bit for each of the VMCTL_GIT_UNITS. */
   guint unknown; /* Git could not tell what the guest moved. */
   guint wrecked; /* The guest left it in a state that git can't read in full. */
   /* The host has since rewritten packed-refs, which format 1 didn't keep. So a ref with no old
@@ -50,10 +49,13 @@ gboolean vmctl_moves_save (VmctlWorker *worker, GError **error);
 /* The repository whose own folder is or holds @path, or NULL. *@kind is FOREIGN outside of any. */
 VmctlRepository *vmctl_moves_find (VmctlWorker *worker, const char *path, VmctlGitKind *kind);
 
-/* Whether its files can be left out of what the user is shown. A guest can make a folder of any
- * other name than ".git" look like a repository, and hide a program's files in it. NULL is no
- * repository. */
+/* Whether the repository's files can be left out of what the user is shown; FALSE for NULL. Not so
+ * for one that the guest made under another name than ".git": it could hide a program's files
+ * there. */
 gboolean vmctl_repository_is_gits_alone (const VmctlRepository *repository);
+
+/* The view's @path, which is or lies in the repository's own folder, from that folder. */
+const char *vmctl_repository_inside (const VmctlRepository *repository, const char *path);
 
 /* For moves.c: works out the moves of @repository from @entries, which hold its refs and index. */
 void vmctl_moves_replay (VmctlWorker *worker, VmctlRepository *repository, GPtrArray *entries,

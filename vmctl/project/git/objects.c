@@ -31,22 +31,18 @@ vmctl_git_add_ids (const char *name, const char *value, GPtrArray *tips, GPtrArr
     g_ptr_array_add (tips, (gpointer) g_intern_string (value));
 }
 
-static void
-add_tip (gpointer name, gpointer value, gpointer tips)
-{
-  vmctl_git_add_ids (name, value, tips, NULL);
-}
-
 GPtrArray *
 vmctl_git_list_tips (GHashTable *values)
 {
   GPtrArray *tips = g_ptr_array_new ();
 
-  g_hash_table_foreach (values, add_tip, tips);
+  VMCTL_FOREACH_PAIR (name, value, values)
+    vmctl_git_add_ids (name, value, tips, NULL);
   return tips;
 }
 
-/* A table from each of @ids for which the repository has that id with @suffix, to what it finds. */
+/* A table from each of @ids to the object that the id with @suffix names, if the repository has
+ * one. */
 static GHashTable *
 look_up (VmctlGit *git, const GPtrArray *ids, const char *suffix)
 {
@@ -299,7 +295,8 @@ vmctl_git_recover (VmctlGit *git, const VmctlRepository *repository)
       vmctl_autofd int pack =
           g_str_has_prefix (*name, prefix) ? open (path, O_RDONLY | O_CLOEXEC) : -1;
 
-      /* The first run only checks it, so that nothing of a damaged one reaches the project. */
+      /* The first run of git only checks the pack, so that nothing of a damaged one reaches the
+       * project. */
       if (pack >= 0
           && vmctl_git_run_with_fds (git, git->scratch, pack, nowhere,
                                      VMCTL_ARGV ("unpack-objects", "-q", "-n"), NULL)

@@ -18,7 +18,8 @@ GHashTable *vmctl_git_find_commits (VmctlGit *git, const GPtrArray *ids);
 GString *vmctl_git_list_unheld (VmctlGit *git, const GPtrArray *tips, const GPtrArray *holders,
                                 GError **error);
 
-/* Whether it has @blobs, and all that @tips reach. What @holders reach is taken to be there. */
+/* Whether the repository has @blobs, and all that @tips reach. What @holders reach is taken to be
+ * there. */
 gboolean vmctl_git_has_objects (VmctlGit *git, const GPtrArray *tips, const GPtrArray *blobs,
                                 const GPtrArray *holders);
 
@@ -26,5 +27,5 @@ gboolean vmctl_git_has_objects (VmctlGit *git, const GPtrArray *tips, const GPtr
  * host's `git gc` is now free to remove. */
 void vmctl_git_preserve (VmctlWorker *worker, const VmctlRepository *repository);
 
-/* Puts those back. */
+/* Puts the objects that were packed so back into the repository. */
 void vmctl_git_recover (VmctlGit *git, const VmctlRepository *repository);

@@ -13,13 +13,13 @@
 
 #define OBJECTS "objects"
 #define PACKS OBJECTS "/pack"
-/* For the journal, and for running git. */
+/* These are left for the journal, and for running git. */
 #define SPARE_DESCRIPTORS 64
 
 typedef struct
 {
   int fd;      /* -1 for a file that was copied instead. */
-  guint round; /* The last one in which the repository had it. */
+  guint round; /* The last refresh in which the repository had the file. */
 } Pin;
 
 struct VmctlPins
@@ -72,8 +72,8 @@ copy (const char *from, gint64 size, const char *to)
   return fd >= 0 && content.fd >= 0 && vmctl_content_copy (&content, fd);
 }
 
-/* Packs are large, so half of the descriptors are theirs alone. Past its share, a file is copied.
- */
+/* Packs are large, so half of the descriptors are kept for them. A file that gets no descriptor is
+ * copied. */
 static gboolean
 pin_file (VmctlPins *pins, const char *path, const char *place, gboolean is_pack)
 {
@@ -167,12 +167,8 @@ vmctl_pins_add (VmctlPins *pins, const char *folder)
 gboolean
 vmctl_pins_refresh (VmctlPins *pins)
 {
-  GHashTableIter folders;
-  gpointer folder = NULL;
-
   pins->round++;
-  g_hash_table_iter_init (&folders, pins->folders);
-  while (g_hash_table_iter_next (&folders, &folder, NULL))
+  VMCTL_FOREACH_PAIR (folder, unused, pins->folders)
     if (!pin_repository (pins, folder))
       return FALSE;
   return TRUE;

@@ -12,7 +12,7 @@ VmctlPins *vmctl_pins_new (int work);
 /* Pins the object files that the repository at @folder has now. Sets errno. */
 gboolean vmctl_pins_add (VmctlPins *pins, const char *folder);
 
-/* Does that again for each repository, and notes which pinned files are gone. */
+/* Pins each repository again, and notes which pinned files are gone. */
 gboolean vmctl_pins_refresh (VmctlPins *pins);
 
 /* Lets go of the files that the last refresh found gone. */

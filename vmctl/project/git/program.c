@@ -93,7 +93,7 @@ vmctl_git_new (const char *top, const char *folder, GError **error)
   g_autofree char *pins = vmctl_pins_path (folder);
 
   git->borrows = g_file_test (alternates, G_FILE_TEST_EXISTS);
-  /* No job has both. */
+  /* No job has both borrowed objects and pins. */
   if (git->borrows && access (VMCTL_JAIL_BORROWED, F_OK) == 0)
     git->lender = g_strdup (VMCTL_JAIL_BORROWED);
   else if (access (pins, F_OK) == 0)
@@ -160,7 +160,7 @@ make_environment (const VmctlGit *git, const char *dir)
 
   if (git->lender != NULL)
     env = g_environ_setenv (env, "GIT_ALTERNATE_OBJECT_DIRECTORIES", git->lender, TRUE);
-  /* Git looks for refs and the index in the first, and for all else in the second. */
+  /* Git looks for refs and the index in GIT_DIR, and for all else in GIT_COMMON_DIR. */
   env = g_environ_setenv (env, "GIT_DIR", dir, TRUE);
   env = g_environ_setenv (env, "GIT_COMMON_DIR", git->scratch, TRUE);
   return g_environ_setenv (env, "GIT_WORK_TREE", git->files, TRUE);

@@ -13,7 +13,7 @@ typedef struct
   char *scratch;     /* A repository with no refs, which shares the objects of that one. */
   char *files;       /* An empty work tree. */
   char *lender;      /* A further folder of objects to read, or NULL. */
-  gint64 max_output; /* Bytes, of any file that it writes. */
+  gint64 max_output; /* The most bytes of any file that git writes. */
   gboolean is_sha256;
   gboolean is_partial; /* It may lack objects, which git would fetch when needed. */
   gboolean borrows;    /* Some objects lie in another repository. */
@@ -26,8 +26,8 @@ void vmctl_git_free (VmctlGit *git);
 /* From now on, git takes @content for the list of commits at which history is cut off. */
 gboolean vmctl_git_set_shallow (VmctlGit *git, const VmctlContent *content);
 
-/* Runs it with the refs and the index in @dir, which need not be the repository's own folder.
- * @input may be NULL. Gives what it printed. Fails with INVALID_DATA if git itself says no. */
+/* Runs git with the refs and the index in @dir, which need not be the repository's own folder.
+ * @input may be NULL. Gives what git printed. Fails with INVALID_DATA if git itself refuses. */
 GString *vmctl_git_run (VmctlGit *git, const char *dir, const GString *input,
                         const char *const *arguments, GError **error);
 

@@ -25,12 +25,6 @@ typedef struct
   GHashTable *travels; /* By the name of each HEAD. */
 } Replay;
 
-static const char *
-inside (const Replay *replay, const char *path)
-{
-  return path + strlen (replay->source.repository->folder) + 1;
-}
-
 static void
 free_turn (gpointer data)
 {
@@ -69,7 +63,7 @@ sort_into_turns (Replay *replay, const GPtrArray *entries)
   replay->source.is_first_format = !replay->source.repository->made;
   VMCTL_FOREACH (VmctlEntry, entry, entries)
     {
-      const char *name = inside (replay, entry->path);
+      const char *name = vmctl_repository_inside (replay->source.repository, entry->path);
       gint64 first = vmctl_git_kind (name) == VMCTL_GIT_INDEX ? G_GINT64_CONSTANT (1) << 32 | 1 : 1;
       gint64 number = entry->stored.turn > 0 ? entry->stored.turn : first;
 
@@ -130,7 +124,7 @@ left_nonsense (Replay *replay, const VmctlTurn *turn, GHashTable *values)
   VMCTL_FOREACH_PAIR (key, data, turn->newest)
     {
       const VmctlEntry *entry = data;
-      const char *name = inside (replay, entry->path);
+      const char *name = vmctl_repository_inside (replay->source.repository, entry->path);
       gboolean is_head = g_str_equal (vmctl_git_local_name (name), "HEAD");
       gboolean is_file = S_ISREG (entry->stored.after.mode);
       gboolean is_ref =
@@ -163,12 +157,11 @@ follow_head (Replay *replay, const char *checkout)
   const char *to = g_intern_string (vmctl_git_resolve (replay->ends[1], head));
   const Travel *last = g_hash_table_lookup (replay->travels, head);
   Travel travel = { last != NULL && last->to == from ? last->from : from, to };
-  GHashTableIter iter;
-  gpointer data = NULL;
 
   g_hash_table_insert (replay->travels, (gpointer) head, g_memdup2 (&travel, sizeof travel));
-  g_hash_table_iter_init (&iter, replay->moves);
-  while (from != to && g_hash_table_iter_next (&iter, NULL, &data))
+  if (from == to)
+    return;
+  VMCTL_FOREACH_PAIR (name, data, replay->moves)
     {
       VmctlGitMove *move = data;
 
@@ -246,7 +239,7 @@ add_differences (Replay *replay, const VmctlTurn *turn, GHashTable *const ends[2
     }
 }
 
-/* Reads both @ends. What the guest wrecked has no values. */
+/* Reads the values at both @ends of @turn. What the guest wrecked has no values. */
 static gboolean
 read_turn (Replay *replay, const VmctlTurn *turn, GHashTable *const ends[2])
 {
@@ -307,7 +300,8 @@ by_name (gconstpointer a, gconstpointer b)
   return strcmp (((const VmctlGitMove *) a)->name, ((const VmctlGitMove *) b)->name);
 }
 
-/* The last turn at a wreck goes back as bytes, which brings back what earlier turns had made. */
+/* The last turn at a wrecked repository is undone as bytes, which brings back what earlier turns
+ * had made. So their moves count, even where the last turn took them back. */
 static void
 collect (gpointer name, gpointer data, gpointer user)
 {
@@ -332,7 +326,7 @@ void
 vmctl_moves_replay (VmctlWorker *worker, VmctlRepository *repository, GPtrArray *entries,
                     gint64 deadline)
 {
-  /* A review's copy is gone after its end, and was a copy of the user's folder. */
+  /* After a review's end its copy is gone, so the user's folder stands in for it. */
   gboolean has_work = faccessat (worker->work, repository->folder, F_OK, 0) == 0;
   g_autoptr (VmctlGit) git =
       vmctl_git_new (has_work ? VMCTL_JAIL_WORK : VMCTL_JAIL_TARGET, repository->folder, NULL);

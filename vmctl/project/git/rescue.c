@@ -1,6 +1,6 @@
-/* Minds the commits that a run would leave on no branch. The user's get a branch of their own, and
- * so do those of a review that can't go on theirs. Any others are named. */
-#include "base/files.h"
+/* Deals with the commits that a run would leave on no branch. The user's get a new branch, and so
+ * do those of a review whose own branches can't be moved. Any others are only named in the result.
+ */
 #include "project/git/merge.h"
 #include "project/git/objects.h"
 
@@ -10,8 +10,8 @@
 
 typedef enum
 {
-  NAMED,       /* The user asked for just this. */
-  SAVES_USERS, /* It gets a branch if it reaches a commit of the user's that nothing else does. */
+  NAMED,       /* Dropping the commit is what the user asked for. */
+  SAVES_USERS, /* Gets a branch if it reaches a commit of the user's that nothing else does. */
   SAVES_ANY,
 } Care;
 
@@ -61,7 +61,8 @@ list_risks (VmctlMerge *merge, gboolean is_review)
   return risks;
 }
 
-/* Git writes each new commit to a file of its own, whatever becomes of that later. */
+/* Git writes each new commit to a file of its own, so the journal has an entry for each of the
+ * guest's. */
 static gboolean
 is_guests (const VmctlMerge *merge, const char *commit)
 {
@@ -124,7 +125,7 @@ name_branch (const VmctlMerge *merge, const char *ref, GHashTable *taken)
     }
 }
 
-/* What came from another repository is safe there. */
+/* Commits that came from a remote are safe there, so remote branches count as holders. */
 static void
 add_remotes (const VmctlMerge *merge, GPtrArray *holders)
 {

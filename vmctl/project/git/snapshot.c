@@ -11,12 +11,6 @@
 
 #define SNAPSHOT VMCTL_JAIL_SCRATCH "/snapshot"
 
-static const char *
-inside (const VmctlSnapshots *source, const char *path)
-{
-  return path + strlen (source->repository->folder) + 1;
-}
-
 static gboolean
 place (const char *name, const VmctlContent *content)
 {
@@ -29,7 +23,8 @@ place (const char *name, const VmctlContent *content)
   return fd >= 0 && vmctl_content_copy (content, fd);
 }
 
-/* Format 1 kept only the files that the guest changed. The others will do while they are older. */
+/* Format 1 kept only the files that the guest changed. The others are taken from the folder, if
+ * they are older than the session. */
 static void
 place_from_folder (VmctlSnapshots *source, const char *folder, const char *name)
 {
@@ -42,7 +37,7 @@ place_from_folder (VmctlSnapshots *source, const char *folder, const char *name)
     place_from_folder (source, path, names->pdata[i]);
   if (vmctl_journal_find (source->worker->journal, path) != NULL
       || !vmctl_state_read (source->root, path, &now) || !S_ISREG (now.mode)
-      || vmctl_git_kind (inside (source, path)) >= VMCTL_GIT_UNITS)
+      || vmctl_git_kind (vmctl_repository_inside (source->repository, path)) >= VMCTL_GIT_UNITS)
     return;
 
   gboolean is_newer = vmctl_time_to_microseconds (now.mtime) > source->began;
@@ -53,7 +48,7 @@ place_from_folder (VmctlSnapshots *source, const char *folder, const char *name)
     source->repository->outdated = TRUE;
   else if ((!is_newer || g_str_equal (name, "HEAD") || g_str_has_prefix (name, "sharedindex"))
            && vmctl_content_open (source->root, path, &now, &content))
-    place (inside (source, path), &content);
+    place (vmctl_repository_inside (source->repository, path), &content);
 }
 
 static void
@@ -70,12 +65,8 @@ place_unchanged (VmctlSnapshots *source, const VmctlTurn *turn, const char *chec
 static gboolean
 make_snapshot (VmctlSnapshots *source, const VmctlTurn *turn, gboolean at_end, GError **error)
 {
-  GHashTableIter iter;
-  gpointer data = NULL;
-
   vmctl_remove_tree (SNAPSHOT, NULL);
-  g_hash_table_iter_init (&iter, at_end ? turn->newest : turn->oldest);
-  while (g_hash_table_iter_next (&iter, NULL, &data))
+  VMCTL_FOREACH_PAIR (path, data, at_end ? turn->newest : turn->oldest)
     {
       const VmctlEntry *entry = data;
       const VmctlState *state = at_end ? &entry->stored.after : &entry->stored.before;
@@ -83,12 +74,12 @@ make_snapshot (VmctlSnapshots *source, const VmctlTurn *turn, gboolean at_end, G
 
       if (S_ISREG (state->mode)
           && !(vmctl_worker_read (source->worker, entry, state, &content)
-               && place (inside (source, entry->path), &content)))
+               && place (vmctl_repository_inside (source->repository, entry->path), &content)))
         return vmctl_fail (error, FAILED, "can't read %s", entry->path);
     }
-  g_hash_table_iter_init (&iter, turn->checkouts);
-  while (source->is_first_format && g_hash_table_iter_next (&iter, &data, NULL))
-    place_unchanged (source, turn, data);
+  if (source->is_first_format)
+    VMCTL_FOREACH_PAIR (checkout, unused, turn->checkouts)
+      place_unchanged (source, turn, checkout);
   return TRUE;
 }
 
@@ -137,7 +128,7 @@ vmctl_snapshot_read (VmctlSnapshots *source, const VmctlTurn *turn, gboolean at_
   for (GList *checkout = checkouts; checkout != NULL; checkout = checkout->next)
     if (!read_checkout (source, turn, checkout->data, values, error))
       {
-        /* Behind nonsense in that one file, the loose refs still say what the guest did. */
+        /* If only packed-refs is nonsense, the loose refs still say what the guest did. */
         if (turn->unit == VMCTL_GIT_REFS && make_snapshot (source, turn, at_end, NULL)
             && unlink (SNAPSHOT "/packed-refs") == 0)
           read_checkout (source, turn, checkout->data, values, NULL);

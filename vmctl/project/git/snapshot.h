@@ -21,8 +21,7 @@ typedef struct
   VmctlGit *git;
   int root; /* Where the files that the journal lacks are. */
   gboolean is_first_format;
-  gint64 began; /* The session's start, or else the guest's first change to the files, in
-                   microseconds. */
+  gint64 began; /* In microseconds: the session's start, or else the guest's first change. */
 } VmctlSnapshots;
 
 /* Adds to @values. Fails with INVALID_DATA where git can't make sense of the files. */

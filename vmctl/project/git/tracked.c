@@ -85,7 +85,7 @@ open_file (VmctlTracked *tracked, const char *folder, const char *name, struct s
   return fd >= 0 && fstat (fd, status) == 0 && S_ISREG (status->st_mode) ? g_steal_fd (&fd) : -1;
 }
 
-/* With a 0 after its end. */
+/* The file's bytes, with a 0 after them; or NULL. */
 static GBytes *
 read_file (VmctlTracked *tracked, const char *folder, const char *name, gsize limit)
 {

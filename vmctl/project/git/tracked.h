@@ -14,7 +14,8 @@ void vmctl_tracked_free (VmctlTracked *tracked);
 /* Whether an index lists @path or did so earlier, and not by the guest's doing. */
 gboolean vmctl_tracked_has (VmctlTracked *tracked, const char *path);
 
-/* For a caller in a hurry. Where an index has more than @bytes, every file counts as tracked. */
+/* Bounds the time that a question takes: where an index has more than @bytes, every file counts as
+ * tracked. */
 void vmctl_tracked_limit (VmctlTracked *tracked, gsize bytes);
 
 /* The next two are for any path that the guest changes, and do nothing unless it is an index. */

@@ -106,7 +106,7 @@ count_stash (VmctlGit *git, const char *dir)
                        : MAX_STASH_ENTRIES;
 }
 
-/* With rev-parse, since that needs none of the commits, which the guest may have removed. */
+/* Uses rev-parse, since that needs none of the commits, which the guest may have removed. */
 GPtrArray *
 vmctl_git_read_stash (VmctlGit *git, const char *dir)
 {

@@ -56,7 +56,8 @@ add_update (const VmctlMerge *merge, GString *input, const char *name, const cha
                           id_or_zeros (merge, old), 0);
 }
 
-/* All of the updates in @input or none, each only from the value that it names. */
+/* Makes all of the updates in @input or none, each only if the ref has the old value that it names.
+ */
 static gboolean
 transact (VmctlMerge *merge, const char *name, const GString *input)
 {
@@ -136,7 +137,7 @@ write_plain_refs (VmctlMerge *merge)
   return example == NULL || (transact (merge, example, first) && transact (merge, example, rest));
 }
 
-/* HEAD, a symbolic ref, or one of a worktree's own. */
+/* Writes HEAD, a symbolic ref, or one of a worktree's own. */
 static gboolean
 write_other_ref (VmctlMerge *merge, const VmctlGitMove *step)
 {
@@ -203,7 +204,7 @@ time_of (VmctlMerge *merge, const char *id)
   return text != NULL ? g_ascii_strtoll (text->str, NULL, 10) : 0;
 }
 
-/* It goes below the entries that are newer. Those are pushed again before their first copies are
+/* Puts @id below the entries that are newer. Those are pushed again before their first copies are
  * dropped, so that none is ever missing. */
 static gboolean
 add_to_stash (VmctlMerge *merge, GPtrArray *stash, const char *id)
@@ -275,7 +276,7 @@ add_entry (VmctlMerge *merge, IndexInput *input, const VmctlGitMove *step)
   const char *path = vmctl_git_indexed_path (step->name);
   VmctlGitStage stage;
 
-  /* Mode 0 removes every stage of it. */
+  /* Mode 0 removes every stage of the entry. */
   g_string_append_printf (input->entries, "0 %s\t%s%c", id_or_zeros (merge, NULL), path, 0);
   for (const char *value = step->new; vmctl_git_next_stage (&value, &stage);)
     {
@@ -317,8 +318,8 @@ write_index (VmctlMerge *merge, guint *next)
       && run (merge, name, assumed,
               VMCTL_ARGV ("update-index", "--assume-unchanged", "-z", "--stdin"));
 
-  /* Git trusts the entries that are older than the index. It could not see the files here, so none
-   * may come to count as older. */
+  /* Git trusts the entries that are older than the index file. It has not compared the user's files
+   * here, so the index keeps its old time, and no entry comes to count as older. */
   if (existed)
     utimensat (AT_FDCWD, path, (struct timespec[]){ status.st_atim, status.st_mtim },
                AT_SYMLINK_NOFOLLOW);

@@ -11,7 +11,7 @@
 
 #define UNFINISHED VMCTL_JAIL_REPLACED "/unfinished"
 
-/* The other steps go on. */
+/* Gives up one step for the reason in errno. The other steps go on. */
 static void
 fail (VmctlStep *step, VmctlConflict conflict)
 {
@@ -35,7 +35,8 @@ keep_contents (VmctlRestore *restore)
       fail (step, VMCTL_CONFLICT_NOT_SAVED);
 }
 
-/* Only once it is sure that a step is taken, since the next run goes back to what this notes. */
+/* Records only the steps that are sure to be taken, since the opposite run goes back to what is
+ * recorded. */
 static gboolean
 record_replaced (VmctlRestore *restore, gboolean early, GError **error)
 {
@@ -166,7 +167,7 @@ put_in_place (VmctlRestore *restore, GHashTable *made, VmctlStep *step, const ch
   return TRUE;
 }
 
-/* What an interrupted run left half written lies in a folder that the journal knows. */
+/* A temporary file that an interrupted run left can lie only in a folder that the journal knows. */
 static void
 remove_temporaries (VmctlRestore *restore, const char *temporary)
 {

@@ -4,7 +4,7 @@
 
 #include <glib.h>
 
-/* Digests depend on it, so it can't change. */
+/* Digests depend on this size, so it can't change. */
 #define VMCTL_BLOCK_SIZE (128 << 10)
 
 typedef struct
@@ -20,8 +20,8 @@ typedef struct
   gint64 offset;
 } VmctlBlock;
 
-/* It is @bytes if there are any, or else the @blocks of the file @fd, or else that whole file. A
- * link's content is its target. */
+/* A content is @bytes if those are set, or else the @blocks of the file @fd, or else that whole
+ * file. A link's content is its target. */
 typedef struct
 {
   int fd;
@@ -41,16 +41,16 @@ typedef gboolean (*VmctlBlockFunc) (gint64 number, const char *data, gsize size,
 /* Calls @func for each block that is not all zeros, in order, until it fails. */
 gboolean vmctl_content_walk (const VmctlContent *content, VmctlBlockFunc func, gpointer user);
 
-/* The same for equal contents, whether or not their zeros are holes. */
+/* Equal contents get equal digests, whether or not their zeros are holes. */
 gboolean vmctl_content_digest (const VmctlContent *content, VmctlDigest *digest);
 
 /* Makes the empty file @to share the content's blocks, where the file system can. */
 gboolean vmctl_content_clone (const VmctlContent *content, int to);
 
-/* Into the empty file @to, with holes for its zeros. */
+/* Copies the content into the empty file @to, with holes for its zeros. */
 gboolean vmctl_content_copy (const VmctlContent *content, int to);
 
-/* All of it, with a 0 after it. Fails with EFBIG if it is larger than @limit. */
+/* The whole content, with a 0 after it. Fails with EFBIG if it is larger than @limit. */
 GBytes *vmctl_content_read (const VmctlContent *content, gint64 limit);
 
 /* SHA-256. */
@@ -59,7 +59,7 @@ VmctlDigest vmctl_digest_of (const void *data, gsize size);
 /* What vmctl_content_digest() gives for a content of @size bytes that has these VmctlBlocks. */
 VmctlDigest vmctl_digest_of_blocks (const GArray *blocks, gint64 size);
 
-/* For hash tables too. */
+/* These two also suit a hash table whose keys begin with a digest. */
 guint vmctl_digest_hash (gconstpointer digest);
 gboolean vmctl_digest_equal (gconstpointer a, gconstpointer b);
 

@@ -1,10 +1,7 @@
 /* Decides what an undo, a redo or an apply does with one path. */
-#include "base/fd.h"
 #include "base/files.h"
-#include "base/program.h"
 #include "project/journal/steps.h"
 #include "project/layout.h"
-#include "project/manifest.h"
 
 #include <errno.h>
 
@@ -61,7 +58,7 @@ is_now (VmctlRestore *restore, VmctlStep *step, VmctlVersion version)
                  && vmctl_step_holds (restore, step, version.state, &digest)));
 }
 
-/* Whether a journal holds it, and intact. */
+/* Whether a journal holds @version intact. */
 static gboolean
 is_kept (VmctlRestore *restore, const VmctlStep *step, VmctlVersion version)
 {
@@ -71,8 +68,9 @@ is_kept (VmctlRestore *restore, const VmctlStep *step, VmctlVersion version)
          || (version.state->content != 0 && vmctl_restore_read (restore, step, version, &content));
 }
 
-/* A version that was too large to keep has no digest. After a later session was undone, it is
- * another file with the same size and time. Since that may mislead, such a file is saved. */
+/* A version that was too large to keep has no digest, and undoing a later session brings it back as
+ * a new file. So it is recognized by size and time; since those may mislead, the file is saved too.
+ */
 static gboolean
 looks_like (const VmctlStep *step, const VmctlState *state)
 {
@@ -125,7 +123,8 @@ recognize (VmctlRestore *restore, VmctlStep *step, const VmctlState *start, Vmct
     if (is_now (restore, step, known[i]))
       {
         step->foreign = FALSE;
-        /* Where there are several versions, the way back must be told that it leads to this one. */
+        /* If the path has several versions, saving this one tells the opposite run which to go back
+         * to. */
         step->saves = !is_kept (restore, step, known[i])
                       || (i > 0 && (last.state != NULL || entry->previous != NULL));
       }
@@ -147,8 +146,9 @@ decide_at_goal (VmctlRestore *restore, VmctlStep *step, const VmctlState *start,
                                   && vmctl_time_equal (step->now.mtime, start->mtime)
                                   && !vmctl_time_equal (step->now.mtime, goal->mtime)
                                   && is_kept (restore, step, step->goal);
-  /* The host has already taken back what the guest left. The way back must not bring that into a
-   * repository, and can't if the host did so during the session. */
+  /* The host has already taken back what the guest left. Saving the present state keeps a redo from
+   * bringing that into a repository, or from failing on a version that the host replaced before it
+   * could be kept. */
   if (restore->undo && find_replaced (restore, step, FALSE).state == NULL)
     step->saves =
         resolve == VMCTL_SWEEPING
@@ -171,7 +171,7 @@ void
 vmctl_step_decide (VmctlRestore *restore, VmctlStep *step, VmctlResolve resolve)
 {
   const VmctlEntry *entry = step->entry;
-  /* What the path is expected to be: the other end from the goal. */
+  /* The state that the path should be in before this run. */
   const VmctlState *start = restore->undo ? &entry->stored.after : &entry->stored.before;
   VmctlVersion last = find_replaced (restore, step, !restore->undo);
   g_auto (VmctlContent) content = VMCTL_NO_CONTENT;
@@ -193,7 +193,7 @@ vmctl_step_decide (VmctlRestore *restore, VmctlStep *step, VmctlResolve resolve)
       return;
     }
 
-  /* What the guest left as it was is the user's to change. */
+  /* A path that the guest left as it found it is the user's to change. */
   gboolean is_users = !step->goal.replaced && last.state == NULL && !is_lost
                       && resolve != VMCTL_SWEEPING
                       && (resolve != VMCTL_FORCED || entry->first == entry)

@@ -4,7 +4,6 @@
 #include "evidence/patch.h"
 #include "project/areas.h"
 #include "project/git/soundness.h"
-#include "project/journal/tokens.h"
 #include "project/journal/worker.h"
 #include "project/layout.h"
 
@@ -20,7 +19,7 @@ is_file (const VmctlState *state)
   return S_ISREG (state->mode) || S_ISLNK (state->mode);
 }
 
-/* Files with the same key are equal. Empty ones have none, since any two are. */
+/* Files with the same key are equal. Empty files get none, since any two would match. */
 static char *
 content_key (VmctlWorker *worker, const VmctlEntry *entry, const VmctlState *state)
 {
@@ -115,7 +114,7 @@ vmctl_worker_list_deltas (VmctlWorker *worker)
 
       if (entry->previous != NULL && !has_guests_change (worker, entry))
         continue;
-      /* To have taken back an edit of the user's is a change too. */
+      /* If the guest only took back an edit of the user's, that is a change too. */
       if (vmctl_worker_same (worker, entry, change.before, &entry->stored.after))
         change.before = &entry->stored.before;
       if (change.before != &entry->stored.before
@@ -193,7 +192,7 @@ has_new_pack (VmctlWorker *worker, const VmctlRepository *repository)
   return g_hash_table_contains (worker->repacked, repository);
 }
 
-/* Whether it is git's ordinary work, which the moves stand for. */
+/* Whether the change is git's ordinary work, which the list of moved refs already shows. */
 static gboolean
 is_gits_routine (VmctlWorker *worker, const VmctlDelta *change)
 {
@@ -204,7 +203,7 @@ is_gits_routine (VmctlWorker *worker, const VmctlDelta *change)
       || S_ISDIR (change->before->mode | after_of (change)->mode))
     return vmctl_repository_is_gits_alone (repository);
 
-  const char *inside = change->entry->path + strlen (repository->folder) + 1;
+  const char *inside = vmctl_repository_inside (repository, change->entry->path);
 
   if (kind < VMCTL_GIT_UNITS)
     return !((repository->unknown | repository->wrecked) & 1U << kind) && !repository->outdated;
@@ -216,7 +215,7 @@ is_gits_routine (VmctlWorker *worker, const VmctlDelta *change)
          && (after_of (change)->mode == 0 || !steers_next_commit (inside));
 }
 
-/* By name too, since the journal knows only the repositories that the guest changed. */
+/* Goes by the name too, since the journal knows only the repositories that the guest changed. */
 static gboolean
 may_be_in_repository (VmctlWorker *worker, const char *path)
 {
@@ -350,7 +349,7 @@ print_moves (VmctlWorker *worker, const VmctlRepository *repository)
     {
       if (vmctl_git_indexed_path (move->name) != NULL)
         worker->summary.index_entries++;
-      /* The stash's entries sort after its ref, which stands for them if it has moved. */
+      /* If the stash's ref has moved, it stands for the stash's entries, which sort after it. */
       else if (move->old != move->new && (move->old != NULL || !repository->outdated)
                && !(shows_stash && g_str_has_prefix (move->name, VMCTL_GIT_STASH_PREFIX)))
         vmctl_worker_print_move (worker, repository, move);
@@ -373,7 +372,7 @@ vmctl_worker_diff (VmctlWorker *worker, GError **error)
     g_hash_table_add (parents, g_path_get_dirname (change->entry->path));
   VMCTL_FOREACH_ELEMENT (const VmctlDelta, change, changes)
     {
-      /* That a folder came or went goes without saying where its files did. */
+      /* A folder that came or went is not listed if files in it are. */
       gboolean implied = (change->before->mode == 0 || after_of (change)->mode == 0)
                          && S_ISDIR (change->before->mode | after_of (change)->mode)
                          && g_hash_table_contains (parents, change->entry->path);

@@ -13,7 +13,7 @@ free_part (gpointer data)
   g_free (data);
 }
 
-/* Those that the run has chosen a step in, inner ones first. */
+/* A VmctlPart for each repository in which the run has chosen a step, inner ones first. */
 static GPtrArray *
 list_parts (VmctlRestore *restore)
 {
@@ -35,14 +35,6 @@ list_parts (VmctlRestore *restore)
     if (((VmctlPart *) parts->pdata[i])->steps->len == 0)
       g_ptr_array_remove_index (parts, i);
   return parts;
-}
-
-const char *
-vmctl_part_inside (const VmctlPart *part, const VmctlStep *step)
-{
-  const char *rest = step->entry->path + strlen (part->repository->folder);
-
-  return *rest != '\0' ? rest + 1 : rest;
 }
 
 gboolean
@@ -104,7 +96,8 @@ mind_made (VmctlPart *part)
     vmctl_step_decide (restore, step, VMCTL_SWEEPING);
 }
 
-/* Half a repository is of no use, and half of another one in its place would spoil both. */
+/* A repository that the guest made goes or comes whole or not at all, since half of one is of no
+ * use, and would spoil another in its place. */
 static void
 finish_made (VmctlPart *part, GPtrArray *held)
 {

@@ -2,7 +2,6 @@
 #include "project/journal/journal.h"
 
 #include "base/fd.h"
-#include "base/files.h"
 #include "project/layout.h"
 
 #include <errno.h>
@@ -26,7 +25,7 @@ typedef struct
   guint8 after[112];
 } FirstEntry;
 
-/* Journals hold these as they lie in memory, and those of every release must open. */
+/* Journals hold these structs as they lie in memory, and those of every release must open. */
 G_STATIC_ASSERT (sizeof (VmctlStoredEntry) == 328 && sizeof (FirstEntry) == 240
                  && sizeof (VmctlBlock) == 48 && G_BYTE_ORDER == G_LITTLE_ENDIAN);
 
@@ -44,7 +43,7 @@ struct VmctlJournal
   GHashTable *lost;
   gboolean damaged;
   gboolean is_first_format;
-  /* For syncing, which may be another thread's job. */
+  /* Another thread may sync the journal. */
   GMutex syncing;
   _Atomic gboolean dirty;
 };
@@ -135,7 +134,7 @@ load_entry (VmctlJournal *journal, const GString *data, gsize at)
       || stored.path_size > MIN (data->len - at - sizeof stored, MAX_PATH_SIZE)
       || !is_same_check (stored.before_check, check_before (&stored, name)))
     return 0;
-  /* A running session's view may have been writing it just then. */
+  /* A running session's view may have been writing the entry just then, so read it again. */
   for (int attempt = 1; !is_same_check (stored.after_check, check_after (&stored)); attempt++)
     {
       gsize start = offsetof (VmctlStoredEntry, busy_since);
@@ -217,7 +216,7 @@ find_lost (VmctlJournal *journal, const GString *names)
 static gboolean
 load (VmctlJournal *journal)
 {
-  /* The names first, so that a running session has the entry of each. */
+  /* The names are read first, so that even in a running session each has its entry. */
   g_autoptr (GString) names = read_whole (journal->names);
   g_autoptr (GString) data = names != NULL ? read_whole (journal->entries) : NULL;
   guint32 magic = 0;
@@ -270,7 +269,7 @@ append_entry (VmctlJournal *journal, VmctlStoredEntry *stored, const char *path)
   return TRUE;
 }
 
-/* The entries so far get no names, so that the one rename does it all. */
+/* Rewrites a journal of format 1. Its entries get no names, so that one rename does it all. */
 static gboolean
 migrate (VmctlJournal *journal)
 {
@@ -429,7 +428,7 @@ vmctl_journal_is_synced (VmctlJournal *journal)
   return !journal->dirty;
 }
 
-/* Each file goes after the one that it refers to. */
+/* Each file is synced after the one that it refers to. */
 gboolean
 vmctl_journal_sync (VmctlJournal *journal)
 {

@@ -21,11 +21,11 @@ typedef struct
   guint32 magic;
   guint32 path_size;
   VmctlState before;
-  VmctlCheck before_check; /* Of the above and the path. */
+  VmctlCheck before_check; /* Covers the members above, and the path. */
   gint64 busy_since;       /* While an operation is under way: the real time, in microseconds. */
   gint64 turn;             /* For a file that holds git's refs or index; see view/turns.h. */
   VmctlState after;
-  VmctlCheck after_check; /* Of all that is between, and the first check. */
+  VmctlCheck after_check; /* Covers the members from before_check on. */
 } VmctlStoredEntry;
 
 typedef struct VmctlEntry VmctlEntry;
@@ -41,8 +41,9 @@ struct VmctlEntry
 
 typedef struct VmctlJournal VmctlJournal;
 
-/* Reads every entry that is intact. Only one process at a time may have it @writable. What @base
- * holds is not kept again; it may be NULL. Fails with EPROTONOSUPPORT for a newer format. */
+/* Reads every entry that is intact. Only one process at a time may have a journal @writable. A
+ * content that the journal @base holds is not kept again; @base may be NULL. Fails with
+ * EPROTONOSUPPORT for a newer format. */
 VmctlJournal *vmctl_journal_open (const char *dir, gboolean writable, VmctlJournal *base);
 void vmctl_journal_free (VmctlJournal *journal);
 
@@ -51,7 +52,7 @@ VmctlPool *vmctl_journal_pool (VmctlJournal *journal);
 /* Whether an entry is missing or altered. */
 gboolean vmctl_journal_is_damaged (VmctlJournal *journal);
 
-/* The set of paths that are known to have lost an entry, or what an entry says was left. */
+/* The set of paths whose entry damage has taken, or whose "after" it has. */
 GHashTable *vmctl_journal_lost (VmctlJournal *journal);
 
 /* The newest entry of @path, or NULL. */

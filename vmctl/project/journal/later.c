@@ -7,7 +7,8 @@ typedef struct
 {
   const char *name;
   VmctlJournal *journal;
-  /* Its project and this session's are the same, or one lies at this path below the other. */
+  /* One folder as a path of the later session's view, and as one of this session's. They differ if
+   * one project lies inside the other. */
   char *theirs;
   char *ours;
 } Later;

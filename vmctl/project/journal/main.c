@@ -1,6 +1,5 @@
 /* vmctl-journal: does one job on a session's journal. It reads what a guest wrote, so it runs in a
  * jail, and can reach no folder but the session's own. */
-#include "base/error.h"
 #include "base/files.h"
 #include "project/journal/worker.h"
 #include "project/layout.h"

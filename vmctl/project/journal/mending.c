@@ -21,9 +21,9 @@ is_in_turn (const VmctlStep *step, VmctlGitKind unit, gint64 turn)
   return step->kind == unit && step->entry->stored.turn == turn;
 }
 
-/* Git can't move values in a repository that it can't read. So the guest's last turn at it goes
- * back first, as bytes: all of it if the host has left that alone, or else the refs that git passes
- * over. */
+/* Git can't move values in a repository that it can't read. So the guest's last turn at the @unit
+ * is first undone as bytes: all of it if the host has left that alone, or else only the refs that
+ * git passes over. */
 static void
 mend (VmctlPart *part, VmctlGitKind unit)
 {
@@ -44,7 +44,7 @@ mend (VmctlPart *part, VmctlGitKind unit)
 
   VMCTL_FOREACH (VmctlStep, step, part->steps)
     {
-      const char *inside = vmctl_part_inside (part, step);
+      const char *inside = VMCTL_STEP_INSIDE (step);
 
       if (goes_back && is_in_turn (step, unit, turn) && !is_as_left)
         vmctl_step_decide (restore, step, VMCTL_OVERRIDING);
@@ -70,8 +70,8 @@ may_change_object (VmctlPart *part, const VmctlStep *step)
   if (!part->restore->undo && (removes || step->existed))
     return FALSE;
 
-  gboolean is_sound = vmctl_git_left_sound_object (part->restore->worker, step->entry,
-                                                   vmctl_part_inside (part, step));
+  gboolean is_sound =
+      vmctl_git_left_sound_object (part->restore->worker, step->entry, VMCTL_STEP_INSIDE (step));
 
   return part->restore->undo ? !is_sound && !step->foreign : is_sound;
 }
@@ -86,7 +86,7 @@ vmctl_part_mind_files (VmctlPart *part)
 
   VMCTL_FOREACH (VmctlStep, step, part->steps)
     {
-      /* No force puts an older reflog in the place of the user's. */
+      /* Even a forced run doesn't replace the user's reflog with an older one. */
       if (part->restore->force && (step->kind == VMCTL_GIT_LOG || step->kind == VMCTL_GIT_CACHE))
         vmctl_step_decide (part->restore, step, VMCTL_CAREFUL);
 

@@ -1,10 +1,10 @@
-/* What repositories.c shares with mending.c and transfer.c, which deal with a repository that the
+/* What git-steps.c shares with mending.c and transfer.c, which deal with a repository that the
  * guest did not make. */
 #pragma once
 
 #include "project/journal/steps.h"
 
-/* A run's part in one repository. */
+/* The steps of a run that lie in one repository. */
 typedef struct
 {
   VmctlRestore *restore;
@@ -13,18 +13,16 @@ typedef struct
   gboolean by_bytes[VMCTL_GIT_UNITS];
 } VmctlPart;
 
-#define VMCTL_PART_STEP(part, i) ((VmctlStep *) (part)->steps->pdata[i])
-
 /* The step's path, from the repository's own folder. */
-const char *vmctl_part_inside (const VmctlPart *part, const VmctlStep *step);
+#define VMCTL_STEP_INSIDE(step) vmctl_repository_inside ((step)->repository, (step)->entry->path)
 
-/* Whether a folder is there, or is to be. */
+/* Whether the step's path is a folder, or is to become one. */
 gboolean vmctl_step_is_folder (const VmctlStep *step);
 
-/* Whether it would change a byte, or has a conflict. */
+/* Whether the step would change more than times, or has a conflict. */
 gboolean vmctl_step_matters (const VmctlStep *step);
 
-/* It won't act, and that is no conflict. */
+/* Keeps the step from acting, with no conflict. */
 void vmctl_step_leave_alone (VmctlStep *step);
 
 /* mending.c. Chooses the early steps. */

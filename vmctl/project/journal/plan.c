@@ -1,6 +1,5 @@
 /* Lays out the steps of an undo, a redo or an apply, and minds how they depend on each other. */
 #include "base/error.h"
-#include "base/fd.h"
 #include "base/files.h"
 #include "project/journal/steps.h"
 
@@ -15,7 +14,8 @@ is_asked_for (GStrv paths, const char *path, gboolean *used)
   return asked;
 }
 
-/* With a path go the other end of its rename, the rest of its repository, and the folders above. */
+/* Choosing a path also chooses the other end of its rename, the rest of its repository, and the
+ * folders above it. */
 static void
 widen_choice (VmctlRestore *restore)
 {
@@ -76,7 +76,8 @@ removes_folder (const VmctlStep *step)
   return step->acts && S_ISDIR (step->now.mode) && !S_ISDIR (step->goal.state->mode);
 }
 
-/* A folder goes only if all in it does. So none goes with a hidden file, or one of the user's. */
+/* A folder is removed only if all in it is, so that no hidden file or file of the user's is lost.
+ */
 static void
 keep_full_folders (VmctlRestore *restore)
 {
@@ -151,7 +152,8 @@ mind_renames (VmctlRestore *restore)
 
       if (coming->conflict != VMCTL_CONFLICT_NONE)
         vmctl_step_give_up (leaving, VMCTL_CONFLICT_RENAMED);
-      /* A later session has taken it on from there, so it would be in the project twice. */
+      /* A later session has changed or moved the file since, so it would be in the project twice.
+       */
       if (leaving->conflict == VMCTL_CONFLICT_LATER && coming->acts)
         {
           vmctl_step_give_up (coming, VMCTL_CONFLICT_LATER);
@@ -188,7 +190,7 @@ vmctl_restore_mind_others (VmctlRestore *restore)
   mind_parents (restore);
 }
 
-/* Gives a path that the session has no entry of one in which nothing ever was. */
+/* Adds an empty entry for @path, unless it has an entry already. */
 static void
 add_blank (VmctlRestore *restore, GPtrArray *entries, const char *path)
 {
@@ -217,8 +219,8 @@ add_tree (VmctlRestore *restore, GPtrArray *entries, const char *folder)
     }
 }
 
-/* The session's paths, those that damage took, and all in a repository that goes only as a
- * whole. */
+/* The entries of the session's paths, and empty ones for the paths that damage took, that earlier
+ * runs replaced, or that lie in a repository which the guest made. */
 static GPtrArray *
 list_entries (VmctlRestore *restore)
 {

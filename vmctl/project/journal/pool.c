@@ -9,7 +9,7 @@
 #include <fcntl.h>
 #include <stdatomic.h>
 
-/* As a state's "content": the base has it, by its digest. */
+/* As a state's "content", this says that the base pool has the content, under its digest. */
 #define IN_BASE G_MININT64
 
 /* A file of its own would take more room than the versions of so small a draft. */
@@ -151,7 +151,7 @@ vmctl_pool_adopt (VmctlPool *pool, VmctlState *state)
 {
   g_auto (VmctlContent) content = VMCTL_NO_CONTENT;
 
-  /* This one fits no content, and stays if there is none to read. */
+  /* This digest fits no content. It stays if there is no content to read. */
   state->digest = vmctl_digest_of (state, sizeof *state);
   return state->content == 0
          || (state->content != IN_BASE
@@ -333,7 +333,7 @@ keep_in_blocks (VmctlPool *pool, const VmctlContent *content, VmctlState *state)
   return TRUE;
 }
 
-/* As a reflink or, for a draft, also as a copy. */
+/* Keeps the content in a file of its own: as a reflink or, for a draft, also as a copy. */
 static gboolean
 keep_whole (VmctlPool *pool, const VmctlContent *content, VmctlState *state, gboolean is_draft)
 {

@@ -19,22 +19,23 @@ void vmctl_pool_free (VmctlPool *pool);
 /* Tells the pool of a content that an earlier process kept. */
 void vmctl_pool_note (VmctlPool *pool, const VmctlState *state);
 
-/* Gives a state of format 1, which has no digest, the one of its content. */
+/* Sets the digest of a state of format 1, which was stored without one. */
 gboolean vmctl_pool_adopt (VmctlPool *pool, VmctlState *state);
 
-/* Notes in @state where it is kept. Fails with EFBIG if that could take more than @limit bytes of
- * disk, and with ENOSPC well before the disk is full. */
+/* Keeps @content, and notes in @state where. Fails with EFBIG if that could take more than @limit
+ * bytes of disk, and with ENOSPC well before the disk is full. */
 gboolean vmctl_pool_keep (VmctlPool *pool, const VmctlContent *content, VmctlState *state,
                           gint64 limit);
 
-/* The same for a content that will likely be replaced, so that its room can be had back. */
+/* The same for a draft: a content that will likely be replaced, so that its room can be freed. */
 gboolean vmctl_pool_keep_draft (VmctlPool *pool, const VmctlContent *content, VmctlState *state,
                                 gint64 limit);
 
 /* Removes the content of @state if it is a draft, and nothing else has come to need it. */
 void vmctl_pool_drop_draft (VmctlPool *pool, const VmctlState *state);
 
-/* Checks all of it first. Fails with ENODATA if it was not kept, and EBADMSG if it is damaged. */
+/* Checks the whole content first. Fails with ENODATA if it was not kept, and EBADMSG if it is
+ * damaged. */
 gboolean vmctl_pool_read (VmctlPool *pool, const VmctlState *state, VmctlContent *content);
 
 /* May be called from one other thread. */

@@ -11,10 +11,11 @@
 
 /* One git command changes several files, one after another. */
 #define SETTLE_MICROSECONDS 200000
-/* So that a guest that never stops can keep the host at it for only a tenth of the time. */
+/* The rest after each round is this many times as long, so a guest can keep the host busy for only
+ * a tenth of the time. */
 #define REST_FACTOR 9
 
-/* In a child, which reads the journal as it is now, and frees all of it by ending. */
+/* A child process reads the journal as it is now, and frees all of it by ending. */
 static gboolean
 preserve_in_child (VmctlWorker *worker)
 {
@@ -31,8 +32,8 @@ preserve_in_child (VmctlWorker *worker)
   return child > 0 && TEMP_FAILURE_RETRY (waitpid (child, &status, 0)) == child && status == 0;
 }
 
-/* Of a file that is gone, each object that an undo needs is in a newer file, which the refresh
- * pins, or was orphaned before the refresh, and is copied now. */
+/* A pinned file that is gone can be released: each of its objects that an undo needs is either in a
+ * newer file, which the refresh pins, or was orphaned before the refresh, and is copied now. */
 static void
 preserve_and_release (VmctlWorker *worker, VmctlPins *pins)
 {
@@ -73,7 +74,7 @@ vmctl_worker_serve_view (VmctlWorker *worker, GError **error)
           send (VIEW, &failure, sizeof failure, MSG_NOSIGNAL);
         }
     }
-  /* The seal does the same, but with no pins. */
+  /* The seal would preserve too, but by then the pins are gone. */
   if (due != VMCTL_NO_DEADLINE)
     preserve_in_child (worker);
   return TRUE;

@@ -2,7 +2,6 @@
  * of the run that made it. */
 #include "base/error.h"
 #include "base/fd.h"
-#include "base/files.h"
 #include "base/units.h"
 #include "project/areas.h"
 #include "project/journal/steps.h"
@@ -82,12 +81,6 @@ vmctl_replaced_load_values (VmctlWorker *worker, VmctlJournal *replaced)
   return values;
 }
 
-static void
-add_value (gpointer key, gpointer value, gpointer builder)
-{
-  g_variant_builder_add (builder, "(^ay^ay)", key, value);
-}
-
 gboolean
 vmctl_replaced_save_values (VmctlJournal *replaced, GHashTable *values)
 {
@@ -97,7 +90,8 @@ vmctl_replaced_save_values (VmctlJournal *replaced, GHashTable *values)
   if (g_hash_table_size (values) == 0 && vmctl_journal_find (replaced, VALUES) == NULL)
     return TRUE;
   g_variant_builder_init (&builder, G_VARIANT_TYPE (VALUES_TYPE));
-  g_hash_table_foreach (values, add_value, &builder);
+  VMCTL_FOREACH_PAIR (key, value, values)
+    g_variant_builder_add (&builder, "(^ay^ay)", key, value);
 
   g_autoptr (GVariant) all = g_variant_ref_sink (g_variant_builder_end (&builder));
   g_auto (VmctlContent) content = vmctl_content_of_bytes (g_variant_get_data_as_bytes (all));

@@ -43,7 +43,7 @@ smallest_first (gconstpointer a, gconstpointer b)
   return (one > other) - (one < other);
 }
 
-/* Without reading any content, so it may say yes where a diff finds nothing. */
+/* Reads no content, so it may say yes where a diff finds nothing. */
 static gboolean
 may_have_changed (VmctlWorker *worker, const VmctlEntry *entry)
 {
@@ -78,8 +78,8 @@ is_own_credential (VmctlWorker *worker, VmctlHiding *hiding, const VmctlEntry *e
                 & VMCTL_UNLESS_TRACKED;
 }
 
-/* For project/own-files.h. The digest is of what the journal kept, so never of an edit of the
- * user's. */
+/* Prints the files of project/own-files.h. Each digest is of what the journal kept, and so never of
+ * the user's edit. */
 static void
 print_own_files (VmctlWorker *worker, gint64 deadline)
 {
@@ -153,7 +153,7 @@ vmctl_worker_seal (VmctlWorker *worker, GError **error)
     changed = may_have_changed (worker, worker->entries->pdata[i]);
   worker->summary.whole = kept == missing->len;
   worker->summary.changed = changed;
-  /* Without the folder, its repositories can't be told yet. */
+  /* Without the project's folder the repositories can't be told, so no moves are stored. */
   return (vmctl_journal_sync (worker->journal)
           || vmctl_fail_errno (error, "can't write the journal"))
          && (faccessat (worker->work, VMCTL_AREA_PROJECT, F_OK, 0) < 0

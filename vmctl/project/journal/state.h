@@ -17,7 +17,7 @@ typedef struct
   struct timespec atime;
   struct timespec mtime;
   struct timespec ctime;
-  gint64 content;     /* Where the journal keeps it; 0 if it doesn't. */
+  gint64 content;     /* Where the pool keeps the content; 0 if it doesn't. */
   gint64 origin;      /* The entry in which this very file was first seen. It follows renames. */
   VmctlDigest digest; /* Of the content, if that is kept. */
 } VmctlState;
@@ -33,7 +33,7 @@ GPtrArray *vmctl_list_beneath (int root, const char *path);
 
 VmctlState vmctl_state_of (const struct stat *status);
 
-/* What is missing, or lies behind a link, has mode 0, and is no failure. */
+/* A path that is missing, or lies behind a link, gets mode 0, and is no failure. */
 gboolean vmctl_state_read (int root, const char *path, VmctlState *state);
 
 /* Whether @path is relative, and has no empty name, "." or "..". */

@@ -1,6 +1,7 @@
-/* Undo, redo and apply are one function of three states of each path: before the guest, after it,
- * and now. decide.c applies it to a path, plan.c to all of them, repositories.c puts git's values
- * in the place of its files, and restore.c takes the steps. */
+/* Undo, redo and apply are each a "run", with a step for each path. A step is one function of three
+ * states: before the guest, after it, and now. decide.c works out one step, plan.c all of them,
+ * git-steps.c replaces the steps for git's files with moves of its values, and carry-out.c takes
+ * them. */
 #pragma once
 
 #include "project/journal/worker.h"
@@ -9,13 +10,13 @@
 typedef struct
 {
   const VmctlState *state;
-  gboolean replaced; /* It is in the journal of what earlier runs replaced. */
+  gboolean replaced; /* The state is in the journal of replaced versions. */
 } VmctlVersion;
 
 typedef struct
 {
   const VmctlEntry *entry;
-  const VmctlRepository *repository; /* Whose own folder it lies in, or NULL. */
+  const VmctlRepository *repository; /* The one whose own folder holds the path, or NULL. */
   VmctlGitKind kind;
   VmctlState now;
   VmctlVersion goal;
@@ -23,23 +24,24 @@ typedef struct
   const char *detail; /* For the conflict's sentence. */
   gboolean chosen;
   gboolean existed;
-  gboolean has_digest; /* Of what is there now. */
+  gboolean has_digest; /* The digest in "now" has been worked out. */
   gboolean at_goal;
   gboolean foreign; /* What is there now is none of the versions that the journals know. */
   gboolean acts;
-  gboolean only_times; /* It acts, but that is not worth a word. */
+  gboolean only_times; /* The step only sets times, and is not reported. */
   gboolean saves;      /* What is there now goes into the journal of replaced versions. */
   gboolean keeps_edit; /* The goal is the user's own version, from between the guest's changes. */
-  gboolean quiet;      /* That the host has changed it is not worth a word. */
-  gboolean early;      /* Git needs it before values can be moved. */
+  gboolean quiet;      /* A conflict is reported only if it is a fault. */
+  gboolean early;      /* Git needs this step taken before values can be moved. */
   gboolean done;
 } VmctlStep;
 
 typedef struct
 {
   VmctlWorker *worker;
-  /* Its paths begin with "undo/" or "redo/": the run that will bring them back. With "-staged"
-   * before the slash, they are contents that were only in git's index. */
+  /* The journal of replaced versions. Each path begins with "undo/" or "redo/", for the kind of run
+   * that will bring it back. "undo-staged/" and "redo-staged/" hold contents that were only in
+   * git's index. */
   VmctlJournal *replaced;
   gint64 number; /* Of this run, among those that replaced something. */
   gboolean undo;
@@ -49,7 +51,7 @@ typedef struct
   GPtrArray *later;
   GArray *steps; /* By path. */
   GHashTable *by_path;
-  GHashTable *blanks; /* The entries of the steps that the session has none for. */
+  GHashTable *blanks; /* Empty entries, for the paths that the journal has none for. */
 } VmctlRestore;
 
 #define VMCTL_STEP(restore, i) (&g_array_index ((restore)->steps, VmctlStep, i))
@@ -57,18 +59,18 @@ typedef struct
 typedef enum
 {
   VMCTL_CAREFUL,
-  VMCTL_OVERRIDING, /* Also where the user has changed it. */
-  VMCTL_FORCED,     /* And an undo goes back past the user's edits, to the start. */
-  VMCTL_SWEEPING,   /* And also where the guest left it alone. */
+  VMCTL_OVERRIDING, /* Acts even where the user has changed the path. */
+  VMCTL_FORCED,     /* Also, an undo goes back past the user's edits, to the start. */
+  VMCTL_SWEEPING,   /* Also acts where the guest left the path alone. */
 } VmctlResolve;
 
 /* decide.c. Changes nothing, and may be called again. */
 void vmctl_step_decide (VmctlRestore *restore, VmctlStep *step, VmctlResolve resolve);
 
-/* Whether its conflict is a fault, and not that someone has changed the path. */
+/* Whether the step's conflict is a fault, rather than someone's change to the path. */
 gboolean vmctl_step_has_failed (const VmctlStep *step);
 
-/* It won't act. If it would have, it has @conflict, which may be NULL. */
+/* Keeps the step from acting. If it would have changed more than times, it gets @conflict. */
 void vmctl_step_give_up (VmctlStep *step, VmctlConflict conflict);
 
 gboolean vmctl_restore_read (VmctlRestore *restore, const VmctlStep *step, VmctlVersion version,
@@ -85,20 +87,20 @@ gboolean vmctl_restore_plan (VmctlRestore *restore, GError **error);
 /* Gives up the steps that depend on one that won't be taken. */
 void vmctl_restore_mind_others (VmctlRestore *restore);
 
-/* repositories.c. The first changes nothing. The second comes after the early steps. */
+/* git-steps.c. Minding only changes the plan. Values are moved after the early steps are taken. */
 void vmctl_restore_mind_repositories (VmctlRestore *restore);
 void vmctl_restore_move_values (VmctlRestore *restore);
 
 /* later.c. The journals of the later sessions that the request lists. */
 GPtrArray *vmctl_later_open (VmctlWorker *worker);
 
-/* The name of the newest of those whose change to the step's path still stands, or NULL. */
+/* The name of the newest later session whose change to the step's path still stands, or NULL. */
 const char *vmctl_later_find (VmctlRestore *restore, VmctlStep *step);
 
-/* replaced.c. Reports its damage. */
+/* replaced.c. Opens the journal of replaced versions, and notes any damage to it. */
 VmctlJournal *vmctl_replaced_open (VmctlWorker *worker, gboolean writable, GError **error);
 gint64 vmctl_replaced_next_number (VmctlJournal *replaced);
 
-/* The table of strings that it holds beside the versions: the values that forced runs found. */
+/* That journal also holds a table of strings: VmctlMerge's "found". */
 GHashTable *vmctl_replaced_load_values (VmctlWorker *worker, VmctlJournal *replaced);
 gboolean vmctl_replaced_save_values (VmctlJournal *replaced, GHashTable *values);

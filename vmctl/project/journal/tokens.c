@@ -1,10 +1,10 @@
 /* Finds the files into which the guest wrote a token or a key. */
-#include "project/journal/tokens.h"
+#include "project/journal/worker.h"
 
 #include "evidence/patch.h"
 #include "redact/mask.h"
 
-/* Each diff searches anew, so it stops at these. The smallest files come first. */
+/* Every diff repeats the search, so it has these bounds. The smallest files come first. */
 #define MAX_FILE_SIZE (1 << 20)
 #define MAX_TOTAL_SIZE (64 << 20)
 
@@ -50,12 +50,6 @@ list_secrets (VmctlWorker *worker, VmctlMask *mask, const VmctlEntry *entry,
 }
 
 static gboolean
-is_missing_from (gpointer secret, gpointer value, gpointer secrets)
-{
-  return !g_hash_table_contains (secrets, secret);
-}
-
-static gboolean
 has_new_secret (VmctlWorker *worker, VmctlMask *mask, const VmctlDelta *change)
 {
   g_autoptr (GHashTable) now =
@@ -67,7 +61,10 @@ has_new_secret (VmctlWorker *worker, VmctlMask *mask, const VmctlDelta *change)
   g_autoptr (GHashTable) earlier = list_secrets (
       worker, mask, change->from != NULL ? change->from : change->entry, change->before);
 
-  return g_hash_table_find (now, is_missing_from, earlier) != NULL;
+  VMCTL_FOREACH_PAIR (secret, unused, now)
+    if (!g_hash_table_contains (earlier, secret))
+      return TRUE;
+  return FALSE;
 }
 
 GHashTable *

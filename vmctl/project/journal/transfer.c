@@ -4,7 +4,6 @@
 #include "base/program.h"
 #include "project/git/merge.h"
 #include "project/journal/parts.h"
-#include "project/manifest.h"
 
 #include <errno.h>
 
@@ -33,7 +32,8 @@ is_untouched (const VmctlPart *part, VmctlGitKind unit)
   return !(some_act && some_are_there) || part->restore->resumes;
 }
 
-/* The bytes won't do where a step is forced, or a loose ref of the host's hides a packed one. */
+/* A unit can't go back as bytes if a step is forced, or if a loose ref of the host's hides a packed
+ * one. */
 static void
 mind_values (VmctlPart *part, VmctlMerge *merge)
 {
@@ -77,14 +77,12 @@ mind_locks (VmctlPart *part, VmctlMerge *merge)
           && (part->by_bytes[step->kind] ? vmctl_step_matters (step) : is_moved[step->kind]))
         vmctl_state_read (part->restore->worker->target, path, &lock);
       if (lock.mode != 0)
-        vmctl_merge_add_conflict (merge, vmctl_part_inside (part, step), VMCTL_CONFLICT_LOCKED,
-                                  NULL);
+        vmctl_merge_add_conflict (merge, VMCTL_STEP_INSIDE (step), VMCTL_CONFLICT_LOCKED, NULL);
     }
 }
 
-/* Where git can't tell the values, there are only the bytes. Those of an index are saved whole, and
- * so can be forced. Those of the refs can't, since no one could tell which commits that would
- * drop. */
+/* Where git can't tell the values of @units, only their bytes can go back. An index is saved whole
+ * first, so it can be forced. Refs can't, since no one could tell which commits that would drop. */
 static void
 mind_unknown (VmctlPart *part, VmctlMerge *merge, guint units, VmctlConflict reason,
               const char *why)
@@ -97,7 +95,7 @@ mind_unknown (VmctlPart *part, VmctlMerge *merge, guint units, VmctlConflict rea
 
       if (step->kind < VMCTL_GIT_UNITS && (units & 1U << step->kind) && !vmctl_step_is_folder (step)
           && vmctl_step_matters (step) && (!is_changed || !part->by_bytes[step->kind]))
-        vmctl_merge_add_conflict (merge, vmctl_part_inside (part, step),
+        vmctl_merge_add_conflict (merge, VMCTL_STEP_INSIDE (step),
                                   is_changed ? reason : step->conflict,
                                   is_changed ? why : step->detail);
     }
@@ -112,7 +110,7 @@ find_shallow (const VmctlPart *part)
   return step != NULL && step->acts && !step->only_times ? step : NULL;
 }
 
-/* Where history is to be cut off elsewhere, all of it up to there must be in the repository. */
+/* If the run changes where history is cut off, the repository must have all of it up to there. */
 static void
 gather_objects (VmctlPart *part, VmctlMerge *merge)
 {
@@ -128,7 +126,7 @@ gather_objects (VmctlPart *part, VmctlMerge *merge)
     vmctl_merge_gather_objects (merge, shallow != NULL);
 }
 
-/* Git can make it again, and one that was made for another cut of history is false. */
+/* A commit graph that was made for another cut of history is false, and git can make it again. */
 static void
 remove_commit_graph (const VmctlGit *git)
 {
@@ -141,7 +139,7 @@ remove_commit_graph (const VmctlGit *git)
     }
 }
 
-/* Whether the early steps have left it fit to go on. */
+/* Whether the early steps have left the repository fit for moving values. */
 static gboolean
 is_ready (VmctlPart *part, VmctlMerge *merge)
 {
@@ -152,13 +150,12 @@ is_ready (VmctlPart *part, VmctlMerge *merge)
       is_mended |= step->done && step->kind < VMCTL_GIT_UNITS;
       if (step->kind > VMCTL_GIT_OBJECT || !vmctl_step_has_failed (step))
         continue;
-      vmctl_merge_add_conflict (merge, vmctl_part_inside (part, step), step->conflict,
-                                step->detail);
+      vmctl_merge_add_conflict (merge, VMCTL_STEP_INSIDE (step), step->conflict, step->detail);
       step->conflict = VMCTL_CONFLICT_NONE;
     }
   if (is_mended)
     merge->mended = g_array_new (FALSE, FALSE, sizeof (VmctlGitMove));
-  /* A dry run has not really mended it, and so can't look further. */
+  /* A dry run has not really mended the repository, and so can't look further. */
   return merge->conflicts->len == 0 && !(is_mended && part->restore->dry_run);
 }
 
@@ -194,7 +191,7 @@ plan_values (VmctlPart *part, VmctlMerge *merge, gboolean knows_runs)
       vmctl_merge_plan (merge);
       mind_values (part, merge);
     }
-  /* The values of a wreck are not worth moving to. */
+  /* A redo or an apply doesn't move to the values of a repository that the guest wrecked. */
   if (!restore->undo && repository->wrecked != 0)
     {
       g_array_set_size (merge->steps, 0);
@@ -208,7 +205,7 @@ plan_values (VmctlPart *part, VmctlMerge *merge, gboolean knows_runs)
     gather_objects (part, merge);
   if (is_read)
     vmctl_merge_rescue (merge, restore->worker->share->mode == VMCTL_SHARE_REVIEW);
-  /* Tables that came back as bytes would not have the new branch. */
+  /* Reftables that came back as bytes would lack the branches that were just planned. */
   part->by_bytes[VMCTL_GIT_REFS] &= merge->branches->len == 0;
 }
 
@@ -221,8 +218,8 @@ mind_bytes (VmctlPart *part, gboolean is_held)
       VmctlGitKind unit = step->kind == VMCTL_GIT_INDEX ? VMCTL_GIT_INDEX : VMCTL_GIT_REFS;
       gboolean follows_unit = step->kind < VMCTL_GIT_UNITS || step->kind == VMCTL_GIT_LOG
                               || (step->kind == VMCTL_GIT_CACHE && !part->restore->undo);
-      gboolean follows_all = step->kind == VMCTL_GIT_PROGRESS
-                             || g_str_equal (vmctl_part_inside (part, step), "shallow");
+      gboolean follows_all =
+          step->kind == VMCTL_GIT_PROGRESS || g_str_equal (VMCTL_STEP_INSIDE (step), "shallow");
 
       if ((S_ISDIR (step->now.mode) && S_ISDIR (step->goal.state->mode))
           || !((follows_unit && (is_held || !part->by_bytes[unit])) || (follows_all && is_held)))

@@ -16,7 +16,7 @@ struct VmctlWorker
   VmctlHiding *hiding; /* For the target. */
   VmctlJournal *journal;
   GPtrArray *entries; /* The newest of each path, by path. */
-  int work; /* Where the guest worked. Its folders are missing if they can't be trusted. */
+  int work;           /* Where the guest worked. Areas that can't be trusted are missing. */
   int target;
   GPtrArray *repositories; /* Those that the session touched, outer ones first. */
   GHashTable *repositories_by_folder;
@@ -61,7 +61,7 @@ void vmctl_worker_note_damage (VmctlWorker *worker, const char *name);
 /* Keeps the objects that an undo would need, and that git may now remove. */
 void vmctl_worker_preserve (VmctlWorker *worker);
 
-/* Does that whenever a live session's view asks on standard input, until the view ends. */
+/* Preserves whenever a live session's view asks on standard input, until the view ends. */
 gboolean vmctl_worker_serve_view (VmctlWorker *worker, GError **error);
 
 /* Reads every content of the journal and of its replaced versions, and reports what is damaged. */
@@ -92,13 +92,17 @@ gboolean vmctl_worker_digest (VmctlWorker *worker, const VmctlEntry *entry, cons
 gboolean vmctl_worker_same (VmctlWorker *worker, const VmctlEntry *entry, const VmctlState *a,
                             const VmctlState *b);
 
-/* The VmctlDeltas, by path. */
+/* The session's VmctlDeltas, sorted by path, with renames paired. */
 GArray *vmctl_worker_list_deltas (VmctlWorker *worker);
+
+/* The set of those VmctlDeltas in @changes whose file now holds a secret that it did not before.
+ * The request's mask says what a secret is. */
+GHashTable *vmctl_tokens_find_new (VmctlWorker *worker, GArray *changes);
 
 gboolean vmctl_worker_diff (VmctlWorker *worker, GError **error);
 
 /* Undo, redo and apply. */
 gboolean vmctl_worker_restore (VmctlWorker *worker, GError **error);
 
-/* Makes a review's copy. It has no journal yet. */
+/* Makes a review's copy, before there is a journal. */
 gboolean vmctl_worker_copy (VmctlWorker *worker, GError **error);

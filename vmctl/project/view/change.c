@@ -107,7 +107,7 @@ vmctl_view_prepare_name (VmctlView *view, VmctlNode *parent, const char *name,
                          VmctlOperation operation, mode_t mode)
 {
   g_autofree char *path = vmctl_nodes_path (parent, name);
-  /* By its path, since that is what the rules and the journal go by. */
+  /* The folder is opened by its path, since that is what the rules and the journal go by. */
   vmctl_autofd int dir =
       vmctl_view_allow (view, path, operation, mode)
               && (operation != VMCTL_CREATE || vmctl_view_has_room (view, VMCTL_BYTES_PER_NAME))
@@ -119,7 +119,8 @@ vmctl_view_prepare_name (VmctlView *view, VmctlNode *parent, const char *name,
   return dir >= 0 && begin_name (view, path) ? g_steal_fd (&dir) : -1;
 }
 
-/* The copy's first name is in the journal too, so that undo removes what a crash leaves of it. */
+/* Replaces the file at @path with a copy, so that a change can't reach its other hard links. The
+ * copy's temporary name is in the journal too, so that an undo removes what a crash leaves. */
 static gboolean
 break_link (VmctlView *view, VmctlNode *node, const char *path, VmctlState *file)
 {
@@ -141,7 +142,8 @@ break_link (VmctlView *view, VmctlNode *node, const char *path, VmctlState *file
   return copy >= 0 && vmctl_nodes_replace (view->nodes, node, copy);
 }
 
-/* For a file that the guest holds open, and whose only remaining names are not the guest's. */
+/* Gives the guest a nameless copy of a file that it holds open, and whose remaining names are all
+ * the host's. */
 static gboolean
 detach (VmctlView *view, VmctlNode *node, int fd, const VmctlState *file)
 {
@@ -168,7 +170,7 @@ prepare_moved_file (VmctlView *view, VmctlNode *node, int fd, const VmctlState *
     return vmctl_recorder_begin_file (view->recorder, file);
   if (vmctl_nodes_is_unlinked (node) && S_ISREG (file->mode))
     return detach (view, node, fd, file);
-  /* The host has moved it, to where the journal can't follow. */
+  /* The host has moved the file to where the journal can't follow. */
   errno = ESTALE;
   return FALSE;
 }
@@ -266,7 +268,7 @@ vmctl_view_allow_move (VmctlView *view, const char *from, const char *to)
 
   if (!vmctl_state_read (view->root, from, &now))
     return FALSE;
-  /* On this error `mv` copies what it may, and removes what it may. */
+  /* On EXDEV, `mv` falls back to copying and removing, file by file, as far as each is allowed. */
   if (S_ISDIR (now.mode) ? vmctl_guard_check (view->guard, from, VMCTL_CHANGE, 0) == 0
                                && !walk (view, from, to, may_move)
                          : links_a_secret (view, from, to))

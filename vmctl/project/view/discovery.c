@@ -23,8 +23,8 @@ typedef struct
   GHashTable *seen; /* Each file that was read, and its state then. */
 } Checkout;
 
-/* Where the host gets to from the view's @base by way of @given; NULL if that is not shared. Every
- * link and folder on the way is kept as it is. */
+/* The view's path that the host would reach by following @given from the view's @base; NULL if that
+ * is not shared. The guest is kept from replacing any link or folder on the way. */
 static char *
 resolve (VmctlGuard *guard, const char *base, const char *given)
 {
@@ -140,7 +140,7 @@ read_config (VmctlGuard *guard, Checkout *checkout, const char *base, const char
   if (g_file_test (file, G_FILE_TEST_IS_DIR))
     return;
   vmctl_guard_protect (guard, path);
-  /* One among the project's files is left as it is, since git may be tracking it. */
+  /* A configuration among the project's files gets no copy, since git may be tracking it. */
   if (g_file_test (file, G_FILE_TEST_EXISTS)
       && (depth == 0 || vmctl_path_within (path, checkout->common)))
     give_copy (guard, path, settings);
@@ -186,7 +186,8 @@ follow_pointer (VmctlGuard *guard, const char *folder, const char *name, const c
              : NULL;
 }
 
-/* Ahead of the guest, since a submodule's hooks may lie in the project around it. */
+/* Submodules are found before the guest comes to them, since their hooks may lie in the project
+ * around them. */
 static void
 discover_submodules (VmctlGuard *guard, const char *top)
 {
@@ -281,7 +282,8 @@ vmctl_repositories_discover (VmctlGuard *guard, const char *path)
       if (pointed_at != NULL)
         add_checkout (guard, pointed_at, path);
     }
-  /* A bare one, or a submodule's. One whose HEAD an earlier guest removed counts too. */
+  /* @path may itself be a bare repository, or a submodule's, even if an earlier guest removed its
+   * HEAD. */
   if (!g_hash_table_contains (guard->repositories, folded)
       && S_ISDIR (hosts_file (guard, path, "objects"))
       && (hosts_file (guard, path, "HEAD") != 0
@@ -301,15 +303,6 @@ has_changed (gpointer path, gpointer then, gpointer data)
          || !vmctl_time_equal (((const VmctlState *) then)->mtime, now.mtime);
 }
 
-static void
-refresh_checkout (gpointer key, gpointer data, gpointer guard)
-{
-  Checkout *checkout = data;
-
-  if (g_hash_table_find (checkout->seen, has_changed, guard) != NULL)
-    read_checkout (guard, checkout);
-}
-
 void
 vmctl_repositories_refresh (VmctlGuard *guard)
 {
@@ -317,6 +310,8 @@ vmctl_repositories_refresh (VmctlGuard *guard)
     return;
   /* The guest looks the top up only once, and the host may run `git init` there later. */
   vmctl_repositories_discover (guard, VMCTL_AREA_PROJECT);
-  g_hash_table_foreach (guard->checkouts, refresh_checkout, guard);
+  VMCTL_FOREACH_PAIR (key, checkout, guard->checkouts)
+    if (g_hash_table_find (((Checkout *) checkout)->seen, has_changed, guard) != NULL)
+      read_checkout (guard, checkout);
   guard->next_refresh = g_get_monotonic_time () + REFRESH_MICROSECONDS;
 }

@@ -177,7 +177,7 @@ may_open (VmctlView *view, const VmctlNode *node, int place, int flags)
   return TRUE;
 }
 
-/* The kernel asks this only of regular files. Opening one for writing is no change yet. */
+/* The kernel opens only regular files this way. Opening one for writing is no change yet. */
 static void
 view_open (fuse_req_t request, fuse_ino_t inode, struct fuse_file_info *file)
 {
@@ -267,7 +267,8 @@ view_fsync (fuse_req_t request, fuse_ino_t inode, int data_only, struct fuse_fil
 {
   const VmctlView *view = fuse_req_userdata (request);
 
-  /* No change may be safer on the disk than what it replaced. */
+  /* The journal is synced first, so that no change outlasts a crash without the version that it
+   * replaced. */
   vmctl_view_reply (request, vmctl_journal_sync (view->journal)
                                  && (data_only ? fdatasync : fsync) ((int) file->fh) == 0);
 }

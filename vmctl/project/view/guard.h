@@ -31,9 +31,9 @@ typedef struct
   /* By folded path. */
   GHashTable *protected;    /* Nothing at or below these may change. */
   GHashTable *anchors;      /* These lead to something protected, so they can only be folders. */
-  GHashTable *repositories; /* Their own folders, such as ".git". */
+  GHashTable *repositories; /* The repositories' own folders, such as ".git". */
   GHashTable *stand_ins;
-  /* For repositories.c. */
+  /* For discovery.c. */
   GHashTable *checkouts;
   gint64 next_refresh;
   /* For secrets.c. */
@@ -52,7 +52,7 @@ VmctlGuard *vmctl_guard_new (const VmctlShare *share, VmctlRecorder *recorder, i
 VmctlSecrecy vmctl_guard_hides (VmctlGuard *guard, const char *path, const VmctlState *now, int dir,
                                 const char *name);
 
-/* The same for whatever is at @path, if anything. */
+/* The same for the file that is at @path now, if there is one. */
 VmctlSecrecy vmctl_guard_hides_path (VmctlGuard *guard, const char *path);
 
 /* Whether a file at or below @path is hidden, and would not be if git tracked it. */
@@ -70,10 +70,11 @@ gboolean vmctl_guard_admits (VmctlGuard *guard, const char *file, const char *pa
 
 const VmctlStandIn *vmctl_guard_stand_in (VmctlGuard *guard, const char *path);
 
-/* 0, or the errno that refuses it. @mode gives the type of what is created. */
+/* 0 if the guest may do @operation at @path, or else an errno. @mode gives the type of what is
+ * created. */
 int vmctl_guard_check (VmctlGuard *guard, const char *path, VmctlOperation operation, mode_t mode);
 
-/* For repositories.c. */
+/* For discovery.c. */
 void vmctl_guard_anchor (VmctlGuard *guard, const char *path);
 
 /* True at least of every folder above a stand-in. */
@@ -87,7 +88,7 @@ gboolean vmctl_guard_add_stand_in (VmctlGuard *guard, const char *path, const ch
  * guest comes to them, so that a start costs nothing in a large project. */
 void vmctl_repositories_discover (VmctlGuard *guard, const char *path);
 
-/* Takes in what the host has changed in their configurations. */
+/* Reads the repositories' configurations again if the host has changed them. */
 void vmctl_repositories_refresh (VmctlGuard *guard);
 
 /* A quick look: FALSE if there is nothing to discover in the folder @name of @dir. */

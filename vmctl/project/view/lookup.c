@@ -1,6 +1,5 @@
 /* The view's operations that find and list names. */
 #include "base/fd.h"
-#include "base/files.h"
 #include "project/view/view.h"
 #include "project/view/watcher.h"
 
@@ -29,7 +28,8 @@ typedef struct
 } Folder;
 
 /* virtiofsd holds a descriptor for each file that the guest remembers, and a guest with memory to
- * spare forgets nothing. So it is asked to in good time, and slowed down while it hasn't. */
+ * spare forgets nothing. So the guest is asked to forget in good time, and slowed down until it
+ * does. */
 static void
 mind_descriptors (VmctlView *view)
 {

@@ -27,7 +27,8 @@ typedef struct
   GAsyncQueue *wakeups;
 } Syncer;
 
-/* In a thread, so that a slow disk doesn't hold up the guest. The pause makes the batch. */
+/* Runs in a thread, so that a slow disk doesn't hold up the guest. The pause gathers many changes
+ * into one sync. */
 static gpointer
 sync_journal (gpointer data)
 {

@@ -3,6 +3,7 @@
 
 #include "base/fd.h"
 #include "project/journal/state.h"
+#include "project/loops.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -12,8 +13,8 @@
 
 struct VmctlNode
 {
-  guint64 key;    /* What it is found by. */
-  guint64 number; /* Of the file that it is. */
+  guint64 key;    /* Its key in by_key. */
+  guint64 number; /* vmctl_nodes_number() of its file. */
   guint64 shown;  /* Its first key, which it keeps when its file is replaced by a copy. */
   VmctlNode *parent;
   char *name;
@@ -21,7 +22,7 @@ struct VmctlNode
   GSList *descriptors;
   gboolean unlinked;
   gboolean fixed;
-  int pin; /* While it is open, unlinked or fixed; otherwise -1. */
+  int pin; /* An O_PATH descriptor while it is open, unlinked or fixed; otherwise -1. */
 };
 
 struct VmctlNodes
@@ -75,7 +76,8 @@ find (VmctlNodes *nodes, guint64 key, guint64 number)
   return node != NULL && node->number == number ? node : NULL;
 }
 
-/* A node that had the key is one whose file is gone, but the kernel may still ask for it. */
+/* An older node with this key has lost its file, but stays, since the kernel may still ask for it.
+ */
 static void
 file_under (VmctlNodes *nodes, VmctlNode *node, guint64 key)
 {
@@ -364,13 +366,10 @@ vmctl_nodes_is_unlinked (const VmctlNode *node)
 gint64
 vmctl_nodes_nameless_bytes (VmctlNodes *nodes)
 {
-  GHashTableIter iterator;
-  gpointer node = NULL;
   struct stat status;
   gint64 bytes = 0;
 
-  for (g_hash_table_iter_init (&iterator, nodes->unlinked);
-       g_hash_table_iter_next (&iterator, &node, NULL);)
+  VMCTL_FOREACH_PAIR (node, unused, nodes->unlinked)
     if (fstat (((const VmctlNode *) node)->pin, &status) == 0 && status.st_nlink == 0)
       bytes += status.st_blocks * 512;
   return bytes;

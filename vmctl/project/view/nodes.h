@@ -16,9 +16,8 @@ void vmctl_nodes_free (VmctlNodes *nodes);
 VmctlNode *vmctl_nodes_root (VmctlNodes *nodes);
 guint vmctl_nodes_count (VmctlNodes *nodes);
 
-/* Notes that @name in @parent is the file with @status, and adds a reference to it. With @apart, it
- * is shown as another file than its other hard links, so that a change tells which name was meant.
- */
+/* Notes that @name in @parent is the file with @status, and adds a reference to its node. With
+ * @apart, each hard link gets a node of its own, so that a change tells which name was meant. */
 VmctlNode *vmctl_nodes_remember (VmctlNodes *nodes, VmctlNode *parent, const char *name,
                                  const struct stat *status, gboolean apart);
 void vmctl_nodes_forget (VmctlNodes *nodes, VmctlNode *node, guint64 references);
@@ -30,14 +29,14 @@ char *vmctl_nodes_path (const VmctlNode *node, const char *name);
  * longer where it was seen. */
 int vmctl_nodes_open (VmctlNodes *nodes, VmctlNode *node);
 
-/* The same, but only if its path still leads to it, even while it is open. */
+/* The same, but even an open file must still be at its path. */
 int vmctl_nodes_open_by_path (VmctlNodes *nodes, const VmctlNode *node);
 
 /* While it is open, a file stays reachable whatever becomes of its names. */
 void vmctl_nodes_opened (VmctlNode *node, int fd);
 void vmctl_nodes_closed (VmctlNode *node, int fd);
 
-/* Makes @node the file @fd, wherever that is. */
+/* From now on, @node is the file @fd, whatever is at its path. */
 void vmctl_nodes_stand_in (VmctlNode *node, int fd);
 gboolean vmctl_nodes_is_stand_in (const VmctlNode *node);
 

@@ -75,7 +75,7 @@ unlist_name (VmctlRecorder *recorder, VmctlEntry *entry)
     g_hash_table_remove (recorder->names, key);
 }
 
-/* The host may be writing it at this moment, so it is looked at again afterwards. */
+/* The host may be writing the file at this moment, so its state is read again afterwards. */
 static VmctlEntry *
 save (VmctlRecorder *recorder, const char *path, VmctlState *state, gint64 turn)
 {
@@ -224,7 +224,7 @@ vmctl_recorder_end (VmctlRecorder *recorder, gboolean wrote, gboolean succeeded)
     {
       VmctlState now;
 
-      /* What has appeared despite a failure is the host's. */
+      /* A file that has appeared though the operation failed is the host's. */
       if ((succeeded || entry->stored.after.mode != 0)
           && vmctl_state_read (recorder->root, entry->path, &now))
         {

@@ -9,7 +9,7 @@ typedef struct VmctlRecorder VmctlRecorder;
 /* Borrows both. */
 VmctlRecorder *vmctl_recorder_new (VmctlJournal *journal, int root);
 
-/* Saves what is at @path, unless the guest left it so. */
+/* Saves what is at @path, unless it is still as the guest left it. */
 gboolean vmctl_recorder_begin (VmctlRecorder *recorder, const char *path);
 
 /* Gives @path an entry in @turn, though no operation may come to change it. */
@@ -31,7 +31,7 @@ void vmctl_recorder_end (VmctlRecorder *recorder, gboolean wrote, gboolean succe
 const VmctlEntry *vmctl_recorder_left (VmctlRecorder *recorder, const char *path,
                                        const VmctlState *now);
 
-/* Each name counts too, to cap their number. */
+/* Each name counts as this many bytes of growth, so that the quota caps their number too. */
 #define VMCTL_BYTES_PER_NAME 4096
 /* By how many bytes the guest has grown the folders. */
 gint64 vmctl_recorder_growth (VmctlRecorder *recorder);

@@ -7,7 +7,8 @@
 
 #define MAX_REMEMBERED 1000000
 
-/* The file that the journal found there is the host's, whatever the guest has done to it. */
+/* A file that was at the path before the guest came is the host's, whatever the guest has done to
+ * it. */
 static gboolean
 is_guests_own (const VmctlEntry *entry)
 {
@@ -19,7 +20,7 @@ static VmctlSecrecy
 decide (VmctlGuard *guard, VmctlSecrecy secrecy, const char *path, const VmctlState *now, int dir,
         const char *name)
 {
-  /* The guest may have put its name for the file where no rule looks. */
+  /* The guest may have given the file a hard link whose name no rule covers. */
   if (vmctl_recorder_host_changed_link (guard->recorder, now)
       && vmctl_hiding_finds_key (guard->hiding, now, dir, name))
     return VMCTL_HIDDEN_IF_KEY;
@@ -66,8 +67,9 @@ vmctl_guard_hides_path (VmctlGuard *guard, const char *path)
 {
   struct stat status;
 
-  /* One call, since each change comes here. A link on the way can only get a change refused that
-   * would fail anyway. What can't be looked at may be hidden for any reason. */
+  /* This uses a single system call, since every change comes here. It follows links on the way,
+   * which can only refuse a change that would fail anyway. A file that can't be looked at is judged
+   * by its name. */
   if (fstatat (guard->root, path, &status, AT_SYMLINK_NOFOLLOW) < 0)
     return means_nothing_there (errno) ? VMCTL_SHOWN
                                        : vmctl_rules_secrecy (guard->rules, path, FALSE);

@@ -2,7 +2,6 @@
 #include "project/view/turns.h"
 
 #include "base/files.h"
-#include "base/program.h"
 #include "base/units.h"
 #include "project/git/files.h"
 
@@ -24,8 +23,8 @@ typedef struct
   gint64 turn;
   gint64 index_turn;
   GHashTable
-      *checkouts;     /* The main one's folder, and those of the worktrees that the guest used. */
-  gboolean is_pinned; /* No value has been seen since its objects were pinned. */
+      *checkouts; /* The folders of the main checkout, and of the worktrees that the guest used. */
+  gboolean is_pinned; /* No new ref or index has been seen since its objects were pinned. */
 } Repository;
 
 typedef struct
@@ -175,7 +174,8 @@ list_context (VmctlTurns *turns, const Repository *repository, const char *path,
       if (whole)
         list_files (turns, tables, "0x", paths);
     }
-  /* A loose ref hides a packed one, and is about to become one. */
+  /* When refs are packed, the loose ones matter: each hides a packed one, and is about to become
+   * one. */
   if (path != NULL && g_str_equal (path, packed))
     list_files (turns, loose, "", paths);
   if (path != NULL)
@@ -190,7 +190,7 @@ observe (VmctlTurns *turns, Repository *repository, const char *path, gint64 tur
     return TRUE;
   if (!vmctl_recorder_observe (turns->recorder, path, turn))
     return FALSE;
-  /* The host may have written it, and the objects that it names, since the last pinning. */
+  /* The host may have written the file, and the objects that it names, since the last pinning. */
   if (vmctl_journal_find (turns->journal, path)->stored.after.mode != 0)
     repository->is_pinned = FALSE;
   return TRUE;
@@ -276,7 +276,7 @@ vmctl_turns_begin (VmctlTurns *turns, const char *path)
   if (!begin_refs (turns, repository, is_index ? NULL : path, is_new)
       || (is_index && !begin_index (turns, repository, checkout, path)))
     {
-      /* So that the next attempt looks at all of it again. */
+      /* The next attempt then observes the whole checkout again. */
       g_hash_table_remove (repository->checkouts, checkout);
       return FALSE;
     }
@@ -290,7 +290,7 @@ vmctl_turns_begin (VmctlTurns *turns, const char *path)
   return TRUE;
 }
 
-/* At once, since the host's git may rewrite the file before the session ends. */
+/* Keeps the file at once, since the host's git may rewrite it before the session ends. */
 static void
 keep_what_was_left (VmctlTurns *turns, const Begun *begun, gboolean wrote)
 {

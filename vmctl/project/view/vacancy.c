@@ -29,8 +29,8 @@ vmctl_vacancy_add_operations (struct fuse_lowlevel_ops *operations)
   operations->getattr = vacancy_getattr;
 }
 
-/* libfuse would say that the rest are not implemented, and the kernel would never ask again. That
- * is right only for statx, which the real view leaves to getattr too. */
+/* Other requests get ENOENT. libfuse would say ENOSYS, and the kernel would never ask again, not
+ * even the real view. That is right only for statx, which the real view leaves to getattr too. */
 static void
 answer (struct fuse_session *session, const struct fuse_buf *request)
 {

@@ -10,5 +10,6 @@ void vmctl_vacancy_add_operations (struct fuse_lowlevel_ops *operations);
 /* Serves until @notice becomes readable, and leaves no request unanswered. */
 gboolean vmctl_vacancy_serve (struct fuse_session *session, int notice);
 
-/* For its successor, with the first request that it has read. The kernel greets only once. */
+/* The real view calls this with the first request that it reads. The kernel has greeted only the
+ * empty view, so this repeats the greeting for libfuse. */
 void vmctl_vacancy_take_over (struct fuse_session *session, const struct fuse_buf *first);

@@ -6,7 +6,8 @@
 #include <errno.h>
 #include <fcntl.h>
 
-/* Of each kind, so that no guest fills the log, or crowds out one kind with another. */
+/* The limit is for each kind, so that no guest fills the log, or crowds out one kind with another.
+ */
 #define MAX_REPORTS 50000
 
 mode_t
@@ -60,7 +61,7 @@ vmctl_view_report (VmctlView *view, VmctlViewReportKind kind, const char *path)
   if (view->reports[kind] > MAX_REPORTS || vmctl_path_within (path, VMCTL_AREA_CONFIGS))
     return;
 
-  /* With no path, it says that there were more. */
+  /* The last report has no path, which says that there were more. */
   g_autofree char *report =
       g_strdup_printf ("%c%.*s", kind, PATH_MAX, view->reports[kind] < MAX_REPORTS ? path : "");
 

@@ -25,7 +25,7 @@ typedef struct
   VmctlWatcher *watcher;
   GHashTable *reported;
   guint reports[G_MAXINT8]; /* How many of each kind. */
-  guint descriptor_limit;   /* virtiofsd's, which is the same as the view's. */
+  guint descriptor_limit;   /* Of virtiofsd, whose limit is the same as the view's. */
   guint lookups_when_crowded;
 } VmctlView;
 
@@ -73,7 +73,7 @@ void vmctl_view_reply (fuse_req_t request, gboolean succeeded);
 /* In change.c: what must come before any change. Whether or not these succeed, the operation ends
  * with vmctl_view_finish(). */
 
-/* Whether the rules allow it, and whatever is at @path is not hidden. Saves nothing. */
+/* Whether the rules allow @operation, and the file at @path is not hidden. Saves nothing. */
 gboolean vmctl_view_allow (VmctlView *view, const char *path, VmctlOperation operation,
                            mode_t mode);
 

@@ -75,7 +75,8 @@ take_event (VmctlWatcher *watcher, const struct inotify_event *event, GHashTable
     }
 }
 
-/* What is gone can't be nudged, so its folder is. */
+/* Reports a path that the host has changed. For one that is gone, the guest is told of its folder.
+ */
 static void
 report (gpointer path, gpointer value, gpointer data)
 {

@@ -4,11 +4,11 @@
 
 #include "project/view/view.h"
 
-/* NULL if the host has no inotify to spare; the others take that too. */
+/* NULL if the host has no inotify instance to spare. The functions below accept NULL. */
 VmctlWatcher *vmctl_watcher_new (VmctlView *view);
 void vmctl_watcher_add (VmctlWatcher *watcher, const char *path, guint64 inode);
 
-/* What to wait for, or -1, and for how many milliseconds at most, or -1. */
+/* Gives the descriptor to poll, or -1, and sets *@timeout for poll(). */
 int vmctl_watcher_prepare (VmctlWatcher *watcher, int *timeout);
 /* Reports what is due. */
 void vmctl_watcher_dispatch (VmctlWatcher *watcher, gboolean is_readable);
