@@ -30,7 +30,8 @@ VMCTL_DEFINE_TYPE (VmctlJobRequest, vmctl_job_request,
                           .type = &vmctl_restore_request_type, .when = ON (VMCTL_JOB_RESTORE)),
                    FIELD (VmctlJobRequest, patches, BOOL, REQUIRED),
                    FIELD (VmctlJobRequest, running, BOOL, REQUIRED),
-                   FIELD (VmctlJobRequest, mask, JSON, REQUIRED, .when = ON (VMCTL_JOB_DIFF)))
+                   FIELD (VmctlJobRequest, mask, STRUCT, REQUIRED, .type = &vmctl_mask_spec_type,
+                          .when = ON (VMCTL_JOB_DIFF)))
 
 VMCTL_DEFINE_TYPE (VmctlJobSummary, vmctl_job_summary,
                    FIELD (VmctlJobSummary, failure, BYTES, OPTIONAL),

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/change.h"
+#include "model/mask.h"
 #include "model/share.h"
 
 /* A session that began after the one that is restored, and whose changes may still stand. */
@@ -42,7 +43,7 @@ typedef struct
   /* For a diff. */
   gboolean patches;
   gboolean running;
-  JsonNode *mask; /* Finds new tokens. */
+  const VmctlMaskSpec *mask; /* Finds new tokens. */
 } VmctlJobRequest;
 
 typedef struct

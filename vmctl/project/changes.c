@@ -193,8 +193,6 @@ vmctl_changes_list_typed (VmctlStore *store, const char *dir, VmctlMask *mask, g
   g_autoptr (VmctlShare) share = vmctl_share_load_project (dir, &failure);
   g_autoptr (GPtrArray) changes = vmctl_list_new (&vmctl_change_type);
   g_autoptr (GPtrArray) refs = vmctl_list_new (&vmctl_ref_move_type);
-  g_autoptr (JsonNode) spec =
-      json_node_init_object (json_node_alloc (), vmctl_mask_describe (mask));
 
   if (failure != NULL)
     return vmctl_fail (error, INVALID_DATA, "%s", failure->message);
@@ -203,7 +201,7 @@ vmctl_changes_list_typed (VmctlStore *store, const char *dir, VmctlMask *mask, g
   VmctlJob job = { dir,
                    share,
                    { VMCTL_JOB_DIFF, .patches = patches, .running = vmctl_lock_dir_is_held (dir),
-                     .mask = spec },
+                     .mask = vmctl_mask_describe_typed (mask) },
                    share != NULL && is_original (dir, share) ? VMCTL_JOB_READS_WORK : 0,
                    { [VMCTL_LINE_CHANGE] = changes, [VMCTL_LINE_REF] = refs } };
   g_autoptr (VmctlJobSummary) summary =
