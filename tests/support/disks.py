@@ -28,6 +28,17 @@ SYSTEM = {
     "var/cache/old": "",
     "tmp/old": "",
 }
+# The fields that every session's record has had since release 0.1.0, but for its id and name.
+START = {
+    **dict.fromkeys(("agent", "project", "share", "profile", "prompt", "parent", "worktree")),
+    **dict.fromkeys(("warm", "edit", "sudo", "read_only_system", "display", "scope"), False),
+    **dict.fromkeys(("cpus", "memory", "timeout", "disk", "generation"), 0),
+    "command": [],
+    "cache": [],
+    "accelerator": None,
+    "layer": "template",
+    "started": "2026-01-01T12:00:00Z",
+}
 
 
 def run(*argv, **options):
@@ -145,8 +156,8 @@ class Store:
         disk = folder / "disk.qcow2"
         run("qemu-img", "create", "-f", "qcow2", "-F", "raw", "-b", edit.image, disk)
         run("qemu-img", "rebase", "-F", "qcow2", "-b", "../../layers/template/disk.qcow2", disk)
-        start = {"id": name, "name": name, "layer": "template", "started": "2026-01-01T12:00:00Z"}
-        start.update(facts)
+        lists = {key: facts.pop(key, []) for key in ("ports", "denied", "warnings")}
+        start = {"id": name, "name": name, **START, **facts}
         end = {"reason": "exit", "exit_code": 0, "disk_clean": True}
         image = {"layers": ["template"], "digests": [digest_of(self.layer / "disk.qcow2")]}
         seal = {"disk": digest_of(disk), "project": None, "recording": None}
@@ -155,7 +166,7 @@ class Store:
             + [{"type": "end", **end}, {"type": "seal", **seal}]
         )
         (folder / "log.jsonl").write_text(text)
-        record = {"format": 1, **start, **end, "digest": digest}
+        record = {"format": 1, **start, **lists, **end, "digest": digest}
         (folder / "session.json").write_text(json.dumps(record))
         run("chown", "-R", "%d:%d" % self.user.account, self.user.data)
         return name

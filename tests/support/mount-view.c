@@ -8,20 +8,19 @@
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/files.h"
-#include "base/json.h"
 #include "base/lock.h"
 #include "base/units.h"
 #include "history/masking.h"
-#include "history/record.h"
 #include "history/sealing.h"
 #include "history/stored.h"
 #include "history/undo.h"
 #include "project/changes.h"
-#include "project/planner.h"
-#include "project/share.h"
+#include "project/serve.h"
+#include "project/share-settings.h"
 #include "session/credentials.h"
 #include "session/request.h"
 #include "session/resume.h"
+#include "store/file.h"
 
 #include <fcntl.h>
 #include <sched.h>
@@ -49,9 +48,11 @@ enter_namespace (GError **error)
 }
 
 static gboolean
-run (const VmctlShare *share, const char *point, char **command, int *status, GError **error)
+run (const VmctlShare *share, const char *dir, const char *point, char **command, int *status,
+     GError **error)
 {
   g_autoptr (VmctlJail) view = vmctl_jail_new ("the view");
+  vmctl_autofd int reports = open ("/dev/null", O_WRONLY | O_CLOEXEC);
   vmctl_autofd int fuse = open ("/dev/fuse", O_RDWR | O_CLOEXEC);
   g_autofree char *options = g_strdup_printf ("fd=%d,rootmode=40000,user_id=%d,group_id=%d", fuse,
                                               VMCTL_JAIL_ID, VMCTL_JAIL_ID);
@@ -59,7 +60,7 @@ run (const VmctlShare *share, const char *point, char **command, int *status, GE
 
   if (mount ("vmctl-view", point, "fuse", MS_NOSUID | MS_NODEV, options) < 0)
     return vmctl_fail_errno (error, "can't mount the view");
-  if (!vmctl_share_start_view (share, view, fuse, error))
+  if (!vmctl_share_start_view_typed (share, dir, reports, view, fuse, error))
     return FALSE;
   vmctl_close (&fuse);
   if (!g_spawn_sync (project, command, NULL, G_SPAWN_SEARCH_PATH | G_SPAWN_CHILD_INHERITS_STDIN,
@@ -90,97 +91,88 @@ open_image (VmctlStore *store, GError **error)
 {
   g_autofree char *dir = vmctl_layer_dir (store, LAYER);
   g_autofree char *path = vmctl_path (dir, "layer.json");
-  g_autoptr (JsonObject) facts = vmctl_json_new ("template", LAYER);
+  VmctlLayerFacts facts = { .template = (char *) LAYER };
 
   return g_file_test (path, G_FILE_TEST_EXISTS)
-                 || (write_disk (dir, error) && vmctl_json_save (facts, path, error))
+                 || (write_disk (dir, error)
+                     && vmctl_value_save (&vmctl_layer_facts_type, &facts, path, error))
              ? vmctl_layer_open (store, LAYER, error)
              : NULL;
 }
 
-static JsonObject *
-make_record (const char *id, const VmctlRequest *request, VmctlSettings *settings, JsonObject *plan)
+static VmctlRecord *
+make_record (const char *id, VmctlRecorded settings)
 {
-  JsonObject *record = vmctl_json_new ("id", id);
-  const char *name = vmctl_settings_text (settings, "name");
   g_autofree char *now = vmctl_timestamp_now ();
 
-  json_object_set_string_member (record, "name", name != NULL ? name : id);
-  json_object_set_string_member (record, "project", vmctl_json_string (plan, "project"));
-  json_object_set_string_member (record, "share", vmctl_json_string (plan, "mode"));
-  vmctl_json_set_strv (record, "command", (const char *const *) request->command);
-  json_object_set_boolean_member (record, "sudo", vmctl_settings_number (settings, "sudo") != 0);
-  json_object_set_string_member (record, "layer", LAYER);
-  json_object_set_string_member (record, "started", now);
-  return record;
+  if (settings.name == NULL)
+    settings.name = id;
+  return vmctl_record_copy (&(VmctlRecord){ { id, settings, .layer = LAYER, .started = now } });
 }
 
 /* In the supervisor's order. */
 static VmctlLog *
-open_record (VmctlStore *store, const VmctlShare *share, JsonObject *record, JsonObject *request,
-             GError **error)
+open_record (VmctlStore *store, const char *dir, VmctlShare *share, VmctlRecord *record,
+             VmctlStoredRequest *request, GError **error)
 {
-  g_autofree char *path = vmctl_path (share->dir, VMCTL_SESSION_LOG);
+  g_autofree char *path = vmctl_path (dir, VMCTL_SESSION_LOG);
   g_autoptr (VmctlLayer) layer = open_image (store, error);
-  g_autoptr (JsonObject) image = layer != NULL ? vmctl_seal_describe_image (layer, error) : NULL;
-  VmctlLog *log = image != NULL && write_disk (share->dir, error)
-                          && vmctl_session_save_request (share->dir, request, error)
-                          && vmctl_share_prepare (share, NULL, error)
+  g_autoptr (VmctlImageDigests) image =
+      layer != NULL ? vmctl_seal_describe_image_typed (layer, error) : NULL;
+  VmctlLog *log = image != NULL && write_disk (dir, error)
+                          && vmctl_session_save_request_typed (dir, request, error)
+                          && vmctl_share_prepare_typed (share, dir, NULL, error)
                       ? vmctl_log_new (path, error)
                       : NULL;
 
   if (log == NULL)
     return NULL;
-  vmctl_session_tie_files (record, share->plan, request);
-  vmctl_log_write (log, "start", record);
-  vmctl_json_set_strv (record, "warnings", NULL);
-  if (vmctl_session_save (share->dir, record, error))
-    vmctl_log_write (log, "image", image);
+  vmctl_session_tie_files_typed (&record->start, share, request);
+  vmctl_log_write_typed (log, &(VmctlEvent){ VMCTL_EVENT_START, .start = record->start });
+  if (vmctl_session_save_typed (dir, record, error))
+    vmctl_log_write_typed (log, &(VmctlEvent){ VMCTL_EVENT_IMAGE, .image = *image });
   else
     g_clear_pointer (&log, vmctl_log_free);
   return log;
 }
 
 static gboolean
-end_session (const char *dir, VmctlLog *log, JsonObject *record, int status, GError **error)
+end_session (const char *dir, VmctlLog *log, VmctlRecord *record, int status, GError **error)
 {
-  g_autoptr (JsonObject) end = vmctl_json_new ("reason", "exit");
-
-  json_object_set_int_member (end, "exit_code", WEXITSTATUS (status));
-  json_object_set_boolean_member (end, "disk_clean", TRUE);
-  return vmctl_changes_seal (dir, NULL, error) && vmctl_session_seal (dir, log, record, end, error);
+  record->end =
+      (VmctlSessionEnd){ VMCTL_END_EXIT, VMCTL_SOME (WEXITSTATUS (status)), VMCTL_SOME (TRUE) };
+  return vmctl_changes_seal (dir, NULL, error)
+         && vmctl_session_seal_typed (dir, log, record, error);
 }
 
 static gboolean
 run_session (const VmctlRequest *request, const char *point, int *status, GError **error)
 {
   g_autoptr (VmctlStore) store = vmctl_store_new (NULL);
-  g_autoptr (VmctlDefinition) definition = vmctl_plan_session (store, request, error);
-  g_autoptr (JsonArray) credentials =
-      definition != NULL ? vmctl_credentials_gather (store, definition, NULL, error) : NULL;
-  g_autoptr (JsonObject) plan =
-      credentials != NULL ? vmctl_share_plan (store, definition->settings, error) : NULL;
+  g_autoptr (VmctlDefinition) definition = vmctl_request_resolve (store, request, error);
+  g_autoptr (GPtrArray) secrets =
+      definition != NULL ? vmctl_credentials_gather_typed (store, definition, NULL, error) : NULL;
+  g_autoptr (VmctlShare) share =
+      secrets != NULL ? vmctl_share_from_spec (store, &definition->spec, error) : NULL;
   g_autofree char *sessions = vmctl_session_dir (store, "");
   g_autofree char *id = NULL;
-  vmctl_autofd int lock = plan != NULL ? vmctl_lock_new_dir (sessions, 0, &id, error) : -1;
-  vmctl_autofd int events = open ("/dev/null", O_WRONLY | O_CLOEXEC);
+  vmctl_autofd int lock = share != NULL ? vmctl_lock_new_dir (sessions, 0, &id, error) : -1;
 
   if (lock < 0)
     return FALSE;
 
   g_autofree char *dir = vmctl_session_dir (store, id);
-  g_autofree char *project = vmctl_json_dup_bytes (plan, "project");
-  g_autoptr (JsonObject) record = make_record (id, request, definition->settings, plan);
-  g_autoptr (JsonObject) kept = vmctl_resume_describe_request (request, definition, project);
-  VmctlShare share = { plan, dir, events };
+  g_autoptr (VmctlRecord) record = make_record (id, definition->spec.recorded);
+  g_autoptr (VmctlStoredRequest) kept = vmctl_stored_request_from_json (
+      vmctl_resume_describe_request (request, definition, share->project), NULL);
 
-  vmctl_masking_note_secrets (kept, credentials);
+  vmctl_masking_note_secrets_typed (kept, secrets);
   store->progress.func = print_notice;
-  json_object_set_boolean_member (plan, "mappable", TRUE);
-  vmctl_session_announce_share (store, plan);
+  share->mappable = TRUE;
+  vmctl_session_announce_share_typed (store, share);
 
-  VmctlLog *log = open_record (store, &share, record, kept, error);
-  gboolean done = log != NULL && run (&share, point, request->command, status, error)
+  VmctlLog *log = open_record (store, dir, share, record, kept, error);
+  gboolean done = log != NULL && run (share, dir, point, request->command, status, error)
                   && (WIFSIGNALED (*status) || end_session (dir, log, record, *status, error));
 
   g_clear_pointer (&log, vmctl_log_free);

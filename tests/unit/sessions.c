@@ -2,7 +2,6 @@
 #include "unit.h"
 
 #include "base/files.h"
-#include "base/json.h"
 #include "history/last.h"
 #include "history/prune.h"
 #include "history/record.h"
@@ -14,15 +13,11 @@ some_records (void)
   static const char *const newest_first[][2] = {
     { "ab01", "web" }, { "ab02", "web" }, { "cd03", "ab01x" }, { "ef04", "old" }
   };
-  GPtrArray *records = g_ptr_array_new_with_free_func ((GDestroyNotify) json_object_unref);
+  GPtrArray *records = vmctl_list_new (&vmctl_record_type);
 
   for (gsize i = 0; i < G_N_ELEMENTS (newest_first); i++)
-    {
-      JsonObject *record = vmctl_json_new ("id", newest_first[i][0]);
-
-      vmctl_json_set_bytes (record, "name", newest_first[i][1]);
-      g_ptr_array_add (records, record);
-    }
+    g_ptr_array_add (records, vmctl_record_copy (&(VmctlRecord){
+                                  { newest_first[i][0], { .name = newest_first[i][1] } } }));
   return records;
 }
 
@@ -34,9 +29,7 @@ references_find_their_session (void **state)
   GError *error = NULL;
 
   for (gsize i = 0; i < G_N_ELEMENTS (cases); i++)
-    assert_taken_string (
-        vmctl_json_dup_bytes (vmctl_session_choose (records, cases[i][0], NULL), "id"),
-        cases[i][1]);
+    assert_string_equal (vmctl_session_choose (records, cases[i][0], NULL)->start.id, cases[i][1]);
   assert_null (vmctl_session_choose (records, "ab", &error));
   assert_error_says (&error, "2 sessions");
   assert_null (vmctl_session_choose (records, "", &error));
@@ -107,10 +100,10 @@ last_skips_a_session_of_no_project_but_none_of_an_unknown_one (void **state)
 static char *
 earlier_than (VmctlStore *store, const char *id)
 {
-  g_autoptr (JsonObject) record = vmctl_session_load (store, id, NULL);
-  g_autoptr (JsonObject) earlier = vmctl_session_find_earlier (store, record);
+  g_autoptr (VmctlRecord) record = vmctl_session_load_typed (store, id, NULL);
+  g_autoptr (VmctlRecord) earlier = vmctl_session_find_earlier_typed (store, record);
 
-  return vmctl_json_dup_bytes (earlier, "id");
+  return earlier != NULL ? g_strdup (earlier->start.id) : NULL;
 }
 
 static void
@@ -129,12 +122,12 @@ an_earlier_session_of_the_task_holds_its_changes (void **state)
     {
       g_autofree char *dir = vmctl_session_dir (store, sessions[i][0]);
       g_autofree char *entries = vmctl_path (dir, VMCTL_SHARE_JOURNAL, VMCTL_JOURNAL_ENTRIES);
-      g_autoptr (JsonObject) record = vmctl_json_new ("started", sessions[i][0]);
+      VmctlRecord record = { { sessions[i][0],
+                               { .name = sessions[i][1], .project = sessions[i][2] },
+                               .parent = sessions[i][3],
+                               .started = sessions[i][0] } };
 
-      vmctl_json_set_bytes (record, "name", sessions[i][1]);
-      vmctl_json_set_bytes (record, "project", sessions[i][2]);
-      vmctl_json_set_bytes (record, "parent", sessions[i][3]);
-      assert_true (vmctl_session_save (dir, record, NULL));
+      assert_true (vmctl_session_save_typed (dir, &record, NULL));
       assert_true (sessions[i][4] == NULL || vmctl_write_file (entries, sessions[i][4], -1, NULL));
     }
   assert_taken_string (earlier_than (store, "4"), "1");

@@ -60,15 +60,17 @@ a_layer_stays_while_it_is_open_or_needed (void **state)
   VmctlStore *store = *state;
   VmctlLayer *template = sealed_layer (store, NULL);
   VmctlLayer *child = sealed_layer (store, template);
-  g_autoptr (JsonObject) record = vmctl_json_new ("layer", child->id);
-  g_autofree char *path = vmctl_path (store->data, "sessions", "kept", "session.json");
+  VmctlRecord record = { { "kept", { .name = "kept" }, .layer = child->id, .started = "" } };
+  g_autofree char *dir = vmctl_session_dir (store, "kept");
+  g_autofree char *path = vmctl_path (dir, "session.json");
 
   vmctl_layer_free (sealed_layer (store, template));
   vmctl_layer_free (template);
   assert_int_equal (layers_after_pruning (store), 2);
 
-  assert_true (vmctl_json_save (record, path, NULL));
+  assert_true (vmctl_session_save_typed (dir, &record, NULL));
   vmctl_layer_free (child);
+  vmctl_layer_free (sealed_layer (store, NULL));
   assert_int_equal (layers_after_pruning (store), 2);
 
   /* A record that can't be read might need anything. */
@@ -105,12 +107,14 @@ a_check_is_of_the_value_and_never_changes (void **state)
   g_autoptr (JsonObject) object = vmctl_json_parse (text, strlen (text), NULL);
   GError *error = NULL;
 
-  assert_true (vmctl_json_save_checked (object, path, NULL));
+  assert_taken_string (vmctl_json_digest (object), expected);
+  json_object_set_string_member (object, "check", expected);
+  assert_true (vmctl_json_save (object, path, NULL));
 
   g_autoptr (JsonObject) loaded = vmctl_json_load_checked (path, NULL);
 
-  assert_taken_string (vmctl_json_dup_bytes (loaded, VMCTL_JSON_CHECK), expected);
-  json_array_add_null_element (vmctl_json_array (loaded, "b"));
+  assert_string_equal (json_object_get_string_member (loaded, "check"), expected);
+  json_array_add_null_element (json_object_get_array_member (loaded, "b"));
   assert_true (vmctl_json_save (loaded, path, NULL));
   assert_null (vmctl_json_load_checked (path, &error));
   assert_error_says (&error, "has changed");

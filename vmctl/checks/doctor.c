@@ -4,7 +4,6 @@
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/files.h"
-#include "base/json.h"
 #include "base/program.h"
 #include "base/units.h"
 #include "checks/state.h"
@@ -30,7 +29,7 @@ typedef struct
   gboolean is_bearable; /* Set by a check whose failure doesn't keep sessions from starting. */
 } Visit;
 
-/* Each gives what it found, or NULL with an error that says what to do. */
+/* Each check gives what it found, or NULL with an error that says what to do. */
 
 static char *
 check_storage (Visit *visit, GError **error)
@@ -121,8 +120,8 @@ check_scopes (Visit *visit, GError **error)
   if (entered)
     return g_strdup ("each session runs in a systemd scope, with limits of memory and tasks");
   g_prefix_error (error, "the guest is limited, but QEMU and the helpers are not: ");
-  vmctl_error_append (error,
-                      "They are where you log in through systemd, as on a desktop or by ssh.");
+  vmctl_error_append (
+      error, "They get limits when you log in through systemd, as on a desktop or by ssh.");
   return NULL;
 }
 
@@ -168,25 +167,25 @@ static const struct
   { "limits", check_scopes },       { "kvm", check_kvm },
 };
 
-JsonArray *
-vmctl_doctor (VmctlStore *store, GCancellable *cancellable, GError **error)
+GPtrArray *
+vmctl_doctor_typed (VmctlStore *store, GCancellable *cancellable, GError **error)
 {
   g_autoptr (VmctlScratch) scratch = vmctl_scratch_new (store, g_get_tmp_dir (), error);
 
   if (scratch == NULL)
     return NULL;
 
-  g_autoptr (JsonArray) results = json_array_new ();
+  g_autoptr (GPtrArray) results = vmctl_list_new (&vmctl_diagnosis_type);
 
   for (gsize i = 0; i < G_N_ELEMENTS (checks) && !g_cancellable_is_cancelled (cancellable); i++)
     {
       g_autoptr (GError) failure = NULL;
       Visit visit = { store, scratch->path, cancellable };
       g_autofree char *found = checks[i].run (&visit, &failure);
-      const char *on_failure = visit.is_bearable ? "warning" : "failed";
+      VmctlHealth on_failure = visit.is_bearable ? VMCTL_HEALTH_WARNING : VMCTL_HEALTH_FAILED;
 
-      vmctl_finding_add (results, checks[i].name, found != NULL ? "ok" : on_failure,
-                         found != NULL ? found : failure->message);
+      vmctl_diagnosis_add (results, checks[i].name, found != NULL ? VMCTL_HEALTH_OK : on_failure,
+                           found != NULL ? found : failure->message);
     }
   return g_cancellable_set_error_if_cancelled (cancellable, error) ? NULL
                                                                    : g_steal_pointer (&results);

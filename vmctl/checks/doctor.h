@@ -3,5 +3,5 @@
 
 #include "store/store.h"
 
-/* [{"check", "status", "detail", "fix"}]; status is "ok", "warning" or "failed". */
-JsonArray *vmctl_doctor (VmctlStore *store, GCancellable *cancellable, GError **error);
+/* Gives a list of VmctlDiagnosis. */
+GPtrArray *vmctl_doctor_typed (VmctlStore *store, GCancellable *cancellable, GError **error);

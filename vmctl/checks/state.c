@@ -1,15 +1,12 @@
 /* Checks what is stored against its digests, and what runs against how it started. */
 #include "checks/state.h"
 
-#include "agent/agent.h"
 #include "agent/seed.h"
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/files.h"
-#include "base/json.h"
 #include "base/program.h"
 #include "base/text.h"
-#include "history/record.h"
 #include "history/sealing.h"
 #include "history/stored.h"
 #include "session/link.h"
@@ -21,35 +18,30 @@
 typedef struct
 {
   VmctlStore *store;
-  JsonArray *findings;
-  GHashTable *seen; /* The ids of layers. */
+  GPtrArray *found;
+  GHashTable *seen; /* The ids of the layers that have been checked. */
   GCancellable *cancellable;
 } Round;
 
-void
-vmctl_finding_add (JsonArray *findings, const char *check, const char *status, const char *text)
+VmctlDiagnosis *
+vmctl_diagnosis_add (GPtrArray *list, const char *check, VmctlHealth status, const char *text)
 {
   g_auto (GStrv) lines = g_strsplit (text, "\n", 2);
-  JsonObject *finding = vmctl_json_new ("check", check);
+  VmctlDiagnosis diagnosis = { check, status, *text != '\0' ? g_strchomp (lines[0]) : "",
+                               *text != '\0' ? lines[1] : NULL };
 
-  json_object_set_string_member (finding, "status", status);
-  vmctl_json_set_bytes (finding, "detail", lines[0] != NULL ? g_strchomp (lines[0]) : "");
-  vmctl_json_set_bytes (finding, "fix", lines[0] != NULL ? lines[1] : NULL);
-  json_array_add_object_element (findings, finding);
+  g_ptr_array_add (list, vmctl_diagnosis_copy (&diagnosis));
+  return list->pdata[list->len - 1];
 }
 
-static JsonObject *
-add (Round *round, const char *check, const char *name, const char *status, const char *detail)
+static VmctlDiagnosis *
+add (Round *round, const char *check, const char *name, VmctlHealth status, const char *detail)
 {
   g_autofree char *text = g_strdup_printf ("%s: %s", name, detail);
+  VmctlDiagnosis *diagnosis = vmctl_diagnosis_add (round->found, check, status, text);
 
-  vmctl_finding_add (round->findings, check, status, text);
-
-  JsonObject *finding =
-      json_array_get_object_element (round->findings, json_array_get_length (round->findings) - 1);
-
-  json_object_set_string_member (finding, "name", name);
-  return finding;
+  diagnosis->name = g_strdup (name);
+  return diagnosis;
 }
 
 static void
@@ -61,7 +53,7 @@ check_layers (Round *round, const char *id, const char *owner, const char *advic
   if (error != NULL)
     {
       vmctl_error_append (&error, "%s", advice);
-      add (round, "image", owner, "failed", error->message);
+      add (round, "image", owner, VMCTL_HEALTH_FAILED, error->message);
     }
   for (VmctlLayer *layer = top; layer != NULL && !g_cancellable_is_cancelled (round->cancellable)
                                 && g_hash_table_add (round->seen, g_strdup (layer->id));
@@ -70,8 +62,9 @@ check_layers (Round *round, const char *id, const char *owner, const char *advic
       g_clear_error (&error);
       if (!vmctl_layer_verify (layer, TRUE, &error))
         vmctl_error_append (&error, "%s", advice);
-      add (round, vmctl_layer_kind (layer), vmctl_layer_owner (layer),
-           error == NULL ? "ok" : "failed", error == NULL ? "as it was built" : error->message);
+      add (round, vmctl_layer_kinds[vmctl_layer_kind_typed (layer)], vmctl_layer_owner (layer),
+           error == NULL ? VMCTL_HEALTH_OK : VMCTL_HEALTH_FAILED,
+           error == NULL ? "as it was built" : error->message);
     }
 }
 
@@ -90,12 +83,13 @@ check_images (Round *round, const char *kind, const char *only)
         continue;
 
       g_autoptr (GError) error = NULL;
-      g_autoptr (JsonObject) record = vmctl_store_load_record (round->store, kind, *name, &error);
+      g_autoptr (VmctlBuilt) built = vmctl_store_load_built (round->store, kind, *name, &error);
       g_autoptr (GPtrArray) ids = g_ptr_array_new_with_free_func (g_free);
 
-      if (record == NULL)
-        add (round, kind, *name, "failed", error->message);
-      vmctl_agent_list_layers (record, ids);
+      if (built == NULL)
+        add (round, kind, *name, VMCTL_HEALTH_FAILED, error->message);
+      else
+        vmctl_built_list_layers (built, ids);
       for (guint i = 0; i < ids->len; i++)
         check_layers (round, ids->pdata[i], *name,
                       "It is not used again: the next start rebuilds it.");
@@ -103,110 +97,108 @@ check_images (Round *round, const char *kind, const char *only)
 }
 
 static void
-add_line (const char *line, gpointer lines)
+add_line (const char *line, gpointer data)
 {
-  if (json_array_get_length (lines) == MAX_SURVEY_LINES)
+  GStrv *lines = data;
+
+  if (g_strv_length (*lines) == MAX_SURVEY_LINES)
     return;
 
   g_autofree char *start = g_strndup (line, 100);
   g_autofree char *shown = vmctl_text_printable (start);
 
-  json_array_add_string_element (lines, shown);
+  vmctl_strv_add (lines, shown);
 }
 
-/* Only a report: the guest may say what it likes, or nothing. */
+/* This proves nothing: the guest may say what it likes, or nothing. */
 static void
-survey_guest (Round *round, JsonObject *record)
+survey_guest (Round *round, const VmctlRecord *record)
 {
   g_autoptr (GPtrArray) no_options = g_ptr_array_new ();
   VmctlRequest request = { .options = no_options,
                            .command = (GStrv) VMCTL_ARGV (VMCTL_SEED_IN_GUEST "/survey"),
                            .merge_stderr = TRUE };
   g_autoptr (VmctlLink) link =
-      vmctl_link_exec (round->store, record, &request, TRUE, round->cancellable, NULL);
-  g_autoptr (JsonArray) lines = json_array_new ();
-  g_auto (VmctlTranscript) output = { .on_line = add_line, .data = lines };
-  g_autoptr (GString) text = g_string_new ("beyond its clean snapshot, the guest reports");
+      vmctl_link_exec_typed (round->store, record, &request, TRUE, round->cancellable, NULL);
+  g_auto (GStrv) lines = g_new0 (char *, 1);
+  g_auto (VmctlTranscript) output = { .on_line = add_line, .data = &lines };
   gint64 deadline = vmctl_deadline (ANSWER_SECONDS);
   gboolean ended = FALSE;
 
   while (link != NULL && !ended && g_get_monotonic_time () < deadline
          && vmctl_wait_readable (link->streams[STDOUT_FILENO], deadline, round->cancellable, NULL))
     ended = !vmctl_transcript_read (&output, link->streams[STDOUT_FILENO]);
-  for (guint i = 0; i < json_array_get_length (lines); i++)
-    g_string_append_printf (text, "%s %s", i > 0 ? "," : "",
-                            json_array_get_string_element (lines, i));
-  if (json_array_get_length (lines) == 0)
-    g_string_append (text, " nothing");
-  json_object_set_array_member (add (round, "guest", vmctl_json_string (record, "name"),
-                                     ended ? "note" : "warning",
-                                     ended ? text->str : "the guest does not answer"),
-                                "reported", json_array_ref (lines));
+
+  g_autofree char *list = g_strjoinv (", ", lines);
+  g_autofree char *text = g_strconcat ("beyond its clean snapshot, the guest reports ",
+                                       *lines != NULL ? list : "nothing", NULL);
+  VmctlDiagnosis *diagnosis = add (round, "guest", record->start.settings.name,
+                                   ended ? VMCTL_HEALTH_NOTE : VMCTL_HEALTH_WARNING,
+                                   ended ? text : "the guest does not answer");
+
+  diagnosis->reported = g_strdupv (lines);
 }
 
 static void
-check_running (Round *round, JsonObject *record)
+check_running (Round *round, const VmctlRecord *record)
 {
-  g_autoptr (JsonObject) request = vmctl_json_new ("op", "check");
   g_autoptr (GError) error = NULL;
-  g_autoptr (VmctlLink) link = vmctl_link_connect (round->store, record, NULL);
-  const char *name = vmctl_json_string (record, "name");
+  g_autoptr (VmctlLink) link = vmctl_link_connect_typed (round->store, record, NULL);
+  const char *name = record->start.settings.name;
 
-  /* It has ended meanwhile. */
-  if (link == NULL || !vmctl_link_open (link, request, NULL, -1, NULL))
+  /* These fail if the session has ended meanwhile. */
+  if (link == NULL || !vmctl_link_send (link, &(VmctlOrder){ VMCTL_ORDER_CHECK }, NULL))
     return;
 
   gboolean answered = vmctl_wait_readable (link->socket, vmctl_deadline (ANSWER_SECONDS),
                                            round->cancellable, &error)
                       && vmctl_link_await_start (link, round->cancellable, &error);
-  g_autoptr (JsonObject) now =
-      vmctl_session_load (round->store, vmctl_json_string (record, "id"), NULL);
-  g_auto (GStrv) drift = vmctl_json_dup_strv (now, "drift");
-  g_autofree char *aspects = g_strjoinv (", ", drift);
+  g_autoptr (VmctlRecord) now = vmctl_session_load_typed (round->store, record->start.id, NULL);
+
+  if (now == NULL || now->state != VMCTL_SESSION_RUNNING)
+    return;
+
+  g_autofree char *aspects = g_strjoinv (", ", now->drift);
   g_autofree char *text =
       g_strdup_printf ("%s%s\nEnd it with `vmctl session stop %s`.",
                        answered ? "changed since the start: " : "its supervisor failed: ",
                        answered ? aspects : error->message, name);
 
-  if (!vmctl_session_is_running (now))
-    return;
-  if (answered && *drift == NULL)
-    add (round, "session", name, "ok", "its devices, jails and policy are as they started");
+  if (answered && *now->drift == NULL)
+    add (round, "session", name, VMCTL_HEALTH_OK,
+         "its devices, jails and policy are as they started");
   else
-    add (round, "session", name, "failed", text);
+    add (round, "session", name, VMCTL_HEALTH_FAILED, text);
   if (answered)
     survey_guest (round, record);
 }
 
-/* A session whose supervisor was killed has no seal to be held to. */
+/* A session whose supervisor was killed has no seal to be compared with. */
 static void
-check_ended (Round *round, JsonObject *record)
+check_ended (Round *round, const VmctlRecord *record)
 {
-  const char *name = vmctl_json_string (record, "name");
-  g_autofree char *dir = vmctl_session_dir (round->store, vmctl_json_string (record, "id"));
+  const char *name = record->start.settings.name;
   g_autoptr (GError) error = NULL;
-  g_autoptr (JsonObject) result =
-      vmctl_session_check_files (dir, record, &error)
-              && vmctl_json_string (record, "digest") != NULL
-          ? vmctl_session_verify (dir, (VmctlSealed){ .record = record, .quick = TRUE },
-                                  round->cancellable, &error)
+  g_autoptr (VmctlVerification) result =
+      vmctl_session_check_files_typed (record, &error) && record->digest != NULL
+          ? vmctl_session_verify (&(VmctlSealed){ record, .quick = TRUE }, round->cancellable,
+                                  &error)
           : NULL;
-  JsonArray *checks = vmctl_json_array (result, "checks");
 
   if (error != NULL)
-    add (round, "seal", name, "failed", error->message);
+    add (round, "seal", name, VMCTL_HEALTH_FAILED, error->message);
   else if (result == NULL)
-    add (round, "seal", name, "note", "it was never sealed");
-  else if (vmctl_json_bool (result, "ok"))
-    add (round, "seal", name, "ok", "as it was sealed");
-  for (guint i = 0; checks != NULL && i < json_array_get_length (checks); i++)
-    if (!vmctl_json_bool (json_array_get_object_element (checks, i), "ok"))
-      add (round, "seal", name, "failed",
-           vmctl_json_string (json_array_get_object_element (checks, i), "detail"));
+    add (round, "seal", name, VMCTL_HEALTH_NOTE, "it was never sealed");
+  else if (result->ok)
+    add (round, "seal", name, VMCTL_HEALTH_OK, "as it was sealed");
+  else
+    VMCTL_FOREACH (VmctlSealCheck, check, result->checks)
+      if (!check->ok)
+        add (round, "seal", name, VMCTL_HEALTH_FAILED, check->detail);
 }
 
-JsonArray *
-vmctl_check (VmctlStore *store, const char *agent, GCancellable *cancellable, GError **error)
+GPtrArray *
+vmctl_check_typed (VmctlStore *store, const char *agent, GCancellable *cancellable, GError **error)
 {
   g_autofree char *known =
       agent != NULL ? vmctl_store_find_file (store, "agent", agent, error) : NULL;
@@ -214,30 +206,28 @@ vmctl_check (VmctlStore *store, const char *agent, GCancellable *cancellable, GE
   if (agent != NULL && known == NULL)
     return NULL;
 
-  g_autoptr (JsonArray) findings = json_array_new ();
+  g_autoptr (GPtrArray) found = vmctl_list_new (&vmctl_diagnosis_type);
   g_autoptr (GHashTable) seen = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
-  g_autoptr (GPtrArray) records = vmctl_session_list (store);
-  Round round = { store, findings, seen, cancellable };
+  g_autoptr (GPtrArray) records = vmctl_session_list_typed (store);
+  Round round = { store, found, seen, cancellable };
 
   if (agent == NULL)
     check_images (&round, "template", NULL);
   check_images (&round, "agent", agent);
   check_images (&round, "project", agent);
-  for (guint i = 0; i < records->len && !g_cancellable_is_cancelled (cancellable); i++)
+  VMCTL_FOREACH (VmctlRecord, record, records)
     {
-      JsonObject *record = records->pdata[i];
-
-      if (agent != NULL && g_strcmp0 (vmctl_json_string (record, "agent"), agent) != 0)
+      if (g_cancellable_is_cancelled (cancellable)
+          || (agent != NULL && g_strcmp0 (record->start.settings.agent, agent) != 0))
         continue;
-      if (vmctl_json_string (record, "layer") != NULL)
-        check_layers (&round, vmctl_json_string (record, "layer"),
-                      vmctl_json_string (record, "name"),
+      if (record->start.layer != NULL)
+        check_layers (&round, record->start.layer, record->start.settings.name,
                       "The disk diff of the sessions that started from it can't be trusted.");
-      if (vmctl_session_is_running (record))
+      if (record->state == VMCTL_SESSION_RUNNING)
         check_running (&round, record);
       else
         check_ended (&round, record);
     }
   return g_cancellable_set_error_if_cancelled (cancellable, error) ? NULL
-                                                                   : g_steal_pointer (&findings);
+                                                                   : g_steal_pointer (&found);
 }

@@ -10,7 +10,6 @@
 #include <glib-unix.h>
 #include <signal.h>
 
-#define DEFAULTS "timeout: 30s\nmax-output: 1M\n"
 #define MOST_OUTPUT (256 * VMCTL_MIB)
 #define BLOCK_SIZE 65536
 
@@ -40,20 +39,18 @@ check_file_name (const char *name, GError **error)
              name);
 }
 
-#define COMMON_KEYS                                                                                \
-  { "timeout", VMCTL_KEY_TIME }, { "max-output", VMCTL_KEY_SIZE, check_max_output },               \
-  {                                                                                                \
-    "raw", VMCTL_KEY_FLAG                                                                          \
-  }
+#define ROW(...) VMCTL_OPTION (VmctlEvalSpec, __VA_ARGS__),
 
-static const VmctlKey exec_keys[] = { COMMON_KEYS, { NULL } };
-static const VmctlKey eval_keys[] = {
-  COMMON_KEYS,
-  { "in", VMCTL_KEY_LIST },
-  { "out", VMCTL_KEY_PATTERNS, check_file_name },
-  { "out-dir", VMCTL_KEY_TEXT },
-  { "cpus", VMCTL_KEY_COUNT },
-  { "memory", VMCTL_KEY_SIZE },
+static const VmctlOption exec_options[] = {
+#define CAPTURE ROW
+#include "model/options.def"
+  { NULL },
+};
+
+static const VmctlOption eval_options[] = {
+#define CAPTURE ROW
+#define EVAL ROW
+#include "model/options.def"
   { NULL },
 };
 
@@ -61,13 +58,13 @@ gboolean
 vmctl_capture_init (VmctlCapture *capture, VmctlStore *store, const VmctlRequest *request,
                     gboolean for_eval, GError **error)
 {
-  capture->settings = vmctl_settings_new (for_eval ? eval_keys : exec_keys);
+  capture->settings =
+      vmctl_settings_new_typed (for_eval ? eval_options : exec_options, &capture->spec);
   capture->output[0] = g_string_new (NULL);
   capture->output[1] = g_string_new (NULL);
-  return vmctl_settings_load (capture->settings, DEFAULTS, VMCTL_SOURCE_DEFAULT, error)
-         && vmctl_plan_apply_flags (capture->settings, request->options, error)
-         && (vmctl_settings_number (capture->settings, "raw")
-             || (capture->filter = vmctl_filter_load (store, error)) != NULL);
+  vmctl_settings_apply_fallbacks (capture->settings);
+  return vmctl_settings_apply_flags (capture->settings, request->options, error)
+         && (capture->spec.raw || (capture->filter = vmctl_filter_load (store, error)) != NULL);
 }
 
 void
@@ -80,7 +77,7 @@ vmctl_capture_clear (VmctlCapture *capture)
       g_string_free (g_steal_pointer (&capture->output[i]), TRUE);
 }
 
-/* A command that reads no further must not end the caller's program. */
+/* If the command has closed its input, SIGPIPE must not end the program that uses the library. */
 static ssize_t
 write_without_signal (int fd, const char *data, gsize size)
 {
@@ -105,8 +102,8 @@ take_output (VmctlCapture *capture, GString *output, int *fd)
 {
   char block[BLOCK_SIZE];
   ssize_t count = read (*fd, block, sizeof block);
-  gssize room = vmctl_settings_number (capture->settings, "max-output")
-                - (gssize) (capture->output[0]->len + capture->output[1]->len);
+  gssize room =
+      capture->spec.max_output - (gssize) (capture->output[0]->len + capture->output[1]->len);
 
   if (count <= 0)
     vmctl_close (fd);
@@ -166,56 +163,50 @@ escape_raw (const GString *bytes)
   return g_string_free (text, FALSE);
 }
 
-JsonObject *
+VmctlCaptured *
 vmctl_capture_describe (VmctlCapture *capture, int status, GError **error)
 {
-  g_autoptr (JsonObject) result = json_object_new ();
-  g_autoptr (JsonArray) flags = json_array_new ();
+  g_autoptr (VmctlCaptured) result = vmctl_captured_copy (
+      &(VmctlCaptured){ status, .truncated = capture->truncated, .timed_out = capture->timed_out });
+  char **texts[] = { &result->out, &result->err };
 
-  json_object_set_int_member (result, "exit_code", status);
-  for (gsize i = 0; i < G_N_ELEMENTS (capture->output); i++)
+  for (gsize i = 0; i < G_N_ELEMENTS (texts); i++)
     {
       const GString *bytes = capture->output[i];
-      g_autofree char *text =
-          capture->filter != NULL
-              ? vmctl_filter_apply (capture->filter, bytes->str, bytes->len, flags, error)
-              : escape_raw (bytes);
 
-      if (text == NULL)
+      *texts[i] = capture->filter != NULL ? vmctl_filter_apply_typed (
+                      capture->filter, bytes->str, bytes->len, result->flags, error)
+                                          : escape_raw (bytes);
+      if (*texts[i] == NULL)
         return NULL;
-      json_object_set_string_member (result, i == 0 ? "stdout" : "stderr", text);
     }
-  json_object_set_boolean_member (result, "truncated", capture->truncated);
-  json_object_set_boolean_member (result, "timed_out", capture->timed_out);
-  json_object_set_array_member (result, "flags", g_steal_pointer (&flags));
   return g_steal_pointer (&result);
 }
 
-JsonObject *
-vmctl_capture_exec (VmctlStore *store, JsonObject *record, const VmctlRequest *request,
-                    GBytes *input, GCancellable *cancellable, GError **error)
+VmctlCaptured *
+vmctl_capture_exec_typed (VmctlStore *store, const VmctlRecord *record, const VmctlRequest *request,
+                          GBytes *input, GCancellable *cancellable, GError **error)
 {
   g_autoptr (GPtrArray) no_options = g_ptr_array_new ();
   g_auto (VmctlCapture) capture = { 0 };
   g_autoptr (VmctlLink) link =
-      vmctl_capture_init (&capture, store, request, FALSE, error)
-          ? vmctl_link_exec (store, record,
-                             &(VmctlRequest){ .options = no_options, .command = request->command },
-                             FALSE, cancellable, error)
-          : NULL;
+      vmctl_capture_init (&capture, store, request, FALSE, error) ? vmctl_link_exec_typed (
+          store, record, &(VmctlRequest){ .options = no_options, .command = request->command },
+          FALSE, cancellable, error)
+                                                                  : NULL;
 
   if (link == NULL)
     return NULL;
 
-  gint64 seconds = vmctl_settings_number (capture.settings, "timeout");
+  gint64 seconds = capture.spec.timeout;
   gint64 deadline = seconds > 0 ? vmctl_deadline (seconds) : VMCTL_NO_DEADLINE;
   int status = 128 + SIGKILL;
 
-  /* It may close its outputs and go on. */
+  /* The command may close its outputs and go on running. */
   if (vmctl_capture_pump (&capture, link, input, deadline, cancellable, NULL) && !capture.truncated)
     capture.timed_out |= !vmctl_wait_readable (link->socket, deadline, cancellable, NULL);
 
-  /* That is not waited for, since only the guest could say that it has happened. */
+  /* The killed command is not waited for, since only the guest could say that it has ended. */
   if (capture.truncated || capture.timed_out || g_cancellable_is_cancelled (cancellable))
     vmctl_link_signal (link, SIGKILL);
   else if (!vmctl_link_wait (link, &status, cancellable, error))

@@ -1,14 +1,16 @@
 /* Feeds a command its input, and gathers its output within limits. */
 #pragma once
 
+#include "model/eval.h"
 #include "redact/filter.h"
 #include "session/link.h"
 #include "settings/settings.h"
 
 typedef struct
 {
-  VmctlSettings *settings; /* "timeout", "max-output" and "raw", and for an eval its own keys. */
-  VmctlFilter *filter;     /* NULL if raw. */
+  VmctlEvalSpec spec;
+  VmctlSettings *settings; /* Owns what the spec points to. */
+  VmctlFilter *filter;     /* NULL for raw output. */
   GString *output[2];
   gboolean truncated;
   gboolean timed_out;
@@ -24,11 +26,12 @@ void vmctl_capture_clear (VmctlCapture *capture);
 gboolean vmctl_capture_pump (VmctlCapture *capture, VmctlLink *link, GBytes *input, gint64 deadline,
                              GCancellable *cancellable, GError **error);
 
-/* The object that `vmctl eval --json` prints. */
-JsonObject *vmctl_capture_describe (VmctlCapture *capture, int status, GError **error);
+/* Filters the output, unless it is to be raw. */
+VmctlCaptured *vmctl_capture_describe (VmctlCapture *capture, int status, GError **error);
 
-/* All of that, for a further command in a running session. */
-JsonObject *vmctl_capture_exec (VmctlStore *store, JsonObject *record, const VmctlRequest *request,
-                                GBytes *input, GCancellable *cancellable, GError **error);
+/* Does all of the above, for a further command in a running session. */
+VmctlCaptured *vmctl_capture_exec_typed (VmctlStore *store, const VmctlRecord *record,
+                                         const VmctlRequest *request, GBytes *input,
+                                         GCancellable *cancellable, GError **error);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (VmctlCapture, vmctl_capture_clear)

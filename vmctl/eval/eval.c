@@ -5,9 +5,9 @@
 #include "base/fd.h"
 #include "base/files.h"
 #include "base/program.h"
+#include "base/text.h"
 #include "eval/capture.h"
 #include "history/inspect.h"
-#include "history/record.h"
 #include "ipc/wire.h"
 #include "session/launch.h"
 #include "settings/commas.h"
@@ -18,11 +18,11 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
-/* What the code has as /work, if any file goes in or out. */
+/* The guest's folder that the code sees as /work, if any file goes in or out. */
 #define WORK VMCTL_GUEST_HOME "/work"
 #define DISK_LIMIT "2G"
 
-/* The second layer. The code comes on standard input, and gets an empty one. */
+/* A sandbox inside the VM. The code arrives on standard input, and itself gets an empty input. */
 #define SANDBOX                                                                                    \
   "exec bwrap --unshare-all --die-with-parent --new-session --uid 65534 --gid 65534 "              \
   "--ro-bind /usr /usr --ro-bind /etc /etc --symlink usr/bin /bin --symlink usr/lib /lib "         \
@@ -30,36 +30,31 @@
   "--setenv PATH /usr/local/bin:/usr/bin --setenv HOME /tmp --setenv LANG C.UTF-8 "                \
   "--setenv PYTHONPATH /work 3<&0 </dev/null --perms 0444 --file 3 "
 
-JsonObject *
-vmctl_eval_load_languages (VmctlStore *store, GError **error)
+GPtrArray *
+vmctl_eval_load_languages_typed (VmctlStore *store, GError **error)
 {
-  return vmctl_table_load (store, "languages.yaml", VMCTL_ARGV ("file", "command"), 2, error);
+  return vmctl_table_load_typed (store, "languages.yaml", &vmctl_language_type, error);
 }
 
 static char *
-make_script (VmctlStore *store, const char *name, VmctlSettings *settings, GError **error)
+make_script (VmctlStore *store, const char *name, const VmctlEvalSpec *spec, GError **error)
 {
-  g_autoptr (JsonObject) languages = vmctl_eval_load_languages (store, error);
-  JsonObject *language = vmctl_json_object (languages, name);
-  gboolean has_files =
-      vmctl_settings_text (settings, "in") != NULL || vmctl_settings_text (settings, "out") != NULL;
+  g_autoptr (GPtrArray) languages = vmctl_eval_load_languages_typed (store, error);
+  g_autoptr (GString) known = g_string_new (NULL);
+  gboolean has_files = *spec->in != NULL || *spec->out != NULL;
 
   if (languages == NULL)
     return NULL;
-  if (language != NULL)
+  VMCTL_FOREACH (VmctlLanguage, language, languages)
     {
-      g_autofree char *file = g_shell_quote (vmctl_json_string (language, "file"));
+      g_autofree char *file = g_shell_quote (language->file);
 
-      return g_strconcat (has_files ? "mkdir -p " WORK "; " : "", SANDBOX, file,
-                          has_files ? " --bind " WORK " /work " : " --dir /work ",
-                          vmctl_json_string (language, "command"), NULL);
+      if (g_strcmp0 (language->name, name) == 0)
+        return g_strconcat (has_files ? "mkdir -p " WORK "; " : "", SANDBOX, file,
+                            has_files ? " --bind " WORK " /work " : " --dir /work ",
+                            language->command, NULL);
+      g_string_append_printf (known, "%s%s", known->len > 0 ? ", " : "", language->name);
     }
-
-  g_autoptr (GList) names = json_object_get_members (languages);
-  g_autoptr (GString) known = g_string_new (NULL);
-
-  for (GList *each = names; each != NULL; each = each->next)
-    g_string_append_printf (known, "%s%s", known->len > 0 ? ", " : "", (const char *) each->data);
   return vmctl_fail_null (error, INVALID_ARGUMENT, "there is no language '%s'\nChoose one of: %s.",
                           name, known->str);
 }
@@ -74,10 +69,8 @@ add_option (GPtrArray *options, const char *key, const char *value)
 }
 
 static gboolean
-add_inputs (GPtrArray *options, VmctlSettings *settings, GError **error)
+add_inputs (GPtrArray *options, GStrv paths, GError **error)
 {
-  g_auto (GStrv) paths = vmctl_settings_list (settings, "in");
-
   for (GStrv path = paths; *path != NULL; path++)
     {
       g_autofree char *whole = g_canonicalize_filename (*path, NULL);
@@ -99,24 +92,28 @@ add_inputs (GPtrArray *options, VmctlSettings *settings, GError **error)
 }
 
 static VmctlLink *
-launch (VmctlStore *store, char *agent, const char *script, VmctlSettings *settings,
+launch (VmctlStore *store, char *agent, const char *script, const VmctlCapture *capture,
         GCancellable *cancellable, GError **error)
 {
   g_autoptr (GPtrArray) options = g_ptr_array_new_with_free_func (g_free);
   VmctlRequest request = { agent, options, (GStrv) VMCTL_ARGV ("sh", "-ec", script),
                            .is_bare = TRUE };
 
-  for (const char *const *key = VMCTL_ARGV ("timeout", "cpus", "memory"); *key != NULL; key++)
-    add_option (options, *key, vmctl_settings_text (settings, *key));
+  add_option (options, "timeout",
+              vmctl_settings_get (capture->settings, &capture->spec.timeout)->text);
+  add_option (options, "cpus", vmctl_settings_get (capture->settings, &capture->spec.cpus)->text);
+  add_option (options, "memory",
+              vmctl_settings_get (capture->settings, &capture->spec.memory)->text);
   add_option (options, "share", "none");
   add_option (options, "sudo", "false");
   add_option (options, "disk", DISK_LIMIT);
-  return add_inputs (options, settings, error) ? vmctl_launch (store, &request, cancellable, error)
-                                               : NULL;
+  return add_inputs (options, capture->spec.in, error)
+             ? vmctl_launch (store, &request, cancellable, error)
+             : NULL;
 }
 
-/* Only a plain file: a folder or a link would put things on the host that nobody named. Sets
- * *@size to -1 if there is none. */
+/* Copies only a regular file, since a folder or a link would put things on the host that the user
+ * didn't name. Sets *@size to -1 if there is no such file. */
 static gboolean
 fetch (VmctlEvidence *evidence, const char *name, const char *target, gint64 *size,
        GCancellable *cancellable, GError **error)
@@ -153,52 +150,47 @@ fetch (VmctlEvidence *evidence, const char *name, const char *target, gint64 *si
 }
 
 static gboolean
-add_outputs (JsonObject *result, VmctlStore *store, const char *id, VmctlSettings *settings,
+add_outputs (VmctlCaptured *result, VmctlStore *store, const VmctlEvalSpec *spec,
              GCancellable *cancellable, GError **error)
 {
-  g_auto (GStrv) names = vmctl_settings_list (settings, "out");
-  const char *folder = vmctl_settings_text (settings, "out-dir");
   g_autoptr (VmctlEvidence) evidence = NULL;
 
-  json_object_set_array_member (result, "files", json_array_new ());
-  vmctl_json_set_strv (result, "missing", NULL);
-  if (names[0] != NULL && (evidence = vmctl_evidence_open (store, id, cancellable, error)) == NULL)
+  result->files = vmctl_list_new (&vmctl_output_file_type);
+  result->missing = g_new0 (char *, 1);
+  if (*spec->out != NULL
+      && (evidence = vmctl_evidence_open (store, result->session, cancellable, error)) == NULL)
     return FALSE;
-  for (GStrv name = names; *name != NULL; name++)
+  for (GStrv name = spec->out; *name != NULL; name++)
     {
-      g_autofree char *target = vmctl_path (folder != NULL ? folder : ".", *name);
-      g_autoptr (JsonObject) file = vmctl_json_new ("name", *name);
-      gint64 size = 0;
+      g_autofree char *target = vmctl_path (spec->out_dir != NULL ? spec->out_dir : ".", *name);
+      VmctlOutputFile file = { *name, target };
 
-      if (!fetch (evidence, *name, target, &size, cancellable, error))
+      if (!fetch (evidence, *name, target, &file.size, cancellable, error))
         return FALSE;
-      vmctl_json_set_bytes (file, "path", target);
-      json_object_set_int_member (file, "size", size);
-      if (size < 0)
-        vmctl_json_append_string (result, "missing", *name);
+      if (file.size < 0)
+        vmctl_strv_add (&result->missing, *name);
       else
-        json_array_add_object_element (vmctl_json_array (result, "files"), g_steal_pointer (&file));
+        g_ptr_array_add (result->files, vmctl_output_file_copy (&file));
     }
   return TRUE;
 }
 
-JsonObject *
-vmctl_eval (VmctlStore *store, const VmctlRequest *request, const char *language, GBytes *code,
-            GCancellable *cancellable, GError **error)
+VmctlCaptured *
+vmctl_eval_typed (VmctlStore *store, const VmctlRequest *request, const char *language,
+                  GBytes *code, GCancellable *cancellable, GError **error)
 {
   g_auto (VmctlCapture) capture = { 0 };
   g_autofree char *script = vmctl_capture_init (&capture, store, request, TRUE, error)
-                                ? make_script (store, language, capture.settings, error)
+                                ? make_script (store, language, &capture.spec, error)
                                 : NULL;
   g_autoptr (VmctlLink) link =
-      script != NULL ? launch (store, request->agent, script, capture.settings, cancellable, error)
-                     : NULL;
+      script != NULL ? launch (store, request->agent, script, &capture, cancellable, error) : NULL;
   int status = 0;
 
   if (link == NULL)
     return NULL;
 
-  /* The supervisor keeps the time. However this ends, the VM is gone on return. */
+  /* The supervisor enforces the timeout. However the code ends, the VM is gone on return. */
   gboolean is_wanted =
       vmctl_capture_pump (&capture, link, code, VMCTL_NO_DEADLINE, cancellable, error);
 
@@ -207,16 +199,16 @@ vmctl_eval (VmctlStore *store, const VmctlRequest *request, const char *language
   if (!vmctl_link_wait (link, &status, NULL, is_wanted ? error : NULL) || !is_wanted)
     return NULL;
 
-  g_autoptr (JsonObject) record =
-      status == VMCTL_EXIT_TIMEOUT ? vmctl_session_find (store, link->session, NULL) : NULL;
+  g_autoptr (VmctlRecord) record =
+      status == VMCTL_EXIT_TIMEOUT ? vmctl_session_find_typed (store, link->session, NULL) : NULL;
 
-  capture.timed_out = g_strcmp0 (vmctl_json_string (record, "reason"), "timeout") == 0;
+  capture.timed_out = record != NULL && record->end.reason == VMCTL_END_TIMEOUT;
 
-  g_autoptr (JsonObject) result = vmctl_capture_describe (&capture, status, error);
+  g_autoptr (VmctlCaptured) result = vmctl_capture_describe (&capture, status, error);
 
-  if (result == NULL
-      || !add_outputs (result, store, link->session, capture.settings, cancellable, error))
+  if (result == NULL)
     return NULL;
-  vmctl_json_set_bytes (result, "session", link->session);
-  return g_steal_pointer (&result);
+  result->session = g_strdup (link->session);
+  return add_outputs (result, store, &capture.spec, cancellable, error) ? g_steal_pointer (&result)
+                                                                        : NULL;
 }

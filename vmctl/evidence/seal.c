@@ -1,245 +1,198 @@
-/* Seals a session's evidence, and checks it later. */
+/* Compares a session's evidence with its seal. */
 #include "evidence/seal.h"
 
 #include "base/crypto.h"
-#include "base/error.h"
 #include "base/files.h"
-#include "base/json.h"
 #include "base/program.h"
-#include "evidence/cast.h"
+#include "base/text.h"
+#include "evidence/log.h"
 #include "evidence/screenshots.h"
+#include "model/event.h"
+
+/* What the log says. */
+typedef struct
+{
+  const char *dir;
+  VmctlEvent *first[VMCTL_N_EVENT_TYPES]; /* Of each type, or NULL. */
+  gboolean goes_on;                       /* A line follows the first seal. */
+  gboolean has_changed_screenshot;
+} Logged;
+
+static void
+logged_clear (Logged *logged)
+{
+  for (gsize i = 0; i < G_N_ELEMENTS (logged->first); i++)
+    vmctl_event_free (logged->first[i]);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Logged, logged_clear)
 
 static char *
-digest_in (const char *dir, const char *name, GError **error)
+digest_disk (VmctlLayer *layer, GError **error)
 {
-  g_autofree char *path = vmctl_path (dir, name);
+  g_autofree char *path = vmctl_layer_file (layer, VMCTL_LAYER_DISK);
 
   return vmctl_digest_file (path, error);
 }
 
-JsonObject *
-vmctl_seal_describe_image (VmctlLayer *layer, GError **error)
+VmctlImageDigests *
+vmctl_seal_describe_image_typed (VmctlLayer *layer, GError **error)
 {
-  g_autoptr (JsonObject) image = json_object_new ();
+  g_autoptr (VmctlImageDigests) image = vmctl_image_digests_new ();
 
-  json_object_set_array_member (image, "layers", json_array_new ());
-  json_object_set_array_member (image, "digests", json_array_new ());
   for (; layer != NULL; layer = layer->parent)
     {
-      const char *known =
-          vmctl_json_string (vmctl_json_object (layer->facts, "digests"), VMCTL_LAYER_DISK);
-      g_autofree char *digest =
-          known != NULL ? g_strdup (known) : digest_in (layer->dir, VMCTL_LAYER_DISK, error);
+      const char *known = vmctl_layer_get_digest (layer, VMCTL_LAYER_DISK);
+      g_autofree char *digest = known != NULL ? g_strdup (known) : digest_disk (layer, error);
 
       if (digest == NULL)
         return NULL;
-      json_array_add_string_element (vmctl_json_array (image, "layers"), layer->id);
-      json_array_add_string_element (vmctl_json_array (image, "digests"), digest);
+      vmctl_strv_add (&image->layers, layer->id);
+      vmctl_strv_add (&image->digests, digest);
     }
   return g_steal_pointer (&image);
 }
 
-JsonObject *
-vmctl_seal_measure (const char *dir, const char *project_digest)
-{
-  g_autofree char *disk = digest_in (dir, VMCTL_LAYER_DISK, NULL);
-  g_autofree char *recording = digest_in (dir, VMCTL_SESSION_RECORDING, NULL);
-  JsonObject *seal = vmctl_json_new ("disk", disk);
-
-  json_object_set_string_member (seal, "project", project_digest);
-  json_object_set_string_member (seal, "recording", recording);
-  return seal;
-}
-
-/* Keeps the first entry of each type, and the last of all as "". */
-static void
-keep_entry (JsonObject *entry, gpointer entries)
-{
-  const char *type = vmctl_json_string (entry, "type");
-
-  if (type != NULL && !json_object_has_member (entries, type))
-    json_object_set_object_member (entries, type, json_object_ref (entry));
-  json_object_set_object_member (entries, "", json_object_ref (entry));
-}
-
-void
-vmctl_seal_add_check (JsonObject *result, const char *name, gboolean ok, const char *if_so,
-                      const char *if_not)
-{
-  JsonObject *check = vmctl_json_new ("name", name);
-
-  json_object_set_boolean_member (check, "ok", ok);
-  json_object_set_string_member (check, "detail", ok ? if_so : if_not);
-  json_array_add_object_element (vmctl_json_array (result, "checks"), check);
-  if (!ok)
-    json_object_set_boolean_member (result, "ok", FALSE);
-}
-
+/* Reads the disks themselves, and doesn't trust the digests that are stored beside them. */
 static gboolean
-agree (JsonObject *one, JsonObject *other, const char *const *keys)
+image_is_intact (VmctlLayer *layer, const VmctlImageDigests *logged)
 {
-  for (; one != NULL && *keys != NULL; keys++)
-    {
-      JsonNode *a = json_object_get_member (one, *keys);
-      JsonNode *b = json_object_get_member (other, *keys);
-
-      if (a == NULL || b == NULL ? a != b : !json_node_equal (a, b))
-        return FALSE;
-    }
-  return one != NULL;
-}
-
-/* By the disks themselves, and not by the digests in their records. */
-static gboolean
-image_is_intact (VmctlLayer *layer, JsonObject *logged)
-{
-  g_auto (GStrv) digests = vmctl_json_dup_strv (logged, "digests");
-  g_auto (GStrv) ids = vmctl_json_dup_strv (logged, "layers");
   guint i = 0;
 
   for (; layer != NULL; layer = layer->parent, i++)
     {
-      g_autofree char *digest = digest_in (layer->dir, VMCTL_LAYER_DISK, NULL);
+      g_autofree char *digest = digest_disk (layer, NULL);
 
-      if (digest == NULL || g_strcmp0 (digest, digests[i]) != 0
-          || g_strcmp0 (layer->id, ids[i]) != 0)
+      if (digest == NULL || g_strcmp0 (digest, logged->digests[i]) != 0
+          || g_strcmp0 (layer->id, logged->layers[i]) != 0)
         return FALSE;
     }
-  return i > 0 && digests[i] == NULL;
-}
-
-typedef struct
-{
-  char *dir;
-  guint changed;
-} Screenshots;
-
-static void
-check_screenshot (JsonObject *entry, gpointer data)
-{
-  Screenshots *screenshots = data;
-
-  if (g_strcmp0 (vmctl_json_string (entry, "type"), "screenshot") != 0)
-    return;
-
-  g_autoptr (GString) png = vmctl_screenshot_load (screenshots->dir, entry);
-
-  screenshots->changed += png == NULL;
+  return i > 0 && logged->digests[i] == NULL;
 }
 
 static void
-check_screenshots (JsonObject *result, const char *log)
+note_entry (const VmctlEvent *entry, gpointer data)
 {
-  g_autofree char *dir = g_path_get_dirname (log);
-  g_auto (VmctlLogChain) chain = { 0 };
-  Screenshots screenshots = { dir };
-  gboolean is_read = vmctl_log_walk (log, check_screenshot, &screenshots, &chain, NULL);
+  Logged *logged = data;
+  gboolean is_screenshot = entry->type == VMCTL_EVENT_SCREENSHOT;
+  g_autoptr (GString) png = is_screenshot ? vmctl_screenshot_load_typed (logged->dir, entry) : NULL;
 
-  vmctl_seal_add_check (result, "screenshots", is_read && screenshots.changed == 0,
-                        "the screenshots are those that were logged",
-                        "a screenshot has changed, or is missing");
+  logged->has_changed_screenshot |= is_screenshot && png == NULL;
+  logged->goes_on = logged->first[VMCTL_EVENT_SEAL] != NULL;
+  if (logged->first[entry->type] == NULL)
+    logged->first[entry->type] = vmctl_event_copy (entry);
 }
 
-static void
-check_record (JsonObject *result, const VmctlSealed *sealed, JsonObject *entries)
+void
+vmctl_seal_add_check (VmctlVerification *result, const char *name, gboolean ok, const char *if_so,
+                      const char *if_not)
 {
-  JsonObject *seal = vmctl_json_object (entries, "seal");
-  gboolean is_covered = json_object_has_member (seal, "record");
-  /* The log's start and end are all that a seal of 0.1.0 can hold a record to. */
-  gboolean agrees =
-      is_covered
-          ? vmctl_json_string (seal, "record") != NULL
-                && agree (seal, sealed->measured, VMCTL_ARGV ("record"))
-          : vmctl_log_entry_agrees (vmctl_json_object (entries, "start"), sealed->record)
-                && vmctl_log_entry_agrees (vmctl_json_object (entries, "end"), sealed->record)
-                && agree (vmctl_json_object (entries, "start"), sealed->record,
-                          VMCTL_ARGV ("agent", "project", "share", "command", "accelerator",
-                                      "parent", "clean_layer", "cache"));
+  g_ptr_array_add (result->checks,
+                   vmctl_seal_check_copy (&(VmctlSealCheck){ name, ok, ok ? if_so : if_not }));
+  result->ok &= ok;
+}
+
+/* Two digests of a file. A NULL one says that there is no such file. */
+static gboolean
+same (const char *sealed, const char *now)
+{
+  return g_strcmp0 (sealed, now) == 0;
+}
+
+/* A seal of 0.1.0 covers neither the record, the share nor the request. The log's start and end
+ * repeat most of the record, though. */
+static void
+check_old_record (VmctlVerification *result, const VmctlRecord *record, const Logged *logged,
+                  const char *if_not)
+{
+  const VmctlEvent *start = logged->first[VMCTL_EVENT_START];
+  const VmctlEvent *end = logged->first[VMCTL_EVENT_END];
 
   vmctl_seal_add_check (
       result, "record",
-      agrees
-          && g_strcmp0 (vmctl_json_string (sealed->record, "digest"),
-                        vmctl_json_string (result, "digest"))
-                 == 0,
-      is_covered ? "the session's record is as it was sealed"
-                 : "the session's record agrees with the log",
-      "the session's record and the log disagree: one of them was edited, or is missing");
-  if (!is_covered)
-    vmctl_json_append_string (
-        result, "uncovered",
-        "the record's warnings, ports, denied hosts, hidden and refused paths and time of end, "
-        "which vmctl 0.1.0 did not seal");
+      start != NULL && end != NULL && same (result->digest, record->digest)
+          && vmctl_value_equal (&vmctl_session_start_type, &start->start, &record->start)
+          && vmctl_value_equal (&vmctl_session_end_type, &end->end, &record->end),
+      "the session's record agrees with the log", if_not);
+  vmctl_strv_add (&result->uncovered,
+                  "the record's warnings, ports, denied hosts, hidden and refused paths and time "
+                  "of end, which vmctl 0.1.0 did not seal");
+  vmctl_strv_add (&result->uncovered,
+                  "the plan of the shared folders, which vmctl 0.1.0 did not seal");
+  vmctl_strv_add (&result->uncovered,
+                  "the request that a resume repeats, which vmctl 0.1.0 did not seal");
 }
 
 static void
-check_settings (JsonObject *result, const VmctlSealed *sealed, JsonObject *seal)
+check_record (VmctlVerification *result, const VmctlRecord *record, const Logged *logged,
+              const VmctlSeal *now)
 {
-  if (json_object_has_member (seal, "plan"))
-    vmctl_seal_add_check (
-        result, "plan", agree (seal, sealed->measured, VMCTL_ARGV ("plan", "spare_plan")),
-        vmctl_json_string (seal, "plan") != NULL
-            ? "the plan of the shared folders is as it was sealed"
-            : "no folders were shared",
-        "the plan of the shared folders, or its spare copy, has changed or is missing");
-  else
-    vmctl_json_append_string (result, "uncovered",
-                              "the plan of the shared folders, which vmctl 0.1.0 did not seal");
+  const VmctlSeal *seal = &logged->first[VMCTL_EVENT_SEAL]->seal;
+  const char *if_not =
+      "the session's record and the log disagree: one of them was edited, or is missing";
 
-  if (!json_object_has_member (seal, "request"))
-    vmctl_json_append_string (result, "uncovered",
-                              "the request that a resume repeats, which vmctl 0.1.0 did not seal");
-  else if (sealed->is_export && vmctl_json_string (sealed->measured, "request") == NULL)
-    vmctl_json_append_string (result, "uncovered",
-                              "the request that a resume repeats, which an export leaves out");
+  if (seal->record == NULL)
+    {
+      check_old_record (result, record, logged, if_not);
+      return;
+    }
+  vmctl_seal_add_check (result, "record",
+                        same (seal->record, now->record) && same (result->digest, record->digest),
+                        "the session's record is as it was sealed", if_not);
+  vmctl_seal_add_check (
+      result, "plan", same (seal->share, now->share) && same (seal->spare_share, now->spare_share),
+      seal->share != NULL ? "the plan of the shared folders is as it was sealed"
+                          : "no folders were shared",
+      "the plan of the shared folders, or its spare copy, has changed or is missing");
+  if (record->exported && now->request == NULL)
+    vmctl_strv_add (&result->uncovered,
+                    "the request that a resume repeats, which an export leaves out");
   else
-    vmctl_seal_add_check (result, "request", agree (seal, sealed->measured, VMCTL_ARGV ("request")),
-                          vmctl_json_string (seal, "request") != NULL
+    vmctl_seal_add_check (result, "request", same (seal->request, now->request),
+                          seal->request != NULL
                               ? "the request that a resume repeats is as it was sealed"
                               : "no request was kept for a resume",
                           "the request that a resume repeats has changed, or is missing");
 }
 
 static void
-check_sealed (JsonObject *result, const VmctlSealed *sealed, JsonObject *entries)
+check_sealed (VmctlVerification *result, const VmctlSealed *sealed, const Logged *logged,
+              const VmctlSeal *now)
 {
-  JsonObject *seal = vmctl_json_object (entries, "seal");
+  const VmctlSeal *seal = &logged->first[VMCTL_EVENT_SEAL]->seal;
+  const VmctlEvent *image = logged->first[VMCTL_EVENT_IMAGE];
 
-  check_record (result, sealed, entries);
-  check_settings (result, sealed, seal);
-  vmctl_seal_add_check (result, "disk",
-                        vmctl_json_string (seal, "disk") != NULL
-                            && agree (seal, sealed->measured, VMCTL_ARGV ("disk")),
+  check_record (result, sealed->record, logged, now);
+  vmctl_seal_add_check (result, "disk", seal->disk != NULL && same (seal->disk, now->disk),
                         "the session's disk is as it was sealed",
                         "the session's disk has changed, or is missing");
-  vmctl_seal_add_check (result, "project", agree (seal, sealed->measured, VMCTL_ARGV ("project")),
-                        vmctl_json_string (seal, "project") != NULL
-                            ? "the kept project changes are as they were sealed"
-                            : "no project changes were kept",
+  vmctl_seal_add_check (result, "project", same (seal->project, now->project),
+                        seal->project != NULL ? "the kept project changes are as they were sealed"
+                                              : "no project changes were kept",
                         "the kept project changes have changed, or are missing");
-  vmctl_seal_add_check (
-      result, "recording", agree (seal, sealed->measured, VMCTL_ARGV ("recording")),
-      vmctl_json_string (seal, "recording") != NULL ? "the recording is as it was sealed"
-                                                    : "nothing was recorded",
-      "the recording has changed, or is missing");
+  vmctl_seal_add_check (result, "recording", same (seal->recording, now->recording),
+                        seal->recording != NULL ? "the recording is as it was sealed"
+                                                : "nothing was recorded",
+                        "the recording has changed, or is missing");
   if (!sealed->quick)
     vmctl_seal_add_check (result, "image",
-                          image_is_intact (sealed->image, vmctl_json_object (entries, "image")),
+                          image != NULL && image_is_intact (sealed->image, &image->image),
                           "the clean disk is the one that the session started from",
                           "the clean disk has changed, or is missing");
 }
 
-JsonObject *
-vmctl_seal_verify (const VmctlSealed *sealed, GError **error)
+VmctlVerification *
+vmctl_seal_verify (const VmctlSealed *sealed, const VmctlSeal *now, GError **error)
 {
-  g_autoptr (JsonObject) entries = json_object_new ();
+  g_autofree char *log = vmctl_path (sealed->record->dir, VMCTL_LOG_NAME);
+  g_auto (Logged) logged = { sealed->record->dir };
   g_auto (VmctlLogChain) chain = { 0 };
 
-  if (!vmctl_log_walk (sealed->log, keep_entry, entries, &chain, error))
+  if (!vmctl_log_walk_typed (log, note_entry, &logged, &chain, error))
     return NULL;
 
-  JsonObject *result = json_object_new ();
-  JsonObject *seal = vmctl_json_object (entries, "seal");
+  VmctlVerification *result = vmctl_verification_copy (&(VmctlVerification){ TRUE, chain.digest });
+  gboolean has_seal = logged.first[VMCTL_EVENT_SEAL] != NULL;
   g_autofree char *whole = g_strdup_printf (
       "each of its %" G_GUINT64_FORMAT " entries follows the one before", chain.lines);
   g_autofree char *broken = g_strdup_printf (
@@ -247,23 +200,20 @@ vmctl_seal_verify (const VmctlSealed *sealed, GError **error)
       " does not follow the one before: the log was edited, cut or reordered there",
       chain.first_broken);
 
-  json_object_set_boolean_member (result, "ok", TRUE);
-  json_object_set_string_member (result, "digest", chain.digest);
-  json_object_set_array_member (result, "checks", json_array_new ());
-  vmctl_json_set_strv (result, "uncovered", NULL);
   vmctl_seal_add_check (result, "log", chain.first_broken == 0, whole, broken);
   vmctl_seal_add_check (
-      result, "seal", seal != NULL && seal == vmctl_json_object (entries, ""),
-      "the log ends with its seal",
-      seal != NULL ? "entries follow the seal"
-      : vmctl_json_string (sealed->record, "digest") != NULL
+      result, "seal", has_seal && !logged.goes_on, "the log ends with its seal",
+      has_seal ? "entries follow the seal"
+      : sealed->record->digest != NULL
           ? "the log has no seal: its end was cut off"
           : "the log has no seal: vmctl was killed before the session's end, or the end was "
             "cut off");
-  if (seal != NULL)
-    check_sealed (result, sealed, entries);
-  if (json_object_has_member (entries, "screenshot"))
-    check_screenshots (result, sealed->log);
+  if (has_seal)
+    check_sealed (result, sealed, &logged, now);
+  if (logged.first[VMCTL_EVENT_SCREENSHOT] != NULL)
+    vmctl_seal_add_check (result, "screenshots", !logged.has_changed_screenshot,
+                          "the screenshots are those that were logged",
+                          "a screenshot has changed, or is missing");
   if (sealed->digest != NULL)
     vmctl_seal_add_check (
         result, "digest",
@@ -272,3 +222,13 @@ vmctl_seal_verify (const VmctlSealed *sealed, GError **error)
         "it is not the digest that you gave: the log was rewritten, or is another session's");
   return result;
 }
+/* BRIDGE */
+
+JsonObject *
+vmctl_seal_describe_image (VmctlLayer *layer, GError **error)
+{
+  g_autoptr (VmctlImageDigests) image = vmctl_seal_describe_image_typed (layer, error);
+
+  return vmctl_image_digests_to_json (image);
+}
+/* END BRIDGE */

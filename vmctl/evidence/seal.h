@@ -1,31 +1,27 @@
-/* Seals a session's evidence with digests in the last line of its log, and checks them later. */
+/* Compares a session's evidence with its seal, which is the last line of its log. */
 #pragma once
 
-#include "evidence/log.h"
+#include "model/record.h"
+#include "model/upkeep.h"
 #include "store/layer.h"
 
-/* For the log's "image" entry: {"layers": [ID...], "digests": [HEX...]}, from @layer down. */
-JsonObject *vmctl_seal_describe_image (VmctlLayer *layer, GError **error);
-
-/* The digests of the "disk" and the "recording" in a session's @dir, and the given one of its
- * "project". Null for each that there is none of. The seal also has the "record", the "plan", the
- * "spare_plan" and the "request", which the caller adds; one of 0.1.0 has none of those. */
-JsonObject *vmctl_seal_measure (const char *dir, const char *project_digest);
+/* For the log's "image" entry: the digests of @layer and of the layers below it. */
+VmctlImageDigests *vmctl_seal_describe_image_typed (VmctlLayer *layer, GError **error);
 
 typedef struct
 {
-  const char *log;
-  JsonObject *record;
-  JsonObject *measured; /* By vmctl_seal_measure(), now. */
-  VmctlLayer *image;    /* NULL if it is missing. */
-  const char *digest;   /* What the user noted at the session's end, or NULL. */
-  gboolean is_export;   /* An export leaves out the request. */
-  gboolean quick;       /* Leaves out the image, which takes a second. */
+  const VmctlRecord *record;
+  VmctlLayer *image;  /* NULL if it is missing. */
+  const char *digest; /* What the user noted at the session's end, or NULL. */
+  gboolean quick;     /* Leaves out the image and the journal's contents, which take seconds. */
 } VmctlSealed;
 
-/* {"ok", "digest", "checks": [{"name", "ok", "detail"}], "uncovered": [TEXT]}. A check that doesn't
- * hold is no error. */
-JsonObject *vmctl_seal_verify (const VmctlSealed *sealed, GError **error);
-/* Adds a check to such a @result, with the detail @if_so or @if_not. */
-void vmctl_seal_add_check (JsonObject *result, const char *name, gboolean ok, const char *if_so,
-                           const char *if_not);
+/* @now has the digests that the session's files have now. A check that fails is no error. */
+VmctlVerification *vmctl_seal_verify (const VmctlSealed *sealed, const VmctlSeal *now,
+                                      GError **error);
+/* Adds a check to @result, with the detail @if_so or @if_not. */
+void vmctl_seal_add_check (VmctlVerification *result, const char *name, gboolean ok,
+                           const char *if_so, const char *if_not);
+/* BRIDGE */
+JsonObject *vmctl_seal_describe_image (VmctlLayer *layer, GError **error);
+/* END BRIDGE */

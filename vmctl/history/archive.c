@@ -4,11 +4,9 @@
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/files.h"
-#include "base/json.h"
 #include "base/program.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "history/record.h"
 #include "history/stored.h"
 #include "project/layout.h"
 #include "sandbox/jail.h"
@@ -19,7 +17,8 @@
 
 #define LEAST_FREE VMCTL_GIB
 
-/* Not a snapshot's memory, which no reader needs. The kernel is for the guestfs engine. */
+/* A snapshot's memory is left out, since no reader needs it. The guestfs engine needs the kernel.
+ */
 #define LAYER_FILES "layer.json", VMCTL_LAYER_DISK, "kernel"
 
 static VmctlJail *
@@ -38,8 +37,7 @@ static gboolean
 pack (VmctlEvidence *evidence, int output, GCancellable *cancellable, GError **error)
 {
   g_autoptr (VmctlJail) jail = new_tar_jail ("packing the export", error);
-  g_autofree char *session =
-      vmctl_path ("/export/sessions", vmctl_json_string (evidence->record, "id"));
+  g_autofree char *session = vmctl_path ("/export/sessions", evidence->record_typed->start.id);
   g_autofree char *left_out = g_strdup_printf (
       "sessions/*/" VMCTL_SESSION_REQUEST "\nsessions/*/" VMCTL_SESSION_CACHE
       "\nsessions/*/lock\nsessions/*/%s\nsessions/*/%s\nsessions/*/%s/%s\n",
@@ -47,7 +45,8 @@ pack (VmctlEvidence *evidence, int output, GCancellable *cancellable, GError **e
 
   if (jail == NULL)
     return FALSE;
-  vmctl_jail_add (jail, "--ro-bind", evidence->dir, session, "--dir", "/export/layers", NULL);
+  vmctl_jail_add (jail, "--ro-bind", evidence->record_typed->dir, session, "--dir",
+                  "/export/layers", NULL);
   for (VmctlLayer *layer = evidence->image; layer != NULL; layer = layer->parent)
     for (const char *const *name = VMCTL_ARGV (LAYER_FILES); *name != NULL; name++)
       {
@@ -74,7 +73,7 @@ vmctl_archive_write (VmctlEvidence *evidence, const char *path, GCancellable *ca
   GStatBuf status;
 
   if (!vmctl_evidence_check_ended (evidence, "be exported", error)
-      || !vmctl_session_check_stored (evidence->dir, evidence->record, error))
+      || !vmctl_session_check_stored_typed (evidence->record_typed, error))
     return FALSE;
   if (g_stat (path, &status) == 0 && !S_ISREG (status.st_mode))
     return vmctl_fail (error, INVALID_ARGUMENT,
@@ -131,9 +130,9 @@ has_type (const char *path, mode_t type)
   return g_lstat (path, &status) == 0 && (status.st_mode & S_IFMT) == type;
 }
 
-/* Whether @dir holds only plain files, with @names unless that is NULL, and perhaps the @folder of
- * more. A link would have the host read or bind one of the user's own files, and a ready-made
- * appliance would choose the findings. */
+/* Whether @dir holds only regular files, and perhaps a @folder of more. Unless @names is NULL, the
+ * files must have those names. A link would make the host read or bind one of the user's own files,
+ * and a ready-made appliance would let the export's author choose the findings. */
 static gboolean
 is_plain (const char *dir, const char *const *names, const char *folder)
 {
@@ -151,7 +150,7 @@ is_plain (const char *dir, const char *const *names, const char *folder)
   return entries != NULL;
 }
 
-/* The ids in @kind, or NULL unless all are plain. */
+/* The names of the folders in @data/@kind; NULL unless each passes is_plain(). */
 static GStrv
 check_folders (const char *data, const char *kind, const char *const *names, const char *folder)
 {
@@ -168,7 +167,7 @@ check_folders (const char *data, const char *kind, const char *const *names, con
   return g_steal_pointer (&ids);
 }
 
-static JsonObject *
+static VmctlRecord *
 load_unpacked (VmctlStore *store, GError **error)
 {
   g_auto (GStrv) sessions = check_folders (store->data, "sessions", NULL, VMCTL_SHARE_JOURNAL);
@@ -178,18 +177,17 @@ load_unpacked (VmctlStore *store, GError **error)
     return vmctl_fail_null (error, INVALID_DATA,
                             "it holds something that vmctl never puts in an export");
 
-  g_autoptr (JsonObject) record = vmctl_session_load (store, sessions[0], error);
+  g_autoptr (VmctlRecord) record = vmctl_session_load_typed (store, sessions[0], error);
 
   if (record == NULL)
     return NULL;
-  if (vmctl_json_string (record, "name") == NULL
-      || !vmctl_check_name ("session", vmctl_json_string (record, "name"), NULL))
+  if (!vmctl_check_name ("session", record->start.settings.name, NULL))
     return vmctl_fail_null (error, INVALID_DATA, "its session's record is damaged");
-  json_object_set_boolean_member (record, "exported", TRUE);
+  record->exported = TRUE;
   return g_steal_pointer (&record);
 }
 
-JsonObject *
+VmctlRecord *
 vmctl_archive_unpack (VmctlStore *store, const char *path, VmctlScratch **unpacked,
                       GCancellable *cancellable, GError **error)
 {
@@ -202,7 +200,7 @@ vmctl_archive_unpack (VmctlStore *store, const char *path, VmctlScratch **unpack
   g_free (store->data);
   store->data = g_strdup ((*unpacked)->path);
 
-  JsonObject *record =
+  VmctlRecord *record =
       extract (input, store->data, cancellable, error) ? load_unpacked (store, error) : NULL;
 
   if (record != NULL)

@@ -4,11 +4,12 @@
 
 #include "history/inspect.h"
 
-/* @path appears only once it is whole. */
+/* @path appears only once the export is whole. */
 gboolean vmctl_archive_write (VmctlEvidence *evidence, const char *path, GCancellable *cancellable,
                               GError **error);
 
-/* Unpacks it into a new folder in the cache, and gives its session's record. From when it sets
- * *@unpacked, that folder is the data of @store, and the caller's to free. */
-JsonObject *vmctl_archive_unpack (VmctlStore *store, const char *path, VmctlScratch **unpacked,
-                                  GCancellable *cancellable, GError **error);
+/* Unpacks the export into a new folder in the cache, and gives its session's record. Even after a
+ * failure, *@unpacked may be that folder, which is then the data of @store and the caller's to
+ * free. */
+VmctlRecord *vmctl_archive_unpack (VmctlStore *store, const char *path, VmctlScratch **unpacked,
+                                   GCancellable *cancellable, GError **error);

@@ -1,32 +1,31 @@
 /* Finds the session that a user's word means. */
 #include "base/error.h"
 #include "base/files.h"
-#include "base/json.h"
 #include "base/text.h"
 #include "history/last.h"
 #include "history/record.h"
+#include "project/areas.h"
 #include "project/changes.h"
 #include "project/folder.h"
 #include "project/layout.h"
-#include "project/plan.h"
+#include "project/stored-share.h"
 
 #define LIST_ADVICE "`vmctl session ls` lists them."
 #define NAME_ADVICE "Give a session's name or id in place of `last`. " LIST_ADVICE
 
-JsonObject *
+VmctlRecord *
 vmctl_session_choose (GPtrArray *records, const char *reference, GError **error)
 {
-  JsonObject *match = NULL;
+  VmctlRecord *match = NULL;
   guint matches = 0;
 
-  for (guint i = 0; i < records->len; i++)
+  VMCTL_FOREACH (VmctlRecord, record, records)
     {
-      if (g_strcmp0 (vmctl_json_string (records->pdata[i], "name"), reference) == 0)
-        return records->pdata[i];
-      if (*reference != '\0'
-          && g_str_has_prefix (vmctl_json_string (records->pdata[i], "id"), reference))
+      if (g_str_equal (record->start.settings.name, reference))
+        return record;
+      if (*reference != '\0' && g_str_has_prefix (record->start.id, reference))
         {
-          match = records->pdata[i];
+          match = record;
           matches++;
         }
     }
@@ -40,8 +39,8 @@ vmctl_session_choose (GPtrArray *records, const char *reference, GError **error)
                                           "there is no session '%s'\n" LIST_ADVICE, reference);
 }
 
-/* A folder that could be no project doesn't count: a home folder with a .git holds every
- * project. */
+/* A folder that can't be a project doesn't count, or a .git in the home folder would make all
+ * projects one. */
 static char *
 find_git_top (VmctlStore *store, const char *folder)
 {
@@ -59,44 +58,26 @@ find_git_top (VmctlStore *store, const char *folder)
   return NULL;
 }
 
-/* A plan is read only for an older record, or a stand-in, since they don't name the repository. */
+/* A record of 0.1.0 doesn't name the repository, and a stand-in may not, so their shares are read.
+ */
 static char *
-find_repository (VmctlStore *store, JsonObject *record, const char *project)
+find_repository (const VmctlRecord *record)
 {
-  if (project == NULL || json_object_has_member (record, VMCTL_RECORD_REPOSITORY))
-    return vmctl_json_dup_bytes (record, VMCTL_RECORD_REPOSITORY);
+  const char *project = record->start.settings.project;
 
-  g_autofree char *dir = vmctl_session_dir (store, vmctl_json_string (record, "id"));
-  g_autoptr (JsonObject) plan = vmctl_changes_load_plan (dir, NULL);
+  if (project == NULL || record->check != NULL)
+    return g_strdup (record->start.repository);
+
+  g_autoptr (VmctlShare) share = vmctl_share_load_project (record->dir, NULL);
+  const VmctlArea *repository = vmctl_share_find_area (share, VMCTL_AREA_REPOSITORY);
   const char *suffix = g_strrstr (project, ".worktrees/");
 
-  if (plan == NULL && suffix != NULL && vmctl_json_string (record, "worktree") != NULL)
+  if (share == NULL && suffix != NULL && record->start.settings.worktree != NULL)
     return g_strdup_printf ("%.*s/.git", (int) (suffix - project), project);
-  return vmctl_json_dup_bytes (vmctl_share_folder (plan, VMCTL_AREA_REPOSITORY), "host");
+  return repository != NULL ? g_strdup (repository->host) : NULL;
 }
 
-/* Adds the places' strings to @owner. */
-static VmctlSessionPlace *
-list_places (VmctlStore *store, GPtrArray *records, GPtrArray *owner)
-{
-  VmctlSessionPlace *places = g_new (VmctlSessionPlace, records->len);
-
-  for (guint i = 0; i < records->len; i++)
-    {
-      JsonObject *record = records->pdata[i];
-      char *project = vmctl_json_dup_bytes (record, "project");
-      char *repository = find_repository (store, record, project);
-      gboolean is_unknown =
-          vmctl_session_is_damaged (record) && !json_object_has_member (record, "project");
-
-      g_ptr_array_add (owner, project);
-      g_ptr_array_add (owner, repository);
-      places[i] = (VmctlSessionPlace){ project, repository, is_unknown };
-    }
-  return places;
-}
-
-static JsonObject *
+static VmctlRecord *
 choose_last (VmctlStore *store, GPtrArray *records, gboolean to_change, GError **error)
 {
   if (records->len == 0)
@@ -105,8 +86,20 @@ choose_last (VmctlStore *store, GPtrArray *records, gboolean to_change, GError *
 
   g_autofree char *folder = realpath (".", NULL);
   g_autofree char *git_top = folder != NULL ? find_git_top (store, folder) : NULL;
-  g_autoptr (GPtrArray) strings = g_ptr_array_new_with_free_func (g_free);
-  g_autofree VmctlSessionPlace *sessions = list_places (store, records, strings);
+  g_autoptr (GPtrArray) repositories = g_ptr_array_new_with_free_func (g_free);
+  g_autofree VmctlSessionPlace *sessions = g_new (VmctlSessionPlace, records->len);
+
+  for (guint i = 0; i < records->len; i++)
+    {
+      const VmctlRecord *record = records->pdata[i];
+
+      g_ptr_array_add (repositories, find_repository (record));
+      sessions[i] =
+          (VmctlSessionPlace){ record->start.settings.project, repositories->pdata[i],
+                               record->stand_in
+                                   && record->start.settings.share == VMCTL_SHARE_UNKNOWN };
+    }
+
   int chosen =
       vmctl_last_choose (sessions, records->len, &(VmctlUserPlace){ folder, git_top, to_change });
 
@@ -119,78 +112,69 @@ choose_last (VmctlStore *store, GPtrArray *records, gboolean to_change, GError *
     return vmctl_fail_null (error, INVALID_DATA,
                             "can't tell which session is the last: session %s is damaged, and may "
                             "be this project's\n" NAME_ADVICE,
-                            vmctl_json_string (records->pdata[chosen], "id"));
+                            ((VmctlRecord *) records->pdata[chosen])->start.id);
   return records->pdata[chosen];
 }
 
-static JsonObject *
+static VmctlRecord *
 find (VmctlStore *store, const char *reference, gboolean to_change, GError **error)
 {
   g_autofree char *dir = vmctl_session_dir (store, reference);
 
   if (vmctl_check_name ("session", reference, NULL) && g_file_test (dir, G_FILE_TEST_IS_DIR))
-    return vmctl_session_load (store, reference, error);
+    return vmctl_session_load_typed (store, reference, error);
 
-  g_autoptr (GPtrArray) records = vmctl_session_list (store);
-  JsonObject *record = g_str_equal (reference, "last")
-                           ? choose_last (store, records, to_change, error)
-                           : vmctl_session_choose (records, reference, error);
+  g_autoptr (GPtrArray) records = vmctl_session_list_typed (store);
 
-  return record != NULL ? json_object_ref (record) : NULL;
+  return vmctl_record_copy (g_str_equal (reference, "last")
+                                ? choose_last (store, records, to_change, error)
+                                : vmctl_session_choose (records, reference, error));
 }
 
-JsonObject *
-vmctl_session_find_any (VmctlStore *store, const char *reference, GError **error)
+VmctlRecord *
+vmctl_session_find_any_typed (VmctlStore *store, const char *reference, GError **error)
 {
   return find (store, reference, FALSE, error);
 }
 
-JsonObject *
-vmctl_session_find_to_change (VmctlStore *store, const char *reference, GError **error)
+VmctlRecord *
+vmctl_session_find_to_change_typed (VmctlStore *store, const char *reference, GError **error)
 {
   return find (store, reference, TRUE, error);
 }
 
-JsonObject *
-vmctl_session_find (VmctlStore *store, const char *reference, GError **error)
+VmctlRecord *
+vmctl_session_find_typed (VmctlStore *store, const char *reference, GError **error)
 {
-  g_autoptr (JsonObject) record = find (store, reference, FALSE, error);
+  g_autoptr (VmctlRecord) record = find (store, reference, FALSE, error);
 
   /* A running session can still be reached and stopped, and then writes its record anew. */
   return record != NULL
-                 && (vmctl_session_is_running (record)
-                     || vmctl_session_check_record (record, error))
+                 && (record->state == VMCTL_SESSION_RUNNING
+                     || vmctl_session_check_record_typed (record, error))
              ? g_steal_pointer (&record)
              : NULL;
 }
 
-static gboolean
-agree_on (JsonObject *one, JsonObject *other, const char *key)
+VmctlRecord *
+vmctl_session_find_earlier_typed (VmctlStore *store, const VmctlRecord *record)
 {
-  return g_strcmp0 (vmctl_json_string (one, key), vmctl_json_string (other, key)) == 0;
-}
-
-JsonObject *
-vmctl_session_find_earlier (VmctlStore *store, JsonObject *record)
-{
-  g_autoptr (GPtrArray) records = vmctl_session_list (store);
-  const char *parent = vmctl_json_string (record, "parent");
+  g_autoptr (GPtrArray) records = vmctl_session_list_typed (store);
+  const VmctlRecorded *own = &record->start.settings;
+  const char *parent = record->start.parent;
   gboolean is_older = FALSE;
 
-  for (guint i = 0; i < records->len; i++)
+  VMCTL_FOREACH (VmctlRecord, other, records)
     {
-      JsonObject *other = records->pdata[i];
-      const char *id = vmctl_json_string (other, "id");
-      g_autofree char *dir = vmctl_session_dir (store, id);
-      gboolean is_parent = g_strcmp0 (id, parent) == 0;
-      gboolean is_namesake =
-          is_older && agree_on (record, other, "name") && agree_on (record, other, "project");
+      gboolean is_parent = g_strcmp0 (other->start.id, parent) == 0;
+      gboolean is_namesake = is_older && g_str_equal (own->name, other->start.settings.name)
+                             && g_strcmp0 (own->project, other->start.settings.project) == 0;
 
-      if ((is_parent || is_namesake) && vmctl_changes_exist (dir))
-        return json_object_ref (other);
+      if ((is_parent || is_namesake) && vmctl_changes_exist (other->dir))
+        return vmctl_record_copy (other);
       if (is_parent)
-        parent = vmctl_json_string (other, "parent");
-      is_older |= agree_on (record, other, "id");
+        parent = other->start.parent;
+      is_older |= g_str_equal (record->start.id, other->start.id);
     }
   return NULL;
 }

@@ -1,11 +1,10 @@
-/* Puts a session's record, log, disk and project changes before those who judge them. */
+/* Reads what a session has left, for a diff, a copy, a verification, a report or a replay. */
 #include "history/inspect.h"
 
 #include "agent/generations.h"
 #include "base/error.h"
 #include "base/files.h"
-#include "base/json.h"
-#include "base/program.h"
+#include "base/text.h"
 #include "evidence/activity.h"
 #include "evidence/cast.h"
 #include "evidence/disk.h"
@@ -13,8 +12,6 @@
 #include "evidence/report.h"
 #include "history/archive.h"
 #include "history/masking.h"
-#include "history/record.h"
-#include "history/sealing.h"
 #include "history/stored.h"
 #include "ipc/wire.h"
 #include "project/changes.h"
@@ -28,24 +25,25 @@ vmctl_evidence_open (VmctlStore *store, const char *reference, GCancellable *can
 {
   g_autoptr (VmctlEvidence) evidence = g_new0 (VmctlEvidence, 1);
   g_autoptr (GError) failure = NULL;
+  VmctlRecord *record = vmctl_session_find_any_typed (store, reference, &failure);
 
-  *evidence = (VmctlEvidence){ g_memdup2 (store, sizeof *store),
-                               vmctl_session_find_any (store, reference, &failure) };
+  evidence->store = g_memdup2 (store, sizeof *store);
   evidence->store->data = g_strdup (store->data);
-  if (evidence->record == NULL
+  if (record == NULL
       && (strchr (reference, '/') != NULL || g_file_test (reference, G_FILE_TEST_IS_REGULAR)))
-    evidence->record =
+    record =
         vmctl_archive_unpack (evidence->store, reference, &evidence->unpacked, cancellable, error);
-  else if (evidence->record == NULL)
+  else if (record == NULL)
     g_propagate_error (error, g_steal_pointer (&failure));
+  evidence->record_typed = record;
+  /* BRIDGE */
+  evidence->record = vmctl_record_to_json (record);
+  /* END BRIDGE */
   /* A stand-in is enough to read the log or copy files, but not what a newer vmctl stored. */
-  if (evidence->record == NULL
-      || (vmctl_json_bool (evidence->record, VMCTL_RECORD_NEWER)
-          && !vmctl_session_check_record (evidence->record, error))
-      || !vmctl_layer_open_if_present (
-          evidence->store, vmctl_json_string (evidence->record, "layer"), &evidence->image, error))
+  if (record == NULL || (record->newer && !vmctl_session_check_record_typed (record, error))
+      || !vmctl_layer_open_if_present (evidence->store, record->start.layer, &evidence->image,
+                                       error))
     return NULL;
-  evidence->dir = vmctl_session_dir (evidence->store, vmctl_json_string (evidence->record, "id"));
   return g_steal_pointer (&evidence);
 }
 
@@ -54,60 +52,63 @@ vmctl_evidence_free (VmctlEvidence *evidence)
 {
   g_clear_pointer (&evidence->image, vmctl_layer_free);
   g_clear_pointer (&evidence->unpacked, vmctl_scratch_free);
+  vmctl_record_free (evidence->record_typed);
+  /* BRIDGE */
   g_clear_pointer (&evidence->record, json_object_unref);
+  /* END BRIDGE */
   g_free (evidence->store->data);
   g_free (evidence->store);
-  g_free (evidence->dir);
   g_free (evidence);
 }
 
 gboolean
 vmctl_evidence_check_ended (VmctlEvidence *evidence, const char *purpose, GError **error)
 {
-  const char *name = vmctl_json_string (evidence->record, "name");
+  const char *name = evidence->record_typed->start.settings.name;
 
-  return !vmctl_session_is_running (evidence->record)
+  return evidence->record_typed->state != VMCTL_SESSION_RUNNING
          || vmctl_fail (error, BUSY,
                         "session %s is running, and must be at rest to %s\nEnd it first: vmctl "
                         "session stop %s",
                         name, purpose, name);
 }
 
-static JsonObject *
+static VmctlActivity *
 read_activity (VmctlEvidence *evidence, GError **error)
 {
-  g_autofree char *log = vmctl_path (evidence->dir, VMCTL_SESSION_LOG);
+  g_autofree char *log = vmctl_path (evidence->record_typed->dir, VMCTL_SESSION_LOG);
 
-  return vmctl_activity_read (log, error);
+  return vmctl_activity_read_typed (log, error);
 }
 
 static gboolean
 find_disk (VmctlEvidence *evidence, VmctlDisk *disk, GError **error)
 {
-  *disk = (VmctlDisk){ evidence->store, evidence->image, evidence->dir,
+  *disk = (VmctlDisk){ evidence->store, evidence->image, evidence->record_typed->dir,
                        .kvm = g_strcmp0 (vmctl_accelerator_peek (evidence->store), "kvm") == 0 };
   return vmctl_evidence_check_ended (evidence, "have its disk read", error)
-         && (evidence->image != NULL || vmctl_session_check_record (evidence->record, error))
+         && (evidence->image != NULL
+             || vmctl_session_check_record_typed (evidence->record_typed, error))
          && (evidence->image != NULL
              || vmctl_fail (error, NOT_FOUND,
                             "can't read the session's disk: the clean disk below it is "
                             "missing\nRestore the store's layers/ folder from a backup."));
 }
 
-/* The reader compares one layer with what is below it, so a resumed session's are made one. */
+/* The reader compares only one layer with the layers below, so the layer of a resumed session is
+ * first merged with those of the sessions before it. */
 static gboolean
 merge_with_parents (VmctlEvidence *evidence, VmctlDisk *disk, VmctlLayer **merged,
                     GCancellable *cancellable, GError **error)
 {
-  const char *id = vmctl_json_string (evidence->record, "clean_layer");
   VmctlLayer *clean = evidence->image;
 
-  while (clean != NULL && g_strcmp0 (clean->id, id) != 0)
+  while (clean != NULL && g_strcmp0 (clean->id, evidence->record_typed->start.clean_layer) != 0)
     clean = clean->parent;
   if (clean == NULL)
     return TRUE;
-  *merged = vmctl_generation_from_disk (evidence->store, evidence->dir, evidence->image, clean,
-                                        cancellable, error);
+  *merged = vmctl_generation_from_disk (evidence->store, evidence->record_typed->dir,
+                                        evidence->image, clean, cancellable, error);
   if (*merged == NULL)
     return FALSE;
   disk->image = clean;
@@ -115,36 +116,42 @@ merge_with_parents (VmctlEvidence *evidence, VmctlDisk *disk, VmctlLayer **merge
   return TRUE;
 }
 
-static void
-add_notes (JsonObject *summary, JsonObject *record)
+static void G_GNUC_PRINTF (2, 3) add_note (VmctlDiskSummary *summary, const char *format, ...)
 {
-  g_autoptr (GPtrArray) notes = g_ptr_array_new_null_terminated (1, g_free, TRUE);
+  va_list arguments;
 
-  if (!vmctl_json_bool (record, "disk_clean"))
-    g_ptr_array_add (
-        notes, g_strdup ("The session did not end cleanly, so its last writes may be missing."));
-  if (vmctl_json_string (summary, "fallback_reason") != NULL)
-    g_ptr_array_add (notes, g_strdup_printf ("libguestfs read the file system, since %s.",
-                                             vmctl_json_string (summary, "fallback_reason")));
-  if (vmctl_json_int (summary, "omitted") > 0)
-    g_ptr_array_add (notes,
-                     g_strdup_printf ("There are too many changes to list: %" G_GINT64_FORMAT
-                                      " are only counted. Flagged ones have room of their own.",
-                                      vmctl_json_int (summary, "omitted")));
-  if (vmctl_json_int (summary, "unowned_blocks") > 0)
-    g_ptr_array_add (
-        notes,
-        g_strdup_printf (
-            "Written blocks that no file owns, as deleted files leave them: %" G_GINT64_FORMAT ".",
-            vmctl_json_int (summary, "unowned_blocks")));
-  vmctl_json_set_strv (summary, "notes", (const char *const *) notes->pdata);
+  va_start (arguments, format);
+
+  g_autofree char *note = g_strdup_vprintf (format, arguments);
+
+  va_end (arguments);
+  vmctl_strv_add (&summary->notes, note);
+}
+
+static void
+add_notes (VmctlDiskSummary *summary, const VmctlRecord *record)
+{
+  if (!record->end.disk_clean.value)
+    add_note (summary, "The session did not end cleanly, so its last writes may be missing.");
+  if (summary->fallback_reason != NULL)
+    add_note (summary, "libguestfs read the file system, since %s.", summary->fallback_reason);
+  if (summary->omitted > 0)
+    add_note (summary,
+              "There are too many changes to list: %" G_GINT64_FORMAT
+              " are only counted. Flagged ones have room of their own.",
+              summary->omitted);
+  if (summary->unowned_blocks.value > 0)
+    add_note (summary,
+              "Written blocks that no file owns, as deleted files leave them: %" G_GINT64_FORMAT
+              ".",
+              summary->unowned_blocks.value);
 }
 
 static gboolean
-diff_disk (VmctlEvidence *evidence, VmctlMask *mask, JsonObject *activity, const char *engine,
-           gboolean patch, JsonObject *result, GCancellable *cancellable, GError **error)
+diff_disk (VmctlEvidence *evidence, VmctlMask *mask, const VmctlActivity *activity,
+           VmctlEngine engine, gboolean patch, VmctlDiff *diff, GCancellable *cancellable,
+           GError **error)
 {
-  g_autoptr (JsonObject) setup = json_object_new ();
   g_autoptr (VmctlLayer) merged = NULL;
   VmctlDisk disk;
 
@@ -152,78 +159,71 @@ diff_disk (VmctlEvidence *evidence, VmctlMask *mask, JsonObject *activity, const
       || (evidence->against_clean
           && !merge_with_parents (evidence, &disk, &merged, cancellable, error)))
     return FALSE;
-  json_object_set_member (setup, "files", json_object_dup_member (activity, "files"));
-  /* Not the fingerprints: that an agent saves its stand-in on its disk is no finding. */
-  vmctl_json_copy (setup, vmctl_mask_describe (mask), VMCTL_ARGV ("rules"));
-  disk.setup = setup;
-  disk.engine = engine;
-  if (!vmctl_disk_diff (&disk, patch, result, cancellable, error))
+  disk.engine_typed = engine;
+  if (!vmctl_disk_diff_typed (&disk, activity, mask, patch, diff, cancellable, error))
     return FALSE;
-  add_notes (vmctl_json_object (result, "disk_summary"), evidence->record);
-  json_object_set_member (result, "flags", json_object_dup_member (activity, "flags"));
+  add_notes (diff->disk_summary, evidence->record_typed);
+  diff->flags = g_ptr_array_ref (activity->flags);
   return TRUE;
 }
 
 static gboolean
-diff_project (VmctlEvidence *evidence, VmctlMask *mask, gboolean patch, JsonObject *result,
+diff_project (VmctlEvidence *evidence, VmctlMask *mask, gboolean patch, VmctlDiff *diff,
               GCancellable *cancellable, GError **error)
 {
-  return vmctl_session_check_stored (evidence->dir, evidence->record, error)
-         && vmctl_changes_list (evidence->store, evidence->dir, mask, patch, result, cancellable,
-                                error);
+  return vmctl_session_check_stored_typed (evidence->record_typed, error)
+         && vmctl_changes_list_typed (evidence->store, evidence->record_typed->dir, mask, patch,
+                                      diff, cancellable, error);
 }
 
-static JsonObject *
-diff_exactly (VmctlEvidence *evidence, VmctlMask *mask, const char *only, const char *engine,
+static VmctlDiff *
+diff_exactly (VmctlEvidence *evidence, VmctlMask *mask, const char *only, const char *engine_name,
               gboolean patch, GCancellable *cancellable, GError **error)
 {
-  g_autoptr (JsonObject) result = json_object_new ();
+  g_autoptr (VmctlDiff) diff = vmctl_diff_new ();
+  VmctlEngine engine = VMCTL_ENGINE_AUTO;
 
-  json_object_set_array_member (result, "project", json_array_new ());
-  json_object_set_array_member (result, "refs", json_array_new ());
-  json_object_set_array_member (result, "disk", json_array_new ());
-  if (!vmctl_disk_check_engine (engine, error)
-      || !vmctl_session_check_files (evidence->dir, evidence->record, error)
+  if (!vmctl_disk_parse_engine (engine_name, &engine, error)
+      || !vmctl_session_check_files_typed (evidence->record_typed, error)
       || (g_strcmp0 (only, "disk") != 0
-          && !diff_project (evidence, mask, patch, result, cancellable, error)))
+          && !diff_project (evidence, mask, patch, diff, cancellable, error)))
     return NULL;
   if (g_strcmp0 (only, "project") == 0)
-    return g_steal_pointer (&result);
-  if (only == NULL && vmctl_session_is_running (evidence->record))
-    {
-      json_object_set_null_member (result, "disk");
-      return g_steal_pointer (&result);
-    }
+    diff->disk = vmctl_list_new (&vmctl_change_type);
+  if (diff->disk != NULL
+      || (only == NULL && evidence->record_typed->state == VMCTL_SESSION_RUNNING))
+    return g_steal_pointer (&diff);
 
-  g_autoptr (JsonObject) activity = read_activity (evidence, error);
+  g_autoptr (VmctlActivity) activity = read_activity (evidence, error);
 
   if (activity != NULL
-      && diff_disk (evidence, mask, activity, engine, patch, result, cancellable, error))
-    return g_steal_pointer (&result);
+      && diff_disk (evidence, mask, activity, engine, patch, diff, cancellable, error))
+    return g_steal_pointer (&diff);
   if (only == NULL)
     vmctl_error_append (error, "--only project leaves the disk out.");
   return NULL;
 }
 
-JsonObject *
-vmctl_evidence_diff (VmctlEvidence *evidence, const char *only, const char *engine, gboolean patch,
-                     GCancellable *cancellable, GError **error)
+VmctlDiff *
+vmctl_evidence_diff_typed (VmctlEvidence *evidence, const char *only, const char *engine,
+                           gboolean patch, GCancellable *cancellable, GError **error)
 {
-  g_autoptr (VmctlMask) mask = vmctl_masking_load (evidence->store, evidence->record, error);
-  JsonObject *result =
+  g_autoptr (VmctlMask) mask =
+      vmctl_masking_load_typed (evidence->store, evidence->record_typed, error);
+  VmctlDiff *diff =
       mask != NULL ? diff_exactly (evidence, mask, only, engine, patch, cancellable, error) : NULL;
 
   /* A patch must apply, so it and the paths beside it stay exact. */
-  if (result != NULL && !patch)
-    vmctl_mask_object (mask, result);
-  return result;
+  if (diff != NULL && !patch)
+    vmctl_mask_value (mask, &vmctl_diff_type, diff);
+  return diff;
 }
 
 gboolean
 vmctl_evidence_fetch (VmctlEvidence *evidence, const char *guest_path, gboolean plain_only,
                       const char *stage, GCancellable *cancellable, GError **error)
 {
-  g_autofree char *project = vmctl_json_dup_bytes (evidence->record, "project");
+  const char *project = evidence->record_typed->start.settings.project;
   g_autofree char *path =
       *guest_path == '/'
           ? g_strdup (guest_path)
@@ -234,7 +234,7 @@ vmctl_evidence_fetch (VmctlEvidence *evidence, const char *guest_path, gboolean 
 
   if (!find_disk (evidence, &disk, error))
     return FALSE;
-  if (!vmctl_json_bool (evidence->record, "disk_clean"))
+  if (!evidence->record_typed->end.disk_clean.value)
     vmctl_notice (&evidence->store->progress,
                   "the session did not end cleanly, so its last writes may be missing");
   if (project != NULL && g_str_has_prefix (plain, project)
@@ -247,9 +247,9 @@ vmctl_evidence_fetch (VmctlEvidence *evidence, const char *guest_path, gboolean 
   return vmctl_disk_copy (&disk, path, stage, cancellable, error);
 }
 
-JsonObject *
-vmctl_evidence_verify (VmctlEvidence *evidence, const char *digest, GCancellable *cancellable,
-                       GError **error)
+VmctlVerification *
+vmctl_evidence_verify_typed (VmctlEvidence *evidence, const char *digest, GCancellable *cancellable,
+                             GError **error)
 {
   if (digest != NULL
       && (strlen (digest) != DIGEST_LENGTH
@@ -260,71 +260,68 @@ vmctl_evidence_verify (VmctlEvidence *evidence, const char *digest, GCancellable
                             digest);
   if (!vmctl_evidence_check_ended (evidence, "be verified", error))
     return NULL;
-
-  VmctlSealed sealed = { .record = evidence->record,
-                         .image = evidence->image,
-                         .digest = digest,
-                         .is_export = evidence->unpacked != NULL };
-
-  return vmctl_session_verify (evidence->dir, sealed, cancellable, error);
+  return vmctl_session_verify (&(VmctlSealed){ evidence->record_typed, evidence->image, digest },
+                               cancellable, error);
 }
 
 /* A part that can't be read is itself a finding, and no reason to withhold the rest. */
 static void
-note_problem (JsonObject *diff, GError **failure)
+note_problem (GStrv *problems, VmctlMask *mask, GError **failure)
 {
-  g_autofree char *line = g_strndup ((*failure)->message, strcspn ((*failure)->message, "\n"));
-
-  vmctl_json_append_string (diff, "problems", line);
+  vmctl_mask_text (mask, (const char **) &(*failure)->message);
+  vmctl_strv_add (problems, g_strdelimit ((*failure)->message, "\n", '\0'));
   g_clear_error (failure);
 }
 
 char *
 vmctl_evidence_report (VmctlEvidence *evidence, GCancellable *cancellable, GError **error)
 {
-  g_autoptr (JsonObject) verified =
+  VmctlRecord *record = evidence->record_typed;
+  g_autoptr (VmctlVerification) verified =
       vmctl_evidence_check_ended (evidence, "be reported on", error)
-              && vmctl_session_check_files (evidence->dir, evidence->record, error)
-          ? vmctl_evidence_verify (evidence, NULL, cancellable, error)
+              && vmctl_session_check_files_typed (record, error)
+          ? vmctl_evidence_verify_typed (evidence, NULL, cancellable, error)
           : NULL;
-  g_autoptr (JsonObject) activity = verified != NULL ? read_activity (evidence, error) : NULL;
+  g_autoptr (VmctlActivity) activity = verified != NULL ? read_activity (evidence, error) : NULL;
   g_autoptr (VmctlMask) mask =
-      activity != NULL ? vmctl_masking_load (evidence->store, evidence->record, error) : NULL;
-  g_autoptr (JsonObject) diff = json_object_new ();
+      activity != NULL ? vmctl_masking_load_typed (evidence->store, record, error) : NULL;
+  g_autoptr (VmctlDiff) diff = vmctl_diff_new ();
+  g_auto (GStrv) problems = g_new0 (char *, 1);
   g_autoptr (GError) failure = NULL;
 
   if (mask == NULL)
     return NULL;
   if (!diff_project (evidence, mask, TRUE, diff, cancellable, &failure))
-    note_problem (diff, &failure);
-  if (!diff_disk (evidence, mask, activity, NULL, TRUE, diff, cancellable, &failure))
-    note_problem (diff, &failure);
+    {
+      note_problem (&problems, mask, &failure);
+      g_clear_pointer (&diff->project, g_ptr_array_unref);
+    }
+  if (!diff_disk (evidence, mask, activity, VMCTL_ENGINE_AUTO, TRUE, diff, cancellable, &failure))
+    note_problem (&problems, mask, &failure);
   if (g_cancellable_set_error_if_cancelled (cancellable, error))
     return NULL;
 
-  /* Before the page cuts any text short, which could leave a piece that no rule knows. */
-  vmctl_masking_apply_to_record (mask, evidence->record);
-  vmctl_mask_object (mask, activity);
-  vmctl_mask_object (mask, diff);
-
-  g_auto (GStrv) problems = vmctl_json_dup_strv (diff, "problems");
-
-  return vmctl_report_render (
-      &(VmctlReport){ evidence->record, diff, activity, verified, problems, evidence->dir }, error);
+  /* Masking comes before the page cuts any text short, which could leave a piece of a secret. */
+  vmctl_mask_value (mask, &vmctl_record_type, record);
+  vmctl_mask_value (mask, &vmctl_activity_type, activity);
+  vmctl_mask_value (mask, &vmctl_diff_type, diff);
+  return vmctl_report_render_typed (
+      &(VmctlReportParts){ record, diff, activity, verified, problems, record->dir }, error);
 }
 
 gboolean
 vmctl_evidence_replay (VmctlEvidence *evidence, VmctlReplayFunc func, gpointer data, GError **error)
 {
-  g_autofree char *path = vmctl_path (evidence->dir, VMCTL_SESSION_RECORDING);
+  g_autofree char *path = vmctl_path (evidence->record_typed->dir, VMCTL_SESSION_RECORDING);
 
   if (!g_file_test (path, G_FILE_TEST_EXISTS))
     return vmctl_fail (error, NOT_FOUND,
                        "session %s has no recording\nIt was started with --no-record, or ended "
                        "before its command began.",
-                       vmctl_json_string (evidence->record, "name"));
+                       evidence->record_typed->start.settings.name);
 
-  g_autoptr (VmctlMask) mask = vmctl_masking_load (evidence->store, evidence->record, error);
+  g_autoptr (VmctlMask) mask =
+      vmctl_masking_load_typed (evidence->store, evidence->record_typed, error);
 
   return mask != NULL && vmctl_replay_masked (path, mask, func, data, error);
 }

@@ -1,18 +1,21 @@
 /* What an ended session has left, whether it is in the store or in an export. */
 #pragma once
 
-#include "store/layer.h"
+#include "history/sealing.h"
+#include "model/change.h"
 #include "store/scratch.h"
-#include "vmctl/evidence-types.h"
+#include "vmctl/types.h"
 
 typedef struct
 {
-  VmctlStore *store;  /* For an export, a temporary one with the user's configuration. */
-  JsonObject *record; /* With "exported", its "project" is a path on some other machine. */
-  char *dir;
+  VmctlStore *store; /* For an export, a temporary one with the user's configuration. */
+  VmctlRecord *record_typed;
   VmctlLayer *image;      /* NULL if it is missing. */
   gboolean against_clean; /* As VMCTL_DIFF_AGAINST_CLEAN. */
   VmctlScratch *unpacked; /* The temporary store's folder, or NULL. */
+  /* BRIDGE */
+  JsonObject *record;
+  /* END BRIDGE */
 } VmctlEvidence;
 
 /* @reference is as for vmctl_session_find_any(), or the path of an export. */
@@ -20,18 +23,19 @@ VmctlEvidence *vmctl_evidence_open (VmctlStore *store, const char *reference,
                                     GCancellable *cancellable, GError **error);
 void vmctl_evidence_free (VmctlEvidence *evidence);
 
-/* Fails with BUSY while the session runs, as all that follow do. @purpose completes "to". */
+/* Fails with BUSY while the session runs, as the next four do. The message says that the session
+ * must be at rest to @purpose. */
 gboolean vmctl_evidence_check_ended (VmctlEvidence *evidence, const char *purpose, GError **error);
 
-/* As vmctl_client_diff(). Unless @only asks for it, a running session's "disk" is null instead. */
-JsonObject *vmctl_evidence_diff (VmctlEvidence *evidence, const char *only, const char *engine,
-                                 gboolean patch, GCancellable *cancellable, GError **error);
+/* As vmctl_client_diff(). A running session's disk is left out, unless @only asks for it. */
+VmctlDiff *vmctl_evidence_diff_typed (VmctlEvidence *evidence, const char *only, const char *engine,
+                                      gboolean patch, GCancellable *cancellable, GError **error);
 /* Copies @guest_path from the disk to "item" in the empty folder @stage. */
 gboolean vmctl_evidence_fetch (VmctlEvidence *evidence, const char *guest_path, gboolean plain_only,
                                const char *stage, GCancellable *cancellable, GError **error);
 /* @digest may be NULL. */
-JsonObject *vmctl_evidence_verify (VmctlEvidence *evidence, const char *digest,
-                                   GCancellable *cancellable, GError **error);
+VmctlVerification *vmctl_evidence_verify_typed (VmctlEvidence *evidence, const char *digest,
+                                                GCancellable *cancellable, GError **error);
 char *vmctl_evidence_report (VmctlEvidence *evidence, GCancellable *cancellable, GError **error);
 
 /* This one also works while the session runs. */

@@ -2,16 +2,15 @@
  * which the seal covers, and which no export holds. */
 #pragma once
 
+#include "history/record.h"
 #include "redact/mask.h"
 
-/* Before a start. @credentials are as vmctl_credentials_gather() gives them. */
-void vmctl_masking_note_secrets (JsonObject *request, JsonArray *credentials);
+/* Adds the fingerprints of @secrets, which are VmctlSecrets, to @request unless that is NULL. */
+void vmctl_masking_note_secrets_typed (VmctlStoredRequest *request, const GPtrArray *secrets);
 
 /* Has @mask know the secrets of @record's session, and of those that it was resumed from. */
-void vmctl_masking_choose_session (VmctlMask *mask, VmctlStore *store, JsonObject *record);
+void vmctl_masking_choose_session_typed (VmctlMask *mask, VmctlStore *store,
+                                         const VmctlRecord *record);
 
-/* A new mask that knows them. */
-VmctlMask *vmctl_masking_load (VmctlStore *store, JsonObject *record, GError **error);
-
-/* Masks what the user or the guest wrote in a record, or in the description of one. */
-void vmctl_masking_apply_to_record (VmctlMask *mask, JsonObject *record);
+/* A new mask that knows those secrets. */
+VmctlMask *vmctl_masking_load_typed (VmctlStore *store, const VmctlRecord *record, GError **error);

@@ -1,11 +1,13 @@
 history_sources = files(
   'archive.c',
+  'describe.c',
   'find.c',
   'inspect.c',
   'last.c',
   'masking.c',
   'prune.c',
   'record.c',
+  'remove.c',
   'sealing.c',
   'stand-in.c',
   'stored.c',

@@ -3,58 +3,55 @@
 #pragma once
 
 #include "evidence/log.h"
+#include "model/record.h"
 #include "store/store.h"
 
 #define VMCTL_SESSION_RECORD "session.json"
 #define VMCTL_SESSION_LOG VMCTL_LOG_NAME
-#define VMCTL_SESSION_REQUEST "request.json" /* For a resume. It may hold passwords. */
+#define VMCTL_SESSION_REQUEST "request.json"
 #define VMCTL_SESSION_SOCKET "control"
 #define VMCTL_SESSION_DISPLAY "display"
-#define VMCTL_SESSION_WARM "warm"  /* While it is only a warm VM. Holds the agent's name. */
-#define VMCTL_SESSION_PIN "pinned" /* Not in the record, which is sealed. */
-
-/* Members of a record. Only a stand-in for a record that can't be read has the last two. */
-#define VMCTL_RECORD_REPOSITORY "repository" /* The plan's folder of that name, or null. */
-#define VMCTL_RECORD_DAMAGED "damaged"       /* The error's message. */
-#define VMCTL_RECORD_NEWER "newer"           /* True if a newer vmctl wrote the record. */
+#define VMCTL_SESSION_WARM "warm"  /* Holds the agent's name, while there is only a warm VM. */
+#define VMCTL_SESSION_PIN "pinned" /* A pin can't be in the record, which is sealed. */
+#define VMCTL_SESSION_REMOVING "removing" /* Tells what a removal has left from damage. */
 
 /* With "" for @id, the folder of all sessions. */
 char *vmctl_session_dir (VmctlStore *store, const char *id);
+gboolean vmctl_session_has_file (const char *dir, const char *name);
 
-/* Sets the check of @record. */
-gboolean vmctl_session_save (const char *dir, JsonObject *record, GError **error);
+/* @record must not be a loaded one. */
+gboolean vmctl_session_save_typed (const char *dir, const VmctlRecord *record, GError **error);
+gboolean vmctl_session_pin (VmctlStore *store, const char *id, gboolean pinned, GError **error);
 
-/* The record with its "state", or a stand-in if the record is damaged or missing. Fails with
- * NOT_FOUND. */
-JsonObject *vmctl_session_load (VmctlStore *store, const char *id, GError **error);
+/* Gives a stand-in if the record is damaged or missing. Fails with NOT_FOUND. */
+VmctlRecord *vmctl_session_load_typed (VmctlStore *store, const char *id, GError **error);
 /* Every record or stand-in, newest first. */
-GPtrArray *vmctl_session_list (VmctlStore *store);
-gboolean vmctl_session_is_running (JsonObject *record);
-gboolean vmctl_session_is_damaged (JsonObject *record);
+GPtrArray *vmctl_session_list_typed (VmctlStore *store);
 /* Fails for a stand-in, and says what is wrong with the record. */
-gboolean vmctl_session_check_record (JsonObject *record, GError **error);
+gboolean vmctl_session_check_record_typed (const VmctlRecord *record, GError **error);
 
-/* By name, by a unique prefix of its id, or "last". Fails for an ended session's damaged record. */
-JsonObject *vmctl_session_find (VmctlStore *store, const char *reference, GError **error);
-/* The same, but may give a stand-in. */
-JsonObject *vmctl_session_find_any (VmctlStore *store, const char *reference, GError **error);
-/* For a command that changes files: "last" is never another project's. May give a stand-in. */
-JsonObject *vmctl_session_find_to_change (VmctlStore *store, const char *reference, GError **error);
+/* A copy of @record with the session's size and files, and with any damage to its share. */
+VmctlRecord *vmctl_session_describe_typed (VmctlStore *store, const VmctlRecord *record);
+
+/* By name, by a unique prefix of the id, or "last". Gives a stand-in only if the session runs. */
+VmctlRecord *vmctl_session_find_typed (VmctlStore *store, const char *reference, GError **error);
+/* The same, but gives a stand-in for any session. */
+VmctlRecord *vmctl_session_find_any_typed (VmctlStore *store, const char *reference,
+                                           GError **error);
+/* As the one above, for a command that changes files: "last" is never another project's. */
+VmctlRecord *vmctl_session_find_to_change_typed (VmctlStore *store, const char *reference,
+                                                 GError **error);
 /* The newest older session that holds changes, and that @record either was resumed from or shares
  * its name and project with. NULL if there is none. */
-JsonObject *vmctl_session_find_earlier (VmctlStore *store, JsonObject *record);
+VmctlRecord *vmctl_session_find_earlier_typed (VmctlStore *store, const VmctlRecord *record);
+/* The one of @records, which are newest first, that has @reference as its name or begins its id. */
+VmctlRecord *vmctl_session_choose (GPtrArray *records, const char *reference, GError **error);
 
-/* The pure part of finding by name or id. @records is newest first. */
-JsonObject *vmctl_session_choose (GPtrArray *records, const char *reference, GError **error);
-
-/* What users are shown of a record. */
-JsonObject *vmctl_session_describe (VmctlStore *store, JsonObject *record);
-
-/* Fails with BUSY while it runs. Touches nothing outside the session's folder. */
+/* Fails with BUSY while the session runs. Touches nothing outside the session's folder. */
 gboolean vmctl_session_remove (VmctlStore *store, const char *id, GError **error);
-
 /* Removes the folders of starts that were killed and of removals that were interrupted, and gives
  * their number. Adds their size to *@freed. */
 guint vmctl_session_clear_unfinished (VmctlStore *store, gboolean dry_run, gint64 *freed);
-
-gboolean vmctl_session_pin (VmctlStore *store, const char *id, gboolean pinned, GError **error);
+/* BRIDGE */
+#include "history/bridge.h"
+/* END BRIDGE */

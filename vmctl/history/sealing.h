@@ -1,15 +1,14 @@
-/* What a session's seal holds: writing it at the session's end, and measuring it again. */
+/* Takes the digests of a session's files: for its seal, and again to verify them. */
 #pragma once
 
-#include "evidence/log.h"
 #include "evidence/seal.h"
+#include "history/record.h"
 
-/* Once nothing writes in @dir any more: logs @end and adds its members to @record, ends @log with
- * the seal, and saves @record with the seal's "digest". */
-gboolean vmctl_session_seal (const char *dir, VmctlLog *log, JsonObject *record, JsonObject *end,
-                             GError **error);
+/* Call it once nothing writes in @dir any more, and @record has its end. Logs that end, ends @log
+ * with the seal, and saves @record with the time and the seal's digest. */
+gboolean vmctl_session_seal_typed (const char *dir, VmctlLog *log, VmctlRecord *record,
+                                   GError **error);
 
-/* As vmctl_seal_verify(), for the ended session in @dir. Its files give the "log" and the
- * "measured" of @sealed. */
-JsonObject *vmctl_session_verify (const char *dir, VmctlSealed sealed, GCancellable *cancellable,
-                                  GError **error);
+/* For a session that has ended. A check that fails is no error. */
+VmctlVerification *vmctl_session_verify (const VmctlSealed *sealed, GCancellable *cancellable,
+                                         GError **error);

@@ -2,12 +2,12 @@
  * kept and undone. */
 #pragma once
 
-#include <json-glib/json-glib.h>
+#include "model/record.h"
 
-/* Whether @dir, which has no record, is a session all the same. The others are starts that are
- * under way or were killed. @is_locked says whether a process holds the folder. */
+/* Whether @dir, which has no record, is a session all the same, and not the folder of a start or a
+ * removal that is unfinished. @is_locked says whether a process holds the folder. */
 gboolean vmctl_stand_in_is_due (const char *dir, gboolean is_locked);
 
-/* What the log's first entry and the plan still tell, with the message of @damage as "damaged". It
- * has no "project" member if neither tells that, and no "layer" unless the log does. */
-JsonObject *vmctl_stand_in_new (const char *dir, const GError *damage);
+/* Has what the log's first entry or the share still tells, and the message of @damage. If neither
+ * can be read, the share's mode is VMCTL_SHARE_UNKNOWN. The layer is known only from the log. */
+VmctlRecord *vmctl_stand_in_new (const char *dir, const GError *damage);

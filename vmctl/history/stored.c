@@ -1,145 +1,134 @@
-/* Ties a session's record, plan and request together, and finds out whether they can be trusted. */
+/* Ties a session's record, share and request together, and finds out whether they can be trusted.
+ */
 #include "history/stored.h"
 
 #include "base/crypto.h"
 #include "base/error.h"
 #include "base/files.h"
-#include "base/json.h"
-#include "base/program.h"
-#include "evidence/log.h"
-#include "history/record.h"
+#include "model/event.h"
+#include "project/areas.h"
 #include "project/changes.h"
 #include "project/layout.h"
-#include "project/plan.h"
-#include "project/stored-plan.h"
+#include "project/stored-share.h"
 #include "store/checked.h"
 
 #define SALT_BYTES 16
 
 void
-vmctl_session_tie_files (JsonObject *record, JsonObject *plan, JsonObject *request)
+vmctl_session_tie_files_typed (VmctlSessionStart *start, const VmctlShare *share,
+                               const VmctlStoredRequest *request)
 {
-  json_object_set_string_member (
-      record, VMCTL_RECORD_REPOSITORY,
-      vmctl_json_string (vmctl_share_folder (plan, VMCTL_AREA_REPOSITORY), "host"));
-  json_object_set_string_member (record, VMCTL_RECORD_PLAN_CHECK,
-                                 vmctl_json_string (plan, VMCTL_JSON_CHECK));
-  json_object_set_string_member (record, VMCTL_RECORD_REQUEST_CHECK,
-                                 vmctl_json_string (request, VMCTL_JSON_CHECK));
+  const VmctlArea *repository = vmctl_share_find_area (share, VMCTL_AREA_REPOSITORY);
+
+  start->repository = repository != NULL ? g_strdup (repository->host) : NULL;
+  start->share_check = share != NULL ? g_strdup (share->check) : NULL;
+  start->request_check = request != NULL ? g_strdup (request->check) : NULL;
 }
 
 gboolean
-vmctl_session_save_request (const char *dir, JsonObject *request, GError **error)
+vmctl_session_save_request_typed (const char *dir, VmctlStoredRequest *request, GError **error)
 {
   g_autofree char *path = vmctl_path (dir, VMCTL_SESSION_REQUEST);
-  g_autofree char *salt = vmctl_random_hex (SALT_BYTES);
 
   /* An export has the request's digests, which must not let anyone test guesses at a password. */
-  json_object_set_string_member (request, "salt", salt);
-  return vmctl_json_save_checked (request, path, error);
+  g_free (request->salt);
+  request->salt = vmctl_random_hex (SALT_BYTES);
+  return vmctl_value_save_checked (&vmctl_stored_request_type, request, path, &request->check,
+                                   error);
 }
 
-/* Whether @file, which is NULL if it is missing, is the one that @record notes under @key. */
+/* FALSE for a session of 0.1.0, and for a stand-in that knows no checks. */
 static gboolean
-is_tied (JsonObject *record, const char *key, JsonObject *file)
+notes_checks (const VmctlRecord *record)
 {
-  const char *check = vmctl_json_string (file, VMCTL_JSON_CHECK);
+  return record->check != NULL || record->start.share_check != NULL
+         || record->start.request_check != NULL;
+}
 
-  return !json_object_has_member (record, key)
-         || (g_strcmp0 (vmctl_json_string (record, key), check) == 0
-             && (file == NULL || check != NULL));
+/* Whether a file that @exists, or doesn't, and has @check is the one whose check was @noted. */
+static gboolean
+is_tied (const VmctlRecord *record, const char *noted, gboolean exists, const char *check)
+{
+  return !notes_checks (record) || (g_strcmp0 (noted, check) == 0 && exists == (check != NULL));
 }
 
 static gboolean
-fail_untied (const char *dir, const char *name, JsonObject *file, GError **error)
+fail_untied (const VmctlRecord *record, const char *name, gboolean exists, GError **error)
 {
-  return vmctl_fail (error, INVALID_DATA, "%s/%s %s\n" VMCTL_JSON_DAMAGE_ADVICE, dir, name,
-                     file == NULL ? "is missing" : "is not the one that the session started with");
+  return vmctl_fail (error, INVALID_DATA, "%s/%s %s\n" VMCTL_JSON_DAMAGE_ADVICE, record->dir, name,
+                     exists ? "is not the one that the session started with" : "is missing");
 }
 
-JsonObject *
-vmctl_session_load_request (const char *dir, JsonObject *record, GError **error)
+VmctlStoredRequest *
+vmctl_session_load_request_typed (const VmctlRecord *record, GError **error)
 {
-  g_autofree char *path = vmctl_path (dir, VMCTL_SESSION_REQUEST);
+  g_autofree char *path = vmctl_path (record->dir, VMCTL_SESSION_REQUEST);
   g_autoptr (GError) failure = NULL;
-  g_autoptr (JsonObject) request = vmctl_json_load_checked (path, &failure);
+  g_autoptr (VmctlStoredRequest) request =
+      vmctl_value_load_checked (&vmctl_stored_request_type, path, &failure);
+  gboolean exists = request != NULL;
 
-  if ((request != NULL || vmctl_error_is (failure, NOT_FOUND))
-      && !is_tied (record, VMCTL_RECORD_REQUEST_CHECK, request))
-    {
-      fail_untied (dir, VMCTL_SESSION_REQUEST, request, error);
-      return NULL;
-    }
-  if (request == NULL)
+  if ((exists || vmctl_error_is (failure, NOT_FOUND))
+      && !is_tied (record, record->start.request_check, exists, exists ? request->check : NULL))
+    fail_untied (record, VMCTL_SESSION_REQUEST, exists, error);
+  else if (exists)
+    return g_steal_pointer (&request);
+  else
     g_propagate_error (error, g_steal_pointer (&failure));
-  return g_steal_pointer (&request);
+  return NULL;
 }
 
-/* All that a record of 0.1.0 says of its plan. */
-static gboolean
-has_shared_mode (JsonObject *record, JsonObject *plan)
-{
-  const char *mode = vmctl_json_string (record, "share");
-
-  return mode == NULL || !g_strv_contains (VMCTL_ARGV ("live", "review"), mode)
-         || (vmctl_share_has_mode (plan, mode)
-             && vmctl_share_folder (plan, VMCTL_AREA_PROJECT) != NULL);
-}
-
-/* The three functions below fail for what stops an undo. They set *@damage, unless it is set, for
+/* The two functions below fail for what stops an undo. They set *@damage, unless it is set, for
  * what an undo can do without. */
 
 static gboolean
-inspect_record (JsonObject *record, GError **damage, GError **error)
-{
-  gboolean is_newer = vmctl_json_bool (record, VMCTL_RECORD_NEWER);
-
-  return vmctl_session_check_record (record, is_newer ? error : damage) || !is_newer;
-}
-
-static gboolean
-inspect_plan (const char *dir, JsonObject *record, GError **damage, GError **error)
+inspect_share (const VmctlRecord *record, GError **damage, GError **error)
 {
   g_autoptr (GError) failure = NULL;
-  g_autoptr (JsonObject) plan =
-      vmctl_stored_plan_load (dir, *damage == NULL ? damage : NULL, &failure);
+  g_autoptr (VmctlShare) share =
+      vmctl_share_load (record->dir, *damage == NULL ? damage : NULL, &failure);
+  VmctlShareMode mode = record->start.settings.share;
+  gboolean exists = share != NULL;
+  /* The mode is all that a record of 0.1.0 says of its share. */
+  gboolean has_mode =
+      (mode != VMCTL_SHARE_LIVE && mode != VMCTL_SHARE_REVIEW)
+      || (vmctl_share_find_area (share, VMCTL_AREA_PROJECT) != NULL && share->mode == mode);
 
   if (failure != NULL)
     {
       g_propagate_error (error, g_steal_pointer (&failure));
       return FALSE;
     }
-  return (is_tied (record, VMCTL_RECORD_PLAN_CHECK, plan) && has_shared_mode (record, plan))
-         || fail_untied (dir, VMCTL_SHARE_PLAN, plan, error);
+  return (has_mode
+          && is_tied (record, record->start.share_check, exists, exists ? share->check : NULL))
+         || fail_untied (record, VMCTL_SHARE_FILE, exists, error);
 }
 
 static gboolean
-inspect_unchecked_journal (const char *dir, JsonObject *record, GError **damage, GError **error)
+inspect_unchecked_journal (const VmctlRecord *record, GError **damage, GError **error)
 {
-  if (json_object_has_member (record, VMCTL_RECORD_PLAN_CHECK))
+  if (notes_checks (record))
     return TRUE;
 
-  g_autofree char *log = vmctl_path (dir, VMCTL_SESSION_LOG);
-  g_autoptr (JsonObject) last = vmctl_log_read_last (log);
-  gboolean is_seal = g_strcmp0 (vmctl_json_string (last, "type"), "seal") == 0;
-  const char *sealed = is_seal ? vmctl_json_string (last, "project") : NULL;
+  g_autofree char *log = vmctl_path (record->dir, VMCTL_SESSION_LOG);
+  g_autoptr (VmctlEvent) last = vmctl_log_read_last_typed (log);
+  gboolean is_seal = last != NULL && last->type == VMCTL_EVENT_SEAL;
 
-  if (!is_seal && *damage == NULL && vmctl_json_string (record, "digest") != NULL
-      && vmctl_changes_exist (dir))
+  if (!is_seal && *damage == NULL && record->digest != NULL && vmctl_changes_exist (record->dir))
     g_set_error (damage, G_IO_ERROR, G_IO_ERROR_INVALID_DATA,
                  "%s has lost its seal, so the journal can't be checked\n" VMCTL_JSON_DAMAGE_ADVICE,
                  log);
-  if (sealed == NULL)
+  if (!is_seal || last->seal.project == NULL)
     return TRUE;
 
-  g_autofree char *digest = vmctl_changes_digest (dir, error);
+  g_autofree char *digest = vmctl_changes_digest (record->dir, error);
 
   return digest != NULL
-         && (g_str_equal (digest, sealed)
+         && (g_str_equal (digest, last->seal.project)
              || vmctl_fail (error, INVALID_DATA,
                             "the journal in %s/" VMCTL_SHARE_JOURNAL " has changed since it was "
                             "sealed\n" VMCTL_JSON_DAMAGE_ADVICE,
-                            dir));
+                            record->dir));
 }
 
 static gboolean
@@ -152,32 +141,27 @@ check_no_damage (const GError *damage, GError **error)
 }
 
 gboolean
-vmctl_session_check_files (const char *dir, JsonObject *record, GError **error)
+vmctl_session_check_files_typed (const VmctlRecord *record, GError **error)
 {
   g_autoptr (GError) damage = NULL;
 
-  return vmctl_session_check_record (record, error) && inspect_plan (dir, record, &damage, error)
+  return vmctl_session_check_record_typed (record, error) && inspect_share (record, &damage, error)
          && check_no_damage (damage, error);
 }
 
 gboolean
-vmctl_session_check_stored (const char *dir, JsonObject *record, GError **error)
+vmctl_session_check_stored_typed (const VmctlRecord *record, GError **error)
 {
   g_autoptr (GError) damage = NULL;
 
-  return vmctl_session_check_files (dir, record, error)
-         && inspect_unchecked_journal (dir, record, &damage, error)
-         && check_no_damage (damage, error);
+  return vmctl_session_check_files_typed (record, error)
+         && inspect_unchecked_journal (record, &damage, error) && check_no_damage (damage, error);
 }
 
 gboolean
-vmctl_session_check_restorable (const char *dir, JsonObject *record, char **damage, GError **error)
+vmctl_session_check_restorable (const VmctlRecord *record, GError **damage, GError **error)
 {
-  g_autoptr (GError) found = NULL;
-
-  if (!inspect_record (record, &found, error) || !inspect_plan (dir, record, &found, error)
-      || !inspect_unchecked_journal (dir, record, &found, error))
-    return FALSE;
-  *damage = found != NULL ? g_strndup (found->message, strcspn (found->message, "\n")) : NULL;
-  return TRUE;
+  vmctl_session_check_record_typed (record, record->newer ? error : damage);
+  return !record->newer && inspect_share (record, damage, error)
+         && inspect_unchecked_journal (record, damage, error);
 }

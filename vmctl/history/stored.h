@@ -1,30 +1,29 @@
-/* Ties a session's record, plan and request together, and finds out whether they can be trusted.
+/* Ties a session's record, share and request together, and finds out whether they can be trusted.
  * Each file has a check of its own, and the record holds the checks of the other two. */
 #pragma once
 
-#include "store/store.h"
+#include "history/record.h"
+#include "model/share.h"
 
-/* In the record, and so in the log's first entry. Null if there is no such file. A record of 0.1.0
- * has neither member. */
-#define VMCTL_RECORD_PLAN_CHECK "plan_check"
-#define VMCTL_RECORD_REQUEST_CHECK "request_check"
+/* Copies into @start the checks of the saved @share and @request, either of which may be NULL, and
+ * the share's repository. */
+void vmctl_session_tie_files_typed (VmctlSessionStart *start, const VmctlShare *share,
+                                    const VmctlStoredRequest *request);
 
-/* Notes in @record the checks of the saved @plan and @request, and the plan's repository. Either
- * may be NULL. */
-void vmctl_session_tie_files (JsonObject *record, JsonObject *plan, JsonObject *request);
+/* Sets the salt and the check of @request. */
+gboolean vmctl_session_save_request_typed (const char *dir, VmctlStoredRequest *request,
+                                           GError **error);
+/* Fails with NOT_FOUND only for a session that never had a request. */
+VmctlStoredRequest *vmctl_session_load_request_typed (const VmctlRecord *record, GError **error);
 
-gboolean vmctl_session_save_request (const char *dir, JsonObject *request, GError **error);
-/* Fails with NOT_FOUND only for a session that never had one. */
-JsonObject *vmctl_session_load_request (const char *dir, JsonObject *record, GError **error);
-
-/* Fails unless the record and the plan are intact. Reads nothing else. */
-gboolean vmctl_session_check_files (const char *dir, JsonObject *record, GError **error);
+/* Fails unless the record and the share are intact. Reads nothing else. */
+gboolean vmctl_session_check_files_typed (const VmctlRecord *record, GError **error);
 
 /* The same, before the journal is read. A journal of 0.1.0 has no checks of its own, and is
  * compared with the seal. */
-gboolean vmctl_session_check_stored (const char *dir, JsonObject *record, GError **error);
+gboolean vmctl_session_check_stored_typed (const VmctlRecord *record, GError **error);
 
 /* As vmctl_session_check_stored(), but fails only if an undo, a redo or an apply must refuse. If
- * one may go on from what is intact, sets *@damage to a line that names what is not. */
-gboolean vmctl_session_check_restorable (const char *dir, JsonObject *record, char **damage,
+ * they may go on from what is intact, sets *@damage to what is not. */
+gboolean vmctl_session_check_restorable (const VmctlRecord *record, GError **damage,
                                          GError **error);

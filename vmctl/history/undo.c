@@ -4,24 +4,22 @@
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/files.h"
-#include "base/json.h"
 #include "base/lock.h"
-#include "base/program.h"
-#include "history/record.h"
+#include "base/text.h"
 #include "history/stored.h"
+#include "project/announce.h"
+#include "project/areas.h"
 #include "project/changes.h"
 #include "project/layout.h"
-#include "project/plan.h"
 #include "project/restore.h"
 #include "project/rules.h"
+#include "project/stored-share.h"
 
 #define APPLIED VMCTL_SHARE_JOURNAL "/" VMCTL_JOURNAL_APPLIED
 #define UNDONE VMCTL_SHARE_JOURNAL "/" VMCTL_JOURNAL_UNDONE
 
-/* Beyond these, a later session's change is still a conflict, but doesn't name it. */
+/* A change by a later session beyond these is still a conflict, but the session is not named. */
 #define MAX_LATER 100
-
-static const char *const areas[] = { VMCTL_AREA_PROJECT, VMCTL_AREA_REPOSITORY, NULL };
 
 int
 vmctl_session_lock_project (VmctlStore *store, gboolean shared, GCancellable *cancellable,
@@ -35,27 +33,28 @@ vmctl_session_lock_project (VmctlStore *store, gboolean shared, GCancellable *ca
              : -1;
 }
 
-/* Two worktrees of one repository don't, since each has its own files, index and branch. */
+/* Whether both shares can write some folder. Two worktrees of one repository don't count, since
+ * each has its own files, index and branch. */
 static gboolean
-overlap (JsonObject *plan, JsonObject *other)
+overlap (const VmctlShare *share, const VmctlShare *other)
 {
-  for (const char *const *one = areas; *one != NULL; one++)
-    for (const char *const *two = areas; *two != NULL; two++)
+  for (const char *const *one = vmctl_project_areas; *one != NULL; one++)
+    for (const char *const *two = vmctl_project_areas; *two != NULL; two++)
       {
-        const char *a = vmctl_json_string (vmctl_share_folder (plan, *one), "host");
-        const char *b = vmctl_json_string (vmctl_share_folder (other, *two), "host");
+        const VmctlArea *a = vmctl_share_find_area (share, *one);
+        const VmctlArea *b = vmctl_share_find_area (other, *two);
 
         if (a != NULL && b != NULL && !(one == two && g_str_equal (*one, VMCTL_AREA_REPOSITORY))
-            && (vmctl_path_within (a, b) || vmctl_path_within (b, a)))
+            && (vmctl_path_within (a->host, b->host) || vmctl_path_within (b->host, a->host)))
           return TRUE;
       }
   return FALSE;
 }
 
-/* The name of a running live session that can write a folder which @plan can, or NULL. It goes by
- * plans, which are there before records. */
+/* The name of a running live session whose share overlaps @share, or NULL. A starting session
+ * stores its share before its record, so this goes by the shares. */
 static char *
-find_live (VmctlStore *store, JsonObject *plan)
+find_live (VmctlStore *store, const VmctlShare *share)
 {
   g_autofree char *sessions = vmctl_session_dir (store, "");
   g_auto (GStrv) ids = vmctl_list_dir (sessions, "");
@@ -63,26 +62,26 @@ find_live (VmctlStore *store, JsonObject *plan)
   for (GStrv id = ids; *id != NULL; id++)
     {
       g_autofree char *dir = vmctl_path (sessions, *id);
-      g_autoptr (JsonObject) other =
-          vmctl_lock_dir_is_held (dir) ? vmctl_changes_load_plan (dir, NULL) : NULL;
+      g_autoptr (VmctlShare) other =
+          vmctl_lock_dir_is_held (dir) ? vmctl_share_load_project (dir, NULL) : NULL;
 
-      if (!vmctl_share_has_mode (other, "live") || !overlap (plan, other))
+      if (other == NULL || other->mode != VMCTL_SHARE_LIVE || !overlap (share, other))
         continue;
 
-      g_autoptr (JsonObject) record = vmctl_session_load (store, *id, NULL);
+      g_autoptr (VmctlRecord) record = vmctl_session_load_typed (store, *id, NULL);
 
-      if (record == NULL || vmctl_session_is_running (record))
-        return g_strdup (record != NULL ? vmctl_json_string (record, "name") : *id);
+      if (record == NULL || record->state == VMCTL_SESSION_RUNNING)
+        return g_strdup (record != NULL ? record->start.settings.name : *id);
     }
   return NULL;
 }
 
 void
-vmctl_session_announce_share (VmctlStore *store, JsonObject *plan)
+vmctl_session_announce_share_typed (VmctlStore *store, const VmctlShare *share)
 {
-  g_autofree char *other = vmctl_share_has_mode (plan, "live") ? find_live (store, plan) : NULL;
+  g_autofree char *other = share->mode == VMCTL_SHARE_LIVE ? find_live (store, share) : NULL;
 
-  vmctl_share_announce (store, plan);
+  vmctl_share_announce_typed (store, share);
   if (other != NULL)
     vmctl_notice (&store->progress,
                   "session %s is also running on this project; to each, the other's edits count as "
@@ -91,26 +90,25 @@ vmctl_session_announce_share (VmctlStore *store, JsonObject *plan)
 }
 
 static gboolean
-check_verb (const char *dir, JsonObject *plan, JsonObject *record, const char *verb, GError **error)
+check_verb (const VmctlRecord *record, const VmctlShare *share, VmctlVerb verb, GError **error)
 {
-  const char *name = vmctl_json_string (record, "name");
-  g_autofree char *applied = vmctl_path (dir, APPLIED);
-  gboolean applies = g_str_equal (verb, "apply");
+  const char *name = record->start.settings.name;
 
-  if (plan == NULL || vmctl_share_has_mode (plan, "ro"))
+  if (share == NULL || share->mode == VMCTL_SHARE_RO)
     return vmctl_fail (error, NOT_SUPPORTED,
-                       "there is nothing to %s: session %s could not change a project", verb, name);
-  if (vmctl_session_is_running (record))
+                       "there is nothing to %s: session %s could not change a project",
+                       vmctl_verbs[verb], name);
+  if (record->state == VMCTL_SESSION_RUNNING)
     return vmctl_fail (error, BUSY,
                        "session %s is still running\nEnd it first: vmctl session stop %s", name,
                        name);
-  if (applies && !vmctl_share_has_mode (plan, "review"))
+  if (verb == VMCTL_VERB_APPLY && share->mode != VMCTL_SHARE_REVIEW)
     return vmctl_fail (error, NOT_SUPPORTED,
                        "session %s was live, so its changes went straight to the project\nAfter an "
                        "undo, `vmctl session redo %s` brings them back.",
                        name, name);
-  return applies || !vmctl_share_has_mode (plan, "review")
-         || g_file_test (applied, G_FILE_TEST_EXISTS)
+  return verb == VMCTL_VERB_APPLY || share->mode != VMCTL_SHARE_REVIEW
+         || vmctl_session_has_file (record->dir, APPLIED)
          || vmctl_fail (error, NOT_SUPPORTED,
                         "session %s was a review, and none of it is in the project\n`vmctl session "
                         "apply %s` puts it there.",
@@ -118,207 +116,162 @@ check_verb (const char *dir, JsonObject *plan, JsonObject *record, const char *v
 }
 
 static gboolean
-check_folders (VmctlStore *store, JsonObject *plan, GError **error)
+check_folders (VmctlStore *store, const VmctlShare *share, GError **error)
 {
-  g_autofree char *live = find_live (store, plan);
+  g_autofree char *live = find_live (store, share);
 
   if (live != NULL)
     return vmctl_fail (error, BUSY,
                        "session %s is running on this project\nEnd it first: vmctl session stop %s",
                        live, live);
-  for (const char *const *area = areas; *area != NULL; area++)
+  for (const char *const *name = vmctl_project_areas; *name != NULL; name++)
     {
-      JsonObject *folder = vmctl_share_folder (plan, *area);
-      vmctl_autofd int fd = vmctl_share_open_folder (folder);
+      const VmctlArea *area = vmctl_share_find_area (share, *name);
+      vmctl_autofd int fd = vmctl_area_open (area);
 
-      if (folder != NULL && fd < 0)
+      if (area != NULL && fd < 0)
         return vmctl_fail (error, NOT_FOUND,
                            "%s is no longer the same folder that the session had\nMove that one "
                            "back, or take the changes from `vmctl session diff --patch`.",
-                           vmctl_json_string (folder, "host"));
+                           area->host);
     }
   return TRUE;
 }
 
-/* A relative path starts where the user is, if that is in the project, and otherwise at its top. */
-static char *
-to_view_path (JsonObject *plan, const char *given, GError **error)
+/* Turns a user's @paths into the view's. A relative path starts where the user is, if that is in
+ * the project, and otherwise at the project's top. */
+static gboolean
+move_into_view (const VmctlShare *share, GStrv paths, GError **error)
 {
-  g_autofree char *project = vmctl_json_dup_bytes (plan, "project");
   g_autofree char *here = realpath (".", NULL);
-  g_autofree char *path = g_canonicalize_filename (
-      given, here != NULL && vmctl_path_within (here, project) ? here : project);
+  const char *base =
+      here != NULL && vmctl_path_within (here, share->project) ? here : share->project;
 
-  for (const char *const *area = areas; *given != '\0' && *area != NULL; area++)
+  for (; *paths != NULL; paths++)
     {
-      g_autofree char *host = vmctl_json_dup_bytes (vmctl_share_folder (plan, *area), "host");
+      g_autofree char *whole = g_canonicalize_filename (*paths, base);
+      char *in_view = **paths != '\0' ? vmctl_share_to_view (share, whole) : NULL;
 
-      if (host != NULL && vmctl_path_within (path, host))
-        return g_strconcat (*area, path + strlen (host), NULL);
+      if (in_view == NULL)
+        return vmctl_fail (error, INVALID_ARGUMENT, "'%s' is not in the project, %s", *paths,
+                           share->project);
+      g_free (*paths);
+      *paths = in_view;
     }
-  return vmctl_fail_null (error, INVALID_ARGUMENT, "'%s' is not in the project, %s", given,
-                          project);
+  return TRUE;
 }
 
-static JsonObject *
-make_request (JsonObject *plan, const VmctlUndo *undo, GError **error)
+/* Adds to @later the sessions that began after @record's, in or around its @project, and whose
+ * changes may still be there. */
+static void
+list_later (VmctlStore *store, const VmctlRecord *record, const char *project, GPtrArray *later)
 {
-  g_autoptr (JsonObject) request = json_object_new ();
-  g_autoptr (GPtrArray) paths = g_ptr_array_new_null_terminated (1, g_free, TRUE);
+  g_autoptr (GPtrArray) records = vmctl_session_list_typed (store);
 
-  for (const char *const *given = undo->paths; given != NULL && *given != NULL; given++)
+  VMCTL_FOREACH (VmctlRecord, other, records)
     {
-      char *path = to_view_path (plan, *given, error);
+      const char *folder = other->start.settings.project;
+      const char *name = other->start.settings.name;
 
-      if (path == NULL)
-        return NULL;
-      g_ptr_array_add (paths, path);
-    }
-  vmctl_json_set_strv (request, "paths", (const char *const *) paths->pdata);
-  json_object_set_string_member (request, "verb", undo->verb);
-  json_object_set_boolean_member (request, "undo", g_str_equal (undo->verb, "undo"));
-  json_object_set_boolean_member (request, "force", undo->force);
-  json_object_set_boolean_member (request, "dry_run", undo->dry_run);
-  return g_steal_pointer (&request);
-}
-
-/* With its id, since several sessions can have one name. */
-static char *
-label (JsonObject *record)
-{
-  const char *name = vmctl_json_string (record, "name");
-  const char *id = vmctl_json_string (record, "id");
-
-  return name == NULL || g_str_equal (name, id) ? g_strdup (id)
-                                                : g_strdup_printf ("%s (%s)", name, id);
-}
-
-/* The sessions that began after @record's, in or around its project, and whose changes may still be
- * there. The newest come first. */
-static JsonArray *
-list_later (VmctlStore *store, JsonObject *record, JsonObject *plan)
-{
-  g_autoptr (GPtrArray) records = vmctl_session_list (store);
-  const char *project = vmctl_json_string (plan, "project");
-  JsonArray *later = json_array_new ();
-
-  for (guint i = 0; i < records->len && json_array_get_length (later) < MAX_LATER; i++)
-    {
-      JsonObject *other = records->pdata[i];
-      const char *folder = vmctl_json_string (other, "project");
-      g_autofree char *dir = vmctl_session_dir (store, vmctl_json_string (other, "id"));
-
-      if (g_strcmp0 (vmctl_json_string (other, "started"), vmctl_json_string (record, "started"))
-              <= 0
+      if (later->len == MAX_LATER || strcmp (other->start.started, record->start.started) <= 0
           || folder == NULL
           || !(vmctl_path_within (folder, project) || vmctl_path_within (project, folder)))
         continue;
 
-      g_autoptr (JsonObject) its_plan = vmctl_changes_load_plan (dir, NULL);
-      vmctl_autofd int same =
-          vmctl_share_open_folder (vmctl_share_folder (its_plan, VMCTL_AREA_PROJECT));
+      g_autoptr (VmctlShare) share = vmctl_share_load_project (other->dir, NULL);
+      vmctl_autofd int same = vmctl_area_open (vmctl_share_find_area (share, VMCTL_AREA_PROJECT));
+      /* Several sessions can have one name, so the id is shown too. */
+      g_autofree char *label = g_str_equal (name, other->start.id)
+                                   ? g_strdup (name)
+                                   : g_strdup_printf ("%s (%s)", name, other->start.id);
 
-      if (same < 0 || !vmctl_changes_may_stand (dir, its_plan))
-        continue;
-
-      g_autofree char *name = label (other);
-      JsonObject *session = vmctl_json_new ("name", name);
-
-      json_object_set_string_member (session, "project", folder);
-      vmctl_json_set_bytes (session, "dir", dir);
-      json_array_add_object_element (later, session);
+      if (same >= 0 && vmctl_changes_may_stand_typed (other->dir, share))
+        g_ptr_array_add (
+            later, vmctl_later_session_copy (&(VmctlLaterSession){ label, folder, other->dir }));
     }
-  return later;
 }
 
-/* In microseconds; 0 if it is not known. */
-static gint64
-started_at (JsonObject *record)
-{
-  const char *text = vmctl_json_string (record, "started");
-  g_autoptr (GDateTime) time = text != NULL ? g_date_time_new_from_iso8601 (text, NULL) : NULL;
-
-  return time != NULL
-             ? g_date_time_to_unix (time) * G_USEC_PER_SEC + g_date_time_get_microsecond (time)
-             : 0;
-}
-
-/* Notes how much of the session is in its project. */
-static void
-note_outcome (const char *dir, JsonObject *plan, JsonObject *request, JsonObject *result)
+/* Also notes in the journal how much of the session is in its project: first that some may be, in
+ * case this is interrupted, and afterwards whether all or none is. */
+static VmctlRestoreResult *
+restore (const char *dir, const VmctlShare *share, const VmctlRestoreRequest *request,
+         GCancellable *cancellable, GError **error)
 {
   g_autofree char *applied = vmctl_path (dir, APPLIED);
   g_autofree char *undone = vmctl_path (dir, UNDONE);
-  gboolean is_whole = json_array_get_length (vmctl_json_array (request, "paths")) == 0
-                      && json_array_get_length (vmctl_json_array (result, "conflicts")) == 0;
+  gboolean is_undo = request->verb == VMCTL_VERB_UNDO;
+  gboolean is_review = share->mode == VMCTL_SHARE_REVIEW;
 
-  if (is_whole && vmctl_json_bool (request, "undo"))
+  if (!request->dry_run
+      && ((!is_undo && !vmctl_remove_file (undone, error))
+          || (is_review && !vmctl_write_file (applied, "", 0, error))))
+    return NULL;
+
+  VmctlRestoreResult *result =
+      vmctl_changes_restore_typed (dir, share, request, cancellable, error);
+
+  if (result == NULL || request->dry_run || *request->paths != NULL || result->conflicts->len > 0)
+    return result;
+  if (is_undo)
     vmctl_write_file (undone, "", 0, NULL);
-  else if (is_whole && vmctl_share_has_mode (plan, "review"))
+  else if (is_review)
     vmctl_write_file (applied, "all\n", -1, NULL);
+  return result;
 }
 
-static gboolean
-note_start (const char *dir, JsonObject *plan, JsonObject *request, GError **error)
+/* A resume keeps the name, so the changes that the user means may be an earlier session's. Gives
+ * the id of that session, or NULL. */
+static char *
+find_earlier (VmctlStore *store, const VmctlRecord *record, VmctlVerb verb)
 {
-  g_autofree char *applied = vmctl_path (dir, APPLIED);
-  g_autofree char *undone = vmctl_path (dir, UNDONE);
+  g_autoptr (VmctlRecord) earlier = vmctl_session_find_earlier_typed (store, record);
+  g_autoptr (VmctlShare) share =
+      earlier != NULL ? vmctl_share_load_project (earlier->dir, NULL) : NULL;
 
-  return (vmctl_json_bool (request, "undo") || vmctl_remove_file (undone, error))
-         && (!vmctl_share_has_mode (plan, "review") || vmctl_write_file (applied, "", 0, error));
+  return share != NULL
+                 && vmctl_changes_may_stand_typed (earlier->dir, share) == (verb == VMCTL_VERB_UNDO)
+             ? g_strdup (earlier->start.id)
+             : NULL;
 }
 
-/* A resume keeps the name, so the changes that the user means may be an earlier session's. */
-static void
-add_earlier (VmctlStore *store, JsonObject *record, const VmctlUndo *undo, JsonObject *result)
+VmctlRestoreResult *
+vmctl_session_restore_typed (VmctlStore *store, const VmctlRecord *record,
+                             const VmctlRestoreRequest *wanted, GCancellable *cancellable,
+                             GError **error)
 {
-  g_autoptr (JsonObject) earlier = vmctl_session_find_earlier (store, record);
-  g_autofree char *dir =
-      earlier != NULL ? vmctl_session_dir (store, vmctl_json_string (earlier, "id")) : NULL;
-  g_autoptr (JsonObject) plan = dir != NULL ? vmctl_changes_load_plan (dir, NULL) : NULL;
-  gboolean matters =
-      plan != NULL && vmctl_changes_may_stand (dir, plan) == g_str_equal (undo->verb, "undo");
+  g_autoptr (GError) damage = NULL;
 
-  json_object_set_string_member (result, "earlier",
-                                 matters ? vmctl_json_string (earlier, "id") : NULL);
-}
-
-JsonObject *
-vmctl_session_restore (VmctlStore *store, JsonObject *record, const VmctlUndo *undo,
-                       GCancellable *cancellable, GError **error)
-{
-  g_autofree char *dir = vmctl_session_dir (store, vmctl_json_string (record, "id"));
-  g_autofree char *damage = NULL;
-
-  if (!vmctl_session_check_restorable (dir, record, &damage, error))
+  if (!vmctl_session_check_restorable (record, &damage, error))
     return NULL;
 
-  g_autoptr (JsonObject) plan = vmctl_changes_load_plan (dir, NULL);
-  g_autoptr (JsonObject) request =
-      check_verb (dir, plan, record, undo->verb, error) ? make_request (plan, undo, error) : NULL;
-  vmctl_autofd int lock =
-      request != NULL ? vmctl_session_lock_project (store, FALSE, cancellable, error) : -1;
+  g_autoptr (VmctlShare) share = vmctl_share_load_project (record->dir, NULL);
+  g_autoptr (VmctlRestoreRequest) request = vmctl_restore_request_copy (wanted);
+  g_autoptr (GDateTime) started = g_date_time_new_from_iso8601 (record->start.started, NULL);
+  vmctl_autofd int lock = check_verb (record, share, request->verb, error)
+                                  && move_into_view (share, request->paths, error)
+                              ? vmctl_session_lock_project (store, FALSE, cancellable, error)
+                              : -1;
 
-  if (lock < 0 || !check_folders (store, plan, error)
-      || (!undo->dry_run && !note_start (dir, plan, request, error)))
+  if (lock < 0 || !check_folders (store, share, error))
     return NULL;
-  json_object_set_string_member (request, "session", vmctl_json_string (record, "id"));
-  json_object_set_int_member (request, "started", started_at (record));
-  json_object_set_array_member (request, "later", list_later (store, record, plan));
+  request->session = g_strdup (record->start.id);
+  if (started != NULL)
+    request->started =
+        g_date_time_to_unix (started) * G_USEC_PER_SEC + g_date_time_get_microsecond (started);
+  list_later (store, record, share->project, request->later);
 
-  JsonObject *result = vmctl_changes_restore (dir, plan, request, cancellable, error);
+  VmctlRestoreResult *result = restore (record->dir, share, request, cancellable, error);
 
   if (result == NULL)
     return NULL;
-  if (!undo->dry_run)
-    note_outcome (dir, plan, request, result);
   if (damage != NULL)
-    vmctl_changes_add_damage (result, damage);
-  add_earlier (store, record, undo, result);
-  vmctl_json_copy (result, record, VMCTL_ARGV ("name", "started"));
-  json_object_set_string_member (result, "session", vmctl_json_string (record, "id"));
-  json_object_set_string_member (result, "project", vmctl_json_string (plan, "project"));
-  json_object_set_boolean_member (result, "dry_run", undo->dry_run);
+    vmctl_changes_add_damage_typed (result, g_strdelimit (damage->message, "\n", '\0'));
+  result->earlier = find_earlier (store, record, request->verb);
+  result->name = g_strdup (record->start.settings.name);
+  result->started = g_strdup (record->start.started);
+  result->session = g_strdup (record->start.id);
+  result->project = g_strdup (share->project);
+  result->dry_run = request->dry_run;
   return result;
 }
 
@@ -335,25 +288,22 @@ make_empty_folder (const char *path, GError **error)
                            path);
 }
 
-JsonObject *
-vmctl_session_versions (VmctlStore *store, JsonObject *record, const char *folder,
-                        GCancellable *cancellable, GError **error)
+VmctlVersionList *
+vmctl_session_versions_typed (VmctlStore *store, const VmctlRecord *record, const char *folder,
+                              GCancellable *cancellable, GError **error)
 {
-  g_autofree char *dir = vmctl_session_dir (store, vmctl_json_string (record, "id"));
-  g_autofree char *damage = NULL;
+  g_autoptr (GError) damage = NULL;
 
-  if (!vmctl_session_check_restorable (dir, record, &damage, error)
+  if (!vmctl_session_check_restorable (record, &damage, error)
       || (folder != NULL && !make_empty_folder (folder, error)))
     return NULL;
 
-  g_autoptr (JsonObject) plan = vmctl_changes_load_plan (dir, NULL);
-  JsonArray *versions = plan != NULL
-                            ? vmctl_changes_versions (dir, plan, folder, cancellable, error)
-                            : json_array_new ();
-  JsonObject *result =
-      versions != NULL ? vmctl_json_new ("session", vmctl_json_string (record, "id")) : NULL;
+  g_autoptr (VmctlShare) share = vmctl_share_load_project (record->dir, NULL);
+  g_autoptr (GPtrArray) versions =
+      share != NULL ? vmctl_changes_versions_typed (record->dir, share, folder, cancellable, error)
+                    : NULL;
 
-  if (result != NULL)
-    json_object_set_array_member (result, "versions", versions);
-  return result;
+  return share == NULL || versions != NULL
+             ? vmctl_version_list_copy (&(VmctlVersionList){ record->start.id, versions })
+             : NULL;
 }

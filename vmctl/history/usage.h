@@ -1,7 +1,12 @@
 /* What takes space in the store, and why it stays. */
 #pragma once
 
+#include "model/upkeep.h"
 #include "store/store.h"
 
-/* {"items": [{"kind", "name", "size", "stays"}], "size", "free", "path"}. */
-JsonObject *vmctl_usage (VmctlStore *store, GCancellable *cancellable, GError **error);
+VmctlUsage *vmctl_usage_measure (VmctlStore *store, GCancellable *cancellable, GError **error);
+/* BRIDGE */
+/* clang-format off */
+#define vmctl_usage(...) vmctl_usage_to_json (vmctl_usage_measure (__VA_ARGS__))
+/* clang-format on */
+/* END BRIDGE */

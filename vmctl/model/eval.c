@@ -3,6 +3,23 @@
 
 #include "model/table.h"
 
+VMCTL_DEFINE_TYPE (VmctlLanguage, vmctl_language, FIELD (VmctlLanguage, name, TEXT, OPTIONAL),
+                   FIELD (VmctlLanguage, origin, BYTES, REQUIRED),
+                   FIELD (VmctlLanguage, file, TEXT, REQUIRED),
+                   FIELD (VmctlLanguage, command, TEXT, REQUIRED))
+
+JsonObject *
+vmctl_languages_to_public (const GPtrArray *languages)
+{
+  JsonObject *object = json_object_new ();
+
+  VMCTL_FOREACH (VmctlLanguage, row, languages)
+    json_object_set_object_member (
+        object, row->name,
+        vmctl_language_to_json (&(VmctlLanguage){ NULL, row->origin, row->file, row->command }));
+  return object;
+}
+
 VMCTL_DEFINE_TYPE (VmctlOutputFile, vmctl_output_file,
                    FIELD (VmctlOutputFile, name, TEXT, REQUIRED),
                    FIELD (VmctlOutputFile, path, BYTES, REQUIRED),

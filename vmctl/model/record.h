@@ -3,6 +3,9 @@
 
 #include "model/spec.h"
 
+/* The member that tells a record that has lost its check from one of 0.1.0, even if it is null. */
+#define VMCTL_SHARE_CHECK_KEY "plan_check"
+
 /* What is known when a session starts. This is also the log's "start" entry. */
 typedef struct
 {
@@ -23,7 +26,6 @@ typedef struct
   const char *share_check;   /* The check of the stored share, if there is one. */
   const char *request_check; /* The check of the stored request, if there is one. */
 } VmctlSessionStart;
-
 VMCTL_DECLARE_TYPE (VmctlSessionStart, vmctl_session_start)
 
 typedef enum
@@ -37,7 +39,6 @@ typedef enum
   VMCTL_END_FAILURE, /* The start failed. */
   VMCTL_END_CRASH,
 } VmctlEndReason;
-
 extern const char *const vmctl_end_reasons[];
 
 /* How a session ended; all unset until it has. This is also the log's "end" entry. */
@@ -47,7 +48,6 @@ typedef struct
   VmctlMaybe exit_code;
   VmctlMaybe disk_clean;
 } VmctlSessionEnd;
-
 VMCTL_DECLARE_TYPE (VmctlSessionEnd, vmctl_session_end)
 
 /* A port of the guest's that is published on the host. */
@@ -56,7 +56,6 @@ typedef struct
   guint16 host;
   guint16 guest;
 } VmctlPort;
-
 VMCTL_DECLARE_TYPE (VmctlPort, vmctl_port)
 
 /* A destination that the guest was denied. Any of the texts may be NULL. */
@@ -68,7 +67,6 @@ typedef struct
   const char *fix;
   guint16 port;
 } VmctlDenial;
-
 VMCTL_DECLARE_TYPE (VmctlDenial, vmctl_denial)
 
 /* The paths of a session's files, for other tools. */
@@ -79,7 +77,6 @@ typedef struct
   char *log;
   char *display; /* NULL unless the session is running with a display. */
 } VmctlSessionFiles;
-
 VMCTL_DECLARE_TYPE (VmctlSessionFiles, vmctl_session_files)
 
 typedef enum
@@ -90,7 +87,6 @@ typedef enum
   VMCTL_SESSION_CRASHED,
   VMCTL_SESSION_DAMAGED,
 } VmctlSessionState;
-
 extern const char *const vmctl_session_states[];
 
 /* What is kept about a session, and what loading or describing the session adds to that. */
@@ -110,6 +106,7 @@ typedef struct
 
   /* The rest is never stored. Loading a record sets its state, and with that these exist. */
   VmctlSessionState state;
+  char *dir; /* The session's folder. */
   gboolean pinned;
   gboolean stand_in;        /* The stored record is damaged or missing; see history/stand-in.h. */
   char *damaged;            /* In a stand-in or a description, what is wrong with the session. */
@@ -118,13 +115,14 @@ typedef struct
   gint64 size;              /* Only in a description. */
   VmctlSessionFiles *files; /* Only in a description. */
 } VmctlRecord;
-
 VMCTL_DECLARE_TYPE (VmctlRecord, vmctl_record)
 
-/* A record as the public API gives it: without the fields that only vmctl needs, and with null or
- * an empty list for each field that is unknown. Reading one back leaves all of those unset. */
+/* A record as the public API gives it: with no field that is marked UNSHOWN, and with null for each
+ * that is unknown. Reading one back leaves all of those unset. */
 JsonObject *vmctl_record_to_public (const VmctlRecord *record);
 VmctlRecord *vmctl_record_from_public (JsonObject *object, GError **error);
+/* Removes the fields that are marked UNSEALED from a record's JSON. All else is sealed. */
+void vmctl_record_remove_unsealed (JsonObject *object);
 
 /* Enough of a secret to find it in a text; see redact/fingerprint.h. */
 typedef struct
@@ -134,7 +132,6 @@ typedef struct
   gint64 hint;
   const char *digest;
 } VmctlFingerprint;
-
 VMCTL_DECLARE_TYPE (VmctlFingerprint, vmctl_fingerprint)
 
 /* What a session was asked to run, for a resume to repeat. It may hold passwords. */
@@ -147,7 +144,6 @@ typedef struct
   char *salt;              /* Saving sets the salt and the check. */
   char *check;
 } VmctlStoredRequest;
-
 VMCTL_DECLARE_TYPE (VmctlStoredRequest, vmctl_stored_request)
 
 /* The log's "image" entry: the ids of a session's layers from the top, and their disks' digests. */
@@ -156,7 +152,6 @@ typedef struct
   GStrv layers;
   GStrv digests;
 } VmctlImageDigests;
-
 VMCTL_DECLARE_TYPE (VmctlImageDigests, vmctl_image_digests)
 
 /* The log's last entry: the digests of a session's files, or NULL for each that it doesn't have. */
@@ -171,5 +166,4 @@ typedef struct
   char *spare_share;
   char *request;
 } VmctlSeal;
-
 VMCTL_DECLARE_TYPE (VmctlSeal, vmctl_seal)

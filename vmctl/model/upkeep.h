@@ -9,7 +9,6 @@ typedef struct
   gboolean ok;
   const char *detail;
 } VmctlSealCheck;
-
 VMCTL_DECLARE_TYPE (VmctlSealCheck, vmctl_seal_check)
 
 typedef struct
@@ -19,7 +18,6 @@ typedef struct
   GPtrArray *checks; /* Of VmctlSealCheck. */
   GStrv uncovered;   /* What the seal can't vouch for. */
 } VmctlVerification;
-
 VMCTL_DECLARE_TYPE (VmctlVerification, vmctl_verification)
 
 typedef enum
@@ -29,7 +27,6 @@ typedef enum
   VMCTL_HEALTH_WARNING,
   VMCTL_HEALTH_FAILED,
 } VmctlHealth;
-
 extern const char *const vmctl_healths[];
 
 /* One finding of `vmctl doctor` or `vmctl check`. */
@@ -42,7 +39,6 @@ typedef struct
   const char *name; /* Of the image or the session; NULL from the doctor. */
   GStrv reported;   /* What a guest says of itself; NULL in other findings. */
 } VmctlDiagnosis;
-
 VMCTL_DECLARE_TYPE (VmctlDiagnosis, vmctl_diagnosis)
 
 typedef struct
@@ -52,7 +48,6 @@ typedef struct
   gint64 size;
   const char *stays; /* Why pruning keeps the item, or NULL. */
 } VmctlUsageItem;
-
 VMCTL_DECLARE_TYPE (VmctlUsageItem, vmctl_usage_item)
 
 typedef struct
@@ -62,7 +57,6 @@ typedef struct
   gint64 free;
   const char *path;
 } VmctlUsage;
-
 VMCTL_DECLARE_TYPE (VmctlUsage, vmctl_usage)
 
 typedef struct
@@ -73,5 +67,4 @@ typedef struct
   guint leftovers; /* How many folders of killed processes were removed. */
   gint64 freed;
 } VmctlPruned;
-
 VMCTL_DECLARE_TYPE (VmctlPruned, vmctl_pruned)

@@ -12,27 +12,6 @@
 
 #include <fcntl.h>
 
-/* BRIDGE */
-static gboolean
-vmctl_value_save_checked (const VmctlType *type, gconstpointer value, const char *path,
-                          char **check, GError **error)
-{
-  g_autoptr (JsonObject) object = vmctl_value_to_json (type, value);
-  gboolean done = vmctl_json_save_checked (object, path, error);
-
-  *check = g_strdup (json_object_get_string_member (object, VMCTL_JSON_CHECK));
-  return done;
-}
-
-static gpointer
-vmctl_value_load_checked (const VmctlType *type, const char *path, GError **error)
-{
-  g_autoptr (JsonObject) object = vmctl_json_load_checked (path, error);
-
-  return vmctl_value_from_file (type, object, path, error);
-}
-/* END BRIDGE */
-
 /* Not synced, so that a start doesn't wait for the disk twice. Its check shows a torn copy. */
 static gboolean
 save_spare (const char *dir, const VmctlShare *share, GError **error)

@@ -1,48 +1,74 @@
-/* JSON files that show any change to their value. */
+/* Stored files that show any change to their value. */
 #include "store/checked.h"
 
 #include "base/crypto.h"
 #include "base/error.h"
-#include "base/json.h"
-#include "base/program.h"
+
+#define CHECK "check"
 
 char *
-vmctl_json_digest (JsonObject *object, const char *const *left_out)
+vmctl_json_digest (JsonObject *object)
 {
-  g_autoptr (JsonObject) rest = json_object_new ();
+  json_object_remove_member (object, CHECK);
+  if (!json_object_has_member (object, "format"))
+    json_object_set_int_member (object, "format", VMCTL_JSON_FORMAT);
 
-  vmctl_json_update (rest, object);
-  for (; left_out != NULL && *left_out != NULL; left_out++)
-    json_object_remove_member (rest, *left_out);
-
-  g_autofree char *text = vmctl_json_print (rest, VMCTL_JSON_CANONICAL);
+  g_autofree char *text = vmctl_json_print (object, VMCTL_JSON_CANONICAL);
 
   return vmctl_digest (text, strlen (text));
 }
 
 gboolean
-vmctl_json_save_checked (JsonObject *object, const char *path, GError **error)
+vmctl_value_save_checked (const VmctlType *type, gconstpointer value, const char *path,
+                          char **check, GError **error)
 {
-  json_object_set_int_member (object, "format", VMCTL_JSON_FORMAT);
+  g_autoptr (JsonObject) object = vmctl_value_to_json (type, value);
+  g_autofree char *digest = vmctl_json_digest (object);
 
-  g_autofree char *check = vmctl_json_digest (object, VMCTL_ARGV (VMCTL_JSON_CHECK));
-
-  json_object_set_string_member (object, VMCTL_JSON_CHECK, check);
+  json_object_set_string_member (object, CHECK, digest);
+  if (check != NULL)
+    {
+      g_free (*check);
+      *check = g_steal_pointer (&digest);
+    }
   return vmctl_json_save (object, path, error);
 }
 
+/* The check is taken of the JSON as it was read, and not of a value made from that. So it covers
+ * the members that no table names, and still holds after a table has gained a field. */
 JsonObject *
 vmctl_json_load_checked (const char *path, GError **error)
 {
   g_autoptr (JsonObject) object = vmctl_json_load (path, error);
+  g_autoptr (JsonNode) stored = object != NULL ? json_object_dup_member (object, CHECK) : NULL;
 
-  if (object == NULL || !json_object_has_member (object, VMCTL_JSON_CHECK))
+  if (stored == NULL)
     return g_steal_pointer (&object);
 
-  g_autofree char *check = vmctl_json_digest (object, VMCTL_ARGV (VMCTL_JSON_CHECK));
+  g_autofree char *check = vmctl_json_digest (object);
 
-  if (g_strcmp0 (check, vmctl_json_string (object, VMCTL_JSON_CHECK)) != 0)
+  json_object_set_string_member (object, CHECK, check);
+  if (!json_node_equal (stored, json_object_get_member (object, CHECK)))
     return vmctl_fail_null (error, INVALID_DATA,
                             "%s has changed since vmctl wrote it\n" VMCTL_JSON_DAMAGE_ADVICE, path);
   return g_steal_pointer (&object);
 }
+
+gpointer
+vmctl_value_load_checked (const VmctlType *type, const char *path, GError **error)
+{
+  g_autoptr (JsonObject) object = vmctl_json_load_checked (path, error);
+
+  return vmctl_value_from_file (type, object, path, error);
+}
+/* BRIDGE */
+
+gboolean
+vmctl_json_save_checked (JsonObject *object, const char *path, GError **error)
+{
+  g_autofree char *check = vmctl_json_digest (object);
+
+  json_object_set_string_member (object, CHECK, check);
+  return vmctl_json_save (object, path, error);
+}
+/* END BRIDGE */

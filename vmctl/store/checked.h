@@ -1,17 +1,21 @@
-/* JSON files that show any change to their value. Their "check" member is the SHA-256 of the other
- * members, printed with sorted keys and no spaces. */
+/* Stored files that show any change to their value. Their "check" member is the SHA-256 of the
+ * other members, printed with sorted keys and no spaces. */
 #pragma once
 
-#include <json-glib/json-glib.h>
+#include "store/file.h"
 
-#define VMCTL_JSON_CHECK "check"
+/* The digest that @object, which this changes, would have as the whole of a file. */
+char *vmctl_json_digest (JsonObject *object);
 
-/* The digest that @object would have in a file, without its members named in @left_out. */
-char *vmctl_json_digest (JsonObject *object, const char *const *left_out);
+/* As vmctl_value_save(). Replaces *@check, unless @check is NULL, with the file's check. */
+gboolean vmctl_value_save_checked (const VmctlType *type, gconstpointer value, const char *path,
+                                   char **check, GError **error);
 
-/* As vmctl_json_save(), and sets the check of @object. */
-gboolean vmctl_json_save_checked (JsonObject *object, const char *path, GError **error);
-
-/* As vmctl_json_load(), and fails with INVALID_DATA for a wrong check. The files of 0.1.0 have no
- * check, so the caller must decide whether a file may lack one. */
+/* As vmctl_json_load() and vmctl_value_load(), and a wrong check fails with INVALID_DATA. The files
+ * of 0.1.0 have no check, so the caller must decide whether a file may lack one. */
 JsonObject *vmctl_json_load_checked (const char *path, GError **error);
+gpointer vmctl_value_load_checked (const VmctlType *type, const char *path, GError **error);
+/* BRIDGE */
+#define VMCTL_JSON_CHECK "check"
+gboolean vmctl_json_save_checked (JsonObject *object, const char *path, GError **error);
+/* END BRIDGE */
