@@ -53,7 +53,7 @@ def test_loose_spellings_read_as_the_clean_ones(fresh):
 @pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le"])
 def test_variables_in_utf_16_are_refused_with_the_cure(fresh, encoding):
     fresh.write("vars", "A=b\r\n".encode(encoding))
-    error = fresh.run("start", "--dry-run", "--env-file", "vars", status=1).stderr
+    error = fresh.run("start", "--dry-run", "--env-file", "vars", status=125).stderr
     assert "UTF-16" in error and "Save the file as UTF-8" in error
 
 

@@ -5,58 +5,55 @@
 #include "agent/copies.h"
 #include "agent/generations.h"
 #include "base/error.h"
-#include "base/json.h"
-#include "base/program.h"
 #include "history/record.h"
 #include "history/stored.h"
 
 /* A variable with a secret's name holds the key itself. */
 static gboolean
-is_key (const VmctlDefinition *plan, const char *variable)
+is_key (const VmctlSpec *spec, const char *variable)
 {
-  g_auto (GStrv) secrets = vmctl_settings_list (plan->settings, "secret");
   gsize length = strcspn (variable, "=");
 
-  for (GStrv secret = secrets; *secret != NULL; secret++)
+  for (GStrv secret = spec->secret; *secret != NULL; secret++)
     if (strcspn (*secret, "?@") == length && strncmp (*secret, variable, length) == 0)
       return TRUE;
   return FALSE;
 }
 
-JsonObject *
-vmctl_resume_describe_request (const VmctlRequest *request, const VmctlDefinition *plan,
-                               const char *project)
+VmctlStoredRequest *
+vmctl_resume_describe_request_typed (const VmctlRequest *request, const VmctlDefinition *agent,
+                                     const char *project)
 {
-  JsonObject *kept = vmctl_json_new ("agent", plan->name);
+  g_autoptr (GStrvBuilder) builder = g_strv_builder_new ();
   g_autofree char *here = g_get_current_dir ();
 
-  vmctl_json_set_strv (kept, "command", (const char *const *) request->command);
-  vmctl_json_set_strv (kept, "options",
-                       project != NULL ? VMCTL_ARGV ("project", project)
-                                       : VMCTL_ARGV ("share", "none"));
+  g_strv_builder_add_many (builder, project != NULL ? "project" : "share",
+                           project != NULL ? project : "none", NULL);
   for (guint i = 0; i + 1 < request->options->len; i += 2)
     {
-      const char *key = request->options->pdata[i];
+      const VmctlOption *option =
+          vmctl_option_find (vmctl_session_options, request->options->pdata[i]);
       const char *value = request->options->pdata[i + 1];
-      g_autofree char *anchored = g_strv_contains (VMCTL_ARGV ("env-file", "mount", "copy"), key)
-                                      ? vmctl_copy_anchor (value, here)
-                                      : g_strdup (value);
+      g_autofree char *anchored =
+          option->is_path ? vmctl_copy_anchor (value, here) : g_strdup (value);
 
-      if (g_strv_contains (VMCTL_ARGV ("project", "pcap", "detach"), key)
-          || (g_str_equal (key, "env") && is_key (plan, value)))
-        continue;
-      vmctl_json_append_string (kept, "options", key);
-      vmctl_json_append_string (kept, "options", anchored);
+      if (!option->is_once
+          && !(option->kind == VMCTL_OPTION_VARIABLES && is_key (&agent->spec, value)))
+        g_strv_builder_add_many (builder, option->name, anchored, NULL);
     }
-  return kept;
+
+  g_auto (GStrv) options = g_strv_builder_end (builder);
+
+  return vmctl_stored_request_copy (
+      &(VmctlStoredRequest){ agent->name, request->command, options });
 }
 
 static gboolean
-check_ended (JsonObject *record, GError **error)
+check_ended (const VmctlRecord *record, GError **error)
 {
-  const char *name = vmctl_json_string (record, "name");
+  const char *name = record->start.settings.name;
 
-  return !vmctl_session_is_running (record)
+  return record->state != VMCTL_SESSION_RUNNING
          || vmctl_fail (error, BUSY,
                         "session %s is still running\nOpen it with `vmctl session attach %s`, or "
                         "stop it first.",
@@ -64,55 +61,52 @@ check_ended (JsonObject *record, GError **error)
 }
 
 gboolean
-vmctl_resume_load_request (VmctlStore *store, JsonObject *record, VmctlRequest *request,
-                           GError **error)
+vmctl_resume_load_request_typed (VmctlStore *store, const VmctlRecord *record,
+                                 VmctlRequest *request, GError **error)
 {
-  g_autofree char *dir = vmctl_session_dir (store, vmctl_json_string (record, "id"));
   g_autoptr (GError) failure = NULL;
-  g_autoptr (JsonObject) kept = vmctl_session_check_record (record, &failure)
-                                    ? vmctl_session_load_request (dir, record, &failure)
-                                    : NULL;
-  g_auto (GStrv) options = vmctl_json_dup_strv (kept, "options");
+  g_autoptr (VmctlStoredRequest) stored = vmctl_session_check_record_typed (record, &failure)
+                                              ? vmctl_session_load_request_typed (record, &failure)
+                                              : NULL;
 
   if (vmctl_error_is (failure, NOT_FOUND))
     return vmctl_fail (
         error, NOT_SUPPORTED,
         "session %s was an eval, an edit or a sign-in, and can't be resumed\n`vmctl session "
         "cp` gets files out of it.",
-        vmctl_json_string (record, "name"));
-  if (kept == NULL)
+        record->start.settings.name);
+  if (stored == NULL)
     {
       g_propagate_error (error, g_steal_pointer (&failure));
       return FALSE;
     }
   if (!check_ended (record, error))
     return FALSE;
-  request->agent = vmctl_json_dup_bytes (kept, "agent");
-  request->command = vmctl_json_dup_strv (kept, "command");
-  for (GStrv word = options; *word != NULL; word++)
+  request->agent = g_strdup (stored->agent);
+  request->command = g_steal_pointer (&stored->command);
+  for (GStrv word = stored->options; *word != NULL; word++)
     g_ptr_array_add (request->options, g_strdup (*word));
-  if (g_strcmp0 (vmctl_json_string (record, "share"), "review") == 0)
+  if (record->start.settings.share == VMCTL_SHARE_REVIEW)
     vmctl_notice (
         &store->progress,
         "a review starts from the project as it is now; what was not applied stays with session %s",
-        vmctl_json_string (record, "id"));
+        record->start.id);
   return TRUE;
 }
 
-/* Straight over the clean snapshot, so that the chain is no longer after many resumes. */
+/* The copy lies straight over the clean snapshot, so that resumes don't lengthen the chain. */
 static VmctlLayer *
-copy_disk (VmctlStore *store, JsonObject *record, GCancellable *cancellable, GError **error)
+copy_disk (VmctlStore *store, const VmctlRecord *record, GCancellable *cancellable, GError **error)
 {
-  g_autofree char *dir = vmctl_session_dir (store, vmctl_json_string (record, "id"));
-  const char *clean_id = vmctl_json_string (record, "clean_layer");
-  g_autoptr (VmctlLayer) image =
-      vmctl_layer_open (store, vmctl_json_string (record, "layer"), error);
+  const char *clean_id = record->start.clean_layer;
+  g_autoptr (VmctlLayer) image = vmctl_layer_open (store, record->start.layer, error);
   g_autoptr (VmctlLayer) clean =
       image != NULL ? vmctl_layer_open (store, clean_id != NULL ? clean_id : image->id, error)
                     : NULL;
   g_autoptr (VmctlLayer) disk =
-      clean != NULL ? vmctl_generation_from_disk (store, dir, image, clean, cancellable, error)
-                    : NULL;
+      clean != NULL
+          ? vmctl_generation_from_disk (store, record->dir, image, clean, cancellable, error)
+          : NULL;
 
   return disk != NULL && vmctl_layer_seal (disk, error) ? g_steal_pointer (&disk) : NULL;
 }
@@ -121,8 +115,8 @@ VmctlImage *
 vmctl_resume_make_image (VmctlStore *store, const char *id, char **clean_layer,
                          GCancellable *cancellable, GError **error)
 {
-  g_autoptr (JsonObject) record = vmctl_session_load (store, id, error);
-  g_autoptr (VmctlLayer) disk = record != NULL && vmctl_session_check_record (record, error)
+  g_autoptr (VmctlRecord) record = vmctl_session_load_typed (store, id, error);
+  g_autoptr (VmctlLayer) disk = record != NULL && vmctl_session_check_record_typed (record, error)
                                     ? copy_disk (store, record, cancellable, error)
                                     : NULL;
   g_autoptr (VmctlImage) image = g_new0 (VmctlImage, 1);
@@ -133,8 +127,7 @@ vmctl_resume_make_image (VmctlStore *store, const char *id, char **clean_layer,
              == NULL
       || (image->snapshot = vmctl_layer_new (store, disk, error)) == NULL)
     return NULL;
-  vmctl_step (&store->progress, "Booting the disk of session %s",
-              vmctl_json_string (record, "name"));
+  vmctl_step (&store->progress, "Booting the disk of session %s", record->start.settings.name);
 
   gboolean is_saved = vmctl_build_snapshot (image->snapshot, image->accelerator, cancellable, error)
                       && vmctl_layer_seal (image->snapshot, error);
@@ -151,29 +144,60 @@ vmctl_resume_make_image (VmctlStore *store, const char *id, char **clean_layer,
 }
 
 gboolean
-vmctl_resume_keep_edit (VmctlStore *store, JsonObject *record, GCancellable *cancellable,
-                        GError **error)
+vmctl_resume_keep_edit_typed (VmctlStore *store, const VmctlRecord *record,
+                              GCancellable *cancellable, GError **error)
 {
-  g_autofree char *dir = vmctl_session_dir (store, vmctl_json_string (record, "id"));
-  const char *name = vmctl_json_string (record, "name");
+  const char *name = record->start.settings.name;
 
-  if (!vmctl_json_bool (record, "edit"))
+  if (!record->start.edit)
     return vmctl_fail (error, NOT_SUPPORTED,
                        "session %s was no edit, so its disk may hold a project's data or a "
                        "login\nUse `vmctl agent edit`.",
                        name);
   if (!check_ended (record, error))
     return FALSE;
-  if (!vmctl_json_bool (record, "disk_clean"))
+  if (!record->end.disk_clean.value)
     return vmctl_fail (
         error, INVALID_DATA,
         "session %s did not end cleanly, so its last writes may be missing\nEdit the agent again.",
         name);
 
-  g_autoptr (VmctlLayer) snapshot =
-      vmctl_layer_open (store, vmctl_json_string (record, "layer"), error);
+  g_autoptr (VmctlLayer) snapshot = vmctl_layer_open (store, record->start.layer, error);
 
   return snapshot != NULL
-         && vmctl_generation_adopt (store, vmctl_json_string (record, "agent"), dir, snapshot,
+         && vmctl_generation_adopt (store, record->start.settings.agent, record->dir, snapshot,
                                     cancellable, error);
 }
+/* BRIDGE */
+#include "base/json.h"
+
+JsonObject *
+vmctl_resume_describe_request (const VmctlRequest *request, const VmctlDefinition *plan,
+                               const char *project)
+{
+  g_autoptr (VmctlStoredRequest) stored =
+      vmctl_resume_describe_request_typed (request, plan, project);
+
+  return vmctl_stored_request_to_json (stored);
+}
+
+gboolean
+vmctl_resume_load_request (VmctlStore *store, JsonObject *record, VmctlRequest *request,
+                           GError **error)
+{
+  g_autoptr (VmctlRecord) typed =
+      vmctl_session_load_typed (store, vmctl_json_string (record, "id"), error);
+
+  return typed != NULL && vmctl_resume_load_request_typed (store, typed, request, error);
+}
+
+gboolean
+vmctl_resume_keep_edit (VmctlStore *store, JsonObject *record, GCancellable *cancellable,
+                        GError **error)
+{
+  g_autoptr (VmctlRecord) typed =
+      vmctl_session_load_typed (store, vmctl_json_string (record, "id"), error);
+
+  return typed != NULL && vmctl_resume_keep_edit_typed (store, typed, cancellable, error);
+}
+/* END BRIDGE */
