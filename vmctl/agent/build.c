@@ -7,13 +7,12 @@
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/files.h"
-#include "base/json.h"
 #include "base/program.h"
 #include "base/text.h"
 #include "machine/copy.h"
 #include "machine/machine.h"
+#include "net/compose.h"
 #include "net/denials.h"
-#include "net/network.h"
 #include "net/secret.h"
 #include "template/template.h"
 #include "vm/host.h"
@@ -61,21 +60,21 @@ explain_failure (VmctlTranscript *output, GError **error)
 }
 
 static void
-note_denial (JsonObject *entry, gpointer denials)
+note_denial (const VmctlEvent *event, gpointer denials)
 {
-  vmctl_denials_note (denials, entry);
+  vmctl_denials_note_typed (denials, event);
 }
 
 static void
-explain_denials (JsonArray *denials, GError **error)
+explain_denials (const GPtrArray *denials, GError **error)
 {
-  for (guint i = 0; i < MIN (json_array_get_length (denials), SHOWN_DENIALS); i++)
+  for (guint i = 0; i < MIN (denials->len, SHOWN_DENIALS); i++)
     {
-      JsonObject *denial = json_array_get_object_element (denials, i);
+      const VmctlDenial *denial = denials->pdata[i];
 
-      if (vmctl_json_string (denial, "fix") != NULL)
+      if (denial->fix != NULL)
         vmctl_error_append (error, "It was denied %s; to allow that, add %s to 'build-allow'.",
-                            vmctl_json_string (denial, "host"), vmctl_json_string (denial, "fix"));
+                            denial->host, denial->fix);
     }
 }
 
@@ -106,13 +105,13 @@ vmctl_build_generation (VmctlStore *store, const VmctlDefinition *definition, Vm
   g_autofree char *disk = vmctl_layer_file (layer, VMCTL_LAYER_DISK);
   g_autofree char *seed = vmctl_layer_file (layer, VMCTL_SNAPSHOT_SEED);
   VmctlVmFiles files = { accelerator->capabilities, accelerator->kvm, layer->parent, disk, seed };
-  g_autoptr (JsonObject) network =
-      vmctl_network_from_settings (store, layer, definition->settings, TRUE, error);
-  g_autoptr (JsonArray) denials = json_array_new ();
-  g_autoptr (JsonArray) copies =
-      network != NULL ? vmctl_copies_list (definition->settings, TRUE, NULL, error) : NULL;
+  g_autoptr (VmctlNetwork) network = vmctl_network_from_settings_typed (
+      store, layer, definition->settings, &definition->spec, TRUE, error);
+  g_autoptr (GPtrArray) denials = vmctl_list_new (&vmctl_denial_type);
+  g_autoptr (GPtrArray) copies =
+      network != NULL ? vmctl_copies_list_typed (&definition->spec, TRUE, NULL, error) : NULL;
 
-  if (copies == NULL || !vmctl_network_settle_secrets (network, &store->progress, error)
+  if (copies == NULL || !vmctl_network_settle_secrets_typed (network, &store->progress, error)
       || !vmctl_seed_write (seed, layer->id, definition->user_data, error))
     return FALSE;
   vmctl_detail (&store->progress, -1, "booting");
@@ -123,15 +122,15 @@ vmctl_build_generation (VmctlStore *store, const VmctlDefinition *definition, Vm
   g_autoptr (VmctlMachine) machine = vmctl_machine_boot (
       &files, vmctl_default_memory (vmctl_host_memory ()), cpus, TRUE, cancellable, error);
 
-  if (machine == NULL || !vmctl_machine_set_network (machine, network, -1, error)
-      || !vmctl_machine_copy_in (machine, copies, cancellable, error))
+  if (machine == NULL || !vmctl_machine_set_network_typed (machine, network, -1, error)
+      || !vmctl_machine_copy_in_typed (machine, copies, cancellable, error))
     return FALSE;
-  vmctl_machine_log_network (machine, note_denial, denials);
+  vmctl_machine_log_network_typed (machine, note_denial, denials);
   /* cloud-init/vendor-data holds cloud-init back until this is there. */
   vmctl_machine_write_file (machine, VMCTL_SEED_IN_GUEST "/network-ready", "", FALSE);
   if (!await_cloud_init (store, definition, machine, cancellable, error))
     {
-      vmctl_machine_set_network (machine, NULL, -1, NULL);
+      vmctl_machine_set_network_typed (machine, NULL, -1, NULL);
       explain_denials (denials, error);
       return FALSE;
     }

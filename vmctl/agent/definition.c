@@ -7,10 +7,8 @@
 #include "agent/env-file.h"
 #include "base/error.h"
 #include "base/files.h"
-#include "base/json.h"
-#include "base/program.h"
 #include "base/yaml.h"
-#include "net/network.h"
+#include "net/compose.h"
 #include "settings/commas.h"
 
 #define MAX_LINE 8
@@ -236,10 +234,14 @@ gboolean
 vmctl_definition_check_network (const VmctlDefinition *definition, VmctlStore *store,
                                 GError **error)
 {
-  g_autoptr (JsonObject) network = vmctl_network_new (TRUE, NULL);
+  const VmctlSpec *spec = &definition->spec;
+  const GStrv *lists[] = { &spec->allow, &spec->deny, &spec->build_allow };
+  g_autoptr (VmctlNetwork) network = vmctl_network_copy (&(VmctlNetwork){ .gateway.amend = TRUE });
 
-  for (const char *const *key = VMCTL_ARGV ("allow", "deny", "build-allow"); *key != NULL; key++)
-    if (!vmctl_network_add_setting (network, store, NULL, definition->settings, *key, error))
+  for (gsize i = 0; i < G_N_ELEMENTS (lists); i++)
+    if (!vmctl_network_add_rules (network, store, NULL,
+                                  vmctl_settings_get_all (definition->settings, lists[i]),
+                                  lists[i] == &spec->deny, error))
       return FALSE;
   return TRUE;
 }
