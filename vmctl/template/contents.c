@@ -19,7 +19,7 @@ read_status (VmctlStore *store, VmctlLayer *layer, GCancellable *cancellable)
 
   g_autofree char *item = vmctl_path (stage->path, "item");
 
-  return vmctl_disk_copy (&(VmctlDisk){ store, layer->parent, layer->dir, .engine = "ext4" },
+  return vmctl_disk_copy (&(VmctlDisk){ store, layer->parent, layer->dir, VMCTL_ENGINE_EXT4 },
                           "/var/lib/dpkg/status", stage->path, cancellable, NULL)
                  && !g_file_test (item, G_FILE_TEST_IS_SYMLINK)
              ? vmctl_read_file (item, MAX_LIST_SIZE, NULL)
