@@ -8,7 +8,7 @@ static char *
 plan (const char *line, GError **error)
 {
   g_auto (GStrv) words = g_strsplit (line, " ", -1);
-  g_autoptr (GPtrArray) commands = vmctl_input_plan ((const char *const *) words, error);
+  g_autoptr (GPtrArray) commands = vmctl_input_to_commands ((const char *const *) words, error);
 
   return commands != NULL ? g_strjoinv (" ", commands->pdata[0]) : NULL;
 }
@@ -51,7 +51,7 @@ test_a_text_with_more_characters_than_spare_keys_goes_in_parts (void **state)
   for (gunichar character = 0x4e00; character < 0x4e00 + 120; character++)
     g_string_append_unichar (text, character);
 
-  g_autoptr (GPtrArray) commands = vmctl_input_plan (VMCTL_ARGV ("type", text->str), NULL);
+  g_autoptr (GPtrArray) commands = vmctl_input_to_commands (VMCTL_ARGV ("type", text->str), NULL);
 
   assert_int_equal (commands->len, 3);
   for (guint i = 0; i < commands->len; i++)

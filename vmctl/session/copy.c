@@ -1,15 +1,13 @@
 /* Copies files into and out of a running session, as tar streams, and out of an ended one's disk.
- * What comes is unpacked in a jail that holds one empty folder, which no guest can reach, and only
- * then put in place. */
+ * A guest's stream is unpacked in a jail that holds one empty folder, which no guest can reach, and
+ * only then put in place. */
 #include "session/copy.h"
 
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/files.h"
 #include "base/program.h"
-#include "history/record.h"
 #include "sandbox/jail.h"
-#include "session/link.h"
 #include "store/scratch.h"
 
 #include <fcntl.h>
@@ -24,14 +22,14 @@ static const char send_script[] =
     "set -e; from=$(realpath -e -- \"$1\"); exec tar -c -S -C \"${from%/*}/\" -- \"./${from##*/}\"";
 
 static VmctlLink *
-run_in_guest (VmctlStore *store, JsonObject *record, const char *const *argv,
+run_in_guest (VmctlStore *store, const VmctlRecord *record, const char *const *argv,
               GCancellable *cancellable, GError **error)
 {
   g_autoptr (GPtrArray) no_options = g_ptr_array_new ();
 
-  return vmctl_link_exec (store, record,
-                          &(VmctlRequest){ .options = no_options, .command = (GStrv) argv }, TRUE,
-                          cancellable, error);
+  return vmctl_link_exec_typed (store, record,
+                                &(VmctlRequest){ .options = no_options, .command = (GStrv) argv },
+                                TRUE, cancellable, error);
 }
 
 /* The guest's complaint comes first, since the host's end fails whenever the guest's does. */
@@ -67,8 +65,8 @@ name_of (const char *path)
 }
 
 gboolean
-vmctl_copy_in (VmctlStore *store, JsonObject *record, const char *source, const char *guest_path,
-               GCancellable *cancellable, GError **error)
+vmctl_copy_in_typed (VmctlStore *store, const VmctlRecord *record, const char *source,
+                     const char *guest_path, GCancellable *cancellable, GError **error)
 {
   g_autofree char *real = realpath (source, NULL);
 
@@ -96,7 +94,7 @@ vmctl_copy_in (VmctlStore *store, JsonObject *record, const char *source, const 
 }
 
 /* A destination in the project can be changed by the guest meanwhile, so this too runs in a jail.
- * That holds the folder to merge into or, if there is none, the one to put the item in. */
+ * The jail holds the folder to merge into or, if there is none, the one to put the item in. */
 static gboolean
 put_in_place (const char *stage, const char *item, int folder, const char *name,
               GCancellable *cancellable, GError **error)
@@ -115,7 +113,7 @@ put_in_place (const char *stage, const char *item, int folder, const char *name,
          && vmctl_jail_wait (cp, VMCTL_NO_DEADLINE, cancellable, error);
 }
 
-/* Gives the name of what came. */
+/* Gives the name of the file or folder that the guest sent. */
 static char *
 unpack (VmctlLink *link, const char *stage, GCancellable *cancellable, GError **error)
 {
@@ -140,13 +138,13 @@ static char *
 fetch (VmctlEvidence *evidence, const char *guest_path, const char *stage,
        GCancellable *cancellable, GError **error)
 {
-  if (!vmctl_session_is_running (evidence->record))
+  if (evidence->record_typed->state != VMCTL_SESSION_RUNNING)
     return vmctl_evidence_fetch (evidence, guest_path, FALSE, stage, cancellable, error)
                ? g_strdup ("item")
                : NULL;
 
   g_autoptr (VmctlLink) link =
-      run_in_guest (evidence->store, evidence->record,
+      run_in_guest (evidence->store, evidence->record_typed,
                     VMCTL_ARGV ("sh", "-c", send_script, "cp", guest_path), cancellable, error);
 
   return link != NULL ? unpack (link, stage, cancellable, error) : NULL;

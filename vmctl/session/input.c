@@ -3,14 +3,12 @@
 
 #include "base/error.h"
 #include "base/fd.h"
-#include "base/json.h"
 #include "base/program.h"
-#include "session/link.h"
 
 #define MAX_COORDINATE 32767
 #define MAX_STEPS 100
 
-/* Keys for media and the like, which nobody misses. */
+/* The key codes of media keys and the like, which are given to characters that have no key. */
 #define FIRST_SPARE_KEY 150
 #define SPARE_KEYS 50
 #define CHARACTERS_AT_ONCE 2000
@@ -35,7 +33,7 @@ add_move (GStrvBuilder *argv, const char *const *place, GError **error)
          && check_number (place[1], 0, MAX_COORDINATE, error);
 }
 
-/* X takes the wheel for buttons too. */
+/* In X, each of the wheel's four directions is a button too. */
 static const char *
 find_button (const char *name, gboolean of_wheel, GError **error)
 {
@@ -106,7 +104,7 @@ add_keys (GStrvBuilder *argv, const char *const *keys, GError **error)
   return TRUE;
 }
 
-/* Gives @character a key among @keys, the same one if it can. FALSE if all are taken. */
+/* Gives @character a key among @keys, the same one each time if it can. FALSE if all are taken. */
 static gboolean
 assign_key (gunichar *keys, gunichar character)
 {
@@ -124,9 +122,9 @@ assign_key (gunichar *keys, gunichar character)
 }
 
 /* xdotool lends a missing character a key for a few milliseconds only, which a busy program misses.
- * So each gets one beforehand, and keeps it. */
+ * So each such character is given a key beforehand, and keeps it. */
 static void
-plan_text (GPtrArray *commands, const char *text)
+add_text (GPtrArray *commands, const char *text)
 {
   while (*text != '\0')
     {
@@ -150,7 +148,7 @@ plan_text (GPtrArray *commands, const char *text)
 
       g_autofree char *part = g_strndup (text, (gsize) (end - text));
 
-      /* The pause is for the program to catch up with the keys as they were. */
+      /* The pause lets the program read the earlier text before the keys are assigned anew. */
       g_strv_builder_add_many (
           argv, "sh", "-ec",
           "[ -z \"$1\" ] || { sleep $3; echo \"$1\" | xmodmap -; }; exec xdotool type -- \"$2\"",
@@ -180,7 +178,7 @@ add_action (GStrvBuilder *argv, const char *action, const char *const *words, GE
 }
 
 GPtrArray *
-vmctl_input_plan (const char *const *words, GError **error)
+vmctl_input_to_commands (const char *const *words, GError **error)
 {
   g_autoptr (GPtrArray) commands = g_ptr_array_new_with_free_func ((GDestroyNotify) g_strfreev);
   g_autoptr (GStrvBuilder) argv = g_strv_builder_new ();
@@ -196,7 +194,7 @@ vmctl_input_plan (const char *const *words, GError **error)
       g_autoptr (GString) text = g_string_new (words[1]);
 
       g_string_replace (text, "\r\n", "\n", 0);
-      plan_text (commands, text->str);
+      add_text (commands, text->str);
       return g_steal_pointer (&commands);
     }
   g_strv_builder_add (argv, "xdotool");
@@ -226,24 +224,20 @@ await_silence (VmctlLink *link, GCancellable *cancellable, GError **error)
 }
 
 gboolean
-vmctl_input_send (VmctlStore *store, JsonObject *record, const char *const *words,
-                  GCancellable *cancellable, GError **error)
+vmctl_input_send_typed (VmctlStore *store, const VmctlRecord *record, const char *const *words,
+                        GCancellable *cancellable, GError **error)
 {
-  g_autoptr (GPtrArray) commands = vmctl_input_plan (words, error);
+  g_autoptr (GPtrArray) commands = vmctl_input_to_commands (words, error);
 
   for (guint i = 0; commands != NULL && i < commands->len; i++)
     {
-      g_autoptr (JsonObject) message = vmctl_json_new ("op", "exec");
       g_autofree char *detail = g_strjoinv (" ", (GStrv) words + 1);
-      JsonObject *entry = vmctl_json_new ("action", words[0]);
-
-      vmctl_json_set_bytes (entry, "detail", i == 0 ? detail : "(continued)");
-      json_object_set_object_member (message, "input", entry);
-      vmctl_json_set_strv (message, "command", commands->pdata[i]);
-      vmctl_json_set_strv (message, "env", VMCTL_ARGV ("LC_ALL=C.UTF-8"));
-
+      VmctlEvent event = { VMCTL_EVENT_INPUT, .input = words[0],
+                           .detail = i == 0 ? detail : "(continued)" };
+      VmctlOrder order = { VMCTL_ORDER_EXEC, .command = commands->pdata[i],
+                           .env = VMCTL_ARGV ("LC_ALL=C.UTF-8"), .input = &event };
       g_autoptr (VmctlLink) link = vmctl_link_run (
-          store, record, message, &(VmctlRequest){ .merge_stderr = TRUE }, cancellable, error);
+          store, record, &order, &(VmctlRequest){ .merge_stderr = TRUE }, cancellable, error);
 
       if (link == NULL || !await_silence (link, cancellable, error))
         return FALSE;

@@ -1,12 +1,15 @@
 /* Keyboard and pointer input for a session with a display. xdotool carries it out in the guest. */
 #pragma once
 
-#include "store/store.h"
-
-#include <json-glib/json-glib.h>
+#include "session/link.h"
 
 /* The commands, each a GStrv, for @words such as "click" "10" "20". Fails with INVALID_ARGUMENT. */
-GPtrArray *vmctl_input_plan (const char *const *words, GError **error);
+GPtrArray *vmctl_input_to_commands (const char *const *words, GError **error);
 
-gboolean vmctl_input_send (VmctlStore *store, JsonObject *record, const char *const *words,
-                           GCancellable *cancellable, GError **error);
+gboolean vmctl_input_send_typed (VmctlStore *store, const VmctlRecord *record,
+                                 const char *const *words, GCancellable *cancellable,
+                                 GError **error);
+/* BRIDGE */
+#define vmctl_input_plan vmctl_input_to_commands
+#define vmctl_input_send(s, r, ...) vmctl_input_send_typed (s, VMCTL_LINK_RECORD (r), __VA_ARGS__)
+/* END BRIDGE */

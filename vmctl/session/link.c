@@ -4,9 +4,7 @@
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/files.h"
-#include "base/json.h"
 #include "base/lock.h"
-#include "base/program.h"
 #include "history/record.h"
 #include "ipc/message.h"
 #include "session/scope.h"
@@ -17,14 +15,15 @@
 #include <sys/socket.h>
 
 #define EXIT_SECONDS 60
-/* More than all the waits of an end together. */
+/* Longer than all the waits at a session's end together. */
 #define STOP_SECONDS 180
 
 VmctlLink *
 vmctl_link_new (int socket)
 {
-  return g_memdup2 (&(VmctlLink){ socket, -1, NULL, { -1, -1, -1 }, .trace = json_array_new () },
-                    sizeof (VmctlLink));
+  return g_memdup2 (
+      &(VmctlLink){ socket, -1, NULL, { -1, -1, -1 }, .trace = vmctl_list_new (&vmctl_mark_type) },
+      sizeof (VmctlLink));
 }
 
 void
@@ -35,13 +34,13 @@ vmctl_link_free (VmctlLink *link)
   for (gsize i = 0; i < G_N_ELEMENTS (link->streams); i++)
     vmctl_close (&link->streams[i]);
   g_clear_object (&link->child);
-  json_array_unref (link->trace);
+  g_ptr_array_unref (link->trace);
   g_free (link->session);
   g_free (link);
 }
 
 VmctlLink *
-vmctl_link_spawn (JsonObject *prepare, GCancellable *cancellable, GError **error)
+vmctl_link_spawn (VmctlPrepare prepare, GCancellable *cancellable, GError **error)
 {
   g_autoptr (VmctlLink) link = vmctl_link_new (-1);
   int theirs = -1;
@@ -55,20 +54,18 @@ vmctl_link_spawn (JsonObject *prepare, GCancellable *cancellable, GError **error
   if (pid != NULL)
     link->supervisor = pidfd_open ((pid_t) g_ascii_strtoll (pid, NULL, 10), 0);
 
-  /* Before it starts anything. Where it can't be had, `vmctl doctor` says so. */
-  json_object_set_boolean_member (
-      prepare, "scope",
-      pid != NULL
-          && vmctl_scope_enter (pid, vmctl_json_int (prepare, "memory"), cancellable, NULL));
-  return vmctl_message_send (link->socket, prepare, NULL, 0, error) ? g_steal_pointer (&link)
-                                                                    : NULL;
+  /* Before the supervisor starts anything. Where there can be no scope, `vmctl doctor` says so. */
+  prepare.scope = pid != NULL && vmctl_scope_enter (pid, prepare.memory, cancellable, NULL);
+  if (!vmctl_send (link->socket, &vmctl_prepare_type, &prepare, NULL, 0, error))
+    return NULL;
+  return g_steal_pointer (&link);
 }
 
 VmctlLink *
-vmctl_link_connect (VmctlStore *store, JsonObject *record, GError **error)
+vmctl_link_connect_typed (VmctlStore *store, const VmctlRecord *record, GError **error)
 {
-  g_autofree char *dir = vmctl_session_dir (store, vmctl_json_string (record, "id"));
-  int socket = vmctl_session_is_running (record)
+  g_autofree char *dir = vmctl_session_dir (store, record->start.id);
+  int socket = record->state == VMCTL_SESSION_RUNNING
                    ? vmctl_message_connect (dir, VMCTL_SESSION_SOCKET, NULL)
                    : -1;
   struct ucred peer = { 0 };
@@ -77,103 +74,92 @@ vmctl_link_connect (VmctlStore *store, JsonObject *record, GError **error)
     return vmctl_fail_null (
         error, NOT_CONNECTED,
         "session %s is not running\nStart one that stays, with `vmctl session start --detach`.",
-        vmctl_json_string (record, "name"));
+        record->start.settings.name);
 
   VmctlLink *link = vmctl_link_new (socket);
 
-  link->session = vmctl_json_dup_bytes (record, "id");
+  link->session = g_strdup (record->start.id);
   link->progress = store->progress;
   if (getsockopt (socket, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){ sizeof peer }) == 0)
     link->supervisor = pidfd_open (peer.pid, 0);
   return link;
 }
 
-static void
-set_size (JsonObject *message, guint rows, guint columns)
-{
-  json_object_set_int_member (message, "rows", rows);
-  json_object_set_int_member (message, "columns", columns);
-}
-
 gboolean
-vmctl_link_open (VmctlLink *link, JsonObject *message, const VmctlRequest *request, int extra_fd,
-                 GError **error)
+vmctl_link_send_with_pipes (VmctlLink *link, const VmctlOrder *order, const VmctlRequest *request,
+                            GError **error)
 {
-  int fds[VMCTL_MESSAGE_MAX_FDS] = { extra_fd, -1, -1, -1 };
-  guint first = extra_fd >= 0;
-  guint pipes = request != NULL ? 3 - (request->merge_stderr != FALSE) : 0;
+  VmctlOrder whole = *order;
+  int theirs[3] = { -1, -1, -1 };
+  guint count = request->merge_stderr ? 2 : 3;
   gboolean sent = TRUE;
 
-  for (guint i = 0; sent && i < pipes; i++)
-    sent = i == STDIN_FILENO ? vmctl_pipe (&fds[first + i], &link->streams[i], error)
-                             : vmctl_pipe (&link->streams[i], &fds[first + i], error);
-  if (request != NULL)
-    {
-      json_object_set_boolean_member (message, "terminal", request->terminal);
-      set_size (message, request->rows, request->columns);
-    }
-  json_object_set_int_member (message, "first_stream", first);
-  sent = sent && vmctl_message_send (link->socket, message, fds, first + pipes, error);
-  for (guint i = 0; i < pipes; i++)
-    vmctl_close (&fds[first + i]);
+  whole.terminal = request->terminal;
+  whole.rows = request->rows;
+  whole.columns = request->columns;
+  for (guint i = 0; sent && i < count; i++)
+    sent = i == STDIN_FILENO ? vmctl_pipe (&theirs[i], &link->streams[i], error)
+                             : vmctl_pipe (&link->streams[i], &theirs[i], error);
+  sent = sent && vmctl_send (link->socket, &vmctl_order_type, &whole, theirs, count, error);
+  for (guint i = 0; i < count; i++)
+    vmctl_close (&theirs[i]);
   return sent;
 }
 
-static VmctlMessage *
-receive (VmctlLink *link, GCancellable *cancellable, GError **error)
+static VmctlAnswer *
+receive (VmctlLink *link, gint64 deadline, GCancellable *cancellable, GError **error)
 {
   g_autoptr (GError) failure = NULL;
-  VmctlMessage *message =
-      vmctl_message_receive (link->socket, VMCTL_NO_DEADLINE, cancellable, &failure);
+  VmctlAnswer *answer =
+      vmctl_receive_value (link->socket, &vmctl_answer_type, deadline, cancellable, &failure);
 
   if (vmctl_error_is (failure, CONNECTION_CLOSED))
     return vmctl_fail_null (
         error, CONNECTION_CLOSED,
         "the session ended unexpectedly\n`vmctl session ls` shows what became of it.");
-  if (message == NULL)
+  if (answer == NULL)
     g_propagate_error (error, g_steal_pointer (&failure));
   else
-    vmctl_trace_move (link->trace, vmctl_json_array (message->body, "trace"));
-  return message;
+    g_ptr_array_extend_and_steal (link->trace, g_steal_pointer (&answer->trace));
+  return answer;
 }
 
 gboolean
 vmctl_link_await_start (VmctlLink *link, GCancellable *cancellable, GError **error)
 {
-  g_autoptr (VmctlMessage) started = receive (link, cancellable, error);
+  g_autoptr (VmctlAnswer) started = receive (link, VMCTL_NO_DEADLINE, cancellable, error);
 
   if (started == NULL)
     return FALSE;
   if (link->session == NULL)
-    link->session = vmctl_json_dup_bytes (started->body, "id");
-  link->has_raw_terminal = vmctl_json_bool (started->body, "raw_terminal");
+    link->session = g_strdup (started->id);
+  link->has_raw_terminal = started->raw_terminal;
   return TRUE;
+}
+
+gboolean
+vmctl_link_send (VmctlLink *link, const VmctlOrder *order, GError **error)
+{
+  return vmctl_send (link->socket, &vmctl_order_type, order, NULL, 0, error);
 }
 
 void
 vmctl_link_signal (VmctlLink *link, int number)
 {
-  g_autoptr (JsonObject) message = vmctl_json_new ("op", "signal");
-
-  json_object_set_int_member (message, "signal", number);
-  vmctl_message_send (link->socket, message, NULL, 0, NULL);
+  vmctl_link_send (link, &(VmctlOrder){ VMCTL_ORDER_SIGNAL, .signal = number }, NULL);
 }
 
 void
 vmctl_link_resize (VmctlLink *link, guint rows, guint columns)
 {
-  g_autoptr (JsonObject) message = vmctl_json_new ("op", "resize");
-
-  set_size (message, rows, columns);
-  vmctl_message_send (link->socket, message, NULL, 0, NULL);
+  vmctl_link_send (link, &(VmctlOrder){ VMCTL_ORDER_RESIZE, .rows = rows, .columns = columns },
+                   NULL);
 }
 
 void
 vmctl_link_stop (VmctlLink *link)
 {
-  g_autoptr (JsonObject) message = vmctl_json_new ("op", "stop");
-
-  vmctl_message_send (link->socket, message, NULL, 0, NULL);
+  vmctl_link_send (link, &(VmctlOrder){ VMCTL_ORDER_STOP }, NULL);
 }
 
 void
@@ -197,87 +183,79 @@ report_stop (VmctlLink *link)
 gboolean
 vmctl_link_wait (VmctlLink *link, int *status, GCancellable *cancellable, GError **error)
 {
-  g_autoptr (VmctlMessage) end = receive (link, cancellable, error);
+  g_autoptr (VmctlAnswer) end = receive (link, VMCTL_NO_DEADLINE, cancellable, error);
 
   if (end == NULL)
     return FALSE;
-  if (vmctl_json_bool (end->body, "session_ended") && !link->is_warm)
+  if (end->session_ended && !link->is_warm)
     vmctl_link_await_exit (link);
   report_stop (link);
-
-  g_autofree char *failure = vmctl_json_dup_bytes (end->body, "failure");
-
-  *status = (int) vmctl_json_int (end->body, "status");
-  return failure == NULL || vmctl_fail (error, FAILED, "%s", failure);
+  *status = end->status;
+  return end->failure == NULL || vmctl_fail (error, FAILED, "%s", end->failure);
 }
 
-static VmctlLink *
-open_command (VmctlStore *store, JsonObject *record, JsonObject *message,
-              const VmctlRequest *request, int fd, GCancellable *cancellable, GError **error)
+VmctlLink *
+vmctl_link_run (VmctlStore *store, const VmctlRecord *record, const VmctlOrder *order,
+                const VmctlRequest *request, GCancellable *cancellable, GError **error)
 {
-  g_autoptr (VmctlLink) link = vmctl_link_connect (store, record, error);
+  g_autoptr (VmctlLink) link = vmctl_link_connect_typed (store, record, error);
 
-  return link != NULL && vmctl_link_open (link, message, request, fd, error)
+  return link != NULL && vmctl_link_send_with_pipes (link, order, request, error)
                  && vmctl_link_await_start (link, cancellable, error)
              ? g_steal_pointer (&link)
              : NULL;
 }
 
 VmctlLink *
-vmctl_link_exec (VmctlStore *store, JsonObject *record, const VmctlRequest *request,
-                 gboolean as_root, GCancellable *cancellable, GError **error)
+vmctl_link_exec_typed (VmctlStore *store, const VmctlRecord *record, const VmctlRequest *request,
+                       gboolean as_root, GCancellable *cancellable, GError **error)
 {
-  g_autoptr (VmctlSettings) settings = vmctl_plan_exec (request, error);
+  g_autoptr (VmctlSpec) spec = vmctl_request_resolve_exec (request, error);
 
-  if (settings == NULL)
+  if (spec == NULL)
     return NULL;
 
-  g_autoptr (JsonObject) message = vmctl_json_new ("op", "exec");
-  g_auto (GStrv) env = vmctl_settings_list (settings, "env");
+  VmctlOrder order = { VMCTL_ORDER_EXEC, .command = (const char *const *) request->command,
+                       .env = (const char *const *) spec->env, .root = as_root };
 
-  vmctl_json_set_strv (message, "command", (const char *const *) request->command);
-  vmctl_json_set_strv (message, "env", (const char *const *) env);
-  json_object_set_boolean_member (message, "root", as_root);
-  return open_command (store, record, message, request, -1, cancellable, error);
+  return vmctl_link_run (store, record, &order, request, cancellable, error);
 }
 
 VmctlLink *
-vmctl_link_run (VmctlStore *store, JsonObject *record, JsonObject *message,
-                const VmctlRequest *request, GCancellable *cancellable, GError **error)
+vmctl_link_attach_typed (VmctlStore *store, const VmctlRecord *record, guint rows, guint columns,
+                         GCancellable *cancellable, GError **error)
 {
-  return open_command (store, record, message, request, -1, cancellable, error);
+  VmctlRequest request = {
+    .terminal = TRUE, .merge_stderr = TRUE, .rows = rows, .columns = columns
+  };
+
+  return vmctl_link_run (store, record, &(VmctlOrder){ VMCTL_ORDER_ATTACH }, &request, cancellable,
+                         error);
 }
 
 VmctlLink *
-vmctl_link_attach (VmctlStore *store, JsonObject *record, guint rows, guint columns,
-                   GCancellable *cancellable, GError **error)
+vmctl_link_ask_typed (VmctlStore *store, const VmctlRecord *record, const VmctlOrder *order, int fd,
+                      GCancellable *cancellable, GError **error)
 {
-  g_autoptr (JsonObject) message = vmctl_json_new ("op", "attach");
+  g_autoptr (VmctlLink) link = vmctl_link_connect_typed (store, record, error);
 
-  return open_command (
-      store, record, message,
-      &(VmctlRequest){ .terminal = TRUE, .merge_stderr = TRUE, .rows = rows, .columns = columns },
-      -1, cancellable, error);
-}
-
-VmctlLink *
-vmctl_link_ask (VmctlStore *store, JsonObject *record, JsonObject *request, int fd,
-                GCancellable *cancellable, GError **error)
-{
-  return open_command (store, record, request, NULL, fd, cancellable, error);
+  return link != NULL && vmctl_send (link->socket, &vmctl_order_type, order, &fd, fd >= 0, error)
+                 && vmctl_link_await_start (link, cancellable, error)
+             ? g_steal_pointer (&link)
+             : NULL;
 }
 
 gboolean
-vmctl_link_stop_session (VmctlStore *store, JsonObject *record, GCancellable *cancellable,
-                         GError **error)
+vmctl_link_stop_session_typed (VmctlStore *store, const VmctlRecord *record,
+                               GCancellable *cancellable, GError **error)
 {
-  g_autoptr (VmctlLink) link = vmctl_link_connect (store, record, NULL);
-  g_autofree char *dir = vmctl_session_dir (store, vmctl_json_string (record, "id"));
+  g_autoptr (VmctlLink) link = vmctl_link_connect_typed (store, record, NULL);
+  g_autofree char *dir = vmctl_session_dir (store, record->start.id);
   g_autofree char *path = vmctl_path (dir, VMCTL_LOCK_NAME);
 
   if (link != NULL)
     {
-      /* It may have been suspended, or be stuck. */
+      /* The supervisor may have been suspended, or be stuck. */
       pidfd_send_signal (link->supervisor, SIGCONT, NULL, 0);
       vmctl_link_stop (link);
       if (!vmctl_wait_readable (link->supervisor,
@@ -285,16 +263,36 @@ vmctl_link_stop_session (VmctlStore *store, JsonObject *record, GCancellable *ca
                                 cancellable, NULL)
           && !g_cancellable_is_cancelled (cancellable))
         pidfd_send_signal (link->supervisor, SIGKILL, NULL, 0);
-
-      g_autoptr (VmctlMessage) end = vmctl_message_receive (link->socket, 0, NULL, NULL);
-
-      vmctl_trace_move (link->trace, end != NULL ? vmctl_json_array (end->body, "trace") : NULL);
+      /* The last answer brings the trace. */
+      vmctl_answer_free (receive (link, 0, NULL, NULL));
       report_stop (link);
     }
 
-  /* It may have been ending already, and past answering. */
+  /* The session may have been ending already, and past answering. */
   vmctl_autofd int lock = vmctl_lock_patiently (path, VMCTL_LOCK_SHARED, &store->progress,
                                                 "ending the session", cancellable, error);
 
   return lock >= 0;
 }
+
+/* BRIDGE */
+gboolean
+vmctl_link_open (VmctlLink *link, JsonObject *message, const VmctlRequest *request, int fd,
+                 GError **error)
+{
+  g_autoptr (VmctlOrder) order = vmctl_order_from_json (message, error);
+
+  return order != NULL && vmctl_link_send (link, order, error);
+}
+
+VmctlLink *
+vmctl_link_ask (VmctlStore *store, JsonObject *record, JsonObject *request, int fd,
+                GCancellable *cancellable, GError **error)
+{
+  g_autoptr (VmctlOrder) order = vmctl_order_from_json (request, error);
+
+  return order != NULL ? vmctl_link_ask_typed (store, VMCTL_LINK_RECORD (record), order, fd,
+                                               cancellable, error)
+                       : NULL;
+}
+/* END BRIDGE */

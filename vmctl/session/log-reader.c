@@ -4,7 +4,6 @@
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/files.h"
-#include "base/json.h"
 #include "evidence/log.h"
 #include "history/masking.h"
 #include "history/record.h"
@@ -31,13 +30,14 @@ read_entries (int fd, GString *rest, VmctlMask *mask, VmctlLogFunc func, gpointe
            line = end + 1)
         {
           g_autoptr (JsonObject) entry = vmctl_json_parse (line, (gsize) (end - line), NULL);
+          g_autoptr (VmctlChainLink) link = vmctl_chain_link_from_json (entry, NULL);
 
-          if (vmctl_json_int (entry, "format") > VMCTL_LOG_FORMAT)
+          if (link != NULL && link->format > VMCTL_LOG_FORMAT)
             return vmctl_fail (error, NOT_SUPPORTED,
                                "the log was written by a newer vmctl\nUpgrade vmctl.");
           if (entry == NULL)
             continue;
-          vmctl_mask_object (mask, entry);
+          vmctl_mask_entry (mask, entry);
           func (entry, data);
         }
       g_string_erase (rest, 0, line - rest->str);
@@ -47,7 +47,8 @@ read_entries (int fd, GString *rest, VmctlMask *mask, VmctlLogFunc func, gpointe
   return TRUE;
 }
 
-/* Readable when the file has changed or the supervisor has closed the connection. */
+/* Gives a descriptor that is readable when the file has changed or the supervisor has closed the
+ * connection. */
 static int
 watch_both (int changes, const char *path, int socket)
 {
@@ -62,24 +63,25 @@ watch_both (int changes, const char *path, int socket)
 }
 
 gboolean
-vmctl_session_read_log (VmctlStore *store, JsonObject *record, gboolean follow, VmctlLogFunc func,
-                        gpointer data, GCancellable *cancellable, GError **error)
+vmctl_session_read_log_typed (VmctlStore *store, const VmctlRecord *record, gboolean follow,
+                              VmctlLogFunc func, gpointer data, GCancellable *cancellable,
+                              GError **error)
 {
-  g_autofree char *dir = vmctl_session_dir (store, vmctl_json_string (record, "id"));
+  g_autofree char *dir = vmctl_session_dir (store, record->start.id);
   g_autofree char *path = vmctl_path (dir, VMCTL_SESSION_LOG);
   vmctl_autofd int fd = open (path, O_RDONLY | O_CLOEXEC);
 
   if (fd < 0)
     return vmctl_fail_errno (error, "can't read %s", path);
 
-  g_autoptr (VmctlMask) mask = vmctl_masking_load (store, record, error);
+  g_autoptr (VmctlMask) mask = vmctl_masking_load_typed (store, record, error);
 
   if (mask == NULL)
     return FALSE;
 
-  /* Any request has the gateway hand in what it is still counting. */
-  g_autoptr (JsonObject) request = vmctl_json_new ("op", "sync");
-  g_autoptr (VmctlLink) link = vmctl_link_ask (store, record, request, -1, cancellable, NULL);
+  /* This has the gateway hand in what it is still counting. The link stays open until the end. */
+  g_autoptr (VmctlLink) link = vmctl_link_ask_typed (
+      store, record, &(VmctlOrder){ VMCTL_ORDER_SYNC }, -1, cancellable, NULL);
   vmctl_autofd int changes = follow && link != NULL ? inotify_init1 (IN_CLOEXEC | IN_NONBLOCK) : -1;
   vmctl_autofd int news = changes >= 0 ? watch_both (changes, path, link->socket) : -1;
   g_autoptr (GString) rest = g_string_new (NULL);

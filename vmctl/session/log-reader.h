@@ -1,9 +1,14 @@
 /* Reads a session's log. */
 #pragma once
 
+#include "model/record.h"
 #include "store/store.h"
 
 /* Gives each entry to @func, masked. With @follow, goes on until the session has ended. */
-gboolean vmctl_session_read_log (VmctlStore *store, JsonObject *record, gboolean follow,
-                                 VmctlLogFunc func, gpointer data, GCancellable *cancellable,
-                                 GError **error);
+gboolean vmctl_session_read_log_typed (VmctlStore *store, const VmctlRecord *record,
+                                       gboolean follow, VmctlLogFunc func, gpointer data,
+                                       GCancellable *cancellable, GError **error);
+/* BRIDGE */
+#define vmctl_session_read_log(s, r, ...)                                                          \
+  vmctl_session_read_log_typed (s, vmctl_record_from_json (r, NULL), __VA_ARGS__)
+/* END BRIDGE */

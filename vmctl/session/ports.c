@@ -37,7 +37,7 @@ vmctl_ports_listen (const char *text, guint16 *port, GError **error)
 int
 vmctl_ports_open_capture (const char *path, GError **error)
 {
-  /* It may lie in a project, where an earlier guest could have left a link. */
+  /* The file may lie in a project, where an earlier guest could have left a link. */
   vmctl_autofd int fd = open (path, O_RDWR | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0600);
   guint32 magic = PCAP_MAGIC;
   struct stat status;

@@ -4,8 +4,8 @@
 
 #include <gio/gio.h>
 
-/* A socket that listens on the host's loopback, or -1. Gives the guest's port. */
+/* A socket that listens on the host's loopback, or -1. Sets *@port to the guest's port in @text. */
 int vmctl_ports_listen (const char *text, guint16 *port, GError **error);
 
-/* A file for frames, or -1. It replaces nothing but an earlier capture. */
+/* Opens the file for --pcap, or gives -1. Refuses to replace anything but an earlier capture. */
 int vmctl_ports_open_capture (const char *path, GError **error);

@@ -15,7 +15,7 @@
 #define ANSWER_SECONDS 10
 #define MANAGER "org.freedesktop.systemd1.Manager"
 
-/* systemd's own socket, which is there also where no session bus is. */
+/* Uses systemd's own socket, which exists even on a host without a session bus. */
 static GDBusConnection *
 connect_to_manager (GCancellable *cancellable, GError **error)
 {

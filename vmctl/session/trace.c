@@ -1,28 +1,11 @@
 /* The time that each phase of a start or a stop takes. */
 #include "session/trace.h"
 
-#include "base/json.h"
-
-void
-vmctl_trace_mark (JsonArray *trace, const char *phase)
+gboolean
+vmctl_trace_mark (GPtrArray *trace, const char *phase)
 {
-  JsonObject *mark = vmctl_json_new ("phase", phase);
-
-  json_object_set_int_member (mark, "at", g_get_monotonic_time ());
-  json_array_add_object_element (trace, mark);
-}
-
-void
-vmctl_trace_move (JsonArray *trace, JsonArray *from)
-{
-  for (; from != NULL && json_array_get_length (from) > 0; json_array_remove_element (from, 0))
-    json_array_add_element (trace, json_array_dup_element (from, 0));
-}
-
-static gint64
-time_of (JsonArray *trace, guint index)
-{
-  return vmctl_json_int (json_array_get_object_element (trace, index), "at");
+  g_ptr_array_add (trace, vmctl_mark_copy (&(VmctlMark){ phase, g_get_monotonic_time () }));
+  return TRUE;
 }
 
 static void
@@ -33,17 +16,16 @@ report (const VmctlProgress *progress, const char *title, const char *phase, gin
 }
 
 void
-vmctl_trace_report (JsonArray *trace, const char *title, const VmctlProgress *progress)
+vmctl_trace_report (GPtrArray *trace, const char *title, const VmctlProgress *progress)
 {
-  g_autoptr (JsonArray) marks = json_array_new ();
   const char *wanted = g_getenv ("VMCTL_TRACE");
-  guint count = json_array_get_length (trace);
+  VmctlMark **marks = (VmctlMark **) trace->pdata;
 
-  vmctl_trace_move (marks, trace);
-  if (wanted == NULL || *wanted == '\0' || g_str_equal (wanted, "0") || count < 2)
-    return;
-  for (guint i = 1; i < count; i++)
-    report (progress, title, vmctl_json_string (json_array_get_object_element (marks, i), "phase"),
-            time_of (marks, i) - time_of (marks, i - 1));
-  report (progress, title, "in all", time_of (marks, count - 1) - time_of (marks, 0));
+  if (wanted != NULL && *wanted != '\0' && !g_str_equal (wanted, "0") && trace->len >= 2)
+    {
+      for (guint i = 1; i < trace->len; i++)
+        report (progress, title, marks[i]->phase, marks[i]->at - marks[i - 1]->at);
+      report (progress, title, "in all", marks[trace->len - 1]->at - marks[0]->at);
+    }
+  g_ptr_array_set_size (trace, 0);
 }

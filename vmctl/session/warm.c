@@ -1,15 +1,14 @@
-/* Warm VMs, as their users see them. */
+/* Starts, asks and stops an agent's pool of warm VMs. */
 #include "session/warm.h"
 
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/files.h"
-#include "base/json.h"
 #include "base/lock.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "ipc/message.h"
-#include "session/launch.h"
+#include "store/file.h"
 #include "template/template.h"
 #include "vm/host.h"
 
@@ -19,80 +18,78 @@
 
 #define WISH_FILE "warm.json"
 
-/* Longer than this, and a start is better off without. */
+/* If a pool or a warm VM takes longer than this to answer, a cold start is better. */
 #define ANSWER_SECONDS 3
 #define STOP_SECONDS 30
 #define MEMORY_BESIDE_SNAPSHOT (256 * VMCTL_MIB)
 
-static char *
-pool_dir (VmctlStore *store, const char *agent)
-{
-  return vmctl_path (store->data, "pools", agent);
-}
+/* The folder of the agent's pool, or the file in it that a third argument names. */
+#define pool_path(store, ...) vmctl_path ((store)->data, "pools", __VA_ARGS__)
 
-static JsonObject *
+static VmctlWarmWish *
 load_wish (VmctlStore *store, const char *agent)
 {
-  g_autofree char *dir = pool_dir (store, agent);
-  g_autofree char *path = vmctl_path (dir, WISH_FILE);
+  g_autofree char *path = pool_path (store, agent, WISH_FILE);
 
-  return vmctl_json_load (path, NULL);
+  return vmctl_value_load (&vmctl_warm_wish_type, path, NULL);
 }
 
-static JsonObject *
-describe_vm (VmctlStore *store, const VmctlImage *image, gint64 memory, gint64 cpus)
+VmctlPrepare
+vmctl_warm_describe_vm (VmctlStore *store, const VmctlImage *image, gint64 memory, gint64 cpus)
 {
-  JsonObject *message = vmctl_json_new ("op", "prepare");
-
-  vmctl_json_set_bytes (message, "data", store->data);
-  vmctl_json_set_bytes (message, "layer", image->snapshot->id);
-  vmctl_json_set_bytes (message, "capabilities", image->accelerator->capabilities);
-  json_object_set_boolean_member (message, "kvm", image->accelerator->kvm);
-  json_object_set_int_member (message, "memory", memory);
-  json_object_set_int_member (message, "cpus", cpus);
-  return message;
+  return (VmctlPrepare){ store->data,
+                         image->snapshot->id,
+                         image->accelerator->capabilities,
+                         image->accelerator->kvm,
+                         memory,
+                         cpus };
 }
 
-JsonObject *
-vmctl_warm_describe_vm (VmctlStore *store, const VmctlImage *image, VmctlSettings *settings)
-{
-  return describe_vm (store, image, vmctl_settings_number (settings, "memory"),
-                      vmctl_settings_number (settings, "cpus"));
-}
-
-/* The connection, or -1. */
+/* Gives the connection to the pool, or -1. */
 static int
-send_request (VmctlStore *store, const char *agent, const char *op, JsonObject *vm, GError **error)
+send_request (VmctlStore *store, const char *agent, VmctlPoolRequest request, GError **error)
 {
-  g_autofree char *dir = pool_dir (store, agent);
-  g_autoptr (JsonObject) request = vmctl_json_new ("op", op);
+  g_autofree char *dir = pool_path (store, agent);
   vmctl_autofd int socket = vmctl_message_connect (dir, VMCTL_POOL_SOCKET, error);
 
-  if (vm != NULL)
-    json_object_set_object_member (request, "vm", json_object_ref (vm));
-  return socket >= 0 && vmctl_message_send (socket, request, NULL, 0, error) ? g_steal_fd (&socket)
-                                                                             : -1;
+  if (socket < 0 || !vmctl_send (socket, &vmctl_pool_request_type, &request, NULL, 0, error))
+    return -1;
+  return g_steal_fd (&socket);
 }
 
+/* NULL if the pool doesn't answer. Only the answer about the status has a value. */
 static VmctlMessage *
-ask (VmctlStore *store, const char *agent, const char *op, JsonObject *vm,
+ask (VmctlStore *store, const char *agent, VmctlPoolRequest request, gint64 seconds,
      GCancellable *cancellable)
 {
-  vmctl_autofd int socket = send_request (store, agent, op, vm, NULL);
+  vmctl_autofd int socket = send_request (store, agent, request, NULL);
 
   return socket >= 0
-             ? vmctl_message_receive (socket, vmctl_deadline (ANSWER_SECONDS), cancellable, NULL)
+             ? vmctl_receive (socket,
+                              request.op == VMCTL_POOL_STATUS ? &vmctl_pool_status_type : NULL,
+                              vmctl_deadline (seconds), cancellable, NULL)
              : NULL;
 }
 
-/* Under the agent's lock. It answers as soon as this returns. */
-static gboolean
-start_pool (VmctlStore *store, const char *agent, const VmctlImage *image, JsonObject *wish,
-            gboolean at_once, GError **error)
+/* All 0 if the pool doesn't answer. */
+static VmctlPoolStatus
+get_status (VmctlStore *store, const char *agent, const VmctlPrepare *wanted)
 {
-  g_autofree char *dir = pool_dir (store, agent);
+  g_autoptr (VmctlMessage) answer =
+      ask (store, agent, (VmctlPoolRequest){ VMCTL_POOL_STATUS, wanted }, ANSWER_SECONDS, NULL);
+
+  return answer != NULL ? *(VmctlPoolStatus *) answer->value : (VmctlPoolStatus){ 0 };
+}
+
+/* The caller holds the agent's lock. The pool takes requests as soon as this returns. */
+static gboolean
+start_pool (VmctlStore *store, const char *agent, const VmctlImage *image,
+            const VmctlWarmWish *wish, gboolean at_once, GError **error)
+{
+  g_autofree char *dir = pool_path (store, agent);
   g_autofree char *path = vmctl_path (dir, VMCTL_POOL_SOCKET);
-  g_autoptr (JsonObject) orders = vmctl_json_new ("agent", agent);
+  VmctlPrepare prepare = vmctl_warm_describe_vm (store, image, wish->memory, wish->cpus);
+  VmctlPoolSetup setup = { agent, store->config, *wish, &prepare, at_once };
   vmctl_autofd int lock = vmctl_lock_dir (dir, 0, NULL, error);
   vmctl_autofd int listener = lock >= 0 && vmctl_remove_file (path, error)
                                   ? vmctl_message_listen (dir, VMCTL_POOL_SOCKET, error)
@@ -102,41 +99,35 @@ start_pool (VmctlStore *store, const char *agent, const VmctlImage *image, JsonO
 
   if (listener < 0 || !vmctl_socket_pair (SOCK_SEQPACKET, &ours, &theirs, error))
     return FALSE;
-  vmctl_json_copy (orders, wish, VMCTL_ARGV ("count", "idle"));
-  vmctl_json_set_bytes (orders, "config", store->config);
-  json_object_set_boolean_member (orders, "at_once", at_once);
-  json_object_set_object_member (
-      orders, "vm",
-      describe_vm (store, image, vmctl_json_int (wish, "memory"), vmctl_json_int (wish, "cpus")));
+  prepare.warm = prepare.view = TRUE;
 
-  /* That is how it finds the user's systemd. */
+  /* The pool finds the user's systemd by this variable. */
   const char *runtime = g_getenv ("XDG_RUNTIME_DIR");
   g_auto (GStrv) env =
       runtime != NULL ? g_environ_setenv (NULL, "XDG_RUNTIME_DIR", runtime, TRUE) : NULL;
   g_autoptr (GSubprocess) pool = vmctl_spawn_helper ("vmctl-pool", theirs, env, error);
 
-  return pool != NULL && vmctl_message_send (ours, orders, (int[]){ lock, listener }, 2, error);
+  return pool != NULL
+         && vmctl_send (ours, &vmctl_pool_setup_type, &setup, (int[]){ lock, listener }, 2, error);
 }
 
-/* Its supervisors end with it, however it does. */
+/* The pool's supervisors end with the pool. */
 static void
 stop_pool (VmctlStore *store, const char *agent)
 {
-  vmctl_autofd int socket = send_request (store, agent, "stop", NULL, NULL);
   g_autoptr (VmctlMessage) answer =
-      socket >= 0 ? vmctl_message_receive (socket, vmctl_deadline (STOP_SECONDS), NULL, NULL)
-                  : NULL;
+      ask (store, agent, (VmctlPoolRequest){ VMCTL_POOL_STOP }, STOP_SECONDS, NULL);
 
   if (answer != NULL && answer->n_fds > 0)
     vmctl_wait_readable (answer->fds[0], vmctl_deadline (STOP_SECONDS), NULL, NULL);
 }
 
-/* Gives the lock of the agent's pool, once that is gone; or -1. */
+/* Ends the agent's pool, and gives the lock under which another may be started; or -1. */
 static int
 clear_the_way (VmctlStore *store, const char *agent, GCancellable *cancellable, GError **error)
 {
   vmctl_autofd int lock = vmctl_store_lock_build (store, "pool", agent, cancellable, error);
-  g_autofree char *dir = pool_dir (store, agent);
+  g_autofree char *dir = pool_path (store, agent);
   g_autofree char *path = vmctl_path (dir, VMCTL_LOCK_NAME);
 
   if (lock < 0 || !vmctl_make_dir (dir, error))
@@ -171,7 +162,7 @@ await_pool (VmctlStore *store, const char *agent, int socket, GCancellable *canc
   vmctl_step (&store->progress, "Warming agent '%s'", agent);
 
   g_autoptr (VmctlMessage) filled =
-      vmctl_message_receive (socket, VMCTL_NO_DEADLINE, cancellable, error);
+      vmctl_receive (socket, NULL, VMCTL_NO_DEADLINE, cancellable, error);
 
   vmctl_step_done (&store->progress);
   if (filled == NULL)
@@ -179,58 +170,48 @@ await_pool (VmctlStore *store, const char *agent, int socket, GCancellable *canc
   return filled != NULL;
 }
 
-static gboolean
-is_as_wished (VmctlStore *store, const char *agent, JsonObject *wish, JsonObject *vm)
-{
-  g_autoptr (JsonObject) old = load_wish (store, agent);
-  g_autoptr (VmctlMessage) status = ask (store, agent, "status", vm, NULL);
-
-  return status != NULL && vmctl_json_bool (status->body, "fits")
-         && vmctl_json_int (old, "count") == vmctl_json_int (wish, "count")
-         && vmctl_json_int (old, "idle") == vmctl_json_int (wish, "idle");
-}
-
 gboolean
 vmctl_warm_keep (VmctlStore *store, const VmctlRequest *request, guint count, gint64 idle_seconds,
                  GCancellable *cancellable, GError **error)
 {
-  g_autoptr (VmctlDefinition) plan = vmctl_plan_sizes (store, request, error);
+  g_autoptr (VmctlDefinition) definition = vmctl_request_resolve_sizes (store, request, error);
   g_autoptr (VmctlImage) image =
-      plan != NULL ? vmctl_agent_ensure (store, plan, FALSE, NULL, cancellable, error) : NULL;
+      definition != NULL ? vmctl_agent_ensure (store, definition, FALSE, NULL, cancellable, error)
+                         : NULL;
 
   if (image == NULL)
     return FALSE;
 
-  g_autofree char *dir = pool_dir (store, plan->name);
-  g_autofree char *path = vmctl_path (dir, WISH_FILE);
-  g_autoptr (JsonObject) vm = vmctl_warm_describe_vm (store, image, plan->settings);
-  g_autoptr (JsonObject) wish = json_object_new ();
-  g_autoptr (JsonObject) now = json_object_new ();
+  g_autofree char *path = pool_path (store, definition->name, WISH_FILE);
+  VmctlWarmWish wish = { definition->spec.recorded.memory, definition->spec.recorded.cpus, count,
+                         idle_seconds };
+  VmctlPrepare vm = vmctl_warm_describe_vm (store, image, wish.memory, wish.cpus);
+  VmctlPoolStatus status = get_status (store, definition->name, &vm);
+  g_autoptr (VmctlWarmWish) old = load_wish (store, definition->name);
+  gboolean is_as_wished =
+      status.fits && old != NULL && old->count == count && old->idle == idle_seconds;
   vmctl_autofd int lock = -1;
 
-  vmctl_json_copy (wish, vm, VMCTL_ARGV ("memory", "cpus"));
-  json_object_set_int_member (wish, "count", count);
-  json_object_set_int_member (wish, "idle", idle_seconds);
-  vmctl_warm_describe (store, plan->name, now);
-  if (!is_as_wished (store, plan->name, wish, vm)
-      && (!check_memory (image, count - vmctl_json_int (now, "warm"), error)
+  if (!is_as_wished
+      && (!check_memory (image, (gint64) count - status.ready, error)
           || !vmctl_store_check_space (store, VMCTL_SPACE_RESERVE, "warm an agent", error)
-          || (lock = clear_the_way (store, plan->name, cancellable, error)) < 0
-          || !vmctl_json_save (wish, path, error)
-          || !start_pool (store, plan->name, image, wish, TRUE, error)))
+          || (lock = clear_the_way (store, definition->name, cancellable, error)) < 0
+          || !vmctl_value_save (&vmctl_warm_wish_type, &wish, path, error)
+          || !start_pool (store, definition->name, image, &wish, TRUE, error)))
     return FALSE;
 
-  vmctl_autofd int socket = send_request (store, plan->name, "fill", NULL, error);
+  vmctl_autofd int socket =
+      send_request (store, definition->name, (VmctlPoolRequest){ VMCTL_POOL_FILL }, error);
 
   vmctl_close (&lock);
-  return socket >= 0 && await_pool (store, plan->name, socket, cancellable, error);
+  return socket >= 0 && await_pool (store, definition->name, socket, cancellable, error);
 }
 
 gboolean
 vmctl_warm_turn_off (VmctlStore *store, const char *agent, GCancellable *cancellable,
                      GError **error)
 {
-  g_autofree char *dir = pool_dir (store, agent);
+  g_autofree char *dir = pool_path (store, agent);
 
   if (!vmctl_check_name ("agent", agent, error))
     return FALSE;
@@ -243,25 +224,24 @@ vmctl_warm_turn_off (VmctlStore *store, const char *agent, GCancellable *cancell
 }
 
 static void
-announce_misfit (VmctlStore *store, const char *agent, JsonObject *prepare)
+announce_misfit (VmctlStore *store, const char *agent, const VmctlPrepare *prepare)
 {
-  g_autoptr (JsonObject) wish = load_wish (store, agent);
-  g_autofree char *memory = vmctl_format_size (vmctl_json_int (wish, "memory"));
+  g_autoptr (VmctlWarmWish) wish = load_wish (store, agent);
+  g_autofree char *memory = wish != NULL ? vmctl_format_size (wish->memory) : NULL;
 
-  if (wish != NULL
-      && (vmctl_json_int (wish, "memory") != vmctl_json_int (prepare, "memory")
-          || vmctl_json_int (wish, "cpus") != vmctl_json_int (prepare, "cpus")))
+  if (wish != NULL && (wish->memory != prepare->memory || wish->cpus != prepare->cpus))
     vmctl_notice (&store->progress,
                   "the warm VMs have --memory %s and --cpus %" G_GINT64_FORMAT
                   ", so this start takes none",
-                  memory, vmctl_json_int (wish, "cpus"));
+                  memory, wish->cpus);
 }
 
 VmctlLink *
-vmctl_warm_take (VmctlStore *store, const char *agent, JsonObject *prepare,
+vmctl_warm_take (VmctlStore *store, const char *agent, const VmctlPrepare *prepare,
                  GCancellable *cancellable)
 {
-  g_autoptr (VmctlMessage) given = ask (store, agent, "take", prepare, cancellable);
+  g_autoptr (VmctlMessage) given = ask (
+      store, agent, (VmctlPoolRequest){ VMCTL_POOL_TAKE, prepare }, ANSWER_SECONDS, cancellable);
 
   if (given == NULL || given->n_fds != 2)
     {
@@ -271,14 +251,14 @@ vmctl_warm_take (VmctlStore *store, const char *agent, JsonObject *prepare,
 
   g_autoptr (VmctlLink) link = vmctl_link_new (vmctl_message_steal_fd (given, 0));
   g_autoptr (VmctlMessage) awake =
-      vmctl_message_receive (link->socket, vmctl_deadline (ANSWER_SECONDS), cancellable, NULL);
+      vmctl_receive (link->socket, NULL, vmctl_deadline (ANSWER_SECONDS), cancellable, NULL);
 
   link->supervisor = vmctl_message_steal_fd (given, 1);
   link->is_warm = TRUE;
   if (awake != NULL)
     return g_steal_pointer (&link);
 
-  /* It may have been suspended, and would not notice the hang-up. */
+  /* The supervisor may have been suspended, and would not notice the hang-up. */
   pidfd_send_signal (link->supervisor, SIGKILL, NULL, 0);
   return NULL;
 }
@@ -286,24 +266,34 @@ vmctl_warm_take (VmctlStore *store, const char *agent, JsonObject *prepare,
 void
 vmctl_warm_revive (VmctlStore *store, const char *agent, const VmctlImage *image)
 {
-  g_autofree char *dir = pool_dir (store, agent);
+  g_autofree char *dir = pool_path (store, agent);
   g_autofree char *path = g_file_test (dir, G_FILE_TEST_IS_DIR) && !vmctl_lock_dir_is_held (dir)
                               ? vmctl_store_lock_path (store, "pool", agent, NULL)
                               : NULL;
   vmctl_autofd int lock = path != NULL ? vmctl_lock (path, 0, NULL, NULL) : -1;
-  g_autoptr (JsonObject) wish = lock >= 0 ? load_wish (store, agent) : NULL;
+  g_autoptr (VmctlWarmWish) wish = lock >= 0 ? load_wish (store, agent) : NULL;
 
-  if (wish != NULL && check_memory (image, vmctl_json_int (wish, "count"), NULL))
+  if (wish != NULL && check_memory (image, wish->count, NULL))
     start_pool (store, agent, image, wish, FALSE, NULL);
 }
 
 void
+vmctl_warm_describe_typed (VmctlStore *store, VmctlAgentInfo *agent)
+{
+  g_autoptr (VmctlWarmWish) wish = load_wish (store, agent->name);
+
+  agent->warm = get_status (store, agent->name, NULL).ready;
+  agent->warm_count = wish != NULL ? wish->count : 0;
+}
+
+/* BRIDGE */
+void
 vmctl_warm_describe (VmctlStore *store, const char *agent, JsonObject *object)
 {
-  g_autoptr (JsonObject) wish = load_wish (store, agent);
-  g_autoptr (VmctlMessage) status = ask (store, agent, "status", NULL, NULL);
+  VmctlAgentInfo info = { agent };
 
-  json_object_set_int_member (object, "warm",
-                              status != NULL ? vmctl_json_int (status->body, "ready") : 0);
-  json_object_set_int_member (object, "warm_count", vmctl_json_int (wish, "count"));
+  vmctl_warm_describe_typed (store, &info);
+  json_object_set_int_member (object, "warm", info.warm);
+  json_object_set_int_member (object, "warm_count", info.warm_count);
 }
+/* END BRIDGE */

@@ -1,12 +1,10 @@
-/* vmctl-pool: keeps one agent's warm VMs. session/warm.h has the protocol. It is their supervisors'
- * owner, so they end with it, however it does. */
+/* vmctl-pool: keeps one agent's warm VMs; see session/warm.h. The pool is the owner of their
+ * supervisors, so they end when the pool does, even if it is killed. */
 #include "base/fd.h"
 #include "base/files.h"
-#include "base/json.h"
 #include "ipc/message.h"
 #include "session/warm.h"
 
-#include <fcntl.h>
 #include <glib-unix.h>
 #include <sys/inotify.h>
 #include <sys/pidfd.h>
@@ -16,17 +14,16 @@
 /* A replacement waits this long, so that it doesn't slow down the start that it makes up for. */
 #define REFILL_DELAY_MS 1000
 
-/* For what no folder of vmctl's shows, such as a new QEMU. */
+/* The snapshot can also go stale with no change in vmctl's folders, as with a new QEMU. */
 #define STALE_CHECK_SECONDS 60
 #define MAX_FAILURES 3
 
 typedef struct
 {
-  JsonObject *orders;
-  JsonObject *vm;
+  const VmctlPoolSetup *setup;
   VmctlStore store;
   GPtrArray *members; /* Oldest first. Only the last may not be ready yet. */
-  GArray *waiting;    /* The sockets of those who asked for "fill". */
+  GArray *waiting;    /* The sockets of the clients that wait for all VMs to be ready. */
   guint refill;
   guint expiry;
   guint failures;
@@ -59,27 +56,26 @@ count_ready (const Pool *pool)
 {
   guint count = 0;
 
-  for (guint i = 0; i < pool->members->len; i++)
-    count += ((const Member *) pool->members->pdata[i])->ready ? 1 : 0;
+  VMCTL_FOREACH (Member, member, pool->members)
+    count += member->ready ? 1 : 0;
   return count;
 }
 
 static gboolean
-fits (const Pool *pool, JsonObject *wanted)
+fits (const Pool *pool, const VmctlPrepare *wanted)
 {
-  return g_strcmp0 (vmctl_json_string (wanted, "layer"), vmctl_json_string (pool->vm, "layer")) == 0
-         && vmctl_json_int (wanted, "memory") == vmctl_json_int (pool->vm, "memory")
-         && vmctl_json_int (wanted, "cpus") == vmctl_json_int (pool->vm, "cpus");
+  const VmctlPrepare *vm = pool->setup->prepare;
+
+  return wanted != NULL && g_str_equal (wanted->layer, vm->layer) && wanted->memory == vm->memory
+         && wanted->cpus == vm->cpus;
 }
 
 static void
-send_status (const Pool *pool, int socket, JsonObject *wanted)
+send_status (const Pool *pool, int socket, const VmctlPrepare *wanted)
 {
-  g_autoptr (JsonObject) status = json_object_new ();
+  VmctlPoolStatus status = { count_ready (pool), fits (pool, wanted) };
 
-  json_object_set_int_member (status, "ready", count_ready (pool));
-  json_object_set_boolean_member (status, "fits", fits (pool, wanted));
-  vmctl_message_send (socket, status, NULL, 0, NULL);
+  vmctl_send (socket, &vmctl_pool_status_type, &status, NULL, 0, NULL);
 }
 
 static gboolean
@@ -89,7 +85,7 @@ end (gpointer pool)
   return G_SOURCE_CONTINUE;
 }
 
-/* The time counts from when the last one became ready. */
+/* A pool that is being filled is not idle: the time counts from when its last VM became ready. */
 static gboolean
 on_idle (gpointer data)
 {
@@ -102,7 +98,7 @@ on_idle (gpointer data)
 static void
 postpone_expiry (Pool *pool)
 {
-  gint64 seconds = vmctl_json_int (pool->orders, "idle");
+  gint64 seconds = pool->setup->wish.idle;
 
   g_clear_handle_id (&pool->expiry, g_source_remove);
   if (seconds > 0)
@@ -134,7 +130,7 @@ on_member_message (int socket, GIOCondition condition, gpointer data)
   Member *member = data;
   Pool *pool = member->pool;
   g_autoptr (GError) error = NULL;
-  g_autoptr (VmctlMessage) message = vmctl_message_receive (socket, 0, NULL, &error);
+  g_autoptr (VmctlMessage) message = vmctl_receive (socket, NULL, 0, NULL, &error);
 
   member->ready = message != NULL;
   if (member->ready)
@@ -155,7 +151,7 @@ static void
 add_member (Pool *pool)
 {
   g_autoptr (GError) error = NULL;
-  VmctlLink *link = vmctl_link_spawn (pool->vm, NULL, &error);
+  VmctlLink *link = vmctl_link_spawn (*pool->setup->prepare, NULL, &error);
 
   if (link == NULL)
     {
@@ -169,7 +165,7 @@ add_member (Pool *pool)
   g_ptr_array_add (pool->members, member);
 }
 
-/* One at a time, which leaves the other cores to the sessions. */
+/* Starts one VM at a time, which leaves the other cores to the sessions. */
 static gboolean
 fill (gpointer data)
 {
@@ -178,7 +174,7 @@ fill (gpointer data)
   pool->refill = 0;
   if (count_ready (pool) < pool->members->len)
     return G_SOURCE_REMOVE;
-  if (pool->members->len < vmctl_json_int (pool->orders, "count"))
+  if (pool->members->len < pool->setup->wish.count)
     add_member (pool);
   else
     {
@@ -191,17 +187,16 @@ fill (gpointer data)
 
 /* The pool lets go of its socket, so a VM is given only once, and ends if its taker does. */
 static void
-give (Pool *pool, int socket, JsonObject *wanted)
+give (Pool *pool, int socket, const VmctlPrepare *wanted)
 {
   const Member *member =
       count_ready (pool) > 0 && fits (pool, wanted) ? pool->members->pdata[0] : NULL;
-  g_autoptr (JsonObject) wake = vmctl_json_new ("op", "wake");
 
   if (member == NULL)
     return;
-  if (vmctl_message_send (member->link->socket, wake, NULL, 0, NULL))
-    vmctl_message_send (socket, wake, (int[]){ member->link->socket, member->link->supervisor }, 2,
-                        NULL);
+  if (vmctl_send (member->link->socket, NULL, NULL, NULL, 0, NULL))
+    vmctl_send (socket, NULL, NULL, (int[]){ member->link->socket, member->link->supervisor }, 2,
+                NULL);
   g_ptr_array_remove_index (pool->members, 0);
   postpone_expiry (pool);
   schedule_fill (pool, REFILL_DELAY_MS);
@@ -212,20 +207,18 @@ check_image (gpointer data)
 {
   Pool *pool = data;
 
-  pool->over |= !vmctl_agent_has_snapshot (&pool->store, vmctl_json_string (pool->orders, "agent"),
-                                           vmctl_json_bool (pool->vm, "kvm"),
-                                           vmctl_json_string (pool->vm, "layer"));
+  pool->over |= !vmctl_agent_has_snapshot (&pool->store, pool->setup->agent,
+                                           pool->setup->prepare->kvm, pool->setup->prepare->layer);
   return G_SOURCE_CONTINUE;
 }
 
-/* With a pidfd, so that the asker can wait for the end. */
+/* Answers with a pidfd, so that the client can wait for the pool's end. */
 static void
 stop (Pool *pool, int socket)
 {
-  g_autoptr (JsonObject) answer = json_object_new ();
   vmctl_autofd int self = pidfd_open (getpid (), 0);
 
-  vmctl_message_send (socket, answer, &self, 1, NULL);
+  vmctl_send (socket, NULL, NULL, &self, 1, NULL);
   pool->over = TRUE;
 }
 
@@ -234,15 +227,16 @@ on_request (int fd, GIOCondition condition, gpointer data)
 {
   Pool *pool = data;
   vmctl_autofd int socket = fd;
-  g_autoptr (VmctlMessage) request = vmctl_message_receive (socket, 0, NULL, NULL);
+  g_autoptr (VmctlPoolRequest) request =
+      vmctl_receive_value (socket, &vmctl_pool_request_type, 0, NULL, NULL);
 
   if (request == NULL)
     return G_SOURCE_REMOVE;
-  if (vmctl_message_is (request, "take"))
-    give (pool, socket, vmctl_json_object (request->body, "vm"));
-  else if (vmctl_message_is (request, "stop"))
+  if (request->op == VMCTL_POOL_TAKE)
+    give (pool, socket, request->wanted);
+  else if (request->op == VMCTL_POOL_STOP)
     stop (pool, socket);
-  else if (vmctl_message_is (request, "fill"))
+  else if (request->op == VMCTL_POOL_FILL)
     {
       g_array_append_val (pool->waiting, socket);
       socket = -1;
@@ -250,7 +244,7 @@ on_request (int fd, GIOCondition condition, gpointer data)
       schedule_fill (pool, 0);
     }
   else if (check_image (pool) && !pool->over)
-    send_status (pool, socket, vmctl_json_object (request->body, "vm"));
+    send_status (pool, socket, request->wanted);
   return G_SOURCE_REMOVE;
 }
 
@@ -295,42 +289,38 @@ dismiss (Pool *pool)
 {
   for (guint i = 0; pool->failure != NULL && i < pool->waiting->len; i++)
     vmctl_message_send_error (g_array_index (pool->waiting, int, i), pool->failure);
-  for (guint i = 0; i < pool->members->len; i++)
-    shutdown (((Member *) pool->members->pdata[i])->link->socket, SHUT_RDWR);
-  for (guint i = 0; i < pool->members->len; i++)
-    vmctl_link_await_exit (((Member *) pool->members->pdata[i])->link);
+  VMCTL_FOREACH (Member, member, pool->members)
+    shutdown (member->link->socket, SHUT_RDWR);
+  VMCTL_FOREACH (Member, member, pool->members)
+    vmctl_link_await_exit (member->link);
 }
 
 int
 main (void)
 {
-  /* Its descriptors are the pool's lock, which is held to the end, and the listening socket. */
-  g_autoptr (VmctlMessage) orders =
-      vmctl_message_receive (VMCTL_HELPER_FD, VMCTL_NO_DEADLINE, NULL, NULL);
+  /* The message is kept to the end, since one of its descriptors is the pool's lock. */
+  g_autoptr (VmctlMessage) message =
+      vmctl_receive (VMCTL_HELPER_FD, &vmctl_pool_setup_type, VMCTL_NO_DEADLINE, NULL, NULL);
 
-  if (orders == NULL || orders->n_fds != 2)
+  if (message == NULL || message->n_fds != 2)
     return 1;
   close (VMCTL_HELPER_FD);
 
-  JsonObject *vm = vmctl_json_object (orders->body, "vm");
-  Pool pool = { orders->body,
-                vm,
-                { vmctl_json_dup_bytes (orders->body, "config"),
-                  vmctl_json_dup_bytes (vm, "data") },
+  const VmctlPoolSetup *setup = message->value;
+  Pool pool = { setup,
+                { setup->config, setup->prepare->data },
                 g_ptr_array_new_with_free_func (free_member),
                 g_array_new (FALSE, FALSE, sizeof (int)) };
 
   g_array_set_clear_func (pool.waiting, (GDestroyNotify) vmctl_close);
-  json_object_set_boolean_member (vm, "warm", TRUE);
-  json_object_set_boolean_member (vm, "view", TRUE);
   g_unix_signal_add (SIGTERM, end, &pool);
-  g_unix_fd_add (orders->fds[1], G_IO_IN, on_connection, &pool);
+  g_unix_fd_add (message->fds[1], G_IO_IN, on_connection, &pool);
   watch_image (&pool);
-  schedule_fill (&pool, vmctl_json_bool (pool.orders, "at_once") ? 0 : REFILL_DELAY_MS);
+  schedule_fill (&pool, setup->at_once ? 0 : REFILL_DELAY_MS);
   while (!pool.over)
     g_main_context_iteration (NULL, TRUE);
 
-  vmctl_close (&orders->fds[1]);
+  vmctl_close (&message->fds[1]);
   dismiss (&pool);
   return pool.failure != NULL;
 }

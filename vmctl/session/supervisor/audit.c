@@ -1,13 +1,13 @@
 /* What makes a session's log evidence. */
-#include "session/supervisor/supervisor.h"
+#include "session/supervisor/audit.h"
 
 #include "base/fd.h"
 #include "base/files.h"
-#include "base/json.h"
 #include "base/units.h"
 #include "evidence/cast.h"
 #include "evidence/feed.h"
 #include "evidence/seal.h"
+#include "history/record.h"
 
 #include <sys/socket.h>
 
@@ -18,8 +18,7 @@
 
 struct Audit
 {
-  VmctlLog *log;
-  char *dir;
+  Ledger *ledger;
   VmctlChannel *channel;
   VmctlFeed *feed;
   int socket;
@@ -46,10 +45,9 @@ on_feed (int fd, GIOCondition condition, gpointer data)
 }
 
 Audit *
-audit_start (VmctlLog *log, const char *dir, VmctlLayer *snapshot, VmctlMachine *machine,
-             GError **error)
+audit_start (Ledger *ledger, VmctlLayer *snapshot, VmctlMachine *machine, GError **error)
 {
-  g_autoptr (JsonObject) image = vmctl_seal_describe_image (snapshot, error);
+  g_autoptr (VmctlImageDigests) image = vmctl_seal_describe_image_typed (snapshot, error);
   int ours = -1;
   int theirs = -1;
 
@@ -58,10 +56,10 @@ audit_start (VmctlLog *log, const char *dir, VmctlLayer *snapshot, VmctlMachine 
 
   Audit *audit = g_new0 (Audit, 1);
 
-  *audit = (Audit){ log, g_strdup (dir), vmctl_machine_get_channel (machine),
-                    vmctl_feed_new (log, FEED_BUDGET), ours };
-  vmctl_log_write (log, "image", image);
-  vmctl_machine_log_writes (machine, log);
+  *audit = (Audit){ ledger, vmctl_machine_get_channel (machine),
+                    vmctl_feed_new (ledger->log, FEED_BUDGET), ours };
+  ledger_log (ledger, VMCTL_EVENT_IMAGE, .image = *image);
+  vmctl_machine_log_writes (machine, ledger->log);
   vmctl_channel_open (audit->channel, "feed", theirs);
   g_source_unref (vmctl_watch_fd (NULL, ours, G_IO_IN, on_feed, audit));
   return audit;
@@ -76,21 +74,16 @@ on_output (VmctlBytes bytes, void *data)
     return;
   vmctl_cast_output (audit->cast, bytes.data, bytes.size);
   if (vmctl_cast_is_full (audit->cast))
-    vmctl_log_write_limit (audit->log, "recording", RECORDING_LIMIT);
+    ledger_log_limit (audit->ledger, RECORDING, RECORDING_LIMIT);
 }
 
 gboolean
-audit_record (Audit *audit, guint32 process, JsonObject *request, GError **error)
+audit_record (Audit *audit, guint32 process, const VmctlOrder *order, GError **error)
 {
-  g_autofree char *path = vmctl_path (audit->dir, VMCTL_SESSION_RECORDING);
-  gint64 rows = vmctl_json_int (request, "rows");
-  gint64 columns = vmctl_json_int (request, "columns");
+  g_autofree char *path = vmctl_path (audit->ledger->dir, VMCTL_SESSION_RECORDING);
 
-  if (vmctl_json_int (request, "no-record"))
-    return TRUE;
-  audit->cast = vmctl_cast_new (path, rows > 0 ? (guint) rows : SUPERVISOR_DEFAULT_ROWS,
-                                columns > 0 ? (guint) columns : SUPERVISOR_DEFAULT_COLUMNS,
-                                vmctl_json_bool (request, "terminal"), RECORDING_LIMIT, error);
+  audit->cast =
+      vmctl_cast_new (path, order->rows, order->columns, order->terminal, RECORDING_LIMIT, error);
   if (audit->cast == NULL)
     return FALSE;
   audit->recorded = process;
@@ -105,35 +98,27 @@ audit_resize (Audit *audit, guint32 process, guint rows, guint columns)
     vmctl_cast_resize (audit->cast, rows, columns);
 }
 
-static void
-report_limits (Supervisor *supervisor, Audit *audit)
-{
-  if (audit->cast != NULL && vmctl_cast_is_full (audit->cast))
-    supervisor_warn (supervisor, "the recording reached its limit of %dM, and lacks the rest",
-                     (int) (RECORDING_LIMIT / VMCTL_MIB));
-  if (vmctl_log_is_full (audit->log))
-    supervisor_warn (supervisor, "the log reached its limit of %dM, and lacks the rest",
-                     (int) (VMCTL_LOG_LIMIT / VMCTL_MIB));
-  else if (vmctl_feed_is_full (audit->feed))
-    supervisor_warn (
-        supervisor, "the log reached its limit for the guest's programs, and lacks the later ones");
-}
-
 void
-audit_stop (Supervisor *supervisor)
+audit_finish (Audit *audit)
 {
-  Audit *audit = supervisor->audit;
-
-  if (audit == NULL)
-    return;
+  Ledger *ledger = audit->ledger;
 
   vmctl_feed_expect_end (audit->feed);
   shutdown (audit->socket, SHUT_WR);
-  /* A guest that is filling a disk gets no more time for it. */
-  if (g_str_has_prefix (supervisor->reason, "disk-"))
+  /* A guest that is filling a disk gets no more time to do so. */
+  if (ledger->reason == VMCTL_END_DISK_LIMIT || ledger->reason == VMCTL_END_DISK_FULL)
     vmctl_feed_abandon (audit->feed);
   else
     vmctl_run_until (NULL, &audit->feed_over, vmctl_deadline (LAST_REPORT_SECONDS), NULL, NULL);
   vmctl_feed_close (audit->feed, "vmctl-guest did not answer at the session's end");
-  report_limits (supervisor, audit);
+
+  if (audit->cast != NULL && vmctl_cast_is_full (audit->cast))
+    ledger_warn_of_size (ledger, "the recording reached its limit of ", RECORDING_LIMIT,
+                         ", and lacks the rest");
+  if (vmctl_log_is_full (ledger->log))
+    ledger_warn_of_size (ledger, "the log reached its limit of ", VMCTL_LOG_LIMIT,
+                         ", and lacks the rest");
+  else if (vmctl_feed_is_full (audit->feed))
+    ledger_warn (ledger,
+                 "the log reached its limit for the guest's programs, and lacks the later ones");
 }

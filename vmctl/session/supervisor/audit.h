@@ -2,14 +2,16 @@
  * recording. */
 #pragma once
 
-#include "evidence/log.h"
 #include "machine/machine.h"
+#include "model/control.h"
+#include "session/supervisor/ledger.h"
 
 typedef struct Audit Audit;
 
-/* Before the first command. Lasts as long as the process. */
-Audit *audit_start (VmctlLog *log, const char *dir, VmctlLayer *snapshot, VmctlMachine *machine,
-                    GError **error);
-/* Records the output of @process, which @request has just started, unless that says not to. */
-gboolean audit_record (Audit *audit, guint32 process, JsonObject *request, GError **error);
+/* Must come before the guest's first command. */
+Audit *audit_start (Ledger *ledger, VmctlLayer *snapshot, VmctlMachine *machine, GError **error);
+/* Records the output of @process, which has just been started for @order. */
+gboolean audit_record (Audit *audit, guint32 process, const VmctlOrder *order, GError **error);
 void audit_resize (Audit *audit, guint32 process, guint rows, guint columns);
+/* Takes in the rest of the feed while the guest still runs, and warns of evidence that is full. */
+void audit_finish (Audit *audit);

@@ -1,7 +1,7 @@
-/* Logs what the guest's commands ask of the clipboard. It is the clients that keep those requests
- * from a terminal; they are counted here since a session can end before its output is shown. */
-#include "base/json.h"
-#include "session/supervisor/supervisor.h"
+/* Logs what the guest's commands ask of the clipboard. */
+#include "session/supervisor/clipboard.h"
+
+#include "history/record.h"
 #include "terminal/parser.h"
 
 /* After this many requests, there is an entry only when their number has doubled. */
@@ -9,10 +9,31 @@
 
 typedef struct
 {
-  Supervisor *supervisor;
+  VmctlAction action;
+  guint64 seen;
+  guint64 logged;
+} Count;
+
+struct Clipboard
+{
+  Ledger *ledger;
+  Count sets;
+  Count reads;
+};
+
+typedef struct
+{
+  Clipboard *clipboard;
   VmctlTerminalParser *output;
   VmctlTerminalParser *errors;
 } Watch;
+
+Clipboard *
+clipboard_new (Ledger *ledger)
+{
+  return g_memdup2 (&(Clipboard){ ledger, { VMCTL_ACTION_SET }, { VMCTL_ACTION_READ } },
+                    sizeof (Clipboard));
+}
 
 static void
 free_watch (gpointer data)
@@ -25,24 +46,20 @@ free_watch (gpointer data)
 }
 
 static void
-add_requests (Supervisor *supervisor, ClipboardCount *count, const char *action, guint64 added)
+add_requests (Ledger *ledger, Count *count, guint64 added)
 {
   count->seen += added;
   if (added == 0 || (count->logged >= LOGGED_SINGLY && count->seen < 2 * count->logged))
     return;
-
-  g_autoptr (JsonObject) entry = vmctl_json_new ("action", action);
-
-  json_object_set_int_member (entry, "count", (gint64) count->seen);
-  vmctl_log_write (supervisor->log, "clipboard", entry);
-  if (count->logged == 0 && !vmctl_json_bool (supervisor->record, "raw_terminal"))
+  ledger_log (ledger, VMCTL_EVENT_CLIPBOARD, .action = count->action, .count = count->seen);
+  if (count->logged == 0 && !ledger->record.start.settings.raw_terminal)
     {
-      supervisor_warn (supervisor,
-                       "the guest asked to %s your clipboard; only --raw-terminal passes that on "
-                       "to a terminal",
-                       action);
-      /* For the summary of a client that detaches. */
-      supervisor_save_record (supervisor, supervisor->record, NULL);
+      ledger_warn (
+          ledger,
+          "the guest asked to %s your clipboard; only --raw-terminal passes that on to a terminal",
+          vmctl_actions[count->action]);
+      /* A client that detaches takes its summary from the stored record. */
+      vmctl_session_save_typed (ledger->dir, &ledger->record, NULL);
     }
   count->logged = count->seen;
 }
@@ -51,24 +68,23 @@ static void
 on_output (int stream, VmctlBytes bytes, gpointer data)
 {
   Watch *watch = data;
-  Supervisor *supervisor = watch->supervisor;
+  Clipboard *clipboard = watch->clipboard;
   VmctlTerminalParser *parser = stream == STDERR_FILENO ? watch->errors : watch->output;
   guint64 sets = vmctl_terminal_parser_count (parser, VMCTL_CLIPBOARD_SET);
   guint64 reads = vmctl_terminal_parser_count (parser, VMCTL_CLIPBOARD_READ);
 
   vmctl_terminal_parser_watch (parser, bytes.data, bytes.size);
-  add_requests (supervisor, &supervisor->clipboard_sets, "set",
+  add_requests (clipboard->ledger, &clipboard->sets,
                 vmctl_terminal_parser_count (parser, VMCTL_CLIPBOARD_SET) - sets);
-  add_requests (supervisor, &supervisor->clipboard_reads, "read",
+  add_requests (clipboard->ledger, &clipboard->reads,
                 vmctl_terminal_parser_count (parser, VMCTL_CLIPBOARD_READ) - reads);
 }
 
 void
-clipboard_watch (Supervisor *supervisor, guint32 process)
+clipboard_watch (Clipboard *clipboard, VmctlChannel *channel, guint32 process)
 {
-  Watch watch = { supervisor, vmctl_terminal_parser_new (VMCTL_TERMINAL_RAW, TRUE),
+  Watch watch = { clipboard, vmctl_terminal_parser_new (VMCTL_TERMINAL_RAW, TRUE),
                   vmctl_terminal_parser_new (VMCTL_TERMINAL_RAW, TRUE) };
 
-  vmctl_channel_watch (supervisor->channel, process, on_output, g_memdup2 (&watch, sizeof watch),
-                       free_watch);
+  vmctl_channel_watch (channel, process, on_output, g_memdup2 (&watch, sizeof watch), free_watch);
 }

@@ -1,93 +1,178 @@
-/* Runs the user's commands in the guest, within the session's fences, and logs each. */
+/* Runs the user's commands in the guest. */
+#include "session/supervisor/commands.h"
+
 #include "base/error.h"
 #include "base/fd.h"
-#include "base/json.h"
 #include "base/program.h"
-#include "session/supervisor/supervisor.h"
+#include "session/supervisor/clipboard.h"
 
 #define SETUP_SECONDS 600
+/* How long a command has to end by itself once it has been told to. */
+#define GRACE_SECONDS 5
+#define CONSOLE_FLUSH_SECONDS 2
+#define DEFAULT_ROWS 24
+#define DEFAULT_COLUMNS 80
 
-static void
-log_command (Supervisor *supervisor, const VmctlCommand *command)
+struct Commands
 {
-  g_autoptr (JsonObject) entry = json_object_new ();
+  Ledger *ledger;
+  VmctlChannel *channel;
+  Audit *audit;
+  Clipboard *clipboard;
+  const VmctlBind *bind;
+  OwnCommand own;
+  gboolean own_has_terminal;
+  gboolean own_has_ended;
+};
 
-  vmctl_json_set_strv (entry, "argv", command->argv);
-  json_object_set_boolean_member (entry, "root", command->as_root);
-  vmctl_log_write (supervisor->log, "exec", entry);
+Commands *
+commands_new (Ledger *ledger, VmctlChannel *channel, Audit *audit, const VmctlBind *bind)
+{
+  return g_memdup2 (&(Commands){ ledger, channel, audit, clipboard_new (ledger), bind },
+                    sizeof (Commands));
 }
 
-/* What runs as root is vmctl's own. */
-static void
-confine (const Supervisor *supervisor, VmctlCommand *command)
+/* Logs the command of @order, and gives it as the guest is to run it. Its variables are in *@env.
+ * What runs as root is vmctl's own, so it has no fences, and doesn't depend on the user's PATH. */
+static VmctlCommand
+admit (Commands *commands, const VmctlOrder *order, GStrv *env)
 {
-  command->no_sudo = !command->as_root && !vmctl_json_bool (supervisor->record, "sudo");
-  command->read_only_system =
-      !command->as_root && vmctl_json_bool (supervisor->record, "read_only_system");
+  const VmctlRecorded *settings = &commands->ledger->record.start.settings;
+  g_autoptr (GStrvBuilder) builder = g_strv_builder_new ();
+
+  if (order->input != NULL)
+    vmctl_log_write_typed (commands->ledger->log, order->input);
+  else
+    ledger_log (commands->ledger, VMCTL_EVENT_EXEC, .argv = order->command,
+                .root = VMCTL_SOME (order->root));
+
+  /* Later variables win. */
+  if (!order->root)
+    {
+      g_strv_builder_addv (builder, (const char **) commands->bind->network->env);
+      g_strv_builder_addv (builder, (const char **) commands->bind->spec->env);
+    }
+  if (order->env != NULL)
+    g_strv_builder_addv (builder, (const char **) order->env);
+  *env = g_strv_builder_end (builder);
+  return (VmctlCommand){
+    .argv = order->command,
+    .env = (const char *const *) *env,
+    .folder = settings->project,
+    .as_root = order->root,
+    .terminal = order->terminal,
+    .rows = order->rows,
+    .columns = order->columns,
+    .no_sudo = !order->root && !settings->sudo,
+    .read_only_system = !order->root && settings->read_only_system,
+  };
 }
 
 gboolean
-supervisor_run_setup (Supervisor *supervisor, JsonObject *request, GCancellable *cancellable,
-                      GError **error)
+commands_run_setup (Commands *commands, const char *script, GCancellable *cancellable,
+                    GError **error)
 {
-  g_autofree char *script = vmctl_json_dup_bytes (request, "setup");
-  VmctlCommand command = { VMCTL_ARGV ("sh", "-e", "-c", script),
-                           (const char *const *) supervisor->env, supervisor->folder };
+  const VmctlRecorded *settings = &commands->ledger->record.start.settings;
+  gint64 seconds = settings->timeout > 0 ? MIN (settings->timeout, SETUP_SECONDS) : SETUP_SECONDS;
+  g_auto (GStrv) env = NULL;
+  VmctlCommand command =
+      admit (commands, &(VmctlOrder){ .command = VMCTL_ARGV ("sh", "-e", "-c", script) }, &env);
   g_auto (VmctlTranscript) output = { 0 };
-  gint64 timeout = vmctl_json_int (request, "timeout");
 
-  if (script == NULL)
-    return TRUE;
-  confine (supervisor, &command);
-  log_command (supervisor, &command);
-  if (vmctl_channel_run (
-          supervisor->channel, &command, &output,
-          vmctl_deadline (timeout > 0 ? MIN (timeout, SETUP_SECONDS) : SETUP_SECONDS), cancellable,
-          error))
+  if (vmctl_channel_run (commands->channel, &command, &output, vmctl_deadline (seconds),
+                         cancellable, error))
     return TRUE;
   g_prefix_error (error, "the agent's 'setup' failed: ");
   vmctl_transcript_explain (&output, error);
   vmctl_error_append (error, "Correct it in the definition, which `vmctl agent show %s` names.",
-                      vmctl_json_string (request, "agent"));
+                      settings->agent);
   return FALSE;
 }
 
-guint32
-supervisor_exec (Supervisor *supervisor, JsonObject *request, const int *streams,
-                 VmctlReplyFunc done, gpointer data)
+/* Takes @streams. Gives @order a terminal's size if it has none. */
+static guint32
+start (Commands *commands, VmctlOrder *order, const int *streams, VmctlReplyFunc done,
+       gpointer data)
 {
-  g_auto (GStrv) argv = vmctl_json_dup_strv (request, "command");
-  g_auto (GStrv) own_env = vmctl_json_dup_strv (request, "env");
-  g_autoptr (GStrvBuilder) builder = g_strv_builder_new ();
-  gboolean as_root = vmctl_json_bool (request, "root");
-  gint64 rows = vmctl_json_int (request, "rows");
-  gint64 columns = vmctl_json_int (request, "columns");
+  order->rows = order->rows > 0 ? order->rows : DEFAULT_ROWS;
+  order->columns = order->columns > 0 ? order->columns : DEFAULT_COLUMNS;
 
-  /* What runs as root is vmctl's own, and must not depend on the user's PATH. */
-  if (!as_root)
-    g_strv_builder_addv (builder, (const char **) supervisor->env);
-  g_strv_builder_addv (builder, (const char **) own_env);
+  g_auto (GStrv) env = NULL;
+  VmctlCommand command = admit (commands, order, &env);
+  guint32 process = vmctl_channel_exec (commands->channel, &command, streams, done, data);
 
-  g_auto (GStrv) env = g_strv_builder_end (builder);
-  VmctlCommand command = {
-    .argv = (const char *const *) argv,
-    .env = (const char *const *) env,
-    .folder = supervisor->folder,
-    .as_root = as_root,
-    .terminal = vmctl_json_bool (request, "terminal"),
-    .rows = rows > 0 ? (guint) rows : SUPERVISOR_DEFAULT_ROWS,
-    .columns = columns > 0 ? (guint) columns : SUPERVISOR_DEFAULT_COLUMNS,
-  };
-
-  confine (supervisor, &command);
-  if (vmctl_json_object (request, "input") != NULL)
-    vmctl_log_write (supervisor->log, "input", vmctl_json_object (request, "input"));
-  else
-    log_command (supervisor, &command);
-
-  guint32 process = vmctl_channel_exec (supervisor->channel, &command, streams, done, data);
-
-  if (!as_root)
-    clipboard_watch (supervisor, process);
+  if (!order->root)
+    clipboard_watch (commands->clipboard, commands->channel, process);
   return process;
+}
+
+guint32
+commands_exec (Commands *commands, VmctlMessage *message, VmctlReplyFunc done, gpointer data)
+{
+  int streams[3];
+
+  for (guint i = 0; i < G_N_ELEMENTS (streams); i++)
+    streams[i] = vmctl_message_steal_fd (message, i);
+  return start (commands, message->value, streams, done, data);
+}
+
+static void
+on_own_done (int status, const GError *error, gpointer data)
+{
+  Commands *commands = data;
+
+  commands->own_has_ended = TRUE;
+  if (error == NULL)
+    commands->ledger->status = status;
+  ledger_end (commands->ledger, error != NULL ? VMCTL_END_CRASH : VMCTL_END_EXIT, error);
+}
+
+gboolean
+commands_start_own (Commands *commands, VmctlMessage *message, GError **error)
+{
+  OwnCommand *own = &commands->own;
+  VmctlOrder *order = message->value;
+  int streams[3] = { -1, -1, -1 };
+
+  if (commands->bind->spec->detach
+      && (own->console = console_new (&streams[STDIN_FILENO], &streams[STDOUT_FILENO], error))
+             == NULL)
+    return FALSE;
+  order->terminal |= own->console != NULL;
+  commands->own_has_terminal = order->terminal;
+  own->process = own->console != NULL ? start (commands, order, streams, on_own_done, commands)
+                                      : commands_exec (commands, message, on_own_done, commands);
+  return commands->bind->spec->no_record
+         || audit_record (commands->audit, own->process, order, error);
+}
+
+const OwnCommand *
+commands_get_own (const Commands *commands)
+{
+  return &commands->own;
+}
+
+void
+commands_end_own (Commands *commands)
+{
+  if (!commands->own_has_ended && commands->ledger->failure == NULL)
+    {
+      commands->ledger->status = 128 + SIGKILL;
+      vmctl_channel_signal (commands->channel, commands->own.process, SIGTERM);
+      /* An interactive shell ignores SIGTERM, but not the loss of its terminal. */
+      if (commands->own_has_terminal)
+        vmctl_channel_signal (commands->channel, commands->own.process, SIGHUP);
+      vmctl_run_until (NULL, &commands->own_has_ended, vmctl_deadline (GRACE_SECONDS), NULL, NULL);
+    }
+  if (commands->own.console != NULL && commands->own_has_ended)
+    console_flush (commands->own.console, vmctl_deadline (CONSOLE_FLUSH_SECONDS));
+}
+
+void
+commands_resize (Commands *commands, guint32 process, const VmctlOrder *order)
+{
+  if (order->rows == 0 || order->columns == 0)
+    return;
+  vmctl_channel_resize (commands->channel, process, order->rows, order->columns);
+  audit_resize (commands->audit, process, order->rows, order->columns);
 }

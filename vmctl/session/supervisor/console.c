@@ -10,7 +10,7 @@
 #define KEPT_BYTES (256u << 10)
 #define BLOCK 16384
 
-/* Moves bytes one way, and reads no more until it is rid of those that it has. */
+/* Moves bytes one way, and reads no more until the pending ones have been written. */
 typedef struct
 {
   int from;

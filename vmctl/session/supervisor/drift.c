@@ -1,48 +1,51 @@
-/* Notices when a session is no longer as it started: its confinement, or its clock. */
-#include "session/supervisor/supervisor.h"
+/* Notices when a session is no longer as it started. */
+#include "session/supervisor/drift.h"
 
 #include "base/fd.h"
-#include "base/json.h"
 
 #include <sys/timerfd.h>
-#include <unistd.h>
 
 #define CHECK_SECONDS 60
 
-static void
-compare (JsonObject *facts, const char *aspect, JsonNode *now, gpointer data)
+struct Drift
 {
-  Supervisor *supervisor = data;
-  JsonNode *before = json_object_get_member (supervisor->baseline, aspect);
-  g_auto (GStrv) known = vmctl_json_dup_strv (supervisor->record, "drift");
-  g_autoptr (JsonObject) entry = vmctl_json_new ("part", aspect);
-
-  if (before == NULL)
-    json_object_set_member (supervisor->baseline, aspect, json_node_copy (now));
-  if (before == NULL || json_node_equal (before, now)
-      || g_strv_contains ((const char *const *) known, aspect))
-    return;
-  json_object_set_string_member (entry, "detail", "changed since the start");
-  vmctl_log_write (supervisor->log, "drift", entry);
-  vmctl_json_append_string (supervisor->record, "drift", aspect);
-  supervisor_warn (supervisor, "%s changed while the session ran", aspect);
-}
+  Ledger *ledger;
+  VmctlMachine *machine;
+  GHashTable *baseline;
+};
 
 void
-drift_check (Supervisor *supervisor)
+drift_check (Drift *drift)
 {
-  g_autoptr (JsonObject) facts = vmctl_machine_describe (supervisor->machine);
+  g_autoptr (GHashTable) now = vmctl_machine_describe_typed (drift->machine);
+  g_autoptr (GList) aspects = g_list_sort (g_hash_table_get_keys (now), (GCompareFunc) strcmp);
+  GStrv *changed = &drift->ledger->record.drift;
 
-  json_object_foreach_member (facts, compare, supervisor);
+  for (const GList *item = aspects; item != NULL; item = item->next)
+    {
+      const char *aspect = item->data;
+      const char *before = g_hash_table_lookup (drift->baseline, aspect);
+      const char *text = g_hash_table_lookup (now, aspect);
+
+      if (before == NULL)
+        g_hash_table_insert (drift->baseline, g_strdup (aspect), g_strdup (text));
+      if (before == NULL || g_str_equal (before, text)
+          || (*changed != NULL && g_strv_contains ((const char *const *) *changed, aspect)))
+        continue;
+      ledger_log (drift->ledger, VMCTL_EVENT_DRIFT, .part = aspect,
+                  .detail = "changed since the start");
+      ledger_append (changed, aspect);
+      ledger_warn (drift->ledger, "%s changed while the session ran", aspect);
+    }
 }
 
 static gboolean
 on_due (gpointer data)
 {
-  Supervisor *supervisor = data;
+  Drift *drift = data;
 
-  if (supervisor->reason == NULL)
-    drift_check (supervisor);
+  if (drift->ledger->reason == VMCTL_END_NONE)
+    drift_check (drift);
   return G_SOURCE_CONTINUE;
 }
 
@@ -57,21 +60,23 @@ await_jump (int timer)
 static gboolean
 on_clock_jump (int timer, GIOCondition condition, gpointer data)
 {
-  Supervisor *supervisor = data;
+  Drift *drift = data;
 
   await_jump (timer);
-  if (supervisor->machine != NULL)
-    vmctl_machine_set_clock (supervisor->machine);
+  if (drift->ledger->reason == VMCTL_END_NONE)
+    vmctl_machine_set_clock (drift->machine);
   return G_SOURCE_CONTINUE;
 }
 
-void
-drift_start (Supervisor *supervisor)
+Drift *
+drift_start (Ledger *ledger, VmctlMachine *machine)
 {
   int timer = timerfd_create (CLOCK_REALTIME, TFD_CLOEXEC | TFD_NONBLOCK);
+  Drift *drift = g_memdup2 (&(Drift){ ledger, machine, vmctl_machine_describe_typed (machine) },
+                            sizeof (Drift));
 
-  supervisor->baseline = vmctl_machine_describe (supervisor->machine);
   await_jump (timer);
-  g_source_unref (vmctl_watch_fd (NULL, timer, G_IO_IN, on_clock_jump, supervisor));
-  g_timeout_add_seconds (CHECK_SECONDS, on_due, supervisor);
+  g_source_unref (vmctl_watch_fd (NULL, timer, G_IO_IN, on_clock_jump, drift));
+  g_timeout_add_seconds (CHECK_SECONDS, on_due, drift);
+  return drift;
 }

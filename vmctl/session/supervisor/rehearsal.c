@@ -1,6 +1,5 @@
-/* Takes a warm VM through the motions of a session. The first time costs several times what later
- * ones do: the guest reads what it needs from its disk, and emulation translates it. */
-#include "session/supervisor/supervisor.h"
+/* Takes a warm VM through the motions of a session. */
+#include "session/supervisor/rehearsal.h"
 
 #include "base/fd.h"
 #include "base/program.h"
@@ -11,7 +10,7 @@
 
 #define STEP_SECONDS 120
 
-/* As an eval has it. A guest need not have bubblewrap. */
+/* An eval runs its code in such a sandbox. A guest need not have bubblewrap, so it may fail. */
 #define SANDBOX "bwrap --unshare-all --new-session --ro-bind / / --proc /proc --dev /dev true; true"
 
 typedef struct
@@ -31,7 +30,7 @@ on_feed (int fd, GIOCondition condition, gpointer data)
 }
 
 static void
-rehearse_files (Supervisor *supervisor)
+rehearse_files (VmctlChannel *channel)
 {
   vmctl_autobuffer VmctlBuffer fields = { 0 };
 
@@ -41,11 +40,11 @@ rehearse_files (Supervisor *supervisor)
                        "/usr/local/share/ca-certificates/.", "/usr/lib/locale/.");
        *path != NULL; path++)
     vmctl_fields_add (&fields, "path", *path);
-  vmctl_channel_queue (supervisor->channel, "rehearse", &fields);
+  vmctl_channel_queue (channel, "rehearse", &fields);
 }
 
 static gboolean
-rehearse_command (Supervisor *supervisor, const char *const *argv, GCancellable *cancellable,
+rehearse_command (VmctlChannel *channel, const char *const *argv, GCancellable *cancellable,
                   GError **error)
 {
   VmctlCommand command = { argv, VMCTL_ARGV ("TERM=xterm-256color"), VMCTL_GUEST_VIEW };
@@ -55,15 +54,15 @@ rehearse_command (Supervisor *supervisor, const char *const *argv, GCancellable 
 
   if (!vmctl_socket_pair (SOCK_STREAM | SOCK_NONBLOCK, &feed, &theirs, error))
     return FALSE;
-  vmctl_channel_open (supervisor->channel, "rehearse-feed", theirs);
+  vmctl_channel_open (channel, "rehearse-feed", theirs);
 
   Drain drain = { 0 };
 
   drain.watch = vmctl_watch_fd (NULL, feed, G_IO_IN, on_feed, &drain);
 
   gboolean done =
-      vmctl_channel_run (supervisor->channel, &command, &output, vmctl_deadline (STEP_SECONDS),
-                         cancellable, error)
+      vmctl_channel_run (channel, &command, &output, vmctl_deadline (STEP_SECONDS), cancellable,
+                         error)
       && shutdown (feed, SHUT_WR) == 0
       && vmctl_run_until (NULL, &drain.over, vmctl_deadline (STEP_SECONDS), cancellable, error);
 
@@ -72,19 +71,21 @@ rehearse_command (Supervisor *supervisor, const char *const *argv, GCancellable 
 }
 
 gboolean
-supervisor_rehearse (Supervisor *supervisor, GCancellable *cancellable, GError **error)
+rehearse (VmctlMachine *machine, GCancellable *cancellable, GError **error)
 {
+  VmctlChannel *channel = vmctl_machine_get_channel (machine);
+
   /* Twice, since the first round changes what the second finds cached, and so which way it goes. */
   for (int round = 0; round < 2; round++)
     {
-      rehearse_files (supervisor);
-      if (!rehearse_command (supervisor,
+      rehearse_files (channel);
+      if (!rehearse_command (channel,
                              round == 0 ? VMCTL_ARGV ("sh", "-c", SANDBOX) : VMCTL_ARGV ("true"),
                              cancellable, error))
         return FALSE;
-      vmctl_machine_ran_out_of_memory (supervisor->machine);
-      vmctl_channel_queue (supervisor->channel, "freeze", NULL);
-      vmctl_channel_queue (supervisor->channel, "thaw", NULL);
+      vmctl_machine_ran_out_of_memory (machine);
+      vmctl_channel_queue (channel, "freeze", NULL);
+      vmctl_channel_queue (channel, "thaw", NULL);
     }
-  return vmctl_machine_settle (supervisor->machine, cancellable, error);
+  return vmctl_machine_settle (machine, cancellable, error);
 }

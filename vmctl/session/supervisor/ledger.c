@@ -1,0 +1,45 @@
+/* The account of a session. */
+#include "session/supervisor/ledger.h"
+
+#include "base/text.h"
+#include "base/units.h"
+
+#define MAX_IN_LIST 20
+
+void
+ledger_append (GStrv *list, const char *text)
+{
+  if (*list == NULL || g_strv_length (*list) < MAX_IN_LIST)
+    vmctl_strv_add (list, text);
+}
+
+void
+ledger_warn (Ledger *ledger, const char *format, ...)
+{
+  GStrv *warnings = &ledger->record.warnings;
+  va_list args;
+
+  va_start (args, format);
+  g_autofree char *text = g_strdup_vprintf (format, args);
+  va_end (args);
+
+  if (*warnings == NULL || !g_strv_contains ((const char *const *) *warnings, text))
+    ledger_append (warnings, text);
+}
+
+void
+ledger_warn_of_size (Ledger *ledger, const char *before, gint64 bytes, const char *after)
+{
+  g_autofree char *size = vmctl_format_size (bytes);
+
+  ledger_warn (ledger, "%s%s%s", before, size, after);
+}
+
+void
+ledger_end (Ledger *ledger, VmctlEndReason reason, const GError *failure)
+{
+  if (ledger->reason != VMCTL_END_NONE)
+    return;
+  ledger->reason = reason;
+  ledger->failure = failure != NULL ? g_error_copy (failure) : NULL;
+}

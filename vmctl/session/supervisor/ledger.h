@@ -1,0 +1,30 @@
+/* The account of a session, to which all parts of the supervisor add: the record, the log, and how
+ * the session ends. */
+#pragma once
+
+#include "evidence/log.h"
+#include "model/event.h"
+
+typedef struct
+{
+  const char *dir;
+  VmctlRecord record;
+  VmctlLog *log;
+  VmctlEndReason reason; /* Set once the session is ending. */
+  GError *failure;
+  int status;
+} Ledger;
+
+#define ledger_log(ledger, ...) vmctl_log_write_typed ((ledger)->log, &(VmctlEvent){ __VA_ARGS__ })
+#define ledger_log_limit(ledger, which, amount)                                                    \
+  ledger_log (ledger, VMCTL_EVENT_LIMIT, .limit = VMCTL_LIMIT_##which, .value = (amount))
+
+/* Adds @text to one of the record's lists, unless the list is already as long as anyone would read.
+ */
+void ledger_append (GStrv *list, const char *text);
+/* Adds a sentence to the closing summary, once. */
+void ledger_warn (Ledger *ledger, const char *format, ...) G_GNUC_PRINTF (2, 3);
+/* The same, for a sentence with a size in its middle. */
+void ledger_warn_of_size (Ledger *ledger, const char *before, gint64 bytes, const char *after);
+/* Has the session end. The first reason given counts. @failure may be NULL. */
+void ledger_end (Ledger *ledger, VmctlEndReason reason, const GError *failure);

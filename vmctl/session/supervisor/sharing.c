@@ -1,0 +1,174 @@
+/* A session's shared folders. */
+#include "session/supervisor/sharing.h"
+
+#include "base/fd.h"
+#include "base/files.h"
+#include "history/undo.h"
+#include "project/areas.h"
+#include "project/changes.h"
+#include "project/layout.h"
+#include "project/serve.h"
+
+#include <fcntl.h>
+#include <glib-unix.h>
+
+#define MAX_NUDGE_BYTES 65536
+#define PIPE_SIZE (1 << 20)
+
+struct Sharing
+{
+  Ledger *ledger;
+  VmctlChannel *channel; /* NULL once the machine is gone. */
+  const VmctlShare *share;
+  GString *unread;
+  int reports;
+  GSource *watch;
+  VmctlBuffer nudges; /* Paths that the host has saved, of which the guest has yet to be told. */
+  gboolean is_nudging;
+};
+
+gboolean
+sharing_start (Sharing **out, Ledger *ledger, VmctlStore *store, VmctlMachine *machine,
+               VmctlShare *share, GCancellable *cancellable, GError **error)
+{
+  vmctl_autofd int views_end = -1;
+
+  if (share->areas->len == 0)
+    {
+      vmctl_machine_share_nothing (machine);
+      return TRUE;
+    }
+
+  Sharing *sharing = *out = g_new (Sharing, 1);
+
+  *sharing = (Sharing){ ledger, vmctl_machine_get_channel (machine), share, g_string_new (NULL) };
+  if (!vmctl_pipe (&sharing->reports, &views_end, error))
+    return FALSE;
+  fcntl (views_end, F_SETPIPE_SZ, PIPE_SIZE);
+  g_unix_set_fd_nonblocking (sharing->reports, TRUE, NULL);
+
+  if (!vmctl_share_prepare_typed (share, ledger->dir, cancellable, error))
+    return FALSE;
+
+  /* An undo that begins from now on sees the stored share, and one under way is waited for. */
+  vmctl_autofd int lock = vmctl_session_lock_project (store, TRUE, cancellable, error);
+
+  if (lock < 0)
+    return FALSE;
+  vmctl_close (&lock);
+  return vmctl_machine_share_typed (machine, share, ledger->dir, views_end, cancellable, error);
+}
+
+static void send_nudges (Sharing *sharing);
+
+static void
+on_nudged (int status, const GError *error, gpointer data)
+{
+  Sharing *sharing = data;
+
+  sharing->is_nudging = FALSE;
+  if (error == NULL)
+    send_nudges (sharing);
+}
+
+/* One call at a time, so that calls don't pile up for a guest that answers none. */
+static void
+send_nudges (Sharing *sharing)
+{
+  if (sharing->is_nudging || sharing->ledger->reason != VMCTL_END_NONE
+      || vmctl_buffer_bytes (&sharing->nudges).size == 0)
+    return;
+  sharing->is_nudging = TRUE;
+  vmctl_channel_ask (sharing->channel, "nudge", &sharing->nudges, on_nudged, sharing);
+  vmctl_buffer_clear (&sharing->nudges);
+}
+
+/* An empty @in_view says that the view has stopped reporting such files. The file also goes into
+ * the record's @list, unless that is NULL. */
+static void
+log_file (Sharing *sharing, const char *in_view, VmctlAction action, const char *reason,
+          GStrv *list)
+{
+  g_autofree char *path =
+      *in_view != '\0' ? vmctl_share_show_path_typed (sharing->share, in_view) : g_strdup ("...");
+
+  ledger_log (sharing->ledger, VMCTL_EVENT_FILE, .path = path, .action = action,
+              .reason = *in_view != '\0' ? reason : "too many to log; the rest are left out");
+  if (list != NULL)
+    ledger_append (list, path);
+}
+
+static void
+take_report (const VmctlViewReport *report, gpointer data)
+{
+  Sharing *sharing = data;
+  const char *in_view = report->path;
+  Ledger *ledger = sharing->ledger;
+  vmctl_autobuffer VmctlBuffer fields = { 0 };
+  g_autofree char *path = NULL;
+
+  switch (report->kind)
+    {
+    case VMCTL_VIEW_READ:
+      log_file (sharing, in_view, VMCTL_ACTION_READ, NULL, NULL);
+      break;
+    case VMCTL_VIEW_CHANGED:
+      log_file (sharing, in_view, VMCTL_ACTION_CHANGED, NULL, NULL);
+      break;
+    case VMCTL_VIEW_REFUSED:
+      log_file (sharing, in_view, VMCTL_ACTION_REFUSED, "read-only", &ledger->record.refused);
+      break;
+    case VMCTL_VIEW_HIDDEN:
+      log_file (sharing, in_view, VMCTL_ACTION_REFUSED, "hidden", &ledger->record.hidden);
+      break;
+    case VMCTL_VIEW_UNSAVED:
+      ledger_warn (ledger, "refused changes to the project that could not have been undone, for "
+                           "lack of space or access; the log names them");
+      log_file (sharing, in_view, VMCTL_ACTION_REFUSED, "the journal could not save it", NULL);
+      break;
+    case VMCTL_VIEW_QUOTA:
+      ledger_log_limit (ledger, PROJECT_QUOTA, sharing->share->quota);
+      ledger_warn_of_size (ledger, "the project grew by its quota of ", sharing->share->quota,
+                           ", and writes were refused; --project-quota raises it");
+      break;
+    case VMCTL_VIEW_CROWDED:
+      vmctl_fields_add (&fields, "view", VMCTL_GUEST_VIEW);
+      if (sharing->channel != NULL)
+        vmctl_channel_tell (sharing->channel, "forget", &fields);
+      break;
+    case VMCTL_VIEW_SAVED:
+      path = vmctl_path (VMCTL_GUEST_VIEW, in_view);
+      if (vmctl_buffer_bytes (&sharing->nudges).size < MAX_NUDGE_BYTES)
+        vmctl_fields_add (&sharing->nudges, "path", path);
+      break;
+    default:
+      break;
+    }
+}
+
+static gboolean
+on_reports (int fd, GIOCondition condition, gpointer data)
+{
+  Sharing *sharing = data;
+  gssize count = vmctl_view_read_reports (fd, sharing->unread, take_report, sharing);
+
+  send_nudges (sharing);
+  return count != 0;
+}
+
+void
+sharing_watch (Sharing *sharing)
+{
+  sharing->watch = vmctl_watch_fd (NULL, sharing->reports, G_IO_IN | G_IO_HUP, on_reports, sharing);
+}
+
+void
+sharing_finish (Sharing *sharing)
+{
+  sharing->channel = NULL;
+  vmctl_clear_source (&sharing->watch);
+  while (vmctl_view_read_reports (sharing->reports, sharing->unread, take_report, sharing) > 0)
+    ;
+  /* If this fails, the first diff or undo tries again. */
+  vmctl_changes_seal (sharing->ledger->dir, NULL, NULL);
+}

@@ -1,0 +1,178 @@
+/* A session's traffic. */
+#include "session/supervisor/traffic.h"
+
+#include "base/error.h"
+#include "base/fd.h"
+#include "net/denials.h"
+#include "net/tally.h"
+#include "session/supervisor/login-report.h"
+
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+
+struct Traffic
+{
+  Ledger *ledger;
+  VmctlMachine *machine;
+  GPtrArray *ports;
+  VmctlTally *inbound;
+};
+
+typedef struct
+{
+  VmctlPort numbers; /* First, so that the list of these is also the record's list of VmctlPort. */
+  Traffic *traffic;
+  int listener;
+  GSource *watch;
+} Port;
+
+static void
+close_port (Port *port)
+{
+  vmctl_clear_source (&port->watch);
+  vmctl_close (&port->listener);
+}
+
+static void
+on_event (const VmctlEvent *event, gpointer data)
+{
+  Ledger *ledger = data;
+
+  vmctl_log_write_typed (ledger->log, event);
+  vmctl_denials_note_typed (ledger->record.denied, event);
+  if (event->type == VMCTL_EVENT_LIMIT)
+    ledger_warn (ledger,
+                 "the session used up its --net-quota, and could reach nothing from then on");
+  if (event->flag != NULL)
+    ledger_warn (ledger, "a request to %s carried %s%s; `vmctl session log --type http` lists them",
+                 event->host, event->flag, event->refused ? ", and was refused" : "");
+  login_report_note (ledger, event);
+}
+
+Traffic *
+traffic_new (Ledger *ledger, VmctlMachine *machine)
+{
+  ledger->record.ports = g_ptr_array_new_with_free_func (g_free);
+  ledger->record.denied = vmctl_list_new (&vmctl_denial_type);
+  return g_memdup2 (&(Traffic){ ledger, machine, ledger->record.ports,
+                                vmctl_tally_new_typed (on_event, ledger, TRUE) },
+                    sizeof (Traffic));
+}
+
+static gboolean
+on_connection (int listener, GIOCondition condition, gpointer data)
+{
+  const Port *port = data;
+  int fd = accept4 (listener, NULL, NULL, SOCK_CLOEXEC);
+
+  if (fd < 0)
+    return G_SOURCE_CONTINUE;
+  setsockopt (fd, IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof (int));
+
+  gboolean passed = vmctl_channel_connect (vmctl_machine_get_channel (port->traffic->machine),
+                                           port->numbers.guest, fd);
+  VmctlEvent event = { VMCTL_EVENT_INBOUND,
+                       .host = "localhost",
+                       .port = port->numbers.guest,
+                       .protocol = "tcp",
+                       .verdict = passed ? VMCTL_ALLOW : VMCTL_DENY,
+                       .reason = passed ? NULL : "too many connections are open",
+                       .count = 1 };
+
+  vmctl_tally_add_typed (port->traffic->inbound, &event);
+  return G_SOURCE_CONTINUE;
+}
+
+static void
+log_port (const Port *port, VmctlEventType type)
+{
+  ledger_log (port->traffic->ledger, type, .host_port = port->numbers.host,
+              .port = port->numbers.guest);
+}
+
+static void
+open_port (Port *port)
+{
+  port->watch = vmctl_watch_fd (NULL, port->listener, G_IO_IN, on_connection, port);
+  log_port (port, VMCTL_EVENT_PUBLISH);
+}
+
+void
+traffic_publish (Traffic *traffic, int listener, guint16 port)
+{
+  struct sockaddr_in address = { 0 };
+  Port *added = g_new (Port, 1);
+
+  getsockname (listener, (struct sockaddr *) &address, &(socklen_t){ sizeof address });
+  *added = (Port){ { ntohs (address.sin_port), port }, traffic, listener };
+  g_ptr_array_add (traffic->ports, added);
+  if (traffic->ledger->log != NULL)
+    open_port (added);
+}
+
+gboolean
+traffic_unpublish (Traffic *traffic, guint16 number, GError **error)
+{
+  guint before = traffic->ports->len;
+
+  for (int pass = 0; pass < 2 && traffic->ports->len == before; pass++)
+    for (guint i = before; i-- > 0;)
+      {
+        Port *port = traffic->ports->pdata[i];
+
+        if ((pass == 0 ? port->numbers.host : port->numbers.guest) == number)
+          {
+            log_port (port, VMCTL_EVENT_UNPUBLISH);
+            close_port (port);
+            g_ptr_array_remove_index (traffic->ports, i);
+          }
+      }
+  return traffic->ports->len < before
+         || vmctl_fail (error, NOT_FOUND,
+                        "port %u is not published\n`vmctl session show` lists those that are.",
+                        number);
+}
+
+static void
+log_policy (Ledger *ledger, const VmctlNetwork *network)
+{
+  ledger_log (ledger, VMCTL_EVENT_POLICY, .rules = network->gateway.rules);
+  VMCTL_FOREACH (VmctlSecret, secret, network->secrets)
+    ledger_log (ledger, VMCTL_EVENT_SECRET, .name = secret->name,
+                .hosts = (const char *const *) secret->hosts, .from = secret->from);
+}
+
+gboolean
+traffic_start (Traffic *traffic, const VmctlNetwork *network, int capture, GError **error)
+{
+  if (capture >= 0 && ftruncate (capture, 0) < 0)
+    return vmctl_fail_errno (error, "can't empty the capture file");
+  log_policy (traffic->ledger, network);
+  vmctl_machine_log_network_typed (traffic->machine, on_event, traffic->ledger);
+  VMCTL_FOREACH (Port, port, traffic->ports)
+    open_port (port);
+  return vmctl_machine_set_network_typed (traffic->machine, network, capture, error);
+}
+
+gboolean
+traffic_amend (Traffic *traffic, const VmctlNetwork *network, GError **error)
+{
+  if (network != NULL)
+    log_policy (traffic->ledger, network);
+  vmctl_tally_flush (traffic->inbound);
+  return vmctl_machine_set_network_typed (traffic->machine, network, -1, error);
+}
+
+void
+traffic_close_ports (Traffic *traffic)
+{
+  VMCTL_FOREACH (Port, port, traffic->ports)
+    close_port (port);
+}
+
+void
+traffic_finish (Traffic *traffic)
+{
+  vmctl_tally_flush (traffic->inbound);
+  vmctl_machine_set_network_typed (traffic->machine, &(VmctlNetwork){ .closing = TRUE }, -1, NULL);
+}
