@@ -7,14 +7,14 @@ static char *
 summarize (const char *kinds)
 {
   g_auto (GStrv) list = g_strsplit (kinds, " ", -1);
-  g_autoptr (JsonArray) changes = json_array_new ();
+  g_autoptr (GPtrArray) changes = vmctl_list_new (&vmctl_change_type);
 
   for (GStrv kind = list; *kind != NULL; kind++)
     {
-      JsonObject *change = json_object_new ();
+      VmctlChange *change = vmctl_change_new ();
 
-      json_object_set_string_member (change, "change", *kind);
-      json_array_add_object_element (changes, change);
+      change->change = (VmctlChangeKind) vmctl_enum_parse (vmctl_change_kinds, *kind);
+      g_ptr_array_add (changes, change);
     }
   return words_for_changes (changes);
 }
@@ -32,8 +32,11 @@ static void
 test_a_name_can_not_disguise_itself (void **state)
 {
   g_autoptr (GString) name = g_string_append_unichar (g_string_new ("a\n"), 0x202e);
+  VmctlChange moved = { "b", VMCTL_CHANGE_RENAMED, .from = name->str, .modified = TRUE };
 
-  assert_taken_string (words_for_name (name->str), "a\xef\xbf\xbd\xef\xbf\xbd");
+  assert_taken_string (words_for_change (&moved), "Moved from a\\x0a\\xe2\\x80\\xae, and changed");
+  assert_taken_string (words_for_task (&(VmctlRecorded){ .prompt = name->str }),
+                       "a \\xe2\\x80\\xae");
 }
 
 static void

@@ -15,10 +15,9 @@ typedef struct
   GtkWindow *window;
   GtkWidget *navigation;
   GtkWidget *page;
-  char *running; /* The id of the session on the page, or NULL. */
-  guint jobs;
+  const char *running; /* The id of the session on the page, or NULL. */
 
-  /* For the page, from the library's calls. May be NULL. */
+  /* Gives the page the library's progress reports. May be NULL. */
   void (*on_progress) (GtkWidget *page, VmctlProgressKind kind, const char *text, double fraction);
 } App;
 
@@ -27,9 +26,8 @@ void window_open (App *app);
 /* With @may_leave, the title bar offers a new task and the history. */
 void window_show (App *app, GtkWidget *page, gboolean may_leave);
 
-/* The pages. @options, which the first one keeps, says what to start once @agent is ready; with
- * NULL it goes on to the start page. */
-void prepare_show_first (App *app);
+/* The pages. prepare_show() gets @agent ready, and then starts it with @options; with NULL for
+ * those, it goes on to the start page. */
 void prepare_show (App *app, const char *agent, VmctlOptions *options);
 void sign_in_show (App *app, const char *agent, VmctlOptions *task);
 void start_show (App *app);
@@ -40,11 +38,8 @@ void history_show (App *app);
 /* The window of `vmctl session view`. FALSE if there is nothing to see. */
 gboolean viewer_open (App *app, const char *session, GError **error);
 
-/* The agents that have a desktop, as `agent ls` gives them. It blocks. */
-JsonArray *start_list_agents (VmctlClient *client);
-
 /* Parts of the running page. */
 GtkWidget *screen_new (App *app, const char *session, GError **error);
 GtkWidget *screen_new_paste_button (App *app, const char *session);
 GtkWidget *conversation_new (App *app, VmctlProcess *process);
-GtkWidget *questions_new (App *app, const char *session);
+GtkWidget *questions_new (App *app, const char *session, VmctlMonitor *monitor);

@@ -58,7 +58,7 @@ on_output (int fd, GIOCondition condition, gpointer data)
   return G_SOURCE_CONTINUE;
 }
 
-/* An agent that reads nothing loses the keys, and doesn't hold up the window. */
+/* If the agent reads nothing, the keys are dropped, so that the window never waits for it. */
 static void
 on_typed (Conversation *conversation, const char *text, guint size)
 {
@@ -79,7 +79,7 @@ on_resized (Conversation *conversation)
   conversation->columns = columns;
 }
 
-/* As everywhere else on a desktop. */
+/* Ctrl+V pastes, and Ctrl+C copies a selection, as everywhere else on a desktop. */
 static gboolean
 on_key (Conversation *conversation, const GdkEventKey *event)
 {
@@ -102,7 +102,8 @@ on_link_answered (GObject *dialog, int response, App *app)
                             NULL);
 }
 
-/* A sign-in needs that. The address is the agent's, and may not be what its text says. */
+/* A sign-in needs links that open. The agent chose the address, which may differ from the link's
+ * text, so the person is asked first. */
 static gboolean
 on_click (Conversation *conversation, GdkEvent *event)
 {
@@ -145,7 +146,8 @@ conversation_new (App *app, VmctlProcess *process)
       vmctl_process_has_raw_terminal (process) ? VMCTL_TERMINAL_RAW : VMCTL_TERMINAL_INTERACTIVE);
   g_unix_set_fd_nonblocking (conversation->input, TRUE, NULL);
 
-  /* Below drawing and VTE's own reading, so that a flood of output waits for the window. */
+  /* A lower priority than drawing and VTE's own work, so that a flood of output waits for the
+   * window. */
   conversation->reader = g_unix_fd_add_full (G_PRIORITY_LOW, conversation->output,
                                              G_IO_IN | G_IO_HUP, on_output, conversation, NULL);
   vte_terminal_match_set_cursor_name (

@@ -60,8 +60,11 @@ main (int argc, char **argv)
   g_signal_connect (app.window, "destroy", G_CALLBACK (gtk_main_quit), NULL);
   gtk_main ();
 
-  /* They have been cancelled, and clear up after themselves. */
-  while (app.jobs > 0)
+  /* Each call that is under way holds the client. Let it finish, or clear up if it was cancelled.
+   */
+  g_object_add_weak_pointer (G_OBJECT (app.client), (gpointer *) &app.client);
+  g_object_unref (app.client);
+  while (app.client != NULL)
     g_main_context_iteration (NULL, TRUE);
   return 0;
 }

@@ -1,8 +1,9 @@
 words_sources = files('words.c')
 app_sources = files(
+  'agents.c',
+  'calls.c',
   'conversation.c',
   'history.c',
-  'job.c',
   'main.c',
   'prepare.c',
   'questions.c',

@@ -1,7 +1,9 @@
 /* The page that checks the machine, builds an agent, and starts it. */
-#include "app/job.h"
+#include "app/agents.h"
+#include "app/calls.h"
 #include "app/widgets.h"
 #include "app/words.h"
+#include "model/upkeep.h"
 
 #define PULSE_MS 200
 
@@ -9,7 +11,7 @@ typedef struct
 {
   App *app;
   GtkWidget *column;
-  GtkWidget *status; /* Holds what belongs to one attempt, and so its job. */
+  GtkWidget *status; /* What one attempt shows. Replacing it cancels the attempt's calls. */
   GtkProgressBar *bar;
   char *agent;
   VmctlOptions *options;
@@ -94,55 +96,48 @@ show_failure (Page *page, const char *text, const GError *error)
   offer (page, _ ("_Try again"), G_CALLBACK (check));
 }
 
-static Job *
-new_job (Page *page)
-{
-  Job *job = job_new (page->app);
-
-  json_object_set_string_member (job->data, "agent", page->agent);
-  job->object = page->options != NULL ? G_OBJECT (g_object_ref (page->options)) : NULL;
-  return job;
-}
-
-static Page *
-page_of (const Job *job)
-{
-  return widgets_get_state (job->app->page);
-}
-
+/* This also gets the result of a start that was cancelled too late. Nobody would see that session,
+ * so it is stopped. */
 static void
-start_session (Job *job)
+on_started (GObject *source, GAsyncResult *result, gpointer data)
 {
-  g_autoptr (JsonNode) login =
-      vmctl_client_show_login (job->client, VMCTL_OPTIONS (job->object), NULL);
+  VmctlClient *client = VMCTL_CLIENT (source);
+  g_autoptr (GtkWidget) status = data;
+  g_autoptr (GError) error = NULL;
+  g_autoptr (VmctlProcess) process = vmctl_client_start_finish (client, result, &error);
+  const char *id = process != NULL ? vmctl_process_get_session (process) : NULL;
 
-  if (login != NULL && json_object_get_boolean_member (json_node_get_object (login), "needed"))
-    return;
+  if (g_cancellable_is_cancelled (calls_get_cancellable (status)))
+    {
+      if (id != NULL)
+        vmctl_client_stop_session_async (client, id, NULL, NULL, NULL);
+      return;
+    }
 
-  g_autoptr (VmctlProcess) process =
-      vmctl_client_start (job->client, VMCTL_OPTIONS (job->object), job->cancellable, &job->error);
+  Page *page = widgets_get_state (gtk_widget_get_ancestor (status, GTK_TYPE_SCROLLED_WINDOW));
 
-  if (process == NULL)
-    return;
-  json_object_set_string_member (job->data, "id", vmctl_process_get_session (process));
-
-  /* Too late to call it off, and nobody would see it. */
-  if (g_cancellable_is_cancelled (job->cancellable))
-    job_stop_session (job);
-}
-
-static void
-on_started (Job *job, GtkWidget *widget)
-{
-  if (job->error == NULL && !json_object_has_member (job->data, "id"))
-    sign_in_show (job->app, text_of (job->data, "agent"), VMCTL_OPTIONS (job->object));
-  else if (job->error == NULL)
-    running_show (job->app, text_of (job->data, "id"));
+  if (id != NULL)
+    running_show (page->app, id);
   else
-    show_failure (page_of (job),
+    show_failure (page,
                   _ ("The agent could not be started. Your files are as they were. If you chose "
                      "your whole home folder, go back and choose a folder in it."),
-                  job->error);
+                  error);
+}
+
+/* If the login can't be looked at, the start fails too and says why. */
+static void
+on_login_shown (Page *page, GAsyncResult *result)
+{
+  VmctlClient *client = page->app->client;
+  g_autoptr (VmctlLoginStatus) login = calls_read (
+      &vmctl_login_status_type, vmctl_client_show_login_finish (client, result, NULL), NULL);
+
+  if (login != NULL && login->needed)
+    sign_in_show (page->app, page->agent, page->options);
+  else
+    vmctl_client_start_async (client, page->options, calls_get_cancellable (page->status),
+                              on_started, g_object_ref (page->status));
 }
 
 static void
@@ -156,27 +151,23 @@ go_on (Page *page)
   show_work (page, _ ("Starting the agent"));
   widgets_add_button (widgets_add_row (page->status), _ ("_Cancel"), NULL, G_CALLBACK (start_show),
                       page->app);
-  job_start (new_job (page), page->status, start_session, on_started);
+  vmctl_client_show_login_async (page->app->client, page->options,
+                                 FOR_WIDGET (page->status, on_login_shown, page));
 }
 
 static void
-build_agent (Job *job)
+on_built (Page *page, GAsyncResult *result)
 {
-  job_keep (job, "built",
-            vmctl_client_build_agent (job->client, text_of (job->data, "agent"), FALSE,
-                                      job->cancellable, &job->error));
-}
+  g_autoptr (GError) error = NULL;
+  g_autoptr (JsonNode) agent = vmctl_client_build_agent_finish (page->app->client, result, &error);
 
-static void
-on_built (Job *job, GtkWidget *widget)
-{
-  if (job->error == NULL)
-    go_on (page_of (job));
+  if (agent != NULL)
+    go_on (page);
   else
-    show_failure (page_of (job),
+    show_failure (page,
                   _ ("The preparation did not finish. Check that you are online, and try again. "
                      "The steps that were finished are not repeated."),
-                  job->error);
+                  error);
 }
 
 static void
@@ -188,60 +179,32 @@ build (Page *page)
                     "dim-label");
   widgets_add_button (widgets_add_row (page->status), _ ("_Cancel"), NULL, G_CALLBACK (check),
                       page);
-  job_start (new_job (page), page->status, build_agent, on_built);
-}
-
-/* With nothing to start yet, any agent that is ready will do. */
-static gboolean
-is_ready (Job *job)
-{
-  g_autoptr (JsonArray) agents = start_list_agents (job->client);
-
-  for (guint i = 0; i < json_array_get_length (agents); i++)
-    {
-      JsonObject *agent = json_array_get_object_element (agents, i);
-
-      if (g_str_equal (text_of (agent, "state"), "ready")
-          && (job->object == NULL
-              || g_str_equal (text_of (agent, "name"), text_of (job->data, "agent"))))
-        return TRUE;
-    }
-  return FALSE;
+  vmctl_client_build_agent_async (page->app->client, page->agent, FALSE,
+                                  FOR_WIDGET (page->status, on_built, page));
 }
 
 static void
-examine (Job *job)
+on_examined (Page *page, GAsyncResult *result)
 {
-  if (!is_ready (job))
-    job_keep (job, "checks", vmctl_client_doctor (job->client, job->cancellable, &job->error));
-}
-
-static void
-on_examined (Job *job, GtkWidget *widget)
-{
-  Page *page = page_of (job);
+  g_autoptr (GError) error = NULL;
+  g_autoptr (GPtrArray) checks =
+      calls_read (&vmctl_diagnosis_type,
+                  vmctl_client_doctor_finish (page->app->client, result, &error), &error);
   gboolean works = TRUE;
 
-  if (job->error != NULL)
+  if (checks == NULL)
     {
-      show_failure (page, _ ("This computer could not be checked."), job->error);
-      return;
-    }
-  if (length_of (job->data, "checks") == 0)
-    {
-      go_on (page);
+      show_failure (page, _ ("This computer could not be checked."), error);
       return;
     }
   begin_status (page);
-  for (guint i = 0; i < length_of (job->data, "checks"); i++)
+  VMCTL_FOREACH (VmctlDiagnosis, found, checks)
     {
-      JsonObject *found = item_of (job->data, "checks", i);
-      g_autofree char *details =
-          g_strjoin ("\n", text_of (found, "detail"), text_of (found, "fix"), NULL);
-      const char *words = words_for_check (text_of (found, "check"));
+      g_autofree char *details = g_strjoin ("\n", found->detail, found->fix, NULL);
+      const char *words = words_for_check (found->check);
 
-      works &= !g_str_equal (text_of (found, "status"), "failed");
-      if (!g_str_equal (text_of (found, "status"), "ok") && words != NULL)
+      works &= found->status != VMCTL_HEALTH_FAILED;
+      if (found->status != VMCTL_HEALTH_OK && words != NULL)
         widgets_add_problem (page->status, words, details);
     }
   if (works)
@@ -256,11 +219,27 @@ on_examined (Job *job, GtkWidget *widget)
          works ? G_CALLBACK (build) : G_CALLBACK (check));
 }
 
+/* With nothing to start yet, any agent that is ready will do. */
+static void
+on_agents_loaded (gpointer data, GPtrArray *agents)
+{
+  Page *page = data;
+
+  VMCTL_FOREACH (Agent, agent, agents)
+    if (agent->info->state == VMCTL_IMAGE_READY
+        && (page->options == NULL || g_str_equal (agent->info->name, page->agent)))
+      {
+        go_on (page);
+        return;
+      }
+  vmctl_client_doctor_async (page->app->client, FOR_WIDGET (page->status, on_examined, page));
+}
+
 static void
 check (Page *page)
 {
   show_work (page, _ ("Checking this computer"));
-  job_start (new_job (page), page->status, examine, on_examined);
+  agents_load (page->app, page->status, on_agents_loaded, page);
 }
 
 static void
@@ -289,10 +268,4 @@ prepare_show (App *app, const char *agent, VmctlOptions *options)
   window_show (app, widget, FALSE);
   app->on_progress = on_progress;
   check (page);
-}
-
-void
-prepare_show_first (App *app)
-{
-  prepare_show (app, DEFAULT_AGENT, NULL);
 }

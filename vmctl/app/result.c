@@ -1,7 +1,8 @@
 /* The page after a session: what it changed, and keeping or undoing that. */
-#include "app/job.h"
+#include "app/calls.h"
 #include "app/widgets.h"
 #include "app/words.h"
+#include "base/text.h"
 
 #define MAX_WARNINGS 5
 
@@ -22,77 +23,70 @@ typedef struct
   GtkWidget *column;
   GtkWidget *messages;
   GtkWidget *buttons;
+  GtkWidget *report;
   GtkListStore *files;
+
+  /* What the latest calls gave; each is NULL if its call failed or was not made. */
+  VmctlVerb verb;
+  VmctlRestoreResult *done; /* By that undo or redo. */
+  VmctlRecord *session;
+  VmctlDiff *diff;
+  GError *error;
 } Page;
 
-static void load (Page *page, const char *verb, gboolean only_chosen);
+static void undo_all (Page *page);
+static void undo_chosen (Page *page);
+static void redo_all (Page *page);
+
+static void
+forget_results (Page *page)
+{
+  g_clear_pointer (&page->done, vmctl_restore_result_free);
+  g_clear_pointer (&page->session, vmctl_record_free);
+  g_clear_pointer (&page->diff, vmctl_diff_free);
+  g_clear_error (&page->error);
+}
 
 static void
 clear_page (gpointer data)
 {
   Page *page = data;
 
+  forget_results (page);
   g_free (page->id);
   g_object_unref (page->files);
 }
 
-static void
-undo_all (Page *page)
+static gboolean
+show_in_browser (const char *id, const char *html, GError **error)
 {
-  load (page, "undo", FALSE);
-}
-
-static void
-undo_chosen (Page *page)
-{
-  load (page, "undo", TRUE);
-}
-
-static void
-redo_all (Page *page)
-{
-  load (page, "redo", FALSE);
-}
-
-static void
-write_report (Job *job)
-{
-  g_autofree char *html =
-      vmctl_client_report (job->client, text_of (job->data, "id"), job->cancellable, &job->error);
   g_autofree char *folder = g_build_filename (g_get_user_runtime_dir (), "vmctl-reports", NULL);
-  g_autofree char *path = g_strdup_printf ("%s/%s.html", folder, text_of (job->data, "id"));
+  g_autofree char *path = g_strdup_printf ("%s/%s.html", folder, id);
+  g_autofree char *address = g_filename_to_uri (path, NULL, error);
 
   g_mkdir_with_parents (folder, 0700);
-  if (html == NULL
-      || !g_file_set_contents_full (path, html, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0600,
-                                    &job->error))
-    return;
-
-  g_autofree char *address = g_filename_to_uri (path, NULL, &job->error);
-
-  if (address != NULL)
-    g_app_info_launch_default_for_uri (address, NULL, &job->error);
+  return address != NULL
+         && g_file_set_contents_full (path, html, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0600, error)
+         && g_app_info_launch_default_for_uri (address, NULL, error);
 }
 
 static void
-on_report_written (Job *job, GtkWidget *button)
+on_reported (Page *page, GAsyncResult *result)
 {
-  Page *page = widgets_get_state (job->app->page);
+  g_autoptr (GError) error = NULL;
+  g_autofree char *html = vmctl_client_report_finish (page->app->client, result, &error);
 
-  gtk_widget_set_sensitive (button, TRUE);
-  if (job->error != NULL)
-    widgets_add_problem (page->messages, _ ("The report could not be opened."),
-                         job->error->message);
+  gtk_widget_set_sensitive (page->report, TRUE);
+  if (html == NULL || !show_in_browser (page->id, html, &error))
+    widgets_add_problem (page->messages, _ ("The report could not be opened."), error->message);
 }
 
 static void
-open_report (GtkWidget *button, Page *page)
+open_report (Page *page)
 {
-  Job *job = job_new (page->app);
-
-  json_object_set_string_member (job->data, "id", page->id);
-  gtk_widget_set_sensitive (button, FALSE);
-  job_start (job, button, write_report, on_report_written);
+  gtk_widget_set_sensitive (page->report, FALSE);
+  vmctl_client_report_async (page->app->client, page->id,
+                             FOR_WIDGET (page->report, on_reported, page));
 }
 
 static void
@@ -119,29 +113,30 @@ add_column (GtkTreeView *view, const char *title, int column)
   gtk_tree_view_append_column (view, added);
 }
 
-/* @pending is what an undo would still do. */
+/* @pending is what an undo would still do, or NULL. Gives how many changes are not undone. */
 static guint
-fill_files (Page *page, JsonObject *diff, JsonObject *pending)
+fill_files (Page *page, const GPtrArray *changes, const VmctlRestoreResult *pending)
 {
   g_autoptr (GHashTable) in_place = g_hash_table_new (g_str_hash, g_str_equal);
   guint count = 0;
 
-  for (const char *const *list = (const char *const[]){ "changed", "conflicts", NULL };
-       *list != NULL; list++)
-    for (guint i = 0; i < length_of (pending, *list); i++)
-      g_hash_table_add (in_place, (gpointer) text_of (item_of (pending, *list, i), "path"));
-  gtk_list_store_clear (page->files);
-  for (guint i = 0; i < length_of (diff, "project"); i++)
+  if (pending != NULL)
     {
-      JsonObject *change = item_of (diff, "project", i);
-      gboolean is_in_place =
-          pending == NULL || g_hash_table_contains (in_place, text_of (change, "path"));
-      g_autofree char *name = words_for_name (text_of (change, "path"));
+      VMCTL_FOREACH (VmctlPathOutcome, outcome, pending->changed)
+        g_hash_table_add (in_place, (gpointer) outcome->path);
+      VMCTL_FOREACH (VmctlPathOutcome, outcome, pending->conflicts)
+        g_hash_table_add (in_place, (gpointer) outcome->path);
+    }
+  gtk_list_store_clear (page->files);
+  VMCTL_FOREACH (VmctlChange, change, changes)
+    {
+      gboolean is_in_place = pending == NULL || g_hash_table_contains (in_place, change->path);
+      g_autofree char *name = vmctl_text_printable (change->path);
       g_autofree char *what = is_in_place ? words_for_change (change) : g_strdup (_ ("Undone"));
 
       count += is_in_place ? 1 : 0;
-      gtk_list_store_insert_with_values (page->files, NULL, -1, PATH, text_of (change, "path"),
-                                         NAME, name, WHAT, what, IS_IN_PLACE, is_in_place, -1);
+      gtk_list_store_insert_with_values (page->files, NULL, -1, PATH, change->path, NAME, name,
+                                         WHAT, what, IS_IN_PLACE, is_in_place, -1);
     }
   return count;
 }
@@ -167,79 +162,65 @@ add_files (Page *page)
 }
 
 static void
-add_warnings (Page *page, JsonObject *session, JsonObject *diff)
+add_warnings (Page *page, const GPtrArray *changes)
 {
-  g_autoptr (GString) details = g_string_new (NULL);
+  g_autofree char *details =
+      page->session != NULL ? g_strjoinv ("\n", page->session->warnings) : g_strdup ("");
   guint count = 0;
 
-  for (guint i = 0; i < length_of (diff, "project"); i++)
+  VMCTL_FOREACH (VmctlChange, change, changes)
     {
-      JsonObject *change = item_of (diff, "project", i);
-      JsonObject *flag = length_of (change, "flags") > 0 ? item_of (change, "flags", 0) : NULL;
-      g_autofree char *name = words_for_name (text_of (change, "path"));
+      if (vmctl_change_level (change) <= VMCTL_LEVEL_LOW || ++count > MAX_WARNINGS)
+        continue;
+
+      g_autofree char *name = vmctl_text_printable (change->path);
       g_autofree char *text =
           g_strdup_printf (_ ("Be careful with %s: it could make your computer run something. If "
                               "you didn't ask for it, undo it."),
                            name);
 
-      if (flag != NULL && !g_str_equal (text_of (flag, "level"), "low") && ++count <= MAX_WARNINGS)
-        widgets_add_problem (page->column, text, text_of (flag, "why"));
+      widgets_add_problem (page->column, text, ((VmctlFlag *) change->flags->pdata[0])->why);
     }
   if (count > MAX_WARNINGS)
     widgets_add_problem (page->column, _ ("There are more such files. The report lists them all."),
                          NULL);
-  for (guint i = 0; i < length_of (session, "warnings"); i++)
-    g_string_append_printf (
-        details, "%s\n",
-        json_array_get_string_element (json_object_get_array_member (session, "warnings"), i));
-  if (details->len > 0)
+  if (*details != '\0')
     widgets_add_problem (page->column, _ ("Something unusual happened while the agent worked."),
-                         g_strchomp (details->str));
-}
-
-static JsonObject *
-part_of (const Job *job, const char *key)
-{
-  return json_object_has_member (job->data, key) ? json_object_get_object_member (job->data, key)
-                                                 : NULL;
+                         details);
 }
 
 static void
-add_outcome (Page *page, const Job *job)
+add_outcome (Page *page)
 {
-  JsonObject *done = part_of (job, "done");
   g_autoptr (GString) details = g_string_new (NULL);
 
-  for (guint i = 0; i < length_of (done, "conflicts"); i++)
-    {
-      g_autofree char *name = words_for_name (text_of (item_of (done, "conflicts", i), "path"));
+  if (page->done != NULL)
+    VMCTL_FOREACH (VmctlPathOutcome, conflict, page->done->conflicts)
+      {
+        g_autofree char *name = vmctl_text_printable (conflict->path);
 
-      g_string_append_printf (details, "%s: %s\n", name,
-                              text_of (item_of (done, "conflicts", i), "why"));
-    }
-  if (job->error != NULL)
+        g_string_append_printf (details, "%s: %s\n", name, conflict->why);
+      }
+  if (page->error != NULL)
     widgets_add_problem (page->messages,
                          _ ("That did not work, and nothing is lost. If an agent is working on "
                             "this folder, stop it first; if you moved the folder, move it back."),
-                         job->error->message);
+                         page->error->message);
   else if (details->len > 0)
     widgets_add_problem (
         page->messages,
         _ ("Some files were left as they are, so as not to lose changes made to them since."),
         g_strchomp (details->str));
-  else if (done != NULL)
+  else if (page->done != NULL)
     widgets_add_text (page->messages,
-                      g_str_equal (text_of (job->data, "verb"), "undo")
-                          ? _ ("Those files are back as they were.")
-                          : _ ("The agent's changes are back."),
+                      page->verb == VMCTL_VERB_UNDO ? _ ("Those files are back as they were.")
+                                                    : _ ("The agent's changes are back."),
                       "section");
 }
 
 static void
 add_buttons (Page *page, guint changes, guint in_place)
 {
-  GtkWidget *report = gtk_button_new_with_mnemonic (_ ("Open the _report"));
-
   page->buttons = widgets_add_row (page->column);
   gtk_widget_grab_focus (
       widgets_add_button (page->buttons, in_place > 0 ? _ ("_Keep") : _ ("_Done"),
@@ -253,39 +234,38 @@ add_buttons (Page *page, guint changes, guint in_place)
   if (in_place < changes)
     widgets_add_button (page->buttons, _ ("_Bring the changes back"), NULL, G_CALLBACK (redo_all),
                         page);
-  gtk_widget_set_valign (report, GTK_ALIGN_CENTER);
-  g_signal_connect (report, "clicked", G_CALLBACK (open_report), page);
-  widgets_add (page->buttons, report, FALSE);
+  page->report = widgets_add_button (page->buttons, _ ("Open the _report"), NULL,
+                                     G_CALLBACK (open_report), page);
 }
 
 static void
-on_loaded (Job *job, GtkWidget *widget)
+on_pending (Page *page, GAsyncResult *result)
 {
-  Page *page = widgets_get_state (widget);
-  JsonObject *session = part_of (job, "session");
-  JsonObject *diff = part_of (job, "diff");
-  g_autofree char *summary =
-      diff != NULL ? words_for_changes (json_object_get_array_member (diff, "project")) : NULL;
-  g_autofree char *folder = words_for_name (text_of (session, "project"));
-  gint64 status =
-      *text_of (session, "reason") != '\0' ? json_object_get_int_member (session, "exit_code") : 0;
+  g_autoptr (VmctlRestoreResult) pending = calls_read (
+      &vmctl_restore_result_type, vmctl_client_undo_finish (page->app->client, result, NULL), NULL);
+  const VmctlRecord *session = page->session != NULL ? page->session : &(VmctlRecord){ 0 };
+  const GPtrArray *changes = page->diff != NULL ? page->diff->project : &(GPtrArray){ 0 };
+  const char *project = session->start.settings.project;
+  g_autofree char *folder = project != NULL ? vmctl_text_printable (project) : NULL;
+  g_autofree char *summary = words_for_changes (changes);
 
-  gtk_window_set_title (job->app->window, _ ("What changed"));
+  gtk_window_set_title (page->app->window, _ ("What changed"));
   widgets_clear (page->column);
-  widgets_add_text (page->column, words_for_end (text_of (session, "reason"), status), "heading");
-  add_warnings (page, session, diff);
-  widgets_add_text (page->column, summary != NULL ? summary : _ ("What it changed can't be read."),
-                    "section");
-  if (*folder != '\0')
+  widgets_add_text (page->column, words_for_end (session->end.reason, session->end.exit_code.value),
+                    "heading");
+  add_warnings (page, changes);
+  widgets_add_text (page->column,
+                    page->diff != NULL ? summary : _ ("What it changed can't be read."), "section");
+  if (folder != NULL)
     widgets_add_text (page->column, folder, "dim-label");
 
-  guint in_place = fill_files (page, diff, part_of (job, "pending"));
+  guint in_place = fill_files (page, changes, pending);
 
-  if (length_of (diff, "project") > 0)
+  if (changes->len > 0)
     add_files (page);
   page->messages = widgets_add (page->column, gtk_box_new (GTK_ORIENTATION_VERTICAL, 6), FALSE);
-  add_outcome (page, job);
-  if (g_str_equal (text_of (session, "share"), "review") && part_of (job, "pending") == NULL)
+  add_outcome (page);
+  if (session->start.settings.share == VMCTL_SHARE_REVIEW && pending == NULL)
     {
       widgets_add_text (page->messages,
                         _ ("It worked on a copy, so none of this is in your folder. In a terminal, "
@@ -294,7 +274,7 @@ on_loaded (Job *job, GtkWidget *widget)
       add_buttons (page, 0, 0);
     }
   else
-    add_buttons (page, length_of (diff, "project"), in_place);
+    add_buttons (page, changes->len, in_place);
   widgets_add_text (
       page->column,
       _ ("Undo puts your files back. It can't call back anything that was sent, such as a form, a "
@@ -302,77 +282,99 @@ on_loaded (Job *job, GtkWidget *widget)
       "dim-label");
 }
 
-/* Never cancelled: an undo that has begun is finished, whatever becomes of the page. */
 static void
-work (Job *job)
+on_diffed (Page *page, GAsyncResult *result)
 {
-  const char *id = text_of (job->data, "id");
-  const char *verb = text_of (job->data, "verb");
-  g_autoptr (GStrvBuilder) builder = g_strv_builder_new ();
+  VmctlClient *client = page->app->client;
+  GError **error = page->error == NULL ? &page->error : NULL;
 
-  job_keep (job, "session", vmctl_client_show_session (job->client, id, NULL));
-  /* Whole paths, since a relative one would start from the app's own folder. */
-  for (guint i = 0; i < length_of (job->data, "paths"); i++)
+  page->diff =
+      calls_read (&vmctl_diff_type, vmctl_client_diff_finish (client, result, error), error);
+  vmctl_client_undo_async (client, page->id, NULL, VMCTL_RESTORE_DRY_RUN,
+                           FOR_WIDGET (page->column, on_pending, page));
+}
+
+static void
+on_shown (Page *page, GAsyncResult *result)
+{
+  VmctlClient *client = page->app->client;
+
+  page->session =
+      calls_read_session (vmctl_client_show_session_finish (client, result, NULL), NULL);
+  vmctl_client_diff_async (client, page->id, "project", NULL, 0,
+                           FOR_WIDGET (page->column, on_diffed, page));
+}
+
+/* Asks in turn for the session, its changes, and what an undo would still do. */
+static void
+load (Page *page)
+{
+  gtk_window_set_title (page->app->window, _ ("One moment"));
+  vmctl_client_show_session_async (page->app->client, page->id,
+                                   FOR_WIDGET (page->column, on_shown, page));
+}
+
+static void
+on_restored (Page *page, GAsyncResult *result)
+{
+  JsonNode *done = (page->verb == VMCTL_VERB_UNDO
+                        ? vmctl_client_undo_finish
+                        : vmctl_client_redo_finish) (page->app->client, result, &page->error);
+
+  page->done = calls_read (&vmctl_restore_result_type, done, &page->error);
+  load (page);
+}
+
+/* An undo or a redo is finished even if the person leaves the page. */
+static void
+restore (Page *page, VmctlVerb verb, const char *const *paths)
+{
+  forget_results (page);
+  page->verb = verb;
+  gtk_window_set_title (page->app->window, _ ("One moment"));
+  gtk_widget_set_sensitive (page->buttons, FALSE);
+  (verb == VMCTL_VERB_UNDO ? vmctl_client_undo_async : vmctl_client_redo_async) (
+      page->app->client, page->id, paths, 0, UNCANCELLED (page->column, on_restored, page));
+}
+
+static void
+undo_all (Page *page)
+{
+  restore (page, VMCTL_VERB_UNDO, NULL);
+}
+
+static void
+redo_all (Page *page)
+{
+  restore (page, VMCTL_VERB_REDO, NULL);
+}
+
+/* The paths are absolute, since a relative one would start from the app's own folder. */
+static void
+undo_chosen (Page *page)
+{
+  GtkTreeModel *files = GTK_TREE_MODEL (page->files);
+  const char *project = page->session != NULL ? page->session->start.settings.project : NULL;
+  g_autoptr (GPtrArray) paths = g_ptr_array_new_null_terminated (0, g_free, TRUE);
+  GtkTreeIter iter;
+
+  for (gboolean more = gtk_tree_model_get_iter_first (files, &iter); more;
+       more = gtk_tree_model_iter_next (files, &iter))
     {
-      g_autofree char *path = g_build_filename (
-          text_of (part_of (job, "session"), "project"),
-          json_array_get_string_element (json_object_get_array_member (job->data, "paths"), i),
-          NULL);
-      g_autoptr (GBytes) bytes = vmctl_unescape (path);
+      g_autofree char *path = NULL;
+      gboolean chosen = FALSE;
 
-      g_strv_builder_add (builder, g_bytes_get_data (bytes, NULL));
+      gtk_tree_model_get (files, &iter, CHOSEN, &chosen, PATH, &path, -1);
+      if (chosen)
+        g_ptr_array_add (paths, g_build_filename (project != NULL ? project : "", path, NULL));
     }
-
-  g_auto (GStrv) paths = g_strv_builder_end (builder);
-
-  if (*verb != '\0')
-    job_keep (job, "done",
-              (g_str_equal (verb, "undo") ? vmctl_client_undo : vmctl_client_redo) (
-                  job->client, id, (const char *const *) paths, 0, NULL, &job->error));
-  job_keep (job, "diff",
-            vmctl_client_diff (job->client, id, "project", NULL, 0, job->cancellable,
-                               job->error == NULL ? &job->error : NULL));
-  job_keep (
-      job, "pending",
-      vmctl_client_undo (job->client, id, NULL, VMCTL_RESTORE_DRY_RUN, job->cancellable, NULL));
-}
-
-static gboolean
-add_if_chosen (GtkTreeModel *files, GtkTreePath *row, GtkTreeIter *iter, gpointer paths)
-{
-  g_autofree char *path = NULL;
-  gboolean chosen = FALSE;
-
-  gtk_tree_model_get (files, iter, CHOSEN, &chosen, PATH, &path, -1);
-  if (chosen)
-    json_array_add_string_element (paths, path);
-  return FALSE;
-}
-
-/* Does @verb first, unless that is "". */
-static void
-load (Page *page, const char *verb, gboolean only_chosen)
-{
-  g_autoptr (JsonArray) paths = json_array_new ();
-
-  if (only_chosen)
-    gtk_tree_model_foreach (GTK_TREE_MODEL (page->files), add_if_chosen, paths);
-  if (only_chosen && json_array_get_length (paths) == 0)
+  if (paths->len > 0)
+    restore (page, VMCTL_VERB_UNDO, (const char *const *) paths->pdata);
+  else
     {
       widgets_clear (page->messages);
       widgets_add_problem (page->messages, _ ("First tick the files to undo."), NULL);
-      return;
     }
-
-  Job *job = job_new (page->app);
-
-  json_object_set_string_member (job->data, "id", page->id);
-  json_object_set_string_member (job->data, "verb", verb);
-  json_object_set_array_member (job->data, "paths", g_steal_pointer (&paths));
-  gtk_window_set_title (page->app->window, _ ("One moment"));
-  if (page->buttons != NULL)
-    gtk_widget_set_sensitive (page->buttons, FALSE);
-  job_start (job, page->app->page, work, on_loaded);
 }
 
 void
@@ -387,5 +389,5 @@ result_show (App *app, const char *id)
                                                G_TYPE_STRING, G_TYPE_STRING, G_TYPE_BOOLEAN) };
   widgets_add_text (column, _ ("Looking at what changed…"), "heading");
   window_show (app, widget, TRUE);
-  load (page, "", FALSE);
+  load (page);
 }

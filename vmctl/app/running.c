@@ -1,5 +1,5 @@
 /* The page of a session that runs: its desktop, its conversation, its time and Stop. */
-#include "app/job.h"
+#include "app/calls.h"
 #include "app/widgets.h"
 
 #define CONVERSATION_WIDTH 440
@@ -7,6 +7,7 @@
 typedef struct
 {
   App *app;
+  char *id;
   GtkWidget *widget;
   GtkWidget *time;
   GtkWidget *stop;
@@ -32,19 +33,10 @@ show_time (gpointer data)
   return G_SOURCE_CONTINUE;
 }
 
-static Job *
-new_job (App *app)
-{
-  Job *job = job_new (app);
-
-  json_object_set_string_member (job->data, "id", app->running);
-  return job;
-}
-
 static void
-on_ended (Job *job, GtkWidget *widget)
+on_ended (Page *page, GAsyncResult *result)
 {
-  result_show (job->app, text_of (job->data, "id"));
+  result_show (page->app, page->id);
 }
 
 static void
@@ -52,10 +44,11 @@ stop (Page *page)
 {
   gtk_widget_set_sensitive (page->stop, FALSE);
   show_time (page);
-  job_start (new_job (page->app), page->widget, job_stop_session, on_ended);
+  vmctl_client_stop_session_async (page->app->client, page->id,
+                                   UNCANCELLED (page->widget, on_ended, page));
 }
 
-/* The desktop and the conversation both take Tab for themselves. */
+/* F6 moves the focus, since the desktop and the conversation both take Tab for themselves. */
 static gboolean
 on_key (GtkWidget *window, const GdkEventKey *event, GtkWidget *widget)
 {
@@ -71,55 +64,51 @@ on_key (GtkWidget *window, const GdkEventKey *event, GtkWidget *widget)
 }
 
 static void
-attach (Job *job)
+on_attached (Page *page, GAsyncResult *result)
 {
-  job_keep (job, "session",
-            vmctl_client_show_session (job->client, text_of (job->data, "id"), NULL));
-  job->object = (GObject *) vmctl_client_attach (job->client, text_of (job->data, "id"), 0, 0,
-                                                 job->cancellable, NULL);
-}
-
-static void
-set_end (Page *page, JsonObject *session)
-{
-  g_autoptr (GDateTime) started = g_date_time_new_from_iso8601 (text_of (session, "started"), NULL);
-  gint64 timeout =
-      started != NULL ? json_object_get_int_member_with_default (session, "timeout", 0) : 0;
-
-  page->end = timeout > 0 ? g_date_time_to_unix (started) + timeout : 0;
-  page->ticker = g_timeout_add_seconds (5, show_time, page);
-  show_time (page);
-}
-
-static void
-on_attached (Job *job, GtkWidget *widget)
-{
-  Page *page = widgets_get_state (widget);
+  App *app = page->app;
+  g_autoptr (VmctlProcess) process = vmctl_client_attach_finish (app->client, result, NULL);
   GtkWidget *panes = gtk_paned_new (GTK_ORIENTATION_HORIZONTAL);
 
-  set_end (page, json_object_has_member (job->data, "session")
-                     ? json_object_get_object_member (job->data, "session")
-                     : NULL);
-  page->screen = screen_new (job->app, text_of (job->data, "id"), NULL);
+  page->screen = screen_new (app, page->id, NULL);
   if (page->screen != NULL)
     gtk_paned_pack1 (GTK_PANED (panes), page->screen, TRUE, TRUE);
-  if (job->object != NULL)
+  if (process != NULL)
     {
-      page->conversation = conversation_new (job->app, VMCTL_PROCESS (job->object));
+      page->conversation = conversation_new (app, process);
       gtk_paned_pack2 (GTK_PANED (panes), page->conversation, FALSE, TRUE);
     }
   gtk_paned_set_position (GTK_PANED (panes),
-                          gtk_widget_get_allocated_width (GTK_WIDGET (job->app->window))
+                          gtk_widget_get_allocated_width (GTK_WIDGET (app->window))
                               - CONVERSATION_WIDTH);
-  widgets_add (widget, panes, TRUE);
-  gtk_window_set_title (job->app->window, _ ("The agent is working"));
+  widgets_add (page->widget, panes, TRUE);
+  gtk_window_set_title (app->window, _ ("The agent is working"));
   gtk_widget_grab_focus (page->conversation != NULL ? page->conversation : page->stop);
+}
+
+static void
+on_shown (Page *page, GAsyncResult *result)
+{
+  App *app = page->app;
+  g_autoptr (VmctlRecord) session =
+      calls_read_session (vmctl_client_show_session_finish (app->client, result, NULL), NULL);
+  g_autoptr (GDateTime) started = session != NULL && session->start.started != NULL
+                                      ? g_date_time_new_from_iso8601 (session->start.started, NULL)
+                                      : NULL;
+
+  if (started != NULL && session->start.settings.timeout > 0)
+    page->end = g_date_time_to_unix (started) + session->start.settings.timeout;
+  page->ticker = g_timeout_add_seconds (5, show_time, page);
+  show_time (page);
+  vmctl_client_attach_async (app->client, page->id, 0, 0,
+                             FOR_WIDGET (page->widget, on_attached, page));
 }
 
 static void
 on_destroy (Page *page)
 {
   g_clear_handle_id (&page->ticker, g_source_remove);
+  g_clear_pointer (&page->id, g_free);
 }
 
 void
@@ -129,8 +118,9 @@ running_show (App *app, const char *id)
   Page *page = widgets_attach_state (widget, sizeof *page, NULL);
   GtkWidget *row = widgets_add_row (widget);
   GtkWidget *texts = widgets_add (row, gtk_box_new (GTK_ORIENTATION_VERTICAL, 2), TRUE);
+  g_autoptr (VmctlMonitor) monitor = vmctl_monitor_new (app->client, id);
 
-  *page = (Page){ app, widget, widgets_add_text (texts, "", "section") };
+  *page = (Page){ app, g_strdup (id), widget, widgets_add_text (texts, "", "section") };
   widgets_add_text (texts,
                     _ ("Its desktop is on the left, and you can write to it on the right. F6 moves "
                        "between them. Press Stop when it is done."),
@@ -139,14 +129,12 @@ running_show (App *app, const char *id)
   widgets_add (row, screen_new_paste_button (app, id), FALSE);
   page->stop =
       widgets_add_button (row, _ ("_Stop"), "destructive-action large", G_CALLBACK (stop), page);
-  widgets_add (widget, questions_new (app, id), FALSE);
+  widgets_add (widget, questions_new (app, id, monitor), FALSE);
   g_signal_connect_swapped (widget, "destroy", G_CALLBACK (on_destroy), page);
   g_signal_connect_object (app->window, "key-press-event", G_CALLBACK (on_key), widget, 0);
-
-  char *running = g_strdup (id);
-
   window_show (app, widget, FALSE);
-  app->running = running;
-  job_start (new_job (app), widget, attach, on_attached);
-  job_start (new_job (app), widget, job_await_session, on_ended);
+  app->running = page->id;
+  vmctl_client_show_session_async (app->client, page->id, FOR_WIDGET (widget, on_shown, page));
+  /* The log tells of the session's end even if another terminal has taken the conversation over. */
+  vmctl_monitor_follow_async (monitor, FOR_WIDGET (widget, on_ended, page));
 }

@@ -1,6 +1,6 @@
-/* A session's desktop as a widget. It is joined to no clipboard: text goes in only when asked for.
+/* A session's desktop as a widget. It shares no clipboard: text goes in only by the Paste button.
  */
-#include "app/job.h"
+#include "app/calls.h"
 #include "app/widgets.h"
 
 #include <vncdisplay.h>
@@ -22,22 +22,16 @@ screen_new (App *app, const char *session, GError **error)
 }
 
 static void
-type_text (Job *job)
+on_typed (GtkWidget *button, GAsyncResult *result)
 {
-  vmctl_client_input (job->client, text_of (job->data, "id"),
-                      (const char *const[]){ "type", text_of (job->data, "text"), NULL },
-                      job->cancellable, &job->error);
-}
+  App *app = g_object_get_data (G_OBJECT (button), "app");
+  g_autoptr (GError) error = NULL;
 
-static void
-on_typed (Job *job, GtkWidget *button)
-{
   gtk_widget_set_sensitive (button, TRUE);
-  if (job->error == NULL)
+  if (vmctl_client_input_finish (app->client, result, &error))
     return;
 
-  GtkDialog *dialog =
-      widgets_new_question (job->app, _ ("The text could not be typed"), job->error->message);
+  GtkDialog *dialog = widgets_new_question (app, _ ("The text could not be typed"), error->message);
 
   gtk_dialog_add_button (dialog, _ ("_Close"), GTK_RESPONSE_CLOSE);
   gtk_widget_show (GTK_WIDGET (dialog));
@@ -49,13 +43,12 @@ on_paste_answered (GObject *dialog, int response, GtkWidget *button)
   if (response != GTK_RESPONSE_ACCEPT)
     return;
 
-  Job *job = job_new (g_object_get_data (G_OBJECT (button), "app"));
+  const App *app = g_object_get_data (G_OBJECT (button), "app");
+  const char *words[] = { "type", gtk_entry_get_text (g_object_get_data (dialog, "entry")), NULL };
 
-  json_object_set_string_member (job->data, "id", g_object_get_data (G_OBJECT (button), "session"));
-  json_object_set_string_member (job->data, "text",
-                                 gtk_entry_get_text (g_object_get_data (dialog, "entry")));
   gtk_widget_set_sensitive (button, FALSE);
-  job_start (job, button, type_text, on_typed);
+  vmctl_client_input_async (app->client, g_object_get_data (G_OBJECT (button), "session"), words,
+                            FOR_WIDGET (button, on_typed, button));
 }
 
 static void

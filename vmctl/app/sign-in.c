@@ -1,8 +1,9 @@
 /* The page on which a person signs an agent in, before its first task. */
-#include "app/job.h"
+#include "app/calls.h"
 #include "app/widgets.h"
 
-/* Until the widget has its size. A link that the agent had wrapped could not be opened. */
+/* The terminal's size until the widget has its own. It is wide, since a link that the agent had
+ * wrapped could not be opened. */
 #define ROWS 24
 #define COLUMNS 500
 
@@ -12,6 +13,7 @@ typedef struct
   GtkWidget *column;
   char *agent;
   VmctlOptions *task;
+  char *session;
 } Page;
 
 static void
@@ -21,9 +23,10 @@ clear_page (gpointer data)
 
   g_free (page->agent);
   g_object_unref (page->task);
+  g_free (page->session);
 }
 
-/* That leads here again if there is still no login. */
+/* The preparation comes back to this page if there is still no login. */
 static void
 start_task (Page *page)
 {
@@ -46,63 +49,47 @@ show_failure (Page *page, const char *details)
 }
 
 static void
-await_end (Job *job)
+on_shown (Page *page, GAsyncResult *result)
 {
-  job_await_session (job);
-  job_keep (job, "session",
-            vmctl_client_show_session (job->client, text_of (job->data, "id"), &job->error));
-}
+  g_autoptr (GError) error = NULL;
+  g_autoptr (VmctlRecord) session = calls_read_session (
+      vmctl_client_show_session_finish (page->app->client, result, &error), &error);
+  guint count = session != NULL ? g_strv_length (session->warnings) : 0;
 
-static void
-on_ended (Job *job, GtkWidget *widget)
-{
-  Page *page = widgets_get_state (widget);
-  JsonObject *session =
-      job->error == NULL ? json_object_get_object_member (job->data, "session") : NULL;
-  guint count = length_of (session, "warnings");
-
-  if (job->error != NULL)
-    show_failure (page, job->error->message);
-  else if (json_object_get_int_member_with_default (session, "exit_code", 1) == 0)
+  if (session == NULL)
+    show_failure (page, error->message);
+  else if (session->end.exit_code.is_set && session->end.exit_code.value == 0)
     start_task (page);
   else
-    show_failure (page, count > 0 ? json_array_get_string_element (
-                            json_object_get_array_member (session, "warnings"), count - 1)
-                                  : NULL);
+    show_failure (page, count > 0 ? session->warnings[count - 1] : NULL);
 }
 
 static void
-start (Job *job)
+on_ended (Page *page, GAsyncResult *result)
 {
-  g_autoptr (VmctlOptions) options = vmctl_options_new ();
-
-  vmctl_options_set_agent (options, text_of (job->data, "agent"));
-  vmctl_options_add (options, "env", "TERM=xterm-256color");
-  vmctl_options_set_terminal (options, ROWS, COLUMNS);
-  vmctl_options_merge_stderr (options);
-  job->object =
-      (GObject *) vmctl_client_login_agent (job->client, options, job->cancellable, &job->error);
+  vmctl_client_show_session_async (page->app->client, page->session,
+                                   FOR_WIDGET (page->column, on_shown, page));
 }
 
 static void
-on_started (Job *job, GtkWidget *widget)
+on_started (Page *page, GAsyncResult *result)
 {
-  Page *page = widgets_get_state (widget);
+  App *app = page->app;
+  g_autoptr (GError) error = NULL;
+  g_autoptr (VmctlProcess) process = vmctl_client_login_agent_finish (app->client, result, &error);
 
-  if (job->error != NULL)
+  if (process == NULL)
     {
-      show_failure (page, job->error->message);
+      show_failure (page, error->message);
       return;
     }
+  page->session = g_strdup (vmctl_process_get_session (process));
 
-  Job *waiting = job_new (page->app);
-  GtkWidget *conversation = conversation_new (page->app, VMCTL_PROCESS (job->object));
+  g_autoptr (VmctlMonitor) monitor = vmctl_monitor_new (app->client, page->session);
 
-  gtk_widget_grab_focus (widgets_add (page->column, conversation, TRUE));
-  gtk_window_set_title (page->app->window, _ ("Sign in"));
-  json_object_set_string_member (waiting->data, "id",
-                                 vmctl_process_get_session (VMCTL_PROCESS (job->object)));
-  job_start (waiting, widget, await_end, on_ended);
+  gtk_widget_grab_focus (widgets_add (page->column, conversation_new (app, process), TRUE));
+  gtk_window_set_title (app->window, _ ("Sign in"));
+  vmctl_monitor_follow_async (monitor, FOR_WIDGET (page->column, on_ended, page));
 }
 
 void
@@ -111,7 +98,7 @@ sign_in_show (App *app, const char *agent, VmctlOptions *task)
   GtkWidget *widget = g_object_new (GTK_TYPE_BOX, "orientation", GTK_ORIENTATION_VERTICAL,
                                     "spacing", 12, "margin", 24, NULL);
   Page *page = widgets_attach_state (widget, sizeof *page, clear_page);
-  Job *job = job_new (app);
+  g_autoptr (VmctlOptions) options = vmctl_options_new ();
 
   *page = (Page){ app, widget, g_strdup (agent), g_object_ref (task) };
   widgets_add_text (widget, _ ("Sign in with your subscription"), "heading");
@@ -122,7 +109,10 @@ sign_in_show (App *app, const char *agent, VmctlOptions *task)
                     NULL);
   widgets_add_button (widgets_add_row (widget), _ ("_Back to the choices"), NULL,
                       G_CALLBACK (start_show), app);
-  json_object_set_string_member (job->data, "agent", agent);
+  vmctl_options_set_agent (options, agent);
+  vmctl_options_add (options, "env", "TERM=xterm-256color");
+  vmctl_options_set_terminal (options, ROWS, COLUMNS);
+  vmctl_options_merge_stderr (options);
   window_show (app, widget, FALSE);
-  job_start (job, widget, start, on_started);
+  vmctl_client_login_agent_async (app->client, options, FOR_WIDGET (widget, on_started, page));
 }

@@ -1,5 +1,6 @@
 /* The page that asks what to do, with which agent, on which folder. */
-#include "app/job.h"
+#include "app/agents.h"
+#include "app/calls.h"
 #include "app/widgets.h"
 
 #define BROWSER_SIGN_INS "~/.config/chromium/Default/Cookies"
@@ -7,7 +8,7 @@
 typedef struct
 {
   App *app;
-  JsonArray *agents;
+  GPtrArray *agents;
   GtkWidget *task;
   GtkWidget *agent;
   GtkWidget *folder;
@@ -19,6 +20,11 @@ typedef struct
   GtkWidget *time;
   GtkWidget *problems;
   GtkWidget *start;
+
+  /* What was entered when Start was last pressed. */
+  VmctlOptions *options;
+  const char *key_name;
+  char *key_value;
 } Page;
 
 /* What was last entered, for a person who comes back to change one thing. */
@@ -32,117 +38,56 @@ static struct
 } last;
 
 static void
-clear_page (gpointer page)
+clear_page (gpointer data)
 {
-  g_clear_pointer (&((Page *) page)->agents, json_array_unref);
+  Page *page = data;
+
+  g_clear_pointer (&page->agents, g_ptr_array_unref);
+  g_clear_object (&page->options);
+  g_free (page->key_value);
 }
 
-JsonArray *
-start_list_agents (VmctlClient *client)
-{
-  g_autoptr (JsonNode) all = vmctl_client_list_agents (client, NULL);
-  JsonArray *agents = json_array_new ();
-
-  for (guint i = 0; all != NULL && i < json_array_get_length (json_node_get_array (all)); i++)
-    {
-      JsonObject *agent = json_array_get_object_element (json_node_get_array (all), i);
-      g_autoptr (JsonNode) template =
-          vmctl_client_show_template (client, text_of (agent, "template"), NULL);
-
-      if (template != NULL
-          && json_object_get_boolean_member_with_default (json_node_get_object (template),
-                                                          "display", FALSE))
-        json_array_add_object_element (agents, json_object_ref (agent));
-    }
-  return agents;
-}
-
-static gboolean
-has_key (VmctlClient *client, const char *name)
-{
-  g_autoptr (JsonNode) stored = vmctl_client_list_secrets (client, NULL);
-
-  for (guint i = 0; stored != NULL && i < json_array_get_length (json_node_get_array (stored)); i++)
-    if (g_str_equal (
-            text_of (json_array_get_object_element (json_node_get_array (stored), i), "name"),
-            name))
-      return TRUE;
-  return g_getenv (name) != NULL;
-}
-
-/* Adds "takes_task", "signs_in", "key", which is its first secret's name, and "has_key". */
-static void
-add_needs (VmctlClient *client, JsonObject *agent)
-{
-  g_autoptr (VmctlOptions) options = vmctl_options_new ();
-
-  vmctl_options_set_agent (options, text_of (agent, "name"));
-  vmctl_options_add (options, "share", "none");
-
-  g_autoptr (JsonNode) node = vmctl_client_plan (client, options, NULL);
-  JsonObject *plan = node != NULL ? json_node_get_object (node) : NULL;
-  const char *secret =
-      length_of (plan, "secret") > 0 ? text_of (item_of (plan, "secret", 0), "value") : "";
-  g_autofree char *key = g_strndup (secret, strcspn (secret, "?@="));
-
-  json_object_set_boolean_member (agent, "takes_task",
-                                  plan != NULL && json_object_has_member (plan, "prompt-command"));
-  json_object_set_boolean_member (agent, "signs_in",
-                                  plan != NULL && json_object_has_member (plan, "sign-in"));
-  json_object_set_boolean_member (agent, "has_key", has_key (client, key));
-  json_object_set_string_member (agent, "key", key);
-}
-
-static void
-load_agents (Job *job)
-{
-  json_object_set_array_member (job->data, "agents", start_list_agents (job->client));
-  for (guint i = 0; i < length_of (job->data, "agents"); i++)
-    add_needs (job->client, item_of (job->data, "agents", i));
-}
-
-static JsonObject *
+static const Agent *
 chosen_agent (const Page *page)
 {
   int index = gtk_combo_box_get_active (GTK_COMBO_BOX (page->agent));
 
-  return index >= 0 ? json_array_get_object_element (page->agents, (guint) index) : NULL;
+  return index >= 0 ? page->agents->pdata[index] : NULL;
 }
 
 static void
 on_agent_chosen (Page *page)
 {
-  JsonObject *agent = chosen_agent (page);
+  const Agent *agent = chosen_agent (page);
 
   if (agent == NULL)
     return;
   gtk_widget_set_sensitive (page->start, TRUE);
-  gtk_widget_set_sensitive (page->task, json_object_get_boolean_member (agent, "takes_task"));
-  gtk_widget_set_visible (page->key_box, *text_of (agent, "key") != '\0');
+  gtk_widget_set_sensitive (page->task, agent->takes_task);
+  gtk_widget_set_visible (page->key_box, agent->key != NULL);
   gtk_label_set_text (
       GTK_LABEL (page->key_note),
-      json_object_get_boolean_member (agent, "has_key")
-          ? _ ("Your key is saved. Enter another only to replace it.")
-      : json_object_get_boolean_member (agent, "signs_in")
+      agent->has_key ? _ ("Your key is saved. Enter another only to replace it.")
+      : agent->signs_in
           ? _ ("Paste a key from the agent's maker; the agent itself never sees it. Or leave this "
                "empty to use your subscription; the first time, you are asked to sign in.")
           : _ ("Paste a key from the agent's maker. The agent itself never sees it."));
 }
 
 static void
-on_agents_loaded (Job *job, GtkWidget *widget)
+on_agents_loaded (gpointer data, GPtrArray *agents)
 {
-  Page *page = widgets_get_state (widget);
+  Page *page = data;
 
-  gtk_window_set_title (job->app->window, _ ("New task"));
-  page->agents = json_array_ref (json_object_get_array_member (job->data, "agents"));
-  for (guint i = 0; i < length_of (job->data, "agents"); i++)
+  gtk_window_set_title (page->app->window, _ ("New task"));
+  page->agents = g_ptr_array_ref (agents);
+  VMCTL_FOREACH (Agent, agent, agents)
     {
-      JsonObject *agent = item_of (job->data, "agents", i);
+      const char *text = agent->info->description;
+      g_autofree char *title =
+          g_utf8_make_valid (text != NULL && *text != '\0' ? text : agent->info->name, -1);
 
-      gtk_combo_box_text_append (
-          GTK_COMBO_BOX_TEXT (page->agent), text_of (agent, "name"),
-          text_of (agent, *text_of (agent, "description") != '\0' ? "description" : "name"));
+      gtk_combo_box_text_append (GTK_COMBO_BOX_TEXT (page->agent), agent->info->name, title);
     }
   gtk_combo_box_set_active_id (GTK_COMBO_BOX (page->agent),
                                last.agent != NULL ? last.agent : DEFAULT_AGENT);
@@ -182,7 +127,7 @@ choose_folder (Page *page)
       _ ("The folder for the agent"), page->app->window, GTK_FILE_CHOOSER_ACTION_SELECT_FOLDER,
       _ ("_Choose"), _ ("C_ancel"));
 
-  /* Or it would open on the recent files, which a newcomer has none of. */
+  /* The chooser would otherwise open on the recent files, and a newcomer has none. */
   gtk_file_chooser_set_current_folder (GTK_FILE_CHOOSER (chooser),
                                        last.folder != NULL ? last.folder : g_get_home_dir ());
   g_object_set_data_full (G_OBJECT (page->app->page), "chooser", chooser, g_object_unref);
@@ -198,12 +143,12 @@ remember_choices (const Page *page)
   g_free (last.agent);
   g_object_get (gtk_text_view_get_buffer (GTK_TEXT_VIEW (page->task)), "text", &last.task, NULL);
   g_strstrip (last.task);
-  last.agent = g_strdup (text_of (chosen_agent (page), "name"));
+  last.agent = g_strdup (chosen_agent (page)->info->name);
   last.everywhere = gtk_toggle_button_get_active (GTK_TOGGLE_BUTTON (page->everywhere));
   last.remember = gtk_toggle_button_get_active (GTK_TOGGLE_BUTTON (page->remember));
 }
 
-/* Detached, so that it can outlast the window. */
+/* The session is detached, so that it can outlast the window. */
 static VmctlOptions *
 make_options (const Page *page)
 {
@@ -227,42 +172,43 @@ make_options (const Page *page)
 }
 
 static void
-check_choices (Job *job)
+go_on (Page *page, const GError *error, const char *problem)
 {
-  if (!job_keep (job, "plan",
-                 vmctl_client_plan (job->client, VMCTL_OPTIONS (job->object), &job->error))
-      || *text_of (job->data, "value") == '\0')
-    return;
-  job_keep (job, "stored",
-            vmctl_client_set_secret (job->client, text_of (job->data, "key"),
-                                     text_of (job->data, "value"), TRUE, job->cancellable,
-                                     &job->error));
+  gtk_widget_set_sensitive (page->start, TRUE);
+  if (error == NULL)
+    prepare_show (page->app, last.agent, page->options);
+  else
+    widgets_add_problem (page->problems, problem, error->message);
 }
 
 static void
-on_choices_checked (Job *job, GtkWidget *widget)
+on_key_saved (Page *page, GAsyncResult *result)
 {
-  Page *page = widgets_get_state (widget);
+  g_autoptr (GError) error = NULL;
+  g_autoptr (JsonNode) saved = vmctl_client_set_secret_finish (page->app->client, result, &error);
 
-  gtk_widget_set_sensitive (page->start, TRUE);
-  if (job->error == NULL)
-    prepare_show (job->app, last.agent, VMCTL_OPTIONS (job->object));
+  go_on (page, error,
+         _ ("The key could not be saved. Check that you pasted all of it, and nothing else."));
+}
+
+static void
+on_choices_checked (Page *page, GAsyncResult *result)
+{
+  g_autoptr (GError) error = NULL;
+  g_autoptr (JsonNode) settings = vmctl_client_plan_finish (page->app->client, result, &error);
+
+  if (settings != NULL && page->key_name != NULL && *page->key_value != '\0')
+    vmctl_client_set_secret_async (page->app->client, page->key_name, page->key_value, TRUE,
+                                   FOR_WIDGET (page->app->page, on_key_saved, page));
   else
-    widgets_add_problem (
-        page->problems,
-        json_object_has_member (job->data, "plan")
-            ? _ ("The key could not be saved. Check that you pasted all of it, and nothing else.")
-            : _ ("These choices can't be used. If you chose your whole home folder, choose a "
-                 "folder in it instead."),
-        job->error->message);
+    go_on (page, error,
+           _ ("These choices can't be used. If you chose your whole home folder, choose a folder "
+              "in it instead."));
 }
 
 static void
 start (Page *page)
 {
-  g_autofree char *key = g_strdup (
-      gtk_widget_get_visible (page->key_box) ? gtk_entry_get_text (GTK_ENTRY (page->key)) : "");
-
   remember_choices (page);
   widgets_clear (page->problems);
   if (*last.task == '\0' && gtk_widget_get_sensitive (page->task))
@@ -271,14 +217,14 @@ start (Page *page)
       gtk_widget_grab_focus (page->task);
       return;
     }
-
-  Job *job = job_new (page->app);
-
-  job->object = G_OBJECT (make_options (page));
-  json_object_set_string_member (job->data, "key", text_of (chosen_agent (page), "key"));
-  json_object_set_string_member (job->data, "value", g_strstrip (key));
+  g_clear_object (&page->options);
+  g_free (page->key_value);
+  page->options = make_options (page);
+  page->key_name = chosen_agent (page)->key;
+  page->key_value = g_strstrip (g_strdup (gtk_entry_get_text (GTK_ENTRY (page->key))));
   gtk_widget_set_sensitive (page->start, FALSE);
-  job_start (job, page->app->page, check_choices, on_choices_checked);
+  vmctl_client_plan_async (page->app->client, page->options,
+                           FOR_WIDGET (page->app->page, on_choices_checked, page));
 }
 
 static void
@@ -372,5 +318,5 @@ start_show (App *app)
   gtk_widget_set_sensitive (page->start, FALSE);
   window_show (app, widget, TRUE);
   gtk_widget_grab_focus (page->task);
-  job_start (job_new (app), widget, load_agents, on_agents_loaded);
+  agents_load (app, widget, on_agents_loaded, page);
 }

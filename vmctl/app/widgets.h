@@ -1,5 +1,4 @@
-/* The few shapes that the pages are made of. Each adds its widget to the box @parent, and gives it.
- */
+/* The shapes that pages are made of. Each add function puts a widget into the box @parent. */
 #pragma once
 
 #include "app/app.h"
@@ -20,7 +19,7 @@ void widgets_add_title (GtkWidget *parent, const char *text, GtkWidget *target);
 GtkWidget *widgets_add_button (GtkWidget *parent, const char *label, const char *style,
                                GCallback clicked, gpointer data);
 
-/* @text in plain words, over the library's own, which are folded away. */
+/* Shows @text, with the library's own message @details folded away below it. */
 GtkWidget *widgets_add_problem (GtkWidget *parent, const char *text, const char *details);
 
 void widgets_clear (GtkWidget *box);

@@ -1,5 +1,5 @@
 /* The window: its title bar, its one page at a time, and what closing it does. */
-#include "app/job.h"
+#include "app/calls.h"
 #include "app/widgets.h"
 
 #define WIDTH 1240
@@ -11,37 +11,20 @@ enum
   STOP_AND_CLOSE,
 };
 
-typedef struct
-{
-  App *app;
-  VmctlProgressKind kind;
-  char *text;
-  double fraction;
-} Progress;
-
-static gboolean
-deliver_progress (gpointer data)
-{
-  g_autofree Progress *progress = data;
-  g_autofree char *text = progress->text;
-
-  if (progress->app->on_progress != NULL)
-    progress->app->on_progress (progress->app->page, progress->kind, text, progress->fraction);
-  return G_SOURCE_REMOVE;
-}
-
 static void
-on_progress (VmctlProgressKind kind, const char *text, double fraction, gpointer app)
+on_progress (VmctlProgressKind kind, const char *text, double fraction, gpointer data)
 {
-  g_idle_add (deliver_progress,
-              g_memdup2 (&(Progress){ app, kind, g_strdup (text), fraction }, sizeof (Progress)));
+  const App *app = data;
+
+  if (app->on_progress != NULL)
+    app->on_progress (app->page, kind, text, fraction);
 }
 
 static void
 drop_page (App *app)
 {
   app->on_progress = NULL;
-  g_clear_pointer (&app->running, g_free);
+  app->running = NULL;
   g_clear_pointer (&app->page, gtk_widget_destroy);
 }
 
@@ -56,25 +39,19 @@ window_show (App *app, GtkWidget *page, gboolean may_leave)
 }
 
 static void
-close_window (Job *job, GtkWidget *window)
-{
-  gtk_widget_destroy (window);
-}
-
-static void
 on_close_answered (App *app, int response)
 {
   if (response == STOP_AND_CLOSE && app->running != NULL)
     {
-      Job *job = job_new (app);
+      GtkWidget *window = GTK_WIDGET (app->window);
 
-      json_object_set_string_member (job->data, "id", app->running);
-      gtk_widget_hide (GTK_WIDGET (app->window));
-      job_start (job, GTK_WIDGET (app->window), job_stop_session, close_window);
+      gtk_widget_hide (window);
+      vmctl_client_stop_session_async (app->client, app->running,
+                                       UNCANCELLED (window, gtk_widget_destroy, window));
     }
   else if (response > 0)
     {
-      g_clear_pointer (&app->running, g_free);
+      app->running = NULL;
       gtk_window_close (app->window);
     }
 }
@@ -126,5 +103,5 @@ window_open (App *app)
   g_signal_connect_swapped (app->window, "destroy", G_CALLBACK (drop_page), app);
   vmctl_client_set_progress (app->client, on_progress, app, NULL);
   gtk_widget_show_all (GTK_WIDGET (app->window));
-  prepare_show_first (app);
+  prepare_show (app, DEFAULT_AGENT, NULL);
 }

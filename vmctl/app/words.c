@@ -1,51 +1,58 @@
 /* What the library says, in plain words. */
 #include "app/words.h"
 
-#include <glib/gi18n.h>
-#include <string.h>
+#include "base/text.h"
 
-static const char *const kinds[] = { "renamed", "both", "added", "modified", "deleted" };
+#include <glib/gi18n.h>
+
+/* In the order of the sentence. */
+typedef enum
+{
+  MOVED,
+  MOVED_AND_CHANGED,
+  ADDED,
+  CHANGED,
+  DELETED,
+  N_KINDS,
+} Kind;
+
+static Kind
+kind_of (const VmctlChange *change)
+{
+  if (change->change == VMCTL_CHANGE_RENAMED)
+    return change->modified ? MOVED_AND_CHANGED : MOVED;
+  return change->change == VMCTL_CHANGE_ADDED     ? ADDED
+         : change->change == VMCTL_CHANGE_DELETED ? DELETED
+                                                  : CHANGED;
+}
 
 static char *
-count_files (gsize kind, guint count)
+count_files (Kind kind, guint count)
 {
-  if (kind == 0)
+  if (kind == MOVED)
     return g_strdup_printf (ngettext ("moved %u file", "moved %u files", count), count);
-  if (kind == 1)
+  if (kind == MOVED_AND_CHANGED)
     return g_strdup_printf (
         ngettext ("both moved and changed %u file", "both moved and changed %u files", count),
         count);
-  if (kind == 2)
+  if (kind == ADDED)
     return g_strdup_printf (ngettext ("added %u file", "added %u files", count), count);
-  if (kind == 3)
+  if (kind == CHANGED)
     return g_strdup_printf (ngettext ("changed %u file", "changed %u files", count), count);
   return g_strdup_printf (ngettext ("deleted %u file", "deleted %u files", count), count);
 }
 
-/* A file that was moved and changed is of the kind "both". */
-static gboolean
-is_kind (JsonObject *change, const char *kind)
-{
-  return g_str_equal (json_object_has_member (change, "modified")
-                          ? "both"
-                          : json_object_get_string_member (change, "change"),
-                      kind);
-}
-
 char *
-words_for_changes (JsonArray *changes)
+words_for_changes (const GPtrArray *changes)
 {
   g_autoptr (GPtrArray) parts = g_ptr_array_new_null_terminated (1, g_free, TRUE);
+  guint counts[N_KINDS] = { 0 };
 
-  for (gsize kind = 0; kind < G_N_ELEMENTS (kinds); kind++)
-    {
-      guint count = 0;
-
-      for (guint i = 0; i < json_array_get_length (changes); i++)
-        count += is_kind (json_array_get_object_element (changes, i), kinds[kind]) ? 1 : 0;
-      if (count > 0)
-        g_ptr_array_add (parts, count_files (kind, count));
-    }
+  VMCTL_FOREACH (VmctlChange, change, changes)
+    counts[kind_of (change)]++;
+  for (Kind kind = 0; kind < N_KINDS; kind++)
+    if (counts[kind] > 0)
+      g_ptr_array_add (parts, count_files (kind, counts[kind]));
   if (parts->len == 0)
     return g_strdup (_ ("It changed none of your files."));
 
@@ -57,36 +64,25 @@ words_for_changes (JsonArray *changes)
 }
 
 char *
-words_for_name (const char *name)
+words_for_change (const VmctlChange *change)
 {
-  g_autofree char *valid = g_utf8_make_valid (name, -1);
-  GString *shown = g_string_new (NULL);
+  Kind kind = kind_of (change);
+  g_autofree char *from = vmctl_text_printable (change->from != NULL ? change->from : "");
 
-  for (const char *next = valid; *next != '\0'; next = g_utf8_next_char (next))
-    {
-      gunichar character = g_utf8_get_char (next);
-      GUnicodeType type = g_unichar_type (character);
-      gboolean acts = type == G_UNICODE_CONTROL || type == G_UNICODE_FORMAT
-                      || type == G_UNICODE_LINE_SEPARATOR || type == G_UNICODE_PARAGRAPH_SEPARATOR;
-
-      g_string_append_unichar (shown, acts ? 0xfffd : character);
-    }
-  return g_string_free (shown, FALSE);
+  if (kind == MOVED_AND_CHANGED)
+    return g_strdup_printf (_ ("Moved from %s, and changed"), from);
+  if (kind == MOVED)
+    return g_strdup_printf (_ ("Moved from %s"), from);
+  return g_strdup (kind == ADDED ? _ ("New") : kind == DELETED ? _ ("Deleted") : _ ("Changed"));
 }
 
 char *
-words_for_change (JsonObject *change)
+words_for_task (const VmctlRecorded *settings)
 {
-  g_autofree char *from =
-      words_for_name (json_object_get_string_member_with_default (change, "from", ""));
+  const char *text = settings->prompt != NULL ? settings->prompt : settings->agent;
+  g_autofree char *line = g_strdelimit (g_strdup (text != NULL ? text : ""), "\t\n", ' ');
 
-  if (is_kind (change, "both"))
-    return g_strdup_printf (_ ("Moved from %s, and changed"), from);
-  if (is_kind (change, "renamed"))
-    return g_strdup_printf (_ ("Moved from %s"), from);
-  return g_strdup (is_kind (change, "added")     ? _ ("New")
-                   : is_kind (change, "deleted") ? _ ("Deleted")
-                                                 : _ ("Changed"));
+  return vmctl_text_printable (line);
 }
 
 static const char *
@@ -131,19 +127,15 @@ words_for_step (const char *step)
 }
 
 const char *
-words_for_end (const char *reason, gint64 status)
+words_for_end (VmctlEndReason reason, gint64 status)
 {
-  static const char *const table[][2] = {
-    { "exit", N_ ("The agent has finished") },
-    { "stop", N_ ("You stopped the agent") },
-    { "timeout", N_ ("The agent's time ran out") },
-    { "disk", N_ ("The agent was stopped for lack of space") },
-    { "", N_ ("The agent ended unexpectedly") },
-  };
-
-  return g_str_equal (reason, "exit") && status != 0
-             ? _ ("The agent ended with a problem")
-             : look_up (table, G_N_ELEMENTS (table), reason);
+  if (reason == VMCTL_END_EXIT)
+    return status == 0 ? _ ("The agent has finished") : _ ("The agent ended with a problem");
+  if (reason == VMCTL_END_DISK_LIMIT || reason == VMCTL_END_DISK_FULL)
+    return _ ("The agent was stopped for lack of space");
+  return reason == VMCTL_END_STOP      ? _ ("You stopped the agent")
+         : reason == VMCTL_END_TIMEOUT ? _ ("The agent's time ran out")
+                                       : _ ("The agent ended unexpectedly");
 }
 
 gboolean
