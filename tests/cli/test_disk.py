@@ -45,6 +45,14 @@ def test_a_change_says_what_differs_and_has_a_patch(store):
     assert "\x1b" not in store.user.run("session", "diff", session).stdout
 
 
+def test_a_patch_too_long_to_send_hides_no_change(store):
+    edit = store.edit()
+    # Each of these bytes takes six in JSON.
+    edit.write("/etc/passwd", ("\x01" * 1023 + "\n") * 3072, replace=True)
+    (change,) = diff(store.user, store.end(edit), "--patch")["disk"]
+    assert change["flags"][0]["level"] == "high" and "patch" not in change
+
+
 def test_noise_is_folded_with_its_count_but_never_a_flagged_file(store):
     edit = store.edit()
     for name in ("quiet-1", "quiet-2"):
