@@ -30,6 +30,7 @@ units = {
   'policy': [[], []],
   'risk': [[], []],
   'report': [[], []],
+  'seal': [[], []],
   'secrets': [swap_sources, []],
   'sessions': [[], []],
   'settings': [[], []],
