@@ -1,9 +1,5 @@
 /* VmctlClient's calls about what a session changed. */
-#include "project/changes.h"
-
 #include "api/objects-private.h"
-#include "base/error.h"
-#include "base/json.h"
 #include "history/inspect.h"
 #include "history/record.h"
 #include "history/undo.h"
@@ -19,54 +15,63 @@ vmctl_client_diff (VmctlClient *client, const char *session, const char *only, c
   g_autoptr (VmctlEvidence) evidence =
       vmctl_evidence_open (client->store, session, cancellable, error);
 
-  if (evidence != NULL)
-    evidence->against_clean = (flags & VMCTL_DIFF_AGAINST_CLEAN) != 0;
-  return evidence != NULL ? vmctl_object_result (vmctl_evidence_diff (
-             evidence, only, engine, (flags & VMCTL_DIFF_PATCHES) != 0, cancellable, error))
-                          : NULL;
+  if (evidence == NULL)
+    return vmctl_return_object (NULL, error);
+  evidence->against_clean = (flags & VMCTL_DIFF_AGAINST_CLEAN) != 0;
+  return vmctl_return_value (vmctl_diff,
+                             vmctl_evidence_diff_typed (evidence, only, engine,
+                                                        (flags & VMCTL_DIFF_PATCHES) != 0,
+                                                        cancellable, error),
+                             error);
 }
 
 static JsonNode *
-restore (VmctlClient *client, const char *session, const char *verb, const char *const *paths,
+restore (VmctlClient *client, const char *session, VmctlVerb verb, const char *const *paths,
          VmctlRestoreFlags flags, GCancellable *cancellable, GError **error)
 {
-  g_autoptr (JsonObject) record = vmctl_session_find_to_change (client->store, session, error);
-  VmctlUndo undo = { verb, paths, (flags & VMCTL_RESTORE_FORCE) != 0,
-                     (flags & VMCTL_RESTORE_DRY_RUN) != 0 };
+  g_autoptr (VmctlRecord) record =
+      vmctl_session_find_to_change_typed (client->store, session, error);
+  VmctlRestoreRequest wanted = { verb, .force = (flags & VMCTL_RESTORE_FORCE) != 0,
+                                 .dry_run = (flags & VMCTL_RESTORE_DRY_RUN) != 0,
+                                 .paths = (GStrv) paths };
+  VmctlRestoreResult *result =
+      record != NULL
+          ? vmctl_session_restore_typed (client->store, record, &wanted, cancellable, error)
+          : NULL;
 
-  return record != NULL ? vmctl_object_result (
-             vmctl_session_restore (client->store, record, &undo, cancellable, error))
-                        : NULL;
+  return vmctl_return_value (vmctl_restore_result, result, error);
 }
 
 JsonNode *
 vmctl_client_undo (VmctlClient *client, const char *session, const char *const *paths,
                    VmctlRestoreFlags flags, GCancellable *cancellable, GError **error)
 {
-  return restore (client, session, "undo", paths, flags, cancellable, error);
+  return restore (client, session, VMCTL_VERB_UNDO, paths, flags, cancellable, error);
 }
 
 JsonNode *
 vmctl_client_redo (VmctlClient *client, const char *session, const char *const *paths,
                    VmctlRestoreFlags flags, GCancellable *cancellable, GError **error)
 {
-  return restore (client, session, "redo", paths, flags, cancellable, error);
+  return restore (client, session, VMCTL_VERB_REDO, paths, flags, cancellable, error);
 }
 
 JsonNode *
 vmctl_client_apply (VmctlClient *client, const char *session, const char *const *paths,
                     VmctlRestoreFlags flags, GCancellable *cancellable, GError **error)
 {
-  return restore (client, session, "apply", paths, flags, cancellable, error);
+  return restore (client, session, VMCTL_VERB_APPLY, paths, flags, cancellable, error);
 }
 
 JsonNode *
 vmctl_client_list_versions (VmctlClient *client, const char *session, const char *folder,
                             GCancellable *cancellable, GError **error)
 {
-  g_autoptr (JsonObject) record = vmctl_session_find (client->store, session, error);
+  g_autoptr (VmctlRecord) record = vmctl_session_find_typed (client->store, session, error);
+  VmctlVersionList *versions =
+      record != NULL
+          ? vmctl_session_versions_typed (client->store, record, folder, cancellable, error)
+          : NULL;
 
-  return record != NULL ? vmctl_object_result (
-             vmctl_session_versions (client->store, record, folder, cancellable, error))
-                        : NULL;
+  return vmctl_return_value (vmctl_version_list, versions, error);
 }

@@ -84,38 +84,25 @@ vmctl_client_set_progress (VmctlClient *client, VmctlProgressFunc func, gpointer
 }
 
 JsonNode *
-vmctl_object_result (JsonObject *object)
-{
-  g_autoptr (JsonObject) owned = object;
-
-  return owned != NULL ? json_node_init_object (json_node_alloc (), owned) : NULL;
-}
-
-JsonNode *
-vmctl_array_result (JsonArray *array)
-{
-  g_autoptr (JsonArray) owned = array;
-
-  return owned != NULL ? json_node_init_array (json_node_alloc (), owned) : NULL;
-}
-
-JsonNode *
 vmctl_client_doctor (VmctlClient *client, GCancellable *cancellable, GError **error)
 {
-  return vmctl_array_result (vmctl_doctor (client->store, cancellable, error));
+  return vmctl_return_list (&vmctl_diagnosis_type,
+                            vmctl_doctor_typed (client->store, cancellable, error), error);
 }
 
 JsonNode *
 vmctl_client_check (VmctlClient *client, const char *agent, GCancellable *cancellable,
                     GError **error)
 {
-  return vmctl_array_result (vmctl_check (client->store, agent, cancellable, error));
+  return vmctl_return_list (&vmctl_diagnosis_type,
+                            vmctl_check_typed (client->store, agent, cancellable, error), error);
 }
 
 JsonNode *
 vmctl_client_get_usage (VmctlClient *client, GCancellable *cancellable, GError **error)
 {
-  return vmctl_object_result (vmctl_usage (client->store, cancellable, error));
+  return vmctl_return_value (vmctl_usage, vmctl_usage_measure (client->store, cancellable, error),
+                             error);
 }
 
 JsonNode *
@@ -128,8 +115,9 @@ vmctl_client_prune (VmctlClient *client, const char *older_than, const char *max
   if ((older_than != NULL && !vmctl_parse_time (older_than, &seconds, error))
       || (max_size != NULL && !vmctl_parse_size (max_size, &bytes, error)))
     return NULL;
-  return vmctl_object_result (
-      vmctl_prune (client->store, seconds, bytes, dry_run, cancellable, error));
+  return vmctl_return_value (
+      vmctl_pruned, vmctl_prune_typed (client->store, seconds, bytes, dry_run, cancellable, error),
+      error);
 }
 
 GBytes *

@@ -1,9 +1,7 @@
 /* VmctlClient's calls about a session's display. */
 #include "api/objects-private.h"
 
-#include "base/error.h"
 #include "base/fd.h"
-#include "base/json.h"
 #include "history/record.h"
 #include "ipc/message.h"
 #include "session/input.h"
@@ -11,17 +9,17 @@
 #include <sys/mman.h>
 #include <sys/socket.h>
 
-static JsonObject *
+static VmctlRecord *
 find_with_display (VmctlClient *client, const char *session, GError **error)
 {
-  g_autoptr (JsonObject) record = vmctl_session_find (client->store, session, error);
-  const char *name = vmctl_json_string (record, "name");
+  g_autoptr (VmctlRecord) record = vmctl_session_find_typed (client->store, session, error);
+  const char *name = record != NULL ? record->start.settings.name : NULL;
 
-  if (record != NULL && !vmctl_json_bool (record, "display"))
+  if (record != NULL && !record->start.display)
     return vmctl_fail_null (
         error, NOT_SUPPORTED,
         "session %s has no desktop\nStart one that has: vmctl start desktop --detach", name);
-  if (record != NULL && !vmctl_session_is_running (record))
+  if (record != NULL && record->state != VMCTL_SESSION_RUNNING)
     return vmctl_fail_null (
         error, NOT_CONNECTED,
         "session %s is not running\n`vmctl session report %s` has its screenshots.", name, name);
@@ -32,35 +30,37 @@ GBytes *
 vmctl_client_screenshot (VmctlClient *client, const char *session, GCancellable *cancellable,
                          GError **error)
 {
-  g_autoptr (JsonObject) record = find_with_display (client, session, error);
-  g_autoptr (JsonObject) request = vmctl_json_new ("op", "screenshot");
+  g_autoptr (VmctlRecord) record = find_with_display (client, session, error);
+  VmctlOrder order = { VMCTL_ORDER_SCREENSHOT };
   vmctl_autofd int file = memfd_create ("vmctl-screenshot", MFD_CLOEXEC);
-  g_autoptr (VmctlLink) link =
-      record != NULL ? vmctl_link_ask (client->store, record, request, file, cancellable, error)
-                     : NULL;
+  g_autoptr (VmctlLink) link = record != NULL ? vmctl_link_ask_typed (client->store, record, &order,
+                                                                      file, cancellable, error)
+                                              : NULL;
   g_autoptr (GMappedFile) png =
       link != NULL ? g_mapped_file_new_from_fd (file, FALSE, error) : NULL;
 
-  return png != NULL ? g_mapped_file_get_bytes (png) : NULL;
+  return vmctl_return (png != NULL, error) ? g_mapped_file_get_bytes (png) : NULL;
 }
 
 gboolean
 vmctl_client_input (VmctlClient *client, const char *session, const char *const *words,
                     GCancellable *cancellable, GError **error)
 {
-  g_autoptr (GPtrArray) valid = vmctl_input_plan (words, error);
-  g_autoptr (JsonObject) record = valid != NULL ? find_with_display (client, session, error) : NULL;
+  g_autoptr (GPtrArray) valid = vmctl_input_to_commands (words, error);
+  g_autoptr (VmctlRecord) record =
+      valid != NULL ? find_with_display (client, session, error) : NULL;
 
-  return record != NULL && vmctl_input_send (client->store, record, words, cancellable, error);
+  return vmctl_return (
+      record != NULL && vmctl_input_send_typed (client->store, record, words, cancellable, error),
+      error);
 }
 
 int
 vmctl_client_open_display (VmctlClient *client, const char *session, GError **error)
 {
-  g_autoptr (JsonObject) record = find_with_display (client, session, error);
-  g_autofree char *dir =
-      record != NULL ? vmctl_session_dir (client->store, vmctl_json_string (record, "id")) : NULL;
+  g_autoptr (VmctlRecord) record = find_with_display (client, session, error);
 
-  return dir != NULL ? vmctl_open_socket (dir, VMCTL_SESSION_DISPLAY, SOCK_STREAM, FALSE, error)
-                     : -1;
+  return vmctl_return (record != NULL, error)
+             ? vmctl_open_socket (record->dir, VMCTL_SESSION_DISPLAY, SOCK_STREAM, FALSE, error)
+             : -1;
 }

@@ -11,23 +11,28 @@ vmctl_client_eval (VmctlClient *client, const char *language, GBytes *code, Vmct
 {
   g_autoptr (VmctlOptions) given = options != NULL ? g_object_ref (options) : vmctl_options_new ();
 
-  return vmctl_object_result (
-      vmctl_eval (client->store, &given->request, language, code, cancellable, error));
+  return vmctl_return_value (
+      vmctl_captured,
+      vmctl_eval_typed (client->store, &given->request, language, code, cancellable, error), error);
 }
 
 JsonNode *
 vmctl_client_list_languages (VmctlClient *client, GError **error)
 {
-  return vmctl_object_result (vmctl_eval_load_languages (client->store, error));
+  g_autoptr (GPtrArray) languages = vmctl_eval_load_languages_typed (client->store, error);
+
+  return vmctl_return_object (languages != NULL ? vmctl_languages_to_public (languages) : NULL,
+                              error);
 }
 
 JsonNode *
 vmctl_client_capture (VmctlClient *client, const char *session, VmctlOptions *options,
                       GBytes *input, GCancellable *cancellable, GError **error)
 {
-  g_autoptr (JsonObject) record = vmctl_session_find (client->store, session, error);
+  g_autoptr (VmctlRecord) record = vmctl_session_find_typed (client->store, session, error);
+  VmctlCaptured *captured = record != NULL ? vmctl_capture_exec_typed (
+                                client->store, record, &options->request, input, cancellable, error)
+                                           : NULL;
 
-  return record != NULL ? vmctl_object_result (vmctl_capture_exec (
-             client->store, record, &options->request, input, cancellable, error))
-                        : NULL;
+  return vmctl_return_value (vmctl_captured, captured, error);
 }

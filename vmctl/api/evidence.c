@@ -1,6 +1,21 @@
 /* VmctlClient's calls about evidence. */
 #include "api/objects-private.h"
 #include "history/archive.h"
+#include "session/log-reader.h"
+
+gboolean
+vmctl_client_read_log (VmctlClient *client, const char *session, gboolean follow, VmctlLogFunc func,
+                       gpointer user_data, GCancellable *cancellable, GError **error)
+{
+  g_autoptr (VmctlEvidence) evidence =
+      vmctl_evidence_open (client->store, session, cancellable, error);
+
+  return vmctl_return (evidence != NULL
+                           && vmctl_session_read_log_typed (evidence->store, evidence->record_typed,
+                                                            follow, func, user_data, cancellable,
+                                                            error),
+                       error);
+}
 
 JsonNode *
 vmctl_client_verify (VmctlClient *client, const char *session, const char *digest,
@@ -8,10 +23,10 @@ vmctl_client_verify (VmctlClient *client, const char *session, const char *diges
 {
   g_autoptr (VmctlEvidence) evidence =
       vmctl_evidence_open (client->store, session, cancellable, error);
+  VmctlVerification *verification =
+      evidence != NULL ? vmctl_evidence_verify_typed (evidence, digest, cancellable, error) : NULL;
 
-  return evidence != NULL
-             ? vmctl_object_result (vmctl_evidence_verify (evidence, digest, cancellable, error))
-             : NULL;
+  return vmctl_return_value (vmctl_verification, verification, error);
 }
 
 char *
@@ -20,8 +35,10 @@ vmctl_client_report (VmctlClient *client, const char *session, GCancellable *can
 {
   g_autoptr (VmctlEvidence) evidence =
       vmctl_evidence_open (client->store, session, cancellable, error);
+  char *page = evidence != NULL ? vmctl_evidence_report (evidence, cancellable, error) : NULL;
 
-  return evidence != NULL ? vmctl_evidence_report (evidence, cancellable, error) : NULL;
+  vmctl_error_publish (error);
+  return page;
 }
 
 gboolean
@@ -31,7 +48,8 @@ vmctl_client_export (VmctlClient *client, const char *session, const char *path,
   g_autoptr (VmctlEvidence) evidence =
       vmctl_evidence_open (client->store, session, cancellable, error);
 
-  return evidence != NULL && vmctl_archive_write (evidence, path, cancellable, error);
+  return vmctl_return (evidence != NULL && vmctl_archive_write (evidence, path, cancellable, error),
+                       error);
 }
 
 gboolean
@@ -41,6 +59,7 @@ vmctl_client_replay (VmctlClient *client, const char *session, VmctlReplayFunc f
   g_autoptr (VmctlEvidence) evidence =
       vmctl_evidence_open (client->store, session, cancellable, error);
 
-  return evidence != NULL && vmctl_evidence_replay (evidence, func, user_data, error)
-         && !g_cancellable_set_error_if_cancelled (cancellable, error);
+  return vmctl_return (evidence != NULL && vmctl_evidence_replay (evidence, func, user_data, error)
+                           && !g_cancellable_set_error_if_cancelled (cancellable, error),
+                       error);
 }

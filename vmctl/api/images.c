@@ -3,8 +3,6 @@
 #include "agent/create.h"
 #include "agent/project-file.h"
 #include "api/objects-private.h"
-#include "base/error.h"
-#include "base/json.h"
 #include "base/units.h"
 #include "history/prune.h"
 #include "keep/kept.h"
@@ -13,43 +11,23 @@
 #include "template/contents.h"
 #include "template/template.h"
 
-typedef JsonObject *(*DescribeFunc) (VmctlStore *store, const char *name, GError **error);
-
-/* One bad file must not hide the others. */
-static JsonNode *
-list (VmctlStore *store, const char *kind, DescribeFunc describe)
+/* A file that can't be used is listed with this for a description, so that it hides no others. */
+static const char *
+on_one_line (GError *failure)
 {
-  g_auto (GStrv) names = vmctl_store_list (store, kind);
-  JsonArray *array = json_array_new ();
-
-  for (GStrv name = names; *name != NULL; name++)
-    {
-      g_autoptr (GError) error = NULL;
-      JsonObject *object = describe (store, *name, &error);
-
-      if (object == NULL)
-        {
-          object = vmctl_json_new ("name", *name);
-          json_object_set_string_member (object, "state", "invalid");
-          vmctl_json_set_bytes (object, "description", g_strdelimit (error->message, "\n", ' '));
-        }
-      json_array_add_object_element (array, object);
-    }
-  return vmctl_array_result (array);
+  return g_strdelimit (failure->message, "\n", ' ');
 }
 
-/* Takes @image, which may be NULL. */
-static JsonNode *
-add_contents (VmctlStore *store, JsonObject *image, GCancellable *cancellable)
+static VmctlContents *
+describe_contents (VmctlStore *store, const VmctlLayerInfo *top, GCancellable *cancellable)
 {
-  g_autoptr (VmctlLayer) layer = vmctl_layer_open (store, vmctl_json_string (image, "layer"), NULL);
+  g_autoptr (VmctlLayer) layer = vmctl_layer_open (store, top->layer, NULL);
 
-  if (image != NULL)
-    vmctl_contents_describe (store, layer, image, cancellable);
-  return vmctl_object_result (image);
+  return vmctl_contents_describe_typed (store, layer, cancellable);
 }
 
-/* Before a build, for what an interrupted one left; after it, for what it has replaced. */
+/* Removes the images that nothing needs. Before a build, those are what an interrupted build left;
+ * after it, what the build has replaced. */
 static void
 tidy (VmctlStore *store)
 {
@@ -61,13 +39,34 @@ tidy (VmctlStore *store)
 JsonNode *
 vmctl_client_list_templates (VmctlClient *client, GError **error)
 {
-  return list (client->store, "template", vmctl_template_describe);
+  g_auto (GStrv) names = vmctl_store_list (client->store, "template");
+  GPtrArray *list = vmctl_list_new (&vmctl_template_info_type);
+
+  for (GStrv name = names; *name != NULL; name++)
+    {
+      g_autoptr (GError) failure = NULL;
+      VmctlTemplateInfo *info = vmctl_template_describe_typed (client->store, *name, &failure);
+
+      if (info == NULL)
+        info = vmctl_template_info_copy (
+            &(VmctlTemplateInfo){ *name, on_one_line (failure), VMCTL_IMAGE_INVALID });
+      g_ptr_array_add (list, info);
+    }
+  return vmctl_return_list (&vmctl_template_info_type, list, error);
 }
 
 JsonNode *
 vmctl_client_show_template (VmctlClient *client, const char *name, GError **error)
 {
-  return add_contents (client->store, vmctl_template_describe (client->store, name, error), NULL);
+  g_autoptr (VmctlTemplateInfo) info = vmctl_template_describe_typed (client->store, name, error);
+
+  if (info == NULL)
+    return vmctl_return_object (NULL, error);
+
+  g_autoptr (VmctlContents) contents = describe_contents (client->store, &info->top, NULL);
+
+  return vmctl_return_object (
+      vmctl_shown_template_to_json (&(VmctlShownTemplate){ *info, *contents }), error);
 }
 
 static char *
@@ -93,7 +92,8 @@ vmctl_client_build_template (VmctlClient *client, const char *name_or_path, gboo
   g_autofree char *name = build_template (client->store, name_or_path, refresh, cancellable, error);
 
   tidy (client->store);
-  return name != NULL ? vmctl_client_show_template (client, name, error) : NULL;
+  return vmctl_return (name != NULL, error) ? vmctl_client_show_template (client, name, error)
+                                            : NULL;
 }
 
 JsonNode *
@@ -106,7 +106,7 @@ vmctl_client_import_template (VmctlClient *client, const char *name, const char 
       vmctl_template_import (client->store, name, image, replace, cancellable, error);
 
   tidy (client->store);
-  return imported ? vmctl_client_show_template (client, name, error) : NULL;
+  return vmctl_return (imported, error) ? vmctl_client_show_template (client, name, error) : NULL;
 }
 
 static gboolean
@@ -116,13 +116,11 @@ check_unused (VmctlStore *store, const char *template, GError **error)
 
   for (GStrv agent = agents; *agent != NULL; agent++)
     {
-      g_autoptr (JsonObject) record = vmctl_store_load_record (store, "agent", *agent, NULL);
+      g_autoptr (VmctlBuilt) built = vmctl_store_load_built (store, "agent", *agent, NULL);
       g_autoptr (VmctlLayer) layer =
-          vmctl_layer_open (store, vmctl_json_string (record, "layer"), NULL);
+          built != NULL ? vmctl_layer_open (store, built->layer, NULL) : NULL;
 
-      if (layer != NULL
-          && g_strcmp0 (vmctl_json_string (vmctl_layer_root (layer)->facts, "template"), template)
-                 == 0)
+      if (layer != NULL && g_strcmp0 (vmctl_layer_root (layer)->made->template, template) == 0)
         return vmctl_fail (
             error, BUSY,
             "agent '%s' is built on template '%s'\nRemove that first: vmctl agent rm %s", *agent,
@@ -137,41 +135,69 @@ vmctl_client_remove_template (VmctlClient *client, const char *name, GCancellabl
 {
   if (!check_unused (client->store, name, error)
       || !vmctl_store_remove (client->store, "template", name, cancellable, error))
-    return FALSE;
+    return vmctl_return (FALSE, error);
   tidy (client->store);
   return TRUE;
 }
 
-static JsonObject *
+static VmctlAgentInfo *
 describe_agent (VmctlStore *store, const char *name, GError **error)
 {
-  JsonObject *agent = vmctl_agent_describe (store, name, error);
+  VmctlAgentInfo *info = vmctl_agent_describe_typed (store, name, error);
 
-  if (agent != NULL)
-    vmctl_warm_describe (store, name, agent);
-  return agent;
+  if (info != NULL)
+    vmctl_warm_describe_typed (store, info);
+  return info;
+}
+
+/* The result of a call that has changed the agent @name, if it has @succeeded. */
+static JsonNode *
+return_agent (VmctlClient *client, gboolean succeeded, const char *name, GError **error)
+{
+  return vmctl_return_value (vmctl_agent_info,
+                             succeeded ? describe_agent (client->store, name, error) : NULL, error);
 }
 
 JsonNode *
 vmctl_client_list_agents (VmctlClient *client, GError **error)
 {
-  return list (client->store, "agent", describe_agent);
+  g_auto (GStrv) names = vmctl_store_list (client->store, "agent");
+  GPtrArray *list = vmctl_list_new (&vmctl_agent_info_type);
+
+  for (GStrv name = names; *name != NULL; name++)
+    {
+      g_autoptr (GError) failure = NULL;
+      VmctlAgentInfo *info = describe_agent (client->store, *name, &failure);
+
+      if (info == NULL)
+        info = vmctl_agent_info_copy (
+            &(VmctlAgentInfo){ *name, on_one_line (failure), VMCTL_IMAGE_INVALID });
+      g_ptr_array_add (list, info);
+    }
+  return vmctl_return_list (&vmctl_agent_info_type, list, error);
 }
 
 JsonNode *
 vmctl_client_show_agent (VmctlClient *client, const char *name, GCancellable *cancellable,
                          GError **error)
 {
-  return add_contents (client->store, describe_agent (client->store, name, error), cancellable);
+  g_autoptr (VmctlAgentInfo) info = describe_agent (client->store, name, error);
+
+  if (info == NULL)
+    return vmctl_return_object (NULL, error);
+
+  g_autoptr (VmctlContents) contents = describe_contents (client->store, &info->top, cancellable);
+
+  return vmctl_return_object (vmctl_shown_agent_to_json (&(VmctlShownAgent){ *info, *contents }),
+                              error);
 }
 
 JsonNode *
 vmctl_client_create_agent (VmctlClient *client, const char *name, const char *path,
                            gboolean replace, GError **error)
 {
-  return vmctl_definition_create (client->store, name, path, replace, error)
-             ? vmctl_object_result (describe_agent (client->store, name, error))
-             : NULL;
+  return return_agent (client, vmctl_definition_create (client->store, name, path, replace, error),
+                       name, error);
 }
 
 static gboolean
@@ -195,7 +221,7 @@ vmctl_client_build_agent (VmctlClient *client, const char *name, gboolean refres
   gboolean built = build_agent (client->store, name, refresh, cancellable, error);
 
   tidy (client->store);
-  return built ? vmctl_object_result (describe_agent (client->store, name, error)) : NULL;
+  return return_agent (client, built, name, error);
 }
 
 JsonNode *
@@ -207,13 +233,14 @@ vmctl_client_warm_agent (VmctlClient *client, VmctlOptions *options, guint count
   VmctlRequest request = options->request;
 
   request.agent = (char *) name;
-
   if (idle != NULL && !vmctl_parse_time (idle, &seconds, error))
     return NULL;
-  if (count == 0 ? !vmctl_warm_turn_off (client->store, name, cancellable, error)
-                 : !vmctl_warm_keep (client->store, &request, count, seconds, cancellable, error))
-    return NULL;
-  return vmctl_object_result (describe_agent (client->store, name, error));
+
+  gboolean done =
+      count == 0 ? vmctl_warm_turn_off (client->store, name, cancellable, error)
+                 : vmctl_warm_keep (client->store, &request, count, seconds, cancellable, error);
+
+  return return_agent (client, done, name, error);
 }
 
 gboolean
@@ -222,13 +249,13 @@ vmctl_client_remove_agent (VmctlClient *client, const char *name, GCancellable *
 {
   if (!vmctl_warm_turn_off (client->store, name, cancellable, error)
       || !vmctl_store_remove (client->store, "agent", name, cancellable, error))
-    return FALSE;
+    return vmctl_return (FALSE, error);
   vmctl_project_file_forget_layers (client->store, name);
   vmctl_cache_prune (client->store, name, 0);
   tidy (client->store);
 
   /* Another agent may take the name, and must not get the login with it. */
-  g_autoptr (JsonObject) forgotten = vmctl_kept_forget (client->store, name, FALSE, error);
+  g_autoptr (VmctlLogout) forgotten = vmctl_kept_forget_typed (client->store, name, FALSE, error);
 
-  return forgotten != NULL;
+  return vmctl_return (forgotten != NULL, error);
 }

@@ -9,6 +9,7 @@ api_sources = files(
   'network.c',
   'options.c',
   'process.c',
+  'return.c',
   'secrets.c',
   'sessions.c',
   'task.c',

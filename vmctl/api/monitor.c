@@ -1,4 +1,4 @@
-/* VmctlMonitor. */
+/* VmctlMonitor, which turns a log's entries into signals. */
 #include "api/task.h"
 #include "base/json-text.h"
 

@@ -1,6 +1,7 @@
-/* What the public types hold. */
+/* What the public types hold, and how a call hands its outcome to the caller. */
 #pragma once
 
+#include "base/error.h"
 #include "session/link.h"
 #include "vmctl/vmctl.h"
 
@@ -20,7 +21,14 @@ struct _VmctlOptions
 
 VmctlOptions *vmctl_options_copy (VmctlOptions *options);
 
-/* These take their argument, and give NULL for NULL. */
-VmctlProcess *vmctl_process_wrap (VmctlClient *client, VmctlLink *link);
-JsonNode *vmctl_object_result (JsonObject *object);
-JsonNode *vmctl_array_result (JsonArray *array);
+/* A call returns through one of these, which make its @error a G_IO_ERROR. Each takes the outcome,
+ * and gives NULL for NULL. */
+gboolean vmctl_return (gboolean succeeded, GError **error);
+JsonNode *vmctl_return_object (JsonObject *object, GError **error);
+JsonNode *vmctl_return_list (const VmctlType *type, GPtrArray *list, GError **error);
+JsonNode *vmctl_return_any (const VmctlType *type, gpointer value, GError **error);
+VmctlProcess *vmctl_return_process (VmctlClient *client, VmctlLink *link, GError **error);
+
+/* Returns a @value of the type with that @prefix, which the compiler checks. */
+#define vmctl_return_value(prefix, value, error)                                                   \
+  vmctl_return_any (&prefix##_type, ((void) sizeof (prefix##_copy (value)), (value)), error)

@@ -1,4 +1,4 @@
-/* VmctlOptions. */
+/* VmctlOptions, the public wrapper of a request. */
 #include "api/objects-private.h"
 
 G_DEFINE_FINAL_TYPE (VmctlOptions, vmctl_options, G_TYPE_OBJECT)

@@ -1,4 +1,4 @@
-/* VmctlProcess. */
+/* VmctlProcess, the public wrapper of a link to a supervisor. */
 #include "api/objects-private.h"
 
 #include <sys/socket.h>
@@ -32,8 +32,9 @@ vmctl_process_init (VmctlProcess *process)
 }
 
 VmctlProcess *
-vmctl_process_wrap (VmctlClient *client, VmctlLink *link)
+vmctl_return_process (VmctlClient *client, VmctlLink *link, GError **error)
 {
+  vmctl_error_publish (error);
   if (link == NULL)
     return NULL;
 
@@ -91,5 +92,5 @@ vmctl_process_hang_up (VmctlProcess *process)
 gboolean
 vmctl_process_wait (VmctlProcess *process, int *status, GCancellable *cancellable, GError **error)
 {
-  return vmctl_link_wait (process->link, status, cancellable, error);
+  return vmctl_return (vmctl_link_wait (process->link, status, cancellable, error), error);
 }

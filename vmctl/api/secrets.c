@@ -10,21 +10,23 @@ JsonNode *
 vmctl_client_set_secret (VmctlClient *client, const char *name, const char *value,
                          gboolean use_keyring, GCancellable *cancellable, GError **error)
 {
-  return vmctl_object_result (
-      vmctl_secrets_set (client->store, name, value, use_keyring, cancellable, error));
+  return vmctl_return_value (
+      vmctl_secret_entry,
+      vmctl_secrets_set_typed (client->store, name, value, use_keyring, cancellable, error), error);
 }
 
 JsonNode *
 vmctl_client_list_secrets (VmctlClient *client, GError **error)
 {
-  return vmctl_array_result (vmctl_secrets_list (client->store, error));
+  return vmctl_return_list (&vmctl_secret_entry_type,
+                            vmctl_secrets_list_typed (client->store, error), error);
 }
 
 gboolean
 vmctl_client_remove_secret (VmctlClient *client, const char *name, GCancellable *cancellable,
                             GError **error)
 {
-  return vmctl_secrets_remove (client->store, name, cancellable, error);
+  return vmctl_return (vmctl_secrets_remove (client->store, name, cancellable, error), error);
 }
 
 /* Conversations outlast a removed agent, and can still be cleared by its name. */
@@ -38,17 +40,18 @@ vmctl_client_logout_agent (VmctlClient *client, const char *name, gboolean conve
   g_autofree char *known = vmctl_kept_exists (client->store, name)
                                ? g_strdup (name)
                                : vmctl_store_find_file (client->store, "agent", name, error);
+  VmctlLogout *logout =
+      known != NULL ? vmctl_kept_forget_typed (client->store, name, conversations, error) : NULL;
 
-  return known != NULL
-             ? vmctl_object_result (vmctl_kept_forget (client->store, name, conversations, error))
-             : NULL;
+  return vmctl_return_value (vmctl_logout, logout, error);
 }
 
 JsonNode *
 vmctl_client_show_login (VmctlClient *client, VmctlOptions *options, GError **error)
 {
-  return vmctl_object_result (
-      vmctl_session_login_describe (client->store, &options->request, error));
+  return vmctl_return_value (
+      vmctl_login_status,
+      vmctl_session_login_describe_typed (client->store, &options->request, error), error);
 }
 
 VmctlProcess *
@@ -58,8 +61,8 @@ vmctl_client_login_agent (VmctlClient *client, VmctlOptions *options, GCancellab
   const VmctlRequest *given = &options->request;
   g_autoptr (VmctlOptions) sign_in = vmctl_options_new ();
 
-  if (!vmctl_session_login_plan_sign_in (client->store, given, &sign_in->request, error))
-    return NULL;
+  if (!vmctl_session_login_request_sign_in (client->store, given, &sign_in->request, error))
+    return vmctl_return_process (client, NULL, error);
   if (given->terminal)
     vmctl_options_set_terminal (sign_in, given->rows, given->columns);
   sign_in->request.merge_stderr = given->merge_stderr;

@@ -1,12 +1,10 @@
 /* VmctlClient's calls about sessions. */
 #include "api/objects-private.h"
-#include "base/error.h"
-#include "base/json.h"
 #include "history/masking.h"
 #include "history/prune.h"
 #include "history/record.h"
 #include "history/stored.h"
-#include "project/planner.h"
+#include "project/share-settings.h"
 #include "session/copy.h"
 #include "session/credentials.h"
 #include "session/launch.h"
@@ -15,71 +13,59 @@ VmctlProcess *
 vmctl_client_start (VmctlClient *client, VmctlOptions *options, GCancellable *cancellable,
                     GError **error)
 {
-  return vmctl_process_wrap (client,
-                             vmctl_launch (client->store, &options->request, cancellable, error));
+  return vmctl_return_process (
+      client, vmctl_launch (client->store, &options->request, cancellable, error), error);
 }
 
 JsonNode *
 vmctl_client_plan (VmctlClient *client, VmctlOptions *options, GError **error)
 {
-  g_autoptr (VmctlDefinition) plan = vmctl_plan_session (client->store, &options->request, error);
+  g_autoptr (VmctlDefinition) agent =
+      vmctl_request_resolve (client->store, &options->request, error);
+  /* Made only for its checks, so that a dry run refuses what a start would. */
+  g_autoptr (VmctlShare) share =
+      agent != NULL ? vmctl_share_from_spec (client->store, &agent->spec, error) : NULL;
 
-  g_autoptr (JsonObject) folders =
-      plan != NULL ? vmctl_share_plan (client->store, plan->settings, error) : NULL;
-
-  if (folders == NULL)
-    return NULL;
-
-  vmctl_credentials_hide (plan->settings);
-
-  g_autoptr (JsonObject) settings = vmctl_settings_describe (plan->settings);
-  JsonObject *result = json_object_new ();
-  JsonObject *agent = vmctl_json_new ("value", plan->name);
-
-  const char *chosen_in = vmctl_settings_source (plan->settings, "agent");
-
-  json_object_set_string_member (agent, "source",
-                                 options->request.agent != NULL ? "command line"
-                                 : chosen_in != NULL            ? chosen_in
-                                                                : VMCTL_SOURCE_DEFAULT);
-  json_object_remove_member (settings, "agent");
-  json_object_set_object_member (result, "agent", agent);
-  json_object_remove_member (settings, "description");
-  vmctl_json_update (result, settings);
-  return vmctl_object_result (result);
+  if (share == NULL)
+    return vmctl_return_object (NULL, error);
+  vmctl_credentials_hide_typed (agent);
+  return vmctl_return_object (vmctl_settings_describe (agent->settings), error);
 }
 
 VmctlProcess *
 vmctl_client_exec (VmctlClient *client, const char *session, VmctlOptions *options,
                    GCancellable *cancellable, GError **error)
 {
-  g_autoptr (JsonObject) record = vmctl_session_find (client->store, session, error);
+  g_autoptr (VmctlRecord) record = vmctl_session_find_typed (client->store, session, error);
+  VmctlLink *link = record != NULL ? vmctl_link_exec_typed (
+                        client->store, record, &options->request, FALSE, cancellable, error)
+                                   : NULL;
 
-  return record != NULL ? vmctl_process_wrap (
-             client,
-             vmctl_link_exec (client->store, record, &options->request, FALSE, cancellable, error))
-                        : NULL;
+  return vmctl_return_process (client, link, error);
 }
 
 VmctlProcess *
 vmctl_client_attach (VmctlClient *client, const char *session, guint rows, guint columns,
                      GCancellable *cancellable, GError **error)
 {
-  g_autoptr (JsonObject) record = vmctl_session_find (client->store, session, error);
+  g_autoptr (VmctlRecord) record = vmctl_session_find_typed (client->store, session, error);
+  VmctlLink *link = record != NULL ? vmctl_link_attach_typed (client->store, record, rows, columns,
+                                                              cancellable, error)
+                                   : NULL;
 
-  return record != NULL ? vmctl_process_wrap (
-             client, vmctl_link_attach (client->store, record, rows, columns, cancellable, error))
-                        : NULL;
+  return vmctl_return_process (client, link, error);
 }
 
 gboolean
 vmctl_client_copy_in (VmctlClient *client, const char *session, const char *host_path,
                       const char *guest_path, GCancellable *cancellable, GError **error)
 {
-  g_autoptr (JsonObject) record = vmctl_session_find (client->store, session, error);
+  g_autoptr (VmctlRecord) record = vmctl_session_find_typed (client->store, session, error);
 
-  return record != NULL
-         && vmctl_copy_in (client->store, record, host_path, guest_path, cancellable, error);
+  return vmctl_return (
+      record != NULL
+          && vmctl_copy_in_typed (client->store, record, host_path, guest_path, cancellable, error),
+      error);
 }
 
 gboolean
@@ -89,7 +75,9 @@ vmctl_client_copy_out (VmctlClient *client, const char *session, const char *gue
   g_autoptr (VmctlEvidence) evidence =
       vmctl_evidence_open (client->store, session, cancellable, error);
 
-  return evidence != NULL && vmctl_copy_out (evidence, guest_path, host_path, cancellable, error);
+  return vmctl_return (evidence != NULL
+                           && vmctl_copy_out (evidence, guest_path, host_path, cancellable, error),
+                       error);
 }
 
 /* A mistake in the user's output.yaml must not keep them from listing or stopping a session. */
@@ -105,106 +93,115 @@ load_mask (VmctlClient *client)
   return mask;
 }
 
+/* With no @mask, the texts that may hold a secret are null. */
 static JsonObject *
-describe (VmctlClient *client, VmctlMask *mask, JsonObject *record)
+describe (VmctlClient *client, VmctlMask *mask, const VmctlRecord *record)
 {
-  JsonObject *session = vmctl_session_describe (client->store, record);
+  g_autoptr (VmctlRecord) shown = vmctl_session_describe_typed (client->store, record);
 
   if (mask != NULL)
     {
-      vmctl_masking_choose_session (mask, client->store, record);
-      vmctl_masking_apply_to_record (mask, session);
-      return session;
+      vmctl_masking_choose_session_typed (mask, client->store, record);
+      vmctl_mask_value (mask, &vmctl_record_type, shown);
     }
-  json_object_set_null_member (session, "command");
-  json_object_set_null_member (session, "prompt");
+
+  JsonObject *session = vmctl_record_to_public (shown);
+
+  if (mask == NULL)
+    {
+      json_object_set_null_member (session, "command");
+      json_object_set_null_member (session, "prompt");
+    }
   return session;
 }
 
+/* @record is NULL if the call has failed. */
 static JsonNode *
-describe_one (VmctlClient *client, JsonObject *record)
+return_session (VmctlClient *client, const VmctlRecord *record, GError **error)
 {
-  g_autoptr (VmctlMask) mask = load_mask (client);
+  g_autoptr (VmctlMask) mask = record != NULL ? load_mask (client) : NULL;
 
-  return vmctl_object_result (describe (client, mask, record));
+  return vmctl_return_object (record != NULL ? describe (client, mask, record) : NULL, error);
+}
+
+/* The same, as the session is now. Damage is no error here, since the call has done its work. */
+static JsonNode *
+return_session_anew (VmctlClient *client, const VmctlRecord *record, GError **error)
+{
+  g_autoptr (VmctlRecord) now =
+      record != NULL ? vmctl_session_load_typed (client->store, record->start.id, error) : NULL;
+
+  return return_session (client, now, error);
 }
 
 JsonNode *
 vmctl_client_list_sessions (VmctlClient *client, GError **error)
 {
-  g_autoptr (GPtrArray) records = vmctl_session_list (client->store);
+  g_autoptr (GPtrArray) records = vmctl_session_list_typed (client->store);
   g_autoptr (VmctlMask) mask = load_mask (client);
-  JsonArray *list = json_array_new ();
+  g_autoptr (JsonArray) list = json_array_new ();
 
-  for (guint i = 0; i < records->len; i++)
-    json_array_add_object_element (list, describe (client, mask, records->pdata[i]));
-  return vmctl_array_result (list);
-}
-
-/* Also describes a damaged session, since what was asked of it has been done. */
-static JsonNode *
-describe_anew (VmctlClient *client, JsonObject *record, GError **error)
-{
-  g_autoptr (JsonObject) now =
-      vmctl_session_load (client->store, vmctl_json_string (record, "id"), error);
-
-  return now != NULL ? describe_one (client, now) : NULL;
-}
-
-static gboolean
-check_files (VmctlClient *client, JsonObject *record, GError **error)
-{
-  g_autofree char *dir = vmctl_session_dir (client->store, vmctl_json_string (record, "id"));
-
-  return vmctl_session_check_files (dir, record, error);
+  VMCTL_FOREACH (VmctlRecord, record, records)
+    json_array_add_object_element (list, describe (client, mask, record));
+  return json_node_init_array (json_node_alloc (), list);
 }
 
 JsonNode *
 vmctl_client_show_session (VmctlClient *client, const char *session, GError **error)
 {
-  g_autoptr (JsonObject) record = vmctl_session_find (client->store, session, error);
+  g_autoptr (VmctlRecord) record = vmctl_session_find_typed (client->store, session, error);
+  gboolean intact = record != NULL && vmctl_session_check_files_typed (record, error);
 
-  return record != NULL && check_files (client, record, error) ? describe_one (client, record)
-                                                               : NULL;
+  return return_session (client, intact ? record : NULL, error);
 }
 
 JsonNode *
 vmctl_client_stop_session (VmctlClient *client, const char *session, GCancellable *cancellable,
                            GError **error)
 {
-  g_autoptr (JsonObject) record = vmctl_session_find (client->store, session, error);
+  g_autoptr (VmctlRecord) record = vmctl_session_find_typed (client->store, session, error);
+  gboolean stopped =
+      record != NULL && vmctl_link_stop_session_typed (client->store, record, cancellable, error);
 
-  if (record == NULL || !vmctl_link_stop_session (client->store, record, cancellable, error))
-    return NULL;
-  return describe_anew (client, record, error);
+  return return_session_anew (client, stopped ? record : NULL, error);
+}
+
+static gboolean
+check_removable (const VmctlRecord *record, const char *reference, gboolean force, GError **error)
+{
+  const char *name = record->start.settings.name;
+
+  if (record->state == VMCTL_SESSION_RUNNING)
+    return vmctl_fail (error, BUSY, "session %s is running\nEnd it first: vmctl session stop %s",
+                       name, name);
+  if (force)
+    return TRUE;
+
+  /* A damaged session may hold the only way back, so the user must name it to remove it. A record
+   * from a newer vmctl only looks damaged, and needs --force even by name. */
+  if ((g_str_equal (reference, "last") || record->newer)
+      && !vmctl_session_check_files_typed (record, error))
+    return FALSE;
+
+  const char *objection = vmctl_prune_find_objection_typed (record);
+
+  return objection == NULL
+         || vmctl_fail (error, BUSY, "session %s %s\nAdd --force to remove it all the same.", name,
+                        objection);
 }
 
 gboolean
 vmctl_client_remove_session (VmctlClient *client, const char *session, gboolean force,
                              GCancellable *cancellable, GError **error)
 {
-  g_autoptr (JsonObject) record = vmctl_session_find_to_change (client->store, session, error);
+  g_autoptr (VmctlRecord) record =
+      vmctl_session_find_to_change_typed (client->store, session, error);
   gint64 freed = 0;
 
-  if (record == NULL)
-    return FALSE;
-  if (vmctl_session_is_running (record))
-    return vmctl_fail (error, BUSY, "session %s is running\nEnd it first: vmctl session stop %s",
-                       vmctl_json_string (record, "name"), vmctl_json_string (record, "name"));
-
-  const char *reason = force ? NULL : vmctl_prune_find_objection (client->store, record);
-
-  /* Whoever means to remove what may be the only way back names it. A newer vmctl's record is not
-   * known to be damaged at all. */
-  if (!force && (g_str_equal (session, "last") || vmctl_json_bool (record, VMCTL_RECORD_NEWER))
-      && !check_files (client, record, error))
-    return FALSE;
-  if (reason != NULL)
-    return vmctl_fail (error, BUSY, "session %s %s\nAdd --force to remove it all the same.",
-                       vmctl_json_string (record, "name"), reason);
-  if (g_cancellable_set_error_if_cancelled (cancellable, error)
-      || !vmctl_session_remove (client->store, vmctl_json_string (record, "id"), error))
-    return FALSE;
+  if (record == NULL || !check_removable (record, session, force, error)
+      || g_cancellable_set_error_if_cancelled (cancellable, error)
+      || !vmctl_session_remove (client->store, record->start.id, error))
+    return vmctl_return (FALSE, error);
   vmctl_prune_images (client->store, &freed, NULL);
   return TRUE;
 }
@@ -212,10 +209,9 @@ vmctl_client_remove_session (VmctlClient *client, const char *session, gboolean 
 JsonNode *
 vmctl_client_pin_session (VmctlClient *client, const char *session, gboolean pinned, GError **error)
 {
-  g_autoptr (JsonObject) record = vmctl_session_find_any (client->store, session, error);
-  const char *id = vmctl_json_string (record, "id");
+  g_autoptr (VmctlRecord) record = vmctl_session_find_any_typed (client->store, session, error);
+  gboolean done =
+      record != NULL && vmctl_session_pin (client->store, record->start.id, pinned, error);
 
-  return record != NULL && vmctl_session_pin (client->store, id, pinned, error)
-             ? describe_anew (client, record, error)
-             : NULL;
+  return return_session_anew (client, done ? record : NULL, error);
 }

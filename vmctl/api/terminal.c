@@ -1,4 +1,4 @@
-/* VmctlTerminalFilter. */
+/* VmctlTerminalFilter, the public wrapper of the terminal's parser. */
 #include "terminal/parser.h"
 #include "vmctl/vmctl.h"
 

@@ -3,7 +3,6 @@
 
 #include "agent/generations.h"
 #include "agent/project-file.h"
-#include "base/error.h"
 #include "base/program.h"
 #include "history/record.h"
 #include "project/folder.h"
@@ -13,7 +12,7 @@
 static char *
 find_project (VmctlClient *client, VmctlOptions *options, GError **error)
 {
-  const char *given = vmctl_plan_find_flag (options->request.options, "project");
+  const char *given = vmctl_request_find_option (&options->request, "project");
 
   return vmctl_project_resolve (client->store, given != NULL ? given : ".", error);
 }
@@ -22,10 +21,10 @@ JsonNode *
 vmctl_client_show_project (VmctlClient *client, VmctlOptions *options, GError **error)
 {
   g_autofree char *project = find_project (client, options, error);
+  VmctlProjectFile *file =
+      project != NULL ? vmctl_project_file_describe_typed (client->store, project, error) : NULL;
 
-  return project != NULL
-             ? vmctl_object_result (vmctl_project_file_describe (client->store, project, error))
-             : NULL;
+  return vmctl_return_value (vmctl_project_file, file, error);
 }
 
 JsonNode *
@@ -33,10 +32,10 @@ vmctl_client_approve_project (VmctlClient *client, VmctlOptions *options, const 
                               GError **error)
 {
   g_autofree char *project = find_project (client, options, error);
+  gboolean approved =
+      project != NULL && vmctl_project_file_approve (client->store, project, digest, error);
 
-  return project != NULL && vmctl_project_file_approve (client->store, project, digest, error)
-             ? vmctl_client_show_project (client, options, error)
-             : NULL;
+  return vmctl_return (approved, error) ? vmctl_client_show_project (client, options, error) : NULL;
 }
 
 static gboolean
@@ -45,14 +44,15 @@ replaces_own_command (char *const *command)
   return command != NULL && command[0] != NULL && command[0][0] != '-';
 }
 
-/* A task is either a prompt or a whole command, so a new one of each kind ends the other. */
+/* A task is either a prompt or a whole command. So a new command drops the old prompt, and a new
+ * prompt drops the old command. */
 static void
 drop_old_task (VmctlRequest *request, const VmctlRequest *given)
 {
   for (guint i = request->options->len; i >= 2 && replaces_own_command (given->command); i -= 2)
     if (g_str_equal (request->options->pdata[i - 2], "prompt"))
       g_ptr_array_remove_range (request->options, i - 2, 2);
-  if (vmctl_plan_find_flag (given->options, "prompt") != NULL
+  if (vmctl_request_find_option (given, "prompt") != NULL
       && replaces_own_command (request->command))
     g_clear_pointer (&request->command, g_strfreev);
 }
@@ -78,13 +78,15 @@ VmctlProcess *
 vmctl_client_resume (VmctlClient *client, const char *session, VmctlOptions *options,
                      GCancellable *cancellable, GError **error)
 {
-  g_autoptr (JsonObject) record = vmctl_session_find_to_change (client->store, session, error);
+  g_autoptr (VmctlRecord) record =
+      vmctl_session_find_to_change_typed (client->store, session, error);
   g_autoptr (VmctlOptions) whole = vmctl_options_new ();
 
-  if (record == NULL || !vmctl_resume_load_request (client->store, record, &whole->request, error))
-    return NULL;
+  if (record == NULL
+      || !vmctl_resume_load_request_typed (client->store, record, &whole->request, error))
+    return vmctl_return_process (client, NULL, error);
   drop_old_task (&whole->request, &options->request);
-  whole->request.parent = vmctl_json_string (record, "id");
+  whole->request.parent = record->start.id;
   return start_with (client, whole, &options->request, cancellable, error);
 }
 
@@ -98,7 +100,7 @@ vmctl_client_edit_agent (VmctlClient *client, VmctlOptions *options, GCancellabl
   const GPtrArray *flags = options->request.options;
 
   if (definition == NULL)
-    return NULL;
+    return vmctl_return_process (client, NULL, error);
   if (vmctl_definition_get_builder (definition) != definition)
     return vmctl_fail_null (error, NOT_SUPPORTED,
                             "agent '%s' runs on the disk of '%s'\nEdit that, or give this one a "
@@ -123,11 +125,12 @@ JsonNode *
 vmctl_client_keep_edit (VmctlClient *client, const char *session, GCancellable *cancellable,
                         GError **error)
 {
-  g_autoptr (JsonObject) record = vmctl_session_find (client->store, session, error);
+  g_autoptr (VmctlRecord) record = vmctl_session_find_typed (client->store, session, error);
+  gboolean kept =
+      record != NULL && vmctl_resume_keep_edit_typed (client->store, record, cancellable, error);
 
-  return record != NULL && vmctl_resume_keep_edit (client->store, record, cancellable, error)
-             ? vmctl_client_show_agent (client, vmctl_json_string (record, "agent"), cancellable,
-                                        error)
+  return vmctl_return (kept, error)
+             ? vmctl_client_show_agent (client, record->start.settings.agent, cancellable, error)
              : NULL;
 }
 
@@ -135,7 +138,7 @@ JsonNode *
 vmctl_client_roll_back_agent (VmctlClient *client, const char *name, GCancellable *cancellable,
                               GError **error)
 {
-  return vmctl_generation_roll_back (client->store, name, cancellable, error)
+  return vmctl_return (vmctl_generation_roll_back (client->store, name, cancellable, error), error)
              ? vmctl_client_show_agent (client, name, cancellable, error)
              : NULL;
 }
