@@ -1,7 +1,6 @@
 custom_target(
   output: 'vmctl.1',
   command: [find_program('make-man'), cli],
-  depends: mcp,
   capture: true,
   build_by_default: get_option('b_sanitize') == 'none',
   install: get_option('b_sanitize') == 'none',

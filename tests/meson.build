@@ -89,6 +89,7 @@ foreach source : ['../examples/hello.c', 'support/many-sessions.c']
     link_with: libvmctl,
   )
 endforeach
+executable('list-options', 'support/list-options.c', dependencies: model)
 executable('mount-view', 'support/mount-view.c', dependencies: core)
 executable('lone-gateway', 'support/lone-gateway.c', dependencies: core)
 

@@ -1,62 +1,55 @@
 /* vmctl agent edit and rollback. */
-#include "cli/cli.h"
-#include "cli/output.h"
 #include "cli/relay.h"
+#include "model/image.h"
+
+static gboolean yes;
+
+static const GOptionEntry edit_flags[] = {
+  { "yes", 'y', 0, G_OPTION_ARG_NONE, &yes,
+    "Keep the changes without asking, if the command succeeds" },
+  { NULL },
+};
 
 static void
-print_generation (JsonNode *node)
+announce_generation (Cli *cli, JsonObject *result)
 {
-  JsonObject *agent = json_node_get_object (node);
+  g_autoptr (VmctlAgentInfo) agent = vmctl_agent_info_from_json (result, &cli->error);
 
-  output_notice ("agent %s is at generation %d%s; `vmctl agent rollback %s` reverses that",
-                 json_object_get_string_member (agent, "name"),
-                 (int) json_object_get_int_member (agent, "generation"),
-                 json_object_get_boolean_member (agent, "edited") ? ", with your edits" : "",
-                 json_object_get_string_member (agent, "name"));
+  if (agent != NULL)
+    output_notice ("agent %s is at generation %d%s; `vmctl agent rollback %s` reverses that",
+                   agent->name, (int) agent->generation, agent->edited ? ", with your edits" : "",
+                   agent->name);
 }
 
-/* Builds the snapshot now, so that a disk which no longer boots shows at once. */
+/* Builds the snapshot now, so that the user learns at once if the disk no longer boots. */
 static int
 keep (Cli *cli, const char *session)
 {
-  g_autoptr (GError) error = NULL;
-  g_autoptr (JsonNode) kept =
-      vmctl_client_keep_edit (cli->client, session, cli->cancellable, &error);
+  JsonObject *kept =
+      cli_read (cli, vmctl_client_keep_edit (cli->client, session, cli->cancellable, &cli->error));
 
-  if (kept != NULL && !cli->quiet)
-    print_generation (kept);
-  return cli_finish (cli,
-                     kept != NULL ? vmctl_client_build_agent (cli->client, cli->arguments[0], FALSE,
-                                                              cli->cancellable, &error)
-                                  : NULL,
-                     &error, NULL);
+  if (!cli->quiet)
+    announce_generation (cli, kept);
+  if (cli->error == NULL)
+    cli_answer (cli, vmctl_client_build_agent (cli->client, cli->arguments[0], FALSE,
+                                               cli->cancellable, &cli->error));
+  return cli_finish (cli);
 }
 
-int
-command_agent_edit (Cli *cli)
+static int
+agent_edit (Cli *cli)
 {
-  gboolean yes = FALSE;
-  const GOptionEntry own[] = {
-    { "yes", 'y', 0, G_OPTION_ARG_NONE, &yes,
-      "Keep the changes without asking, if the command succeeds", NULL },
-    G_OPTION_ENTRY_NULL,
-  };
-  g_autoptr (VmctlOptions) options = cli_parse_settings (cli, SETTING_FOR_EDIT, own);
-  g_autoptr (GError) error = NULL;
-
-  if (options == NULL)
-    return cli_usage_status (cli);
   if (!yes && !(isatty (STDIN_FILENO) && isatty (STDOUT_FILENO)))
     return cli_usage_error (cli, "there is no terminal to ask on afterwards; add --yes");
-  vmctl_options_set_agent (options, cli->arguments[0]);
-  vmctl_options_set_command (options, (const char *const *) cli->rest);
-  relay_choose_streams (options);
+  vmctl_options_set_agent (cli->options, cli->arguments[0]);
+  vmctl_options_set_command (cli->options, (const char *const *) cli->guest_command);
+  relay_choose_streams (cli->options);
 
   g_autoptr (VmctlProcess) process =
-      vmctl_client_edit_agent (cli->client, options, cli->cancellable, &error);
+      vmctl_client_edit_agent (cli->client, cli->options, cli->cancellable, &cli->error);
 
   if (process == NULL)
-    return cli_fail (cli, error);
+    return cli_finish (cli);
 
   int status = relay_run (cli, process, RELAY_OWNER, FALSE);
 
@@ -64,19 +57,23 @@ command_agent_edit (Cli *cli)
           : status != VMCTL_EXIT_FAILURE
                 && cli_confirm (cli, "Keep these changes for every later session of this agent?"))
     return keep (cli, vmctl_process_get_session (process));
-  if (!cli->quiet)
-    output_notice ("the agent is as it was");
+  cli_notice (cli, "the agent is as it was");
   return status;
 }
 
-int
-command_agent_rollback (Cli *cli)
+static int
+agent_rollback (Cli *cli)
 {
-  g_autoptr (GError) error = NULL;
+  JsonNode *result =
+      vmctl_client_roll_back_agent (cli->client, cli->arguments[0], cli->cancellable, &cli->error);
 
-  if (!cli_parse (cli, NULL))
-    return EXIT_USAGE;
-  return cli_finish (
-      cli, vmctl_client_roll_back_agent (cli->client, cli->arguments[0], cli->cancellable, &error),
-      &error, print_generation);
+  announce_generation (cli, cli_answer (cli, result));
+  return cli_finish (cli);
 }
+
+const Command edit_commands[] = {
+  { "agent edit", "NAME [-- COMMAND...]", "Change an agent's disk by hand", agent_edit, 1, 1,
+    edit_flags, VMCTL_FOR_EDIT, TRUE },
+  { "agent rollback", "NAME", "Bring back an agent's previous generation", agent_rollback, 1, 1 },
+  { NULL },
+};

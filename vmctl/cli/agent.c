@@ -1,158 +1,134 @@
-/* vmctl agent ls, show, create, build, warm, rm and logout. */
+/* vmctl agent ls, show, create, build, warm and rm. */
 #include "cli/cli.h"
+#include "cli/format.h"
 #include "cli/image.h"
-#include "cli/output.h"
 
-#include <stdio.h>
+static char *file, *idle;
+static gboolean replace, refresh;
+static int count = 1;
 
-static void
-print_agents (JsonNode *agents)
+static const GOptionEntry create_flags[] = {
+  { "file", 'f', 0, G_OPTION_ARG_FILENAME, &file, "The definition, which is copied", "FILE" },
+  { "replace", 0, 0, G_OPTION_ARG_NONE, &replace, "Replace your agent of that name" },
+  { NULL },
+};
+
+static const GOptionEntry build_flags[] = {
+  { "refresh", 0, 0, G_OPTION_ARG_NONE, &refresh,
+    "Provision it anew, even if nothing has changed" },
+  { NULL },
+};
+
+static const GOptionEntry warm_flags[] = {
+  { "count", 0, 0, G_OPTION_ARG_INT, &count, "How many to keep ready (default: 1); 0 turns it off",
+    "N" },
+  { "idle", 0, 0, G_OPTION_ARG_STRING, &idle,
+    "End them when none was taken for this long (default: 1h); 0 for never", "TIME" },
+  { NULL },
+};
+
+static int
+agent_ls (Cli *cli)
 {
-  output_table (agents,
-                (const char *const[]){ "name", "template", "state", "warm", "description", NULL });
+  g_autoptr (GPtrArray) agents = cli_answer_list (
+      cli, &vmctl_agent_info_type, vmctl_client_list_agents (cli->client, &cli->error));
+
+  if (agents == NULL)
+    return cli_finish (cli);
+
+  Table *table = table_new ("NAME", "TEMPLATE", "STATE", "WARM", "DESCRIPTION", NULL);
+
+  VMCTL_FOREACH (VmctlAgentInfo, agent, agents)
+    {
+      g_autofree char *warm =
+          format_number ((VmctlMaybe){ agent->state != VMCTL_IMAGE_INVALID, agent->warm });
+
+      table_add (table, agent->name, agent->template, vmctl_image_states[agent->state], warm,
+                 agent->description);
+    }
+  table_print (table);
+  return 0;
 }
 
-int
-command_agent_ls (Cli *cli)
+static int
+agent_show (Cli *cli)
 {
-  g_autoptr (GError) error = NULL;
+  JsonNode *result =
+      vmctl_client_show_agent (cli->client, cli->arguments[0], cli->cancellable, &cli->error);
+  g_autoptr (VmctlShownAgent) shown =
+      vmctl_shown_agent_from_json (cli_answer (cli, result), &cli->error);
 
-  if (!cli_parse (cli, NULL))
-    return EXIT_USAGE;
-  return cli_finish (cli, vmctl_client_list_agents (cli->client, &error), &error, print_agents);
+  if (shown != NULL)
+    image_print (&vmctl_agent_info_type, &shown->info, &shown->contents);
+  return cli_finish (cli);
 }
 
-int
-command_agent_show (Cli *cli)
+static VmctlAgentInfo *
+answer (Cli *cli, JsonNode *result)
 {
-  g_autoptr (GError) error = NULL;
-
-  if (!cli_parse (cli, NULL))
-    return EXIT_USAGE;
-  return cli_finish (
-      cli, vmctl_client_show_agent (cli->client, cli->arguments[0], cli->cancellable, &error),
-      &error, image_print);
+  return vmctl_agent_info_from_json (cli_answer (cli, result), &cli->error);
 }
 
-static void
-print_created (JsonNode *agent)
+static int
+agent_create (Cli *cli)
 {
-  g_autofree char *name = output_format (json_node_get_object (agent), "name");
-  g_autofree char *path = output_format (json_node_get_object (agent), "definition");
-
-  printf ("%s is defined in %s\nStart it with `vmctl start %s`.\n", name, path, name);
-}
-
-int
-command_agent_create (Cli *cli)
-{
-  g_autoptr (GError) error = NULL;
-  g_autofree char *file = NULL;
-  gboolean replace = FALSE;
-  const GOptionEntry options[] = {
-    { "file", 'f', 0, G_OPTION_ARG_FILENAME, &file, "The definition, which is copied", "FILE" },
-    { "replace", 0, 0, G_OPTION_ARG_NONE, &replace, "Replace your agent of that name", NULL },
-    G_OPTION_ENTRY_NULL,
-  };
-
-  if (!cli_parse (cli, options))
-    return EXIT_USAGE;
   if (file == NULL)
     return cli_usage_error (cli, "--file is missing");
-  return cli_finish (
-      cli, vmctl_client_create_agent (cli->client, cli->arguments[0], file, replace, &error),
-      &error, print_created);
+
+  g_autoptr (VmctlAgentInfo) agent = answer (
+      cli, vmctl_client_create_agent (cli->client, cli->arguments[0], file, replace, &cli->error));
+
+  if (agent == NULL)
+    return cli_finish (cli);
+  output_line ("%s is defined in %s", agent->name, OR_DASH (agent->definition));
+  output_line ("Start it with `vmctl start %s`.", agent->name);
+  return 0;
 }
 
-int
-command_agent_build (Cli *cli)
+static int
+agent_build (Cli *cli)
 {
-  g_autoptr (GError) error = NULL;
-  gboolean refresh = FALSE;
-  const GOptionEntry options[] = {
-    { "refresh", 0, 0, G_OPTION_ARG_NONE, &refresh,
-      "Provision it anew, even if nothing has changed", NULL },
-    G_OPTION_ENTRY_NULL,
-  };
+  g_autoptr (VmctlAgentInfo) agent =
+      answer (cli, vmctl_client_build_agent (cli->client, cli->arguments[0], refresh,
+                                             cli->cancellable, &cli->error));
 
-  if (!cli_parse (cli, options))
-    return EXIT_USAGE;
-  return cli_finish (
-      cli,
-      vmctl_client_build_agent (cli->client, cli->arguments[0], refresh, cli->cancellable, &error),
-      &error, output_state);
+  if (agent != NULL)
+    output_line ("%s is %s", agent->name, vmctl_image_states[agent->state]);
+  return cli_finish (cli);
 }
 
-static void
-print_warm (JsonNode *node)
+static int
+agent_warm (Cli *cli)
 {
-  JsonObject *agent = json_node_get_object (node);
-  gint64 count = json_object_get_int_member (agent, "warm");
-
-  printf ("%s has %" G_GINT64_FORMAT " warm VM%s\n", json_object_get_string_member (agent, "name"),
-          count, count == 1 ? "" : "s");
-}
-
-int
-command_agent_warm (Cli *cli)
-{
-  g_autoptr (GError) error = NULL;
-  g_autofree char *idle = NULL;
-  int count = 1;
-  const GOptionEntry own[] = {
-    { "count", 0, 0, G_OPTION_ARG_INT, &count,
-      "How many to keep ready (default: 1); 0 turns it off", "N" },
-    { "idle", 0, 0, G_OPTION_ARG_STRING, &idle,
-      "End them when none was taken for this long (default: 1h); 0 for never", "TIME" },
-    G_OPTION_ENTRY_NULL,
-  };
-  g_autoptr (VmctlOptions) options = cli_parse_settings (cli, SETTING_FOR_WARM, own);
-
-  if (options == NULL)
-    return EXIT_USAGE;
   if (count < 0)
     return cli_usage_error (cli, "--count is %d, and must be 0 or more", count);
-  vmctl_options_set_agent (options, cli->arguments[0]);
-  return cli_finish (
-      cli,
-      vmctl_client_warm_agent (cli->client, options, (guint) count, idle, cli->cancellable, &error),
-      &error, print_warm);
+  vmctl_options_set_agent (cli->options, cli->arguments[0]);
+
+  g_autoptr (VmctlAgentInfo) agent =
+      answer (cli, vmctl_client_warm_agent (cli->client, cli->options, (guint) count, idle,
+                                            cli->cancellable, &cli->error));
+
+  if (agent != NULL)
+    output_line ("%s has %d warm VM%s", agent->name, (int) agent->warm, PLURAL (agent->warm));
+  return cli_finish (cli);
 }
 
-int
-command_agent_rm (Cli *cli)
+static int
+agent_rm (Cli *cli)
 {
-  return cli_parse (cli, NULL) ? cli_remove_each (cli, vmctl_client_remove_agent) : EXIT_USAGE;
+  return cli_remove_each (cli, vmctl_client_remove_agent);
 }
 
-static void
-print_forgotten (JsonNode *node)
-{
-  JsonObject *result = json_node_get_object (node);
-  const char *name = json_object_get_string_member (result, "name");
-
-  if (json_object_get_boolean_member (result, "logins"))
-    printf ("%s's login is forgotten; only its maker's site can revoke it\n", name);
-  else
-    printf ("%s had no login\n", name);
-  if (json_object_get_boolean_member (result, "conversations"))
-    printf ("%s's conversations are removed\n", name);
-}
-
-int
-command_agent_logout (Cli *cli)
-{
-  g_autoptr (GError) error = NULL;
-  gboolean conversations = FALSE;
-  const GOptionEntry options[] = {
-    { "conversations", 0, 0, G_OPTION_ARG_NONE, &conversations,
-      "Also remove its conversations, in every project", NULL },
-    G_OPTION_ENTRY_NULL,
-  };
-
-  if (!cli_parse (cli, options))
-    return EXIT_USAGE;
-  return cli_finish (
-      cli, vmctl_client_logout_agent (cli->client, cli->arguments[0], conversations, &error),
-      &error, print_forgotten);
-}
+const Command agent_commands[] = {
+  { "agent ls", "", "List the agents", agent_ls, 0, 0 },
+  { "agent show", "NAME", "Describe an agent", agent_show, 1, 1 },
+  { "agent create", "NAME --file FILE", "Add an agent from a definition", agent_create, 1, 1,
+    create_flags },
+  { "agent build", "NAME", "Build an agent now, instead of on first use", agent_build, 1, 1,
+    build_flags },
+  { "agent warm", "NAME", "Keep paused VMs ready, so that starts are quicker", agent_warm, 1, 1,
+    warm_flags, VMCTL_FOR_WARM },
+  { "agent rm", "NAME...", "Remove agents' VMs, and your definitions of them", agent_rm, 1,
+    ANY_NUMBER },
+  { NULL },
+};

@@ -1,9 +1,10 @@
 /* Tells of each denied host while a guest has the screen. */
 #include "cli/announcer.h"
 
-#include "cli/output.h"
+#include "base/text.h"
+#include "model/event.h"
 
-/* A guest could otherwise ring the bell for ever. */
+/* Without a limit, a guest could ring the bell for ever. */
 #define MAX_HOSTS 20
 
 typedef struct
@@ -16,17 +17,17 @@ typedef struct
   GHashTable *seen;
 } Announcer;
 
-/* One with no "fix" was denied by a rule of the user's. */
+/* A denial with no fix came from a rule of the user's, and so is no news. */
 static void
 on_entry (JsonObject *entry, gpointer data)
 {
   const Announcer *announcer = data;
+  g_autoptr (VmctlEvent) event = vmctl_event_from_json (entry, NULL);
 
-  if (!json_object_has_member (entry, "fix") || json_object_get_null_member (entry, "fix")
-      || g_hash_table_size (announcer->seen) >= MAX_HOSTS)
+  if (event == NULL || event->fix == NULL || g_hash_table_size (announcer->seen) >= MAX_HOSTS)
     return;
 
-  g_autofree char *fix = output_format (entry, "fix");
+  g_autofree char *fix = vmctl_text_printable (event->fix);
   g_autofree char *text = g_strdup_printf (
       "vmctl denied %s; to allow it: vmctl session allow %s %s", fix, announcer->session, fix);
 

@@ -1,9 +1,15 @@
-/* The vmctl command. Each command parses its options, calls the library, and prints. */
+/* The vmctl command. A command is an entry in its file's table and a function, which calls the
+ * library and prints. The entry also gives the command its help, manual page and completion. */
 #pragma once
+
+#include "cli/output.h"
+#include "model/command-line.h"
+#include "model/record.h"
 
 #include <vmctl/vmctl.h>
 
 #define EXIT_USAGE 2
+#define ANY_NUMBER G_MAXUINT
 
 typedef struct Cli Cli;
 
@@ -12,113 +18,59 @@ typedef struct
   const char *name;
   const char *synopsis;
   const char *summary;
-  int (*run) (Cli *cli);
-  int least_arguments;
-  int most_arguments;    /* -1 for any number. */
-  gboolean runs_command; /* Its status is a command's, so its own failures are all 125. */
+  int (*run) (Cli *cli); /* Gives the status to exit with. */
+  guint least_arguments;
+  guint most_arguments;
+  const GOptionEntry *flags; /* The command's own flags, or NULL. */
+  VmctlOptionUse use;        /* Which options of model/options.def are flags as well. */
+  gboolean runs_command;     /* Its status is a guest command's, so its own failures are all 125. */
 } Command;
 
 struct Cli
 {
   const Command *command;
-  GStrv arguments; /* Before any "--". After cli_parse(), without the options. */
-  char **rest;     /* After the "--", or NULL. */
+  GStrv words;           /* The flags and the arguments, as they were given. */
+  GStrv arguments;       /* Without the flags. */
+  char **guest_command;  /* With runs_command, the words after "--", or NULL. */
+  VmctlOptions *options; /* From the flags that are options. */
   gboolean json;
   gboolean quiet;
   VmctlClient *client;
   GCancellable *cancellable;
+  JsonNode *result; /* The last one that was passed to cli_read() or a cli_answer function. */
+  GError *error;
 };
 
-/* Parses the command's @options, which may be NULL, and the common ones. Reports wrong usage. */
-gboolean cli_parse (Cli *cli, const GOptionEntry *options);
+/* Each table ends with a NULL name. */
+extern const Command run_commands[], copy_commands[], display_commands[], network_commands[],
+    log_commands[], diff_commands[], undo_commands[], replay_commands[], evidence_commands[],
+    session_commands[], agent_commands[], edit_commands[], login_commands[], secret_commands[],
+    template_commands[], project_commands[], policy_commands[], eval_commands[], program_commands[],
+    doctor_commands[], prune_commands[];
 
-typedef enum
-{
-  SETTING_FOR_START = 1 << 0,
-  SETTING_FOR_EXEC = 1 << 1,
-  SETTING_FOR_POLICY = 1 << 2,
-  SETTING_FOR_WARM = 1 << 3,
-  SETTING_FOR_EVAL = 1 << 4,
-  SETTING_FOR_EDIT = 1 << 5,
-  SETTING_FOR_PROJECT = 1 << 6,
-  SETTING_FOR_LOGIN = 1 << 7,
-} SettingUse;
+/* These take the @result of a call to the library, which is NULL if the call set cli->error, and
+ * then they give NULL too. cli_read() gives the result's object, for a type's _from_json(). */
+JsonObject *cli_read (Cli *cli, JsonNode *result);
+/* The same for the command's own result. With --json, this prints it and gives NULL. */
+JsonObject *cli_answer (Cli *cli, JsonNode *result);
+/* Likewise for an array, of which it gives a new list of values of @type. */
+GPtrArray *cli_answer_list (Cli *cli, const VmctlType *type, JsonNode *result);
+/* Calls vmctl_client_show_session(), and passes its result to cli_read(). */
+VmctlRecord *cli_read_session (Cli *cli, const char *session, GError **error);
 
-/* As cli_parse(), with the flags that are settings too. NULL on wrong usage. */
-VmctlOptions *cli_parse_settings (Cli *cli, SettingUse use, const GOptionEntry *own);
-
-/* These report, and give the status to exit with. */
+/* Reports and clears cli->error, and gives the status to exit with; 0 if there is no error. */
+int cli_finish (Cli *cli);
+/* The same for a command with no result, for which --json prints {}. */
+int cli_finish_empty (Cli *cli);
+/* Reports wrong usage, and gives the status to exit with. */
 int cli_usage_error (Cli *cli, const char *format, ...) G_GNUC_PRINTF (2, 3);
-int cli_fail (Cli *cli, const GError *error);
-/* The status for wrong usage. */
-int cli_usage_status (Cli *cli);
 
-/* Takes @result, and prints it as JSON or with @print. If it is NULL, reports *@error. */
-int cli_finish (Cli *cli, JsonNode *result, GError **error, void (*print) (JsonNode *result));
+/* As output_notice(), unless --quiet was given. */
+#define cli_notice(cli, ...) ((cli)->quiet ? (void) 0 : output_notice (__VA_ARGS__))
 
 /* Asks on the terminal. Anything but a yes is a no. */
 gboolean cli_confirm (Cli *cli, const char *question);
 
-/* If the project's file awaits approval and there is a terminal, shows it and asks. Gives whether
- * it is approved now. */
-gboolean project_offer_approval (Cli *cli, VmctlOptions *options);
-
 /* Calls @remove for each argument, and goes on after a failure. */
 int cli_remove_each (Cli *cli, gboolean (*remove) (VmctlClient *client, const char *name,
                                                    GCancellable *cancellable, GError **error));
-
-int command_session_start (Cli *cli);
-int command_session_exec (Cli *cli);
-int command_session_attach (Cli *cli);
-int command_session_ls (Cli *cli);
-int command_session_show (Cli *cli);
-int command_session_stop (Cli *cli);
-int command_session_rm (Cli *cli);
-int command_session_cp (Cli *cli);
-int command_session_view (Cli *cli);
-int command_session_screenshot (Cli *cli);
-int command_session_input (Cli *cli);
-int command_app (Cli *cli);
-int command_session_log (Cli *cli);
-int command_session_diff (Cli *cli);
-int command_session_undo (Cli *cli);
-int command_session_redo (Cli *cli);
-int command_session_apply (Cli *cli);
-int command_session_versions (Cli *cli);
-int command_session_replay (Cli *cli);
-int command_session_report (Cli *cli);
-int command_session_verify (Cli *cli);
-int command_session_export (Cli *cli);
-int command_session_allow (Cli *cli);
-int command_session_deny (Cli *cli);
-int command_session_publish (Cli *cli);
-int command_session_unpublish (Cli *cli);
-int command_policy_check (Cli *cli);
-int command_template_ls (Cli *cli);
-int command_template_show (Cli *cli);
-int command_template_build (Cli *cli);
-int command_template_import (Cli *cli);
-int command_template_rm (Cli *cli);
-int command_agent_ls (Cli *cli);
-int command_agent_show (Cli *cli);
-int command_agent_create (Cli *cli);
-int command_agent_build (Cli *cli);
-int command_agent_warm (Cli *cli);
-int command_agent_rm (Cli *cli);
-int command_agent_login (Cli *cli);
-int command_agent_logout (Cli *cli);
-int command_secret_set (Cli *cli);
-int command_secret_ls (Cli *cli);
-int command_secret_rm (Cli *cli);
-int command_eval (Cli *cli);
-int command_mcp (Cli *cli);
-int command_session_resume (Cli *cli);
-int command_agent_edit (Cli *cli);
-int command_agent_rollback (Cli *cli);
-int command_project_approve (Cli *cli);
-int command_doctor (Cli *cli);
-int command_check (Cli *cli);
-int command_df (Cli *cli);
-int command_session_pin (Cli *cli);
-int command_session_unpin (Cli *cli);
-int command_prune (Cli *cli);

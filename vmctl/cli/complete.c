@@ -1,7 +1,6 @@
-/* Completes a command line, from the table of commands and each one's own options. */
-#include "cli/complete.h"
-
-#include <stdio.h>
+/* Completes a command line, from the tables of commands and of options. */
+#include "cli/help.h"
+#include "model/printed.h"
 
 static void
 offer (const char *word, const char *begun)
@@ -11,64 +10,54 @@ offer (const char *word, const char *begun)
 }
 
 static void
-offer_names (JsonNode *list, const char *begun)
+offer_names (JsonNode *(*list) (VmctlClient *client, GError **error), const char *begun)
 {
-  g_autoptr (JsonNode) owned = list;
+  g_autoptr (VmctlClient) client = vmctl_client_new (NULL);
+  g_autoptr (JsonNode) result = list (client, NULL);
+  g_autoptr (GPtrArray) entries =
+      result != NULL ? vmctl_list_from_json (&vmctl_named_type, json_node_get_array (result), NULL)
+                     : NULL;
   g_autoptr (GHashTable) seen = g_hash_table_new (g_str_hash, g_str_equal);
 
-  for (guint i = 0; owned != NULL && i < json_array_get_length (json_node_get_array (owned)); i++)
-    {
-      const char *name = json_object_get_string_member (
-          json_array_get_object_element (json_node_get_array (owned), i), "name");
-
-      if (g_hash_table_add (seen, (gpointer) name))
-        offer (name, begun);
-    }
+  if (entries == NULL)
+    return;
+  VMCTL_FOREACH (VmctlNamed, entry, entries)
+    if (entry->name != NULL && g_hash_table_add (seen, (gpointer) entry->name))
+      offer (entry->name, begun);
 }
 
 static void
-offer_argument (VmctlClient *client, const Command *command, const char *begun)
+offer_argument (const Command *command, const char *begun)
 {
   gboolean takes_name = g_str_has_prefix (command->synopsis, "NAME");
 
   if (g_str_has_prefix (command->synopsis, "SESSION"))
     {
       offer ("last", begun);
-      offer_names (vmctl_client_list_sessions (client, NULL), begun);
+      offer_names (vmctl_client_list_sessions, begun);
     }
   else if (g_str_has_prefix (command->synopsis, "[AGENT]")
-           || (takes_name && g_str_has_prefix (command->name, "agent")))
-    offer_names (vmctl_client_list_agents (client, NULL), begun);
+           || (takes_name && help_is_in_group (command, "agent")))
+    offer_names (vmctl_client_list_agents, begun);
+  else if (takes_name && help_is_in_group (command, "secret"))
+    offer_names (vmctl_client_list_secrets, begun);
   else if (takes_name && !g_str_equal (command->name, "template import"))
-    offer_names ((g_str_has_prefix (command->name, "template")
-                      ? vmctl_client_list_templates
-                      : vmctl_client_list_secrets) (client, NULL),
-                 begun);
+    offer_names (vmctl_client_list_templates, begun);
 }
 
-/* By its help, since each command keeps its options to itself. */
 static void
-offer_options (const Command *command, const char *begun)
+offer_flags (const GOptionEntry *flags, const char *begun)
 {
-  g_autofree char *line = g_strconcat ("/proc/self/exe ", command->name, " --help", NULL);
-  g_autoptr (GRegex) option =
-      g_regex_new ("^ +(?:-\\w, )?(--[a-z-]+)", G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
-  g_autoptr (GMatchInfo) match = NULL;
-  g_autofree char *help = NULL;
-
-  if (!g_spawn_command_line_sync (line, &help, NULL, NULL, NULL))
-    return;
-  for (g_regex_match (option, help, 0, &match); g_match_info_matches (match);
-       g_match_info_next (match, NULL))
+  for (; flags->long_name != NULL; flags++)
     {
-      g_autofree char *name = g_match_info_fetch (match, 1);
+      g_autofree char *word = g_strconcat ("--", flags->long_name, NULL);
 
-      offer (name, begun);
+      offer (word, begun);
     }
 }
 
 void
-complete (VmctlClient *client, const Command *commands, gsize count, char **words)
+complete (GPtrArray *commands, char **words)
 {
   guint length = g_strv_length (words);
   const char *begun = length > 0 ? words[length - 1] : "";
@@ -80,18 +69,24 @@ complete (VmctlClient *client, const Command *commands, gsize count, char **word
     g_string_append_printf (before, "%s ", words[i]);
   if (before->len == 0)
     offer ("start", begun);
-  for (const Command *command = commands;
-       command < commands + count && strstr (before->str, " -- ") == NULL; command++)
+  if (strstr (before->str, " -- ") != NULL)
+    return;
+  VMCTL_FOREACH (const Command, command, commands)
     {
       g_autofree char *name = g_strconcat (command->name, " ", NULL);
+      g_autofree GOptionEntry *flags = vmctl_command_line_list_flags (command->use, command->flags);
 
       if (g_str_has_prefix (before->str, name) && *begun == '-')
-        offer_options (command, begun);
+        {
+          offer ("--help", begun);
+          offer_flags (flags, begun);
+          offer_flags (vmctl_common_flags, begun);
+        }
       else if (g_str_equal (before->str, name)
                || (g_str_has_prefix (before->str, name)
                    && !g_str_has_prefix (words[length - 2], "-")
                    && g_regex_match_simple ("^[A-Z]+\\.\\.\\.$", command->synopsis, 0, 0)))
-        offer_argument (client, command, begun);
+        offer_argument (command, begun);
       else if (g_str_has_prefix (name, before->str))
         {
           g_autofree char *next = g_strndup (name + before->len, strcspn (name + before->len, " "));

@@ -1,64 +1,54 @@
 /* vmctl doctor and check. */
 #include "cli/cli.h"
-#include "cli/output.h"
+#include "model/upkeep.h"
 
-#include <stdio.h>
+#define FIX_INDENT "                    "
 
-static void
-print_checks (JsonNode *node)
+static int
+report (Cli *cli, JsonNode *result)
 {
-  JsonArray *checks = json_node_get_array (node);
+  int status = 0;
 
-  if (json_array_get_length (checks) == 0)
+  cli_answer (cli, result);
+
+  /* The status depends on the findings, so they are read even with --json. */
+  g_autoptr (GPtrArray) findings =
+      result != NULL
+          ? vmctl_list_from_json (&vmctl_diagnosis_type, json_node_get_array (result), &cli->error)
+          : NULL;
+
+  if (findings == NULL)
+    return cli_finish (cli);
+  if (findings->len == 0 && !cli->json)
     puts ("nothing is built or running");
-
-  for (guint i = 0; i < json_array_get_length (checks); i++)
+  VMCTL_FOREACH (VmctlDiagnosis, finding, findings)
     {
-      JsonObject *check = json_array_get_object_element (checks, i);
-      g_autofree char *detail = output_format (check, "detail");
-      const char *fix = json_object_get_string_member (check, "fix");
-      g_auto (GStrv) lines = g_strsplit (fix != NULL ? fix : "", "\n", -1);
-
-      printf ("%-8s %-10s %s\n", json_object_get_string_member (check, "status"),
-              json_object_get_string_member (check, "check"), detail);
-      for (GStrv line = lines; *line != NULL; line++)
-        printf ("%20s%s\n", "", *line);
+      status |= finding->status == VMCTL_HEALTH_FAILED;
+      if (cli->json)
+        continue;
+      output_line ("%-8s %-10s %s", vmctl_healths[finding->status], finding->check,
+                   OR_DASH (finding->detail));
+      output_each_line (output_line, FIX_INDENT, finding->fix);
     }
+  return status;
 }
 
 static int
-report (Cli *cli, JsonNode *checks, GError **error)
+doctor (Cli *cli)
 {
-  gboolean healthy = TRUE;
-
-  for (guint i = 0; checks != NULL && i < json_array_get_length (json_node_get_array (checks)); i++)
-    healthy &= !g_str_equal (
-        json_object_get_string_member (
-            json_array_get_object_element (json_node_get_array (checks), i), "status"),
-        "failed");
-
-  int status = cli_finish (cli, checks, error, print_checks);
-
-  return healthy ? status : 1;
+  return report (cli, vmctl_client_doctor (cli->client, cli->cancellable, &cli->error));
 }
 
-int
-command_doctor (Cli *cli)
+static int
+check (Cli *cli)
 {
-  g_autoptr (GError) error = NULL;
-
-  return cli_parse (cli, NULL)
-             ? report (cli, vmctl_client_doctor (cli->client, cli->cancellable, &error), &error)
-             : EXIT_USAGE;
+  return report (
+      cli, vmctl_client_check (cli->client, cli->arguments[0], cli->cancellable, &cli->error));
 }
 
-int
-command_check (Cli *cli)
-{
-  g_autoptr (GError) error = NULL;
-
-  return cli_parse (cli, NULL) ? report (
-             cli, vmctl_client_check (cli->client, cli->arguments[0], cli->cancellable, &error),
-             &error)
-                               : EXIT_USAGE;
-}
+const Command doctor_commands[] = {
+  { "doctor", "", "Try everything that vmctl needs of this host", doctor, 0, 0 },
+  { "check", "[AGENT]", "Check images, journals and running sessions for damage and drift", check,
+    0, 1 },
+  { NULL },
+};

@@ -1,11 +1,19 @@
 /* vmctl eval. */
+#include "model/eval.h"
 #include "cli/cli.h"
-#include "cli/output.h"
 
 #include <gio/gunixinputstream.h>
-#include <stdio.h>
 
 #define MAX_CODE_SIZE (256 << 20)
+
+static char *language, *agent;
+
+static const GOptionEntry flags[] = {
+  { "lang", 0, 0, G_OPTION_ARG_STRING, &language, "python, javascript, shell, c or wasm", "LANG" },
+  { "agent", 0, 0, G_OPTION_ARG_STRING, &agent, "Whose disk to run it on (default: shell)",
+    "NAME" },
+  { NULL },
+};
 
 static GBytes *
 read_code (const char *path, GCancellable *cancellable, GError **error)
@@ -27,84 +35,60 @@ read_code (const char *path, GCancellable *cancellable, GError **error)
   return count == 0 ? g_byte_array_free_to_bytes (g_steal_pointer (&code)) : NULL;
 }
 
-/* Raw output is written as JSON's names are, with \xNN for some bytes. */
+/* In a result, raw output has \xNN for each byte that is not UTF-8. */
 static void
-print_output (const char *text, gboolean is_raw, FILE *stream)
+print_output (const char *text, FILE *stream)
 {
-  g_autoptr (GBytes) bytes =
-      is_raw ? vmctl_unescape (text) : g_bytes_new_static (text, strlen (text));
+  g_autoptr (GBytes) bytes = vmctl_command_line_has ("raw")
+                                 ? vmctl_unescape (text)
+                                 : g_bytes_new_static (text, strlen (text));
 
   output_bytes (bytes, stream);
   fflush (stream);
 }
 
 static void
-print_notices (JsonObject *result)
+print_result (Cli *cli, const VmctlCaptured *result)
 {
-  JsonArray *flags = json_object_get_array_member (result, "flags");
-  JsonArray *missing = json_object_get_array_member (result, "missing");
-
-  for (guint i = 0; i < json_array_get_length (flags); i++)
-    {
-      JsonObject *flag = json_array_get_object_element (flags, i);
-
-      output_notice ("the output is flagged %s (%s): %s",
-                     json_object_get_string_member (flag, "level"),
-                     json_object_get_string_member (flag, "rule"),
-                     json_object_get_string_member (flag, "why"));
-    }
-  for (guint i = 0; i < json_array_get_length (missing); i++)
-    output_notice ("the code left no file %s", json_array_get_string_element (missing, i));
-  if (json_object_get_boolean_member (result, "truncated"))
-    output_notice ("the code reached its output limit, and was stopped; --max-output raises it");
-  if (json_object_get_boolean_member (result, "timed_out"))
-    output_notice ("the code reached its time limit, and was stopped; --timeout raises it");
+  print_output (result->out, stdout);
+  print_output (result->err, stderr);
+  VMCTL_FOREACH (VmctlFlag, flag, result->flags)
+    cli_notice (cli, "the output is flagged %s (%s): %s", vmctl_levels[flag->level], flag->rule,
+                flag->why);
+  for (GStrv name = result->missing; name != NULL && *name != NULL; name++)
+    cli_notice (cli, "the code left no file %s", *name);
+  if (result->truncated)
+    cli_notice (cli, "the code reached its output limit, and was stopped; --max-output raises it");
+  if (result->timed_out)
+    cli_notice (cli, "the code reached its time limit, and was stopped; --timeout raises it");
 }
 
-int
-command_eval (Cli *cli)
+static int
+eval (Cli *cli)
 {
-  g_autofree char *language = NULL;
-  g_autofree char *agent = NULL;
-  gboolean is_raw = FALSE;
-  const GOptionEntry own[] = {
-    { "lang", 0, 0, G_OPTION_ARG_STRING, &language, "python, javascript, shell, c or wasm",
-      "LANG" },
-    { "agent", 0, 0, G_OPTION_ARG_STRING, &agent, "Whose disk to run it on (default: shell)",
-      "NAME" },
-    { "raw", 0, 0, G_OPTION_ARG_NONE, &is_raw, "Don't filter its output", NULL },
-    G_OPTION_ENTRY_NULL,
-  };
-  g_autoptr (VmctlOptions) options = cli_parse_settings (cli, SETTING_FOR_EVAL, own);
-  g_autoptr (GError) error = NULL;
-
-  if (options == NULL)
-    return cli_usage_status (cli);
   if (language == NULL)
     return cli_usage_error (cli, "--lang is missing");
-  if (cli->rest != NULL)
+  if (cli->guest_command != NULL)
     return cli_usage_error (cli, "the code takes no arguments");
-  vmctl_options_set_agent (options, agent);
-  vmctl_options_add (options, "raw", is_raw ? "true" : "false");
+  vmctl_options_set_agent (cli->options, agent);
 
-  g_autoptr (GBytes) code = read_code (cli->arguments[0], cli->cancellable, &error);
-  g_autoptr (JsonNode) node = code != NULL ? vmctl_client_eval (cli->client, language, code,
-                                                                options, cli->cancellable, &error)
-                                           : NULL;
+  g_autoptr (GBytes) code = read_code (cli->arguments[0], cli->cancellable, &cli->error);
+  JsonNode *node = code != NULL ? vmctl_client_eval (cli->client, language, code, cli->options,
+                                                     cli->cancellable, &cli->error)
+                                : NULL;
+  g_autoptr (VmctlCaptured) result = vmctl_captured_from_json (cli_read (cli, node), &cli->error);
 
-  if (node == NULL)
-    return cli_fail (cli, error);
-
-  JsonObject *result = json_node_get_object (node);
-
+  if (result == NULL)
+    return cli_finish (cli);
   if (cli->json)
     output_json (node);
   else
-    {
-      print_output (json_object_get_string_member (result, "stdout"), is_raw, stdout);
-      print_output (json_object_get_string_member (result, "stderr"), is_raw, stderr);
-    }
-  if (!cli->json && !cli->quiet)
-    print_notices (result);
-  return (int) json_object_get_int_member (result, "exit_code");
+    print_result (cli, result);
+  return result->exit_code;
 }
+
+const Command eval_commands[] = {
+  { "eval", "--lang LANG FILE|-", "Run a piece of code in a VM with no files, network or keys",
+    eval, 1, 1, flags, VMCTL_FOR_EVAL, TRUE },
+  { NULL },
+};

@@ -1,103 +1,62 @@
-/* vmctl session verify, report and export. */
-#include "cli/cli.h"
+/* vmctl session report, verify and export. */
 #include "cli/file.h"
-#include "cli/output.h"
+#include "model/upkeep.h"
 
-#include <stdio.h>
+static char *path, *digest;
 
-static void
-print_checks (JsonNode *node)
-{
-  JsonObject *result = json_node_get_object (node);
-  JsonArray *checks = json_object_get_array_member (result, "checks");
-  JsonArray *uncovered = json_object_get_array_member (result, "uncovered");
-  g_autofree char *digest = output_format (result, "digest");
+static const GOptionEntry report_flags[] = {
+  { "output", 'o', 0, G_OPTION_ARG_FILENAME, &path,
+    "Where to write it, or - (default: vmctl-report-NAME.html)", "FILE" },
+  { NULL },
+};
 
-  for (guint i = 0; i < json_array_get_length (checks); i++)
-    {
-      JsonObject *check = json_array_get_object_element (checks, i);
+static const GOptionEntry verify_flags[] = {
+  { "digest", 0, 0, G_OPTION_ARG_FILENAME, &digest,
+    "The digest that was printed when the session ended", "HEX" },
+  { NULL },
+};
 
-      printf ("%-7s %-10s %s\n", json_object_get_boolean_member (check, "ok") ? "ok" : "FAILED",
-              json_object_get_string_member (check, "name"),
-              json_object_get_string_member (check, "detail"));
-    }
-  for (guint i = 0; i < json_array_get_length (uncovered); i++)
-    printf ("%s  %s\n", i == 0 ? "\nNot covered:\n" : "",
-            json_array_get_string_element (uncovered, i));
-  printf ("\nThe log's digest is %s\n", digest);
-}
-
-int
-command_session_verify (Cli *cli)
-{
-  g_autoptr (GError) error = NULL;
-  g_autofree char *digest = NULL;
-  const GOptionEntry options[] = {
-    { "digest", 0, 0, G_OPTION_ARG_FILENAME, &digest,
-      "The digest that was printed when the session ended", "HEX" },
-    G_OPTION_ENTRY_NULL,
-  };
-
-  if (!cli_parse (cli, options))
-    return EXIT_USAGE;
-
-  JsonNode *result =
-      vmctl_client_verify (cli->client, cli->arguments[0], digest, cli->cancellable, &error);
-  gboolean failed =
-      result != NULL && !json_object_get_boolean_member (json_node_get_object (result), "ok");
-  int status = cli_finish (cli, result, &error, print_checks);
-
-  if (status == 0 && !failed && digest == NULL && !cli->quiet)
-    output_notice ("only --digest can show that the whole log was not written anew");
-  return failed ? 1 : status;
-}
+static const GOptionEntry export_flags[] = {
+  { "output", 'o', 0, G_OPTION_ARG_FILENAME, &path, "The archive to write, such as session.tar.zst",
+    "FILE" },
+  { NULL },
+};
 
 static void
 warn_of_private_data (Cli *cli, const char *what)
 {
   if (!cli->quiet)
-    output_notice (
+    output_message (
         "%s may hold private data: files, commands and host names\nRead it before you pass it on.",
         what);
 }
 
-/* Names the session that "last" stands for. An export's report is named after its file. */
+/* The report is named after the session, even for "last". An export's is named after its file. */
 static char *
 default_report_path (Cli *cli)
 {
-  g_autoptr (JsonNode) session = vmctl_client_show_session (cli->client, cli->arguments[0], NULL);
-  g_autofree char *name = session != NULL ? output_format (json_node_get_object (session), "name")
-                                          : g_path_get_basename (cli->arguments[0]);
+  g_autoptr (VmctlRecord) session = cli_read_session (cli, cli->arguments[0], NULL);
+  g_autofree char *name = g_path_get_basename (
+      session != NULL ? OR_DASH (session->start.settings.name) : cli->arguments[0]);
 
   if (g_str_has_suffix (name, ".tar.zst"))
     name[strlen (name) - strlen (".tar.zst")] = '\0';
   return g_strconcat ("vmctl-report-", name, ".html", NULL);
 }
 
-int
-command_session_report (Cli *cli)
+static int
+session_report (Cli *cli)
 {
-  g_autoptr (GError) error = NULL;
-  g_autofree char *path = NULL;
-  const GOptionEntry options[] = {
-    { "output", 'o', 0, G_OPTION_ARG_FILENAME, &path,
-      "Where to write it, or - (default: vmctl-report-NAME.html)", "FILE" },
-    G_OPTION_ENTRY_NULL,
-  };
-
-  if (!cli_parse (cli, options))
-    return EXIT_USAGE;
   if (path == NULL)
     path = default_report_path (cli);
-
   if (file_check (cli, path) != 0)
     return EXIT_USAGE;
 
   g_autofree char *page =
-      vmctl_client_report (cli->client, cli->arguments[0], cli->cancellable, &error);
+      vmctl_client_report (cli->client, cli->arguments[0], cli->cancellable, &cli->error);
 
   if (page == NULL)
-    return cli_fail (cli, error);
+    return cli_finish (cli);
 
   g_autoptr (GBytes) content = g_bytes_new_static (page, strlen (page));
 
@@ -105,23 +64,55 @@ command_session_report (Cli *cli)
   return file_write (cli, path, content);
 }
 
-int
-command_session_export (Cli *cli)
+static void
+print_verification (const VmctlVerification *result)
 {
-  g_autoptr (GError) error = NULL;
-  g_autofree char *path = NULL;
-  const GOptionEntry options[] = {
-    { "output", 'o', 0, G_OPTION_ARG_FILENAME, &path,
-      "The archive to write, such as session.tar.zst", "FILE" },
-    G_OPTION_ENTRY_NULL,
-  };
+  VMCTL_FOREACH (VmctlSealCheck, check, result->checks)
+    output_line ("%-7s %-10s %s", check->ok ? "ok" : "FAILED", check->name, check->detail);
+  if (result->uncovered[0] != NULL)
+    puts ("\nNot covered:");
+  for (GStrv part = result->uncovered; *part != NULL; part++)
+    output_each_line (output_line, "  ", *part);
+  putchar ('\n');
+  output_line ("The log's digest is %s", OR_DASH (result->digest));
+}
 
-  if (!cli_parse (cli, options))
-    return EXIT_USAGE;
+static int
+session_verify (Cli *cli)
+{
+  JsonNode *node =
+      vmctl_client_verify (cli->client, cli->arguments[0], digest, cli->cancellable, &cli->error);
+  g_autoptr (VmctlVerification) result =
+      vmctl_verification_from_json (cli_read (cli, node), &cli->error);
+
+  if (result == NULL)
+    return cli_finish (cli);
+  if (cli->json)
+    output_json (node);
+  else
+    print_verification (result);
+  if (result->ok && digest == NULL)
+    cli_notice (cli, "only --digest can show that the whole log was not written anew");
+  return result->ok ? 0 : 1;
+}
+
+static int
+session_export (Cli *cli)
+{
   if (path == NULL || g_str_equal (path, "-"))
     return cli_usage_error (cli, "name the file to write, with -o");
-  if (!vmctl_client_export (cli->client, cli->arguments[0], path, cli->cancellable, &error))
-    return cli_fail (cli, error);
+  if (!vmctl_client_export (cli->client, cli->arguments[0], path, cli->cancellable, &cli->error))
+    return cli_finish (cli);
   warn_of_private_data (cli, "the export has the agent's whole disk, and");
   return file_announce (cli, path);
 }
+
+const Command evidence_commands[] = {
+  { "session report", "SESSION", "Write one HTML page on what a session did", session_report, 1, 1,
+    report_flags },
+  { "session verify", "SESSION", "Check a session's log and disk against their seal",
+    session_verify, 1, 1, verify_flags },
+  { "session export", "SESSION -o FILE", "Write an archive that can be examined on another machine",
+    session_export, 1, 1, export_flags },
+  { NULL },
+};

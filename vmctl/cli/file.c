@@ -1,7 +1,7 @@
 /* A result that goes into a file. */
 #include "cli/file.h"
 
-#include "cli/output.h"
+#include "model/printed.h"
 
 static gboolean
 is_standard_output (const char *path)
@@ -18,29 +18,19 @@ file_check (Cli *cli, const char *path)
   return 0;
 }
 
-static void
-print_path (JsonNode *result)
-{
-  g_autofree char *path = output_format (json_node_get_object (result), "path");
-
-  puts (path);
-}
-
 int
 file_announce (Cli *cli, const char *path)
 {
-  g_autoptr (JsonObject) result = json_object_new ();
-  g_autofree char *name = g_filename_display_name (path);
+  g_autoptr (JsonObject) result = vmctl_written_file_to_json (&(VmctlWrittenFile){ path });
 
-  json_object_set_string_member (result, "path", name);
-  return cli_finish (cli, json_node_init_object (json_node_alloc (), result), NULL, print_path);
+  if (cli_answer (cli, json_node_init_object (json_node_alloc (), result)) != NULL)
+    output_line ("%s", path);
+  return 0;
 }
 
 int
 file_write (Cli *cli, const char *path, GBytes *content)
 {
-  g_autoptr (GError) error = NULL;
-
   if (is_standard_output (path))
     {
       output_bytes (content, stdout);
@@ -48,7 +38,7 @@ file_write (Cli *cli, const char *path, GBytes *content)
     }
   if (!g_file_set_contents_full (path, g_bytes_get_data (content, NULL),
                                  (gssize) g_bytes_get_size (content),
-                                 G_FILE_SET_CONTENTS_CONSISTENT, 0600, &error))
-    return cli_fail (cli, error);
+                                 G_FILE_SET_CONTENTS_CONSISTENT, 0600, &cli->error))
+    return cli_finish (cli);
   return file_announce (cli, path);
 }

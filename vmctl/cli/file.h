@@ -3,9 +3,9 @@
 
 #include "cli/cli.h"
 
-/* Before the work: refuses what is there and is no file, since the write would replace it. */
+/* Called before the work. Refuses a device or a folder, which the write would replace. */
 int file_check (Cli *cli, const char *path);
-/* Atomically and privately, or to standard output for "-". Then as file_announce(). */
+/* Writes a private file in one step and announces it, or for "-" writes to standard output. */
 int file_write (Cli *cli, const char *path, GBytes *content);
 /* Prints the path as the command's result. */
 int file_announce (Cli *cli, const char *path);

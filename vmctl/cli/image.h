@@ -1,6 +1,7 @@
-/* Prints a template or an agent, with what is inside it. */
+/* Prints what is inside a template or an agent. */
 #pragma once
 
-#include <vmctl/vmctl.h>
+#include "model/image.h"
 
-void image_print (JsonNode *image);
+/* Prints @info, which is of @type, and then the layers and the packages. */
+void image_print (const VmctlType *type, gconstpointer info, const VmctlContents *contents);

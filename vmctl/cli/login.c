@@ -1,61 +1,83 @@
-/* vmctl agent login, and the sign-in that a first start leads to. */
+/* vmctl agent login and logout, and the sign-in that a first start leads to. */
 #include "cli/login.h"
 
-#include "cli/network.h"
-#include "cli/output.h"
 #include "cli/relay.h"
+#include "cli/summary.h"
 #include "cli/terminal.h"
+#include "model/credential.h"
+
+static gboolean conversations;
+
+static const GOptionEntry logout_flags[] = {
+  { "conversations", 0, 0, G_OPTION_ARG_NONE, &conversations,
+    "Also remove its conversations, in every project" },
+  { NULL },
+};
 
 static int
-sign_in (Cli *cli, VmctlOptions *options)
+sign_in (Cli *cli)
 {
-  g_autoptr (GError) error = NULL;
   g_autoptr (VmctlProcess) process =
-      vmctl_client_login_agent (cli->client, options, cli->cancellable, &error);
+      vmctl_client_login_agent (cli->client, cli->options, cli->cancellable, &cli->error);
 
   if (process == NULL)
-    return cli_fail (cli, error);
+    return cli_finish (cli);
 
   int status = relay_run (cli, process, RELAY_OWNER, FALSE);
-  g_autoptr (JsonNode) node =
-      vmctl_client_show_session (cli->client, vmctl_process_get_session (process), &error);
+  g_autoptr (VmctlRecord) session =
+      cli_read_session (cli, vmctl_process_get_session (process), &cli->error);
 
-  if (node == NULL)
-    return cli_fail (cli, error);
-
-  JsonObject *session = json_node_get_object (node);
-
-  if (status == 0 && !cli->quiet)
-    output_notice ("%s is signed in", json_object_get_string_member (session, "agent"));
-  if (status != 0)
-    {
-      network_list_denials (session);
-      output_warnings (session);
-    }
+  if (session == NULL)
+    return cli_finish (cli);
+  if (status == 0)
+    cli_notice (cli, "%s is signed in", session->start.settings.agent);
+  else
+    summary_list_problems (session);
   return status;
 }
 
 int
-login_offer (Cli *cli, VmctlOptions *options)
+login_offer (Cli *cli)
 {
-  g_autoptr (JsonNode) node =
-      terminal_is_ours () ? vmctl_client_show_login (cli->client, options, NULL) : NULL;
+  JsonNode *result =
+      terminal_is_ours () ? vmctl_client_show_login (cli->client, cli->options, NULL) : NULL;
+  g_autoptr (VmctlLoginStatus) login = vmctl_login_status_from_json (cli_read (cli, result), NULL);
 
-  if (node == NULL || !json_object_get_boolean_member (json_node_get_object (node), "needed"))
+  if (login == NULL || !login->needed)
     return 0;
-  output_notice ("%s has no key and no login, so it signs in first",
-                 json_object_get_string_member (json_node_get_object (node), "name"));
-  return sign_in (cli, options);
+  output_notice ("%s has no key and no login, so it signs in first", login->name);
+  return sign_in (cli);
 }
 
-int
-command_agent_login (Cli *cli)
+static int
+agent_login (Cli *cli)
 {
-  g_autoptr (VmctlOptions) options = cli_parse_settings (cli, SETTING_FOR_LOGIN, NULL);
-
-  if (options == NULL)
-    return EXIT_USAGE;
-  vmctl_options_set_agent (options, cli->arguments[0]);
-  relay_choose_streams (options);
-  return sign_in (cli, options);
+  vmctl_options_set_agent (cli->options, cli->arguments[0]);
+  relay_choose_streams (cli->options);
+  return sign_in (cli);
 }
+
+static int
+agent_logout (Cli *cli)
+{
+  JsonNode *result =
+      vmctl_client_logout_agent (cli->client, cli->arguments[0], conversations, &cli->error);
+  g_autoptr (VmctlLogout) logout = vmctl_logout_from_json (cli_answer (cli, result), &cli->error);
+
+  if (logout == NULL)
+    return cli_finish (cli);
+  if (logout->logins)
+    output_line ("%s's login is forgotten; only its maker's site can revoke it", logout->name);
+  else
+    output_line ("%s had no login", logout->name);
+  if (logout->conversations)
+    output_line ("%s's conversations are removed", logout->name);
+  return 0;
+}
+
+const Command login_commands[] = {
+  { "agent login", "NAME", "Sign an agent in, in a VM with no project", agent_login, 1, 1, NULL,
+    VMCTL_FOR_LOGIN },
+  { "agent logout", "NAME", "Forget an agent's login", agent_logout, 1, 1, logout_flags },
+  { NULL },
+};

@@ -8,10 +8,10 @@
 
 #define SAVE_TITLE "\033[22;2t"
 #define RESTORE_TITLE "\033[23;2t"
-/* Agents set the title many times a second while they work, so an announcement keeps it this long.
- */
+/* Agents set the title many times a second while they work, so an announcement is put back into
+ * the title for this long. */
 #define TITLE_MICROSECONDS (10 * G_TIME_SPAN_SECOND)
-/* A guest could otherwise ring the bell for ever. */
+/* Without a limit, a guest could ring the bell for ever. */
 #define MAX_COPY_ANNOUNCEMENTS 5
 
 struct Outlet
@@ -91,7 +91,8 @@ outlet_announce (Outlet *outlet, const char *text)
   flush_announcements (outlet);
 }
 
-/* @shown has just been written. The filter lets a title through only in these two spellings. */
+/* Puts an announcement back into the title, if the output in @shown has just replaced it. The
+ * filter lets a title through only in these two spellings. */
 static void
 keep_title (Outlet *outlet, const char *shown, gsize size)
 {
@@ -100,7 +101,7 @@ keep_title (Outlet *outlet, const char *shown, gsize size)
     write_text (outlet->announces_on, outlet->title);
 }
 
-/* Gives errno, or 0. */
+/* Writes @data to the terminal at @fd, through its filter. Gives errno, or 0. */
 static int
 show (Outlet *outlet, int fd, const char *data, gsize size)
 {
@@ -141,7 +142,7 @@ outlet_has_refused_copy (Outlet *outlet)
   return g_atomic_int_get (&outlet->has_refused_copy);
 }
 
-/* Without the lock, which a thread that is stuck in a write would hold. */
+/* This takes no lock, since a thread that is stuck in a write would be holding it. */
 void
 outlet_close (Outlet *outlet, gboolean is_drained)
 {

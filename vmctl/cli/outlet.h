@@ -9,7 +9,7 @@
 
 typedef struct Outlet Outlet;
 
-/* Lasts as long as the process, since a thread may be stuck in a write when that ends. */
+/* An outlet is never freed, since a thread may still be stuck in a write at the exit. */
 Outlet *outlet_new (gboolean is_raw, gboolean is_quiet);
 
 /* @fd is standard output or standard error. Sets errno on failure. */

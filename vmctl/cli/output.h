@@ -1,27 +1,36 @@
-/* Prints results and errors. Nothing printed here can steer the terminal. */
+/* Prints text, JSON and tables. Nothing printed here can steer the terminal or hide from the
+ * reader: what base/text.h calls unsafe is spelled out. */
 #pragma once
 
-#include <json-glib/json-glib.h>
+#include "model/type.h"
+
 #include <stdio.h>
 
-void output_error (const char *message);
+#define PLURAL(count) ((count) == 1 ? "" : "s")
+#define OR_DASH(text) ((text) != NULL ? (text) : "-")
+
+/* One line on standard output, or on standard error after "vmctl: ". A line end in an argument is
+ * spelled out, so a name from a guest can't pass for a line of vmctl's. */
+void output_line (const char *format, ...) G_GNUC_PRINTF (1, 2);
 void output_notice (const char *format, ...) G_GNUC_PRINTF (1, 2);
-/* A notice for each of a session's warnings. */
-void output_warnings (JsonObject *session);
-/* A file or a pipe gets them as they are, and a terminal only what draws. */
+/* As a notice, but it may have further lines, as an error's message has. */
+void output_message (const char *format, ...) G_GNUC_PRINTF (1, 2);
+/* Each line of @text that is not empty, after @prefix, by @print. */
+void output_each_line (void (*print) (const char *format, ...), const char *prefix,
+                       const char *text);
+
+/* A file or a pipe gets the bytes as they are. A terminal gets only the sequences that draw. */
 void output_bytes (GBytes *bytes, FILE *stream);
+/* A file or a pipe gets the patch as it is. A terminal gets it as text, with its tabs. */
+void output_patch (const char *patch);
+
 void output_json (JsonNode *node);
-/* With what could steer a terminal, or reorder a line, spelled out. */
-char *output_printable (const char *text);
 void output_json_line (JsonObject *object);
 
-/* A member's value for people: sizes with their unit, times as local ones, null as "-". */
-char *output_format (JsonObject *object, const char *key);
-/* An object's "host" and "port", as one word. */
-char *output_destination (JsonObject *object);
-/* An array of objects, as one column for each of @keys. */
-void output_table (JsonNode *rows, const char *const *keys);
-/* An object, as one line for each member. */
-void output_fields (JsonNode *object);
-/* An object's name and state, as a sentence. */
-void output_state (JsonNode *object);
+/* The first row has the headings. A cell that is NULL or empty is shown as "-". */
+typedef struct Table Table;
+Table *table_new (const char *heading, ...) G_GNUC_NULL_TERMINATED;
+/* Takes one text for each column. */
+void table_add (Table *table, ...);
+/* Prints @table, and frees it. */
+void table_print (Table *table);

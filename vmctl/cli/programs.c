@@ -1,7 +1,9 @@
-/* vmctl app, session view and mcp. Each is a program of its own, beside this one, so that this one
- * loads neither GTK nor a web server. */
+/* vmctl mcp and app. Each is a program of its own, beside this one, so that this one loads neither
+ * a web server nor GTK. */
+#include "cli/programs.h"
+
+#include "base/program.h"
 #include "cli/cli.h"
-#include "cli/output.h"
 
 #include <errno.h>
 
@@ -19,53 +21,37 @@ become (const char *name, const char *const *arguments, const char *advice)
   g_auto (GStrv) argv = g_strv_builder_end (builder);
 
   execv (program, argv);
+  output_message ("can't run %s: %s\n%s", program, g_strerror (errno), advice);
+  return 1;
+}
 
-  g_autofree char *message =
-      g_strdup_printf ("can't run %s: %s\n%s", program, g_strerror (errno), advice);
-
-  output_error (message);
+int
+programs_become_app (const char *session, const char *instead)
+{
+  for (const char *const *name = VMCTL_ARGV ("DISPLAY", "WAYLAND_DISPLAY"); *name != NULL; name++)
+    if (g_getenv (*name) != NULL && *g_getenv (*name) != '\0')
+      return become ("vmctl-app", VMCTL_ARGV (session != NULL ? "--view" : NULL, session),
+                     "Install vmctl with scripts/install, which builds it.");
+  output_message ("there is no display to open a window on\n%s", instead);
   return 1;
 }
 
 static int
-become_app (const char *session, const char *instead)
+mcp (Cli *cli)
 {
-  for (const char *const *name = (const char *const[]){ "DISPLAY", "WAYLAND_DISPLAY", NULL };
-       *name != NULL; name++)
-    if (g_getenv (*name) != NULL && *g_getenv (*name) != '\0')
-      return become ("vmctl-app",
-                     (const char *const[]){ session != NULL ? "--view" : NULL, session, NULL },
-                     "Install vmctl with scripts/install, which builds it.");
-
-  g_autofree char *message =
-      g_strconcat ("there is no display to open a window on\n", instead, NULL);
-
-  output_error (message);
-  return 1;
+  return become ("vmctl-mcp", (const char *const *) cli->words, "Install vmctl again.");
 }
 
-int
-command_session_view (Cli *cli)
+static int
+app (Cli *cli)
 {
-  if (!cli_parse (cli, NULL))
-    return EXIT_USAGE;
-  return become_app (cli->arguments[0],
-                     "In a terminal, use `vmctl session screenshot` and `vmctl session input`.");
+  return programs_become_app (NULL,
+                              "In a terminal, use `vmctl start assistant --prompt TASK`, "
+                              "then `vmctl session diff last` and `vmctl session undo last`.");
 }
 
-int
-command_app (Cli *cli)
-{
-  if (!cli_parse (cli, NULL))
-    return EXIT_USAGE;
-  return become_app (NULL, "In a terminal, use `vmctl start assistant --prompt TASK`, then `vmctl "
-                           "session diff last` and `vmctl session undo last`.");
-}
-
-int
-command_mcp (Cli *cli)
-{
-  if (cli->rest != NULL)
-    return cli_usage_error (cli, "it takes no command");
-  return become ("vmctl-mcp", (const char *const *) cli->arguments, "Install vmctl again.");
-}
+const Command program_commands[] = {
+  { "mcp", "", VMCTL_MCP_SUMMARY, mcp, 0, 0, vmctl_mcp_flags, VMCTL_FOR_MCP },
+  { "app", "", "Open the window for running desktop agents", app, 0, 0 },
+  { NULL },
+};

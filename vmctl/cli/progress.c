@@ -3,7 +3,6 @@
 
 #include "cli/output.h"
 
-#include <stdio.h>
 #include <sys/ioctl.h>
 
 #define ERASE_LINE "\r\033[K"
@@ -50,7 +49,7 @@ draw (Display *display)
   fprintf (stderr, ERASE_LINE "%.*s", (int) (end - line->str), line->str);
 }
 
-/* The clock runs on while the library has nothing to say. */
+/* Redraws the line in a thread of its own, so that the clock runs while the library is silent. */
 static gpointer
 tick (gpointer data)
 {
@@ -101,7 +100,7 @@ on_progress (VmctlProgressKind kind, const char *text, double fraction, gpointer
   if (kind == VMCTL_PROGRESS_NOTICE || kind == VMCTL_PROGRESS_STEP || kind == VMCTL_PROGRESS_TRACE)
     {
       fputs (display->ticker != NULL ? ERASE_LINE : "", stderr);
-      output_notice ("%s", text);
+      output_message ("%s", text);
     }
   if (kind == VMCTL_PROGRESS_STEP)
     begin_step (display);

@@ -1,101 +1,86 @@
 /* vmctl project approve, and the same question at a start. */
-#include "cli/cli.h"
-#include "cli/output.h"
-#include <stdio.h>
+#include "cli/project.h"
 
-static const char *
-text_of (JsonNode *project, const char *key)
+#include "cli/format.h"
+#include "model/spec.h"
+
+#define QUESTION                                                                                   \
+  "This decides what the guest can reach, and which of your keys and folders it gets. Approve it?"
+
+static gboolean yes;
+
+static const GOptionEntry flags[] = {
+  { "yes", 'y', 0, G_OPTION_ARG_NONE, &yes, "Don't ask first" },
+  { NULL },
+};
+
+static VmctlProjectFile *
+read_project (Cli *cli, GError **error)
 {
-  return json_object_get_string_member_with_default (json_node_get_object (project), key, "");
+  return vmctl_project_file_from_json (
+      cli_read (cli, vmctl_client_show_project (cli->client, cli->options, error)), error);
+}
+
+static gboolean
+awaits_approval (const VmctlProjectFile *project)
+{
+  return project->state != VMCTL_APPROVAL_GIVEN && project->state != VMCTL_APPROVAL_NO_FILE;
 }
 
 static void
-show_file (JsonObject *files, const char *path, JsonNode *text, gpointer data)
+show (const VmctlProjectFile *project)
 {
-  g_auto (GStrv) lines = g_strsplit (json_node_get_string (text), "\n", -1);
+  g_autofree char *mounts = format_words (project->mounts);
 
-  output_notice ("%s:", path);
-  for (GStrv line = lines; *line != NULL; line++)
-    if (**line != '\0')
-      output_notice ("| %s", *line);
-}
-
-static void
-show (JsonNode *project)
-{
-  JsonObject *object = json_node_get_object (project);
-  g_autofree char *mounts = output_format (object, "mounts");
-
-  json_object_foreach_member (json_object_get_object_member (object, "files"), show_file, NULL);
-  if (json_array_get_length (json_object_get_array_member (object, "mounts")) > 0)
+  VMCTL_FOREACH (VmctlFileText, file, project->files)
+    {
+      output_notice ("%s:", file->path);
+      output_each_line (output_notice, "| ", file->text);
+    }
+  if (*mounts != '\0')
     output_notice ("it shows the guest these folders of yours: %s", mounts);
 }
 
-static gboolean
-ask (Cli *cli)
-{
-  return cli_confirm (cli, "This decides what the guest can reach, and which of your keys and "
-                           "folders it gets. Approve it?");
-}
-
-static gboolean
-awaits_approval (JsonNode *project)
-{
-  return project != NULL && !g_str_equal (text_of (project, "state"), "approved")
-         && !g_str_equal (text_of (project, "state"), "none");
-}
-
 gboolean
-project_offer_approval (Cli *cli, VmctlOptions *options)
+project_offer_approval (Cli *cli)
 {
-  g_autoptr (JsonNode) project = isatty (STDIN_FILENO) && isatty (STDERR_FILENO)
-                                     ? vmctl_client_show_project (cli->client, options, NULL)
-                                     : NULL;
+  g_autoptr (VmctlProjectFile) project =
+      isatty (STDIN_FILENO) && isatty (STDERR_FILENO) ? read_project (cli, NULL) : NULL;
 
-  if (!awaits_approval (project))
+  if (project == NULL || !awaits_approval (project))
     return FALSE;
   show (project);
-
-  g_autoptr (JsonNode) approved =
-      ask (cli)
-          ? vmctl_client_approve_project (cli->client, options, text_of (project, "digest"), NULL)
-          : NULL;
-
-  return approved != NULL;
+  return cli_confirm (cli, QUESTION)
+         && cli_read (cli, vmctl_client_approve_project (cli->client, cli->options, project->digest,
+                                                         NULL))
+                != NULL;
 }
 
-static void
-print_approved (JsonNode *project)
+static int
+project_approve (Cli *cli)
 {
-  puts ("approved, until it or a file that it names changes");
-}
-
-int
-command_project_approve (Cli *cli)
-{
-  gboolean yes = FALSE;
-  const GOptionEntry own[] = {
-    { "yes", 'y', 0, G_OPTION_ARG_NONE, &yes, "Don't ask first", NULL },
-    G_OPTION_ENTRY_NULL,
-  };
-  g_autoptr (VmctlOptions) options = cli_parse_settings (cli, SETTING_FOR_PROJECT, own);
-  g_autoptr (GError) error = NULL;
-
-  if (options == NULL)
-    return EXIT_USAGE;
-
-  g_autoptr (JsonNode) project = vmctl_client_show_project (cli->client, options, &error);
+  g_autoptr (VmctlProjectFile) project = read_project (cli, &cli->error);
 
   if (project == NULL)
-    return cli_fail (cli, error);
+    return cli_finish (cli);
   if (awaits_approval (project) && !(cli->quiet && yes))
     show (project);
-  if (awaits_approval (project) && !yes && isatty (STDIN_FILENO) && !ask (cli))
+  if (awaits_approval (project) && !yes && isatty (STDIN_FILENO) && !cli_confirm (cli, QUESTION))
     {
-      output_error ("nothing was approved");
+      output_notice ("nothing was approved");
       return 1;
     }
-  return cli_finish (
-      cli, vmctl_client_approve_project (cli->client, options, text_of (project, "digest"), &error),
-      &error, print_approved);
+
+  JsonNode *result = vmctl_client_approve_project (
+      cli->client, cli->options, project->digest != NULL ? project->digest : "", &cli->error);
+
+  if (cli_answer (cli, result) != NULL)
+    puts ("approved, until it or a file that it names changes");
+  return cli_finish (cli);
 }
+
+const Command project_commands[] = {
+  { "project approve", "", "Show the project's .vmctl.yaml, and let it take effect",
+    project_approve, 0, 0, flags, VMCTL_FOR_PROJECT },
+  { NULL },
+};

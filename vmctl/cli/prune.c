@@ -1,112 +1,75 @@
-/* vmctl df and prune, and session pin and unpin. */
+/* vmctl df and prune. */
+#include "base/units.h"
 #include "cli/cli.h"
-#include "cli/output.h"
+#include "model/upkeep.h"
 
-#include <stdio.h>
+static char *older_than, *max_size;
+static gboolean all, dry_run;
 
-static void
-print_result (JsonNode *node, const char *removed, const char *freed)
+static const GOptionEntry prune_flags[] = {
+  { "older-than", 0, 0, G_OPTION_ARG_FILENAME, &older_than,
+    "Remove sessions that ended this long ago (default: 30d)", "TIME" },
+  { "max-size", 0, 0, G_OPTION_ARG_FILENAME, &max_size,
+    "Remove the oldest until the rest fit in this (default: 20G)", "SIZE" },
+  { "all", 0, 0, G_OPTION_ARG_NONE, &all, "Remove every session that has no reason to stay" },
+  { "dry-run", 0, 0, G_OPTION_ARG_NONE, &dry_run, "Only say which sessions would go" },
+  { NULL },
+};
+
+static int
+df (Cli *cli)
 {
-  JsonObject *result = json_node_get_object (node);
-  guint count = json_array_get_length (json_object_get_array_member (result, "sessions"));
-  g_autofree char *size = output_format (result, "freed");
-  JsonArray *damaged = json_object_get_array_member (result, "damaged");
-  gint64 leftovers = json_object_get_int_member (result, "leftovers");
+  JsonNode *result = vmctl_client_get_usage (cli->client, cli->cancellable, &cli->error);
+  g_autoptr (VmctlUsage) usage = vmctl_usage_from_json (cli_answer (cli, result), &cli->error);
 
-  printf ("%s %u session%s, %s %s\n", removed, count, count == 1 ? "" : "s", freed, size);
-  if (leftovers > 0)
-    printf ("that includes %" G_GINT64_FORMAT " folder%s left by interrupted commands\n", leftovers,
-            leftovers == 1 ? "" : "s");
-  if (json_object_get_int_member (result, "held") > 0)
-    printf ("%" G_GINT64_FORMAT " more stayed; `vmctl df` says why\n",
-            json_object_get_int_member (result, "held"));
-  for (guint i = 0; i < json_array_get_length (damaged); i++)
-    printf ("session %s is damaged, and stays; `vmctl session show %s` says what is wrong\n",
-            json_array_get_string_element (damaged, i), json_array_get_string_element (damaged, i));
-}
+  if (usage == NULL)
+    return cli_finish (cli);
 
-static void
-print_done (JsonNode *result)
-{
-  print_result (result, "removed", "and freed");
-}
+  Table *table = table_new ("KIND", "NAME", "SIZE", "STAYS", NULL);
+  g_autofree char *total = vmctl_format_size (usage->size);
+  g_autofree char *available = vmctl_format_size (usage->free);
 
-static void
-print_planned (JsonNode *result)
-{
-  print_result (result, "would remove", "holding");
-}
+  VMCTL_FOREACH (VmctlUsageItem, item, usage->items)
+    {
+      g_autofree char *size = vmctl_format_size (item->size);
 
-int
-command_prune (Cli *cli)
-{
-  g_autoptr (GError) error = NULL;
-  g_autofree char *older_than = NULL;
-  g_autofree char *max_size = NULL;
-  gboolean all = FALSE;
-  gboolean dry_run = FALSE;
-  const GOptionEntry options[] = {
-    { "older-than", 0, 0, G_OPTION_ARG_FILENAME, &older_than,
-      "Remove sessions that ended this long ago (default: 30d)", "TIME" },
-    { "max-size", 0, 0, G_OPTION_ARG_FILENAME, &max_size,
-      "Remove the oldest until the rest fit in this (default: 20G)", "SIZE" },
-    { "all", 0, 0, G_OPTION_ARG_NONE, &all, "Remove every session that has no reason to stay",
-      NULL },
-    { "dry-run", 0, 0, G_OPTION_ARG_NONE, &dry_run, "Only say which sessions would go", NULL },
-    G_OPTION_ENTRY_NULL,
-  };
-
-  if (!cli_parse (cli, options))
-    return EXIT_USAGE;
-  return cli_finish (cli,
-                     vmctl_client_prune (cli->client, all ? "0" : older_than, max_size, dry_run,
-                                         cli->cancellable, &error),
-                     &error, dry_run ? print_planned : print_done);
-}
-
-static void
-print_usage (JsonNode *node)
-{
-  JsonObject *usage = json_node_get_object (node);
-  g_autofree char *size = output_format (usage, "size");
-  g_autofree char *available = output_format (usage, "free");
-  g_autofree char *path = output_format (usage, "path");
-
-  output_table (json_object_get_member (usage, "items"),
-                (const char *const[]){ "kind", "name", "size", "stays", NULL });
-  printf ("\n%s in all, and %s free, in %s\n", size, available, path);
-}
-
-int
-command_df (Cli *cli)
-{
-  g_autoptr (GError) error = NULL;
-
-  return cli_parse (cli, NULL)
-             ? cli_finish (cli, vmctl_client_get_usage (cli->client, cli->cancellable, &error),
-                           &error, print_usage)
-             : EXIT_USAGE;
+      table_add (table, item->kind, item->name, size, item->stays);
+    }
+  table_print (table);
+  putchar ('\n');
+  output_line ("%s in all, and %s free, in %s", total, available, usage->path);
+  return 0;
 }
 
 static int
-set_pinned (Cli *cli, gboolean pinned)
+prune (Cli *cli)
 {
-  g_autoptr (GError) error = NULL;
+  JsonNode *result = vmctl_client_prune (cli->client, all ? "0" : older_than, max_size, dry_run,
+                                         cli->cancellable, &cli->error);
+  g_autoptr (VmctlPruned) pruned = vmctl_pruned_from_json (cli_answer (cli, result), &cli->error);
 
-  return cli_parse (cli, NULL) ? cli_finish (
-             cli, vmctl_client_pin_session (cli->client, cli->arguments[0], pinned, &error), &error,
-             NULL)
-                               : EXIT_USAGE;
+  if (pruned == NULL)
+    return cli_finish (cli);
+
+  guint count = g_strv_length (pruned->sessions);
+  g_autofree char *size = vmctl_format_size (pruned->freed);
+
+  output_line (dry_run ? "would remove %u session%s, holding %s"
+                       : "removed %u session%s, and freed %s",
+               count, PLURAL (count), size);
+  if (pruned->leftovers > 0)
+    output_line ("that includes %u folder%s left by interrupted commands", pruned->leftovers,
+                 PLURAL (pruned->leftovers));
+  if (pruned->held > 0)
+    output_line ("%u more stayed; `vmctl df` says why", pruned->held);
+  for (GStrv id = pruned->damaged; *id != NULL; id++)
+    output_line ("session %s is damaged, and stays; `vmctl session show %s` says what is wrong",
+                 *id, *id);
+  return 0;
 }
 
-int
-command_session_pin (Cli *cli)
-{
-  return set_pinned (cli, TRUE);
-}
-
-int
-command_session_unpin (Cli *cli)
-{
-  return set_pinned (cli, FALSE);
-}
+const Command prune_commands[] = {
+  { "df", "", "Show what takes space, and why it is kept", df, 0, 0 },
+  { "prune", "", "Remove old sessions, and images that nothing needs", prune, 0, 0, prune_flags },
+  { NULL },
+};

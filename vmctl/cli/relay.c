@@ -4,7 +4,6 @@
 
 #include "cli/announcer.h"
 #include "cli/outlet.h"
-#include "cli/output.h"
 #include "cli/signals.h"
 #include "cli/terminal.h"
 
@@ -132,7 +131,7 @@ pump_input (gpointer data)
         }
     }
   close (pump->to);
-  /* A raw terminal has no end of input, but for being closed. */
+  /* Input from a raw terminal ends only when the terminal has been closed. */
   if (count <= 0 && relay->on_terminal && !g_cancellable_is_cancelled (relay->over))
     on_signal (SIGHUP, relay);
   return NULL;
@@ -197,7 +196,8 @@ start_pumps (Relay *relay)
     }
 }
 
-/* Whether all output has been passed on. */
+/* Waits for the command's output to be passed on, and gives whether all of it was. After a signal,
+ * or if @forced, it waits only briefly. */
 static gboolean
 drain (Relay *relay, gboolean forced)
 {
@@ -218,7 +218,6 @@ relay_run (Cli *cli, VmctlProcess *process, RelayRole role, gboolean raw_termina
 {
   /* Never freed, since a pump that is stuck in a write outlives this call. */
   Relay *relay = g_new0 (Relay, 1);
-  g_autoptr (GError) error = NULL;
   struct termios saved;
   int status = 0;
 
@@ -240,7 +239,7 @@ relay_run (Cli *cli, VmctlProcess *process, RelayRole role, gboolean raw_termina
     announcer_start (cli->client, vmctl_process_get_session (process), relay->over, announce,
                      relay->outlet);
 
-  gboolean ended = vmctl_process_wait (process, &status, relay->leave, &error);
+  gboolean ended = vmctl_process_wait (process, &status, relay->leave, &cli->error);
 
   g_cancellable_cancel (relay->over);
   if (g_cancellable_is_cancelled (relay->leave))
@@ -251,15 +250,16 @@ relay_run (Cli *cli, VmctlProcess *process, RelayRole role, gboolean raw_termina
     terminal_restore (&saved);
   signals_divert (NULL, NULL);
   /* A session's summary says so too, but a further command has no summary. */
-  if (role == RELAY_EXEC && !cli->quiet && outlet_has_refused_copy (relay->outlet))
-    output_notice (OUTLET_COPY_NOTICE);
+  if (role == RELAY_EXEC && outlet_has_refused_copy (relay->outlet))
+    cli_notice (cli, OUTLET_COPY_NOTICE);
 
-  if (relay->fatal_signal != 0)
-    return 128 + relay->fatal_signal;
-  if (g_atomic_int_get (&relay->detached))
-    return 0;
+  if (relay->fatal_signal != 0 || g_atomic_int_get (&relay->detached))
+    {
+      g_clear_error (&cli->error);
+      return relay->fatal_signal != 0 ? 128 + relay->fatal_signal : 0;
+    }
   if (ended && relay->write_errno != 0)
-    g_set_error (&error, G_IO_ERROR, G_IO_ERROR_FAILED, "can't write the command's output: %s",
+    g_set_error (&cli->error, G_IO_ERROR, G_IO_ERROR_FAILED, "can't write the command's output: %s",
                  g_strerror (relay->write_errno));
-  return error != NULL ? cli_fail (cli, error) : status;
+  return cli->error != NULL ? cli_finish (cli) : status;
 }

@@ -6,8 +6,8 @@
 typedef enum
 {
   RELAY_OWNER,    /* The session ends with this process. */
-  RELAY_EXEC,     /* Only the command does. */
-  RELAY_ATTACHED, /* Nothing does, and Ctrl-] leaves. */
+  RELAY_EXEC,     /* The command ends with this process, and the session goes on. */
+  RELAY_ATTACHED, /* The command goes on too, and Ctrl-] leaves it. */
 } RelayRole;
 
 /* Asks for a terminal in the guest if this process has one. */

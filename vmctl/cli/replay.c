@@ -1,18 +1,22 @@
 /* vmctl session replay. */
 #include "cli/cli.h"
-#include "cli/output.h"
-
-#include <stdio.h>
-#include <unistd.h>
+#include "model/printed.h"
 
 /* A longer pause is shortened to this. */
 #define MAX_PAUSE_SECONDS 2.0
 
+static double speed = G_MINDOUBLE; /* This stands for the default, since 0 means no pauses. */
+
+static const GOptionEntry flags[] = {
+  { "speed", 0, 0, G_OPTION_ARG_DOUBLE, &speed,
+    "Play N times as fast; 0 for no pauses (default: 1 on a terminal, else 0)", "N" },
+  { NULL },
+};
+
 typedef struct
 {
   Cli *cli;
-  double speed; /* 0 for no pauses. */
-  double shown;
+  double shown;                /* The time of the last piece, in seconds. */
   VmctlTerminalFilter *filter; /* On a terminal, for its encoding and for the modes to put back. */
 } Replay;
 
@@ -24,18 +28,16 @@ show (double seconds, const char *text, gpointer data)
 
   if (replay->cli->json)
     {
-      g_autoptr (JsonObject) piece = json_object_new ();
+      g_autoptr (JsonObject) piece =
+          vmctl_replay_piece_to_json (&(VmctlReplayPiece){ seconds, text });
 
-      json_object_set_double_member (piece, "seconds", seconds);
-      json_object_set_string_member (piece, "text", text);
       output_json_line (piece);
       return !g_cancellable_is_cancelled (replay->cli->cancellable);
     }
-  if (replay->speed > 0 && g_cancellable_make_pollfd (replay->cli->cancellable, &cancelled))
+  if (speed > 0 && g_cancellable_make_pollfd (replay->cli->cancellable, &cancelled))
     {
-      g_poll (
-          &cancelled, 1,
-          (int) (CLAMP ((seconds - replay->shown) / replay->speed, 0, MAX_PAUSE_SECONDS) * 1000));
+      g_poll (&cancelled, 1,
+              (int) (CLAMP ((seconds - replay->shown) / speed, 0, MAX_PAUSE_SECONDS) * 1000));
       g_cancellable_release_fd (replay->cli->cancellable);
     }
   replay->shown = seconds;
@@ -50,29 +52,28 @@ show (double seconds, const char *text, gpointer data)
          && fflush (stdout) == 0 && !g_cancellable_is_cancelled (replay->cli->cancellable);
 }
 
-int
-command_session_replay (Cli *cli)
+static int
+session_replay (Cli *cli)
 {
-  g_autoptr (GError) error = NULL;
   g_autoptr (VmctlTerminalFilter) filter =
       isatty (STDOUT_FILENO) ? vmctl_terminal_filter_new (VMCTL_TERMINAL_DRAWING) : NULL;
-  Replay replay = { cli, filter != NULL, .filter = filter };
-  const GOptionEntry options[] = {
-    { "speed", 0, 0, G_OPTION_ARG_DOUBLE, &replay.speed,
-      "Play N times as fast; 0 for no pauses (default: 1 on a terminal, else 0)", "N" },
-    G_OPTION_ENTRY_NULL,
-  };
 
-  if (!cli_parse (cli, options))
-    return EXIT_USAGE;
-  if (replay.speed < 0)
+  if (speed < 0)
     return cli_usage_error (cli, "the speed can't be negative");
+  if (speed == G_MINDOUBLE)
+    speed = filter != NULL ? 1 : 0;
+  vmctl_client_replay (cli->client, cli->arguments[0], show, &(Replay){ cli, 0, filter },
+                       cli->cancellable, &cli->error);
 
-  gboolean played =
-      vmctl_client_replay (cli->client, cli->arguments[0], show, &replay, cli->cancellable, &error);
   g_autofree char *reset = filter != NULL ? vmctl_terminal_filter_get_reset (filter) : NULL;
 
   if (reset != NULL)
     fputs (reset, stdout);
-  return played ? 0 : cli_fail (cli, error);
+  return cli_finish (cli);
 }
+
+const Command replay_commands[] = {
+  { "session replay", "SESSION", "Play back what a session's terminal showed", session_replay, 1, 1,
+    flags },
+  { NULL },
+};

@@ -1,19 +1,24 @@
 /* vmctl secret set, ls and rm. */
 #include "cli/cli.h"
-
-#include "cli/output.h"
-#include "cli/terminal.h"
+#include "cli/format.h"
+#include "model/credential.h"
 
 #include <errno.h>
-#include <poll.h>
-#include <stdio.h>
-#include <unistd.h>
+#include <termios.h>
 
-/* More than any key, so that the library is the one to refuse it. */
+/* This is more than any key has, so that the library gets to refuse a key that is too long. */
 #define MAX_READ 65536
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
-/* To the end of the input or, with @one_line, of its first line. */
+static gboolean no_keyring;
+
+static const GOptionEntry set_flags[] = {
+  { "no-keyring", 0, 0, G_OPTION_ARG_NONE, &no_keyring,
+    "Keep it in a private file, even if there is a keyring" },
+  { NULL },
+};
+
+/* Reads to the end of standard input or, with @one_line, to the end of its first line. */
 static gboolean
 read_input (GString *text, gboolean one_line, GCancellable *cancellable, GError **error)
 {
@@ -54,7 +59,7 @@ read_value (Cli *cli, GError **error)
 
   if (is_typed)
     {
-      /* Or the rest of a paste would go to the shell, and into its history. */
+      /* Unread input is dropped, or the rest of a paste would reach the shell's history. */
       tcsetattr (STDIN_FILENO, TCSAFLUSH, &saved);
       fputc ('\n', stderr);
     }
@@ -70,63 +75,63 @@ read_value (Cli *cli, GError **error)
                   : NULL;
 }
 
-static void
-print_stored (JsonNode *node)
+static int
+secret_set (Cli *cli)
 {
-  JsonObject *secret = json_node_get_object (node);
-
-  printf ("%s is stored in %s\n", json_object_get_string_member (secret, "name"),
-          g_str_equal (json_object_get_string_member (secret, "store"), "keyring")
-              ? "your keyring"
-              : "a file that only you can read");
-}
-
-int
-command_secret_set (Cli *cli)
-{
-  g_autoptr (GError) error = NULL;
-  gboolean use_keyring = TRUE;
-  const GOptionEntry options[] = {
-    { "no-keyring", 0, G_OPTION_FLAG_REVERSE, G_OPTION_ARG_NONE, &use_keyring,
-      "Keep it in a private file, even if there is a keyring", NULL },
-    G_OPTION_ENTRY_NULL,
-  };
-
-  if (!cli_parse (cli, options))
-    return EXIT_USAGE;
-  /* Not left to the common check, which would print it. */
+  /* The table allows further arguments, since the usual complaint about them would print a key. */
   if (cli->arguments[1] != NULL || strchr (cli->arguments[0], '=') != NULL)
     return cli_usage_error (
         cli, "a key on a command line is seen by other programs, and stays in your shell's "
              "history\nGive only the name; the key is asked for, or read from standard input.");
 
-  g_autofree char *value = read_value (cli, &error);
+  g_autofree char *value = read_value (cli, &cli->error);
 
-  return cli_finish (cli,
-                     value != NULL ? vmctl_client_set_secret (cli->client, cli->arguments[0], value,
-                                                              use_keyring, cli->cancellable, &error)
-                                   : NULL,
-                     &error, print_stored);
+  if (value == NULL)
+    return cli_finish (cli);
+
+  JsonNode *result = vmctl_client_set_secret (cli->client, cli->arguments[0], value, !no_keyring,
+                                              cli->cancellable, &cli->error);
+  g_autoptr (VmctlSecretEntry) secret =
+      vmctl_secret_entry_from_json (cli_answer (cli, result), &cli->error);
+
+  if (secret != NULL)
+    output_line ("%s is stored in %s", secret->name,
+                 secret->store == VMCTL_SECRET_IN_KEYRING ? "your keyring"
+                                                          : "a file that only you can read");
+  return cli_finish (cli);
 }
 
-static void
-print_secrets (JsonNode *secrets)
+static int
+secret_ls (Cli *cli)
 {
-  output_table (secrets, (const char *const[]){ "name", "store", "changed", NULL });
+  g_autoptr (GPtrArray) secrets = cli_answer_list (
+      cli, &vmctl_secret_entry_type, vmctl_client_list_secrets (cli->client, &cli->error));
+
+  if (secrets == NULL)
+    return cli_finish (cli);
+
+  Table *table = table_new ("NAME", "STORE", "CHANGED", NULL);
+
+  VMCTL_FOREACH (VmctlSecretEntry, secret, secrets)
+    {
+      g_autofree char *changed = format_time (secret->changed);
+
+      table_add (table, secret->name, vmctl_secret_places[secret->store], changed);
+    }
+  table_print (table);
+  return 0;
 }
 
-int
-command_secret_ls (Cli *cli)
+static int
+secret_rm (Cli *cli)
 {
-  g_autoptr (GError) error = NULL;
-
-  if (!cli_parse (cli, NULL))
-    return EXIT_USAGE;
-  return cli_finish (cli, vmctl_client_list_secrets (cli->client, &error), &error, print_secrets);
+  return cli_remove_each (cli, vmctl_client_remove_secret);
 }
 
-int
-command_secret_rm (Cli *cli)
-{
-  return cli_parse (cli, NULL) ? cli_remove_each (cli, vmctl_client_remove_secret) : EXIT_USAGE;
-}
+const Command secret_commands[] = {
+  { "secret set", "NAME", "Store a key, from a prompt or standard input", secret_set, 1, ANY_NUMBER,
+    set_flags },
+  { "secret ls", "", "List the stored keys' names", secret_ls, 0, 0 },
+  { "secret rm", "NAME...", "Remove stored keys", secret_rm, 1, ANY_NUMBER },
+  { NULL },
+};

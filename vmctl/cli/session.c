@@ -1,107 +1,94 @@
-/* vmctl session ls, show, stop, rm and cp. */
+/* vmctl session ls, show, stop, pin, unpin and rm. */
 #include "cli/cli.h"
-#include "cli/output.h"
+#include "cli/format.h"
 
-static void
-print_sessions (JsonNode *sessions)
+static gboolean force;
+
+static const GOptionEntry rm_flags[] = {
+  { "force", 0, 0, G_OPTION_ARG_NONE, &force,
+    "Also one that is pinned, or has changes that were never applied" },
+  { NULL },
+};
+
+static int
+session_ls (Cli *cli)
 {
-  output_table (sessions, (const char *const[]){ "id", "name", "agent", "state", "exit_code",
-                                                 "started", "project", NULL });
+  cli_answer (cli, vmctl_client_list_sessions (cli->client, &cli->error));
+  if (cli->result == NULL || cli->json)
+    return cli_finish (cli);
+
+  JsonArray *sessions = json_node_get_array (cli->result);
+  Table *table =
+      table_new ("ID", "NAME", "AGENT", "STATE", "EXIT CODE", "STARTED", "PROJECT", NULL);
+
+  for (guint i = 0; i < json_array_get_length (sessions); i++)
+    {
+      g_autoptr (VmctlRecord) session =
+          vmctl_record_from_public (json_array_get_object_element (sessions, i), &cli->error);
+
+      if (session == NULL)
+        break;
+
+      const VmctlRecorded *settings = &session->start.settings;
+      g_autofree char *exit_code = format_number (session->end.exit_code);
+      g_autofree char *started = format_time (session->start.started);
+
+      table_add (table, session->start.id, settings->name, settings->agent,
+                 vmctl_session_states[session->state], exit_code, started, settings->project);
+    }
+  table_print (table);
+  return cli_finish (cli);
 }
 
-int
-command_session_ls (Cli *cli)
+static int
+session_show (Cli *cli)
 {
-  g_autoptr (GError) error = NULL;
-
-  if (!cli_parse (cli, NULL))
-    return EXIT_USAGE;
-  return cli_finish (cli, vmctl_client_list_sessions (cli->client, &error), &error, print_sessions);
+  format_print_members (
+      cli_answer (cli, vmctl_client_show_session (cli->client, cli->arguments[0], &cli->error)));
+  return cli_finish (cli);
 }
 
-int
-command_session_show (Cli *cli)
+static int
+session_stop (Cli *cli)
 {
-  g_autoptr (GError) error = NULL;
-
-  if (!cli_parse (cli, NULL))
-    return EXIT_USAGE;
-  return cli_finish (cli, vmctl_client_show_session (cli->client, cli->arguments[0], &error),
-                     &error, output_fields);
+  cli_answer (cli, vmctl_client_stop_session (cli->client, cli->arguments[0], cli->cancellable,
+                                              &cli->error));
+  return cli_finish (cli);
 }
 
-int
-command_session_stop (Cli *cli)
+static int
+session_pin (Cli *cli)
 {
-  g_autoptr (GError) error = NULL;
+  cli_answer (cli, vmctl_client_pin_session (cli->client, cli->arguments[0], TRUE, &cli->error));
+  return cli_finish (cli);
+}
 
-  if (!cli_parse (cli, NULL))
-    return EXIT_USAGE;
-  return cli_finish (
-      cli, vmctl_client_stop_session (cli->client, cli->arguments[0], cli->cancellable, &error),
-      &error, NULL);
+static int
+session_unpin (Cli *cli)
+{
+  cli_answer (cli, vmctl_client_pin_session (cli->client, cli->arguments[0], FALSE, &cli->error));
+  return cli_finish (cli);
 }
 
 static gboolean
 remove_session (VmctlClient *client, const char *session, GCancellable *cancellable, GError **error)
 {
-  return vmctl_client_remove_session (client, session, FALSE, cancellable, error);
+  return vmctl_client_remove_session (client, session, force, cancellable, error);
 }
 
-static gboolean
-force_removal (VmctlClient *client, const char *session, GCancellable *cancellable, GError **error)
+static int
+session_rm (Cli *cli)
 {
-  return vmctl_client_remove_session (client, session, TRUE, cancellable, error);
+  return cli_remove_each (cli, remove_session);
 }
 
-int
-command_session_rm (Cli *cli)
-{
-  gboolean force = FALSE;
-  const GOptionEntry options[] = {
-    { "force", 0, 0, G_OPTION_ARG_NONE, &force,
-      "Also one that is pinned, or has changes that were never applied", NULL },
-    G_OPTION_ENTRY_NULL,
-  };
-
-  return cli_parse (cli, options) ? cli_remove_each (cli, force ? force_removal : remove_session)
-                                  : EXIT_USAGE;
-}
-
-/* The session in SESSION:PATH, or NULL for a path on the host, where a slash comes first. */
-static char *
-session_of (const char *argument, const char **path)
-{
-  gsize length = strcspn (argument, ":/");
-
-  *path = argument;
-  if (length == 0 || argument[length] != ':')
-    return NULL;
-  *path = argument[length + 1] != '\0' ? argument + length + 1 : ".";
-  return g_strndup (argument, length);
-}
-
-int
-command_session_cp (Cli *cli)
-{
-  g_autoptr (GError) error = NULL;
-  const char *source = NULL;
-  const char *target = NULL;
-
-  if (!cli_parse (cli, NULL))
-    return EXIT_USAGE;
-
-  g_autofree char *from = session_of (cli->arguments[0], &source);
-  g_autofree char *to = session_of (cli->arguments[1], &target);
-
-  if ((from == NULL) == (to == NULL))
-    return cli_usage_error (cli, "exactly one side must be SESSION:PATH\nPut ./ before a path on "
-                                 "the host that contains a colon.");
-  if (from != NULL
-          ? !vmctl_client_copy_out (cli->client, from, source, target, cli->cancellable, &error)
-          : !vmctl_client_copy_in (cli->client, to, source, target, cli->cancellable, &error))
-    return cli_fail (cli, error);
-  if (cli->json)
-    puts ("{}");
-  return 0;
-}
+const Command session_commands[] = {
+  { "session ls", "", "List the sessions, newest first", session_ls, 0, 0 },
+  { "session show", "SESSION", "Describe a session", session_show, 1, 1 },
+  { "session stop", "SESSION", "End a running session", session_stop, 1, 1 },
+  { "session pin", "SESSION", "Keep a session from being pruned", session_pin, 1, 1 },
+  { "session unpin", "SESSION", "Let a session be pruned again", session_unpin, 1, 1 },
+  { "session rm", "SESSION...", "Remove ended sessions and their disks", session_rm, 1, ANY_NUMBER,
+    rm_flags },
+  { NULL },
+};

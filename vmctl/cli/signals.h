@@ -6,8 +6,8 @@
 /* The cancellable that SIGINT, SIGTERM and SIGHUP cancel, unless a handler takes them. */
 GCancellable *signals_watch (void);
 
-/* From now on those three and SIGWINCH go to @handler; with NULL, no longer. */
+/* From now on, SIGINT, SIGTERM, SIGHUP and SIGWINCH go to @handler. NULL ends that. */
 void signals_divert (void (*handler) (int number, gpointer data), gpointer data);
 
-/* The signal that cancelled, or 0. */
+/* The signal that cancelled the cancellable, or 0. */
 int signals_received (void);

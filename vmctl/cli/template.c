@@ -1,75 +1,94 @@
 /* vmctl template ls, show, build, import and rm. */
+#include "base/units.h"
 #include "cli/cli.h"
 #include "cli/image.h"
-#include "cli/output.h"
 
-static void
-print_templates (JsonNode *templates)
+static gboolean refresh, replace;
+
+static const GOptionEntry build_flags[] = {
+  { "refresh", 0, 0, G_OPTION_ARG_NONE, &refresh, "Build it anew, with today's packages" },
+  { NULL },
+};
+
+static const GOptionEntry import_flags[] = {
+  { "replace", 0, 0, G_OPTION_ARG_NONE, &replace, "Replace your template of that name" },
+  { NULL },
+};
+
+static int
+template_ls (Cli *cli)
 {
-  output_table (templates, (const char *const[]){ "name", "state", "size", "description", NULL });
+  g_autoptr (GPtrArray) templates = cli_answer_list (
+      cli, &vmctl_template_info_type, vmctl_client_list_templates (cli->client, &cli->error));
+
+  if (templates == NULL)
+    return cli_finish (cli);
+
+  Table *table = table_new ("NAME", "STATE", "SIZE", "DESCRIPTION", NULL);
+
+  VMCTL_FOREACH (VmctlTemplateInfo, info, templates)
+    {
+      g_autofree char *size =
+          info->top.size.is_set ? vmctl_format_size (info->top.size.value) : NULL;
+
+      table_add (table, info->name, vmctl_image_states[info->state], size, info->description);
+    }
+  table_print (table);
+  return 0;
 }
 
-int
-command_template_ls (Cli *cli)
+static int
+template_show (Cli *cli)
 {
-  g_autoptr (GError) error = NULL;
+  JsonNode *result = vmctl_client_show_template (cli->client, cli->arguments[0], &cli->error);
+  g_autoptr (VmctlShownTemplate) shown =
+      vmctl_shown_template_from_json (cli_answer (cli, result), &cli->error);
 
-  if (!cli_parse (cli, NULL))
-    return EXIT_USAGE;
-  return cli_finish (cli, vmctl_client_list_templates (cli->client, &error), &error,
-                     print_templates);
+  if (shown != NULL)
+    image_print (&vmctl_template_info_type, &shown->info, &shown->contents);
+  return cli_finish (cli);
 }
 
-int
-command_template_show (Cli *cli)
+static int
+print_state (Cli *cli, JsonNode *result)
 {
-  g_autoptr (GError) error = NULL;
+  g_autoptr (VmctlTemplateInfo) info =
+      vmctl_template_info_from_json (cli_answer (cli, result), &cli->error);
 
-  if (!cli_parse (cli, NULL))
-    return EXIT_USAGE;
-  return cli_finish (cli, vmctl_client_show_template (cli->client, cli->arguments[0], &error),
-                     &error, image_print);
+  if (info != NULL)
+    output_line ("%s is %s", info->name, vmctl_image_states[info->state]);
+  return cli_finish (cli);
 }
 
-int
-command_template_build (Cli *cli)
+static int
+template_build (Cli *cli)
 {
-  g_autoptr (GError) error = NULL;
-  gboolean refresh = FALSE;
-  const GOptionEntry options[] = {
-    { "refresh", 0, 0, G_OPTION_ARG_NONE, &refresh, "Build it anew, with today's packages", NULL },
-    G_OPTION_ENTRY_NULL,
-  };
-
-  if (!cli_parse (cli, options))
-    return EXIT_USAGE;
-  return cli_finish (cli,
-                     vmctl_client_build_template (cli->client, cli->arguments[0], refresh,
-                                                  cli->cancellable, &error),
-                     &error, output_state);
+  return print_state (cli, vmctl_client_build_template (cli->client, cli->arguments[0], refresh,
+                                                        cli->cancellable, &cli->error));
 }
 
-int
-command_template_import (Cli *cli)
+static int
+template_import (Cli *cli)
 {
-  g_autoptr (GError) error = NULL;
-  gboolean replace = FALSE;
-  const GOptionEntry options[] = {
-    { "replace", 0, 0, G_OPTION_ARG_NONE, &replace, "Replace your template of that name", NULL },
-    G_OPTION_ENTRY_NULL,
-  };
-
-  if (!cli_parse (cli, options))
-    return EXIT_USAGE;
-  return cli_finish (cli,
-                     vmctl_client_import_template (cli->client, cli->arguments[0],
-                                                   cli->arguments[1], replace, cli->cancellable,
-                                                   &error),
-                     &error, output_state);
+  return print_state (cli, vmctl_client_import_template (cli->client, cli->arguments[0],
+                                                         cli->arguments[1], replace,
+                                                         cli->cancellable, &cli->error));
 }
 
-int
-command_template_rm (Cli *cli)
+static int
+template_rm (Cli *cli)
 {
-  return cli_parse (cli, NULL) ? cli_remove_each (cli, vmctl_client_remove_template) : EXIT_USAGE;
+  return cli_remove_each (cli, vmctl_client_remove_template);
 }
+
+const Command template_commands[] = {
+  { "template ls", "", "List the templates", template_ls, 0, 0 },
+  { "template show", "NAME", "Describe a template", template_show, 1, 1 },
+  { "template build", "NAME|FILE", "Build a template, or add one from a recipe", template_build, 1,
+    1, build_flags },
+  { "template import", "NAME IMAGE", "Add a template from a cloud image, qcow2 or raw",
+    template_import, 2, 2, import_flags },
+  { "template rm", "NAME...", "Remove templates' disks, and your recipes for them", template_rm, 1,
+    ANY_NUMBER },
+  { NULL },
+};

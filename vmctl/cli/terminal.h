@@ -7,12 +7,12 @@
 /* Where Ctrl-] begins in @input, in any of its encodings; -1 if it doesn't. */
 gssize terminal_find_detach_key (const char *input, gsize size);
 
-/* Waits for a descriptor that is not ready. Sets errno on failure. */
+/* Writes all of @data, even to a descriptor that doesn't block. Sets errno on failure. */
 gboolean terminal_write_all (int fd, const char *data, gsize size);
 
 /* Whether input and output are both a terminal, and this process is in its foreground. */
 gboolean terminal_is_ours (void);
-/* 0 by 0 if it has no size. */
+/* Gives 0 by 0 if standard output has no size. */
 void terminal_get_size (guint *rows, guint *columns);
 /* Has every key, Ctrl-C included, arrive as it is typed. Gives the settings to put back. */
 gboolean terminal_make_raw (struct termios *saved);

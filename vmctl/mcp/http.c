@@ -16,7 +16,7 @@ typedef struct
 {
   Server *server;
   SoupServer *soup;
-  char *authorization; /* A digest, so that comparing it tells nothing by its time. */
+  char *authorization; /* The token's digest, so that a comparison's time tells nothing. */
   GQueue clients;      /* Their ids, the most recently heard first. */
 } Http;
 
@@ -26,7 +26,7 @@ typedef struct
   Http *http;
   SoupServerMessage *message;
   GCancellable *pending;
-  char *client; /* Only for the latter. */
+  char *client; /* Set only for a client's own stream. */
   GSource *watch;
   guint keep_alive;
 } Stream;
@@ -122,7 +122,8 @@ on_lost (Stream *stream)
   give_up (stream);
 }
 
-/* libsoup would only notice at its next write. A client has nothing to say before its answer. */
+/* libsoup would notice a hang-up only at its next write. A client sends nothing while it waits for
+ * its response, so any event on the socket means that it has gone. */
 static gboolean
 on_hung_up (int fd, GIOCondition condition, gpointer stream)
 {
@@ -165,7 +166,8 @@ admit_client (Http *http, SoupServerMessage *message)
   return http->clients.head->data;
 }
 
-/* Puts it at the head of the queue. Refuses the message if there is none. */
+/* Gives the id of the client that sent @message, and moves it to the head of the queue. If the
+ * client is unknown, it refuses the message and gives NULL. */
 static const char *
 find_client (Http *http, SoupServerMessage *message)
 {
@@ -184,22 +186,19 @@ find_client (Http *http, SoupServerMessage *message)
 }
 
 static JsonObject *
-check_headers (SoupServerMessage *message, JsonObject *request)
+check_headers (SoupServerMessage *message, const Request *request)
 {
   const char *version = header (message, "MCP-Protocol-Version");
-  const char *method = vmctl_json_string (request, "method");
-  const char *name = vmctl_json_string (vmctl_json_object (request, "params"), "name");
 
-  if (protocol_get_version (request) == NULL
-      && (version == NULL || protocol_has_handshake (version)))
+  if (request->version == NULL && (version == NULL || protocol_has_handshake (version)))
     return NULL;
-  if (protocol_get_version (request) == NULL && !g_str_equal (version, MCP_VERSION))
+  if (request->version == NULL && !g_str_equal (version, MCP_VERSION))
     return protocol_refuse_version (request, version);
-  if (json_object_has_member (request, "id")
-      && (g_strcmp0 (version, protocol_get_version (request)) != 0
-          || g_strcmp0 (header (message, "Mcp-Method"), method) != 0
-          || (g_str_equal (method, "tools/call")
-              && g_strcmp0 (header (message, "Mcp-Name"), name) != 0)))
+  if (request->id != NULL
+      && (g_strcmp0 (version, request->version) != 0
+          || g_strcmp0 (header (message, "Mcp-Method"), request->method) != 0
+          || (g_str_equal (request->method, "tools/call")
+              && g_strcmp0 (header (message, "Mcp-Name"), request->tool) != 0)))
     return protocol_new_error (
         request, MCP_HEADER_MISMATCH,
         "MCP-Protocol-Version, Mcp-Method or Mcp-Name is not as in the body");
@@ -207,12 +206,12 @@ check_headers (SoupServerMessage *message, JsonObject *request)
 }
 
 static guint
-status_for (JsonObject *request, JsonObject *response)
+status_for (const Request *request, JsonObject *response)
 {
-  gint64 code = vmctl_json_int (vmctl_json_object (response, "error"), "code");
+  gint64 code = protocol_get_error_code (response);
 
   /* To a client with a handshake, 404 would mean that it has been forgotten. */
-  if (code == 0 || protocol_get_version (request) == NULL)
+  if (code == 0 || request->version == NULL)
     return SOUP_STATUS_OK;
   return code == MCP_METHOD_NOT_FOUND ? SOUP_STATUS_NOT_FOUND : SOUP_STATUS_BAD_REQUEST;
 }
@@ -221,7 +220,7 @@ static void
 take_post (Http *http, SoupServerMessage *message, const GString *body)
 {
   JsonObject *response = NULL;
-  g_autoptr (JsonObject) request = protocol_parse (body->str, body->len, &response);
+  g_autoptr (Request) request = protocol_parse (body->str, body->len, &response);
 
   if (request == NULL || (response = check_headers (message, request)) != NULL)
     {
@@ -229,19 +228,19 @@ take_post (Http *http, SoupServerMessage *message, const GString *body)
       return;
     }
 
-  gboolean is_stateless = protocol_get_version (request) != NULL
+  gboolean is_stateless = request->version != NULL
                           || g_strcmp0 (header (message, "MCP-Protocol-Version"), MCP_VERSION) == 0;
-  const char *owner = is_stateless ? STATELESS
-                      : g_str_equal (vmctl_json_string (request, "method"), "initialize")
-                          ? admit_client (http, message)
-                          : find_client (http, message);
+  const char *owner = is_stateless                                  ? STATELESS
+                      : g_str_equal (request->method, "initialize") ? admit_client (http, message)
+                                                                    : find_client (http, message);
   g_autofree Stream *stream = g_memdup2 (&(Stream){ http }, sizeof (Stream));
 
   if (owner == NULL)
     return;
 
-  /* Its request ids are not its own, so such a client cancels by hanging up. */
-  if (!is_stateless || json_object_has_member (request, "id"))
+  /* Stateless clients share one owner, so a notification could cancel another client's call.
+   * They cancel by hanging up instead. */
+  if (!is_stateless || request->id != NULL)
     response =
         protocol_answer (http->server, owner, request, close_stream, stream, &stream->pending);
   if (stream->pending != NULL)
@@ -301,7 +300,7 @@ digest_token (const char *token)
   return vmctl_digest (token, strlen (token));
 }
 
-/* Before the body is read, so that a stranger's takes no memory. */
+/* The token is checked before the body is read, so that a stranger's body takes no memory. */
 static void
 on_headers (SoupServer *soup, SoupServerMessage *message, const char *path, GHashTable *query,
             gpointer data)

@@ -1,11 +1,11 @@
-/* The VMs that the server has started. It holds each one's command, so they end with it however it
- * ends. */
+/* The VMs that the server has started. The server owns each session's command, so the sessions end
+ * with the server, even if that is killed. */
 #include "mcp/mcp.h"
 
 #include "base/error.h"
 #include "base/program.h"
 
-/* For the place of a VM that is just ending. */
+/* How long a start waits for a place, since another VM may be just ending. */
 #define PATIENCE (2 * G_TIME_SPAN_SECOND)
 
 typedef struct
@@ -38,14 +38,18 @@ sessions_new (void)
 }
 
 VmctlOptions *
-sessions_new_options (const Server *server, const char *agent)
+sessions_new_options (const char *agent)
 {
   VmctlOptions *options = vmctl_options_new ();
+  const GPtrArray *given = vmctl_command_line.options;
 
   vmctl_options_set_agent (options, agent);
   vmctl_options_set_command (options, VMCTL_ARGV ("sleep", "infinity"));
-  for (guint i = 0; i < server->flags->len; i += 2)
-    vmctl_options_add (options, server->flags->pdata[i], server->flags->pdata[i + 1]);
+  for (guint i = 0; i < given->len; i += 2)
+    vmctl_options_add (options, given->pdata[i], given->pdata[i + 1]);
+  /* A client starts its servers in any folder, so the current one is not shared unasked. */
+  if (!vmctl_command_line_has ("project"))
+    vmctl_options_add (options, "share", "none");
   return options;
 }
 
@@ -53,17 +57,18 @@ gboolean
 sessions_take_place (Server *server, GError **error)
 {
   LOCK (server);
+  guint most = (guint) vmctl_command_line.mcp.max_sessions;
   gint64 deadline = g_get_monotonic_time () + PATIENCE;
 
-  while (server->sessions->places_taken >= server->max_sessions
+  while (server->sessions->places_taken >= most
          && g_cond_wait_until (&server->sessions->place_freed, &server->sessions->mutex, deadline))
     ;
 
-  if (server->sessions->places_taken >= server->max_sessions)
+  if (server->sessions->places_taken >= most)
     return vmctl_fail (
         error, BUSY,
         "the user allows no more VMs at once than %u\nStop a session, or wait for a call to end.",
-        server->max_sessions);
+        most);
   server->sessions->places_taken++;
   return TRUE;
 }
@@ -97,7 +102,7 @@ sessions_start (const ToolUse *use, const char *agent, GError **error)
   if (!sessions_take_place (use->server, error))
     return NULL;
 
-  g_autoptr (VmctlOptions) options = sessions_new_options (use->server, agent);
+  g_autoptr (VmctlOptions) options = sessions_new_options (agent);
   VmctlProcess *process =
       vmctl_client_start (use->server->client, options, use->cancellable, error);
 
@@ -114,7 +119,7 @@ sessions_start (const ToolUse *use, const char *agent, GError **error)
   *session = (Session){ use->server, g_strdup (use->owner), process, 0, g_get_monotonic_time () };
   g_hash_table_insert (use->server->sessions->by_id, g_strdup (id), session);
 
-  /* Nobody would learn its id. */
+  /* A cancelled call gets no response, so nobody would learn the session's id. */
   if (g_cancellable_is_cancelled (use->cancellable))
     vmctl_process_stop_session (process);
   g_thread_unref (g_thread_new ("session", await_end, session));

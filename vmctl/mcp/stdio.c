@@ -28,16 +28,16 @@ static void
 take_line (Reader *reader)
 {
   g_autoptr (JsonObject) response = NULL;
-  g_autoptr (JsonObject) message = NULL;
+  g_autoptr (Request) request = NULL;
   GCancellable *pending = NULL;
 
   if (reader->is_skipping)
     response = protocol_new_error (NULL, MCP_INVALID_REQUEST, MCP_TOO_LARGE);
   else if (strspn (reader->line->str, " \t\r") < reader->line->len)
-    message = protocol_parse (reader->line->str, reader->line->len, &response);
-  if (message != NULL)
+    request = protocol_parse (reader->line->str, reader->line->len, &response);
+  if (request != NULL)
     response =
-        protocol_answer (reader->server, "", message, send_response, reader->server, &pending);
+        protocol_answer (reader->server, "", request, send_response, reader->server, &pending);
   send_response (response, reader->server);
   g_string_truncate (reader->line, 0);
   reader->is_skipping = FALSE;

@@ -4,64 +4,50 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/program.h"
+#include "model/eval.h"
 #include "store/scratch.h"
 
 #define MAX_FILE_SIZE (4 << 20)
 #define FILE_SECONDS "600"
 
-static const char *
-argument (const ToolUse *use, const char *name)
-{
-  return vmctl_json_string (use->arguments, name);
-}
-
-/* Takes @item. */
+/* @structured may be NULL. */
 static JsonObject *
-new_result (JsonObject *item)
+new_result (VmctlToolContent content, JsonNode *structured, gboolean is_error)
 {
-  JsonObject *result = json_object_new ();
+  g_autoptr (GPtrArray) list = g_ptr_array_new ();
 
-  json_object_set_array_member (result, "content", json_array_new ());
-  json_array_add_object_element (vmctl_json_array (result, "content"), item);
-  return result;
+  g_ptr_array_add (list, &content);
+  return vmctl_tool_result_to_json (&(VmctlToolResult){ list, structured, is_error });
 }
 
 static JsonObject *
 new_text_result (const char *text)
 {
-  JsonObject *item = vmctl_json_new ("type", "text");
-
-  json_object_set_string_member (item, "text", text);
-  return new_result (item);
+  return new_result ((VmctlToolContent){ .text = text }, NULL, FALSE);
 }
 
 JsonObject *
 tools_new_failure (const char *text)
 {
-  g_autofree char *valid = g_utf8_make_valid (text, -1);
-  JsonObject *result = new_text_result (valid);
-
-  json_object_set_boolean_member (result, "isError", TRUE);
-  return result;
+  return new_result ((VmctlToolContent){ .text = text }, NULL, TRUE);
 }
 
+/* Takes @node. NULL gives NULL. */
 static JsonObject *
-new_object_result (JsonObject *object)
-{
-  g_autofree char *text = vmctl_json_print (object, VMCTL_JSON_LINE);
-  JsonObject *result = new_text_result (text);
-
-  json_object_set_object_member (result, "structuredContent", json_object_ref (object));
-  return result;
-}
-
-/* Takes @node, which may be NULL. */
-static JsonObject *
-wrap (JsonNode *node)
+new_json_result (JsonNode *node)
 {
   g_autoptr (JsonNode) owned = node;
+  g_autofree char *text = owned != NULL ? vmctl_json_print_value (owned, VMCTL_JSON_LINE) : NULL;
 
-  return owned != NULL ? new_object_result (json_node_get_object (owned)) : NULL;
+  return owned != NULL ? new_result ((VmctlToolContent){ .text = text }, owned, FALSE) : NULL;
+}
+
+static JsonObject *
+new_value_result (const VmctlType *type, gconstpointer value)
+{
+  g_autoptr (JsonObject) object = vmctl_value_to_json (type, value);
+
+  return new_json_result (json_node_init_object (json_node_alloc (), object));
 }
 
 static GBytes *
@@ -72,7 +58,7 @@ decode (const char *text, gboolean is_base64, GError **error)
   if (!is_base64)
     return g_bytes_new (text, strlen (text));
 
-  /* GLib passes over what it can't read. */
+  /* GLib's decoder would silently skip any other character. */
   if (text[strspn (text, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "+/=\r\n")] != '\0')
     return vmctl_fail_null (error, INVALID_ARGUMENT, "that is not base64");
 
@@ -82,51 +68,52 @@ decode (const char *text, gboolean is_base64, GError **error)
   return g_bytes_new_take (bytes, size);
 }
 
-static GBytes *
-decode_content (JsonObject *file, GError **error)
-{
-  return decode (vmctl_json_string (file, "content"),
-                 g_strcmp0 (vmctl_json_string (file, "encoding"), "base64") == 0, error);
-}
-
 static void
-set_content (JsonObject *file, const char *bytes, gsize size)
+set_content (VmctlToolFile *file, const char *bytes, gsize size)
 {
   gboolean is_text = g_utf8_validate_len (bytes, size, NULL);
-  g_autofree char *text =
-      is_text ? g_strndup (bytes, size) : g_base64_encode ((const guchar *) bytes, size);
 
-  json_object_set_string_member (file, "encoding", is_text ? "utf-8" : "base64");
-  json_object_set_string_member (file, "content", text);
+  file->encoding = is_text ? VMCTL_ENCODING_UTF8 : VMCTL_ENCODING_BASE64;
+  file->content = is_text ? g_strndup (size > 0 ? bytes : "", size)
+                          : g_base64_encode ((const guchar *) bytes, size);
 }
 
+/* The options for running code or a command, with those that the call has as arguments. */
 static VmctlOptions *
 new_run_options (const ToolUse *use)
 {
   VmctlOptions *options = vmctl_options_new ();
-  gint64 timeout = vmctl_json_int (use->arguments, "timeout");
-  g_autofree char *seconds = g_strdup_printf ("%d", (int) timeout);
 
-  vmctl_options_add (options, "raw", use->server->is_raw ? "true" : "false");
-  if (timeout > 0)
-    vmctl_options_add (options, "timeout", seconds);
+  vmctl_options_add (options, "raw", vmctl_command_line.mcp.raw ? "true" : "false");
+  for (const VmctlOption *option = vmctl_eval_options; option->name != NULL; option++)
+    {
+      JsonNode *node = json_object_get_member (use->given, option->name);
+
+      if (node == NULL || (option->uses & VMCTL_FOR_MCP_CALL) == 0)
+        continue;
+
+      g_autofree char *value = json_node_get_value_type (node) == G_TYPE_STRING
+                                   ? json_node_dup_string (node)
+                                   : vmctl_json_print_value (node, VMCTL_JSON_LINE);
+
+      vmctl_options_add (options, option->name, value);
+    }
   return options;
 }
 
 static gboolean
-stage_files (JsonArray *files, const char *stage, VmctlOptions *options, GError **error)
+stage_files (const GPtrArray *files, const char *stage, VmctlOptions *options, GError **error)
 {
-  for (guint i = 0; files != NULL && i < json_array_get_length (files); i++)
+  VMCTL_FOREACH (VmctlToolFile, file, files)
     {
-      JsonObject *file = json_array_get_object_element (files, i);
-      const char *name = vmctl_json_string (file, "name");
-
-      if (strpbrk (name, "/:") != NULL || g_strv_contains (VMCTL_ARGV ("", ".", ".."), name))
+      if (strpbrk (file->name, "/:") != NULL
+          || g_strv_contains (VMCTL_ARGV ("", ".", ".."), file->name))
         return vmctl_fail (error, INVALID_ARGUMENT,
-                           "'%s' is not a file's name\nGive one with no / or :.", name);
+                           "'%s' is not a file's name\nGive one with no / or :.", file->name);
 
-      g_autofree char *path = vmctl_path (stage, "in", name);
-      g_autoptr (GBytes) content = decode_content (file, error);
+      g_autofree char *path = vmctl_path (stage, "in", file->name);
+      g_autoptr (GBytes) content =
+          decode (file->content, file->encoding == VMCTL_ENCODING_BASE64, error);
 
       if (content == NULL
           || !vmctl_write_file (path, g_bytes_get_data (content, NULL),
@@ -137,52 +124,58 @@ stage_files (JsonArray *files, const char *stage, VmctlOptions *options, GError 
   return TRUE;
 }
 
-static void
-load_files (JsonArray *files)
+/* Takes the result of an eval, and gives each file's content in place of its path on the host. */
+static JsonObject *
+describe_eval (JsonNode *node, GError **error)
 {
-  for (guint i = 0; i < json_array_get_length (files); i++)
-    {
-      JsonObject *file = json_array_get_object_element (files, i);
-      g_autofree char *path = vmctl_json_dup_bytes (file, "path");
-      g_autoptr (GString) content = vmctl_read_file (path, MAX_FILE_SIZE, NULL);
+  g_autoptr (JsonNode) owned = node;
+  g_autoptr (VmctlCaptured) eval = vmctl_captured_from_json (json_node_get_object (owned), error);
+  g_autoptr (GPtrArray) files = vmctl_list_new (&vmctl_tool_file_type);
 
-      json_object_remove_member (file, "path");
+  if (eval == NULL)
+    return NULL;
+  VMCTL_FOREACH (VmctlOutputFile, output, eval->files)
+    {
+      g_autoptr (GString) content = vmctl_read_file (output->path, MAX_FILE_SIZE, NULL);
+      VmctlToolFile *file = vmctl_tool_file_copy (&(VmctlToolFile){
+          output->name, VMCTL_SOME (output->size), .too_large = content == NULL });
+
       if (content != NULL)
         set_content (file, content->str, content->len);
-      else
-        json_object_set_boolean_member (file, "too_large", TRUE);
+      g_ptr_array_add (files, file);
     }
+  json_object_set_array_member (json_node_get_object (owned), "files",
+                                vmctl_list_to_json (&vmctl_tool_file_type, files));
+  return new_json_result (g_steal_pointer (&owned));
 }
 
 static JsonObject *
 run_code_in (const ToolUse *use, const char *stage, GError **error)
 {
-  const char *language = argument (use, "language");
-  g_autoptr (GBytes) code = decode (argument (use, "code"), g_str_equal (language, "wasm"), error);
+  const VmctlToolArguments *arguments = use->arguments;
+  g_autoptr (GBytes) code =
+      decode (arguments->code, g_str_equal (arguments->language, "wasm"), error);
   g_autoptr (VmctlOptions) options = new_run_options (use);
   g_autofree char *out = vmctl_path (stage, "out");
-  g_auto (GStrv) outputs = vmctl_json_dup_strv (use->arguments, "outputs");
-  GPtrArray *flags = use->server->flags;
+  const GPtrArray *limits = vmctl_command_line.options;
 
   vmctl_options_set_agent (options, use->server->agents[0]);
   vmctl_options_add (options, "out-dir", out);
-  for (GStrv name = outputs; *name != NULL; name++)
+  for (GStrv name = arguments->outputs; *name != NULL; name++)
     vmctl_options_add (options, "out", *name);
-  for (guint i = 0; i < flags->len; i += 2)
-    if (g_strv_contains (VMCTL_ARGV ("cpus", "memory"), flags->pdata[i]))
-      vmctl_options_add (options, flags->pdata[i], flags->pdata[i + 1]);
-  if (code == NULL
-      || !stage_files (vmctl_json_array (use->arguments, "files"), stage, options, error)
+  /* Of the sessions' options, those that describe the machine hold for an eval too. */
+  for (guint i = 0; i < limits->len; i += 2)
+    if (vmctl_option_find (vmctl_session_options, limits->pdata[i])->is_of_disk)
+      vmctl_options_add (options, limits->pdata[i], limits->pdata[i + 1]);
+  if (code == NULL || !stage_files (arguments->files, stage, options, error)
       || !sessions_take_place (use->server, error))
     return NULL;
 
-  JsonNode *result =
-      vmctl_client_eval (use->server->client, language, code, options, use->cancellable, error);
+  JsonNode *result = vmctl_client_eval (use->server->client, arguments->language, code, options,
+                                        use->cancellable, error);
 
   sessions_give_place (use->server);
-  if (result != NULL)
-    load_files (vmctl_json_array (json_node_get_object (result), "files"));
-  return wrap (result);
+  return result != NULL ? describe_eval (result, error) : NULL;
 }
 
 static JsonObject *
@@ -194,34 +187,42 @@ run_code (const ToolUse *use, GError **error)
   return stage != NULL ? run_code_in (use, stage->path, error) : NULL;
 }
 
-/* Takes @node, a session. Leaves out the store's paths. */
+/* Takes @node, which is a session or NULL. */
 static JsonObject *
-describe_session (JsonNode *node)
+describe_session (JsonNode *node, GError **error)
 {
   g_autoptr (JsonNode) owned = node;
-  JsonObject *session = owned != NULL ? json_node_get_object (owned) : NULL;
-  g_autoptr (JsonObject) shown = vmctl_json_new ("session", vmctl_json_string (session, "id"));
+  g_autoptr (VmctlRecord) record =
+      owned != NULL ? vmctl_record_from_public (json_node_get_object (owned), error) : NULL;
 
-  vmctl_json_copy (shown, session,
-                   VMCTL_ARGV ("agent", "state", "project", "share", "display", "denied"));
-  return session != NULL ? new_object_result (shown) : NULL;
+  if (record == NULL)
+    return NULL;
+
+  const VmctlRecorded *settings = &record->start.settings;
+  VmctlToolSession shown = { record->start.id, settings->agent, settings->project,
+                             record->state,    settings->share, record->start.display,
+                             record->denied };
+
+  return new_value_result (&vmctl_tool_session_type, &shown);
 }
 
 static JsonObject *
 start_session (const ToolUse *use, GError **error)
 {
-  const char *agent = argument (use, "agent");
+  const char *agent = use->arguments->agent;
   g_autofree char *id = sessions_start (use, agent != NULL ? agent : use->server->agents[0], error);
 
-  return id != NULL ? describe_session (vmctl_client_show_session (use->server->client, id, error))
-                    : NULL;
+  if (id == NULL)
+    return NULL;
+  return describe_session (vmctl_client_show_session (use->server->client, id, error), error);
 }
 
 static JsonObject *
 stop_session (const ToolUse *use, GError **error)
 {
-  return describe_session (vmctl_client_stop_session (
-      use->server->client, argument (use, "session"), use->cancellable, error));
+  return describe_session (vmctl_client_stop_session (use->server->client, use->arguments->session,
+                                                      use->cancellable, error),
+                           error);
 }
 
 static JsonObject *
@@ -229,102 +230,101 @@ exec (const ToolUse *use, GError **error)
 {
   g_autoptr (VmctlOptions) options = new_run_options (use);
   g_autoptr (GBytes) input =
-      argument (use, "stdin") != NULL ? decode (argument (use, "stdin"), FALSE, NULL) : NULL;
+      use->arguments->input != NULL ? decode (use->arguments->input, FALSE, NULL) : NULL;
 
-  vmctl_options_set_command (options, VMCTL_ARGV ("bash", "-c", argument (use, "command")));
-  return wrap (vmctl_client_capture (use->server->client, argument (use, "session"), options, input,
-                                     use->cancellable, error));
+  vmctl_options_set_command (options, VMCTL_ARGV ("bash", "-c", use->arguments->command));
+  return new_json_result (vmctl_client_capture (use->server->client, use->arguments->session,
+                                                options, input, use->cancellable, error));
 }
 
-/* As the guest's user, so that these can do no more than exec. $1 is the path. */
-static JsonNode *
+/* Runs @script with the call's path as $1, and gives its output. It runs as the guest's user, so
+ * that reading and writing a file can do no more than the tool exec can. */
+static char *
 run_on_file (const ToolUse *use, const char *script, GBytes *input, GError **error)
 {
   g_autoptr (VmctlOptions) options = vmctl_options_new ();
   g_autofree char *limit = g_strdup_printf ("%d", (MAX_FILE_SIZE + 2) / 3 * 4);
 
   vmctl_options_set_command (options,
-                             VMCTL_ARGV ("sh", "-ec", script, "file", argument (use, "path")));
+                             VMCTL_ARGV ("sh", "-ec", script, "file", use->arguments->path));
   vmctl_options_add (options, "raw", "true");
   vmctl_options_add (options, "max-output", limit);
   vmctl_options_add (options, "timeout", FILE_SECONDS);
 
-  g_autoptr (JsonNode) node = vmctl_client_capture (use->server->client, argument (use, "session"),
+  g_autoptr (JsonNode) node = vmctl_client_capture (use->server->client, use->arguments->session,
                                                     options, input, use->cancellable, error);
-  JsonObject *result = node != NULL ? json_node_get_object (node) : NULL;
+  g_autoptr (VmctlCaptured) result =
+      node != NULL ? vmctl_captured_from_json (json_node_get_object (node), error) : NULL;
 
-  if (vmctl_json_bool (result, "truncated"))
+  if (result == NULL)
+    return NULL;
+  if (result->truncated)
     return vmctl_fail_null (error, FAILED,
                             "the file is larger than 4 MiB\nRead a part of it with exec.");
-  if (vmctl_json_int (result, "exit_code") != 0)
-    return vmctl_fail_null (error, FAILED, "it failed in the guest: %.400s",
-                            vmctl_json_string (result, "stderr"));
-  return g_steal_pointer (&node);
+  if (result->exit_code != 0)
+    return vmctl_fail_null (error, FAILED, "it failed in the guest: %.400s", result->err);
+  return g_steal_pointer (&result->out);
 }
 
 static JsonObject *
 read_file (const ToolUse *use, GError **error)
 {
-  g_autoptr (JsonNode) read = run_on_file (use, "exec base64 -w0 <\"$1\"", NULL, error);
-  g_autoptr (GBytes) content =
-      read != NULL ? decode (vmctl_json_string (json_node_get_object (read), "stdout"), TRUE, error)
-                   : NULL;
-  g_autoptr (JsonObject) file = json_object_new ();
+  g_autofree char *text = run_on_file (use, "exec base64 -w0 <\"$1\"", NULL, error);
+  g_autoptr (GBytes) content = text != NULL ? decode (text, TRUE, error) : NULL;
+  g_autoptr (VmctlToolFile) file = vmctl_tool_file_new ();
 
   if (content == NULL)
     return NULL;
   set_content (file, g_bytes_get_data (content, NULL), g_bytes_get_size (content));
-  return new_object_result (file);
+  return new_value_result (&vmctl_tool_file_type, file);
 }
 
 static JsonObject *
 write_file (const ToolUse *use, GError **error)
 {
-  g_autoptr (GBytes) content = decode_content (use->arguments, error);
-  g_autoptr (JsonNode) written =
-      content != NULL ? run_on_file (use, "mkdir -p -- \"$(dirname -- \"$1\")\"; exec cat >\"$1\"",
-                                     content, error)
-                      : NULL;
+  static const char script[] = "mkdir -p -- \"$(dirname -- \"$1\")\"; exec cat >\"$1\"";
+  const VmctlToolFile *file = &use->arguments->file;
+  g_autoptr (GBytes) content =
+      decode (file->content, file->encoding == VMCTL_ENCODING_BASE64, error);
+  g_autofree char *output = content != NULL ? run_on_file (use, script, content, error) : NULL;
 
-  return written != NULL ? new_text_result ("Written.") : NULL;
+  return output != NULL ? new_text_result ("Written.") : NULL;
 }
 
 static JsonObject *
 diff (const ToolUse *use, GError **error)
 {
-  return wrap (vmctl_client_diff (
-      use->server->client, argument (use, "session"), argument (use, "only"), NULL,
-      vmctl_json_bool (use->arguments, "patch") ? VMCTL_DIFF_PATCHES : 0, use->cancellable, error));
+  return new_json_result (
+      vmctl_client_diff (use->server->client, use->arguments->session, use->arguments->only, NULL,
+                         use->arguments->patch ? VMCTL_DIFF_PATCHES : 0, use->cancellable, error));
 }
 
 static JsonObject *
 screenshot (const ToolUse *use, GError **error)
 {
-  g_autoptr (GBytes) png = vmctl_client_screenshot (use->server->client, argument (use, "session"),
+  g_autoptr (GBytes) png = vmctl_client_screenshot (use->server->client, use->arguments->session,
                                                     use->cancellable, error);
 
   if (png == NULL)
     return NULL;
 
   g_autofree char *data = g_base64_encode (g_bytes_get_data (png, NULL), g_bytes_get_size (png));
-  JsonObject *item = vmctl_json_new ("type", "image");
 
-  json_object_set_string_member (item, "mimeType", "image/png");
-  json_object_set_string_member (item, "data", data);
-  return new_result (item);
+  return new_result ((VmctlToolContent){ VMCTL_CONTENT_IMAGE, NULL, "image/png", data }, NULL,
+                     FALSE);
 }
 
 static JsonObject *
 input (const ToolUse *use, GError **error)
 {
-  JsonArray *arguments = vmctl_json_array (use->arguments, "arguments");
-  g_autofree const char **words = g_new0 (const char *, json_array_get_length (arguments) + 2);
+  JsonArray *given = json_node_get_array (use->arguments->words);
+  g_autofree const char **words = g_new0 (const char *, json_array_get_length (given) + 2);
 
-  words[0] = argument (use, "action");
-  for (guint i = 0; i < json_array_get_length (arguments); i++)
-    words[i + 1] = json_array_get_string_element (arguments, i);
-  return vmctl_client_input (use->server->client, argument (use, "session"), words,
-                             use->cancellable, error)
+  words[0] = use->arguments->action;
+  for (guint i = 0; i < json_array_get_length (given); i++)
+    words[i + 1] = json_array_get_string_element (given, i);
+  return vmctl_client_input (use->server->client, use->arguments->session, words, use->cancellable,
+                             error)
              ? new_text_result ("Done.")
              : NULL;
 }
@@ -346,20 +346,24 @@ static const struct
 };
 
 JsonObject *
-tools_run (JsonObject *tool, const ToolUse *use)
+tools_run (const char *name, ToolUse *use)
 {
-  g_autoptr (JsonNode) arguments = json_node_init_object (json_node_alloc (), use->arguments);
-  const char *session = argument (use, "session");
   g_autoptr (GError) error = NULL;
+  g_autoptr (VmctlToolArguments) arguments =
+      schema_check (catalog_find (use->server->tools, name), use->given, &error)
+          ? vmctl_tool_arguments_from_json (use->given, &error)
+          : NULL;
   JsonObject *result = NULL;
 
-  if (!schema_check (vmctl_json_object (tool, "inputSchema"), arguments, "arguments", &error)
-      || (session != NULL && !sessions_hold (use, session, &error)))
+  if (arguments == NULL
+      || (arguments->session != NULL && !sessions_hold (use, arguments->session, &error)))
     return tools_new_failure (error->message);
+  use->arguments = arguments;
   for (gsize i = 0; i < G_N_ELEMENTS (handlers); i++)
-    if (g_str_equal (handlers[i].name, vmctl_json_string (tool, "name")))
+    if (g_str_equal (handlers[i].name, name))
       result = handlers[i].run (use, &error);
-  if (session != NULL)
-    sessions_let_go (use->server, session);
+  use->arguments = NULL;
+  if (arguments->session != NULL)
+    sessions_let_go (use->server, arguments->session);
   return result != NULL ? result : tools_new_failure (error->message);
 }

@@ -1,5 +1,6 @@
 model_sources = files(
   'change.c',
+  'command-line.c',
   'control.c',
   'credential.c',
   'eval.c',
@@ -10,6 +11,7 @@ model_sources = files(
   'mask.c',
   'network.c',
   'options.c',
+  'printed.c',
   'read.c',
   'record.c',
   'reply.c',

@@ -1,0 +1,166 @@
+/* Describes a session's changes, for the diff, the closing summary and undo. */
+#include "cli/changes.h"
+
+#include "cli/format.h"
+
+#define MAX_FLAGS_IN_SUMMARY 10
+#define SHORT_ID 12
+
+VmctlDiff *
+changes_read_project (Cli *cli, const char *session, GError **error)
+{
+  g_autoptr (JsonNode) result =
+      vmctl_client_diff (cli->client, session, "project", NULL, 0, cli->cancellable, error);
+
+  return result != NULL ? vmctl_diff_from_json (json_node_get_object (result), error) : NULL;
+}
+
+static void
+add_count (GString *text, guint count, const char *one, const char *several)
+{
+  if (count > 0)
+    g_string_append_printf (text, "%s%u %s", text->len > 0 ? ", " : "", count,
+                            count == 1 ? one : several);
+}
+
+/* Appends the count of each kind of change to @text. Routine changes are left out of those counts,
+ * and their number is returned. */
+static guint
+count_changes (const GPtrArray *changes, GString *text)
+{
+  guint counts[VMCTL_CHANGE_RENAMED + 1] = { 0 };
+  guint routine = 0;
+  guint also_modified = 0;
+
+  VMCTL_FOREACH (VmctlChange, change, changes)
+    if (change->routine != NULL)
+      routine++;
+    else
+      {
+        counts[change->change]++;
+        also_modified += change->modified ? 1 : 0;
+      }
+  for (gsize kind = 0; kind < G_N_ELEMENTS (counts); kind++)
+    add_count (text, counts[kind], vmctl_change_kinds[kind], vmctl_change_kinds[kind]);
+  if (also_modified > 0)
+    g_string_append_printf (text, " (%u also modified)", also_modified);
+  return routine;
+}
+
+char *
+changes_count_project (const VmctlDiff *diff)
+{
+  GString *text = g_string_new (NULL);
+  guint routine = count_changes (diff->project, text);
+
+  add_count (text, diff->refs->len, "git ref moved", "git refs moved");
+  add_count (text, (guint) diff->index_entries.value, "change to git's index",
+             "changes to git's index");
+  if (text->len == 0)
+    g_string_append (text, routine > 0 ? "only git's housekeeping" : "no changes");
+  return g_string_free (text, FALSE);
+}
+
+char *
+changes_count_disk (const VmctlDiff *diff)
+{
+  GString *text = g_string_new (NULL);
+  guint routine = count_changes (diff->disk, text);
+
+  if (routine > 0)
+    g_string_append_printf (text, "%s%u routine", text->len > 0 ? ", and " : "", routine);
+  return g_string_free (text->len > 0 ? text : g_string_append (text, "no changes"), FALSE);
+}
+
+/* What differs in a change on the disk, such as "content, mode 0644 to 4755". */
+static char *
+describe_differences (const VmctlChange *change)
+{
+  GString *text = g_string_new (NULL);
+  g_autofree char *attributes = format_words (change->attributes);
+  const struct
+  {
+    const char *what, *old, *new;
+  } values[] = {
+    { "type", vmctl_file_types[change->old_type], vmctl_file_types[change->type] },
+    { "target", change->old_target, change->target },
+    { "mode", change->old_mode, change->mode },
+    { "owner", change->old_owner, change->owner },
+    { "attributes", NULL, attributes },
+  };
+
+  for (GStrv what = change->what; *what != NULL; what++)
+    {
+      g_string_append_printf (text, "%s%s", text->len > 0 ? ", " : "", *what);
+      for (gsize i = 0; i < G_N_ELEMENTS (values); i++)
+        {
+          if (g_str_equal (*what, values[i].what) && values[i].old != NULL)
+            g_string_append_printf (text, " %s to", values[i].old);
+          if (g_str_equal (*what, values[i].what) && values[i].new != NULL)
+            g_string_append_printf (text, " %s", values[i].new);
+        }
+    }
+  if (change->problem != NULL)
+    g_string_append_printf (text, "%sunreadable: %s", text->len > 0 ? ", " : "", change->problem);
+  return g_string_free (text, FALSE);
+}
+
+void
+changes_print (const VmctlChange *change)
+{
+  g_autoptr (GString) line = g_string_new (NULL);
+  g_autofree char *differences = describe_differences (change);
+
+  if (change->from != NULL)
+    g_string_append_printf (line, "%s -> ", change->from);
+  g_string_append_printf (line, "%s%s", change->path, change->type == VMCTL_FILE_FOLDER ? "/" : "");
+  if (*differences != '\0')
+    g_string_append_printf (line, " (%s)", differences);
+  else if (change->target != NULL)
+    g_string_append_printf (line, " (a link to %s)", change->target);
+  output_line ("  %-9s%s%s%s", vmctl_change_kinds[change->change], line->str,
+               change->modified ? " (and modified)" : "",
+               change->also_by_host ? " (the host changed it too)" : "");
+  VMCTL_FOREACH (VmctlFlag, flag, change->flags)
+    output_line ("           ! %s: %s", vmctl_levels[flag->level], flag->why);
+}
+
+/* One side of a ref's move: the ref that it points at, or else its commit. */
+static char *
+describe_side (const char *id, const char *target)
+{
+  return target != NULL ? g_strdup (target) : g_strndup (id != NULL ? id : "(none)", SHORT_ID);
+}
+
+char *
+changes_describe_repository (const char *repository)
+{
+  return repository != NULL ? g_strdup_printf (" (in %s)", repository) : g_strdup ("");
+}
+
+void
+changes_print_refs (const GPtrArray *refs)
+{
+  VMCTL_FOREACH (VmctlRefMove, ref, refs)
+    {
+      g_autofree char *old = describe_side (ref->old, ref->old_target);
+      g_autofree char *new = describe_side (ref->new, ref->new_target);
+      g_autofree char *repository = changes_describe_repository (ref->repository);
+
+      output_line ("  %-9s%s: %s -> %s%s", "ref", ref->name, old, new, repository);
+    }
+}
+
+void
+changes_list_flags (const GPtrArray *changes)
+{
+  guint flagged = 0;
+
+  for (VmctlLevel level = VMCTL_LEVEL_HIGH; level > VMCTL_LEVEL_NONE; level--)
+    VMCTL_FOREACH (VmctlChange, change, changes)
+      if (vmctl_change_level (change) == level && ++flagged <= MAX_FLAGS_IN_SUMMARY)
+        output_notice ("%s risk: %s: %s", vmctl_levels[level], change->path,
+                       ((VmctlFlag *) change->flags->pdata[0])->why);
+  if (flagged > MAX_FLAGS_IN_SUMMARY)
+    output_notice ("and %u more flagged changes", flagged - MAX_FLAGS_IN_SUMMARY);
+}

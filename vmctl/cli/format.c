@@ -1,0 +1,114 @@
+/* Spells values for people. */
+#include "cli/format.h"
+
+#include "base/units.h"
+#include "cli/output.h"
+#include "model/record.h"
+
+#define LABEL_WIDTH 18
+
+char *
+format_time (const char *timestamp)
+{
+  g_autoptr (GDateTime) utc =
+      timestamp != NULL ? g_date_time_new_from_iso8601 (timestamp, NULL) : NULL;
+  g_autoptr (GDateTime) local = utc != NULL ? g_date_time_to_local (utc) : NULL;
+
+  return local != NULL ? g_date_time_format (local, "%F %T") : g_strdup (timestamp);
+}
+
+char *
+format_number (VmctlMaybe number)
+{
+  return number.is_set ? g_strdup_printf ("%" G_GINT64_FORMAT, number.value) : NULL;
+}
+
+char *
+format_destination (const char *host, guint16 port)
+{
+  host = host != NULL ? host : "?";
+  if (port == 0)
+    return g_strdup (host);
+  return g_strdup_printf (strchr (host, ':') != NULL ? "[%s]:%u" : "%s:%u", host, port);
+}
+
+static void
+append_word (GString *line, const char *word)
+{
+  g_autofree char *quoted =
+      *word == '\0' || strpbrk (word, " '\"$;|&<>*\n") != NULL ? g_shell_quote (word) : NULL;
+
+  g_string_append_printf (line, "%s%s", line->len > 0 ? " " : "", quoted != NULL ? quoted : word);
+}
+
+char *
+format_words (GStrv words)
+{
+  GString *line = g_string_new (NULL);
+
+  for (; words != NULL && *words != NULL; words++)
+    append_word (line, *words);
+  return g_string_free (line, FALSE);
+}
+
+/* The objects in a session's lists are ports and denials. */
+static char *
+format_element (JsonNode *element)
+{
+  JsonObject *object = JSON_NODE_HOLDS_OBJECT (element) ? json_node_get_object (element) : NULL;
+  g_autoptr (VmctlPort) port = vmctl_port_from_json (object, NULL);
+  g_autoptr (VmctlDenial) denial = vmctl_denial_from_json (object, NULL);
+
+  if (port != NULL)
+    return g_strdup_printf ("%u:%u", port->host, port->guest);
+  if (denial != NULL)
+    return format_destination (denial->host, denial->port);
+  return json_node_get_value_type (element) == G_TYPE_STRING ? json_node_dup_string (element)
+                                                             : json_to_string (element, FALSE);
+}
+
+char *
+format_member (const char *key, JsonNode *value)
+{
+  /* In every result, a member with one of these names has this unit. */
+  static const char *const sizes[] = { "size", "memory", NULL };
+  static const char *const times[] = { "started", "ended", "built", NULL };
+  GType type = json_node_get_value_type (value);
+  JsonArray *array = type == JSON_TYPE_ARRAY ? json_node_get_array (value) : NULL;
+  g_autoptr (GString) text =
+      g_string_new (type == G_TYPE_STRING ? json_node_get_string (value) : NULL);
+
+  if (type == G_TYPE_INT64)
+    return g_strv_contains (sizes, key) ? vmctl_format_size (json_node_get_int (value))
+                                        : format_number (VMCTL_SOME (json_node_get_int (value)));
+  if (type == G_TYPE_BOOLEAN)
+    return g_strdup (json_node_get_boolean (value) ? "yes" : "no");
+  for (guint i = 0; array != NULL && i < json_array_get_length (array); i++)
+    {
+      g_autofree char *word = format_element (json_array_get_element (array, i));
+
+      append_word (text, word);
+    }
+  if (text->len == 0)
+    return g_strdup ("-");
+  return g_strv_contains (times, key) ? format_time (text->str) : g_strdup (text->str);
+}
+
+static void
+print_member (JsonObject *object, const char *key, JsonNode *node, gpointer prefix)
+{
+  g_autofree char *label = g_strdelimit (g_strconcat (prefix, key, " ", NULL), "_", ' ');
+  g_autofree char *value = format_member (key, node);
+
+  if (JSON_NODE_HOLDS_OBJECT (node))
+    json_object_foreach_member (json_node_get_object (node), print_member, label);
+  else
+    output_line ("%-*s%s", LABEL_WIDTH + 1, label, value);
+}
+
+void
+format_print_members (JsonObject *object)
+{
+  if (object != NULL)
+    json_object_foreach_member (object, print_member, (gpointer) "");
+}

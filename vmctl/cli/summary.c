@@ -1,0 +1,90 @@
+/* What vmctl says of a session on standard error, before its command and after it. */
+#include "cli/summary.h"
+
+#include "cli/changes.h"
+#include "cli/format.h"
+
+void
+summary_print_port (void (*print) (const char *format, ...), const VmctlPort *port)
+{
+  print ("127.0.0.1:%u leads to the guest's port %u", port->host, port->guest);
+}
+
+void
+summary_list_problems (const VmctlRecord *session)
+{
+  VMCTL_FOREACH (VmctlDenial, denial, session->denied)
+    {
+      g_autofree char *destination = format_destination (denial->host, denial->port);
+      g_autoptr (GString) line = g_string_new (destination);
+
+      if (denial->rule != NULL)
+        g_string_append_printf (line, " by the rule %s", denial->rule);
+      if (denial->reason != NULL)
+        g_string_append_printf (line, " (%s)", denial->reason);
+      if (denial->fix != NULL)
+        g_string_append_printf (line, "; to allow it: --allow %s", denial->fix);
+      output_notice ("denied %s", line->str);
+    }
+  for (GStrv warning = session->warnings; *warning != NULL; warning++)
+    output_notice ("%s", g_strdelimit (*warning, "\n", ' '));
+}
+
+static void
+list_hidden (GStrv hidden)
+{
+  g_autofree char *all = format_words (hidden);
+  g_autofree char *first = g_shell_quote (hidden[0]);
+
+  output_notice ("the guest asked for hidden files: %s; --unhide %s shows %s", all,
+                 g_strdelimit (first, "\n", '?'), hidden[1] != NULL ? "the first" : "it");
+}
+
+static void
+list_changes (Cli *cli, const VmctlRecord *session, const char *name)
+{
+  g_autoptr (GError) error = NULL;
+  g_autoptr (VmctlDiff) diff = changes_read_project (cli, session->start.id, &error);
+
+  if (diff == NULL)
+    output_message ("can't list the project's changes: %s", error->message);
+  if (diff == NULL || diff->project->len == 0)
+    return;
+
+  g_autofree char *counts = changes_count_project (diff);
+  gboolean review = session->start.settings.share == VMCTL_SHARE_REVIEW;
+
+  output_notice ("%s: %s", review ? "to review, with the project untouched" : "project", counts);
+  changes_list_flags (diff->project);
+  output_notice ("see them with `vmctl session diff %s`; %s with `vmctl session %s %s`", name,
+                 review ? "take them" : "take them back", review ? "apply" : "undo", name);
+}
+
+void
+summary_print (Cli *cli, const char *id)
+{
+  g_autoptr (VmctlRecord) session = cli->quiet ? NULL : cli_read_session (cli, id, NULL);
+
+  if (session == NULL)
+    return;
+
+  const char *name = OR_DASH (session->start.settings.name);
+  g_autofree char *status = format_number (session->end.exit_code);
+  gboolean is_running = session->state == VMCTL_SESSION_RUNNING;
+
+  summary_list_problems (session);
+  if (!is_running && session->hidden[0] != NULL)
+    list_hidden (session->hidden);
+  if (!is_running)
+    list_changes (cli, session, name);
+  if (session->digest != NULL)
+    output_notice ("evidence digest %s", session->digest);
+  if (is_running)
+    output_notice ("session %s keeps running; `vmctl session attach %s` opens it", name, name);
+  else if (session->state == VMCTL_SESSION_ENDED)
+    output_notice ("session %s %s (status %s); the next one starts clean", name,
+                   session->end.reason == VMCTL_END_EXIT      ? "ended"
+                   : session->end.reason == VMCTL_END_TIMEOUT ? "reached its time limit"
+                                                              : "was stopped",
+                   OR_DASH (status));
+}
