@@ -8,7 +8,11 @@ import pytest
 
 from disks import Store, chain, diff, run
 
-NET = [dict(type="net", host=host, port=443, verdict="allow") for host in ("a.test", "b.test")]
+TALLY = dict(since="2026-01-01T12:00:00Z", count=1, bytes_sent=0, bytes_received=0)
+NET = [
+    dict(type="net", host=host, port=443, protocol="tcp", verdict="allow", **TALLY)
+    for host in ("a.test", "b.test")
+]
 
 
 @pytest.fixture(scope="module")

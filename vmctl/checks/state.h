@@ -12,10 +12,3 @@ VmctlDiagnosis *vmctl_diagnosis_add (GPtrArray *list, const char *check, VmctlHe
 /* Gives a list of VmctlDiagnosis about @agent and its sessions; with NULL, about everything. */
 GPtrArray *vmctl_check_typed (VmctlStore *store, const char *agent, GCancellable *cancellable,
                               GError **error);
-/* BRIDGE */
-/* clang-format off */
-#define VMCTL_DIAGNOSES(call) ({ GPtrArray *l_ = call; l_ != NULL ? vmctl_list_to_json (&vmctl_diagnosis_type, l_) : NULL; })
-#define vmctl_check(...) VMCTL_DIAGNOSES (vmctl_check_typed (__VA_ARGS__))
-#define vmctl_doctor(...) VMCTL_DIAGNOSES (vmctl_doctor_typed (__VA_ARGS__))
-/* clang-format on */
-/* END BRIDGE */

@@ -222,13 +222,3 @@ vmctl_seal_verify (const VmctlSealed *sealed, const VmctlSeal *now, GError **err
         "it is not the digest that you gave: the log was rewritten, or is another session's");
   return result;
 }
-/* BRIDGE */
-
-JsonObject *
-vmctl_seal_describe_image (VmctlLayer *layer, GError **error)
-{
-  g_autoptr (VmctlImageDigests) image = vmctl_seal_describe_image_typed (layer, error);
-
-  return vmctl_image_digests_to_json (image);
-}
-/* END BRIDGE */

@@ -22,6 +22,3 @@ VmctlVerification *vmctl_seal_verify (const VmctlSealed *sealed, const VmctlSeal
 /* Adds a check to @result, with the detail @if_so or @if_not. */
 void vmctl_seal_add_check (VmctlVerification *result, const char *name, gboolean ok,
                            const char *if_so, const char *if_not);
-/* BRIDGE */
-JsonObject *vmctl_seal_describe_image (VmctlLayer *layer, GError **error);
-/* END BRIDGE */

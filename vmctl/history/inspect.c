@@ -36,9 +36,6 @@ vmctl_evidence_open (VmctlStore *store, const char *reference, GCancellable *can
   else if (record == NULL)
     g_propagate_error (error, g_steal_pointer (&failure));
   evidence->record_typed = record;
-  /* BRIDGE */
-  evidence->record = vmctl_record_to_json (record);
-  /* END BRIDGE */
   /* A stand-in is enough to read the log or copy files, but not what a newer vmctl stored. */
   if (record == NULL || (record->newer && !vmctl_session_check_record_typed (record, error))
       || !vmctl_layer_open_if_present (evidence->store, record->start.layer, &evidence->image,
@@ -53,9 +50,6 @@ vmctl_evidence_free (VmctlEvidence *evidence)
   g_clear_pointer (&evidence->image, vmctl_layer_free);
   g_clear_pointer (&evidence->unpacked, vmctl_scratch_free);
   vmctl_record_free (evidence->record_typed);
-  /* BRIDGE */
-  g_clear_pointer (&evidence->record, json_object_unref);
-  /* END BRIDGE */
   g_free (evidence->store->data);
   g_free (evidence->store);
   g_free (evidence);

@@ -13,9 +13,6 @@ typedef struct
   VmctlLayer *image;      /* NULL if it is missing. */
   gboolean against_clean; /* As VMCTL_DIFF_AGAINST_CLEAN. */
   VmctlScratch *unpacked; /* The temporary store's folder, or NULL. */
-  /* BRIDGE */
-  JsonObject *record;
-  /* END BRIDGE */
 } VmctlEvidence;
 
 /* @reference is as for vmctl_session_find_any(), or the path of an export. */

@@ -52,6 +52,3 @@ gboolean vmctl_session_remove (VmctlStore *store, const char *id, GError **error
 /* Removes the folders of starts that were killed and of removals that were interrupted, and gives
  * their number. Adds their size to *@freed. */
 guint vmctl_session_clear_unfinished (VmctlStore *store, gboolean dry_run, gint64 *freed);
-/* BRIDGE */
-#include "history/bridge.h"
-/* END BRIDGE */

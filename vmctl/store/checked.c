@@ -61,14 +61,3 @@ vmctl_value_load_checked (const VmctlType *type, const char *path, GError **erro
 
   return vmctl_value_from_file (type, object, path, error);
 }
-/* BRIDGE */
-
-gboolean
-vmctl_json_save_checked (JsonObject *object, const char *path, GError **error)
-{
-  g_autofree char *check = vmctl_json_digest (object);
-
-  json_object_set_string_member (object, CHECK, check);
-  return vmctl_json_save (object, path, error);
-}
-/* END BRIDGE */

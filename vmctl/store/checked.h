@@ -15,7 +15,3 @@ gboolean vmctl_value_save_checked (const VmctlType *type, gconstpointer value, c
  * of 0.1.0 have no check, so the caller must decide whether a file may lack one. */
 JsonObject *vmctl_json_load_checked (const char *path, GError **error);
 gpointer vmctl_value_load_checked (const VmctlType *type, const char *path, GError **error);
-/* BRIDGE */
-#define VMCTL_JSON_CHECK "check"
-gboolean vmctl_json_save_checked (JsonObject *object, const char *path, GError **error);
-/* END BRIDGE */
