@@ -6,6 +6,7 @@
 
 #include "base/program.h"
 #include "project/git/files.h"
+#include "project/serve.h"
 #include "project/view/view.h"
 
 #include <errno.h>
@@ -175,6 +176,34 @@ no_spelling_gets_past_a_rule (void **state)
 }
 
 static void
+note_report (const VmctlViewReport *report, gpointer seen)
+{
+  g_string_append_printf (seen, "%u %s;", report->kind, report->path);
+}
+
+static void
+reports_survive_odd_names_and_a_bad_line (void **state)
+{
+  g_autofree char *odd = vmctl_value_print (&vmctl_view_report_type,
+                                            &(VmctlViewReport){ VMCTL_VIEW_READ, "a\n\xff\\x" });
+  g_autofree char *more =
+      vmctl_value_print (&vmctl_view_report_type, &(VmctlViewReport){ VMCTL_VIEW_CHANGED, "" });
+  g_autofree char *lines = g_strconcat (odd, "\n{\n", more, "\n", NULL);
+  g_autoptr (GString) unread = g_string_new (NULL);
+  g_autoptr (GString) seen = g_string_new (NULL);
+  vmctl_autofd int read_end = -1;
+  vmctl_autofd int write_end = -1;
+
+  assert_true (vmctl_pipe (&read_end, &write_end, NULL));
+  for (const char *byte = lines; *byte != '\0'; byte++)
+    {
+      assert_true (vmctl_write_all (write_end, byte, 1));
+      assert_int_equal (vmctl_view_read_reports (read_end, unread, note_report, seen), 1);
+    }
+  assert_string_equal (seen->str, "1 a\n\xff\\x;2 ;");
+}
+
+static void
 objects_are_told_from_refs (void **state)
 {
   assert_int_equal (vmctl_git_kind ("objects/pack/pack-1.idx"), VMCTL_GIT_OBJECT);
@@ -200,6 +229,7 @@ main (void)
     TREE_TEST (other_links_can_be_shown_apart),
     TREE_TEST (a_journal_is_read_as_far_as_it_is_whole),
     cmocka_unit_test (no_spelling_gets_past_a_rule),
+    cmocka_unit_test (reports_survive_odd_names_and_a_bad_line),
     cmocka_unit_test (objects_are_told_from_refs),
     TREE_TEST (a_file_outlives_the_name_that_the_guest_removes),
   };

@@ -19,6 +19,8 @@
 #include <sys/un.h>
 
 #define MOUNT_SECONDS 120
+/* JSON spells a byte of a path with at most six. */
+#define MAX_REPORT_SIZE (8 * (gsize) PATH_MAX)
 #define SCRATCH_BYTES "16777216"
 
 struct VmctlVacancy
@@ -146,13 +148,16 @@ vmctl_view_read_reports (int fd, GString *unread, VmctlViewReportFunc func, gpoi
   gssize count = read (fd, block, sizeof block);
 
   for (gssize i = 0; i < count; i++)
-    if (block[i] == '\0')
+    if (block[i] == '\n')
       {
-        if (unread->str[0] > VMCTL_VIEW_NONE && unread->str[0] <= VMCTL_VIEW_CROWDED)
-          func (&(VmctlViewReport){ (VmctlViewReportKind) unread->str[0], unread->str + 1 }, data);
+        g_autoptr (VmctlViewReport) report =
+            vmctl_value_parse (&vmctl_view_report_type, unread->str, unread->len, NULL);
+
+        if (report != NULL)
+          func (report, data);
         g_string_truncate (unread, 0);
       }
-    else if (unread->len <= PATH_MAX)
+    else if (unread->len < MAX_REPORT_SIZE)
       g_string_append_c (unread, block[i]);
   return count;
 }

@@ -134,7 +134,7 @@ run_view (void)
   vmctl_raise_descriptor_limit ();
   getrlimit (RLIMIT_NOFILE, &limit);
   view.descriptor_limit = (guint) MIN (limit.rlim_cur, MAX_REMEMBERED);
-  view.reported = g_hash_table_new (g_str_hash, g_str_equal);
+  view.reported = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   view.share = share;
   view.nodes = vmctl_nodes_new (view.root);
   view.journal = vmctl_journal_open (VMCTL_JAIL_JOURNAL, TRUE, NULL);

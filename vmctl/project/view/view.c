@@ -54,6 +54,18 @@ vmctl_view_disguise (const VmctlNode *node, struct stat *status)
 }
 
 void
+vmctl_view_send (VmctlViewReportKind kind, const char *path)
+{
+  g_autofree char *bounded = g_strndup (path, MIN (strlen (path), PATH_MAX));
+  g_autofree char *text =
+      vmctl_value_print (&vmctl_view_report_type, &(VmctlViewReport){ kind, bounded });
+  gsize length = strlen (text);
+
+  text[length] = '\n';
+  vmctl_write_all (VMCTL_VIEW_REPORTS_FD, text, length + 1);
+}
+
+void
 vmctl_view_report (VmctlView *view, VmctlViewReportKind kind, const char *path)
 {
   int failure = errno;
@@ -62,14 +74,13 @@ vmctl_view_report (VmctlView *view, VmctlViewReportKind kind, const char *path)
     return;
 
   /* The last report has no path, which says that there were more. */
-  g_autofree char *report =
+  char *key =
       g_strdup_printf ("%c%.*s", kind, PATH_MAX, view->reports[kind] < MAX_REPORTS ? path : "");
+  gboolean is_new = g_hash_table_add (view->reported, key);
 
-  if (kind == VMCTL_VIEW_CROWDED || !g_hash_table_contains (view->reported, report))
-    {
-      vmctl_write_all (VMCTL_VIEW_REPORTS_FD, report, strlen (report) + 1);
-      view->reports[kind] += g_hash_table_add (view->reported, g_steal_pointer (&report)) ? 1 : 0;
-    }
+  view->reports[kind] += is_new ? 1 : 0;
+  if (is_new || kind == VMCTL_VIEW_CROWDED)
+    vmctl_view_send (kind, key + 1);
   errno = failure;
 }
 

@@ -57,7 +57,11 @@ int vmctl_view_open (fuse_req_t request, fuse_ino_t inode);
 /* Turns the host's @status of @node into what the guest sees. */
 void vmctl_view_disguise (const VmctlNode *node, struct stat *status);
 
-/* Tells the supervisor, once for each kind and path. Leaves errno alone. */
+/* Tells the supervisor. A report is a line in a pipe rather than a message, so that the view need
+ * not wait for the supervisor, nor find a free descriptor. */
+void vmctl_view_send (VmctlViewReportKind kind, const char *path);
+
+/* The same, but once for each kind and path. Leaves errno alone. */
 void vmctl_view_report (VmctlView *view, VmctlViewReportKind kind, const char *path);
 
 /* Whether the file has names that the guest didn't give it, and that may lie anywhere. */

@@ -89,11 +89,7 @@ report (gpointer path, gpointer value, gpointer data)
       || vmctl_recorder_left (view->recorder, path, &now) != NULL
       || vmctl_guard_hides_path (view->guard, path))
     return;
-
-  g_autofree char *line =
-      g_strdup_printf ("%c%s", VMCTL_VIEW_SAVED, now.mode != 0 ? (const char *) path : folder);
-
-  vmctl_write_all (VMCTL_VIEW_REPORTS_FD, line, strlen (line) + 1);
+  vmctl_view_send (VMCTL_VIEW_SAVED, now.mode != 0 ? path : folder);
 }
 
 void
