@@ -245,7 +245,7 @@ vmctl_risks_add (VmctlRisks *risks, const char *text, const char *origin, GError
 static gboolean
 add_file (VmctlRisks *risks, const char *path, GError **error)
 {
-  g_autofree char *text = vmctl_read_text (path, error);
+  g_autofree char *text = vmctl_yaml_read (path, error);
 
   return text != NULL && vmctl_risks_add (risks, text, path, error);
 }
