@@ -99,9 +99,9 @@ static void
 a_check_is_of_the_value_and_never_changes (void **state)
 {
   static const char text[] =
-      "{ \"b\": [1, true, null, \"\"], \"a\": { \"k\": \"\\u00e9\\n\\u001f\\\"\" } }";
+      "{ \"b\": [1, true, null, \"\"], \"a\": { \"k\": \"\\u00e9\\n\\u001f\\\\u001F\\\"\" } }";
   static const char canonical[] =
-      "{\"a\":{\"k\":\"\xc3\xa9\\n\\u001F\\\"\"},\"b\":[1,true,null,\"\"],\"format\":1}";
+      "{\"a\":{\"k\":\"\xc3\xa9\\n\\u001f\\\\u001F\\\"\"},\"b\":[1,true,null,\"\"],\"format\":1}";
   g_autofree char *expected = vmctl_digest (canonical, strlen (canonical));
   g_autofree char *path = vmctl_path (((VmctlStore *) *state)->data, "checked.json");
   g_autoptr (JsonObject) object = vmctl_json_parse (text, strlen (text), NULL);

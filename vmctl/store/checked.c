@@ -15,6 +15,11 @@ vmctl_json_digest (JsonObject *object)
 
   g_autofree char *text = vmctl_json_print (object, VMCTL_JSON_CANONICAL);
 
+  /* Checks are stored, so this text must never change. It spells a control character in lower case,
+   * as \u001b, where Jansson has \u001B. */
+  for (char *escape = text; (escape = strchr (escape, '\\')) != NULL; escape += 2)
+    if (escape[1] == 'u')
+      escape[5] = g_ascii_tolower (escape[5]);
   return vmctl_digest (text, strlen (text));
 }
 
