@@ -9,6 +9,3 @@ gboolean vmctl_copy_in_typed (VmctlStore *store, const VmctlRecord *record, cons
 /* Whatever the guest sends, nothing is written but @target, or the one entry in that folder. */
 gboolean vmctl_copy_out (VmctlEvidence *evidence, const char *guest_path, const char *target,
                          GCancellable *cancellable, GError **error);
-/* BRIDGE */
-#define vmctl_copy_in(s, r, ...) vmctl_copy_in_typed (s, VMCTL_LINK_RECORD (r), __VA_ARGS__)
-/* END BRIDGE */

@@ -9,7 +9,3 @@ GPtrArray *vmctl_input_to_commands (const char *const *words, GError **error);
 gboolean vmctl_input_send_typed (VmctlStore *store, const VmctlRecord *record,
                                  const char *const *words, GCancellable *cancellable,
                                  GError **error);
-/* BRIDGE */
-#define vmctl_input_plan vmctl_input_to_commands
-#define vmctl_input_send(s, r, ...) vmctl_input_send_typed (s, VMCTL_LINK_RECORD (r), __VA_ARGS__)
-/* END BRIDGE */

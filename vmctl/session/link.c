@@ -64,9 +64,8 @@ vmctl_link_spawn (VmctlPrepare prepare, GCancellable *cancellable, GError **erro
 VmctlLink *
 vmctl_link_connect_typed (VmctlStore *store, const VmctlRecord *record, GError **error)
 {
-  g_autofree char *dir = vmctl_session_dir (store, record->start.id);
   int socket = record->state == VMCTL_SESSION_RUNNING
-                   ? vmctl_message_connect (dir, VMCTL_SESSION_SOCKET, NULL)
+                   ? vmctl_message_connect (record->dir, VMCTL_SESSION_SOCKET, NULL)
                    : -1;
   struct ucred peer = { 0 };
 
@@ -250,8 +249,7 @@ vmctl_link_stop_session_typed (VmctlStore *store, const VmctlRecord *record,
                                GCancellable *cancellable, GError **error)
 {
   g_autoptr (VmctlLink) link = vmctl_link_connect_typed (store, record, NULL);
-  g_autofree char *dir = vmctl_session_dir (store, record->start.id);
-  g_autofree char *path = vmctl_path (dir, VMCTL_LOCK_NAME);
+  g_autofree char *path = vmctl_path (record->dir, VMCTL_LOCK_NAME);
 
   if (link != NULL)
     {
@@ -274,25 +272,3 @@ vmctl_link_stop_session_typed (VmctlStore *store, const VmctlRecord *record,
 
   return lock >= 0;
 }
-
-/* BRIDGE */
-gboolean
-vmctl_link_open (VmctlLink *link, JsonObject *message, const VmctlRequest *request, int fd,
-                 GError **error)
-{
-  g_autoptr (VmctlOrder) order = vmctl_order_from_json (message, error);
-
-  return order != NULL && vmctl_link_send (link, order, error);
-}
-
-VmctlLink *
-vmctl_link_ask (VmctlStore *store, JsonObject *record, JsonObject *request, int fd,
-                GCancellable *cancellable, GError **error)
-{
-  g_autoptr (VmctlOrder) order = vmctl_order_from_json (request, error);
-
-  return order != NULL ? vmctl_link_ask_typed (store, VMCTL_LINK_RECORD (record), order, fd,
-                                               cancellable, error)
-                       : NULL;
-}
-/* END BRIDGE */

@@ -67,23 +67,3 @@ gboolean vmctl_link_stop_session_typed (VmctlStore *store, const VmctlRecord *re
                                         GCancellable *cancellable, GError **error);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VmctlLink, vmctl_link_free)
-
-/* BRIDGE */
-#include "base/json.h"
-#define VMCTL_LINK_RECORD(json)                                                                    \
-  (&(VmctlRecord){ .start.id = vmctl_json_string (json, "id"),                                     \
-                   .start.settings.name = (char *) vmctl_json_string (json, "name"),               \
-                   .state = g_strcmp0 (vmctl_json_string (json, "state"), "running") == 0          \
-                                ? VMCTL_SESSION_RUNNING                                            \
-                                : VMCTL_SESSION_ENDED })
-#define vmctl_link_connect(s, r, ...)                                                              \
-  vmctl_link_connect_typed (s, VMCTL_LINK_RECORD (r), __VA_ARGS__)
-#define vmctl_link_exec(s, r, ...) vmctl_link_exec_typed (s, VMCTL_LINK_RECORD (r), __VA_ARGS__)
-#define vmctl_link_attach(s, r, ...) vmctl_link_attach_typed (s, VMCTL_LINK_RECORD (r), __VA_ARGS__)
-#define vmctl_link_stop_session(s, r, ...)                                                         \
-  vmctl_link_stop_session_typed (s, VMCTL_LINK_RECORD (r), __VA_ARGS__)
-gboolean vmctl_link_open (VmctlLink *link, JsonObject *message, const VmctlRequest *request, int fd,
-                          GError **error);
-VmctlLink *vmctl_link_ask (VmctlStore *store, JsonObject *record, JsonObject *request, int fd,
-                           GCancellable *cancellable, GError **error);
-/* END BRIDGE */

@@ -67,8 +67,7 @@ vmctl_session_read_log_typed (VmctlStore *store, const VmctlRecord *record, gboo
                               VmctlLogFunc func, gpointer data, GCancellable *cancellable,
                               GError **error)
 {
-  g_autofree char *dir = vmctl_session_dir (store, record->start.id);
-  g_autofree char *path = vmctl_path (dir, VMCTL_SESSION_LOG);
+  g_autofree char *path = vmctl_path (record->dir, VMCTL_SESSION_LOG);
   vmctl_autofd int fd = open (path, O_RDONLY | O_CLOEXEC);
 
   if (fd < 0)

@@ -8,7 +8,3 @@
 gboolean vmctl_session_read_log_typed (VmctlStore *store, const VmctlRecord *record,
                                        gboolean follow, VmctlLogFunc func, gpointer data,
                                        GCancellable *cancellable, GError **error);
-/* BRIDGE */
-#define vmctl_session_read_log(s, r, ...)                                                          \
-  vmctl_session_read_log_typed (s, vmctl_record_from_json (r, NULL), __VA_ARGS__)
-/* END BRIDGE */

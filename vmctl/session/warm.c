@@ -285,15 +285,3 @@ vmctl_warm_describe_typed (VmctlStore *store, VmctlAgentInfo *agent)
   agent->warm = get_status (store, agent->name, NULL).ready;
   agent->warm_count = wish != NULL ? wish->count : 0;
 }
-
-/* BRIDGE */
-void
-vmctl_warm_describe (VmctlStore *store, const char *agent, JsonObject *object)
-{
-  VmctlAgentInfo info = { agent };
-
-  vmctl_warm_describe_typed (store, &info);
-  json_object_set_int_member (object, "warm", info.warm);
-  json_object_set_int_member (object, "warm_count", info.warm_count);
-}
-/* END BRIDGE */

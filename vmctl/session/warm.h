@@ -34,7 +34,3 @@ void vmctl_warm_revive (VmctlStore *store, const char *agent, const VmctlImage *
 
 /* Sets the "warm" and the "warm_count" of @agent. */
 void vmctl_warm_describe_typed (VmctlStore *store, VmctlAgentInfo *agent);
-
-/* BRIDGE */
-void vmctl_warm_describe (VmctlStore *store, const char *agent, JsonObject *object);
-/* END BRIDGE */
