@@ -32,10 +32,4 @@ void vmctl_risks_free (VmctlRisks *risks);
  * no flag that a routine rule covers gets that rule's name as its routine. */
 void vmctl_risks_flag_typed (VmctlRisks *risks, VmctlChange *change);
 
-/* BRIDGE */
-void vmctl_risks_flag (VmctlRisks *risks, JsonObject *change, const char *const *traits);
-int vmctl_risk_rank (const char *level);
-int vmctl_risk_rank_change (JsonObject *change);
-/* END BRIDGE */
-
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VmctlRisks, vmctl_risks_free)

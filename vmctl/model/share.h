@@ -45,11 +45,6 @@ typedef struct
 /* A share is worked out before the start, and kept in the session's folder. */
 typedef struct
 {
-  /* BRIDGE */
-  JsonObject *plan;
-  const char *dir;
-  int events;
-  /* END BRIDGE */
   VmctlShareMode mode;
   char *project;    /* NULL with VMCTL_SHARE_NONE. */
   GPtrArray *areas; /* Empty if there is nothing to share, not even a mount. */

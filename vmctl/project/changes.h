@@ -45,10 +45,3 @@ gint64 vmctl_changes_age_of_versions (const char *dir);
 
 /* Bytes on disk of the journal, and of a review's copy as it was made. */
 gint64 vmctl_changes_usage (const char *dir);
-
-/* BRIDGE */
-JsonObject *vmctl_changes_load_plan (const char *dir, GError **error);
-gboolean vmctl_changes_list (VmctlStore *store, const char *dir, VmctlMask *mask, gboolean patches,
-                             JsonObject *result, GCancellable *cancellable, GError **error);
-gboolean vmctl_changes_may_stand (const char *dir, JsonObject *plan);
-/* END BRIDGE */

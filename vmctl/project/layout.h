@@ -57,10 +57,3 @@
 
 /* Inside the guest. */
 #define VMCTL_GUEST_VIEW "/run/vmctl-share"
-
-/* BRIDGE */
-#include "model/share.h"
-typedef VmctlViewReportKind VmctlViewEvent;
-#define VMCTL_SHARE_PLAN VMCTL_SHARE_FILE
-#define VMCTL_SHARE_SPARE_PLAN VMCTL_SHARE_SPARE_FILE
-/* END BRIDGE */

@@ -1,7 +1,6 @@
 project_sources = files(
   'announce.c',
   'areas.c',
-  'bridge.c',
   'changes.c',
   'folder.c',
   'git/index.c',

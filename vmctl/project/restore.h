@@ -18,11 +18,3 @@ void vmctl_changes_add_damage_typed (VmctlRestoreResult *result, const char *dam
 GPtrArray *vmctl_changes_versions_typed (const char *dir, const VmctlShare *share,
                                          const char *folder, GCancellable *cancellable,
                                          GError **error);
-
-/* BRIDGE */
-JsonObject *vmctl_changes_restore (const char *dir, JsonObject *plan, JsonObject *request,
-                                   GCancellable *cancellable, GError **error);
-void vmctl_changes_add_damage (JsonObject *result, const char *damage);
-JsonArray *vmctl_changes_versions (const char *dir, JsonObject *plan, const char *folder,
-                                   GCancellable *cancellable, GError **error);
-/* END BRIDGE */
