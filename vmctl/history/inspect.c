@@ -80,11 +80,12 @@ find_disk (VmctlEvidence *evidence, VmctlDisk *disk, GError **error)
 {
   *disk = (VmctlDisk){ evidence->store, evidence->image, evidence->record_typed->dir,
                        .kvm = g_strcmp0 (vmctl_accelerator_peek (evidence->store), "kvm") == 0 };
-  return vmctl_evidence_check_ended (evidence, "have its disk read", error)
-         && (evidence->image != NULL
-             || vmctl_session_check_record_typed (evidence->record_typed, error))
-         && (evidence->image != NULL
-             || vmctl_fail (error, NOT_FOUND,
+  if (!vmctl_evidence_check_ended (evidence, "have its disk read", error))
+    return FALSE;
+  /* A damaged record is the likelier cause of a missing disk. */
+  return evidence->image != NULL
+         || (vmctl_session_check_record_typed (evidence->record_typed, error)
+             && vmctl_fail (error, NOT_FOUND,
                             "can't read the session's disk: the clean disk below it is "
                             "missing\nRestore the store's layers/ folder from a backup."));
 }
@@ -110,35 +111,30 @@ merge_with_parents (VmctlEvidence *evidence, VmctlDisk *disk, VmctlLayer **merge
   return TRUE;
 }
 
-static void G_GNUC_PRINTF (2, 3) add_note (VmctlDiskSummary *summary, const char *format, ...)
-{
-  va_list arguments;
-
-  va_start (arguments, format);
-
-  g_autofree char *note = g_strdup_vprintf (format, arguments);
-
-  va_end (arguments);
-  vmctl_strv_add (&summary->notes, note);
-}
-
 static void
 add_notes (VmctlDiskSummary *summary, const VmctlRecord *record)
 {
+  g_autofree char *fallback =
+      summary->fallback_reason != NULL
+          ? g_strdup_printf ("libguestfs read the file system, since %s.", summary->fallback_reason)
+          : NULL;
+  g_autofree char *omitted =
+      g_strdup_printf ("There are too many changes to list: %" G_GINT64_FORMAT
+                       " are only counted. Flagged ones have room of their own.",
+                       summary->omitted);
+  g_autofree char *unowned = g_strdup_printf (
+      "Written blocks that no file owns, as deleted files leave them: %" G_GINT64_FORMAT ".",
+      summary->unowned_blocks.value);
+
   if (!record->end.disk_clean.value)
-    add_note (summary, "The session did not end cleanly, so its last writes may be missing.");
-  if (summary->fallback_reason != NULL)
-    add_note (summary, "libguestfs read the file system, since %s.", summary->fallback_reason);
+    vmctl_strv_add (&summary->notes,
+                    "The session did not end cleanly, so its last writes may be missing.");
+  if (fallback != NULL)
+    vmctl_strv_add (&summary->notes, fallback);
   if (summary->omitted > 0)
-    add_note (summary,
-              "There are too many changes to list: %" G_GINT64_FORMAT
-              " are only counted. Flagged ones have room of their own.",
-              summary->omitted);
+    vmctl_strv_add (&summary->notes, omitted);
   if (summary->unowned_blocks.value > 0)
-    add_note (summary,
-              "Written blocks that no file owns, as deleted files leave them: %" G_GINT64_FORMAT
-              ".",
-              summary->unowned_blocks.value);
+    vmctl_strv_add (&summary->notes, unowned);
 }
 
 static gboolean

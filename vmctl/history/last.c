@@ -28,7 +28,7 @@ find_newest (const VmctlSessionPlace *sessions, guint count, const char *project
   return -1;
 }
 
-/* The innermost of @start, which may be NULL, and the sessions' projects that hold @folder. */
+/* The innermost project that holds @folder, among the sessions' projects and @start, if given. */
 static const char *
 find_innermost (const VmctlSessionPlace *sessions, guint count, const char *folder,
                 const char *start)

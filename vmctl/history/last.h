@@ -6,9 +6,9 @@
 
 typedef struct
 {
-  const char *project;    /* NULL if it shared none. */
-  const char *repository; /* The project's, if that lies outside the project; else NULL. */
-  gboolean is_unknown;    /* Damage hides its project, which may be any. */
+  const char *project;    /* NULL if the session shared no project. */
+  const char *repository; /* Set only if the repository lies outside the project. */
+  gboolean is_unknown;    /* The session is so damaged that any project may be its own. */
 } VmctlSessionPlace;
 
 typedef struct
@@ -18,6 +18,6 @@ typedef struct
   gboolean to_change;  /* The command changes files, so another project's session won't do. */
 } VmctlUserPlace;
 
-/* The index in @sessions, which is newest first, or -1 if none will do. It is that of a session
- * whose project is unknown, if such a one is newer than the choice. */
+/* The index in @sessions, which is newest first, or -1 if none will do. A session whose project is
+ * unknown is chosen if it is newer than the one that would be chosen otherwise. */
 int vmctl_last_choose (const VmctlSessionPlace *sessions, guint count, const VmctlUserPlace *user);

@@ -3,6 +3,7 @@
 
 #include "model/table.h"
 
+/* Short forms: for a field that is never stored; that is vmctl's own; that is also not shown. */
 #define LOADED .when = ~ON (VMCTL_SESSION_AS_STORED)
 #define OWN .marks = VMCTL_UNMASKED
 #define INNER .marks = VMCTL_UNMASKED | VMCTL_UNSHOWN
@@ -36,10 +37,10 @@ VMCTL_DEFINE_TYPE (VmctlSessionEnd, vmctl_session_end,
 VMCTL_DEFINE_TYPE (VmctlPort, vmctl_port, FIELD (VmctlPort, host, INT, REQUIRED),
                    FIELD (VmctlPort, guest, INT, REQUIRED))
 
-VMCTL_DEFINE_TYPE (VmctlDenial, vmctl_denial, FIELD (VmctlDenial, host, TEXT, NULLABLE),
-                   FIELD (VmctlDenial, rule, TEXT, NULLABLE),
-                   FIELD (VmctlDenial, reason, TEXT, NULLABLE),
-                   FIELD (VmctlDenial, fix, TEXT, NULLABLE),
+VMCTL_DEFINE_TYPE (VmctlDenial, vmctl_denial, FIELD (VmctlDenial, host, BYTES, NULLABLE),
+                   FIELD (VmctlDenial, rule, BYTES, NULLABLE),
+                   FIELD (VmctlDenial, reason, BYTES, NULLABLE),
+                   FIELD (VmctlDenial, fix, BYTES, NULLABLE),
                    FIELD (VmctlDenial, port, INT, REQUIRED))
 
 VMCTL_DEFINE_TYPE (VmctlSessionFiles, vmctl_session_files,
