@@ -7,6 +7,7 @@ import subprocess
 
 import pytest
 from direct import Direct
+from disks import START
 from harness import CHECKOUT
 
 ARCHIVE = CHECKOUT / "tests/releases/git/0.1.0.tar.gz"
@@ -39,6 +40,10 @@ def unpack(user, case):
     plan["folders"][0]["identity"] = identity(user, user.project)
     plan["kept_in"] = identity(user, folder)
     (folder / "share.json").write_text(json.dumps(plan))
+    # The release's mount-view wrote only a few of the fields that its supervisor always did.
+    record = {"id": folder.name, **START, "ports": [], "denied": [], "warnings": []}
+    record.update(json.loads((folder / "session.json").read_text()))
+    (folder / "session.json").write_text(json.dumps(record))
     return folder
 
 

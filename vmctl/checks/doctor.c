@@ -8,7 +8,7 @@
 #include "base/units.h"
 #include "checks/state.h"
 #include "net/network.h"
-#include "project/share.h"
+#include "project/serve.h"
 #include "sandbox/apparmor.h"
 #include "sandbox/jail.h"
 #include "session/scope.h"
