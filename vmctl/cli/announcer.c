@@ -12,8 +12,7 @@ typedef struct
   VmctlClient *client;
   char *session;
   GCancellable *over;
-  void (*send) (const char *text, gpointer data);
-  gpointer data;
+  Outlet *outlet;
   GHashTable *seen;
 } Announcer;
 
@@ -32,7 +31,7 @@ on_entry (JsonObject *entry, gpointer data)
       "vmctl denied %s; to allow it: vmctl session allow %s %s", fix, announcer->session, fix);
 
   if (g_hash_table_add (announcer->seen, g_strdup (fix)))
-    announcer->send (text, announcer->data);
+    outlet_announce (announcer->outlet, text);
 }
 
 static gpointer
@@ -49,14 +48,9 @@ follow (gpointer data)
 }
 
 void
-announcer_start (VmctlClient *client, const char *session, GCancellable *over,
-                 void (*send) (const char *text, gpointer data), gpointer data)
+announcer_start (VmctlClient *client, const char *session, GCancellable *over, Outlet *outlet)
 {
-  Announcer announcer = { g_object_ref (client),
-                          g_strdup (session),
-                          over,
-                          send,
-                          data,
+  Announcer announcer = { g_object_ref (client), g_strdup (session), over, outlet,
                           g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL) };
 
   g_thread_unref (g_thread_new ("announcer", follow, g_memdup2 (&announcer, sizeof announcer)));

@@ -1,10 +1,11 @@
 /* What all commands share: their results, their failures and their questions. */
 #include "cli/cli.h"
 
+#include "base/error.h"
+#include "base/fd.h"
 #include "cli/signals.h"
 
-#include <errno.h>
-#include <poll.h>
+#define MAX_ANSWER 16
 
 JsonObject *
 cli_read (Cli *cli, JsonNode *result)
@@ -48,12 +49,12 @@ cli_finish (Cli *cli)
 
   if (error == NULL)
     return 0;
-  if (g_error_matches (error, G_IO_ERROR, G_IO_ERROR_CANCELLED) && signals_received () != 0)
+  if (vmctl_error_is (error, CANCELLED) && signals_received () != 0)
     return 128 + signals_received ();
   output_message ("%s", error->message);
   if (cli->command->runs_command)
     return VMCTL_EXIT_FAILURE;
-  return g_error_matches (error, G_IO_ERROR, G_IO_ERROR_INVALID_ARGUMENT) ? EXIT_USAGE : 1;
+  return vmctl_error_is (error, INVALID_ARGUMENT) ? EXIT_USAGE : 1;
 }
 
 int
@@ -93,18 +94,35 @@ cli_remove_each (Cli *cli, gboolean (*remove) (VmctlClient *client, const char *
   return status;
 }
 
+GString *
+cli_read_input (Cli *cli, int fd, gsize limit, gboolean one_line, GError **error)
+{
+  g_autoptr (GString) text = g_string_new (NULL);
+  char block[65536];
+  ssize_t count = 1;
+
+  while (count != 0 && text->len <= limit && !(one_line && g_str_has_suffix (text->str, "\n")))
+    {
+      vmctl_wait_readable (fd, VMCTL_NO_DEADLINE, cli->cancellable, NULL);
+      if (g_cancellable_set_error_if_cancelled (cli->cancellable, error))
+        return NULL;
+      count = read (fd, block, sizeof block);
+      if (count < 0 && errno != EINTR && errno != EAGAIN)
+        return vmctl_fail_errno_null (error, "can't read the input");
+      g_string_append_len (text, block, MAX (count, 0));
+    }
+  return g_steal_pointer (&text);
+}
+
 gboolean
 cli_confirm (Cli *cli, const char *question)
 {
-  struct pollfd waits[] = { { STDIN_FILENO, POLLIN },
-                            { g_cancellable_get_fd (cli->cancellable), POLLIN } };
-  char answer[16] = "";
-
   fflush (stdout);
   fprintf (stderr, "%s [y/N] ", question);
-  TEMP_FAILURE_RETRY (poll (waits, G_N_ELEMENTS (waits), -1));
-  g_cancellable_release_fd (cli->cancellable);
-  return waits[1].revents == 0 && fgets (answer, sizeof answer, stdin) != NULL
-         && (g_ascii_strcasecmp (g_strstrip (answer), "y") == 0
-             || g_ascii_strcasecmp (answer, "yes") == 0);
+
+  g_autoptr (GString) answer = cli_read_input (cli, STDIN_FILENO, MAX_ANSWER, TRUE, NULL);
+
+  return answer != NULL
+         && (g_ascii_strcasecmp (g_strstrip (answer->str), "y") == 0
+             || g_ascii_strcasecmp (answer->str, "yes") == 0);
 }

@@ -68,6 +68,8 @@ int cli_usage_error (Cli *cli, const char *format, ...) G_GNUC_PRINTF (2, 3);
 /* As output_notice(), unless --quiet was given. */
 #define cli_notice(cli, ...) ((cli)->quiet ? (void) 0 : output_notice (__VA_ARGS__))
 
+/* Reads @fd to its end, until there is more than @limit, or with @one_line to a line's end. */
+GString *cli_read_input (Cli *cli, int fd, gsize limit, gboolean one_line, GError **error);
 /* Asks on the terminal. Anything but a yes is a no. */
 gboolean cli_confirm (Cli *cli, const char *question);
 

@@ -96,7 +96,7 @@ print_disk (const VmctlDiff *diff)
   if (!all)
     print_routine_counts (diff->disk);
   for (GStrv note = diff->disk_summary->notes; *note != NULL; note++)
-    output_each_line (output_line, "  ", *note);
+    output_each_line (stdout, "  ", *note);
   if (diff->packages->len > 0)
     puts ("packages, by the guest's own records:");
   VMCTL_FOREACH (VmctlPackage, package, diff->packages)

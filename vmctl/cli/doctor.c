@@ -28,7 +28,7 @@ report (Cli *cli, JsonNode *result)
         continue;
       output_line ("%-8s %-10s %s", vmctl_healths[finding->status], finding->check,
                    OR_DASH (finding->detail));
-      output_each_line (output_line, FIX_INDENT, finding->fix);
+      output_each_line (stdout, FIX_INDENT, finding->fix);
     }
   return status;
 }

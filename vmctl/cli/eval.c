@@ -1,8 +1,10 @@
 /* vmctl eval. */
 #include "model/eval.h"
+#include "base/error.h"
+#include "base/fd.h"
 #include "cli/cli.h"
 
-#include <gio/gunixinputstream.h>
+#include <fcntl.h>
 
 #define MAX_CODE_SIZE (256 << 20)
 
@@ -16,23 +18,20 @@ static const GOptionEntry flags[] = {
 };
 
 static GBytes *
-read_code (const char *path, GCancellable *cancellable, GError **error)
+read_code (Cli *cli, const char *path, GError **error)
 {
-  g_autoptr (GFile) file = g_file_new_for_path (path);
-  g_autoptr (GInputStream) stream = g_str_equal (path, "-")
-                                        ? g_unix_input_stream_new (STDIN_FILENO, FALSE)
-                                        : (GInputStream *) g_file_read (file, cancellable, error);
-  g_autoptr (GByteArray) code = g_byte_array_new ();
-  guint8 block[65536];
-  gssize count = -1;
+  vmctl_autofd int fd =
+      g_str_equal (path, "-") ? vmctl_dup (STDIN_FILENO) : open (path, O_RDONLY | O_CLOEXEC);
 
-  while (stream != NULL && code->len <= MAX_CODE_SIZE
-         && (count = g_input_stream_read (stream, block, sizeof block, cancellable, error)) > 0)
-    g_byte_array_append (code, block, (guint) count);
-  if (count > 0)
-    g_set_error (error, G_IO_ERROR, G_IO_ERROR_INVALID_ARGUMENT,
-                 "the code is larger than 256M\nPass data with --in.");
-  return count == 0 ? g_byte_array_free_to_bytes (g_steal_pointer (&code)) : NULL;
+  if (fd < 0)
+    return vmctl_fail_errno_null (error, "can't read %s", path);
+
+  g_autoptr (GString) code = cli_read_input (cli, fd, MAX_CODE_SIZE, FALSE, error);
+
+  if (code != NULL && code->len > MAX_CODE_SIZE)
+    return vmctl_fail_null (error, INVALID_ARGUMENT,
+                            "the code is larger than 256M\nPass data with --in.");
+  return code != NULL ? g_string_free_to_bytes (g_steal_pointer (&code)) : NULL;
 }
 
 /* In a result, raw output has \xNN for each byte that is not UTF-8. */
@@ -72,7 +71,7 @@ eval (Cli *cli)
     return cli_usage_error (cli, "the code takes no arguments");
   vmctl_options_set_agent (cli->options, agent);
 
-  g_autoptr (GBytes) code = read_code (cli->arguments[0], cli->cancellable, &cli->error);
+  g_autoptr (GBytes) code = read_code (cli, cli->arguments[0], &cli->error);
   JsonNode *node = code != NULL ? vmctl_client_eval (cli->client, language, code, cli->options,
                                                      cli->cancellable, &cli->error)
                                 : NULL;

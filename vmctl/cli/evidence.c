@@ -72,7 +72,7 @@ print_verification (const VmctlVerification *result)
   if (result->uncovered[0] != NULL)
     puts ("\nNot covered:");
   for (GStrv part = result->uncovered; *part != NULL; part++)
-    output_each_line (output_line, "  ", *part);
+    output_each_line (stdout, "  ", *part);
   putchar ('\n');
   output_line ("The log's digest is %s", OR_DASH (result->digest));
 }

@@ -17,7 +17,7 @@ image_print (const VmctlType *type, gconstpointer info, const VmctlContents *con
                    layer->edited ? ", edited by hand" : "");
       VMCTL_FOREACH (VmctlFileDigest, file, layer->digests)
         output_line ("  sha256 %s  %s", file->digest, file->name);
-      output_each_line (output_line, "  | ",
+      output_each_line (stdout, "  | ",
                         layer->recipe != NULL ? layer->recipe : layer->cloud_config);
     }
   if (contents->installed == NULL)

@@ -29,7 +29,7 @@ session_publish (Cli *cli)
       result != NULL ? vmctl_record_from_public (result, &cli->error) : NULL;
 
   if (session != NULL && session->ports->len > 0)
-    summary_print_port (output_line, session->ports->pdata[session->ports->len - 1]);
+    summary_print_port (stdout, session->ports->pdata[session->ports->len - 1]);
   return cli_finish (cli);
 }
 

@@ -1,7 +1,7 @@
 /* Where a command's output goes. */
 #include "cli/outlet.h"
 
-#include "cli/terminal.h"
+#include "base/fd.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -52,7 +52,7 @@ outlet_new (gboolean is_raw, gboolean is_quiet)
 static void
 write_text (int fd, const char *text)
 {
-  terminal_write_all (fd, text, strlen (text));
+  vmctl_write_all (fd, text, strlen (text));
 }
 
 static gboolean
@@ -112,7 +112,7 @@ show (Outlet *outlet, int fd, const char *data, gsize size)
   gsize length = 0;
   const char *shown = g_bytes_get_data (bytes, &length);
 
-  if (!terminal_write_all (fd, shown, length))
+  if (!vmctl_write_all (fd, shown, length))
     return errno;
   if (length > 0)
     keep_title (outlet, shown, length);
@@ -131,7 +131,7 @@ gboolean
 outlet_write (Outlet *outlet, int fd, const char *data, gsize size)
 {
   if (outlet->filters[fd] == NULL)
-    return terminal_write_all (fd, data, size);
+    return vmctl_write_all (fd, data, size);
   errno = show (outlet, fd, data, size);
   return errno == 0;
 }

@@ -32,10 +32,13 @@ make_printable (const char *text, const char *kept)
   return shown;
 }
 
-static void G_GNUC_PRINTF (3, 0)
-    print_text (FILE *stream, const char *kept, const char *format, va_list args)
+void
+output_print (FILE *stream, const char *kept, const char *format, ...)
 {
+  va_list args;
+  va_start (args, format);
   g_autofree char *text = g_strdup_vprintf (format, args);
+  va_end (args);
   g_autoptr (GString) shown = make_printable (text, kept);
   struct termios modes;
 
@@ -48,40 +51,13 @@ static void G_GNUC_PRINTF (3, 0)
 }
 
 void
-output_line (const char *format, ...)
-{
-  va_list args;
-  va_start (args, format);
-  print_text (stdout, "", format, args);
-  va_end (args);
-}
-
-void
-output_notice (const char *format, ...)
-{
-  va_list args;
-  va_start (args, format);
-  print_text (stderr, "", format, args);
-  va_end (args);
-}
-
-void
-output_message (const char *format, ...)
-{
-  va_list args;
-  va_start (args, format);
-  print_text (stderr, "\n", format, args);
-  va_end (args);
-}
-
-void
-output_each_line (void (*print) (const char *format, ...), const char *prefix, const char *text)
+output_each_line (FILE *stream, const char *prefix, const char *text)
 {
   g_auto (GStrv) lines = g_strsplit (text != NULL ? text : "", "\n", -1);
 
   for (GStrv line = lines; *line != NULL; line++)
     if (**line != '\0')
-      print ("%s%s", prefix, *line);
+      output_print (stream, "", "%s%s", prefix, *line);
 }
 
 void

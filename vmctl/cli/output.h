@@ -9,15 +9,15 @@
 #define PLURAL(count) ((count) == 1 ? "" : "s")
 #define OR_DASH(text) ((text) != NULL ? (text) : "-")
 
-/* One line on standard output, or on standard error after "vmctl: ". A line end in an argument is
- * spelled out, so a name from a guest can't pass for a line of vmctl's. */
-void output_line (const char *format, ...) G_GNUC_PRINTF (1, 2);
-void output_notice (const char *format, ...) G_GNUC_PRINTF (1, 2);
-/* As a notice, but it may have further lines, as an error's message has. */
-void output_message (const char *format, ...) G_GNUC_PRINTF (1, 2);
-/* Each line of @text that is not empty, after @prefix, by @print. */
-void output_each_line (void (*print) (const char *format, ...), const char *prefix,
-                       const char *text);
+/* Adds a line end, and on standard error begins with "vmctl: ". The characters in @kept stay. */
+void output_print (FILE *stream, const char *kept, const char *format, ...) G_GNUC_PRINTF (3, 4);
+/* Exactly one line, so that a name from a guest can't pass for a line of vmctl's. */
+#define output_line(...) output_print (stdout, "", __VA_ARGS__)
+#define output_notice(...) output_print (stderr, "", __VA_ARGS__)
+/* A notice that may have further lines, as an error's message has. */
+#define output_message(...) output_print (stderr, "\n", __VA_ARGS__)
+/* Each line of @text that is not empty, after @prefix. @text may be NULL. */
+void output_each_line (FILE *stream, const char *prefix, const char *text);
 
 /* A file or a pipe gets the bytes as they are. A terminal gets only the sequences that draw. */
 void output_bytes (GBytes *bytes, FILE *stream);

@@ -35,7 +35,7 @@ show (const VmctlProjectFile *project)
   VMCTL_FOREACH (VmctlFileText, file, project->files)
     {
       output_notice ("%s:", file->path);
-      output_each_line (output_notice, "| ", file->text);
+      output_each_line (stderr, "| ", file->text);
     }
   if (*mounts != '\0')
     output_notice ("it shows the guest these folders of yours: %s", mounts);

@@ -2,13 +2,12 @@
  * a thread, since the descriptors are shared with the user's shell and must stay blocking. */
 #include "cli/relay.h"
 
+#include "base/fd.h"
 #include "cli/announcer.h"
-#include "cli/outlet.h"
 #include "cli/signals.h"
 #include "cli/terminal.h"
 
 #include <errno.h>
-#include <poll.h>
 #include <signal.h>
 
 #define BLOCK 65536
@@ -57,12 +56,6 @@ relay_choose_streams (VmctlOptions *options)
     vmctl_options_merge_stderr (options);
 }
 
-static void
-announce (const char *text, gpointer outlet)
-{
-  outlet_announce (outlet, text);
-}
-
 static gpointer
 pump_output (gpointer data)
 {
@@ -91,14 +84,14 @@ static void on_signal (int number, gpointer data);
 static ssize_t
 read_input (Relay *relay, char *block)
 {
-  struct pollfd fds[] = { { .fd = STDIN_FILENO, .events = POLLIN },
-                          { .fd = g_cancellable_get_fd (relay->over), .events = POLLIN } };
   ssize_t count = 0;
 
   do
-    count = poll (fds, 2, -1) > 0 && fds[1].revents != 0 ? 0 : read (STDIN_FILENO, block, BLOCK);
+    {
+      vmctl_wait_readable (STDIN_FILENO, VMCTL_NO_DEADLINE, relay->over, NULL);
+      count = g_cancellable_is_cancelled (relay->over) ? 0 : read (STDIN_FILENO, block, BLOCK);
+    }
   while (count < 0 && (errno == EINTR || errno == EAGAIN));
-  g_cancellable_release_fd (relay->over);
   return count;
 }
 
@@ -121,7 +114,7 @@ pump_input (gpointer data)
       gssize key =
           relay->role == RELAY_ATTACHED ? terminal_find_detach_key (block, (gsize) count) : -1;
 
-      if (!terminal_write_all (pump->to, block, (gsize) (key >= 0 ? key : count)))
+      if (!vmctl_write_all (pump->to, block, (gsize) (key >= 0 ? key : count)))
         break;
       if (key >= 0)
         {
@@ -236,8 +229,7 @@ relay_run (Cli *cli, VmctlProcess *process, RelayRole role, gboolean raw_termina
   relay->outlet = outlet_new (raw_terminal || vmctl_process_has_raw_terminal (process), cli->quiet);
   start_pumps (relay);
   if (relay->on_terminal && role != RELAY_EXEC && !cli->quiet)
-    announcer_start (cli->client, vmctl_process_get_session (process), relay->over, announce,
-                     relay->outlet);
+    announcer_start (cli->client, vmctl_process_get_session (process), relay->over, relay->outlet);
 
   gboolean ended = vmctl_process_wait (process, &status, relay->leave, &cli->error);
 

@@ -1,4 +1,5 @@
 /* vmctl session replay. */
+#include "base/fd.h"
 #include "cli/cli.h"
 #include "model/printed.h"
 
@@ -24,7 +25,6 @@ static gboolean
 show (double seconds, const char *text, gpointer data)
 {
   Replay *replay = data;
-  GPollFD cancelled;
 
   if (replay->cli->json)
     {
@@ -34,11 +34,12 @@ show (double seconds, const char *text, gpointer data)
       output_json_line (piece);
       return !g_cancellable_is_cancelled (replay->cli->cancellable);
     }
-  if (speed > 0 && g_cancellable_make_pollfd (replay->cli->cancellable, &cancelled))
+  if (speed > 0)
     {
-      g_poll (&cancelled, 1,
-              (int) (CLAMP ((seconds - replay->shown) / speed, 0, MAX_PAUSE_SECONDS) * 1000));
-      g_cancellable_release_fd (replay->cli->cancellable);
+      double pause = CLAMP ((seconds - replay->shown) / speed, 0, MAX_PAUSE_SECONDS);
+
+      vmctl_wait_readable (-1, g_get_monotonic_time () + (gint64) (pause * G_USEC_PER_SEC),
+                           replay->cli->cancellable, NULL);
     }
   replay->shown = seconds;
 

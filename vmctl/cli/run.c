@@ -78,7 +78,7 @@ follow_session (Cli *cli, VmctlProcess *process)
 
   if (session != NULL && !cli->quiet)
     VMCTL_FOREACH (VmctlPort, port, session->ports)
-      summary_print_port (output_notice, port);
+      summary_print_port (stderr, port);
   if (session != NULL && session->start.display)
     cli_notice (cli, "see its desktop with `vmctl session view %s`", session->start.settings.name);
   if (detach)

@@ -1,9 +1,9 @@
 /* vmctl secret set, ls and rm. */
+#include "base/error.h"
 #include "cli/cli.h"
 #include "cli/format.h"
 #include "model/credential.h"
 
-#include <errno.h>
 #include <termios.h>
 
 /* This is more than any key has, so that the library gets to refuse a key that is too long. */
@@ -18,31 +18,9 @@ static const GOptionEntry set_flags[] = {
   { NULL },
 };
 
-/* Reads to the end of standard input or, with @one_line, to the end of its first line. */
-static gboolean
-read_input (GString *text, gboolean one_line, GCancellable *cancellable, GError **error)
-{
-  GPollFD fds[] = { { STDIN_FILENO, G_IO_IN }, { g_cancellable_get_fd (cancellable), G_IO_IN } };
-  char block[4096];
-  ssize_t count = 1;
-
-  while (count != 0 && text->len < MAX_READ && !(one_line && g_str_has_suffix (text->str, "\n")))
-    {
-      g_poll (fds, G_N_ELEMENTS (fds), -1);
-      if (g_cancellable_set_error_if_cancelled (cancellable, error))
-        return FALSE;
-      count = fds[0].revents != 0 ? read (STDIN_FILENO, block, sizeof block) : -1;
-      if (count < 0 && fds[0].revents != 0 && errno != EINTR && errno != EAGAIN)
-        break;
-      g_string_append_len (text, block, MAX (count, 0));
-    }
-  return TRUE;
-}
-
 static char *
 read_value (Cli *cli, GError **error)
 {
-  g_autoptr (GString) text = g_string_new (NULL);
   struct termios saved;
   gboolean is_typed = tcgetattr (STDIN_FILENO, &saved) == 0;
 
@@ -55,7 +33,7 @@ read_value (Cli *cli, GError **error)
       fputs ("Paste the key, which is not shown, and press Enter: ", stderr);
     }
 
-  gboolean was_read = read_input (text, is_typed, cli->cancellable, error);
+  g_autoptr (GString) text = cli_read_input (cli, STDIN_FILENO, MAX_READ, is_typed, error);
 
   if (is_typed)
     {
@@ -63,16 +41,14 @@ read_value (Cli *cli, GError **error)
       tcsetattr (STDIN_FILENO, TCSAFLUSH, &saved);
       fputc ('\n', stderr);
     }
-  if (was_read && strlen (text->str) < text->len)
-    {
-      g_set_error (error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA,
-                   "the input has a zero byte, as UTF-16 has\nGive the key alone, as plain text.");
-      return NULL;
-    }
-  return was_read ? g_strdup (
-             text->str
-             + (g_str_has_prefix (text->str, BYTE_ORDER_MARK) ? strlen (BYTE_ORDER_MARK) : 0))
-                  : NULL;
+  if (text == NULL)
+    return NULL;
+  if (strlen (text->str) < text->len)
+    return vmctl_fail_null (
+        error, INVALID_DATA,
+        "the input has a zero byte, as UTF-16 has\nGive the key alone, as plain text.");
+  return g_strdup (
+      text->str + (g_str_has_prefix (text->str, BYTE_ORDER_MARK) ? strlen (BYTE_ORDER_MARK) : 0));
 }
 
 static int

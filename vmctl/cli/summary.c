@@ -5,9 +5,9 @@
 #include "cli/format.h"
 
 void
-summary_print_port (void (*print) (const char *format, ...), const VmctlPort *port)
+summary_print_port (FILE *stream, const VmctlPort *port)
 {
-  print ("127.0.0.1:%u leads to the guest's port %u", port->host, port->guest);
+  output_print (stream, "", "127.0.0.1:%u leads to the guest's port %u", port->host, port->guest);
 }
 
 void

@@ -3,8 +3,8 @@
 
 #include "cli/cli.h"
 
-/* Says where @port leads, by @print. */
-void summary_print_port (void (*print) (const char *format, ...), const VmctlPort *port);
+/* Says where @port leads. */
+void summary_print_port (FILE *stream, const VmctlPort *port);
 
 /* Lists each denied host with the flag that would allow it, and the session's warnings. */
 void summary_list_problems (const VmctlRecord *session);

@@ -1,8 +1,6 @@
 /* The user's terminal, while a guest has the use of it. */
 #include "cli/terminal.h"
 
-#include <errno.h>
-#include <poll.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -24,23 +22,6 @@ terminal_find_detach_key (const char *input, gsize size)
         first = found - input;
     }
   return first;
-}
-
-gboolean
-terminal_write_all (int fd, const char *data, gsize size)
-{
-  while (size > 0)
-    {
-      ssize_t count = write (fd, data, size);
-
-      if (count < 0 && errno != EINTR
-          && (errno != EAGAIN || poll (&(struct pollfd){ .fd = fd, .events = POLLOUT }, 1, -1) < 0)
-          && errno != EINTR)
-        return FALSE;
-      data += MAX (count, 0);
-      size -= (gsize) MAX (count, 0);
-    }
-  return TRUE;
 }
 
 gboolean

@@ -7,9 +7,6 @@
 /* Where Ctrl-] begins in @input, in any of its encodings; -1 if it doesn't. */
 gssize terminal_find_detach_key (const char *input, gsize size);
 
-/* Writes all of @data, even to a descriptor that doesn't block. Sets errno on failure. */
-gboolean terminal_write_all (int fd, const char *data, gsize size);
-
 /* Whether input and output are both a terminal, and this process is in its foreground. */
 gboolean terminal_is_ours (void);
 /* Gives 0 by 0 if standard output has no size. */

@@ -5,6 +5,7 @@
 #include "base/crypto.h"
 #include "base/error.h"
 #include "base/program.h"
+#include "base/text.h"
 #include "base/units.h"
 
 #include <glib-unix.h>
@@ -86,34 +87,23 @@ serve_http (Server *server, GError **error)
   return TRUE;
 }
 
-typedef struct
-{
-  Server *server;
-  gint64 seconds;
-} Idle;
-
 static gboolean
-end_idle (gpointer data)
+end_idle (gpointer server)
 {
-  const Idle *idle = data;
-
-  sessions_end_idle (idle->server, idle->seconds);
+  sessions_end_idle (server);
   return G_SOURCE_CONTINUE;
 }
 
 static gboolean
 watch_idle (Server *server, GError **error)
 {
-  static Idle idle;
+  const char *fallback = given->mcp.http != NULL ? VMCTL_MCP_HTTP_IDLE : "0";
 
-  idle.server = server;
-  if (!vmctl_parse_time (given->mcp.idle != NULL   ? given->mcp.idle
-                         : given->mcp.http != NULL ? VMCTL_MCP_HTTP_IDLE
-                                                   : "0",
-                         &idle.seconds, error))
+  if (!vmctl_parse_time (given->mcp.idle != NULL ? given->mcp.idle : fallback, &server->idle,
+                         error))
     return FALSE;
-  if (idle.seconds > 0)
-    g_timeout_add_seconds ((guint) CLAMP (idle.seconds / 10, 1, 60), end_idle, &idle);
+  if (server->idle > 0)
+    g_timeout_add_seconds ((guint) CLAMP (server->idle / 10, 1, 60), end_idle, server);
   return TRUE;
 }
 
@@ -134,10 +124,14 @@ on_signal (gpointer server)
 static int
 fail (const GError *error)
 {
-  g_autoptr (GString) text = g_string_new (error->message);
+  g_auto (GStrv) lines = g_strsplit (error->message, "\n", -1);
 
-  g_string_replace (text, "\n", "\n  ", 0);
-  fprintf (stderr, "vmctl: %s\n", text->str);
+  for (GStrv line = lines; *line != NULL; line++)
+    {
+      g_autofree char *shown = vmctl_text_printable (*line);
+
+      fprintf (stderr, "%s%s\n", line == lines ? "vmctl: " : "  ", shown);
+    }
   return error->domain == G_OPTION_ERROR || vmctl_error_is (error, INVALID_ARGUMENT) ? EXIT_USAGE
                                                                                      : 1;
 }

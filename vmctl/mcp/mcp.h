@@ -22,6 +22,7 @@ enum
 };
 
 typedef struct Sessions Sessions;
+typedef struct Tool Tool;
 
 typedef struct
 {
@@ -29,8 +30,9 @@ typedef struct
 
   /* These limits come from the command line, like those that stay in vmctl_command_line. No call
    * can change any of them. */
-  JsonArray *tools;
+  const Tool *tools;
   GStrv agents;
+  gint64 idle; /* A session ends when no call has used it for this many seconds, unless 0. */
 
   Sessions *sessions;
   GPtrArray *calls; /* The calls that are under way. */
@@ -44,8 +46,40 @@ typedef struct
   char *owner;
   GCancellable *cancellable;
   JsonObject *given;             /* The arguments, unchecked. */
-  VmctlToolArguments *arguments; /* Set while the tool runs. */
+  VmctlToolArguments *arguments; /* Valid only while the tool runs. */
 } ToolUse;
+
+typedef enum
+{
+  TYPE_STRING,
+  TYPE_INTEGER,
+  TYPE_BOOLEAN,
+  TYPE_ARRAY,
+  TYPE_OBJECT,
+} ParameterType;
+
+/* A list of these ends with a NULL name, as a list of tools does. */
+typedef struct Parameter
+{
+  const char *name;
+  ParameterType type;
+  gboolean is_required;
+  const char *description;
+  const char *const *choices;
+  guint most;                    /* An integer is from 1 to this. An array has at most this many. */
+  const struct Parameter *inner; /* An array's item, or the list of an object's members. */
+} Parameter;
+
+struct Tool
+{
+  const char *name;
+  const char *title;
+  const char *description;
+  JsonObject *(*run) (const ToolUse *use, GError **error); /* Gives a VmctlToolResult. */
+  const Parameter *parameters;
+  const char *annotations; /* As JSON. */
+  gboolean takes_options;  /* Each option for VMCTL_FOR_MCP_CALL is a parameter too. */
+};
 
 /* A JSON-RPC request or notification. The other members point into @message, and may be NULL. */
 typedef struct
@@ -84,20 +118,22 @@ gint64 protocol_get_error_code (JsonObject *response);
 gboolean protocol_has_handshake (const char *version);
 /* Cancels the calls of @owner, and ends its sessions; with NULL, everyone's. */
 void protocol_dismiss (Server *server, const char *owner);
+/* For building messages. protocol_add_object() gives the empty member that it adds. */
+JsonObject *protocol_new_object (const char *key, const char *text);
+JsonObject *protocol_add_object (JsonObject *object, const char *key);
+JsonArray *protocol_new_list (const char *const *texts);
 
-/* catalog.c: the tools' descriptions, and their schemas. */
+/* catalog.c: the tools that @names lists; with NULL, all. The list is never freed. */
+const Tool *catalog_new (const Server *server, const char *const *names, GError **error);
+const Tool *catalog_find (const Tool *tools, const char *name);
 
-/* The tools that @names lists; with NULL, all. */
-JsonArray *catalog_new (const Server *server, const char *const *names, GError **error);
-JsonObject *catalog_find (JsonArray *tools, const char *name);
+/* schema.c: a tool as tools/list gives it, and the check of a call's arguments. */
+JsonObject *schema_describe (const Tool *tool);
+gboolean schema_check (const Parameter *parameters, JsonObject *arguments, GError **error);
 
-/* schema.c: checks @arguments against the schema of @tool. */
-gboolean schema_check (JsonObject *tool, JsonObject *arguments, GError **error);
-
-/* tools.c: what the tools do. */
-
-/* Runs the tool @name, which the server offers. Gives a VmctlToolResult, even if the tool fails. */
-JsonObject *tools_run (const char *name, ToolUse *use);
+/* tools.c: every tool. The two functions give a VmctlToolResult, even if the tool fails. */
+extern const Tool all_tools[];
+JsonObject *tools_run (const Tool *tool, ToolUse *use);
 JsonObject *tools_new_failure (const char *text);
 
 /* sessions.c: the VMs that the server has started. Safe in any thread. */
@@ -115,6 +151,6 @@ gboolean sessions_hold (const ToolUse *use, const char *id, GError **error);
 void sessions_let_go (Server *server, const char *id);
 /* These two ask sessions to end, and don't wait. With NULL for @owner, everyone's. */
 void sessions_end_owned (Server *server, const char *owner);
-void sessions_end_idle (Server *server, gint64 seconds);
+void sessions_end_idle (Server *server);
 /* Waits until every VM has ended. */
 void sessions_await (Server *server);

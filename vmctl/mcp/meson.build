@@ -8,4 +8,3 @@ mcp_sources = files(
   'stdio.c',
   'tools.c',
 )
-mcp_sources += gnome.compile_resources('mcp-resources', 'resources.xml')

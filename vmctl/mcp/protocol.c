@@ -54,8 +54,8 @@ id_of (JsonObject *object, const char *key)
   return text != NULL ? text : member_of (object, key, G_TYPE_INT64);
 }
 
-static JsonObject *
-new_object (const char *key, const char *text)
+JsonObject *
+protocol_new_object (const char *key, const char *text)
 {
   JsonObject *object = json_object_new ();
 
@@ -63,21 +63,20 @@ new_object (const char *key, const char *text)
   return object;
 }
 
-/* Gives the new member. */
-static JsonObject *
-add_object (JsonObject *object, const char *key)
+JsonObject *
+protocol_add_object (JsonObject *object, const char *key)
 {
   json_object_set_object_member (object, key, json_object_new ());
   return json_object_get_object_member (object, key);
 }
 
-static JsonArray *
-list_versions (void)
+JsonArray *
+protocol_new_list (const char *const *texts)
 {
   JsonArray *list = json_array_new ();
 
-  for (const char *const *version = versions; *version != NULL; version++)
-    json_array_add_string_element (list, *version);
+  for (; *texts != NULL; texts++)
+    json_array_add_string_element (list, *texts);
   return list;
 }
 
@@ -91,7 +90,7 @@ protocol_has_handshake (const char *version)
 static JsonObject *
 new_response (const Request *request, const char *key, JsonObject *value)
 {
-  JsonObject *response = new_object ("jsonrpc", "2.0");
+  JsonObject *response = protocol_new_object ("jsonrpc", "2.0");
   JsonNode *id = request != NULL ? request->id : NULL;
 
   json_object_set_member (response, "id",
@@ -103,7 +102,7 @@ new_response (const Request *request, const char *key, JsonObject *value)
 JsonObject *
 protocol_new_error (const Request *request, int code, const char *text)
 {
-  JsonObject *error = new_object ("message", text);
+  JsonObject *error = protocol_new_object ("message", text);
 
   json_object_set_int_member (error, "code", code);
   return new_response (request, "error", error);
@@ -114,10 +113,10 @@ protocol_refuse_version (const Request *request, const char *version)
 {
   JsonObject *response = protocol_new_error (request, MCP_UNSUPPORTED_VERSION,
                                              "that version of the protocol is not supported");
-  JsonObject *data = add_object (object_of (response, "error"), "data");
+  JsonObject *data = protocol_add_object (object_of (response, "error"), "data");
 
   json_object_set_string_member (data, "requested", version);
-  json_object_set_array_member (data, "supported", list_versions ());
+  json_object_set_array_member (data, "supported", protocol_new_list (versions));
   return response;
 }
 
@@ -132,7 +131,7 @@ protocol_get_error_code (JsonObject *response)
 static JsonObject *
 describe_server (void)
 {
-  JsonObject *info = new_object ("name", "vmctl");
+  JsonObject *info = protocol_new_object ("name", "vmctl");
 
   json_object_set_string_member (info, "version", vmctl_get_version ());
   return info;
@@ -145,7 +144,7 @@ new_success (const Request *request, JsonObject *result)
   if (request->version != NULL)
     {
       json_object_set_string_member (result, "resultType", "complete");
-      json_object_set_object_member (add_object (result, "_meta"), META "serverInfo",
+      json_object_set_object_member (protocol_add_object (result, "_meta"), META "serverInfo",
                                      describe_server ());
     }
   return new_response (request, "result", result);
@@ -221,9 +220,9 @@ protocol_parse (const char *text, gsize size, JsonObject **refusal)
 static JsonObject *
 new_greeting (void)
 {
-  JsonObject *result = new_object ("instructions", INSTRUCTIONS);
+  JsonObject *result = protocol_new_object ("instructions", INSTRUCTIONS);
 
-  add_object (add_object (result, "capabilities"), "tools");
+  protocol_add_object (protocol_add_object (result, "capabilities"), "tools");
   return result;
 }
 
@@ -241,7 +240,7 @@ discover (const Request *request)
 {
   JsonObject *result = new_greeting ();
 
-  json_object_set_array_member (result, "supportedVersions", list_versions ());
+  json_object_set_array_member (result, "supportedVersions", protocol_new_list (versions));
   return new_uncached (request, result);
 }
 
@@ -261,8 +260,11 @@ static JsonObject *
 list_tools (const Server *server, const Request *request)
 {
   JsonObject *result = json_object_new ();
+  JsonArray *tools = json_array_new ();
 
-  json_object_set_array_member (result, "tools", json_array_ref (server->tools));
+  for (const Tool *tool = server->tools; tool->name != NULL; tool++)
+    json_array_add_object_element (tools, schema_describe (tool));
+  json_object_set_array_member (result, "tools", tools);
   return new_uncached (request, result);
 }
 
@@ -286,7 +288,8 @@ run_call (gpointer data)
 {
   Call *call = data;
 
-  call->result = tools_run (call->request->tool, &call->use);
+  call->result =
+      tools_run (catalog_find (call->use.server->tools, call->request->tool), &call->use);
   g_idle_add (finish_call, call);
   return NULL;
 }

@@ -172,9 +172,9 @@ sessions_end_owned (Server *server, const char *owner)
 }
 
 void
-sessions_end_idle (Server *server, gint64 seconds)
+sessions_end_idle (Server *server)
 {
-  end_some (server, NULL, g_get_monotonic_time () - seconds * G_USEC_PER_SEC);
+  end_some (server, NULL, g_get_monotonic_time () - server->idle * G_USEC_PER_SEC);
 }
 
 void

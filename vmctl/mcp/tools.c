@@ -1,4 +1,5 @@
-/* The tools that tools.json describes. No argument ever names anything on the host. */
+/* The tools: a function and an entry in the table for each. No argument ever names anything on the
+ * host. */
 #include "mcp/mcp.h"
 
 #include "base/error.h"
@@ -329,40 +330,97 @@ input (const ToolUse *use, GError **error)
              : NULL;
 }
 
-static const struct
-{
-  const char *name;
-  JsonObject *(*run) (const ToolUse *use, GError **error);
-} handlers[] = {
-  { "run_code", run_code },
-  { "start_session", start_session },
-  { "exec", exec },
-  { "read_file", read_file },
-  { "write_file", write_file },
-  { "diff", diff },
-  { "screenshot", screenshot },
-  { "input", input },
-  { "stop_session", stop_session },
+#define PARAMETERS(...) ((const Parameter[]){ __VA_ARGS__, { NULL } })
+#define SESSION "session", TYPE_STRING, TRUE, "The id that start_session gave."
+#define PATH "path", TYPE_STRING, TRUE, "Absolute, or from the project folder."
+#define CONTENT "content", TYPE_STRING, TRUE
+#define ENCODING                                                                                   \
+  "encoding", TYPE_STRING, FALSE, "How content is written; utf-8 by default.",                     \
+      VMCTL_ARGV ("utf-8", "base64")
+#define READ_ONLY "{\"readOnlyHint\": true, \"openWorldHint\": false}"
+#define IDEMPOTENT "{\"idempotentHint\": true, \"openWorldHint\": false}"
+
+static const Parameter any_text = { "", TYPE_STRING };
+static const Parameter any_file = { "", TYPE_OBJECT,
+                                    .inner = PARAMETERS ({ "name", TYPE_STRING, TRUE,
+                                                           "A file name, with no folder." },
+                                                         { CONTENT }, { ENCODING }) };
+
+/* catalog.c gives "language" and "agent" their choices. */
+const Tool all_tools[] = {
+  { "run_code", "Run code",
+    "Runs a program in a new Linux VM that has no network and none of the user's files, and that "
+    "is thrown away afterwards. Nothing carries over between calls. Gives its exit code and "
+    "output.",
+    run_code,
+    PARAMETERS (
+        { "language", TYPE_STRING, TRUE, "For wasm, code is a WASI module in base64." },
+        { "code", TYPE_STRING, TRUE, "The whole program." },
+        { "files", TYPE_ARRAY, FALSE, "Files to put in its current folder.", NULL, 100, &any_file },
+        { "outputs", TYPE_ARRAY, FALSE, "Files to read from that folder afterwards.", NULL, 20,
+          &any_text }),
+    READ_ONLY, .takes_options = TRUE },
+  { "start_session", "Start a session",
+    "Starts a Linux VM that keeps its state between calls. The user has fixed which folder it sees "
+    "and which hosts it can reach. Gives the session's id.",
+    start_session,
+    PARAMETERS ({ "agent", TYPE_STRING, FALSE, "Which kind of VM; by default the first." }),
+    "{\"destructiveHint\": false}" },
+  { "exec", "Run a command",
+    "Runs a bash command line in a session, starting in the project folder. Gives its exit code "
+    "and output. Redirect the output of anything that you leave running.",
+    exec,
+    PARAMETERS ({ SESSION }, { "command", TYPE_STRING, TRUE },
+                { "stdin", TYPE_STRING, FALSE, "Its standard input." }),
+    "{}", .takes_options = TRUE },
+  { "read_file", "Read a file",
+    "Gives a file of a session's exactly as it is, up to 4 MiB: as text, or else in base64.",
+    read_file, PARAMETERS ({ SESSION }, { PATH }), READ_ONLY },
+  { "write_file", "Write a file",
+    "Writes a file in a session, replacing what it held, and makes its folder if need be.",
+    write_file, PARAMETERS ({ SESSION }, { PATH }, { CONTENT }, { ENCODING }), IDEMPOTENT },
+  { "diff", "List the changes",
+    "Lists what a session changed in the project, with flags on what is risky. Once it is stopped, "
+    "also what it changed on its own disk.",
+    diff,
+    PARAMETERS ({ SESSION },
+                { "only", TYPE_STRING, FALSE, "By default both.", VMCTL_ARGV ("project", "disk") },
+                { "patch", TYPE_BOOLEAN, FALSE, "Add the changed lines." }),
+    READ_ONLY },
+  { "screenshot", "Take a screenshot", "Shows the screen of a session that has a desktop.",
+    screenshot, PARAMETERS ({ SESSION }), READ_ONLY },
+  { "input", "Use the mouse or keyboard",
+    "Acts on a session's desktop, in the screenshot's pixels. The arguments are: move X Y; click X "
+    "Y [left|middle|right [COUNT]]; drag X Y X Y; scroll X Y up|down|left|right [STEPS]; key "
+    "KEY..., such as Return or ctrl+s; type TEXT.",
+    input,
+    PARAMETERS ({ SESSION },
+                { "action", TYPE_STRING, TRUE, NULL,
+                  VMCTL_ARGV ("move", "click", "drag", "scroll", "key", "type") },
+                { "arguments", TYPE_ARRAY, TRUE, NULL, NULL, 100, &any_text }),
+    "{}" },
+  { "stop_session", "Stop a session",
+    "Ends a session. Its changes to the project stay, and the user can undo them.", stop_session,
+    PARAMETERS ({ SESSION }), IDEMPOTENT },
+  { NULL },
 };
 
 JsonObject *
-tools_run (const char *name, ToolUse *use)
+tools_run (const Tool *tool, ToolUse *use)
 {
   g_autoptr (GError) error = NULL;
   g_autoptr (VmctlToolArguments) arguments =
-      schema_check (catalog_find (use->server->tools, name), use->given, &error)
+      schema_check (tool->parameters, use->given, &error)
           ? vmctl_tool_arguments_from_json (use->given, &error)
           : NULL;
-  JsonObject *result = NULL;
 
   if (arguments == NULL
       || (arguments->session != NULL && !sessions_hold (use, arguments->session, &error)))
     return tools_new_failure (error->message);
   use->arguments = arguments;
-  for (gsize i = 0; i < G_N_ELEMENTS (handlers); i++)
-    if (g_str_equal (handlers[i].name, name))
-      result = handlers[i].run (use, &error);
-  use->arguments = NULL;
+
+  JsonObject *result = tool->run (use, &error);
+
   if (arguments->session != NULL)
     sessions_let_go (use->server, arguments->session);
   return result != NULL ? result : tools_new_failure (error->message);

@@ -1,4 +1,4 @@
-/* The arguments and results of the MCP server's tools. mcp/tools.json has their schemas. */
+/* The arguments and results of the MCP server's tools. mcp/tools.c lists their parameters. */
 #pragma once
 
 #include "model/record.h"
@@ -21,7 +21,7 @@ typedef struct
 } VmctlToolFile;
 VMCTL_DECLARE_TYPE (VmctlToolFile, vmctl_tool_file)
 
-/* The arguments of any tool. The tool's schema says which of them it must and may have. */
+/* The arguments of any tool. The tool's parameters say which of them it must and may have. */
 typedef struct
 {
   const char *session, *agent, *language, *code, *command, *input, *path, *only, *action;
