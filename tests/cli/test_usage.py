@@ -136,6 +136,17 @@ def test_errors_cannot_steer_the_terminal(fresh):
     assert "\x1b" not in fresh.run("session", "show", "\x1b[2J", status=1).stderr
 
 
+def test_results_spell_out_what_is_invisible(fresh):
+    text = "a\x1f\x7f\u200b\u202e\U000e0041é"
+    fresh.define(r'description: "a\x1f\x7f\u200b\u202e\U000e0041é"', "odd")
+    printed = fresh.run("agent", "show", "odd", "--json").stdout
+    assert r"a\u001f\u007f\u200b\u202e\udb40\udc41é" in printed
+    assert json.loads(printed)["description"] == text
+    for command in ["ls"], ["show", "odd"]:
+        shown = fresh.run("agent", *command).stdout
+        assert r"a\x1f\x7f\xe2\x80\x8b\xe2\x80\xae\xf3\xa0\x81\x81é" in shown
+
+
 def test_doctor_passes_here_and_names_a_fix_when_it_does_not(fresh):
     checks = {check["check"]: check for check in fresh.json("doctor")}
     assert {name for name, check in checks.items() if check["status"] != "ok"} <= {"kvm", "limits"}

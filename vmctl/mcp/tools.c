@@ -166,7 +166,8 @@ run_code_in (const ToolUse *use, const char *stage, GError **error)
     vmctl_options_add (options, "out", *name);
   /* Of the sessions' options, those that describe the machine hold for an eval too. */
   for (guint i = 0; i < limits->len; i += 2)
-    if (vmctl_option_find (vmctl_session_options, limits->pdata[i])->is_of_disk)
+    if (vmctl_option_find (vmctl_session_options, limits->pdata[i])->is_of_disk
+        && vmctl_option_find (vmctl_eval_options, limits->pdata[i]) != NULL)
       vmctl_options_add (options, limits->pdata[i], limits->pdata[i + 1]);
   if (code == NULL || !stage_files (arguments->files, stage, options, error)
       || !sessions_take_place (use->server, error))
