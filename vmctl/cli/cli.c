@@ -37,9 +37,8 @@ cli_answer_list (Cli *cli, const VmctlType *type, JsonNode *result)
 VmctlRecord *
 cli_read_session (Cli *cli, const char *session, GError **error)
 {
-  JsonObject *result = cli_read (cli, vmctl_client_show_session (cli->client, session, error));
-
-  return result != NULL ? vmctl_record_from_public (result, error) : NULL;
+  return vmctl_record_from_public (
+      cli_read (cli, vmctl_client_show_session (cli->client, session, error)), error);
 }
 
 int

@@ -25,8 +25,7 @@ session_publish (Cli *cli)
   JsonObject *result =
       cli_answer (cli, vmctl_client_publish (cli->client, cli->arguments[0], cli->arguments[1],
                                              cli->cancellable, &cli->error));
-  g_autoptr (VmctlRecord) session =
-      result != NULL ? vmctl_record_from_public (result, &cli->error) : NULL;
+  g_autoptr (VmctlRecord) session = vmctl_record_from_public (result, &cli->error);
 
   if (session != NULL && session->ports->len > 0)
     summary_print_port (stdout, session->ports->pdata[session->ports->len - 1]);
