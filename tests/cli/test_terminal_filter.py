@@ -9,7 +9,7 @@ from screens import assert_unharmed, drawn, filtered, running
 def test_vim_is_unharmed():
     source = CHECKOUT / "vmctl/terminal/parser.c"
     with running(f"vim --clean -n -c 'set mouse=a title number spell' {source}") as pane:
-        pane.expect("terminal-parser.h")
+        pane.expect("parser.h")
         pane.type("C-f", "C-e", "C-y", ":vsplit", "Enter", "Ogrüße-你好")
         assert_unharmed(pane.output("好"), "好")
 

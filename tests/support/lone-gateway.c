@@ -22,8 +22,8 @@ print_facts (VmctlGateway *gateway, GPtrArray *jails)
   g_autoptr (JsonObject) object = json_object_new ();
 
   for (guint i = 0; i < jails->len; i++)
-    vmctl_jail_describe_typed (jails->pdata[i], facts);
-  vmctl_gateway_describe_typed (gateway, facts);
+    vmctl_jail_describe (jails->pdata[i], facts);
+  vmctl_gateway_describe (gateway, facts);
   g_hash_table_foreach (facts, add_member, object);
 
   g_autofree char *line = vmctl_json_print (object, VMCTL_JSON_LINE);
@@ -42,12 +42,12 @@ serve (int card, char **rules, GError **error)
   if (network->gateway.proxies == NULL)
     return FALSE;
   for (; *rules != NULL; rules++)
-    if (!vmctl_network_add_rule_typed (network, NULL, NULL, *rules, FALSE, "test", error))
+    if (!vmctl_network_add_rule (network, NULL, NULL, *rules, FALSE, "test", error))
       return FALSE;
   fcntl (card, F_SETFD, FD_CLOEXEC);
 
   VmctlGateway *gateway = vmctl_gateway_start (card, jails, NULL, error);
-  gboolean is_ready = gateway != NULL && vmctl_gateway_apply_typed (gateway, network, -1, error);
+  gboolean is_ready = gateway != NULL && vmctl_gateway_apply (gateway, network, -1, error);
   char line[16];
 
   while (is_ready && fgets (line, sizeof line, stdin) != NULL)

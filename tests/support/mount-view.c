@@ -60,7 +60,7 @@ run (const VmctlShare *share, const char *dir, const char *point, char **command
 
   if (mount ("vmctl-view", point, "fuse", MS_NOSUID | MS_NODEV, options) < 0)
     return vmctl_fail_errno (error, "can't mount the view");
-  if (!vmctl_share_start_view_typed (share, dir, reports, view, fuse, error))
+  if (!vmctl_share_start_view (share, dir, reports, view, fuse, error))
     return FALSE;
   vmctl_close (&fuse);
   if (!g_spawn_sync (project, command, NULL, G_SPAWN_SEARCH_PATH | G_SPAWN_CHILD_INHERITS_STDIN,
@@ -118,19 +118,19 @@ open_record (VmctlStore *store, const char *dir, VmctlShare *share, VmctlRecord 
   g_autofree char *path = vmctl_path (dir, VMCTL_SESSION_LOG);
   g_autoptr (VmctlLayer) layer = open_image (store, error);
   g_autoptr (VmctlImageDigests) image =
-      layer != NULL ? vmctl_seal_describe_image_typed (layer, error) : NULL;
+      layer != NULL ? vmctl_seal_describe_image (layer, error) : NULL;
   VmctlLog *log = image != NULL && write_disk (dir, error)
-                          && vmctl_session_save_request_typed (dir, request, error)
-                          && vmctl_share_prepare_typed (share, dir, NULL, error)
+                          && vmctl_session_save_request (dir, request, error)
+                          && vmctl_share_prepare (share, dir, NULL, error)
                       ? vmctl_log_new (path, error)
                       : NULL;
 
   if (log == NULL)
     return NULL;
-  vmctl_session_tie_files_typed (&record->start, share, request);
-  vmctl_log_write_typed (log, &(VmctlEvent){ VMCTL_EVENT_START, .start = record->start });
-  if (vmctl_session_save_typed (dir, record, error))
-    vmctl_log_write_typed (log, &(VmctlEvent){ VMCTL_EVENT_IMAGE, .image = *image });
+  vmctl_session_tie_files (&record->start, share, request);
+  vmctl_log_write (log, &(VmctlEvent){ VMCTL_EVENT_START, .start = record->start });
+  if (vmctl_session_save (dir, record, error))
+    vmctl_log_write (log, &(VmctlEvent){ VMCTL_EVENT_IMAGE, .image = *image });
   else
     g_clear_pointer (&log, vmctl_log_free);
   return log;
@@ -141,8 +141,7 @@ end_session (const char *dir, VmctlLog *log, VmctlRecord *record, int status, GE
 {
   record->end =
       (VmctlSessionEnd){ VMCTL_END_EXIT, VMCTL_SOME (WEXITSTATUS (status)), VMCTL_SOME (TRUE) };
-  return vmctl_changes_seal (dir, NULL, error)
-         && vmctl_session_seal_typed (dir, log, record, error);
+  return vmctl_changes_seal (dir, NULL, error) && vmctl_session_seal (dir, log, record, error);
 }
 
 static gboolean
@@ -151,7 +150,7 @@ run_session (const VmctlRequest *request, const char *point, int *status, GError
   g_autoptr (VmctlStore) store = vmctl_store_new (NULL);
   g_autoptr (VmctlDefinition) definition = vmctl_request_resolve (store, request, error);
   g_autoptr (GPtrArray) secrets =
-      definition != NULL ? vmctl_credentials_gather_typed (store, definition, NULL, error) : NULL;
+      definition != NULL ? vmctl_credentials_gather (store, definition, NULL, error) : NULL;
   g_autoptr (VmctlShare) share =
       secrets != NULL ? vmctl_share_from_spec (store, &definition->spec, error) : NULL;
   g_autofree char *sessions = vmctl_session_dir (store, "");
@@ -163,13 +162,13 @@ run_session (const VmctlRequest *request, const char *point, int *status, GError
 
   g_autofree char *dir = vmctl_session_dir (store, id);
   g_autoptr (VmctlRecord) record = make_record (id, definition->spec.recorded);
-  g_autoptr (VmctlStoredRequest) kept = vmctl_stored_request_from_json (
-      vmctl_resume_describe_request (request, definition, share->project), NULL);
+  g_autoptr (VmctlStoredRequest) kept =
+      vmctl_resume_describe_request (request, definition, share->project);
 
-  vmctl_masking_note_secrets_typed (kept, secrets);
+  vmctl_masking_note_secrets (kept, secrets);
   store->progress.func = print_notice;
   share->mappable = TRUE;
-  vmctl_session_announce_share_typed (store, share);
+  vmctl_session_announce_share (store, share);
 
   VmctlLog *log = open_record (store, dir, share, record, kept, error);
   gboolean done = log != NULL && run (share, dir, point, request->command, status, error)

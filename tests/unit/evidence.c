@@ -40,7 +40,7 @@ logged_types (void)
   GString *types = g_string_new (NULL);
   g_auto (VmctlLogChain) chain = { 0 };
 
-  assert_true (vmctl_log_walk_typed (path, add_type, types, &chain, NULL));
+  assert_true (vmctl_log_walk (path, add_type, types, &chain, NULL));
   assert_int_equal (chain.first_broken, 0);
   return g_string_free (types, FALSE);
 }
@@ -48,7 +48,7 @@ logged_types (void)
 static char *
 first_flag (void)
 {
-  g_autoptr (VmctlActivity) activity = vmctl_activity_read_typed (path, NULL);
+  g_autoptr (VmctlActivity) activity = vmctl_activity_read (path, NULL);
 
   return g_strdup (((VmctlFlag *) activity->flags->pdata[0])->rule);
 }
@@ -69,9 +69,9 @@ a_full_log_says_so_and_is_still_sealed (void **state)
 
   vmctl_log_set_room (log, 400);
   for (int i = 0; i < 5; i++)
-    vmctl_log_write_typed (log, &event);
-  vmctl_log_write_typed (log, &(VmctlEvent){ VMCTL_EVENT_END });
-  vmctl_log_write_typed (log, &(VmctlEvent){ VMCTL_EVENT_SEAL });
+    vmctl_log_write (log, &event);
+  vmctl_log_write (log, &(VmctlEvent){ VMCTL_EVENT_END });
+  vmctl_log_write (log, &(VmctlEvent){ VMCTL_EVENT_SEAL });
   vmctl_log_free (log);
   assert_taken_string (logged_types (), "net net limit end seal ");
   assert_taken_string (first_flag (), "log-full");

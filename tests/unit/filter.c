@@ -27,7 +27,7 @@ static char *
 filter (void **state, const char *bytes, gsize size)
 {
   g_autoptr (GPtrArray) flags = vmctl_list_new (&vmctl_flag_type);
-  g_autofree char *text = vmctl_filter_apply_typed (*state, bytes, size, flags, NULL);
+  g_autofree char *text = vmctl_filter_apply (*state, bytes, size, flags, NULL);
   GString *both = g_string_new (text);
 
   assert_non_null (text);

@@ -29,13 +29,13 @@ load (void **state)
   g_autoptr (VmctlStore) store = vmctl_store_new ("/nonexistent");
   g_autoptr (GPtrArray) fingerprints = vmctl_list_new (&vmctl_fingerprint_type);
 
-  vmctl_fingerprints_add_typed (fingerprints, PASSWORD);
-  vmctl_fingerprints_add_typed (fingerprints, "zzzzz");
-  vmctl_fingerprints_add_typed (fingerprints, "ok");
-  vmctl_fingerprints_add_typed (fingerprints, "timeout");
+  vmctl_fingerprints_add (fingerprints, PASSWORD);
+  vmctl_fingerprints_add (fingerprints, "zzzzz");
+  vmctl_fingerprints_add (fingerprints, "ok");
+  vmctl_fingerprints_add (fingerprints, "timeout");
   *state = vmctl_mask_load (store, NULL);
   if (*state != NULL)
-    vmctl_mask_set_fingerprints_typed (*state, fingerprints);
+    vmctl_mask_set_fingerprints (*state, fingerprints);
   return *state == NULL;
 }
 

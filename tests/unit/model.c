@@ -282,7 +282,7 @@ a_private_error_survives_sending_and_leaves_as_a_public_one (void **state)
 
   assert_true (vmctl_socket_pair (SOCK_SEQPACKET, &ours, &theirs, NULL));
   assert_false (vmctl_fail_private (&sent, UNFIT_DISK, "\xff unfit"));
-  vmctl_message_send_error (ours, sent);
+  vmctl_send_error (ours, sent);
   assert_null (vmctl_receive (theirs, NULL, vmctl_deadline (60), NULL, &error));
   assert_true (vmctl_private_error_is (error, UNFIT_DISK));
   vmctl_error_publish (&error);

@@ -200,22 +200,21 @@ static void
 a_flood_is_counted_in_bounded_space (void **state)
 {
   Totals totals = { 0 };
-  VmctlTally *tally = vmctl_tally_new_typed (add_up, &totals, FALSE);
+  VmctlTally *tally = vmctl_tally_new (add_up, &totals, FALSE);
 
   for (int i = 0; i < 200000; i++)
     {
       g_autofree char *host =
           g_strdup_printf ("x.d%d.t%d", i % 2 == 0 ? 0 : i, i % 2 == 0 ? 0 : i % 1000);
 
-      vmctl_tally_add_typed (tally, &(VmctlEvent){ VMCTL_EVENT_DNS, .host = host, .count = 1 });
+      vmctl_tally_add (tally, &(VmctlEvent){ VMCTL_EVENT_DNS, .host = host, .count = 1 });
       if (i % 1000 == 0)
         vmctl_tally_tick (tally);
     }
-  vmctl_tally_add_typed (tally, &(VmctlEvent){ VMCTL_EVENT_DNS, .host = "needle.test",
-                                               .verdict = VMCTL_ALLOW, .count = 1 });
+  vmctl_tally_add (tally, &(VmctlEvent){ VMCTL_EVENT_DNS, .host = "needle.test",
+                                         .verdict = VMCTL_ALLOW, .count = 1 });
   vmctl_tally_tick (tally);
-  vmctl_tally_add_typed (tally,
-                         &(VmctlEvent){ VMCTL_EVENT_DNS, .host = "needle2.test", .count = 1 });
+  vmctl_tally_add (tally, &(VmctlEvent){ VMCTL_EVENT_DNS, .host = "needle2.test", .count = 1 });
   vmctl_tally_flush (tally);
   vmctl_tally_free (tally);
   assert_int_equal (totals.attempts, 200002);
@@ -227,16 +226,16 @@ static void
 a_flood_in_one_domain_leaves_room_for_others (void **state)
 {
   Totals totals = { 0 };
-  VmctlTally *tally = vmctl_tally_new_typed (add_up, &totals, FALSE);
+  VmctlTally *tally = vmctl_tally_new (add_up, &totals, FALSE);
 
   for (int i = 0; i < 10000; i++)
     {
       g_autofree char *host = g_strdup_printf ("n%d.flood.test", i);
 
-      vmctl_tally_add_typed (tally, &(VmctlEvent){ VMCTL_EVENT_DNS, .host = host, .count = 1 });
+      vmctl_tally_add (tally, &(VmctlEvent){ VMCTL_EVENT_DNS, .host = host, .count = 1 });
     }
-  vmctl_tally_add_typed (tally,
-                         &(VmctlEvent){ VMCTL_EVENT_DNS, .host = "needle.other.test", .count = 1 });
+  vmctl_tally_add (tally,
+                   &(VmctlEvent){ VMCTL_EVENT_DNS, .host = "needle.other.test", .count = 1 });
   vmctl_tally_flush (tally);
   vmctl_tally_free (tally);
   assert_int_equal (totals.needles, 1);

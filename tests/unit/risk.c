@@ -29,7 +29,7 @@ judge (VmctlRisks *risks, VmctlChangeKind kind, const char *path, const char *fr
       &(VmctlChange){ path, kind, .traits = (GStrv) VMCTL_ARGV (trait), .from = from });
   GString *names = g_string_new (NULL);
 
-  vmctl_risks_flag_typed (risks, change);
+  vmctl_risks_flag (risks, change);
   assert_null (*change->traits);
   VMCTL_FOREACH (VmctlFlag, flag, change->flags)
     g_string_append_printf (names, "%s ", flag->rule);

@@ -160,7 +160,7 @@ make_session (void **state)
 
   VmctlLog *log = vmctl_log_new (path, NULL);
 
-  assert_true (vmctl_session_seal_typed (session.dir, log, record, NULL));
+  assert_true (vmctl_session_seal (session.dir, log, record, NULL));
   vmctl_log_free (log);
   *state = g_memdup2 (&session, sizeof session);
   return 0;
@@ -194,7 +194,7 @@ list_failures (VmctlVerification *result)
 static char *
 verify (const Session *session)
 {
-  g_autoptr (VmctlRecord) record = vmctl_session_load_typed (session->store, ID, NULL);
+  g_autoptr (VmctlRecord) record = vmctl_session_load (session->store, ID, NULL);
 
   return list_failures (vmctl_session_verify (&(VmctlSealed){ record, .quick = TRUE }, NULL, NULL));
 }
@@ -311,7 +311,7 @@ a_record_cannot_set_what_only_loading_may (void **state)
   json_object_set_int_member (object, "size", 0);
   forge (session, VMCTL_SESSION_RECORD, object);
 
-  g_autoptr (VmctlRecord) record = vmctl_session_load_typed (session->store, ID, NULL);
+  g_autoptr (VmctlRecord) record = vmctl_session_load (session->store, ID, NULL);
 
   assert_true (record->stand_in && !record->exported);
   assert_string_equal (record->dir, session->dir);
@@ -329,8 +329,8 @@ every_digest_in_the_seal_is_taken_and_compared (void **state)
 {
   const Session *session = *state;
   g_autofree char *log = vmctl_path (session->dir, VMCTL_SESSION_LOG);
-  g_autoptr (VmctlEvent) last = vmctl_log_read_last_typed (log);
-  g_autoptr (VmctlRecord) record = vmctl_session_load_typed (session->store, ID, NULL);
+  g_autoptr (VmctlEvent) last = vmctl_log_read_last (log);
+  g_autoptr (VmctlRecord) record = vmctl_session_load (session->store, ID, NULL);
 
   assert_taken_string (verify_with (record, &last->seal), "");
   FOR_EACH_FIELD (field, &vmctl_seal_type)
@@ -372,13 +372,13 @@ a_seal_of_the_first_release_holds_a_record_to_the_start_and_the_end (void **stat
 {
   const Session *session = *state;
   g_autofree char *path = vmctl_path (session->dir, VMCTL_SESSION_LOG);
-  g_autoptr (VmctlRecord) record = vmctl_session_load_typed (session->store, ID, NULL);
+  g_autoptr (VmctlRecord) record = vmctl_session_load (session->store, ID, NULL);
   VmctlSeal seal = { .disk = (char *) "disk" };
   VmctlLog *log = vmctl_remove_file (path, NULL) ? vmctl_log_new (path, NULL) : NULL;
 
-  vmctl_log_write_typed (log, &(VmctlEvent){ VMCTL_EVENT_START, .start = record->start });
-  vmctl_log_write_typed (log, &(VmctlEvent){ VMCTL_EVENT_END, .end = record->end });
-  vmctl_log_write_typed (log, &(VmctlEvent){ VMCTL_EVENT_SEAL, .seal = seal });
+  vmctl_log_write (log, &(VmctlEvent){ VMCTL_EVENT_START, .start = record->start });
+  vmctl_log_write (log, &(VmctlEvent){ VMCTL_EVENT_END, .end = record->end });
+  vmctl_log_write (log, &(VmctlEvent){ VMCTL_EVENT_SEAL, .seal = seal });
   g_free ((char *) record->digest);
   record->digest = g_strdup (vmctl_log_get_digest (log));
   vmctl_log_free (log);

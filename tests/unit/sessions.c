@@ -100,8 +100,8 @@ last_skips_a_session_of_no_project_but_none_of_an_unknown_one (void **state)
 static char *
 earlier_than (VmctlStore *store, const char *id)
 {
-  g_autoptr (VmctlRecord) record = vmctl_session_load_typed (store, id, NULL);
-  g_autoptr (VmctlRecord) earlier = vmctl_session_find_earlier_typed (store, record);
+  g_autoptr (VmctlRecord) record = vmctl_session_load (store, id, NULL);
+  g_autoptr (VmctlRecord) earlier = vmctl_session_find_earlier (store, record);
 
   return earlier != NULL ? g_strdup (earlier->start.id) : NULL;
 }
@@ -127,7 +127,7 @@ an_earlier_session_of_the_task_holds_its_changes (void **state)
                                .parent = sessions[i][3],
                                .started = sessions[i][0] } };
 
-      assert_true (vmctl_session_save_typed (dir, &record, NULL));
+      assert_true (vmctl_session_save (dir, &record, NULL));
       assert_true (sessions[i][4] == NULL || vmctl_write_file (entries, sessions[i][4], -1, NULL));
     }
   assert_taken_string (earlier_than (store, "4"), "1");

@@ -5,7 +5,6 @@
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/files.h"
-#include "base/json.h"
 #include "base/lock.h"
 #include "history/prune.h"
 #include "history/record.h"
@@ -68,7 +67,7 @@ a_layer_stays_while_it_is_open_or_needed (void **state)
   vmctl_layer_free (template);
   assert_int_equal (layers_after_pruning (store), 2);
 
-  assert_true (vmctl_session_save_typed (dir, &record, NULL));
+  assert_true (vmctl_session_save (dir, &record, NULL));
   vmctl_layer_free (child);
   vmctl_layer_free (sealed_layer (store, NULL));
   assert_int_equal (layers_after_pruning (store), 2);

@@ -1,10 +1,10 @@
 /* Sizes, times, names, encodings and escaping. */
 #include "unit.h"
 
-#include "base/json.h"
 #include "base/program.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "model/machine.h"
 
 static void
 sizes_parse (void **state)
@@ -123,17 +123,16 @@ any_bytes_survive_json (void **state)
   for (int round = 0; round < 5000; round++)
     {
       char bytes[12] = "";
-      g_autoptr (JsonObject) object = json_object_new ();
 
       for (int i = g_rand_int_range (random, 0, sizeof bytes); i-- > 0;)
         bytes[i] = alphabet[g_rand_int_range (random, 0, sizeof alphabet - 1)];
-      vmctl_json_set_strv (object, "list", VMCTL_ARGV (bytes));
 
-      g_autofree char *text = vmctl_json_print (object, VMCTL_JSON_LINE);
-      g_autoptr (JsonObject) back = vmctl_json_parse (text, strlen (text), NULL);
+      g_autofree char *text = vmctl_value_print (&vmctl_vm_reply_type, &(VmctlVmReply){ bytes });
+      g_autoptr (VmctlVmReply) back =
+          vmctl_value_parse (&vmctl_vm_reply_type, text, strlen (text), NULL);
 
       assert_true (g_utf8_validate (text, -1, NULL));
-      assert_taken_list (vmctl_json_dup_strv (back, "list"), bytes);
+      assert_string_equal (back->text, bytes);
     }
 }
 

@@ -390,7 +390,7 @@ state_of (const Status *status)
 }
 
 VmctlImageState
-vmctl_agent_state_typed (VmctlStore *store, const VmctlDefinition *definition)
+vmctl_agent_state (VmctlStore *store, const VmctlDefinition *definition)
 {
   g_auto (Status) status = { 0 };
 
@@ -410,7 +410,7 @@ vmctl_agent_has_snapshot (VmctlStore *store, const char *name, gboolean kvm, con
 }
 
 VmctlAgentInfo *
-vmctl_agent_describe_typed (VmctlStore *store, const char *name, GError **error)
+vmctl_agent_describe (VmctlStore *store, const char *name, GError **error)
 {
   g_autoptr (VmctlDefinition) definition = vmctl_definition_load (store, name, error);
   g_auto (Status) status = { 0 };
@@ -436,30 +436,3 @@ vmctl_agent_describe_typed (VmctlStore *store, const char *name, GError **error)
       .snapshot = snapshot,
   });
 }
-/* BRIDGE */
-#include "base/json.h"
-#include "base/program.h"
-
-JsonObject *
-vmctl_agent_describe (VmctlStore *store, const char *name, GError **error)
-{
-  g_autoptr (VmctlAgentInfo) info = vmctl_agent_describe_typed (store, name, error);
-
-  return vmctl_agent_info_to_json (info);
-}
-
-void
-vmctl_agent_list_layers (JsonObject *record, GPtrArray *ids)
-{
-  for (const char *const *key = VMCTL_ARGV ("layer", "previous"); *key != NULL; key++)
-    if (vmctl_json_string (record, *key) != NULL)
-      g_ptr_array_add (ids, vmctl_json_dup_bytes (record, *key));
-  for (const char *const *name = VMCTL_ARGV ("kvm", "tcg"); *name != NULL; name++)
-    {
-      char *id = vmctl_json_dup_bytes (vmctl_json_object (record, "snapshots"), *name);
-
-      if (id != NULL)
-        g_ptr_array_add (ids, id);
-    }
-}
-/* END BRIDGE */

@@ -17,18 +17,12 @@ VmctlImage *vmctl_agent_ensure (VmctlStore *store, const VmctlDefinition *agent,
                                 const char *broken, GCancellable *cancellable, GError **error);
 void vmctl_image_free (VmctlImage *image);
 
-VmctlImageState vmctl_agent_state_typed (VmctlStore *store, const VmctlDefinition *definition);
+VmctlImageState vmctl_agent_state (VmctlStore *store, const VmctlDefinition *definition);
 /* Whether a start of agent @name on that accelerator would use the snapshot @id. */
 gboolean vmctl_agent_has_snapshot (VmctlStore *store, const char *name, gboolean kvm,
                                    const char *id);
 
 /* Leaves the counts of warm VMs 0. */
-VmctlAgentInfo *vmctl_agent_describe_typed (VmctlStore *store, const char *name, GError **error);
-/* BRIDGE */
-#define vmctl_agent_state(store, definition)                                                       \
-  vmctl_image_states[vmctl_agent_state_typed (store, definition)]
-JsonObject *vmctl_agent_describe (VmctlStore *store, const char *name, GError **error);
-void vmctl_agent_list_layers (JsonObject *record, GPtrArray *ids);
-/* END BRIDGE */
+VmctlAgentInfo *vmctl_agent_describe (VmctlStore *store, const char *name, GError **error);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VmctlImage, vmctl_image_free)

@@ -62,7 +62,7 @@ explain_failure (VmctlTranscript *output, GError **error)
 static void
 note_denial (const VmctlEvent *event, gpointer denials)
 {
-  vmctl_denials_note_typed (denials, event);
+  vmctl_denials_note (denials, event);
 }
 
 static void
@@ -105,13 +105,13 @@ vmctl_build_generation (VmctlStore *store, const VmctlDefinition *definition, Vm
   g_autofree char *disk = vmctl_layer_file (layer, VMCTL_LAYER_DISK);
   g_autofree char *seed = vmctl_layer_file (layer, VMCTL_SNAPSHOT_SEED);
   VmctlVmFiles files = { accelerator->capabilities, accelerator->kvm, layer->parent, disk, seed };
-  g_autoptr (VmctlNetwork) network = vmctl_network_from_settings_typed (
+  g_autoptr (VmctlNetwork) network = vmctl_network_from_settings (
       store, layer, definition->settings, &definition->spec, TRUE, error);
   g_autoptr (GPtrArray) denials = vmctl_list_new (&vmctl_denial_type);
   g_autoptr (GPtrArray) copies =
-      network != NULL ? vmctl_copies_list_typed (&definition->spec, TRUE, NULL, error) : NULL;
+      network != NULL ? vmctl_copies_list (&definition->spec, TRUE, NULL, error) : NULL;
 
-  if (copies == NULL || !vmctl_network_settle_secrets_typed (network, &store->progress, error)
+  if (copies == NULL || !vmctl_network_settle_secrets (network, &store->progress, error)
       || !vmctl_seed_write (seed, layer->id, definition->user_data, error))
     return FALSE;
   vmctl_detail (&store->progress, -1, "booting");
@@ -122,15 +122,15 @@ vmctl_build_generation (VmctlStore *store, const VmctlDefinition *definition, Vm
   g_autoptr (VmctlMachine) machine = vmctl_machine_boot (
       &files, vmctl_default_memory (vmctl_host_memory ()), cpus, TRUE, cancellable, error);
 
-  if (machine == NULL || !vmctl_machine_set_network_typed (machine, network, -1, error)
-      || !vmctl_machine_copy_in_typed (machine, copies, cancellable, error))
+  if (machine == NULL || !vmctl_machine_set_network (machine, network, -1, error)
+      || !vmctl_machine_copy_in (machine, copies, cancellable, error))
     return FALSE;
-  vmctl_machine_log_network_typed (machine, note_denial, denials);
+  vmctl_machine_log_network (machine, note_denial, denials);
   /* cloud-init/vendor-data holds cloud-init back until this is there. */
   vmctl_machine_write_file (machine, VMCTL_SEED_IN_GUEST "/network-ready", "", FALSE);
   if (!await_cloud_init (store, definition, machine, cancellable, error))
     {
-      vmctl_machine_set_network_typed (machine, NULL, -1, NULL);
+      vmctl_machine_set_network (machine, NULL, -1, NULL);
       explain_denials (denials, error);
       return FALSE;
     }

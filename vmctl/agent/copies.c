@@ -108,8 +108,7 @@ resolve (const char *entry, const char *project, GError **error)
 }
 
 GPtrArray *
-vmctl_copies_list_typed (const VmctlSpec *spec, gboolean for_build, const char *project,
-                         GError **error)
+vmctl_copies_list (const VmctlSpec *spec, gboolean for_build, const char *project, GError **error)
 {
   g_autoptr (GPtrArray) copies = vmctl_list_new (&vmctl_copy_type);
 
@@ -160,7 +159,7 @@ add_stamp (GString *stamp, const char *path)
 char *
 vmctl_copies_stamp (const VmctlSpec *spec)
 {
-  g_autoptr (GPtrArray) copies = vmctl_copies_list_typed (spec, TRUE, NULL, NULL);
+  g_autoptr (GPtrArray) copies = vmctl_copies_list (spec, TRUE, NULL, NULL);
   g_autoptr (GString) stamp = g_string_new (NULL);
 
   if (copies == NULL)
@@ -169,15 +168,3 @@ vmctl_copies_stamp (const VmctlSpec *spec)
     add_stamp (stamp, copy->from);
   return vmctl_digest (stamp->str, stamp->len);
 }
-/* BRIDGE */
-
-JsonArray *
-vmctl_copies_list (VmctlSettings *settings, gboolean for_build, const char *project, GError **error)
-{
-  g_auto (GStrv) entries = vmctl_settings_list (settings, "copy");
-  g_autoptr (GPtrArray) copies =
-      vmctl_copies_list_typed (&(VmctlSpec){ .copy = entries }, for_build, project, error);
-
-  return copies != NULL ? vmctl_list_to_json (&vmctl_copy_type, copies) : NULL;
-}
-/* END BRIDGE */

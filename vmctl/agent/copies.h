@@ -3,9 +3,6 @@
 #pragma once
 
 #include "model/spec.h"
-/* BRIDGE */
-#include "settings/settings.h"
-/* END BRIDGE */
 
 gboolean vmctl_check_copy (const char *entry, GError **error);
 gboolean vmctl_copy_is_for_build (const char *entry);
@@ -15,15 +12,11 @@ char *vmctl_copy_anchor (const char *entry, const char *folder);
 
 /* A list of VmctlCopy for the build, or else for a start. Fails if a source is missing, or leads
  * out of @project, where a guest could have planted the link. @project may be NULL. */
-GPtrArray *vmctl_copies_list_typed (const VmctlSpec *spec, gboolean for_build, const char *project,
-                                    GError **error);
+GPtrArray *vmctl_copies_list (const VmctlSpec *spec, gboolean for_build, const char *project,
+                              GError **error);
 
 /* The entries for the build, as one text. */
 char *vmctl_copies_describe_build (const VmctlSpec *spec);
 
 /* A digest of the names, sizes and times of the build's sources. NULL if one is missing. */
 char *vmctl_copies_stamp (const VmctlSpec *spec);
-/* BRIDGE */
-JsonArray *vmctl_copies_list (VmctlSettings *settings, gboolean for_build, const char *project,
-                              GError **error);
-/* END BRIDGE */

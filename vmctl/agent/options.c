@@ -103,7 +103,7 @@ static const VmctlOption options[] = {
 VmctlSettings *
 vmctl_spec_new_settings (VmctlSpec *spec)
 {
-  VmctlSettings *settings = vmctl_settings_new_typed (options, spec);
+  VmctlSettings *settings = vmctl_settings_new (options, spec);
 
   vmctl_settings_defer_spelling (settings);
   return settings;

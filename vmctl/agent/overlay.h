@@ -4,9 +4,6 @@
 #pragma once
 
 #include "agent/definition.h"
-/* BRIDGE */
-#include "base/json.h"
-/* END BRIDGE */
 
 typedef struct
 {

@@ -71,7 +71,7 @@ describe (VmctlStore *store, const char *project, const VmctlOverlay *file)
 }
 
 VmctlProjectFile *
-vmctl_project_file_describe_typed (VmctlStore *store, const char *project, GError **error)
+vmctl_project_file_describe (VmctlStore *store, const char *project, GError **error)
 {
   g_autoptr (VmctlOverlay) file = NULL;
 
@@ -104,7 +104,7 @@ gboolean
 vmctl_project_file_approve (VmctlStore *store, const char *project, const char *digest,
                             GError **error)
 {
-  g_autoptr (VmctlProjectFile) shown = vmctl_project_file_describe_typed (store, project, error);
+  g_autoptr (VmctlProjectFile) shown = vmctl_project_file_describe (store, project, error);
   g_autofree char *path = approval_path (store, project);
 
   if (shown == NULL)
@@ -201,13 +201,3 @@ vmctl_project_file_forget_layers (VmctlStore *store, const char *agent)
         vmctl_remove_file (path, NULL);
     }
 }
-/* BRIDGE */
-
-JsonObject *
-vmctl_project_file_describe (VmctlStore *store, const char *project, GError **error)
-{
-  g_autoptr (VmctlProjectFile) shown = vmctl_project_file_describe_typed (store, project, error);
-
-  return vmctl_project_file_to_json (shown);
-}
-/* END BRIDGE */

@@ -10,8 +10,8 @@
 gboolean vmctl_project_file_load (VmctlStore *store, const char *project, VmctlOverlay **file,
                                   GError **error);
 
-VmctlProjectFile *vmctl_project_file_describe_typed (VmctlStore *store, const char *project,
-                                                     GError **error);
+VmctlProjectFile *vmctl_project_file_describe (VmctlStore *store, const char *project,
+                                               GError **error);
 gboolean vmctl_project_file_approve (VmctlStore *store, const char *project, const char *digest,
                                      GError **error);
 
@@ -23,6 +23,3 @@ gboolean vmctl_project_file_add_layer (VmctlStore *store, const VmctlOverlay *fi
                                        VmctlDefinition *agent, GError **error);
 /* Forgets the layers of @agent; with NULL, those whose project has no such file any more. */
 void vmctl_project_file_forget_layers (VmctlStore *store, const char *agent);
-/* BRIDGE */
-JsonObject *vmctl_project_file_describe (VmctlStore *store, const char *project, GError **error);
-/* END BRIDGE */

@@ -87,8 +87,8 @@ clear_from_keyring (VmctlStore *store, const char *name, const VmctlStoredSecret
 }
 
 VmctlSecretEntry *
-vmctl_secrets_set_typed (VmctlStore *store, const char *name, const char *value,
-                         gboolean use_keyring, GCancellable *cancellable, GError **error)
+vmctl_secrets_set (VmctlStore *store, const char *name, const char *value, gboolean use_keyring,
+                   GCancellable *cancellable, GError **error)
 {
   if (!vmctl_secret_check_name (name, error))
     return NULL;
@@ -164,7 +164,7 @@ vmctl_secrets_has (VmctlStore *store, const char *name)
 }
 
 GPtrArray *
-vmctl_secrets_list_typed (VmctlStore *store, GError **error)
+vmctl_secrets_list (VmctlStore *store, GError **error)
 {
   g_autofree char *dir = vmctl_path (store->data, "secrets");
   g_auto (GStrv) names = vmctl_list_dir (dir, ".json");

@@ -6,9 +6,9 @@
 #include "store/store.h"
 
 /* Uses the keyring if @use_keyring and there is one. Gives the secret as it is listed. */
-VmctlSecretEntry *vmctl_secrets_set_typed (VmctlStore *store, const char *name, const char *value,
-                                           gboolean use_keyring, GCancellable *cancellable,
-                                           GError **error);
+VmctlSecretEntry *vmctl_secrets_set (VmctlStore *store, const char *name, const char *value,
+                                     gboolean use_keyring, GCancellable *cancellable,
+                                     GError **error);
 
 /* Fails with NOT_FOUND only if no such secret is stored. *@from says where the value was. */
 char *vmctl_secrets_get (VmctlStore *store, const char *name, char **from,
@@ -17,16 +17,7 @@ char *vmctl_secrets_get (VmctlStore *store, const char *name, char **from,
 gboolean vmctl_secrets_has (VmctlStore *store, const char *name);
 
 /* A list of VmctlSecretEntry. Opens no keyring. */
-GPtrArray *vmctl_secrets_list_typed (VmctlStore *store, GError **error);
+GPtrArray *vmctl_secrets_list (VmctlStore *store, GError **error);
 
 gboolean vmctl_secrets_remove (VmctlStore *store, const char *name, GCancellable *cancellable,
                                GError **error);
-/* BRIDGE */
-#define vmctl_secrets_set(...) vmctl_secret_entry_to_json (vmctl_secrets_set_typed (__VA_ARGS__))
-static inline JsonArray *
-vmctl_secrets_list (VmctlStore *store, GError **error)
-{
-  g_autoptr (GPtrArray) list = vmctl_secrets_list_typed (store, error);
-  return list != NULL ? vmctl_list_to_json (&vmctl_secret_entry_type, list) : NULL;
-}
-/* END BRIDGE */

@@ -19,9 +19,9 @@ vmctl_client_diff (VmctlClient *client, const char *session, const char *only, c
     return vmctl_return_object (NULL, error);
   evidence->against_clean = (flags & VMCTL_DIFF_AGAINST_CLEAN) != 0;
   return vmctl_return_value (vmctl_diff,
-                             vmctl_evidence_diff_typed (evidence, only, engine,
-                                                        (flags & VMCTL_DIFF_PATCHES) != 0,
-                                                        cancellable, error),
+                             vmctl_evidence_diff (evidence, only, engine,
+                                                  (flags & VMCTL_DIFF_PATCHES) != 0, cancellable,
+                                                  error),
                              error);
 }
 
@@ -29,15 +29,13 @@ static JsonNode *
 restore (VmctlClient *client, const char *session, VmctlVerb verb, const char *const *paths,
          VmctlRestoreFlags flags, GCancellable *cancellable, GError **error)
 {
-  g_autoptr (VmctlRecord) record =
-      vmctl_session_find_to_change_typed (client->store, session, error);
+  g_autoptr (VmctlRecord) record = vmctl_session_find_to_change (client->store, session, error);
   VmctlRestoreRequest wanted = { verb, .force = (flags & VMCTL_RESTORE_FORCE) != 0,
                                  .dry_run = (flags & VMCTL_RESTORE_DRY_RUN) != 0,
                                  .paths = (GStrv) paths };
   VmctlRestoreResult *result =
-      record != NULL
-          ? vmctl_session_restore_typed (client->store, record, &wanted, cancellable, error)
-          : NULL;
+      record != NULL ? vmctl_session_restore (client->store, record, &wanted, cancellable, error)
+                     : NULL;
 
   return vmctl_return_value (vmctl_restore_result, result, error);
 }
@@ -67,11 +65,10 @@ JsonNode *
 vmctl_client_list_versions (VmctlClient *client, const char *session, const char *folder,
                             GCancellable *cancellable, GError **error)
 {
-  g_autoptr (VmctlRecord) record = vmctl_session_find_typed (client->store, session, error);
+  g_autoptr (VmctlRecord) record = vmctl_session_find (client->store, session, error);
   VmctlVersionList *versions =
-      record != NULL
-          ? vmctl_session_versions_typed (client->store, record, folder, cancellable, error)
-          : NULL;
+      record != NULL ? vmctl_session_versions (client->store, record, folder, cancellable, error)
+                     : NULL;
 
   return vmctl_return_value (vmctl_version_list, versions, error);
 }

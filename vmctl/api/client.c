@@ -86,8 +86,8 @@ vmctl_client_set_progress (VmctlClient *client, VmctlProgressFunc func, gpointer
 JsonNode *
 vmctl_client_doctor (VmctlClient *client, GCancellable *cancellable, GError **error)
 {
-  return vmctl_return_list (&vmctl_diagnosis_type,
-                            vmctl_doctor_typed (client->store, cancellable, error), error);
+  return vmctl_return_list (&vmctl_diagnosis_type, vmctl_doctor (client->store, cancellable, error),
+                            error);
 }
 
 JsonNode *
@@ -95,7 +95,7 @@ vmctl_client_check (VmctlClient *client, const char *agent, GCancellable *cancel
                     GError **error)
 {
   return vmctl_return_list (&vmctl_diagnosis_type,
-                            vmctl_check_typed (client->store, agent, cancellable, error), error);
+                            vmctl_check (client->store, agent, cancellable, error), error);
 }
 
 JsonNode *
@@ -116,7 +116,7 @@ vmctl_client_prune (VmctlClient *client, const char *older_than, const char *max
       || (max_size != NULL && !vmctl_parse_size (max_size, &bytes, error)))
     return NULL;
   return vmctl_return_value (
-      vmctl_pruned, vmctl_prune_typed (client->store, seconds, bytes, dry_run, cancellable, error),
+      vmctl_pruned, vmctl_prune (client->store, seconds, bytes, dry_run, cancellable, error),
       error);
 }
 

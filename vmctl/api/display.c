@@ -12,7 +12,7 @@
 static VmctlRecord *
 find_with_display (VmctlClient *client, const char *session, GError **error)
 {
-  g_autoptr (VmctlRecord) record = vmctl_session_find_typed (client->store, session, error);
+  g_autoptr (VmctlRecord) record = vmctl_session_find (client->store, session, error);
   const char *name = record != NULL ? record->start.settings.name : NULL;
 
   if (record != NULL && !record->start.display)
@@ -33,9 +33,9 @@ vmctl_client_screenshot (VmctlClient *client, const char *session, GCancellable 
   g_autoptr (VmctlRecord) record = find_with_display (client, session, error);
   VmctlOrder order = { VMCTL_ORDER_SCREENSHOT };
   vmctl_autofd int file = memfd_create ("vmctl-screenshot", MFD_CLOEXEC);
-  g_autoptr (VmctlLink) link = record != NULL ? vmctl_link_ask_typed (client->store, record, &order,
-                                                                      file, cancellable, error)
-                                              : NULL;
+  g_autoptr (VmctlLink) link =
+      record != NULL ? vmctl_link_ask (client->store, record, &order, file, cancellable, error)
+                     : NULL;
   g_autoptr (GMappedFile) png =
       link != NULL ? g_mapped_file_new_from_fd (file, FALSE, error) : NULL;
 
@@ -51,8 +51,7 @@ vmctl_client_input (VmctlClient *client, const char *session, const char *const 
       valid != NULL ? find_with_display (client, session, error) : NULL;
 
   return vmctl_return (
-      record != NULL && vmctl_input_send_typed (client->store, record, words, cancellable, error),
-      error);
+      record != NULL && vmctl_input_send (client->store, record, words, cancellable, error), error);
 }
 
 int

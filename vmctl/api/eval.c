@@ -13,13 +13,13 @@ vmctl_client_eval (VmctlClient *client, const char *language, GBytes *code, Vmct
 
   return vmctl_return_value (
       vmctl_captured,
-      vmctl_eval_typed (client->store, &given->request, language, code, cancellable, error), error);
+      vmctl_eval (client->store, &given->request, language, code, cancellable, error), error);
 }
 
 JsonNode *
 vmctl_client_list_languages (VmctlClient *client, GError **error)
 {
-  g_autoptr (GPtrArray) languages = vmctl_eval_load_languages_typed (client->store, error);
+  g_autoptr (GPtrArray) languages = vmctl_eval_load_languages (client->store, error);
 
   return vmctl_return_object (languages != NULL ? vmctl_languages_to_public (languages) : NULL,
                               error);
@@ -29,10 +29,11 @@ JsonNode *
 vmctl_client_capture (VmctlClient *client, const char *session, VmctlOptions *options,
                       GBytes *input, GCancellable *cancellable, GError **error)
 {
-  g_autoptr (VmctlRecord) record = vmctl_session_find_typed (client->store, session, error);
-  VmctlCaptured *captured = record != NULL ? vmctl_capture_exec_typed (
-                                client->store, record, &options->request, input, cancellable, error)
-                                           : NULL;
+  g_autoptr (VmctlRecord) record = vmctl_session_find (client->store, session, error);
+  VmctlCaptured *captured =
+      record != NULL
+          ? vmctl_capture_exec (client->store, record, &options->request, input, cancellable, error)
+          : NULL;
 
   return vmctl_return_value (vmctl_captured, captured, error);
 }

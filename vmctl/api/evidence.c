@@ -11,9 +11,8 @@ vmctl_client_read_log (VmctlClient *client, const char *session, gboolean follow
       vmctl_evidence_open (client->store, session, cancellable, error);
 
   return vmctl_return (evidence != NULL
-                           && vmctl_session_read_log_typed (evidence->store, evidence->record_typed,
-                                                            follow, func, user_data, cancellable,
-                                                            error),
+                           && vmctl_session_read_log (evidence->store, evidence->record, follow,
+                                                      func, user_data, cancellable, error),
                        error);
 }
 
@@ -24,7 +23,7 @@ vmctl_client_verify (VmctlClient *client, const char *session, const char *diges
   g_autoptr (VmctlEvidence) evidence =
       vmctl_evidence_open (client->store, session, cancellable, error);
   VmctlVerification *verification =
-      evidence != NULL ? vmctl_evidence_verify_typed (evidence, digest, cancellable, error) : NULL;
+      evidence != NULL ? vmctl_evidence_verify (evidence, digest, cancellable, error) : NULL;
 
   return vmctl_return_value (vmctl_verification, verification, error);
 }

@@ -23,7 +23,7 @@ describe_contents (VmctlStore *store, const VmctlLayerInfo *top, GCancellable *c
 {
   g_autoptr (VmctlLayer) layer = vmctl_layer_open (store, top->layer, NULL);
 
-  return vmctl_contents_describe_typed (store, layer, cancellable);
+  return vmctl_contents_describe (store, layer, cancellable);
 }
 
 /* Removes the images that nothing needs. Before a build, those are what an interrupted build left;
@@ -45,7 +45,7 @@ vmctl_client_list_templates (VmctlClient *client, GError **error)
   for (GStrv name = names; *name != NULL; name++)
     {
       g_autoptr (GError) failure = NULL;
-      VmctlTemplateInfo *info = vmctl_template_describe_typed (client->store, *name, &failure);
+      VmctlTemplateInfo *info = vmctl_template_describe (client->store, *name, &failure);
 
       if (info == NULL)
         info = vmctl_template_info_copy (
@@ -58,7 +58,7 @@ vmctl_client_list_templates (VmctlClient *client, GError **error)
 JsonNode *
 vmctl_client_show_template (VmctlClient *client, const char *name, GError **error)
 {
-  g_autoptr (VmctlTemplateInfo) info = vmctl_template_describe_typed (client->store, name, error);
+  g_autoptr (VmctlTemplateInfo) info = vmctl_template_describe (client->store, name, error);
 
   if (info == NULL)
     return vmctl_return_object (NULL, error);
@@ -143,10 +143,10 @@ vmctl_client_remove_template (VmctlClient *client, const char *name, GCancellabl
 static VmctlAgentInfo *
 describe_agent (VmctlStore *store, const char *name, GError **error)
 {
-  VmctlAgentInfo *info = vmctl_agent_describe_typed (store, name, error);
+  VmctlAgentInfo *info = vmctl_agent_describe (store, name, error);
 
   if (info != NULL)
-    vmctl_warm_describe_typed (store, info);
+    vmctl_warm_describe (store, info);
   return info;
 }
 
@@ -255,7 +255,7 @@ vmctl_client_remove_agent (VmctlClient *client, const char *name, GCancellable *
   tidy (client->store);
 
   /* Another agent may take the name, and must not get the login with it. */
-  g_autoptr (VmctlLogout) forgotten = vmctl_kept_forget_typed (client->store, name, FALSE, error);
+  g_autoptr (VmctlLogout) forgotten = vmctl_kept_forget (client->store, name, FALSE, error);
 
   return vmctl_return (forgotten != NULL, error);
 }

@@ -15,8 +15,7 @@ ask (VmctlClient *client, const VmctlRecord *record, const VmctlOrder *order, in
      GCancellable *cancellable, GError **error)
 {
   g_autoptr (VmctlLink) link =
-      record != NULL ? vmctl_link_ask_typed (client->store, record, order, fd, cancellable, error)
-                     : NULL;
+      record != NULL ? vmctl_link_ask (client->store, record, order, fd, cancellable, error) : NULL;
 
   return vmctl_return (link != NULL, error)
              ? vmctl_client_show_session (client, link->session, error)
@@ -27,7 +26,7 @@ static JsonNode *
 amend (VmctlClient *client, const char *session, const char *const *rules, gboolean deny,
        GCancellable *cancellable, GError **error)
 {
-  g_autoptr (VmctlRecord) record = vmctl_session_find_typed (client->store, session, error);
+  g_autoptr (VmctlRecord) record = vmctl_session_find (client->store, session, error);
   g_autoptr (VmctlLayer) layer =
       record != NULL ? vmctl_layer_open (client->store, record->start.layer, NULL) : NULL;
   g_autoptr (VmctlNetwork) network = vmctl_network_new ();
@@ -35,9 +34,9 @@ amend (VmctlClient *client, const char *session, const char *const *rules, gbool
 
   network->gateway.amend = TRUE;
   for (; valid && *rules != NULL; rules++)
-    valid = vmctl_network_add_rule_typed (network, client->store, layer, *rules, deny,
-                                          deny ? "session deny" : "session allow", error);
-  valid = valid && vmctl_network_settle_secrets_typed (network, &client->store->progress, error);
+    valid = vmctl_network_add_rule (network, client->store, layer, *rules, deny,
+                                    deny ? "session deny" : "session allow", error);
+  valid = valid && vmctl_network_settle_secrets (network, &client->store->progress, error);
   return ask (client, valid ? record : NULL, &(VmctlOrder){ VMCTL_ORDER_AMEND, .network = network },
               -1, cancellable, error);
 }
@@ -60,7 +59,7 @@ JsonNode *
 vmctl_client_publish (VmctlClient *client, const char *session, const char *ports,
                       GCancellable *cancellable, GError **error)
 {
-  g_autoptr (VmctlRecord) record = vmctl_session_find_typed (client->store, session, error);
+  g_autoptr (VmctlRecord) record = vmctl_session_find (client->store, session, error);
   VmctlOrder order = { VMCTL_ORDER_PUBLISH };
   vmctl_autofd int listener = record != NULL ? vmctl_ports_listen (ports, &order.port, error) : -1;
 
@@ -74,7 +73,7 @@ vmctl_client_unpublish (VmctlClient *client, const char *session, const char *po
   guint16 host_port = 0;
   guint16 guest_port = 0;
   g_autoptr (VmctlRecord) record = vmctl_ports_parse (port, &host_port, &guest_port, error)
-                                       ? vmctl_session_find_typed (client->store, session, error)
+                                       ? vmctl_session_find (client->store, session, error)
                                        : NULL;
   VmctlOrder order = { VMCTL_ORDER_UNPUBLISH, .port = host_port != 0 ? host_port : guest_port };
 
@@ -97,7 +96,7 @@ vmctl_client_check_policy (VmctlClient *client, VmctlOptions *options, const cha
 
   const char *name = agent->spec.template;
   g_autoptr (VmctlLayer) template = vmctl_template_open_current (client->store, name);
-  g_autoptr (VmctlNetwork) network = vmctl_network_from_settings_typed (
+  g_autoptr (VmctlNetwork) network = vmctl_network_from_settings (
       client->store, template, agent->settings, &agent->spec, FALSE, error);
 
   if (network != NULL && template == NULL && network->needs_template)

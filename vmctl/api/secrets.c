@@ -12,14 +12,14 @@ vmctl_client_set_secret (VmctlClient *client, const char *name, const char *valu
 {
   return vmctl_return_value (
       vmctl_secret_entry,
-      vmctl_secrets_set_typed (client->store, name, value, use_keyring, cancellable, error), error);
+      vmctl_secrets_set (client->store, name, value, use_keyring, cancellable, error), error);
 }
 
 JsonNode *
 vmctl_client_list_secrets (VmctlClient *client, GError **error)
 {
-  return vmctl_return_list (&vmctl_secret_entry_type,
-                            vmctl_secrets_list_typed (client->store, error), error);
+  return vmctl_return_list (&vmctl_secret_entry_type, vmctl_secrets_list (client->store, error),
+                            error);
 }
 
 gboolean
@@ -41,7 +41,7 @@ vmctl_client_logout_agent (VmctlClient *client, const char *name, gboolean conve
                                ? g_strdup (name)
                                : vmctl_store_find_file (client->store, "agent", name, error);
   VmctlLogout *logout =
-      known != NULL ? vmctl_kept_forget_typed (client->store, name, conversations, error) : NULL;
+      known != NULL ? vmctl_kept_forget (client->store, name, conversations, error) : NULL;
 
   return vmctl_return_value (vmctl_logout, logout, error);
 }
@@ -49,9 +49,9 @@ vmctl_client_logout_agent (VmctlClient *client, const char *name, gboolean conve
 JsonNode *
 vmctl_client_show_login (VmctlClient *client, VmctlOptions *options, GError **error)
 {
-  return vmctl_return_value (
-      vmctl_login_status,
-      vmctl_session_login_describe_typed (client->store, &options->request, error), error);
+  return vmctl_return_value (vmctl_login_status,
+                             vmctl_session_login_describe (client->store, &options->request, error),
+                             error);
 }
 
 VmctlProcess *

@@ -28,7 +28,7 @@ vmctl_client_plan (VmctlClient *client, VmctlOptions *options, GError **error)
 
   if (share == NULL)
     return vmctl_return_object (NULL, error);
-  vmctl_credentials_hide_typed (agent);
+  vmctl_credentials_hide (agent);
   return vmctl_return_object (vmctl_settings_describe (agent->settings), error);
 }
 
@@ -36,9 +36,9 @@ VmctlProcess *
 vmctl_client_exec (VmctlClient *client, const char *session, VmctlOptions *options,
                    GCancellable *cancellable, GError **error)
 {
-  g_autoptr (VmctlRecord) record = vmctl_session_find_typed (client->store, session, error);
-  VmctlLink *link = record != NULL ? vmctl_link_exec_typed (
-                        client->store, record, &options->request, FALSE, cancellable, error)
+  g_autoptr (VmctlRecord) record = vmctl_session_find (client->store, session, error);
+  VmctlLink *link = record != NULL ? vmctl_link_exec (client->store, record, &options->request,
+                                                      FALSE, cancellable, error)
                                    : NULL;
 
   return vmctl_return_process (client, link, error);
@@ -48,10 +48,10 @@ VmctlProcess *
 vmctl_client_attach (VmctlClient *client, const char *session, guint rows, guint columns,
                      GCancellable *cancellable, GError **error)
 {
-  g_autoptr (VmctlRecord) record = vmctl_session_find_typed (client->store, session, error);
-  VmctlLink *link = record != NULL ? vmctl_link_attach_typed (client->store, record, rows, columns,
-                                                              cancellable, error)
-                                   : NULL;
+  g_autoptr (VmctlRecord) record = vmctl_session_find (client->store, session, error);
+  VmctlLink *link =
+      record != NULL ? vmctl_link_attach (client->store, record, rows, columns, cancellable, error)
+                     : NULL;
 
   return vmctl_return_process (client, link, error);
 }
@@ -60,11 +60,11 @@ gboolean
 vmctl_client_copy_in (VmctlClient *client, const char *session, const char *host_path,
                       const char *guest_path, GCancellable *cancellable, GError **error)
 {
-  g_autoptr (VmctlRecord) record = vmctl_session_find_typed (client->store, session, error);
+  g_autoptr (VmctlRecord) record = vmctl_session_find (client->store, session, error);
 
   return vmctl_return (
       record != NULL
-          && vmctl_copy_in_typed (client->store, record, host_path, guest_path, cancellable, error),
+          && vmctl_copy_in (client->store, record, host_path, guest_path, cancellable, error),
       error);
 }
 
@@ -97,11 +97,11 @@ load_mask (VmctlClient *client)
 static JsonObject *
 describe (VmctlClient *client, VmctlMask *mask, const VmctlRecord *record)
 {
-  g_autoptr (VmctlRecord) shown = vmctl_session_describe_typed (client->store, record);
+  g_autoptr (VmctlRecord) shown = vmctl_session_describe (client->store, record);
 
   if (mask != NULL)
     {
-      vmctl_masking_choose_session_typed (mask, client->store, record);
+      vmctl_masking_choose_session (mask, client->store, record);
       vmctl_mask_value (mask, &vmctl_record_type, shown);
     }
 
@@ -129,7 +129,7 @@ static JsonNode *
 return_session_anew (VmctlClient *client, const VmctlRecord *record, GError **error)
 {
   g_autoptr (VmctlRecord) now =
-      record != NULL ? vmctl_session_load_typed (client->store, record->start.id, error) : NULL;
+      record != NULL ? vmctl_session_load (client->store, record->start.id, error) : NULL;
 
   return return_session (client, now, error);
 }
@@ -137,7 +137,7 @@ return_session_anew (VmctlClient *client, const VmctlRecord *record, GError **er
 JsonNode *
 vmctl_client_list_sessions (VmctlClient *client, GError **error)
 {
-  g_autoptr (GPtrArray) records = vmctl_session_list_typed (client->store);
+  g_autoptr (GPtrArray) records = vmctl_session_list (client->store);
   g_autoptr (VmctlMask) mask = load_mask (client);
   g_autoptr (JsonArray) list = json_array_new ();
 
@@ -149,8 +149,8 @@ vmctl_client_list_sessions (VmctlClient *client, GError **error)
 JsonNode *
 vmctl_client_show_session (VmctlClient *client, const char *session, GError **error)
 {
-  g_autoptr (VmctlRecord) record = vmctl_session_find_typed (client->store, session, error);
-  gboolean intact = record != NULL && vmctl_session_check_files_typed (record, error);
+  g_autoptr (VmctlRecord) record = vmctl_session_find (client->store, session, error);
+  gboolean intact = record != NULL && vmctl_session_check_files (record, error);
 
   return return_session (client, intact ? record : NULL, error);
 }
@@ -159,9 +159,9 @@ JsonNode *
 vmctl_client_stop_session (VmctlClient *client, const char *session, GCancellable *cancellable,
                            GError **error)
 {
-  g_autoptr (VmctlRecord) record = vmctl_session_find_typed (client->store, session, error);
+  g_autoptr (VmctlRecord) record = vmctl_session_find (client->store, session, error);
   gboolean stopped =
-      record != NULL && vmctl_link_stop_session_typed (client->store, record, cancellable, error);
+      record != NULL && vmctl_link_stop_session (client->store, record, cancellable, error);
 
   return return_session_anew (client, stopped ? record : NULL, error);
 }
@@ -180,10 +180,10 @@ check_removable (const VmctlRecord *record, const char *reference, gboolean forc
   /* A damaged session may hold the only way back, so the user must name it to remove it. A record
    * from a newer vmctl only looks damaged, and needs --force even by name. */
   if ((g_str_equal (reference, "last") || record->newer)
-      && !vmctl_session_check_files_typed (record, error))
+      && !vmctl_session_check_files (record, error))
     return FALSE;
 
-  const char *objection = vmctl_prune_find_objection_typed (record);
+  const char *objection = vmctl_prune_find_objection (record);
 
   return objection == NULL
          || vmctl_fail (error, BUSY, "session %s %s\nAdd --force to remove it all the same.", name,
@@ -194,8 +194,7 @@ gboolean
 vmctl_client_remove_session (VmctlClient *client, const char *session, gboolean force,
                              GCancellable *cancellable, GError **error)
 {
-  g_autoptr (VmctlRecord) record =
-      vmctl_session_find_to_change_typed (client->store, session, error);
+  g_autoptr (VmctlRecord) record = vmctl_session_find_to_change (client->store, session, error);
   gint64 freed = 0;
 
   if (record == NULL || !check_removable (record, session, force, error)
@@ -209,7 +208,7 @@ vmctl_client_remove_session (VmctlClient *client, const char *session, gboolean 
 JsonNode *
 vmctl_client_pin_session (VmctlClient *client, const char *session, gboolean pinned, GError **error)
 {
-  g_autoptr (VmctlRecord) record = vmctl_session_find_any_typed (client->store, session, error);
+  g_autoptr (VmctlRecord) record = vmctl_session_find_any (client->store, session, error);
   gboolean done =
       record != NULL && vmctl_session_pin (client->store, record->start.id, pinned, error);
 

@@ -22,7 +22,7 @@ vmctl_client_show_project (VmctlClient *client, VmctlOptions *options, GError **
 {
   g_autofree char *project = find_project (client, options, error);
   VmctlProjectFile *file =
-      project != NULL ? vmctl_project_file_describe_typed (client->store, project, error) : NULL;
+      project != NULL ? vmctl_project_file_describe (client->store, project, error) : NULL;
 
   return vmctl_return_value (vmctl_project_file, file, error);
 }
@@ -78,12 +78,10 @@ VmctlProcess *
 vmctl_client_resume (VmctlClient *client, const char *session, VmctlOptions *options,
                      GCancellable *cancellable, GError **error)
 {
-  g_autoptr (VmctlRecord) record =
-      vmctl_session_find_to_change_typed (client->store, session, error);
+  g_autoptr (VmctlRecord) record = vmctl_session_find_to_change (client->store, session, error);
   g_autoptr (VmctlOptions) whole = vmctl_options_new ();
 
-  if (record == NULL
-      || !vmctl_resume_load_request_typed (client->store, record, &whole->request, error))
+  if (record == NULL || !vmctl_resume_load_request (client->store, record, &whole->request, error))
     return vmctl_return_process (client, NULL, error);
   drop_old_task (&whole->request, &options->request);
   whole->request.parent = record->start.id;
@@ -125,9 +123,9 @@ JsonNode *
 vmctl_client_keep_edit (VmctlClient *client, const char *session, GCancellable *cancellable,
                         GError **error)
 {
-  g_autoptr (VmctlRecord) record = vmctl_session_find_typed (client->store, session, error);
+  g_autoptr (VmctlRecord) record = vmctl_session_find (client->store, session, error);
   gboolean kept =
-      record != NULL && vmctl_resume_keep_edit_typed (client->store, record, cancellable, error);
+      record != NULL && vmctl_resume_keep_edit (client->store, record, cancellable, error);
 
   return vmctl_return (kept, error)
              ? vmctl_client_show_agent (client, record->start.settings.agent, cancellable, error)

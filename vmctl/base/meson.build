@@ -5,7 +5,6 @@ base_sources = files(
   'files.c',
   'glob.c',
   'json-text.c',
-  'json.c',
   'lock.c',
   'program.c',
   'progress.c',

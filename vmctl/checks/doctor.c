@@ -7,7 +7,7 @@
 #include "base/program.h"
 #include "base/units.h"
 #include "checks/state.h"
-#include "net/network.h"
+#include "net/compose.h"
 #include "project/serve.h"
 #include "sandbox/apparmor.h"
 #include "sandbox/jail.h"
@@ -168,7 +168,7 @@ static const struct
 };
 
 GPtrArray *
-vmctl_doctor_typed (VmctlStore *store, GCancellable *cancellable, GError **error)
+vmctl_doctor (VmctlStore *store, GCancellable *cancellable, GError **error)
 {
   g_autoptr (VmctlScratch) scratch = vmctl_scratch_new (store, g_get_tmp_dir (), error);
 

@@ -4,4 +4,4 @@
 #include "store/store.h"
 
 /* Gives a list of VmctlDiagnosis. */
-GPtrArray *vmctl_doctor_typed (VmctlStore *store, GCancellable *cancellable, GError **error);
+GPtrArray *vmctl_doctor (VmctlStore *store, GCancellable *cancellable, GError **error);

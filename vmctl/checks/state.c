@@ -62,7 +62,7 @@ check_layers (Round *round, const char *id, const char *owner, const char *advic
       g_clear_error (&error);
       if (!vmctl_layer_verify (layer, TRUE, &error))
         vmctl_error_append (&error, "%s", advice);
-      add (round, vmctl_layer_kinds[vmctl_layer_kind_typed (layer)], vmctl_layer_owner (layer),
+      add (round, vmctl_layer_kinds[vmctl_layer_kind (layer)], vmctl_layer_owner (layer),
            error == NULL ? VMCTL_HEALTH_OK : VMCTL_HEALTH_FAILED,
            error == NULL ? "as it was built" : error->message);
     }
@@ -119,7 +119,7 @@ survey_guest (Round *round, const VmctlRecord *record)
                            .command = (GStrv) VMCTL_ARGV (VMCTL_SEED_IN_GUEST "/survey"),
                            .merge_stderr = TRUE };
   g_autoptr (VmctlLink) link =
-      vmctl_link_exec_typed (round->store, record, &request, TRUE, round->cancellable, NULL);
+      vmctl_link_exec (round->store, record, &request, TRUE, round->cancellable, NULL);
   g_auto (GStrv) lines = g_new0 (char *, 1);
   g_auto (VmctlTranscript) output = { .on_line = add_line, .data = &lines };
   gint64 deadline = vmctl_deadline (ANSWER_SECONDS);
@@ -143,7 +143,7 @@ static void
 check_running (Round *round, const VmctlRecord *record)
 {
   g_autoptr (GError) error = NULL;
-  g_autoptr (VmctlLink) link = vmctl_link_connect_typed (round->store, record, NULL);
+  g_autoptr (VmctlLink) link = vmctl_link_connect (round->store, record, NULL);
   const char *name = record->start.settings.name;
 
   /* These fail if the session has ended meanwhile. */
@@ -153,7 +153,7 @@ check_running (Round *round, const VmctlRecord *record)
   gboolean answered = vmctl_wait_readable (link->socket, vmctl_deadline (ANSWER_SECONDS),
                                            round->cancellable, &error)
                       && vmctl_link_await_start (link, round->cancellable, &error);
-  g_autoptr (VmctlRecord) now = vmctl_session_load_typed (round->store, record->start.id, NULL);
+  g_autoptr (VmctlRecord) now = vmctl_session_load (round->store, record->start.id, NULL);
 
   if (now == NULL || now->state != VMCTL_SESSION_RUNNING)
     return;
@@ -180,10 +180,9 @@ check_ended (Round *round, const VmctlRecord *record)
   const char *name = record->start.settings.name;
   g_autoptr (GError) error = NULL;
   g_autoptr (VmctlVerification) result =
-      vmctl_session_check_files_typed (record, &error) && record->digest != NULL
-          ? vmctl_session_verify (&(VmctlSealed){ record, .quick = TRUE }, round->cancellable,
-                                  &error)
-          : NULL;
+      vmctl_session_check_files (record, &error) && record->digest != NULL ? vmctl_session_verify (
+          &(VmctlSealed){ record, .quick = TRUE }, round->cancellable, &error)
+                                                                           : NULL;
 
   if (error != NULL)
     add (round, "seal", name, VMCTL_HEALTH_FAILED, error->message);
@@ -198,7 +197,7 @@ check_ended (Round *round, const VmctlRecord *record)
 }
 
 GPtrArray *
-vmctl_check_typed (VmctlStore *store, const char *agent, GCancellable *cancellable, GError **error)
+vmctl_check (VmctlStore *store, const char *agent, GCancellable *cancellable, GError **error)
 {
   g_autofree char *known =
       agent != NULL ? vmctl_store_find_file (store, "agent", agent, error) : NULL;
@@ -208,7 +207,7 @@ vmctl_check_typed (VmctlStore *store, const char *agent, GCancellable *cancellab
 
   g_autoptr (GPtrArray) found = vmctl_list_new (&vmctl_diagnosis_type);
   g_autoptr (GHashTable) seen = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
-  g_autoptr (GPtrArray) records = vmctl_session_list_typed (store);
+  g_autoptr (GPtrArray) records = vmctl_session_list (store);
   Round round = { store, found, seen, cancellable };
 
   if (agent == NULL)

@@ -10,5 +10,5 @@ VmctlDiagnosis *vmctl_diagnosis_add (GPtrArray *list, const char *check, VmctlHe
                                      const char *text);
 
 /* Gives a list of VmctlDiagnosis about @agent and its sessions; with NULL, about everything. */
-GPtrArray *vmctl_check_typed (VmctlStore *store, const char *agent, GCancellable *cancellable,
-                              GError **error);
+GPtrArray *vmctl_check (VmctlStore *store, const char *agent, GCancellable *cancellable,
+                        GError **error);

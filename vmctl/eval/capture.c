@@ -58,8 +58,7 @@ gboolean
 vmctl_capture_init (VmctlCapture *capture, VmctlStore *store, const VmctlRequest *request,
                     gboolean for_eval, GError **error)
 {
-  capture->settings =
-      vmctl_settings_new_typed (for_eval ? eval_options : exec_options, &capture->spec);
+  capture->settings = vmctl_settings_new (for_eval ? eval_options : exec_options, &capture->spec);
   capture->output[0] = g_string_new (NULL);
   capture->output[1] = g_string_new (NULL);
   vmctl_settings_apply_fallbacks (capture->settings);
@@ -174,8 +173,8 @@ vmctl_capture_describe (VmctlCapture *capture, int status, GError **error)
     {
       const GString *bytes = capture->output[i];
 
-      *texts[i] = capture->filter != NULL ? vmctl_filter_apply_typed (
-                      capture->filter, bytes->str, bytes->len, result->flags, error)
+      *texts[i] = capture->filter != NULL ? vmctl_filter_apply (capture->filter, bytes->str,
+                                                                bytes->len, result->flags, error)
                                           : escape_raw (bytes);
       if (*texts[i] == NULL)
         return NULL;
@@ -184,16 +183,17 @@ vmctl_capture_describe (VmctlCapture *capture, int status, GError **error)
 }
 
 VmctlCaptured *
-vmctl_capture_exec_typed (VmctlStore *store, const VmctlRecord *record, const VmctlRequest *request,
-                          GBytes *input, GCancellable *cancellable, GError **error)
+vmctl_capture_exec (VmctlStore *store, const VmctlRecord *record, const VmctlRequest *request,
+                    GBytes *input, GCancellable *cancellable, GError **error)
 {
   g_autoptr (GPtrArray) no_options = g_ptr_array_new ();
   g_auto (VmctlCapture) capture = { 0 };
   g_autoptr (VmctlLink) link =
-      vmctl_capture_init (&capture, store, request, FALSE, error) ? vmctl_link_exec_typed (
-          store, record, &(VmctlRequest){ .options = no_options, .command = request->command },
-          FALSE, cancellable, error)
-                                                                  : NULL;
+      vmctl_capture_init (&capture, store, request, FALSE, error)
+          ? vmctl_link_exec (store, record,
+                             &(VmctlRequest){ .options = no_options, .command = request->command },
+                             FALSE, cancellable, error)
+          : NULL;
 
   if (link == NULL)
     return NULL;

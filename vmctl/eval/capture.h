@@ -30,8 +30,8 @@ gboolean vmctl_capture_pump (VmctlCapture *capture, VmctlLink *link, GBytes *inp
 VmctlCaptured *vmctl_capture_describe (VmctlCapture *capture, int status, GError **error);
 
 /* Does all of the above, for a further command in a running session. */
-VmctlCaptured *vmctl_capture_exec_typed (VmctlStore *store, const VmctlRecord *record,
-                                         const VmctlRequest *request, GBytes *input,
-                                         GCancellable *cancellable, GError **error);
+VmctlCaptured *vmctl_capture_exec (VmctlStore *store, const VmctlRecord *record,
+                                   const VmctlRequest *request, GBytes *input,
+                                   GCancellable *cancellable, GError **error);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (VmctlCapture, vmctl_capture_clear)

@@ -31,15 +31,15 @@
   "--setenv PYTHONPATH /work 3<&0 </dev/null --perms 0444 --file 3 "
 
 GPtrArray *
-vmctl_eval_load_languages_typed (VmctlStore *store, GError **error)
+vmctl_eval_load_languages (VmctlStore *store, GError **error)
 {
-  return vmctl_table_load_typed (store, "languages.yaml", &vmctl_language_type, error);
+  return vmctl_table_load (store, "languages.yaml", &vmctl_language_type, error);
 }
 
 static char *
 make_script (VmctlStore *store, const char *name, const VmctlEvalSpec *spec, GError **error)
 {
-  g_autoptr (GPtrArray) languages = vmctl_eval_load_languages_typed (store, error);
+  g_autoptr (GPtrArray) languages = vmctl_eval_load_languages (store, error);
   g_autoptr (GString) known = g_string_new (NULL);
   gboolean has_files = *spec->in != NULL || *spec->out != NULL;
 
@@ -176,8 +176,8 @@ add_outputs (VmctlCaptured *result, VmctlStore *store, const VmctlEvalSpec *spec
 }
 
 VmctlCaptured *
-vmctl_eval_typed (VmctlStore *store, const VmctlRequest *request, const char *language,
-                  GBytes *code, GCancellable *cancellable, GError **error)
+vmctl_eval (VmctlStore *store, const VmctlRequest *request, const char *language, GBytes *code,
+            GCancellable *cancellable, GError **error)
 {
   g_auto (VmctlCapture) capture = { 0 };
   g_autofree char *script = vmctl_capture_init (&capture, store, request, TRUE, error)
@@ -200,7 +200,7 @@ vmctl_eval_typed (VmctlStore *store, const VmctlRequest *request, const char *la
     return NULL;
 
   g_autoptr (VmctlRecord) record =
-      status == VMCTL_EXIT_TIMEOUT ? vmctl_session_find_typed (store, link->session, NULL) : NULL;
+      status == VMCTL_EXIT_TIMEOUT ? vmctl_session_find (store, link->session, NULL) : NULL;
 
   capture.timed_out = record != NULL && record->end.reason == VMCTL_END_TIMEOUT;
 

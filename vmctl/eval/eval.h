@@ -5,8 +5,7 @@
 #include "session/request.h"
 
 /* Gives a list of VmctlLanguage. */
-GPtrArray *vmctl_eval_load_languages_typed (VmctlStore *store, GError **error);
+GPtrArray *vmctl_eval_load_languages (VmctlStore *store, GError **error);
 
-VmctlCaptured *vmctl_eval_typed (VmctlStore *store, const VmctlRequest *request,
-                                 const char *language, GBytes *code, GCancellable *cancellable,
-                                 GError **error);
+VmctlCaptured *vmctl_eval (VmctlStore *store, const VmctlRequest *request, const char *language,
+                           GBytes *code, GCancellable *cancellable, GError **error);

@@ -20,7 +20,8 @@ typedef struct
 } Summing;
 
 G_GNUC_PRINTF (4, 5)
-static void add_flag (Summing *summing, const char *rule, VmctlLevel level, const char *format, ...)
+static void
+add_flag (Summing *summing, const char *rule, VmctlLevel level, const char *format, ...)
 {
   va_list args;
 
@@ -155,7 +156,7 @@ note_event (const VmctlEvent *event, gpointer data)
 }
 
 VmctlActivity *
-vmctl_activity_read_typed (const char *log, GError **error)
+vmctl_activity_read (const char *log, GError **error)
 {
   g_autoptr (VmctlActivity) activity = vmctl_activity_new ();
   g_autoptr (GHashTable) hosts = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
@@ -165,7 +166,7 @@ vmctl_activity_read_typed (const char *log, GError **error)
   g_auto (VmctlLogChain) chain = { 0 };
   Summing summing = { activity, hosts, reasons, carried_in, carried_out };
 
-  if (!vmctl_log_walk_typed (log, note_event, &summing, &chain, error))
+  if (!vmctl_log_walk (log, note_event, &summing, &chain, error))
     return NULL;
   if (summing.seen[VMCTL_FROM_HOST][VMCTL_EVENT_END] == 0)
     add_flag (&summing, "log-unfinished", VMCTL_LEVEL_MEDIUM,
@@ -175,13 +176,3 @@ vmctl_activity_read_typed (const char *log, GError **error)
   activity->carried_out = g_strv_builder_end (carried_out);
   return g_steal_pointer (&activity);
 }
-
-/* BRIDGE */
-JsonObject *
-vmctl_activity_read (const char *log, GError **error)
-{
-  g_autoptr (VmctlActivity) activity = vmctl_activity_read_typed (log, error);
-
-  return vmctl_activity_to_json (activity);
-}
-/* END BRIDGE */

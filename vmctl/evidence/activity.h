@@ -3,7 +3,4 @@
 
 #include "model/reply.h"
 
-VmctlActivity *vmctl_activity_read_typed (const char *log, GError **error);
-/* BRIDGE */
-JsonObject *vmctl_activity_read (const char *log, GError **error);
-/* END BRIDGE */
+VmctlActivity *vmctl_activity_read (const char *log, GError **error);

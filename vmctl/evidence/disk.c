@@ -192,10 +192,6 @@ read_disk (Reading *reading, GCancellable *cancellable, GError **error)
   g_autofree char *item = reading->stage != NULL ? vmctl_path (reading->stage, "item") : NULL;
   g_autoptr (GError) failure = NULL;
 
-  /* BRIDGE */
-  if (reading->disk->engine != NULL)
-    vmctl_disk_parse_engine (reading->disk->engine, &engine, NULL);
-  /* END BRIDGE */
   if (read_with (reading, engine != VMCTL_ENGINE_AUTO ? engine : VMCTL_ENGINE_EXT4, cancellable,
                  &failure))
     return TRUE;
@@ -214,12 +210,12 @@ read_disk (Reading *reading, GCancellable *cancellable, GError **error)
 }
 
 gboolean
-vmctl_disk_diff_typed (const VmctlDisk *disk, const VmctlActivity *activity, VmctlMask *mask,
-                       gboolean patch, VmctlDiff *diff, GCancellable *cancellable, GError **error)
+vmctl_disk_diff (const VmctlDisk *disk, const VmctlActivity *activity, VmctlMask *mask,
+                 gboolean patch, VmctlDiff *diff, GCancellable *cancellable, GError **error)
 {
   g_autoptr (VmctlRisks) risks = vmctl_risks_load (disk->store, "disk", error);
   /* The reader gets no fingerprints: that an agent saves its stand-in on its disk is no finding. */
-  VmctlMaskSpec formats = { vmctl_mask_describe_typed (mask)->rules };
+  VmctlMaskSpec formats = { vmctl_mask_describe (mask)->rules };
   g_auto (Reading) reading = {
     disk, patch ? "patch" : "compare", NULL, risks, { activity->writes, &formats }
   };
@@ -252,18 +248,3 @@ vmctl_disk_copy (const VmctlDisk *disk, const char *path, const char *stage,
   g_prefix_error (error, "can't copy %s: ", path);
   return FALSE;
 }
-
-/* BRIDGE */
-gboolean
-vmctl_disk_check_engine (const char *engine, GError **error)
-{
-  return vmctl_disk_parse_engine (engine, &(VmctlEngine){ 0 }, error);
-}
-
-gboolean
-vmctl_disk_diff (const VmctlDisk *disk, gboolean patch, JsonObject *result,
-                 GCancellable *cancellable, GError **error)
-{
-  return vmctl_fail (error, FAILED, "call vmctl_disk_diff_typed()");
-}
-/* END BRIDGE */

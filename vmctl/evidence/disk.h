@@ -14,10 +14,6 @@ typedef struct
   VmctlEngine engine_typed;
   gboolean kvm;        /* Whether libguestfs may use KVM. */
   gboolean plain_only; /* A copy finds only a regular file, and follows no link. */
-  /* BRIDGE */
-  JsonObject *setup;
-  const char *engine;
-  /* END BRIDGE */
 } VmctlDisk;
 
 /* A NULL @name is "auto". */
@@ -25,14 +21,9 @@ gboolean vmctl_disk_parse_engine (const char *name, VmctlEngine *engine, GError 
 
 /* Gives @diff its disk's changes, its packages, and a summary without notes. @activity says what
  * vmctl itself wrote, and @mask finds credentials. */
-gboolean vmctl_disk_diff_typed (const VmctlDisk *disk, const VmctlActivity *activity,
-                                VmctlMask *mask, gboolean patch, VmctlDiff *diff,
-                                GCancellable *cancellable, GError **error);
-/* BRIDGE */
-gboolean vmctl_disk_check_engine (const char *engine, GError **error);
-gboolean vmctl_disk_diff (const VmctlDisk *disk, gboolean patch, JsonObject *result,
-                          GCancellable *cancellable, GError **error);
-/* END BRIDGE */
+gboolean vmctl_disk_diff (const VmctlDisk *disk, const VmctlActivity *activity, VmctlMask *mask,
+                          gboolean patch, VmctlDiff *diff, GCancellable *cancellable,
+                          GError **error);
 
 /* Copies the absolute @path to "item" in the empty folder @stage. */
 gboolean vmctl_disk_copy (const VmctlDisk *disk, const char *path, const char *stage,

@@ -39,7 +39,7 @@ vmctl_feed_expect_end (VmctlFeed *feed)
 static void
 log_state (VmctlFeed *feed, VmctlFeedState state, const char *why, guint64 count)
 {
-  vmctl_log_write_typed (
+  vmctl_log_write (
       feed->log, &(VmctlEvent){ VMCTL_EVENT_FEED, .state = state, .reason = why, .count = count });
 }
 

@@ -39,7 +39,7 @@ vmctl_findings_free (VmctlFindings *findings)
 static void
 take_change (VmctlFindings *findings, VmctlChange **change, gsize size)
 {
-  vmctl_risks_flag_typed (findings->risks, *change);
+  vmctl_risks_flag (findings->risks, *change);
   findings->summary.changes++;
 
   guint kind = (*change)->routine != NULL ? ROUTINE : vmctl_change_level (*change);

@@ -77,7 +77,7 @@ append (VmctlLog *log, VmctlEventSource source, VmctlEvent event)
 }
 
 void
-vmctl_log_write_limit_typed (VmctlLog *log, VmctlLimit limit, gint64 value)
+vmctl_log_write_limit (VmctlLog *log, VmctlLimit limit, gint64 value)
 {
   append (log, VMCTL_FROM_HOST, (VmctlEvent){ VMCTL_EVENT_LIMIT, .limit = limit, .value = value });
 }
@@ -95,12 +95,12 @@ append_if_room (VmctlLog *log, VmctlEventSource source, const VmctlEvent *event)
   gsize size = !was_full || always_fits[event->type] ? append (log, source, *event) : 0;
 
   if (!was_full && vmctl_log_is_full (log) && event->type != VMCTL_EVENT_SEAL)
-    vmctl_log_write_limit_typed (log, VMCTL_LIMIT_LOG, VMCTL_LOG_LIMIT);
+    vmctl_log_write_limit (log, VMCTL_LIMIT_LOG, VMCTL_LOG_LIMIT);
   return size;
 }
 
 void
-vmctl_log_write_typed (VmctlLog *log, const VmctlEvent *event)
+vmctl_log_write (VmctlLog *log, const VmctlEvent *event)
 {
   append_if_room (log, VMCTL_FROM_HOST, event);
 }
@@ -118,8 +118,8 @@ vmctl_log_chain_clear (VmctlLogChain *chain)
 }
 
 gboolean
-vmctl_log_walk_typed (const char *path, VmctlEventFunc func, gpointer data, VmctlLogChain *chain,
-                      GError **error)
+vmctl_log_walk (const char *path, VmctlEventFunc func, gpointer data, VmctlLogChain *chain,
+                GError **error)
 {
   g_autoptr (FILE) file = fopen (path, "re");
   g_autofree char *line = NULL;
@@ -147,13 +147,16 @@ vmctl_log_walk_typed (const char *path, VmctlEventFunc func, gpointer data, Vmct
       g_free (chain->digest);
       chain->digest = vmctl_digest (line, size);
       line[size] = '\0';
-      func (event != NULL ? event : &(VmctlEvent){ VMCTL_EVENT_UNREADABLE, .detail = line }, data);
+      /* A crash cuts off the last line. That shows as a break, and is no entry. */
+      if (whole || event != NULL)
+        func (event != NULL ? event : &(VmctlEvent){ VMCTL_EVENT_UNREADABLE, .detail = line },
+              data);
     }
   return !ferror (file) || vmctl_fail_errno (error, "can't read %s", path);
 }
 
 VmctlEvent *
-vmctl_log_read_first_typed (const char *path, gboolean *goes_on)
+vmctl_log_read_first (const char *path, gboolean *goes_on)
 {
   g_autoptr (FILE) file = fopen (path, "re");
   g_autofree char *line = NULL;
@@ -182,7 +185,7 @@ vmctl_log_read_first_typed (const char *path, gboolean *goes_on)
 }
 
 VmctlEvent *
-vmctl_log_read_last_typed (const char *path)
+vmctl_log_read_last (const char *path)
 {
   vmctl_autofd int fd = open (path, O_RDONLY | O_CLOEXEC);
   char tail[MAX_LAST_LINE];
@@ -197,132 +200,3 @@ vmctl_log_read_last_typed (const char *path)
 
   return vmctl_value_parse (&vmctl_event_type, line, (gsize) (tail + count - line), NULL);
 }
-
-/* BRIDGE */
-#include "base/json.h"
-#include "base/program.h"
-
-void
-vmctl_log_write (VmctlLog *log, const char *type, JsonObject *fields)
-{
-  g_autofree char *now = vmctl_timestamp_now ();
-  g_autoptr (JsonObject) entry = vmctl_json_new ("time", now);
-
-  if (vmctl_log_is_full (log) && !g_str_equal (type, "end") && !g_str_equal (type, "seal"))
-    return;
-  json_object_set_string_member (entry, "type", type);
-  json_object_set_string_member (entry, "source", "host");
-  vmctl_json_update (entry, fields);
-  if (log->digest == NULL)
-    json_object_set_int_member (entry, "format", VMCTL_LOG_FORMAT);
-  json_object_set_string_member (entry, "prev", log->digest);
-
-  g_autofree char *line = vmctl_json_print (entry, VMCTL_JSON_LINE);
-  gsize size = strlen (line);
-
-  g_free (log->digest);
-  log->digest = vmctl_digest (line, size);
-  line[size++] = '\n';
-  vmctl_write_all (log->fd, line, size);
-  log->room -= (gint64) size;
-}
-
-void
-vmctl_log_write_limit (VmctlLog *log, const char *limit, gint64 value)
-{
-  vmctl_log_write_limit_typed (log, (VmctlLimit) vmctl_enum_parse (vmctl_limits, limit), value);
-}
-
-gboolean
-vmctl_log_walk (const char *path, void (*func) (JsonObject *entry, gpointer data), gpointer data,
-                VmctlLogChain *chain, GError **error)
-{
-  g_autoptr (FILE) file = fopen (path, "re");
-  g_autofree char *line = NULL;
-  size_t capacity = 0;
-  ssize_t length = 0;
-
-  if (file == NULL)
-    return vmctl_fail_errno (error, "can't read %s", path);
-  while ((length = getline (&line, &capacity, file)) > 0)
-    {
-      gboolean whole = line[length - 1] == '\n';
-      gsize size = (gsize) (length - whole);
-      g_autoptr (JsonObject) entry = vmctl_json_parse (line, size, NULL);
-
-      if (chain->lines++ == 0 && vmctl_json_int (entry, "format") > VMCTL_LOG_FORMAT)
-        return vmctl_fail (error, NOT_SUPPORTED, "%s was written by a newer vmctl\nUpgrade vmctl.",
-                           path);
-      if (chain->first_broken == 0
-          && (!whole || entry == NULL
-              || g_strcmp0 (vmctl_json_string (entry, "prev"), chain->digest) != 0))
-        chain->first_broken = chain->lines;
-      g_free (chain->digest);
-      chain->digest = vmctl_digest (line, size);
-      if (entry != NULL)
-        func (entry, data);
-    }
-  return !ferror (file) || vmctl_fail_errno (error, "can't read %s", path);
-}
-
-JsonObject *
-vmctl_log_read_first (const char *path, gboolean *goes_on)
-{
-  g_autoptr (FILE) file = fopen (path, "re");
-  g_autofree char *line = NULL;
-  size_t capacity = 0;
-  ssize_t length = file != NULL ? getline (&line, &capacity, file) : -1;
-
-  if (goes_on != NULL)
-    *goes_on = FALSE;
-  if (length <= 0)
-    return NULL;
-
-  g_autoptr (JsonObject) first = vmctl_json_parse (line, (gsize) length - 1, NULL);
-  g_autofree char *digest = vmctl_digest (line, (gsize) length - 1);
-
-  length = getline (&line, &capacity, file);
-  if (length <= 0)
-    return g_steal_pointer (&first);
-  if (goes_on != NULL)
-    *goes_on = TRUE;
-
-  g_autoptr (JsonObject) second = vmctl_json_parse (line, (gsize) length, NULL);
-
-  return g_strcmp0 (vmctl_json_string (second, "prev"), digest) == 0 ? g_steal_pointer (&first)
-                                                                     : NULL;
-}
-
-JsonObject *
-vmctl_log_read_last (const char *path)
-{
-  vmctl_autofd int fd = open (path, O_RDONLY | O_CLOEXEC);
-  char tail[MAX_LAST_LINE];
-  off_t size = fd >= 0 ? lseek (fd, 0, SEEK_END) : -1;
-  ssize_t count = size > 0 ? pread (fd, tail, sizeof tail, MAX (size - MAX_LAST_LINE, 0)) : -1;
-
-  if (count <= 0 || tail[count - 1] != '\n')
-    return NULL;
-
-  const char *before = memrchr (tail, '\n', (size_t) count - 1);
-  const char *line = before != NULL ? before + 1 : tail;
-
-  return vmctl_json_parse (line, (gsize) (tail + count - line), NULL);
-}
-
-gboolean
-vmctl_log_entry_agrees (JsonObject *entry, JsonObject *object)
-{
-  g_autoptr (GList) keys = entry != NULL ? json_object_get_members (entry) : NULL;
-
-  for (const GList *key = keys; key != NULL; key = key->next)
-    {
-      JsonNode *value = json_object_get_member (object, key->data);
-
-      if (!g_strv_contains (VMCTL_ARGV ("time", "type", "source", "format", "prev"), key->data)
-          && (value == NULL || !json_node_equal (value, json_object_get_member (entry, key->data))))
-        return FALSE;
-    }
-  return entry != NULL;
-}
-/* END BRIDGE */

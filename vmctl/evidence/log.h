@@ -17,11 +17,11 @@ VmctlLog *vmctl_log_new (const char *path, GError **error);
 void vmctl_log_free (VmctlLog *log);
 
 /* Logs @event as something that the host saw just now. */
-void vmctl_log_write_typed (VmctlLog *log, const VmctlEvent *event);
+void vmctl_log_write (VmctlLog *log, const VmctlEvent *event);
 /* Logs @event as something that the guest claims. Gives the number of bytes written. */
 gsize vmctl_log_write_from_guest (VmctlLog *log, const VmctlEvent *event);
 /* Logs that @limit was reached. @value is in bytes or seconds. */
-void vmctl_log_write_limit_typed (VmctlLog *log, VmctlLimit limit, gint64 value);
+void vmctl_log_write_limit (VmctlLog *log, VmctlLimit limit, gint64 value);
 /* Lets the log grow by @bytes more, in place of what is left of VMCTL_LOG_LIMIT. */
 void vmctl_log_set_room (VmctlLog *log, gint64 bytes);
 gboolean vmctl_log_is_full (VmctlLog *log);
@@ -40,24 +40,14 @@ typedef void (*VmctlEventFunc) (const VmctlEvent *event, gpointer data);
 
 /* Gives @func every line, also after a break. A line that is no valid entry comes as
  * VMCTL_EVENT_UNREADABLE, with its text as the detail. A newer format fails with NOT_SUPPORTED. */
-gboolean vmctl_log_walk_typed (const char *path, VmctlEventFunc func, gpointer data,
-                               VmctlLogChain *chain, GError **error);
+gboolean vmctl_log_walk (const char *path, VmctlEventFunc func, gpointer data, VmctlLogChain *chain,
+                         GError **error);
 void vmctl_log_chain_clear (VmctlLogChain *chain);
 
 /* The first entry; NULL if it can't be read, or if the second line doesn't follow it. Sets
  * *@goes_on, unless NULL, to whether anything comes after the first line. */
-VmctlEvent *vmctl_log_read_first_typed (const char *path, gboolean *goes_on);
+VmctlEvent *vmctl_log_read_first (const char *path, gboolean *goes_on);
 /* The last entry, if it is whole and as short as a seal; else NULL. */
-VmctlEvent *vmctl_log_read_last_typed (const char *path);
-
-/* BRIDGE */
-void vmctl_log_write (VmctlLog *log, const char *type, JsonObject *fields);
-void vmctl_log_write_limit (VmctlLog *log, const char *limit, gint64 value);
-gboolean vmctl_log_walk (const char *path, void (*func) (JsonObject *entry, gpointer data),
-                         gpointer data, VmctlLogChain *chain, GError **error);
-JsonObject *vmctl_log_read_first (const char *path, gboolean *goes_on);
-JsonObject *vmctl_log_read_last (const char *path);
-gboolean vmctl_log_entry_agrees (JsonObject *entry, JsonObject *object);
-/* END BRIDGE */
+VmctlEvent *vmctl_log_read_last (const char *path);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (VmctlLogChain, vmctl_log_chain_clear)

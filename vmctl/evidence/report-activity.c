@@ -131,7 +131,7 @@ add_screenshot (GString *page, const char *dir, const VmctlEvent *event, gint64 
   gint64 number = event->number;
   gboolean is_chosen =
       number >= 1 && number <= count && (count - number) % (count / MAX_SCREENSHOTS + 1) == 0;
-  g_autoptr (GString) png = is_chosen ? vmctl_screenshot_load_typed (dir, event) : NULL;
+  g_autoptr (GString) png = is_chosen ? vmctl_screenshot_load (dir, event) : NULL;
   g_autofree char *text =
       png != NULL ? g_base64_encode ((const guchar *) png->str, png->len) : NULL;
 

@@ -186,7 +186,7 @@ add_seal (GString *page, const VmctlVerification *verified)
 }
 
 char *
-vmctl_report_render_typed (const VmctlReportParts *report, GError **error)
+vmctl_report_render (const VmctlReportParts *report, GError **error)
 {
   g_autofree char *style_path = vmctl_data_path ("share/report.css");
   g_autofree char *style = vmctl_read_text (style_path, error);

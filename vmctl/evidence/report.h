@@ -15,16 +15,7 @@ typedef struct
   const char *dir; /* The session's folder. */
 } VmctlReportParts;
 
-char *vmctl_report_render_typed (const VmctlReportParts *report, GError **error);
-/* BRIDGE */
-typedef struct
-{
-  JsonObject *record, *diff, *activity, *verified;
-  GStrv problems;
-  const char *dir;
-} VmctlReport;
-#define vmctl_report_render(...) ((void) (problems), (char *) NULL)
-/* END BRIDGE */
+char *vmctl_report_render (const VmctlReportParts *report, GError **error);
 
 /* The rest is shared by the report's own files. */
 void vmctl_report_add_flags (GString *page, const VmctlReportParts *report);

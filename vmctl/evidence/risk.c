@@ -294,7 +294,7 @@ covers (const Rule *rule, const char *path, const char *const *changes, const ch
 }
 
 void
-vmctl_risks_flag_typed (VmctlRisks *risks, VmctlChange *change)
+vmctl_risks_flag (VmctlRisks *risks, VmctlChange *change)
 {
   const char *const *kinds =
       VMCTL_ARGV (vmctl_change_kinds[change->change], change->from != NULL ? "added" : NULL);

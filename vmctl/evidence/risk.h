@@ -30,6 +30,6 @@ void vmctl_risks_free (VmctlRisks *risks);
 /* Gives @change its flags, highest first, by its path, its kind and its traits, which this empties.
  * A rename also counts as a deletion of the old path and an addition of the new one. A change with
  * no flag that a routine rule covers gets that rule's name as its routine. */
-void vmctl_risks_flag_typed (VmctlRisks *risks, VmctlChange *change);
+void vmctl_risks_flag (VmctlRisks *risks, VmctlChange *change);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VmctlRisks, vmctl_risks_free)

@@ -13,7 +13,7 @@ vmctl_screenshot_path (const char *dir, gint64 number)
 }
 
 GString *
-vmctl_screenshot_load_typed (const char *dir, const VmctlEvent *event)
+vmctl_screenshot_load (const char *dir, const VmctlEvent *event)
 {
   g_autofree char *path = vmctl_screenshot_path (dir, event->number);
   g_autoptr (GString) png = vmctl_read_file (path, MAX_SIZE, NULL);
@@ -21,13 +21,3 @@ vmctl_screenshot_load_typed (const char *dir, const VmctlEvent *event)
 
   return digest != NULL && g_str_equal (digest, event->digest) ? g_steal_pointer (&png) : NULL;
 }
-
-/* BRIDGE */
-GString *
-vmctl_screenshot_load (const char *dir, JsonObject *entry)
-{
-  g_autoptr (VmctlEvent) event = vmctl_event_from_json (entry, NULL);
-
-  return event != NULL ? vmctl_screenshot_load_typed (dir, event) : NULL;
-}
-/* END BRIDGE */

@@ -6,7 +6,4 @@
 char *vmctl_screenshot_path (const char *dir, gint64 number);
 
 /* The PNG that @event stands for; NULL if it is missing, or has changed. */
-GString *vmctl_screenshot_load_typed (const char *dir, const VmctlEvent *event);
-/* BRIDGE */
-GString *vmctl_screenshot_load (const char *dir, JsonObject *entry);
-/* END BRIDGE */
+GString *vmctl_screenshot_load (const char *dir, const VmctlEvent *event);

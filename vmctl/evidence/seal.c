@@ -36,7 +36,7 @@ digest_disk (VmctlLayer *layer, GError **error)
 }
 
 VmctlImageDigests *
-vmctl_seal_describe_image_typed (VmctlLayer *layer, GError **error)
+vmctl_seal_describe_image (VmctlLayer *layer, GError **error)
 {
   g_autoptr (VmctlImageDigests) image = vmctl_image_digests_new ();
 
@@ -75,7 +75,7 @@ note_entry (const VmctlEvent *entry, gpointer data)
 {
   Logged *logged = data;
   gboolean is_screenshot = entry->type == VMCTL_EVENT_SCREENSHOT;
-  g_autoptr (GString) png = is_screenshot ? vmctl_screenshot_load_typed (logged->dir, entry) : NULL;
+  g_autoptr (GString) png = is_screenshot ? vmctl_screenshot_load (logged->dir, entry) : NULL;
 
   logged->has_changed_screenshot |= is_screenshot && png == NULL;
   logged->goes_on = logged->first[VMCTL_EVENT_SEAL] != NULL;
@@ -188,7 +188,7 @@ vmctl_seal_verify (const VmctlSealed *sealed, const VmctlSeal *now, GError **err
   g_auto (Logged) logged = { sealed->record->dir };
   g_auto (VmctlLogChain) chain = { 0 };
 
-  if (!vmctl_log_walk_typed (log, note_entry, &logged, &chain, error))
+  if (!vmctl_log_walk (log, note_entry, &logged, &chain, error))
     return NULL;
 
   VmctlVerification *result = vmctl_verification_copy (&(VmctlVerification){ TRUE, chain.digest });

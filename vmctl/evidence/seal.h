@@ -6,7 +6,7 @@
 #include "store/layer.h"
 
 /* For the log's "image" entry: the digests of @layer and of the layers below it. */
-VmctlImageDigests *vmctl_seal_describe_image_typed (VmctlLayer *layer, GError **error);
+VmctlImageDigests *vmctl_seal_describe_image (VmctlLayer *layer, GError **error);
 
 typedef struct
 {

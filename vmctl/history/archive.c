@@ -37,7 +37,7 @@ static gboolean
 pack (VmctlEvidence *evidence, int output, GCancellable *cancellable, GError **error)
 {
   g_autoptr (VmctlJail) jail = new_tar_jail ("packing the export", error);
-  g_autofree char *session = vmctl_path ("/export/sessions", evidence->record_typed->start.id);
+  g_autofree char *session = vmctl_path ("/export/sessions", evidence->record->start.id);
   g_autofree char *left_out = g_strdup_printf (
       "sessions/*/" VMCTL_SESSION_REQUEST "\nsessions/*/" VMCTL_SESSION_CACHE
       "\nsessions/*/lock\nsessions/*/%s\nsessions/*/%s\nsessions/*/%s/%s\n",
@@ -45,8 +45,8 @@ pack (VmctlEvidence *evidence, int output, GCancellable *cancellable, GError **e
 
   if (jail == NULL)
     return FALSE;
-  vmctl_jail_add (jail, "--ro-bind", evidence->record_typed->dir, session, "--dir",
-                  "/export/layers", NULL);
+  vmctl_jail_add (jail, "--ro-bind", evidence->record->dir, session, "--dir", "/export/layers",
+                  NULL);
   for (VmctlLayer *layer = evidence->image; layer != NULL; layer = layer->parent)
     for (const char *const *name = VMCTL_ARGV (LAYER_FILES); *name != NULL; name++)
       {
@@ -73,7 +73,7 @@ vmctl_archive_write (VmctlEvidence *evidence, const char *path, GCancellable *ca
   GStatBuf status;
 
   if (!vmctl_evidence_check_ended (evidence, "be exported", error)
-      || !vmctl_session_check_stored_typed (evidence->record_typed, error))
+      || !vmctl_session_check_stored (evidence->record, error))
     return FALSE;
   if (g_stat (path, &status) == 0 && !S_ISREG (status.st_mode))
     return vmctl_fail (error, INVALID_ARGUMENT,
@@ -177,7 +177,7 @@ load_unpacked (VmctlStore *store, GError **error)
     return vmctl_fail_null (error, INVALID_DATA,
                             "it holds something that vmctl never puts in an export");
 
-  g_autoptr (VmctlRecord) record = vmctl_session_load_typed (store, sessions[0], error);
+  g_autoptr (VmctlRecord) record = vmctl_session_load (store, sessions[0], error);
 
   if (record == NULL)
     return NULL;

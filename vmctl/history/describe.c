@@ -6,7 +6,7 @@
 #include "store/layer.h"
 
 VmctlRecord *
-vmctl_session_describe_typed (VmctlStore *store, const VmctlRecord *record)
+vmctl_session_describe (VmctlStore *store, const VmctlRecord *record)
 {
   VmctlRecord shown = *record;
   gboolean is_running = record->state == VMCTL_SESSION_RUNNING;
@@ -15,7 +15,7 @@ vmctl_session_describe_typed (VmctlStore *store, const VmctlRecord *record)
   g_autoptr (VmctlSessionFiles) files = vmctl_session_files_new ();
   g_autoptr (GError) damage = NULL;
 
-  if (!vmctl_session_check_files_typed (record, &damage))
+  if (!vmctl_session_check_files (record, &damage))
     {
       shown.damaged = g_strdelimit (damage->message, "\n", '\0');
       shown.state = is_running ? VMCTL_SESSION_RUNNING : VMCTL_SESSION_DAMAGED;

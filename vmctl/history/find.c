@@ -122,9 +122,9 @@ find (VmctlStore *store, const char *reference, gboolean to_change, GError **err
   g_autofree char *dir = vmctl_session_dir (store, reference);
 
   if (vmctl_check_name ("session", reference, NULL) && g_file_test (dir, G_FILE_TEST_IS_DIR))
-    return vmctl_session_load_typed (store, reference, error);
+    return vmctl_session_load (store, reference, error);
 
-  g_autoptr (GPtrArray) records = vmctl_session_list_typed (store);
+  g_autoptr (GPtrArray) records = vmctl_session_list (store);
 
   return vmctl_record_copy (g_str_equal (reference, "last")
                                 ? choose_last (store, records, to_change, error)
@@ -132,34 +132,34 @@ find (VmctlStore *store, const char *reference, gboolean to_change, GError **err
 }
 
 VmctlRecord *
-vmctl_session_find_any_typed (VmctlStore *store, const char *reference, GError **error)
+vmctl_session_find_any (VmctlStore *store, const char *reference, GError **error)
 {
   return find (store, reference, FALSE, error);
 }
 
 VmctlRecord *
-vmctl_session_find_to_change_typed (VmctlStore *store, const char *reference, GError **error)
+vmctl_session_find_to_change (VmctlStore *store, const char *reference, GError **error)
 {
   return find (store, reference, TRUE, error);
 }
 
 VmctlRecord *
-vmctl_session_find_typed (VmctlStore *store, const char *reference, GError **error)
+vmctl_session_find (VmctlStore *store, const char *reference, GError **error)
 {
   g_autoptr (VmctlRecord) record = find (store, reference, FALSE, error);
 
   /* A running session can still be reached and stopped, and then writes its record anew. */
   return record != NULL
                  && (record->state == VMCTL_SESSION_RUNNING
-                     || vmctl_session_check_record_typed (record, error))
+                     || vmctl_session_check_record (record, error))
              ? g_steal_pointer (&record)
              : NULL;
 }
 
 VmctlRecord *
-vmctl_session_find_earlier_typed (VmctlStore *store, const VmctlRecord *record)
+vmctl_session_find_earlier (VmctlStore *store, const VmctlRecord *record)
 {
-  g_autoptr (GPtrArray) records = vmctl_session_list_typed (store);
+  g_autoptr (GPtrArray) records = vmctl_session_list (store);
   const VmctlRecorded *own = &record->start.settings;
   const char *parent = record->start.parent;
   gboolean is_older = FALSE;

@@ -25,7 +25,7 @@ vmctl_evidence_open (VmctlStore *store, const char *reference, GCancellable *can
 {
   g_autoptr (VmctlEvidence) evidence = g_new0 (VmctlEvidence, 1);
   g_autoptr (GError) failure = NULL;
-  VmctlRecord *record = vmctl_session_find_any_typed (store, reference, &failure);
+  VmctlRecord *record = vmctl_session_find_any (store, reference, &failure);
 
   evidence->store = g_memdup2 (store, sizeof *store);
   evidence->store->data = g_strdup (store->data);
@@ -35,9 +35,9 @@ vmctl_evidence_open (VmctlStore *store, const char *reference, GCancellable *can
         vmctl_archive_unpack (evidence->store, reference, &evidence->unpacked, cancellable, error);
   else if (record == NULL)
     g_propagate_error (error, g_steal_pointer (&failure));
-  evidence->record_typed = record;
+  evidence->record = record;
   /* A stand-in is enough to read the log or copy files, but not what a newer vmctl stored. */
-  if (record == NULL || (record->newer && !vmctl_session_check_record_typed (record, error))
+  if (record == NULL || (record->newer && !vmctl_session_check_record (record, error))
       || !vmctl_layer_open_if_present (evidence->store, record->start.layer, &evidence->image,
                                        error))
     return NULL;
@@ -49,7 +49,7 @@ vmctl_evidence_free (VmctlEvidence *evidence)
 {
   g_clear_pointer (&evidence->image, vmctl_layer_free);
   g_clear_pointer (&evidence->unpacked, vmctl_scratch_free);
-  vmctl_record_free (evidence->record_typed);
+  vmctl_record_free (evidence->record);
   g_free (evidence->store->data);
   g_free (evidence->store);
   g_free (evidence);
@@ -58,9 +58,9 @@ vmctl_evidence_free (VmctlEvidence *evidence)
 gboolean
 vmctl_evidence_check_ended (VmctlEvidence *evidence, const char *purpose, GError **error)
 {
-  const char *name = evidence->record_typed->start.settings.name;
+  const char *name = evidence->record->start.settings.name;
 
-  return evidence->record_typed->state != VMCTL_SESSION_RUNNING
+  return evidence->record->state != VMCTL_SESSION_RUNNING
          || vmctl_fail (error, BUSY,
                         "session %s is running, and must be at rest to %s\nEnd it first: vmctl "
                         "session stop %s",
@@ -70,21 +70,21 @@ vmctl_evidence_check_ended (VmctlEvidence *evidence, const char *purpose, GError
 static VmctlActivity *
 read_activity (VmctlEvidence *evidence, GError **error)
 {
-  g_autofree char *log = vmctl_path (evidence->record_typed->dir, VMCTL_SESSION_LOG);
+  g_autofree char *log = vmctl_path (evidence->record->dir, VMCTL_SESSION_LOG);
 
-  return vmctl_activity_read_typed (log, error);
+  return vmctl_activity_read (log, error);
 }
 
 static gboolean
 find_disk (VmctlEvidence *evidence, VmctlDisk *disk, GError **error)
 {
-  *disk = (VmctlDisk){ evidence->store, evidence->image, evidence->record_typed->dir,
+  *disk = (VmctlDisk){ evidence->store, evidence->image, evidence->record->dir,
                        .kvm = g_strcmp0 (vmctl_accelerator_peek (evidence->store), "kvm") == 0 };
   if (!vmctl_evidence_check_ended (evidence, "have its disk read", error))
     return FALSE;
   /* A damaged record is the likelier cause of a missing disk. */
   return evidence->image != NULL
-         || (vmctl_session_check_record_typed (evidence->record_typed, error)
+         || (vmctl_session_check_record (evidence->record, error)
              && vmctl_fail (error, NOT_FOUND,
                             "can't read the session's disk: the clean disk below it is "
                             "missing\nRestore the store's layers/ folder from a backup."));
@@ -98,12 +98,12 @@ merge_with_parents (VmctlEvidence *evidence, VmctlDisk *disk, VmctlLayer **merge
 {
   VmctlLayer *clean = evidence->image;
 
-  while (clean != NULL && g_strcmp0 (clean->id, evidence->record_typed->start.clean_layer) != 0)
+  while (clean != NULL && g_strcmp0 (clean->id, evidence->record->start.clean_layer) != 0)
     clean = clean->parent;
   if (clean == NULL)
     return TRUE;
-  *merged = vmctl_generation_from_disk (evidence->store, evidence->record_typed->dir,
-                                        evidence->image, clean, cancellable, error);
+  *merged = vmctl_generation_from_disk (evidence->store, evidence->record->dir, evidence->image,
+                                        clean, cancellable, error);
   if (*merged == NULL)
     return FALSE;
   disk->image = clean;
@@ -150,9 +150,9 @@ diff_disk (VmctlEvidence *evidence, VmctlMask *mask, const VmctlActivity *activi
           && !merge_with_parents (evidence, &disk, &merged, cancellable, error)))
     return FALSE;
   disk.engine_typed = engine;
-  if (!vmctl_disk_diff_typed (&disk, activity, mask, patch, diff, cancellable, error))
+  if (!vmctl_disk_diff (&disk, activity, mask, patch, diff, cancellable, error))
     return FALSE;
-  add_notes (diff->disk_summary, evidence->record_typed);
+  add_notes (diff->disk_summary, evidence->record);
   diff->flags = g_ptr_array_ref (activity->flags);
   return TRUE;
 }
@@ -161,9 +161,9 @@ static gboolean
 diff_project (VmctlEvidence *evidence, VmctlMask *mask, gboolean patch, VmctlDiff *diff,
               GCancellable *cancellable, GError **error)
 {
-  return vmctl_session_check_stored_typed (evidence->record_typed, error)
-         && vmctl_changes_list_typed (evidence->store, evidence->record_typed->dir, mask, patch,
-                                      diff, cancellable, error);
+  return vmctl_session_check_stored (evidence->record, error)
+         && vmctl_changes_list (evidence->store, evidence->record->dir, mask, patch, diff,
+                                cancellable, error);
 }
 
 static VmctlDiff *
@@ -174,14 +174,13 @@ diff_exactly (VmctlEvidence *evidence, VmctlMask *mask, const char *only, const 
   VmctlEngine engine = VMCTL_ENGINE_AUTO;
 
   if (!vmctl_disk_parse_engine (engine_name, &engine, error)
-      || !vmctl_session_check_files_typed (evidence->record_typed, error)
+      || !vmctl_session_check_files (evidence->record, error)
       || (g_strcmp0 (only, "disk") != 0
           && !diff_project (evidence, mask, patch, diff, cancellable, error)))
     return NULL;
   if (g_strcmp0 (only, "project") == 0)
     diff->disk = vmctl_list_new (&vmctl_change_type);
-  if (diff->disk != NULL
-      || (only == NULL && evidence->record_typed->state == VMCTL_SESSION_RUNNING))
+  if (diff->disk != NULL || (only == NULL && evidence->record->state == VMCTL_SESSION_RUNNING))
     return g_steal_pointer (&diff);
 
   g_autoptr (VmctlActivity) activity = read_activity (evidence, error);
@@ -195,11 +194,10 @@ diff_exactly (VmctlEvidence *evidence, VmctlMask *mask, const char *only, const 
 }
 
 VmctlDiff *
-vmctl_evidence_diff_typed (VmctlEvidence *evidence, const char *only, const char *engine,
-                           gboolean patch, GCancellable *cancellable, GError **error)
+vmctl_evidence_diff (VmctlEvidence *evidence, const char *only, const char *engine, gboolean patch,
+                     GCancellable *cancellable, GError **error)
 {
-  g_autoptr (VmctlMask) mask =
-      vmctl_masking_load_typed (evidence->store, evidence->record_typed, error);
+  g_autoptr (VmctlMask) mask = vmctl_masking_load (evidence->store, evidence->record, error);
   VmctlDiff *diff =
       mask != NULL ? diff_exactly (evidence, mask, only, engine, patch, cancellable, error) : NULL;
 
@@ -213,7 +211,7 @@ gboolean
 vmctl_evidence_fetch (VmctlEvidence *evidence, const char *guest_path, gboolean plain_only,
                       const char *stage, GCancellable *cancellable, GError **error)
 {
-  const char *project = evidence->record_typed->start.settings.project;
+  const char *project = evidence->record->start.settings.project;
   g_autofree char *path =
       *guest_path == '/'
           ? g_strdup (guest_path)
@@ -224,7 +222,7 @@ vmctl_evidence_fetch (VmctlEvidence *evidence, const char *guest_path, gboolean 
 
   if (!find_disk (evidence, &disk, error))
     return FALSE;
-  if (!evidence->record_typed->end.disk_clean.value)
+  if (!evidence->record->end.disk_clean.value)
     vmctl_notice (&evidence->store->progress,
                   "the session did not end cleanly, so its last writes may be missing");
   if (project != NULL && g_str_has_prefix (plain, project)
@@ -238,8 +236,8 @@ vmctl_evidence_fetch (VmctlEvidence *evidence, const char *guest_path, gboolean 
 }
 
 VmctlVerification *
-vmctl_evidence_verify_typed (VmctlEvidence *evidence, const char *digest, GCancellable *cancellable,
-                             GError **error)
+vmctl_evidence_verify (VmctlEvidence *evidence, const char *digest, GCancellable *cancellable,
+                       GError **error)
 {
   if (digest != NULL
       && (strlen (digest) != DIGEST_LENGTH
@@ -250,7 +248,7 @@ vmctl_evidence_verify_typed (VmctlEvidence *evidence, const char *digest, GCance
                             digest);
   if (!vmctl_evidence_check_ended (evidence, "be verified", error))
     return NULL;
-  return vmctl_session_verify (&(VmctlSealed){ evidence->record_typed, evidence->image, digest },
+  return vmctl_session_verify (&(VmctlSealed){ evidence->record, evidence->image, digest },
                                cancellable, error);
 }
 
@@ -266,15 +264,15 @@ note_problem (GStrv *problems, VmctlMask *mask, GError **failure)
 char *
 vmctl_evidence_report (VmctlEvidence *evidence, GCancellable *cancellable, GError **error)
 {
-  VmctlRecord *record = evidence->record_typed;
+  VmctlRecord *record = evidence->record;
   g_autoptr (VmctlVerification) verified =
       vmctl_evidence_check_ended (evidence, "be reported on", error)
-              && vmctl_session_check_files_typed (record, error)
-          ? vmctl_evidence_verify_typed (evidence, NULL, cancellable, error)
+              && vmctl_session_check_files (record, error)
+          ? vmctl_evidence_verify (evidence, NULL, cancellable, error)
           : NULL;
   g_autoptr (VmctlActivity) activity = verified != NULL ? read_activity (evidence, error) : NULL;
   g_autoptr (VmctlMask) mask =
-      activity != NULL ? vmctl_masking_load_typed (evidence->store, record, error) : NULL;
+      activity != NULL ? vmctl_masking_load (evidence->store, record, error) : NULL;
   g_autoptr (VmctlDiff) diff = vmctl_diff_new ();
   g_auto (GStrv) problems = g_new0 (char *, 1);
   g_autoptr (GError) failure = NULL;
@@ -295,23 +293,22 @@ vmctl_evidence_report (VmctlEvidence *evidence, GCancellable *cancellable, GErro
   vmctl_mask_value (mask, &vmctl_record_type, record);
   vmctl_mask_value (mask, &vmctl_activity_type, activity);
   vmctl_mask_value (mask, &vmctl_diff_type, diff);
-  return vmctl_report_render_typed (
+  return vmctl_report_render (
       &(VmctlReportParts){ record, diff, activity, verified, problems, record->dir }, error);
 }
 
 gboolean
 vmctl_evidence_replay (VmctlEvidence *evidence, VmctlReplayFunc func, gpointer data, GError **error)
 {
-  g_autofree char *path = vmctl_path (evidence->record_typed->dir, VMCTL_SESSION_RECORDING);
+  g_autofree char *path = vmctl_path (evidence->record->dir, VMCTL_SESSION_RECORDING);
 
   if (!g_file_test (path, G_FILE_TEST_EXISTS))
     return vmctl_fail (error, NOT_FOUND,
                        "session %s has no recording\nIt was started with --no-record, or ended "
                        "before its command began.",
-                       evidence->record_typed->start.settings.name);
+                       evidence->record->start.settings.name);
 
-  g_autoptr (VmctlMask) mask =
-      vmctl_masking_load_typed (evidence->store, evidence->record_typed, error);
+  g_autoptr (VmctlMask) mask = vmctl_masking_load (evidence->store, evidence->record, error);
 
   return mask != NULL && vmctl_replay_masked (path, mask, func, data, error);
 }

@@ -9,7 +9,7 @@
 typedef struct
 {
   VmctlStore *store; /* For an export, a temporary one with the user's configuration. */
-  VmctlRecord *record_typed;
+  VmctlRecord *record;
   VmctlLayer *image;      /* NULL if it is missing. */
   gboolean against_clean; /* As VMCTL_DIFF_AGAINST_CLEAN. */
   VmctlScratch *unpacked; /* The temporary store's folder, or NULL. */
@@ -25,14 +25,14 @@ void vmctl_evidence_free (VmctlEvidence *evidence);
 gboolean vmctl_evidence_check_ended (VmctlEvidence *evidence, const char *purpose, GError **error);
 
 /* As vmctl_client_diff(). A running session's disk is left out, unless @only asks for it. */
-VmctlDiff *vmctl_evidence_diff_typed (VmctlEvidence *evidence, const char *only, const char *engine,
-                                      gboolean patch, GCancellable *cancellable, GError **error);
+VmctlDiff *vmctl_evidence_diff (VmctlEvidence *evidence, const char *only, const char *engine,
+                                gboolean patch, GCancellable *cancellable, GError **error);
 /* Copies @guest_path from the disk to "item" in the empty folder @stage. */
 gboolean vmctl_evidence_fetch (VmctlEvidence *evidence, const char *guest_path, gboolean plain_only,
                                const char *stage, GCancellable *cancellable, GError **error);
 /* @digest may be NULL. */
-VmctlVerification *vmctl_evidence_verify_typed (VmctlEvidence *evidence, const char *digest,
-                                                GCancellable *cancellable, GError **error);
+VmctlVerification *vmctl_evidence_verify (VmctlEvidence *evidence, const char *digest,
+                                          GCancellable *cancellable, GError **error);
 char *vmctl_evidence_report (VmctlEvidence *evidence, GCancellable *cancellable, GError **error);
 
 /* This one also works while the session runs. */

@@ -69,7 +69,7 @@ add_roots (VmctlStore *store, const char *folder, GPtrArray *ids, GError **error
 static gboolean
 find_roots (VmctlStore *store, GPtrArray *ids, GError **error)
 {
-  g_autoptr (GPtrArray) records = vmctl_session_list_typed (store);
+  g_autoptr (GPtrArray) records = vmctl_session_list (store);
   g_autofree char *layers = vmctl_layer_dir (store, "");
   g_auto (GStrv) all = vmctl_prune_keeps_all_images (records) ? vmctl_list_dir (layers, "") : NULL;
 
@@ -89,7 +89,7 @@ vmctl_prune_images (VmctlStore *store, gint64 *freed, GError **error)
 }
 
 const char *
-vmctl_prune_find_objection_typed (const VmctlRecord *record)
+vmctl_prune_find_objection (const VmctlRecord *record)
 {
   if (record->pinned)
     return "is pinned";
@@ -110,11 +110,11 @@ vmctl_prune_find_holds (GPtrArray *records)
 
       if (is_running)
         reasons[i] = "is running";
-      else if (!vmctl_session_check_files_typed (record, NULL)
+      else if (!vmctl_session_check_files (record, NULL)
                || vmctl_changes_are_incomplete (record->dir))
         reasons[i] = damaged_hold;
       else
-        reasons[i] = vmctl_prune_find_objection_typed (record);
+        reasons[i] = vmctl_prune_find_objection (record);
       /* A session that runs, is damaged or was never applied may yet come to nothing, so it doesn't
        * count as its project's newest. */
       if (project == NULL || is_running || reasons[i] == damaged_hold
@@ -146,7 +146,7 @@ static gboolean
 prune_sessions (VmctlStore *store, gint64 max_age, gint64 max_size, gboolean dry_run,
                 VmctlPruned *result, GCancellable *cancellable, GError **error)
 {
-  g_autoptr (GPtrArray) records = vmctl_session_list_typed (store);
+  g_autoptr (GPtrArray) records = vmctl_session_list (store);
   g_autofree VmctlKept *kept = g_new (VmctlKept, records->len + 1);
   g_autofree const char **holds = vmctl_prune_find_holds (records);
 
@@ -199,8 +199,8 @@ prune_rest (VmctlStore *store, gint64 max_age, gboolean dry_run, VmctlPruned *re
 }
 
 VmctlPruned *
-vmctl_prune_typed (VmctlStore *store, gint64 max_age, gint64 max_size, gboolean dry_run,
-                   GCancellable *cancellable, GError **error)
+vmctl_prune (VmctlStore *store, gint64 max_age, gint64 max_size, gboolean dry_run,
+             GCancellable *cancellable, GError **error)
 {
   g_autoptr (VmctlPruned) result = vmctl_pruned_new ();
 
@@ -220,7 +220,7 @@ void
 vmctl_prune_quietly (VmctlStore *store)
 {
   g_autoptr (VmctlPruned) result =
-      vmctl_prune_typed (store, VMCTL_KEEP_SECONDS, VMCTL_KEEP_BYTES, FALSE, NULL, NULL);
+      vmctl_prune (store, VMCTL_KEEP_SECONDS, VMCTL_KEEP_BYTES, FALSE, NULL, NULL);
   guint removed = result != NULL ? g_strv_length (result->sessions) : 0;
 
   if (removed > 0)

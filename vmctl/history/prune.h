@@ -22,13 +22,13 @@ void vmctl_prune_choose (VmctlKept *sessions, guint count, gint64 max_age, gint6
 
 /* Why removing a session would lose something that the user wants, or NULL. Like the reasons below,
  * it follows the session's name in a sentence. */
-const char *vmctl_prune_find_objection_typed (const VmctlRecord *record);
+const char *vmctl_prune_find_objection (const VmctlRecord *record);
 
 /* For each of @records, newest first, why pruning never removes it, or NULL. g_free() the array. */
 const char **vmctl_prune_find_holds (GPtrArray *records);
 
-VmctlPruned *vmctl_prune_typed (VmctlStore *store, gint64 max_age, gint64 max_size,
-                                gboolean dry_run, GCancellable *cancellable, GError **error);
+VmctlPruned *vmctl_prune (VmctlStore *store, gint64 max_age, gint64 max_size, gboolean dry_run,
+                          GCancellable *cancellable, GError **error);
 /* With the default limits, and silent about failures: these show when the user prunes. */
 void vmctl_prune_quietly (VmctlStore *store);
 /* The same, but does nothing if there are many sessions and they were pruned a short while ago. */

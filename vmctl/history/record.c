@@ -24,7 +24,7 @@ vmctl_session_has_file (const char *dir, const char *name)
 }
 
 gboolean
-vmctl_session_save_typed (const char *dir, const VmctlRecord *record, GError **error)
+vmctl_session_save (const char *dir, const VmctlRecord *record, GError **error)
 {
   g_autofree char *path = vmctl_path (dir, VMCTL_SESSION_RECORD);
 
@@ -54,7 +54,7 @@ find_flaw (const char *dir, JsonObject *stored, const VmctlRecord *record)
 
   /* Only 0.1.0 wrote records with no check. Such a record is compared with the log instead. */
   g_autofree char *log = vmctl_path (dir, VMCTL_SESSION_LOG);
-  g_autoptr (VmctlEvent) first = vmctl_log_read_first_typed (log, NULL);
+  g_autoptr (VmctlEvent) first = vmctl_log_read_first (log, NULL);
 
   return first != NULL && first->type == VMCTL_EVENT_START
                  && !vmctl_value_equal (&vmctl_session_start_type, &first->start, &record->start)
@@ -99,7 +99,7 @@ read_record_or_stand_in (const char *dir, gboolean is_locked, GError **error)
 }
 
 VmctlRecord *
-vmctl_session_load_typed (VmctlStore *store, const char *id, GError **error)
+vmctl_session_load (VmctlStore *store, const char *id, GError **error)
 {
   g_autofree char *dir = vmctl_session_dir (store, id);
   /* The lock first: a session that ends between the two must not look crashed. */
@@ -124,7 +124,7 @@ vmctl_session_load_typed (VmctlStore *store, const char *id, GError **error)
 }
 
 gboolean
-vmctl_session_check_record_typed (const VmctlRecord *record, GError **error)
+vmctl_session_check_record (const VmctlRecord *record, GError **error)
 {
   if (record->newer)
     return vmctl_fail (error, NOT_SUPPORTED, "%s", record->damaged);
@@ -143,7 +143,7 @@ newest_first (gconstpointer a, gconstpointer b)
 }
 
 GPtrArray *
-vmctl_session_list_typed (VmctlStore *store)
+vmctl_session_list (VmctlStore *store)
 {
   g_autofree char *dir = vmctl_session_dir (store, "");
   g_auto (GStrv) ids = vmctl_list_dir (dir, "");
@@ -151,7 +151,7 @@ vmctl_session_list_typed (VmctlStore *store)
 
   for (GStrv id = ids; *id != NULL; id++)
     {
-      VmctlRecord *record = vmctl_session_load_typed (store, *id, NULL);
+      VmctlRecord *record = vmctl_session_load (store, *id, NULL);
 
       if (record != NULL)
         g_ptr_array_add (records, record);

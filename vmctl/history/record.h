@@ -20,30 +20,29 @@ char *vmctl_session_dir (VmctlStore *store, const char *id);
 gboolean vmctl_session_has_file (const char *dir, const char *name);
 
 /* @record must not be a loaded one. */
-gboolean vmctl_session_save_typed (const char *dir, const VmctlRecord *record, GError **error);
+gboolean vmctl_session_save (const char *dir, const VmctlRecord *record, GError **error);
 gboolean vmctl_session_pin (VmctlStore *store, const char *id, gboolean pinned, GError **error);
 
 /* Gives a stand-in if the record is damaged or missing. Fails with NOT_FOUND. */
-VmctlRecord *vmctl_session_load_typed (VmctlStore *store, const char *id, GError **error);
+VmctlRecord *vmctl_session_load (VmctlStore *store, const char *id, GError **error);
 /* Every record or stand-in, newest first. */
-GPtrArray *vmctl_session_list_typed (VmctlStore *store);
+GPtrArray *vmctl_session_list (VmctlStore *store);
 /* Fails for a stand-in, and says what is wrong with the record. */
-gboolean vmctl_session_check_record_typed (const VmctlRecord *record, GError **error);
+gboolean vmctl_session_check_record (const VmctlRecord *record, GError **error);
 
 /* A copy of @record with the session's size and files, and with any damage to its share. */
-VmctlRecord *vmctl_session_describe_typed (VmctlStore *store, const VmctlRecord *record);
+VmctlRecord *vmctl_session_describe (VmctlStore *store, const VmctlRecord *record);
 
 /* By name, by a unique prefix of the id, or "last". Gives a stand-in only if the session runs. */
-VmctlRecord *vmctl_session_find_typed (VmctlStore *store, const char *reference, GError **error);
+VmctlRecord *vmctl_session_find (VmctlStore *store, const char *reference, GError **error);
 /* The same, but gives a stand-in for any session. */
-VmctlRecord *vmctl_session_find_any_typed (VmctlStore *store, const char *reference,
-                                           GError **error);
+VmctlRecord *vmctl_session_find_any (VmctlStore *store, const char *reference, GError **error);
 /* As the one above, for a command that changes files: "last" is never another project's. */
-VmctlRecord *vmctl_session_find_to_change_typed (VmctlStore *store, const char *reference,
-                                                 GError **error);
+VmctlRecord *vmctl_session_find_to_change (VmctlStore *store, const char *reference,
+                                           GError **error);
 /* The newest older session that holds changes, and that @record either was resumed from or shares
  * its name and project with. NULL if there is none. */
-VmctlRecord *vmctl_session_find_earlier_typed (VmctlStore *store, const VmctlRecord *record);
+VmctlRecord *vmctl_session_find_earlier (VmctlStore *store, const VmctlRecord *record);
 /* The one of @records, which are newest first, that has @reference as its name or begins its id. */
 VmctlRecord *vmctl_session_choose (GPtrArray *records, const char *reference, GError **error);
 

@@ -42,17 +42,17 @@ measure (const char *dir, JsonObject *record)
 }
 
 gboolean
-vmctl_session_seal_typed (const char *dir, VmctlLog *log, VmctlRecord *record, GError **error)
+vmctl_session_seal (const char *dir, VmctlLog *log, VmctlRecord *record, GError **error)
 {
   record->ended = vmctl_timestamp_now ();
-  vmctl_log_write_typed (log, &(VmctlEvent){ VMCTL_EVENT_END, .end = record->end });
+  vmctl_log_write (log, &(VmctlEvent){ VMCTL_EVENT_END, .end = record->end });
 
   g_autoptr (JsonObject) stored = vmctl_record_to_json (record);
   g_autoptr (VmctlSeal) seal = measure (dir, stored);
 
-  vmctl_log_write_typed (log, &(VmctlEvent){ VMCTL_EVENT_SEAL, .seal = *seal });
+  vmctl_log_write (log, &(VmctlEvent){ VMCTL_EVENT_SEAL, .seal = *seal });
   record->digest = g_strdup (vmctl_log_get_digest (log));
-  return vmctl_session_save_typed (dir, record, error);
+  return vmctl_session_save (dir, record, error);
 }
 
 VmctlVerification *

@@ -6,8 +6,7 @@
 
 /* Call it once nothing writes in @dir any more, and @record has its end. Logs that end, ends @log
  * with the seal, and saves @record with the time and the seal's digest. */
-gboolean vmctl_session_seal_typed (const char *dir, VmctlLog *log, VmctlRecord *record,
-                                   GError **error);
+gboolean vmctl_session_seal (const char *dir, VmctlLog *log, VmctlRecord *record, GError **error);
 
 /* For a session that has ended. A check that fails is no error. */
 VmctlVerification *vmctl_session_verify (const VmctlSealed *sealed, GCancellable *cancellable,

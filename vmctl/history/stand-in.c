@@ -39,7 +39,7 @@ vmctl_stand_in_is_due (const char *dir, gboolean is_locked)
 
   if (vmctl_session_has_file (dir, VMCTL_SESSION_REMOVING))
     return FALSE;
-  vmctl_event_free (vmctl_log_read_first_typed (log, &goes_on));
+  vmctl_event_free (vmctl_log_read_first (log, &goes_on));
   /* A start writes the record between the log's first entry and its second. */
   return goes_on || vmctl_session_has_file (dir, VMCTL_SESSION_PIN)
          || (!is_locked && journal_holds_anything (dir));
@@ -71,7 +71,7 @@ vmctl_stand_in_new (const char *dir, const GError *damage)
   g_autofree char *log = vmctl_path (dir, VMCTL_SESSION_LOG);
   g_autofree char *id = g_path_get_basename (dir);
   g_autofree char *started = guess_start (dir);
-  g_autoptr (VmctlEvent) first = vmctl_log_read_first_typed (log, NULL);
+  g_autoptr (VmctlEvent) first = vmctl_log_read_first (log, NULL);
   g_autoptr (VmctlShare) share = vmctl_share_load (dir, NULL, NULL);
   VmctlRecord record = { .start = { .settings.name = id, .started = started },
                          .state = VMCTL_SESSION_DAMAGED,

@@ -15,8 +15,8 @@
 #define SALT_BYTES 16
 
 void
-vmctl_session_tie_files_typed (VmctlSessionStart *start, const VmctlShare *share,
-                               const VmctlStoredRequest *request)
+vmctl_session_tie_files (VmctlSessionStart *start, const VmctlShare *share,
+                         const VmctlStoredRequest *request)
 {
   const VmctlArea *repository = vmctl_share_find_area (share, VMCTL_AREA_REPOSITORY);
 
@@ -26,7 +26,7 @@ vmctl_session_tie_files_typed (VmctlSessionStart *start, const VmctlShare *share
 }
 
 gboolean
-vmctl_session_save_request_typed (const char *dir, VmctlStoredRequest *request, GError **error)
+vmctl_session_save_request (const char *dir, VmctlStoredRequest *request, GError **error)
 {
   g_autofree char *path = vmctl_path (dir, VMCTL_SESSION_REQUEST);
 
@@ -60,7 +60,7 @@ fail_untied (const VmctlRecord *record, const char *name, gboolean exists, GErro
 }
 
 VmctlStoredRequest *
-vmctl_session_load_request_typed (const VmctlRecord *record, GError **error)
+vmctl_session_load_request (const VmctlRecord *record, GError **error)
 {
   g_autofree char *path = vmctl_path (record->dir, VMCTL_SESSION_REQUEST);
   g_autoptr (GError) failure = NULL;
@@ -111,7 +111,7 @@ inspect_unchecked_journal (const VmctlRecord *record, GError **damage, GError **
     return TRUE;
 
   g_autofree char *log = vmctl_path (record->dir, VMCTL_SESSION_LOG);
-  g_autoptr (VmctlEvent) last = vmctl_log_read_last_typed (log);
+  g_autoptr (VmctlEvent) last = vmctl_log_read_last (log);
   gboolean is_seal = last != NULL && last->type == VMCTL_EVENT_SEAL;
 
   if (!is_seal && *damage == NULL && record->digest != NULL && vmctl_changes_exist (record->dir))
@@ -141,27 +141,27 @@ check_no_damage (const GError *damage, GError **error)
 }
 
 gboolean
-vmctl_session_check_files_typed (const VmctlRecord *record, GError **error)
+vmctl_session_check_files (const VmctlRecord *record, GError **error)
 {
   g_autoptr (GError) damage = NULL;
 
-  return vmctl_session_check_record_typed (record, error) && inspect_share (record, &damage, error)
+  return vmctl_session_check_record (record, error) && inspect_share (record, &damage, error)
          && check_no_damage (damage, error);
 }
 
 gboolean
-vmctl_session_check_stored_typed (const VmctlRecord *record, GError **error)
+vmctl_session_check_stored (const VmctlRecord *record, GError **error)
 {
   g_autoptr (GError) damage = NULL;
 
-  return vmctl_session_check_files_typed (record, error)
+  return vmctl_session_check_files (record, error)
          && inspect_unchecked_journal (record, &damage, error) && check_no_damage (damage, error);
 }
 
 gboolean
 vmctl_session_check_restorable (const VmctlRecord *record, GError **damage, GError **error)
 {
-  vmctl_session_check_record_typed (record, record->newer ? error : damage);
+  vmctl_session_check_record (record, record->newer ? error : damage);
   return !record->newer && inspect_share (record, damage, error)
          && inspect_unchecked_journal (record, damage, error);
 }

@@ -68,7 +68,7 @@ find_live (VmctlStore *store, const VmctlShare *share)
       if (other == NULL || other->mode != VMCTL_SHARE_LIVE || !overlap (share, other))
         continue;
 
-      g_autoptr (VmctlRecord) record = vmctl_session_load_typed (store, *id, NULL);
+      g_autoptr (VmctlRecord) record = vmctl_session_load (store, *id, NULL);
 
       if (record == NULL || record->state == VMCTL_SESSION_RUNNING)
         return g_strdup (record != NULL ? record->start.settings.name : *id);
@@ -77,11 +77,11 @@ find_live (VmctlStore *store, const VmctlShare *share)
 }
 
 void
-vmctl_session_announce_share_typed (VmctlStore *store, const VmctlShare *share)
+vmctl_session_announce_share (VmctlStore *store, const VmctlShare *share)
 {
   g_autofree char *other = share->mode == VMCTL_SHARE_LIVE ? find_live (store, share) : NULL;
 
-  vmctl_share_announce_typed (store, share);
+  vmctl_share_announce (store, share);
   if (other != NULL)
     vmctl_notice (&store->progress,
                   "session %s is also running on this project; to each, the other's edits count as "
@@ -166,7 +166,7 @@ move_into_view (const VmctlShare *share, GStrv paths, GError **error)
 static void
 list_later (VmctlStore *store, const VmctlRecord *record, const char *project, GPtrArray *later)
 {
-  g_autoptr (GPtrArray) records = vmctl_session_list_typed (store);
+  g_autoptr (GPtrArray) records = vmctl_session_list (store);
 
   VMCTL_FOREACH (VmctlRecord, other, records)
     {
@@ -185,7 +185,7 @@ list_later (VmctlStore *store, const VmctlRecord *record, const char *project, G
                                    ? g_strdup (name)
                                    : g_strdup_printf ("%s (%s)", name, other->start.id);
 
-      if (same >= 0 && vmctl_changes_may_stand_typed (other->dir, share))
+      if (same >= 0 && vmctl_changes_may_stand (other->dir, share))
         g_ptr_array_add (
             later, vmctl_later_session_copy (&(VmctlLaterSession){ label, folder, other->dir }));
     }
@@ -207,8 +207,7 @@ restore (const char *dir, const VmctlShare *share, const VmctlRestoreRequest *re
           || (is_review && !vmctl_write_file (applied, "", 0, error))))
     return NULL;
 
-  VmctlRestoreResult *result =
-      vmctl_changes_restore_typed (dir, share, request, cancellable, error);
+  VmctlRestoreResult *result = vmctl_changes_restore (dir, share, request, cancellable, error);
 
   if (result == NULL || request->dry_run || *request->paths != NULL || result->conflicts->len > 0)
     return result;
@@ -224,20 +223,18 @@ restore (const char *dir, const VmctlShare *share, const VmctlRestoreRequest *re
 static char *
 find_earlier (VmctlStore *store, const VmctlRecord *record, VmctlVerb verb)
 {
-  g_autoptr (VmctlRecord) earlier = vmctl_session_find_earlier_typed (store, record);
+  g_autoptr (VmctlRecord) earlier = vmctl_session_find_earlier (store, record);
   g_autoptr (VmctlShare) share =
       earlier != NULL ? vmctl_share_load_project (earlier->dir, NULL) : NULL;
 
-  return share != NULL
-                 && vmctl_changes_may_stand_typed (earlier->dir, share) == (verb == VMCTL_VERB_UNDO)
+  return share != NULL && vmctl_changes_may_stand (earlier->dir, share) == (verb == VMCTL_VERB_UNDO)
              ? g_strdup (earlier->start.id)
              : NULL;
 }
 
 VmctlRestoreResult *
-vmctl_session_restore_typed (VmctlStore *store, const VmctlRecord *record,
-                             const VmctlRestoreRequest *wanted, GCancellable *cancellable,
-                             GError **error)
+vmctl_session_restore (VmctlStore *store, const VmctlRecord *record,
+                       const VmctlRestoreRequest *wanted, GCancellable *cancellable, GError **error)
 {
   g_autoptr (GError) damage = NULL;
 
@@ -265,7 +262,7 @@ vmctl_session_restore_typed (VmctlStore *store, const VmctlRecord *record,
   if (result == NULL)
     return NULL;
   if (damage != NULL)
-    vmctl_changes_add_damage_typed (result, g_strdelimit (damage->message, "\n", '\0'));
+    vmctl_changes_add_damage (result, g_strdelimit (damage->message, "\n", '\0'));
   result->earlier = find_earlier (store, record, request->verb);
   result->name = g_strdup (record->start.settings.name);
   result->started = g_strdup (record->start.started);
@@ -289,8 +286,8 @@ make_empty_folder (const char *path, GError **error)
 }
 
 VmctlVersionList *
-vmctl_session_versions_typed (VmctlStore *store, const VmctlRecord *record, const char *folder,
-                              GCancellable *cancellable, GError **error)
+vmctl_session_versions (VmctlStore *store, const VmctlRecord *record, const char *folder,
+                        GCancellable *cancellable, GError **error)
 {
   g_autoptr (GError) damage = NULL;
 
@@ -300,7 +297,7 @@ vmctl_session_versions_typed (VmctlStore *store, const VmctlRecord *record, cons
 
   g_autoptr (VmctlShare) share = vmctl_share_load_project (record->dir, NULL);
   g_autoptr (GPtrArray) versions =
-      share != NULL ? vmctl_changes_versions_typed (record->dir, share, folder, cancellable, error)
+      share != NULL ? vmctl_changes_versions (record->dir, share, folder, cancellable, error)
                     : NULL;
 
   return share == NULL || versions != NULL

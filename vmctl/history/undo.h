@@ -6,15 +6,15 @@
 
 /* Of @wanted, only the verb, the two flags and the paths count. The paths are as a user gives them,
  * and may be NULL. */
-VmctlRestoreResult *vmctl_session_restore_typed (VmctlStore *store, const VmctlRecord *record,
-                                                 const VmctlRestoreRequest *wanted,
-                                                 GCancellable *cancellable, GError **error);
+VmctlRestoreResult *vmctl_session_restore (VmctlStore *store, const VmctlRecord *record,
+                                           const VmctlRestoreRequest *wanted,
+                                           GCancellable *cancellable, GError **error);
 
 /* Lists the versions that restoring has replaced, and writes them into @folder unless it is NULL.
  */
-VmctlVersionList *vmctl_session_versions_typed (VmctlStore *store, const VmctlRecord *record,
-                                                const char *folder, GCancellable *cancellable,
-                                                GError **error);
+VmctlVersionList *vmctl_session_versions (VmctlStore *store, const VmctlRecord *record,
+                                          const char *folder, GCancellable *cancellable,
+                                          GError **error);
 
 /* The lock that an undo holds alone, and that a starting session waits for. There is one for all
  * projects, since they can lie in each other. Gives a descriptor, or -1. */
@@ -22,4 +22,4 @@ int vmctl_session_lock_project (VmctlStore *store, gboolean shared, GCancellable
                                 GError **error);
 
 /* Gives the notices of a start with @share. */
-void vmctl_session_announce_share_typed (VmctlStore *store, const VmctlShare *share);
+void vmctl_session_announce_share (VmctlStore *store, const VmctlShare *share);

@@ -26,7 +26,7 @@ add_layers (VmctlStore *store, VmctlUsage *usage, GHashTable *seen, const char *
 
   for (VmctlLayer *layer = top; layer != NULL && g_hash_table_add (seen, g_strdup (layer->id));
        layer = layer->parent)
-    add_item (usage, vmctl_layer_kinds[vmctl_layer_kind_typed (layer)], vmctl_layer_owner (layer),
+    add_item (usage, vmctl_layer_kinds[vmctl_layer_kind (layer)], vmctl_layer_owner (layer),
               layer->dir, stays);
 }
 
@@ -74,7 +74,7 @@ vmctl_usage_measure (VmctlStore *store, GCancellable *cancellable, GError **erro
   g_autoptr (VmctlUsage) usage = vmctl_usage_new ();
   g_autoptr (GHashTable) seen = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   g_autoptr (GHashTable) none = g_hash_table_new (NULL, NULL);
-  g_autoptr (GPtrArray) records = vmctl_session_list_typed (store);
+  g_autoptr (GPtrArray) records = vmctl_session_list (store);
   g_autofree const char **holds = vmctl_prune_find_holds (records);
   g_autofree char *layers = vmctl_layer_dir (store, "");
   g_autofree char *sessions = vmctl_session_dir (store, "");

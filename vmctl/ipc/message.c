@@ -4,7 +4,6 @@
 
 #include "base/error.h"
 #include "base/fd.h"
-#include "base/json.h"
 #include "model/machine.h"
 
 #include <fcntl.h>
@@ -23,9 +22,10 @@ typedef union
 } Control;
 
 gboolean
-vmctl_message_send (int socket, JsonObject *body, const int *fds, guint n_fds, GError **error)
+vmctl_send (int socket, const VmctlType *type, gconstpointer value, const int *fds, guint n_fds,
+            GError **error)
 {
-  g_autofree char *text = vmctl_json_print (body, VMCTL_JSON_LINE);
+  g_autofree char *text = type != NULL ? vmctl_value_print (type, value) : g_strdup ("{}");
   vmctl_autofd int text_fd = memfd_create ("vmctl-message", MFD_CLOEXEC);
   int all_fds[VMCTL_MESSAGE_MAX_FDS + 1] = { text_fd };
   gsize fds_size = sizeof (int) * (n_fds + 1);
@@ -52,14 +52,14 @@ vmctl_message_send (int socket, JsonObject *body, const int *fds, guint n_fds, G
 }
 
 gboolean
-vmctl_message_send_patiently (int socket, JsonObject *body)
+vmctl_send_patiently (int socket, const VmctlType *type, gconstpointer value)
 {
   poll (&(struct pollfd){ .fd = socket, .events = POLLOUT }, 1, -1);
-  return vmctl_message_send (socket, body, NULL, 0, NULL);
+  return vmctl_send (socket, type, value, NULL, 0, NULL);
 }
 
 void
-vmctl_message_send_error (int socket, const GError *failure)
+vmctl_send_error (int socket, const GError *failure)
 {
   gboolean is_private = failure->domain == VMCTL_PRIVATE_ERROR;
   int code = is_private || failure->domain == G_IO_ERROR ? failure->code : G_IO_ERROR_FAILED;
@@ -87,7 +87,8 @@ read_body (int text_fd)
 }
 
 VmctlMessage *
-vmctl_message_receive (int socket, gint64 deadline, GCancellable *cancellable, GError **error)
+vmctl_receive (int socket, const VmctlType *type, gint64 deadline, GCancellable *cancellable,
+               GError **error)
 {
   Control control = { 0 };
   char mark = 0;
@@ -116,49 +117,20 @@ vmctl_message_receive (int socket, gint64 deadline, GCancellable *cancellable, G
   message->n_fds = (guint) ((control.header.cmsg_len - CMSG_LEN (0)) / sizeof (int)) - 1;
   memcpy (&text_fd, CMSG_DATA (&control.header), sizeof (int));
   memcpy (message->fds, CMSG_DATA (&control.header) + sizeof (int), message->n_fds * sizeof (int));
-  message->body = read_body (text_fd);
-  if (message->body == NULL)
+
+  g_autoptr (JsonObject) body = read_body (text_fd);
+  g_autoptr (VmctlSentError) failure = vmctl_sent_error_from_json (body, NULL);
+
+  if (body == NULL)
     return vmctl_fail_null (error, INVALID_DATA, "a message was malformed or too large");
-
-  g_autoptr (VmctlSentError) failure = vmctl_sent_error_from_json (message->body, NULL);
-
   if (failure != NULL)
     {
       g_set_error_literal (error, failure->is_private ? VMCTL_PRIVATE_ERROR : G_IO_ERROR,
                            failure->code, failure->message);
       return NULL;
     }
-  return g_steal_pointer (&message);
-}
-
-gboolean
-vmctl_send (int socket, const VmctlType *type, gconstpointer value, const int *fds, guint n_fds,
-            GError **error)
-{
-  g_autoptr (JsonObject) body =
-      type != NULL ? vmctl_value_to_json (type, value) : json_object_new ();
-
-  return vmctl_message_send (socket, body, fds, n_fds, error);
-}
-
-gboolean
-vmctl_send_patiently (int socket, const VmctlType *type, gconstpointer value)
-{
-  poll (&(struct pollfd){ .fd = socket, .events = POLLOUT }, 1, -1);
-  return vmctl_send (socket, type, value, NULL, 0, NULL);
-}
-
-VmctlMessage *
-vmctl_receive (int socket, const VmctlType *type, gint64 deadline, GCancellable *cancellable,
-               GError **error)
-{
-  g_autoptr (VmctlMessage) message = vmctl_message_receive (socket, deadline, cancellable, error);
-
-  if (message == NULL || type == NULL)
-    return g_steal_pointer (&message);
   message->type = type;
-  message->value = vmctl_value_from_json (type, message->body, error);
-  if (message->value != NULL)
+  if (type == NULL || (message->value = vmctl_value_from_json (type, body, error)) != NULL)
     return g_steal_pointer (&message);
   g_prefix_error (error, "a message was malformed: ");
   return NULL;
@@ -173,12 +145,6 @@ vmctl_receive_value (int socket, const VmctlType *type, gint64 deadline, GCancel
   return message != NULL ? g_steal_pointer (&message->value) : NULL;
 }
 
-gboolean
-vmctl_message_is (const VmctlMessage *message, const char *op)
-{
-  return g_strcmp0 (vmctl_json_string (message->body, "op"), op) == 0;
-}
-
 int
 vmctl_message_steal_fd (VmctlMessage *message, guint index)
 {
@@ -191,7 +157,6 @@ vmctl_message_free (VmctlMessage *message)
   for (guint i = 0; i < message->n_fds; i++)
     vmctl_close (&message->fds[i]);
   vmctl_value_free (message->type, message->value);
-  g_clear_pointer (&message->body, json_object_unref);
   g_free (message);
 }
 

@@ -1,4 +1,4 @@
-/* Messages between vmctl's processes on the host: a JSON object and some descriptors, over a
+/* Messages between vmctl's processes on the host: a value and some descriptors, over a
  * SOCK_SEQPACKET socket. */
 #pragma once
 
@@ -10,7 +10,6 @@ typedef struct
 {
   const VmctlType *type;
   gpointer value;
-  JsonObject *body;
   int fds[VMCTL_MESSAGE_MAX_FDS];
   guint n_fds;
 } VmctlMessage;
@@ -28,20 +27,10 @@ VmctlMessage *vmctl_receive (int socket, const VmctlType *type, gint64 deadline,
 gpointer vmctl_receive_value (int socket, const VmctlType *type, gint64 deadline,
                               GCancellable *cancellable, GError **error);
 
-/* Never waits: a peer that has stopped reading is an error. */
-gboolean vmctl_message_send (int socket, JsonObject *body, const int *fds, guint n_fds,
-                             GError **error);
-/* Waits for room, for a helper that had better stop than leave something unlogged. */
-gboolean vmctl_message_send_patiently (int socket, JsonObject *body);
 /* Sends @failure, for the receiver to get as its own error. */
-void vmctl_message_send_error (int socket, const GError *failure);
+void vmctl_send_error (int socket, const GError *failure);
 
-/* Fails with CONNECTION_CLOSED once the peer is gone. */
-VmctlMessage *vmctl_message_receive (int socket, gint64 deadline, GCancellable *cancellable,
-                                     GError **error);
-/* Whether the member "op" is @op. */
-gboolean vmctl_message_is (const VmctlMessage *message, const char *op);
-/* The caller then owns it. -1 if there is none. */
+/* Takes the descriptor at @index out of the message. -1 if there is none. */
 int vmctl_message_steal_fd (VmctlMessage *message, guint index);
 void vmctl_message_free (VmctlMessage *message);
 

@@ -15,7 +15,7 @@ vmctl_kept_list_never (GError **error)
   static const VmctlOption options[] = { VMCTL_OPTION (VmctlKeptRules, "never", never, LIST, NULL),
                                          { NULL } };
   VmctlKeptRules rules;
-  g_autoptr (VmctlSettings) settings = vmctl_settings_new_typed (options, &rules);
+  g_autoptr (VmctlSettings) settings = vmctl_settings_new (options, &rules);
   g_autofree char *path = vmctl_data_path ("share/never-kept.yaml");
 
   return vmctl_settings_load_file (settings, path, error) ? g_strdupv (rules.never) : NULL;
@@ -87,8 +87,7 @@ holds_a_file (char *dir)
 /* A running session's keeper and injector are left with folders that are gone, and so can't put a
  * login back. */
 VmctlLogout *
-vmctl_kept_forget_typed (VmctlStore *store, const char *agent, gboolean conversations,
-                         GError **error)
+vmctl_kept_forget (VmctlStore *store, const char *agent, gboolean conversations, GError **error)
 {
   g_autofree char *files = vmctl_kept_path (store, agent, VMCTL_KEPT_FILES);
   g_autofree char *tokens = vmctl_kept_path (store, agent, VMCTL_KEPT_TOKENS);

@@ -23,10 +23,6 @@ char *vmctl_kept_file_path (VmctlStore *store, const char *agent, const char *pa
 
 /* The names that are never kept, although `keep-project` may cover them. */
 GStrv vmctl_kept_list_never (GError **error);
-/* BRIDGE */
-#define vmctl_kept_rules(settings, error) vmctl_kept_rules_to_json (&(VmctlKeptRules){ 0 })
-#define vmctl_kept_forget(...) vmctl_logout_to_json (vmctl_kept_forget_typed (__VA_ARGS__))
-/* END BRIDGE */
 
 gboolean vmctl_kept_exists (VmctlStore *store, const char *agent);
 
@@ -39,5 +35,5 @@ gboolean vmctl_kept_has_file (VmctlStore *store, const char *agent, const char *
 VmctlJail *vmctl_kept_start (VmctlStore *store, const char *agent, const char *project,
                              gboolean signs_in, int control, int guest, GError **error);
 
-VmctlLogout *vmctl_kept_forget_typed (VmctlStore *store, const char *agent, gboolean conversations,
-                                      GError **error);
+VmctlLogout *vmctl_kept_forget (VmctlStore *store, const char *agent, gboolean conversations,
+                                GError **error);

@@ -78,8 +78,8 @@ copy_one (VmctlMachine *machine, const char *source, const char *path, GCancella
 }
 
 gboolean
-vmctl_machine_copy_in_typed (VmctlMachine *machine, const GPtrArray *copies,
-                             GCancellable *cancellable, GError **error)
+vmctl_machine_copy_in (VmctlMachine *machine, const GPtrArray *copies, GCancellable *cancellable,
+                       GError **error)
 {
   guint room = MAX_NOTED;
 

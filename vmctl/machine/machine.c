@@ -187,7 +187,7 @@ vmctl_machine_log_writes (VmctlMachine *machine, VmctlLog *log)
 {
   machine->log = log;
   VMCTL_FOREACH (VmctlEvent, write, machine->writes)
-    vmctl_log_write_typed (log, write);
+    vmctl_log_write (log, write);
   g_ptr_array_set_size (machine->writes, 0);
 }
 
@@ -200,7 +200,7 @@ vmctl_machine_note_write (VmctlMachine *machine, const char *path, const char *c
                        .digest = digest };
 
   if (machine->log != NULL)
-    vmctl_log_write_typed (machine->log, &write);
+    vmctl_log_write (machine->log, &write);
   else
     g_ptr_array_add (machine->writes, vmctl_event_copy (&write));
 }
@@ -272,16 +272,16 @@ vmctl_machine_ran_out_of_memory (VmctlMachine *machine)
 }
 
 GHashTable *
-vmctl_machine_describe_typed (VmctlMachine *machine)
+vmctl_machine_describe (VmctlMachine *machine)
 {
   GHashTable *facts = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
   gboolean all_run = TRUE;
 
   vmctl_vm_describe (machine->vm, facts);
   for (guint i = 0; i < machine->helpers->len; i++)
-    all_run &= vmctl_jail_describe_typed (machine->helpers->pdata[i], facts);
+    all_run &= vmctl_jail_describe (machine->helpers->pdata[i], facts);
   if (all_run)
-    vmctl_gateway_describe_typed (machine->gateway, facts);
+    vmctl_gateway_describe (machine->gateway, facts);
   return facts;
 }
 
@@ -348,15 +348,15 @@ vmctl_machine_add_view (VmctlMachine *machine, GCancellable *cancellable, GError
 }
 
 gboolean
-vmctl_machine_share_typed (VmctlMachine *machine, const VmctlShare *share, const char *dir,
-                           int reports, GCancellable *cancellable, GError **error)
+vmctl_machine_share (VmctlMachine *machine, const VmctlShare *share, const char *dir, int reports,
+                     GCancellable *cancellable, GError **error)
 {
   vmctl_autobuffer VmctlBuffer fields = { 0 };
 
-  if (!vmctl_share_start_typed (share, dir, reports, g_steal_pointer (&machine->vacancy),
-                                machine->helpers, cancellable, error))
+  if (!vmctl_share_start (share, dir, reports, g_steal_pointer (&machine->vacancy),
+                          machine->helpers, cancellable, error))
     return FALSE;
-  vmctl_share_describe_mounts_typed (share, &fields);
+  vmctl_share_describe_mounts (share, &fields);
   vmctl_channel_queue (machine->channel, "share", &fields);
   return TRUE;
 }
@@ -382,19 +382,19 @@ vmctl_machine_write_file (VmctlMachine *machine, const char *path, const char *c
 }
 
 gboolean
-vmctl_machine_set_network_typed (VmctlMachine *machine, const VmctlNetwork *network, int capture,
-                                 GError **error)
+vmctl_machine_set_network (VmctlMachine *machine, const VmctlNetwork *network, int capture,
+                           GError **error)
 {
   if (network != NULL && network->files != NULL)
     VMCTL_FOREACH (VmctlGuestFile, file, network->files)
       vmctl_machine_write_file (machine, file->path, file->content, file->append);
-  return vmctl_gateway_apply_typed (machine->gateway, network, capture, error);
+  return vmctl_gateway_apply (machine->gateway, network, capture, error);
 }
 
 void
-vmctl_machine_log_network_typed (VmctlMachine *machine, VmctlReportFunc log, gpointer data)
+vmctl_machine_log_network (VmctlMachine *machine, VmctlReportFunc log, gpointer data)
 {
-  vmctl_gateway_set_log_typed (machine->gateway, log, data);
+  vmctl_gateway_set_log (machine->gateway, log, data);
 }
 
 static gboolean

@@ -47,7 +47,7 @@ gboolean vmctl_machine_ran_out_of_memory (VmctlMachine *machine);
 
 /* What confines the guest, as the host sees it now: a text for each aspect, under its name. One
  * that can't be had is left out. */
-GHashTable *vmctl_machine_describe_typed (VmctlMachine *machine);
+GHashTable *vmctl_machine_describe (VmctlMachine *machine);
 
 /* Grows from the one CPU of a snapshot to @cpus. Queued. */
 gboolean vmctl_machine_add_cpus (VmctlMachine *machine, gint64 cpus, GCancellable *cancellable,
@@ -69,8 +69,8 @@ void vmctl_machine_share_nothing (VmctlMachine *machine);
 
 /* Fills the empty view with the folders of @share, as vmctl_share_start() does, and mounts each in
  * its place. Queued. */
-gboolean vmctl_machine_share_typed (VmctlMachine *machine, const VmctlShare *share, const char *dir,
-                                    int reports, GCancellable *cancellable, GError **error);
+gboolean vmctl_machine_share (VmctlMachine *machine, const VmctlShare *share, const char *dir,
+                              int reports, GCancellable *cancellable, GError **error);
 
 /* Has the guest write a file, before it carries out any later call. */
 void vmctl_machine_write_file (VmctlMachine *machine, const char *path, const char *content,
@@ -84,18 +84,9 @@ void vmctl_machine_note_write (VmctlMachine *machine, const char *path, const ch
 
 /* As vmctl_gateway_apply(), and sends the guest the network's files. The guest has no way out until
  * this is called. It never runs the context, and never waits for the guest. */
-gboolean vmctl_machine_set_network_typed (VmctlMachine *machine, const VmctlNetwork *network,
-                                          int capture, GError **error);
-void vmctl_machine_log_network_typed (VmctlMachine *machine, VmctlReportFunc log, gpointer data);
-/* BRIDGE */
-#include "project/share.h"
-#define vmctl_machine_describe(machine) json_object_new ()
-#define vmctl_machine_share(machine, share, ...)                                                   \
-  vmctl_machine_share_typed (machine, share, NULL, -1, __VA_ARGS__)
-#define vmctl_machine_set_network(machine, json, ...)                                              \
-  vmctl_machine_set_network_typed (machine, vmctl_network_from_json (json, NULL), __VA_ARGS__)
-#define vmctl_machine_log_network(machine, log, data) (void) log
-/* END BRIDGE */
+gboolean vmctl_machine_set_network (VmctlMachine *machine, const VmctlNetwork *network, int capture,
+                                    GError **error);
+void vmctl_machine_log_network (VmctlMachine *machine, VmctlReportFunc log, gpointer data);
 
 /* Calls @lost from the context, with the reason, if a helper that the guest depends on dies. It
  * covers those that run now, and replaces an earlier @lost; NULL only does that. */

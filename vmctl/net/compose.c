@@ -86,7 +86,7 @@ add_preset (VmctlNetwork *network, const VmctlPolicyRule *origin, VmctlStore *st
     { NULL }
   };
   Preset preset;
-  g_autoptr (VmctlSettings) settings = vmctl_settings_new_typed (options, &preset);
+  g_autoptr (VmctlSettings) settings = vmctl_settings_new (options, &preset);
   g_autofree char *path = vmctl_store_find_file (store, "preset", name, error);
 
   if (path == NULL || !vmctl_settings_load_file (settings, path, error))
@@ -103,8 +103,8 @@ add_preset (VmctlNetwork *network, const VmctlPolicyRule *origin, VmctlStore *st
 }
 
 gboolean
-vmctl_network_add_rule_typed (VmctlNetwork *network, VmctlStore *store, VmctlLayer *template,
-                              const char *text, gboolean deny, const char *source, GError **error)
+vmctl_network_add_rule (VmctlNetwork *network, VmctlStore *store, VmctlLayer *template,
+                        const char *text, gboolean deny, const char *source, GError **error)
 {
   VmctlPolicyRule origin = { .deny = deny, .written = text, .source = source };
   VmctlRule rule;
@@ -125,8 +125,7 @@ vmctl_network_add_rules (VmctlNetwork *network, VmctlStore *store, VmctlLayer *t
     {
       const VmctlSetting *rule = rules->data;
 
-      if (!vmctl_network_add_rule_typed (network, store, template, rule->text, deny, rule->source,
-                                         error))
+      if (!vmctl_network_add_rule (network, store, template, rule->text, deny, rule->source, error))
         {
           g_prefix_error (error, "%s: ", rule->source);
           return FALSE;
@@ -153,8 +152,8 @@ allow_secret_hosts (VmctlNetwork *network, const VmctlSetting *secret)
 }
 
 VmctlNetwork *
-vmctl_network_from_settings_typed (VmctlStore *store, VmctlLayer *template, VmctlSettings *settings,
-                                   const VmctlSpec *spec, gboolean for_build, GError **error)
+vmctl_network_from_settings (VmctlStore *store, VmctlLayer *template, VmctlSettings *settings,
+                             const VmctlSpec *spec, gboolean for_build, GError **error)
 {
   g_autoptr (VmctlNetwork) network = vmctl_network_new ();
   g_auto (GStrv) env = g_get_environ ();

@@ -11,16 +11,16 @@
 #define VMCTL_CA_BUNDLE "/etc/ssl/certs/ca-certificates.crt"
 
 /* Adds one rule. Mirror presets read the defaults of @template, which may be NULL. */
-gboolean vmctl_network_add_rule_typed (VmctlNetwork *network, VmctlStore *store,
-                                       VmctlLayer *template, const char *text, gboolean deny,
-                                       const char *source, GError **error);
+gboolean vmctl_network_add_rule (VmctlNetwork *network, VmctlStore *store, VmctlLayer *template,
+                                 const char *text, gboolean deny, const char *source,
+                                 GError **error);
 /* The same for a list of VmctlSetting. */
 gboolean vmctl_network_add_rules (VmctlNetwork *network, VmctlStore *store, VmctlLayer *template,
                                   const GList *rules, gboolean deny, GError **error);
 /* The whole network of a session or of a build, with the host's proxies and CAs. */
-VmctlNetwork *vmctl_network_from_settings_typed (VmctlStore *store, VmctlLayer *template,
-                                                 VmctlSettings *settings, const VmctlSpec *spec,
-                                                 gboolean for_build, GError **error);
+VmctlNetwork *vmctl_network_from_settings (VmctlStore *store, VmctlLayer *template,
+                                           VmctlSettings *settings, const VmctlSpec *spec,
+                                           gboolean for_build, GError **error);
 
 /* For a VmctlOption. */
 gboolean vmctl_check_rule (const char *text, GError **error);

@@ -4,7 +4,7 @@
 #define MAX_DENIALS 100
 
 void
-vmctl_denials_note_typed (GPtrArray *denials, const VmctlEvent *event)
+vmctl_denials_note (GPtrArray *denials, const VmctlEvent *event)
 {
   gboolean has_verdict = event->type == VMCTL_EVENT_DNS || event->type == VMCTL_EVENT_NET
                          || event->type == VMCTL_EVENT_INBOUND;

@@ -4,7 +4,4 @@
 #include "model/event.h"
 
 /* Adds a VmctlDenial to @denials if @event is a new one, and a person might still read the list. */
-void vmctl_denials_note_typed (GPtrArray *denials, const VmctlEvent *event);
-/* BRIDGE */
-#define vmctl_denials_note(denials, entry) (void) 0
-/* END BRIDGE */
+void vmctl_denials_note (GPtrArray *denials, const VmctlEvent *event);

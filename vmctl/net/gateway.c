@@ -191,15 +191,14 @@ vmctl_gateway_free (VmctlGateway *gateway)
 }
 
 void
-vmctl_gateway_set_log_typed (VmctlGateway *gateway, VmctlReportFunc log, gpointer data)
+vmctl_gateway_set_log (VmctlGateway *gateway, VmctlReportFunc log, gpointer data)
 {
   gateway->log = log;
   gateway->log_data = data;
 }
 
 gboolean
-vmctl_gateway_apply_typed (VmctlGateway *gateway, const VmctlNetwork *given, int capture,
-                           GError **error)
+vmctl_gateway_apply (VmctlGateway *gateway, const VmctlNetwork *given, int capture, GError **error)
 {
   g_autoptr (VmctlNetwork) network =
       vmctl_network_copy (given != NULL ? given : &(VmctlNetwork){ 0 });
@@ -228,7 +227,7 @@ vmctl_gateway_apply_typed (VmctlGateway *gateway, const VmctlNetwork *given, int
 }
 
 void
-vmctl_gateway_describe_typed (VmctlGateway *gateway, GHashTable *facts)
+vmctl_gateway_describe (VmctlGateway *gateway, GHashTable *facts)
 {
   g_autofree char *expected = vmctl_policy_describe (gateway->policy);
 

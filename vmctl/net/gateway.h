@@ -18,19 +18,13 @@ VmctlGateway *vmctl_gateway_start (int card, GPtrArray *jails, GMainContext *con
                                    GError **error);
 void vmctl_gateway_free (VmctlGateway *gateway);
 
-void vmctl_gateway_set_log_typed (VmctlGateway *gateway, VmctlReportFunc log, gpointer data);
+void vmctl_gateway_set_log (VmctlGateway *gateway, VmctlReportFunc log, gpointer data);
 
 /* Adds the @given network, which may be NULL, to what the gateway holds. Unless @capture is -1,
  * frames are written to that file from now on. Returns once the change holds, and the log is up to
  * date. */
-gboolean vmctl_gateway_apply_typed (VmctlGateway *gateway, const VmctlNetwork *given, int capture,
-                                    GError **error);
+gboolean vmctl_gateway_apply (VmctlGateway *gateway, const VmctlNetwork *given, int capture,
+                              GError **error);
 
 /* If the gateway answers, adds to @facts whether its policy is the one that it was given. */
-void vmctl_gateway_describe_typed (VmctlGateway *gateway, GHashTable *facts);
-/* BRIDGE */
-typedef void (*VmctlGatewayLogFunc) (JsonObject *entry, gpointer data);
-#define vmctl_gateway_set_log(gateway, log, data) (void) 0
-#define vmctl_gateway_apply(gateway, json, ...)                                                    \
-  vmctl_gateway_apply_typed (gateway, vmctl_network_from_json (json, NULL), __VA_ARGS__)
-/* END BRIDGE */
+void vmctl_gateway_describe (VmctlGateway *gateway, GHashTable *facts);

@@ -70,16 +70,6 @@ vmctl_policy_apply (VmctlPolicy *policy, const VmctlGatewayRequest *request)
     }
 }
 
-/* BRIDGE */
-void
-vmctl_policy_add (VmctlPolicy *policy, JsonArray *entries)
-{
-  g_autoptr (GPtrArray) rules = vmctl_list_from_json (&vmctl_policy_rule_type, entries, NULL);
-
-  vmctl_policy_apply (policy, &(VmctlGatewayRequest){ rules });
-}
-/* END BRIDGE */
-
 char *
 vmctl_policy_describe (const VmctlPolicy *policy)
 {

@@ -20,9 +20,6 @@ void vmctl_policy_free (VmctlPolicy *policy);
 
 /* Adds the rules of @request. */
 void vmctl_policy_apply (VmctlPolicy *policy, const VmctlGatewayRequest *request);
-/* BRIDGE */
-void vmctl_policy_add (VmctlPolicy *policy, JsonArray *entries);
-/* END BRIDGE */
 
 /* A text that changes with any rule. */
 char *vmctl_policy_describe (const VmctlPolicy *policy);

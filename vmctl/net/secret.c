@@ -124,8 +124,7 @@ vmctl_network_add_secret (VmctlNetwork *network, const VmctlSecret *secret)
 }
 
 gboolean
-vmctl_network_settle_secrets_typed (VmctlNetwork *network, const VmctlProgress *progress,
-                                    GError **error)
+vmctl_network_settle_secrets (VmctlNetwork *network, const VmctlProgress *progress, GError **error)
 {
   g_autoptr (GPtrArray) hosts = g_ptr_array_new_null_terminated (1, NULL, TRUE);
 

@@ -26,12 +26,9 @@ char *vmctl_secret_make_stand_in (const char *value);
 void vmctl_network_watch (VmctlNetwork *network, const char *text, gboolean has_guest_login);
 /* Adds a copy of @secret, and watches its hosts. */
 void vmctl_network_add_secret (VmctlNetwork *network, const VmctlSecret *secret);
-/* BRIDGE */
-#define vmctl_secret_describe(secret) ((void) (secret), json_object_new ())
-/* END BRIDGE */
 /* Call once all secrets are added. Makes the watched hosts' certificate, has the guest trust that,
  * and tells the user of each secret and each of the network's notices. */
-gboolean vmctl_network_settle_secrets_typed (VmctlNetwork *network, const VmctlProgress *progress,
-                                             GError **error);
+gboolean vmctl_network_settle_secrets (VmctlNetwork *network, const VmctlProgress *progress,
+                                       GError **error);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VmctlSecretSpec, vmctl_secret_spec_free)

@@ -43,7 +43,7 @@ free_line (gpointer data)
 }
 
 VmctlTally *
-vmctl_tally_new_typed (VmctlReportFunc write, gpointer data, gboolean is_timed)
+vmctl_tally_new (VmctlReportFunc write, gpointer data, gboolean is_timed)
 {
   VmctlTally *tally = g_new0 (VmctlTally, 1);
 
@@ -201,7 +201,7 @@ on_timer (gpointer data)
 }
 
 void
-vmctl_tally_add_typed (VmctlTally *tally, const VmctlEvent *event)
+vmctl_tally_add (VmctlTally *tally, const VmctlEvent *event)
 {
   /* With the budgets, filling the table takes hours, and starting over loses nothing. */
   if (g_hash_table_size (tally->lines) >= MAX_LINES)

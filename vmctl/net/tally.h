@@ -8,15 +8,11 @@
 typedef struct VmctlTally VmctlTally;
 
 /* With @is_timed, entries come by themselves from the default main context. */
-VmctlTally *vmctl_tally_new_typed (VmctlReportFunc write, gpointer data, gboolean is_timed);
+VmctlTally *vmctl_tally_new (VmctlReportFunc write, gpointer data, gboolean is_timed);
 void vmctl_tally_free (VmctlTally *tally);
 
 /* The count of @event is 1 for an attempt, and 0 for further bytes of one that was counted. */
-void vmctl_tally_add_typed (VmctlTally *tally, const VmctlEvent *event);
-/* BRIDGE */
-#define vmctl_tally_new(write, data, is_timed) vmctl_tally_new_typed (NULL, data, is_timed)
-#define vmctl_tally_add(tally, type, host, port, protocol, passed, ...) (void) (passed)
-/* END BRIDGE */
+void vmctl_tally_add (VmctlTally *tally, const VmctlEvent *event);
 /* Lets a second go by, and writes what is due. FALSE once nothing is waiting. */
 gboolean vmctl_tally_tick (VmctlTally *tally);
 /* Writes everything that is waiting. */

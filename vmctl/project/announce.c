@@ -79,7 +79,7 @@ announce_hidden (VmctlStore *store, const VmctlShare *share)
 }
 
 void
-vmctl_share_announce_typed (VmctlStore *store, const VmctlShare *share)
+vmctl_share_announce (VmctlStore *store, const VmctlShare *share)
 {
   const VmctlArea *repository = vmctl_share_find_area (share, VMCTL_AREA_REPOSITORY);
 

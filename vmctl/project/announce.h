@@ -4,4 +4,4 @@
 #include "model/share.h"
 #include "store/store.h"
 
-void vmctl_share_announce_typed (VmctlStore *store, const VmctlShare *share);
+void vmctl_share_announce (VmctlStore *store, const VmctlShare *share);

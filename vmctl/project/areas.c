@@ -89,7 +89,7 @@ relative_to (const char *folder, const char *path)
 }
 
 char *
-vmctl_share_show_path_typed (const VmctlShare *share, const char *path)
+vmctl_share_show_path (const VmctlShare *share, const char *path)
 {
   if (vmctl_path_within (path, VMCTL_AREA_PROJECT))
     return g_strdup (strchr (path, '/') != NULL ? strchr (path, '/') + 1 : ".");

@@ -14,7 +14,7 @@ char *vmctl_share_to_host (const VmctlShare *share, const char *view_path);
 char *vmctl_share_to_view (const VmctlShare *share, const char *host_path);
 
 /* A path of the view's as users know it: relative to the project or, in a mount, absolute. */
-char *vmctl_share_show_path_typed (const VmctlShare *share, const char *path);
+char *vmctl_share_show_path (const VmctlShare *share, const char *path);
 
 /* An O_PATH descriptor of the user's folder; -1 if another has taken its place, or for NULL. */
 int vmctl_area_open (const VmctlArea *area);

@@ -144,7 +144,7 @@ static gboolean
 is_in_logs_seal (const char *dir)
 {
   g_autofree char *log = vmctl_path (dir, VMCTL_LOG_NAME);
-  g_autoptr (VmctlEvent) last = vmctl_log_read_last_typed (log);
+  g_autoptr (VmctlEvent) last = vmctl_log_read_last (log);
 
   return last != NULL && last->type == VMCTL_EVENT_SEAL;
 }
@@ -186,8 +186,8 @@ read_journal (const VmctlJob *job, GCancellable *cancellable, GError **error)
 }
 
 gboolean
-vmctl_changes_list_typed (VmctlStore *store, const char *dir, VmctlMask *mask, gboolean patches,
-                          VmctlDiff *diff, GCancellable *cancellable, GError **error)
+vmctl_changes_list (VmctlStore *store, const char *dir, VmctlMask *mask, gboolean patches,
+                    VmctlDiff *diff, GCancellable *cancellable, GError **error)
 {
   g_autoptr (GError) failure = NULL;
   g_autoptr (VmctlShare) share = vmctl_share_load_project (dir, &failure);
@@ -201,7 +201,7 @@ vmctl_changes_list_typed (VmctlStore *store, const char *dir, VmctlMask *mask, g
   VmctlJob job = { dir,
                    share,
                    { VMCTL_JOB_DIFF, .patches = patches, .running = vmctl_lock_dir_is_held (dir),
-                     .mask = vmctl_mask_describe_typed (mask) },
+                     .mask = vmctl_mask_describe (mask) },
                    share != NULL && is_original (dir, share) ? VMCTL_JOB_READS_WORK : 0,
                    { [VMCTL_LINE_CHANGE] = changes, [VMCTL_LINE_REF] = refs } };
   g_autoptr (VmctlJobSummary) summary =
@@ -212,7 +212,7 @@ vmctl_changes_list_typed (VmctlStore *store, const char *dir, VmctlMask *mask, g
   if (summary == NULL || (changes->len > 0 && risks == NULL))
     return FALSE;
   VMCTL_FOREACH (VmctlChange, change, changes)
-    vmctl_risks_flag_typed (risks, change);
+    vmctl_risks_flag (risks, change);
   g_clear_pointer (&diff->project, g_ptr_array_unref);
   g_clear_pointer (&diff->refs, g_ptr_array_unref);
   diff->project = g_steal_pointer (&changes);
@@ -270,7 +270,7 @@ vmctl_changes_exist (const char *dir)
 }
 
 gboolean
-vmctl_changes_may_stand_typed (const char *dir, const VmctlShare *share)
+vmctl_changes_may_stand (const char *dir, const VmctlShare *share)
 {
   return vmctl_changes_exist (dir) && vmctl_manifest_file_size (dir, VMCTL_JOURNAL_UNDONE) < 0
          && (share == NULL || share->mode != VMCTL_SHARE_REVIEW

@@ -21,9 +21,8 @@ void vmctl_changes_seal_late (const char *dir, GCancellable *cancellable);
 /* Sets the project, the refs and the index entries of @diff. The changes have their flags and, with
  * @patches, a patch where git can apply one. @mask only finds new tokens; nothing is masked. Fails
  * with INVALID_DATA for a damaged journal. */
-gboolean vmctl_changes_list_typed (VmctlStore *store, const char *dir, VmctlMask *mask,
-                                   gboolean patches, VmctlDiff *diff, GCancellable *cancellable,
-                                   GError **error);
+gboolean vmctl_changes_list (VmctlStore *store, const char *dir, VmctlMask *mask, gboolean patches,
+                             VmctlDiff *diff, GCancellable *cancellable, GError **error);
 
 /* Reads all that the journal holds, and fails with INVALID_DATA if any of it is damaged. */
 gboolean vmctl_changes_verify (const char *dir, GCancellable *cancellable, GError **error);
@@ -35,7 +34,7 @@ char *vmctl_changes_digest (const char *dir, GError **error);
 gboolean vmctl_changes_exist (const char *dir);
 gboolean vmctl_changes_are_unapplied (const char *dir);
 /* Whether any change is in the project: made or applied there, and not undone as a whole. */
-gboolean vmctl_changes_may_stand_typed (const char *dir, const VmctlShare *share);
+gboolean vmctl_changes_may_stand (const char *dir, const VmctlShare *share);
 
 /* Whether a file of the journal is missing, or not of its size. Reads none of them. */
 gboolean vmctl_changes_are_incomplete (const char *dir);

@@ -9,7 +9,7 @@
 #include "project/layout.h"
 
 void
-vmctl_changes_add_damage_typed (VmctlRestoreResult *result, const char *damage)
+vmctl_changes_add_damage (VmctlRestoreResult *result, const char *damage)
 {
   VmctlPathOutcome outcome = { ".", .conflict = VMCTL_CONFLICT_DAMAGED, .why = damage };
 
@@ -17,9 +17,8 @@ vmctl_changes_add_damage_typed (VmctlRestoreResult *result, const char *damage)
 }
 
 VmctlRestoreResult *
-vmctl_changes_restore_typed (const char *dir, const VmctlShare *share,
-                             const VmctlRestoreRequest *request, GCancellable *cancellable,
-                             GError **error)
+vmctl_changes_restore (const char *dir, const VmctlShare *share, const VmctlRestoreRequest *request,
+                       GCancellable *cancellable, GError **error)
 {
   g_autofree char *journal = vmctl_path (dir, VMCTL_SHARE_JOURNAL);
   g_autoptr (VmctlRestoreResult) result = vmctl_restore_result_new ();
@@ -51,14 +50,14 @@ vmctl_changes_restore_typed (const char *dir, const VmctlShare *share,
 
   /* The damage comes first, since it may explain the other conflicts. */
   if (damage != NULL)
-    vmctl_changes_add_damage_typed (result, damage);
+    vmctl_changes_add_damage (result, damage);
   g_ptr_array_extend_and_steal (result->conflicts, g_steal_pointer (&conflicts));
   return summary != NULL ? g_steal_pointer (&result) : NULL;
 }
 
 GPtrArray *
-vmctl_changes_versions_typed (const char *dir, const VmctlShare *share, const char *folder,
-                              GCancellable *cancellable, GError **error)
+vmctl_changes_versions (const char *dir, const VmctlShare *share, const char *folder,
+                        GCancellable *cancellable, GError **error)
 {
   g_autoptr (GPtrArray) versions = vmctl_list_new (&vmctl_saved_version_type);
   VmctlJob job = {

@@ -7,14 +7,13 @@
 #include <gio/gio.h>
 
 /* Fills in only the lists of the result. */
-VmctlRestoreResult *vmctl_changes_restore_typed (const char *dir, const VmctlShare *share,
-                                                 const VmctlRestoreRequest *request,
-                                                 GCancellable *cancellable, GError **error);
+VmctlRestoreResult *vmctl_changes_restore (const char *dir, const VmctlShare *share,
+                                           const VmctlRestoreRequest *request,
+                                           GCancellable *cancellable, GError **error);
 
 /* Adds a conflict to @result that says that @damage keeps it from being whole. */
-void vmctl_changes_add_damage_typed (VmctlRestoreResult *result, const char *damage);
+void vmctl_changes_add_damage (VmctlRestoreResult *result, const char *damage);
 
 /* The VmctlSavedVersions. Also writes them into @folder, unless that is NULL. */
-GPtrArray *vmctl_changes_versions_typed (const char *dir, const VmctlShare *share,
-                                         const char *folder, GCancellable *cancellable,
-                                         GError **error);
+GPtrArray *vmctl_changes_versions (const char *dir, const VmctlShare *share, const char *folder,
+                                   GCancellable *cancellable, GError **error);

@@ -73,8 +73,7 @@ start_virtiofsd (VmctlJail *jail, int listener, GCancellable *cancellable, GErro
 }
 
 gboolean
-vmctl_share_prepare_typed (VmctlShare *share, const char *dir, GCancellable *cancellable,
-                           GError **error)
+vmctl_share_prepare (VmctlShare *share, const char *dir, GCancellable *cancellable, GError **error)
 {
   return vmctl_share_save (dir, share, error) && vmctl_manifest_begin (dir, error)
          && (share->mode != VMCTL_SHARE_REVIEW
@@ -110,8 +109,8 @@ vmctl_share_furnish (VmctlJail *jail, const char *dir, const VmctlShare *share, 
 }
 
 gboolean
-vmctl_share_start_view_typed (const VmctlShare *share, const char *dir, int reports,
-                              VmctlJail *view, int fuse, GError **error)
+vmctl_share_start_view (const VmctlShare *share, const char *dir, int reports, VmctlJail *view,
+                        int fuse, GError **error)
 {
   if (!vmctl_share_furnish (view, dir, share, TRUE, error))
     return FALSE;
@@ -170,7 +169,7 @@ add_mount (VmctlBuffer *fields, const VmctlArea *area)
 }
 
 void
-vmctl_share_describe_mounts_typed (const VmctlShare *share, VmctlBuffer *fields)
+vmctl_share_describe_mounts (const VmctlShare *share, VmctlBuffer *fields)
 {
   const VmctlArea *repository = vmctl_share_find_area (share, VMCTL_AREA_REPOSITORY);
 
@@ -249,9 +248,8 @@ vmctl_vacancy_free (VmctlVacancy *vacancy)
 }
 
 gboolean
-vmctl_share_start_typed (const VmctlShare *share, const char *dir, int reports,
-                         VmctlVacancy *vacancy, GPtrArray *jails, GCancellable *cancellable,
-                         GError **error)
+vmctl_share_start (const VmctlShare *share, const char *dir, int reports, VmctlVacancy *vacancy,
+                   GPtrArray *jails, GCancellable *cancellable, GError **error)
 {
   g_autoptr (VmctlVacancy) leaving = vacancy;
   VmctlJail *view = vmctl_jail_new ("the project's view");
@@ -261,7 +259,7 @@ vmctl_share_start_typed (const VmctlShare *share, const char *dir, int reports,
   g_ptr_array_insert (jails, 0, view);
   vmctl_close (&leaving->notice);
   return vmctl_jail_wait (leaving->jail, vmctl_deadline (MOUNT_SECONDS), cancellable, error)
-         && vmctl_share_start_view_typed (share, dir, reports, view, leaving->fuse, error);
+         && vmctl_share_start_view (share, dir, reports, view, leaving->fuse, error);
 }
 
 gboolean
@@ -286,7 +284,7 @@ vmctl_share_try (const char *dir, GCancellable *cancellable, GError **error)
       || !vmctl_write_all (client, greeting, sizeof greeting))
     return vmctl_fail_errno (error, "can't make a socket");
 
-  VmctlVacancy *vacancy = vmctl_share_prepare_typed (share, dir, cancellable, error)
+  VmctlVacancy *vacancy = vmctl_share_prepare (share, dir, cancellable, error)
                               ? vmctl_vacancy_new (listener, jails, cancellable, error)
                               : NULL;
 
@@ -299,7 +297,7 @@ vmctl_share_try (const char *dir, GCancellable *cancellable, GError **error)
       vmctl_wait_readable (client, vmctl_deadline (MOUNT_SECONDS), cancellable, NULL)
       && read (client, &answer, 1) == 1;
 
-  if (!vmctl_share_start_typed (share, dir, reports, vacancy, jails, cancellable, error))
+  if (!vmctl_share_start (share, dir, reports, vacancy, jails, cancellable, error))
     return FALSE;
   return answered || vmctl_jail_fail (jails->pdata[1], error);
 }

@@ -7,8 +7,8 @@
 #include "sandbox/jail.h"
 
 /* Keeps @share and an empty journal in the session's @dir, and makes a review's copy. */
-gboolean vmctl_share_prepare_typed (VmctlShare *share, const char *dir, GCancellable *cancellable,
-                                    GError **error);
+gboolean vmctl_share_prepare (VmctlShare *share, const char *dir, GCancellable *cancellable,
+                              GError **error);
 
 /* A view that is mounted for virtiofsd, and has no folders yet. */
 typedef struct VmctlVacancy VmctlVacancy;
@@ -21,13 +21,13 @@ void vmctl_vacancy_free (VmctlVacancy *vacancy);
 
 /* Replaces @vacancy, which this frees, with the view of @share, and adds the view's jail to @jails.
  * The view writes its reports into the pipe @reports. */
-gboolean vmctl_share_start_typed (const VmctlShare *share, const char *dir, int reports,
-                                  VmctlVacancy *vacancy, GPtrArray *jails,
-                                  GCancellable *cancellable, GError **error);
+gboolean vmctl_share_start (const VmctlShare *share, const char *dir, int reports,
+                            VmctlVacancy *vacancy, GPtrArray *jails, GCancellable *cancellable,
+                            GError **error);
 
 /* Starts the view alone in the new jail @view, to serve the mounted FUSE descriptor @fuse. */
-gboolean vmctl_share_start_view_typed (const VmctlShare *share, const char *dir, int reports,
-                                       VmctlJail *view, int fuse, GError **error);
+gboolean vmctl_share_start_view (const VmctlShare *share, const char *dir, int reports,
+                                 VmctlJail *view, int fuse, GError **error);
 
 typedef void (*VmctlViewReportFunc) (const VmctlViewReport *report, gpointer data);
 
@@ -36,7 +36,7 @@ typedef void (*VmctlViewReportFunc) (const VmctlViewReport *report, gpointer dat
 gssize vmctl_view_read_reports (int fd, GString *unread, VmctlViewReportFunc func, gpointer data);
 
 /* The fields of the guest's "share" call. */
-void vmctl_share_describe_mounts_typed (const VmctlShare *share, VmctlBuffer *fields);
+void vmctl_share_describe_mounts (const VmctlShare *share, VmctlBuffer *fields);
 
 /* Serves an empty view, with its journal in @dir, and greets virtiofsd as QEMU would. */
 gboolean vmctl_share_try (const char *dir, GCancellable *cancellable, GError **error);

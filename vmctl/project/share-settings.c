@@ -57,7 +57,7 @@ add_rules (VmctlStore *store, VmctlShare *share, GError **error)
       options[i].offset = (gsize) ((char *) list - (char *) &rules);
     }
 
-  g_autoptr (VmctlSettings) settings = vmctl_settings_new_typed (options, &rules);
+  g_autoptr (VmctlSettings) settings = vmctl_settings_new (options, &rules);
   g_autofree char *built_in = vmctl_data_path ("share/project.yaml");
   g_autofree char *own = vmctl_path (store->config, "project.yaml");
 

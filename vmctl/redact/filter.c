@@ -41,7 +41,7 @@ compile (const VmctlFilterRule *rule, GError **error)
 GPtrArray *
 vmctl_filter_load_rules (VmctlStore *store, GError **error)
 {
-  return vmctl_table_load_typed (store, "output.yaml", &vmctl_filter_rule_type, error);
+  return vmctl_table_load (store, "output.yaml", &vmctl_filter_rule_type, error);
 }
 
 VmctlFilter *
@@ -124,8 +124,8 @@ make_valid (const char *bytes, gsize size)
 }
 
 char *
-vmctl_filter_apply_typed (VmctlFilter *filter, const char *bytes, gsize size, GPtrArray *flags,
-                          GError **error)
+vmctl_filter_apply (VmctlFilter *filter, const char *bytes, gsize size, GPtrArray *flags,
+                    GError **error)
 {
   g_autofree char *text = make_valid (bytes, size);
 
@@ -152,17 +152,3 @@ vmctl_filter_apply_typed (VmctlFilter *filter, const char *bytes, gsize size, GP
     }
   return g_steal_pointer (&text);
 }
-
-/* BRIDGE */
-char *
-vmctl_filter_apply (VmctlFilter *filter, const char *bytes, gsize size, JsonArray *flags,
-                    GError **error)
-{
-  g_autoptr (GPtrArray) list = vmctl_list_from_json (&vmctl_flag_type, flags, NULL);
-  char *text = vmctl_filter_apply_typed (filter, bytes, size, list, error);
-
-  for (guint i = json_array_get_length (flags); i < list->len; i++)
-    json_array_add_object_element (flags, vmctl_flag_to_json (list->pdata[i]));
-  return text;
-}
-/* END BRIDGE */

@@ -24,13 +24,8 @@ void vmctl_filter_free (VmctlFilter *filter);
 
 /* Gives @bytes as valid UTF-8, with each rule applied. Each rule that matches and has a level adds
  * a VmctlFlag to @flags, unless its flag is there already. */
-char *vmctl_filter_apply_typed (VmctlFilter *filter, const char *bytes, gsize size,
-                                GPtrArray *flags, GError **error);
-/* BRIDGE */
-#include "base/json.h"
-char *vmctl_filter_apply (VmctlFilter *filter, const char *bytes, gsize size, JsonArray *flags,
+char *vmctl_filter_apply (VmctlFilter *filter, const char *bytes, gsize size, GPtrArray *flags,
                           GError **error);
-/* END BRIDGE */
 
 typedef enum
 {

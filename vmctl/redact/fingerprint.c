@@ -49,7 +49,7 @@ add_one (GPtrArray *fingerprints, const char *text)
 }
 
 void
-vmctl_fingerprints_add_typed (GPtrArray *fingerprints, const char *secret)
+vmctl_fingerprints_add (GPtrArray *fingerprints, const char *secret)
 {
   if (secret == NULL || strlen (secret) < SHORTEST)
     return;
@@ -99,15 +99,3 @@ vmctl_fingerprint_find (const VmctlFingerprint *fingerprint, const char *text, g
       hash -= (guchar) text[start] * oldest_weight;
     }
 }
-
-/* BRIDGE */
-void
-vmctl_fingerprints_add (JsonArray *fingerprints, const char *secret)
-{
-  g_autoptr (GPtrArray) list = vmctl_list_new (&vmctl_fingerprint_type);
-
-  vmctl_fingerprints_add_typed (list, secret);
-  for (guint i = 0; i < list->len; i++)
-    json_array_add_object_element (fingerprints, vmctl_fingerprint_to_json (list->pdata[i]));
-}
-/* END BRIDGE */

@@ -7,10 +7,7 @@
 
 /* Adds the VmctlFingerprints of @secret to @fingerprints. A secret of under four bytes gets none:
  * it would be masked all over every text, and the gaps would spell it out. */
-void vmctl_fingerprints_add_typed (GPtrArray *fingerprints, const char *secret);
-/* BRIDGE */
-void vmctl_fingerprints_add (JsonArray *fingerprints, const char *secret);
-/* END BRIDGE */
+void vmctl_fingerprints_add (GPtrArray *fingerprints, const char *secret);
 
 /* Appends a VmctlSpan to @spans for each place where @text holds the secret of @fingerprint. */
 void vmctl_fingerprint_find (const VmctlFingerprint *fingerprint, const char *text, gsize size,

@@ -15,7 +15,7 @@ struct VmctlMask
 };
 
 VmctlMask *
-vmctl_mask_new_typed (const VmctlMaskSpec *spec, GError **error)
+vmctl_mask_new (const VmctlMaskSpec *spec, GError **error)
 {
   VmctlFilter *filter = vmctl_filter_new (spec->rules, error);
 
@@ -29,7 +29,7 @@ vmctl_mask_load (VmctlStore *store, GError **error)
 {
   g_autoptr (GPtrArray) rules = vmctl_filter_load_rules (store, error);
 
-  return rules != NULL ? vmctl_mask_new_typed (&(VmctlMaskSpec){ rules }, error) : NULL;
+  return rules != NULL ? vmctl_mask_new (&(VmctlMaskSpec){ rules }, error) : NULL;
 }
 
 void
@@ -41,14 +41,14 @@ vmctl_mask_free (VmctlMask *mask)
 }
 
 void
-vmctl_mask_set_fingerprints_typed (VmctlMask *mask, GPtrArray *fingerprints)
+vmctl_mask_set_fingerprints (VmctlMask *mask, GPtrArray *fingerprints)
 {
   g_ptr_array_unref (mask->spec->fingerprints);
   mask->spec->fingerprints = g_ptr_array_ref (fingerprints);
 }
 
 const VmctlMaskSpec *
-vmctl_mask_describe_typed (VmctlMask *mask)
+vmctl_mask_describe (VmctlMask *mask)
 {
   return mask->spec;
 }
@@ -329,40 +329,3 @@ vmctl_mask_list_secrets (VmctlMask *mask, const char *bytes, gsize size)
     }
   return secrets;
 }
-
-/* BRIDGE */
-VmctlMask *
-vmctl_mask_new (JsonObject *description, GError **error)
-{
-  g_autoptr (VmctlMaskSpec) spec = vmctl_mask_spec_from_json (description, error);
-
-  return spec != NULL ? vmctl_mask_new_typed (spec, error) : NULL;
-}
-
-JsonObject *
-vmctl_mask_describe (VmctlMask *mask)
-{
-  return vmctl_mask_spec_to_json (mask->spec);
-}
-
-void
-vmctl_mask_set_fingerprints (VmctlMask *mask, JsonArray *fingerprints)
-{
-  g_autoptr (GPtrArray) list = vmctl_list_from_json (&vmctl_fingerprint_type, fingerprints, NULL);
-
-  vmctl_mask_set_fingerprints_typed (mask, list);
-}
-
-void
-vmctl_mask_member (VmctlMask *mask, JsonObject *object, const char *key)
-{
-  if (json_object_has_member (object, key))
-    mask_node (mask, json_object_get_member (object, key));
-}
-
-void
-vmctl_mask_object (VmctlMask *mask, JsonObject *object)
-{
-  vmctl_mask_entry (mask, object);
-}
-/* END BRIDGE */

@@ -10,11 +10,11 @@ VmctlMask *vmctl_mask_load (VmctlStore *store, GError **error);
 void vmctl_mask_free (VmctlMask *mask);
 
 /* Takes a reference to the VmctlFingerprints, which replace any earlier ones. */
-void vmctl_mask_set_fingerprints_typed (VmctlMask *mask, GPtrArray *fingerprints);
+void vmctl_mask_set_fingerprints (VmctlMask *mask, GPtrArray *fingerprints);
 
 /* Gives what a jail needs to make the same mask. The result belongs to @mask. */
-const VmctlMaskSpec *vmctl_mask_describe_typed (VmctlMask *mask);
-VmctlMask *vmctl_mask_new_typed (const VmctlMaskSpec *spec, GError **error);
+const VmctlMaskSpec *vmctl_mask_describe (VmctlMask *mask);
+VmctlMask *vmctl_mask_new (const VmctlMaskSpec *spec, GError **error);
 
 /* Gives the VmctlSpans of the secrets in the UTF-8 @text, sorted and not overlapping. A secret is
  * found even if colours or invisible characters break it up. */
@@ -34,14 +34,6 @@ void vmctl_mask_value (VmctlMask *mask, const VmctlType *type, gpointer value);
 
 /* The same for a log's line as it is stored, which may have members that no table names. */
 void vmctl_mask_entry (VmctlMask *mask, JsonObject *entry);
-
-/* BRIDGE */
-void vmctl_mask_set_fingerprints (VmctlMask *mask, JsonArray *fingerprints);
-JsonObject *vmctl_mask_describe (VmctlMask *mask);
-VmctlMask *vmctl_mask_new (JsonObject *description, GError **error);
-void vmctl_mask_member (VmctlMask *mask, JsonObject *object, const char *key);
-void vmctl_mask_object (VmctlMask *mask, JsonObject *object);
-/* END BRIDGE */
 
 /* The set of secrets in a file's content, which may be any bytes. Empty for a binary file. */
 GHashTable *vmctl_mask_list_secrets (VmctlMask *mask, const char *bytes, gsize size);

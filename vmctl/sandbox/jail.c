@@ -289,7 +289,7 @@ add_fact (const VmctlJail *jail, GHashTable *facts, const char *aspect, const ch
 }
 
 gboolean
-vmctl_jail_describe_typed (VmctlJail *jail, GHashTable *facts)
+vmctl_jail_describe (VmctlJail *jail, GHashTable *facts)
 {
   g_autofree char *mounts = describe_mounts (jail);
   g_autofree char *status = read_about (jail, "status");

@@ -44,10 +44,7 @@ void vmctl_jail_kill (VmctlJail *jail);
 
 /* Adds a digest to @facts for each aspect of the jail's confinement. FALSE if the jail has been
  * stopped. */
-gboolean vmctl_jail_describe_typed (VmctlJail *jail, GHashTable *facts);
-/* BRIDGE */
-#define vmctl_jail_describe(jail, facts) (void) 0
-/* END BRIDGE */
+gboolean vmctl_jail_describe (VmctlJail *jail, GHashTable *facts);
 
 /* Becomes readable when the jail has ended. */
 int vmctl_jail_get_exit_fd (VmctlJail *jail);

@@ -27,9 +27,9 @@ run_in_guest (VmctlStore *store, const VmctlRecord *record, const char *const *a
 {
   g_autoptr (GPtrArray) no_options = g_ptr_array_new ();
 
-  return vmctl_link_exec_typed (store, record,
-                                &(VmctlRequest){ .options = no_options, .command = (GStrv) argv },
-                                TRUE, cancellable, error);
+  return vmctl_link_exec (store, record,
+                          &(VmctlRequest){ .options = no_options, .command = (GStrv) argv }, TRUE,
+                          cancellable, error);
 }
 
 /* The guest's complaint comes first, since the host's end fails whenever the guest's does. */
@@ -65,8 +65,8 @@ name_of (const char *path)
 }
 
 gboolean
-vmctl_copy_in_typed (VmctlStore *store, const VmctlRecord *record, const char *source,
-                     const char *guest_path, GCancellable *cancellable, GError **error)
+vmctl_copy_in (VmctlStore *store, const VmctlRecord *record, const char *source,
+               const char *guest_path, GCancellable *cancellable, GError **error)
 {
   g_autofree char *real = realpath (source, NULL);
 
@@ -138,13 +138,13 @@ static char *
 fetch (VmctlEvidence *evidence, const char *guest_path, const char *stage,
        GCancellable *cancellable, GError **error)
 {
-  if (evidence->record_typed->state != VMCTL_SESSION_RUNNING)
+  if (evidence->record->state != VMCTL_SESSION_RUNNING)
     return vmctl_evidence_fetch (evidence, guest_path, FALSE, stage, cancellable, error)
                ? g_strdup ("item")
                : NULL;
 
   g_autoptr (VmctlLink) link =
-      run_in_guest (evidence->store, evidence->record_typed,
+      run_in_guest (evidence->store, evidence->record,
                     VMCTL_ARGV ("sh", "-c", send_script, "cp", guest_path), cancellable, error);
 
   return link != NULL ? unpack (link, stage, cancellable, error) : NULL;

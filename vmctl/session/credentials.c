@@ -101,8 +101,8 @@ gather_one (VmctlStore *store, VmctlDefinition *definition, const VmctlSecretSpe
 }
 
 GPtrArray *
-vmctl_credentials_gather_typed (VmctlStore *store, VmctlDefinition *definition,
-                                GCancellable *cancellable, GError **error)
+vmctl_credentials_gather (VmctlStore *store, VmctlDefinition *definition, GCancellable *cancellable,
+                          GError **error)
 {
   VmctlSettings *settings = definition->settings;
   g_auto (GStrv) entries = g_strdupv (definition->spec.secret);
@@ -146,7 +146,7 @@ vmctl_credentials_has_key (VmctlStore *store, const VmctlSpec *spec)
 }
 
 void
-vmctl_credentials_hide_typed (VmctlDefinition *definition)
+vmctl_credentials_hide (VmctlDefinition *definition)
 {
   for (GStrv entry = definition->spec.secret; *entry != NULL; entry++)
     {
@@ -206,7 +206,7 @@ add_git_login (VmctlNetwork *network, const char *name, GStrv hosts)
 }
 
 void
-vmctl_credentials_apply_typed (const GPtrArray *secrets, const char *project, VmctlNetwork *network)
+vmctl_credentials_apply (const GPtrArray *secrets, const char *project, VmctlNetwork *network)
 {
   VMCTL_FOREACH (VmctlSecret, secret, secrets)
     {

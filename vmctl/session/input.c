@@ -224,8 +224,8 @@ await_silence (VmctlLink *link, GCancellable *cancellable, GError **error)
 }
 
 gboolean
-vmctl_input_send_typed (VmctlStore *store, const VmctlRecord *record, const char *const *words,
-                        GCancellable *cancellable, GError **error)
+vmctl_input_send (VmctlStore *store, const VmctlRecord *record, const char *const *words,
+                  GCancellable *cancellable, GError **error)
 {
   g_autoptr (GPtrArray) commands = vmctl_input_to_commands (words, error);
 

@@ -6,6 +6,5 @@
 /* The commands, each a GStrv, for @words such as "click" "10" "20". Fails with INVALID_ARGUMENT. */
 GPtrArray *vmctl_input_to_commands (const char *const *words, GError **error);
 
-gboolean vmctl_input_send_typed (VmctlStore *store, const VmctlRecord *record,
-                                 const char *const *words, GCancellable *cancellable,
-                                 GError **error);
+gboolean vmctl_input_send (VmctlStore *store, const VmctlRecord *record, const char *const *words,
+                           GCancellable *cancellable, GError **error);

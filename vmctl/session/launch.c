@@ -116,7 +116,7 @@ claim_sign_in_port (Launch *launch)
   g_autoptr (GError) error = NULL;
 
   if (port != NULL
-      && vmctl_session_login_needs_port_typed (&launch->login, launch->store, launch->definition)
+      && vmctl_session_login_needs_port (&launch->login, launch->store, launch->definition)
       && !claim_port (launch, port, &error))
     vmctl_notice (&launch->store->progress, "a browser can't finish a sign-in now: %.*s",
                   (int) strcspn (error->message, "\n"), error->message);
@@ -142,13 +142,13 @@ complete_bind (Launch *launch, const VmctlImage *image, GError **error)
 
   g_clear_pointer (&bind->kept, vmctl_kept_rules_free);
   vmctl_network_free (bind->network);
-  bind->network = vmctl_network_from_settings_typed (
-      launch->store, image->snapshot, definition->settings, &definition->spec, FALSE, error);
+  bind->network = vmctl_network_from_settings (launch->store, image->snapshot, definition->settings,
+                                               &definition->spec, FALSE, error);
   if (bind->network == NULL)
     return FALSE;
-  vmctl_credentials_apply_typed (launch->secrets, definition->spec.recorded.project, bind->network);
-  vmctl_session_login_add_network_typed (&launch->login, launch->store, definition, bind->network);
-  return vmctl_network_settle_secrets_typed (bind->network, &launch->store->progress, error)
+  vmctl_credentials_apply (launch->secrets, definition->spec.recorded.project, bind->network);
+  vmctl_session_login_add_network (&launch->login, launch->store, definition, bind->network);
+  return vmctl_network_settle_secrets (bind->network, &launch->store->progress, error)
          && vmctl_session_login_get_kept (&launch->login, definition, launch->secrets, &bind->kept,
                                           error)
          && vmctl_trace_mark (launch->trace, "check the image, and work out the network");
@@ -254,7 +254,7 @@ check_memory (const VmctlDefinition *definition, GError **error)
 static gboolean
 make_room (VmctlStore *store, const VmctlDefinition *definition, GError **error)
 {
-  if (vmctl_agent_state_typed (store, definition) != VMCTL_IMAGE_READY
+  if (vmctl_agent_state (store, definition) != VMCTL_IMAGE_READY
       || !vmctl_store_check_space (store, VMCTL_SPACE_RESERVE, "", NULL))
     vmctl_prune_quietly (store);
   return vmctl_store_check_space (store, VMCTL_SPACE_RESERVE, "start a session", error);
@@ -293,20 +293,18 @@ work_out (Launch *launch, GCancellable *cancellable, GError **error)
   /* All worktrees of a project have the cache of its main checkout. */
   g_autofree char *checkout = g_strdup (spec->recorded.project);
 
-  if ((launch->secrets = vmctl_credentials_gather_typed (store, definition, cancellable, error))
-          == NULL
+  if ((launch->secrets = vmctl_credentials_gather (store, definition, cancellable, error)) == NULL
       || (spec->recorded.worktree != NULL
           && !enter_worktree (store, definition, cancellable, error))
       || (bind->share = vmctl_share_from_spec (store, spec, error)) == NULL
-      || (bind->copies = vmctl_copies_list_typed (spec, FALSE, spec->recorded.project, error))
-             == NULL
+      || (bind->copies = vmctl_copies_list (spec, FALSE, spec->recorded.project, error)) == NULL
       || !claim (launch, spec, error) || !check_memory (definition, error)
       || !make_room (store, definition, error)
       || !vmctl_session_login_open (&launch->login, store, request, definition, error))
     return FALSE;
   warn_if_self_is_shared (store, spec->recorded.project);
   claim_sign_in_port (launch);
-  vmctl_session_announce_share_typed (store, bind->share);
+  vmctl_session_announce_share (store, bind->share);
 
   bind->edit = request->is_edit;
   bind->parent = g_strdup (request->parent);
@@ -315,8 +313,8 @@ work_out (Launch *launch, GCancellable *cancellable, GError **error)
     bind->cache_name = vmctl_project_name_for (definition->name, checkout);
   if (!request->is_bare && !request->is_sign_in)
     {
-      bind->request = vmctl_resume_describe_request_typed (request, definition, checkout);
-      vmctl_masking_note_secrets_typed (bind->request, launch->secrets);
+      bind->request = vmctl_resume_describe_request (request, definition, checkout);
+      vmctl_masking_note_secrets (bind->request, launch->secrets);
     }
   return vmctl_trace_mark (launch->trace, "work out the settings");
 }

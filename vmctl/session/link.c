@@ -62,7 +62,7 @@ vmctl_link_spawn (VmctlPrepare prepare, GCancellable *cancellable, GError **erro
 }
 
 VmctlLink *
-vmctl_link_connect_typed (VmctlStore *store, const VmctlRecord *record, GError **error)
+vmctl_link_connect (VmctlStore *store, const VmctlRecord *record, GError **error)
 {
   int socket = record->state == VMCTL_SESSION_RUNNING
                    ? vmctl_message_connect (record->dir, VMCTL_SESSION_SOCKET, NULL)
@@ -197,7 +197,7 @@ VmctlLink *
 vmctl_link_run (VmctlStore *store, const VmctlRecord *record, const VmctlOrder *order,
                 const VmctlRequest *request, GCancellable *cancellable, GError **error)
 {
-  g_autoptr (VmctlLink) link = vmctl_link_connect_typed (store, record, error);
+  g_autoptr (VmctlLink) link = vmctl_link_connect (store, record, error);
 
   return link != NULL && vmctl_link_send_with_pipes (link, order, request, error)
                  && vmctl_link_await_start (link, cancellable, error)
@@ -206,8 +206,8 @@ vmctl_link_run (VmctlStore *store, const VmctlRecord *record, const VmctlOrder *
 }
 
 VmctlLink *
-vmctl_link_exec_typed (VmctlStore *store, const VmctlRecord *record, const VmctlRequest *request,
-                       gboolean as_root, GCancellable *cancellable, GError **error)
+vmctl_link_exec (VmctlStore *store, const VmctlRecord *record, const VmctlRequest *request,
+                 gboolean as_root, GCancellable *cancellable, GError **error)
 {
   g_autoptr (VmctlSpec) spec = vmctl_request_resolve_exec (request, error);
 
@@ -221,8 +221,8 @@ vmctl_link_exec_typed (VmctlStore *store, const VmctlRecord *record, const Vmctl
 }
 
 VmctlLink *
-vmctl_link_attach_typed (VmctlStore *store, const VmctlRecord *record, guint rows, guint columns,
-                         GCancellable *cancellable, GError **error)
+vmctl_link_attach (VmctlStore *store, const VmctlRecord *record, guint rows, guint columns,
+                   GCancellable *cancellable, GError **error)
 {
   VmctlRequest request = {
     .terminal = TRUE, .merge_stderr = TRUE, .rows = rows, .columns = columns
@@ -233,10 +233,10 @@ vmctl_link_attach_typed (VmctlStore *store, const VmctlRecord *record, guint row
 }
 
 VmctlLink *
-vmctl_link_ask_typed (VmctlStore *store, const VmctlRecord *record, const VmctlOrder *order, int fd,
-                      GCancellable *cancellable, GError **error)
+vmctl_link_ask (VmctlStore *store, const VmctlRecord *record, const VmctlOrder *order, int fd,
+                GCancellable *cancellable, GError **error)
 {
-  g_autoptr (VmctlLink) link = vmctl_link_connect_typed (store, record, error);
+  g_autoptr (VmctlLink) link = vmctl_link_connect (store, record, error);
 
   return link != NULL && vmctl_send (link->socket, &vmctl_order_type, order, &fd, fd >= 0, error)
                  && vmctl_link_await_start (link, cancellable, error)
@@ -245,10 +245,10 @@ vmctl_link_ask_typed (VmctlStore *store, const VmctlRecord *record, const VmctlO
 }
 
 gboolean
-vmctl_link_stop_session_typed (VmctlStore *store, const VmctlRecord *record,
-                               GCancellable *cancellable, GError **error)
+vmctl_link_stop_session (VmctlStore *store, const VmctlRecord *record, GCancellable *cancellable,
+                         GError **error)
 {
-  g_autoptr (VmctlLink) link = vmctl_link_connect_typed (store, record, NULL);
+  g_autoptr (VmctlLink) link = vmctl_link_connect (store, record, NULL);
   g_autofree char *path = vmctl_path (record->dir, VMCTL_LOCK_NAME);
 
   if (link != NULL)

@@ -28,7 +28,7 @@ VmctlLink *vmctl_link_new (int socket);
 /* Starts a supervisor, and sends it @prepare. */
 VmctlLink *vmctl_link_spawn (VmctlPrepare prepare, GCancellable *cancellable, GError **error);
 /* Fails unless the session is running. */
-VmctlLink *vmctl_link_connect_typed (VmctlStore *store, const VmctlRecord *record, GError **error);
+VmctlLink *vmctl_link_connect (VmctlStore *store, const VmctlRecord *record, GError **error);
 /* Waits a while for the supervisor to be gone. */
 void vmctl_link_await_exit (VmctlLink *link);
 /* A command that is still running gets a hang-up. A session that @link started ends. */
@@ -52,18 +52,17 @@ void vmctl_link_stop (VmctlLink *link);
 VmctlLink *vmctl_link_run (VmctlStore *store, const VmctlRecord *record, const VmctlOrder *order,
                            const VmctlRequest *request, GCancellable *cancellable, GError **error);
 /* Has a running session carry out an @order that needs no pipes. @fd may be -1. */
-VmctlLink *vmctl_link_ask_typed (VmctlStore *store, const VmctlRecord *record,
-                                 const VmctlOrder *order, int fd, GCancellable *cancellable,
-                                 GError **error);
+VmctlLink *vmctl_link_ask (VmctlStore *store, const VmctlRecord *record, const VmctlOrder *order,
+                           int fd, GCancellable *cancellable, GError **error);
 /* Runs a further command in a running session. */
-VmctlLink *vmctl_link_exec_typed (VmctlStore *store, const VmctlRecord *record,
-                                  const VmctlRequest *request, gboolean as_root,
-                                  GCancellable *cancellable, GError **error);
+VmctlLink *vmctl_link_exec (VmctlStore *store, const VmctlRecord *record,
+                            const VmctlRequest *request, gboolean as_root,
+                            GCancellable *cancellable, GError **error);
 /* Takes over the terminal of a detached session. */
-VmctlLink *vmctl_link_attach_typed (VmctlStore *store, const VmctlRecord *record, guint rows,
-                                    guint columns, GCancellable *cancellable, GError **error);
+VmctlLink *vmctl_link_attach (VmctlStore *store, const VmctlRecord *record, guint rows,
+                              guint columns, GCancellable *cancellable, GError **error);
 /* Ends a session, and waits until it has ended. A session that has ended already is no error. */
-gboolean vmctl_link_stop_session_typed (VmctlStore *store, const VmctlRecord *record,
-                                        GCancellable *cancellable, GError **error);
+gboolean vmctl_link_stop_session (VmctlStore *store, const VmctlRecord *record,
+                                  GCancellable *cancellable, GError **error);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VmctlLink, vmctl_link_free)

@@ -63,9 +63,8 @@ watch_both (int changes, const char *path, int socket)
 }
 
 gboolean
-vmctl_session_read_log_typed (VmctlStore *store, const VmctlRecord *record, gboolean follow,
-                              VmctlLogFunc func, gpointer data, GCancellable *cancellable,
-                              GError **error)
+vmctl_session_read_log (VmctlStore *store, const VmctlRecord *record, gboolean follow,
+                        VmctlLogFunc func, gpointer data, GCancellable *cancellable, GError **error)
 {
   g_autofree char *path = vmctl_path (record->dir, VMCTL_SESSION_LOG);
   vmctl_autofd int fd = open (path, O_RDONLY | O_CLOEXEC);
@@ -73,14 +72,14 @@ vmctl_session_read_log_typed (VmctlStore *store, const VmctlRecord *record, gboo
   if (fd < 0)
     return vmctl_fail_errno (error, "can't read %s", path);
 
-  g_autoptr (VmctlMask) mask = vmctl_masking_load_typed (store, record, error);
+  g_autoptr (VmctlMask) mask = vmctl_masking_load (store, record, error);
 
   if (mask == NULL)
     return FALSE;
 
   /* This has the gateway hand in what it is still counting. The link stays open until the end. */
-  g_autoptr (VmctlLink) link = vmctl_link_ask_typed (
-      store, record, &(VmctlOrder){ VMCTL_ORDER_SYNC }, -1, cancellable, NULL);
+  g_autoptr (VmctlLink) link =
+      vmctl_link_ask (store, record, &(VmctlOrder){ VMCTL_ORDER_SYNC }, -1, cancellable, NULL);
   vmctl_autofd int changes = follow && link != NULL ? inotify_init1 (IN_CLOEXEC | IN_NONBLOCK) : -1;
   vmctl_autofd int news = changes >= 0 ? watch_both (changes, path, link->socket) : -1;
   g_autoptr (GString) rest = g_string_new (NULL);

@@ -43,7 +43,7 @@ runs_own_command (VmctlStore *store, const VmctlDefinition *agent)
 }
 
 VmctlLoginStatus *
-vmctl_session_login_describe_typed (VmctlStore *store, const VmctlRequest *request, GError **error)
+vmctl_session_login_describe (VmctlStore *store, const VmctlRequest *request, GError **error)
 {
   g_autoptr (VmctlDefinition) agent = vmctl_request_resolve (store, request, error);
 
@@ -213,8 +213,8 @@ vmctl_session_login_clear (VmctlSessionLogin *login)
 }
 
 gboolean
-vmctl_session_login_needs_port_typed (const VmctlSessionLogin *login, VmctlStore *store,
-                                      const VmctlDefinition *agent)
+vmctl_session_login_needs_port (const VmctlSessionLogin *login, VmctlStore *store,
+                                const VmctlDefinition *agent)
 {
   return login->signs_in
          || (login->place == VMCTL_LOGIN_IN_GUEST && !login->exists
@@ -255,8 +255,8 @@ watch_secret_hosts (VmctlNetwork *network, const VmctlSpec *spec)
 }
 
 void
-vmctl_session_login_add_network_typed (const VmctlSessionLogin *login, VmctlStore *store,
-                                       const VmctlDefinition *agent, VmctlNetwork *network)
+vmctl_session_login_add_network (const VmctlSessionLogin *login, VmctlStore *store,
+                                 const VmctlDefinition *agent, VmctlNetwork *network)
 {
   const VmctlSpec *spec = &agent->spec;
 

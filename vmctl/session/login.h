@@ -14,8 +14,8 @@ typedef struct
 } VmctlSessionLogin;
 
 /* The login of the agent that @request would start. */
-VmctlLoginStatus *vmctl_session_login_describe_typed (VmctlStore *store,
-                                                      const VmctlRequest *request, GError **error);
+VmctlLoginStatus *vmctl_session_login_describe (VmctlStore *store, const VmctlRequest *request,
+                                                GError **error);
 /* Fills @sign_in, which is empty, with the request that signs in the agent that @request would
  * start. */
 gboolean vmctl_session_login_request_sign_in (VmctlStore *store, const VmctlRequest *request,
@@ -28,26 +28,15 @@ gboolean vmctl_session_login_open (VmctlSessionLogin *login, VmctlStore *store,
                                    GError **error);
 void vmctl_session_login_clear (VmctlSessionLogin *login);
 /* Whether a browser may have to call the guest back. */
-gboolean vmctl_session_login_needs_port_typed (const VmctlSessionLogin *login, VmctlStore *store,
-                                               const VmctlDefinition *agent);
+gboolean vmctl_session_login_needs_port (const VmctlSessionLogin *login, VmctlStore *store,
+                                         const VmctlDefinition *agent);
 
 /* Watches the agent's hosts, and lets the injector use the login. */
-void vmctl_session_login_add_network_typed (const VmctlSessionLogin *login, VmctlStore *store,
-                                            const VmctlDefinition *agent, VmctlNetwork *network);
+void vmctl_session_login_add_network (const VmctlSessionLogin *login, VmctlStore *store,
+                                      const VmctlDefinition *agent, VmctlNetwork *network);
 /* Sets *@rules to what the keeper is told, or to NULL if the session keeps no files. */
 gboolean vmctl_session_login_get_kept (const VmctlSessionLogin *login, const VmctlDefinition *agent,
                                        const GPtrArray *secrets, VmctlKeptRules **rules,
                                        GError **error);
 VmctlLoginUse *vmctl_session_login_get_use (const VmctlSessionLogin *login,
                                             const VmctlDefinition *agent);
-/* BRIDGE */
-#define vmctl_session_login_plan_sign_in vmctl_session_login_request_sign_in
-#define vmctl_session_login_describe(...)                                                          \
-  vmctl_login_status_to_json (vmctl_session_login_describe_typed (__VA_ARGS__))
-#define vmctl_session_login_add_network(login, store, definition, json)                            \
-  VMCTL_ON_NETWORK (                                                                               \
-      json, (vmctl_session_login_add_network_typed (login, store, definition, typed), TRUE))
-#define vmctl_session_login_add_rules(...) (void) 0
-#define vmctl_session_login_add_facts(...) (void) 0
-#define vmctl_session_login_needs_port(login, ...) ((login)->signs_in)
-/* END BRIDGE */

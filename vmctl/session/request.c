@@ -291,19 +291,3 @@ vmctl_request_resolve_exec (const VmctlRequest *request, GError **error)
              ? vmctl_spec_copy (&spec)
              : NULL;
 }
-/* BRIDGE */
-
-VmctlSettings *
-vmctl_plan_exec (const VmctlRequest *request, GError **error)
-{
-  g_autoptr (VmctlSpec) spec = vmctl_request_resolve_exec (request, error);
-  VmctlSettings *settings = spec != NULL ? vmctl_spec_new_settings (NULL) : NULL;
-
-  if (spec == NULL)
-    return NULL;
-  vmctl_settings_set_all (settings, "env", (const char *const *) spec->env, "", NULL);
-  vmctl_settings_set_all (settings, "command", (const char *const *) spec->recorded.command, "",
-                          NULL);
-  return settings;
-}
-/* END BRIDGE */

@@ -37,12 +37,3 @@ VmctlSpec *vmctl_request_resolve_exec (const VmctlRequest *request, GError **err
 
 /* The last value that @request gives the option @name, or NULL. */
 const char *vmctl_request_find_option (const VmctlRequest *request, const char *name);
-/* BRIDGE */
-#define vmctl_plan_settings vmctl_request_gather
-#define vmctl_plan_sizes vmctl_request_resolve_sizes
-#define vmctl_plan_session vmctl_request_resolve
-#define vmctl_plan_apply_flags vmctl_settings_apply_flags
-#define vmctl_plan_find_flag(list, key)                                                            \
-  vmctl_request_find_option (&(VmctlRequest){ .options = list }, key)
-VmctlSettings *vmctl_plan_exec (const VmctlRequest *request, GError **error);
-/* END BRIDGE */

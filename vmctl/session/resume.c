@@ -21,8 +21,8 @@ is_key (const VmctlSpec *spec, const char *variable)
 }
 
 VmctlStoredRequest *
-vmctl_resume_describe_request_typed (const VmctlRequest *request, const VmctlDefinition *agent,
-                                     const char *project)
+vmctl_resume_describe_request (const VmctlRequest *request, const VmctlDefinition *agent,
+                               const char *project)
 {
   g_autoptr (GStrvBuilder) builder = g_strv_builder_new ();
   g_autofree char *here = g_get_current_dir ();
@@ -61,12 +61,12 @@ check_ended (const VmctlRecord *record, GError **error)
 }
 
 gboolean
-vmctl_resume_load_request_typed (VmctlStore *store, const VmctlRecord *record,
-                                 VmctlRequest *request, GError **error)
+vmctl_resume_load_request (VmctlStore *store, const VmctlRecord *record, VmctlRequest *request,
+                           GError **error)
 {
   g_autoptr (GError) failure = NULL;
-  g_autoptr (VmctlStoredRequest) stored = vmctl_session_check_record_typed (record, &failure)
-                                              ? vmctl_session_load_request_typed (record, &failure)
+  g_autoptr (VmctlStoredRequest) stored = vmctl_session_check_record (record, &failure)
+                                              ? vmctl_session_load_request (record, &failure)
                                               : NULL;
 
   if (vmctl_error_is (failure, NOT_FOUND))
@@ -115,8 +115,8 @@ VmctlImage *
 vmctl_resume_make_image (VmctlStore *store, const char *id, char **clean_layer,
                          GCancellable *cancellable, GError **error)
 {
-  g_autoptr (VmctlRecord) record = vmctl_session_load_typed (store, id, error);
-  g_autoptr (VmctlLayer) disk = record != NULL && vmctl_session_check_record_typed (record, error)
+  g_autoptr (VmctlRecord) record = vmctl_session_load (store, id, error);
+  g_autoptr (VmctlLayer) disk = record != NULL && vmctl_session_check_record (record, error)
                                     ? copy_disk (store, record, cancellable, error)
                                     : NULL;
   g_autoptr (VmctlImage) image = g_new0 (VmctlImage, 1);
@@ -144,8 +144,8 @@ vmctl_resume_make_image (VmctlStore *store, const char *id, char **clean_layer,
 }
 
 gboolean
-vmctl_resume_keep_edit_typed (VmctlStore *store, const VmctlRecord *record,
-                              GCancellable *cancellable, GError **error)
+vmctl_resume_keep_edit (VmctlStore *store, const VmctlRecord *record, GCancellable *cancellable,
+                        GError **error)
 {
   const char *name = record->start.settings.name;
 
@@ -168,36 +168,3 @@ vmctl_resume_keep_edit_typed (VmctlStore *store, const VmctlRecord *record,
          && vmctl_generation_adopt (store, record->start.settings.agent, record->dir, snapshot,
                                     cancellable, error);
 }
-/* BRIDGE */
-#include "base/json.h"
-
-JsonObject *
-vmctl_resume_describe_request (const VmctlRequest *request, const VmctlDefinition *plan,
-                               const char *project)
-{
-  g_autoptr (VmctlStoredRequest) stored =
-      vmctl_resume_describe_request_typed (request, plan, project);
-
-  return vmctl_stored_request_to_json (stored);
-}
-
-gboolean
-vmctl_resume_load_request (VmctlStore *store, JsonObject *record, VmctlRequest *request,
-                           GError **error)
-{
-  g_autoptr (VmctlRecord) typed =
-      vmctl_session_load_typed (store, vmctl_json_string (record, "id"), error);
-
-  return typed != NULL && vmctl_resume_load_request_typed (store, typed, request, error);
-}
-
-gboolean
-vmctl_resume_keep_edit (VmctlStore *store, JsonObject *record, GCancellable *cancellable,
-                        GError **error)
-{
-  g_autoptr (VmctlRecord) typed =
-      vmctl_session_load_typed (store, vmctl_json_string (record, "id"), error);
-
-  return typed != NULL && vmctl_resume_keep_edit_typed (store, typed, cancellable, error);
-}
-/* END BRIDGE */

@@ -6,26 +6,18 @@
 #include "session/request.h"
 
 /* What a later resume needs of @request, which resolved to @agent. @project may be NULL. */
-VmctlStoredRequest *vmctl_resume_describe_request_typed (const VmctlRequest *request,
-                                                         const VmctlDefinition *agent,
-                                                         const char *project);
+VmctlStoredRequest *vmctl_resume_describe_request (const VmctlRequest *request,
+                                                   const VmctlDefinition *agent,
+                                                   const char *project);
 
 /* Fills in the agent, the options and the command that the ended session @record began with. */
-gboolean vmctl_resume_load_request_typed (VmctlStore *store, const VmctlRecord *record,
-                                          VmctlRequest *request, GError **error);
+gboolean vmctl_resume_load_request (VmctlStore *store, const VmctlRecord *record,
+                                    VmctlRequest *request, GError **error);
 
 /* Boots and saves a copy of session @id's disk. *@clean_layer is the agent's snapshot below it. */
 VmctlImage *vmctl_resume_make_image (VmctlStore *store, const char *id, char **clean_layer,
                                      GCancellable *cancellable, GError **error);
 
 /* Makes the disk of the ended edit @record its agent's next generation. */
-gboolean vmctl_resume_keep_edit_typed (VmctlStore *store, const VmctlRecord *record,
-                                       GCancellable *cancellable, GError **error);
-/* BRIDGE */
-JsonObject *vmctl_resume_describe_request (const VmctlRequest *request, const VmctlDefinition *plan,
-                                           const char *project);
-gboolean vmctl_resume_load_request (VmctlStore *store, JsonObject *record, VmctlRequest *request,
-                                    GError **error);
-gboolean vmctl_resume_keep_edit (VmctlStore *store, JsonObject *record, GCancellable *cancellable,
-                                 GError **error);
-/* END BRIDGE */
+gboolean vmctl_resume_keep_edit (VmctlStore *store, const VmctlRecord *record,
+                                 GCancellable *cancellable, GError **error);

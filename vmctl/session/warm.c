@@ -278,7 +278,7 @@ vmctl_warm_revive (VmctlStore *store, const char *agent, const VmctlImage *image
 }
 
 void
-vmctl_warm_describe_typed (VmctlStore *store, VmctlAgentInfo *agent)
+vmctl_warm_describe (VmctlStore *store, VmctlAgentInfo *agent)
 {
   g_autoptr (VmctlWarmWish) wish = load_wish (store, agent->name);
 

@@ -33,4 +33,4 @@ VmctlLink *vmctl_warm_take (VmctlStore *store, const char *agent, const VmctlPre
 void vmctl_warm_revive (VmctlStore *store, const char *agent, const VmctlImage *image);
 
 /* Sets the "warm" and the "warm_count" of @agent. */
-void vmctl_warm_describe_typed (VmctlStore *store, VmctlAgentInfo *agent);
+void vmctl_warm_describe (VmctlStore *store, VmctlAgentInfo *agent);

@@ -44,10 +44,6 @@ last_entry (const Slot *slot)
 static void
 update_values (VmctlSettings *settings)
 {
-  /* BRIDGE */
-  if (settings->values == NULL)
-    return;
-  /* END BRIDGE */
   for (Slot *slot = settings->slots; slot < settings->slots + settings->count; slot++)
     {
       gpointer member = G_STRUCT_MEMBER_P (settings->values, slot->option->offset);
@@ -139,7 +135,7 @@ append (Slot *slot, const VmctlSetting *entry)
 }
 
 VmctlSettings *
-vmctl_settings_new_typed (const VmctlOption *options, gpointer values)
+vmctl_settings_new (const VmctlOption *options, gpointer values)
 {
   gsize count = 0;
 
@@ -158,7 +154,7 @@ vmctl_settings_new_typed (const VmctlOption *options, gpointer values)
 VmctlSettings *
 vmctl_settings_copy (VmctlSettings *settings, gpointer values)
 {
-  VmctlSettings *copy = vmctl_settings_new_typed (settings->options, values);
+  VmctlSettings *copy = vmctl_settings_new (settings->options, values);
 
   for (gsize i = 0; i < settings->count; i++)
     for (const GList *link = settings->slots[i].entries.head; link != NULL; link = link->next)
@@ -430,52 +426,3 @@ vmctl_settings_describe (VmctlSettings *settings)
                                      describe_entry (slot, last_entry (slot)));
   return all;
 }
-/* BRIDGE */
-
-VmctlSettings *
-vmctl_settings_new (const VmctlKey *keys)
-{
-  VmctlOption *options = g_new0 (VmctlOption, 16);
-
-  for (gsize i = 0; keys[i].name != NULL; i++)
-    options[i] = (VmctlOption){ keys[i].name, keys[i].kind, .check = keys[i].check };
-  return vmctl_settings_new_typed (options, NULL);
-}
-
-static const Slot *
-slot_or_empty (VmctlSettings *settings, const char *key)
-{
-  static const Slot empty;
-  const Slot *slot = find_slot (settings, key, NULL);
-
-  return slot != NULL ? slot : &empty;
-}
-
-const char *
-vmctl_settings_text (VmctlSettings *settings, const char *key)
-{
-  return last_entry (slot_or_empty (settings, key))->text;
-}
-
-gint64
-vmctl_settings_number (VmctlSettings *settings, const char *key)
-{
-  return last_entry (slot_or_empty (settings, key))->number;
-}
-
-const char *
-vmctl_settings_source (VmctlSettings *settings, const char *key)
-{
-  return last_entry (slot_or_empty (settings, key))->source;
-}
-
-GStrv
-vmctl_settings_list (VmctlSettings *settings, const char *key)
-{
-  g_autoptr (GStrvBuilder) list = g_strv_builder_new ();
-
-  for (const GList *link = slot_or_empty (settings, key)->entries.head; link; link = link->next)
-    g_strv_builder_add (list, ((const VmctlSetting *) link->data)->text);
-  return g_strv_builder_end (list);
-}
-/* END BRIDGE */

@@ -21,7 +21,7 @@ typedef struct VmctlSettings VmctlSettings;
 
 /* The settings keep the struct @values up to date, and own what its members point to. Its lists are
  * never NULL. A change to an option frees what that option's member pointed to before. */
-VmctlSettings *vmctl_settings_new_typed (const VmctlOption *options, gpointer values);
+VmctlSettings *vmctl_settings_new (const VmctlOption *options, gpointer values);
 VmctlSettings *vmctl_settings_copy (VmctlSettings *settings, gpointer values);
 void vmctl_settings_free (VmctlSettings *settings);
 
@@ -63,23 +63,3 @@ const GList *vmctl_settings_get_all (VmctlSettings *settings, gconstpointer memb
 JsonObject *vmctl_settings_describe (VmctlSettings *settings);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VmctlSettings, vmctl_settings_free)
-/* BRIDGE */
-#define VMCTL_KEY_TEXT VMCTL_OPTION_TEXT
-#define VMCTL_KEY_FLAG VMCTL_OPTION_FLAG
-#define VMCTL_KEY_SIZE VMCTL_OPTION_SIZE
-#define VMCTL_KEY_TIME VMCTL_OPTION_TIME
-#define VMCTL_KEY_COUNT VMCTL_OPTION_COUNT
-#define VMCTL_KEY_LIST VMCTL_OPTION_LIST
-#define VMCTL_KEY_PATTERNS VMCTL_OPTION_PATTERNS
-typedef struct
-{
-  const char *name;
-  VmctlOptionKind kind;
-  gboolean (*check) (const char *value, GError **error);
-} VmctlKey;
-VmctlSettings *vmctl_settings_new (const VmctlKey *keys);
-const char *vmctl_settings_text (VmctlSettings *settings, const char *key);
-gint64 vmctl_settings_number (VmctlSettings *settings, const char *key);
-GStrv vmctl_settings_list (VmctlSettings *settings, const char *key);
-const char *vmctl_settings_source (VmctlSettings *settings, const char *key);
-/* END BRIDGE */

@@ -3,7 +3,6 @@
 
 #include "base/error.h"
 #include "base/files.h"
-#include "base/json.h"
 
 #define MAX_FILE_SIZE (16 << 20)
 
@@ -16,7 +15,10 @@ vmctl_json_load (const char *path, GError **error)
     return NULL;
 
   g_autoptr (JsonObject) object = vmctl_json_parse (text->str, text->len, NULL);
-  gint64 format = vmctl_json_int (object, "format");
+  JsonNode *node = object != NULL ? json_object_get_member (object, "format") : NULL;
+  gint64 format = node != NULL && json_node_get_value_type (node) == G_TYPE_INT64
+                      ? json_node_get_int (node)
+                      : 0;
 
   if (format < 1)
     return vmctl_fail_null (error, INVALID_DATA, "%s is damaged\n" VMCTL_JSON_DAMAGE_ADVICE, path);

@@ -26,7 +26,7 @@ make_stamp (VmctlLayer *layer)
       stat (path, &status);
 
       struct timespec time =
-          vmctl_layer_kind_typed (layer) == VMCTL_LAYER_SNAPSHOT ? status.st_ctim : status.st_mtim;
+          vmctl_layer_kind (layer) == VMCTL_LAYER_SNAPSHOT ? status.st_ctim : status.st_mtim;
 
       g_string_append_printf (stamp, "%ld %ld.%09ld\n", status.st_size, time.tv_sec, time.tv_nsec);
     }

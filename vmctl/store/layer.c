@@ -44,7 +44,7 @@ vmctl_layer_has_display (VmctlLayer *layer)
 }
 
 VmctlLayerKind
-vmctl_layer_kind_typed (const VmctlLayer *layer)
+vmctl_layer_kind (const VmctlLayer *layer)
 {
   if (layer->parent == NULL)
     return VMCTL_LAYER_TEMPLATE;
@@ -54,7 +54,7 @@ vmctl_layer_kind_typed (const VmctlLayer *layer)
 const char *
 vmctl_layer_owner (const VmctlLayer *layer)
 {
-  if (vmctl_layer_kind_typed (layer) == VMCTL_LAYER_SNAPSHOT)
+  if (vmctl_layer_kind (layer) == VMCTL_LAYER_SNAPSHOT)
     layer = layer->parent;
   return layer->parent != NULL ? layer->made->agent : layer->made->template;
 }
@@ -95,9 +95,6 @@ open_one (VmctlStore *store, const char *id, GError **error)
                                       NULL, error);
   if (layer->lock < 0 || (layer->made = load_facts (layer->dir, error)) == NULL)
     return NULL;
-  /* BRIDGE */
-  layer->facts = vmctl_layer_facts_to_json (layer->made);
-  /* END BRIDGE */
   return g_steal_pointer (&layer);
 }
 
@@ -175,9 +172,6 @@ vmctl_layer_new (VmctlStore *store, VmctlLayer *parent, GError **error)
     return NULL;
   layer->dir = vmctl_layer_dir (store, layer->id);
   layer->made = vmctl_layer_facts_new ();
-  /* BRIDGE */
-  layer->facts = json_object_new ();
-  /* END BRIDGE */
   if (parent != NULL)
     {
       layer->made->parent = g_strdup (parent->id);
@@ -215,10 +209,6 @@ vmctl_layer_seal (VmctlLayer *layer, GError **error)
   if (!vmctl_layer_record_digests (layer, error))
     return FALSE;
   layer->made->created = vmctl_timestamp_now ();
-  /* BRIDGE */
-  json_object_unref (layer->facts);
-  layer->facts = vmctl_layer_facts_to_json (layer->made);
-  /* END BRIDGE */
   layer->sealed = vmctl_value_save (&vmctl_layer_facts_type, layer->made, facts, error)
                   && sync_path (facts, TRUE, error) && sync_path (layer->dir, FALSE, error);
   return layer->sealed;
@@ -235,9 +225,6 @@ vmctl_layer_free (VmctlLayer *layer)
         vmctl_remove_locked_dir (layer->dir, FACTS_FILE, NULL);
       vmctl_close (&layer->lock);
       vmctl_layer_facts_free (layer->made);
-      /* BRIDGE */
-      g_clear_pointer (&layer->facts, json_object_unref);
-      /* END BRIDGE */
       g_free (layer->id);
       g_free (layer->dir);
       g_free (layer);

@@ -17,9 +17,6 @@ struct VmctlLayer
   VmctlLayer *parent; /* NULL for a template. */
   int lock;
   gboolean sealed;
-  /* BRIDGE */
-  JsonObject *facts;
-  /* END BRIDGE */
 };
 
 /* Fails with NOT_FOUND, also for a NULL @id. */
@@ -36,10 +33,7 @@ void vmctl_layer_free (VmctlLayer *layer);
 char *vmctl_layer_file (VmctlLayer *layer, const char *name);
 VmctlLayer *vmctl_layer_root (VmctlLayer *layer);
 
-VmctlLayerKind vmctl_layer_kind_typed (const VmctlLayer *layer);
-/* BRIDGE */
-#define vmctl_layer_kind(layer) vmctl_layer_kinds[vmctl_layer_kind_typed (layer)]
-/* END BRIDGE */
+VmctlLayerKind vmctl_layer_kind (const VmctlLayer *layer);
 /* The name of the template or agent that @layer was built for. */
 const char *vmctl_layer_owner (const VmctlLayer *layer);
 /* Whether VMs on it have a screen, a keyboard and a pointer. */

@@ -213,14 +213,3 @@ vmctl_store_check_space (VmctlStore *store, gint64 bytes, const char *purpose, G
       "Free some with `vmctl prune --all`, or set VMCTL_HOME to a folder on a larger disk.",
       purpose, store->data, have, need);
 }
-/* BRIDGE */
-
-JsonObject *
-vmctl_store_load_record (VmctlStore *store, const char *kind, const char *name, GError **error)
-{
-  g_autofree char *path = vmctl_store_record_path (store, kind, name);
-
-  return g_file_test (path, G_FILE_TEST_EXISTS) ? vmctl_json_load (path, error)
-                                                : json_object_new ();
-}
-/* END BRIDGE */

@@ -51,7 +51,3 @@ gboolean vmctl_store_check_space (VmctlStore *store, gint64 bytes, const char *p
                                   GError **error);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VmctlStore, vmctl_store_free)
-/* BRIDGE */
-JsonObject *vmctl_store_load_record (VmctlStore *store, const char *kind, const char *name,
-                                     GError **error);
-/* END BRIDGE */

@@ -81,7 +81,7 @@ add_file (GPtrArray *rows, const char *path, const VmctlType *type, GError **err
 }
 
 GPtrArray *
-vmctl_table_load_typed (VmctlStore *store, const char *name, const VmctlType *type, GError **error)
+vmctl_table_load (VmctlStore *store, const char *name, const VmctlType *type, GError **error)
 {
   g_autoptr (GPtrArray) rows = vmctl_list_new (type);
   g_autofree char *share = vmctl_data_path ("share");
@@ -93,28 +93,3 @@ vmctl_table_load_typed (VmctlStore *store, const char *name, const VmctlType *ty
     return NULL;
   return g_steal_pointer (&rows);
 }
-/* BRIDGE */
-
-JsonObject *
-vmctl_table_load (VmctlStore *store, const char *name, const char *const *keys, guint required,
-                  GError **error)
-{
-  VmctlField fields[8] = { 0 };
-  VmctlType type = { 8 * sizeof (char *), fields, 2 + g_strv_length ((char **) keys), g_free };
-
-  for (guint i = 0; i < type.n_fields; i++)
-    fields[i] = (VmctlField){ i == 0   ? "name"
-                              : i == 1 ? "origin"
-                                       : keys[i - 2],
-                              i * sizeof (char *), sizeof (char *),
-                              .presence = i < 2 + required ? VMCTL_REQUIRED : VMCTL_OPTIONAL };
-
-  g_autoptr (GPtrArray) rows = vmctl_table_load_typed (store, name, &type, error);
-  JsonObject *table = rows != NULL ? json_object_new () : NULL;
-
-  for (guint i = 0; rows != NULL && i < rows->len; i++)
-    json_object_set_object_member (table, CELL (rows->pdata[i], &type, NAME),
-                                   vmctl_value_to_json (&type, rows->pdata[i]));
-  return table;
-}
-/* END BRIDGE */

@@ -55,14 +55,14 @@ list_installed (VmctlStore *store, VmctlLayer *layer, GCancellable *cancellable)
 }
 
 VmctlContents *
-vmctl_contents_describe_typed (VmctlStore *store, VmctlLayer *top, GCancellable *cancellable)
+vmctl_contents_describe (VmctlStore *store, VmctlLayer *top, GCancellable *cancellable)
 {
   VmctlContents *contents = vmctl_contents_new ();
 
   for (const VmctlLayer *layer = top; layer != NULL; layer = layer->parent)
     {
       const VmctlLayerFacts *made = layer->made;
-      VmctlLayerOrigin origin = { vmctl_layer_kind_typed (layer),
+      VmctlLayerOrigin origin = { vmctl_layer_kind (layer),
                                   vmctl_layer_owner (layer),
                                   made->edited,
                                   made->recipe,
@@ -74,16 +74,3 @@ vmctl_contents_describe_typed (VmctlStore *store, VmctlLayer *top, GCancellable 
   contents->installed = top != NULL ? list_installed (store, top, cancellable) : NULL;
   return contents;
 }
-/* BRIDGE */
-
-void
-vmctl_contents_describe (VmctlStore *store, VmctlLayer *top, JsonObject *object,
-                         GCancellable *cancellable)
-{
-  g_autoptr (VmctlContents) contents = vmctl_contents_describe_typed (store, top, cancellable);
-  g_autoptr (JsonObject) json = vmctl_contents_to_json (contents);
-
-  json_object_set_member (object, "layers", json_object_dup_member (json, "layers"));
-  json_object_set_member (object, "installed", json_object_dup_member (json, "installed"));
-}
-/* END BRIDGE */

@@ -4,9 +4,5 @@
 #include "store/layer.h"
 
 /* @top is NULL for an image that is not built. */
-VmctlContents *vmctl_contents_describe_typed (VmctlStore *store, VmctlLayer *top,
-                                              GCancellable *cancellable);
-/* BRIDGE */
-void vmctl_contents_describe (VmctlStore *store, VmctlLayer *top, JsonObject *object,
-                              GCancellable *cancellable);
-/* END BRIDGE */
+VmctlContents *vmctl_contents_describe (VmctlStore *store, VmctlLayer *top,
+                                        GCancellable *cancellable);

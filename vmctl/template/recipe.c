@@ -121,7 +121,7 @@ VmctlRecipe *
 vmctl_recipe_parse (const char *path, const char *text, GError **error)
 {
   g_autoptr (VmctlRecipe) recipe = g_new0 (VmctlRecipe, 1);
-  VmctlSettings *settings = recipe->settings = vmctl_settings_new_typed (options, recipe);
+  VmctlSettings *settings = recipe->settings = vmctl_settings_new (options, recipe);
 
   recipe->path = g_strdup (path);
   recipe->text = g_strdup (text);

@@ -202,7 +202,7 @@ vmctl_template_open_any (VmctlStore *store)
 }
 
 VmctlTemplateInfo *
-vmctl_template_describe_typed (VmctlStore *store, const char *name, GError **error)
+vmctl_template_describe (VmctlStore *store, const char *name, GError **error)
 {
   g_autoptr (VmctlRecipe) recipe = load_recipe (store, name, error);
   g_autoptr (VmctlLayer) layer = NULL;
@@ -233,13 +233,3 @@ vmctl_template_snapshot_memory (VmctlLayer *layer)
 {
   return vmctl_layer_root (layer)->made->snapshot_memory;
 }
-/* BRIDGE */
-
-JsonObject *
-vmctl_template_describe (VmctlStore *store, const char *name, GError **error)
-{
-  g_autoptr (VmctlTemplateInfo) info = vmctl_template_describe_typed (store, name, error);
-
-  return vmctl_template_info_to_json (info);
-}
-/* END BRIDGE */

@@ -20,11 +20,7 @@ VmctlLayer *vmctl_template_open_current (VmctlStore *store, const char *name);
 /* Any template that is up to date, for a caller that needs only a kernel; or NULL. */
 VmctlLayer *vmctl_template_open_any (VmctlStore *store);
 
-VmctlTemplateInfo *vmctl_template_describe_typed (VmctlStore *store, const char *name,
-                                                  GError **error);
+VmctlTemplateInfo *vmctl_template_describe (VmctlStore *store, const char *name, GError **error);
 
 /* The memory that snapshots are saved with, by the template below @layer. */
 gint64 vmctl_template_snapshot_memory (VmctlLayer *layer);
-/* BRIDGE */
-JsonObject *vmctl_template_describe (VmctlStore *store, const char *name, GError **error);
-/* END BRIDGE */

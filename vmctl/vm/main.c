@@ -119,7 +119,7 @@ serve_one (VmctlLibvirt *libvirt)
   if (perform (libvirt, request, &reply->text, &error))
     vmctl_send (VMCTL_VM_CONTROL_FD, &vmctl_vm_reply_type, reply, NULL, 0, NULL);
   else
-    vmctl_message_send_error (VMCTL_VM_CONTROL_FD, error);
+    vmctl_send_error (VMCTL_VM_CONTROL_FD, error);
   return TRUE;
 }
 

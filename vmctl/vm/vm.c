@@ -247,7 +247,7 @@ void
 vmctl_vm_describe (VmctlVm *vm, GHashTable *facts)
 {
   VmctlVmRequest request = { VMCTL_VM_LIST_DEVICES };
-  char *devices = vmctl_jail_describe_typed (vm->jail, facts)
+  char *devices = vmctl_jail_describe (vm->jail, facts)
                       ? ask (vm, request, QUICK_REQUEST_SECONDS, NULL, NULL)
                       : NULL;
 

@@ -28,7 +28,7 @@ describer_new (const VmctlReaderSetup *setup, gboolean patch, DescribeFunc send)
   VMCTL_FOREACH (VmctlOwnWrite, write, setup->writes)
     g_strv_builder_add (whole, write->path);
   if (setup->mask != NULL)
-    describer.mask = vmctl_mask_new_typed (setup->mask, NULL);
+    describer.mask = vmctl_mask_new (setup->mask, NULL);
   describer.whole = g_strv_builder_end (whole);
   return g_memdup2 (&describer, sizeof describer);
 }

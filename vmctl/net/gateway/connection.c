@@ -62,7 +62,7 @@ report (Connection *connection, VmctlDecision verdict, const char *reason, const
                        .bytes_sent = connection->up.bytes,
                        .bytes_received = connection->down.bytes };
 
-  vmctl_tally_add_typed (connection->outside->tally, &event);
+  vmctl_tally_add (connection->outside->tally, &event);
   connection->counted = TRUE;
   connection->up.bytes = connection->down.bytes = 0;
 }

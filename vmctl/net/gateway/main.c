@@ -71,10 +71,10 @@ note_dropped (Outside *outside, const VmctlUplinkRecord *record)
   const char *reason = g_str_equal (protocol, "tcp") ? "it is forged, or one of too many"
                                                      : "only TCP over IPv4 leaves the guest";
 
-  vmctl_tally_add_typed (outside->tally,
-                         &(VmctlEvent){ VMCTL_EVENT_NET, .host = host, .port = record->port,
-                                        .protocol = protocol, .verdict = VMCTL_DENY,
-                                        .reason = reason, .count = 1 });
+  vmctl_tally_add (outside->tally,
+                   &(VmctlEvent){ VMCTL_EVENT_NET, .host = host, .port = record->port,
+                                  .protocol = protocol, .verdict = VMCTL_DENY, .reason = reason,
+                                  .count = 1 });
 }
 
 /* FALSE when nothing is waiting, or ever will be. */
@@ -155,7 +155,7 @@ main (void)
   vmctl_raise_descriptor_limit ();
   g_unix_set_fd_nonblocking (outside.uplink, TRUE, NULL);
   outside.policy = vmctl_policy_new ();
-  outside.tally = vmctl_tally_new_typed (vmctl_report_event, NULL, TRUE);
+  outside.tally = vmctl_tally_new (vmctl_report_event, NULL, TRUE);
   outside.dialer = dialer_new (VMCTL_JAIL_FIRST_FD + 2);
   outside.names = g_ptr_array_new ();
   outside.name_places = g_hash_table_new (g_str_hash, g_str_equal);

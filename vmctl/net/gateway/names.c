@@ -39,11 +39,11 @@ names_look_up (Outside *outside, const VmctlUplinkRecord *request)
       name != NULL && verdict.rule == NULL && !g_str_has_suffix (name, ".arpa");
   const char *fix = g_strcmp0 (name, VMCTL_HOST_LOOPBACK) == 0 ? VMCTL_HOST_LOOPBACK ":PORT" : name;
 
-  vmctl_tally_add_typed (
-      outside->tally,
-      &(VmctlEvent){ VMCTL_EVENT_DNS, .host = name != NULL ? name : request->name,
-                     .verdict = verdict.allowed ? VMCTL_ALLOW : VMCTL_DENY, .rule = verdict.rule,
-                     .fix = can_be_allowed ? fix : NULL, .count = 1 });
+  vmctl_tally_add (outside->tally,
+                   &(VmctlEvent){ VMCTL_EVENT_DNS, .host = name != NULL ? name : request->name,
+                                  .verdict = verdict.allowed ? VMCTL_ALLOW : VMCTL_DENY,
+                                  .rule = verdict.rule, .fix = can_be_allowed ? fix : NULL,
+                                  .count = 1 });
   outside_answer (outside, request->id, verdict.allowed, &address);
 }
 

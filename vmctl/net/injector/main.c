@@ -102,7 +102,7 @@ on_request (int fd, GIOCondition condition, gpointer data)
   if (error != NULL)
     {
       g_prefix_error (&error, "GLib has no TLS: sudo apt-get install glib-networking\n");
-      vmctl_message_send_error (fd, error);
+      vmctl_send_error (fd, error);
     }
   else if (injector->account != NULL && request->closing)
     grants_close (injector->account, say_done, NULL);

@@ -318,7 +318,7 @@ print_change (VmctlWorker *worker, const VmctlDelta *change, gboolean has_new_to
           ? vmctl_worker_read_bytes (worker, change->entry, after, VMCTL_PATCH_MAX_SIZE)
           : NULL;
 
-  line->path = vmctl_share_show_path_typed (worker->share, change->entry->path);
+  line->path = vmctl_share_show_path (worker->share, change->entry->path);
   line->change = change->from != NULL        ? VMCTL_CHANGE_RENAMED
                  : change->before->mode == 0 ? VMCTL_CHANGE_ADDED
                  : after->mode == 0          ? VMCTL_CHANGE_DELETED
@@ -329,7 +329,7 @@ print_change (VmctlWorker *worker, const VmctlDelta *change, gboolean has_new_to
                                 : VMCTL_FILE_SPECIAL;
   if (change->from != NULL)
     {
-      line->from = vmctl_share_show_path_typed (worker->share, change->from->path);
+      line->from = vmctl_share_show_path (worker->share, change->from->path);
       line->modified = !vmctl_worker_same (worker, change->entry, change->before, after);
     }
   line->also_by_host = has_hosts_change (change->entry);

@@ -137,7 +137,7 @@ give_version (VmctlWorker *worker, VmctlJournal *replaced, const VmctlEntry *ent
               GError **error)
 {
   const char *path = strchr (entry->path, '/') + 1;
-  g_autofree char *shown = vmctl_share_show_path_typed (worker->share, path);
+  g_autofree char *shown = vmctl_share_show_path (worker->share, path);
   g_autofree char *file =
       g_strdup_printf ("%" G_GINT64_FORMAT "/%s", number_of (entry),
                        g_str_has_prefix (path, VMCTL_AREA_PROJECT "/") ? shown : path);

@@ -71,7 +71,7 @@ explain (VmctlConflict conflict, const char *detail)
 void
 vmctl_worker_print_outcome (VmctlWorker *worker, VmctlLineKind kind, VmctlPathOutcome outcome)
 {
-  g_autofree char *path = vmctl_share_show_path_typed (worker->share, outcome.path);
+  g_autofree char *path = vmctl_share_show_path (worker->share, outcome.path);
   g_autofree char *why =
       kind == VMCTL_LINE_CONFLICT ? explain (outcome.conflict, outcome.why) : NULL;
 
@@ -90,7 +90,7 @@ vmctl_worker_show_repository (VmctlWorker *worker, const char *folder)
                              || (g_str_has_prefix (folder, worktrees)
                                  && strchr (folder + strlen (worktrees), '/') == NULL);
 
-  return is_projects_own ? NULL : vmctl_share_show_path_typed (worker->share, folder);
+  return is_projects_own ? NULL : vmctl_share_show_path (worker->share, folder);
 }
 
 void

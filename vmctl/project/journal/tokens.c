@@ -70,7 +70,7 @@ has_new_secret (VmctlWorker *worker, VmctlMask *mask, const VmctlDelta *change)
 GHashTable *
 vmctl_tokens_find_new (VmctlWorker *worker, GArray *changes)
 {
-  g_autoptr (VmctlMask) mask = vmctl_mask_new_typed (worker->request->mask, NULL);
+  g_autoptr (VmctlMask) mask = vmctl_mask_new (worker->request->mask, NULL);
   g_autoptr (GPtrArray) candidates = g_ptr_array_new ();
   GHashTable *found = g_hash_table_new (NULL, NULL);
   gint64 searched = 0;

@@ -288,7 +288,7 @@ static void
 dismiss (Pool *pool)
 {
   for (guint i = 0; pool->failure != NULL && i < pool->waiting->len; i++)
-    vmctl_message_send_error (g_array_index (pool->waiting, int, i), pool->failure);
+    vmctl_send_error (g_array_index (pool->waiting, int, i), pool->failure);
   VMCTL_FOREACH (Member, member, pool->members)
     shutdown (member->link->socket, SHUT_RDWR);
   VMCTL_FOREACH (Member, member, pool->members)

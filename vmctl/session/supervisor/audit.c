@@ -47,7 +47,7 @@ on_feed (int fd, GIOCondition condition, gpointer data)
 Audit *
 audit_start (Ledger *ledger, VmctlLayer *snapshot, VmctlMachine *machine, GError **error)
 {
-  g_autoptr (VmctlImageDigests) image = vmctl_seal_describe_image_typed (snapshot, error);
+  g_autoptr (VmctlImageDigests) image = vmctl_seal_describe_image (snapshot, error);
   int ours = -1;
   int theirs = -1;
 

@@ -121,7 +121,7 @@ obey (Client *client, VmctlMessage *message, GError **error)
     return attach (client, message, error);
   if (client->role != ROLE_NONE || order->op != VMCTL_ORDER_EXEC)
     return clients->carry_out (message, clients->data, error)
-           && vmctl_session_save_typed (ledger->dir, &ledger->record, error);
+           && vmctl_session_save (ledger->dir, &ledger->record, error);
   client->role = ROLE_EXEC;
   client->process = commands_exec (clients->commands, message, on_exec_done, client);
   return TRUE;
@@ -155,7 +155,7 @@ on_order (int fd, GIOCondition condition, gpointer data)
   if (vmctl_error_is (error, INVALID_DATA))
     {
       vmctl_error_append (&error, "The session may have been started by another version of vmctl.");
-      vmctl_message_send_error (fd, error);
+      vmctl_send_error (fd, error);
     }
   else if (order == NULL)
     drop (client);
@@ -171,7 +171,7 @@ on_order (int fd, GIOCondition condition, gpointer data)
   else if (obey (client, message, &error))
     send_answer (client, (VmctlAnswer){ 0 });
   else
-    vmctl_message_send_error (fd, error);
+    vmctl_send_error (fd, error);
   return G_SOURCE_CONTINUE;
 }
 

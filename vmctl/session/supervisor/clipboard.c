@@ -59,7 +59,7 @@ add_requests (Ledger *ledger, Count *count, guint64 added)
           "the guest asked to %s your clipboard; only --raw-terminal passes that on to a terminal",
           vmctl_actions[count->action]);
       /* A client that detaches takes its summary from the stored record. */
-      vmctl_session_save_typed (ledger->dir, &ledger->record, NULL);
+      vmctl_session_save (ledger->dir, &ledger->record, NULL);
     }
   count->logged = count->seen;
 }

@@ -41,7 +41,7 @@ admit (Commands *commands, const VmctlOrder *order, GStrv *env)
   g_autoptr (GStrvBuilder) builder = g_strv_builder_new ();
 
   if (order->input != NULL)
-    vmctl_log_write_typed (commands->ledger->log, order->input);
+    vmctl_log_write (commands->ledger->log, order->input);
   else
     ledger_log (commands->ledger, VMCTL_EVENT_EXEC, .argv = order->command,
                 .root = VMCTL_SOME (order->root));

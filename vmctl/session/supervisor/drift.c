@@ -17,7 +17,7 @@ struct Drift
 void
 drift_check (Drift *drift)
 {
-  g_autoptr (GHashTable) now = vmctl_machine_describe_typed (drift->machine);
+  g_autoptr (GHashTable) now = vmctl_machine_describe (drift->machine);
   g_autoptr (GList) aspects = g_list_sort (g_hash_table_get_keys (now), (GCompareFunc) strcmp);
   GStrv *changed = &drift->ledger->record.drift;
 
@@ -72,8 +72,8 @@ Drift *
 drift_start (Ledger *ledger, VmctlMachine *machine)
 {
   int timer = timerfd_create (CLOCK_REALTIME, TFD_CLOEXEC | TFD_NONBLOCK);
-  Drift *drift = g_memdup2 (&(Drift){ ledger, machine, vmctl_machine_describe_typed (machine) },
-                            sizeof (Drift));
+  Drift *drift =
+      g_memdup2 (&(Drift){ ledger, machine, vmctl_machine_describe (machine) }, sizeof (Drift));
 
   await_jump (timer);
   g_source_unref (vmctl_watch_fd (NULL, timer, G_IO_IN, on_clock_jump, drift));

@@ -43,7 +43,7 @@ on_report (int fd, GIOCondition condition, gpointer data)
                  "another session changed %s first, so this one's version is kept beside it, "
                  "as %s, and no session gets it",
                  event->path, event->name);
-  vmctl_log_write_typed (keeping->ledger->log, event);
+  vmctl_log_write (keeping->ledger->log, event);
   return G_SOURCE_CONTINUE;
 }
 

@@ -15,7 +15,7 @@ typedef struct
   int status;
 } Ledger;
 
-#define ledger_log(ledger, ...) vmctl_log_write_typed ((ledger)->log, &(VmctlEvent){ __VA_ARGS__ })
+#define ledger_log(ledger, ...) vmctl_log_write ((ledger)->log, &(VmctlEvent){ __VA_ARGS__ })
 #define ledger_log_limit(ledger, which, amount)                                                    \
   ledger_log (ledger, VMCTL_EVENT_LIMIT, .limit = VMCTL_LIMIT_##which, .value = (amount))
 

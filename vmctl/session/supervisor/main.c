@@ -150,9 +150,9 @@ open_record (Supervisor *self, GError **error)
   if ((ledger->log = vmctl_log_new (path, error)) == NULL
       || (self->clients = clients_listen (ledger, self->trace, carry_out, self, error)) == NULL)
     return FALSE;
-  vmctl_session_tie_files_typed (&ledger->record.start, self->bind->share, self->bind->request);
+  vmctl_session_tie_files (&ledger->record.start, self->bind->share, self->bind->request);
   ledger_log (ledger, VMCTL_EVENT_START, .start = ledger->record.start);
-  self->is_listed = vmctl_session_save_typed (ledger->dir, &ledger->record, error);
+  self->is_listed = vmctl_session_save (ledger->dir, &ledger->record, error);
   if (!self->is_listed)
     return FALSE;
   if (self->sharing != NULL)
@@ -170,8 +170,7 @@ connect_host (Supervisor *self, GCancellable *cancellable, GError **error)
   Ledger *ledger = &self->ledger;
   VmctlMachine *machine = self->vm.machine;
 
-  if ((bind->request != NULL
-       && !vmctl_session_save_request_typed (ledger->dir, bind->request, error))
+  if ((bind->request != NULL && !vmctl_session_save_request (ledger->dir, bind->request, error))
       || !fit_machine (machine, &ledger->record.start.settings, cancellable, error)
       || (bind->cache_name != NULL && !mount_cache (self, cancellable, error))
       || !sharing_start (&self->sharing, ledger, &self->vm.store, machine, bind->share, cancellable,
@@ -200,7 +199,7 @@ set_up_guest (Supervisor *self, GCancellable *cancellable, GError **error)
   VMCTL_FOREACH (VmctlCopy, copy, bind->copies)
     ledger_log (ledger, VMCTL_EVENT_COPY, .from = copy->from, .path = copy->path);
   self->commands = commands_new (ledger, channel, self->audit, bind);
-  return vmctl_machine_copy_in_typed (machine, bind->copies, cancellable, error)
+  return vmctl_machine_copy_in (machine, bind->copies, cancellable, error)
          && (self->screen =
                  screen_start (ledger, machine, !bind->spec->no_record, cancellable, error))
                 != NULL
@@ -326,8 +325,8 @@ finish (Supervisor *self)
   ledger->record.end =
       (VmctlSessionEnd){ ledger->reason, VMCTL_SOME (ledger->status), VMCTL_SOME (disk_clean) };
   if (self->is_listed)
-    vmctl_session_seal_typed (ledger->dir, ledger->log, &ledger->record,
-                              ledger->failure == NULL ? &ledger->failure : NULL);
+    vmctl_session_seal (ledger->dir, ledger->log, &ledger->record,
+                        ledger->failure == NULL ? &ledger->failure : NULL);
   else if (self->vm.dir != NULL)
     vmctl_remove_tree (self->vm.dir, NULL);
   vmctl_close (&self->name_lock);
@@ -370,6 +369,6 @@ main (void)
                 NULL);
   finish (&self);
   if (error != NULL)
-    vmctl_message_send_error (VMCTL_SUPERVISOR_OWNER_FD, error);
+    vmctl_send_error (VMCTL_SUPERVISOR_OWNER_FD, error);
   return error != NULL;
 }

@@ -3,7 +3,7 @@
 
 #include "base/fd.h"
 #include "base/program.h"
-#include "net/network.h"
+#include "net/compose.h"
 #include "project/layout.h"
 
 #include <sys/socket.h>

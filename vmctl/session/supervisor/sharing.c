@@ -47,7 +47,7 @@ sharing_start (Sharing **out, Ledger *ledger, VmctlStore *store, VmctlMachine *m
   fcntl (views_end, F_SETPIPE_SZ, PIPE_SIZE);
   g_unix_set_fd_nonblocking (sharing->reports, TRUE, NULL);
 
-  if (!vmctl_share_prepare_typed (share, ledger->dir, cancellable, error))
+  if (!vmctl_share_prepare (share, ledger->dir, cancellable, error))
     return FALSE;
 
   /* An undo that begins from now on sees the stored share, and one under way is waited for. */
@@ -56,7 +56,7 @@ sharing_start (Sharing **out, Ledger *ledger, VmctlStore *store, VmctlMachine *m
   if (lock < 0)
     return FALSE;
   vmctl_close (&lock);
-  return vmctl_machine_share_typed (machine, share, ledger->dir, views_end, cancellable, error);
+  return vmctl_machine_share (machine, share, ledger->dir, views_end, cancellable, error);
 }
 
 static void send_nudges (Sharing *sharing);
@@ -90,7 +90,7 @@ log_file (Sharing *sharing, const char *in_view, VmctlAction action, const char 
           GStrv *list)
 {
   g_autofree char *path =
-      *in_view != '\0' ? vmctl_share_show_path_typed (sharing->share, in_view) : g_strdup ("...");
+      *in_view != '\0' ? vmctl_share_show_path (sharing->share, in_view) : g_strdup ("...");
 
   ledger_log (sharing->ledger, VMCTL_EVENT_FILE, .path = path, .action = action,
               .reason = *in_view != '\0' ? reason : "too many to log; the rest are left out");

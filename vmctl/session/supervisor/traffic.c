@@ -38,8 +38,8 @@ on_event (const VmctlEvent *event, gpointer data)
 {
   Ledger *ledger = data;
 
-  vmctl_log_write_typed (ledger->log, event);
-  vmctl_denials_note_typed (ledger->record.denied, event);
+  vmctl_log_write (ledger->log, event);
+  vmctl_denials_note (ledger->record.denied, event);
   if (event->type == VMCTL_EVENT_LIMIT)
     ledger_warn (ledger,
                  "the session used up its --net-quota, and could reach nothing from then on");
@@ -54,9 +54,9 @@ traffic_new (Ledger *ledger, VmctlMachine *machine)
 {
   ledger->record.ports = g_ptr_array_new_with_free_func (g_free);
   ledger->record.denied = vmctl_list_new (&vmctl_denial_type);
-  return g_memdup2 (&(Traffic){ ledger, machine, ledger->record.ports,
-                                vmctl_tally_new_typed (on_event, ledger, TRUE) },
-                    sizeof (Traffic));
+  return g_memdup2 (
+      &(Traffic){ ledger, machine, ledger->record.ports, vmctl_tally_new (on_event, ledger, TRUE) },
+      sizeof (Traffic));
 }
 
 static gboolean
@@ -79,7 +79,7 @@ on_connection (int listener, GIOCondition condition, gpointer data)
                        .reason = passed ? NULL : "too many connections are open",
                        .count = 1 };
 
-  vmctl_tally_add_typed (port->traffic->inbound, &event);
+  vmctl_tally_add (port->traffic->inbound, &event);
   return G_SOURCE_CONTINUE;
 }
 
@@ -148,10 +148,10 @@ traffic_start (Traffic *traffic, const VmctlNetwork *network, int capture, GErro
   if (capture >= 0 && ftruncate (capture, 0) < 0)
     return vmctl_fail_errno (error, "can't empty the capture file");
   log_policy (traffic->ledger, network);
-  vmctl_machine_log_network_typed (traffic->machine, on_event, traffic->ledger);
+  vmctl_machine_log_network (traffic->machine, on_event, traffic->ledger);
   VMCTL_FOREACH (Port, port, traffic->ports)
     open_port (port);
-  return vmctl_machine_set_network_typed (traffic->machine, network, capture, error);
+  return vmctl_machine_set_network (traffic->machine, network, capture, error);
 }
 
 gboolean
@@ -160,7 +160,7 @@ traffic_amend (Traffic *traffic, const VmctlNetwork *network, GError **error)
   if (network != NULL)
     log_policy (traffic->ledger, network);
   vmctl_tally_flush (traffic->inbound);
-  return vmctl_machine_set_network_typed (traffic->machine, network, -1, error);
+  return vmctl_machine_set_network (traffic->machine, network, -1, error);
 }
 
 void
@@ -174,5 +174,5 @@ void
 traffic_finish (Traffic *traffic)
 {
   vmctl_tally_flush (traffic->inbound);
-  vmctl_machine_set_network_typed (traffic->machine, &(VmctlNetwork){ .closing = TRUE }, -1, NULL);
+  vmctl_machine_set_network (traffic->machine, &(VmctlNetwork){ .closing = TRUE }, -1, NULL);
 }

@@ -1,3 +1,0 @@
-/* BRIDGE */
-#include "vmctl/types.h"
-/* END BRIDGE */

@@ -1,3 +1,0 @@
-/* BRIDGE */
-#include "project/serve.h"
-/* END BRIDGE */
