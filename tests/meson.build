@@ -6,7 +6,7 @@ endif
 model_lists = custom_target(
   output: ['model-headers.h', 'model-types.h'],
   command: [files('unit/list-model'), meson.project_source_root() / 'vmctl/model', '@OUTPUT@'],
-  depend_files: model_sources,
+  build_always_stale: true,
 )
 
 units = {

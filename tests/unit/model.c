@@ -14,31 +14,14 @@
 
 #include "model-headers.h"
 
-/* GCC can tell a struct's padding from its members. With other compilers, no byte is a member's. */
-#if __has_builtin(__builtin_clear_padding)
-#define MARK_MEMBERS(value) (memset (value, 1, sizeof *(value)), __builtin_clear_padding (value))
-#else
-#define MARK_MEMBERS(value) memset (value, 0, sizeof *(value))
-#endif
-
-#undef VMCTL_DECLARE_TYPE
-#define VMCTL_DECLARE_TYPE(Type, prefix)                                                           \
-  static void mark_##prefix (gpointer value) { MARK_MEMBERS ((Type *) value); }
-#include "model-types.h"
-
 static const struct
 {
   const char *name;
   const VmctlType *type;
-  void (*mark_members) (gpointer value);
 } types[] = {
-#undef VMCTL_DECLARE_TYPE
-#define VMCTL_DECLARE_TYPE(Type, prefix) { #Type, &prefix##_type, mark_##prefix },
 #include "model-types.h"
 };
 
-#define FOR_EACH_FIELD(field, type)                                                                \
-  for (const VmctlField *field = (type)->fields; field < (type)->fields + (type)->n_fields; field++)
 /* Deep enough for every type, and an end for one that holds its own kind. */
 #define DEPTH 6
 
@@ -74,57 +57,57 @@ fill_number (const VmctlField *field, gpointer value, guint number)
 static void
 fill (const VmctlType *type, gpointer value, Filler *filler, guint depth)
 {
-  FOR_EACH_FIELD (field, type)
-  {
-    gpointer *member = G_STRUCT_MEMBER_P (value, field->offset);
-    guint number = ++filler->count + VMCTL_JSON_FORMAT;
+  VMCTL_FOREACH_FIELD (field, type)
+    {
+      gpointer *member = G_STRUCT_MEMBER_P (value, field->offset);
+      guint number = ++filler->count + VMCTL_JSON_FORMAT;
 
-    if (!vmctl_field_applies (type, field, value))
-      continue;
-    switch (field->kind)
-      {
-      case VMCTL_FIELD_TEXT:
-        *member = g_strdup_printf ("\"é\\x41\n%u", number);
-        break;
-      case VMCTL_FIELD_BYTES:
-        *member = g_strdup_printf ("\xff\\x41\n%u", number);
-        break;
-      case VMCTL_FIELD_STRV:
-        *member = g_strdupv ((GStrv) VMCTL_ARGV ("\xff\\x41", "", field->member));
-        break;
-      case VMCTL_FIELD_INT:
-        fill_number (field, value, number);
-        break;
-      case VMCTL_FIELD_BOOL:
-        MEMBER (gboolean, value, field) = (gboolean) (number + filler->round) % 2;
-        break;
-      case VMCTL_FIELD_REAL:
-        MEMBER (double, value, field) = number + 0.25;
-        break;
-      case VMCTL_FIELD_MAYBE_INT:
-      case VMCTL_FIELD_MAYBE_BOOL:
-        MEMBER (VmctlMaybe, value, field) = VMCTL_SOME ((number + filler->round) % 2);
-        break;
-      case VMCTL_FIELD_ENUM:
-      case VMCTL_FIELD_TAG:
-        MEMBER (guint, value, field) = choose (field->names, filler->round);
-        break;
-      case VMCTL_FIELD_STRUCT:
-        *member = depth > 0 ? make (field->type, filler, depth - 1) : NULL;
-        break;
-      case VMCTL_FIELD_INLINE:
-        fill (field->type, member, filler, depth);
-        break;
-      case VMCTL_FIELD_LIST:
-      case VMCTL_FIELD_MAP:
-        *member = vmctl_list_new (field->type);
-        if (depth > 0)
-          g_ptr_array_add (*member, make (field->type, filler, depth - 1));
-        break;
-      default:
-        *member = vmctl_json_parse_value ("[{\"a\": 1}]", 10, NULL);
-      }
-  }
+      if (!vmctl_field_applies (type, field, value))
+        continue;
+      switch (field->kind)
+        {
+        case VMCTL_FIELD_TEXT:
+          *member = g_strdup_printf ("\"é\\x41\n%u", number);
+          break;
+        case VMCTL_FIELD_BYTES:
+          *member = g_strdup_printf ("\xff\\x41\n%u", number);
+          break;
+        case VMCTL_FIELD_STRV:
+          *member = g_strdupv ((GStrv) VMCTL_ARGV ("\xff\\x41", "", field->member));
+          break;
+        case VMCTL_FIELD_INT:
+          fill_number (field, value, number);
+          break;
+        case VMCTL_FIELD_BOOL:
+          MEMBER (gboolean, value, field) = (gboolean) (number + filler->round) % 2;
+          break;
+        case VMCTL_FIELD_REAL:
+          MEMBER (double, value, field) = number + 0.25;
+          break;
+        case VMCTL_FIELD_MAYBE_INT:
+        case VMCTL_FIELD_MAYBE_BOOL:
+          MEMBER (VmctlMaybe, value, field) = VMCTL_SOME ((number + filler->round) % 2);
+          break;
+        case VMCTL_FIELD_ENUM:
+        case VMCTL_FIELD_TAG:
+          MEMBER (guint, value, field) = choose (field->names, filler->round);
+          break;
+        case VMCTL_FIELD_STRUCT:
+          *member = depth > 0 ? make (field->type, filler, depth - 1) : NULL;
+          break;
+        case VMCTL_FIELD_INLINE:
+          fill (field->type, member, filler, depth);
+          break;
+        case VMCTL_FIELD_LIST:
+        case VMCTL_FIELD_MAP:
+          *member = vmctl_list_new (field->type);
+          if (depth > 0)
+            g_ptr_array_add (*member, make (field->type, filler, depth - 1));
+          break;
+        default:
+          *member = vmctl_json_parse_value ("[{\"a\": 1}]", 10, NULL);
+        }
+    }
 }
 
 static gpointer
@@ -177,11 +160,11 @@ assert_same (const char *name, const VmctlType *type, gconstpointer a, gconstpoi
 {
   if (b == NULL)
     fail_msg ("%s was lost", name);
-  FOR_EACH_FIELD (field, type)
-  if (b != NULL && vmctl_field_applies (type, field, a)
-      && !is_same (name, field, G_STRUCT_MEMBER_P (a, field->offset),
-                   G_STRUCT_MEMBER_P (b, field->offset)))
-    fail_msg ("in %s, %s has changed", name, field->member);
+  VMCTL_FOREACH_FIELD (field, type)
+    if (b != NULL && vmctl_field_applies (type, field, a)
+        && !is_same (name, field, G_STRUCT_MEMBER_P (a, field->offset),
+                     G_STRUCT_MEMBER_P (b, field->offset)))
+      fail_msg ("in %s, %s has changed", name, field->member);
 }
 
 /* Enough for each enum of @type to take each of its values, and each flag both of its own. */
@@ -190,14 +173,14 @@ count_rounds (const VmctlType *type)
 {
   guint rounds = 2;
 
-  FOR_EACH_FIELD (field, type)
-  {
-    guint needed = field->kind == VMCTL_FIELD_INLINE ? count_rounds (field->type)
-                   : field->names != NULL            ? g_strv_length ((GStrv) field->names)
-                                                     : 0;
+  VMCTL_FOREACH_FIELD (field, type)
+    {
+      guint needed = field->kind == VMCTL_FIELD_INLINE ? count_rounds (field->type)
+                     : field->names != NULL            ? g_strv_length ((GStrv) field->names)
+                                                       : 0;
 
-    rounds = MAX (rounds, needed);
-  }
+      rounds = MAX (rounds, needed);
+    }
   return rounds;
 }
 
@@ -311,44 +294,29 @@ assert_refused (const char *name, const VmctlType *type, gconstpointer value, co
 static void
 spoil_each_field (const char *name, const VmctlType *type, gconstpointer value)
 {
-  FOR_EACH_FIELD (field, type)
-  {
-    const char *key = vmctl_field_key (field);
-    gboolean takes_any_text = field->kind == VMCTL_FIELD_TEXT || field->kind == VMCTL_FIELD_BYTES;
+  VMCTL_FOREACH_FIELD (field, type)
+    {
+      const char *key = vmctl_field_key (field);
+      gboolean takes_any_text = field->kind == VMCTL_FIELD_TEXT || field->kind == VMCTL_FIELD_BYTES;
 
-    if (!vmctl_field_applies (type, field, value) || field->kind == VMCTL_FIELD_INLINE)
-      continue;
-    if (field->presence == VMCTL_REQUIRED)
-      assert_refused (name, type, value, key, NULL);
-    if (field->kind != VMCTL_FIELD_JSON)
-      assert_refused (name, type, value, key,
-                      takes_any_text ? json_node_init_int (json_node_alloc (), 1)
-                                     : json_node_init_string (json_node_alloc (), "1?"));
-    if (field->kind == VMCTL_FIELD_INT && field->size < sizeof (gint64))
-      assert_refused (name, type, value, key, json_node_init_int (json_node_alloc (), G_MAXINT64));
-  }
+      if (!vmctl_field_applies (type, field, value) || field->kind == VMCTL_FIELD_INLINE)
+        continue;
+      if (vmctl_field_presence (type, field, value) == VMCTL_REQUIRED)
+        assert_refused (name, type, value, key, NULL);
+      if (field->kind != VMCTL_FIELD_JSON)
+        assert_refused (name, type, value, key,
+                        takes_any_text ? json_node_init_int (json_node_alloc (), 1)
+                                       : json_node_init_string (json_node_alloc (), "1?"));
+      if (field->kind == VMCTL_FIELD_INT && field->size < sizeof (gint64))
+        assert_refused (name, type, value, key,
+                        json_node_init_int (json_node_alloc (), G_MAXINT64));
+    }
 }
 
 static void
 a_missing_or_malformed_field_is_an_error (void **state)
 {
   for_each_value (spoil_each_field);
-}
-
-static void
-every_member_of_a_struct_is_in_its_table (void **state)
-{
-  for (gsize i = 0; i < G_N_ELEMENTS (types); i++)
-    {
-      g_autofree char *bytes = g_malloc (types[i].type->size);
-
-      types[i].mark_members (bytes);
-      FOR_EACH_FIELD (field, types[i].type)
-      memset (bytes + field->offset, 0, field->size);
-      for (gsize at = 0; at < types[i].type->size; at++)
-        if (bytes[at] != 0)
-          fail_msg ("the table of %s lacks the member at byte %zu", types[i].name, at);
-    }
 }
 
 int
@@ -360,7 +328,6 @@ main (void)
     cmocka_unit_test (every_field_survives_sending),
     cmocka_unit_test (a_private_error_survives_sending_and_leaves_as_a_public_one),
     cmocka_unit_test (a_missing_or_malformed_field_is_an_error),
-    cmocka_unit_test (every_member_of_a_struct_is_in_its_table),
   };
 
   return cmocka_run_group_tests (tests, NULL, NULL);

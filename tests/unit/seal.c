@@ -13,9 +13,6 @@
 
 #define ID "session"
 
-#define FOR_EACH_FIELD(field, type)                                                                \
-  for (const VmctlField *field = (type)->fields; field < (type)->fields + (type)->n_fields; field++)
-
 typedef struct
 {
   VmctlStore *store;
@@ -59,7 +56,7 @@ make_node (const VmctlField *field, int variant)
         json_array_add_object_element (array, json_object_ref (object));
       return json_node_init_array (node, array);
     case VMCTL_FIELD_MAP:
-      json_object_set_member (object, "key", make_node (&field->type->fields[1], variant));
+      json_object_set_member (object, "key", make_node (&field->type->get_fields ()[1], variant));
       return json_node_init_object (node, object);
     case VMCTL_FIELD_STRUCT:
       fill (field->type, object);
@@ -72,11 +69,11 @@ make_node (const VmctlField *field, int variant)
 static void
 fill (const VmctlType *type, JsonObject *object)
 {
-  FOR_EACH_FIELD (field, type)
-  if (field->kind == VMCTL_FIELD_INLINE)
-    fill (field->type, object);
-  else if (is_stored (field))
-    json_object_set_member (object, vmctl_field_key (field), make_node (field, 0));
+  VMCTL_FOREACH_FIELD (field, type)
+    if (field->kind == VMCTL_FIELD_INLINE)
+      fill (field->type, object);
+    else if (is_stored (field))
+      json_object_set_member (object, vmctl_field_key (field), make_node (field, 0));
 }
 
 static gpointer
@@ -94,30 +91,30 @@ make (const VmctlType *type)
 static const VmctlField *
 change_field (const VmctlType *type, JsonObject *object, int *skipped)
 {
-  FOR_EACH_FIELD (field, type)
-  {
-    const char *key = vmctl_field_key (field);
-    JsonObject *inner = NULL;
+  VMCTL_FOREACH_FIELD (field, type)
+    {
+      const char *key = vmctl_field_key (field);
+      JsonObject *inner = NULL;
 
-    if (!is_stored (field))
-      continue;
-    if (field->kind != VMCTL_FIELD_INLINE && (*skipped)-- == 0)
-      {
-        json_object_set_member (object, key, make_node (field, 1));
-        return field;
-      }
-    if (field->kind == VMCTL_FIELD_INLINE)
-      inner = object;
-    else if (field->kind == VMCTL_FIELD_STRUCT)
-      inner = json_object_get_object_member (object, key);
-    else if (field->kind == VMCTL_FIELD_LIST)
-      inner = json_array_get_object_element (json_object_get_array_member (object, key), 0);
+      if (!is_stored (field))
+        continue;
+      if (field->kind != VMCTL_FIELD_INLINE && (*skipped)-- == 0)
+        {
+          json_object_set_member (object, key, make_node (field, 1));
+          return field;
+        }
+      if (field->kind == VMCTL_FIELD_INLINE)
+        inner = object;
+      else if (field->kind == VMCTL_FIELD_STRUCT)
+        inner = json_object_get_object_member (object, key);
+      else if (field->kind == VMCTL_FIELD_LIST)
+        inner = json_array_get_object_element (json_object_get_array_member (object, key), 0);
 
-    const VmctlField *changed = inner != NULL ? change_field (field->type, inner, skipped) : NULL;
+      const VmctlField *changed = inner != NULL ? change_field (field->type, inner, skipped) : NULL;
 
-    if (changed != NULL)
-      return changed;
-  }
+      if (changed != NULL)
+        return changed;
+    }
   return NULL;
 }
 
@@ -333,19 +330,19 @@ every_digest_in_the_seal_is_taken_and_compared (void **state)
   g_autoptr (VmctlRecord) record = vmctl_session_load (session->store, ID, NULL);
 
   assert_taken_string (verify_with (record, &last->seal), "");
-  FOR_EACH_FIELD (field, &vmctl_seal_type)
-  {
-    VmctlSeal now = last->seal;
+  VMCTL_FOREACH_FIELD (field, &vmctl_seal_type)
+    {
+      VmctlSeal now = last->seal;
 
-    if (MEMBER (char *, &now, field) == NULL)
-      fail_msg ("the seal has no '%s'", field->member);
-    MEMBER (const char *, &now, field) = "other";
+      if (MEMBER (char *, &now, field) == NULL)
+        fail_msg ("the seal has no '%s'", field->member);
+      MEMBER (const char *, &now, field) = "other";
 
-    g_autofree char *failures = verify_with (record, &now);
+      g_autofree char *failures = verify_with (record, &now);
 
-    if (*failures == '\0')
-      fail_msg ("the seal's '%s' is not compared", field->member);
-  }
+      if (*failures == '\0')
+        fail_msg ("the seal's '%s' is not compared", field->member);
+    }
 }
 
 static void

@@ -143,8 +143,8 @@ changes_print_refs (const GPtrArray *refs)
 {
   VMCTL_FOREACH (VmctlRefMove, ref, refs)
     {
-      g_autofree char *old = describe_side (ref->old, ref->old_target);
-      g_autofree char *new = describe_side (ref->new, ref->new_target);
+      g_autofree char *old = describe_side (ref->old, ref->targets.old);
+      g_autofree char *new = describe_side (ref->new, ref->targets.new);
       g_autofree char *repository = changes_describe_repository (ref->repository);
 
       output_line ("  %-9s%s: %s -> %s%s", "ref", ref->name, old, new, repository);

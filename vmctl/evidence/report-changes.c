@@ -221,8 +221,8 @@ add_refs (GString *page, const GPtrArray *refs)
 
       vmctl_html (
           page, "\n<tr><td><code>%s</code> <small>%s</small><td><code>%s</code><td><code>%s</code>",
-          ref->name, ref->repository, describe_ref (ref->old_target, ref->old),
-          describe_ref (ref->new_target, ref->new));
+          ref->name, ref->repository, describe_ref (ref->targets.old, ref->old),
+          describe_ref (ref->targets.new, ref->new));
     }
   vmctl_html (page, "</table>\n");
   note_left_out (page, refs->len, MAX_ROWS);

@@ -1,248 +1,206 @@
 /* What a session changed, in its project or on its disk, and the results of the calls that list
  * those changes, take them out and put them in. */
 #pragma once
+/* clang-format off */
 
 #include "model/type.h"
 
 /* How much a finding should worry the user. Higher is worse. */
-typedef enum
-{
-  VMCTL_LEVEL_NONE,
-  VMCTL_LEVEL_LOW,
-  VMCTL_LEVEL_MEDIUM,
-  VMCTL_LEVEL_HIGH,
-} VmctlLevel;
+VMCTL_ENUM (VmctlLevel, vmctl_levels,
+  (VMCTL_LEVEL_NONE, "")
+  (VMCTL_LEVEL_LOW, "low")
+  (VMCTL_LEVEL_MEDIUM, "medium")
+  (VMCTL_LEVEL_HIGH, "high"))
 
-typedef struct
-{
-  const char *rule;
-  VmctlLevel level;
-  const char *why;
-} VmctlFlag;
+VMCTL_STRUCT (VmctlFlag, vmctl_flag,
+  (const char *, rule, TEXT, REQUIRED)
+  (VmctlLevel, level, ENUM (vmctl_levels), REQUIRED)
+  (const char *, why, TEXT, REQUIRED))
 
-typedef enum
-{
-  VMCTL_CHANGE_ADDED,
-  VMCTL_CHANGE_MODIFIED,
-  VMCTL_CHANGE_DELETED,
-  VMCTL_CHANGE_RENAMED,
-} VmctlChangeKind;
+VMCTL_ENUM (VmctlChangeKind, vmctl_change_kinds,
+  (VMCTL_CHANGE_ADDED, "added")
+  (VMCTL_CHANGE_MODIFIED, "modified")
+  (VMCTL_CHANGE_DELETED, "deleted")
+  (VMCTL_CHANGE_RENAMED, "renamed"))
 
-typedef enum
-{
-  VMCTL_FILE_NONE,
-  VMCTL_FILE_REGULAR,
-  VMCTL_FILE_FOLDER,
-  VMCTL_FILE_LINK,
-  VMCTL_FILE_SPECIAL, /* In a project, any other type. The types below are for the disk. */
-  VMCTL_FILE_DEVICE,
-  VMCTL_FILE_PIPE,
-  VMCTL_FILE_SOCKET,
-  VMCTL_FILE_UNKNOWN,
-} VmctlFileType;
+VMCTL_ENUM (VmctlFileType, vmctl_file_types,
+  (VMCTL_FILE_NONE, "")
+  (VMCTL_FILE_REGULAR, "file")
+  (VMCTL_FILE_FOLDER, "folder")
+  (VMCTL_FILE_LINK, "link")
+  /* In a project, any other type. The types below are for the disk. */
+  (VMCTL_FILE_SPECIAL, "special")
+  (VMCTL_FILE_DEVICE, "device")
+  (VMCTL_FILE_PIPE, "pipe")
+  (VMCTL_FILE_SOCKET, "socket")
+  (VMCTL_FILE_UNKNOWN, "unknown"))
 
 /* A changed file. A member that doesn't apply is unset. */
-typedef struct
-{
-  const char *path;
-  VmctlChangeKind change;
-  VmctlFileType type;
-  const char *target;  /* Of a link. */
-  GStrv traits;        /* What the rules of evidence/risk.h go by. Flagging removes them. */
-  GPtrArray *flags;    /* VmctlFlags, highest first. */
-  const char *routine; /* The rule by which a change with no flag is not worth showing. */
-  const char *patch;
+VMCTL_STRUCT (VmctlChange, vmctl_change,
+  (const char *, path, BYTES, REQUIRED)
+  (VmctlChangeKind, change, ENUM (vmctl_change_kinds), REQUIRED)
+  (VmctlFileType, type, ENUM (vmctl_file_types), REQUIRED)
+  (const char *, target, BYTES, OPTIONAL) /* Of a link. */
+  /* What the rules of evidence/risk.h go by. Flagging removes them. */
+  (GStrv, traits, STRV, OPTIONAL)
+  (GPtrArray *, flags, LIST (vmctl_flag), REQUIRED) /* Highest first. */
+  /* The rule by which a change with no flag is not worth showing. */
+  (const char *, routine, TEXT, OPTIONAL, UNMASKED)
+  (const char *, patch, BYTES, OPTIONAL)
 
   /* Only in a project. */
-  const char *from;  /* The old path of a renamed file. */
-  gboolean modified; /* The file was changed as well as renamed. */
-  gboolean also_by_host;
+  (const char *, from, BYTES, OPTIONAL) /* The old path of a renamed file. */
+  (gboolean, modified, BOOL, OPTIONAL) /* The file was changed as well as renamed. */
+  (gboolean, also_by_host, BOOL, OPTIONAL)
 
   /* Only on the disk. */
-  const char *mode;  /* As "0644". */
-  const char *owner; /* As "UID:GID". */
-  VmctlMaybe size;
-  GStrv what;       /* Which of type, target, content, mode, owner and attributes differ. */
-  GStrv attributes; /* The names of the extended attributes that differ. */
-  VmctlFileType old_type;
-  const char *old_mode;
-  const char *old_owner;
-  const char *old_target;
-  const char *problem; /* Why the file could not be read. */
-} VmctlChange;
+  (const char *, mode, TEXT, OPTIONAL, UNMASKED) /* As "0644". */
+  (const char *, owner, TEXT, OPTIONAL, UNMASKED) /* As "UID:GID". */
+  (VmctlMaybe, size, MAYBE_INT, OPTIONAL)
+  /* Which of type, target, content, mode, owner and attributes differ. */
+  (GStrv, what, STRV, OPTIONAL, UNMASKED)
+  (GStrv, attributes, STRV, OPTIONAL) /* The names of the extended attributes that differ. */
+  (VmctlFileType, old_type, ENUM (vmctl_file_types), OPTIONAL)
+  (const char *, old_mode, TEXT, OPTIONAL)
+  (const char *, old_owner, TEXT, OPTIONAL)
+  (const char *, old_target, BYTES, OPTIONAL)
+  (const char *, problem, BYTES, OPTIONAL)) /* Why the file could not be read. */
+
+VMCTL_STRUCT (VmctlRefTargets, vmctl_ref_targets,
+  (const char *, old, BYTES, NULLABLE, .key = "old_target")
+  (const char *, new, BYTES, NULLABLE, .key = "new_target"))
 
 /* A git ref that a session or an undo moved. */
-typedef struct
-{
-  const char *name;
-  const char *old; /* The two ids; NULL where the ref led to no commit. */
-  const char *new;
-  const char *old_target; /* For a symbolic ref. */
-  const char *new_target;
-  const char *repository; /* NULL for the one that git uses in the project. */
-} VmctlRefMove;
+VMCTL_STRUCT (VmctlRefMove, vmctl_ref_move,
+  (const char *, name, BYTES, REQUIRED)
+  (const char *, old, BYTES, NULLABLE) /* The two ids; NULL where the ref led to no commit. */
+  (const char *, new, BYTES, NULLABLE)
+  (VmctlRefTargets, targets, INLINE (vmctl_ref_targets), OPTIONAL) /* For a symbolic ref. */
+  (const char *, repository, BYTES, OPTIONAL)) /* NULL for the one that git uses in the project. */
 
-typedef enum
-{
-  VMCTL_PACKAGE_INSTALLED,
-  VMCTL_PACKAGE_CHANGED,
-  VMCTL_PACKAGE_REMOVED,
-} VmctlPackageChange;
+VMCTL_ENUM (VmctlPackageChange, vmctl_package_changes,
+  (VMCTL_PACKAGE_INSTALLED, "installed")
+  (VMCTL_PACKAGE_CHANGED, "changed")
+  (VMCTL_PACKAGE_REMOVED, "removed"))
 
-typedef struct
-{
-  const char *manager;
-  const char *name;
-  const char *version;
-  const char *old_version;
-  VmctlPackageChange change;
-} VmctlPackage;
+VMCTL_STRUCT (VmctlPackage, vmctl_package,
+  (const char *, manager, BYTES, REQUIRED)
+  (const char *, name, BYTES, REQUIRED)
+  (const char *, version, BYTES, OPTIONAL)
+  (const char *, old_version, BYTES, OPTIONAL)
+  (VmctlPackageChange, change, ENUM (vmctl_package_changes), REQUIRED))
 
-typedef enum
-{
-  VMCTL_ENGINE_AUTO,
-  VMCTL_ENGINE_EXT4,
-  VMCTL_ENGINE_GUESTFS,
-} VmctlEngine;
+VMCTL_ENUM (VmctlEngine, vmctl_engines,
+  (VMCTL_ENGINE_AUTO, "auto")
+  (VMCTL_ENGINE_EXT4, "ext4")
+  (VMCTL_ENGINE_GUESTFS, "guestfs"))
 
-typedef struct
-{
-  VmctlMaybe unowned_blocks;
-  gint64 changes;
-  gint64 omitted; /* How many of the changes are only counted, and not listed. */
-  VmctlEngine engine;
-  const char *fallback_reason; /* Why the ext4 engine could not read the disk. */
-  GStrv notes;
-} VmctlDiskSummary;
+VMCTL_STRUCT (VmctlDiskSummary, vmctl_disk_summary,
+  (VmctlMaybe, unowned_blocks, MAYBE_INT, NULLABLE)
+  (gint64, changes, INT, REQUIRED)
+  (gint64, omitted, INT, REQUIRED) /* How many of the changes are only counted, and not listed. */
+  (VmctlEngine, engine, ENUM (vmctl_engines), REQUIRED)
+  /* Why the ext4 engine could not read the disk. */
+  (const char *, fallback_reason, TEXT, NULLABLE)
+  (GStrv, notes, STRV, REQUIRED))
 
 /* The result of a diff. */
-typedef struct
-{
-  GPtrArray *project;       /* VmctlChanges. */
-  GPtrArray *refs;          /* VmctlRefMoves. */
-  GPtrArray *disk;          /* VmctlChanges; NULL while the session runs. */
-  VmctlMaybe index_entries; /* Set if the project was read. */
+VMCTL_STRUCT (VmctlDiff, vmctl_diff,
+  (GPtrArray *, project, LIST (vmctl_change), REQUIRED)
+  (GPtrArray *, refs, LIST (vmctl_ref_move), REQUIRED)
+  (GPtrArray *, disk, LIST (vmctl_change), NULLABLE) /* NULL while the session runs. */
+  (VmctlMaybe, index_entries, MAYBE_INT, OPTIONAL) /* Set if the project was read. */
   /* Set if the disk was read. */
-  GPtrArray *packages;
-  VmctlDiskSummary *disk_summary;
-  GPtrArray *flags; /* VmctlFlags, from the log. */
-} VmctlDiff;
+  (GPtrArray *, packages, LIST (vmctl_package), IF_SET)
+  (VmctlDiskSummary *, disk_summary, STRUCT (vmctl_disk_summary), IF_SET)
+  (GPtrArray *, flags, LIST (vmctl_flag), IF_SET)) /* From the log. */
 
-typedef enum
-{
-  VMCTL_VERB_UNDO,
-  VMCTL_VERB_REDO,
-  VMCTL_VERB_APPLY,
-} VmctlVerb;
+VMCTL_ENUM (VmctlVerb, vmctl_verbs,
+  (VMCTL_VERB_UNDO, "undo")
+  (VMCTL_VERB_REDO, "redo")
+  (VMCTL_VERB_APPLY, "apply"))
 
-typedef enum
-{
-  VMCTL_FILE_ACTION_NONE,
-  VMCTL_FILE_ACTION_CREATE,
-  VMCTL_FILE_ACTION_REPLACE,
-  VMCTL_FILE_ACTION_REMOVE,
-} VmctlFileAction;
+VMCTL_ENUM (VmctlFileAction, vmctl_file_actions,
+  (VMCTL_FILE_ACTION_NONE, "")
+  (VMCTL_FILE_ACTION_CREATE, "create")
+  (VMCTL_FILE_ACTION_REPLACE, "replace")
+  (VMCTL_FILE_ACTION_REMOVE, "remove"))
 
 /* Why an undo, a redo or an apply leaves a path or a ref alone. project/journal/results.c has a
  * sentence for each. */
-typedef enum
-{
-  VMCTL_CONFLICT_NONE,
-  VMCTL_CONFLICT_CHANGED,
-  VMCTL_CONFLICT_LATER,
-  VMCTL_CONFLICT_HIDDEN,
-  VMCTL_CONFLICT_NOT_KEPT,
-  VMCTL_CONFLICT_DAMAGED,
-  VMCTL_CONFLICT_NOT_SAVED,
-  VMCTL_CONFLICT_NOT_WRITTEN,
-  VMCTL_CONFLICT_NOT_EMPTY,
-  VMCTL_CONFLICT_NO_FOLDER,
-  VMCTL_CONFLICT_RENAMED,
-  VMCTL_CONFLICT_REPOSITORY,
-  VMCTL_CONFLICT_LOCKED,
-  VMCTL_CONFLICT_MOVED,
-  VMCTL_CONFLICT_COMMITTED,
-  VMCTL_CONFLICT_CHECKED_OUT,
-  VMCTL_CONFLICT_CLASH,
-  VMCTL_CONFLICT_NO_OBJECTS,
-  VMCTL_CONFLICT_WRECKED,
-  VMCTL_CONFLICT_UNREADABLE,
-  VMCTL_CONFLICT_OUTDATED,
-  VMCTL_CONFLICT_REFUSED,
-} VmctlConflict;
+VMCTL_ENUM (VmctlConflict, vmctl_conflicts,
+  (VMCTL_CONFLICT_NONE, "")
+  (VMCTL_CONFLICT_CHANGED, "changed")
+  (VMCTL_CONFLICT_LATER, "later")
+  (VMCTL_CONFLICT_HIDDEN, "hidden")
+  (VMCTL_CONFLICT_NOT_KEPT, "not-kept")
+  (VMCTL_CONFLICT_DAMAGED, "damaged")
+  (VMCTL_CONFLICT_NOT_SAVED, "not-saved")
+  (VMCTL_CONFLICT_NOT_WRITTEN, "not-written")
+  (VMCTL_CONFLICT_NOT_EMPTY, "not-empty")
+  (VMCTL_CONFLICT_NO_FOLDER, "no-folder")
+  (VMCTL_CONFLICT_RENAMED, "renamed")
+  (VMCTL_CONFLICT_REPOSITORY, "repository")
+  (VMCTL_CONFLICT_LOCKED, "locked")
+  (VMCTL_CONFLICT_MOVED, "moved")
+  (VMCTL_CONFLICT_COMMITTED, "committed")
+  (VMCTL_CONFLICT_CHECKED_OUT, "checked-out")
+  (VMCTL_CONFLICT_CLASH, "clash")
+  (VMCTL_CONFLICT_NO_OBJECTS, "no-objects")
+  (VMCTL_CONFLICT_WRECKED, "wrecked")
+  (VMCTL_CONFLICT_UNREADABLE, "unreadable")
+  (VMCTL_CONFLICT_OUTDATED, "outdated")
+  (VMCTL_CONFLICT_REFUSED, "refused"))
 
 /* What an undo, a redo or an apply did to one path, or why it did nothing. */
-typedef struct
-{
-  const char *path;
-  VmctlFileAction action;
-  VmctlConflict conflict;
-  const char *why; /* The conflict as a sentence. */
-  const char *ref; /* The ref that has the conflict. */
-  gboolean git;    /* The path is one of git's own files. */
-} VmctlPathOutcome;
+VMCTL_STRUCT (VmctlPathOutcome, vmctl_path_outcome,
+  (const char *, path, BYTES, REQUIRED)
+  (VmctlFileAction, action, ENUM (vmctl_file_actions), OPTIONAL)
+  (VmctlConflict, conflict, ENUM (vmctl_conflicts), OPTIONAL)
+  (const char *, why, BYTES, OPTIONAL) /* The conflict as a sentence. */
+  (const char *, ref, BYTES, OPTIONAL) /* The ref that has the conflict. */
+  (gboolean, git, BOOL, OPTIONAL)) /* The path is one of git's own files. */
 
 /* A commit that got a new branch, or that no ref reaches any more. */
-typedef struct
-{
-  const char *name;
-  const char *commit;
-  const char *repository; /* As in VmctlRefMove. */
-} VmctlTip;
+VMCTL_STRUCT (VmctlTip, vmctl_tip,
+  (const char *, name, BYTES, REQUIRED)
+  (const char *, commit, BYTES, REQUIRED)
+  (const char *, repository, BYTES, OPTIONAL)) /* As in VmctlRefMove. */
 
 /* The result of an undo, a redo or an apply. */
-typedef struct
-{
-  GPtrArray *changed; /* VmctlPathOutcomes, like the next two. */
-  GPtrArray *conflicts;
-  GPtrArray *kept;     /* The paths that go back to an edit of the user's, and not to the start. */
-  GPtrArray *refs;     /* VmctlRefMoves. */
-  GPtrArray *branches; /* VmctlTips, like the next. */
-  GPtrArray *dropped;
-  const char *earlier; /* The id of the session that this one resumed, if the user may mean that. */
-  const char *name;
-  const char *started;
-  const char *session;
-  const char *project;
-  gboolean dry_run;
-} VmctlRestoreResult;
+VMCTL_STRUCT (VmctlRestoreResult, vmctl_restore_result,
+  (GPtrArray *, changed, LIST (vmctl_path_outcome), REQUIRED)
+  (GPtrArray *, conflicts, LIST (vmctl_path_outcome), REQUIRED)
+  /* The paths that go back to an edit of the user's, and not to the start. */
+  (GPtrArray *, kept, LIST (vmctl_path_outcome), REQUIRED)
+  (GPtrArray *, refs, LIST (vmctl_ref_move), REQUIRED)
+  (GPtrArray *, branches, LIST (vmctl_tip), REQUIRED)
+  (GPtrArray *, dropped, LIST (vmctl_tip), REQUIRED)
+  /* The id of the session that this one resumed, if the user may mean that. */
+  (const char *, earlier, TEXT, NULLABLE)
+  (const char *, name, BYTES, NULLABLE)
+  (const char *, started, TEXT, NULLABLE)
+  (const char *, session, TEXT, REQUIRED)
+  (const char *, project, BYTES, REQUIRED)
+  (gboolean, dry_run, BOOL, REQUIRED))
 
 /* A version of a file that an undo, a redo or an apply replaced. */
-typedef struct
-{
-  const char *path;
-  gint64 number; /* Of the run that replaced the file. */
-  gint64 size;
-  const char *time;
-  VmctlVerb replaced_by;
-  const char *file; /* Where the version was written, below the folder that the user named. */
-} VmctlSavedVersion;
+VMCTL_STRUCT (VmctlSavedVersion, vmctl_saved_version,
+  (const char *, path, BYTES, REQUIRED)
+  (gint64, number, INT, REQUIRED) /* Of the run that replaced the file. */
+  (gint64, size, INT, REQUIRED)
+  (const char *, time, TEXT, NULLABLE)
+  (VmctlVerb, replaced_by, ENUM (vmctl_verbs), REQUIRED)
+  /* Where the version was written, below the folder that the user named. */
+  (const char *, file, BYTES, OPTIONAL))
 
-typedef struct
-{
-  const char *session;
-  GPtrArray *versions; /* VmctlSavedVersions. */
-} VmctlVersionList;
-
-extern const char *const vmctl_levels[];
-extern const char *const vmctl_change_kinds[];
-extern const char *const vmctl_file_types[];
-extern const char *const vmctl_package_changes[];
-extern const char *const vmctl_engines[];
-extern const char *const vmctl_verbs[];
-extern const char *const vmctl_file_actions[];
-
-VMCTL_DECLARE_TYPE (VmctlFlag, vmctl_flag)
-VMCTL_DECLARE_TYPE (VmctlChange, vmctl_change)
-VMCTL_DECLARE_TYPE (VmctlRefMove, vmctl_ref_move)
-VMCTL_DECLARE_TYPE (VmctlPackage, vmctl_package)
-VMCTL_DECLARE_TYPE (VmctlDiskSummary, vmctl_disk_summary)
-VMCTL_DECLARE_TYPE (VmctlDiff, vmctl_diff)
-VMCTL_DECLARE_TYPE (VmctlPathOutcome, vmctl_path_outcome)
-VMCTL_DECLARE_TYPE (VmctlTip, vmctl_tip)
-VMCTL_DECLARE_TYPE (VmctlRestoreResult, vmctl_restore_result)
-VMCTL_DECLARE_TYPE (VmctlSavedVersion, vmctl_saved_version)
-VMCTL_DECLARE_TYPE (VmctlVersionList, vmctl_version_list)
+VMCTL_STRUCT (VmctlVersionList, vmctl_version_list,
+  (const char *, session, TEXT, REQUIRED)
+  (GPtrArray *, versions, LIST (vmctl_saved_version), REQUIRED))
 
 /* The highest level among the flags of @change. */
-VmctlLevel vmctl_change_level (const VmctlChange *change);
+static inline VmctlLevel
+vmctl_change_level (const VmctlChange *change)
+{
+  return change->flags->len > 0 ? ((VmctlFlag *) change->flags->pdata[0])->level : VMCTL_LEVEL_NONE;
+}

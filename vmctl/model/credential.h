@@ -1,133 +1,105 @@
 /* What identifies a user to an agent's services: secrets, logins, and the files that are kept. */
 #pragma once
+/* clang-format off */
 
 #include "model/type.h"
 
 /* Which requests get a secret's value. */
-typedef enum
-{
-  VMCTL_SECRET_FOR_ALL,
-  VMCTL_SECRET_FOR_READING,     /* GET and HEAD. */
-  VMCTL_SECRET_FOR_CREDENTIALS, /* All, but only in a header that is for credentials. */
-  VMCTL_SECRET_FOR_NONE,        /* The value is only kept out of responses. */
-} VmctlSecretUse;
+VMCTL_ENUM (VmctlSecretUse, vmctl_secret_uses,
+  (VMCTL_SECRET_FOR_ALL, "all")
+  (VMCTL_SECRET_FOR_READING, "reading") /* GET and HEAD. */
+  /* All, but only in a header that is for credentials. */
+  (VMCTL_SECRET_FOR_CREDENTIALS, "credentials")
+  (VMCTL_SECRET_FOR_NONE, "none")) /* The value is only kept out of responses. */
 
 /* A key as a session has it. Only the name, the hosts and "from" may be shown. */
-typedef struct
-{
-  const char *name;
-  const char *value;
-  const char *stand_in; /* What the guest gets in place of the value. */
-  VmctlSecretUse use;
-  GStrv hosts;      /* Each is a rule for one host. */
-  const char *from; /* Where the value was found. */
-} VmctlSecret;
-VMCTL_DECLARE_TYPE (VmctlSecret, vmctl_secret)
+VMCTL_STRUCT (VmctlSecret, vmctl_secret,
+  (const char *, name, TEXT, REQUIRED)
+  (const char *, value, BYTES, REQUIRED)
+  (const char *, stand_in, TEXT, REQUIRED) /* What the guest gets in place of the value. */
+  (VmctlSecretUse, use, ENUM (vmctl_secret_uses), REQUIRED)
+  (GStrv, hosts, STRV, REQUIRED) /* Each is a rule for one host. */
+  (const char *, from, BYTES, REQUIRED)) /* Where the value was found. */
 
 /* secrets/NAME.json: a key's value, or else the id of its entry in the keyring. */
-typedef struct
-{
-  const char *changed;
-  const char *value;
-  const char *keyring;
-} VmctlStoredSecret;
-VMCTL_DECLARE_TYPE (VmctlStoredSecret, vmctl_stored_secret)
+VMCTL_STRUCT (VmctlStoredSecret, vmctl_stored_secret,
+  (const char *, changed, TEXT, REQUIRED)
+  (const char *, value, BYTES, OPTIONAL)
+  (const char *, keyring, TEXT, OPTIONAL))
 
-typedef enum
-{
-  VMCTL_SECRET_IN_FILE,
-  VMCTL_SECRET_IN_KEYRING,
-} VmctlSecretPlace;
-extern const char *const vmctl_secret_places[];
+VMCTL_ENUM (VmctlSecretPlace, vmctl_secret_places,
+  (VMCTL_SECRET_IN_FILE, "file")
+  (VMCTL_SECRET_IN_KEYRING, "keyring"))
 
 /* A stored secret as it is listed. */
-typedef struct
-{
-  const char *name;
-  VmctlSecretPlace store;
-  const char *changed;
-} VmctlSecretEntry;
-VMCTL_DECLARE_TYPE (VmctlSecretEntry, vmctl_secret_entry)
+VMCTL_STRUCT (VmctlSecretEntry, vmctl_secret_entry,
+  (const char *, name, TEXT, REQUIRED)
+  (VmctlSecretPlace, store, ENUM (vmctl_secret_places), REQUIRED)
+  (const char *, changed, TEXT, REQUIRED))
 
-typedef struct
-{
-  const char *name;
-  const char *text;
-} VmctlNamedText;
-VMCTL_DECLARE_TYPE (VmctlNamedText, vmctl_named_text)
+VMCTL_STRUCT (VmctlNamedText, vmctl_named_text,
+  (const char *, name, TEXT, REQUIRED)
+  (const char *, text, BYTES, REQUIRED))
 
 /* login.json: the tokens of an agent's login, and the agent's own files with stand-ins for them. */
-typedef struct
-{
-  char *id;          /* New with each sign-in. The stand-ins depend on it. */
-  gint64 generation; /* Counts the token endpoint's replies. */
-  GPtrArray *tokens; /* Of VmctlNamedText; the names are in lower case, without punctuation. */
-  JsonNode *reply;   /* The latest reply, with stand-ins. NULL if the tokens came from a file. */
-  gint64 reply_time; /* In seconds of the wall clock. */
-  gboolean reply_is_form;
-  GPtrArray *files; /* Of VmctlNamedText; the names are paths that begin with "~/". */
-  gint64 files_generation;
-} VmctlLogin;
-VMCTL_DECLARE_TYPE (VmctlLogin, vmctl_login)
+VMCTL_STRUCT (VmctlLogin, vmctl_login,
+  (char *, id, BYTES, REQUIRED) /* New with each sign-in. The stand-ins depend on it. */
+  (gint64, generation, INT, REQUIRED) /* Counts the token endpoint's replies. */
+  /* The names are in lower case, without punctuation. */
+  (GPtrArray *, tokens, MAP (vmctl_named_text), REQUIRED)
+  /* The latest reply, with stand-ins. NULL if the tokens came from a file. */
+  (JsonNode *, reply, JSON, OPTIONAL)
+  (gint64, reply_time, INT, REQUIRED) /* In seconds of the wall clock. */
+  (gboolean, reply_is_form, BOOL, REQUIRED)
+  /* The names are paths that begin with "~/". */
+  (GPtrArray *, files, MAP (vmctl_named_text), REQUIRED)
+  (gint64, files_generation, INT, REQUIRED))
 
 /* How a session's injector may use the agent's login. */
-typedef struct
-{
-  const char *agent;
-  const char *url;   /* The token endpoint. */
-  GStrv allow;       /* The endpoints that get the login. */
-  gboolean signs_in; /* The session is there to make a new login. */
-  const char *dir;   /* Where the login is stored, or NULL. */
-  const char *id;    /* Of the login that the guest has stand-ins for, or NULL. */
-  gint64 generation; /* Of the tokens that those stand for. */
-} VmctlAccount;
-VMCTL_DECLARE_TYPE (VmctlAccount, vmctl_account)
+VMCTL_STRUCT (VmctlAccount, vmctl_account,
+  (const char *, agent, TEXT, REQUIRED)
+  (const char *, url, BYTES, REQUIRED) /* The token endpoint. */
+  (GStrv, allow, STRV, REQUIRED) /* The endpoints that get the login. */
+  (gboolean, signs_in, BOOL, REQUIRED) /* The session is there to make a new login. */
+  (const char *, dir, BYTES, OPTIONAL) /* Where the login is stored, or NULL. */
+  (const char *, id, BYTES, OPTIONAL) /* Of the login that the guest has stand-ins for, or NULL. */
+  (gint64, generation, INT, REQUIRED)) /* Of the tokens that those stand for. */
 
-typedef enum
-{
-  VMCTL_LOGIN_UNUSED, /* The agent has no sign-in, or the session may use only a key. */
-  VMCTL_LOGIN_ON_HOST,
-  VMCTL_LOGIN_IN_GUEST,
-} VmctlLoginPlace;
-extern const char *const vmctl_login_places[];
+VMCTL_ENUM (VmctlLoginPlace, vmctl_login_places,
+  (VMCTL_LOGIN_UNUSED, "") /* The agent has no sign-in, or the session may use only a key. */
+  (VMCTL_LOGIN_ON_HOST, "host")
+  (VMCTL_LOGIN_IN_GUEST, "guest"))
 
 /* What a session's supervisor is told of the login. */
-typedef struct
-{
-  VmctlLoginPlace place;
-  gboolean exists;
-  GStrv sign_in_files; /* Set only for a sign-in on the host: the definition's `login-file`. */
-} VmctlLoginUse;
-VMCTL_DECLARE_TYPE (VmctlLoginUse, vmctl_login_use)
+VMCTL_STRUCT (VmctlLoginUse, vmctl_login_use,
+  (VmctlLoginPlace, place, ENUM (vmctl_login_places), NULLABLE)
+  (gboolean, exists, BOOL, REQUIRED)
+  /* Set only for a sign-in on the host: the definition's `login-file`. */
+  (GStrv, sign_in_files, STRV, IF_SET))
 
 /* The result of vmctl_client_show_login(). */
-typedef struct
-{
-  const char *name;
-  VmctlLoginPlace login;
-  gboolean needed; /* Without a sign-in, a session would be of no use. */
-} VmctlLoginStatus;
-VMCTL_DECLARE_TYPE (VmctlLoginStatus, vmctl_login_status)
+VMCTL_STRUCT (VmctlLoginStatus, vmctl_login_status,
+  (const char *, name, TEXT, REQUIRED)
+  (VmctlLoginPlace, login, ENUM (vmctl_login_places), NULLABLE)
+  (gboolean, needed, BOOL, REQUIRED)) /* Without a sign-in, a session would be of no use. */
 
 /* The result of vmctl_client_logout_agent(): whether there was any of each to forget. */
-typedef struct
-{
-  const char *name;
-  gboolean logins;
-  gboolean conversations;
-} VmctlLogout;
-VMCTL_DECLARE_TYPE (VmctlLogout, vmctl_logout)
+VMCTL_STRUCT (VmctlLogout, vmctl_logout,
+  (const char *, name, TEXT, REQUIRED)
+  (gboolean, logins, BOOL, REQUIRED)
+  (gboolean, conversations, BOOL, REQUIRED))
 
 /* What a session's keeper is told. */
-typedef struct
-{
-  GStrv keep;
-  GStrv keep_project;
-  GStrv never;            /* Names that are not kept, although `keep-project` covers them. */
-  GStrv stand_ins;        /* A login file that holds one of these is not kept. */
-  GStrv host_files;       /* The entries of `login-file` that only the host may write. */
-  GPtrArray *login_files; /* Of VmctlNamedText: the contents of those that exist. */
-  gboolean fresh;         /* No conversation is brought back. */
-  gboolean signs_in;      /* The files are kept apart, until the sign-in has succeeded. */
-} VmctlKeptRules;
-VMCTL_DECLARE_TYPE (VmctlKeptRules, vmctl_kept_rules)
+VMCTL_STRUCT (VmctlKeptRules, vmctl_kept_rules,
+  (GStrv, keep, STRV, REQUIRED)
+  (GStrv, keep_project, STRV, REQUIRED)
+  /* Names that are not kept, although `keep-project` covers them. */
+  (GStrv, never, STRV, REQUIRED)
+  (GStrv, stand_ins, STRV, REQUIRED) /* A login file that holds one of these is not kept. */
+  /* The entries of `login-file` that only the host may write. */
+  (GStrv, host_files, STRV, REQUIRED)
+  /* The contents of those that exist. */
+  (GPtrArray *, login_files, MAP (vmctl_named_text), REQUIRED)
+  (gboolean, fresh, BOOL, REQUIRED) /* No conversation is brought back. */
+  /* The files are kept apart, until the sign-in has succeeded. */
+  (gboolean, signs_in, BOOL, REQUIRED))

@@ -1,156 +1,148 @@
 /* One entry of a session's log. docs/evidence.md and docs/network.md say what each type means. */
 #pragma once
+/* clang-format off */
 
 #include "model/network.h"
 #include "model/record.h"
 
-typedef enum
-{
-  VMCTL_EVENT_UNREADABLE, /* Never stored: stands for a line that is no valid entry. */
-  VMCTL_EVENT_START,
-  VMCTL_EVENT_IMAGE,
-  VMCTL_EVENT_POLICY,
-  VMCTL_EVENT_SECRET,
-  VMCTL_EVENT_SETUP,
-  VMCTL_EVENT_KEEP,
-  VMCTL_EVENT_LOGIN,
-  VMCTL_EVENT_EXEC,
-  VMCTL_EVENT_FEED,
-  VMCTL_EVENT_FILE,
-  VMCTL_EVENT_DNS,
-  VMCTL_EVENT_NET,
-  VMCTL_EVENT_HTTP,
-  VMCTL_EVENT_PUBLISH,
-  VMCTL_EVENT_UNPUBLISH,
-  VMCTL_EVENT_INBOUND,
-  VMCTL_EVENT_LIMIT,
-  VMCTL_EVENT_DRIFT,
-  VMCTL_EVENT_COPY,
-  VMCTL_EVENT_INPUT,
-  VMCTL_EVENT_SCREENSHOT,
-  VMCTL_EVENT_END,
-  VMCTL_EVENT_SEAL,
-  VMCTL_EVENT_CLIPBOARD,
-  VMCTL_N_EVENT_TYPES,
-} VmctlEventType;
-extern const char *const vmctl_event_types[];
+VMCTL_ENUM (VmctlEventType, vmctl_event_types,
+  (VMCTL_EVENT_UNREADABLE, "") /* Never stored: stands for a line that is no valid entry. */
+  (VMCTL_EVENT_START, "start")
+  (VMCTL_EVENT_IMAGE, "image")
+  (VMCTL_EVENT_POLICY, "policy")
+  (VMCTL_EVENT_SECRET, "secret")
+  (VMCTL_EVENT_SETUP, "setup")
+  (VMCTL_EVENT_KEEP, "keep")
+  (VMCTL_EVENT_LOGIN, "login")
+  (VMCTL_EVENT_EXEC, "exec")
+  (VMCTL_EVENT_FEED, "feed")
+  (VMCTL_EVENT_FILE, "file")
+  (VMCTL_EVENT_DNS, "dns")
+  (VMCTL_EVENT_NET, "net")
+  (VMCTL_EVENT_HTTP, "http")
+  (VMCTL_EVENT_PUBLISH, "publish")
+  (VMCTL_EVENT_UNPUBLISH, "unpublish")
+  (VMCTL_EVENT_INBOUND, "inbound")
+  (VMCTL_EVENT_LIMIT, "limit")
+  (VMCTL_EVENT_DRIFT, "drift")
+  (VMCTL_EVENT_COPY, "copy")
+  (VMCTL_EVENT_INPUT, "input")
+  (VMCTL_EVENT_SCREENSHOT, "screenshot")
+  (VMCTL_EVENT_END, "end")
+  (VMCTL_EVENT_SEAL, "seal")
+  (VMCTL_EVENT_CLIPBOARD, "clipboard"))
+#define VMCTL_N_EVENT_TYPES (G_N_ELEMENTS (vmctl_event_types) - 1)
 
-typedef enum
-{
-  VMCTL_FROM_HOST,
-  VMCTL_FROM_GUEST, /* The entry is only the guest's claim. */
-} VmctlEventSource;
-extern const char *const vmctl_event_sources[];
+VMCTL_ENUM (VmctlEventSource, vmctl_event_sources,
+  (VMCTL_FROM_HOST, "host")
+  (VMCTL_FROM_GUEST, "guest")) /* The entry is only the guest's claim. */
 
 /* What happened to a file of the project, the clipboard, a kept file or a login. */
-typedef enum
-{
-  VMCTL_NO_ACTION,
-  VMCTL_ACTION_READ,
-  VMCTL_ACTION_CHANGED,
-  VMCTL_ACTION_REFUSED,
-  VMCTL_ACTION_SET,
-  VMCTL_ACTION_RESTORED,
-  VMCTL_ACTION_GIVEN,
-  VMCTL_ACTION_SAVED,
-  VMCTL_ACTION_REMOVED,
-  VMCTL_ACTION_SET_ASIDE,
-  VMCTL_ACTION_IGNORED,
-  VMCTL_ACTION_FAILED,
-  VMCTL_ACTION_ON_THE_HOST,
-  VMCTL_ACTION_IN_THE_GUEST,
-  VMCTL_ACTION_GRANTED,
-  VMCTL_ACTION_SIGNED_IN,
-  VMCTL_ACTION_REFRESHED,
-  VMCTL_ACTION_CAUGHT_UP,
-  VMCTL_ACTION_REJECTED,
-} VmctlAction;
-extern const char *const vmctl_actions[];
+VMCTL_ENUM (VmctlAction, vmctl_actions,
+  (VMCTL_NO_ACTION, "")
+  (VMCTL_ACTION_READ, "read")
+  (VMCTL_ACTION_CHANGED, "changed")
+  (VMCTL_ACTION_REFUSED, "refused")
+  (VMCTL_ACTION_SET, "set")
+  (VMCTL_ACTION_RESTORED, "restored")
+  (VMCTL_ACTION_GIVEN, "given")
+  (VMCTL_ACTION_SAVED, "saved")
+  (VMCTL_ACTION_REMOVED, "removed")
+  (VMCTL_ACTION_SET_ASIDE, "set aside")
+  (VMCTL_ACTION_IGNORED, "ignored")
+  (VMCTL_ACTION_FAILED, "failed")
+  (VMCTL_ACTION_ON_THE_HOST, "on the host")
+  (VMCTL_ACTION_IN_THE_GUEST, "in the guest")
+  (VMCTL_ACTION_GRANTED, "granted")
+  (VMCTL_ACTION_SIGNED_IN, "signed in")
+  (VMCTL_ACTION_REFRESHED, "refreshed")
+  (VMCTL_ACTION_CAUGHT_UP, "caught up")
+  (VMCTL_ACTION_REJECTED, "rejected"))
 
-typedef enum
-{
-  VMCTL_LIMIT_LOG,
-  VMCTL_LIMIT_RECORDING,
-  VMCTL_LIMIT_SCREENSHOTS,
-  VMCTL_LIMIT_TIMEOUT,
-  VMCTL_LIMIT_MEMORY,
-  VMCTL_LIMIT_DISK,
-  VMCTL_LIMIT_FREE_SPACE,
-  VMCTL_LIMIT_PROJECT_QUOTA,
-  VMCTL_LIMIT_NET_QUOTA,
-} VmctlLimit;
-extern const char *const vmctl_limits[];
+VMCTL_ENUM (VmctlLimit, vmctl_limits,
+  (VMCTL_LIMIT_LOG, "log")
+  (VMCTL_LIMIT_RECORDING, "recording")
+  (VMCTL_LIMIT_SCREENSHOTS, "screenshots")
+  (VMCTL_LIMIT_TIMEOUT, "timeout")
+  (VMCTL_LIMIT_MEMORY, "memory")
+  (VMCTL_LIMIT_DISK, "disk")
+  (VMCTL_LIMIT_FREE_SPACE, "free-space")
+  (VMCTL_LIMIT_PROJECT_QUOTA, "project-quota")
+  (VMCTL_LIMIT_NET_QUOTA, "net-quota"))
 
-typedef enum
-{
-  VMCTL_FEED_INCOMPLETE,
-  VMCTL_FEED_STOPPED,
-} VmctlFeedState;
-extern const char *const vmctl_feed_states[];
+VMCTL_ENUM (VmctlFeedState, vmctl_feed_states,
+  (VMCTL_FEED_INCOMPLETE, "incomplete")
+  (VMCTL_FEED_STOPPED, "stopped"))
 
 /* What ties a line into the log. It is read even from a line that is no valid entry. */
-typedef struct
-{
-  gint64 format;    /* Only in the first line. */
-  const char *prev; /* The digest of the line before. */
-} VmctlChainLink;
-VMCTL_DECLARE_TYPE (VmctlChainLink, vmctl_chain_link)
+VMCTL_STRUCT (VmctlChainLink, vmctl_chain_link,
+  (gint64, format, INT, OPTIONAL) /* Only in the first line. */
+  (const char *, prev, TEXT, NULLABLE, UNMASKED)) /* The digest of the line before. */
 
-/* The table in event.c says which members each type has. The others are not copied or freed, so
- * leave them 0. */
-typedef struct
-{
-  VmctlEventType type;
-  VmctlEventSource source; /* The log sets these three. */
-  const char *time;
-  VmctlChainLink link;
-
-  VmctlSessionStart start;
-  VmctlImageDigests image;
-  VmctlSessionEnd end;
-  VmctlSeal seal;
-
-  /* Of several types. */
-  VmctlAction action;
-  const char *path, *from, *name, *digest, *reason, *detail;
-  guint64 count;
-
-  /* Of the network. */
-  const char *host, *protocol, *rule, *since;
-  const char *fix; /* The rule that would allow what was denied. */
-  guint16 port, host_port;
-  VmctlDecision verdict;
-  guint64 bytes_sent, bytes_received;
-  GPtrArray *rules; /* Of VmctlPolicyRule. */
-  const char *const *hosts;
-
-  /* Of a request. A failed handshake has no method, path, status or secrets. */
-  const char *method, *flag;
-  VmctlMaybe status;
-  const char *const *secrets;
-  gboolean refused, beyond_login;
-
-  /* Of a program: the host's entries have "root", and the guest's have the members after it. */
-  const char *const *argv;
-  VmctlMaybe root, uid, pid, ppid;
-  const char *program, *folder;
-  gboolean truncated;
-
-  gboolean append; /* Of a setup. */
-  guint64 size;
-  VmctlLimit limit;
-  gint64 value; /* Of the limit, in bytes or seconds. */
-  VmctlFeedState state;
-  const char *part;  /* Of a drift. */
-  const char *input; /* An input's "action", such as "click". */
-  gint64 number;     /* Of a screenshot. */
-} VmctlEvent;
-VMCTL_DECLARE_TYPE (VmctlEvent, vmctl_event)
+/* A row's .when says which types have the member. In the others it is not copied or freed, so leave
+ * it 0. `vmctl session log` shows the members in this order. The log sets the time, the source and
+ * the link. */
+VMCTL_STRUCT (VmctlEvent, vmctl_event,
+  (VmctlEventType, type, TAG (vmctl_event_types), REQUIRED)
+  (const char *, time, TEXT, OPTIONAL, UNMASKED)
+  (VmctlEventSource, source, ENUM (vmctl_event_sources), REQUIRED)
+  (VmctlSessionStart, start, INLINE (vmctl_session_start), REQUIRED, .when = IN (START))
+  (VmctlImageDigests, image, INLINE (vmctl_image_digests), REQUIRED, .when = IN (IMAGE))
+  (VmctlSessionEnd, end, INLINE (vmctl_session_end), REQUIRED, .when = IN (END))
+  (VmctlSeal, seal, INLINE (vmctl_seal), REQUIRED, .when = IN (SEAL))
+  (GPtrArray *, rules, LIST (vmctl_policy_rule), REQUIRED, .when = IN (POLICY))
+  (guint16, host_port, INT, REQUIRED, .when = IN_PORTS)
+  (const char *, host, BYTES, REQUIRED, .when = IN_TALLIES | IN (HTTP), .optional_when = IN (LOGIN))
+  (guint16, port, INT, REQUIRED, .when = IN_CONNECTIONS | IN_PORTS | IN (HTTP),
+   .optional_when = IN (LOGIN))
+  (const char *, protocol, TEXT, REQUIRED, .when = IN_CONNECTIONS)
+  (VmctlDecision, verdict, ENUM (vmctl_decisions), REQUIRED, .when = IN_TALLIES)
+  (const char *, rule, BYTES, NULLABLE, .when = IN_TALLIES)
+  (const char *, name, BYTES, REQUIRED, .when = IN (SECRET), .optional_when = IN (KEEP))
+  (const char *const *, hosts, STRV, REQUIRED, .when = IN (SECRET))
+  (const char *, from, BYTES, NULLABLE, .when = IN (SECRET) | IN (COPY))
+  /* A failed handshake has no method, path, status or secrets. */
+  (const char *, method, TEXT, OPTIONAL, .when = IN (HTTP))
+  (const char *, path, BYTES, REQUIRED, .when = IN (SETUP) | IN (KEEP) | IN (FILE) | IN (COPY),
+   .optional_when = IN (HTTP))
+  (VmctlAction, action, ENUM (vmctl_actions), REQUIRED,
+   .when = IN (KEEP) | IN (FILE) | IN (LOGIN) | IN (CLIPBOARD))
+  (const char *, input, TEXT, REQUIRED, .when = IN (INPUT), .key = "action", UNMASKED)
+  (VmctlMaybe, status, MAYBE_INT, OPTIONAL, .when = IN (HTTP))
+  (const char *const *, secrets, STRV, IF_SET, .when = IN (HTTP))
+  (const char *, flag, BYTES, NULLABLE, .when = IN (HTTP))
+  (gboolean, append, BOOL, REQUIRED, .when = IN (SETUP))
+  (guint64, size, INT, REQUIRED, .when = IN (SETUP))
+  (const char *, digest, TEXT, REQUIRED, .when = IN (SETUP) | IN (SCREENSHOT),
+   .optional_when = IN (KEEP), UNMASKED)
+  (gint64, number, INT, REQUIRED, .when = IN (SCREENSHOT))
+  (VmctlFeedState, state, ENUM (vmctl_feed_states), REQUIRED, .when = IN (FEED))
+  (const char *, reason, BYTES, NULLABLE, .when = IN_TALLIES | IN (HTTP),
+   .optional_when = IN (KEEP) | IN (FILE) | IN (LOGIN) | IN (FEED))
+  (gboolean, refused, BOOL, OPTIONAL, .when = IN (HTTP))
+  (gboolean, beyond_login, BOOL, OPTIONAL, .when = IN (HTTP))
+  (const char *, fix, BYTES, NULLABLE, .when = IN_TALLIES) /* The rule that would allow it. */
+  (const char *, since, TEXT, REQUIRED, .when = IN_TALLIES)
+  (guint64, count, INT, REQUIRED, .when = IN_TALLIES | IN (CLIPBOARD), .optional_when = IN (FEED))
+  (guint64, bytes_sent, INT, REQUIRED, .when = IN_CONNECTIONS)
+  (guint64, bytes_received, INT, REQUIRED, .when = IN_CONNECTIONS)
+  /* The host's entries about a program have "root", and the guest's have the members after it. */
+  (const char *const *, argv, STRV, REQUIRED, .when = IN (EXEC))
+  (VmctlMaybe, root, MAYBE_BOOL, OPTIONAL, .when = IN (EXEC))
+  (gboolean, truncated, BOOL, OPTIONAL, .when = IN (EXEC))
+  (const char *, program, BYTES, OPTIONAL, .when = IN (EXEC))
+  (const char *, folder, BYTES, OPTIONAL, .when = IN (EXEC))
+  (VmctlMaybe, uid, MAYBE_INT, OPTIONAL, .when = IN (EXEC))
+  (VmctlMaybe, pid, MAYBE_INT, OPTIONAL, .when = IN (EXEC))
+  (VmctlMaybe, ppid, MAYBE_INT, OPTIONAL, .when = IN (EXEC))
+  (VmctlLimit, limit, ENUM (vmctl_limits), REQUIRED, .when = IN (LIMIT))
+  (gint64, value, INT, REQUIRED, .when = IN (LIMIT)) /* In bytes or seconds. */
+  (const char *, part, TEXT, REQUIRED, .when = IN (DRIFT))
+  (const char *, detail, BYTES, OPTIONAL, .when = IN (DRIFT) | IN (INPUT) | IN (UNREADABLE))
+  (VmctlChainLink, link, INLINE (vmctl_chain_link), REQUIRED))
 
 /* What the gateway, the injector and the keeper send. */
-typedef struct
-{
-  const VmctlEvent *event; /* NULL says that the jail is ready, or has finished a request. */
-  const char *policy;      /* From the gateway: the policy that it holds. */
-} VmctlJailReport;
-VMCTL_DECLARE_TYPE (VmctlJailReport, vmctl_jail_report)
+VMCTL_STRUCT (VmctlJailReport, vmctl_jail_report,
+  /* NULL says that the jail is ready, or has finished a request. */
+  (const VmctlEvent *, event, STRUCT (vmctl_event), OPTIONAL)
+  (const char *, policy, TEXT, OPTIONAL)) /* From the gateway: the policy that it holds. */

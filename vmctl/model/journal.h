@@ -1,104 +1,88 @@
 /* What the library asks of vmctl-journal, and what that prints in reply. */
 #pragma once
+/* clang-format off */
 
 #include "model/change.h"
 #include "model/mask.h"
 #include "model/share.h"
 
 /* A session that began after the one that is restored, and whose changes may still stand. */
-typedef struct
-{
-  const char *name; /* As a conflict's sentence shows it. */
-  const char *project;
-  const char *dir;
-} VmctlLaterSession;
+VMCTL_STRUCT (VmctlLaterSession, vmctl_later_session,
+  (const char *, name, BYTES, REQUIRED) /* As a conflict's sentence shows it. */
+  (const char *, project, BYTES, REQUIRED)
+  (const char *, dir, BYTES, REQUIRED))
 
 /* An undo, a redo or an apply. */
-typedef struct
-{
-  VmctlVerb verb;
-  gboolean force;
-  gboolean dry_run;
-  GStrv paths;         /* The view's. With none, it is for the whole session. */
-  const char *session; /* The id. */
-  gint64 started;      /* In microseconds; 0 if that is not known. */
-  GPtrArray *later;    /* VmctlLaterSessions, newest first. */
-} VmctlRestoreRequest;
+VMCTL_STRUCT (VmctlRestoreRequest, vmctl_restore_request,
+  (VmctlVerb, verb, ENUM (vmctl_verbs), REQUIRED)
+  (gboolean, force, BOOL, REQUIRED)
+  (gboolean, dry_run, BOOL, REQUIRED)
+  (GStrv, paths, STRV, REQUIRED) /* The view's. With none, it is for the whole session. */
+  (const char *, session, TEXT, REQUIRED) /* The id. */
+  (gint64, started, INT, REQUIRED) /* In microseconds; 0 if that is not known. */
+  (GPtrArray *, later, LIST (vmctl_later_session), REQUIRED)) /* Newest first. */
 
-typedef enum
-{
-  VMCTL_JOB_COPY,     /* Makes a review's copy. */
-  VMCTL_JOB_PRESERVE, /* Serves a live session's view, as project/preserver.h says. */
-  VMCTL_JOB_SEAL,
-  VMCTL_JOB_CHECK,
-  VMCTL_JOB_DIFF,
-  VMCTL_JOB_RESTORE,
-  VMCTL_JOB_VERSIONS,
-} VmctlJobKind;
+VMCTL_ENUM (VmctlJobKind, vmctl_job_kinds,
+  (VMCTL_JOB_COPY, "copy") /* Makes a review's copy. */
+  (VMCTL_JOB_PRESERVE, "preserve") /* Serves a live session's view, as project/preserver.h says. */
+  (VMCTL_JOB_SEAL, "seal")
+  (VMCTL_JOB_CHECK, "check")
+  (VMCTL_JOB_DIFF, "diff")
+  (VMCTL_JOB_RESTORE, "restore")
+  (VMCTL_JOB_VERSIONS, "versions"))
 
-typedef struct
-{
-  VmctlJobKind kind;
-  VmctlRestoreRequest restore;
+VMCTL_STRUCT (VmctlJobRequest, vmctl_job_request,
+  (VmctlJobKind, kind, TAG (vmctl_job_kinds), REQUIRED)
+  (VmctlRestoreRequest, restore, INLINE (vmctl_restore_request), REQUIRED,
+   .when = ON (VMCTL_JOB_RESTORE))
   /* For a diff. */
-  gboolean patches;
-  gboolean running;
-  const VmctlMaskSpec *mask; /* Finds new tokens. */
-} VmctlJobRequest;
+  (gboolean, patches, BOOL, REQUIRED)
+  (gboolean, running, BOOL, REQUIRED)
+  /* Finds new tokens. */
+  (const VmctlMaskSpec *, mask, STRUCT (vmctl_mask_spec), REQUIRED, .when = ON (VMCTL_JOB_DIFF)))
 
-typedef struct
-{
-  const char *failure; /* The message of a G_IO_ERROR with @code, or NULL. */
-  int code;
-  GStrv damaged;        /* The journal's files that were found missing or altered. */
-  gint64 copy_size;     /* After a copy, in bytes. */
-  gint64 index_entries; /* After a diff: how many entries of git's indexes the guest changed. */
-  gboolean changed;     /* After a seal: the guest may have changed something. */
-  gboolean whole;       /* After a seal: the journal holds all that the guest left. */
-} VmctlJobSummary;
+VMCTL_STRUCT (VmctlJobSummary, vmctl_job_summary,
+  (const char *, failure, BYTES, OPTIONAL) /* The message of a G_IO_ERROR with @code, or NULL. */
+  (int, code, INT, REQUIRED)
+  (GStrv, damaged, STRV, REQUIRED) /* The journal's files that were found missing or altered. */
+  (gint64, copy_size, INT, REQUIRED) /* After a copy, in bytes. */
+  /* After a diff: how many entries of git's indexes the guest changed. */
+  (gint64, index_entries, INT, REQUIRED)
+  (gboolean, changed, BOOL, REQUIRED) /* After a seal: the guest may have changed something. */
+  (gboolean, whole, BOOL, REQUIRED)) /* After a seal: the journal holds all that the guest left. */
 
-typedef enum
-{
-  VMCTL_LINE_SUMMARY, /* Always the last line. */
-  VMCTL_LINE_OWN_FILE,
-  VMCTL_LINE_CHANGE,
-  VMCTL_LINE_REF,
-  VMCTL_LINE_VERSION,
-  VMCTL_LINE_RESTORED,
-  VMCTL_LINE_CONFLICT,
-  VMCTL_LINE_KEPT,
-  VMCTL_LINE_BRANCH,
-  VMCTL_LINE_DROPPED,
-  VMCTL_LINE_KINDS,
-} VmctlLineKind;
+VMCTL_ENUM (VmctlLineKind, vmctl_line_kinds,
+  (VMCTL_LINE_SUMMARY, "summary") /* Always the last line. */
+  (VMCTL_LINE_OWN_FILE, "own")
+  (VMCTL_LINE_CHANGE, "change")
+  (VMCTL_LINE_REF, "ref")
+  (VMCTL_LINE_VERSION, "version")
+  (VMCTL_LINE_RESTORED, "restored")
+  (VMCTL_LINE_CONFLICT, "conflict")
+  (VMCTL_LINE_KEPT, "kept")
+  (VMCTL_LINE_BRANCH, "branch")
+  (VMCTL_LINE_DROPPED, "dropped"))
+#define VMCTL_LINE_KINDS (G_N_ELEMENTS (vmctl_line_kinds) - 1)
 
 /* A result can be far too large for a message, so it is printed as one of these on each line. Paths
  * are as users know them. */
-typedef struct
-{
-  VmctlLineKind kind;
-  union
-  {
-    gpointer value;
-    VmctlJobSummary *summary;
-    VmctlOwnFile *own_file;
-    VmctlChange *change;
-    VmctlRefMove *ref;
-    VmctlSavedVersion *version;
-    VmctlPathOutcome *outcome;
-    VmctlTip *tip;
-  };
-} VmctlJobLine;
+VMCTL_STRUCT (VmctlJobLine, vmctl_job_line,
+  (VmctlLineKind, kind, TAG (vmctl_line_kinds), REQUIRED)
+  (VmctlJobSummary *, summary, STRUCT (vmctl_job_summary), REQUIRED,
+   .when = ON (VMCTL_LINE_SUMMARY))
+  (VmctlOwnFile *, own_file, STRUCT (vmctl_own_file), REQUIRED, .when = ON (VMCTL_LINE_OWN_FILE))
+  (VmctlChange *, change, STRUCT (vmctl_change), REQUIRED, .when = ON (VMCTL_LINE_CHANGE))
+  (VmctlRefMove *, ref, STRUCT (vmctl_ref_move), REQUIRED, .when = ON (VMCTL_LINE_REF))
+  (VmctlSavedVersion *, version, STRUCT (vmctl_saved_version), REQUIRED,
+   .when = ON (VMCTL_LINE_VERSION))
+  (VmctlPathOutcome *, outcome, STRUCT (vmctl_path_outcome), REQUIRED,
+   .when = ON (VMCTL_LINE_RESTORED) | ON (VMCTL_LINE_CONFLICT) | ON (VMCTL_LINE_KEPT))
+  (VmctlTip *, tip, STRUCT (vmctl_tip), REQUIRED,
+   .when = ON (VMCTL_LINE_BRANCH) | ON (VMCTL_LINE_DROPPED)))
+
+/* The one member of @line that its kind has. */
+gpointer *vmctl_job_line_value (VmctlJobLine *line);
 
 /* What a review's copy took on disk when it was made. */
-typedef struct
-{
-  gint64 bytes;
-} VmctlCopySize;
-
-VMCTL_DECLARE_TYPE (VmctlLaterSession, vmctl_later_session)
-VMCTL_DECLARE_TYPE (VmctlRestoreRequest, vmctl_restore_request)
-VMCTL_DECLARE_TYPE (VmctlJobRequest, vmctl_job_request)
-VMCTL_DECLARE_TYPE (VmctlJobSummary, vmctl_job_summary)
-VMCTL_DECLARE_TYPE (VmctlJobLine, vmctl_job_line)
-VMCTL_DECLARE_TYPE (VmctlCopySize, vmctl_copy_size)
+VMCTL_STRUCT (VmctlCopySize, vmctl_copy_size,
+  (gint64, bytes, INT, REQUIRED))

@@ -1,60 +1,46 @@
 /* What the library says to a VM's jail, and what it finds out about the host. */
 #pragma once
+/* clang-format off */
 
 #include "model/type.h"
 
-typedef enum
-{
-  VMCTL_VM_PROBE, /* Replies with libvirt's version. */
-  VMCTL_VM_BOOT,
-  VMCTL_VM_RESTORE,
-  VMCTL_VM_ATTACH,
-  VMCTL_VM_ADD_CACHE, /* Comes with the descriptors of the overlay and of its base. */
-  VMCTL_VM_SET_CPUS,
-  VMCTL_VM_LIMIT_FILES,
-  VMCTL_VM_PAUSE,
-  VMCTL_VM_RESUME,
-  VMCTL_VM_SAVE,
-  VMCTL_VM_READ_CONSOLE,
-  VMCTL_VM_LIST_DEVICES,
-  VMCTL_VM_ADD_VIEWER,      /* Comes with the viewer's socket. */
-  VMCTL_VM_TAKE_SCREENSHOT, /* Replies with a PNG, in base 64. */
-} VmctlVmOp;
+VMCTL_ENUM (VmctlVmOp, vmctl_vm_ops,
+  (VMCTL_VM_PROBE, "probe") /* Replies with libvirt's version. */
+  (VMCTL_VM_BOOT, "boot")
+  (VMCTL_VM_RESTORE, "restore")
+  (VMCTL_VM_ATTACH, "attach")
+  (VMCTL_VM_ADD_CACHE, "cache") /* Comes with the descriptors of the overlay and of its base. */
+  (VMCTL_VM_SET_CPUS, "cpus")
+  (VMCTL_VM_LIMIT_FILES, "limit")
+  (VMCTL_VM_PAUSE, "pause")
+  (VMCTL_VM_RESUME, "resume")
+  (VMCTL_VM_SAVE, "save")
+  (VMCTL_VM_READ_CONSOLE, "console")
+  (VMCTL_VM_LIST_DEVICES, "devices")
+  (VMCTL_VM_ADD_VIEWER, "viewer") /* Comes with the viewer's socket. */
+  (VMCTL_VM_TAKE_SCREENSHOT, "screenshot")) /* Replies with a PNG, in base 64. */
 
-typedef struct
-{
-  VmctlVmOp op;
-  const char *xml;
-  gint64 number; /* Of CPUs, or of bytes. */
-} VmctlVmRequest;
-VMCTL_DECLARE_TYPE (VmctlVmRequest, vmctl_vm_request)
+VMCTL_STRUCT (VmctlVmRequest, vmctl_vm_request,
+  (VmctlVmOp, op, TAG (vmctl_vm_ops), REQUIRED)
+  (const char *, xml, TEXT, REQUIRED, .when = ON (VMCTL_VM_BOOT) | ON (VMCTL_VM_ATTACH))
+  /* Of CPUs, or of bytes. */
+  (gint64, number, INT, REQUIRED, .when = ON (VMCTL_VM_SET_CPUS) | ON (VMCTL_VM_LIMIT_FILES)))
 
-typedef struct
-{
-  char *text;
-} VmctlVmReply;
-VMCTL_DECLARE_TYPE (VmctlVmReply, vmctl_vm_reply)
+VMCTL_STRUCT (VmctlVmReply, vmctl_vm_reply,
+  (char *, text, BYTES, OPTIONAL))
 
 /* Whether an accelerator works, as the cache remembers it. */
-typedef struct
-{
-  const char *key; /* A digest of what the answer depends on. */
-  gboolean works;
-} VmctlTrial;
-VMCTL_DECLARE_TYPE (VmctlTrial, vmctl_trial)
+VMCTL_STRUCT (VmctlTrial, vmctl_trial,
+  (const char *, key, TEXT, REQUIRED) /* A digest of what the answer depends on. */
+  (gboolean, works, BOOL, REQUIRED))
 
 /* An error on its way from one process to another. */
-typedef struct
-{
-  const char *message;
-  int code;
-  gboolean is_private; /* The code is a VmctlPrivateError, and not a GIOErrorEnum. */
-} VmctlSentError;
-VMCTL_DECLARE_TYPE (VmctlSentError, vmctl_sent_error)
+VMCTL_STRUCT (VmctlSentError, vmctl_sent_error,
+  (const char *, message, BYTES, REQUIRED, .key = "error")
+  (int, code, INT, REQUIRED)
+  /* The code is a VmctlPrivateError, and not a GIOErrorEnum. */
+  (gboolean, is_private, BOOL, OPTIONAL))
 
 /* What bubblewrap prints for --info-fd. */
-typedef struct
-{
-  int pid;
-} VmctlJailInfo;
-VMCTL_DECLARE_TYPE (VmctlJailInfo, vmctl_jail_info)
+VMCTL_STRUCT (VmctlJailInfo, vmctl_jail_info,
+  (int, pid, INT, REQUIRED, .key = "child-pid"))

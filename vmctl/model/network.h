@@ -1,108 +1,85 @@
 /* The network that a machine is given, and the messages of its gateway. */
 #pragma once
+/* clang-format off */
 
 #include "model/credential.h"
 
-typedef enum
-{
-  VMCTL_DENY,
-  VMCTL_ALLOW,
-} VmctlDecision;
-extern const char *const vmctl_decisions[];
+VMCTL_ENUM (VmctlDecision, vmctl_decisions,
+  (VMCTL_DENY, "deny")
+  (VMCTL_ALLOW, "allow"))
 
-typedef struct
-{
-  const char *rule; /* In its standard spelling, and never a preset. */
-  gboolean deny;
-  gboolean trusted;    /* The host is one of the user's own mirrors. */
-  const char *written; /* As the user wrote it, which may be as a preset. */
-  const char *source;
-} VmctlPolicyRule;
-VMCTL_DECLARE_TYPE (VmctlPolicyRule, vmctl_policy_rule)
+VMCTL_STRUCT (VmctlPolicyRule, vmctl_policy_rule,
+  (const char *, rule, BYTES, REQUIRED) /* In its standard spelling, and never a preset. */
+  (gboolean, deny, BOOL, REQUIRED)
+  (gboolean, trusted, BOOL, REQUIRED) /* The host is one of the user's own mirrors. */
+  (const char *, written, BYTES, REQUIRED) /* As the user wrote it, which may be as a preset. */
+  (const char *, source, BYTES, NULLABLE))
 
 /* The result of vmctl_client_check_policy(). */
-typedef struct
-{
-  const char *host;
-  guint16 port;
-  VmctlDecision verdict;
-  const char *rule;
-  const char *source;
-  const char *fix; /* The rule that would allow the connection. */
-} VmctlPolicyCheck;
-VMCTL_DECLARE_TYPE (VmctlPolicyCheck, vmctl_policy_check)
+VMCTL_STRUCT (VmctlPolicyCheck, vmctl_policy_check,
+  (const char *, host, BYTES, REQUIRED)
+  (guint16, port, INT, REQUIRED)
+  (VmctlDecision, verdict, ENUM (vmctl_decisions), REQUIRED)
+  (const char *, rule, BYTES, NULLABLE)
+  (const char *, source, BYTES, NULLABLE)
+  (const char *, fix, BYTES, NULLABLE)) /* The rule that would allow the connection. */
 
-typedef struct
-{
-  char *http;
-  char *https;
-  GStrv exceptions;
-} VmctlProxies;
-VMCTL_DECLARE_TYPE (VmctlProxies, vmctl_proxies)
+VMCTL_STRUCT (VmctlProxies, vmctl_proxies,
+  (char *, http, BYTES, OPTIONAL)
+  (char *, https, BYTES, OPTIONAL)
+  (GStrv, exceptions, STRV, REQUIRED))
 
 /* The gateway and the injector also send each other one of these with every connection. */
-typedef struct
-{
-  const char *host;
-  guint16 port;
-  gboolean has_guest_login; /* The guest holds a login for the host, unknown to vmctl. */
-} VmctlDestination;
-VMCTL_DECLARE_TYPE (VmctlDestination, vmctl_destination)
+VMCTL_STRUCT (VmctlDestination, vmctl_destination,
+  (const char *, host, TEXT, REQUIRED)
+  (guint16, port, INT, REQUIRED)
+  /* The guest holds a login for the host, unknown to vmctl. */
+  (gboolean, has_guest_login, BOOL, OPTIONAL))
 
 /* All that vmctl-gateway is told. That jail can reach the internet, so no secret belongs here. */
-typedef struct
-{
-  GPtrArray *rules; /* Of VmctlPolicyRule. */
-  gboolean amend;   /* An allow lifts an earlier deny of the same rule. */
-  VmctlProxies *proxies;
-  gint64 quota;             /* In bytes. 0 leaves the quota as it is. */
-  GPtrArray *watched;       /* Of VmctlDestination: those that are reached through the injector. */
-  gboolean brings_injector; /* The message's descriptor is the injector's, and no capture file. */
-} VmctlGatewayRequest;
-VMCTL_DECLARE_TYPE (VmctlGatewayRequest, vmctl_gateway_request)
+VMCTL_STRUCT (VmctlGatewayRequest, vmctl_gateway_request,
+  (GPtrArray *, rules, LIST (vmctl_policy_rule), REQUIRED)
+  (gboolean, amend, BOOL, REQUIRED) /* An allow lifts an earlier deny of the same rule. */
+  (VmctlProxies *, proxies, STRUCT (vmctl_proxies), OPTIONAL)
+  (gint64, quota, INT, REQUIRED) /* In bytes. 0 leaves the quota as it is. */
+  /* Those that are reached through the injector. */
+  (GPtrArray *, watched, LIST (vmctl_destination), REQUIRED)
+  /* The message's descriptor is the injector's, and no capture file. */
+  (gboolean, brings_injector, BOOL, OPTIONAL))
 
 /* Goes to vmctl-gateway with a new copy of a resolver's file; see net/lookup-files.h. */
-typedef struct
-{
-  const char *path; /* NULL ends the answer. */
-} VmctlLookupUpdate;
-VMCTL_DECLARE_TYPE (VmctlLookupUpdate, vmctl_lookup_update)
+VMCTL_STRUCT (VmctlLookupUpdate, vmctl_lookup_update,
+  (const char *, path, TEXT, OPTIONAL)) /* NULL ends the answer. */
 
-typedef struct
-{
-  const char *path;
-  const char *content;
-  gboolean append;
-} VmctlGuestFile;
-VMCTL_DECLARE_TYPE (VmctlGuestFile, vmctl_guest_file)
+VMCTL_STRUCT (VmctlGuestFile, vmctl_guest_file,
+  (const char *, path, BYTES, REQUIRED)
+  (const char *, content, BYTES, REQUIRED)
+  (gboolean, append, BOOL, REQUIRED))
 
 /* Which credentials a request to a watched host may carry, beside the session's own. */
-typedef enum
-{
-  VMCTL_KEYS_NO_FOREIGN, /* None, and it need carry no key at all. */
-  VMCTL_KEYS_ANY,        /* Any, though the request is then flagged. */
-  VMCTL_KEYS_OWN_ONLY,   /* None, and it must carry a key of the session's. */
-} VmctlKeyPolicy;
+VMCTL_ENUM (VmctlKeyPolicy, vmctl_key_policies,
+  (VMCTL_KEYS_NO_FOREIGN, "no-foreign") /* None, and it need carry no key at all. */
+  (VMCTL_KEYS_ANY, "any") /* Any, though the request is then flagged. */
+  (VMCTL_KEYS_OWN_ONLY, "own-only")) /* None, and it must carry a key of the session's. */
 
 /* A whole network, or an amendment to that of a running session. */
-typedef struct
-{
-  VmctlGatewayRequest gateway;
+VMCTL_STRUCT (VmctlNetwork, vmctl_network,
+  (VmctlGatewayRequest, gateway, INLINE (vmctl_gateway_request), REQUIRED)
 
   /* For the injector. */
-  GPtrArray *secrets; /* Of VmctlSecret. */
-  VmctlAccount *account;
-  char *certificate; /* For the watched hosts, with its key, in PEM. */
-  char *cas;         /* The certificates that the host trusts beyond the usual ones. */
-  VmctlKeyPolicy keys;
-  gboolean closing; /* Waits for a refresh of the login that is under way, and begins no other. */
+  (GPtrArray *, secrets, LIST (vmctl_secret), REQUIRED)
+  (VmctlAccount *, account, STRUCT (vmctl_account), OPTIONAL)
+  (char *, certificate, TEXT, OPTIONAL) /* For the watched hosts, with its key, in PEM. */
+  (char *, cas, BYTES, OPTIONAL) /* The certificates that the host trusts beyond the usual ones. */
+  (VmctlKeyPolicy, keys, ENUM (vmctl_key_policies), REQUIRED)
+  /* Waits for a refresh of the login that is under way, and begins no other. */
+  (gboolean, closing, BOOL, OPTIONAL)
 
   /* For the guest. */
-  GPtrArray *files; /* Of VmctlGuestFile. */
-  GStrv env;
+  (GPtrArray *, files, LIST (vmctl_guest_file), REQUIRED)
+  (GStrv, env, STRV, REQUIRED)
 
   /* For the user. */
-  GStrv notices;
-  gboolean needs_template; /* A rule stands for the template's package mirrors. */
-} VmctlNetwork;
-VMCTL_DECLARE_TYPE (VmctlNetwork, vmctl_network)
+  (GStrv, notices, STRV, OPTIONAL)
+  /* A rule stands for the template's package mirrors. */
+  (gboolean, needs_template, BOOL, OPTIONAL))

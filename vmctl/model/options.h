@@ -75,8 +75,8 @@ const VmctlOption *vmctl_option_find (const VmctlOption *options, const char *na
 gboolean vmctl_option_is_allowed (const VmctlOption *option, VmctlOptionPlace place);
 
 /* A row of a table, for a @member of @Type. @kind is the end of a VmctlOptionKind's name, or
- * CHOICE (names). The check comes next, and then any members by name. The compiler checks that the
- * member's C type suits the kind. */
+ * CHOICE (Enum, names). The check comes next, and then any members by name. The compiler checks
+ * that the member's C type suits the kind. */
 #define VMCTL_OPTION(Type, name, member, kind, ...)                                                \
   VMCTL_OPTION_ROW (Type, name, member, VMCTL_KIND_##kind, __VA_ARGS__)
 #define VMCTL_OPTION_ROW(...) VMCTL_OPTION_CELLS (__VA_ARGS__)
@@ -90,7 +90,7 @@ gboolean vmctl_option_is_allowed (const VmctlOption *option, VmctlOptionPlace pl
 
 /* For each kind: its member's C type, its kind of field in model/table.h, and its choices. */
 #define VMCTL_KIND_TEXT TEXT, const char *, BYTES, NULL
-#define VMCTL_KIND_CHOICE(names) CHOICE, guint, ENUM, names
+#define VMCTL_KIND_CHOICE(Enum, names) CHOICE, Enum, ENUM (names), names
 #define VMCTL_KIND_FLAG FLAG, gboolean, BOOL, NULL
 #define VMCTL_KIND_SIZE SIZE, gint64, INT, NULL
 #define VMCTL_KIND_TIME TIME, gint64, INT, NULL
@@ -99,3 +99,8 @@ gboolean vmctl_option_is_allowed (const VmctlOption *option, VmctlOptionPlace pl
 #define VMCTL_KIND_LIST LIST, GStrv, STRV, NULL
 #define VMCTL_KIND_PATTERNS PATTERNS, GStrv, STRV, NULL
 #define VMCTL_KIND_VARIABLES VARIABLES, GStrv, STRV, NULL
+
+/* Declares the member of a struct that holds an option of @kind. */
+#define VMCTL_OPTION_MEMBER(member, kind) VMCTL_OPTION_TYPE_OF (VMCTL_KIND_##kind) member;
+#define VMCTL_OPTION_TYPE_OF(...) VMCTL_OPTION_TYPE_CELL (__VA_ARGS__)
+#define VMCTL_OPTION_TYPE_CELL(kind, Member, ...) Member

@@ -55,8 +55,8 @@ read_strv (JsonArray *array, GStrv *strv, GError **error)
   return TRUE;
 }
 
-static gboolean read_member (const VmctlField *field, JsonNode *node, gpointer value,
-                             GError **error);
+static gboolean read_member (const VmctlField *field, VmctlPresence presence, JsonNode *node,
+                             gpointer value, GError **error);
 
 static gboolean
 read_map (const VmctlType *pair, JsonObject *object, GPtrArray **list, GError **error)
@@ -69,9 +69,9 @@ read_map (const VmctlType *pair, JsonObject *object, GPtrArray **list, GError **
       gpointer entry = g_malloc0 (pair->size);
 
       g_ptr_array_add (*list, entry);
-      if (!read_string (&pair->fields[0], key->data, entry, error)
-          || !read_member (&pair->fields[1], json_object_get_member (object, key->data), entry,
-                           error))
+      if (!read_string (&pair->get_fields ()[0], key->data, entry, error)
+          || !read_member (&pair->get_fields ()[1], VMCTL_REQUIRED,
+                           json_object_get_member (object, key->data), entry, error))
         return FALSE;
     }
   return TRUE;
@@ -134,7 +134,8 @@ read_field (const VmctlField *field, JsonNode *node, gpointer value, GError **er
 
 /* @node is NULL if the object has no member for @field. */
 static gboolean
-read_member (const VmctlField *field, JsonNode *node, gpointer value, GError **error)
+read_member (const VmctlField *field, VmctlPresence presence, JsonNode *node, gpointer value,
+             GError **error)
 {
   if (node != NULL && !JSON_NODE_HOLDS_NULL (node))
     {
@@ -143,9 +144,9 @@ read_member (const VmctlField *field, JsonNode *node, gpointer value, GError **e
       g_prefix_error (error, "in '%s', ", vmctl_field_key (field));
       return FALSE;
     }
-  if (field->presence == VMCTL_REQUIRED)
+  if (presence == VMCTL_REQUIRED)
     return vmctl_fail (error, INVALID_DATA, "'%s' is missing", vmctl_field_key (field));
-  if (vmctl_field_is_list (field) && field->presence < VMCTL_NULLABLE)
+  if (vmctl_field_is_list (field) && presence < VMCTL_NULLABLE)
     MEMBER (gpointer, value, field) = field->kind == VMCTL_FIELD_STRV
                                           ? (gpointer) g_new0 (char *, 1)
                                           : vmctl_list_new (field->type);
@@ -155,13 +156,14 @@ read_member (const VmctlField *field, JsonNode *node, gpointer value, GError **e
 static gboolean
 read_fields (const VmctlType *type, JsonObject *object, gpointer value, GError **error)
 {
-  for (const VmctlField *field = type->fields; field < type->fields + type->n_fields; field++)
+  VMCTL_FOREACH_FIELD (field, type)
     if (vmctl_field_applies (type, field, value)
         && !(
             field->kind == VMCTL_FIELD_INLINE
                 ? read_fields (field->type, object, G_STRUCT_MEMBER_P (value, field->offset), error)
-                : read_member (field, json_object_get_member (object, vmctl_field_key (field)),
-                               value, error)))
+                : read_member (field, vmctl_field_presence (type, field, value),
+                               json_object_get_member (object, vmctl_field_key (field)), value,
+                               error)))
       return FALSE;
   return TRUE;
 }

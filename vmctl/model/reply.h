@@ -1,75 +1,65 @@
 /* What comes of reading a session's evidence: the summary of its log, and vmctl-disk's reports. */
 #pragma once
+/* clang-format off */
 
 #include "model/change.h"
 #include "model/event.h"
 #include "model/mask.h"
 
 /* The sum of a session's connections to one port of one host, with one verdict. */
-typedef struct
-{
-  const char *host;
-  guint16 port;
-  VmctlDecision verdict;
-  const char *reason; /* Why the first of them failed or was denied, or NULL. */
-  guint64 count, bytes_sent, bytes_received;
-} VmctlTraffic;
-VMCTL_DECLARE_TYPE (VmctlTraffic, vmctl_traffic)
+VMCTL_STRUCT (VmctlTraffic, vmctl_traffic,
+  (const char *, host, BYTES, REQUIRED)
+  (guint16, port, INT, REQUIRED)
+  (VmctlDecision, verdict, ENUM (vmctl_decisions), REQUIRED)
+  /* Why the first of them failed or was denied, or NULL. */
+  (const char *, reason, BYTES, OPTIONAL)
+  (guint64, count, INT, REQUIRED)
+  (guint64, bytes_sent, INT, REQUIRED)
+  (guint64, bytes_received, INT, REQUIRED))
 
 /* Something that vmctl itself wrote in the guest. A folder has only a path. */
-typedef struct
-{
-  const char *path;
-  const char *digest;
-  VmctlMaybe size; /* Unset if the write is the whole file. */
-  gboolean append;
-} VmctlOwnWrite;
-VMCTL_DECLARE_TYPE (VmctlOwnWrite, vmctl_own_write)
+VMCTL_STRUCT (VmctlOwnWrite, vmctl_own_write,
+  (const char *, path, BYTES, REQUIRED)
+  (const char *, digest, TEXT, OPTIONAL)
+  (VmctlMaybe, size, MAYBE_INT, OPTIONAL) /* Unset if the write is the whole file. */
+  (gboolean, append, BOOL, REQUIRED))
 
-typedef struct
-{
-  GPtrArray *flags;    /* Of VmctlFlag, about the session as a whole. */
-  GPtrArray *writes;   /* Of VmctlOwnWrite. */
-  GPtrArray *hosts;    /* Of VmctlTraffic. */
-  GPtrArray *timeline; /* Of VmctlEvent: the first of each type, without vmctl's bookkeeping. */
-  gint64 omitted;      /* How many more entries the timeline has no room for. */
-  gint64 programs;     /* How many programs the guest reported. */
-  GStrv carried_in, carried_out; /* The paths of kept files. */
-} VmctlActivity;
-VMCTL_DECLARE_TYPE (VmctlActivity, vmctl_activity)
+VMCTL_STRUCT (VmctlActivity, vmctl_activity,
+  (GPtrArray *, flags, LIST (vmctl_flag), REQUIRED) /* About the session as a whole. */
+  (GPtrArray *, writes, LIST (vmctl_own_write), REQUIRED)
+  (GPtrArray *, hosts, LIST (vmctl_traffic), REQUIRED)
+  /* The first of each type, without vmctl's bookkeeping. */
+  (GPtrArray *, timeline, LIST (vmctl_event), REQUIRED)
+  (gint64, omitted, INT, REQUIRED) /* How many more entries the timeline has no room for. */
+  (gint64, programs, INT, REQUIRED) /* How many programs the guest reported. */
+  (GStrv, carried_in, STRV, IF_SET) /* The paths of kept files. */
+  (GStrv, carried_out, STRV, IF_SET))
 
 /* What vmctl-disk needs to judge changes. */
-typedef struct
-{
-  GPtrArray *writes;   /* Of VmctlOwnWrite. */
-  VmctlMaskSpec *mask; /* Finds credentials in files. May be NULL. */
-} VmctlReaderSetup;
-VMCTL_DECLARE_TYPE (VmctlReaderSetup, vmctl_reader_setup)
+VMCTL_STRUCT (VmctlReaderSetup, vmctl_reader_setup,
+  (GPtrArray *, writes, LIST (vmctl_own_write), REQUIRED)
+  /* Finds credentials in files. May be NULL. */
+  (VmctlMaskSpec *, mask, STRUCT (vmctl_mask_spec), OPTIONAL))
 
-typedef enum
-{
-  VMCTL_READER_CHANGE,
-  VMCTL_READER_PACKAGE,
-  VMCTL_READER_DONE, /* A report of this kind or of a later one is the last. */
-  VMCTL_READER_FAILED,
-  VMCTL_READER_UNFIT, /* A failure that the other engine may get past. */
-} VmctlReaderKind;
+VMCTL_ENUM (VmctlReaderKind, vmctl_reader_kinds,
+  (VMCTL_READER_CHANGE, "change")
+  (VMCTL_READER_PACKAGE, "package")
+  (VMCTL_READER_DONE, "done") /* A report of this kind or of a later one is the last. */
+  (VMCTL_READER_FAILED, "failed")
+  (VMCTL_READER_UNFIT, "unfit")) /* A failure that the other engine may get past. */
 
 /* One line of vmctl-disk's output. */
-typedef struct
-{
-  VmctlReaderKind kind;
-  VmctlChange *change; /* With traits, and not yet flagged. */
-  VmctlPackage *package;
-  VmctlMaybe unowned_blocks;
-  const char *problem;
-} VmctlReaderReport;
-VMCTL_DECLARE_TYPE (VmctlReaderReport, vmctl_reader_report)
+VMCTL_STRUCT (VmctlReaderReport, vmctl_reader_report,
+  (VmctlReaderKind, kind, TAG (vmctl_reader_kinds), REQUIRED)
+  /* With traits, and not yet flagged. */
+  (VmctlChange *, change, STRUCT (vmctl_change), REQUIRED, .when = ON (VMCTL_READER_CHANGE))
+  (VmctlPackage *, package, STRUCT (vmctl_package), REQUIRED, .when = ON (VMCTL_READER_PACKAGE))
+  (VmctlMaybe, unowned_blocks, MAYBE_INT, OPTIONAL)
+  (const char *, problem, BYTES, REQUIRED,
+   .when = ON (VMCTL_READER_FAILED) | ON (VMCTL_READER_UNFIT)))
 
 /* An entry in the output of `qemu-img map`. */
-typedef struct
-{
-  guint64 start, length;
-  gboolean present;
-} VmctlExtent;
-VMCTL_DECLARE_TYPE (VmctlExtent, vmctl_extent)
+VMCTL_STRUCT (VmctlExtent, vmctl_extent,
+  (guint64, start, INT, REQUIRED)
+  (guint64, length, INT, REQUIRED)
+  (gboolean, present, BOOL, REQUIRED))

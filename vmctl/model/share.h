@@ -1,102 +1,92 @@
 /* What a session shares with its guest and how, and what the view reports of the guest's use. */
 #pragma once
+/* clang-format off */
 
 #include "model/spec.h"
 
 /* One shared folder. */
-typedef struct
-{
-  const char *name; /* At the top of the view: "project", "repository" or "mount-N". */
-  const char *host;
-  const char *guest;
-  const char *identity; /* Tells the folder from a later one at the same path. */
-} VmctlArea;
+VMCTL_STRUCT (VmctlArea, vmctl_area,
+  /* At the top of the view: "project", "repository" or "mount-N". */
+  (const char *, name, TEXT, REQUIRED)
+  (const char *, host, BYTES, REQUIRED)
+  (const char *, guest, BYTES, REQUIRED)
+  /* Tells the folder from a later one at the same path. */
+  (const char *, identity, TEXT, REQUIRED))
 
 /* A credential file that a guest wrote, and that later guests may therefore see. */
-typedef struct
-{
-  gint64 size;
-  const char *digest;
-} VmctlOwnFile;
+VMCTL_STRUCT (VmctlOwnFile, vmctl_own_file,
+  (gint64, size, INT, REQUIRED)
+  (const char *, digest, TEXT, REQUIRED))
 
 /* Those of one session, as its folder keeps them. */
-typedef struct
-{
-  const char *project;
-  GPtrArray *files;
-} VmctlOwnFiles;
+VMCTL_STRUCT (VmctlOwnFiles, vmctl_own_files,
+  (const char *, project, BYTES, REQUIRED)
+  (GPtrArray *, files, LIST (vmctl_own_file), REQUIRED))
 
 /* The lists of share/project.yaml, which explains each. */
-typedef struct
-{
-  GStrv secrets;
-  GStrv keys;
-  GStrv credentials;
-  GStrv credential_folders;
-  GStrv key_formats;
-  GStrv fixtures;
-  GStrv dependencies;
-  GStrv not_secrets;
-  GStrv git_writable;
-  GStrv git_protected;
-  GStrv git_hooks;
-} VmctlFileRules;
+VMCTL_STRUCT (VmctlFileRules, vmctl_file_rules,
+  (GStrv, secrets, STRV, REQUIRED)
+  (GStrv, keys, STRV, REQUIRED)
+  (GStrv, credentials, STRV, ADDED)
+  (GStrv, credential_folders, STRV, ADDED, .key = "credential-folders")
+  (GStrv, key_formats, STRV, ADDED, .key = "key-formats")
+  (GStrv, fixtures, STRV, ADDED)
+  (GStrv, dependencies, STRV, ADDED)
+  (GStrv, not_secrets, STRV, REQUIRED, .key = "not-secrets")
+  (GStrv, git_writable, STRV, REQUIRED, .key = "git-writable")
+  (GStrv, git_protected, STRV, REQUIRED, .key = "git-protected")
+  (GStrv, git_hooks, STRV, REQUIRED, .key = "git-hooks"))
 
 /* A share is worked out before the start, and kept in the session's folder. */
-typedef struct
-{
-  VmctlShareMode mode;
-  char *project;    /* NULL with VMCTL_SHARE_NONE. */
-  GPtrArray *areas; /* Empty if there is nothing to share, not even a mount. */
-  gint64 quota;     /* The bytes by which the guest may grow the areas; 0 for no limit. */
-  GStrv hide;
-  GStrv unhide;
-  VmctlFileRules rules;
-  GPtrArray *own_files;
+VMCTL_STRUCT (VmctlShare, vmctl_share,
+  (VmctlShareMode, mode, ENUM (vmctl_share_modes), REQUIRED)
+  (char *, project, BYTES, NULLABLE) /* NULL with VMCTL_SHARE_NONE. */
+  /* Empty if there is nothing to share, not even a mount. */
+  (GPtrArray *, areas, LIST (vmctl_area), REQUIRED, .key = "folders")
+  /* The bytes by which the guest may grow the areas; 0 for no limit. */
+  (gint64, quota, INT, REQUIRED)
+  (GStrv, hide, STRV, REQUIRED)
+  (GStrv, unhide, STRV, REQUIRED)
+  (VmctlFileRules, rules, INLINE (vmctl_file_rules), REQUIRED)
+  (GPtrArray *, own_files, LIST (vmctl_own_file), ADDED)
 
   /* Folders of the project, relative to its top. */
-  GStrv private;      /* The guest has these on its own disk. */
-  GStrv cache;        /* The guest has these on the cache's disk. */
-  GStrv mount_points; /* Both of the above, and those that a mount covers. */
+  (GStrv, private, STRV, REQUIRED) /* The guest has these on its own disk. */
+  (GStrv, cache, STRV, REQUIRED) /* The guest has these on the cache's disk. */
+  (GStrv, mount_points, STRV, REQUIRED) /* Both of the above, and those that a mount covers. */
 
-  char *home;
-  char *hooks_path;          /* core.hooksPath in the user's own git configuration, or NULL. */
-  char *unshared_repository; /* Why the repository that .git names is not shared, or NULL. */
-  char *nonce;               /* Goes into the names of temporary files. */
-  gboolean mappable;         /* Tests use the view with no VM, and their programs map files. */
+  (char *, home, BYTES, REQUIRED)
+  /* Core.hooksPath in the user's own git configuration, or NULL. */
+  (char *, hooks_path, BYTES, NULLABLE)
+  /* Why the repository that .git names is not shared, or NULL. */
+  (char *, unshared_repository, BYTES, NULLABLE)
+  (char *, nonce, TEXT, REQUIRED) /* Goes into the names of temporary files. */
+  /* Tests use the view with no VM, and their programs map files. */
+  (gboolean, mappable, BOOL, OPTIONAL)
 
   /* Set when the share is stored. */
-  char *kept_in;      /* The identity of the session's folder. */
-  int journal_format; /* 0 for format 1, which has no manifest and may lack its files. */
-  int format;
-  char *check; /* NULL in a share of 0.1.0. */
-} VmctlShare;
+  (char *, kept_in, TEXT, OPTIONAL) /* The identity of the session's folder. */
+  /* 0 for format 1, which has no manifest and may lack its files. */
+  (int, journal_format, INT, OPTIONAL)
+  (int, format, INT, OPTIONAL)
+  (char *, check, TEXT, OPTIONAL)) /* NULL in a share of 0.1.0. */
 
-typedef enum
-{
-  VMCTL_VIEW_NONE,
-  VMCTL_VIEW_READ,
-  VMCTL_VIEW_CHANGED,
-  VMCTL_VIEW_REFUSED,
-  VMCTL_VIEW_HIDDEN,
-  VMCTL_VIEW_UNSAVED, /* A change was refused, since the journal could not save the file. */
-  VMCTL_VIEW_QUOTA,
-  VMCTL_VIEW_SAVED,   /* The host has changed the file. */
-  VMCTL_VIEW_CROWDED, /* The guest should forget the files that it doesn't use. */
-} VmctlViewReportKind;
+VMCTL_ENUM (VmctlViewReportKind, vmctl_report_kinds,
+  (VMCTL_VIEW_NONE, "")
+  (VMCTL_VIEW_READ, "read")
+  (VMCTL_VIEW_CHANGED, "changed")
+  (VMCTL_VIEW_REFUSED, "refused")
+  (VMCTL_VIEW_HIDDEN, "hidden")
+  /* A change was refused, since the journal could not save the file. */
+  (VMCTL_VIEW_UNSAVED, "unsaved")
+  (VMCTL_VIEW_QUOTA, "quota")
+  (VMCTL_VIEW_SAVED, "saved") /* The host has changed the file. */
+  (VMCTL_VIEW_CROWDED, "crowded")) /* The guest should forget the files that it doesn't use. */
 
-typedef struct
-{
-  VmctlViewReportKind kind;
-  const char *path; /* The view's. Where a kind has paths, "" says that the rest are left out. */
-} VmctlViewReport;
-
-VMCTL_DECLARE_TYPE (VmctlArea, vmctl_area)
-VMCTL_DECLARE_TYPE (VmctlOwnFile, vmctl_own_file)
-VMCTL_DECLARE_TYPE (VmctlOwnFiles, vmctl_own_files)
-VMCTL_DECLARE_TYPE (VmctlFileRules, vmctl_file_rules)
-VMCTL_DECLARE_TYPE (VmctlShare, vmctl_share)
-VMCTL_DECLARE_TYPE (VmctlViewReport, vmctl_view_report)
+VMCTL_STRUCT (VmctlViewReport, vmctl_view_report,
+  (VmctlViewReportKind, kind, ENUM (vmctl_report_kinds), REQUIRED)
+  /* The view's. Where a kind has paths, "" says that the rest are left out. */
+  (const char *, path, BYTES, REQUIRED))
 
 /* The list number @index of @rules, with its *@key in share/project.yaml. NULL after the last. */
 GStrv *vmctl_file_rules_get (VmctlFileRules *rules, gsize index, const char **key);

@@ -1,45 +1,28 @@
 /* A session's settings. Each member is an option, which has a row in model/options.def. */
 #pragma once
+/* clang-format off */
 
 #include "model/credential.h"
+#include "model/options.h"
 
-typedef enum
-{
-  VMCTL_SHARE_UNKNOWN, /* Only where a damaged record doesn't say. */
-  VMCTL_SHARE_LIVE,
-  VMCTL_SHARE_REVIEW,
-  VMCTL_SHARE_RO,
-  VMCTL_SHARE_NONE,
-} VmctlShareMode;
-extern const char *const vmctl_share_modes[];
+VMCTL_ENUM (VmctlShareMode, vmctl_share_modes,
+  (VMCTL_SHARE_UNKNOWN, "") /* Only where a damaged record doesn't say. */
+  (VMCTL_SHARE_LIVE, "live")
+  (VMCTL_SHARE_REVIEW, "review")
+  (VMCTL_SHARE_RO, "ro")
+  (VMCTL_SHARE_NONE, "none"))
 
-typedef enum
-{
-  VMCTL_FOREIGN_KEYS_REFUSE,
-  VMCTL_FOREIGN_KEYS_ALLOW,
-} VmctlForeignKeys;
-extern const char *const vmctl_foreign_keys_choices[];
+VMCTL_ENUM (VmctlForeignKeys, vmctl_foreign_keys_choices,
+  (VMCTL_FOREIGN_KEYS_REFUSE, "refuse")
+  (VMCTL_FOREIGN_KEYS_ALLOW, "allow"))
 
 /* The settings that go into a session's record, and so under its seal. Nothing that may hold a
- * password belongs here. Sizes are in bytes and times in seconds, and a limit of 0 is none. */
+ * password belongs here. Sizes are in bytes and times in seconds, and a limit of 0 is none. The
+ * project is a real path, or NULL if nothing is shared. */
 typedef struct
 {
-  const char *name;
-  const char *agent;
-  const char *project; /* A real path, or NULL if nothing is shared. */
-  VmctlShareMode share;
-  const char *worktree;
-  GStrv cache;
-  GStrv command;
-  const char *prompt;
-  const char *profile;
-  gint64 cpus;
-  gint64 memory;
-  gint64 timeout;
-  gint64 disk;
-  gboolean sudo;
-  gboolean read_only_system;
-  gboolean raw_terminal;
+#define RECORDED(presence, marks, name, member, kind, ...) VMCTL_OPTION_MEMBER (member, kind)
+#include "model/options.def"
 } VmctlRecorded;
 VMCTL_DECLARE_TYPE (VmctlRecorded, vmctl_recorded)
 
@@ -47,119 +30,53 @@ VMCTL_DECLARE_TYPE (VmctlRecorded, vmctl_recorded)
 typedef struct
 {
   VmctlRecorded recorded;
-
-  /* What the agent's disk is built from. */
-  const char *description;
-  const char *template;
-  const char *extends;
-  GStrv packages;
-  const char *cloud_init;
-  GStrv build_allow;
-  GStrv copy;
-
-  /* The command. */
-  const char *setup;
-  GStrv prompt_command;
-  GStrv env;
-  GStrv env_file;
-  gboolean detach;
-  gboolean no_record;
-
-  /* The project. */
-  gboolean no_project_file;
-  GStrv hide;
-  GStrv unhide;
-  GStrv private;
-  GStrv mount;
-  gint64 project_quota;
-
-  /* The network. */
-  GStrv allow;
-  GStrv deny;
-  GStrv publish;
-  const char *pcap;
-  gint64 net_quota;
-  GStrv secret;
-  gboolean own_keys_only;
-  VmctlForeignKeys foreign_keys;
-
-  /* The login, and the files that outlast a session. */
-  VmctlLoginPlace login;
-  const char *sign_in;
-  const char *sign_in_port;
-  GStrv login_command;
-  const char *login_token_url;
-  GStrv login_file;
-  GStrv login_allow;
-  GStrv keep;
-  GStrv keep_project;
-  gboolean fresh;
+#define OPTION(name, member, kind, ...) VMCTL_OPTION_MEMBER (member, kind)
+#include "model/options.def"
 } VmctlSpec;
 VMCTL_DECLARE_TYPE (VmctlSpec, vmctl_spec)
 
-/* The settings of an eval. A capture has only the first three. */
+/* The settings of an eval. A capture has only those of the CAPTURE rows. */
 typedef struct
 {
-  gint64 timeout;
-  gint64 max_output;
-  gboolean raw;
-  GStrv in;
-  GStrv out;
-  const char *out_dir;
-  gint64 cpus;
-  gint64 memory;
+#define EVAL(name, member, kind, ...) VMCTL_OPTION_MEMBER (member, kind)
+#define CAPTURE EVAL
+#include "model/options.def"
 } VmctlEvalSpec;
 
 /* An entry of `copy`: the real path on the host, and the path in the guest. */
-typedef struct
-{
-  const char *from;
-  const char *path;
-} VmctlCopy;
-VMCTL_DECLARE_TYPE (VmctlCopy, vmctl_copy)
+VMCTL_STRUCT (VmctlCopy, vmctl_copy,
+  (const char *, from, BYTES, REQUIRED)
+  (const char *, path, BYTES, REQUIRED))
 
 /* The result of vmctl_client_plan() has a member for each option: one of these, or for a list, an
  * array of them. */
-typedef struct
-{
-  JsonNode *value;
-  const char *text; /* A number as it was written, like "4G". */
-  const char *source;
-} VmctlShownSetting;
-VMCTL_DECLARE_TYPE (VmctlShownSetting, vmctl_shown_setting)
+VMCTL_STRUCT (VmctlShownSetting, vmctl_shown_setting,
+  (JsonNode *, value, JSON, REQUIRED)
+  (const char *, text, BYTES, OPTIONAL) /* A number as it was written, like "4G". */
+  (const char *, source, BYTES, REQUIRED))
 
-typedef struct
-{
-  const char *path;
-  const char *text;
-} VmctlFileText;
-VMCTL_DECLARE_TYPE (VmctlFileText, vmctl_file_text)
+VMCTL_STRUCT (VmctlFileText, vmctl_file_text,
+  (const char *, path, BYTES, REQUIRED)
+  (const char *, text, TEXT, REQUIRED))
 
-typedef enum
-{
-  VMCTL_APPROVAL_UNKNOWN, /* Only while the digest is being taken. */
-  VMCTL_APPROVAL_NO_FILE,
-  VMCTL_APPROVAL_MISSING,
-  VMCTL_APPROVAL_OUTDATED,
-  VMCTL_APPROVAL_GIVEN,
-} VmctlApprovalState;
-extern const char *const vmctl_approval_states[];
+VMCTL_ENUM (VmctlApprovalState, vmctl_approval_states,
+  (VMCTL_APPROVAL_UNKNOWN, "") /* Only while the digest is being taken. */
+  (VMCTL_APPROVAL_NO_FILE, "none")
+  (VMCTL_APPROVAL_MISSING, "unapproved")
+  (VMCTL_APPROVAL_OUTDATED, "changed")
+  (VMCTL_APPROVAL_GIVEN, "approved"))
 
-/* A project's .vmctl.yaml, as vmctl_client_show_project() gives it. */
-typedef struct
-{
-  const char *project;
-  GPtrArray *files; /* Of VmctlFileText: the file itself, and then those that it names. */
-  GStrv mounts;     /* Real paths. NULL if there is no file, as is the digest. */
-  char *digest;     /* Of the members above. */
-  VmctlApprovalState state;
-} VmctlProjectFile;
-VMCTL_DECLARE_TYPE (VmctlProjectFile, vmctl_project_file)
+/* A project's .vmctl.yaml, as vmctl_client_show_project() gives it. Stored approvals hold a digest
+ * of this as JSON, so a change to the rows voids them all. */
+VMCTL_STRUCT (VmctlProjectFile, vmctl_project_file,
+  (const char *, project, BYTES, REQUIRED)
+  /* The file itself, and then those that it names. */
+  (GPtrArray *, files, MAP (vmctl_file_text), REQUIRED)
+  (GStrv, mounts, STRV, IF_SET) /* Real paths. NULL if there is no file, as is the digest. */
+  (char *, digest, TEXT, OPTIONAL) /* Of the members above. */
+  (VmctlApprovalState, state, ENUM (vmctl_approval_states), OPTIONAL))
 
 /* What is stored when the user approves a project's file. */
-typedef struct
-{
-  const char *project;
-  const char *digest;
-} VmctlApproval;
-VMCTL_DECLARE_TYPE (VmctlApproval, vmctl_approval)
+VMCTL_STRUCT (VmctlApproval, vmctl_approval,
+  (const char *, project, BYTES, REQUIRED)
+  (const char *, digest, TEXT, REQUIRED))

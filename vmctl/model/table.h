@@ -1,11 +1,4 @@
-/* How to write a type's table. Only the files in model/ include this.
- *
- *   VMCTL_DEFINE_TYPE (VmctlPort, vmctl_port,
- *                      FIELD (VmctlPort, number, INT, REQUIRED),
- *                      FIELD (VmctlPort, state, ENUM, OPTIONAL, .names = vmctl_port_states))
- *
- * A field's key in JSON is its member's name, unless .key gives another. The compiler checks that
- * the member's C type suits the field's kind. */
+/* The rows of a type's table, for the code that walks them. */
 #pragma once
 
 #include "model/type.h"
@@ -20,13 +13,14 @@ typedef enum
   VMCTL_FIELD_REAL,       /* double. */
   VMCTL_FIELD_MAYBE_INT,  /* VmctlMaybe. */
   VMCTL_FIELD_MAYBE_BOOL, /* VmctlMaybe. */
-  VMCTL_FIELD_ENUM,       /* An enum, written as one of .names. */
+  VMCTL_FIELD_ENUM,       /* An enum, written as one of its words. */
   VMCTL_FIELD_TAG,        /* The same, and its value chooses among the later fields; see .when. */
-  VMCTL_FIELD_STRUCT,     /* A pointer to a value of .type. */
-  VMCTL_FIELD_INLINE,     /* An embedded value of .type, whose members stand among this type's. */
-  VMCTL_FIELD_LIST,       /* GPtrArray of values of .type. */
-  VMCTL_FIELD_MAP,        /* The same, as one object: .type has two fields, a key and a value. */
-  VMCTL_FIELD_JSON,       /* JsonNode *, for data whose shape is another program's. */
+  VMCTL_FIELD_STRUCT,     /* A pointer to a value of the named type. */
+  VMCTL_FIELD_INLINE, /* An embedded value of the named type, whose members stand among this type's.
+                       */
+  VMCTL_FIELD_LIST,   /* GPtrArray of values of the named type. */
+  VMCTL_FIELD_MAP,    /* The same, as one object: the type has two fields, a key and a value. */
+  VMCTL_FIELD_JSON,   /* JsonNode *, for data whose shape is another program's. */
 } VmctlFieldKind;
 
 /* A field is "unset" when it is NULL, 0, FALSE or a VmctlMaybe that is not set. Lists (STRV, LIST
@@ -56,58 +50,18 @@ struct VmctlField
   gboolean is_signed;
   VmctlFieldKind kind;
   VmctlPresence presence;
-  const char *key;
   const VmctlType *type;
   const char *const *names;
-  guint64 when; /* ON (A) | ON (B): the field exists only while the TAG is A or B. */
+  const char *key;       /* In JSON, if that is not the member's name. */
+  guint64 when;          /* ON (A) | ON (B): the field exists only while the TAG is A or B. */
+  guint64 optional_when; /* The field also exists with these, but is OPTIONAL. */
   VmctlMarks marks;
 };
 
 #define ON(tag) (G_GUINT64_CONSTANT (1) << (tag))
 
-/* Each gives whether a member is signed, and fails to compile for a member of another C type. */
-#define SUITS_TEXT(member) _Generic(member, char * : 0, const char * : 0)
-#define SUITS_BYTES SUITS_TEXT
-#define SUITS_STRV(member) _Generic(member, char ** : 0, const char *const * : 0)
-#define SUITS_INT(member) _Generic(member, gint64 : 1, int : 1, guint64 : 0, guint : 0, guint16 : 0)
-#define SUITS_BOOL(member) _Generic(member, gboolean : 1)
-#define SUITS_REAL(member) _Generic(member, double : 1)
-#define SUITS_MAYBE_INT(member) _Generic(member, VmctlMaybe : 1)
-#define SUITS_MAYBE_BOOL SUITS_MAYBE_INT
-#define SUITS_ENUM(member) _Generic(member, guint : 0)
-#define SUITS_TAG SUITS_ENUM
-#define SUITS_STRUCT(member) (sizeof *(member) == 0)
-#define SUITS_INLINE(member) 0
-#define SUITS_LIST(member) _Generic(member, GPtrArray * : 0)
-#define SUITS_MAP SUITS_LIST
-#define SUITS_JSON(member) _Generic(member, JsonNode * : 0)
-
-#define FIELD(Type, member, kind, presence, ...)                                                   \
-  {                                                                                                \
-    G_STRINGIFY (member), offsetof (Type, member), G_SIZEOF_MEMBER (Type, member),                 \
-        SUITS_##kind (((Type *) NULL)->member), VMCTL_FIELD_##kind, VMCTL_##presence, __VA_ARGS__  \
-  }
-
-#define VMCTL_DEFINE_TYPE(Type, prefix, ...)                                                       \
-  static const VmctlField prefix##_fields[] = { __VA_ARGS__ };                                     \
-  VMCTL_DEFINE_TYPE_FROM_FIELDS (Type, prefix)
-
-/* The same, where the array prefix_fields is defined already. */
-#define VMCTL_DEFINE_TYPE_FROM_FIELDS(Type, prefix)                                                \
-  const VmctlType prefix##_type = { sizeof (Type), prefix##_fields,                                \
-                                    G_N_ELEMENTS (prefix##_fields),                                \
-                                    (GDestroyNotify) prefix##_free };                              \
-  Type *prefix##_new (void) { return vmctl_value_new (&prefix##_type); }                           \
-  Type *prefix##_copy (const Type *value) { return vmctl_value_copy (&prefix##_type, value); }     \
-  void prefix##_free (Type *value) { vmctl_value_free (&prefix##_type, value); }                   \
-  JsonObject *prefix##_to_json (const Type *value)                                                 \
-  {                                                                                                \
-    return vmctl_value_to_json (&prefix##_type, value);                                            \
-  }                                                                                                \
-  Type *prefix##_from_json (JsonObject *object, GError **error)                                    \
-  {                                                                                                \
-    return vmctl_value_from_json (&prefix##_type, object, error);                                  \
-  }
+#define VMCTL_FOREACH_FIELD(field, type)                                                           \
+  for (const VmctlField *field = (type)->get_fields (); field->member != NULL; field++)
 
 /* The member that @field describes, in @value, as a @Member. */
 #define MEMBER(Member, value, field) G_STRUCT_MEMBER (Member, value, (field)->offset)
@@ -116,3 +70,5 @@ const char *vmctl_field_key (const VmctlField *field);
 gboolean vmctl_field_is_list (const VmctlField *field);
 /* Whether @field of @type exists in @value, whose TAG may rule it out. */
 gboolean vmctl_field_applies (const VmctlType *type, const VmctlField *field, gconstpointer value);
+VmctlPresence vmctl_field_presence (const VmctlType *type, const VmctlField *field,
+                                    gconstpointer value);

@@ -14,13 +14,29 @@ vmctl_field_is_list (const VmctlField *field)
          || field->kind == VMCTL_FIELD_MAP;
 }
 
+/* The bit of the TAG of @value, as ON() gives it. */
+static guint64
+get_tag (const VmctlType *type, gconstpointer value)
+{
+  const VmctlField *tag = type->get_fields ();
+
+  while (tag->kind != VMCTL_FIELD_TAG)
+    tag++;
+  return ON (MEMBER (guint, value, tag));
+}
+
 gboolean
 vmctl_field_applies (const VmctlType *type, const VmctlField *field, gconstpointer value)
 {
-  for (const VmctlField *tag = type->fields; field->when != 0 && tag < field; tag++)
-    if (tag->kind == VMCTL_FIELD_TAG)
-      return (field->when & ON (MEMBER (guint, value, tag))) != 0;
-  return TRUE;
+  return field->when == 0 || ((field->when | field->optional_when) & get_tag (type, value)) != 0;
+}
+
+VmctlPresence
+vmctl_field_presence (const VmctlType *type, const VmctlField *field, gconstpointer value)
+{
+  return field->optional_when != 0 && (field->optional_when & get_tag (type, value)) != 0
+             ? VMCTL_OPTIONAL
+             : field->presence;
 }
 
 GPtrArray *
@@ -43,7 +59,7 @@ copy_list (const VmctlType *type, const GPtrArray *list)
 static void
 take_ownership (const VmctlType *type, gpointer value)
 {
-  for (const VmctlField *field = type->fields; field < type->fields + type->n_fields; field++)
+  VMCTL_FOREACH_FIELD (field, type)
     {
       gpointer *member = G_STRUCT_MEMBER_P (value, field->offset);
 
@@ -87,7 +103,7 @@ vmctl_value_copy (const VmctlType *type, gconstpointer value)
 static void
 clear (const VmctlType *type, gpointer value)
 {
-  for (const VmctlField *field = type->fields; field < type->fields + type->n_fields; field++)
+  VMCTL_FOREACH_FIELD (field, type)
     {
       gpointer *member = G_STRUCT_MEMBER_P (value, field->offset);
 

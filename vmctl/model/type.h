@@ -1,7 +1,14 @@
-/* A type is a struct with a table of its fields. The table alone says how a value is made, copied,
- * freed, written as JSON and read back, so files, messages and the seal can't disagree about it.
- * model/table.h says how to write one. */
+/* A type is a struct that is declared as a table, with a row for each member:
+ *
+ *   VMCTL_STRUCT (VmctlPort, vmctl_port,
+ *     (guint16, number, INT, REQUIRED)
+ *     (VmctlPortState, state, ENUM (vmctl_port_states), OPTIONAL, .key = "status"))
+ *
+ * A row has the member's C type, its name, its kind and its presence, and then any other members of
+ * its VmctlField; model/table.h explains them all. The table alone says how a value is made,
+ * copied, freed, stored, sent, masked and sealed, so those can't disagree. */
 #pragma once
+/* clang-format off */
 
 #include "base/json-text.h"
 
@@ -19,10 +26,40 @@ typedef struct VmctlField VmctlField;
 typedef struct
 {
   gsize size;
-  const VmctlField *fields;
-  gsize n_fields;
+  const VmctlField *(*get_fields) (void); /* The last one has no name. */
   GDestroyNotify free;
 } VmctlType;
+
+/* The preprocessor has no loops, so macros A and B take turns at the rows, and an END follows. */
+#define VMCTL_EACH(walker, rows) VMCTL_END_WALK (walker##_A rows)
+#define VMCTL_END_WALK(...) VMCTL_PASTE_END (__VA_ARGS__)
+#define VMCTL_PASTE_END(...) __VA_ARGS__##_END
+#define VMCTL_MEMBER_A(Member, name, ...) Member name; VMCTL_MEMBER_B
+#define VMCTL_MEMBER_B(Member, name, ...) Member name; VMCTL_MEMBER_A
+#define VMCTL_VALUE_A(value, word) value, VMCTL_VALUE_B
+#define VMCTL_VALUE_B(value, word) value, VMCTL_VALUE_A
+#define VMCTL_WORD_A(value, word) word, VMCTL_WORD_B
+#define VMCTL_WORD_B(value, word) word, VMCTL_WORD_A
+#define VMCTL_MEMBER_A_END
+#define VMCTL_MEMBER_B_END
+#define VMCTL_VALUE_A_END
+#define VMCTL_VALUE_B_END
+#define VMCTL_WORD_A_END NULL
+#define VMCTL_WORD_B_END NULL
+
+/* Declares an enum from rows of (VALUE, "word"), and the array @words, which ends with NULL. A
+ * value 0 that stands for "none" has the word "". */
+#define VMCTL_ENUM(Type, words, rows)                                                              \
+  typedef enum { VMCTL_EACH (VMCTL_VALUE, rows) } Type;                                            \
+  G_GNUC_UNUSED static const char *const words[] = { VMCTL_EACH (VMCTL_WORD, rows) };
+
+#define VMCTL_STRUCT(Type, prefix, rows)                                                           \
+  typedef struct { VMCTL_EACH (VMCTL_MEMBER, rows) } Type;                                         \
+  VMCTL_DECLARE_TYPE (Type, prefix)                                                                \
+  VMCTL_TABLE (Type, prefix, rows)
+
+/* Only model/tables.c makes the tables. */
+#define VMCTL_TABLE(Type, prefix, rows)
 
 /* Declares prefix_type, and a checked form of each function on values below. */
 #define VMCTL_DECLARE_TYPE(Type, prefix)                                                           \
@@ -62,6 +99,5 @@ GPtrArray *vmctl_list_new (const VmctlType *type);
 JsonArray *vmctl_list_to_json (const VmctlType *type, const GPtrArray *list);
 GPtrArray *vmctl_list_from_json (const VmctlType *type, JsonArray *array, GError **error);
 
-/* An enum has an array of its values' names, which ends with NULL. A value 0 that stands for "none"
- * is named "". This gives the value named @name, or -1. */
+/* The value of an enum that has @name among its @names, or -1. */
 int vmctl_enum_parse (const char *const *names, const char *name);

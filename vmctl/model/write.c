@@ -68,10 +68,10 @@ write_map (const VmctlType *pair, const GPtrArray *list)
 
   for (guint i = 0; list != NULL && i < list->len; i++)
     {
-      g_autoptr (JsonNode) key = write_field (&pair->fields[0], list->pdata[i]);
+      g_autoptr (JsonNode) key = write_field (&pair->get_fields ()[0], list->pdata[i]);
 
       json_object_set_member (object, json_node_get_string (key),
-                              write_field (&pair->fields[1], list->pdata[i]));
+                              write_field (&pair->get_fields ()[1], list->pdata[i]));
     }
   return object;
 }
@@ -120,13 +120,13 @@ write_field (const VmctlField *field, gconstpointer value)
 }
 
 static gboolean
-is_left_out (const VmctlField *field, gconstpointer value)
+is_left_out (const VmctlField *field, VmctlPresence presence, gconstpointer value)
 {
-  if (field->presence != VMCTL_OPTIONAL && field->presence != VMCTL_IF_SET)
+  if (presence != VMCTL_OPTIONAL && presence != VMCTL_IF_SET)
     return FALSE;
   if (is_unset (field, value))
     return TRUE;
-  return field->presence == VMCTL_OPTIONAL && vmctl_field_is_list (field)
+  return presence == VMCTL_OPTIONAL && vmctl_field_is_list (field)
          && (field->kind == VMCTL_FIELD_STRV ? *MEMBER (GStrv, value, field) == NULL
                                              : MEMBER (GPtrArray *, value, field)->len == 0);
 }
@@ -134,13 +134,14 @@ is_left_out (const VmctlField *field, gconstpointer value)
 static JsonObject *
 write_fields (const VmctlType *type, gconstpointer value, JsonObject *object)
 {
-  for (const VmctlField *field = type->fields; field < type->fields + type->n_fields; field++)
+  VMCTL_FOREACH_FIELD (field, type)
     {
-      if (!vmctl_field_applies (type, field, value))
+      if (!vmctl_field_applies (type, field, value)
+          || is_left_out (field, vmctl_field_presence (type, field, value), value))
         continue;
       if (field->kind == VMCTL_FIELD_INLINE)
         write_fields (field->type, G_STRUCT_MEMBER_P (value, field->offset), object);
-      else if (!is_left_out (field, value))
+      else
         json_object_set_member (object, vmctl_field_key (field), write_field (field, value));
     }
   return object;

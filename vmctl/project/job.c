@@ -42,7 +42,7 @@ read_lines (const VmctlJob *job, int fd, GError **error)
       if (line->kind == VMCTL_LINE_SUMMARY)
         return g_steal_pointer (&line->summary);
       if (job->lists[line->kind] != NULL)
-        g_ptr_array_add (job->lists[line->kind], g_steal_pointer (&line->value));
+        g_ptr_array_add (job->lists[line->kind], g_steal_pointer (vmctl_job_line_value (line)));
       at += (gsize) (end - text) + 1;
     }
   return vmctl_fail_null (error, INVALID_DATA, "vmctl-journal ended without a result");

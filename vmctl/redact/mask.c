@@ -261,7 +261,7 @@ mask_node (VmctlMask *mask, JsonNode *node)
 void
 vmctl_mask_value (VmctlMask *mask, const VmctlType *type, gpointer value)
 {
-  for (const VmctlField *field = type->fields; field < type->fields + type->n_fields; field++)
+  VMCTL_FOREACH_FIELD (field, type)
     {
       gpointer *member = G_STRUCT_MEMBER_P (value, field->offset);
 
@@ -288,7 +288,7 @@ vmctl_mask_value (VmctlMask *mask, const VmctlType *type, gpointer value)
 static gboolean
 is_exempt (const VmctlType *type, gconstpointer value, const char *key)
 {
-  for (const VmctlField *field = type->fields; field < type->fields + type->n_fields; field++)
+  VMCTL_FOREACH_FIELD (field, type)
     if (field->kind == VMCTL_FIELD_INLINE
             ? vmctl_field_applies (type, field, value)
                   && is_exempt (field->type, G_STRUCT_MEMBER_P (value, field->offset), key)

@@ -16,16 +16,17 @@ enum
   FIRST_KEY
 };
 
-#define CELL(row, type, index) MEMBER (char *, row, &(type)->fields[index])
+#define CELL(row, type, index) MEMBER (char *, row, &(type)->get_fields ()[index])
 
 static gboolean
 read_row (VmctlYaml *yaml, const yaml_node_t *node, const VmctlType *type, gpointer row,
           GError **error)
 {
-  g_autofree const char **keys = g_new0 (const char *, type->n_fields);
+  const VmctlField *fields = type->get_fields ();
+  g_autofree const char **keys = g_malloc0 (type->size);
 
-  for (gsize i = FIRST_KEY; i < type->n_fields; i++)
-    keys[i - FIRST_KEY] = vmctl_field_key (&type->fields[i]);
+  for (gsize i = FIRST_KEY; fields[i].member != NULL; i++)
+    keys[i - FIRST_KEY] = vmctl_field_key (&fields[i]);
   if (node->type != YAML_MAPPING_NODE)
     return vmctl_fail (error, INVALID_DATA, "it is not a mapping\nBegin it with '%s:'.", keys[0]);
   for (yaml_node_pair_t *pair = node->data.mapping.pairs.start; pair < node->data.mapping.pairs.top;
@@ -44,8 +45,8 @@ read_row (VmctlYaml *yaml, const yaml_node_t *node, const VmctlType *type, gpoin
       g_free (CELL (row, type, FIRST_KEY + index));
       CELL (row, type, FIRST_KEY + index) = g_strdup (value);
     }
-  for (gsize i = FIRST_KEY; i < type->n_fields; i++)
-    if (type->fields[i].presence == VMCTL_REQUIRED && CELL (row, type, i) == NULL)
+  for (gsize i = FIRST_KEY; fields[i].member != NULL; i++)
+    if (fields[i].presence == VMCTL_REQUIRED && CELL (row, type, i) == NULL)
       return vmctl_fail (error, INVALID_DATA, "it has no '%s'\nAdd one.", keys[i - FIRST_KEY]);
   return TRUE;
 }

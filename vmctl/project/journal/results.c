@@ -51,8 +51,11 @@ static const struct
 void
 vmctl_worker_print (VmctlLineKind kind, gpointer value)
 {
-  g_autofree char *text =
-      vmctl_value_print (&vmctl_job_line_type, &(VmctlJobLine){ kind, .value = value });
+  VmctlJobLine line = { kind };
+
+  *vmctl_job_line_value (&line) = value;
+
+  g_autofree char *text = vmctl_value_print (&vmctl_job_line_type, &line);
 
   puts (text);
 }
@@ -102,8 +105,10 @@ vmctl_worker_print_move (VmctlWorker *worker, const VmctlRepository *repository,
   g_autofree char *folder = vmctl_path (repository->folder, checkout);
   g_autofree char *shown = vmctl_worker_show_repository (worker, folder);
 
-  vmctl_worker_print (VMCTL_LINE_REF,
-                      &(VmctlRefMove){ vmctl_git_ref_name (move->name), move->old_base,
-                                       move->new_base, vmctl_git_target (move->old),
-                                       vmctl_git_target (move->new), shown });
+  vmctl_worker_print (VMCTL_LINE_REF, &(VmctlRefMove){ vmctl_git_ref_name (move->name),
+                                                       move->old_base,
+                                                       move->new_base,
+                                                       { vmctl_git_target (move->old),
+                                                         vmctl_git_target (move->new) },
+                                                       shown });
 }
