@@ -1,10 +1,9 @@
-/* vmctl agent ls, show, create, build, warm and rm. */
-#include "cli/cli.h"
-#include "cli/format.h"
+/* vmctl agent ls, show, create, build, warm, rm, edit and rollback. */
 #include "cli/image.h"
+#include "cli/relay.h"
 
 static char *file, *idle;
-static gboolean replace, refresh;
+static gboolean replace, refresh, yes;
 static int count = 1;
 
 static const GOptionEntry create_flags[] = {
@@ -27,6 +26,12 @@ static const GOptionEntry warm_flags[] = {
   { NULL },
 };
 
+static const GOptionEntry edit_flags[] = {
+  { "yes", 'y', 0, G_OPTION_ARG_NONE, &yes,
+    "Keep the changes without asking, if the command succeeds" },
+  { NULL },
+};
+
 static int
 agent_ls (Cli *cli)
 {
@@ -39,13 +44,9 @@ agent_ls (Cli *cli)
   Table *table = table_new ("NAME", "TEMPLATE", "STATE", "WARM", "DESCRIPTION", NULL);
 
   VMCTL_FOREACH (VmctlAgentInfo, agent, agents)
-    {
-      g_autofree char *warm =
-          format_number ((VmctlMaybe){ agent->state != VMCTL_IMAGE_INVALID, agent->warm });
-
-      table_add (table, agent->name, agent->template, vmctl_image_states[agent->state], warm,
-                 agent->description);
-    }
+    table_add (table, agent->name, agent->template, vmctl_image_states[agent->state],
+               agent->state != VMCTL_IMAGE_INVALID ? format_text ("%d", (int) agent->warm) : NULL,
+               agent->description);
   table_print (table);
   return 0;
 }
@@ -53,8 +54,7 @@ agent_ls (Cli *cli)
 static int
 agent_show (Cli *cli)
 {
-  JsonNode *result =
-      vmctl_client_show_agent (cli->client, cli->arguments[0], cli->cancellable, &cli->error);
+  JsonNode *result = cli_call (cli, vmctl_client_show_agent, cli->arguments[0]);
   g_autoptr (VmctlShownAgent) shown =
       vmctl_shown_agent_from_json (cli_answer (cli, result), &cli->error);
 
@@ -89,8 +89,7 @@ static int
 agent_build (Cli *cli)
 {
   g_autoptr (VmctlAgentInfo) agent =
-      answer (cli, vmctl_client_build_agent (cli->client, cli->arguments[0], refresh,
-                                             cli->cancellable, &cli->error));
+      answer (cli, cli_call (cli, vmctl_client_build_agent, cli->arguments[0], refresh));
 
   if (agent != NULL)
     output_line ("%s is %s", agent->name, vmctl_image_states[agent->state]);
@@ -105,18 +104,68 @@ agent_warm (Cli *cli)
   vmctl_options_set_agent (cli->options, cli->arguments[0]);
 
   g_autoptr (VmctlAgentInfo) agent =
-      answer (cli, vmctl_client_warm_agent (cli->client, cli->options, (guint) count, idle,
-                                            cli->cancellable, &cli->error));
+      answer (cli, cli_call (cli, vmctl_client_warm_agent, cli->options, (guint) count, idle));
 
   if (agent != NULL)
     output_line ("%s has %d warm VM%s", agent->name, (int) agent->warm, PLURAL (agent->warm));
   return cli_finish (cli);
 }
 
-static int
-agent_rm (Cli *cli)
+static void
+announce_generation (Cli *cli, JsonObject *result)
 {
-  return cli_remove_each (cli, vmctl_client_remove_agent);
+  g_autoptr (VmctlAgentInfo) agent = vmctl_agent_info_from_json (result, &cli->error);
+
+  if (agent != NULL)
+    output_notice ("agent %s is at generation %d%s; `vmctl agent rollback %s` reverses that",
+                   agent->name, (int) agent->generation, agent->edited ? ", with your edits" : "",
+                   agent->name);
+}
+
+/* Builds the snapshot now, so that the user learns at once if the disk no longer boots. */
+static int
+keep (Cli *cli, const char *session)
+{
+  JsonObject *kept = cli_read (cli, cli_call (cli, vmctl_client_keep_edit, session));
+
+  if (!cli->quiet)
+    announce_generation (cli, kept);
+  if (cli->error == NULL)
+    cli_answer (cli, cli_call (cli, vmctl_client_build_agent, cli->arguments[0], FALSE));
+  return cli_finish (cli);
+}
+
+static int
+agent_edit (Cli *cli)
+{
+  if (!yes && !(isatty (STDIN_FILENO) && isatty (STDOUT_FILENO)))
+    return cli_usage_error (cli, "there is no terminal to ask on afterwards; add --yes");
+  vmctl_options_set_agent (cli->options, cli->arguments[0]);
+  vmctl_options_set_command (cli->options, (const char *const *) cli->guest_command);
+  relay_choose_streams (cli->options);
+
+  g_autoptr (VmctlProcess) process = cli_call (cli, vmctl_client_edit_agent, cli->options);
+
+  if (process == NULL)
+    return cli_finish (cli);
+
+  int status = relay_run (cli, process, RELAY_OWNER, FALSE);
+
+  if (yes ? status == 0
+          : status != VMCTL_EXIT_FAILURE
+                && cli_confirm (cli, "Keep these changes for every later session of this agent?"))
+    return keep (cli, vmctl_process_get_session (process));
+  cli_notice (cli, "the agent is as it was");
+  return status;
+}
+
+static int
+agent_rollback (Cli *cli)
+{
+  JsonNode *result = cli_call (cli, vmctl_client_roll_back_agent, cli->arguments[0]);
+
+  announce_generation (cli, cli_answer (cli, result));
+  return cli_finish (cli);
 }
 
 const Command agent_commands[] = {
@@ -128,7 +177,10 @@ const Command agent_commands[] = {
     build_flags },
   { "agent warm", "NAME", "Keep paused VMs ready, so that starts are quicker", agent_warm, 1, 1,
     warm_flags, VMCTL_FOR_WARM },
-  { "agent rm", "NAME...", "Remove agents' VMs, and your definitions of them", agent_rm, 1,
-    ANY_NUMBER },
+  { "agent rm", "NAME...", "Remove agents' VMs, and your definitions of them", cli_remove_each, 1,
+    ANY_NUMBER, .remove = vmctl_client_remove_agent },
+  { "agent edit", "NAME [-- COMMAND...]", "Change an agent's disk by hand", agent_edit, 1, 1,
+    edit_flags, VMCTL_FOR_EDIT, TRUE },
+  { "agent rollback", "NAME", "Bring back an agent's previous generation", agent_rollback, 1, 1 },
   { NULL },
 };

@@ -1,8 +1,6 @@
 /* Describes a session's changes, for the diff, the closing summary and undo. */
 #include "cli/changes.h"
 
-#include "cli/format.h"
-
 #define MAX_FLAGS_IN_SUMMARY 10
 #define SHORT_ID 12
 
@@ -47,10 +45,10 @@ count_changes (const GPtrArray *changes, GString *text)
   return routine;
 }
 
-char *
+const char *
 changes_count_project (const VmctlDiff *diff)
 {
-  GString *text = g_string_new (NULL);
+  g_autoptr (GString) text = g_string_new (NULL);
   guint routine = count_changes (diff->project, text);
 
   add_count (text, diff->refs->len, "git ref moved", "git refs moved");
@@ -58,18 +56,18 @@ changes_count_project (const VmctlDiff *diff)
              "changes to git's index");
   if (text->len == 0)
     g_string_append (text, routine > 0 ? "only git's housekeeping" : "no changes");
-  return g_string_free (text, FALSE);
+  return g_intern_string (text->str);
 }
 
-char *
+const char *
 changes_count_disk (const VmctlDiff *diff)
 {
-  GString *text = g_string_new (NULL);
+  g_autoptr (GString) text = g_string_new (NULL);
   guint routine = count_changes (diff->disk, text);
 
   if (routine > 0)
     g_string_append_printf (text, "%s%u routine", text->len > 0 ? ", and " : "", routine);
-  return g_string_free (text->len > 0 ? text : g_string_append (text, "no changes"), FALSE);
+  return text->len > 0 ? g_intern_string (text->str) : "no changes";
 }
 
 /* What differs in a change on the disk, such as "content, mode 0644 to 4755". */
@@ -77,7 +75,6 @@ static char *
 describe_differences (const VmctlChange *change)
 {
   GString *text = g_string_new (NULL);
-  g_autofree char *attributes = format_words (change->attributes);
   const struct
   {
     const char *what, *old, *new;
@@ -86,7 +83,7 @@ describe_differences (const VmctlChange *change)
     { "target", change->old_target, change->target },
     { "mode", change->old_mode, change->mode },
     { "owner", change->old_owner, change->owner },
-    { "attributes", NULL, attributes },
+    { "attributes", NULL, format_words (change->attributes) },
   };
 
   for (GStrv what = change->what; *what != NULL; what++)
@@ -126,29 +123,25 @@ changes_print (const VmctlChange *change)
 }
 
 /* One side of a ref's move: the ref that it points at, or else its commit. */
-static char *
+static const char *
 describe_side (const char *id, const char *target)
 {
-  return target != NULL ? g_strdup (target) : g_strndup (id != NULL ? id : "(none)", SHORT_ID);
+  return target != NULL ? target : format_text ("%.*s", SHORT_ID, id != NULL ? id : "(none)");
 }
 
-char *
+const char *
 changes_describe_repository (const char *repository)
 {
-  return repository != NULL ? g_strdup_printf (" (in %s)", repository) : g_strdup ("");
+  return repository != NULL ? format_text (" (in %s)", repository) : "";
 }
 
 void
 changes_print_refs (const GPtrArray *refs)
 {
   VMCTL_FOREACH (VmctlRefMove, ref, refs)
-    {
-      g_autofree char *old = describe_side (ref->old, ref->targets.old);
-      g_autofree char *new = describe_side (ref->new, ref->targets.new);
-      g_autofree char *repository = changes_describe_repository (ref->repository);
-
-      output_line ("  %-9s%s: %s -> %s%s", "ref", ref->name, old, new, repository);
-    }
+    output_line (
+        "  %-9s%s: %s -> %s%s", "ref", ref->name, describe_side (ref->old, ref->targets.old),
+        describe_side (ref->new, ref->targets.new), changes_describe_repository (ref->repository));
 }
 
 void

@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/fd.h"
+#include "base/text.h"
 #include "cli/signals.h"
 
 #define MAX_ANSWER 16
@@ -78,14 +79,13 @@ cli_usage_error (Cli *cli, const char *format, ...)
 }
 
 int
-cli_remove_each (Cli *cli, gboolean (*remove) (VmctlClient *client, const char *name,
-                                               GCancellable *cancellable, GError **error))
+cli_remove_each (Cli *cli)
 {
   g_autoptr (JsonArray) removed = json_array_new ();
   int status = 0;
 
   for (GStrv name = cli->arguments; *name != NULL; name++)
-    if (remove (cli->client, *name, cli->cancellable, &cli->error))
+    if (cli_call (cli, cli->command->remove, *name))
       json_array_add_string_element (removed, *name);
     else
       status = cli_finish (cli);
@@ -117,7 +117,7 @@ gboolean
 cli_confirm (Cli *cli, const char *question)
 {
   fflush (stdout);
-  fprintf (stderr, "%s [y/N] ", question);
+  fprintf (stderr, "%s [y/N] ", format_keep (vmctl_text_printable (question)));
 
   g_autoptr (GString) answer = cli_read_input (cli, STDIN_FILENO, MAX_ANSWER, TRUE, NULL);
 

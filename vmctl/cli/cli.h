@@ -2,13 +2,11 @@
  * library and prints. The entry also gives the command its help, manual page and completion. */
 #pragma once
 
+#include "cli/flags.h"
+#include "cli/format.h"
 #include "cli/output.h"
-#include "model/command-line.h"
 #include "model/record.h"
 
-#include <vmctl/vmctl.h>
-
-#define EXIT_USAGE 2
 #define ANY_NUMBER G_MAXUINT
 
 typedef struct Cli Cli;
@@ -24,12 +22,16 @@ typedef struct
   const GOptionEntry *flags; /* The command's own flags, or NULL. */
   VmctlOptionUse use;        /* Which options of model/options.def are flags as well. */
   gboolean runs_command;     /* Its status is a guest command's, so its own failures are all 125. */
+  int variant;               /* Tells apart the commands that share a function. */
+  /* For cli_remove_each(). */
+  gboolean (*remove) (VmctlClient *client, const char *name, GCancellable *cancellable,
+                      GError **error);
 } Command;
 
 struct Cli
 {
   const Command *command;
-  GStrv words;           /* The flags and the arguments, as they were given. */
+  GStrv words;           /* The program's name, and the flags and arguments as they were given. */
   GStrv arguments;       /* Without the flags. */
   char **guest_command;  /* With runs_command, the words after "--", or NULL. */
   VmctlOptions *options; /* From the flags that are options. */
@@ -44,9 +46,12 @@ struct Cli
 /* Each table ends with a NULL name. */
 extern const Command run_commands[], copy_commands[], display_commands[], network_commands[],
     log_commands[], diff_commands[], undo_commands[], replay_commands[], evidence_commands[],
-    session_commands[], agent_commands[], edit_commands[], login_commands[], secret_commands[],
-    template_commands[], project_commands[], policy_commands[], eval_commands[], program_commands[],
-    doctor_commands[], prune_commands[];
+    session_commands[], agent_commands[], login_commands[], secret_commands[], template_commands[],
+    project_commands[], policy_commands[], eval_commands[], program_commands[], upkeep_commands[];
+
+/* Calls a @function of the library that can be cancelled, with the arguments that are its own. */
+#define cli_call(cli, function, ...)                                                               \
+  function ((cli)->client, __VA_ARGS__, (cli)->cancellable, &(cli)->error)
 
 /* These take the @result of a call to the library, which is NULL if the call set cli->error, and
  * then they give NULL too. cli_read() gives the result's object, for a type's _from_json(). */
@@ -73,6 +78,9 @@ GString *cli_read_input (Cli *cli, int fd, gsize limit, gboolean one_line, GErro
 /* Asks on the terminal. Anything but a yes is a no. */
 gboolean cli_confirm (Cli *cli, const char *question);
 
-/* Calls @remove for each argument, and goes on after a failure. */
-int cli_remove_each (Cli *cli, gboolean (*remove) (VmctlClient *client, const char *name,
-                                                   GCancellable *cancellable, GError **error));
+/* Calls the command's remove function for each argument, and goes on after a failure. */
+int cli_remove_each (Cli *cli);
+
+/* progress.c: shows the progress of @client on standard error. A terminal gets one line that
+ * changes, and anything else a line for each step. --quiet leaves only a trace. */
+void progress_show (VmctlClient *client);

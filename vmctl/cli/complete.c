@@ -49,11 +49,7 @@ static void
 offer_flags (const GOptionEntry *flags, const char *begun)
 {
   for (; flags->long_name != NULL; flags++)
-    {
-      g_autofree char *word = g_strconcat ("--", flags->long_name, NULL);
-
-      offer (word, begun);
-    }
+    offer (format_text ("--%s", flags->long_name), begun);
 }
 
 void
@@ -73,14 +69,14 @@ complete (GPtrArray *commands, char **words)
     return;
   VMCTL_FOREACH (const Command, command, commands)
     {
-      g_autofree char *name = g_strconcat (command->name, " ", NULL);
-      g_autofree GOptionEntry *flags = vmctl_command_line_list_flags (command->use, command->flags);
+      const char *name = format_text ("%s ", command->name);
+      g_autofree GOptionEntry *flags = flags_list (command->use, command->flags);
 
       if (g_str_has_prefix (before->str, name) && *begun == '-')
         {
           offer ("--help", begun);
           offer_flags (flags, begun);
-          offer_flags (vmctl_common_flags, begun);
+          offer_flags (common_flags, begun);
         }
       else if (g_str_equal (before->str, name)
                || (g_str_has_prefix (before->str, name)

@@ -27,9 +27,9 @@ session_cp (Cli *cli)
     return cli_usage_error (cli, "exactly one side must be SESSION:PATH\nPut ./ before a path on "
                                  "the host that contains a colon.");
   if (from != NULL)
-    vmctl_client_copy_out (cli->client, from, source, target, cli->cancellable, &cli->error);
+    cli_call (cli, vmctl_client_copy_out, from, source, target);
   else
-    vmctl_client_copy_in (cli->client, to, source, target, cli->cancellable, &cli->error);
+    cli_call (cli, vmctl_client_copy_in, to, source, target);
   return cli_finish_empty (cli);
 }
 

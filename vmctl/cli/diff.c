@@ -39,9 +39,7 @@ highest_level (const VmctlDiff *diff)
 static void
 print_project (const VmctlDiff *diff)
 {
-  g_autofree char *counts = changes_count_project (diff);
-
-  output_line ("project: %s", counts);
+  output_line ("project: %s", changes_count_project (diff));
   VMCTL_FOREACH (VmctlChange, change, diff->project)
     if (all || change->routine == NULL)
       changes_print (change);
@@ -86,9 +84,7 @@ print_package (const VmctlPackage *package)
 static void
 print_disk (const VmctlDiff *diff)
 {
-  g_autofree char *counts = changes_count_disk (diff);
-
-  output_line ("disk: %s", counts);
+  output_line ("disk: %s", changes_count_disk (diff));
   for (int level = VMCTL_LEVEL_HIGH; level >= VMCTL_LEVEL_NONE; level--)
     VMCTL_FOREACH (VmctlChange, change, diff->disk)
       if ((int) vmctl_change_level (change) == level && (all || change->routine == NULL))
@@ -145,8 +141,7 @@ session_diff (Cli *cli)
 
   VmctlDiffFlags how = (patch ? VMCTL_DIFF_PATCHES : 0)
                        | (g_strcmp0 (against, "clean") == 0 ? VMCTL_DIFF_AGAINST_CLEAN : 0);
-  JsonNode *result = vmctl_client_diff (cli->client, cli->arguments[0], only, engine, how,
-                                        cli->cancellable, &cli->error);
+  JsonNode *result = cli_call (cli, vmctl_client_diff, cli->arguments[0], only, engine, how);
   g_autoptr (VmctlDiff) diff = vmctl_diff_from_json (cli_read (cli, result), &cli->error);
 
   if (diff == NULL)

@@ -1,4 +1,5 @@
 /* vmctl session view, screenshot and input. */
+#include "base/text.h"
 #include "cli/file.h"
 #include "cli/programs.h"
 
@@ -34,8 +35,7 @@ session_screenshot (Cli *cli)
   if (file_check (cli, path) != 0)
     return EXIT_USAGE;
 
-  g_autoptr (GBytes) png =
-      vmctl_client_screenshot (cli->client, cli->arguments[0], cli->cancellable, &cli->error);
+  g_autoptr (GBytes) png = cli_call (cli, vmctl_client_screenshot, cli->arguments[0]);
 
   return png != NULL ? file_write (cli, path, png) : cli_finish (cli);
 }
@@ -43,20 +43,16 @@ session_screenshot (Cli *cli)
 static int
 session_input (Cli *cli)
 {
-  g_autoptr (GStrvBuilder) builder = g_strv_builder_new ();
   gboolean clicks = g_str_equal (cli->arguments[1], "click");
 
   if ((twice && !clicks) || (button != NULL && !clicks && !g_str_equal (cli->arguments[1], "drag")))
     return cli_usage_error (cli, "'%s' takes no %s", cli->arguments[1],
                             twice ? "--double" : "--button");
-  g_strv_builder_addv (builder, (const char **) cli->arguments + 1);
   if (button != NULL || twice)
-    g_strv_builder_add_many (builder, button != NULL ? button : "left", twice ? "2" : NULL, NULL);
-
-  g_auto (GStrv) words = g_strv_builder_end (builder);
-
-  vmctl_client_input (cli->client, cli->arguments[0], (const char *const *) words, cli->cancellable,
-                      &cli->error);
+    vmctl_strv_add (&cli->arguments, button != NULL ? button : "left");
+  if (twice)
+    vmctl_strv_add (&cli->arguments, "2");
+  cli_call (cli, vmctl_client_input, cli->arguments[0], (const char *const *) cli->arguments + 1);
   return cli_finish_empty (cli);
 }
 

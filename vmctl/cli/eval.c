@@ -38,9 +38,8 @@ read_code (Cli *cli, const char *path, GError **error)
 static void
 print_output (const char *text, FILE *stream)
 {
-  g_autoptr (GBytes) bytes = vmctl_command_line_has ("raw")
-                                 ? vmctl_unescape (text)
-                                 : g_bytes_new_static (text, strlen (text));
+  g_autoptr (GBytes) bytes =
+      flags_has_option ("raw") ? vmctl_unescape (text) : g_bytes_new_static (text, strlen (text));
 
   output_bytes (bytes, stream);
   fflush (stream);
@@ -72,9 +71,8 @@ eval (Cli *cli)
   vmctl_options_set_agent (cli->options, agent);
 
   g_autoptr (GBytes) code = read_code (cli, cli->arguments[0], &cli->error);
-  JsonNode *node = code != NULL ? vmctl_client_eval (cli->client, language, code, cli->options,
-                                                     cli->cancellable, &cli->error)
-                                : NULL;
+  JsonNode *node =
+      code != NULL ? cli_call (cli, vmctl_client_eval, language, code, cli->options) : NULL;
   g_autoptr (VmctlCaptured) result = vmctl_captured_from_json (cli_read (cli, node), &cli->error);
 
   if (result == NULL)

@@ -52,8 +52,7 @@ session_report (Cli *cli)
   if (file_check (cli, path) != 0)
     return EXIT_USAGE;
 
-  g_autofree char *page =
-      vmctl_client_report (cli->client, cli->arguments[0], cli->cancellable, &cli->error);
+  g_autofree char *page = cli_call (cli, vmctl_client_report, cli->arguments[0]);
 
   if (page == NULL)
     return cli_finish (cli);
@@ -80,8 +79,7 @@ print_verification (const VmctlVerification *result)
 static int
 session_verify (Cli *cli)
 {
-  JsonNode *node =
-      vmctl_client_verify (cli->client, cli->arguments[0], digest, cli->cancellable, &cli->error);
+  JsonNode *node = cli_call (cli, vmctl_client_verify, cli->arguments[0], digest);
   g_autoptr (VmctlVerification) result =
       vmctl_verification_from_json (cli_read (cli, node), &cli->error);
 
@@ -101,7 +99,7 @@ session_export (Cli *cli)
 {
   if (path == NULL || g_str_equal (path, "-"))
     return cli_usage_error (cli, "name the file to write, with -o");
-  if (!vmctl_client_export (cli->client, cli->arguments[0], path, cli->cancellable, &cli->error))
+  if (!cli_call (cli, vmctl_client_export, cli->arguments[0], path))
     return cli_finish (cli);
   warn_of_private_data (cli, "the export has the agent's whole disk, and");
   return file_announce (cli, path);

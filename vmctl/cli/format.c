@@ -1,35 +1,41 @@
 /* Spells values for people. */
 #include "cli/format.h"
 
-#include "base/units.h"
 #include "cli/output.h"
 #include "model/record.h"
 
 #define LABEL_WIDTH 18
 
-char *
+const char *
+format_keep (char *text)
+{
+  g_autofree char *owned = text;
+
+  return g_intern_string (owned);
+}
+
+const char *
 format_time (const char *timestamp)
 {
   g_autoptr (GDateTime) utc =
       timestamp != NULL ? g_date_time_new_from_iso8601 (timestamp, NULL) : NULL;
   g_autoptr (GDateTime) local = utc != NULL ? g_date_time_to_local (utc) : NULL;
 
-  return local != NULL ? g_date_time_format (local, "%F %T") : g_strdup (timestamp);
+  return local != NULL ? format_keep (g_date_time_format (local, "%F %T")) : timestamp;
 }
 
-char *
+const char *
 format_number (VmctlMaybe number)
 {
-  return number.is_set ? g_strdup_printf ("%" G_GINT64_FORMAT, number.value) : NULL;
+  return number.is_set ? format_text ("%" G_GINT64_FORMAT, number.value) : NULL;
 }
 
-char *
+const char *
 format_destination (const char *host, guint16 port)
 {
   host = host != NULL ? host : "?";
-  if (port == 0)
-    return g_strdup (host);
-  return g_strdup_printf (strchr (host, ':') != NULL ? "[%s]:%u" : "%s:%u", host, port);
+  return port == 0 ? host
+                   : format_text (strchr (host, ':') != NULL ? "[%s]:%u" : "%s:%u", host, port);
 }
 
 static void
@@ -41,14 +47,14 @@ append_word (GString *line, const char *word)
   g_string_append_printf (line, "%s%s", line->len > 0 ? " " : "", quoted != NULL ? quoted : word);
 }
 
-char *
+const char *
 format_words (GStrv words)
 {
   GString *line = g_string_new (NULL);
 
   for (; words != NULL && *words != NULL; words++)
     append_word (line, *words);
-  return g_string_free (line, FALSE);
+  return format_keep (g_string_free (line, FALSE));
 }
 
 /* The objects in a session's lists are ports and denials. */
@@ -62,7 +68,7 @@ format_element (JsonNode *element)
   if (port != NULL)
     return g_strdup_printf ("%u:%u", port->host, port->guest);
   if (denial != NULL)
-    return format_destination (denial->host, denial->port);
+    return g_strdup (format_destination (denial->host, denial->port));
   return json_node_get_value_type (element) == G_TYPE_STRING ? json_node_dup_string (element)
                                                              : json_to_string (element, FALSE);
 }
@@ -80,7 +86,7 @@ format_member (const char *key, JsonNode *value)
 
   if (type == G_TYPE_INT64)
     return g_strv_contains (sizes, key) ? vmctl_format_size (json_node_get_int (value))
-                                        : format_number (VMCTL_SOME (json_node_get_int (value)));
+                                        : json_to_string (value, FALSE);
   if (type == G_TYPE_BOOLEAN)
     return g_strdup (json_node_get_boolean (value) ? "yes" : "no");
   for (guint i = 0; array != NULL && i < json_array_get_length (array); i++)
@@ -91,7 +97,7 @@ format_member (const char *key, JsonNode *value)
     }
   if (text->len == 0)
     return g_strdup ("-");
-  return g_strv_contains (times, key) ? format_time (text->str) : g_strdup (text->str);
+  return g_strdup (g_strv_contains (times, key) ? format_time (text->str) : text->str);
 }
 
 static void

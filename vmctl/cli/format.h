@@ -1,16 +1,23 @@
-/* Spells values for people. The texts still have to go through cli/output.h. */
+/* Spells values for people. The texts still have to go through cli/output.h. A const text is never
+ * freed, since the command ends soon after it has printed its result. */
 #pragma once
 
+#include "base/units.h"
 #include "model/type.h"
 
+/* Takes @text, which may be NULL, and makes it last. */
+const char *format_keep (char *text);
+#define format_text(...) format_keep (g_strdup_printf (__VA_ARGS__))
+#define format_size(bytes) format_keep (vmctl_format_size (bytes))
+
 /* A stored time as a local one. What is no time stays as it is, and NULL gives NULL. */
-char *format_time (const char *timestamp);
+const char *format_time (const char *timestamp);
 /* NULL if @number is not set. */
-char *format_number (VmctlMaybe number);
+const char *format_number (VmctlMaybe number);
 /* HOST:PORT, or only the host if @port is 0. */
-char *format_destination (const char *host, guint16 port);
+const char *format_destination (const char *host, guint16 port);
 /* The words on one line, each quoted if a shell would need that. */
-char *format_words (GStrv words);
+const char *format_words (GStrv words);
 
 /* For the commands that show every member of a result, whatever it is. This gives the @value of
  * the member @key, or "-" for null and for nothing. */

@@ -42,7 +42,7 @@ help_print_manual (GPtrArray *commands)
 
   VMCTL_FOREACH (const Command, command, commands)
     {
-      g_autofree GOptionEntry *flags = vmctl_command_line_list_flags (command->use, command->flags);
+      g_autofree GOptionEntry *flags = flags_list (command->use, command->flags);
 
       g_string_append_printf (text, ".SS \"vmctl %s [OPTION...] %s\"\n%s\n", command->name,
                               command->synopsis, command->summary);

@@ -1,6 +1,5 @@
 /* vmctl session log. */
 #include "cli/cli.h"
-#include "cli/format.h"
 #include "model/event.h"
 #include "model/printed.h"
 
@@ -52,7 +51,6 @@ append_member (JsonObject *entry, const char *key, JsonNode *node, gpointer line
 static void
 print_line (const VmctlEntryHead *head, JsonObject *entry)
 {
-  g_autofree char *time = format_time (head->time);
   g_autoptr (GString) line = g_string_new (NULL);
 
   if (vmctl_enum_parse (vmctl_event_sources, head->source) == VMCTL_FROM_GUEST)
@@ -62,7 +60,7 @@ print_line (const VmctlEntryHead *head, JsonObject *entry)
   if (head->host != NULL)
     g_string_append_printf (line, " %s", head->host);
   json_object_foreach_member (entry, append_member, line);
-  output_line ("%s  %-7s%s", OR_DASH (time), OR_DASH (head->type), line->str);
+  output_line ("%s  %-7s%s", OR_DASH (format_time (head->time)), OR_DASH (head->type), line->str);
 }
 
 static void
@@ -90,8 +88,7 @@ session_log (Cli *cli)
   for (GStrv type = types; type != NULL && *type != NULL; type++)
     if (vmctl_enum_parse (vmctl_event_types, *type) < 0)
       return cli_usage_error (cli, "there is no type '%s'\nChoose one of: %s.", *type, known);
-  vmctl_client_read_log (cli->client, cli->arguments[0], follow, print_entry, cli, cli->cancellable,
-                         &cli->error);
+  cli_call (cli, vmctl_client_read_log, cli->arguments[0], follow, print_entry, cli);
   return cli_finish (cli);
 }
 

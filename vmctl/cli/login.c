@@ -1,6 +1,5 @@
 /* vmctl agent login and logout, and the sign-in that a first start leads to. */
-#include "cli/login.h"
-
+#include "cli/offers.h"
 #include "cli/relay.h"
 #include "cli/summary.h"
 #include "cli/terminal.h"
@@ -17,8 +16,7 @@ static const GOptionEntry logout_flags[] = {
 static int
 sign_in (Cli *cli)
 {
-  g_autoptr (VmctlProcess) process =
-      vmctl_client_login_agent (cli->client, cli->options, cli->cancellable, &cli->error);
+  g_autoptr (VmctlProcess) process = cli_call (cli, vmctl_client_login_agent, cli->options);
 
   if (process == NULL)
     return cli_finish (cli);

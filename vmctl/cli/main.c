@@ -1,6 +1,5 @@
 /* Finds the command that the command line names, parses its flags, and runs it. */
 #include "cli/help.h"
-#include "cli/progress.h"
 #include "cli/signals.h"
 
 #include <fcntl.h>
@@ -8,11 +7,10 @@
 
 /* In the order of --help. */
 static const Command *const tables[] = {
-  run_commands,     copy_commands,   display_commands, network_commands,  log_commands,
-  diff_commands,    undo_commands,   replay_commands,  evidence_commands, session_commands,
-  agent_commands,   edit_commands,   login_commands,   secret_commands,   template_commands,
-  project_commands, policy_commands, eval_commands,    program_commands,  doctor_commands,
-  prune_commands,
+  run_commands,    copy_commands,  display_commands, network_commands,  log_commands,
+  diff_commands,   undo_commands,  replay_commands,  evidence_commands, session_commands,
+  agent_commands,  login_commands, secret_commands,  template_commands, project_commands,
+  policy_commands, eval_commands,  program_commands, upkeep_commands,
 };
 
 static GPtrArray *
@@ -87,30 +85,21 @@ static int
 parse (Cli *cli, char **rest)
 {
   const Command *command = cli->command;
-  g_autoptr (GOptionContext) context = g_option_context_new (command->synopsis);
   g_autoptr (GStrvBuilder) builder = g_strv_builder_new ();
-  g_autofree char *program = g_strconcat ("vmctl ", command->name, NULL);
+  g_auto (GStrv) arguments = flags_parse (command->name, command->synopsis, command->summary,
+                                          command->use, command->flags, cli->words, &cli->error);
 
-  g_set_prgname (program);
-  g_option_context_set_summary (context, command->summary);
-  g_strv_builder_add (builder, program);
-  g_strv_builder_addv (builder, (const char **) cli->words);
-
-  g_auto (GStrv) argv = g_strv_builder_end (builder);
-
-  if (!vmctl_command_line_parse (context, command->use, command->flags, &argv, &cli->error))
+  if (arguments == NULL)
     return cli_usage_error (cli, "%s", cli->error->message);
-  g_strv_builder_addv (builder, (const char **) argv + 1);
+  g_strv_builder_addv (builder, (const char **) arguments);
   if (command->runs_command)
     cli->guest_command = rest;
   else if (rest != NULL)
     g_strv_builder_addv (builder, (const char **) rest);
   cli->arguments = g_strv_builder_end (builder);
-  cli->json = vmctl_command_line.json;
-  cli->quiet = vmctl_command_line.quiet;
-  for (guint i = 0; i < vmctl_command_line.options->len; i += 2)
-    vmctl_options_add (cli->options, vmctl_command_line.options->pdata[i],
-                       vmctl_command_line.options->pdata[i + 1]);
+  cli->json = given_flags.json;
+  cli->quiet = given_flags.quiet;
+  cli->options = flags_new_options ();
 
   if (g_strv_length (cli->arguments) < command->least_arguments)
     return cli_usage_error (cli, "an argument is missing");
@@ -121,18 +110,20 @@ parse (Cli *cli, char **rest)
 }
 
 static int
-run (const Command *command, GStrv words, char **rest)
+run (const Command *command, GPtrArray *words, char **rest)
 {
+  g_ptr_array_insert (words, 0, (gpointer) "vmctl");
+
   g_autoptr (VmctlClient) client = vmctl_client_new (NULL);
-  g_autoptr (VmctlOptions) options = vmctl_options_new ();
-  Cli cli = { command, words, .options = options, .client = client };
+  Cli cli = { command, (GStrv) words->pdata, .client = client };
   int status = parse (&cli, rest);
 
   cli.cancellable = signals_watch ();
-  progress_show (client, cli.quiet);
+  progress_show (client);
   if (status == 0)
     status = command->run (&cli);
   g_strfreev (cli.arguments);
+  g_clear_object (&cli.options);
   g_clear_pointer (&cli.result, json_node_unref);
   g_clear_error (&cli.error);
   return status;
@@ -173,7 +164,7 @@ main (int argc, char **argv)
   else if (command == NULL)
     status = run_without_command (commands, (const char *const *) words->pdata, name->str);
   else
-    status = run (command, (GStrv) words->pdata, rest);
+    status = run (command, words, rest);
   if (fflush (stdout) == 0 || status != 0)
     return status;
   output_notice ("can't write the result to standard output");

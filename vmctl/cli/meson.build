@@ -1,6 +1,7 @@
 terminal_sources = files('terminal.c')
-cli_sources = files(
-  'agent-edit.c',
+# vmctl-mcp takes flags and prints messages as the command does.
+command_line_sources = files('flags.c', 'output.c')
+cli_sources = command_line_sources + files(
   'agent.c',
   'announcer.c',
   'changes.c',
@@ -9,7 +10,6 @@ cli_sources = files(
   'copy.c',
   'diff.c',
   'display.c',
-  'doctor.c',
   'eval.c',
   'evidence.c',
   'file.c',
@@ -21,12 +21,10 @@ cli_sources = files(
   'main.c',
   'network.c',
   'outlet.c',
-  'output.c',
   'policy.c',
   'programs.c',
   'progress.c',
   'project.c',
-  'prune.c',
   'relay.c',
   'replay.c',
   'run.c',
@@ -36,4 +34,5 @@ cli_sources = files(
   'summary.c',
   'template.c',
   'undo.c',
+  'upkeep.c',
 )

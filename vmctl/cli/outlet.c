@@ -33,17 +33,18 @@ struct Outlet
 };
 
 Outlet *
-outlet_new (gboolean is_raw, gboolean is_quiet)
+outlet_new (VmctlTerminalPolicy policy, gboolean is_quiet)
 {
   Outlet *outlet = g_new0 (Outlet, 1);
 
-  *outlet = (Outlet){ .is_raw = is_raw, .announces_on = -1, .waiting = g_string_new (NULL) };
+  *outlet = (Outlet){ .is_raw = policy == VMCTL_TERMINAL_RAW,
+                      .announces_on = -1,
+                      .waiting = g_string_new (NULL) };
   g_mutex_init (&outlet->mutex);
   for (int fd = STDERR_FILENO; fd >= STDOUT_FILENO; fd--)
     if (isatty (fd))
       {
-        outlet->filters[fd] =
-            vmctl_terminal_filter_new (is_raw ? VMCTL_TERMINAL_RAW : VMCTL_TERMINAL_INTERACTIVE);
+        outlet->filters[fd] = vmctl_terminal_filter_new (policy);
         outlet->announces_on = is_quiet ? -1 : fd;
       }
   return outlet;

@@ -10,7 +10,7 @@
 typedef struct Outlet Outlet;
 
 /* An outlet is never freed, since a thread may still be stuck in a write at the exit. */
-Outlet *outlet_new (gboolean is_raw, gboolean is_quiet);
+Outlet *outlet_new (VmctlTerminalPolicy policy, gboolean is_quiet);
 
 /* @fd is standard output or standard error. Sets errno on failure. */
 gboolean outlet_write (Outlet *outlet, int fd, const char *data, gsize size);

@@ -1,6 +1,5 @@
 /* vmctl policy check. */
 #include "cli/cli.h"
-#include "cli/format.h"
 #include "model/network.h"
 
 static int
@@ -18,7 +17,7 @@ policy_check (Cli *cli)
   if (check == NULL)
     return cli_finish (cli);
 
-  g_autofree char *destination = format_destination (check->host, check->port);
+  const char *destination = format_destination (check->host, check->port);
 
   if (cli->json)
     output_json (result);

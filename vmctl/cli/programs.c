@@ -7,20 +7,16 @@
 
 #include <errno.h>
 
+/* Puts the path of the program @name first in @argv, and runs that. */
 static int
-become (const char *name, const char *const *arguments, const char *advice)
+become (const char *name, const char **argv, const char *advice)
 {
   g_autofree char *self = g_file_read_link ("/proc/self/exe", NULL);
   g_autofree char *folder = g_path_get_dirname (self != NULL ? self : "/");
   g_autofree char *program = g_build_filename (folder, name, NULL);
-  g_autoptr (GStrvBuilder) builder = g_strv_builder_new ();
 
-  g_strv_builder_add (builder, program);
-  g_strv_builder_addv (builder, (const char **) arguments);
-
-  g_auto (GStrv) argv = g_strv_builder_end (builder);
-
-  execv (program, argv);
+  argv[0] = program;
+  execv (program, (char **) argv);
   output_message ("can't run %s: %s\n%s", program, g_strerror (errno), advice);
   return 1;
 }
@@ -28,10 +24,11 @@ become (const char *name, const char *const *arguments, const char *advice)
 int
 programs_become_app (const char *session, const char *instead)
 {
+  const char *argv[] = { NULL, session != NULL ? "--view" : NULL, session, NULL };
+
   for (const char *const *name = VMCTL_ARGV ("DISPLAY", "WAYLAND_DISPLAY"); *name != NULL; name++)
     if (g_getenv (*name) != NULL && *g_getenv (*name) != '\0')
-      return become ("vmctl-app", VMCTL_ARGV (session != NULL ? "--view" : NULL, session),
-                     "Install vmctl with scripts/install, which builds it.");
+      return become ("vmctl-app", argv, "Install vmctl with scripts/install, which builds it.");
   output_message ("there is no display to open a window on\n%s", instead);
   return 1;
 }
@@ -39,7 +36,7 @@ programs_become_app (const char *session, const char *instead)
 static int
 mcp (Cli *cli)
 {
-  return become ("vmctl-mcp", (const char *const *) cli->words, "Install vmctl again.");
+  return become ("vmctl-mcp", (const char **) cli->words, "Install vmctl again.");
 }
 
 static int
@@ -51,7 +48,7 @@ app (Cli *cli)
 }
 
 const Command program_commands[] = {
-  { "mcp", "", VMCTL_MCP_SUMMARY, mcp, 0, 0, vmctl_mcp_flags, VMCTL_FOR_MCP },
+  { "mcp", "", MCP_SUMMARY, mcp, 0, 0, mcp_flags, VMCTL_FOR_MCP },
   { "app", "", "Open the window for running desktop agents", app, 0, 0 },
   { NULL },
 };

@@ -1,9 +1,6 @@
 /* Shows the library's progress on standard error. */
-#include "cli/progress.h"
-
-#include "cli/output.h"
-
-#include <sys/ioctl.h>
+#include "cli/cli.h"
+#include "cli/terminal.h"
 
 #define ERASE_LINE "\r\033[K"
 #define BAR_WIDTH 20
@@ -26,7 +23,7 @@ draw (Display *display)
 {
   g_autoptr (GString) line = g_string_new (NULL);
   int seconds = (int) ((g_get_monotonic_time () - display->began) / G_USEC_PER_SEC);
-  struct winsize size = { 0 };
+  glong columns = terminal_get_size (STDERR_FILENO).ws_col;
 
   g_string_append_printf (line, "  %d:%02d ", seconds / 60, seconds % 60);
   if (display->fraction >= 0)
@@ -39,8 +36,7 @@ draw (Display *display)
   g_string_append (line, display->detail != NULL ? display->detail : "");
 
   /* A line that wrapped could not be erased. */
-  glong room =
-      ioctl (STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 1 ? size.ws_col - 1 : 79;
+  glong room = columns > 1 ? columns - 1 : 79;
   const char *end = line->str;
 
   for (; *end != '\0' && (room -= g_unichar_iswide (g_utf8_get_char (end)) ? 2 : 1) >= 0;
@@ -96,6 +92,8 @@ on_progress (VmctlProgressKind kind, const char *text, double fraction, gpointer
 {
   Display *display = data;
 
+  if (given_flags.quiet && kind != VMCTL_PROGRESS_TRACE)
+    return;
   g_mutex_lock (&display->mutex);
   if (kind == VMCTL_PROGRESS_NOTICE || kind == VMCTL_PROGRESS_STEP || kind == VMCTL_PROGRESS_TRACE)
     {
@@ -115,17 +113,10 @@ on_progress (VmctlProgressKind kind, const char *text, double fraction, gpointer
     g_clear_pointer (&display->ticker, g_thread_join);
 }
 
-static void
-on_quiet_progress (VmctlProgressKind kind, const char *text, double fraction, gpointer display)
-{
-  if (kind == VMCTL_PROGRESS_TRACE)
-    on_progress (kind, text, fraction, display);
-}
-
 void
-progress_show (VmctlClient *client, gboolean quiet)
+progress_show (VmctlClient *client)
 {
   static Display display;
 
-  vmctl_client_set_progress (client, quiet ? on_quiet_progress : on_progress, &display, NULL);
+  vmctl_client_set_progress (client, on_progress, &display, NULL);
 }

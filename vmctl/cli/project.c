@@ -1,7 +1,5 @@
 /* vmctl project approve, and the same question at a start. */
-#include "cli/project.h"
-
-#include "cli/format.h"
+#include "cli/offers.h"
 #include "model/spec.h"
 
 #define QUESTION                                                                                   \
@@ -30,15 +28,13 @@ awaits_approval (const VmctlProjectFile *project)
 static void
 show (const VmctlProjectFile *project)
 {
-  g_autofree char *mounts = format_words (project->mounts);
-
   VMCTL_FOREACH (VmctlFileText, file, project->files)
     {
       output_notice ("%s:", file->path);
       output_each_line (stderr, "| ", file->text);
     }
-  if (*mounts != '\0')
-    output_notice ("it shows the guest these folders of yours: %s", mounts);
+  if (project->mounts != NULL && project->mounts[0] != NULL)
+    output_notice ("it shows the guest these folders of yours: %s", format_words (project->mounts));
 }
 
 gboolean

@@ -45,13 +45,11 @@ struct Relay
 void
 relay_choose_streams (VmctlOptions *options)
 {
-  guint rows = 0;
-  guint columns = 0;
+  struct winsize size = terminal_get_size (STDOUT_FILENO);
 
   if (!terminal_is_ours ())
     return;
-  terminal_get_size (&rows, &columns);
-  vmctl_options_set_terminal (options, rows, columns);
+  vmctl_options_set_terminal (options, size.ws_row, size.ws_col);
   if (isatty (STDERR_FILENO))
     vmctl_options_merge_stderr (options);
 }
@@ -133,12 +131,10 @@ pump_input (gpointer data)
 static void
 follow_size (Relay *relay)
 {
-  guint rows = 0;
-  guint columns = 0;
+  struct winsize size = terminal_get_size (STDOUT_FILENO);
 
-  terminal_get_size (&rows, &columns);
   if (relay->on_terminal)
-    vmctl_process_resize (relay->process, rows, columns);
+    vmctl_process_resize (relay->process, size.ws_row, size.ws_col);
 }
 
 /* The first Ctrl-C is the command's to handle. A second one, like any other signal, ends it. */
@@ -211,6 +207,7 @@ relay_run (Cli *cli, VmctlProcess *process, RelayRole role, gboolean raw_termina
 {
   /* Never freed, since a pump that is stuck in a write outlives this call. */
   Relay *relay = g_new0 (Relay, 1);
+  gboolean is_raw = raw_terminal || vmctl_process_has_raw_terminal (process);
   struct termios saved;
   int status = 0;
 
@@ -226,7 +223,7 @@ relay_run (Cli *cli, VmctlProcess *process, RelayRole role, gboolean raw_termina
   /* The window may have changed during a long build. */
   if (role == RELAY_OWNER)
     follow_size (relay);
-  relay->outlet = outlet_new (raw_terminal || vmctl_process_has_raw_terminal (process), cli->quiet);
+  relay->outlet = outlet_new (is_raw ? VMCTL_TERMINAL_RAW : VMCTL_TERMINAL_INTERACTIVE, cli->quiet);
   start_pumps (relay);
   if (relay->on_terminal && role != RELAY_EXEC && !cli->quiet)
     announcer_start (cli->client, vmctl_process_get_session (process), relay->over, relay->outlet);

@@ -1,7 +1,5 @@
 /* vmctl session start, resume, exec and attach. */
-#include "cli/format.h"
-#include "cli/login.h"
-#include "cli/project.h"
+#include "cli/offers.h"
 #include "cli/relay.h"
 #include "cli/summary.h"
 #include "cli/terminal.h"
@@ -28,10 +26,10 @@ add_setting (Table *table, const char *name, JsonObject *object)
   g_autoptr (VmctlShownSetting) setting = vmctl_shown_setting_from_json (object, NULL);
 
   g_return_if_fail (setting != NULL);
-
-  g_autofree char *value = format_member (name, setting->value);
-
-  table_add (table, name, setting->text != NULL ? setting->text : value, setting->source);
+  table_add (table, name,
+             setting->text != NULL ? setting->text
+                                   : format_keep (format_member (name, setting->value)),
+             setting->source);
 }
 
 static void
@@ -73,7 +71,7 @@ follow_session (Cli *cli, VmctlProcess *process)
     return cli_finish (cli);
 
   const char *id = vmctl_process_get_session (owned);
-  gboolean detach = vmctl_command_line_has ("detach");
+  gboolean detach = flags_has_option ("detach");
   g_autoptr (VmctlRecord) session = cli_read_session (cli, id, detach ? &cli->error : NULL);
 
   if (session != NULL && !cli->quiet)
@@ -88,7 +86,7 @@ follow_session (Cli *cli, VmctlProcess *process)
       return cli_finish (cli);
     }
 
-  int status = relay_run (cli, owned, RELAY_OWNER, vmctl_command_line_has ("raw-terminal"));
+  int status = relay_run (cli, owned, RELAY_OWNER, flags_has_option ("raw-terminal"));
 
   summary_print (cli, id);
   return status;
@@ -104,8 +102,7 @@ start (Cli *cli, gboolean may_approve)
   if (status != 0)
     return status;
 
-  VmctlProcess *process =
-      vmctl_client_start (cli->client, cli->options, cli->cancellable, &cli->error);
+  VmctlProcess *process = cli_call (cli, vmctl_client_start, cli->options);
 
   if (!may_approve || !g_error_matches (cli->error, G_IO_ERROR, G_IO_ERROR_PERMISSION_DENIED)
       || !project_offer_approval (cli))
@@ -130,8 +127,7 @@ session_resume (Cli *cli)
 {
   vmctl_options_set_command (cli->options, (const char *const *) cli->guest_command);
   relay_choose_streams (cli->options);
-  return follow_session (cli, vmctl_client_resume (cli->client, cli->arguments[0], cli->options,
-                                                   cli->cancellable, &cli->error));
+  return follow_session (cli, cli_call (cli, vmctl_client_resume, cli->arguments[0], cli->options));
 }
 
 static int
@@ -144,8 +140,8 @@ session_exec (Cli *cli)
   vmctl_options_set_command (cli->options, (const char *const *) command);
   relay_choose_streams (cli->options);
 
-  g_autoptr (VmctlProcess) process = vmctl_client_exec (
-      cli->client, cli->arguments[0], cli->options, cli->cancellable, &cli->error);
+  g_autoptr (VmctlProcess) process =
+      cli_call (cli, vmctl_client_exec, cli->arguments[0], cli->options);
 
   return process != NULL ? relay_run (cli, process, RELAY_EXEC, raw_terminal) : cli_finish (cli);
 }
@@ -153,13 +149,9 @@ session_exec (Cli *cli)
 static int
 session_attach (Cli *cli)
 {
-  guint rows = 0;
-  guint columns = 0;
-
-  terminal_get_size (&rows, &columns);
-
-  g_autoptr (VmctlProcess) process = vmctl_client_attach (cli->client, cli->arguments[0], rows,
-                                                          columns, cli->cancellable, &cli->error);
+  struct winsize size = terminal_get_size (STDOUT_FILENO);
+  g_autoptr (VmctlProcess) process =
+      cli_call (cli, vmctl_client_attach, cli->arguments[0], size.ws_row, size.ws_col);
 
   if (process == NULL)
     return cli_finish (cli);

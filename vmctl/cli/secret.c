@@ -1,7 +1,6 @@
 /* vmctl secret set, ls and rm. */
 #include "base/error.h"
 #include "cli/cli.h"
-#include "cli/format.h"
 #include "model/credential.h"
 
 #include <termios.h>
@@ -65,8 +64,7 @@ secret_set (Cli *cli)
   if (value == NULL)
     return cli_finish (cli);
 
-  JsonNode *result = vmctl_client_set_secret (cli->client, cli->arguments[0], value, !no_keyring,
-                                              cli->cancellable, &cli->error);
+  JsonNode *result = cli_call (cli, vmctl_client_set_secret, cli->arguments[0], value, !no_keyring);
   g_autoptr (VmctlSecretEntry) secret =
       vmctl_secret_entry_from_json (cli_answer (cli, result), &cli->error);
 
@@ -89,25 +87,17 @@ secret_ls (Cli *cli)
   Table *table = table_new ("NAME", "STORE", "CHANGED", NULL);
 
   VMCTL_FOREACH (VmctlSecretEntry, secret, secrets)
-    {
-      g_autofree char *changed = format_time (secret->changed);
-
-      table_add (table, secret->name, vmctl_secret_places[secret->store], changed);
-    }
+    table_add (table, secret->name, vmctl_secret_places[secret->store],
+               format_time (secret->changed));
   table_print (table);
   return 0;
-}
-
-static int
-secret_rm (Cli *cli)
-{
-  return cli_remove_each (cli, vmctl_client_remove_secret);
 }
 
 const Command secret_commands[] = {
   { "secret set", "NAME", "Store a key, from a prompt or standard input", secret_set, 1, ANY_NUMBER,
     set_flags },
   { "secret ls", "", "List the stored keys' names", secret_ls, 0, 0 },
-  { "secret rm", "NAME...", "Remove stored keys", secret_rm, 1, ANY_NUMBER },
+  { "secret rm", "NAME...", "Remove stored keys", cli_remove_each, 1, ANY_NUMBER,
+    .remove = vmctl_client_remove_secret },
   { NULL },
 };

@@ -1,6 +1,5 @@
 /* vmctl session ls, show, stop, pin, unpin and rm. */
 #include "cli/cli.h"
-#include "cli/format.h"
 
 static gboolean force;
 
@@ -30,11 +29,10 @@ session_ls (Cli *cli)
         break;
 
       const VmctlRecorded *settings = &session->start.settings;
-      g_autofree char *exit_code = format_number (session->end.exit_code);
-      g_autofree char *started = format_time (session->start.started);
 
       table_add (table, session->start.id, settings->name, settings->agent,
-                 vmctl_session_states[session->state], exit_code, started, settings->project);
+                 vmctl_session_states[session->state], format_number (session->end.exit_code),
+                 format_time (session->start.started), settings->project);
     }
   table_print (table);
   return cli_finish (cli);
@@ -51,22 +49,16 @@ session_show (Cli *cli)
 static int
 session_stop (Cli *cli)
 {
-  cli_answer (cli, vmctl_client_stop_session (cli->client, cli->arguments[0], cli->cancellable,
-                                              &cli->error));
+  cli_answer (cli, cli_call (cli, vmctl_client_stop_session, cli->arguments[0]));
   return cli_finish (cli);
 }
 
 static int
 session_pin (Cli *cli)
 {
-  cli_answer (cli, vmctl_client_pin_session (cli->client, cli->arguments[0], TRUE, &cli->error));
-  return cli_finish (cli);
-}
+  gboolean pinned = cli->command->variant;
 
-static int
-session_unpin (Cli *cli)
-{
-  cli_answer (cli, vmctl_client_pin_session (cli->client, cli->arguments[0], FALSE, &cli->error));
+  cli_answer (cli, vmctl_client_pin_session (cli->client, cli->arguments[0], pinned, &cli->error));
   return cli_finish (cli);
 }
 
@@ -76,19 +68,15 @@ remove_session (VmctlClient *client, const char *session, GCancellable *cancella
   return vmctl_client_remove_session (client, session, force, cancellable, error);
 }
 
-static int
-session_rm (Cli *cli)
-{
-  return cli_remove_each (cli, remove_session);
-}
-
 const Command session_commands[] = {
   { "session ls", "", "List the sessions, newest first", session_ls, 0, 0 },
   { "session show", "SESSION", "Describe a session", session_show, 1, 1 },
   { "session stop", "SESSION", "End a running session", session_stop, 1, 1 },
-  { "session pin", "SESSION", "Keep a session from being pruned", session_pin, 1, 1 },
-  { "session unpin", "SESSION", "Let a session be pruned again", session_unpin, 1, 1 },
-  { "session rm", "SESSION...", "Remove ended sessions and their disks", session_rm, 1, ANY_NUMBER,
-    rm_flags },
+  { "session pin", "SESSION", "Keep a session from being pruned", session_pin, 1, 1,
+    .variant = TRUE },
+  { "session unpin", "SESSION", "Let a session be pruned again", session_pin, 1, 1,
+    .variant = FALSE },
+  { "session rm", "SESSION...", "Remove ended sessions and their disks", cli_remove_each, 1,
+    ANY_NUMBER, rm_flags, .remove = remove_session },
   { NULL },
 };

@@ -2,7 +2,6 @@
 #include "cli/summary.h"
 
 #include "cli/changes.h"
-#include "cli/format.h"
 
 void
 summary_print_port (FILE *stream, const VmctlPort *port)
@@ -15,8 +14,7 @@ summary_list_problems (const VmctlRecord *session)
 {
   VMCTL_FOREACH (VmctlDenial, denial, session->denied)
     {
-      g_autofree char *destination = format_destination (denial->host, denial->port);
-      g_autoptr (GString) line = g_string_new (destination);
+      g_autoptr (GString) line = g_string_new (format_destination (denial->host, denial->port));
 
       if (denial->rule != NULL)
         g_string_append_printf (line, " by the rule %s", denial->rule);
@@ -33,11 +31,11 @@ summary_list_problems (const VmctlRecord *session)
 static void
 list_hidden (GStrv hidden)
 {
-  g_autofree char *all = format_words (hidden);
   g_autofree char *first = g_shell_quote (hidden[0]);
 
-  output_notice ("the guest asked for hidden files: %s; --unhide %s shows %s", all,
-                 g_strdelimit (first, "\n", '?'), hidden[1] != NULL ? "the first" : "it");
+  output_notice ("the guest asked for hidden files: %s; --unhide %s shows %s",
+                 format_words (hidden), g_strdelimit (first, "\n", '?'),
+                 hidden[1] != NULL ? "the first" : "it");
 }
 
 static void
@@ -51,10 +49,10 @@ list_changes (Cli *cli, const VmctlRecord *session, const char *name)
   if (diff == NULL || diff->project->len == 0)
     return;
 
-  g_autofree char *counts = changes_count_project (diff);
   gboolean review = session->start.settings.share == VMCTL_SHARE_REVIEW;
 
-  output_notice ("%s: %s", review ? "to review, with the project untouched" : "project", counts);
+  output_notice ("%s: %s", review ? "to review, with the project untouched" : "project",
+                 changes_count_project (diff));
   changes_list_flags (diff->project);
   output_notice ("see them with `vmctl session diff %s`; %s with `vmctl session %s %s`", name,
                  review ? "take them" : "take them back", review ? "apply" : "undo", name);
@@ -69,7 +67,6 @@ summary_print (Cli *cli, const char *id)
     return;
 
   const char *name = OR_DASH (session->start.settings.name);
-  g_autofree char *status = format_number (session->end.exit_code);
   gboolean is_running = session->state == VMCTL_SESSION_RUNNING;
 
   summary_list_problems (session);
@@ -86,5 +83,5 @@ summary_print (Cli *cli, const char *id)
                    session->end.reason == VMCTL_END_EXIT      ? "ended"
                    : session->end.reason == VMCTL_END_TIMEOUT ? "reached its time limit"
                                                               : "was stopped",
-                   OR_DASH (status));
+                   OR_DASH (format_number (session->end.exit_code)));
 }

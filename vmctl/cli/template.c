@@ -1,5 +1,4 @@
 /* vmctl template ls, show, build, import and rm. */
-#include "base/units.h"
 #include "cli/cli.h"
 #include "cli/image.h"
 
@@ -27,12 +26,9 @@ template_ls (Cli *cli)
   Table *table = table_new ("NAME", "STATE", "SIZE", "DESCRIPTION", NULL);
 
   VMCTL_FOREACH (VmctlTemplateInfo, info, templates)
-    {
-      g_autofree char *size =
-          info->top.size.is_set ? vmctl_format_size (info->top.size.value) : NULL;
-
-      table_add (table, info->name, vmctl_image_states[info->state], size, info->description);
-    }
+    table_add (table, info->name, vmctl_image_states[info->state],
+               info->top.size.is_set ? format_size (info->top.size.value) : NULL,
+               info->description);
   table_print (table);
   return 0;
 }
@@ -63,22 +59,14 @@ print_state (Cli *cli, JsonNode *result)
 static int
 template_build (Cli *cli)
 {
-  return print_state (cli, vmctl_client_build_template (cli->client, cli->arguments[0], refresh,
-                                                        cli->cancellable, &cli->error));
+  return print_state (cli, cli_call (cli, vmctl_client_build_template, cli->arguments[0], refresh));
 }
 
 static int
 template_import (Cli *cli)
 {
-  return print_state (cli, vmctl_client_import_template (cli->client, cli->arguments[0],
-                                                         cli->arguments[1], replace,
-                                                         cli->cancellable, &cli->error));
-}
-
-static int
-template_rm (Cli *cli)
-{
-  return cli_remove_each (cli, vmctl_client_remove_template);
+  return print_state (cli, cli_call (cli, vmctl_client_import_template, cli->arguments[0],
+                                     cli->arguments[1], replace));
 }
 
 const Command template_commands[] = {
@@ -88,7 +76,7 @@ const Command template_commands[] = {
     1, build_flags },
   { "template import", "NAME IMAGE", "Add a template from a cloud image, qcow2 or raw",
     template_import, 2, 2, import_flags },
-  { "template rm", "NAME...", "Remove templates' disks, and your recipes for them", template_rm, 1,
-    ANY_NUMBER },
+  { "template rm", "NAME...", "Remove templates' disks, and your recipes for them", cli_remove_each,
+    1, ANY_NUMBER, .remove = vmctl_client_remove_template },
   { NULL },
 };

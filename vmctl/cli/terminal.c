@@ -2,7 +2,6 @@
 #include "cli/terminal.h"
 
 #include <string.h>
-#include <sys/ioctl.h>
 #include <unistd.h>
 
 #define ESC "\033"
@@ -34,14 +33,13 @@ terminal_is_ours (void)
          && (foreground < 0 || foreground == getpgrp ());
 }
 
-void
-terminal_get_size (guint *rows, guint *columns)
+struct winsize
+terminal_get_size (int fd)
 {
   struct winsize size = { 0 };
 
-  ioctl (STDOUT_FILENO, TIOCGWINSZ, &size);
-  *rows = size.ws_row;
-  *columns = size.ws_col;
+  ioctl (fd, TIOCGWINSZ, &size);
+  return size;
 }
 
 gboolean

@@ -1,14 +1,8 @@
 /* vmctl session undo, redo, apply and versions. */
 #include "base/text.h"
-#include "base/units.h"
 #include "cli/changes.h"
-#include "cli/format.h"
 
 #define MAX_LISTED 40
-
-typedef JsonNode *(*RestoreFunc) (VmctlClient *client, const char *session,
-                                  const char *const *paths, VmctlRestoreFlags flags,
-                                  GCancellable *cancellable, GError **error);
 
 static gboolean dry_run, yes, force;
 static char *folder;
@@ -34,7 +28,7 @@ is_general (const VmctlPathOutcome *conflict)
   return conflict->conflict == VMCTL_CONFLICT_DAMAGED && g_str_equal (conflict->path, ".");
 }
 
-static char *
+static const char *
 describe_age (const char *started)
 {
   static const struct
@@ -54,10 +48,9 @@ describe_age (const char *started)
       gint64 count = g_date_time_difference (now, then) / units[i].span;
 
       if (count > 0)
-        return g_strdup_printf ("%" G_GINT64_FORMAT " %s%s ago", count, units[i].name,
-                                PLURAL (count));
+        return format_text ("%" G_GINT64_FORMAT " %s%s ago", count, units[i].name, PLURAL (count));
     }
-  return g_strdup (then != NULL ? "just now" : "at an unknown time");
+  return then != NULL ? "just now" : "at an unknown time";
 }
 
 /* This is printed even with --quiet, since `last` or a name may not be the session that the user
@@ -65,24 +58,20 @@ describe_age (const char *started)
 static void
 name_session (VmctlVerb verb, const VmctlRestoreResult *result)
 {
-  g_autofree char *age = describe_age (result->started);
-  g_autofree char *label = result->name == NULL || g_str_equal (result->name, result->session)
-                               ? g_strdup (result->session)
-                               : g_strdup_printf ("%s (%s)", result->name, result->session);
+  const char *label = result->name == NULL || g_str_equal (result->name, result->session)
+                          ? result->session
+                          : format_text ("%s (%s)", result->name, result->session);
 
-  output_notice ("%s of session %s, started %s in %s", vmctl_verbs[verb], label, age,
-                 result->project);
+  output_notice ("%s of session %s, started %s in %s", vmctl_verbs[verb], label,
+                 describe_age (result->started), result->project);
 }
 
 static void
 print_tips (const GPtrArray *tips, const char *label, const char *remark)
 {
   VMCTL_FOREACH (VmctlTip, tip, tips)
-    {
-      g_autofree char *repository = changes_describe_repository (tip->repository);
-
-      output_line ("  %-9s%s: %s %s%s", label, tip->name, tip->commit, remark, repository);
-    }
+    output_line ("  %-9s%s: %s %s%s", label, tip->name, tip->commit, remark,
+                 changes_describe_repository (tip->repository));
 }
 
 /* Without --dry-run, git's own files are left out, and all after the first few are only counted. */
@@ -115,12 +104,10 @@ static gboolean
 confirm (Cli *cli, VmctlVerb verb, const VmctlRestoreResult *plan)
 {
   const char *word = vmctl_verbs[verb];
-  g_autofree char *project = vmctl_text_printable (plan->project);
-  g_autofree char *question =
-      g_strdup_printf ("%c%s %u change%s in %s?", g_ascii_toupper (*word), word + 1,
-                       plan->changed->len, PLURAL (plan->changed->len), project);
 
-  return cli_confirm (cli, question);
+  return cli_confirm (cli,
+                      format_text ("%c%s %u change%s in %s?", g_ascii_toupper (*word), word + 1,
+                                   plan->changed->len, PLURAL (plan->changed->len), plan->project));
 }
 
 /* Says what to do about the conflicts. --force is named only where it would help. */
@@ -165,7 +152,7 @@ advise (VmctlVerb verb, const VmctlRestoreResult *result)
                    result->session);
 }
 
-static char *
+static const char *
 count_changed (const GPtrArray *changed)
 {
   guint paths = 0;
@@ -173,24 +160,24 @@ count_changed (const GPtrArray *changed)
   VMCTL_FOREACH (VmctlPathOutcome, step, changed)
     paths += step->git ? 0 : 1;
   if (paths == 0)
-    return g_strdup ("git's own state");
-  return g_strdup_printf ("%u path%s%s", paths, PLURAL (paths),
-                          paths < changed->len ? ", and git's own state" : "");
+    return "git's own state";
+  return format_text ("%u path%s%s", paths, PLURAL (paths),
+                      paths < changed->len ? ", and git's own state" : "");
 }
 
 static int
 conclude (Cli *cli, VmctlVerb verb, const VmctlRestoreResult *result)
 {
   gboolean is_idle = result->changed->len == 0 && result->conflicts->len == 0;
-  g_autofree char *counts = count_changed (result->changed);
 
   if (cli->json)
     output_json (cli->result);
   if (is_idle && result->earlier == NULL)
     cli_notice (cli, "there is nothing to %s", vmctl_verbs[verb]);
   else if (result->changed->len > 0 && !dry_run)
-    cli_notice (cli, "changed %s; `vmctl session %s %s` reverses that", counts,
-                verb == VMCTL_VERB_UNDO ? "redo" : "undo", result->session);
+    cli_notice (cli, "changed %s; `vmctl session %s %s` reverses that",
+                count_changed (result->changed), verb == VMCTL_VERB_UNDO ? "redo" : "undo",
+                result->session);
   if (result->earlier != NULL)
     output_notice ("%s are in the earlier session %s: vmctl session %s %s",
                    is_idle ? "the changes" : "more changes", result->earlier, vmctl_verbs[verb],
@@ -200,21 +187,26 @@ conclude (Cli *cli, VmctlVerb verb, const VmctlRestoreResult *result)
 }
 
 static VmctlRestoreResult *
-call (Cli *cli, RestoreFunc restore, const char *session, gboolean only_plans)
+call (Cli *cli, VmctlVerb verb, const char *session, gboolean only_plans)
 {
+  static __typeof__ (vmctl_client_undo) *const functions[] = {
+    [VMCTL_VERB_UNDO] = vmctl_client_undo,
+    [VMCTL_VERB_REDO] = vmctl_client_redo,
+    [VMCTL_VERB_APPLY] = vmctl_client_apply,
+  };
   JsonNode *result =
-      restore (cli->client, session, (const char *const *) cli->arguments + 1,
-               (force ? VMCTL_RESTORE_FORCE : 0) | (only_plans ? VMCTL_RESTORE_DRY_RUN : 0),
-               cli->cancellable, &cli->error);
+      cli_call (cli, functions[verb], session, (const char *const *) cli->arguments + 1,
+                (force ? VMCTL_RESTORE_FORCE : 0) | (only_plans ? VMCTL_RESTORE_DRY_RUN : 0));
 
   return vmctl_restore_result_from_json (cli_read (cli, result), &cli->error);
 }
 
 static int
-run (Cli *cli, VmctlVerb verb, RestoreFunc restore)
+session_restore (Cli *cli)
 {
+  VmctlVerb verb = (VmctlVerb) cli->command->variant;
   gboolean asks = !yes && !dry_run && isatty (STDIN_FILENO);
-  g_autoptr (VmctlRestoreResult) first = call (cli, restore, cli->arguments[0], asks || dry_run);
+  g_autoptr (VmctlRestoreResult) first = call (cli, verb, cli->arguments[0], asks || dry_run);
 
   if (first == NULL)
     return cli_finish (cli);
@@ -238,7 +230,7 @@ run (Cli *cli, VmctlVerb verb, RestoreFunc restore)
       return 1;
     }
 
-  g_autoptr (VmctlRestoreResult) result = call (cli, restore, first->session, FALSE);
+  g_autoptr (VmctlRestoreResult) result = call (cli, verb, first->session, FALSE);
 
   if (result == NULL)
     return cli_finish (cli);
@@ -250,45 +242,22 @@ run (Cli *cli, VmctlVerb verb, RestoreFunc restore)
   return conclude (cli, verb, result);
 }
 
-static int
-session_undo (Cli *cli)
-{
-  return run (cli, VMCTL_VERB_UNDO, vmctl_client_undo);
-}
-
-static int
-session_redo (Cli *cli)
-{
-  return run (cli, VMCTL_VERB_REDO, vmctl_client_redo);
-}
-
-static int
-session_apply (Cli *cli)
-{
-  return run (cli, VMCTL_VERB_APPLY, vmctl_client_apply);
-}
-
 static void
 print_versions (const GPtrArray *versions)
 {
   Table *table = table_new ("NUMBER", "REPLACED BY", "TIME", "SIZE", "PATH", NULL);
 
   VMCTL_FOREACH (VmctlSavedVersion, version, versions)
-    {
-      g_autofree char *number = format_number (VMCTL_SOME (version->number));
-      g_autofree char *time = format_time (version->time);
-      g_autofree char *size = vmctl_format_size (version->size);
-
-      table_add (table, number, vmctl_verbs[version->replaced_by], time, size, version->path);
-    }
+    table_add (table, format_number (VMCTL_SOME (version->number)),
+               vmctl_verbs[version->replaced_by], format_time (version->time),
+               format_size (version->size), version->path);
   table_print (table);
 }
 
 static int
 session_versions (Cli *cli)
 {
-  JsonNode *result = vmctl_client_list_versions (cli->client, cli->arguments[0], folder,
-                                                 cli->cancellable, &cli->error);
+  JsonNode *result = cli_call (cli, vmctl_client_list_versions, cli->arguments[0], folder);
   g_autoptr (VmctlVersionList) list =
       vmctl_version_list_from_json (cli_read (cli, result), &cli->error);
 
@@ -308,11 +277,11 @@ session_versions (Cli *cli)
 
 const Command undo_commands[] = {
   { "session undo", "SESSION [PATH...]", "Take a session's changes out of the project",
-    session_undo, 1, ANY_NUMBER, restore_flags },
-  { "session redo", "SESSION [PATH...]", "Put undone changes back", session_redo, 1, ANY_NUMBER,
-    restore_flags },
-  { "session apply", "SESSION [PATH...]", "Put a review's changes into the project", session_apply,
-    1, ANY_NUMBER, restore_flags },
+    session_restore, 1, ANY_NUMBER, restore_flags, .variant = VMCTL_VERB_UNDO },
+  { "session redo", "SESSION [PATH...]", "Put undone changes back", session_restore, 1, ANY_NUMBER,
+    restore_flags, .variant = VMCTL_VERB_REDO },
+  { "session apply", "SESSION [PATH...]", "Put a review's changes into the project",
+    session_restore, 1, ANY_NUMBER, restore_flags, .variant = VMCTL_VERB_APPLY },
   { "session versions", "SESSION", "List or get back the files that undo and apply replaced",
     session_versions, 1, 1, versions_flags },
   { NULL },

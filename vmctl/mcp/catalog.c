@@ -15,8 +15,7 @@ catalog_find (const Tool *tools, const char *name)
   return tools->name != NULL ? tools : NULL;
 }
 
-/* A time is a number of seconds. Any other value that is no flag is written as on a command line.
- */
+/* A time is a number of seconds. Any other value but a flag is written as on a command line. */
 static Parameter
 parameter_for (const VmctlOption *option)
 {
@@ -50,12 +49,6 @@ fit (Tool tool, GStrv agents, GStrv languages)
   return tool;
 }
 
-static void
-add_language (JsonObject *languages, const char *name, JsonNode *language, gpointer names)
-{
-  vmctl_strv_add (names, name);
-}
-
 const Tool *
 catalog_new (const Server *server, const char *const *names, GError **error)
 {
@@ -65,7 +58,11 @@ catalog_new (const Server *server, const char *const *names, GError **error)
 
   if (result == NULL)
     return NULL;
-  json_object_foreach_member (json_node_get_object (result), add_language, &languages);
+
+  g_autoptr (GList) members = json_object_get_members (json_node_get_object (result));
+
+  for (const GList *member = members; member != NULL; member = member->next)
+    vmctl_strv_add (&languages, member->data);
   for (const Tool *tool = all_tools; tool->name != NULL; tool++)
     g_string_append_printf (known, "%s%s", known->len > 0 ? "," : "", tool->name);
   for (const char *const *name = names; name != NULL && *name != NULL; name++)

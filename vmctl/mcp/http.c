@@ -217,22 +217,22 @@ status_for (const Request *request, JsonObject *response)
 }
 
 static void
-take_post (Http *http, SoupServerMessage *message, const GString *body)
+take_post (Http *http, SoupServerMessage *message, const GByteArray *body)
 {
-  JsonObject *response = NULL;
-  g_autoptr (Request) request = protocol_parse (body->str, body->len, &response);
+  g_auto (Request) request = { NULL };
+  JsonObject *response = protocol_parse ((const char *) body->data, body->len, &request);
 
-  if (request == NULL || (response = check_headers (message, request)) != NULL)
+  if (response != NULL || (response = check_headers (message, &request)) != NULL)
     {
       respond (message, SOUP_STATUS_BAD_REQUEST, response);
       return;
     }
 
-  gboolean is_stateless = request->version != NULL
+  gboolean is_stateless = request.version != NULL
                           || g_strcmp0 (header (message, "MCP-Protocol-Version"), MCP_VERSION) == 0;
-  const char *owner = is_stateless                                  ? STATELESS
-                      : g_str_equal (request->method, "initialize") ? admit_client (http, message)
-                                                                    : find_client (http, message);
+  const char *owner = is_stateless                                 ? STATELESS
+                      : g_str_equal (request.method, "initialize") ? admit_client (http, message)
+                                                                   : find_client (http, message);
   g_autofree Stream *stream = g_memdup2 (&(Stream){ http }, sizeof (Stream));
 
   if (owner == NULL)
@@ -240,13 +240,13 @@ take_post (Http *http, SoupServerMessage *message, const GString *body)
 
   /* Stateless clients share one owner, so a notification could cancel another client's call.
    * They cancel by hanging up instead. */
-  if (!is_stateless || request->id != NULL)
+  if (!is_stateless || request.id != NULL)
     response =
-        protocol_answer (http->server, owner, request, close_stream, stream, &stream->pending);
+        protocol_answer (http->server, owner, &request, close_stream, stream, &stream->pending);
   if (stream->pending != NULL)
     open_stream (g_steal_pointer (&stream), message);
   else if (response != NULL)
-    respond (message, status_for (request, response), response);
+    respond (message, status_for (&request, response), response);
   else
     soup_server_message_set_status (message, SOUP_STATUS_ACCEPTED, NULL);
 }
@@ -257,7 +257,7 @@ on_request (SoupServer *soup, SoupServerMessage *message, const char *path, GHas
 {
   Http *http = data;
   const char *method = soup_server_message_get_method (message);
-  const GString *body = g_object_get_data (G_OBJECT (message), "body");
+  const GByteArray *body = g_object_get_data (G_OBJECT (message), "body");
 
   if (body->len > MCP_MAX_MESSAGE)
     refuse (message, SOUP_STATUS_REQUEST_ENTITY_TOO_LARGE, MCP_TOO_LARGE);
@@ -282,22 +282,10 @@ on_request (SoupServer *soup, SoupServerMessage *message, const char *path, GHas
 }
 
 static void
-on_chunk (GString *body, GBytes *chunk)
+on_chunk (GByteArray *body, GBytes *chunk)
 {
   if (body->len <= MCP_MAX_MESSAGE)
-    g_string_append_len (body, g_bytes_get_data (chunk, NULL), (gssize) g_bytes_get_size (chunk));
-}
-
-static void
-free_body (gpointer body)
-{
-  g_string_free (body, TRUE);
-}
-
-static char *
-digest_token (const char *token)
-{
-  return vmctl_digest (token, strlen (token));
+    g_byte_array_append (body, g_bytes_get_data (chunk, NULL), (guint) g_bytes_get_size (chunk));
 }
 
 /* The token is checked before the body is read, so that a stranger's body takes no memory. */
@@ -308,7 +296,7 @@ on_headers (SoupServer *soup, SoupServerMessage *message, const char *path, GHas
   const char *origin = header (message, "Origin");
   const char *given = header (message, "Authorization");
   g_autofree char *digest = given != NULL && g_ascii_strncasecmp (given, "Bearer ", 7) == 0
-                                ? digest_token (given + 7)
+                                ? g_compute_checksum_for_string (G_CHECKSUM_SHA256, given + 7, -1)
                                 : NULL;
 
   if (origin != NULL
@@ -322,9 +310,10 @@ on_headers (SoupServer *soup, SoupServerMessage *message, const char *path, GHas
     }
   else
     {
-      GString *body = g_string_new (NULL);
+      GByteArray *body = g_byte_array_new ();
 
-      g_object_set_data_full (G_OBJECT (message), "body", body, free_body);
+      g_object_set_data_full (G_OBJECT (message), "body", body,
+                              (GDestroyNotify) g_byte_array_unref);
       g_signal_connect_swapped (message, "got-chunk", G_CALLBACK (on_chunk), body);
     }
 }
@@ -341,7 +330,8 @@ http_serve (Server *server, guint16 port, const char *token, GError **error)
   static Http http;
   g_autoptr (GError) failure = NULL;
 
-  http = (Http){ server, soup_server_new (NULL, NULL), digest_token (token) };
+  http = (Http){ server, soup_server_new (NULL, NULL),
+                 g_compute_checksum_for_string (G_CHECKSUM_SHA256, token, -1) };
   g_signal_connect (http.soup, "request-started", G_CALLBACK (on_request_started), NULL);
   soup_server_add_early_handler (http.soup, NULL, on_headers, &http, NULL);
   soup_server_add_handler (http.soup, NULL, on_request, &http, NULL);

@@ -5,34 +5,28 @@
 #include "base/crypto.h"
 #include "base/error.h"
 #include "base/program.h"
-#include "base/text.h"
 #include "base/units.h"
+#include "cli/output.h"
 
 #include <glib-unix.h>
 #include <locale.h>
-#include <stdio.h>
 
 #define MIN_TOKEN_LENGTH 16
-#define EXIT_USAGE 2
 
-static const VmctlCommandLine *const given = &vmctl_command_line;
+static const Flags *const given = &given_flags;
 
 static gboolean
-parse_flags (char **words, GError **error)
+parse_flags (char **argv, GError **error)
 {
-  g_autoptr (GOptionContext) context = g_option_context_new (NULL);
-  g_auto (GStrv) argv = g_strdupv (words);
+  g_autoptr (GError) wrong = NULL;
+  g_auto (GStrv) arguments =
+      flags_parse ("mcp", NULL, MCP_SUMMARY, VMCTL_FOR_MCP, mcp_flags, argv, &wrong);
 
-  g_set_prgname ("vmctl mcp");
-  g_option_context_set_summary (context, VMCTL_MCP_SUMMARY);
-  if (!vmctl_command_line_parse (context, VMCTL_FOR_MCP, vmctl_mcp_flags, &argv, error))
-    {
-      vmctl_error_append (error, "--help lists the options.");
-      return FALSE;
-    }
-  if (g_strv_length (argv) > 1)
+  if (arguments == NULL)
+    return vmctl_fail (error, INVALID_ARGUMENT, "%s\n--help lists the options.", wrong->message);
+  if (arguments[0] != NULL)
     return vmctl_fail (error, INVALID_ARGUMENT,
-                       "unexpected argument '%s'\n--help lists the options.", argv[1]);
+                       "unexpected argument '%s'\n--help lists the options.", arguments[0]);
   return given->mcp.max_sessions > 0
          || vmctl_fail (error, INVALID_ARGUMENT, "--max-sessions allows no VM\nGive 1 or more.");
 }
@@ -90,14 +84,14 @@ serve_http (Server *server, GError **error)
 static gboolean
 end_idle (gpointer server)
 {
-  sessions_end_idle (server);
+  sessions_end (server, NULL, TRUE);
   return G_SOURCE_CONTINUE;
 }
 
 static gboolean
 watch_idle (Server *server, GError **error)
 {
-  const char *fallback = given->mcp.http != NULL ? VMCTL_MCP_HTTP_IDLE : "0";
+  const char *fallback = given->mcp.http != NULL ? MCP_HTTP_IDLE : "0";
 
   if (!vmctl_parse_time (given->mcp.idle != NULL ? given->mcp.idle : fallback, &server->idle,
                          error))
@@ -111,7 +105,7 @@ static void
 on_progress (VmctlProgressKind kind, const char *text, double fraction, gpointer data)
 {
   if (!given->quiet && (kind == VMCTL_PROGRESS_NOTICE || kind == VMCTL_PROGRESS_STEP))
-    fprintf (stderr, "vmctl: %s\n", text);
+    output_message ("%s", text);
 }
 
 static gboolean
@@ -119,21 +113,6 @@ on_signal (gpointer server)
 {
   ((Server *) server)->is_ending = TRUE;
   return G_SOURCE_CONTINUE;
-}
-
-static int
-fail (const GError *error)
-{
-  g_auto (GStrv) lines = g_strsplit (error->message, "\n", -1);
-
-  for (GStrv line = lines; *line != NULL; line++)
-    {
-      g_autofree char *shown = vmctl_text_printable (*line);
-
-      fprintf (stderr, "%s%s\n", line == lines ? "vmctl: " : "  ", shown);
-    }
-  return error->domain == G_OPTION_ERROR || vmctl_error_is (error, INVALID_ARGUMENT) ? EXIT_USAGE
-                                                                                     : 1;
 }
 
 int
@@ -145,11 +124,15 @@ main (int argc, char **argv)
   setlocale (LC_ALL, "");
   signal (SIGPIPE, SIG_IGN);
   server =
-      (Server){ vmctl_client_new (NULL), .sessions = sessions_new (), .calls = g_ptr_array_new () };
+      (Server){ vmctl_client_new (NULL), .sessions = g_hash_table_new (g_str_hash, g_str_equal),
+                .calls = g_ptr_array_new () };
   vmctl_client_set_progress (server.client, on_progress, NULL, NULL);
   if (!parse_flags (argv, &error) || !set_limits (&server, &error) || !watch_idle (&server, &error)
       || (given->mcp.http != NULL && !serve_http (&server, &error)))
-    return fail (error);
+    {
+      output_message ("%s", error->message);
+      return vmctl_error_is (error, INVALID_ARGUMENT) ? EXIT_USAGE : 1;
+    }
   if (given->mcp.http == NULL)
     stdio_serve (&server);
   g_unix_signal_add (SIGINT, on_signal, &server);

@@ -2,10 +2,8 @@
  * are handled in the main thread, and each call of a tool in a thread of its own. */
 #pragma once
 
-#include "model/command-line.h"
+#include "cli/flags.h"
 #include "model/tool.h"
-
-#include <vmctl/vmctl.h>
 
 #define MCP_MAX_MESSAGE (16 << 20)
 #define MCP_TOO_LARGE "the message is larger than 16 MiB"
@@ -21,22 +19,25 @@ enum
   MCP_UNSUPPORTED_VERSION = -32022,
 };
 
-typedef struct Sessions Sessions;
 typedef struct Tool Tool;
 
 typedef struct
 {
   VmctlClient *client;
 
-  /* These limits come from the command line, like those that stay in vmctl_command_line. No call
-   * can change any of them. */
+  /* These limits come from the command line, like those that stay in given_flags. No call can
+   * change any of them. */
   const Tool *tools;
   GStrv agents;
   gint64 idle; /* A session ends when no call has used it for this many seconds, unless 0. */
 
-  Sessions *sessions;
   GPtrArray *calls; /* The calls that are under way. */
   gboolean is_ending;
+
+  GMutex mutex; /* For the rest, which only sessions.c uses. */
+  GCond place_freed;
+  GHashTable *sessions; /* By id. Ended ones stay, for their diffs. */
+  guint places_taken;
 } Server;
 
 /* One use of a tool. Its @owner is the client that asked, which sees only its own sessions. */
@@ -102,10 +103,10 @@ guint16 http_serve (Server *server, guint16 port, const char *token, GError **er
 /* Gets the response to a call of a tool, or NULL if that was cancelled. */
 typedef void (*ReplyFunc) (JsonObject *response, gpointer data);
 
-/* A well-formed message; or NULL, with the response in *@refusal. */
-Request *protocol_parse (const char *text, gsize size, JsonObject **refusal);
-void protocol_release (Request *request);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (Request, protocol_release)
+/* Fills in @request. Gives NULL if that is well-formed, and else the response that refuses it. */
+JsonObject *protocol_parse (const char *text, gsize size, Request *request);
+void protocol_clear (Request *request);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Request, protocol_clear)
 /* Gives the response, if there is one at once. For a call of a tool it instead sets *@pending,
  * which can cancel the call until @reply has been called. */
 JsonObject *protocol_answer (Server *server, const char *owner, Request *request, ReplyFunc reply,
@@ -138,7 +139,6 @@ JsonObject *tools_new_failure (const char *text);
 
 /* sessions.c: the VMs that the server has started. Safe in any thread. */
 
-Sessions *sessions_new (void);
 /* The options of a session of @agent. */
 VmctlOptions *sessions_new_options (const char *agent);
 /* Each VM needs a place, which is given back when it has ended. */
@@ -149,8 +149,8 @@ char *sessions_start (const ToolUse *use, const char *agent, GError **error);
 /* Fails unless @id is a session of the owner's. A session that is held is never idle. */
 gboolean sessions_hold (const ToolUse *use, const char *id, GError **error);
 void sessions_let_go (Server *server, const char *id);
-/* These two ask sessions to end, and don't wait. With NULL for @owner, everyone's. */
-void sessions_end_owned (Server *server, const char *owner);
-void sessions_end_idle (Server *server);
+/* Asks the sessions of @owner to end, or with NULL everyone's, and doesn't wait. With @only_idle,
+ * it spares those that are in use, or have been lately. */
+void sessions_end (Server *server, const char *owner, gboolean only_idle);
 /* Waits until every VM has ended. */
 void sessions_await (Server *server);

@@ -1,4 +1,4 @@
-mcp_sources = files(
+mcp_sources = command_line_sources + files(
   'catalog.c',
   'http.c',
   'main.c',

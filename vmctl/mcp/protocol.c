@@ -15,7 +15,7 @@ static const char *const versions[] = { MCP_VERSION,  "2025-11-25", "2025-06-18"
 typedef struct
 {
   ToolUse use;
-  Request *request;
+  Request request;
   JsonObject *result;
   ReplyFunc reply;
   gpointer data;
@@ -33,17 +33,17 @@ member_of (JsonObject *object, const char *key, GType type)
 static const char *
 text_of (JsonObject *object, const char *key)
 {
-  return member_of (object, key, G_TYPE_STRING) != NULL
-             ? json_object_get_string_member (object, key)
-             : NULL;
+  JsonNode *node = member_of (object, key, G_TYPE_STRING);
+
+  return node != NULL ? json_node_get_string (node) : NULL;
 }
 
 static JsonObject *
 object_of (JsonObject *object, const char *key)
 {
-  return member_of (object, key, JSON_TYPE_OBJECT) != NULL
-             ? json_object_get_object_member (object, key)
-             : NULL;
+  JsonNode *node = member_of (object, key, JSON_TYPE_OBJECT);
+
+  return node != NULL ? json_node_get_object (node) : NULL;
 }
 
 static JsonNode *
@@ -166,54 +166,38 @@ replace_escaped_nuls (char *text, gsize size)
   return found;
 }
 
-static Request *
-new_request (JsonObject *message)
-{
-  Request *request = g_rc_box_new0 (Request);
-
-  request->message = message != NULL ? json_object_ref (message) : json_object_new ();
-  request->id = id_of (message, "id");
-  request->method = text_of (message, "method");
-  request->params = object_of (message, "params");
-  request->tool = text_of (request->params, "name");
-  request->version = text_of (object_of (request->params, "_meta"), META "protocolVersion");
-  return request;
-}
-
-static void
-clear_request (gpointer request)
-{
-  json_object_unref (((Request *) request)->message);
-}
-
 void
-protocol_release (Request *request)
+protocol_clear (Request *request)
 {
-  g_rc_box_release_full (request, clear_request);
+  g_clear_pointer (&request->message, json_object_unref);
 }
 
-Request *
-protocol_parse (const char *text, gsize size, JsonObject **refusal)
+JsonObject *
+protocol_parse (const char *text, gsize size, Request *request)
 {
   g_autoptr (GError) error = NULL;
   g_autoptr (GString) copy = g_string_new_len (text, (gssize) size);
   gboolean has_nul = replace_escaped_nuls (copy->str, size);
   g_autoptr (JsonNode) root = vmctl_json_parse_value (copy->str, size, &error);
-  g_autoptr (Request) request = new_request (
-      root != NULL && JSON_NODE_HOLDS_OBJECT (root) ? json_node_get_object (root) : NULL);
 
   if (root == NULL)
-    *refusal = protocol_new_error (NULL, MCP_PARSE_ERROR, error->message);
-  else if (g_strcmp0 (text_of (request->message, "jsonrpc"), "2.0") != 0 || request->method == NULL
-           || (json_object_has_member (request->message, "id") && request->id == NULL)
-           || (json_object_has_member (request->message, "params") && request->params == NULL))
-    *refusal =
-        protocol_new_error (request, MCP_INVALID_REQUEST, "it is not one JSON-RPC 2.0 request");
-  else if (has_nul)
-    *refusal = protocol_new_error (request, MCP_INVALID_PARAMS,
-                                   "a string holds U+0000; send such content in base64");
-  else
-    return g_steal_pointer (&request);
+    return protocol_new_error (NULL, MCP_PARSE_ERROR, error->message);
+
+  JsonObject *message = JSON_NODE_HOLDS_OBJECT (root) ? json_node_dup_object (root) : NULL;
+
+  request->message = message;
+  request->id = id_of (message, "id");
+  request->method = text_of (message, "method");
+  request->params = object_of (message, "params");
+  request->tool = text_of (request->params, "name");
+  request->version = text_of (object_of (request->params, "_meta"), META "protocolVersion");
+  if (g_strcmp0 (text_of (message, "jsonrpc"), "2.0") != 0 || request->method == NULL
+      || (json_object_has_member (message, "id") && request->id == NULL)
+      || (json_object_has_member (message, "params") && request->params == NULL))
+    return protocol_new_error (request, MCP_INVALID_REQUEST, "it is not one JSON-RPC 2.0 request");
+  if (has_nul)
+    return protocol_new_error (request, MCP_INVALID_PARAMS,
+                               "a string holds U+0000; send such content in base64");
   return NULL;
 }
 
@@ -272,13 +256,13 @@ static gboolean
 finish_call (gpointer data)
 {
   g_autofree Call *call = data;
-  g_autoptr (JsonObject) response = new_success (call->request, call->result);
+  g_autoptr (JsonObject) response = new_success (&call->request, call->result);
 
   g_ptr_array_remove (call->use.server->calls, call);
   call->reply (g_cancellable_is_cancelled (call->use.cancellable) ? NULL : response, call->data);
   g_object_unref (call->use.cancellable);
   json_object_unref (call->use.given);
-  protocol_release (call->request);
+  protocol_clear (&call->request);
   g_free (call->use.owner);
   return G_SOURCE_REMOVE;
 }
@@ -288,8 +272,7 @@ run_call (gpointer data)
 {
   Call *call = data;
 
-  call->result =
-      tools_run (catalog_find (call->use.server->tools, call->request->tool), &call->use);
+  call->result = tools_run (catalog_find (call->use.server->tools, call->request.tool), &call->use);
   g_idle_add (finish_call, call);
   return NULL;
 }
@@ -314,9 +297,10 @@ call_tool (Server *server, const char *owner, Request *request, ReplyFunc reply,
   *pending = g_cancellable_new ();
   *call = (Call){ .use = { server, g_strdup (owner), *pending,
                            arguments != NULL ? json_object_ref (arguments) : json_object_new () },
-                  .request = g_rc_box_acquire (request),
+                  .request = *request,
                   .reply = reply,
                   .data = data };
+  json_object_ref (request->message);
   g_ptr_array_add (server->calls, call);
   g_thread_unref (g_thread_new ("call", run_call, call));
   return NULL;
@@ -331,7 +315,7 @@ cancel (const Server *server, const char *owner, JsonNode *id)
       const Call *call = server->calls->pdata[i];
 
       if ((owner == NULL || g_str_equal (owner, call->use.owner))
-          && (id == NULL || json_node_equal (id, call->request->id)))
+          && (id == NULL || json_node_equal (id, call->request.id)))
         g_cancellable_cancel (call->use.cancellable);
     }
 }
@@ -340,7 +324,7 @@ void
 protocol_dismiss (Server *server, const char *owner)
 {
   cancel (server, owner, NULL);
-  sessions_end_owned (server, owner);
+  sessions_end (server, owner, FALSE);
 }
 
 JsonObject *

@@ -17,38 +17,18 @@ typedef struct
   gint64 last_used;
 } Session;
 
-struct Sessions
-{
-  GMutex mutex;
-  GCond place_freed;
-  GHashTable *by_id; /* Ended ones stay, for their diffs. */
-  guint places_taken;
-};
-
 #define LOCK(server)                                                                               \
-  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&(server)->sessions->mutex)
-
-Sessions *
-sessions_new (void)
-{
-  Sessions *sessions = g_new0 (Sessions, 1);
-
-  sessions->by_id = g_hash_table_new (g_str_hash, g_str_equal);
-  return sessions;
-}
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&(server)->mutex)
 
 VmctlOptions *
 sessions_new_options (const char *agent)
 {
-  VmctlOptions *options = vmctl_options_new ();
-  const GPtrArray *given = vmctl_command_line.options;
+  VmctlOptions *options = flags_new_options ();
 
   vmctl_options_set_agent (options, agent);
   vmctl_options_set_command (options, VMCTL_ARGV ("sleep", "infinity"));
-  for (guint i = 0; i < given->len; i += 2)
-    vmctl_options_add (options, given->pdata[i], given->pdata[i + 1]);
   /* A client starts its servers in any folder, so the current one is not shared unasked. */
-  if (!vmctl_command_line_has ("project"))
+  if (!flags_has_option ("project"))
     vmctl_options_add (options, "share", "none");
   return options;
 }
@@ -57,19 +37,19 @@ gboolean
 sessions_take_place (Server *server, GError **error)
 {
   LOCK (server);
-  guint most = (guint) vmctl_command_line.mcp.max_sessions;
+  guint most = (guint) given_flags.mcp.max_sessions;
   gint64 deadline = g_get_monotonic_time () + PATIENCE;
 
-  while (server->sessions->places_taken >= most
-         && g_cond_wait_until (&server->sessions->place_freed, &server->sessions->mutex, deadline))
+  while (server->places_taken >= most
+         && g_cond_wait_until (&server->place_freed, &server->mutex, deadline))
     ;
 
-  if (server->sessions->places_taken >= most)
+  if (server->places_taken >= most)
     return vmctl_fail (
         error, BUSY,
         "the user allows no more VMs at once than %u\nStop a session, or wait for a call to end.",
         most);
-  server->sessions->places_taken++;
+  server->places_taken++;
   return TRUE;
 }
 
@@ -78,8 +58,8 @@ sessions_give_place (Server *server)
 {
   LOCK (server);
 
-  server->sessions->places_taken--;
-  g_cond_broadcast (&server->sessions->place_freed);
+  server->places_taken--;
+  g_cond_broadcast (&server->place_freed);
 }
 
 static gpointer
@@ -89,9 +69,9 @@ await_end (gpointer data)
   int status = 0;
 
   vmctl_process_wait (session->process, &status, NULL, NULL);
-  g_mutex_lock (&session->server->sessions->mutex);
+  g_mutex_lock (&session->server->mutex);
   g_clear_object (&session->process);
-  g_mutex_unlock (&session->server->sessions->mutex);
+  g_mutex_unlock (&session->server->mutex);
   sessions_give_place (session->server);
   return NULL;
 }
@@ -117,7 +97,7 @@ sessions_start (const ToolUse *use, const char *agent, GError **error)
   Session *session = g_new (Session, 1);
 
   *session = (Session){ use->server, g_strdup (use->owner), process, 0, g_get_monotonic_time () };
-  g_hash_table_insert (use->server->sessions->by_id, g_strdup (id), session);
+  g_hash_table_insert (use->server->sessions, g_strdup (id), session);
 
   /* A cancelled call gets no response, so nobody would learn the session's id. */
   if (g_cancellable_is_cancelled (use->cancellable))
@@ -130,7 +110,7 @@ gboolean
 sessions_hold (const ToolUse *use, const char *id, GError **error)
 {
   LOCK (use->server);
-  Session *session = g_hash_table_lookup (use->server->sessions->by_id, id);
+  Session *session = g_hash_table_lookup (use->server->sessions, id);
 
   if (session == NULL || !g_str_equal (session->owner, use->owner))
     return vmctl_fail (error, NOT_FOUND,
@@ -143,38 +123,27 @@ void
 sessions_let_go (Server *server, const char *id)
 {
   LOCK (server);
-  Session *session = g_hash_table_lookup (server->sessions->by_id, id);
+  Session *session = g_hash_table_lookup (server->sessions, id);
 
   session->users--;
   session->last_used = g_get_monotonic_time ();
 }
 
-static void
-end_some (Server *server, const char *owner, gint64 idle_since)
+void
+sessions_end (Server *server, const char *owner, gboolean only_idle)
 {
   LOCK (server);
-  g_autoptr (GList) sessions = g_hash_table_get_values (server->sessions->by_id);
+  g_autoptr (GList) sessions = g_hash_table_get_values (server->sessions);
+  gint64 idle_since = g_get_monotonic_time () - server->idle * G_USEC_PER_SEC;
 
   for (GList *each = sessions; each != NULL; each = each->next)
     {
       const Session *session = each->data;
 
       if (session->process != NULL && (owner == NULL || g_str_equal (owner, session->owner))
-          && (idle_since == G_MAXINT64 || (session->users == 0 && session->last_used < idle_since)))
+          && (!only_idle || (session->users == 0 && session->last_used < idle_since)))
         vmctl_process_stop_session (session->process);
     }
-}
-
-void
-sessions_end_owned (Server *server, const char *owner)
-{
-  end_some (server, owner, G_MAXINT64);
-}
-
-void
-sessions_end_idle (Server *server)
-{
-  end_some (server, NULL, g_get_monotonic_time () - server->idle * G_USEC_PER_SEC);
 }
 
 void
@@ -182,6 +151,6 @@ sessions_await (Server *server)
 {
   LOCK (server);
 
-  while (server->sessions->places_taken > 0)
-    g_cond_wait (&server->sessions->place_freed, &server->sessions->mutex);
+  while (server->places_taken > 0)
+    g_cond_wait (&server->place_freed, &server->mutex);
 }

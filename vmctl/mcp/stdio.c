@@ -6,12 +6,8 @@
 #include <errno.h>
 #include <glib-unix.h>
 
-typedef struct
-{
-  Server *server;
-  GString *line;
-  gboolean is_skipping; /* The rest of a line that is too long. */
-} Reader;
+/* The line so far. It stops growing once it is longer than a message may be. */
+static GString *line;
 
 static void
 send_response (JsonObject *response, gpointer server)
@@ -25,28 +21,26 @@ send_response (JsonObject *response, gpointer server)
 }
 
 static void
-take_line (Reader *reader)
+take_line (Server *server)
 {
   g_autoptr (JsonObject) response = NULL;
-  g_autoptr (Request) request = NULL;
+  g_auto (Request) request = { NULL };
   GCancellable *pending = NULL;
 
-  if (reader->is_skipping)
+  if (line->len > MCP_MAX_MESSAGE)
     response = protocol_new_error (NULL, MCP_INVALID_REQUEST, MCP_TOO_LARGE);
-  else if (strspn (reader->line->str, " \t\r") < reader->line->len)
-    request = protocol_parse (reader->line->str, reader->line->len, &response);
-  if (request != NULL)
-    response =
-        protocol_answer (reader->server, "", request, send_response, reader->server, &pending);
-  send_response (response, reader->server);
-  g_string_truncate (reader->line, 0);
-  reader->is_skipping = FALSE;
+  else if (strspn (line->str, " \t\r") < line->len)
+    response = protocol_parse (line->str, line->len, &request);
+  if (response == NULL && request.method != NULL)
+    response = protocol_answer (server, "", &request, send_response, server, &pending);
+  send_response (response, server);
+  g_string_truncate (line, 0);
 }
 
 static gboolean
 on_input (int fd, GIOCondition condition, gpointer data)
 {
-  Reader *reader = data;
+  Server *server = data;
   char block[65536];
   ssize_t count = read (fd, block, sizeof block);
 
@@ -54,23 +48,19 @@ on_input (int fd, GIOCondition condition, gpointer data)
     return G_SOURCE_CONTINUE;
   for (ssize_t i = 0; i < count; i++)
     if (block[i] == '\n')
-      take_line (reader);
-    else if (reader->line->len < MCP_MAX_MESSAGE)
-      g_string_append_c (reader->line, block[i]);
-    else
-      reader->is_skipping = TRUE;
+      take_line (server);
+    else if (line->len <= MCP_MAX_MESSAGE)
+      g_string_append_c (line, block[i]);
   if (count > 0)
     return G_SOURCE_CONTINUE;
-  take_line (reader);
-  reader->server->is_ending = TRUE;
+  take_line (server);
+  server->is_ending = TRUE;
   return G_SOURCE_REMOVE;
 }
 
 void
 stdio_serve (Server *server)
 {
-  static Reader reader;
-
-  reader = (Reader){ server, g_string_new (NULL) };
-  g_unix_fd_add (STDIN_FILENO, G_IO_IN | G_IO_HUP, on_input, &reader);
+  line = g_string_new (NULL);
+  g_unix_fd_add (STDIN_FILENO, G_IO_IN | G_IO_HUP, on_input, server);
 }

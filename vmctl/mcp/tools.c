@@ -85,7 +85,7 @@ new_run_options (const ToolUse *use)
 {
   VmctlOptions *options = vmctl_options_new ();
 
-  vmctl_options_add (options, "raw", vmctl_command_line.mcp.raw ? "true" : "false");
+  vmctl_options_add (options, "raw", given_flags.mcp.raw ? "true" : "false");
   for (const VmctlOption *option = vmctl_eval_options; option->name != NULL; option++)
     {
       JsonNode *node = json_object_get_member (use->given, option->name);
@@ -151,14 +151,20 @@ describe_eval (JsonNode *node, GError **error)
 }
 
 static JsonObject *
-run_code_in (const ToolUse *use, const char *stage, GError **error)
+run_code (const ToolUse *use, GError **error)
 {
+  g_autoptr (VmctlStore) store = vmctl_store_new (NULL);
+  g_autoptr (VmctlScratch) stage = vmctl_scratch_new (store, g_get_tmp_dir (), error);
+
+  if (stage == NULL)
+    return NULL;
+
   const VmctlToolArguments *arguments = use->arguments;
   g_autoptr (GBytes) code =
       decode (arguments->code, g_str_equal (arguments->language, "wasm"), error);
   g_autoptr (VmctlOptions) options = new_run_options (use);
-  g_autofree char *out = vmctl_path (stage, "out");
-  const GPtrArray *limits = vmctl_command_line.options;
+  g_autofree char *out = vmctl_path (stage->path, "out");
+  const GPtrArray *limits = given_flags.options;
 
   vmctl_options_set_agent (options, use->server->agents[0]);
   vmctl_options_add (options, "out-dir", out);
@@ -169,7 +175,7 @@ run_code_in (const ToolUse *use, const char *stage, GError **error)
     if (vmctl_option_find (vmctl_session_options, limits->pdata[i])->is_of_disk
         && vmctl_option_find (vmctl_eval_options, limits->pdata[i]) != NULL)
       vmctl_options_add (options, limits->pdata[i], limits->pdata[i + 1]);
-  if (code == NULL || !stage_files (arguments->files, stage, options, error)
+  if (code == NULL || !stage_files (arguments->files, stage->path, options, error)
       || !sessions_take_place (use->server, error))
     return NULL;
 
@@ -178,15 +184,6 @@ run_code_in (const ToolUse *use, const char *stage, GError **error)
 
   sessions_give_place (use->server);
   return result != NULL ? describe_eval (result, error) : NULL;
-}
-
-static JsonObject *
-run_code (const ToolUse *use, GError **error)
-{
-  g_autoptr (VmctlStore) store = vmctl_store_new (NULL);
-  g_autoptr (VmctlScratch) stage = vmctl_scratch_new (store, g_get_tmp_dir (), error);
-
-  return stage != NULL ? run_code_in (use, stage->path, error) : NULL;
 }
 
 /* Takes @node, which is a session or NULL. */

@@ -1,5 +1,4 @@
 model_sources = files(
-  'command-line.c',
   'eval.c',
   'journal.c',
   'options.c',

@@ -1,7 +1,8 @@
-/* vmctl df and prune. */
-#include "base/units.h"
-#include "cli/cli.h"
+/* vmctl doctor, check, df and prune: the upkeep of the host and of what vmctl stores. */
 #include "model/upkeep.h"
+#include "cli/cli.h"
+
+#define FIX_INDENT "                    "
 
 static char *older_than, *max_size;
 static gboolean all, dry_run;
@@ -17,6 +18,47 @@ static const GOptionEntry prune_flags[] = {
 };
 
 static int
+report (Cli *cli, JsonNode *result)
+{
+  int status = 0;
+
+  cli_answer (cli, result);
+
+  /* The status depends on the findings, so they are read even with --json. */
+  g_autoptr (GPtrArray) findings =
+      result != NULL
+          ? vmctl_list_from_json (&vmctl_diagnosis_type, json_node_get_array (result), &cli->error)
+          : NULL;
+
+  if (findings == NULL)
+    return cli_finish (cli);
+  if (findings->len == 0 && !cli->json)
+    puts ("nothing is built or running");
+  VMCTL_FOREACH (VmctlDiagnosis, finding, findings)
+    {
+      status |= finding->status == VMCTL_HEALTH_FAILED;
+      if (cli->json)
+        continue;
+      output_line ("%-8s %-10s %s", vmctl_healths[finding->status], finding->check,
+                   OR_DASH (finding->detail));
+      output_each_line (stdout, FIX_INDENT, finding->fix);
+    }
+  return status;
+}
+
+static int
+doctor (Cli *cli)
+{
+  return report (cli, vmctl_client_doctor (cli->client, cli->cancellable, &cli->error));
+}
+
+static int
+check (Cli *cli)
+{
+  return report (cli, cli_call (cli, vmctl_client_check, cli->arguments[0]));
+}
+
+static int
 df (Cli *cli)
 {
   JsonNode *result = vmctl_client_get_usage (cli->client, cli->cancellable, &cli->error);
@@ -26,37 +68,30 @@ df (Cli *cli)
     return cli_finish (cli);
 
   Table *table = table_new ("KIND", "NAME", "SIZE", "STAYS", NULL);
-  g_autofree char *total = vmctl_format_size (usage->size);
-  g_autofree char *available = vmctl_format_size (usage->free);
 
   VMCTL_FOREACH (VmctlUsageItem, item, usage->items)
-    {
-      g_autofree char *size = vmctl_format_size (item->size);
-
-      table_add (table, item->kind, item->name, size, item->stays);
-    }
+    table_add (table, item->kind, item->name, format_size (item->size), item->stays);
   table_print (table);
   putchar ('\n');
-  output_line ("%s in all, and %s free, in %s", total, available, usage->path);
+  output_line ("%s in all, and %s free, in %s", format_size (usage->size),
+               format_size (usage->free), usage->path);
   return 0;
 }
 
 static int
 prune (Cli *cli)
 {
-  JsonNode *result = vmctl_client_prune (cli->client, all ? "0" : older_than, max_size, dry_run,
-                                         cli->cancellable, &cli->error);
+  JsonNode *result = cli_call (cli, vmctl_client_prune, all ? "0" : older_than, max_size, dry_run);
   g_autoptr (VmctlPruned) pruned = vmctl_pruned_from_json (cli_answer (cli, result), &cli->error);
 
   if (pruned == NULL)
     return cli_finish (cli);
 
   guint count = g_strv_length (pruned->sessions);
-  g_autofree char *size = vmctl_format_size (pruned->freed);
 
   output_line (dry_run ? "would remove %u session%s, holding %s"
                        : "removed %u session%s, and freed %s",
-               count, PLURAL (count), size);
+               count, PLURAL (count), format_size (pruned->freed));
   if (pruned->leftovers > 0)
     output_line ("that includes %u folder%s left by interrupted commands", pruned->leftovers,
                  PLURAL (pruned->leftovers));
@@ -68,7 +103,10 @@ prune (Cli *cli)
   return 0;
 }
 
-const Command prune_commands[] = {
+const Command upkeep_commands[] = {
+  { "doctor", "", "Try everything that vmctl needs of this host", doctor, 0, 0 },
+  { "check", "[AGENT]", "Check images, journals and running sessions for damage and drift", check,
+    0, 1 },
   { "df", "", "Show what takes space, and why it is kept", df, 0, 0 },
   { "prune", "", "Remove old sessions, and images that nothing needs", prune, 0, 0, prune_flags },
   { NULL },

@@ -1,0 +1,11 @@
+/* What a start offers to do first, on a terminal. */
+#pragma once
+
+#include "cli/cli.h"
+
+/* Signs in if a session with cli->options would have no key and no login. Gives 0 if the start may
+ * go on, and else the status to exit with. */
+int login_offer (Cli *cli);
+
+/* Shows the project's .vmctl.yaml and asks, if it awaits approval. Gives whether it got that. */
+gboolean project_offer_approval (Cli *cli);
