@@ -141,7 +141,8 @@ add_share (const Job *job, VmctlMachine *machine, GError **error)
 
   g_autoptr (GSubprocess) virtiofsd = g_subprocess_launcher_spawnv (launcher, job->rest, error);
 
-  return virtiofsd != NULL && vmctl_vm_attach (vm, xml, NULL, error)
+  return virtiofsd != NULL
+         && vmctl_vm_order (vm, (VmctlVmRequest){ VMCTL_VM_ATTACH, xml }, NULL, error)
          && vmctl_machine_settle (machine, NULL, error);
 }
 

@@ -196,7 +196,6 @@ on_ended_idle (gpointer channel)
   return G_SOURCE_REMOVE;
 }
 
-/* With a NULL @done, asks for no reply. */
 guint32
 vmctl_channel_ask (VmctlChannel *channel, const char *op, const VmctlBuffer *fields,
                    VmctlReplyFunc done, gpointer data)
@@ -310,13 +309,6 @@ vmctl_channel_settle (VmctlChannel *channel, gint64 deadline, GCancellable *canc
   return FALSE;
 }
 
-static void
-add_size (VmctlBuffer *fields, guint rows, guint columns)
-{
-  vmctl_fields_add_number (fields, "rows", rows);
-  vmctl_fields_add_number (fields, "columns", columns);
-}
-
 guint32
 vmctl_channel_exec (VmctlChannel *channel, const VmctlCommand *command, const int *fds,
                     VmctlReplyFunc done, gpointer data)
@@ -328,7 +320,8 @@ vmctl_channel_exec (VmctlChannel *channel, const VmctlCommand *command, const in
   vmctl_fields_add_number (&fields, "no-sudo", command->no_sudo);
   vmctl_fields_add_number (&fields, "read-only-system", command->read_only_system);
   vmctl_fields_add_number (&fields, "stderr", fds[STDERR_FILENO] >= 0);
-  add_size (&fields, command->rows, command->columns);
+  vmctl_fields_add_number (&fields, "rows", command->rows);
+  vmctl_fields_add_number (&fields, "columns", command->columns);
   if (command->folder != NULL)
     vmctl_fields_add (&fields, "folder", command->folder);
   for (const char *const *variable = command->env; variable != NULL && *variable != NULL;
@@ -367,7 +360,8 @@ vmctl_channel_resize (VmctlChannel *channel, guint32 process, guint rows, guint 
   vmctl_autobuffer VmctlBuffer fields = { 0 };
 
   vmctl_fields_add_number (&fields, "process", process);
-  add_size (&fields, rows, columns);
+  vmctl_fields_add_number (&fields, "rows", rows);
+  vmctl_fields_add_number (&fields, "columns", columns);
   vmctl_channel_tell (channel, "resize", &fields);
 }
 
@@ -377,25 +371,8 @@ vmctl_channel_tell (VmctlChannel *channel, const char *op, const VmctlBuffer *fi
   vmctl_channel_ask (channel, op, fields, NULL, NULL);
 }
 
-void
-vmctl_channel_open (VmctlChannel *channel, const char *op, int fd)
-{
-  vmctl_autobuffer VmctlBuffer fields = { 0 };
-  guint32 id = channel->last_id += VMCTL_WIRE_IDS_PER_CALL;
-
-  if (channel->mux == NULL)
-    {
-      close (fd);
-      return;
-    }
-  vmctl_fields_add_number (&fields, "stream", id);
-  vmctl_channel_tell (channel, op, &fields);
-  vmctl_mux_add_sink (channel->mux, id + 1, vmctl_dup (fd));
-  vmctl_mux_add_source (channel->mux, id, fd);
-}
-
 gboolean
-vmctl_channel_connect (VmctlChannel *channel, guint16 port, int fd)
+vmctl_channel_open (VmctlChannel *channel, const char *op, guint16 port, int fd)
 {
   vmctl_autobuffer VmctlBuffer fields = { 0 };
   int copy = channel->mux != NULL && vmctl_mux_count_streams (channel->mux) < MAX_STREAMS
@@ -413,7 +390,7 @@ vmctl_channel_connect (VmctlChannel *channel, guint16 port, int fd)
   vmctl_fields_add_number (&fields, "stream", id);
   vmctl_fields_add_number (&fields, "port", port);
   vmctl_fields_add (&fields, "address", VMCTL_GUEST_ADDRESS);
-  vmctl_channel_tell (channel, "connect", &fields);
+  vmctl_channel_tell (channel, op, &fields);
   vmctl_mux_add_source (channel->mux, id, fd);
   vmctl_mux_add_sink (channel->mux, id + 1, copy);
   return TRUE;
@@ -426,11 +403,9 @@ on_output (int fd, GIOCondition condition, gpointer transcript)
 }
 
 gboolean
-vmctl_channel_feed (VmctlChannel *channel, const VmctlCommand *command, int input,
-                    VmctlTranscript *transcript, gint64 deadline, GCancellable *cancellable,
-                    GError **error)
+vmctl_channel_run (VmctlChannel *channel, const VmctlCommand *command, VmctlTranscript *transcript,
+                   gint64 deadline, GCancellable *cancellable, GError **error)
 {
-  vmctl_autofd int given = input;
   vmctl_autofd int ours = -1;
   int theirs = -1;
   Call reply = { 0 };
@@ -439,10 +414,9 @@ vmctl_channel_feed (VmctlChannel *channel, const VmctlCommand *command, int inpu
     return FALSE;
   shutdown (ours, SHUT_WR);
 
-  guint32 id = vmctl_channel_exec (
-      channel, command,
-      (int[]){ given >= 0 ? g_steal_fd (&given) : vmctl_dup (theirs), theirs, -1 }, keep_reply,
-      &reply);
+  int input = command->input != NULL ? g_steal_fd (command->input) : vmctl_dup (theirs);
+  guint32 id =
+      vmctl_channel_exec (channel, command, (int[]){ input, theirs, -1 }, keep_reply, &reply);
   GSource *watch = vmctl_watch_fd (channel->context, ours, G_IO_IN, on_output, transcript);
   gboolean ended = await_reply (channel, id, &reply, deadline, cancellable, error);
 
@@ -452,11 +426,4 @@ vmctl_channel_feed (VmctlChannel *channel, const VmctlCommand *command, int inpu
   return ended
          && (reply.status == 0
              || vmctl_fail_private (error, GUEST_FAILED, "it ended with status %d", reply.status));
-}
-
-gboolean
-vmctl_channel_run (VmctlChannel *channel, const VmctlCommand *command, VmctlTranscript *transcript,
-                   gint64 deadline, GCancellable *cancellable, GError **error)
-{
-  return vmctl_channel_feed (channel, command, -1, transcript, deadline, cancellable, error);
 }

@@ -21,6 +21,7 @@ typedef struct
   guint columns;
   gboolean no_sudo;
   gboolean read_only_system;
+  int *input; /* Only for vmctl_channel_run(): a pipe that it takes, or NULL for no input. */
 } VmctlCommand;
 
 /* Takes @fd. Callbacks come from @context. */
@@ -49,10 +50,9 @@ void vmctl_channel_resize (VmctlChannel *channel, guint32 process, guint rows, g
 /* Closes the command's streams; its callback never comes. */
 void vmctl_channel_forget (VmctlChannel *channel, guint32 process);
 
-/* Joins the socket @fd, which it takes, to a port in the guest. FALSE if too many are open. */
-gboolean vmctl_channel_connect (VmctlChannel *channel, guint16 port, int fd);
-/* Joins the socket @fd, which it takes, to what the call @op opens in the guest. */
-void vmctl_channel_open (VmctlChannel *channel, const char *op, int fd);
+/* Joins the socket @fd, which it takes, to what the call @op opens in the guest. Only "connect" has
+ * a use for @port. FALSE if too many are open. */
+gboolean vmctl_channel_open (VmctlChannel *channel, const char *op, guint16 port, int fd);
 
 /* Shows @func all that one command writes from now on. */
 void vmctl_channel_tap (VmctlChannel *channel, guint32 process,
@@ -64,19 +64,13 @@ typedef void (*VmctlOutputFunc) (int stream, VmctlBytes bytes, gpointer data);
 void vmctl_channel_watch (VmctlChannel *channel, guint32 process, VmctlOutputFunc func,
                           gpointer data, GDestroyNotify destroy);
 
-/* Sends the call, and has @done called with its reply. Gives its id. */
+/* Sends the call, and has @done called with its reply unless @done is NULL. Gives its id. */
 guint32 vmctl_channel_ask (VmctlChannel *channel, const char *op, const VmctlBuffer *fields,
                            VmctlReplyFunc done, gpointer data);
 /* Sends a call that gets no reply. */
 void vmctl_channel_tell (VmctlChannel *channel, const char *op, const VmctlBuffer *fields);
 
-/* Runs a command with no input to its end, and fails unless its status is 0. Its output goes to
- * @transcript. */
+/* Runs a command to its end, with its output going to @transcript. Fails unless its status is 0. */
 gboolean vmctl_channel_run (VmctlChannel *channel, const VmctlCommand *command,
                             VmctlTranscript *transcript, gint64 deadline, GCancellable *cancellable,
                             GError **error);
-
-/* The same, with the pipe @input, which it takes. */
-gboolean vmctl_channel_feed (VmctlChannel *channel, const VmctlCommand *command, int input,
-                             VmctlTranscript *transcript, gint64 deadline,
-                             GCancellable *cancellable, GError **error);

@@ -35,7 +35,7 @@ note_tree (VmctlMachine *machine, const char *source, const char *path, guint *r
 
   if (content != NULL)
     {
-      vmctl_machine_note_write (machine, path, content->str, content->len, FALSE);
+      vmctl_machine_note_write (machine, path, content->str, (gssize) content->len, FALSE);
       --*room;
     }
   for (GStrv name = names; name != NULL && *name != NULL && *room > 0; name++)
@@ -68,10 +68,11 @@ copy_one (VmctlMachine *machine, const char *source, const char *path, GCancella
   if (!vmctl_jail_start (tar, VMCTL_ARGV ("/bin/tar", "-c", "-S", "-C", "/item", member), error))
     return FALSE;
 
-  VmctlCommand command = { VMCTL_ARGV ("sh", "-ec", script, "copy", folder), .as_root = TRUE };
+  VmctlCommand command = { VMCTL_ARGV ("sh", "-ec", script, "copy", folder), .as_root = TRUE,
+                           .input = &archive };
 
-  if (vmctl_channel_feed (vmctl_machine_get_channel (machine), &command, g_steal_fd (&archive),
-                          &output, vmctl_deadline (COPY_SECONDS), cancellable, error))
+  if (vmctl_channel_run (vmctl_machine_get_channel (machine), &command, &output,
+                         vmctl_deadline (COPY_SECONDS), cancellable, error))
     return vmctl_jail_wait (tar, vmctl_deadline (COPY_SECONDS), cancellable, error);
   vmctl_transcript_explain (&output, error);
   return FALSE;

@@ -101,7 +101,6 @@ connect_guest (VmctlMachine *machine, GCancellable *cancellable, GError **error)
     return FALSE;
 
   int channel = vmctl_vm_accept (machine->vm, VMCTL_VM_SOCKET_CHANNEL, cancellable, error);
-
   struct ucred peer = { 0 };
 
   getsockopt (channel, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){ sizeof peer });
@@ -122,14 +121,6 @@ settle (VmctlMachine *machine, gint64 seconds, GCancellable *cancellable, GError
 
   vmctl_error_append (error, "%s", lines);
   return FALSE;
-}
-
-static gboolean
-call (VmctlMachine *machine, const char *op, const VmctlBuffer *fields, gint64 seconds,
-      GCancellable *cancellable, GError **error)
-{
-  vmctl_channel_queue (machine->channel, op, fields);
-  return settle (machine, seconds, cancellable, error);
 }
 
 gboolean
@@ -164,9 +155,8 @@ vmctl_machine_boot (const VmctlVmFiles *files, gint64 memory, gint64 cpus, gbool
       || !connect_guest (machine, cancellable, error))
     return NULL;
   vmctl_machine_watch (machine, stop_vm, machine);
-  return call (machine, "network", &network, BOOT_SECONDS, cancellable, error)
-             ? g_steal_pointer (&machine)
-             : NULL;
+  vmctl_channel_queue (machine->channel, "network", &network);
+  return settle (machine, BOOT_SECONDS, cancellable, error) ? g_steal_pointer (&machine) : NULL;
 }
 
 VmctlMachine *
@@ -175,11 +165,12 @@ vmctl_machine_restore (const VmctlVmFiles *files, GMainContext *context, GCancel
 {
   g_autoptr (VmctlMachine) machine = machine_new (files, context, error);
 
-  if (machine == NULL || !vmctl_vm_restore (machine->vm, cancellable, error)
-      || !connect_guest (machine, cancellable, error)
-      || !call (machine, "thaw", NULL, CALL_SECONDS, cancellable, error))
+  if (machine == NULL
+      || !vmctl_vm_order (machine->vm, (VmctlVmRequest){ VMCTL_VM_RESTORE }, cancellable, error)
+      || !connect_guest (machine, cancellable, error))
     return NULL;
-  return g_steal_pointer (&machine);
+  vmctl_channel_queue (machine->channel, "thaw", NULL);
+  return vmctl_machine_settle (machine, cancellable, error) ? g_steal_pointer (&machine) : NULL;
 }
 
 void
@@ -192,9 +183,10 @@ vmctl_machine_log_writes (VmctlMachine *machine, VmctlLog *log)
 }
 
 void
-vmctl_machine_note_write (VmctlMachine *machine, const char *path, const char *content, gsize size,
-                          gboolean append)
+vmctl_machine_note_write (VmctlMachine *machine, const char *path, const char *content,
+                          gssize length, gboolean append)
 {
+  gsize size = length >= 0 ? (gsize) length : strlen (content);
   g_autofree char *digest = vmctl_digest (content, size);
   VmctlEvent write = { VMCTL_EVENT_SETUP, .path = path, .append = append, .size = size,
                        .digest = digest };
@@ -205,12 +197,6 @@ vmctl_machine_note_write (VmctlMachine *machine, const char *path, const char *c
     g_ptr_array_add (machine->writes, vmctl_event_copy (&write));
 }
 
-static void
-note_write (VmctlMachine *machine, const char *path, const char *content, gboolean append)
-{
-  vmctl_machine_note_write (machine, path, content, strlen (content), append);
-}
-
 void
 vmctl_machine_make_unique (VmctlMachine *machine)
 {
@@ -219,7 +205,7 @@ vmctl_machine_make_unique (VmctlMachine *machine)
   g_autofree char *machine_id = vmctl_random_hex (16);
   g_autofree char *id_line = g_strconcat (machine_id, "\n", NULL);
 
-  note_write (machine, "/etc/machine-id", id_line, FALSE);
+  vmctl_machine_note_write (machine, "/etc/machine-id", id_line, -1, FALSE);
   vmctl_fields_add_number (&fields, "time", g_get_real_time ());
   vmctl_fields_add (&fields, "seed", seed);
   vmctl_fields_add (&fields, "machine-id", machine_id);
@@ -232,8 +218,8 @@ vmctl_machine_set_name (VmctlMachine *machine, const char *host_name)
   vmctl_autobuffer VmctlBuffer fields = { 0 };
   g_autofree char *hosts_line = g_strconcat ("127.0.1.1 ", host_name, "\n", NULL);
 
-  note_write (machine, "/etc/hostname", strchr (hosts_line, ' ') + 1, FALSE);
-  note_write (machine, "/etc/hosts", hosts_line, TRUE);
+  vmctl_machine_note_write (machine, "/etc/hostname", strchr (hosts_line, ' ') + 1, -1, FALSE);
+  vmctl_machine_note_write (machine, "/etc/hosts", hosts_line, -1, TRUE);
   vmctl_fields_add (&fields, "host-name", host_name);
   vmctl_channel_queue (machine->channel, "name", &fields);
 }
@@ -245,19 +231,6 @@ vmctl_machine_set_clock (VmctlMachine *machine)
 
   vmctl_fields_add_number (&fields, "time", g_get_real_time ());
   vmctl_channel_tell (machine->channel, "clock", &fields);
-}
-
-gboolean
-vmctl_machine_limit_disk (VmctlMachine *machine, gint64 bytes, GCancellable *cancellable,
-                          GError **error)
-{
-  return vmctl_vm_limit_disk (machine->vm, bytes, cancellable, error);
-}
-
-void
-vmctl_machine_add_scratch (VmctlMachine *machine)
-{
-  vmctl_channel_queue (machine->channel, "scratch", NULL);
 }
 
 /* The guest fails this call if it has run out of memory. */
@@ -290,8 +263,9 @@ vmctl_machine_add_cpus (VmctlMachine *machine, gint64 cpus, GCancellable *cancel
                         GError **error)
 {
   vmctl_autobuffer VmctlBuffer fields = { 0 };
+  VmctlVmRequest request = { VMCTL_VM_SET_CPUS, .number = cpus };
 
-  if (cpus > 1 && !vmctl_vm_set_cpus (machine->vm, cpus, cancellable, error))
+  if (cpus > 1 && !vmctl_vm_order (machine->vm, request, cancellable, error))
     return FALSE;
   vmctl_fields_add_number (&fields, "cpus", cpus);
   vmctl_channel_queue (machine->channel, "cpus", &fields);
@@ -307,7 +281,8 @@ vmctl_machine_add_memory (VmctlMachine *machine, gint64 saved_memory, gint64 mem
       gint64 module = vmctl_domain_next_module (current, memory);
       g_autofree char *xml = vmctl_domain_memory_xml (module);
 
-      if (!vmctl_vm_attach (machine->vm, xml, cancellable, error))
+      if (!vmctl_vm_order (machine->vm, (VmctlVmRequest){ VMCTL_VM_ATTACH, xml }, cancellable,
+                           error))
         return FALSE;
       current += module;
     }
@@ -341,7 +316,9 @@ vmctl_machine_add_view (VmctlMachine *machine, GCancellable *cancellable, GError
 
   machine->vacancy = vmctl_vacancy_new (listener, machine->helpers, cancellable, error);
   vmctl_close (&listener);
-  if (machine->vacancy == NULL || !vmctl_vm_attach (machine->vm, xml, cancellable, error))
+  if (machine->vacancy == NULL
+      || !vmctl_vm_order (machine->vm, (VmctlVmRequest){ VMCTL_VM_ATTACH, xml }, cancellable,
+                          error))
     return FALSE;
   queue_about_view (machine, "mount");
   return TRUE;
@@ -378,7 +355,7 @@ vmctl_machine_write_file (VmctlMachine *machine, const char *path, const char *c
   vmctl_fields_add (&fields, "content", content);
   vmctl_fields_add_number (&fields, "append", append);
   vmctl_channel_tell (machine->channel, "write", &fields);
-  note_write (machine, path, content, append);
+  vmctl_machine_note_write (machine, path, content, -1, append);
 }
 
 gboolean
@@ -428,21 +405,22 @@ vmctl_machine_watch (VmctlMachine *machine, void (*lost) (const GError *error, g
 }
 
 gboolean
-vmctl_machine_freeze (VmctlMachine *machine, GError **error)
+vmctl_machine_freeze (VmctlMachine *machine)
 {
   gboolean frozen = vmctl_channel_call (machine->channel, "freeze", NULL,
-                                        vmctl_deadline (FREEZE_SECONDS), NULL, error);
+                                        vmctl_deadline (FREEZE_SECONDS), NULL, NULL);
 
   /* Even if the guest would not stop writing, what it did write reaches the disk. */
-  return vmctl_vm_pause (machine->vm, frozen ? error : NULL) && frozen;
+  return vmctl_machine_pause (machine, NULL) && frozen;
 }
 
 gboolean
 vmctl_machine_save (VmctlMachine *machine, GCancellable *cancellable, GError **error)
 {
   vmctl_channel_queue (machine->channel, "expect-hardware", NULL);
-  return call (machine, "freeze", NULL, CALL_SECONDS, cancellable, error)
-         && vmctl_vm_save (machine->vm, cancellable, error);
+  vmctl_channel_queue (machine->channel, "freeze", NULL);
+  return vmctl_machine_settle (machine, cancellable, error)
+         && vmctl_vm_order (machine->vm, (VmctlVmRequest){ VMCTL_VM_SAVE }, cancellable, error);
 }
 
 gboolean
@@ -478,13 +456,13 @@ vmctl_machine_outlast_memory (VmctlMachine *machine)
 gboolean
 vmctl_machine_pause (VmctlMachine *machine, GError **error)
 {
-  return vmctl_vm_pause (machine->vm, error);
+  return vmctl_vm_order (machine->vm, (VmctlVmRequest){ VMCTL_VM_PAUSE }, NULL, error);
 }
 
 gboolean
 vmctl_machine_resume (VmctlMachine *machine, GError **error)
 {
-  if (!vmctl_vm_resume (machine->vm, error))
+  if (!vmctl_vm_order (machine->vm, (VmctlVmRequest){ VMCTL_VM_RESUME }, NULL, error))
     return FALSE;
   vmctl_machine_set_clock (machine);
   return TRUE;

@@ -35,13 +35,6 @@ void vmctl_machine_set_name (VmctlMachine *machine, const char *host_name);
 /* Sets the guest's clock to the host's, without waiting. */
 void vmctl_machine_set_clock (VmctlMachine *machine);
 
-/* As vmctl_vm_limit_disk(). */
-gboolean vmctl_machine_limit_disk (VmctlMachine *machine, gint64 bytes, GCancellable *cancellable,
-                                   GError **error);
-
-/* Puts /tmp and /var/tmp in memory, for commands that can't write the system's folders. Queued. */
-void vmctl_machine_add_scratch (VmctlMachine *machine);
-
 /* Whether the guest says that its kernel killed a program for want of memory. */
 gboolean vmctl_machine_ran_out_of_memory (VmctlMachine *machine);
 
@@ -79,8 +72,9 @@ void vmctl_machine_write_file (VmctlMachine *machine, const char *path, const ch
 /* Logs a digest of all that vmctl has written in the guest and will write, so that a diff can tell
  * that from the guest's own doing. */
 void vmctl_machine_log_writes (VmctlMachine *machine, VmctlLog *log);
+/* @length may be -1 for a string. */
 void vmctl_machine_note_write (VmctlMachine *machine, const char *path, const char *content,
-                               gsize size, gboolean append);
+                               gssize length, gboolean append);
 
 /* As vmctl_gateway_apply(), and sends the guest the network's files. The guest has no way out until
  * this is called. It never runs the context, and never waits for the guest. */
@@ -88,13 +82,13 @@ gboolean vmctl_machine_set_network (VmctlMachine *machine, const VmctlNetwork *n
                                     GError **error);
 void vmctl_machine_log_network (VmctlMachine *machine, VmctlReportFunc log, gpointer data);
 
-/* Calls @lost from the context, with the reason, if a helper that the guest depends on dies. It
- * covers those that run now, and replaces an earlier @lost; NULL only does that. */
+/* Calls @lost from the context, with the reason, if one of the helpers that run now dies. Replaces
+ * any earlier @lost. With NULL, nothing is watched. */
 void vmctl_machine_watch (VmctlMachine *machine, void (*lost) (const GError *error, gpointer data),
                           gpointer data);
 
 /* The three ways to end. Each leaves a disk that can be read from outside. */
-gboolean vmctl_machine_freeze (VmctlMachine *machine, GError **error);
+gboolean vmctl_machine_freeze (VmctlMachine *machine);
 gboolean vmctl_machine_save (VmctlMachine *machine, GCancellable *cancellable, GError **error);
 gboolean vmctl_machine_power_off (VmctlMachine *machine, GCancellable *cancellable, GError **error);
 

@@ -58,8 +58,8 @@ VMCTL_STRUCT (VmctlOrder, vmctl_order,
    .when = ON (VMCTL_ORDER_BIND) | ON (VMCTL_ORDER_EXEC))
   (const char *const *, env, STRV, OPTIONAL)
   (gboolean, root, BOOL, OPTIONAL)
-  /* Is logged in place of the command. */
-  (const VmctlEvent *, input, STRUCT (vmctl_event), OPTIONAL)
+  (const char *, input, TEXT, OPTIONAL) /* If set, an "input" entry is logged, not the command. */
+  (const char *, detail, BYTES, OPTIONAL) /* Of that entry. */
   (gboolean, terminal, BOOL, OPTIONAL)
   (guint, rows, INT, OPTIONAL) /* 0 if unknown, as are the columns. */
   (guint, columns, INT, OPTIONAL)

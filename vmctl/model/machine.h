@@ -9,15 +9,18 @@ VMCTL_ENUM (VmctlVmOp, vmctl_vm_ops,
   (VMCTL_VM_BOOT, "boot")
   (VMCTL_VM_RESTORE, "restore")
   (VMCTL_VM_ATTACH, "attach")
-  (VMCTL_VM_ADD_CACHE, "cache") /* Comes with the descriptors of the overlay and of its base. */
+  /* Plugs in a second disk. Comes with the descriptors of a qcow2 file, and of its raw base. */
+  (VMCTL_VM_ADD_CACHE, "cache")
   (VMCTL_VM_SET_CPUS, "cpus")
+  /* Caps the size of the disk's file. That covers memory's files too, so add no memory later. */
   (VMCTL_VM_LIMIT_FILES, "limit")
+  /* A paused VM uses no CPU, and killing it loses nothing that the guest had written to disk. */
   (VMCTL_VM_PAUSE, "pause")
   (VMCTL_VM_RESUME, "resume")
-  (VMCTL_VM_SAVE, "save")
+  (VMCTL_VM_SAVE, "save") /* Also ends the VM. */
   (VMCTL_VM_READ_CONSOLE, "console")
-  (VMCTL_VM_LIST_DEVICES, "devices")
-  (VMCTL_VM_ADD_VIEWER, "viewer") /* Comes with the viewer's socket. */
+  (VMCTL_VM_LIST_DEVICES, "devices") /* Replies with a text that changes when the devices do. */
+  (VMCTL_VM_ADD_VIEWER, "viewer") /* Serves VNC on the socket that comes with it. */
   (VMCTL_VM_TAKE_SCREENSHOT, "screenshot")) /* Replies with a PNG, in base 64. */
 
 VMCTL_STRUCT (VmctlVmRequest, vmctl_vm_request,
@@ -28,6 +31,10 @@ VMCTL_STRUCT (VmctlVmRequest, vmctl_vm_request,
 
 VMCTL_STRUCT (VmctlVmReply, vmctl_vm_reply,
   (char *, text, BYTES, OPTIONAL))
+
+VMCTL_STRUCT (VmctlAccelerator, vmctl_accelerator,
+  (gboolean, kvm, BOOL, REQUIRED)
+  (char *, capabilities, BYTES, REQUIRED)) /* For VmctlVmFiles. */
 
 /* Whether an accelerator works, as the cache remembers it. */
 VMCTL_STRUCT (VmctlTrial, vmctl_trial,

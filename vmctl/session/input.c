@@ -33,22 +33,19 @@ add_move (GStrvBuilder *argv, const char *const *place, GError **error)
          && check_number (place[1], 0, MAX_COORDINATE, error);
 }
 
-/* In X, each of the wheel's four directions is a button too. */
+/* Gives X's number for a button. In X, the wheel's four directions are buttons 4 to 7. */
 static const char *
 find_button (const char *name, gboolean of_wheel, GError **error)
 {
-  static const char *const buttons[][2] = { { "left", "1" }, { "middle", "2" }, { "right", "3" } };
-  static const char *const wheel[][2] = {
-    { "up", "4" }, { "down", "5" }, { "left", "6" }, { "right", "7" }
-  };
+  static const char *const numbers[] = { "1", "2", "3", "4", "5", "6", "7" };
+  int index = vmctl_enum_parse (of_wheel ? VMCTL_ARGV ("up", "down", "left", "right")
+                                         : VMCTL_ARGV ("left", "middle", "right"),
+                                name);
 
-  for (gsize i = 0; i < (of_wheel ? G_N_ELEMENTS (wheel) : G_N_ELEMENTS (buttons)); i++)
-    {
-      const char *const *known = of_wheel ? wheel[i] : buttons[i];
-
-      if (g_str_equal (name, known[0]) || (!of_wheel && g_str_equal (name, known[1])))
-        return known[1];
-    }
+  if (index >= 0)
+    return numbers[of_wheel ? index + 3 : index];
+  if (!of_wheel && g_strv_contains (VMCTL_ARGV ("1", "2", "3"), name))
+    return name;
   return vmctl_fail_null (error, INVALID_ARGUMENT, "'%s' is not a %s\nUse %s.", name,
                           of_wheel ? "direction" : "button",
                           of_wheel ? "up, down, left or right" : "left, middle or right");
@@ -232,10 +229,9 @@ vmctl_input_send (VmctlStore *store, const VmctlRecord *record, const char *cons
   for (guint i = 0; commands != NULL && i < commands->len; i++)
     {
       g_autofree char *detail = g_strjoinv (" ", (GStrv) words + 1);
-      VmctlEvent event = { VMCTL_EVENT_INPUT, .input = words[0],
-                           .detail = i == 0 ? detail : "(continued)" };
       VmctlOrder order = { VMCTL_ORDER_EXEC, .command = commands->pdata[i],
-                           .env = VMCTL_ARGV ("LC_ALL=C.UTF-8"), .input = &event };
+                           .env = VMCTL_ARGV ("LC_ALL=C.UTF-8"), .input = words[0],
+                           .detail = i == 0 ? detail : "(continued)" };
       g_autoptr (VmctlLink) link = vmctl_link_run (
           store, record, &order, &(VmctlRequest){ .merge_stderr = TRUE }, cancellable, error);
 

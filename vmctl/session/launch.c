@@ -59,7 +59,7 @@ clear_launch (Launch *launch)
   g_ptr_array_unref (launch->trace);
   vmctl_bind_free (launch->bind);
   g_clear_pointer (&launch->secrets, g_ptr_array_unref);
-  vmctl_session_login_clear (&launch->login);
+  vmctl_login_free (launch->login.login);
   g_clear_pointer (&launch->definition, vmctl_definition_free);
 }
 
@@ -115,8 +115,7 @@ claim_sign_in_port (Launch *launch)
   const char *port = launch->definition->spec.sign_in_port;
   g_autoptr (GError) error = NULL;
 
-  if (port != NULL
-      && vmctl_session_login_needs_port (&launch->login, launch->store, launch->definition)
+  if (port != NULL && vmctl_session_login_needs_port (&launch->login)
       && !claim_port (launch, port, &error))
     vmctl_notice (&launch->store->progress, "a browser can't finish a sign-in now: %.*s",
                   (int) strcspn (error->message, "\n"), error->message);
@@ -147,10 +146,9 @@ complete_bind (Launch *launch, const VmctlImage *image, GError **error)
   if (bind->network == NULL)
     return FALSE;
   vmctl_credentials_apply (launch->secrets, definition->spec.recorded.project, bind->network);
-  vmctl_session_login_add_network (&launch->login, launch->store, definition, bind->network);
+  vmctl_session_login_add_network (&launch->login, bind->network);
   return vmctl_network_settle_secrets (bind->network, &launch->store->progress, error)
-         && vmctl_session_login_get_kept (&launch->login, definition, launch->secrets, &bind->kept,
-                                          error)
+         && vmctl_session_login_get_kept (&launch->login, launch->secrets, &bind->kept, error)
          && vmctl_trace_mark (launch->trace, "check the image, and work out the network");
 }
 
@@ -308,7 +306,7 @@ work_out (Launch *launch, GCancellable *cancellable, GError **error)
 
   bind->edit = request->is_edit;
   bind->parent = g_strdup (request->parent);
-  bind->login = vmctl_session_login_get_use (&launch->login, definition);
+  bind->login = vmctl_session_login_get_use (&launch->login);
   if (bind->share->cache != NULL && *bind->share->cache != NULL)
     bind->cache_name = vmctl_project_name_for (definition->name, checkout);
   if (!request->is_bare && !request->is_sign_in)

@@ -10,7 +10,6 @@
 #include "session/link.h"
 
 #include <fcntl.h>
-#include <sys/epoll.h>
 #include <sys/inotify.h>
 
 /* Leaves in @rest a last line that isn't whole yet. */
@@ -47,19 +46,20 @@ read_entries (int fd, GString *rest, VmctlMask *mask, VmctlLogFunc func, gpointe
   return TRUE;
 }
 
-/* Gives a descriptor that is readable when the file has changed or the supervisor has closed the
- * connection. */
-static int
-watch_both (int changes, const char *path, int socket)
+/* Waits until the inotify descriptor @changes has news, or the supervisor closes @socket. */
+static gboolean
+await_news (int changes, int socket, GCancellable *cancellable, GError **error)
 {
-  vmctl_autofd int both = epoll_create1 (EPOLL_CLOEXEC);
-  struct epoll_event readable = { .events = EPOLLIN };
+  GPollFD fds[] = { { changes, G_IO_IN },
+                    { socket, G_IO_IN },
+                    { g_cancellable_get_fd (cancellable), G_IO_IN } };
+  char events[4096];
 
-  if (inotify_add_watch (changes, path, IN_MODIFY) < 0
-      || epoll_ctl (both, EPOLL_CTL_ADD, changes, &readable) < 0
-      || epoll_ctl (both, EPOLL_CTL_ADD, socket, &readable) < 0)
-    return -1;
-  return g_steal_fd (&both);
+  g_poll (fds, G_N_ELEMENTS (fds), -1);
+  g_cancellable_release_fd (cancellable);
+  while (read (changes, events, sizeof events) > 0)
+    ;
+  return !g_cancellable_set_error_if_cancelled (cancellable, error);
 }
 
 gboolean
@@ -81,20 +81,13 @@ vmctl_session_read_log (VmctlStore *store, const VmctlRecord *record, gboolean f
   g_autoptr (VmctlLink) link =
       vmctl_link_ask (store, record, &(VmctlOrder){ VMCTL_ORDER_SYNC }, -1, cancellable, NULL);
   vmctl_autofd int changes = follow && link != NULL ? inotify_init1 (IN_CLOEXEC | IN_NONBLOCK) : -1;
-  vmctl_autofd int news = changes >= 0 ? watch_both (changes, path, link->socket) : -1;
   g_autoptr (GString) rest = g_string_new (NULL);
-  char events[4096];
 
-  if (follow && link != NULL && news < 0)
+  if (follow && link != NULL && inotify_add_watch (changes, path, IN_MODIFY) < 0)
     return vmctl_fail_errno (error, "can't follow %s", path);
-  while (news >= 0 && !vmctl_wait_readable (link->socket, 0, NULL, NULL))
-    {
-      if (!read_entries (fd, rest, mask, func, data, cancellable, error)
-          || !vmctl_wait_readable (news, VMCTL_NO_DEADLINE, cancellable, error)
-          || g_cancellable_set_error_if_cancelled (cancellable, error))
-        return FALSE;
-      while (read (changes, events, sizeof events) > 0)
-        ;
-    }
+  while (changes >= 0 && !vmctl_wait_readable (link->socket, 0, NULL, NULL))
+    if (!read_entries (fd, rest, mask, func, data, cancellable, error)
+        || !await_news (changes, link->socket, cancellable, error))
+      return FALSE;
   return read_entries (fd, rest, mask, func, data, cancellable, error);
 }

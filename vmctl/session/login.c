@@ -187,7 +187,7 @@ vmctl_session_login_open (VmctlSessionLogin *login, VmctlStore *store, const Vmc
   const VmctlSpec *spec = &agent->spec;
   gboolean is_ready = TRUE;
 
-  *login = (VmctlSessionLogin){ find_place (spec), request->is_sign_in };
+  *login = (VmctlSessionLogin){ store, agent, find_place (spec), request->is_sign_in };
   keep_login_files (agent, login->place == VMCTL_LOGIN_IN_GUEST || login->signs_in);
   if (login->place == VMCTL_LOGIN_ON_HOST)
     is_ready = check_flow (agent, error)
@@ -206,19 +206,12 @@ vmctl_session_login_open (VmctlSessionLogin *login, VmctlStore *store, const Vmc
   return is_ready;
 }
 
-void
-vmctl_session_login_clear (VmctlSessionLogin *login)
-{
-  g_clear_pointer (&login->login, vmctl_login_free);
-}
-
 gboolean
-vmctl_session_login_needs_port (const VmctlSessionLogin *login, VmctlStore *store,
-                                const VmctlDefinition *agent)
+vmctl_session_login_needs_port (const VmctlSessionLogin *login)
 {
   return login->signs_in
          || (login->place == VMCTL_LOGIN_IN_GUEST && !login->exists
-             && !vmctl_credentials_has_key (store, &agent->spec));
+             && !vmctl_credentials_has_key (login->store, &login->agent->spec));
 }
 
 static void
@@ -255,10 +248,9 @@ watch_secret_hosts (VmctlNetwork *network, const VmctlSpec *spec)
 }
 
 void
-vmctl_session_login_add_network (const VmctlSessionLogin *login, VmctlStore *store,
-                                 const VmctlDefinition *agent, VmctlNetwork *network)
+vmctl_session_login_add_network (const VmctlSessionLogin *login, VmctlNetwork *network)
 {
-  const VmctlSpec *spec = &agent->spec;
+  const VmctlSpec *spec = &login->agent->spec;
 
   watch_secret_hosts (network, spec);
   watch_endpoints (network, spec, VMCTL_ARGV (spec->login_token_url));
@@ -266,20 +258,21 @@ vmctl_session_login_add_network (const VmctlSessionLogin *login, VmctlStore *sto
   if (login->place != VMCTL_LOGIN_ON_HOST)
     return;
 
-  g_autofree char *dir = vmctl_kept_path (
-      store, agent->name, login->signs_in ? VMCTL_KEPT_NEW_TOKENS : VMCTL_KEPT_TOKENS);
+  g_autofree char *dir =
+      vmctl_kept_path (login->store, login->agent->name,
+                       login->signs_in ? VMCTL_KEPT_NEW_TOKENS : VMCTL_KEPT_TOKENS);
   const VmctlLogin *stored = login->login != NULL ? login->login : &(VmctlLogin){ NULL };
 
   network->account = vmctl_account_copy (&(VmctlAccount){
-      agent->name, spec->login_token_url, spec->login_allow, login->signs_in,
+      login->agent->name, spec->login_token_url, spec->login_allow, login->signs_in,
       login->signs_in || login->exists ? dir : NULL, stored->id, stored->files_generation });
 }
 
 gboolean
-vmctl_session_login_get_kept (const VmctlSessionLogin *login, const VmctlDefinition *agent,
-                              const GPtrArray *secrets, VmctlKeptRules **rules, GError **error)
+vmctl_session_login_get_kept (const VmctlSessionLogin *login, const GPtrArray *secrets,
+                              VmctlKeptRules **rules, GError **error)
 {
-  const VmctlSpec *spec = &agent->spec;
+  const VmctlSpec *spec = &login->agent->spec;
 
   *rules = NULL;
   if (login->login == NULL && *spec->keep == NULL && *spec->keep_project == NULL)
@@ -303,15 +296,15 @@ vmctl_session_login_get_kept (const VmctlSessionLogin *login, const VmctlDefinit
 }
 
 VmctlLoginUse *
-vmctl_session_login_get_use (const VmctlSessionLogin *login, const VmctlDefinition *agent)
+vmctl_session_login_get_use (const VmctlSessionLogin *login)
 {
   VmctlLoginUse *use = vmctl_login_use_copy (&(VmctlLoginUse){ login->place, login->exists });
 
   /* An agent that keeps no files has no login for the log to mention. */
-  if (login->place == VMCTL_LOGIN_IN_GUEST && agent->spec.login != VMCTL_LOGIN_IN_GUEST
-      && *agent->spec.keep == NULL)
+  if (login->place == VMCTL_LOGIN_IN_GUEST && login->agent->spec.login != VMCTL_LOGIN_IN_GUEST
+      && *login->agent->spec.keep == NULL)
     use->place = VMCTL_LOGIN_UNUSED;
   if (login->place == VMCTL_LOGIN_ON_HOST && login->signs_in)
-    use->sign_in_files = g_strdupv (agent->spec.login_file);
+    use->sign_in_files = g_strdupv (login->agent->spec.login_file);
   return use;
 }

@@ -7,10 +7,12 @@
 
 typedef struct
 {
+  VmctlStore *store;
+  const VmctlDefinition *agent;
   VmctlLoginPlace place;
   gboolean signs_in;
   gboolean exists;
-  VmctlLogin *login; /* NULL unless the host keeps a login. */
+  VmctlLogin *login; /* NULL unless the host keeps a login. The caller frees it. */
 } VmctlSessionLogin;
 
 /* The login of the agent that @request would start. */
@@ -26,17 +28,12 @@ gboolean vmctl_session_login_request_sign_in (VmctlStore *store, const VmctlRequ
 gboolean vmctl_session_login_open (VmctlSessionLogin *login, VmctlStore *store,
                                    const VmctlRequest *request, VmctlDefinition *agent,
                                    GError **error);
-void vmctl_session_login_clear (VmctlSessionLogin *login);
 /* Whether a browser may have to call the guest back. */
-gboolean vmctl_session_login_needs_port (const VmctlSessionLogin *login, VmctlStore *store,
-                                         const VmctlDefinition *agent);
+gboolean vmctl_session_login_needs_port (const VmctlSessionLogin *login);
 
 /* Watches the agent's hosts, and lets the injector use the login. */
-void vmctl_session_login_add_network (const VmctlSessionLogin *login, VmctlStore *store,
-                                      const VmctlDefinition *agent, VmctlNetwork *network);
+void vmctl_session_login_add_network (const VmctlSessionLogin *login, VmctlNetwork *network);
 /* Sets *@rules to what the keeper is told, or to NULL if the session keeps no files. */
-gboolean vmctl_session_login_get_kept (const VmctlSessionLogin *login, const VmctlDefinition *agent,
-                                       const GPtrArray *secrets, VmctlKeptRules **rules,
-                                       GError **error);
-VmctlLoginUse *vmctl_session_login_get_use (const VmctlSessionLogin *login,
-                                            const VmctlDefinition *agent);
+gboolean vmctl_session_login_get_kept (const VmctlSessionLogin *login, const GPtrArray *secrets,
+                                       VmctlKeptRules **rules, GError **error);
+VmctlLoginUse *vmctl_session_login_get_use (const VmctlSessionLogin *login);

@@ -177,15 +177,6 @@ settle_project (VmctlStore *store, VmctlDefinition *agent, GError **error)
                                 given != NULL ? "--project" : "current folder", error);
 }
 
-static gboolean
-load_config (VmctlStore *store, VmctlOverlay **config, GError **error)
-{
-  g_autofree char *path = vmctl_path (store->config, "config.yaml");
-
-  return !g_file_test (path, G_FILE_TEST_EXISTS)
-         || (*config = vmctl_overlay_load (path, VMCTL_IN_CONFIG, error)) != NULL;
-}
-
 /* A folder that can't be a project is refused later, if it is to be shared at all. */
 static gboolean
 load_project_file (VmctlStore *store, const VmctlRequest *request, VmctlOverlay **file,
@@ -218,11 +209,14 @@ choose_agent (const VmctlRequest *request, VmctlOverlay *const *overlays, gsize 
 static VmctlDefinition *
 gather (VmctlStore *store, const VmctlRequest *request, gboolean with_project, GError **error)
 {
+  g_autofree char *path = vmctl_path (store->config, "config.yaml");
   g_autoptr (VmctlOverlay) config = NULL;
   g_autoptr (VmctlOverlay) file = NULL;
 
-  if (!load_config (store, &config, error)
-      || (with_project && !load_project_file (store, request, &file, error)))
+  if (g_file_test (path, G_FILE_TEST_EXISTS)
+      && (config = vmctl_overlay_load (path, VMCTL_IN_CONFIG, error)) == NULL)
+    return NULL;
+  if (with_project && !load_project_file (store, request, &file, error))
     return NULL;
 
   VmctlOverlay *const overlays[] = { config, file };

@@ -111,18 +111,7 @@ start_pool (VmctlStore *store, const char *agent, const VmctlImage *image,
          && vmctl_send (ours, &vmctl_pool_setup_type, &setup, (int[]){ lock, listener }, 2, error);
 }
 
-/* The pool's supervisors end with the pool. */
-static void
-stop_pool (VmctlStore *store, const char *agent)
-{
-  g_autoptr (VmctlMessage) answer =
-      ask (store, agent, (VmctlPoolRequest){ VMCTL_POOL_STOP }, STOP_SECONDS, NULL);
-
-  if (answer != NULL && answer->n_fds > 0)
-    vmctl_wait_readable (answer->fds[0], vmctl_deadline (STOP_SECONDS), NULL, NULL);
-}
-
-/* Ends the agent's pool, and gives the lock under which another may be started; or -1. */
+/* Ends the agent's pool with its VMs. Gives the lock under which another may be started, or -1. */
 static int
 clear_the_way (VmctlStore *store, const char *agent, GCancellable *cancellable, GError **error)
 {
@@ -132,7 +121,12 @@ clear_the_way (VmctlStore *store, const char *agent, GCancellable *cancellable, 
 
   if (lock < 0 || !vmctl_make_dir (dir, error))
     return -1;
-  stop_pool (store, agent);
+
+  g_autoptr (VmctlMessage) pidfd =
+      ask (store, agent, (VmctlPoolRequest){ VMCTL_POOL_STOP }, STOP_SECONDS, NULL);
+
+  if (pidfd != NULL && pidfd->n_fds > 0)
+    vmctl_wait_readable (pidfd->fds[0], vmctl_deadline (STOP_SECONDS), NULL, NULL);
 
   vmctl_autofd int gone =
       vmctl_lock_patiently (path, 0, &store->progress, "ending warm VMs", cancellable, error);
@@ -153,21 +147,6 @@ check_memory (const VmctlImage *image, gint64 more, GError **error)
                         "not enough memory for so many warm VMs: each takes about %s, and they may "
                         "have half of the %s that is available\nAsk for fewer with --count.",
                         need, have);
-}
-
-static gboolean
-await_pool (VmctlStore *store, const char *agent, int socket, GCancellable *cancellable,
-            GError **error)
-{
-  vmctl_step (&store->progress, "Warming agent '%s'", agent);
-
-  g_autoptr (VmctlMessage) filled =
-      vmctl_receive (socket, NULL, VMCTL_NO_DEADLINE, cancellable, error);
-
-  vmctl_step_done (&store->progress);
-  if (filled == NULL)
-    g_prefix_error (error, "can't warm agent '%s': ", agent);
-  return filled != NULL;
 }
 
 gboolean
@@ -204,7 +183,17 @@ vmctl_warm_keep (VmctlStore *store, const VmctlRequest *request, guint count, gi
       send_request (store, definition->name, (VmctlPoolRequest){ VMCTL_POOL_FILL }, error);
 
   vmctl_close (&lock);
-  return socket >= 0 && await_pool (store, definition->name, socket, cancellable, error);
+  if (socket < 0)
+    return FALSE;
+  vmctl_step (&store->progress, "Warming agent '%s'", definition->name);
+
+  g_autoptr (VmctlMessage) filled =
+      vmctl_receive (socket, NULL, VMCTL_NO_DEADLINE, cancellable, error);
+
+  vmctl_step_done (&store->progress);
+  if (filled == NULL)
+    g_prefix_error (error, "can't warm agent '%s': ", definition->name);
+  return filled != NULL;
 }
 
 gboolean

@@ -8,7 +8,6 @@
 #include "base/files.h"
 #include "base/program.h"
 #include "base/units.h"
-#include "model/machine.h"
 #include "store/file.h"
 #include "vm/host.h"
 #include "vm/vm.h"
@@ -24,13 +23,6 @@ const char *
 vmctl_accelerator_name (gboolean kvm)
 {
   return kvm ? "kvm" : "tcg";
-}
-
-void
-vmctl_accelerator_free (VmctlAccelerator *accelerator)
-{
-  g_free (accelerator->capabilities);
-  g_free (accelerator);
 }
 
 gboolean
@@ -67,8 +59,7 @@ static char *
 current_key (const char *name, GError **error)
 {
   g_autofree char *fingerprint = vmctl_host_fingerprint (error);
-  g_autofree char *boot = vmctl_host_boot_id ();
-
+  g_autoptr (GString) boot = vmctl_read_file ("/proc/sys/kernel/random/boot_id", 64, NULL);
   g_autofree char *helper = vmctl_helper_path ("vmctl-vm");
   struct stat own = { 0 };
   struct stat qemu = { 0 };
@@ -80,10 +71,11 @@ current_key (const char *name, GError **error)
 
   g_autofree char *times = g_strdup_printf ("%ld %ld", own.st_ctime, qemu.st_ctime);
 
-  return fingerprint != NULL
-             ? vmctl_digest_strings (fingerprint, boot, g_str_equal (name, "kvm") ? "" : times,
-                                     open_device (NULL) ? "open" : "closed", NULL)
-             : NULL;
+  if (fingerprint == NULL)
+    return NULL;
+  return vmctl_digest_strings (fingerprint, boot != NULL ? g_strchomp (boot->str) : "",
+                               g_str_equal (name, "kvm") ? "" : times,
+                               open_device (NULL) ? "open" : "closed", NULL);
 }
 
 static char *
@@ -142,9 +134,7 @@ boot_kernel (VmctlStore *store, VmctlLayer *template, GCancellable *cancellable,
 {
   g_autoptr (VmctlAccelerator) kvm = prepare (store, TRUE, cancellable, error);
   g_autoptr (VmctlVm) vm =
-      kvm != NULL ? vmctl_vm_new (
-          &(VmctlVmFiles){ .capabilities = kvm->capabilities, .kvm = TRUE, .base = template },
-          error)
+      kvm != NULL ? vmctl_vm_new (&(VmctlVmFiles){ kvm->capabilities, TRUE, template }, error)
                   : NULL;
 
   if (vm == NULL || !vmctl_vm_boot (vm, TRIAL_MEMORY, 1, "quiet", cancellable, error))
@@ -197,15 +187,12 @@ vmctl_accelerator_peek (VmctlStore *store)
 static void
 announce_emulation (VmctlStore *store, const GError *reason)
 {
-  g_autofree char *text = g_strdup (reason->message);
-  char *fix = strchr (text, '\n');
+  g_auto (GStrv) cause_and_fix = g_strsplit (reason->message, "\n", 2);
 
-  if (fix != NULL)
-    *fix++ = '\0';
   vmctl_notice (&store->progress,
                 "using emulation (TCG), since %s. It is much slower, and only the jail around QEMU "
                 "isolates it. %s",
-                text, fix != NULL ? fix : "");
+                cause_and_fix[0], cause_and_fix[1] != NULL ? cause_and_fix[1] : "");
 }
 
 /* Decides under a lock, since two trials at once would slow each other down, and each would print

@@ -1,19 +1,13 @@
 /* Chooses between KVM and emulation by trying, and remembers the verdict until the host reboots. */
 #pragma once
 
+#include "model/machine.h"
 #include "store/layer.h"
-
-typedef struct
-{
-  gboolean kvm;
-  char *capabilities; /* For VmctlVmFiles. */
-} VmctlAccelerator;
 
 /* Tries KVM with the kernel of @template, unless $VMCTL_ACCEL decides. Gives a notice when it
  * newly falls back to emulation. */
 VmctlAccelerator *vmctl_accelerator_choose (VmctlStore *store, VmctlLayer *template,
                                             GCancellable *cancellable, GError **error);
-void vmctl_accelerator_free (VmctlAccelerator *accelerator);
 
 /* "kvm" or "tcg". */
 const char *vmctl_accelerator_name (gboolean kvm);
@@ -26,5 +20,3 @@ const char *vmctl_accelerator_peek (VmctlStore *store);
  * error says why KVM can't be used, and how to fix that. */
 gboolean vmctl_accelerator_try_kvm (VmctlStore *store, VmctlLayer *template,
                                     GCancellable *cancellable, GError **error);
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (VmctlAccelerator, vmctl_accelerator_free)

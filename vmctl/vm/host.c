@@ -3,11 +3,11 @@
 
 #include "base/crypto.h"
 #include "base/error.h"
+#include "base/fd.h"
 #include "base/files.h"
 #include "base/units.h"
 #include "config.h"
 
-#include <stdio.h>
 #include <sys/stat.h>
 #include <sys/sysinfo.h>
 #include <sys/utsname.h>
@@ -20,10 +20,7 @@
 gint64
 vmctl_host_memory (void)
 {
-  struct sysinfo system = { 0 };
-
-  sysinfo (&system);
-  return (gint64) (system.totalram * system.mem_unit);
+  return (gint64) get_phys_pages () * getpagesize ();
 }
 
 static gint64
@@ -78,16 +75,13 @@ add_file (GString *facts, const char *path)
 static void
 add_cpu (GString *facts)
 {
-  FILE *file = fopen ("/proc/cpuinfo", "re");
+  g_autoptr (FILE) file = fopen ("/proc/cpuinfo", "re");
   char line[8192];
 
-  if (file == NULL)
-    return;
-  while (fgets (line, sizeof line, file) != NULL && line[0] != '\n')
+  while (file != NULL && fgets (line, sizeof line, file) != NULL && line[0] != '\n')
     if (g_str_has_prefix (line, "model") || g_str_has_prefix (line, "flags")
         || g_str_has_prefix (line, "microcode"))
       g_string_append (facts, line);
-  fclose (file);
 }
 
 char *
@@ -110,12 +104,4 @@ vmctl_host_fingerprint (GError **error)
   g_string_append_printf (facts, "%s %" G_GINT64_FORMAT " %" G_GINT64_FORMAT, kernel.release,
                           vmctl_host_max_guest_memory (), vmctl_host_max_guest_cpus ());
   return vmctl_digest (facts->str, facts->len);
-}
-
-char *
-vmctl_host_boot_id (void)
-{
-  g_autoptr (GString) id = vmctl_read_file ("/proc/sys/kernel/random/boot_id", 64, NULL);
-
-  return g_strdup (id != NULL ? g_strchomp (id->str) : "");
 }

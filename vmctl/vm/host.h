@@ -16,5 +16,3 @@ gint64 vmctl_host_max_guest_cpus (void);
 /* Changes whenever a saved VM might no longer restore: with QEMU, its firmware, libvirt, the CPU or
  * the kernel. Runs no program. */
 char *vmctl_host_fingerprint (GError **error);
-/* Changes at each boot. */
-char *vmctl_host_boot_id (void);

@@ -1,2 +1,2 @@
 vm_sources = files('accelerator.c', 'domain.c', 'host.c', 'vm.c')
-vm_helpers = {'vm': [files('libvirt.c', 'main.c'), [deps['libvirt'], deps['libvirt-qemu']]]}
+vm_helpers = {'vm': [files('libvirt.c'), [deps['libvirt'], deps['libvirt-qemu']]]}

@@ -5,7 +5,6 @@
 #include "base/fd.h"
 #include "base/program.h"
 #include "ipc/message.h"
-#include "model/machine.h"
 #include "vm/host.h"
 
 #include <sys/eventfd.h>
@@ -19,9 +18,7 @@
 struct VmctlVm
 {
   VmctlJail *jail;
-  gboolean kvm;
-  guint backing_files;
-  gboolean display;
+  VmctlDomain domain; /* Complete only once the VM has been booted. */
   int control;
   int stopped;
   int sockets[VMCTL_VM_SOCKETS];
@@ -46,7 +43,7 @@ bind_layer_file (VmctlJail *jail, VmctlLayer *layer, const char *name, const cha
 static void
 add_backing_file (VmctlVm *vm, VmctlLayer *layer)
 {
-  g_autofree char *target = g_strdup_printf (VMCTL_VM_BACKING_FORMAT, vm->backing_files++);
+  g_autofree char *target = g_strdup_printf (VMCTL_VM_BACKING_FORMAT, vm->domain.backing_files++);
 
   bind_layer_file (vm->jail, layer, VMCTL_LAYER_DISK, target);
 }
@@ -88,8 +85,8 @@ prepare (const VmctlVmFiles *files)
   VmctlVm *vm = g_new0 (VmctlVm, 1);
 
   vm->jail = vmctl_jail_new ("the VM's jail");
-  vm->kvm = files->kvm;
-  vm->display = files->disk != NULL && vmctl_layer_has_display (files->base);
+  vm->domain.kvm = files->kvm;
+  vm->domain.display = files->disk != NULL && vmctl_layer_has_display (files->base);
   vm->control = -1;
   vm->stopped = eventfd (0, EFD_CLOEXEC);
   for (int i = 0; i < VMCTL_VM_SOCKETS; i++)
@@ -131,9 +128,24 @@ vmctl_vm_free (VmctlVm *vm)
   g_free (vm);
 }
 
-static VmctlVmReply *
-await_reply (VmctlVm *vm, gint64 deadline, GCancellable *cancellable, GError **error)
+static gint64
+seconds_for (VmctlVmOp op)
 {
+  if (op == VMCTL_VM_PAUSE || op == VMCTL_VM_RESUME || op == VMCTL_VM_READ_CONSOLE
+      || op == VMCTL_VM_LIST_DEVICES || op == VMCTL_VM_ADD_VIEWER)
+    return QUICK_REQUEST_SECONDS;
+  return op == VMCTL_VM_TAKE_SCREENSHOT ? SCREENSHOT_SECONDS : REQUEST_SECONDS;
+}
+
+/* Sends @request with @n_fds descriptors, and waits for the reply. */
+static VmctlVmReply *
+exchange (VmctlVm *vm, VmctlVmRequest request, const int *fds, guint n_fds,
+          GCancellable *cancellable, GError **error)
+{
+  gint64 deadline = vmctl_deadline (seconds_for (request.op));
+
+  if (!vmctl_send (vm->control, &vmctl_vm_request_type, &request, fds, n_fds, error))
+    return NULL;
   for (vm->unanswered++; vmctl_wait_readable (vm->control, deadline, cancellable, error);)
     {
       gboolean is_ours = --vm->unanswered == 0;
@@ -146,22 +158,12 @@ await_reply (VmctlVm *vm, gint64 deadline, GCancellable *cancellable, GError **e
   return NULL;
 }
 
-/* Sends @request with @n_fds descriptors, and waits for the reply. */
-static VmctlVmReply *
-exchange (VmctlVm *vm, VmctlVmRequest request, const int *fds, guint n_fds, gint64 seconds,
-          GCancellable *cancellable, GError **error)
-{
-  return vmctl_send (vm->control, &vmctl_vm_request_type, &request, fds, n_fds, error)
-             ? await_reply (vm, vmctl_deadline (seconds), cancellable, error)
-             : NULL;
-}
-
 /* Gives the reply's text, which is empty for most requests. */
 static char *
-ask (VmctlVm *vm, VmctlVmRequest request, gint64 seconds, GCancellable *cancellable, GError **error)
+ask (VmctlVm *vm, VmctlVmRequest request, GCancellable *cancellable, GError **error)
 {
   g_autoptr (GError) failure = NULL;
-  g_autoptr (VmctlVmReply) reply = exchange (vm, request, NULL, 0, seconds, cancellable, &failure);
+  g_autoptr (VmctlVmReply) reply = exchange (vm, request, NULL, 0, cancellable, &failure);
 
   if (reply != NULL)
     return g_strdup (reply->text != NULL ? reply->text : "");
@@ -173,12 +175,10 @@ ask (VmctlVm *vm, VmctlVmRequest request, gint64 seconds, GCancellable *cancella
   return NULL;
 }
 
-static gboolean
-order (VmctlVm *vm, VmctlVmRequest request, GCancellable *cancellable, GError **error)
+gboolean
+vmctl_vm_order (VmctlVm *vm, VmctlVmRequest request, GCancellable *cancellable, GError **error)
 {
-  gboolean is_quick = request.op == VMCTL_VM_PAUSE || request.op == VMCTL_VM_RESUME;
-  g_autofree char *reply =
-      ask (vm, request, is_quick ? QUICK_REQUEST_SECONDS : REQUEST_SECONDS, cancellable, error);
+  g_autofree char *reply = ask (vm, request, cancellable, error);
 
   return reply != NULL;
 }
@@ -187,69 +187,33 @@ char *
 vmctl_vm_probe (const char *capabilities, gboolean kvm, GCancellable *cancellable, GError **error)
 {
   g_autoptr (VmctlVm) vm = prepare (&(VmctlVmFiles){ .kvm = kvm });
-  VmctlVmRequest request = { VMCTL_VM_PROBE };
 
   /* Writable only here, where no guest runs. */
   bind_file (vm->jail, "--bind", capabilities, VMCTL_VM_CAPABILITIES);
-  return start (vm, error) ? ask (vm, request, REQUEST_SECONDS, cancellable, error) : NULL;
+  return start (vm, error) ? ask (vm, (VmctlVmRequest){ VMCTL_VM_PROBE }, cancellable, error)
+                           : NULL;
 }
 
 gboolean
 vmctl_vm_boot (VmctlVm *vm, gint64 memory, gint64 cpus, const char *kernel_arguments,
                GCancellable *cancellable, GError **error)
 {
-  VmctlDomain domain = {
-    .kvm = vm->kvm,
-    .memory = memory,
-    .cpus = cpus,
-    .max_memory = vmctl_host_max_guest_memory (),
-    .max_cpus = vmctl_host_max_guest_cpus (),
-    .backing_files = vm->backing_files,
-    .kernel_arguments = kernel_arguments,
-    .display = vm->display,
-  };
-  g_autofree char *xml = vmctl_domain_xml (&domain);
+  vm->domain.memory = memory;
+  vm->domain.cpus = cpus;
+  vm->domain.max_memory = vmctl_host_max_guest_memory ();
+  vm->domain.max_cpus = vmctl_host_max_guest_cpus ();
+  vm->domain.kernel_arguments = kernel_arguments;
 
-  return order (vm, (VmctlVmRequest){ VMCTL_VM_BOOT, xml }, cancellable, error);
-}
+  g_autofree char *xml = vmctl_domain_xml (&vm->domain);
 
-gboolean
-vmctl_vm_restore (VmctlVm *vm, GCancellable *cancellable, GError **error)
-{
-  return order (vm, (VmctlVmRequest){ VMCTL_VM_RESTORE }, cancellable, error);
-}
-
-gboolean
-vmctl_vm_attach (VmctlVm *vm, const char *xml, GCancellable *cancellable, GError **error)
-{
-  return order (vm, (VmctlVmRequest){ VMCTL_VM_ATTACH, xml }, cancellable, error);
-}
-
-gboolean
-vmctl_vm_save (VmctlVm *vm, GCancellable *cancellable, GError **error)
-{
-  return order (vm, (VmctlVmRequest){ VMCTL_VM_SAVE }, cancellable, error);
-}
-
-gboolean
-vmctl_vm_set_cpus (VmctlVm *vm, gint64 cpus, GCancellable *cancellable, GError **error)
-{
-  return order (vm, (VmctlVmRequest){ VMCTL_VM_SET_CPUS, .number = cpus }, cancellable, error);
-}
-
-gboolean
-vmctl_vm_limit_disk (VmctlVm *vm, gint64 bytes, GCancellable *cancellable, GError **error)
-{
-  return order (vm, (VmctlVmRequest){ VMCTL_VM_LIMIT_FILES, .number = bytes }, cancellable, error);
+  return vmctl_vm_order (vm, (VmctlVmRequest){ VMCTL_VM_BOOT, xml }, cancellable, error);
 }
 
 void
 vmctl_vm_describe (VmctlVm *vm, GHashTable *facts)
 {
   VmctlVmRequest request = { VMCTL_VM_LIST_DEVICES };
-  char *devices = vmctl_jail_describe (vm->jail, facts)
-                      ? ask (vm, request, QUICK_REQUEST_SECONDS, NULL, NULL)
-                      : NULL;
+  char *devices = vmctl_jail_describe (vm->jail, facts) ? ask (vm, request, NULL, NULL) : NULL;
 
   if (devices != NULL)
     g_hash_table_insert (facts, g_strdup ("the VM's devices"), devices);
@@ -261,24 +225,12 @@ vmctl_vm_kill (VmctlVm *vm)
   vmctl_jail_kill (vm->jail);
 }
 
-gboolean
-vmctl_vm_pause (VmctlVm *vm, GError **error)
-{
-  return order (vm, (VmctlVmRequest){ VMCTL_VM_PAUSE }, NULL, error);
-}
-
-gboolean
-vmctl_vm_resume (VmctlVm *vm, GError **error)
-{
-  return order (vm, (VmctlVmRequest){ VMCTL_VM_RESUME }, NULL, error);
-}
-
 GBytes *
 vmctl_vm_take_screenshot (VmctlVm *vm, GError **error)
 {
   static const char signature[] = "\x89PNG\r\n\x1a\n";
   VmctlVmRequest request = { VMCTL_VM_TAKE_SCREENSHOT };
-  g_autofree char *text = ask (vm, request, SCREENSHOT_SECONDS, NULL, error);
+  g_autofree char *text = ask (vm, request, NULL, error);
   gsize size = 0;
   g_autofree guchar *bytes = text != NULL ? g_base64_decode (text, &size) : NULL;
 
@@ -289,32 +241,18 @@ vmctl_vm_take_screenshot (VmctlVm *vm, GError **error)
   return g_bytes_new_take (g_steal_pointer (&bytes), size);
 }
 
-static gboolean
-hand_over (VmctlVm *vm, VmctlVmOp op, const int *fds, guint count, gint64 seconds, GError **error)
+gboolean
+vmctl_vm_hand_over (VmctlVm *vm, VmctlVmOp op, const int *fds, guint count, GError **error)
 {
-  g_autoptr (VmctlVmReply) reply =
-      exchange (vm, (VmctlVmRequest){ op }, fds, count, seconds, NULL, error);
+  g_autoptr (VmctlVmReply) reply = exchange (vm, (VmctlVmRequest){ op }, fds, count, NULL, error);
 
   return reply != NULL;
-}
-
-gboolean
-vmctl_vm_add_viewer (VmctlVm *vm, int socket, GError **error)
-{
-  return hand_over (vm, VMCTL_VM_ADD_VIEWER, &socket, 1, QUICK_REQUEST_SECONDS, error);
-}
-
-gboolean
-vmctl_vm_add_cache (VmctlVm *vm, int overlay, int base, GError **error)
-{
-  return hand_over (vm, VMCTL_VM_ADD_CACHE, (int[]){ overlay, base }, 2, REQUEST_SECONDS, error);
 }
 
 char *
 vmctl_vm_read_console (VmctlVm *vm)
 {
-  VmctlVmRequest request = { VMCTL_VM_READ_CONSOLE };
-  char *text = ask (vm, request, QUICK_REQUEST_SECONDS, NULL, NULL);
+  char *text = ask (vm, (VmctlVmRequest){ VMCTL_VM_READ_CONSOLE }, NULL, NULL);
 
   return text != NULL ? text : g_strdup ("");
 }

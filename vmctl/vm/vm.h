@@ -1,6 +1,7 @@
 /* One QEMU under one libvirt, in a jail that sees only that VM's own files. */
 #pragma once
 
+#include "model/machine.h"
 #include "store/layer.h"
 #include "vm/domain.h"
 #include "vm/jail-layout.h"
@@ -30,14 +31,12 @@ void vmctl_vm_free (VmctlVm *vm);
 
 gboolean vmctl_vm_boot (VmctlVm *vm, gint64 memory, gint64 cpus, const char *kernel_arguments,
                         GCancellable *cancellable, GError **error);
-gboolean vmctl_vm_restore (VmctlVm *vm, GCancellable *cancellable, GError **error);
-gboolean vmctl_vm_attach (VmctlVm *vm, const char *xml, GCancellable *cancellable, GError **error);
-gboolean vmctl_vm_set_cpus (VmctlVm *vm, gint64 cpus, GCancellable *cancellable, GError **error);
-/* Plugs in a second disk: the qcow2 file @overlay, over the raw file @base. */
-gboolean vmctl_vm_add_cache (VmctlVm *vm, int overlay, int base, GError **error);
-/* Caps the size of the disk's file. The cap covers memory's files too, so add no memory
- * afterwards. */
-gboolean vmctl_vm_limit_disk (VmctlVm *vm, gint64 bytes, GCancellable *cancellable, GError **error);
+/* Has the jail carry out a request whose reply has no text; model/machine.h lists them. */
+gboolean vmctl_vm_order (VmctlVm *vm, VmctlVmRequest request, GCancellable *cancellable,
+                         GError **error);
+/* The same, for a request that comes with descriptors. */
+gboolean vmctl_vm_hand_over (VmctlVm *vm, VmctlVmOp op, const int *fds, guint count,
+                             GError **error);
 
 /* Adds the facts about the VM's jail to @facts, and about its devices if libvirt answers. */
 void vmctl_vm_describe (VmctlVm *vm, GHashTable *facts);
@@ -45,18 +44,13 @@ void vmctl_vm_describe (VmctlVm *vm, GHashTable *facts);
 /* Kills the VM, and doesn't wait. */
 void vmctl_vm_kill (VmctlVm *vm);
 
-/* After this, killing the VM loses nothing that the guest had written. */
-gboolean vmctl_vm_pause (VmctlVm *vm, GError **error);
-gboolean vmctl_vm_resume (VmctlVm *vm, GError **error);
-gboolean vmctl_vm_save (VmctlVm *vm, GCancellable *cancellable, GError **error);
 /* Waits for the guest to power off. */
 gboolean vmctl_vm_wait (VmctlVm *vm, gint64 deadline, GCancellable *cancellable, GError **error);
 /* The end of what the guest printed on its serial port. Not safe to print, and never NULL. */
 char *vmctl_vm_read_console (VmctlVm *vm);
 
-/* For a VM with a display: its screen as a PNG, and a VNC server on the connected @socket. */
+/* For a VM with a display: its screen as a PNG. */
 GBytes *vmctl_vm_take_screenshot (VmctlVm *vm, GError **error);
-gboolean vmctl_vm_add_viewer (VmctlVm *vm, int socket, GError **error);
 
 /* Hands over the listening socket. QEMU notices its server's death only if no other process holds
  * it. */

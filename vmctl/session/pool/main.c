@@ -22,7 +22,8 @@ typedef struct
 {
   const VmctlPoolSetup *setup;
   VmctlStore store;
-  GPtrArray *members; /* Oldest first. Only the last may not be ready yet. */
+  GPtrArray *members; /* Oldest first. */
+  gpointer starting;  /* The last member, while it is not ready yet. */
   GArray *waiting;    /* The sockets of the clients that wait for all VMs to be ready. */
   guint refill;
   guint expiry;
@@ -36,7 +37,6 @@ typedef struct
   Pool *pool;
   VmctlLink *link;
   GSource *watch;
-  gboolean ready;
 } Member;
 
 static gboolean fill (gpointer data);
@@ -54,11 +54,7 @@ free_member (gpointer data)
 static guint
 count_ready (const Pool *pool)
 {
-  guint count = 0;
-
-  VMCTL_FOREACH (Member, member, pool->members)
-    count += member->ready ? 1 : 0;
-  return count;
+  return pool->members->len - (pool->starting != NULL ? 1 : 0);
 }
 
 static gboolean
@@ -91,7 +87,7 @@ on_idle (gpointer data)
 {
   Pool *pool = data;
 
-  pool->over |= pool->refill == 0 && count_ready (pool) == pool->members->len;
+  pool->over |= pool->refill == 0 && pool->starting == NULL;
   return G_SOURCE_CONTINUE;
 }
 
@@ -132,8 +128,9 @@ on_member_message (int socket, GIOCondition condition, gpointer data)
   g_autoptr (GError) error = NULL;
   g_autoptr (VmctlMessage) message = vmctl_receive (socket, NULL, 0, NULL, &error);
 
-  member->ready = message != NULL;
-  if (member->ready)
+  if (member == pool->starting)
+    pool->starting = NULL;
+  if (message != NULL)
     {
       pool->failures = 0;
       postpone_expiry (pool);
@@ -163,6 +160,7 @@ add_member (Pool *pool)
 
   member->watch = vmctl_watch_fd (NULL, link->socket, G_IO_IN, on_member_message, member);
   g_ptr_array_add (pool->members, member);
+  pool->starting = member;
 }
 
 /* Starts one VM at a time, which leaves the other cores to the sessions. */
@@ -172,7 +170,7 @@ fill (gpointer data)
   Pool *pool = data;
 
   pool->refill = 0;
-  if (count_ready (pool) < pool->members->len)
+  if (pool->starting != NULL)
     return G_SOURCE_REMOVE;
   if (pool->members->len < pool->setup->wish.count)
     add_member (pool);
@@ -212,16 +210,6 @@ check_image (gpointer data)
   return G_SOURCE_CONTINUE;
 }
 
-/* Answers with a pidfd, so that the client can wait for the pool's end. */
-static void
-stop (Pool *pool, int socket)
-{
-  vmctl_autofd int self = pidfd_open (getpid (), 0);
-
-  vmctl_send (socket, NULL, NULL, &self, 1, NULL);
-  pool->over = TRUE;
-}
-
 static gboolean
 on_request (int fd, GIOCondition condition, gpointer data)
 {
@@ -235,7 +223,13 @@ on_request (int fd, GIOCondition condition, gpointer data)
   if (request->op == VMCTL_POOL_TAKE)
     give (pool, socket, request->wanted);
   else if (request->op == VMCTL_POOL_STOP)
-    stop (pool, socket);
+    {
+      /* The answer is a pidfd, so that the client can wait for the pool's end. */
+      vmctl_autofd int self = pidfd_open (getpid (), 0);
+
+      vmctl_send (socket, NULL, NULL, &self, 1, NULL);
+      pool->over = TRUE;
+    }
   else if (request->op == VMCTL_POOL_FILL)
     {
       g_array_append_val (pool->waiting, socket);
@@ -310,7 +304,7 @@ main (void)
   Pool pool = { setup,
                 { setup->config, setup->prepare->data },
                 g_ptr_array_new_with_free_func (free_member),
-                g_array_new (FALSE, FALSE, sizeof (int)) };
+                .waiting = g_array_new (FALSE, FALSE, sizeof (int)) };
 
   g_array_set_clear_func (pool.waiting, (GDestroyNotify) vmctl_close);
   g_unix_signal_add (SIGTERM, end, &pool);

@@ -60,7 +60,7 @@ audit_start (Ledger *ledger, VmctlLayer *snapshot, VmctlMachine *machine, GError
                     vmctl_feed_new (ledger->log, FEED_BUDGET), ours };
   ledger_log (ledger, VMCTL_EVENT_IMAGE, .image = *image);
   vmctl_machine_log_writes (machine, ledger->log);
-  vmctl_channel_open (audit->channel, "feed", theirs);
+  vmctl_channel_open (audit->channel, "feed", 0, theirs);
   g_source_unref (vmctl_watch_fd (NULL, ours, G_IO_IN, on_feed, audit));
   return audit;
 }

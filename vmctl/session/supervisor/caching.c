@@ -3,19 +3,22 @@
 
 #include "base/error.h"
 #include "base/fd.h"
+#include "session/trace.h"
 
 #define MOUNT_SECONDS 300
 
 gboolean
-caching_start (VmctlCache **cache, Ledger *ledger, VmctlMachine *machine, GCancellable *cancellable,
-               GError **error)
+caching_start (VmctlCache **cache, Ledger *ledger, PreparedVm *vm, const char *name,
+               GPtrArray *trace, GCancellable *cancellable, GError **error)
 {
   g_autoptr (GError) failure = NULL;
 
-  if (!vmctl_vm_add_cache (vmctl_machine_get_vm (machine), (*cache)->overlay, (*cache)->base,
-                           error))
+  *cache = vmctl_cache_open (&vm->store, name, vm->dir, cancellable, error);
+  if (*cache == NULL
+      || !vmctl_vm_hand_over (vmctl_machine_get_vm (vm->machine), VMCTL_VM_ADD_CACHE,
+                              (int[]){ (*cache)->overlay, (*cache)->base }, 2, error))
     return FALSE;
-  if (!vmctl_channel_call (vmctl_machine_get_channel (machine), "cache", NULL,
+  if (!vmctl_channel_call (vmctl_machine_get_channel (vm->machine), "cache", NULL,
                            vmctl_deadline (MOUNT_SECONDS), cancellable, &failure)
       && !vmctl_private_error_is (failure, GUEST_FAILED))
     {
@@ -31,7 +34,7 @@ caching_start (VmctlCache **cache, Ledger *ledger, VmctlMachine *machine, GCance
       vmctl_cache_set_aside (*cache);
       g_clear_pointer (cache, vmctl_cache_free);
     }
-  return TRUE;
+  return vmctl_trace_mark (trace, "mount the cache");
 }
 
 void

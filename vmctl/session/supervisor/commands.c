@@ -41,7 +41,8 @@ admit (Commands *commands, const VmctlOrder *order, GStrv *env)
   g_autoptr (GStrvBuilder) builder = g_strv_builder_new ();
 
   if (order->input != NULL)
-    vmctl_log_write (commands->ledger->log, order->input);
+    ledger_log (commands->ledger, VMCTL_EVENT_INPUT, .input = order->input,
+                .detail = order->detail);
   else
     ledger_log (commands->ledger, VMCTL_EVENT_EXEC, .argv = order->command,
                 .root = VMCTL_SOME (order->root));
@@ -89,11 +90,14 @@ commands_run_setup (Commands *commands, const char *script, GCancellable *cancel
   return FALSE;
 }
 
-/* Takes @streams. Gives @order a terminal's size if it has none. */
-static guint32
-start (Commands *commands, VmctlOrder *order, const int *streams, VmctlReplyFunc done,
-       gpointer data)
+guint32
+commands_exec (Commands *commands, VmctlMessage *message, VmctlReplyFunc done, gpointer data)
 {
+  VmctlOrder *order = message->value;
+  int streams[3];
+
+  for (guint i = 0; i < G_N_ELEMENTS (streams); i++)
+    streams[i] = vmctl_message_steal_fd (message, i);
   order->rows = order->rows > 0 ? order->rows : DEFAULT_ROWS;
   order->columns = order->columns > 0 ? order->columns : DEFAULT_COLUMNS;
 
@@ -104,16 +108,6 @@ start (Commands *commands, VmctlOrder *order, const int *streams, VmctlReplyFunc
   if (!order->root)
     clipboard_watch (commands->clipboard, commands->channel, process);
   return process;
-}
-
-guint32
-commands_exec (Commands *commands, VmctlMessage *message, VmctlReplyFunc done, gpointer data)
-{
-  int streams[3];
-
-  for (guint i = 0; i < G_N_ELEMENTS (streams); i++)
-    streams[i] = vmctl_message_steal_fd (message, i);
-  return start (commands, message->value, streams, done, data);
 }
 
 static void
@@ -132,16 +126,18 @@ commands_start_own (Commands *commands, VmctlMessage *message, GError **error)
 {
   OwnCommand *own = &commands->own;
   VmctlOrder *order = message->value;
-  int streams[3] = { -1, -1, -1 };
 
-  if (commands->bind->spec->detach
-      && (own->console = console_new (&streams[STDIN_FILENO], &streams[STDOUT_FILENO], error))
-             == NULL)
-    return FALSE;
-  order->terminal |= own->console != NULL;
+  /* A detached session's order comes without pipes, and is given the console's. */
+  if (commands->bind->spec->detach)
+    {
+      own->console = console_new (&message->fds[STDIN_FILENO], &message->fds[STDOUT_FILENO], error);
+      if (own->console == NULL)
+        return FALSE;
+      message->n_fds = 2;
+      order->terminal = TRUE;
+    }
   commands->own_has_terminal = order->terminal;
-  own->process = own->console != NULL ? start (commands, order, streams, on_own_done, commands)
-                                      : commands_exec (commands, message, on_own_done, commands);
+  own->process = commands_exec (commands, message, on_own_done, commands);
   return commands->bind->spec->no_record
          || audit_record (commands->audit, own->process, order, error);
 }

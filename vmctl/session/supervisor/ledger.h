@@ -19,8 +19,7 @@ typedef struct
 #define ledger_log_limit(ledger, which, amount)                                                    \
   ledger_log (ledger, VMCTL_EVENT_LIMIT, .limit = VMCTL_LIMIT_##which, .value = (amount))
 
-/* Adds @text to one of the record's lists, unless the list is already as long as anyone would read.
- */
+/* Adds @text to one of the record's lists, unless the list is already too long to read. */
 void ledger_append (GStrv *list, const char *text);
 /* Adds a sentence to the closing summary, once. */
 void ledger_warn (Ledger *ledger, const char *format, ...) G_GNUC_PRINTF (2, 3);

@@ -123,22 +123,14 @@ fit_machine (VmctlMachine *machine, const VmctlRecorded *settings, GCancellable 
              GError **error)
 {
   g_autofree char *host_name = g_strdelimit (g_ascii_strdown (settings->name, -1), "._", '-');
+  VmctlVmRequest limit = { VMCTL_VM_LIMIT_FILES, .number = settings->disk };
 
   vmctl_machine_set_name (machine, host_name);
+  /* Commands that can't write the system's folders get /tmp and /var/tmp in memory. */
   if (settings->read_only_system)
-    vmctl_machine_add_scratch (machine);
+    vmctl_channel_queue (vmctl_machine_get_channel (machine), "scratch", NULL);
   return settings->disk == 0
-         || vmctl_machine_limit_disk (machine, settings->disk, cancellable, error);
-}
-
-static gboolean
-mount_cache (Supervisor *self, GCancellable *cancellable, GError **error)
-{
-  self->cache =
-      vmctl_cache_open (&self->vm.store, self->bind->cache_name, self->vm.dir, cancellable, error);
-  return self->cache != NULL
-         && caching_start (&self->cache, &self->ledger, self->vm.machine, cancellable, error)
-         && vmctl_trace_mark (self->trace, "mount the cache");
+         || vmctl_vm_order (vmctl_machine_get_vm (machine), limit, cancellable, error);
 }
 
 static gboolean
@@ -172,7 +164,9 @@ connect_host (Supervisor *self, GCancellable *cancellable, GError **error)
 
   if ((bind->request != NULL && !vmctl_session_save_request (ledger->dir, bind->request, error))
       || !fit_machine (machine, &ledger->record.start.settings, cancellable, error)
-      || (bind->cache_name != NULL && !mount_cache (self, cancellable, error))
+      || (bind->cache_name != NULL
+          && !caching_start (&self->cache, ledger, &self->vm, bind->cache_name, self->trace,
+                             cancellable, error))
       || !sharing_start (&self->sharing, ledger, &self->vm.store, machine, bind->share, cancellable,
                          error)
       || !vmctl_trace_mark (self->trace, "start the view") || !open_record (self, error)
@@ -272,8 +266,7 @@ run (Supervisor *self)
     ledger->status = VMCTL_EXIT_TIMEOUT;
 }
 
-/* Takes from the guest what is still wanted of it, and stops it. Gives whether its disk is clean.
- */
+/* Collects the guest's last files and reports, and stops it. Gives whether its disk is clean. */
 static gboolean
 wind_down (Supervisor *self)
 {
@@ -298,7 +291,7 @@ wind_down (Supervisor *self)
   vmctl_trace_mark (self->trace, "take in kept files and the last reports");
   /* A freeze writes out all that the guest has cached, which a full disk has no room for. */
   if (ledger->failure == NULL)
-    disk_clean = vmctl_machine_freeze (self->vm.machine, NULL);
+    disk_clean = vmctl_machine_freeze (self->vm.machine);
   else
     vmctl_machine_pause (self->vm.machine, NULL);
   vmctl_trace_mark (self->trace, "freeze the disk");

@@ -13,20 +13,14 @@
 /* An eval runs its code in such a sandbox. A guest need not have bubblewrap, so it may fail. */
 #define SANDBOX "bwrap --unshare-all --new-session --ro-bind / / --proc /proc --dev /dev true; true"
 
-typedef struct
-{
-  GSource *watch;
-  gboolean over;
-} Drain;
-
 static gboolean
 on_feed (int fd, GIOCondition condition, gpointer data)
 {
-  Drain *drain = data;
+  gboolean *is_over = data;
   char block[4096];
 
-  drain->over = read (fd, block, sizeof block) == 0;
-  return !drain->over;
+  *is_over = read (fd, block, sizeof block) == 0;
+  return !*is_over;
 }
 
 static void
@@ -54,19 +48,17 @@ rehearse_command (VmctlChannel *channel, const char *const *argv, GCancellable *
 
   if (!vmctl_socket_pair (SOCK_STREAM | SOCK_NONBLOCK, &feed, &theirs, error))
     return FALSE;
-  vmctl_channel_open (channel, "rehearse-feed", theirs);
+  vmctl_channel_open (channel, "rehearse-feed", 0, theirs);
 
-  Drain drain = { 0 };
-
-  drain.watch = vmctl_watch_fd (NULL, feed, G_IO_IN, on_feed, &drain);
-
+  gboolean is_over = FALSE;
+  GSource *watch = vmctl_watch_fd (NULL, feed, G_IO_IN, on_feed, &is_over);
   gboolean done =
       vmctl_channel_run (channel, &command, &output, vmctl_deadline (STEP_SECONDS), cancellable,
                          error)
       && shutdown (feed, SHUT_WR) == 0
-      && vmctl_run_until (NULL, &drain.over, vmctl_deadline (STEP_SECONDS), cancellable, error);
+      && vmctl_run_until (NULL, &is_over, vmctl_deadline (STEP_SECONDS), cancellable, error);
 
-  vmctl_clear_source (&drain.watch);
+  vmctl_clear_source (&watch);
   return done;
 }
 
@@ -75,7 +67,7 @@ rehearse (VmctlMachine *machine, GCancellable *cancellable, GError **error)
 {
   VmctlChannel *channel = vmctl_machine_get_channel (machine);
 
-  /* Twice, since the first round changes what the second finds cached, and so which way it goes. */
+  /* Twice, since the guest runs other code once the first round has filled its caches. */
   for (int round = 0; round < 2; round++)
     {
       rehearse_files (channel);

@@ -35,7 +35,7 @@ on_viewer (int listener, GIOCondition condition, gpointer data)
   Screen *screen = data;
   vmctl_autofd int socket = accept4 (listener, NULL, NULL, SOCK_CLOEXEC);
 
-  if (socket >= 0 && vmctl_vm_add_viewer (screen->vm, socket, NULL))
+  if (socket >= 0 && vmctl_vm_hand_over (screen->vm, VMCTL_VM_ADD_VIEWER, &socket, 1, NULL))
     ledger_log (screen->ledger, VMCTL_EVENT_INPUT, .input = "view");
   return G_SOURCE_CONTINUE;
 }

@@ -69,8 +69,8 @@ on_connection (int listener, GIOCondition condition, gpointer data)
     return G_SOURCE_CONTINUE;
   setsockopt (fd, IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof (int));
 
-  gboolean passed = vmctl_channel_connect (vmctl_machine_get_channel (port->traffic->machine),
-                                           port->numbers.guest, fd);
+  gboolean passed = vmctl_channel_open (vmctl_machine_get_channel (port->traffic->machine),
+                                        "connect", port->numbers.guest, fd);
   VmctlEvent event = { VMCTL_EVENT_INBOUND,
                        .host = "localhost",
                        .port = port->numbers.guest,
