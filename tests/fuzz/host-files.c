@@ -2,8 +2,8 @@
 #include "fuzz.h"
 
 #include "base/text.h"
+#include "net/host-mirrors.h"
 #include "net/host-settings.h"
-#include "net/mirror-logins.h"
 #include "template/mirror.h"
 
 int

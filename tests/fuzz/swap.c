@@ -15,14 +15,15 @@
 static void
 find_credentials (const char *text)
 {
-  g_autoptr (GPtrArray) found = credentials_new ();
+  g_autoptr (GPtrArray) found = vmctl_list_new (&vmctl_credential_type);
   g_autoptr (Issued) issued = issued_new ();
   g_autoptr (Receipt) receipt = receipt_new (issued, "KEY", "/token", text);
 
   credentials_find_in_header (found, "Authorization", text);
   credentials_find_in_query (found, text);
   for (guint i = 0; i < found->len; i++)
-    credential_is_stand_in (found->pdata[i], (const char *const[]){ STAND_IN, NULL });
+    credential_is_stand_in (((VmctlCredential *) found->pdata[i])->text,
+                            (const char *const[]){ STAND_IN, NULL });
   receipt_take_header (receipt, "Set-Cookie", text);
   receipt_take_header (receipt, "Location", text);
   receipt_take_body (receipt, text, strlen (text));

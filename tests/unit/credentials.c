@@ -12,14 +12,15 @@
 static gboolean
 is_foreign (const char *header, const char *value)
 {
-  g_autoptr (GPtrArray) found = credentials_new ();
+  g_autoptr (GPtrArray) found = vmctl_list_new (&vmctl_credential_type);
 
   if (header != NULL)
     credentials_find_in_header (found, header, value);
   else
     credentials_find_in_query (found, value);
   for (guint i = 0; i < found->len; i++)
-    if (!credential_is_stand_in (found->pdata[i], VMCTL_ARGV (STAND_IN)))
+    if (!credential_is_stand_in (((VmctlCredential *) found->pdata[i])->text,
+                                 VMCTL_ARGV (STAND_IN)))
       return TRUE;
   return FALSE;
 }

@@ -1,8 +1,8 @@
 /* Secrets as they are written, swapped and scrubbed, and the logins in a user's settings. */
 #include "unit.h"
 
+#include "net/host-mirrors.h"
 #include "net/injector/swap.h"
-#include "net/mirror-logins.h"
 #include "net/secret.h"
 
 #define KEY "sk-real-0123456789abcdef"

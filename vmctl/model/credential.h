@@ -21,6 +21,29 @@ VMCTL_STRUCT (VmctlSecret, vmctl_secret,
   (GStrv, hosts, STRV, REQUIRED) /* Each is a rule for one host. */
   (const char *, from, BYTES, REQUIRED)) /* Where the value was found. */
 
+/* A key as the user asks for it: NAME[?]@HOST[:PORT][,HOST...] */
+VMCTL_STRUCT (VmctlSecretSpec, vmctl_secret_spec,
+  (char *, name, TEXT, REQUIRED)
+  (gboolean, optional, BOOL, REQUIRED)
+  (GStrv, hosts, STRV, REQUIRED)) /* Each is a rule for one host. */
+
+VMCTL_ENUM (VmctlPackageTool, vmctl_package_tools,
+  (VMCTL_APT, "apt")
+  (VMCTL_NPM, "npm")
+  (VMCTL_PIP, "pip"))
+
+/* A login for a package mirror, from the user's own settings. */
+VMCTL_STRUCT (VmctlMirrorLogin, vmctl_mirror_login,
+  (char *, value, BYTES, REQUIRED) /* USER:PASSWORD, or a token. */
+  (gboolean, is_token, BOOL, REQUIRED)
+  (char *, from, BYTES, REQUIRED))
+
+/* What the injector has found in a request or a response. */
+VMCTL_STRUCT (VmctlCredential, vmctl_credential,
+  (const char *, place, BYTES, REQUIRED) /* Like "the header Authorization". */
+  (const char *, token, BYTES, REQUIRED) /* Without a scheme, such as "Bearer". */
+  (const char *, text, BYTES, REQUIRED)) /* The whole value; for Basic credentials, decoded. */
+
 /* secrets/NAME.json: a key's value, or else the id of its entry in the keyring. */
 VMCTL_STRUCT (VmctlStoredSecret, vmctl_stored_secret,
   (const char *, changed, TEXT, REQUIRED)

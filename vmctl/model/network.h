@@ -24,6 +24,13 @@ VMCTL_STRUCT (VmctlPolicyCheck, vmctl_policy_check,
   (const char *, source, BYTES, NULLABLE)
   (const char *, fix, BYTES, NULLABLE)) /* The rule that would allow the connection. */
 
+/* A pattern for requests to one host; see net/endpoint.h. */
+VMCTL_STRUCT (VmctlEndpoint, vmctl_endpoint,
+  (GStrv, methods, STRV, IF_SET) /* NULL for any. */
+  (char *, host, TEXT, REQUIRED)
+  (guint16, port, INT, REQUIRED)
+  (char *, path, BYTES, REQUIRED)) /* "*" stays within a name, and "**" spans names. */
+
 VMCTL_STRUCT (VmctlProxies, vmctl_proxies,
   (char *, http, BYTES, OPTIONAL)
   (char *, https, BYTES, OPTIONAL)

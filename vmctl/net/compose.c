@@ -3,8 +3,6 @@
 
 #include "base/error.h"
 #include "net/host-settings.h"
-#include "net/mirrors.h"
-#include "net/rule.h"
 #include "net/secret.h"
 
 #define GUEST_EXTRA_CAS "/usr/local/share/ca-certificates/vmctl-extra.crt"

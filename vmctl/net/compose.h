@@ -28,6 +28,10 @@ gboolean vmctl_check_rule (const char *text, GError **error);
 /* Adds @rule, which is one of those that the user's rule @origin stands for. */
 void vmctl_network_add_entry (VmctlNetwork *network, const VmctlPolicyRule *origin,
                               const VmctlRule *rule, gboolean trusted);
+/* Allows the mirrors of @tool, and sets the guest's tool up for them. Their logins become secrets
+ * that serve only for reading. @template may be NULL. */
+void vmctl_network_add_mirrors (VmctlNetwork *network, const VmctlPolicyRule *origin,
+                                VmctlLayer *template, VmctlPackageTool tool);
 void vmctl_network_add_file (VmctlNetwork *network, const char *path, const char *content,
                              gboolean append);
 /* Has the guest trust the certificates in @pem. */

@@ -9,15 +9,6 @@
 /* No escape, no parameter, and no name that is empty or begins with a dot. */
 #define PLAIN_PATH "^(?:/[\\w:@-][\\w:@.-]*+)*+/?\\z"
 
-void
-vmctl_endpoint_free (VmctlEndpoint *endpoint)
-{
-  g_strfreev (endpoint->methods);
-  g_free (endpoint->host);
-  g_free (endpoint->path);
-  g_free (endpoint);
-}
-
 VmctlEndpoint *
 vmctl_endpoint_parse (const char *text, GError **error)
 {

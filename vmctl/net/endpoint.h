@@ -1,19 +1,10 @@
 /* A pattern for requests to one host, written as "[METHOD,... ]HOST[:PORT]/PATH". */
 #pragma once
 
-#include <gio/gio.h>
-
-typedef struct
-{
-  GStrv methods; /* NULL for any. */
-  char *host;
-  guint16 port;
-  char *path; /* A pattern, in which "*" stays within a name and "**" spans names. */
-} VmctlEndpoint;
+#include "model/network.h"
 
 /* "https://" may stand before the host. */
 VmctlEndpoint *vmctl_endpoint_parse (const char *text, GError **error);
-void vmctl_endpoint_free (VmctlEndpoint *endpoint);
 
 /* A @path that a server might read as another path matches nothing. */
 gboolean vmctl_endpoint_matches (const VmctlEndpoint *endpoint, const char *method,
@@ -21,5 +12,3 @@ gboolean vmctl_endpoint_matches (const VmctlEndpoint *endpoint, const char *meth
 
 /* For a VmctlOption. */
 gboolean vmctl_check_endpoint (const char *text, GError **error);
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (VmctlEndpoint, vmctl_endpoint_free)

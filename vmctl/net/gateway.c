@@ -102,27 +102,36 @@ ask (Control *control, const VmctlType *type, gconstpointer request, int fd, GEr
              || vmctl_fail (error, TIMED_OUT, "the gateway did not answer in time"));
 }
 
-static gboolean
-start_guest_side (int card, int uplink, GPtrArray *jails, GError **error)
+/* A new jail, not yet started, whose first descriptors are @first and @second. */
+static VmctlJail *
+add_jail (VmctlGateway *gateway, const char *label, int first, int second)
 {
-  VmctlJail *jail = vmctl_jail_new ("the gateway's guest side");
+  VmctlJail *jail = vmctl_jail_new (label);
 
-  g_ptr_array_add (jails, jail);
-  vmctl_jail_add (jail, "--size", "65536", "--tmpfs", "/run", NULL);
-  vmctl_jail_pass_fd (jail, card);
-  vmctl_jail_pass_fd (jail, uplink);
-  return vmctl_jail_start (jail, VMCTL_ARGV ("vmctl-segment"), error);
+  g_ptr_array_add (gateway->jails, jail);
+  vmctl_jail_pass_fd (jail, first);
+  vmctl_jail_pass_fd (jail, second);
+  return jail;
 }
 
 static gboolean
-start_outside (VmctlGateway *gateway, int control, int uplink, GError **error)
+start_halves (VmctlGateway *gateway, int card, GError **error)
 {
-  VmctlJail *jail = vmctl_jail_new ("the gateway");
+  vmctl_autofd int control = -1;
+  vmctl_autofd int inner = -1;
+  vmctl_autofd int outer = -1;
 
-  g_ptr_array_add (gateway->jails, jail);
+  if (!open_control (&gateway->outside, &control, error)
+      || !vmctl_socket_pair (SOCK_SEQPACKET, &inner, &outer, error))
+    return FALSE;
+
+  VmctlJail *jail = add_jail (gateway, "the gateway's guest side", card, inner);
+
+  vmctl_jail_add (jail, "--size", "65536", "--tmpfs", "/run", NULL);
+  if (!vmctl_jail_start (jail, VMCTL_ARGV ("vmctl-segment"), error))
+    return FALSE;
+  jail = add_jail (gateway, "the gateway", control, outer);
   vmctl_jail_add (jail, "--share-net", NULL);
-  vmctl_jail_pass_fd (jail, control);
-  vmctl_jail_pass_fd (jail, uplink);
   gateway->lookup_files = vmctl_lookup_files_serve (jail, VMCTL_JAIL_FIRST_FD + 2, error);
   return gateway->lookup_files != NULL
          && vmctl_jail_start (jail, VMCTL_ARGV ("vmctl-gateway"), error);
@@ -141,16 +150,13 @@ start_injector (VmctlGateway *gateway, const VmctlAccount *account, GError **err
       || !open_control (&gateway->injector, &control, error))
     return FALSE;
 
-  VmctlJail *jail = vmctl_jail_new ("the gateway's key injector");
+  VmctlJail *jail = add_jail (gateway, "the gateway's key injector", control, inner);
 
-  g_ptr_array_add (gateway->jails, jail);
   g_string_append_printf (cas, "\n%s", gateway->extra_cas != NULL ? gateway->extra_cas : "");
   vmctl_jail_add_file (jail, VMCTL_INJECTOR_CAS, cas->str, -1);
   /* The user may have logged out since the session's start found the login. */
   if (account != NULL && account->dir != NULL)
     vmctl_jail_add (jail, "--bind-try", account->dir, VMCTL_INJECTOR_LOGIN, NULL);
-  vmctl_jail_pass_fd (jail, control);
-  vmctl_jail_pass_fd (jail, inner);
   return vmctl_jail_start (jail, VMCTL_ARGV ("vmctl-injector"), error)
          && ask (&gateway->outside, &vmctl_gateway_request_type,
                  &(VmctlGatewayRequest){ .brings_injector = TRUE }, outer, error);
@@ -160,19 +166,13 @@ VmctlGateway *
 vmctl_gateway_start (int card, GPtrArray *jails, GMainContext *context, GError **error)
 {
   VmctlGateway *gateway = g_new0 (VmctlGateway, 1);
-  vmctl_autofd int control = -1;
-  vmctl_autofd int inner = -1;
-  vmctl_autofd int outer = -1;
 
   *gateway = (VmctlGateway){ jails,
                              context,
                              { gateway, VMCTL_REPORTER_GATEWAY, -1 },
                              { gateway, VMCTL_REPORTER_INJECTOR, -1 },
                              .policy = vmctl_policy_new () };
-  if (open_control (&gateway->outside, &control, error)
-      && vmctl_socket_pair (SOCK_SEQPACKET, &inner, &outer, error)
-      && start_guest_side (card, inner, jails, error)
-      && start_outside (gateway, control, outer, error))
+  if (start_halves (gateway, card, error))
     return gateway;
   vmctl_gateway_free (gateway);
   return NULL;
@@ -184,7 +184,7 @@ vmctl_gateway_free (VmctlGateway *gateway)
   close_control (&gateway->outside);
   close_control (&gateway->injector);
   g_clear_pointer (&gateway->lookup_files, vmctl_lookup_files_free);
-  vmctl_policy_free (gateway->policy);
+  g_ptr_array_unref (gateway->policy);
   g_free (gateway->reported);
   g_free (gateway->extra_cas);
   g_free (gateway);

@@ -9,7 +9,7 @@
 static void
 read_ini (GKeyFile *settings, const char *path, const char *pattern)
 {
-  g_autofree char *text = path != NULL ? vmctl_read_text (path, NULL) : NULL;
+  g_autofree char *text = vmctl_read_text (path, NULL);
   g_autofree char *entry =
       g_strdup_printf ("^[ \\t]*(%s)[ \\t]*[=:]((?:.|\\n[ \\t]+http)*)", pattern);
   g_autoptr (GRegex) regex = g_regex_new (entry, G_REGEX_MULTILINE, 0, NULL);
@@ -24,14 +24,6 @@ read_ini (GKeyFile *settings, const char *path, const char *pattern)
       g_key_file_set_string (settings, "tool", key,
                              g_strstrip (g_strdelimit (value, "\"'\n\t", ' ')));
     }
-}
-
-static void
-read_home_ini (GKeyFile *settings, const char *folder, const char *name, const char *pattern)
-{
-  g_autofree char *path = vmctl_path (folder, name);
-
-  read_ini (settings, path, pattern);
 }
 
 static void
@@ -75,30 +67,31 @@ vmctl_host_npm_files (void)
                                         vmctl_host_variable (env, "npm_config_userconfig")));
 }
 
-GStrv
-vmctl_host_npm_settings (void)
+static GStrv
+list_pip_files (void)
 {
-  g_autoptr (GKeyFile) settings = g_key_file_new ();
-  g_auto (GStrv) files = vmctl_host_npm_files ();
+  g_autofree char *old = vmctl_path (g_get_home_dir (), ".pip/pip.conf");
+  g_autofree char *own = vmctl_path (g_get_user_config_dir (), "pip/pip.conf");
 
-  for (GStrv path = files; *path != NULL; path++)
-    read_ini (settings, *path, "(?:@[\\w.-]+:)?registry");
-  read_variable (settings, "registry", "npm_config_registry");
-  return list_settings (settings);
+  return g_strdupv ((GStrv) VMCTL_ARGV ("/etc/xdg/pip/pip.conf", "/etc/pip.conf", old, own,
+                                        g_getenv ("PIP_CONFIG_FILE")));
 }
 
 GStrv
-vmctl_host_pip_settings (void)
+vmctl_host_mirrors (VmctlPackageTool tool)
 {
-  static const char pattern[] = "(?:extra-)?index-url";
   g_autoptr (GKeyFile) settings = g_key_file_new ();
+  g_auto (GStrv) files = tool == VMCTL_PIP ? list_pip_files () : vmctl_host_npm_files ();
 
-  read_ini (settings, "/etc/xdg/pip/pip.conf", pattern);
-  read_ini (settings, "/etc/pip.conf", pattern);
-  read_home_ini (settings, g_get_home_dir (), ".pip/pip.conf", pattern);
-  read_home_ini (settings, g_get_user_config_dir (), "pip/pip.conf", pattern);
-  read_ini (settings, g_getenv ("PIP_CONFIG_FILE"), pattern);
-  read_variable (settings, "index-url", "pip_index_url");
-  read_variable (settings, "extra-index-url", "pip_extra_index_url");
+  for (GStrv path = files; *path != NULL; path++)
+    read_ini (settings, *path,
+              tool == VMCTL_PIP ? "(?:extra-)?index-url" : "(?:@[\\w.-]+:)?registry");
+  if (tool == VMCTL_PIP)
+    {
+      read_variable (settings, "index-url", "pip_index_url");
+      read_variable (settings, "extra-index-url", "pip_extra_index_url");
+    }
+  else
+    read_variable (settings, "registry", "npm_config_registry");
   return list_settings (settings);
 }

@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/program.h"
+#include "base/text.h"
 
 #include <glob.h>
 
@@ -58,7 +59,6 @@ VmctlProxies *
 vmctl_host_proxies (char **env, GError **error)
 {
   g_autoptr (VmctlProxies) proxies = vmctl_proxies_new ();
-  g_autoptr (GStrvBuilder) builder = g_strv_builder_new ();
   const char *no_proxy = vmctl_host_variable (env, "no_proxy");
   g_auto (GStrv) words = g_strsplit_set (no_proxy != NULL ? no_proxy : "", ", ", -1);
 
@@ -66,9 +66,7 @@ vmctl_host_proxies (char **env, GError **error)
     return g_steal_pointer (&proxies);
   for (GStrv word = words; *word != NULL; word++)
     if (**word != '\0')
-      g_strv_builder_add (builder, *word);
-  g_strfreev (proxies->exceptions);
-  proxies->exceptions = g_strv_builder_end (builder);
+      vmctl_strv_add (&proxies->exceptions, *word);
   return find_proxy (&proxies->http, "http_proxy", env, error)
                  && find_proxy (&proxies->https, "https_proxy", env, error)
              ? g_steal_pointer (&proxies)

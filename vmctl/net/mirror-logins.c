@@ -1,6 +1,4 @@
 /* The logins for package mirrors that the user's own settings hold. */
-#include "net/mirror-logins.h"
-
 #include "base/files.h"
 #include "base/program.h"
 #include "net/host-mirrors.h"
@@ -8,16 +6,6 @@
 #include "net/rule.h"
 
 #include <glob.h>
-
-const char *const vmctl_package_tools[] = { "apt", "npm", "pip", NULL };
-
-void
-vmctl_mirror_login_free (VmctlMirrorLogin *login)
-{
-  g_free (login->value);
-  g_free (login->from);
-  g_free (login);
-}
 
 static GUri *
 parse_url (const char *url)

@@ -1,9 +1,8 @@
 /* Lets a guest use the package mirrors that the host does. */
-#include "net/mirrors.h"
-
 #include "base/files.h"
 #include "base/program.h"
 #include "base/text.h"
+#include "net/compose.h"
 #include "net/host-mirrors.h"
 #include "net/secret.h"
 
@@ -126,7 +125,7 @@ static gboolean
 add_host_mirrors (Setup *setup)
 {
   gboolean is_pip = setup->tool == VMCTL_PIP;
-  g_auto (GStrv) settings = (is_pip ? vmctl_host_pip_settings : vmctl_host_npm_settings) ();
+  g_auto (GStrv) settings = vmctl_host_mirrors (setup->tool);
   g_autoptr (GString) plain_hosts = g_string_new (NULL);
   const char *last_key = "";
   gboolean replaces_default = FALSE;

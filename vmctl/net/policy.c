@@ -9,48 +9,30 @@ typedef struct
   VmctlPolicyRule *given;
 } Entry;
 
-struct VmctlPolicy
-{
-  GArray *entries;
-};
-
 static void
-clear_entry (gpointer data)
+free_entry (gpointer entry)
 {
-  vmctl_policy_rule_free (((Entry *) data)->given);
-}
-
-static const Entry *
-entry_at (const VmctlPolicy *policy, guint index)
-{
-  return &g_array_index (policy->entries, Entry, index);
+  vmctl_policy_rule_free (((Entry *) entry)->given);
+  g_free (entry);
 }
 
 VmctlPolicy *
 vmctl_policy_new (void)
 {
-  VmctlPolicy *policy = g_new0 (VmctlPolicy, 1);
-
-  policy->entries = g_array_new (FALSE, FALSE, sizeof (Entry));
-  g_array_set_clear_func (policy->entries, clear_entry);
-  return policy;
-}
-
-void
-vmctl_policy_free (VmctlPolicy *policy)
-{
-  g_array_unref (policy->entries);
-  g_free (policy);
+  return g_ptr_array_new_with_free_func (free_entry);
 }
 
 /* Removes each deny that is, word for word, the @allowed rule. */
 static void
 lift_denials (VmctlPolicy *policy, const char *allowed)
 {
-  for (guint i = policy->entries->len; i-- > 0;)
-    if (entry_at (policy, i)->given->deny
-        && g_str_equal (entry_at (policy, i)->given->rule, allowed))
-      g_array_remove_index (policy->entries, i);
+  for (guint i = policy->len; i-- > 0;)
+    {
+      const Entry *entry = policy->pdata[i];
+
+      if (entry->given->deny && g_str_equal (entry->given->rule, allowed))
+        g_ptr_array_remove_index (policy, i);
+    }
 }
 
 void
@@ -66,7 +48,7 @@ vmctl_policy_apply (VmctlPolicy *policy, const VmctlGatewayRequest *request)
 
       /* To go on without a deny rule would be to allow more than was asked. */
       g_assert (valid && entry.rule.kind != VMCTL_RULE_PRESET);
-      g_array_append_val (policy->entries, entry);
+      g_ptr_array_add (policy, g_memdup2 (&entry, sizeof entry));
     }
 }
 
@@ -75,12 +57,9 @@ vmctl_policy_describe (const VmctlPolicy *policy)
 {
   GString *text = g_string_new (NULL);
 
-  for (guint i = 0; i < policy->entries->len; i++)
-    {
-      const VmctlPolicyRule *given = entry_at (policy, i)->given;
-
-      g_string_append_printf (text, "%d%d %s\n", given->deny, given->trusted, given->rule);
-    }
+  VMCTL_FOREACH (Entry, entry, policy)
+    g_string_append_printf (text, "%d%d %s\n", entry->given->deny, entry->given->trusted,
+                            entry->given->rule);
   return g_string_free (text, FALSE);
 }
 
@@ -146,10 +125,8 @@ vmctl_policy_decide (const VmctlPolicy *policy, const char *host, guint16 port)
   gboolean is_address = vmctl_address_parse (host, &address);
   VmctlVerdict verdict = { 0 };
 
-  for (guint i = 0; i < policy->entries->len; i++)
+  VMCTL_FOREACH (Entry, entry, policy)
     {
-      const Entry *entry = entry_at (policy, i);
-
       if (!covers_host (entry, host, is_address ? &address : NULL) || !covers_port (entry, port))
         continue;
       if (entry->given->deny)
@@ -166,14 +143,10 @@ vmctl_policy_decide_lookup (const VmctlPolicy *policy, const char *name)
 {
   VmctlVerdict verdict = vmctl_policy_decide (policy, name, VMCTL_HTTPS_PORT);
 
-  for (guint i = 0; !verdict.allowed && i < policy->entries->len; i++)
-    {
-      const Entry *entry = entry_at (policy, i);
-
-      if (!entry->given->deny && covers_host (entry, name, NULL))
-        verdict = vmctl_policy_decide (policy, name,
-                                       entry->rule.port != 0 ? entry->rule.port : VMCTL_HTTP_PORT);
-    }
+  VMCTL_FOREACH (Entry, entry, policy)
+    if (!verdict.allowed && !entry->given->deny && covers_host (entry, name, NULL))
+      verdict = vmctl_policy_decide (policy, name,
+                                     entry->rule.port != 0 ? entry->rule.port : VMCTL_HTTP_PORT);
   return verdict;
 }
 
@@ -184,10 +157,10 @@ vmctl_policy_decide_resolved (const VmctlPolicy *policy, const char *host, guint
   VmctlVerdict verdict = vmctl_policy_decide (policy, host, port);
   gboolean is_named = verdict.any_address || vmctl_address_is_public (address);
 
-  for (guint i = 0; verdict.allowed && i < policy->entries->len; i++)
+  if (!verdict.allowed)
+    return verdict;
+  VMCTL_FOREACH (Entry, entry, policy)
     {
-      const Entry *entry = entry_at (policy, i);
-
       /* The name's rule has chosen the port, so the address's need not. */
       if (entry->rule.kind != VMCTL_RULE_NETWORK || !covers_host (entry, NULL, address)
           || (entry->rule.port != 0 && entry->rule.port != port))
@@ -196,7 +169,7 @@ vmctl_policy_decide_resolved (const VmctlPolicy *policy, const char *host, guint
         return verdict_of (entry);
       is_named = TRUE;
     }
-  return is_named || !verdict.allowed ? verdict : (VmctlVerdict){ 0 };
+  return is_named ? verdict : (VmctlVerdict){ 0 };
 }
 
 char *

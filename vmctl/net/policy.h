@@ -5,7 +5,7 @@
 #include "model/network.h"
 #include "net/rule.h"
 
-typedef struct VmctlPolicy VmctlPolicy;
+typedef GPtrArray VmctlPolicy;
 
 typedef struct
 {
@@ -16,7 +16,6 @@ typedef struct
 } VmctlVerdict;
 
 VmctlPolicy *vmctl_policy_new (void);
-void vmctl_policy_free (VmctlPolicy *policy);
 
 /* Adds the rules of @request. */
 void vmctl_policy_apply (VmctlPolicy *policy, const VmctlGatewayRequest *request);
@@ -37,4 +36,4 @@ char *vmctl_policy_suggest (const char *host, guint16 port);
 /* What @network would do with a connection to the one host that @destination names. */
 VmctlPolicyCheck *vmctl_policy_check (const VmctlNetwork *network, const VmctlRule *destination);
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (VmctlPolicy, vmctl_policy_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (VmctlPolicy, g_ptr_array_unref)

@@ -32,18 +32,14 @@ is_host_name (const char *name)
 static char *
 to_ascii (const char *name)
 {
-  char *converted = NULL;
+  g_autofree char *converted = NULL;
 
   if (g_str_is_ascii (name))
     return g_ascii_strdown (name, -1);
   if (!g_utf8_validate (name, -1, NULL)
       || idn2_to_ascii_8z (name, &converted, IDN2_NONTRANSITIONAL | IDN2_NFC_INPUT) != IDN2_OK)
     return g_strdup ("");
-
-  char *result = g_ascii_strdown (converted, -1);
-
-  idn2_free (converted);
-  return result;
+  return g_ascii_strdown (converted, -1);
 }
 
 char *

@@ -24,14 +24,6 @@ vmctl_secret_check_name (const char *name, GError **error)
                         "letters, digits and '_'. The key itself never goes on a command line.");
 }
 
-void
-vmctl_secret_spec_free (VmctlSecretSpec *spec)
-{
-  g_free (spec->name);
-  g_strfreev (spec->hosts);
-  g_free (spec);
-}
-
 static gboolean
 check_host (const char *text, GError **error)
 {

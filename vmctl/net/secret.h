@@ -4,17 +4,8 @@
 #include "base/progress.h"
 #include "model/network.h"
 
-/* NAME[?]@HOST[:PORT][,HOST...] */
-typedef struct
-{
-  char *name;
-  gboolean optional;
-  GStrv hosts; /* Each is a rule for one host. */
-} VmctlSecretSpec;
-
 /* No error quotes @text, which may be a key that was put in the wrong place. */
 VmctlSecretSpec *vmctl_secret_spec_parse (const char *text, GError **error);
-void vmctl_secret_spec_free (VmctlSecretSpec *spec);
 gboolean vmctl_secret_check_name (const char *name, GError **error);
 /* @value without white space around it. Fails if that is empty, or can't stand in a header. */
 char *vmctl_secret_clean_value (const char *value, GError **error);
@@ -30,5 +21,3 @@ void vmctl_network_add_secret (VmctlNetwork *network, const VmctlSecret *secret)
  * and tells the user of each secret and each of the network's notices. */
 gboolean vmctl_network_settle_secrets (VmctlNetwork *network, const VmctlProgress *progress,
                                        GError **error);
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (VmctlSecretSpec, vmctl_secret_spec_free)

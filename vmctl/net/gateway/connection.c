@@ -1,5 +1,6 @@
 /* One connection of the guest's: decided, resolved, dialled, and then relayed. */
 #include "base/fd.h"
+#include "ipc/message.h"
 #include "net/gateway/inspector.h"
 #include "net/gateway/outside.h"
 
@@ -24,8 +25,7 @@ typedef struct
 typedef struct
 {
   Outside *outside;
-  gsize
-      id; /* The guest's side chooses ids of 32 bits; the injector's connections get higher ones. */
+  gsize id; /* The guest's side chooses ids of 32 bits, and the injector gets higher ones. */
   char *host;
   guint16 port;
   char *rule;
@@ -228,7 +228,7 @@ static void
 on_dialled (GObject *source, GAsyncResult *result, gpointer data)
 {
   g_autoptr (GError) error = NULL;
-  g_autoptr (GSocketConnection) stream = dialer_finish (result, &error);
+  g_autoptr (GSocketConnection) stream = g_task_propagate_pointer (G_TASK (result), &error);
   Connection *connection = data;
   const int on = 1;
 
@@ -256,22 +256,20 @@ dial (Connection *connection)
   if (connection->proxy == NULL)
     dialer_connect (connection->addresses, connection->port, connection->cancellable, on_dialled,
                     connection);
-  else if (inspector_speaks_to_proxy (connection->inspector))
-    dialer_connect_to_proxy (connection->outside->dialer, connection->proxy,
-                             connection->cancellable, on_dialled, connection);
   else
-    dialer_tunnel (connection->outside->dialer, connection->proxy, connection->host,
-                   connection->port, connection->cancellable, on_dialled, connection);
+    dialer_connect_by_proxy (connection->outside->dialer, connection->proxy,
+                             inspector_speaks_to_proxy (connection->inspector) ? NULL
+                                                                               : connection->host,
+                             connection->port, connection->cancellable, on_dialled, connection);
 }
 
-static gboolean
+static void
 on_silence (gpointer data)
 {
   Connection *connection = data;
 
   connection->silence = 0;
   dial (connection);
-  return G_SOURCE_REMOVE;
 }
 
 /* Drops the addresses that are refused. Ends the connection and gives FALSE if none is left, or
@@ -313,7 +311,7 @@ vet_addresses (Connection *connection, gboolean is_strict)
 static void
 on_resolved (GObject *source, GAsyncResult *result, gpointer data)
 {
-  GList *addresses = dialer_finish (result, NULL);
+  GList *addresses = g_task_propagate_pointer (G_TASK (result), NULL);
   Connection *connection = data;
 
   if (g_cancellable_is_cancelled (g_task_get_cancellable (G_TASK (result))))
@@ -340,7 +338,7 @@ on_resolved (GObject *source, GAsyncResult *result, gpointer data)
   accept_guest (connection);
   /* A tunnel opened now would get a request that was rewritten for the proxy, with its password. */
   if (proxy_headers == NULL)
-    connection->silence = g_timeout_add (SILENCE_MS, on_silence, connection);
+    connection->silence = g_timeout_add_once (SILENCE_MS, on_silence, connection);
   if (connection->guest >= 0)
     relay (connection);
 }
@@ -369,30 +367,24 @@ connections_init (Outside *outside)
   outside->connections = g_hash_table_new_full (NULL, NULL, NULL, free_connection);
 }
 
-/* Takes @host. */
-static Connection *
-add_connection (Outside *outside, gsize id, char *host, guint16 port)
+void
+connections_open (Outside *outside, gsize id, const char *host, guint16 port, int injected)
 {
   Connection *connection = g_new0 (Connection, 1);
 
   *connection = (Connection){ outside,
                               id,
-                              .port = port,
+                              g_strdup (host),
+                              port,
                               .cancellable = g_cancellable_new (),
-                              .guest = -1,
+                              .guest = injected,
                               .server = -1,
                               .up.pending = g_byte_array_new (),
                               .down.pending = g_byte_array_new () };
-  connection->host = host;
+  /* The guest's own attempt was answered and counted when it was handed to the injector. */
+  connection->answered = connection->counted = injected >= 0;
+  connection->diverted = injected < 0 && diversion_applies (outside, host, port);
   g_hash_table_insert (outside->connections, GSIZE_TO_POINTER (id), connection);
-  return connection;
-}
-
-static void
-begin (Connection *connection)
-{
-  Outside *outside = connection->outside;
-
   if (!vet_host (connection, NULL))
     return;
   if (g_hash_table_size (outside->connections) > VMCTL_MAX_CONNECTIONS)
@@ -408,50 +400,25 @@ begin (Connection *connection)
 }
 
 void
-connections_open (Outside *outside, const VmctlUplinkRecord *request)
-{
-  Connection *connection = add_connection (
-      outside, request->id, names_host_at (outside, &request->address), request->port);
-
-  connection->diverted = diversion_applies (outside, connection->host, connection->port);
-  begin (connection);
-}
-
-void
-connections_open_injected (Outside *outside, const char *host, guint16 port, int stream)
-{
-  Connection *connection =
-      add_connection (outside, G_MAXUINT32 + ++outside->injected, g_strdup (host), port);
-
-  connection->guest = stream;
-  /* The guest's own attempt was counted when it was handed over. */
-  connection->answered = connection->counted = TRUE;
-  begin (connection);
-}
-
-void
 connections_establish (Outside *outside, guint32 id, int stream)
 {
   Connection *connection = g_hash_table_lookup (outside->connections, GUINT_TO_POINTER (id));
 
   if (connection == NULL || !connection->answered || connection->guest >= 0)
-    vmctl_close (&stream);
-  else if (stream < 0)
+    {
+      vmctl_close (&stream);
+      return;
+    }
+  connection->guest = stream;
+  if (stream >= 0 && !connection->diverted)
+    relay (connection);
+  else if (stream < 0
+           || vmctl_send (outside->injector, &vmctl_destination_type,
+                          &(VmctlDestination){ connection->host, connection->port }, &stream, 1,
+                          NULL))
     end (connection, VMCTL_ALLOW, NULL, NULL);
-  else if (connection->diverted)
-    {
-      connection->guest = stream;
-      end (connection, VMCTL_ALLOW,
-           diversion_hand_over (outside, connection->host, connection->port, stream)
-               ? NULL
-               : "too many connections are being opened",
-           NULL);
-    }
   else
-    {
-      connection->guest = stream;
-      relay (connection);
-    }
+    end (connection, VMCTL_ALLOW, "too many connections are being opened", NULL);
 }
 
 void
@@ -464,8 +431,9 @@ connections_review (Outside *outside)
       vet_addresses (link->data, TRUE);
 }
 
-void
-connections_account (Outside *outside)
+gboolean
+connections_account (gpointer outside)
 {
-  g_hash_table_foreach (outside->connections, account, NULL);
+  g_hash_table_foreach (((Outside *) outside)->connections, account, NULL);
+  return G_SOURCE_CONTINUE;
 }

@@ -28,9 +28,9 @@ typedef struct
 } Cached;
 
 static void
-free_addresses (gpointer list)
+return_addresses (GTask *task, GList *addresses)
 {
-  g_resolver_free_addresses (list);
+  g_task_return_pointer (task, addresses, (GDestroyNotify) g_resolver_free_addresses);
 }
 
 static GList *
@@ -42,7 +42,7 @@ copy_addresses (GList *list)
 static void
 free_cached (gpointer data)
 {
-  free_addresses (((Cached *) data)->addresses);
+  g_resolver_free_addresses (((Cached *) data)->addresses);
   g_free (data);
 }
 
@@ -97,12 +97,6 @@ dialer_proxy_headers (const char *proxy)
   return g_strdup_printf ("Proxy-Authorization: Basic %s\r\n", encoded);
 }
 
-gpointer
-dialer_finish (GAsyncResult *result, GError **error)
-{
-  return g_task_propagate_pointer (G_TASK (result), error);
-}
-
 typedef struct
 {
   Dialer *dialer;
@@ -125,19 +119,18 @@ finish_lookup (Lookup *lookup, GList *addresses, gboolean remember)
         g_memdup2 (&(Cached){ copy_addresses (addresses), vmctl_deadline (CACHE_SECONDS) },
                    sizeof (Cached)));
   if (task != NULL)
-    g_task_return_pointer (task, addresses, free_addresses);
+    return_addresses (task, addresses);
   else
-    free_addresses (addresses);
+    g_resolver_free_addresses (addresses);
 }
 
-static gboolean
+static void
 on_lookup_slow (gpointer data)
 {
   Lookup *lookup = data;
 
   lookup->timer = 0;
   finish_lookup (lookup, NULL, TRUE);
-  return G_SOURCE_REMOVE;
 }
 
 static void
@@ -160,20 +153,20 @@ dialer_resolve (Dialer *dialer, const char *host, gboolean is_optional, GCancell
   const Cached *cached = g_hash_table_lookup (dialer->cache, host);
 
   if (g_str_equal (host, VMCTL_HOST_LOOPBACK))
-    g_task_return_pointer (
+    return_addresses (
         task,
         g_list_append (g_list_append (NULL, g_inet_address_new_loopback (G_SOCKET_FAMILY_IPV4)),
-                       g_inet_address_new_loopback (G_SOCKET_FAMILY_IPV6)),
-        free_addresses);
+                       g_inet_address_new_loopback (G_SOCKET_FAMILY_IPV6)));
   else if (cached != NULL && cached->expires > g_get_monotonic_time ())
-    g_task_return_pointer (task, copy_addresses (cached->addresses), free_addresses);
+    return_addresses (task, copy_addresses (cached->addresses));
   else
     {
       Lookup *lookup = g_memdup2 (&(Lookup){ dialer, g_strdup (host), g_steal_pointer (&task) },
                                   sizeof (Lookup));
 
       vmctl_lookup_copies_refresh (&dialer->lookup_files);
-      lookup->timer = is_optional ? g_timeout_add (OPTIONAL_LOOKUP_MS, on_lookup_slow, lookup) : 0;
+      lookup->timer =
+          is_optional ? g_timeout_add_once (OPTIONAL_LOOKUP_MS, on_lookup_slow, lookup) : 0;
       g_resolver_lookup_by_name_async (resolver, host, cancellable, on_resolved, lookup);
     }
 }
@@ -191,14 +184,13 @@ typedef struct
 
 static void start_next (Race *race);
 
-static gboolean
+static void
 on_attempt_slow (gpointer data)
 {
   Race *race = data;
 
   race->timer = 0;
   start_next (race);
-  return G_SOURCE_REMOVE;
 }
 
 static void
@@ -241,7 +233,7 @@ start_next (Race *race)
   race->running++;
   g_socket_client_connect_async (race->client, target, race->losers, on_attempt_done, race);
   if (race->targets.length > 0)
-    race->timer = g_timeout_add (NEXT_ADDRESS_MS, on_attempt_slow, race);
+    race->timer = g_timeout_add_once (NEXT_ADDRESS_MS, on_attempt_slow, race);
 }
 
 static Race *
@@ -269,26 +261,17 @@ dialer_connect (GList *addresses, guint16 port, GCancellable *cancellable, GAsyn
 }
 
 void
-dialer_tunnel (Dialer *dialer, const char *proxy, const char *host, guint16 port,
-               GCancellable *cancellable, GAsyncReadyCallback done, gpointer data)
+dialer_connect_by_proxy (Dialer *dialer, const char *proxy, const char *host, guint16 port,
+                         GCancellable *cancellable, GAsyncReadyCallback done, gpointer data)
 {
   Race *race = race_new (cancellable, done, data);
   g_autoptr (GProxyResolver) resolver = g_simple_proxy_resolver_new (proxy, NULL);
 
   vmctl_lookup_copies_refresh (&dialer->lookup_files);
-  g_socket_client_set_enable_proxy (race->client, TRUE);
+  g_socket_client_set_enable_proxy (race->client, host != NULL);
   g_socket_client_set_proxy_resolver (race->client, resolver);
-  g_queue_push_tail (&race->targets, g_network_address_new (host, port));
-  start_next (race);
-}
-
-void
-dialer_connect_to_proxy (Dialer *dialer, const char *proxy, GCancellable *cancellable,
-                         GAsyncReadyCallback done, gpointer data)
-{
-  Race *race = race_new (cancellable, done, data);
-
-  vmctl_lookup_copies_refresh (&dialer->lookup_files);
-  g_queue_push_tail (&race->targets, g_network_address_parse_uri (proxy, DEFAULT_PROXY_PORT, NULL));
+  g_queue_push_tail (&race->targets,
+                     host != NULL ? g_network_address_new (host, port)
+                                  : g_network_address_parse_uri (proxy, DEFAULT_PROXY_PORT, NULL));
   start_next (race);
 }

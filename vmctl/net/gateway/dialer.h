@@ -14,18 +14,15 @@ const char *dialer_find_proxy (Dialer *dialer, const char *host, guint16 port);
 /* The header that logs in to @proxy, or "". NULL if @proxy takes no plain HTTP requests. */
 char *dialer_proxy_headers (const char *proxy);
 
-/* The result is a list of GInetAddress. With @is_optional, a resolver that is slow gives none. */
+/* The rest give their results as the pointer of a GTask. This one's is a list of GInetAddress. With
+ * @is_optional, a resolver that is slow gives none. */
 void dialer_resolve (Dialer *dialer, const char *host, gboolean is_optional,
                      GCancellable *cancellable, GAsyncReadyCallback done, gpointer data);
 
-/* The result of these three is a GSocketConnection. dialer_connect() tries the addresses in
- * overlapping turns, so that a family that doesn't work costs only a moment. */
+/* The result of these two is a GSocketConnection. The addresses are tried in overlapping turns, so
+ * that a family that doesn't work costs only a moment. */
 void dialer_connect (GList *addresses, guint16 port, GCancellable *cancellable,
                      GAsyncReadyCallback done, gpointer data);
-void dialer_tunnel (Dialer *dialer, const char *proxy, const char *host, guint16 port,
-                    GCancellable *cancellable, GAsyncReadyCallback done, gpointer data);
-void dialer_connect_to_proxy (Dialer *dialer, const char *proxy, GCancellable *cancellable,
-                              GAsyncReadyCallback done, gpointer data);
-
-/* Gives the result of any of the four. */
-gpointer dialer_finish (GAsyncResult *result, GError **error);
+/* Opens a tunnel to @host, or if that is NULL, a connection to @proxy itself. */
+void dialer_connect_by_proxy (Dialer *dialer, const char *proxy, const char *host, guint16 port,
+                              GCancellable *cancellable, GAsyncReadyCallback done, gpointer data);

@@ -5,8 +5,9 @@
 #include <glib-unix.h>
 
 static gboolean
-on_dial (int fd, GIOCondition condition, gpointer outside)
+on_dial (int fd, GIOCondition condition, gpointer data)
 {
+  Outside *outside = data;
   g_autoptr (VmctlMessage) request = vmctl_receive (fd, &vmctl_destination_type, 0, NULL, NULL);
 
   /* Without the injector the watched hosts are lost, and the session should end with a reason. */
@@ -19,7 +20,8 @@ on_dial (int fd, GIOCondition condition, gpointer outside)
   const VmctlDestination *to = request->value;
 
   if (request->n_fds == 1 && diversion_applies (outside, to->host, to->port))
-    connections_open_injected (outside, to->host, to->port, vmctl_message_steal_fd (request, 0));
+    connections_open (outside, G_MAXUINT32 + ++outside->injected, to->host, to->port,
+                      vmctl_message_steal_fd (request, 0));
   return G_SOURCE_CONTINUE;
 }
 
@@ -30,24 +32,10 @@ diversion_open (Outside *outside, int socket)
   g_unix_fd_add (socket, G_IO_IN, on_dial, outside);
 }
 
-void
-diversion_add (Outside *outside, const GPtrArray *destinations)
-{
-  VMCTL_FOREACH (VmctlDestination, to, destinations)
-    g_hash_table_add (outside->diverted, vmctl_host_with_port (to->host, to->port));
-}
-
 gboolean
 diversion_applies (const Outside *outside, const char *host, guint16 port)
 {
   g_autofree char *key = vmctl_host_with_port (host, port);
 
   return g_hash_table_contains (outside->diverted, key);
-}
-
-gboolean
-diversion_hand_over (const Outside *outside, const char *host, guint16 port, int stream)
-{
-  return vmctl_send (outside->injector, &vmctl_destination_type, &(VmctlDestination){ host, port },
-                     &stream, 1, NULL);
 }

@@ -1,15 +1,14 @@
 /* Checks the host of every HTTP/1 request on a connection. */
-#include "net/gateway/http-check.h"
-
 #include "base/error.h"
+#include "net/gateway/checks.h"
 #include "net/rule.h"
 
 #include <http_parser.h>
 
 struct HttpCheck
 {
-  char *host;
-  char *proxy_headers;
+  const char *host;
+  const char *proxy_headers;
   http_parser parser;
   GString *head; /* Held until it is whole. */
   GString *target;
@@ -21,7 +20,6 @@ struct HttpCheck
   gboolean message_ended;
   gboolean names_another;
   gboolean rewrites;
-  gboolean left_http;
 };
 
 /* A proxy connects to whatever port a request gives, so there that must be the connection's. */
@@ -118,8 +116,8 @@ http_check_new (const char *host, const char *proxy_headers)
 {
   HttpCheck *check = g_new0 (HttpCheck, 1);
 
-  check->host = g_strdup (host);
-  check->proxy_headers = g_strdup (proxy_headers);
+  check->host = host;
+  check->proxy_headers = proxy_headers;
   check->head = g_string_new (NULL);
   check->target = g_string_new (NULL);
   check->field = g_string_new (NULL);
@@ -136,8 +134,6 @@ http_check_free (HttpCheck *check)
   g_string_free (check->target, TRUE);
   g_string_free (check->field, TRUE);
   g_string_free (check->value, TRUE);
-  g_free (check->proxy_headers);
-  g_free (check->host);
   g_free (check);
 }
 
@@ -145,12 +141,6 @@ gboolean
 http_check_rewrites (const HttpCheck *check)
 {
   return check->rewrites;
-}
-
-gboolean
-http_check_has_left_http (const HttpCheck *check)
-{
-  return check->left_http;
 }
 
 static gboolean
@@ -201,7 +191,7 @@ release_head (HttpCheck *check, GByteArray *out, GError **error)
 }
 
 gboolean
-http_check_feed (HttpCheck *check, const guint8 *data, gsize size, gsize *used, GByteArray *out,
+http_check_feed (HttpCheck *check, GByteArray *in, GByteArray *out, gboolean *upgraded,
                  GError **error)
 {
   static const http_parser_settings callbacks = { .on_url = on_target,
@@ -209,16 +199,17 @@ http_check_feed (HttpCheck *check, const guint8 *data, gsize size, gsize *used, 
                                                   .on_header_value = on_value,
                                                   .on_headers_complete = on_head_end,
                                                   .on_message_complete = on_message_end };
+  gsize used = 0;
 
-  for (*used = 0; *used < size && !check->left_http;)
+  while (used < in->len && !*upgraded)
     {
-      const char *rest = (const char *) data + *used;
-      gsize count = http_parser_execute (&check->parser, &callbacks, rest, size - *used);
+      const char *rest = (const char *) in->data + used;
+      gsize count = http_parser_execute (&check->parser, &callbacks, rest, in->len - used);
 
       if (check->parser.http_errno != HPE_OK && check->parser.http_errno != HPE_PAUSED)
         return vmctl_fail (error, INVALID_DATA, "its HTTP request can't be read");
       http_parser_pause (&check->parser, 0);
-      *used += count;
+      used += count;
       if (check->in_body)
         g_byte_array_append (out, (const guint8 *) rest, (guint) count);
       else
@@ -229,9 +220,10 @@ http_check_feed (HttpCheck *check, const guint8 *data, gsize size, gsize *used, 
       if (check->message_ended)
         {
           check->in_body = FALSE;
-          check->left_http = check->parser.upgrade != 0;
+          *upgraded = check->parser.upgrade != 0;
         }
       check->head_ended = check->message_ended = FALSE;
     }
+  g_byte_array_remove_range (in, 0, (guint) used);
   return TRUE;
 }

@@ -2,8 +2,7 @@
 #include "net/gateway/inspector.h"
 
 #include "base/error.h"
-#include "net/gateway/http-check.h"
-#include "net/gateway/tls-check.h"
+#include "net/gateway/checks.h"
 
 #define TLS_FIRST_RECORD_TYPE 20
 #define TLS_LAST_RECORD_TYPE 24
@@ -26,7 +25,7 @@ struct Inspector
   char *proxy_headers;
   StreamKind kind;
   GByteArray *held;
-  guint scanned; /* How much of that has been looked at. */
+  guint scanned; /* How much of what is held has been looked at. */
   guint passed;  /* How much has been sent on all the same. */
   gboolean in_line;
   gboolean speaks_to_proxy;
@@ -63,15 +62,6 @@ gboolean
 inspector_is_done (const Inspector *inspector)
 {
   return inspector->kind == STREAM_OTHER;
-}
-
-static void
-become (Inspector *inspector, StreamKind kind)
-{
-  inspector->kind = kind;
-  inspector->scanned = inspector->passed = 0;
-  inspector->in_line = FALSE;
-  g_byte_array_set_size (inspector->held, 0);
 }
 
 /* HTTP is whatever begins with a word and has a version in its first line, however odd the rest:
@@ -116,6 +106,16 @@ pass_held (Inspector *inspector, GByteArray *out)
   inspector->passed = inspector->held->len;
 }
 
+static void
+stop_inspecting (Inspector *inspector, GByteArray *out)
+{
+  pass_held (inspector, out);
+  g_clear_pointer (&inspector->tls, tls_check_free);
+  g_byte_array_set_size (inspector->held, 0);
+  inspector->passed = 0;
+  inspector->kind = STREAM_OTHER;
+}
+
 static gboolean
 feed_tls (Inspector *inspector, GByteArray *out, GError **error)
 {
@@ -126,11 +126,7 @@ feed_tls (Inspector *inspector, GByteArray *out, GError **error)
   if (!tls_check_feed (inspector->tls, inspector->held, &whole, error))
     return FALSE;
   if (whole)
-    {
-      pass_held (inspector, out);
-      g_clear_pointer (&inspector->tls, tls_check_free);
-      become (inspector, STREAM_OTHER);
-    }
+    stop_inspecting (inspector, out);
   return TRUE;
 }
 
@@ -139,12 +135,11 @@ static gboolean
 feed_http (Inspector *inspector, GByteArray *out, GError **error)
 {
   g_autoptr (GByteArray) checked = g_byte_array_new ();
-  gsize used = 0;
+  gboolean upgraded = FALSE;
 
   if (inspector->http == NULL)
     inspector->http = http_check_new (inspector->host, inspector->proxy_headers);
-  if (!http_check_feed (inspector->http, inspector->held->data, inspector->held->len, &used,
-                        checked, error))
+  if (!http_check_feed (inspector->http, inspector->held, checked, &upgraded, error))
     return FALSE;
 
   guint repeated = MIN (inspector->passed, checked->len);
@@ -153,8 +148,7 @@ feed_http (Inspector *inspector, GByteArray *out, GError **error)
     g_byte_array_append (out, checked->data + repeated, checked->len - repeated);
   inspector->passed -= repeated;
   inspector->speaks_to_proxy = http_check_rewrites (inspector->http);
-  g_byte_array_remove_range (inspector->held, 0, (guint) used);
-  if (http_check_has_left_http (inspector->http))
+  if (upgraded)
     {
       g_clear_pointer (&inspector->http, http_check_free);
       g_clear_pointer (&inspector->proxy_headers, g_free);
@@ -182,10 +176,10 @@ advance (Inspector *inspector, GByteArray *out, GError **error)
             return FALSE;
           continue;
         }
-      if (inspector->kind == STREAM_OTHER || inspector->proxy_headers == NULL)
-        pass_held (inspector, out);
       if (inspector->kind == STREAM_OTHER)
-        become (inspector, STREAM_OTHER);
+        stop_inspecting (inspector, out);
+      else if (inspector->proxy_headers == NULL)
+        pass_held (inspector, out);
       break;
     }
   return TRUE;
@@ -205,7 +199,6 @@ inspector_feed (Inspector *inspector, const guint8 *data, gsize size, GByteArray
   if (inspector->kind != STREAM_UNKNOWN || !inspector->in_line
       || memchr (inspector->held->data, ' ', inspector->held->len) != NULL)
     return vmctl_fail (error, INVALID_DATA, "its greeting is too long to check");
-  pass_held (inspector, out);
-  become (inspector, STREAM_OTHER);
+  stop_inspecting (inspector, out);
   return TRUE;
 }

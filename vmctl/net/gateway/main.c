@@ -3,6 +3,7 @@
 #include "base/fd.h"
 #include "ipc/message.h"
 #include "net/gateway/outside.h"
+#include "net/segment.h"
 #include "sandbox/jail.h"
 
 #include <errno.h>
@@ -63,10 +64,9 @@ outside_spend (Outside *outside, guint64 bytes)
 }
 
 static void
-note_dropped (Outside *outside, const VmctlUplinkRecord *record)
+note_dropped (Outside *outside, const char *host, const VmctlUplinkRecord *record)
 {
   static const char *const protocols[] = { "tcp", "udp", "icmp", "ipv6", NULL };
-  g_autofree char *host = names_host_at (outside, &record->address);
   const char *protocol = g_strv_contains (protocols, record->name) ? record->name : "ip";
   const char *reason = g_str_equal (protocol, "tcp") ? "it is forged, or one of too many"
                                                      : "only TCP over IPv4 leaves the guest";
@@ -86,14 +86,17 @@ serve_record (Outside *outside)
 
   if (vmctl_uplink_receive (outside->uplink, &record, &fd) <= 0)
     return FALSE;
+
+  g_autofree char *host = names_host_at (outside, &record.address);
+
   if (record.type == VMCTL_UPLINK_LOOKUP)
     names_look_up (outside, &record);
   else if (record.type == VMCTL_UPLINK_CONNECT)
-    connections_open (outside, &record);
+    connections_open (outside, record.id, host, record.port, -1);
   else if (record.type == VMCTL_UPLINK_ESTABLISHED)
     connections_establish (outside, record.id, g_steal_fd (&fd));
   else
-    note_dropped (outside, &record);
+    note_dropped (outside, host, &record);
   return TRUE;
 }
 
@@ -121,7 +124,8 @@ on_request (int fd, GIOCondition condition, gpointer data)
   if (request->quota > 0)
     outside->quota = (guint64) request->quota;
   vmctl_policy_apply (outside->policy, request);
-  diversion_add (outside, request->watched);
+  VMCTL_FOREACH (VmctlDestination, to, request->watched)
+    g_hash_table_add (outside->diverted, vmctl_host_with_port (to->host, to->port));
   if (request->brings_injector)
     diversion_open (outside, vmctl_message_steal_fd (message, 0));
   else if (message->n_fds > 0)
@@ -139,13 +143,6 @@ on_request (int fd, GIOCondition condition, gpointer data)
   return G_SOURCE_CONTINUE;
 }
 
-static gboolean
-on_account (gpointer outside)
-{
-  connections_account (outside);
-  return G_SOURCE_CONTINUE;
-}
-
 int
 main (void)
 {
@@ -157,13 +154,13 @@ main (void)
   outside.policy = vmctl_policy_new ();
   outside.tally = vmctl_tally_new (vmctl_report_event, NULL, TRUE);
   outside.dialer = dialer_new (VMCTL_JAIL_FIRST_FD + 2);
-  outside.names = g_ptr_array_new ();
-  outside.name_places = g_hash_table_new (g_str_hash, g_str_equal);
+  outside.names = g_new0 (char *, VMCTL_NAME_POOL_SIZE);
+  outside.name_places = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   outside.diverted = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   connections_init (&outside);
   g_unix_fd_add (VMCTL_JAIL_FIRST_FD, G_IO_IN, on_request, &outside);
   g_unix_fd_add (outside.uplink, G_IO_IN, on_uplink, &outside);
-  g_timeout_add_seconds (ACCOUNT_SECONDS, on_account, &outside);
+  g_timeout_add_seconds (ACCOUNT_SECONDS, connections_account, &outside);
   g_main_loop_run (g_main_loop_new (NULL, FALSE));
   return 0;
 }

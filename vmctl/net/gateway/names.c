@@ -12,13 +12,10 @@ address_for (Outside *outside, const char *name)
   if (place == 0)
     {
       place = outside->names_given++ % VMCTL_NAME_POOL_SIZE + 1;
-      if (place > outside->names->len)
-        g_ptr_array_add (outside->names, NULL);
-      else
-        g_hash_table_remove (outside->name_places, outside->names->pdata[place - 1]);
-      g_free (outside->names->pdata[place - 1]);
-      outside->names->pdata[place - 1] = g_strdup (name);
-      g_hash_table_insert (outside->name_places, outside->names->pdata[place - 1],
+      if (outside->names[place - 1] != NULL)
+        g_hash_table_remove (outside->name_places, outside->names[place - 1]);
+      outside->names[place - 1] = g_strdup (name);
+      g_hash_table_insert (outside->name_places, outside->names[place - 1],
                            GUINT_TO_POINTER (place));
     }
 
@@ -56,7 +53,8 @@ names_host_at (Outside *outside, const VmctlAddress *address)
 
   guint32 index = GUINT32_FROM_BE (number) - VMCTL_NAME_POOL_START;
 
-  return vmctl_address_is_ipv4 (address) && index < outside->names->len
-             ? g_strdup (outside->names->pdata[index])
+  return vmctl_address_is_ipv4 (address) && index < VMCTL_NAME_POOL_SIZE
+                 && outside->names[index] != NULL
+             ? g_strdup (outside->names[index])
              : vmctl_address_print (address);
 }

@@ -17,8 +17,8 @@ typedef struct
   guint64 spent;
   VmctlTally *tally;
   Dialer *dialer;
-  GPtrArray *names;        /* By their address's place in the pool. */
-  GHashTable *name_places; /* The reverse, counted from 1. */
+  char **names;            /* By their address's place in the pool. */
+  GHashTable *name_places; /* The reverse, counted from 1. It owns the names. */
   guint names_given;
   GHashTable *connections; /* By id. */
 
@@ -41,19 +41,16 @@ char *names_host_at (Outside *outside, const VmctlAddress *address);
 /* diversion.c */
 /* Takes @socket, which leads to the injector. */
 void diversion_open (Outside *outside, int socket);
-/* @destinations are of VmctlDestination. */
-void diversion_add (Outside *outside, const GPtrArray *destinations);
 gboolean diversion_applies (const Outside *outside, const char *host, guint16 port);
-gboolean diversion_hand_over (const Outside *outside, const char *host, guint16 port, int stream);
 
 /* connection.c */
 void connections_init (Outside *outside);
-void connections_open (Outside *outside, const VmctlUplinkRecord *request);
-/* Takes @stream, the guest's end; -1 gives the connection up. */
+/* Takes @injected, a stream of the injector's, which is checked as the guest's are but is never
+ * diverted. It is -1 for the guest, whose stream comes later. */
+void connections_open (Outside *outside, gsize id, const char *host, guint16 port, int injected);
+/* Takes @stream, the guest's end, which goes to the injector if diverted. -1 gives it up. */
 void connections_establish (Outside *outside, guint32 id, int stream);
-/* Takes the injector's @stream, which is checked as the guest's are, but never diverted. */
-void connections_open_injected (Outside *outside, const char *host, guint16 port, int stream);
 /* Cuts the connections that the policy no longer allows. */
 void connections_review (Outside *outside);
 /* Gives the tally the bytes that have passed since the last time. */
-void connections_account (Outside *outside);
+gboolean connections_account (gpointer outside);

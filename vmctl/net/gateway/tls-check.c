@@ -1,7 +1,6 @@
 /* Checks the server name in a TLS client's greeting, with a handshake that goes no further. */
-#include "net/gateway/tls-check.h"
-
 #include "base/error.h"
+#include "net/gateway/checks.h"
 #include "net/rule.h"
 
 #include <gnutls/gnutls.h>
@@ -12,7 +11,7 @@
 
 struct TlsCheck
 {
-  char *host;
+  const char *host;
   gnutls_session_t session;
   const GByteArray *stream;
   gsize position;
@@ -82,7 +81,7 @@ tls_check_new (const char *host)
   int status = gnutls_init (&check->session, GNUTLS_SERVER | GNUTLS_NONBLOCK);
 
   g_assert (status == 0);
-  check->host = g_strdup (host);
+  check->host = host;
   gnutls_set_default_priority (check->session);
   gnutls_session_set_ptr (check->session, check);
   gnutls_transport_set_ptr (check->session, check);
@@ -98,7 +97,6 @@ void
 tls_check_free (TlsCheck *check)
 {
   gnutls_deinit (check->session);
-  g_free (check->host);
   g_free (check);
 }
 

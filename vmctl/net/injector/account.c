@@ -33,8 +33,8 @@ account_is_grant (const Account *account, SoupServerMessage *request)
 gboolean
 account_covers (const Account *account, SoupServerMessage *request)
 {
-  for (guint i = 0; i < account->endpoints->len; i++)
-    if (is_for (account->endpoints->pdata[i], request))
+  VMCTL_FOREACH (VmctlEndpoint, endpoint, account->endpoints)
+    if (is_for (endpoint, request))
       return TRUE;
   return FALSE;
 }
@@ -47,15 +47,6 @@ account_load (const Account *account)
       account != NULL && account->id != NULL ? vmctl_login_load (VMCTL_INJECTOR_LOGIN, NULL) : NULL;
 
   return login != NULL && g_str_equal (login->id, account->id) ? g_steal_pointer (&login) : NULL;
-}
-
-/* A server may end a token early. The guest's next refresh must then be a real one, even if the
- * guest has not heard of that token yet. */
-void
-account_note_status (Account *account, const Call *call, guint status)
-{
-  if (account != NULL && status == SOUP_STATUS_UNAUTHORIZED)
-    account->generation = MAX (account->generation, call->generation);
 }
 
 void

@@ -122,9 +122,9 @@ was_issued (Check *check, IssuedKind kind, const char *value)
 }
 
 static gboolean
-is_stand_in (const Check *check, const Credential *credential)
+is_stand_in (const Check *check, const char *text)
 {
-  return credential_is_stand_in (credential, (const char *const *) check->stand_ins->pdata);
+  return credential_is_stand_in (text, (const char *const *) check->stand_ins->pdata);
 }
 
 /* The cookies of @header that may go on, or NULL if there are none. */
@@ -140,8 +140,7 @@ filter_cookies (Check *check, const char *header)
       char *value = strchr (g_strstrip (*pair), '=');
 
       if (was_issued (check, ISSUED_COOKIE, *pair) || policy == VMCTL_KEYS_ANY
-          || check->route->has_guest_login
-          || (value != NULL && is_stand_in (check, &(Credential){ .text = value + 1 })))
+          || check->route->has_guest_login || (value != NULL && is_stand_in (check, value + 1)))
         g_string_append_printf (kept, "%s%s", kept->len > 0 ? "; " : "", *pair);
     }
   return g_string_free (kept, kept->len == 0);
@@ -173,13 +172,13 @@ filter_headers (Check *check, GPtrArray *credentials)
 }
 
 static gboolean
-is_own (Check *check, const Credential *credential)
+is_own (Check *check, const VmctlCredential *credential)
 {
   const char *method = soup_server_message_get_method (check->call->request);
   /* The stand-in of a login that is gone is refused, but is nobody else's. */
   g_autofree char *lost = check->has_lost_login ? vmctl_login_find_mark (credential->text) : NULL;
 
-  return lost != NULL || is_stand_in (check, credential)
+  return lost != NULL || is_stand_in (check, credential->text)
          || was_issued (check, ISSUED_TOKEN, credential->token)
          || ((method == SOUP_METHOD_GET || method == SOUP_METHOD_HEAD)
              && was_issued (check, ISSUED_LINK_TOKEN, credential->token));
@@ -190,7 +189,7 @@ find_foreign (Check *check, const GPtrArray *credentials)
 {
   if (check->route->has_guest_login && check->route->injector->policy != VMCTL_KEYS_OWN_ONLY)
     return;
-  VMCTL_FOREACH (Credential, credential, credentials)
+  VMCTL_FOREACH (VmctlCredential, credential, credentials)
     if (check->call->foreign == NULL && !is_own (check, credential))
       check->call->foreign = g_strdup (credential->place);
 }
@@ -231,12 +230,6 @@ find_objection (const Check *check)
                            : NULL;
 }
 
-static void
-note_header (const char *name, const char *value, gpointer receipt)
-{
-  receipt_note_header (receipt, name, value);
-}
-
 /* A secret that is only for reading earns no token, since that token could be good for writing. */
 static void
 open_receipt (Check *check)
@@ -253,7 +246,7 @@ open_receipt (Check *check)
   call->receipt = receipt_new (check->route->injector->issued, check->owner, g_uri_get_path (uri),
                                g_uri_get_query (uri));
   soup_message_headers_foreach (soup_server_message_get_request_headers (call->request),
-                                note_header, call->receipt);
+                                receipt_note_header, call->receipt);
 }
 
 Call *
@@ -262,7 +255,7 @@ call_admit (SoupServerMessage *request)
   g_autoptr (Call) call = g_memdup2 (&(Call){ request, peer_of (request) }, sizeof (Call));
   g_autoptr (GPtrArray) secrets = vmctl_list_new (&vmctl_secret_type);
   g_autoptr (GPtrArray) stand_ins = g_ptr_array_new_null_terminated (1, NULL, TRUE);
-  g_autoptr (GPtrArray) credentials = credentials_new ();
+  g_autoptr (GPtrArray) credentials = vmctl_list_new (&vmctl_credential_type);
   Check check = { call, call->peer->route, secrets, stand_ins };
 
   soup_message_body_set_accumulate (soup_server_message_get_request_body (request), FALSE);

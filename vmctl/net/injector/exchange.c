@@ -23,6 +23,7 @@ typedef struct
   GSource *hang_up;
 
   GOutputStream *upload;
+  GInputStream *upload_source; /* The other end, which libsoup reads. */
   GBytes *uploading;
   gboolean request_read;
 
@@ -53,6 +54,7 @@ clear_exchange (gpointer data)
                                 NULL);
   g_clear_object (&exchange->body);
   g_clear_object (&exchange->upload);
+  g_clear_object (&exchange->upload_source);
   g_clear_pointer (&exchange->uploading, g_bytes_unref);
   g_clear_pointer (&exchange->issuing, g_byte_array_unref);
   call_free (exchange->call);
@@ -81,14 +83,13 @@ pass_on (Exchange *exchange, const void *data, gsize size, SwapHold hold)
   soup_server_message_unpause (exchange->request);
 }
 
-static gboolean
+static void
 on_word_late (gpointer data)
 {
   Exchange *exchange = data;
 
   exchange->word_timer = 0;
   pass_on (exchange, "", 0, SWAP_HOLD_KEY);
-  return G_SOURCE_REMOVE;
 }
 
 static void
@@ -154,7 +155,7 @@ read_body (Exchange *exchange)
     return;
   exchange->reading = TRUE;
   if (swap_is_holding (exchange->call->swap))
-    exchange->word_timer = g_timeout_add (WORD_MS, on_word_late, exchange);
+    exchange->word_timer = g_timeout_add_once (WORD_MS, on_word_late, exchange);
   g_input_stream_read_bytes_async (exchange->body, BLOCK, G_PRIORITY_DEFAULT, exchange->cancellable,
                                    on_block, g_rc_box_acquire (exchange));
 }
@@ -261,8 +262,12 @@ respond_when_ready (Exchange *exchange)
                        || g_error_matches (exchange->failure, SOUP_WEBSOCKET_ERROR,
                                            SOUP_WEBSOCKET_ERROR_NOT_WEBSOCKET);
   guint status = soup_message_get_status (exchange->call->message);
+  Account *account = exchange->call->peer->route->injector->account;
 
-  account_note_status (exchange->call->peer->route->injector->account, exchange->call, status);
+  /* A server may end a token early. The guest's next refresh must then be a real one, even if the
+   * guest has not heard of that token yet. */
+  if (account != NULL && status == SOUP_STATUS_UNAUTHORIZED)
+    account->generation = MAX (account->generation, exchange->call->generation);
   if (has_reply)
     call_log (exchange->call, status, NULL);
   if (!has_reply)
@@ -284,10 +289,8 @@ on_response (GObject *session, GAsyncResult *result, gpointer data)
   exchange->body = soup_session_send_finish (SOUP_SESSION (session), result, &exchange->failure);
   exchange->answered = TRUE;
   /* The rest of an upload that nobody reads any more then fails, instead of waiting. */
-  GInputStream *upload = g_object_get_data (G_OBJECT (exchange->call->message), "vmctl-upload");
-
-  if (upload != NULL)
-    g_input_stream_close (upload, NULL, NULL);
+  if (exchange->upload_source != NULL)
+    g_input_stream_close (exchange->upload_source, NULL, NULL);
   respond_when_ready (exchange);
 }
 
@@ -368,14 +371,10 @@ open_upload (Exchange *exchange)
     return TRUE;
   if (!vmctl_socket_pair (SOCK_STREAM | SOCK_NONBLOCK, &ends[0], &ends[1], NULL))
     return FALSE;
-
-  GInputStream *source = g_unix_input_stream_new (ends[0], TRUE);
-
+  exchange->upload_source = g_unix_input_stream_new (ends[0], TRUE);
   exchange->upload = g_unix_output_stream_new (ends[1], TRUE);
   /* With no type, the header that was copied stays. */
-  soup_message_set_request_body (exchange->call->message, NULL, source, length);
-  g_object_set_data_full (G_OBJECT (exchange->call->message), "vmctl-upload", source,
-                          g_object_unref);
+  soup_message_set_request_body (exchange->call->message, NULL, exchange->upload_source, length);
   return TRUE;
 }
 

@@ -1,8 +1,6 @@
 /* Finds the credentials in a request's headers and query. */
 #include "net/injector/finder.h"
 
-#include <string.h>
-
 #define HEADERS "authoriz|authentic|(auth|key|token|secret|password|credentials?|jwt)\\z"
 /* These are named like credentials, and open no account. */
 #define HARMLESS_HEADERS                                                                           \
@@ -28,29 +26,11 @@ matches (const char *pattern, const char *text)
 }
 
 static void
-free_credential (gpointer data)
-{
-  Credential *credential = data;
-
-  g_free (credential->place);
-  g_free (credential->token);
-  g_free (credential->text);
-  g_free (credential);
-}
-
-GPtrArray *
-credentials_new (void)
-{
-  return g_ptr_array_new_with_free_func (free_credential);
-}
-
-static void
 add (GPtrArray *found, const char *kind, const char *name, const char *token, const char *text)
 {
-  Credential credential = { g_strdup_printf ("the %s %.64s", kind, name), g_strdup (token),
-                            g_strdup (text) };
+  g_autofree char *place = g_strdup_printf ("the %s %.64s", kind, name);
 
-  g_ptr_array_add (found, g_memdup2 (&credential, sizeof credential));
+  g_ptr_array_add (found, vmctl_credential_copy (&(VmctlCredential){ place, token, text }));
 }
 
 gboolean
@@ -132,9 +112,9 @@ credentials_find_in_query (GPtrArray *found, const char *query)
 }
 
 gboolean
-credential_is_stand_in (const Credential *credential, const char *const *stand_ins)
+credential_is_stand_in (const char *text, const char *const *stand_ins)
 {
-  g_auto (GStrv) parts = g_strsplit (credential->text, ",", -1);
+  g_auto (GStrv) parts = g_strsplit (text, ",", -1);
   gboolean has_one = FALSE;
 
   /* A server may try each part of a list. One like "realm=x" is only a setting. */

@@ -89,7 +89,7 @@ end_grant (Grant *grant)
   g_queue_remove (&account->grants, grant);
   free_grant (grant);
   if (was_first && account->is_closing)
-    account->on_closed (account->closed_data);
+    vmctl_report_send (&(VmctlJailReport){ NULL });
   else if (was_first && account->grants.length > 0)
     take_turn (g_queue_peek_head (&account->grants));
 }
@@ -400,17 +400,6 @@ on_finished (SoupServerMessage *request, gpointer data)
     free_grant (grant);
 }
 
-/* A query could smuggle in fields that the checks of the body never see. */
-static void
-drop_query (SoupMessage *message)
-{
-  g_autoptr (GUri) uri =
-      soup_uri_copy (soup_message_get_uri (message), SOUP_URI_QUERY, NULL, SOUP_URI_NONE);
-
-  soup_message_set_uri (message, uri);
-  soup_message_set_method (message, SOUP_METHOD_POST);
-}
-
 void
 grant_begin (Call *call)
 {
@@ -419,23 +408,25 @@ grant_begin (Call *call)
       g_memdup2 (&(Grant){ call, route->injector->account, route, .body = g_string_new (NULL),
                            .cancellable = g_cancellable_new (), .lock = -1 },
                  sizeof (Grant));
+  /* A query could smuggle in fields that the checks of the body never see. */
+  g_autoptr (GUri) uri =
+      soup_uri_copy (soup_message_get_uri (call->message), SOUP_URI_QUERY, NULL, SOUP_URI_NONE);
 
-  drop_query (call->message);
+  soup_message_set_uri (call->message, uri);
+  soup_message_set_method (call->message, SOUP_METHOD_POST);
   g_signal_connect (g_object_ref (call->request), "finished", G_CALLBACK (on_finished), grant);
   g_signal_connect (call->request, "got-chunk", G_CALLBACK (on_request_block), grant);
   g_signal_connect (call->request, "got-body", G_CALLBACK (on_request_read), grant);
 }
 
 void
-grants_close (Account *account, GSourceOnceFunc done, gpointer data)
+grants_close (Account *account)
 {
   Grant *first = g_queue_peek_head (&account->grants);
 
   account->is_closing = TRUE;
-  account->on_closed = done;
-  account->closed_data = data;
   if (first == NULL)
-    done (data);
+    vmctl_report_send (&(VmctlJailReport){ NULL });
   else if (first->lock < 0)
     g_cancellable_cancel (first->cancellable);
 }

@@ -25,8 +25,6 @@ typedef struct
 
   GQueue grants; /* The grant at the head is under way. */
   gboolean is_closing;
-  GSourceOnceFunc on_closed;
-  gpointer closed_data;
 } Account;
 
 typedef struct
@@ -114,15 +112,13 @@ gboolean account_is_grant (const Account *account, SoupServerMessage *request);
 gboolean account_covers (const Account *account, SoupServerMessage *request);
 /* The login as it is stored now. NULL if there is none, or it is not the one that the guest has. */
 VmctlLogin *account_load (const Account *account);
-/* Call when a @call has its response. */
-void account_note_status (Account *account, const Call *call, guint status);
 /* Adds the tokens of @login to @secrets: all to be scrubbed, and with @for_use some to be sent. */
 void account_add_secrets (const VmctlLogin *login, gboolean for_use, GPtrArray *secrets);
 
 /* grant.c: answers a request for the token endpoint. Takes @call. */
 void grant_begin (Call *call);
-/* Begins no further grant, and calls @done once none is under way. */
-void grants_close (Account *account, GSourceOnceFunc done, gpointer data);
+/* Begins no further grant, and reports to the machine once none is under way. */
+void grants_close (Account *account);
 
 /* websocket.c */
 typedef struct Bridge Bridge;

@@ -3,7 +3,6 @@
 
 #include "base/crypto.h"
 #include "base/program.h"
-#include "model/type.h"
 #include "net/injector/finder.h"
 
 /* The oldest cookie or token is forgotten first. */
@@ -97,8 +96,10 @@ receipt_free (Receipt *receipt)
 }
 
 void
-receipt_note_header (Receipt *receipt, const char *name, const char *value)
+receipt_note_header (const char *name, const char *value, gpointer data)
 {
+  Receipt *receipt = data;
+
   receipt->is_void |= g_ascii_strcasecmp (name, "content-encoding") == 0;
   g_string_append_printf (receipt->head, "\n%s", value);
 }
@@ -164,29 +165,24 @@ accept_token (Receipt *receipt, IssuedKind kind, const char *token)
 }
 
 static void
-accept_all (Receipt *receipt, IssuedKind kind, const GPtrArray *credentials)
-{
-  VMCTL_FOREACH (Credential, credential, credentials)
-    accept_token (receipt, kind, credential->token);
-}
-
-static void
 take_link (Receipt *receipt, IssuedKind kind, const char *url)
 {
-  g_autoptr (GPtrArray) found = credentials_new ();
+  g_autoptr (GPtrArray) found = vmctl_list_new (&vmctl_credential_type);
   const char *query = strchr (url, '?');
 
   credentials_find_in_query (found, query != NULL ? query + 1 : NULL);
-  accept_all (receipt, kind, found);
+  VMCTL_FOREACH (VmctlCredential, credential, found)
+    accept_token (receipt, kind, credential->token);
 }
 
 static void
 take_credential (Receipt *receipt, const char *name, const char *value)
 {
-  g_autoptr (GPtrArray) found = credentials_new ();
+  g_autoptr (GPtrArray) found = vmctl_list_new (&vmctl_credential_type);
 
   credentials_find_in_header (found, name, value);
-  accept_all (receipt, ISSUED_TOKEN, found);
+  VMCTL_FOREACH (VmctlCredential, credential, found)
+    accept_token (receipt, ISSUED_TOKEN, credential->token);
 }
 
 void
@@ -217,25 +213,21 @@ receipt_wants_body (Receipt *receipt)
          && is_valid (receipt);
 }
 
-/* @node if it holds a @type, or else NULL. */
-static JsonNode *
-as_type (JsonNode *node, GType type)
-{
-  return node != NULL && json_node_get_value_type (node) == type ? node : NULL;
-}
-
+/* The member @name, if @object is an object and that member holds a @type. */
 static JsonNode *
 find_member (JsonNode *object, const char *name, GType type)
 {
-  return as_type (object, JSON_TYPE_OBJECT) != NULL
-             ? as_type (json_object_get_member (json_node_get_object (object), name), type)
-             : NULL;
+  JsonNode *member = object != NULL && JSON_NODE_HOLDS_OBJECT (object)
+                         ? json_object_get_member (json_node_get_object (object), name)
+                         : NULL;
+
+  return member != NULL && json_node_get_value_type (member) == type ? member : NULL;
 }
 
 static void
 take_lfs_header (JsonObject *headers, const char *name, JsonNode *value, gpointer receipt)
 {
-  if (as_type (value, G_TYPE_STRING) != NULL)
+  if (json_node_get_value_type (value) == G_TYPE_STRING)
     take_credential (receipt, name, json_node_get_string (value));
 }
 

@@ -28,7 +28,7 @@ Receipt *receipt_new (Issued *issued, const char *owner, const char *path, const
 void receipt_free (Receipt *receipt);
 
 /* Call these two first, for the whole request. */
-void receipt_note_header (Receipt *receipt, const char *name, const char *value);
+void receipt_note_header (const char *name, const char *value, gpointer receipt);
 void receipt_note_body (Receipt *receipt, const void *data, gsize size);
 
 /* Then pass each header of the response, and then the response's body, if that is wanted. */

@@ -77,12 +77,6 @@ apply (Injector *injector, VmctlNetwork *network, GTlsCertificate *certificate)
     injector->policy = network->keys;
 }
 
-static void
-say_done (gpointer unused)
-{
-  vmctl_report_send (&(VmctlJailReport){ NULL });
-}
-
 static gboolean
 on_request (int fd, GIOCondition condition, gpointer data)
 {
@@ -105,9 +99,9 @@ on_request (int fd, GIOCondition condition, gpointer data)
       vmctl_send_error (fd, error);
     }
   else if (injector->account != NULL && request->closing)
-    grants_close (injector->account, say_done, NULL);
+    grants_close (injector->account);
   else
-    say_done (NULL);
+    vmctl_report_send (&(VmctlJailReport){ NULL });
   return G_SOURCE_CONTINUE;
 }
 

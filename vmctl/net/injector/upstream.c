@@ -1,6 +1,5 @@
 /* The way to a real server, and what its requests and responses keep of their headers. */
 #include "base/fd.h"
-#include "base/program.h"
 #include "ipc/message.h"
 #include "net/gateway.h"
 #include "net/injector/injector.h"
@@ -14,8 +13,8 @@
 
 /* The headers that are about one connection, or about how a body is framed on it. */
 #define OWN_HEADERS                                                                                \
-  "connection", "keep-alive", "proxy-connection", "te", "trailer", "transfer-encoding", "upgrade", \
-      "content-length", "sec-websocket-extensions"
+  "connection, keep-alive, proxy-connection, te, trailer, transfer-encoding, upgrade, "            \
+  "content-length, sec-websocket-extensions, "
 
 /* libsoup connects to a socket in the jail, and the gateway carries the connection on. */
 static gboolean
@@ -88,14 +87,6 @@ on_network_event (SoupMessage *message, GSocketClientEvent event, GIOStream *con
   g_tls_client_connection_set_server_identity (G_TLS_CLIENT_CONNECTION (connection), identity);
 }
 
-static gboolean
-is_among (const char *name, const char *const *names)
-{
-  while (*names != NULL && g_ascii_strcasecmp (*names, name) != 0)
-    names++;
-  return *names != NULL;
-}
-
 SoupMessage *
 upstream_message (SoupServerMessage *request, SoupMessageHeaders *given, Swap *swap)
 {
@@ -114,8 +105,9 @@ upstream_message (SoupServerMessage *request, SoupMessageHeaders *given, Swap *s
   g_signal_connect (message, "network-event", G_CALLBACK (on_network_event), peer->route);
   soup_message_headers_iter_init (&iter, given);
   while (soup_message_headers_iter_next (&iter, &name, &value))
-    if (!is_among (name, VMCTL_ARGV (OWN_HEADERS, "host", "expect", "http2-settings",
-                                     "sec-websocket-key", "sec-websocket-version")))
+    if (!soup_header_contains (
+            OWN_HEADERS "host, expect, http2-settings, sec-websocket-key, sec-websocket-version",
+            name))
       {
         g_autofree char *swapped = swap_header (swap, name, value);
 
@@ -143,7 +135,7 @@ upstream_copy_head (const Call *call)
   soup_message_headers_clear (headers);
   soup_message_headers_iter_init (&iter, soup_message_get_response_headers (reply));
   while (soup_message_headers_iter_next (&iter, &name, &value))
-    if (!is_among (name, VMCTL_ARGV (OWN_HEADERS, "alt-svc", "sec-websocket-accept")))
+    if (!soup_header_contains (OWN_HEADERS "alt-svc, sec-websocket-accept", name))
       {
         g_autofree char *shown_name = swap_scrub_text (swap, name);
         g_autofree char *shown = swap_scrub_text (swap, value);

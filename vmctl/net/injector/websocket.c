@@ -87,7 +87,7 @@ close_like (const Bridge *bridge, SoupWebsocketConnection *side, SoupWebsocketCo
 }
 
 /* Runs from the main loop, since a side may be in the middle of saying that it has closed. */
-static gboolean
+static void
 free_bridge (gpointer data)
 {
   Bridge *bridge = data;
@@ -96,7 +96,6 @@ free_bridge (gpointer data)
   g_clear_object (&bridge->guest);
   swap_unref (bridge->swap);
   g_free (bridge);
-  return G_SOURCE_REMOVE;
 }
 
 static void
@@ -108,7 +107,7 @@ follow_close (Bridge *bridge)
       && is_in_state (bridge->guest, SOUP_WEBSOCKET_STATE_CLOSED))
     {
       bridge->joined = FALSE;
-      g_idle_add (free_bridge, bridge);
+      g_idle_add_once (free_bridge, bridge);
       return;
     }
   close_like (bridge, bridge->server, bridge->guest);

@@ -16,8 +16,8 @@ typedef struct
 {
   gint64 key;
   guint32 id;
-  GBytes *syn;
-  Packet packet;
+  guint8 syn[MAX_SYN_SIZE];
+  Packet packet;  /* Points into syn. */
   gint64 expires; /* 0 until the outside has approved. */
 } Flow;
 
@@ -50,21 +50,6 @@ key_of (const Packet *packet)
 {
   return (gint64) ((guint64) destination_of (packet).s_addr << 32 | (guint64) packet->port << 16
                    | packet->source_port);
-}
-
-static void
-free_flow (gpointer data)
-{
-  Flow *flow = data;
-
-  g_bytes_unref (flow->syn);
-  g_free (flow);
-}
-
-void
-filter_init (Segment *segment)
-{
-  segment->flows = g_hash_table_new_full (g_int64_hash, g_int64_equal, NULL, free_flow);
 }
 
 static void
@@ -122,8 +107,8 @@ open_flow (Segment *segment, const Packet *syn)
 
   flow->key = key_of (syn);
   flow->id = ++segment->last_id;
-  flow->syn = g_bytes_new (syn->frame, syn->size);
-  flow->packet = packet_parse (g_bytes_get_data (flow->syn, NULL), syn->size);
+  memcpy (flow->syn, syn->frame, syn->size);
+  flow->packet = packet_parse (flow->syn, syn->size);
   g_hash_table_insert (segment->flows, &flow->key, flow);
   if (is_dns (syn))
     approve (segment, flow);
@@ -147,15 +132,20 @@ filter_tcp (Segment *segment, const Packet *packet)
 
 /* The reply makes the sender fail at once, instead of waiting. */
 static void
-refuse (Segment *segment, const Packet *packet, const char *protocol)
+refuse (Segment *segment, const Packet *packet)
 {
+  static const char *const protocols[] = { [PACKET_TCP] = "tcp",
+                                           [PACKET_UDP] = "udp",
+                                           [PACKET_ICMP] = "icmp",
+                                           [PACKET_OTHER_IP] = "ip",
+                                           [PACKET_IPV6] = "ipv6" };
   gboolean is_icmp_error =
       packet->kind == PACKET_ICMP
       && (packet->transport == packet->frame + packet->size || packet->transport[0] != ICMP_ECHO);
 
   if (is_icmp_error && is_address (&packet->destination, VMCTL_RESOLVER_ADDRESS))
     return;
-  tell_outside (segment, VMCTL_UPLINK_DROPPED, 0, packet, protocol, -1);
+  tell_outside (segment, VMCTL_UPLINK_DROPPED, 0, packet, protocols[packet->kind], -1);
   if (packet->kind != PACKET_IPV6 && !is_icmp_error)
     link_reply (segment, packet_unreachable (packet));
 }
@@ -165,35 +155,14 @@ filter_frame (Segment *segment, const guint8 *frame, gsize size)
 {
   Packet packet = packet_parse (frame, size);
 
-  switch (packet.kind)
-    {
-    case PACKET_ARP:
-      slirp_input (segment->slirp, frame, (int) size);
-      break;
-    case PACKET_TCP:
-      if (is_address (&packet.source, VMCTL_GUEST_ADDRESS))
-        filter_tcp (segment, &packet);
-      else
-        refuse (segment, &packet, "tcp");
-      break;
-    case PACKET_UDP:
-      if (is_dns (&packet))
-        resolver_ask_by_udp (segment, &packet);
-      else
-        refuse (segment, &packet, "udp");
-      break;
-    case PACKET_ICMP:
-      refuse (segment, &packet, "icmp");
-      break;
-    case PACKET_OTHER_IP:
-      refuse (segment, &packet, "ip");
-      break;
-    case PACKET_IPV6:
-      refuse (segment, &packet, "ipv6");
-      break;
-    default:
-      break;
-    }
+  if (packet.kind == PACKET_ARP)
+    slirp_input (segment->slirp, frame, (int) size);
+  else if (packet.kind == PACKET_TCP && is_address (&packet.source, VMCTL_GUEST_ADDRESS))
+    filter_tcp (segment, &packet);
+  else if (packet.kind == PACKET_UDP && is_dns (&packet))
+    resolver_ask (segment, packet.payload, packet.payload_size, &packet);
+  else if (packet.kind != PACKET_IGNORED)
+    refuse (segment, &packet);
 }
 
 static gboolean

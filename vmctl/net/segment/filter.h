@@ -39,7 +39,6 @@ void link_reply (Segment *segment, GByteArray *frame);
 void link_start_capture (Segment *segment, int fd);
 
 /* filter.c */
-void filter_init (Segment *segment);
 void filter_frame (Segment *segment, const guint8 *frame, gsize size);
 void filter_answer (Segment *segment, const VmctlUplinkRecord *answer);
 /* Gives up handshakes that the guest never finished. FALSE if none is under way. */
@@ -47,7 +46,8 @@ gboolean filter_expire (Segment *segment);
 
 /* resolver.c */
 void resolver_init (Segment *segment);
-void resolver_ask_by_udp (Segment *segment, const Packet *packet);
+/* @udp is the packet that holds @message, or NULL over TCP. Gives the lookup's id, or 0. */
+guint32 resolver_ask (Segment *segment, const guint8 *message, gsize size, const Packet *udp);
 /* Takes @fd. */
 void resolver_add_client (Segment *segment, int fd);
 void resolver_read_client (Segment *segment, DnsClient *client);

@@ -181,7 +181,7 @@ main (void)
       perror ("can't set up the segment");
       return 1;
     }
-  filter_init (&segment);
+  segment.flows = g_hash_table_new_full (g_int64_hash, g_int64_equal, NULL, g_free);
   resolver_init (&segment);
   while (turn (&segment, fds, from_card))
     ;

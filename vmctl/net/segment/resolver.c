@@ -13,17 +13,9 @@
 typedef struct
 {
   DnsQuery query;
-  GBytes *frame; /* NULL over TCP. */
+  gsize frame_size; /* 0 over TCP. */
+  guint8 frame[];
 } Lookup;
-
-static void
-free_lookup (gpointer data)
-{
-  Lookup *lookup = data;
-
-  g_clear_pointer (&lookup->frame, g_bytes_unref);
-  g_free (lookup);
-}
 
 static void
 free_client (gpointer data)
@@ -38,32 +30,28 @@ free_client (gpointer data)
 void
 resolver_init (Segment *segment)
 {
-  segment->lookups = g_hash_table_new_full (NULL, NULL, NULL, free_lookup);
+  segment->lookups = g_hash_table_new_full (NULL, NULL, NULL, g_free);
   segment->dns_clients = g_ptr_array_new_with_free_func (free_client);
 }
 
-/* Gives the lookup's id, or 0. */
-static guint32
-ask (Segment *segment, const guint8 *message, gsize size, const Packet *packet)
+guint32
+resolver_ask (Segment *segment, const guint8 *message, gsize size, const Packet *udp)
 {
-  Lookup lookup = { 0 };
+  g_autofree Lookup *lookup = g_malloc0 (sizeof *lookup + (udp != NULL ? udp->size : 0));
   VmctlUplinkRecord record = { .type = VMCTL_UPLINK_LOOKUP, .id = ++segment->last_id };
 
   if (size > DNS_MAX_QUERY || g_hash_table_size (segment->lookups) >= MAX_LOOKUPS
-      || !dns_parse_query (message, size, &lookup.query))
+      || !dns_parse_query (message, size, &lookup->query))
     return 0;
-  lookup.frame = packet != NULL ? g_bytes_new (packet->frame, packet->size) : NULL;
-  g_hash_table_insert (segment->lookups, GUINT_TO_POINTER (record.id),
-                       g_memdup2 (&lookup, sizeof lookup));
-  g_strlcpy (record.name, lookup.query.name, sizeof record.name);
+  if (udp != NULL)
+    {
+      lookup->frame_size = udp->size;
+      memcpy (lookup->frame, udp->frame, udp->size);
+    }
+  g_strlcpy (record.name, lookup->query.name, sizeof record.name);
+  g_hash_table_insert (segment->lookups, GUINT_TO_POINTER (record.id), g_steal_pointer (&lookup));
   vmctl_uplink_send (segment->uplink, &record, -1);
   return record.id;
-}
-
-void
-resolver_ask_by_udp (Segment *segment, const Packet *packet)
-{
-  ask (segment, packet->payload, packet->payload_size, packet);
 }
 
 void
@@ -99,8 +87,8 @@ resolver_read_client (Segment *segment, DnsClient *client)
   if (count > 0 && client->received->len < whole_size (client->received))
     return;
   if (count > 0)
-    client->waiting_for = ask (segment, client->received->data + LENGTH_SIZE,
-                               client->received->len - LENGTH_SIZE, NULL);
+    client->waiting_for = resolver_ask (segment, client->received->data + LENGTH_SIZE,
+                                        client->received->len - LENGTH_SIZE, NULL);
   g_byte_array_set_size (client->received, 0);
   if (client->waiting_for == 0)
     g_ptr_array_remove (segment->dns_clients, client);
@@ -135,10 +123,9 @@ resolver_answer (Segment *segment, const VmctlUplinkRecord *answer)
   g_autoptr (GByteArray) message =
       dns_answer (&lookup->query, answer->allowed ? &answer->address : NULL);
 
-  if (lookup->frame != NULL)
+  if (lookup->frame_size > 0)
     {
-      Packet request =
-          packet_parse (g_bytes_get_data (lookup->frame, NULL), g_bytes_get_size (lookup->frame));
+      Packet request = packet_parse (lookup->frame, lookup->frame_size);
 
       link_reply (segment, packet_udp_reply (&request, message->data, message->len));
     }
