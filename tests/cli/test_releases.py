@@ -65,7 +65,7 @@ def test_records_logs_and_recordings(user):
 
 def test_a_seal_says_what_it_does_not_cover(user):
     uncovered = user.json("session", "verify", "live", status=1)["uncovered"]
-    assert [text.split()[1] for text in uncovered] == ["record's", "plan", "request"]
+    assert [text.split()[1] for text in uncovered] == ["record's", "list", "request"]
     shown = user.run("session", "verify", "live", status=1).stdout
     page = user.run("session", "report", "live", "-o", "-").stdout
     assert "Not covered" in shown and all(text in shown for text in uncovered)
@@ -93,7 +93,7 @@ def test_damage_is_an_error(user, name, command):
     for damage in DAMAGE.values():
         user.write(path, whole)
         damage(path)
-        # Nothing holds a plan of 0.1.0 to its bytes.
+        # Nothing holds a share of 0.1.0 to its bytes.
         if name != "share.json" or damage is not flip_a_byte:
             assert "backup" in user.run("session", *command.split(), status=1).stderr
             assert user.host("cat src/changed added") == "after\nnew\n"

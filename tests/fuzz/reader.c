@@ -54,13 +54,12 @@ static void
 walk_damaged (Describer *describer, const uint8_t *data, size_t size)
 {
   g_autofree char *damaged = g_memdup2 (clean->str, IMAGE_SIZE);
-  const char *problem = NULL;
 
   for (; size >= 3; data += 3, size -= 3)
     damaged[data[0] << 8 | data[1]] = (char) data[2];
 
-  Tree *before = ext4_tree_open (read_image, clean->str, &problem);
-  Tree *after = ext4_tree_open (read_image, damaged, &problem);
+  Tree *before = ext4_tree_open (read_image, clean->str, NULL);
+  Tree *after = ext4_tree_open (read_image, damaged, NULL);
 
   if (after != NULL)
     {

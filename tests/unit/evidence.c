@@ -15,7 +15,7 @@ static int
 make_dir (void **state)
 {
   dir = g_dir_make_tmp ("vmctl-test-XXXXXX", NULL);
-  path = vmctl_path (dir, "file");
+  path = vmctl_path (dir, VMCTL_LOG_NAME);
   return 0;
 }
 
@@ -48,7 +48,7 @@ logged_types (void)
 static char *
 first_flag (void)
 {
-  g_autoptr (VmctlActivity) activity = vmctl_activity_read (path, NULL);
+  g_autoptr (VmctlActivity) activity = vmctl_activity_read (dir, NULL);
 
   return g_strdup (((VmctlFlag *) activity->flags->pdata[0])->rule);
 }

@@ -1,6 +1,7 @@
 /* Sums up a session's log. */
 #include "evidence/activity.h"
 
+#include "base/files.h"
 #include "evidence/log.h"
 #include "ipc/wire.h"
 
@@ -156,8 +157,9 @@ note_event (const VmctlEvent *event, gpointer data)
 }
 
 VmctlActivity *
-vmctl_activity_read (const char *log, GError **error)
+vmctl_activity_read (const char *dir, GError **error)
 {
+  g_autofree char *log = vmctl_path (dir, VMCTL_LOG_NAME);
   g_autoptr (VmctlActivity) activity = vmctl_activity_new ();
   g_autoptr (GHashTable) hosts = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   g_autoptr (GHashTable) reasons = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);

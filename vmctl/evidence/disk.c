@@ -1,4 +1,4 @@
-/* Runs vmctl-disk in a jail that sees the disks read-only, and chooses its engine. */
+/* Runs vmctl-disk in a jail that sees the disks read-only, and takes its reports. */
 #include "evidence/disk.h"
 
 #include "base/error.h"
@@ -7,58 +7,46 @@
 #include "base/program.h"
 #include "base/text.h"
 #include "evidence/appliance.h"
-#include "evidence/findings.h"
 #include "evidence/reader/protocol.h"
 #include "evidence/reader/walk.h"
-#include "sandbox/jail.h"
+#include "evidence/risk.h"
 
 #define EXT4_MINUTES 5
 #define GUESTFS_MINUTES 30
 #define MAX_PROBLEM 500
+#define MAX_PACKAGES 20000
+#define ROUTINE (VMCTL_LEVEL_HIGH + 1)
+/* The memory that a change takes beside its text, once the public API has made it a JSON object. */
+#define CHANGE_OVERHEAD 1450
+
+/* The memory for unflagged, low, medium, high and routine changes. Each kind has its own, so that a
+ * flood of harmless files can't push a dangerous one off the list. */
+static const gsize room[] = { 320u << 20, 64u << 20, 64u << 20, 128u << 20, 256u << 20 };
 
 typedef struct
 {
   const VmctlDisk *disk;
   const char *task;
   const char *stage; /* For a copy. */
-  VmctlRisks *risks; /* For a diff, like the next two. */
+  VmctlDiff *diff;   /* For a diff, like the next three. */
+  VmctlRisks *risks;
   VmctlReaderSetup setup;
-  VmctlFindings *findings;
+  gsize used[G_N_ELEMENTS (room)];
   VmctlEngine engine;
-  char *unfit; /* Why the ext4 engine could not read the disk. */
 } Reading;
 
-static void
-reading_clear (Reading *reading)
+static gboolean
+furnish (VmctlJail *jail, const Reading *reading, GCancellable *cancellable, GError **error)
 {
-  g_clear_pointer (&reading->findings, vmctl_findings_free);
-  g_free (reading->unfit);
-}
-
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Reading, reading_clear)
-
-gboolean
-vmctl_disk_parse_engine (const char *name, VmctlEngine *engine, GError **error)
-{
-  int found = name != NULL ? vmctl_enum_parse (vmctl_engines, name) : VMCTL_ENGINE_AUTO;
-
-  if (found < 0)
-    return vmctl_fail (error, INVALID_ARGUMENT,
-                       "there is no engine '%s'\nChoose ext4, guestfs or auto.", name);
-  *engine = (VmctlEngine) found;
-  return TRUE;
-}
-
-static void
-furnish (VmctlJail *jail, const Reading *reading)
-{
-  g_autofree char *layer_file = vmctl_path (reading->disk->dir, VMCTL_LAYER_DISK);
+  const VmctlDisk *disk = reading->disk;
+  g_autofree char *probe = vmctl_helper_path ("vmctl-disk-probe");
+  g_autofree char *layer_file = vmctl_path (disk->dir, VMCTL_LAYER_DISK);
   g_autofree char *setup = vmctl_value_print (&vmctl_reader_setup_type, &reading->setup);
 
   vmctl_jail_add (jail, "--ro-bind", layer_file, READER_DISK, "--size", VMCTL_APPLIANCE_SCRATCH,
                   "--tmpfs", "/tmp", NULL);
   vmctl_jail_add_file (jail, READER_SETUP, setup, -1);
-  for (VmctlLayer *layer = reading->disk->image; layer != NULL; layer = layer->parent)
+  for (VmctlLayer *layer = disk->image; layer != NULL; layer = layer->parent)
     {
       g_autofree char *file = vmctl_layer_file (layer, VMCTL_LAYER_DISK);
       g_autofree char *inside = vmctl_path (READER_LAYERS, layer->id, VMCTL_LAYER_DISK);
@@ -67,20 +55,14 @@ furnish (VmctlJail *jail, const Reading *reading)
     }
   if (reading->stage != NULL)
     vmctl_jail_add (jail, "--bind", reading->stage, READER_STAGE, NULL);
-}
-
-static gboolean
-furnish_guestfs (VmctlJail *jail, const VmctlDisk *disk, GCancellable *cancellable, GError **error)
-{
-  g_autofree char *probe = vmctl_helper_path ("vmctl-disk-probe");
-
+  if (reading->engine == VMCTL_ENGINE_EXT4)
+    return TRUE;
   vmctl_jail_add (jail, "--ro-bind", probe, READER_PROBE, NULL);
   return vmctl_appliance_furnish (jail, disk->store, vmctl_layer_root (disk->image), disk->kvm,
                                   cancellable, error);
 }
 
-/* The reader parses a hostile disk, so it gets no say in a change's flags, and no unbounded list.
- */
+/* The reader parses a hostile disk, so it may neither flag a change nor send an unbounded list. */
 static gboolean
 is_plausible (const VmctlChange *change)
 {
@@ -88,6 +70,24 @@ is_plausible (const VmctlChange *change)
          && change->change != VMCTL_CHANGE_RENAMED
          && g_strv_length (change->what) <= READER_MAX_WORDS
          && g_strv_length (change->attributes) <= READER_MAX_WORDS;
+}
+
+/* Takes the change out of @report, whose line had @size bytes, if there is room to list it. */
+static void
+take_change (Reading *reading, VmctlReaderReport *report, gsize size)
+{
+  vmctl_risks_flag (reading->risks, report->change);
+  reading->diff->disk_summary->changes++;
+
+  guint kind = report->change->routine != NULL ? ROUTINE : vmctl_change_level (report->change);
+
+  if (reading->used[kind] > room[kind])
+    reading->diff->disk_summary->omitted++;
+  else
+    {
+      reading->used[kind] += size + CHANGE_OVERHEAD;
+      g_ptr_array_add (reading->diff->disk, g_steal_pointer (&report->change));
+    }
 }
 
 /* Sets *@is_done if @line is the last of a reading that succeeded. */
@@ -111,9 +111,15 @@ take_line (Reading *reading, const char *line, gsize size, gboolean *is_done, GE
                  ? vmctl_fail (error, NOT_FOUND, "%s", problem)
                  : vmctl_fail (error, FAILED, "%s", problem);
     }
-  if (reading->findings != NULL)
-    vmctl_findings_take (reading->findings, report, size);
   *is_done = report->kind == VMCTL_READER_DONE;
+  if (reading->diff == NULL)
+    return TRUE;
+  if (report->kind == VMCTL_READER_CHANGE)
+    take_change (reading, report, size);
+  else if (*is_done)
+    reading->diff->disk_summary->unowned_blocks = report->unowned_blocks;
+  else if (reading->diff->packages->len < MAX_PACKAGES)
+    g_ptr_array_add (reading->diff->packages, g_steal_pointer (&report->package));
   return TRUE;
 }
 
@@ -154,20 +160,15 @@ listen_to (Reading *reading, VmctlJail *jail, int output, gint64 minutes, GCance
 }
 
 static gboolean
-read_with (Reading *reading, VmctlEngine engine, GCancellable *cancellable, GError **error)
+run_reader (Reading *reading, GCancellable *cancellable, GError **error)
 {
-  gboolean is_ext4 = engine == VMCTL_ENGINE_EXT4;
+  gboolean is_ext4 = reading->engine == VMCTL_ENGINE_EXT4;
   g_autoptr (VmctlJail) jail = vmctl_jail_new (is_ext4 ? "the ext4 engine" : "the guestfs engine");
   g_autofree char *clean = vmctl_path (READER_LAYERS, reading->disk->image->id, VMCTL_LAYER_DISK);
   vmctl_autofd int output = -1;
   int theirs = -1;
 
-  reading->engine = engine;
-  g_clear_pointer (&reading->findings, vmctl_findings_free);
-  reading->findings = reading->risks != NULL ? vmctl_findings_new (reading->risks) : NULL;
-  furnish (jail, reading);
-  if ((!is_ext4 && !furnish_guestfs (jail, reading->disk, cancellable, error))
-      || !vmctl_pipe (&output, &theirs, error))
+  if (!furnish (jail, reading, cancellable, error) || !vmctl_pipe (&output, &theirs, error))
     return FALSE;
   vmctl_jail_set_stdout (jail, theirs);
   close (theirs);
@@ -176,7 +177,8 @@ read_with (Reading *reading, VmctlEngine engine, GCancellable *cancellable, GErr
 
   gboolean done =
       vmctl_jail_start (
-          jail, VMCTL_ARGV ("vmctl-disk", vmctl_engines[engine], clean, reading->task), error)
+          jail, VMCTL_ARGV ("vmctl-disk", vmctl_engines[reading->engine], clean, reading->task),
+          error)
       && listen_to (reading, jail, output, is_ext4 ? EXT4_MINUTES : GUESTFS_MINUTES, cancellable,
                     error);
 
@@ -185,15 +187,46 @@ read_with (Reading *reading, VmctlEngine engine, GCancellable *cancellable, GErr
   return done;
 }
 
-static gboolean
-read_disk (Reading *reading, GCancellable *cancellable, GError **error)
+static int
+by_path (gconstpointer a, gconstpointer b)
 {
-  VmctlEngine engine = reading->disk->engine_typed;
-  g_autofree char *item = reading->stage != NULL ? vmctl_path (reading->stage, "item") : NULL;
+  return strcmp ((*(VmctlChange *const *) a)->path, (*(VmctlChange *const *) b)->path);
+}
+
+/* A reading that fails leaves nothing in the diff. @unfit says why the other engine failed. */
+static gboolean
+read_with (Reading reading, VmctlEngine engine, const char *unfit, GCancellable *cancellable,
+           GError **error)
+{
+  VmctlDiff *diff = reading.diff;
+
+  reading.engine = engine;
+  if (diff == NULL)
+    return run_reader (&reading, cancellable, error);
+  diff->disk = vmctl_list_new (&vmctl_change_type);
+  diff->packages = vmctl_list_new (&vmctl_package_type);
+  diff->disk_summary =
+      vmctl_disk_summary_copy (&(VmctlDiskSummary){ .engine = engine, .fallback_reason = unfit });
+  if (run_reader (&reading, cancellable, error))
+    {
+      g_ptr_array_sort (diff->disk, by_path);
+      return TRUE;
+    }
+  g_clear_pointer (&diff->disk, g_ptr_array_unref);
+  g_clear_pointer (&diff->packages, g_ptr_array_unref);
+  g_clear_pointer (&diff->disk_summary, vmctl_disk_summary_free);
+  return FALSE;
+}
+
+static gboolean
+read_disk (Reading reading, GCancellable *cancellable, GError **error)
+{
+  VmctlEngine engine = reading.disk->engine;
+  g_autofree char *item = reading.stage != NULL ? vmctl_path (reading.stage, "item") : NULL;
   g_autoptr (GError) failure = NULL;
 
-  if (read_with (reading, engine != VMCTL_ENGINE_AUTO ? engine : VMCTL_ENGINE_EXT4, cancellable,
-                 &failure))
+  if (read_with (reading, engine != VMCTL_ENGINE_AUTO ? engine : VMCTL_ENGINE_EXT4, NULL,
+                 cancellable, &failure))
     return TRUE;
   if (!vmctl_private_error_is (failure, UNFIT_DISK))
     {
@@ -204,9 +237,8 @@ read_disk (Reading *reading, GCancellable *cancellable, GError **error)
     return vmctl_fail (error, NOT_SUPPORTED,
                        "%s\nThe ext4 engine reads only a clean file system. Try --engine guestfs.",
                        failure->message);
-  reading->unfit = g_strdup (failure->message);
   return (item == NULL || vmctl_remove_tree (item, error))
-         && read_with (reading, VMCTL_ENGINE_GUESTFS, cancellable, error);
+         && read_with (reading, VMCTL_ENGINE_GUESTFS, failure->message, cancellable, error);
 }
 
 gboolean
@@ -216,24 +248,18 @@ vmctl_disk_diff (const VmctlDisk *disk, const VmctlActivity *activity, VmctlMask
   g_autoptr (VmctlRisks) risks = vmctl_risks_load (disk->store, "disk", error);
   /* The reader gets no fingerprints: that an agent saves its stand-in on its disk is no finding. */
   VmctlMaskSpec formats = { vmctl_mask_describe (mask)->rules };
-  g_auto (Reading) reading = {
-    disk, patch ? "patch" : "compare", NULL, risks, { activity->writes, &formats }
-  };
+  Reading reading = { disk,  patch ? "patch" : "compare",   NULL, diff,
+                      risks, { activity->writes, &formats } };
 
   if (risks == NULL)
     return FALSE;
-  if (!read_disk (&reading, cancellable, error))
-    {
-      g_prefix_error (error, "can't read the session's disk: ");
-      vmctl_error_append (
-          error,
-          "Nothing is known of its changes. `vmctl session show` names the disk, for other tools.");
-      return FALSE;
-    }
-  vmctl_findings_finish (reading.findings, diff);
-  diff->disk_summary->engine = reading.engine;
-  diff->disk_summary->fallback_reason = g_steal_pointer (&reading.unfit);
-  return TRUE;
+  if (read_disk (reading, cancellable, error))
+    return TRUE;
+  g_prefix_error (error, "can't read the session's disk: ");
+  vmctl_error_append (
+      error,
+      "Nothing is known of its changes. `vmctl session show` names the disk, for other tools.");
+  return FALSE;
 }
 
 gboolean
@@ -241,9 +267,8 @@ vmctl_disk_copy (const VmctlDisk *disk, const char *path, const char *stage,
                  GCancellable *cancellable, GError **error)
 {
   g_autofree char *task = g_strconcat (disk->plain_only ? WALK_PLAIN_MARK : "", path, NULL);
-  g_auto (Reading) reading = { disk, task, stage };
 
-  if (read_disk (&reading, cancellable, error))
+  if (read_disk ((Reading){ disk, task, stage }, cancellable, error))
     return TRUE;
   g_prefix_error (error, "can't copy %s: ", path);
   return FALSE;

@@ -11,16 +11,13 @@ typedef struct
   VmctlStore *store;
   VmctlLayer *image; /* What the session started from. */
   const char *dir;   /* Holds the session's layer. */
-  VmctlEngine engine_typed;
+  VmctlEngine engine;
   gboolean kvm;        /* Whether libguestfs may use KVM. */
   gboolean plain_only; /* A copy finds only a regular file, and follows no link. */
 } VmctlDisk;
 
-/* A NULL @name is "auto". */
-gboolean vmctl_disk_parse_engine (const char *name, VmctlEngine *engine, GError **error);
-
-/* Gives @diff its disk's changes, its packages, and a summary without notes. @activity says what
- * vmctl itself wrote, and @mask finds credentials. */
+/* Gives @diff its disk's changes, sorted by path, its packages, and a summary without notes.
+ * @activity says what vmctl itself wrote, and @mask finds credentials. */
 gboolean vmctl_disk_diff (const VmctlDisk *disk, const VmctlActivity *activity, VmctlMask *mask,
                           gboolean patch, VmctlDiff *diff, GCancellable *cancellable,
                           GError **error);

@@ -4,10 +4,10 @@
 #include "base/crypto.h"
 #include "base/error.h"
 #include "base/fd.h"
+#include "base/files.h"
 #include "base/units.h"
 
 #include <fcntl.h>
-#include <stdio.h>
 
 #define MAX_LAST_LINE 4096
 
@@ -76,12 +76,6 @@ append (VmctlLog *log, VmctlEventSource source, VmctlEvent event)
   return size;
 }
 
-void
-vmctl_log_write_limit (VmctlLog *log, VmctlLimit limit, gint64 value)
-{
-  append (log, VMCTL_FROM_HOST, (VmctlEvent){ VMCTL_EVENT_LIMIT, .limit = limit, .value = value });
-}
-
 static gsize
 append_if_room (VmctlLog *log, VmctlEventSource source, const VmctlEvent *event)
 {
@@ -95,7 +89,8 @@ append_if_room (VmctlLog *log, VmctlEventSource source, const VmctlEvent *event)
   gsize size = !was_full || always_fits[event->type] ? append (log, source, *event) : 0;
 
   if (!was_full && vmctl_log_is_full (log) && event->type != VMCTL_EVENT_SEAL)
-    vmctl_log_write_limit (log, VMCTL_LIMIT_LOG, VMCTL_LOG_LIMIT);
+    append (log, VMCTL_FROM_HOST,
+            (VmctlEvent){ VMCTL_EVENT_LIMIT, .limit = VMCTL_LIMIT_LOG, .value = VMCTL_LOG_LIMIT });
   return size;
 }
 
@@ -156,32 +151,23 @@ vmctl_log_walk (const char *path, VmctlEventFunc func, gpointer data, VmctlLogCh
 }
 
 VmctlEvent *
-vmctl_log_read_first (const char *path, gboolean *goes_on)
+vmctl_log_read_first (const char *dir, gboolean *goes_on)
 {
+  g_autofree char *path = vmctl_path (dir, VMCTL_LOG_NAME);
   g_autoptr (FILE) file = fopen (path, "re");
-  g_autofree char *line = NULL;
-  size_t capacity = 0;
-  ssize_t length = file != NULL ? getline (&line, &capacity, file) : -1;
+  g_autofree char *first = NULL;
+  g_autofree char *second = NULL;
+  ssize_t length = file != NULL ? getline (&first, &(size_t){ 0 }, file) : -1;
+  ssize_t more = length > 0 ? getline (&second, &(size_t){ 0 }, file) : -1;
+  g_autofree char *digest = more > 0 ? vmctl_digest (first, (gsize) length - 1) : NULL;
+  g_autoptr (VmctlChainLink) link =
+      more > 0 ? vmctl_value_parse (&vmctl_chain_link_type, second, (gsize) more, NULL) : NULL;
 
   if (goes_on != NULL)
-    *goes_on = FALSE;
-  if (length <= 0)
+    *goes_on = more > 0;
+  if (length <= 0 || g_strcmp0 (link != NULL ? link->prev : NULL, digest) != 0)
     return NULL;
-
-  g_autoptr (VmctlEvent) first =
-      vmctl_value_parse (&vmctl_event_type, line, (gsize) length - 1, NULL);
-  g_autofree char *digest = vmctl_digest (line, (gsize) length - 1);
-
-  length = getline (&line, &capacity, file);
-  if (length <= 0)
-    return g_steal_pointer (&first);
-  if (goes_on != NULL)
-    *goes_on = TRUE;
-
-  g_autoptr (VmctlChainLink) second =
-      vmctl_value_parse (&vmctl_chain_link_type, line, (gsize) length, NULL);
-
-  return second != NULL && g_strcmp0 (second->prev, digest) == 0 ? g_steal_pointer (&first) : NULL;
+  return vmctl_value_parse (&vmctl_event_type, first, (gsize) length - 1, NULL);
 }
 
 VmctlEvent *

@@ -20,8 +20,6 @@ void vmctl_log_free (VmctlLog *log);
 void vmctl_log_write (VmctlLog *log, const VmctlEvent *event);
 /* Logs @event as something that the guest claims. Gives the number of bytes written. */
 gsize vmctl_log_write_from_guest (VmctlLog *log, const VmctlEvent *event);
-/* Logs that @limit was reached. @value is in bytes or seconds. */
-void vmctl_log_write_limit (VmctlLog *log, VmctlLimit limit, gint64 value);
 /* Lets the log grow by @bytes more, in place of what is left of VMCTL_LOG_LIMIT. */
 void vmctl_log_set_room (VmctlLog *log, gint64 bytes);
 gboolean vmctl_log_is_full (VmctlLog *log);
@@ -44,9 +42,9 @@ gboolean vmctl_log_walk (const char *path, VmctlEventFunc func, gpointer data, V
                          GError **error);
 void vmctl_log_chain_clear (VmctlLogChain *chain);
 
-/* The first entry; NULL if it can't be read, or if the second line doesn't follow it. Sets
- * *@goes_on, unless NULL, to whether anything comes after the first line. */
-VmctlEvent *vmctl_log_read_first (const char *path, gboolean *goes_on);
+/* The first entry of the log in @dir; NULL if it can't be read, or if the second line doesn't
+ * follow it. Sets *@goes_on, unless NULL, to whether anything comes after the first line. */
+VmctlEvent *vmctl_log_read_first (const char *dir, gboolean *goes_on);
 /* The last entry, if it is whole and as short as a seal; else NULL. */
 VmctlEvent *vmctl_log_read_last (const char *path);
 

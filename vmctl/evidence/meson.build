@@ -4,10 +4,8 @@ evidence_sources = files(
   'cast.c',
   'disk.c',
   'feed.c',
-  'findings.c',
   'html.c',
   'log.c',
-  'masked-replay.c',
   'replay.c',
   'report-activity.c',
   'report-changes.c',
@@ -29,10 +27,10 @@ reader_deps = [deps['ext2fs'], deps['com_err'], deps['libgit2']]
 evidence_helpers = {
   'disk': [
     reader_sources + guestfs_sources + files(
-      'reader/blocks.c',
       'reader/ext4-engine.c',
       'reader/guestfs-engine.c',
       'reader/main.c',
+      'reader/qcow2.c',
     ),
     reader_deps + [deps['libnbd'], deps['libguestfs']],
   ],

@@ -40,8 +40,8 @@ add_host (GString *page, const VmctlTraffic *traffic)
               (long) traffic->count, denied ? "" : sent, denied ? "" : received);
 }
 
-void
-vmctl_report_add_hosts (GString *page, const GPtrArray *hosts)
+static void
+add_hosts (GString *page, const GPtrArray *hosts)
 {
   vmctl_html (page, "<h2 id=hosts>Hosts</h2>");
   vmctl_html (page, hosts->len > 0
@@ -161,13 +161,14 @@ add_event (GString *page, const char *dir, const VmctlEvent *event, gint64 scree
 }
 
 void
-vmctl_report_add_timeline (GString *page, const VmctlReportParts *report)
+vmctl_report_add_activity (GString *page, const VmctlReportParts *report)
 {
   const VmctlActivity *activity = report->activity;
   VmctlEvent **events = (VmctlEvent **) activity->timeline->pdata;
   guint count = activity->timeline->len;
   gint64 screenshots = 0;
 
+  add_hosts (page, activity->hosts);
   for (guint i = 0; i < count; i++)
     screenshots += events[i]->type == VMCTL_EVENT_SCREENSHOT;
   vmctl_html (page,
@@ -184,7 +185,7 @@ vmctl_report_add_timeline (GString *page, const VmctlReportParts *report)
         {
           if (end - first > MAX_RUN && i == first + MAX_RUN / 2)
             vmctl_html (page, "<details class=fold><summary>%u more like these</summary>", end - i);
-          add_event (page, report->dir, events[i], screenshots);
+          add_event (page, report->record->dir, events[i], screenshots);
         }
       if (end - first > MAX_RUN)
         vmctl_html (page, "</details>\n");

@@ -78,15 +78,15 @@ add_group (GString *page, const Group *group)
     vmctl_html (page, "</details>");
 }
 
-void
-vmctl_report_add_flags (GString *page, const VmctlReportParts *report)
+static void
+add_flags (GString *page, const GPtrArray *of_the_log, Part project, Part disk)
 {
   g_autoptr (GPtrArray) groups = g_ptr_array_new_with_free_func (free_group);
 
-  VMCTL_FOREACH (VmctlFlag, flag, report->activity->flags)
+  VMCTL_FOREACH (VmctlFlag, flag, of_the_log)
     ensure_group (groups, flag);
-  group_by_flag (groups, (Part){ "project", report->diff->project, TRUE });
-  group_by_flag (groups, (Part){ "disk", report->diff->disk });
+  group_by_flag (groups, project);
+  group_by_flag (groups, disk);
   vmctl_html (page, groups->len > 0 ? "<h2 id=flags>Flags</h2><table><tr><th>Risk<th>Why<th>Where"
                                     : "<h2 id=flags>Flags</h2><p>None.<table>");
   for (VmctlLevel level = VMCTL_LEVEL_HIGH; level > VMCTL_LEVEL_NONE; level--)
@@ -228,15 +228,6 @@ add_refs (GString *page, const GPtrArray *refs)
   note_left_out (page, refs->len, MAX_ROWS);
 }
 
-void
-vmctl_report_add_project (GString *page, const VmctlDiff *diff)
-{
-  vmctl_html (page, "<h2 id=project>Project changes</h2>\n");
-  if (diff->refs != NULL && diff->refs->len > 0)
-    add_refs (page, diff->refs);
-  add_part (page, (Part){ "project", diff->project, TRUE });
-}
-
 static void
 add_packages (GString *page, const GPtrArray *packages)
 {
@@ -253,13 +244,22 @@ add_packages (GString *page, const GPtrArray *packages)
 }
 
 void
-vmctl_report_add_disk (GString *page, const VmctlDiff *diff)
+vmctl_report_add_changes (GString *page, const VmctlReportParts *report)
 {
+  const VmctlDiff *diff = report->diff;
+  Part project = { "project", diff->project, TRUE };
+  Part disk = { "disk", diff->disk };
+
+  add_flags (page, report->activity->flags, project, disk);
+  vmctl_html (page, "<h2 id=project>Project changes</h2>\n");
+  if (diff->refs->len > 0)
+    add_refs (page, diff->refs);
+  add_part (page, project);
   vmctl_html (page, "<h2 id=disk>Disk changes</h2>\n");
   if (diff->disk_summary != NULL)
     for (GStrv note = diff->disk_summary->notes; *note != NULL; note++)
       vmctl_html (page, "<p class=note>%s</p>\n", *note);
   if (diff->packages != NULL && diff->packages->len > 0)
     add_packages (page, diff->packages);
-  add_part (page, (Part){ "disk", diff->disk });
+  add_part (page, disk);
 }

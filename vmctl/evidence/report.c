@@ -134,19 +134,14 @@ add_fact (GString *page, const char *name, const char *value)
     vmctl_html (page, "<dt>%s<dd>%s", name, value);
 }
 
-static GDateTime *
-parse_time (const char *text)
-{
-  return text != NULL ? g_date_time_new_from_iso8601 (text, NULL) : NULL;
-}
-
 static void
 add_facts (GString *page, const VmctlRecord *record)
 {
   const VmctlRecorded *settings = &record->start.settings;
   g_autofree char *command = vmctl_report_join ((const char *const *) settings->command);
-  g_autoptr (GDateTime) started = parse_time (record->start.started);
-  g_autoptr (GDateTime) ended = parse_time (record->ended);
+  g_autoptr (GDateTime) started = g_date_time_new_from_iso8601 (record->start.started, NULL);
+  g_autoptr (GDateTime) ended =
+      record->ended != NULL ? g_date_time_new_from_iso8601 (record->ended, NULL) : NULL;
   g_autofree char *when = started != NULL ? g_date_time_format (started, "%F %T UTC") : NULL;
   g_autofree char *length =
       started != NULL && ended != NULL
@@ -213,11 +208,8 @@ vmctl_report_render (const VmctlReportParts *report, GError **error)
               "href=#seal>Seal</a></nav></header>\n<main>\n",
               name);
   add_verdict (page, report);
-  vmctl_report_add_flags (page, report);
-  vmctl_report_add_project (page, report->diff);
-  vmctl_report_add_disk (page, report->diff);
-  vmctl_report_add_hosts (page, report->activity->hosts);
-  vmctl_report_add_timeline (page, report);
+  vmctl_report_add_changes (page, report);
+  vmctl_report_add_activity (page, report);
   add_facts (page, report->record);
   add_seal (page, report->verified);
   vmctl_html (page, "</main>\n<footer>This report may hold private data: the content of files, "

@@ -11,18 +11,14 @@ typedef struct
   const VmctlDiff *diff; /* With patches. Its project or its disk is NULL if that was not read. */
   const VmctlActivity *activity;
   const VmctlVerification *verified;
-  GStrv problems;  /* Why a part of the diff is missing. */
-  const char *dir; /* The session's folder. */
+  GStrv problems; /* Why a part of the diff is missing. */
 } VmctlReportParts;
 
 char *vmctl_report_render (const VmctlReportParts *report, GError **error);
 
 /* The rest is shared by the report's own files. */
-void vmctl_report_add_flags (GString *page, const VmctlReportParts *report);
-void vmctl_report_add_project (GString *page, const VmctlDiff *diff);
-void vmctl_report_add_disk (GString *page, const VmctlDiff *diff);
-void vmctl_report_add_hosts (GString *page, const GPtrArray *hosts);
-void vmctl_report_add_timeline (GString *page, const VmctlReportParts *report);
+void vmctl_report_add_changes (GString *page, const VmctlReportParts *report);
+void vmctl_report_add_activity (GString *page, const VmctlReportParts *report);
 
 gboolean vmctl_report_was_reached (const VmctlTraffic *traffic);
 /* Joins @words, which may be NULL, quoted as for a shell. */

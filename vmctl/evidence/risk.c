@@ -4,7 +4,6 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/glob.h"
-
 #include "base/program.h"
 #include "base/text.h"
 #include "base/yaml.h"
@@ -38,11 +37,6 @@ typedef struct
   GStrv literals;     /* For each of the paths, a piece that whatever it matches must hold. */
 } Rule;
 
-struct VmctlRisks
-{
-  GPtrArray *rules; /* Highest first. */
-};
-
 static void
 free_rule (Rule *rule)
 {
@@ -50,7 +44,6 @@ free_rule (Rule *rule)
     g_strfreev (rule->lists[i]);
   g_strfreev (rule->literals);
   g_free (rule->name);
-
   g_free (rule->why);
   g_free (rule);
 }
@@ -60,17 +53,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (Rule, free_rule)
 VmctlRisks *
 vmctl_risks_new (void)
 {
-  VmctlRisks *risks = g_new0 (VmctlRisks, 1);
-
-  risks->rules = g_ptr_array_new_with_free_func ((GDestroyNotify) free_rule);
-  return risks;
-}
-
-void
-vmctl_risks_free (VmctlRisks *risks)
-{
-  g_ptr_array_unref (risks->rules);
-  g_free (risks);
+  return g_ptr_array_new_with_free_func ((GDestroyNotify) free_rule);
 }
 
 static gboolean
@@ -96,8 +79,8 @@ read_list (VmctlYaml *yaml, yaml_node_t *node, GError **error)
 
   for (gssize i = 0; i < count; i++)
     {
-      const char *text = vmctl_yaml_text (
-          is_list ? yaml_document_get_node (yaml, node->data.sequence.items.start[i]) : node);
+      const char *text = is_list ? vmctl_yaml_text_at (yaml, node->data.sequence.items.start[i])
+                                 : vmctl_yaml_text (node);
 
       if (text == NULL || *text == '\0')
         return vmctl_fail_null (error, INVALID_DATA,
@@ -111,12 +94,10 @@ static gboolean
 read_key (Rule *rule, VmctlYaml *yaml, const char *key, yaml_node_t *node, GError **error)
 {
   const char *text = vmctl_yaml_text (node);
-  int index = 0;
+  int index = vmctl_enum_parse (keys, key);
 
   if (!check_choice (key != NULL ? key : "", keys, error))
     return FALSE;
-  while (g_strcmp0 (keys[index], key) != 0)
-    index++;
   if (index < LISTS ? rule->lists[index] != NULL
                     : (index == LEVEL && rule->has_level) || (index == WHY && rule->why != NULL))
     return vmctl_fail (error, INVALID_DATA, "'%s' is given twice\nJoin the two, or remove one.",
@@ -137,17 +118,14 @@ read_key (Rule *rule, VmctlYaml *yaml, const char *key, yaml_node_t *node, GErro
       rule->ignore_case = g_str_equal (text, "true");
       return check_choice (text, VMCTL_ARGV ("true", "false"), error);
     }
-
-  g_autofree char *value = g_strstrip (g_strdup (text));
-
   if (index == WHY)
     {
-      rule->why = g_steal_pointer (&value);
+      rule->why = g_strstrip (g_strdup (text));
       return TRUE;
     }
   rule->has_level = TRUE;
-  rule->level = (VmctlLevel) MAX (vmctl_enum_parse (vmctl_levels, value), 0);
-  rule->is_routine = g_str_equal (value, "routine");
+  rule->level = (VmctlLevel) MAX (vmctl_enum_parse (vmctl_levels, text), 0);
+  rule->is_routine = g_str_equal (text, "routine");
   return check_choice (text, levels, error);
 }
 
@@ -172,7 +150,7 @@ longest_literal (const char *pattern)
   return g_strndup (best, best_length);
 }
 
-/* On failure, *@line is where. */
+/* On failure, *@line is the line at fault. */
 static Rule *
 read_rule (VmctlYaml *yaml, const yaml_node_pair_t *named, gsize *line, GError **error)
 {
@@ -233,12 +211,12 @@ vmctl_risks_add (VmctlRisks *risks, const char *text, const char *origin, GError
           g_prefix_error (error, "%s:%zu: ", origin, line);
           return FALSE;
         }
-      for (guint old = risks->rules->len; old-- > 0;)
-        if (g_str_equal (((Rule *) risks->rules->pdata[old])->name, rule->name))
-          g_ptr_array_remove_index (risks->rules, old);
-      g_ptr_array_add (risks->rules, rule);
+      for (guint old = risks->len; old-- > 0;)
+        if (g_str_equal (((Rule *) risks->pdata[old])->name, rule->name))
+          g_ptr_array_remove_index (risks, old);
+      g_ptr_array_add (risks, rule);
     }
-  g_ptr_array_sort (risks->rules, highest_first);
+  g_ptr_array_sort (risks, highest_first);
   return TRUE;
 }
 
@@ -302,7 +280,7 @@ vmctl_risks_flag (VmctlRisks *risks, VmctlChange *change)
   const char *const *traits = (const char *const *) found;
 
   change->traits = g_new0 (char *, 1);
-  VMCTL_FOREACH (Rule, rule, risks->rules)
+  VMCTL_FOREACH (Rule, rule, risks)
     if (rule->level != VMCTL_LEVEL_NONE)
       {
         if (covers (rule, change->path, kinds, traits)

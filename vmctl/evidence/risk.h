@@ -17,7 +17,8 @@
 #include "model/change.h"
 #include "store/store.h"
 
-typedef struct VmctlRisks VmctlRisks;
+/* The rules, highest level first. */
+typedef GPtrArray VmctlRisks;
 
 /* @kind is "disk" or "project". */
 VmctlRisks *vmctl_risks_load (VmctlStore *store, const char *kind, GError **error);
@@ -25,11 +26,10 @@ VmctlRisks *vmctl_risks_load (VmctlStore *store, const char *kind, GError **erro
 VmctlRisks *vmctl_risks_new (void);
 /* Errors begin with @origin and the line. */
 gboolean vmctl_risks_add (VmctlRisks *risks, const char *text, const char *origin, GError **error);
-void vmctl_risks_free (VmctlRisks *risks);
 
 /* Gives @change its flags, highest first, by its path, its kind and its traits, which this empties.
  * A rename also counts as a deletion of the old path and an addition of the new one. A change with
  * no flag that a routine rule covers gets that rule's name as its routine. */
 void vmctl_risks_flag (VmctlRisks *risks, VmctlChange *change);
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (VmctlRisks, vmctl_risks_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (VmctlRisks, g_ptr_array_unref)

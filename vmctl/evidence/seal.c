@@ -118,7 +118,7 @@ check_old_record (VmctlVerification *result, const VmctlRecord *record, const Lo
                   "the record's warnings, ports, denied hosts, hidden and refused paths and time "
                   "of end, which vmctl 0.1.0 did not seal");
   vmctl_strv_add (&result->uncovered,
-                  "the plan of the shared folders, which vmctl 0.1.0 did not seal");
+                  "the list of the shared folders, which vmctl 0.1.0 did not seal");
   vmctl_strv_add (&result->uncovered,
                   "the request that a resume repeats, which vmctl 0.1.0 did not seal");
 }
@@ -141,9 +141,9 @@ check_record (VmctlVerification *result, const VmctlRecord *record, const Logged
                         "the session's record is as it was sealed", if_not);
   vmctl_seal_add_check (
       result, "plan", same (seal->share, now->share) && same (seal->spare_share, now->spare_share),
-      seal->share != NULL ? "the plan of the shared folders is as it was sealed"
+      seal->share != NULL ? "the list of the shared folders is as it was sealed"
                           : "no folders were shared",
-      "the plan of the shared folders, or its spare copy, has changed or is missing");
+      "the list of the shared folders, or its spare copy, has changed or is missing");
   if (record->exported && now->request == NULL)
     vmctl_strv_add (&result->uncovered,
                     "the request that a resume repeats, which an export leaves out");

@@ -8,7 +8,7 @@
 #include "evidence/activity.h"
 #include "evidence/cast.h"
 #include "evidence/disk.h"
-#include "evidence/masked-replay.h"
+#include "evidence/replay.h"
 #include "evidence/report.h"
 #include "history/archive.h"
 #include "history/masking.h"
@@ -24,17 +24,17 @@ vmctl_evidence_open (VmctlStore *store, const char *reference, GCancellable *can
                      GError **error)
 {
   g_autoptr (VmctlEvidence) evidence = g_new0 (VmctlEvidence, 1);
-  g_autoptr (GError) failure = NULL;
-  VmctlRecord *record = vmctl_session_find_any (store, reference, &failure);
+  VmctlRecord *record = vmctl_session_find_any (store, reference, error);
 
   evidence->store = g_memdup2 (store, sizeof *store);
   evidence->store->data = g_strdup (store->data);
   if (record == NULL
       && (strchr (reference, '/') != NULL || g_file_test (reference, G_FILE_TEST_IS_REGULAR)))
-    record =
-        vmctl_archive_unpack (evidence->store, reference, &evidence->unpacked, cancellable, error);
-  else if (record == NULL)
-    g_propagate_error (error, g_steal_pointer (&failure));
+    {
+      g_clear_error (error);
+      record = vmctl_archive_unpack (evidence->store, reference, &evidence->unpacked, cancellable,
+                                     error);
+    }
   evidence->record = record;
   /* A stand-in is enough to read the log or copy files, but not what a newer vmctl stored. */
   if (record == NULL || (record->newer && !vmctl_session_check_record (record, error))
@@ -65,14 +65,6 @@ vmctl_evidence_check_ended (VmctlEvidence *evidence, const char *purpose, GError
                         "session %s is running, and must be at rest to %s\nEnd it first: vmctl "
                         "session stop %s",
                         name, purpose, name);
-}
-
-static VmctlActivity *
-read_activity (VmctlEvidence *evidence, GError **error)
-{
-  g_autofree char *log = vmctl_path (evidence->record->dir, VMCTL_SESSION_LOG);
-
-  return vmctl_activity_read (log, error);
 }
 
 static gboolean
@@ -149,7 +141,7 @@ diff_disk (VmctlEvidence *evidence, VmctlMask *mask, const VmctlActivity *activi
       || (evidence->against_clean
           && !merge_with_parents (evidence, &disk, &merged, cancellable, error)))
     return FALSE;
-  disk.engine_typed = engine;
+  disk.engine = engine;
   if (!vmctl_disk_diff (&disk, activity, mask, patch, diff, cancellable, error))
     return FALSE;
   add_notes (diff->disk_summary, evidence->record);
@@ -171,10 +163,13 @@ diff_exactly (VmctlEvidence *evidence, VmctlMask *mask, const char *only, const 
               gboolean patch, GCancellable *cancellable, GError **error)
 {
   g_autoptr (VmctlDiff) diff = vmctl_diff_new ();
-  VmctlEngine engine = VMCTL_ENGINE_AUTO;
+  int engine =
+      engine_name != NULL ? vmctl_enum_parse (vmctl_engines, engine_name) : (int) VMCTL_ENGINE_AUTO;
 
-  if (!vmctl_disk_parse_engine (engine_name, &engine, error)
-      || !vmctl_session_check_files (evidence->record, error)
+  if (engine < 0)
+    return vmctl_fail_null (error, INVALID_ARGUMENT,
+                            "there is no engine '%s'\nChoose ext4, guestfs or auto.", engine_name);
+  if (!vmctl_session_check_files (evidence->record, error)
       || (g_strcmp0 (only, "disk") != 0
           && !diff_project (evidence, mask, patch, diff, cancellable, error)))
     return NULL;
@@ -183,10 +178,11 @@ diff_exactly (VmctlEvidence *evidence, VmctlMask *mask, const char *only, const 
   if (diff->disk != NULL || (only == NULL && evidence->record->state == VMCTL_SESSION_RUNNING))
     return g_steal_pointer (&diff);
 
-  g_autoptr (VmctlActivity) activity = read_activity (evidence, error);
+  g_autoptr (VmctlActivity) activity = vmctl_activity_read (evidence->record->dir, error);
 
   if (activity != NULL
-      && diff_disk (evidence, mask, activity, engine, patch, diff, cancellable, error))
+      && diff_disk (evidence, mask, activity, (VmctlEngine) engine, patch, diff, cancellable,
+                    error))
     return g_steal_pointer (&diff);
   if (only == NULL)
     vmctl_error_append (error, "--only project leaves the disk out.");
@@ -270,7 +266,8 @@ vmctl_evidence_report (VmctlEvidence *evidence, GCancellable *cancellable, GErro
               && vmctl_session_check_files (record, error)
           ? vmctl_evidence_verify (evidence, NULL, cancellable, error)
           : NULL;
-  g_autoptr (VmctlActivity) activity = verified != NULL ? read_activity (evidence, error) : NULL;
+  g_autoptr (VmctlActivity) activity =
+      verified != NULL ? vmctl_activity_read (evidence->record->dir, error) : NULL;
   g_autoptr (VmctlMask) mask =
       activity != NULL ? vmctl_masking_load (evidence->store, record, error) : NULL;
   g_autoptr (VmctlDiff) diff = vmctl_diff_new ();
@@ -293,8 +290,8 @@ vmctl_evidence_report (VmctlEvidence *evidence, GCancellable *cancellable, GErro
   vmctl_mask_value (mask, &vmctl_record_type, record);
   vmctl_mask_value (mask, &vmctl_activity_type, activity);
   vmctl_mask_value (mask, &vmctl_diff_type, diff);
-  return vmctl_report_render (
-      &(VmctlReportParts){ record, diff, activity, verified, problems, record->dir }, error);
+  return vmctl_report_render (&(VmctlReportParts){ record, diff, activity, verified, problems },
+                              error);
 }
 
 gboolean

@@ -19,28 +19,24 @@ vmctl_masking_note_secrets (VmctlStoredRequest *request, const GPtrArray *secret
     }
 }
 
-static void
-gather (VmctlStore *store, const VmctlRecord *record, int depth, GPtrArray *all)
-{
-  g_autoptr (VmctlStoredRequest) request = vmctl_session_load_request (record, NULL);
-  const char *id = record->start.parent;
-  g_autoptr (VmctlRecord) parent =
-      id != NULL && depth < MAX_ANCESTORS && vmctl_check_name ("session", id, NULL)
-          ? vmctl_session_load (store, id, NULL)
-          : NULL;
-
-  if (request != NULL)
-    g_ptr_array_extend_and_steal (all, g_steal_pointer (&request->fingerprints));
-  if (parent != NULL)
-    gather (store, parent, depth + 1, all);
-}
-
 void
 vmctl_masking_choose_session (VmctlMask *mask, VmctlStore *store, const VmctlRecord *record)
 {
   g_autoptr (GPtrArray) fingerprints = vmctl_list_new (&vmctl_fingerprint_type);
+  g_autoptr (GPtrArray) ancestors = vmctl_list_new (&vmctl_record_type);
 
-  gather (store, record, 0, fingerprints);
+  while (record != NULL && ancestors->len <= MAX_ANCESTORS)
+    {
+      g_autoptr (VmctlStoredRequest) request = vmctl_session_load_request (record, NULL);
+      const char *id = record->start.parent;
+
+      if (request != NULL)
+        g_ptr_array_extend_and_steal (fingerprints, g_steal_pointer (&request->fingerprints));
+      record = id != NULL && vmctl_check_name ("session", id, NULL)
+                   ? vmctl_session_load (store, id, NULL)
+                   : NULL;
+      g_ptr_array_add (ancestors, (gpointer) record);
+    }
   vmctl_mask_set_fingerprints (mask, fingerprints);
 }
 

@@ -1,6 +1,5 @@
 history_sources = files(
   'archive.c',
-  'describe.c',
   'find.c',
   'inspect.c',
   'last.c',

@@ -4,6 +4,7 @@
 #include "agent/project-file.h"
 #include "base/error.h"
 #include "base/files.h"
+#include "base/program.h"
 #include "base/text.h"
 #include "history/stored.h"
 #include "project/changes.h"
@@ -12,6 +13,7 @@
 #include "store/layer.h"
 #include "store/scratch.h"
 #include "template/bootstrap.h"
+
 #include <sys/stat.h>
 
 #define FEW_SESSIONS 50
@@ -45,25 +47,32 @@ vmctl_prune_keeps_all_images (GPtrArray *records)
   return FALSE;
 }
 
-/* An image's file that can't be read stops the collection, since it may name any layer. */
-static gboolean
-add_roots (VmctlStore *store, const char *folder, GPtrArray *ids, GError **error)
+gboolean
+vmctl_prune_list_used_layers (VmctlStore *store, GPtrArray *ids, GError **error)
 {
-  g_autofree char *dir = vmctl_path (store->data, folder);
-  g_auto (GStrv) names = vmctl_list_dir (dir, ".json");
+  gboolean is_complete = TRUE;
 
-  for (GStrv name = names; *name != NULL; name++)
+  for (const char *const *folder = VMCTL_ARGV ("templates", "agents", "projects"); *folder != NULL;
+       folder++)
     {
-      g_autofree char *path = g_strconcat (dir, "/", *name, ".json", NULL);
-      g_autoptr (VmctlBuilt) built = vmctl_value_load (&vmctl_built_type, path, error);
+      g_autofree char *dir = vmctl_path (store->data, *folder);
+      g_auto (GStrv) names = vmctl_list_dir (dir, ".json");
 
-      if (built != NULL)
-        vmctl_built_list_layers (built, ids);
-      else if (access (path, F_OK) == 0 || errno != ENOENT)
-        return FALSE;
-      g_clear_error (error);
+      for (GStrv name = names; *name != NULL; name++)
+        {
+          g_autofree char *path = g_strconcat (dir, "/", *name, ".json", NULL);
+          GError **first = is_complete ? error : NULL;
+          g_autoptr (VmctlBuilt) built = vmctl_value_load (&vmctl_built_type, path, first);
+
+          if (built != NULL)
+            vmctl_built_list_layers (built, ids);
+          else if (access (path, F_OK) < 0 && errno == ENOENT)
+            g_clear_error (first);
+          else
+            is_complete = FALSE;
+        }
     }
-  return TRUE;
+  return is_complete;
 }
 
 static gboolean
@@ -78,8 +87,8 @@ find_roots (VmctlStore *store, GPtrArray *ids, GError **error)
   VMCTL_FOREACH (VmctlRecord, record, records)
     if (record->start.layer != NULL)
       g_ptr_array_add (ids, g_strdup (record->start.layer));
-  return add_roots (store, "templates", ids, error) && add_roots (store, "agents", ids, error)
-         && add_roots (store, "projects", ids, error);
+  /* An image's file that can't be read stops the collection, since it may name any layer. */
+  return vmctl_prune_list_used_layers (store, ids, error);
 }
 
 gboolean

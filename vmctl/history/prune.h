@@ -37,5 +37,8 @@ void vmctl_prune_when_due (VmctlStore *store);
 /* Whether one of @records is damaged and its layer unknown, so that no image may go. */
 gboolean vmctl_prune_keeps_all_images (GPtrArray *records);
 
+/* Adds to @ids the layers that templates, agents and projects are built into. Fails if the file of
+ * one of these can't be read, but still adds the others' layers. */
+gboolean vmctl_prune_list_used_layers (VmctlStore *store, GPtrArray *ids, GError **error);
 /* Removes only the images that nothing needs. Adds their size to *@freed. */
 gboolean vmctl_prune_images (VmctlStore *store, gint64 *freed, GError **error);

@@ -4,10 +4,11 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/lock.h"
-#include "history/stand-in.h"
-#include "model/event.h"
+#include "history/stored.h"
+#include "project/changes.h"
 #include "project/layout.h"
 #include "store/checked.h"
+#include "store/layer.h"
 
 char *
 vmctl_session_dir (VmctlStore *store, const char *id)
@@ -53,8 +54,7 @@ find_flaw (const char *dir, JsonObject *stored, const VmctlRecord *record)
     return "has lost its check";
 
   /* Only 0.1.0 wrote records with no check. Such a record is compared with the log instead. */
-  g_autofree char *log = vmctl_path (dir, VMCTL_SESSION_LOG);
-  g_autoptr (VmctlEvent) first = vmctl_log_read_first (log, NULL);
+  g_autoptr (VmctlEvent) first = vmctl_log_read_first (dir, NULL);
 
   return first != NULL && first->type == VMCTL_EVENT_START
                  && !vmctl_value_equal (&vmctl_session_start_type, &first->start, &record->start)
@@ -158,4 +158,29 @@ vmctl_session_list (VmctlStore *store)
     }
   g_ptr_array_sort (records, newest_first);
   return records;
+}
+
+VmctlRecord *
+vmctl_session_describe (VmctlStore *store, const VmctlRecord *record)
+{
+  VmctlRecord shown = *record;
+  gboolean is_running = record->state == VMCTL_SESSION_RUNNING;
+  g_autofree char *snapshot =
+      record->start.layer != NULL ? vmctl_layer_dir (store, record->start.layer) : NULL;
+  g_autoptr (VmctlSessionFiles) files = vmctl_session_files_new ();
+  g_autoptr (GError) damage = NULL;
+
+  if (!vmctl_session_check_files (record, &damage))
+    {
+      shown.damaged = g_strdelimit (damage->message, "\n", '\0');
+      shown.state = is_running ? VMCTL_SESSION_RUNNING : VMCTL_SESSION_DAMAGED;
+    }
+  shown.size = vmctl_dir_usage (record->dir) + vmctl_changes_usage (record->dir);
+  shown.files = files;
+  files->disk = vmctl_path (record->dir, VMCTL_LAYER_DISK);
+  files->clean_disk = snapshot != NULL ? vmctl_path (snapshot, VMCTL_LAYER_DISK) : NULL;
+  files->log = vmctl_path (record->dir, VMCTL_SESSION_LOG);
+  if (record->start.display && is_running)
+    files->display = vmctl_path (record->dir, VMCTL_SESSION_DISPLAY);
+  return vmctl_record_copy (&shown);
 }

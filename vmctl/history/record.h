@@ -30,6 +30,14 @@ GPtrArray *vmctl_session_list (VmctlStore *store);
 /* Fails for a stand-in, and says what is wrong with the record. */
 gboolean vmctl_session_check_record (const VmctlRecord *record, GError **error);
 
+/* Whether @dir, which has no record, is a session all the same, and not the folder of a start or a
+ * removal that is unfinished. @is_locked says whether a process holds the folder. */
+gboolean vmctl_stand_in_is_due (const char *dir, gboolean is_locked);
+
+/* A stand-in has what the log's first entry or the share still tells, and the message of @damage.
+ * If neither can be read, its share's mode is VMCTL_SHARE_UNKNOWN. Only the log tells the layer. */
+VmctlRecord *vmctl_stand_in_new (const char *dir, const GError *damage);
+
 /* A copy of @record with the session's size and files, and with any damage to its share. */
 VmctlRecord *vmctl_session_describe (VmctlStore *store, const VmctlRecord *record);
 

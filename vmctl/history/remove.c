@@ -5,7 +5,6 @@
 #include "base/lock.h"
 #include "base/program.h"
 #include "history/record.h"
-#include "history/stand-in.h"
 
 #include <fcntl.h>
 #include <stdio.h>

@@ -1,11 +1,9 @@
-/* Stands in for a session's record that is damaged or missing. */
-#include "history/stand-in.h"
-
+/* Stands in for a session's record that is damaged or missing, so that the session is still listed,
+ * kept and undone. */
 #include "base/error.h"
 #include "base/files.h"
 #include "base/text.h"
 #include "history/record.h"
-#include "model/event.h"
 #include "project/layout.h"
 #include "project/stored-share.h"
 
@@ -34,12 +32,11 @@ journal_holds_anything (const char *dir)
 gboolean
 vmctl_stand_in_is_due (const char *dir, gboolean is_locked)
 {
-  g_autofree char *log = vmctl_path (dir, VMCTL_SESSION_LOG);
   gboolean goes_on = FALSE;
 
   if (vmctl_session_has_file (dir, VMCTL_SESSION_REMOVING))
     return FALSE;
-  vmctl_event_free (vmctl_log_read_first (log, &goes_on));
+  vmctl_event_free (vmctl_log_read_first (dir, &goes_on));
   /* A start writes the record between the log's first entry and its second. */
   return goes_on || vmctl_session_has_file (dir, VMCTL_SESSION_PIN)
          || (!is_locked && journal_holds_anything (dir));
@@ -68,10 +65,9 @@ guess_start (const char *dir)
 VmctlRecord *
 vmctl_stand_in_new (const char *dir, const GError *damage)
 {
-  g_autofree char *log = vmctl_path (dir, VMCTL_SESSION_LOG);
   g_autofree char *id = g_path_get_basename (dir);
   g_autofree char *started = guess_start (dir);
-  g_autoptr (VmctlEvent) first = vmctl_log_read_first (log, NULL);
+  g_autoptr (VmctlEvent) first = vmctl_log_read_first (dir, NULL);
   g_autoptr (VmctlShare) share = vmctl_share_load (dir, NULL, NULL);
   VmctlRecord record = { .start = { .settings.name = id, .started = started },
                          .state = VMCTL_SESSION_DAMAGED,

@@ -272,27 +272,20 @@ vmctl_session_restore (VmctlStore *store, const VmctlRecord *record,
   return result;
 }
 
-static gboolean
-make_empty_folder (const char *path, GError **error)
-{
-  g_auto (GStrv) names = vmctl_list_dir (path, "");
-
-  return *names == NULL
-             ? vmctl_make_dir (path, error)
-             : vmctl_fail (error, EXISTS,
-                           "%s is not empty\nName a new folder, so that no file in it is "
-                           "replaced.",
-                           path);
-}
-
 VmctlVersionList *
 vmctl_session_versions (VmctlStore *store, const VmctlRecord *record, const char *folder,
                         GCancellable *cancellable, GError **error)
 {
   g_autoptr (GError) damage = NULL;
+  g_auto (GStrv) names = folder != NULL ? vmctl_list_dir (folder, "") : NULL;
 
-  if (!vmctl_session_check_restorable (record, &damage, error)
-      || (folder != NULL && !make_empty_folder (folder, error)))
+  if (!vmctl_session_check_restorable (record, &damage, error))
+    return NULL;
+  if (names != NULL && *names != NULL)
+    return vmctl_fail_null (
+        error, EXISTS, "%s is not empty\nName a new folder, so that no file in it is replaced.",
+        folder);
+  if (folder != NULL && !vmctl_make_dir (folder, error))
     return NULL;
 
   g_autoptr (VmctlShare) share = vmctl_share_load_project (record->dir, NULL);

@@ -31,24 +31,6 @@ add_layers (VmctlStore *store, VmctlUsage *usage, GHashTable *seen, const char *
 }
 
 static void
-add_images (VmctlStore *store, VmctlUsage *usage, GHashTable *seen, const char *kind)
-{
-  g_autofree char *dir = g_strdup_printf ("%s/%ss", store->data, kind);
-  g_auto (GStrv) names = vmctl_list_dir (dir, ".json");
-
-  for (GStrv name = names; *name != NULL; name++)
-    {
-      g_autoptr (VmctlBuilt) built = vmctl_store_load_built (store, kind, *name, NULL);
-      g_autoptr (GPtrArray) ids = g_ptr_array_new_with_free_func (g_free);
-
-      if (built != NULL)
-        vmctl_built_list_layers (built, ids);
-      for (guint i = 0; i < ids->len; i++)
-        add_layers (store, usage, seen, ids->pdata[i], "is in use");
-    }
-}
-
-static void
 add_rest (VmctlUsage *usage, const char *parent, GHashTable *seen, const char *kind,
           const char *stays)
 {
@@ -80,10 +62,11 @@ vmctl_usage_measure (VmctlStore *store, GCancellable *cancellable, GError **erro
   g_autofree char *sessions = vmctl_session_dir (store, "");
   g_autofree char *kept = vmctl_path (store->data, "kept");
   g_autofree char *caches = vmctl_path (store->data, "caches");
+  g_autoptr (GPtrArray) used = g_ptr_array_new_with_free_func (g_free);
 
-  add_images (store, usage, seen, "template");
-  add_images (store, usage, seen, "agent");
-  add_images (store, usage, seen, "project");
+  vmctl_prune_list_used_layers (store, used, NULL);
+  VMCTL_FOREACH (char, id, used)
+    add_layers (store, usage, seen, id, "is in use");
   VMCTL_FOREACH (VmctlRecord, record, records)
     add_layers (store, usage, seen, record->start.layer, "is old, and a session needs it");
   add_rest (usage, kept, none, "kept", "has logins and conversations");

@@ -3,8 +3,6 @@
 
 #include "model/table.h"
 
-/* Short forms: for a field that is never stored; that is vmctl's own; that is also not shown. */
-
 static void
 remove_marked (const VmctlType *type, VmctlMarks mark, JsonObject *object)
 {

@@ -94,7 +94,7 @@ VMCTL_STRUCT (VmctlRecord, vmctl_record,
   (VmctlSessionState, state, TAG (vmctl_session_states), OPTIONAL)
   (char *, dir, BYTES, OPTIONAL, IF_LOADED, INNER) /* The session's folder. */
   (gboolean, pinned, BOOL, REQUIRED, IF_LOADED)
-  /* The stored record is damaged or missing; see history/stand-in.h. */
+  /* The stored record is damaged or missing; see history/stand-in.c. */
   (gboolean, stand_in, BOOL, OPTIONAL, IF_LOADED, INNER)
   /* In a stand-in or a description, what is wrong with the session. */
   (char *, damaged, BYTES, NULLABLE, IF_LOADED, UNMASKED)

@@ -33,18 +33,11 @@ describer_new (const VmctlReaderSetup *setup, gboolean patch, DescribeFunc send)
   return g_memdup2 (&describer, sizeof describer);
 }
 
-static void
-drop_head (GString **head)
-{
-  if (*head != NULL)
-    g_string_free (g_steal_pointer (head), TRUE);
-}
-
 void
 describer_free (Describer *describer)
 {
-  drop_head (&describer->heads[0]);
-  drop_head (&describer->heads[1]);
+  g_clear_pointer (&describer->heads[0], free_string);
+  g_clear_pointer (&describer->heads[1], free_string);
   g_strfreev (describer->whole);
   g_clear_pointer (&describer->mask, vmctl_mask_free);
   packages_free (describer->packages);
@@ -126,7 +119,7 @@ list_changed_attributes (const Entry *entry)
 
   for (int pass = 0; pass < 2; pass++)
     for (GStrv line = pass == 0 ? new : old;
-         *line != NULL &&line[0][0] != '\0' && count < READER_MAX_WORDS; line++)
+         *line != NULL &&**line != '\0' && count < READER_MAX_WORDS; line++)
       {
         g_autofree char *name = g_strndup (*line, strcspn (*line, "="));
 
@@ -135,14 +128,6 @@ list_changed_attributes (const Entry *entry)
           names[count++] = g_steal_pointer (&name);
       }
   return names;
-}
-
-static gboolean
-add_if (GStrvBuilder *words, const char *word, gboolean holds)
-{
-  if (holds)
-    g_strv_builder_add (words, word);
-  return holds;
 }
 
 /* Fills in what differs in a modified file, and the old values. */
@@ -224,9 +209,10 @@ list_traits (Describer *describer, const VmctlChange *change, const Entry *entry
 static void
 describe (Describer *describer, VmctlBytes found)
 {
-  Entry entry = { vmctl_fields_get (found, "path"),
-                  read_side (found, "before-", describer->heads[0]),
-                  read_side (found, "after-", describer->heads[1]) };
+  g_autoptr (GString) old_head = g_steal_pointer (&describer->heads[0]);
+  g_autoptr (GString) new_head = g_steal_pointer (&describer->heads[1]);
+  Entry entry = { vmctl_fields_get (found, "path"), read_side (found, "before-", old_head),
+                  read_side (found, "after-", new_head) };
   const Side *latest = entry.after.exists ? &entry.after : &entry.before;
   gboolean is_rewritten = vmctl_fields_number (found, "content") != 0;
   gboolean content_differs = is_rewritten || vmctl_fields_number (found, "appended") != 0;
@@ -266,16 +252,12 @@ describer_take (WalkRecord record, VmctlBytes payload, void *data)
 
   if (record == WALK_BEFORE || record == WALK_AFTER)
     {
-      drop_head (&describer->heads[record == WALK_AFTER]);
+      g_clear_pointer (&describer->heads[record == WALK_AFTER], free_string);
       describer->heads[record == WALK_AFTER] =
           g_string_new_len (payload.data, (gssize) payload.size);
     }
   else if (record == WALK_ENTRY)
-    {
-      describe (describer, payload);
-      drop_head (&describer->heads[0]);
-      drop_head (&describer->heads[1]);
-    }
+    describe (describer, payload);
   else if (record == WALK_END)
     packages_send (describer->packages, describer->send);
 }

@@ -26,6 +26,12 @@ typedef struct
   Side after;
 } Entry;
 
+static inline void
+free_string (gpointer string)
+{
+  g_string_free (string, TRUE);
+}
+
 /* Turns a walk's records into changes and packages, which go to @send. */
 typedef struct Describer Describer;
 typedef void (*DescribeFunc) (const VmctlReaderReport *report);
@@ -53,6 +59,8 @@ void packages_note (Packages *packages, const Entry *entry);
 gboolean packages_explain (Packages *packages, const Entry *entry);
 void packages_send (Packages *packages, DescribeFunc send);
 
+/* Adds @word if it @holds, and gives @holds. */
+gboolean add_if (GStrvBuilder *words, const char *word, gboolean holds);
 /* Adds each trait of share/risks/disk.yaml that the entry alone shows. */
 void traits_add (GStrvBuilder *found, VmctlMask *mask, const Entry *entry);
 gboolean traits_is_privileged (const Side *side);

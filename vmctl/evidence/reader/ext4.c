@@ -20,9 +20,10 @@ typedef struct
   struct struct_io_channel channel;
   Ext4ReadFunc read;
   gpointer data;
+  void (*on_problem) (const char *problem);
   ext2_filsys fs;
   GHashTable *folders; /* For each folder's inode, the parent and name where it was first met. */
-  const char *problem;
+  gboolean failed;
 } Ext4;
 
 typedef union
@@ -43,8 +44,9 @@ typedef struct
 static gboolean
 require (Ext4 *ext4, gboolean holds, const char *otherwise)
 {
-  if (!holds && ext4->problem == NULL)
-    ext4->problem = otherwise;
+  if (!holds && !ext4->failed && ext4->on_problem != NULL)
+    ext4->on_problem (otherwise);
+  ext4->failed |= !holds;
   return holds;
 }
 
@@ -115,7 +117,7 @@ static struct struct_io_manager manager = {
 static gboolean
 read_inode (Ext4 *ext4, const Node *node, Inode *inode)
 {
-  return ext4->problem == NULL
+  return !ext4->failed
          && check (ext4, ext2fs_read_inode_full (ext4->fs, (ext2_ino_t) node->inode, &inode->small,
                                                  EXT2_INODE_SIZE (ext4->fs->super)));
 }
@@ -284,11 +286,11 @@ add_child (ext2_ino_t folder, int kind, struct ext2_dir_entry *entry, int offset
     describe (visit->ext4, &node);
   if (S_ISDIR (node.mode))
     note_folder (visit->ext4, &node);
-  if (is_dots || visit->ext4->problem != NULL)
+  if (is_dots || visit->ext4->failed)
     node_clear (&node);
   else
     vmctl_buffer_append (visit->nodes, &node, sizeof node);
-  return visit->ext4->problem != NULL ? DIRENT_ABORT : 0;
+  return visit->ext4->failed ? DIRENT_ABORT : 0;
 }
 
 static void
@@ -296,7 +298,7 @@ list_folder (Tree *tree, Node *folder, VmctlBuffer *nodes)
 {
   Ext4 *ext4 = (Ext4 *) tree;
 
-  if (ext4->problem == NULL)
+  if (!ext4->failed)
     check (ext4, ext2fs_dir_iterate2 (ext4->fs, (ext2_ino_t) folder->inode, 0, NULL, add_child,
                                       &(Visit){ ext4, folder, nodes }));
 }
@@ -326,7 +328,7 @@ check_superblock (Ext4 *ext4)
 }
 
 Tree *
-ext4_tree_open (Ext4ReadFunc read, gpointer data, const char **problem)
+ext4_tree_open (Ext4ReadFunc read, gpointer data, void (*on_problem) (const char *problem))
 {
   Ext4 *ext4 = g_new0 (Ext4, 1);
   g_autofree char *name = g_strdup_printf ("%" G_GUINTPTR_FORMAT, (guintptr) ext4);
@@ -340,6 +342,7 @@ ext4_tree_open (Ext4ReadFunc read, gpointer data, const char **problem)
       .private_data = ext4 },
     read,
     data,
+    on_problem,
     NULL,
     g_hash_table_new_full (NULL, NULL, NULL, g_free),
   };
@@ -355,8 +358,7 @@ ext4_tree_open (Ext4ReadFunc read, gpointer data, const char **problem)
       note_folder (ext4, &ext4->tree.root);
       require (ext4, S_ISDIR (ext4->tree.root.mode), "its top is not a folder");
     }
-  *problem = ext4->problem;
-  if (*problem == NULL)
+  if (!ext4->failed)
     return &ext4->tree;
   ext4_tree_free (&ext4->tree);
   return NULL;
@@ -374,12 +376,6 @@ ext4_tree_free (Tree *tree)
   g_free (ext4);
 }
 
-const char *
-ext4_tree_get_problem (Tree *tree)
-{
-  return ((Ext4 *) tree)->problem;
-}
-
 gint64
 ext4_tree_count_unowned (Tree *tree, Tree *before, VmctlBytes written)
 {
@@ -391,7 +387,7 @@ ext4_tree_count_unowned (Tree *tree, Tree *before, VmctlBytes written)
   g_autofree char *then = g_malloc (CLUSTER_SIZE);
   gint64 count = 0;
 
-  if (ext4->problem != NULL || !check (ext4, ext2fs_read_block_bitmap (ext4->fs)))
+  if (ext4->failed || !check (ext4, ext2fs_read_block_bitmap (ext4->fs)))
     return 0;
   for (guint64 cluster = 0; cluster + CLUSTER_SIZE <= end; cluster += CLUSTER_SIZE)
     {

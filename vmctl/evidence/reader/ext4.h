@@ -7,11 +7,10 @@
 
 typedef gboolean (*Ext4ReadFunc) (guint64 offset, char *bytes, gsize size, gpointer data);
 
-/* NULL, with a @problem, unless the file system is clean and has only features that libext2fs reads
- * as the kernel does. */
-Tree *ext4_tree_open (Ext4ReadFunc read, gpointer data, const char **problem);
+/* @on_problem, unless NULL, gets the first inconsistency that is met, here or later; from then on
+ * the tree lists nothing. Gives NULL unless the file system is clean and has only features that
+ * libext2fs reads as the kernel does. */
+Tree *ext4_tree_open (Ext4ReadFunc read, gpointer data, void (*on_problem) (const char *problem));
 void ext4_tree_free (Tree *tree);
-/* The first inconsistency that was met. From then on the tree lists nothing. */
-const char *ext4_tree_get_problem (Tree *tree);
 /* Counts the free blocks in @written clusters that hold other bytes than they do in @before. */
 gint64 ext4_tree_count_unowned (Tree *tree, Tree *before, VmctlBytes written);

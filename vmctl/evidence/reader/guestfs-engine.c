@@ -4,7 +4,7 @@
 #include "base/fd.h"
 #include "base/program.h"
 #include "evidence/guestfs.h"
-#include "evidence/reader/blocks.h"
+#include "evidence/reader/reader.h"
 
 #include <fcntl.h>
 
@@ -109,9 +109,9 @@ upload_written (guestfs_h *appliance)
   if (g_strcmp0 (before, "ext4") != 0 || g_strcmp0 (after, "ext4") != 0)
     return;
   require (appliance, guestfs_sync (appliance) == 0, "the appliance failed");
-  blocks_mark_written (written, READER_DISK);
-  blocks_mark_written (written, overlays[0]);
-  blocks_mark_written (written, overlays[1]);
+  qcow2_mark_written (written, READER_DISK);
+  qcow2_mark_written (written, overlays[0]);
+  qcow2_mark_written (written, overlays[1]);
   require (appliance,
            g_file_set_contents (WRITTEN, (const char *) written->data, written->len, NULL)
                && guestfs_upload (appliance, WRITTEN, "/written") == 0,

@@ -125,7 +125,7 @@ main (int argc, char **argv)
   if (strchr (argv[3], '/') != NULL)
     job = (WalkJob){ argv[3], .whole = job.whole, .send = unpack, .data = &copy };
   if (vmctl_enum_parse (vmctl_engines, argv[1]) == VMCTL_ENGINE_EXT4)
-    done.unowned_blocks = ext4_engine_run (&job, argv[2]);
+    done.unowned_blocks = ext4_engine_run (job, argv[2]);
   else
     guestfs_engine_run (&job, argv[2]);
   reader_send (&done);

@@ -14,12 +14,6 @@ struct Packages
   GHashTable *owned; /* The set of paths that belong to a Debian package that changed. */
 };
 
-static void
-free_lines (gpointer lines)
-{
-  g_string_free (lines, TRUE);
-}
-
 static int
 by_text (gconstpointer a, gconstpointer b, gpointer unused)
 {
@@ -30,7 +24,7 @@ Packages *
 packages_new (void)
 {
   Packages packages = { g_tree_new_full (by_text, NULL, g_free, vmctl_package_type.free),
-                        g_hash_table_new_full (g_str_hash, g_str_equal, g_free, free_lines),
+                        g_hash_table_new_full (g_str_hash, g_str_equal, g_free, free_string),
                         g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL) };
 
   return g_memdup2 (&packages, sizeof packages);
@@ -198,21 +192,18 @@ packages_explain (Packages *packages, const Entry *entry)
   return g_hash_table_contains (packages->owned, target);
 }
 
-static gboolean
-send_package (gpointer key, gpointer value, gpointer send)
-{
-  VmctlPackage *package = value;
-
-  package->change = package->version == NULL       ? VMCTL_PACKAGE_REMOVED
-                    : package->old_version != NULL ? VMCTL_PACKAGE_CHANGED
-                                                   : VMCTL_PACKAGE_INSTALLED;
-  if (g_strcmp0 (package->old_version, package->version) != 0)
-    (*(DescribeFunc *) send) (&(VmctlReaderReport){ VMCTL_READER_PACKAGE, .package = package });
-  return FALSE;
-}
-
 void
 packages_send (Packages *packages, DescribeFunc send)
 {
-  g_tree_foreach (packages->all, send_package, &send);
+  for (GTreeNode *node = g_tree_node_first (packages->all); node != NULL;
+       node = g_tree_node_next (node))
+    {
+      VmctlPackage *package = g_tree_node_value (node);
+
+      package->change = package->version == NULL       ? VMCTL_PACKAGE_REMOVED
+                        : package->old_version != NULL ? VMCTL_PACKAGE_CHANGED
+                                                       : VMCTL_PACKAGE_INSTALLED;
+      if (g_strcmp0 (package->old_version, package->version) != 0)
+        send (&(VmctlReaderReport){ VMCTL_READER_PACKAGE, .package = package });
+    }
 }

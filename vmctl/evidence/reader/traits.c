@@ -94,27 +94,26 @@ traits_is_privileged (const Side *side)
   return is_set_id (side) || has_capabilities (side);
 }
 
+gboolean
+add_if (GStrvBuilder *words, const char *word, gboolean holds)
+{
+  if (holds)
+    g_strv_builder_add (words, word);
+  return holds;
+}
+
 void
 traits_add (GStrvBuilder *found, VmctlMask *mask, const Entry *entry)
 {
-  const Side *new = &entry->after;
-  const struct
-  {
-    const char *word;
-    gboolean holds;
-  } traits[] = {
-    { "set-id", is_set_id (new) },
-    { "capabilities", has_capabilities (new) },
-    { "executable", S_ISREG (new->mode) && (new->mode &(S_IXUSR | S_IXGRP | S_IXOTH)) },
-    { "world-writable", (S_ISREG (new->mode) || (S_ISDIR (new->mode) && !(new->mode &S_ISVTX)))
-                            && (new->mode &S_IWOTH) },
-    { "credential", holds_credential (mask, new->head) },
-    { "service-account", adds_only_services (entry) },
-  };
+  guint32 mode = entry->after.mode;
 
-  for (gsize i = 0; i < G_N_ELEMENTS (traits); i++)
-    if (traits[i].holds)
-      g_strv_builder_add (found, traits[i].word);
+  add_if (found, "set-id", is_set_id (&entry->after));
+  add_if (found, "capabilities", has_capabilities (&entry->after));
+  add_if (found, "executable", S_ISREG (mode) && (mode & (S_IXUSR | S_IXGRP | S_IXOTH)));
+  add_if (found, "world-writable",
+          (S_ISREG (mode) || (S_ISDIR (mode) && !(mode & S_ISVTX))) && (mode & S_IWOTH));
+  add_if (found, "credential", holds_credential (mask, entry->after.head));
+  add_if (found, "service-account", adds_only_services (entry));
 }
 
 /* vmctl makes the folders above what it writes or mounts, and lets the user through them. */
