@@ -4,8 +4,8 @@
 
 #include "base/files.h"
 #include "base/program.h"
-#include "evidence/reader/entry.h"
 #include "evidence/reader/ext4.h"
+#include "evidence/reader/reader.h"
 
 #define IMAGE_SIZE 65536
 

@@ -38,7 +38,7 @@ static char *
 logged_types (void)
 {
   GString *types = g_string_new (NULL);
-  g_auto (VmctlLogChain) chain = { 0 };
+  VmctlLogChain chain = { 0 };
 
   assert_true (vmctl_log_walk (path, add_type, types, &chain, NULL));
   assert_int_equal (chain.first_broken, 0);
@@ -67,7 +67,7 @@ a_full_log_says_so_and_is_still_sealed (void **state)
   VmctlLog *log = vmctl_log_new (path, NULL);
   VmctlEvent event = { VMCTL_EVENT_NET, .host = "\x01\x1f\x7f\n", .protocol = "tcp", .since = "" };
 
-  vmctl_log_set_room (log, 400);
+  log->room = 400;
   for (int i = 0; i < 5; i++)
     vmctl_log_write (log, &event);
   vmctl_log_write (log, &(VmctlEvent){ VMCTL_EVENT_END });

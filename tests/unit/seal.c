@@ -377,7 +377,7 @@ a_seal_of_the_first_release_holds_a_record_to_the_start_and_the_end (void **stat
   vmctl_log_write (log, &(VmctlEvent){ VMCTL_EVENT_END, .end = record->end });
   vmctl_log_write (log, &(VmctlEvent){ VMCTL_EVENT_SEAL, .seal = seal });
   g_free ((char *) record->digest);
-  record->digest = g_strdup (vmctl_log_get_digest (log));
+  record->digest = g_strdup (log->digest);
   vmctl_log_free (log);
 
   assert_taken_string (verify_with (record, &seal), "");

@@ -179,10 +179,11 @@ check_ended (Round *round, const VmctlRecord *record)
 {
   const char *name = record->start.settings.name;
   g_autoptr (GError) error = NULL;
+  VmctlSealed sealed = { record, .quick = TRUE };
   g_autoptr (VmctlVerification) result =
-      vmctl_session_check_files (record, &error) && record->digest != NULL ? vmctl_session_verify (
-          &(VmctlSealed){ record, .quick = TRUE }, round->cancellable, &error)
-                                                                           : NULL;
+      vmctl_session_check_files (record, &error) && record->digest != NULL
+          ? vmctl_session_verify (&sealed, round->cancellable, &error)
+          : NULL;
 
   if (error != NULL)
     add (round, "seal", name, VMCTL_HEALTH_FAILED, error->message);

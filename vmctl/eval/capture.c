@@ -6,7 +6,6 @@
 #include "base/text.h"
 #include "base/units.h"
 
-#include <errno.h>
 #include <glib-unix.h>
 #include <signal.h>
 

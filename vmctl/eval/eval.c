@@ -14,8 +14,6 @@
 #include "store/scratch.h"
 #include "store/table.h"
 
-#include <errno.h>
-#include <stdio.h>
 #include <sys/stat.h>
 
 /* The guest's folder that the code sees as /work, if any file goes in or out. */
@@ -134,19 +132,17 @@ fetch (VmctlEvidence *evidence, const char *name, const char *target, gint64 *si
   struct stat status;
 
   *size = -1;
-  if (vmctl_evidence_fetch (evidence, source, TRUE, stage->path, cancellable, &failure)
-      && lstat (item, &status) == 0 && S_ISREG (status.st_mode))
+  if (!vmctl_evidence_fetch (evidence, source, TRUE, stage->path, cancellable, &failure)
+      && !vmctl_error_is (failure, NOT_FOUND))
     {
-      *size = status.st_size;
-      if (chmod (item, status.st_mode & 0666) < 0 || rename (item, target) < 0)
-        vmctl_set_errno_error (&failure, "can't write %s", target);
+      g_propagate_error (error, g_steal_pointer (&failure));
+      return FALSE;
     }
-  else if (vmctl_error_is (failure, NOT_FOUND))
-    g_clear_error (&failure);
-  if (failure == NULL)
+  if (failure != NULL || lstat (item, &status) < 0 || !S_ISREG (status.st_mode))
     return TRUE;
-  g_propagate_error (error, g_steal_pointer (&failure));
-  return FALSE;
+  *size = status.st_size;
+  return (chmod (item, status.st_mode & 0666) == 0 && rename (item, target) == 0)
+         || vmctl_fail_errno (error, "can't write %s", target);
 }
 
 static gboolean

@@ -165,10 +165,9 @@ vmctl_activity_read (const char *dir, GError **error)
   g_autoptr (GHashTable) reasons = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   g_autoptr (GStrvBuilder) carried_in = g_strv_builder_new ();
   g_autoptr (GStrvBuilder) carried_out = g_strv_builder_new ();
-  g_auto (VmctlLogChain) chain = { 0 };
   Summing summing = { activity, hosts, reasons, carried_in, carried_out };
 
-  if (!vmctl_log_walk (log, note_event, &summing, &chain, error))
+  if (!vmctl_log_walk (log, note_event, &summing, &(VmctlLogChain){ 0 }, error))
     return NULL;
   if (summing.seen[VMCTL_FROM_HOST][VMCTL_EVENT_END] == 0)
     add_flag (&summing, "log-unfinished", VMCTL_LEVEL_MEDIUM,

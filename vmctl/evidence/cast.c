@@ -5,7 +5,6 @@
 #include "base/fd.h"
 
 #include <fcntl.h>
-#include <stdio.h>
 
 #define REPLACEMENT "\xef\xbf\xbd"
 

@@ -14,7 +14,6 @@
 #define EXT4_MINUTES 5
 #define GUESTFS_MINUTES 30
 #define MAX_PROBLEM 500
-#define MAX_PACKAGES 20000
 #define ROUTINE (VMCTL_LEVEL_HIGH + 1)
 /* The memory that a change takes beside its text, once the public API has made it a JSON object. */
 #define CHANGE_OVERHEAD 1450
@@ -118,7 +117,7 @@ take_line (Reading *reading, const char *line, gsize size, gboolean *is_done, GE
     take_change (reading, report, size);
   else if (*is_done)
     reading->diff->disk_summary->unowned_blocks = report->unowned_blocks;
-  else if (reading->diff->packages->len < MAX_PACKAGES)
+  else if (reading->diff->packages->len < READER_MAX_PACKAGES)
     g_ptr_array_add (reading->diff->packages, g_steal_pointer (&report->package));
   return TRUE;
 }

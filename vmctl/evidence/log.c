@@ -11,13 +11,6 @@
 
 #define MAX_LAST_LINE 4096
 
-struct VmctlLog
-{
-  int fd;
-  char *digest;
-  gint64 room;
-};
-
 VmctlLog *
 vmctl_log_new (const char *path, GError **error)
 {
@@ -35,18 +28,6 @@ vmctl_log_free (VmctlLog *log)
   vmctl_close (&log->fd);
   g_free (log->digest);
   g_free (log);
-}
-
-const char *
-vmctl_log_get_digest (VmctlLog *log)
-{
-  return log->digest;
-}
-
-void
-vmctl_log_set_room (VmctlLog *log, gint64 bytes)
-{
-  log->room = bytes;
 }
 
 gboolean
@@ -106,12 +87,6 @@ vmctl_log_write_from_guest (VmctlLog *log, const VmctlEvent *event)
   return append_if_room (log, VMCTL_FROM_GUEST, event);
 }
 
-void
-vmctl_log_chain_clear (VmctlLogChain *chain)
-{
-  g_clear_pointer (&chain->digest, g_free);
-}
-
 gboolean
 vmctl_log_walk (const char *path, VmctlEventFunc func, gpointer data, VmctlLogChain *chain,
                 GError **error)
@@ -132,15 +107,16 @@ vmctl_log_walk (const char *path, VmctlEventFunc func, gpointer data, VmctlLogCh
       g_autoptr (VmctlChainLink) bare =
           event == NULL ? vmctl_chain_link_from_json (entry, NULL) : NULL;
       const VmctlChainLink *link = event != NULL ? &event->link : bare;
+      const char *before = chain->lines > 0 ? chain->digest : NULL;
+      g_autofree char *digest = vmctl_digest (line, size);
 
       if (chain->lines++ == 0 && link != NULL && link->format > VMCTL_LOG_FORMAT)
         return vmctl_fail (error, NOT_SUPPORTED, "%s was written by a newer vmctl\nUpgrade vmctl.",
                            path);
       if (chain->first_broken == 0
-          && (!whole || link == NULL || g_strcmp0 (link->prev, chain->digest) != 0))
+          && (!whole || link == NULL || g_strcmp0 (link->prev, before) != 0))
         chain->first_broken = chain->lines;
-      g_free (chain->digest);
-      chain->digest = vmctl_digest (line, size);
+      g_strlcpy (chain->digest, digest, sizeof chain->digest);
       line[size] = '\0';
       /* A crash cuts off the last line. That shows as a break, and is no entry. */
       if (whole || event != NULL)

@@ -5,12 +5,18 @@
 #include "model/event.h"
 
 #define VMCTL_LOG_FORMAT 1
+#define VMCTL_LOG_DIGEST_LENGTH 64
 /* Beyond this size, only the entries about the session's rules, limits and end are written. */
 #define VMCTL_LOG_LIMIT (256 << 20)
 
 #define VMCTL_LOG_NAME "log.jsonl" /* In a session's folder. */
 
-typedef struct VmctlLog VmctlLog;
+typedef struct
+{
+  int fd;
+  char *digest; /* Of the last line so far. */
+  gint64 room;  /* What is left of VMCTL_LOG_LIMIT. */
+} VmctlLog;
 
 /* @path must be new or empty, and have no other writer. */
 VmctlLog *vmctl_log_new (const char *path, GError **error);
@@ -20,18 +26,15 @@ void vmctl_log_free (VmctlLog *log);
 void vmctl_log_write (VmctlLog *log, const VmctlEvent *event);
 /* Logs @event as something that the guest claims. Gives the number of bytes written. */
 gsize vmctl_log_write_from_guest (VmctlLog *log, const VmctlEvent *event);
-/* Lets the log grow by @bytes more, in place of what is left of VMCTL_LOG_LIMIT. */
-void vmctl_log_set_room (VmctlLog *log, gint64 bytes);
 gboolean vmctl_log_is_full (VmctlLog *log);
-/* The digest of the last line so far. */
-const char *vmctl_log_get_digest (VmctlLog *log);
 
 /* What reading a log from its start finds. */
 typedef struct
 {
   guint64 lines;
-  guint64 first_broken; /* The first line, from 1, that doesn't follow the one before; or 0. */
-  char *digest;         /* Of the last line; NULL for an empty log. */
+  /* The first line, from 1, that doesn't follow the one before; or 0. */
+  guint64 first_broken;
+  char digest[VMCTL_LOG_DIGEST_LENGTH + 1]; /* Of the last line, if there is one. */
 } VmctlLogChain;
 
 typedef void (*VmctlEventFunc) (const VmctlEvent *event, gpointer data);
@@ -40,12 +43,9 @@ typedef void (*VmctlEventFunc) (const VmctlEvent *event, gpointer data);
  * VMCTL_EVENT_UNREADABLE, with its text as the detail. A newer format fails with NOT_SUPPORTED. */
 gboolean vmctl_log_walk (const char *path, VmctlEventFunc func, gpointer data, VmctlLogChain *chain,
                          GError **error);
-void vmctl_log_chain_clear (VmctlLogChain *chain);
 
 /* The first entry of the log in @dir; NULL if it can't be read, or if the second line doesn't
  * follow it. Sets *@goes_on, unless NULL, to whether anything comes after the first line. */
 VmctlEvent *vmctl_log_read_first (const char *dir, gboolean *goes_on);
 /* The last entry, if it is whole and as short as a seal; else NULL. */
 VmctlEvent *vmctl_log_read_last (const char *path);
-
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (VmctlLogChain, vmctl_log_chain_clear)

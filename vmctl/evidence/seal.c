@@ -3,11 +3,9 @@
 
 #include "base/crypto.h"
 #include "base/files.h"
-#include "base/program.h"
 #include "base/text.h"
 #include "evidence/log.h"
 #include "evidence/screenshots.h"
-#include "model/event.h"
 
 /* What the log says. */
 typedef struct
@@ -27,23 +25,17 @@ logged_clear (Logged *logged)
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Logged, logged_clear)
 
-static char *
-digest_disk (VmctlLayer *layer, GError **error)
-{
-  g_autofree char *path = vmctl_layer_file (layer, VMCTL_LAYER_DISK);
-
-  return vmctl_digest_file (path, error);
-}
-
-VmctlImageDigests *
-vmctl_seal_describe_image (VmctlLayer *layer, GError **error)
+/* Unless @reread, takes the digests that are stored beside the disks, where there are any. */
+static VmctlImageDigests *
+digest_layers (VmctlLayer *layer, gboolean reread, GError **error)
 {
   g_autoptr (VmctlImageDigests) image = vmctl_image_digests_new ();
 
   for (; layer != NULL; layer = layer->parent)
     {
-      const char *known = vmctl_layer_get_digest (layer, VMCTL_LAYER_DISK);
-      g_autofree char *digest = known != NULL ? g_strdup (known) : digest_disk (layer, error);
+      const char *known = reread ? NULL : vmctl_layer_get_digest (layer, VMCTL_LAYER_DISK);
+      g_autofree char *path = vmctl_layer_file (layer, VMCTL_LAYER_DISK);
+      g_autofree char *digest = known != NULL ? g_strdup (known) : vmctl_digest_file (path, error);
 
       if (digest == NULL)
         return NULL;
@@ -53,21 +45,10 @@ vmctl_seal_describe_image (VmctlLayer *layer, GError **error)
   return g_steal_pointer (&image);
 }
 
-/* Reads the disks themselves, and doesn't trust the digests that are stored beside them. */
-static gboolean
-image_is_intact (VmctlLayer *layer, const VmctlImageDigests *logged)
+VmctlImageDigests *
+vmctl_seal_describe_image (VmctlLayer *layer, GError **error)
 {
-  guint i = 0;
-
-  for (; layer != NULL; layer = layer->parent, i++)
-    {
-      g_autofree char *digest = digest_disk (layer, NULL);
-
-      if (digest == NULL || g_strcmp0 (digest, logged->digests[i]) != 0
-          || g_strcmp0 (layer->id, logged->layers[i]) != 0)
-        return FALSE;
-    }
-  return i > 0 && logged->digests[i] == NULL;
+  return digest_layers (layer, FALSE, error);
 }
 
 static void
@@ -161,6 +142,8 @@ check_sealed (VmctlVerification *result, const VmctlSealed *sealed, const Logged
 {
   const VmctlSeal *seal = &logged->first[VMCTL_EVENT_SEAL]->seal;
   const VmctlEvent *image = logged->first[VMCTL_EVENT_IMAGE];
+  g_autoptr (VmctlImageDigests) layers =
+      !sealed->quick && sealed->image != NULL ? digest_layers (sealed->image, TRUE, NULL) : NULL;
 
   check_record (result, sealed->record, logged, now);
   vmctl_seal_add_check (result, "disk", seal->disk != NULL && same (seal->disk, now->disk),
@@ -175,10 +158,12 @@ check_sealed (VmctlVerification *result, const VmctlSealed *sealed, const Logged
                                                 : "nothing was recorded",
                         "the recording has changed, or is missing");
   if (!sealed->quick)
-    vmctl_seal_add_check (result, "image",
-                          image != NULL && image_is_intact (sealed->image, &image->image),
-                          "the clean disk is the one that the session started from",
-                          "the clean disk has changed, or is missing");
+    vmctl_seal_add_check (
+        result, "image",
+        image != NULL && layers != NULL
+            && vmctl_value_equal (&vmctl_image_digests_type, layers, &image->image),
+        "the clean disk is the one that the session started from",
+        "the clean disk has changed, or is missing");
 }
 
 VmctlVerification *
@@ -186,12 +171,13 @@ vmctl_seal_verify (const VmctlSealed *sealed, const VmctlSeal *now, GError **err
 {
   g_autofree char *log = vmctl_path (sealed->record->dir, VMCTL_LOG_NAME);
   g_auto (Logged) logged = { sealed->record->dir };
-  g_auto (VmctlLogChain) chain = { 0 };
+  VmctlLogChain chain = { 0 };
 
   if (!vmctl_log_walk (log, note_entry, &logged, &chain, error))
     return NULL;
 
-  VmctlVerification *result = vmctl_verification_copy (&(VmctlVerification){ TRUE, chain.digest });
+  VmctlVerification *result =
+      vmctl_verification_copy (&(VmctlVerification){ TRUE, chain.lines > 0 ? chain.digest : NULL });
   gboolean has_seal = logged.first[VMCTL_EVENT_SEAL] != NULL;
   g_autofree char *whole = g_strdup_printf (
       "each of its %" G_GUINT64_FORMAT " entries follows the one before", chain.lines);
@@ -216,8 +202,7 @@ vmctl_seal_verify (const VmctlSealed *sealed, const VmctlSeal *now, GError **err
                           "a screenshot has changed, or is missing");
   if (sealed->digest != NULL)
     vmctl_seal_add_check (
-        result, "digest",
-        chain.digest != NULL && g_ascii_strcasecmp (sealed->digest, chain.digest) == 0,
+        result, "digest", chain.lines > 0 && g_ascii_strcasecmp (sealed->digest, chain.digest) == 0,
         "it is the digest that you gave",
         "it is not the digest that you gave: the log was rewritten, or is another session's");
   return result;

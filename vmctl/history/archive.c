@@ -17,8 +17,7 @@
 
 #define LEAST_FREE VMCTL_GIB
 
-/* A snapshot's memory is left out, since no reader needs it. The guestfs engine needs the kernel.
- */
+/* The guestfs engine needs a layer's kernel, but no reader needs a snapshot's memory. */
 #define LAYER_FILES "layer.json", VMCTL_LAYER_DISK, "kernel"
 
 static VmctlJail *

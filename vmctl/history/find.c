@@ -58,8 +58,7 @@ find_git_top (VmctlStore *store, const char *folder)
   return NULL;
 }
 
-/* A record of 0.1.0 doesn't name the repository, and a stand-in may not, so their shares are read.
- */
+/* A record of 0.1.0 or a stand-in may not name the repository, so then the share is read. */
 static char *
 find_repository (const VmctlRecord *record)
 {

@@ -17,8 +17,6 @@
 #include "project/changes.h"
 #include "vm/accelerator.h"
 
-#define DIGEST_LENGTH 64
-
 VmctlEvidence *
 vmctl_evidence_open (VmctlStore *store, const char *reference, GCancellable *cancellable,
                      GError **error)
@@ -158,14 +156,16 @@ diff_project (VmctlEvidence *evidence, VmctlMask *mask, gboolean patch, VmctlDif
                                 cancellable, error);
 }
 
-static VmctlDiff *
-diff_exactly (VmctlEvidence *evidence, VmctlMask *mask, const char *only, const char *engine_name,
-              gboolean patch, GCancellable *cancellable, GError **error)
+VmctlDiff *
+vmctl_evidence_diff (VmctlEvidence *evidence, const char *only, const char *engine_name,
+                     gboolean patch, GCancellable *cancellable, GError **error)
 {
+  g_autoptr (VmctlMask) mask = vmctl_masking_load (evidence->store, evidence->record, error);
   g_autoptr (VmctlDiff) diff = vmctl_diff_new ();
-  int engine =
-      engine_name != NULL ? vmctl_enum_parse (vmctl_engines, engine_name) : (int) VMCTL_ENGINE_AUTO;
+  int engine = vmctl_enum_parse (vmctl_engines, engine_name != NULL ? engine_name : "auto");
 
+  if (mask == NULL)
+    return NULL;
   if (engine < 0)
     return vmctl_fail_null (error, INVALID_ARGUMENT,
                             "there is no engine '%s'\nChoose ext4, guestfs or auto.", engine_name);
@@ -175,32 +175,23 @@ diff_exactly (VmctlEvidence *evidence, VmctlMask *mask, const char *only, const 
     return NULL;
   if (g_strcmp0 (only, "project") == 0)
     diff->disk = vmctl_list_new (&vmctl_change_type);
-  if (diff->disk != NULL || (only == NULL && evidence->record->state == VMCTL_SESSION_RUNNING))
-    return g_steal_pointer (&diff);
+  else if (only != NULL || evidence->record->state != VMCTL_SESSION_RUNNING)
+    {
+      g_autoptr (VmctlActivity) activity = vmctl_activity_read (evidence->record->dir, error);
 
-  g_autoptr (VmctlActivity) activity = vmctl_activity_read (evidence->record->dir, error);
-
-  if (activity != NULL
-      && diff_disk (evidence, mask, activity, (VmctlEngine) engine, patch, diff, cancellable,
-                    error))
-    return g_steal_pointer (&diff);
-  if (only == NULL)
-    vmctl_error_append (error, "--only project leaves the disk out.");
-  return NULL;
-}
-
-VmctlDiff *
-vmctl_evidence_diff (VmctlEvidence *evidence, const char *only, const char *engine, gboolean patch,
-                     GCancellable *cancellable, GError **error)
-{
-  g_autoptr (VmctlMask) mask = vmctl_masking_load (evidence->store, evidence->record, error);
-  VmctlDiff *diff =
-      mask != NULL ? diff_exactly (evidence, mask, only, engine, patch, cancellable, error) : NULL;
-
+      if (activity == NULL
+          || !diff_disk (evidence, mask, activity, (VmctlEngine) engine, patch, diff, cancellable,
+                         error))
+        {
+          if (only == NULL)
+            vmctl_error_append (error, "--only project leaves the disk out.");
+          return NULL;
+        }
+    }
   /* A patch must apply, so it and the paths beside it stay exact. */
-  if (diff != NULL && !patch)
+  if (!patch)
     vmctl_mask_value (mask, &vmctl_diff_type, diff);
-  return diff;
+  return g_steal_pointer (&diff);
 }
 
 gboolean
@@ -236,8 +227,8 @@ vmctl_evidence_verify (VmctlEvidence *evidence, const char *digest, GCancellable
                        GError **error)
 {
   if (digest != NULL
-      && (strlen (digest) != DIGEST_LENGTH
-          || strspn (digest, G_CSET_DIGITS "abcdefABCDEF") != DIGEST_LENGTH))
+      && (strlen (digest) != VMCTL_LOG_DIGEST_LENGTH
+          || strspn (digest, G_CSET_DIGITS "abcdefABCDEF") != VMCTL_LOG_DIGEST_LENGTH))
     return vmctl_fail_null (error, INVALID_ARGUMENT,
                             "'%s' is not a digest\nGive all 64 hexadecimal digits that were "
                             "printed when the session ended.",

@@ -20,8 +20,8 @@ VmctlEvidence *vmctl_evidence_open (VmctlStore *store, const char *reference,
                                     GCancellable *cancellable, GError **error);
 void vmctl_evidence_free (VmctlEvidence *evidence);
 
-/* Fails with BUSY while the session runs, as the next four do. The message says that the session
- * must be at rest to @purpose. */
+/* Fails with BUSY while the session runs, and says that it must be at rest to @purpose. The four
+ * functions below call this before they read the disk or the seal. */
 gboolean vmctl_evidence_check_ended (VmctlEvidence *evidence, const char *purpose, GError **error);
 
 /* As vmctl_client_diff(). A running session's disk is left out, unless @only asks for it. */

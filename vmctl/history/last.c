@@ -3,8 +3,6 @@
 
 #include "project/rules.h"
 
-#include <string.h>
-
 static gboolean
 lies_in (const char *path, const char *folder)
 {

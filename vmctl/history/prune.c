@@ -194,28 +194,23 @@ prune_sessions (VmctlStore *store, gint64 max_age, gint64 max_size, gboolean dry
   return !g_cancellable_set_error_if_cancelled (cancellable, error);
 }
 
-static gboolean
-prune_rest (VmctlStore *store, gint64 max_age, gboolean dry_run, VmctlPruned *result,
-            GError **error)
-{
-  result->leftovers = vmctl_session_clear_unfinished (store, dry_run, &result->freed);
-  result->leftovers += vmctl_scratch_clear (store, dry_run, &result->freed);
-  if (dry_run)
-    return TRUE;
-  vmctl_project_file_forget_layers (store, NULL);
-  result->freed += vmctl_cache_prune (store, NULL, max_age);
-  return vmctl_prune_images (store, &result->freed, error);
-}
-
 VmctlPruned *
 vmctl_prune (VmctlStore *store, gint64 max_age, gint64 max_size, gboolean dry_run,
              GCancellable *cancellable, GError **error)
 {
   g_autoptr (VmctlPruned) result = vmctl_pruned_new ();
 
-  if (prune_sessions (store, max_age, max_size, dry_run, result, cancellable, error)
-      && prune_rest (store, max_age, dry_run, result, error))
-    return g_steal_pointer (&result);
+  if (prune_sessions (store, max_age, max_size, dry_run, result, cancellable, error))
+    {
+      result->leftovers = vmctl_session_clear_unfinished (store, dry_run, &result->freed);
+      result->leftovers += vmctl_scratch_clear (store, dry_run, &result->freed);
+      if (dry_run)
+        return g_steal_pointer (&result);
+      vmctl_project_file_forget_layers (store, NULL);
+      result->freed += vmctl_cache_prune (store, NULL, max_age);
+      if (vmctl_prune_images (store, &result->freed, error))
+        return g_steal_pointer (&result);
+    }
 
   guint removed = dry_run ? 0 : g_strv_length (result->sessions);
 

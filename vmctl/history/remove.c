@@ -7,7 +7,6 @@
 #include "history/record.h"
 
 #include <fcntl.h>
-#include <stdio.h>
 
 /* The mark is made first and removed last. Renaming the record to it works on a full disk too. */
 static gboolean

@@ -5,7 +5,6 @@
 #include "base/files.h"
 #include "base/units.h"
 #include "evidence/cast.h"
-#include "model/event.h"
 #include "project/changes.h"
 #include "project/layout.h"
 #include "store/checked.h"
@@ -51,7 +50,7 @@ vmctl_session_seal (const char *dir, VmctlLog *log, VmctlRecord *record, GError 
   g_autoptr (VmctlSeal) seal = measure (dir, stored);
 
   vmctl_log_write (log, &(VmctlEvent){ VMCTL_EVENT_SEAL, .seal = *seal });
-  record->digest = g_strdup (vmctl_log_get_digest (log));
+  record->digest = g_strdup (log->digest);
   return vmctl_session_save (dir, record, error);
 }
 

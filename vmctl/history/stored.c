@@ -1,11 +1,9 @@
-/* Ties a session's record, share and request together, and finds out whether they can be trusted.
- */
+/* Ties a session's record, share and request together, and checks that they can be trusted. */
 #include "history/stored.h"
 
 #include "base/crypto.h"
 #include "base/error.h"
 #include "base/files.h"
-#include "model/event.h"
 #include "project/areas.h"
 #include "project/changes.h"
 #include "project/layout.h"

@@ -10,8 +10,7 @@ VmctlRestoreResult *vmctl_session_restore (VmctlStore *store, const VmctlRecord 
                                            const VmctlRestoreRequest *wanted,
                                            GCancellable *cancellable, GError **error);
 
-/* Lists the versions that restoring has replaced, and writes them into @folder unless it is NULL.
- */
+/* Lists the versions that restoring has replaced, and writes them into @folder, if given. */
 VmctlVersionList *vmctl_session_versions (VmctlStore *store, const VmctlRecord *record,
                                           const char *folder, GCancellable *cancellable,
                                           GError **error);

@@ -1,5 +1,4 @@
-/* The languages and the results of an eval, and the result of a command whose output is captured.
- */
+/* The languages of an eval, and the result of an eval or of a command whose output is captured. */
 #pragma once
 /* clang-format off */
 

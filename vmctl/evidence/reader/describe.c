@@ -1,7 +1,7 @@
 /* Turns each entry of a walk into a VmctlChange, with the traits that the risk rules ask about. */
 #include "base/program.h"
 #include "evidence/patch.h"
-#include "evidence/reader/entry.h"
+#include "evidence/reader/reader.h"
 
 #define MAX_PATCH (4u << 20)
 #define PATCH_BUDGET (128u << 20)

@@ -3,11 +3,10 @@
 #include "base/fd.h"
 #include "base/files.h"
 #include "base/program.h"
-#include "evidence/reader/entry.h"
+#include "evidence/reader/reader.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
 #include <sys/resource.h>
 
 #define MEMORY_LIMIT (1024u << 20)

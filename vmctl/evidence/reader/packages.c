@@ -1,10 +1,9 @@
 /* Summarises what dpkg, pip and npm installed or removed, from their own records on the disk. */
-#include "evidence/reader/entry.h"
+#include "evidence/reader/reader.h"
 
 #include <fnmatch.h>
 
 #define INFO WALK_FIRST "/info/"
-#define MAX_PACKAGES 20000
 #define MAX_WORD 200
 
 struct Packages
@@ -46,7 +45,7 @@ set_version (Packages *packages, const char *manager, const char *name, gboolean
   g_autofree char *key = g_strdup_printf ("%s %." G_STRINGIFY (MAX_WORD) "s", manager, name);
   VmctlPackage *package = g_tree_lookup (packages->all, key);
 
-  if (package == NULL && g_tree_nnodes (packages->all) == MAX_PACKAGES)
+  if (package == NULL && g_tree_nnodes (packages->all) == READER_MAX_PACKAGES)
     return;
   if (package == NULL)
     {

@@ -16,4 +16,5 @@
 #define READER_SETUP "/setup.json" /* A VmctlReaderSetup. */
 
 #define READER_MAX_LINE (16u << 20)
+#define READER_MAX_PACKAGES 20000
 #define READER_MAX_WORDS 64 /* In one of a change's lists. */

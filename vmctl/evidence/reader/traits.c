@@ -1,7 +1,7 @@
 /* Finds the traits that the risk rules ask about, in an entry's metadata and content. */
 #include "base/crypto.h"
 #include "base/program.h"
-#include "evidence/reader/entry.h"
+#include "evidence/reader/reader.h"
 
 #define FIRST_PERSON_ID 1000
 

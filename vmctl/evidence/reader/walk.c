@@ -282,8 +282,7 @@ visit_children (Walk *walk, VmctlBuffer *children, bool first)
         if (pair[side] != NULL)
           {
             next[side]++;
-            /* This closes the node's descriptor. It waits for the last pass, which needs the name.
-             */
+            /* Closes the node's descriptor, but not before the last pass has used its name. */
             if (is_due && !first)
               node_clear (pair[side]);
           }
