@@ -44,7 +44,7 @@ make_tree (void **state)
   assert_true (vmctl_write_file (file, "x", -1, NULL));
   tree->project = open (project, O_PATH | O_CLOEXEC);
   tree->nodes = vmctl_nodes_new (tree->project);
-  tree->dir = remember (tree, vmctl_nodes_root (tree->nodes), "dir", "dir");
+  tree->dir = remember (tree, tree->nodes->root, "dir", "dir");
   tree->file = remember (tree, tree->dir, "file", "dir/file");
   return 0;
 }
@@ -94,7 +94,7 @@ files_follow_a_renamed_folder (void **state)
 
   vmctl_nodes_forget (tree->nodes, tree->dir, 1);
   assert_int_equal (renameat (tree->project, "dir", tree->project, "new"), 0);
-  vmctl_nodes_moved (tree->nodes, tree->dir, vmctl_nodes_root (tree->nodes), "new");
+  vmctl_nodes_moved (tree->nodes, tree->dir, tree->nodes->root, "new");
   assert_int_equal (open_errno (tree, tree->file), 0);
 }
 
@@ -119,7 +119,7 @@ other_links_can_be_shown_apart (void **state)
 
   VmctlNode *other = vmctl_nodes_remember (tree->nodes, tree->dir, "other", &status, TRUE);
 
-  assert_true (vmctl_nodes_shown_number (other) != vmctl_nodes_shown_number (tree->file));
+  assert_true (other->shown != tree->file->shown);
   assert_ptr_equal (vmctl_nodes_remember (tree->nodes, tree->dir, "file", &status, TRUE),
                     tree->file);
   assert_taken_string (vmctl_nodes_path (other, NULL), "dir/other");

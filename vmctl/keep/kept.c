@@ -2,7 +2,6 @@
 #include "keep/kept.h"
 
 #include "base/crypto.h"
-#include "base/fd.h"
 #include "base/files.h"
 #include "base/program.h"
 #include "settings/settings.h"

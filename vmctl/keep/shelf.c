@@ -78,8 +78,8 @@ note (Shelf *shelf, const char *path, VmctlEvent *event)
     shelf->log (event, NULL);
 }
 
-/* A file is IGNORED by design; FAILED loses something that the user would expect to be kept. */
-static void
+/* Gives FALSE. A file is IGNORED by design; FAILED loses what the user would expect to be kept. */
+static gboolean
 turn_down (Shelf *shelf, const char *path, VmctlAction action, const char *reason)
 {
   guint before = g_hash_table_size (shelf->logged);
@@ -87,6 +87,7 @@ turn_down (Shelf *shelf, const char *path, VmctlAction action, const char *reaso
   if (shelf->refusals < MAX_REFUSALS * (action == VMCTL_ACTION_FAILED ? 2 : 1))
     note (shelf, path, &(VmctlEvent){ .action = action, .reason = reason });
   shelf->refusals += g_hash_table_size (shelf->logged) - before;
+  return FALSE;
 }
 
 static gboolean
@@ -219,32 +220,22 @@ shelf_hand_out (Shelf *shelf, int fd)
 /* Whether the host's @file is not what the guest last had, as after another session wrote or
  * removed it. */
 static gboolean
-has_moved_on (const char *file, const char *seen)
+has_moved_on (Shelf *shelf, const char *path, const char *file)
 {
+  const char *seen = g_hash_table_lookup (shelf->seen, path);
   g_autofree char *digest = vmctl_digest_file (file, NULL);
 
   return g_strcmp0 (digest != NULL ? digest : "", seen != NULL ? seen : "") != 0;
 }
 
-static gboolean
-store (const char *file, VmctlBytes content, guint32 time, GError **error)
-{
-  struct timespec when = { MIN (time, g_get_real_time () / G_USEC_PER_SEC) };
-
-  if (!vmctl_write_file (file, content.data, (gssize) content.size, error))
-    return FALSE;
-  utimensat (AT_FDCWD, file, (struct timespec[]){ when, when }, 0);
-  return TRUE;
-}
-
 /* Where the guest's version of @file goes. If another session has changed @file, the version goes
  * beside it, under a name that ends in "~" and so is never handed out. */
 static const char *
-choose_place (Shelf *shelf, const char *path, const char *file, const char *seen)
+choose_place (Shelf *shelf, const char *path, const char *file)
 {
   char *aside = g_hash_table_lookup (shelf->aside, path);
 
-  if (aside != NULL || !has_moved_on (file, seen))
+  if (aside != NULL || !has_moved_on (shelf, path, file))
     return aside != NULL ? aside : file;
   aside = g_strconcat (file, "~", NULL);
   for (guint number = 2; g_file_test (aside, G_FILE_TEST_EXISTS); number++)
@@ -257,43 +248,37 @@ choose_place (Shelf *shelf, const char *path, const char *file, const char *seen
 }
 
 static gboolean
-save (Shelf *shelf, const char *path, const char *place, const VmctlFrame *frame,
-      VmctlBytes content)
+save (Shelf *shelf, const char *path, const char *place, guint32 time, VmctlBytes content)
 {
+  struct timespec when = { MIN (time, g_get_real_time () / G_USEC_PER_SEC) };
   g_autofree char *name = g_path_get_basename (place);
   g_autoptr (GError) error = NULL;
 
-  if (!store (place, content, frame->id, &error))
-    turn_down (shelf, path, VMCTL_ACTION_FAILED, error->message);
-  else if (g_hash_table_contains (shelf->aside, path))
+  if (!vmctl_write_file (place, content.data, (gssize) content.size, &error))
+    return turn_down (shelf, path, VMCTL_ACTION_FAILED, error->message);
+  utimensat (AT_FDCWD, place, (struct timespec[]){ when, when }, 0);
+  if (g_hash_table_contains (shelf->aside, path))
     note (shelf, path, &(VmctlEvent){ .action = VMCTL_ACTION_SET_ASIDE, .name = name });
   else
     note (shelf, path, &(VmctlEvent){ .action = VMCTL_ACTION_SAVED });
-  return error == NULL;
+  return TRUE;
 }
 
 /* take_login() and take_transcript() give whether the shelf now has what the guest has. */
 static gboolean
-take_login (Shelf *shelf, const char *path, const char *seen, const VmctlFrame *frame,
+take_login (Shelf *shelf, const char *path, const char *file, const VmctlFrame *frame,
             VmctlBytes content)
 {
-  g_autofree char *file = vmctl_path (shelf->top, "login", path);
-
   for (GStrv stand_in = shelf->rules->stand_ins; *stand_in != NULL; stand_in++)
     if (memmem (content.data, content.size, *stand_in, strlen (*stand_in)) != NULL)
-      {
-        turn_down (shelf, path, VMCTL_ACTION_IGNORED,
-                   "it holds a stand-in, which means nothing to another session");
-        return FALSE;
-      }
+      return turn_down (shelf, path, VMCTL_ACTION_IGNORED,
+                        "it holds a stand-in, which means nothing to another session");
   if (frame->type == VMCTL_FRAME_CLOSE || content.size > VMCTL_KEPT_MAX_LOGIN)
-    {
-      turn_down (shelf, path, VMCTL_ACTION_FAILED, "it is larger than 1M");
-      return FALSE;
-    }
+    return turn_down (shelf, path, VMCTL_ACTION_FAILED, "it is larger than 1M");
   if (frame->type == VMCTL_FRAME_DATA)
-    return save (shelf, path, choose_place (shelf, path, file, seen), frame, content);
-  if (g_hash_table_contains (shelf->aside, path) || has_moved_on (file, seen) || unlink (file) < 0)
+    return save (shelf, path, choose_place (shelf, path, file), frame->id, content);
+  if (g_hash_table_contains (shelf->aside, path) || has_moved_on (shelf, path, file)
+      || unlink (file) < 0)
     return FALSE;
   note (shelf, path, &(VmctlEvent){ .action = VMCTL_ACTION_REMOVED });
   return TRUE;
@@ -301,41 +286,39 @@ take_login (Shelf *shelf, const char *path, const char *seen, const VmctlFrame *
 
 /* Nothing that a guest does removes a transcript. */
 static gboolean
-take_transcript (Shelf *shelf, const char *path, const char *seen, const VmctlFrame *frame,
+take_transcript (Shelf *shelf, const char *path, const char *file, const VmctlFrame *frame,
                  VmctlBytes content)
 {
-  g_autofree char *file = vmctl_path (shelf->top, "project", path);
-  const char *place = choose_place (shelf, path, file, seen);
+  const char *place = choose_place (shelf, path, file);
   g_auto (GStrv) names = g_strsplit (path, "/", -1);
   struct stat old = { 0 };
   gint64 freed = stat (place, &old) == 0 ? old.st_size : -(gint64) g_strv_length (names) * OVERHEAD;
 
   if (frame->type == VMCTL_FRAME_CLOSE)
-    turn_down (shelf, path, VMCTL_ACTION_FAILED, "it is larger than 64M");
-  else if (shelf->stored + (gint64) content.size - freed > MAX_STORED_BYTES)
-    turn_down (shelf, path, VMCTL_ACTION_FAILED,
-               "this project's conversations have reached 2G; `vmctl agent logout --conversations` "
-               "clears them");
-  else if (save (shelf, path, place, frame, content))
-    {
-      shelf->stored += (gint64) content.size - freed;
-      return TRUE;
-    }
-  return FALSE;
+    return turn_down (shelf, path, VMCTL_ACTION_FAILED, "it is larger than 64M");
+  if (shelf->stored + (gint64) content.size - freed > MAX_STORED_BYTES)
+    return turn_down (shelf, path, VMCTL_ACTION_FAILED,
+                      "this project's conversations have reached 2G; `vmctl agent logout "
+                      "--conversations` clears them");
+  if (!save (shelf, path, place, frame->id, content))
+    return FALSE;
+  shelf->stored += (gint64) content.size - freed;
+  return TRUE;
 }
 
 /* Without the lock, two sessions could each find a file unchanged, and then both write it. The lock
  * is on the folder itself, since any name in the folder may be a kept file's. */
 static gboolean
-take_locked (Shelf *shelf, gboolean is_login, const char *path, const char *seen,
-             const VmctlFrame *frame, VmctlBytes content)
+take_locked (Shelf *shelf, gboolean is_login, const char *path, const VmctlFrame *frame,
+             VmctlBytes content)
 {
   g_autofree char *dir = vmctl_path (shelf->top, is_login ? "login" : "project");
+  g_autofree char *file = vmctl_path (dir, path);
   vmctl_autofd int lock = open (dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 
   if (lock >= 0)
     TEMP_FAILURE_RETRY (flock (lock, LOCK_EX));
-  return (is_login ? take_login : take_transcript) (shelf, path, seen, frame, content);
+  return (is_login ? take_login : take_transcript) (shelf, path, file, frame, content);
 }
 
 void
@@ -361,7 +344,7 @@ shelf_take (Shelf *shelf, const VmctlFrame *frame)
     turn_down (shelf, path, VMCTL_ACTION_IGNORED, "it is not a transcript");
   else if (!is_login && seen == NULL && shelf->new_files >= MAX_NEW_FILES)
     turn_down (shelf, path, VMCTL_ACTION_FAILED, "the session has made too many files");
-  else if (take_locked (shelf, is_login, path, seen, frame, content))
+  else if (take_locked (shelf, is_login, path, frame, content))
     {
       shelf->new_files += !is_login && seen == NULL ? 1 : 0;
       g_hash_table_insert (shelf->seen, g_strdup (path), g_steal_pointer (&digest));

@@ -4,7 +4,6 @@ model_sources = files(
   'options.c',
   'read.c',
   'record.c',
-  'share.c',
   'tables.c',
   'type.c',
   'write.c',

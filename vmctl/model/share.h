@@ -13,12 +13,13 @@ VMCTL_STRUCT (VmctlArea, vmctl_area,
   /* Tells the folder from a later one at the same path. */
   (const char *, identity, TEXT, REQUIRED))
 
-/* A credential file that a guest wrote, and that later guests may therefore see. */
+/* A credential file that a guest wrote, such as its own Terraform state, and that later guests may
+ * therefore see. It is known by size and digest, so any edit of the user's hides it. */
 VMCTL_STRUCT (VmctlOwnFile, vmctl_own_file,
   (gint64, size, INT, REQUIRED)
   (const char *, digest, TEXT, REQUIRED))
 
-/* Those of one session, as its folder keeps them. */
+/* The own files of one session, as its folder keeps them. */
 VMCTL_STRUCT (VmctlOwnFiles, vmctl_own_files,
   (const char *, project, BYTES, REQUIRED)
   (GPtrArray *, files, LIST (vmctl_own_file), REQUIRED))
@@ -56,7 +57,7 @@ VMCTL_STRUCT (VmctlShare, vmctl_share,
   (GStrv, mount_points, STRV, REQUIRED) /* Both of the above, and those that a mount covers. */
 
   (char *, home, BYTES, REQUIRED)
-  /* Core.hooksPath in the user's own git configuration, or NULL. */
+  /* The value of core.hooksPath in the user's own git configuration, or NULL. */
   (char *, hooks_path, BYTES, NULLABLE)
   /* Why the repository that .git names is not shared, or NULL. */
   (char *, unshared_repository, BYTES, NULLABLE)
@@ -85,8 +86,5 @@ VMCTL_ENUM (VmctlViewReportKind, vmctl_report_kinds,
 
 VMCTL_STRUCT (VmctlViewReport, vmctl_view_report,
   (VmctlViewReportKind, kind, ENUM (vmctl_report_kinds), REQUIRED)
-  /* The view's. Where a kind has paths, "" says that the rest are left out. */
+  /* A path of the view. For a kind that has paths, "" says that further reports are left out. */
   (const char *, path, BYTES, REQUIRED))
-
-/* The list number @index of @rules, with its *@key in share/project.yaml. NULL after the last. */
-GStrv *vmctl_file_rules_get (VmctlFileRules *rules, gsize index, const char **key);

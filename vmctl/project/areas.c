@@ -78,11 +78,8 @@ relative_to (const char *folder, const char *path)
   g_autofree char *common = g_strdup (folder);
   GString *way = g_string_new (NULL);
 
-  while (!vmctl_path_within (path, common) && strchr (common, '/') != NULL)
-    {
-      *strrchr (common, '/') = '\0';
-      g_string_append (way, way->len > 0 ? "/.." : "..");
-    }
+  while (!vmctl_path_within (path, common) && vmctl_path_go_up (common))
+    g_string_append (way, way->len > 0 ? "/.." : "..");
   return g_string_free (
       g_string_append (way, vmctl_path_within (path, common) ? path + strlen (common) : path),
       FALSE);

@@ -15,7 +15,6 @@
 #include "project/job.h"
 #include "project/layout.h"
 #include "project/manifest.h"
-#include "project/own-files.h"
 #include "project/stored-share.h"
 #include "store/file.h"
 
@@ -36,8 +35,7 @@ is_empty (const char *dir)
          && vmctl_manifest_file_size (dir, VMCTL_JOURNAL_NAMES) <= 0;
 }
 
-/* A copy of a session may come from anyone, so the folders that its share names must stay closed.
- */
+/* A copied session may come from anyone, so the folders that its share names must stay closed. */
 static gboolean
 is_original (const char *dir, const VmctlShare *share)
 {
@@ -100,6 +98,7 @@ drop_copy (const char *dir)
 static gboolean
 seal (const char *dir, const VmctlShare *share, GCancellable *cancellable, GError **error)
 {
+  g_autofree char *own_path = vmctl_path (dir, VMCTL_SHARE_OWN_FILES);
   g_autoptr (GPtrArray) own_files = vmctl_list_new (&vmctl_own_file_type);
   VmctlJob job = { dir,
                    share,
@@ -124,7 +123,10 @@ seal (const char *dir, const VmctlShare *share, GCancellable *cancellable, GErro
 
   if (summary == NULL || !vmctl_manifest_write (dir, summary->changed, error))
     return FALSE;
-  vmctl_own_files_save (dir, share, own_files);
+  /* If this fails, later sessions merely hide the guest's own files like any other credentials. */
+  if (own_files->len > 0)
+    vmctl_value_save (&vmctl_own_files_type, &(VmctlOwnFiles){ share->project, own_files },
+                      own_path, NULL);
   if (summary->whole)
     drop_copy (dir);
   return TRUE;
@@ -138,8 +140,7 @@ vmctl_changes_seal (const char *dir, GCancellable *cancellable, GError **error)
   return share == NULL || seal (dir, share, cancellable, error);
 }
 
-/* The log's seal has the digest of the journal, sealed or not, so the journal must stay as it is.
- */
+/* The log's seal has the journal's digest, so even an unsealed journal must then stay as it is. */
 static gboolean
 is_in_logs_seal (const char *dir)
 {
@@ -170,11 +171,11 @@ static VmctlJobSummary *
 read_journal (const VmctlJob *job, GCancellable *cancellable, GError **error)
 {
   g_autofree char *damage = vmctl_job_describe_damage (job, NULL);
-  g_autoptr (VmctlJobSummary) summary = damage != NULL ? NULL
-                                        : is_empty (job->dir)
-                                            ? vmctl_job_summary_new ()
-                                            : vmctl_job_run (job, cancellable, error);
+  g_autoptr (VmctlJobSummary) summary = NULL;
 
+  if (damage == NULL)
+    summary =
+        is_empty (job->dir) ? vmctl_job_summary_new () : vmctl_job_run (job, cancellable, error);
   if (summary != NULL)
     damage = vmctl_job_describe_damage (job, summary);
   return damage == NULL

@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/program.h"
 
+#include <libgen.h>
 #include <pwd.h>
 #include <sys/stat.h>
 
@@ -19,34 +20,26 @@ is_same (const char *a, const char *b)
          && one.st_ino == other.st_ino;
 }
 
+/* Cuts the real @path short as it goes. */
 static gboolean
-is_above (const char *folder, const char *path)
+is_above (const char *folder, char *path)
 {
-  g_autofree char *step = g_strdup (path);
-
-  while (!is_same (folder, step))
-    {
-      g_autofree char *below = step;
-
-      step = g_path_get_dirname (below);
-      if (g_str_equal (step, below))
-        return FALSE;
-    }
+  for (; !is_same (folder, path); path = dirname (path))
+    if (g_str_equal (path, "/"))
+      return FALSE;
   return TRUE;
 }
 
 gboolean
 vmctl_folder_holds (const char *folder, const char *path)
 {
-  g_autofree char *step = g_canonicalize_filename (path, NULL);
+  g_autofree char *whole = g_canonicalize_filename (path, NULL);
 
   /* Each folder on the way counts too, since whoever holds a link can point it anywhere. */
-  while (!g_str_equal (step, "/"))
+  for (char *step = whole; step[strspn (step, "/")] != '\0'; step = dirname (step))
     {
-      g_autofree char *below = step;
-      g_autofree char *real = realpath (below, NULL);
+      g_autofree char *real = realpath (step, NULL);
 
-      step = g_path_get_dirname (below);
       if (real != NULL && is_above (folder, real))
         return TRUE;
     }
@@ -112,12 +105,11 @@ char *
 vmctl_project_resolve (VmctlStore *store, const char *path, GError **error)
 {
   g_autofree char *project = realpath (path, NULL);
+  /* With a slash at its end, the path of anything but a folder gives ENOTDIR. */
+  g_autofree char *folder = project != NULL ? g_strconcat (project, "/", NULL) : NULL;
 
-  if (project == NULL || !g_file_test (project, G_FILE_TEST_IS_DIR)
-      || access (project, R_OK | X_OK) < 0)
+  if (folder == NULL || access (folder, R_OK | X_OK) < 0)
     {
-      if (project != NULL && !g_file_test (project, G_FILE_TEST_IS_DIR))
-        errno = ENOTDIR;
       vmctl_set_errno_error (error, "can't share %s", path);
       vmctl_error_append (error, ADVICE);
       return NULL;

@@ -3,6 +3,7 @@
 
 #include "base/crypto.h"
 #include "base/fd.h"
+#include "base/text.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -27,7 +28,8 @@ struct VmctlHiding
 {
   const VmctlShare *share;
   VmctlTracked *tracked;
-  GPtrArray *formats; /* NULL until a file is searched. */
+  GPtrArray *formats;
+  GStrv uncompiled; /* The share's key formats that are not among those yet. */
   GHashTable *harmless;
   char head[LARGEST_KEY_FILE];
 };
@@ -45,6 +47,8 @@ vmctl_hiding_new (const VmctlShare *share, VmctlTracked *tracked)
 
   hiding->share = share;
   hiding->tracked = tracked;
+  hiding->formats = g_ptr_array_new_with_free_func ((GDestroyNotify) g_regex_unref);
+  hiding->uncompiled = share->rules.key_formats;
   hiding->harmless = g_hash_table_new_full (g_int64_hash, is_same_version, g_free, NULL);
   return hiding;
 }
@@ -52,7 +56,7 @@ vmctl_hiding_new (const VmctlShare *share, VmctlTracked *tracked)
 void
 vmctl_hiding_free (VmctlHiding *hiding)
 {
-  g_clear_pointer (&hiding->formats, g_ptr_array_unref);
+  g_ptr_array_unref (hiding->formats);
   g_hash_table_unref (hiding->harmless);
   g_free (hiding);
 }
@@ -61,22 +65,6 @@ GRegex *
 vmctl_hiding_compile_format (const char *format, GRegexCompileFlags flags, GError **error)
 {
   return g_regex_new (format, flags | G_REGEX_RAW | G_REGEX_DOTALL | G_REGEX_EXTENDED, 0, error);
-}
-
-static GPtrArray *
-compile_formats (const VmctlShare *share)
-{
-
-  GPtrArray *formats = g_ptr_array_new_with_free_func ((GDestroyNotify) g_regex_unref);
-
-  for (GStrv text = share->rules.key_formats; *text != NULL; text++)
-    {
-      GRegex *format = vmctl_hiding_compile_format (*text, G_REGEX_OPTIMIZE, NULL);
-
-      if (format != NULL)
-        g_ptr_array_add (formats, format);
-    }
-  return formats;
 }
 
 /* Gives the number of bytes, or -1 with errno set. */
@@ -110,7 +98,7 @@ narrow (char *text, gsize size)
 {
   gsize kept = 0;
 
-  if (size < 2 || (memcmp (text, "\xff\xfe", 2) != 0 && memcmp (text, "\xfe\xff", 2) != 0))
+  if (!vmctl_text_has_utf16_mark (text, size))
     return size;
   for (gsize i = 2; i < size; i++)
     if (text[i] != '\0')
@@ -124,15 +112,20 @@ head_is_key (VmctlHiding *hiding, gsize size)
   if (size == strlen (VMCTL_HIDING_PLACEHOLDER)
       && memcmp (hiding->head, VMCTL_HIDING_PLACEHOLDER, size) == 0)
     return TRUE;
-  if (hiding->formats == NULL)
-    hiding->formats = compile_formats (hiding->share);
+  /* Compiled at the first search, which many sessions never make. */
+  for (; *hiding->uncompiled != NULL; hiding->uncompiled++)
+    {
+      GRegex *format = vmctl_hiding_compile_format (*hiding->uncompiled, G_REGEX_OPTIMIZE, NULL);
+
+      if (format != NULL)
+        g_ptr_array_add (hiding->formats, format);
+    }
   size = narrow (hiding->head, size);
-  for (guint i = 0; i < hiding->formats->len; i++)
+  VMCTL_FOREACH (GRegex, format, hiding->formats)
     {
       g_autoptr (GError) failure = NULL;
 
-      if (g_regex_match_full (hiding->formats->pdata[i], hiding->head, (gssize) size, 0, 0, NULL,
-                              &failure)
+      if (g_regex_match_full (format, hiding->head, (gssize) size, 0, 0, NULL, &failure)
           || failure != NULL)
         return TRUE;
     }

@@ -9,7 +9,7 @@
 /* What a review's copy holds in place of a hidden file. It counts as a key of every kind. */
 #define VMCTL_HIDING_PLACEHOLDER "vmctl left out a PRIVATE KEY or another secret here.\n"
 
-/* Later sessions don't recognize a larger file as a guest's own; see own-files.h. */
+/* Later sessions don't recognize a larger file as a guest's own; see VmctlOwnFile. */
 #define VMCTL_HIDING_LARGEST_OWN (4 << 20)
 
 typedef struct VmctlHiding VmctlHiding;

@@ -8,7 +8,6 @@ project_sources = files(
   'hiding.c',
   'job.c',
   'manifest.c',
-  'own-files.c',
   'preserver.c',
   'repository.c',
   'restore.c',

@@ -14,32 +14,24 @@ typedef struct
   int view;
 } Preserver;
 
-static void
-preserve (const Preserver *preserver)
-{
-  VmctlJob job = { preserver->dir,
-                   preserver->share,
-                   { VMCTL_JOB_PRESERVE },
-                   VMCTL_JOB_WRITES_JOURNAL | VMCTL_JOB_READS_WORK,
-                   .input = &preserver->view };
-  vmctl_autofd int lock = vmctl_job_lock (preserver->dir, NULL, NULL);
-
-  if (lock >= 0 && !vmctl_manifest_is_sealed (preserver->dir))
-    vmctl_job_summary_free (vmctl_job_run (&job, NULL, NULL));
-}
-
 static gpointer
 run (gpointer data)
 {
-  Preserver *preserver = data;
+  g_autofree Preserver *preserver = data;
+  g_autofree char *dir = preserver->dir;
+  g_autoptr (VmctlShare) share = preserver->share;
+  vmctl_autofd int view = preserver->view;
+  VmctlJob job = { dir,
+                   share,
+                   { VMCTL_JOB_PRESERVE },
+                   VMCTL_JOB_WRITES_JOURNAL | VMCTL_JOB_READS_WORK,
+                   .input = &view };
   char first = 0;
+  gboolean is_needed = TEMP_FAILURE_RETRY (recv (view, &first, 1, MSG_PEEK)) > 0;
+  vmctl_autofd int lock = is_needed ? vmctl_job_lock (dir, NULL, NULL) : -1;
 
-  if (TEMP_FAILURE_RETRY (recv (preserver->view, &first, 1, MSG_PEEK)) > 0)
-    preserve (preserver);
-  vmctl_close (&preserver->view);
-  g_free (preserver->dir);
-  vmctl_share_free (preserver->share);
-  g_free (preserver);
+  if (lock >= 0 && !vmctl_manifest_is_sealed (dir))
+    vmctl_job_summary_free (vmctl_job_run (&job, NULL, NULL));
   return NULL;
 }
 

@@ -32,14 +32,6 @@ follow (const char *folder, const char *name, const char *pattern)
   return path != NULL ? realpath (path, NULL) : NULL;
 }
 
-static gboolean
-has_objects (const char *folder)
-{
-  g_autofree char *objects = vmctl_path (folder, "objects");
-
-  return g_file_test (objects, G_FILE_TEST_IS_DIR);
-}
-
 /* A worktree's folder is REPOSITORY/worktrees/NAME. The repository is taken from that path, since
  * the worktree's "commondir" file could name any. */
 static char *
@@ -80,8 +72,10 @@ vmctl_repository_find_outside (VmctlStore *store, const char *project, char **ob
   if (found == NULL)
     found = find_for_submodule (project, own);
 
-  char *approved =
-      found != NULL && has_objects (found) ? vmctl_project_resolve (store, found, NULL) : NULL;
+  g_autofree char *objects = found != NULL ? vmctl_path (found, "objects") : NULL;
+  char *approved = objects != NULL && g_file_test (objects, G_FILE_TEST_IS_DIR)
+                       ? vmctl_project_resolve (store, found, NULL)
+                       : NULL;
 
   if (approved == NULL)
     *objection =

@@ -87,6 +87,16 @@ vmctl_path_within (const char *path, const char *folder)
          && (path[strlen (folder)] == '\0' || path[strlen (folder)] == '/');
 }
 
+gboolean
+vmctl_path_go_up (char *path)
+{
+  char *slash = strrchr (path, '/');
+
+  if (slash != NULL)
+    *slash = '\0';
+  return slash != NULL;
+}
+
 static guint
 bucket_of (const char *text)
 {
@@ -177,11 +187,8 @@ encloses (List *list, const char *path)
   g_free (list->folder);
   list->folder = g_strndup (path, length);
   list->covers_folder = FALSE;
-  for (char *end = NULL; !list->covers_folder && (end = strrchr (above, '/')) != NULL;)
-    {
-      *end = '\0';
-      list->covers_folder = matches (list, above);
-    }
+  while (!list->covers_folder && vmctl_path_go_up (above))
+    list->covers_folder = matches (list, above);
   return list->covers_folder;
 }
 

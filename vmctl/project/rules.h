@@ -28,6 +28,9 @@ char *vmctl_fold_path (const char *path);
 /* Whether @path is @folder, or lies below it. */
 gboolean vmctl_path_within (const char *path, const char *folder);
 
+/* Cuts the last name off @path. FALSE if it has no slash. */
+gboolean vmctl_path_go_up (char *path);
+
 /* @path is one of the view's, so its first name is that of a shared folder. */
 VmctlSecrecy vmctl_rules_secrecy (VmctlRules *rules, const char *path, gboolean is_folder);
 

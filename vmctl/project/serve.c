@@ -31,17 +31,15 @@ struct VmctlVacancy
 };
 
 const char *
-vmctl_share_find_virtiofsd (gboolean *is_old_kind, GError **error)
+vmctl_share_find_virtiofsd (GError **error)
 {
-  *is_old_kind = !g_file_test ("/usr/libexec/virtiofsd", G_FILE_TEST_IS_EXECUTABLE);
-
-  const char *path = *is_old_kind ? "/usr/lib/qemu/virtiofsd" : "/usr/libexec/virtiofsd";
-
-  if (!g_file_test (path, G_FILE_TEST_IS_EXECUTABLE))
-    return vmctl_fail_null (error, NOT_FOUND,
-                            "virtiofsd is not installed\nInstall it: sudo apt-get install "
-                            "virtiofsd (on Debian 12, qemu-system-common)");
-  return path;
+  for (const char *const *path = VMCTL_ARGV ("/usr/libexec/virtiofsd", VMCTL_OLD_VIRTIOFSD);
+       *path != NULL; path++)
+    if (g_file_test (*path, G_FILE_TEST_IS_EXECUTABLE))
+      return *path;
+  return vmctl_fail_null (error, NOT_FOUND,
+                          "virtiofsd is not installed\nInstall it: sudo apt-get install "
+                          "virtiofsd (on Debian 12, qemu-system-common)");
 }
 
 /* Gives the descriptor that the mounted view is served through. */
@@ -114,10 +112,9 @@ vmctl_share_start_view (const VmctlShare *share, const char *dir, int reports, V
 {
   if (!vmctl_share_furnish (view, dir, share, TRUE, error))
     return FALSE;
-  for (const char *const *path =
-           VMCTL_ARGV (VMCTL_JAIL_STAND_INS, (VMCTL_JAIL_WORK "/" VMCTL_AREA_CONFIGS));
-       *path != NULL; path++)
-    vmctl_jail_add (view, "--size", SCRATCH_BYTES, "--tmpfs", *path, NULL);
+  vmctl_jail_add (view, "--size", SCRATCH_BYTES, "--tmpfs", VMCTL_JAIL_STAND_INS, NULL);
+  vmctl_jail_add (view, "--size", SCRATCH_BYTES, "--tmpfs", VMCTL_JAIL_WORK "/" VMCTL_AREA_CONFIGS,
+                  NULL);
   VMCTL_FOREACH (VmctlArea, area, share->areas)
     {
       vmctl_autofd int fd = vmctl_share_open_work (dir, share, area);
@@ -197,22 +194,14 @@ vmctl_share_describe_mounts (const VmctlShare *share, VmctlBuffer *fields)
 }
 
 static gboolean
-check_host (GError **error)
+check_fuse (GError **error)
 {
-  gboolean is_old_kind = FALSE;
-
-  if (vmctl_share_find_virtiofsd (&is_old_kind, error) == NULL)
-    return FALSE;
-  if (access ("/dev/fuse", R_OK | W_OK) < 0)
-    {
-      vmctl_set_errno_error (error, "can't open /dev/fuse");
-      vmctl_error_append (
-          error,
-          "Load FUSE and give it its usual mode: sudo modprobe fuse; sudo chmod 666 /dev/fuse");
-      return FALSE;
-    }
-
-  return TRUE;
+  if (access ("/dev/fuse", R_OK | W_OK) == 0)
+    return TRUE;
+  vmctl_set_errno_error (error, "can't open /dev/fuse");
+  vmctl_error_append (
+      error, "Load FUSE and give it its usual mode: sudo modprobe fuse; sudo chmod 666 /dev/fuse");
+  return FALSE;
 }
 
 VmctlVacancy *
@@ -222,7 +211,8 @@ vmctl_vacancy_new (int listener, GPtrArray *jails, GCancellable *cancellable, GE
   vmctl_autofd int notice = -1;
 
   *vacancy = (VmctlVacancy){ vmctl_jail_new ("the empty view"), -1, -1 };
-  if (!check_host (error) || !vmctl_pipe (&notice, &vacancy->notice, error))
+  if (vmctl_share_find_virtiofsd (error) == NULL || !check_fuse (error)
+      || !vmctl_pipe (&notice, &vacancy->notice, error))
     return NULL;
 
   VmctlJail *virtiofsd = vmctl_jail_new ("virtiofsd");

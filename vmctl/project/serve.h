@@ -41,8 +41,9 @@ void vmctl_share_describe_mounts (const VmctlShare *share, VmctlBuffer *fields);
 /* Serves an empty view, with its journal in @dir, and greets virtiofsd as QEMU would. */
 gboolean vmctl_share_try (const char *dir, GCancellable *cancellable, GError **error);
 
-/* Gives its path. *@is_old_kind is TRUE for QEMU's own virtiofsd, and FALSE for the one in Rust. */
-const char *vmctl_share_find_virtiofsd (gboolean *is_old_kind, GError **error);
+/* QEMU's own virtiofsd, which is used only if the one in Rust is not installed. */
+#define VMCTL_OLD_VIRTIOFSD "/usr/lib/qemu/virtiofsd"
+const char *vmctl_share_find_virtiofsd (GError **error);
 
 /* For the jails of both the view and vmctl-journal. */
 

@@ -6,18 +6,22 @@
 #include "base/fd.h"
 #include "base/files.h"
 #include "base/program.h"
+#include "base/text.h"
+#include "model/table.h"
 #include "project/areas.h"
 #include "project/folder.h"
 #include "project/hiding.h"
 #include "project/layout.h"
-#include "project/own-files.h"
 #include "project/repository.h"
 #include "project/rules.h"
 #include "settings/commas.h"
 #include "settings/settings.h"
+#include "store/file.h"
 
 #include <glob.h>
 #include <sys/stat.h>
+
+#define MAX_OWN_FILES 1024
 
 static void
 add_area (VmctlShare *share, const char *name, const char *host, const char *guest)
@@ -31,7 +35,6 @@ add_area (VmctlShare *share, const char *name, const char *host, const char *gue
 static gboolean
 check_key_formats (GStrv formats, const char *origin, GError **error)
 {
-
   for (GStrv format = formats; *format != NULL; format++)
     {
       g_autoptr (GError) failure = NULL;
@@ -49,12 +52,15 @@ add_rules (VmctlStore *store, VmctlShare *share, GError **error)
 {
   VmctlFileRules rules = { 0 };
   VmctlOption options[sizeof rules / sizeof (GStrv) + 1] = { 0 };
-  GStrv *list = NULL;
+  VmctlOption *option = options;
 
-  for (gsize i = 0; (list = vmctl_file_rules_get (&rules, i, &options[i].name)) != NULL; i++)
+  VMCTL_FOREACH_FIELD (field, &vmctl_file_rules_type)
     {
-      options[i].kind = list == &rules.key_formats ? VMCTL_OPTION_LIST : VMCTL_OPTION_PATTERNS;
-      options[i].offset = (gsize) ((char *) list - (char *) &rules);
+      gboolean is_regex = field->offset == offsetof (VmctlFileRules, key_formats);
+
+      *option++ =
+          (VmctlOption){ vmctl_field_key (field),
+                         is_regex ? VMCTL_OPTION_LIST : VMCTL_OPTION_PATTERNS, field->offset };
     }
 
   g_autoptr (VmctlSettings) settings = vmctl_settings_new (options, &rules);
@@ -74,16 +80,6 @@ add_rules (VmctlStore *store, VmctlShare *share, GError **error)
   share->rules = *copy;
   *copy = empty;
   return TRUE;
-}
-
-static void
-append (GStrv *list, const char *text)
-{
-  guint length = g_strv_length (*list);
-
-  *list = g_renew (char *, *list, length + 2);
-  (*list)[length] = g_strdup (text);
-  (*list)[length + 1] = NULL;
 }
 
 /* A shell completes a name to "./x" or to a whole path. Either means "/x": one path from the top.
@@ -156,8 +152,8 @@ expand_private (VmctlShare *share, const char *given, const char *flag, GStrv *l
         continue;
       if (check_mount_point (share->project, path + 1, flag, has_wildcard (pattern) ? NULL : error))
         {
-          append (list, path + 1);
-          append (&share->mount_points, path + 1);
+          vmctl_strv_add (list, path + 1);
+          vmctl_strv_add (&share->mount_points, path + 1);
         }
       else
         fine = has_wildcard (pattern);
@@ -227,10 +223,30 @@ add_mount (VmctlStore *store, VmctlShare *share, const char *text, GError **erro
     {
       if (!check_mount_point (project, guest + strlen (project) + 1, "--mount", error))
         return FALSE;
-      append (&share->mount_points, guest + strlen (project) + 1);
+      vmctl_strv_add (&share->mount_points, guest + strlen (project) + 1);
     }
   add_area (share, name, host, guest);
   return TRUE;
+}
+
+/* Adds the credential files that the guests of all kept sessions on this project wrote. */
+static void
+add_own_files (VmctlStore *store, VmctlShare *share)
+{
+  g_autofree char *sessions = vmctl_path (store->data, "sessions");
+  g_auto (GStrv) ids = vmctl_list_dir (sessions, "");
+
+  for (GStrv id = ids; *id != NULL; id++)
+    {
+      g_autofree char *path = vmctl_path (sessions, *id, VMCTL_SHARE_OWN_FILES);
+      g_autoptr (VmctlOwnFiles) own =
+          access (path, F_OK) == 0 ? vmctl_value_load (&vmctl_own_files_type, path, NULL) : NULL;
+
+      if (own != NULL && g_str_equal (own->project, share->project))
+        VMCTL_FOREACH (VmctlOwnFile, file, own->files)
+          if (share->own_files->len < MAX_OWN_FILES)
+            g_ptr_array_add (share->own_files, vmctl_own_file_copy (file));
+    }
 }
 
 static gboolean
@@ -246,7 +262,7 @@ add_project (VmctlStore *store, VmctlShare *share, const VmctlSpec *spec, GError
     add_area (share, VMCTL_AREA_REPOSITORY, repository, repository);
   if (hooks != NULL && *g_strchomp (hooks) != '\0')
     share->hooks_path = g_steal_pointer (&hooks);
-  vmctl_own_files_recall (store, share);
+  add_own_files (store, share);
   for (GStrv pattern = spec->recorded.cache; *pattern != NULL; pattern++)
     if (!expand_private (share, *pattern, "--cache", &share->cache, error))
       return FALSE;
@@ -267,9 +283,9 @@ vmctl_share_from_spec (VmctlStore *store, const VmctlSpec *spec, GError **error)
   share->home = g_strdup (g_get_home_dir ());
   share->nonce = vmctl_random_hex (8);
   for (GStrv pattern = spec->hide; *pattern != NULL; pattern++)
-    append (&share->hide, anchor (share, *pattern));
+    vmctl_strv_add (&share->hide, anchor (share, *pattern));
   for (GStrv pattern = spec->unhide; *pattern != NULL; pattern++)
-    append (&share->unhide, anchor (share, *pattern));
+    vmctl_strv_add (&share->unhide, anchor (share, *pattern));
   if (share->project != NULL && !add_project (store, share, spec, error))
     return NULL;
   for (GStrv mount = spec->mount; *mount != NULL; mount++)
@@ -281,8 +297,8 @@ vmctl_share_from_spec (VmctlStore *store, const VmctlSpec *spec, GError **error)
   /* packed-refs holds every task's branch, so to undo a change to it could rewind another task. */
   if (spec->recorded.worktree != NULL)
     {
-      append (&share->rules.git_protected, "/packed-refs");
-      append (&share->rules.git_protected, "/packed-refs.new");
+      vmctl_strv_add (&share->rules.git_protected, "/packed-refs");
+      vmctl_strv_add (&share->rules.git_protected, "/packed-refs.new");
     }
   return g_steal_pointer (&share);
 }

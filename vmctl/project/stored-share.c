@@ -4,7 +4,6 @@
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/files.h"
-
 #include "project/areas.h"
 #include "project/layout.h"
 #include "store/checked.h"

@@ -50,10 +50,10 @@ ignore_changes_of_user (GError **error)
 static gboolean
 become_virtiofsd (GError **error)
 {
-  gboolean is_old_kind = FALSE;
-  const char *program = vmctl_share_find_virtiofsd (&is_old_kind, error);
+  const char *program = vmctl_share_find_virtiofsd (error);
+  gboolean is_old_kind = g_strcmp0 (program, VMCTL_OLD_VIRTIOFSD) == 0;
   g_autofree char *listener = g_strdup_printf ("--fd=%d", VMCTL_SHARE_LISTENER_FD);
-  g_autofree char *source = g_strconcat ("source=", VMCTL_SHARE_MOUNT_POINT, NULL);
+  const char *source = "source=" VMCTL_SHARE_MOUNT_POINT;
 
   if (program == NULL)
     return FALSE;

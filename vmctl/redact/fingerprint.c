@@ -73,7 +73,7 @@ vmctl_fingerprint_find (const VmctlFingerprint *fingerprint, const char *text, g
     return;
 
   guint64 multiplier = multiplier_of (fingerprint->salt);
-  guint64 oldest_weight = 1;
+  guint64 oldest_weight = multiplier;
   guint64 hash = 0;
   gsize covered = 0;
 
@@ -82,7 +82,6 @@ vmctl_fingerprint_find (const VmctlFingerprint *fingerprint, const char *text, g
       hash = roll_in (hash, text[i], multiplier);
       oldest_weight *= multiplier;
     }
-  oldest_weight *= multiplier;
   for (gsize start = 0; start + length <= size; start++)
     {
       hash = roll_in (hash, text[start + length - 1], multiplier);

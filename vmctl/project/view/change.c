@@ -8,20 +8,6 @@
 #include <errno.h>
 #include <fcntl.h>
 
-static gboolean
-refuse (VmctlView *view, VmctlViewReportKind kind, const char *path, int reason)
-{
-  vmctl_view_report (view, kind, path);
-  errno = reason;
-  return FALSE;
-}
-
-static gboolean
-is_hidden (VmctlView *view, const char *path)
-{
-  return vmctl_guard_hides_path (view->guard, path) != VMCTL_SHOWN;
-}
-
 /* A ".git" file would put the hidden files around it under an index that was written elsewhere. */
 static gboolean
 points_git_at_secrets (VmctlView *view, const char *path, mode_t mode)
@@ -40,11 +26,11 @@ vmctl_view_allow (VmctlView *view, const char *path, VmctlOperation operation, m
                    ? EROFS
                    : vmctl_guard_check (view->guard, path, operation, mode);
 
-  if (is_hidden (view, path))
-    return refuse (view, VMCTL_VIEW_HIDDEN, path, EACCES);
+  if (vmctl_guard_hides_path (view->guard, path))
+    return vmctl_view_refuse (view, VMCTL_VIEW_HIDDEN, path, EACCES);
   if (reason == 0 && operation == VMCTL_CREATE && points_git_at_secrets (view, path, mode))
     reason = EACCES;
-  return reason == 0 || refuse (view, VMCTL_VIEW_REFUSED, path, reason);
+  return reason == 0 || vmctl_view_refuse (view, VMCTL_VIEW_REFUSED, path, reason);
 }
 
 static gboolean
@@ -52,24 +38,20 @@ allow_content (VmctlView *view, const char *from, const char *to)
 {
   vmctl_tracked_catch_up (view->guard->tracked, to);
   return vmctl_guard_admits (view->guard, from, to)
-         || refuse (view, VMCTL_VIEW_REFUSED, to, EACCES);
+         || vmctl_view_refuse (view, VMCTL_VIEW_REFUSED, to, EACCES);
 }
 
 gboolean
 vmctl_view_check_written (VmctlView *view, int place)
 {
-  const GPtrArray *names = vmctl_recorder_begun (view->recorder);
   int failure = errno;
 
-  VMCTL_FOREACH (VmctlEntry, entry, names)
-    {
-      const char *path = entry->path;
-
-      /* The journal has what the index held before. */
-      if (!vmctl_guard_admits (view->guard, path, path))
-        return refuse (view, VMCTL_VIEW_REFUSED, path,
-                       truncate (vmctl_view_fd_path (place).text, 0) == 0 ? EACCES : errno);
-    }
+  /* Emptying the index loses nothing, since the journal has what it held before. */
+  VMCTL_FOREACH (VmctlEntry, entry, view->recorder->begun)
+    if (!vmctl_guard_admits (view->guard, entry->path, entry->path))
+      return vmctl_view_refuse (view, VMCTL_VIEW_REFUSED, entry->path,
+                                truncate (vmctl_view_fd_path (place).text, 0) == 0 ? EACCES
+                                                                                   : errno);
   errno = failure;
   return TRUE;
 }
@@ -78,9 +60,9 @@ gboolean
 vmctl_view_has_room (VmctlView *view, gint64 bytes)
 {
   return view->share->quota == 0
-         || bytes <= view->share->quota - vmctl_recorder_growth (view->recorder)
+         || bytes <= view->share->quota - view->recorder->growth
                          - vmctl_nodes_nameless_bytes (view->nodes)
-         || refuse (view, VMCTL_VIEW_QUOTA, "", EDQUOT);
+         || vmctl_view_refuse (view, VMCTL_VIEW_QUOTA, "", EDQUOT);
 }
 
 static gboolean
@@ -89,7 +71,7 @@ begin (VmctlView *view, const char *path)
   vmctl_tracked_catch_up (view->guard->tracked, path);
   return vmctl_path_within (path, VMCTL_AREA_CONFIGS)
          || (vmctl_turns_begin (view->turns, path) && vmctl_recorder_begin (view->recorder, path))
-         || refuse (view, VMCTL_VIEW_UNSAVED, path, errno);
+         || vmctl_view_refuse (view, VMCTL_VIEW_UNSAVED, path, errno);
 }
 
 static gboolean
@@ -103,9 +85,11 @@ begin_name (VmctlView *view, const char *path)
 }
 
 int
-vmctl_view_prepare_name (VmctlView *view, VmctlNode *parent, const char *name,
+vmctl_view_prepare_name (fuse_req_t request, fuse_ino_t inode, const char *name,
                          VmctlOperation operation, mode_t mode)
 {
+  VmctlView *view = fuse_req_userdata (request);
+  const VmctlNode *parent = vmctl_view_node (request, inode);
   g_autofree char *path = vmctl_nodes_path (parent, name);
   /* The folder is opened by its path, since that is what the rules and the journal go by. */
   vmctl_autofd int dir =
@@ -114,7 +98,7 @@ vmctl_view_prepare_name (VmctlView *view, VmctlNode *parent, const char *name,
           ? vmctl_nodes_open_by_path (view->nodes, parent)
           : -1;
 
-  if (dir < 0 && errno == ESTALE && vmctl_nodes_is_unlinked (parent))
+  if (dir < 0 && errno == ESTALE && parent->unlinked)
     errno = ENOENT;
   return dir >= 0 && begin_name (view, path) ? g_steal_fd (&dir) : -1;
 }
@@ -147,8 +131,7 @@ break_link (VmctlView *view, VmctlNode *node, const char *path, VmctlState *file
 static gboolean
 detach (VmctlView *view, VmctlNode *node, int fd, const VmctlState *file)
 {
-  g_auto (VmctlContent) content = { open (vmctl_view_fd_path (fd).text, O_RDONLY | O_CLOEXEC),
-                                    file->size };
+  g_auto (VmctlContent) content = { vmctl_view_reopen (fd, O_RDONLY), file->size };
   vmctl_autofd int copy =
       open (VMCTL_JAIL_JOURNAL, O_TMPFILE | O_RDWR | O_CLOEXEC, file->mode & ACCESSPERMS);
 
@@ -168,7 +151,7 @@ prepare_moved_file (VmctlView *view, VmctlNode *node, int fd, const VmctlState *
     }
   if (vmctl_recorder_owns_links (view->recorder, file))
     return vmctl_recorder_begin_file (view->recorder, file);
-  if (vmctl_nodes_is_unlinked (node) && S_ISREG (file->mode))
+  if (node->unlinked && S_ISREG (file->mode))
     return detach (view, node, fd, file);
   /* The host has moved the file to where the journal can't follow. */
   errno = ESTALE;
@@ -176,8 +159,10 @@ prepare_moved_file (VmctlView *view, VmctlNode *node, int fd, const VmctlState *
 }
 
 int
-vmctl_view_prepare_file (VmctlView *view, VmctlNode *node)
+vmctl_view_prepare_file (fuse_req_t request, fuse_ino_t inode)
 {
+  VmctlView *view = fuse_req_userdata (request);
+  VmctlNode *node = vmctl_view_node (request, inode);
   g_autofree char *path = vmctl_nodes_path (node, NULL);
   vmctl_autofd int placed = vmctl_nodes_open_by_path (view->nodes, node);
   vmctl_autofd int fd = placed >= 0 ? vmctl_dup (placed) : vmctl_nodes_open (view->nodes, node);
@@ -188,7 +173,7 @@ vmctl_view_prepare_file (VmctlView *view, VmctlNode *node)
 
   VmctlState file = vmctl_state_of (&status);
 
-  if (placed < 0 && !vmctl_nodes_is_stand_in (node))
+  if (placed < 0 && !node->is_stand_in)
     return prepare_moved_file (view, node, fd, &file) ? vmctl_nodes_open (view->nodes, node) : -1;
   if (!vmctl_view_allow (view, path, VMCTL_CHANGE, 0) || !begin (view, path))
     return -1;
@@ -242,7 +227,7 @@ vmctl_view_allow_link (VmctlView *view, const VmctlNode *node, const VmctlNode *
   if ((vmctl_rules_secrecy (view->guard->rules, from, FALSE)
        | vmctl_rules_secrecy (view->guard->rules, to, FALSE))
       & VMCTL_HIDDEN_BY_NAME)
-    return refuse (view, VMCTL_VIEW_REFUSED, to, EPERM);
+    return vmctl_view_refuse (view, VMCTL_VIEW_REFUSED, to, EPERM);
 
   /* The file may have lost the name that it was known by. */
   vmctl_autofd int placed = vmctl_nodes_open_by_path (view->nodes, node);
@@ -255,7 +240,8 @@ may_move (VmctlView *view, const char *from, const char *to, mode_t mode)
 {
   if (S_ISDIR (mode))
     vmctl_repositories_discover (view->guard, from);
-  return !is_hidden (view, from) && !is_hidden (view, to) && !links_a_secret (view, from, to)
+  return !vmctl_guard_hides_path (view->guard, from) && !vmctl_guard_hides_path (view->guard, to)
+         && !links_a_secret (view, from, to)
          && vmctl_guard_check (view->guard, from, VMCTL_REMOVE, 0) == 0
          && vmctl_guard_check (view->guard, to, VMCTL_CREATE, mode) == 0
          && allow_content (view, from, to);
@@ -272,7 +258,7 @@ vmctl_view_allow_move (VmctlView *view, const char *from, const char *to)
   if (S_ISDIR (now.mode) ? vmctl_guard_check (view->guard, from, VMCTL_CHANGE, 0) == 0
                                && !walk (view, from, to, may_move)
                          : links_a_secret (view, from, to))
-    return refuse (view, VMCTL_VIEW_REFUSED, from, EXDEV);
+    return vmctl_view_refuse (view, VMCTL_VIEW_REFUSED, from, EXDEV);
   return vmctl_view_allow (view, from, VMCTL_REMOVE, 0)
          && vmctl_view_allow (view, to, VMCTL_CREATE, now.mode) && allow_content (view, from, to);
 }
@@ -290,10 +276,12 @@ vmctl_view_prepare_move (VmctlView *view, const char *from, const char *to)
 }
 
 gboolean
-vmctl_view_finish (VmctlView *view, const VmctlNode *node, const char *name, gboolean wrote,
+vmctl_view_finish (fuse_req_t request, fuse_ino_t inode, const char *name, gboolean wrote,
                    gboolean succeeded)
 {
-  g_autofree char *path = succeeded ? vmctl_nodes_path (node, name) : NULL;
+  VmctlView *view = fuse_req_userdata (request);
+  g_autofree char *path =
+      succeeded ? vmctl_nodes_path (vmctl_view_node (request, inode), name) : NULL;
 
   vmctl_recorder_end (view->recorder, wrote, succeeded);
   vmctl_turns_end (view->turns, wrote);

@@ -89,7 +89,6 @@ static void
 protect_hooks (VmctlGuard *guard, Checkout *checkout, const char *base, const char *given)
 {
   g_autofree char *hooks = resolve (guard, base, given);
-
   VmctlState state;
 
   if (hooks == NULL)

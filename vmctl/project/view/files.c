@@ -10,21 +10,14 @@
 
 #define PASSED_OPEN_FLAGS (O_ACCMODE | O_APPEND | O_TRUNC | O_SYNC | O_DSYNC)
 
-static int
-prepare (fuse_req_t request, fuse_ino_t inode)
-{
-  return vmctl_view_prepare_file (fuse_req_userdata (request), vmctl_view_node (request, inode));
-}
-
-/* @place is what prepare() gave. */
+/* @place is what vmctl_view_prepare_file() gave. */
 static gboolean
 finish (fuse_req_t request, fuse_ino_t inode, int place, gboolean wrote, gboolean succeeded)
 {
-  VmctlView *view = fuse_req_userdata (request);
-  gboolean stands = !wrote || place < 0 || vmctl_view_check_written (view, place);
+  gboolean stands =
+      !wrote || place < 0 || vmctl_view_check_written (fuse_req_userdata (request), place);
 
-  return vmctl_view_finish (view, vmctl_view_node (request, inode), NULL, wrote,
-                            succeeded && stands);
+  return vmctl_view_finish (request, inode, NULL, wrote, succeeded && stands);
 }
 
 static void
@@ -101,7 +94,7 @@ view_setattr (fuse_req_t request, fuse_ino_t inode, struct stat *wanted, int cha
       return;
     }
 
-  vmctl_autofd int fd = prepare (request, inode);
+  vmctl_autofd int fd = vmctl_view_prepare_file (request, inode);
   gboolean changed = fd >= 0 && change_attributes (fd, wanted, changes, file);
 
   reply_attributes (request, inode,
@@ -155,17 +148,15 @@ may_read (VmctlView *view, const VmctlNode *node, int fd)
 
   VmctlState now = vmctl_state_of (&status);
 
-  if (!vmctl_guard_hides (view->guard, vmctl_nodes_is_unlinked (node) ? NULL : path, &now, fd,
-                          NULL))
-    return TRUE;
-  vmctl_view_report (view, VMCTL_VIEW_HIDDEN, path);
-  errno = EACCES;
-  return FALSE;
+  return !vmctl_guard_hides (view->guard, node->unlinked ? NULL : path, &now, fd, NULL)
+         || vmctl_view_refuse (view, VMCTL_VIEW_HIDDEN, path, EACCES);
 }
 
 static gboolean
-may_open (VmctlView *view, const VmctlNode *node, int place, int flags)
+may_open (fuse_req_t request, fuse_ino_t inode, int place, int flags)
 {
+  VmctlView *view = fuse_req_userdata (request);
+  const VmctlNode *node = vmctl_view_node (request, inode);
   g_autofree char *path = vmctl_nodes_path (node, NULL);
 
   if (!may_read (view, node, place))
@@ -182,13 +173,11 @@ static void
 view_open (fuse_req_t request, fuse_ino_t inode, struct fuse_file_info *file)
 {
   gboolean truncates = (file->flags & O_TRUNC) != 0;
-  vmctl_autofd int place = truncates ? prepare (request, inode) : vmctl_view_open (request, inode);
-  int fd =
-      place >= 0
-              && may_open (fuse_req_userdata (request), vmctl_view_node (request, inode), place,
-                           file->flags)
-          ? open (vmctl_view_fd_path (place).text, (file->flags & PASSED_OPEN_FLAGS) | O_CLOEXEC)
-          : -1;
+  vmctl_autofd int place =
+      truncates ? vmctl_view_prepare_file (request, inode) : vmctl_view_open (request, inode);
+  int fd = place >= 0 && may_open (request, inode, place, file->flags)
+               ? vmctl_view_reopen (place, file->flags & PASSED_OPEN_FLAGS)
+               : -1;
 
   if (truncates)
     finish (request, inode, place, TRUE, fd >= 0);
@@ -205,9 +194,7 @@ static void
 view_create (fuse_req_t request, fuse_ino_t parent, const char *name, mode_t mode,
              struct fuse_file_info *file)
 {
-  VmctlView *view = fuse_req_userdata (request);
-  VmctlNode *folder = vmctl_view_node (request, parent);
-  vmctl_autofd int dir = vmctl_view_prepare_name (view, folder, name, VMCTL_CREATE, S_IFREG);
+  vmctl_autofd int dir = vmctl_view_prepare_name (request, parent, name, VMCTL_CREATE, S_IFREG);
   /* Exclusive, so that what the host has just put there is never opened unseen. */
   vmctl_autofd int fd =
       dir >= 0
@@ -216,7 +203,7 @@ view_create (fuse_req_t request, fuse_ino_t parent, const char *name, mode_t mod
           : -1;
   struct fuse_entry_param entry;
 
-  if (!vmctl_view_finish (view, folder, name, TRUE, fd >= 0)
+  if (!vmctl_view_finish (request, parent, name, TRUE, fd >= 0)
       || !vmctl_view_look_up (request, parent, dir, name, &entry))
     {
       vmctl_view_reply (request, FALSE);
@@ -251,7 +238,7 @@ static void
 view_write (fuse_req_t request, fuse_ino_t inode, const char *data, size_t size, off_t offset,
             struct fuse_file_info *file)
 {
-  vmctl_autofd int place = prepare (request, inode);
+  vmctl_autofd int place = vmctl_view_prepare_file (request, inode);
   ssize_t count = place >= 0 && vmctl_view_has_room (fuse_req_userdata (request), (gint64) size)
                       ? pwrite ((int) file->fh, data, size, offset)
                       : -1;
@@ -277,14 +264,13 @@ static void
 view_fallocate (fuse_req_t request, fuse_ino_t inode, int mode, off_t offset, off_t length,
                 struct fuse_file_info *file)
 {
-  vmctl_autofd int place = prepare (request, inode);
+  VmctlView *view = fuse_req_userdata (request);
+  vmctl_autofd int place = vmctl_view_prepare_file (request, inode);
+  gboolean done = place >= 0
+                  && ((mode & FALLOC_FL_PUNCH_HOLE) || vmctl_view_has_room (view, length))
+                  && fallocate ((int) file->fh, mode, offset, length) == 0;
 
-  vmctl_view_reply (request,
-                    finish (request, inode, place, TRUE,
-                            place >= 0
-                                && ((mode & FALLOC_FL_PUNCH_HOLE)
-                                    || vmctl_view_has_room (fuse_req_userdata (request), length))
-                                && fallocate ((int) file->fh, mode, offset, length) == 0));
+  vmctl_view_reply (request, finish (request, inode, place, TRUE, done));
 }
 
 static void

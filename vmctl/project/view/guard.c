@@ -13,16 +13,6 @@ new_table (void)
   return g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
 }
 
-static gboolean
-go_up (char *path)
-{
-  char *slash = strrchr (path, '/');
-
-  if (slash != NULL)
-    *slash = '\0';
-  return slash != NULL;
-}
-
 void
 vmctl_guard_anchor (VmctlGuard *guard, const char *path)
 {
@@ -30,15 +20,7 @@ vmctl_guard_anchor (VmctlGuard *guard, const char *path)
 
   do
     g_hash_table_add (guard->anchors, g_strdup (folded));
-  while (go_up (folded));
-}
-
-gboolean
-vmctl_guard_is_anchored (VmctlGuard *guard, const char *path)
-{
-  g_autofree char *folded = vmctl_fold_path (path);
-
-  return g_hash_table_contains (guard->anchors, folded);
+  while (vmctl_path_go_up (folded));
 }
 
 void
@@ -135,7 +117,7 @@ vmctl_guard_check (VmctlGuard *guard, const char *path, VmctlOperation operation
       if (inside == NULL && g_hash_table_contains (guard->repositories, above))
         inside = folded + strlen (above);
     }
-  while (go_up (above));
+  while (vmctl_path_go_up (above));
   if (g_hash_table_contains (guard->anchors, folded)
       && (operation == VMCTL_REMOVE || (operation == VMCTL_CREATE && !S_ISDIR (mode))))
     return EACCES;

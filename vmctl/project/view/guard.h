@@ -74,15 +74,14 @@ const VmctlStandIn *vmctl_guard_stand_in (VmctlGuard *guard, const char *path);
  * created. */
 int vmctl_guard_check (VmctlGuard *guard, const char *path, VmctlOperation operation, mode_t mode);
 
-/* For discovery.c. */
+/* These add @path to the anchors, and to the protected paths. */
 void vmctl_guard_anchor (VmctlGuard *guard, const char *path);
-
-/* True at least of every folder above a stand-in. */
-gboolean vmctl_guard_is_anchored (VmctlGuard *guard, const char *path);
 void vmctl_guard_protect (VmctlGuard *guard, const char *path);
 
 /* Shows at @path a link to @target or, with NULL, an empty folder. */
 gboolean vmctl_guard_add_stand_in (VmctlGuard *guard, const char *path, const char *target);
+
+/* In discovery.c. */
 
 /* Call before the guest gets into the folder at @path. Repositories are found this way, as the
  * guest comes to them, so that a start costs nothing in a large project. */

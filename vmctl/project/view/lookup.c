@@ -1,7 +1,6 @@
 /* The view's operations that find and list names. */
 #include "base/fd.h"
 #include "project/view/view.h"
-#include "project/view/watcher.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -33,7 +32,7 @@ typedef struct
 static void
 mind_descriptors (VmctlView *view)
 {
-  guint count = vmctl_nodes_count (view->nodes);
+  guint count = g_hash_table_size (view->nodes->by_key);
 
   if (count < view->descriptor_limit / 2)
     view->lookups_when_crowded = 0;
@@ -62,11 +61,7 @@ vmctl_view_look_up (fuse_req_t request, fuse_ino_t parent, int parent_fd, const 
   VmctlState now = vmctl_state_of (&entry->attr);
 
   if (stand_in == NULL && vmctl_guard_hides (view->guard, path, &now, parent_fd, name))
-    {
-      vmctl_view_report (view, VMCTL_VIEW_HIDDEN, path);
-      errno = ENOENT;
-      return FALSE;
-    }
+    return vmctl_view_refuse (view, VMCTL_VIEW_HIDDEN, path, ENOENT);
   if (stand_in == NULL && S_ISDIR (now.mode) && vmctl_repositories_may_begin (parent_fd, name))
     vmctl_repositories_discover (view->guard, path);
 
@@ -111,9 +106,7 @@ static void
 view_opendir (fuse_req_t request, fuse_ino_t inode, struct fuse_file_info *file)
 {
   vmctl_autofd int place = vmctl_view_open (request, inode);
-  Folder folder = { place >= 0
-                        ? open (vmctl_view_fd_path (place).text, O_RDONLY | O_DIRECTORY | O_CLOEXEC)
-                        : -1 };
+  Folder folder = { place >= 0 ? vmctl_view_reopen (place, O_RDONLY | O_DIRECTORY) : -1 };
 
   if (folder.fd < 0)
     {
@@ -187,11 +180,12 @@ read_listing (VmctlView *view, const VmctlNode *node, Folder *folder)
   g_autofree char *block = g_malloc (LISTING_BLOCK);
   struct stat status;
   ssize_t count = 0;
-
   g_autofree char *own = vmctl_nodes_path (node, NULL);
   g_autoptr (GString) path = g_string_append (g_string_new (own), *own != '\0' ? "/" : "");
   gsize own_length = path->len;
-  gboolean has_stand_ins = vmctl_guard_is_anchored (view->guard, own);
+  g_autofree char *folded = vmctl_fold_path (own);
+  /* Every folder above a stand-in is an anchor. */
+  gboolean has_stand_ins = g_hash_table_contains (view->guard->anchors, folded);
 
   g_array_set_size (folder->listing, 0);
   g_string_chunk_clear (folder->names);

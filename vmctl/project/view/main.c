@@ -2,12 +2,10 @@
 #include "base/fd.h"
 #include "project/view/vacancy.h"
 #include "project/view/view.h"
-#include "project/view/watcher.h"
 #include "store/file.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
 #include <sched.h>
 #include <stdio.h>
 #include <sys/resource.h>
@@ -21,25 +19,13 @@
 /* Beyond this, remembered files cost the host more memory than they save time. */
 #define MAX_REMEMBERED 1000000
 
-typedef struct
-{
-  VmctlJournal *journal;
-  GAsyncQueue *wakeups;
-} Syncer;
-
 /* Runs in a thread, so that a slow disk doesn't hold up the guest. The pause gathers many changes
  * into one sync. */
-static gpointer
-sync_journal (gpointer data)
+static void
+sync_journal (gpointer journal, gpointer data)
 {
-  const Syncer *syncer = data;
-
-  while (g_async_queue_pop (syncer->wakeups) != NULL)
-    {
-      g_usleep (SYNC_MICROSECONDS);
-      vmctl_journal_sync (syncer->journal);
-    }
-  return NULL;
+  g_usleep (SYNC_MICROSECONDS);
+  vmctl_journal_sync (journal);
 }
 
 static int
@@ -47,33 +33,24 @@ receive (struct fuse_session *session, VmctlWatcher *watcher, struct fuse_buf *r
 {
   gint64 deadline = g_get_monotonic_time () + LINGER_MICROSECONDS;
 
-  for (;;)
-    {
-      int timeout = 0;
-      struct pollfd fds[] = { { fuse_session_fd (session), POLLIN },
-                              { vmctl_watcher_prepare (watcher, &timeout), POLLIN } };
-
-      poll (fds, G_N_ELEMENTS (fds), g_get_monotonic_time () < deadline ? 0 : timeout);
-      vmctl_watcher_dispatch (watcher, fds[1].revents != 0);
-      if (fds[0].revents != 0)
-        return fuse_session_receive_buf (session, request);
-      sched_yield ();
-    }
+  while (
+      !vmctl_watcher_poll (watcher, fuse_session_fd (session), g_get_monotonic_time () >= deadline))
+    sched_yield ();
+  return fuse_session_receive_buf (session, request);
 }
 
 /* As fuse_session_loop(), and has the journal synced soon after each change. */
 static int
 serve (struct fuse_session *session, VmctlJournal *journal, VmctlWatcher *watcher)
 {
-  Syncer *syncer = g_memdup2 (&(Syncer){ journal, g_async_queue_new () }, sizeof (Syncer));
+  GThreadPool *syncer = g_thread_pool_new (sync_journal, NULL, 1, TRUE, NULL);
   struct fuse_buf request = { 0 };
   gboolean is_first = TRUE;
 
-  g_thread_unref (g_thread_new ("sync", sync_journal, syncer));
   for (;;)
     {
-      if (!vmctl_journal_is_synced (journal) && g_async_queue_length (syncer->wakeups) <= 0)
-        g_async_queue_push (syncer->wakeups, syncer);
+      if (!vmctl_journal_is_synced (journal) && g_thread_pool_unprocessed (syncer) == 0)
+        g_thread_pool_push (syncer, journal, NULL);
 
       int size = receive (session, watcher, &request);
 
@@ -102,11 +79,7 @@ open_session (const struct fuse_lowlevel_ops *operations, gpointer data)
 static int
 run_vacancy (void)
 {
-  struct fuse_lowlevel_ops operations = { 0 };
-
-  vmctl_vacancy_add_operations (&operations);
-
-  struct fuse_session *session = open_session (&operations, NULL);
+  struct fuse_session *session = open_session (&vmctl_vacancy_operations, NULL);
 
   return session == NULL || !vmctl_vacancy_serve (session, VMCTL_VACANCY_NOTICE_FD);
 }
@@ -126,8 +99,6 @@ run_view (void)
       return 1;
     }
 
-  gboolean is_review = share->mode == VMCTL_SHARE_REVIEW;
-
   /* The guest has applied its own mask already. */
   umask (0);
   signal (SIGPIPE, SIG_IGN);
@@ -140,14 +111,14 @@ run_view (void)
   view.journal = vmctl_journal_open (VMCTL_JAIL_JOURNAL, TRUE, NULL);
   view.recorder = vmctl_recorder_new (view.journal, view.root);
   view.turns = vmctl_turns_new (view.journal, view.recorder, view.root,
-                                is_review ? -1 : VMCTL_VIEW_PRESERVER_FD);
+                                share->mode == VMCTL_SHARE_REVIEW ? -1 : VMCTL_VIEW_PRESERVER_FD);
   if (view.root < 0 || view.journal == NULL
       || (view.guard = vmctl_guard_new (share, view.recorder, view.root)) == NULL)
     {
       perror ("can't open the project and its journal");
       return 1;
     }
-  view.watcher = is_review ? NULL : vmctl_watcher_new (&view);
+  view.watcher = vmctl_watcher_new (&view);
   vmctl_view_add_lookup_operations (&operations);
   vmctl_view_add_name_operations (&operations);
   vmctl_view_add_file_operations (&operations);

@@ -6,27 +6,12 @@
 #include <fcntl.h>
 #include <stdio.h>
 
-static int
-prepare (fuse_req_t request, fuse_ino_t parent, const char *name, VmctlOperation operation,
-         mode_t mode)
-{
-  return vmctl_view_prepare_name (fuse_req_userdata (request), vmctl_view_node (request, parent),
-                                  name, operation, mode);
-}
-
-static gboolean
-finish (fuse_req_t request, fuse_ino_t parent, const char *name, gboolean succeeded)
-{
-  return vmctl_view_finish (fuse_req_userdata (request), vmctl_view_node (request, parent), name,
-                            FALSE, succeeded);
-}
-
 static void
-reply_made (fuse_req_t request, gboolean made, fuse_ino_t parent, int dir, const char *name)
+reply_made (fuse_req_t request, fuse_ino_t parent, int dir, const char *name, gboolean made)
 {
   struct fuse_entry_param entry;
 
-  if (finish (request, parent, name, made)
+  if (vmctl_view_finish (request, parent, name, FALSE, made)
       && vmctl_view_look_up (request, parent, dir, name, &entry))
     fuse_reply_entry (request, &entry);
   else
@@ -45,29 +30,28 @@ view_mknod (fuse_req_t request, fuse_ino_t parent, const char *name, mode_t mode
       return;
     }
 
-  vmctl_autofd int dir = prepare (request, parent, name, VMCTL_CREATE, mode);
+  vmctl_autofd int dir = vmctl_view_prepare_name (request, parent, name, VMCTL_CREATE, mode);
 
-  reply_made (request,
+  reply_made (request, parent, dir, name,
               dir >= 0
-                  && mknodat (dir, name, (mode & S_IFMT) | vmctl_view_safe_mode (mode, 0), 0) == 0,
-              parent, dir, name);
+                  && mknodat (dir, name, (mode & S_IFMT) | vmctl_view_safe_mode (mode, 0), 0) == 0);
 }
 
 static void
 view_mkdir (fuse_req_t request, fuse_ino_t parent, const char *name, mode_t mode)
 {
-  vmctl_autofd int dir = prepare (request, parent, name, VMCTL_CREATE, S_IFDIR);
+  vmctl_autofd int dir = vmctl_view_prepare_name (request, parent, name, VMCTL_CREATE, S_IFDIR);
 
-  reply_made (request, dir >= 0 && mkdirat (dir, name, vmctl_view_safe_mode (mode, 0)) == 0, parent,
-              dir, name);
+  reply_made (request, parent, dir, name,
+              dir >= 0 && mkdirat (dir, name, vmctl_view_safe_mode (mode, 0)) == 0);
 }
 
 static void
 view_symlink (fuse_req_t request, const char *target, fuse_ino_t parent, const char *name)
 {
-  vmctl_autofd int dir = prepare (request, parent, name, VMCTL_CREATE, S_IFLNK);
+  vmctl_autofd int dir = vmctl_view_prepare_name (request, parent, name, VMCTL_CREATE, S_IFLNK);
 
-  reply_made (request, dir >= 0 && symlinkat (target, dir, name) == 0, parent, dir, name);
+  reply_made (request, parent, dir, name, dir >= 0 && symlinkat (target, dir, name) == 0);
 }
 
 /* The file must be one that the guest may change, since it could through the new name. */
@@ -75,36 +59,34 @@ static void
 view_link (fuse_req_t request, fuse_ino_t inode, fuse_ino_t parent, const char *name)
 {
   VmctlView *view = fuse_req_userdata (request);
-  VmctlNode *node = vmctl_view_node (request, inode);
-  vmctl_autofd int file =
-      vmctl_view_allow_link (view, node, vmctl_view_node (request, parent), name)
-          ? vmctl_view_prepare_file (view, node)
-          : -1;
+  gboolean allowed = vmctl_view_allow_link (view, vmctl_view_node (request, inode),
+                                            vmctl_view_node (request, parent), name);
+  vmctl_autofd int file = allowed ? vmctl_view_prepare_file (request, inode) : -1;
   struct stat status = { 0 };
-  vmctl_autofd int dir = file >= 0 && fstat (file, &status) == 0
-                             ? prepare (request, parent, name, VMCTL_CREATE, status.st_mode)
-                             : -1;
+  vmctl_autofd int dir =
+      file >= 0 && fstat (file, &status) == 0
+          ? vmctl_view_prepare_name (request, parent, name, VMCTL_CREATE, status.st_mode)
+          : -1;
   VmctlState linked = vmctl_state_of (&status);
 
   if (dir >= 0)
     vmctl_recorder_note_link (view->recorder, &linked);
-  reply_made (request,
+  reply_made (request, parent, dir, name,
               dir >= 0
                   && linkat (AT_FDCWD, vmctl_view_fd_path (file).text, dir, name, AT_SYMLINK_FOLLOW)
-                         == 0,
-              parent, dir, name);
+                         == 0);
 }
 
 static void
 remove_name (fuse_req_t request, fuse_ino_t parent, const char *name, int flags)
 {
   const VmctlView *view = fuse_req_userdata (request);
-  vmctl_autofd int dir = prepare (request, parent, name, VMCTL_REMOVE, 0);
+  vmctl_autofd int dir = vmctl_view_prepare_name (request, parent, name, VMCTL_REMOVE, 0);
 
   if (dir >= 0)
     vmctl_nodes_unlinking (view->nodes, vmctl_view_node (request, parent), dir, name);
-  vmctl_view_reply (request,
-                    finish (request, parent, name, dir >= 0 && unlinkat (dir, name, flags) == 0));
+  vmctl_view_reply (request, vmctl_view_finish (request, parent, name, FALSE,
+                                                dir >= 0 && unlinkat (dir, name, flags) == 0));
 }
 
 static void
@@ -186,8 +168,9 @@ view_rename (fuse_req_t request, fuse_ino_t old_parent, const char *old_name, fu
   if (from.dir < 0 || to.dir < 0 || (flags & RENAME_WHITEOUT))
     fuse_reply_err (request, flags & RENAME_WHITEOUT ? EINVAL : ESTALE);
   else
-    vmctl_view_reply (request, finish (request, new_parent, new_name,
-                                       move (fuse_req_userdata (request), &from, &to, flags)));
+    vmctl_view_reply (request,
+                      vmctl_view_finish (request, new_parent, new_name, FALSE,
+                                         move (fuse_req_userdata (request), &from, &to, flags)));
 }
 
 void

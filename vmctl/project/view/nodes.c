@@ -11,28 +11,6 @@
 #define MADE_UP (G_GUINT64_CONSTANT (1) << 62)
 #define FNV_PRIME G_GUINT64_CONSTANT (0x100000001b3)
 
-struct VmctlNode
-{
-  guint64 key;    /* Its key in by_key. */
-  guint64 number; /* vmctl_nodes_number() of its file. */
-  guint64 shown;  /* Its first key, which it keeps when its file is replaced by a copy. */
-  VmctlNode *parent;
-  char *name;
-  guint64 references; /* The kernel's, and one for each node that has this as its parent. */
-  GSList *descriptors;
-  gboolean unlinked;
-  gboolean fixed;
-  int pin; /* An O_PATH descriptor while it is open, unlinked or fixed; otherwise -1. */
-};
-
-struct VmctlNodes
-{
-  GHashTable *by_key;
-  GHashTable *unlinked;
-  GArray *devices;
-  VmctlNode *root;
-};
-
 guint64
 vmctl_nodes_number (VmctlNodes *nodes, dev_t device, ino_t inode, mode_t mode)
 {
@@ -44,12 +22,6 @@ vmctl_nodes_number (VmctlNodes *nodes, dev_t device, ino_t inode, mode_t mode)
   if (index == nodes->devices->len)
     g_array_append_val (nodes->devices, device);
   return inode ^ (kind << 48) ^ (index << 52);
-}
-
-guint64
-vmctl_nodes_shown_number (const VmctlNode *node)
-{
-  return node->shown;
 }
 
 static guint64
@@ -126,7 +98,6 @@ vmctl_nodes_new (int root_fd)
   nodes->devices = g_array_new (FALSE, FALSE, sizeof (dev_t));
   nodes->root = add (nodes, number_of (nodes, &status), number_of (nodes, &status));
   nodes->root->pin = root_fd;
-  nodes->root->fixed = TRUE;
   return nodes;
 }
 
@@ -137,18 +108,6 @@ vmctl_nodes_free (VmctlNodes *nodes)
   g_array_unref (nodes->devices);
   g_hash_table_unref (nodes->unlinked);
   g_free (nodes);
-}
-
-VmctlNode *
-vmctl_nodes_root (VmctlNodes *nodes)
-{
-  return nodes->root;
-}
-
-guint
-vmctl_nodes_count (VmctlNodes *nodes)
-{
-  return g_hash_table_size (nodes->by_key);
 }
 
 void
@@ -171,7 +130,7 @@ vmctl_nodes_forget (VmctlNodes *nodes, VmctlNode *node, guint64 references)
 static void
 unpin_if_possible (VmctlNode *node)
 {
-  if (node->descriptors == NULL && !node->unlinked && !node->fixed)
+  if (node->descriptors == NULL && !node->unlinked && !node->is_stand_in && node->parent != NULL)
     vmctl_close (&node->pin);
 }
 
@@ -272,12 +231,19 @@ vmctl_nodes_open (VmctlNodes *nodes, VmctlNode *node)
   return node->pin >= 0 ? vmctl_dup (node->pin) : vmctl_nodes_open_by_path (nodes, node);
 }
 
-static int
-reopen (int fd, int flags)
+VmctlFdPath
+vmctl_view_fd_path (int fd)
 {
-  g_autofree char *path = g_strdup_printf ("/proc/self/fd/%d", fd);
+  VmctlFdPath path;
 
-  return open (path, flags | O_CLOEXEC);
+  g_snprintf (path.text, sizeof path.text, "/proc/self/fd/%d", fd);
+  return path;
+}
+
+int
+vmctl_view_reopen (int fd, int flags)
+{
+  return open (vmctl_view_fd_path (fd).text, flags | O_CLOEXEC);
 }
 
 void
@@ -285,7 +251,7 @@ vmctl_nodes_opened (VmctlNode *node, int fd)
 {
   /* Not a copy of @fd: a file that stayed open for writing could not be run on the host. */
   if (node->pin < 0)
-    node->pin = reopen (fd, O_PATH);
+    node->pin = vmctl_view_reopen (fd, O_PATH);
   node->descriptors = g_slist_prepend (node->descriptors, GINT_TO_POINTER (fd));
 }
 
@@ -301,13 +267,7 @@ vmctl_nodes_stand_in (VmctlNode *node, int fd)
 {
   if (node->pin < 0)
     node->pin = vmctl_dup (fd);
-  node->fixed = TRUE;
-}
-
-gboolean
-vmctl_nodes_is_stand_in (const VmctlNode *node)
-{
-  return node->fixed && node->parent != NULL;
+  node->is_stand_in = TRUE;
 }
 
 gboolean
@@ -320,13 +280,14 @@ vmctl_nodes_replace (VmctlNodes *nodes, VmctlNode *node, int fd)
   for (const GSList *each = node->descriptors; each != NULL; each = each->next)
     {
       int old = GPOINTER_TO_INT (each->data);
-      vmctl_autofd int new = reopen (fd, fcntl (old, F_GETFL) & (O_ACCMODE | O_APPEND | O_SYNC));
+      vmctl_autofd int new =
+          vmctl_view_reopen (fd, fcntl (old, F_GETFL) & (O_ACCMODE | O_APPEND | O_SYNC));
 
       if (new < 0 || dup3 (new, old, O_CLOEXEC) < 0)
         return FALSE;
     }
   vmctl_close (&node->pin);
-  node->pin = reopen (fd, O_PATH);
+  node->pin = vmctl_view_reopen (fd, O_PATH);
   unpin_if_possible (node);
   node->number = number_of (nodes, &status);
   g_hash_table_steal (nodes->by_key, &node->key);
@@ -355,12 +316,6 @@ vmctl_nodes_unlinking (VmctlNodes *nodes, VmctlNode *parent, int dir_fd, const c
     node->pin = openat (dir_fd, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
   node->unlinked = TRUE;
   g_hash_table_add (nodes->unlinked, node);
-}
-
-gboolean
-vmctl_nodes_is_unlinked (const VmctlNode *node)
-{
-  return node->unlinked;
 }
 
 gint64

@@ -6,15 +6,44 @@
 #include <glib.h>
 #include <sys/stat.h>
 
-typedef struct VmctlNodes VmctlNodes;
+/* Only nodes.c changes the members of these two. */
 typedef struct VmctlNode VmctlNode;
+
+struct VmctlNode
+{
+  guint64 key;    /* Its key in by_key. */
+  guint64 number; /* vmctl_nodes_number() of its file. */
+  guint64 shown;  /* The guest's inode number: its first key, kept when a copy replaces its file. */
+  VmctlNode *parent;
+  char *name;
+  guint64 references; /* The kernel's, and one for each node that has this as its parent. */
+  GSList *descriptors;
+  gboolean unlinked;
+  gboolean is_stand_in;
+  int pin; /* An O_PATH descriptor for the root, a stand-in, and an open or unlinked file; or -1. */
+};
+
+typedef struct
+{
+  GHashTable *by_key;
+  GHashTable *unlinked;
+  GArray *devices;
+  VmctlNode *root;
+} VmctlNodes;
+
+typedef struct
+{
+  char text[32];
+} VmctlFdPath;
+
+/* A path to the very file that @fd is, even where that is a link. */
+VmctlFdPath vmctl_view_fd_path (int fd);
+/* Opens that file anew, with @flags. */
+int vmctl_view_reopen (int fd, int flags);
 
 /* Takes @root_fd. */
 VmctlNodes *vmctl_nodes_new (int root_fd);
 void vmctl_nodes_free (VmctlNodes *nodes);
-
-VmctlNode *vmctl_nodes_root (VmctlNodes *nodes);
-guint vmctl_nodes_count (VmctlNodes *nodes);
 
 /* Notes that @name in @parent is the file with @status, and adds a reference to its node. With
  * @apart, each hard link gets a node of its own, so that a change tells which name was meant. */
@@ -38,14 +67,12 @@ void vmctl_nodes_closed (VmctlNode *node, int fd);
 
 /* From now on, @node is the file @fd, whatever is at its path. */
 void vmctl_nodes_stand_in (VmctlNode *node, int fd);
-gboolean vmctl_nodes_is_stand_in (const VmctlNode *node);
 
 /* Makes @node, and every descriptor that it is open as, the file @fd instead. */
 gboolean vmctl_nodes_replace (VmctlNodes *nodes, VmctlNode *node, int fd);
 
 /* Call before @name in @parent, which is open as @dir_fd, goes away, to keep its file reachable. */
 void vmctl_nodes_unlinking (VmctlNodes *nodes, VmctlNode *parent, int dir_fd, const char *name);
-gboolean vmctl_nodes_is_unlinked (const VmctlNode *node);
 
 /* The disk that removed files still take, because the guest holds them. */
 gint64 vmctl_nodes_nameless_bytes (VmctlNodes *nodes);
@@ -59,4 +86,3 @@ void vmctl_nodes_moved (VmctlNodes *nodes, VmctlNode *node, VmctlNode *parent, c
 /* The inode number to show. virtiofsd tells files apart by it alone, so it differs between file
  * systems, and between kinds of file that the host gave the same number in turn. */
 guint64 vmctl_nodes_number (VmctlNodes *nodes, dev_t device, ino_t inode, mode_t mode);
-guint64 vmctl_nodes_shown_number (const VmctlNode *node);

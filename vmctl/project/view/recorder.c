@@ -5,16 +5,6 @@
 
 #define SAVE_ATTEMPTS 3
 
-struct VmctlRecorder
-{
-  VmctlJournal *journal;
-  int root;
-  GPtrArray *begun;
-  GHashTable *names;  /* For each file, the entries that the guest left it at. */
-  GHashTable *linked; /* The files that the guest has linked. */
-  gint64 growth;
-};
-
 static gpointer
 file_key (const VmctlState *state)
 {
@@ -45,12 +35,6 @@ weigh (const VmctlState *state)
   return state->mode == 0 ? 0
                           : VMCTL_BYTES_PER_NAME
                                 + (is_file (state) ? state->allocated / MAX (state->links, 1) : 0);
-}
-
-gint64
-vmctl_recorder_growth (VmctlRecorder *recorder)
-{
-  return recorder->growth;
 }
 
 static void
@@ -167,15 +151,13 @@ vmctl_recorder_begin_file (VmctlRecorder *recorder, const VmctlState *file)
   GPtrArray *listed = g_hash_table_lookup (recorder->names, file_key (file));
   g_autofree VmctlEntry **names =
       listed != NULL ? g_memdup2 (listed->pdata, listed->len * sizeof (gpointer)) : NULL;
+  VmctlState now;
 
+  /* Through a copy of the list, since to begin a name may take it off the list. */
   for (guint i = listed != NULL ? listed->len : 0; i-- > 0;)
-    {
-      VmctlState now;
-
-      if (names[i]->stored.busy_since == 0 && still_names (recorder, names[i], file, &now)
-          && !begin_state (recorder, names[i]->path, &now))
-        return FALSE;
-    }
+    if (names[i]->stored.busy_since == 0 && still_names (recorder, names[i], file, &now)
+        && !begin_state (recorder, names[i]->path, &now))
+      return FALSE;
   return TRUE;
 }
 
@@ -196,12 +178,6 @@ vmctl_recorder_note_folder (VmctlRecorder *recorder, const char *path)
   return vmctl_journal_find (recorder->journal, path) != NULL
          || (vmctl_state_read (recorder->root, path, &now)
              && save (recorder, path, &now, 0) != NULL);
-}
-
-const GPtrArray *
-vmctl_recorder_begun (VmctlRecorder *recorder)
-{
-  return recorder->begun;
 }
 
 void
@@ -292,12 +268,9 @@ vmctl_recorder_owns_links (VmctlRecorder *recorder, const VmctlState *file)
 {
   GPtrArray *names = linked_names (recorder, file);
   guint known = 0;
+  VmctlState now;
 
   for (guint i = 0; names != NULL && i < names->len; i++)
-    {
-      VmctlState now;
-
-      known += still_names (recorder, names->pdata[i], file, &now) ? 1 : 0;
-    }
+    known += still_names (recorder, names->pdata[i], file, &now) ? 1 : 0;
   return known >= file->links;
 }

@@ -4,7 +4,19 @@
 
 #include "project/journal/journal.h"
 
-typedef struct VmctlRecorder VmctlRecorder;
+/* Each name counts as this many bytes of growth, so that the quota caps their number too. */
+#define VMCTL_BYTES_PER_NAME 4096
+
+/* Only recorder.c changes the members. */
+typedef struct
+{
+  VmctlJournal *journal;
+  int root;
+  GPtrArray *begun;   /* The VmctlEntries that the operation under way has begun. */
+  GHashTable *names;  /* For each file, the entries that the guest left it at. */
+  GHashTable *linked; /* The files that the guest has linked. */
+  gint64 growth;      /* By how many bytes the guest has grown the folders. */
+} VmctlRecorder;
 
 /* Borrows both. */
 VmctlRecorder *vmctl_recorder_new (VmctlJournal *journal, int root);
@@ -21,20 +33,12 @@ gboolean vmctl_recorder_begin_file (VmctlRecorder *recorder, const VmctlState *f
 /* Saves the times of a folder whose entries are about to change. */
 gboolean vmctl_recorder_note_folder (VmctlRecorder *recorder, const char *path);
 
-/* The VmctlEntries that the operation under way has begun. */
-const GPtrArray *vmctl_recorder_begun (VmctlRecorder *recorder);
-
 /* Notes what the guest left at each path that was begun. Leaves errno alone. */
 void vmctl_recorder_end (VmctlRecorder *recorder, gboolean wrote, gboolean succeeded);
 
 /* The entry of @path, if @now is what the guest left there. */
 const VmctlEntry *vmctl_recorder_left (VmctlRecorder *recorder, const char *path,
                                        const VmctlState *now);
-
-/* Each name counts as this many bytes of growth, so that the quota caps their number too. */
-#define VMCTL_BYTES_PER_NAME 4096
-/* By how many bytes the guest has grown the folders. */
-gint64 vmctl_recorder_growth (VmctlRecorder *recorder);
 
 void vmctl_recorder_note_link (VmctlRecorder *recorder, const VmctlState *file);
 

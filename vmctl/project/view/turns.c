@@ -22,9 +22,8 @@ typedef struct
   char *folder;
   gint64 turn;
   gint64 index_turn;
-  GHashTable
-      *checkouts; /* The folders of the main checkout, and of the worktrees that the guest used. */
-  gboolean is_pinned; /* No new ref or index has been seen since its objects were pinned. */
+  GHashTable *checkouts; /* The folders of the main checkout and of the guest's worktrees. */
+  gboolean is_pinned;    /* No new ref or index has been seen since its objects were pinned. */
 } Repository;
 
 typedef struct
@@ -66,7 +65,7 @@ may_hold_values (const char *path)
          || g_str_has_suffix (path, "/" SHALLOW);
 }
 
-/* The repository whose refs, index or cut @path holds, or NULL. */
+/* The repository whose refs, index or "shallow" file @path is part of, or NULL. */
 static Repository *
 find_repository (VmctlTurns *turns, const char *path)
 {
@@ -94,23 +93,14 @@ find_repository (VmctlTurns *turns, const char *path)
 }
 
 static gboolean
-host_has_touched (VmctlTurns *turns, const char *folder, const char *name, gint64 turn)
+host_has_touched (VmctlTurns *turns, const char *path, gint64 turn)
 {
-  g_autofree char *path = vmctl_path (folder, name);
   const VmctlEntry *entry = vmctl_journal_find (turns->journal, path);
   VmctlState now;
 
   return entry != NULL && entry->stored.turn == turn && entry->stored.busy_since == 0
          && vmctl_state_read (turns->root, path, &now)
          && !vmctl_state_untouched (&entry->stored.after, &now);
-}
-
-static gboolean
-is_in_turn (VmctlTurns *turns, const char *path, gint64 turn)
-{
-  const VmctlEntry *entry = vmctl_journal_find (turns->journal, path);
-
-  return entry != NULL && entry->stored.turn == turn;
 }
 
 /* The path of the ref that the guest left @path pointing at, or NULL. */
@@ -186,7 +176,9 @@ list_context (VmctlTurns *turns, const Repository *repository, const char *path,
 static gboolean
 observe (VmctlTurns *turns, Repository *repository, const char *path, gint64 turn)
 {
-  if (is_in_turn (turns, path, turn))
+  const VmctlEntry *entry = vmctl_journal_find (turns->journal, path);
+
+  if (entry != NULL && entry->stored.turn == turn)
     return TRUE;
   if (!vmctl_recorder_observe (turns->recorder, path, turn))
     return FALSE;
@@ -213,7 +205,7 @@ begin_refs (VmctlTurns *turns, Repository *repository, const char *path, gboolea
   gboolean is_over = FALSE;
 
   for (guint i = 0; !is_over && i < paths->len; i++)
-    is_over = host_has_touched (turns, paths->pdata[i], "", repository->turn);
+    is_over = host_has_touched (turns, paths->pdata[i], repository->turn);
   repository->turn += is_over ? 1 : 0;
   /* Twice, since only the first round shows where HEAD points now. */
   for (int round = 0; (is_over || has_new_checkout) && round < 2; round++)
@@ -230,10 +222,11 @@ static gboolean
 begin_index (VmctlTurns *turns, Repository *repository, const char *checkout, const char *path)
 {
   g_autoptr (GPtrArray) paths = g_ptr_array_new_with_free_func (g_free);
+  char *index = vmctl_path (checkout, "index");
 
-  if (host_has_touched (turns, checkout, "index", repository->index_turn << 32 | repository->turn))
+  if (host_has_touched (turns, index, repository->index_turn << 32 | repository->turn))
     repository->index_turn++;
-  g_ptr_array_add (paths, vmctl_path (checkout, "index"));
+  g_ptr_array_add (paths, index);
   g_ptr_array_add (paths, g_strdup (path));
   list_files (turns, checkout, "sharedindex.", paths);
   return observe_all (turns, repository, paths, repository->index_turn << 32 | repository->turn);

@@ -23,11 +23,7 @@ vacancy_getattr (fuse_req_t request, fuse_ino_t inode, struct fuse_file_info *fi
   fuse_reply_attr (request, &status, 0);
 }
 
-void
-vmctl_vacancy_add_operations (struct fuse_lowlevel_ops *operations)
-{
-  operations->getattr = vacancy_getattr;
-}
+const struct fuse_lowlevel_ops vmctl_vacancy_operations = { .getattr = vacancy_getattr };
 
 /* Other requests get ENOENT. libfuse would say ENOSYS, and the kernel would never ask again, not
  * even the real view. That is right only for statx, which the real view leaves to getattr too. */

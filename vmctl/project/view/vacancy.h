@@ -5,7 +5,7 @@
 #include <fuse_lowlevel.h>
 #include <glib.h>
 
-void vmctl_vacancy_add_operations (struct fuse_lowlevel_ops *operations);
+extern const struct fuse_lowlevel_ops vmctl_vacancy_operations;
 
 /* Serves until @notice becomes readable, and leaves no request unanswered. */
 gboolean vmctl_vacancy_serve (struct fuse_session *session, int notice);

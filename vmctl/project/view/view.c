@@ -4,7 +4,6 @@
 #include "base/fd.h"
 
 #include <errno.h>
-#include <fcntl.h>
 
 /* The limit is for each kind, so that no guest fills the log, or crowds out one kind with another.
  */
@@ -19,22 +18,13 @@ vmctl_view_safe_mode (mode_t wanted, mode_t current)
   return (wanted & (S_ISVTX | ACCESSPERMS)) | kept;
 }
 
-VmctlFdPath
-vmctl_view_fd_path (int fd)
-{
-  VmctlFdPath path;
-
-  g_snprintf (path.text, sizeof path.text, "/proc/self/fd/%d", fd);
-  return path;
-}
-
 /* Only the host's kernel sends inode numbers, and only those that it was given. */
 VmctlNode *
 vmctl_view_node (fuse_req_t request, fuse_ino_t inode)
 {
   const VmctlView *view = fuse_req_userdata (request);
 
-  return inode == FUSE_ROOT_ID ? vmctl_nodes_root (view->nodes) : GSIZE_TO_POINTER (inode);
+  return inode == FUSE_ROOT_ID ? view->nodes->root : GSIZE_TO_POINTER (inode);
 }
 
 int
@@ -48,7 +38,7 @@ vmctl_view_open (fuse_req_t request, fuse_ino_t inode)
 void
 vmctl_view_disguise (const VmctlNode *node, struct stat *status)
 {
-  status->st_ino = vmctl_nodes_shown_number (node);
+  status->st_ino = node->shown;
   status->st_uid = VMCTL_JAIL_ID;
   status->st_gid = VMCTL_JAIL_ID;
 }
@@ -82,6 +72,14 @@ vmctl_view_report (VmctlView *view, VmctlViewReportKind kind, const char *path)
   if (is_new || kind == VMCTL_VIEW_CROWDED)
     vmctl_view_send (kind, key + 1);
   errno = failure;
+}
+
+gboolean
+vmctl_view_refuse (VmctlView *view, VmctlViewReportKind kind, const char *path, int reason)
+{
+  vmctl_view_report (view, kind, path);
+  errno = reason;
+  return FALSE;
 }
 
 gboolean

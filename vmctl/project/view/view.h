@@ -41,14 +41,6 @@ mode_t vmctl_view_safe_mode (mode_t wanted, mode_t current);
 /* Just long enough for the stat that virtiofsd makes after each lookup. The guest caches too. */
 #define VMCTL_VIEW_ATTRIBUTE_SECONDS 0.05
 
-typedef struct
-{
-  char text[32];
-} VmctlFdPath;
-
-/* A path to the very file that @fd is, even where that is a link. */
-VmctlFdPath vmctl_view_fd_path (int fd);
-
 VmctlNode *vmctl_view_node (fuse_req_t request, fuse_ino_t inode);
 
 /* As vmctl_nodes_open(). */
@@ -63,6 +55,10 @@ void vmctl_view_send (VmctlViewReportKind kind, const char *path);
 
 /* The same, but once for each kind and path. Leaves errno alone. */
 void vmctl_view_report (VmctlView *view, VmctlViewReportKind kind, const char *path);
+
+/* Reports @path, sets errno to @reason, and gives FALSE. */
+gboolean vmctl_view_refuse (VmctlView *view, VmctlViewReportKind kind, const char *path,
+                            int reason);
 
 /* Whether the file has names that the guest didn't give it, and that may lie anywhere. */
 gboolean vmctl_view_has_other_links (VmctlView *view, const VmctlState *file);
@@ -84,12 +80,12 @@ gboolean vmctl_view_allow (VmctlView *view, const char *path, VmctlOperation ope
 /* Whether the quota has room for @bytes more. */
 gboolean vmctl_view_has_room (VmctlView *view, gint64 bytes);
 
-/* Before @name in @parent is made or removed. Gives the folder's descriptor, or -1. */
-int vmctl_view_prepare_name (VmctlView *view, VmctlNode *parent, const char *name,
+/* Before @name in the folder @inode is made or removed. Gives the folder's descriptor, or -1. */
+int vmctl_view_prepare_name (fuse_req_t request, fuse_ino_t inode, const char *name,
                              VmctlOperation operation, mode_t mode);
 
-/* Before @node's content or attributes change. Gives its O_PATH descriptor, or -1. */
-int vmctl_view_prepare_file (VmctlView *view, VmctlNode *node);
+/* Before the content or attributes of @inode change. Gives its O_PATH descriptor, or -1. */
+int vmctl_view_prepare_file (fuse_req_t request, fuse_ino_t inode);
 
 /* After the content of the file @place has changed. If that is git's index, and now lists a hidden
  * file, this empties it and fails. */
@@ -103,7 +99,15 @@ gboolean vmctl_view_allow_link (VmctlView *view, const VmctlNode *node, const Vm
 gboolean vmctl_view_allow_move (VmctlView *view, const char *from, const char *to);
 gboolean vmctl_view_prepare_move (VmctlView *view, const char *from, const char *to);
 
-/* Reports that @name in @node was changed, if @succeeded, and ends the operation. Gives
+/* Reports that @name in @inode was changed, if @succeeded, and ends the operation. Gives
  * @succeeded. */
-gboolean vmctl_view_finish (VmctlView *view, const VmctlNode *node, const char *name,
-                            gboolean wrote, gboolean succeeded);
+gboolean vmctl_view_finish (fuse_req_t request, fuse_ino_t inode, const char *name, gboolean wrote,
+                            gboolean succeeded);
+
+/* In watcher.c: reports what the host saves. */
+
+VmctlWatcher *vmctl_watcher_new (VmctlView *view);
+void vmctl_watcher_add (VmctlWatcher *watcher, const char *path, guint64 inode);
+
+/* Polls @fd and the watcher together, once, and reports what is due. Gives whether @fd is ready. */
+gboolean vmctl_watcher_poll (VmctlWatcher *watcher, int fd, gboolean may_block);

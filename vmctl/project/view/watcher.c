@@ -1,10 +1,11 @@
-/* Notices what the host saves. */
-#include "project/view/watcher.h"
+/* Notices what the host saves in the folders that the guest has looked at, since no inotify event
+ * crosses virtiofs by itself. */
+#include "project/view/view.h"
 
-#include "base/fd.h"
 #include "base/files.h"
 #include "project/git/files.h"
 
+#include <poll.h>
 #include <sys/inotify.h>
 
 /* The user's editor needs watches from the same allowance. */
@@ -16,7 +17,7 @@
 struct VmctlWatcher
 {
   VmctlView *view;
-  int fd;
+  int fd;             /* -1 in a review, or if the host has no inotify instance to spare. */
   GHashTable *inodes; /* Of the watched folders, by path. */
   GHashTable *paths;  /* By watch. */
   gint64 due;         /* 0 while no event waits. */
@@ -25,7 +26,7 @@ struct VmctlWatcher
 void
 vmctl_watcher_add (VmctlWatcher *watcher, const char *path, guint64 inode)
 {
-  if (watcher == NULL || g_hash_table_lookup (watcher->inodes, path) == GSIZE_TO_POINTER (inode)
+  if (watcher->fd < 0 || g_hash_table_lookup (watcher->inodes, path) == GSIZE_TO_POINTER (inode)
       || g_hash_table_size (watcher->inodes) >= MAX_FOLDERS
       || !vmctl_path_within (path, VMCTL_AREA_PROJECT) || vmctl_git_is_named_so (path))
     return;
@@ -41,42 +42,14 @@ vmctl_watcher_add (VmctlWatcher *watcher, const char *path, guint64 inode)
 VmctlWatcher *
 vmctl_watcher_new (VmctlView *view)
 {
-  int fd = inotify_init1 (IN_NONBLOCK | IN_CLOEXEC);
-
-  if (fd < 0)
-    return NULL;
-
+  int fd = view->share->mode != VMCTL_SHARE_REVIEW ? inotify_init1 (IN_NONBLOCK | IN_CLOEXEC) : -1;
   VmctlWatcher watcher = { view, fd, g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL),
                            g_hash_table_new_full (NULL, NULL, NULL, g_free) };
 
   return g_memdup2 (&watcher, sizeof watcher);
 }
 
-int
-vmctl_watcher_prepare (VmctlWatcher *watcher, int *timeout)
-{
-  *timeout = watcher == NULL || watcher->due == 0
-                 ? -1
-                 : (int) MAX ((watcher->due - g_get_monotonic_time ()) / 1000 + 1, 0);
-  return watcher != NULL && watcher->due == 0 ? watcher->fd : -1;
-}
-
-static void
-take_event (VmctlWatcher *watcher, const struct inotify_event *event, GHashTable *touched)
-{
-  const char *folder = g_hash_table_lookup (watcher->paths, GINT_TO_POINTER (event->wd));
-
-  if (folder != NULL && event->len > 0)
-    g_hash_table_add (touched, vmctl_path (folder, event->name));
-  if (folder != NULL && (event->mask & IN_IGNORED))
-    {
-      g_hash_table_remove (watcher->inodes, folder);
-      g_hash_table_remove (watcher->paths, GINT_TO_POINTER (event->wd));
-    }
-}
-
-/* Reports a path that the host has changed. For one that is gone, the guest is told of its folder.
- */
+/* Reports a path that the host has changed or, if the path is gone, its folder. */
 static void
 report (gpointer path, gpointer value, gpointer data)
 {
@@ -92,14 +65,9 @@ report (gpointer path, gpointer value, gpointer data)
   vmctl_view_send (VMCTL_VIEW_SAVED, now.mode != 0 ? path : folder);
 }
 
-void
-vmctl_watcher_dispatch (VmctlWatcher *watcher, gboolean is_readable)
+static void
+report_batch (VmctlWatcher *watcher)
 {
-  if (watcher != NULL && is_readable)
-    watcher->due = g_get_monotonic_time () + BATCH_MICROSECONDS;
-  if (watcher == NULL || watcher->due == 0 || g_get_monotonic_time () < watcher->due)
-    return;
-
   g_autoptr (GHashTable) touched = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   _Alignas(struct inotify_event) char block[65536];
   ssize_t count = read (watcher->fd, block, sizeof block);
@@ -107,10 +75,32 @@ vmctl_watcher_dispatch (VmctlWatcher *watcher, gboolean is_readable)
   for (ssize_t at = 0; at < count;)
     {
       const struct inotify_event *event = (const void *) (block + at);
+      const char *folder = g_hash_table_lookup (watcher->paths, GINT_TO_POINTER (event->wd));
 
-      take_event (watcher, event, touched);
+      if (folder != NULL && event->len > 0)
+        g_hash_table_add (touched, vmctl_path (folder, event->name));
+      if (folder != NULL && (event->mask & IN_IGNORED))
+        {
+          g_hash_table_remove (watcher->inodes, folder);
+          g_hash_table_remove (watcher->paths, GINT_TO_POINTER (event->wd));
+        }
       at += (ssize_t) (sizeof *event + event->len);
     }
   watcher->due = 0;
   g_hash_table_foreach (touched, report, watcher->view);
+}
+
+gboolean
+vmctl_watcher_poll (VmctlWatcher *watcher, int fd, gboolean may_block)
+{
+  struct pollfd fds[] = { { fd, POLLIN }, { watcher->due == 0 ? watcher->fd : -1, POLLIN } };
+  gint64 timeout =
+      watcher->due == 0 ? -1 : MAX ((watcher->due - g_get_monotonic_time ()) / 1000 + 1, 0);
+
+  poll (fds, G_N_ELEMENTS (fds), may_block ? (int) timeout : 0);
+  if (fds[1].revents != 0)
+    watcher->due = g_get_monotonic_time () + BATCH_MICROSECONDS;
+  if (watcher->due != 0 && g_get_monotonic_time () >= watcher->due)
+    report_batch (watcher);
+  return fds[0].revents != 0;
 }
