@@ -52,7 +52,6 @@ project_helpers = {
       'git/moves.c',
       'git/objects.c',
       'git/pins.c',
-      'git/print.c',
       'git/program.c',
       'git/replay.c',
       'git/rescue.c',

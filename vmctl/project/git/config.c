@@ -7,20 +7,9 @@
 
 #include <git2.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 
 #define MAX_CONFIG_SIZE (4 << 20)
 #define DISGUISE "vmctl-"
-
-static gboolean
-prepare (const char *path)
-{
-  struct stat status;
-
-  /* In a jail this fails for lack of certificates, which nothing here needs. */
-  git_libgit2_init ();
-  return stat (path, &status) == 0 && S_ISREG (status.st_mode) && status.st_size <= MAX_CONFIG_SIZE;
-}
 
 static void
 free_setting (gpointer data)
@@ -47,8 +36,13 @@ add_setting (const git_config_entry *entry, void *settings)
 GPtrArray *
 vmctl_git_read_config (const char *path)
 {
+  /* In a jail this fails for lack of certificates, which nothing here needs. */
+  git_libgit2_init ();
+
   g_autoptr (GPtrArray) settings = g_ptr_array_new_with_free_func (free_setting);
-  g_autoptr (GString) text = prepare (path) ? vmctl_read_file (path, MAX_CONFIG_SIZE, NULL) : NULL;
+  g_autoptr (GString) text = g_file_test (path, G_FILE_TEST_IS_REGULAR)
+                                 ? vmctl_read_file (path, MAX_CONFIG_SIZE, NULL)
+                                 : NULL;
   g_autoptr (GRegex) include = g_regex_new (
       "^[ \\t]*\\[(?=include)", G_REGEX_RAW | G_REGEX_CASELESS | G_REGEX_MULTILINE, 0, NULL);
   g_autofree char *disguised =

@@ -13,32 +13,29 @@
 static const struct
 {
   VmctlGitKind kind;
-  const char *const *patterns;
+  const char *patterns[16]; /* The rest are NULL. */
 } kinds[] = {
   { VMCTL_GIT_LOCK,
-    (const char *const[]){ "*.lock", "packed-refs.new", "index.*", "next-index-*", "sharedindex_*",
-                           "shallow_*", "gc.pid", "objects/*tmp_*", "objects/pack/.tmp-*",
-                           "reftable/*.temp*", "reftable/tmp_*", "info/refs_*", NULL } },
-  { VMCTL_GIT_REFS, (const char *const[]){ "HEAD", "packed-refs", "refs", "refs/*", "reftable",
-                                           "reftable/*", "logs/refs/stash", NULL } },
-  { VMCTL_GIT_INDEX, (const char *const[]){ "index", "sharedindex.*", NULL } },
+    { "*.lock", "packed-refs.new", "index.*", "next-index-*", "sharedindex_*", "shallow_*",
+      "gc.pid", "objects/*tmp_*", "objects/pack/.tmp-*", "reftable/*.temp*", "reftable/tmp_*",
+      "info/refs_*" } },
+  { VMCTL_GIT_REFS,
+    { "HEAD", "packed-refs", "refs", "refs/*", "reftable", "reftable/*", "logs/refs/stash" } },
+  { VMCTL_GIT_INDEX, { "index", "sharedindex.*" } },
   { VMCTL_GIT_OBJECT,
-    (const char *const[]){ "objects", "objects/[0-9a-f][0-9a-f]",
-                           "objects/[0-9a-f][0-9a-f]/[0-9a-f][0-9a-f][0-9a-f][0-9a-f]*",
-                           "objects/pack", "objects/pack/pack-*", "objects/pack/loose-*", "lfs",
-                           "lfs/objects", "lfs/objects/*", NULL } },
-  { VMCTL_GIT_LOG, (const char *const[]){ "logs", "logs/*", NULL } },
+    { "objects", "objects/[0-9a-f][0-9a-f]",
+      "objects/[0-9a-f][0-9a-f]/[0-9a-f][0-9a-f][0-9a-f][0-9a-f]*", "objects/pack",
+      "objects/pack/pack-*", "objects/pack/loose-*", "lfs", "lfs/objects", "lfs/objects/*" } },
+  { VMCTL_GIT_LOG, { "logs", "logs/*" } },
   { VMCTL_GIT_SETUP,
-    (const char *const[]){ "config", "config.worktree", "description", "shallow", "commondir",
-                           "gitdir", "hooks/*.sample", "info/exclude", "info/sparse-checkout",
-                           "objects/info/*alternates", NULL } },
-  { VMCTL_GIT_CACHE, (const char *const[]){ "objects/info/*", "objects/pack/multi-pack-index*",
-                                            "info/refs", "gc.log", "lfs/*", NULL } },
+    { "config", "config.worktree", "description", "shallow", "commondir", "gitdir",
+      "hooks/*.sample", "info/exclude", "info/sparse-checkout", "objects/info/*alternates" } },
+  { VMCTL_GIT_CACHE,
+    { "objects/info/*", "objects/pack/multi-pack-index*", "info/refs", "gc.log", "lfs/*" } },
   { VMCTL_GIT_PROGRESS,
-    (const char *const[]){ "[A-Z]*_HEAD", "[A-Z]*MSG", "MERGE_*", "AUTO_MERGE", "BISECT_*",
-                           "NOTES_MERGE_*", "EDIT_DESCRIPTION", "ADD_EDIT.patch",
-                           "addp-hunk-edit.diff", "rebase-apply*", "rebase-merge*", "sequencer*",
-                           "rr-cache*", NULL } },
+    { "[A-Z]*_HEAD", "[A-Z]*MSG", "MERGE_*", "AUTO_MERGE", "BISECT_*", "NOTES_MERGE_*",
+      "EDIT_DESCRIPTION", "ADD_EDIT.patch", "addp-hunk-edit.diff", "rebase-apply*", "rebase-merge*",
+      "sequencer*", "rr-cache*" } },
 };
 
 gsize

@@ -18,6 +18,7 @@ typedef enum
 
 /* The first two kinds hold values, and are each restored as a unit. */
 #define VMCTL_GIT_UNITS 2
+#define VMCTL_GIT_ALL_UNITS ((1U << VMCTL_GIT_UNITS) - 1)
 
 /* @inside is a path in a repository's own folder. */
 VmctlGitKind vmctl_git_kind (const char *inside);

@@ -6,14 +6,6 @@
 #include "project/git/objects.h"
 #include "project/layout.h"
 
-#define MOVE(array, i) (&g_array_index (array, VmctlGitMove, i))
-
-static void
-clear_conflict (gpointer conflict)
-{
-  g_free (((VmctlGitConflict *) conflict)->detail);
-}
-
 VmctlMerge *
 vmctl_merge_new (VmctlWorker *worker, const VmctlRepository *repository, GHashTable *found)
 {
@@ -26,12 +18,11 @@ vmctl_merge_new (VmctlWorker *worker, const VmctlRepository *repository, GHashTa
                        vmctl_git_values_new (),
                        g_hash_table_new (g_str_hash, g_str_equal),
                        g_array_new (FALSE, FALSE, sizeof (VmctlGitMove)),
-                       NULL,
-                       g_array_new (FALSE, FALSE, sizeof (VmctlGitConflict)),
+                       g_array_new (FALSE, FALSE, sizeof (VmctlGitMove)),
+                       g_array_new (FALSE, FALSE, sizeof (VmctlPathOutcome)),
                        g_array_new (FALSE, FALSE, sizeof (VmctlTip)),
                        g_array_new (FALSE, FALSE, sizeof (VmctlTip)) };
 
-  g_array_set_clear_func (merge.conflicts, clear_conflict);
   return g_memdup2 (&merge, sizeof merge);
 }
 
@@ -42,7 +33,7 @@ vmctl_merge_free (VmctlMerge *merge)
   g_hash_table_unref (merge->after);
   g_hash_table_unref (merge->now);
   g_array_unref (merge->steps);
-  g_clear_pointer (&merge->mended, g_array_unref);
+  g_array_unref (merge->mended);
   g_array_unref (merge->conflicts);
   g_array_unref (merge->branches);
   g_array_unref (merge->dropped);
@@ -53,20 +44,16 @@ void
 vmctl_merge_add_conflict (VmctlMerge *merge, const char *name, VmctlConflict reason,
                           const char *detail)
 {
-  VmctlGitConflict conflict = { vmctl_git_indexed_path (name) != NULL
-                                    ? vmctl_git_beside (name, "index")
-                                : g_str_has_prefix (name, VMCTL_GIT_STASH_PREFIX)
-                                    ? g_intern_string (VMCTL_GIT_STASH_REF)
-                                    : g_intern_string (name),
-                                reason };
+  const char *file = vmctl_git_file_of (name);
+  const char *local = vmctl_git_local_name (file);
+  gboolean is_ref = g_str_equal (local, "HEAD") || g_str_has_prefix (local, "refs/");
+  VmctlPathOutcome conflict = { file, .conflict = reason, .why = g_intern_string (detail),
+                                .ref = is_ref ? local : NULL };
   guint count = merge->conflicts->len;
 
-  /* The entries of an index come one after another. */
-  if (count > 0
-      && g_array_index (merge->conflicts, VmctlGitConflict, count - 1).name == conflict.name)
-    return;
-  conflict.detail = g_strdup (detail);
-  g_array_append_val (merge->conflicts, conflict);
+  /* The entries of an index come one after another, and share one conflict. */
+  if (count == 0 || g_array_index (merge->conflicts, VmctlPathOutcome, count - 1).path != file)
+    g_array_append_val (merge->conflicts, conflict);
 }
 
 gboolean
@@ -75,7 +62,7 @@ vmctl_merge_read (VmctlMerge *merge, GError **error)
   const VmctlRepository *repository = merge->repository;
   g_autofree char *worktrees = vmctl_path (repository->folder, "worktrees");
   g_autoptr (GPtrArray) names = vmctl_list_beneath (merge->worker->target, worktrees);
-  g_autoptr (GHashTable) indexes = g_hash_table_new (NULL, NULL);
+  g_autoptr (GHashTable) checkouts = g_hash_table_new (g_str_hash, g_str_equal);
   VmctlGit *git = merge->git = vmctl_git_new (VMCTL_JAIL_TARGET, repository->folder, error);
 
   if (git == NULL || !vmctl_git_read_refs (git, git->folder, "", merge->now, error))
@@ -87,20 +74,23 @@ vmctl_merge_read (VmctlMerge *merge, GError **error)
 
       vmctl_git_read_refs (git, git->folder, checkout, merge->now, NULL);
     }
-  if (repository->made && g_hash_table_add (indexes, (gpointer) vmctl_git_beside ("", ""))
-      && !vmctl_git_read_index (git, git->folder, "", merge->now, error))
-    return FALSE;
-  VMCTL_FOREACH_ELEMENT (VmctlGitMove, move, repository->moves)
-    {
-      const char *name = move->name;
-
-      if (vmctl_git_indexed_path (name) != NULL
-          && g_hash_table_add (indexes, (gpointer) vmctl_git_beside (name, ""))
-          && !vmctl_git_read_index (git, git->folder, vmctl_git_beside (name, ""), merge->now,
-                                    error))
-        return FALSE;
-    }
+  if (repository->made)
+    g_hash_table_add (checkouts, (gpointer) g_intern_string (""));
+  VMCTL_FOREACH_ELEMENT (const VmctlGitMove, move, repository->moves)
+    if (vmctl_git_indexed_path (move->name) != NULL)
+      g_hash_table_add (checkouts, (gpointer) vmctl_git_beside (move->name, ""));
+  VMCTL_FOREACH_PAIR (checkout, unused, checkouts)
+    if (!vmctl_git_read_index (git, git->folder, checkout, merge->now, error))
+      return FALSE;
   return TRUE;
+}
+
+/* The key of a note in "found": "direction" says which way the last run went, and "forced" is there
+ * if that run was forced. */
+static char *
+note_key (const VmctlMerge *merge, const char *note)
+{
+  return g_strconcat (merge->repository->folder, "//", note, NULL);
 }
 
 static char *
@@ -123,40 +113,21 @@ side_of (const VmctlMerge *merge, const VmctlGitMove *move, gboolean is_new)
 gboolean
 vmctl_merge_was_forced (VmctlMerge *merge)
 {
-  for (guint i = 0; g_hash_table_size (merge->found) > 0 && i < merge->repository->moves->len; i++)
-    {
-      const VmctlGitMove *move = MOVE (merge->repository->moves, i);
-
-      if (side_of (merge, move, FALSE) != move->old || side_of (merge, move, TRUE) != move->new)
-        return TRUE;
-    }
+  VMCTL_FOREACH_ELEMENT (const VmctlGitMove, move, merge->repository->moves)
+    if (side_of (merge, move, FALSE) != move->old || side_of (merge, move, TRUE) != move->new)
+      return TRUE;
   return FALSE;
-}
-
-/* Under this key, "found" says which way the last run went. */
-static char *
-direction_key (const VmctlMerge *merge)
-{
-  return g_strconcat (merge->repository->folder, "//direction", NULL);
-}
-
-/* "found" has this key if the last run was forced. */
-static char *
-force_key (const VmctlMerge *merge)
-{
-  return g_strconcat (merge->repository->folder, "//forced", NULL);
 }
 
 gboolean
 vmctl_merge_has_run (VmctlMerge *merge)
 {
-  g_autofree char *key = direction_key (merge);
+  g_autofree char *key = note_key (merge, "direction");
 
   return g_hash_table_contains (merge->found, key);
 }
 
-/* Notes the values that the user has already put back, so that the opposite run leaves them alone.
- */
+/* Notes the values that the user has put back already, so the opposite run leaves them alone. */
 static void
 note_arrived (VmctlMerge *merge)
 {
@@ -173,8 +144,8 @@ note_arrived (VmctlMerge *merge)
 void
 vmctl_merge_note_found (VmctlMerge *merge, const char *first_direction)
 {
-  g_autofree char *forced = force_key (merge);
-  char *direction = direction_key (merge);
+  g_autofree char *forced = note_key (merge, "forced");
+  char *direction = note_key (merge, "direction");
   const char *last = g_hash_table_lookup (merge->found, direction);
   const char *way = merge->undo ? VMCTL_MERGE_OUT : VMCTL_MERGE_IN;
 
@@ -211,7 +182,7 @@ decide (VmctlMerge *merge, const VmctlGitMove *move)
                       && !(merge->undo && move->between != NULL);
   VmctlGitMove step = { move->name, now, goal, .middle = is_mended ? now : start };
 
-  if (merge->mended != NULL && now == goal && start != goal
+  if (merge->is_mended && now == goal && start != goal
       && vmctl_git_indexed_path (move->name) == NULL
       && !g_str_equal (move->name, VMCTL_GIT_STASH_REF))
     g_array_append_vals (merge->mended,
@@ -274,6 +245,14 @@ mind_clashes (VmctlMerge *merge)
     }
 }
 
+static gboolean
+is_moved (const VmctlMerge *merge, const char *name)
+{
+  return g_strcmp0 (g_hash_table_lookup (merge->now, name),
+                    g_hash_table_lookup (merge->after, name))
+         != 0;
+}
+
 static void
 fail_checked_out (VmctlMerge *merge, const char *branch, const char *head)
 {
@@ -306,9 +285,7 @@ mind_rebase (VmctlMerge *merge, const char *head)
       g_autoptr (GBytes) bytes = vmctl_content_read (&content, PATH_MAX);
       g_autofree char *branch = g_strdup (bytes != NULL ? g_bytes_get_data (bytes, NULL) : "");
 
-      if (g_strcmp0 (g_hash_table_lookup (merge->now, g_strchomp (branch)),
-                     g_hash_table_lookup (merge->after, branch))
-          != 0)
+      if (is_moved (merge, g_strchomp (branch)))
         fail_checked_out (merge, branch, head);
     }
 }
@@ -326,10 +303,7 @@ mind_checkouts (VmctlMerge *merge)
 
       if (g_str_equal (vmctl_git_local_name (name), "HEAD"))
         mind_rebase (merge, name);
-      if (branch == NULL
-          || g_strcmp0 (g_hash_table_lookup (merge->now, branch),
-                        g_hash_table_lookup (merge->after, branch))
-                 == 0)
+      if (branch == NULL || !is_moved (merge, branch))
         continue;
       if (g_hash_table_contains (merge->after, branch)
               ? !merge->force && !g_hash_table_contains (merge->repository->heads, pair)
@@ -364,9 +338,8 @@ mind_commits (VmctlMerge *merge)
   g_autoptr (GHashTable) differences =
       g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) g_hash_table_unref);
 
-  for (guint i = 0; !merge->force && i < merge->steps->len; i++)
+  VMCTL_FOREACH_ELEMENT (const VmctlGitMove, step, merge->steps)
     {
-      const VmctlGitMove *step = MOVE (merge->steps, i);
       const char *path = vmctl_git_indexed_path (step->name);
       const char *head = vmctl_git_resolve (merge->after, vmctl_git_beside (step->name, "HEAD"));
 
@@ -387,7 +360,7 @@ mind_commits (VmctlMerge *merge)
 void
 vmctl_merge_plan (VmctlMerge *merge)
 {
-  g_autofree char *forced = force_key (merge);
+  g_autofree char *forced = note_key (merge, "forced");
 
   VMCTL_FOREACH_ELEMENT (VmctlGitMove, move, merge->repository->moves)
     decide (merge, move);
@@ -396,7 +369,7 @@ vmctl_merge_plan (VmctlMerge *merge)
   if (merge->conflicts->len == 0)
     mind_checkouts (merge);
   /* The opposite of a forced run leads to an index that the user had, whatever HEAD is. */
-  if (merge->conflicts->len == 0 && !g_hash_table_contains (merge->found, forced)
+  if (merge->conflicts->len == 0 && !merge->force && !g_hash_table_contains (merge->found, forced)
       && !vmctl_merge_was_forced (merge))
     mind_commits (merge);
 }
@@ -419,10 +392,9 @@ vmctl_merge_gather_objects (VmctlMerge *merge, gboolean is_whole_history)
     return;
   if (is_whole_history)
     vmctl_merge_add_conflict (merge, "shallow", VMCTL_CONFLICT_NO_OBJECTS, NULL);
-  for (guint i = 0; !is_whole_history && i < merge->steps->len; i++)
-    if (MOVE (merge->steps, i)->new != NULL)
-      vmctl_merge_add_conflict (merge, MOVE (merge->steps, i)->name, VMCTL_CONFLICT_NO_OBJECTS,
-                                NULL);
+  VMCTL_FOREACH_ELEMENT (const VmctlGitMove, step, merge->steps)
+    if (!is_whole_history && step->new != NULL)
+      vmctl_merge_add_conflict (merge, step->name, VMCTL_CONFLICT_NO_OBJECTS, NULL);
 }
 
 gboolean

@@ -6,13 +6,6 @@
 
 typedef struct
 {
-  const char *name; /* A ref's, or a checkout's "index". */
-  VmctlConflict reason;
-  char *detail; /* Git's own words, or NULL. */
-} VmctlGitConflict;
-
-typedef struct
-{
   VmctlWorker *worker;
   const VmctlRepository *repository;
   VmctlGit *git;
@@ -22,13 +15,14 @@ typedef struct
    * Borrowed. */
   GHashTable *found;
 
-  GHashTable *now;   /* The values as they are. */
-  GHashTable *after; /* The values as the steps leave them. The strings are borrowed. */
-  GArray *steps;     /* VmctlGitMoves from "now" to "after". */
-  GArray *mended;    /* The moves that mending a wrecked repository has made already; or NULL. */
-  GArray *conflicts;
-  GArray *branches; /* VmctlTips that are to get a branch. */
-  GArray *dropped;  /* VmctlTips that no ref will reach. */
+  GHashTable *now;    /* The values as they are. */
+  GHashTable *after;  /* The values as the steps leave them. The strings are borrowed. */
+  GArray *steps;      /* VmctlGitMoves from "now" to "after". */
+  GArray *mended;     /* The moves that mending has made already. */
+  GArray *conflicts;  /* VmctlPathOutcomes. Each path is a vmctl_git_file_of(). */
+  GArray *branches;   /* VmctlTips that are to get a branch. */
+  GArray *dropped;    /* VmctlTips that no ref will reach. */
+  gboolean is_mended; /* The guest wrecked the repository, and this run has mended it. */
   gboolean has_moved_refs;
 } VmctlMerge;
 
@@ -74,7 +68,7 @@ gboolean vmctl_merge_has_run (VmctlMerge *merge);
 void vmctl_merge_note_found (VmctlMerge *merge, const char *first_direction);
 
 /* Fills in the branches and the dropped tips. With conflicts, no step will be taken. */
-void vmctl_merge_rescue (VmctlMerge *merge, gboolean is_review);
+void vmctl_merge_rescue (VmctlMerge *merge);
 
 /* The next three add a conflict if they fail. */
 gboolean vmctl_merge_write_branches (VmctlMerge *merge);

@@ -12,14 +12,16 @@
 #define MOVE_FIELDS (sizeof (VmctlGitMove) / sizeof (char *))
 #define MOVES_PATH VMCTL_JAIL_JOURNAL "/" VMCTL_JOURNAL_MOVES
 
+/* Adds a repository with the folder and the flags of @given, and no moves yet. */
 static VmctlRepository *
-add_repository (VmctlWorker *worker, const char *folder, gboolean made)
+add_repository (VmctlWorker *worker, VmctlRepository given)
 {
-  VmctlRepository *repository = g_new (VmctlRepository, 1);
+  VmctlRepository *repository = g_memdup2 (&given, sizeof given);
 
-  *repository = (VmctlRepository){ g_intern_string (folder), made,
-                                   .moves = g_array_new (FALSE, TRUE, sizeof (VmctlGitMove)),
-                                   .heads = g_hash_table_new (g_str_hash, g_str_equal) };
+  repository->folder = g_intern_string (given.folder);
+  repository->entries = g_ptr_array_new ();
+  repository->moves = g_array_new (FALSE, TRUE, sizeof (VmctlGitMove));
+  repository->heads = g_hash_table_new (g_str_hash, g_str_equal);
   g_ptr_array_add (worker->repositories, repository);
   g_hash_table_insert (worker->repositories_by_folder, (gpointer) repository->folder, repository);
   return repository;
@@ -82,7 +84,8 @@ consider (VmctlWorker *worker, const char *folder)
       && vmctl_state_read (worker->work, VMCTL_AREA_PROJECT, &project) && project.mode == 0)
     origin = VMCTL_GIT_FOUND;
   if (origin != VMCTL_GIT_NO_REPOSITORY)
-    add_repository (worker, folder, origin == VMCTL_GIT_MADE)->unknown = (1 << VMCTL_GIT_UNITS) - 1;
+    add_repository (worker,
+                    (VmctlRepository){ folder, origin == VMCTL_GIT_MADE, VMCTL_GIT_ALL_UNITS });
 }
 
 /* Finds the repositories above the journal's paths, outer ones first. */
@@ -92,17 +95,13 @@ discover (VmctlWorker *worker)
   g_autoptr (GHashTable) seen = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
 
   VMCTL_FOREACH (VmctlEntry, entry, worker->entries)
-    {
-      const char *path = entry->path;
+    for (const char *slash = entry->path; (slash = strchr (slash, '/')) != NULL; slash++)
+      {
+        char *folder = g_strndup (entry->path, (gsize) (slash - entry->path));
 
-      for (const char *slash = strchr (path, '/'); slash != NULL; slash = strchr (slash + 1, '/'))
-        {
-          char *folder = g_strndup (path, (gsize) (slash - path));
-
-          if (g_hash_table_add (seen, folder))
-            consider (worker, folder);
-        }
-    }
+        if (g_hash_table_add (seen, folder))
+          consider (worker, folder);
+      }
 }
 
 static void
@@ -116,11 +115,8 @@ read_repository (VmctlWorker *worker, GVariant *stored)
   g_variant_get (stored, "(^&aybuub^a&ayaaay)", &read.folder, &read.made, &read.unknown,
                  &read.wrecked, &read.outdated, &heads, &moves);
 
-  VmctlRepository *repository = add_repository (worker, read.folder, read.made);
+  VmctlRepository *repository = add_repository (worker, read);
 
-  repository->unknown = read.unknown;
-  repository->wrecked = read.wrecked;
-  repository->outdated = read.outdated;
   for (const char **head = heads; *head != NULL; head++)
     g_hash_table_add (repository->heads, (gpointer) g_intern_string (*head));
   while (g_variant_iter_loop (moves, "^a&ay", &texts))
@@ -164,34 +160,26 @@ read_stored (VmctlWorker *worker)
 void
 vmctl_moves_load (VmctlWorker *worker, gint64 seconds)
 {
-  g_autoptr (GHashTable) open =
-      g_hash_table_new_full (NULL, NULL, NULL, (GDestroyNotify) g_ptr_array_unref);
-  const GPtrArray *all = vmctl_journal_all (worker->journal);
   gint64 deadline = vmctl_deadline (seconds);
 
   worker->repositories = g_ptr_array_new ();
   worker->repositories_by_folder = g_hash_table_new (g_str_hash, g_str_equal);
   if (!read_stored (worker))
     discover (worker);
-  VMCTL_FOREACH (VmctlRepository, repository, worker->repositories)
-    if (repository->unknown != 0)
-      g_hash_table_insert (open, repository, g_ptr_array_new ());
-  for (guint i = 0; g_hash_table_size (open) > 0 && i < all->len; i++)
+  VMCTL_FOREACH (VmctlEntry, entry, worker->journal->all)
     {
       VmctlGitKind kind;
-      GPtrArray *entries = g_hash_table_lookup (
-          open, vmctl_moves_find (worker, ((VmctlEntry *) all->pdata[i])->path, &kind));
+      VmctlRepository *repository = vmctl_moves_find (worker, entry->path, &kind);
 
-      if (entries != NULL && kind < VMCTL_GIT_UNITS)
-        g_ptr_array_add (entries, all->pdata[i]);
+      if (kind < VMCTL_GIT_UNITS)
+        g_ptr_array_add (repository->entries, entry);
+      if (repository != NULL && g_str_has_suffix (entry->path, ".pack"))
+        repository->repacked |=
+            vmctl_journal_find (worker->journal, entry->path)->stored.after.mode != 0;
     }
-  for (guint i = 0; i < worker->repositories->len; i++)
-    {
-      GPtrArray *entries = g_hash_table_lookup (open, worker->repositories->pdata[i]);
-
-      if (entries != NULL)
-        vmctl_moves_replay (worker, worker->repositories->pdata[i], entries, deadline);
-    }
+  VMCTL_FOREACH (VmctlRepository, repository, worker->repositories)
+    if (repository->unknown != 0)
+      vmctl_moves_replay (worker, repository, deadline);
 }
 
 static GVariant *
@@ -223,8 +211,8 @@ vmctl_moves_save (VmctlWorker *worker, GError **error)
   if (worker->repositories->len == 0)
     return TRUE;
   g_variant_builder_init (&builder, G_VARIANT_TYPE (STORED_TYPE));
-  for (guint i = 0; i < worker->repositories->len; i++)
-    g_variant_builder_add_value (&builder, write_repository (worker->repositories->pdata[i]));
+  VMCTL_FOREACH (const VmctlRepository, repository, worker->repositories)
+    g_variant_builder_add_value (&builder, write_repository (repository));
 
   g_autoptr (GVariant) all = g_variant_ref_sink (g_variant_builder_end (&builder));
   VmctlDigest digest = vmctl_digest_of (g_variant_get_data (all), g_variant_get_size (all));

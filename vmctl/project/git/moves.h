@@ -34,7 +34,9 @@ typedef struct
   /* The host has since rewritten packed-refs, which format 1 didn't keep. So a ref with no old
    * value may have had one. */
   gboolean outdated;
-  GArray *moves; /* By name. */
+  gboolean repacked;  /* The guest left a pack in it. */
+  GPtrArray *entries; /* The journal's entries of its refs and indexes, oldest first. */
+  GArray *moves;      /* By name. */
   /* "HEAD BRANCH" for each branch that a checkout was on as a turn began or ended; and the same
    * with VMCTL_GIT_UNBORN after it, if that had no commit then. */
   GHashTable *heads;
@@ -57,6 +59,5 @@ gboolean vmctl_repository_is_gits_alone (const VmctlRepository *repository);
 /* The view's @path, which is or lies in the repository's own folder, from that folder. */
 const char *vmctl_repository_inside (const VmctlRepository *repository, const char *path);
 
-/* For moves.c: works out the moves of @repository from @entries, which hold its refs and index. */
-void vmctl_moves_replay (VmctlWorker *worker, VmctlRepository *repository, GPtrArray *entries,
-                         gint64 deadline);
+/* For moves.c: works out the moves of @repository from its entries. */
+void vmctl_moves_replay (VmctlWorker *worker, VmctlRepository *repository, gint64 deadline);

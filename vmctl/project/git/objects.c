@@ -41,20 +41,17 @@ vmctl_git_list_tips (GHashTable *values)
   return tips;
 }
 
-/* A table from each of @ids to the object that the id with @suffix names, if the repository has
- * one. */
-static GHashTable *
-look_up (VmctlGit *git, const GPtrArray *ids, const char *suffix)
+GHashTable *
+vmctl_git_look_up (VmctlGit *git, const GPtrArray *ids, const char *suffix)
 {
   g_autoptr (GHashTable) asked = g_hash_table_new (NULL, NULL);
   g_autoptr (GString) input = g_string_new (NULL);
   GHashTable *found = g_hash_table_new (NULL, NULL);
   char *line = NULL;
 
-  for (guint i = 0; i < ids->len; i++)
-    if (g_hash_table_add (asked, ids->pdata[i]))
-      g_string_append_printf (input, "%s%s %s\n", (char *) ids->pdata[i], suffix,
-                              (char *) ids->pdata[i]);
+  VMCTL_FOREACH (char, id, ids)
+    if (g_hash_table_add (asked, id))
+      g_string_append_printf (input, "%s%s %s\n", id, suffix, id);
 
   g_autoptr (GString) output =
       input->len > 0 ? vmctl_git_run (
@@ -72,18 +69,12 @@ look_up (VmctlGit *git, const GPtrArray *ids, const char *suffix)
   return found;
 }
 
-GHashTable *
-vmctl_git_find_commits (VmctlGit *git, const GPtrArray *ids)
-{
-  return look_up (git, ids, "^{commit}");
-}
-
 /* Adds a line for each of @ids that the repository has, since git gives up at one that it lacks. */
 static void
 add_lines (VmctlGit *git, GString *input, const char *prefix, const GPtrArray *ids,
            const char *suffix)
 {
-  g_autoptr (GHashTable) found = look_up (git, ids, suffix);
+  g_autoptr (GHashTable) found = vmctl_git_look_up (git, ids, suffix);
 
   VMCTL_FOREACH_PAIR (key, id, found)
     g_string_append_printf (input, "%s%s\n", prefix, (char *) id);
@@ -107,7 +98,7 @@ vmctl_git_list_unheld (VmctlGit *git, const GPtrArray *tips, const GPtrArray *ho
 static gboolean
 has_each (VmctlGit *git, const GPtrArray *ids)
 {
-  g_autoptr (GHashTable) found = look_up (git, ids, "");
+  g_autoptr (GHashTable) found = vmctl_git_look_up (git, ids, "");
 
   for (guint i = 0; i < ids->len; i++)
     if (!g_hash_table_contains (found, ids->pdata[i]))
@@ -217,7 +208,7 @@ find_cut (VmctlWorker *worker, const VmctlRepository *repository)
   g_autofree char *path = vmctl_path (repository->folder, "shallow");
   const VmctlEntry *entry = vmctl_journal_find (worker->journal, path);
 
-  return entry != NULL && !repository->made && entry->stored.after.mode != 0
+  return entry != NULL && entry->stored.after.mode != 0
                  && !vmctl_state_untouched (&entry->first->stored.before, &entry->stored.after)
              ? entry->first
              : NULL;
@@ -247,9 +238,8 @@ vmctl_git_preserve (VmctlWorker *worker, const VmctlRepository *repository)
   g_autoptr (GPtrArray) blobs = g_ptr_array_new ();
   g_autoptr (GPtrArray) bases = g_ptr_array_new ();
 
-  for (guint i = 0; !repository->made && i < repository->moves->len; i++)
+  VMCTL_FOREACH_ELEMENT (const VmctlGitMove, move, repository->moves)
     {
-      const VmctlGitMove *move = &g_array_index (repository->moves, VmctlGitMove, i);
       g_auto (GStrv) between = g_strsplit (move->between != NULL ? move->between : "", "\n", -1);
 
       vmctl_git_add_ids (move->name, move->old, tips, blobs);

@@ -56,12 +56,12 @@ get_turn (GHashTable *turns, gint64 number)
 
 /* An entry with no turn is of format 1, or from before the folder became a repository. */
 static GHashTable *
-sort_into_turns (Replay *replay, const GPtrArray *entries)
+sort_into_turns (Replay *replay)
 {
   GHashTable *turns = g_hash_table_new_full (g_int64_hash, g_int64_equal, NULL, free_turn);
 
   replay->source.is_first_format = !replay->source.repository->made;
-  VMCTL_FOREACH (VmctlEntry, entry, entries)
+  VMCTL_FOREACH (VmctlEntry, entry, replay->source.repository->entries)
     {
       const char *name = vmctl_repository_inside (replay->source.repository, entry->path);
       gint64 first = vmctl_git_kind (name) == VMCTL_GIT_INDEX ? G_GINT64_CONSTANT (1) << 32 | 1 : 1;
@@ -224,19 +224,17 @@ static void
 add_differences (Replay *replay, const VmctlTurn *turn, GHashTable *const ends[2])
 {
   for (int side = 0; side < 2; side++)
-    {
-      VMCTL_FOREACH_PAIR (name, value, ends[side])
-        {
-          const char *other = g_hash_table_lookup (ends[1 - side], name);
+    VMCTL_FOREACH_PAIR (name, value, ends[side])
+      {
+        const char *other = g_hash_table_lookup (ends[1 - side], name);
 
-          if (g_str_equal (vmctl_git_local_name (name), "HEAD") && vmctl_git_target (value) != NULL)
-            note_head (replay, name, vmctl_git_target (value), ends[side]);
-          if (side == 0 && g_strcmp0 (value, other) != 0)
-            add_move (replay, turn, name, g_intern_string (value), g_intern_string (other));
-          else if (side == 1 && other == NULL)
-            add_move (replay, turn, name, NULL, g_intern_string (value));
-        }
-    }
+        if (g_str_equal (vmctl_git_local_name (name), "HEAD") && vmctl_git_target (value) != NULL)
+          note_head (replay, name, vmctl_git_target (value), ends[side]);
+        if (side == 0 && g_strcmp0 (value, other) != 0)
+          add_move (replay, turn, name, g_intern_string (value), g_intern_string (other));
+        else if (side == 1 && other == NULL)
+          add_move (replay, turn, name, NULL, g_intern_string (value));
+      }
 }
 
 /* Reads the values at both @ends of @turn. What the guest wrecked has no values. */
@@ -262,14 +260,13 @@ read_turn (Replay *replay, const VmctlTurn *turn, GHashTable *const ends[2])
 static void
 replay_refs (Replay *replay, const VmctlTurn *turn)
 {
-  g_autoptr (GList) checkouts = g_hash_table_get_keys (turn->checkouts);
   gboolean is_new = !replay->are_ends_read;
 
   replay->are_ends_read = TRUE;
   if (!is_new || !read_turn (replay, turn, replay->ends))
     return;
-  for (GList *checkout = checkouts; checkout != NULL; checkout = checkout->next)
-    follow_head (replay, checkout->data);
+  VMCTL_FOREACH_PAIR (checkout, unused, turn->checkouts)
+    follow_head (replay, checkout);
   add_differences (replay, turn, replay->ends);
 }
 
@@ -303,13 +300,10 @@ by_name (gconstpointer a, gconstpointer b)
 /* The last turn at a wrecked repository is undone as bytes, which brings back what earlier turns
  * had made. So their moves count, even where the last turn took them back. */
 static void
-collect (gpointer name, gpointer data, gpointer user)
+collect (VmctlRepository *repository, const VmctlGitMove *move)
 {
-  const VmctlGitMove *move = data;
-  VmctlRepository *repository = user;
-
   if (move->old != move->new || (repository->wrecked != 0 && move->old != move->middle)
-      || (move->between != NULL && vmctl_git_indexed_path (name) == NULL))
+      || (move->between != NULL && vmctl_git_indexed_path (move->name) == NULL))
     g_array_append_vals (repository->moves, move, 1);
 }
 
@@ -323,8 +317,7 @@ has_lost_folder (const Replay *replay, const char *name)
 }
 
 void
-vmctl_moves_replay (VmctlWorker *worker, VmctlRepository *repository, GPtrArray *entries,
-                    gint64 deadline)
+vmctl_moves_replay (VmctlWorker *worker, VmctlRepository *repository, gint64 deadline)
 {
   /* After a review's end its copy is gone, so the user's folder stands in for it. */
   gboolean has_work = faccessat (worker->work, repository->folder, F_OK, 0) == 0;
@@ -341,7 +334,7 @@ vmctl_moves_replay (VmctlWorker *worker, VmctlRepository *repository, GPtrArray 
                     { start, end },
                     FALSE,
                     travels };
-  g_autoptr (GHashTable) turns = sort_into_turns (&replay, entries);
+  g_autoptr (GHashTable) turns = sort_into_turns (&replay);
   g_autoptr (GList) order = g_list_sort (g_hash_table_get_values (turns), in_order);
   const VmctlTurn *refs = NULL;
 
@@ -374,6 +367,7 @@ vmctl_moves_replay (VmctlWorker *worker, VmctlRepository *repository, GPtrArray 
     repository->wrecked |= 1U << VMCTL_GIT_REFS;
   g_array_set_size (repository->moves, 0);
   if (!(repository->unknown & 1U << VMCTL_GIT_REFS))
-    g_hash_table_foreach (moves, collect, repository);
+    VMCTL_FOREACH_PAIR (name, move, moves)
+      collect (repository, move);
   g_array_sort (repository->moves, by_name);
 }

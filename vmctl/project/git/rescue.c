@@ -1,10 +1,8 @@
-/* Deals with the commits that a run would leave on no branch. The user's get a new branch, and so
- * do those of a review whose own branches can't be moved. Any others are only named in the result.
- */
+/* Deals with the commits that a run would leave on no branch. The user's get a new branch, as do
+ * those of a review whose own branches can't be moved. Any others are only named in the result. */
 #include "project/git/merge.h"
 #include "project/git/objects.h"
 
-#define MOVE(array, i) (&g_array_index (array, VmctlGitMove, i))
 #define HEADS "refs/heads/"
 #define TAGS "refs/tags/"
 
@@ -31,21 +29,18 @@ add_risk (GArray *risks, const char *name, const char *value, Care care)
 }
 
 static GArray *
-list_risks (VmctlMerge *merge, gboolean is_review)
+list_risks (VmctlMerge *merge, gboolean is_apply)
 {
   GArray *risks = g_array_new (FALSE, FALSE, sizeof (Risk));
 
-  for (guint i = 0; merge->conflicts->len == 0 && i < merge->steps->len; i++)
-    {
-      const VmctlGitMove *step = MOVE (merge->steps, i);
-
+  VMCTL_FOREACH_ELEMENT (const VmctlGitMove, step, merge->steps)
+    if (merge->conflicts->len == 0)
       add_risk (risks, step->name, step->old,
                 step->old != step->middle ? SAVES_ANY
                 : merge->undo             ? SAVES_USERS
                                           : NAMED);
-    }
-  for (guint i = 0; merge->mended != NULL && i < merge->mended->len; i++)
-    add_risk (risks, MOVE (merge->mended, i)->name, MOVE (merge->mended, i)->old, SAVES_USERS);
+  VMCTL_FOREACH_ELEMENT (const VmctlGitMove, move, merge->mended)
+    add_risk (risks, move->name, move->old, SAVES_USERS);
   VMCTL_FOREACH_ELEMENT (const VmctlGitMove, move, merge->repository->moves)
     {
       g_auto (GStrv) between =
@@ -55,7 +50,7 @@ list_risks (VmctlMerge *merge, gboolean is_review)
         continue;
       for (GStrv value = between; *value != NULL; value++)
         add_risk (risks, move->name, *value, SAVES_USERS);
-      if (is_review && !merge->undo && merge->conflicts->len > 0)
+      if (is_apply && merge->conflicts->len > 0)
         add_risk (risks, move->name, move->new, SAVES_ANY);
     }
   return risks;
@@ -125,24 +120,14 @@ name_branch (const VmctlMerge *merge, const char *ref, GHashTable *taken)
     }
 }
 
-/* Commits that came from a remote are safe there, so remote branches count as holders. */
-static void
-add_remotes (const VmctlMerge *merge, GPtrArray *holders)
-{
-  VMCTL_FOREACH_ELEMENT (VmctlGitMove, move, merge->repository->moves)
-    if (vmctl_git_is_remote (move->name))
-      vmctl_git_add_ids ("HEAD", move->new, holders, NULL);
-}
-
 static void
 name_dropped (VmctlMerge *merge, const GArray *risks, const GPtrArray *tips, GHashTable *commits,
               const GPtrArray *holders)
 {
   g_autoptr (GHashTable) unheld = find_unheld (merge, tips, holders, FALSE);
 
-  for (guint i = 0; merge->conflicts->len == 0 && i < risks->len; i++)
+  VMCTL_FOREACH_ELEMENT (const Risk, risk, risks)
     {
-      const Risk *risk = &g_array_index (risks, Risk, i);
       const char *commit = g_hash_table_lookup (commits, risk->id);
       VmctlTip tip = { vmctl_git_ref_name (risk->name), commit };
 
@@ -152,9 +137,10 @@ name_dropped (VmctlMerge *merge, const GArray *risks, const GPtrArray *tips, GHa
 }
 
 void
-vmctl_merge_rescue (VmctlMerge *merge, gboolean is_review)
+vmctl_merge_rescue (VmctlMerge *merge)
 {
-  g_autoptr (GArray) risks = list_risks (merge, is_review);
+  gboolean is_apply = merge->worker->share->mode == VMCTL_SHARE_REVIEW && !merge->undo;
+  g_autoptr (GArray) risks = list_risks (merge, is_apply);
   g_autoptr (GPtrArray) tips = g_ptr_array_new ();
 
   VMCTL_FOREACH_ELEMENT (Risk, risk, risks)
@@ -162,25 +148,26 @@ vmctl_merge_rescue (VmctlMerge *merge, gboolean is_review)
   if (tips->len == 0)
     return;
 
-  g_autoptr (GHashTable) commits = vmctl_git_find_commits (merge->git, tips);
+  g_autoptr (GHashTable) commits = vmctl_git_look_up (merge->git, tips, "^{commit}");
   g_autoptr (GPtrArray) holders =
       vmctl_git_list_tips (merge->conflicts->len > 0 ? merge->now : merge->after);
   g_autoptr (GPtrArray) with_remotes = g_ptr_array_copy (holders, NULL, NULL);
   g_autoptr (GHashTable) unheld = find_unheld (merge, tips, holders, FALSE);
 
   /* In a dry run, the review's commits have not reached the repository. */
-  for (guint i = 0; is_review && !merge->undo && unheld != NULL
-                    && merge->worker->request->restore.dry_run && i < tips->len;
-       i++)
-    if (!g_hash_table_contains (commits, tips->pdata[i])
-        && !g_str_has_prefix (g_array_index (risks, Risk, i).name, TAGS))
+  VMCTL_FOREACH_ELEMENT (const Risk, risk, risks)
+    if (is_apply && unheld != NULL && merge->worker->request->restore.dry_run
+        && !g_hash_table_contains (commits, risk->id) && !g_str_has_prefix (risk->name, TAGS))
       {
-        g_hash_table_insert (commits, tips->pdata[i], tips->pdata[i]);
-        g_hash_table_insert (unheld, tips->pdata[i], NULL);
+        g_hash_table_add (commits, (gpointer) risk->id);
+        g_hash_table_insert (unheld, (gpointer) risk->id, NULL);
       }
   if (unheld != NULL && g_hash_table_size (unheld) == 0)
     return;
-  add_remotes (merge, with_remotes);
+  /* Commits that came from a remote are safe there, so remote branches count as holders. */
+  VMCTL_FOREACH_ELEMENT (const VmctlGitMove, move, merge->repository->moves)
+    if (vmctl_git_is_remote (move->name))
+      vmctl_git_add_ids ("HEAD", move->new, with_remotes, NULL);
 
   g_autoptr (GHashTable) users = find_unheld (merge, tips, with_remotes, TRUE);
   g_autoptr (GHashTable) saved = g_hash_table_new (NULL, NULL);
@@ -192,7 +179,7 @@ vmctl_merge_rescue (VmctlMerge *merge, gboolean is_review)
       GHashTable *needy = risk->care == SAVES_ANY ? unheld : users;
 
       /* Every tip of a review gets a branch, so a tag in the history of one needs none. */
-      if (is_review && !merge->undo && merge->conflicts->len > 0 && unheld != NULL
+      if (is_apply && merge->conflicts->len > 0 && unheld != NULL
           && g_str_has_prefix (risk->name, TAGS) && g_hash_table_lookup (unheld, commit) != NULL)
         continue;
       if (commit == NULL || risk->care == NAMED
@@ -203,5 +190,6 @@ vmctl_merge_rescue (VmctlMerge *merge, gboolean is_review)
                            &(VmctlTip){ name_branch (merge, risk->name, taken), commit }, 1);
       g_ptr_array_add (holders, (gpointer) commit);
     }
-  name_dropped (merge, risks, tips, commits, holders);
+  if (merge->conflicts->len == 0)
+    name_dropped (merge, risks, tips, commits, holders);
 }

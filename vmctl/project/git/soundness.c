@@ -1,7 +1,8 @@
-/* Tells whether a file among a repository's objects is what its name says. */
-#include "project/git/soundness.h"
-
+/* Tells whether a file among a repository's objects is what its name says. Git never writes an
+ * object that it seems to have, so a false one would spoil a later commit of the user's. */
 #include "base/units.h"
+#include "project/git/objects.h"
+#include "project/journal/worker.h"
 
 #define LOOSE "objects/xx/"
 #define MAX_STORED (64 * VMCTL_MIB)

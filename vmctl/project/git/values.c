@@ -67,6 +67,15 @@ vmctl_git_indexed_path (const char *name)
                                                           : NULL;
 }
 
+const char *
+vmctl_git_file_of (const char *name)
+{
+  if (vmctl_git_indexed_path (name) != NULL)
+    return vmctl_git_beside (name, "index");
+  return g_intern_string (g_str_has_prefix (name, VMCTL_GIT_STASH_PREFIX) ? VMCTL_GIT_STASH_REF
+                                                                          : name);
+}
+
 gboolean
 vmctl_git_is_remote (const char *name)
 {

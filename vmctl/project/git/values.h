@@ -49,6 +49,9 @@ const char *vmctl_git_beside (const char *name, const char *local);
 /* The path that an index entry's @name stands for; NULL for any other name. */
 const char *vmctl_git_indexed_path (const char *name);
 
+/* The file that would hold the value of @name if each ref had one of its own, interned. */
+const char *vmctl_git_file_of (const char *name);
+
 /* Whether @name only mirrors another repository. */
 gboolean vmctl_git_is_remote (const char *name);
 

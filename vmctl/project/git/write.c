@@ -56,8 +56,7 @@ add_update (const VmctlMerge *merge, GString *input, const char *name, const cha
                           id_or_zeros (merge, old), 0);
 }
 
-/* Makes all of the updates in @input or none, each only if the ref has the old value that it names.
- */
+/* Makes all of the updates in @input or none, each only if the ref still has its old value. */
 static gboolean
 transact (VmctlMerge *merge, const char *name, const GString *input)
 {
@@ -178,16 +177,11 @@ drop_from_stash (VmctlMerge *merge, GPtrArray *stash, const char *id)
   return TRUE;
 }
 
-static GString *
-describe_commit (VmctlMerge *merge, const char *id, const char *format)
-{
-  return ask (merge, VMCTL_GIT_STASH_REF, NULL, VMCTL_ARGV ("log", "-1", format, id, "--"));
-}
-
 static gboolean
 push_on_stash (VmctlMerge *merge, const char *id)
 {
-  g_autoptr (GString) subject = describe_commit (merge, id, "--format=%s");
+  g_autoptr (GString) subject =
+      ask (merge, VMCTL_GIT_STASH_REF, NULL, VMCTL_ARGV ("log", "-1", "--format=%s", id, "--"));
 
   return subject != NULL
          && run (merge, VMCTL_GIT_STASH_REF, NULL,
@@ -199,7 +193,8 @@ push_on_stash (VmctlMerge *merge, const char *id)
 static gint64
 time_of (VmctlMerge *merge, const char *id)
 {
-  g_autoptr (GString) text = describe_commit (merge, id, "--format=%ct");
+  g_autoptr (GString) text =
+      ask (merge, VMCTL_GIT_STASH_REF, NULL, VMCTL_ARGV ("log", "-1", "--format=%ct", id, "--"));
 
   return text != NULL ? g_ascii_strtoll (text->str, NULL, 10) : 0;
 }
@@ -298,8 +293,7 @@ write_index (VmctlMerge *merge, guint *next)
 {
   const char *name = STEP (merge, *next)->name;
   g_autofree char *prefix = g_strndup (name, (gsize) (vmctl_git_indexed_path (name) - name));
-  g_autofree char *path =
-      g_strdup_printf ("%s/%.*s", merge->git->folder, (int) strlen (prefix) - 1, prefix);
+  g_autofree char *path = vmctl_path (merge->git->folder, vmctl_git_file_of (name));
   g_autoptr (GString) entries = g_string_new (NULL);
   g_autoptr (GString) intended = g_string_new (NULL);
   g_autoptr (GString) skipped = g_string_new (NULL);

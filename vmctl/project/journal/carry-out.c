@@ -90,24 +90,6 @@ clear_away (VmctlRestore *restore, VmctlStep *step)
   return TRUE;
 }
 
-/* Also makes the folders above that the user has removed. */
-static int
-make_parent (int root, const char *path, const char **name)
-{
-  int dir = vmctl_open_parent (root, path, name);
-  g_autofree char *folder = g_path_get_dirname (path);
-  const char *folder_name = NULL;
-
-  if (dir >= 0 || errno != ENOENT || strchr (folder, '/') == NULL)
-    return dir;
-
-  vmctl_autofd int above = make_parent (root, folder, &folder_name);
-
-  return above >= 0 && mkdirat (above, folder_name, 0755) == 0
-             ? vmctl_open_parent (root, path, name)
-             : -1;
-}
-
 static gboolean
 make_folder (const VmctlStep *step, int dir, const char *name)
 {
@@ -122,7 +104,7 @@ make_folder (const VmctlStep *step, int dir, const char *name)
 /* Makes the file a hard link of one that this run has made, if the two were links of each other. */
 static gboolean
 link_again (VmctlRestore *restore, GHashTable *made, const VmctlStep *step, int dir,
-            const char *temporary, const char *name)
+            const char *name)
 {
   const VmctlState *goal = step->goal.state;
   const VmctlStep *twin = g_hash_table_lookup (made, &goal->inode);
@@ -141,12 +123,12 @@ link_again (VmctlRestore *restore, GHashTable *made, const VmctlStep *step, int 
   vmctl_autofd int twin_dir =
       vmctl_open_parent (restore->worker->target, twin->entry->path, &twin_name);
 
-  return linkat (twin_dir, twin_name, dir, temporary, 0) == 0
-         && renameat (dir, temporary, dir, name) == 0;
+  return linkat (twin_dir, twin_name, dir, restore->worker->temporary, 0) == 0
+         && renameat (dir, restore->worker->temporary, dir, name) == 0;
 }
 
 static gboolean
-put_in_place (VmctlRestore *restore, GHashTable *made, VmctlStep *step, const char *temporary)
+put_in_place (VmctlRestore *restore, GHashTable *made, VmctlStep *step)
 {
   const VmctlState *goal = step->goal.state;
   g_auto (VmctlContent) content = VMCTL_NO_CONTENT;
@@ -155,13 +137,14 @@ put_in_place (VmctlRestore *restore, GHashTable *made, VmctlStep *step, const ch
   if (goal->mode == 0 || !is_still_as_planned (restore, step))
     return TRUE;
 
-  vmctl_autofd int dir = make_parent (restore->worker->target, step->entry->path, &name);
+  vmctl_autofd int dir =
+      vmctl_make_parent (restore->worker->target, step->entry->path, 0755, &name);
 
   if (dir < 0 || S_ISDIR (goal->mode))
     return dir >= 0 && make_folder (step, dir, name);
-  if (!link_again (restore, made, step, dir, temporary, name)
+  if (!link_again (restore, made, step, dir, name)
       && (!vmctl_restore_read (restore, step, step->goal, &content)
-          || !vmctl_state_write (goal, &content, dir, temporary, name)))
+          || !vmctl_state_write (goal, &content, dir, restore->worker->temporary, name)))
     return FALSE;
   g_hash_table_insert (made, (gpointer) &goal->inode, step);
   return TRUE;
@@ -169,20 +152,19 @@ put_in_place (VmctlRestore *restore, GHashTable *made, VmctlStep *step, const ch
 
 /* A temporary file that an interrupted run left can lie only in a folder that the journal knows. */
 static void
-remove_temporaries (VmctlRestore *restore, const char *temporary)
+remove_temporaries (VmctlRestore *restore)
 {
   g_autoptr (GHashTable) folders = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
 
   VMCTL_FOREACH (VmctlEntry, entry, restore->worker->entries)
     {
-      const char *path = entry->path;
       const char *name = NULL;
-      vmctl_autofd int dir = g_hash_table_add (folders, g_path_get_dirname (path))
-                                 ? vmctl_open_parent (restore->worker->target, path, &name)
+      vmctl_autofd int dir = g_hash_table_add (folders, g_path_get_dirname (entry->path))
+                                 ? vmctl_open_parent (restore->worker->target, entry->path, &name)
                                  : -1;
 
       if (dir >= 0)
-        unlinkat (dir, temporary, 0);
+        unlinkat (dir, restore->worker->temporary, 0);
     }
 }
 
@@ -203,7 +185,7 @@ restore_folder_times (VmctlRestore *restore)
 }
 
 static gboolean
-take_steps (VmctlRestore *restore, gboolean early, const char *temporary, GError **error)
+take_steps (VmctlRestore *restore, gboolean early, GError **error)
 {
   g_autoptr (GHashTable) made = g_hash_table_new (g_int64_hash, g_int64_equal);
 
@@ -220,7 +202,7 @@ take_steps (VmctlRestore *restore, gboolean early, const char *temporary, GError
     {
       if (!step->acts || step->early != early)
         continue;
-      if (!restore->dry_run && !put_in_place (restore, made, step, temporary))
+      if (!restore->dry_run && !put_in_place (restore, made, step))
         fail (step, VMCTL_CONFLICT_NOT_WRITTEN);
       step->done = step->acts;
       step->acts = FALSE;
@@ -258,21 +240,19 @@ print_step (VmctlWorker *worker, const VmctlStep *step)
 static gboolean
 run (VmctlRestore *restore, GError **error)
 {
-  g_autofree char *temporary = g_strconcat (".vmctl-", restore->worker->share->nonce, NULL);
-
   if (!restore->dry_run && restore->resumes)
-    remove_temporaries (restore, temporary);
+    remove_temporaries (restore);
   if (!vmctl_restore_plan (restore, error))
     return FALSE;
   vmctl_restore_mind_repositories (restore);
   if (!restore->dry_run)
     keep_contents (restore);
   if ((!restore->dry_run && !vmctl_write_file (UNFINISHED, "", 0, error))
-      || !take_steps (restore, TRUE, temporary, error))
+      || !take_steps (restore, TRUE, error))
     return FALSE;
   vmctl_restore_move_values (restore);
   vmctl_restore_mind_others (restore);
-  if (!take_steps (restore, FALSE, temporary, error))
+  if (!take_steps (restore, FALSE, error))
     return FALSE;
   if (restore->undo && !restore->dry_run)
     restore_folder_times (restore);
@@ -284,26 +264,32 @@ run (VmctlRestore *restore, GError **error)
 gboolean
 vmctl_worker_restore (VmctlWorker *worker, GError **error)
 {
-  gboolean dry_run = worker->request->restore.dry_run;
-  g_autoptr (VmctlJournal) replaced = vmctl_replaced_open (worker, !dry_run, error);
-  g_autoptr (GArray) steps = g_array_new (FALSE, TRUE, sizeof (VmctlStep));
-  g_autoptr (GHashTable) by_path = g_hash_table_new (g_str_hash, g_str_equal);
-  g_autoptr (GHashTable) blanks = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
-  g_autoptr (GPtrArray) later = vmctl_later_open (worker);
+  const VmctlRestoreRequest *request = &worker->request->restore;
+  g_autoptr (VmctlJournal) replaced = vmctl_replaced_open (worker, !request->dry_run, error);
 
   if (replaced == NULL)
     return FALSE;
   vmctl_moves_load (worker, VMCTL_MOVES_SECONDS);
+
+  g_autoptr (GArray) steps = g_array_new (FALSE, TRUE, sizeof (VmctlStep));
+  g_autoptr (GHashTable) by_path = g_hash_table_new (g_str_hash, g_str_equal);
+  g_autoptr (GHashTable) blanks = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
+  g_autoptr (GHashTable) later = vmctl_later_open (worker);
+  g_autoptr (GHashTable) found = vmctl_replaced_load_values (worker, replaced);
+  g_autoptr (GPtrArray) held = g_ptr_array_new ();
+
   return run (&(VmctlRestore){ .worker = worker,
                                .replaced = replaced,
                                .number = vmctl_replaced_next_number (replaced),
-                               .undo = worker->request->restore.verb == VMCTL_VERB_UNDO,
-                               .force = worker->request->restore.force,
-                               .dry_run = dry_run,
+                               .undo = request->verb == VMCTL_VERB_UNDO,
+                               .force = request->force,
+                               .dry_run = request->dry_run,
                                .resumes = g_file_test (UNFINISHED, G_FILE_TEST_EXISTS),
                                .later = later,
                                .steps = steps,
                                .by_path = by_path,
-                               .blanks = blanks },
+                               .blanks = blanks,
+                               .found = found,
+                               .held = held },
               error);
 }

@@ -2,6 +2,7 @@
 #include "project/journal/content.h"
 
 #include "base/fd.h"
+#include "project/loops.h"
 
 #include <errno.h>
 #include <gnutls/crypto.h>
@@ -94,9 +95,8 @@ skip_hole (const VmctlContent *content, gint64 at)
 static gboolean
 walk_blocks (const VmctlContent *content, char *data, VmctlBlockFunc func, gpointer user)
 {
-  for (guint i = 0; i < content->blocks->len; i++)
+  VMCTL_FOREACH_ELEMENT (const VmctlBlock, block, content->blocks)
     {
-      const VmctlBlock *block = &g_array_index (content->blocks, VmctlBlock, i);
       gsize size = size_of_block (content, block->number);
       gboolean read = vmctl_read_at (content->fd, data, size, block->offset);
       VmctlDigest digest = vmctl_digest_of (data, read ? size : 0);
@@ -156,15 +156,6 @@ vmctl_digest_of_blocks (const GArray *blocks, gint64 size)
   gnutls_hash (hash, &size, sizeof size);
   gnutls_hash_deinit (hash, digest.bytes);
   return digest;
-}
-
-guint
-vmctl_digest_hash (gconstpointer digest)
-{
-  guint hash = 0;
-
-  memcpy (&hash, digest, sizeof hash);
-  return hash;
 }
 
 gboolean

@@ -59,8 +59,7 @@ VmctlDigest vmctl_digest_of (const void *data, gsize size);
 /* What vmctl_content_digest() gives for a content of @size bytes that has these VmctlBlocks. */
 VmctlDigest vmctl_digest_of_blocks (const GArray *blocks, gint64 size);
 
-/* These two also suit a hash table whose keys begin with a digest. */
-guint vmctl_digest_hash (gconstpointer digest);
+/* Also suits a hash table whose keys begin with a digest, with g_int_hash(). */
 gboolean vmctl_digest_equal (gconstpointer a, gconstpointer b);
 
 /* Fails with EIO where the file ends too early. */

@@ -14,15 +14,14 @@
 typedef struct
 {
   VmctlWorker *worker;
-
   gboolean clones; /* The file system shares blocks, so that the copy takes next to no room. */
   gboolean probed;
-  GArray *sizes;
+  GArray *sizes; /* Of what lies directly in the project. */
 } Copy;
 
 typedef struct
 {
-  char *name;
+  const char *name; /* Interned. */
   gint64 bytes;
 } Size;
 
@@ -49,23 +48,20 @@ probe (Copy *copy, const char *path, const VmctlState *state)
 static gint64
 measure (Copy *copy, const char *path)
 {
-  vmctl_autofd int fd = vmctl_open_beneath (copy->worker->target, path, O_PATH);
-  struct stat status;
+  VmctlState state;
 
-  if (fd < 0 || fstat (fd, &status) < 0 || is_mount_point (copy, path)
-      || vmctl_rules_secrecy (copy->worker->rules, path, S_ISDIR (status.st_mode)) == VMCTL_HIDDEN)
+  if (!vmctl_state_read (copy->worker->target, path, &state) || state.mode == 0
+      || is_mount_point (copy, path)
+      || vmctl_rules_secrecy (copy->worker->rules, path, S_ISDIR (state.mode)) == VMCTL_HIDDEN)
     return 0;
-  vmctl_close (&fd);
 
-  VmctlState state = vmctl_state_of (&status);
   g_autoptr (GPtrArray) names =
       S_ISDIR (state.mode) ? vmctl_list_beneath (copy->worker->target, path) : NULL;
 
   if (!copy->probed && S_ISREG (state.mode) && state.size > 0)
     probe (copy, path, &state);
 
-  gint64 bytes =
-      BYTES_PER_NAME + (copy->clones && S_ISREG (state.mode) ? 0 : status.st_blocks * 512);
+  gint64 bytes = BYTES_PER_NAME + (copy->clones && S_ISREG (state.mode) ? 0 : state.allocated);
 
   for (guint i = 0; names != NULL && i < names->len; i++)
     {
@@ -73,7 +69,8 @@ measure (Copy *copy, const char *path)
       gint64 inner_bytes = measure (copy, inner);
 
       if (g_str_equal (path, VMCTL_AREA_PROJECT))
-        g_array_append_vals (copy->sizes, &(Size){ g_strdup (names->pdata[i]), inner_bytes }, 1);
+        g_array_append_vals (copy->sizes, &(Size){ g_intern_string (names->pdata[i]), inner_bytes },
+                             1);
       bytes += inner_bytes;
     }
   return bytes;
@@ -119,20 +116,19 @@ check_room (Copy *copy, GError **error)
 static gboolean
 write_placeholder (int dir, const char *name, gboolean is_folder)
 {
-  vmctl_autofd int fd =
-      is_folder ? -1 : openat (dir, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+  if (is_folder)
+    return mkdirat (dir, name, 0700) == 0;
 
-  return is_folder ? mkdirat (dir, name, 0700) == 0
-                   : fd >= 0
-                         && vmctl_write_all (fd, VMCTL_HIDING_PLACEHOLDER,
-                                             strlen (VMCTL_HIDING_PLACEHOLDER));
+  vmctl_autofd int fd = openat (dir, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+
+  return fd >= 0
+         && vmctl_write_all (fd, VMCTL_HIDING_PLACEHOLDER, strlen (VMCTL_HIDING_PLACEHOLDER));
 }
 
 static gboolean
 copy_one (Copy *copy, const char *path, const VmctlState *state, gboolean *enter)
 {
   g_auto (VmctlContent) content = VMCTL_NO_CONTENT;
-  g_autofree char *temporary = g_strconcat (".vmctl-", copy->worker->share->nonce, NULL);
   const char *name = NULL;
   vmctl_autofd int to = vmctl_open_parent (copy->worker->work, path, &name);
 
@@ -145,7 +141,7 @@ copy_one (Copy *copy, const char *path, const VmctlState *state, gboolean *enter
   if (*enter)
     return mkdirat (to, name, 0700) == 0 || errno == EEXIST;
   return vmctl_content_open (copy->worker->target, path, state, &content)
-         && vmctl_state_write (state, &content, to, temporary, name);
+         && vmctl_state_write (state, &content, to, copy->worker->temporary, name);
 }
 
 static gboolean
@@ -188,19 +184,12 @@ copy_tree (Copy *copy, const char *path, GError **error)
          || errno == ENOENT || fail (path, error);
 }
 
-static void
-clear_size (gpointer size)
-{
-  g_free (((Size *) size)->name);
-}
-
 gboolean
 vmctl_worker_copy (VmctlWorker *worker, GError **error)
 {
   g_autoptr (GArray) sizes = g_array_new (FALSE, FALSE, sizeof (Size));
   Copy copy = { worker, .sizes = sizes };
 
-  g_array_set_clear_func (sizes, clear_size);
   return check_room (&copy, error) && copy_tree (&copy, VMCTL_AREA_PROJECT, error)
          && copy_tree (&copy, VMCTL_AREA_REPOSITORY, error);
 }

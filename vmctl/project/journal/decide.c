@@ -81,13 +81,10 @@ looks_like (const VmctlStep *step, const VmctlState *state)
 static gboolean
 has_lost_entry (VmctlRestore *restore, const VmctlStep *step)
 {
-  GHashTable *replaced = vmctl_journal_lost (restore->replaced);
-  g_autofree char *path = g_hash_table_size (replaced) > 0
-                              ? vmctl_path (restore->undo ? "undo" : "redo", step->entry->path)
-                              : NULL;
+  g_autofree char *path = vmctl_path (restore->undo ? "undo" : "redo", step->entry->path);
 
-  return g_hash_table_contains (vmctl_journal_lost (restore->worker->journal), step->entry->path)
-         || (path != NULL && g_hash_table_contains (replaced, path));
+  return g_hash_table_contains (restore->worker->journal->lost, step->entry->path)
+         || g_hash_table_contains (restore->replaced->lost, path);
 }
 
 static void

@@ -3,15 +3,9 @@
 #include "base/program.h"
 #include "evidence/patch.h"
 #include "project/areas.h"
-#include "project/git/soundness.h"
+#include "project/git/objects.h"
 #include "project/journal/worker.h"
 #include "project/layout.h"
-
-static const VmctlState *
-after_of (const VmctlDelta *change)
-{
-  return &change->entry->stored.after;
-}
 
 static gboolean
 is_file (const VmctlState *state)
@@ -19,54 +13,48 @@ is_file (const VmctlState *state)
   return S_ISREG (state->mode) || S_ISLNK (state->mode);
 }
 
-/* Files with the same key are equal. Empty files get none, since any two would match. */
+/* Files with the same key are the very same or, @by_content, equal. Empty files get no key by
+ * content, since any two would match. */
 static char *
-content_key (VmctlWorker *worker, const VmctlEntry *entry, const VmctlState *state)
+key_of (VmctlWorker *worker, const VmctlEntry *entry, const VmctlState *state, gboolean by_content)
 {
   VmctlDigest digest;
-  g_autofree char *text = state->size > 0 && vmctl_worker_digest (worker, entry, state, &digest)
-                              ? g_base64_encode (digest.bytes, sizeof digest)
-                              : NULL;
 
-  return text != NULL ? g_strdup_printf ("%o %s", state->mode & S_IFMT, text) : NULL;
-}
+  if (!by_content)
+    return state->origin != 0 ? g_strdup_printf ("%" G_GINT64_FORMAT, state->origin) : NULL;
+  if (state->size <= 0 || !vmctl_worker_digest (worker, entry, state, &digest))
+    return NULL;
 
-static char *
-origin_key (VmctlWorker *worker, const VmctlEntry *entry, const VmctlState *state)
-{
-  return state->origin != 0 ? g_strdup_printf ("%" G_GINT64_FORMAT, state->origin) : NULL;
+  g_autofree char *text = g_base64_encode (digest.bytes, sizeof digest);
+
+  return g_strdup_printf ("%o %s", state->mode & S_IFMT, text);
 }
 
 static gboolean
-is_unpaired (VmctlWorker *worker, const VmctlDelta *change)
+is_unpaired (const VmctlDelta *change)
 {
-  VmctlGitKind kind;
-
-  vmctl_moves_find (worker, change->entry->path, &kind);
-  return change->from == NULL && !change->moved_away && kind == VMCTL_GIT_FOREIGN;
+  return change->from == NULL && !change->moved_away && change->kind == VMCTL_GIT_FOREIGN;
 }
 
 /* Pairs deleted files with added ones that have the same key. */
 static void
 find_renames (VmctlWorker *worker, GArray *changes, gboolean by_content)
 {
-  char *(*key_of) (VmctlWorker *, const VmctlEntry *, const VmctlState *) =
-      by_content ? content_key : origin_key;
   g_autoptr (GHashTable) deleted =
       g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) g_queue_free);
   g_autoptr (GHashTable) added_sizes = g_hash_table_new (NULL, NULL);
 
   VMCTL_FOREACH_ELEMENT (VmctlDelta, change, changes)
     if (change->before->mode == 0)
-      g_hash_table_add (added_sizes, GSIZE_TO_POINTER (after_of (change)->size));
+      g_hash_table_add (added_sizes, GSIZE_TO_POINTER (change->after->size));
   VMCTL_FOREACH_ELEMENT (VmctlDelta, change, changes)
     {
       g_autofree char *key =
-          is_unpaired (worker, change) && is_file (change->before) && after_of (change)->mode == 0
+          is_unpaired (change) && is_file (change->before) && change->after->mode == 0
                   && (!by_content
                       || g_hash_table_contains (added_sizes,
                                                 GSIZE_TO_POINTER (change->before->size)))
-              ? key_of (worker, change->entry, change->before)
+              ? key_of (worker, change->entry, change->before, by_content)
               : NULL;
 
       if (key != NULL && !g_hash_table_contains (deleted, key))
@@ -78,8 +66,8 @@ find_renames (VmctlWorker *worker, GArray *changes, gboolean by_content)
     {
       VmctlDelta *change = &g_array_index (changes, VmctlDelta, i);
       g_autofree char *key =
-          is_unpaired (worker, change) && change->before->mode == 0 && is_file (after_of (change))
-              ? key_of (worker, change->entry, after_of (change))
+          is_unpaired (change) && change->before->mode == 0 && is_file (change->after)
+              ? key_of (worker, change->entry, change->after, by_content)
               : NULL;
       GQueue *sources = key != NULL ? g_hash_table_lookup (deleted, key) : NULL;
       VmctlDelta *source = sources != NULL ? g_queue_pop_head (sources) : NULL;
@@ -110,15 +98,16 @@ vmctl_worker_list_deltas (VmctlWorker *worker)
 
   VMCTL_FOREACH (const VmctlEntry, entry, worker->entries)
     {
-      VmctlDelta change = { entry, &entry->first->stored.before };
+      VmctlDelta change = { entry, &entry->first->stored.before, &entry->stored.after };
 
+      change.repository = vmctl_moves_find (worker, entry->path, &change.kind);
       if (entry->previous != NULL && !has_guests_change (worker, entry))
         continue;
       /* If the guest only took back an edit of the user's, that is a change too. */
-      if (vmctl_worker_same (worker, entry, change.before, &entry->stored.after))
+      if (vmctl_worker_same (worker, entry, change.before, change.after))
         change.before = &entry->stored.before;
       if (change.before != &entry->stored.before
-          || !vmctl_worker_same (worker, entry, change.before, &entry->stored.after))
+          || !vmctl_worker_same (worker, entry, change.before, change.after))
         g_array_append_val (changes, change);
     }
   find_renames (worker, changes, FALSE);
@@ -174,95 +163,72 @@ steers_next_commit (const char *inside)
                           inside + vmctl_git_checkout_length (inside));
 }
 
-/* `git gc` removes objects too, but then it has made a pack. */
-static gboolean
-has_new_pack (VmctlWorker *worker, const VmctlRepository *repository)
-{
-  if (worker->repacked == NULL)
-    {
-      worker->repacked = g_hash_table_new (NULL, NULL);
-      VMCTL_FOREACH (const VmctlEntry, entry, worker->entries)
-        {
-          VmctlGitKind kind;
-
-          if (g_str_has_suffix (entry->path, ".pack") && entry->stored.after.mode != 0)
-            g_hash_table_add (worker->repacked, vmctl_moves_find (worker, entry->path, &kind));
-        }
-    }
-  return g_hash_table_contains (worker->repacked, repository);
-}
-
 /* Whether the change is git's ordinary work, which the list of moved refs already shows. */
 static gboolean
 is_gits_routine (VmctlWorker *worker, const VmctlDelta *change)
 {
-  VmctlGitKind kind;
-  const VmctlRepository *repository = vmctl_moves_find (worker, change->entry->path, &kind);
+  const VmctlRepository *repository = change->repository;
+  VmctlGitKind kind = change->kind;
 
   if (!vmctl_repository_is_gits_alone (repository)
-      || S_ISDIR (change->before->mode | after_of (change)->mode))
+      || S_ISDIR (change->before->mode | change->after->mode))
     return vmctl_repository_is_gits_alone (repository);
 
   const char *inside = vmctl_repository_inside (repository, change->entry->path);
 
   if (kind < VMCTL_GIT_UNITS)
     return !((repository->unknown | repository->wrecked) & 1U << kind) && !repository->outdated;
+  /* `git gc` removes objects too, but then it has made a pack. */
   if (kind == VMCTL_GIT_OBJECT)
-    return after_of (change)->mode == 0
-               ? has_new_pack (worker, repository)
-               : vmctl_git_left_sound_object (worker, change->entry, inside);
+    return change->after->mode == 0 ? repository->repacked
+                                    : vmctl_git_left_sound_object (worker, change->entry, inside);
   return kind != VMCTL_GIT_FOREIGN && (repository->made || !g_str_equal (inside, "shallow"))
-         && (after_of (change)->mode == 0 || !steers_next_commit (inside));
+         && (change->after->mode == 0 || !steers_next_commit (inside));
+}
+
+static gboolean
+is_named_as_secret (VmctlWorker *worker, const char *path)
+{
+  return (vmctl_rules_secrecy (worker->rules, path, FALSE) & VMCTL_HIDDEN_BY_NAME) != 0;
 }
 
 /* Goes by the name too, since the journal knows only the repositories that the guest changed. */
 static gboolean
-may_be_in_repository (VmctlWorker *worker, const char *path)
+is_guarded (VmctlWorker *worker, const char *path)
 {
   VmctlGitKind kind;
 
-  return vmctl_moves_find (worker, path, &kind) != NULL || vmctl_git_is_named_so (path);
+  return is_named_as_secret (worker, path) || vmctl_moves_find (worker, path, &kind) != NULL
+         || vmctl_git_is_named_so (path);
 }
 
 /* @target is that of the link that the guest left, if it could be read. */
 static GStrv
-list_traits (VmctlWorker *worker, const VmctlDelta *change, const char *target,
-             gboolean has_new_token)
+list_traits (VmctlWorker *worker, const VmctlDelta *change, const char *target)
 {
   g_autoptr (GStrvBuilder) builder = g_strv_builder_new ();
   const char *path = change->entry->path;
-  const VmctlState *after = after_of (change);
+  guint32 mode = change->after->mode;
   g_autofree char *folder = g_path_get_dirname (path);
   g_autofree char *above = g_path_get_dirname (folder);
-  VmctlGitKind kind;
+  g_autofree char *reached = target != NULL ? follow (worker, path, target) : NULL;
+  const char *traits[] = {
+    S_ISDIR (mode != 0 ? mode : change->before->mode) ? "folder" : NULL,
+    S_ISREG (mode) && (mode & S_IXUSR) ? "executable" : NULL,
+    change->repository != NULL ? "in-repository" : NULL,
+    is_gits_routine (worker, change) ? "gits-routine" : NULL,
+    has_head (worker, folder) ? "beside-head" : NULL,
+    has_head (worker, above) ? "below-head" : NULL,
+    S_ISLNK (mode) ? "link" : NULL,
+    S_ISLNK (mode) && is_named_as_secret (worker, path) ? "link-as-secret" : NULL,
+    S_ISLNK (mode) && reached == NULL ? "link-outside" : NULL,
+    reached != NULL && is_guarded (worker, reached) ? "link-to-guarded" : NULL,
+    change->has_new_token ? "new-token" : NULL,
+  };
 
-  if (S_ISDIR (after->mode != 0 ? after->mode : change->before->mode))
-    g_strv_builder_add (builder, "folder");
-  if (S_ISREG (after->mode) && (after->mode & S_IXUSR))
-    g_strv_builder_add (builder, "executable");
-  if (vmctl_moves_find (worker, path, &kind) != NULL)
-    g_strv_builder_add (builder, "in-repository");
-  if (is_gits_routine (worker, change))
-    g_strv_builder_add (builder, "gits-routine");
-  if (has_head (worker, folder))
-    g_strv_builder_add (builder, "beside-head");
-  if (has_head (worker, above))
-    g_strv_builder_add (builder, "below-head");
-  if (S_ISLNK (after->mode))
-    {
-      g_autofree char *reached = target != NULL ? follow (worker, path, target) : NULL;
-
-      g_strv_builder_add (builder, "link");
-      if (vmctl_rules_secrecy (worker->rules, path, FALSE) & VMCTL_HIDDEN_BY_NAME)
-        g_strv_builder_add (builder, "link-as-secret");
-      if (reached == NULL)
-        g_strv_builder_add (builder, "link-outside");
-      else if ((vmctl_rules_secrecy (worker->rules, reached, FALSE) & VMCTL_HIDDEN_BY_NAME)
-               || may_be_in_repository (worker, reached))
-        g_strv_builder_add (builder, "link-to-guarded");
-    }
-  if (has_new_token)
-    g_strv_builder_add (builder, "new-token");
+  for (gsize i = 0; i < G_N_ELEMENTS (traits); i++)
+    if (traits[i] != NULL)
+      g_strv_builder_add (builder, traits[i]);
   return g_strv_builder_end (builder);
 }
 
@@ -279,20 +245,20 @@ make_patch (VmctlWorker *worker, const VmctlDelta *change)
 
   const VmctlEntry *source = change->from != NULL ? change->from : change->entry;
   gboolean same_bytes =
-      change->before->content != 0 && change->before->content == after_of (change)->content;
+      change->before->content != 0 && change->before->content == change->after->content;
   g_autoptr (GBytes) old =
       same_bytes ? g_bytes_new (NULL, 0)
                  : vmctl_worker_read_bytes (worker, source, change->before, VMCTL_PATCH_MAX_SIZE);
-  g_autoptr (GBytes) new = same_bytes
-                               ? g_bytes_ref (old)
-                               : vmctl_worker_read_bytes (worker, change->entry, after_of (change),
-                                                          VMCTL_PATCH_MAX_SIZE);
+  g_autoptr (GBytes) new =
+      same_bytes
+          ? g_bytes_ref (old)
+          : vmctl_worker_read_bytes (worker, change->entry, change->after, VMCTL_PATCH_MAX_SIZE);
   g_autoptr (GString) patch = g_string_new (NULL);
 
   vmctl_patch_append (
       patch,
       &(VmctlPatchSide){ source->path + strcspn (source->path, "/"), change->before->mode, old },
-      &(VmctlPatchSide){ strchr (path, '/'), after_of (change)->mode, new });
+      &(VmctlPatchSide){ strchr (path, '/'), change->after->mode, new });
   return patch->len > 0 ? g_string_free (g_steal_pointer (&patch), FALSE) : NULL;
 }
 
@@ -308,10 +274,10 @@ has_hosts_change (const VmctlEntry *entry)
 }
 
 static void
-print_change (VmctlWorker *worker, const VmctlDelta *change, gboolean has_new_token)
+print_change (VmctlWorker *worker, const VmctlDelta *change)
 {
   g_autoptr (VmctlChange) line = vmctl_change_new ();
-  const VmctlState *after = after_of (change);
+  const VmctlState *after = change->after;
   guint32 mode = after->mode != 0 ? after->mode : change->before->mode;
   g_autoptr (GBytes) target =
       S_ISLNK (after->mode)
@@ -335,7 +301,7 @@ print_change (VmctlWorker *worker, const VmctlDelta *change, gboolean has_new_to
   line->also_by_host = has_hosts_change (change->entry);
   line->target = target != NULL ? g_strdup (g_bytes_get_data (target, NULL)) : NULL;
   g_strfreev (line->traits);
-  line->traits = list_traits (worker, change, line->target, has_new_token);
+  line->traits = list_traits (worker, change, line->target);
   line->patch = worker->request->patches ? make_patch (worker, change) : NULL;
   vmctl_worker_print (VMCTL_LINE_CHANGE, line);
 }
@@ -361,24 +327,24 @@ gboolean
 vmctl_worker_diff (VmctlWorker *worker, GError **error)
 {
   vmctl_moves_load (worker, VMCTL_MOVES_SECONDS);
-  for (guint i = 0; i < worker->repositories->len; i++)
-    print_moves (worker, worker->repositories->pdata[i]);
+  VMCTL_FOREACH (const VmctlRepository, repository, worker->repositories)
+    print_moves (worker, repository);
 
   g_autoptr (GArray) changes = vmctl_worker_list_deltas (worker);
-  g_autoptr (GHashTable) with_tokens = vmctl_tokens_find_new (worker, changes);
   g_autoptr (GHashTable) parents = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
 
+  vmctl_tokens_find_new (worker, changes);
   VMCTL_FOREACH_ELEMENT (VmctlDelta, change, changes)
     g_hash_table_add (parents, g_path_get_dirname (change->entry->path));
   VMCTL_FOREACH_ELEMENT (const VmctlDelta, change, changes)
     {
       /* A folder that came or went is not listed if files in it are. */
-      gboolean implied = (change->before->mode == 0 || after_of (change)->mode == 0)
-                         && S_ISDIR (change->before->mode | after_of (change)->mode)
+      gboolean implied = (change->before->mode == 0 || change->after->mode == 0)
+                         && S_ISDIR (change->before->mode | change->after->mode)
                          && g_hash_table_contains (parents, change->entry->path);
 
       if (!change->moved_away && !implied)
-        print_change (worker, change, g_hash_table_contains (with_tokens, change));
+        print_change (worker, change);
     }
   return TRUE;
 }

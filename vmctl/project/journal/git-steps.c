@@ -4,38 +4,7 @@
  * otherwise by value; and so does the index. Both change, or neither. No sound object is removed,
  * since a commit of the user's may need it. A repository that the guest made goes as a whole. */
 #include "project/git/merge.h"
-#include "project/journal/parts.h"
-
-static void
-free_part (gpointer data)
-{
-  g_ptr_array_unref (((VmctlPart *) data)->steps);
-  g_free (data);
-}
-
-/* A VmctlPart for each repository in which the run has chosen a step, inner ones first. */
-static GPtrArray *
-list_parts (VmctlRestore *restore)
-{
-  const GPtrArray *repositories = restore->worker->repositories;
-  g_autoptr (GHashTable) by_repository = g_hash_table_new (NULL, NULL);
-  GPtrArray *parts = g_ptr_array_new_with_free_func (free_part);
-
-  for (guint i = repositories->len; i-- > 0;)
-    {
-      VmctlPart part = { restore, repositories->pdata[i], g_ptr_array_new () };
-
-      g_ptr_array_add (parts, g_memdup2 (&part, sizeof part));
-      g_hash_table_insert (by_repository, repositories->pdata[i], part.steps);
-    }
-  VMCTL_FOREACH_ELEMENT (VmctlStep, step, restore->steps)
-    if (step->repository != NULL && step->chosen)
-      g_ptr_array_add (g_hash_table_lookup (by_repository, step->repository), step);
-  for (guint i = parts->len; i-- > 0;)
-    if (((VmctlPart *) parts->pdata[i])->steps->len == 0)
-      g_ptr_array_remove_index (parts, i);
-  return parts;
-}
+#include "project/journal/steps.h"
 
 gboolean
 vmctl_step_is_folder (const VmctlStep *step)
@@ -99,8 +68,9 @@ mind_made (VmctlPart *part)
 /* A repository that the guest made goes or comes whole or not at all, since half of one is of no
  * use, and would spoil another in its place. */
 static void
-finish_made (VmctlPart *part, GPtrArray *held)
+finish_made (VmctlPart *part)
 {
+  GPtrArray *held = part->restore->held;
   VmctlStep *whole = g_hash_table_lookup (part->restore->by_path, part->repository->folder);
   const VmctlStep *obstacle = NULL;
   gboolean acts = FALSE;
@@ -131,25 +101,38 @@ finish_made (VmctlPart *part, GPtrArray *held)
       vmctl_step_leave_alone (step);
 }
 
+/* Calls one of the functions for each repository in which the run has chosen a step, inner ones
+ * first. */
+static void
+visit_parts (VmctlRestore *restore, void (*if_made) (VmctlPart *), void (*if_found) (VmctlPart *))
+{
+  const GPtrArray *repositories = restore->worker->repositories;
+  g_autoptr (GHashTable) steps =
+      g_hash_table_new_full (NULL, NULL, NULL, (GDestroyNotify) g_ptr_array_unref);
+
+  VMCTL_FOREACH (VmctlRepository, repository, repositories)
+    g_hash_table_insert (steps, repository, g_ptr_array_new ());
+  VMCTL_FOREACH_ELEMENT (VmctlStep, step, restore->steps)
+    if (step->repository != NULL && step->chosen)
+      g_ptr_array_add (g_hash_table_lookup (steps, step->repository), step);
+  for (guint i = repositories->len; i-- > 0;)
+    {
+      const VmctlRepository *repository = repositories->pdata[i];
+      VmctlPart part = { restore, repository, g_hash_table_lookup (steps, repository) };
+
+      if (part.steps->len > 0)
+        (repository->made ? if_made : if_found) (&part);
+    }
+}
+
 void
 vmctl_restore_mind_repositories (VmctlRestore *restore)
 {
-  g_autoptr (GPtrArray) parts = list_parts (restore);
-
-  VMCTL_FOREACH (VmctlPart, part, parts)
-    (part->repository->made ? mind_made : vmctl_part_mind_files) (part);
+  visit_parts (restore, mind_made, vmctl_part_mind_files);
 }
 
 void
 vmctl_restore_move_values (VmctlRestore *restore)
 {
-  g_autoptr (GPtrArray) parts = list_parts (restore);
-  g_autoptr (GHashTable) found = vmctl_replaced_load_values (restore->worker, restore->replaced);
-  g_autoptr (GPtrArray) held = g_ptr_array_new ();
-
-  VMCTL_FOREACH (VmctlPart, part, parts)
-    if (part->repository->made)
-      finish_made (part, held);
-    else
-      vmctl_part_move_values (part, found);
+  visit_parts (restore, finish_made, vmctl_part_move_values);
 }

@@ -29,38 +29,10 @@ typedef struct
 G_STATIC_ASSERT (sizeof (VmctlStoredEntry) == 328 && sizeof (FirstEntry) == 240
                  && sizeof (VmctlBlock) == 48 && G_BYTE_ORDER == G_LITTLE_ENDIAN);
 
-struct VmctlJournal
-{
-  char *path;
-  int dir;
-  int entries;
-  int names;
-  gint64 entries_size;
-  gint64 names_size;
-  VmctlPool *pool;
-  GPtrArray *all;
-  GHashTable *newest;
-  GHashTable *lost;
-  gboolean damaged;
-  gboolean is_first_format;
-  /* Another thread may sync the journal. */
-  GMutex syncing;
-  _Atomic gboolean dirty;
-};
-
-static void
-free_entry (gpointer data)
-{
-  VmctlEntry *entry = data;
-
-  g_free (entry->path);
-  g_free (entry);
-}
-
-/* Takes @path. */
 static VmctlEntry *
-remember (VmctlJournal *journal, const VmctlStoredEntry *stored, char *path, gint64 offset)
+remember (VmctlJournal *journal, const VmctlStoredEntry *stored, const char *name, gint64 offset)
 {
+  char *path = g_string_chunk_insert (journal->paths, name);
   VmctlEntry *entry = g_new (VmctlEntry, 1);
   VmctlEntry *older = vmctl_journal_find (journal, path);
 
@@ -114,7 +86,7 @@ accept (VmctlJournal *journal, const VmctlStoredEntry *stored, const char *name,
     return FALSE;
   vmctl_pool_note (journal->pool, &stored->before);
   vmctl_pool_note (journal->pool, &stored->after);
-  remember (journal, stored, g_steal_pointer (&path), (gint64) offset);
+  remember (journal, stored, path, (gint64) offset);
   return TRUE;
 }
 
@@ -193,11 +165,9 @@ find_lost (VmctlJournal *journal, const GString *names)
 
   VMCTL_FOREACH (VmctlEntry, entry, journal->all)
     {
-      char *path = entry->path;
+      int count = GPOINTER_TO_INT (g_hash_table_lookup (unnamed, entry->path));
 
-      g_hash_table_insert (
-          unnamed, path,
-          GINT_TO_POINTER (GPOINTER_TO_INT (g_hash_table_lookup (unnamed, path)) + 1));
+      g_hash_table_insert (unnamed, entry->path, GINT_TO_POINTER (count + 1));
     }
   for (char *name = names->str; name + strlen (name) < names->str + names->len;
        name += strlen (name) + 1)
@@ -295,8 +265,8 @@ vmctl_journal_open (const char *dir, gboolean writable, VmctlJournal *base)
   g_autoptr (VmctlJournal) journal = g_new0 (VmctlJournal, 1);
   int flags = (writable ? O_RDWR | O_CREAT : O_RDONLY) | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC;
 
-  journal->path = g_strdup (dir);
-  journal->all = g_ptr_array_new_with_free_func (free_entry);
+  journal->paths = g_string_chunk_new (1 << 16);
+  journal->all = g_ptr_array_new_with_free_func (g_free);
   journal->newest = g_hash_table_new (g_str_hash, g_str_equal);
   journal->lost = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   journal->dir = open (dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -323,7 +293,7 @@ vmctl_journal_free (VmctlJournal *journal)
   g_hash_table_unref (journal->lost);
   g_ptr_array_unref (journal->all);
   g_mutex_clear (&journal->syncing);
-  g_free (journal->path);
+  g_string_chunk_free (journal->paths);
   g_free (journal);
 }
 
@@ -333,28 +303,10 @@ vmctl_journal_pool (VmctlJournal *journal)
   return journal->pool;
 }
 
-gboolean
-vmctl_journal_is_damaged (VmctlJournal *journal)
-{
-  return journal->damaged;
-}
-
-GHashTable *
-vmctl_journal_lost (VmctlJournal *journal)
-{
-  return journal->lost;
-}
-
 VmctlEntry *
 vmctl_journal_find (VmctlJournal *journal, const char *path)
 {
   return g_hash_table_lookup (journal->newest, path);
-}
-
-const GPtrArray *
-vmctl_journal_all (VmctlJournal *journal)
-{
-  return journal->all;
 }
 
 int
@@ -383,9 +335,7 @@ vmctl_journal_add (VmctlJournal *journal, const char *path, const VmctlState *st
   gint64 offset = journal->entries_size;
 
   stored.before.origin = stored.after.origin = state->mode != 0 ? offset + 1 : 0;
-  return append_entry (journal, &stored, path)
-             ? remember (journal, &stored, g_strdup (path), offset)
-             : NULL;
+  return append_entry (journal, &stored, path) ? remember (journal, &stored, path, offset) : NULL;
 }
 
 gboolean

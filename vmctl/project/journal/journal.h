@@ -39,7 +39,25 @@ struct VmctlEntry
   VmctlEntry *previous; /* The one before this, or NULL. */
 };
 
-typedef struct VmctlJournal VmctlJournal;
+typedef struct
+{
+  GPtrArray *all;   /* Every entry, oldest first. */
+  gboolean damaged; /* An entry is missing or altered. */
+  GHashTable *lost; /* The paths whose entry damage has taken, or whose "after" it has. */
+
+  /* The rest is for journal.c alone. */
+  int dir;
+  int entries;
+  int names;
+  gint64 entries_size;
+  gint64 names_size;
+  VmctlPool *pool;
+  GStringChunk *paths;
+  GHashTable *newest;
+  gboolean is_first_format;
+  GMutex syncing; /* Another thread may sync the journal. */
+  _Atomic gboolean dirty;
+} VmctlJournal;
 
 /* Reads every entry that is intact. Only one process at a time may have a journal @writable. A
  * content that the journal @base holds is not kept again; @base may be NULL. Fails with
@@ -49,17 +67,8 @@ void vmctl_journal_free (VmctlJournal *journal);
 
 VmctlPool *vmctl_journal_pool (VmctlJournal *journal);
 
-/* Whether an entry is missing or altered. */
-gboolean vmctl_journal_is_damaged (VmctlJournal *journal);
-
-/* The set of paths whose entry damage has taken, or whose "after" it has. */
-GHashTable *vmctl_journal_lost (VmctlJournal *journal);
-
 /* The newest entry of @path, or NULL. */
 VmctlEntry *vmctl_journal_find (VmctlJournal *journal, const char *path);
-
-/* Every entry, oldest first. */
-const GPtrArray *vmctl_journal_all (VmctlJournal *journal);
 
 /* The newest entry of every path, by path. Free only the array. */
 GPtrArray *vmctl_journal_list (VmctlJournal *journal);

@@ -3,49 +3,22 @@
 #include "project/journal/steps.h"
 #include "project/layout.h"
 
-typedef struct
-{
-  const char *name;
-  VmctlJournal *journal;
-  /* One folder as a path of the later session's view, and as one of this session's. They differ if
-   * one project lies inside the other. */
-  char *theirs;
-  char *ours;
-} Later;
-
-static void
-free_later (gpointer data)
-{
-  Later *later = data;
-
-  vmctl_journal_free (later->journal);
-  g_free (later->theirs);
-  g_free (later->ours);
-  g_free (later);
-}
-
-GPtrArray *
+GHashTable *
 vmctl_later_open (VmctlWorker *worker)
 {
-  GPtrArray *all = g_ptr_array_new_with_free_func (free_later);
-  const GPtrArray *listed = worker->request->restore.later;
-  const char *project = worker->share->project;
+  GHashTable *journals =
+      g_hash_table_new_full (NULL, NULL, NULL, (GDestroyNotify) vmctl_journal_free);
+  const GPtrArray *sessions = worker->request->restore.later;
 
-  for (guint i = 0; i < listed->len; i++)
+  for (guint i = 0; i < sessions->len; i++)
     {
-      const VmctlLaterSession *session = listed->pdata[i];
       g_autofree char *dir = g_strdup_printf (VMCTL_JAIL_LATER "/%u", i);
-      const char *other = session->project;
-      gboolean is_inner = vmctl_path_within (other, project);
-      Later later = { session->name, vmctl_journal_open (dir, FALSE, NULL) };
+      VmctlJournal *journal = vmctl_journal_open (dir, FALSE, NULL);
 
-      if (later.journal == NULL)
-        continue;
-      later.theirs = vmctl_path (VMCTL_AREA_PROJECT, is_inner ? "" : project + strlen (other));
-      later.ours = vmctl_path (VMCTL_AREA_PROJECT, is_inner ? other + strlen (project) : "");
-      g_ptr_array_add (all, g_memdup2 (&later, sizeof later));
+      if (journal != NULL)
+        g_hash_table_insert (journals, sessions->pdata[i], journal);
     }
-  return all;
+  return journals;
 }
 
 static gboolean
@@ -64,18 +37,27 @@ has_changed_file (const VmctlEntry *entry)
 const char *
 vmctl_later_find (VmctlRestore *restore, VmctlStep *step)
 {
-  VMCTL_FOREACH (const Later, later, restore->later)
+  if (!vmctl_path_within (step->entry->path, VMCTL_AREA_PROJECT))
+    return NULL;
+
+  /* One project may lie inside the other, so only the host's path is the same for both. */
+  g_autofree char *host =
+      vmctl_path (restore->worker->share->project, step->entry->path + strlen (VMCTL_AREA_PROJECT));
+
+  VMCTL_FOREACH (const VmctlLaterSession, session, restore->worker->request->restore.later)
     {
-      g_autofree char *path =
-          vmctl_path_within (step->entry->path, later->ours)
-              ? g_strconcat (later->theirs, step->entry->path + strlen (later->ours), NULL)
-              : NULL;
-      const VmctlEntry *entry = path != NULL ? vmctl_journal_find (later->journal, path) : NULL;
+      VmctlJournal *journal = g_hash_table_lookup (restore->later, session);
+
+      if (journal == NULL || !vmctl_path_within (host, session->project))
+        continue;
+
+      g_autofree char *path = vmctl_path (VMCTL_AREA_PROJECT, host + strlen (session->project));
+      const VmctlEntry *entry = vmctl_journal_find (journal, path);
       const VmctlState *found = entry != NULL ? &entry->first->stored.before : NULL;
 
       if (entry != NULL && has_changed_file (entry)
           && !vmctl_step_holds (restore, step, found, &found->digest))
-        return later->name;
+        return session->name;
     }
   return NULL;
 }

@@ -29,6 +29,7 @@ run (VmctlWorker *worker, GError **error)
 
   VmctlJobKind kind = worker->request->kind;
 
+  worker->temporary = g_strconcat (".vmctl-", worker->share->nonce, NULL);
   worker->rules = vmctl_rules_new (worker->share);
   worker->hiding =
       vmctl_hiding_new (worker->share, vmctl_tracked_new (worker->share, VMCTL_JAIL_TARGET));

@@ -1,19 +1,8 @@
 /* Chooses the steps that make a repository fit for git to work in: its objects come back, the
  * guest's locks go, and what the guest wrecked is mended. */
 #include "project/git/merge.h"
-#include "project/git/soundness.h"
-#include "project/journal/parts.h"
-
-static gint64
-last_turn (const VmctlPart *part, VmctlGitKind unit)
-{
-  gint64 last = 0;
-
-  VMCTL_FOREACH (VmctlStep, step, part->steps)
-    if (step->kind == unit)
-      last = MAX (last, step->entry->stored.turn);
-  return last;
-}
+#include "project/git/objects.h"
+#include "project/journal/steps.h"
 
 static gboolean
 is_in_turn (const VmctlStep *step, VmctlGitKind unit, gint64 turn)
@@ -29,9 +18,12 @@ mend (VmctlPart *part, VmctlGitKind unit)
 {
   VmctlRestore *restore = part->restore;
   g_autoptr (VmctlMerge) merge = vmctl_merge_new (restore->worker, part->repository, NULL);
-  gint64 turn = last_turn (part, unit);
+  gint64 turn = 0;
   gboolean is_as_left = TRUE;
 
+  VMCTL_FOREACH (VmctlStep, step, part->steps)
+    if (step->kind == unit)
+      turn = MAX (turn, step->entry->stored.turn);
   VMCTL_FOREACH (VmctlStep, step, part->steps)
     if (step->kind == unit)
       {

@@ -76,8 +76,8 @@ removes_folder (const VmctlStep *step)
   return step->acts && S_ISDIR (step->now.mode) && !S_ISDIR (step->goal.state->mode);
 }
 
-/* A folder is removed only if all in it is, so that no hidden file or file of the user's is lost.
- */
+/* Only a folder that the run empties is removed, so no hidden file or file of the user's is
+ * lost. */
 static void
 keep_full_folders (VmctlRestore *restore)
 {
@@ -152,8 +152,7 @@ mind_renames (VmctlRestore *restore)
 
       if (coming->conflict != VMCTL_CONFLICT_NONE)
         vmctl_step_give_up (leaving, VMCTL_CONFLICT_RENAMED);
-      /* A later session has changed or moved the file since, so it would be in the project twice.
-       */
+      /* A later session has changed or moved the file, so it would be in the project twice. */
       if (leaving->conflict == VMCTL_CONFLICT_LATER && coming->acts)
         {
           vmctl_step_give_up (coming, VMCTL_CONFLICT_LATER);
@@ -166,11 +165,11 @@ mind_renames (VmctlRestore *restore)
 static void
 mind_lost_origins (VmctlRestore *restore)
 {
-  const GPtrArray *all = vmctl_journal_all (restore->worker->journal);
+  const VmctlJournal *journal = restore->worker->journal;
   g_autoptr (GHashTable) origins = g_hash_table_new (g_int64_hash, g_int64_equal);
 
-  VMCTL_FOREACH (VmctlEntry, entry, all)
-    if (!g_hash_table_contains (vmctl_journal_lost (restore->worker->journal), entry->path))
+  VMCTL_FOREACH (VmctlEntry, entry, journal->all)
+    if (!g_hash_table_contains (journal->lost, entry->path))
       g_hash_table_add (origins, &entry->stored.before.origin);
   VMCTL_FOREACH_ELEMENT (VmctlStep, step, restore->steps)
     {
@@ -226,18 +225,12 @@ list_entries (VmctlRestore *restore)
 {
   VmctlWorker *worker = restore->worker;
   GPtrArray *entries = g_ptr_array_copy (worker->entries, NULL, NULL);
-  const GPtrArray *replaced = vmctl_journal_all (restore->replaced);
-  g_autoptr (GList) lost = g_hash_table_get_keys (vmctl_journal_lost (worker->journal));
 
-  for (GList *path = lost; path != NULL; path = path->next)
-    add_blank (restore, entries, path->data);
-  VMCTL_FOREACH (VmctlEntry, entry, replaced)
-    {
-      const char *path = entry->path;
-
-      if (g_str_has_prefix (path, "undo/") || g_str_has_prefix (path, "redo/"))
-        add_blank (restore, entries, strchr (path, '/') + 1);
-    }
+  VMCTL_FOREACH_PAIR (path, unused, worker->journal->lost)
+    add_blank (restore, entries, path);
+  VMCTL_FOREACH (const VmctlEntry, entry, restore->replaced->all)
+    if (g_str_has_prefix (entry->path, "undo/") || g_str_has_prefix (entry->path, "redo/"))
+      add_blank (restore, entries, strchr (entry->path, '/') + 1);
   VMCTL_FOREACH (const VmctlRepository, repository, worker->repositories)
     {
       if (!repository->made)
@@ -266,17 +259,15 @@ vmctl_restore_plan (VmctlRestore *restore, GError **error)
     }
   if (!choose (restore, error))
     return FALSE;
-  for (guint i = 0; i < entries->len; i++)
+  VMCTL_FOREACH_ELEMENT (VmctlStep, step, restore->steps)
     {
-      VmctlStep *step = VMCTL_STEP (restore, i);
-
-      if (step->chosen
-          && !vmctl_state_read (restore->worker->target, step->entry->path, &step->now))
+      if (!step->chosen)
+        continue;
+      if (!vmctl_state_read (restore->worker->target, step->entry->path, &step->now))
         return vmctl_fail_errno (error, "can't look at %s", step->entry->path);
-      if (step->chosen)
-        vmctl_step_decide (restore, step, restore->force ? VMCTL_FORCED : VMCTL_CAREFUL);
+      vmctl_step_decide (restore, step, restore->force ? VMCTL_FORCED : VMCTL_CAREFUL);
     }
-  if (restore->undo && !restore->force && vmctl_journal_is_damaged (restore->worker->journal))
+  if (restore->undo && !restore->force && restore->worker->journal->damaged)
     mind_lost_origins (restore);
   return TRUE;
 }

@@ -4,6 +4,7 @@
 #include "base/fd.h"
 #include "base/files.h"
 #include "project/layout.h"
+#include "project/loops.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -56,7 +57,7 @@ large_name (gint64 number)
 static GHashTable *
 new_index (void)
 {
-  return g_hash_table_new_full (vmctl_digest_hash, vmctl_digest_equal, g_free, NULL);
+  return g_hash_table_new_full (g_int_hash, vmctl_digest_equal, g_free, NULL);
 }
 
 VmctlPool *
@@ -116,9 +117,8 @@ read_block_list (VmctlPool *pool, const Item *item)
   if (!vmctl_read_at (pool->contents, blocks->data, blocks->len * sizeof (VmctlBlock),
                       item->place - 1 + (gint64) sizeof count))
     return NULL;
-  for (guint i = 0; i < blocks->len; i++)
-    if ((guint64) g_array_index (blocks, VmctlBlock, i).number
-        > (guint64) (item->size - 1) / VMCTL_BLOCK_SIZE)
+  VMCTL_FOREACH_ELEMENT (const VmctlBlock, block, blocks)
+    if ((guint64) block->number > (guint64) (item->size - 1) / VMCTL_BLOCK_SIZE)
       return NULL;
   return g_steal_pointer (&blocks);
 }
@@ -270,12 +270,10 @@ keep_small (VmctlPool *pool, const VmctlContent *content, VmctlState *state, gin
 }
 
 static void
-index_blocks (gpointer item, gpointer value, gpointer data)
+index_blocks (VmctlPool *pool, const Item *item)
 {
-  VmctlPool *pool = data;
-  g_autoptr (GArray) blocks = ((Item *) item)->place > 0 && ((Item *) item)->size > VMCTL_BLOCK_SIZE
-                                  ? read_block_list (pool, item)
-                                  : NULL;
+  g_autoptr (GArray) blocks =
+      item->place > 0 && item->size > VMCTL_BLOCK_SIZE ? read_block_list (pool, item) : NULL;
 
   for (guint i = 0; blocks != NULL && i < blocks->len; i++)
     g_hash_table_add (pool->blocks,
@@ -315,7 +313,8 @@ keep_in_blocks (VmctlPool *pool, const VmctlContent *content, VmctlState *state)
   if (pool->blocks == NULL)
     {
       pool->blocks = new_index ();
-      g_hash_table_foreach (pool->items, index_blocks, pool);
+      VMCTL_FOREACH_PAIR (item, unused, pool->items)
+        index_blocks (pool, item);
     }
   if (!vmctl_content_walk (content, keep_block, &(Splitting){ pool, list }))
     return shrink (pool, start);

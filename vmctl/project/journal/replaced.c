@@ -22,7 +22,7 @@ vmctl_replaced_open (VmctlWorker *worker, gboolean writable, GError **error)
 
   if (replaced == NULL)
     return vmctl_fail_errno_null (error, "can't open the journal of replaced versions");
-  if (vmctl_journal_is_damaged (replaced))
+  if (replaced->damaged)
     vmctl_worker_note_damage (worker, VMCTL_JOURNAL_REPLACED "/" VMCTL_JOURNAL_ENTRIES);
   return replaced;
 }
@@ -49,12 +49,11 @@ is_version (const VmctlEntry *entry)
 gint64
 vmctl_replaced_next_number (VmctlJournal *replaced)
 {
-  const GPtrArray *all = vmctl_journal_all (replaced);
   gint64 last = 0;
 
-  for (guint i = 0; i < all->len; i++)
-    if (is_version (all->pdata[i]))
-      last = MAX (last, number_of (all->pdata[i]));
+  VMCTL_FOREACH (const VmctlEntry, entry, replaced->all)
+    if (is_version (entry))
+      last = MAX (last, number_of (entry));
   return last + 1;
 }
 
@@ -103,31 +102,19 @@ vmctl_replaced_save_values (VmctlJournal *replaced, GHashTable *values)
 }
 
 /* Follows no link, since an earlier version may be one. */
-static int
-make_folders (int top, const char *path)
-{
-  g_auto (GStrv) names = g_strsplit (path, "/", -1);
-  int dir = vmctl_dup (top);
-
-  for (GStrv name = names; dir >= 0 && name[1] != NULL; name++)
-    {
-      vmctl_autofd int above = dir;
-
-      mkdirat (above, *name, 0700);
-      dir = vmctl_open_beneath (above, *name, O_PATH | O_DIRECTORY);
-    }
-  return dir;
-}
-
 static gboolean
-write_version (VmctlJournal *replaced, const VmctlEntry *entry, int output, const char *file)
+write_version (VmctlJournal *replaced, const VmctlState *state, int output, const char *file)
 {
   g_auto (VmctlContent) content = VMCTL_NO_CONTENT;
-  vmctl_autofd int dir = make_folders (output, file);
+  g_autofree char *number = g_strndup (file, strcspn (file, "/"));
+  const char *name = NULL;
 
-  return dir >= 0 && vmctl_journal_read (replaced, &entry->stored.before, &content)
-         && vmctl_state_write (&entry->stored.before, &content, dir, ".vmctl-version",
-                               strrchr (file, '/') + 1);
+  mkdirat (output, number, 0700);
+
+  vmctl_autofd int dir = vmctl_make_parent (output, file, 0700, &name);
+
+  return dir >= 0 && vmctl_journal_read (replaced, state, &content)
+         && vmctl_state_write (state, &content, dir, ".vmctl-version", name);
 }
 
 /* Prints the version, and writes it into the folder @output unless that is -1. Its name there is
@@ -147,7 +134,7 @@ give_version (VmctlWorker *worker, VmctlJournal *replaced, const VmctlEntry *ent
                    : worker->share->mode == VMCTL_SHARE_REVIEW ? VMCTL_VERB_APPLY
                                                                : VMCTL_VERB_REDO;
 
-  if (output < 0 || write_version (replaced, entry, output, file))
+  if (output < 0 || write_version (replaced, &entry->stored.before, output, file))
     vmctl_worker_print (VMCTL_LINE_VERSION,
                         &(VmctlSavedVersion){ shown, number_of (entry), entry->stored.before.size,
                                               modified, verb, output >= 0 ? file : NULL });
@@ -166,27 +153,27 @@ vmctl_worker_versions (VmctlWorker *worker, GError **error)
 
   if (replaced == NULL)
     return FALSE;
-  VMCTL_FOREACH (VmctlEntry, entry, vmctl_journal_all (replaced))
+  VMCTL_FOREACH (VmctlEntry, entry, replaced->all)
     if (is_version (entry) && strchr (entry->path, '/') != NULL
         && !give_version (worker, replaced, entry, output, error))
       return FALSE;
   return TRUE;
 }
 
+static gboolean
+is_intact (VmctlJournal *journal, const VmctlState *state)
+{
+  g_auto (VmctlContent) content = VMCTL_NO_CONTENT;
+
+  return state->content == 0 || vmctl_journal_read (journal, state, &content);
+}
+
 static void
 check_contents (VmctlWorker *worker, VmctlJournal *journal, const char *name)
 {
-  const GPtrArray *all = vmctl_journal_all (journal);
-
-  for (guint i = 0; i < all->len * 2; i++)
-    {
-      const VmctlStoredEntry *stored = &((const VmctlEntry *) all->pdata[i / 2])->stored;
-      const VmctlState *state = i % 2 == 0 ? &stored->before : &stored->after;
-      g_auto (VmctlContent) content = VMCTL_NO_CONTENT;
-
-      if (state->content != 0 && !vmctl_journal_read (journal, state, &content))
-        vmctl_worker_note_damage (worker, name);
-    }
+  VMCTL_FOREACH (const VmctlEntry, entry, journal->all)
+    if (!is_intact (journal, &entry->stored.before) || !is_intact (journal, &entry->stored.after))
+      vmctl_worker_note_damage (worker, name);
 }
 
 gboolean

@@ -110,8 +110,9 @@ void
 vmctl_worker_preserve (VmctlWorker *worker)
 {
   vmctl_moves_load (worker, SEAL_GIT_SECONDS);
-  for (guint i = 0; i < worker->repositories->len; i++)
-    vmctl_git_preserve (worker, worker->repositories->pdata[i]);
+  VMCTL_FOREACH (const VmctlRepository, repository, worker->repositories)
+    if (!repository->made)
+      vmctl_git_preserve (worker, repository);
 }
 
 gboolean
@@ -120,9 +121,8 @@ vmctl_worker_seal (VmctlWorker *worker, GError **error)
   g_autoptr (GPtrArray) missing = g_ptr_array_new ();
   gint64 deadline = vmctl_deadline (SEAL_SECONDS);
   gint64 free_before = vmctl_free_space (VMCTL_JAIL_JOURNAL);
-
   guint kept = 0;
-  gboolean changed = vmctl_journal_is_damaged (worker->journal);
+  gboolean changed = worker->journal->damaged;
 
   VMCTL_FOREACH (VmctlEntry, entry, worker->entries)
     {

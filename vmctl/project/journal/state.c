@@ -29,6 +29,23 @@ vmctl_open_parent (int root, const char *path, const char **name)
   return vmctl_open_beneath (root, parent, O_PATH | O_DIRECTORY);
 }
 
+int
+vmctl_make_parent (int root, const char *path, mode_t mode, const char **name)
+{
+  int dir = vmctl_open_parent (root, path, name);
+  g_autofree char *folder = g_path_get_dirname (path);
+  const char *folder_name = NULL;
+
+  if (dir >= 0 || errno != ENOENT || strchr (folder, '/') == NULL)
+    return dir;
+
+  vmctl_autofd int above = vmctl_make_parent (root, folder, mode, &folder_name);
+
+  return above >= 0 && mkdirat (above, folder_name, mode) == 0
+             ? vmctl_open_parent (root, path, name)
+             : -1;
+}
+
 GPtrArray *
 vmctl_list_beneath (int root, const char *path)
 {

@@ -28,6 +28,9 @@ int vmctl_open_beneath (int root, const char *path, int flags);
 /* An O_PATH descriptor of the folder that holds @path, whose last name is then *@name. */
 int vmctl_open_parent (int root, const char *path, const char **name);
 
+/* The same, and makes the missing folders with @mode, but never one directly in @root. */
+int vmctl_make_parent (int root, const char *path, mode_t mode, const char **name);
+
 /* The names in the folder at @path, in no order. */
 GPtrArray *vmctl_list_beneath (int root, const char *path);
 

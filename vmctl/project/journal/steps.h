@@ -47,14 +47,28 @@ typedef struct
   gboolean undo;
   gboolean force;
   gboolean dry_run;
-  gboolean resumes; /* The last run was interrupted. */
-  GPtrArray *later;
-  GArray *steps; /* By path. */
+  gboolean resumes;  /* The last run was interrupted. */
+  GHashTable *later; /* From vmctl_later_open(). */
+  GArray *steps;     /* By path. */
   GHashTable *by_path;
   GHashTable *blanks; /* Empty entries, for the paths that the journal has none for. */
+  GHashTable *found;  /* As in git/merge.h. */
+  GPtrArray *held;    /* The folders of the guest's repositories that a conflict holds back. */
 } VmctlRestore;
 
 #define VMCTL_STEP(restore, i) (&g_array_index ((restore)->steps, VmctlStep, i))
+
+/* The steps of a run that lie in one repository. */
+typedef struct
+{
+  VmctlRestore *restore;
+  const VmctlRepository *repository;
+  GPtrArray *steps;
+  gboolean by_bytes[VMCTL_GIT_UNITS];
+} VmctlPart;
+
+/* The step's path, from the repository's own folder. */
+#define VMCTL_STEP_INSIDE(step) vmctl_repository_inside ((step)->repository, (step)->entry->path)
 
 typedef enum
 {
@@ -91,8 +105,23 @@ void vmctl_restore_mind_others (VmctlRestore *restore);
 void vmctl_restore_mind_repositories (VmctlRestore *restore);
 void vmctl_restore_move_values (VmctlRestore *restore);
 
-/* later.c. The journals of the later sessions that the request lists. */
-GPtrArray *vmctl_later_open (VmctlWorker *worker);
+/* Whether the step's path is a folder, or is to become one. */
+gboolean vmctl_step_is_folder (const VmctlStep *step);
+
+/* Whether the step would change more than times, or has a conflict. */
+gboolean vmctl_step_matters (const VmctlStep *step);
+
+/* Keeps the step from acting, with no conflict. */
+void vmctl_step_leave_alone (VmctlStep *step);
+
+/* mending.c. Chooses the early steps in a repository that the guest did not make. */
+void vmctl_part_mind_files (VmctlPart *part);
+
+/* transfer.c, for such a repository too. */
+void vmctl_part_move_values (VmctlPart *part);
+
+/* later.c. A table from each VmctlLaterSession of the request to its journal, if that opens. */
+GHashTable *vmctl_later_open (VmctlWorker *worker);
 
 /* The name of the newest later session whose change to the step's path still stands, or NULL. */
 const char *vmctl_later_find (VmctlRestore *restore, VmctlStep *step);

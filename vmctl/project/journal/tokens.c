@@ -8,17 +8,11 @@
 #define MAX_FILE_SIZE (1 << 20)
 #define MAX_TOTAL_SIZE (64 << 20)
 
-static gint64
-size_of (const VmctlDelta *change)
-{
-  return change->entry->stored.after.size;
-}
-
 static int
 smallest_first (gconstpointer a, gconstpointer b)
 {
-  gint64 one = size_of (*(VmctlDelta *const *) a);
-  gint64 other = size_of (*(VmctlDelta *const *) b);
+  gint64 one = (*(VmctlDelta *const *) a)->after->size;
+  gint64 other = (*(VmctlDelta *const *) b)->after->size;
 
   return (one > other) - (one < other);
 }
@@ -26,13 +20,11 @@ smallest_first (gconstpointer a, gconstpointer b)
 static gboolean
 is_worth_a_search (VmctlWorker *worker, const VmctlDelta *change)
 {
-  const VmctlState *after = &change->entry->stored.after;
-  VmctlGitKind kind = VMCTL_GIT_FOREIGN;
+  const VmctlState *after = change->after;
 
-  vmctl_moves_find (worker, change->entry->path, &kind);
   return S_ISREG (after->mode) && after->size > 0 && after->size <= MAX_FILE_SIZE
          && (after->content == 0 || after->content != change->before->content)
-         && kind >= VMCTL_GIT_SETUP
+         && change->kind >= VMCTL_GIT_SETUP
          && !vmctl_rules_is_dependency (worker->rules, change->entry->path);
 }
 
@@ -52,8 +44,7 @@ list_secrets (VmctlWorker *worker, VmctlMask *mask, const VmctlEntry *entry,
 static gboolean
 has_new_secret (VmctlWorker *worker, VmctlMask *mask, const VmctlDelta *change)
 {
-  g_autoptr (GHashTable) now =
-      list_secrets (worker, mask, change->entry, &change->entry->stored.after);
+  g_autoptr (GHashTable) now = list_secrets (worker, mask, change->entry, change->after);
 
   if (g_hash_table_size (now) == 0)
     return FALSE;
@@ -67,23 +58,20 @@ has_new_secret (VmctlWorker *worker, VmctlMask *mask, const VmctlDelta *change)
   return FALSE;
 }
 
-GHashTable *
+void
 vmctl_tokens_find_new (VmctlWorker *worker, GArray *changes)
 {
   g_autoptr (VmctlMask) mask = vmctl_mask_new (worker->request->mask, NULL);
   g_autoptr (GPtrArray) candidates = g_ptr_array_new ();
-  GHashTable *found = g_hash_table_new (NULL, NULL);
   gint64 searched = 0;
 
-  for (guint i = 0; mask != NULL && i < changes->len; i++)
-    if (is_worth_a_search (worker, &g_array_index (changes, VmctlDelta, i)))
-      g_ptr_array_add (candidates, &g_array_index (changes, VmctlDelta, i));
+  VMCTL_FOREACH_ELEMENT (VmctlDelta, change, changes)
+    if (mask != NULL && is_worth_a_search (worker, change))
+      g_ptr_array_add (candidates, change);
   g_ptr_array_sort (candidates, smallest_first);
-  for (guint i = 0; i < candidates->len && searched < MAX_TOTAL_SIZE; i++)
+  VMCTL_FOREACH (VmctlDelta, change, candidates)
     {
-      searched += size_of (candidates->pdata[i]);
-      if (has_new_secret (worker, mask, candidates->pdata[i]))
-        g_hash_table_add (found, candidates->pdata[i]);
+      change->has_new_token = searched < MAX_TOTAL_SIZE && has_new_secret (worker, mask, change);
+      searched += change->after->size;
     }
-  return found;
 }

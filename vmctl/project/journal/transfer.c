@@ -3,11 +3,9 @@
 #include "base/files.h"
 #include "base/program.h"
 #include "project/git/merge.h"
-#include "project/journal/parts.h"
+#include "project/journal/steps.h"
 
 #include <errno.h>
-
-#define ALL_UNITS ((1U << VMCTL_GIT_UNITS) - 1)
 
 /* Whether the host has left the unit's files alone, during the session and since. */
 static gboolean
@@ -53,20 +51,13 @@ mind_values (VmctlPart *part, VmctlMerge *merge)
     }
 }
 
-static gboolean
-has_steps (const VmctlMerge *merge, VmctlGitKind unit)
-{
-  VMCTL_FOREACH_ELEMENT (VmctlGitMove, step, merge->steps)
-    if ((vmctl_git_indexed_path (step->name) != NULL) == (unit == VMCTL_GIT_INDEX))
-      return TRUE;
-  return FALSE;
-}
-
 static void
 mind_locks (VmctlPart *part, VmctlMerge *merge)
 {
-  gboolean is_moved[] = { has_steps (merge, VMCTL_GIT_REFS), has_steps (merge, VMCTL_GIT_INDEX) };
+  gboolean is_moved[VMCTL_GIT_UNITS] = { FALSE };
 
+  VMCTL_FOREACH_ELEMENT (const VmctlGitMove, step, merge->steps)
+    is_moved[vmctl_git_indexed_path (step->name) != NULL ? VMCTL_GIT_INDEX : VMCTL_GIT_REFS] = TRUE;
   VMCTL_FOREACH (const VmctlStep, step, part->steps)
     {
       g_autofree char *path = g_strconcat (step->entry->path, ".lock", NULL);
@@ -143,20 +134,16 @@ remove_commit_graph (const VmctlGit *git)
 static gboolean
 is_ready (VmctlPart *part, VmctlMerge *merge)
 {
-  gboolean is_mended = FALSE;
-
   VMCTL_FOREACH (VmctlStep, step, part->steps)
     {
-      is_mended |= step->done && step->kind < VMCTL_GIT_UNITS;
+      merge->is_mended |= step->done && step->kind < VMCTL_GIT_UNITS;
       if (step->kind > VMCTL_GIT_OBJECT || !vmctl_step_has_failed (step))
         continue;
       vmctl_merge_add_conflict (merge, VMCTL_STEP_INSIDE (step), step->conflict, step->detail);
       step->conflict = VMCTL_CONFLICT_NONE;
     }
-  if (is_mended)
-    merge->mended = g_array_new (FALSE, FALSE, sizeof (VmctlGitMove));
   /* A dry run has not really mended the repository, and so can't look further. */
-  return merge->conflicts->len == 0 && !(is_mended && part->restore->dry_run);
+  return merge->conflicts->len == 0 && !(merge->is_mended && part->restore->dry_run);
 }
 
 /* A forced run on a journal of format 1 saved the user's files, and not their values. */
@@ -183,7 +170,8 @@ plan_values (VmctlPart *part, VmctlMerge *merge, gboolean knows_runs)
   gboolean is_read = is_by_value && (repository->moves->len > 0 || find_shallow (part) != NULL)
                      && vmctl_merge_read (merge, &failure);
 
-  mind_unknown (part, merge, failure != NULL || !is_by_value ? ALL_UNITS : repository->unknown,
+  mind_unknown (part, merge,
+                failure != NULL || !is_by_value ? VMCTL_GIT_ALL_UNITS : repository->unknown,
                 is_by_value ? VMCTL_CONFLICT_UNREADABLE : VMCTL_CONFLICT_MOVED,
                 failure != NULL ? failure->message : NULL);
   if (is_read)
@@ -204,7 +192,7 @@ plan_values (VmctlPart *part, VmctlMerge *merge, gboolean knows_runs)
   if (is_read && merge->conflicts->len == 0 && !restore->dry_run)
     gather_objects (part, merge);
   if (is_read)
-    vmctl_merge_rescue (merge, restore->worker->share->mode == VMCTL_SHARE_REVIEW);
+    vmctl_merge_rescue (merge);
   /* Reftables that came back as bytes would lack the branches that were just planned. */
   part->by_bytes[VMCTL_GIT_REFS] &= merge->branches->len == 0;
 }
@@ -221,18 +209,18 @@ mind_bytes (VmctlPart *part, gboolean is_held)
       gboolean follows_all =
           step->kind == VMCTL_GIT_PROGRESS || g_str_equal (VMCTL_STEP_INSIDE (step), "shallow");
 
-      if ((S_ISDIR (step->now.mode) && S_ISDIR (step->goal.state->mode))
-          || !((follows_unit && (is_held || !part->by_bytes[unit])) || (follows_all && is_held)))
-        continue;
-      vmctl_step_leave_alone (step);
+      if (!(S_ISDIR (step->now.mode) && S_ISDIR (step->goal.state->mode))
+          && ((follows_unit && (is_held || !part->by_bytes[unit])) || (follows_all && is_held)))
+        vmctl_step_leave_alone (step);
     }
 }
 
 void
-vmctl_part_move_values (VmctlPart *part, GHashTable *found)
+vmctl_part_move_values (VmctlPart *part)
 {
   VmctlRestore *restore = part->restore;
-  g_autoptr (VmctlMerge) merge = vmctl_merge_new (restore->worker, part->repository, found);
+  g_autoptr (VmctlMerge) merge =
+      vmctl_merge_new (restore->worker, part->repository, restore->found);
   gboolean is_review = restore->worker->share->mode == VMCTL_SHARE_REVIEW;
   /* The runs on a journal of format 1 may have left no note. */
   gboolean knows_runs = restore->worker->share->journal_format != 0;
@@ -257,7 +245,7 @@ vmctl_part_move_values (VmctlPart *part, GHashTable *found)
                                                : VMCTL_MERGE_IN);
   if (!restore->dry_run)
     {
-      if (goes_on && !vmctl_replaced_save_values (restore->replaced, found))
+      if (goes_on && !vmctl_replaced_save_values (restore->replaced, restore->found))
         {
           vmctl_merge_add_conflict (merge, "HEAD", VMCTL_CONFLICT_NOT_SAVED, g_strerror (errno));
           goes_on = FALSE;

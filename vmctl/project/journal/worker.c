@@ -36,7 +36,7 @@ vmctl_worker_open (VmctlWorker *worker, gboolean writable, GError **error)
                        " has a newer format than this vmctl reads\nUpgrade vmctl.");
   if (worker->journal == NULL)
     return vmctl_fail_errno (error, "can't read the session's journal");
-  if (vmctl_journal_is_damaged (worker->journal))
+  if (worker->journal->damaged)
     vmctl_worker_note_damage (worker, VMCTL_JOURNAL_ENTRIES);
   worker->entries = vmctl_journal_list (worker->journal);
   return TRUE;

@@ -20,8 +20,8 @@ struct VmctlWorker
   int target;
   GPtrArray *repositories; /* Those that the session touched, outer ones first. */
   GHashTable *repositories_by_folder;
-  GHashTable *repacked; /* Those in which the guest made a pack; NULL until a diff asks. */
-  GPtrArray *damaged;   /* The names of the journal's files that were found damaged. */
+  char *temporary;    /* The name of a file while it is being written. */
+  GPtrArray *damaged; /* The names of the journal's files that were found damaged. */
 };
 
 /* A path that the session changed. */
@@ -29,8 +29,12 @@ typedef struct
 {
   const VmctlEntry *entry;
   const VmctlState *before;
+  const VmctlState *after;
+  const VmctlRepository *repository; /* The one whose own folder holds the path, or NULL. */
+  VmctlGitKind kind;
   const VmctlEntry *from; /* Where it was moved from, or NULL. */
   gboolean moved_away;    /* It is another delta's "from". */
+  gboolean has_new_token;
 } VmctlDelta;
 
 /* Reads the journal's entries. */
@@ -42,9 +46,6 @@ void vmctl_worker_print (VmctlLineKind kind, gpointer value);
 
 /* Prints @outcome as a line of @kind. For a conflict, its "why" is only the detail, or NULL. */
 void vmctl_worker_print_outcome (VmctlWorker *worker, VmctlLineKind kind, VmctlPathOutcome outcome);
-
-/* NULL for the repository that git uses in the project, which results don't name. */
-char *vmctl_worker_show_repository (VmctlWorker *worker, const char *folder);
 
 /* Prints a ref's move, which may be a step of an undo. */
 void vmctl_worker_print_move (VmctlWorker *worker, const VmctlRepository *repository,
@@ -95,9 +96,8 @@ gboolean vmctl_worker_same (VmctlWorker *worker, const VmctlEntry *entry, const 
 /* The session's VmctlDeltas, sorted by path, with renames paired. */
 GArray *vmctl_worker_list_deltas (VmctlWorker *worker);
 
-/* The set of those VmctlDeltas in @changes whose file now holds a secret that it did not before.
- * The request's mask says what a secret is. */
-GHashTable *vmctl_tokens_find_new (VmctlWorker *worker, GArray *changes);
+/* Sets "has_new_token" where a file now holds a secret, by the request's mask, that it did not. */
+void vmctl_tokens_find_new (VmctlWorker *worker, GArray *changes);
 
 gboolean vmctl_worker_diff (VmctlWorker *worker, GError **error);
 
