@@ -61,6 +61,7 @@ project_helpers = {
       'git/values.c',
       'git/write.c',
       'journal/carry-out.c',
+      'journal/check.c',
       'journal/copy.c',
       'journal/decide.c',
       'journal/diff.c',

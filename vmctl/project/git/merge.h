@@ -1,5 +1,5 @@
 /* Takes a session's moves out of a repository, or puts them in, by value. merge.c decides the
- * steps, rescue.c minds the commits that they would leave on no branch, and write.c takes them. */
+ * steps, rescue.c saves the commits that they would leave on no branch, and write.c takes them. */
 #pragma once
 
 #include "project/journal/worker.h"
@@ -75,7 +75,7 @@ gboolean vmctl_merge_write_branches (VmctlMerge *merge);
 gboolean vmctl_merge_write_refs (VmctlMerge *merge);
 gboolean vmctl_merge_write_indexes (VmctlMerge *merge);
 
-/* A unit that goes back @by_bytes has steps of its own for its files. */
+/* In journal/results.c. A unit that goes back @by_bytes is printed with the steps for its files. */
 void vmctl_merge_print (const VmctlMerge *merge, const gboolean by_bytes[VMCTL_GIT_UNITS]);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VmctlMerge, vmctl_merge_free)

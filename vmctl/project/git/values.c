@@ -196,7 +196,7 @@ vmctl_git_read_refs (VmctlGit *git, const char *dir, const char *checkout, GHash
   return TRUE;
 }
 
-/* Only --debug tells a file that is merely to be added from an empty one. */
+/* Only --debug tells an entry made by `git add -N` from that of an empty file. */
 gboolean
 vmctl_git_read_index (VmctlGit *git, const char *dir, const char *checkout, GHashTable *values,
                       GError **error)

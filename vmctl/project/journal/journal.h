@@ -43,7 +43,7 @@ typedef struct
 {
   GPtrArray *all;   /* Every entry, oldest first. */
   gboolean damaged; /* An entry is missing or altered. */
-  GHashTable *lost; /* The paths whose entry damage has taken, or whose "after" it has. */
+  GHashTable *lost; /* The paths that have lost an entry, or an entry's "after", to damage. */
 
   /* The rest is for journal.c alone. */
   int dir;

@@ -159,32 +159,3 @@ vmctl_worker_versions (VmctlWorker *worker, GError **error)
       return FALSE;
   return TRUE;
 }
-
-static gboolean
-is_intact (VmctlJournal *journal, const VmctlState *state)
-{
-  g_auto (VmctlContent) content = VMCTL_NO_CONTENT;
-
-  return state->content == 0 || vmctl_journal_read (journal, state, &content);
-}
-
-static void
-check_contents (VmctlWorker *worker, VmctlJournal *journal, const char *name)
-{
-  VMCTL_FOREACH (const VmctlEntry, entry, journal->all)
-    if (!is_intact (journal, &entry->stored.before) || !is_intact (journal, &entry->stored.after))
-      vmctl_worker_note_damage (worker, name);
-}
-
-gboolean
-vmctl_worker_check (VmctlWorker *worker, GError **error)
-{
-  g_autoptr (VmctlJournal) replaced = vmctl_replaced_open (worker, FALSE, error);
-
-  if (replaced == NULL)
-    return FALSE;
-  vmctl_moves_load (worker, 0);
-  check_contents (worker, worker->journal, VMCTL_JOURNAL_CONTENTS);
-  check_contents (worker, replaced, CONTENTS);
-  return TRUE;
-}

@@ -101,7 +101,7 @@ gboolean vmctl_restore_plan (VmctlRestore *restore, GError **error);
 /* Gives up the steps that depend on one that won't be taken. */
 void vmctl_restore_mind_others (VmctlRestore *restore);
 
-/* git-steps.c. Minding only changes the plan. Values are moved after the early steps are taken. */
+/* git-steps.c. The first only changes the plan. The second is called after the early steps. */
 void vmctl_restore_mind_repositories (VmctlRestore *restore);
 void vmctl_restore_move_values (VmctlRestore *restore);
 
@@ -117,7 +117,7 @@ void vmctl_step_leave_alone (VmctlStep *step);
 /* mending.c. Chooses the early steps in a repository that the guest did not make. */
 void vmctl_part_mind_files (VmctlPart *part);
 
-/* transfer.c, for such a repository too. */
+/* transfer.c. Moves the refs and the index of a repository that the guest did not make. */
 void vmctl_part_move_values (VmctlPart *part);
 
 /* later.c. A table from each VmctlLaterSession of the request to its journal, if that opens. */
