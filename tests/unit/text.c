@@ -82,9 +82,9 @@ files_decode_as_people_save_them (void **state)
   assert_null (DECODE ("one\r\ntwo \xe9\n", &error));
   assert_error_says (&error, "line 2");
   assert_null (DECODE ("\xff\xfek\0", &error));
-  assert_error_says (&error, "saved as UTF-16\nSave the file as UTF-8");
+  assert_error_says (&error, "UTF-16 or Latin-1\nSave the file as UTF-8");
   assert_null (DECODE ("k\0v\0", &error));
-  assert_error_says (&error, "line 1 has a zero byte, as UTF-16");
+  assert_error_says (&error, "line 1 is not UTF-8 text");
 }
 
 static void

@@ -6,7 +6,6 @@
 #include "agent/copies.h"
 #include "agent/seed.h"
 #include "base/crypto.h"
-#include "base/error.h"
 #include "base/fd.h"
 #include "base/units.h"
 #include "store/layer-digests.h"
@@ -14,12 +13,18 @@
 #include "vm/domain.h"
 #include "vm/host.h"
 
-#define KIND "agent"
 #define SPACE_TO_BUILD VMCTL_GIB
 
-/* What is built now, and whether it is still what would be built. */
+/* What is built for a definition, and whether it is still what would be built. */
 typedef struct
 {
+  VmctlStore *store;
+  const VmctlDefinition *definition; /* From vmctl_definition_get_builder(). */
+  const char *accelerator;           /* NULL for a base, whose snapshot doesn't matter. */
+  gboolean refresh;                  /* This and the next are as in vmctl_agent_ensure(). */
+  const char *broken;
+
+  /* read_status() finds the rest. */
   VmctlBuilt *record;
   VmctlLayer *generation;
   VmctlLayer *snapshot;
@@ -51,7 +56,7 @@ vmctl_image_free (VmctlImage *image)
 static const char *
 kind_of (const VmctlDefinition *definition)
 {
-  return definition->project != NULL ? "project" : KIND;
+  return definition->project != NULL ? "project" : "agent";
 }
 
 static gboolean
@@ -65,28 +70,28 @@ generation_key (const VmctlDefinition *definition, VmctlLayer *below)
 {
   g_autofree char *copies = vmctl_copies_describe_build (&definition->spec);
 
-  return vmctl_digest_strings (below->id, definition->user_data, *copies != '\0' ? copies : NULL,
-                               NULL);
+  return vmctl_digest_strings (below->id, definition->user_data, copies, NULL);
 }
 
 /* A source that is gone, such as an installer that was deleted, is no reason to build again. */
 static gboolean
-has_current_copies (const VmctlDefinition *definition, VmctlLayer *generation)
+has_current_copies (const Status *status)
 {
-  g_autofree char *stamp = vmctl_copies_stamp (&definition->spec);
-  const char *built = generation->made->copies;
+  g_autofree char *stamp = vmctl_copies_stamp (&status->definition->spec);
+  const char *built = status->generation->made->copies;
 
   return stamp == NULL || built == NULL || g_str_equal (stamp, built);
 }
 
 static char *
-snapshot_key (VmctlLayer *generation, const char *accelerator, GError **error)
+snapshot_key (const Status *status, GError **error)
 {
+  VmctlLayer *generation = status->generation;
   g_autofree char *host = vmctl_host_fingerprint (error);
   g_autofree char *guest = host != NULL ? vmctl_seed_digest (error) : NULL;
   /* The description covers the machine type and every device. */
   g_autofree char *machine =
-      vmctl_domain_xml (&(VmctlDomain){ .kvm = g_str_equal (accelerator, "kvm"),
+      vmctl_domain_xml (&(VmctlDomain){ .kvm = g_str_equal (status->accelerator, "kvm"),
                                         .backing_files = 1,
                                         .kernel_arguments = "",
                                         .display = vmctl_layer_has_display (generation) });
@@ -103,51 +108,64 @@ is_current (Status *status, VmctlLayer *layer, const char *key)
   return !status->is_damaged;
 }
 
-/* Where @record keeps the id of the snapshot for @accelerator. */
+/* Where the record keeps the id of the snapshot for the accelerator. */
 static char **
-snapshot_id (VmctlBuilt *record, const char *accelerator)
+snapshot_id (Status *status)
 {
+  VmctlBuilt *record = status->record;
+
   if (record->snapshots == NULL)
     record->snapshots = vmctl_snapshots_new ();
-  return g_str_equal (accelerator, "kvm") ? &record->snapshots->kvm : &record->snapshots->tcg;
+  return g_str_equal (status->accelerator, "kvm") ? &record->snapshots->kvm
+                                                  : &record->snapshots->tcg;
 }
 
-/* @below is the agent's template, or its base's generation. It and @accelerator are NULL where they
- * aren't known. */
+/* @below is the agent's template, or its base's generation; NULL if that is not up to date. */
 static gboolean
-read_status (Status *status, VmctlStore *store, const VmctlDefinition *definition,
-             VmctlLayer *below, const char *accelerator, GError **error)
+read_status (Status *status, VmctlLayer *below, GError **error)
 {
+  VmctlStore *store = status->store;
+  const VmctlDefinition *definition = status->definition;
+
   status_clear (status);
   status->record = vmctl_store_load_built (store, kind_of (definition), definition->name, error);
   if (status->record == NULL
       || !vmctl_layer_open_if_present (store, status->record->layer, &status->generation, error))
     return FALSE;
   /* A snapshot is only a cache: whatever is wrong with it, it is made again. */
-  if (accelerator != NULL)
-    status->snapshot = vmctl_layer_open (store, *snapshot_id (status->record, accelerator), NULL);
+  if (status->accelerator != NULL)
+    status->snapshot = vmctl_layer_open (store, *snapshot_id (status), NULL);
 
   g_autofree char *wanted_generation = below != NULL ? generation_key (definition, below) : NULL;
 
-  status->generation_is_current = is_current (status, status->generation, wanted_generation)
-                                  && has_current_copies (definition, status->generation);
+  status->generation_is_current =
+      is_current (status, status->generation, wanted_generation) && has_current_copies (status);
   if (!status->generation_is_current && is_edited (status->generation))
     status->generation_is_current = status->is_behind =
         is_current (status, status->generation, status->generation->made->key);
 
-  g_autofree char *wanted_snapshot = status->generation_is_current && accelerator != NULL
-                                         ? snapshot_key (status->generation, accelerator, NULL)
+  g_autofree char *wanted_snapshot = status->generation_is_current && status->snapshot != NULL
+                                         ? snapshot_key (status, NULL)
                                          : NULL;
 
   status->snapshot_is_current = is_current (status, status->snapshot, wanted_snapshot);
   return TRUE;
 }
 
+/* The record is saved after each boot, so that an interruption costs only the one under way. */
 static gboolean
-renew_generation (Status *status, VmctlStore *store, const VmctlDefinition *definition,
-                  VmctlLayer *below, const VmctlAccelerator *accelerator, GCancellable *cancellable,
-                  GError **error)
+save_record (const Status *status, GError **error)
 {
+  return vmctl_store_save_built (status->store, kind_of (status->definition),
+                                 status->definition->name, status->record, error);
+}
+
+static gboolean
+renew_generation (Status *status, VmctlLayer *below, const VmctlAccelerator *accelerator,
+                  GCancellable *cancellable, GError **error)
+{
+  VmctlStore *store = status->store;
+  const VmctlDefinition *definition = status->definition;
   g_autoptr (VmctlLayer) layer = vmctl_layer_new (store, below, error);
   VmctlBuilt *old = status->record;
 
@@ -181,24 +199,20 @@ renew_generation (Status *status, VmctlStore *store, const VmctlDefinition *defi
   vmctl_built_free (old);
   vmctl_layer_free (status->generation);
   status->generation = g_steal_pointer (&layer);
-  return vmctl_store_save_built (store, kind_of (definition), definition->name, status->record,
-                                 error);
+  return save_record (status, error);
 }
 
 static gboolean
-renew_snapshot (Status *status, VmctlStore *store, const char *name,
-                const VmctlAccelerator *accelerator, GCancellable *cancellable, GError **error)
+renew_snapshot (Status *status, const VmctlAccelerator *accelerator, GCancellable *cancellable,
+                GError **error)
 {
-  g_autofree char *key =
-      snapshot_key (status->generation, vmctl_accelerator_name (accelerator->kvm), error);
-  g_autoptr (VmctlLayer) layer =
-      key != NULL ? vmctl_layer_new (store, status->generation, error) : NULL;
+  VmctlStore *store = status->store;
+  g_autoptr (VmctlLayer) layer = vmctl_layer_new (store, status->generation, error);
 
-  if (layer == NULL)
+  if (layer == NULL || (layer->made->key = snapshot_key (status, error)) == NULL)
     return FALSE;
-  layer->made->key = g_steal_pointer (&key);
-
-  vmctl_step (&store->progress, "Saving the clean snapshot of agent '%s'", name);
+  vmctl_step (&store->progress, "Saving the clean snapshot of agent '%s'",
+              status->definition->name);
 
   gboolean built = vmctl_build_snapshot (layer, accelerator, cancellable, error)
                    && vmctl_layer_seal (layer, error);
@@ -206,98 +220,92 @@ renew_snapshot (Status *status, VmctlStore *store, const char *name,
   vmctl_step_done (&store->progress);
   if (!built)
     return FALSE;
-
-  char **id = snapshot_id (status->record, vmctl_accelerator_name (accelerator->kvm));
-
-  g_free (*id);
-  *id = g_strdup (layer->id);
+  g_free (*snapshot_id (status));
+  *snapshot_id (status) = g_strdup (layer->id);
   vmctl_layer_free (status->snapshot);
   status->snapshot = g_steal_pointer (&layer);
-  return TRUE;
+  return save_record (status, error);
 }
 
-static void
-announce (VmctlStore *store, const VmctlDefinition *definition, const Status *status,
-          VmctlLayer *below)
+static const char *
+name_change (const Status *status, VmctlLayer *below)
 {
-  const char *name = definition->name;
+  if (!g_str_equal (status->generation->parent->id, below->id))
+    return below->parent != NULL ? "base" : "template";
+  return has_current_copies (status) ? "cloud-config" : "copied software";
+}
 
-  if (status->generation == NULL)
-    return;
+/* Says why an agent that has been built is built again. */
+static void
+announce (const Status *status, VmctlLayer *below)
+{
+  const VmctlProgress *progress = &status->store->progress;
+  const char *name = status->definition->name;
+
   if (status->is_damaged)
-    vmctl_notice (&store->progress, "the %s of agent '%s' is damaged; rebuilding it",
+    vmctl_notice (progress, "the %s of agent '%s' is damaged; rebuilding it",
                   status->generation_is_current ? "snapshot" : "disk", name);
   else if (!status->generation_is_current)
-    vmctl_notice (&store->progress, "the %s of agent '%s' has changed; rebuilding it",
-                  g_str_equal (status->generation->parent->id, below->id)
-                      ? (has_current_copies (definition, status->generation) ? "cloud-config"
-                                                                             : "copied software")
-                  : below->parent != NULL ? "base"
-                                          : "template",
-                  name);
+    vmctl_notice (progress, "the %s of agent '%s' has changed; rebuilding it",
+                  name_change (status, below), name);
   else if (status->snapshot != NULL && !status->snapshot_is_current)
-    vmctl_notice (&store->progress,
+    vmctl_notice (progress,
                   "QEMU, libvirt, vmctl or this host has changed since agent '%s' was saved; "
                   "rebuilding its snapshot",
                   name);
 }
 
-/* The record is saved after each boot, so that an interruption costs only the one under way. */
 static gboolean
-rebuild (Status *status, VmctlStore *store, const VmctlDefinition *definition, VmctlLayer *below,
-         const VmctlAccelerator *accelerator, GCancellable *cancellable, GError **error)
+rebuild (Status *status, VmctlLayer *below, const VmctlAccelerator *accelerator,
+         GCancellable *cancellable, GError **error)
 {
-  if (vmctl_store_check_space (store, SPACE_TO_BUILD + vmctl_template_snapshot_memory (below),
-                               "build an agent", error)
-      && (status->generation_is_current
-          || renew_generation (status, store, definition, below, accelerator, cancellable, error))
-      && renew_snapshot (status, store, definition->name, accelerator, cancellable, error)
-      && vmctl_store_save_built (store, kind_of (definition), definition->name, status->record,
-                                 error))
+  gboolean is_base = status->accelerator == NULL;
+  gint64 space = SPACE_TO_BUILD + (is_base ? 0 : vmctl_template_snapshot_memory (below));
+
+  if (status->generation != NULL)
+    announce (status, below);
+  if (vmctl_store_check_space (status->store, space, "build an agent", error)
+      && ((status->generation_is_current && !status->refresh)
+          || renew_generation (status, below, accelerator, cancellable, error))
+      && (is_base || renew_snapshot (status, accelerator, cancellable, error)))
     return TRUE;
-  g_prefix_error (error, "can't build agent '%s': ", definition->name);
+  g_prefix_error (error, "can't build agent '%s': ", status->definition->name);
   return FALSE;
 }
 
 static gboolean
-is_usable (const Status *status, gboolean refresh, const char *broken)
+is_usable (const Status *status)
 {
-  return !refresh && status->snapshot_is_current && g_strcmp0 (status->snapshot->id, broken) != 0;
+  if (status->accelerator == NULL)
+    return status->generation_is_current;
+  return !status->refresh && status->snapshot_is_current
+         && g_strcmp0 (status->snapshot->id, status->broken) != 0;
 }
 
-/* The layer that @definition is built on: its template, or its base's generation, which is built if
- * need be. The base's snapshot is not. */
-static VmctlLayer *
-ensure_below (VmctlStore *store, const VmctlDefinition *definition, VmctlLayer *template,
-              const VmctlAccelerator *accelerator, GCancellable *cancellable, GError **error)
+/* Builds whatever is missing or out of date, beginning with the generations of the bases. */
+static gboolean
+update (Status *status, VmctlLayer *template, const VmctlAccelerator *accelerator,
+        GCancellable *cancellable, GError **error)
 {
-  if (definition->base == NULL)
-    return vmctl_layer_open (store, template->id, error);
+  const VmctlDefinition *definition = status->definition;
+  g_auto (Status) base = { status->store, vmctl_definition_get_builder (definition->base) };
 
-  const VmctlDefinition *base = vmctl_definition_get_builder (definition->base);
-  g_autoptr (VmctlLayer) below =
-      ensure_below (store, base, template, accelerator, cancellable, error);
-  vmctl_autofd int lock = -1;
-  g_auto (Status) status = { 0 };
+  if (base.definition != NULL && !update (&base, template, accelerator, cancellable, error))
+    return FALSE;
 
-  if (below == NULL || !read_status (&status, store, base, below, NULL, error))
-    return NULL;
-  if (!status.generation_is_current
-      && ((lock = vmctl_store_lock_build (store, kind_of (base), base->name, cancellable, error))
-              < 0
-          || !read_status (&status, store, base, below, NULL, error)))
-    return NULL;
-  if (!status.generation_is_current)
-    {
-      announce (store, base, &status, below);
-      if (!vmctl_store_check_space (store, SPACE_TO_BUILD, "build an agent", error)
-          || !renew_generation (&status, store, base, below, accelerator, cancellable, error))
-        {
-          g_prefix_error (error, "can't build agent '%s': ", base->name);
-          return NULL;
-        }
-    }
-  return g_steal_pointer (&status.generation);
+  VmctlLayer *below = base.definition != NULL ? base.generation : template;
+
+  if (!read_status (status, below, error))
+    return FALSE;
+  if (is_usable (status))
+    return TRUE;
+
+  vmctl_autofd int lock = vmctl_store_lock_build (status->store, kind_of (definition),
+                                                  definition->name, cancellable, error);
+
+  /* Whoever held the lock may have done the work. */
+  return lock >= 0 && read_status (status, below, error)
+         && (is_usable (status) || rebuild (status, below, accelerator, cancellable, error));
 }
 
 VmctlImage *
@@ -306,13 +314,12 @@ vmctl_agent_ensure (VmctlStore *store, const VmctlDefinition *agent, gboolean re
 {
   const VmctlDefinition *definition = vmctl_definition_get_builder (agent);
   g_autoptr (VmctlImage) image = g_new0 (VmctlImage, 1);
-  g_auto (Status) status = { 0 };
-  vmctl_autofd int lock = -1;
-  const char *accelerator = NULL;
+  g_auto (Status) status = { store, definition, .refresh = refresh, .broken = broken };
 
   /* What is cheap to check comes before minutes of building. */
-  g_autofree char *host =
-      vmctl_accelerator_get_forced (&accelerator, error) ? vmctl_host_fingerprint (error) : NULL;
+  g_autofree char *host = vmctl_accelerator_get_forced (&status.accelerator, error)
+                              ? vmctl_host_fingerprint (error)
+                              : NULL;
   g_autoptr (VmctlLayer) template =
       host != NULL
           ? vmctl_template_ensure (store, definition->spec.template, FALSE, cancellable, error)
@@ -322,28 +329,9 @@ vmctl_agent_ensure (VmctlStore *store, const VmctlDefinition *agent, gboolean re
       || (image->accelerator = vmctl_accelerator_choose (store, template, cancellable, error))
              == NULL)
     return NULL;
-  accelerator = vmctl_accelerator_name (image->accelerator->kvm);
-
-  g_autoptr (VmctlLayer) below =
-      ensure_below (store, definition, template, image->accelerator, cancellable, error);
-
-  if (below == NULL || !read_status (&status, store, definition, below, accelerator, error))
+  status.accelerator = vmctl_accelerator_name (image->accelerator->kvm);
+  if (!update (&status, template, image->accelerator, cancellable, error))
     return NULL;
-
-  /* Whoever held the lock may have done the work. */
-  if (!is_usable (&status, refresh, broken)
-      && ((lock = vmctl_store_lock_build (store, kind_of (definition), definition->name,
-                                          cancellable, error))
-              < 0
-          || !read_status (&status, store, definition, below, accelerator, error)))
-    return NULL;
-  if (!is_usable (&status, refresh, broken))
-    {
-      announce (store, definition, &status, below);
-      status.generation_is_current &= !refresh;
-      if (!rebuild (&status, store, definition, below, image->accelerator, cancellable, error))
-        return NULL;
-    }
   if (status.is_behind && !refresh)
     vmctl_notice (&store->progress,
                   "what agent '%s' is built from has changed, but it has your edits, and stays as "
@@ -353,32 +341,35 @@ vmctl_agent_ensure (VmctlStore *store, const VmctlDefinition *agent, gboolean re
   return g_steal_pointer (&image);
 }
 
+/* As update(), but builds nothing. */
 static gboolean
-peek_status (Status *status, VmctlStore *store, const VmctlDefinition *agent,
-             const char *accelerator, GError **error)
+peek (Status *status, GError **error)
 {
-  const VmctlDefinition *definition = vmctl_definition_get_builder (agent);
+  const VmctlDefinition *definition = status->definition;
+  g_auto (Status) base = { status->store, vmctl_definition_get_builder (definition->base) };
   g_autoptr (VmctlLayer) below = NULL;
-  g_auto (Status) base = { 0 };
 
-  if (definition->base == NULL)
-    below = vmctl_template_open_current (store, definition->spec.template);
-  else if (peek_status (&base, store, definition->base, NULL, NULL) && base.generation_is_current)
+  if (base.definition == NULL)
+    below = vmctl_template_open_current (status->store, definition->spec.template);
+  else if (peek (&base, NULL) && base.generation_is_current)
     below = g_steal_pointer (&base.generation);
-  return read_status (status, store, definition, below, accelerator, error);
+  return read_status (status, below, error);
 }
 
 /* After a reboot the accelerator is not known until a start has tried it, and is most likely the
  * one that there is a snapshot for. */
 static gboolean
-peek_likely_status (Status *status, VmctlStore *store, const VmctlDefinition *definition,
-                    GError **error)
+peek_likely (Status *status, GError **error)
 {
-  const char *known = vmctl_accelerator_peek (store);
+  const char *known = vmctl_accelerator_peek (status->store);
 
-  return peek_status (status, store, definition, known != NULL ? known : "kvm", error)
-         && (known != NULL || status->snapshot != NULL
-             || peek_status (status, store, definition, "tcg", error));
+  status->accelerator = known != NULL ? known : "kvm";
+  if (!peek (status, error))
+    return FALSE;
+  if (known != NULL || status->snapshot != NULL)
+    return TRUE;
+  status->accelerator = "tcg";
+  return peek (status, error);
 }
 
 static VmctlImageState
@@ -392,9 +383,9 @@ state_of (const Status *status)
 VmctlImageState
 vmctl_agent_state (VmctlStore *store, const VmctlDefinition *definition)
 {
-  g_auto (Status) status = { 0 };
+  g_auto (Status) status = { store, vmctl_definition_get_builder (definition) };
 
-  peek_likely_status (&status, store, definition, NULL);
+  peek_likely (&status, NULL);
   return state_of (&status);
 }
 
@@ -402,20 +393,20 @@ gboolean
 vmctl_agent_has_snapshot (VmctlStore *store, const char *name, gboolean kvm, const char *id)
 {
   g_autoptr (VmctlDefinition) definition = vmctl_definition_load (store, name, NULL);
-  g_auto (Status) status = { 0 };
+  g_auto (Status) status = { store, vmctl_definition_get_builder (definition),
+                             vmctl_accelerator_name (kvm) };
 
-  return definition != NULL
-         && peek_status (&status, store, definition, vmctl_accelerator_name (kvm), NULL)
-         && status.snapshot_is_current && g_strcmp0 (status.snapshot->id, id) == 0;
+  return definition != NULL && peek (&status, NULL) && status.snapshot_is_current
+         && g_strcmp0 (status.snapshot->id, id) == 0;
 }
 
 VmctlAgentInfo *
 vmctl_agent_describe (VmctlStore *store, const char *name, GError **error)
 {
   g_autoptr (VmctlDefinition) definition = vmctl_definition_load (store, name, error);
-  g_auto (Status) status = { 0 };
+  g_auto (Status) status = { store, vmctl_definition_get_builder (definition) };
 
-  if (definition == NULL || !peek_likely_status (&status, store, definition, error))
+  if (definition == NULL || !peek_likely (&status, error))
     return NULL;
 
   g_autoptr (VmctlLayerInfo) top = vmctl_layer_describe (status.generation);

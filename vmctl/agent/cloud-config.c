@@ -21,6 +21,7 @@ label_step (VmctlYaml *yaml, const char *key, gsize number, int step)
 {
   yaml_node_t *node = yaml_document_get_node (yaml, step);
   g_autoptr (GString) words = g_string_new (vmctl_yaml_text (node));
+  char start[4 * MAX_STEP_LABEL + 1]; /* A character has up to 4 bytes. */
 
   if (node->type == YAML_SEQUENCE_NODE)
     for (yaml_node_item_t *item = node->data.sequence.items.start;
@@ -30,24 +31,20 @@ label_step (VmctlYaml *yaml, const char *key, gsize number, int step)
 
         g_string_append_printf (words, "%s ", word != NULL ? word : "");
       }
-
+  g_utf8_strncpy (start, g_strchomp (words->str), MAX_STEP_LABEL);
   /* The label is matched by awk, and so must be one line without backslashes. */
-  g_autofree char *start =
-      g_utf8_substring (g_strchomp (words->str), 0,
-                        MIN (MAX_STEP_LABEL, g_utf8_strlen (g_strchomp (words->str), -1)));
-
   return g_strdup_printf ("step %zu of %s (%s)", number, key, g_strdelimit (start, "\n\t\\", ' '));
 }
 
-/* Makes the steps under @key stop at the first that fails. They stay in one shell, so that a `cd`
- * or a variable still carries over. */
+/* Makes the steps of bootcmd or runcmd stop at the first that fails. They stay in one shell, so
+ * that a `cd` or a variable still carries over. */
 static gboolean
-guard_steps (VmctlYaml *yaml, const char *key, const char *origin, GError **error)
+guard_steps (VmctlYaml *yaml, yaml_node_pair_t *pair, const char *origin, GError **error)
 {
-  yaml_node_pair_t *pair = vmctl_yaml_find (yaml, key);
-  yaml_node_t *list = pair != NULL ? yaml_document_get_node (yaml, pair->value) : NULL;
+  const char *key = vmctl_yaml_text_at (yaml, pair->key);
+  yaml_node_t *list = yaml_document_get_node (yaml, pair->value);
 
-  if (list == NULL)
+  if (!g_str_equal (key, "bootcmd") && !g_str_equal (key, "runcmd"))
     return TRUE;
   if (list->type != YAML_SEQUENCE_NODE && !vmctl_yaml_is_null (list))
     return vmctl_fail (error, INVALID_DATA, "%s:%zu: '%s' takes a list\nBegin each step with '- '.",
@@ -97,11 +94,13 @@ vmctl_cloud_config_prepare (const char *text, const char *origin, GError **error
 
   g_autoptr (VmctlYaml) yaml = vmctl_yaml_parse (text, origin, error);
   gsize count = 0;
+  yaml_node_pair_t *pairs = vmctl_yaml_pairs (yaml, &count);
 
-  if (yaml == NULL || !guard_steps (yaml, "bootcmd", origin, error)
-      || !guard_steps (yaml, "runcmd", origin, error))
+  if (yaml == NULL)
     return NULL;
-  vmctl_yaml_pairs (yaml, &count);
+  for (gsize i = 0; i < count; i++)
+    if (!guard_steps (yaml, &pairs[i], origin, error))
+      return NULL;
 
   g_autofree char *body = count > 0 ? vmctl_yaml_print (yaml) : g_strdup ("{}\n");
 

@@ -134,7 +134,7 @@ vmctl_copies_describe_build (const VmctlSpec *spec)
   for (GStrv entry = spec->copy; *entry != NULL; entry++)
     if (vmctl_copy_is_for_build (*entry))
       g_string_append_printf (text, "%s\n", *entry);
-  return g_string_free (text, FALSE);
+  return g_string_free (text, text->len == 0);
 }
 
 static void

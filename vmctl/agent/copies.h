@@ -15,7 +15,7 @@ char *vmctl_copy_anchor (const char *entry, const char *folder);
 GPtrArray *vmctl_copies_list (const VmctlSpec *spec, gboolean for_build, const char *project,
                               GError **error);
 
-/* The entries for the build, as one text. */
+/* The entries for the build, as one text; NULL if there are none. */
 char *vmctl_copies_describe_build (const VmctlSpec *spec);
 
 /* A digest of the names, sizes and times of the build's sources. NULL if one is missing. */

@@ -36,28 +36,23 @@ vmctl_spell_memory (gint64 bytes)
 static void
 pass_on (VmctlSettings *settings, const char *name, const char *value)
 {
-  g_autofree char *entry =
-      value != NULL && *value != '\0' ? g_strconcat (name, "=", value, NULL) : NULL;
+  g_autofree char *entry = g_strconcat (name, "=", value, NULL);
 
-  if (entry != NULL)
+  if (value != NULL && *value != '\0')
     vmctl_settings_set (settings, "env", entry, "host", NULL);
+}
+
+static void
+pass_on_all (VmctlSettings *settings, const char *const *names)
+{
+  for (; *names != NULL; names++)
+    pass_on (settings, *names, g_getenv (*names));
 }
 
 void
 vmctl_defaults_apply_terminal (VmctlSettings *settings)
 {
-  for (const char *const *name = VMCTL_ARGV ("TERM", "COLORTERM", "NO_COLOR"); *name != NULL;
-       name++)
-    pass_on (settings, *name, g_getenv (*name));
-}
-
-/* Only known names, since some programs pass secrets in other variables that begin with LC_. */
-static void
-pass_on_locale (VmctlSettings *settings)
-{
-  for (const char *const *name = VMCTL_ARGV ("LANG", "LANGUAGE", VMCTL_LOCALE_CATEGORIES);
-       *name != NULL; name++)
-    pass_on (settings, *name, g_getenv (*name));
+  pass_on_all (settings, VMCTL_ARGV ("TERM", "COLORTERM", "NO_COLOR"));
 }
 
 static void
@@ -83,6 +78,7 @@ vmctl_defaults_apply (VmctlSettings *settings)
   vmctl_settings_set (settings, "cpus", cpus, VMCTL_SOURCE_DEFAULT, NULL);
   vmctl_settings_set (settings, "memory", memory, VMCTL_SOURCE_DEFAULT, NULL);
   vmctl_defaults_apply_terminal (settings);
-  pass_on_locale (settings);
+  /* Only known names, since some programs pass secrets in other variables that begin with LC_. */
+  pass_on_all (settings, VMCTL_ARGV ("LANG", "LANGUAGE", VMCTL_LOCALE_CATEGORIES));
   pass_on_time_zone (settings);
 }

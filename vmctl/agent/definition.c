@@ -95,31 +95,24 @@ vmctl_definition_apply_text (VmctlSettings *settings, const char *text, const ch
   return TRUE;
 }
 
-/* The agent being read, and then those that extend it, the nearest first. */
-typedef struct Heir
-{
-  const char *name;
-  const struct Heir *next;
-} Heir;
-
-static VmctlDefinition *load (VmctlStore *store, const Heir *line, GError **error);
+/* A @line holds the name of the agent being read, and then those that extend it, nearest first. */
+static VmctlDefinition *load (VmctlStore *store, GSList *line, GError **error);
 
 static gboolean
-check_line (const Heir *line, GError **error)
+check_line (GSList *line, GError **error)
 {
-  g_autoptr (GString) names = g_string_new (line->name);
-  guint length = 1;
+  g_autoptr (GString) names = g_string_new (line->data);
 
-  for (const Heir *heir = line->next; heir != NULL; heir = heir->next, length++)
+  for (const GSList *heir = line->next; heir != NULL; heir = heir->next)
     {
-      g_string_prepend (g_string_prepend (names, " extends "), heir->name);
-      if (g_str_equal (heir->name, line->name))
+      g_string_prepend (g_string_prepend (names, " extends "), heir->data);
+      if (g_str_equal (heir->data, line->data))
         return vmctl_fail (error, INVALID_DATA,
                            "'extends' goes in a circle: %s\nHave one of them name a 'template' "
                            "instead, or give yours another name.",
                            names->str);
     }
-  return length <= MAX_LINE
+  return g_slist_length (line) <= MAX_LINE
          || vmctl_fail (error, INVALID_DATA,
                         "more than %d agents extend each other: %s\nMerge some of them.", MAX_LINE,
                         names->str);
@@ -158,7 +151,7 @@ vmctl_definition_inherit (VmctlDefinition *definition)
 /* Gives @definition the settings that its own file is laid over. @own holds that file's alone. */
 static gboolean
 start_settings (VmctlDefinition *definition, VmctlStore *store, const VmctlSpec *own,
-                VmctlSettings *own_settings, const Heir *line, GError **error)
+                VmctlSettings *own_settings, GSList *line, GError **error)
 {
   if (own->extends == NULL)
     {
@@ -166,7 +159,7 @@ start_settings (VmctlDefinition *definition, VmctlStore *store, const VmctlSpec 
       vmctl_defaults_apply (definition->settings);
       return TRUE;
     }
-  definition->base = load (store, &(Heir){ own->extends, line }, error);
+  definition->base = load (store, &(GSList){ (char *) own->extends, line }, error);
   if (definition->base == NULL)
     {
       if (line->next == NULL)
@@ -183,17 +176,16 @@ start_settings (VmctlDefinition *definition, VmctlStore *store, const VmctlSpec 
 }
 
 static VmctlDefinition *
-parse (VmctlStore *store, const Heir *line, const char *path, const char *text, GError **error)
+parse (VmctlStore *store, GSList *line, const char *path, const char *text, GError **error)
 {
   g_autoptr (VmctlDefinition) definition = g_new0 (VmctlDefinition, 1);
   VmctlSpec own;
-  g_autoptr (VmctlSettings) own_settings = vmctl_spec_new_settings (&own);
+  g_autoptr (VmctlSettings) own_settings =
+      vmctl_spec_parse (&own, text, path, VMCTL_IN_DEFINITION, error);
 
-  definition->name = g_strdup (line->name);
+  definition->name = g_strdup (line->data);
   definition->path = g_strdup (path);
-  if (!vmctl_settings_load (own_settings, text, path, error)
-      || !vmctl_spec_check_place (&own, own_settings, VMCTL_IN_DEFINITION, error)
-      || !start_settings (definition, store, &own, own_settings, line, error)
+  if (own_settings == NULL || !start_settings (definition, store, &own, own_settings, line, error)
       || !apply_env_files (definition, vmctl_settings_get_all (own_settings, &own.env_file), error)
       || !vmctl_definition_apply_text (definition->settings, text, path, error)
       || !load_cloud_config (definition, error))
@@ -202,10 +194,10 @@ parse (VmctlStore *store, const Heir *line, const char *path, const char *text, 
 }
 
 static VmctlDefinition *
-load (VmctlStore *store, const Heir *line, GError **error)
+load (VmctlStore *store, GSList *line, GError **error)
 {
   g_autofree char *path =
-      check_line (line, error) ? vmctl_store_find_file (store, "agent", line->name, error) : NULL;
+      check_line (line, error) ? vmctl_store_find_file (store, "agent", line->data, error) : NULL;
   g_autofree char *text = path != NULL ? vmctl_yaml_read (path, error) : NULL;
 
   return text != NULL ? parse (store, line, path, text, error) : NULL;
@@ -214,20 +206,23 @@ load (VmctlStore *store, const Heir *line, GError **error)
 VmctlDefinition *
 vmctl_definition_load (VmctlStore *store, const char *name, GError **error)
 {
-  return load (store, &(Heir){ name }, error);
+  return load (store, &(GSList){ (char *) name }, error);
 }
 
 const VmctlDefinition *
 vmctl_definition_get_builder (const VmctlDefinition *definition)
 {
-  g_autofree char *copies = vmctl_copies_describe_build (&definition->spec);
-
+  if (definition == NULL)
+    return NULL;
   if (definition->layer != NULL)
     return definition->layer;
-  return definition->base == NULL || definition->project != NULL
-                 || definition->spec.cloud_init != NULL || *copies != '\0'
-             ? definition
-             : vmctl_definition_get_builder (definition->base);
+
+  g_autofree char *copies = vmctl_copies_describe_build (&definition->spec);
+
+  if (definition->base == NULL || definition->project != NULL || definition->spec.cloud_init != NULL
+      || copies != NULL)
+    return definition;
+  return vmctl_definition_get_builder (definition->base);
 }
 
 gboolean
@@ -250,7 +245,8 @@ VmctlDefinition *
 vmctl_definition_parse (VmctlStore *store, const char *name, const char *path, const char *text,
                         GError **error)
 {
-  g_autoptr (VmctlDefinition) definition = parse (store, &(Heir){ name }, path, text, error);
+  g_autoptr (VmctlDefinition) definition =
+      parse (store, &(GSList){ (char *) name }, path, text, error);
 
   if (definition == NULL || !vmctl_settings_check (definition->settings, error))
     return NULL;

@@ -23,8 +23,9 @@ struct VmctlDefinition
 VmctlDefinition *vmctl_definition_load (VmctlStore *store, const char *name, GError **error);
 void vmctl_definition_free (VmctlDefinition *definition);
 
-/* The definition whose disk a session of @definition runs on: a project's layer if there is one,
- * or else the nearest, from @definition down through its bases, that adds anything to a disk. */
+/* The definition whose disk a session of @definition runs on: a project's layer if there is one, or
+ * else the nearest, from @definition down through its bases, that adds anything to a disk. NULL
+ * gives NULL. */
 const VmctlDefinition *vmctl_definition_get_builder (const VmctlDefinition *definition);
 
 /* Drops every setting but the CPUs, the memory and those that say what is built. */

@@ -109,21 +109,25 @@ vmctl_spec_new_settings (VmctlSpec *spec)
   return settings;
 }
 
-gboolean
-vmctl_spec_check_place (const VmctlSpec *spec, VmctlSettings *settings, VmctlOptionPlace place,
-                        GError **error)
+VmctlSettings *
+vmctl_spec_parse (VmctlSpec *spec, const char *text, const char *path, VmctlOptionPlace place,
+                  GError **error)
 {
+  g_autoptr (VmctlSettings) settings = vmctl_spec_new_settings (spec);
+
+  if (!vmctl_settings_load (settings, text, path, error))
+    return NULL;
   for (const VmctlOption *option = options; option->name != NULL; option++)
     {
       const char *source =
           vmctl_settings_get (settings, G_STRUCT_MEMBER_P (spec, option->offset))->source;
 
       if (source != NULL && !vmctl_option_is_allowed (option, place))
-        return vmctl_fail (error, INVALID_DATA, "%s: this file can't set '%s'\nMove it to %s.",
-                           source, option->name,
-                           vmctl_option_is_allowed (option, VMCTL_IN_DEFINITION)
-                               ? "an agent's definition"
-                               : "a project's .vmctl.yaml");
+        return vmctl_fail_null (error, INVALID_DATA, "%s: this file can't set '%s'\nMove it to %s.",
+                                source, option->name,
+                                vmctl_option_is_allowed (option, VMCTL_IN_DEFINITION)
+                                    ? "an agent's definition"
+                                    : "a project's .vmctl.yaml");
     }
-  return TRUE;
+  return g_steal_pointer (&settings);
 }

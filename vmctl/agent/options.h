@@ -8,6 +8,6 @@
  * vmctl_settings_check() before a session uses them. */
 VmctlSettings *vmctl_spec_new_settings (VmctlSpec *spec);
 
-/* Fails if a file, whose own @settings fill @spec, sets an option that is not for its @place. */
-gboolean vmctl_spec_check_place (const VmctlSpec *spec, VmctlSettings *settings,
+/* Such settings with only what one file's @text sets. Fails if an option is not for its @place. */
+VmctlSettings *vmctl_spec_parse (VmctlSpec *spec, const char *text, const char *path,
                                  VmctlOptionPlace place, GError **error);

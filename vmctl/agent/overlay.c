@@ -11,7 +11,7 @@
 void
 vmctl_overlay_free (VmctlOverlay *overlay)
 {
-  vmctl_settings_free (overlay->settings);
+  g_clear_pointer (&overlay->settings, vmctl_settings_free);
   g_ptr_array_unref (overlay->files);
   g_free (overlay->path);
   g_free (overlay);
@@ -52,20 +52,20 @@ read_named (VmctlOverlay *overlay, const char *name, char *(*read) (const char *
 VmctlOverlay *
 vmctl_overlay_load (const char *path, VmctlOptionPlace place, GError **error)
 {
-  g_autoptr (VmctlOverlay) overlay = g_new (VmctlOverlay, 1);
-  const VmctlSpec *spec = &overlay->spec;
+  g_autoptr (VmctlOverlay) overlay = g_new0 (VmctlOverlay, 1);
+  VmctlSpec *spec = &overlay->spec;
 
   overlay->path = g_canonicalize_filename (path, NULL);
-  overlay->settings = vmctl_spec_new_settings (&overlay->spec);
   overlay->files = vmctl_list_new (&vmctl_file_text_type);
-  if (!read_named (overlay, overlay->path, vmctl_yaml_read, error)
-      || !vmctl_settings_load (overlay->settings, text_of (overlay, overlay->path), path, error)
-      || !vmctl_spec_check_place (spec, overlay->settings, place, error))
+  if (!read_named (overlay, overlay->path, vmctl_yaml_read, error))
+    return NULL;
+  overlay->settings = vmctl_spec_parse (spec, text_of (overlay, overlay->path), path, place, error);
+  if (overlay->settings == NULL)
     return NULL;
 
   g_autofree char *for_build = vmctl_copies_describe_build (spec);
 
-  if (*for_build != '\0')
+  if (for_build != NULL)
     return vmctl_fail_null (
         error, INVALID_DATA,
         "%s: this file can't copy at build time\nMove that entry to an agent's definition.", path);

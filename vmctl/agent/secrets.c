@@ -49,11 +49,11 @@ has_keyring (GCancellable *cancellable)
   return service != NULL;
 }
 
-/* @cause may be NULL. */
-static gboolean
+/* Gives NULL. @cause may be NULL. */
+static gpointer
 fail_keyring (const GError *cause, const char *name, GError **error)
 {
-  return vmctl_fail (
+  return vmctl_fail_null (
       error, FAILED,
       "can't use the keyring for %s: %s\nUnlock it in your desktop session, or keep the key in a "
       "file: vmctl secret set %s --no-keyring",
@@ -116,10 +116,7 @@ vmctl_secrets_set (VmctlStore *store, const char *name, const char *value, gbool
                                        cancellable, &failure, "id", id, NULL))
     record.keyring = id;
   else
-    {
-      fail_keyring (failure, name, error);
-      return NULL;
-    }
+    return fail_keyring (failure, name, error);
   if (g_cancellable_set_error_if_cancelled (cancellable, error)
       || !vmctl_value_save (&vmctl_stored_secret_type, &record, path, error))
     return NULL;
@@ -144,15 +141,11 @@ vmctl_secrets_get (VmctlStore *store, const char *name, char **from, GCancellabl
   if (id == NULL)
     return g_strdup (record->value);
 
-  char *found = has_bus ()
+  char *value = has_bus ()
                     ? secret_password_lookup_sync (&schema, cancellable, &failure, "id", id, NULL)
                     : NULL;
-  char *value = g_strdup (found);
 
-  secret_password_free (found);
-  if (value == NULL)
-    fail_keyring (failure, name, error);
-  return value;
+  return value != NULL ? value : fail_keyring (failure, name, error);
 }
 
 gboolean

@@ -87,22 +87,19 @@ write_image (IsoImage *image, const char *path, GError **error)
   return vmctl_write_file (path, bytes->str, (gssize) bytes->len, error);
 }
 
-static gpointer
-start_library (gpointer data)
-{
-  /* The flag leaves the program's locale alone. */
-  iso_init_with_flag (1);
-  iso_set_msgs_severities ((char *) "NEVER", (char *) "NEVER", (char *) "");
-  return NULL;
-}
-
 gboolean
 vmctl_seed_write (const char *path, const char *instance_id, const char *user_data, GError **error)
 {
-  static GOnce once = G_ONCE_INIT;
+  static gsize is_started;
   g_autoptr (IsoImage) image = NULL;
 
-  g_once (&once, start_library, NULL);
+  if (g_once_init_enter (&is_started))
+    {
+      /* The flag leaves the program's locale alone. */
+      iso_init_with_flag (1);
+      iso_set_msgs_severities ((char *) "NEVER", (char *) "NEVER", (char *) "");
+      g_once_init_leave (&is_started, TRUE);
+    }
   return check (iso_image_new ("cidata", &image), error)
          && fill (iso_image_get_root (image), instance_id, user_data, error)
          && write_image (image, path, error);

@@ -6,18 +6,9 @@
 #define MAX_NAME_LENGTH 63
 #define MAX_QUOTED_LINE 400
 
-gboolean
-vmctl_text_has_utf16_mark (const char *bytes, gsize size)
-{
-  return size >= 2 && (memcmp (bytes, "\xff\xfe", 2) == 0 || memcmp (bytes, "\xfe\xff", 2) == 0);
-}
-
 char *
 vmctl_text_decode (const char *bytes, gsize size, GError **error)
 {
-  if (vmctl_text_has_utf16_mark (bytes, size))
-    return vmctl_fail_null (error, INVALID_DATA, "it was saved as UTF-16\nSave the file as UTF-8.");
-
   const char *valid_end = NULL;
   gboolean valid = g_utf8_validate_len (bytes, size, &valid_end);
   g_autoptr (GString) text = g_string_sized_new (size);
@@ -33,16 +24,16 @@ vmctl_text_decode (const char *bytes, gsize size, GError **error)
       line += *c == '\r' || *c == '\n';
     }
   if (!valid)
-    return vmctl_fail_null (error, INVALID_DATA, "line %u %s\nSave the file as UTF-8.", line,
-                            *valid_end == '\0' ? "has a zero byte, as UTF-16 text has"
-                                               : "is not UTF-8 text");
+    return vmctl_fail_null (
+        error, INVALID_DATA,
+        "line %u is not UTF-8 text; it may be UTF-16 or Latin-1\nSave the file as UTF-8.", line);
   return g_string_free (g_steal_pointer (&text), FALSE);
 }
 
-typedef gboolean (*NeedsEscape) (gunichar character, const char *rest);
-
+/* Writes invalid bytes as \xNN, and also what isn't printable, or else what looks like an escape.
+ */
 static char *
-escape (const char *text, NeedsEscape needs_escape)
+escape (const char *text, gboolean for_printing)
 {
   GString *result = g_string_new (NULL);
 
@@ -52,7 +43,8 @@ escape (const char *text, NeedsEscape needs_escape)
       gboolean valid = g_unichar_validate (character);
       const char *rest = valid ? g_utf8_next_char (text) : text + 1;
 
-      if (valid && !needs_escape (character, rest))
+      if (valid
+          && (for_printing ? vmctl_char_is_printable (character) : strncmp (text, "\\x", 2) != 0))
         g_string_append_len (result, text, rest - text);
       else
         for (const char *c = text; c < rest; c++)
@@ -80,16 +72,10 @@ vmctl_char_is_printable (gunichar character)
          && type != G_UNICODE_PARAGRAPH_SEPARATOR;
 }
 
-static gboolean
-is_unprintable (gunichar character, const char *rest)
-{
-  return !vmctl_char_is_printable (character);
-}
-
 char *
 vmctl_text_printable (const char *text)
 {
-  return escape (text, is_unprintable);
+  return escape (text, TRUE);
 }
 
 char *
@@ -115,16 +101,10 @@ vmctl_text_quote_tail (const char *bytes, gsize size, guint count)
   return g_string_free (result, FALSE);
 }
 
-static gboolean
-looks_escaped (gunichar character, const char *rest)
-{
-  return character == '\\' && *rest == 'x';
-}
-
 char *
 vmctl_text_escape_bytes (const char *bytes)
 {
-  return escape (bytes, looks_escaped);
+  return escape (bytes, FALSE);
 }
 
 GString *

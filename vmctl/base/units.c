@@ -108,18 +108,6 @@ find_bare_fraction (const char *text, const char *ignored)
   return is_bare && strchr (text, '.') != NULL && !is_zero (text) ? g_strndup (text, length) : NULL;
 }
 
-static gboolean
-fail_bare_size (const char *text, const char *fraction, GError **error)
-{
-  double mebibytes = g_ascii_strtod (fraction, NULL) * 1024;
-  g_autofree char *whole =
-      mebibytes >= 1 ? g_strdup_printf (" or %.0fM", mebibytes) : g_strdup ("");
-
-  return vmctl_fail (error, INVALID_ARGUMENT,
-                     "'%s' would be a fraction of bytes\nGive its unit, like %sG%s.", text,
-                     fraction, whole);
-}
-
 gboolean
 vmctl_parse_size (const char *text, gint64 *bytes, GError **error)
 {
@@ -128,21 +116,17 @@ vmctl_parse_size (const char *text, gint64 *bytes, GError **error)
   if (!vmctl_parse_size_leniently (text, bytes, error))
     return FALSE;
   if (fraction != NULL)
-    return fail_bare_size (text, fraction, error);
+    {
+      double mebibytes = g_ascii_strtod (fraction, NULL) * 1024;
+      g_autofree char *whole = g_strdup_printf (" or %.0fM", mebibytes);
+
+      return vmctl_fail (error, INVALID_ARGUMENT,
+                         "'%s' would be a fraction of bytes\nGive its unit, like %sG%s.", text,
+                         fraction, mebibytes >= 1 ? whole : "");
+    }
   return *bytes > 0 || is_zero (text)
          || vmctl_fail (error, INVALID_ARGUMENT,
                         "'%s' is less than one byte\nWrite it like 0.5G or 512M.", text);
-}
-
-static gboolean
-fail_bare_time (const char *fraction, GError **error)
-{
-  gint64 seconds = (gint64) (g_ascii_strtod (fraction, NULL) * 3600 + 0.5);
-  g_autofree char *whole = vmctl_format_time (MAX (seconds, 1));
-
-  return vmctl_fail (error, INVALID_ARGUMENT,
-                     "'%s' is a fraction with no unit\nGive its unit, like %ss, %sh or %s.",
-                     fraction, fraction, fraction, whole);
 }
 
 gboolean
@@ -153,7 +137,14 @@ vmctl_parse_time (const char *text, gint64 *seconds, GError **error)
   if (!vmctl_parse_time_leniently (text, seconds, error))
     return FALSE;
   if (fraction != NULL)
-    return fail_bare_time (fraction, error);
+    {
+      gint64 if_hours = (gint64) (g_ascii_strtod (fraction, NULL) * 3600 + 0.5);
+      g_autofree char *whole = vmctl_format_time (MAX (if_hours, 1));
+
+      return vmctl_fail (error, INVALID_ARGUMENT,
+                         "'%s' is a fraction with no unit\nGive its unit, like %ss, %sh or %s.",
+                         fraction, fraction, fraction, whole);
+    }
   return *seconds > 0 || is_zero (text)
          || vmctl_fail (error, INVALID_ARGUMENT, "'%s' rounds to no time at all\nGive at least 1s.",
                         text);

@@ -12,33 +12,44 @@
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (yaml_parser_t, yaml_parser_delete)
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (yaml_event_t, yaml_event_delete)
 
+static void
+start_parser (yaml_parser_t *parser, const char *text, gsize size)
+{
+  yaml_parser_initialize (parser);
+  yaml_parser_set_input_string (parser, (const guchar *) text, size);
+}
+
+/* A file's text is also shown, approved and copied, which libyaml has no call for. So libyaml says
+ * which of YAML's encodings the file has, and GLib converts it. */
+static char *
+decode (const GString *bytes, GError **error)
+{
+  g_auto (yaml_parser_t) parser;
+  g_auto (yaml_event_t) start = { 0 };
+  gsize size = 0;
+
+  start_parser (&parser, bytes->str, bytes->len);
+  yaml_parser_parse (&parser, &start);
+  if (parser.encoding == YAML_UTF8_ENCODING)
+    return vmctl_text_decode (bytes->str, bytes->len, error);
+
+  g_autofree char *text =
+      g_convert (bytes->str, (gssize) bytes->len, "UTF-8", "UTF-16", NULL, &size, NULL);
+
+  if (text == NULL)
+    return vmctl_fail_null (error, INVALID_DATA, "it is not valid UTF-16\nSave the file as UTF-8.");
+  return vmctl_text_decode (text, size, error);
+}
+
 char *
 vmctl_yaml_read (const char *path, GError **error)
 {
   g_autoptr (GString) bytes = vmctl_read_file (path, MAX_FILE_SIZE, error);
+  char *text = bytes != NULL ? decode (bytes, error) : NULL;
 
-  if (bytes == NULL)
-    return NULL;
-
-  /* libyaml could parse UTF-16 as it is, but a file's text is also shown, approved and copied. */
-  gsize size = 0;
-  g_autofree char *converted =
-      vmctl_text_has_utf16_mark (bytes->str, bytes->len)
-          ? g_convert (bytes->str, (gssize) bytes->len, "UTF-8", "UTF-16", NULL, &size, NULL)
-          : NULL;
-  char *text = converted != NULL ? vmctl_text_decode (converted, size, error)
-                                 : vmctl_text_decode (bytes->str, bytes->len, error);
-
-  if (text == NULL)
+  if (bytes != NULL && text == NULL)
     g_prefix_error (error, "%s: ", path);
   return text;
-}
-
-static void
-start_parser (yaml_parser_t *parser, const char *text)
-{
-  yaml_parser_initialize (parser);
-  yaml_parser_set_input_string (parser, (const guchar *) text, strlen (text));
 }
 
 /* Backticks and no-break spaces come with text that was copied from a web page or a chat. */
@@ -67,7 +78,7 @@ check_shape (const char *text, const char *origin, GError **error)
   int depth = 0;
   int documents = 0;
 
-  start_parser (&parser, text);
+  start_parser (&parser, text, strlen (text));
   for (;;)
     {
       g_auto (yaml_event_t) event = { 0 };
@@ -128,7 +139,7 @@ vmctl_yaml_parse (const char *text, const char *origin, GError **error)
   g_autoptr (VmctlYaml) yaml = g_new0 (VmctlYaml, 1);
   g_auto (yaml_parser_t) parser;
 
-  start_parser (&parser, text);
+  start_parser (&parser, text, strlen (text));
   if (!yaml_parser_load (&parser, yaml))
     {
       fail_syntax (&parser, text, origin, error);
@@ -147,25 +158,13 @@ vmctl_yaml_free (VmctlYaml *yaml)
 yaml_node_pair_t *
 vmctl_yaml_pairs (VmctlYaml *yaml, gsize *count)
 {
-  yaml_node_t *root = yaml_document_get_root_node (yaml);
+  yaml_node_t *root = yaml != NULL ? yaml_document_get_root_node (yaml) : NULL;
 
   *count = 0;
   if (root == NULL || root->type != YAML_MAPPING_NODE)
     return NULL;
   *count = (gsize) (root->data.mapping.pairs.top - root->data.mapping.pairs.start);
   return root->data.mapping.pairs.start;
-}
-
-yaml_node_pair_t *
-vmctl_yaml_find (VmctlYaml *yaml, const char *key)
-{
-  gsize count = 0;
-  yaml_node_pair_t *pairs = vmctl_yaml_pairs (yaml, &count);
-
-  for (gsize i = 0; i < count; i++)
-    if (g_strcmp0 (vmctl_yaml_text_at (yaml, pairs[i].key), key) == 0)
-      return &pairs[i];
-  return NULL;
 }
 
 const char *

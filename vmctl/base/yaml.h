@@ -15,10 +15,8 @@ char *vmctl_yaml_read (const char *path, GError **error);
 VmctlYaml *vmctl_yaml_parse (const char *text, const char *origin, GError **error);
 void vmctl_yaml_free (VmctlYaml *yaml);
 
-/* The pairs of the top mapping. */
+/* The pairs of the top mapping. A NULL @yaml has none. */
 yaml_node_pair_t *vmctl_yaml_pairs (VmctlYaml *yaml, gsize *count);
-/* The pair with @key in the top mapping, or NULL. */
-yaml_node_pair_t *vmctl_yaml_find (VmctlYaml *yaml, const char *key);
 /* NULL unless @node is a scalar. */
 const char *vmctl_yaml_text (const yaml_node_t *node);
 const char *vmctl_yaml_text_at (VmctlYaml *yaml, int index);

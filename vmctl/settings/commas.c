@@ -46,32 +46,44 @@ find_name_end (const char *text)
   return mark;
 }
 
-/* Adds @name, or a name for each choice in its first braces. */
+/* Quotes for a shell if @origin is a flag, and else for YAML. */
+static char *
+quote (const char *origin, const char *name)
+{
+  g_autoptr (GString) inside = g_string_new (name);
+
+  if (name[strspn (name, NEEDS_NO_QUOTES)] == '\0')
+    return g_strdup (name);
+  g_string_replace (inside, "'", *origin == '-' ? "'\\''" : "''", 0);
+  return g_strdup_printf ("'%s'", inside->str);
+}
+
+/* Adds @name, or a name for each choice in its first braces, in quotes. */
 static void
-add_choices (GPtrArray *names, const char *name)
+add_choices (GPtrArray *names, const char *origin, const char *name)
 {
   const char *opening = find_mark (name, "{");
   const char *closing = find_mark (opening, "}");
 
   if (*closing == '\0' || !has_several (name))
     {
-      g_ptr_array_add (names, g_strdup (name));
+      g_ptr_array_add (names, quote (origin, name));
       return;
     }
-  for (const char *mark = opening; mark != closing;)
+  for (const char *choice = opening + 1; choice <= closing; choice = find_mark (choice, ",}") + 1)
     {
-      const char *choice = mark + 1;
+      g_autofree char *whole =
+          g_strdup_printf ("%.*s%.*s%s", (int) (opening - name), name,
+                           (int) (find_mark (choice, ",}") - choice), choice, closing + 1);
 
-      mark = find_mark (choice, ",}");
-      g_ptr_array_add (names, g_strdup_printf ("%.*s%.*s%s", (int) (opening - name), name,
-                                               (int) (mark - choice), choice, closing + 1));
+      g_ptr_array_add (names, quote (origin, whole));
     }
 }
 
-static GPtrArray *
-split (const char *text)
+static char *
+spell_apart (const char *origin, const char *text)
 {
-  GPtrArray *names = g_ptr_array_new_with_free_func (g_free);
+  g_autoptr (GPtrArray) names = g_ptr_array_new_null_terminated (1, g_free, TRUE);
 
   while (*text != '\0')
     {
@@ -79,57 +91,29 @@ split (const char *text)
       g_autofree char *name = g_strndup (text, (gsize) (end - text));
 
       if (*g_strstrip (name) != '\0')
-        add_choices (names, name);
+        add_choices (names, origin, name);
       text = *end != '\0' ? end + 1 : end;
     }
-  return names;
+
+  g_autofree char *flag = g_strdup_printf (" %s ", origin);
+  g_autofree char *all = g_strjoinv (*origin == '-' ? flag : ", ", (char **) names->pdata);
+
+  return g_strdup_printf (*origin == '-' ? "%s %s" : "%s: [%s]", origin,
+                          names->len > 0 ? all : "NAME");
 }
 
-/* Quotes for a shell, or for YAML. */
-static void
-append_quoted (GString *line, const char *name, gboolean is_flag)
-{
-  g_autoptr (GString) inside = g_string_new (name);
-
-  g_string_replace (inside, "'", is_flag ? "'\\''" : "''", 0);
-  if (name[strspn (name, NEEDS_NO_QUOTES)] == '\0')
-    g_string_append (line, name);
-  else
-    g_string_append_printf (line, "'%s'", inside->str);
-}
-
+/* Puts @to in the place of each step of @text that is @from. */
 static char *
-spell_apart (const char *origin, const char *text)
+replace_steps (const char *text, const char *from, const char *to)
 {
-  g_autoptr (GPtrArray) names = split (text);
-  GString *line = g_string_new (origin);
-  gboolean is_flag = *origin == '-';
+  GString *result = g_string_new (NULL);
 
-  g_string_append (line, is_flag ? " " : ": [");
-  for (guint i = 0; i < names->len; i++)
-    {
-      if (i > 0 && is_flag)
-        g_string_append_printf (line, " %s ", origin);
-      else if (i > 0)
-        g_string_append (line, ", ");
-      append_quoted (line, names->pdata[i], is_flag);
-    }
-  g_string_append (line, names->len == 0 ? "NAME" : "");
-  g_string_append (line, is_flag ? "" : "]");
-  return g_string_free (line, FALSE);
-}
-
-static char *
-spell_as_one (const char *origin, const char *text)
-{
-  g_autoptr (GString) name = g_string_new (NULL);
-  GString *quoted = g_string_new (NULL);
-
-  for (const char *next = text; *next != '\0'; next = step (next))
-    g_string_append_len (g_string_append (name, *next == ',' ? "\\" : ""), next,
-                         step (next) - next);
-  append_quoted (quoted, name->str, *origin == '-');
-  return g_string_free (quoted, FALSE);
+  for (; *text != '\0'; text = step (text))
+    if (g_str_has_prefix (text, from))
+      g_string_append (result, to);
+    else
+      g_string_append_len (result, text, step (text) - text);
+  return g_string_free (result, FALSE);
 }
 
 gboolean
@@ -139,7 +123,8 @@ vmctl_commas_check (const char *origin, const char *text, GError **error)
     return TRUE;
 
   g_autofree char *apart = spell_apart (origin, text);
-  g_autofree char *one = spell_as_one (origin, text);
+  g_autofree char *escaped = replace_steps (text, ",", "\\,");
+  g_autofree char *one = quote (origin, escaped);
 
   return vmctl_fail (error, INVALID_ARGUMENT,
                      "'%s' would be one name, since a comma separates nothing\nWrite %s.\nFor a "
@@ -159,12 +144,5 @@ vmctl_commas_explain (const char *origin, const char *text, GError **error)
 char *
 vmctl_commas_unescape (const char *text)
 {
-  GString *plain = g_string_new (NULL);
-
-  for (const char *next = text; *next != '\0'; next = step (next))
-    if (g_str_has_prefix (next, "\\,"))
-      g_string_append_c (plain, ',');
-    else
-      g_string_append_len (plain, next, step (next) - next);
-  return g_string_free (plain, FALSE);
+  return replace_steps (text, "\\,", ",");
 }

@@ -77,7 +77,7 @@ vmctl_settings_load (VmctlSettings *settings, const char *text, const char *orig
 {
   g_autoptr (VmctlYaml) yaml = vmctl_yaml_parse (text, origin, error);
   gsize count = 0;
-  yaml_node_pair_t *pairs = yaml != NULL ? vmctl_yaml_pairs (yaml, &count) : NULL;
+  yaml_node_pair_t *pairs = vmctl_yaml_pairs (yaml, &count);
 
   for (gsize i = 0; i < count; i++)
     if (!load_pair (settings, yaml, &pairs[i], origin, error))

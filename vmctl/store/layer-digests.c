@@ -4,7 +4,6 @@
 #include "base/crypto.h"
 #include "base/error.h"
 #include "base/files.h"
-#include "base/lock.h"
 
 #include <sys/stat.h>
 
@@ -34,24 +33,9 @@ make_stamp (VmctlLayer *layer)
 }
 
 gboolean
-vmctl_layer_record_digests (VmctlLayer *layer, GError **error)
+vmctl_layer_note_whole (VmctlLayer *layer, GError **error)
 {
-  g_auto (GStrv) names = vmctl_list_dir (layer->dir, "");
   g_autofree char *stamp_path = vmctl_layer_file (layer, STAMP_FILE);
-
-  layer->made->digests = vmctl_list_new (&vmctl_file_digest_type);
-  for (GStrv name = names; *name != NULL; name++)
-    {
-      g_autofree char *path = vmctl_layer_file (layer, *name);
-      g_autofree char *digest = vmctl_digest_file (path, error);
-
-      if (digest == NULL)
-        return FALSE;
-      if (!g_str_equal (*name, VMCTL_LOCK_NAME))
-        g_ptr_array_add (layer->made->digests,
-                         vmctl_file_digest_copy (&(VmctlFileDigest){ *name, digest }));
-    }
-
   g_autofree char *stamp = make_stamp (layer);
 
   return vmctl_write_file (stamp_path, stamp, -1, error);

@@ -3,8 +3,8 @@
 
 #include "store/layer.h"
 
-/* Puts the digest of each file among the layer's facts. */
-gboolean vmctl_layer_record_digests (VmctlLayer *layer, GError **error);
+/* Remembers that the files, as they are now, match their digests. */
+gboolean vmctl_layer_note_whole (VmctlLayer *layer, GError **error);
 
 /* Checks @layer, but not its parents. Reads its files if @thorough, or if they have been touched
  * since they were last read. A failure is remembered. */

@@ -1,6 +1,7 @@
 /* Layers: the unchanging disk images that templates, generations and snapshots are made of. */
 #include "store/layer.h"
 
+#include "base/crypto.h"
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/files.h"
@@ -102,19 +103,16 @@ VmctlLayer *
 vmctl_layer_open (VmctlStore *store, const char *id, GError **error)
 {
   g_autoptr (VmctlLayer) top = open_one (store, id, error);
-  VmctlLayer *layer = top;
+  int depth = 0;
 
-  for (int depth = 0; layer != NULL; depth++)
+  for (VmctlLayer *layer = top; layer != NULL; layer = layer->parent)
     {
-      const char *parent = layer->made->parent;
-
-      if (parent == NULL)
+      if (layer->made->parent == NULL)
         return g_steal_pointer (&top);
-      if (depth == MAX_DEPTH)
+      if (depth++ == MAX_DEPTH)
         return vmctl_fail_null (error, INVALID_DATA, "%s is damaged: its parents have no end",
                                 top->dir);
-      layer->parent = open_one (store, parent, error);
-      layer = layer->parent;
+      layer->parent = open_one (store, layer->made->parent, error);
     }
   return NULL;
 }
@@ -161,6 +159,18 @@ vmctl_layer_make_overlay (VmctlLayer *layer, const char *dir, GError **error)
                        NULL, NULL, NULL, error);
 }
 
+gboolean
+vmctl_layer_take_raw_disk (VmctlLayer *layer, const char *raw, GCancellable *cancellable,
+                           GError **error)
+{
+  g_autofree char *disk = vmctl_layer_file (layer, VMCTL_LAYER_DISK);
+
+  /* A sparse raw file would do, until a backup or a copy fills it out. */
+  return vmctl_run (VMCTL_ARGV ("qemu-img", "convert", "-f", "raw", "-O", "qcow2", raw, disk), NULL,
+                    NULL, cancellable, error)
+         && vmctl_remove_file (raw, error);
+}
+
 VmctlLayer *
 vmctl_layer_new (VmctlStore *store, VmctlLayer *parent, GError **error)
 {
@@ -193,20 +203,30 @@ sync_path (const char *path, gboolean protect, GError **error)
   return TRUE;
 }
 
+/* Makes the file @name durable and read-only, and puts its digest among the layer's facts. */
+static gboolean
+seal_file (VmctlLayer *layer, const char *name, GError **error)
+{
+  g_autofree char *path = vmctl_layer_file (layer, name);
+  g_autofree char *digest = sync_path (path, TRUE, error) ? vmctl_digest_file (path, error) : NULL;
+
+  if (digest != NULL)
+    g_ptr_array_add (layer->made->digests,
+                     vmctl_file_digest_copy (&(VmctlFileDigest){ name, digest }));
+  return digest != NULL;
+}
+
 gboolean
 vmctl_layer_seal (VmctlLayer *layer, GError **error)
 {
   g_auto (GStrv) names = vmctl_list_dir (layer->dir, "");
   g_autofree char *facts = vmctl_layer_file (layer, FACTS_FILE);
 
+  layer->made->digests = vmctl_list_new (&vmctl_file_digest_type);
   for (GStrv name = names; *name != NULL; name++)
-    {
-      g_autofree char *path = vmctl_layer_file (layer, *name);
-
-      if (!g_str_equal (*name, VMCTL_LOCK_NAME) && !sync_path (path, TRUE, error))
-        return FALSE;
-    }
-  if (!vmctl_layer_record_digests (layer, error))
+    if (!g_str_equal (*name, VMCTL_LOCK_NAME) && !seal_file (layer, *name, error))
+      return FALSE;
+  if (!vmctl_layer_note_whole (layer, error))
     return FALSE;
   layer->made->created = vmctl_timestamp_now ();
   layer->sealed = vmctl_value_save (&vmctl_layer_facts_type, layer->made, facts, error)
@@ -217,19 +237,16 @@ vmctl_layer_seal (VmctlLayer *layer, GError **error)
 void
 vmctl_layer_free (VmctlLayer *layer)
 {
-  while (layer != NULL)
-    {
-      VmctlLayer *parent = layer->parent;
-
-      if (!layer->sealed && layer->dir != NULL)
-        vmctl_remove_locked_dir (layer->dir, FACTS_FILE, NULL);
-      vmctl_close (&layer->lock);
-      vmctl_layer_facts_free (layer->made);
-      g_free (layer->id);
-      g_free (layer->dir);
-      g_free (layer);
-      layer = parent;
-    }
+  if (layer == NULL)
+    return;
+  if (!layer->sealed && layer->dir != NULL)
+    vmctl_remove_locked_dir (layer->dir, FACTS_FILE, NULL);
+  vmctl_close (&layer->lock);
+  vmctl_layer_free (layer->parent);
+  vmctl_layer_facts_free (layer->made);
+  g_free (layer->id);
+  g_free (layer->dir);
+  g_free (layer);
 }
 
 static void

@@ -26,6 +26,9 @@ gboolean vmctl_layer_open_if_present (VmctlStore *store, const char *id, VmctlLa
                                       GError **error);
 /* A layer to fill in; with a @parent, it starts with an empty disk over the parent's. */
 VmctlLayer *vmctl_layer_new (VmctlStore *store, VmctlLayer *parent, GError **error);
+/* Makes the raw image at @raw the disk of a new @layer, and removes it. */
+gboolean vmctl_layer_take_raw_disk (VmctlLayer *layer, const char *raw, GCancellable *cancellable,
+                                    GError **error);
 /* Makes @layer durable and read-only. Freeing a layer that is not sealed removes it. */
 gboolean vmctl_layer_seal (VmctlLayer *layer, GError **error);
 void vmctl_layer_free (VmctlLayer *layer);

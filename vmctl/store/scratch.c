@@ -28,15 +28,6 @@ find_outside (const char *claim)
   return target != NULL && g_str_has_suffix (target, ending) ? g_steal_pointer (&target) : NULL;
 }
 
-/* The claim goes last, so that an interrupted removal is taken up again. */
-static gboolean
-remove_claim (const char *claim)
-{
-  g_autofree char *outside = find_outside (claim);
-
-  return (outside == NULL || vmctl_remove_tree (outside, NULL)) && vmctl_remove_tree (claim, NULL);
-}
-
 static guint
 clear_claims (const char *claims, gboolean dry_run, gint64 *freed)
 {
@@ -54,7 +45,10 @@ clear_claims (const char *claims, gboolean dry_run, gint64 *freed)
       g_autofree char *outside = find_outside (claim);
       gint64 size = vmctl_tree_usage (claim) + (outside != NULL ? vmctl_tree_usage (outside) : 0);
 
-      if (dry_run || remove_claim (claim))
+      /* The claim goes last, so that an interrupted removal is taken up again. */
+      if (dry_run
+          || ((outside == NULL || vmctl_remove_tree (outside, NULL))
+              && vmctl_remove_tree (claim, NULL)))
         {
           *freed += size;
           count++;

@@ -4,8 +4,6 @@
 
 #include "store/store.h"
 
-#include <gio/gio.h>
-
 typedef struct
 {
   char *path;  /* Empty at first, and private to the user. */

@@ -115,34 +115,22 @@ vmctl_built_list_layers (const VmctlBuilt *built, GPtrArray *ids)
       g_ptr_array_add (ids, g_strdup (all[i]));
 }
 
-static void
-collect_names (GTree *names, const char *kind, const char *dir, const char *suffix)
-{
-  g_auto (GStrv) found = vmctl_list_dir (dir, suffix);
-
-  for (GStrv name = found; *name != NULL; name++)
-    if (vmctl_check_name (kind, *name, NULL))
-      g_tree_replace (names, g_strdup (*name), NULL);
-}
-
-static int
-compare_names (gconstpointer a, gconstpointer b, gpointer data)
-{
-  return strcmp (a, b);
-}
-
 GStrv
 vmctl_store_list (VmctlStore *store, const char *kind)
 {
-  g_autoptr (GTree) names = g_tree_new_full (compare_names, NULL, g_free, NULL);
+  g_autofree char *builtin_folder = builtin_dir (kind);
+  g_autofree char *own_folder = g_strdup_printf ("%s/%ss", store->config, kind);
+  g_autofree char *built_folder = g_strdup_printf ("%s/%ss", store->data, kind);
+  g_auto (GStrv) builtin = vmctl_list_dir (builtin_folder, ".yaml");
+  g_auto (GStrv) own = vmctl_list_dir (own_folder, ".yaml");
+  g_auto (GStrv) built = vmctl_list_dir (built_folder, ".json");
+  g_autoptr (GTree) names = g_tree_new ((GCompareFunc) strcmp);
   g_autoptr (GStrvBuilder) list = g_strv_builder_new ();
-  g_autofree char *builtin = builtin_dir (kind);
-  g_autofree char *own = g_strdup_printf ("%s/%ss", store->config, kind);
-  g_autofree char *built = g_strdup_printf ("%s/%ss", store->data, kind);
 
-  collect_names (names, kind, builtin, ".yaml");
-  collect_names (names, kind, own, ".yaml");
-  collect_names (names, kind, built, ".json");
+  for (GStrv *found = (GStrv[]){ builtin, own, built, NULL }; *found != NULL; found++)
+    for (GStrv name = *found; *name != NULL; name++)
+      if (vmctl_check_name (kind, *name, NULL))
+        g_tree_insert (names, *name, NULL);
   for (GTreeNode *node = g_tree_node_first (names); node != NULL; node = g_tree_node_next (node))
     g_strv_builder_add (list, g_tree_node_key (node));
   return g_strv_builder_end (list);

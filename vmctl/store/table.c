@@ -58,7 +58,7 @@ add_file (GPtrArray *rows, const char *path, const VmctlType *type, GError **err
   g_autoptr (VmctlYaml) yaml = text != NULL ? vmctl_yaml_parse (text, path, error) : NULL;
   guint earlier = rows->len;
   gsize count = 0;
-  yaml_node_pair_t *pairs = yaml != NULL ? vmctl_yaml_pairs (yaml, &count) : NULL;
+  yaml_node_pair_t *pairs = vmctl_yaml_pairs (yaml, &count);
 
   for (gsize i = 0; i < count; i++)
     {

@@ -39,10 +39,10 @@ run_as_root (const char *const *argv, VmctlTranscript *transcript, GCancellable 
   g_strv_builder_addv (builder, (const char **) argv);
 
   g_auto (GStrv) whole = g_strv_builder_end (builder);
+  g_autofree char *options = g_strjoin (" ", "MKE2FS_OPTIONS=", VMCTL_MKE2FS_OPTIONS, NULL);
 
   return vmctl_run ((const char *const *) whole,
-                    VMCTL_ARGV ("PATH=/usr/sbin:/usr/bin:/sbin:/bin", "LC_ALL=C.UTF-8",
-                                ("MKE2FS_OPTIONS=" VMCTL_MKE2FS_OPTIONS)),
+                    VMCTL_ARGV ("PATH=/usr/sbin:/usr/bin:/sbin:/bin", "LC_ALL=C.UTF-8", options),
                     transcript, cancellable, error);
 }
 
@@ -183,12 +183,12 @@ make_root (VmctlStore *store, const VmctlRecipe *recipe, const char *work,
 {
   g_autofree char *script = vmctl_helper_path ("vmctl-mkroot");
   g_autofree char *size = g_strdup_printf ("%" G_GINT64_FORMAT, recipe->disk);
-  g_autofree char *packages = vmctl_recipe_packages (recipe);
   Meter meter = { .progress = &store->progress };
   g_auto (VmctlTranscript) transcript = { .on_line = follow_output, .data = &meter };
 
-  if (run_as_root (VMCTL_ARGV ("sh", script, work, size, recipe->suite, "--include", packages),
-                   &transcript, cancellable, NULL))
+  if (run_as_root (
+          VMCTL_ARGV ("sh", script, work, size, recipe->suite, "--include", recipe->all_packages),
+          &transcript, cancellable, NULL))
     return TRUE;
   if (g_cancellable_set_error_if_cancelled (cancellable, error))
     return FALSE;
@@ -212,7 +212,7 @@ keep_results (const char *work, VmctlLayer *layer, GCancellable *cancellable, GE
       if (rename (from, to) < 0)
         return vmctl_fail_errno (error, "can't keep %s", from);
     }
-  return vmctl_template_keep_disk (layer, raw, cancellable, error);
+  return vmctl_layer_take_raw_disk (layer, raw, cancellable, error);
 }
 
 gboolean

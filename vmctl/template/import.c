@@ -51,8 +51,8 @@ name_unfit_part (const guchar *header)
 }
 
 /* This reads the header itself, since qemu-img would open the files that a hostile image names. */
-static const char *
-find_format (const char *image, GError **error)
+const char *
+vmctl_import_find_format (const char *image, GError **error)
 {
   vmctl_autofd int fd = open (image, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
   guchar header[QCOW2_FEATURES + 1] = { 0 };
@@ -79,19 +79,11 @@ static gboolean
 make_empty_disk (const char *raw, gint64 size, GCancellable *cancellable, GError **error)
 {
   g_autofree char *mke2fs = vmctl_find_program ("mke2fs", "e2fsprogs", error);
-  g_auto (GStrv) options = g_strsplit (VMCTL_MKE2FS_OPTIONS, " ", -1);
-  g_autoptr (GStrvBuilder) builder = g_strv_builder_new ();
 
-  if (mke2fs == NULL || !vmctl_write_file (raw, "", 0, error))
-    return FALSE;
-  if (truncate (raw, size) < 0)
-    return vmctl_fail_errno (error, "can't make %s", raw);
-  g_strv_builder_add_many (builder, mke2fs, raw, NULL);
-  g_strv_builder_addv (builder, (const char **) options);
-
-  g_auto (GStrv) argv = g_strv_builder_end (builder);
-
-  return vmctl_run ((const char *const *) argv, NULL, NULL, cancellable, error);
+  return mke2fs != NULL && vmctl_write_file (raw, "", 0, error)
+         && (truncate (raw, size) == 0 || vmctl_fail_errno (error, "can't make %s", raw))
+         && vmctl_run (VMCTL_ARGV (mke2fs, raw, VMCTL_MKE2FS_OPTIONS), NULL, NULL, cancellable,
+                       error);
 }
 
 /* Takes @path. */
@@ -166,16 +158,10 @@ run_importer (VmctlStore *store, VmctlJail *jail, const char *format, GCancellab
 }
 
 gboolean
-vmctl_import_check (const char *image, GError **error)
-{
-  return find_format (image, error) != NULL;
-}
-
-gboolean
 vmctl_import (VmctlStore *store, const char *image, VmctlLayer *layer, VmctlLayer *lender,
               GCancellable *cancellable, GError **error)
 {
-  const char *format = find_format (image, error);
+  const char *format = vmctl_import_find_format (image, error);
   g_autofree char *raw = vmctl_layer_file (layer, "disk.raw");
   g_autoptr (VmctlJail) jail = vmctl_jail_new ("libguestfs");
   gboolean kvm = g_strcmp0 (vmctl_accelerator_peek (store), "kvm") == 0;
@@ -189,7 +175,7 @@ vmctl_import (VmctlStore *store, const char *image, VmctlLayer *layer, VmctlLaye
                       && make_empty_disk (raw, layer->made->disk_size, cancellable, error)
                       && furnish (jail, image, raw, layer, error)
                       && run_importer (store, jail, format, cancellable, error)
-                      && vmctl_template_keep_disk (layer, raw, cancellable, error);
+                      && vmctl_layer_take_raw_disk (layer, raw, cancellable, error);
 
   vmctl_step_done (&store->progress);
   return imported;

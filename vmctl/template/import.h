@@ -3,10 +3,9 @@
 
 #include "store/layer.h"
 
-/* What can be told at once: that @image is a file, and refers to no other. */
-gboolean vmctl_import_check (const char *image, GError **error);
+/* "raw" or "qcow2". Fails unless @image is a file that refers to no other. */
+const char *vmctl_import_find_format (const char *image, GError **error);
 
-/* Fills in @layer. libguestfs runs on the kernel of the template @lender, or with NULL the host's.
- */
+/* Fills in @layer. libguestfs runs on the kernel of the template @lender, or else the host's. */
 gboolean vmctl_import (VmctlStore *store, const char *image, VmctlLayer *layer, VmctlLayer *lender,
                        GCancellable *cancellable, GError **error);

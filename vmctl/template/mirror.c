@@ -4,6 +4,8 @@
 #include "base/files.h"
 #include "base/program.h"
 
+#define RETRIES "Acquire::Retries \"3\";\n"
+
 gboolean
 vmctl_mirror_is_debian (const char *release)
 {
@@ -24,25 +26,17 @@ vmctl_mirror_filter_apt_conf (const char *dump)
   return g_string_free (conf, FALSE);
 }
 
-/* apt ignores $SSL_CERT_FILE, so this passes it on. The host's own CaInfo comes later, and wins. */
-static char *
-ca_setting (void)
-{
-  const char *file = g_getenv ("SSL_CERT_FILE");
-
-  if (file == NULL || !g_path_is_absolute (file) || strpbrk (file, "\"\n") != NULL)
-    return NULL;
-  return g_strdup_printf ("Acquire::https::CaInfo \"%s\";\n", file);
-}
-
 char *
 vmctl_mirror_apt_conf (GCancellable *cancellable)
 {
   g_autofree char *dump = vmctl_run_for_output (VMCTL_ARGV ("apt-config", "dump"), cancellable);
   g_autofree char *host = vmctl_mirror_filter_apt_conf (dump != NULL ? dump : "");
-  g_autofree char *ca = ca_setting ();
+  const char *ca = g_getenv ("SSL_CERT_FILE");
 
-  return g_strconcat ("Acquire::Retries \"3\";\n", ca != NULL ? ca : "", host, NULL);
+  /* apt ignores that variable, so it is passed on. The host's own CaInfo comes later, and wins. */
+  if (ca != NULL && g_path_is_absolute (ca) && strpbrk (ca, "\"\n") == NULL)
+    return g_strdup_printf (RETRIES "Acquire::https::CaInfo \"%s\";\n%s", ca, host);
+  return g_strconcat (RETRIES, host, NULL);
 }
 
 static gboolean

@@ -82,14 +82,6 @@ static const VmctlOption options[] = {
   { NULL },
 };
 
-char *
-vmctl_recipe_packages (const VmctlRecipe *recipe)
-{
-  g_autofree char *own = g_strjoinv (",", recipe->packages);
-
-  return g_strjoin (",", NEEDED_PACKAGES, recipe->kernel, *own != '\0' ? own : NULL, NULL);
-}
-
 /* The options from "suite" to "run" say what to install, which an imported image has already. */
 static gboolean
 check_installs_nothing (const VmctlRecipe *recipe, GError **error)
@@ -130,12 +122,14 @@ vmctl_recipe_parse (const char *path, const char *text, GError **error)
       || (recipe->image != NULL && !check_installs_nothing (recipe, error)))
     return NULL;
 
-  g_autofree char *packages =
-      recipe->image != NULL ? g_strdup (recipe->image) : vmctl_recipe_packages (recipe);
+  g_autofree char *own = g_strjoinv (",", recipe->packages);
   g_autofree char *steps = g_strjoinv ("\n\n", recipe->run);
 
+  recipe->all_packages =
+      g_strjoin (",", NEEDED_PACKAGES, recipe->kernel, *own != '\0' ? own : NULL, NULL);
   recipe->digest = vmctl_digest_strings (
-      recipe->display ? LAYOUT " display" : LAYOUT, recipe->suite, packages, steps,
+      recipe->display ? LAYOUT " display" : LAYOUT, recipe->suite,
+      recipe->image != NULL ? recipe->image : recipe->all_packages, steps,
       vmctl_settings_get (settings, &recipe->disk)->text,
       vmctl_settings_get (settings, &recipe->snapshot_memory)->text, recipe->mirror, NULL);
   return g_steal_pointer (&recipe);
@@ -147,6 +141,7 @@ vmctl_recipe_free (VmctlRecipe *recipe)
   vmctl_settings_free (recipe->settings);
   g_free (recipe->path);
   g_free (recipe->text);
+  g_free (recipe->all_packages);
   g_free (recipe->digest);
   g_free (recipe);
 }

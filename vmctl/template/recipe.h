@@ -7,7 +7,8 @@ typedef struct
 {
   char *path;
   char *text;
-  char *digest; /* Of what shapes the image: comments and the description don't count. */
+  char *all_packages; /* The recipe's own and those that vmctl needs, between commas. */
+  char *digest;       /* Of what shapes the image: comments and the description don't count. */
 
   VmctlSettings *settings; /* Owns the rest. */
   const char *description;
@@ -26,9 +27,6 @@ VmctlRecipe *vmctl_recipe_load (const char *path, GError **error);
 /* For a @text that is not at @path yet. */
 VmctlRecipe *vmctl_recipe_parse (const char *path, const char *text, GError **error);
 void vmctl_recipe_free (VmctlRecipe *recipe);
-
-/* The recipe's packages and those that vmctl needs, between commas. */
-char *vmctl_recipe_packages (const VmctlRecipe *recipe);
 
 /* An option's check: the size is enough memory to boot in. */
 gboolean vmctl_check_memory (const char *text, GError **error);

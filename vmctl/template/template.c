@@ -43,16 +43,15 @@ is_current (VmctlLayer *layer, const VmctlRecipe *recipe)
          && vmctl_layer_verify (layer, FALSE, NULL);
 }
 
-static gboolean
-fill (VmctlStore *store, const VmctlRecipe *recipe, VmctlLayer *layer, GCancellable *cancellable,
-      GError **error)
+/* NULL unless the template is built from @recipe, and whole. */
+static VmctlLayer *
+open_current (VmctlStore *store, const char *name, const VmctlRecipe *recipe)
 {
-  if (recipe->image == NULL)
-    return vmctl_bootstrap (store, recipe, layer, cancellable, error);
+  g_autoptr (VmctlLayer) layer = NULL;
 
-  g_autoptr (VmctlLayer) lender = vmctl_template_open_any (store);
-
-  return vmctl_import (store, recipe->image, layer, lender, cancellable, error);
+  return open_built (store, name, &layer, NULL) && is_current (layer, recipe)
+             ? g_steal_pointer (&layer)
+             : NULL;
 }
 
 static VmctlLayer *
@@ -73,7 +72,13 @@ build (VmctlStore *store, const char *name, const VmctlRecipe *recipe, GCancella
   layer->made->disk_size = recipe->disk;
   layer->made->display = recipe->display;
   layer->made->snapshot_memory = recipe->snapshot_memory / VMCTL_MEMORY_BLOCK * VMCTL_MEMORY_BLOCK;
-  if (fill (store, recipe, layer, cancellable, error) && vmctl_layer_seal (layer, error)
+
+  g_autoptr (VmctlLayer) lender = recipe->image != NULL ? vmctl_template_open_any (store) : NULL;
+  gboolean is_filled = recipe->image != NULL
+                           ? vmctl_import (store, recipe->image, layer, lender, cancellable, error)
+                           : vmctl_bootstrap (store, recipe, layer, cancellable, error);
+
+  if (is_filled && vmctl_layer_seal (layer, error)
       && vmctl_store_save_built (store, KIND, name, &(VmctlBuilt){ layer->id }, error))
     return g_steal_pointer (&layer);
   if (recipe->image != NULL)
@@ -87,17 +92,14 @@ static VmctlLayer *
 ensure (VmctlStore *store, const char *name, const VmctlRecipe *recipe, gboolean refresh,
         GCancellable *cancellable, GError **error)
 {
-  g_autoptr (VmctlLayer) layer = NULL;
+  g_autoptr (VmctlLayer) layer = refresh ? NULL : open_current (store, name, recipe);
 
-  if (!open_built (store, name, &layer, error))
-    return NULL;
-  if (!refresh && is_current (layer, recipe))
+  if (layer != NULL)
     return g_steal_pointer (&layer);
 
   /* Whoever held the lock may have done the work. */
   vmctl_autofd int lock = vmctl_store_lock_build (store, KIND, name, cancellable, error);
 
-  g_clear_pointer (&layer, vmctl_layer_free);
   if (lock < 0 || !open_built (store, name, &layer, error))
     return NULL;
   if (!refresh && is_current (layer, recipe))
@@ -161,7 +163,7 @@ vmctl_template_import (VmctlStore *store, const char *name, const char *image, g
     return vmctl_fail (error, EXISTS,
                        "you have a template '%s' already\nChoose another name, or add --replace.",
                        name);
-  if (!vmctl_import_check (path, error))
+  if (vmctl_import_find_format (path, error) == NULL)
     {
       g_prefix_error (error, "can't import %s: ", path);
       return FALSE;
@@ -183,11 +185,8 @@ VmctlLayer *
 vmctl_template_open_current (VmctlStore *store, const char *name)
 {
   g_autoptr (VmctlRecipe) recipe = load_recipe (store, name, NULL);
-  g_autoptr (VmctlLayer) layer = NULL;
 
-  return recipe != NULL && open_built (store, name, &layer, NULL) && is_current (layer, recipe)
-             ? g_steal_pointer (&layer)
-             : NULL;
+  return recipe != NULL ? open_current (store, name, recipe) : NULL;
 }
 
 VmctlLayer *
