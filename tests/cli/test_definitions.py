@@ -40,6 +40,17 @@ def test_a_definition_saved_on_windows_reads_the_same(fresh, encoding):
     assert fresh.json("agent", "create", "a", "--file", path)["command"] == ["my-agent", "--yes"]
 
 
+def test_broken_utf_16_is_not_read_as_something_else(fresh):
+    path = fresh.write("a.yaml", "cpus: 1\n".encode("utf-16") + b"x")
+    error = fresh.run("agent", "create", "a", "--file", path, status=1).stderr
+    assert "not valid UTF-16" in error and "Save the file as UTF-8" in error
+
+
+def test_a_dry_run_shows_a_project_that_is_named_but_not_shared(fresh):
+    plan = fresh.json("start", "--dry-run", "--share", "none", "--project", fresh.project)
+    assert plan["project"] == {"value": str(fresh.project), "source": "--project"}
+
+
 def test_loose_spellings_read_as_the_clean_ones(fresh):
     def plan(definition, variables):
         fresh.write("vars", variables)

@@ -43,7 +43,7 @@ explain_failure (VmctlTranscript *output, GError **error)
   const char *failed = g_strrstr_len (text, length, FAILED_MARK);
   const char *report = g_strrstr_len (text, length, REPORT_MARK);
 
-  if (failed == NULL || !vmctl_private_error_is (*error, GUEST_FAILED))
+  if (failed == NULL || error == NULL || !vmctl_private_error_is (*error, GUEST_FAILED))
     {
       vmctl_transcript_explain (output, error);
       return;
@@ -85,15 +85,13 @@ await_cloud_init (VmctlStore *store, const VmctlDefinition *definition, VmctlMac
   VmctlCommand command = { .argv = VMCTL_ARGV (VMCTL_SEED_IN_GUEST "/await-provisioning"),
                            .as_root = TRUE };
   g_auto (VmctlTranscript) output = { .on_line = show_line, .data = &store->progress };
-  g_autoptr (GError) failure = NULL;
 
   vmctl_detail (&store->progress, -1, "running cloud-init");
   if (vmctl_channel_run (vmctl_machine_get_channel (machine), &command, &output,
-                         vmctl_deadline (PROVISION_SECONDS), cancellable, &failure))
+                         vmctl_deadline (PROVISION_SECONDS), cancellable, error))
     return TRUE;
-  explain_failure (&output, &failure);
-  vmctl_error_append (&failure, "Correct 'cloud-init' in %s.", definition->path);
-  g_propagate_error (error, g_steal_pointer (&failure));
+  explain_failure (&output, error);
+  vmctl_error_append (error, "Correct 'cloud-init' in %s.", definition->path);
   return FALSE;
 }
 

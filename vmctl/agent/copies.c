@@ -18,15 +18,6 @@ vmctl_copy_is_for_build (const char *entry)
   return g_str_has_suffix (entry, FOR_BUILD);
 }
 
-static GStrv
-split (const char *entry)
-{
-  g_autofree char *paths = g_strndup (
-      entry, strlen (entry) - (vmctl_copy_is_for_build (entry) ? strlen (FOR_BUILD) : 0));
-
-  return g_strsplit (paths, ":", -1);
-}
-
 static char *
 expand (const char *path, const char *home)
 {
@@ -35,42 +26,44 @@ expand (const char *path, const char *home)
 }
 
 /* Without a destination, a source in the host's home goes to the same place in the guest's home,
- * and any other source to the top of the guest's home. */
-static char *
-find_destination (GStrv paths)
+ * and any other source to the top of the guest's home. The source is not a real path yet. */
+static VmctlCopy *
+parse (const char *entry, GError **error)
 {
+  g_autofree char *both = g_strndup (
+      entry, strlen (entry) - (vmctl_copy_is_for_build (entry) ? strlen (FOR_BUILD) : 0));
+  g_auto (GStrv) paths = g_strsplit (both, ":", -1);
+  guint count = g_strv_length (paths);
+
+  if (count < 1 || count > 2 || *paths[0] == '\0'
+      || (count == 2 && *paths[1] != '/' && !g_str_has_prefix (paths[1], "~/")))
+    return vmctl_fail_null (
+        error, INVALID_ARGUMENT,
+        "'%s' is not a copy\nWrite SOURCE, or SOURCE:DESTINATION where that begins "
+        "with / or ~/. Add :build to copy it once, before cloud-init.",
+        entry);
+
   g_autofree char *name = g_path_get_basename (paths[0]);
+  g_autofree char *target =
+      count == 2 ? g_strconcat (paths[1], g_str_has_suffix (paths[1], "/") ? name : "", NULL)
+                 : g_strdup (g_str_has_prefix (paths[0], "~/") ? paths[0] : name);
+  VmctlCopy *copy = vmctl_copy_new ();
 
-  if (paths[1] != NULL)
-    {
-      g_autofree char *whole =
-          g_strconcat (paths[1], g_str_has_suffix (paths[1], "/") ? name : "", NULL);
-
-      return expand (whole, VMCTL_GUEST_HOME);
-    }
-  return expand (g_str_has_prefix (paths[0], "~/") ? paths[0] : name, VMCTL_GUEST_HOME);
+  *copy = (VmctlCopy){ expand (paths[0], g_get_home_dir ()), expand (target, VMCTL_GUEST_HOME) };
+  return copy;
 }
 
 gboolean
 vmctl_check_copy (const char *entry, GError **error)
 {
-  g_auto (GStrv) paths = split (entry);
-  guint count = g_strv_length (paths);
+  g_autoptr (VmctlCopy) copy = parse (entry, error);
 
-  if (count < 1 || count > 2 || *paths[0] == '\0'
-      || (count == 2 && *paths[1] != '/' && !g_str_has_prefix (paths[1], "~/")))
-    return vmctl_fail (error, INVALID_ARGUMENT,
-                       "'%s' is not a copy\nWrite SOURCE, or SOURCE:DESTINATION where that begins "
-                       "with / or ~/. Add :build to copy it once, before cloud-init.",
-                       entry);
-
-  g_autofree char *destination = find_destination (paths);
-
-  return !vmctl_path_within (VMCTL_GUEST_HOME, g_str_equal (destination, "/") ? "" : destination)
-         || vmctl_fail (
-             error, INVALID_ARGUMENT,
-             "'%s' would be copied over the guest's whole home\nName a file or a folder in it.",
-             entry);
+  if (copy != NULL
+      && vmctl_path_within (VMCTL_GUEST_HOME, g_str_equal (copy->path, "/") ? "" : copy->path))
+    return vmctl_fail (
+        error, INVALID_ARGUMENT,
+        "'%s' would be copied over the guest's whole home\nName a file or a folder in it.", entry);
+  return copy != NULL;
 }
 
 char *
@@ -87,9 +80,12 @@ vmctl_copy_anchor (const char *entry, const char *folder)
 static VmctlCopy *
 resolve (const char *entry, const char *project, GError **error)
 {
-  g_auto (GStrv) paths = split (entry);
-  g_autofree char *source = expand (paths[0], g_get_home_dir ());
-  g_autofree char *destination = find_destination (paths);
+  g_autoptr (VmctlCopy) copy = parse (entry, error);
+
+  if (copy == NULL)
+    return NULL;
+
+  const char *source = copy->from;
   g_autofree char *real = realpath (source, NULL);
 
   if (real == NULL)
@@ -104,7 +100,7 @@ resolve (const char *entry, const char *project, GError **error)
                             "refusing to copy %s: it is a link out of the project, which a guest "
                             "may have made\nIf you mean %s, name that.",
                             source, real);
-  return vmctl_copy_copy (&(VmctlCopy){ real, destination });
+  return vmctl_copy_copy (&(VmctlCopy){ real, copy->path });
 }
 
 GPtrArray *

@@ -118,16 +118,11 @@ check_line (GSList *line, GError **error)
                         names->str);
 }
 
+/* Keeps an entry of `copy` only if it is for @time, which is "build" or "start". */
 static char *
-drop_if_for_build (const char *entry, const char *unused)
+keep_if_for (const char *entry, const char *time)
 {
-  return vmctl_copy_is_for_build (entry) ? NULL : g_strdup (entry);
-}
-
-static char *
-keep_if_for_build (const char *entry, const char *unused)
-{
-  return vmctl_copy_is_for_build (entry) ? g_strdup (entry) : NULL;
+  return vmctl_copy_is_for_build (entry) == g_str_equal (time, "build") ? g_strdup (entry) : NULL;
 }
 
 void
@@ -136,7 +131,7 @@ vmctl_definition_strip (VmctlDefinition *definition)
   for (const VmctlOption *option = vmctl_session_options; option->name != NULL; option++)
     if (!option->is_of_disk)
       vmctl_settings_unset (definition->settings, option->name);
-  vmctl_settings_map (definition->settings, "copy", keep_if_for_build, NULL);
+  vmctl_settings_map (definition->settings, "copy", keep_if_for, "build");
 }
 
 void
@@ -145,7 +140,7 @@ vmctl_definition_inherit (VmctlDefinition *definition)
   definition->settings = vmctl_settings_copy (definition->base->settings, &definition->spec);
   vmctl_settings_unset (definition->settings, "cloud-init");
   vmctl_settings_unset (definition->settings, "description");
-  vmctl_settings_map (definition->settings, "copy", drop_if_for_build, NULL);
+  vmctl_settings_map (definition->settings, "copy", keep_if_for, "start");
 }
 
 /* Gives @definition the settings that its own file is laid over. @own holds that file's alone. */

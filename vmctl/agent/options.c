@@ -47,8 +47,9 @@ check_disk (const char *text, GError **error)
 {
   gint64 bytes = 0;
 
-  /* A size like "0.5" reads as 0 here. The check of spelling refuses it, but may be deferred. */
-  if (vmctl_parse_size_leniently (text, &bytes, NULL) && (bytes == 0 || bytes >= 64 * VMCTL_MIB))
+  /* What is no size, or reads as 0 like "0.5", is left to the checks that every size gets. */
+  vmctl_parse_size (text, &bytes, NULL);
+  if (bytes == 0 || bytes >= 64 * VMCTL_MIB)
     return TRUE;
   return vmctl_parse_size (text, &bytes, error)
          && vmctl_fail (

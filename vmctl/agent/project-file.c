@@ -7,19 +7,6 @@
 #include "base/files.h"
 #include "store/file.h"
 
-static gboolean
-read_file (const char *project, VmctlOverlay **file, GError **error)
-{
-  g_autofree char *path = vmctl_path (project, VMCTL_PROJECT_FILE);
-
-  if (!g_file_test (path, G_FILE_TEST_EXISTS))
-    return TRUE;
-  *file = vmctl_overlay_load (path, VMCTL_IN_PROJECT_FILE, error);
-  if (*file != NULL && !vmctl_settings_check ((*file)->settings, error))
-    g_clear_pointer (file, vmctl_overlay_free);
-  return *file != NULL;
-}
-
 /* The mounts count by their real paths, since a guest could put a link in the place of one. */
 static GStrv
 list_mounts (const VmctlOverlay *file)
@@ -49,16 +36,22 @@ approval_path (VmctlStore *store, const char *project)
   return vmctl_store_record_path (store, "approval", name);
 }
 
+/* Reads the project's file, if it has one, into *@file, and tells whether that is approved. */
 static VmctlProjectFile *
-describe (VmctlStore *store, const char *project, const VmctlOverlay *file)
+examine (VmctlStore *store, const char *project, VmctlOverlay **file, GError **error)
 {
-  if (file == NULL)
+  g_autofree char *own = vmctl_path (project, VMCTL_PROJECT_FILE);
+
+  if (!g_file_test (own, G_FILE_TEST_EXISTS))
     return vmctl_project_file_copy (
         &(VmctlProjectFile){ project, .state = VMCTL_APPROVAL_NO_FILE });
+  *file = vmctl_overlay_load (own, VMCTL_IN_PROJECT_FILE, error);
+  if (*file == NULL || !vmctl_settings_check ((*file)->settings, error))
+    return NULL;
 
-  g_auto (GStrv) mounts = list_mounts (file);
+  g_auto (GStrv) mounts = list_mounts (*file);
   VmctlProjectFile *shown =
-      vmctl_project_file_copy (&(VmctlProjectFile){ project, file->files, mounts });
+      vmctl_project_file_copy (&(VmctlProjectFile){ project, (*file)->files, mounts });
   g_autofree char *whole = vmctl_value_print (&vmctl_project_file_type, shown);
   g_autofree char *path = approval_path (store, project);
   g_autoptr (VmctlApproval) approval = vmctl_value_load (&vmctl_approval_type, path, NULL);
@@ -75,7 +68,7 @@ vmctl_project_file_describe (VmctlStore *store, const char *project, GError **er
 {
   g_autoptr (VmctlOverlay) file = NULL;
 
-  return read_file (project, &file, error) ? describe (store, project, file) : NULL;
+  return examine (store, project, &file, error);
 }
 
 gboolean
@@ -83,11 +76,13 @@ vmctl_project_file_load (VmctlStore *store, const char *project, VmctlOverlay **
                          GError **error)
 {
   g_autoptr (VmctlOverlay) found = NULL;
-  gboolean is_read = read_file (project, &found, error);
-  g_autoptr (VmctlProjectFile) shown = describe (store, project, found);
+  g_autoptr (VmctlProjectFile) shown = examine (store, project, &found, error);
 
-  if (!is_read)
-    vmctl_error_append (error, "--no-project-file starts without it.");
+  if (shown == NULL)
+    {
+      vmctl_error_append (error, "--no-project-file starts without it.");
+      return FALSE;
+    }
   if (found != NULL && shown->state != VMCTL_APPROVAL_GIVEN)
     return vmctl_fail (
         error, PERMISSION_DENIED,
@@ -97,7 +92,7 @@ vmctl_project_file_load (VmctlStore *store, const char *project, VmctlOverlay **
             ? "or a file that it names has changed since you approved it"
             : "is not approved");
   *file = g_steal_pointer (&found);
-  return is_read;
+  return TRUE;
 }
 
 gboolean

@@ -34,63 +34,6 @@ read_number (const char **cursor, double *number)
   return TRUE;
 }
 
-gboolean
-vmctl_parse_size_leniently (const char *text, gint64 *bytes, GError **error)
-{
-  const char *rest = text;
-  double number = 0;
-
-  if (read_number (&rest, &number))
-    {
-      const char *unit = *rest != '\0' ? strchr (size_units, g_ascii_toupper (*rest)) : NULL;
-
-      if (unit != NULL)
-        {
-          number *= (double) (G_GINT64_CONSTANT (1) << (10 * (unit - size_units + 1)));
-          rest += g_ascii_strcasecmp (rest + 1, "iB") == 0 ? 2 : 1;
-        }
-      if ((*rest == '\0' || g_ascii_strcasecmp (rest, "B") == 0) && number < MAX_SIZE)
-        {
-          *bytes = (gint64) number;
-          return TRUE;
-        }
-    }
-  return vmctl_fail (error, INVALID_ARGUMENT, "'%s' is not a size\nWrite it like 512M, 4G or 4GiB.",
-                     text);
-}
-
-gboolean
-vmctl_parse_time_leniently (const char *text, gint64 *seconds, GError **error)
-{
-  const char *rest = text;
-  double total = 0;
-  double number = 0;
-
-  if (read_number (&rest, &number) && *rest == '\0')
-    total = number;
-  else
-    {
-      rest = text;
-      for (gsize i = 0; i < G_N_ELEMENTS (time_units); i++)
-        {
-          const char *unit = rest;
-
-          if (read_number (&unit, &number) && g_ascii_tolower (*unit) == time_units[i].letter)
-            {
-              total += number * (double) time_units[i].seconds;
-              rest = unit + 1 + strspn (unit + 1, " ");
-            }
-        }
-    }
-  if (rest == text || *rest != '\0' || total >= MAX_SECONDS)
-    return vmctl_fail (error, INVALID_ARGUMENT,
-                       "'%s' is not a time\nWrite it like 90, 90s, 30m or 1h30m.", text);
-
-  /* Rounded up, so that half a second doesn't turn into "no limit". */
-  *seconds = (gint64) (total + 0.999999);
-  return TRUE;
-}
-
 /* This looks at the digits, since a tiny amount may be 0 as a double. */
 static gboolean
 is_zero (const char *text)
@@ -98,31 +41,31 @@ is_zero (const char *text)
   return strpbrk (text, "123456789") == NULL;
 }
 
-/* The digits of a fraction that is followed by nothing but @ignored; NULL for any other text. */
-static char *
-find_bare_fraction (const char *text, const char *ignored)
-{
-  gsize length = strspn (text, G_CSET_DIGITS ".");
-  gboolean is_bare = text[length + strspn (text + length, ignored)] == '\0';
-
-  return is_bare && strchr (text, '.') != NULL && !is_zero (text) ? g_strndup (text, length) : NULL;
-}
-
 gboolean
 vmctl_parse_size (const char *text, gint64 *bytes, GError **error)
 {
-  g_autofree char *fraction = find_bare_fraction (text, " Bb");
+  const char *rest = text;
+  double number = 0;
+  gboolean is_number = read_number (&rest, &number);
+  const char *unit = *rest != '\0' ? strchr (size_units, g_ascii_toupper (*rest)) : NULL;
 
-  if (!vmctl_parse_size_leniently (text, bytes, error))
-    return FALSE;
-  if (fraction != NULL)
+  if (unit != NULL)
     {
-      double mebibytes = g_ascii_strtod (fraction, NULL) * 1024;
-      g_autofree char *whole = g_strdup_printf (" or %.0fM", mebibytes);
+      number *= (double) (G_GINT64_CONSTANT (1) << (10 * (unit - size_units + 1)));
+      rest += g_ascii_strcasecmp (rest + 1, "iB") == 0 ? 2 : 1;
+    }
+  if (!is_number || (*rest != '\0' && g_ascii_strcasecmp (rest, "B") != 0) || number >= MAX_SIZE)
+    return vmctl_fail (error, INVALID_ARGUMENT,
+                       "'%s' is not a size\nWrite it like 512M, 4G or 4GiB.", text);
+
+  *bytes = (gint64) number;
+  if (unit == NULL && strchr (text, '.') != NULL && !is_zero (text))
+    {
+      g_autofree char *whole = g_strdup_printf (" or %.0fM", number * 1024);
 
       return vmctl_fail (error, INVALID_ARGUMENT,
-                         "'%s' would be a fraction of bytes\nGive its unit, like %sG%s.", text,
-                         fraction, mebibytes >= 1 ? whole : "");
+                         "'%s' would be a fraction of bytes\nGive its unit, like %.*sG%s.", text,
+                         (int) strcspn (text, " Bb"), text, number * 1024 >= 1 ? whole : "");
     }
   return *bytes > 0 || is_zero (text)
          || vmctl_fail (error, INVALID_ARGUMENT,
@@ -132,18 +75,36 @@ vmctl_parse_size (const char *text, gint64 *bytes, GError **error)
 gboolean
 vmctl_parse_time (const char *text, gint64 *seconds, GError **error)
 {
-  g_autofree char *fraction = find_bare_fraction (text, " ");
+  const char *rest = text;
+  double number = 0;
+  gboolean is_bare = read_number (&rest, &number) && *rest == '\0';
+  double total = is_bare ? number : 0;
 
-  if (!vmctl_parse_time_leniently (text, seconds, error))
-    return FALSE;
-  if (fraction != NULL)
+  rest = is_bare ? rest : text;
+  for (gsize i = 0; i < G_N_ELEMENTS (time_units); i++)
     {
-      gint64 if_hours = (gint64) (g_ascii_strtod (fraction, NULL) * 3600 + 0.5);
-      g_autofree char *whole = vmctl_format_time (MAX (if_hours, 1));
+      const char *unit = rest;
+
+      if (read_number (&unit, &number) && g_ascii_tolower (*unit) == time_units[i].letter)
+        {
+          total += number * (double) time_units[i].seconds;
+          rest = unit + 1 + strspn (unit + 1, " ");
+        }
+    }
+  if (rest == text || *rest != '\0' || total >= MAX_SECONDS)
+    return vmctl_fail (error, INVALID_ARGUMENT,
+                       "'%s' is not a time\nWrite it like 90, 90s, 30m or 1h30m.", text);
+
+  /* Rounded up, so that half a second doesn't turn into "no limit". */
+  *seconds = (gint64) (total + 0.999999);
+  if (is_bare && strchr (text, '.') != NULL && !is_zero (text))
+    {
+      g_autofree char *fraction = g_strchomp (g_strdup (text));
+      g_autofree char *if_hours = vmctl_format_time (MAX ((gint64) (total * 3600 + 0.5), 1));
 
       return vmctl_fail (error, INVALID_ARGUMENT,
                          "'%s' is a fraction with no unit\nGive its unit, like %ss, %sh or %s.",
-                         fraction, fraction, fraction, whole);
+                         fraction, fraction, fraction, if_hours);
     }
   return *seconds > 0 || is_zero (text)
          || vmctl_fail (error, INVALID_ARGUMENT, "'%s' rounds to no time at all\nGive at least 1s.",

@@ -6,14 +6,11 @@
 #define VMCTL_MIB (G_GINT64_CONSTANT (1) << 20)
 #define VMCTL_GIB (G_GINT64_CONSTANT (1) << 30)
 
-/* "512M", "4G", "4GiB", "1.5 gb": every unit is a power of 1024. */
+/* Sizes are like "512M", "4GiB" or "1.5 gb", in powers of 1024; times like "90", "30m" or "1h30m".
+ * Both refuse a fraction with no unit, and an amount that rounds to 0, which often means no limit.
+ * Release 0.1.0 took those, so for them, and for no other failure, the result is still set. */
 gboolean vmctl_parse_size (const char *text, gint64 *bytes, GError **error);
-/* "90", "90s", "30m", "1h30m", "7d". */
 gboolean vmctl_parse_time (const char *text, gint64 *seconds, GError **error);
-/* The two above refuse a fraction with no unit, and an amount that rounds to 0, which often means
- * no limit. These two take both, as release 0.1.0 did, so that what it stored can be read. */
-gboolean vmctl_parse_size_leniently (const char *text, gint64 *bytes, GError **error);
-gboolean vmctl_parse_time_leniently (const char *text, gint64 *seconds, GError **error);
 /* A whole number from 1 up. */
 gboolean vmctl_parse_count (const char *text, gint64 *count, GError **error);
 

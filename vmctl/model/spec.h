@@ -17,8 +17,8 @@ VMCTL_ENUM (VmctlForeignKeys, vmctl_foreign_keys_choices,
   (VMCTL_FOREIGN_KEYS_ALLOW, "allow"))
 
 /* The settings that go into a session's record, and so under its seal. Nothing that may hold a
- * password belongs here. Sizes are in bytes and times in seconds, and a limit of 0 is none. The
- * project is a real path, or NULL if nothing is shared. */
+ * password belongs here. Sizes are in bytes and times in seconds, and a limit of 0 is none. Once a
+ * session starts, the project is a real path, or NULL if nothing is shared. */
 typedef struct
 {
 #define RECORDED(presence, marks, name, member, kind, ...) VMCTL_OPTION_MEMBER (member, kind)

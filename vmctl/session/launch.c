@@ -288,6 +288,12 @@ work_out (Launch *launch, GCancellable *cancellable, GError **error)
   VmctlDefinition *definition = launch->definition;
   const VmctlSpec *spec = &definition->spec;
   VmctlBind *bind = launch->bind;
+  /* Even a project that isn't shared may hold a link that an earlier guest made. */
+  g_autofree char *named = g_strdup (spec->recorded.project);
+
+  if (spec->recorded.share == VMCTL_SHARE_NONE)
+    vmctl_settings_unset (definition->settings, "project");
+
   /* All worktrees of a project have the cache of its main checkout. */
   g_autofree char *checkout = g_strdup (spec->recorded.project);
 
@@ -295,7 +301,9 @@ work_out (Launch *launch, GCancellable *cancellable, GError **error)
       || (spec->recorded.worktree != NULL
           && !enter_worktree (store, definition, cancellable, error))
       || (bind->share = vmctl_share_from_spec (store, spec, error)) == NULL
-      || (bind->copies = vmctl_copies_list (spec, FALSE, spec->recorded.project, error)) == NULL
+      || (bind->copies = vmctl_copies_list (
+              spec, FALSE, checkout != NULL ? spec->recorded.project : named, error))
+             == NULL
       || !claim (launch, spec, error) || !check_memory (definition, error)
       || !make_room (store, definition, error)
       || !vmctl_session_login_open (&launch->login, store, request, definition, error))

@@ -165,10 +165,7 @@ settle_project (VmctlStore *store, VmctlDefinition *agent, GError **error)
   const char *given = agent->spec.recorded.project;
 
   if (agent->spec.recorded.share == VMCTL_SHARE_NONE)
-    {
-      vmctl_settings_unset (agent->settings, "project");
-      return TRUE;
-    }
+    return TRUE;
 
   g_autofree char *project = vmctl_project_resolve (store, given != NULL ? given : ".", error);
 

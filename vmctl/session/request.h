@@ -29,7 +29,7 @@ VmctlDefinition *vmctl_request_gather (VmctlStore *store, const VmctlRequest *re
 VmctlDefinition *vmctl_request_resolve_sizes (VmctlStore *store, const VmctlRequest *request,
                                               GError **error);
 /* What a session starts with: as vmctl_request_gather(), with every value checked, the command
- * worked out, and the project as a real path, or unset if nothing is shared. */
+ * worked out, and the project as a real path. If nothing is shared, it stays as it was given. */
 VmctlDefinition *vmctl_request_resolve (VmctlStore *store, const VmctlRequest *request,
                                         GError **error);
 /* A further command in a running session. Only the command and its own variables are set. */

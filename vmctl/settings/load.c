@@ -41,15 +41,6 @@ read_entries (const VmctlOption *option, VmctlYaml *yaml, const yaml_node_t *nod
 }
 
 static gboolean
-check_for_files (const VmctlOption *option, GError **error)
-{
-  return option->only_in != VMCTL_IN_REQUEST
-         || vmctl_fail (error, INVALID_DATA,
-                        "'%s' belongs to one session, not to a file\nRemove it, and use --%s.",
-                        option->name, option->name);
-}
-
-static gboolean
 load_pair (VmctlSettings *settings, VmctlYaml *yaml, const yaml_node_pair_t *pair,
            const char *origin, GError **error)
 {
@@ -59,7 +50,11 @@ load_pair (VmctlSettings *settings, VmctlYaml *yaml, const yaml_node_pair_t *pai
   g_autofree char *source = g_strdup_printf ("%s:%zu", origin, key->start_mark.line + 1);
   g_autoptr (GPtrArray) texts = g_ptr_array_new_null_terminated (1, g_free, TRUE);
 
-  if (option == NULL || !check_for_files (option, error)
+  if (option != NULL && option->only_in == VMCTL_IN_REQUEST)
+    return vmctl_fail (error, INVALID_DATA,
+                       "%s: '%s' belongs to one session, not to a file\nRemove it, and use --%s.",
+                       source, option->name, option->name);
+  if (option == NULL
       || (node->type != YAML_SCALAR_NODE && !read_entries (option, yaml, node, texts, error)))
     {
       g_prefix_error (error, "%s: ", source);

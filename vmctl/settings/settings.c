@@ -233,10 +233,10 @@ static gboolean
 put (VmctlSettings *settings, Slot *slot, const char *given, const char *source, GError **error)
 {
   const VmctlOption *option = slot->option;
-  g_autofree char *text =
-      option->kind == VMCTL_OPTION_PATTERNS ? vmctl_commas_unescape (given) : g_strdup (given);
-  g_autoptr (GError) misspelling = NULL;
-  VmctlSetting entry = { text, .source = (char *) source };
+  gboolean is_pattern = option->kind == VMCTL_OPTION_PATTERNS;
+  g_autofree char *text = is_pattern ? vmctl_commas_unescape (given) : g_strdup (given);
+  g_autoptr (GError) flaw = NULL;
+  gint64 number = -1;
 
   if (option->kind == VMCTL_OPTION_COMMAND)
     {
@@ -246,21 +246,26 @@ put (VmctlSettings *settings, Slot *slot, const char *given, const char *source,
         put_command (slot, (const char *const *) argv, source);
       return argv != NULL;
     }
-  if (is_list (option) && g_str_equal (text, "-*"))
-    drop_all (slot);
-  else if (is_list (option) && text[0] == '-')
-    drop (slot, text + 1);
-  else
+  if (is_list (option) && text[0] == '-')
     {
-      if (!vmctl_option_parse (option, text, &entry.number, error))
-        return FALSE;
-      if (settings->defers_spelling)
-        vmctl_option_check_spelling (option, given, source, &misspelling);
-      else if (!vmctl_option_check_spelling (option, given, source, error))
-        return FALSE;
-      entry.misspelling = misspelling != NULL ? misspelling->message : NULL;
-      append (slot, &entry);
+      if (g_str_equal (text, "-*"))
+        drop_all (slot);
+      else
+        drop (slot, text + 1);
+      return TRUE;
     }
+
+  gboolean is_readable = vmctl_option_parse (option, text, &number, &flaw) || number >= 0;
+
+  if (is_readable && is_pattern)
+    vmctl_commas_check (g_str_has_prefix (source, "--") ? source : option->name, given, &flaw);
+  if (flaw != NULL && !(is_readable && settings->defers_spelling))
+    {
+      g_propagate_error (error, g_steal_pointer (&flaw));
+      return FALSE;
+    }
+  append (slot, &(VmctlSetting){ text, MAX (number, 0), (char *) source,
+                                 flaw != NULL ? flaw->message : NULL });
   return TRUE;
 }
 

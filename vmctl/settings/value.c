@@ -5,7 +5,6 @@
 #include "base/program.h"
 #include "base/units.h"
 #include "model/type.h"
-#include "settings/commas.h"
 
 static gboolean
 parse_choice (const char *const *names, const char *text, gint64 *number, GError **error)
@@ -20,9 +19,10 @@ static gboolean
 parse_flag (const char *text, gint64 *number, GError **error)
 {
   g_autofree char *word = g_ascii_strdown (text, -1);
+  int index = vmctl_enum_parse (VMCTL_ARGV ("false", "true", "no", "yes", "off", "on"), word);
 
-  *number = g_strv_contains (VMCTL_ARGV ("true", "yes", "on"), word);
-  return *number || g_strv_contains (VMCTL_ARGV ("false", "no", "off"), word)
+  *number = index < 0 ? -1 : index % 2;
+  return *number >= 0
          || vmctl_fail (error, INVALID_ARGUMENT, "'%s' is neither true nor false", text);
 }
 
@@ -53,29 +53,14 @@ vmctl_option_parse (const VmctlOption *option, const char *text, gint64 *number,
     case VMCTL_OPTION_FLAG:
       return parse_flag (text, number, error);
     case VMCTL_OPTION_SIZE:
-      return vmctl_parse_size_leniently (text, number, error);
+      return vmctl_parse_size (text, number, error);
     case VMCTL_OPTION_TIME:
-      return vmctl_parse_time_leniently (text, number, error);
+      return vmctl_parse_time (text, number, error);
     case VMCTL_OPTION_COUNT:
       return vmctl_parse_count (text, number, error);
     default:
       return option->kind != VMCTL_OPTION_VARIABLES || check_variable (text, error);
     }
-}
-
-gboolean
-vmctl_option_check_spelling (const VmctlOption *option, const char *text, const char *source,
-                             GError **error)
-{
-  gint64 number = 0;
-
-  if (option->kind == VMCTL_OPTION_SIZE)
-    return vmctl_parse_size (text, &number, error);
-  if (option->kind == VMCTL_OPTION_TIME)
-    return vmctl_parse_time (text, &number, error);
-  return option->kind != VMCTL_OPTION_PATTERNS
-         || vmctl_commas_check (g_str_has_prefix (source, "--") ? source : option->name, text,
-                                error);
 }
 
 GStrv

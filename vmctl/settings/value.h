@@ -3,13 +3,10 @@
 
 #include "model/options.h"
 
-/* Checks @text. Sets *@number for a choice, a flag, a size, a time or a count. */
+/* Checks @text. Sets *@number for a choice, a flag, a size, a time or a count. A failure leaves it
+ * alone or makes it -1, unless @text is only misspelt; see settings/settings.h. */
 gboolean vmctl_option_parse (const VmctlOption *option, const char *text, gint64 *number,
                              GError **error);
-
-/* Refuses what vmctl_option_parse() takes but would misread; see settings/settings.h. */
-gboolean vmctl_option_check_spelling (const VmctlOption *option, const char *text,
-                                      const char *source, GError **error);
 
 /* Plain words become the arguments themselves, so that more can be added to them. Any other @line
  * is given to a shell. */

@@ -20,6 +20,8 @@
 static const char *const system_types[] = { "ext2", "ext3", "ext4", "xfs", "btrfs", "auto", NULL };
 
 static guestfs_h *appliance;
+/* From each mount point of the image's system to its device. A folder sorts before those in it. */
+static GTree *mounts;
 
 static void
 announce (const char *step)
@@ -98,7 +100,7 @@ find_partition (const char *id)
 }
 
 static void
-add_entry (const struct mntent *entry, char **known, GTree *mounts)
+add_entry (const struct mntent *entry, char **known)
 {
   if (g_str_equal (entry->mnt_dir, "/") || !g_strv_contains (system_types, entry->mnt_type)
       || hasmntopt (entry, "noauto") != NULL)
@@ -118,9 +120,9 @@ add_entry (const struct mntent *entry, char **known, GTree *mounts)
           entry->mnt_dir, entry->mnt_fsname);
 }
 
-/* Mounts each device in @mounts at its folder below @top, which is "" or a mount point. */
+/* Mounts each device at its folder below @top, which is "" or a mount point. */
 static void
-mount_all (GTree *mounts, const char *top)
+mount_all (const char *top)
 {
   for (GTreeNode *node = g_tree_node_first (mounts); node != NULL; node = g_tree_node_next (node))
     {
@@ -132,31 +134,23 @@ mount_all (GTree *mounts, const char *top)
     }
 }
 
-/* A folder comes before those in it. */
-static int
-compare_paths (gconstpointer one, gconstpointer other, gpointer data)
-{
-  return strcmp (one, other);
-}
-
-/* From each mount point of the image's system to its device, so that no file is left behind. */
-static GTree *
+/* Finds all the file systems that the image's system mounts, so that no file is left behind. */
+static void
 find_mounts (void)
 {
   char *root = find_root ();
   g_auto (GStrv) known = guestfs_inspect_get_mountpoints (appliance, root);
-  GTree *mounts = g_tree_new_full (compare_paths, NULL, g_free, g_free);
 
+  mounts = g_tree_new ((GCompareFunc) strcmp);
   g_tree_insert (mounts, g_strdup ("/"), root);
-  mount_all (mounts, "");
+  mount_all ("");
 
   g_autofree char *text = guestfs_cat (appliance, "/etc/fstab");
   g_autoptr (FILE) table = text != NULL ? fmemopen (text, strlen (text), "r") : NULL;
 
   for (const struct mntent *entry = NULL; table != NULL && (entry = getmntent (table)) != NULL;)
-    add_entry (entry, known, mounts);
+    add_entry (entry, known);
   require (guestfs_umount_all (appliance) == 0, "can't unmount it");
-  return mounts;
 }
 
 /* Runs a script with the image's own shell and programs. Gives what it printed. */
@@ -229,13 +223,13 @@ fit (void)
 }
 
 static void
-copy (GTree *mounts)
+copy (void)
 {
   require (guestfs_umount_all (appliance) == 0 && guestfs_mkmountpoint (appliance, "/old") == 0
                && guestfs_mkmountpoint (appliance, "/new") == 0
                && guestfs_mount (appliance, NEW_DEVICE, "/new") == 0,
            "can't mount the new disk");
-  mount_all (mounts, "/old");
+  mount_all ("/old");
   require (guestfs_cp_a (appliance, "/old/.", "/new") == 0, "can't copy its files");
   require (guestfs_umount (appliance, "/new") == 0 && guestfs_sync (appliance) == 0
                && guestfs_shutdown (appliance) == 0,
@@ -258,13 +252,11 @@ main (int argc, char **argv)
                == 0,
            "can't open the new disk");
   vmctl_guestfs_launch (appliance);
-
-  g_autoptr (GTree) mounts = find_mounts ();
-
-  mount_all (mounts, "");
+  find_mounts ();
+  mount_all ("");
   fit ();
   announce ("copying its files");
-  copy (mounts);
+  copy ();
   guestfs_close (appliance);
   return 0;
 }
