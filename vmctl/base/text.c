@@ -6,6 +6,12 @@
 #define MAX_NAME_LENGTH 63
 #define MAX_QUOTED_LINE 400
 
+gboolean
+vmctl_text_has_utf16_mark (const char *bytes, gsize size)
+{
+  return size >= 2 && (memcmp (bytes, "\xff\xfe", 2) == 0 || memcmp (bytes, "\xfe\xff", 2) == 0);
+}
+
 char *
 vmctl_text_decode (const char *bytes, gsize size, GError **error)
 {

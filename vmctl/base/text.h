@@ -5,6 +5,8 @@
 
 /* Checks that @bytes are UTF-8, drops a byte order mark, and gives them Unix line ends. */
 char *vmctl_text_decode (const char *bytes, gsize size, GError **error);
+/* Only for finding keys in files. Nothing that is read as text is told apart by this. */
+gboolean vmctl_text_has_utf16_mark (const char *bytes, gsize size);
 
 /* The one rule for text that may be hostile: FALSE for a character that could steer a terminal,
  * break or reorder a line, or be invisible. That includes a tab and a newline. */
