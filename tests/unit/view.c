@@ -6,7 +6,7 @@
 
 #include "base/program.h"
 #include "project/git/files.h"
-#include "project/serve.h"
+#include "project/reports.h"
 #include "project/view/view.h"
 
 #include <errno.h>

@@ -6,6 +6,7 @@
 #include "base/files.h"
 #include "base/program.h"
 #include "base/units.h"
+#include "checks/share-trial.h"
 #include "checks/state.h"
 #include "net/compose.h"
 #include "project/serve.h"

@@ -1,4 +1,5 @@
 checks_sources = files(
   'doctor.c',
+  'share-trial.c',
   'state.c',
 )

@@ -9,6 +9,7 @@ project_sources = files(
   'job.c',
   'manifest.c',
   'preserver.c',
+  'reports.c',
   'repository.c',
   'restore.c',
   'rules.c',

@@ -29,17 +29,8 @@ gboolean vmctl_share_start (const VmctlShare *share, const char *dir, int report
 gboolean vmctl_share_start_view (const VmctlShare *share, const char *dir, int reports,
                                  VmctlJail *view, int fuse, GError **error);
 
-typedef void (*VmctlViewReportFunc) (const VmctlViewReport *report, gpointer data);
-
-/* Reads from that pipe once, and calls @func for each whole report. @unread holds the beginning of
- * the next one between calls. Gives what read() did. */
-gssize vmctl_view_read_reports (int fd, GString *unread, VmctlViewReportFunc func, gpointer data);
-
 /* The fields of the guest's "share" call. */
 void vmctl_share_describe_mounts (const VmctlShare *share, VmctlBuffer *fields);
-
-/* Serves an empty view, with its journal in @dir, and greets virtiofsd as QEMU would. */
-gboolean vmctl_share_try (const char *dir, GCancellable *cancellable, GError **error);
 
 /* QEMU's own virtiofsd, which is used only if the one in Rust is not installed. */
 #define VMCTL_OLD_VIRTIOFSD "/usr/lib/qemu/virtiofsd"

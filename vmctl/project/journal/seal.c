@@ -78,7 +78,7 @@ is_own_credential (VmctlWorker *worker, VmctlHiding *hiding, const VmctlEntry *e
                 & VMCTL_UNLESS_TRACKED;
 }
 
-/* Prints the files of project/own-files.h. Each digest is of what the journal kept, and so never of
+/* Prints each VmctlOwnFile. Each digest is of what the journal kept, and so never of
  * the user's edit. */
 static void
 print_own_files (VmctlWorker *worker, gint64 deadline)

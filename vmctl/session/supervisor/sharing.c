@@ -7,6 +7,7 @@
 #include "project/areas.h"
 #include "project/changes.h"
 #include "project/layout.h"
+#include "project/reports.h"
 #include "project/serve.h"
 
 #include <fcntl.h>
