@@ -31,7 +31,7 @@ announce (const char *step)
 }
 
 /* Ends the program. The first line says why, and any others what to do. */
-G_NORETURN G_GNUC_PRINTF (1, 2) static void fail (const char *format, ...)
+static void G_GNUC_NORETURN G_GNUC_PRINTF (1, 2) fail (const char *format, ...)
 {
   va_list args;
 
