@@ -24,4 +24,5 @@ def test_a_source_that_is_missing_or_planted_is_refused(built, new_user, source,
     user = new_user().borrow_images(built)
     (user.project / "link").symlink_to(user.write(user.home / "key", "private"))
     user.define(f"copy: [{user.project}/{source}]")
-    assert words in user.run("start", "--", "true", status=125).stderr
+    for flags in [], ["--share", "none", "--project", user.project]:
+        assert words in user.run("start", *flags, "--", "true", status=125).stderr

@@ -137,6 +137,21 @@ vmctl_text_unescape_bytes (const char *text)
   return g_string_free (vmctl_text_unescape (text), FALSE);
 }
 
+char *
+vmctl_text_join_words (const char *const *words)
+{
+  GString *line = g_string_new (NULL);
+
+  for (; words != NULL && *words != NULL; words++)
+    {
+      gboolean is_plain = **words != '\0' && strpbrk (*words, " '\"$;|&<>*\n") == NULL;
+      g_autofree char *word = is_plain ? g_strdup (*words) : g_shell_quote (*words);
+
+      g_string_append_printf (line, "%s%s", line->len > 0 ? " " : "", word);
+    }
+  return g_string_free (line, FALSE);
+}
+
 void
 vmctl_strv_add (GStrv *strv, const char *text)
 {

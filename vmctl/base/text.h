@@ -27,6 +27,9 @@ GString *vmctl_text_unescape (const char *text);
 /* Appends a copy of @text. *@strv may be NULL. For a long list, use a GStrvBuilder. */
 void vmctl_strv_add (GStrv *strv, const char *text);
 
+/* @words as one line for people to read, with quotes where a shell would need them. */
+char *vmctl_text_join_words (const char *const *words);
+
 /* The candidate that @word is most likely a slip for. */
 const char *vmctl_text_nearest (const char *word, const char *const *candidates);
 

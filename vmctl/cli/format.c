@@ -1,6 +1,7 @@
 /* Spells values for people. */
 #include "cli/format.h"
 
+#include "base/text.h"
 #include "cli/output.h"
 #include "model/record.h"
 
@@ -38,23 +39,10 @@ format_destination (const char *host, guint16 port)
                    : format_text (strchr (host, ':') != NULL ? "[%s]:%u" : "%s:%u", host, port);
 }
 
-static void
-append_word (GString *line, const char *word)
-{
-  g_autofree char *quoted =
-      *word == '\0' || strpbrk (word, " '\"$;|&<>*\n") != NULL ? g_shell_quote (word) : NULL;
-
-  g_string_append_printf (line, "%s%s", line->len > 0 ? " " : "", quoted != NULL ? quoted : word);
-}
-
 const char *
 format_words (GStrv words)
 {
-  GString *line = g_string_new (NULL);
-
-  for (; words != NULL && *words != NULL; words++)
-    append_word (line, *words);
-  return format_keep (g_string_free (line, FALSE));
+  return format_keep (vmctl_text_join_words ((const char *const *) words));
 }
 
 /* The objects in a session's lists are ports and denials. */
@@ -81,8 +69,7 @@ format_member (const char *key, JsonNode *value)
   static const char *const times[] = { "started", "ended", "built", NULL };
   GType type = json_node_get_value_type (value);
   JsonArray *array = type == JSON_TYPE_ARRAY ? json_node_get_array (value) : NULL;
-  g_autoptr (GString) text =
-      g_string_new (type == G_TYPE_STRING ? json_node_get_string (value) : NULL);
+  g_autoptr (GPtrArray) words = g_ptr_array_new_null_terminated (1, g_free, TRUE);
 
   if (type == G_TYPE_INT64)
     return g_strv_contains (sizes, key) ? vmctl_format_size (json_node_get_int (value))
@@ -90,14 +77,15 @@ format_member (const char *key, JsonNode *value)
   if (type == G_TYPE_BOOLEAN)
     return g_strdup (json_node_get_boolean (value) ? "yes" : "no");
   for (guint i = 0; array != NULL && i < json_array_get_length (array); i++)
-    {
-      g_autofree char *word = format_element (json_array_get_element (array, i));
+    g_ptr_array_add (words, format_element (json_array_get_element (array, i)));
 
-      append_word (text, word);
-    }
-  if (text->len == 0)
+  g_autofree char *text = type == G_TYPE_STRING
+                              ? json_node_dup_string (value)
+                              : vmctl_text_join_words ((const char *const *) words->pdata);
+
+  if (*text == '\0')
     return g_strdup ("-");
-  return g_strdup (g_strv_contains (times, key) ? format_time (text->str) : text->str);
+  return g_strdup (g_strv_contains (times, key) ? format_time (text) : text);
 }
 
 static void

@@ -1,4 +1,5 @@
 /* The report's hosts and timeline. */
+#include "base/text.h"
 #include "base/units.h"
 #include "evidence/html.h"
 #include "evidence/report.h"
@@ -77,7 +78,7 @@ add_text (GString *page, const char *label, const char *text)
 static void
 add_words (GString *page, const char *label, const char *const *words)
 {
-  g_autofree char *text = vmctl_report_join (words);
+  g_autofree char *text = vmctl_text_join_words (words);
 
   add_text (page, label, text);
 }

@@ -1,4 +1,5 @@
 /* The report's flags, and its changes in the project and on the disk. */
+#include "base/text.h"
 #include "evidence/html.h"
 #include "evidence/report.h"
 
@@ -108,7 +109,7 @@ add_title (GString *page, const VmctlChange *change)
 {
   const char *kind = vmctl_change_kinds[change->change];
   const char *level = vmctl_levels[vmctl_change_level (change)];
-  g_autofree char *attributes = vmctl_report_join ((const char *const *) change->attributes);
+  g_autofree char *attributes = vmctl_text_join_words ((const char *const *) change->attributes);
 
   vmctl_html (page, "<span class='kind %s'>%s</span> <code>%s%s</code>", kind, kind, change->path,
               change->type == VMCTL_FILE_FOLDER ? "/" : "");

@@ -3,25 +3,11 @@
 
 #include "base/files.h"
 #include "base/program.h"
+#include "base/text.h"
 #include "base/units.h"
 #include "evidence/html.h"
 
 #define MAX_NAMED_FILES 5
-
-char *
-vmctl_report_join (const char *const *words)
-{
-  GString *line = g_string_new (NULL);
-
-  for (; words != NULL && *words != NULL; words++)
-    {
-      gboolean is_plain = **words != '\0' && strpbrk (*words, " '\"$;|&<>*\n") == NULL;
-      g_autofree char *word = is_plain ? g_strdup (*words) : g_shell_quote (*words);
-
-      g_string_append_printf (line, "%s%s", line->len > 0 ? " " : "", word);
-    }
-  return g_string_free (line, FALSE);
-}
 
 static const char *
 plural (gint64 count)
@@ -84,7 +70,7 @@ add_verdict (GString *page, const VmctlReportParts *report)
 {
   const VmctlSessionStart *start = &report->record->start;
   const VmctlDiff *diff = report->diff;
-  g_autofree char *cache = vmctl_report_join ((const char *const *) start->settings.cache);
+  g_autofree char *cache = vmctl_text_join_words ((const char *const *) start->settings.cache);
   guint reached = 0;
   guint denied = 0;
 
@@ -138,7 +124,7 @@ static void
 add_facts (GString *page, const VmctlRecord *record)
 {
   const VmctlRecorded *settings = &record->start.settings;
-  g_autofree char *command = vmctl_report_join ((const char *const *) settings->command);
+  g_autofree char *command = vmctl_text_join_words ((const char *const *) settings->command);
   g_autoptr (GDateTime) started = g_date_time_new_from_iso8601 (record->start.started, NULL);
   g_autoptr (GDateTime) ended =
       record->ended != NULL ? g_date_time_new_from_iso8601 (record->ended, NULL) : NULL;

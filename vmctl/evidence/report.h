@@ -21,5 +21,3 @@ void vmctl_report_add_changes (GString *page, const VmctlReportParts *report);
 void vmctl_report_add_activity (GString *page, const VmctlReportParts *report);
 
 gboolean vmctl_report_was_reached (const VmctlTraffic *traffic);
-/* Joins @words, which may be NULL, quoted as for a shell. */
-char *vmctl_report_join (const char *const *words);
