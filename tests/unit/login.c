@@ -122,7 +122,9 @@ test_a_stored_login_opens_and_takes_new_tokens (void **state)
                                "{\"~/a\": \"{}\"}, \"files_generation\": 1, \"format\": 1}";
   g_autoptr (VmctlLogin) login =
       vmctl_value_parse (&vmctl_login_type, stored, strlen (stored), NULL);
-  g_autoptr (JsonObject) reply = take (login, "{\"access_token\": \"new\"}", 0);
+
+  json_object_unref (take (login, "{\"access_token\": \"new\"}", 0));
+
   g_autofree char *text = vmctl_value_print (&vmctl_login_type, login);
 
   assert_non_null (strstr (text, "\"generation\":3,\"tokens\":{\"accesstoken\":\"new\"}"));

@@ -371,7 +371,10 @@ a_seal_of_the_first_release_holds_a_record_to_the_start_and_the_end (void **stat
   g_autofree char *path = vmctl_path (session->dir, VMCTL_SESSION_LOG);
   g_autoptr (VmctlRecord) record = vmctl_session_load (session->store, ID, NULL);
   VmctlSeal seal = { .disk = (char *) "disk" };
-  VmctlLog *log = vmctl_remove_file (path, NULL) ? vmctl_log_new (path, NULL) : NULL;
+
+  assert_true (vmctl_remove_file (path, NULL));
+
+  VmctlLog *log = vmctl_log_new (path, NULL);
 
   vmctl_log_write (log, &(VmctlEvent){ VMCTL_EVENT_START, .start = record->start });
   vmctl_log_write (log, &(VmctlEvent){ VMCTL_EVENT_END, .end = record->end });

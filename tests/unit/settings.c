@@ -54,9 +54,9 @@ static void
 a_command_is_a_list_or_a_line (void **state)
 {
   VmctlSpec specs[3];
-  g_autoptr (VmctlSettings) list = load (&specs[0], "command: [a, 'b c', '', -1]");
-  g_autoptr (VmctlSettings) words = load (&specs[1], "command: a 'b c' --d=e");
-  g_autoptr (VmctlSettings) script = load (&specs[2], "command: a | b");
+  G_GNUC_UNUSED g_autoptr (VmctlSettings) list = load (&specs[0], "command: [a, 'b c', '', -1]");
+  G_GNUC_UNUSED g_autoptr (VmctlSettings) words = load (&specs[1], "command: a 'b c' --d=e");
+  G_GNUC_UNUSED g_autoptr (VmctlSettings) script = load (&specs[2], "command: a | b");
 
   assert_taken_list (g_strdupv (specs[0].recorded.command), "a|b c||-1");
   assert_taken_list (g_strdupv (specs[1].recorded.command), "a|b c|--d=e");

@@ -87,6 +87,9 @@ static char *
 snapshot_key (const Status *status, GError **error)
 {
   VmctlLayer *generation = status->generation;
+
+  g_assert (generation != NULL && status->accelerator != NULL);
+
   g_autofree char *host = vmctl_host_fingerprint (error);
   g_autofree char *guest = host != NULL ? vmctl_seed_digest (error) : NULL;
   /* The description covers the machine type and every device. */
@@ -186,13 +189,16 @@ renew_generation (Status *status, VmctlLayer *below, const VmctlAccelerator *acc
   vmctl_step_done (&store->progress);
   if (!built)
     return FALSE;
-  if (is_edited (status->generation))
+
+  const char *edited = is_edited (status->generation) ? status->generation->id : NULL;
+
+  if (edited != NULL)
     vmctl_notice (&store->progress,
                   "agent '%s' no longer has your edits; `vmctl agent rollback %s` brings them back",
                   definition->name, definition->name);
   status->record = vmctl_built_copy (&(VmctlBuilt){
       .layer = layer->id,
-      .previous = is_edited (status->generation) ? status->generation->id : old->previous,
+      .previous = edited != NULL ? edited : old->previous,
       .generation = layer->made->generation,
       .file = definition->project != NULL ? definition->path : NULL,
   });

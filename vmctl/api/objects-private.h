@@ -23,7 +23,13 @@ VmctlOptions *vmctl_options_copy (VmctlOptions *options);
 
 /* A call returns through one of these, which make its @error a G_IO_ERROR. Each takes the outcome,
  * and gives NULL for NULL. */
-gboolean vmctl_return (gboolean succeeded, GError **error);
+static inline gboolean
+vmctl_return (gboolean succeeded, GError **error)
+{
+  vmctl_error_publish (error);
+  return succeeded;
+}
+
 JsonNode *vmctl_return_object (JsonObject *object, GError **error);
 JsonNode *vmctl_return_list (const VmctlType *type, GPtrArray *list, GError **error);
 JsonNode *vmctl_return_any (const VmctlType *type, gpointer value, GError **error);

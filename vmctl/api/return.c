@@ -1,13 +1,6 @@
 /* Turns the library's own values and errors into those that a caller gets. */
 #include "api/objects-private.h"
 
-gboolean
-vmctl_return (gboolean succeeded, GError **error)
-{
-  vmctl_error_publish (error);
-  return succeeded;
-}
-
 JsonNode *
 vmctl_return_object (JsonObject *object, GError **error)
 {

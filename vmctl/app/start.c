@@ -185,7 +185,8 @@ static void
 on_key_saved (Page *page, GAsyncResult *result)
 {
   g_autoptr (GError) error = NULL;
-  g_autoptr (JsonNode) saved = vmctl_client_set_secret_finish (page->app->client, result, &error);
+  G_GNUC_UNUSED g_autoptr (JsonNode) saved =
+      vmctl_client_set_secret_finish (page->app->client, result, &error);
 
   go_on (page, error,
          _ ("The key could not be saved. Check that you pasted all of it, and nothing else."));

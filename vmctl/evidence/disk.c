@@ -96,7 +96,7 @@ take_line (Reading *reading, const char *line, gsize size, gboolean *is_done, GE
   g_autoptr (VmctlReaderReport) report =
       vmctl_value_parse (&vmctl_reader_report_type, line, size, NULL);
 
-  if (report == NULL || (report->change != NULL && !is_plausible (report->change)))
+  if (report == NULL || (report->kind == VMCTL_READER_CHANGE && !is_plausible (report->change)))
     return vmctl_fail (error, INVALID_DATA, "the %s engine sent a malformed report",
                        vmctl_engines[reading->engine]);
   if (report->problem != NULL)

@@ -88,9 +88,9 @@ inspect_share (const VmctlRecord *record, GError **damage, GError **error)
   VmctlShareMode mode = record->start.settings.share;
   gboolean exists = share != NULL;
   /* The mode is all that a record of 0.1.0 says of its share. */
-  gboolean has_mode =
-      (mode != VMCTL_SHARE_LIVE && mode != VMCTL_SHARE_REVIEW)
-      || (vmctl_share_find_area (share, VMCTL_AREA_PROJECT) != NULL && share->mode == mode);
+  gboolean has_mode = (mode != VMCTL_SHARE_LIVE && mode != VMCTL_SHARE_REVIEW)
+                      || (exists && share->mode == mode
+                          && vmctl_share_find_area (share, VMCTL_AREA_PROJECT) != NULL);
 
   if (failure != NULL)
     {

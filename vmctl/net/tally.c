@@ -154,12 +154,13 @@ static void
 write_line (VmctlTally *tally, Line *line)
 {
   VmctlEvent sums = *line->event;
-  g_autofree char *since = (char *) g_steal_pointer (&line->event->since);
 
+  line->event->since = NULL;
   line->event->count = line->event->bytes_sent = line->event->bytes_received = 0;
   line->interval = CLAMP (line->interval * 2, 1, LONGEST_INTERVAL);
   line->due = now (tally) + line->interval;
   tally->write (&sums, tally->data);
+  g_free ((char *) sums.since);
 }
 
 static void

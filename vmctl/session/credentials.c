@@ -89,7 +89,7 @@ gather_one (VmctlStore *store, VmctlDefinition *definition, const VmctlSecretSpe
                error, NOT_FOUND,
                "the secret %s has no value\nSet $%s, or store it with `vmctl secret set %s`.",
                spec->name, spec->name, spec->name);
-  if (failure != NULL)
+  if (secret == NULL)
     {
       g_propagate_error (error, g_steal_pointer (&failure));
       return FALSE;

@@ -27,8 +27,8 @@ typedef struct Receipt Receipt;
 Receipt *receipt_new (Issued *issued, const char *owner, const char *path, const char *query);
 void receipt_free (Receipt *receipt);
 
-/* Call these two first, for the whole request. */
-void receipt_note_header (const char *name, const char *value, gpointer receipt);
+/* Call these two first, for the whole request. @data is the Receipt. */
+void receipt_note_header (const char *name, const char *value, gpointer data);
 void receipt_note_body (Receipt *receipt, const void *data, gsize size);
 
 /* Then pass each header of the response, and then the response's body, if that is wanted. */

@@ -226,7 +226,7 @@ print_step (VmctlWorker *worker, const VmctlStep *step)
       vmctl_worker_print_outcome (worker, VMCTL_LINE_CONFLICT, outcome);
       return;
     }
-  if (step->done && !step->only_times)
+  if (step->goal.state != NULL && step->done && !step->only_times)
     {
       outcome.action = step->goal.state->mode == 0 ? VMCTL_FILE_ACTION_REMOVE
                        : step->existed             ? VMCTL_FILE_ACTION_REPLACE

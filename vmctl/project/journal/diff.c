@@ -170,9 +170,10 @@ is_gits_routine (VmctlWorker *worker, const VmctlDelta *change)
   const VmctlRepository *repository = change->repository;
   VmctlGitKind kind = change->kind;
 
-  if (!vmctl_repository_is_gits_alone (repository)
-      || S_ISDIR (change->before->mode | change->after->mode))
-    return vmctl_repository_is_gits_alone (repository);
+  if (repository == NULL || !vmctl_repository_is_gits_alone (repository))
+    return FALSE;
+  if (S_ISDIR (change->before->mode | change->after->mode))
+    return TRUE;
 
   const char *inside = vmctl_repository_inside (repository, change->entry->path);
 
