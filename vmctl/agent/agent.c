@@ -190,7 +190,7 @@ renew_generation (Status *status, VmctlLayer *below, const VmctlAccelerator *acc
   if (!built)
     return FALSE;
 
-  const char *edited = is_edited (status->generation) ? status->generation->id : NULL;
+  char *edited = is_edited (status->generation) ? status->generation->id : NULL;
 
   if (edited != NULL)
     vmctl_notice (&store->progress,
