@@ -1,6 +1,7 @@
 """Looks for a key's bytes wherever a thief would."""
 
 import mmap
+import os
 import pathlib
 import subprocess
 
@@ -15,10 +16,18 @@ def holds(path, needle):
             return content.find(needle.encode()) >= 0
 
 
+def readable_processes(user):
+    """From a user namespace, the processes outside it can't be read. No test started those."""
+    found = processes(user.account.uid).items()
+    inside = {pid: name for pid, name in found if os.path.exists(f"/proc/{pid}/ns/user")}
+    assert {"vmctl-superviso", "vmctl-gateway"} <= set(inside.values())
+    return inside
+
+
 def guest_memory_holds(user, needle):
-    """The memory of each of the user's guests. Needs root."""
+    """The memory of each of the user's guests."""
     found = []
-    for pid, name in processes(user.account.uid).items():
+    for pid, name in readable_processes(user).items():
         for fd in pathlib.Path(f"/proc/{pid}/fd").iterdir() if name.startswith("qemu") else []:
             if "memfd:" in str(fd.readlink()):
                 found.append(holds(fd, needle))
@@ -37,7 +46,7 @@ def processes_showing(user, needle):
     """Those with it in their command line or environment."""
     return {
         name
-        for pid, name in processes(user.account.uid).items()
+        for pid, name in readable_processes(user).items()
         for part in ("cmdline", "environ")
         if needle.encode() in pathlib.Path(f"/proc/{pid}/{part}").read_bytes()
     }

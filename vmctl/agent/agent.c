@@ -190,7 +190,8 @@ renew_generation (Status *status, VmctlLayer *below, const VmctlAccelerator *acc
   if (!built)
     return FALSE;
 
-  char *edited = is_edited (status->generation) ? status->generation->id : NULL;
+  const VmctlLayer *replaced = status->generation;
+  char *edited = replaced != NULL && is_edited (replaced) ? replaced->id : NULL;
 
   if (edited != NULL)
     vmctl_notice (&store->progress,
