@@ -4,7 +4,7 @@ from internet import isolated
 from window import screen
 
 
-def test_a_failed_preparation_can_be_tried_again(fresh, new_user, namespaces):
+def test_a_failed_preparation_can_be_tried_again(fresh, new_user, root):
     with isolated(new_user().project), screen(fresh.without_proxy()) as desk:
         fresh.env["VMCTL_ACCEL"] = "tcg"
         recipes = fresh.mkdir(fresh.home / ".config/vmctl/templates")

@@ -43,10 +43,12 @@ def files_holding(needle, *folders):
 
 
 def processes_showing(user, needle):
-    """Those with it in their command line or environment."""
+    """Those with it in their command line or environment. Only root can read that of a jail which
+    guards its memory."""
     return {
         name
         for pid, name in readable_processes(user).items()
         for part in ("cmdline", "environ")
-        if needle.encode() in pathlib.Path(f"/proc/{pid}/{part}").read_bytes()
+        if os.access(f"/proc/{pid}/{part}", os.R_OK)
+        and needle.encode() in pathlib.Path(f"/proc/{pid}/{part}").read_bytes()
     }
