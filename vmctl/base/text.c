@@ -43,21 +43,26 @@ escape (const char *text, gboolean for_printing)
 {
   GString *result = g_string_new (NULL);
 
-  while (*text != '\0')
+  for (const char *at = text, *rest = NULL; *at != '\0'; at = rest)
     {
-      gunichar character = g_utf8_get_char_validated (text, -1);
-      gboolean valid = g_unichar_validate (character);
-      const char *rest = valid ? g_utf8_next_char (text) : text + 1;
+      rest = at + 1;
+      /* Most of a patch is such characters, and patches are long. */
+      if (g_ascii_isprint (*at) && *at != '\\')
+        continue;
 
-      if (valid
-          && (for_printing ? vmctl_char_is_printable (character) : strncmp (text, "\\x", 2) != 0))
-        g_string_append_len (result, text, rest - text);
-      else
-        for (const char *c = text; c < rest; c++)
-          g_string_append_printf (result, "\\x%02x", (guchar) *c);
-      text = rest;
+      gunichar character = g_utf8_get_char_validated (at, -1);
+
+      if (g_unichar_validate (character))
+        {
+          rest = g_utf8_next_char (at);
+          if (for_printing ? vmctl_char_is_printable (character) : strncmp (at, "\\x", 2) != 0)
+            continue;
+        }
+      g_string_append_len (result, text, at - text);
+      for (text = at; text < rest; text++)
+        g_string_append_printf (result, "\\x%02x", (guchar) *text);
     }
-  return g_string_free (result, FALSE);
+  return g_string_free (g_string_append (result, text), FALSE);
 }
 
 gboolean
@@ -118,17 +123,15 @@ vmctl_text_unescape (const char *text)
 {
   GString *bytes = g_string_new (NULL);
 
-  while (*text != '\0')
-    if (text[0] == '\\' && text[1] == 'x' && g_ascii_isxdigit (text[2])
-        && g_ascii_isxdigit (text[3]))
+  for (const char *at = strstr (text, "\\x"); at != NULL; at = strstr (at + 2, "\\x"))
+    if (g_ascii_isxdigit (at[2]) && g_ascii_isxdigit (at[3]))
       {
+        g_string_append_len (bytes, text, at - text);
         g_string_append_c (
-            bytes, (char) (g_ascii_xdigit_value (text[2]) * 16 + g_ascii_xdigit_value (text[3])));
-        text += 4;
+            bytes, (char) (g_ascii_xdigit_value (at[2]) * 16 + g_ascii_xdigit_value (at[3])));
+        text = at + 4;
       }
-    else
-      g_string_append_c (bytes, *text++);
-  return bytes;
+  return g_string_append (bytes, text);
 }
 
 char *

@@ -141,7 +141,7 @@ append_hunks (GString *patch, Text old, Text new)
   gsize old_lines = count_lines (old);
   gsize new_lines = count_lines (new);
 
-  if (MAX (old_lines, new_lines) <= MAX_COMPARED_LINES
+  if (MIN (old_lines, new_lines) > 0 && MAX (old_lines, new_lines) <= MAX_COMPARED_LINES
       && append_difference (patch, old, new, GIT_DIFF_FORCE_TEXT))
     return;
   g_string_append_printf (patch, "@@ -%d,%zu +%d,%zu @@\n", old_lines > 0, old_lines, new_lines > 0,
