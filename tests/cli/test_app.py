@@ -5,6 +5,7 @@ from window import screen
 
 
 def test_a_failed_preparation_can_be_tried_again(fresh, new_user, root):
+    """Needs root: in an ordinary user's namespace, the app finds that it can build no template."""
     with isolated(new_user().project), screen(fresh.without_proxy()) as desk:
         fresh.env["VMCTL_ACCEL"] = "tcg"
         recipes = fresh.mkdir(fresh.home / ".config/vmctl/templates")
