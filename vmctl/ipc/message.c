@@ -21,13 +21,6 @@ typedef union
   char space[CMSG_SPACE (sizeof (int) * (VMCTL_MESSAGE_MAX_FDS + 1))];
 } Control;
 
-/* A packet's only byte. */
-enum
-{
-  MARK_VALUE = 'm',
-  MARK_ERROR = 'e'
-};
-
 gboolean
 vmctl_send (int socket, const VmctlType *type, gconstpointer value, const int *fds, guint n_fds,
             GError **error)
@@ -39,7 +32,7 @@ vmctl_send (int socket, const VmctlType *type, gconstpointer value, const int *f
   Control control = {
     .header = { .cmsg_len = CMSG_LEN (fds_size), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS }
   };
-  char mark = type == &vmctl_sent_error_type ? MARK_ERROR : MARK_VALUE;
+  char mark = 'm';
   struct msghdr packet = { .msg_iov = &(struct iovec){ &mark, 1 },
                            .msg_iovlen = 1,
                            .msg_control = &control,
@@ -126,10 +119,9 @@ vmctl_receive (int socket, const VmctlType *type, gint64 deadline, GCancellable 
   memcpy (message->fds, CMSG_DATA (&control.header) + sizeof (int), message->n_fds * sizeof (int));
 
   g_autoptr (JsonObject) body = read_body (text_fd);
-  g_autoptr (VmctlSentError) failure =
-      mark == MARK_ERROR ? vmctl_sent_error_from_json (body, NULL) : NULL;
+  g_autoptr (VmctlSentError) failure = vmctl_sent_error_from_json (body, NULL);
 
-  if (body == NULL || (mark != MARK_VALUE && failure == NULL))
+  if (body == NULL)
     return vmctl_fail_null (error, INVALID_DATA, "a message was malformed or too large");
   if (failure != NULL)
     {
