@@ -211,8 +211,8 @@ not-secrets:
   - "**/.git/refs"
   - "**/.git/logs"
 
-# In the own folder of a repository that the guest did not make, it may write only these, and they
-# may only be plain files and folders.
+# In a repository's own folder, only these reach the host at once, and only as plain files and
+# folders. All else there is held.
 git-writable:
   - /HEAD
   - /*_HEAD
@@ -247,9 +247,9 @@ git-writable:
   - /rr-cache/**
   - /lfs/**
   - /info
-  - /info/exclude
   - /info/refs*
-  - /info/sparse-checkout*
+  # A folder here is policed as a repository of its own, once it is one.
+  - /modules/**
   # `git gc` expires the logs of every worktree.
   - /worktrees/*/HEAD.lock
   - /worktrees/*/logs/**
@@ -258,10 +258,21 @@ git-writable:
 git-protected:
   - /config.lock
   - /config.worktree.lock
-  - /objects/info/alternates
-  - /objects/info/http-alternates
+  - /refs/replace
+  - /rebase-merge/git-rebase-todo
+  - /rebase-merge/strategy
+  - /sequencer/todo
+  - /sequencer/opts
 
-# Where one of these is a link, what it leads to is read-only too.
+# What git runs or obeys there. No --unhold covers these. Each is a plain path.
+git-obeyed:
+  [/config, /config.worktree, /commondir, /gitdir, /hooks, /info/attributes,
+   /objects/info/alternates, /objects/info/http-alternates]
+
+# What passes all the same in a repository that the guest made, since git does nothing with it.
+git-inert: [/branches, /description, /hooks, /hooks/*.sample, /locked]
+
+# Where one of these is a link, what it leads to is held too.
 git-hooks:
   [applypatch-msg, commit-msg, fsmonitor-watchman, post-applypatch, post-checkout, post-commit,
    post-index-change, post-merge, post-receive, post-rewrite, post-update, pre-applypatch,

@@ -1,11 +1,13 @@
-# Changes to a project that deserve a look before the host's tools meet them. A risks/project.yaml
-# in vmctl's configuration folder adds rules, or replaces one by its name; "level: off" drops it.
+# Changes to a project that deserve a look before the host's tools meet them. What a `high` rule
+# covers is also held: the host gets it only by `session apply`. A risks/project.yaml in vmctl's
+# configuration folder adds rules, or replaces one by its name; "level: off" drops it.
 #
 # Traits: folder, executable, link, link-outside, link-as-secret, link-to-guarded (a hidden file, or
 # a repository's own folder), in-repository, gits-routine (git's ordinary work there, which a diff
-# shows as refs), beside-head and below-head (one or two levels from a
-# HEAD that the guest wrote, which makes a folder of any name a repository), and new-token (it holds a
-# secret that it did not before: one of the session's, or of a format in output.yaml).
+# shows as refs), beside-head and below-head (one or two levels from a HEAD that the guest wrote,
+# which makes a folder of any name a repository), new-token (it holds a secret that it did not before:
+# one of the session's, or of a format in output.yaml), and held-*, which say why a change was held.
+# A rule with traits holds only links, since the others are not known until the diff.
 
 git-config:
   level: high
@@ -29,7 +31,7 @@ git-hook:
   level: high
   why: Git on the host runs this hook.
   paths: ["**/.git/hooks", "**/.git/**/hooks/*", "**/.husky/**", "**/.githooks/**"]
-  except: ["*.sample", "**/.git/refs/**", "**/.git/logs/**"]
+  except: ["*.sample", "**/.git/refs/**", "**/.git/logs/**", "**/node_modules/**", "**/site-packages/**"]
   changes: [added, modified]
   unless: [folder]
   ignore-case: true
@@ -48,6 +50,7 @@ git-hook-manager:
   why: An installed git hook runs the commands in this file.
   paths: [.pre-commit-config.y*ml, lefthook*.y*ml, .lefthook*, .lintstagedrc*, lint-staged.config.*,
           .huskyrc*, .overcommit.yml]
+  except: ["**/node_modules/**", "**/site-packages/**"]
   changes: [added, modified]
   ignore-case: true
 
@@ -55,6 +58,7 @@ git-pointer:
   level: high
   why: This points git on the host at another repository, with its hooks and configuration.
   paths: [.git, "**/.git/**/commondir", "**/.git/**/gitdir", "**/.git/**/objects/info/*alternates"]
+  except: ["**/.git/refs/**", "**/.git/logs/**"]
   changes: [added, modified]
   unless: [folder]
   ignore-case: true
@@ -139,6 +143,32 @@ link-as-secret:
   level: high
   why: Secrets that you write here would land in another file, which is not hidden.
   traits: [link-as-secret]
+
+held-for-git:
+  level: high
+  why: Git on the host would run or obey this.
+  traits: [held-for-git, held-git-config]
+  unless: [folder]
+  fallback: true
+
+held-new-repository:
+  level: high
+  why: This makes a repository of a folder that has hooks or settings which git on the host would run.
+  traits: [held-new-repository]
+  fallback: true
+
+held-through-link:
+  level: high
+  why: Through a link, a tool on the host would take this for its settings or hooks.
+  traits: [held-through-link]
+  fallback: true
+
+held-git-state:
+  level: medium
+  why: This is not git's ordinary work, and may change what git on the host shows or does.
+  traits: [held-git-state]
+  unless: [folder]
+  fallback: true
 
 new-token:
   level: medium

@@ -62,6 +62,26 @@ vmctl_glob_match (const char *pattern, const char *path, gboolean ignore_case)
   return match_names (patterns, at_any_depth ? names + depth - 1 : names, flags);
 }
 
+char *
+vmctl_glob_literal (const char *pattern)
+{
+  const char *best = pattern;
+  gsize best_length = 0;
+
+  for (const char *c = pattern; *c != '\0' && *c != '[' && *c != '\\';)
+    {
+      gsize length = strcspn (c, "*?/[\\");
+
+      if (length > best_length)
+        {
+          best = c;
+          best_length = length;
+        }
+      c += MAX (length, 1);
+    }
+  return g_strndup (best, best_length);
+}
+
 /* A pattern, with the plain text that the last name of a matching path must begin and end with. */
 struct VmctlGlob
 {
@@ -69,6 +89,7 @@ struct VmctlGlob
   gsize head;
   const char *tail;
   gsize tail_length;
+  const char *literal; /* Lies after the pattern. */
   char pattern[];
 };
 
@@ -76,10 +97,12 @@ VmctlGlob *
 vmctl_glob_new (const char *pattern)
 {
   gsize length = strlen (pattern);
-  VmctlGlob *glob = g_malloc0 (sizeof *glob + length + 1);
+  g_autofree char *literal = vmctl_glob_literal (pattern);
+  VmctlGlob *glob = g_malloc0 (sizeof *glob + length + 1 + strlen (literal) + 1);
   const char *end = (char *) memcpy (glob->pattern, pattern, length) + length;
   const char *slash = strrchr (glob->pattern, '/');
 
+  glob->literal = memcpy (glob->pattern + length + 1, literal, strlen (literal) + 1);
   glob->last = slash != NULL ? slash + 1 : glob->pattern;
   glob->head = strcspn (glob->last, SPECIAL);
   for (glob->tail = end; glob->tail > glob->last && strchr (SPECIAL, glob->tail[-1]) == NULL;)
@@ -105,7 +128,8 @@ vmctl_glob_match_any (const VmctlGlob *const *globs, guint count, const char *pa
               || length < glob->tail_length
               || memcmp (name + length - glob->tail_length, glob->tail, glob->tail_length) != 0);
 
-      if (!is_out && vmctl_glob_match (glob->pattern, path, FALSE))
+      if (!is_out && strstr (path, glob->literal) != NULL
+          && vmctl_glob_match (glob->pattern, path, FALSE))
         return TRUE;
     }
   return FALSE;

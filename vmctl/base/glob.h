@@ -8,6 +8,10 @@
  * last name at any depth. A leading slash of @path makes no difference. */
 gboolean vmctl_glob_match (const char *pattern, const char *path, gboolean ignore_case);
 
+/* A piece that whatever matches @pattern must hold: its longest run of plain characters before any
+ * "[" or backslash. */
+char *vmctl_glob_literal (const char *pattern);
+
 /* A pattern prepared for many paths: it rules most out without a full match. Free it with g_free().
  */
 typedef struct VmctlGlob VmctlGlob;

@@ -115,8 +115,8 @@ changes_print (const VmctlChange *change)
     g_string_append_printf (line, " (%s)", differences);
   else if (change->target != NULL)
     g_string_append_printf (line, " (a link to %s)", change->target);
-  output_line ("  %-9s%s%s%s", vmctl_change_kinds[change->change], line->str,
-               change->modified ? " (and modified)" : "",
+  output_line ("  %-9s%s%s%s%s", vmctl_change_kinds[change->change], line->str,
+               change->held ? " (held)" : "", change->modified ? " (and modified)" : "",
                change->also_by_host ? " (the host changed it too)" : "");
   VMCTL_FOREACH (VmctlFlag, flag, change->flags)
     output_line ("           ! %s: %s", vmctl_levels[flag->level], flag->why);

@@ -18,11 +18,12 @@ enum
   LISTS,
   LEVEL = LISTS,
   WHY,
-  IGNORE_CASE
+  IGNORE_CASE,
+  FALLBACK
 };
 
-static const char *const keys[] = { "paths", "except", "changes",     "traits", "unless",
-                                    "level", "why",    "ignore-case", NULL };
+static const char *const keys[] = { "paths", "except", "changes",     "traits",   "unless",
+                                    "level", "why",    "ignore-case", "fallback", NULL };
 static const char *const levels[] = { "low", "medium", "high", "routine", "off", NULL };
 
 typedef struct
@@ -33,6 +34,7 @@ typedef struct
   gboolean is_routine;
   char *why;
   gboolean ignore_case;
+  gboolean is_fallback;
   GStrv lists[LISTS]; /* NULL where left out. */
   GStrv literals;     /* For each of the paths, a piece that whatever it matches must hold. */
 } Rule;
@@ -113,9 +115,9 @@ read_key (Rule *rule, VmctlYaml *yaml, const char *key, yaml_node_t *node, GErro
     }
   if (text == NULL)
     return vmctl_fail (error, INVALID_DATA, "'%s' takes one value, and no list", key);
-  if (index == IGNORE_CASE)
+  if (index == IGNORE_CASE || index == FALLBACK)
     {
-      rule->ignore_case = g_str_equal (text, "true");
+      *(index == FALLBACK ? &rule->is_fallback : &rule->ignore_case) = g_str_equal (text, "true");
       return check_choice (text, VMCTL_ARGV ("true", "false"), error);
     }
   if (index == WHY)
@@ -127,27 +129,6 @@ read_key (Rule *rule, VmctlYaml *yaml, const char *key, yaml_node_t *node, GErro
   rule->level = (VmctlLevel) MAX (vmctl_enum_parse (vmctl_levels, text), 0);
   rule->is_routine = g_str_equal (text, "routine");
   return check_choice (text, levels, error);
-}
-
-/* The longest run of plain characters before any "[" or backslash. */
-static char *
-longest_literal (const char *pattern)
-{
-  const char *best = pattern;
-  gsize best_length = 0;
-
-  for (const char *c = pattern; *c != '\0' && *c != '[' && *c != '\\';)
-    {
-      gsize length = strcspn (c, "*?/[\\");
-
-      if (length > best_length)
-        {
-          best = c;
-          best_length = length;
-        }
-      c += MAX (length, 1);
-    }
-  return g_strndup (best, best_length);
 }
 
 /* On failure, *@line is the line at fault. */
@@ -179,7 +160,7 @@ read_rule (VmctlYaml *yaml, const yaml_node_pair_t *named, gsize *line, GError *
     {
       g_autofree char *pattern = *literal;
 
-      *literal = longest_literal (rule->ignore_case ? "" : pattern);
+      *literal = vmctl_glob_literal (rule->ignore_case ? "" : pattern);
     }
   return g_steal_pointer (&rule);
 }
@@ -243,6 +224,15 @@ vmctl_risks_load (VmctlStore *store, const char *kind, GError **error)
   return g_steal_pointer (&risks);
 }
 
+void
+vmctl_risks_list_held (VmctlRisks *risks, GPtrArray *rules)
+{
+  VMCTL_FOREACH (Rule, rule, risks)
+    if (rule->level == VMCTL_LEVEL_HIGH && !rule->is_fallback)
+      g_ptr_array_add (rules, vmctl_hold_rule_copy (&(VmctlHoldRule){
+                                  rule->lists[PATHS], rule->lists[EXCEPT], rule->lists[TRAITS] }));
+}
+
 static gboolean
 holds_any (GStrv list, const char *const *words)
 {
@@ -283,6 +273,8 @@ vmctl_risks_flag (VmctlRisks *risks, VmctlChange *change)
   VMCTL_FOREACH (Rule, rule, risks)
     if (rule->level != VMCTL_LEVEL_NONE)
       {
+        if (rule->is_fallback && change->flags->len > 0)
+          continue;
         if (covers (rule, change->path, kinds, traits)
             || (change->from != NULL
                 && covers (rule, change->from, VMCTL_ARGV ("renamed", "deleted"), NULL)))

@@ -10,11 +10,13 @@
  *     traits: [WORD...]     # the caller must have found one
  *     unless: [WORD...]     # and none of these
  *     ignore-case: true
+ *     fallback: true        # flags only a change that no rule before it has
  *
  * Every list may be left out. */
 #pragma once
 
 #include "model/change.h"
+#include "model/share.h"
 #include "store/store.h"
 
 /* The rules, highest level first. */
@@ -31,5 +33,8 @@ gboolean vmctl_risks_add (VmctlRisks *risks, const char *text, const char *origi
  * A rename also counts as a deletion of the old path and an addition of the new one. A change with
  * no flag that a routine rule covers gets that rule's name as its routine. */
 void vmctl_risks_flag (VmctlRisks *risks, VmctlChange *change);
+
+/* Adds a VmctlHoldRule to @rules for each high rule. */
+void vmctl_risks_list_held (VmctlRisks *risks, GPtrArray *rules);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VmctlRisks, g_ptr_array_unref)

@@ -102,11 +102,6 @@ check_verb (const VmctlRecord *record, const VmctlShare *share, VmctlVerb verb, 
     return vmctl_fail (error, BUSY,
                        "session %s is still running\nEnd it first: vmctl session stop %s", name,
                        name);
-  if (verb == VMCTL_VERB_APPLY && share->mode != VMCTL_SHARE_REVIEW)
-    return vmctl_fail (error, NOT_SUPPORTED,
-                       "session %s was live, so its changes went straight to the project\nAfter an "
-                       "undo, `vmctl session redo %s` brings them back.",
-                       name, name);
   return verb == VMCTL_VERB_APPLY || share->mode != VMCTL_SHARE_REVIEW
          || vmctl_session_has_file (record->dir, APPLIED)
          || vmctl_fail (error, NOT_SUPPORTED,

@@ -52,6 +52,7 @@ VMCTL_STRUCT (VmctlChange, vmctl_change,
   (const char *, from, BYTES, OPTIONAL) /* The old path of a renamed file. */
   (gboolean, modified, BOOL, OPTIONAL) /* The file was changed as well as renamed. */
   (gboolean, also_by_host, BOOL, OPTIONAL)
+  (gboolean, held, BOOL, OPTIONAL) /* The host gets the change only by an apply. */
 
   /* Only on the disk. */
   (const char *, mode, TEXT, OPTIONAL, UNMASKED) /* As "0644". */

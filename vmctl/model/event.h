@@ -42,6 +42,8 @@ VMCTL_ENUM (VmctlAction, vmctl_actions,
   (VMCTL_NO_ACTION, "")
   (VMCTL_ACTION_READ, "read")
   (VMCTL_ACTION_CHANGED, "changed")
+  (VMCTL_ACTION_HELD, "held")
+  (VMCTL_ACTION_TAKEN_BACK, "taken back")
   (VMCTL_ACTION_REFUSED, "refused")
   (VMCTL_ACTION_SET, "set")
   (VMCTL_ACTION_RESTORED, "restored")

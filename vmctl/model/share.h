@@ -36,7 +36,28 @@ VMCTL_STRUCT (VmctlFileRules, vmctl_file_rules,
   (GStrv, not_secrets, STRV, REQUIRED, .key = "not-secrets")
   (GStrv, git_writable, STRV, REQUIRED, .key = "git-writable")
   (GStrv, git_protected, STRV, REQUIRED, .key = "git-protected")
+  (GStrv, git_obeyed, STRV, ADDED, .key = "git-obeyed")
+  (GStrv, git_inert, STRV, ADDED, .key = "git-inert")
   (GStrv, git_hooks, STRV, REQUIRED, .key = "git-hooks"))
+
+/* What a `high` rule of share/risks/project.yaml covers, and so what is held. */
+VMCTL_STRUCT (VmctlHoldRule, vmctl_hold_rule,
+  (GStrv, paths, STRV, REQUIRED)
+  (GStrv, except, STRV, REQUIRED)
+  (GStrv, traits, STRV, REQUIRED))
+
+/* Why a change is held. Journals store the numbers, and the words are traits of the change. */
+VMCTL_ENUM (VmctlHold, vmctl_holds,
+  /* Its path is shared. It is held only if it goes with another, such as its folder or a hard link,
+   * or if the host has changed the path meanwhile. */
+  (VMCTL_HOLD_NONE, "")
+  (VMCTL_HOLD_RULE, "held-by-rule")
+  (VMCTL_HOLD_REQUEST, "held-by-request") /* By --hold. */
+  (VMCTL_HOLD_LINKED, "held-through-link") /* A rule covers another path to the same file. */
+  (VMCTL_HOLD_GIT, "held-for-git") /* The host's git would run or obey it. */
+  (VMCTL_HOLD_GIT_CONFIG, "held-git-config")
+  (VMCTL_HOLD_GIT_STATE, "held-git-state") /* Any other file that is not git's ordinary work. */
+  (VMCTL_HOLD_NEW_REPOSITORY, "held-new-repository"))
 
 /* A share is worked out before the start, and kept in the session's folder. */
 VMCTL_STRUCT (VmctlShare, vmctl_share,
@@ -48,6 +69,11 @@ VMCTL_STRUCT (VmctlShare, vmctl_share,
   (gint64, quota, INT, REQUIRED)
   (GStrv, hide, STRV, REQUIRED)
   (GStrv, unhide, STRV, REQUIRED)
+  (GStrv, hold, STRV, ADDED)
+  (GStrv, unhold, STRV, ADDED)
+  (GPtrArray *, hold_rules, LIST (vmctl_hold_rule), ADDED)
+  /* The repository's packed-refs holds other tasks' branches, so the guest may not change it. */
+  (gboolean, keeps_packed_refs, BOOL, OPTIONAL)
   (VmctlFileRules, rules, INLINE (vmctl_file_rules), REQUIRED)
   (GPtrArray *, own_files, LIST (vmctl_own_file), ADDED)
 
@@ -76,6 +102,8 @@ VMCTL_ENUM (VmctlViewReportKind, vmctl_report_kinds,
   (VMCTL_VIEW_NONE, "")
   (VMCTL_VIEW_READ, "read")
   (VMCTL_VIEW_CHANGED, "changed")
+  (VMCTL_VIEW_HELD, "held")
+  (VMCTL_VIEW_TAKEN_BACK, "taken back") /* The guest has undone a change that was held. */
   (VMCTL_VIEW_REFUSED, "refused")
   (VMCTL_VIEW_HIDDEN, "hidden")
   /* A change was refused, since the journal could not save the file. */

@@ -72,14 +72,16 @@ vmctl_changes_make_copy (const char *dir, const VmctlShare *share, GCancellable 
                               error);
 }
 
-/* A review's copy isn't needed once the journal holds all that changed. If it is too large to
- * remove by the deadline, the rest is removed with the session. */
+/* The guest's own versions and a review's copy aren't needed once the journal holds all that
+ * changed. What can't be removed, or not by the deadline, is removed with the session. */
 static void
 drop_copy (const char *dir)
 {
   g_autofree char *path = vmctl_path (dir, VMCTL_SHARE_COPY);
   vmctl_autofd int copy = open (path, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+  g_autofree char *held = vmctl_path (dir, VMCTL_SHARE_HELD);
 
+  vmctl_remove_tree (held, NULL);
   if (copy < 0)
     return;
 

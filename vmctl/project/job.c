@@ -56,6 +56,8 @@ bind_folders (VmctlJail *jail, const VmctlJob *job)
   gboolean writes_target = (job->access & VMCTL_JOB_WRITES_TARGET) != 0;
 
   vmctl_jail_add (jail, "--dir", VMCTL_JAIL_WORK, "--dir", VMCTL_JAIL_TARGET, NULL);
+  if (job->access & VMCTL_JOB_READS_WORK)
+    vmctl_share_bind_held (jail, job->dir, FALSE);
   VMCTL_FOREACH (VmctlArea, area, job->share->areas)
     {
       if (!g_strv_contains (vmctl_project_areas, area->name))

@@ -8,6 +8,7 @@
 #define VMCTL_SHARE_SPARE_FILE "share-spare.json"
 #define VMCTL_SHARE_JOURNAL "journal"
 #define VMCTL_SHARE_COPY "review"
+#define VMCTL_SHARE_HELD "held" /* The guest's own versions; see view/shadows.h. */
 #define VMCTL_SHARE_OWN_FILES "own-files.json"
 
 /* In the journal's folder. */
@@ -30,7 +31,8 @@
  * the view and of the journal begins with an area's name. */
 #define VMCTL_AREA_PROJECT "project"
 #define VMCTL_AREA_REPOSITORY "repository"
-#define VMCTL_AREA_CONFIGS "configs" /* The guest's own git configurations, in memory. */
+/* VMCTL_SHARE_HELD, beside the areas. The guest can't reach it by this name. */
+#define VMCTL_AREA_HELD "held"
 
 /* Inside the jails. */
 #define VMCTL_JAIL_SHARE "/" VMCTL_SHARE_FILE

@@ -6,7 +6,9 @@ project_sources = files(
   'git/index.c',
   'git/tracked.c',
   'hiding.c',
+  'holding.c',
   'job.c',
+  'links.c',
   'manifest.c',
   'preserver.c',
   'reports.c',
@@ -27,6 +29,7 @@ journal_sources = files(
   'journal/journal.c',
   'journal/pool.c',
   'journal/state.c',
+  'mixed/git-config.c',
 )
 view_sources = journal_sources + files('view/nodes.c', 'view/recorder.c', 'view/view.c')
 project_helpers = {
@@ -35,12 +38,18 @@ project_helpers = {
     view_sources + files(
       'view/change.c',
       'view/discovery.c',
+      'view/fate.c',
       'view/files.c',
       'view/guard.c',
       'view/lookup.c',
       'view/main.c',
+      'view/move.c',
       'view/names.c',
+      'view/passing.c',
+      'view/repositories.c',
       'view/secrets.c',
+      'view/shadows.c',
+      'view/substitutes.c',
       'view/turns.c',
       'view/vacancy.c',
       'view/watcher.c',

@@ -10,6 +10,8 @@ enum
 {
   HIDE,
   UNHIDE,
+  HOLD,
+  UNHOLD,
   SECRETS,
   KEYS,
   CREDENTIALS,
@@ -19,6 +21,8 @@ enum
   NOT_SECRETS,
   GIT_WRITABLE,
   GIT_PROTECTED,
+  GIT_OBEYED,
+  GIT_INERT,
   LISTS
 };
 
@@ -122,6 +126,8 @@ vmctl_rules_new (const VmctlShare *share)
   VmctlRules *rules = g_new0 (VmctlRules, 1);
   const GStrv patterns[LISTS] = { [HIDE] = share->hide,
                                   [UNHIDE] = share->unhide,
+                                  [HOLD] = share->hold,
+                                  [UNHOLD] = share->unhold,
                                   [SECRETS] = share->rules.secrets,
                                   [KEYS] = share->rules.keys,
                                   [CREDENTIALS] = share->rules.credentials,
@@ -130,7 +136,9 @@ vmctl_rules_new (const VmctlShare *share)
                                   [DEPENDENCIES] = share->rules.dependencies,
                                   [NOT_SECRETS] = share->rules.not_secrets,
                                   [GIT_WRITABLE] = share->rules.git_writable,
-                                  [GIT_PROTECTED] = share->rules.git_protected };
+                                  [GIT_PROTECTED] = share->rules.git_protected,
+                                  [GIT_OBEYED] = share->rules.git_obeyed,
+                                  [GIT_INERT] = share->rules.git_inert };
 
   rules->file = g_string_new (NULL);
   for (int i = 0; i < LISTS; i++)
@@ -217,24 +225,28 @@ classify (List *lists, const char *path, gboolean in_repository)
              : secrecy | VMCTL_HIDDEN_IF_KEY;
 }
 
+/* Whether @lifts takes back what @list says of @path, which that covers. Naming a folder in @lifts
+ * doesn't undo naming a file in it in @list. */
+static gboolean
+is_lifted (List *list, List *lifts, const char *path)
+{
+  return matches (lifts, path) || (!matches (list, path) && covers (lifts, path));
+}
+
 static VmctlSecrecy
 find_secrecy (List *lists, const char *path, gboolean is_folder)
 {
   const char *slash = strchr (path, '/');
 
-  if (slash == NULL || vmctl_path_within (path, VMCTL_AREA_CONFIGS))
+  if (slash == NULL)
     return VMCTL_SHOWN;
   if (is_folder && lists[HIDE].all->len == 0)
     return VMCTL_SHOWN;
 
   g_autofree char *folded = vmctl_fold_path (slash + 1);
 
-  /* Unhiding a folder shows the secrets in it, but not what the user hid there by name. */
   if (covers (&lists[HIDE], folded))
-    return matches (&lists[UNHIDE], folded)
-                   || (!matches (&lists[HIDE], folded) && covers (&lists[UNHIDE], folded))
-               ? VMCTL_SHOWN
-               : VMCTL_HIDDEN;
+    return is_lifted (&lists[HIDE], &lists[UNHIDE], folded) ? VMCTL_SHOWN : VMCTL_HIDDEN;
   if (is_folder || covers (&lists[UNHIDE], folded) || covers (&lists[NOT_SECRETS], folded))
     return VMCTL_SHOWN;
   return classify (lists, folded, vmctl_path_within (path, VMCTL_AREA_REPOSITORY));
@@ -260,10 +272,38 @@ vmctl_rules_is_dependency (VmctlRules *rules, const char *path)
 }
 
 gboolean
+vmctl_rules_is_held (VmctlRules *rules, const char *folded)
+{
+  const char *slash = strchr (folded, '/');
+
+  return slash != NULL && covers (&rules->lists[HOLD], slash + 1);
+}
+
+gboolean
+vmctl_rules_is_unheld (VmctlRules *rules, const char *folded)
+{
+  const char *slash = strchr (folded, '/');
+
+  return slash != NULL && is_lifted (&rules->lists[HOLD], &rules->lists[UNHOLD], slash + 1);
+}
+
+gboolean
 vmctl_rules_git_writable (VmctlRules *rules, const char *path)
 {
   g_autofree char *folded = vmctl_fold_path (path);
 
   return matches (&rules->lists[GIT_WRITABLE], folded)
          && !covers (&rules->lists[GIT_PROTECTED], folded);
+}
+
+gboolean
+vmctl_rules_git_obeyed (VmctlRules *rules, const char *folded)
+{
+  return covers (&rules->lists[GIT_OBEYED], folded);
+}
+
+gboolean
+vmctl_rules_git_inert (VmctlRules *rules, const char *path)
+{
+  return matches (&rules->lists[GIT_INERT], path);
 }

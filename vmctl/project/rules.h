@@ -1,5 +1,5 @@
-/* The rules of share/project.yaml, --hide and --unhide, as functions of a path. They ignore case,
- * since the host's file system may. */
+/* The rules of share/project.yaml, --hide, --hold and their opposites, as functions of a path.
+ * They ignore case, since the host's file system may. */
 #pragma once
 
 #include "model/share.h"
@@ -37,7 +37,13 @@ VmctlSecrecy vmctl_rules_secrecy (VmctlRules *rules, const char *path, gboolean 
 /* Whether the view's @path lies among what a package manager has installed. */
 gboolean vmctl_rules_is_dependency (VmctlRules *rules, const char *path);
 
-/* Whether the guest may write @path, which starts at a repository's own folder. */
+/* Whether --hold, and --unhold, cover a path of the view's after vmctl_fold_path(). */
+gboolean vmctl_rules_is_held (VmctlRules *rules, const char *folded);
+gboolean vmctl_rules_is_unheld (VmctlRules *rules, const char *folded);
+
+/* The lists for git's own files. The paths start at a repository's own folder. */
 gboolean vmctl_rules_git_writable (VmctlRules *rules, const char *path);
+gboolean vmctl_rules_git_obeyed (VmctlRules *rules, const char *folded);
+gboolean vmctl_rules_git_inert (VmctlRules *rules, const char *path);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VmctlRules, vmctl_rules_free)

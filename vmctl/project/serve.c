@@ -70,7 +70,10 @@ start_virtiofsd (VmctlJail *jail, int listener, GCancellable *cancellable, GErro
 gboolean
 vmctl_share_prepare (VmctlShare *share, const char *dir, GCancellable *cancellable, GError **error)
 {
+  g_autofree char *held = vmctl_path (dir, VMCTL_SHARE_HELD);
+
   return vmctl_share_save (dir, share, error) && vmctl_manifest_begin (dir, error)
+         && vmctl_make_dir (held, error)
          && (share->mode != VMCTL_SHARE_REVIEW
              || vmctl_changes_make_copy (dir, share, cancellable, error));
 }
@@ -83,6 +86,17 @@ vmctl_share_bind (VmctlJail *jail, int fd, const char *top, const char *area, gb
   vmctl_jail_bind_fd (jail, fd, path);
   if (!writable)
     vmctl_jail_add (jail, "--remount-ro", path, NULL);
+}
+
+gboolean
+vmctl_share_bind_held (VmctlJail *jail, const char *dir, gboolean writable)
+{
+  g_autofree char *path = vmctl_path (dir, VMCTL_SHARE_HELD);
+  vmctl_autofd int held = open (path, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+
+  if (held >= 0)
+    vmctl_share_bind (jail, held, VMCTL_JAIL_WORK, VMCTL_AREA_HELD, writable);
+  return held >= 0;
 }
 
 gboolean
@@ -110,8 +124,8 @@ vmctl_share_start_view (const VmctlShare *share, const char *dir, int reports, V
   if (!vmctl_share_furnish (view, dir, share, TRUE, error))
     return FALSE;
   vmctl_jail_add (view, "--size", SCRATCH_BYTES, "--tmpfs", VMCTL_JAIL_STAND_INS, NULL);
-  vmctl_jail_add (view, "--size", SCRATCH_BYTES, "--tmpfs", VMCTL_JAIL_WORK "/" VMCTL_AREA_CONFIGS,
-                  NULL);
+  if (!vmctl_share_bind_held (view, dir, TRUE))
+    return vmctl_fail_errno (error, "can't open %s/" VMCTL_SHARE_HELD, dir);
   VMCTL_FOREACH (VmctlArea, area, share->areas)
     {
       vmctl_autofd int fd = vmctl_share_open_work (dir, share, area);

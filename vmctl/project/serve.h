@@ -46,4 +46,7 @@ gboolean vmctl_share_furnish (VmctlJail *jail, const char *dir, const VmctlShare
 void vmctl_share_bind (VmctlJail *jail, int fd, const char *top, const char *area,
                        gboolean writable);
 
+/* Gives @jail the folder of the guest's own versions, if the session's @dir has one. */
+gboolean vmctl_share_bind_held (VmctlJail *jail, const char *dir, gboolean writable);
+
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VmctlVacancy, vmctl_vacancy_free)

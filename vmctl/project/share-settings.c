@@ -7,6 +7,7 @@
 #include "base/files.h"
 #include "base/program.h"
 #include "base/text.h"
+#include "evidence/risk.h"
 #include "model/table.h"
 #include "project/areas.h"
 #include "project/folder.h"
@@ -256,7 +257,11 @@ add_project (VmctlStore *store, VmctlShare *share, const VmctlSpec *spec, GError
       vmctl_repository_find_outside (store, share->project, &share->unshared_repository);
   g_autofree char *hooks = vmctl_run_for_output (
       VMCTL_ARGV ("git", "-C", "/", "config", "--includes", "--get", "core.hooksPath"), NULL);
+  g_autoptr (VmctlRisks) risks = vmctl_risks_load (store, "project", error);
 
+  if (risks == NULL)
+    return FALSE;
+  vmctl_risks_list_held (risks, share->hold_rules);
   add_area (share, VMCTL_AREA_PROJECT, share->project, share->project);
   if (repository != NULL)
     add_area (share, VMCTL_AREA_REPOSITORY, repository, repository);
@@ -286,19 +291,15 @@ vmctl_share_from_spec (VmctlStore *store, const VmctlSpec *spec, GError **error)
     vmctl_strv_add (&share->hide, anchor (share, *pattern));
   for (GStrv pattern = spec->unhide; *pattern != NULL; pattern++)
     vmctl_strv_add (&share->unhide, anchor (share, *pattern));
+  for (GStrv pattern = spec->hold; *pattern != NULL; pattern++)
+    vmctl_strv_add (&share->hold, anchor (share, *pattern));
+  for (GStrv pattern = spec->unhold; *pattern != NULL; pattern++)
+    vmctl_strv_add (&share->unhold, anchor (share, *pattern));
+  share->keeps_packed_refs = spec->recorded.worktree != NULL;
   if (share->project != NULL && !add_project (store, share, spec, error))
     return NULL;
   for (GStrv mount = spec->mount; *mount != NULL; mount++)
     if (!add_mount (store, share, *mount, error))
       return NULL;
-  if (!add_rules (store, share, error))
-    return NULL;
-
-  /* packed-refs holds every task's branch, so to undo a change to it could rewind another task. */
-  if (spec->recorded.worktree != NULL)
-    {
-      vmctl_strv_add (&share->rules.git_protected, "/packed-refs");
-      vmctl_strv_add (&share->rules.git_protected, "/packed-refs.new");
-    }
-  return g_steal_pointer (&share);
+  return add_rules (store, share, error) ? g_steal_pointer (&share) : NULL;
 }

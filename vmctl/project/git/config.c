@@ -34,20 +34,18 @@ add_setting (const git_config_entry *entry, void *settings)
 /* libgit2 would follow the includes, and give up on one that makes no sense in a jail. So it is
  * given a copy in which they go by another name. */
 GPtrArray *
-vmctl_git_read_config (const char *path)
+vmctl_git_parse_config (GBytes *bytes)
 {
   /* In a jail this fails for lack of certificates, which nothing here needs. */
   git_libgit2_init ();
 
   g_autoptr (GPtrArray) settings = g_ptr_array_new_with_free_func (free_setting);
-  g_autoptr (GString) text = g_file_test (path, G_FILE_TEST_IS_REGULAR)
-                                 ? vmctl_read_file (path, MAX_CONFIG_SIZE, NULL)
-                                 : NULL;
+  g_autofree char *text = g_strndup (
+      g_bytes_get_size (bytes) > 0 ? g_bytes_get_data (bytes, NULL) : "", g_bytes_get_size (bytes));
   g_autoptr (GRegex) include = g_regex_new (
       "^[ \\t]*\\[(?=include)", G_REGEX_RAW | G_REGEX_CASELESS | G_REGEX_MULTILINE, 0, NULL);
   g_autofree char *disguised =
-      text != NULL ? g_regex_replace_literal (include, text->str, -1, 0, "[" DISGUISE, 0, NULL)
-                   : NULL;
+      g_regex_replace_literal (include, text, -1, 0, "[" DISGUISE, 0, NULL);
   vmctl_autofd int copy = memfd_create ("vmctl-config", MFD_CLOEXEC);
   g_autofree char *copy_path = g_strdup_printf ("/proc/self/fd/%d", copy);
   git_config *config = NULL;
@@ -57,6 +55,17 @@ vmctl_git_read_config (const char *path)
 
   git_config_free (config);
   return parsed ? g_steal_pointer (&settings) : NULL;
+}
+
+GPtrArray *
+vmctl_git_read_config (const char *path)
+{
+  GString *text = g_file_test (path, G_FILE_TEST_IS_REGULAR)
+                      ? vmctl_read_file (path, MAX_CONFIG_SIZE, NULL)
+                      : NULL;
+  g_autoptr (GBytes) bytes = text != NULL ? g_string_free_to_bytes (text) : NULL;
+
+  return bytes != NULL ? vmctl_git_parse_config (bytes) : NULL;
 }
 
 static gboolean

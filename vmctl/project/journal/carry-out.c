@@ -45,7 +45,8 @@ record_replaced (VmctlRestore *restore, gboolean early, GError **error)
       if (step->early != early || !is_recorded (step))
         continue;
 
-      g_autofree char *path = vmctl_path (restore->undo ? "redo" : "undo", step->entry->path);
+      g_autofree char *path =
+          vmctl_restore_replaced_path (restore, !restore->undo, step->entry->path);
 
       if (vmctl_journal_add (restore->replaced, path, &step->now, restore->number) == NULL)
         fail (step, VMCTL_CONFLICT_NOT_SAVED);
@@ -254,11 +255,32 @@ run (VmctlRestore *restore, GError **error)
   vmctl_restore_mind_others (restore);
   if (!take_steps (restore, FALSE, error))
     return FALSE;
-  if (restore->undo && !restore->dry_run)
+  if (restore->undo && !restore->dry_run && restore->worker->shared == NULL)
     restore_folder_times (restore);
   VMCTL_FOREACH_ELEMENT (VmctlStep, step, restore->steps)
-    print_step (restore->worker, step);
-  return restore->dry_run || vmctl_remove_file (UNFINISHED, error);
+    {
+      print_step (restore->worker, step);
+      if (restore->dry_run && step->done)
+        g_hash_table_add (restore->pretended, g_strdup (step->entry->path));
+    }
+  return TRUE;
+}
+
+/* Runs @restore on the changes that @worker has. */
+static gboolean
+run_on (VmctlWorker *worker, VmctlRestore restore, GError **error)
+{
+  g_autoptr (GArray) steps = g_array_new (FALSE, TRUE, sizeof (VmctlStep));
+  g_autoptr (GHashTable) by_path = g_hash_table_new (g_str_hash, g_str_equal);
+  g_autoptr (GHashTable) blanks = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
+  g_autoptr (GPtrArray) held = g_ptr_array_new ();
+
+  restore.worker = worker;
+  restore.steps = steps;
+  restore.by_path = by_path;
+  restore.blanks = blanks;
+  restore.held = held;
+  return run (&restore, error);
 }
 
 gboolean
@@ -271,25 +293,26 @@ vmctl_worker_restore (VmctlWorker *worker, GError **error)
     return FALSE;
   vmctl_moves_load (worker, VMCTL_MOVES_SECONDS);
 
-  g_autoptr (GArray) steps = g_array_new (FALSE, TRUE, sizeof (VmctlStep));
-  g_autoptr (GHashTable) by_path = g_hash_table_new (g_str_hash, g_str_equal);
-  g_autoptr (GHashTable) blanks = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
   g_autoptr (GHashTable) later = vmctl_later_open (worker);
   g_autoptr (GHashTable) found = vmctl_replaced_load_values (worker, replaced);
-  g_autoptr (GPtrArray) held = g_ptr_array_new ();
+  g_autoptr (GHashTable) pretended = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  VmctlRestore restore = { .worker = worker,
+                           .replaced = replaced,
+                           .number = vmctl_replaced_next_number (replaced),
+                           .undo = request->verb == VMCTL_VERB_UNDO,
+                           .force = request->force,
+                           .dry_run = request->dry_run,
+                           .pretended = pretended,
+                           .resumes = g_file_test (UNFINISHED, G_FILE_TEST_EXISTS),
+                           .later = later,
+                           .found = found };
+  /* What a live session shared is in the project already. Held changes lie on top of the others. */
+  gboolean has_shared =
+      request->verb != VMCTL_VERB_APPLY || worker->share->mode == VMCTL_SHARE_REVIEW;
 
-  return run (&(VmctlRestore){ .worker = worker,
-                               .replaced = replaced,
-                               .number = vmctl_replaced_next_number (replaced),
-                               .undo = request->verb == VMCTL_VERB_UNDO,
-                               .force = request->force,
-                               .dry_run = request->dry_run,
-                               .resumes = g_file_test (UNFINISHED, G_FILE_TEST_EXISTS),
-                               .later = later,
-                               .steps = steps,
-                               .by_path = by_path,
-                               .blanks = blanks,
-                               .found = found,
-                               .held = held },
-              error);
+  return vmctl_restore_check_paths (&restore, error)
+         && (!restore.undo || run_on (worker->held, restore, error))
+         && (!has_shared || run_on (worker, restore, error))
+         && (restore.undo || run_on (worker->held, restore, error))
+         && (restore.dry_run || vmctl_remove_file (UNFINISHED, error));
 }

@@ -27,6 +27,7 @@ vmctl_worker_check (VmctlWorker *worker, GError **error)
     return FALSE;
   vmctl_moves_load (worker, 0);
   check_contents (worker, worker->journal, VMCTL_JOURNAL_CONTENTS);
+  check_contents (worker, worker->held->journal, VMCTL_JOURNAL_CONTENTS);
   check_contents (worker, replaced, VMCTL_JOURNAL_REPLACED "/" VMCTL_JOURNAL_CONTENTS);
   return TRUE;
 }

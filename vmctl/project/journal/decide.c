@@ -17,10 +17,17 @@ vmctl_restore_read (VmctlRestore *restore, const VmctlStep *step, VmctlVersion v
   return FALSE;
 }
 
+char *
+vmctl_restore_replaced_path (const VmctlRestore *restore, gboolean for_undo, const char *path)
+{
+  return g_strconcat (for_undo ? "undo" : "redo", restore->worker->shared != NULL ? "-held/" : "/",
+                      path, NULL);
+}
+
 static VmctlVersion
 find_replaced (VmctlRestore *restore, const VmctlStep *step, gboolean for_undo)
 {
-  g_autofree char *path = vmctl_path (for_undo ? "undo" : "redo", step->entry->path);
+  g_autofree char *path = vmctl_restore_replaced_path (restore, for_undo, step->entry->path);
   const VmctlEntry *entry = vmctl_journal_find (restore->replaced, path);
 
   return (VmctlVersion){ entry != NULL ? &entry->stored.before : NULL, TRUE };
@@ -81,7 +88,7 @@ looks_like (const VmctlStep *step, const VmctlState *state)
 static gboolean
 has_lost_entry (VmctlRestore *restore, const VmctlStep *step)
 {
-  g_autofree char *path = vmctl_path (restore->undo ? "undo" : "redo", step->entry->path);
+  g_autofree char *path = vmctl_restore_replaced_path (restore, restore->undo, step->entry->path);
 
   return g_hash_table_contains (restore->worker->journal->lost, step->entry->path)
          || g_hash_table_contains (restore->replaced->lost, path);
@@ -159,6 +166,8 @@ decide_at_goal (VmctlRestore *restore, VmctlStep *step, const VmctlState *start,
 static gboolean
 is_noted_by_apply (VmctlRestore *restore, const VmctlStep *step)
 {
+  if (restore->worker->shared != NULL)
+    return TRUE;
   return restore->worker->share->mode == VMCTL_SHARE_REVIEW
          && restore->worker->share->journal_format != 0 && step->repository == NULL
          && !S_ISDIR (step->entry->stored.before.mode) && !S_ISDIR (step->entry->stored.after.mode);
@@ -198,6 +207,9 @@ vmctl_step_decide (VmctlRestore *restore, VmctlStep *step, VmctlResolve resolve)
 
   is_users |=
       restore->undo && !step->goal.replaced && !is_lost && is_noted_by_apply (restore, step);
+  /* A redo brings back only the held changes that were applied before. */
+  is_users |= restore->worker->shared != NULL
+              && restore->worker->request->restore.verb == VMCTL_VERB_REDO && last.state == NULL;
   if (!is_users && resolve == VMCTL_CAREFUL && step->kind == VMCTL_GIT_FOREIGN
       && (step->detail = vmctl_later_find (restore, step)) != NULL)
     {

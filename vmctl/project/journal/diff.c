@@ -6,6 +6,7 @@
 #include "project/git/objects.h"
 #include "project/journal/worker.h"
 #include "project/layout.h"
+#include "project/links.h"
 
 static gboolean
 is_file (const VmctlState *state)
@@ -115,36 +116,6 @@ vmctl_worker_list_deltas (VmctlWorker *worker)
   return changes;
 }
 
-/* The view's path that the link at @path leads to; NULL if it may leave the project. A ".." after a
- * name counts as leaving, since that name could be another link. */
-static char *
-follow (VmctlWorker *worker, const char *path, const char *target)
-{
-  const char *project = worker->share->project;
-  g_autofree char *folder = g_path_get_dirname (path);
-  g_autoptr (GString) place = g_string_new (*target == '/' ? VMCTL_AREA_PROJECT : folder);
-  gboolean descended = *target == '/';
-
-  if (*target == '/' && (project == NULL || !vmctl_path_within (target, project)))
-    return NULL;
-
-  g_auto (GStrv) names = g_strsplit (*target == '/' ? target + strlen (project) : target, "/", -1);
-
-  for (GStrv name = names; *name != NULL; name++)
-    if (g_str_equal (*name, ".."))
-      {
-        if (descended || strchr (place->str, '/') == NULL)
-          return NULL;
-        g_string_truncate (place, (gsize) (strrchr (place->str, '/') - place->str));
-      }
-    else if (**name != '\0' && !g_str_equal (*name, "."))
-      {
-        g_string_append_printf (place, "/%s", *name);
-        descended = TRUE;
-      }
-  return g_string_free (g_steal_pointer (&place), FALSE);
-}
-
 /* Git takes any folder with a HEAD for a repository, whatever its name. */
 static gboolean
 has_head (VmctlWorker *worker, const char *folder)
@@ -152,7 +123,8 @@ has_head (VmctlWorker *worker, const char *folder)
   g_autofree char *path = vmctl_path (folder, "HEAD");
   const VmctlEntry *head = vmctl_journal_find (worker->journal, path);
 
-  return head != NULL && head->stored.after.mode != 0;
+  return head != NULL ? head->stored.after.mode != 0
+                      : worker->shared != NULL && has_head (worker->shared, folder);
 }
 
 /* The host's next commit would take these for a merge or a pick that the user had begun. */
@@ -187,20 +159,24 @@ is_gits_routine (VmctlWorker *worker, const VmctlDelta *change)
          && (change->after->mode == 0 || !steers_next_commit (inside));
 }
 
-static gboolean
-is_named_as_secret (VmctlWorker *worker, const char *path)
-{
-  return (vmctl_rules_secrecy (worker->rules, path, FALSE) & VMCTL_HIDDEN_BY_NAME) != 0;
-}
-
 /* Goes by the name too, since the journal knows only the repositories that the guest changed. */
 static gboolean
-is_guarded (VmctlWorker *worker, const char *path)
+is_in_repository (const char *path, gpointer data)
 {
+  VmctlWorker *worker = data;
   VmctlGitKind kind;
 
-  return is_named_as_secret (worker, path) || vmctl_moves_find (worker, path, &kind) != NULL
+  return vmctl_moves_find (worker->shared != NULL ? worker->shared : worker, path, &kind) != NULL
          || vmctl_git_is_named_so (path);
+}
+
+/* The trait that says why the change was held, or NULL. */
+static const char *
+name_hold (const VmctlWorker *worker, const VmctlEntry *entry)
+{
+  gint64 hold = worker->shared != NULL ? entry->stored.turn : 0;
+
+  return hold > 0 && hold < g_strv_length ((GStrv) vmctl_holds) ? vmctl_holds[hold] : NULL;
 }
 
 /* @target is that of the link that the guest left, if it could be read. */
@@ -212,24 +188,27 @@ list_traits (VmctlWorker *worker, const VmctlDelta *change, const char *target)
   guint32 mode = change->after->mode;
   g_autofree char *folder = g_path_get_dirname (path);
   g_autofree char *above = g_path_get_dirname (folder);
-  g_autofree char *reached = target != NULL ? follow (worker, path, target) : NULL;
+  g_auto (GStrv) as_link = S_ISLNK (mode) ? vmctl_link_traits (worker->share, worker->rules, path,
+                                                               target, is_in_repository, worker)
+                                          : NULL;
   const char *traits[] = {
     S_ISDIR (mode != 0 ? mode : change->before->mode) ? "folder" : NULL,
     S_ISREG (mode) && (mode & S_IXUSR) ? "executable" : NULL,
-    change->repository != NULL ? "in-repository" : NULL,
+    change->repository != NULL || (worker->shared != NULL && is_in_repository (path, worker))
+        ? "in-repository"
+        : NULL,
     is_gits_routine (worker, change) ? "gits-routine" : NULL,
     has_head (worker, folder) ? "beside-head" : NULL,
     has_head (worker, above) ? "below-head" : NULL,
-    S_ISLNK (mode) ? "link" : NULL,
-    S_ISLNK (mode) && is_named_as_secret (worker, path) ? "link-as-secret" : NULL,
-    S_ISLNK (mode) && reached == NULL ? "link-outside" : NULL,
-    reached != NULL && is_guarded (worker, reached) ? "link-to-guarded" : NULL,
+    name_hold (worker, change->entry),
     change->has_new_token ? "new-token" : NULL,
   };
 
   for (gsize i = 0; i < G_N_ELEMENTS (traits); i++)
     if (traits[i] != NULL)
       g_strv_builder_add (builder, traits[i]);
+  if (as_link != NULL)
+    g_strv_builder_addv (builder, (const char **) as_link);
   return g_strv_builder_end (builder);
 }
 
@@ -299,6 +278,7 @@ print_change (VmctlWorker *worker, const VmctlDelta *change)
       line->from = vmctl_share_show_path (worker->share, change->from->path);
       line->modified = !vmctl_worker_same (worker, change->entry, change->before, after);
     }
+  line->held = worker->shared != NULL;
   line->also_by_host = has_hosts_change (change->entry);
   line->target = target != NULL ? g_strdup (g_bytes_get_data (target, NULL)) : NULL;
   g_strfreev (line->traits);
@@ -324,19 +304,22 @@ print_moves (VmctlWorker *worker, const VmctlRepository *repository)
     }
 }
 
-gboolean
-vmctl_worker_diff (VmctlWorker *worker, GError **error)
+static void
+print_changes (VmctlWorker *worker)
 {
-  vmctl_moves_load (worker, VMCTL_MOVES_SECONDS);
-  VMCTL_FOREACH (const VmctlRepository, repository, worker->repositories)
-    print_moves (worker, repository);
-
   g_autoptr (GArray) changes = vmctl_worker_list_deltas (worker);
   g_autoptr (GHashTable) parents = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
 
   vmctl_tokens_find_new (worker, changes);
   VMCTL_FOREACH_ELEMENT (VmctlDelta, change, changes)
     g_hash_table_add (parents, g_path_get_dirname (change->entry->path));
+  for (guint i = 0; worker->held != NULL && i < worker->held->entries->len; i++)
+    {
+      const VmctlEntry *entry = worker->held->entries->pdata[i];
+
+      if (!vmctl_state_untouched (&entry->stored.before, &entry->stored.after))
+        g_hash_table_add (parents, g_path_get_dirname (entry->path));
+    }
   VMCTL_FOREACH_ELEMENT (const VmctlDelta, change, changes)
     {
       /* A folder that came or went is not listed if files in it are. */
@@ -347,5 +330,15 @@ vmctl_worker_diff (VmctlWorker *worker, GError **error)
       if (!change->moved_away && !implied)
         print_change (worker, change);
     }
+}
+
+gboolean
+vmctl_worker_diff (VmctlWorker *worker, GError **error)
+{
+  vmctl_moves_load (worker, VMCTL_MOVES_SECONDS);
+  VMCTL_FOREACH (const VmctlRepository, repository, worker->repositories)
+    print_moves (worker, repository);
+  print_changes (worker);
+  print_changes (worker->held);
   return TRUE;
 }

@@ -297,6 +297,47 @@ vmctl_journal_free (VmctlJournal *journal)
   g_free (journal);
 }
 
+VmctlJournal *
+vmctl_journal_split_held (VmctlJournal *journal)
+{
+  static const char prefix[] = VMCTL_AREA_HELD "/";
+  VmctlJournal *held = g_new (VmctlJournal, 1);
+  gsize count = 0;
+  g_autofree VmctlEntry **all = (VmctlEntry **) g_ptr_array_steal (journal->all, &count);
+
+  *held = (VmctlJournal){ g_ptr_array_new (),
+                          journal->damaged,
+                          g_hash_table_new (g_str_hash, g_str_equal),
+                          .entries = journal->entries,
+                          .names = journal->names,
+                          .pool = journal->pool,
+                          .paths = journal->paths,
+                          .newest = g_hash_table_new (g_str_hash, g_str_equal) };
+  for (gsize i = 0; i < count; i++)
+    {
+      VmctlEntry *entry = all[i];
+
+      if (!g_str_has_prefix (entry->path, prefix))
+        {
+          g_ptr_array_add (journal->all, entry);
+          continue;
+        }
+      if (vmctl_journal_find (journal, entry->path) == entry)
+        {
+          g_hash_table_remove (journal->newest, entry->path);
+          remember (held, &entry->stored, entry->path + strlen (prefix), entry->offset);
+        }
+      g_free (entry);
+    }
+  VMCTL_FOREACH_PAIR (path, unused, journal->lost)
+    if (g_str_has_prefix (path, prefix))
+      {
+        g_hash_table_iter_steal (path_iter);
+        g_hash_table_add (held->lost, (char *) path + strlen (prefix));
+      }
+  return held;
+}
+
 VmctlPool *
 vmctl_journal_pool (VmctlJournal *journal)
 {

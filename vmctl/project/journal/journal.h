@@ -5,7 +5,8 @@
  *
  * An entry is appended before the guest changes its path, and again if the host has changed it
  * since. Its "after" is rewritten in place, so the size follows the paths, not the writes. Nothing
- * is buffered, so a kill loses nothing. Functions that fail set errno. */
+ * is buffered, so a kill loses nothing. The entries of held changes have VMCTL_AREA_HELD before
+ * their paths, and a VmctlHold as their "turn". Functions that fail set errno. */
 #pragma once
 
 #include "project/journal/pool.h"
@@ -64,6 +65,10 @@ typedef struct
  * EPROTONOSUPPORT for a newer format. */
 VmctlJournal *vmctl_journal_open (const char *dir, gboolean writable, VmctlJournal *base);
 void vmctl_journal_free (VmctlJournal *journal);
+
+/* Moves the entries of held changes to a journal of their own, with their plain paths, and only the
+ * newest of each. That one shares the files of @journal, takes no new entry, and is never freed. */
+VmctlJournal *vmctl_journal_split_held (VmctlJournal *journal);
 
 VmctlPool *vmctl_journal_pool (VmctlJournal *journal);
 

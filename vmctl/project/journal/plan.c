@@ -4,14 +4,12 @@
 #include "project/journal/steps.h"
 
 static gboolean
-is_asked_for (GStrv paths, const char *path, gboolean *used)
+is_asked_for (GStrv paths, const char *path)
 {
-  gboolean asked = *paths == NULL;
-
-  for (gsize i = 0; paths[i] != NULL; i++)
-    if (vmctl_path_within (path, paths[i]))
-      asked = used[i] = TRUE;
-  return asked;
+  for (GStrv each = paths; *each != NULL; each++)
+    if (vmctl_path_within (path, *each))
+      return TRUE;
+  return *paths == NULL;
 }
 
 /* Choosing a path also chooses the other end of its rename, the rest of its repository, and the
@@ -52,22 +50,47 @@ widen_choice (VmctlRestore *restore)
     }
 }
 
+/* Whether @journal has a path at or below @path. With @is_replaced, its paths have a prefix. */
 static gboolean
-choose (VmctlRestore *restore, GError **error)
+mentions (const VmctlJournal *journal, const char *path, gboolean is_replaced)
 {
-  GStrv paths = restore->worker->request->restore.paths;
-  g_autofree gboolean *used = g_new0 (gboolean, g_strv_length (paths) + 1);
+  VMCTL_FOREACH (const VmctlEntry, entry, journal->all)
+    if (vmctl_path_within (is_replaced && strchr (entry->path, '/') != NULL
+                               ? strchr (entry->path, '/') + 1
+                               : entry->path,
+                           path))
+      return TRUE;
+  VMCTL_FOREACH_PAIR (lost, unused, journal->lost)
+    if (vmctl_path_within (lost, path))
+      return TRUE;
+  return FALSE;
+}
 
-  VMCTL_FOREACH_ELEMENT (VmctlStep, step, restore->steps)
-    step->chosen = is_asked_for (paths, step->entry->path, used);
-  for (gsize i = 0; paths[i] != NULL; i++)
-    if (!used[i] && strchr (paths[i], '/') != NULL)
+gboolean
+vmctl_restore_check_paths (VmctlRestore *restore, GError **error)
+{
+  const VmctlWorker *worker = restore->worker;
+
+  for (GStrv path = worker->request->restore.paths; *path != NULL; path++)
+    if (strchr (*path, '/') != NULL && !mentions (worker->journal, *path, FALSE)
+        && !mentions (worker->held->journal, *path, FALSE)
+        && !mentions (restore->replaced, *path, TRUE))
       return vmctl_fail (error, NOT_FOUND,
                          "the session did not change %s\n`vmctl session diff` lists what it did.",
-                         strchr (paths[i], '/') + 1);
+                         strchr (*path, '/') + 1);
+  return TRUE;
+}
+
+static void
+choose (VmctlRestore *restore)
+{
+  GStrv paths = restore->worker->request->restore.paths;
+
+  VMCTL_FOREACH_ELEMENT (VmctlStep, step, restore->steps)
+    step->chosen = is_asked_for (paths, step->entry->path)
+                   && !g_hash_table_contains (restore->pretended, step->entry->path);
   if (*paths != NULL)
     widen_choice (restore);
-  return TRUE;
 }
 
 static gboolean
@@ -229,7 +252,8 @@ list_entries (VmctlRestore *restore)
   VMCTL_FOREACH_PAIR (path, unused, worker->journal->lost)
     add_blank (restore, entries, path);
   VMCTL_FOREACH (const VmctlEntry, entry, restore->replaced->all)
-    if (g_str_has_prefix (entry->path, "undo/") || g_str_has_prefix (entry->path, "redo/"))
+    if (worker->shared == NULL
+        && (g_str_has_prefix (entry->path, "undo/") || g_str_has_prefix (entry->path, "redo/")))
       add_blank (restore, entries, strchr (entry->path, '/') + 1);
   VMCTL_FOREACH (const VmctlRepository, repository, worker->repositories)
     {
@@ -257,8 +281,7 @@ vmctl_restore_plan (VmctlRestore *restore, GError **error)
       step->repository = vmctl_moves_find (restore->worker, step->entry->path, &step->kind);
       g_hash_table_insert (restore->by_path, step->entry->path, step);
     }
-  if (!choose (restore, error))
-    return FALSE;
+  choose (restore);
   VMCTL_FOREACH_ELEMENT (VmctlStep, step, restore->steps)
     {
       if (!step->chosen)

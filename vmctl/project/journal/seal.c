@@ -115,14 +115,12 @@ vmctl_worker_preserve (VmctlWorker *worker)
       vmctl_git_preserve (worker, repository);
 }
 
-gboolean
-vmctl_worker_seal (VmctlWorker *worker, GError **error)
+/* Keeps what the guest left, within the bounds. Gives whether that was all. */
+static gboolean
+keep_what_was_left (VmctlWorker *worker, gint64 deadline, gint64 free_before)
 {
   g_autoptr (GPtrArray) missing = g_ptr_array_new ();
-  gint64 deadline = vmctl_deadline (SEAL_SECONDS);
-  gint64 free_before = vmctl_free_space (VMCTL_JAIL_JOURNAL);
   guint kept = 0;
-  gboolean changed = worker->journal->damaged;
 
   VMCTL_FOREACH (VmctlEntry, entry, worker->entries)
     {
@@ -147,14 +145,32 @@ vmctl_worker_seal (VmctlWorker *worker, GError **error)
           kept += vmctl_journal_update (worker->journal, entry) ? 1 : 0;
         }
     }
+  return kept == missing->len;
+}
+
+static gboolean
+may_have_changes (VmctlWorker *worker)
+{
+  VMCTL_FOREACH (const VmctlEntry, entry, worker->entries)
+    if (may_have_changed (worker, entry))
+      return TRUE;
+  return FALSE;
+}
+
+gboolean
+vmctl_worker_seal (VmctlWorker *worker, GError **error)
+{
+  gint64 deadline = vmctl_deadline (SEAL_SECONDS);
+  gint64 free_before = vmctl_free_space (VMCTL_JAIL_JOURNAL);
+
+  worker->summary.whole = keep_what_was_left (worker->held, deadline, free_before);
+  worker->summary.whole &= keep_what_was_left (worker, deadline, free_before);
   print_own_files (worker, deadline);
   vmctl_worker_preserve (worker);
-  for (guint i = 0; !changed && i < worker->entries->len; i++)
-    changed = may_have_changed (worker, worker->entries->pdata[i]);
-  worker->summary.whole = kept == missing->len;
-  worker->summary.changed = changed;
+  worker->summary.changed =
+      worker->journal->damaged || may_have_changes (worker->held) || may_have_changes (worker);
   /* Without the project's folder the repositories can't be told, so no moves are stored. */
-  return (vmctl_journal_sync (worker->journal)
+  return ((vmctl_journal_sync (worker->journal) && vmctl_journal_sync (worker->held->journal))
           || vmctl_fail_errno (error, "can't write the journal"))
          && (faccessat (worker->work, VMCTL_AREA_PROJECT, F_OK, 0) < 0
              || vmctl_moves_save (worker, error));

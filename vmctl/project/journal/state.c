@@ -188,3 +188,33 @@ vmctl_content_open (int root, const char *path, const VmctlState *state, VmctlCo
     *content = vmctl_content_of_bytes (g_bytes_new (target, (gsize) size));
   return size >= 0;
 }
+
+GBytes *
+vmctl_state_bytes (int root, const char *path, const VmctlState *state, gint64 limit)
+{
+  g_auto (VmctlContent) content = VMCTL_NO_CONTENT;
+
+  return (S_ISREG (state->mode) || S_ISLNK (state->mode))
+                 && vmctl_content_open (root, path, state, &content)
+             ? vmctl_content_read (&content, limit)
+             : NULL;
+}
+
+char *
+vmctl_state_target (int root, const char *path, const VmctlState *state)
+{
+  g_autoptr (GBytes) bytes =
+      S_ISLNK (state->mode) ? vmctl_state_bytes (root, path, state, PATH_MAX) : NULL;
+
+  return bytes != NULL ? g_strdup (g_bytes_get_data (bytes, NULL)) : NULL;
+}
+
+gboolean
+vmctl_state_digest (int root, const char *path, VmctlState *state)
+{
+  g_auto (VmctlContent) content = VMCTL_NO_CONTENT;
+
+  return state->content != 0
+         || (vmctl_content_open (root, path, state, &content)
+             && vmctl_content_digest (&content, &state->digest));
+}

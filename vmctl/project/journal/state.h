@@ -57,3 +57,13 @@ gboolean vmctl_state_write (const VmctlState *state, const VmctlContent *content
 /* The content of @path, which is as @state says. */
 gboolean vmctl_content_open (int root, const char *path, const VmctlState *state,
                              VmctlContent *content);
+
+/* The same as bytes, with a 0 after them. NULL for anything but a file or a link, and with EFBIG
+ * for more than @limit. */
+GBytes *vmctl_state_bytes (int root, const char *path, const VmctlState *state, gint64 limit);
+
+/* The target of the link at @path; NULL for anything else. */
+char *vmctl_state_target (int root, const char *path, const VmctlState *state);
+
+/* Sets the digest of @state from the file at @path, unless its content is kept, and so has one. */
+gboolean vmctl_state_digest (int root, const char *path, VmctlState *state);

@@ -40,13 +40,16 @@ typedef struct
 {
   VmctlWorker *worker;
   /* The journal of replaced versions. Each path begins with "undo/" or "redo/", for the kind of run
-   * that will bring it back. "undo-staged/" and "redo-staged/" hold contents that were only in
+   * that will bring it back. Those of held changes begin with "undo-held/" or "redo-held/".
+   * "undo-staged/" and "redo-staged/" hold contents that were only in
    * git's index. */
   VmctlJournal *replaced;
   gint64 number; /* Of this run, among those that replaced something. */
   gboolean undo;
   gboolean force;
   gboolean dry_run;
+  /* In a dry run, the paths that the run on the other worker would have changed by now. */
+  GHashTable *pretended;
   gboolean resumes;  /* The last run was interrupted. */
   GHashTable *later; /* From vmctl_later_open(). */
   GArray *steps;     /* By path. */
@@ -78,6 +81,11 @@ typedef enum
   VMCTL_SWEEPING,   /* Also acts where the guest left the path alone. */
 } VmctlResolve;
 
+/* Where the journal of replaced versions has the version of @path that an undo, or else a redo,
+ * brings back. */
+char *vmctl_restore_replaced_path (const VmctlRestore *restore, gboolean for_undo,
+                                   const char *path);
+
 /* decide.c. Changes nothing, and may be called again. */
 void vmctl_step_decide (VmctlRestore *restore, VmctlStep *step, VmctlResolve resolve);
 
@@ -95,7 +103,10 @@ gboolean vmctl_restore_read (VmctlRestore *restore, const VmctlStep *step, Vmctl
 gboolean vmctl_step_holds (VmctlRestore *restore, VmctlStep *step, const VmctlState *state,
                            const VmctlDigest *digest);
 
-/* plan.c. Fills in the steps, and changes nothing. */
+/* plan.c. Fails unless the session changed something in each of the request's paths. */
+gboolean vmctl_restore_check_paths (VmctlRestore *restore, GError **error);
+
+/* Fills in the steps, and changes nothing. */
 gboolean vmctl_restore_plan (VmctlRestore *restore, GError **error);
 
 /* Gives up the steps that depend on one that won't be taken. */

@@ -5,6 +5,8 @@
 #include "base/fd.h"
 #include "project/layout.h"
 
+#include <fcntl.h>
+
 gboolean
 vmctl_worker_hides (VmctlWorker *worker, const char *path, const VmctlState *now)
 {
@@ -38,6 +40,16 @@ vmctl_worker_open (VmctlWorker *worker, gboolean writable, GError **error)
     return vmctl_fail_errno (error, "can't read the session's journal");
   if (worker->journal->damaged)
     vmctl_worker_note_damage (worker, VMCTL_JOURNAL_ENTRIES);
+
+  VmctlWorker *held = g_memdup2 (worker, sizeof *worker);
+
+  held->shared = worker;
+  held->journal = vmctl_journal_split_held (worker->journal);
+  held->entries = vmctl_journal_list (held->journal);
+  held->work = vmctl_open_beneath (worker->work, VMCTL_AREA_HELD, O_PATH | O_DIRECTORY);
+  held->repositories = g_ptr_array_new ();
+  held->repositories_by_folder = g_hash_table_new (g_str_hash, g_str_equal);
+  worker->held = held;
   worker->entries = vmctl_journal_list (worker->journal);
   return TRUE;
 }
@@ -58,7 +70,8 @@ vmctl_worker_read (VmctlWorker *worker, const VmctlEntry *entry, const VmctlStat
   if (vmctl_journal_read (worker->journal, state, content))
     return TRUE;
   /* A running session's view may have replaced a draft since the entries were read. */
-  if (errno == EBADMSG && entry->stored.turn != 0 && state->content < 0 && worker->request->running)
+  if (errno == EBADMSG && worker->shared == NULL && entry->stored.turn != 0 && state->content < 0
+      && worker->request->running)
     errno = ENODATA;
   if (errno == EBADMSG)
     {

@@ -20,7 +20,11 @@ struct VmctlWorker
   int target;
   GPtrArray *repositories; /* Those that the session touched, outer ones first. */
   GHashTable *repositories_by_folder;
-  char *temporary;    /* The name of a file while it is being written. */
+  char *temporary; /* The name of a file while it is being written. */
+  /* The held changes are a review of their own, so a second worker does each job on them. It has no
+   * repositories, and its "shared" is the first. */
+  VmctlWorker *held;
+  VmctlWorker *shared;
   GPtrArray *damaged; /* The names of the journal's files that were found damaged. */
 };
 

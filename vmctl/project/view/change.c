@@ -1,5 +1,5 @@
-/* What must come before any change: the rules' consent, the journal's copy, and a file of its own
- * for one that has other hard links. */
+/* What must come before any change: the rules' consent, the journal's copy, a shadow for what is
+ * held, and a file of its own for one that has other hard links. */
 #include "base/crypto.h"
 #include "base/fd.h"
 #include "base/files.h"
@@ -20,21 +20,28 @@ points_git_at_secrets (VmctlView *view, const char *path, mode_t mode)
 }
 
 gboolean
+vmctl_view_hides (VmctlView *view, const char *path)
+{
+  return vmctl_shadows_find (view->shadows, path) == NULL
+         && vmctl_guard_hides_path (view->guard, path);
+}
+
+gboolean
 vmctl_view_allow (VmctlView *view, const char *path, VmctlOperation operation, mode_t mode)
 {
   int reason = strchr (path, '/') == NULL && operation != VMCTL_CHANGE
                    ? EROFS
                    : vmctl_guard_check (view->guard, path, operation, mode);
 
-  if (vmctl_guard_hides_path (view->guard, path))
+  if (vmctl_view_hides (view, path))
     return vmctl_view_refuse (view, VMCTL_VIEW_HIDDEN, path, EACCES);
   if (reason == 0 && operation == VMCTL_CREATE && points_git_at_secrets (view, path, mode))
     reason = EACCES;
   return reason == 0 || vmctl_view_refuse (view, VMCTL_VIEW_REFUSED, path, reason);
 }
 
-static gboolean
-allow_content (VmctlView *view, const char *from, const char *to)
+gboolean
+vmctl_view_allow_content (VmctlView *view, const char *from, const char *to)
 {
   vmctl_tracked_catch_up (view->guard->tracked, to);
   return vmctl_guard_admits (view->guard, from, to)
@@ -48,7 +55,8 @@ vmctl_view_check_written (VmctlView *view, int place)
 
   /* Emptying the index loses nothing, since the journal has what it held before. */
   VMCTL_FOREACH (VmctlEntry, entry, view->recorder->begun)
-    if (!vmctl_guard_admits (view->guard, entry->path, entry->path))
+    if (vmctl_shadow_path (entry->path) == NULL
+        && !vmctl_guard_admits (view->guard, entry->path, entry->path))
       return vmctl_view_refuse (view, VMCTL_VIEW_REFUSED, entry->path,
                                 truncate (vmctl_view_fd_path (place).text, 0) == 0 ? EACCES
                                                                                    : errno);
@@ -65,42 +73,126 @@ vmctl_view_has_room (VmctlView *view, gint64 bytes)
          || vmctl_view_refuse (view, VMCTL_VIEW_QUOTA, "", EDQUOT);
 }
 
-static gboolean
-begin (VmctlView *view, const char *path)
+gboolean
+vmctl_view_begin (VmctlView *view, const char *path)
 {
   vmctl_tracked_catch_up (view->guard->tracked, path);
-  return vmctl_path_within (path, VMCTL_AREA_CONFIGS)
-         || (vmctl_turns_begin (view->turns, path) && vmctl_recorder_begin (view->recorder, path))
+  return (vmctl_turns_begin (view->turns, path) && vmctl_recorder_begin (view->recorder, path))
          || vmctl_view_refuse (view, VMCTL_VIEW_UNSAVED, path, errno);
 }
 
-static gboolean
-begin_name (VmctlView *view, const char *path)
+gboolean
+vmctl_view_begin_name (VmctlView *view, const char *path)
 {
   g_autofree char *folder = g_path_get_dirname (path);
 
-  return begin (view, path)
-         && (vmctl_path_within (path, VMCTL_AREA_CONFIGS)
-             || vmctl_recorder_note_folder (view->recorder, folder));
+  return vmctl_view_begin (view, path) && vmctl_recorder_note_folder (view->recorder, folder);
+}
+
+static gboolean
+record_shadow (VmctlView *view, const char *path)
+{
+  g_autofree char *place = vmctl_shadow_place (path);
+  const char *name = NULL;
+  vmctl_autofd int dir = vmctl_make_parent (view->root, place, 0700, &name);
+
+  if (dir < 0 || !vmctl_recorder_begin (view->recorder, place))
+    return vmctl_view_refuse (view, VMCTL_VIEW_UNSAVED, path, errno);
+  vmctl_shadows_find (view->shadows, path)->is_changed = TRUE;
+  return TRUE;
+}
+
+/* Gives @path a shadow that is a copy of the host's file. The other names that the guest has given
+ * the file get one too, so that they stay one file. */
+static gboolean
+cast_shadow (VmctlView *view, const char *path)
+{
+  g_auto (VmctlContent) content = VMCTL_NO_CONTENT;
+  VmctlState hosts;
+
+  if (!vmctl_state_read (view->root, path, &hosts) || !vmctl_view_has_room (view, hosts.allocated)
+      || !vmctl_content_open (view->root, path, &hosts, &content))
+    return FALSE;
+
+  gboolean has_twins =
+      !S_ISDIR (hosts.mode) && hosts.links > 1 && !vmctl_view_has_other_links (view, &hosts);
+  g_autoptr (GPtrArray) twins =
+      has_twins ? vmctl_recorder_list_links (view->recorder, &hosts) : g_ptr_array_new ();
+  VmctlState copy;
+
+  if (vmctl_shadows_put (view->shadows, path, &hosts, &hosts, &content) == NULL)
+    return FALSE;
+  for (guint i = twins->len; i-- > 0;)
+    if (vmctl_shadows_find (view->shadows, twins->pdata[i]) != NULL
+        || vmctl_shadows_link (view->shadows, twins->pdata[i], path) == NULL)
+      g_ptr_array_remove_index (twins, i);
+  if (has_twins && vmctl_view_read_state (view, path, &copy))
+    vmctl_recorder_note_link (view->recorder, &copy);
+  VMCTL_FOREACH (const char, twin, twins)
+    if (!record_shadow (view, twin))
+      return FALSE;
+  return TRUE;
+}
+
+gboolean
+vmctl_view_begin_shadow (VmctlView *view, const char *path)
+{
+  return vmctl_view_refresh (view, path)
+         && (vmctl_shadows_find (view->shadows, path) != NULL || cast_shadow (view, path))
+         && record_shadow (view, path);
+}
+
+/* Whether the folder above @path is one that only the guest has. */
+static gboolean
+lies_in_shadow (VmctlView *view, const char *path)
+{
+  g_autofree char *folder = g_path_get_dirname (path);
+  VmctlState hosts;
+
+  return vmctl_shadows_find (view->shadows, folder) != NULL
+         && !(vmctl_state_read (view->root, folder, &hosts) && S_ISDIR (hosts.mode));
+}
+
+gboolean
+vmctl_view_needs_shadow (VmctlView *view, const char *path, const VmctlIntent *intent)
+{
+  gboolean is_folder = S_ISDIR (intent->mode);
+
+  return vmctl_shadows_find (view->shadows, path) != NULL
+         || (intent->operation == VMCTL_CREATE && lies_in_shadow (view, path))
+         || (intent->operation == VMCTL_REMOVE && is_folder
+             && vmctl_shadows_any_below (view->shadows, path))
+         || vmctl_guard_hold (view->guard, path, intent) != VMCTL_HOLD_NONE
+         || (!is_folder && vmctl_guard_format (view->guard, path) != NULL);
 }
 
 int
-vmctl_view_prepare_name (fuse_req_t request, fuse_ino_t inode, const char *name,
-                         VmctlOperation operation, mode_t mode)
+vmctl_view_prepare_path (VmctlView *view, const char *path, const VmctlIntent *intent)
 {
-  VmctlView *view = fuse_req_userdata (request);
-  const VmctlNode *parent = vmctl_view_node (request, inode);
+  gboolean is_shadow = vmctl_view_needs_shadow (view, path, intent);
+  g_autofree char *place = is_shadow ? vmctl_shadow_place (path) : g_strdup (path);
+  const char *name = NULL;
+
+  return (is_shadow ? vmctl_view_begin_shadow : vmctl_view_begin_name) (view, path)
+             ? vmctl_open_parent (view->root, place, &name)
+             : -1;
+}
+
+char *
+vmctl_view_allow_name (VmctlView *view, const VmctlNode *parent, const char *name,
+                       const VmctlIntent *intent)
+{
   g_autofree char *path = vmctl_nodes_path (parent, name);
-  /* The folder is opened by its path, since that is what the rules and the journal go by. */
-  vmctl_autofd int dir =
-      vmctl_view_allow (view, path, operation, mode)
-              && (operation != VMCTL_CREATE || vmctl_view_has_room (view, VMCTL_BYTES_PER_NAME))
-          ? vmctl_nodes_open_by_path (view->nodes, parent)
-          : -1;
+  /* The folder must still be at its path, since that is what the rules and the journal go by. */
+  vmctl_autofd int dir = vmctl_view_allow (view, path, intent->operation, intent->mode)
+                                 && (intent->operation != VMCTL_CREATE
+                                     || vmctl_view_has_room (view, VMCTL_BYTES_PER_NAME))
+                             ? vmctl_nodes_open_by_path (view->nodes, parent)
+                             : -1;
 
   if (dir < 0 && errno == ESTALE && parent->unlinked)
     errno = ENOENT;
-  return dir >= 0 && begin_name (view, path) ? g_steal_fd (&dir) : -1;
+  return dir >= 0 ? g_steal_pointer (&path) : NULL;
 }
 
 /* Replaces the file at @path with a copy, so that a change can't reach its other hard links. The
@@ -116,7 +208,8 @@ break_link (VmctlView *view, VmctlNode *node, const char *path, VmctlState *file
   vmctl_autofd int dir = vmctl_open_parent (view->root, path, &name);
 
   file->mode &= ~(guint32) (S_ISUID | S_ISGID);
-  if (dir < 0 || !vmctl_view_has_room (view, file->allocated) || !begin_name (view, temporary)
+  if (dir < 0 || !vmctl_view_has_room (view, file->allocated)
+      || !vmctl_view_begin_name (view, temporary)
       || !vmctl_content_open (view->root, path, file, &content)
       || !vmctl_state_write (file, &content, dir, temporary + strlen (folder) + 1, name))
     return FALSE;
@@ -139,18 +232,48 @@ detach (VmctlView *view, VmctlNode *node, int fd, const VmctlState *file)
          && vmctl_content_copy (&content, copy) && vmctl_nodes_replace (view->nodes, node, copy);
 }
 
+/* A name of the host's file at which a change is held, of those that the guest linked; or NULL. */
+static const char *
+find_held_link (VmctlView *view, const VmctlState *file)
+{
+  g_autoptr (GPtrArray) paths = vmctl_recorder_list_links (view->recorder, file);
+
+  VMCTL_FOREACH (const char, path, paths)
+    if (vmctl_view_needs_shadow (view, path, &(VmctlIntent){ VMCTL_CHANGE, file->mode }))
+      return path;
+  return NULL;
+}
+
+/* @path is one of the names of @node's file. */
+static gboolean
+prepare_shadow (VmctlView *view, VmctlNode *node, const char *path)
+{
+  if (!vmctl_view_begin_shadow (view, path))
+    return FALSE;
+  /* The guest's descriptor would still write to the host's file. */
+  errno = ESTALE;
+  return node->is_shadow;
+}
+
 static gboolean
 prepare_moved_file (VmctlView *view, VmctlNode *node, int fd, const VmctlState *file)
 {
   if (file->links == 0)
     return TRUE;
+  if (node->is_shadow)
+    return vmctl_recorder_begin_file (view->recorder, file);
   if (vmctl_guard_hides (view->guard, NULL, file, fd, NULL))
     {
       errno = EACCES;
       return FALSE;
     }
   if (vmctl_recorder_owns_links (view->recorder, file))
-    return vmctl_recorder_begin_file (view->recorder, file);
+    {
+      const char *held = find_held_link (view, file);
+
+      return held != NULL ? prepare_shadow (view, node, held)
+                          : vmctl_recorder_begin_file (view->recorder, file);
+    }
   if (node->unlinked && S_ISREG (file->mode))
     return detach (view, node, fd, file);
   /* The host has moved the file to where the journal can't follow. */
@@ -175,46 +298,17 @@ vmctl_view_prepare_file (fuse_req_t request, fuse_ino_t inode)
 
   if (placed < 0 && !node->is_stand_in)
     return prepare_moved_file (view, node, fd, &file) ? vmctl_nodes_open (view->nodes, node) : -1;
-  if (!vmctl_view_allow (view, path, VMCTL_CHANGE, 0) || !begin (view, path))
+  if (!vmctl_view_allow (view, path, VMCTL_CHANGE, 0))
     return -1;
-  if (vmctl_path_within (path, VMCTL_AREA_CONFIGS) || !vmctl_view_has_other_links (view, &file))
+  if (node->is_shadow
+      || vmctl_view_needs_shadow (view, path, &(VmctlIntent){ VMCTL_CHANGE, file.mode })
+      || (!S_ISDIR (file.mode) && file.links > 1 && find_held_link (view, &file) != NULL))
+    return prepare_shadow (view, node, path) ? vmctl_nodes_open (view->nodes, node) : -1;
+  if (!vmctl_view_begin (view, path))
+    return -1;
+  if (!vmctl_view_has_other_links (view, &file))
     return g_steal_fd (&fd);
   return break_link (view, node, path, &file) ? vmctl_nodes_open (view->nodes, node) : -1;
-}
-
-/* Calls @visit for @from and all below it, each with the path that it would get. */
-static gboolean
-walk (VmctlView *view, const char *from, const char *to,
-      gboolean (*visit) (VmctlView *view, const char *from, const char *to, mode_t mode))
-{
-  VmctlState now;
-
-  if (!vmctl_state_read (view->root, from, &now) || !visit (view, from, to, now.mode))
-    return FALSE;
-  if (!S_ISDIR (now.mode))
-    return TRUE;
-
-  g_autoptr (GPtrArray) names = vmctl_list_beneath (view->root, from);
-
-  for (guint i = 0; names != NULL && i < names->len; i++)
-    {
-      g_autofree char *inner_from = vmctl_path (from, names->pdata[i]);
-      g_autofree char *inner_to = vmctl_path (to, names->pdata[i]);
-
-      if (!walk (view, inner_from, inner_to, visit))
-        return FALSE;
-    }
-  return names != NULL;
-}
-
-/* What the user later wrote into a secret file would show under its other names. */
-static gboolean
-links_a_secret (VmctlView *view, const char *from, const char *to)
-{
-  VmctlState now;
-
-  return (vmctl_rules_secrecy (view->guard->rules, to, FALSE) & VMCTL_HIDDEN_BY_NAME)
-         && vmctl_state_read (view->root, from, &now) && !S_ISDIR (now.mode) && now.links > 1;
 }
 
 gboolean
@@ -231,61 +325,42 @@ vmctl_view_allow_link (VmctlView *view, const VmctlNode *node, const VmctlNode *
 
   /* The file may have lost the name that it was known by. */
   vmctl_autofd int placed = vmctl_nodes_open_by_path (view->nodes, node);
+  g_autofree char *place = placed >= 0 ? vmctl_shadows_locate (view->shadows, from) : NULL;
 
-  return allow_content (view, placed >= 0 ? from : NULL, to);
+  return vmctl_view_allow_content (view, place, to);
 }
 
-static gboolean
-may_move (VmctlView *view, const char *from, const char *to, mode_t mode)
+void
+vmctl_view_end (VmctlView *view, gboolean wrote, gboolean succeeded)
 {
-  if (S_ISDIR (mode))
-    vmctl_repositories_discover (view->guard, from);
-  return !vmctl_guard_hides_path (view->guard, from) && !vmctl_guard_hides_path (view->guard, to)
-         && !links_a_secret (view, from, to)
-         && vmctl_guard_check (view->guard, from, VMCTL_REMOVE, 0) == 0
-         && vmctl_guard_check (view->guard, to, VMCTL_CREATE, mode) == 0
-         && allow_content (view, from, to);
+  vmctl_recorder_end (view->recorder, wrote, succeeded);
+  vmctl_turns_end (view->turns, wrote);
 }
 
 gboolean
-vmctl_view_allow_move (VmctlView *view, const char *from, const char *to)
+vmctl_view_conclude (VmctlView *view, const char *path, gboolean wrote, gboolean succeeded)
 {
-  VmctlState now;
+  gboolean is_on_host = FALSE;
 
-  if (!vmctl_state_read (view->root, from, &now))
-    return FALSE;
-  /* On EXDEV, `mv` falls back to copying and removing, file by file, as far as each is allowed. */
-  if (S_ISDIR (now.mode) ? vmctl_guard_check (view->guard, from, VMCTL_CHANGE, 0) == 0
-                               && !walk (view, from, to, may_move)
-                         : links_a_secret (view, from, to))
-    return vmctl_view_refuse (view, VMCTL_VIEW_REFUSED, from, EXDEV);
-  return vmctl_view_allow (view, from, VMCTL_REMOVE, 0)
-         && vmctl_view_allow (view, to, VMCTL_CREATE, now.mode) && allow_content (view, from, to);
-}
-
-static gboolean
-begin_both (VmctlView *view, const char *from, const char *to, mode_t mode)
-{
-  return begin (view, from) && begin (view, to);
-}
-
-gboolean
-vmctl_view_prepare_move (VmctlView *view, const char *from, const char *to)
-{
-  return begin_name (view, from) && begin_name (view, to) && walk (view, from, to, begin_both);
+  VMCTL_FOREACH (const VmctlEntry, entry, view->recorder->begun)
+    if (vmctl_shadow_path (entry->path) == NULL)
+      is_on_host = TRUE;
+    else if (!wrote || !succeeded)
+      g_queue_push_tail (&view->unsettled, g_strdup (vmctl_shadow_path (entry->path)));
+  vmctl_view_end (view, wrote, succeeded);
+  if (succeeded && is_on_host)
+    vmctl_view_report (view, VMCTL_VIEW_CHANGED, path);
+  vmctl_view_settle (view);
+  return succeeded;
 }
 
 gboolean
 vmctl_view_finish (fuse_req_t request, fuse_ino_t inode, const char *name, gboolean wrote,
                    gboolean succeeded)
 {
-  VmctlView *view = fuse_req_userdata (request);
-  g_autofree char *path =
-      succeeded ? vmctl_nodes_path (vmctl_view_node (request, inode), name) : NULL;
+  int failure = errno;
+  g_autofree char *path = vmctl_nodes_path (vmctl_view_node (request, inode), name);
 
-  vmctl_recorder_end (view->recorder, wrote, succeeded);
-  vmctl_turns_end (view->turns, wrote);
-  if (succeeded)
-    vmctl_view_report (view, VMCTL_VIEW_CHANGED, path);
-  return succeeded;
+  errno = failure;
+  return vmctl_view_conclude (fuse_req_userdata (request), path, wrote, succeeded);
 }

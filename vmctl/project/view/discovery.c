@@ -1,5 +1,4 @@
-/* Finds the repositories that the guest did not make, protects what the host's git would run or
- * obey in them, and gives the guest its own copy of each configuration. */
+/* Finds the repositories, and the files that the host's git would run or obey for each. */
 #include "base/files.h"
 #include "base/program.h"
 #include "project/areas.h"
@@ -21,12 +20,22 @@ typedef struct
   char *common;     /* The one that holds its configuration, which differs for a worktree. */
   char *top;        /* Where hooks run. */
   GHashTable *seen; /* Each file that was read, and its state then. */
+  /* The host has a program or a folder of hooks that is named relative to the top. */
+  gboolean runs_its_files;
 } Checkout;
 
-/* The view's path that the host would reach by following @given from the view's @base; NULL if that
- * is not shared. The guest is kept from replacing any link or folder on the way. */
-static char *
-resolve (VmctlGuard *guard, const char *base, const char *given)
+static void
+note_on_the_way (VmctlGuard *guard, const char *path, VmctlHold hold)
+{
+  char *folded = vmctl_fold_path (path);
+  int earlier = GPOINTER_TO_INT (g_hash_table_lookup (guard->on_the_way, folded));
+
+  g_hash_table_insert (guard->on_the_way, folded,
+                       GINT_TO_POINTER (earlier == VMCTL_HOLD_GIT ? VMCTL_HOLD_GIT : hold));
+}
+
+char *
+vmctl_guard_resolve (VmctlGuard *guard, const char *base, const char *given, VmctlHold hold)
 {
   g_autofree char *place = vmctl_share_to_host (guard->share, base);
   g_autofree char *rest = g_str_has_prefix (given, "~/")
@@ -52,7 +61,7 @@ resolve (VmctlGuard *guard, const char *base, const char *given)
       g_autofree char *path = vmctl_share_to_view (guard->share, walked->str);
 
       if (path != NULL)
-        vmctl_guard_anchor (guard, path);
+        note_on_the_way (guard, path, hold);
       if (path == NULL || readlinkat (guard->root, path, target, sizeof target - 1) <= 0)
         continue;
       if (++links > MAX_LINKS)
@@ -60,11 +69,34 @@ resolve (VmctlGuard *guard, const char *base, const char *given)
 
       G_GNUC_UNUSED g_autofree char *old_rest = rest;
 
-      vmctl_guard_protect (guard, path);
       g_string_truncate (walked, target[0] == '/' ? 0 : parent_length);
       next = rest = g_strconcat (target, "/", next, NULL);
     }
   return vmctl_share_to_view (guard->share, walked->str);
+}
+
+static char *
+resolve (VmctlGuard *guard, const char *base, const char *given)
+{
+  return vmctl_guard_resolve (guard, base, given, VMCTL_HOLD_GIT);
+}
+
+static void
+protect (VmctlGuard *guard, const char *path)
+{
+  g_hash_table_add (guard->obeyed, vmctl_fold_path (path));
+}
+
+/* Call for a program or a folder of hooks, which a configuration names as @given. */
+static void
+note_program (VmctlGuard *guard, Checkout *checkout, const char *given)
+{
+  g_autofree char *path =
+      *given != '/' && *given != '~' ? resolve (guard, checkout->top, given) : NULL;
+  VmctlState now;
+
+  checkout->runs_its_files |=
+      path != NULL && (!vmctl_state_read (guard->root, path, &now) || now.mode != 0);
 }
 
 static void
@@ -82,7 +114,7 @@ protect_target (VmctlGuard *guard, const char *base, const char *given)
   g_autofree char *path = resolve (guard, base, given);
 
   if (path != NULL)
-    vmctl_guard_protect (guard, path);
+    protect (guard, path);
 }
 
 static void
@@ -96,7 +128,7 @@ protect_hooks (VmctlGuard *guard, Checkout *checkout, const char *base, const ch
   watch (guard, checkout, hooks);
   /* A checkout can be its own folder of hooks, and must stay writable. */
   if (!vmctl_path_within (checkout->top, hooks))
-    vmctl_guard_protect (guard, hooks);
+    protect (guard, hooks);
   for (GStrv name = guard->share->rules.git_hooks; *name != NULL; name++)
     {
       g_autofree char *hook = vmctl_path (hooks, *name);
@@ -105,22 +137,6 @@ protect_hooks (VmctlGuard *guard, Checkout *checkout, const char *base, const ch
           || (vmctl_state_read (guard->root, hook, &state) && S_ISLNK (state.mode)))
         protect_target (guard, hooks, *name);
     }
-}
-
-/* Git follows a link when it rewrites a configuration, so the guest's changes go to the copy. */
-static void
-give_copy (VmctlGuard *guard, const char *path, GPtrArray *settings)
-{
-  g_autofree char *name =
-      g_strdup_printf (VMCTL_AREA_CONFIGS "/%u", g_hash_table_size (guard->stand_ins));
-  g_autofree char *file = vmctl_path (VMCTL_JAIL_WORK, name);
-  g_autofree char *target = vmctl_path (VMCTL_GUEST_VIEW, name);
-  g_autofree char *text = settings != NULL ? vmctl_git_clean_config (settings) : g_strdup ("");
-
-  if (vmctl_guard_stand_in (guard, path) != NULL)
-    return;
-  g_file_set_contents_full (file, text, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0644, NULL);
-  vmctl_guard_add_stand_in (guard, path, target);
 }
 
 static void
@@ -138,17 +154,20 @@ read_config (VmctlGuard *guard, Checkout *checkout, const char *base, const char
 
   if (g_file_test (file, G_FILE_TEST_IS_DIR))
     return;
-  vmctl_guard_protect (guard, path);
-  /* A configuration among the project's files gets no copy, since git may be tracking it. */
-  if (g_file_test (file, G_FILE_TEST_EXISTS)
-      && (depth == 0 || vmctl_path_within (path, checkout->common)))
-    give_copy (guard, path, settings);
+  protect (guard, path);
+  /* One among the project's files is not taken for a mixed file, since git may be tracking it. */
+  if (depth == 0 ? !vmctl_repositories_is_config (guard, path)
+                 : vmctl_path_within (path, checkout->common))
+    g_hash_table_add (guard->configs, vmctl_fold_path (path));
   for (guint i = 0; settings != NULL && i < settings->len; i++)
     {
       const VmctlGitSetting *setting = settings->pdata[i];
 
       if (setting->value == NULL || *setting->value == '\0')
         continue;
+      if (g_str_equal (setting->name, "core.hookspath")
+          || g_str_equal (setting->name, "core.fsmonitor"))
+        note_program (guard, checkout, setting->value);
       if (g_str_equal (setting->name, "core.hookspath"))
         protect_hooks (guard, checkout, checkout->top, setting->value);
       else if (g_str_equal (setting->name, "core.fsmonitor")
@@ -168,8 +187,10 @@ read_checkout (VmctlGuard *guard, Checkout *checkout)
   read_config (guard, checkout, checkout->common, "config", 0);
   read_config (guard, checkout, checkout->folder, "config.worktree", 0);
   protect_hooks (guard, checkout, checkout->common, "hooks");
-  if (guard->share->hooks_path != NULL)
-    protect_hooks (guard, checkout, checkout->top, guard->share->hooks_path);
+  if (guard->share->hooks_path == NULL)
+    return;
+  note_program (guard, checkout, guard->share->hooks_path);
+  protect_hooks (guard, checkout, checkout->top, guard->share->hooks_path);
 }
 
 /* Follows a file that holds one path, after @prefix. */
@@ -208,41 +229,61 @@ discover_submodules (VmctlGuard *guard, const char *top)
     }
 }
 
-static void
+/* A new worktree's folder gets its "commondir" last. */
+static char *
+find_common (VmctlGuard *guard, const char *folder)
+{
+  char *common = follow_pointer (guard, folder, "commondir", "");
+  g_autofree char *above = g_path_get_dirname (folder);
+
+  if (common != NULL)
+    return common;
+  return g_str_has_suffix (above, "/worktrees") && vmctl_path_go_up (above)
+                 && vmctl_repositories_has (guard, above)
+             ? g_steal_pointer (&above)
+             : g_strdup (folder);
+}
+
+static const Checkout *
 add_checkout (VmctlGuard *guard, const char *folder, const char *top)
 {
   g_autofree char *key = g_strconcat (folder, "//", top, NULL);
+  Checkout *checkout = g_hash_table_lookup (guard->checkouts, key);
 
-  if (g_hash_table_contains (guard->checkouts, key))
-    return;
-
-  char *common = follow_pointer (guard, folder, "commondir", "");
-  Checkout *checkout = g_new (Checkout, 1);
-
-  *checkout =
-      (Checkout){ g_strdup (folder), common != NULL ? common : g_strdup (folder), g_strdup (top),
-                  g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free) };
+  if (checkout != NULL)
+    return checkout;
+  checkout = g_new (Checkout, 1);
+  *checkout = (Checkout){ g_strdup (folder), find_common (guard, folder), g_strdup (top),
+                          g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free) };
   g_hash_table_insert (guard->checkouts, g_steal_pointer (&key), checkout);
   g_hash_table_add (guard->repositories, vmctl_fold_path (checkout->folder));
   g_hash_table_add (guard->repositories, vmctl_fold_path (checkout->common));
-  vmctl_guard_anchor (guard, folder);
   read_checkout (guard, checkout);
   discover_submodules (guard, top);
+  return checkout;
 }
 
-/* The type of @name in @folder; 0 if it is missing, or the guest made it. */
+gboolean
+vmctl_repositories_adopt (VmctlGuard *guard, const char *folder, const char *top)
+{
+  g_autofree char *folded = vmctl_fold_path (folder);
+  gboolean was_known = g_hash_table_contains (guard->repositories, folded);
+  gboolean is_harmless = !add_checkout (guard, folder, top)->runs_its_files;
+
+  if (!is_harmless && !was_known)
+    g_hash_table_remove (guard->repositories, folded);
+  return is_harmless;
+}
+
+/* The type of the host's @name in @folder; 0 if it is missing. */
 static mode_t
 hosts_file (VmctlGuard *guard, const char *folder, const char *name)
 {
   g_autofree char *path = vmctl_path (folder, name);
   VmctlState now;
 
-  if (!vmctl_state_read (guard->root, path, &now) || now.mode == 0)
-    return 0;
-
-  const VmctlEntry *entry = vmctl_recorder_left (guard->recorder, path, &now);
-
-  return entry != NULL && entry->first->stored.before.mode == 0 ? 0 : now.mode;
+  vmctl_state_read (guard->root, path, &now);
+  return now.mode;
 }
 
 gboolean
@@ -262,9 +303,6 @@ vmctl_repositories_may_begin (int dir, const char *name)
 void
 vmctl_repositories_discover (VmctlGuard *guard, const char *path)
 {
-  if (vmctl_path_within (path, VMCTL_AREA_CONFIGS))
-    return;
-
   g_autofree char *folded = vmctl_fold_path (path);
   mode_t dot_git = hosts_file (guard, path, ".git");
 
@@ -276,15 +314,15 @@ vmctl_repositories_discover (VmctlGuard *guard, const char *path)
 
       if (place != NULL && vmctl_state_read (guard->root, place, &state) && S_ISDIR (state.mode))
         add_checkout (guard, place, path);
-      else if (place != NULL)
-        vmctl_guard_protect (guard, place);
+      else if (place != NULL && S_ISLNK (dot_git))
+        protect (guard, place);
       if (pointed_at != NULL)
         add_checkout (guard, pointed_at, path);
     }
   /* @path may itself be a bare repository, or a submodule's, even if an earlier guest removed its
    * HEAD. */
   if (!g_hash_table_contains (guard->repositories, folded)
-      && S_ISDIR (hosts_file (guard, path, "objects"))
+      && hosts_file (guard, path, "objects") != 0
       && (hosts_file (guard, path, "HEAD") != 0
               ? hosts_file (guard, path, "refs") != 0
               : hosts_file (guard, path, "config") != 0 && vmctl_git_is_named_so (path)))

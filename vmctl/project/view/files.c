@@ -82,6 +82,16 @@ is_nudge (const struct stat *wanted, int changes)
          && vmctl_time_equal (wanted->st_mtim, VMCTL_WIRE_NUDGE_TIME);
 }
 
+/* Call when the guest may be done with writing @node's content. */
+static void
+settle (VmctlView *view, const VmctlNode *node)
+{
+  if (!node->is_shadow)
+    return;
+  g_queue_push_tail (&view->unsettled, vmctl_nodes_path (node, NULL));
+  vmctl_view_settle (view);
+}
+
 static void
 view_setattr (fuse_req_t request, fuse_ino_t inode, struct stat *wanted, int changes,
               struct fuse_file_info *file)
@@ -96,9 +106,16 @@ view_setattr (fuse_req_t request, fuse_ino_t inode, struct stat *wanted, int cha
 
   vmctl_autofd int fd = vmctl_view_prepare_file (request, inode);
   gboolean changed = fd >= 0 && change_attributes (fd, wanted, changes, file);
+  gboolean is_shadow = vmctl_view_node (request, inode)->is_shadow;
 
-  reply_attributes (request, inode,
-                    finish (request, inode, fd, changes & FUSE_SET_ATTR_SIZE, changed), fd);
+  changed = finish (request, inode, fd, changes & FUSE_SET_ATTR_SIZE, changed);
+  if (changes & FUSE_SET_ATTR_SIZE)
+    settle (fuse_req_userdata (request), vmctl_view_node (request, inode));
+  /* A shadow may have passed to the host by now. */
+  if (changed && is_shadow)
+    view_getattr (request, inode, file);
+  else
+    reply_attributes (request, inode, changed, fd);
 }
 
 static void
@@ -143,7 +160,13 @@ may_read (VmctlView *view, const VmctlNode *node, int fd)
   g_autofree char *path = vmctl_nodes_path (node, NULL);
   struct stat status;
 
+  if (node->is_shadow)
+    return TRUE;
   if (fstat (fd, &status) < 0)
+    return FALSE;
+  /* The guest's kernel then looks the name up again, and gets the substitute. */
+  errno = ESTALE;
+  if (!node->unlinked && vmctl_guard_format (view->guard, path) != NULL)
     return FALSE;
 
   VmctlState now = vmctl_state_of (&status);
@@ -194,7 +217,11 @@ static void
 view_create (fuse_req_t request, fuse_ino_t parent, const char *name, mode_t mode,
              struct fuse_file_info *file)
 {
-  vmctl_autofd int dir = vmctl_view_prepare_name (request, parent, name, VMCTL_CREATE, S_IFREG);
+  VmctlView *view = fuse_req_userdata (request);
+  VmctlIntent intent = { VMCTL_CREATE, S_IFREG };
+  g_autofree char *path =
+      vmctl_view_allow_name (view, vmctl_view_node (request, parent), name, &intent);
+  vmctl_autofd int dir = path != NULL ? vmctl_view_prepare_path (view, path, &intent) : -1;
   /* Exclusive, so that what the host has just put there is never opened unseen. */
   vmctl_autofd int fd =
       dir >= 0
@@ -217,6 +244,7 @@ static void
 view_release (fuse_req_t request, fuse_ino_t inode, struct fuse_file_info *file)
 {
   vmctl_nodes_closed (vmctl_view_node (request, inode), (int) file->fh);
+  settle (fuse_req_userdata (request), vmctl_view_node (request, inode));
   vmctl_view_reply (request, close ((int) file->fh) == 0);
 }
 

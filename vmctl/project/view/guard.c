@@ -13,36 +13,20 @@ new_table (void)
   return g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
 }
 
-void
-vmctl_guard_anchor (VmctlGuard *guard, const char *path)
-{
-  g_autofree char *folded = vmctl_fold_path (path);
-
-  do
-    g_hash_table_add (guard->anchors, g_strdup (folded));
-  while (vmctl_path_go_up (folded));
-}
-
-void
-vmctl_guard_protect (VmctlGuard *guard, const char *path)
-{
-  g_hash_table_add (guard->protected, vmctl_fold_path (path));
-  vmctl_guard_anchor (guard, path);
-}
-
-gboolean
-vmctl_guard_add_stand_in (VmctlGuard *guard, const char *path, const char *target)
+static gboolean
+add_stand_in (VmctlGuard *guard, const char *path)
 {
   g_autofree char *place =
       g_strdup_printf (VMCTL_JAIL_STAND_INS "/%u", g_hash_table_size (guard->stand_ins));
   g_autofree char *folded = vmctl_fold_path (path);
+  g_autofree char *above = g_strdup (folded);
   VmctlStandIn stand_in = { 0 };
 
-  vmctl_guard_protect (guard, path);
+  while (vmctl_path_go_up (above))
+    g_hash_table_add (guard->anchors, g_strdup (above));
   if (g_hash_table_contains (guard->stand_ins, folded))
     return TRUE;
-  if ((target != NULL ? symlink (target, place) : mkdir (place, 0755)) < 0
-      || lstat (place, &stand_in.status) < 0
+  if (mkdir (place, 0755) < 0 || lstat (place, &stand_in.status) < 0
       || (stand_in.fd = open (place, O_PATH | O_NOFOLLOW | O_CLOEXEC)) < 0)
     return FALSE;
   stand_in.path = g_strdup (path);
@@ -54,11 +38,21 @@ vmctl_guard_add_stand_in (VmctlGuard *guard, const char *path, const char *targe
 VmctlGuard *
 vmctl_guard_new (const VmctlShare *share, VmctlRecorder *recorder, int root)
 {
-  VmctlGuard guard = { share,        vmctl_rules_new (share),
-                       recorder,     root,
-                       new_table (), new_table (),
-                       new_table (), new_table (),
-                       new_table () };
+  VmctlGuard guard = {
+    .share = share,
+    .rules = vmctl_rules_new (share),
+    .recorder = recorder,
+    .root = root,
+    .holding = vmctl_holding_new (share),
+    .stand_ins = new_table (),
+    .anchors = new_table (),
+    .repositories = new_table (),
+    .obeyed = new_table (),
+    .configs = new_table (),
+    .on_the_way = new_table (),
+    .aliases = new_table (),
+    .checkouts = new_table (),
+  };
 
   guard.tracked = vmctl_tracked_new (share, VMCTL_JAIL_WORK);
   guard.hiding = vmctl_hiding_new (share, guard.tracked);
@@ -67,7 +61,7 @@ vmctl_guard_new (const VmctlShare *share, VmctlRecorder *recorder, int root)
     {
       g_autofree char *path = vmctl_path (VMCTL_AREA_PROJECT, *point);
 
-      if (!vmctl_guard_add_stand_in (&guard, path, NULL))
+      if (!add_stand_in (&guard, path))
         return NULL;
     }
   vmctl_repositories_discover (&guard, VMCTL_AREA_PROJECT);
@@ -77,6 +71,9 @@ vmctl_guard_new (const VmctlShare *share, VmctlRecorder *recorder, int root)
 const VmctlStandIn *
 vmctl_guard_stand_in (VmctlGuard *guard, const char *path)
 {
+  if (g_hash_table_size (guard->stand_ins) == 0)
+    return NULL;
+
   g_autofree char *folded = vmctl_fold_path (path);
   const VmctlStandIn *stand_in = g_hash_table_lookup (guard->stand_ins, folded);
   VmctlState exact;
@@ -90,41 +87,37 @@ vmctl_guard_stand_in (VmctlGuard *guard, const char *path)
   return exact.mode != 0 && exact.inode == respelled.inode ? stand_in : NULL;
 }
 
+/* To undo a change to packed-refs could rewind another task. It can't be held either: git would go
+ * on to remove the loose refs that it takes for packed. */
 static gboolean
-is_writable_area (VmctlGuard *guard, const char *path)
+is_kept_packed_refs (VmctlGuard *guard, const char *folded)
 {
-  return vmctl_path_within (path, VMCTL_AREA_CONFIGS)
-         || (guard->share->mode != VMCTL_SHARE_RO
-             && (vmctl_path_within (path, VMCTL_AREA_PROJECT)
-                 || vmctl_path_within (path, VMCTL_AREA_REPOSITORY)));
+  return guard->share->keeps_packed_refs
+         && (g_str_equal (folded, VMCTL_AREA_REPOSITORY "/packed-refs")
+             || g_str_equal (folded, VMCTL_AREA_REPOSITORY "/packed-refs.new"));
 }
 
 int
 vmctl_guard_check (VmctlGuard *guard, const char *path, VmctlOperation operation, mode_t mode)
 {
-  if (!is_writable_area (guard, path))
+  if (guard->share->mode == VMCTL_SHARE_RO
+      || !(vmctl_path_within (path, VMCTL_AREA_PROJECT)
+           || vmctl_path_within (path, VMCTL_AREA_REPOSITORY)))
     return EROFS;
+  if (!guard->is_surveyed)
+    vmctl_guard_survey (guard);
+  guard->is_surveyed = TRUE;
   vmctl_repositories_refresh (guard);
 
   g_autofree char *folded = vmctl_fold_path (path);
-  g_autofree char *above = g_strdup (folded);
-  const char *inside = NULL;
 
+  if (is_kept_packed_refs (guard, folded)
+      || (g_hash_table_contains (guard->anchors, folded)
+          && (operation == VMCTL_REMOVE || (operation == VMCTL_CREATE && !S_ISDIR (mode)))))
+    return EACCES;
   do
-    {
-      if (g_hash_table_contains (guard->protected, above))
-        return EACCES;
-      if (inside == NULL && g_hash_table_contains (guard->repositories, above))
-        inside = folded + strlen (above);
-    }
-  while (vmctl_path_go_up (above));
-  if (g_hash_table_contains (guard->anchors, folded)
-      && (operation == VMCTL_REMOVE || (operation == VMCTL_CREATE && !S_ISDIR (mode))))
-    return EACCES;
-  if (inside == NULL)
-    return 0;
-  /* Through a link, the host's git would write wherever the guest chose. */
-  if (operation == VMCTL_CREATE && !S_ISREG (mode) && !S_ISDIR (mode))
-    return EACCES;
-  return *inside == '\0' || vmctl_rules_git_writable (guard->rules, inside + 1) ? 0 : EACCES;
+    if (g_hash_table_contains (guard->stand_ins, folded))
+      return EACCES;
+  while (vmctl_path_go_up (folded));
+  return 0;
 }

@@ -1,8 +1,11 @@
-/* Decides what the guest may see and change. It adds to the rules what only the folders can tell:
- * where repositories are, and which files their git runs or obeys. All paths are the view's. */
+/* Decides what the guest may see and change, and what is held. It adds to the rules what only the
+ * folders can tell: where repositories are, and which files their git runs or obeys. All paths are
+ * the view's. */
 #pragma once
 
 #include "project/hiding.h"
+#include "project/holding.h"
+#include "project/mixed/mixed.h"
 #include "project/view/recorder.h"
 
 #include <dirent.h>
@@ -14,7 +17,15 @@ typedef enum
   VMCTL_REMOVE,
 } VmctlOperation;
 
-/* Something of the view's own, shown in place of a path. */
+/* What the guest is about to do at a path. */
+typedef struct
+{
+  VmctlOperation operation;
+  mode_t mode;        /* Gives the type of the file. */
+  const char *target; /* Of a link that is created. */
+} VmctlIntent;
+
+/* An empty folder that is shown in place of a path, for the guest to mount something on. */
 typedef struct
 {
   char *path;
@@ -28,11 +39,16 @@ typedef struct
   VmctlRules *rules;
   VmctlRecorder *recorder;
   int root;
+  VmctlHolding *holding;
   /* By folded path. */
-  GHashTable *protected;    /* Nothing at or below these may change. */
-  GHashTable *anchors;      /* These lead to something protected, so they can only be folders. */
-  GHashTable *repositories; /* The repositories' own folders, such as ".git". */
   GHashTable *stand_ins;
+  GHashTable *anchors;      /* These lead to a stand-in, so they must stay folders. */
+  GHashTable *repositories; /* The repositories' own folders, such as ".git". */
+  GHashTable *obeyed;       /* The host's git runs or obeys what is at or below these. */
+  GHashTable *configs;      /* Git's configurations that have another name or place than usual. */
+  GHashTable *on_the_way;   /* These lead to something held. The value is the VmctlHold. */
+  GHashTable *aliases; /* For the target of the host's links that rules name, a GSList of those. */
+  gboolean is_surveyed;
   /* For discovery.c. */
   GHashTable *checkouts;
   gint64 next_refresh;
@@ -74,17 +90,51 @@ const VmctlStandIn *vmctl_guard_stand_in (VmctlGuard *guard, const char *path);
  * created. */
 int vmctl_guard_check (VmctlGuard *guard, const char *path, VmctlOperation operation, mode_t mode);
 
-/* These add @path to the anchors, and to the protected paths. */
-void vmctl_guard_anchor (VmctlGuard *guard, const char *path);
-void vmctl_guard_protect (VmctlGuard *guard, const char *path);
+/* In fate.c. */
 
-/* Shows at @path a link to @target or, with NULL, an empty folder. */
-gboolean vmctl_guard_add_stand_in (VmctlGuard *guard, const char *path, const char *target);
+/* Why such a change goes to a shadow, or VMCTL_HOLD_NONE. It may still pass for its content. */
+VmctlHold vmctl_guard_hold (VmctlGuard *guard, const char *path, const VmctlIntent *intent);
+
+/* NULL unless a file at @path is a mixed one. */
+const VmctlMixedFormat *vmctl_guard_format (VmctlGuard *guard, const char *path);
+
+/* Call when the host has a folder or a link at @path, which may decide what else is held. */
+void vmctl_guard_notice (VmctlGuard *guard, const char *path, mode_t mode);
+
+/* Notices all such in the project, but for those among its dependencies. */
+void vmctl_guard_survey (VmctlGuard *guard);
+
+/* In repositories.c. @folded is a path after vmctl_fold_path(). */
+
+gboolean vmctl_repositories_has (VmctlGuard *guard, const char *folder);
+
+/* The end of @folded from the innermost repository's own folder on: "", or a path that begins with
+ * a slash. NULL outside of any. */
+const char *vmctl_repositories_inside (VmctlGuard *guard, const char *folded);
+
+gboolean vmctl_repositories_is_config (VmctlGuard *guard, const char *path);
+
+/* Git's share of vmctl_guard_hold(). */
+VmctlHold vmctl_repositories_hold (VmctlGuard *guard, const char *path, const char *folded,
+                                   const VmctlIntent *intent);
+
+/* Whether the guest's file, which is @own at @place, is a harmless part of a new repository,
+ * worktree or submodule. If it opens one, that is policed from now on. */
+gboolean vmctl_repositories_let_pass (VmctlGuard *guard, const char *path, const char *place,
+                                      const VmctlState *own);
 
 /* In discovery.c. */
 
-/* Call before the guest gets into the folder at @path. Repositories are found this way, as the
- * guest comes to them, so that a start costs nothing in a large project. */
+/* The view's path that the host would reach by following @given from the view's @base; NULL if that
+ * is not shared. From now on, a change to a link on the way is held for the reason @hold. */
+char *vmctl_guard_resolve (VmctlGuard *guard, const char *base, const char *given, VmctlHold hold);
+
+/* Polices @folder as a repository's own, with its checkout at @top. FALSE if
+ * git would run a file that the host already has there. */
+gboolean vmctl_repositories_adopt (VmctlGuard *guard, const char *folder, const char *top);
+
+/* Call before the guest gets into the folder at @path. Repositories are found this way, and by
+ * the survey before the guest's first change, so that a start costs nothing in a large project. */
 void vmctl_repositories_discover (VmctlGuard *guard, const char *path);
 
 /* Reads the repositories' configurations again if the host has changed them. */

@@ -1,5 +1,6 @@
 /* The view's operations that find and list names. */
 #include "base/fd.h"
+#include "base/files.h"
 #include "project/view/view.h"
 
 #include <dirent.h>
@@ -43,6 +44,44 @@ mind_descriptors (VmctlView *view)
     g_usleep (CROWDED_DELAY_MICROSECONDS);
 }
 
+/* Finds the host's file at @path, unless it is hidden. @parent_fd is its folder, or -1. */
+static gboolean
+find_on_host (VmctlView *view, const char *path, int parent_fd, const char *name,
+              struct stat *status)
+{
+  vmctl_autofd int opened = parent_fd < 0 ? vmctl_open_parent (view->root, path, &name) : -1;
+  int dir = parent_fd >= 0 ? parent_fd : opened;
+
+  if (g_str_equal (path, VMCTL_AREA_HELD) || (dir < 0 && (errno == ENOTDIR || errno == ELOOP)))
+    {
+      errno = ENOENT;
+      return FALSE;
+    }
+  if (dir < 0 || fstatat (dir, name, status, AT_SYMLINK_NOFOLLOW) < 0)
+    return FALSE;
+
+  VmctlState now = vmctl_state_of (status);
+
+  if (vmctl_guard_hides (view->guard, path, &now, dir, name))
+    return vmctl_view_refuse (view, VMCTL_VIEW_HIDDEN, path, ENOENT);
+  if (!S_ISDIR (now.mode) || vmctl_repositories_may_begin (dir, name))
+    vmctl_guard_notice (view->guard, path, now.mode);
+  if (S_ISDIR (now.mode))
+    vmctl_watcher_add (view->watcher, path, now.inode);
+  return TRUE;
+}
+
+static gboolean
+find_shadow (VmctlView *view, const char *path, struct stat *status)
+{
+  g_autofree char *place = vmctl_shadow_place (path);
+  vmctl_autofd int fd = vmctl_open_beneath (view->root, place, O_PATH);
+
+  if (fd < 0 && (errno == ENOTDIR || errno == ELOOP))
+    errno = ENOENT;
+  return fd >= 0 && fstat (fd, status) == 0;
+}
+
 gboolean
 vmctl_view_look_up (fuse_req_t request, fuse_ino_t parent, int parent_fd, const char *name,
                     struct fuse_entry_param *entry)
@@ -51,26 +90,25 @@ vmctl_view_look_up (fuse_req_t request, fuse_ino_t parent, int parent_fd, const 
   g_autofree char *path = vmctl_nodes_path (vmctl_view_node (request, parent), name);
   const VmctlStandIn *stand_in = vmctl_guard_stand_in (view->guard, path);
 
+  if (stand_in == NULL && !vmctl_view_refresh (view, path))
+    return FALSE;
+
+  gboolean is_shadow = vmctl_shadows_find (view->shadows, path) != NULL;
+
   /* Names are not cached at all, so that a save by rename on the host is never missed. */
   *entry = (struct fuse_entry_param){ .attr_timeout = VMCTL_VIEW_ATTRIBUTE_SECONDS };
   if (stand_in != NULL)
     entry->attr = stand_in->status;
-  else if (fstatat (parent_fd, name, &entry->attr, AT_SYMLINK_NOFOLLOW) < 0)
+  else if (is_shadow ? !find_shadow (view, path, &entry->attr)
+                     : !find_on_host (view, path, parent_fd, name, &entry->attr))
     return FALSE;
 
   VmctlState now = vmctl_state_of (&entry->attr);
+  VmctlNode *node =
+      vmctl_nodes_remember (view->nodes, vmctl_view_node (request, parent), name, &entry->attr,
+                            !is_shadow && vmctl_view_has_other_links (view, &now));
 
-  if (stand_in == NULL && vmctl_guard_hides (view->guard, path, &now, parent_fd, name))
-    return vmctl_view_refuse (view, VMCTL_VIEW_HIDDEN, path, ENOENT);
-  if (stand_in == NULL && S_ISDIR (now.mode) && vmctl_repositories_may_begin (parent_fd, name))
-    vmctl_repositories_discover (view->guard, path);
-
-  if (stand_in == NULL && S_ISDIR (now.mode))
-    vmctl_watcher_add (view->watcher, path, now.inode);
-
-  VmctlNode *node = vmctl_nodes_remember (view->nodes, vmctl_view_node (request, parent), name,
-                                          &entry->attr, vmctl_view_has_other_links (view, &now));
-
+  node->is_shadow = is_shadow;
   if (stand_in != NULL)
     vmctl_nodes_stand_in (node, stand_in->fd);
   entry->ino = GPOINTER_TO_SIZE (node);
@@ -87,7 +125,9 @@ view_lookup (fuse_req_t request, fuse_ino_t parent, const char *name)
   struct fuse_entry_param entry;
 
   vmctl_repositories_refresh (view->guard);
-  if (dir >= 0 && vmctl_view_look_up (request, parent, dir, name, &entry))
+  if (dir >= 0
+      && vmctl_view_look_up (request, parent,
+                             vmctl_view_node (request, parent)->is_shadow ? -1 : dir, name, &entry))
     fuse_reply_entry (request, &entry);
   else
     vmctl_view_reply (request, FALSE);
@@ -150,14 +190,33 @@ add_listed (VmctlView *view, Folder *folder, const char *name, dev_t device, ino
   g_array_append_val (folder->listing, listed);
 }
 
+/* @may_be_covered says that the folder has stand-ins or shadows. */
 static gboolean
-is_listed (VmctlView *view, const char *path, gboolean has_stand_ins, int dir,
+is_listed (VmctlView *view, const char *path, gboolean may_be_covered, int dir,
            const struct dirent64 *entry)
 {
   if (g_str_equal (entry->d_name, ".") || g_str_equal (entry->d_name, ".."))
     return TRUE;
-  return !(has_stand_ins && vmctl_guard_stand_in (view->guard, path) != NULL)
+  return !(may_be_covered
+           && (vmctl_shadows_find (view->shadows, path) != NULL
+               || g_str_equal (path, VMCTL_AREA_HELD)
+               || vmctl_guard_stand_in (view->guard, path) != NULL))
          && vmctl_guard_lists (view->guard, path, dir, entry);
+}
+
+static void
+list_shadows (VmctlView *view, const char *path, Folder *folder)
+{
+  g_autoptr (GPtrArray) names = vmctl_view_list_shadows (view, path);
+  struct stat status;
+
+  VMCTL_FOREACH (const char, name, names)
+    {
+      g_autofree char *inner = vmctl_path (path, name);
+
+      if (find_shadow (view, inner, &status))
+        add_listed (view, folder, name, status.st_dev, status.st_ino, status.st_mode);
+    }
 }
 
 static void
@@ -174,36 +233,52 @@ list_stand_ins (VmctlView *view, const char *path, Folder *folder)
     }
 }
 
+/* Lists the host's folder at @own, which is open as @dir. */
 static gboolean
-read_listing (VmctlView *view, const VmctlNode *node, Folder *folder)
+list_hosts (VmctlView *view, const char *own, int dir, Folder *folder)
 {
   g_autofree char *block = g_malloc (LISTING_BLOCK);
   struct stat status;
   ssize_t count = 0;
-  g_autofree char *own = vmctl_nodes_path (node, NULL);
   g_autoptr (GString) path = g_string_append (g_string_new (own), *own != '\0' ? "/" : "");
   gsize own_length = path->len;
   g_autofree char *folded = vmctl_fold_path (own);
   /* Every folder above a stand-in is an anchor. */
-  gboolean has_stand_ins = g_hash_table_contains (view->guard->anchors, folded);
+  gboolean may_be_covered = *own == '\0' || g_hash_table_contains (view->guard->anchors, folded)
+                            || vmctl_shadows_any_below (view->shadows, own);
 
-  g_array_set_size (folder->listing, 0);
-  g_string_chunk_clear (folder->names);
-  if (fstat (folder->fd, &status) < 0 || lseek (folder->fd, 0, SEEK_SET) < 0)
+  if (fstat (dir, &status) < 0 || lseek (dir, 0, SEEK_SET) < 0)
     return FALSE;
-  while ((count = getdents64 (folder->fd, block, LISTING_BLOCK)) > 0)
+  while ((count = getdents64 (dir, block, LISTING_BLOCK)) > 0)
     for (ssize_t at = 0; at < count;)
       {
         const struct dirent64 *entry = (const void *) (block + at);
 
         g_string_append (g_string_truncate (path, own_length), entry->d_name);
-        if (is_listed (view, path->str, has_stand_ins, folder->fd, entry))
+        if (is_listed (view, path->str, may_be_covered, dir, entry))
           add_listed (view, folder, entry->d_name, status.st_dev, entry->d_ino,
                       DTTOIF (entry->d_type));
         at += entry->d_reclen;
       }
-  list_stand_ins (view, own, folder);
   return count == 0;
+}
+
+static gboolean
+read_listing (VmctlView *view, const VmctlNode *node, Folder *folder)
+{
+  g_autofree char *path = vmctl_nodes_path (node, NULL);
+  vmctl_autofd int hosts =
+      node->is_shadow ? vmctl_open_beneath (view->root, path, O_RDONLY | O_DIRECTORY) : -1;
+
+  g_array_set_size (folder->listing, 0);
+  g_string_chunk_clear (folder->names);
+  list_shadows (view, path, folder);
+  list_stand_ins (view, path, folder);
+  if (!node->is_shadow || hosts >= 0)
+    return list_hosts (view, path, node->is_shadow ? hosts : folder->fd, folder);
+  add_listed (view, folder, ".", 0, node->shown, S_IFDIR);
+  add_listed (view, folder, "..", 0, node->parent->shown, S_IFDIR);
+  return TRUE;
 }
 
 static void

@@ -110,6 +110,7 @@ run_view (void)
   view.nodes = vmctl_nodes_new (view.root);
   view.journal = vmctl_journal_open (VMCTL_JAIL_JOURNAL, TRUE, NULL);
   view.recorder = vmctl_recorder_new (view.journal, view.root);
+  view.shadows = vmctl_shadows_new (view.root, view.nodes, view.recorder);
   view.turns = vmctl_turns_new (view.journal, view.recorder, view.root,
                                 share->mode == VMCTL_SHARE_REVIEW ? -1 : VMCTL_VIEW_PRESERVER_FD);
   if (view.root < 0 || view.journal == NULL

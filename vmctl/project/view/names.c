@@ -1,18 +1,29 @@
-/* The view's operations that make, remove and move names. */
+/* The view's operations that make and remove names. */
 #include "base/fd.h"
 #include "project/view/view.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
+
+/* Gives the folder in which to make @name, or -1. */
+static int
+prepare (fuse_req_t request, fuse_ino_t parent, const char *name, mode_t mode, const char *target)
+{
+  VmctlView *view = fuse_req_userdata (request);
+  VmctlIntent intent = { VMCTL_CREATE, mode, target };
+  g_autofree char *path =
+      vmctl_view_allow_name (view, vmctl_view_node (request, parent), name, &intent);
+
+  return path != NULL ? vmctl_view_prepare_path (view, path, &intent) : -1;
+}
 
 static void
-reply_made (fuse_req_t request, fuse_ino_t parent, int dir, const char *name, gboolean made)
+reply_made (fuse_req_t request, fuse_ino_t parent, const char *name, gboolean made)
 {
   struct fuse_entry_param entry;
 
   if (vmctl_view_finish (request, parent, name, FALSE, made)
-      && vmctl_view_look_up (request, parent, dir, name, &entry))
+      && vmctl_view_look_up (request, parent, -1, name, &entry))
     fuse_reply_entry (request, &entry);
   else
     vmctl_view_reply (request, FALSE);
@@ -30,9 +41,9 @@ view_mknod (fuse_req_t request, fuse_ino_t parent, const char *name, mode_t mode
       return;
     }
 
-  vmctl_autofd int dir = vmctl_view_prepare_name (request, parent, name, VMCTL_CREATE, mode);
+  vmctl_autofd int dir = prepare (request, parent, name, mode, NULL);
 
-  reply_made (request, parent, dir, name,
+  reply_made (request, parent, name,
               dir >= 0
                   && mknodat (dir, name, (mode & S_IFMT) | vmctl_view_safe_mode (mode, 0), 0) == 0);
 }
@@ -40,53 +51,121 @@ view_mknod (fuse_req_t request, fuse_ino_t parent, const char *name, mode_t mode
 static void
 view_mkdir (fuse_req_t request, fuse_ino_t parent, const char *name, mode_t mode)
 {
-  vmctl_autofd int dir = vmctl_view_prepare_name (request, parent, name, VMCTL_CREATE, S_IFDIR);
+  vmctl_autofd int dir = prepare (request, parent, name, S_IFDIR, NULL);
 
-  reply_made (request, parent, dir, name,
+  reply_made (request, parent, name,
               dir >= 0 && mkdirat (dir, name, vmctl_view_safe_mode (mode, 0)) == 0);
 }
 
 static void
 view_symlink (fuse_req_t request, const char *target, fuse_ino_t parent, const char *name)
 {
-  vmctl_autofd int dir = vmctl_view_prepare_name (request, parent, name, VMCTL_CREATE, S_IFLNK);
+  vmctl_autofd int dir = prepare (request, parent, name, S_IFLNK, target);
 
-  reply_made (request, parent, dir, name, dir >= 0 && symlinkat (target, dir, name) == 0);
+  reply_made (request, parent, name, dir >= 0 && symlinkat (target, dir, name) == 0);
+}
+
+/* A file's names are all the host's or all shadows, so that no write to one reaches a held other.
+ */
+static gboolean
+share_fate (VmctlView *view, VmctlNode *node, const char *path, const VmctlIntent *intent)
+{
+  g_autofree char *own = vmctl_nodes_path (node, NULL);
+
+  if (node->is_shadow)
+    return vmctl_view_begin_shadow (view, path);
+  if (!vmctl_view_needs_shadow (view, path, intent))
+    return TRUE;
+
+  vmctl_autofd int placed = vmctl_nodes_open_by_path (view->nodes, node);
+
+  if (placed < 0 || !vmctl_view_allow (view, own, VMCTL_CHANGE, 0)
+      || !vmctl_view_begin_shadow (view, own))
+    return FALSE;
+  errno = ESTALE;
+  return node->is_shadow;
 }
 
 /* The file must be one that the guest may change, since it could through the new name. */
-static void
-view_link (fuse_req_t request, fuse_ino_t inode, fuse_ino_t parent, const char *name)
+static gboolean
+link_node (fuse_req_t request, fuse_ino_t inode, const VmctlNode *parent, const char *name)
 {
   VmctlView *view = fuse_req_userdata (request);
-  gboolean allowed = vmctl_view_allow_link (view, vmctl_view_node (request, inode),
-                                            vmctl_view_node (request, parent), name);
-  vmctl_autofd int file = allowed ? vmctl_view_prepare_file (request, inode) : -1;
-  struct stat status = { 0 };
-  vmctl_autofd int dir =
-      file >= 0 && fstat (file, &status) == 0
-          ? vmctl_view_prepare_name (request, parent, name, VMCTL_CREATE, status.st_mode)
-          : -1;
+  VmctlNode *node = vmctl_view_node (request, inode);
+  vmctl_autofd int first = vmctl_nodes_open (view->nodes, node);
+  char target[PATH_MAX + 1] = "";
+  struct stat status;
+
+  if (first < 0 || fstat (first, &status) < 0
+      || (S_ISLNK (status.st_mode) && readlinkat (first, "", target, PATH_MAX) < 0))
+    return FALSE;
+
+  VmctlIntent intent = { VMCTL_CREATE, status.st_mode, target };
+  g_autofree char *path = vmctl_view_allow_link (view, node, parent, name)
+                              ? vmctl_view_allow_name (view, parent, name, &intent)
+                              : NULL;
+  vmctl_autofd int file = path != NULL && share_fate (view, node, path, &intent)
+                              ? vmctl_view_prepare_file (request, inode)
+                              : -1;
+
+  /* Preparing the file has given it a shadow if one of its old names is held. */
+  if (file < 0 || !share_fate (view, node, path, &intent) || fstat (file, &status) < 0)
+    return FALSE;
+
+  vmctl_autofd int dir = vmctl_view_prepare_path (view, path, &intent);
   VmctlState linked = vmctl_state_of (&status);
 
   if (dir >= 0)
     vmctl_recorder_note_link (view->recorder, &linked);
-  reply_made (request, parent, dir, name,
-              dir >= 0
-                  && linkat (AT_FDCWD, vmctl_view_fd_path (file).text, dir, name, AT_SYMLINK_FOLLOW)
-                         == 0);
+  return dir >= 0
+         && linkat (AT_FDCWD, vmctl_view_fd_path (file).text, dir, name, AT_SYMLINK_FOLLOW) == 0;
 }
 
 static void
-remove_name (fuse_req_t request, fuse_ino_t parent, const char *name, int flags)
+view_link (fuse_req_t request, fuse_ino_t inode, fuse_ino_t parent, const char *name)
 {
-  const VmctlView *view = fuse_req_userdata (request);
-  vmctl_autofd int dir = vmctl_view_prepare_name (request, parent, name, VMCTL_REMOVE, 0);
+  reply_made (request, parent, name,
+              link_node (request, inode, vmctl_view_node (request, parent), name));
+}
 
-  if (dir >= 0)
-    vmctl_nodes_unlinking (view->nodes, vmctl_view_node (request, parent), dir, name);
-  vmctl_view_reply (request, vmctl_view_finish (request, parent, name, FALSE,
-                                                dir >= 0 && unlinkat (dir, name, flags) == 0));
+/* The shadow of a folder doesn't hold the host's files, so the file system can't tell. */
+static gboolean
+check_empty (VmctlView *view, const char *folder)
+{
+  g_autoptr (GPtrArray) names = vmctl_view_list (view, folder);
+
+  if (names == NULL)
+    return FALSE;
+  if (names->len == 0)
+    vmctl_shadows_sweep (view->shadows, folder);
+  errno = ENOTEMPTY;
+  return names->len == 0;
+}
+
+gboolean
+vmctl_view_remove (VmctlView *view, VmctlNode *parent, const char *path, int flags)
+{
+  const char *name = strrchr (path, '/') + 1;
+  VmctlIntent intent = { VMCTL_REMOVE, flags & AT_REMOVEDIR ? S_IFDIR : S_IFREG };
+  vmctl_autofd int dir = !(flags & AT_REMOVEDIR) || !vmctl_view_needs_shadow (view, path, &intent)
+                                 || check_empty (view, path)
+                             ? vmctl_view_prepare_path (view, path, &intent)
+                             : -1;
+
+  if (dir >= 0 && parent != NULL)
+    vmctl_nodes_unlinking (view->nodes, parent, dir, name);
+  return vmctl_view_conclude (view, path, FALSE, dir >= 0 && unlinkat (dir, name, flags) == 0);
+}
+
+static void
+remove_name (fuse_req_t request, fuse_ino_t inode, const char *name, int flags)
+{
+  VmctlView *view = fuse_req_userdata (request);
+  VmctlNode *parent = vmctl_view_node (request, inode);
+  g_autofree char *path =
+      vmctl_view_allow_name (view, parent, name, &(VmctlIntent){ VMCTL_REMOVE });
+
+  vmctl_view_reply (request, path != NULL && vmctl_view_remove (view, parent, path, flags));
 }
 
 static void
@@ -101,78 +180,6 @@ view_rmdir (fuse_req_t request, fuse_ino_t parent, const char *name)
   remove_name (request, parent, name, AT_REMOVEDIR);
 }
 
-/* One side of a rename. */
-typedef struct
-{
-  VmctlNode *parent;
-  const char *name;
-  char *path;
-  int dir;
-} Side;
-
-static void
-clear_side (Side *side)
-{
-  g_free (side->path);
-  vmctl_close (&side->dir);
-}
-
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Side, clear_side)
-
-static Side
-open_side (fuse_req_t request, fuse_ino_t inode, const char *name)
-{
-  const VmctlView *view = fuse_req_userdata (request);
-  VmctlNode *parent = vmctl_view_node (request, inode);
-
-  return (Side){ parent, name, vmctl_nodes_path (parent, name),
-                 vmctl_nodes_open_by_path (view->nodes, parent) };
-}
-
-static gboolean
-move (VmctlView *view, const Side *from, const Side *to, unsigned int flags)
-{
-  gboolean exchange = (flags & RENAME_EXCHANGE) != 0;
-
-  if (!vmctl_view_allow_move (view, from->path, to->path)
-      || (exchange && !vmctl_view_allow_move (view, to->path, from->path))
-      || !vmctl_view_prepare_move (view, from->path, to->path)
-      || (exchange && !vmctl_view_prepare_move (view, to->path, from->path)))
-    return FALSE;
-
-  VmctlNode *moving = vmctl_nodes_find (view->nodes, from->parent, from->dir, from->name);
-  VmctlNode *other = vmctl_nodes_find (view->nodes, to->parent, to->dir, to->name);
-
-  vmctl_nodes_unlinking (view->nodes, to->parent, to->dir, to->name);
-  if (renameat2 (from->dir, from->name, to->dir, to->name, flags) < 0)
-    return FALSE;
-  /* Between two links of one file a rename does nothing, but the guest sees them as two files. */
-  if (!exchange && moving != other && moving != NULL
-      && vmctl_nodes_find (view->nodes, from->parent, from->dir, from->name) == moving)
-    unlinkat (from->dir, from->name, 0);
-  vmctl_nodes_moved (view->nodes, moving, to->parent, to->name);
-  if (exchange)
-    vmctl_nodes_moved (view->nodes, other, from->parent, from->name);
-  vmctl_view_report (view, VMCTL_VIEW_CHANGED, from->path);
-  return TRUE;
-}
-
-static void
-view_rename (fuse_req_t request, fuse_ino_t old_parent, const char *old_name, fuse_ino_t new_parent,
-             const char *new_name, unsigned int flags)
-{
-  g_auto (Side) from = open_side (request, old_parent, old_name);
-  g_auto (Side) to = open_side (request, new_parent, new_name);
-
-  /* A whiteout is a device node. */
-  if (from.dir < 0 || to.dir < 0 || (flags & RENAME_WHITEOUT))
-    fuse_reply_err (request, flags & RENAME_WHITEOUT ? EINVAL : ESTALE);
-  else
-    vmctl_view_reply (request,
-                      vmctl_view_finish (request, new_parent, new_name, FALSE,
-                                         move (fuse_req_userdata (request), &from, &to, flags)));
-}
-
 void
 vmctl_view_add_name_operations (struct fuse_lowlevel_ops *operations)
 {
@@ -182,5 +189,5 @@ vmctl_view_add_name_operations (struct fuse_lowlevel_ops *operations)
   operations->link = view_link;
   operations->unlink = view_unlink;
   operations->rmdir = view_rmdir;
-  operations->rename = view_rename;
+  operations->rename = vmctl_view_rename;
 }

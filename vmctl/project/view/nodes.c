@@ -3,6 +3,7 @@
 
 #include "base/fd.h"
 #include "project/journal/state.h"
+#include "project/layout.h"
 #include "project/loops.h"
 
 #include <errno.h>
@@ -71,6 +72,9 @@ add (VmctlNodes *nodes, guint64 key, guint64 number)
   VmctlNode *node = g_new (VmctlNode, 1);
 
   *node = (VmctlNode){ .number = number, .shown = key, .pin = -1 };
+  /* The number may have come free for this file, while the guest still knows another by it. */
+  if (g_hash_table_contains (nodes->renumbered, &key))
+    node->shown = ++nodes->made_up | MADE_UP >> 1;
   file_under (nodes, node, key);
   return node;
 }
@@ -95,6 +99,7 @@ vmctl_nodes_new (int root_fd)
   fstat (root_fd, &status);
   nodes->by_key = g_hash_table_new_full (g_int64_hash, g_int64_equal, NULL, free_node);
   nodes->unlinked = g_hash_table_new (NULL, NULL);
+  nodes->renumbered = g_hash_table_new (g_int64_hash, g_int64_equal);
   nodes->devices = g_array_new (FALSE, FALSE, sizeof (dev_t));
   nodes->root = add (nodes, number_of (nodes, &status), number_of (nodes, &status));
   nodes->root->pin = root_fd;
@@ -107,6 +112,7 @@ vmctl_nodes_free (VmctlNodes *nodes)
   g_hash_table_unref (nodes->by_key);
   g_array_unref (nodes->devices);
   g_hash_table_unref (nodes->unlinked);
+  g_hash_table_unref (nodes->renumbered);
   g_free (nodes);
 }
 
@@ -121,6 +127,8 @@ vmctl_nodes_forget (VmctlNodes *nodes, VmctlNode *node, guint64 references)
       if (node->references > 0)
         return;
       g_hash_table_remove (nodes->unlinked, node);
+      if (g_hash_table_lookup (nodes->renumbered, &node->shown) == node)
+        g_hash_table_remove (nodes->renumbered, &node->shown);
       g_hash_table_remove (nodes->by_key, &node->key);
       node = parent;
       references = 1;
@@ -214,7 +222,9 @@ int
 vmctl_nodes_open_by_path (VmctlNodes *nodes, const VmctlNode *node)
 {
   g_autofree char *path = vmctl_nodes_path (node, NULL);
-  vmctl_autofd int fd = vmctl_open_beneath (nodes->root->pin, path, O_PATH);
+  g_autofree char *shadow = node->is_shadow ? g_strconcat (VMCTL_AREA_HELD "/", path, NULL) : NULL;
+  vmctl_autofd int fd =
+      vmctl_open_beneath (nodes->root->pin, shadow != NULL ? shadow : path, O_PATH);
   struct stat status;
 
   if (fd >= 0 && fstat (fd, &status) == 0 && number_of (nodes, &status) == node->number)
@@ -290,6 +300,7 @@ vmctl_nodes_replace (VmctlNodes *nodes, VmctlNode *node, int fd)
   node->pin = vmctl_view_reopen (fd, O_PATH);
   unpin_if_possible (node);
   node->number = number_of (nodes, &status);
+  g_hash_table_replace (nodes->renumbered, &node->shown, node);
   g_hash_table_steal (nodes->by_key, &node->key);
   file_under (nodes, node, node->number);
   return TRUE;
@@ -303,6 +314,16 @@ vmctl_nodes_find (VmctlNodes *nodes, VmctlNode *parent, int dir_fd, const char *
   return fstatat (dir_fd, name, &status, AT_SYMLINK_NOFOLLOW) == 0
              ? find_name (nodes, parent, name, number_of (nodes, &status), FALSE)
              : NULL;
+}
+
+VmctlNode *
+vmctl_nodes_find_file (VmctlNodes *nodes, VmctlNode *parent, const char *name,
+                       const struct stat *status)
+{
+  guint64 number = number_of (nodes, status);
+
+  return parent != NULL ? find_name (nodes, parent, name, number, TRUE)
+                        : find (nodes, number, number);
 }
 
 void

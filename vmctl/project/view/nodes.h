@@ -6,7 +6,7 @@
 #include <glib.h>
 #include <sys/stat.h>
 
-/* Only nodes.c changes the members of these two. */
+/* Only nodes.c changes the members of these two, but for "is_shadow". */
 typedef struct VmctlNode VmctlNode;
 
 struct VmctlNode
@@ -20,6 +20,7 @@ struct VmctlNode
   GSList *descriptors;
   gboolean unlinked;
   gboolean is_stand_in;
+  gboolean is_shadow; /* The file lies among the guest's own versions; see shadows.h. */
   int pin; /* An O_PATH descriptor for the root, a stand-in, and an open or unlinked file; or -1. */
 };
 
@@ -27,6 +28,8 @@ typedef struct
 {
   GHashTable *by_key;
   GHashTable *unlinked;
+  GHashTable *renumbered; /* The nodes that show the number of a file that they no longer are. */
+  guint64 made_up;
   GArray *devices;
   VmctlNode *root;
 } VmctlNodes;
@@ -79,6 +82,11 @@ gint64 vmctl_nodes_nameless_bytes (VmctlNodes *nodes);
 
 /* The node of @name in @parent, if the kernel knows it. */
 VmctlNode *vmctl_nodes_find (VmctlNodes *nodes, VmctlNode *parent, int dir_fd, const char *name);
+
+/* The same for the file with @status. Without a @parent it is found under any name; with one, only
+ * the node that is apart for that name. */
+VmctlNode *vmctl_nodes_find_file (VmctlNodes *nodes, VmctlNode *parent, const char *name,
+                                  const struct stat *status);
 
 /* Call after @node, which may be NULL, has become @name in @parent. */
 void vmctl_nodes_moved (VmctlNodes *nodes, VmctlNode *node, VmctlNode *parent, const char *name);

@@ -29,8 +29,8 @@ vmctl_recorder_new (VmctlJournal *journal, int root)
 }
 
 /* The links of a file share its blocks. */
-static gint64
-weigh (const VmctlState *state)
+gint64
+vmctl_recorder_weigh (const VmctlState *state)
 {
   return state->mode == 0 ? 0
                           : VMCTL_BYTES_PER_NAME
@@ -214,7 +214,8 @@ vmctl_recorder_end (VmctlRecorder *recorder, gboolean wrote, gboolean succeeded)
               now.content = was->content;
               now.digest = was->digest;
             }
-          recorder->growth += weigh (&now) - weigh (&entry->stored.after);
+          recorder->growth +=
+              vmctl_recorder_weigh (&now) - vmctl_recorder_weigh (&entry->stored.after);
           entry->stored.after = now;
         }
       entry->stored.busy_since = 0;
@@ -263,14 +264,70 @@ vmctl_recorder_host_changed_link (VmctlRecorder *recorder, const VmctlState *fil
   return names != NULL;
 }
 
-gboolean
-vmctl_recorder_owns_links (VmctlRecorder *recorder, const VmctlState *file)
+GPtrArray *
+vmctl_recorder_list_links (VmctlRecorder *recorder, const VmctlState *file)
 {
   GPtrArray *names = linked_names (recorder, file);
-  guint known = 0;
+  GPtrArray *paths = g_ptr_array_new ();
   VmctlState now;
 
   for (guint i = 0; names != NULL && i < names->len; i++)
-    known += still_names (recorder, names->pdata[i], file, &now) ? 1 : 0;
-  return known >= file->links;
+    if (still_names (recorder, names->pdata[i], file, &now))
+      g_ptr_array_add (paths, ((VmctlEntry *) names->pdata[i])->path);
+  return paths;
+}
+
+gboolean
+vmctl_recorder_owns_links (VmctlRecorder *recorder, const VmctlState *file)
+{
+  g_autoptr (GPtrArray) paths = vmctl_recorder_list_links (recorder, file);
+
+  return paths->len >= file->links;
+}
+
+void
+vmctl_recorder_mark (VmctlRecorder *recorder, const char *place, VmctlHold hold)
+{
+  VmctlEntry *entry = vmctl_journal_find (recorder->journal, place);
+
+  if (entry == NULL || entry->stored.turn == hold)
+    return;
+  entry->stored.turn = hold;
+  vmctl_journal_update (recorder->journal, entry);
+}
+
+void
+vmctl_recorder_retire (VmctlRecorder *recorder, const char *place)
+{
+  VmctlEntry *entry = vmctl_journal_find (recorder->journal, place);
+
+  if (entry == NULL)
+    return;
+  unlist_name (recorder, entry);
+  entry->stored.after = entry->stored.before;
+  vmctl_journal_update (recorder->journal, entry);
+}
+
+void
+vmctl_recorder_rebase (VmctlRecorder *recorder, const char *place, GBytes *found)
+{
+  VmctlEntry *older = vmctl_journal_find (recorder->journal, place);
+  g_auto (VmctlContent) content =
+      found != NULL ? vmctl_content_of_bytes (g_bytes_ref (found)) : VMCTL_NO_CONTENT;
+  guint32 mode =
+      older->stored.before.mode != 0 ? older->stored.before.mode : older->stored.after.mode;
+  VmctlState before = { found != NULL ? mode : 0, .size = content.size };
+  VmctlEntry *entry =
+      content.size == 0
+              || vmctl_pool_keep (vmctl_journal_pool (recorder->journal), &content, &before,
+                                  G_MAXINT64)
+          ? vmctl_journal_add (recorder->journal, place, &before, older->stored.turn)
+          : NULL;
+
+  if (entry == NULL)
+    return;
+  unlist_name (recorder, older);
+  entry->stored.after = older->stored.after;
+  list_name (recorder, entry);
+  vmctl_journal_update (recorder->journal, entry);
 }

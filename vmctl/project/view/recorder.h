@@ -2,6 +2,7 @@
  * work only if all of those succeed, and ends in any case. Functions that fail set errno. */
 #pragma once
 
+#include "model/share.h"
 #include "project/journal/journal.h"
 
 /* Each name counts as this many bytes of growth, so that the quota caps their number too. */
@@ -47,3 +48,20 @@ gboolean vmctl_recorder_host_changed_link (VmctlRecorder *recorder, const VmctlS
 
 /* Whether the guest itself linked the file, and the journal knows all its names. */
 gboolean vmctl_recorder_owns_links (VmctlRecorder *recorder, const VmctlState *file);
+
+/* The paths that the guest has linked the file at, if any. Free only the array. */
+GPtrArray *vmctl_recorder_list_links (VmctlRecorder *recorder, const VmctlState *file);
+
+/* What a file adds to the growth. */
+gint64 vmctl_recorder_weigh (const VmctlState *state);
+
+/* The rest is for the places of shadows, of which only the newest entry counts. */
+
+/* Notes why the change is held. */
+void vmctl_recorder_mark (VmctlRecorder *recorder, const char *place, VmctlHold hold);
+
+/* Notes that the shadow is no change any more. */
+void vmctl_recorder_retire (VmctlRecorder *recorder, const char *place);
+
+/* From now on the change starts from the content @found, or with NULL from no file. */
+void vmctl_recorder_rebase (VmctlRecorder *recorder, const char *place, GBytes *found);

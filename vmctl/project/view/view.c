@@ -60,7 +60,7 @@ vmctl_view_report (VmctlView *view, VmctlViewReportKind kind, const char *path)
 {
   int failure = errno;
 
-  if (view->reports[kind] > MAX_REPORTS || vmctl_path_within (path, VMCTL_AREA_CONFIGS))
+  if (view->reports[kind] > MAX_REPORTS)
     return;
 
   /* The last report has no path, which says that there were more. */

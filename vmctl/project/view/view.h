@@ -3,9 +3,11 @@
  * no extended attributes, and so no capabilities. Single-threaded, as virtiofsd is. */
 #pragma once
 
+#include "model/change.h"
 #include "project/layout.h"
 #include "project/view/guard.h"
 #include "project/view/nodes.h"
+#include "project/view/shadows.h"
 #include "project/view/turns.h"
 
 #include <fuse_lowlevel.h>
@@ -22,6 +24,8 @@ typedef struct
   VmctlRecorder *recorder;
   VmctlTurns *turns;
   VmctlGuard *guard;
+  VmctlShadows *shadows;
+  GQueue unsettled; /* The paths whose shadows may be ready to pass. */
   VmctlWatcher *watcher;
   GHashTable *reported;
   guint reports[G_MAXINT8]; /* How many of each kind. */
@@ -32,6 +36,8 @@ typedef struct
 void vmctl_view_add_lookup_operations (struct fuse_lowlevel_ops *operations);
 void vmctl_view_add_name_operations (struct fuse_lowlevel_ops *operations);
 void vmctl_view_add_file_operations (struct fuse_lowlevel_ops *operations);
+void vmctl_view_rename (fuse_req_t request, fuse_ino_t old_parent, const char *old_name,
+                        fuse_ino_t new_parent, const char *new_name, unsigned int flags);
 
 /* The mode that a file gets when the guest asks for @wanted. @current is 0 for a new file. */
 mode_t vmctl_view_safe_mode (mode_t wanted, mode_t current);
@@ -63,15 +69,41 @@ gboolean vmctl_view_refuse (VmctlView *view, VmctlViewReportKind kind, const cha
 /* Whether the file has names that the guest didn't give it, and that may lie anywhere. */
 gboolean vmctl_view_has_other_links (VmctlView *view, const VmctlState *file);
 
-/* Describes @name in @parent, with a new reference. */
+/* Describes @name in @parent, with a new reference. @parent_fd is the host's folder, or -1. */
 gboolean vmctl_view_look_up (fuse_req_t request, fuse_ino_t parent, int parent_fd, const char *name,
                              struct fuse_entry_param *entry);
 
 /* Replies with errno, unless @succeeded. */
 void vmctl_view_reply (fuse_req_t request, gboolean succeeded);
 
-/* In change.c: what must come before any change. Whether or not these succeed, the operation ends
- * with vmctl_view_finish(). */
+/* In names.c. Removes @path, with the @flags of unlinkat(). @parent is its folder's node, or NULL.
+ */
+gboolean vmctl_view_remove (VmctlView *view, VmctlNode *parent, const char *path, int flags);
+
+/* In substitutes.c: what the guest sees. */
+
+/* Brings the substitute at @path, if one is due there, into step with the host. */
+gboolean vmctl_view_refresh (VmctlView *view, const char *path);
+
+gboolean vmctl_view_read_state (VmctlView *view, const char *path, VmctlState *state);
+
+/* The names in @folder, hidden ones included; and only those that are shadows. */
+GPtrArray *vmctl_view_list (VmctlView *view, const char *folder);
+GPtrArray *vmctl_view_list_shadows (VmctlView *view, const char *folder);
+
+/* In passing.c. */
+
+/* Passes on what it may of the unsettled shadows. Leaves errno alone. */
+void vmctl_view_settle (VmctlView *view);
+
+/* Puts the held change at @path into the project, as the user has asked. */
+VmctlConflict vmctl_view_apply (VmctlView *view, const char *path, gboolean force);
+
+/* In change.c: what must come before any change. Whether or not those that begin or prepare
+ * succeed, the operation ends with one of the last three. */
+
+/* Whether the guest is kept from the host's file at @path, and has nothing in its place. */
+gboolean vmctl_view_hides (VmctlView *view, const char *path);
 
 /* Whether the rules allow @operation, and the file at @path is not hidden. Saves nothing. */
 gboolean vmctl_view_allow (VmctlView *view, const char *path, VmctlOperation operation,
@@ -80,9 +112,24 @@ gboolean vmctl_view_allow (VmctlView *view, const char *path, VmctlOperation ope
 /* Whether the quota has room for @bytes more. */
 gboolean vmctl_view_has_room (VmctlView *view, gint64 bytes);
 
-/* Before @name in the folder @inode is made or removed. Gives the folder's descriptor, or -1. */
-int vmctl_view_prepare_name (fuse_req_t request, fuse_ino_t inode, const char *name,
-                             VmctlOperation operation, mode_t mode);
+/* Whether the guest's file at the place @from, or at none with NULL, may be at @to. */
+gboolean vmctl_view_allow_content (VmctlView *view, const char *from, const char *to);
+
+/* Whether the change must go to a shadow, and not to the host. */
+gboolean vmctl_view_needs_shadow (VmctlView *view, const char *path, const VmctlIntent *intent);
+
+/* Before the host's file at @path changes; before its name does; and before its shadow does. */
+gboolean vmctl_view_begin (VmctlView *view, const char *path);
+gboolean vmctl_view_begin_name (VmctlView *view, const char *path);
+gboolean vmctl_view_begin_shadow (VmctlView *view, const char *path);
+
+/* Before @path is made or removed, which must be allowed. Gives the descriptor of the folder to do
+ * that in, the host's or a shadow's, or -1. */
+int vmctl_view_prepare_path (VmctlView *view, const char *path, const VmctlIntent *intent);
+
+/* Whether @name in the folder @parent may be made or removed. Gives its path, or NULL. */
+char *vmctl_view_allow_name (VmctlView *view, const VmctlNode *parent, const char *name,
+                             const VmctlIntent *intent);
 
 /* Before the content or attributes of @inode change. Gives its O_PATH descriptor, or -1. */
 int vmctl_view_prepare_file (fuse_req_t request, fuse_ino_t inode);
@@ -95,12 +142,15 @@ gboolean vmctl_view_check_written (VmctlView *view, int place);
 gboolean vmctl_view_allow_link (VmctlView *view, const VmctlNode *node, const VmctlNode *parent,
                                 const char *name);
 
-/* Before what is at @from moves to @to, with all below it. */
-gboolean vmctl_view_allow_move (VmctlView *view, const char *from, const char *to);
-gboolean vmctl_view_prepare_move (VmctlView *view, const char *from, const char *to);
+/* Only has the journal note what is left. Leaves errno alone. */
+void vmctl_view_end (VmctlView *view, gboolean wrote, gboolean succeeded);
 
-/* Reports that @name in @inode was changed, if @succeeded, and ends the operation. Gives
- * @succeeded. */
+/* Also reports @path, if it changed on the host, and settles the shadows that were begun. One whose
+ * content the guest @wrote waits until it is closed. Gives @succeeded. */
+gboolean vmctl_view_conclude (VmctlView *view, const char *path, gboolean wrote,
+                              gboolean succeeded);
+
+/* The same for @name in @inode or, with NULL, for @inode. */
 gboolean vmctl_view_finish (fuse_req_t request, fuse_ino_t inode, const char *name, gboolean wrote,
                             gboolean succeeded);
 

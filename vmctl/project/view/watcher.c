@@ -62,6 +62,7 @@ report (gpointer path, gpointer value, gpointer data)
       || vmctl_recorder_left (view->recorder, path, &now) != NULL
       || vmctl_guard_hides_path (view->guard, path))
     return;
+  vmctl_guard_notice (view->guard, path, now.mode);
   vmctl_view_send (VMCTL_VIEW_SAVED, now.mode != 0 ? path : folder);
 }
 

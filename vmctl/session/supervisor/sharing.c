@@ -116,6 +116,12 @@ take_report (const VmctlViewReport *report, gpointer data)
     case VMCTL_VIEW_CHANGED:
       log_file (sharing, in_view, VMCTL_ACTION_CHANGED, NULL, NULL);
       break;
+    case VMCTL_VIEW_HELD:
+      log_file (sharing, in_view, VMCTL_ACTION_HELD, NULL, NULL);
+      break;
+    case VMCTL_VIEW_TAKEN_BACK:
+      log_file (sharing, in_view, VMCTL_ACTION_TAKEN_BACK, NULL, NULL);
+      break;
     case VMCTL_VIEW_REFUSED:
       log_file (sharing, in_view, VMCTL_ACTION_REFUSED, "read-only", &ledger->record.refused);
       break;

@@ -1,0 +1,418 @@
+/* Passes the guest's shadows on to the host: unasked where that is harmless, and else at an apply.
+ * What is written on the host goes through the journal, as any change of the guest's does. */
+#include "base/fd.h"
+#include "base/files.h"
+#include "project/view/view.h"
+
+#include <errno.h>
+#include <fcntl.h>
+
+/* One path whose shadow the guest has changed. */
+typedef struct
+{
+  VmctlView *view;
+  const char *path;
+  char *place;
+  VmctlPassing passing;
+  VmctlHold hold;
+  const VmctlMixedFormat *format;
+  const VmctlState *before; /* What the guest found, in the journal. */
+  VmctlState own;
+  VmctlState hosts;
+} Held;
+
+static VmctlConflict pass (VmctlView *view, const char *path, VmctlPassing passing,
+                           gboolean is_needed);
+
+/* Whether @state, whose content is kept or lies at @place, is the same as @other at @other_place.
+ */
+static gboolean
+is_same (VmctlView *view, const char *place, VmctlState state, const char *other_place,
+         VmctlState other)
+{
+  if (state.mode != other.mode
+      || !(vmctl_state_has_bytes (&state) || vmctl_state_has_bytes (&other)))
+    return state.mode == other.mode;
+  return state.size == other.size && vmctl_state_digest (view->root, place, &state)
+         && vmctl_state_digest (view->root, other_place, &other)
+         && vmctl_digest_equal (&state.digest, &other.digest);
+}
+
+/* Whether the shadow only takes back what the guest has passed to the host before. */
+static gboolean
+restores_users (const Held *held)
+{
+  VmctlView *view = held->view;
+  const VmctlEntry *entry = vmctl_recorder_left (view->recorder, held->path, &held->hosts);
+
+  return entry != NULL && (entry->stored.before.mode == 0 || held->format == NULL)
+         && is_same (view, held->path, entry->stored.before, held->place, held->own);
+}
+
+static gboolean
+is_harmless (const Held *held)
+{
+  return held->hold == VMCTL_HOLD_NONE || restores_users (held)
+         || (held->hold != VMCTL_HOLD_REQUEST
+             && vmctl_repositories_let_pass (held->view->guard, held->path, held->place,
+                                             &held->own));
+}
+
+static gboolean
+make_folder (const VmctlState *state, const VmctlState *hosts, int dir, const char *name)
+{
+  vmctl_autofd int folder = S_ISDIR (hosts->mode) || mkdirat (dir, name, 0700) == 0
+                                ? vmctl_open_beneath (dir, name, O_RDONLY | O_DIRECTORY)
+                                : -1;
+  struct stat status;
+
+  /* A new folder may have inherited the set-group bit. Some file systems have one mode for all. */
+  return folder >= 0 && fstat (folder, &status) == 0
+         && (fchmod (folder, (state->mode & (S_ISVTX | ACCESSPERMS)) | (status.st_mode & S_ISGID))
+                 == 0
+             || errno == EPERM);
+}
+
+static gboolean
+replace (const Held *held, const VmctlState *state, const VmctlContent *content, int dir,
+         const char *name)
+{
+  const VmctlState *hosts = &held->hosts;
+  g_autofree char *folder = g_path_get_dirname (held->path);
+  g_autofree char *temporary = g_strconcat (folder, "/.vmctl-", held->view->share->nonce, NULL);
+
+  if (!vmctl_view_begin_name (held->view, held->path))
+    return FALSE;
+  if (hosts->mode != 0 && (state->mode == 0 || S_ISDIR (state->mode) != S_ISDIR (hosts->mode))
+      && unlinkat (dir, name, S_ISDIR (hosts->mode) ? AT_REMOVEDIR : 0) < 0)
+    return FALSE;
+  if (state->mode == 0 || S_ISDIR (state->mode))
+    return state->mode == 0 || make_folder (state, hosts, dir, name);
+  /* The temporary name is in the journal too, so that an undo removes what a crash leaves. */
+  return vmctl_recorder_begin (held->view->recorder, temporary)
+         && vmctl_state_write (state, content, dir, temporary + strlen (folder) + 1, name);
+}
+
+/* Makes the host's path be @state, with @content. */
+static VmctlConflict
+write_to_host (const Held *held, const VmctlState *state, const VmctlContent *content)
+{
+  VmctlView *view = held->view;
+  g_autofree char *folder = g_path_get_dirname (held->path);
+  const char *name = NULL;
+  vmctl_autofd int dir = vmctl_open_parent (view->root, held->path, &name);
+
+  if (dir < 0 && vmctl_shadows_find (view->shadows, folder) != NULL
+      && pass (view, folder, held->passing, TRUE) == VMCTL_CONFLICT_NONE)
+    dir = vmctl_open_parent (view->root, held->path, &name);
+  if (dir < 0)
+    return VMCTL_CONFLICT_NO_FOLDER;
+
+  gboolean is_done = replace (held, state, content, dir, name);
+
+  vmctl_view_end (view, TRUE, is_done);
+  if (!is_done)
+    return errno == ENOTEMPTY ? VMCTL_CONFLICT_NOT_EMPTY : VMCTL_CONFLICT_NOT_WRITTEN;
+  vmctl_view_report (view, VMCTL_VIEW_CHANGED, held->path);
+  vmctl_guard_notice (view->guard, held->path, state->mode);
+  return VMCTL_CONFLICT_NONE;
+}
+
+/* A tool that has rewritten a file as it was expects a new time there. */
+static void
+pass_times (const Held *held)
+{
+  VmctlView *view = held->view;
+  const char *name = NULL;
+  vmctl_autofd int dir = vmctl_open_parent (view->root, held->path, &name);
+
+  if (dir < 0 || held->hosts.mode == 0 || vmctl_time_equal (held->hosts.mtime, held->own.mtime)
+      || vmctl_view_has_other_links (view, &held->hosts))
+    return;
+  vmctl_view_end (view, FALSE,
+                  vmctl_view_begin_name (view, held->path)
+                      && utimensat (dir, name,
+                                    (struct timespec[]){ held->own.atime, held->own.mtime },
+                                    AT_SYMLINK_NOFOLLOW)
+                             == 0);
+}
+
+static void
+report (const Held *held, VmctlViewReportKind kind)
+{
+  /* Git makes and removes such a lock for each change to its configuration. */
+  if (!(held->hold == VMCTL_HOLD_GIT_STATE && g_str_has_suffix (held->path, ".lock")))
+    vmctl_view_report (held->view, kind, held->path);
+}
+
+/* Ends the shadow's time as a change. A mixed file's shadow stays, as its substitute. */
+static VmctlConflict
+retire (const Held *held)
+{
+  VmctlView *view = held->view;
+  VmctlShadow *shadow = vmctl_shadows_find (view->shadows, held->path);
+
+  vmctl_recorder_retire (view->recorder, held->place);
+  if (held->format != NULL && !S_ISDIR (held->own.mode)
+      && vmctl_state_read (view->root, held->path, &shadow->hosts) && shadow->hosts.mode != 0)
+    shadow->is_changed = shadow->was_reported = FALSE;
+  else
+    vmctl_shadows_drop (view->shadows, held->path, TRUE);
+  return VMCTL_CONFLICT_NONE;
+}
+
+/* The same where the guest has come back to what the host has. */
+static VmctlConflict
+withdraw (const Held *held)
+{
+  if (vmctl_shadows_find (held->view->shadows, held->path)->was_reported)
+    report (held, VMCTL_VIEW_TAKEN_BACK);
+  return retire (held);
+}
+
+static VmctlConflict
+pass_whole (const Held *held)
+{
+  VmctlView *view = held->view;
+  g_auto (VmctlContent) content = VMCTL_NO_CONTENT;
+
+  if (held->passing != VMCTL_PASS_FORCED
+      && !is_same (view, held->place, *held->before, held->path, held->hosts))
+    return VMCTL_CONFLICT_CHANGED;
+  if (!vmctl_view_allow_content (view, held->place, held->path)
+      || !vmctl_content_open (view->root, held->place, &held->own, &content))
+    return VMCTL_CONFLICT_NOT_WRITTEN;
+
+  VmctlConflict conflict = write_to_host (held, &held->own, &content);
+
+  return conflict != VMCTL_CONFLICT_NONE ? conflict : retire (held);
+}
+
+static gboolean
+are_equal (GBytes *a, GBytes *b, GEqualFunc equal)
+{
+  return a == NULL || b == NULL ? a == b : equal (a, b);
+}
+
+static VmctlConflict
+write_merged (const Held *held, GBytes *merged)
+{
+  g_auto (VmctlContent) content =
+      merged != NULL ? vmctl_content_of_bytes (g_bytes_ref (merged)) : VMCTL_NO_CONTENT;
+  struct timespec now = { .tv_nsec = UTIME_NOW };
+  guint32 mode = held->hosts.mode != 0 ? held->hosts.mode : held->own.mode;
+
+  return write_to_host (held,
+                        &(VmctlState){ merged != NULL ? S_IFREG | (mode & ACCESSPERMS) : 0,
+                                       .atime = now, .mtime = now },
+                        &content);
+}
+
+/* Merges @change into the host's file. What doesn't pass stays as a smaller change. */
+static VmctlConflict
+pass_merged (const Held *held, VmctlMixedChange change)
+{
+  const VmctlMixedFormat *format = held->format;
+  g_autoptr (GBytes) merged = NULL;
+  g_autoptr (GBytes) passed = NULL;
+
+  if (are_equal (change.before, change.after, (GEqualFunc) format->same))
+    return withdraw (held);
+  /* Only git's configuration is held key by key. */
+  if (change.passing == VMCTL_PASS_UNASKED && held->hold != VMCTL_HOLD_GIT_CONFIG)
+    {
+      if (!is_harmless (held))
+        return VMCTL_CONFLICT_REFUSED;
+      change.passing = VMCTL_PASS_APPLIED;
+    }
+  if (!format->merge (&change, &merged))
+    return VMCTL_CONFLICT_CHANGED;
+
+  VmctlConflict conflict = are_equal (merged, change.hosts, g_bytes_equal)
+                               ? VMCTL_CONFLICT_NONE
+                               : write_merged (held, merged);
+
+  change.hosts = change.before;
+  if (conflict != VMCTL_CONFLICT_NONE)
+    return conflict;
+  if (change.passing != VMCTL_PASS_UNASKED)
+    return retire (held);
+  if (!format->merge (&change, &passed))
+    return VMCTL_CONFLICT_REFUSED;
+  if (are_equal (passed, change.after, (GEqualFunc) format->same))
+    return retire (held);
+  if (!are_equal (passed, change.before, g_bytes_equal))
+    vmctl_recorder_rebase (held->view->recorder, held->place, passed);
+  return VMCTL_CONFLICT_REFUSED;
+}
+
+/* Sets *@conflict, unless the host's file has nothing that the guest doesn't see, and so can be
+ * treated as any other. */
+static gboolean
+pass_mixed (const Held *held, VmctlConflict *conflict)
+{
+  VmctlView *view = held->view;
+  const gint64 limit = VMCTL_MIXED_MAX_SIZE;
+  g_autoptr (GBytes) hosts = vmctl_state_bytes (view->root, held->path, &held->hosts, limit);
+  g_autoptr (GBytes) after = vmctl_state_bytes (view->root, held->place, &held->own, limit);
+  g_autoptr (GBytes) before = held->before->mode != 0
+                                  ? vmctl_journal_read_bytes (view->journal, held->before, limit)
+                                  : NULL;
+  g_autoptr (GBytes) cleaned = hosts != NULL ? held->format->clean (hosts) : NULL;
+  gboolean is_readable = (hosts != NULL) == (held->hosts.mode != 0);
+
+  if (held->own.mode == 0 && restores_users (held))
+    {
+      *conflict = write_merged (held, NULL);
+      *conflict = *conflict != VMCTL_CONFLICT_NONE ? *conflict : retire (held);
+      return TRUE;
+    }
+  if (!S_ISREG (held->hosts.mode) && (held->hosts.mode != 0 || !S_ISREG (held->own.mode)))
+    return FALSE;
+  if (held->hold != VMCTL_HOLD_GIT_CONFIG && is_readable
+      && are_equal (hosts, cleaned, g_bytes_equal))
+    return FALSE;
+  if (!is_readable || (held->own.mode != 0 && (after == NULL || !S_ISREG (held->own.mode)))
+      || (before != NULL) != (held->before->mode != 0))
+    *conflict = VMCTL_CONFLICT_HIDDEN;
+  else
+    *conflict = pass_merged (
+        held, (VmctlMixedChange){ view->share, held->path, hosts, before, after, held->passing });
+  return TRUE;
+}
+
+/* @is_needed says that the path is a folder, and that a file in it passes. */
+static VmctlConflict
+decide (const Held *held, gboolean is_needed)
+{
+  VmctlView *view = held->view;
+  VmctlConflict conflict = VMCTL_CONFLICT_NONE;
+  gboolean is_unasked = held->passing == VMCTL_PASS_UNASKED;
+
+  /* The file's other names would no longer follow it. */
+  if (is_unasked && !S_ISDIR (held->own.mode) && held->own.links > 1)
+    return VMCTL_CONFLICT_REFUSED;
+  if (vmctl_guard_hides_path (view->guard, held->path))
+    return VMCTL_CONFLICT_HIDDEN;
+  if (held->format != NULL && pass_mixed (held, &conflict))
+    return conflict;
+  if (is_same (view, held->place, held->own, held->path, held->hosts))
+    {
+      pass_times (held);
+      return withdraw (held);
+    }
+  return !is_unasked || (is_needed && held->hold == VMCTL_HOLD_GIT_STATE) || is_harmless (held)
+             ? pass_whole (held)
+             : VMCTL_CONFLICT_REFUSED;
+}
+
+static VmctlHold
+find_hold (const Held *held)
+{
+  VmctlGuard *guard = held->view->guard;
+  g_autofree char *target = vmctl_state_target (guard->root, held->place, &held->own);
+  VmctlOperation operation = held->own.mode == 0 ? VMCTL_REMOVE
+                             : S_ISDIR (held->own.mode) && S_ISDIR (held->hosts.mode)
+                                 ? VMCTL_CHANGE
+                                 : VMCTL_CREATE;
+  mode_t mode = held->own.mode != 0 ? held->own.mode : held->hosts.mode;
+  VmctlHold hold = vmctl_guard_hold (guard, held->path, &(VmctlIntent){ operation, mode, target });
+
+  /* A folder that is not held may take the place of a file that is. */
+  return hold == VMCTL_HOLD_NONE && held->hosts.mode != 0 ? vmctl_guard_hold (
+             guard, held->path, &(VmctlIntent){ VMCTL_REMOVE, held->hosts.mode })
+                                                          : hold;
+}
+
+static gboolean
+is_being_written (const Held *held)
+{
+  const VmctlNode *node =
+      S_ISREG (held->own.mode) ? vmctl_shadows_node (held->view->shadows, held->path) : NULL;
+
+  for (const GSList *each = node != NULL ? node->descriptors : NULL; each != NULL;
+       each = each->next)
+    if ((fcntl (GPOINTER_TO_INT (each->data), F_GETFL) & O_ACCMODE) != O_RDONLY)
+      return TRUE;
+  return FALSE;
+}
+
+/* What has passed may let others follow: the folder above, and all in a new folder or repository.
+ */
+static void
+queue_dependents (const Held *held)
+{
+  VmctlView *view = held->view;
+  char *folder = g_path_get_dirname (held->path);
+  gboolean opens_repository =
+      held->hold == VMCTL_HOLD_NEW_REPOSITORY || g_str_has_suffix (held->path, "/gitdir");
+  g_autoptr (GPtrArray) below =
+      vmctl_shadows_list (view->shadows, opens_repository ? folder : held->path);
+
+  for (guint i = 0; held->own.mode != 0 && i < below->len; i++)
+    g_queue_push_tail (&view->unsettled, g_strdup (below->pdata[i]));
+  g_queue_push_tail (&view->unsettled, folder);
+}
+
+static VmctlConflict
+pass (VmctlView *view, const char *path, VmctlPassing passing, gboolean is_needed)
+{
+  VmctlShadow *shadow = vmctl_shadows_find (view->shadows, path);
+  g_autofree char *place = vmctl_shadow_place (path);
+  const VmctlEntry *entry = vmctl_journal_find (view->journal, place);
+  Held held = { view,
+                path,
+                place,
+                passing,
+                .format = vmctl_guard_format (view->guard, path),
+                .before = shadow != NULL && shadow->is_changed && entry != NULL
+                              ? &entry->stored.before
+                              : &(VmctlState){ 0 } };
+
+  if (shadow == NULL || !(shadow->is_changed || is_needed))
+    return VMCTL_CONFLICT_NONE;
+  if (!vmctl_state_read (view->root, place, &held.own)
+      || !vmctl_state_read (view->root, path, &held.hosts))
+    return VMCTL_CONFLICT_NOT_WRITTEN;
+  if (is_needed && !S_ISDIR (held.own.mode))
+    return VMCTL_CONFLICT_NO_FOLDER;
+  held.hold = find_hold (&held);
+
+  /* Half a file is not judged. Closing it settles it. */
+  gboolean waits = passing == VMCTL_PASS_UNASKED && is_being_written (&held);
+  VmctlConflict conflict = waits ? VMCTL_CONFLICT_REFUSED : decide (&held, is_needed);
+
+  if (conflict == VMCTL_CONFLICT_NONE)
+    queue_dependents (&held);
+  else if (shadow->is_changed)
+    vmctl_recorder_mark (view->recorder, place, held.hold);
+  if (conflict != VMCTL_CONFLICT_NONE && !waits && !S_ISDIR (held.own.mode))
+    {
+      shadow->was_reported |= held.own.mode != 0;
+      report (&held, VMCTL_VIEW_HELD);
+    }
+  return conflict;
+}
+
+void
+vmctl_view_settle (VmctlView *view)
+{
+  int failure = errno;
+
+  while (!g_queue_is_empty (&view->unsettled))
+    {
+      g_autofree char *path = g_queue_pop_head (&view->unsettled);
+
+      pass (view, path, VMCTL_PASS_UNASKED, FALSE);
+    }
+  errno = failure;
+}
+
+VmctlConflict
+vmctl_view_apply (VmctlView *view, const char *path, gboolean force)
+{
+  VmctlConflict conflict = pass (view, path, force ? VMCTL_PASS_FORCED : VMCTL_PASS_APPLIED, FALSE);
+
+  vmctl_view_settle (view);
+  return conflict;
+}
