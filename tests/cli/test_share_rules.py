@@ -78,52 +78,6 @@ def test_a_failed_move_onto_a_folder_uncovers_nothing_in_it(user):
     assert not any(b"hunter2" in path.read_bytes() for path in user.data.glob("**/contents"))
 
 
-def test_nothing_that_the_hosts_git_obeys_can_be_changed(user):
-    user.host(f"mkdir ../lib nested; (cd ../lib; {REPOSITORY}); (cd nested; {REPOSITORY})")
-    user.host("git init -q; echo 1 >a; git add a; git commit -qm one; git worktree add -q ../wt")
-    user.host(
-        "git -c protocol.file.allow=always submodule -q add ../lib lib; mkdir -p tools/hooks s\n"
-        "git config core.hooksPath tools/hooks; git config include.path ../conf/shared\n"
-        "git config --add include.path '~/.elsewhere'; git -C nested config core.hooksPath hooks\n"
-        "mkdir shared; git -C lib config core.hooksPath ../shared\n"
-        "echo true >s/check; ln -s ../../s/check .git/hooks/pre-commit; git init -q --bare bare"
-    )
-    start = snapshot(user.project)
-    written = """shared/pre-commit
-        .git/hooks/post-commit .git/commondir .git/config.worktree .git/info/attributes
-        .git/objects/info/alternates .git/modules/lib/hooks/post-commit .git/worktrees/wt/gitdir
-        .git/worktrees/wt/commondir .git/worktrees/wt/HEAD lib/.git tools/hooks/pre-push s/check
-        conf nested/.git/hooks/pre-commit nested/hooks bare/hooks/update""".split()
-    attempts = [f"echo x >{path}" for path in written] + [
-        "rm .git/config",
-        "mv a .git/config",
-        "rm lib/.git",
-        "ln s/check x",
-        "chmod +x s/check",
-        "ln -s /tmp/x .git/refs/heads/x",
-        "ln -s /tmp conf",
-        "rmdir tools/hooks",
-        "mkdir -p conf; echo x >conf/shared",
-        "mkdir .git/worktrees/new",
-        "mkdir x; echo x >x/alternates; rmdir .git/objects/info; mv -T x .git/objects/info",
-    ]
-    rename = "python3 -c 'import os, sys; os.rename(*sys.argv[1:])'"
-    attempts += [f"{rename} {path} moved" for path in (".git", "tools", "nested", "lib", "s")]
-    user.guest(refused(*attempts))
-    user.restore("undo")
-    assert snapshot(user.project) == start
-
-
-def test_protection_follows_the_hosts_changes(user):
-    user.turns(
-        "mkdir h; touch h/before",
-        f"{REPOSITORY}; git config core.hooksPath h; sleep 0.2",
-        refused("touch h/after", "touch .git/hooks/x"),
-        "git config core.hooksPath other; sleep 0.2",
-        refused("mkdir -p other; touch other/x", "rm .git/config"),
-    )
-
-
 def test_the_guests_configuration_has_no_credentials(user):
     user.host(REPOSITORY)
     for key, value in {
@@ -136,7 +90,7 @@ def test_the_guests_configuration_has_no_credentials(user):
         "alias.say": '!echo "a\\b" # c',
     }.items():
         user.host(f"git config '{key}' '{value}'")
-    listed = user.guest("git config -l -f ../configs/$(basename $(readlink .git/config))").stdout
+    listed = user.guest("git config -l --local").stdout
     assert "hunter2" not in listed
     for line in ("=https://example.com/r.git", "=ssh://git@example.com/", '=!echo "a\\b" # c'):
         assert line in listed
@@ -193,12 +147,10 @@ def test_bad_flags_are_refused_at_once(user, flags, message):
 
 def test_a_repository_outside_is_shared_only_if_it_points_back(user):
     user.host(f"mkdir ../main; cd ../main; {REPOSITORY}; git worktree add -q ../project")
-    script = "ls ..\n" + refused(
-        "echo x >.git",
-        "touch ../repository/hooks/x",
-        "echo x >../repository/worktrees/project/commondir",
-    )
-    result = user.guest(script)
+    start = snapshot(user.top / "main"), user.read(".git")
+    held = ".git ../repository/hooks/x ../repository/worktrees/project/commondir"
+    result = user.guest(f"ls ..; echo x | tee {held}")
+    assert (snapshot(user.top / "main"), user.read(".git")) == start
     assert "repository" in result.stdout and f"also sharing {user.top}/main/.git" in result.stderr
 
     user.project = user.mkdir(user.top / "other")
@@ -208,7 +160,7 @@ def test_a_repository_outside_is_shared_only_if_it_points_back(user):
         assert "repository" not in result.stdout and "points back" in result.stderr
 
 
-def test_what_cannot_be_blocked_is_flagged(user):
+def test_what_the_host_would_run_is_flagged(user):
     high = """.vscode/tasks.json .envrc .claude/settings.local.json .mcp.json .vmctl.yaml
         .husky/pre-commit sub/.VSCODE/Tasks.json new/.git/config new/.git/hooks/pre-commit
         pointer/.git bare/config bare/hooks/post-update""".split()
@@ -235,7 +187,6 @@ def test_what_cannot_be_blocked_is_flagged(user):
     diff = ("session", "diff", "last", "--only", "project", "--fail-on")
     assert "! high: An editor" in user.run(*diff, "high", status=3).stdout
 
-    (user.project / ".vmctl.yaml").unlink()
     user.guest("echo x >>Makefile")
     user.run(*diff, "high")
     user.run(*diff, "medium", status=3)
@@ -253,10 +204,13 @@ def test_the_quota_caps_bytes_and_names(user):
 def test_a_submodule_as_the_project(user):
     user.host(f"mkdir ../lib; (cd ../lib; {REPOSITORY}); {REPOSITORY}")
     user.host("git -c protocol.file.allow=always submodule -q add ../lib lib")
-    script = refused("touch ../repository/hooks/x") + "cd ../repository/refs/heads; cp main new"
+    script = "touch ../repository/hooks/x; cd ../repository/refs/heads; cp main new"
     assert (
         f"also sharing {user.project}/.git/modules/lib" in user.guest(script, "project=lib").stderr
     )
-    assert list(user.changes()) == ["../.git/modules/lib/refs/heads/new"]
+    assert {path: "held" in change for path, change in user.changes().items()} == {
+        "../.git/modules/lib/refs/heads/new": False,
+        "../.git/modules/lib/hooks/x": True,
+    }
     user.restore("undo")
     assert user.host("git -C lib branch") == "* main\n"

@@ -38,7 +38,7 @@ def test_random_work_is_as_on_a_plain_folder_and_reversible(user, seed):
     end = snapshot(user.top / "plain")
     assert len(start) > 10 and end != snapshot(user.project)
 
-    assert user.guest(work, "share=review").stdout.split("\n") == expected.split("\n")
+    assert user.guest(work, "share=review", "unhold=*").stdout.split("\n") == expected.split("\n")
     assert snapshot(user.project, times=True) == start
     reviewed = user.changes()
     user.restore("apply")
@@ -46,7 +46,7 @@ def test_random_work_is_as_on_a_plain_folder_and_reversible(user, seed):
     user.restore("undo")
     assert snapshot(user.project, times=True) == start
 
-    assert user.guest(work).stdout.split("\n") == expected.split("\n")
+    assert user.guest(work, "unhold=*").stdout.split("\n") == expected.split("\n")
     assert snapshot(user.project) == end
     assert user.changes() == reviewed
     for _ in range(2):

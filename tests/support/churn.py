@@ -1,6 +1,6 @@
 """Seeded random work on the current folder, which prints the outcome of every operation.
 
-usage: churn.py SEED COUNT [--no-links]
+usage: churn.py SEED COUNT [--no-links] [--held-names]
 """
 
 import ctypes
@@ -13,6 +13,7 @@ import stat
 import sys
 
 NAMES = ["a", "b", "c", "d e", "ü", os.fsdecode(b"\xff"), "x.txt"]
+HELD_NAMES = ["a", "b", "ü", ".envrc", ".ENVRC", ".vscode", "tasks.json"]
 RENAME_EXCHANGE = 2
 AT_FDCWD = -100
 
@@ -35,7 +36,8 @@ def snapshot(top, times=False):
 
 
 class Churn:
-    def __init__(self, seed):
+    def __init__(self, seed, names):
+        self.names = names
         self.random = random.Random(seed)
         self.held = []
 
@@ -44,7 +46,7 @@ class Churn:
         path = "."
         while True:
             names = sorted(os.listdir(path))
-            names = NAMES if not names or self.random.random() < fresh else names
+            names = self.names if not names or self.random.random() < fresh else names
             path = os.path.join(path, self.random.choice(names))
             if os.path.islink(path) or not os.path.isdir(path) or self.random.random() < 0.3:
                 return path
@@ -132,4 +134,5 @@ class Churn:
 
 
 if __name__ == "__main__":
-    Churn(int(sys.argv[1])).run(int(sys.argv[2]), "--no-links" not in sys.argv)
+    churn = Churn(int(sys.argv[1]), HELD_NAMES if "--held-names" in sys.argv else NAMES)
+    churn.run(int(sys.argv[2]), "--no-links" not in sys.argv)
