@@ -8,6 +8,7 @@ packages:
   - file
   - gh
   - git
+  - git-lfs
   - jq
   - less
   - nano

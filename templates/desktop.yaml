@@ -35,6 +35,7 @@ packages:
   - curl
   - file
   - git
+  - git-lfs
   - jq
   - libnss3-tools
   - nodejs
