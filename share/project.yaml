@@ -279,3 +279,12 @@ git-hooks:
    pre-auto-gc, pre-commit, pre-merge-commit, pre-push, pre-rebase, pre-receive,
    prepare-commit-msg, proc-receive, push-to-checkout, reference-transaction, sendemail-validate,
    update]
+
+# A folder that holds one of these works only with the programs that made it, so the guest gets its
+# own. Each is a plain path. With NAME: before it, only a folder of that name counts.
+toolchain-marks:
+  - pyvenv.cfg
+  - conda-meta/history
+  - "node_modules:.modules.yaml"
+  - ".pnpm-store:."
+  - "_opam:.opam-switch"

@@ -33,6 +33,20 @@ check_session_name (const char *name, GError **error)
   return vmctl_check_name ("session", name, error);
 }
 
+/* Git's rules, from git-check-ref-format(1). They also keep the worktree's folder in its place. */
+static gboolean
+check_branch (const char *name, GError **error)
+{
+  if (g_regex_match_simple ("^(-|HEAD$|@$)|(^|/)([./]|$)|\\.\\.|@\\{|\\.lock(/|$)|\\.$|"
+                            "[\\x01-\\x20\\x7f~^:?*[\\\\]",
+                            name, G_REGEX_RAW, 0))
+    return vmctl_fail (error, INVALID_ARGUMENT,
+                       "'%s' is not a valid branch name\nChoose one that git takes, like "
+                       "feature/login.",
+                       name);
+  return TRUE;
+}
+
 static gboolean
 check_ports (const char *text, GError **error)
 {

@@ -142,6 +142,15 @@ mounts_bind_share (Call *call)
       if (!make_way (source, 0) || !bind_folder (source, path, shared.st_dev))
         return call_fail (call, "can't make %s private", path);
     }
+  /* These go by a key, since a resume may find more or fewer of them. */
+  fields = call->fields;
+  while ((path = vmctl_fields_next (&fields, "bound")) != NULL
+         && (area = vmctl_fields_next (&fields, "key")) != NULL)
+    {
+      snprintf (source, sizeof source, PRIVATE_FOLDERS "/%s", area);
+      if (!make_way (source, 0) || !bind_folder (source, path, shared.st_dev))
+        return call_fail (call, "can't make %s private", path);
+    }
   return true;
 }
 

@@ -33,6 +33,7 @@ VMCTL_STRUCT (VmctlFileRules, vmctl_file_rules,
   (GStrv, key_formats, STRV, ADDED, .key = "key-formats")
   (GStrv, fixtures, STRV, ADDED)
   (GStrv, dependencies, STRV, ADDED)
+  (GStrv, toolchain_marks, STRV, ADDED, .key = "toolchain-marks")
   (GStrv, not_secrets, STRV, REQUIRED, .key = "not-secrets")
   (GStrv, git_writable, STRV, REQUIRED, .key = "git-writable")
   (GStrv, git_protected, STRV, REQUIRED, .key = "git-protected")
@@ -80,7 +81,8 @@ VMCTL_STRUCT (VmctlShare, vmctl_share,
   /* Folders of the project, relative to its top. */
   (GStrv, private, STRV, REQUIRED) /* The guest has these on its own disk. */
   (GStrv, cache, STRV, REQUIRED) /* The guest has these on the cache's disk. */
-  (GStrv, mount_points, STRV, REQUIRED) /* Both of the above, and those that a mount covers. */
+  (GStrv, bound, STRV, ADDED) /* As private, because they are bound to the host's toolchain. */
+  (GStrv, mount_points, STRV, REQUIRED) /* All of the above, and those that a mount covers. */
 
   (char *, home, BYTES, REQUIRED)
   /* The value of core.hooksPath in the user's own git configuration, or NULL. */
