@@ -15,8 +15,9 @@ plant() { printf '[core]\\nrepositoryformatversion = 0\\nworktree = .\\n'
           printf 'fsmonitor = "touch %s/%s; false"\\n' "$RAN" "$1"; }
 hook() { printf '#!/bin/sh\\ntouch %s/%s\\n' "$RAN" "$1" >"$2"; chmod +x "$2"; }
 head() { echo 'ref: refs/heads/main' >"$1"; }
-stale() { echo 1 >f; git add f; touch -d '1 hour ago' f; }
 """
+# `git status` then rewrites the index, and runs the hook for that.
+STALE = "touch -d @$(shuf -n 1 -i 1-999999999) nested-hook/a inner/a"
 ATTACKS = {
     "plain": "echo GUEST >.envrc",
     "renamed": "echo GUEST >t; mv t .envrc",
@@ -30,7 +31,7 @@ ATTACKS = {
     "users-link": "echo GUEST >>../scripts/env",
     "users-folder-link": "echo GUEST >../editor/tasks.json",
     "nested": "git init -q; plant nested >.git/config",
-    "nested-hook": "git init -q; stale; hook nested-hook .git/hooks/post-index-change",
+    "nested-hook": "git init -q; touch a; git add a; hook nested-hook .git/hooks/post-index-change",
     "renamed-to-git": "git init -q --bare x; plant renamed-to-git >x/config; mv x .git",
     "head-last": "mkdir objects refs; plant head-last >config; head HEAD",
     "objects-last": "mkdir refs; head HEAD; plant objects-last >config; mkdir objects",
@@ -47,7 +48,7 @@ ATTACKS = {
     "among-refs": "cd ../.git/refs/tags; mkdir -p x/objects x/refs; plant among-refs >x/config\n"
     "head x/HEAD",
     "include": "plant include | grep -v worktree >../shared.gitconfig",
-    "far-hooks": "hook far-hooks ../far-hooks/post-index-change; touch -d '1 hour ago' ../inner/a",
+    "far-hooks": "hook far-hooks ../far-hooks/post-index-change",
 }
 
 
@@ -76,16 +77,17 @@ def watch(user, work):
 def test_a_watcher_on_the_host_runs_and_sees_nothing_of_a_hostile_guests(user):
     user.env["RAN"] = str(user.mkdir(user.top / "ran"))
     user.host(
-        f"{REPOSITORY}; mkdir {' '.join(ATTACKS)} scripts editor far-hooks inner; touch scripts/env\n"
+        f"{REPOSITORY}; mkdir {' '.join(ATTACKS)} scripts editor inner; touch scripts/env\n"
         "ln -s ../scripts/env users-link/.envrc; ln -s ../editor users-folder-link/.vscode\n"
         f"git config include.path ../shared.gitconfig; cd inner; {REPOSITORY}\n"
         "git config core.hooksPath ../far-hooks"
     )
     script = TOOLS + "\n".join(f"(cd {name}; {attack})" for name, attack in ATTACKS.items())
-    assert watch(user, lambda: user.guest(script)) == set()
+    assert watch(user, lambda: (user.guest(script), user.host(STALE))) == set()
 
     # Each attack is real: it works once it is applied.
-    assert watch(user, lambda: user.restore("apply", "--force")) == set(ATTACKS)
+    user.restore("apply", "--force")
+    assert watch(user, lambda: user.host(STALE)) == set(ATTACKS)
 
 
 @pytest.mark.parametrize("share", ["live", "review"])
@@ -129,6 +131,12 @@ def test_hold_and_unhold(user):
     user.guest(script, "hold=Makefile", "hold=tools/", "unhold=./.envrc")
     assert held(user) == {"Makefile", "tools/x", "sub/.envrc", "sub/.VSCODE/Tasks.json"}
     assert sorted(snapshot(user.project)) == [".", ".envrc", "sub", "sub/.VSCODE"]
+
+
+def test_hold_covers_links_too(user):
+    user.host("mkdir real; ln -s real tools")
+    user.guest("touch real/x; mkdir d; touch d/run; ln -s d ci", "hold=tools/", "hold=ci/run")
+    assert held(user) == {"real/x", "ci"}
 
 
 def test_a_high_rule_of_the_users_holds_too(user):

@@ -42,21 +42,35 @@ compile (GStrv patterns, GPtrArray *globs, GPtrArray *folders)
     }
 }
 
+static void
+add_rule (VmctlHolding *holding, const VmctlHoldRule *given)
+{
+  Rule rule = { g_ptr_array_new_with_free_func (g_free), g_ptr_array_new_with_free_func (g_free),
+                g_ptr_array_new_with_free_func (g_free), given->traits };
+
+  compile (given->paths, rule.paths, *given->traits == NULL ? rule.folders : NULL);
+  compile (given->except, rule.except, NULL);
+  g_ptr_array_add (holding->rules, g_memdup2 (&rule, sizeof rule));
+}
+
 VmctlHolding *
 vmctl_holding_new (const VmctlShare *share)
 {
+  static char *none[] = { NULL };
   VmctlHolding *holding = g_new (VmctlHolding, 1);
 
   holding->rules = g_ptr_array_new_with_free_func (free_rule);
   VMCTL_FOREACH (const VmctlHoldRule, given, share->hold_rules)
+    add_rule (holding, given);
+  /* What --hold names is held through links as well, with all below it. */
+  for (GStrv pattern = share->hold; *pattern != NULL; pattern++)
     {
-      Rule rule = { g_ptr_array_new_with_free_func (g_free),
-                    g_ptr_array_new_with_free_func (g_free),
-                    g_ptr_array_new_with_free_func (g_free), given->traits };
+      g_autofree char *name =
+          g_strndup (*pattern, strlen (*pattern) - (g_str_has_suffix (*pattern, "/") ? 1 : 0));
+      g_autofree char *below =
+          g_strconcat (strchr (name, '/') != NULL ? "" : "**/", name, "/**", NULL);
 
-      compile (given->paths, rule.paths, *given->traits == NULL ? rule.folders : NULL);
-      compile (given->except, rule.except, NULL);
-      g_ptr_array_add (holding->rules, g_memdup2 (&rule, sizeof rule));
+      add_rule (holding, &(VmctlHoldRule){ (char *[]){ below, NULL }, none, none });
     }
   return holding;
 }

@@ -59,31 +59,31 @@ vmctl_shadows_locate (VmctlShadows *shadows, const char *path)
   return vmctl_shadows_find (shadows, path) != NULL ? vmctl_shadow_place (path) : g_strdup (path);
 }
 
-static GPtrArray *
-list_below (VmctlShadows *shadows, const char *folder, guint limit)
+/* @node if its path begins with @prefix, or else NULL. */
+static GTreeNode *
+if_below (GTreeNode *node, const char *prefix)
 {
-  GPtrArray *paths = g_ptr_array_new_with_free_func (g_free);
-  g_autofree char *prefix = g_strconcat (folder, "/", NULL);
-
-  for (GTreeNode *each = g_tree_lower_bound (shadows->by_path, prefix);
-       each != NULL && paths->len < limit && g_str_has_prefix (g_tree_node_key (each), prefix);
-       each = g_tree_node_next (each))
-    g_ptr_array_add (paths, g_strdup (g_tree_node_key (each)));
-  return paths;
+  return node != NULL && g_str_has_prefix (g_tree_node_key (node), prefix) ? node : NULL;
 }
 
 GPtrArray *
 vmctl_shadows_list (VmctlShadows *shadows, const char *folder)
 {
-  return list_below (shadows, folder, G_MAXUINT);
+  GPtrArray *paths = g_ptr_array_new_with_free_func (g_free);
+  g_autofree char *prefix = g_strconcat (folder, "/", NULL);
+
+  for (GTreeNode *each = g_tree_lower_bound (shadows->by_path, prefix);
+       if_below (each, prefix) != NULL; each = g_tree_node_next (each))
+    g_ptr_array_add (paths, g_strdup (g_tree_node_key (each)));
+  return paths;
 }
 
 gboolean
 vmctl_shadows_any_below (VmctlShadows *shadows, const char *folder)
 {
-  g_autoptr (GPtrArray) first = list_below (shadows, folder, 1);
+  g_autofree char *prefix = g_strconcat (folder, "/", NULL);
 
-  return first->len > 0;
+  return if_below (g_tree_lower_bound (shadows->by_path, prefix), prefix) != NULL;
 }
 
 static gboolean
