@@ -87,6 +87,8 @@ VMCTL_STRUCT (VmctlShare, vmctl_share,
   (char *, home, BYTES, REQUIRED)
   /* The value of core.hooksPath in the user's own git configuration, or NULL. */
   (char *, hooks_path, BYTES, NULLABLE)
+  /* The user's own git configuration, ignores and attributes, which may lie in the project. */
+  (GStrv, git_files, STRV, ADDED)
   /* Why the repository that .git names is not shared, or NULL. */
   (char *, unshared_repository, BYTES, NULLABLE)
   (char *, nonce, TEXT, REQUIRED) /* Goes into the names of temporary files. */

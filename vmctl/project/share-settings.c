@@ -250,13 +250,55 @@ add_own_files (VmctlStore *store, VmctlShare *share)
     }
 }
 
+/* The view can't follow a link from outside the project, such as one into a repository of dotfiles.
+ */
+static void
+add_git_file (VmctlShare *share, const char *given)
+{
+  g_autofree char *path =
+      g_str_has_prefix (given, "~/") ? vmctl_path (share->home, given + 1) : g_strdup (given);
+  char *real = g_path_is_absolute (path) ? realpath (path, NULL) : NULL;
+
+  vmctl_strv_add (&share->git_files, real != NULL ? real : g_steal_pointer (&path));
+}
+
+/* Notes what the user's own git runs or obeys in every repository. */
+static void
+add_git_files (VmctlShare *share)
+{
+  g_autofree char *output =
+      vmctl_run_for_output (VMCTL_ARGV ("git", "-C", "/", "config", "--includes", "--get-regexp",
+                                        "^core\\.(hookspath|excludesfile|attributesfile)$", "."),
+                            NULL);
+  g_auto (GStrv) lines = g_strsplit (output != NULL ? output : "", "\n", -1);
+
+  for (GStrv line = lines; *line != NULL; line++)
+    {
+      const char *space = strchr (*line, ' ');
+
+      if (space != NULL && g_str_has_prefix (*line, "core.hookspath "))
+        {
+          g_free (share->hooks_path);
+          share->hooks_path = g_strdup (space + 1);
+        }
+      else if (space != NULL)
+        add_git_file (share, space + 1);
+    }
+  for (const char *const *name = VMCTL_ARGV ("config", "ignore", "attributes"); *name != NULL;
+       name++)
+    {
+      g_autofree char *path = vmctl_path (g_get_user_config_dir (), "git", *name);
+
+      add_git_file (share, path);
+    }
+  add_git_file (share, "~/.gitconfig");
+}
+
 static gboolean
 add_project (VmctlStore *store, VmctlShare *share, const VmctlSpec *spec, GError **error)
 {
   g_autofree char *repository =
       vmctl_repository_find_outside (store, share->project, &share->unshared_repository);
-  g_autofree char *hooks = vmctl_run_for_output (
-      VMCTL_ARGV ("git", "-C", "/", "config", "--includes", "--get", "core.hooksPath"), NULL);
   g_autoptr (VmctlRisks) risks = vmctl_risks_load (store, "project", error);
 
   if (risks == NULL)
@@ -265,8 +307,7 @@ add_project (VmctlStore *store, VmctlShare *share, const VmctlSpec *spec, GError
   add_area (share, VMCTL_AREA_PROJECT, share->project, share->project);
   if (repository != NULL)
     add_area (share, VMCTL_AREA_REPOSITORY, repository, repository);
-  if (hooks != NULL && *g_strchomp (hooks) != '\0')
-    share->hooks_path = g_steal_pointer (&hooks);
+  add_git_files (share);
   add_own_files (store, share);
   for (GStrv pattern = spec->recorded.cache; *pattern != NULL; pattern++)
     if (!expand_private (share, *pattern, "--cache", &share->cache, error))
