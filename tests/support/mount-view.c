@@ -15,6 +15,7 @@
 #include "history/stored.h"
 #include "history/undo.h"
 #include "project/changes.h"
+#include "project/held-notes.h"
 #include "project/serve.h"
 #include "project/share-settings.h"
 #include "session/credentials.h"
@@ -137,11 +138,13 @@ open_record (VmctlStore *store, const char *dir, VmctlShare *share, VmctlRecord 
 }
 
 static gboolean
-end_session (const char *dir, VmctlLog *log, VmctlRecord *record, int status, GError **error)
+end_session (VmctlStore *store, const char *dir, VmctlLog *log, VmctlRecord *record, int status,
+             GError **error)
 {
   record->end =
       (VmctlSessionEnd){ VMCTL_END_EXIT, VMCTL_SOME (WEXITSTATUS (status)), VMCTL_SOME (TRUE) };
-  return vmctl_changes_seal (dir, NULL, error) && vmctl_session_seal (dir, log, record, error);
+  return vmctl_changes_seal (dir, NULL, error) && vmctl_held_list (store, dir, NULL, error)
+         && vmctl_session_seal (dir, log, record, error);
 }
 
 static gboolean
@@ -171,8 +174,9 @@ run_session (const VmctlRequest *request, const char *point, int *status, GError
   vmctl_session_announce_share (store, share);
 
   VmctlLog *log = open_record (store, dir, share, record, kept, error);
-  gboolean done = log != NULL && run (share, dir, point, request->command, status, error)
-                  && (WIFSIGNALED (*status) || end_session (dir, log, record, *status, error));
+  gboolean done =
+      log != NULL && run (share, dir, point, request->command, status, error)
+      && (WIFSIGNALED (*status) || end_session (store, dir, log, record, *status, error));
 
   g_clear_pointer (&log, vmctl_log_free);
   return done;

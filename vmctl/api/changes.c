@@ -27,12 +27,13 @@ vmctl_client_diff (VmctlClient *client, const char *session, const char *only, c
 
 static JsonNode *
 restore (VmctlClient *client, const char *session, VmctlVerb verb, const char *const *paths,
-         VmctlRestoreFlags flags, GCancellable *cancellable, GError **error)
+         const char *const *digests, VmctlRestoreFlags flags, GCancellable *cancellable,
+         GError **error)
 {
   g_autoptr (VmctlRecord) record = vmctl_session_find_to_change (client->store, session, error);
   VmctlRestoreRequest wanted = { verb, .force = (flags & VMCTL_RESTORE_FORCE) != 0,
                                  .dry_run = (flags & VMCTL_RESTORE_DRY_RUN) != 0,
-                                 .paths = (GStrv) paths };
+                                 .paths = (GStrv) paths, .digests = (GStrv) digests };
   VmctlRestoreResult *result =
       record != NULL ? vmctl_session_restore (client->store, record, &wanted, cancellable, error)
                      : NULL;
@@ -44,21 +45,43 @@ JsonNode *
 vmctl_client_undo (VmctlClient *client, const char *session, const char *const *paths,
                    VmctlRestoreFlags flags, GCancellable *cancellable, GError **error)
 {
-  return restore (client, session, VMCTL_VERB_UNDO, paths, flags, cancellable, error);
+  return restore (client, session, VMCTL_VERB_UNDO, paths, NULL, flags, cancellable, error);
 }
 
 JsonNode *
 vmctl_client_redo (VmctlClient *client, const char *session, const char *const *paths,
                    VmctlRestoreFlags flags, GCancellable *cancellable, GError **error)
 {
-  return restore (client, session, VMCTL_VERB_REDO, paths, flags, cancellable, error);
+  return restore (client, session, VMCTL_VERB_REDO, paths, NULL, flags, cancellable, error);
 }
 
 JsonNode *
 vmctl_client_apply (VmctlClient *client, const char *session, const char *const *paths,
                     VmctlRestoreFlags flags, GCancellable *cancellable, GError **error)
 {
-  return restore (client, session, VMCTL_VERB_APPLY, paths, flags, cancellable, error);
+  return restore (client, session, VMCTL_VERB_APPLY, paths, NULL, flags, cancellable, error);
+}
+
+JsonNode *
+vmctl_client_apply_shown (VmctlClient *client, const char *session, const char *const *paths,
+                          const char *const *digests, VmctlRestoreFlags flags,
+                          GCancellable *cancellable, GError **error)
+{
+  const char *const none[] = { NULL };
+
+  return restore (client, session, VMCTL_VERB_APPLY, paths, digests != NULL ? digests : none, flags,
+                  cancellable, error);
+}
+
+gboolean
+vmctl_client_decline (VmctlClient *client, const char *session, const char *const *paths,
+                      GCancellable *cancellable, GError **error)
+{
+  g_autoptr (VmctlRecord) record = vmctl_session_find_to_change (client->store, session, error);
+
+  return vmctl_return (
+      record != NULL && vmctl_session_decline (client->store, record, paths, cancellable, error),
+      error);
 }
 
 JsonNode *

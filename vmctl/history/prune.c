@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "history/stored.h"
 #include "project/changes.h"
+#include "project/held-notes.h"
 #include "store/cache.h"
 #include "store/file.h"
 #include "store/layer.h"
@@ -102,7 +103,11 @@ vmctl_prune_find_objection (const VmctlRecord *record)
 {
   if (record->pinned)
     return "is pinned";
-  return vmctl_changes_are_unapplied (record->dir) ? "has changes that were never applied" : NULL;
+  if (vmctl_changes_are_unapplied (record->dir))
+    return "has changes that were never applied";
+  if (vmctl_held_is_unlisted (record->dir))
+    return "may have held changes that were never applied";
+  return vmctl_held_waits (record->dir) ? "has held changes that were never applied" : NULL;
 }
 
 const char **

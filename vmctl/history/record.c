@@ -6,6 +6,7 @@
 #include "base/lock.h"
 #include "history/stored.h"
 #include "project/changes.h"
+#include "project/held-notes.h"
 #include "project/layout.h"
 #include "store/checked.h"
 #include "store/layer.h"
@@ -176,6 +177,7 @@ vmctl_session_describe (VmctlStore *store, const VmctlRecord *record)
       shown.state = is_running ? VMCTL_SESSION_RUNNING : VMCTL_SESSION_DAMAGED;
     }
   shown.size = vmctl_dir_usage (record->dir) + vmctl_changes_usage (record->dir);
+  shown.waiting = vmctl_held_waits (record->dir);
   shown.files = files;
   files->disk = vmctl_path (record->dir, VMCTL_LAYER_DISK);
   files->clean_disk = snapshot != NULL ? vmctl_path (snapshot, VMCTL_LAYER_DISK) : NULL;

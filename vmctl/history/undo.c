@@ -10,6 +10,7 @@
 #include "project/announce.h"
 #include "project/areas.h"
 #include "project/changes.h"
+#include "project/held-notes.h"
 #include "project/layout.h"
 #include "project/restore.h"
 #include "project/rules.h"
@@ -265,6 +266,21 @@ vmctl_session_restore (VmctlStore *store, const VmctlRecord *record,
   result->project = g_strdup (share->project);
   result->dry_run = request->dry_run;
   return result;
+}
+
+gboolean
+vmctl_session_decline (VmctlStore *store, const VmctlRecord *record, const char *const *paths,
+                       GCancellable *cancellable, GError **error)
+{
+  if (!vmctl_session_check_stored (record, error))
+    return FALSE;
+
+  g_autoptr (VmctlShare) share = vmctl_share_load_project (record->dir, NULL);
+  g_auto (GStrv) chosen = paths != NULL ? g_strdupv ((GStrv) paths) : g_new0 (char *, 1);
+
+  return share == NULL
+         || (move_into_view (share, chosen, error)
+             && vmctl_held_decline (store, record->dir, share, chosen, cancellable, error));
 }
 
 VmctlVersionList *

@@ -4,11 +4,16 @@
 #include "history/record.h"
 #include "model/journal.h"
 
-/* Of @wanted, only the verb, the two flags and the paths count. The paths are as a user gives them,
- * and may be NULL. */
+/* Of @wanted, only the verb, the two flags, the digests and the paths count. The paths are as a
+ * user gives them, and may be NULL. */
 VmctlRestoreResult *vmctl_session_restore (VmctlStore *store, const VmctlRecord *record,
                                            const VmctlRestoreRequest *wanted,
                                            GCancellable *cancellable, GError **error);
+
+/* Notes that the user has seen the held changes at @paths, which are as above, and left them. */
+gboolean vmctl_session_decline (VmctlStore *store, const VmctlRecord *record,
+                                const char *const *paths, GCancellable *cancellable,
+                                GError **error);
 
 /* Lists the versions that restoring has replaced, and writes them into @folder, if given. */
 VmctlVersionList *vmctl_session_versions (VmctlStore *store, const VmctlRecord *record,

@@ -52,7 +52,10 @@ VMCTL_STRUCT (VmctlChange, vmctl_change,
   (const char *, from, BYTES, OPTIONAL) /* The old path of a renamed file. */
   (gboolean, modified, BOOL, OPTIONAL) /* The file was changed as well as renamed. */
   (gboolean, also_by_host, BOOL, OPTIONAL)
-  (gboolean, held, BOOL, OPTIONAL) /* The host gets the change only by an apply. */
+  (gboolean, held, BOOL, OPTIONAL) /* The host lacks the change, and gets it only by an apply. */
+  /* It is held and not routine, and was never applied, declined or passed on to a resume. */
+  (gboolean, waiting, BOOL, OPTIONAL)
+  (const char *, digest, TEXT, OPTIONAL, UNMASKED) /* Names this version of a held change. */
 
   /* Only on the disk. */
   (const char *, mode, TEXT, OPTIONAL, UNMASKED) /* As "0644". */
@@ -151,7 +154,8 @@ VMCTL_ENUM (VmctlConflict, vmctl_conflicts,
   (VMCTL_CONFLICT_WRECKED, "wrecked")
   (VMCTL_CONFLICT_UNREADABLE, "unreadable")
   (VMCTL_CONFLICT_OUTDATED, "outdated")
-  (VMCTL_CONFLICT_REFUSED, "refused"))
+  (VMCTL_CONFLICT_REFUSED, "refused")
+  (VMCTL_CONFLICT_UNSEEN, "unseen"))
 
 /* What an undo, a redo or an apply did to one path, or why it did nothing. */
 VMCTL_STRUCT (VmctlPathOutcome, vmctl_path_outcome,
@@ -160,6 +164,7 @@ VMCTL_STRUCT (VmctlPathOutcome, vmctl_path_outcome,
   (VmctlConflict, conflict, ENUM (vmctl_conflicts), OPTIONAL)
   (const char *, why, BYTES, OPTIONAL) /* The conflict as a sentence. */
   (const char *, ref, BYTES, OPTIONAL) /* The ref that has the conflict. */
+  (gboolean, held, BOOL, OPTIONAL) /* The change is one that was held. */
   (gboolean, git, BOOL, OPTIONAL)) /* The path is one of git's own files. */
 
 /* A commit that got a new branch, or that no ref reaches any more. */
@@ -183,6 +188,8 @@ VMCTL_STRUCT (VmctlRestoreResult, vmctl_restore_result,
   (const char *, started, TEXT, NULLABLE)
   (const char *, session, TEXT, REQUIRED)
   (const char *, project, BYTES, REQUIRED)
+  (gboolean, only_held, BOOL, OPTIONAL) /* An apply of a session that was no review. */
+  (gboolean, running, BOOL, OPTIONAL)
   (gboolean, dry_run, BOOL, REQUIRED))
 
 /* A version of a file that an undo, a redo or an apply replaced. */

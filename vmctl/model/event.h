@@ -44,6 +44,7 @@ VMCTL_ENUM (VmctlAction, vmctl_actions,
   (VMCTL_ACTION_CHANGED, "changed")
   (VMCTL_ACTION_HELD, "held")
   (VMCTL_ACTION_TAKEN_BACK, "taken back")
+  (VMCTL_ACTION_APPLIED, "applied")
   (VMCTL_ACTION_REFUSED, "refused")
   (VMCTL_ACTION_SET, "set")
   (VMCTL_ACTION_RESTORED, "restored")

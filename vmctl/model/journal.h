@@ -18,12 +18,38 @@ VMCTL_STRUCT (VmctlRestoreRequest, vmctl_restore_request,
   (gboolean, force, BOOL, REQUIRED)
   (gboolean, dry_run, BOOL, REQUIRED)
   (GStrv, paths, STRV, REQUIRED) /* The view's. With none, it is for the whole session. */
+  /* Unless NULL, an apply takes only the held changes that had these digests in a diff. */
+  (GStrv, digests, STRV, IF_SET)
   (const char *, session, TEXT, REQUIRED) /* The id. */
   (gint64, started, INT, REQUIRED) /* In microseconds; 0 if that is not known. */
   (GPtrArray *, later, LIST (vmctl_later_session), REQUIRED)) /* Newest first. */
 
+/* The answer of a running session's view to an apply. Paths are the view's, and a conflict's "why"
+ * is only its detail. */
+VMCTL_STRUCT (VmctlApplied, vmctl_applied,
+  (GPtrArray *, outcomes, LIST (vmctl_path_outcome), REQUIRED))
+
+VMCTL_ENUM (VmctlHeldFate, vmctl_held_fates,
+  (VMCTL_HELD_WAITING, "waiting")
+  (VMCTL_HELD_DECLINED, "declined")
+  (VMCTL_HELD_APPLIED, "applied")
+  (VMCTL_HELD_UNDONE, "undone")
+  (VMCTL_HELD_INHERITED, "inherited")) /* A resume has taken it over. */
+
+VMCTL_STRUCT (VmctlHeldNote, vmctl_held_note,
+  (const char *, path, BYTES, REQUIRED)
+  (VmctlHeldFate, fate, ENUM (vmctl_held_fates), REQUIRED)
+  (char *, digest, TEXT, OPTIONAL)) /* Of the version that was declined. */
+
+/* What has become of a session's held changes; see project/held-notes.h. */
+VMCTL_STRUCT (VmctlHeldNotes, vmctl_held_notes,
+  (char *, project, BYTES, OPTIONAL) /* Set at the session's end. */
+  (gboolean, listed, BOOL, REQUIRED) /* Every change that waits has a note. */
+  (GPtrArray *, notes, LIST (vmctl_held_note), REQUIRED))
+
 VMCTL_ENUM (VmctlJobKind, vmctl_job_kinds,
   (VMCTL_JOB_COPY, "copy") /* Makes a review's copy. */
+  (VMCTL_JOB_INHERIT, "inherit") /* Gives a resume the held changes of its parent. */
   (VMCTL_JOB_PRESERVE, "preserve") /* Serves a live session's view, as project/preserver.h says. */
   (VMCTL_JOB_SEAL, "seal")
   (VMCTL_JOB_CHECK, "check")
@@ -35,6 +61,8 @@ VMCTL_STRUCT (VmctlJobRequest, vmctl_job_request,
   (VmctlJobKind, kind, TAG (vmctl_job_kinds), REQUIRED)
   (VmctlRestoreRequest, restore, INLINE (vmctl_restore_request), REQUIRED,
    .when = ON (VMCTL_JOB_RESTORE))
+  /* The paths of the parent's held changes that a resume does not take. */
+  (GStrv, left_out, STRV, REQUIRED, .when = ON (VMCTL_JOB_INHERIT))
   /* For a diff. */
   (gboolean, patches, BOOL, REQUIRED)
   (gboolean, running, BOOL, REQUIRED)
@@ -49,6 +77,7 @@ VMCTL_STRUCT (VmctlJobSummary, vmctl_job_summary,
   /* After a diff: how many entries of git's indexes the guest changed. */
   (gint64, index_entries, INT, REQUIRED)
   (gboolean, changed, BOOL, REQUIRED) /* After a seal: the guest may have changed something. */
+  (gboolean, holds, BOOL, REQUIRED) /* After a seal: some of that may be held. */
   (gboolean, whole, BOOL, REQUIRED)) /* After a seal: the journal holds all that the guest left. */
 
 VMCTL_ENUM (VmctlLineKind, vmctl_line_kinds,
@@ -60,6 +89,8 @@ VMCTL_ENUM (VmctlLineKind, vmctl_line_kinds,
   (VMCTL_LINE_RESTORED, "restored")
   (VMCTL_LINE_CONFLICT, "conflict")
   (VMCTL_LINE_KEPT, "kept")
+  /* A held change is now where the job was to bring it, whether or not it was there before. */
+  (VMCTL_LINE_ARRIVED, "arrived")
   (VMCTL_LINE_BRANCH, "branch")
   (VMCTL_LINE_DROPPED, "dropped"))
 #define VMCTL_LINE_KINDS (G_N_ELEMENTS (vmctl_line_kinds) - 1)
@@ -76,7 +107,8 @@ VMCTL_STRUCT (VmctlJobLine, vmctl_job_line,
   (VmctlSavedVersion *, version, STRUCT (vmctl_saved_version), REQUIRED,
    .when = ON (VMCTL_LINE_VERSION))
   (VmctlPathOutcome *, outcome, STRUCT (vmctl_path_outcome), REQUIRED,
-   .when = ON (VMCTL_LINE_RESTORED) | ON (VMCTL_LINE_CONFLICT) | ON (VMCTL_LINE_KEPT))
+   .when = ON (VMCTL_LINE_RESTORED) | ON (VMCTL_LINE_CONFLICT) | ON (VMCTL_LINE_KEPT)
+           | ON (VMCTL_LINE_ARRIVED))
   (VmctlTip *, tip, STRUCT (vmctl_tip), REQUIRED,
    .when = ON (VMCTL_LINE_BRANCH) | ON (VMCTL_LINE_DROPPED)))
 

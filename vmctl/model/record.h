@@ -103,6 +103,8 @@ VMCTL_STRUCT (VmctlRecord, vmctl_record,
   /* The record is from an export, so its paths are another host's. */
   (gboolean, exported, BOOL, OPTIONAL, IF_LOADED, INNER)
   (gint64, size, INT, REQUIRED, IF_LOADED) /* Only in a description. */
+  /* Only in a description: the session is over, and held changes wait or, after a crash, may. */
+  (gboolean, waiting, BOOL, ADDED, IF_LOADED)
   /* Only in a description. */
   (VmctlSessionFiles *, files, STRUCT (vmctl_session_files), OPTIONAL, IF_LOADED, UNMASKED))
 

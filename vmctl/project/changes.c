@@ -12,6 +12,7 @@
 #include "evidence/risk.h"
 #include "model/event.h"
 #include "project/areas.h"
+#include "project/held-notes.h"
 #include "project/job.h"
 #include "project/layout.h"
 #include "project/manifest.h"
@@ -123,7 +124,8 @@ seal (const char *dir, const VmctlShare *share, GCancellable *cancellable, GErro
 
   g_autoptr (VmctlJobSummary) summary = vmctl_job_run (&job, cancellable, error);
 
-  if (summary == NULL || !vmctl_manifest_write (dir, summary->changed, error))
+  if (summary == NULL || (summary->holds && !vmctl_held_begin (dir, share, error))
+      || !vmctl_manifest_write (dir, summary->changed, error))
     return FALSE;
   /* If this fails, later sessions merely hide the guest's own files like any other credentials. */
   if (own_files->len > 0)
@@ -216,6 +218,7 @@ vmctl_changes_list (VmctlStore *store, const char *dir, VmctlMask *mask, gboolea
     return FALSE;
   VMCTL_FOREACH (VmctlChange, change, changes)
     vmctl_risks_flag (risks, change);
+  vmctl_held_mark (dir, changes);
   g_clear_pointer (&diff->project, g_ptr_array_unref);
   g_clear_pointer (&diff->refs, g_ptr_array_unref);
   diff->project = g_steal_pointer (&changes);

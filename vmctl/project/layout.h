@@ -9,6 +9,9 @@
 #define VMCTL_SHARE_JOURNAL "journal"
 #define VMCTL_SHARE_COPY "review"
 #define VMCTL_SHARE_HELD "held" /* The guest's own versions; see view/shadows.h. */
+#define VMCTL_SHARE_HELD_NOTES "held.json"
+#define VMCTL_SHARE_HELD_LOCK "held.lock"
+#define VMCTL_SHARE_SOCKET "view" /* The view takes applies here while the session runs. */
 #define VMCTL_SHARE_OWN_FILES "own-files.json"
 
 /* In the journal's folder. */
@@ -42,7 +45,8 @@
 #define VMCTL_JAIL_WORK "/work" /* The folders that the guest works on. */
 /* The user's own folders. Only in a review do they differ from those. */
 #define VMCTL_JAIL_TARGET "/target"
-#define VMCTL_JAIL_LATER "/later" /* The journals of later sessions, by number. */
+#define VMCTL_JAIL_LATER "/later"   /* The journals of later sessions, by number. */
+#define VMCTL_JAIL_PARENT "/parent" /* The journal of the session that is resumed. */
 #define VMCTL_JAIL_OUTPUT "/output"
 #define VMCTL_JAIL_GIT "/git"           /* The host's git, where that is not in /usr. */
 #define VMCTL_JAIL_BORROWED "/borrowed" /* The objects that the project's repository borrows. */
@@ -54,6 +58,7 @@
 #define VMCTL_VIEW_FUSE_FD VMCTL_JAIL_FIRST_FD
 #define VMCTL_VIEW_REPORTS_FD (VMCTL_JAIL_FIRST_FD + 1)
 #define VMCTL_VIEW_PRESERVER_FD (VMCTL_JAIL_FIRST_FD + 2)
+#define VMCTL_VIEW_SOCKET_FD (VMCTL_JAIL_FIRST_FD + 3)
 #define VMCTL_VIEW_VACANT "--vacant"
 #define VMCTL_VACANCY_NOTICE_FD (VMCTL_JAIL_FIRST_FD + 1)
 

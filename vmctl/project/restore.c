@@ -5,6 +5,7 @@
 #include "base/fd.h"
 #include "base/files.h"
 #include "project/changes.h"
+#include "project/held-notes.h"
 #include "project/job.h"
 #include "project/layout.h"
 
@@ -23,6 +24,7 @@ vmctl_changes_restore (const char *dir, const VmctlShare *share, const VmctlRest
   g_autofree char *journal = vmctl_path (dir, VMCTL_SHARE_JOURNAL);
   g_autoptr (VmctlRestoreResult) result = vmctl_restore_result_new ();
   g_autoptr (GPtrArray) conflicts = vmctl_list_new (&vmctl_path_outcome_type);
+  g_autoptr (GPtrArray) arrived = vmctl_list_new (&vmctl_path_outcome_type);
   VmctlJob job = { dir,
                    share,
                    { VMCTL_JOB_RESTORE, *request },
@@ -32,6 +34,7 @@ vmctl_changes_restore (const char *dir, const VmctlShare *share, const VmctlRest
                    { [VMCTL_LINE_RESTORED] = result->changed,
                      [VMCTL_LINE_CONFLICT] = conflicts,
                      [VMCTL_LINE_KEPT] = result->kept,
+                     [VMCTL_LINE_ARRIVED] = arrived,
                      [VMCTL_LINE_REF] = result->refs,
                      [VMCTL_LINE_BRANCH] = result->branches,
                      [VMCTL_LINE_DROPPED] = result->dropped } };
@@ -48,6 +51,11 @@ vmctl_changes_restore (const char *dir, const VmctlShare *share, const VmctlRest
   g_autoptr (VmctlJobSummary) summary = lock >= 0 ? vmctl_job_run (&job, cancellable, error) : NULL;
   g_autofree char *damage = summary != NULL ? vmctl_job_describe_damage (&job, summary) : NULL;
 
+  /* If this fails, as on a full disk, the changes merely go on waiting until the next run. */
+  if (!request->dry_run)
+    vmctl_held_note (dir, arrived,
+                     request->verb == VMCTL_VERB_UNDO ? VMCTL_HELD_UNDONE : VMCTL_HELD_APPLIED,
+                     NULL);
   /* The damage comes first, since it may explain the other conflicts. */
   if (damage != NULL)
     vmctl_changes_add_damage (result, damage);

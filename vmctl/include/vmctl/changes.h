@@ -39,7 +39,8 @@ typedef enum
  * @flags: the options
  *
  * Lists what a session changed. While the session runs, "disk" is null, and asking for only the
- * disk fails with %G_IO_ERROR_BUSY.
+ * disk fails with %G_IO_ERROR_BUSY. A change is "held" while the host lacks it, and also "waiting"
+ * unless it is routine, or was once applied, declined or taken over by a resume.
  * Returns: (transfer full): the changes under "project" and "disk", and the git "refs" that moved
  */
 VMCTL_PUBLIC JsonNode *vmctl_client_diff (VmctlClient *client, const char *session,
@@ -82,12 +83,44 @@ VMCTL_PUBLIC JsonNode *vmctl_client_redo (VmctlClient *client, const char *sessi
  * @paths: (nullable) (array zero-terminated=1) (element-type filename): as for an undo
  * @flags: the options
  *
- * Puts a review's changes into its project, by the rules of [method@Vmctl.Client.undo].
+ * Puts a session's held changes into its project, or all the changes of a review, by the rules of
+ * [method@Vmctl.Client.undo]. Only a review must have ended, and waits for live sessions.
  * Returns: (transfer full): as for an undo
  */
 VMCTL_PUBLIC JsonNode *vmctl_client_apply (VmctlClient *client, const char *session,
                                            const char *const *paths, VmctlRestoreFlags flags,
                                            GCancellable *cancellable, GError **error);
+
+/**
+ * vmctl_client_apply_shown:
+ * @session: the session
+ * @paths: (nullable) (array zero-terminated=1) (element-type filename): as for an undo
+ * @digests: (array zero-terminated=1): the "digest" of each change that the user was shown
+ * @flags: the options
+ *
+ * As [method@Vmctl.Client.apply], but a held change that is not as [method@Vmctl.Client.diff] gave
+ * it is the conflict "unseen". Use this after asking the user, since a guest may go on writing.
+ * Returns: (transfer full): as for an undo
+ */
+VMCTL_PUBLIC JsonNode *vmctl_client_apply_shown (VmctlClient *client, const char *session,
+                                                 const char *const *paths,
+                                                 const char *const *digests,
+                                                 VmctlRestoreFlags flags, GCancellable *cancellable,
+                                                 GError **error);
+
+/**
+ * vmctl_client_decline:
+ * @session: the session
+ * @paths: (nullable) (array zero-terminated=1) (element-type filename): as for an undo
+ *
+ * Notes that the user has seen a session's held changes and does not want them now. They can still
+ * be applied, but no longer wait: a start doesn't name them, and they don't keep the session from
+ * being pruned. One that the guest changes again waits again.
+ * Returns: whether that was noted
+ */
+VMCTL_PUBLIC gboolean vmctl_client_decline (VmctlClient *client, const char *session,
+                                            const char *const *paths, GCancellable *cancellable,
+                                            GError **error);
 
 /**
  * vmctl_client_list_versions:

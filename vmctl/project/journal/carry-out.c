@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/files.h"
+#include "project/journal/pin.h"
 #include "project/journal/steps.h"
 #include "project/layout.h"
 
@@ -221,6 +222,9 @@ print_step (VmctlWorker *worker, const VmctlStep *step)
                 && !g_str_equal (step->repository->folder, step->entry->path)
                 && (step->kind != VMCTL_GIT_FOREIGN
                     || S_ISDIR (step->entry->stored.after.mode | step->goal.state->mode));
+  outcome.held = worker->shared != NULL;
+  if (outcome.held && step->conflict == VMCTL_CONFLICT_NONE && (step->done || step->at_goal))
+    vmctl_worker_print_outcome (worker, VMCTL_LINE_ARRIVED, outcome);
   if (step->conflict != VMCTL_CONFLICT_NONE && (!step->quiet || vmctl_step_has_failed (step)))
     {
       outcome.conflict = step->conflict;
@@ -238,6 +242,32 @@ print_step (VmctlWorker *worker, const VmctlStep *step)
     vmctl_worker_print_outcome (worker, VMCTL_LINE_KEPT, outcome);
 }
 
+/* The session may have been running when the user was shown its held changes. A diff leaves out a
+ * folder if it lists files in it, so such a folder goes with those. */
+static void
+mind_pins (VmctlRestore *restore)
+{
+  g_autoptr (GHashTable) pins = vmctl_pin_collect (restore->worker->request->restore.digests);
+  g_autoptr (GHashTable) needed = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  g_autoptr (GHashTable) implied = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+
+  for (guint i = restore->steps->len; pins != NULL && restore->worker->shared != NULL && i-- > 0;)
+    {
+      VmctlStep *step = VMCTL_STEP (restore, i);
+      const char *path = step->entry->path;
+      gboolean is_folder =
+          S_ISDIR (step->entry->stored.before.mode | step->entry->stored.after.mode);
+      g_autofree char *digest = step->acts ? vmctl_worker_pin (restore->worker, step->entry) : NULL;
+
+      if (step->acts && !(is_folder && g_hash_table_contains (needed, path))
+          && (digest == NULL || !g_hash_table_contains (pins, digest)))
+        vmctl_step_give_up (step, is_folder && g_hash_table_contains (implied, path)
+                                      ? VMCTL_CONFLICT_NONE
+                                      : VMCTL_CONFLICT_UNSEEN);
+      g_hash_table_add (step->acts || step->at_goal ? needed : implied, g_path_get_dirname (path));
+    }
+}
+
 static gboolean
 run (VmctlRestore *restore, GError **error)
 {
@@ -245,6 +275,7 @@ run (VmctlRestore *restore, GError **error)
     remove_temporaries (restore);
   if (!vmctl_restore_plan (restore, error))
     return FALSE;
+  mind_pins (restore);
   vmctl_restore_mind_repositories (restore);
   if (!restore->dry_run)
     keep_contents (restore);

@@ -4,6 +4,7 @@
 #include "evidence/patch.h"
 #include "project/areas.h"
 #include "project/git/objects.h"
+#include "project/journal/pin.h"
 #include "project/journal/worker.h"
 #include "project/layout.h"
 #include "project/links.h"
@@ -253,10 +254,23 @@ has_hosts_change (const VmctlEntry *entry)
   return FALSE;
 }
 
+/* Call this before anything else reads the held change. */
+static char *
+pin_change (VmctlWorker *worker, const VmctlDelta *change)
+{
+  vmctl_worker_freeze (worker, change->entry);
+
+  g_autofree char *to = vmctl_worker_pin (worker, change->entry);
+  g_autofree char *from = change->from != NULL ? vmctl_worker_pin (worker, change->from) : NULL;
+
+  return from != NULL && to != NULL ? vmctl_pin_join (from, to) : g_steal_pointer (&to);
+}
+
 static void
 print_change (VmctlWorker *worker, const VmctlDelta *change)
 {
-  g_autoptr (VmctlChange) line = vmctl_change_new ();
+  g_autofree char *digest = worker->shared != NULL ? pin_change (worker, change) : NULL;
+  g_autoptr (VmctlChange) line = vmctl_change_copy (&(VmctlChange){ .digest = digest });
   const VmctlState *after = change->after;
   guint32 mode = after->mode != 0 ? after->mode : change->before->mode;
   g_autoptr (GBytes) target =

@@ -45,6 +45,8 @@ static const struct
   [VMCTL_CONFLICT_OUTDATED] = { "git has repacked the refs, and this session's older journal does "
                                 "not have what they were; `git reflog` may" },
   [VMCTL_CONFLICT_REFUSED] = { "it could not be moved:" },
+  [VMCTL_CONFLICT_UNSEEN] = { "the guest has changed it since you were shown it",
+                              "; look at it again" },
 };
 
 void

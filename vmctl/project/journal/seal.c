@@ -167,8 +167,9 @@ vmctl_worker_seal (VmctlWorker *worker, GError **error)
   worker->summary.whole &= keep_what_was_left (worker, deadline, free_before);
   print_own_files (worker, deadline);
   vmctl_worker_preserve (worker);
+  worker->summary.holds = may_have_changes (worker->held);
   worker->summary.changed =
-      worker->journal->damaged || may_have_changes (worker->held) || may_have_changes (worker);
+      worker->journal->damaged || worker->summary.holds || may_have_changes (worker);
   /* Without the project's folder the repositories can't be told, so no moves are stored. */
   return ((vmctl_journal_sync (worker->journal) && vmctl_journal_sync (worker->held->journal))
           || vmctl_fail_errno (error, "can't write the journal"))

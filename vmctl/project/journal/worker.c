@@ -3,6 +3,8 @@
 
 #include "base/error.h"
 #include "base/fd.h"
+#include "evidence/patch.h"
+#include "project/journal/pin.h"
 #include "project/layout.h"
 
 #include <fcntl.h>
@@ -78,6 +80,11 @@ vmctl_worker_read (VmctlWorker *worker, const VmctlEntry *entry, const VmctlStat
       vmctl_worker_note_damage (worker, VMCTL_JOURNAL_CONTENTS);
       return FALSE;
     }
+  if (state == &entry->stored.after && entry == worker->frozen)
+    {
+      *content = vmctl_content_of_bytes (g_bytes_ref (worker->frozen_bytes));
+      return TRUE;
+    }
   return state == &entry->stored.after && vmctl_worker_is_as_left (worker, entry)
          && vmctl_content_open (worker->work, entry->path, state, content);
 }
@@ -104,6 +111,29 @@ vmctl_worker_digest (VmctlWorker *worker, const VmctlEntry *entry, const VmctlSt
   return state->content != 0
          || (vmctl_worker_read (worker, entry, state, &content)
              && vmctl_content_digest (&content, digest));
+}
+
+void
+vmctl_worker_freeze (VmctlWorker *worker, const VmctlEntry *entry)
+{
+  const VmctlState *after = &entry->stored.after;
+
+  worker->frozen = NULL;
+  g_clear_pointer (&worker->frozen_bytes, g_bytes_unref);
+  if (after->content == 0)
+    worker->frozen_bytes = vmctl_worker_read_bytes (worker, entry, after, VMCTL_PATCH_MAX_SIZE);
+  worker->frozen = worker->frozen_bytes != NULL ? entry : NULL;
+}
+
+char *
+vmctl_worker_pin (VmctlWorker *worker, const VmctlEntry *entry)
+{
+  VmctlState after = entry->stored.after;
+
+  return !vmctl_state_has_bytes (&after)
+                 || vmctl_worker_digest (worker, entry, &entry->stored.after, &after.digest)
+             ? vmctl_pin_digest (entry->path, &entry->stored.before, &after)
+             : NULL;
 }
 
 gboolean

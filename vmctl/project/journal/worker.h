@@ -25,6 +25,8 @@ struct VmctlWorker
    * repositories, and its "shared" is the first. */
   VmctlWorker *held;
   VmctlWorker *shared;
+  const VmctlEntry *frozen; /* What the guest left here reads as these bytes. */
+  GBytes *frozen_bytes;
   GPtrArray *damaged; /* The names of the journal's files that were found damaged. */
 };
 
@@ -92,6 +94,13 @@ GBytes *vmctl_worker_read_bytes (VmctlWorker *worker, const VmctlEntry *entry,
 /* The digest of that content. */
 gboolean vmctl_worker_digest (VmctlWorker *worker, const VmctlEntry *entry, const VmctlState *state,
                               VmctlDigest *digest);
+
+/* Reads the guest's file at @entry once for all, until the next call. A running guest then can't
+ * make a digest and a patch of one change disagree. */
+void vmctl_worker_freeze (VmctlWorker *worker, const VmctlEntry *entry);
+
+/* The digest of the held change at @entry, as in pin.h; NULL if its content can't be read. */
+char *vmctl_worker_pin (VmctlWorker *worker, const VmctlEntry *entry);
 
 /* Whether two states have the same type, mode and content. FALSE where that can't be known. */
 gboolean vmctl_worker_same (VmctlWorker *worker, const VmctlEntry *entry, const VmctlState *a,

@@ -6,6 +6,7 @@
 #include "history/undo.h"
 #include "project/areas.h"
 #include "project/changes.h"
+#include "project/held-notes.h"
 #include "project/layout.h"
 #include "project/reports.h"
 #include "project/serve.h"
@@ -22,6 +23,7 @@ struct Sharing
   VmctlChannel *channel; /* NULL once the machine is gone. */
   const VmctlShare *share;
   GString *unread;
+  VmctlStore *store;
   int reports;
   GSource *watch;
   VmctlBuffer nudges; /* Paths that the host has saved, of which the guest has yet to be told. */
@@ -42,7 +44,8 @@ sharing_start (Sharing **out, Ledger *ledger, VmctlStore *store, VmctlMachine *m
 
   Sharing *sharing = *out = g_new (Sharing, 1);
 
-  *sharing = (Sharing){ ledger, vmctl_machine_get_channel (machine), share, g_string_new (NULL) };
+  *sharing =
+      (Sharing){ ledger, vmctl_machine_get_channel (machine), share, g_string_new (NULL), store };
   if (!vmctl_pipe (&sharing->reports, &views_end, error))
     return FALSE;
   fcntl (views_end, F_SETPIPE_SZ, PIPE_SIZE);
@@ -177,5 +180,6 @@ sharing_finish (Sharing *sharing)
   while (vmctl_view_read_reports (sharing->reports, sharing->unread, take_report, sharing) > 0)
     ;
   /* If this fails, the first diff or undo tries again. */
-  vmctl_changes_seal (sharing->ledger->dir, NULL, NULL);
+  if (vmctl_changes_seal (sharing->ledger->dir, NULL, NULL))
+    vmctl_held_list (sharing->store, sharing->ledger->dir, NULL, NULL);
 }
