@@ -272,6 +272,78 @@ git-obeyed:
 # What passes all the same in a repository that the guest made, since git does nothing with it.
 git-inert: [/branches, /description, /hooks, /hooks/*.sample, /locked]
 
+# The keys of git's configuration that pass unasked, as "WHEN KEY VALUE". WHEN is one of
+#   any     the key may be set, changed and removed
+#   unset   the same, if the user's file doesn't have the key
+#   new     the same, if it has nothing about that section or remote
+#   own     the same, in a repository that the guest made
+#   back    it may be removed, and be given the user's value again
+#   moved   it may go or be renamed with its whole section
+# VALUE is a PCRE for the whole of each value, or <flag>, <address> (one that runs no helper),
+# <users-remote> or <checkout> (a submodule's own, in the project).
+git-settings:
+  # git branch, push -u and switch
+  - 'any branch.*.merge refs/\S+'
+  - 'any branch.*.remote <users-remote>'
+  - 'unset branch.*.remote \.|\w[\w./-]*'
+  - 'back branch.*.remote \.|\w[\w./-]*'
+  - 'any branch.*.rebase true|false|merges'
+  - 'any branch.*.description (?s).*'
+  - 'any branch.*.vscode-merge-base \S+'
+  - 'any branch.*.gh-merge-base \S+'
+  - 'moved branch.* (?s).*'
+  # git remote
+  - 'new remote.*.url <address>'
+  - 'any remote.*.fetch \+?refs/[^\s:]+:refs/remotes/\S+'
+  - 'any remote.*.tagopt --no-tags|--tags'
+  - 'any remote.*.prune <flag>'
+  - 'new remote.*.gh-resolved base'
+  # git submodule
+  - 'unset submodule.*.url <address>'
+  - 'back submodule.*.url <address>'
+  - 'any submodule.*.active <flag>'
+  - 'any submodule.*.update checkout|rebase|merge|none'
+  - 'any submodule.*.branch \w[\w./-]*|\.'
+  - 'any core.worktree <checkout>'
+  # git init and clone
+  - 'own core.repositoryformatversion 0|1'
+  - 'own core.filemode <flag>'
+  - 'own core.bare <flag>'
+  - 'own core.logallrefupdates <flag>'
+  - 'own core.ignorecase <flag>'
+  - 'own core.symlinks <flag>'
+  - 'own core.precomposeunicode <flag>'
+  - 'own core.autocrlf true|false|input'
+  - 'own core.eol lf|crlf|native'
+  - 'own extensions.objectformat sha1|sha256'
+  - 'own extensions.refstorage files|reftable'
+  - 'own submodule.active \.'
+  - 'own remote.*.fetch \+?refs/[^\s:]+:refs/(heads/\S+|tags/\S+|\*)'
+  - 'own remote.*.mirror <flag>'
+  - 'own remote.*.promisor <flag>'
+  - 'own remote.*.partialclonefilter blob:none|blob:limit=\w+|tree:\d+'
+  - 'own commit.gpgsign false'
+  - 'own tag.gpgsign false'
+  - 'own gc.auto \d+'
+  # Git LFS
+  - 'unset lfs.repositoryformatversion 0'
+  - 'unset lfs.*.access basic'
+  - 'unset lfs.*.locksverify <flag>'
+  # Who commits, and tastes
+  - 'unset user.name .+'
+  - 'unset user.email .+'
+  - 'unset init.defaultbranch \w[\w./-]*'
+  - 'unset pull.rebase true|false|merges'
+  - 'unset pull.ff true|false|only'
+  - 'unset merge.conflictstyle merge|diff3|zdiff3'
+  - 'unset push.autosetupremote <flag>'
+  - 'unset fetch.prune <flag>'
+  - 'unset rebase.autosquash <flag>'
+  - 'unset rebase.autostash <flag>'
+  - 'unset rerere.enabled <flag>'
+  - 'unset color.ui auto|true|false|never'
+  - 'unset advice.* <flag>'
+
 # Where one of these is a link, what it leads to is held too.
 git-hooks:
   [applypatch-msg, commit-msg, fsmonitor-watchman, post-applypatch, post-checkout, post-commit,

@@ -101,7 +101,7 @@ if cc.get_id() == 'clang'
     'dns': [packet_sources, []],
     'feed': [files('../vmctl/evidence/feed.c'), []],
     'flags': [[], []],
-    'git': [files('../vmctl/project/git/config.c'), deps['libgit2']],
+    'git': [files('../vmctl/project/git/cleaning.c', '../vmctl/project/git/config.c'), []],
     'host-files': [[], []],
     'index': [files('../vmctl/project/git/index.c'), []],
     'input': [[], []],

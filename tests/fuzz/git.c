@@ -1,5 +1,5 @@
-/* The cleaning of a git configuration, which an earlier guest may have written. libgit2 has parsed
- * it by then. No name or value may add a line to the copy. */
+/* The reading and cleaning of a git configuration, which a guest may have written. The cleaned file
+ * can be read again, and no name or value adds a setting to it. */
 #include "project/git/config.h"
 
 #include "fuzz.h"
@@ -7,18 +7,16 @@
 int
 LLVMFuzzerTestOneInput (const uint8_t *data, size_t size)
 {
-  g_autofree char *value = g_strndup (size > 0 ? (const char *) data : "", size);
-  g_autofree char *name = g_strconcat ("url.", value, ".insteadof", NULL);
-  g_autoptr (GPtrArray) settings = g_ptr_array_new ();
-  VmctlGitSetting setting = { name, value };
-  guint lines = 0;
+  g_autoptr (GBytes) given = g_bytes_new_static (data, size);
+  g_autoptr (GPtrArray) settings = vmctl_git_parse_config (given);
 
-  g_ptr_array_add (settings, &setting);
+  if (settings == NULL)
+    return 0;
 
-  g_autofree char *clean = vmctl_git_clean_config (settings);
+  g_autofree char *text = vmctl_git_clean_config (settings);
+  g_autoptr (GBytes) clean = g_bytes_new_static (text, strlen (text));
+  g_autoptr (GPtrArray) again = vmctl_git_parse_config (clean);
 
-  for (const char *c = clean; *c != '\0'; c++)
-    lines += *c == '\n' ? 1 : 0;
-  g_assert (lines == 2);
+  g_assert (again != NULL && again->len <= settings->len);
   return 0;
 }

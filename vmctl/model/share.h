@@ -39,6 +39,7 @@ VMCTL_STRUCT (VmctlFileRules, vmctl_file_rules,
   (GStrv, git_protected, STRV, REQUIRED, .key = "git-protected")
   (GStrv, git_obeyed, STRV, ADDED, .key = "git-obeyed")
   (GStrv, git_inert, STRV, ADDED, .key = "git-inert")
+  (GStrv, git_settings, STRV, ADDED, .key = "git-settings")
   (GStrv, git_hooks, STRV, REQUIRED, .key = "git-hooks"))
 
 /* What a `high` rule of share/risks/project.yaml covers, and so what is held. */

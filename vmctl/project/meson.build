@@ -24,6 +24,7 @@ project_sources = files(
 
 # The rest needs libgit2 or libfuse, and runs only in jails.
 journal_sources = files(
+  'git/cleaning.c',
   'git/config.c',
   'git/files.c',
   'journal/content.c',
@@ -31,7 +32,10 @@ journal_sources = files(
   'journal/pin.c',
   'journal/pool.c',
   'journal/state.c',
+  'mixed/formats.c',
   'mixed/git-config.c',
+  'mixed/git-harmless.c',
+  'mixed/git-keys.c',
 )
 view_sources = journal_sources + files('view/nodes.c', 'view/recorder.c', 'view/view.c')
 project_helpers = {
@@ -50,6 +54,7 @@ project_helpers = {
       'view/passing.c',
       'view/repositories.c',
       'view/secrets.c',
+      'view/settings.c',
       'view/shadows.c',
       'view/substitutes.c',
       'view/turns.c',

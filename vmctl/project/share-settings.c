@@ -57,7 +57,8 @@ add_rules (VmctlStore *store, VmctlShare *share, GError **error)
 
   VMCTL_FOREACH_FIELD (field, &vmctl_file_rules_type)
     {
-      gboolean is_regex = field->offset == offsetof (VmctlFileRules, key_formats);
+      gboolean is_regex = field->offset == offsetof (VmctlFileRules, key_formats)
+                          || field->offset == offsetof (VmctlFileRules, git_settings);
 
       *option++ =
           (VmctlOption){ vmctl_field_key (field),

@@ -1,15 +1,19 @@
-/* Reads and cleans git's configuration. */
+/* Reads and writes git's configuration files, by the rules of git-config(1). */
 #include "project/git/config.h"
 
-#include "base/fd.h"
 #include "base/files.h"
-#include "base/program.h"
-
-#include <git2.h>
-#include <sys/mman.h>
 
 #define MAX_CONFIG_SIZE (4 << 20)
-#define DISGUISE "vmctl-"
+/* Each name repeats its section, so a long header over many keys would fill the memory. */
+#define MAX_NAMES_SIZE (32 << 20)
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+typedef struct
+{
+  const char *data;
+  gsize size;
+  gsize at;
+} Reader;
 
 static void
 free_setting (gpointer data)
@@ -18,43 +22,170 @@ free_setting (gpointer data)
 
   g_free (setting->name);
   g_free (setting->value);
+  g_free (setting->key);
   g_free (setting);
 }
 
-static int
-add_setting (const git_config_entry *entry, void *settings)
+/* The end of the file reads as the end of a line, and so does CR LF. */
+static char
+next (Reader *in)
 {
-  gsize skipped = g_str_has_prefix (entry->name, DISGUISE) ? strlen (DISGUISE) : 0;
-  VmctlGitSetting setting = { g_strdup (entry->name + skipped), g_strdup (entry->value) };
-
-  g_ptr_array_add (settings, g_memdup2 (&setting, sizeof setting));
-  return 0;
+  if (in->at + 1 < in->size && memcmp (in->data + in->at, "\r\n", 2) == 0)
+    in->at++;
+  return in->at < in->size ? in->data[in->at++] : '\n';
 }
 
-/* libgit2 would follow the includes, and give up on one that makes no sense in a jail. So it is
- * given a copy in which they go by another name. */
+static gboolean
+is_blank (char c)
+{
+  return c == ' ' || c == '\t' || c == '\r';
+}
+
+static gboolean
+is_in_key (char c)
+{
+  return g_ascii_isalnum (c) || c == '-';
+}
+
+static void
+skip_line (Reader *in)
+{
+  while (next (in) != '\n')
+    ;
+}
+
+/* Reads what follows a "[". */
+static gboolean
+read_header (Reader *in, GString *section)
+{
+  char c = 0;
+
+  g_string_truncate (section, 0);
+  while (is_in_key (c = next (in)) || c == '.')
+    g_string_append_c (section, g_ascii_tolower (c));
+  if (!is_blank (c))
+    return c == ']' && section->len > 0;
+  while (is_blank (c))
+    c = next (in);
+  if (c != '"')
+    return FALSE;
+  g_string_append_c (section, '.');
+  while ((c = next (in)) != '"')
+    {
+      if (c == '\\')
+        c = next (in);
+      if (c == '\n')
+        return FALSE;
+      g_string_append_c (section, c);
+    }
+  return next (in) == ']';
+}
+
+/* Reads what follows a backslash in a value. */
+static gboolean
+read_escape (Reader *in, GString *value)
+{
+  static const char written[] = "tbn\\\"";
+  char c = next (in);
+  const char *found = c != '\0' ? strchr (written, c) : NULL;
+
+  if (found != NULL)
+    g_string_append_c (value, "\t\b\n\\\""[found - written]);
+  return found != NULL || c == '\n';
+}
+
+/* Reads what follows a "=", up to the end of the line or a comment. */
+static char *
+read_value (Reader *in, gsize *comment)
+{
+  g_autoptr (GString) value = g_string_new (NULL);
+  gboolean is_quoted = FALSE;
+  gsize length = 0; /* Without the blanks at the end. */
+
+  for (char c = 0; (c = next (in)) != '\n';)
+    {
+      if (!is_quoted && (c == '#' || c == ';'))
+        {
+          *comment = in->at - 1;
+          skip_line (in);
+          break;
+        }
+      if (c == '"')
+        is_quoted = !is_quoted;
+      else if (c == '\\' && !read_escape (in, value))
+        return NULL;
+      else if (c != '\\' && (is_quoted || !is_blank (c) || value->len > 0))
+        g_string_append_c (value, c);
+      if (is_quoted || !is_blank (c))
+        length = value->len;
+    }
+  return is_quoted ? NULL : g_strndup (value->str, length);
+}
+
+/* Reads on from the first letter of a key. */
+static gboolean
+read_setting (Reader *in, const GString *section, VmctlGitSetting *setting)
+{
+  gsize start = in->at - 1;
+  char c = 0;
+
+  while (in->at < in->size && is_in_key (in->data[in->at]))
+    in->at++;
+  setting->key = g_strndup (in->data + start, in->at - start);
+
+  g_autofree char *lower = g_ascii_strdown (setting->key, -1);
+
+  /* To git, a 0 in a subsection ends the whole name. */
+  setting->name = section->len == 0 ? g_strdup (lower)
+                  : strlen (section->str) < section->len
+                      ? g_strdup (section->str)
+                      : g_strjoin (".", section->str, lower, NULL);
+  while ((c = next (in)) == ' ' || c == '\t')
+    ;
+  if (c == '=')
+    setting->value = read_value (in, &setting->comment);
+  setting->text.end = in->at;
+  setting->comment = setting->comment != 0 ? setting->comment : in->at;
+  return c == '\n' || setting->value != NULL;
+}
+
 GPtrArray *
 vmctl_git_parse_config (GBytes *bytes)
 {
-  /* In a jail this fails for lack of certificates, which nothing here needs. */
-  git_libgit2_init ();
-
   g_autoptr (GPtrArray) settings = g_ptr_array_new_with_free_func (free_setting);
-  g_autofree char *text = g_strndup (
-      g_bytes_get_size (bytes) > 0 ? g_bytes_get_data (bytes, NULL) : "", g_bytes_get_size (bytes));
-  g_autoptr (GRegex) include = g_regex_new (
-      "^[ \\t]*\\[(?=include)", G_REGEX_RAW | G_REGEX_CASELESS | G_REGEX_MULTILINE, 0, NULL);
-  g_autofree char *disguised =
-      g_regex_replace_literal (include, text, -1, 0, "[" DISGUISE, 0, NULL);
-  vmctl_autofd int copy = memfd_create ("vmctl-config", MFD_CLOEXEC);
-  g_autofree char *copy_path = g_strdup_printf ("/proc/self/fd/%d", copy);
-  git_config *config = NULL;
-  gboolean parsed = disguised != NULL && vmctl_write_all (copy, disguised, strlen (disguised))
-                    && git_config_open_ondisk (&config, copy_path) == 0
-                    && git_config_foreach (config, add_setting, settings) == 0;
+  g_autoptr (GString) section = g_string_new (NULL);
+  Reader in = { g_bytes_get_data (bytes, NULL), g_bytes_get_size (bytes) };
+  VmctlGitSpan header = { 0 };
+  gsize names_size = 0;
 
-  git_config_free (config);
-  return parsed ? g_steal_pointer (&settings) : NULL;
+  if (in.size >= strlen (BYTE_ORDER_MARK)
+      && memcmp (in.data, BYTE_ORDER_MARK, strlen (BYTE_ORDER_MARK)) == 0)
+    in.at = strlen (BYTE_ORDER_MARK);
+  while (in.at < in.size)
+    {
+      gsize start = in.at;
+      char c = 0;
+
+      while (is_blank (c = next (&in)))
+        ;
+      if (c == '#' || c == ';')
+        skip_line (&in);
+      else if (c == '[' && read_header (&in, section))
+        header = (VmctlGitSpan){ start, in.at };
+      else if (g_ascii_isalpha (c))
+        {
+          VmctlGitSetting *setting = g_new (VmctlGitSetting, 1);
+
+          *setting = (VmctlGitSetting){ .header = header, .text.start = start };
+          g_ptr_array_add (settings, setting);
+          if (!read_setting (&in, section, setting)
+              || (names_size += section->len) > MAX_NAMES_SIZE)
+            return NULL;
+        }
+      else if (c != '\n')
+        return NULL;
+    }
+  return g_steal_pointer (&settings);
 }
 
 GPtrArray *
@@ -68,72 +199,43 @@ vmctl_git_read_config (const char *path)
   return bytes != NULL ? vmctl_git_parse_config (bytes) : NULL;
 }
 
-static gboolean
-is_credential (const char *section, const char *key)
+char *
+vmctl_git_section_of (const char *name)
 {
-  for (const char *const *word = VMCTL_ARGV ("pass", "token", "secret", "apikey", "api-key",
-                                             "auth-", "oauth", "extraheader", "cookie", "sslkey");
-       *word != NULL; word++)
-    if (strstr (key, *word) != NULL)
-      return TRUE;
-  return g_str_equal (section, "credential");
+  const char *dot = strrchr (name, '.');
+
+  return g_strndup (name, dot != NULL ? (gsize) (dot - name) : 0);
 }
 
-/* An SSH address keeps its user, who is no secret. In any other, the user may be a token. */
 static void
-append_clean (GString *text, const char *value)
+append_escaped (GString *text, const char *given, gboolean needs_quotes)
 {
-  static GRegex *login = NULL;
-
-  if (login == NULL)
-    login = g_regex_new ("(?<=ssh://)([^/@:\\s]*):[^/\\s]*(@)|(?<=://)(?<!ssh://)[^/\\s]*@",
-                         G_REGEX_RAW | G_REGEX_CASELESS, 0, NULL);
-
-  g_autofree char *clean = strchr (value, '@') != NULL
-                               ? g_regex_replace (login, value, -1, 0, "\\1\\2", 0, NULL)
-                               : g_strdup (value);
-
-  g_string_append_c (text, '"');
-  for (const char *c = clean; c != NULL && *c != '\0'; c++)
+  g_string_append (text, needs_quotes ? "\"" : "");
+  for (const char *c = given; *c != '\0'; c++)
     if (*c == '\n')
       g_string_append (text, "\\n");
     else
       g_string_append_c (g_string_append (text, *c == '"' || *c == '\\' ? "\\" : ""), *c);
-  g_string_append_c (text, '"');
+  g_string_append (text, needs_quotes ? "\"" : "");
 }
 
-char *
-vmctl_git_clean_config (GPtrArray *settings)
+void
+vmctl_git_append_header (GString *text, const char *section)
 {
-  GString *text = g_string_new (NULL);
-  g_autofree char *last_header = NULL;
+  gsize length = strcspn (section, ".");
 
-  for (guint i = 0; i < settings->len; i++)
-    {
-      const VmctlGitSetting *setting = settings->pdata[i];
-      const char *dot = strrchr (setting->name, '.');
+  g_string_append_len (g_string_append_c (text, '['), section, (gssize) length);
+  if (section[length] == '.')
+    append_escaped (g_string_append_c (text, ' '), section + length + 1, TRUE);
+  g_string_append (text, "]\n");
+}
 
-      if (dot == NULL)
-        continue;
-
-      g_autofree char *header = g_strndup (setting->name, (gsize) (dot - setting->name));
-      g_autofree char *section = g_strndup (header, strcspn (header, "."));
-
-      if (is_credential (section, dot + 1))
-        continue;
-      if (g_strcmp0 (header, last_header) != 0)
-        {
-          g_string_append_printf (text, "[%s", section);
-          if (header[strlen (section)] == '.')
-            append_clean (g_string_append_c (text, ' '), header + strlen (section) + 1);
-          g_string_append (text, "]\n");
-          g_free (last_header);
-          last_header = g_steal_pointer (&header);
-        }
-      g_string_append_printf (text, "\t%s", dot + 1);
-      if (setting->value != NULL)
-        append_clean (g_string_append (text, " = "), setting->value);
-      g_string_append_c (text, '\n');
-    }
-  return g_string_free (text, FALSE);
+void
+vmctl_git_append_setting (GString *text, const char *key, const char *value)
+{
+  g_string_append_printf (text, "\t%s", key);
+  if (value != NULL)
+    append_escaped (g_string_append (text, " = "), value,
+                    *value == ' ' || g_str_has_suffix (value, " ")
+                        || strpbrk (value, "#;\t\r") != NULL);
 }

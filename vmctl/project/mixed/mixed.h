@@ -17,6 +17,16 @@ typedef enum
   VMCTL_PASS_FORCED,  /* All. */
 } VmctlPassing;
 
+/* What decides which of git's keys pass unasked. */
+typedef struct
+{
+  GBytes *users;      /* The host's file without what the guest has passed since the user's edit. */
+  gboolean is_guests; /* The guest made the repository. */
+  /* Whether core.worktree may be @value, or with NULL unset, in the file at @path. */
+  gboolean (*is_checkout) (const char *path, const char *value, gpointer data);
+  gpointer data;
+} VmctlGitOwner;
+
 typedef struct
 {
   const VmctlShare *share;
@@ -25,6 +35,7 @@ typedef struct
   GBytes *before;   /* What the guest saw, and what it made of that. */
   GBytes *after;
   VmctlPassing passing;
+  const VmctlGitOwner *owner; /* NULL stands for a new repository. */
 } VmctlMixedChange;
 
 typedef struct
@@ -38,3 +49,12 @@ typedef struct
 } VmctlMixedFormat;
 
 extern const VmctlMixedFormat vmctl_mixed_git_config;
+
+/* The format of the view's @path, or NULL. @hold is why a change there is held, if that is known:
+ * git's configuration can have any name. */
+const VmctlMixedFormat *vmctl_mixed_format (const VmctlShare *share, const char *path,
+                                            VmctlHold hold);
+
+/* Brings the guest's change from *@before to *@after up to date with the host's cleaned file
+ * @shown, so that it is only of the keys that the host doesn't have yet. FALSE if it can't. */
+gboolean vmctl_git_config_catch_up (GBytes *shown, GBytes **before, GBytes **after);

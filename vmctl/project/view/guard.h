@@ -123,6 +123,13 @@ VmctlHold vmctl_repositories_hold (VmctlGuard *guard, const char *path, const ch
 gboolean vmctl_repositories_let_pass (VmctlGuard *guard, const char *path, const char *place,
                                       const VmctlState *own);
 
+/* Whether the guest made @folder. */
+gboolean vmctl_repositories_is_guests (VmctlGuard *guard, const char *folder);
+
+/* Whether @folder is a submodule's repository, and @given, unless that is NULL, leads from there to
+ * a checkout in the project that points back. */
+gboolean vmctl_repositories_is_checkout (VmctlGuard *guard, const char *folder, const char *given);
+
 /* In discovery.c. */
 
 /* The view's path that the host would reach by following @given from the view's @base; NULL if that

@@ -214,7 +214,8 @@ pass_merged (const Held *held, VmctlMixedChange change)
 {
   const VmctlMixedFormat *format = held->format;
   g_autoptr (GBytes) merged = NULL;
-  g_autoptr (GBytes) passed = NULL;
+  VmctlGitOwner owner = vmctl_view_find_owner (held->view, held->path, &held->hosts, change.hosts);
+  G_GNUC_UNUSED g_autoptr (GBytes) users = owner.users;
 
   if (are_equal (change.before, change.after, (GEqualFunc) format->same))
     return withdraw (held);
@@ -225,6 +226,7 @@ pass_merged (const Held *held, VmctlMixedChange change)
         return VMCTL_CONFLICT_REFUSED;
       change.passing = VMCTL_PASS_APPLIED;
     }
+  change.owner = &owner;
   if (!format->merge (&change, &merged))
     return VMCTL_CONFLICT_CHANGED;
 
@@ -232,17 +234,21 @@ pass_merged (const Held *held, VmctlMixedChange change)
                                ? VMCTL_CONFLICT_NONE
                                : write_merged (held, merged);
 
-  change.hosts = change.before;
   if (conflict != VMCTL_CONFLICT_NONE)
     return conflict;
   if (change.passing != VMCTL_PASS_UNASKED)
     return retire (held);
-  if (!format->merge (&change, &passed))
+
+  g_autoptr (GBytes) shown = merged != NULL ? format->clean (merged) : NULL;
+  g_autoptr (GBytes) before = change.before != NULL ? g_bytes_ref (change.before) : NULL;
+  g_autoptr (GBytes) after = change.after != NULL ? g_bytes_ref (change.after) : NULL;
+
+  if (!vmctl_git_config_catch_up (shown, &before, &after))
     return VMCTL_CONFLICT_REFUSED;
-  if (are_equal (passed, change.after, (GEqualFunc) format->same))
+  if (format->same (before, after))
     return retire (held);
-  if (!are_equal (passed, change.before, g_bytes_equal))
-    vmctl_recorder_rebase (held->view->recorder, held->place, passed);
+  if (format->same (after, change.after) && !are_equal (before, change.before, g_bytes_equal))
+    vmctl_recorder_rebase (held->view->recorder, held->place, before);
   return VMCTL_CONFLICT_REFUSED;
 }
 

@@ -154,8 +154,8 @@ vmctl_repositories_hold (VmctlGuard *guard, const char *path, const char *folded
                                                              : VMCTL_HOLD_GIT_STATE;
 }
 
-static gboolean
-is_guests_folder (VmctlGuard *guard, const char *folder)
+gboolean
+vmctl_repositories_is_guests (VmctlGuard *guard, const char *folder)
 {
   const VmctlEntry *entry = vmctl_journal_find (guard->recorder->journal, folder);
 
@@ -200,7 +200,7 @@ is_harmless_config (VmctlGuard *guard, const char *path, const VmctlState *state
   return bytes != NULL
          && vmctl_mixed_git_config.merge (&(VmctlMixedChange){ guard->share, path, .after = bytes },
                                           &passed)
-         && passed != NULL && vmctl_mixed_git_config.same (passed, bytes);
+         && passed != NULL && g_bytes_equal (passed, bytes);
 }
 
 static gboolean
@@ -256,8 +256,34 @@ is_harmless_pointer (VmctlGuard *guard, const char *top, const char *text)
   vmctl_repositories_discover (guard, folder);
   return vmctl_repositories_has (guard, folder) && is_on_host (guard, folder, "")
          && (vmctl_path_within (inside, "/modules")
-             || (g_str_equal (inside, "/worktrees") && is_guests_folder (guard, folder)))
+             || (g_str_equal (inside, "/worktrees")
+                 && vmctl_repositories_is_guests (guard, folder)))
          && vmctl_repositories_adopt (guard, folder, top);
+}
+
+gboolean
+vmctl_repositories_is_checkout (VmctlGuard *guard, const char *folder, const char *given)
+{
+  g_autofree char *above = g_path_get_dirname (folder);
+  g_autofree char *folded = vmctl_fold_path (above);
+  const char *inside = vmctl_repositories_inside (guard, folded);
+
+  if (inside == NULL || !vmctl_path_within (inside, "/modules"))
+    return FALSE;
+  if (given == NULL || !g_str_has_prefix (given, "../"))
+    return given == NULL;
+
+  g_autofree char *top = vmctl_guard_resolve (guard, folder, given, VMCTL_HOLD_GIT);
+  g_autofree char *dot_git = top != NULL ? vmctl_path (top, ".git") : NULL;
+  VmctlState now;
+  g_autofree char *text = top != NULL && vmctl_state_read (guard->root, dot_git, &now)
+                              ? read_text (guard, dot_git, &now)
+                              : NULL;
+  g_autofree char *line = read_line (text, POINTER_PREFIX);
+  g_autofree char *back =
+      line != NULL ? vmctl_guard_resolve (guard, top, line, VMCTL_HOLD_GIT) : NULL;
+
+  return g_strcmp0 (back, folder) == 0 && vmctl_path_within (top, VMCTL_AREA_PROJECT);
 }
 
 /* A worktree of the guest's reaches the host if its checkout is a new one in the project. */
@@ -274,7 +300,7 @@ adopt_worktree (VmctlGuard *guard, const char *folder, const char *text)
   g_autofree char *top = g_path_get_dirname (dot_git);
   g_autofree char *reached = vmctl_guard_resolve (guard, top, ".", VMCTL_HOLD_GIT);
 
-  return g_strcmp0 (reached, top) == 0 && is_guests_folder (guard, top)
+  return g_strcmp0 (reached, top) == 0 && vmctl_repositories_is_guests (guard, top)
          && vmctl_repositories_adopt (guard, folder, top);
 }
 
@@ -284,7 +310,7 @@ is_worktrees_folder (VmctlGuard *guard, const char *folder)
   g_autofree char *above = g_path_get_dirname (folder);
 
   return g_str_has_suffix (above, "/worktrees") && vmctl_path_go_up (above)
-         && vmctl_repositories_has (guard, above) && is_guests_folder (guard, folder);
+         && vmctl_repositories_has (guard, above) && vmctl_repositories_is_guests (guard, folder);
 }
 
 /* What `git init` writes from its template. */
@@ -299,7 +325,7 @@ is_inert (VmctlGuard *guard, const char *path, const VmctlState *own, const char
   const char *inside = path + strlen (folder) + 1;
 
   if (!(S_ISREG (own->mode) || S_ISDIR (own->mode)) || !vmctl_repositories_has (guard, folder)
-      || !is_guests_folder (guard, folder))
+      || !vmctl_repositories_is_guests (guard, folder))
     return FALSE;
   return g_str_equal (inside, "info/exclude")
              ? text != NULL && g_regex_match_simple ("\\A(#.*\\n|\\n)*+\\z", text, G_REGEX_RAW, 0)

@@ -91,6 +91,11 @@ gboolean vmctl_view_read_state (VmctlView *view, const char *path, VmctlState *s
 GPtrArray *vmctl_view_list (VmctlView *view, const char *folder);
 GPtrArray *vmctl_view_list_shadows (VmctlView *view, const char *folder);
 
+/* In settings.c. @hosts is the content of the host's file, which is @now. Free the result's
+ * "users". */
+VmctlGitOwner vmctl_view_find_owner (VmctlView *view, const char *path, const VmctlState *now,
+                                     GBytes *hosts);
+
 /* In passing.c. */
 
 /* Passes on what it may of the unsettled shadows. Leaves errno alone. */
