@@ -90,7 +90,7 @@ foreach source : ['../examples/hello.c', 'support/many-sessions.c']
   )
 endforeach
 executable('list-options', 'support/list-options.c', dependencies: model)
-executable('mount-view', 'support/mount-view.c', dependencies: core)
+executable('mount-view', 'support/mount-view.c', ledger_sources, dependencies: core)
 executable('lone-gateway', 'support/lone-gateway.c', dependencies: core)
 
 # Each starts from its files in fuzz/corpus/, and adds to a folder in the build's.

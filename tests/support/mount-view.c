@@ -16,16 +16,19 @@
 #include "history/undo.h"
 #include "project/changes.h"
 #include "project/held-notes.h"
+#include "project/reports.h"
 #include "project/serve.h"
 #include "project/share-settings.h"
 #include "session/credentials.h"
 #include "session/request.h"
 #include "session/resume.h"
+#include "session/supervisor/file-use.h"
 #include "store/file.h"
 
 #include <fcntl.h>
 #include <sched.h>
 #include <sys/mount.h>
+#include <sys/statvfs.h>
 
 #define LAYER "no-vm"
 
@@ -48,12 +51,38 @@ enter_namespace (GError **error)
          || vmctl_fail_errno (error, "can't make a namespace");
 }
 
+typedef struct
+{
+  Ledger *ledger;
+  const VmctlShare *share;
+  int fd;
+} Reports;
+
+static void
+take_report (const VmctlViewReport *report, gpointer data)
+{
+  const Reports *reports = data;
+
+  file_use_note (reports->ledger, reports->share, report);
+}
+
+/* A thread, which ends when the view has. */
+static gpointer
+read_reports (gpointer data)
+{
+  const Reports *reports = data;
+  g_autoptr (GString) unread = g_string_new (NULL);
+
+  while (vmctl_view_read_reports (reports->fd, unread, take_report, data) > 0)
+    ;
+  return NULL;
+}
+
 static gboolean
-run (const VmctlShare *share, const char *dir, const char *point, char **command, int *status,
-     GError **error)
+run_in_view (const VmctlShare *share, const char *dir, int reports, const char *point,
+             char **command, int *status, GError **error)
 {
   g_autoptr (VmctlJail) view = vmctl_jail_new ("the view");
-  vmctl_autofd int reports = open ("/dev/null", O_WRONLY | O_CLOEXEC);
   vmctl_autofd int fuse = open ("/dev/fuse", O_RDWR | O_CLOEXEC);
   g_autofree char *options = g_strdup_printf ("fd=%d,rootmode=40000,user_id=%d,group_id=%d", fuse,
                                               VMCTL_JAIL_ID, VMCTL_JAIL_ID);
@@ -67,8 +96,29 @@ run (const VmctlShare *share, const char *dir, const char *point, char **command
   if (!g_spawn_sync (project, command, NULL, G_SPAWN_SEARCH_PATH | G_SPAWN_CHILD_INHERITS_STDIN,
                      NULL, NULL, NULL, NULL, status, error))
     return FALSE;
+  /* A close doesn't wait for the view. Requests are served in order, so this one waits for all. */
+  statvfs (point, &(struct statvfs){ 0 });
   return !vmctl_wait_readable (vmctl_jail_get_exit_fd (view), 0, NULL, NULL)
          || vmctl_jail_fail (view, error);
+}
+
+static gboolean
+run (Ledger *ledger, const VmctlShare *share, const char *point, char **command, int *status,
+     GError **error)
+{
+  vmctl_autofd int ours = -1;
+  vmctl_autofd int views = -1;
+
+  if (!vmctl_pipe (&ours, &views, error))
+    return FALSE;
+
+  Reports reports = { ledger, share, ours };
+  GThread *reader = g_thread_new ("reports", read_reports, &reports);
+  gboolean done = run_in_view (share, ledger->dir, views, point, command, status, error);
+
+  vmctl_close (&views);
+  g_thread_join (reader);
+  return done;
 }
 
 static void
@@ -174,10 +224,11 @@ run_session (const VmctlRequest *request, const char *point, int *status, GError
   vmctl_session_announce_share (store, share);
 
   VmctlLog *log = open_record (store, dir, share, record, kept, error);
-  gboolean done =
-      log != NULL && run (share, dir, point, request->command, status, error)
-      && (WIFSIGNALED (*status) || end_session (store, dir, log, record, *status, error));
+  Ledger ledger = { dir, *record, log };
+  gboolean done = log != NULL && run (&ledger, share, point, request->command, status, error);
 
+  *record = ledger.record;
+  done = done && (WIFSIGNALED (*status) || end_session (store, dir, log, record, *status, error));
   g_clear_pointer (&log, vmctl_log_free);
   return done;
 }

@@ -29,13 +29,11 @@ summary_list_problems (const VmctlRecord *session)
 }
 
 static void
-list_hidden (GStrv hidden)
+list_refusals (const VmctlRecord *session)
 {
-  g_autofree char *first = g_shell_quote (hidden[0]);
-
-  output_notice ("the guest asked for hidden files: %s; --unhide %s shows %s",
-                 format_words (hidden), g_strdelimit (first, "\n", '?'),
-                 hidden[1] != NULL ? "the first" : "it");
+  VMCTL_FOREACH (VmctlRefused, refused, session->refusals)
+    output_notice ("%s", format_keep (vmctl_refused_describe (
+                             refused, vmctl_refusal_words (refused->reason))));
 }
 
 static void
@@ -70,8 +68,7 @@ summary_print (Cli *cli, const char *id)
   gboolean is_running = session->state == VMCTL_SESSION_RUNNING;
 
   summary_list_problems (session);
-  if (!is_running && session->hidden[0] != NULL)
-    list_hidden (session->hidden);
+  list_refusals (session);
   if (!is_running)
     list_changes (cli, session, name);
   if (session->digest != NULL)

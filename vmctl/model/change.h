@@ -114,6 +114,7 @@ VMCTL_STRUCT (VmctlDiff, vmctl_diff,
   (GPtrArray *, refs, LIST (vmctl_ref_move), REQUIRED)
   (GPtrArray *, disk, LIST (vmctl_change), NULLABLE) /* NULL while the session runs. */
   (VmctlMaybe, index_entries, MAYBE_INT, OPTIONAL) /* Set if the project was read. */
+  (GStrv, taken_back, STRV, OPTIONAL) /* The first paths at which the guest undid a held change. */
   /* Set if the disk was read. */
   (GPtrArray *, packages, LIST (vmctl_package), IF_SET)
   (VmctlDiskSummary *, disk_summary, STRUCT (vmctl_disk_summary), IF_SET)

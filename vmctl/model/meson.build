@@ -4,6 +4,7 @@ model_sources = files(
   'options.c',
   'read.c',
   'record.c',
+  'refusal.c',
   'tables.c',
   'type.c',
   'write.c',

@@ -2,6 +2,7 @@
 #pragma once
 /* clang-format off */
 
+#include "model/refusal.h"
 #include "model/spec.h"
 
 /* The member that tells a record that has lost its check from one of 0.1.0, even if it is null. */
@@ -79,7 +80,9 @@ VMCTL_STRUCT (VmctlRecord, vmctl_record,
   (GPtrArray *, denied, LIST (vmctl_denial), REQUIRED)
   (GStrv, warnings, STRV, REQUIRED)
   (GStrv, hidden, STRV, OPTIONAL) /* Hidden paths that the guest tried to use. */
-  (GStrv, refused, STRV, OPTIONAL) /* Read-only paths that the guest tried to change. */
+  (GStrv, refused, STRV, OPTIONAL) /* Paths that the rules did not let the guest change. */
+  (GPtrArray *, refusals, LIST (vmctl_refused), OPTIONAL) /* These two and the rest, by reason. */
+  (GStrv, taken_back, STRV, OPTIONAL) /* Paths at which the guest undid a held change. */
   /* The parts of the VM that changed while the session ran. */
   (GStrv, drift, STRV, OPTIONAL, INNER)
   (VmctlSessionEnd, end, INLINE (vmctl_session_end), REQUIRED)

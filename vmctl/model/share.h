@@ -2,6 +2,7 @@
 #pragma once
 /* clang-format off */
 
+#include "model/refusal.h"
 #include "model/spec.h"
 
 /* One shared folder. */
@@ -110,14 +111,12 @@ VMCTL_ENUM (VmctlViewReportKind, vmctl_report_kinds,
   (VMCTL_VIEW_HELD, "held")
   (VMCTL_VIEW_TAKEN_BACK, "taken back") /* The guest has undone a change that was held. */
   (VMCTL_VIEW_REFUSED, "refused")
-  (VMCTL_VIEW_HIDDEN, "hidden")
-  /* A change was refused, since the journal could not save the file. */
-  (VMCTL_VIEW_UNSAVED, "unsaved")
-  (VMCTL_VIEW_QUOTA, "quota")
   (VMCTL_VIEW_SAVED, "saved") /* The host has changed the file. */
   (VMCTL_VIEW_CROWDED, "crowded")) /* The guest should forget the files that it doesn't use. */
 
 VMCTL_STRUCT (VmctlViewReport, vmctl_view_report,
   (VmctlViewReportKind, kind, ENUM (vmctl_report_kinds), REQUIRED)
   /* A path of the view. For a kind that has paths, "" says that further reports are left out. */
-  (const char *, path, BYTES, REQUIRED))
+  (const char *, path, BYTES, REQUIRED)
+  (VmctlRefusal, refusal, ENUM (vmctl_refusals), OPTIONAL)
+  (gboolean, routine, BOOL, OPTIONAL)) /* What was taken back was a step in a tool's usual work. */

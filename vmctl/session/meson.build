@@ -13,9 +13,10 @@ session_sources = files(
   'trace.c',
   'warm.c',
 )
+ledger_sources = files('supervisor/file-use.c', 'supervisor/ledger.c')
 session_helpers = {
   'supervisor': [
-    files(
+    ledger_sources + files(
       'supervisor/audit.c',
       'supervisor/caching.c',
       'supervisor/clients.c',
@@ -24,7 +25,6 @@ session_helpers = {
       'supervisor/console.c',
       'supervisor/drift.c',
       'supervisor/keeping.c',
-      'supervisor/ledger.c',
       'supervisor/login-report.c',
       'supervisor/main.c',
       'supervisor/prepared-vm.c',

@@ -29,15 +29,17 @@ vmctl_view_hides (VmctlView *view, const char *path)
 gboolean
 vmctl_view_allow (VmctlView *view, const char *path, VmctlOperation operation, mode_t mode)
 {
-  int reason = strchr (path, '/') == NULL && operation != VMCTL_CHANGE
-                   ? EROFS
-                   : vmctl_guard_check (view->guard, path, operation, mode);
+  VmctlRefusal reason = vmctl_guard_check (view->guard, path, operation, mode);
+  gboolean is_read_only = reason == VMCTL_REFUSAL_READ_ONLY
+                          || reason == VMCTL_REFUSAL_READ_ONLY_MOUNT || strchr (path, '/') == NULL;
 
   if (vmctl_view_hides (view, path))
-    return vmctl_view_refuse (view, VMCTL_VIEW_HIDDEN, path, EACCES);
-  if (reason == 0 && operation == VMCTL_CREATE && points_git_at_secrets (view, path, mode))
-    reason = EACCES;
-  return reason == 0 || vmctl_view_refuse (view, VMCTL_VIEW_REFUSED, path, reason);
+    return vmctl_view_refuse (view, VMCTL_REFUSAL_HIDDEN, path, EACCES);
+  if (reason == VMCTL_REFUSAL_NONE && operation == VMCTL_CREATE
+      && points_git_at_secrets (view, path, mode))
+    reason = VMCTL_REFUSAL_GIT_FILE;
+  return reason == VMCTL_REFUSAL_NONE
+         || vmctl_view_refuse (view, reason, path, is_read_only ? EROFS : EACCES);
 }
 
 gboolean
@@ -45,7 +47,7 @@ vmctl_view_allow_content (VmctlView *view, const char *from, const char *to)
 {
   vmctl_tracked_catch_up (view->guard->tracked, to);
   return vmctl_guard_admits (view->guard, from, to)
-         || vmctl_view_refuse (view, VMCTL_VIEW_REFUSED, to, EACCES);
+         || vmctl_view_refuse (view, VMCTL_REFUSAL_LISTS_HIDDEN, to, EACCES);
 }
 
 gboolean
@@ -57,20 +59,31 @@ vmctl_view_check_written (VmctlView *view, int place)
   VMCTL_FOREACH (VmctlEntry, entry, view->recorder->begun)
     if (vmctl_shadow_path (entry->path) == NULL
         && !vmctl_guard_admits (view->guard, entry->path, entry->path))
-      return vmctl_view_refuse (view, VMCTL_VIEW_REFUSED, entry->path,
+      return vmctl_view_refuse (view, VMCTL_REFUSAL_LISTS_HIDDEN, entry->path,
                                 truncate (vmctl_view_fd_path (place).text, 0) == 0 ? EACCES
                                                                                    : errno);
   errno = failure;
   return TRUE;
 }
 
+/* The path that the operation under way is about to change. A file with no name has none. */
+static const char *
+find_begun_path (VmctlView *view)
+{
+  const GPtrArray *begun = view->recorder->begun;
+  const char *place = begun->len > 0 ? ((VmctlEntry *) begun->pdata[0])->path : VMCTL_AREA_PROJECT;
+
+  return vmctl_shadow_path (place) != NULL ? vmctl_shadow_path (place) : place;
+}
+
 gboolean
-vmctl_view_has_room (VmctlView *view, gint64 bytes)
+vmctl_view_has_room (VmctlView *view, const char *path, gint64 bytes)
 {
   return view->share->quota == 0
          || bytes <= view->share->quota - view->recorder->growth
                          - vmctl_nodes_nameless_bytes (view->nodes)
-         || vmctl_view_refuse (view, VMCTL_VIEW_QUOTA, "", EDQUOT);
+         || vmctl_view_refuse (view, VMCTL_REFUSAL_QUOTA,
+                               path != NULL ? path : find_begun_path (view), EDQUOT);
 }
 
 gboolean
@@ -78,7 +91,7 @@ vmctl_view_begin (VmctlView *view, const char *path)
 {
   vmctl_tracked_catch_up (view->guard->tracked, path);
   return (vmctl_turns_begin (view->turns, path) && vmctl_recorder_begin (view->recorder, path))
-         || vmctl_view_refuse (view, VMCTL_VIEW_UNSAVED, path, errno);
+         || vmctl_view_refuse (view, VMCTL_REFUSAL_UNSAVED, path, errno);
 }
 
 gboolean
@@ -97,7 +110,7 @@ record_shadow (VmctlView *view, const char *path)
   vmctl_autofd int dir = vmctl_make_parent (view->root, place, 0700, &name);
 
   if (dir < 0 || !vmctl_recorder_begin (view->recorder, place))
-    return vmctl_view_refuse (view, VMCTL_VIEW_UNSAVED, path, errno);
+    return vmctl_view_refuse (view, VMCTL_REFUSAL_UNSAVED, path, errno);
   vmctl_shadows_find (view->shadows, path)->is_changed = TRUE;
   return TRUE;
 }
@@ -110,7 +123,8 @@ cast_shadow (VmctlView *view, const char *path)
   g_auto (VmctlContent) content = VMCTL_NO_CONTENT;
   VmctlState hosts;
 
-  if (!vmctl_state_read (view->root, path, &hosts) || !vmctl_view_has_room (view, hosts.allocated)
+  if (!vmctl_state_read (view->root, path, &hosts)
+      || !vmctl_view_has_room (view, path, hosts.allocated)
       || !vmctl_content_open (view->root, path, &hosts, &content))
     return FALSE;
 
@@ -186,7 +200,7 @@ vmctl_view_allow_name (VmctlView *view, const VmctlNode *parent, const char *nam
   /* The folder must still be at its path, since that is what the rules and the journal go by. */
   vmctl_autofd int dir = vmctl_view_allow (view, path, intent->operation, intent->mode)
                                  && (intent->operation != VMCTL_CREATE
-                                     || vmctl_view_has_room (view, VMCTL_BYTES_PER_NAME))
+                                     || vmctl_view_has_room (view, path, VMCTL_BYTES_PER_NAME))
                              ? vmctl_nodes_open_by_path (view->nodes, parent)
                              : -1;
 
@@ -208,7 +222,7 @@ break_link (VmctlView *view, VmctlNode *node, const char *path, VmctlState *file
   vmctl_autofd int dir = vmctl_open_parent (view->root, path, &name);
 
   file->mode &= ~(guint32) (S_ISUID | S_ISGID);
-  if (dir < 0 || !vmctl_view_has_room (view, file->allocated)
+  if (dir < 0 || !vmctl_view_has_room (view, path, file->allocated)
       || !vmctl_view_begin_name (view, temporary)
       || !vmctl_content_open (view->root, path, file, &content)
       || !vmctl_state_write (file, &content, dir, temporary + strlen (folder) + 1, name))
@@ -228,7 +242,7 @@ detach (VmctlView *view, VmctlNode *node, int fd, const VmctlState *file)
   vmctl_autofd int copy =
       open (VMCTL_JAIL_JOURNAL, O_TMPFILE | O_RDWR | O_CLOEXEC, file->mode & ACCESSPERMS);
 
-  return content.fd >= 0 && copy >= 0 && vmctl_view_has_room (view, file->allocated)
+  return content.fd >= 0 && copy >= 0 && vmctl_view_has_room (view, NULL, file->allocated)
          && vmctl_content_copy (&content, copy) && vmctl_nodes_replace (view->nodes, node, copy);
 }
 
@@ -256,17 +270,15 @@ prepare_shadow (VmctlView *view, VmctlNode *node, const char *path)
 }
 
 static gboolean
-prepare_moved_file (VmctlView *view, VmctlNode *node, int fd, const VmctlState *file)
+prepare_moved_file (VmctlView *view, VmctlNode *node, const char *path, int fd,
+                    const VmctlState *file)
 {
   if (file->links == 0)
     return TRUE;
   if (node->is_shadow)
     return vmctl_recorder_begin_file (view->recorder, file);
   if (vmctl_guard_hides (view->guard, NULL, file, fd, NULL))
-    {
-      errno = EACCES;
-      return FALSE;
-    }
+    return vmctl_view_refuse (view, VMCTL_REFUSAL_HIDDEN, path, EACCES);
   if (vmctl_recorder_owns_links (view->recorder, file))
     {
       const char *held = find_held_link (view, file);
@@ -276,9 +288,11 @@ prepare_moved_file (VmctlView *view, VmctlNode *node, int fd, const VmctlState *
     }
   if (node->unlinked && S_ISREG (file->mode))
     return detach (view, node, fd, file);
-  /* The host has moved the file to where the journal can't follow. */
+  /* The host has moved the file to where the journal can't follow. Without a descriptor, the
+   * guest's kernel just looks the name up again. */
   errno = ESTALE;
-  return FALSE;
+  return node->descriptors != NULL
+         && vmctl_view_refuse (view, VMCTL_REFUSAL_MOVED_BY_HOST, path, ESTALE);
 }
 
 int
@@ -297,7 +311,8 @@ vmctl_view_prepare_file (fuse_req_t request, fuse_ino_t inode)
   VmctlState file = vmctl_state_of (&status);
 
   if (placed < 0 && !node->is_stand_in)
-    return prepare_moved_file (view, node, fd, &file) ? vmctl_nodes_open (view->nodes, node) : -1;
+    return prepare_moved_file (view, node, path, fd, &file) ? vmctl_nodes_open (view->nodes, node)
+                                                            : -1;
   if (!vmctl_view_allow (view, path, VMCTL_CHANGE, 0))
     return -1;
   if (node->is_shadow
@@ -321,7 +336,7 @@ vmctl_view_allow_link (VmctlView *view, const VmctlNode *node, const VmctlNode *
   if ((vmctl_rules_secrecy (view->guard->rules, from, FALSE)
        | vmctl_rules_secrecy (view->guard->rules, to, FALSE))
       & VMCTL_HIDDEN_BY_NAME)
-    return vmctl_view_refuse (view, VMCTL_VIEW_REFUSED, to, EPERM);
+    return vmctl_view_refuse (view, VMCTL_REFUSAL_LINKS_SECRET, to, EPERM);
 
   /* The file may have lost the name that it was known by. */
   vmctl_autofd int placed = vmctl_nodes_open_by_path (view->nodes, node);

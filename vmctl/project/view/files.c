@@ -172,7 +172,7 @@ may_read (VmctlView *view, const VmctlNode *node, int fd)
   VmctlState now = vmctl_state_of (&status);
 
   return !vmctl_guard_hides (view->guard, node->unlinked ? NULL : path, &now, fd, NULL)
-         || vmctl_view_refuse (view, VMCTL_VIEW_HIDDEN, path, EACCES);
+         || vmctl_view_refuse (view, VMCTL_REFUSAL_HIDDEN, path, EACCES);
 }
 
 static gboolean
@@ -267,9 +267,10 @@ view_write (fuse_req_t request, fuse_ino_t inode, const char *data, size_t size,
             struct fuse_file_info *file)
 {
   vmctl_autofd int place = vmctl_view_prepare_file (request, inode);
-  ssize_t count = place >= 0 && vmctl_view_has_room (fuse_req_userdata (request), (gint64) size)
-                      ? pwrite ((int) file->fh, data, size, offset)
-                      : -1;
+  ssize_t count =
+      place >= 0 && vmctl_view_has_room (fuse_req_userdata (request), NULL, (gint64) size)
+          ? pwrite ((int) file->fh, data, size, offset)
+          : -1;
 
   if (finish (request, inode, place, TRUE, count >= 0))
     fuse_reply_write (request, (size_t) count);
@@ -295,7 +296,7 @@ view_fallocate (fuse_req_t request, fuse_ino_t inode, int mode, off_t offset, of
   VmctlView *view = fuse_req_userdata (request);
   vmctl_autofd int place = vmctl_view_prepare_file (request, inode);
   gboolean done = place >= 0
-                  && ((mode & FALLOC_FL_PUNCH_HOLE) || vmctl_view_has_room (view, length))
+                  && ((mode & FALLOC_FL_PUNCH_HOLE) || vmctl_view_has_room (view, NULL, length))
                   && fallocate ((int) file->fh, mode, offset, length) == 0;
 
   vmctl_view_reply (request, finish (request, inode, place, TRUE, done));

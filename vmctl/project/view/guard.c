@@ -97,13 +97,16 @@ is_kept_packed_refs (VmctlGuard *guard, const char *folded)
              || g_str_equal (folded, VMCTL_AREA_REPOSITORY "/packed-refs.new"));
 }
 
-int
+VmctlRefusal
 vmctl_guard_check (VmctlGuard *guard, const char *path, VmctlOperation operation, mode_t mode)
 {
-  if (guard->share->mode == VMCTL_SHARE_RO
-      || !(vmctl_path_within (path, VMCTL_AREA_PROJECT)
-           || vmctl_path_within (path, VMCTL_AREA_REPOSITORY)))
-    return EROFS;
+  if (!vmctl_path_within (path, VMCTL_AREA_PROJECT)
+      && !vmctl_path_within (path, VMCTL_AREA_REPOSITORY))
+    return VMCTL_REFUSAL_READ_ONLY_MOUNT;
+  if (guard->share->mode == VMCTL_SHARE_RO)
+    return VMCTL_REFUSAL_READ_ONLY;
+  if (strchr (path, '/') == NULL && operation != VMCTL_CHANGE)
+    return VMCTL_REFUSAL_MOUNT_POINT;
   if (!guard->is_surveyed)
     vmctl_guard_survey (guard);
   guard->is_surveyed = TRUE;
@@ -111,13 +114,14 @@ vmctl_guard_check (VmctlGuard *guard, const char *path, VmctlOperation operation
 
   g_autofree char *folded = vmctl_fold_path (path);
 
-  if (is_kept_packed_refs (guard, folded)
-      || (g_hash_table_contains (guard->anchors, folded)
-          && (operation == VMCTL_REMOVE || (operation == VMCTL_CREATE && !S_ISDIR (mode)))))
-    return EACCES;
+  if (is_kept_packed_refs (guard, folded))
+    return VMCTL_REFUSAL_PACKED_REFS;
+  if (g_hash_table_contains (guard->anchors, folded)
+      && (operation == VMCTL_REMOVE || (operation == VMCTL_CREATE && !S_ISDIR (mode))))
+    return VMCTL_REFUSAL_MOUNT_POINT;
   do
     if (g_hash_table_contains (guard->stand_ins, folded))
-      return EACCES;
+      return VMCTL_REFUSAL_MOUNT_POINT;
   while (vmctl_path_go_up (folded));
-  return 0;
+  return VMCTL_REFUSAL_NONE;
 }

@@ -86,9 +86,10 @@ gboolean vmctl_guard_admits (VmctlGuard *guard, const char *file, const char *pa
 
 const VmctlStandIn *vmctl_guard_stand_in (VmctlGuard *guard, const char *path);
 
-/* 0 if the guest may do @operation at @path, or else an errno. @mode gives the type of what is
- * created. */
-int vmctl_guard_check (VmctlGuard *guard, const char *path, VmctlOperation operation, mode_t mode);
+/* Why the guest may not do @operation at @path, or VMCTL_REFUSAL_NONE. @mode gives the type of what
+ * is created. */
+VmctlRefusal vmctl_guard_check (VmctlGuard *guard, const char *path, VmctlOperation operation,
+                                mode_t mode);
 
 /* In fate.c. */
 

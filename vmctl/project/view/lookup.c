@@ -63,7 +63,7 @@ find_on_host (VmctlView *view, const char *path, int parent_fd, const char *name
   VmctlState now = vmctl_state_of (status);
 
   if (vmctl_guard_hides (view->guard, path, &now, dir, name))
-    return vmctl_view_refuse (view, VMCTL_VIEW_HIDDEN, path, ENOENT);
+    return vmctl_view_refuse (view, VMCTL_REFUSAL_HIDDEN, path, ENOENT);
   if (!S_ISDIR (now.mode) || vmctl_repositories_may_begin (dir, name))
     vmctl_guard_notice (view->guard, path, now.mode);
   if (S_ISDIR (now.mode))

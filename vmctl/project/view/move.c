@@ -65,10 +65,18 @@ static gboolean
 may_move (VmctlView *view, const char *from, const char *to, const VmctlState *now)
 {
   vmctl_guard_notice (view->guard, from, now->mode);
-  return !vmctl_view_hides (view, from) && !vmctl_view_hides (view, to)
-         && !links_a_secret (view, to, now)
-         && vmctl_guard_check (view->guard, from, VMCTL_REMOVE, 0) == 0
-         && vmctl_guard_check (view->guard, to, VMCTL_CREATE, now->mode) == 0
+  if (vmctl_view_hides (view, from))
+    return vmctl_view_refuse (view, VMCTL_REFUSAL_MOVES_HIDDEN, from, EXDEV);
+  if (links_a_secret (view, to, now))
+    return vmctl_view_refuse (view, VMCTL_REFUSAL_LINKS_SECRET, to, EXDEV);
+
+  VmctlRefusal leaving = vmctl_guard_check (view->guard, from, VMCTL_REMOVE, 0);
+  VmctlRefusal arriving = vmctl_view_hides (view, to)
+                              ? VMCTL_REFUSAL_HIDDEN
+                              : vmctl_guard_check (view->guard, to, VMCTL_CREATE, now->mode);
+
+  return (leaving == VMCTL_REFUSAL_NONE || vmctl_view_refuse (view, leaving, from, EXDEV))
+         && (arriving == VMCTL_REFUSAL_NONE || vmctl_view_refuse (view, arriving, to, EXDEV))
          && allow_content (view, from, to);
 }
 
@@ -80,10 +88,15 @@ allow_move (VmctlView *view, const char *from, const char *to)
   if (!vmctl_view_read_state (view, from, &now))
     return FALSE;
   /* On EXDEV, `mv` falls back to copying and removing, file by file, as far as each is allowed. */
-  if (S_ISDIR (now.mode) ? vmctl_guard_check (view->guard, from, VMCTL_CHANGE, 0) == 0
-                               && !walk (view, from, to, may_move)
-                         : links_a_secret (view, to, &now))
-    return vmctl_view_refuse (view, VMCTL_VIEW_REFUSED, from, EXDEV);
+  if (links_a_secret (view, to, &now))
+    return vmctl_view_refuse (view, VMCTL_REFUSAL_LINKS_SECRET, to, EXDEV);
+  if (S_ISDIR (now.mode)
+      && vmctl_guard_check (view->guard, from, VMCTL_CHANGE, 0) == VMCTL_REFUSAL_NONE
+      && !walk (view, from, to, may_move))
+    {
+      errno = EXDEV;
+      return FALSE;
+    }
   return vmctl_view_allow (view, from, VMCTL_REMOVE, 0)
          && vmctl_view_allow (view, to, VMCTL_CREATE, now.mode) && allow_content (view, from, to);
 }

@@ -36,8 +36,8 @@ view_mknod (fuse_req_t request, fuse_ino_t parent, const char *name, mode_t mode
     {
       g_autofree char *path = vmctl_nodes_path (vmctl_view_node (request, parent), name);
 
-      vmctl_view_report (fuse_req_userdata (request), VMCTL_VIEW_REFUSED, path);
-      fuse_reply_err (request, EPERM);
+      vmctl_view_refuse (fuse_req_userdata (request), VMCTL_REFUSAL_DEVICE, path, EPERM);
+      vmctl_view_reply (request, FALSE);
       return;
     }
 

@@ -43,12 +43,14 @@ vmctl_view_disguise (const VmctlNode *node, struct stat *status)
   status->st_gid = VMCTL_JAIL_ID;
 }
 
-void
-vmctl_view_send (VmctlViewReportKind kind, const char *path)
+static void
+send_report (VmctlViewReport report)
 {
-  g_autofree char *bounded = g_strndup (path, MIN (strlen (path), PATH_MAX));
-  g_autofree char *text =
-      vmctl_value_print (&vmctl_view_report_type, &(VmctlViewReport){ kind, bounded });
+  g_autofree char *bounded = g_strndup (report.path, MIN (strlen (report.path), PATH_MAX));
+
+  report.path = bounded;
+
+  g_autofree char *text = vmctl_value_print (&vmctl_view_report_type, &report);
   gsize length = strlen (text);
 
   text[length] = '\n';
@@ -56,29 +58,44 @@ vmctl_view_send (VmctlViewReportKind kind, const char *path)
 }
 
 void
-vmctl_view_report (VmctlView *view, VmctlViewReportKind kind, const char *path)
+vmctl_view_send (VmctlViewReportKind kind, const char *path)
+{
+  send_report ((VmctlViewReport){ kind, path });
+}
+
+static void
+report_once (VmctlView *view, VmctlViewReport report)
 {
   int failure = errno;
+  guint *count = &view->reports[report.kind][report.refusal];
 
-  if (view->reports[kind] > MAX_REPORTS)
+  if (*count > MAX_REPORTS)
     return;
-
   /* The last report has no path, which says that there were more. */
-  char *key =
-      g_strdup_printf ("%c%.*s", kind, PATH_MAX, view->reports[kind] < MAX_REPORTS ? path : "");
-  gboolean is_new = g_hash_table_add (view->reported, key);
+  if (*count == MAX_REPORTS)
+    report.path = "";
 
-  view->reports[kind] += is_new ? 1 : 0;
-  if (is_new || kind == VMCTL_VIEW_CROWDED)
-    vmctl_view_send (kind, key + 1);
+  gboolean is_new = g_hash_table_add (
+      view->reported,
+      g_strdup_printf ("%c%c%.*s", report.kind, 'A' + report.refusal, PATH_MAX, report.path));
+
+  *count += is_new ? 1 : 0;
+  if (is_new || report.kind == VMCTL_VIEW_CROWDED)
+    send_report (report);
   errno = failure;
 }
 
-gboolean
-vmctl_view_refuse (VmctlView *view, VmctlViewReportKind kind, const char *path, int reason)
+void
+vmctl_view_report (VmctlView *view, VmctlViewReportKind kind, const char *path)
 {
-  vmctl_view_report (view, kind, path);
-  errno = reason;
+  report_once (view, (VmctlViewReport){ kind, path });
+}
+
+gboolean
+vmctl_view_refuse (VmctlView *view, VmctlRefusal reason, const char *path, int failure)
+{
+  report_once (view, (VmctlViewReport){ VMCTL_VIEW_REFUSED, path, reason });
+  errno = failure;
   return FALSE;
 }
 

@@ -28,8 +28,8 @@ typedef struct
   GQueue unsettled; /* The paths whose shadows may be ready to pass. */
   VmctlWatcher *watcher;
   GHashTable *reported;
-  guint reports[G_MAXINT8]; /* How many of each kind. */
-  guint descriptor_limit;   /* Of virtiofsd, whose limit is the same as the view's. */
+  guint reports[G_MAXINT8][VMCTL_N_REFUSALS]; /* How many of each kind and reason. */
+  guint descriptor_limit; /* Of virtiofsd, whose limit is the same as the view's. */
   guint lookups_when_crowded;
 } VmctlView;
 
@@ -62,9 +62,8 @@ void vmctl_view_send (VmctlViewReportKind kind, const char *path);
 /* The same, but once for each kind and path. Leaves errno alone. */
 void vmctl_view_report (VmctlView *view, VmctlViewReportKind kind, const char *path);
 
-/* Reports @path, sets errno to @reason, and gives FALSE. */
-gboolean vmctl_view_refuse (VmctlView *view, VmctlViewReportKind kind, const char *path,
-                            int reason);
+/* Reports @path for the summary to explain, sets errno to @failure, and gives FALSE. */
+gboolean vmctl_view_refuse (VmctlView *view, VmctlRefusal reason, const char *path, int failure);
 
 /* Whether the file has names that the guest didn't give it, and that may lie anywhere. */
 gboolean vmctl_view_has_other_links (VmctlView *view, const VmctlState *file);
@@ -114,8 +113,8 @@ gboolean vmctl_view_hides (VmctlView *view, const char *path);
 gboolean vmctl_view_allow (VmctlView *view, const char *path, VmctlOperation operation,
                            mode_t mode);
 
-/* Whether the quota has room for @bytes more. */
-gboolean vmctl_view_has_room (VmctlView *view, gint64 bytes);
+/* Whether the quota has room for @bytes more at @path or, with NULL, in the file that was begun. */
+gboolean vmctl_view_has_room (VmctlView *view, const char *path, gint64 bytes);
 
 /* Whether the guest's file at the place @from, or at none with NULL, may be at @to. */
 gboolean vmctl_view_allow_content (VmctlView *view, const char *from, const char *to);

@@ -4,12 +4,12 @@
 #include "base/fd.h"
 #include "base/files.h"
 #include "history/undo.h"
-#include "project/areas.h"
 #include "project/changes.h"
 #include "project/held-notes.h"
 #include "project/layout.h"
 #include "project/reports.h"
 #include "project/serve.h"
+#include "session/supervisor/file-use.h"
 
 #include <fcntl.h>
 #include <glib-unix.h>
@@ -87,71 +87,27 @@ send_nudges (Sharing *sharing)
   vmctl_buffer_clear (&sharing->nudges);
 }
 
-/* An empty @in_view says that the view has stopped reporting such files. The file also goes into
- * the record's @list, unless that is NULL. */
-static void
-log_file (Sharing *sharing, const char *in_view, VmctlAction action, const char *reason,
-          GStrv *list)
-{
-  g_autofree char *path =
-      *in_view != '\0' ? vmctl_share_show_path (sharing->share, in_view) : g_strdup ("...");
-
-  ledger_log (sharing->ledger, VMCTL_EVENT_FILE, .path = path, .action = action,
-              .reason = *in_view != '\0' ? reason : "too many to log; the rest are left out");
-  if (list != NULL)
-    ledger_append (list, path);
-}
-
 static void
 take_report (const VmctlViewReport *report, gpointer data)
 {
   Sharing *sharing = data;
-  const char *in_view = report->path;
-  Ledger *ledger = sharing->ledger;
   vmctl_autobuffer VmctlBuffer fields = { 0 };
   g_autofree char *path = NULL;
 
   switch (report->kind)
     {
-    case VMCTL_VIEW_READ:
-      log_file (sharing, in_view, VMCTL_ACTION_READ, NULL, NULL);
-      break;
-    case VMCTL_VIEW_CHANGED:
-      log_file (sharing, in_view, VMCTL_ACTION_CHANGED, NULL, NULL);
-      break;
-    case VMCTL_VIEW_HELD:
-      log_file (sharing, in_view, VMCTL_ACTION_HELD, NULL, NULL);
-      break;
-    case VMCTL_VIEW_TAKEN_BACK:
-      log_file (sharing, in_view, VMCTL_ACTION_TAKEN_BACK, NULL, NULL);
-      break;
-    case VMCTL_VIEW_REFUSED:
-      log_file (sharing, in_view, VMCTL_ACTION_REFUSED, "read-only", &ledger->record.refused);
-      break;
-    case VMCTL_VIEW_HIDDEN:
-      log_file (sharing, in_view, VMCTL_ACTION_REFUSED, "hidden", &ledger->record.hidden);
-      break;
-    case VMCTL_VIEW_UNSAVED:
-      ledger_warn (ledger, "refused changes to the project that could not have been undone, for "
-                           "lack of space or access; the log names them");
-      log_file (sharing, in_view, VMCTL_ACTION_REFUSED, "the journal could not save it", NULL);
-      break;
-    case VMCTL_VIEW_QUOTA:
-      ledger_log_limit (ledger, PROJECT_QUOTA, sharing->share->quota);
-      ledger_warn_of_size (ledger, "the project grew by its quota of ", sharing->share->quota,
-                           ", and writes were refused; --project-quota raises it");
-      break;
     case VMCTL_VIEW_CROWDED:
       vmctl_fields_add (&fields, "view", VMCTL_GUEST_VIEW);
       if (sharing->channel != NULL)
         vmctl_channel_tell (sharing->channel, "forget", &fields);
       break;
     case VMCTL_VIEW_SAVED:
-      path = vmctl_path (VMCTL_GUEST_VIEW, in_view);
+      path = vmctl_path (VMCTL_GUEST_VIEW, report->path);
       if (vmctl_buffer_bytes (&sharing->nudges).size < MAX_NUDGE_BYTES)
         vmctl_fields_add (&sharing->nudges, "path", path);
       break;
     default:
+      file_use_note (sharing->ledger, sharing->share, report);
       break;
     }
 }
