@@ -47,7 +47,7 @@ keys:
   - "*service[-_]account*.json"
 
 # Where tools keep credentials. These are hidden unless git tracks them. A file that also holds
-# settings that a build needs, such as .npmrc, is not among them.
+# settings that a build needs, such as .npmrc, is under `mixed`.
 credentials:
   # Package managers
   - "**/.cargo/credentials"
@@ -185,7 +185,54 @@ key-formats:
     (?:\xfe\xed\xfe\xed|\xce\xce\xce\xce) \0\0\0\x02 .... \0\0\0\x01 |
     (?:\x94.|\x95..|\xc5..?) \x04 .... [\x01\x11\x13\x16] [\x00-\x20] | \0GITCRYPTKEY )
 
-# Exceptions to the last three lists: tests' own files, and what others have published.
+# Files that mix settings with tokens. The guest gets stand-ins for the tokens, and none of its
+# changes removes one from your file. Any file of JSON, YAML, TOML, INI or XML can be listed.
+mixed:
+  # Package managers
+  - .npmrc
+  - .yarnrc
+  - .yarnrc.yml
+  - .yarnrc.yaml
+  - bunfig.toml
+  - .bunfig.toml
+  - pip.conf
+  - pip.ini
+  - uv.toml
+  - .condarc
+  - .gemrc
+  - "**/.bundle/config"
+  - "**/.cargo/config.toml"
+  - gradle.properties
+  - local.properties
+  - "**/.m2/settings.xml"
+  - "**/.mvn/settings.xml"
+  - nuget.config
+  - .sentryclirc
+  - sentry.properties
+  # Agents, editors and their MCP servers
+  - .mcp.json
+  - mcp.json
+  - mcp_config.json
+  - "*mcp_settings.json"
+  - claude_desktop_config.json
+  - "**/.claude/settings*.json"
+  - "**/.codex/config.toml"
+  - "**/.gemini/settings.json"
+  - "**/.vscode/settings.json"
+  - "**/.vscode/launch.json"
+  - "**/.zed/settings.json"
+  - "**/.continue/**/*.yaml"
+  - opencode.json
+  - opencode.jsonc
+  - .aider.conf.yml
+  # Their copies and backups
+  - "*.npmrc"
+  - npmrc
+  - ".npmrc[-_.~]*"
+  - ".yarnrc.yml[-_.~]*"
+  - "*mcp.json[-_.~]*"
+
+# Exceptions to the last four lists: tests' own files, and what others have published.
 fixtures:
   [fixtures, __fixtures__, testdata, test-data, test_data, test-vectors, test_vectors, test-classes,
    "**/test/keys", "**/tests/keys", "**/test/certs", "**/tests/certs",

@@ -163,6 +163,12 @@ held-through-link:
   traits: [held-through-link]
   fallback: true
 
+held-for-token:
+  level: high
+  why: This file holds a token of yours, and the change could send it elsewhere.
+  traits: [held-for-token]
+  fallback: true
+
 held-git-state:
   level: medium
   why: This is not git's ordinary work, and may change what git on the host shows or does.

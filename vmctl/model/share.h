@@ -32,6 +32,7 @@ VMCTL_STRUCT (VmctlFileRules, vmctl_file_rules,
   (GStrv, credentials, STRV, ADDED)
   (GStrv, credential_folders, STRV, ADDED, .key = "credential-folders")
   (GStrv, key_formats, STRV, ADDED, .key = "key-formats")
+  (GStrv, mixed, STRV, ADDED)
   (GStrv, fixtures, STRV, ADDED)
   (GStrv, dependencies, STRV, ADDED)
   (GStrv, toolchain_marks, STRV, ADDED, .key = "toolchain-marks")
@@ -60,7 +61,8 @@ VMCTL_ENUM (VmctlHold, vmctl_holds,
   (VMCTL_HOLD_GIT, "held-for-git") /* The host's git would run or obey it. */
   (VMCTL_HOLD_GIT_CONFIG, "held-git-config")
   (VMCTL_HOLD_GIT_STATE, "held-git-state") /* Any other file that is not git's ordinary work. */
-  (VMCTL_HOLD_NEW_REPOSITORY, "held-new-repository"))
+  (VMCTL_HOLD_NEW_REPOSITORY, "held-new-repository")
+  (VMCTL_HOLD_TOKEN, "held-for-token"))
 
 /* A share is worked out before the start, and kept in the session's folder. */
 VMCTL_STRUCT (VmctlShare, vmctl_share,

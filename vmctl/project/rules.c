@@ -16,6 +16,7 @@ enum
   KEYS,
   CREDENTIALS,
   CREDENTIAL_FOLDERS,
+  MIXED,
   FIXTURES,
   DEPENDENCIES,
   NOT_SECRETS,
@@ -40,6 +41,7 @@ struct VmctlRules
   List lists[LISTS];
   GString *file; /* The last file asked about; one operation asks several times. */
   VmctlSecrecy file_secrecy;
+  gboolean is_file_mixed;
 };
 
 char *
@@ -132,6 +134,7 @@ vmctl_rules_new (const VmctlShare *share)
                                   [KEYS] = share->rules.keys,
                                   [CREDENTIALS] = share->rules.credentials,
                                   [CREDENTIAL_FOLDERS] = share->rules.credential_folders,
+                                  [MIXED] = share->rules.mixed,
                                   [FIXTURES] = share->rules.fixtures,
                                   [DEPENDENCIES] = share->rules.dependencies,
                                   [NOT_SECRETS] = share->rules.not_secrets,
@@ -234,10 +237,11 @@ is_lifted (List *list, List *lifts, const char *path)
 }
 
 static VmctlSecrecy
-find_secrecy (List *lists, const char *path, gboolean is_folder)
+find_secrecy (List *lists, const char *path, gboolean is_folder, gboolean *is_mixed)
 {
   const char *slash = strchr (path, '/');
 
+  *is_mixed = FALSE;
   if (slash == NULL)
     return VMCTL_SHOWN;
   if (is_folder && lists[HIDE].all->len == 0)
@@ -249,6 +253,8 @@ find_secrecy (List *lists, const char *path, gboolean is_folder)
     return is_lifted (&lists[HIDE], &lists[UNHIDE], folded) ? VMCTL_SHOWN : VMCTL_HIDDEN;
   if (is_folder || covers (&lists[UNHIDE], folded) || covers (&lists[NOT_SECRETS], folded))
     return VMCTL_SHOWN;
+  *is_mixed = matches (&lists[MIXED], folded) && !encloses (&lists[DEPENDENCIES], folded)
+              && !covers (&lists[FIXTURES], folded);
   return classify (lists, folded, vmctl_path_within (path, VMCTL_AREA_REPOSITORY));
 }
 
@@ -256,11 +262,18 @@ VmctlSecrecy
 vmctl_rules_secrecy (VmctlRules *rules, const char *path, gboolean is_folder)
 {
   if (is_folder)
-    return find_secrecy (rules->lists, path, TRUE);
+    return find_secrecy (rules->lists, path, TRUE, &(gboolean){ FALSE });
   if (!g_str_equal (rules->file->str, path))
-    rules->file_secrecy =
-        find_secrecy (rules->lists, g_string_assign (rules->file, path)->str, FALSE);
+    rules->file_secrecy = find_secrecy (rules->lists, g_string_assign (rules->file, path)->str,
+                                        FALSE, &rules->is_file_mixed);
   return rules->file_secrecy;
+}
+
+gboolean
+vmctl_rules_is_mixed (VmctlRules *rules, const char *path)
+{
+  vmctl_rules_secrecy (rules, path, FALSE);
+  return rules->is_file_mixed;
 }
 
 gboolean

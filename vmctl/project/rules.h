@@ -34,6 +34,9 @@ gboolean vmctl_path_go_up (char *path);
 /* @path is one of the view's, so its first name is that of a shared folder. */
 VmctlSecrecy vmctl_rules_secrecy (VmctlRules *rules, const char *path, gboolean is_folder);
 
+/* Whether a file at the view's @path may mix settings with tokens, which the guest must not see. */
+gboolean vmctl_rules_is_mixed (VmctlRules *rules, const char *path);
+
 /* Whether the view's @path lies among what a package manager has installed. */
 gboolean vmctl_rules_is_dependency (VmctlRules *rules, const char *path);
 
