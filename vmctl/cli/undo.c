@@ -1,8 +1,9 @@
-/* vmctl session undo, redo, apply and versions. */
+/* vmctl session undo, redo, apply, decline and versions. */
 #include "base/text.h"
 #include "cli/changes.h"
 
 #define MAX_LISTED 40
+#define MAX_IN_HINT 12
 
 static gboolean dry_run, yes, force;
 static char *folder;
@@ -165,6 +166,36 @@ count_changed (const GPtrArray *changed)
                       paths < changed->len ? ", and git's own state" : "");
 }
 
+/* The changed paths as an undo takes them from here, or "PATH..." for too many. A folder is left
+ * out if a path in it is named, since it would take the session's other changes in it along. */
+static const char *
+name_changed (const VmctlRestoreResult *result)
+{
+  g_autofree char *here = realpath (".", NULL);
+  g_autoptr (GHashTable) folders = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  g_auto (GStrv) words = NULL;
+  guint count = 0;
+
+  VMCTL_FOREACH (VmctlPathOutcome, step, result->changed)
+    g_hash_table_add (folders, g_path_get_dirname (step->path));
+  VMCTL_FOREACH (VmctlPathOutcome, step, result->changed)
+    {
+      g_autofree char *whole = g_canonicalize_filename (step->path, result->project);
+      g_autofree char *printable = vmctl_text_printable (whole);
+      gboolean is_plain = g_strcmp0 (here, result->project) == 0 && *step->path != '-';
+
+      if (g_hash_table_contains (folders, step->path))
+        continue;
+      if (++count > MAX_IN_HINT || !g_str_equal (printable, whole))
+        return "PATH...";
+      vmctl_strv_add (&words, is_plain ? step->path : whole);
+    }
+
+  g_autofree char *line = vmctl_text_join_words ((const char *const *) words);
+
+  return g_intern_string (line);
+}
+
 static int
 conclude (Cli *cli, VmctlVerb verb, const VmctlRestoreResult *result)
 {
@@ -172,33 +203,92 @@ conclude (Cli *cli, VmctlVerb verb, const VmctlRestoreResult *result)
 
   if (cli->json)
     output_json (cli->result);
-  if (is_idle && result->earlier == NULL)
+  if (is_idle && result->only_held)
+    cli_notice (cli, "there is nothing to apply: the session holds back no change%s",
+                cli->arguments[1] != NULL ? " there" : "");
+  else if (is_idle && result->earlier == NULL)
     cli_notice (cli, "there is nothing to %s", vmctl_verbs[verb]);
+  else if (result->changed->len > 0 && !dry_run && result->only_held)
+    cli_notice (cli, "changed %s; %s`vmctl session undo %s %s` reverses that",
+                count_changed (result->changed),
+                result->running ? "once the session has ended, " : "", result->session,
+                name_changed (result));
   else if (result->changed->len > 0 && !dry_run)
     cli_notice (cli, "changed %s; `vmctl session %s %s` reverses that",
                 count_changed (result->changed), verb == VMCTL_VERB_UNDO ? "redo" : "undo",
                 result->session);
   if (result->earlier != NULL)
     output_notice ("%s are in the earlier session %s: vmctl session %s %s",
-                   is_idle ? "the changes" : "more changes", result->earlier, vmctl_verbs[verb],
-                   result->earlier);
+                   result->only_held ? "held changes"
+                   : is_idle         ? "the changes"
+                                     : "more changes",
+                   result->earlier, vmctl_verbs[verb], result->earlier);
   advise (verb, result);
-  return result->conflicts->len > 0 || (is_idle && result->earlier != NULL);
+  return result->conflicts->len > 0 || (is_idle && result->earlier != NULL && !result->only_held);
 }
 
+/* Unless @digests is NULL, an apply takes only those versions of held changes. */
 static VmctlRestoreResult *
-call (Cli *cli, VmctlVerb verb, const char *session, gboolean only_plans)
+call (Cli *cli, VmctlVerb verb, const char *session, gboolean only_plans, GStrv digests)
 {
   static __typeof__ (vmctl_client_undo) *const functions[] = {
     [VMCTL_VERB_UNDO] = vmctl_client_undo,
     [VMCTL_VERB_REDO] = vmctl_client_redo,
     [VMCTL_VERB_APPLY] = vmctl_client_apply,
   };
-  JsonNode *result =
-      cli_call (cli, functions[verb], session, (const char *const *) cli->arguments + 1,
-                (force ? VMCTL_RESTORE_FORCE : 0) | (only_plans ? VMCTL_RESTORE_DRY_RUN : 0));
+  const char *const *paths = (const char *const *) cli->arguments + 1;
+  VmctlRestoreFlags flags =
+      (force ? VMCTL_RESTORE_FORCE : 0) | (only_plans ? VMCTL_RESTORE_DRY_RUN : 0);
+  JsonNode *result = digests != NULL ? cli_call (cli, vmctl_client_apply_shown, session, paths,
+                                                 (const char *const *) digests, flags)
+                                     : cli_call (cli, functions[verb], session, paths, flags);
 
   return vmctl_restore_result_from_json (cli_read (cli, result), &cli->error);
+}
+
+/* The changes of the session's diff that @result applies; none if the diff can't be read. */
+static GPtrArray *
+list_applied (Cli *cli, const VmctlRestoreResult *result, VmctlDiffFlags flags)
+{
+  g_autoptr (JsonNode) node = vmctl_client_diff (cli->client, result->session, "project", NULL,
+                                                 flags, cli->cancellable, NULL);
+  g_autoptr (VmctlDiff) diff =
+      node != NULL ? vmctl_diff_from_json (json_node_get_object (node), NULL) : NULL;
+  g_autoptr (GHashTable) shared = g_hash_table_new (g_str_hash, g_str_equal);
+  g_autoptr (GHashTable) held = g_hash_table_new (g_str_hash, g_str_equal);
+  GPtrArray *changes = vmctl_list_new (&vmctl_change_type);
+
+  /* What a running session's view has applied is from then on an ordinary change of the guest's. */
+  VMCTL_FOREACH (VmctlPathOutcome, step, result->changed)
+    g_hash_table_add (step->held && (result->dry_run || !result->running) ? held : shared,
+                      (gpointer) step->path);
+  if (diff != NULL)
+    VMCTL_FOREACH (VmctlChange, change, diff->project)
+      if (g_hash_table_contains (change->digest != NULL ? held : shared, change->path))
+        g_ptr_array_add (changes, vmctl_change_copy (change));
+  return changes;
+}
+
+/* Shows what an apply brings into the project: its flags and, before a question, what was held.
+ * Gives the digests of the held changes. */
+static GStrv
+show_applied (Cli *cli, const VmctlRestoreResult *result, gboolean asks)
+{
+  g_autoptr (GPtrArray) changes = list_applied (cli, result, asks ? VMCTL_DIFF_PATCHES : 0);
+  g_autoptr (GStrvBuilder) digests = g_strv_builder_new ();
+
+  VMCTL_FOREACH (VmctlChange, change, changes)
+    {
+      if (change->digest == NULL)
+        continue;
+      g_strv_builder_add (digests, change->digest);
+      if (asks && !cli->json && change->routine == NULL && change->patch != NULL)
+        output_patch (change->patch);
+    }
+  fflush (stdout);
+  if (!cli->quiet)
+    changes_list_flags (changes);
+  return g_strv_builder_end (digests);
 }
 
 static int
@@ -206,7 +296,7 @@ session_restore (Cli *cli)
 {
   VmctlVerb verb = (VmctlVerb) cli->command->variant;
   gboolean asks = !yes && !dry_run && isatty (STDIN_FILENO);
-  g_autoptr (VmctlRestoreResult) first = call (cli, verb, cli->arguments[0], asks || dry_run);
+  g_autoptr (VmctlRestoreResult) first = call (cli, verb, cli->arguments[0], asks || dry_run, NULL);
 
   if (first == NULL)
     return cli_finish (cli);
@@ -214,14 +304,12 @@ session_restore (Cli *cli)
   if (!cli->json)
     print_steps (first);
 
-  /* From here on the session is named by its id, since `last` may come to mean another. What an
-   * apply brings into the project deserves its warnings again. */
-  g_autoptr (VmctlDiff) diff = verb == VMCTL_VERB_APPLY && !cli->quiet
-                                   ? changes_read_project (cli, first->session, NULL)
-                                   : NULL;
+  /* From here on the session is named by its id, since `last` may come to mean another. */
+  g_auto (GStrv) shown =
+      verb == VMCTL_VERB_APPLY && first->changed->len > 0 && (asks || !cli->quiet)
+          ? show_applied (cli, first, asks)
+          : g_new0 (char *, 1);
 
-  if (diff != NULL)
-    changes_list_flags (diff->project);
   if (!asks)
     return conclude (cli, verb, first);
   if (first->changed->len > 0 && !confirm (cli, verb, first))
@@ -230,7 +318,9 @@ session_restore (Cli *cli)
       return 1;
     }
 
-  g_autoptr (VmctlRestoreResult) result = call (cli, verb, first->session, FALSE);
+  /* A guest that still runs may have written more while the user was reading. */
+  g_autoptr (VmctlRestoreResult) result =
+      call (cli, verb, first->session, FALSE, first->running ? shown : NULL);
 
   if (result == NULL)
     return cli_finish (cli);
@@ -240,6 +330,19 @@ session_restore (Cli *cli)
           || result->dropped->len != first->dropped->len))
     print_steps (result);
   return conclude (cli, verb, result);
+}
+
+static int
+session_decline (Cli *cli)
+{
+  const char *session = cli->arguments[0];
+
+  if (vmctl_client_decline (cli->client, session, (const char *const *) cli->arguments + 1,
+                            cli->cancellable, &cli->error))
+    cli_notice (cli,
+                "no longer waiting; `vmctl session apply %s` works until the session is pruned",
+                session);
+  return cli_finish_empty (cli);
 }
 
 static void
@@ -280,8 +383,10 @@ const Command undo_commands[] = {
     session_restore, 1, ANY_NUMBER, restore_flags, .variant = VMCTL_VERB_UNDO },
   { "session redo", "SESSION [PATH...]", "Put undone changes back", session_restore, 1, ANY_NUMBER,
     restore_flags, .variant = VMCTL_VERB_REDO },
-  { "session apply", "SESSION [PATH...]", "Put a review's changes into the project",
+  { "session apply", "SESSION [PATH...]", "Put held changes, or a review's, into the project",
     session_restore, 1, ANY_NUMBER, restore_flags, .variant = VMCTL_VERB_APPLY },
+  { "session decline", "SESSION [PATH...]",
+    "Leave held changes unapplied, and stop their reminders", session_decline, 1, ANY_NUMBER },
   { "session versions", "SESSION", "List or get back the files that undo and apply replaced",
     session_versions, 1, 1, versions_flags },
   { NULL },
