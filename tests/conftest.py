@@ -17,6 +17,7 @@ pytest.register_assert_rewrite(
 from harness import CHECKOUT, Account, Vmctl, ordinary_account, wait_until  # noqa: E402
 from internet import isolated  # noqa: E402
 from privileges import enter_user_namespace  # noqa: E402
+from tools import install  # noqa: E402
 
 # Tests name the modes of files that they make, and an ordinary user's umask is often 002.
 os.umask(0o022)
@@ -148,3 +149,9 @@ def sdk(workspace):
     install = ["npm", "install", "--prefix", folder, "--ignore-scripts", "--no-audit", *packages]
     subprocess.run(install, check=True, capture_output=True)
     return [shutil.which("node"), folder / "mcp-client.mjs"]
+
+
+@pytest.fixture(scope="session")
+def tools(workspace):
+    """A folder with the real husky and pnpm."""
+    return install(workspace / "tools")

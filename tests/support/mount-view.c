@@ -2,6 +2,8 @@
  * The session is kept and sealed as any other is, though its disks are only a line of text. If the
  * command is killed, the session is left as after a crash.
  *
+ * With $GUEST_HOME set, that folder gets the files that git and pnpm would have in a guest's home.
+ *
  * A secret's value is only noted for masking, and its stand-in is in no variable.
  *
  * usage: mount-view MOUNT-POINT [KEY=VALUE...] -- COMMAND... */
@@ -14,12 +16,15 @@
 #include "history/sealing.h"
 #include "history/stored.h"
 #include "history/undo.h"
+#include "ipc/wire.h"
 #include "project/changes.h"
 #include "project/held-notes.h"
+#include "project/pnpm.h"
 #include "project/reports.h"
 #include "project/serve.h"
 #include "project/share-settings.h"
 #include "session/credentials.h"
+#include "session/guest-git.h"
 #include "session/request.h"
 #include "session/resume.h"
 #include "session/supervisor/file-use.h"
@@ -151,6 +156,28 @@ open_image (VmctlStore *store, GError **error)
              : NULL;
 }
 
+static gboolean
+furnish_home (VmctlStore *store, const VmctlDefinition *definition, const VmctlShare *share,
+              const char *home, GError **error)
+{
+  g_autoptr (VmctlLayer) image = open_image (store, error);
+  g_autoptr (VmctlNetwork) network = vmctl_network_new ();
+
+  vmctl_pnpm_keep_store_at_home (network);
+  if (image == NULL || !vmctl_guest_git_prepare (store, definition, share, image, network, error))
+    return FALSE;
+  VMCTL_FOREACH (VmctlGuestFile, file, network->files)
+    {
+      g_autofree char *path = vmctl_path (home, file->path + strlen (VMCTL_GUEST_HOME));
+      g_autoptr (GString) text = g_string_new (file->content);
+
+      g_string_replace (text, VMCTL_GUEST_HOME, home, 0);
+      if (!vmctl_write_file (path, text->str, -1, error))
+        return FALSE;
+    }
+  return TRUE;
+}
+
 static VmctlRecord *
 make_record (const char *id, VmctlRecorded settings)
 {
@@ -222,6 +249,9 @@ run_session (const VmctlRequest *request, const char *point, int *status, GError
   store->progress.func = print_notice;
   share->mappable = TRUE;
   vmctl_session_announce_share (store, share);
+  if (g_getenv ("GUEST_HOME") != NULL
+      && !furnish_home (store, definition, share, g_getenv ("GUEST_HOME"), error))
+    return FALSE;
 
   VmctlLog *log = open_record (store, dir, share, record, kept, error);
   Ledger ledger = { dir, *record, log };

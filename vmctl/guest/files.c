@@ -7,6 +7,7 @@
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/fsuid.h>
 #include <sys/stat.h>
 
 void
@@ -21,6 +22,27 @@ files_make_parents (const char *path)
     }
 }
 
+static FILE *
+open_with_parents (const char *path, const char *mode)
+{
+  files_make_parents (path);
+  return fopen (path, mode);
+}
+
+/* What is made in the user's home must be the user's, since tools keep their own files beside it.
+ */
+static FILE *
+open_as_user (const char *path, const char *mode)
+{
+  int group = setfsgid (GUEST_USER_ID);
+  int user = setfsuid (GUEST_USER_ID);
+  FILE *file = open_with_parents (path, mode);
+
+  setfsuid ((uid_t) user);
+  setfsgid ((gid_t) group);
+  return file;
+}
+
 bool
 files_write (Call *call)
 {
@@ -30,9 +52,14 @@ files_write (Call *call)
   errno = EINVAL;
   if (path == NULL || *path == '\0' || content == NULL)
     return call_fail (call, "can't write a file");
-  files_make_parents (path);
 
-  FILE *file = fopen (path, vmctl_fields_number (call->fields, "append") ? "ae" : "we");
+  const char *mode = vmctl_fields_number (call->fields, "append") ? "ae" : "we";
+  bool is_at_home = strncmp (path, VMCTL_GUEST_HOME "/", strlen (VMCTL_GUEST_HOME "/")) == 0;
+  FILE *file = is_at_home ? open_as_user (path, mode) : NULL;
+
+  if (file == NULL)
+    file = open_with_parents (path, mode);
+
   bool written = file != NULL && fputs (content, file) >= 0;
 
   return (file != NULL && fclose (file) == 0 && written)

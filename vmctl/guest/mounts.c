@@ -127,6 +127,15 @@ mounts_bind_share (Call *call)
       if (!bind_folder (source, path, shared.st_dev))
         return call_fail (call, "can't mount %s", path);
     }
+  /* These go by a key, since a resume may find more or fewer of them. */
+  fields = call->fields;
+  while ((path = vmctl_fields_next (&fields, "bound")) != NULL
+         && (area = vmctl_fields_next (&fields, "key")) != NULL)
+    {
+      snprintf (source, sizeof source, PRIVATE_FOLDERS "/%s", area);
+      if (!make_way (source, 0) || !bind_folder (source, path, shared.st_dev))
+        return call_fail (call, "can't make %s private", path);
+    }
   fields = call->fields;
   while ((path = vmctl_fields_next (&fields, "cached")) != NULL
          && (area = vmctl_fields_next (&fields, "key")) != NULL)
@@ -139,15 +148,6 @@ mounts_bind_share (Call *call)
   for (unsigned number = 0; (path = vmctl_fields_next (&fields, "private")) != NULL; number++)
     {
       snprintf (source, sizeof source, PRIVATE_FOLDERS "/%u", number);
-      if (!make_way (source, 0) || !bind_folder (source, path, shared.st_dev))
-        return call_fail (call, "can't make %s private", path);
-    }
-  /* These go by a key, since a resume may find more or fewer of them. */
-  fields = call->fields;
-  while ((path = vmctl_fields_next (&fields, "bound")) != NULL
-         && (area = vmctl_fields_next (&fields, "key")) != NULL)
-    {
-      snprintf (source, sizeof source, PRIVATE_FOLDERS "/%s", area);
       if (!make_way (source, 0) || !bind_folder (source, path, shared.st_dev))
         return call_fail (call, "can't make %s private", path);
     }

@@ -8,6 +8,7 @@
 #include "project/changes.h"
 #include "project/folder.h"
 #include "project/layout.h"
+#include "project/repository.h"
 #include "project/stored-share.h"
 
 #define LIST_ADVICE "`vmctl session ls` lists them."
@@ -21,7 +22,9 @@ vmctl_session_choose (GPtrArray *records, const char *reference, GError **error)
 
   VMCTL_FOREACH (VmctlRecord, record, records)
     {
-      if (g_str_equal (record->start.settings.name, reference))
+      if (g_str_equal (record->start.settings.name, reference)
+          || (strchr (reference, '/') != NULL
+              && g_strcmp0 (record->start.settings.worktree, reference) == 0))
         return record;
       if (*reference != '\0' && g_str_has_prefix (record->start.id, reference))
         {
@@ -37,25 +40,6 @@ vmctl_session_choose (GPtrArray *records, const char *reference, GError **error)
   return match != NULL ? match
                        : vmctl_fail_null (error, NOT_FOUND,
                                           "there is no session '%s'\n" LIST_ADVICE, reference);
-}
-
-/* A folder that can't be a project doesn't count, or a .git in the home folder would make all
- * projects one. */
-static char *
-find_git_top (VmctlStore *store, const char *folder)
-{
-  g_autofree char *top = g_strdup (folder);
-
-  for (char *end = top + strlen (top); end != NULL && end > top; end = strrchr (top, '/'))
-    {
-      *end = '\0';
-
-      g_autofree char *git = vmctl_path (top, ".git");
-
-      if (g_file_test (git, G_FILE_TEST_EXISTS))
-        return vmctl_project_resolve (store, top, NULL);
-    }
-  return NULL;
 }
 
 /* A record of 0.1.0 or a stand-in may not name the repository, so then the share is read. */
@@ -84,7 +68,7 @@ choose_last (VmctlStore *store, GPtrArray *records, gboolean to_change, GError *
                             "there are no sessions\nStart one with `vmctl session start`.");
 
   g_autofree char *folder = realpath (".", NULL);
-  g_autofree char *git_top = folder != NULL ? find_git_top (store, folder) : NULL;
+  g_autofree char *git_top = folder != NULL ? vmctl_repository_find_top (store, folder) : NULL;
   g_autoptr (GPtrArray) repositories = g_ptr_array_new_with_free_func (g_free);
   g_autofree VmctlSessionPlace *sessions = g_new (VmctlSessionPlace, records->len);
 

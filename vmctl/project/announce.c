@@ -5,6 +5,7 @@
 #include "project/areas.h"
 #include "project/hiding.h"
 #include "project/layout.h"
+#include "project/repository.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -52,6 +53,18 @@ list_hidden (const VmctlShare *share, DIR *dir)
   return names;
 }
 
+static char *
+join_names (char *const *names, guint count)
+{
+  GString *text = g_string_new (NULL);
+
+  for (guint i = 0; i < MIN (count, MAX_NAMED); i++)
+    g_string_append_printf (text, "%s%s", i > 0 ? ", " : "", names[i]);
+  if (count > MAX_NAMED)
+    g_string_append_printf (text, " and %u more", count - MAX_NAMED);
+  return g_string_free (text, FALSE);
+}
+
 static void
 announce_hidden (VmctlStore *store, const VmctlShare *share)
 {
@@ -61,7 +74,6 @@ announce_hidden (VmctlStore *store, const VmctlShare *share)
     return;
 
   g_autoptr (GPtrArray) hidden = list_hidden (share, dir);
-  g_autoptr (GString) names = g_string_new (NULL);
   guint count = hidden->len;
 
   closedir (dir);
@@ -69,13 +81,39 @@ announce_hidden (VmctlStore *store, const VmctlShare *share)
     return;
 
   g_autofree char *example = g_shell_quote (hidden->pdata[0]);
+  g_autofree char *names = join_names ((char *const *) hidden->pdata, count);
 
-  for (guint i = 0; i < MIN (count, MAX_NAMED); i++)
-    g_string_append_printf (names, "%s%s", i > 0 ? ", " : "", (char *) hidden->pdata[i]);
-  if (count > MAX_NAMED)
-    g_string_append_printf (names, " and %u more", count - MAX_NAMED);
-  vmctl_notice (&store->progress, "hidden from the guest: %s; --unhide %s shows %s", names->str,
-                example, count > 1 ? "the first" : "it");
+  vmctl_notice (&store->progress, "hidden from the guest: %s; --unhide %s shows %s", names, example,
+                count > 1 ? "the first" : "it");
+}
+
+static void
+announce_bound (VmctlStore *store, GStrv folders)
+{
+  guint count = folders != NULL ? g_strv_length (folders) : 0;
+
+  if (count == 0)
+    return;
+
+  g_autofree char *names = join_names (folders, count);
+  g_autofree char *example = g_shell_quote (folders[0]);
+
+  vmctl_notice (&store->progress,
+                "the guest has its own %s, empty at first, since yours work only with your "
+                "toolchain; --cache %s keeps the guest's, and --unprivate %s shares yours",
+                names, example, example);
+}
+
+static void
+announce_repository_above (VmctlStore *store, const char *project)
+{
+  g_autofree char *top = project != NULL ? vmctl_repository_find_top (store, project) : NULL;
+
+  if (top != NULL && !g_str_equal (top, project))
+    vmctl_notice (&store->progress,
+                  "git won't work in the guest, since this folder is only a part of the repository "
+                  "%s; --repo shares all of it",
+                  top);
 }
 
 void
@@ -84,6 +122,8 @@ vmctl_share_announce (VmctlStore *store, const VmctlShare *share)
   const VmctlArea *repository = vmctl_share_find_area (share, VMCTL_AREA_REPOSITORY);
 
   announce_hidden (store, share);
+  announce_bound (store, share->bound);
+  announce_repository_above (store, share->project);
   if (repository != NULL)
     vmctl_notice (&store->progress, "also sharing %s, this checkout's repository",
                   repository->host);

@@ -3,6 +3,7 @@ project_sources = files(
   'areas.c',
   'changes.c',
   'folder.c',
+  'git/folders.c',
   'git/index.c',
   'git/tracked.c',
   'held-notes.c',
@@ -11,6 +12,7 @@ project_sources = files(
   'job.c',
   'links.c',
   'manifest.c',
+  'pnpm.c',
   'preserver.c',
   'reports.c',
   'repository.c',
@@ -19,6 +21,7 @@ project_sources = files(
   'serve.c',
   'share-settings.c',
   'stored-share.c',
+  'toolchains.c',
   'worktree.c',
 )
 

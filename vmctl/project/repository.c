@@ -1,4 +1,4 @@
-/* Finds the repository of a worktree or a submodule. */
+/* Finds the repository of a worktree, of a submodule, or of a folder below a checkout's top. */
 #include "project/repository.h"
 
 #include "base/fd.h"
@@ -83,4 +83,21 @@ vmctl_repository_find_outside (VmctlStore *store, const char *project, char **ob
                          "project. If you moved the checkout, run `git worktree repair`.",
                          own);
   return approved;
+}
+
+char *
+vmctl_repository_find_top (VmctlStore *store, const char *folder)
+{
+  g_autofree char *top = g_strdup (folder);
+
+  for (char *end = top + strlen (top); end != NULL && end > top; end = strrchr (top, '/'))
+    {
+      *end = '\0';
+
+      g_autofree char *git = vmctl_path (top, ".git");
+
+      if (g_file_test (git, G_FILE_TEST_EXISTS))
+        return vmctl_project_resolve (store, top, NULL);
+    }
+  return NULL;
 }

@@ -1,4 +1,4 @@
-/* Finds the repository of a worktree or a submodule, where that lies outside the project. */
+/* Finds a project's repository, where that lies outside the project. */
 #pragma once
 
 #include "store/store.h"
@@ -7,3 +7,7 @@
  * written the .git file. Otherwise NULL, with *@objection set if that file names an outside folder.
  */
 char *vmctl_repository_find_outside (VmctlStore *store, const char *project, char **objection);
+
+/* The top of the checkout that the real path @folder is in, or NULL. A folder that can't be a
+ * project doesn't count, or a .git in the home folder would make all projects one. */
+char *vmctl_repository_find_top (VmctlStore *store, const char *folder);

@@ -155,6 +155,16 @@ add_mount (VmctlBuffer *fields, const VmctlArea *area)
   vmctl_fields_add (fields, "path", area->guest);
 }
 
+static void
+add_keyed (VmctlBuffer *fields, const char *kind, const VmctlShare *share, const char *folder)
+{
+  g_autofree char *path = vmctl_path (share->project, folder);
+  g_autofree char *key = vmctl_digest_strings (folder, NULL);
+
+  vmctl_fields_add (fields, kind, path);
+  vmctl_fields_add (fields, "key", key);
+}
+
 void
 vmctl_share_describe_mounts (const VmctlShare *share, VmctlBuffer *fields)
 {
@@ -167,14 +177,10 @@ vmctl_share_describe_mounts (const VmctlShare *share, VmctlBuffer *fields)
   VMCTL_FOREACH (VmctlArea, area, share->areas)
     if (area != repository)
       add_mount (fields, area);
+  for (GStrv folder = share->bound; folder != NULL && *folder != NULL; folder++)
+    add_keyed (fields, "bound", share, *folder);
   for (GStrv folder = share->cache; *folder != NULL; folder++)
-    {
-      g_autofree char *path = vmctl_path (share->project, *folder);
-      g_autofree char *key = vmctl_digest_strings (*folder, NULL);
-
-      vmctl_fields_add (fields, "cached", path);
-      vmctl_fields_add (fields, "key", key);
-    }
+    add_keyed (fields, "cached", share, *folder);
   for (GStrv folder = share->private; *folder != NULL; folder++)
     {
       g_autofree char *path = vmctl_path (share->project, *folder);

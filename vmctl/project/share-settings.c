@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/files.h"
+#include "base/glob.h"
 #include "base/program.h"
 #include "base/text.h"
 #include "evidence/risk.h"
@@ -15,6 +16,7 @@
 #include "project/layout.h"
 #include "project/repository.h"
 #include "project/rules.h"
+#include "project/toolchains.h"
 #include "settings/commas.h"
 #include "settings/settings.h"
 #include "store/file.h"
@@ -84,14 +86,42 @@ add_rules (VmctlStore *store, VmctlShare *share, GError **error)
   return TRUE;
 }
 
-/* A shell completes a name to "./x" or to a whole path. Either means "/x": one path from the top.
- */
-static const char *
-anchor (const VmctlShare *share, const char *pattern)
+/* A shell completes a name to "./x" or to a whole path. Either means one path, which is given here
+ * from the top, as "/x". */
+static char *
+anchor (const VmctlSpec *spec, const char *pattern)
 {
-  if (share->project != NULL && vmctl_path_within (pattern, share->project))
-    return pattern + strlen (share->project);
-  return g_str_has_prefix (pattern, "./") ? pattern + 1 : pattern;
+  const char *project = spec->recorded.project;
+
+  if (project != NULL && vmctl_path_within (pattern, project))
+    return g_strdup (pattern + strlen (project));
+  if (spec->workdir == NULL)
+    return g_strdup (g_str_has_prefix (pattern, "./") ? pattern + 1 : pattern);
+  if (!g_str_has_prefix (pattern, "./") && !g_str_has_prefix (pattern, "../"))
+    return g_strdup (pattern);
+
+  g_autoptr (GRegex) special = g_regex_new ("[][*?\\\\]", G_REGEX_RAW, 0, NULL);
+  g_autofree char *folder = g_regex_replace (special, spec->workdir, -1, 0, "\\\\\\0", 0, NULL);
+  g_autofree char *joined = vmctl_path (folder, pattern);
+
+  return g_canonicalize_filename (joined, "/");
+}
+
+/* Below the top, "a/b" could start at either folder. A pattern that @protects is taken both ways.
+ */
+static void
+add_patterns (GStrv *list, const VmctlSpec *spec, GStrv patterns, gboolean protects)
+{
+  for (; *patterns != NULL; patterns++)
+    {
+      g_autofree char *anchored = anchor (spec, *patterns);
+      g_autofree char *here = g_strconcat ("./", *patterns, NULL);
+      g_autofree char *from_here = anchor (spec, here);
+
+      vmctl_strv_add (list, anchored);
+      if (protects && spec->workdir != NULL && *anchored != '/' && strchr (anchored, '/') != NULL)
+        vmctl_strv_add (list, from_here);
+    }
 }
 
 /* The view shows a mount point that doesn't exist, but the folders above it must be real. */
@@ -133,7 +163,7 @@ has_wildcard (const char *pattern)
 static gboolean
 expand_private (VmctlShare *share, const char *given, const char *flag, GStrv *list, GError **error)
 {
-  g_autofree char *pattern = g_canonicalize_filename (anchor (share, given), "/");
+  g_autofree char *pattern = g_canonicalize_filename (given, "/");
   g_autofree char *last = g_path_get_basename (pattern);
   g_autofree char *searched =
       has_wildcard (last) ? g_strdup (pattern) : g_path_get_dirname (pattern);
@@ -162,6 +192,55 @@ expand_private (VmctlShare *share, const char *given, const char *flag, GStrv *l
     }
   globfree (&found);
   return fine;
+}
+
+static gboolean
+add_private (VmctlShare *share, const VmctlSpec *spec, GStrv patterns, const char *flag,
+             GStrv *list, GError **error)
+{
+  for (; *patterns != NULL; patterns++)
+    {
+      g_autofree char *anchored = anchor (spec, *patterns);
+
+      if (!expand_private (share, anchored, flag, list, error))
+        return FALSE;
+    }
+  return TRUE;
+}
+
+/* Whether the user has settled what becomes of @folder, by --unprivate, --hide or a --mount in it.
+ */
+static gboolean
+is_spoken_for (const VmctlShare *share, VmctlRules *rules, GStrv unprivate, const char *folder)
+{
+  g_autofree char *whole = vmctl_path (share->project, folder);
+  g_autofree char *in_view = vmctl_path (VMCTL_AREA_PROJECT, folder);
+
+  for (; unprivate != NULL && *unprivate != NULL; unprivate++)
+    if (vmctl_glob_match (*unprivate, folder, FALSE))
+      return TRUE;
+  VMCTL_FOREACH (VmctlArea, area, share->areas)
+    if (vmctl_path_within (area->guest, whole))
+      return TRUE;
+  return vmctl_rules_secrecy (rules, in_view, TRUE) == VMCTL_HIDDEN;
+}
+
+static void
+add_bound (VmctlShare *share, const VmctlSpec *spec)
+{
+  g_autoptr (GPtrArray) folders = vmctl_toolchains_find (share, spec->workdir);
+  g_autoptr (VmctlRules) rules = folders->len > 0 ? vmctl_rules_new (share) : NULL;
+  g_auto (GStrv) unprivate = NULL;
+
+  add_patterns (&unprivate, spec, spec->unprivate, FALSE);
+  VMCTL_FOREACH (const char, folder, folders)
+    if (!is_covered (share->mount_points, folder)
+        && !is_spoken_for (share, rules, unprivate, folder)
+        && check_mount_point (share->project, folder, "", NULL))
+      {
+        vmctl_strv_add (&share->bound, folder);
+        vmctl_strv_add (&share->mount_points, folder);
+      }
 }
 
 /* Several mounts joined by commas are a likely slip. In a source it shows, since there is no such
@@ -310,13 +389,8 @@ add_project (VmctlStore *store, VmctlShare *share, const VmctlSpec *spec, GError
     add_area (share, VMCTL_AREA_REPOSITORY, repository, repository);
   add_git_files (share);
   add_own_files (store, share);
-  for (GStrv pattern = spec->recorded.cache; *pattern != NULL; pattern++)
-    if (!expand_private (share, *pattern, "--cache", &share->cache, error))
-      return FALSE;
-  for (GStrv pattern = spec->private; *pattern != NULL; pattern++)
-    if (!expand_private (share, *pattern, "--private", &share->private, error))
-      return FALSE;
-  return TRUE;
+  return add_private (share, spec, spec->recorded.cache, "--cache", &share->cache, error)
+         && add_private (share, spec, spec->private, "--private", &share->private, error);
 }
 
 VmctlShare *
@@ -329,19 +403,19 @@ vmctl_share_from_spec (VmctlStore *store, const VmctlSpec *spec, GError **error)
   share->quota = spec->project_quota;
   share->home = g_strdup (g_get_home_dir ());
   share->nonce = vmctl_random_hex (8);
-  for (GStrv pattern = spec->hide; *pattern != NULL; pattern++)
-    vmctl_strv_add (&share->hide, anchor (share, *pattern));
-  for (GStrv pattern = spec->unhide; *pattern != NULL; pattern++)
-    vmctl_strv_add (&share->unhide, anchor (share, *pattern));
-  for (GStrv pattern = spec->hold; *pattern != NULL; pattern++)
-    vmctl_strv_add (&share->hold, anchor (share, *pattern));
-  for (GStrv pattern = spec->unhold; *pattern != NULL; pattern++)
-    vmctl_strv_add (&share->unhold, anchor (share, *pattern));
+  add_patterns (&share->hide, spec, spec->hide, TRUE);
+  add_patterns (&share->unhide, spec, spec->unhide, FALSE);
+  add_patterns (&share->hold, spec, spec->hold, TRUE);
+  add_patterns (&share->unhold, spec, spec->unhold, FALSE);
   share->keeps_packed_refs = spec->recorded.worktree != NULL;
   if (share->project != NULL && !add_project (store, share, spec, error))
     return NULL;
   for (GStrv mount = spec->mount; *mount != NULL; mount++)
     if (!add_mount (store, share, *mount, error))
       return NULL;
-  return add_rules (store, share, error) ? g_steal_pointer (&share) : NULL;
+  if (!add_rules (store, share, error))
+    return NULL;
+  if (share->project != NULL)
+    add_bound (share, spec);
+  return g_steal_pointer (&share);
 }

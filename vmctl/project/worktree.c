@@ -8,6 +8,7 @@
 #include "base/program.h"
 #include "project/folder.h"
 #include "project/repository.h"
+#include "project/rules.h"
 #include "sandbox/jail.h"
 
 #include <sys/stat.h>
@@ -19,8 +20,8 @@ static const char script[] =
     "$git rev-parse --quiet --verify HEAD >/dev/null || { echo 'it has no commit yet' >&2; exit 1; "
     "}; "
     "$git show-ref --quiet --verify \"refs/heads/$2\" || $git branch -- \"$2\"; "
-    "[ ! -d \".git/worktrees/$2\" ] || [ \"$(cat \".git/worktrees/$2/gitdir\")\" != \"$3/.git\" ] "
-    "|| rm -r \".git/worktrees/$2\"; "
+    "for record in .git/worktrees/*; do [ ! -f \"$record/gitdir\" ] "
+    "|| [ \"$(cat \"$record/gitdir\")\" != \"$3/.git\" ] || rm -r \"$record\"; done; "
     "exec $git worktree add --quiet \"$3\" \"$2\"";
 
 /* Runs git in a jail, since a guest may have made the repository, and git runs what its
@@ -43,6 +44,37 @@ add (const char *project, const char *name, const char *path, GCancellable *canc
   return FALSE;
 }
 
+/* A branch with a slash has its worktree in an inner folder. That must not lie in another worktree,
+ * whose guest could change it. */
+static gboolean
+check_place (const char *project, const char *name, GError **error)
+{
+  g_autofree char *above = g_strdup (name);
+
+  while (vmctl_path_go_up (above))
+    {
+      g_autofree char *folder = g_strconcat (project, ".worktrees/", above, NULL);
+      g_autofree char *pointer = vmctl_path (folder, ".git");
+
+      if (g_file_test (pointer, G_FILE_TEST_EXISTS))
+        return vmctl_fail (error, EXISTS,
+                           "--worktree: the folder for %s would lie in the worktree %s\nRemove "
+                           "that with `git worktree remove`, or choose another name.",
+                           name, folder);
+    }
+  return TRUE;
+}
+
+char *
+vmctl_worktree_name_session (const char *branch)
+{
+  g_autofree char *plain =
+      g_strcanon (g_strdup (branch), G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "._-", '-');
+  gboolean can_begin = g_ascii_isalnum (*plain) && !g_str_equal (plain, "last");
+
+  return g_strdup_printf (can_begin ? "%.63s" : "branch-%.56s", plain);
+}
+
 char *
 vmctl_worktree_ensure (VmctlStore *store, const char *project, const char *name,
                        GCancellable *cancellable, GError **error)
@@ -50,19 +82,20 @@ vmctl_worktree_ensure (VmctlStore *store, const char *project, const char *name,
   g_autofree char *repository = vmctl_path (project, ".git");
   g_autofree char *path = g_strconcat (project, ".worktrees/", name, NULL);
   g_autofree char *git = vmctl_find_program ("git", "git", error);
+  g_autofree char *lock_name = vmctl_worktree_name_session (name);
   g_autofree char *lock_path =
-      git != NULL ? vmctl_store_lock_path (store, "worktree", name, error) : NULL;
+      git != NULL ? vmctl_store_lock_path (store, "worktree", lock_name, error) : NULL;
   vmctl_autofd int lock =
       lock_path != NULL ? vmctl_lock (lock_path, VMCTL_LOCK_WAIT, cancellable, error) : -1;
   struct stat status;
 
-  if (lock < 0)
+  if (lock < 0 || !check_place (project, name, error))
     return NULL;
   if (lstat (repository, &status) < 0 || !S_ISDIR (status.st_mode))
-    return vmctl_fail_null (
-        error, INVALID_ARGUMENT,
-        "--worktree: %s has no .git folder\nStart at the top of the repository's main checkout.",
-        project);
+    return vmctl_fail_null (error, INVALID_ARGUMENT,
+                            "--worktree: %s has no .git folder\nStart at the top of the "
+                            "repository's main checkout, or add --repo.",
+                            project);
   if (!g_file_test (path, G_FILE_TEST_EXISTS))
     {
       if (!add (project, name, path, cancellable, error))

@@ -157,34 +157,6 @@ vmctl_credentials_hide (VmctlDefinition *definition)
     }
 }
 
-/* Git is asked in the project, since an included file may give some folders another identity. */
-static void
-add_git_identity (VmctlNetwork *network, const char *project)
-{
-  g_autofree char *output = vmctl_run_for_output (
-      VMCTL_ARGV ("git", "-C", project != NULL ? project : "/", "config", "--global", "--includes",
-                  "--get-regexp", "^user\\.(name|email)$"),
-      NULL);
-  g_autoptr (GString) text = g_string_new (output);
-  g_autoptr (GRegex) line =
-      g_regex_new ("^user\\.(name|email) (.*)$", G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
-  g_autoptr (GMatchInfo) match = NULL;
-  g_autoptr (GString) config = g_string_new (NULL);
-
-  g_string_replace (text, "\\", "\\\\", 0);
-  g_string_replace (text, "\"", "\\\"", 0);
-  for (g_regex_match (line, text->str, 0, &match); g_match_info_matches (match);
-       g_match_info_next (match, NULL))
-    {
-      g_autofree char *entry =
-          g_match_info_expand_references (match, "\n[user]\n\t\\1 = \"\\2\"\n", NULL);
-
-      g_string_append (config, entry);
-    }
-  if (config->len > 0)
-    vmctl_network_add_file (network, VMCTL_GUEST_HOME "/.gitconfig", config->str, TRUE);
-}
-
 /* Git is told to reach a forge by HTTPS, where the stand-in becomes the token. */
 static void
 add_git_login (VmctlNetwork *network, const char *name, GStrv hosts)
@@ -206,12 +178,11 @@ add_git_login (VmctlNetwork *network, const char *name, GStrv hosts)
 }
 
 void
-vmctl_credentials_apply (const GPtrArray *secrets, const char *project, VmctlNetwork *network)
+vmctl_credentials_apply (const GPtrArray *secrets, VmctlNetwork *network)
 {
   VMCTL_FOREACH (VmctlSecret, secret, secrets)
     {
       vmctl_network_add_secret (network, secret);
       add_git_login (network, secret->name, secret->hosts);
     }
-  add_git_identity (network, project);
 }

@@ -1,4 +1,4 @@
-/* What a session is told of who its user is: stand-ins for keys, and a name for git. */
+/* The stand-ins that a session gets for its user's keys. */
 #pragma once
 
 #include "agent/definition.h"
@@ -15,5 +15,5 @@ gboolean vmctl_credentials_has_key (VmctlStore *store, const VmctlSpec *spec);
 /* For settings that are only shown: hides any key that was given as a variable. */
 void vmctl_credentials_hide (VmctlDefinition *definition);
 
-/* Adds @secrets to @network, and the user's name and e-mail for git. @project may be NULL. */
-void vmctl_credentials_apply (const GPtrArray *secrets, const char *project, VmctlNetwork *network);
+/* Adds @secrets to @network, and has git use those that are a forge's tokens. */
+void vmctl_credentials_apply (const GPtrArray *secrets, VmctlNetwork *network);

@@ -6,6 +6,7 @@
 #include "agent/project-file.h"
 #include "base/error.h"
 #include "base/fd.h"
+#include "base/files.h"
 #include "base/lock.h"
 #include "base/units.h"
 #include "history/masking.h"
@@ -15,9 +16,11 @@
 #include "net/compose.h"
 #include "net/secret.h"
 #include "project/folder.h"
+#include "project/pnpm.h"
 #include "project/share-settings.h"
 #include "project/worktree.h"
 #include "session/credentials.h"
+#include "session/guest-git.h"
 #include "session/login.h"
 #include "session/ports.h"
 #include "session/resume.h"
@@ -145,9 +148,14 @@ complete_bind (Launch *launch, const VmctlImage *image, GError **error)
                                                &definition->spec, FALSE, error);
   if (bind->network == NULL)
     return FALSE;
-  vmctl_credentials_apply (launch->secrets, definition->spec.recorded.project, bind->network);
+  vmctl_credentials_apply (launch->secrets, bind->network);
   vmctl_session_login_add_network (&launch->login, bind->network);
-  return vmctl_network_settle_secrets (bind->network, &launch->store->progress, error)
+  if (!vmctl_network_settle_secrets (bind->network, &launch->store->progress, error))
+    return FALSE;
+  if (bind->share->project != NULL)
+    vmctl_pnpm_keep_store_at_home (bind->network);
+  return vmctl_guest_git_prepare (launch->store, definition, bind->share, image->snapshot,
+                                  bind->network, error)
          && vmctl_session_login_get_kept (&launch->login, launch->secrets, &bind->kept, error)
          && vmctl_trace_mark (launch->trace, "check the image, and work out the network");
 }
@@ -271,12 +279,16 @@ enter_worktree (VmctlStore *store, VmctlDefinition *definition, GCancellable *ca
 
   g_autofree char *path =
       vmctl_worktree_ensure (store, settings->project, settings->worktree, cancellable, error);
+  g_autofree char *name = vmctl_worktree_name_session (settings->worktree);
+  g_autofree char *workdir = path != NULL ? vmctl_path (path, definition->spec.workdir) : NULL;
 
+  /* The branch may lack the folder that the user is in. */
+  if (workdir != NULL && !g_file_test (workdir, G_FILE_TEST_IS_DIR))
+    vmctl_settings_unset (definition->settings, "workdir");
   return path != NULL
          && vmctl_settings_set (definition->settings, "project", path, "--worktree", error)
          && (settings->name != NULL
-             || vmctl_settings_set (definition->settings, "name", settings->worktree, "--worktree",
-                                    error));
+             || vmctl_settings_set (definition->settings, "name", name, "--worktree", error));
 }
 
 /* Does all that needs no image, so that whatever is refused is refused before a build. */

@@ -1,6 +1,7 @@
 session_sources = files(
   'copy.c',
   'credentials.c',
+  'guest-git.c',
   'input.c',
   'launch.c',
   'link.c',
@@ -11,6 +12,7 @@ session_sources = files(
   'resume.c',
   'scope.c',
   'trace.c',
+  'user-git.c',
   'warm.c',
 )
 ledger_sources = files('supervisor/file-use.c', 'supervisor/ledger.c')

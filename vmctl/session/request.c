@@ -7,6 +7,8 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "project/folder.h"
+#include "project/repository.h"
+#include "project/rules.h"
 #include "settings/commas.h"
 #include "template/recipe.h"
 #include "vm/domain.h"
@@ -159,8 +161,31 @@ settle_memory (VmctlStore *store, VmctlDefinition *agent, GError **error)
   return vmctl_settings_set (agent->settings, "memory", text, source, error);
 }
 
+/* Makes the top of the checkout the project, and has commands start in the folder that it was. */
 static gboolean
-settle_project (VmctlStore *store, VmctlDefinition *agent, GError **error)
+widen_to_repository (VmctlStore *store, VmctlDefinition *agent, GError **error)
+{
+  const char *source = vmctl_settings_get (agent->settings, &agent->spec.repo)->source;
+  g_autofree char *folder = g_strdup (agent->spec.recorded.project);
+  g_autofree char *top = vmctl_repository_find_top (store, folder);
+
+  /* A definition serves folders of every kind, so only the flag insists. */
+  if (top == NULL)
+    return !g_str_equal (source, "--repo")
+           || vmctl_fail (error, NOT_FOUND,
+                          "--repo: %s is in no git repository that can be shared\nLeave out "
+                          "--repo.",
+                          folder);
+  return g_str_equal (top, folder) || !vmctl_path_within (folder, top)
+         || (vmctl_settings_set (agent->settings, "project", top, source, error)
+             && vmctl_settings_set (agent->settings, "workdir", folder + strlen (top) + 1, source,
+                                    error));
+}
+
+/* A resume repeats the project as it was, since its guest could have removed a ".git". */
+static gboolean
+settle_project (VmctlStore *store, const VmctlRequest *request, VmctlDefinition *agent,
+                GError **error)
 {
   const char *given = agent->spec.recorded.project;
 
@@ -171,7 +196,25 @@ settle_project (VmctlStore *store, VmctlDefinition *agent, GError **error)
 
   return project != NULL
          && vmctl_settings_set (agent->settings, "project", project,
-                                given != NULL ? "--project" : "current folder", error);
+                                given != NULL ? "--project" : "current folder", error)
+         && (!agent->spec.repo || request->parent != NULL
+             || widen_to_repository (store, agent, error));
+}
+
+static VmctlDefinition *gather (VmctlStore *store, const VmctlRequest *request,
+                                gboolean with_project, GError **error);
+
+/* The folder whose .vmctl.yaml counts: with "repo", that is the top of the checkout. */
+static char *
+find_project (VmctlStore *store, const VmctlRequest *request, const char *given)
+{
+  g_autofree char *folder = vmctl_project_resolve (store, given != NULL ? given : ".", NULL);
+  g_autofree char *top =
+      folder != NULL && request->parent == NULL ? vmctl_repository_find_top (store, folder) : NULL;
+  g_autoptr (VmctlDefinition) agent =
+      top != NULL && !g_str_equal (top, folder) ? gather (store, request, FALSE, NULL) : NULL;
+
+  return agent != NULL && agent->spec.repo ? g_steal_pointer (&top) : g_steal_pointer (&folder);
 }
 
 /* A folder that can't be a project is refused later, if it is to be shared at all. */
@@ -185,8 +228,7 @@ load_project_file (VmctlStore *store, const VmctlRequest *request, VmctlOverlay 
   if (!vmctl_settings_apply_flags (settings, request->options, error))
     return FALSE;
 
-  const char *given = flags.recorded.project;
-  g_autofree char *project = vmctl_project_resolve (store, given != NULL ? given : ".", NULL);
+  g_autofree char *project = find_project (store, request, flags.recorded.project);
 
   return project == NULL || flags.no_project_file || flags.recorded.share == VMCTL_SHARE_NONE
          || vmctl_project_file_load (store, project, file, error);
@@ -260,7 +302,7 @@ vmctl_request_resolve (VmctlStore *store, const VmctlRequest *request, GError **
   if (agent == NULL || !check_cpus (agent, error) || !settle_memory (store, agent, error)
       || !vmctl_settings_check (agent->settings, error)
       || !apply_command (agent->settings, &agent->spec, request->command, error)
-      || !settle_project (store, agent, error))
+      || !settle_project (store, request, agent, error))
     return NULL;
   return g_steal_pointer (&agent);
 }

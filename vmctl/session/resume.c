@@ -29,6 +29,8 @@ vmctl_resume_describe_request (const VmctlRequest *request, const VmctlDefinitio
 
   g_strv_builder_add_many (builder, project != NULL ? "project" : "share",
                            project != NULL ? project : "none", NULL);
+  if (agent->spec.workdir != NULL)
+    g_strv_builder_add_many (builder, "workdir", agent->spec.workdir, NULL);
   for (guint i = 0; i + 1 < request->options->len; i += 2)
     {
       const VmctlOption *option =

@@ -7,6 +7,7 @@
 #include "project/git/objects.h"
 #include "project/journal/worker.h"
 #include "project/layout.h"
+#include "project/toolchains.h"
 
 /* The bounds of the work at a session's end. */
 #define MAX_OWN_FILES 64
@@ -78,6 +79,15 @@ is_own_credential (VmctlWorker *worker, VmctlHiding *hiding, const VmctlEntry *e
                 & VMCTL_UNLESS_TRACKED;
 }
 
+/* Later sessions go on sharing a virtual environment that a guest made in the project. */
+static gboolean
+is_own_mark (VmctlWorker *worker, const VmctlEntry *entry)
+{
+  return S_ISREG (entry->stored.after.mode)
+         && !vmctl_state_untouched (&entry->stored.before, &entry->stored.after)
+         && vmctl_toolchains_is_mark (worker->share, entry->path);
+}
+
 /* Prints each VmctlOwnFile. Each digest is of what the journal kept, and so never of
  * the user's edit. */
 static void
@@ -91,9 +101,10 @@ print_own_files (VmctlWorker *worker, gint64 deadline)
     {
       const VmctlEntry *entry = worker->entries->pdata[i];
       g_autoptr (GBytes) bytes =
-          is_own_credential (worker, hiding, entry) ? vmctl_journal_read_bytes (
-              worker->journal, &entry->stored.after, VMCTL_HIDING_LARGEST_OWN)
-                                                    : NULL;
+          is_own_credential (worker, hiding, entry) || is_own_mark (worker, entry)
+              ? vmctl_journal_read_bytes (worker->journal, &entry->stored.after,
+                                          VMCTL_HIDING_LARGEST_OWN)
+              : NULL;
 
       if (bytes == NULL)
         continue;

@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/fd.h"
+#include "base/files.h"
 #include "base/program.h"
 #include "session/supervisor/clipboard.h"
 
@@ -20,6 +21,7 @@ struct Commands
   Audit *audit;
   Clipboard *clipboard;
   const VmctlBind *bind;
+  char *workdir; /* NULL if nothing is shared. */
   OwnCommand own;
   gboolean own_has_terminal;
   gboolean own_has_ended;
@@ -28,7 +30,10 @@ struct Commands
 Commands *
 commands_new (Ledger *ledger, VmctlChannel *channel, Audit *audit, const VmctlBind *bind)
 {
-  return g_memdup2 (&(Commands){ ledger, channel, audit, clipboard_new (ledger), bind },
+  const char *project = bind->spec->recorded.project;
+  char *workdir = project != NULL ? vmctl_path (project, bind->spec->workdir) : NULL;
+
+  return g_memdup2 (&(Commands){ ledger, channel, audit, clipboard_new (ledger), bind, workdir },
                     sizeof (Commands));
 }
 
@@ -59,7 +64,7 @@ admit (Commands *commands, const VmctlOrder *order, GStrv *env)
   return (VmctlCommand){
     .argv = order->command,
     .env = (const char *const *) *env,
-    .folder = settings->project,
+    .folder = commands->workdir,
     .as_root = order->root,
     .terminal = order->terminal,
     .rows = order->rows,
@@ -80,6 +85,7 @@ commands_run_setup (Commands *commands, const char *script, GCancellable *cancel
       admit (commands, &(VmctlOrder){ .command = VMCTL_ARGV ("sh", "-e", "-c", script) }, &env);
   g_auto (VmctlTranscript) output = { 0 };
 
+  command.folder = settings->project;
   if (vmctl_channel_run (commands->channel, &command, &output, vmctl_deadline (seconds),
                          cancellable, error))
     return TRUE;
