@@ -1,5 +1,6 @@
 /* VmctlClient's calls about what a session changed. */
 #include "api/objects-private.h"
+#include "base/program.h"
 #include "history/inspect.h"
 #include "history/record.h"
 #include "history/undo.h"
@@ -8,9 +9,9 @@ JsonNode *
 vmctl_client_diff (VmctlClient *client, const char *session, const char *only, const char *engine,
                    VmctlDiffFlags flags, GCancellable *cancellable, GError **error)
 {
-  if (only != NULL && !g_str_equal (only, "project") && !g_str_equal (only, "disk"))
+  if (only != NULL && !g_strv_contains (VMCTL_ARGV ("project", "held", "disk"), only))
     return vmctl_fail_null (error, INVALID_ARGUMENT,
-                            "'%s' is no part of a diff\nUse project or disk.", only);
+                            "'%s' is no part of a diff\nUse project, held or disk.", only);
 
   g_autoptr (VmctlEvidence) evidence =
       vmctl_evidence_open (client->store, session, cancellable, error);

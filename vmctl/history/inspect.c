@@ -148,11 +148,13 @@ diff_disk (VmctlEvidence *evidence, VmctlMask *mask, const VmctlActivity *activi
 }
 
 static gboolean
-diff_project (VmctlEvidence *evidence, VmctlMask *mask, gboolean patch, VmctlDiff *diff,
+diff_project (VmctlEvidence *evidence, VmctlMask *mask, VmctlListing listing, VmctlDiff *diff,
               GCancellable *cancellable, GError **error)
 {
+  g_strfreev (diff->taken_back);
+  diff->taken_back = g_strdupv (evidence->record->taken_back);
   return vmctl_session_check_stored (evidence->record, error)
-         && vmctl_changes_list (evidence->store, evidence->record->dir, mask, patch, diff,
+         && vmctl_changes_list (evidence->store, evidence->record->dir, mask, listing, diff,
                                 cancellable, error);
 }
 
@@ -163,6 +165,8 @@ vmctl_evidence_diff (VmctlEvidence *evidence, const char *only, const char *engi
   g_autoptr (VmctlMask) mask = vmctl_masking_load (evidence->store, evidence->record, error);
   g_autoptr (VmctlDiff) diff = vmctl_diff_new ();
   int engine = vmctl_enum_parse (vmctl_engines, engine_name != NULL ? engine_name : "auto");
+  VmctlListing listing =
+      (patch ? VMCTL_LIST_PATCHES : 0) | (g_strcmp0 (only, "held") == 0 ? VMCTL_LIST_ONLY_HELD : 0);
 
   if (mask == NULL)
     return NULL;
@@ -171,9 +175,9 @@ vmctl_evidence_diff (VmctlEvidence *evidence, const char *only, const char *engi
                             "there is no engine '%s'\nChoose ext4, guestfs or auto.", engine_name);
   if (!vmctl_session_check_files (evidence->record, error)
       || (g_strcmp0 (only, "disk") != 0
-          && !diff_project (evidence, mask, patch, diff, cancellable, error)))
+          && !diff_project (evidence, mask, listing, diff, cancellable, error)))
     return NULL;
-  if (g_strcmp0 (only, "project") == 0)
+  if (only != NULL && !g_str_equal (only, "disk"))
     diff->disk = vmctl_list_new (&vmctl_change_type);
   else if (only != NULL || evidence->record->state != VMCTL_SESSION_RUNNING)
     {
@@ -267,7 +271,7 @@ vmctl_evidence_report (VmctlEvidence *evidence, GCancellable *cancellable, GErro
 
   if (mask == NULL)
     return NULL;
-  if (!diff_project (evidence, mask, TRUE, diff, cancellable, &failure))
+  if (!diff_project (evidence, mask, VMCTL_LIST_PATCHES, diff, cancellable, &failure))
     {
       note_problem (&problems, mask, &failure);
       g_clear_pointer (&diff->project, g_ptr_array_unref);

@@ -65,6 +65,7 @@ VMCTL_STRUCT (VmctlJobRequest, vmctl_job_request,
   (GStrv, left_out, STRV, REQUIRED, .when = ON (VMCTL_JOB_INHERIT))
   /* For a diff. */
   (gboolean, patches, BOOL, REQUIRED)
+  (gboolean, only_held, BOOL, OPTIONAL)
   (gboolean, running, BOOL, REQUIRED)
   /* Finds new tokens. */
   (const VmctlMaskSpec *, mask, STRUCT (vmctl_mask_spec), REQUIRED, .when = ON (VMCTL_JOB_DIFF)))

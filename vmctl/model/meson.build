@@ -1,5 +1,7 @@
 model_sources = files(
   'eval.c',
+  'excerpt.c',
+  'held.c',
   'journal.c',
   'options.c',
   'read.c',

@@ -191,7 +191,7 @@ read_journal (const VmctlJob *job, GCancellable *cancellable, GError **error)
 }
 
 gboolean
-vmctl_changes_list (VmctlStore *store, const char *dir, VmctlMask *mask, gboolean patches,
+vmctl_changes_list (VmctlStore *store, const char *dir, VmctlMask *mask, VmctlListing listing,
                     VmctlDiff *diff, GCancellable *cancellable, GError **error)
 {
   g_autoptr (GError) failure = NULL;
@@ -205,8 +205,9 @@ vmctl_changes_list (VmctlStore *store, const char *dir, VmctlMask *mask, gboolea
 
   VmctlJob job = { dir,
                    share,
-                   { VMCTL_JOB_DIFF, .patches = patches, .running = vmctl_lock_dir_is_held (dir),
-                     .mask = vmctl_mask_describe (mask) },
+                   { VMCTL_JOB_DIFF, .patches = (listing & VMCTL_LIST_PATCHES) != 0,
+                     .only_held = (listing & VMCTL_LIST_ONLY_HELD) != 0,
+                     .running = vmctl_lock_dir_is_held (dir), .mask = vmctl_mask_describe (mask) },
                    share != NULL && is_original (dir, share) ? VMCTL_JOB_READS_WORK : 0,
                    { [VMCTL_LINE_CHANGE] = changes, [VMCTL_LINE_REF] = refs } };
   g_autoptr (VmctlJobSummary) summary =

@@ -18,11 +18,19 @@ gboolean vmctl_changes_seal (const char *dir, GCancellable *cancellable, GError 
 /* The same for a session that crashed, if its project is at hand. Listing and restoring call it. */
 void vmctl_changes_seal_late (const char *dir, GCancellable *cancellable);
 
+typedef enum
+{
+  VMCTL_LIST_PLAIN = 0,
+  VMCTL_LIST_PATCHES = 1 << 0,
+  VMCTL_LIST_ONLY_HELD = 1 << 1, /* Only the changes that are held, or were. */
+} VmctlListing;
+
 /* Sets the project, the refs and the index entries of @diff. The changes have their flags and, with
  * @patches, a patch where git can apply one. @mask only finds new tokens; nothing is masked. Fails
  * with INVALID_DATA for a damaged journal. */
-gboolean vmctl_changes_list (VmctlStore *store, const char *dir, VmctlMask *mask, gboolean patches,
-                             VmctlDiff *diff, GCancellable *cancellable, GError **error);
+gboolean vmctl_changes_list (VmctlStore *store, const char *dir, VmctlMask *mask,
+                             VmctlListing listing, VmctlDiff *diff, GCancellable *cancellable,
+                             GError **error);
 
 /* Reads all that the journal holds, and fails with INVALID_DATA if any of it is damaged. */
 gboolean vmctl_changes_verify (const char *dir, GCancellable *cancellable, GError **error);

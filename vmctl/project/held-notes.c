@@ -163,7 +163,9 @@ read_changes (VmctlStore *store, const char *dir, GCancellable *cancellable, GEr
   g_autoptr (VmctlMask) mask = vmctl_mask_load (store, error);
   g_autoptr (VmctlDiff) diff = vmctl_diff_new ();
 
-  return mask != NULL && vmctl_changes_list (store, dir, mask, FALSE, diff, cancellable, error)
+  return mask != NULL
+                 && vmctl_changes_list (store, dir, mask, VMCTL_LIST_ONLY_HELD, diff, cancellable,
+                                        error)
              ? g_steal_pointer (&diff)
              : NULL;
 }

@@ -34,7 +34,7 @@ typedef enum
 /**
  * vmctl_client_diff:
  * @session: the session, or the path of an export
- * @only: (nullable): "project" or "disk"; %NULL for both
+ * @only: (nullable): "project" or "disk"; "held" for the project's held changes; %NULL for all
  * @engine: (nullable): what reads the disk, as for `--engine`
  * @flags: the options
  *

@@ -350,9 +350,12 @@ gboolean
 vmctl_worker_diff (VmctlWorker *worker, GError **error)
 {
   vmctl_moves_load (worker, VMCTL_MOVES_SECONDS);
-  VMCTL_FOREACH (const VmctlRepository, repository, worker->repositories)
-    print_moves (worker, repository);
-  print_changes (worker);
+  if (!worker->request->only_held)
+    {
+      VMCTL_FOREACH (const VmctlRepository, repository, worker->repositories)
+        print_moves (worker, repository);
+      print_changes (worker);
+    }
   print_changes (worker->held);
   return TRUE;
 }
