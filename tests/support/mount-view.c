@@ -6,12 +6,15 @@
  *
  * A secret's value is only noted for masking, and its stand-in is in no variable.
  *
+ * The setting resume=ID takes over that session's held changes, and nothing else of it.
+ *
  * usage: mount-view MOUNT-POINT [KEY=VALUE...] -- COMMAND... */
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/files.h"
 #include "base/lock.h"
 #include "base/units.h"
+#include "history/held.h"
 #include "history/masking.h"
 #include "history/sealing.h"
 #include "history/stored.h"
@@ -179,13 +182,14 @@ furnish_home (VmctlStore *store, const VmctlDefinition *definition, const VmctlS
 }
 
 static VmctlRecord *
-make_record (const char *id, VmctlRecorded settings)
+make_record (const char *id, const char *parent, VmctlRecorded settings)
 {
   g_autofree char *now = vmctl_timestamp_now ();
 
   if (settings.name == NULL)
     settings.name = id;
-  return vmctl_record_copy (&(VmctlRecord){ { id, settings, .layer = LAYER, .started = now } });
+  return vmctl_record_copy (
+      &(VmctlRecord){ { id, settings, .parent = parent, .layer = LAYER, .started = now } });
 }
 
 /* In the supervisor's order. */
@@ -241,21 +245,28 @@ run_session (const VmctlRequest *request, const char *point, int *status, GError
     return FALSE;
 
   g_autofree char *dir = vmctl_session_dir (store, id);
-  g_autoptr (VmctlRecord) record = make_record (id, definition->spec.recorded);
+  g_autoptr (VmctlRecord) record = make_record (id, request->parent, definition->spec.recorded);
   g_autoptr (VmctlStoredRequest) kept =
       vmctl_resume_describe_request (request, definition, share->project);
 
   vmctl_masking_note_secrets (kept, secrets);
   store->progress.func = print_notice;
   share->mappable = TRUE;
-  vmctl_session_announce_share (store, share);
+  vmctl_session_announce_share (store, share, request->parent);
   if (g_getenv ("GUEST_HOME") != NULL
       && !furnish_home (store, definition, share, g_getenv ("GUEST_HOME"), error))
     return FALSE;
 
   VmctlLog *log = open_record (store, dir, share, record, kept, error);
   Ledger ledger = { dir, *record, log };
-  gboolean done = log != NULL && run (&ledger, share, point, request->command, status, error);
+  g_autoptr (VmctlInheritance) inheritance =
+      log != NULL ? vmctl_inheritance_new (store, request->parent, dir, share, NULL, error) : NULL;
+
+  if (inheritance != NULL)
+    vmctl_inheritance_confirm (inheritance);
+
+  gboolean done =
+      inheritance != NULL && run (&ledger, share, point, request->command, status, error);
 
   *record = ledger.record;
   done = done && (WIFSIGNALED (*status) || end_session (store, dir, log, record, *status, error));
@@ -269,16 +280,25 @@ main (int argc, char **argv)
   g_autoptr (GPtrArray) options = g_ptr_array_new ();
   g_autoptr (GError) error = NULL;
   int status = 0;
+  const char *parent = NULL;
   int i = 2;
 
   for (; i < argc && strchr (argv[i], '=') != NULL; i++)
     {
-      g_ptr_array_add (options, strsep (&argv[i], "="));
+      char *key = strsep (&argv[i], "=");
+
+      if (g_str_equal (key, "resume"))
+        {
+          parent = argv[i];
+          continue;
+        }
+      g_ptr_array_add (options, key);
       g_ptr_array_add (options, argv[i]);
     }
   if (i + 1 < argc && enter_namespace (&error)
-      && run_session (&(VmctlRequest){ .options = options, .command = argv + i + 1 }, argv[1],
-                      &status, &error))
+      && run_session (
+          &(VmctlRequest){ .options = options, .command = argv + i + 1, .parent = parent }, argv[1],
+          &status, &error))
     return WIFSIGNALED (status) ? 128 + WTERMSIG (status) : WEXITSTATUS (status);
   g_printerr ("%s\n", error != NULL ? error->message : "a command is missing");
   return VMCTL_EXIT_FAILURE;

@@ -1,6 +1,7 @@
 history_sources = files(
   'archive.c',
   'find.c',
+  'held.c',
   'inspect.c',
   'last.c',
   'masking.c',

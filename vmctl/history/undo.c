@@ -6,6 +6,7 @@
 #include "base/files.h"
 #include "base/lock.h"
 #include "base/text.h"
+#include "history/held.h"
 #include "history/stored.h"
 #include "project/announce.h"
 #include "project/areas.h"
@@ -34,24 +35,6 @@ vmctl_session_lock_project (VmctlStore *store, gboolean shared, GCancellable *ca
              : -1;
 }
 
-/* Whether both shares can write some folder. Two worktrees of one repository don't count, since
- * each has its own files, index and branch. */
-static gboolean
-overlap (const VmctlShare *share, const VmctlShare *other)
-{
-  for (const char *const *one = vmctl_project_areas; *one != NULL; one++)
-    for (const char *const *two = vmctl_project_areas; *two != NULL; two++)
-      {
-        const VmctlArea *a = vmctl_share_find_area (share, *one);
-        const VmctlArea *b = vmctl_share_find_area (other, *two);
-
-        if (a != NULL && b != NULL && !(one == two && g_str_equal (*one, VMCTL_AREA_REPOSITORY))
-            && (vmctl_path_within (a->host, b->host) || vmctl_path_within (b->host, a->host)))
-          return TRUE;
-      }
-  return FALSE;
-}
-
 /* The name of a running live session whose share overlaps @share, or NULL. A starting session
  * stores its share before its record, so this goes by the shares. */
 static char *
@@ -66,7 +49,7 @@ find_live (VmctlStore *store, const VmctlShare *share)
       g_autoptr (VmctlShare) other =
           vmctl_lock_dir_is_held (dir) ? vmctl_share_load_project (dir, NULL) : NULL;
 
-      if (other == NULL || other->mode != VMCTL_SHARE_LIVE || !overlap (share, other))
+      if (other == NULL || other->mode != VMCTL_SHARE_LIVE || !vmctl_shares_overlap (share, other))
         continue;
 
       g_autoptr (VmctlRecord) record = vmctl_session_load (store, *id, NULL);
@@ -78,16 +61,24 @@ find_live (VmctlStore *store, const VmctlShare *share)
 }
 
 void
-vmctl_session_announce_share (VmctlStore *store, const VmctlShare *share)
+vmctl_session_announce_share (VmctlStore *store, const VmctlShare *share, const char *parent)
 {
   g_autofree char *other = share->mode == VMCTL_SHARE_LIVE ? find_live (store, share) : NULL;
 
   vmctl_share_announce (store, share);
+  vmctl_session_announce_held (store, share, parent);
   if (other != NULL)
     vmctl_notice (&store->progress,
                   "session %s is also running on this project; to each, the other's edits count as "
                   "yours. --share review keeps them apart.",
                   other);
+}
+
+/* Such an apply is to any guest like an edit of the user's, so it need not wait for one to end. */
+static gboolean
+is_only_held (const VmctlShare *share, VmctlVerb verb)
+{
+  return verb == VMCTL_VERB_APPLY && share->mode == VMCTL_SHARE_LIVE;
 }
 
 static gboolean
@@ -99,7 +90,7 @@ check_verb (const VmctlRecord *record, const VmctlShare *share, VmctlVerb verb, 
     return vmctl_fail (error, NOT_SUPPORTED,
                        "there is nothing to %s: session %s could not change a project",
                        vmctl_verbs[verb], name);
-  if (record->state == VMCTL_SESSION_RUNNING)
+  if (record->state == VMCTL_SESSION_RUNNING && !is_only_held (share, verb))
     return vmctl_fail (error, BUSY,
                        "session %s is still running\nEnd it first: vmctl session stop %s", name,
                        name);
@@ -112,9 +103,9 @@ check_verb (const VmctlRecord *record, const VmctlShare *share, VmctlVerb verb, 
 }
 
 static gboolean
-check_folders (VmctlStore *store, const VmctlShare *share, GError **error)
+check_folders (VmctlStore *store, const VmctlShare *share, VmctlVerb verb, GError **error)
 {
-  g_autofree char *live = find_live (store, share);
+  g_autofree char *live = is_only_held (share, verb) ? NULL : find_live (store, share);
 
   if (live != NULL)
     return vmctl_fail (error, BUSY,
@@ -198,7 +189,10 @@ restore (const char *dir, const VmctlShare *share, const VmctlRestoreRequest *re
   gboolean is_undo = request->verb == VMCTL_VERB_UNDO;
   gboolean is_review = share->mode == VMCTL_SHARE_REVIEW;
 
+  /* An apply that finds nothing held leaves an undone session undone. */
   if (!request->dry_run
+      && (!is_only_held (share, request->verb)
+          || vmctl_session_has_file (dir, VMCTL_SHARE_HELD_NOTES))
       && ((!is_undo && !vmctl_remove_file (undone, error))
           || (is_review && !vmctl_write_file (applied, "", 0, error))))
     return NULL;
@@ -228,6 +222,18 @@ find_earlier (VmctlStore *store, const VmctlRecord *record, VmctlVerb verb)
              : NULL;
 }
 
+/* The same for held changes, which wait in any earlier session of the project. */
+static char *
+find_earlier_held (VmctlStore *store, const VmctlRecord *record, const VmctlShare *share)
+{
+  g_autoptr (GPtrArray) waiting = vmctl_session_list_waiting (store, share);
+
+  VMCTL_FOREACH (const VmctlRecord, other, waiting)
+    if (strcmp (other->start.started, record->start.started) < 0)
+      return g_strdup (other->start.id);
+  return NULL;
+}
+
 VmctlRestoreResult *
 vmctl_session_restore (VmctlStore *store, const VmctlRecord *record,
                        const VmctlRestoreRequest *wanted, GCancellable *cancellable, GError **error)
@@ -245,7 +251,7 @@ vmctl_session_restore (VmctlStore *store, const VmctlRecord *record,
                               ? vmctl_session_lock_project (store, FALSE, cancellable, error)
                               : -1;
 
-  if (lock < 0 || !check_folders (store, share, error))
+  if (lock < 0 || !check_folders (store, share, request->verb, error))
     return NULL;
   request->session = g_strdup (record->start.id);
   if (started != NULL)
@@ -253,13 +259,18 @@ vmctl_session_restore (VmctlStore *store, const VmctlRecord *record,
         g_date_time_to_unix (started) * G_USEC_PER_SEC + g_date_time_get_microsecond (started);
   list_later (store, record, share->project, request->later);
 
-  VmctlRestoreResult *result = restore (record->dir, share, request, cancellable, error);
+  gboolean is_running = record->state == VMCTL_SESSION_RUNNING;
+  VmctlRestoreResult *result = (is_running ? vmctl_changes_apply_running : restore) (
+      record->dir, share, request, cancellable, error);
 
   if (result == NULL)
     return NULL;
   if (damage != NULL)
     vmctl_changes_add_damage (result, g_strdelimit (damage->message, "\n", '\0'));
-  result->earlier = find_earlier (store, record, request->verb);
+  result->running = is_running;
+  result->only_held = is_only_held (share, request->verb);
+  result->earlier = result->only_held ? find_earlier_held (store, record, share)
+                                      : find_earlier (store, record, request->verb);
   result->name = g_strdup (record->start.settings.name);
   result->started = g_strdup (record->start.started);
   result->session = g_strdup (record->start.id);

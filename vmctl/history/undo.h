@@ -25,5 +25,6 @@ VmctlVersionList *vmctl_session_versions (VmctlStore *store, const VmctlRecord *
 int vmctl_session_lock_project (VmctlStore *store, gboolean shared, GCancellable *cancellable,
                                 GError **error);
 
-/* Gives the notices of a start with @share. */
-void vmctl_session_announce_share (VmctlStore *store, const VmctlShare *share);
+/* Gives the notices of a start with @share. @parent is the id of the session that it resumes, or
+ * NULL. */
+void vmctl_session_announce_share (VmctlStore *store, const VmctlShare *share, const char *parent);

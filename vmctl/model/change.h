@@ -131,7 +131,7 @@ VMCTL_ENUM (VmctlFileAction, vmctl_file_actions,
   (VMCTL_FILE_ACTION_REPLACE, "replace")
   (VMCTL_FILE_ACTION_REMOVE, "remove"))
 
-/* Why an undo, a redo or an apply leaves a path or a ref alone. project/journal/results.c has a
+/* Why an undo, a redo or an apply leaves a path or a ref alone. project/conflicts.c has a
  * sentence for each. */
 VMCTL_ENUM (VmctlConflict, vmctl_conflicts,
   (VMCTL_CONFLICT_NONE, "")

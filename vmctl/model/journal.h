@@ -43,7 +43,6 @@ VMCTL_STRUCT (VmctlHeldNote, vmctl_held_note,
 
 /* What has become of a session's held changes; see project/held-notes.h. */
 VMCTL_STRUCT (VmctlHeldNotes, vmctl_held_notes,
-  (char *, project, BYTES, OPTIONAL) /* Set at the session's end. */
   (gboolean, listed, BOOL, REQUIRED) /* Every change that waits has a note. */
   (GPtrArray *, notes, LIST (vmctl_held_note), REQUIRED))
 

@@ -71,6 +71,10 @@ static const VmctlRefusalWords sentences[VMCTL_N_REFUSALS] = {
       N_ ("refused to change an open file that the host has moved, since that could not be undone"),
       N_ ("have the guest open it again under its new name"),
   },
+  [VMCTL_REFUSAL_TEMPORARY] = {
+      N_ ("refused a name that vmctl keeps for its own temporary files"),
+      N_ ("use another name, and if such a file was left behind, remove it on the host"),
+  },
   [VMCTL_REFUSAL_UNSAVED] = {
       N_ ("refused changes that could not have been undone, since the journal lacked room or "
           "access to save the old version"),

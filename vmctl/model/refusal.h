@@ -21,6 +21,7 @@ VMCTL_ENUM (VmctlRefusal, vmctl_refusals,
   (VMCTL_REFUSAL_MISLEADS_GIT, "misleads-git")
   (VMCTL_REFUSAL_DATABASE_BUSY, "database-busy")
   (VMCTL_REFUSAL_MOVED_BY_HOST, "moved-by-host")
+  (VMCTL_REFUSAL_TEMPORARY, "temporary")
   (VMCTL_REFUSAL_UNSAVED, "unsaved")
   (VMCTL_REFUSAL_QUOTA, "quota"))
 #define VMCTL_N_REFUSALS (G_N_ELEMENTS (vmctl_refusals) - 1)

@@ -112,6 +112,7 @@ VMCTL_ENUM (VmctlViewReportKind, vmctl_report_kinds,
   (VMCTL_VIEW_CHANGED, "changed")
   (VMCTL_VIEW_HELD, "held")
   (VMCTL_VIEW_TAKEN_BACK, "taken back") /* The guest has undone a change that was held. */
+  (VMCTL_VIEW_APPLIED, "applied") /* The user has applied a held change. */
   (VMCTL_VIEW_REFUSED, "refused")
   (VMCTL_VIEW_SAVED, "saved") /* The host has changed the file. */
   (VMCTL_VIEW_CROWDED, "crowded")) /* The guest should forget the files that it doesn't use. */

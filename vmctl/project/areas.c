@@ -98,3 +98,19 @@ vmctl_share_show_path (const VmctlShare *share, const char *path)
              ? relative_to (share->project, whole)
              : g_strdup (whole);
 }
+
+gboolean
+vmctl_shares_overlap (const VmctlShare *share, const VmctlShare *other)
+{
+  for (const char *const *one = vmctl_project_areas; *one != NULL; one++)
+    for (const char *const *two = vmctl_project_areas; *two != NULL; two++)
+      {
+        const VmctlArea *a = vmctl_share_find_area (share, *one);
+        const VmctlArea *b = vmctl_share_find_area (other, *two);
+
+        if (a != NULL && b != NULL && !(one == two && g_str_equal (*one, VMCTL_AREA_REPOSITORY))
+            && (vmctl_path_within (a->host, b->host) || vmctl_path_within (b->host, a->host)))
+          return TRUE;
+      }
+  return FALSE;
+}

@@ -24,3 +24,7 @@ int vmctl_share_open_work (const char *dir, const VmctlShare *share, const Vmctl
 
 /* What tells the open folder from a later one at the same path, also after a reboot. */
 char *vmctl_folder_identity (int fd);
+
+/* Whether both shares can write some folder. Two worktrees of one repository don't count, since
+ * each has its own files, index and branch. */
+gboolean vmctl_shares_overlap (const VmctlShare *share, const VmctlShare *other);

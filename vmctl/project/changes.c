@@ -110,9 +110,11 @@ seal (const char *dir, const VmctlShare *share, GCancellable *cancellable, GErro
                    .lists[VMCTL_LINE_OWN_FILE] = own_files };
   vmctl_autofd int lock = vmctl_job_lock (dir, cancellable, error);
   g_autofree char *damage = lock >= 0 ? vmctl_job_describe_damage (&job, NULL) : NULL;
+  g_autofree char *socket = vmctl_path (dir, VMCTL_SHARE_SOCKET);
 
   if (lock < 0 || vmctl_manifest_is_sealed (dir))
     return lock >= 0;
+  vmctl_remove_file (socket, NULL);
   /* A seal would make what is left of the journal pass for the whole. */
   if (damage != NULL)
     return vmctl_fail (error, INVALID_DATA, "%s", damage);
@@ -124,7 +126,7 @@ seal (const char *dir, const VmctlShare *share, GCancellable *cancellable, GErro
 
   g_autoptr (VmctlJobSummary) summary = vmctl_job_run (&job, cancellable, error);
 
-  if (summary == NULL || (summary->holds && !vmctl_held_begin (dir, share, error))
+  if (summary == NULL || (summary->holds && !vmctl_held_begin (dir, error))
       || !vmctl_manifest_write (dir, summary->changed, error))
     return FALSE;
   /* If this fails, later sessions merely hide the guest's own files like any other credentials. */

@@ -88,15 +88,11 @@ edit_save (const Edit *edit, GError **error)
 }
 
 gboolean
-vmctl_held_begin (const char *dir, const VmctlShare *share, GError **error)
+vmctl_held_begin (const char *dir, GError **error)
 {
   g_auto (Edit) edit = { -1 };
 
-  if (!edit_begin (&edit, dir, error))
-    return FALSE;
-  g_free (edit.notes->project);
-  edit.notes->project = g_strdup (share->project);
-  return edit_save (&edit, error);
+  return edit_begin (&edit, dir, error) && edit_save (&edit, error);
 }
 
 /* Whether the journal ever had an entry for a shadow. It may have passed to the host since. */
@@ -112,26 +108,41 @@ names_shadow (const char *dir)
              || memmem (names->str, names->len, name, sizeof name - 1) != NULL);
 }
 
-gboolean
-vmctl_held_is_unlisted (const char *dir)
+/* Most sessions have no notes, and a start looks at them all. */
+static VmctlHeldNotes *
+load_if_any (const char *dir)
 {
   g_autofree char *path = vmctl_path (dir, VMCTL_SHARE_HELD_NOTES);
-  g_autoptr (VmctlHeldNotes) notes = access (path, F_OK) == 0 ? vmctl_held_load (dir) : NULL;
 
+  return access (path, F_OK) == 0 ? vmctl_held_load (dir) : NULL;
+}
+
+static gboolean
+is_unlisted (const char *dir, const VmctlHeldNotes *notes)
+{
   if (notes != NULL ? notes->listed : vmctl_manifest_is_sealed (dir))
     return FALSE;
   return !vmctl_lock_dir_is_held (dir) && (notes != NULL || names_shadow (dir));
 }
 
 gboolean
+vmctl_held_is_unlisted (const char *dir)
+{
+  g_autoptr (VmctlHeldNotes) notes = load_if_any (dir);
+
+  return is_unlisted (dir, notes);
+}
+
+gboolean
 vmctl_held_waits (const char *dir)
 {
-  g_autoptr (VmctlHeldNotes) notes = vmctl_held_load (dir);
+  g_autoptr (VmctlHeldNotes) notes = load_if_any (dir);
 
-  VMCTL_FOREACH (const VmctlHeldNote, note, notes->notes)
-    if (note->fate == VMCTL_HELD_WAITING)
-      return TRUE;
-  return vmctl_held_is_unlisted (dir);
+  if (notes != NULL)
+    VMCTL_FOREACH (const VmctlHeldNote, note, notes->notes)
+      if (note->fate == VMCTL_HELD_WAITING)
+        return TRUE;
+  return is_unlisted (dir, notes);
 }
 
 /* To decline a change covers only the version that the user saw. */
@@ -173,11 +184,10 @@ read_changes (VmctlStore *store, const char *dir, GCancellable *cancellable, GEr
 gboolean
 vmctl_held_list (VmctlStore *store, const char *dir, GCancellable *cancellable, GError **error)
 {
-  g_autofree char *path = vmctl_path (dir, VMCTL_SHARE_HELD_NOTES);
-  g_autoptr (VmctlHeldNotes) notes = vmctl_held_load (dir);
+  g_autoptr (VmctlHeldNotes) notes = load_if_any (dir);
   g_auto (Edit) edit = { -1 };
 
-  if (notes->listed || (access (path, F_OK) < 0 && !vmctl_held_is_unlisted (dir)))
+  if (notes != NULL ? notes->listed : !is_unlisted (dir, NULL))
     return TRUE;
 
   g_autoptr (VmctlDiff) diff = read_changes (store, dir, cancellable, error);
@@ -211,6 +221,19 @@ vmctl_held_note (const char *dir, const GPtrArray *outcomes, VmctlHeldFate fate,
   return edit_save (&edit, error);
 }
 
+gboolean
+vmctl_held_keep_declined (const char *dir, const VmctlHeldNotes *parent, GError **error)
+{
+  g_auto (Edit) edit = { -1 };
+
+  if (!edit_begin (&edit, dir, error))
+    return FALSE;
+  VMCTL_FOREACH (const VmctlHeldNote, note, parent->notes)
+    if (note->fate == VMCTL_HELD_DECLINED)
+      edit_set (&edit, note->path, note->fate, note->digest);
+  return edit.notes->notes->len == 0 || edit_save (&edit, error);
+}
+
 static gboolean
 is_asked_for (const VmctlShare *share, GStrv paths, const char *shown)
 {
@@ -227,9 +250,10 @@ gboolean
 vmctl_held_decline (VmctlStore *store, const char *dir, const VmctlShare *share, GStrv paths,
                     GCancellable *cancellable, GError **error)
 {
-  g_autoptr (VmctlDiff) diff = vmctl_held_list (store, dir, cancellable, error)
-                                   ? read_changes (store, dir, cancellable, error)
-                                   : NULL;
+  g_autoptr (VmctlDiff) diff =
+      vmctl_lock_dir_is_held (dir) || vmctl_held_list (store, dir, cancellable, error)
+          ? read_changes (store, dir, cancellable, error)
+          : NULL;
   g_auto (Edit) edit = { -1 };
   gboolean is_changed = FALSE;
 

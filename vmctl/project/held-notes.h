@@ -7,7 +7,7 @@
 #include "store/store.h"
 
 /* Notes that an ended session has held changes, which have yet to be listed. */
-gboolean vmctl_held_begin (const char *dir, const VmctlShare *share, GError **error);
+gboolean vmctl_held_begin (const char *dir, GError **error);
 
 /* Lists the held changes of a session that is over, if it may have any and that is still to do. */
 gboolean vmctl_held_list (VmctlStore *store, const char *dir, GCancellable *cancellable,
@@ -28,6 +28,9 @@ void vmctl_held_mark (const char *dir, GPtrArray *changes);
 /* Gives @fate to the path of each VmctlPathOutcome. Only what was applied can become undone. */
 gboolean vmctl_held_note (const char *dir, const GPtrArray *outcomes, VmctlHeldFate fate,
                           GError **error);
+
+/* Has a resume in @dir decline the versions that were declined in its @parent. */
+gboolean vmctl_held_keep_declined (const char *dir, const VmctlHeldNotes *parent, GError **error);
 
 /* Declines the waiting changes at or below the view's @paths, or with none all of them. */
 gboolean vmctl_held_decline (VmctlStore *store, const char *dir, const VmctlShare *share,

@@ -140,7 +140,11 @@ bind_others (VmctlJail *jail, const VmctlJob *job, GError **error)
   const GPtrArray *later = job->request.restore.later;
   vmctl_autofd int output =
       job->output != NULL ? open (job->output, O_PATH | O_DIRECTORY | O_CLOEXEC) : -1;
+  g_autofree char *parent =
+      job->parent != NULL ? vmctl_path (job->parent, VMCTL_SHARE_JOURNAL) : NULL;
 
+  if (parent != NULL)
+    vmctl_jail_add (jail, "--ro-bind", parent, VMCTL_JAIL_PARENT, NULL);
   if (job->output != NULL && output < 0)
     return vmctl_fail_errno (error, "can't open %s", job->output);
   if (output >= 0)

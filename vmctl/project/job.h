@@ -24,6 +24,7 @@ typedef struct
   GPtrArray *lists[VMCTL_LINE_KINDS]; /* Each gets the values of the lines of its kind. */
   const char *output;                 /* A folder to write in, or NULL. */
   const int *input;                   /* A descriptor for its standard input, or NULL. */
+  const char *parent;                 /* The folder of the session that is resumed, or NULL. */
 } VmctlJob;
 
 VmctlJobSummary *vmctl_job_run (const VmctlJob *job, GCancellable *cancellable, GError **error);

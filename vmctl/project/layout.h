@@ -24,6 +24,8 @@
 #define VMCTL_JOURNAL_SEALED "sealed"
 #define VMCTL_JOURNAL_ENDED "ended" /* Tells a lost seal from a crash. */
 #define VMCTL_JOURNAL_REPLACED "replaced"
+/* Among the replaced versions, this begins the paths of those that the view saved. */
+#define VMCTL_REPLACED_WHILE_RUNNING "applied/"
 #define VMCTL_JOURNAL_APPLIED VMCTL_JOURNAL_REPLACED "/applied" /* Empty if only in part. */
 #define VMCTL_JOURNAL_UNDONE VMCTL_JOURNAL_REPLACED "/undone"   /* Exists while all is undone. */
 

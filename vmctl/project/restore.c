@@ -4,7 +4,11 @@
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/files.h"
+#include "base/lock.h"
+#include "ipc/message.h"
+#include "project/areas.h"
 #include "project/changes.h"
+#include "project/conflicts.h"
 #include "project/held-notes.h"
 #include "project/job.h"
 #include "project/layout.h"
@@ -63,6 +67,51 @@ vmctl_changes_restore (const char *dir, const VmctlShare *share, const VmctlRest
   return summary != NULL ? g_steal_pointer (&result) : NULL;
 }
 
+static void
+add_outcome (VmctlRestoreResult *result, const VmctlShare *share, VmctlPathOutcome outcome)
+{
+  gboolean is_conflict = outcome.conflict != VMCTL_CONFLICT_NONE;
+  g_autofree char *path = vmctl_share_show_path (share, outcome.path);
+  g_autofree char *why =
+      is_conflict ? vmctl_conflict_explain (outcome.conflict, outcome.why) : NULL;
+
+  outcome.path = path;
+  outcome.why = why;
+  outcome.action = is_conflict ? VMCTL_FILE_ACTION_NONE : outcome.action;
+  g_ptr_array_add (is_conflict ? result->conflicts : result->changed,
+                   vmctl_path_outcome_copy (&outcome));
+}
+
+VmctlRestoreResult *
+vmctl_changes_apply_running (const char *dir, const VmctlShare *share,
+                             const VmctlRestoreRequest *request, GCancellable *cancellable,
+                             GError **error)
+{
+  g_autoptr (VmctlRestoreResult) result = vmctl_restore_result_new ();
+  g_autoptr (GError) failure = NULL;
+  vmctl_autofd int view = vmctl_message_connect (dir, VMCTL_SHARE_SOCKET, NULL);
+
+  if (view >= 0)
+    vmctl_send (view, &vmctl_restore_request_type, request, NULL, 0, &failure);
+  while (view >= 0 && failure == NULL)
+    {
+      g_autoptr (VmctlApplied) applied =
+          vmctl_receive_value (view, &vmctl_applied_type, VMCTL_NO_DEADLINE, cancellable, &failure);
+
+      if (applied != NULL && applied->outcomes->len == 0)
+        return g_steal_pointer (&result);
+      if (applied != NULL)
+        VMCTL_FOREACH (const VmctlPathOutcome, outcome, applied->outcomes)
+          add_outcome (result, share, *outcome);
+    }
+  if (view < 0 || vmctl_error_is (failure, CONNECTION_CLOSED))
+    return vmctl_fail_null (error, BUSY,
+                            "can't reach the session's view of the project, as when the session "
+                            "is ending\nRun this again once it has ended.");
+  g_propagate_error (error, g_steal_pointer (&failure));
+  return NULL;
+}
+
 GPtrArray *
 vmctl_changes_versions (const char *dir, const VmctlShare *share, const char *folder,
                         GCancellable *cancellable, GError **error)
@@ -71,8 +120,11 @@ vmctl_changes_versions (const char *dir, const VmctlShare *share, const char *fo
   VmctlJob job = {
     dir, share, { VMCTL_JOB_VERSIONS }, .lists[VMCTL_LINE_VERSION] = versions, .output = folder
   };
-  vmctl_autofd int lock = vmctl_job_lock (dir, cancellable, error);
-  g_autoptr (VmctlJobSummary) summary = lock >= 0 ? vmctl_job_run (&job, cancellable, error) : NULL;
+  /* A running session's preserver keeps the lock until the end. */
+  gboolean is_running = vmctl_lock_dir_is_held (dir);
+  vmctl_autofd int lock = is_running ? -1 : vmctl_job_lock (dir, cancellable, error);
+  g_autoptr (VmctlJobSummary) summary =
+      is_running || lock >= 0 ? vmctl_job_run (&job, cancellable, error) : NULL;
   g_autofree char *damage = summary != NULL ? vmctl_job_describe_damage (&job, summary) : NULL;
 
   if (damage != NULL)

@@ -11,6 +11,11 @@ VmctlRestoreResult *vmctl_changes_restore (const char *dir, const VmctlShare *sh
                                            const VmctlRestoreRequest *request,
                                            GCancellable *cancellable, GError **error);
 
+/* The same for an apply while the session runs. Its view does the work, through the journal. */
+VmctlRestoreResult *vmctl_changes_apply_running (const char *dir, const VmctlShare *share,
+                                                 const VmctlRestoreRequest *request,
+                                                 GCancellable *cancellable, GError **error);
+
 /* Adds a conflict to @result that says that @damage keeps it from being whole. */
 void vmctl_changes_add_damage (VmctlRestoreResult *result, const char *damage);
 

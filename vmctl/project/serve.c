@@ -138,13 +138,15 @@ vmctl_share_start_view (const VmctlShare *share, const char *dir, int reports, V
                             && g_strv_contains (vmctl_project_areas, area->name));
     }
 
-  vmctl_autofd int preserver = vmctl_preserver_start (dir, share, error);
+  vmctl_autofd int listener = vmctl_message_listen (dir, VMCTL_SHARE_SOCKET, error);
+  vmctl_autofd int preserver = listener >= 0 ? vmctl_preserver_start (dir, share, error) : -1;
 
   if (preserver < 0)
     return FALSE;
   vmctl_jail_pass_fd (view, fuse);
   vmctl_jail_pass_fd (view, reports);
   vmctl_jail_pass_fd (view, preserver);
+  vmctl_jail_pass_fd (view, listener);
   return vmctl_jail_start (view, VMCTL_ARGV ("vmctl-view"), error);
 }
 

@@ -322,7 +322,7 @@ work_out (Launch *launch, GCancellable *cancellable, GError **error)
     return FALSE;
   warn_if_self_is_shared (store, spec->recorded.project);
   claim_sign_in_port (launch);
-  vmctl_session_announce_share (store, bind->share);
+  vmctl_session_announce_share (store, bind->share, request->parent);
 
   bind->edit = request->is_edit;
   bind->parent = g_strdup (request->parent);

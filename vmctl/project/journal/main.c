@@ -12,7 +12,7 @@ static gboolean (*const jobs[]) (VmctlWorker *worker, GError **error) = {
   [VMCTL_JOB_COPY] = vmctl_worker_copy,         [VMCTL_JOB_PRESERVE] = vmctl_worker_serve_view,
   [VMCTL_JOB_SEAL] = vmctl_worker_seal,         [VMCTL_JOB_CHECK] = vmctl_worker_check,
   [VMCTL_JOB_DIFF] = vmctl_worker_diff,         [VMCTL_JOB_RESTORE] = vmctl_worker_restore,
-  [VMCTL_JOB_VERSIONS] = vmctl_worker_versions,
+  [VMCTL_JOB_VERSIONS] = vmctl_worker_versions, [VMCTL_JOB_INHERIT] = vmctl_worker_inherit,
 };
 
 static gboolean
@@ -33,8 +33,8 @@ run (VmctlWorker *worker, GError **error)
   worker->rules = vmctl_rules_new (worker->share);
   worker->hiding =
       vmctl_hiding_new (worker->share, vmctl_tracked_new (worker->share, VMCTL_JAIL_TARGET));
-  /* A copy has no journal yet, and the preserver reads the journal anew each time. */
-  return (kind == VMCTL_JOB_COPY || kind == VMCTL_JOB_PRESERVE
+  /* A copy has no journal yet, and the next two open theirs in their own ways. */
+  return (kind == VMCTL_JOB_COPY || kind == VMCTL_JOB_PRESERVE || kind == VMCTL_JOB_INHERIT
           || vmctl_worker_open (worker, kind == VMCTL_JOB_SEAL, error))
          && jobs[kind](worker, error);
 }

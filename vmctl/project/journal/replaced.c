@@ -130,11 +130,12 @@ give_version (VmctlWorker *worker, VmctlJournal *replaced, const VmctlEntry *ent
                        g_str_has_prefix (path, VMCTL_AREA_PROJECT "/") ? shown : path);
   g_autoptr (GDateTime) time = g_date_time_new_from_unix_utc (entry->stored.before.mtime.tv_sec);
   g_autofree char *modified = time != NULL ? g_date_time_format_iso8601 (time) : NULL;
-  VmctlVerb verb =
-      g_str_has_prefix (entry->path, "redo") ? VMCTL_VERB_UNDO
-      : worker->share->mode == VMCTL_SHARE_REVIEW || g_str_has_prefix (entry->path, "undo-held/")
-          ? VMCTL_VERB_APPLY
-          : VMCTL_VERB_REDO;
+  VmctlVerb verb = g_str_has_prefix (entry->path, "redo") ? VMCTL_VERB_UNDO
+                   : worker->share->mode == VMCTL_SHARE_REVIEW
+                           || g_str_has_prefix (entry->path, "undo-held/")
+                           || g_str_has_prefix (entry->path, VMCTL_REPLACED_WHILE_RUNNING)
+                       ? VMCTL_VERB_APPLY
+                       : VMCTL_VERB_REDO;
 
   if (output < 0 || write_version (replaced, &entry->stored.before, output, file))
     vmctl_worker_print (VMCTL_LINE_VERSION,

@@ -117,5 +117,8 @@ gboolean vmctl_worker_diff (VmctlWorker *worker, GError **error);
 /* Undo, redo and apply. */
 gboolean vmctl_worker_restore (VmctlWorker *worker, GError **error);
 
+/* Gives a resume its parent's held changes. */
+gboolean vmctl_worker_inherit (VmctlWorker *worker, GError **error);
+
 /* Makes a review's copy, before there is a journal. */
 gboolean vmctl_worker_copy (VmctlWorker *worker, GError **error);

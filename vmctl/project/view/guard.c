@@ -7,6 +7,8 @@
 #include <errno.h>
 #include <fcntl.h>
 
+#define NONCE_DIGITS 16
+
 static GHashTable *
 new_table (void)
 {
@@ -97,6 +99,19 @@ is_kept_packed_refs (VmctlGuard *guard, const char *folded)
              || g_str_equal (folded, VMCTL_AREA_REPOSITORY "/packed-refs.new"));
 }
 
+/* An apply writes a held file under such a name first. It may be another session's, and this guest
+ * could otherwise put its own content there just before the file gets its real name. */
+static gboolean
+is_temporary (const char *folded)
+{
+  static const char prefix[] = "/.vmctl-";
+  const char *name = strrchr (folded, '/');
+
+  return name != NULL && g_str_has_prefix (name, prefix)
+         && strlen (name + strlen (prefix)) == NONCE_DIGITS
+         && strspn (name + strlen (prefix), "0123456789abcdef") == NONCE_DIGITS;
+}
+
 VmctlRefusal
 vmctl_guard_check (VmctlGuard *guard, const char *path, VmctlOperation operation, mode_t mode)
 {
@@ -114,6 +129,8 @@ vmctl_guard_check (VmctlGuard *guard, const char *path, VmctlOperation operation
 
   g_autofree char *folded = vmctl_fold_path (path);
 
+  if (is_temporary (folded))
+    return VMCTL_REFUSAL_TEMPORARY;
   if (is_kept_packed_refs (guard, folded))
     return VMCTL_REFUSAL_PACKED_REFS;
   if (g_hash_table_contains (guard->anchors, folded)

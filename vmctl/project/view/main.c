@@ -120,6 +120,11 @@ run_view (void)
       return 1;
     }
   view.watcher = vmctl_watcher_new (&view);
+  if (!vmctl_view_inherit (&view))
+    {
+      perror ("can't take over the held changes");
+      return 1;
+    }
   vmctl_view_add_lookup_operations (&operations);
   vmctl_view_add_name_operations (&operations);
   vmctl_view_add_file_operations (&operations);

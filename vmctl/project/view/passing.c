@@ -19,6 +19,7 @@ typedef struct
   const VmctlState *before; /* What the guest found, in the journal. */
   VmctlState own;
   VmctlState hosts;
+  gboolean pretends; /* Only the outcome is wanted, so nothing is changed. */
 } Held;
 
 static VmctlConflict pass (VmctlView *view, const char *path, VmctlPassing passing,
@@ -102,6 +103,8 @@ write_to_host (const Held *held, const VmctlState *state, const VmctlContent *co
   const char *name = NULL;
   vmctl_autofd int dir = vmctl_open_parent (view->root, held->path, &name);
 
+  if (held->pretends)
+    return VMCTL_CONFLICT_NONE;
   if (dir < 0 && vmctl_shadows_find (view->shadows, folder) != NULL
       && pass (view, folder, held->passing, TRUE) == VMCTL_CONFLICT_NONE)
     dir = vmctl_open_parent (view->root, held->path, &name);
@@ -126,7 +129,8 @@ pass_times (const Held *held)
   const char *name = NULL;
   vmctl_autofd int dir = vmctl_open_parent (view->root, held->path, &name);
 
-  if (dir < 0 || held->hosts.mode == 0 || vmctl_time_equal (held->hosts.mtime, held->own.mtime)
+  if (dir < 0 || held->pretends || held->hosts.mode == 0
+      || vmctl_time_equal (held->hosts.mtime, held->own.mtime)
       || vmctl_view_has_other_links (view, &held->hosts))
     return;
   vmctl_view_end (view, FALSE,
@@ -152,6 +156,8 @@ retire (const Held *held)
   VmctlView *view = held->view;
   VmctlShadow *shadow = vmctl_shadows_find (view->shadows, held->path);
 
+  if (held->pretends)
+    return VMCTL_CONFLICT_NONE;
   vmctl_recorder_retire (view->recorder, held->place);
   if (held->format != NULL && !S_ISDIR (held->own.mode)
       && vmctl_state_read (view->root, held->path, &shadow->hosts) && shadow->hosts.mode != 0)
@@ -165,7 +171,7 @@ retire (const Held *held)
 static VmctlConflict
 withdraw (const Held *held)
 {
-  if (vmctl_shadows_find (held->view->shadows, held->path)->was_reported)
+  if (!held->pretends && vmctl_shadows_find (held->view->shadows, held->path)->was_reported)
     report (held, VMCTL_VIEW_TAKEN_BACK);
   return retire (held);
 }
@@ -360,29 +366,36 @@ queue_dependents (const Held *held)
   g_queue_push_tail (&view->unsettled, folder);
 }
 
+/* Fills in the rest of @held, which has its view, path, place and passing. */
+static gboolean
+read_held (Held *held, const VmctlShadow *shadow)
+{
+  static const VmctlState nothing;
+  VmctlView *view = held->view;
+  const VmctlEntry *entry = vmctl_journal_find (view->journal, held->place);
+
+  held->format = vmctl_guard_format (view->guard, held->path);
+  held->before = shadow->is_changed && entry != NULL ? &entry->stored.before : &nothing;
+  if (!vmctl_state_read (view->root, held->place, &held->own)
+      || !vmctl_state_read (view->root, held->path, &held->hosts))
+    return FALSE;
+  held->hold = find_hold (held);
+  return TRUE;
+}
+
 static VmctlConflict
 pass (VmctlView *view, const char *path, VmctlPassing passing, gboolean is_needed)
 {
   VmctlShadow *shadow = vmctl_shadows_find (view->shadows, path);
   g_autofree char *place = vmctl_shadow_place (path);
-  const VmctlEntry *entry = vmctl_journal_find (view->journal, place);
-  Held held = { view,
-                path,
-                place,
-                passing,
-                .format = vmctl_guard_format (view->guard, path),
-                .before = shadow != NULL && shadow->is_changed && entry != NULL
-                              ? &entry->stored.before
-                              : &(VmctlState){ 0 } };
+  Held held = { view, path, place, passing };
 
   if (shadow == NULL || !(shadow->is_changed || is_needed))
     return VMCTL_CONFLICT_NONE;
-  if (!vmctl_state_read (view->root, place, &held.own)
-      || !vmctl_state_read (view->root, path, &held.hosts))
+  if (!read_held (&held, shadow))
     return VMCTL_CONFLICT_NOT_WRITTEN;
   if (is_needed && !S_ISDIR (held.own.mode))
     return VMCTL_CONFLICT_NO_FOLDER;
-  held.hold = find_hold (&held);
 
   /* Half a file is not judged. Closing it settles it. */
   gboolean waits = passing == VMCTL_PASS_UNASKED && is_being_written (&held);
@@ -421,4 +434,17 @@ vmctl_view_apply (VmctlView *view, const char *path, gboolean force)
 
   vmctl_view_settle (view);
   return conflict;
+}
+
+VmctlConflict
+vmctl_view_foresee (VmctlView *view, const char *path, gboolean force)
+{
+  const VmctlShadow *shadow = vmctl_shadows_find (view->shadows, path);
+  g_autofree char *place = vmctl_shadow_place (path);
+  Held held = { view, path, place, force ? VMCTL_PASS_FORCED : VMCTL_PASS_APPLIED,
+                .pretends = TRUE };
+
+  if (shadow == NULL || !shadow->is_changed)
+    return VMCTL_CONFLICT_NONE;
+  return read_held (&held, shadow) ? decide (&held, FALSE) : VMCTL_CONFLICT_NOT_WRITTEN;
 }

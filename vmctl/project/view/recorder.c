@@ -285,6 +285,21 @@ vmctl_recorder_owns_links (VmctlRecorder *recorder, const VmctlState *file)
   return paths->len >= file->links;
 }
 
+gboolean
+vmctl_recorder_adopt (VmctlRecorder *recorder, VmctlEntry *entry)
+{
+  VmctlState now;
+
+  if (!vmctl_state_read (recorder->root, entry->path, &now))
+    return FALSE;
+  now.content = entry->stored.after.content;
+  now.digest = entry->stored.after.digest;
+  now.origin = entry->stored.after.origin;
+  entry->stored.after = now;
+  list_name (recorder, entry);
+  return vmctl_journal_update (recorder->journal, entry);
+}
+
 void
 vmctl_recorder_mark (VmctlRecorder *recorder, const char *place, VmctlHold hold)
 {

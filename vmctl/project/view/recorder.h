@@ -57,6 +57,9 @@ gint64 vmctl_recorder_weigh (const VmctlState *state);
 
 /* The rest is for the places of shadows, of which only the newest entry counts. */
 
+/* Notes that the file now at @entry's place is what an earlier guest left there. */
+gboolean vmctl_recorder_adopt (VmctlRecorder *recorder, VmctlEntry *entry);
+
 /* Notes why the change is held. */
 void vmctl_recorder_mark (VmctlRecorder *recorder, const char *place, VmctlHold hold);
 

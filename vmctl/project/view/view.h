@@ -103,6 +103,15 @@ void vmctl_view_settle (VmctlView *view);
 /* Puts the held change at @path into the project, as the user has asked. */
 VmctlConflict vmctl_view_apply (VmctlView *view, const char *path, gboolean force);
 
+/* What that would give. Changes nothing, and so can't tell of a failure to write. */
+VmctlConflict vmctl_view_foresee (VmctlView *view, const char *path, gboolean force);
+
+/* In applying.c. Serves the client that waits at VMCTL_VIEW_SOCKET_FD. */
+void vmctl_view_serve_apply (VmctlView *view);
+
+/* In inheriting.c. Gives a shadow to each entry that the journal has at the view's start. */
+gboolean vmctl_view_inherit (VmctlView *view);
+
 /* In change.c: what must come before any change. Whether or not those that begin or prepare
  * succeed, the operation ends with one of the last three. */
 
@@ -163,5 +172,6 @@ gboolean vmctl_view_finish (fuse_req_t request, fuse_ino_t inode, const char *na
 VmctlWatcher *vmctl_watcher_new (VmctlView *view);
 void vmctl_watcher_add (VmctlWatcher *watcher, const char *path, guint64 inode);
 
-/* Polls @fd and the watcher together, once, and reports what is due. Gives whether @fd is ready. */
+/* Polls @fd and the watcher together, once, reports what is due, and serves an apply that waits.
+ * Gives whether @fd is ready. */
 gboolean vmctl_watcher_poll (VmctlWatcher *watcher, int fd, gboolean may_block);

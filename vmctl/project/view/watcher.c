@@ -94,7 +94,9 @@ report_batch (VmctlWatcher *watcher)
 gboolean
 vmctl_watcher_poll (VmctlWatcher *watcher, int fd, gboolean may_block)
 {
-  struct pollfd fds[] = { { fd, POLLIN }, { watcher->due == 0 ? watcher->fd : -1, POLLIN } };
+  struct pollfd fds[] = { { fd, POLLIN },
+                          { watcher->due == 0 ? watcher->fd : -1, POLLIN },
+                          { VMCTL_VIEW_SOCKET_FD, POLLIN } };
   gint64 timeout =
       watcher->due == 0 ? -1 : MAX ((watcher->due - g_get_monotonic_time ()) / 1000 + 1, 0);
 
@@ -103,5 +105,7 @@ vmctl_watcher_poll (VmctlWatcher *watcher, int fd, gboolean may_block)
     watcher->due = g_get_monotonic_time () + BATCH_MICROSECONDS;
   if (watcher->due != 0 && g_get_monotonic_time () >= watcher->due)
     report_batch (watcher);
+  if (fds[2].revents != 0)
+    vmctl_view_serve_apply (watcher->view);
   return fds[0].revents != 0;
 }

@@ -41,7 +41,7 @@ file_use_note (Ledger *ledger, const VmctlShare *share, const VmctlViewReport *r
   static const VmctlAction actions[G_N_ELEMENTS (vmctl_report_kinds)] = {
     [VMCTL_VIEW_READ] = VMCTL_ACTION_READ,       [VMCTL_VIEW_CHANGED] = VMCTL_ACTION_CHANGED,
     [VMCTL_VIEW_HELD] = VMCTL_ACTION_HELD,       [VMCTL_VIEW_TAKEN_BACK] = VMCTL_ACTION_TAKEN_BACK,
-    [VMCTL_VIEW_REFUSED] = VMCTL_ACTION_REFUSED,
+    [VMCTL_VIEW_APPLIED] = VMCTL_ACTION_APPLIED, [VMCTL_VIEW_REFUSED] = VMCTL_ACTION_REFUSED,
   };
   VmctlAction action = actions[report->kind];
 

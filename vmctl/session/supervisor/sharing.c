@@ -3,6 +3,7 @@
 
 #include "base/fd.h"
 #include "base/files.h"
+#include "history/held.h"
 #include "history/undo.h"
 #include "project/changes.h"
 #include "project/held-notes.h"
@@ -24,6 +25,7 @@ struct Sharing
   const VmctlShare *share;
   GString *unread;
   VmctlStore *store;
+  VmctlInheritance *inheritance;
   int reports;
   GSource *watch;
   VmctlBuffer nudges; /* Paths that the host has saved, of which the guest has yet to be told. */
@@ -51,7 +53,10 @@ sharing_start (Sharing **out, Ledger *ledger, VmctlStore *store, VmctlMachine *m
   fcntl (views_end, F_SETPIPE_SZ, PIPE_SIZE);
   g_unix_set_fd_nonblocking (sharing->reports, TRUE, NULL);
 
-  if (!vmctl_share_prepare (share, ledger->dir, cancellable, error))
+  if (!vmctl_share_prepare (share, ledger->dir, cancellable, error)
+      || (sharing->inheritance = vmctl_inheritance_new (store, ledger->record.start.parent,
+                                                        ledger->dir, share, cancellable, error))
+             == NULL)
     return FALSE;
 
   /* An undo that begins from now on sees the stored share, and one under way is waited for. */
@@ -125,6 +130,7 @@ on_reports (int fd, GIOCondition condition, gpointer data)
 void
 sharing_watch (Sharing *sharing)
 {
+  vmctl_inheritance_confirm (sharing->inheritance);
   sharing->watch = vmctl_watch_fd (NULL, sharing->reports, G_IO_IN | G_IO_HUP, on_reports, sharing);
 }
 
