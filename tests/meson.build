@@ -91,6 +91,15 @@ foreach source : ['../examples/hello.c', 'support/many-sessions.c']
 endforeach
 executable('list-options', 'support/list-options.c', dependencies: model)
 executable('mount-view', 'support/mount-view.c', ledger_sources, dependencies: core)
+executable(
+  'show-summary',
+  'support/show-summary.c',
+  command_line_sources,
+  summary_sources,
+  terminal_sources,
+  dependencies: model,
+  link_with: libvmctl,
+)
 executable('lone-gateway', 'support/lone-gateway.c', dependencies: core)
 
 # Each starts from its files in fuzz/corpus/, and adds to a folder in the build's.

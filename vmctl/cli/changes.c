@@ -2,15 +2,28 @@
 #include "cli/changes.h"
 
 #define MAX_FLAGS_IN_SUMMARY 10
+#define MAX_NAMED 10
 #define SHORT_ID 12
+
+static VmctlDiff *
+read_part (Cli *cli, const char *session, const char *part, VmctlDiffFlags flags, GError **error)
+{
+  g_autoptr (JsonNode) result =
+      vmctl_client_diff (cli->client, session, part, NULL, flags, cli->cancellable, error);
+
+  return result != NULL ? vmctl_diff_from_json (json_node_get_object (result), error) : NULL;
+}
 
 VmctlDiff *
 changes_read_project (Cli *cli, const char *session, GError **error)
 {
-  g_autoptr (JsonNode) result =
-      vmctl_client_diff (cli->client, session, "project", NULL, 0, cli->cancellable, error);
+  return read_part (cli, session, "project", 0, error);
+}
 
-  return result != NULL ? vmctl_diff_from_json (json_node_get_object (result), error) : NULL;
+VmctlDiff *
+changes_read_held (Cli *cli, const char *session, VmctlDiffFlags flags, GError **error)
+{
+  return read_part (cli, session, "held", flags, error);
 }
 
 static void
@@ -21,8 +34,8 @@ add_count (GString *text, guint count, const char *one, const char *several)
                             count == 1 ? one : several);
 }
 
-/* Appends the count of each kind of change to @text. Routine changes are left out of those counts,
- * and their number is returned. */
+/* Appends the count of each kind of change to @text. Held and routine changes are left out of those
+ * counts, and the number of the routine ones is returned. */
 static guint
 count_changes (const GPtrArray *changes, GString *text)
 {
@@ -33,7 +46,7 @@ count_changes (const GPtrArray *changes, GString *text)
   VMCTL_FOREACH (VmctlChange, change, changes)
     if (change->routine != NULL)
       routine++;
-    else
+    else if (!change->held)
       {
         counts[change->change]++;
         also_modified += change->modified ? 1 : 0;
@@ -50,10 +63,14 @@ changes_count_project (const VmctlDiff *diff)
 {
   g_autoptr (GString) text = g_string_new (NULL);
   guint routine = count_changes (diff->project, text);
+  guint held = 0;
 
+  VMCTL_FOREACH (VmctlChange, change, diff->project)
+    held += change->held && change->routine == NULL;
   add_count (text, diff->refs->len, "git ref moved", "git refs moved");
   add_count (text, (guint) diff->index_entries.value, "change to git's index",
              "changes to git's index");
+  add_count (text, held, "change held", "changes held");
   if (text->len == 0)
     g_string_append (text, routine > 0 ? "only git's housekeeping" : "no changes");
   return g_intern_string (text->str);
@@ -102,8 +119,8 @@ describe_differences (const VmctlChange *change)
   return g_string_free (text, FALSE);
 }
 
-void
-changes_print (const VmctlChange *change)
+const char *
+changes_describe (const VmctlChange *change)
 {
   g_autoptr (GString) line = g_string_new (NULL);
   g_autofree char *differences = describe_differences (change);
@@ -115,9 +132,19 @@ changes_print (const VmctlChange *change)
     g_string_append_printf (line, " (%s)", differences);
   else if (change->target != NULL)
     g_string_append_printf (line, " (a link to %s)", change->target);
-  output_line ("  %-9s%s%s%s%s", vmctl_change_kinds[change->change], line->str,
-               change->held ? " (held)" : "", change->modified ? " (and modified)" : "",
-               change->also_by_host ? " (the host changed it too)" : "");
+  if (change->held)
+    g_string_append (line, " (held)");
+  else if (change->digest != NULL)
+    g_string_append (line, " (was held, and is applied)");
+  return format_text ("%-9s%s%s%s", vmctl_change_kinds[change->change], line->str,
+                      change->modified ? " (and modified)" : "",
+                      change->also_by_host ? " (the host changed it too)" : "");
+}
+
+void
+changes_print (const VmctlChange *change)
+{
+  output_line ("  %s", changes_describe (change));
   VMCTL_FOREACH (VmctlFlag, flag, change->flags)
     output_line ("           ! %s: %s", vmctl_levels[flag->level], flag->why);
 }
@@ -152,8 +179,31 @@ changes_list_flags (const GPtrArray *changes)
   for (VmctlLevel level = VMCTL_LEVEL_HIGH; level > VMCTL_LEVEL_NONE; level--)
     VMCTL_FOREACH (VmctlChange, change, changes)
       if (vmctl_change_level (change) == level && ++flagged <= MAX_FLAGS_IN_SUMMARY)
-        output_notice ("%s risk: %s: %s", vmctl_levels[level], change->path,
-                       ((VmctlFlag *) change->flags->pdata[0])->why);
+        output_notice ("%s risk: %s: %s%s", vmctl_levels[level], change->path,
+                       ((VmctlFlag *) change->flags->pdata[0])->why, change->held ? " (held)" : "");
   if (flagged > MAX_FLAGS_IN_SUMMARY)
     output_notice ("and %u more flagged changes", flagged - MAX_FLAGS_IN_SUMMARY);
+}
+
+const char *
+changes_name_some (GStrv paths)
+{
+  char *first[MAX_NAMED + 1] = { NULL };
+  guint count = g_strv_length (paths);
+
+  memcpy (first, paths, MIN (count, MAX_NAMED) * sizeof *first);
+  return count > MAX_NAMED
+             ? format_text ("%s (and %u more)", format_words (first), count - MAX_NAMED)
+             : format_words (first);
+}
+
+const char *
+changes_describe_taken_back (GStrv paths)
+{
+  return *paths == NULL
+             ? NULL
+             : format_text ("the guest made held changes and took them back, so the "
+                            "host never had them: %s%s",
+                            changes_name_some (paths),
+                            g_strv_length (paths) > MAX_NAMED ? "; the log has all" : "");
 }

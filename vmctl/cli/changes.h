@@ -6,11 +6,15 @@
 
 /* The diff of the project alone. */
 VmctlDiff *changes_read_project (Cli *cli, const char *session, GError **error);
+/* Only the changes that are held, or were. */
+VmctlDiff *changes_read_held (Cli *cli, const char *session, VmctlDiffFlags flags, GError **error);
 
-/* Such as "2 added, 1 git ref moved". */
+/* Such as "2 added, 1 git ref moved, 1 change held". */
 const char *changes_count_project (const VmctlDiff *diff);
 const char *changes_count_disk (const VmctlDiff *diff);
 
+/* Such as "added    .envrc (held)". */
+const char *changes_describe (const VmctlChange *change);
 /* Prints a line for @change, and one for each of its flags. */
 void changes_print (const VmctlChange *change);
 /* Prints a line for each VmctlRefMove. */
@@ -20,3 +24,8 @@ const char *changes_describe_repository (const char *repository);
 
 /* Gives notice of the first few flagged changes, the riskiest first. */
 void changes_list_flags (const GPtrArray *changes);
+
+/* Such as "a b c (and 4 more)", for the first few of @paths. */
+const char *changes_name_some (GStrv paths);
+/* The sentence for the paths at which the guest undid a held change; NULL if there are none. */
+const char *changes_describe_taken_back (GStrv paths);

@@ -7,8 +7,8 @@ static char *only, *fail_on, *against, *engine;
 static gboolean patch, all;
 
 static const GOptionEntry flags[] = {
-  { "only", 0, 0, G_OPTION_ARG_FILENAME, &only, "Only the project, or only the VM's disk",
-    "project|disk" },
+  { "only", 0, 0, G_OPTION_ARG_FILENAME, &only,
+    "Only the project, its held changes, or the VM's disk", "project|held|disk" },
   { "patch", 'p', 0, G_OPTION_ARG_NONE, &patch, "Print the changes as a patch" },
   { "all", 0, 0, G_OPTION_ARG_NONE, &all, "Also list routine changes, such as git's own files" },
   { "fail-on", 0, 0, G_OPTION_ARG_FILENAME, &fail_on,
@@ -39,11 +39,14 @@ highest_level (const VmctlDiff *diff)
 static void
 print_project (const VmctlDiff *diff)
 {
-  output_line ("project: %s", changes_count_project (diff));
+  output_line ("%s: %s", g_strcmp0 (only, "held") == 0 ? "held" : "project",
+               changes_count_project (diff));
   VMCTL_FOREACH (VmctlChange, change, diff->project)
     if (all || change->routine == NULL)
       changes_print (change);
   changes_print_refs (diff->refs);
+  if (diff->taken_back[0] != NULL)
+    output_line ("  %s", changes_describe_taken_back (diff->taken_back));
 }
 
 /* Prints how many changes each rule calls routine, in the order in which the rules first appear. */

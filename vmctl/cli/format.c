@@ -45,14 +45,17 @@ format_words (GStrv words)
   return format_keep (vmctl_text_join_words ((const char *const *) words));
 }
 
-/* The objects in a session's lists are ports and denials. */
+/* The objects in a session's lists are ports, denials and refusals. */
 static char *
 format_element (JsonNode *element)
 {
   JsonObject *object = JSON_NODE_HOLDS_OBJECT (element) ? json_node_get_object (element) : NULL;
   g_autoptr (VmctlPort) port = vmctl_port_from_json (object, NULL);
   g_autoptr (VmctlDenial) denial = vmctl_denial_from_json (object, NULL);
+  g_autoptr (VmctlRefused) refused = vmctl_refused_from_json (object, NULL);
 
+  if (refused != NULL)
+    return g_strdup_printf ("%s:%u", vmctl_refusals[refused->reason], refused->count);
   if (port != NULL)
     return g_strdup_printf ("%u:%u", port->host, port->guest);
   if (denial != NULL)

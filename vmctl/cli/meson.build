@@ -1,11 +1,10 @@
 terminal_sources = files('terminal.c')
 # vmctl-mcp takes flags and prints messages as the command does.
 command_line_sources = files('flags.c', 'output.c')
-cli_sources = command_line_sources + files(
+summary_sources = files('changes.c', 'cli.c', 'format.c', 'question.c', 'signals.c', 'summary.c')
+cli_sources = command_line_sources + summary_sources + files(
   'agent.c',
   'announcer.c',
-  'changes.c',
-  'cli.c',
   'complete.c',
   'copy.c',
   'diff.c',
@@ -13,7 +12,6 @@ cli_sources = command_line_sources + files(
   'eval.c',
   'evidence.c',
   'file.c',
-  'format.c',
   'help.c',
   'image.c',
   'log.c',
@@ -30,8 +28,6 @@ cli_sources = command_line_sources + files(
   'run.c',
   'secret.c',
   'session.c',
-  'signals.c',
-  'summary.c',
   'template.c',
   'undo.c',
   'upkeep.c',

@@ -88,7 +88,7 @@ follow_session (Cli *cli, VmctlProcess *process)
 
   int status = relay_run (cli, owned, RELAY_OWNER, flags_has_option ("raw-terminal"));
 
-  summary_print (cli, id);
+  summary_print (cli, id, SUMMARY_ASKS);
   return status;
 }
 
@@ -162,7 +162,7 @@ session_attach (Cli *cli)
   /* The guest's cursor may be in the middle of a line. */
   if (!cli->quiet && isatty (STDERR_FILENO))
     fputc ('\n', stderr);
-  summary_print (cli, vmctl_process_get_session (process));
+  summary_print (cli, vmctl_process_get_session (process), SUMMARY_NAMES);
   return status;
 }
 

@@ -1,5 +1,6 @@
 /* vmctl session ls, show, stop, pin, unpin and rm. */
-#include "cli/cli.h"
+#include "base/text.h"
+#include "cli/summary.h"
 
 static gboolean force;
 
@@ -38,18 +39,44 @@ session_ls (Cli *cli)
   return cli_finish (cli);
 }
 
+/* Takes @result, which is a session or NULL, and adds the paths of its held changes as "held". */
+static VmctlRecord *
+add_held (Cli *cli, JsonNode *result)
+{
+  JsonObject *object = cli_read (cli, result);
+  VmctlRecord *session = object != NULL ? vmctl_record_from_public (object, &cli->error) : NULL;
+
+  if (session == NULL)
+    return NULL;
+
+  g_auto (GStrv) paths = summary_list_waiting (cli, session);
+  JsonArray *held = json_array_new ();
+
+  for (GStrv path = paths; *path != NULL; path++)
+    json_array_add_string_element (held, format_keep (vmctl_text_escape_bytes (*path)));
+  json_object_set_array_member (object, "held", held);
+  return session;
+}
+
 static int
 session_show (Cli *cli)
 {
-  format_print_members (
-      cli_answer (cli, vmctl_client_show_session (cli->client, cli->arguments[0], &cli->error)));
+  g_autoptr (VmctlRecord) session =
+      add_held (cli, vmctl_client_show_session (cli->client, cli->arguments[0], &cli->error));
+
+  if (session != NULL)
+    format_print_members (cli_answer (cli, json_node_ref (cli->result)));
   return cli_finish (cli);
 }
 
 static int
 session_stop (Cli *cli)
 {
-  cli_answer (cli, cli_call (cli, vmctl_client_stop_session, cli->arguments[0]));
+  g_autoptr (VmctlRecord) session =
+      add_held (cli, cli_call (cli, vmctl_client_stop_session, cli->arguments[0]));
+
+  if (session != NULL && cli_answer (cli, json_node_ref (cli->result)) != NULL)
+    summary_print_kept_back (cli, session);
   return cli_finish (cli);
 }
 

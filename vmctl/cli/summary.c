@@ -2,6 +2,8 @@
 #include "cli/summary.h"
 
 #include "cli/changes.h"
+#include "cli/question.h"
+#include "model/held.h"
 
 void
 summary_print_port (FILE *stream, const VmctlPort *port)
@@ -37,6 +39,13 @@ list_refusals (const VmctlRecord *session)
 }
 
 static void
+list_taken_back (const VmctlRecord *session)
+{
+  if (session->taken_back[0] != NULL)
+    output_notice ("%s", changes_describe_taken_back (session->taken_back));
+}
+
+static void
 list_changes (Cli *cli, const VmctlRecord *session, const char *name)
 {
   g_autoptr (GError) error = NULL;
@@ -48,16 +57,72 @@ list_changes (Cli *cli, const VmctlRecord *session, const char *name)
     return;
 
   gboolean review = session->start.settings.share == VMCTL_SHARE_REVIEW;
+  gboolean is_all_held = !review;
 
+  VMCTL_FOREACH (VmctlChange, change, diff->project)
+    is_all_held &= change->held;
   output_notice ("%s: %s", review ? "to review, with the project untouched" : "project",
                  changes_count_project (diff));
   changes_list_flags (diff->project);
-  output_notice ("see them with `vmctl session diff %s`; %s with `vmctl session %s %s`", name,
-                 review ? "take them" : "take them back", review ? "apply" : "undo", name);
+  if (!is_all_held)
+    output_notice ("see them with `vmctl session diff %s`; %s with `vmctl session %s %s`", name,
+                   review ? "take them" : "take them back", review ? "apply" : "undo", name);
+}
+
+/* All of a review waits for an apply, so its held changes need no word of their own. */
+static gboolean
+may_hold (const VmctlRecord *session)
+{
+  return session->start.settings.share == VMCTL_SHARE_LIVE
+         && (session->waiting || session->state == VMCTL_SESSION_RUNNING);
+}
+
+GStrv
+summary_list_waiting (Cli *cli, const VmctlRecord *session)
+{
+  g_autoptr (GError) error = NULL;
+  /* After a Ctrl-C at the question, the changes must still be named. */
+  Cli uncancelled = { .client = cli->client };
+  g_autoptr (VmctlDiff) diff = may_hold (session)
+                                   ? changes_read_held (&uncancelled, session->start.id, 0, &error)
+                                   : vmctl_diff_new ();
+  g_autoptr (GPtrArray) waiting =
+      diff != NULL ? vmctl_changes_list_waiting (diff->project) : g_ptr_array_new ();
+  g_autoptr (GStrvBuilder) paths = g_strv_builder_new ();
+
+  if (diff == NULL)
+    output_message ("can't list the held changes: %s", error->message);
+  VMCTL_FOREACH (VmctlChange, change, waiting)
+    g_strv_builder_add (paths, change->path);
+  return g_strv_builder_end (paths);
+}
+
+static void
+name_waiting (Cli *cli, const VmctlRecord *session)
+{
+  const char *name = OR_DASH (session->start.settings.name);
+  g_auto (GStrv) paths = summary_list_waiting (cli, session);
+
+  if (*paths == NULL)
+    return;
+  output_notice ("held, and not in your project: %s", changes_name_some (paths));
+  output_notice ("read with `vmctl session diff %s --only held --patch`, and then take with `vmctl "
+                 "session apply %s`",
+                 name, name);
 }
 
 void
-summary_print (Cli *cli, const char *id)
+summary_print_kept_back (Cli *cli, const VmctlRecord *session)
+{
+  if (cli->quiet)
+    return;
+  list_refusals (session);
+  list_taken_back (session);
+  name_waiting (cli, session);
+}
+
+void
+summary_print (Cli *cli, const char *id, SummaryOfHeld of_held)
 {
   g_autoptr (VmctlRecord) session = cli->quiet ? NULL : cli_read_session (cli, id, NULL);
 
@@ -71,6 +136,7 @@ summary_print (Cli *cli, const char *id)
   list_refusals (session);
   if (!is_running)
     list_changes (cli, session, name);
+  list_taken_back (session);
   if (session->digest != NULL)
     output_notice ("evidence digest %s", session->digest);
   if (is_running)
@@ -81,4 +147,9 @@ summary_print (Cli *cli, const char *id)
                    : session->end.reason == VMCTL_END_TIMEOUT ? "reached its time limit"
                                                               : "was stopped",
                    OR_DASH (format_number (session->end.exit_code)));
+  /* Whoever stopped the session, by a signal or from elsewhere, wants this command to end. */
+  if (of_held == SUMMARY_ASKS && !is_running && session->end.reason != VMCTL_END_STOP
+      && may_hold (session) && question_is_possible (cli))
+    question_ask (cli, session);
+  name_waiting (cli, session);
 }

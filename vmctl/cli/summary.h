@@ -9,5 +9,17 @@ void summary_print_port (FILE *stream, const VmctlPort *port);
 /* Lists each denied host with the flag that would allow it, and the session's warnings. */
 void summary_list_problems (const VmctlRecord *session);
 
+typedef enum
+{
+  SUMMARY_NAMES,
+  SUMMARY_ASKS, /* If someone is there to be asked. */
+} SummaryOfHeld;
+
 /* The closing summary of the session @id, unless --quiet was given. */
-void summary_print (Cli *cli, const char *id);
+void summary_print (Cli *cli, const char *id, SummaryOfHeld of_held);
+
+/* Only what the host was kept from: refusals, and held changes. */
+void summary_print_kept_back (Cli *cli, const VmctlRecord *session);
+
+/* The paths of the held changes that wait, the riskiest first. Reports a failure. */
+GStrv summary_list_waiting (Cli *cli, const VmctlRecord *session);

@@ -278,16 +278,56 @@ read_file (const ToolUse *use, GError **error)
   return new_value_result (&vmctl_tool_file_type, file);
 }
 
+/* Whether the session holds a change to the file whose real path in the guest is @path. */
+static gboolean
+is_held (const ToolUse *use, const char *path)
+{
+  VmctlClient *client = use->server->client;
+  const char *id = use->arguments->session;
+  g_autoptr (JsonNode) shown = vmctl_client_show_session (client, id, NULL);
+  g_autoptr (VmctlRecord) record =
+      shown != NULL ? vmctl_record_from_public (json_node_get_object (shown), NULL) : NULL;
+
+  if (record == NULL || record->start.settings.share != VMCTL_SHARE_LIVE)
+    return FALSE;
+
+  g_autoptr (JsonNode) node =
+      vmctl_client_diff (client, id, "held", NULL, 0, use->cancellable, NULL);
+  g_autoptr (VmctlDiff) held =
+      node != NULL ? vmctl_diff_from_json (json_node_get_object (node), NULL) : NULL;
+
+  if (held != NULL)
+    VMCTL_FOREACH (VmctlChange, change, held->project)
+      {
+        g_autofree char *whole =
+            g_canonicalize_filename (change->path, record->start.settings.project);
+
+        if (change->held && g_str_equal (whole, path))
+          return TRUE;
+      }
+  return FALSE;
+}
+
 static JsonObject *
 write_file (const ToolUse *use, GError **error)
 {
-  static const char script[] = "mkdir -p -- \"$(dirname -- \"$1\")\"; exec cat >\"$1\"";
+  static const char script[] = "mkdir -p -- \"$(dirname -- \"$1\")\"; cat >\"$1\"; "
+                               "printf %s \"$(realpath -- \"$1\")\"";
   const VmctlToolFile *file = &use->arguments->file;
   g_autoptr (GBytes) content =
       decode (file->content, file->encoding == VMCTL_ENCODING_BASE64, error);
   g_autofree char *output = content != NULL ? run_on_file (use, script, content, error) : NULL;
 
-  return output != NULL ? new_text_result ("Written.") : NULL;
+  if (output == NULL)
+    return NULL;
+
+  g_autofree char *remark = g_strdup_printf (
+      "Written, and held: the session sees this version, but tools on the user's computer would "
+      "run or obey the file, so the project gets it only once the user has run `vmctl session "
+      "apply %s`. Tell the user.",
+      use->arguments->session);
+
+  return new_text_result (is_held (use, output) ? remark : "Written.");
 }
 
 static JsonObject *
@@ -335,6 +375,9 @@ input (const ToolUse *use, GError **error)
 #define ENCODING                                                                                   \
   "encoding", TYPE_STRING, FALSE, "How content is written; utf-8 by default.",                     \
       VMCTL_ARGV ("utf-8", "base64")
+#define HELD                                                                                       \
+  "A change to a file that the user's tools would run, such as an editor's tasks or a hook, is "   \
+  "held until the user applies it; diff marks it."
 #define READ_ONLY "{\"readOnlyHint\": true, \"openWorldHint\": false}"
 #define IDEMPOTENT "{\"idempotentHint\": true, \"openWorldHint\": false}"
 
@@ -366,7 +409,7 @@ const Tool all_tools[] = {
     "{\"destructiveHint\": false}" },
   { "exec", "Run a command",
     "Runs a bash command line in a session, starting in the project folder. Gives its exit code "
-    "and output. Redirect the output of anything that you leave running.",
+    "and output. Redirect the output of anything that you leave running. " HELD,
     exec,
     PARAMETERS ({ SESSION }, { "command", TYPE_STRING, TRUE },
                 { "stdin", TYPE_STRING, FALSE, "Its standard input." }),
@@ -375,15 +418,16 @@ const Tool all_tools[] = {
     "Gives a file of a session's exactly as it is, up to 4 MiB: as text, or else in base64.",
     read_file, PARAMETERS ({ SESSION }, { PATH }), READ_ONLY },
   { "write_file", "Write a file",
-    "Writes a file in a session, replacing what it held, and makes its folder if need be.",
+    "Writes a file in a session, replacing what it held, and makes its folder if need be. " HELD,
     write_file, PARAMETERS ({ SESSION }, { PATH }, { CONTENT }, { ENCODING }), IDEMPOTENT },
   { "diff", "List the changes",
     "Lists what a session changed in the project, with flags on what is risky. Once it is stopped, "
     "also what it changed on its own disk.",
     diff,
-    PARAMETERS ({ SESSION },
-                { "only", TYPE_STRING, FALSE, "By default both.", VMCTL_ARGV ("project", "disk") },
-                { "patch", TYPE_BOOLEAN, FALSE, "Add the changed lines." }),
+    PARAMETERS (
+        { SESSION },
+        { "only", TYPE_STRING, FALSE, "By default all.", VMCTL_ARGV ("project", "held", "disk") },
+        { "patch", TYPE_BOOLEAN, FALSE, "Add the changed lines." }),
     READ_ONLY },
   { "screenshot", "Take a screenshot", "Shows the screen of a session that has a desktop.",
     screenshot, PARAMETERS ({ SESSION }), READ_ONLY },
@@ -398,8 +442,9 @@ const Tool all_tools[] = {
                 { "arguments", TYPE_ARRAY, TRUE, NULL, NULL, 100, &any_text }),
     "{}" },
   { "stop_session", "Stop a session",
-    "Ends a session. Its changes to the project stay, and the user can undo them.", stop_session,
-    PARAMETERS ({ SESSION }), IDEMPOTENT },
+    "Ends a session. Its changes to the project stay, and the user can undo them. Held ones wait "
+    "for the user to apply them.",
+    stop_session, PARAMETERS ({ SESSION }), IDEMPOTENT },
   { NULL },
 };
 
