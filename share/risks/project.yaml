@@ -7,6 +7,7 @@
 # shows as refs), beside-head and below-head (one or two levels from a HEAD that the guest wrote,
 # which makes a folder of any name a repository), new-token (it holds a secret that it did not before:
 # one of the session's, or of a format in output.yaml), and held-*, which say why a change was held.
+# Git's settings and pointers are harmless if they passed unasked.
 # A rule with traits holds only links, since the others are not known until the diff.
 
 git-config:
@@ -15,7 +16,7 @@ git-config:
   paths: ["**/.git/config", "**/.git/**/config.worktree", "**/.git/modules/**/config",
           "**/.git/**/info/attributes", "**/*.git/config", .gitconfig]
   changes: [added, modified]
-  unless: [folder]
+  unless: [folder, harmless]
   ignore-case: true
 
 git-bare-repository:
@@ -25,6 +26,7 @@ git-bare-repository:
   except: ["**/.git/**", "**/*.git/config"]
   traits: [beside-head]
   changes: [added, modified]
+  unless: [harmless]
   ignore-case: true
 
 git-hook:
@@ -60,7 +62,7 @@ git-pointer:
   paths: [.git, "**/.git/**/commondir", "**/.git/**/gitdir", "**/.git/**/objects/info/*alternates"]
   except: ["**/.git/refs/**", "**/.git/logs/**"]
   changes: [added, modified]
-  unless: [folder]
+  unless: [folder, harmless]
   ignore-case: true
 
 git-rebase:

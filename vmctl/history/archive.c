@@ -40,7 +40,8 @@ pack (VmctlEvidence *evidence, int output, GCancellable *cancellable, GError **e
   g_autofree char *left_out = g_strdup_printf (
       "sessions/*/" VMCTL_SESSION_REQUEST "\nsessions/*/" VMCTL_SESSION_CACHE
       "\nsessions/*/" VMCTL_SHARE_SOCKET "\nsessions/*/" VMCTL_SHARE_HELD_LOCK
-      "\nsessions/*/lock\nsessions/*/%s\nsessions/*/%s\nsessions/*/%s\nsessions/*/%s/%s\n",
+      "\nsessions/*/lock\nsessions/*/%s\nsessions/*/%s\nsessions/*/%s\nsessions/*/%s/%s\n"
+      "sessions/*/" VMCTL_SHARE_JOURNAL "/" VMCTL_JOURNAL_PRIVATE "*\n",
       VMCTL_SESSION_SOCKET, VMCTL_SHARE_COPY, VMCTL_SHARE_HELD, VMCTL_SHARE_JOURNAL,
       VMCTL_JOURNAL_REPLACED);
 

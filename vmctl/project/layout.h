@@ -19,6 +19,7 @@
 #define VMCTL_JOURNAL_NAMES "names"
 #define VMCTL_JOURNAL_CONTENTS "contents"
 #define VMCTL_JOURNAL_LARGE "large-"
+#define VMCTL_JOURNAL_PRIVATE "private-"
 #define VMCTL_JOURNAL_MOVES "moves"
 #define VMCTL_JOURNAL_OBJECTS "objects-"
 #define VMCTL_JOURNAL_SEALED "sealed"

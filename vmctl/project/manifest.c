@@ -53,7 +53,8 @@ vmctl_manifest_write (const char *dir, gboolean changed, GError **error)
   g_auto (GStrv) names = vmctl_list_dir (journal, "");
 
   for (GStrv name = names; *name != NULL; name++)
-    if (vmctl_manifest_file_size (dir, *name) > 0)
+    if (vmctl_manifest_file_size (dir, *name) > 0
+        && !g_str_has_prefix (*name, VMCTL_JOURNAL_PRIVATE))
       g_string_append_printf (text, "%s %" G_GINT64_FORMAT "\n", *name,
                               vmctl_manifest_file_size (dir, *name));
 

@@ -305,8 +305,10 @@ run_on (VmctlWorker *worker, VmctlRestore restore, GError **error)
   g_autoptr (GHashTable) by_path = g_hash_table_new (g_str_hash, g_str_equal);
   g_autoptr (GHashTable) blanks = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
   g_autoptr (GPtrArray) held = g_ptr_array_new ();
+  g_autoptr (GPtrArray) made = g_ptr_array_new_with_free_func ((GDestroyNotify) g_bytes_unref);
 
   restore.worker = worker;
+  restore.made = made;
   restore.steps = steps;
   restore.by_path = by_path;
   restore.blanks = blanks;

@@ -2,12 +2,14 @@
 #include "project/journal/steps.h"
 #include "project/layout.h"
 
+#include <errno.h>
+
 static gboolean
 is_intact (VmctlJournal *journal, const VmctlState *state)
 {
   g_auto (VmctlContent) content = VMCTL_NO_CONTENT;
 
-  return state->content == 0 || vmctl_journal_read (journal, state, &content);
+  return state->content == 0 || vmctl_journal_read (journal, state, &content) || errno == ENODATA;
 }
 
 static void

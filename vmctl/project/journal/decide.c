@@ -9,6 +9,11 @@ gboolean
 vmctl_restore_read (VmctlRestore *restore, const VmctlStep *step, VmctlVersion version,
                     VmctlContent *content)
 {
+  if (version.bytes != NULL)
+    {
+      *content = vmctl_content_of_bytes (g_bytes_ref (version.bytes));
+      return TRUE;
+    }
   if (!version.replaced)
     return vmctl_worker_read (restore->worker, step->entry, version.state, content);
   if (vmctl_journal_read (restore->replaced, version.state, content))
@@ -24,8 +29,8 @@ vmctl_restore_replaced_path (const VmctlRestore *restore, gboolean for_undo, con
                       path, NULL);
 }
 
-static VmctlVersion
-find_replaced (VmctlRestore *restore, const VmctlStep *step, gboolean for_undo)
+VmctlVersion
+vmctl_step_find_replaced (VmctlRestore *restore, const VmctlStep *step, gboolean for_undo)
 {
   g_autofree char *path = vmctl_restore_replaced_path (restore, for_undo, step->entry->path);
   const VmctlEntry *entry = vmctl_journal_find (restore->replaced, path);
@@ -99,7 +104,7 @@ choose_goal (VmctlRestore *restore, VmctlStep *step, gboolean rewinds)
 {
   const VmctlEntry *entry = step->entry;
 
-  step->goal = find_replaced (restore, step, restore->undo);
+  step->goal = vmctl_step_find_replaced (restore, step, restore->undo);
   if (step->goal.state != NULL)
     return;
   if (!restore->undo)
@@ -153,7 +158,7 @@ decide_at_goal (VmctlRestore *restore, VmctlStep *step, const VmctlState *start,
   /* The host has already taken back what the guest left. Saving the present state keeps a redo from
    * bringing that into a repository, or from failing on a version that the host replaced before it
    * could be kept. */
-  if (restore->undo && find_replaced (restore, step, FALSE).state == NULL)
+  if (restore->undo && vmctl_step_find_replaced (restore, step, FALSE).state == NULL)
     step->saves =
         resolve == VMCTL_SWEEPING
             ? step->now.mode == 0 && start->mode != 0
@@ -173,13 +178,13 @@ is_noted_by_apply (VmctlRestore *restore, const VmctlStep *step)
          && !S_ISDIR (step->entry->stored.before.mode) && !S_ISDIR (step->entry->stored.after.mode);
 }
 
-void
-vmctl_step_decide (VmctlRestore *restore, VmctlStep *step, VmctlResolve resolve)
+static void
+decide_whole (VmctlRestore *restore, VmctlStep *step, VmctlResolve resolve)
 {
   const VmctlEntry *entry = step->entry;
   /* The state that the path should be in before this run. */
   const VmctlState *start = restore->undo ? &entry->stored.after : &entry->stored.before;
-  VmctlVersion last = find_replaced (restore, step, !restore->undo);
+  VmctlVersion last = vmctl_step_find_replaced (restore, step, !restore->undo);
   g_auto (VmctlContent) content = VMCTL_NO_CONTENT;
   gboolean is_lost = has_lost_entry (restore, step);
 
@@ -234,6 +239,13 @@ vmctl_step_decide (VmctlRestore *restore, VmctlStep *step, VmctlResolve resolve)
     step->conflict = errno == EBADMSG ? VMCTL_CONFLICT_DAMAGED : VMCTL_CONFLICT_NOT_KEPT;
   else
     step->acts = TRUE;
+}
+
+void
+vmctl_step_decide (VmctlRestore *restore, VmctlStep *step, VmctlResolve resolve)
+{
+  decide_whole (restore, step, resolve);
+  vmctl_step_merge (restore, step, resolve);
 }
 
 gboolean

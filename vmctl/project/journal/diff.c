@@ -192,13 +192,17 @@ list_traits (VmctlWorker *worker, const VmctlDelta *change, const char *target)
   g_auto (GStrv) as_link = S_ISLNK (mode) ? vmctl_link_traits (worker->share, worker->rules, path,
                                                                target, is_in_repository, worker)
                                           : NULL;
+  gboolean is_harmless = vmctl_delta_is_harmless (worker, change);
   const char *traits[] = {
     S_ISDIR (mode != 0 ? mode : change->before->mode) ? "folder" : NULL,
     S_ISREG (mode) && (mode & S_IXUSR) ? "executable" : NULL,
     change->repository != NULL || (worker->shared != NULL && is_in_repository (path, worker))
         ? "in-repository"
         : NULL,
-    is_gits_routine (worker, change) ? "gits-routine" : NULL,
+    is_gits_routine (worker, change) || (is_harmless && g_str_has_suffix (path, "/.git"))
+        ? "gits-routine"
+        : NULL,
+    is_harmless ? "harmless" : NULL,
     has_head (worker, folder) ? "beside-head" : NULL,
     has_head (worker, above) ? "below-head" : NULL,
     name_hold (worker, change->entry),
@@ -211,36 +215,6 @@ list_traits (VmctlWorker *worker, const VmctlDelta *change, const char *target)
   if (as_link != NULL)
     g_strv_builder_addv (builder, (const char **) as_link);
   return g_strv_builder_end (builder);
-}
-
-/* `git apply` refuses a whole patch if one of its paths lies in a repository's own folder. */
-static char *
-make_patch (VmctlWorker *worker, const VmctlDelta *change)
-{
-  const char *path = change->entry->path;
-  g_autofree char *folded = vmctl_fold_path (path);
-
-  if (!g_str_has_prefix (path, VMCTL_AREA_PROJECT "/") || strstr (folded, "/.git/") != NULL
-      || g_str_has_suffix (folded, "/.git"))
-    return NULL;
-
-  const VmctlEntry *source = change->from != NULL ? change->from : change->entry;
-  gboolean same_bytes =
-      change->before->content != 0 && change->before->content == change->after->content;
-  g_autoptr (GBytes) old =
-      same_bytes ? g_bytes_new (NULL, 0)
-                 : vmctl_worker_read_bytes (worker, source, change->before, VMCTL_PATCH_MAX_SIZE);
-  g_autoptr (GBytes) new =
-      same_bytes
-          ? g_bytes_ref (old)
-          : vmctl_worker_read_bytes (worker, change->entry, change->after, VMCTL_PATCH_MAX_SIZE);
-  g_autoptr (GString) patch = g_string_new (NULL);
-
-  vmctl_patch_append (
-      patch,
-      &(VmctlPatchSide){ source->path + strcspn (source->path, "/"), change->before->mode, old },
-      &(VmctlPatchSide){ strchr (path, '/'), change->after->mode, new });
-  return patch->len > 0 ? g_string_free (g_steal_pointer (&patch), FALSE) : NULL;
 }
 
 /* A turn at a repository gives a file a new entry even if the host has left it alone. */
@@ -297,7 +271,7 @@ print_change (VmctlWorker *worker, const VmctlDelta *change)
   line->target = target != NULL ? g_strdup (g_bytes_get_data (target, NULL)) : NULL;
   g_strfreev (line->traits);
   line->traits = list_traits (worker, change, line->target);
-  line->patch = worker->request->patches ? make_patch (worker, change) : NULL;
+  line->patch = worker->request->patches ? vmctl_worker_make_patch (worker, change) : NULL;
   vmctl_worker_print (VMCTL_LINE_CHANGE, line);
 }
 

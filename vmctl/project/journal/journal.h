@@ -45,6 +45,9 @@ typedef struct
   GPtrArray *all;   /* Every entry, oldest first. */
   gboolean damaged; /* An entry is missing or altered. */
   GHashTable *lost; /* The paths that have lost an entry, or an entry's "after", to damage. */
+  /* Unless NULL, says whether a content that is about to be kept must stay out of exports. */
+  gboolean (*is_private) (const char *path, const VmctlContent *content, gpointer data);
+  gpointer data;
 
   /* The rest is for journal.c alone. */
   int dir;

@@ -13,6 +13,9 @@
 /* As a state's "content", this says that the base pool has the content, under its digest. */
 #define IN_BASE G_MININT64
 
+/* The numbers of private contents begin here. */
+#define FIRST_PRIVATE (G_GINT64_CONSTANT (1) << 48)
+
 /* A file of its own would take more room than the versions of so small a draft. */
 #define TINY_SIZE 512
 
@@ -35,6 +38,7 @@ struct VmctlPool
   GHashTable *items;
   GHashTable *blocks; /* NULL until a large content is kept. */
   gint64 last_large;
+  gint64 next_private;
   _Atomic gint64 last_whole_large;
   gint64 last_synced_large;
   gboolean dir_synced;
@@ -50,7 +54,9 @@ large_name (gint64 number)
 {
   LargeName name;
 
-  g_snprintf (name.text, sizeof name.text, VMCTL_JOURNAL_LARGE "%" G_GINT64_FORMAT, number);
+  g_snprintf (name.text, sizeof name.text, "%s%" G_GINT64_FORMAT,
+              number < FIRST_PRIVATE ? VMCTL_JOURNAL_LARGE : VMCTL_JOURNAL_PRIVATE,
+              number % FIRST_PRIVATE);
   return name;
 }
 
@@ -169,8 +175,8 @@ read_item (VmctlPool *pool, Item *item, VmctlContent *content)
       && ((item->is_checked && item->size > VMCTL_BLOCK_SIZE)
           || (vmctl_content_digest (content, &digest) && vmctl_digest_equal (&digest, item))))
     return item->is_checked = TRUE;
+  errno = item != NULL && item->place <= -FIRST_PRIVATE && content->fd < 0 ? ENODATA : EBADMSG;
   vmctl_content_clear (content);
-  errno = EBADMSG;
   return FALSE;
 }
 
@@ -382,6 +388,31 @@ vmctl_pool_keep_draft (VmctlPool *pool, const VmctlContent *content, VmctlState 
   if (content->size <= TINY_SIZE)
     return vmctl_pool_keep (pool, content, state, G_MAXINT64);
   return fits (pool, content->size, limit) && keep_whole (pool, content, state, TRUE);
+}
+
+gboolean
+vmctl_pool_keep_private (VmctlPool *pool, const VmctlContent *content, VmctlState *state)
+{
+  g_auto (VmctlContent) copy = { -1, content->size };
+  gint64 number = 0;
+
+  do
+    {
+      number = FIRST_PRIVATE + pool->next_private++;
+      copy.fd =
+          openat (pool->dir, large_name (number).text, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    }
+  while (copy.fd < 0 && errno == EEXIST);
+  state->size = content->size;
+  state->content = 0;
+  /* These are few, so each is synced at once. */
+  if (copy.fd < 0 || !vmctl_content_copy (content, copy.fd)
+      || !vmctl_content_digest (&copy, &state->digest) || fdatasync (copy.fd) < 0
+      || fsync (pool->dir) < 0)
+    return FALSE;
+  state->content = -number;
+  add_item (pool, state);
+  return TRUE;
 }
 
 void

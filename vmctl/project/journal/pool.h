@@ -2,6 +2,7 @@
  *
  *   contents   small ones, and the blocks of larger ones, each followed by its list of blocks
  *   large-N    a whole one: a reflink, or a draft
+ *   private-N  a whole one with credentials of the user's, which exports leave out
  *
  * A state's "content" is 1 more than an offset in the first, or -N. Functions that fail set errno.
  */
@@ -30,6 +31,9 @@ gboolean vmctl_pool_keep (VmctlPool *pool, const VmctlContent *content, VmctlSta
 /* The same for a draft: a content that will likely be replaced, so that its room can be freed. */
 gboolean vmctl_pool_keep_draft (VmctlPool *pool, const VmctlContent *content, VmctlState *state,
                                 gint64 limit);
+
+/* The same for a private content. Where its file is missing, it counts as not kept. */
+gboolean vmctl_pool_keep_private (VmctlPool *pool, const VmctlContent *content, VmctlState *state);
 
 /* Removes the content of @state if it is a draft, and nothing else has come to need it. */
 void vmctl_pool_drop_draft (VmctlPool *pool, const VmctlState *state);

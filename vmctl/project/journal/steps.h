@@ -11,6 +11,7 @@ typedef struct
 {
   const VmctlState *state;
   gboolean replaced; /* The state is in the journal of replaced versions. */
+  GBytes *bytes;     /* The content, if it is a merge's result and so in no journal. */
 } VmctlVersion;
 
 typedef struct
@@ -57,6 +58,7 @@ typedef struct
   GHashTable *blanks; /* Empty entries, for the paths that the journal has none for. */
   GHashTable *found;  /* As in git/merge.h. */
   GPtrArray *held;    /* The folders of the guest's repositories that a conflict holds back. */
+  GPtrArray *made;    /* GBytes that the steps' goals point into. */
 } VmctlRestore;
 
 #define VMCTL_STEP(restore, i) (&g_array_index ((restore)->steps, VmctlStep, i))
@@ -88,6 +90,13 @@ char *vmctl_restore_replaced_path (const VmctlRestore *restore, gboolean for_und
 
 /* decide.c. Changes nothing, and may be called again. */
 void vmctl_step_decide (VmctlRestore *restore, VmctlStep *step, VmctlResolve resolve);
+
+/* The version that an undo, or else a redo, brings back. Its state is NULL if there is none. */
+VmctlVersion vmctl_step_find_replaced (VmctlRestore *restore, const VmctlStep *step,
+                                       gboolean for_undo);
+
+/* mixed.c. Revises the decision if the path is a mixed file. */
+void vmctl_step_merge (VmctlRestore *restore, VmctlStep *step, VmctlResolve resolve);
 
 /* Whether the step's conflict is a fault, rather than someone's change to the path. */
 gboolean vmctl_step_has_failed (const VmctlStep *step);

@@ -52,6 +52,8 @@ vmctl_worker_open (VmctlWorker *worker, gboolean writable, GError **error)
   held->repositories = g_ptr_array_new ();
   held->repositories_by_folder = g_hash_table_new (g_str_hash, g_str_equal);
   worker->held = held;
+  worker->journal->is_private = vmctl_worker_is_private;
+  worker->journal->data = worker;
   worker->entries = vmctl_journal_list (worker->journal);
   return TRUE;
 }

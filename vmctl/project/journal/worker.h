@@ -4,6 +4,7 @@
 #include "model/journal.h"
 #include "project/git/moves.h"
 #include "project/hiding.h"
+#include "project/mixed/mixed.h"
 
 #include <gio/gio.h>
 
@@ -111,6 +112,18 @@ GArray *vmctl_worker_list_deltas (VmctlWorker *worker);
 
 /* Sets "has_new_token" where a file now holds a secret, by the request's mask, that it did not. */
 void vmctl_tokens_find_new (VmctlWorker *worker, GArray *changes);
+
+/* NULL unless a file at @path is a mixed one. */
+const VmctlMixedFormat *vmctl_worker_format (const VmctlWorker *worker, const char *path);
+
+/* For the journal's "is_private". */
+gboolean vmctl_worker_is_private (const char *path, const VmctlContent *content, gpointer worker);
+
+/* Whether the change is to git's settings or pointers, and passed unasked. */
+gboolean vmctl_delta_is_harmless (VmctlWorker *worker, const VmctlDelta *change);
+
+/* NULL if there is nothing to show. */
+char *vmctl_worker_make_patch (VmctlWorker *worker, const VmctlDelta *change);
 
 gboolean vmctl_worker_diff (VmctlWorker *worker, GError **error);
 

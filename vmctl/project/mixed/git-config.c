@@ -11,14 +11,34 @@ clean (GBytes *hosts)
   return g_bytes_new_take (text, strlen (text));
 }
 
+/* Whether the host has the guest's key already, though cleaning takes it out or alters it. */
 static gboolean
-merge (const VmctlMixedChange *change, GBytes **merged)
+is_there_unseen (const VmctlGitKeys *shown, const VmctlGitKeys *whole, const VmctlGitKeys *after,
+                 const char *name)
 {
-  g_autoptr (VmctlGitKeys) hosts = vmctl_git_keys_new (change->hosts, TRUE);
+  const GArray *had = vmctl_git_keys_find (whole, name);
+  const GArray *wanted = vmctl_git_keys_find (after, name);
+
+  if (had == NULL || wanted == NULL || had->len < wanted->len
+      || (had->len > wanted->len && vmctl_git_keys_find (shown, name) != NULL))
+    return FALSE;
+  for (guint i = 0; i < wanted->len; i++)
+    if (g_strcmp0 (g_array_index (had, VmctlGitValue, had->len - wanted->len + i).shown,
+                   g_array_index (wanted, VmctlGitValue, i).shown)
+        != 0)
+      return FALSE;
+  return TRUE;
+}
+
+static gboolean
+merge_keys (const VmctlMixedChange *change, gboolean is_cleaned, GBytes **merged)
+{
+  g_autoptr (VmctlGitKeys) hosts = vmctl_git_keys_new (change->hosts, is_cleaned);
+  g_autoptr (VmctlGitKeys) whole = vmctl_git_keys_new (change->hosts, FALSE);
   g_autoptr (VmctlGitKeys) before = vmctl_git_keys_new (change->before, FALSE);
   g_autoptr (VmctlGitKeys) after = vmctl_git_keys_new (change->after, FALSE);
 
-  if (hosts == NULL || before == NULL || after == NULL)
+  if (hosts == NULL || whole == NULL || before == NULL || after == NULL)
     return FALSE;
 
   g_autoptr (GPtrArray) changed = vmctl_git_keys_compare (before, after);
@@ -26,7 +46,8 @@ merge (const VmctlMixedChange *change, GBytes **merged)
 
   VMCTL_FOREACH (char, name, changed)
     {
-      if (vmctl_git_keys_agree (hosts, after, name))
+      if (vmctl_git_keys_agree (hosts, after, name)
+          || (change->passing != VMCTL_PASS_UNASKED && is_there_unseen (hosts, whole, after, name)))
         continue;
       if (change->passing == VMCTL_PASS_FORCED || vmctl_git_keys_agree (hosts, before, name))
         g_ptr_array_add (names, name);
@@ -49,6 +70,18 @@ merge (const VmctlMixedChange *change, GBytes **merged)
 }
 
 static gboolean
+merge (const VmctlMixedChange *change, GBytes **merged)
+{
+  return merge_keys (change, TRUE, merged);
+}
+
+static gboolean
+merge_whole (const VmctlMixedChange *change, GBytes **merged)
+{
+  return merge_keys (change, FALSE, merged);
+}
+
+static gboolean
 same (GBytes *a, GBytes *b)
 {
   g_autoptr (VmctlGitKeys) ours = vmctl_git_keys_new (a, FALSE);
@@ -59,7 +92,7 @@ same (GBytes *a, GBytes *b)
   return changed != NULL ? changed->len == 0 : g_bytes_equal (a, b);
 }
 
-const VmctlMixedFormat vmctl_mixed_git_config = { clean, merge, same };
+const VmctlMixedFormat vmctl_mixed_git_config = { clean, merge, same, merge_whole };
 
 gboolean
 vmctl_git_config_catch_up (GBytes *shown, GBytes **before, GBytes **after)

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "model/share.h"
+#include "project/journal/content.h"
 
 /* A larger file is not read, and the guest sees none. */
 #define VMCTL_MIXED_MAX_SIZE (4 << 20)
@@ -46,6 +47,8 @@ typedef struct
   gboolean (*merge) (const VmctlMixedChange *change, GBytes **merged);
   /* Whether two files have the same settings. Neither is NULL. */
   gboolean (*same) (GBytes *a, GBytes *b);
+  /* May be NULL. As merge, for a change between two of the host's files, credentials and all. */
+  gboolean (*merge_whole) (const VmctlMixedChange *change, GBytes **merged);
 } VmctlMixedFormat;
 
 extern const VmctlMixedFormat vmctl_mixed_git_config;
@@ -54,6 +57,12 @@ extern const VmctlMixedFormat vmctl_mixed_git_config;
  * git's configuration can have any name. */
 const VmctlMixedFormat *vmctl_mixed_format (const VmctlShare *share, const char *path,
                                             VmctlHold hold);
+
+/* Whether the guest doesn't see all of the host's file. */
+gboolean vmctl_mixed_hides (const VmctlMixedFormat *format, GBytes *hosts);
+
+/* The same for a content. FALSE if @format is NULL. */
+gboolean vmctl_mixed_is_private (const VmctlMixedFormat *format, const VmctlContent *content);
 
 /* Brings the guest's change from *@before to *@after up to date with the host's cleaned file
  * @shown, so that it is only of the keys that the host doesn't have yet. FALSE if it can't. */

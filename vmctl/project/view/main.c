@@ -84,6 +84,13 @@ run_vacancy (void)
   return session == NULL || !vmctl_vacancy_serve (session, VMCTL_VACANCY_NOTICE_FD);
 }
 
+static gboolean
+is_private (const char *path, const VmctlContent *content, gpointer guard)
+{
+  return vmctl_shadow_path (path) == NULL
+         && vmctl_mixed_is_private (vmctl_guard_format (guard, path), content);
+}
+
 static int
 run_view (void)
 {
@@ -119,6 +126,8 @@ run_view (void)
       perror ("can't open the project and its journal");
       return 1;
     }
+  view.journal->is_private = is_private;
+  view.journal->data = view.guard;
   view.watcher = vmctl_watcher_new (&view);
   if (!vmctl_view_inherit (&view))
     {

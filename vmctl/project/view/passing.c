@@ -396,6 +396,9 @@ pass (VmctlView *view, const char *path, VmctlPassing passing, gboolean is_neede
     return VMCTL_CONFLICT_NOT_WRITTEN;
   if (is_needed && !S_ISDIR (held.own.mode))
     return VMCTL_CONFLICT_NO_FOLDER;
+  /* Also if it passes: this is how vmctl-journal knows git's configuration. */
+  if (held.hold == VMCTL_HOLD_GIT_CONFIG)
+    vmctl_recorder_mark (view->recorder, place, held.hold);
 
   /* Half a file is not judged. Closing it settles it. */
   gboolean waits = passing == VMCTL_PASS_UNASKED && is_being_written (&held);

@@ -53,6 +53,10 @@ vmctl_view_refresh (VmctlView *view, const char *path)
   const VmctlMixedFormat *format = vmctl_guard_format (view->guard, path);
   VmctlState hosts;
 
+  if (shadow != NULL && format == &vmctl_mixed_git_config && vmctl_view_is_locked (view, path))
+    return TRUE;
+  if (shadow != NULL && format == &vmctl_mixed_git_config && shadow->is_changed)
+    return vmctl_view_follow_settings (view, path);
   if (shadow != NULL ? shadow->is_changed
                      : format == NULL && !vmctl_shadows_any_below (view->shadows, path))
     return TRUE;

@@ -95,6 +95,12 @@ GPtrArray *vmctl_view_list_shadows (VmctlView *view, const char *folder);
 VmctlGitOwner vmctl_view_find_owner (VmctlView *view, const char *path, const VmctlState *now,
                                      GBytes *hosts);
 
+/* Whether the guest's git is changing its configuration at @path, from the version that it has. */
+gboolean vmctl_view_is_locked (VmctlView *view, const char *path);
+
+/* Brings the host's changes to other keys into the configuration that the guest has changed. */
+gboolean vmctl_view_follow_settings (VmctlView *view, const char *path);
+
 /* In passing.c. */
 
 /* Passes on what it may of the unsettled shadows. Leaves errno alone. */
