@@ -78,6 +78,7 @@ def test_no_call_widens_the_limits(stdio, fresh):
     for name, arguments, words in [
         ("start_session", {"agent": "claude"}, "one of: shell"),
         ("start_session", {"allow": ["@public"]}, "no argument 'allow'"),
+        ("start_session", {"unhold": ["*"]}, "no argument 'unhold'"),
         ("start_session", {"project": "/"}, "no argument 'project'"),
         ("run_code", {**code, "files": [{"name": "../x", "content": ""}]}, "not a file's name"),
         ("run_code", {**code, "outputs": ["../x"]}, "not a file in"),

@@ -13,13 +13,16 @@ def homes(result):
 
 
 def resume_goes_on_and_leaves_the_parent_intact(user):
-    script = "cd; echo $WORD $(nproc) $(ls); touch made-$(ls | wc -l)"
+    script = "echo held >>.envrc; cd; echo $WORD $(nproc) $(ls); touch made-$(ls | wc -l)"
     assert user.sh(script, *SMALL, "--env", "WORD=kept") == "kept 1\n"
     parent = user.json("session", "show", "last")["id"]
     assert user.run("session", "resume", "last", timeout=1500).stdout == "kept 1 made-0\n"
     assert user.json("session", "show", "last")["parent"] == parent
     user.run("session", "verify", parent)
     user.run("session", "rm", parent)
+    assert not (user.project / ".envrc").exists()
+    user.run("session", "apply", "last")
+    assert (user.project / ".envrc").read_text() == "held\nheld\n"
     assert homes(diff(user, "last")) == ["/home/agent/made-1"]
     assert homes(diff(user, "last", "--against", "clean")) == [
         "/home/agent/made-0",

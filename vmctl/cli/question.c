@@ -185,16 +185,36 @@ ask_of_all (Question *question, const GPtrArray *changes)
     decline (question, whole);
 }
 
+static struct winsize
+measure_terminal (void)
+{
+  struct winsize size = terminal_get_size (STDERR_FILENO);
+
+  if (size.ws_col == 0)
+    size.ws_col = USUAL_WIDTH;
+  return size;
+}
+
+void
+question_show (const GPtrArray *changes)
+{
+  Question question = { .size = measure_terminal () };
+
+  VMCTL_FOREACH (const VmctlChange, change, changes)
+    if (change->routine == NULL)
+      show (&question, change, ROWS_ALONE);
+  if (question.rows > 0)
+    fputc ('\n', stderr);
+}
+
 void
 question_ask (Cli *cli, const VmctlRecord *session)
 {
-  Question question = { cli, session, terminal_get_size (STDERR_FILENO) };
+  Question question = { cli, session, measure_terminal () };
   g_autoptr (VmctlDiff) diff =
       changes_read_held (cli, session->start.id, VMCTL_DIFF_PATCHES, &cli->error);
   g_autoptr (GPtrArray) changes = diff != NULL ? vmctl_changes_list_waiting (diff->project) : NULL;
 
-  if (question.size.ws_col == 0)
-    question.size.ws_col = USUAL_WIDTH;
   if (changes != NULL && changes->len > 0 && terminal_await_silence (cli->cancellable))
     {
       output_notice ("your project does not have %s yet, since your own tools may run or obey %s:",

@@ -1,6 +1,8 @@
 /* vmctl session undo, redo, apply, decline and versions. */
 #include "base/text.h"
 #include "cli/changes.h"
+#include "cli/question.h"
+#include "model/held.h"
 
 #define MAX_LISTED 40
 #define MAX_IN_HINT 12
@@ -246,14 +248,12 @@ call (Cli *cli, VmctlVerb verb, const char *session, gboolean only_plans, GStrv 
   return vmctl_restore_result_from_json (cli_read (cli, result), &cli->error);
 }
 
-/* The changes of the session's diff that @result applies; none if the diff can't be read. */
+/* Takes @diff, which may be NULL, and gives those of its changes that @result applies. Those that
+ * were held are among them only @with_held. */
 static GPtrArray *
-list_applied (Cli *cli, const VmctlRestoreResult *result, VmctlDiffFlags flags)
+list_applied (VmctlDiff *diff, const VmctlRestoreResult *result, gboolean with_held)
 {
-  g_autoptr (JsonNode) node = vmctl_client_diff (cli->client, result->session, "project", NULL,
-                                                 flags, cli->cancellable, NULL);
-  g_autoptr (VmctlDiff) diff =
-      node != NULL ? vmctl_diff_from_json (json_node_get_object (node), NULL) : NULL;
+  g_autoptr (VmctlDiff) taken = diff;
   g_autoptr (GHashTable) shared = g_hash_table_new (g_str_hash, g_str_equal);
   g_autoptr (GHashTable) held = g_hash_table_new (g_str_hash, g_str_equal);
   GPtrArray *changes = vmctl_list_new (&vmctl_change_type);
@@ -262,33 +262,33 @@ list_applied (Cli *cli, const VmctlRestoreResult *result, VmctlDiffFlags flags)
   VMCTL_FOREACH (VmctlPathOutcome, step, result->changed)
     g_hash_table_add (step->held && (result->dry_run || !result->running) ? held : shared,
                       (gpointer) step->path);
-  if (diff != NULL)
-    VMCTL_FOREACH (VmctlChange, change, diff->project)
-      if (g_hash_table_contains (change->digest != NULL ? held : shared, change->path))
+  if (taken != NULL)
+    VMCTL_FOREACH (VmctlChange, change, taken->project)
+      if (change->digest != NULL ? with_held && g_hash_table_contains (held, change->path)
+                                 : g_hash_table_contains (shared, change->path))
         g_ptr_array_add (changes, vmctl_change_copy (change));
   return changes;
 }
 
-/* Shows what an apply brings into the project: its flags and, before a question, what was held.
- * Gives the digests of the held changes. */
+/* Shows the held changes that @plan would apply, and gives their digests. */
 static GStrv
-show_applied (Cli *cli, const VmctlRestoreResult *result, gboolean asks)
+show_held (Cli *cli, const VmctlRestoreResult *plan)
 {
-  g_autoptr (GPtrArray) changes = list_applied (cli, result, asks ? VMCTL_DIFF_PATCHES : 0);
-  g_autoptr (GStrvBuilder) digests = g_strv_builder_new ();
+  g_autoptr (GPtrArray) changes =
+      list_applied (changes_read_held (cli, plan->session, VMCTL_DIFF_PATCHES, NULL), plan, TRUE);
 
-  VMCTL_FOREACH (VmctlChange, change, changes)
-    {
-      if (change->digest == NULL)
-        continue;
-      g_strv_builder_add (digests, change->digest);
-      if (asks && !cli->json && change->routine == NULL && change->patch != NULL)
-        output_patch (change->patch);
-    }
-  fflush (stdout);
-  if (!cli->quiet)
-    changes_list_flags (changes);
-  return g_strv_builder_end (digests);
+  question_show (changes);
+  return vmctl_changes_list_digests (changes);
+}
+
+/* What an apply brings into the project deserves its warnings again. */
+static void
+list_flags (Cli *cli, const VmctlRestoreResult *result, gboolean with_held)
+{
+  g_autoptr (GPtrArray) changes =
+      list_applied (changes_read_project (cli, result->session, NULL), result, with_held);
+
+  changes_list_flags (changes);
 }
 
 static int
@@ -305,11 +305,11 @@ session_restore (Cli *cli)
     print_steps (first);
 
   /* From here on the session is named by its id, since `last` may come to mean another. */
-  g_auto (GStrv) shown =
-      verb == VMCTL_VERB_APPLY && first->changed->len > 0 && (asks || !cli->quiet)
-          ? show_applied (cli, first, asks)
-          : g_new0 (char *, 1);
+  gboolean applies = verb == VMCTL_VERB_APPLY && first->changed->len > 0;
+  g_auto (GStrv) shown = applies && asks ? show_held (cli, first) : g_new0 (char *, 1);
 
+  if (applies && !cli->quiet && !(asks && first->only_held))
+    list_flags (cli, first, !asks);
   if (!asks)
     return conclude (cli, verb, first);
   if (first->changed->len > 0 && !confirm (cli, verb, first))

@@ -104,9 +104,15 @@ removes_folder (const VmctlStep *step)
 static void
 keep_full_folders (VmctlRestore *restore)
 {
+  g_autoptr (GHashTable) parents = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  gboolean applies_held = restore->worker->shared != NULL && !restore->undo;
+
   for (guint i = restore->steps->len; i-- > 0;)
     {
       VmctlStep *step = VMCTL_STEP (restore, i);
+      /* A held removal of nothing but a folder would otherwise go on waiting, with no reason given.
+       */
+      gboolean is_alone = applies_held && !g_hash_table_contains (parents, step->entry->path);
       g_autoptr (GPtrArray) names =
           removes_folder (step) ? vmctl_list_beneath (restore->worker->target, step->entry->path)
                                 : NULL;
@@ -117,9 +123,12 @@ keep_full_folders (VmctlRestore *restore)
           const VmctlStep *inner = g_hash_table_lookup (restore->by_path, path);
 
           if (inner == NULL || !(inner->acts || inner->done) || inner->goal.state->mode != 0)
-            vmctl_step_give_up (step, step->goal.state->mode != 0 ? VMCTL_CONFLICT_NOT_EMPTY
-                                                                  : VMCTL_CONFLICT_NONE);
+            vmctl_step_give_up (step, step->goal.state->mode != 0 || is_alone
+                                          ? VMCTL_CONFLICT_NOT_EMPTY
+                                          : VMCTL_CONFLICT_NONE);
         }
+      if (applies_held && vmctl_step_matters (step))
+        g_hash_table_add (parents, g_path_get_dirname (step->entry->path));
     }
 }
 

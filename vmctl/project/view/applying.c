@@ -25,7 +25,8 @@ struct Change
   VmctlState after;
   Change *renamed_to;
   gboolean is_chosen;
-  gboolean is_seen; /* The user was shown this very change, or did not ask to be. */
+  gboolean is_implied; /* It is a folder with other changes in it. */
+  gboolean is_seen;    /* The user was shown this very change, or did not ask to be. */
   VmctlPathOutcome outcome;
 };
 
@@ -130,11 +131,40 @@ mind_folders (GPtrArray *changes)
 
       if (S_ISDIR (change->before.mode | change->after.mode))
         {
+          change->is_implied = g_hash_table_contains (implied, change->path);
           change->is_seen |= g_hash_table_contains (needed, change->path);
-          change->is_chosen &= change->is_seen || !g_hash_table_contains (implied, change->path);
+          change->is_chosen &= change->is_seen || !change->is_implied;
         }
-      g_hash_table_add (change->is_chosen && change->is_seen ? needed : implied,
-                        g_path_get_dirname (change->path));
+      g_hash_table_add (implied, g_path_get_dirname (change->path));
+      if (change->is_chosen && change->is_seen)
+        g_hash_table_add (needed, g_path_get_dirname (change->path));
+    }
+}
+
+/* Whether the change takes something away, which must come before what takes its place. */
+static gboolean
+clears_away (const Change *change)
+{
+  return change->after.mode == 0
+         || (S_ISDIR (change->before.mode) && !S_ISDIR (change->after.mode));
+}
+
+/* Only a folder that the apply empties goes. If the guest removed files in it, the user hears of
+ * those, and not of the folder. @planned has the changes below it, by path. */
+static void
+keep_full_folder (VmctlView *view, Change *change, GHashTable *planned)
+{
+  g_autoptr (GPtrArray) names = vmctl_list_beneath (view->root, change->path);
+
+  for (guint i = 0; names != NULL && i < names->len; i++)
+    {
+      g_autofree char *path = vmctl_path (change->path, names->pdata[i]);
+      const Change *inner = g_hash_table_lookup (planned, path);
+
+      if (inner != NULL && inner->is_chosen && inner->outcome.conflict == VMCTL_CONFLICT_NONE)
+        continue;
+      change->outcome.conflict = VMCTL_CONFLICT_NOT_EMPTY;
+      change->is_chosen = !change->is_implied || change->after.mode != 0;
     }
 }
 
@@ -200,17 +230,10 @@ carry_out (VmctlView *view, Change *change, gboolean force, Versions *versions)
     outcome->why = g_strerror (errno);
 }
 
-/* Whether the change takes something away, which must come before what takes its place. */
-static gboolean
-clears_away (const Change *change)
-{
-  return change->after.mode == 0
-         || (S_ISDIR (change->before.mode) && !S_ISDIR (change->after.mode));
-}
-
 static void
 apply (VmctlView *view, GPtrArray *changes, const VmctlRestoreRequest *request)
 {
+  g_autoptr (GHashTable) planned = g_hash_table_new (g_str_hash, g_str_equal);
   Versions versions = { .number = 1 };
 
   VMCTL_FOREACH (Change, change, changes)
@@ -220,6 +243,15 @@ apply (VmctlView *view, GPtrArray *changes, const VmctlRestoreRequest *request)
     if (change->renamed_to != NULL && change->outcome.conflict == VMCTL_CONFLICT_NONE
         && change->renamed_to->outcome.conflict != VMCTL_CONFLICT_NONE)
       change->outcome.conflict = VMCTL_CONFLICT_RENAMED;
+  for (guint i = changes->len; i-- > 0;)
+    {
+      Change *change = changes->pdata[i];
+
+      if (change->is_chosen && change->outcome.conflict == VMCTL_CONFLICT_NONE
+          && clears_away (change))
+        keep_full_folder (view, change, planned);
+      g_hash_table_insert (planned, change->path, change);
+    }
   if (request->dry_run)
     return;
   for (guint i = changes->len; i-- > 0;)
