@@ -395,7 +395,7 @@ vmctl_journal_keep (VmctlJournal *journal, int root, const char *path, VmctlStat
   return !vmctl_state_has_bytes (state)
          || (vmctl_content_open (root, path, state, &content)
              && (journal->is_private != NULL && journal->is_private (path, &content, journal->data)
-                     ? vmctl_pool_keep_private (journal->pool, &content, state)
+                     ? vmctl_pool_keep_private (journal->pool, &content, state, FALSE)
                      : vmctl_pool_keep (journal->pool, &content, state, limit)));
 }
 

@@ -391,7 +391,8 @@ vmctl_pool_keep_draft (VmctlPool *pool, const VmctlContent *content, VmctlState 
 }
 
 gboolean
-vmctl_pool_keep_private (VmctlPool *pool, const VmctlContent *content, VmctlState *state)
+vmctl_pool_keep_private (VmctlPool *pool, const VmctlContent *content, VmctlState *state,
+                         gboolean is_draft)
 {
   g_auto (VmctlContent) copy = { -1, content->size };
   gint64 number = 0;
@@ -405,14 +406,22 @@ vmctl_pool_keep_private (VmctlPool *pool, const VmctlContent *content, VmctlStat
   while (copy.fd < 0 && errno == EEXIST);
   state->size = content->size;
   state->content = 0;
+
   /* These are few, so each is synced at once. */
-  if (copy.fd < 0 || !vmctl_content_copy (content, copy.fd)
-      || !vmctl_content_digest (&copy, &state->digest) || fdatasync (copy.fd) < 0
-      || fsync (pool->dir) < 0)
-    return FALSE;
-  state->content = -number;
-  add_item (pool, state);
-  return TRUE;
+  gboolean made = copy.fd >= 0 && vmctl_content_copy (content, copy.fd)
+                  && vmctl_content_digest (&copy, &state->digest) && fdatasync (copy.fd) == 0
+                  && fsync (pool->dir) == 0;
+  int failure = errno;
+
+  if (made && !reuse (pool, state))
+    {
+      state->content = -number;
+      add_item (pool, state)->is_draft = is_draft;
+      return TRUE;
+    }
+  unlinkat (pool->dir, large_name (number).text, 0);
+  errno = failure;
+  return made;
 }
 
 void

@@ -33,7 +33,8 @@ gboolean vmctl_pool_keep_draft (VmctlPool *pool, const VmctlContent *content, Vm
                                 gint64 limit);
 
 /* The same for a private content. Where its file is missing, it counts as not kept. */
-gboolean vmctl_pool_keep_private (VmctlPool *pool, const VmctlContent *content, VmctlState *state);
+gboolean vmctl_pool_keep_private (VmctlPool *pool, const VmctlContent *content, VmctlState *state,
+                                  gboolean is_draft);
 
 /* Removes the content of @state if it is a draft, and nothing else has come to need it. */
 void vmctl_pool_drop_draft (VmctlPool *pool, const VmctlState *state);

@@ -207,11 +207,17 @@ write_merged (const Held *held, GBytes *merged)
       merged != NULL ? vmctl_content_of_bytes (g_bytes_ref (merged)) : VMCTL_NO_CONTENT;
   struct timespec now = { .tv_nsec = UTIME_NOW };
   guint32 mode = held->hosts.mode != 0 ? held->hosts.mode : held->own.mode;
+  const VmctlEntry *entry = vmctl_recorder_left (held->view->recorder, held->path, &held->hosts);
+  VmctlState earlier = entry != NULL ? entry->stored.after : (VmctlState){ 0 };
+  VmctlConflict conflict =
+      write_to_host (held,
+                     &(VmctlState){ merged != NULL ? S_IFREG | (mode & ACCESSPERMS) : 0,
+                                    .atime = now, .mtime = now },
+                     &content);
 
-  return write_to_host (held,
-                        &(VmctlState){ merged != NULL ? S_IFREG | (mode & ACCESSPERMS) : 0,
-                                       .atime = now, .mtime = now },
-                        &content);
+  if (conflict == VMCTL_CONFLICT_NONE && merged != NULL && !held->pretends)
+    vmctl_recorder_keep_merged (held->view->recorder, held->path, &content, &earlier);
+  return conflict;
 }
 
 /* Merges @change into the host's file. What doesn't pass stays as a smaller change. */

@@ -227,6 +227,19 @@ vmctl_recorder_end (VmctlRecorder *recorder, gboolean wrote, gboolean succeeded)
   errno = failure;
 }
 
+void
+vmctl_recorder_keep_merged (VmctlRecorder *recorder, const char *path, const VmctlContent *content,
+                            const VmctlState *earlier)
+{
+  VmctlEntry *entry = vmctl_journal_find (recorder->journal, path);
+  VmctlPool *pool = vmctl_journal_pool (recorder->journal);
+
+  if (entry->stored.before.mode != 0 && entry->stored.after.size == content->size
+      && vmctl_pool_keep_private (pool, content, &entry->stored.after, TRUE)
+      && vmctl_journal_update (recorder->journal, entry))
+    vmctl_pool_drop_draft (pool, earlier);
+}
+
 const VmctlEntry *
 vmctl_recorder_left (VmctlRecorder *recorder, const char *path, const VmctlState *now)
 {

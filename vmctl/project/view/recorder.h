@@ -37,6 +37,12 @@ gboolean vmctl_recorder_note_folder (VmctlRecorder *recorder, const char *path);
 /* Notes what the guest left at each path that was begun. Leaves errno alone. */
 void vmctl_recorder_end (VmctlRecorder *recorder, gboolean wrote, gboolean succeeded);
 
+/* Keeps the mixed file that was just written at @path, in place of the state @earlier of its entry.
+ * The user may edit it before the session ends, and an undo must still tell whose each setting is.
+ */
+void vmctl_recorder_keep_merged (VmctlRecorder *recorder, const char *path,
+                                 const VmctlContent *content, const VmctlState *earlier);
+
 /* The entry of @path, if @now is what the guest left there. */
 const VmctlEntry *vmctl_recorder_left (VmctlRecorder *recorder, const char *path,
                                        const VmctlState *now);
