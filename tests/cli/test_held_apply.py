@@ -216,8 +216,9 @@ def test_a_later_sessions_change_is_named_as_the_conflict(user):
     user.guest("echo two >.envrc", "unhold=.envrc")
     assert conflicts(user.json("session", "apply", first, status=1)) == {".envrc": "later"}
     user.restore("undo")
-    user.run("session", "apply", first)
-    assert user.read(".envrc") == "one\n"
+    user.guest("echo one >.envrc", "unhold=.envrc")
+    assert "nothing to apply" in user.run("session", "apply", first).stderr
+    assert marked(user, "held", first) == set()
 
 
 def test_a_review_is_applied_with_its_held_changes_but_not_while_it_runs(user):

@@ -110,11 +110,9 @@ seal (const char *dir, const VmctlShare *share, GCancellable *cancellable, GErro
                    .lists[VMCTL_LINE_OWN_FILE] = own_files };
   vmctl_autofd int lock = vmctl_job_lock (dir, cancellable, error);
   g_autofree char *damage = lock >= 0 ? vmctl_job_describe_damage (&job, NULL) : NULL;
-  g_autofree char *socket = vmctl_path (dir, VMCTL_SHARE_SOCKET);
 
   if (lock < 0 || vmctl_manifest_is_sealed (dir))
     return lock >= 0;
-  vmctl_remove_file (socket, NULL);
   /* A seal would make what is left of the journal pass for the whole. */
   if (damage != NULL)
     return vmctl_fail (error, INVALID_DATA, "%s", damage);
@@ -142,7 +140,9 @@ gboolean
 vmctl_changes_seal (const char *dir, GCancellable *cancellable, GError **error)
 {
   g_autoptr (VmctlShare) share = vmctl_share_load_project (dir, NULL);
+  g_autofree char *socket = vmctl_path (dir, VMCTL_SHARE_SOCKET);
 
+  vmctl_remove_file (socket, NULL);
   return share == NULL || seal (dir, share, cancellable, error);
 }
 

@@ -215,7 +215,9 @@ decide_whole (VmctlRestore *restore, VmctlStep *step, VmctlResolve resolve)
   /* A redo brings back only the held changes that were applied before. */
   is_users |= restore->worker->shared != NULL
               && restore->worker->request->restore.verb == VMCTL_VERB_REDO && last.state == NULL;
+  /* A later session may have brought the very version that was held. */
   if (!is_users && resolve == VMCTL_CAREFUL && step->kind == VMCTL_GIT_FOREIGN
+      && !(restore->worker->shared != NULL && !restore->undo && is_now (restore, step, step->goal))
       && (step->detail = vmctl_later_find (restore, step)) != NULL)
     {
       step->conflict = VMCTL_CONFLICT_LATER;

@@ -127,7 +127,8 @@ keep_full_folders (VmctlRestore *restore)
                                           ? VMCTL_CONFLICT_NOT_EMPTY
                                           : VMCTL_CONFLICT_NONE);
         }
-      if (applies_held && vmctl_step_matters (step))
+      if (applies_held
+          && !vmctl_state_untouched (&step->entry->stored.before, &step->entry->stored.after))
         g_hash_table_add (parents, g_path_get_dirname (step->entry->path));
     }
 }
