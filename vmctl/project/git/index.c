@@ -1,9 +1,12 @@
-/* Lists the paths in git's index, which a guest may have written. See gitformat-index(5). */
+/* Lists the entries of git's index, which a guest may have written. See gitformat-index(5). */
 #include "project/git/index.h"
 
 #define STAT_BYTES 40
 #define EOIE_BYTES 32
 #define FLAG_EXTENDED 0x4000
+#define FLAG_STAGE_SHIFT 12
+#define STAGE_OURS 2
+#define EXTENDED_FLAG_INTENDED 0x2000
 #define NAME_LENGTH_MASK 0xfff
 /* Version 4 shares the beginnings of paths, so a small file can stand for many bytes. */
 #define MAX_COST (256 << 20)
@@ -63,7 +66,7 @@ typedef struct
   GBytes *index;
   gsize hash_size;
   guint64 version;
-  GPtrArray *paths;
+  GPtrArray *entries;
   gsize cost;
   gboolean is_odd; /* Git would not have written it so. */
   Reader link;     /* The extension of a split index, or empty. */
@@ -78,19 +81,46 @@ reader_at (const Parse *parse, gsize offset)
   return reader;
 }
 
+static VmctlIndexEntry *
+new_entry (const VmctlIndexEntry *like, const char *path)
+{
+  gsize size = strlen (path) + 1;
+  VmctlIndexEntry *entry = g_malloc (sizeof *entry + size);
+
+  *entry = *like;
+  memcpy (entry->path, path, size);
+  return entry;
+}
+
+/* Reads all of an entry that comes before its path, and gives its flags. */
+static guint64
+take_fields (Reader *reader, gsize hash_size, VmctlIndexEntry *entry)
+{
+  entry->stamp.ctime_seconds = (guint32) take_number (reader, 4);
+  entry->stamp.ctime_nanoseconds = (guint32) take_number (reader, 4);
+  take (reader, 16); /* The time of modification, the device and the inode. */
+  entry->file.mode = (guint32) take_number (reader, 4);
+  take (reader, 8); /* The owner. */
+  entry->stamp.size = (guint32) take_number (reader, 4);
+  entry->file.id = vmctl_git_id_new (take (reader, hash_size), hash_size);
+
+  guint64 flags = take_number (reader, 2);
+  guint64 extended = take_number (reader, flags & FLAG_EXTENDED ? 2 : 0);
+  guint64 stage = flags >> FLAG_STAGE_SHIFT & 3;
+
+  if ((extended & EXTENDED_FLAG_INTENDED) || (stage != 0 && stage != STAGE_OURS))
+    entry->file = (VmctlGitFile){ 0 };
+  return flags;
+}
+
 /* Reads an entry as leniently as git does. @path is the previous entry's, and becomes this one's.
  */
 static void
 take_entry (Parse *parse, Reader *reader, gboolean is_first, GString *path)
 {
   gsize left_before = reader->left;
-
-  take (reader, STAT_BYTES + parse->hash_size);
-
-  guint64 flags = take_number (reader, 2);
-
-  take (reader, flags & FLAG_EXTENDED ? 2 : 0);
-
+  VmctlIndexEntry entry;
+  guint64 flags = take_fields (reader, parse->hash_size, &entry);
   gsize dropped = parse->version == 4 ? take_varint (reader) : path->len;
   gsize stated = flags & NAME_LENGTH_MASK;
 
@@ -109,7 +139,8 @@ take_entry (Parse *parse, Reader *reader, gboolean is_first, GString *path)
   if (parse->version != 4)
     take (reader, (reader->left - left_before) % 8);
   parse->cost += STAT_BYTES + path->len;
-  g_ptr_array_add (parse->paths, g_strdup (strlen (path->str) == path->len ? path->str : ""));
+  g_ptr_array_add (parse->entries,
+                   new_entry (&entry, strlen (path->str) == path->len ? path->str : ""));
 }
 
 static void
@@ -142,7 +173,7 @@ take_extension (Reader *reader, gsize hash_size, const char *name)
 static Parse
 parse_index (GBytes *index, gsize hash_size)
 {
-  Parse parse = { index, hash_size, .paths = g_ptr_array_new_with_free_func (g_free) };
+  Parse parse = { index, hash_size, .entries = g_ptr_array_new_with_free_func (g_free) };
   Reader reader = reader_at (&parse, 0);
   const guchar *signature = take (&reader, 4);
 
@@ -175,32 +206,35 @@ take_blocks (Parse *parse)
     }
 }
 
-/* Empties the paths whose bits are set. The bitmap is runs of equal words, each before some plain
- * words. */
-static void
-drop_deleted (Reader *bitmap, GPtrArray *paths)
+/* Those of @entries whose bits are set. The bitmap is runs of equal words, each before some plain
+ * words. Free only the array. */
+static GPtrArray *
+take_marked (Reader *bitmap, const GPtrArray *entries)
 {
+  GPtrArray *marked = g_ptr_array_new ();
   guint64 position = 0;
 
   take (bitmap, 4);
   for (guint64 words = take_number (bitmap, 4); words > 0 && !bitmap->failed; words--)
     {
       guint64 marker = take_number (bitmap, 8);
-      guint64 run_end = MIN (position + (marker >> 1 & G_MAXUINT32) * 64, paths->len);
+      guint64 run_end = MIN (position + (marker >> 1 & G_MAXUINT32) * 64, entries->len);
 
       for (; position < run_end; position++)
         if (marker & 1)
-          *(char *) paths->pdata[position] = '\0';
+          g_ptr_array_add (marked, entries->pdata[position]);
       for (guint64 plain = marker >> 33; plain > 0 && words > 1 && !bitmap->failed; plain--)
         {
           guint64 word = take_number (bitmap, 8);
 
-          for (int bit = 0; bit < 64 && position < paths->len; bit++, position++)
+          for (int bit = 0; bit < 64 && position < entries->len; bit++, position++)
             if (word >> bit & 1)
-              *(char *) paths->pdata[position] = '\0';
+              g_ptr_array_add (marked, entries->pdata[position]);
           words--;
         }
     }
+  take (bitmap, 4);
+  return marked;
 }
 
 static void
@@ -215,9 +249,15 @@ add_shared (Parse *parse, VmctlIndexReadFunc read_beside, gpointer data)
 
   g_autoptr (GBytes) bytes = read_beside (name->str, data);
   GPtrArray *shared = vmctl_git_index_list (bytes, NULL, NULL);
+  g_autoptr (GPtrArray) deleted = take_marked (&parse->link, shared);
+  g_autoptr (GPtrArray) replaced = take_marked (&parse->link, shared);
 
-  drop_deleted (&parse->link, shared);
-  g_ptr_array_extend_and_steal (parse->paths, shared);
+  for (guint i = 0; i < deleted->len; i++)
+    *((VmctlIndexEntry *) deleted->pdata[i])->path = '\0';
+  /* The split part begins with the replacements, which have no paths of their own. */
+  for (guint i = 0; i < MIN (replaced->len, parse->entries->len); i++)
+    memcpy (replaced->pdata[i], parse->entries->pdata[i], offsetof (VmctlIndexEntry, path));
+  g_ptr_array_extend_and_steal (parse->entries, shared);
 }
 
 GPtrArray *
@@ -230,9 +270,9 @@ vmctl_git_index_list (GBytes *index, VmctlIndexReadFunc read_beside, gpointer da
       if (!parse.is_odd)
         {
           add_shared (&parse, read_beside, data);
-          return parse.paths;
+          return parse.entries;
         }
-      g_ptr_array_unref (parse.paths);
+      g_ptr_array_unref (parse.entries);
     }
   return g_ptr_array_new_with_free_func (g_free);
 }
@@ -240,7 +280,7 @@ vmctl_git_index_list (GBytes *index, VmctlIndexReadFunc read_beside, gpointer da
 GPtrArray *
 vmctl_git_index_list_possible (GBytes *index, VmctlIndexReadFunc read_beside, gpointer data)
 {
-  g_autoptr (GPtrArray) paths = g_ptr_array_new_with_free_func (g_free);
+  g_autoptr (GPtrArray) entries = g_ptr_array_new_with_free_func (g_free);
 
   for (gsize i = 0; index != NULL && i < G_N_ELEMENTS (hash_sizes); i++)
     {
@@ -248,9 +288,9 @@ vmctl_git_index_list_possible (GBytes *index, VmctlIndexReadFunc read_beside, gp
 
       take_blocks (&parse);
       add_shared (&parse, read_beside, data);
-      g_ptr_array_extend_and_steal (paths, parse.paths);
+      g_ptr_array_extend_and_steal (entries, parse.entries);
       if (parse.cost > MAX_COST)
         return NULL;
     }
-  return g_steal_pointer (&paths);
+  return g_steal_pointer (&entries);
 }

@@ -82,6 +82,7 @@ vmctl_git_new (const char *top, const char *folder, GError **error)
   g_autoptr (VmctlGit) git = g_new0 (VmctlGit, 1);
 
   git->max_output = MAX_OUTPUT;
+  git->max_seconds = MAX_SECONDS;
   git->folder = vmctl_path (top, folder);
   git->scratch = g_strdup (VMCTL_JAIL_SCRATCH "/git-XXXXXX");
   if (g_mkdtemp (git->scratch) == NULL)
@@ -137,7 +138,7 @@ confine (gpointer data)
   rlim_t limit = (rlim_t) ((const VmctlGit *) data)->max_output;
 
   umask (022);
-  alarm (MAX_SECONDS);
+  alarm (((const VmctlGit *) data)->max_seconds);
   setrlimit (RLIMIT_FSIZE, &(struct rlimit){ limit, limit });
 }
 
@@ -166,21 +167,41 @@ make_environment (const VmctlGit *git, const char *dir)
   return g_environ_setenv (env, "GIT_WORK_TREE", git->files, TRUE);
 }
 
-gboolean
-vmctl_git_run_with_fds (VmctlGit *git, const char *dir, int input, int output,
-                        const char *const *arguments, GError **error)
+static GStrv
+make_argv (const char *const *arguments)
 {
   g_autoptr (GStrvBuilder) builder = g_strv_builder_new ();
-  g_auto (GStrv) env = make_environment (git, dir);
-  vmctl_autofd int messages = memfd_create ("vmctl-git", MFD_CLOEXEC);
-  GPid child = 0;
-  int status = 0;
 
   g_strv_builder_add (builder, access (VMCTL_JAIL_GIT, F_OK) == 0 ? VMCTL_JAIL_GIT "/bin/git"
                                                                   : "/usr/bin/git");
   g_strv_builder_addv (builder, (const char **) arguments);
+  return g_strv_builder_end (builder);
+}
 
-  g_auto (GStrv) argv = g_strv_builder_end (builder);
+GPid
+vmctl_git_start (VmctlGit *git, int channel, const char *const *arguments)
+{
+  g_auto (GStrv) env =
+      g_environ_setenv (make_environment (git, git->scratch), "GIT_ALLOC_LIMIT", "512m", TRUE);
+  g_auto (GStrv) argv = make_argv (arguments);
+  GPid child = 0;
+
+  return g_spawn_async_with_fds (git->files, argv, env,
+                                 G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDERR_TO_DEV_NULL, confine,
+                                 git, &child, channel, channel, -1, NULL)
+             ? child
+             : 0;
+}
+
+gboolean
+vmctl_git_run_with_fds (VmctlGit *git, const char *dir, int input, int output,
+                        const char *const *arguments, GError **error)
+{
+  g_auto (GStrv) argv = make_argv (arguments);
+  g_auto (GStrv) env = make_environment (git, dir);
+  vmctl_autofd int messages = memfd_create ("vmctl-git", MFD_CLOEXEC);
+  GPid child = 0;
+  int status = 0;
 
   if (!g_spawn_async_with_fds (git->files, argv, env, G_SPAWN_DO_NOT_REAP_CHILD, confine, git,
                                &child, input, output, messages, NULL))

@@ -14,6 +14,7 @@ typedef struct
   char *files;       /* An empty work tree. */
   char *lender;      /* A further folder of objects to read, or NULL. */
   gint64 max_output; /* The most bytes of any file that git writes. */
+  guint max_seconds; /* For each run of git. */
   gboolean is_sha256;
   gboolean is_partial; /* It may lack objects, which git would fetch when needed. */
   gboolean borrows;    /* Some objects lie in another repository. */
@@ -34,6 +35,10 @@ GString *vmctl_git_run (VmctlGit *git, const char *dir, const GString *input,
 /* The same, with what it prints going to @output. */
 gboolean vmctl_git_run_with_fds (VmctlGit *git, const char *dir, int input, int output,
                                  const char *const *arguments, GError **error);
+
+/* Starts git with no refs, and with @channel as its input and output. Gives 0 if that fails. The
+ * caller must reap the process. */
+GPid vmctl_git_start (VmctlGit *git, int channel, const char *const *arguments);
 
 /* The next part of @text up to @separator, which it replaces with a 0. NULL at the end. */
 char *vmctl_git_next (GString *text, gsize *at, char separator);

@@ -3,51 +3,71 @@
 
 #include "base/fd.h"
 #include "base/files.h"
-#include "project/areas.h"
-#include "project/git/index.h"
+#include "base/program.h"
+#include "project/git/checkouts.h"
+#include "project/layout.h"
 #include "project/rules.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <stdint.h>
-#include <sys/stat.h>
 
-#define MAX_INDEX_SIZE (256 << 20)
-#define MAX_POINTER_SIZE (1 << 20)
 /* Of all paths together, so that no guest can fill the host's memory with indexes. */
 #define MAX_BYTES (512 << 20)
-#define BYTES_PER_PATH 32
+#define BYTES_PER_PATH 160
 #define REFRESH_MICROSECONDS 200000
+
+/* A checkout's index. */
+typedef struct
+{
+  char *version;        /* Of the file that was last read. */
+  guint reading;        /* Counts those. */
+  gboolean is_filtered; /* A blob may be an encrypted form of its working file. */
+  gboolean is_closed;   /* The guest is kept from the repository. */
+} Index;
+
+/* A path that an index has listed. */
+typedef struct
+{
+  VmctlTrackedFile file;
+  VmctlIndexStamp first; /* Later ones don't count, since the guest could try many. */
+  const Index *index;
+  guint reading;      /* The last of that index that listed the path. */
+  gboolean is_guests; /* The guest added the path. */
+} Known;
 
 struct VmctlTracked
 {
-  const VmctlShare *share;
-  const char *top;
+  VmctlCheckouts checkouts;
   GStringChunk *names;
   gsize bytes;
-  GHashTable *paths;
-  GHashTable *staged;  /* What the guest has added to an index. */
-  GHashTable *indexes; /* By checkout, the version of its index that was read. */
+  VmctlRules *rules;   /* NULL without --hide. */
+  GHashTable *paths;   /* Of Knowns. */
+  GHashTable *parents; /* With --hide, the folders above those paths. */
+  GHashTable *staged;  /* "ID PATH" for each content that the guest has staged at a known path. */
+  GHashTable *indexes; /* By checkout. */
   GHashTable *folders; /* Those that were searched for a checkout since the last refresh. */
   gint64 next_refresh;
-  gsize limit;
-  gboolean is_over_limit;
   gboolean is_admitting;
-  gboolean has_failed; /* A file could not be read, though it may be there. */
 };
+
+static void
+free_index (gpointer index)
+{
+  g_free (((Index *) index)->version);
+  g_free (index);
+}
 
 VmctlTracked *
 vmctl_tracked_new (const VmctlShare *share, const char *top)
 {
   VmctlTracked tracked = {
-    .share = share,
-    .top = top,
+    .checkouts = VMCTL_CHECKOUTS (share, top),
     .names = g_string_chunk_new (1 << 16),
-    .paths = g_hash_table_new (g_str_hash, g_str_equal),
-    .staged = g_hash_table_new (g_str_hash, g_str_equal),
-    .indexes = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free),
+    .rules = *share->hide != NULL ? vmctl_rules_new (share) : NULL,
+    .paths = g_hash_table_new_full (g_str_hash, g_str_equal, NULL, g_free),
+    .parents = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL),
+    .staged = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL),
+    .indexes = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, free_index),
     .folders = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL),
-    .limit = G_MAXSIZE,
   };
 
   return g_memdup2 (&tracked, sizeof tracked);
@@ -58,6 +78,8 @@ vmctl_tracked_free (VmctlTracked *tracked)
 {
   g_string_chunk_free (tracked->names);
   g_hash_table_unref (tracked->paths);
+  g_clear_pointer (&tracked->rules, vmctl_rules_free);
+  g_hash_table_unref (tracked->parents);
   g_hash_table_unref (tracked->staged);
   g_hash_table_unref (tracked->indexes);
   g_hash_table_unref (tracked->folders);
@@ -67,115 +89,7 @@ vmctl_tracked_free (VmctlTracked *tracked)
 void
 vmctl_tracked_limit (VmctlTracked *tracked, gsize bytes)
 {
-  tracked->limit = bytes;
-}
-
-/* A plain file, reached by no link; or -1. */
-static int
-open_file (VmctlTracked *tracked, const char *folder, const char *name, struct stat *status)
-{
-  g_autofree char *place = tracked->top != NULL ? vmctl_path (tracked->top, folder)
-                                                : vmctl_share_to_host (tracked->share, folder);
-  vmctl_autofd int dir = place != NULL ? vmctl_open_real_dir (place) : -1;
-  vmctl_autofd int fd =
-      dir >= 0 ? openat (dir, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC) : -1;
-
-  tracked->has_failed |= place != NULL && fd < 0 && errno != ENOENT && errno != ENOTDIR
-                         && errno != ELOOP && errno != EACCES;
-  return fd >= 0 && fstat (fd, status) == 0 && S_ISREG (status->st_mode) ? g_steal_fd (&fd) : -1;
-}
-
-/* The file's bytes, with a 0 after them; or NULL. */
-static GBytes *
-read_file (VmctlTracked *tracked, const char *folder, const char *name, gsize limit)
-{
-  struct stat status;
-  vmctl_autofd int fd = open_file (tracked, folder, name, &status);
-
-  if (fd < 0)
-    return NULL;
-
-  gsize size = (gsize) status.st_size;
-
-  tracked->is_over_limit |= size > tracked->limit;
-  tracked->has_failed |= size > limit && limit == MAX_INDEX_SIZE;
-  if (size > MIN (limit, tracked->limit))
-    return NULL;
-
-  g_autofree char *bytes = g_malloc0 (size + 1);
-  gboolean is_whole = read (fd, bytes, size) == status.st_size;
-
-  tracked->has_failed |= !is_whole;
-  return is_whole ? g_bytes_new_take (g_steal_pointer (&bytes), size) : NULL;
-}
-
-/* Where the path leads that follows @prefix in the file @name; NULL if not to a shared folder. */
-static char *
-follow (VmctlTracked *tracked, const char *folder, const char *name, const char *prefix)
-{
-  g_autoptr (GBytes) bytes = read_file (tracked, folder, name, MAX_POINTER_SIZE);
-  const char *found = bytes != NULL ? strstr (g_bytes_get_data (bytes, NULL), prefix) : NULL;
-  g_autofree char *base = found != NULL ? vmctl_share_to_host (tracked->share, folder) : NULL;
-
-  if (base == NULL)
-    return NULL;
-  found += strlen (prefix);
-
-  g_autofree char *given = g_strndup (found, strcspn (found, "\r\n"));
-  g_autofree char *host = g_canonicalize_filename (given, base);
-
-  return vmctl_share_to_view (tracked->share, host);
-}
-
-static char *
-fold_name (const char *path)
-{
-  const char *slash = strrchr (path, '/');
-
-  return vmctl_fold_path (slash != NULL ? slash + 1 : path);
-}
-
-/* A worktree's own folder names its ".git" file, and a submodule's its checkout. */
-static char *
-find_checkout_of (VmctlTracked *tracked, const char *git_folder)
-{
-  g_autofree char *name = fold_name (git_folder);
-
-  if (g_str_equal (name, ".git"))
-    return g_path_get_dirname (git_folder);
-
-  g_autofree char *dot_git = follow (tracked, git_folder, "gitdir", "");
-
-  if (dot_git != NULL)
-    return g_path_get_dirname (dot_git);
-
-  char *checkout = follow (tracked, git_folder, "config.worktree", "\tworktree = ");
-
-  return checkout != NULL ? checkout : follow (tracked, git_folder, "config", "\tworktree = ");
-}
-
-/* NULL unless @path is an index, or the shared part of one. */
-static char *
-find_checkout_of_index (VmctlTracked *tracked, const char *path)
-{
-  g_autofree char *name = fold_name (path);
-  g_autofree char *folder = g_str_equal (name, "index") || g_str_has_prefix (name, "sharedindex.")
-                                ? g_path_get_dirname (path)
-                                : NULL;
-
-  return folder != NULL ? find_checkout_of (tracked, folder) : NULL;
-}
-
-/* A ".git" file counts only if its repository points back. Otherwise a guest could lay one
- * checkout's index over another folder. */
-static char *
-find_git_folder (VmctlTracked *tracked, const char *checkout)
-{
-  g_autofree char *pointed_at = follow (tracked, checkout, ".git", "gitdir: ");
-  g_autofree char *back = pointed_at != NULL ? find_checkout_of (tracked, pointed_at) : NULL;
-
-  return g_strcmp0 (back, checkout) == 0 ? g_steal_pointer (&pointed_at)
-                                         : vmctl_path (checkout, ".git");
+  tracked->checkouts.limit = bytes;
 }
 
 typedef struct
@@ -189,37 +103,167 @@ read_beside (const char *name, gpointer data)
 {
   const Beside *beside = data;
 
-  return read_file (beside->tracked, beside->folder, name, MAX_INDEX_SIZE);
+  return vmctl_checkouts_read (&beside->tracked->checkouts, beside->folder, name,
+                               VMCTL_MAX_INDEX_SIZE);
 }
 
-/* Adds to @set those of the @listed files of @checkout that are not known yet. */
+/* NULL if there is no room. */
+static Known *
+add_path (VmctlTracked *tracked, const GString *path, Known given)
+{
+  Known *known = tracked->bytes <= MAX_BYTES ? g_memdup2 (&given, sizeof given) : NULL;
+
+  if (known == NULL)
+    return NULL;
+  tracked->bytes += path->len + BYTES_PER_PATH;
+  g_hash_table_insert (tracked->paths, g_string_chunk_insert (tracked->names, path->str), known);
+  return known;
+}
+
+static void
+add_parents (VmctlTracked *tracked, const char *path, guint32 mode)
+{
+  g_autofree char *above = g_strdup (path);
+
+  if (mode == VMCTL_GIT_SUBMODULE)
+    g_hash_table_add (tracked->parents, g_strdup (above));
+  while (vmctl_path_go_up (above) && g_hash_table_add (tracked->parents, g_strdup (above)))
+    ;
+}
+
+static char *
+staged_key (const char *path, const VmctlIndexEntry *entry)
+{
+  return g_strconcat (vmctl_git_id_print (&entry->file.id).text, " ", path, NULL);
+}
+
+static void
+update (VmctlTracked *tracked, Known *known, const char *path, const VmctlIndexEntry *entry)
+{
+  g_autofree char *key =
+      !known->is_guests && !vmctl_git_file_equal (&known->file.users, &entry->file)
+          ? staged_key (path, entry)
+          : NULL;
+
+  if (key != NULL && !g_hash_table_contains (tracked->staged, key))
+    known->file.users = entry->file;
+  known->file.now = entry->file;
+  known->file.size = entry->stamp.size;
+}
+
+/* Notes the entries that are @listed in the @index of @checkout, which lies in @git_folder. */
+static void
+take_in (VmctlTracked *tracked, const GPtrArray *listed, const char *checkout, Index *index,
+         const char *git_folder)
+{
+  g_autoptr (GString) path = g_string_append_c (g_string_new (checkout), '/');
+  const char *folder = g_string_chunk_insert_const (tracked->names, git_folder);
+  gsize prefix_length = path->len;
+
+  index->reading++;
+  for (guint i = 0; i < listed->len; i++)
+    {
+      const VmctlIndexEntry *entry = listed->pdata[i];
+
+      g_string_append (g_string_truncate (path, prefix_length), entry->path);
+
+      Known *known = g_hash_table_lookup (tracked->paths, path->str);
+
+      if (known == NULL && *entry->path != '\0')
+        known = add_path (tracked, path, (Known){ .file.users = entry->file, entry->stamp, index });
+      if (known == NULL || entry->file.mode == 0)
+        continue;
+      if (tracked->rules != NULL && !known->is_guests && !index->is_closed)
+        add_parents (tracked, path->str, entry->file.mode);
+      update (tracked, known, path->str, entry);
+      known->file.git_folder = folder;
+      known->index = index;
+      known->reading = index->reading;
+    }
+}
+
+/* Notes what the guest has put into the index of @checkout, which has the @listed entries. */
 static gboolean
-take_in (VmctlTracked *tracked, const GPtrArray *listed, const char *checkout, GHashTable *set,
-         VmctlTrackedFunc is_off_limits, gpointer data)
+take_in_guests (VmctlTracked *tracked, const GPtrArray *listed, const char *checkout,
+                VmctlTrackedFunc is_off_limits, gpointer data)
 {
   g_autoptr (GString) path = g_string_append_c (g_string_new (checkout), '/');
   gsize prefix_length = path->len;
 
   for (guint i = 0; i < listed->len; i++)
     {
-      g_string_append (g_string_truncate (path, prefix_length), listed->pdata[i]);
-      if (path->len == prefix_length || g_hash_table_contains (tracked->paths, path->str)
-          || g_hash_table_contains (tracked->staged, path->str))
-        continue;
-      if (tracked->bytes > MAX_BYTES || (is_off_limits != NULL && is_off_limits (path->str, data)))
+      const VmctlIndexEntry *entry = listed->pdata[i];
+
+      g_string_append (g_string_truncate (path, prefix_length), entry->path);
+
+      const Known *known = g_hash_table_lookup (tracked->paths, path->str);
+
+      if (known == NULL && *entry->path != '\0'
+          && (is_off_limits (path->str, data)
+              || add_path (tracked, path, (Known){ .is_guests = TRUE }) == NULL))
         return FALSE;
-      tracked->bytes += path->len + BYTES_PER_PATH;
-      g_hash_table_add (set, g_string_chunk_insert (tracked->names, path->str));
+      if (known == NULL || known->is_guests
+          || vmctl_git_id_equal (&known->file.users.id, &entry->file.id))
+        continue;
+      if (tracked->bytes > MAX_BYTES)
+        return FALSE;
+      if (g_hash_table_add (tracked->staged, staged_key (path->str, entry)))
+        tracked->bytes += path->len + BYTES_PER_PATH;
     }
   return TRUE;
+}
+
+/* Whether the file names a filter other than that of LFS, which keeps nothing secret. */
+static gboolean
+names_filter (VmctlTracked *tracked, const char *folder, const char *name)
+{
+  g_autoptr (GBytes) bytes =
+      vmctl_checkouts_read (&tracked->checkouts, folder, name, VMCTL_MAX_POINTER_SIZE);
+
+  return bytes != NULL
+         && g_regex_match_simple ("(\\[filter\\s+\"|\\sfilter=)(?!lfs[\"\\s])",
+                                  g_bytes_get_data (bytes, NULL), G_REGEX_RAW | G_REGEX_CASELESS,
+                                  0);
+}
+
+static gboolean
+is_closed (VmctlTracked *tracked, const char *git_folder)
+{
+  for (const char *const *name = VMCTL_ARGV ("index", "objects/00/0", "objects/pack/pack-0.pack");
+       *name != NULL; name++)
+    {
+      g_autofree char *path = vmctl_path (git_folder, *name);
+
+      if (tracked->rules != NULL
+          && vmctl_rules_secrecy (tracked->rules, path, FALSE) == VMCTL_HIDDEN)
+        return TRUE;
+      for (GStrv point = tracked->checkouts.share->mount_points; *point != NULL; point++)
+        if (vmctl_path_within (path, VMCTL_AREA_PROJECT)
+            && vmctl_path_within (strchr (path, '/') + 1, *point))
+          return TRUE;
+    }
+  return FALSE;
+}
+
+static Index *
+add_index (VmctlTracked *tracked, const char *checkout, const char *git_folder)
+{
+  g_autofree char *common = vmctl_checkouts_common_folder (&tracked->checkouts, git_folder);
+  Index *index = g_new0 (Index, 1);
+
+  index->is_filtered = names_filter (tracked, common, "config")
+                       || names_filter (tracked, checkout, ".gitattributes");
+  index->is_closed = is_closed (tracked, git_folder);
+  g_hash_table_insert (tracked->indexes, g_strdup (checkout), index);
+  return index;
 }
 
 static void
 read_checkout (VmctlTracked *tracked, const char *checkout)
 {
-  g_autofree char *folder = find_git_folder (tracked, checkout);
+  g_autofree char *folder = vmctl_checkouts_git_folder (&tracked->checkouts, checkout);
   struct stat status;
-  vmctl_autofd int fd = open_file (tracked, folder, "index", &status);
+  vmctl_autofd int fd = vmctl_checkouts_open (&tracked->checkouts, folder, "index", &status);
 
   if (fd < 0)
     return;
@@ -227,28 +271,31 @@ read_checkout (VmctlTracked *tracked, const char *checkout)
   g_autofree char *version =
       g_strdup_printf ("%ju %jd %jd.%ld", (uintmax_t) status.st_ino, (intmax_t) status.st_size,
                        (intmax_t) status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
+  Index *index = g_hash_table_lookup (tracked->indexes, checkout);
 
-  if (g_strcmp0 (version, g_hash_table_lookup (tracked->indexes, checkout)) == 0)
+  if (index == NULL)
+    index = add_index (tracked, checkout, folder);
+  if (g_strcmp0 (version, index->version) == 0)
     return;
-  tracked->has_failed = FALSE;
+  tracked->checkouts.has_failed = FALSE;
 
-  g_autoptr (GBytes) index = read_file (tracked, folder, "index", MAX_INDEX_SIZE);
+  g_autoptr (GBytes) bytes =
+      vmctl_checkouts_read (&tracked->checkouts, folder, "index", VMCTL_MAX_INDEX_SIZE);
   g_autoptr (GPtrArray) listed =
-      vmctl_git_index_list (index, read_beside, &(Beside){ tracked, folder });
+      vmctl_git_index_list (bytes, read_beside, &(Beside){ tracked, folder });
 
-  take_in (tracked, listed, checkout, tracked->paths, NULL, NULL);
-  if (!tracked->has_failed)
-    g_hash_table_insert (tracked->indexes, g_strdup (checkout), g_steal_pointer (&version));
+  take_in (tracked, listed, checkout, index, folder);
+  g_free (index->version);
+  index->version = tracked->checkouts.has_failed ? NULL : g_steal_pointer (&version);
 }
 
-gboolean
-vmctl_tracked_has (VmctlTracked *tracked, const char *path)
+/* Reads the indexes of the checkouts above @path, but for those that were looked at just now. */
+static void
+read_above (VmctlTracked *tracked, const char *path)
 {
-  if (g_hash_table_contains (tracked->paths, path))
-    return TRUE;
   /* The index that is being admitted may be in place already, and must not pass for the host's. */
   if (tracked->is_admitting)
-    return FALSE;
+    return;
   if (g_get_monotonic_time () >= tracked->next_refresh)
     g_hash_table_remove_all (tracked->folders);
 
@@ -265,13 +312,65 @@ vmctl_tracked_has (VmctlTracked *tracked, const char *path)
     }
   if (is_first)
     tracked->next_refresh = g_get_monotonic_time () + REFRESH_MICROSECONDS;
-  return tracked->is_over_limit || g_hash_table_contains (tracked->paths, path);
+}
+
+/* NULL unless vmctl_tracked_has() says so. */
+static const Known *
+find_users (VmctlTracked *tracked, const char *path)
+{
+  const Known *known = g_hash_table_lookup (tracked->paths, path);
+
+  if (known == NULL)
+    {
+      read_above (tracked, path);
+      known = g_hash_table_lookup (tracked->paths, path);
+    }
+  return known != NULL && !known->is_guests ? known : NULL;
+}
+
+gboolean
+vmctl_tracked_has (VmctlTracked *tracked, const char *path)
+{
+  return find_users (tracked, path) != NULL || tracked->checkouts.is_over_limit;
+}
+
+gboolean
+vmctl_tracked_is_unchanged (VmctlTracked *tracked, const char *path, struct timespec ctime,
+                            gint64 size)
+{
+  const Known *known = find_users (tracked, path);
+
+  return known != NULL && !known->index->is_filtered && !known->index->is_closed
+         && known->first.size == size && known->first.ctime_seconds == (guint32) ctime.tv_sec
+         && known->first.ctime_nanoseconds == ctime.tv_nsec;
+}
+
+gboolean
+vmctl_tracked_has_folder (VmctlTracked *tracked, const char *path)
+{
+  read_above (tracked, path);
+  return g_hash_table_contains (tracked->parents, path);
+}
+
+const VmctlTrackedFile *
+vmctl_tracked_find (VmctlTracked *tracked, const char *path)
+{
+  tracked->next_refresh = 0;
+  read_above (tracked, path);
+
+  Known *known = g_hash_table_lookup (tracked->paths, path);
+
+  if (known == NULL || known->index == NULL || known->index->is_closed)
+    return NULL;
+  if (known->reading != known->index->reading)
+    known->file.now = (VmctlGitFile){ 0 };
+  return known->file.git_folder != NULL ? &known->file : NULL;
 }
 
 void
 vmctl_tracked_catch_up (VmctlTracked *tracked, const char *path)
 {
-  g_autofree char *checkout = find_checkout_of_index (tracked, path);
+  g_autofree char *checkout = vmctl_checkouts_find_top_of_index (&tracked->checkouts, path);
 
   if (checkout != NULL)
     read_checkout (tracked, checkout);
@@ -282,26 +381,27 @@ vmctl_tracked_admit (VmctlTracked *tracked, const char *file, const char *path,
                      VmctlTrackedFunc is_off_limits, gpointer data)
 {
   /* A guest can use up the view's descriptors, and what was not read can't pass. */
-  tracked->has_failed = FALSE;
+  tracked->checkouts.has_failed = FALSE;
 
-  g_autofree char *checkout = find_checkout_of_index (tracked, path);
+  g_autofree char *checkout = vmctl_checkouts_find_top_of_index (&tracked->checkouts, path);
 
   if (checkout == NULL)
-    return !tracked->has_failed;
+    return !tracked->checkouts.has_failed;
   if (file == NULL)
     return FALSE;
 
   g_autofree char *git_folder = g_path_get_dirname (path);
   g_autofree char *folder = g_path_get_dirname (file);
   g_autofree char *name = g_path_get_basename (file);
-  g_autoptr (GBytes) index = read_file (tracked, folder, name, MAX_INDEX_SIZE);
+  g_autoptr (GBytes) index =
+      vmctl_checkouts_read (&tracked->checkouts, folder, name, VMCTL_MAX_INDEX_SIZE);
   g_autoptr (GPtrArray) listed =
       vmctl_git_index_list_possible (index, read_beside, &(Beside){ tracked, git_folder });
 
   tracked->is_admitting = TRUE;
 
-  gboolean admitted = listed != NULL && !tracked->has_failed
-                      && take_in (tracked, listed, checkout, tracked->staged, is_off_limits, data);
+  gboolean admitted = listed != NULL && !tracked->checkouts.has_failed
+                      && take_in_guests (tracked, listed, checkout, is_off_limits, data);
 
   tracked->is_admitting = FALSE;
   return admitted;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "model/share.h"
+#include "project/git/index.h"
 
 typedef struct VmctlTracked VmctlTracked;
 
@@ -13,6 +14,26 @@ void vmctl_tracked_free (VmctlTracked *tracked);
 
 /* Whether an index lists @path or did so earlier, and not by the guest's doing. */
 gboolean vmctl_tracked_has (VmctlTracked *tracked, const char *path);
+
+/* The same, and the file with @ctime and @size is the very one that the index described when it
+ * first listed @path. Never so where a filter, such as git-crypt, may stand between the two. */
+gboolean vmctl_tracked_is_unchanged (VmctlTracked *tracked, const char *path, struct timespec ctime,
+                                     gint64 size);
+
+/* Whether an index lists anything at or below the folder @path. Only for folders under --hide. */
+gboolean vmctl_tracked_has_folder (VmctlTracked *tracked, const char *path);
+
+typedef struct
+{
+  VmctlGitFile now;       /* What the index has now, if anything. */
+  VmctlGitFile users;     /* The last that it had by another's doing than the guest's. */
+  guint32 size;           /* Of the working file, as the index has it now. */
+  const char *git_folder; /* The one that holds the index. */
+} VmctlTrackedFile;
+
+/* Reads the indexes above @path again if they have changed. NULL if none has ever listed @path, or
+ * if the guest can't read that repository. */
+const VmctlTrackedFile *vmctl_tracked_find (VmctlTracked *tracked, const char *path);
 
 /* Bounds the time that a question takes: where an index has more than @bytes, every file counts as
  * tracked. */
