@@ -56,6 +56,8 @@ VMCTL_STRUCT (VmctlChange, vmctl_change,
   /* It is held and not routine, and was never applied, declined or passed on to a resume. */
   (gboolean, waiting, BOOL, OPTIONAL)
   (const char *, digest, TEXT, OPTIONAL, UNMASKED) /* Names this version of a held change. */
+  (GStrv, carried_by, STRV, OPTIONAL) /* "index" and the refs that have the guest's version. */
+  (gboolean, only_in_git, BOOL, OPTIONAL) /* The guest left the working file as it was. */
 
   /* Only on the disk. */
   (const char *, mode, TEXT, OPTIONAL, UNMASKED) /* As "0644". */

@@ -25,6 +25,31 @@ VMCTL_STRUCT (VmctlOwnFiles, vmctl_own_files,
   (const char *, project, BYTES, REQUIRED)
   (GPtrArray *, files, LIST (vmctl_own_file), REQUIRED))
 
+/* Content at a held path that a guest has put into git, and that the host's file doesn't have. */
+VMCTL_STRUCT (VmctlCarried, vmctl_carried,
+  (const char *, repository, BYTES, REQUIRED) /* The host's path of the repository's own folder. */
+  (const char *, path, BYTES, REQUIRED) /* The view's. */
+  /* The object's. It is "" where not all of the repository was read, so it may carry anything. */
+  (const char *, id, TEXT, REQUIRED)
+  (const char *, by, BYTES, REQUIRED) /* "index", or the name of a ref. */
+  (gboolean, is_link, BOOL, OPTIONAL)
+  (gboolean, is_new, BOOL, OPTIONAL) /* The host has no file at the path. */
+  (gboolean, is_held_version, BOOL, OPTIONAL)) /* An apply of the path writes this content. */
+
+VMCTL_STRUCT (VmctlCarriedList, vmctl_carried_list,
+  (GPtrArray *, files, LIST (vmctl_carried), REQUIRED))
+
+/* The commits of a repository's branches, before a guest first changed it. */
+VMCTL_STRUCT (VmctlBranchTips, vmctl_branch_tips,
+  (const char *, repository, BYTES, REQUIRED) /* As in VmctlCarried. */
+  (GStrv, commits, STRV, REQUIRED))
+
+/* What only the view knows about a session's repositories. */
+VMCTL_STRUCT (VmctlGitNotes, vmctl_git_notes,
+  (GPtrArray *, branches, LIST (vmctl_branch_tips), REQUIRED)
+  /* Folded paths at and below which all is held, since a configuration or a link names them. */
+  (GStrv, guarded, STRV, REQUIRED))
+
 /* The lists of share/project.yaml, which explains each. */
 VMCTL_STRUCT (VmctlFileRules, vmctl_file_rules,
   (GStrv, secrets, STRV, REQUIRED)
@@ -81,6 +106,9 @@ VMCTL_STRUCT (VmctlShare, vmctl_share,
   (gboolean, keeps_packed_refs, BOOL, OPTIONAL)
   (VmctlFileRules, rules, INLINE (vmctl_file_rules), REQUIRED)
   (GPtrArray *, own_files, LIST (vmctl_own_file), ADDED)
+  (GPtrArray *, carried, LIST (vmctl_carried), ADDED) /* By earlier guests, and never applied. */
+  /* Of the sessions that have not ended, and whose guests may have made any newer commit. */
+  (GPtrArray *, others_tips, LIST (vmctl_branch_tips), ADDED)
 
   /* Folders of the project, relative to its top. */
   (GStrv, private, STRV, REQUIRED) /* The guest has these on its own disk. */

@@ -21,6 +21,8 @@
 #define VMCTL_JOURNAL_LARGE "large-"
 #define VMCTL_JOURNAL_PRIVATE "private-"
 #define VMCTL_JOURNAL_MOVES "moves"
+#define VMCTL_JOURNAL_GIT_NOTES "git-notes" /* A VmctlGitNotes. */
+#define VMCTL_JOURNAL_CARRIED "carried"     /* A VmctlCarriedList, from the session's end on. */
 #define VMCTL_JOURNAL_OBJECTS "objects-"
 #define VMCTL_JOURNAL_SEALED "sealed"
 #define VMCTL_JOURNAL_ENDED "ended" /* Tells a lost seal from a crash. */

@@ -5,6 +5,8 @@ project_sources = files(
   'conflicts.c',
   'folder.c',
   'git/folders.c',
+  'git/blob.c',
+  'git/checkouts.c',
   'git/index.c',
   'git/tracked.c',
   'held-notes.c',

@@ -170,7 +170,7 @@ take_in (VmctlTracked *tracked, const GPtrArray *listed, const char *checkout, I
       Known *known = g_hash_table_lookup (tracked->paths, path->str);
 
       if (known == NULL && *entry->path != '\0')
-        known = add_path (tracked, path, (Known){ .file.users = entry->file, entry->stamp, index });
+        known = add_path (tracked, path, (Known){ { .users = entry->file }, entry->stamp, index });
       if (known == NULL || entry->file.mode == 0)
         continue;
       if (tracked->rules != NULL && !known->is_guests && !index->is_closed)
