@@ -164,6 +164,22 @@ def test_git_settings_are_merged_into_the_users(user, after):
     assert all(each in user.read(".git/config") for each in ["hunter2", "Me", "pager"])
 
 
+def test_a_repository_of_the_guests_outlasts_the_undo_of_an_apply(user):
+    start = tree(user)
+    script = "git init -q x; git -C x config core.pager less; echo hook >x/.git/hooks/pre-push"
+    user.mount_as_in_a_vm().guest(script)
+    unapplied = tree(user)
+    said = user.run("session", "apply", "last").stderr
+    assert "pager" in user.read("x/.git/config")
+    user.run(*shlex.split(re.search("`vmctl (session undo .*)`", said)[1]))
+    assert tree(user) == unapplied
+    user.restore("redo", "--held")
+    assert user.read("x/.git/hooks/pre-push") == "hook\n"
+    planned = user.restore("undo", "--dry-run")
+    assert paths(user.restore("undo")["changed"]) == paths(planned["changed"])
+    assert tree(user) == start
+
+
 def test_what_the_guest_writes_after_an_apply_is_held_again(user):
     def apply():
         user.restore("apply")

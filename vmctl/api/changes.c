@@ -32,9 +32,12 @@ restore (VmctlClient *client, const char *session, VmctlVerb verb, const char *c
          GError **error)
 {
   g_autoptr (VmctlRecord) record = vmctl_session_find_to_change (client->store, session, error);
-  VmctlRestoreRequest wanted = { verb, .force = (flags & VMCTL_RESTORE_FORCE) != 0,
+  VmctlRestoreRequest wanted = { verb,
+                                 .force = (flags & VMCTL_RESTORE_FORCE) != 0,
                                  .dry_run = (flags & VMCTL_RESTORE_DRY_RUN) != 0,
-                                 .paths = (GStrv) paths, .digests = (GStrv) digests };
+                                 .leaves_shared = (flags & VMCTL_RESTORE_HELD) != 0,
+                                 .paths = (GStrv) paths,
+                                 .digests = (GStrv) digests };
   VmctlRestoreResult *result =
       record != NULL ? vmctl_session_restore (client->store, record, &wanted, cancellable, error)
                      : NULL;

@@ -7,7 +7,7 @@
 #define MAX_LISTED 40
 #define MAX_IN_HINT 12
 
-static gboolean dry_run, yes, force;
+static gboolean dry_run, yes, force, held_only;
 static char *folder;
 
 static const GOptionEntry restore_flags[] = {
@@ -15,6 +15,7 @@ static const GOptionEntry restore_flags[] = {
   { "yes", 'y', 0, G_OPTION_ARG_NONE, &yes, "Don't ask first" },
   { "force", 0, 0, G_OPTION_ARG_NONE, &force,
     "Also replace files that you have changed, after saving them" },
+  { "held", 0, 0, G_OPTION_ARG_NONE, &held_only, "Only the changes that were held when it ended" },
   { NULL },
 };
 
@@ -198,6 +199,41 @@ name_changed (const VmctlRestoreResult *result)
   return g_intern_string (line);
 }
 
+/* Whether a changed path lies in a repository's own folder, or is one. */
+static gboolean
+changes_repository (const VmctlRestoreResult *result)
+{
+  VMCTL_FOREACH (VmctlPathOutcome, step, result->changed)
+    {
+      g_autofree char *framed = g_strconcat (step->path, "/", NULL);
+
+      if (strstr (framed, ".git/") != NULL)
+        return TRUE;
+    }
+  return FALSE;
+}
+
+static const char *
+describe_way_back (VmctlVerb verb, const VmctlRestoreResult *result)
+{
+  const char *opposite = verb == VMCTL_VERB_UNDO ? "redo" : "undo";
+
+  /* What the view applies becomes one of the guest's ordinary changes. An undo of those takes a
+   * repository that the guest made only as a whole. */
+  if (result->running && changes_repository (result))
+    return format_text ("once the session has ended, `vmctl session undo %s` takes that back with "
+                        "the rest",
+                        result->session);
+  if (result->running)
+    return format_text ("once the session has ended, `vmctl session undo %s %s` takes back its "
+                        "changes there",
+                        result->session, name_changed (result));
+  if (!result->only_held && !held_only)
+    return format_text ("`vmctl session %s %s` reverses that", opposite, result->session);
+  return format_text ("`vmctl session %s %s --held %s` reverses that", opposite, result->session,
+                      name_changed (result));
+}
+
 static int
 conclude (Cli *cli, VmctlVerb verb, const VmctlRestoreResult *result)
 {
@@ -210,15 +246,9 @@ conclude (Cli *cli, VmctlVerb verb, const VmctlRestoreResult *result)
                 cli->arguments[1] != NULL ? " there" : "");
   else if (is_idle && result->earlier == NULL)
     cli_notice (cli, "there is nothing to %s", vmctl_verbs[verb]);
-  else if (result->changed->len > 0 && !dry_run && result->only_held)
-    cli_notice (cli, "changed %s; %s`vmctl session undo %s %s` reverses that",
-                count_changed (result->changed),
-                result->running ? "once the session has ended, " : "", result->session,
-                name_changed (result));
   else if (result->changed->len > 0 && !dry_run)
-    cli_notice (cli, "changed %s; `vmctl session %s %s` reverses that",
-                count_changed (result->changed), verb == VMCTL_VERB_UNDO ? "redo" : "undo",
-                result->session);
+    cli_notice (cli, "changed %s; %s", count_changed (result->changed),
+                describe_way_back (verb, result));
   if (result->earlier != NULL)
     output_notice ("%s are in the earlier session %s: vmctl session %s %s",
                    result->only_held ? "held changes"
@@ -239,8 +269,8 @@ call (Cli *cli, VmctlVerb verb, const char *session, gboolean only_plans, GStrv 
     [VMCTL_VERB_APPLY] = vmctl_client_apply,
   };
   const char *const *paths = (const char *const *) cli->arguments + 1;
-  VmctlRestoreFlags flags =
-      (force ? VMCTL_RESTORE_FORCE : 0) | (only_plans ? VMCTL_RESTORE_DRY_RUN : 0);
+  VmctlRestoreFlags flags = (force ? VMCTL_RESTORE_FORCE : 0) | (held_only ? VMCTL_RESTORE_HELD : 0)
+                            | (only_plans ? VMCTL_RESTORE_DRY_RUN : 0);
   JsonNode *result = digests != NULL ? cli_call (cli, vmctl_client_apply_shown, session, paths,
                                                  (const char *const *) digests, flags)
                                      : cli_call (cli, functions[verb], session, paths, flags);

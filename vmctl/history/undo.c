@@ -199,7 +199,8 @@ restore (const char *dir, const VmctlShare *share, const VmctlRestoreRequest *re
 
   VmctlRestoreResult *result = vmctl_changes_restore (dir, share, request, cancellable, error);
 
-  if (result == NULL || request->dry_run || *request->paths != NULL || result->conflicts->len > 0)
+  if (result == NULL || request->dry_run || *request->paths != NULL || request->leaves_shared
+      || result->conflicts->len > 0)
     return result;
   if (is_undo)
     vmctl_write_file (undone, "", 0, NULL);
@@ -269,8 +270,9 @@ vmctl_session_restore (VmctlStore *store, const VmctlRecord *record,
     vmctl_changes_add_damage (result, g_strdelimit (damage->message, "\n", '\0'));
   result->running = is_running;
   result->only_held = is_only_held (share, request->verb);
-  result->earlier = result->only_held ? find_earlier_held (store, record, share)
-                                      : find_earlier (store, record, request->verb);
+  result->earlier = result->only_held        ? find_earlier_held (store, record, share)
+                    : request->leaves_shared ? NULL
+                                             : find_earlier (store, record, request->verb);
   result->name = g_strdup (record->start.settings.name);
   result->started = g_strdup (record->start.started);
   result->session = g_strdup (record->start.id);

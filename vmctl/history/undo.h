@@ -4,7 +4,7 @@
 #include "history/record.h"
 #include "model/journal.h"
 
-/* Of @wanted, only the verb, the two flags, the digests and the paths count. The paths are as a
+/* Of @wanted, only the verb, the flags, the digests and the paths count. The paths are as a
  * user gives them, and may be NULL. */
 VmctlRestoreResult *vmctl_session_restore (VmctlStore *store, const VmctlRecord *record,
                                            const VmctlRestoreRequest *wanted,

@@ -17,6 +17,7 @@ VMCTL_STRUCT (VmctlRestoreRequest, vmctl_restore_request,
   (VmctlVerb, verb, ENUM (vmctl_verbs), REQUIRED)
   (gboolean, force, BOOL, REQUIRED)
   (gboolean, dry_run, BOOL, REQUIRED)
+  (gboolean, leaves_shared, BOOL, OPTIONAL) /* It is only for the changes that were held. */
   (GStrv, paths, STRV, REQUIRED) /* The view's. With none, it is for the whole session. */
   /* Unless NULL, an apply takes only the held changes that had these digests in a diff. */
   (GStrv, digests, STRV, IF_SET)

@@ -22,6 +22,7 @@ typedef enum
  * VmctlRestoreFlags:
  * @VMCTL_RESTORE_DRY_RUN: only say what would be done
  * @VMCTL_RESTORE_FORCE: also replace files that the user has changed, after saving them
+ * @VMCTL_RESTORE_HELD: only the changes that were still held when the session ended
  *
  * Options of an undo, a redo or an apply.
  */
@@ -29,6 +30,7 @@ typedef enum
 {
   VMCTL_RESTORE_DRY_RUN = 1 << 0,
   VMCTL_RESTORE_FORCE = 1 << 1,
+  VMCTL_RESTORE_HELD = 1 << 2,
 } VmctlRestoreFlags;
 
 /**

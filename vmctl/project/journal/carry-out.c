@@ -341,7 +341,8 @@ vmctl_worker_restore (VmctlWorker *worker, GError **error)
                            .found = found };
   /* What a live session shared is in the project already. Held changes lie on top of the others. */
   gboolean has_shared =
-      request->verb != VMCTL_VERB_APPLY || worker->share->mode == VMCTL_SHARE_REVIEW;
+      !request->leaves_shared
+      && (request->verb != VMCTL_VERB_APPLY || worker->share->mode == VMCTL_SHARE_REVIEW);
 
   return vmctl_restore_check_paths (&restore, error)
          && (!restore.undo || run_on (worker->held, restore, error))
