@@ -122,6 +122,8 @@ keep_full_folders (VmctlRestore *restore)
           g_autofree char *path = vmctl_path (step->entry->path, names->pdata[n]);
           const VmctlStep *inner = g_hash_table_lookup (restore->by_path, path);
 
+          if (g_hash_table_contains (restore->pretended, path))
+            continue;
           if (inner == NULL || !(inner->acts || inner->done) || inner->goal.state->mode != 0)
             vmctl_step_give_up (step, step->goal.state->mode != 0 || is_alone
                                           ? VMCTL_CONFLICT_NOT_EMPTY
