@@ -8,6 +8,7 @@
 # which makes a folder of any name a repository), new-token (it holds a secret that it did not before:
 # one of the session's, or of a format in output.yaml), and held-*, which say why a change was held.
 # Git's settings and pointers are harmless if they passed unasked.
+# An lfs-hook is as git-lfs writes it, and has replaced no other kind of hook.
 # A rule with traits holds only links, since the others are not known until the diff.
 
 git-config:
@@ -35,7 +36,7 @@ git-hook:
   paths: ["**/.git/hooks", "**/.git/**/hooks/*", "**/.husky/**", "**/.githooks/**"]
   except: ["*.sample", "**/.git/refs/**", "**/.git/logs/**", "**/node_modules/**", "**/site-packages/**"]
   changes: [added, modified]
-  unless: [folder]
+  unless: [folder, lfs-hook]
   ignore-case: true
 
 git-bare-hook:
@@ -45,6 +46,7 @@ git-bare-hook:
   except: ["*.sample", "**/.git/**"]
   traits: [below-head]
   changes: [added, modified]
+  unless: [lfs-hook]
   ignore-case: true
 
 git-hook-manager:
@@ -150,7 +152,7 @@ held-for-git:
   level: high
   why: Git on the host would run or obey this.
   traits: [held-for-git, held-git-config]
-  unless: [folder]
+  unless: [folder, lfs-hook]
   fallback: true
 
 held-new-repository:
@@ -239,3 +241,7 @@ agent-instructions:
 git:
   level: routine
   traits: [gits-routine]
+
+git-lfs:
+  level: routine
+  traits: [lfs-hook]

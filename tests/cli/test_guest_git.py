@@ -86,6 +86,18 @@ def test_lfs_files_stay_pointers(user):
     assert user.held() == []
 
 
+def test_only_the_hooks_that_git_lfs_writes_are_routine(user):
+    user.host(LFS + "cd .git/hooks; rm post-commit; echo 'make' >post-merge")
+    user.guest(
+        """git lfs update --force; cd .git/hooks
+        sed -i 's/This repo/That repo/' pre-push; sed -i 's/This repo/$(id) repo/' post-checkout"""
+    )
+    changes = {path: change for path, change in user.changes().items() if "hooks" in path}
+    assert len(changes) == 4 and all(change["held"] for change in changes.values())
+    waiting = [path for path, change in changes.items() if change.get("waiting")]
+    assert sorted(waiting) == [".git/hooks/post-checkout", ".git/hooks/post-merge"]
+
+
 def test_a_guest_without_a_filters_program_records_no_raw_file(user):
     user.host(LFS + "git config --global filter.strip.required true")
     user.wrapper += ["--ro-bind", "/dev/null", "/usr/bin/git-lfs"]

@@ -28,7 +28,9 @@ def test_both_sides_go_on_working(built, new_user, tools):
     result = user.run("start", *flags, "--", "sh", "-ec", GUEST, cwd=user.project / "web")
     assert result.stdout == f"{user.project}/web\n"
     assert "its own .venv, node_modules, web/node_modules" in result.stderr
-    assert "hooks need" not in result.stderr and "held" not in result.stderr, result.stderr
+    assert "hooks need" not in result.stderr
+    changes = user.json("session", "diff", "last", "--only", "project")["project"]
+    assert [change for change in changes if change.get("waiting")] == []
 
     assert user.host("git show --format=%an --name-only").split() == (
         "Ada a.bin pnpm-lock.yaml web/package.json".split()
@@ -36,3 +38,8 @@ def test_both_sides_go_on_working(built, new_user, tools):
     assert "size 28893" in user.host("git cat-file -p HEAD:a.bin; git lfs fsck")
     user.host(f"PATH={tools}:$PATH pnpm -C web add --offline file:../three; ls .venv/hosts")
     assert user.host("ls web/node_modules; find -name .pnpm-store") == "one\nthree\ntwo\n"
+
+    script = "git branch --show-current; tail -1 ../a.bin; git status --short"
+    flags = ["--repo", "--worktree", "feature/login"]
+    assert user.sh(script, *flags, cwd=user.project / "web") == "feature/login\n6000\n"
+    assert user.json("session", "show", "feature/login")["name"] == "feature-login"

@@ -14,7 +14,8 @@
 #include <sys/stat.h>
 
 /* $1 is the project, $2 the branch and $3 the folder. Git's record of that folder is left
- * over if the user deleted it. */
+ * over if the user deleted it. An LFS file stays a pointer unless the repository has its content.
+ */
 static const char script[] =
     "cd \"$1\"; git='git -c core.hooksPath=/dev/null -c core.fsmonitor=false'; "
     "$git rev-parse --quiet --verify HEAD >/dev/null || { echo 'it has no commit yet' >&2; exit 1; "
@@ -22,7 +23,9 @@ static const char script[] =
     "$git show-ref --quiet --verify \"refs/heads/$2\" || $git branch -- \"$2\"; "
     "for record in .git/worktrees/*; do [ ! -f \"$record/gitdir\" ] "
     "|| [ \"$(cat \"$record/gitdir\")\" != \"$3/.git\" ] || rm -r \"$record\"; done; "
-    "exec $git worktree add --quiet \"$3\" \"$2\"";
+    "$git worktree add --quiet \"$3\" \"$2\"; "
+    "[ ! -d .git/lfs/objects ] || $git -C \"$3\" -c filter.lfs.clean='git-lfs clean -- %f' "
+    "-c filter.lfs.process='git-lfs filter-process' lfs checkout >/dev/null 2>&1 || true";
 
 /* Runs git in a jail, since a guest may have made the repository, and git runs what its
  * configuration names. */

@@ -203,6 +203,7 @@ list_traits (VmctlWorker *worker, const VmctlDelta *change, const char *target)
         ? "gits-routine"
         : NULL,
     is_harmless ? "harmless" : NULL,
+    vmctl_delta_is_lfs_hook (worker, change) ? "lfs-hook" : NULL,
     has_head (worker, folder) ? "beside-head" : NULL,
     has_head (worker, above) ? "below-head" : NULL,
     name_hold (worker, change->entry),

@@ -1,5 +1,5 @@
-/* Tells the changes to git's settings and pointers that the view let pass for their content. They
- * deserve no flag. */
+/* Tells the changes to git's settings and pointers that the view let pass for their content, and
+ * the hooks of git-lfs. They deserve no flag. */
 #include "project/journal/worker.h"
 
 static gboolean
@@ -48,4 +48,38 @@ vmctl_delta_is_harmless (VmctlWorker *worker, const VmctlDelta *change)
     if (!has_harmless_keys (worker, entry))
       return FALSE;
   return TRUE;
+}
+
+#define MAX_HOOK_SIZE 1024
+/* git-lfs writes its hooks whenever it runs. Its releases differ only in a message, which may
+ * hold nothing that a shell expands. %s is the hook's name. */
+#define LFS_HOOK                                                                                   \
+  "\\A#!/bin/sh\\ncommand -v git-lfs >/dev/null 2>&1 \\|\\| \\{ "                                  \
+  "(echo >&2|printf >&2 \"\\\\n%%s\\\\n\\\\n\") \"([-\\w ./'(),;]|\\\\n)*\"; exit 2; \\}\\n"       \
+  "git lfs %s \"\\$@\"\\n\\z"
+
+static gboolean
+is_lfs_hook (VmctlWorker *worker, const VmctlEntry *entry, const VmctlState *state,
+             const char *name)
+{
+  g_autoptr (GBytes) bytes =
+      S_ISREG (state->mode) ? vmctl_worker_read_bytes (worker, entry, state, MAX_HOOK_SIZE) : NULL;
+  g_autofree char *pattern = g_strdup_printf (LFS_HOOK, name);
+  const char *text = bytes != NULL ? g_bytes_get_data (bytes, NULL) : NULL;
+
+  return text != NULL && strlen (text) == g_bytes_get_size (bytes)
+         && g_regex_match_simple (pattern, text, G_REGEX_RAW, 0);
+}
+
+gboolean
+vmctl_delta_is_lfs_hook (VmctlWorker *worker, const VmctlDelta *change)
+{
+  static const char *const names[] = { "pre-push", "post-checkout", "post-commit", "post-merge",
+                                       NULL };
+  const VmctlEntry *entry = change->entry;
+  const char *slash = strrchr (entry->path, '/');
+
+  return slash != NULL && g_strv_contains (names, slash + 1)
+         && is_lfs_hook (worker, entry, change->after, slash + 1)
+         && (change->before->mode == 0 || is_lfs_hook (worker, entry, change->before, slash + 1));
 }

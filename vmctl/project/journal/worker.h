@@ -122,6 +122,9 @@ gboolean vmctl_worker_is_private (const char *path, const VmctlContent *content,
 /* Whether the change is to git's settings or pointers, and passed unasked. */
 gboolean vmctl_delta_is_harmless (VmctlWorker *worker, const VmctlDelta *change);
 
+/* Whether the change only installs a hook of git-lfs, or rewords one. */
+gboolean vmctl_delta_is_lfs_hook (VmctlWorker *worker, const VmctlDelta *change);
+
 /* NULL if there is nothing to show. */
 char *vmctl_worker_make_patch (VmctlWorker *worker, const VmctlDelta *change);
 
