@@ -7,6 +7,7 @@
 
 #define MAX_FLAGS 100
 #define MAX_HOSTS 2000
+#define MAX_NAMED 10
 #define MAX_OF_A_TYPE 2000
 #define MAX_TIMELINE 20000
 #define MAX_WRITES 500
@@ -17,6 +18,8 @@ typedef struct
   GHashTable *hosts;   /* The activity's VmctlTraffic, by verdict, port and host. */
   GHashTable *reasons; /* The set of the flags' sentences. */
   GStrvBuilder *carried_in, *carried_out;
+  GHashTable *taken_back; /* The set of paths. The view reports only so many. */
+  gint64 file_actions[G_N_ELEMENTS (vmctl_actions)];
   gint64 seen[VMCTL_FROM_GUEST + 1][VMCTL_N_EVENT_TYPES];
 } Summing;
 
@@ -127,6 +130,33 @@ note_kept_file (Summing *summing, const VmctlEvent *event)
     g_strv_builder_add (summing->carried_out, event->path);
 }
 
+/* A path that is held again is among the changes instead. */
+static void
+note_file (Summing *summing, const VmctlEvent *event)
+{
+  if (event->action == VMCTL_ACTION_HELD)
+    g_hash_table_remove (summing->taken_back, event->path);
+  if (event->action == VMCTL_ACTION_TAKEN_BACK && g_strcmp0 (event->reason, "routine") != 0)
+    g_hash_table_add (summing->taken_back, g_strdup (event->path));
+}
+
+static void
+flag_taken_back (Summing *summing)
+{
+  g_autoptr (GList) paths =
+      g_list_sort (g_hash_table_get_keys (summing->taken_back), (GCompareFunc) strcmp);
+  guint count = 0;
+
+  for (const GList *path = paths; path != NULL; path = path->next)
+    if (++count <= MAX_NAMED)
+      add_flag (summing, "taken-back", VMCTL_LEVEL_MEDIUM,
+                "The guest made a held change to %s, and took it back. The host never had it.",
+                (const char *) path->data);
+  if (count > MAX_NAMED)
+    add_flag (summing, "taken-back", VMCTL_LEVEL_MEDIUM,
+              "The guest took back %u more held changes, which the log names.", count - MAX_NAMED);
+}
+
 static void
 note_event (const VmctlEvent *event, gpointer data)
 {
@@ -142,6 +172,8 @@ note_event (const VmctlEvent *event, gpointer data)
     note_traffic (summing, event);
   else if (type == VMCTL_EVENT_KEEP)
     note_kept_file (summing, event);
+  else if (type == VMCTL_EVENT_FILE)
+    note_file (summing, event);
   else if (type == VMCTL_EVENT_START)
     note_write (summing, (VmctlOwnWrite){ event->start.settings.project });
   else if (type == VMCTL_EVENT_SETUP)
@@ -150,6 +182,9 @@ note_event (const VmctlEvent *event, gpointer data)
 
   if (type == VMCTL_EVENT_IMAGE || type == VMCTL_EVENT_SETUP || type == VMCTL_EVENT_SEAL)
     return;
+  /* Thousands of reads must not crowd out one file that was held. */
+  if (type == VMCTL_EVENT_FILE)
+    earlier = summing->file_actions[event->action]++;
   if (earlier < MAX_OF_A_TYPE && summing->activity->timeline->len < MAX_TIMELINE)
     g_ptr_array_add (summing->activity->timeline, vmctl_event_copy (event));
   else
@@ -165,13 +200,15 @@ vmctl_activity_read (const char *dir, GError **error)
   g_autoptr (GHashTable) reasons = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   g_autoptr (GStrvBuilder) carried_in = g_strv_builder_new ();
   g_autoptr (GStrvBuilder) carried_out = g_strv_builder_new ();
-  Summing summing = { activity, hosts, reasons, carried_in, carried_out };
+  g_autoptr (GHashTable) taken_back = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  Summing summing = { activity, hosts, reasons, carried_in, carried_out, taken_back };
 
   if (!vmctl_log_walk (log, note_event, &summing, &(VmctlLogChain){ 0 }, error))
     return NULL;
   if (summing.seen[VMCTL_FROM_HOST][VMCTL_EVENT_END] == 0)
     add_flag (&summing, "log-unfinished", VMCTL_LEVEL_MEDIUM,
               "The log has no end: vmctl was killed, or the host went down.");
+  flag_taken_back (&summing);
   activity->programs = summing.seen[VMCTL_FROM_GUEST][VMCTL_EVENT_EXEC];
   activity->carried_in = g_strv_builder_end (carried_in);
   activity->carried_out = g_strv_builder_end (carried_out);

@@ -14,6 +14,7 @@ typedef struct
   const char *name;
   const GPtrArray *changes; /* NULL if they could not be read. */
   gboolean is_project;
+  GHashTable *applied; /* The paths that were applied while the session ran, or NULL. */
 } Part;
 
 /* The changes that have one flag. */
@@ -41,12 +42,25 @@ ensure_group (GPtrArray *groups, const VmctlFlag *flag)
   return groups->pdata[groups->len - 1];
 }
 
+/* What became of a change that was held; NULL for any other. */
+static const char *
+describe_hold (Part part, const VmctlChange *change)
+{
+  if (change->held)
+    return "held, not applied";
+  return change->digest != NULL
+                 || (part.applied != NULL && g_hash_table_contains (part.applied, change->path))
+             ? "held, then applied"
+             : NULL;
+}
+
 static void
 group_by_flag (GPtrArray *groups, Part part)
 {
   for (guint i = 0; part.changes != NULL && i < part.changes->len; i++)
     {
       const VmctlChange *change = part.changes->pdata[i];
+      const char *hold = describe_hold (part, change);
 
       VMCTL_FOREACH (VmctlFlag, flag, change->flags)
         {
@@ -56,9 +70,12 @@ group_by_flag (GPtrArray *groups, Part part)
             vmctl_html (group->links, "<details><summary>More</summary>");
           if (group->count++ < MAX_PATHS_OF_A_RULE)
             vmctl_html (group->links,
-                        "<div><a href=#%s-%u><code>%s</code></a> <small>%s%s</small></div>",
+                        "<div><a href=#%s-%u><code>%s</code></a> <small>%s%s%s</small></div>",
                         part.name, i, change->path, vmctl_change_kinds[change->change],
-                        part.is_project ? " in the project" : "");
+                        hold != NULL      ? ", "
+                        : part.is_project ? " in the project"
+                                          : "",
+                        hold);
         }
     }
 }
@@ -105,7 +122,7 @@ add_difference (GString *page, const char *what, const char *old, const char *no
 }
 
 static void
-add_title (GString *page, const VmctlChange *change)
+add_title (GString *page, Part part, const VmctlChange *change)
 {
   const char *kind = vmctl_change_kinds[change->change];
   const char *level = vmctl_levels[vmctl_change_level (change)];
@@ -115,6 +132,8 @@ add_title (GString *page, const VmctlChange *change)
               change->type == VMCTL_FILE_FOLDER ? "/" : "");
   if (*level != '\0')
     vmctl_html (page, " <span class='tag %s'>%s</span>", level, level);
+  if (describe_hold (part, change) != NULL)
+    vmctl_html (page, " <span class='tag low'>%s</span>", describe_hold (part, change));
   if (change->from != NULL)
     vmctl_html (page, " <small>from %s%s</small>", change->from,
                 change->modified ? ", and modified" : "");
@@ -142,7 +161,7 @@ add_change (GString *page, Part part, guint index, gsize *room)
                 is_open ? " open" : "");
   else
     vmctl_html (page, "<div class=change id=%s-%u>", part.name, index);
-  add_title (page, change);
+  add_title (page, part, change);
   vmctl_html (page, has_patch ? "</summary>" : "</div>\n");
   if (!has_patch)
     return;
@@ -248,14 +267,23 @@ void
 vmctl_report_add_changes (GString *page, const VmctlReportParts *report)
 {
   const VmctlDiff *diff = report->diff;
-  Part project = { "project", diff->project, TRUE };
+  g_autoptr (GHashTable) applied = g_hash_table_new (g_str_hash, g_str_equal);
+  Part project = { "project", diff->project, TRUE, applied };
   Part disk = { "disk", diff->disk };
 
+  VMCTL_FOREACH (VmctlEvent, event, report->activity->timeline)
+    if (event->type == VMCTL_EVENT_FILE && event->action == VMCTL_ACTION_APPLIED)
+      g_hash_table_add (applied, (gpointer) event->path);
   add_flags (page, report->activity->flags, project, disk);
   vmctl_html (page, "<h2 id=project>Project changes</h2>\n");
   if (diff->refs->len > 0)
     add_refs (page, diff->refs);
   add_part (page, project);
+  for (GStrv path = diff->taken_back; path != NULL && *path != NULL; path++)
+    vmctl_html (page,
+                "<div class=change><code>%s</code> <span class='tag medium'>held, then taken back "
+                "by the guest</span></div>\n",
+                *path);
   vmctl_html (page, "<h2 id=disk>Disk changes</h2>\n");
   if (diff->disk_summary != NULL)
     for (GStrv note = diff->disk_summary->notes; *note != NULL; note++)

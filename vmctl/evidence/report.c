@@ -66,6 +66,34 @@ add_carried (GString *page, GStrv paths, const char *direction)
 }
 
 static void
+add_project (GString *page, const GPtrArray *changes)
+{
+  guint held = 0;
+
+  VMCTL_FOREACH (VmctlChange, change, changes)
+    held += change->held ? 1 : 0;
+  vmctl_html (page, "<li>It changed %u path%s in the project.", changes->len - held,
+              plural (changes->len - held));
+  if (held > 0)
+    vmctl_html (page, "<li><b>%u further change%s held,</b> and not in the project until applied.",
+                held, held == 1 ? " is" : "s are");
+}
+
+static void
+add_refusals (GString *page, const GPtrArray *refusals)
+{
+  for (guint i = 0; refusals != NULL && i < refusals->len; i++)
+    {
+      const VmctlRefused *refused = refusals->pdata[i];
+      g_autofree char *line =
+          vmctl_refused_describe (refused, vmctl_refusal_words (refused->reason));
+
+      *line = g_ascii_toupper (*line);
+      vmctl_html (page, "<li>%s.", line);
+    }
+}
+
+static void
 add_verdict (GString *page, const VmctlReportParts *report)
 {
   const VmctlSessionStart *start = &report->record->start;
@@ -82,8 +110,7 @@ add_verdict (GString *page, const VmctlReportParts *report)
   add_headline (page, report);
   vmctl_html (page, "<ul>");
   if (diff->project != NULL)
-    vmctl_html (page, "<li>It changed %u path%s in the project.", diff->project->len,
-                plural (diff->project->len));
+    add_project (page, diff->project);
   if (diff->disk_summary != NULL)
     vmctl_html (page,
                 "<li>It changed %ld path%s on the VM's own disk, which a new session doesn't see.",
@@ -102,6 +129,7 @@ add_verdict (GString *page, const VmctlReportParts *report)
         start->parent);
   for (GStrv problem = report->problems; *problem != NULL; problem++)
     vmctl_html (page, "<li><b>Missing:</b> %s", *problem);
+  add_refusals (page, report->record->refusals);
   for (GStrv warning = report->record->warnings; *warning != NULL; warning++)
     vmctl_html (page, "<li>%s", *warning);
   vmctl_html (page, report->verified->ok

@@ -65,6 +65,7 @@ project_helpers = {
       'view/settings.c',
       'view/shadows.c',
       'view/substitutes.c',
+      'view/telling.c',
       'view/turns.c',
       'view/vacancy.c',
       'view/watcher.c',

@@ -170,11 +170,13 @@ move_shadow (VmctlView *view, const Side *from, const Side *to, unsigned int fla
 {
   g_autofree char *source = vmctl_shadow_place (from->path);
   g_autofree char *goal = vmctl_shadow_place (to->path);
+  gboolean is_done = vmctl_view_begin_shadow (view, to->path)
+                     && vmctl_view_begin_shadow (view, from->path)
+                     && rename_places (view, from, to, source, goal, flags);
 
-  return vmctl_view_conclude (view, to->path, FALSE,
-                              vmctl_view_begin_shadow (view, to->path)
-                                  && vmctl_view_begin_shadow (view, from->path)
-                                  && rename_places (view, from, to, source, goal, flags));
+  if (is_done)
+    vmctl_view_tell_moved (view, from->path, to->path);
+  return vmctl_view_conclude (view, to->path, FALSE, is_done);
 }
 
 static gboolean

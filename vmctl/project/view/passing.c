@@ -141,14 +141,6 @@ pass_times (const Held *held)
                              == 0);
 }
 
-static void
-report (const Held *held, VmctlViewReportKind kind)
-{
-  /* Git makes and removes such a lock for each change to its configuration. */
-  if (!(held->hold == VMCTL_HOLD_GIT_STATE && g_str_has_suffix (held->path, ".lock")))
-    vmctl_view_report (held->view, kind, held->path);
-}
-
 /* Ends the shadow's time as a change. A mixed file's shadow stays, as its substitute. */
 static VmctlConflict
 retire (const Held *held)
@@ -161,19 +153,10 @@ retire (const Held *held)
   vmctl_recorder_retire (view->recorder, held->place);
   if (held->format != NULL && !S_ISDIR (held->own.mode)
       && vmctl_state_read (view->root, held->path, &shadow->hosts) && shadow->hosts.mode != 0)
-    shadow->is_changed = shadow->was_reported = FALSE;
+    shadow->is_changed = shadow->was_reported = shadow->was_routine = FALSE;
   else
     vmctl_shadows_drop (view->shadows, held->path, TRUE);
   return VMCTL_CONFLICT_NONE;
-}
-
-/* The same where the guest has come back to what the host has. */
-static VmctlConflict
-withdraw (const Held *held)
-{
-  if (!held->pretends && vmctl_shadows_find (held->view->shadows, held->path)->was_reported)
-    report (held, VMCTL_VIEW_TAKEN_BACK);
-  return retire (held);
 }
 
 static VmctlConflict
@@ -230,7 +213,7 @@ pass_merged (const Held *held, VmctlMixedChange change)
   G_GNUC_UNUSED g_autoptr (GBytes) users = owner.users;
 
   if (are_equal (change.before, change.after, (GEqualFunc) format->same))
-    return withdraw (held);
+    return retire (held);
   /* Only git's configuration is held key by key. */
   if (change.passing == VMCTL_PASS_UNASKED && held->hold != VMCTL_HOLD_GIT_CONFIG)
     {
@@ -317,7 +300,7 @@ decide (const Held *held, gboolean is_needed)
   if (is_same (view, held->place, held->own, held->path, held->hosts))
     {
       pass_times (held);
-      return withdraw (held);
+      return retire (held);
     }
   return !is_unasked || (is_needed && held->hold == VMCTL_HOLD_GIT_STATE) || is_harmless (held)
              ? pass_whole (held)
@@ -406,6 +389,7 @@ pass (VmctlView *view, const char *path, VmctlPassing passing, gboolean is_neede
   if (held.hold == VMCTL_HOLD_GIT_CONFIG)
     vmctl_recorder_mark (view->recorder, place, held.hold);
 
+  VmctlShadow before = *shadow;
   /* Half a file is not judged. Closing it settles it. */
   gboolean waits = passing == VMCTL_PASS_UNASKED && is_being_written (&held);
   VmctlConflict conflict = waits ? VMCTL_CONFLICT_REFUSED : decide (&held, is_needed);
@@ -415,10 +399,9 @@ pass (VmctlView *view, const char *path, VmctlPassing passing, gboolean is_neede
   else if (shadow->is_changed)
     vmctl_recorder_mark (view->recorder, place, held.hold);
   if (conflict != VMCTL_CONFLICT_NONE && !waits && !S_ISDIR (held.own.mode))
-    {
-      shadow->was_reported |= held.own.mode != 0;
-      report (&held, VMCTL_VIEW_HELD);
-    }
+    vmctl_view_tell_held (view, path, held.hold, &held.own);
+  else if (conflict == VMCTL_CONFLICT_NONE && passing == VMCTL_PASS_UNASKED && before.is_changed)
+    vmctl_view_tell_passed (view, path, held.hold, &held.own, &before);
   return conflict;
 }
 

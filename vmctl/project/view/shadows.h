@@ -15,6 +15,8 @@ typedef struct
   /* If not, the shadow is a substitute: it follows the host's file, and is no change. */
   gboolean is_changed;
   gboolean was_reported; /* A content of the guest's has been reported as held. */
+  gboolean was_routine;  /* Each such content was a step in a tool's ordinary work. */
+  VmctlState reported;   /* The last one. */
 } VmctlShadow;
 
 typedef struct VmctlShadows VmctlShadows;

@@ -63,6 +63,12 @@ vmctl_view_send (VmctlViewReportKind kind, const char *path)
   send_report ((VmctlViewReport){ kind, path });
 }
 
+static char *
+make_key (VmctlViewReport report)
+{
+  return g_strdup_printf ("%c%c%.*s", report.kind, 'A' + report.refusal, PATH_MAX, report.path);
+}
+
 static void
 report_once (VmctlView *view, VmctlViewReport report)
 {
@@ -73,11 +79,9 @@ report_once (VmctlView *view, VmctlViewReport report)
     return;
   /* The last report has no path, which says that there were more. */
   if (*count == MAX_REPORTS)
-    report.path = "";
+    report = (VmctlViewReport){ report.kind, "", report.refusal };
 
-  gboolean is_new = g_hash_table_add (
-      view->reported,
-      g_strdup_printf ("%c%c%.*s", report.kind, 'A' + report.refusal, PATH_MAX, report.path));
+  gboolean is_new = g_hash_table_add (view->reported, make_key (report));
 
   *count += is_new ? 1 : 0;
   if (is_new || report.kind == VMCTL_VIEW_CROWDED)
@@ -89,6 +93,16 @@ void
 vmctl_view_report (VmctlView *view, VmctlViewReportKind kind, const char *path)
 {
   report_once (view, (VmctlViewReport){ kind, path });
+}
+
+void
+vmctl_view_report_turn (VmctlView *view, VmctlViewReport report)
+{
+  g_autofree char *opposite = make_key ((VmctlViewReport){
+      report.kind == VMCTL_VIEW_HELD ? VMCTL_VIEW_TAKEN_BACK : VMCTL_VIEW_HELD, report.path });
+
+  g_hash_table_remove (view->reported, opposite);
+  report_once (view, report);
 }
 
 gboolean

@@ -62,6 +62,9 @@ void vmctl_view_send (VmctlViewReportKind kind, const char *path);
 /* The same, but once for each kind and path. Leaves errno alone. */
 void vmctl_view_report (VmctlView *view, VmctlViewReportKind kind, const char *path);
 
+/* For a path that is held, or taken back. Either can be reported again after the other. */
+void vmctl_view_report_turn (VmctlView *view, VmctlViewReport report);
+
 /* Reports @path for the summary to explain, sets errno to @failure, and gives FALSE. */
 gboolean vmctl_view_refuse (VmctlView *view, VmctlRefusal reason, const char *path, int failure);
 
@@ -117,6 +120,18 @@ void vmctl_view_serve_apply (VmctlView *view);
 
 /* In inheriting.c. Gives a shadow to each entry that the journal has at the view's start. */
 gboolean vmctl_view_inherit (VmctlView *view);
+
+/* In telling.c. @own is the guest's file at @path. */
+
+void vmctl_view_tell_held (VmctlView *view, const char *path, VmctlHold hold,
+                           const VmctlState *own);
+
+/* The change has stopped being held, with no apply. @shadow is a copy from before that. */
+void vmctl_view_tell_passed (VmctlView *view, const char *path, VmctlHold hold,
+                             const VmctlState *own, const VmctlShadow *shadow);
+
+/* After the rename of a shadow, and before it is settled. */
+void vmctl_view_tell_moved (VmctlView *view, const char *from, const char *to);
 
 /* In change.c: what must come before any change. Whether or not those that begin or prepare
  * succeed, the operation ends with one of the last three. */

@@ -35,6 +35,21 @@ note_refusal (Ledger *ledger, const VmctlShare *share, VmctlRefusal reason, cons
     ledger_append (&record->refused, path);
 }
 
+/* A path that is held again is among the held changes instead. */
+static void
+note_turn (VmctlRecord *record, const char *path, gboolean is_taken_back)
+{
+  GStrv kept = record->taken_back;
+
+  for (GStrv each = kept; each != NULL && (*kept = *each) != NULL; each++)
+    if (g_str_equal (*each, path))
+      g_free (*each);
+    else
+      kept++;
+  if (is_taken_back)
+    ledger_append (&record->taken_back, path);
+}
+
 void
 file_use_note (Ledger *ledger, const VmctlShare *share, const VmctlViewReport *report)
 {
@@ -52,9 +67,12 @@ file_use_note (Ledger *ledger, const VmctlShare *share, const VmctlViewReport *r
   g_autofree char *path = is_last ? g_strdup ("...") : vmctl_share_show_path (share, report->path);
   const char *reason = is_last                          ? "too many to log; the rest are left out"
                        : action == VMCTL_ACTION_REFUSED ? vmctl_refusals[report->refusal]
+                       : report->routine                ? "routine"
                                                         : NULL;
 
   ledger_log (ledger, VMCTL_EVENT_FILE, .path = path, .action = action, .reason = reason);
   if (action == VMCTL_ACTION_REFUSED)
     note_refusal (ledger, share, report->refusal, path);
+  else if (action == VMCTL_ACTION_HELD || action == VMCTL_ACTION_TAKEN_BACK)
+    note_turn (&ledger->record, path, action == VMCTL_ACTION_TAKEN_BACK && !report->routine);
 }
