@@ -80,8 +80,14 @@ vmctl_merge_read (VmctlMerge *merge, GError **error)
     if (vmctl_git_indexed_path (move->name) != NULL)
       g_hash_table_add (checkouts, (gpointer) vmctl_git_beside (move->name, ""));
   VMCTL_FOREACH_PAIR (checkout, unused, checkouts)
-    if (!vmctl_git_read_index (git, git->folder, checkout, merge->now, error))
-      return FALSE;
+    {
+      gboolean may_be_missing = vmctl_moves_is_new_worktree (merge->worker, repository, checkout);
+
+      if (!vmctl_git_read_index (git, git->folder, checkout, merge->now,
+                                 may_be_missing ? NULL : error)
+          && !may_be_missing)
+        return FALSE;
+    }
   return TRUE;
 }
 
@@ -200,7 +206,8 @@ decide (VmctlMerge *merge, const VmctlGitMove *move)
   else if (goal == NULL && merge->undo && merge->repository->outdated
            && g_str_has_prefix (move->name, "refs/"))
     vmctl_merge_add_conflict (merge, move->name, VMCTL_CONFLICT_OUTDATED, NULL);
-  else if (goal == NULL && g_str_equal (vmctl_git_local_name (move->name), "HEAD"))
+  else if (goal == NULL && g_str_equal (vmctl_git_local_name (move->name), "HEAD")
+           && !vmctl_moves_is_new_worktree (merge->worker, merge->repository, move->name))
     vmctl_merge_add_conflict (merge, move->name, VMCTL_CONFLICT_WRECKED, NULL);
   else
     g_array_append_val (merge->steps, step);

@@ -238,7 +238,8 @@ vmctl_merge_write_refs (VmctlMerge *merge)
           written = step->new != NULL ? add_to_stash (merge, stash, step->new)
                                       : drop_from_stash (merge, stash, step->old);
         }
-      else if (!is_plain_ref (step) && vmctl_git_indexed_path (step->name) == NULL)
+      else if (!is_plain_ref (step) && vmctl_git_indexed_path (step->name) == NULL
+               && !vmctl_moves_is_new_worktree (merge->worker, merge->repository, step->name))
         written = write_other_ref (merge, step);
     }
   merge->has_moved_refs = written;
@@ -324,7 +325,8 @@ gboolean
 vmctl_merge_write_indexes (VmctlMerge *merge)
 {
   for (guint next = 0; next < merge->steps->len;)
-    if (vmctl_git_indexed_path (STEP (merge, next)->name) == NULL)
+    if (vmctl_git_indexed_path (STEP (merge, next)->name) == NULL
+        || vmctl_moves_is_new_worktree (merge->worker, merge->repository, STEP (merge, next)->name))
       next++;
     else if (!write_index (merge, &next))
       return FALSE;

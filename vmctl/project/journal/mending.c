@@ -81,6 +81,10 @@ vmctl_part_mind_files (VmctlPart *part)
       /* Even a forced run doesn't replace the user's reflog with an older one. */
       if (part->restore->force && (step->kind == VMCTL_GIT_LOG || step->kind == VMCTL_GIT_CACHE))
         vmctl_step_decide (part->restore, step, VMCTL_CAREFUL);
+      /* Whether the user has worked there is told by the values, since `git status` rewrites the
+       * index. */
+      if (VMCTL_STEP_IN_NEW_WORKTREE (part, step) && step->kind < VMCTL_GIT_SETUP)
+        vmctl_step_decide (part->restore, step, VMCTL_FORCED);
 
       gboolean removes = step->goal.state->mode == 0;
 

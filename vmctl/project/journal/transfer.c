@@ -2,6 +2,7 @@
  * move the values. */
 #include "base/files.h"
 #include "base/program.h"
+#include "project/areas.h"
 #include "project/git/merge.h"
 #include "project/journal/steps.h"
 
@@ -18,7 +19,7 @@ is_untouched (const VmctlPart *part, VmctlGitKind unit)
     {
       const VmctlStoredEntry *stored = &step->entry->stored;
 
-      if (step->kind != unit)
+      if (step->kind != unit || VMCTL_STEP_IN_NEW_WORKTREE (part, step))
         continue;
       if (step->foreign || step->conflict != VMCTL_CONFLICT_NONE || step->entry->previous != NULL)
         return FALSE;
@@ -197,6 +198,25 @@ plan_values (VmctlPart *part, VmctlMerge *merge, gboolean knows_runs)
   part->by_bytes[VMCTL_GIT_REFS] &= merge->branches->len == 0;
 }
 
+/* A worktree whose values stay keeps its files, and the ".git" that leads to them. */
+static void
+keep_worktree (VmctlPart *part, VmctlStep *step)
+{
+  VmctlWorker *worker = part->restore->worker;
+  g_autoptr (GBytes) bytes =
+      g_str_has_suffix (step->entry->path, "/gitdir")
+          ? vmctl_worker_read_bytes (worker, step->entry, &step->entry->stored.after, PATH_MAX)
+          : NULL;
+  g_autofree char *line =
+      bytes != NULL ? g_strchomp (g_strdup (g_bytes_get_data (bytes, NULL))) : NULL;
+  g_autofree char *path = line != NULL ? vmctl_share_to_view (worker->share, line) : NULL;
+  VmctlStep *pointer = path != NULL ? g_hash_table_lookup (part->restore->by_path, path) : NULL;
+
+  vmctl_step_leave_alone (step);
+  if (pointer != NULL && g_str_has_suffix (path, "/.git"))
+    vmctl_step_leave_alone (pointer);
+}
+
 /* Gives up the steps that would spoil what git has done, or what it has declined to. */
 static void
 mind_bytes (VmctlPart *part, gboolean is_held)
@@ -209,8 +229,14 @@ mind_bytes (VmctlPart *part, gboolean is_held)
       gboolean follows_all =
           step->kind == VMCTL_GIT_PROGRESS || g_str_equal (VMCTL_STEP_INSIDE (step), "shallow");
 
-      if (!(S_ISDIR (step->now.mode) && S_ISDIR (step->goal.state->mode))
-          && ((follows_unit && (is_held || !part->by_bytes[unit])) || (follows_all && is_held)))
+      if (VMCTL_STEP_IN_NEW_WORKTREE (part, step))
+        {
+          if (is_held)
+            keep_worktree (part, step);
+        }
+      else if (!(S_ISDIR (step->now.mode) && S_ISDIR (step->goal.state->mode))
+               && ((follows_unit && (is_held || !part->by_bytes[unit]))
+                   || (follows_all && is_held)))
         vmctl_step_leave_alone (step);
     }
 }
