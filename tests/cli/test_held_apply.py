@@ -49,11 +49,11 @@ def tree(user):
 def after(request, user):
     """Runs the guest's script, and then the host's function: after the session, or during it."""
 
-    def run(script, then):
+    def run(script, then, *settings):
         if request.param == "running":
-            user.turns(script, then, "true")
+            user.turns(script, then, "true", settings=settings)
         else:
-            user.guest(script)
+            user.guest(script, *settings)
             then()
 
     return run
@@ -132,9 +132,10 @@ def test_undo_and_redo_leave_alone_what_was_never_applied(user):
     assert os.listdir(user.project / ".vscode") == ["notes"] and user.read(".zed/z.json") == "z\n"
 
 
-def test_a_file_and_a_folder_take_each_others_place(user, after):
+def test_a_file_and_a_folder_take_each_others_place_across_a_resume(user, after):
     script = "rm -r .husky .envrc; echo f >.husky; mkdir .envrc; echo in >.envrc/x"
-    after(script, lambda: user.restore("apply"))
+    user.guest(script)
+    after("cat .husky .envrc/x", lambda: user.restore("apply"), f"resume={last_id(user)}")
     assert (user.read(".husky"), user.read(".envrc/x")) == ("f\n", "in\n")
     user.restore("undo")
     assert (user.read(".husky/a"), user.read(".envrc")) == ("a\n", "old\n")
@@ -279,6 +280,23 @@ def test_a_session_is_kept_while_a_held_change_waits(user, verb, status):
     user.run("session", verb, first)
     assert not is_kept() and not user.json("session", "show", first)["waiting"]
     assert user.read(".envrc") == {"apply": "new\n", "decline": "old\n"}[verb]
+
+
+def test_a_routine_change_does_not_wait_but_a_resume_has_it(user):
+    rules = user.mkdir(user.home / ".config/vmctl/risks") / "project.yaml"
+    rules.write_text("generated: {level: routine, paths: ['*.gen']}")
+    user.guest("echo made >a.gen", "hold=*.gen")
+    assert marked(user) == {"a.gen"} and not user.json("session", "show", "last")["waiting"]
+    assert user.guest("cat a.gen", "hold=*.gen", f"resume={last_id(user)}").stdout == "made\n"
+    user.run("session", "rm", "last")
+
+
+def test_more_changes_than_one_message_holds_are_applied_while_the_guest_runs(user):
+    def apply():
+        assert len(user.restore("apply")["changed"]) == 600
+
+    user.turns("for i in $(seq 600); do echo $i >.husky/$i; done", apply, "true")
+    assert user.read(".husky/600") == "600\n"
 
 
 def test_a_declined_change_waits_again_once_the_guest_has_changed_it(user):
