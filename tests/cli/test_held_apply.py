@@ -328,17 +328,17 @@ def test_a_resume_takes_over_what_was_not_applied(user, status):
     assert user.read(".envrc") == "new\nmore\n" and os.listdir(user.project / ".husky") == ["b"]
 
 
-def test_an_inherited_hook_of_an_inner_repository_stays_held_until_applied(user):
-    user.host("git init -q --bare deep/store")
-    user.guest("echo one >deep/store/hooks/update; echo one >deep/store/hooks/pre-receive")
+def test_an_inner_repository_is_known_before_the_resumed_guest_comes_to_it(user):
+    user.host("git init -q --bare deep/x; git -C deep/x remote add o https://me:hunter2@a.test/r")
+    user.guest("echo one >deep/x/hooks/update; git config -f deep/x/config core.pager less")
 
     def apply():
-        user.restore("apply", "deep/store/hooks/pre-receive")
+        user.restore("apply", "deep/x/config")
 
-    script = "echo two >>deep/store/hooks/update"
+    script = "echo two >>deep/x/hooks/update"
     user.turns("true", apply, script, settings=[f"resume={last_id(user)}"])
-    assert user.read("deep/store/hooks/pre-receive") == "one\n"
-    assert marked(user) == {"deep/store/hooks/update"}
+    assert all(each in user.read("deep/x/config") for each in ["hunter2", "pager"])
+    assert marked(user) == {"deep/x/hooks/update"}
 
 
 def test_a_resume_that_cannot_write_leaves_the_changes_waiting(user):
