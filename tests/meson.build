@@ -122,6 +122,7 @@ if cc.get_id() == 'clang'
     'reader': [reader_sources, reader_deps],
     'swap': [swap_sources, []],
     'terminal': [terminal_parser_sources, []],
+    'token-file': [files('../vmctl/project/mixed/token-file.c'), []],
     'wire': [[], []],
   }
   foreach name, extra : fuzzers

@@ -4,15 +4,19 @@ import base64
 import collections
 import hashlib
 import http.server
+import io
 import json
 import re
 import secrets
+import tarfile
 import threading
 import time
+import urllib.parse
 
 Call = collections.namedtuple("Call", "method host path headers body")
 
 TOGETHER = threading.Barrier(10)
+PACKAGE_CODE = "module.exports = 'private'\n"
 
 
 def accept_websocket(handler):
@@ -91,6 +95,23 @@ class Api(http.server.BaseHTTPRequestHandler):
 
     def serve_other(self):
         self.reply(b"ok\n")
+
+    def serve_registry(self):
+        """An npm registry that has every package, for the login that the test has set."""
+        host, name = self.headers["Host"], urllib.parse.unquote(self.path).split("/", 2)[2]
+        about = {"name": name.removesuffix("/-/1.tgz"), "version": "1.0.0"}
+        if self.key != self.server.internet.registry_logins[host]:
+            return self.reply({"error": "who are you?"}, 401)
+        if not name.endswith(".tgz"):
+            about["dist"] = {"tarball": f"https://{host}/registry/{name}/-/1.tgz"}
+            return self.reply({"dist-tags": {"latest": "1.0.0"}, "versions": {"1.0.0": about}})
+        packed = io.BytesIO()
+        with tarfile.open(fileobj=packed, mode="w:gz") as archive:
+            for file, text in {"package.json": json.dumps(about), "index.js": PACKAGE_CODE}.items():
+                member = tarfile.TarInfo(f"package/{file}")
+                member.size = len(text)
+                archive.addfile(member, io.BytesIO(text.encode()))
+        self.reply(packed.getvalue())
 
     def serve_body(self):
         self.reply(self.body)

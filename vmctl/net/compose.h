@@ -34,5 +34,7 @@ void vmctl_network_add_mirrors (VmctlNetwork *network, const VmctlPolicyRule *or
                                 VmctlLayer *template, VmctlPackageTool tool);
 void vmctl_network_add_file (VmctlNetwork *network, const char *path, const char *content,
                              gboolean append);
+/* Writes or extends the machine-wide settings of the guest's npm. */
+void vmctl_network_add_npm_settings (VmctlNetwork *network, const char *text, gboolean append);
 /* Has the guest trust the certificates in @pem. */
 void vmctl_network_trust (VmctlNetwork *network, const char *pem);

@@ -159,6 +159,14 @@ add_host_mirrors (Setup *setup)
 }
 
 void
+vmctl_network_add_npm_settings (VmctlNetwork *network, const char *text, gboolean append)
+{
+  /* Debian's npm reads the file in /etc, and npm's own releases read the other. */
+  vmctl_network_add_file (network, "/etc/npmrc", text, append);
+  vmctl_network_add_file (network, "/usr/local/etc/npmrc", text, append);
+}
+
+void
 vmctl_network_add_mirrors (VmctlNetwork *network, const VmctlPolicyRule *origin,
                            VmctlLayer *template, VmctlPackageTool tool)
 {
@@ -175,11 +183,7 @@ vmctl_network_add_mirrors (VmctlNetwork *network, const VmctlPolicyRule *origin,
       g_strconcat (tool == VMCTL_PIP ? "[global]" : "", conf->str, "\n", logins->str, NULL);
 
   if (tool == VMCTL_NPM)
-    {
-      /* Debian's npm reads the file in /etc, and npm's own releases read the other. */
-      vmctl_network_add_file (network, "/etc/npmrc", text, FALSE);
-      vmctl_network_add_file (network, "/usr/local/etc/npmrc", text, FALSE);
-    }
+    vmctl_network_add_npm_settings (network, text, network->gateway.amend);
   else
     vmctl_network_add_file (network,
                             tool == VMCTL_PIP ? "/etc/pip.conf" : "/etc/apt/auth.conf.d/vmctl.conf",

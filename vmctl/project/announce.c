@@ -5,6 +5,7 @@
 #include "project/areas.h"
 #include "project/hiding.h"
 #include "project/layout.h"
+#include "project/mixed/nearby.h"
 #include "project/repository.h"
 
 #include <dirent.h>
@@ -105,6 +106,26 @@ announce_bound (VmctlStore *store, GStrv folders)
 }
 
 static void
+announce_mixed (VmctlStore *store, const VmctlShare *share)
+{
+  g_autoptr (GPtrArray) files = vmctl_nearby_list (share);
+  g_autoptr (GPtrArray) entries = g_ptr_array_new_with_free_func (g_free);
+
+  VMCTL_FOREACH (const VmctlNearbyFile, file, files)
+    g_ptr_array_add (entries, vmctl_nearby_describe (file));
+  if (files->len == 0)
+    return;
+
+  g_autofree char *names = join_names ((GStrv) entries->pdata, entries->len);
+  g_autofree char *example = g_shell_quote (((VmctlNearbyFile *) files->pdata[0])->path);
+
+  vmctl_notice (&store->progress,
+                "the guest gets these without your tokens, unless they are committed: %s; --unhide "
+                "%s shows %s whole",
+                names, example, files->len > 1 ? "the first" : "it");
+}
+
+static void
 announce_repository_above (VmctlStore *store, const char *project)
 {
   g_autofree char *top = project != NULL ? vmctl_repository_find_top (store, project) : NULL;
@@ -122,6 +143,7 @@ vmctl_share_announce (VmctlStore *store, const VmctlShare *share)
   const VmctlArea *repository = vmctl_share_find_area (share, VMCTL_AREA_REPOSITORY);
 
   announce_hidden (store, share);
+  announce_mixed (store, share);
   announce_bound (store, share->bound);
   announce_repository_above (store, share->project);
   if (repository != NULL)

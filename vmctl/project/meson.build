@@ -15,6 +15,9 @@ project_sources = files(
   'job.c',
   'links.c',
   'manifest.c',
+  'mixed/nearby.c',
+  'mixed/outline.c',
+  'mixed/tokens.c',
   'pnpm.c',
   'preserver.c',
   'reports.c',
@@ -42,6 +45,7 @@ journal_sources = files(
   'mixed/git-config.c',
   'mixed/git-harmless.c',
   'mixed/git-keys.c',
+  'mixed/token-file.c',
 )
 view_sources = journal_sources + files('view/nodes.c', 'view/recorder.c', 'view/view.c')
 project_helpers = {
@@ -66,6 +70,7 @@ project_helpers = {
       'view/shadows.c',
       'view/substitutes.c',
       'view/telling.c',
+      'view/tokens.c',
       'view/turns.c',
       'view/vacancy.c',
       'view/watcher.c',

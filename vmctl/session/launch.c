@@ -23,6 +23,7 @@
 #include "session/guest-git.h"
 #include "session/login.h"
 #include "session/ports.h"
+#include "session/registries.h"
 #include "session/resume.h"
 #include "session/trace.h"
 #include "session/warm.h"
@@ -150,6 +151,7 @@ complete_bind (Launch *launch, const VmctlImage *image, GError **error)
     return FALSE;
   vmctl_credentials_apply (launch->secrets, bind->network);
   vmctl_session_login_add_network (&launch->login, bind->network);
+  vmctl_registries_apply (bind->share, bind->network);
   if (!vmctl_network_settle_secrets (bind->network, &launch->store->progress, error))
     return FALSE;
   if (bind->share->project != NULL)

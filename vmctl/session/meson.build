@@ -8,6 +8,7 @@ session_sources = files(
   'log-reader.c',
   'login.c',
   'ports.c',
+  'registries.c',
   'request.c',
   'resume.c',
   'scope.c',

@@ -11,7 +11,7 @@ vmctl_worker_format (const VmctlWorker *worker, const char *path)
   const VmctlWorker *held = worker->shared != NULL ? worker : worker->held;
   const VmctlEntry *entry = vmctl_journal_find (held->journal, path);
 
-  return vmctl_mixed_format (worker->share, path,
+  return vmctl_mixed_format (worker->rules, path,
                              entry != NULL ? (VmctlHold) entry->stored.turn : VMCTL_HOLD_NONE);
 }
 

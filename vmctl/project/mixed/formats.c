@@ -1,16 +1,18 @@
 /* Says which files are mixed ones. */
 #include "project/layout.h"
-#include "project/mixed/mixed.h"
+#include "project/mixed/token-file.h"
 
 const VmctlMixedFormat *
-vmctl_mixed_format (const VmctlShare *share, const char *path, VmctlHold hold)
+vmctl_mixed_format (VmctlRules *rules, const char *path, VmctlHold hold)
 {
   /* A crash may have come before the reason was noted. */
   if (hold == VMCTL_HOLD_NONE
       && (g_str_has_suffix (path, "/.git/config")
           || g_str_equal (path, VMCTL_AREA_REPOSITORY "/config")))
     hold = VMCTL_HOLD_GIT_CONFIG;
-  return hold == VMCTL_HOLD_GIT_CONFIG ? &vmctl_mixed_git_config : NULL;
+  if (hold == VMCTL_HOLD_GIT_CONFIG)
+    return &vmctl_mixed_git_config;
+  return vmctl_rules_is_mixed (rules, path) ? &vmctl_mixed_token_file : NULL;
 }
 
 gboolean

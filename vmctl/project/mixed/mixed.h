@@ -6,6 +6,7 @@
 
 #include "model/share.h"
 #include "project/journal/content.h"
+#include "project/rules.h"
 
 /* A larger file is not read, and the guest sees none. */
 #define VMCTL_MIXED_MAX_SIZE (4 << 20)
@@ -55,8 +56,7 @@ extern const VmctlMixedFormat vmctl_mixed_git_config;
 
 /* The format of the view's @path, or NULL. @hold is why a change there is held, if that is known:
  * git's configuration can have any name. */
-const VmctlMixedFormat *vmctl_mixed_format (const VmctlShare *share, const char *path,
-                                            VmctlHold hold);
+const VmctlMixedFormat *vmctl_mixed_format (VmctlRules *rules, const char *path, VmctlHold hold);
 
 /* Whether the guest doesn't see all of the host's file. */
 gboolean vmctl_mixed_hides (const VmctlMixedFormat *format, GBytes *hosts);

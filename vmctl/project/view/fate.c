@@ -83,7 +83,9 @@ vmctl_guard_hold (VmctlGuard *guard, const char *path, const VmctlIntent *intent
 const VmctlMixedFormat *
 vmctl_guard_format (VmctlGuard *guard, const char *path)
 {
-  return vmctl_repositories_is_config (guard, path) ? &vmctl_mixed_git_config : NULL;
+  return vmctl_mixed_format (guard->rules, path,
+                             vmctl_repositories_is_config (guard, path) ? VMCTL_HOLD_GIT_CONFIG
+                                                                        : VMCTL_HOLD_NONE);
 }
 
 /* Tools that follow the host's link at @path may obey what it leads to. */

@@ -2,6 +2,7 @@
  * What is written on the host goes through the journal, as any change of the guest's does. */
 #include "base/fd.h"
 #include "base/files.h"
+#include "project/mixed/token-file.h"
 #include "project/view/view.h"
 
 #include <errno.h>
@@ -53,6 +54,8 @@ restores_users (const Held *held)
 static gboolean
 is_harmless (const Held *held)
 {
+  if (held->hold == VMCTL_HOLD_TOKEN)
+    return FALSE;
   return held->hold == VMCTL_HOLD_NONE || restores_users (held)
          || (held->hold != VMCTL_HOLD_REQUEST
              && vmctl_repositories_let_pass (held->view->guard, held->path, held->place,
@@ -271,7 +274,9 @@ pass_mixed (const Held *held, VmctlConflict *conflict)
   if (!S_ISREG (held->hosts.mode) && (held->hosts.mode != 0 || !S_ISREG (held->own.mode)))
     return FALSE;
   if (held->hold != VMCTL_HOLD_GIT_CONFIG && is_readable
-      && are_equal (hosts, cleaned, g_bytes_equal))
+      && (are_equal (hosts, cleaned, g_bytes_equal)
+          || (held->format == &vmctl_mixed_token_file
+              && vmctl_view_has_only_own_tokens (view, held->path, &held->hosts))))
     return FALSE;
   if (!is_readable || (held->own.mode != 0 && (after == NULL || !S_ISREG (held->own.mode)))
       || (before != NULL) != (held->before->mode != 0))
@@ -369,6 +374,9 @@ read_held (Held *held, const VmctlShadow *shadow)
       || !vmctl_state_read (view->root, held->path, &held->hosts))
     return FALSE;
   held->hold = find_hold (held);
+  if (held->format == &vmctl_mixed_token_file && held->hold != VMCTL_HOLD_REQUEST
+      && vmctl_view_steers_token (view, held->path, &held->hosts, held->before, &held->own))
+    held->hold = VMCTL_HOLD_TOKEN;
   return TRUE;
 }
 

@@ -104,6 +104,16 @@ gboolean vmctl_view_is_locked (VmctlView *view, const char *path);
 /* Brings the host's changes to other keys into the configuration that the guest has changed. */
 gboolean vmctl_view_follow_settings (VmctlView *view, const char *path);
 
+/* In tokens.c. The host's file at @path is a mixed one with tokens, and is as @hosts says. */
+
+/* Whether the guest wrote each token there. */
+gboolean vmctl_view_has_only_own_tokens (VmctlView *view, const char *path,
+                                         const VmctlState *hosts);
+
+/* Whether the guest's change from @found to @own could send a token of the user's elsewhere. */
+gboolean vmctl_view_steers_token (VmctlView *view, const char *path, const VmctlState *hosts,
+                                  const VmctlState *found, const VmctlState *own);
+
 /* In passing.c. */
 
 /* Passes on what it may of the unsettled shadows. Leaves errno alone. */

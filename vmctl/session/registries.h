@@ -1,0 +1,9 @@
+/* The logins for private registries that a project's own files hold. */
+#pragma once
+
+#include "model/network.h"
+#include "model/share.h"
+
+/* Has the injector swap the stand-ins in the project's .npmrc and its like for their tokens, each
+ * at its own registry. Allows no host. Call it after the session's other secrets are added. */
+void vmctl_registries_apply (const VmctlShare *share, VmctlNetwork *network);
