@@ -306,6 +306,11 @@ git-protected:
   - /config.lock
   - /config.worktree.lock
   - /refs/replace
+  # A submodule's folder can be filled before it is a repository.
+  - /modules/**/refs/replace
+  - /modules/**/info/exclude
+  - /modules/**/info/grafts
+  - /modules/**/info/sparse-checkout
   - /rebase-merge/git-rebase-todo
   - /rebase-merge/strategy
   - /sequencer/todo

@@ -180,6 +180,11 @@ held-git-state:
   unless: [folder]
   fallback: true
 
+overlooked-by-git:
+  level: medium
+  why: You marked this file skip-worktree or assume-unchanged, so git on the host won't show the change.
+  traits: [overlooked-by-git]
+
 new-token:
   level: medium
   why: A token or a key was written here, and a commit would publish it.

@@ -175,7 +175,10 @@ def test_no_index_of_the_guests_uncovers_a_file_now_or_later(user, pem):
     ]
     user.mount_as_in_a_vm().turns(
         f"({forge})\n"
-        + "".join(refused(each, "cat terraform.tfstate", "cat sub/notes") for each in attempts)
+        + "".join(
+            f"({each}) || true\n" + refused("cat terraform.tfstate", "cat sub/notes")
+            for each in attempts
+        )
         + f"rm .git/index; git reset -q; cat kept; {stage}later",
         lambda: put(user, {"later": pem}),
         refused("cat later") + "git add a",
@@ -214,7 +217,8 @@ def test_nor_does_one_that_the_hosts_git_would_make_sense_of(user, pem):
     names = [user.top / name[3:] for name in [*odd, "../sparse"]]
     for name in names:
         assert "sub/notes" in user.host(f"GIT_INDEX_FILE={name} git -c index.threads=3 ls-files")
-    user.guest(refused(*(f"cp {name} new; mv new .git/index" for name in names)))
+        user.guest(f"cp {name} new; mv new .git/index || cat new >.git/index")
+        assert "sub/notes" not in user.host("git -c index.threads=3 ls-files")
 
 
 def test_no_move_or_link_uncovers_a_file(user, pem):

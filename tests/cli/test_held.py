@@ -47,6 +47,8 @@ ATTACKS = {
     "echo 'gitdir: ../x' >w/.git",
     "among-refs": "cd ../.git/refs/tags; mkdir -p x/objects x/refs; plant among-refs >x/config\n"
     "head x/HEAD",
+    "among-logs": "mkdir -p ../.git/logs/x/objects; cd ../.git/logs/x; plant among-logs >t\n"
+    "mv t config; ls ../x; head HEAD; mkdir refs",
     "include": "plant include | grep -v worktree >../shared.gitconfig",
     "far-hooks": "hook far-hooks ../far-hooks/post-index-change",
 }

@@ -279,7 +279,7 @@ def test_the_users_entries_come_back_with_their_flags_and_stages(user, state):
     assert index_of(user) == start
 
 
-@pytest.mark.parametrize("state", STATES)
+@pytest.mark.parametrize("state", ["intended", "unmerged"])
 def test_the_guests_flags_and_stages_go_and_come_back(user, state):
     user.host(REPOSITORY)
     start = index_of(user)

@@ -1,7 +1,9 @@
-/* Git's index, which a guest may have written. The input is also its shared part. */
+/* Git's index, which a guest may have written, and its reftables. The input is also the index's
+ * shared part. */
 #include "project/git/index.h"
 
 #include "fuzz.h"
+#include "project/git/reftable.h"
 
 static GBytes *
 read_same (const char *name, gpointer bytes)
@@ -10,20 +12,18 @@ read_same (const char *name, gpointer bytes)
   return g_bytes_ref (bytes);
 }
 
-static gboolean
-have_same_path (gconstpointer a, gconstpointer b)
-{
-  return g_str_equal (((const VmctlIndexEntry *) a)->path, ((const VmctlIndexEntry *) b)->path);
-}
-
 int
 LLVMFuzzerTestOneInput (const uint8_t *data, size_t size)
 {
   g_autoptr (GBytes) bytes = g_bytes_new (data, size);
-  g_autoptr (GPtrArray) entries = vmctl_git_index_list (bytes, read_same, bytes);
-  g_autoptr (GPtrArray) possible = vmctl_git_index_list_possible (bytes, read_same, bytes);
+  g_autoptr (GHashTable) records =
+      g_hash_table_new_full (g_bytes_hash, g_bytes_equal, (GDestroyNotify) g_bytes_unref, NULL);
+  g_autoptr (VmctlIndex) index = vmctl_index_parse (bytes, 0, read_same, bytes);
+  g_autoptr (GBytes) written = index != NULL ? vmctl_index_write (index) : NULL;
+  g_autoptr (VmctlIndex) again =
+      index != NULL ? vmctl_index_parse (written, index->hash_size, read_same, bytes) : NULL;
 
-  for (guint i = 0; possible != NULL && i < entries->len; i++)
-    g_assert (g_ptr_array_find_with_equal_func (possible, entries->pdata[i], have_same_path, NULL));
+  g_assert (index == NULL || (again != NULL && vmctl_index_equal (index, again)));
+  vmctl_reftable_list_replacing (bytes, records);
   return 0;
 }

@@ -98,8 +98,8 @@ is_compiled (const char *path)
 /* The jail gets the user's own git, since their repository may need a newer one than the system
  * has. It gets none that a guest could have written, and no script, which would miss what it calls.
  */
-static void
-bind_git (VmctlJail *jail, const VmctlShare *share)
+void
+vmctl_job_bind_git (VmctlJail *jail, const VmctlShare *share)
 {
   g_autofree char *found = g_find_program_in_path ("git");
   g_autofree char *git = found != NULL ? realpath (found, NULL) : NULL;
@@ -176,7 +176,7 @@ vmctl_job_run (const VmctlJob *job, GCancellable *cancellable, GError **error)
   vmctl_jail_add_file (jail, VMCTL_JAIL_REQUEST, text, -1);
   vmctl_jail_add (jail, "--size", SCRATCH_BYTES, "--tmpfs", VMCTL_JAIL_SCRATCH, NULL);
   bind_folders (jail, job);
-  bind_git (jail, job->share);
+  vmctl_job_bind_git (jail, job->share);
   if (job->input != NULL)
     vmctl_jail_set_stdin (jail, *job->input);
   vmctl_jail_set_stdout (jail, output);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/journal.h"
+#include "sandbox/jail.h"
 
 #include <gio/gio.h>
 
@@ -32,6 +33,9 @@ VmctlJobSummary *vmctl_job_run (const VmctlJob *job, GCancellable *cancellable, 
 /* A sentence that names the journal's damaged files, or NULL if there are none. It goes by the
  * manifest, and by @summary unless that is NULL. */
 char *vmctl_job_describe_damage (const VmctlJob *job, const VmctlJobSummary *summary);
+
+/* Gives @jail the git that project/git/program.h runs. */
+void vmctl_job_bind_git (VmctlJail *jail, const VmctlShare *share);
 
 /* Whoever writes in the journal's folder, other than the view, holds this lock. */
 int vmctl_job_lock (const char *dir, GCancellable *cancellable, GError **error);

@@ -9,6 +9,7 @@
 #include "ipc/message.h"
 #include "project/areas.h"
 #include "project/changes.h"
+#include "project/job.h"
 #include "project/layout.h"
 #include "project/manifest.h"
 #include "project/preserver.h"
@@ -123,7 +124,9 @@ vmctl_share_start_view (const VmctlShare *share, const char *dir, int reports, V
 {
   if (!vmctl_share_furnish (view, dir, share, TRUE, error))
     return FALSE;
-  vmctl_jail_add (view, "--size", SCRATCH_BYTES, "--tmpfs", VMCTL_JAIL_STAND_INS, NULL);
+  vmctl_jail_add (view, "--size", SCRATCH_BYTES, "--tmpfs", VMCTL_JAIL_STAND_INS, "--size",
+                  SCRATCH_BYTES, "--tmpfs", VMCTL_JAIL_SCRATCH, NULL);
+  vmctl_job_bind_git (view, share);
   if (!vmctl_share_bind_held (view, dir, TRUE))
     return vmctl_fail_errno (error, "can't open %s/" VMCTL_SHARE_HELD, dir);
   VMCTL_FOREACH (VmctlArea, area, share->areas)

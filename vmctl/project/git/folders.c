@@ -91,12 +91,16 @@ ask_checkout (char *checkout, GHashTable *asked, GHashTable *tracked)
   if (index == NULL || !(may_list (index, asked) || is_split (git_folder)))
     return;
 
-  g_autoptr (GPtrArray) listed = vmctl_git_index_list (index, read_in, git_folder);
+  g_autoptr (VmctlIndex) listed = vmctl_index_parse (index, 0, read_in, git_folder);
 
-  for (guint i = 0; i < listed->len; i++)
-    for (char *path = listed->pdata[i]; vmctl_path_go_up (path);)
-      if (g_hash_table_contains (asked, path))
-        g_hash_table_add (tracked, g_hash_table_lookup (asked, path));
+  for (guint i = 0; listed != NULL && i < listed->entries->len; i++)
+    {
+      g_autofree char *path = g_strdup (g_array_index (listed->entries, VmctlIndexEntry, i).path);
+
+      while (vmctl_path_go_up (path))
+        if (g_hash_table_contains (asked, path))
+          g_hash_table_add (tracked, g_hash_table_lookup (asked, path));
+    }
 }
 
 void

@@ -1,296 +1,297 @@
-/* Lists the entries of git's index, which a guest may have written. See gitformat-index(5). */
+/* Reads git's index, which a guest may have written. See gitformat-index(5). Git makes sense of
+ * much that it would never write, and all such is rejected here. */
 #include "project/git/index.h"
 
-#define STAT_BYTES 40
-#define EOIE_BYTES 32
+#include "project/git/reader.h"
+#include "project/loops.h"
+
+#define MODE_OFFSET 24
+#define STAGE_OURS 0x2000
 #define FLAG_EXTENDED 0x4000
-#define FLAG_STAGE_SHIFT 12
-#define STAGE_OURS 2
-#define EXTENDED_FLAG_INTENDED 0x2000
 #define NAME_LENGTH_MASK 0xfff
 /* Version 4 shares the beginnings of paths, so a small file can stand for many bytes. */
-#define MAX_COST (256 << 20)
+#define MAX_PATH_BYTES (256 << 20)
 
-/* SHA-1 and SHA-256. Only the repository's configuration says which it has, so each is tried. */
-static const gsize hash_sizes[] = { 20, 32 };
-
-typedef struct
+void
+vmctl_index_free (VmctlIndex *index)
 {
-  const guchar *next;
-  gsize left;
-  gboolean failed;
-} Reader;
-
-/* The next @count bytes, or NULL if there are fewer. */
-static const guchar *
-take (Reader *reader, gsize count)
-{
-  const guchar *bytes = reader->next;
-
-  reader->failed |= bytes == NULL || count > reader->left;
-  if (reader->failed)
-    return NULL;
-  reader->next += count;
-  reader->left -= count;
-  return bytes;
+  g_array_unref (index->entries);
+  g_clear_pointer (&index->resolved, g_bytes_unref);
+  g_free (index->shared);
+  g_string_chunk_free (index->paths);
+  g_ptr_array_unref (index->files);
+  g_free (index);
 }
 
-static guint64
-take_number (Reader *reader, gsize size)
+VmctlGitFile
+vmctl_index_file (const VmctlIndex *index, const VmctlIndexEntry *entry)
 {
-  const guchar *bytes = take (reader, size);
-  guint64 number = 0;
+  guint32 flags = entry->flags & (VMCTL_GIT_STAGE | VMCTL_GIT_INTENDED);
 
-  for (gsize i = 0; bytes != NULL && i < size; i++)
-    number = number << 8 | bytes[i];
-  return number;
+  return flags == 0 || flags == STAGE_OURS
+             ? (VmctlGitFile){ entry->mode, vmctl_git_id_new (entry->id, index->hash_size) }
+             : (VmctlGitFile){ 0 };
 }
 
-static gsize
-take_varint (Reader *reader)
+VmctlIndexStamp
+vmctl_index_stamp (const VmctlIndexEntry *entry)
 {
-  gsize byte = take_number (reader, 1);
-  gsize value = byte & 0x7f;
+  guint32 numbers[VMCTL_INDEX_STAT_BYTES / 4] = { 0 };
 
-  while (byte & 0x80)
-    {
-      byte = take_number (reader, 1);
-      value = (value + 1) << 7 | (byte & 0x7f);
-    }
-  return value;
+  if (entry->stat != NULL)
+    memcpy (numbers, entry->stat, sizeof numbers);
+  return (VmctlIndexStamp){ GUINT32_FROM_BE (numbers[0]), GUINT32_FROM_BE (numbers[1]),
+                            GUINT32_FROM_BE (numbers[2]), GUINT32_FROM_BE (numbers[9]) };
 }
 
-/* One way to read an index. */
-typedef struct
+int
+vmctl_index_compare (gconstpointer a, gconstpointer b)
 {
-  GBytes *index;
-  gsize hash_size;
-  guint64 version;
-  GPtrArray *entries;
-  gsize cost;
-  gboolean is_odd; /* Git would not have written it so. */
-  Reader link;     /* The extension of a split index, or empty. */
-} Parse;
+  const VmctlIndexEntry *one = a;
+  const VmctlIndexEntry *other = b;
+  int order = strcmp (one->path, other->path);
 
-static Reader
-reader_at (const Parse *parse, gsize offset)
-{
-  Reader reader = { g_bytes_get_data (parse->index, NULL), g_bytes_get_size (parse->index) };
-
-  take (&reader, offset);
-  return reader;
+  return order != 0 ? order
+                    : (int) (one->flags & VMCTL_GIT_STAGE) - (int) (other->flags & VMCTL_GIT_STAGE);
 }
 
-static VmctlIndexEntry *
-new_entry (const VmctlIndexEntry *like, const char *path)
+/* @path is the previous entry's, and becomes this one's. */
+static VmctlIndexEntry
+take_entry (VmctlGitReader *reader, guint version, VmctlIndex *index, GString *path)
 {
-  gsize size = strlen (path) + 1;
-  VmctlIndexEntry *entry = g_malloc (sizeof *entry + size);
+  gsize left_before = reader->left;
+  VmctlIndexEntry entry = { .stat = vmctl_git_take (reader, MODE_OFFSET) };
 
-  *entry = *like;
-  memcpy (entry->path, path, size);
+  entry.mode = (guint32) vmctl_git_take_number (reader, 4);
+  vmctl_git_take (reader, VMCTL_INDEX_STAT_BYTES - MODE_OFFSET - 4);
+  entry.id = vmctl_git_take (reader, index->hash_size);
+
+  guint32 flags = (guint32) vmctl_git_take_number (reader, 2);
+  guint32 more = (guint32) vmctl_git_take_number (reader, flags & FLAG_EXTENDED ? 2 : 0) << 16;
+  guint64 dropped = version == 4 ? vmctl_git_take_varint (reader) : path->len;
+  gsize length = reader->failed ? 0 : strnlen ((const char *) reader->next, reader->left);
+  const guchar *rest = vmctl_git_take (reader, length + 1);
+
+  if (rest == NULL)
+    return entry;
+  g_string_truncate (path, path->len - MIN (dropped, path->len));
+  g_string_append_len (path, (const char *) rest, (gssize) length);
+  vmctl_git_take (reader, version != 4 ? (reader->left - left_before) % 8 : 0);
+  reader->failed |= MIN (path->len, NAME_LENGTH_MASK) != (flags & NAME_LENGTH_MASK)
+                    || (more & ~(VMCTL_GIT_INTENDED | VMCTL_GIT_SKIPPED)) != 0;
+  entry.flags = more | (flags & (VMCTL_GIT_STAGE | VMCTL_GIT_ASSUMED_UNCHANGED));
+  entry.path = version == 4 ? g_string_chunk_insert (index->paths, path->str) : (const char *) rest;
   return entry;
 }
 
-/* Reads all of an entry that comes before its path, and gives its flags. */
-static guint64
-take_fields (Reader *reader, gsize hash_size, VmctlIndexEntry *entry)
+gboolean
+vmctl_index_has_signature (GBytes *bytes)
 {
-  entry->stamp.ctime_seconds = (guint32) take_number (reader, 4);
-  entry->stamp.ctime_nanoseconds = (guint32) take_number (reader, 4);
-  take (reader, 16); /* The time of modification, the device and the inode. */
-  entry->file.mode = (guint32) take_number (reader, 4);
-  take (reader, 8); /* The owner. */
-  entry->stamp.size = (guint32) take_number (reader, 4);
-  entry->file.id = vmctl_git_id_new (take (reader, hash_size), hash_size);
-
-  guint64 flags = take_number (reader, 2);
-  guint64 extended = take_number (reader, flags & FLAG_EXTENDED ? 2 : 0);
-  guint64 stage = flags >> FLAG_STAGE_SHIFT & 3;
-
-  if ((extended & EXTENDED_FLAG_INTENDED) || (stage != 0 && stage != STAGE_OURS))
-    entry->file = (VmctlGitFile){ 0 };
-  return flags;
+  return bytes != NULL && g_bytes_get_size (bytes) >= 4
+         && memcmp (g_bytes_get_data (bytes, NULL), "DIRC", 4) == 0;
 }
 
-/* Reads an entry as leniently as git does. @path is the previous entry's, and becomes this one's.
- */
-static void
-take_entry (Parse *parse, Reader *reader, gboolean is_first, GString *path)
-{
-  gsize left_before = reader->left;
-  VmctlIndexEntry entry;
-  guint64 flags = take_fields (reader, parse->hash_size, &entry);
-  gsize dropped = parse->version == 4 ? take_varint (reader) : path->len;
-  gsize stated = flags & NAME_LENGTH_MASK;
-
-  if (reader->failed)
-    return;
-  g_string_truncate (path, is_first ? 0 : path->len - MIN (dropped, path->len));
-
-  const char *rest = (const char *) reader->next;
-  gsize length =
-      stated == NAME_LENGTH_MASK ? strnlen (rest, reader->left) : stated - MIN (stated, path->len);
-
-  g_string_append_len (path, rest, (gssize) MIN (length, reader->left));
-  parse->is_odd |= length >= reader->left || rest[length] != '\0' || strlen (path->str) != path->len
-                   || MIN (path->len, NAME_LENGTH_MASK) != stated;
-  take (reader, length + 1);
-  if (parse->version != 4)
-    take (reader, (reader->left - left_before) % 8);
-  parse->cost += STAT_BYTES + path->len;
-  g_ptr_array_add (parse->entries,
-                   new_entry (&entry, strlen (path->str) == path->len ? path->str : ""));
-}
-
-static void
-take_entries (Parse *parse, Reader *reader, guint64 count)
+/* Adds the file's entries to @entries, and leaves @reader at its extensions. Gives its version. */
+static guint
+take_entries (VmctlIndex *index, GBytes *file, VmctlGitReader *reader, GArray *entries)
 {
   g_autoptr (GString) path = g_string_new (NULL);
+  gsize cost = 0;
 
-  for (guint64 i = 0; i < count && !reader->failed && parse->cost <= MAX_COST; i++)
-    take_entry (parse, reader, i == 0, path);
-}
+  g_ptr_array_add (index->files, g_bytes_ref (file));
+  *reader = vmctl_git_reader_at (file, 4);
 
-/* The content of the first extension with @name, or nothing. Leaves @reader behind them all. */
-static Reader
-take_extension (Reader *reader, gsize hash_size, const char *name)
-{
-  Reader found = { 0 };
+  guint version = (guint) vmctl_git_take_number (reader, 4);
 
-  while (!reader->failed && reader->left > hash_size)
+  reader->failed |= version < 2 || version > 4;
+  for (guint64 left = vmctl_git_take_number (reader, 4); left > 0 && !reader->failed; left--)
     {
-      const guchar *signature = take (reader, 4);
-      gsize size = take_number (reader, 4);
+      VmctlIndexEntry entry = take_entry (reader, version, index, path);
 
-      if (!reader->failed && found.next == NULL && memcmp (signature, name, 4) == 0)
-        found = (Reader){ reader->next, MIN (size, reader->left) };
-      take (reader, size);
+      g_array_append_val (entries, entry);
+      cost += path->len;
+      reader->failed |= cost > MAX_PATH_BYTES;
     }
-  return found;
+  return version;
 }
 
-static Parse
-parse_index (GBytes *index, gsize hash_size)
+/* Gives the extension of a split index, or nothing. */
+static VmctlGitReader
+take_extensions (VmctlIndex *index, VmctlGitReader *reader)
 {
-  Parse parse = { index, hash_size, .entries = g_ptr_array_new_with_free_func (g_free) };
-  Reader reader = reader_at (&parse, 0);
-  const guchar *signature = take (&reader, 4);
+  VmctlGitReader link = { 0 };
 
-  parse.version = take_number (&reader, 4);
-  reader.failed |= parse.version < 2 || parse.version > 4 || memcmp (signature, "DIRC", 4) != 0;
-  take_entries (&parse, &reader, take_number (&reader, 4));
-  parse.link = take_extension (&reader, hash_size, "link");
-  parse.is_odd |= reader.failed || reader.left != hash_size || parse.cost > MAX_COST;
-  return parse;
-}
-
-/* With several threads, git reads the entries from wherever a table of offsets says they are. */
-static void
-take_blocks (Parse *parse)
-{
-  Reader end = reader_at (parse, g_bytes_get_size (parse->index) - parse->hash_size - EOIE_BYTES);
-  const guchar *signature = take (&end, 8);
-
-  if (signature == NULL || memcmp (signature, "EOIE", 4) != 0)
-    return;
-
-  Reader extensions = reader_at (parse, take_number (&end, 4));
-  Reader table = take_extension (&extensions, parse->hash_size, "IEOT");
-
-  for (take (&table, 4); !table.failed;)
+  while (!reader->failed && reader->left > index->hash_size)
     {
-      Reader block = reader_at (parse, take_number (&table, 4));
+      const guchar *name = vmctl_git_take (reader, 4);
+      guint64 size = vmctl_git_take_number (reader, 4);
+      const guchar *content = vmctl_git_take (reader, size);
 
-      take_entries (parse, &block, take_number (&table, 4));
+      if (content == NULL)
+        break;
+      if (memcmp (name, "link", 4) == 0)
+        link = (VmctlGitReader){ content, size };
+      else if (memcmp (name, "sdir", 4) == 0)
+        index->is_sparse = TRUE;
+      else if (memcmp (name, "REUC", 4) == 0 && index->resolved == NULL)
+        index->resolved = g_bytes_new_static (content, size);
+      else /* Only an extension with a capital may be passed over. */
+        reader->failed |= !g_ascii_isupper (name[0]);
     }
+  reader->failed |= reader->left != index->hash_size;
+  return link;
 }
 
-/* Those of @entries whose bits are set. The bitmap is runs of equal words, each before some plain
- * words. Free only the array. */
-static GPtrArray *
-take_marked (Reader *bitmap, const GPtrArray *entries)
+/* The first @count bits of a bitmap, a byte each. It is stored as runs of equal words, each before
+ * some plain words. */
+static guchar *
+take_bitmap (VmctlGitReader *reader, guint count)
 {
-  GPtrArray *marked = g_ptr_array_new ();
+  guchar *bits = g_malloc0 (count + 1);
   guint64 position = 0;
 
-  take (bitmap, 4);
-  for (guint64 words = take_number (bitmap, 4); words > 0 && !bitmap->failed; words--)
+  vmctl_git_take (reader, 4);
+  for (guint64 words = vmctl_git_take_number (reader, 4); words > 0 && !reader->failed; words--)
     {
-      guint64 marker = take_number (bitmap, 8);
-      guint64 run_end = MIN (position + (marker >> 1 & G_MAXUINT32) * 64, entries->len);
+      guint64 marker = vmctl_git_take_number (reader, 8);
+      guint64 run_end = MIN (position + (marker >> 1 & G_MAXUINT32) * 64, count);
 
       for (; position < run_end; position++)
-        if (marker & 1)
-          g_ptr_array_add (marked, entries->pdata[position]);
-      for (guint64 plain = marker >> 33; plain > 0 && words > 1 && !bitmap->failed; plain--)
+        bits[position] = marker & 1;
+      for (guint64 plain = marker >> 33; plain > 0 && words > 1 && !reader->failed; plain--)
         {
-          guint64 word = take_number (bitmap, 8);
+          guint64 word = vmctl_git_take_number (reader, 8);
 
-          for (int bit = 0; bit < 64 && position < entries->len; bit++, position++)
-            if (word >> bit & 1)
-              g_ptr_array_add (marked, entries->pdata[position]);
+          for (int bit = 0; bit < 64 && position < count; bit++)
+            bits[position++] = word >> bit & 1;
           words--;
         }
     }
-  take (bitmap, 4);
-  return marked;
+  vmctl_git_take (reader, 4);
+  return bits;
 }
 
-static void
-add_shared (Parse *parse, VmctlIndexReadFunc read_beside, gpointer data)
+/* A split index begins with nameless entries, which take the places of some shared ones. */
+static gboolean
+merge_shared (VmctlIndex *index, VmctlGitReader *link, const GArray *shared)
+{
+  gboolean has_bitmaps = link->left > 0;
+  g_autofree guchar *deleted = take_bitmap (link, shared->len);
+  g_autofree guchar *replaced = take_bitmap (link, shared->len);
+  guint own = index->entries->len;
+  guint next = 0;
+
+  for (guint i = 0; i < shared->len; i++)
+    {
+      VmctlIndexEntry entry = g_array_index (shared, VmctlIndexEntry, i);
+
+      if (replaced[i] && next == own)
+        return FALSE;
+      if (replaced[i])
+        {
+          VmctlIndexEntry *newer = &g_array_index (index->entries, VmctlIndexEntry, next++);
+
+          newer->path = entry.path;
+        }
+      else if (!deleted[i])
+        g_array_append_val (index->entries, entry);
+    }
+  g_array_sort (index->entries, vmctl_index_compare);
+  return !has_bitmaps || !link->failed;
+}
+
+static gboolean
+add_shared (VmctlIndex *index, VmctlGitReader *link, VmctlIndexReadFunc read_beside, gpointer data)
 {
   g_autoptr (GString) name = g_string_new ("sharedindex.");
+  guint64 any = 0;
 
-  if (parse->link.left < parse->hash_size || read_beside == NULL)
-    return;
-  for (gsize i = 0; i < parse->hash_size; i++)
-    g_string_append_printf (name, "%02x", (guint) take_number (&parse->link, 1));
+  for (gsize i = 0; i < index->hash_size; i++)
+    {
+      guint64 byte = vmctl_git_take_number (link, 1);
 
-  g_autoptr (GBytes) bytes = read_beside (name->str, data);
-  GPtrArray *shared = vmctl_git_index_list (bytes, NULL, NULL);
-  g_autoptr (GPtrArray) deleted = take_marked (&parse->link, shared);
-  g_autoptr (GPtrArray) replaced = take_marked (&parse->link, shared);
+      g_string_append_printf (name, "%02x", (guint) byte);
+      any |= byte;
+    }
+  if (link->failed || any == 0)
+    return !link->failed;
+  index->shared = g_strdup (name->str);
 
-  for (guint i = 0; i < deleted->len; i++)
-    *((VmctlIndexEntry *) deleted->pdata[i])->path = '\0';
-  /* The split part begins with the replacements, which have no paths of their own. */
-  for (guint i = 0; i < MIN (replaced->len, parse->entries->len); i++)
-    memcpy (replaced->pdata[i], parse->entries->pdata[i], offsetof (VmctlIndexEntry, path));
-  g_ptr_array_extend_and_steal (parse->entries, shared);
+  g_autoptr (GBytes) file = read_beside (name->str, data);
+  g_autoptr (GArray) shared = g_array_new (FALSE, FALSE, sizeof (VmctlIndexEntry));
+  VmctlGitReader reader = { .failed = TRUE };
+
+  if (vmctl_index_has_signature (file))
+    take_entries (index, file, &reader, shared);
+  return !reader.failed && merge_shared (index, link, shared);
 }
 
-GPtrArray *
-vmctl_git_index_list (GBytes *index, VmctlIndexReadFunc read_beside, gpointer data)
+static gboolean
+is_in_order (const VmctlIndex *index)
 {
-  for (gsize i = 0; index != NULL && i < G_N_ELEMENTS (hash_sizes); i++)
-    {
-      Parse parse = parse_index (index, hash_sizes[i]);
+  const VmctlIndexEntry *previous = &(VmctlIndexEntry){ "", .flags = VMCTL_GIT_STAGE };
 
-      if (!parse.is_odd)
-        {
-          add_shared (&parse, read_beside, data);
-          return parse.entries;
-        }
-      g_ptr_array_unref (parse.entries);
+  VMCTL_FOREACH_ELEMENT (const VmctlIndexEntry, entry, index->entries)
+    {
+      if (vmctl_index_compare (previous, entry) >= 0)
+        return FALSE;
+      previous = entry;
     }
-  return g_ptr_array_new_with_free_func (g_free);
+  return TRUE;
 }
 
-GPtrArray *
-vmctl_git_index_list_possible (GBytes *index, VmctlIndexReadFunc read_beside, gpointer data)
+VmctlIndex *
+vmctl_index_parse (GBytes *bytes, gsize hash_size, VmctlIndexReadFunc read_beside, gpointer data)
 {
-  g_autoptr (GPtrArray) entries = g_ptr_array_new_with_free_func (g_free);
-
-  for (gsize i = 0; index != NULL && i < G_N_ELEMENTS (hash_sizes); i++)
+  if (!vmctl_index_has_signature (bytes))
+    return NULL;
+  if (hash_size == 0)
     {
-      Parse parse = parse_index (index, hash_sizes[i]);
+      VmctlIndex *with_sha1 = vmctl_index_parse (bytes, 20, read_beside, data);
 
-      take_blocks (&parse);
-      add_shared (&parse, read_beside, data);
-      g_ptr_array_extend_and_steal (entries, parse.entries);
-      if (parse.cost > MAX_COST)
-        return NULL;
+      return with_sha1 != NULL ? with_sha1 : vmctl_index_parse (bytes, 32, read_beside, data);
     }
-  return g_steal_pointer (&entries);
+
+  g_autoptr (VmctlIndex) index = g_new (VmctlIndex, 1);
+  VmctlGitReader reader;
+
+  *index = (VmctlIndex){ hash_size, .entries = g_array_new (FALSE, FALSE, sizeof (VmctlIndexEntry)),
+                         .paths = g_string_chunk_new (1 << 16),
+                         .files = g_ptr_array_new_with_free_func ((GDestroyNotify) g_bytes_unref) };
+  index->version = take_entries (index, bytes, &reader, index->entries);
+
+  VmctlGitReader link = take_extensions (index, &reader);
+
+  return !reader.failed && (link.next == NULL || add_shared (index, &link, read_beside, data))
+                 && is_in_order (index)
+             ? g_steal_pointer (&index)
+             : NULL;
+}
+
+const VmctlIndexEntry *
+vmctl_index_find (const VmctlIndex *index, const VmctlIndexEntry *like)
+{
+  return index->entries->len > 0 ? bsearch (like, index->entries->data, index->entries->len,
+                                            sizeof *like, vmctl_index_compare)
+                                 : NULL;
+}
+
+gboolean
+vmctl_index_equal (const VmctlIndex *a, const VmctlIndex *b)
+{
+  if (a->hash_size != b->hash_size || a->entries->len != b->entries->len
+      || (a->resolved == NULL || b->resolved == NULL ? a->resolved != b->resolved
+                                                     : !g_bytes_equal (a->resolved, b->resolved)))
+    return FALSE;
+  for (guint i = 0; i < a->entries->len; i++)
+    {
+      const VmctlIndexEntry *one = &g_array_index (a->entries, VmctlIndexEntry, i);
+      const VmctlIndexEntry *other = &g_array_index (b->entries, VmctlIndexEntry, i);
+
+      if (one->mode != other->mode || one->flags != other->flags
+          || memcmp (one->id, other->id, a->hash_size) != 0
+          || !g_str_equal (one->path, other->path))
+        return FALSE;
+    }
+  return TRUE;
 }

@@ -159,6 +159,8 @@ make_environment (const VmctlGit *git, const char *dir)
                                              "GIT_ATTR_NOSYSTEM=1", "GIT_NO_REPLACE_OBJECTS=1",
                                              "GIT_LITERAL_PATHSPECS=1", "GIT_REF_PARANOIA=1"));
 
+  /* A small pack can claim an object of any size. Git streams the large ones that are real. */
+  env = g_environ_setenv (env, "GIT_ALLOC_LIMIT", "2g", TRUE);
   if (git->lender != NULL)
     env = g_environ_setenv (env, "GIT_ALTERNATE_OBJECT_DIRECTORIES", git->lender, TRUE);
   /* Git looks for refs and the index in GIT_DIR, and for all else in GIT_COMMON_DIR. */
@@ -167,13 +169,24 @@ make_environment (const VmctlGit *git, const char *dir)
   return g_environ_setenv (env, "GIT_WORK_TREE", git->files, TRUE);
 }
 
+static const char *
+find_program (void)
+{
+  return access (VMCTL_JAIL_GIT, F_OK) == 0 ? VMCTL_JAIL_GIT "/bin/git" : "/usr/bin/git";
+}
+
+gboolean
+vmctl_git_is_installed (void)
+{
+  return access (find_program (), F_OK) == 0;
+}
+
 static GStrv
 make_argv (const char *const *arguments)
 {
   g_autoptr (GStrvBuilder) builder = g_strv_builder_new ();
 
-  g_strv_builder_add (builder, access (VMCTL_JAIL_GIT, F_OK) == 0 ? VMCTL_JAIL_GIT "/bin/git"
-                                                                  : "/usr/bin/git");
+  g_strv_builder_add (builder, find_program ());
   g_strv_builder_addv (builder, (const char **) arguments);
   return g_strv_builder_end (builder);
 }

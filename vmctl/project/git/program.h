@@ -20,6 +20,9 @@ typedef struct
   gboolean borrows;    /* Some objects lie in another repository. */
 } VmctlGit;
 
+/* If it is not, the host has no git that could be lied to either. */
+gboolean vmctl_git_is_installed (void);
+
 /* For the repository at the view's @folder, below the jail's @top. */
 VmctlGit *vmctl_git_new (const char *top, const char *folder, GError **error);
 void vmctl_git_free (VmctlGit *git);

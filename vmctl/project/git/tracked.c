@@ -6,6 +6,7 @@
 #include "base/program.h"
 #include "project/git/checkouts.h"
 #include "project/layout.h"
+#include "project/loops.h"
 #include "project/rules.h"
 
 #include <stdint.h>
@@ -132,50 +133,49 @@ add_parents (VmctlTracked *tracked, const char *path, guint32 mode)
 }
 
 static char *
-staged_key (const char *path, const VmctlIndexEntry *entry)
+staged_key (const char *path, const VmctlGitFile *file)
 {
-  return g_strconcat (vmctl_git_id_print (&entry->file.id).text, " ", path, NULL);
+  return g_strconcat (vmctl_git_id_print (&file->id).text, " ", path, NULL);
 }
 
 static void
-update (VmctlTracked *tracked, Known *known, const char *path, const VmctlIndexEntry *entry)
+update (VmctlTracked *tracked, Known *known, const char *path, const VmctlGitFile *file)
 {
-  g_autofree char *key =
-      !known->is_guests && !vmctl_git_file_equal (&known->file.users, &entry->file)
-          ? staged_key (path, entry)
-          : NULL;
+  g_autofree char *key = !known->is_guests && !vmctl_git_file_equal (&known->file.users, file)
+                             ? staged_key (path, file)
+                             : NULL;
 
   if (key != NULL && !g_hash_table_contains (tracked->staged, key))
-    known->file.users = entry->file;
-  known->file.now = entry->file;
-  known->file.size = entry->stamp.size;
+    known->file.users = *file;
+  known->file.now = *file;
 }
 
 /* Notes the entries that are @listed in the @index of @checkout, which lies in @git_folder. */
 static void
-take_in (VmctlTracked *tracked, const GPtrArray *listed, const char *checkout, Index *index,
+take_in (VmctlTracked *tracked, const VmctlIndex *listed, const char *checkout, Index *index,
          const char *git_folder)
 {
   g_autoptr (GString) path = g_string_append_c (g_string_new (checkout), '/');
   const char *folder = g_string_chunk_insert_const (tracked->names, git_folder);
   gsize prefix_length = path->len;
 
-  index->reading++;
-  for (guint i = 0; i < listed->len; i++)
+  VMCTL_FOREACH_ELEMENT (const VmctlIndexEntry, entry, listed->entries)
     {
-      const VmctlIndexEntry *entry = listed->pdata[i];
+      VmctlGitFile file = vmctl_index_file (listed, entry);
 
       g_string_append (g_string_truncate (path, prefix_length), entry->path);
 
       Known *known = g_hash_table_lookup (tracked->paths, path->str);
 
-      if (known == NULL && *entry->path != '\0')
-        known = add_path (tracked, path, (Known){ { .users = entry->file }, entry->stamp, index });
-      if (known == NULL || entry->file.mode == 0)
+      if (known == NULL)
+        known = add_path (tracked, path,
+                          (Known){ { .users = file }, vmctl_index_stamp (entry), index });
+      if (known == NULL || file.mode == 0)
         continue;
       if (tracked->rules != NULL && !known->is_guests && !index->is_closed)
-        add_parents (tracked, path->str, entry->file.mode);
-      update (tracked, known, path->str, entry);
+        add_parents (tracked, path->str, file.mode);
+      update (tracked, known, path->str, &file);
+      known->file.size = vmctl_index_stamp (entry).size;
       known->file.git_folder = folder;
       known->index = index;
       known->reading = index->reading;
@@ -184,30 +184,29 @@ take_in (VmctlTracked *tracked, const GPtrArray *listed, const char *checkout, I
 
 /* Notes what the guest has put into the index of @checkout, which has the @listed entries. */
 static gboolean
-take_in_guests (VmctlTracked *tracked, const GPtrArray *listed, const char *checkout,
+take_in_guests (VmctlTracked *tracked, const VmctlIndex *listed, const char *checkout,
                 VmctlTrackedFunc is_off_limits, gpointer data)
 {
   g_autoptr (GString) path = g_string_append_c (g_string_new (checkout), '/');
   gsize prefix_length = path->len;
 
-  for (guint i = 0; i < listed->len; i++)
+  VMCTL_FOREACH_ELEMENT (const VmctlIndexEntry, entry, listed->entries)
     {
-      const VmctlIndexEntry *entry = listed->pdata[i];
+      VmctlGitFile file = vmctl_index_file (listed, entry);
 
       g_string_append (g_string_truncate (path, prefix_length), entry->path);
 
       const Known *known = g_hash_table_lookup (tracked->paths, path->str);
 
-      if (known == NULL && *entry->path != '\0'
+      if (known == NULL
           && (is_off_limits (path->str, data)
               || add_path (tracked, path, (Known){ .is_guests = TRUE }) == NULL))
         return FALSE;
-      if (known == NULL || known->is_guests
-          || vmctl_git_id_equal (&known->file.users.id, &entry->file.id))
+      if (known == NULL || known->is_guests || vmctl_git_id_equal (&known->file.users.id, &file.id))
         continue;
       if (tracked->bytes > MAX_BYTES)
         return FALSE;
-      if (g_hash_table_add (tracked->staged, staged_key (path->str, entry)))
+      if (g_hash_table_add (tracked->staged, staged_key (path->str, &file)))
         tracked->bytes += path->len + BYTES_PER_PATH;
     }
   return TRUE;
@@ -281,10 +280,12 @@ read_checkout (VmctlTracked *tracked, const char *checkout)
 
   g_autoptr (GBytes) bytes =
       vmctl_checkouts_read (&tracked->checkouts, folder, "index", VMCTL_MAX_INDEX_SIZE);
-  g_autoptr (GPtrArray) listed =
-      vmctl_git_index_list (bytes, read_beside, &(Beside){ tracked, folder });
+  g_autoptr (VmctlIndex) listed =
+      vmctl_index_parse (bytes, 0, read_beside, &(Beside){ tracked, folder });
 
-  take_in (tracked, listed, checkout, index, folder);
+  index->reading++;
+  if (listed != NULL)
+    take_in (tracked, listed, checkout, index, folder);
   g_free (index->version);
   index->version = tracked->checkouts.has_failed ? NULL : g_steal_pointer (&version);
 }
@@ -395,13 +396,16 @@ vmctl_tracked_admit (VmctlTracked *tracked, const char *file, const char *path,
   g_autofree char *name = g_path_get_basename (file);
   g_autoptr (GBytes) index =
       vmctl_checkouts_read (&tracked->checkouts, folder, name, VMCTL_MAX_INDEX_SIZE);
-  g_autoptr (GPtrArray) listed =
-      vmctl_git_index_list_possible (index, read_beside, &(Beside){ tracked, git_folder });
+  g_autoptr (VmctlIndex) listed =
+      vmctl_index_parse (index, 0, read_beside, &(Beside){ tracked, git_folder });
 
   tracked->is_admitting = TRUE;
 
-  gboolean admitted = listed != NULL && !tracked->checkouts.has_failed
-                      && take_in_guests (tracked, listed, checkout, is_off_limits, data);
+  /* Git may find entries in a malformed index, and would then write them into a proper one. */
+  gboolean admitted =
+      !tracked->checkouts.has_failed
+      && (listed != NULL ? take_in_guests (tracked, listed, checkout, is_off_limits, data)
+                         : !vmctl_index_has_signature (index));
 
   tracked->is_admitting = FALSE;
   return admitted;

@@ -8,17 +8,13 @@
  * The main checkout is "". */
 #pragma once
 
+#include "project/git/index.h"
 #include "project/git/program.h"
 
 #define VMCTL_GIT_SYMBOLIC "ref: "
 #define VMCTL_GIT_STASH_REF "refs/stash"
 #define VMCTL_GIT_STASH_PREFIX "stash/"
 #define VMCTL_GIT_INDEX_PREFIX "index/"
-
-/* An index entry's flags. */
-#define VMCTL_GIT_ASSUMED_UNCHANGED 0x8000U
-#define VMCTL_GIT_INTENDED 0x20000000U
-#define VMCTL_GIT_SKIPPED 0x40000000U
 
 GHashTable *vmctl_git_values_new (void);
 

@@ -207,6 +207,7 @@ list_traits (VmctlWorker *worker, const VmctlDelta *change, const char *target)
     has_head (worker, folder) ? "beside-head" : NULL,
     has_head (worker, above) ? "below-head" : NULL,
     name_hold (worker, change->entry),
+    change->entry->stored.turn == VMCTL_TURN_OVERLOOKED ? "overlooked-by-git" : NULL,
     change->has_new_token ? "new-token" : NULL,
   };
 

@@ -17,6 +17,9 @@ typedef struct
   guint8 bytes[16];
 } VmctlCheck;
 
+/* The "turn" of a working file whose changes the user has told git to overlook. */
+#define VMCTL_TURN_OVERLOOKED (-1)
+
 typedef struct
 {
   guint32 magic;

@@ -50,22 +50,6 @@ vmctl_view_allow_content (VmctlView *view, const char *from, const char *to)
          || vmctl_view_refuse (view, VMCTL_REFUSAL_LISTS_HIDDEN, to, EACCES);
 }
 
-gboolean
-vmctl_view_check_written (VmctlView *view, int place)
-{
-  int failure = errno;
-
-  /* Emptying the index loses nothing, since the journal has what it held before. */
-  VMCTL_FOREACH (VmctlEntry, entry, view->recorder->begun)
-    if (vmctl_shadow_path (entry->path) == NULL
-        && !vmctl_guard_admits (view->guard, entry->path, entry->path))
-      return vmctl_view_refuse (view, VMCTL_REFUSAL_LISTS_HIDDEN, entry->path,
-                                truncate (vmctl_view_fd_path (place).text, 0) == 0 ? EACCES
-                                                                                   : errno);
-  errno = failure;
-  return TRUE;
-}
-
 /* The path that the operation under way is about to change. A file with no name has none. */
 static const char *
 find_begun_path (VmctlView *view)
@@ -90,8 +74,15 @@ gboolean
 vmctl_view_begin (VmctlView *view, const char *path)
 {
   vmctl_tracked_catch_up (view->guard->tracked, path);
-  return (vmctl_turns_begin (view->turns, path) && vmctl_recorder_begin (view->recorder, path))
-         || vmctl_view_refuse (view, VMCTL_REFUSAL_UNSAVED, path, errno);
+
+  gboolean is_first = vmctl_journal_find (view->journal, path) == NULL;
+
+  if (!vmctl_turns_begin (view->turns, path) || !vmctl_recorder_begin (view->recorder, path))
+    return vmctl_view_refuse (view, VMCTL_REFUSAL_UNSAVED, path, errno);
+  /* The journal stores this when the operation ends. */
+  if (is_first && vmctl_truth_is_overlooked (view->guard, path))
+    vmctl_journal_find (view->journal, path)->stored.turn = VMCTL_TURN_OVERLOOKED;
+  return TRUE;
 }
 
 gboolean
@@ -177,6 +168,7 @@ vmctl_view_needs_shadow (VmctlView *view, const char *path, const VmctlIntent *i
          || (intent->operation == VMCTL_REMOVE && is_folder
              && vmctl_shadows_any_below (view->shadows, path))
          || vmctl_guard_hold (view->guard, path, intent) != VMCTL_HOLD_NONE
+         || vmctl_truth_doubts (view->guard, path, intent)
          || (!is_folder && vmctl_guard_format (view->guard, path) != NULL);
 }
 
@@ -248,12 +240,12 @@ detach (VmctlView *view, VmctlNode *node, int fd, const VmctlState *file)
 
 /* A name of the host's file at which a change is held, of those that the guest linked; or NULL. */
 static const char *
-find_held_link (VmctlView *view, const VmctlState *file)
+find_held_link (VmctlView *view, const VmctlState *file, const VmctlIntent *intent)
 {
   g_autoptr (GPtrArray) paths = vmctl_recorder_list_links (view->recorder, file);
 
   VMCTL_FOREACH (const char, path, paths)
-    if (vmctl_view_needs_shadow (view, path, &(VmctlIntent){ VMCTL_CHANGE, file->mode }))
+    if (vmctl_view_needs_shadow (view, path, intent))
       return path;
   return NULL;
 }
@@ -271,7 +263,7 @@ prepare_shadow (VmctlView *view, VmctlNode *node, const char *path)
 
 static gboolean
 prepare_moved_file (VmctlView *view, VmctlNode *node, const char *path, int fd,
-                    const VmctlState *file)
+                    const VmctlState *file, const VmctlIntent *intent)
 {
   if (file->links == 0)
     return TRUE;
@@ -281,7 +273,7 @@ prepare_moved_file (VmctlView *view, VmctlNode *node, const char *path, int fd,
     return vmctl_view_refuse (view, VMCTL_REFUSAL_HIDDEN, path, EACCES);
   if (vmctl_recorder_owns_links (view->recorder, file))
     {
-      const char *held = find_held_link (view, file);
+      const char *held = find_held_link (view, file, intent);
 
       return held != NULL ? prepare_shadow (view, node, held)
                           : vmctl_recorder_begin_file (view->recorder, file);
@@ -296,7 +288,7 @@ prepare_moved_file (VmctlView *view, VmctlNode *node, const char *path, int fd,
 }
 
 int
-vmctl_view_prepare_file (fuse_req_t request, fuse_ino_t inode)
+vmctl_view_prepare_file (fuse_req_t request, fuse_ino_t inode, gboolean writes)
 {
   VmctlView *view = fuse_req_userdata (request);
   VmctlNode *node = vmctl_view_node (request, inode);
@@ -309,15 +301,16 @@ vmctl_view_prepare_file (fuse_req_t request, fuse_ino_t inode)
     return -1;
 
   VmctlState file = vmctl_state_of (&status);
+  VmctlIntent intent = { VMCTL_CHANGE, file.mode, .is_vetted = !writes };
 
   if (placed < 0 && !node->is_stand_in)
-    return prepare_moved_file (view, node, path, fd, &file) ? vmctl_nodes_open (view->nodes, node)
-                                                            : -1;
+    return prepare_moved_file (view, node, path, fd, &file, &intent)
+               ? vmctl_nodes_open (view->nodes, node)
+               : -1;
   if (!vmctl_view_allow (view, path, VMCTL_CHANGE, 0))
     return -1;
-  if (node->is_shadow
-      || vmctl_view_needs_shadow (view, path, &(VmctlIntent){ VMCTL_CHANGE, file.mode })
-      || (!S_ISDIR (file.mode) && file.links > 1 && find_held_link (view, &file) != NULL))
+  if (node->is_shadow || vmctl_view_needs_shadow (view, path, &intent)
+      || (!S_ISDIR (file.mode) && file.links > 1 && find_held_link (view, &file, &intent) != NULL))
     return prepare_shadow (view, node, path) ? vmctl_nodes_open (view->nodes, node) : -1;
   if (!vmctl_view_begin (view, path))
     return -1;

@@ -5,7 +5,7 @@
 #include "project/git/config.h"
 #include "project/git/files.h"
 #include "project/layout.h"
-#include "project/view/guard.h"
+#include "project/view/truth.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -170,8 +170,10 @@ read_config (VmctlGuard *guard, Checkout *checkout, const char *base, const char
         note_program (guard, checkout, setting->value);
       if (g_str_equal (setting->name, "core.hookspath"))
         protect_hooks (guard, checkout, checkout->top, setting->value);
-      else if (g_str_equal (setting->name, "core.fsmonitor")
-               && strchr (setting->value, '/') != NULL)
+      else if (g_str_equal (setting->name, "core.excludesfile")
+               || g_str_equal (setting->name, "core.attributesfile")
+               || (g_str_equal (setting->name, "core.fsmonitor")
+                   && strchr (setting->value, '/') != NULL))
         protect_target (guard, checkout->top, setting->value);
       else if (g_str_equal (setting->name, "include.path")
                || (g_str_has_prefix (setting->name, "includeif.")
@@ -187,6 +189,8 @@ read_checkout (VmctlGuard *guard, Checkout *checkout)
   read_config (guard, checkout, checkout->common, "config", 0);
   read_config (guard, checkout, checkout->folder, "config.worktree", 0);
   protect_hooks (guard, checkout, checkout->common, "hooks");
+  for (GStrv file = guard->share->git_files; *file != NULL; file++)
+    protect_target (guard, checkout->top, *file);
   if (guard->share->hooks_path == NULL)
     return;
   note_program (guard, checkout, guard->share->hooks_path);
@@ -258,6 +262,7 @@ add_checkout (VmctlGuard *guard, const char *folder, const char *top)
   g_hash_table_insert (guard->checkouts, g_steal_pointer (&key), checkout);
   g_hash_table_add (guard->repositories, vmctl_fold_path (checkout->folder));
   g_hash_table_add (guard->repositories, vmctl_fold_path (checkout->common));
+  vmctl_truth_add_checkout (guard, folder, top);
   read_checkout (guard, checkout);
   discover_submodules (guard, top);
   return checkout;

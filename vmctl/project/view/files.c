@@ -10,16 +10,6 @@
 
 #define PASSED_OPEN_FLAGS (O_ACCMODE | O_APPEND | O_TRUNC | O_SYNC | O_DSYNC)
 
-/* @place is what vmctl_view_prepare_file() gave. */
-static gboolean
-finish (fuse_req_t request, fuse_ino_t inode, int place, gboolean wrote, gboolean succeeded)
-{
-  gboolean stands =
-      !wrote || place < 0 || vmctl_view_check_written (fuse_req_userdata (request), place);
-
-  return vmctl_view_finish (request, inode, NULL, wrote, succeeded && stands);
-}
-
 static void
 reply_attributes (fuse_req_t request, fuse_ino_t inode, gboolean succeeded, int fd)
 {
@@ -104,11 +94,11 @@ view_setattr (fuse_req_t request, fuse_ino_t inode, struct stat *wanted, int cha
       return;
     }
 
-  vmctl_autofd int fd = vmctl_view_prepare_file (request, inode);
+  vmctl_autofd int fd = vmctl_view_prepare_file (request, inode, changes & FUSE_SET_ATTR_SIZE);
   gboolean changed = fd >= 0 && change_attributes (fd, wanted, changes, file);
   gboolean is_shadow = vmctl_view_node (request, inode)->is_shadow;
 
-  changed = finish (request, inode, fd, changes & FUSE_SET_ATTR_SIZE, changed);
+  changed = vmctl_view_finish (request, inode, NULL, changes & FUSE_SET_ATTR_SIZE, changed);
   if (changes & FUSE_SET_ATTR_SIZE)
     settle (fuse_req_userdata (request), vmctl_view_node (request, inode));
   /* A shadow may have passed to the host by now. */
@@ -197,13 +187,13 @@ view_open (fuse_req_t request, fuse_ino_t inode, struct fuse_file_info *file)
 {
   gboolean truncates = (file->flags & O_TRUNC) != 0;
   vmctl_autofd int place =
-      truncates ? vmctl_view_prepare_file (request, inode) : vmctl_view_open (request, inode);
+      truncates ? vmctl_view_prepare_file (request, inode, TRUE) : vmctl_view_open (request, inode);
   int fd = place >= 0 && may_open (request, inode, place, file->flags)
                ? vmctl_view_reopen (place, file->flags & PASSED_OPEN_FLAGS)
                : -1;
 
   if (truncates)
-    finish (request, inode, place, TRUE, fd >= 0);
+    vmctl_view_finish (request, inode, NULL, TRUE, fd >= 0);
   if (fd < 0)
     {
       vmctl_view_reply (request, FALSE);
@@ -266,13 +256,13 @@ static void
 view_write (fuse_req_t request, fuse_ino_t inode, const char *data, size_t size, off_t offset,
             struct fuse_file_info *file)
 {
-  vmctl_autofd int place = vmctl_view_prepare_file (request, inode);
+  vmctl_autofd int place = vmctl_view_prepare_file (request, inode, TRUE);
   ssize_t count =
       place >= 0 && vmctl_view_has_room (fuse_req_userdata (request), NULL, (gint64) size)
           ? pwrite ((int) file->fh, data, size, offset)
           : -1;
 
-  if (finish (request, inode, place, TRUE, count >= 0))
+  if (vmctl_view_finish (request, inode, NULL, TRUE, count >= 0))
     fuse_reply_write (request, (size_t) count);
   else
     vmctl_view_reply (request, FALSE);
@@ -294,12 +284,12 @@ view_fallocate (fuse_req_t request, fuse_ino_t inode, int mode, off_t offset, of
                 struct fuse_file_info *file)
 {
   VmctlView *view = fuse_req_userdata (request);
-  vmctl_autofd int place = vmctl_view_prepare_file (request, inode);
+  vmctl_autofd int place = vmctl_view_prepare_file (request, inode, TRUE);
   gboolean done = place >= 0
                   && ((mode & FALLOC_FL_PUNCH_HOLE) || vmctl_view_has_room (view, NULL, length))
                   && fallocate ((int) file->fh, mode, offset, length) == 0;
 
-  vmctl_view_reply (request, finish (request, inode, place, TRUE, done));
+  vmctl_view_reply (request, vmctl_view_finish (request, inode, NULL, TRUE, done));
 }
 
 static void

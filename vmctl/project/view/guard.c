@@ -3,6 +3,7 @@
 
 #include "base/files.h"
 #include "project/layout.h"
+#include "project/view/truth.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -54,6 +55,7 @@ vmctl_guard_new (const VmctlShare *share, VmctlRecorder *recorder, int root)
     .on_the_way = new_table (),
     .aliases = new_table (),
     .checkouts = new_table (),
+    .truth = vmctl_truth_new (),
   };
 
   guard.tracked = vmctl_tracked_new (share, VMCTL_JAIL_WORK);

@@ -23,6 +23,7 @@ typedef struct
   VmctlOperation operation;
   mode_t mode;        /* Gives the type of the file. */
   const char *target; /* Of a link that is created. */
+  gboolean is_vetted; /* The content stays as it is, or has been vetted; see truth.h. */
 } VmctlIntent;
 
 /* An empty folder that is shown in place of a path, for the guest to mount something on. */
@@ -32,6 +33,8 @@ typedef struct
   int fd;
   struct stat status;
 } VmctlStandIn;
+
+typedef struct VmctlTruth VmctlTruth;
 
 typedef struct
 {
@@ -52,6 +55,7 @@ typedef struct
   /* For discovery.c. */
   GHashTable *checkouts;
   gint64 next_refresh;
+  VmctlTruth *truth;
   /* For secrets.c. */
   VmctlTracked *tracked;
   VmctlHiding *hiding;

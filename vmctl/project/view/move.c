@@ -15,6 +15,7 @@ typedef struct
   VmctlNode *parent; /* NULL if the kernel doesn't know the folder, and so nothing in it. */
   const char *name;
   const char *path;
+  gboolean is_named; /* By the guest. If not, its folder is half moved, and a refusal comes late. */
 } Side;
 
 typedef gboolean (*Visit) (VmctlView *view, const char *from, const char *to,
@@ -97,6 +98,11 @@ allow_move (VmctlView *view, const char *from, const char *to)
       errno = EXDEV;
       return FALSE;
     }
+  g_autofree char *place = vmctl_shadows_locate (view->shadows, from);
+
+  /* `git sparse-checkout` saves its setting before it removes any file. */
+  if (vmctl_truth_starts_sparse (view->guard, place, to))
+    return vmctl_view_refuse (view, VMCTL_REFUSAL_SPARSE_CHECKOUT, to, EACCES);
   return vmctl_view_allow (view, from, VMCTL_REMOVE, 0)
          && vmctl_view_allow (view, to, VMCTL_CREATE, now.mode) && allow_content (view, from, to);
 }
@@ -179,6 +185,47 @@ move_shadow (VmctlView *view, const Side *from, const Side *to, unsigned int fla
   return vmctl_view_conclude (view, to->path, FALSE, is_done);
 }
 
+/* Where the host doesn't get the file as it is, and so no rename takes place. */
+static gboolean
+move_mended (VmctlView *view, const Side *from, const Side *to, const VmctlVerdict *verdict,
+             const VmctlState *now)
+{
+  g_autofree char *source = vmctl_shadows_locate (view->shadows, from->path);
+  g_autofree char *goal = vmctl_shadows_locate (view->shadows, to->path);
+  const char *name = NULL;
+  vmctl_autofd int dir = vmctl_open_parent (view->root, goal, &name);
+  VmctlNode *node = verdict->keeps_own && now->links == 1 && to->parent != NULL
+                        ? vmctl_shadows_node (view->shadows, from->path)
+                        : NULL;
+
+  if (dir >= 0 && to->parent != NULL)
+    vmctl_nodes_unlinking (view->nodes, to->parent, dir, name);
+  if (!vmctl_view_carry_out (view, verdict, source, to->path, node))
+    return FALSE;
+  vmctl_nodes_moved (view->nodes, node, to->parent, to->name);
+  return vmctl_view_remove (view, node == NULL ? from->parent : NULL, from->path, 0);
+}
+
+/* A misleading file is refused, so that git stops before it removes what that was to replace. */
+static gboolean
+move_vetted (VmctlView *view, const Side *from, const Side *to, unsigned int flags,
+             const VmctlState *now)
+{
+  g_autofree char *source = vmctl_shadows_locate (view->shadows, from->path);
+  g_auto (VmctlVerdict) verdict = vmctl_truth_vet (view->guard, source, to->path);
+
+  if (verdict.finding == VMCTL_MISLEADING)
+    return to->is_named ? vmctl_view_refuse (view, VMCTL_REFUSAL_MISLEADS_GIT, to->path, EACCES)
+                        : move_shadow (view, from, to, flags);
+  if (verdict.finding != VMCTL_TRUTHFUL)
+    return move_mended (view, from, to, &verdict, now);
+  return vmctl_shadows_find (view->shadows, to->path) != NULL
+                 || vmctl_view_needs_shadow (view, from->path,
+                                             &(VmctlIntent){ VMCTL_REMOVE, now->mode })
+             ? move_shadow (view, from, to, flags)
+             : move_on_host (view, from, to, flags);
+}
+
 static gboolean
 make_folder (VmctlView *view, const char *path, const VmctlState *like)
 {
@@ -253,6 +300,8 @@ move (VmctlView *view, const Side *from, const Side *to, unsigned int flags)
     return exchange (view, from, to);
   if (!vmctl_view_read_state (view, from->path, &now))
     return FALSE;
+  if (S_ISREG (now.mode) && vmctl_view_vets (view, to->path))
+    return move_vetted (view, from, to, flags, &now);
   return S_ISDIR (now.mode) ? move_folder (view, from, to, &now)
                             : move_shadow (view, from, to, flags);
 }
@@ -275,7 +324,7 @@ vmctl_view_rename (fuse_req_t request, fuse_ino_t old_parent, const char *old_na
   g_autofree char *old_path = vmctl_nodes_path (vmctl_view_node (request, old_parent), old_name);
   g_autofree char *new_path = vmctl_nodes_path (vmctl_view_node (request, new_parent), new_name);
   Side from = { vmctl_view_node (request, old_parent), old_name, old_path };
-  Side to = { vmctl_view_node (request, new_parent), new_name, new_path };
+  Side to = { vmctl_view_node (request, new_parent), new_name, new_path, TRUE };
 
   /* A whiteout is a device node. */
   if (flags & RENAME_WHITEOUT)

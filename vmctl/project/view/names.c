@@ -88,6 +88,53 @@ share_fate (VmctlView *view, VmctlNode *node, const char *path, const VmctlInten
 
 /* The file must be one that the guest may change, since it could through the new name. */
 static gboolean
+add_name (fuse_req_t request, fuse_ino_t inode, const char *path, const VmctlIntent *intent)
+{
+  VmctlView *view = fuse_req_userdata (request);
+  VmctlNode *node = vmctl_view_node (request, inode);
+  vmctl_autofd int file =
+      share_fate (view, node, path, intent) ? vmctl_view_prepare_file (request, inode, FALSE) : -1;
+  struct stat status;
+
+  /* Preparing the file has given it a shadow if one of its old names is held. */
+  if (file < 0 || !share_fate (view, node, path, intent) || fstat (file, &status) < 0)
+    return FALSE;
+
+  vmctl_autofd int dir = vmctl_view_prepare_path (view, path, intent);
+  VmctlState linked = vmctl_state_of (&status);
+
+  if (dir >= 0)
+    vmctl_recorder_note_link (view->recorder, &linked);
+  return dir >= 0
+         && linkat (AT_FDCWD, vmctl_view_fd_path (file).text, dir, strrchr (path, '/') + 1,
+                    AT_SYMLINK_FOLLOW)
+                == 0;
+}
+
+static gboolean
+add_vetted_name (fuse_req_t request, fuse_ino_t inode, const char *path)
+{
+  VmctlView *view = fuse_req_userdata (request);
+  const VmctlNode *node = vmctl_view_node (request, inode);
+  vmctl_autofd int placed = vmctl_nodes_open_by_path (view->nodes, node);
+  g_autofree char *own = vmctl_nodes_path (node, NULL);
+  g_autofree char *place = placed >= 0 && vmctl_view_refresh (view, own)
+                               ? vmctl_shadows_locate (view->shadows, own)
+                               : NULL;
+
+  if (place == NULL || !vmctl_view_allow (view, own, VMCTL_CHANGE, 0))
+    return FALSE;
+
+  g_auto (VmctlVerdict) verdict = vmctl_truth_vet (view->guard, place, path);
+
+  if (verdict.finding == VMCTL_MISLEADING)
+    return vmctl_view_refuse (view, VMCTL_REFUSAL_MISLEADS_GIT, path, EACCES);
+  return verdict.finding == VMCTL_TRUTHFUL ? add_name (
+             request, inode, path, &(VmctlIntent){ VMCTL_CREATE, S_IFREG, .is_vetted = TRUE })
+                                           : vmctl_view_link_mended (view, &verdict, own, path);
+}
+
+static gboolean
 link_node (fuse_req_t request, fuse_ino_t inode, const VmctlNode *parent, const char *name)
 {
   VmctlView *view = fuse_req_userdata (request);
@@ -104,21 +151,12 @@ link_node (fuse_req_t request, fuse_ino_t inode, const VmctlNode *parent, const 
   g_autofree char *path = vmctl_view_allow_link (view, node, parent, name)
                               ? vmctl_view_allow_name (view, parent, name, &intent)
                               : NULL;
-  vmctl_autofd int file = path != NULL && share_fate (view, node, path, &intent)
-                              ? vmctl_view_prepare_file (request, inode)
-                              : -1;
 
-  /* Preparing the file has given it a shadow if one of its old names is held. */
-  if (file < 0 || !share_fate (view, node, path, &intent) || fstat (file, &status) < 0)
+  if (path == NULL)
     return FALSE;
-
-  vmctl_autofd int dir = vmctl_view_prepare_path (view, path, &intent);
-  VmctlState linked = vmctl_state_of (&status);
-
-  if (dir >= 0)
-    vmctl_recorder_note_link (view->recorder, &linked);
-  return dir >= 0
-         && linkat (AT_FDCWD, vmctl_view_fd_path (file).text, dir, name, AT_SYMLINK_FOLLOW) == 0;
+  return S_ISREG (status.st_mode) && vmctl_view_vets (view, path)
+             ? add_vetted_name (request, inode, path)
+             : add_name (request, inode, path, &intent);
 }
 
 static void

@@ -57,44 +57,11 @@ is_harmless (const Held *held)
   if (held->hold == VMCTL_HOLD_TOKEN)
     return FALSE;
   return held->hold == VMCTL_HOLD_NONE || restores_users (held)
+         || (held->hold == VMCTL_HOLD_GIT_STATE
+             && vmctl_truth_is_packing (held->view->guard, held->path, &held->own))
          || (held->hold != VMCTL_HOLD_REQUEST
              && vmctl_repositories_let_pass (held->view->guard, held->path, held->place,
                                              &held->own));
-}
-
-static gboolean
-make_folder (const VmctlState *state, const VmctlState *hosts, int dir, const char *name)
-{
-  vmctl_autofd int folder = S_ISDIR (hosts->mode) || mkdirat (dir, name, 0700) == 0
-                                ? vmctl_open_beneath (dir, name, O_RDONLY | O_DIRECTORY)
-                                : -1;
-  struct stat status;
-
-  /* A new folder may have inherited the set-group bit. Some file systems have one mode for all. */
-  return folder >= 0 && fstat (folder, &status) == 0
-         && (fchmod (folder, (state->mode & (S_ISVTX | ACCESSPERMS)) | (status.st_mode & S_ISGID))
-                 == 0
-             || errno == EPERM);
-}
-
-static gboolean
-replace (const Held *held, const VmctlState *state, const VmctlContent *content, int dir,
-         const char *name)
-{
-  const VmctlState *hosts = &held->hosts;
-  g_autofree char *folder = g_path_get_dirname (held->path);
-  g_autofree char *temporary = g_strconcat (folder, "/.vmctl-", held->view->share->nonce, NULL);
-
-  if (!vmctl_view_begin_name (held->view, held->path))
-    return FALSE;
-  if (hosts->mode != 0 && (state->mode == 0 || S_ISDIR (state->mode) != S_ISDIR (hosts->mode))
-      && unlinkat (dir, name, S_ISDIR (hosts->mode) ? AT_REMOVEDIR : 0) < 0)
-    return FALSE;
-  if (state->mode == 0 || S_ISDIR (state->mode))
-    return state->mode == 0 || make_folder (state, hosts, dir, name);
-  /* The temporary name is in the journal too, so that an undo removes what a crash leaves. */
-  return vmctl_recorder_begin (held->view->recorder, temporary)
-         && vmctl_state_write (state, content, dir, temporary + strlen (folder) + 1, name);
 }
 
 /* Makes the host's path be @state, with @content. */
@@ -103,25 +70,14 @@ write_to_host (const Held *held, const VmctlState *state, const VmctlContent *co
 {
   VmctlView *view = held->view;
   g_autofree char *folder = g_path_get_dirname (held->path);
-  const char *name = NULL;
-  vmctl_autofd int dir = vmctl_open_parent (view->root, held->path, &name);
+  VmctlConflict conflict =
+      held->pretends ? VMCTL_CONFLICT_NONE
+                     : vmctl_view_replace (view, held->path, &held->hosts, state, content);
 
-  if (held->pretends)
-    return VMCTL_CONFLICT_NONE;
-  if (dir < 0 && vmctl_shadows_find (view->shadows, folder) != NULL
-      && pass (view, folder, held->passing, TRUE) == VMCTL_CONFLICT_NONE)
-    dir = vmctl_open_parent (view->root, held->path, &name);
-  if (dir < 0)
-    return VMCTL_CONFLICT_NO_FOLDER;
-
-  gboolean is_done = replace (held, state, content, dir, name);
-
-  vmctl_view_end (view, TRUE, is_done);
-  if (!is_done)
-    return errno == ENOTEMPTY ? VMCTL_CONFLICT_NOT_EMPTY : VMCTL_CONFLICT_NOT_WRITTEN;
-  vmctl_view_report (view, VMCTL_VIEW_CHANGED, held->path);
-  vmctl_guard_notice (view->guard, held->path, state->mode);
-  return VMCTL_CONFLICT_NONE;
+  return conflict == VMCTL_CONFLICT_NO_FOLDER && vmctl_shadows_find (view->shadows, folder) != NULL
+                 && pass (view, folder, held->passing, TRUE) == VMCTL_CONFLICT_NONE
+             ? vmctl_view_replace (view, held->path, &held->hosts, state, content)
+             : conflict;
 }
 
 /* A tool that has rewritten a file as it was expects a new time there. */
@@ -134,7 +90,9 @@ pass_times (const Held *held)
 
   if (dir < 0 || held->pretends || held->hosts.mode == 0
       || vmctl_time_equal (held->hosts.mtime, held->own.mtime)
-      || vmctl_view_has_other_links (view, &held->hosts))
+      || vmctl_view_has_other_links (view, &held->hosts)
+      || vmctl_truth_doubts (view->guard, held->path,
+                             &(VmctlIntent){ VMCTL_CHANGE, held->own.mode, .is_vetted = TRUE }))
     return;
   vmctl_view_end (view, FALSE,
                   vmctl_view_begin_name (view, held->path)
@@ -162,14 +120,27 @@ retire (const Held *held)
   return VMCTL_CONFLICT_NONE;
 }
 
+/* What the guest found of a vetted file may have been its own version. */
+static gboolean
+host_has_changed (const Held *held)
+{
+  VmctlView *view = held->view;
+
+  if (held->passing == VMCTL_PASS_FORCED
+      || (vmctl_truth_covers (view->guard, held->path)
+          && vmctl_state_untouched (&vmctl_shadows_find (view->shadows, held->path)->hosts,
+                                    &held->hosts)))
+    return FALSE;
+  return !is_same (view, held->place, *held->before, held->path, held->hosts);
+}
+
 static VmctlConflict
 pass_whole (const Held *held)
 {
   VmctlView *view = held->view;
   g_auto (VmctlContent) content = VMCTL_NO_CONTENT;
 
-  if (held->passing != VMCTL_PASS_FORCED
-      && !is_same (view, held->place, *held->before, held->path, held->hosts))
+  if (host_has_changed (held))
     return VMCTL_CONFLICT_CHANGED;
   if (!vmctl_view_allow_content (view, held->place, held->path)
       || !vmctl_content_open (view->root, held->place, &held->own, &content))
@@ -287,6 +258,32 @@ pass_mixed (const Held *held, VmctlConflict *conflict)
   return TRUE;
 }
 
+static VmctlConflict
+pass_vetted (const Held *held)
+{
+  VmctlView *view = held->view;
+  VmctlShadow *shadow = vmctl_shadows_find (view->shadows, held->path);
+  g_auto (VmctlVerdict) verdict = vmctl_truth_vet (view->guard, held->place, held->path);
+
+  if (verdict.finding == VMCTL_MISLEADING && held->passing == VMCTL_PASS_UNASKED)
+    return VMCTL_CONFLICT_REFUSED;
+  if (verdict.finding == VMCTL_TRUTHFUL || verdict.finding == VMCTL_MISLEADING)
+    return pass_whole (held);
+  if (verdict.finding == VMCTL_MENDED && host_has_changed (held))
+    return VMCTL_CONFLICT_CHANGED;
+  if (held->pretends)
+    return VMCTL_CONFLICT_NONE;
+  if (!vmctl_view_allow_content (view, held->place, held->path)
+      || !vmctl_view_mend (view, held->path, held->own.mode, &verdict))
+    return VMCTL_CONFLICT_NOT_WRITTEN;
+  if (!verdict.keeps_own || !vmctl_state_read (view->root, held->path, &shadow->hosts))
+    return retire (held);
+  vmctl_recorder_retire (view->recorder, held->place);
+  *shadow = (VmctlShadow){ shadow->hosts };
+  vmctl_truth_note_substitute (view->guard, held->path);
+  return VMCTL_CONFLICT_NONE;
+}
+
 /* @is_needed says that the path is a folder, and that a file in it passes. */
 static VmctlConflict
 decide (const Held *held, gboolean is_needed)
@@ -307,9 +304,11 @@ decide (const Held *held, gboolean is_needed)
       pass_times (held);
       return retire (held);
     }
-  return !is_unasked || (is_needed && held->hold == VMCTL_HOLD_GIT_STATE) || is_harmless (held)
-             ? pass_whole (held)
-             : VMCTL_CONFLICT_REFUSED;
+  if (is_unasked && !(is_needed && held->hold == VMCTL_HOLD_GIT_STATE) && !is_harmless (held))
+    return VMCTL_CONFLICT_REFUSED;
+  return S_ISREG (held->own.mode) && vmctl_truth_covers (view->guard, held->path)
+             ? pass_vetted (held)
+             : pass_whole (held);
 }
 
 static VmctlHold
@@ -350,8 +349,9 @@ queue_dependents (const Held *held)
 {
   VmctlView *view = held->view;
   char *folder = g_path_get_dirname (held->path);
-  gboolean opens_repository =
-      held->hold == VMCTL_HOLD_NEW_REPOSITORY || g_str_has_suffix (held->path, "/gitdir");
+  gboolean opens_repository = held->hold == VMCTL_HOLD_NEW_REPOSITORY
+                              || g_str_has_suffix (held->path, "/gitdir")
+                              || strstr (held->path, "/sharedindex.") != NULL;
   g_autoptr (GPtrArray) below =
       vmctl_shadows_list (view->shadows, opens_repository ? folder : held->path);
 
@@ -405,7 +405,10 @@ pass (VmctlView *view, const char *path, VmctlPassing passing, gboolean is_neede
   if (conflict == VMCTL_CONFLICT_NONE)
     queue_dependents (&held);
   else if (shadow->is_changed)
-    vmctl_recorder_mark (view->recorder, place, held.hold);
+    vmctl_recorder_mark (view->recorder, place,
+                         held.hold == VMCTL_HOLD_NONE && vmctl_truth_covers (view->guard, path)
+                             ? VMCTL_HOLD_GIT_STATE
+                             : held.hold);
   if (conflict != VMCTL_CONFLICT_NONE && !waits && !S_ISDIR (held.own.mode))
     vmctl_view_tell_held (view, path, held.hold, &held.own);
   else if (conflict == VMCTL_CONFLICT_NONE && passing == VMCTL_PASS_UNASKED && before.is_changed)

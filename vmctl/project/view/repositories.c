@@ -91,9 +91,13 @@ completes_repository (VmctlGuard *guard, const char *path)
   g_autofree char *folder = g_path_get_dirname (path);
 
 #define HAS(part, folded_part) (g_str_equal (name, folded_part) || is_on_host (guard, folder, part))
-  return !vmctl_repositories_has (guard, folder) && HAS ("HEAD", "head")
-         && (HAS ("commondir", "commondir")
-             || (HAS ("objects", "objects") && HAS ("refs", "refs")));
+  gboolean has_store = HAS ("objects", "objects") && HAS ("refs", "refs");
+
+  /* A folder that lacks a part is policed too, but a guest may have filled it before that. */
+  if (vmctl_repositories_has (guard, folder))
+    return has_store && HAS ("HEAD", "head") && !is_on_host (guard, path, "")
+           && strchr (folder, '/') != NULL && !g_str_has_suffix (folder, DOT_GIT);
+  return HAS ("HEAD", "head") && (has_store || HAS ("commondir", "commondir"));
 #undef HAS
 }
 

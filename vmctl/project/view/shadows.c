@@ -198,8 +198,19 @@ vmctl_shadows_put (VmctlShadows *shadows, const char *path, const VmctlState *ho
   if (vmctl_shadows_find (shadows, path) != NULL)
     count (shadows, place, -1);
   g_tree_remove (shadows->by_path, path);
+  return vmctl_shadows_put_as (shadows, path,
+                               (old.st_mode & S_IFMT) == (state->mode & S_IFMT) ? node : NULL,
+                               hosts, state, content);
+}
+
+VmctlShadow *
+vmctl_shadows_put_as (VmctlShadows *shadows, const char *path, VmctlNode *node,
+                      const VmctlState *hosts, const VmctlState *state, const VmctlContent *content)
+{
+  g_autofree char *place = vmctl_shadow_place (path);
+
   if (!make_file (shadows, place, state, content)
-      || !hand_over (shadows, node, old.st_mode & S_IFMT, place))
+      || !hand_over (shadows, node, state->mode & S_IFMT, place))
     return NULL;
   count (shadows, place, 1);
   return add (shadows, path, hosts);

@@ -47,6 +47,11 @@ VmctlNode *vmctl_shadows_node (VmctlShadows *shadows, const char *path);
 VmctlShadow *vmctl_shadows_put (VmctlShadows *shadows, const char *path, const VmctlState *hosts,
                                 const VmctlState *state, const VmctlContent *content);
 
+/* The same for a path that has no shadow, but @node becomes the shadow, unless it is NULL. */
+VmctlShadow *vmctl_shadows_put_as (VmctlShadows *shadows, const char *path, VmctlNode *node,
+                                   const VmctlState *hosts, const VmctlState *state,
+                                   const VmctlContent *content);
+
 /* Gives @path a shadow that is a hard link of the shadow of @twin. */
 VmctlShadow *vmctl_shadows_link (VmctlShadows *shadows, const char *path, const char *twin);
 

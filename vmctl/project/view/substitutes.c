@@ -49,7 +49,7 @@ show_cleaned (VmctlView *view, const char *path, const VmctlState *hosts,
 gboolean
 vmctl_view_refresh (VmctlView *view, const char *path)
 {
-  const VmctlShadow *shadow = vmctl_shadows_find (view->shadows, path);
+  VmctlShadow *shadow = vmctl_shadows_find (view->shadows, path);
   const VmctlMixedFormat *format = vmctl_guard_format (view->guard, path);
   VmctlState hosts;
 
@@ -64,6 +64,11 @@ vmctl_view_refresh (VmctlView *view, const char *path)
     return FALSE;
   if (shadow != NULL && vmctl_state_untouched (&shadow->hosts, &hosts))
     return TRUE;
+  if (shadow != NULL && vmctl_truth_is_refreshed (view->guard, path))
+    {
+      shadow->hosts = hosts;
+      return TRUE;
+    }
   if (format != NULL && S_ISREG (hosts.mode) && !vmctl_guard_hides_path (view->guard, path))
     return show_cleaned (view, path, &hosts, format);
   /* To the host a folder with only held files looks empty, and `git clean` removes it. */

@@ -8,6 +8,7 @@
 #include "project/view/guard.h"
 #include "project/view/nodes.h"
 #include "project/view/shadows.h"
+#include "project/view/truth.h"
 #include "project/view/turns.h"
 
 #include <fuse_lowlevel.h>
@@ -114,6 +115,28 @@ gboolean vmctl_view_has_only_own_tokens (VmctlView *view, const char *path,
 gboolean vmctl_view_steers_token (VmctlView *view, const char *path, const VmctlState *hosts,
                                   const VmctlState *found, const VmctlState *own);
 
+/* In vetting.c. */
+
+/* Whether a whole file can be vetted on its way to @path, and needs no shadow there. */
+gboolean vmctl_view_vets (VmctlView *view, const char *path);
+
+/* Gives @path the file at @place as @verdict says, which has mended it or found no news. If the
+ * guest keeps its own version, @node becomes that, unless it is NULL. */
+gboolean vmctl_view_carry_out (VmctlView *view, const VmctlVerdict *verdict, const char *place,
+                               const char *path, VmctlNode *node);
+
+/* The same for a hard link from @twin. */
+gboolean vmctl_view_link_mended (VmctlView *view, const VmctlVerdict *verdict, const char *twin,
+                                 const char *path);
+
+/* The host's share of those two. A new file gets @mode. */
+gboolean vmctl_view_mend (VmctlView *view, const char *path, mode_t mode,
+                          const VmctlVerdict *verdict);
+
+/* In replacing.c. Makes the host's @path, which is @hosts, be @state with @content. */
+VmctlConflict vmctl_view_replace (VmctlView *view, const char *path, const VmctlState *hosts,
+                                  const VmctlState *state, const VmctlContent *content);
+
 /* In passing.c. */
 
 /* Passes on what it may of the unsettled shadows. Leaves errno alone. */
@@ -175,12 +198,9 @@ int vmctl_view_prepare_path (VmctlView *view, const char *path, const VmctlInten
 char *vmctl_view_allow_name (VmctlView *view, const VmctlNode *parent, const char *name,
                              const VmctlIntent *intent);
 
-/* Before the content or attributes of @inode change. Gives its O_PATH descriptor, or -1. */
-int vmctl_view_prepare_file (fuse_req_t request, fuse_ino_t inode);
-
-/* After the content of the file @place has changed. If that is git's index, and now lists a hidden
- * file, this empties it and fails. */
-gboolean vmctl_view_check_written (VmctlView *view, int place);
+/* Before the attributes of @inode change or, if the guest @writes, its content. Gives its O_PATH
+ * descriptor, or -1. */
+int vmctl_view_prepare_file (fuse_req_t request, fuse_ino_t inode, gboolean writes);
 
 /* Whether @node may also become @name in @parent. */
 gboolean vmctl_view_allow_link (VmctlView *view, const VmctlNode *node, const VmctlNode *parent,
