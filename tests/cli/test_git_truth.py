@@ -121,10 +121,12 @@ def test_a_flagged_index_arrives_in_no_way(user, share):
 
 
 FORGER = """import os, struct, sys
-index = bytearray(open(".git/index", "rb").read())
+source = ".git/index.lock" if os.path.exists(".git/index.lock") else ".git/index"
+index = bytearray(open(source, "rb").read())
 now = os.stat("a")
 times = [*divmod(now.st_ctime_ns, 10**9), *divmod(now.st_mtime_ns, 10**9)]
 index[12:28] = struct.pack(">4I", *times)
+index[32:52] = struct.pack(">5I", now.st_ino % 2**32, 0o100644, *map(int, sys.argv[1:]), 4)
 open(".git/index.lock", "wb").write(index)
 os.rename(".git/index.lock", ".git/index")
 """
@@ -133,9 +135,28 @@ os.rename(".git/index.lock", ".git/index")
 def test_forged_stat_data_hides_no_change(user):
     make(user)
     user.write("../forge.py", FORGER)
-    said = user.guest("echo own >a; touch -d 2021-01-01 a; python3 ../forge.py; git status -s")
-    assert "a" not in said.stdout or user.host("id -u") != "1000\n"
+    forge = f"python3 ../forge.py {user.host('echo $(id -u) $(id -g)')}"
+    user.guest(f"echo own >a; touch -d 2021-01-01 a; {forge}")
     assert status(user) == [" M a"]
+    # An entry that is new to the host's index.
+    user.guest(f"cp .git/index kept; git rm -qf --cached a; mv kept .git/index.lock\n{forge}")
+    assert status(user) == [" M a"]
+    user.host(forge)
+    assert " M a" not in status(user)
+
+
+def test_a_change_in_the_second_of_gits_last_look_is_seen(user):
+    make(user)
+    backdated = "echo {} >a; touch -d 2021-01-01 a"
+    next_second = "python3 -c 'import time; time.sleep(1.02 - time.time() % 1)'"
+    user.turns(f"{next_second}; {backdated.format('one')}", "git status", backdated.format("own"))
+    assert status(user) == [" M a"]
+
+
+def test_the_guests_true_stat_data_reaches_the_host(user):
+    make(user)
+    user.guest("echo other >a; touch -d 2021-01-01 a; git add a; echo more >b; git add b")
+    assert user.host("git ls-files --debug a b | grep -o 'size: [0-9]*'") == "size: 6\nsize: 5\n"
 
 
 def test_a_false_cache_tree_hides_nothing_staged(user):

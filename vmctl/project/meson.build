@@ -59,6 +59,7 @@ project_helpers = {
       'git/program.c',
       'git/sparse.c',
       'view/applying.c',
+      'view/backdating.c',
       'view/change.c',
       'view/discovery.c',
       'view/fate.c',

@@ -41,7 +41,8 @@ vmctl_index_stamp (const VmctlIndexEntry *entry)
   if (entry->stat != NULL)
     memcpy (numbers, entry->stat, sizeof numbers);
   return (VmctlIndexStamp){ GUINT32_FROM_BE (numbers[0]), GUINT32_FROM_BE (numbers[1]),
-                            GUINT32_FROM_BE (numbers[2]), GUINT32_FROM_BE (numbers[9]) };
+                            GUINT32_FROM_BE (numbers[2]), GUINT32_FROM_BE (numbers[5]),
+                            GUINT32_FROM_BE (numbers[9]) };
 }
 
 int

@@ -27,6 +27,7 @@ typedef struct
   guint32 ctime_seconds;
   guint32 ctime_nanoseconds;
   guint32 mtime_seconds;
+  guint32 inode;
   guint32 size;
 } VmctlIndexStamp;
 

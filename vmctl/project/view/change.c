@@ -79,9 +79,13 @@ vmctl_view_begin (VmctlView *view, const char *path)
 
   if (!vmctl_turns_begin (view->turns, path) || !vmctl_recorder_begin (view->recorder, path))
     return vmctl_view_refuse (view, VMCTL_REFUSAL_UNSAVED, path, errno);
+
+  VmctlEntry *entry = vmctl_journal_find (view->journal, path);
+
   /* The journal stores this when the operation ends. */
   if (is_first && vmctl_truth_is_overlooked (view->guard, path))
-    vmctl_journal_find (view->journal, path)->stored.turn = VMCTL_TURN_OVERLOOKED;
+    entry->stored.turn = VMCTL_TURN_OVERLOOKED;
+  vmctl_backdating_note (&view->guard->truth->backdating, &entry->stored.after);
   return TRUE;
 }
 

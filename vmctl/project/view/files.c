@@ -42,7 +42,7 @@ wanted_time (struct timespec given, int changes, int set_flag, int now_flag)
 
 /* Changes of owner succeed, and do nothing. */
 static gboolean
-change_attributes (int fd, const struct stat *wanted, int changes,
+change_attributes (VmctlView *view, int fd, const struct stat *wanted, int changes,
                    const struct fuse_file_info *file)
 {
   VmctlFdPath path = vmctl_view_fd_path (fd);
@@ -52,17 +52,22 @@ change_attributes (int fd, const struct stat *wanted, int changes,
     wanted_time (wanted->st_mtim, changes, FUSE_SET_ATTR_MTIME, FUSE_SET_ATTR_MTIME_NOW),
   };
 
-  if ((changes & FUSE_SET_ATTR_MODE)
-      && (fstat (fd, &current) < 0
-          || chmod (path.text, vmctl_view_safe_mode (wanted->st_mode, current.st_mode)) < 0))
+  if (fstat (fd, &current) < 0
+      || ((changes & FUSE_SET_ATTR_MODE)
+          && chmod (path.text, vmctl_view_safe_mode (wanted->st_mode, current.st_mode)) < 0))
     return FALSE;
   if ((changes & FUSE_SET_ATTR_SIZE)
       && (file != NULL ? ftruncate ((int) file->fh, wanted->st_size)
                        : truncate (path.text, wanted->st_size))
              < 0)
     return FALSE;
-  return !(changes & (FUSE_SET_ATTR_ATIME | FUSE_SET_ATTR_MTIME))
-         || utimensat (AT_FDCWD, path.text, times, 0) == 0;
+  if ((changes & (FUSE_SET_ATTR_ATIME | FUSE_SET_ATTR_MTIME))
+      && utimensat (AT_FDCWD, path.text, times, 0) < 0)
+    return FALSE;
+  if ((changes & FUSE_SET_ATTR_MTIME)
+      && ((changes & FUSE_SET_ATTR_SIZE) || wanted->st_mtim.tv_sec != current.st_mtim.tv_sec))
+    vmctl_backdating_settle (&view->guard->truth->backdating, AT_FDCWD, path.text, 0);
+  return TRUE;
 }
 
 static gboolean
@@ -95,7 +100,8 @@ view_setattr (fuse_req_t request, fuse_ino_t inode, struct stat *wanted, int cha
     }
 
   vmctl_autofd int fd = vmctl_view_prepare_file (request, inode, changes & FUSE_SET_ATTR_SIZE);
-  gboolean changed = fd >= 0 && change_attributes (fd, wanted, changes, file);
+  gboolean changed =
+      fd >= 0 && change_attributes (fuse_req_userdata (request), fd, wanted, changes, file);
   gboolean is_shadow = vmctl_view_node (request, inode)->is_shadow;
 
   changed = vmctl_view_finish (request, inode, NULL, changes & FUSE_SET_ATTR_SIZE, changed);

@@ -51,6 +51,8 @@ vmctl_view_replace (VmctlView *view, const char *path, const VmctlState *hosts,
 
   gboolean is_done = replace (view, path, hosts, state, content, dir, name);
 
+  if (is_done)
+    vmctl_backdating_settle (&view->guard->truth->backdating, dir, name, AT_SYMLINK_NOFOLLOW);
   vmctl_view_end (view, FALSE, is_done);
   if (!is_done)
     return errno == ENOTEMPTY ? VMCTL_CONFLICT_NOT_EMPTY : VMCTL_CONFLICT_NOT_WRITTEN;

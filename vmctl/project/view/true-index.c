@@ -1,5 +1,5 @@
 /* Vets git's index. The host gets the guest's entries, but nothing by which its git would skip a
- * comparison: no cache, no flag that is not the user's, and no stat data but its own. The guest
+ * comparison: no cache, no flag that is not the user's, and no unchecked stat data. The guest
  * keeps the file that it wrote, so its own git is no slower. */
 #include "base/files.h"
 #include "project/git/config.h"
@@ -13,6 +13,9 @@
 
 #define HIDING_FLAGS (VMCTL_GIT_ASSUMED_UNCHANGED | VMCTL_GIT_SKIPPED)
 #define MAX_KEPT_BYTES (512 << 20)
+/* For each index that the guest writes. */
+#define MAX_CHECKED_BYTES (32 << 20)
+#define BYTES_PER_CHECK 4096
 #define REFRESH_MICROSECONDS 100000
 
 /* The host's index, as it was last read. */
@@ -184,31 +187,45 @@ is_racy (const VmctlIndexEntry *entry, const Known *hosts)
   return vmctl_index_stamp (entry).mtime_seconds >= (guint32) hosts->state.mtime.tv_sec;
 }
 
+/* The stat data of an entry that the host's index doesn't vouch for. */
+typedef struct
+{
+  VmctlIndexEntry *entry;
+  const guchar *stat;
+} Claim;
+
+typedef struct
+{
+  const Known *hosts;
+  VmctlSparse *patterns;
+  GArray *claims;
+} Mending;
+
 /* FALSE if @entry is a sparse folder that must not be one, since its files can't be listed here. */
 static gboolean
-mend_entry (VmctlIndexEntry *entry, const VmctlIndexEntry *old, const Known *hosts,
-            VmctlSparse *patterns)
+mend_entry (Mending *mending, VmctlIndexEntry *entry, const VmctlIndexEntry *old)
 {
   guint32 new_flags = entry->flags & HIDING_FLAGS & ~(old != NULL ? old->flags : 0);
+  gboolean is_known = old != NULL && old->mode == entry->mode
+                      && memcmp (old->id, entry->id, mending->hosts->index->hash_size) == 0
+                      && !is_racy (old, mending->hosts);
 
-  if ((new_flags & VMCTL_GIT_SKIPPED) && patterns != NULL
-      && vmctl_sparse_leaves_out (patterns, entry->path))
+  if ((new_flags & VMCTL_GIT_SKIPPED) && mending->patterns != NULL
+      && vmctl_sparse_leaves_out (mending->patterns, entry->path))
     new_flags &= ~VMCTL_GIT_SKIPPED;
   entry->flags &= ~new_flags;
-  entry->stat = old != NULL && old->mode == entry->mode
-                        && memcmp (old->id, entry->id, hosts->index->hash_size) == 0
-                        && !is_racy (old, hosts)
-                    ? old->stat
-                    : NULL;
+  if (!is_known)
+    g_array_append_vals (mending->claims, &(Claim){ entry, entry->stat }, 1);
+  entry->stat = is_known ? old->stat : NULL;
   return !S_ISDIR (entry->mode) || (entry->flags & VMCTL_GIT_SKIPPED);
 }
 
 static gboolean
-mend_entries (VmctlIndex *index, const Known *hosts, VmctlSparse *patterns)
+mend_entries (Mending *mending, VmctlIndex *index)
 {
-  const GArray *olds = hosts->index != NULL && hosts->index->hash_size == index->hash_size
-                           ? hosts->index->entries
-                           : NULL;
+  const VmctlIndex *hosts = mending->hosts->index;
+  const GArray *olds =
+      hosts != NULL && hosts->hash_size == index->hash_size ? hosts->entries : NULL;
   guint next = 0;
 
   /* Both lists are in order. */
@@ -220,11 +237,59 @@ mend_entries (VmctlIndex *index, const Known *hosts, VmctlSparse *patterns)
              && (order = vmctl_index_compare (&g_array_index (olds, VmctlIndexEntry, next), entry))
                     < 0)
         next++;
-      if (!mend_entry (entry, order == 0 ? &g_array_index (olds, VmctlIndexEntry, next++) : NULL,
-                       hosts, patterns))
+      if (!mend_entry (mending, entry,
+                       order == 0 ? &g_array_index (olds, VmctlIndexEntry, next++) : NULL))
         return FALSE;
     }
   return TRUE;
+}
+
+/* Whether the file at @path looks as @entry says, and has its content. The answer would give a
+ * secret file away, so one of those never does. */
+static gboolean
+is_true_of (VmctlGuard *guard, const char *path, const VmctlIndexEntry *entry, gsize hash_size)
+{
+  VmctlIndexStamp stamp = vmctl_index_stamp (entry);
+  VmctlState now;
+
+  if (!vmctl_state_read (guard->root, path, &now) || vmctl_git_mode (now.mode) != entry->mode
+      || now.size != stamp.size || (guint32) now.inode != stamp.inode
+      || (guint32) now.ctime.tv_sec != stamp.ctime_seconds
+      || (guint32) now.mtime.tv_sec != stamp.mtime_seconds
+      || vmctl_guard_format (guard, path) != NULL || vmctl_guard_hides_path (guard, path))
+    return FALSE;
+
+  g_autoptr (GBytes) bytes = vmctl_state_bytes (guard->root, path, &now, stamp.size);
+
+  return bytes != NULL
+         && memcmp (vmctl_git_id_of ("blob", bytes, hash_size).bytes, entry->id, hash_size) == 0;
+}
+
+/* Without stat data, commands such as `git merge --abort` fail until the host's git has refreshed
+ * the index. So the claims that are true are kept, as far as time allows. */
+static void
+check_claims (const VmctlSuspect *suspect, const GArray *claims, gsize hash_size)
+{
+  const char *top = NULL;
+  gint64 bytes_left = MAX_CHECKED_BYTES;
+
+  VMCTL_FOREACH_PAIR (each, folder, suspect->guard->truth->checkouts)
+    top = g_str_equal (folder, suspect->folder) ? each : top;
+  VMCTL_FOREACH_ELEMENT (const Claim, claim, claims)
+    {
+      VmctlIndexEntry entry = *claim->entry;
+
+      entry.stat = claim->stat;
+
+      gint64 cost = BYTES_PER_CHECK + (gint64) vmctl_index_stamp (&entry).size;
+      g_autofree char *path = top != NULL && cost <= bytes_left && vmctl_path_is_plain (entry.path)
+                                  ? vmctl_path (top, entry.path)
+                                  : NULL;
+
+      bytes_left -= path != NULL ? cost : 0;
+      if (path != NULL && is_true_of (suspect->guard, path, &entry, hash_size))
+        claim->entry->stat = claim->stat;
+    }
 }
 
 VmctlVerdict
@@ -244,13 +309,15 @@ vmctl_truth_vet_index (const VmctlSuspect *suspect)
           : NULL;
   g_autoptr (VmctlSparse) patterns = read_patterns (guard, suspect->folder);
   const Known *hosts = read_hosts (guard, suspect->folder);
+  g_autoptr (GArray) claims = g_array_new (FALSE, FALSE, sizeof (Claim));
 
-  if (index == NULL || !mend_entries (index, hosts, patterns))
+  if (index == NULL || !mend_entries (&(Mending){ hosts, patterns, claims }, index))
     return vmctl_truthful_if (FALSE);
   /* The guest's git removes a shared part that its own index doesn't need any more. */
   if (hosts->index != NULL && vmctl_index_equal (index, hosts->index)
       && (hosts->index->shared == NULL || g_strcmp0 (hosts->index->shared, index->shared) == 0))
     return (VmctlVerdict){ VMCTL_NO_NEWS, NULL, TRUE };
+  check_claims (suspect, claims, index->hash_size);
   return (VmctlVerdict){ VMCTL_MENDED, vmctl_index_write (index), TRUE };
 }
 

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "project/git/index.h"
+#include "project/view/backdating.h"
 #include "project/view/guard.h"
 
 typedef enum
@@ -63,10 +64,10 @@ void vmctl_truth_note_substitute (VmctlGuard *guard, const char *path);
 /* Whether the host has only refreshed the index at @path since then, as `git status` does. */
 gboolean vmctl_truth_is_refreshed (VmctlGuard *guard, const char *path);
 
-/* The rest is for truth.c and the true-*.c files alone. */
-
 struct VmctlTruth
 {
+  VmctlBackdating backdating;
+  /* The rest is for truth.c and the true-*.c files alone, as is all below. */
   GHashTable *checkouts; /* From the top of each to its repository's own folder. */
   GHashTable *indexes;   /* What was last read of the host's, by the repository's own folder. */
   gsize index_bytes;
