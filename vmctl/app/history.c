@@ -31,9 +31,9 @@ new_row (VmctlRecord *session)
   g_autofree char *folder =
       vmctl_text_printable (settings->project != NULL ? settings->project : _ ("No folder"));
   g_autofree char *task = words_for_task (settings);
-  const char *state = session->state == VMCTL_SESSION_RUNNING
-                          ? _ ("Still working")
-                          : words_for_end (session->end.reason, 0);
+  const char *state = session->state == VMCTL_SESSION_RUNNING ? _ ("Still working")
+                      : session->waiting ? _ ("Changes wait for you to allow them")
+                                         : words_for_end (session->end.reason, 0);
   g_autofree char *facts = g_strjoin (" · ", when, state, folder, NULL);
 
   g_object_set (widgets_add_text (box, task, "section"), "wrap", FALSE, "ellipsize",

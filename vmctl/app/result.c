@@ -1,8 +1,10 @@
 /* The page after a session: what it changed, and keeping or undoing that. */
 #include "app/calls.h"
+#include "app/held.h"
 #include "app/widgets.h"
 #include "app/words.h"
 #include "base/text.h"
+#include "model/held.h"
 
 #define MAX_WARNINGS 5
 
@@ -28,15 +30,18 @@ typedef struct
 
   /* What the latest calls gave; each is NULL if its call failed or was not made. */
   VmctlVerb verb;
-  VmctlRestoreResult *done; /* By that undo or redo. */
+  VmctlRestoreResult *done; /* By that undo, redo or apply. */
   VmctlRecord *session;
   VmctlDiff *diff;
+  VmctlDiff *held; /* With patches. */
+  gboolean has_declined;
   GError *error;
 } Page;
 
 static void undo_all (Page *page);
 static void undo_chosen (Page *page);
 static void redo_all (Page *page);
+static void answer_held (gpointer data, const GPtrArray *changes, gboolean is_allowed);
 
 static void
 forget_results (Page *page)
@@ -44,6 +49,8 @@ forget_results (Page *page)
   g_clear_pointer (&page->done, vmctl_restore_result_free);
   g_clear_pointer (&page->session, vmctl_record_free);
   g_clear_pointer (&page->diff, vmctl_diff_free);
+  g_clear_pointer (&page->held, vmctl_diff_free);
+  page->has_declined = FALSE;
   g_clear_error (&page->error);
 }
 
@@ -211,6 +218,10 @@ add_outcome (Page *page)
         page->messages,
         _ ("Some files were left as they are, so as not to lose changes made to them since."),
         g_strchomp (details->str));
+  else if (page->has_declined)
+    widgets_add_text (page->messages, _ ("Those changes stay out of your folder."), "section");
+  else if (page->done != NULL && page->verb == VMCTL_VERB_APPLY)
+    widgets_add_text (page->messages, _ ("What you allowed is in your folder now."), "section");
   else if (page->done != NULL)
     widgets_add_text (page->messages,
                       page->verb == VMCTL_VERB_UNDO ? _ ("Those files are back as they were.")
@@ -238,22 +249,47 @@ add_buttons (Page *page, guint changes, guint in_place)
                                      G_CALLBACK (open_report), page);
 }
 
+/* A review's changes are all alike, since none is in the folder. */
+static gboolean
+asks_of_held (const Page *page)
+{
+  return page->session != NULL && page->session->start.settings.share == VMCTL_SHARE_LIVE;
+}
+
+/* The changes for the list of files. */
+static GPtrArray *
+list_unheld (const Page *page)
+{
+  GPtrArray *changes = g_ptr_array_new ();
+
+  if (page->diff != NULL)
+    VMCTL_FOREACH (VmctlChange, change, page->diff->project)
+      if (!change->held || !asks_of_held (page))
+        g_ptr_array_add (changes, change);
+  return changes;
+}
+
 static void
 on_pending (Page *page, GAsyncResult *result)
 {
   g_autoptr (VmctlRestoreResult) pending = calls_read (
       &vmctl_restore_result_type, vmctl_client_undo_finish (page->app->client, result, NULL), NULL);
   const VmctlRecord *session = page->session != NULL ? page->session : &(VmctlRecord){ 0 };
-  const GPtrArray *changes = page->diff != NULL ? page->diff->project : &(GPtrArray){ 0 };
+  g_autoptr (GPtrArray) changes = list_unheld (page);
   const char *project = session->start.settings.project;
   g_autofree char *folder = project != NULL ? vmctl_text_printable (project) : NULL;
   g_autofree char *summary = words_for_changes (changes);
 
   gtk_window_set_title (page->app->window, _ ("What changed"));
   widgets_clear (page->column);
+  gtk_widget_set_sensitive (page->column, TRUE);
   widgets_add_text (page->column, words_for_end (session->end.reason, session->end.exit_code.value),
                     "heading");
   add_warnings (page, changes);
+  if (page->session != NULL)
+    held_add_kept_out (page->column, page->session);
+  if (page->held != NULL)
+    held_add (page->column, page->held->project, answer_held, page);
   widgets_add_text (page->column,
                     page->diff != NULL ? summary : _ ("What it changed can't be read."), "section");
   if (folder != NULL)
@@ -282,16 +318,36 @@ on_pending (Page *page, GAsyncResult *result)
       "dim-label");
 }
 
+static VmctlDiff *
+read_diff (Page *page, GAsyncResult *result)
+{
+  GError **error = page->error == NULL ? &page->error : NULL;
+
+  return calls_read (&vmctl_diff_type, vmctl_client_diff_finish (page->app->client, result, error),
+                     error);
+}
+
+/* @result is NULL if nothing is held. */
+static void
+on_held (Page *page, GAsyncResult *result)
+{
+  page->held = result != NULL ? read_diff (page, result) : NULL;
+  vmctl_client_undo_async (page->app->client, page->id, NULL, VMCTL_RESTORE_DRY_RUN,
+                           FOR_WIDGET (page->column, on_pending, page));
+}
+
 static void
 on_diffed (Page *page, GAsyncResult *result)
 {
-  VmctlClient *client = page->app->client;
-  GError **error = page->error == NULL ? &page->error : NULL;
+  page->diff = read_diff (page, result);
 
-  page->diff =
-      calls_read (&vmctl_diff_type, vmctl_client_diff_finish (client, result, error), error);
-  vmctl_client_undo_async (client, page->id, NULL, VMCTL_RESTORE_DRY_RUN,
-                           FOR_WIDGET (page->column, on_pending, page));
+  g_autoptr (GPtrArray) unheld = list_unheld (page);
+
+  if (page->diff != NULL && unheld->len < page->diff->project->len)
+    vmctl_client_diff_async (page->app->client, page->id, "held", NULL, VMCTL_DIFF_PATCHES,
+                             FOR_WIDGET (page->column, on_held, page));
+  else
+    on_held (page, NULL);
 }
 
 static void
@@ -305,7 +361,7 @@ on_shown (Page *page, GAsyncResult *result)
                            FOR_WIDGET (page->column, on_diffed, page));
 }
 
-/* Asks in turn for the session, its changes, and what an undo would still do. */
+/* Asks in turn for the session, its changes, the held ones, and what an undo would still do. */
 static void
 load (Page *page)
 {
@@ -317,22 +373,56 @@ load (Page *page)
 static void
 on_restored (Page *page, GAsyncResult *result)
 {
-  JsonNode *done = (page->verb == VMCTL_VERB_UNDO
-                        ? vmctl_client_undo_finish
-                        : vmctl_client_redo_finish) (page->app->client, result, &page->error);
+  static __typeof__ (vmctl_client_undo_finish) *const finishers[] = {
+    [VMCTL_VERB_UNDO] = vmctl_client_undo_finish,
+    [VMCTL_VERB_REDO] = vmctl_client_redo_finish,
+    [VMCTL_VERB_APPLY] = vmctl_client_apply_shown_finish,
+  };
+  JsonNode *done = finishers[page->verb](page->app->client, result, &page->error);
 
   page->done = calls_read (&vmctl_restore_result_type, done, &page->error);
   load (page);
+}
+
+static void
+on_declined (Page *page, GAsyncResult *result)
+{
+  page->has_declined = vmctl_client_decline_finish (page->app->client, result, &page->error);
+  load (page);
+}
+
+static void
+begin (Page *page, VmctlVerb verb)
+{
+  forget_results (page);
+  page->verb = verb;
+  gtk_window_set_title (page->app->window, _ ("One moment"));
+  gtk_widget_set_sensitive (page->column, FALSE);
+}
+
+static void
+answer_held (gpointer data, const GPtrArray *changes, gboolean is_allowed)
+{
+  Page *page = data;
+  VmctlClient *client = page->app->client;
+  g_auto (GStrv) paths = vmctl_changes_locate (changes, page->session->start.settings.project);
+  g_auto (GStrv) digests = vmctl_changes_list_digests (changes);
+
+  begin (page, VMCTL_VERB_APPLY);
+  if (is_allowed)
+    vmctl_client_apply_shown_async (client, page->id, (const char *const *) paths,
+                                    (const char *const *) digests, 0,
+                                    UNCANCELLED (page->column, on_restored, page));
+  else
+    vmctl_client_decline_async (client, page->id, (const char *const *) paths,
+                                UNCANCELLED (page->column, on_declined, page));
 }
 
 /* An undo or a redo is finished even if the person leaves the page. */
 static void
 restore (Page *page, VmctlVerb verb, const char *const *paths)
 {
-  forget_results (page);
-  page->verb = verb;
-  gtk_window_set_title (page->app->window, _ ("One moment"));
-  gtk_widget_set_sensitive (page->buttons, FALSE);
+  begin (page, verb);
   (verb == VMCTL_VERB_UNDO ? vmctl_client_undo_async : vmctl_client_redo_async) (
       page->app->client, page->id, paths, 0, UNCANCELLED (page->column, on_restored, page));
 }

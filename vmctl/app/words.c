@@ -77,6 +77,40 @@ words_for_change (const VmctlChange *change)
 }
 
 char *
+words_for_held (const VmctlChange *change)
+{
+  Kind kind = kind_of (change);
+  g_autofree char *name = vmctl_text_printable (change->path);
+  g_autofree char *from = vmctl_text_printable (change->from != NULL ? change->from : "");
+
+  if (kind == MOVED || kind == MOVED_AND_CHANGED)
+    return g_strdup_printf (_ ("The agent wants to move %s to %s."), from, name);
+  if (kind == DELETED)
+    return g_strdup_printf (_ ("The agent wants to delete %s."), name);
+  if (change->type == VMCTL_FILE_LINK)
+    return g_strdup_printf (_ ("The agent wants to make %s a link to another place."), name);
+  return kind == ADDED ? g_strdup_printf (_ ("The agent wants to add %s."), name)
+                       : g_strdup_printf (_ ("The agent wants to change %s."), name);
+}
+
+char *
+words_for_refusals (const GPtrArray *refusals)
+{
+  GString *lines = g_string_new (NULL);
+
+  VMCTL_FOREACH (VmctlRefused, refused, refusals)
+    {
+      VmctlRefusalWords words = vmctl_refusal_words (refused->reason);
+      g_autofree char *line =
+          vmctl_refused_describe (refused, (VmctlRefusalWords){ _ (words.why), _ (words.way_out) });
+      g_autofree char *printable = vmctl_text_printable (line);
+
+      g_string_append_printf (lines, "%s%s", lines->len > 0 ? "\n" : "", printable);
+    }
+  return g_string_free (lines, FALSE);
+}
+
+char *
 words_for_task (const VmctlRecorded *settings)
 {
   const char *text = settings->prompt != NULL ? settings->prompt : settings->agent;

@@ -10,6 +10,12 @@ char *words_for_changes (const GPtrArray *changes);
 /* One change, such as "Moved from a.txt". */
 char *words_for_change (const VmctlChange *change);
 
+/* A held change, such as "The agent wants to add .envrc." */
+char *words_for_held (const VmctlChange *change);
+
+/* A line for each VmctlRefused, with its paths and the way out. */
+char *words_for_refusals (const GPtrArray *refusals);
+
 /* A session's task on one line; its agent's name if it has none. */
 char *words_for_task (const VmctlRecorded *settings);
 
