@@ -42,6 +42,8 @@ SAMPLES = {
     ".mcp.json": [
         '{"s":{"env":{"GITHUB_TOKEN":"<<a\\"b>>","MAX_TOKENS":"5","NODE_ENV":"production"}}}',
         '{"s": {"headers": {"Authorization": "Bearer <<one>>", "X-A": "<<a1b2c3d4e5f6g7h8i9j0>>"}}}',
+        '{"env": {"OPENAI_KEY": "<<a>>", "TOKEN_RW": "<<b>>", "TOKEN_TTL": "60", "KEY_FILE": "k"}}',
+        '{"files.associations": {"*.secret": "yaml"}, "a": "curl -u <<me:pw>> a.test"}',
         '{"args": ["--api-key", "<<one>>", "--token=<<two>>", "-e", "DB_PASSWORD=<<three>>"]}',
         '{"args": ["postgres://<<me:pw>>@db/x", "--header", "Authorization: Bearer <<one>>"]}',
         '{"url": "https://a.test/s/<<a1b2c3d4e5f6g7h8i9j0>>/mcp?api_key=<<one>>&x=1"}',
@@ -76,6 +78,10 @@ def direct(fresh):
 
 def held(direct):
     return {path for path, change in direct.changes().items() if change.get("held")}
+
+
+def patch(direct):
+    return direct.run("session", "diff", "last", "--only", "project", "--patch").stdout
 
 
 def test_only_the_secrets_are_replaced(direct):
@@ -139,7 +145,7 @@ def test_no_write_removes_or_reveals_the_token(direct, share):
         direct.write(f"{name}/app/.npmrc", NPMRC)
     script = "".join(f"(cd {name}/app; {write})\n" for name, write in WRITES.items())
     assert TOKEN not in direct.guest(script + "grep -r '' .", f"share={share}").stdout
-    assert TOKEN not in direct.run("session", "diff", "last", "--only", "project", "--patch").stdout
+    assert TOKEN not in patch(direct)
     for step in "before", "after":
         for name in WRITES:
             text = direct.read(f"{name}/app/.npmrc")
@@ -216,6 +222,32 @@ def test_a_token_that_the_host_adds_meanwhile_is_hidden_and_kept(direct):
     assert direct.read("written/.npmrc") == "fund=false\na=1\n" + LOGIN
 
 
+def test_a_forced_apply_of_a_review_keeps_a_token_that_was_added_since(direct):
+    for folder in "edited", "deleted", "linked":
+        direct.write(f"{folder}/.npmrc", "fund=false\n")
+    direct.guest(
+        "echo a=1 >edited/.npmrc; rm deleted/.npmrc; ln -sf x linked/.npmrc\n"
+        "mkdir made; echo a=1 >made/.npmrc",
+        "share=review",
+    )
+    direct.host(f"mkdir made; for d in */; do printf '{LOGIN}' >>$d/.npmrc; done")
+    direct.finish(direct.spawn("session", "apply", "last", "--force"))
+    assert [direct.read(f"{folder}/.npmrc") for folder in ("edited", "made", "deleted")] == [
+        "a=1\n" + LOGIN,
+        "a=1\n" + LOGIN,
+        LOGIN,
+    ]
+    assert LOGIN in direct.read("linked/.npmrc")
+
+
+def test_an_export_has_no_token(direct):
+    direct.guest("echo a=1 >>.npmrc", "share=review")
+    direct.run("session", "export", "last", "-o", direct.project / "s.tar.zst")
+    content = direct.host("zstd -dc s.tar.zst | tr -cd ' -~'")
+    assert "project/.npmrc" in content and TOKEN not in content
+
+
 def test_the_guests_own_token_is_its_to_change(direct):
     direct.guest("mkdir a; echo _authToken=one >a/.npmrc; sed -i s/one/two/ a/.npmrc")
+    assert "\n+_authToken=two" in patch(direct)
     assert direct.read("a/.npmrc") == "_authToken=two\n"

@@ -150,6 +150,16 @@ merge_held (const Merge *merge)
     step->goal = replaced;
 }
 
+/* Whether @bytes, as read for @state, can go into a merge. A file with tokens may have been
+ * missing.
+ */
+static gboolean
+is_version (const Merge *merge, const VmctlState *state, GBytes *bytes)
+{
+  return state->mode == 0 ? merge->format != &vmctl_mixed_git_config
+                          : S_ISREG (state->mode) && bytes != NULL;
+}
+
 /* The guest's changes alternate with the user's edits, and each has an entry. */
 static void
 merge_shared (const Merge *merge)
@@ -169,10 +179,15 @@ merge_shared (const Merge *merge)
       g_autoptr (GBytes) after = vmctl_worker_read_bytes (
           restore->worker, entry, &entry->stored.after, VMCTL_MIXED_MAX_SIZE);
 
-      if (before == NULL || after == NULL || !S_ISREG (entry->stored.before.mode)
-          || !carry (merge, restore->undo ? after : before, restore->undo ? before : after,
-                     &merged))
-        return;
+      if (is_version (merge, &entry->stored.before, before)
+          && is_version (merge, &entry->stored.after, after)
+          && carry (merge, restore->undo ? after : before, restore->undo ? before : after, &merged))
+        continue;
+      /* Not even a forced apply may write over a token. */
+      if (!restore->undo && merge->format != &vmctl_mixed_git_config
+          && step->conflict == VMCTL_CONFLICT_NONE && step->foreign)
+        refuse (step, VMCTL_CONFLICT_HIDDEN);
+      return;
     }
   aim_at (merge, merged, &step->now);
 }

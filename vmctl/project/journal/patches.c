@@ -13,6 +13,22 @@ is_for_git_apply (const char *path)
          && !g_str_has_suffix (folded, "/.git");
 }
 
+/* If not, what looks like a token there is the guest's own, and the patch is right only with it. */
+static gboolean
+had_users_secret (VmctlWorker *worker, const VmctlMixedFormat *format, const VmctlEntry *entry)
+{
+  for (; entry != NULL; entry = entry->previous)
+    if (S_ISREG (entry->stored.before.mode))
+      {
+        g_autoptr (GBytes) bytes =
+            vmctl_worker_read_bytes (worker, entry, &entry->stored.before, VMCTL_PATCH_MAX_SIZE);
+
+        if (bytes == NULL || vmctl_mixed_hides (format, bytes))
+          return TRUE;
+      }
+  return FALSE;
+}
+
 static GBytes *
 read_side (VmctlWorker *worker, const VmctlEntry *entry, const VmctlState *state,
            gboolean *is_cleaned)
@@ -23,7 +39,7 @@ read_side (VmctlWorker *worker, const VmctlEntry *entry, const VmctlState *state
       worker->shared == NULL ? vmctl_worker_format (worker, entry->path) : NULL;
 
   if (format == NULL || bytes == NULL || !S_ISREG (state->mode)
-      || !vmctl_mixed_hides (format, bytes))
+      || !vmctl_mixed_hides (format, bytes) || !had_users_secret (worker, format, entry))
     return bytes;
 
   g_autoptr (GBytes) whole = bytes;

@@ -23,7 +23,7 @@
   " '" SCHEME "\\K (?:[^'\\r\\n]++|'')++ )"
 #define WORD "[^\\s\"'\\\\&;,<>)]++"
 #define RANDOM                                                                                     \
-  "(?<![a-z0-9]) (?=[a-z]*+[0-9]) (?=[0-9]*+[a-z]) [a-z0-9]{16} | "                                \
+  "(?<![a-z0-9]) (?=(?:[a-z]*+[0-9]){2}) (?=[0-9]*+[a-z]) [a-z0-9]{12} | "                         \
   "[0-9a-f]{8} (?:-[0-9a-f]{4}){3} -[0-9a-f]{12}"
 #define REFERENCE                                                                                  \
   "(?: \\$\\{ (?!\\w++:?-[^}$]{8}) [^}]*+ \\}*+ | (?-i: \\$[A-Z_][A-Z0-9_]*+ | "                   \
@@ -35,6 +35,7 @@ typedef enum
   BY_NAME,   /* A secret, unless it is a reference, a keyword or the like. */
   BY_LOOKS,  /* The same, but only if it looks random. */
   IN_LAUNCH, /* The same again, and only among what a server is started or called with. */
+  BY_NAME_IN_LAUNCH,
 } Evidence;
 
 /* What each pattern matches after its \K may be a secret. */
@@ -44,7 +45,7 @@ static const struct
   const char *pattern;
 } forms[] = {
   /* A quoted value, also in JSON that is itself in a string. */
-  { BY_NAME, NAME "[\"']? [\\ \\t]*+ (?: =[\\ \\t]*+ | :\\s*+ )" QUOTED },
+  { BY_NAME, "(?<![*\"/]\\.)" NAME "[\"']? [\\ \\t]*+ (?: =[\\ \\t]*+ | :\\s*+ )" QUOTED },
   { BY_NAME, NAME "(?:\\\\\")? \\ ?[=:]\\ ? \\\\\"" SCHEME "\\K [^\"\\\\\\r\\n]++" },
   /* The rest of a line, but for a comment there. */
   { BY_NAME, "^ [\\ \\t]*+ (?:-\\ )? (?![\\#;]) [\"']? [^\\s=\"']{0,300}?" NAME
@@ -85,8 +86,16 @@ static const struct
     "hf_ | sk- | [sr]k_(?:live|test)_ | xox[abeprs]- | AIza | dckr_pat_ ) "
     "(?=[\\w-]{0,80}[0-9A-Z]) [\\w-]{20,}+ | A[KS]IA[A-Z0-9]{16} | "
     "eyJ[\\w-]{8,}+\\.eyJ[\\w-]{8,}+\\.[\\w-]*+ )" },
+  /* A variable or a header with such a word anywhere in its name, unless it only describes one. */
+  { BY_NAME_IN_LAUNCH,
+    "(?<![a-z]) (?:key|token|secret|pass(?:word)?|pw|pat|auth|creds?) (?![a-z])"
+    "(?! [\\w-]{0,60} (?:url|path|file|dir|var|name|type|mode|method|header|host) \\b ) "
+    "[\\w-]{0,60}+"
+    "[\"']? \\ *+ [=:] \\ *+ (?![\"']\\d{1,6}[\"'])" QUOTED },
+  { BY_NAME, "\\bcurl\\ [^\\r\\n]{0,200}? (?<=\\ ) (?:-u|--user) \\ ++ \\\\?[\"']? \\K "
+             "(?=[^\\s:]*+:)" WORD },
   /* A whole string, or a word that is no host, digest or commit. */
-  { IN_LAUNCH, "[\"'] \\K [\\w+/.-]{20,}+ ={0,2} (?=[\"'])" },
+  { IN_LAUNCH, "[\"'] \\K [\\w+/.-]{16,}+ ={0,2} (?=[\"'])" },
   { IN_LAUNCH, "(?<![\\w@\\#-]|://|sha256:) [\\w-]{20,}+" },
 };
 
@@ -154,12 +163,14 @@ is_secret (const char *text, Span span, Evidence evidence, VmctlOutline **outlin
 {
   static GRegex *random;
   g_autofree char *value = g_strndup (text + span.start, span.end - span.start);
+  gboolean needs_launch = evidence == IN_LAUNCH || evidence == BY_NAME_IN_LAUNCH;
 
-  if ((evidence != BY_NAME && !matches (&random, RANDOM, value)) || is_no_secret (value))
+  if (((evidence == BY_LOOKS || evidence == IN_LAUNCH) && !matches (&random, RANDOM, value))
+      || is_no_secret (value))
     return FALSE;
-  if (evidence == IN_LAUNCH && *outline == NULL)
+  if (needs_launch && *outline == NULL)
     *outline = vmctl_outline_new (text);
-  return evidence != IN_LAUNCH || is_launch_value (*outline, span.start);
+  return !needs_launch || is_launch_value (*outline, span.start);
 }
 
 static int
