@@ -68,6 +68,10 @@ async function everyTool() {
   await call("write_file", { session, path: "new/a b", content });
   assert.equal(fs.readFileSync("new/a b", "utf8"), content);
   assert.equal((await call("read_file", { session, path: "new/a b" })).content, content);
+  const written = (path) => attempt("write_file", { session, path, content });
+  assert.equal((await written("new/a b")).content[0].text, "Written.");
+  assert.match((await written("new/../.envrc")).content[0].text, /held: .* session apply /);
+  assert(!fs.existsSync(".envrc"));
   await refused("read_file", { session, path: "none" }, /No such file/);
   await refused("screenshot", { session }, /has no desktop/);
   await refused("input", { session, action: "key", arguments: ["Return"] }, /has no desktop/);
@@ -76,7 +80,7 @@ async function everyTool() {
   await refused("start_session", {}, /no more VMs at once than 2/);
   assert.equal((await call("stop_session", { session })).state, "ended");
   const { project } = await call("diff", { session, only: "project" });
-  assert.deepEqual(project.map((change) => change.path), ["new/a b"]);
+  assert.deepEqual(project.map((change) => change.path), ["new/a b", ".envrc"]);
 }
 
 async function desktop() {

@@ -60,6 +60,21 @@ def test_ctrl_c_ends_the_command(vmctl):
     assert vmctl.leftovers() == before
 
 
+def test_a_held_change_is_asked_about_and_the_status_stays(vmctl):
+    user = vmctl.in_new_project()
+    script = "echo export A=1 >.envrc; echo x >.nvim.lua; rm .nvim.lua; echo ready; read x; exit 7"
+    with Terminal(user, "start", "--", "sh", "-c", script) as terminal:
+        terminal.expect("ready")
+        terminal.type("\ry\r")
+        terminal.expect("never had them: .nvim.lua")
+        terminal.expect("+export A=1")
+        terminal.expect("[y/N] ")
+        assert not (user.project / ".envrc").exists()
+        terminal.type("y\r")
+        assert terminal.wait() == 7
+    assert (user.project / ".envrc").read_text() == "export A=1\n"
+
+
 def test_a_closed_terminal_ends_the_session(vmctl):
     before = vmctl.leftovers()
     with Terminal(vmctl, "start") as terminal:

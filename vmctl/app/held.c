@@ -57,15 +57,13 @@ add_change (GtkWidget *column, const VmctlChange *change)
     widgets_add_text (box, lines, "monospace");
   if (excerpt.is_whole)
     return box;
-  widgets_add_text (box,
-                    _ ("Not all of it can be shown, so it can't be allowed here. In a terminal, "
-                       "“vmctl session apply” can."),
-                    NULL);
+  widgets_add_text (box, _ ("Not all of it can be shown, so it can't be allowed here."), NULL);
   return NULL;
 }
 
 void
-held_add (GtkWidget *column, const GPtrArray *changes, HeldAnswerFunc func, gpointer data)
+held_add (GtkWidget *column, const char *session, const GPtrArray *changes, HeldAnswerFunc func,
+          gpointer data)
 {
   g_autoptr (GPtrArray) held = g_ptr_array_new ();
   g_autoptr (GPtrArray) whole = g_ptr_array_new ();
@@ -97,6 +95,11 @@ held_add (GtkWidget *column, const GPtrArray *changes, HeldAnswerFunc func, gpoi
     }
   if (held->len > MAX_SHOWN)
     widgets_add_problem (column, _ ("More are held back. The report lists them all."), NULL);
+
+  g_autofree char *command =
+      g_strdup_printf (_ ("In a terminal, “vmctl session apply %s” allows them too."), session);
+
+  gtk_label_set_selectable (GTK_LABEL (widgets_add_text (column, command, "dim-label")), TRUE);
   if (whole->len == 0)
     return;
 

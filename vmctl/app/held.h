@@ -9,7 +9,8 @@ typedef void (*HeldAnswerFunc) (gpointer data, const GPtrArray *changes, gboolea
 
 /* Adds those of @changes that are held and worth a question. They need their patches, and must last
  * for as long as the buttons can be pressed. */
-void held_add (GtkWidget *column, const GPtrArray *changes, HeldAnswerFunc func, gpointer data);
+void held_add (GtkWidget *column, const char *session, const GPtrArray *changes,
+               HeldAnswerFunc func, gpointer data);
 
 /* Adds what never reached the folder: what was refused, and what the agent took back. */
 void held_add_kept_out (GtkWidget *column, const VmctlRecord *session);

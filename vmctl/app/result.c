@@ -289,7 +289,7 @@ on_pending (Page *page, GAsyncResult *result)
   if (page->session != NULL)
     held_add_kept_out (page->column, page->session);
   if (page->held != NULL)
-    held_add (page->column, page->held->project, answer_held, page);
+    held_add (page->column, page->id, page->held->project, answer_held, page);
   widgets_add_text (page->column,
                     page->diff != NULL ? summary : _ ("What it changed can't be read."), "section");
   if (folder != NULL)

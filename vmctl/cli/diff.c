@@ -114,6 +114,19 @@ print_patches (const GPtrArray *changes)
       output_patch (change->patch);
 }
 
+static void
+list_notes (const VmctlDiff *diff)
+{
+  g_autoptr (GPtrArray) held = g_ptr_array_new_null_terminated (1, NULL, TRUE);
+
+  changes_list_flags (diff->project);
+  VMCTL_FOREACH (VmctlChange, change, diff->project)
+    if (change->held)
+      g_ptr_array_add (held, (gpointer) change->path);
+  if (held->len > 0)
+    output_notice ("held, and not in your project: %s", changes_name_some ((GStrv) held->pdata));
+}
+
 /* Standard output has only the patch, so the flags and the notes go to standard error. */
 static void
 print_as_patch (Cli *cli, const VmctlDiff *diff)
@@ -122,7 +135,7 @@ print_as_patch (Cli *cli, const VmctlDiff *diff)
   if (diff->disk != NULL)
     print_patches (diff->disk);
   if (!cli->quiet)
-    changes_list_flags (diff->project);
+    list_notes (diff);
   if (cli->quiet || diff->disk_summary == NULL)
     return;
   changes_list_flags (diff->disk);
