@@ -60,6 +60,7 @@ project_helpers = {
       'git/sparse.c',
       'view/applying.c',
       'view/backdating.c',
+      'view/arrivals.c',
       'view/change.c',
       'view/discovery.c',
       'view/fate.c',

@@ -2,12 +2,6 @@
  * the hooks of git-lfs. They deserve no flag. */
 #include "project/journal/worker.h"
 
-static gboolean
-is_any_checkout (const char *path, const char *value, gpointer data)
-{
-  return TRUE;
-}
-
 /* The user may also have applied keys while the session ran. */
 static gboolean
 has_harmless_keys (VmctlWorker *worker, const VmctlEntry *entry)
@@ -23,7 +17,7 @@ has_harmless_keys (VmctlWorker *worker, const VmctlEntry *entry)
     return TRUE;
 
   g_autoptr (GBytes) merged = NULL;
-  VmctlGitOwner owner = { found, found == NULL, is_any_checkout };
+  VmctlGitOwner owner = { found, found == NULL, vmctl_git_is_any_checkout };
   VmctlMixedChange change = { worker->share, entry->path,        found, found,
                               left,          VMCTL_PASS_UNASKED, &owner };
 

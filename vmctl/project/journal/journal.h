@@ -12,6 +12,9 @@
 #include "project/journal/pool.h"
 #include "project/loops.h"
 
+/* In place of a VmctlHold: the shadow only serves the guest, and is nothing to show or apply. */
+#define VMCTL_JOURNAL_ASTRAY 255
+
 typedef struct
 {
   guint8 bytes[16];

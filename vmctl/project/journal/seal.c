@@ -131,9 +131,11 @@ static gboolean
 keep_what_was_left (VmctlWorker *worker, gint64 deadline, gint64 free_before)
 {
   g_autoptr (GPtrArray) missing = g_ptr_array_new ();
+  /* Also those that are no changes, since a resume needs them. */
+  g_autoptr (GPtrArray) entries = vmctl_journal_list (worker->journal);
   guint kept = 0;
 
-  VMCTL_FOREACH (VmctlEntry, entry, worker->entries)
+  VMCTL_FOREACH (VmctlEntry, entry, entries)
     {
       if (entry->stored.busy_since != 0)
         settle (worker, entry);

@@ -30,6 +30,18 @@ vmctl_worker_note_damage (VmctlWorker *worker, const char *name)
   errno = failure;
 }
 
+static GPtrArray *
+list_changes (VmctlJournal *held)
+{
+  g_autoptr (GPtrArray) all = vmctl_journal_list (held);
+  GPtrArray *changes = g_ptr_array_new ();
+
+  VMCTL_FOREACH (VmctlEntry, entry, all)
+    if (entry->stored.turn != VMCTL_JOURNAL_ASTRAY)
+      g_ptr_array_add (changes, entry);
+  return changes;
+}
+
 gboolean
 vmctl_worker_open (VmctlWorker *worker, gboolean writable, GError **error)
 {
@@ -47,7 +59,7 @@ vmctl_worker_open (VmctlWorker *worker, gboolean writable, GError **error)
 
   held->shared = worker;
   held->journal = vmctl_journal_split_held (worker->journal);
-  held->entries = vmctl_journal_list (held->journal);
+  held->entries = list_changes (held->journal);
   held->work = vmctl_open_beneath (worker->work, VMCTL_AREA_HELD, O_PATH | O_DIRECTORY);
   held->repositories = g_ptr_array_new ();
   held->repositories_by_folder = g_hash_table_new (g_str_hash, g_str_equal);

@@ -63,6 +63,12 @@ is_address (Judge *judge, const char *section, const char *value)
          || (known != NULL && g_str_has_suffix (server, "/") && g_str_has_prefix (known, server));
 }
 
+gboolean
+vmctl_git_is_any_checkout (const char *path, const char *value, gpointer data)
+{
+  return TRUE;
+}
+
 static gboolean
 is_checkout (const Judge *judge, const char *value)
 {

@@ -29,6 +29,9 @@ typedef struct
   gpointer data;
 } VmctlGitOwner;
 
+/* An "is_checkout" that takes any value. */
+gboolean vmctl_git_is_any_checkout (const char *path, const char *value, gpointer data);
+
 typedef struct
 {
   const VmctlShare *share;

@@ -46,6 +46,7 @@ read_change (VmctlView *view, const char *path, GHashTable *pins)
   Change change = { 0 };
 
   if (entry == NULL || !vmctl_shadows_find (view->shadows, path)->is_changed
+      || entry->stored.turn == VMCTL_JOURNAL_ASTRAY
       || !vmctl_state_read (view->root, place, &change.after)
       || !vmctl_state_digest (view->root, place, &change.after))
     return NULL;

@@ -108,6 +108,16 @@ watch (VmctlGuard *guard, Checkout *checkout, const char *path)
   g_hash_table_insert (checkout->seen, g_strdup (path), state);
 }
 
+/* Whether @path is held by the rules for a repository's own folder, and so only while that is one.
+ */
+static gboolean
+is_usual (const Checkout *checkout, const char *path)
+{
+  return vmctl_path_within (path, checkout->common)
+         && g_strv_contains (VMCTL_ARGV ("/config", "/config.worktree", "/hooks"),
+                             path + strlen (checkout->common));
+}
+
 static void
 protect_target (VmctlGuard *guard, const char *base, const char *given)
 {
@@ -115,6 +125,38 @@ protect_target (VmctlGuard *guard, const char *base, const char *given)
 
   if (path != NULL)
     protect (guard, path);
+}
+
+/* Any word of a command may name a program or a script in the project. */
+static void
+protect_command (VmctlGuard *guard, const char *top, const char *command)
+{
+  g_auto (GStrv) words = g_strsplit_set (command, " \t\n\"';|&()<>=!", -1);
+
+  for (GStrv word = words; *word != NULL; word++)
+    {
+      g_autofree char *path = **word != '\0' ? resolve (guard, top, *word) : NULL;
+      VmctlState now;
+
+      if (path != NULL && vmctl_state_read (guard->root, path, &now)
+          && (S_ISREG (now.mode) || (now.mode == 0 && strchr (*word, '/') != NULL)))
+        protect (guard, path);
+    }
+}
+
+/* Whether git runs the value of the key @name in its daily work, without being asked to. */
+static gboolean
+is_command (const char *name)
+{
+  for (const char *const *pattern =
+           VMCTL_ARGV ("core.fsmonitor", "core.sshcommand", "core.pager", "core.editor",
+                       "core.askpass", "filter.*.clean", "filter.*.smudge", "filter.*.process",
+                       "diff.external", "diff.*.command", "diff.*.textconv", "merge.*.driver",
+                       "credential*.helper", "gpg*.program", "hook.*.command");
+       *pattern != NULL; pattern++)
+    if (g_pattern_match_simple (*pattern, name))
+      return TRUE;
+  return FALSE;
 }
 
 static void
@@ -127,7 +169,7 @@ protect_hooks (VmctlGuard *guard, Checkout *checkout, const char *base, const ch
     return;
   watch (guard, checkout, hooks);
   /* A checkout can be its own folder of hooks, and must stay writable. */
-  if (!vmctl_path_within (checkout->top, hooks))
+  if (!vmctl_path_within (checkout->top, hooks) && !is_usual (checkout, hooks))
     protect (guard, hooks);
   for (GStrv name = guard->share->rules.git_hooks; *name != NULL; name++)
     {
@@ -154,7 +196,8 @@ read_config (VmctlGuard *guard, Checkout *checkout, const char *base, const char
 
   if (g_file_test (file, G_FILE_TEST_IS_DIR))
     return;
-  protect (guard, path);
+  if (!is_usual (checkout, path))
+    protect (guard, path);
   /* One among the project's files is not taken for a mixed file, since git may be tracking it. */
   if (depth == 0 ? !vmctl_repositories_is_config (guard, path)
                  : vmctl_path_within (path, checkout->common))
@@ -168,6 +211,8 @@ read_config (VmctlGuard *guard, Checkout *checkout, const char *base, const char
       if (g_str_equal (setting->name, "core.hookspath")
           || g_str_equal (setting->name, "core.fsmonitor"))
         note_program (guard, checkout, setting->value);
+      if (is_command (setting->name))
+        protect_command (guard, checkout->top, setting->value);
       if (g_str_equal (setting->name, "core.hookspath"))
         protect_hooks (guard, checkout, checkout->top, setting->value);
       else if (g_str_equal (setting->name, "core.excludesfile")
@@ -255,7 +300,10 @@ add_checkout (VmctlGuard *guard, const char *folder, const char *top)
   Checkout *checkout = g_hash_table_lookup (guard->checkouts, key);
 
   if (checkout != NULL)
-    return checkout;
+    {
+      g_hash_table_add (guard->repositories, vmctl_fold_path (folder));
+      return checkout;
+    }
   checkout = g_new (Checkout, 1);
   *checkout = (Checkout){ g_strdup (folder), find_common (guard, folder), g_strdup (top),
                           g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free) };
@@ -278,6 +326,56 @@ vmctl_repositories_adopt (VmctlGuard *guard, const char *folder, const char *top
   if (!is_harmless && !was_known)
     g_hash_table_remove (guard->repositories, folded);
   return is_harmless;
+}
+
+GPtrArray *
+vmctl_repositories_list_tops (VmctlGuard *guard, const char *folder)
+{
+  GPtrArray *tops = g_ptr_array_new ();
+
+  VMCTL_FOREACH_PAIR (key, data, guard->checkouts)
+    {
+      const Checkout *checkout = data;
+
+      if (g_str_equal (checkout->folder, folder) && !g_str_equal (checkout->top, folder))
+        g_ptr_array_add (tops, checkout->top);
+    }
+  return tops;
+}
+
+static gboolean
+free_if_in (gpointer key, gpointer data, gpointer folder)
+{
+  Checkout *checkout = data;
+
+  if (!g_str_equal (checkout->folder, folder))
+    return FALSE;
+  g_free (checkout->folder);
+  g_free (checkout->common);
+  g_free (checkout->top);
+  g_hash_table_unref (checkout->seen);
+  g_free (checkout);
+  return TRUE;
+}
+
+void
+vmctl_repositories_forget (VmctlGuard *guard, const char *folder)
+{
+  g_autofree char *folded = vmctl_fold_path (folder);
+
+  if (!g_hash_table_contains (guard->repositories, folded))
+    return;
+  g_hash_table_foreach_remove (guard->checkouts, free_if_in, (gpointer) folder);
+  /* Another repository may differ from this one only in the case of its letters. */
+  VMCTL_FOREACH_PAIR (key, data, guard->checkouts)
+    {
+      g_autofree char *own = vmctl_fold_path (((Checkout *) data)->folder);
+      g_autofree char *common = vmctl_fold_path (((Checkout *) data)->common);
+
+      if (g_str_equal (own, folded) || g_str_equal (common, folded))
+        return;
+    }
+  g_hash_table_remove (guard->repositories, folded);
 }
 
 /* The type of the host's @name in @folder; 0 if it is missing. */
@@ -305,6 +403,18 @@ vmctl_repositories_may_begin (int dir, const char *name)
   return FALSE;
 }
 
+/* Whether @path is a bare repository, or a submodule's, even if an earlier guest removed its HEAD.
+ */
+static gboolean
+is_git_folder (VmctlGuard *guard, const char *path)
+{
+  if (hosts_file (guard, path, "objects") == 0)
+    return FALSE;
+  if (hosts_file (guard, path, "HEAD") != 0 || hosts_file (guard, path, "worktrees") != 0)
+    return hosts_file (guard, path, "refs") != 0;
+  return hosts_file (guard, path, "config") != 0 && vmctl_git_is_named_so (path);
+}
+
 void
 vmctl_repositories_discover (VmctlGuard *guard, const char *path)
 {
@@ -324,13 +434,7 @@ vmctl_repositories_discover (VmctlGuard *guard, const char *path)
       if (pointed_at != NULL)
         add_checkout (guard, pointed_at, path);
     }
-  /* @path may itself be a bare repository, or a submodule's, even if an earlier guest removed its
-   * HEAD. */
-  if (!g_hash_table_contains (guard->repositories, folded)
-      && hosts_file (guard, path, "objects") != 0
-      && (hosts_file (guard, path, "HEAD") != 0
-              ? hosts_file (guard, path, "refs") != 0
-              : hosts_file (guard, path, "config") != 0 && vmctl_git_is_named_so (path)))
+  if (!g_hash_table_contains (guard->repositories, folded) && is_git_folder (guard, path))
     add_checkout (guard, path, path);
 }
 

@@ -123,17 +123,14 @@ gboolean vmctl_repositories_is_config (VmctlGuard *guard, const char *path);
 VmctlHold vmctl_repositories_hold (VmctlGuard *guard, const char *path, const char *folded,
                                    const VmctlIntent *intent);
 
-/* Whether the guest's file, which is @own at @place, is a harmless part of a new repository,
- * worktree or submodule. If it opens one, that is policed from now on. */
-gboolean vmctl_repositories_let_pass (VmctlGuard *guard, const char *path, const char *place,
-                                      const VmctlState *own);
+/* Whether git would take the folder above @path for a repository once @path is there. */
+gboolean vmctl_repositories_completes (VmctlGuard *guard, const char *path);
+
+/* Whether the host's git runs or obeys what is at or below @path. */
+gboolean vmctl_repositories_is_obeyed (VmctlGuard *guard, const char *path);
 
 /* Whether the guest made @folder. */
 gboolean vmctl_repositories_is_guests (VmctlGuard *guard, const char *folder);
-
-/* Whether @folder is a submodule's repository, and @given, unless that is NULL, leads from there to
- * a checkout in the project that points back. */
-gboolean vmctl_repositories_is_checkout (VmctlGuard *guard, const char *folder, const char *given);
 
 /* In discovery.c. */
 
@@ -144,6 +141,12 @@ char *vmctl_guard_resolve (VmctlGuard *guard, const char *base, const char *give
 /* Polices @folder as a repository's own, with its checkout at @top. FALSE if
  * git would run a file that the host already has there. */
 gboolean vmctl_repositories_adopt (VmctlGuard *guard, const char *folder, const char *top);
+
+/* The checkouts that the repository @folder has been seen to have. Free only the array. */
+GPtrArray *vmctl_repositories_list_tops (VmctlGuard *guard, const char *folder);
+
+/* Call when the host no longer has @folder. Its path is then an ordinary one again. */
+void vmctl_repositories_forget (VmctlGuard *guard, const char *folder);
 
 /* Call before the guest gets into the folder at @path. Repositories are found this way, and by
  * the survey before the guest's first change, so that a start costs nothing in a large project. */

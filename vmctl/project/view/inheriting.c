@@ -28,7 +28,8 @@ cast_shadow (VmctlView *view, VmctlEntry *entry)
   if (shadow == NULL)
     return FALSE;
   shadow->is_changed = TRUE;
-  shadow->was_reported = !S_ISDIR (entry->stored.before.mode | entry->stored.after.mode);
+  shadow->was_reported = entry->stored.turn != VMCTL_JOURNAL_ASTRAY
+                         && !S_ISDIR (entry->stored.before.mode | entry->stored.after.mode);
   if (shadow->was_reported)
     vmctl_view_report (view, VMCTL_VIEW_HELD, path);
   discover_above (view->guard, path);

@@ -192,7 +192,12 @@ vmctl_view_remove (VmctlView *view, VmctlNode *parent, const char *path, int fla
 
   if (dir >= 0 && parent != NULL)
     vmctl_nodes_unlinking (view->nodes, parent, dir, name);
-  return vmctl_view_conclude (view, path, FALSE, dir >= 0 && unlinkat (dir, name, flags) == 0);
+
+  gboolean is_done = dir >= 0 && unlinkat (dir, name, flags) == 0;
+
+  if (is_done && (flags & AT_REMOVEDIR))
+    vmctl_view_queue_git (view, path, VMCTL_GIT_LEFT);
+  return vmctl_view_conclude (view, path, FALSE, is_done);
 }
 
 static void

@@ -47,7 +47,9 @@ restores_users (const Held *held)
   VmctlView *view = held->view;
   const VmctlEntry *entry = vmctl_recorder_left (view->recorder, held->path, &held->hosts);
 
-  return entry != NULL && (entry->stored.before.mode == 0 || held->format == NULL)
+  /* Where a ".git" file leads may have changed meanwhile. */
+  return entry != NULL
+         && (entry->stored.before.mode == 0 || !g_str_has_suffix (held->path, "/.git"))
          && is_same (view, held->path, entry->stored.before, held->place, held->own);
 }
 
@@ -60,8 +62,7 @@ is_harmless (const Held *held)
          || (held->hold == VMCTL_HOLD_GIT_STATE
              && vmctl_truth_is_packing (held->view->guard, held->path, &held->own))
          || (held->hold != VMCTL_HOLD_REQUEST
-             && vmctl_repositories_let_pass (held->view->guard, held->path, held->place,
-                                             &held->own));
+             && vmctl_view_lets_git_pass (held->view, held->path, held->place, held->own.mode));
 }
 
 /* Makes the host's path be @state, with @content. */
@@ -236,9 +237,13 @@ pass_mixed (const Held *held, VmctlConflict *conflict)
   g_autoptr (GBytes) cleaned = hosts != NULL ? held->format->clean (hosts) : NULL;
   gboolean is_readable = (hosts != NULL) == (held->hosts.mode != 0);
 
-  if (held->own.mode == 0 && restores_users (held))
+  /* A file that goes with its repository, or comes back as it was, needs no merge. */
+  if (held->own.mode == 0
+          ? restores_users (held) || (held->hold == VMCTL_HOLD_GIT_CONFIG && is_harmless (held))
+          : held->hosts.mode == 0 && after != NULL && strstr (held->path, "/modules/") == NULL
+                && restores_users (held))
     {
-      *conflict = write_merged (held, NULL);
+      *conflict = write_merged (held, after);
       *conflict = *conflict != VMCTL_CONFLICT_NONE ? *conflict : retire (held);
       return TRUE;
     }
@@ -393,6 +398,12 @@ pass (VmctlView *view, const char *path, VmctlPassing passing, gboolean is_neede
     return VMCTL_CONFLICT_NOT_WRITTEN;
   if (is_needed && !S_ISDIR (held.own.mode))
     return VMCTL_CONFLICT_NO_FOLDER;
+  if (vmctl_view_is_astray (view, path))
+    {
+      vmctl_recorder_mark (view->recorder, place, VMCTL_JOURNAL_ASTRAY);
+      vmctl_view_queue_git (view, path, VMCTL_GIT_ASTRAY);
+      return VMCTL_CONFLICT_NO_FOLDER;
+    }
   /* Also if it passes: this is how vmctl-journal knows git's configuration. */
   if (held.hold == VMCTL_HOLD_GIT_CONFIG)
     vmctl_recorder_mark (view->recorder, place, held.hold);

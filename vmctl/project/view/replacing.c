@@ -58,5 +58,6 @@ vmctl_view_replace (VmctlView *view, const char *path, const VmctlState *hosts,
     return errno == ENOTEMPTY ? VMCTL_CONFLICT_NOT_EMPTY : VMCTL_CONFLICT_NOT_WRITTEN;
   vmctl_view_report (view, VMCTL_VIEW_CHANGED, path);
   vmctl_guard_notice (view->guard, path, state->mode);
+  vmctl_view_queue_git (view, path, VMCTL_GIT_WRITTEN);
   return VMCTL_CONFLICT_NONE;
 }

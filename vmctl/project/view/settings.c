@@ -7,7 +7,7 @@ is_checkout (const char *path, const char *value, gpointer view)
 {
   g_autofree char *folder = g_path_get_dirname (path);
 
-  return vmctl_repositories_is_checkout (((VmctlView *) view)->guard, folder, value);
+  return vmctl_view_is_checkout (view, folder, value);
 }
 
 VmctlGitOwner

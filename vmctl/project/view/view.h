@@ -94,6 +94,31 @@ gboolean vmctl_view_read_state (VmctlView *view, const char *path, VmctlState *s
 GPtrArray *vmctl_view_list (VmctlView *view, const char *folder);
 GPtrArray *vmctl_view_list_shadows (VmctlView *view, const char *folder);
 
+/* In arrivals.c. */
+
+/* Whether the guest's file at @path, which has @mode and lies at @place, is a harmless part of a
+ * repository, worktree or submodule that comes or goes. One that it opens is policed from now on.
+ */
+gboolean vmctl_view_lets_git_pass (VmctlView *view, const char *path, const char *place,
+                                   mode_t mode);
+
+/* Whether @folder is a submodule's repository, and @given, unless that is NULL, leads from there to
+ * its only checkout. */
+gboolean vmctl_view_is_checkout (VmctlView *view, const char *folder, const char *given);
+
+/* Whether @path belongs to a worktree whose checkout only the guest has. It is no change. */
+gboolean vmctl_view_is_astray (VmctlView *view, const char *path);
+
+typedef enum
+{
+  VMCTL_GIT_WRITTEN, /* A shadow has been written to the host. */
+  VMCTL_GIT_LEFT,    /* The guest has removed a folder. */
+  VMCTL_GIT_ASTRAY,
+} VmctlGitEvent;
+
+/* Marks the shadows as unsettled that may have been waiting for @event at @path. */
+void vmctl_view_queue_git (VmctlView *view, const char *path, VmctlGitEvent event);
+
 /* In settings.c. @hosts is the content of the host's file, which is @now. Free the result's
  * "users". */
 VmctlGitOwner vmctl_view_find_owner (VmctlView *view, const char *path, const VmctlState *now,
