@@ -135,8 +135,14 @@ def test_what_is_regenerated_routine_or_a_review_gets_no_question(user):
 
 def test_gits_own_files_are_shown_without_the_users_credentials(user):
     user.host("git init -q; git remote add origin https://me:hunter2@example.com/r")
-    user.mount_as_in_a_vm().guest("git config core.fsmonitor run; echo hook >.git/hooks/pre-push")
+    user.mount_as_in_a_vm().guest(
+        r"""
+        git config core.fsmonitor run; echo hook >.git/hooks/pre-push
+        printf 'a\0b' >.git/hooks/pre-commit
+        """
+    )
     said = answer(user, "y\n")
-    assert "fsmonitor = run" in said and "+hook" in said and "hunter2" not in said
+    assert "fsmonitor = run" in said and "    +hook" in said and "hunter2" not in said
     assert "hunter2" in user.read(".git/config") and "fsmonitor" in user.read(".git/config")
     assert user.read(".git/hooks/pre-push") == "hook\n"
+    assert waiting(user) == [".git/hooks/pre-commit"]

@@ -69,7 +69,7 @@ says_nothing (const char *line)
   };
 
   for (gsize i = 0; i < G_N_ELEMENTS (starts); i++)
-    if (g_str_has_prefix (line, starts[i]))
+    if (strncmp (line, starts[i], strlen (starts[i])) == 0)
       return TRUE;
   return FALSE;
 }
@@ -127,15 +127,30 @@ add_patch (Maker *maker, const char *line)
   return TRUE;
 }
 
+/* A patch that `git apply` would refuse, as for a file in .git, comes as a comment. */
+static char *
+uncomment (const char *patch)
+{
+  GString *plain = g_string_new (NULL);
+
+  for (const char *line = patch; *line != '\0'; line = skip_line (line))
+    {
+      line += strncmp (line, "# ", 2) == 0 ? 2 : 0;
+      g_string_append_len (plain, line, skip_line (line) - line);
+    }
+  return g_string_free (plain, FALSE);
+}
+
 VmctlExcerpt
 vmctl_excerpt_make (const VmctlChange *change, guint width, guint most)
 {
   Maker maker = { { g_ptr_array_new_null_terminated (1, g_free, TRUE), TRUE },
                   MAX (width, LEAST_WIDTH),
                   most };
+  g_autofree char *patch = change->patch != NULL ? uncomment (change->patch) : NULL;
 
-  if (change->patch != NULL)
-    maker.excerpt.is_whole = add_patch (&maker, change->patch);
+  if (patch != NULL)
+    maker.excerpt.is_whole = add_patch (&maker, patch);
   else if (change->type != VMCTL_FILE_FOLDER)
     {
       add_remark (&maker, g_strdup ("[NOT SHOWN: a patch can't express this change]"));
