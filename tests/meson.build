@@ -29,6 +29,7 @@ units = {
   'patch': [patch_sources, deps['libgit2']],
   'policy': [[], []],
   'risk': [[], []],
+  'registries': [[], []],
   'report': [[], []],
   'seal': [[], []],
   'secrets': [swap_sources, []],

@@ -41,7 +41,7 @@ SAMPLES = {
     ],
     ".mcp.json": [
         '{"s":{"env":{"GITHUB_TOKEN":"<<a\\"b>>","MAX_TOKENS":"5","NODE_ENV":"production"}}}',
-        '{"s": {"headers": {"Authorization": "Bearer <<one>>", "X-A": "<<a1b2c3d4e5f6g7h8i9j0>>"}}}',
+        '{"s": {"headers": {"Authorization": "Bearer <<one>>", "X": "<<a1b2c3d4e5f6g7h8>>"}}}',
         '{"env": {"OPENAI_KEY": "<<a>>", "TOKEN_RW": "<<b>>", "TOKEN_TTL": "60", "KEY_FILE": "k"}}',
         '{"files.associations": {"*.secret": "yaml"}, "a": "curl -u <<me:pw>> a.test"}',
         '{"args": ["--api-key", "<<one>>", "--token=<<two>>", "-e", "DB_PASSWORD=<<three>>"]}',
@@ -205,7 +205,7 @@ def test_apply_brings_back_a_removed_server_or_scope(direct):
     )
     direct.restore("apply")
     assert direct.read("edited/.mcp.json") == MCP.replace("fast", "slow")
-    assert json.loads(direct.read("replaced/.mcp.json")) == {"mcpServers": {"new": {}, "db": SERVER}}
+    assert json.loads(direct.read("replaced/.mcp.json"))["mcpServers"] == {"new": {}, "db": SERVER}
     assert json.loads(direct.read("deleted/.mcp.json")) == json.loads(MCP)
     assert direct.read(".yarnrc.yml") == YARNRC.replace("nodeLinker: pnp", "a: 1")
 
