@@ -11,6 +11,19 @@
 # An lfs-hook is as git-lfs writes it, and has replaced no other kind of hook.
 # A rule with traits holds only links, since the others are not known until the diff.
 
+# The trait "carried" says that git's index, its stash or a ref that the guest moved has the guest's
+# version of a held path. These rules come first, since a summary gives a change's first reason.
+carried-by-git:
+  level: high
+  why: The guest staged or committed its version of this held file. Your own `git restore`, checkout
+    or merge would write it, and your `git commit -a` would revert it.
+  traits: [carried]
+
+carried-unknown:
+  level: high
+  why: What the guest put into this repository could not all be read, so git may carry held files.
+  traits: [carried-unknown]
+
 git-config:
   level: high
   why: Git on the host obeys this, and even `git status` can run a command that it names.

@@ -46,7 +46,7 @@ count_changes (const GPtrArray *changes, GString *text)
   VMCTL_FOREACH (VmctlChange, change, changes)
     if (change->routine != NULL)
       routine++;
-    else if (!change->held)
+    else if (!change->held && !change->only_in_git)
       {
         counts[change->change]++;
         also_modified += change->modified ? 1 : 0;
@@ -132,6 +132,9 @@ changes_describe (const VmctlChange *change)
     g_string_append_printf (line, " (%s)", differences);
   else if (change->target != NULL)
     g_string_append_printf (line, " (a link to %s)", change->target);
+  if (change->carried_by != NULL && *change->carried_by != NULL)
+    g_string_append_printf (line, " (%sin git: %s)", change->only_in_git ? "only " : "",
+                            format_words (change->carried_by));
   if (change->held)
     g_string_append (line, " (held)");
   else if (change->digest != NULL)

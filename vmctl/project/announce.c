@@ -17,13 +17,14 @@
 #define MAX_SEARCHED 100
 #define MAX_INDEX_SIZE (1 << 20)
 
-/* The names of the hidden files at the project's top. */
+/* The names of the hidden files at the project's top. Those that git tracks go to @committed. */
 static GPtrArray *
-list_hidden (const VmctlShare *share, DIR *dir)
+list_hidden (const VmctlShare *share, DIR *dir, GPtrArray *committed)
 {
   g_autoptr (VmctlRules) rules = vmctl_rules_new (share);
   g_autoptr (VmctlTracked) tracked = vmctl_tracked_new (share, NULL);
   g_autoptr (VmctlHiding) hiding = vmctl_hiding_new (share, NULL);
+  g_autoptr (VmctlHiding) with_git = vmctl_hiding_new (share, tracked);
   GPtrArray *names = g_ptr_array_new_with_free_func (g_free);
   const struct dirent *entry = NULL;
   guint searched = 0;
@@ -47,8 +48,19 @@ list_hidden (const VmctlShare *share, DIR *dir)
                                &file, dirfd (dir), entry->d_name);
 
       /* Git's index is asked last, so that most starts need not read it. */
-      if (reason != VMCTL_SHOWN
-          && !((reason & VMCTL_UNLESS_TRACKED) && vmctl_tracked_has (tracked, path)))
+      const VmctlTrackedFile *in_git =
+          reason != VMCTL_SHOWN ? vmctl_tracked_find (tracked, path) : NULL;
+      gboolean is_by_name = reason != VMCTL_SHOWN && !(reason & VMCTL_UNLESS_TRACKED);
+
+      if (in_git != NULL && in_git->now.mode != 0)
+        {
+          if (is_by_name
+              || vmctl_hiding_decide (with_git, reason, path, &file, dirfd (dir), entry->d_name))
+            g_ptr_array_add (committed, g_strdup (entry->d_name));
+        }
+      else if (is_by_name && S_ISDIR (file.mode) && vmctl_tracked_has_folder (tracked, path))
+        g_ptr_array_add (committed, g_strdup (entry->d_name));
+      else if (is_by_name || (reason != VMCTL_SHOWN && !vmctl_tracked_is_over_limit (tracked)))
         g_ptr_array_add (names, g_strdup (entry->d_name));
     }
   return names;
@@ -74,10 +86,17 @@ announce_hidden (VmctlStore *store, const VmctlShare *share)
   if (dir == NULL)
     return;
 
-  g_autoptr (GPtrArray) hidden = list_hidden (share, dir);
+  g_autoptr (GPtrArray) committed = g_ptr_array_new_with_free_func (g_free);
+  g_autoptr (GPtrArray) hidden = list_hidden (share, dir, committed);
+  g_autofree char *tracked = join_names ((char *const *) committed->pdata, committed->len);
   guint count = hidden->len;
 
   closedir (dir);
+  if (committed->len > 0)
+    vmctl_notice (&store->progress,
+                  "the guest gets the committed version of %s, since it can read that from git; "
+                  "your unstaged changes stay hidden",
+                  tracked);
   if (count == 0)
     return;
 

@@ -1,5 +1,5 @@
-/* Decides whether a file is hidden: by the rules for its path, by whether git tracks it, and by
- * what it holds. */
+/* Decides whether a file is hidden: by the rules for its path, by what it holds, and by whether
+ * git has just that, which the guest could then read anyway. */
 #pragma once
 
 #include "project/git/tracked.h"

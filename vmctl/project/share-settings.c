@@ -11,6 +11,7 @@
 #include "evidence/risk.h"
 #include "model/table.h"
 #include "project/areas.h"
+#include "project/earlier.h"
 #include "project/folder.h"
 #include "project/hiding.h"
 #include "project/layout.h"
@@ -310,7 +311,8 @@ add_mount (VmctlStore *store, VmctlShare *share, const char *text, GError **erro
   return TRUE;
 }
 
-/* Adds the credential files that the guests of all kept sessions on this project wrote. */
+/* Adds the credential files that the guests of all kept sessions on this project wrote, and the
+ * held files that they committed. */
 static void
 add_own_files (VmctlStore *store, VmctlShare *share)
 {
@@ -319,10 +321,12 @@ add_own_files (VmctlStore *store, VmctlShare *share)
 
   for (GStrv id = ids; *id != NULL; id++)
     {
-      g_autofree char *path = vmctl_path (sessions, *id, VMCTL_SHARE_OWN_FILES);
+      g_autofree char *dir = vmctl_path (sessions, *id);
+      g_autofree char *path = vmctl_path (dir, VMCTL_SHARE_OWN_FILES);
       g_autoptr (VmctlOwnFiles) own =
           access (path, F_OK) == 0 ? vmctl_value_load (&vmctl_own_files_type, path, NULL) : NULL;
 
+      vmctl_share_mind_earlier_commits (share, dir);
       if (own != NULL && g_str_equal (own->project, share->project))
         VMCTL_FOREACH (VmctlOwnFile, file, own->files)
           if (share->own_files->len < MAX_OWN_FILES)

@@ -93,6 +93,12 @@ vmctl_tracked_limit (VmctlTracked *tracked, gsize bytes)
   tracked->checkouts.limit = bytes;
 }
 
+gboolean
+vmctl_tracked_is_over_limit (const VmctlTracked *tracked)
+{
+  return tracked->checkouts.is_over_limit;
+}
+
 typedef struct
 {
   VmctlTracked *tracked;
@@ -332,7 +338,7 @@ find_users (VmctlTracked *tracked, const char *path)
 gboolean
 vmctl_tracked_has (VmctlTracked *tracked, const char *path)
 {
-  return find_users (tracked, path) != NULL || tracked->checkouts.is_over_limit;
+  return find_users (tracked, path) != NULL;
 }
 
 gboolean

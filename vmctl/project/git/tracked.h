@@ -35,9 +35,9 @@ typedef struct
  * if the guest can't read that repository. */
 const VmctlTrackedFile *vmctl_tracked_find (VmctlTracked *tracked, const char *path);
 
-/* Bounds the time that a question takes: where an index has more than @bytes, every file counts as
- * tracked. */
+/* Bounds the time that a question takes: an index of more than @bytes is not read. */
 void vmctl_tracked_limit (VmctlTracked *tracked, gsize bytes);
+gboolean vmctl_tracked_is_over_limit (const VmctlTracked *tracked);
 
 /* The next two are for any path that the guest changes, and do nothing unless it is an index. */
 

@@ -4,6 +4,7 @@
 #include "evidence/patch.h"
 #include "project/areas.h"
 #include "project/git/objects.h"
+#include "project/journal/carried.h"
 #include "project/journal/pin.h"
 #include "project/journal/worker.h"
 #include "project/layout.h"
@@ -243,7 +244,7 @@ pin_change (VmctlWorker *worker, const VmctlDelta *change)
 }
 
 static void
-print_change (VmctlWorker *worker, const VmctlDelta *change)
+print_change (VmctlWorker *worker, const VmctlDelta *change, GHashTable *carried)
 {
   g_autofree char *digest = worker->shared != NULL ? pin_change (worker, change) : NULL;
   g_autoptr (VmctlChange) line = vmctl_change_copy (&(VmctlChange){ .digest = digest });
@@ -273,6 +274,7 @@ print_change (VmctlWorker *worker, const VmctlDelta *change)
   line->target = target != NULL ? g_strdup (g_bytes_get_data (target, NULL)) : NULL;
   g_strfreev (line->traits);
   line->traits = list_traits (worker, change, line->target);
+  vmctl_carried_mark (worker, carried, change->entry->path, line);
   line->patch = worker->request->patches ? vmctl_worker_make_patch (worker, change) : NULL;
   vmctl_worker_print (VMCTL_LINE_CHANGE, line);
 }
@@ -295,7 +297,7 @@ print_moves (VmctlWorker *worker, const VmctlRepository *repository)
 }
 
 static void
-print_changes (VmctlWorker *worker)
+print_changes (VmctlWorker *worker, GHashTable *carried)
 {
   g_autoptr (GArray) changes = vmctl_worker_list_deltas (worker);
   g_autoptr (GHashTable) parents = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
@@ -318,7 +320,7 @@ print_changes (VmctlWorker *worker)
                          && g_hash_table_contains (parents, change->entry->path);
 
       if (!change->moved_away && !implied)
-        print_change (worker, change);
+        print_change (worker, change, carried);
     }
 }
 
@@ -326,12 +328,17 @@ gboolean
 vmctl_worker_diff (VmctlWorker *worker, GError **error)
 {
   vmctl_moves_load (worker, VMCTL_MOVES_SECONDS);
+
+  g_autoptr (GHashTable) carried = vmctl_carried_load (worker);
+
   if (!worker->request->only_held)
     {
       VMCTL_FOREACH (const VmctlRepository, repository, worker->repositories)
         print_moves (worker, repository);
-      print_changes (worker);
+      print_changes (worker, carried);
     }
-  print_changes (worker->held);
+  print_changes (worker->held, carried);
+  if (!worker->request->only_held)
+    vmctl_carried_print_rest (worker, carried);
   return TRUE;
 }

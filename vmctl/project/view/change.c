@@ -23,7 +23,7 @@ gboolean
 vmctl_view_hides (VmctlView *view, const char *path)
 {
   return vmctl_shadows_find (view->shadows, path) == NULL
-         && vmctl_guard_hides_path (view->guard, path);
+         && vmctl_guard_hides_path (view->guard, path) && !vmctl_view_show_committed (view, path);
 }
 
 gboolean
@@ -74,6 +74,7 @@ gboolean
 vmctl_view_begin (VmctlView *view, const char *path)
 {
   vmctl_tracked_catch_up (view->guard->tracked, path);
+  vmctl_branches_note (view->branches, path);
 
   gboolean is_first = vmctl_journal_find (view->journal, path) == NULL;
 
@@ -362,6 +363,8 @@ vmctl_view_conclude (VmctlView *view, const char *path, gboolean wrote, gboolean
   vmctl_view_end (view, wrote, succeeded);
   if (succeeded && is_on_host)
     vmctl_view_report (view, VMCTL_VIEW_CHANGED, path);
+  if (!wrote)
+    vmctl_view_end_checkout (view, path);
   vmctl_view_settle (view);
   return succeeded;
 }

@@ -167,8 +167,13 @@ may_read (VmctlView *view, const VmctlNode *node, int fd)
 
   VmctlState now = vmctl_state_of (&status);
 
-  return !vmctl_guard_hides (view->guard, node->unlinked ? NULL : path, &now, fd, NULL)
-         || vmctl_view_refuse (view, VMCTL_REFUSAL_HIDDEN, path, EACCES);
+  if (!vmctl_guard_hides (view->guard, node->unlinked ? NULL : path, &now, fd, NULL))
+    return TRUE;
+
+  g_autoptr (GBytes) committed = vmctl_view_read_committed (view, path);
+
+  errno = ESTALE;
+  return committed == NULL && vmctl_view_refuse (view, VMCTL_REFUSAL_HIDDEN, path, EACCES);
 }
 
 static gboolean

@@ -75,7 +75,7 @@ VmctlSecrecy vmctl_guard_hides (VmctlGuard *guard, const char *path, const Vmctl
 /* The same for the file that is at @path now, if there is one. */
 VmctlSecrecy vmctl_guard_hides_path (VmctlGuard *guard, const char *path);
 
-/* Whether a file at or below @path is hidden, and would not be if git tracked it. */
+/* Whether a file at or below @path is hidden as a tool's credentials, or for a key in it. */
 gboolean vmctl_guard_hides_untracked (VmctlGuard *guard, const char *path);
 
 /* Whether a listing of the folder @dir has @entry, whose path is @path. */
@@ -83,7 +83,7 @@ gboolean vmctl_guard_lists (VmctlGuard *guard, const char *path, int dir,
                             const struct dirent64 *entry);
 
 /* Whether the guest's @file may be at @path. If that is git's index, it must list no hidden file:
- * later sessions would take that file for tracked, and show it. */
+ * the user's `git commit -a` would put that file where the guest can read it. */
 gboolean vmctl_guard_admits (VmctlGuard *guard, const char *file, const char *path);
 
 /* In guard.c. */

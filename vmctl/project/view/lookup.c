@@ -44,7 +44,19 @@ mind_descriptors (VmctlView *view)
     g_usleep (CROWDED_DELAY_MICROSECONDS);
 }
 
-/* Finds the host's file at @path, unless it is hidden. @parent_fd is its folder, or -1. */
+static gboolean
+find_shadow (VmctlView *view, const char *path, struct stat *status)
+{
+  g_autofree char *place = vmctl_shadow_place (path);
+  vmctl_autofd int fd = vmctl_open_beneath (view->root, place, O_PATH);
+
+  if (fd < 0 && (errno == ENOTDIR || errno == ELOOP))
+    errno = ENOENT;
+  return fd >= 0 && fstat (fd, status) == 0;
+}
+
+/* Finds the host's file at @path or, if that is hidden, git's version of it. @parent_fd is its
+ * folder, or -1. */
 static gboolean
 find_on_host (VmctlView *view, const char *path, int parent_fd, const char *name,
               struct stat *status)
@@ -63,23 +75,14 @@ find_on_host (VmctlView *view, const char *path, int parent_fd, const char *name
   VmctlState now = vmctl_state_of (status);
 
   if (vmctl_guard_hides (view->guard, path, &now, dir, name))
-    return vmctl_view_refuse (view, VMCTL_REFUSAL_HIDDEN, path, ENOENT);
+    return vmctl_view_show_committed (view, path)
+               ? find_shadow (view, path, status)
+               : vmctl_view_refuse (view, VMCTL_REFUSAL_HIDDEN, path, ENOENT);
   if (!S_ISDIR (now.mode) || vmctl_repositories_may_begin (dir, name))
     vmctl_guard_notice (view->guard, path, now.mode);
   if (S_ISDIR (now.mode))
     vmctl_watcher_add (view->watcher, path, now.inode);
   return TRUE;
-}
-
-static gboolean
-find_shadow (VmctlView *view, const char *path, struct stat *status)
-{
-  g_autofree char *place = vmctl_shadow_place (path);
-  vmctl_autofd int fd = vmctl_open_beneath (view->root, place, O_PATH);
-
-  if (fd < 0 && (errno == ENOTDIR || errno == ELOOP))
-    errno = ENOENT;
-  return fd >= 0 && fstat (fd, status) == 0;
 }
 
 gboolean
@@ -102,6 +105,7 @@ vmctl_view_look_up (fuse_req_t request, fuse_ino_t parent, int parent_fd, const 
   else if (is_shadow ? !find_shadow (view, path, &entry->attr)
                      : !find_on_host (view, path, parent_fd, name, &entry->attr))
     return FALSE;
+  is_shadow = vmctl_shadows_find (view->shadows, path) != NULL;
 
   VmctlState now = vmctl_state_of (&entry->attr);
   VmctlNode *node =
@@ -201,7 +205,8 @@ is_listed (VmctlView *view, const char *path, gboolean may_be_covered, int dir,
            && (vmctl_shadows_find (view->shadows, path) != NULL
                || g_str_equal (path, VMCTL_AREA_HELD)
                || vmctl_guard_stand_in (view->guard, path) != NULL))
-         && vmctl_guard_lists (view->guard, path, dir, entry);
+         && (vmctl_guard_lists (view->guard, path, dir, entry)
+             || vmctl_view_show_committed (view, path));
 }
 
 static void

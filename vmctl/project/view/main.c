@@ -128,6 +128,8 @@ run_view (void)
     }
   view.journal->is_private = is_private;
   view.journal->data = view.guard;
+  view.branches = vmctl_branches_new (view.guard);
+  view.postponed = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   view.watcher = vmctl_watcher_new (&view);
   if (!vmctl_view_inherit (&view))
     {

@@ -62,7 +62,9 @@ is_harmless (const Held *held)
          || (held->hold == VMCTL_HOLD_GIT_STATE
              && vmctl_truth_is_packing (held->view->guard, held->path, &held->own))
          || (held->hold != VMCTL_HOLD_REQUEST
-             && vmctl_view_lets_git_pass (held->view, held->path, held->place, held->own.mode));
+             && vmctl_view_lets_git_pass (held->view, held->path, held->place, held->own.mode))
+         || vmctl_branches_let_pass (held->view->branches, held->path, held->hold, held->place,
+                                     &held->own, &held->hosts);
 }
 
 /* Makes the host's path be @state, with @content. */
@@ -301,7 +303,12 @@ decide (const Held *held, gboolean is_needed)
   if (is_unasked && !S_ISDIR (held->own.mode) && held->own.links > 1)
     return VMCTL_CONFLICT_REFUSED;
   if (vmctl_guard_hides_path (view->guard, held->path))
-    return VMCTL_CONFLICT_HIDDEN;
+    return is_unasked
+                   && vmctl_view_keep_as_committed (
+                       view, held->path, &held->own,
+                       is_same (view, held->place, *held->before, held->place, held->own))
+               ? VMCTL_CONFLICT_NONE
+               : VMCTL_CONFLICT_HIDDEN;
   if (held->format != NULL && pass_mixed (held, &conflict))
     return conflict;
   if (is_same (view, held->place, held->own, held->path, held->hosts))

@@ -1,5 +1,6 @@
 /* The guard's part that hides files. It adds to project/hiding.h what the guest itself has done. */
 #include "base/files.h"
+#include "project/layout.h"
 #include "project/view/guard.h"
 
 #include <errno.h>
@@ -16,6 +17,16 @@ is_guests_own (const VmctlEntry *entry)
          || entry->stored.before.origin != entry->stored.after.origin;
 }
 
+/* A review's copy has a placeholder for each hidden file, so one that git tracks needs no search.
+ */
+static gboolean
+was_searched (VmctlGuard *guard, const char *path, const VmctlState *now)
+{
+  return guard->share->mode == VMCTL_SHARE_REVIEW && vmctl_path_within (path, VMCTL_AREA_PROJECT)
+         && now->size != sizeof VMCTL_HIDING_PLACEHOLDER - 1
+         && vmctl_tracked_has (guard->tracked, path);
+}
+
 static VmctlSecrecy
 decide (VmctlGuard *guard, VmctlSecrecy secrecy, const char *path, const VmctlState *now, int dir,
         const char *name)
@@ -24,16 +35,17 @@ decide (VmctlGuard *guard, VmctlSecrecy secrecy, const char *path, const VmctlSt
   if (vmctl_recorder_host_changed_link (guard->recorder, now)
       && vmctl_hiding_finds_key (guard->hiding, now, dir, name))
     return VMCTL_HIDDEN_IF_KEY;
-  if (secrecy == VMCTL_SHOWN)
+  if (secrecy == VMCTL_SHOWN || (secrecy == VMCTL_HIDDEN_IF_KEY && was_searched (guard, path, now)))
     return VMCTL_SHOWN;
 
   const VmctlEntry *entry = vmctl_recorder_left (guard->recorder, path, now);
 
   if (entry != NULL && is_guests_own (entry))
     return VMCTL_SHOWN;
-  /* The guest can change only a file that it sees, so a key that is there now is its own. */
+  /* The guest can change only a file that it sees, so a key that is there now is its own. So is all
+   * of a file that it saw for being git's version. */
   if (entry != NULL && !vmctl_state_untouched (&entry->stored.before, now))
-    secrecy &= ~(VmctlSecrecy) VMCTL_HIDDEN_IF_KEY;
+    secrecy &= vmctl_tracked_has (guard->tracked, path) ? 0 : ~(VmctlSecrecy) VMCTL_HIDDEN_IF_KEY;
   return vmctl_hiding_decide (guard->hiding, secrecy, path, now, dir, name);
 }
 
@@ -134,7 +146,7 @@ vmctl_guard_hides_untracked (VmctlGuard *guard, const char *path)
   return FALSE;
 }
 
-/* A file that is hidden even if git tracks it, such as ".env", may be in an index. */
+/* A file that is hidden by its name alone, such as ".env", may be in an index. */
 static gboolean
 is_off_limits (const char *path, gpointer guard)
 {

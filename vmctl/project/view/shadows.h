@@ -6,6 +6,7 @@
  * Paths are the view's. A "place" is where a file really lies. Functions that fail set errno. */
 #pragma once
 
+#include "project/git/blob.h"
 #include "project/view/nodes.h"
 #include "project/view/recorder.h"
 
@@ -17,6 +18,10 @@ typedef struct
   gboolean was_reported; /* A content of the guest's has been reported as held. */
   gboolean was_routine;  /* Each such content was a step in a tool's ordinary work. */
   VmctlState reported;   /* The last one. */
+  gboolean is_by_git;    /* The guest's git has begun to replace the file, in a checkout. */
+  /* It stands for a hidden file that git tracks, and the user last staged the blob @users there. */
+  gboolean is_committed;
+  VmctlGitId users;
 } VmctlShadow;
 
 typedef struct VmctlShadows VmctlShadows;

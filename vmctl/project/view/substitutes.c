@@ -53,6 +53,8 @@ vmctl_view_refresh (VmctlView *view, const char *path)
   const VmctlMixedFormat *format = vmctl_guard_format (view->guard, path);
   VmctlState hosts;
 
+  if (shadow != NULL && shadow->is_committed && !shadow->is_changed)
+    return vmctl_view_renew_committed (view, path) || vmctl_view_refresh (view, path);
   if (shadow != NULL && format == &vmctl_mixed_git_config && vmctl_view_is_locked (view, path))
     return TRUE;
   if (shadow != NULL && format == &vmctl_mixed_git_config && shadow->is_changed)

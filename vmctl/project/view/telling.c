@@ -60,7 +60,7 @@ vmctl_view_tell_held (VmctlView *view, const char *path, VmctlHold hold, const V
 {
   VmctlShadow *shadow = vmctl_shadows_find (view->shadows, path);
 
-  if (is_gits_lock (path, hold))
+  if (is_gits_lock (path, hold) || vmctl_view_postpone (view, path, own))
     return;
   /* A removal is half of how tools replace a file, and plants nothing. */
   if (own->mode != 0)

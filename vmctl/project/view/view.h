@@ -5,6 +5,7 @@
 
 #include "model/change.h"
 #include "project/layout.h"
+#include "project/view/branches.h"
 #include "project/view/guard.h"
 #include "project/view/nodes.h"
 #include "project/view/shadows.h"
@@ -26,7 +27,9 @@ typedef struct
   VmctlTurns *turns;
   VmctlGuard *guard;
   VmctlShadows *shadows;
-  GQueue unsettled; /* The paths whose shadows may be ready to pass. */
+  GQueue unsettled;      /* The paths whose shadows may be ready to pass. */
+  GHashTable *postponed; /* Those that are settled again when the guest's git ends a checkout. */
+  VmctlBranches *branches;
   VmctlWatcher *watcher;
   GHashTable *reported;
   guint reports[G_MAXINT8][VMCTL_N_REFUSALS]; /* How many of each kind and reason. */
@@ -161,6 +164,30 @@ gboolean vmctl_view_mend (VmctlView *view, const char *path, mode_t mode,
 /* In replacing.c. Makes the host's @path, which is @hosts, be @state with @content. */
 VmctlConflict vmctl_view_replace (VmctlView *view, const char *path, const VmctlState *hosts,
                                   const VmctlState *state, const VmctlContent *content);
+
+/* In committed.c: git's version of a file, which is the one in the index. */
+
+/* As a checkout would write it. NULL if git doesn't track @path, or its repository is not shared.
+ */
+GBytes *vmctl_view_read_committed (VmctlView *view, const char *path);
+
+/* Makes that the substitute of the hidden file at @path. FALSE if there is none. */
+gboolean vmctl_view_show_committed (VmctlView *view, const char *path);
+
+/* Keeps such a substitute in step with the host. FALSE if it is no longer due, and was dropped. */
+gboolean vmctl_view_renew_committed (VmctlView *view, const char *path);
+
+/* Makes the changed shadow of a hidden file, which is as @own says, its substitute again: if it
+ * @is_as_found, or only follows the guest's checkout. Gives whether it did. */
+gboolean vmctl_view_keep_as_committed (VmctlView *view, const char *path, const VmctlState *own,
+                                       gboolean is_as_found);
+
+/* Whether the held change may be a passing state of a checkout. If so, it is settled again later.
+ */
+gboolean vmctl_view_postpone (VmctlView *view, const char *path, const VmctlState *own);
+
+/* Call when the name @changed has been made or removed, which may have ended a checkout. */
+void vmctl_view_end_checkout (VmctlView *view, const char *changed);
 
 /* In passing.c. */
 
