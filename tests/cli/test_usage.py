@@ -65,7 +65,7 @@ def test_every_command_and_option_has_help_and_is_in_the_manual(fresh):
         ("session resume nope", 125, "no session"),
         ("session diff last --against x", 2, "parent or clean"),
         ("start --cache ../x", 125, "nothing inside the project"),
-        ("start --worktree a/b", 125, "not a valid"),
+        ("start --worktree a/../b", 125, "not a valid"),
         ("start --nope", 125, "--nope"),
         ("start shell ls", 125, "unexpected argument 'ls'"),
         ("start nope", 125, "no agent named 'nope'"),

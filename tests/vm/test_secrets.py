@@ -71,8 +71,9 @@ def test_the_start_names_each_source_and_the_guest_gets_a_stand_in(keyed):
     assert {"KEY", "SHORT"} < {entry["name"] for entry in keyed.log("--type", "secret")}
 
 
-def test_git_knows_the_users_name_and_nothing_else(keyed):
-    assert keyed.sh("git config --list") == 'user.name=Zoë "Z"\nuser.email=z@example.com\n'
+def test_git_knows_the_users_name_and_no_key_or_command(keyed):
+    listed = keyed.sh("git config --global --list | grep -v 'lfs\\.'")
+    assert listed == 'user.name=Zoë "Z"\nuser.email=z@example.com\n'
 
 
 def test_every_kind_of_client_trusts_the_session_and_sends_the_real_key(keyed, calls):

@@ -119,8 +119,8 @@ announce_bound (VmctlStore *store, GStrv folders)
   g_autofree char *example = g_shell_quote (folders[0]);
 
   vmctl_notice (&store->progress,
-                "the guest has its own %s, empty at first, since yours work only with your "
-                "toolchain; --cache %s keeps the guest's, and --unprivate %s shares yours",
+                "the guest has its own %s, empty at first, since such a folder works for one "
+                "toolchain only; --cache %s keeps the guest's, and --unprivate %s shares yours",
                 names, example, example);
 }
 

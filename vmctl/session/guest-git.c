@@ -89,6 +89,23 @@ guest_has (const VmctlDefinition *definition, const VmctlShare *share, VmctlLaye
          || g_file_test (in_project, G_FILE_TEST_EXISTS);
 }
 
+static void
+advise (VmctlStore *store, const char *program, const char *source)
+{
+  const char *package = strchr (source, ':') + 1;
+  g_autofree char *lines =
+      g_str_has_prefix (source, "apt:")
+          ? g_strdup_printf ("`packages: [%s]`", package)
+          : g_strdup_printf ("`cloud-init: 'runcmd: [npm install -g %s]'` and `build-allow: "
+                             "['@npm']`",
+                             package);
+
+  vmctl_notice (&store->progress,
+                "this repository's hooks need %s, which the agent doesn't install; add %s to "
+                ".vmctl.yaml",
+                program, lines);
+}
+
 gboolean
 vmctl_guest_git_prepare (VmctlStore *store, const VmctlDefinition *definition,
                          const VmctlShare *share, VmctlLayer *image, VmctlNetwork *network,
@@ -108,15 +125,12 @@ vmctl_guest_git_prepare (VmctlStore *store, const VmctlDefinition *definition,
     {
       g_auto (GStrv) parts = g_strsplit (*entry, " | ", 3);
 
-      if (g_strv_length (parts) != 3)
+      if (g_strv_length (parts) != 3 || strchr (parts[2], ':') == NULL)
         return vmctl_fail (error, INVALID_DATA, "%s: '%s' lacks a part\nInstall vmctl again.", path,
                            *entry);
       if (g_regex_match_simple (parts[1], hooks->str, G_REGEX_RAW | G_REGEX_MULTILINE, 0)
           && !guest_has (definition, share, image, parts[0]))
-        vmctl_notice (&store->progress,
-                      "this repository's hooks need %s, which the agent doesn't install; add `%s` "
-                      "to .vmctl.yaml",
-                      parts[0], parts[2]);
+        advise (store, parts[0], parts[2]);
     }
   return TRUE;
 }

@@ -156,8 +156,10 @@ complete_bind (Launch *launch, const VmctlImage *image, GError **error)
     return FALSE;
   if (bind->share->project != NULL)
     vmctl_pnpm_keep_store_at_home (bind->network);
-  return vmctl_guest_git_prepare (launch->store, definition, bind->share, image->snapshot,
-                                  bind->network, error)
+  /* The disk of an edit becomes the agent's, where today's git settings would stay for good. */
+  return (launch->request->is_edit
+          || vmctl_guest_git_prepare (launch->store, definition, bind->share, image->snapshot,
+                                      bind->network, error))
          && vmctl_session_login_get_kept (&launch->login, launch->secrets, &bind->kept, error)
          && vmctl_trace_mark (launch->trace, "check the image, and work out the network");
 }

@@ -265,7 +265,9 @@ vmctl_user_git_pass_on (const char *project, GStrv allowed, VmctlNetwork *networ
   take_entries (&reading, text, size);
   for (gsize i = 0; i < G_N_ELEMENTS (reading.lists); i++)
     pass_on_list (&reading, &reading.lists[i], network);
-  pass_on_lfs (&reading);
-  vmctl_network_add_file (network, VMCTL_GUEST_HOME "/.gitconfig", config->str, TRUE);
+  if (project != NULL)
+    pass_on_lfs (&reading);
+  if (config->len > 0)
+    vmctl_network_add_file (network, VMCTL_GUEST_HOME "/.gitconfig", config->str, TRUE);
   return reading.hooks_path != NULL ? expand_home (reading.hooks_path) : NULL;
 }

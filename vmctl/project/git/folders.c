@@ -10,16 +10,24 @@
 #include <sys/stat.h>
 
 #define MAX_SIZE (256 << 20)
+#define BLOCK_SIZE (256 << 10)
 #define VERSION_OFFSET 7
 /* Beyond this many searches of an index, parsing it is quicker. */
-#define MAX_NAMES 8
+#define MAX_PIECES 8
+
+static int
+open_in (const char *folder, const char *name)
+{
+  g_autofree char *path = vmctl_path (folder, name);
+
+  return open (path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+}
 
 /* The bytes of a plain file, with a 0 after them; or NULL. */
 static GBytes *
 read_in (const char *name, gpointer folder)
 {
-  g_autofree char *path = vmctl_path (folder, name);
-  vmctl_autofd int fd = open (path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+  vmctl_autofd int fd = open_in (folder, name);
   struct stat status;
 
   if (fd < 0 || fstat (fd, &status) < 0 || !S_ISREG (status.st_mode) || status.st_size > MAX_SIZE)
@@ -54,28 +62,42 @@ is_split (const char *git_folder)
   return FALSE;
 }
 
-/* FALSE only if the @index has none of the folders in the set @asked. Before version 4, it spells
- * out each path. */
-static gboolean
-may_list (GBytes *index, GHashTable *asked)
+/* What the paths of files in the folders @asked must hold; NULL if that takes too many pieces. */
+static GPtrArray *
+list_pieces (GHashTable *asked)
 {
-  gsize size = 0;
-  const char *bytes = g_bytes_get_data (index, &size);
-  g_autoptr (GHashTable) names = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  g_autoptr (GPtrArray) pieces = g_ptr_array_new_with_free_func (g_free);
   g_autofree const char **paths = (const char **) g_hash_table_get_keys_as_array (asked, NULL);
-  gboolean is_few = g_hash_table_size (asked) <= MAX_NAMES;
+  gboolean is_few = g_hash_table_size (asked) <= MAX_PIECES;
 
-  if (size <= VERSION_OFFSET || bytes[VERSION_OFFSET] >= 4)
-    return TRUE;
-  for (const char **path = paths; *path != NULL; path++)
+  for (const char **path = paths; *path != NULL && pieces->len <= MAX_PIECES; path++)
     {
-      g_autofree char *name = is_few ? g_strdup (*path) : g_path_get_basename (*path);
-      char *piece = g_strconcat (name, "/", NULL);
+      const char *slash = is_few ? NULL : strrchr (*path, '/');
+      g_autofree char *piece = g_strconcat (slash != NULL ? slash + 1 : *path, "/", NULL);
 
-      if (g_hash_table_add (names, piece)
-          && (g_hash_table_size (names) > MAX_NAMES
-              || memmem (bytes, size, piece, strlen (piece)) != NULL))
+      if (!g_ptr_array_find_with_equal_func (pieces, piece, g_str_equal, NULL))
+        g_ptr_array_add (pieces, g_steal_pointer (&piece));
+    }
+  return pieces->len <= MAX_PIECES ? g_steal_pointer (&pieces) : NULL;
+}
+
+/* FALSE only if the index has none of the folders @asked. Before version 4, it spells out each
+ * path. The blocks overlap by the length of a path. */
+static gboolean
+may_list (int index, GHashTable *asked)
+{
+  g_autoptr (GPtrArray) pieces = list_pieces (asked);
+  g_autofree char *block = g_malloc (BLOCK_SIZE + PATH_MAX);
+  ssize_t count = 0;
+
+  for (off_t at = 0; at < MAX_SIZE && (count = pread (index, block, BLOCK_SIZE + PATH_MAX, at)) > 0;
+       at += BLOCK_SIZE)
+    {
+      if (pieces == NULL || (at == 0 && count > VERSION_OFFSET && block[VERSION_OFFSET] >= 4))
         return TRUE;
+      for (guint i = 0; i < pieces->len; i++)
+        if (memmem (block, (gsize) count, pieces->pdata[i], strlen (pieces->pdata[i])) != NULL)
+          return TRUE;
     }
   return FALSE;
 }
@@ -86,11 +108,12 @@ static void
 ask_checkout (char *checkout, GHashTable *asked, GHashTable *tracked)
 {
   g_autofree char *git_folder = find_git_folder (checkout);
-  g_autoptr (GBytes) index = read_in ("index", git_folder);
+  vmctl_autofd int fd = open_in (git_folder, "index");
 
-  if (index == NULL || !(may_list (index, asked) || is_split (git_folder)))
+  if (fd < 0 || !(may_list (fd, asked) || is_split (git_folder)))
     return;
 
+  g_autoptr (GBytes) index = read_in ("index", git_folder);
   g_autoptr (VmctlIndex) listed = vmctl_index_parse (index, 0, read_in, git_folder);
 
   for (guint i = 0; listed != NULL && i < listed->entries->len; i++)
