@@ -91,7 +91,7 @@ foreach source : ['../examples/hello.c', 'support/many-sessions.c']
   )
 endforeach
 executable('list-options', 'support/list-options.c', dependencies: model)
-executable('mount-view', 'support/mount-view.c', ledger_sources, dependencies: core)
+executable('mount-view', 'support/mount-view.c', '../vmctl/guest/mirror.c', ledger_sources, dependencies: core)
 executable(
   'show-summary',
   'support/show-summary.c',

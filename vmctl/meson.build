@@ -204,6 +204,7 @@ executable(
   'guest/keep.c',
   'guest/limits.c',
   'guest/main.c',
+  'guest/mirror.c',
   'guest/mounts.c',
   'guest/network.c',
   'guest/process.c',

@@ -14,6 +14,7 @@
 #include "base/files.h"
 #include "base/lock.h"
 #include "base/units.h"
+#include "guest/mirror.h"
 #include "history/held.h"
 #include "history/masking.h"
 #include "history/sealing.h"
@@ -36,6 +37,7 @@
 #include <fcntl.h>
 #include <sched.h>
 #include <sys/mount.h>
+#include <sys/stat.h>
 #include <sys/statvfs.h>
 
 #define LAYER "no-vm"
@@ -64,6 +66,7 @@ typedef struct
   Ledger *ledger;
   const VmctlShare *share;
   int fd;
+  const char *point;
 } Reports;
 
 static void
@@ -71,7 +74,12 @@ take_report (const VmctlViewReport *report, gpointer data)
 {
   const Reports *reports = data;
 
-  file_use_note (reports->ledger, reports->share, report);
+  if (report->kind == VMCTL_VIEW_SAVED)
+    mirror_change (reports->point, report->path);
+  else if (report->kind == VMCTL_VIEW_LOCKED)
+    mirror_lock (reports->point, report->path);
+  else
+    file_use_note (reports->ledger, reports->share, report);
 }
 
 /* A thread, which ends when the view has. */
@@ -101,6 +109,8 @@ run_in_view (const VmctlShare *share, const char *dir, int reports, const char *
   if (!vmctl_share_start_view (share, dir, reports, view, fuse, error))
     return FALSE;
   vmctl_close (&fuse);
+  /* The kernel renames nothing in a folder until it knows the owner. */
+  stat (point, &(struct stat){ 0 });
   if (!g_spawn_sync (project, command, NULL, G_SPAWN_SEARCH_PATH | G_SPAWN_CHILD_INHERITS_STDIN,
                      NULL, NULL, NULL, NULL, status, error))
     return FALSE;
@@ -120,7 +130,7 @@ run (Ledger *ledger, const VmctlShare *share, const char *point, char **command,
   if (!vmctl_pipe (&ours, &views, error))
     return FALSE;
 
-  Reports reports = { ledger, share, ours };
+  Reports reports = { ledger, share, ours, point };
   GThread *reader = g_thread_new ("reports", read_reports, &reports);
   gboolean done = run_in_view (share, ledger->dir, views, point, command, status, error);
 

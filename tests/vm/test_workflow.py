@@ -1,5 +1,7 @@
 """What makes a working day: caches, worktrees, GitHub, watchers, and word of a denied host."""
 
+import subprocess
+
 import pytest
 
 import forge
@@ -16,6 +18,17 @@ require("fs").watch("src", (event, name) => {
   console.log(name, text);
 });
 console.log("watching");
+"""
+INSERT = """
+import sqlite3, sys
+database = sqlite3.connect("db", timeout=int(sys.argv[1]), isolation_level=None)
+print("opened", flush=True)
+try:
+    database.execute("insert into t values (randomblob(9000))")
+    print("inserted", flush=True)
+except sqlite3.Error as error:
+    print(error, flush=True)
+sys.stdin.read()
 """
 
 
@@ -66,6 +79,7 @@ def test_a_save_on_the_host_reaches_a_watcher_and_is_not_the_guests_change(vmctl
         ("printf edited >src/a", b"a edited\n"),
         ("printf renamed >src/b; mv src/b src/a", b"a renamed\n"),
         ("printf key >src/.env; printf new >src/c", b"c new\n"),
+        ("rm src/c", b"c gone\n"),
     ]:
         vmctl.host(save)
         while (line := watcher.stdout.readline()) != heard:
@@ -74,6 +88,41 @@ def test_a_save_on_the_host_reaches_a_watcher_and_is_not_the_guests_change(vmctl
     vmctl.finish(watcher)
     assert vmctl.json("session", "diff", "last", "--only", "project")["project"] == []
     assert (vmctl.project / "src/a").stat().st_mtime > 1e9
+
+
+def test_host_and_guest_work_on_the_same_files(vmctl):
+    vmctl.write("app.js", "console.log('version 0')")
+    vmctl.write("Makefile", "b: a\n\t@touch b\n")
+    vmctl.write("insert.py", INSERT)
+    vmctl.host("sqlite3 db 'pragma journal_mode = wal; create table t (x)'")
+    session = vmctl.detach()
+    assert session.sh("for i in 1 2 3 4 5; do touch a; make -s 2>&1; done") == ""
+
+    host = vmctl.popen(["python3", "insert.py", "0"], stdin=subprocess.PIPE)
+    assert host.stdout.readline() == b"opened\n" and host.stdout.readline() == b"inserted\n"
+    assert session.sh("python3 insert.py 0") == "opened\ndatabase is locked\n"
+    command = "session", "exec", session.id, "--"
+    guest = vmctl.spawn(*command, "python3", "insert.py", "600", stdin=subprocess.PIPE)
+    assert guest.stdout.readline() == b"opened\n"
+    vmctl.finish(host)
+    assert guest.stdout.readline() == b"inserted\n"
+    assert vmctl.host("python3 insert.py 0") == "opened\ndatabase is locked\n"
+    vmctl.finish(guest)
+    check = "sqlite3 -cmd '.timeout 60000' db 'pragma integrity_check; select count(*) from t'"
+    assert vmctl.host(check) == "ok\n2\n"
+
+    node = vmctl.spawn(*command, "timeout", "300", "node", "--watch", "app.js")
+    for version in range(3):
+        for awaited in b"version %d" % version, b"Completed":
+            while awaited not in (line := node.stdout.readline()):
+                assert line
+        vmctl.host(f"sed -i s/{version}/{version + 1}/ app.js")
+
+    session.sh("mkdir -m 777 open; cd open; sudo setpriv --reuid 999 mkdir theirs")
+    vmctl.run("session", "stop", session.id)
+    vmctl.finish(node)
+    said = vmctl.run("session", "show", session.id).stdout
+    assert "a container's" in said and "database" in said
 
 
 def test_a_denied_host_is_announced_between_the_guests_sequences(vmctl):

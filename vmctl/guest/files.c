@@ -1,9 +1,9 @@
 /* Writes the small files that the host sends, such as settings and certificates, and passes on
- * its saves to those who watch. */
+ * what it does to shared files. */
 #include "guest/guest.h"
+#include "guest/mirror.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
@@ -66,13 +66,26 @@ files_write (Call *call)
          || call_fail (call, "can't write %s", path);
 }
 
+static bool
+mirror_each (Call *call, void (*mirror) (const char *view, const char *path))
+{
+  const char *view = vmctl_fields_get (call->fields, "view");
+  VmctlBytes fields = call->fields;
+  const char *path = NULL;
+
+  while (view != NULL && (path = vmctl_fields_next (&fields, "path")) != NULL)
+    mirror (view, path);
+  return true;
+}
+
 bool
 files_nudge (Call *call)
 {
-  const struct timespec times[] = { { .tv_nsec = UTIME_OMIT }, VMCTL_WIRE_NUDGE_TIME };
-  VmctlBytes fields = call->fields;
+  return mirror_each (call, mirror_change);
+}
 
-  for (const char *path = NULL; (path = vmctl_fields_next (&fields, "path")) != NULL;)
-    utimensat (AT_FDCWD, path, times, AT_SYMLINK_NOFOLLOW);
-  return true;
+bool
+files_lock (Call *call)
+{
+  return mirror_each (call, mirror_lock);
 }

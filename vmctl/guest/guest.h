@@ -39,6 +39,7 @@ bool process_resize (Call *call);
 bool identity_make_unique (Call *call);
 bool identity_set_name (Call *call);
 bool identity_set_clock (Call *call);
+bool identity_catch_up (Call *call);
 bool confine_add_scratch (Call *call);
 bool limits_had_memory (Call *call);
 bool hardware_add_cpus (Call *call);
@@ -57,6 +58,7 @@ bool network_set_up (Call *call);
 bool network_connect (Call *call);
 bool files_write (Call *call);
 bool files_nudge (Call *call);
+bool files_lock (Call *call);
 bool exec_feed_start (Call *call);
 
 void files_make_parents (const char *path);

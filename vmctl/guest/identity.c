@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #define MAX_SEED 128
+#define MAX_LAG_MICROSECONDS 30000000
 
 bool
 identity_set_clock (Call *call)
@@ -21,6 +22,20 @@ identity_set_clock (Call *call)
                           .tv_nsec = microseconds % 1000000 * 1000 };
 
   return clock_settime (CLOCK_REALTIME, &now) == 0 || call_fail (call, "can't set the clock");
+}
+
+/* A clock that is far behind has been set so on purpose. */
+bool
+identity_catch_up (Call *call)
+{
+  struct timespec now;
+
+  clock_gettime (CLOCK_REALTIME, &now);
+
+  int64_t lag =
+      vmctl_fields_number (call->fields, "time") - now.tv_sec * 1000000 - now.tv_nsec / 1000;
+
+  return lag <= 0 || lag > MAX_LAG_MICROSECONDS || identity_set_clock (call);
 }
 
 static bool

@@ -14,9 +14,6 @@
 #define VMCTL_GUEST_HOME "/home/agent"
 #define VMCTL_WIRE_HEADER_SIZE 12
 #define VMCTL_WIRE_MAX_DATA (64u << 10) /* The most that a guest may send in any frame. */
-/* Setting a shared file's modification time to this, and nothing else, changes nothing. It only has
- * the guest's kernel look at the file again, and tell its watchers. */
-#define VMCTL_WIRE_NUDGE_TIME ((struct timespec){ .tv_sec = 1, .tv_nsec = 0x766d63 })
 
 #define VMCTL_WIRE_MAX_CALL (4u << 20)
 #define VMCTL_WIRE_WINDOW (256u << 10) /* What a stream may have unacknowledged. */

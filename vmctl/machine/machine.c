@@ -6,6 +6,7 @@
 #include "base/fd.h"
 #include "base/files.h"
 #include "base/text.h"
+#include "machine/clock.h"
 #include "net/segment.h"
 #include "project/layout.h"
 #include "project/serve.h"
@@ -25,6 +26,7 @@ struct VmctlMachine
   GMainContext *context;
   VmctlVm *vm;
   VmctlChannel *channel;
+  VmctlClock clock;
   VmctlGateway *gateway;
   VmctlVacancy *vacancy;
   gint64 added_memory;
@@ -231,6 +233,13 @@ vmctl_machine_set_clock (VmctlMachine *machine)
 
   vmctl_fields_add_number (&fields, "time", g_get_real_time ());
   vmctl_channel_tell (machine->channel, "clock", &fields);
+  vmctl_machine_catch_up (machine);
+}
+
+void
+vmctl_machine_catch_up (VmctlMachine *machine)
+{
+  vmctl_clock_catch_up (&machine->clock, machine->channel);
 }
 
 /* The guest fails this call if it has run out of memory. */

@@ -34,6 +34,8 @@ void vmctl_machine_set_name (VmctlMachine *machine, const char *host_name);
 
 /* Sets the guest's clock to the host's, without waiting. */
 void vmctl_machine_set_clock (VmctlMachine *machine);
+/* The same, but only forwards and by a little, for a clock that was set late or has drifted. */
+void vmctl_machine_catch_up (VmctlMachine *machine);
 
 /* Whether the guest says that its kernel killed a program for want of memory. */
 gboolean vmctl_machine_ran_out_of_memory (VmctlMachine *machine);

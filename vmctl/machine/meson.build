@@ -1,5 +1,6 @@
 machine_sources = files(
   'channel.c',
+  'clock.c',
   'copy.c',
   'machine.c',
 )

@@ -64,7 +64,8 @@ static const VmctlRefusalWords sentences[VMCTL_N_REFUSALS] = {
       N_ ("if you want that, run the git command on the host"),
   },
   [VMCTL_REFUSAL_DATABASE_BUSY] = {
-      N_ ("refused a database that is open on the other side, since sharing it would corrupt it"),
+      N_ ("host and guest opened a database or locked file at once, so one was kept out as long "
+          "as the other had it"),
       N_ ("close it on one side, or keep the guest's in a --private folder"),
   },
   [VMCTL_REFUSAL_MOVED_BY_HOST] = {

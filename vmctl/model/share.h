@@ -143,6 +143,8 @@ VMCTL_ENUM (VmctlViewReportKind, vmctl_report_kinds,
   (VMCTL_VIEW_APPLIED, "applied") /* The user has applied a held change. */
   (VMCTL_VIEW_REFUSED, "refused")
   (VMCTL_VIEW_SAVED, "saved") /* The host has changed the file. */
+  (VMCTL_VIEW_LOCKED, "locked") /* The guest waits for a file that the host has locked. */
+  (VMCTL_VIEW_OTHER_USER, "other user") /* Of the guest; it has made or been given a file. */
   (VMCTL_VIEW_CROWDED, "crowded")) /* The guest should forget the files that it doesn't use. */
 
 VMCTL_STRUCT (VmctlViewReport, vmctl_view_report,

@@ -52,7 +52,7 @@ journal_sources = files(
 )
 view_sources = journal_sources + files('view/nodes.c', 'view/recorder.c', 'view/view.c')
 project_helpers = {
-  'share': [files('virtiofsd-main.c'), deps['libseccomp']],
+  'share': [files('other-users.c', 'virtiofsd-main.c'), []],
   'view': [
     view_sources + files(
       'git/ids.c',
@@ -71,12 +71,14 @@ project_helpers = {
       'view/files.c',
       'view/guard.c',
       'view/inheriting.c',
+      'view/locks.c',
       'view/lookup.c',
       'view/main.c',
       'view/move.c',
       'view/names.c',
       'view/passing.c',
       'view/replacing.c',
+      'view/replay.c',
       'view/repositories.c',
       'view/secrets.c',
       'view/settings.c',

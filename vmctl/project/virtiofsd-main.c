@@ -5,11 +5,11 @@
 #include "base/program.h"
 #include "ipc/message.h"
 #include "project/layout.h"
+#include "project/other-users.h"
 #include "project/serve.h"
 
 #include <fcntl.h>
 #include <sched.h>
-#include <seccomp.h>
 #include <sys/mount.h>
 
 static gboolean
@@ -26,25 +26,6 @@ mount_view (GError **error)
       || mount ("vmctl-view", VMCTL_SHARE_MOUNT_POINT, "fuse", MS_NOSUID | MS_NODEV, options) < 0)
     return vmctl_fail_errno (error, "can't mount the view");
   return vmctl_send (handover, NULL, NULL, &fuse, 1, error);
-}
-
-/* virtiofsd takes on the ids of each caller in the guest, and gives files to others on request.
- * Only one user exists here, so those calls are made to succeed and do nothing. */
-static gboolean
-ignore_changes_of_user (GError **error)
-{
-  static const int calls[] = { SCMP_SYS (setgroups), SCMP_SYS (setresuid), SCMP_SYS (setresgid),
-                               SCMP_SYS (fchown), SCMP_SYS (fchownat) };
-  scmp_filter_ctx filter = seccomp_init (SCMP_ACT_ALLOW);
-  int status = filter != NULL ? 0 : -ENOMEM;
-
-  for (gsize i = 0; status == 0 && i < G_N_ELEMENTS (calls); i++)
-    status = seccomp_rule_add (filter, SCMP_ACT_ERRNO (0), calls[i], 0);
-  if (status == 0)
-    status = seccomp_load (filter);
-  seccomp_release (filter);
-  errno = -status;
-  return status == 0 || vmctl_fail_errno (error, "can't load the seccomp filter");
 }
 
 static gboolean
@@ -75,7 +56,7 @@ main (void)
 {
   g_autoptr (GError) error = NULL;
 
-  if (mount_view (&error) && ignore_changes_of_user (&error))
+  if (mount_view (&error) && vmctl_ignore_other_users (&error))
     become_virtiofsd (&error);
   g_printerr ("%s\n", error != NULL ? error->message : "");
   return 1;

@@ -3,6 +3,7 @@
 #include "base/crypto.h"
 #include "base/fd.h"
 #include "base/files.h"
+#include "project/view/locks.h"
 #include "project/view/view.h"
 
 #include <errno.h>
@@ -38,8 +39,9 @@ vmctl_view_allow (VmctlView *view, const char *path, VmctlOperation operation, m
   if (reason == VMCTL_REFUSAL_NONE && operation == VMCTL_CREATE
       && points_git_at_secrets (view, path, mode))
     reason = VMCTL_REFUSAL_GIT_FILE;
-  return reason == VMCTL_REFUSAL_NONE
-         || vmctl_view_refuse (view, reason, path, is_read_only ? EROFS : EACCES);
+  if (reason != VMCTL_REFUSAL_NONE)
+    return vmctl_view_refuse (view, reason, path, is_read_only ? EROFS : EACCES);
+  return operation == VMCTL_CHANGE || vmctl_locks_allow_path (view->locks, path);
 }
 
 gboolean

@@ -1,6 +1,8 @@
 /* The view's operations on the attributes and content of files. */
 #include "base/fd.h"
-#include "ipc/wire.h"
+#include "ipc/signs.h"
+#include "project/view/locks.h"
+#include "project/view/replay.h"
 #include "project/view/view.h"
 
 #include <errno.h>
@@ -27,6 +29,11 @@ reply_attributes (fuse_req_t request, fuse_ino_t inode, gboolean succeeded, int 
 static void
 view_getattr (fuse_req_t request, fuse_ino_t inode, struct fuse_file_info *file)
 {
+  const VmctlView *view = fuse_req_userdata (request);
+
+  if (vmctl_replay_getattr (view->replay, request, vmctl_view_node (request, inode)))
+    return;
+
   vmctl_autofd int fd = vmctl_view_open (request, inode);
 
   reply_attributes (request, inode, fd >= 0, fd);
@@ -70,11 +77,52 @@ change_attributes (VmctlView *view, int fd, const struct stat *wanted, int chang
   return TRUE;
 }
 
+/* Replies and gives TRUE, if the change is only a sign. */
 static gboolean
-is_nudge (const struct stat *wanted, int changes)
+answer_sign (fuse_req_t request, fuse_ino_t inode, const struct stat *wanted, int changes)
 {
-  return (changes & ~FUSE_SET_ATTR_CTIME) == FUSE_SET_ATTR_MTIME
-         && vmctl_time_equal (wanted->st_mtim, VMCTL_WIRE_NUDGE_TIME);
+  VmctlView *view = fuse_req_userdata (request);
+  time_t sign = wanted->st_mtim.tv_sec;
+
+  if ((changes & ~FUSE_SET_ATTR_CTIME) != FUSE_SET_ATTR_MTIME
+      || wanted->st_mtim.tv_nsec != VMCTL_SIGN_NANOSECONDS || sign < VMCTL_SIGN_NUDGE
+      || sign > VMCTL_SIGN_OTHER_USER)
+    return FALSE;
+  if (sign == VMCTL_SIGN_OTHER_USER)
+    vmctl_view_report (view, VMCTL_VIEW_OTHER_USER, "");
+  if (sign == VMCTL_SIGN_LOCKED
+      && !vmctl_locks_answer (view->locks, vmctl_view_node (request, inode)))
+    vmctl_view_reply (request, FALSE);
+  else
+    view_getattr (request, inode, NULL);
+  return TRUE;
+}
+
+/* As vmctl_view_prepare_file(), for a write through @file. @head and @size are as for
+ * vmctl_locks_note_write(). */
+static int
+prepare_write (fuse_req_t request, fuse_ino_t inode, const struct fuse_file_info *file,
+               const char *head, gsize size)
+{
+  const VmctlView *view = fuse_req_userdata (request);
+  vmctl_autofd int place = vmctl_locks_allow_write (view->locks, (int) file->fh)
+                               ? vmctl_view_prepare_file (request, inode, TRUE)
+                               : -1;
+
+  if (place >= 0)
+    vmctl_locks_note_write (view->locks, vmctl_view_node (request, inode), (int) file->fh, head,
+                            size);
+  return g_steal_fd (&place);
+}
+
+/* Whether the guest may write the file without a lock, as `cp` does. */
+static gboolean
+may_overwrite (fuse_req_t request, fuse_ino_t inode)
+{
+  const VmctlView *view = fuse_req_userdata (request);
+  g_autofree char *path = vmctl_nodes_path (vmctl_view_node (request, inode), NULL);
+
+  return vmctl_locks_allow_path (view->locks, path);
 }
 
 /* Call when the guest may be done with writing @node's content. */
@@ -91,15 +139,18 @@ static void
 view_setattr (fuse_req_t request, fuse_ino_t inode, struct stat *wanted, int changes,
               struct fuse_file_info *file)
 {
+  if (answer_sign (request, inode, wanted, changes))
+    return;
   if (!(changes
-        & (FUSE_SET_ATTR_MODE | FUSE_SET_ATTR_SIZE | FUSE_SET_ATTR_ATIME | FUSE_SET_ATTR_MTIME))
-      || is_nudge (wanted, changes))
+        & (FUSE_SET_ATTR_MODE | FUSE_SET_ATTR_SIZE | FUSE_SET_ATTR_ATIME | FUSE_SET_ATTR_MTIME)))
     {
       view_getattr (request, inode, file);
       return;
     }
 
-  vmctl_autofd int fd = vmctl_view_prepare_file (request, inode, changes & FUSE_SET_ATTR_SIZE);
+  vmctl_autofd int fd = !(changes & FUSE_SET_ATTR_SIZE) || may_overwrite (request, inode)
+                            ? vmctl_view_prepare_file (request, inode, changes & FUSE_SET_ATTR_SIZE)
+                            : -1;
   gboolean changed =
       fd >= 0 && change_attributes (fuse_req_userdata (request), fd, wanted, changes, file);
   gboolean is_shadow = vmctl_view_node (request, inode)->is_shadow;
@@ -138,15 +189,33 @@ view_statfs (fuse_req_t request, fuse_ino_t inode)
     vmctl_view_reply (request, FALSE);
 }
 
-static void
+static gboolean
+let_go (VmctlView *view, VmctlNode *node, int fd)
+{
+  vmctl_locks_close (view->locks, node, fd);
+  vmctl_nodes_closed (node, fd);
+  return close (fd) == 0;
+}
+
+/* Takes @fd. */
+static gboolean
 keep_open (fuse_req_t request, fuse_ino_t inode, int fd, struct fuse_file_info *file)
 {
-  const VmctlView *view = fuse_req_userdata (request);
+  VmctlView *view = fuse_req_userdata (request);
+  VmctlNode *node = vmctl_view_node (request, inode);
 
-  vmctl_nodes_opened (vmctl_view_node (request, inode), fd);
+  vmctl_nodes_opened (node, fd);
   file->fh = (uint64_t) fd;
   /* The host and the guest both cache the content already, and virtiofsd maps no file. */
   file->direct_io = !view->share->mappable || (file->flags & O_ACCMODE) != O_RDWR;
+  if (vmctl_locks_open (view->locks, node, fd, file->flags))
+    return TRUE;
+
+  int failure = errno;
+
+  let_go (view, node, fd);
+  errno = failure;
+  return FALSE;
 }
 
 /* The host may have put secrets in a file since the guest looked it up, or opened it. */
@@ -192,26 +261,48 @@ may_open (fuse_req_t request, fuse_ino_t inode, int place, int flags)
   return TRUE;
 }
 
-/* The kernel opens only regular files this way. Opening one for writing is no change yet. */
-static void
-view_open (fuse_req_t request, fuse_ino_t inode, struct fuse_file_info *file)
+static int
+open_for_sign (fuse_req_t request, fuse_ino_t inode)
 {
-  gboolean truncates = (file->flags & O_TRUNC) != 0;
+  vmctl_autofd int place = vmctl_view_open (request, inode);
+
+  return place >= 0 ? vmctl_view_reopen (place, O_RDONLY) : -1;
+}
+
+/* The kernel opens only regular files this way. Opening one for writing is no change yet. */
+static int
+open_file (fuse_req_t request, fuse_ino_t inode, int flags)
+{
+  gboolean truncates = (flags & O_TRUNC) != 0;
+
+  if ((truncates || (flags & O_ACCMODE) == O_WRONLY) && !may_overwrite (request, inode))
+    return -1;
+
   vmctl_autofd int place =
       truncates ? vmctl_view_prepare_file (request, inode, TRUE) : vmctl_view_open (request, inode);
-  int fd = place >= 0 && may_open (request, inode, place, file->flags)
-               ? vmctl_view_reopen (place, file->flags & PASSED_OPEN_FLAGS)
+  int fd = place >= 0 && may_open (request, inode, place, flags)
+               ? vmctl_view_reopen (place, flags & PASSED_OPEN_FLAGS)
                : -1;
 
   if (truncates)
     vmctl_view_finish (request, inode, NULL, TRUE, fd >= 0);
+  return fd;
+}
+
+static void
+view_open (fuse_req_t request, fuse_ino_t inode, struct fuse_file_info *file)
+{
+  const VmctlView *view = fuse_req_userdata (request);
+  int fd = (file->flags & (PASSED_OPEN_FLAGS | O_NONBLOCK)) == VMCTL_SIGN_OPEN_FLAGS
+               ? open_for_sign (request, inode)
+               : open_file (request, inode, file->flags);
+
   if (fd < 0)
-    {
-      vmctl_view_reply (request, FALSE);
-      return;
-    }
-  keep_open (request, inode, fd, file);
-  fuse_reply_open (request, file);
+    vmctl_replay_miss (view->replay, vmctl_view_node (request, inode));
+  if (fd >= 0 && keep_open (request, inode, fd, file))
+    fuse_reply_open (request, file);
+  else
+    vmctl_view_reply (request, FALSE);
 }
 
 static void
@@ -237,16 +328,23 @@ view_create (fuse_req_t request, fuse_ino_t parent, const char *name, mode_t mod
       vmctl_view_reply (request, FALSE);
       return;
     }
-  keep_open (request, entry.ino, g_steal_fd (&fd), file);
-  fuse_reply_create (request, &entry, file);
+  if (keep_open (request, entry.ino, g_steal_fd (&fd), file))
+    {
+      fuse_reply_create (request, &entry, file);
+      return;
+    }
+  vmctl_view_reply (request, FALSE);
+  vmctl_nodes_forget (view->nodes, GSIZE_TO_POINTER (entry.ino), 1);
 }
 
 static void
 view_release (fuse_req_t request, fuse_ino_t inode, struct fuse_file_info *file)
 {
-  vmctl_nodes_closed (vmctl_view_node (request, inode), (int) file->fh);
-  settle (fuse_req_userdata (request), vmctl_view_node (request, inode));
-  vmctl_view_reply (request, close ((int) file->fh) == 0);
+  VmctlView *view = fuse_req_userdata (request);
+  gboolean is_closed = let_go (view, vmctl_view_node (request, inode), (int) file->fh);
+
+  settle (view, vmctl_view_node (request, inode));
+  vmctl_view_reply (request, is_closed);
 }
 
 static void
@@ -267,7 +365,7 @@ static void
 view_write (fuse_req_t request, fuse_ino_t inode, const char *data, size_t size, off_t offset,
             struct fuse_file_info *file)
 {
-  vmctl_autofd int place = vmctl_view_prepare_file (request, inode, TRUE);
+  vmctl_autofd int place = prepare_write (request, inode, file, data, offset == 0 ? size : 0);
   ssize_t count =
       place >= 0 && vmctl_view_has_room (fuse_req_userdata (request), NULL, (gint64) size)
           ? pwrite ((int) file->fh, data, size, offset)
@@ -295,7 +393,7 @@ view_fallocate (fuse_req_t request, fuse_ino_t inode, int mode, off_t offset, of
                 struct fuse_file_info *file)
 {
   VmctlView *view = fuse_req_userdata (request);
-  vmctl_autofd int place = vmctl_view_prepare_file (request, inode, TRUE);
+  vmctl_autofd int place = prepare_write (request, inode, file, NULL, 0);
   gboolean done = place >= 0
                   && ((mode & FALLOC_FL_PUNCH_HOLE) || vmctl_view_has_room (view, NULL, length))
                   && fallocate ((int) file->fh, mode, offset, length) == 0;

@@ -1,6 +1,7 @@
 /* The view's operations that find and list names. */
 #include "base/fd.h"
 #include "base/files.h"
+#include "project/view/replay.h"
 #include "project/view/view.h"
 
 #include <dirent.h>
@@ -80,8 +81,6 @@ find_on_host (VmctlView *view, const char *path, int parent_fd, const char *name
                : vmctl_view_refuse (view, VMCTL_REFUSAL_HIDDEN, path, ENOENT);
   if (!S_ISDIR (now.mode) || vmctl_repositories_may_begin (dir, name))
     vmctl_guard_notice (view->guard, path, now.mode);
-  if (S_ISDIR (now.mode))
-    vmctl_watcher_add (view->watcher, path, now.inode);
   return TRUE;
 }
 
@@ -115,6 +114,8 @@ vmctl_view_look_up (fuse_req_t request, fuse_ino_t parent, int parent_fd, const 
   node->is_shadow = is_shadow;
   if (stand_in != NULL)
     vmctl_nodes_stand_in (node, stand_in->fd);
+  else if (S_ISDIR (now.mode))
+    vmctl_watcher_add (view->watcher, node, path, now.inode);
   entry->ino = GPOINTER_TO_SIZE (node);
   vmctl_view_disguise (node, &entry->attr);
   mind_descriptors (view);
@@ -125,6 +126,10 @@ static void
 view_lookup (fuse_req_t request, fuse_ino_t parent, const char *name)
 {
   const VmctlView *view = fuse_req_userdata (request);
+
+  if (vmctl_replay_lookup (view->replay, request, vmctl_view_node (request, parent), name))
+    return;
+
   vmctl_autofd int dir = vmctl_view_open (request, parent);
   struct fuse_entry_param entry;
 

@@ -1,11 +1,14 @@
 /* vmctl-view: serves the view in its jail, through a descriptor that vmctl-share has mounted. */
 #include "base/fd.h"
+#include "project/view/locks.h"
+#include "project/view/replay.h"
 #include "project/view/vacancy.h"
 #include "project/view/view.h"
 #include "store/file.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <sched.h>
 #include <stdio.h>
 #include <sys/resource.h>
@@ -28,21 +31,41 @@ sync_journal (gpointer journal, gpointer data)
   vmctl_journal_sync (journal);
 }
 
+/* Polls once, and does the view's other work. Gives whether @fuse has a request. */
+static gboolean
+await_request (VmctlView *view, int fuse, gboolean may_block)
+{
+  struct pollfd fds[] = { { fuse, POLLIN },
+                          { vmctl_watcher_get_fd (view->watcher), POLLIN },
+                          { vmctl_locks_get_fd (view->locks), POLLIN },
+                          { VMCTL_VIEW_SOCKET_FD, POLLIN } };
+
+  poll (fds, G_N_ELEMENTS (fds), may_block ? vmctl_watcher_get_timeout (view->watcher) : 0);
+  if (fds[2].revents != 0)
+    vmctl_locks_take_opens (view->locks, TRUE);
+  if (fds[3].revents != 0)
+    vmctl_view_serve_apply (view);
+  if (vmctl_watcher_dispatch (view->watcher, fds[1].revents != 0) || fds[3].revents != 0)
+    vmctl_locks_take_opens (view->locks, FALSE);
+  return fds[0].revents != 0;
+}
+
 static int
-receive (struct fuse_session *session, VmctlWatcher *watcher, struct fuse_buf *request)
+receive (struct fuse_session *session, VmctlView *view, struct fuse_buf *request)
 {
   gint64 deadline = g_get_monotonic_time () + LINGER_MICROSECONDS;
 
-  while (
-      !vmctl_watcher_poll (watcher, fuse_session_fd (session), g_get_monotonic_time () >= deadline))
+  vmctl_locks_take_opens (view->locks, FALSE);
+  while (!await_request (view, fuse_session_fd (session), g_get_monotonic_time () >= deadline))
     sched_yield ();
   return fuse_session_receive_buf (session, request);
 }
 
 /* As fuse_session_loop(), and has the journal synced soon after each change. */
 static int
-serve (struct fuse_session *session, VmctlJournal *journal, VmctlWatcher *watcher)
+serve (struct fuse_session *session, VmctlView *view)
 {
+  VmctlJournal *journal = view->journal;
   GThreadPool *syncer = g_thread_pool_new (sync_journal, NULL, 1, TRUE, NULL);
   struct fuse_buf request = { 0 };
   gboolean is_first = TRUE;
@@ -52,7 +75,7 @@ serve (struct fuse_session *session, VmctlJournal *journal, VmctlWatcher *watche
       if (!vmctl_journal_is_synced (journal) && g_thread_pool_unprocessed (syncer) == 0)
         g_thread_pool_push (syncer, journal, NULL);
 
-      int size = receive (session, watcher, &request);
+      int size = receive (session, view, &request);
 
       if (size > 0 && is_first)
         vmctl_vacancy_take_over (session, &request);
@@ -131,6 +154,8 @@ run_view (void)
   view.branches = vmctl_branches_new (view.guard);
   view.postponed = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   view.watcher = vmctl_watcher_new (&view);
+  view.replay = vmctl_replay_new (&view);
+  view.locks = vmctl_locks_new (&view);
   if (!vmctl_view_inherit (&view))
     {
       perror ("can't take over the held changes");
@@ -142,7 +167,7 @@ run_view (void)
 
   struct fuse_session *session = open_session (&operations, &view);
 
-  return session == NULL || serve (session, view.journal, view.watcher);
+  return session == NULL || serve (session, &view);
 }
 
 int

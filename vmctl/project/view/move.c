@@ -3,6 +3,7 @@
 #include "base/crypto.h"
 #include "base/fd.h"
 #include "base/files.h"
+#include "project/view/replay.h"
 #include "project/view/view.h"
 
 #include <errno.h>
@@ -326,6 +327,8 @@ vmctl_view_rename (fuse_req_t request, fuse_ino_t old_parent, const char *old_na
   Side from = { vmctl_view_node (request, old_parent), old_name, old_path };
   Side to = { vmctl_view_node (request, new_parent), new_name, new_path, TRUE };
 
+  if (vmctl_replay_rename (view->replay, request, old_path, new_path))
+    return;
   /* A whiteout is a device node. */
   if (flags & RENAME_WHITEOUT)
     fuse_reply_err (request, EINVAL);

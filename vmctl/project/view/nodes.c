@@ -86,6 +86,7 @@ free_node (gpointer data)
 
   vmctl_close (&node->pin);
   g_slist_free (node->descriptors);
+  g_clear_pointer (&node->children, g_hash_table_unref);
   g_free (node->name);
   g_free (node);
 }
@@ -116,6 +117,37 @@ vmctl_nodes_free (VmctlNodes *nodes)
   g_free (nodes);
 }
 
+static VmctlNode *
+find_child (const VmctlNode *parent, const char *name)
+{
+  return parent->children != NULL ? g_hash_table_lookup (parent->children, name) : NULL;
+}
+
+static void
+leave_parent (VmctlNode *node)
+{
+  if (node->parent != NULL && find_child (node->parent, node->name) == node)
+    g_hash_table_remove (node->parent->children, node->name);
+}
+
+VmctlNode *
+vmctl_nodes_at (VmctlNodes *nodes, const char *path)
+{
+  g_autofree char *copy = g_strdup (path);
+  VmctlNode *node = nodes->root;
+
+  for (char *rest = copy; node != NULL && rest != NULL;)
+    node = find_child (node, strsep (&rest, "/"));
+  return node;
+}
+
+VmctlNode *
+vmctl_nodes_keep (VmctlNode *node)
+{
+  node->references++;
+  return node;
+}
+
 void
 vmctl_nodes_forget (VmctlNodes *nodes, VmctlNode *node, guint64 references)
 {
@@ -126,6 +158,9 @@ vmctl_nodes_forget (VmctlNodes *nodes, VmctlNode *node, guint64 references)
       node->references -= MIN (references, node->references);
       if (node->references > 0)
         return;
+      if (nodes->forgotten != NULL)
+        nodes->forgotten (node, nodes->forgotten_data);
+      leave_parent (node);
       g_hash_table_remove (nodes->unlinked, node);
       if (g_hash_table_lookup (nodes->renumbered, &node->shown) == node)
         g_hash_table_remove (nodes->renumbered, &node->shown);
@@ -155,12 +190,19 @@ vmctl_nodes_moved (VmctlNodes *nodes, VmctlNode *node, VmctlNode *parent, const 
   VmctlNode *old_parent = node->parent;
 
   parent->references++;
-  node->parent = parent;
-  if (g_strcmp0 (node->name, name) != 0)
+  if (find_child (parent, name) != node)
     {
+      char *copy = g_strdup (name);
+
+      leave_parent (node);
       g_free (node->name);
-      node->name = g_strdup (name);
+      node->name = copy;
+      node->parent = parent;
+      if (parent->children == NULL)
+        parent->children = g_hash_table_new (g_str_hash, g_str_equal);
+      g_hash_table_replace (parent->children, node->name, node);
     }
+  node->is_gone = FALSE;
   if (node->unlinked)
     g_hash_table_remove (nodes->unlinked, node);
   node->unlinked = FALSE;
@@ -181,15 +223,54 @@ find_name (VmctlNodes *nodes, VmctlNode *parent, const char *name, guint64 numbe
              : NULL;
 }
 
+/* Makes @node the file with @number, while the guest still knows it by the old one. */
+static void
+renumber (VmctlNodes *nodes, VmctlNode *node, guint64 key, guint64 number)
+{
+  node->number = number;
+  g_hash_table_replace (nodes->renumbered, &node->shown, node);
+  g_hash_table_steal (nodes->by_key, &node->key);
+  file_under (nodes, node, key);
+}
+
+gboolean
+vmctl_nodes_is_only_a_name (const VmctlNode *node)
+{
+  return node->descriptors == NULL && !node->is_stand_in && !node->unlinked
+         && (!node->has_links || (node->key & MADE_UP));
+}
+
+/* Whether @former, which was last seen at a name, may become the file that is there now. @known is
+ * that file's node from another name, or NULL. A folder that was moved takes its node along. */
+static gboolean
+may_follow_name (const VmctlNode *former, const VmctlNode *known, const struct stat *status)
+{
+  return former != NULL && former != known && former->type == (status->st_mode & S_IFMT)
+         && vmctl_nodes_is_only_a_name (former)
+         && (known == NULL
+             || (!S_ISDIR (status->st_mode) && status->st_nlink == 1
+                 && vmctl_nodes_is_only_a_name (known)));
+}
+
 VmctlNode *
 vmctl_nodes_remember (VmctlNodes *nodes, VmctlNode *parent, const char *name,
                       const struct stat *status, gboolean apart)
 {
   guint64 number = number_of (nodes, status);
   VmctlNode *node = find_name (nodes, parent, name, number, apart);
+  VmctlNode *former = find_child (parent, name);
+  guint64 key = apart ? key_apart (number, parent, name) : number;
 
+  if (may_follow_name (former, node, status))
+    {
+      if (node != NULL)
+        g_hash_table_replace (nodes->renumbered, &node->shown, node);
+      node = former;
+      renumber (nodes, node, key, number);
+    }
   if (node == NULL)
-    node = add (nodes, apart ? key_apart (number, parent, name) : number, number);
+    node = add (nodes, key, number);
+  node->type = status->st_mode & S_IFMT;
   node->references++;
   vmctl_nodes_moved (nodes, node, parent, name);
   return node;
@@ -299,10 +380,7 @@ vmctl_nodes_replace (VmctlNodes *nodes, VmctlNode *node, int fd)
   vmctl_close (&node->pin);
   node->pin = vmctl_view_reopen (fd, O_PATH);
   unpin_if_possible (node);
-  node->number = number_of (nodes, &status);
-  g_hash_table_replace (nodes->renumbered, &node->shown, node);
-  g_hash_table_steal (nodes->by_key, &node->key);
-  file_under (nodes, node, node->number);
+  renumber (nodes, node, number_of (nodes, &status), number_of (nodes, &status));
   return TRUE;
 }
 
@@ -336,6 +414,7 @@ vmctl_nodes_unlinking (VmctlNodes *nodes, VmctlNode *parent, int dir_fd, const c
   if (node->pin < 0)
     node->pin = openat (dir_fd, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
   node->unlinked = TRUE;
+  leave_parent (node);
   g_hash_table_add (nodes->unlinked, node);
 }
 

@@ -6,7 +6,7 @@
 #include <glib.h>
 #include <sys/stat.h>
 
-/* Only nodes.c changes the members of these two, but for "is_shadow". */
+/* Only nodes.c changes the members of these two, but for those that say otherwise. */
 typedef struct VmctlNode VmctlNode;
 
 struct VmctlNode
@@ -14,13 +14,19 @@ struct VmctlNode
   guint64 key;    /* Its key in by_key. */
   guint64 number; /* vmctl_nodes_number() of its file. */
   guint64 shown;  /* The guest's inode number: its first key, kept when a copy replaces its file. */
+  mode_t type;
   VmctlNode *parent;
   char *name;
-  guint64 references; /* The kernel's, and one for each node that has this as its parent. */
+  GHashTable *children; /* By name, the nodes that were last seen in a folder; or NULL. */
+  guint64 references;   /* The kernel's, and one for each node that has this as its parent. */
   GSList *descriptors;
   gboolean unlinked;
   gboolean is_stand_in;
+  /* Others set these four. */
   gboolean is_shadow; /* The file lies among the guest's own versions; see shadows.h. */
+  gboolean is_gone;   /* The guest has been told that the host removed the file. */
+  gboolean has_links; /* The kernel was last told that the file has several names, */
+  gint64 shown_size;  /* and this size. */
   int pin; /* An O_PATH descriptor for the root, a stand-in, and an open or unlinked file; or -1. */
 };
 
@@ -32,6 +38,9 @@ typedef struct
   guint64 made_up;
   GArray *devices;
   VmctlNode *root;
+  /* If the user of the nodes sets this, it is called before a node is freed. */
+  void (*forgotten) (VmctlNode *node, gpointer data);
+  gpointer forgotten_data;
 } VmctlNodes;
 
 typedef struct
@@ -49,10 +58,21 @@ VmctlNodes *vmctl_nodes_new (int root_fd);
 void vmctl_nodes_free (VmctlNodes *nodes);
 
 /* Notes that @name in @parent is the file with @status, and adds a reference to its node. With
- * @apart, each hard link gets a node of its own, so that a change tells which name was meant. */
+ * @apart, each hard link gets a node of its own, so that a change tells which name was meant.
+ * If the host has put a file in another's place, the node stays the same where it can, so that the
+ * guest's watchers of that node hear of this save and the next. */
 VmctlNode *vmctl_nodes_remember (VmctlNodes *nodes, VmctlNode *parent, const char *name,
                                  const struct stat *status, gboolean apart);
 void vmctl_nodes_forget (VmctlNodes *nodes, VmctlNode *node, guint64 references);
+
+/* Whether the guest reaches @node by one name alone, and so can't tell if its file is exchanged. */
+gboolean vmctl_nodes_is_only_a_name (const VmctlNode *node);
+
+/* Adds a reference. */
+VmctlNode *vmctl_nodes_keep (VmctlNode *node);
+
+/* The node that was last seen at @path, or NULL. Doesn't look at the disk. */
+VmctlNode *vmctl_nodes_at (VmctlNodes *nodes, const char *path);
 
 /* The path of @name in @node or, with NULL, of @node itself. */
 char *vmctl_nodes_path (const VmctlNode *node, const char *name);

@@ -36,8 +36,10 @@ vmctl_view_open (fuse_req_t request, fuse_ino_t inode)
 }
 
 void
-vmctl_view_disguise (const VmctlNode *node, struct stat *status)
+vmctl_view_disguise (VmctlNode *node, struct stat *status)
 {
+  node->shown_size = status->st_size;
+  node->has_links = !S_ISDIR (status->st_mode) && status->st_nlink > 1;
   status->st_ino = node->shown;
   status->st_uid = VMCTL_JAIL_ID;
   status->st_gid = VMCTL_JAIL_ID;

@@ -14,6 +14,8 @@
 
 #include <fuse_lowlevel.h>
 
+typedef struct VmctlLocks VmctlLocks;
+typedef struct VmctlReplay VmctlReplay;
 typedef struct VmctlWatcher VmctlWatcher;
 
 /* The FUSE session's user data. */
@@ -31,6 +33,8 @@ typedef struct
   GHashTable *postponed; /* Those that are settled again when the guest's git ends a checkout. */
   VmctlBranches *branches;
   VmctlWatcher *watcher;
+  VmctlReplay *replay;
+  VmctlLocks *locks;
   GHashTable *reported;
   guint reports[G_MAXINT8][VMCTL_N_REFUSALS]; /* How many of each kind and reason. */
   guint descriptor_limit; /* Of virtiofsd, whose limit is the same as the view's. */
@@ -57,7 +61,7 @@ VmctlNode *vmctl_view_node (fuse_req_t request, fuse_ino_t inode);
 int vmctl_view_open (fuse_req_t request, fuse_ino_t inode);
 
 /* Turns the host's @status of @node into what the guest sees. */
-void vmctl_view_disguise (const VmctlNode *node, struct stat *status);
+void vmctl_view_disguise (VmctlNode *node, struct stat *status);
 
 /* Tells the supervisor. A report is a line in a pipe rather than a message, so that the view need
  * not wait for the supervisor, nor find a free descriptor. */
@@ -273,8 +277,13 @@ gboolean vmctl_view_finish (fuse_req_t request, fuse_ino_t inode, const char *na
 /* In watcher.c: reports what the host saves. */
 
 VmctlWatcher *vmctl_watcher_new (VmctlView *view);
-void vmctl_watcher_add (VmctlWatcher *watcher, const char *path, guint64 inode);
 
-/* Polls @fd and the watcher together, once, reports what is due, and serves an apply that waits.
- * Gives whether @fd is ready. */
-gboolean vmctl_watcher_poll (VmctlWatcher *watcher, int fd, gboolean may_block);
+/* Watches the folder @node, which is @inode at @path, for as long as the kernel knows it. */
+void vmctl_watcher_add (VmctlWatcher *watcher, VmctlNode *node, const char *path, guint64 inode);
+
+/* What to give poll(). */
+int vmctl_watcher_get_fd (VmctlWatcher *watcher);
+int vmctl_watcher_get_timeout (VmctlWatcher *watcher);
+
+/* Call after each poll(). Reports what is due, and gives whether anything was. */
+gboolean vmctl_watcher_dispatch (VmctlWatcher *watcher, gboolean is_readable);

@@ -44,8 +44,10 @@ on_due (gpointer data)
 {
   Drift *drift = data;
 
-  if (drift->ledger->reason == VMCTL_END_NONE)
-    drift_check (drift);
+  if (drift->ledger->reason != VMCTL_END_NONE)
+    return G_SOURCE_CONTINUE;
+  drift_check (drift);
+  vmctl_machine_catch_up (drift->machine);
   return G_SOURCE_CONTINUE;
 }
 
@@ -75,6 +77,7 @@ drift_start (Ledger *ledger, VmctlMachine *machine)
   Drift *drift =
       g_memdup2 (&(Drift){ ledger, machine, vmctl_machine_describe (machine) }, sizeof (Drift));
 
+  vmctl_machine_catch_up (machine);
   await_jump (timer);
   g_source_unref (vmctl_watch_fd (NULL, timer, G_IO_IN, on_clock_jump, drift));
   g_timeout_add_seconds (CHECK_SECONDS, on_due, drift);

@@ -15,7 +15,9 @@
 #include <fcntl.h>
 #include <glib-unix.h>
 
-#define MAX_NUDGE_BYTES 65536
+/* The guest answers no other call meanwhile. */
+#define NUDGES_PER_CALL 64
+#define MAX_WAITING_NUDGES 200000
 #define PIPE_SIZE (1 << 20)
 
 struct Sharing
@@ -28,7 +30,8 @@ struct Sharing
   VmctlInheritance *inheritance;
   int reports;
   GSource *watch;
-  VmctlBuffer nudges; /* Paths that the host has saved, of which the guest has yet to be told. */
+  GQueue nudges;       /* Paths that the host has changed, of which the guest has yet to be told. */
+  GHashTable *waiting; /* The same, as a set. */
   gboolean is_nudging;
 };
 
@@ -48,6 +51,7 @@ sharing_start (Sharing **out, Ledger *ledger, VmctlStore *store, VmctlMachine *m
 
   *sharing =
       (Sharing){ ledger, vmctl_machine_get_channel (machine), share, g_string_new (NULL), store };
+  sharing->waiting = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   if (!vmctl_pipe (&sharing->reports, &views_end, error))
     return FALSE;
   fcntl (views_end, F_SETPIPE_SZ, PIPE_SIZE);
@@ -84,32 +88,65 @@ on_nudged (int status, const GError *error, gpointer data)
 static void
 send_nudges (Sharing *sharing)
 {
+  vmctl_autobuffer VmctlBuffer fields = { 0 };
+
   if (sharing->is_nudging || sharing->ledger->reason != VMCTL_END_NONE
-      || vmctl_buffer_bytes (&sharing->nudges).size == 0)
+      || g_queue_is_empty (&sharing->nudges))
     return;
+  vmctl_fields_add (&fields, "view", VMCTL_GUEST_VIEW);
+  for (guint i = 0; i < NUDGES_PER_CALL && !g_queue_is_empty (&sharing->nudges); i++)
+    {
+      const char *path = g_queue_pop_head (&sharing->nudges);
+
+      vmctl_fields_add (&fields, "path", path);
+      g_hash_table_remove (sharing->waiting, path);
+    }
   sharing->is_nudging = TRUE;
-  vmctl_channel_ask (sharing->channel, "nudge", &sharing->nudges, on_nudged, sharing);
-  vmctl_buffer_clear (&sharing->nudges);
+  vmctl_channel_ask (sharing->channel, "nudge", &fields, on_nudged, sharing);
+}
+
+static void
+queue_nudge (Sharing *sharing, const char *path)
+{
+  if (sharing->nudges.length >= MAX_WAITING_NUDGES
+      || g_hash_table_contains (sharing->waiting, path))
+    return;
+  g_queue_push_tail (&sharing->nudges, g_strdup (path));
+  g_hash_table_add (sharing->waiting, g_queue_peek_tail (&sharing->nudges));
+}
+
+static void
+tell_guest (Sharing *sharing, const char *op, const char *path)
+{
+  vmctl_autobuffer VmctlBuffer fields = { 0 };
+
+  vmctl_fields_add (&fields, "view", VMCTL_GUEST_VIEW);
+  vmctl_fields_add (&fields, "path", path);
+  if (sharing->channel != NULL)
+    vmctl_channel_tell (sharing->channel, op, &fields);
 }
 
 static void
 take_report (const VmctlViewReport *report, gpointer data)
 {
   Sharing *sharing = data;
-  vmctl_autobuffer VmctlBuffer fields = { 0 };
-  g_autofree char *path = NULL;
 
   switch (report->kind)
     {
     case VMCTL_VIEW_CROWDED:
-      vmctl_fields_add (&fields, "view", VMCTL_GUEST_VIEW);
-      if (sharing->channel != NULL)
-        vmctl_channel_tell (sharing->channel, "forget", &fields);
+      tell_guest (sharing, "forget", report->path);
+      break;
+    case VMCTL_VIEW_LOCKED:
+      tell_guest (sharing, "lock", report->path);
       break;
     case VMCTL_VIEW_SAVED:
-      path = vmctl_path (VMCTL_GUEST_VIEW, report->path);
-      if (vmctl_buffer_bytes (&sharing->nudges).size < MAX_NUDGE_BYTES)
-        vmctl_fields_add (&sharing->nudges, "path", path);
+      queue_nudge (sharing, report->path);
+      break;
+    case VMCTL_VIEW_OTHER_USER:
+      ledger_warn (sharing->ledger,
+                   "another user of the guest, or a container's, made or was given files in the "
+                   "project, where all belong to the guest's own user, so it may have been denied; "
+                   "--private DIR gives it a folder in which owners work");
       break;
     default:
       file_use_note (sharing->ledger, sharing->share, report);
