@@ -1,5 +1,7 @@
 """The guest's git behaves as the user's own does."""
 
+import json
+
 import pytest
 
 from tools import AtHome
@@ -148,9 +150,9 @@ def test_a_start_below_the_top(user):
     assert f"repository {user.project}; --repo" in user.guest("true", below).stderr
     result = user.guest("find packages -type f", below, "repo=true", "hide=./a", "hide=conf/b")
     assert result.stdout == "" and "--repo" not in result.stderr
-    assert user.json("session", "show", "last", cwd=user.project / "packages")["project"] == str(
-        user.project
-    )
+    session = user.json("session", "show", "last", cwd=user.project / "packages")
+    request = json.loads((user.data / "sessions" / session["id"] / "request.json").read_text())
+    assert request["options"][:4] == ["project", str(user.project), "workdir", "packages/w[e]b"]
 
 
 def test_repo_as_a_key_and_where_there_is_no_repository(user):

@@ -90,7 +90,9 @@ echo ours >ours; save ours; git pull -q "$PWD/scratch/other" trunk
 git worktree add -q scratch/fix -b fix HEAD~2; (cd scratch/fix; echo fixed >fixed; save fixed)
 git cherry-pick fix; git worktree remove scratch/fix; git tag -am release v1; git gc -q
 """
-STATE = "git for-each-ref; git log --format='%T %s'; git status --short; git fsck --no-dangling; git lfs fsck"
+STATE = """
+git for-each-ref; git log --format='%T %s'; git status --short; git fsck --no-dangling; git lfs fsck
+"""
 
 
 @pytest.fixture(scope="module")
