@@ -182,7 +182,7 @@ held-through-link:
 
 held-for-token:
   level: high
-  why: This file holds a token of yours, and the change could send it elsewhere.
+  why: This file holds a token of yours, and the change could send it elsewhere or part it from its settings.
   traits: [held-for-token]
   fallback: true
 

@@ -251,3 +251,43 @@ def test_the_guests_own_token_is_its_to_change(direct):
     direct.guest("mkdir a; echo _authToken=one >a/.npmrc; sed -i s/one/two/ a/.npmrc")
     assert "\n+_authToken=two" in patch(direct)
     assert direct.read("a/.npmrc") == "_authToken=two\n"
+
+
+@pytest.mark.parametrize(
+    "name, committed, own",
+    [
+        (".npmrc", "fund=false", "fund=false\n" + LOGIN),
+        (".npmrc", NPMRC.replace(TOKEN, "${NPM_TOKEN}"), NPMRC),
+        (".npmrc", NPMRC.replace(TOKEN, "old"), NPMRC),
+        (".npmrc", NPMRC.replace(TOKEN, "same-width"), NPMRC),
+        (".mcp.json", '{"a": {"b": 1}}', json.dumps({"a": {"b": 1, "env": {"token": TOKEN}}})),
+    ],
+    ids=["added", "reference", "replaced", "same-size", "json"],
+)
+def test_git_in_the_guest_records_no_stand_in(direct, name, committed, own):
+    direct.write(name, committed)
+    direct.host(f"git init -q; git add {name}; git commit -qm one")
+    direct.write(name, own)
+    seen = direct.mount_as_in_a_vm().guest(f"git status -suno; cat {name}; git reset -q --hard")
+    assert (seen.stdout, direct.read(name)) == (committed, own)
+    assert direct.host("git status -suno") == f" M {name}\n"
+
+
+def test_a_committed_token_is_shown_and_an_edit_keeps_the_users(direct):
+    direct.write("same/.npmrc", NPMRC.replace(TOKEN, "public"))
+    direct.host(f"git init -q; sed -i s/{TOKEN}/old/ .npmrc; git add .; git commit -qm one")
+    direct.write(".npmrc", NPMRC)
+    seen = direct.mount_as_in_a_vm().guest("git status -s; cat same/.npmrc; echo a=1 >>.npmrc")
+    assert seen.stdout == NPMRC.replace(TOKEN, "public")
+    assert direct.read(".npmrc") == NPMRC + "a=1\n"
+
+
+def test_a_checkout_follows_the_tokens_that_branches_have(direct):
+    direct.host(
+        f"""git init -qb main; git add .; git commit -qm one; git checkout -qb other
+        sed -i s/{TOKEN}/other/ .npmrc; git commit -qam two; git checkout -q main"""
+    )
+    direct.mount_as_in_a_vm().guest("git checkout -q other")
+    assert direct.host("git status -s") == "" and "=other" in direct.read(".npmrc")
+    direct.guest("echo a=1 >.npmrc")
+    assert "=other" in direct.read(".npmrc")

@@ -11,7 +11,7 @@ extern const VmctlMixedFormat vmctl_mixed_token_file;
  * place. Also TRUE if it can't be merged. */
 gboolean vmctl_token_file_is_steered (const VmctlMixedChange *change);
 
-/* What the guest sees of a file that git tracks: the host's, but with each setting that holds a
- * token as in @committed. A stand-in there would be a change, which `git commit -a` would record.
+/* What the guest sees of a file that git tracks: the host's @file, but with each setting that holds
+ * a token as in @committed. A stand-in there would be a change, which `git commit -a` would record.
  */
-GBytes *vmctl_token_file_clean_tracked (GBytes *hosts, GBytes *committed);
+GBytes *vmctl_token_file_clean_tracked (GBytes *file, GBytes *committed);

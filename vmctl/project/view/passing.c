@@ -224,6 +224,19 @@ pass_merged (const Held *held, VmctlMixedChange change)
   return VMCTL_CONFLICT_REFUSED;
 }
 
+/* Whether the guest knows all of the host's file, since its tokens are committed, and goes to what
+ * another of the user's branches has. */
+static gboolean
+leaves_committed_tokens (const Held *held)
+{
+  VmctlView *view = held->view;
+
+  return held->hold != VMCTL_HOLD_REQUEST
+         && is_same (view, held->place, *held->before, held->path, held->hosts)
+         && vmctl_branches_let_pass (view->branches, held->path, VMCTL_HOLD_RULE, held->place,
+                                     &held->own, &held->hosts);
+}
+
 /* Sets *@conflict, unless the host's file has nothing that the guest doesn't see, and so can be
  * treated as any other. */
 static gboolean
@@ -254,7 +267,8 @@ pass_mixed (const Held *held, VmctlConflict *conflict)
   if (held->hold != VMCTL_HOLD_GIT_CONFIG && is_readable
       && (are_equal (hosts, cleaned, g_bytes_equal)
           || (held->format == &vmctl_mixed_token_file
-              && vmctl_view_has_only_own_tokens (view, held->path, &held->hosts))))
+              && (vmctl_view_has_only_own_tokens (view, held->path, &held->hosts)
+                  || leaves_committed_tokens (held)))))
     return FALSE;
   if (!is_readable || (held->own.mode != 0 && (after == NULL || !S_ISREG (held->own.mode)))
       || (before != NULL) != (held->before->mode != 0))
@@ -387,7 +401,8 @@ read_held (Held *held, const VmctlShadow *shadow)
     return FALSE;
   held->hold = find_hold (held);
   if (held->format == &vmctl_mixed_token_file && held->hold != VMCTL_HOLD_REQUEST
-      && vmctl_view_steers_token (view, held->path, &held->hosts, held->before, &held->own))
+      && vmctl_view_steers_token (view, held->path, &held->hosts, held->before, &held->own)
+      && !leaves_committed_tokens (held))
     held->hold = VMCTL_HOLD_TOKEN;
   return TRUE;
 }

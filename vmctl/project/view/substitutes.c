@@ -1,6 +1,7 @@
 /* What the guest sees at a path: the host's file, its own changed version, or a substitute that the
  * view keeps in step with the host's file. */
 #include "base/files.h"
+#include "project/mixed/token-file.h"
 #include "project/view/view.h"
 
 #include <errno.h>
@@ -35,12 +36,26 @@ show_bytes (VmctlView *view, const char *path, const VmctlState *hosts, GBytes *
          != NULL;
 }
 
+/* Where git tracks a file with tokens, the guest gets those settings as they were committed. */
+static GBytes *
+clean (VmctlView *view, const char *path, const VmctlMixedFormat *format, GBytes *whole)
+{
+  g_autoptr (GBytes) cleaned = format->clean (whole);
+  g_autoptr (GBytes) committed =
+      format == &vmctl_mixed_token_file && !g_bytes_equal (cleaned, whole)
+          ? vmctl_view_read_committed (view, path)
+          : NULL;
+
+  return committed != NULL ? vmctl_token_file_clean_tracked (whole, committed)
+                           : g_steal_pointer (&cleaned);
+}
+
 static gboolean
 show_cleaned (VmctlView *view, const char *path, const VmctlState *hosts,
               const VmctlMixedFormat *format)
 {
   g_autoptr (GBytes) whole = vmctl_state_bytes (view->root, path, hosts, VMCTL_MIXED_MAX_SIZE);
-  g_autoptr (GBytes) cleaned = whole != NULL ? format->clean (whole) : NULL;
+  g_autoptr (GBytes) cleaned = whole != NULL ? clean (view, path, format, whole) : NULL;
 
   return (whole != NULL || errno == EFBIG || errno == EACCES)
          && show_bytes (view, path, hosts, cleaned);

@@ -36,6 +36,9 @@ vmctl_view_steers_token (VmctlView *view, const char *path, const VmctlState *ho
   if (!vmctl_tokens_any (whole) || vmctl_rules_is_unheld (view->guard->rules, folded)
       || vmctl_view_has_only_own_tokens (view, path, hosts))
     return FALSE;
+  /* A removal is also half of how git and other tools replace a file. */
+  if (own->mode == 0)
+    return TRUE;
 
   g_autoptr (GBytes) after = read_file (view, place, own);
   g_autoptr (GBytes) before =
