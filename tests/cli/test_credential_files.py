@@ -137,7 +137,8 @@ def test_what_git_tracks_stays_as_it_was(user, pem, init, then, share):
     put(user, tracked | {".env": "1", "dropped": pem})
     user.host(f"git init -q {init}; {COMMIT}; {then}; git rm -q --cached dropped")
     put(user, {"terraform.tfstate": "edited", "a/new": pem})
-    assert seen(user, f"share={share}") == set(tracked)
+    assert seen(user, f"share={share}") == {*tracked, ".env"}
+    assert user.guest("cat terraform.tfstate", f"share={share}").stdout == "{}"
 
 
 def test_worktrees_and_submodules_have_their_own_tracked_files(user, pem):
@@ -181,7 +182,7 @@ def test_no_index_of_the_guests_uncovers_a_file_now_or_later(user, pem):
         )
         + f"rm .git/index; git reset -q; cat kept; {stage}later",
         lambda: put(user, {"later": pem}),
-        refused("cat later") + "git add a",
+        refused("grep PRIVATE later") + "git add a",
     )
     assert not {"terraform.tfstate", "sub/notes"} & seen(user)
 

@@ -10,8 +10,8 @@ typedef enum
   VMCTL_SHOWN = 0,
   VMCTL_HIDDEN = 1 << 0,
   VMCTL_HIDDEN_IF_MARKED = 1 << 1,  /* Named like a key; hidden if it says "PRIVATE KEY". */
-  VMCTL_HIDDEN_CREDENTIAL = 1 << 2, /* A tool's credentials; hidden unless git tracks it. */
-  VMCTL_HIDDEN_IF_KEY = 1 << 3,     /* Hidden if it holds a key, unless git tracks it. */
+  VMCTL_HIDDEN_CREDENTIAL = 1 << 2, /* A tool's credentials. */
+  VMCTL_HIDDEN_IF_KEY = 1 << 3,     /* Hidden if it holds a key. */
 } VmctlSecrecy;
 
 #define VMCTL_UNLESS_TRACKED (VMCTL_HIDDEN_CREDENTIAL | VMCTL_HIDDEN_IF_KEY)

@@ -362,7 +362,9 @@ vmctl_tracked_has_folder (VmctlTracked *tracked, const char *path)
 const VmctlTrackedFile *
 vmctl_tracked_find (VmctlTracked *tracked, const char *path)
 {
-  tracked->next_refresh = 0;
+  /* Most hidden files are not tracked, and there may be very many. */
+  if (g_hash_table_contains (tracked->paths, path))
+    tracked->next_refresh = 0;
   read_above (tracked, path);
 
   Known *known = g_hash_table_lookup (tracked->paths, path);
