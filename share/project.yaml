@@ -46,8 +46,8 @@ keys:
   - "*deploy[-_]key"
   - "*service[-_]account*.json"
 
-# Where tools keep credentials. These are hidden unless git tracks them. A file that also holds
-# settings that a build needs, such as .npmrc, is under `mixed`.
+# Where tools keep credentials. Of one that git tracks, the guest gets git's version. A file that
+# also holds settings that a build needs, such as .npmrc, is under `mixed`.
 credentials:
   # Package managers
   - "**/.cargo/credentials"
@@ -155,8 +155,8 @@ credential-folders:
   - .secrets
   - "**/.git/git-crypt/keys"
 
-# A file of any name and up to 64K is hidden if one of these finds a private key in it, unless git
-# tracks it. Each is a PCRE on bytes, in which spaces are ignored. It must ask for some of the key
+# A file of any name and up to 64K is hidden if one of these finds a private key in it.
+# Each is a PCRE on bytes, in which spaces are ignored. It must ask for some of the key
 # itself, since code may name a format.
 key-formats:
   # PEM, OpenSSH, PGP and SSH2, also where they are quoted or escaped.
