@@ -284,15 +284,24 @@ enter_worktree (VmctlStore *store, VmctlDefinition *definition, GCancellable *ca
   g_autofree char *path =
       vmctl_worktree_ensure (store, settings->project, settings->worktree, cancellable, error);
   g_autofree char *name = vmctl_worktree_name_session (settings->worktree);
-  g_autofree char *workdir = path != NULL ? vmctl_path (path, definition->spec.workdir) : NULL;
 
-  /* The branch may lack the folder that the user is in. */
-  if (workdir != NULL && !g_file_test (workdir, G_FILE_TEST_IS_DIR))
-    vmctl_settings_unset (definition->settings, "workdir");
   return path != NULL
          && vmctl_settings_set (definition->settings, "project", path, "--worktree", error)
          && (settings->name != NULL
              || vmctl_settings_set (definition->settings, "name", name, "--worktree", error));
+}
+
+/* A worktree's branch may lack the folder that the user is in, and a resumed guest may have removed
+ * it. Commands then start at the top. */
+static void
+drop_missing_workdir (VmctlDefinition *definition)
+{
+  const VmctlSpec *spec = &definition->spec;
+  g_autofree char *folder =
+      spec->recorded.project != NULL ? vmctl_path (spec->recorded.project, spec->workdir) : NULL;
+
+  if (folder == NULL || !g_file_test (folder, G_FILE_TEST_IS_DIR))
+    vmctl_settings_unset (definition->settings, "workdir");
 }
 
 /* Does all that needs no image, so that whatever is refused is refused before a build. */
@@ -324,6 +333,7 @@ work_out (Launch *launch, GCancellable *cancellable, GError **error)
       || !make_room (store, definition, error)
       || !vmctl_session_login_open (&launch->login, store, request, definition, error))
     return FALSE;
+  drop_missing_workdir (definition);
   warn_if_self_is_shared (store, spec->recorded.project);
   claim_sign_in_port (launch);
   vmctl_session_announce_share (store, bind->share, request->parent);

@@ -161,6 +161,14 @@ settle_memory (VmctlStore *store, VmctlDefinition *agent, GError **error)
   return vmctl_settings_set (agent->settings, "memory", text, source, error);
 }
 
+/* A resume repeats the project as it was, since its guest could have removed a ".git". Only a new
+ * flag widens it. */
+static gboolean
+may_widen (const VmctlRequest *request)
+{
+  return request->parent == NULL || vmctl_request_find_option (request, "repo") != NULL;
+}
+
 /* Makes the top of the checkout the project, and has commands start in the folder that it was. */
 static gboolean
 widen_to_repository (VmctlStore *store, VmctlDefinition *agent, GError **error)
@@ -182,7 +190,6 @@ widen_to_repository (VmctlStore *store, VmctlDefinition *agent, GError **error)
                                     error));
 }
 
-/* A resume repeats the project as it was, since its guest could have removed a ".git". */
 static gboolean
 settle_project (VmctlStore *store, const VmctlRequest *request, VmctlDefinition *agent,
                 GError **error)
@@ -197,7 +204,7 @@ settle_project (VmctlStore *store, const VmctlRequest *request, VmctlDefinition 
   return project != NULL
          && vmctl_settings_set (agent->settings, "project", project,
                                 given != NULL ? "--project" : "current folder", error)
-         && (!agent->spec.repo || request->parent != NULL
+         && (!agent->spec.repo || !may_widen (request)
              || widen_to_repository (store, agent, error));
 }
 
@@ -210,7 +217,7 @@ find_project (VmctlStore *store, const VmctlRequest *request, const char *given)
 {
   g_autofree char *folder = vmctl_project_resolve (store, given != NULL ? given : ".", NULL);
   g_autofree char *top =
-      folder != NULL && request->parent == NULL ? vmctl_repository_find_top (store, folder) : NULL;
+      folder != NULL && may_widen (request) ? vmctl_repository_find_top (store, folder) : NULL;
   g_autoptr (VmctlDefinition) agent =
       top != NULL && !g_str_equal (top, folder) ? gather (store, request, FALSE, NULL) : NULL;
 

@@ -39,7 +39,8 @@ vmctl_resume_describe_request (const VmctlRequest *request, const VmctlDefinitio
       g_autofree char *anchored =
           option->is_path ? vmctl_copy_anchor (value, here) : g_strdup (value);
 
-      if (!option->is_once
+      /* The project and the folder above stand for "repo". */
+      if (!option->is_once && !g_str_equal (option->name, "repo")
           && !(option->kind == VMCTL_OPTION_VARIABLES && is_key (&agent->spec, value)))
         g_strv_builder_add_many (builder, option->name, anchored, NULL);
     }
