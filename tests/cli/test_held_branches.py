@@ -130,6 +130,13 @@ def test_an_earlier_guests_commit_passes_only_once_it_was_applied(user):
     assert user.read(".envrc") == "guest\n" and not held(user)
 
 
+def test_nor_does_one_that_was_covered_and_then_made_a_branch(user):
+    make(user).guest("echo guest >.envrc; git commit -qam x; git revert --no-edit @")
+    user.guest("git branch side @~")
+    user.guest("git checkout -q side")
+    assert user.read(".envrc") == "main\n" and carried(user) == {".envrc": ["index"]}
+
+
 def test_nor_does_that_of_a_session_which_still_runs(user):
     make(user)
     second = Direct(user)

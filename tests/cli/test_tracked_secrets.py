@@ -122,5 +122,13 @@ def test_what_a_filter_encrypts_stays_encrypted(user, pem):
     assert user.guest("cat vault").stdout == user.host("git show HEAD:vault") != pem
 
 
+def test_a_file_in_lfs_is_the_stored_one(user):
+    user.host(
+        "git lfs install --local >/dev/null; git lfs track '*.p12' >/dev/null\n"
+        "echo stored >a.p12; git add -A; git commit -qm lfs; echo hunter2 >a.p12"
+    )
+    user.guest(has("a.p12", "stored") + CLEAN)
+
+
 def test_with_the_repository_hidden_nothing_is_shown(user):
     user.guest(refused("cat .env"), "hide=.git")

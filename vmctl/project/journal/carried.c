@@ -19,6 +19,9 @@
 /* Of the refs that have one version of one file, this many are named. */
 #define MAX_CARRIERS 3
 
+/* In place of a ref's name, for a version that is only kept from passing in later sessions. */
+#define UNFLAGGED ""
+
 #define STORED_PATH VMCTL_JAIL_JOURNAL "/" VMCTL_JOURNAL_CARRIED
 
 /* The search of one repository. */
@@ -35,6 +38,7 @@ typedef struct
   VmctlTrees *users; /* The user's branches. */
   GHashTable *seen;  /* How often each "ID PATH" has been met. */
   GHashTable *tops;  /* By the name of the checkout, which is interned. */
+  gboolean borrows;  /* Some objects lie in another repository, which no session reads. */
   gboolean is_incomplete;
 } Search;
 
@@ -178,7 +182,7 @@ walk (Search *search, const char *top, const char *folder, const VmctlGitFile *t
   VmctlGitFile file;
 
   /* The guest could supply a missing tree in a later session. */
-  search->is_incomplete |= entries == NULL;
+  search->is_incomplete |= entries == NULL && !search->borrows;
   for (gsize at = 0; entries != NULL && has_time (search)
                      && (name = vmctl_tree_next (entries, tree->id.size, &at, &file)) != NULL;)
     {
@@ -227,14 +231,14 @@ search_index_entry (Search *search, const VmctlGitMove *move)
 }
 
 static void
-search_commit (Search *search, const char *name, VmctlGitId id)
+search_commit (Search *search, const char *name, VmctlGitId id, const char *by)
 {
   VmctlGitFile tree;
 
   if (!vmctl_object_find_tree (search->reader, id, &tree))
-    search->is_incomplete = TRUE;
+    search->is_incomplete |= !search->borrows;
   else if (tree.mode != 0)
-    walk (search, find_top (search, name), "", &tree, vmctl_git_ref_name (name));
+    walk (search, find_top (search, name), "", &tree, by);
 }
 
 /* An entry of the stash has the index and the untracked files as its further parents. */
@@ -249,7 +253,8 @@ search_stash_parents (Search *search, const char *name, VmctlGitId id)
   for (int i = 0; i < 3 && line != NULL && g_str_has_prefix (line, label); i++)
     {
       if (i > 0)
-        search_commit (search, name, vmctl_git_id_parse (line + strlen (label)));
+        search_commit (search, name, vmctl_git_id_parse (line + strlen (label)),
+                       VMCTL_GIT_STASH_REF);
       line = strchr (line + 1, '\n');
     }
 }
@@ -323,10 +328,16 @@ search_moves (Search *search, VmctlGit *git)
     {
       if (new_tip (move) == NULL || g_hash_table_contains (old, move->new) || !has_time (search))
         continue;
-      search_commit (search, move->name, vmctl_git_id_parse (move->new));
+      search_commit (search, move->name, vmctl_git_id_parse (move->new),
+                     vmctl_git_ref_name (move->name));
       if (g_str_equal (vmctl_git_ref_name (move->name), VMCTL_GIT_STASH_REF))
         search_stash_parents (search, move->name, vmctl_git_id_parse (move->new));
     }
+  /* An earlier guest may have made the old commit, and then covered it with a harmless one. */
+  VMCTL_FOREACH_ELEMENT (const VmctlGitMove, move, search->repository->moves)
+    if (new_tip (move) != NULL && g_hash_table_contains (old, move->new)
+        && (g_str_has_prefix (move->name, "refs/heads/") || g_str_has_suffix (move->name, "HEAD")))
+      search_commit (search, move->name, vmctl_git_id_parse (move->new), UNFLAGGED);
 }
 
 static void
@@ -346,6 +357,7 @@ search_repository (Search search, const VmctlRepository *repository)
   if (git != NULL)
     {
       git->max_seconds = SEARCH_SECONDS;
+      search.borrows = git->borrows;
       search_moves (&search, git);
     }
   if (search.is_incomplete)
@@ -406,6 +418,8 @@ vmctl_carried_load (VmctlWorker *worker)
 
   VMCTL_FOREACH (const VmctlCarried, one, all)
     {
+      if (*one->id != '\0' && g_str_equal (one->by, UNFLAGGED))
+        continue;
       if (!g_hash_table_contains (by_path, one->path))
         g_hash_table_insert (by_path, g_strdup (one->path), vmctl_list_new (&vmctl_carried_type));
       g_ptr_array_add (g_hash_table_lookup (by_path, one->path), vmctl_carried_copy (one));

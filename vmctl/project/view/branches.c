@@ -171,17 +171,18 @@ save_notes (VmctlBranches *branches)
                             VMCTL_JAIL_JOURNAL "/" VMCTL_JOURNAL_GIT_NOTES, NULL, NULL);
 }
 
+/* A repository in which no branch counts is noted too, so that other sessions trust none there. */
 static void
 note_tips (VmctlBranches *branches, Repository *repository)
 {
-  gboolean was_noted = repository->is_noted;
-
-  repository->is_noted = TRUE;
-  if (was_noted || !is_as_found (branches->guard, repository->folder)
-      || !turn_to (branches, repository))
+  if (repository->is_noted)
     return;
+  repository->is_noted = TRUE;
 
-  g_autoptr (GHashTable) tips = read_tips (branches, repository);
+  gboolean counts =
+      is_as_found (branches->guard, repository->folder) && turn_to (branches, repository);
+  g_autoptr (GHashTable) tips =
+      counts ? read_tips (branches, repository) : g_hash_table_new (NULL, NULL);
 
   VMCTL_FOREACH (VmctlBranchTips, others, branches->guard->share->others_tips)
     if (g_str_equal (others->repository, repository->host))
@@ -189,7 +190,8 @@ note_tips (VmctlBranches *branches, Repository *repository)
 
   g_autofree GStrv commits = (GStrv) g_hash_table_get_keys_as_array (tips, NULL);
 
-  repository->trees = vmctl_trees_new (repository->reader, (const char *const *) commits);
+  if (counts)
+    repository->trees = vmctl_trees_new (repository->reader, (const char *const *) commits);
   g_ptr_array_add (branches->notes->branches,
                    vmctl_branch_tips_copy (&(VmctlBranchTips){ repository->host, commits }));
   save_notes (branches);
