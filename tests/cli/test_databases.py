@@ -162,10 +162,15 @@ def test_no_commit_is_lost_when_both_sides_race(direct, mode):
     assert len(rows(direct)) == 80
 
 
-def test_a_database_on_one_side_gives_no_notice_and_can_be_undone(direct):
+def test_a_database_on_one_side_gives_no_notice_and_is_undone_once_closed(direct):
     make(direct, "wal")
     direct.guest("for i in 1 2; do sqlite3 db 'insert into t values (1)'; cat db >copy; done")
     assert not busy_paths(direct)
+    host = direct.popen(["python3", "-c", CLIENT], stdin=subprocess.PIPE)
+    assert Client(host)("open db", "select x from t") == "[1, 1]"
+    said = direct.run("session", "undo", "last", "--yes", "--force", status=1)
+    direct.finish(host)
+    assert "has this database open" in said.stdout + said.stderr and rows(direct) == ["1", "1"]
     direct.restore("undo", "--yes")
     assert rows(direct) == []
 

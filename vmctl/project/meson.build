@@ -49,6 +49,7 @@ journal_sources = files(
   'mixed/git-harmless.c',
   'mixed/git-keys.c',
   'mixed/token-file.c',
+  'sqlite.c',
 )
 view_sources = journal_sources + files('view/nodes.c', 'view/recorder.c', 'view/view.c')
 project_helpers = {

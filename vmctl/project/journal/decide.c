@@ -2,6 +2,7 @@
 #include "base/files.h"
 #include "project/journal/steps.h"
 #include "project/layout.h"
+#include "project/sqlite.h"
 
 #include <errno.h>
 
@@ -248,6 +249,12 @@ vmctl_step_decide (VmctlRestore *restore, VmctlStep *step, VmctlResolve resolve)
 {
   decide_whole (restore, step, resolve);
   vmctl_step_merge (restore, step, resolve);
+  /* The program would go on with the old file, and with a log that no longer fits the new. */
+  if (step->acts && vmctl_sqlite_is_in_use (restore->worker->target, step->entry->path))
+    {
+      step->detail = "a program has this database open";
+      vmctl_step_give_up (step, VMCTL_CONFLICT_NOT_WRITTEN);
+    }
 }
 
 gboolean

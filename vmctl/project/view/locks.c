@@ -2,16 +2,13 @@
 #include "project/view/locks.h"
 
 #include "base/fd.h"
-#include "base/program.h"
 #include "project/loops.h"
+#include "project/sqlite.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/inotify.h>
-
-#define SQLITE_MARK "SQLite format 3"
-#define SQLITE_SMALLEST_PAGE 512
 
 /* How long vmctl-guest may take to lock a file, or be silent while it has the lock. */
 #define MIRROR_SECONDS 5
@@ -74,40 +71,6 @@ vmctl_locks_new (VmctlView *view)
   return g_memdup2 (&locks, sizeof locks);
 }
 
-static gboolean
-has_sqlite_size (gint64 size)
-{
-  return size > 0 && size % SQLITE_SMALLEST_PAGE == 0;
-}
-
-static gboolean
-has_sqlite_mark (int fd)
-{
-  char head[sizeof SQLITE_MARK];
-
-  return pread (fd, head, sizeof head, 0) == sizeof head
-         && memcmp (head, SQLITE_MARK, sizeof head) == 0;
-}
-
-/* The end of @path by which SQLite would take it to belong to a database, or NULL. */
-static const char *
-find_suffix (const char *path)
-{
-  const char *dash = strrchr (path, '-');
-
-  return dash != NULL && g_strv_contains (VMCTL_ARGV ("-wal", "-shm", "-journal"), dash) ? dash
-                                                                                         : NULL;
-}
-
-/* The path of that database, or NULL. */
-static char *
-name_database (const char *path)
-{
-  const char *suffix = find_suffix (path);
-
-  return suffix != NULL ? g_strndup (path, (gsize) (suffix - path)) : NULL;
-}
-
 /* Opens the regular file that the guest sees at @path, and gives its *@number. */
 static int
 open_file (VmctlView *view, const char *path, int flags, guint64 *number)
@@ -120,14 +83,6 @@ open_file (VmctlView *view, const char *path, int flags, guint64 *number)
     return -1;
   *number = vmctl_nodes_number (view->nodes, status.st_dev, status.st_ino, status.st_mode);
   return vmctl_view_reopen (fd, flags);
-}
-
-static gboolean
-is_locked_by_others (int fd)
-{
-  struct flock whole = { .l_type = F_WRLCK };
-
-  return fcntl (fd, F_OFD_GETLK, &whole) == 0 && whole.l_type != F_UNLCK;
 }
 
 /* A file system that has no locks is no obstacle. */
@@ -156,7 +111,7 @@ take (Claim *claim, int fd, Level level)
 {
   if (claim->level >= level)
     return TRUE;
-  if (claim->fd >= 0 && is_locked_by_others (claim->fd))
+  if (claim->fd >= 0 && vmctl_sqlite_is_locked (claim->fd))
     return FALSE;
 
   vmctl_autofd int copy = vmctl_dup (fd);
@@ -410,7 +365,7 @@ open_own (VmctlLocks *locks, const VmctlNode *node, const char *path, int fd, Le
   gboolean waits =
       claim->level < needed_level (claim) || g_get_monotonic_time () < claim->mirrored_until;
   gboolean is_in = !waits && take (claim, fd, level);
-  gboolean is_sqlite = is_in && (level == SHARED || has_sqlite_mark (fd));
+  gboolean is_sqlite = is_in && (level == SHARED || vmctl_sqlite_is_database (fd));
   gboolean may_open = is_in ? !is_sqlite || check_size_is_known (locks->view, node, path, fd)
                             : await_mirror (locks, claim);
   int failure = errno;
@@ -433,7 +388,7 @@ is_used_by_host (VmctlLocks *locks, guint64 number, int fd)
 {
   const Claim *claim = g_hash_table_lookup (locks->claims, &number);
 
-  return is_locked_by_others (claim != NULL && claim->fd >= 0 ? claim->fd : fd);
+  return vmctl_sqlite_is_locked (claim != NULL && claim->fd >= 0 ? claim->fd : fd);
 }
 
 /* @database is open on the file with @number. */
@@ -457,22 +412,23 @@ gboolean
 vmctl_locks_open (VmctlLocks *locks, const VmctlNode *node, int fd, int flags)
 {
   gboolean reads_only = (flags & O_ACCMODE) == O_RDONLY;
+  g_autofree char *database_name = vmctl_sqlite_name_database (node->name);
 
   note_handling (locks, node);
   /* Nearly every open ends here, with no system call. */
   if ((flags & O_ACCMODE) == O_WRONLY
-      || (reads_only && !has_sqlite_size (node->shown_size) && find_suffix (node->name) == NULL))
+      || (reads_only && !vmctl_sqlite_has_size (node->shown_size) && database_name == NULL))
     return TRUE;
 
   g_autofree char *path = vmctl_nodes_path (node, NULL);
-  g_autofree char *database_path = name_database (path);
+  g_autofree char *database_path = vmctl_sqlite_name_database (path);
   guint64 number = 0;
-  vmctl_autofd int database = database_path != NULL && !has_sqlite_mark (fd)
+  vmctl_autofd int database = database_path != NULL && !vmctl_sqlite_is_database (fd)
                                   ? open_file (locks->view, database_path, O_RDONLY, &number)
                                   : -1;
 
   if (database < 0)
-    return (reads_only && !has_sqlite_mark (fd))
+    return (reads_only && !vmctl_sqlite_is_database (fd))
            || open_own (locks, node, path, fd, reads_only ? SHARED : EXCLUSIVE);
   if (!reads_only)
     return open_companion (locks, database_path, number, database, fd)
@@ -516,7 +472,7 @@ vmctl_locks_note_write (VmctlLocks *locks, const VmctlNode *node, int fd, const 
       g_hash_table_insert (locks->claims, &claim->number, claim);
       take (claim, fd, EXCLUSIVE);
     }
-  if (size >= sizeof SQLITE_MARK && memcmp (head, SQLITE_MARK, sizeof SQLITE_MARK) == 0)
+  if (vmctl_sqlite_begins (head, size))
     watch_database (locks, claim, node);
 }
 
@@ -524,7 +480,7 @@ gboolean
 vmctl_locks_allow_path (VmctlLocks *locks, const char *path)
 {
   VmctlView *view = locks->view;
-  g_autofree char *database_path = name_database (path);
+  g_autofree char *database_path = vmctl_sqlite_name_database (path);
   guint64 number = 0;
   vmctl_autofd int database =
       database_path != NULL ? open_file (view, database_path, O_RDONLY, &number) : -1;
@@ -534,10 +490,11 @@ vmctl_locks_allow_path (VmctlLocks *locks, const char *path)
     return refuse (locks, database_path);
 
   vmctl_autofd int own = fstatat (view->root, path, &status, AT_SYMLINK_NOFOLLOW) == 0
-                                 && S_ISREG (status.st_mode) && has_sqlite_size (status.st_size)
+                                 && S_ISREG (status.st_mode)
+                                 && vmctl_sqlite_has_size (status.st_size)
                              ? open_file (view, path, O_RDONLY, &number)
                              : -1;
 
-  return own < 0 || !is_used_by_host (locks, number, own) || !has_sqlite_mark (own)
+  return own < 0 || !is_used_by_host (locks, number, own) || !vmctl_sqlite_is_database (own)
          || refuse (locks, path);
 }
