@@ -119,10 +119,9 @@ def test_host_and_guest_work_on_the_same_files(vmctl):
         vmctl.host(f"sed -i s/{version}/{version + 1}/ app.js")
 
     session.sh("mkdir -m 777 open; cd open; sudo setpriv --reuid 999 mkdir theirs")
-    vmctl.run("session", "stop", session.id)
+    assert "as long as the other had it: db;" in vmctl.run("session", "stop", session.id).stderr
     vmctl.finish(node)
-    said = vmctl.run("session", "show", session.id).stdout
-    assert "a container's" in said and "database" in said
+    assert any("a container's" in each for each in session.show()["warnings"])
 
 
 def test_a_denied_host_is_announced_between_the_guests_sequences(vmctl):
