@@ -247,6 +247,17 @@ def test_an_export_has_no_token(direct):
     assert "project/.npmrc" in content and TOKEN not in content
 
 
+def test_a_link_that_would_give_tokens_another_name_is_held(direct):
+    direct.guest("mkdir a b; ln -s notes a/.npmrc; ln -s .npmrc readme; ln -s ../.npmrc b/.npmrc")
+    assert held(direct) == {"a/.npmrc", "readme"}
+
+
+def test_the_start_names_what_is_left_out(direct):
+    direct.write("web/.mcp.json", MCP)
+    direct.write("web/.npmrc", "fund=false\n")
+    assert ": .npmrc (//npm.test/:_authToken), web/.mcp.json (API_KEY);" in direct.guest(":").stderr
+
+
 def test_the_guests_own_token_is_its_to_change(direct):
     direct.guest("mkdir a; echo _authToken=one >a/.npmrc; sed -i s/one/two/ a/.npmrc")
     assert "\n+_authToken=two" in patch(direct)

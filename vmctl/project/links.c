@@ -57,13 +57,18 @@ vmctl_link_traits (const VmctlShare *share, VmctlRules *rules, const char *path,
 {
   g_autoptr (GStrvBuilder) traits = g_strv_builder_new ();
   g_autofree char *reached = target != NULL ? follow (share->project, path, target) : NULL;
+  /* Tokens stay hidden only if the file that has them has a mixed file's name. */
+  gboolean is_mixed = vmctl_rules_is_mixed (rules, path);
+  gboolean reaches_mixed = reached != NULL && vmctl_rules_is_mixed (rules, reached);
 
   g_strv_builder_add (traits, "link");
-  if (is_named_as_secret (rules, path))
+  if (is_named_as_secret (rules, path) || (is_mixed && reached != NULL && !reaches_mixed))
     g_strv_builder_add (traits, "link-as-secret");
   if (reached == NULL && !(target != NULL && is_system_program (target)))
     g_strv_builder_add (traits, "link-outside");
-  if (reached != NULL && (is_named_as_secret (rules, reached) || is_repository (reached, data)))
+  if (reached != NULL
+      && (is_named_as_secret (rules, reached) || is_repository (reached, data)
+          || (reaches_mixed && !is_mixed)))
     g_strv_builder_add (traits, "link-to-guarded");
   return g_strv_builder_end (traits);
 }
