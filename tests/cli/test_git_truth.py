@@ -7,7 +7,7 @@ import zlib
 
 import pytest
 from direct import Direct, refused
-from gits import use_new_git
+from gits import commit_of, subjects, use_new_git
 
 REPOSITORY = """git init -qb main $OPTIONS; git config gc.auto 0; mkdir in out
 for file in a b in/c out/d; do echo one >$file; done; touch -d 2020-01-01 a b in/c out/d
@@ -36,10 +36,6 @@ def status(user):
     return user.host("git --no-optional-locks status --porcelain").splitlines()
 
 
-def subjects(user):
-    return user.host("git log --format=%s").split()
-
-
 def held(user):
     return sorted(path for path, change in user.changes().items() if change.get("held"))
 
@@ -47,10 +43,6 @@ def held(user):
 def reasons(user):
     lines = user.run("--json", "session", "log", "last", "--type", "file").stdout.splitlines()
     return {json.loads(line).get("reason") for line in lines} - {None}
-
-
-def name_of(user, revision):
-    return user.host(f"git rev-parse {revision}").strip()
 
 
 def each_way(source, target, after):
@@ -161,7 +153,7 @@ def test_the_guests_true_stat_data_reaches_the_host(user):
 
 def test_a_false_cache_tree_hides_nothing_staged(user):
     make(user)
-    one, other = (bytes.fromhex(name_of(user, name)) + b"\0\4in/c" for name in (":in/c", ":b"))
+    one, other = (bytes.fromhex(commit_of(user, name)) + b"\0\4in/c" for name in (":in/c", ":b"))
     index = (user.project / ".git/index").read_bytes()
     (user.top / "forged").write_bytes(index.replace(one, other))
     assert user.host("GIT_INDEX_FILE=../forged git diff --cached --name-only") == ""
@@ -231,10 +223,12 @@ def test_a_full_checkout_of_the_users_is_not_made_sparse(user, is_new):
     assert reasons(user) == {"sparse-checkout"}
 
 
-def test_the_guests_own_clone_may_be_sparse(user):
+@pytest.mark.parametrize("option", ["", "--sparse-index"])
+def test_the_guests_own_clone_may_be_sparse(user, option):
     make(user)
     said = user.guest(
-        "git clone -q --sparse . own; cd own; git sparse-checkout set in; git status -s; ls"
+        f"git clone -q --sparse . own; cd own; git sparse-checkout set {option} in\n"
+        "git status -s; ls"
     )
     assert said.stdout.split() == ["a", "b", "in"]
     assert user.host("git -C own status -s") == " D out/d\n"
@@ -252,7 +246,7 @@ def test_a_packed_replace_ref_is_left_out(user):
     assert "refs/heads/topic" in user.read(".git/packed-refs") and held(user) == []
 
     false = user.host("git commit-tree -m false HEAD^{tree}").strip()
-    line = f"{false} refs/replace/{name_of(user, 'HEAD')}\n"
+    line = f"{false} refs/replace/{commit_of(user, 'HEAD')}\n"
     user.write("../packed", user.read(".git/packed-refs") + line)
 
     def look():
@@ -263,7 +257,7 @@ def test_a_packed_replace_ref_is_left_out(user):
 
 def test_no_symbolic_ref_leads_to_a_replace_ref(user):
     make(user)
-    target = f"refs/replace/{name_of(user, 'HEAD')}"
+    target = f"refs/replace/{commit_of(user, 'HEAD')}"
     user.guest(
         refused(f"git symbolic-ref refs/heads/side {target}")
         + f"echo 'ref: {target}' >.git/refs/heads/side; git update-ref refs/heads/side HEAD~"
@@ -337,7 +331,7 @@ def test_the_ignores_and_attributes_that_a_configuration_names_are_held(user):
 def test_a_false_loose_object_arrives_in_no_way(user):
     make(user)
     (user.top / "false").write_bytes(zlib.compress(b"blob 5\0evil\n"))
-    name = name_of(user, "HEAD:a")
+    name = commit_of(user, "HEAD:a")
 
     def look():
         assert "evil" not in user.host("git show HEAD:a 2>&1 || true")
@@ -367,7 +361,7 @@ def false_pack(name):
 def test_a_false_pack_is_kept_from_the_host(user, script):
     make(user)
     user.mkdir(user.top / "false")
-    pair = false_pack(bytes.fromhex(name_of(user, "HEAD:a")))
+    pair = false_pack(bytes.fromhex(commit_of(user, "HEAD:a")))
     for suffix, content in zip(("pack", "idx"), pair):
         (user.top / f"false/p.{suffix}").write_bytes(content)
     user.guest(f"P=.git/objects/pack; {script}")
@@ -388,7 +382,7 @@ def test_upkeep_works_and_its_caches_stay_with_the_guest(user, is_new):
         "git clone -q . linked; mkdir copied; cp -r .git copied; mv copied moved"
     )
     assert "commit-graph" in said.stdout and "multi-pack-index" in said.stdout
-    assert user.host(f"{caches} || true") == "" and held(user) in ([], ["moved/.git/info/exclude"])
+    assert user.host(f"{caches} || true") == "" and held(user) == []
     for folder in (".", "linked", "moved"):
         assert user.host(f"cd {folder}; git fsck 2>&1; git log -1 --format=%s") == "four\n"
 

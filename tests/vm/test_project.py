@@ -75,6 +75,12 @@ def test_git_has_no_complaint_about_ownership(session):
     assert (result.stdout, result.stderr) == ("?? b\n", "")
     assert session.user.host("cd repo; git fsck; git log --format=%s") == "vm\nhost\n"
 
+    # The guest's kernel caches the files that the view mends on their way to the host.
+    hiding = "git update-index --skip-worktree a; echo 3 >a; git replace HEAD HEAD~; git gc -q"
+    result = session.exec("sh", "-ec", f"cd repo; {hiding}; git fsck; git status -s a")
+    assert (result.stdout, result.stderr) == ("", "")
+    assert session.user.host("cd repo; git status -s; git log --format=%s") == " M a\nvm\nhost\n"
+
 
 def test_files_behave_as_on_a_disk(session):
     script = """

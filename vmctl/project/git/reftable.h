@@ -6,5 +6,5 @@
 #define VMCTL_GIT_REPLACE_PREFIX "refs/replace/"
 
 /* Adds a GBytes to @records for each replace ref, and each symbolic ref that leads to one. Equal
- * refs get equal bytes. FALSE if @table is not as git writes one, and so may hide more. */
-gboolean vmctl_reftable_list_replacing (GBytes *table, GHashTable *records);
+ * refs get equal bytes. FALSE if @bytes are not a table as git writes one, and may hide more. */
+gboolean vmctl_reftable_list_replacing (GBytes *bytes, GHashTable *records);

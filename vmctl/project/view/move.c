@@ -207,7 +207,7 @@ move_mended (VmctlView *view, const Side *from, const Side *to, const VmctlVerdi
   return vmctl_view_remove (view, node == NULL ? from->parent : NULL, from->path, 0);
 }
 
-/* A misleading file is refused, so that git stops before it removes what that was to replace. */
+/* Most misleading files are refused, so that git stops before it removes what they replace. */
 static gboolean
 move_vetted (VmctlView *view, const Side *from, const Side *to, unsigned int flags,
              const VmctlState *now)
@@ -216,8 +216,9 @@ move_vetted (VmctlView *view, const Side *from, const Side *to, unsigned int fla
   g_auto (VmctlVerdict) verdict = vmctl_truth_vet (view->guard, source, to->path);
 
   if (verdict.finding == VMCTL_MISLEADING)
-    return to->is_named ? vmctl_view_refuse (view, VMCTL_REFUSAL_MISLEADS_GIT, to->path, EACCES)
-                        : move_shadow (view, from, to, flags);
+    return to->is_named && !verdict.keeps_own
+               ? vmctl_view_refuse (view, VMCTL_REFUSAL_MISLEADS_GIT, to->path, EACCES)
+               : move_shadow (view, from, to, flags);
   if (verdict.finding != VMCTL_TRUTHFUL)
     return move_mended (view, from, to, &verdict, now);
   return vmctl_shadows_find (view->shadows, to->path) != NULL

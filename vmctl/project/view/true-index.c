@@ -312,7 +312,7 @@ vmctl_truth_vet_index (const VmctlSuspect *suspect)
   g_autoptr (GArray) claims = g_array_new (FALSE, FALSE, sizeof (Claim));
 
   if (index == NULL || !mend_entries (&(Mending){ hosts, patterns, claims }, index))
-    return vmctl_truthful_if (FALSE);
+    return (VmctlVerdict){ VMCTL_MISLEADING, NULL, TRUE };
   /* The guest's git removes a shared part that its own index doesn't need any more. */
   if (hosts->index != NULL && vmctl_index_equal (index, hosts->index)
       && (hosts->index->shared == NULL || g_strcmp0 (hosts->index->shared, index->shared) == 0))

@@ -20,7 +20,7 @@ typedef struct
 {
   VmctlFinding finding;
   GBytes *mended;
-  /* The guest goes on seeing what it wrote, as a substitute, and not what the host got. */
+  /* The guest goes on seeing what it wrote: as a substitute or, if that is misleading, held. */
   gboolean keeps_own;
 } VmctlVerdict;
 
