@@ -82,10 +82,6 @@ def test_so_it_does_for_what_hold_names_and_in_a_worktree(user):
         "git show other:.claude/hooks/run >.envrc",
         "git show other:.envrc >new; chmod +x new; mv new .envrc",
         "rm .envrc",
-        # The guest replaces the tree of a branch with one of its own.
-        "t=$(git rev-parse other^{tree} | sed 's|..|.git/objects/&/|');"
-        f"export GIT_INDEX_FILE=$PWD/i; {STAGE.format('guest', '.envrc')};"
-        "cp -f $(git write-tree | sed 's|..|.git/objects/&/|') $t || true; echo guest >.envrc",
     ],
 )
 def test_other_content_stays_held(user, script):
@@ -95,6 +91,16 @@ def test_other_content_stays_held(user, script):
     assert user.read(".envrc") in ("main\n", "other\n") and ".envrc" in held(user)
     assert not os.access(user.project / ".envrc", os.X_OK)
     assert any(".envrc" in event for event in logged(user))
+
+
+def test_a_false_tree_vouches_for_nothing(user):
+    place = "| sed 's|..|.git/objects/&/|'"
+    make(user).host(
+        f"export GIT_INDEX_FILE=$PWD/../index; {STAGE.format('guest', '.envrc')}\n"
+        f"cp -f $(git write-tree {place}) $(git rev-parse other^{{tree}} {place})"
+    )
+    user.guest("echo guest >.envrc")
+    assert user.read(".envrc") == "main\n"
 
 
 def test_only_a_branchs_file_is_removed_and_a_link_leads_to_none_of_the_guests(user):
