@@ -69,9 +69,21 @@ def test_a_checkout_leaves_the_hosts_tree_clean(user, init, then):
 
 def test_so_it_does_for_what_hold_names_and_in_a_worktree(user):
     make(user, then="git branch more other; git worktree add -q inner more; git branch last")
-    user.guest("git checkout -q other; git -C inner checkout -q last", "hold=.claude/", "hold=.vscode/")
+    script = "git checkout -q other; git -C inner checkout -q last"
+    user.guest(script, "hold=.claude/", "hold=.vscode/")
     assert user.host("git status --porcelain; git -C inner status --porcelain") == "?? inner/\n"
     assert (user.read(".envrc"), user.read("inner/.envrc")) == ("other\n", "main\n")
+
+
+def test_so_it_does_for_a_mixed_file_and_in_a_submodule(user):
+    add = "echo '{\"a\": %d}' >.mcp.json; git add -A; git commit -qm x"
+    user.host(f"git init -qb main ../lib; cd ../lib; {BRANCHES}")
+    make(user, then=f"git checkout -q other; {add % 2}; git checkout -q main; {add % 1}")
+    user.host("git clone -q ../lib lib; git -C lib branch -q other origin/other")
+    user.host("git submodule -q add ../lib lib; git submodule -q absorbgitdirs 2>&1")
+    user.guest("git checkout -q other .mcp.json; git -C lib checkout -q other")
+    assert (user.read(".mcp.json"), user.read("lib/.envrc")) == ('{"a": 2}\n', "other\n")
+    assert (held(user), carried(user)) == (set(), {})
 
 
 @pytest.mark.parametrize(

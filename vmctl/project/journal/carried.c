@@ -316,11 +316,13 @@ static void
 search_moves (Search *search, VmctlGit *git)
 {
   g_autoptr (GPtrArray) tips = list_users_tips (search);
-  g_autoptr (VmctlObjectReader) reader = search->reader = vmctl_object_reader_new (git);
-  g_autoptr (VmctlTrees) users = search->users = vmctl_trees_new (
+  g_autoptr (VmctlObjectReader) reader = vmctl_object_reader_new (git);
+  g_autoptr (VmctlTrees) users = vmctl_trees_new (
       reader, tips->len > 0 ? (const char *const *) tips->pdata : (const char *const[]){ NULL });
   g_autoptr (GHashTable) old = list_old_commits (search, git, tips);
 
+  search->reader = reader;
+  search->users = users;
   VMCTL_FOREACH_ELEMENT (const VmctlGitMove, move, search->repository->moves)
     if (vmctl_git_indexed_path (move->name) != NULL && has_time (search))
       search_index_entry (search, move);
@@ -343,16 +345,17 @@ search_moves (Search *search, VmctlGit *git)
 static void
 search_repository (Search search, const VmctlRepository *repository)
 {
-  g_autofree char *host = search.host =
-      vmctl_share_to_host (search.worker->share, repository->folder);
-  g_autoptr (GHashTable) seen = search.seen =
-      g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
-  g_autoptr (GHashTable) tops = search.tops = g_hash_table_new_full (NULL, NULL, NULL, g_free);
+  g_autofree char *host = vmctl_share_to_host (search.worker->share, repository->folder);
+  g_autoptr (GHashTable) seen = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  g_autoptr (GHashTable) tops = g_hash_table_new_full (NULL, NULL, NULL, g_free);
   g_autoptr (VmctlGit) git = repository->moves->len > 0 && has_time (&search)
                                  ? vmctl_git_new (VMCTL_JAIL_WORK, repository->folder, NULL)
                                  : NULL;
 
   search.repository = repository;
+  search.host = host;
+  search.seen = seen;
+  search.tops = tops;
   search.is_incomplete |= repository->unknown != 0 || (repository->moves->len > 0 && git == NULL);
   if (git != NULL)
     {
