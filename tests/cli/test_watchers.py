@@ -7,6 +7,7 @@ import signal
 
 import pytest
 from direct import Direct
+from harness import wait_until
 
 # Prints each event as: what is watched, the kind, the name, and what the path then holds.
 WATCH = """
@@ -76,7 +77,7 @@ def test_every_kind_of_save_reaches_the_watchers_of_the_file_and_of_its_folder(d
         with open(direct.project / "src/a", "a") as kept_open:
             hear(lambda: print(5, file=kept_open, flush=True), "src/a modified 5")
         hear("rm src/a", "src removed a", "src/a left")
-        hear("echo 6 >src/a", "src made a 6", "src/a modified 6")
+        hear("echo 6 >src/a", "src modified a 6", "src/a modified 6")
         hear("mkdir src/new", "src made new")
         hear("chmod 600 src/a~", "src modified a~ 2")
         hear("rmdir src/new", "src removed new")
@@ -108,10 +109,18 @@ def test_mounts_repositories_and_cleaned_files_are_watched_but_not_secrets(direc
 
 
 def test_the_guests_own_changes_do_not_come_back(direct):
-    direct.host("git init -q; touch idle; mkdir end")
-    work = "echo 1 >a; mkdir d; rm a; git config user.name ada; echo 1 >.envrc; : <>idle"
-    with watching(direct, ". .git end", first=f"ls -l . .git >/dev/null; {work}") as hear:
-        assert hear("echo 2 >.envrc; mkdir end/x", "end made x") == ["end made x"]
+    direct.host("git init -q; touch a; mkdir end")
+    # None of this modifies a watched name in the guest, and the configuration passes to the host.
+    work = "chmod 600 a; mkdir d; git remote add origin https://example.test/a; ln -s a .envrc"
+    first = f"(until [ -e end/go ]; do sleep 0.05; done; {work}; mkdir end/done) & :"
+    with watching(direct, ". .git end", first=first) as hear:
+        heard = hear("mkdir end/go")
+        wait_until((direct.project / "end/done").exists)
+        heard += hear("echo hosts >.envrc; mkdir end/x", "end made x")
+        heard += hear("mkdir end/y", "end made y")
+    assert "example.test" in direct.read(".git/config")
+    names = {line.split()[2] for line in heard if line.split()[1] == "modified"}
+    assert names.isdisjoint({"a", "d", "config", ".envrc"})
 
 
 def test_folders_beyond_the_hosts_watches_are_scanned(direct):

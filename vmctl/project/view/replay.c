@@ -169,8 +169,12 @@ void
 vmctl_replay_miss (VmctlReplay *replay, const VmctlNode *node)
 {
   int failure = errno;
+  g_autofree char *path = node == replay->gone ? vmctl_nodes_path (node, NULL) : NULL;
 
-  if (node == replay->gone)
-    end (replay);
+  if (path == NULL)
+    return;
+  end (replay);
+  /* The rename may now fail, so vmctl-guest is to try again. */
+  vmctl_view_send (VMCTL_VIEW_SAVED, path);
   errno = failure;
 }
