@@ -298,6 +298,7 @@ def test_an_unfinished_rebase_goes_and_can_be_finished_after_a_redo(user):
     user.host("echo 3 >a; git commit -qam three")
     start = values(user)
     user.guest("git rebase -q main feat || true")
+    user.restore("apply")  # The rebase's list of commands is held.
     user.host(REARRANGE)
     user.restore("undo")
     assert values(user) == start and "rebas" not in user.host("git status")
