@@ -5,7 +5,7 @@
 #include "project/git/files.h"
 #include "project/layout.h"
 #include "project/links.h"
-#include "project/view/guard.h"
+#include "project/view/truth.h"
 
 #include <fcntl.h>
 
@@ -69,6 +69,8 @@ vmctl_guard_hold (VmctlGuard *guard, const char *path, const VmctlIntent *intent
     return VMCTL_HOLD_REQUEST;
   if (for_git != VMCTL_HOLD_NONE || S_ISDIR (intent->mode))
     return for_git != VMCTL_HOLD_NONE ? for_git : on_the_way;
+  if (intent->operation != VMCTL_REMOVE && vmctl_truth_is_unpopulated (guard, path))
+    return VMCTL_HOLD_GIT;
 
   /* Where a link leads matters only as it is made. */
   g_auto (GStrv) traits = S_ISLNK (intent->mode) && intent->operation == VMCTL_CREATE

@@ -340,14 +340,23 @@ vmctl_truth_add_checkout (VmctlGuard *guard, const char *folder, const char *top
     g_hash_table_insert (guard->truth->checkouts, g_strdup (top), g_strdup (folder));
 }
 
+/* Cuts @path down to the nearest checkout above it, and gives that one's repository; or NULL. */
+static const char *
+go_up_to_checkout (VmctlGuard *guard, char *path)
+{
+  const char *folder = NULL;
+
+  while (folder == NULL && vmctl_path_go_up (path))
+    folder = g_hash_table_lookup (guard->truth->checkouts, path);
+  return folder;
+}
+
 gboolean
 vmctl_truth_is_overlooked (VmctlGuard *guard, const char *path)
 {
   g_autofree char *top = g_strdup (path);
-  const char *folder = NULL;
+  const char *folder = go_up_to_checkout (guard, top);
 
-  while (folder == NULL && vmctl_path_go_up (top))
-    folder = g_hash_table_lookup (guard->truth->checkouts, top);
   if (folder == NULL || vmctl_path_within (path, folder))
     return FALSE;
 
@@ -366,6 +375,29 @@ vmctl_truth_is_overlooked (VmctlGuard *guard, const char *path)
   return entry != NULL
          && ((entry->flags & VMCTL_GIT_ASSUMED_UNCHANGED)
              || ((entry->flags & VMCTL_GIT_SKIPPED) && !is_sparse (guard, folder)));
+}
+
+gboolean
+vmctl_truth_is_unpopulated (VmctlGuard *guard, const char *path)
+{
+  g_autofree char *top = g_hash_table_size (guard->truth->checkouts) > 1 ? g_strdup (path) : NULL;
+  const char *folder = top != NULL ? go_up_to_checkout (guard, top) : NULL;
+
+  if (folder == NULL || strstr (folder, "/modules/") == NULL)
+    return FALSE;
+
+  g_autofree char *dot_git = g_strconcat (top, "/.git", NULL);
+  g_autofree char *outer = g_strdup (top);
+  VmctlState now;
+
+  if (!vmctl_state_read (guard->root, dot_git, &now) || now.mode != 0
+      || (folder = go_up_to_checkout (guard, outer)) == NULL)
+    return FALSE;
+
+  const Known *known = read_hosts (guard, folder);
+
+  return known->index != NULL
+         && vmctl_index_find (known->index, &(VmctlIndexEntry){ top + strlen (outer) + 1 }) != NULL;
 }
 
 void

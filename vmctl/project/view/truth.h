@@ -58,6 +58,10 @@ void vmctl_truth_add_checkout (VmctlGuard *guard, const char *folder, const char
 /* Whether the user has told their git to overlook changes to the file at @path. */
 gboolean vmctl_truth_is_overlooked (VmctlGuard *guard, const char *path);
 
+/* Whether @path lies in a submodule that has lost its ".git", so that git looks at no file there.
+ */
+gboolean vmctl_truth_is_unpopulated (VmctlGuard *guard, const char *path);
+
 /* Call when the guest has got a substitute at @path. */
 void vmctl_truth_note_substitute (VmctlGuard *guard, const char *path);
 
