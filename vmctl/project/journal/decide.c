@@ -1,5 +1,6 @@
 /* Decides what an undo, a redo or an apply does with one path. */
 #include "base/files.h"
+#include "project/git/objects.h"
 #include "project/journal/steps.h"
 #include "project/layout.h"
 #include "project/sqlite.h"
@@ -244,11 +245,25 @@ decide_whole (VmctlRestore *restore, VmctlStep *step, VmctlResolve resolve)
     step->acts = TRUE;
 }
 
+/* Git would take a loose object for the one that its name says, and never store the real one. */
+static gboolean
+brings_false_object (VmctlRestore *restore, const VmctlStep *step)
+{
+  const char *inside = g_strrstr (step->entry->path, "/objects/");
+
+  return restore->worker->shared != NULL && !restore->undo && inside != NULL
+         && step->entry->stored.turn == VMCTL_HOLD_GIT_STATE && S_ISREG (step->goal.state->mode)
+         && vmctl_git_kind (inside + 1) == VMCTL_GIT_OBJECT
+         && !vmctl_git_left_sound_object (restore->worker, step->entry, inside + 1);
+}
+
 void
 vmctl_step_decide (VmctlRestore *restore, VmctlStep *step, VmctlResolve resolve)
 {
   decide_whole (restore, step, resolve);
   vmctl_step_merge (restore, step, resolve);
+  if (step->acts && brings_false_object (restore, step))
+    vmctl_step_leave_alone (step);
   /* The program would go on with the old file, and with a log that no longer fits the new. */
   if (step->acts && vmctl_sqlite_is_in_use (restore->worker->target, step->entry->path))
     {
