@@ -17,8 +17,8 @@ apt="apt-get -q -o Dir::Etc::SourceList=$PWD/sources.list -o Dir::Etc::SourcePar
     -o Dir::State::Lists=$PWD/apt -o Dir::Cache=$PWD/apt"
 $apt update
 $apt source --download-only --tar-only docopt tree libtry-tiny-perl
-apt-get -q download python3-pip-whl
-dpkg-deb --fsys-tarfile python3-pip-whl*.deb | tar -x --wildcards --strip-components=4 '*.whl'
+apt-get -q download python3-wheel-whl
+dpkg-deb --fsys-tarfile python3-wheel-whl*.deb | tar -x --wildcards --strip-components=4 '*.whl'
 """
 SETTINGS = """
 git config --global user.name Ada; git config --global user.email ada@example.com
@@ -57,10 +57,9 @@ PROJECTS = {
     ),
     "python": (
         "unpack 'docopt_*.orig.tar.?z' .; python3 -m venv --without-pip .venv",
-        """rm -rf .venv/*; python3 -m venv --without-pip .venv
-        wheel=$(echo "$FILES"/pip-*.whl)
-        .venv/bin/python "$wheel/pip" install -q --no-index --no-compile "$wheel"
-        .venv/bin/python -c 'import pip, docopt; print(pip.__version__)' >result""",
+        """rm -rf .venv/*; python3 -m venv .venv
+        .venv/bin/pip install -q --no-index --no-compile "$FILES"/wheel-*.whl
+        .venv/bin/python -c 'import docopt, wheel; print(wheel.__version__)' >result""",
     ),
     "c": (
         "unpack 'tree_*.orig.tar.?z' .; printf '*.o\\n/tree\\n' >.gitignore",
