@@ -32,7 +32,9 @@ next (Reader *in)
 {
   if (in->at + 1 < in->size && memcmp (in->data + in->at, "\r\n", 2) == 0)
     in->at++;
-  return in->at < in->size ? in->data[in->at++] : '\n';
+  if (in->at == in->size)
+    return '\n';
+  return in->data[in->at++];
 }
 
 static gboolean

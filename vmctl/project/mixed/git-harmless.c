@@ -217,12 +217,14 @@ vmctl_git_keys_keep_harmless (const VmctlMixedChange *change, const VmctlGitKeys
 
   /* Git itself never removes the file, or its first key. And in a file that overrides the
    * repository's own, no key can be told to be new. */
-  if (users != NULL && after->names->len > 0 && g_str_has_suffix (change->path, "/config"))
+  if (users == NULL || after->names->len == 0 || !g_str_has_suffix (change->path, "/config"))
     {
-      survey (&judge);
-      for (GStrv rule = change->share->rules.git_settings; *rule != NULL; rule++)
-        g_ptr_array_add (rules, g_strsplit (*rule, " ", 3));
+      g_ptr_array_set_size (names, 0);
+      return;
     }
+  survey (&judge);
+  for (GStrv rule = change->share->rules.git_settings; *rule != NULL; rule++)
+    g_ptr_array_add (rules, g_strsplit (*rule, " ", 3));
   VMCTL_FOREACH (char, name, names)
     {
       guint i = has_credential (vmctl_git_keys_find (hosts, name)) ? rules->len : 0;
