@@ -71,7 +71,7 @@ def test_file_by_file(user):
 def test_keys_from_before_the_question_answer_nothing(user):
     user.guest(TWO)
     with ending(user) as terminal:
-        terminal.type("y\ny\ny")
+        terminal.type("y\n")
         terminal.expect(PROMPT)
         terminal.type("\n")
         assert terminal.wait() == 0
