@@ -129,7 +129,8 @@ def test_what_is_held_follows_the_hosts_changes(user):
 
 
 def test_hold_and_unhold(user):
-    script = "mkdir -p tools sub/.VSCODE; touch Makefile tools/x .envrc sub/.envrc sub/.VSCODE/Tasks.json"
+    script = "mkdir -p tools sub/.VSCODE; touch Makefile tools/x .envrc sub/.envrc"
+    script += " sub/.VSCODE/Tasks.json"
     user.guest(script, "hold=Makefile", "hold=tools/", "unhold=./.envrc")
     assert held(user) == {"Makefile", "tools/x", "sub/.envrc", "sub/.VSCODE/Tasks.json"}
     assert sorted(snapshot(user.project)) == [".", ".envrc", "sub", "sub/.VSCODE"]

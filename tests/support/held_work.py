@@ -82,7 +82,8 @@ def git_script(seed, count):
         )
         lines.append(f"sh -c {shlex.quote(command)} >/dev/null 2>&1 || echo {n} failed")
         lines.append("git status --porcelain; git rev-parse HEAD")
-    return DATES + "\n".join([*lines, "git rebase --abort 2>/dev/null || true", write(".envrc", MARK)])
+    lines += ["git rebase --abort 2>/dev/null || true", write(".envrc", MARK)]
+    return DATES + "\n".join(lines)
 
 
 def working_tree(top):

@@ -154,12 +154,14 @@ def test_undo_after_guest_root_removes_everything(user):
     """
     result = user.run("start", "--name", "wreck", "--", "sh", "-c", script)
     assert result.stdout == "1\n" and not (user.project / ".git/objects").exists()
+    assert not (user.project / ".vscode/tasks.json").exists()
     for part in (
         "hidden from the guest: .env",
         "asked for hidden files: .env; --unhide '.env'",
-        "project: 2 added, ",
+        "project: 1 added, ",
         " deleted, 2 git refs moved",
-        "high risk: .vscode/tasks.json",
+        ".vscode/tasks.json",
+        "vmctl session apply wreck",
         "vmctl session undo wreck",
     ):
         assert part in result.stderr
@@ -169,7 +171,7 @@ def test_undo_after_guest_root_removes_everything(user):
         ("read", "a"),
         ("changed", "a"),
         ("refused", ".env"),
-        ("refused", ".git/config"),
+        ("held", ".vscode/tasks.json"),
     } < logged
 
     user.run("session", "undo", "wreck")
@@ -205,7 +207,9 @@ def test_real_work_in_the_share(user):
         user.host("git fsck --no-dangling; git log --format=%s; git status -suno")
         == "two\nthree\none\n"
     )
-    assert (user.project / ".git/config").read_text() == config
+    passed = (user.project / ".git/config").read_text()
+    assert passed.startswith(config) and "[branch" in passed
+    assert "fsmonitor" not in passed and "hooksPath" not in passed
     assert os.listdir(user.project / "node_modules") == ["hosts"]
     assert session.show()["refused"] == []
 
@@ -218,7 +222,7 @@ def test_real_work_in_the_share(user):
         c["path"]: c["flags"]
         for c in user.json("session", "diff", session.id, "--only", "project")["project"]
     }
-    assert flags["clone/.git/config"][0]["level"] == "high"
+    assert flags[".git/config"][0]["level"] == "high" and flags["clone/.git/config"] == []
     user.run("session", "undo", session.id)
     assert user.host("git log --all --format=%s; git status -s").split() == (
         "one ?? lib/ ?? main.c ?? node_modules/".split()
