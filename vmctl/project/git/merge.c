@@ -81,7 +81,7 @@ vmctl_merge_read (VmctlMerge *merge, GError **error)
       g_hash_table_add (checkouts, (gpointer) vmctl_git_beside (move->name, ""));
   VMCTL_FOREACH_PAIR (checkout, unused, checkouts)
     {
-      gboolean may_be_missing = vmctl_moves_is_new_worktree (merge->worker, repository, checkout);
+      gboolean may_be_missing = vmctl_moves_whole_worktree (merge->worker, repository, checkout);
 
       if (!vmctl_git_read_index (git, git->folder, checkout, merge->now,
                                  may_be_missing ? NULL : error)
@@ -207,7 +207,7 @@ decide (VmctlMerge *merge, const VmctlGitMove *move)
            && g_str_has_prefix (move->name, "refs/"))
     vmctl_merge_add_conflict (merge, move->name, VMCTL_CONFLICT_OUTDATED, NULL);
   else if (goal == NULL && g_str_equal (vmctl_git_local_name (move->name), "HEAD")
-           && !vmctl_moves_is_new_worktree (merge->worker, merge->repository, move->name))
+           && !vmctl_moves_whole_worktree (merge->worker, merge->repository, move->name))
     vmctl_merge_add_conflict (merge, move->name, VMCTL_CONFLICT_WRECKED, NULL);
   else
     g_array_append_val (merge->steps, step);

@@ -64,15 +64,15 @@ vmctl_moves_find (VmctlWorker *worker, const char *path, VmctlGitKind *kind)
 }
 
 gboolean
-vmctl_moves_is_new_worktree (VmctlWorker *worker, const VmctlRepository *repository,
-                             const char *name)
+vmctl_moves_whole_worktree (VmctlWorker *worker, const VmctlRepository *repository,
+                            const char *name)
 {
   gsize length = vmctl_git_checkout_length (name);
   g_autofree char *folder =
       length > 0 ? g_strdup_printf ("%s/%.*s", repository->folder, (int) length - 1, name) : NULL;
   const VmctlEntry *entry = length > 0 ? vmctl_journal_find (worker->journal, folder) : NULL;
 
-  return entry != NULL && entry->first->stored.before.mode == 0;
+  return entry != NULL && (entry->first->stored.before.mode == 0 || entry->stored.after.mode == 0);
 }
 
 static void

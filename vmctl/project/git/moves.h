@@ -59,10 +59,11 @@ gboolean vmctl_repository_is_gits_alone (const VmctlRepository *repository);
 /* The view's @path, which is or lies in the repository's own folder, from that folder. */
 const char *vmctl_repository_inside (const VmctlRepository *repository, const char *path);
 
-/* Whether @name, a value's or a file's in @repository, belongs to a worktree that the guest made.
- * Git can't move values where there is no worktree, so all its files come and go as bytes. */
-gboolean vmctl_moves_is_new_worktree (VmctlWorker *worker, const VmctlRepository *repository,
-                                      const char *name);
+/* Whether @name, a value's or a file's in @repository, belongs to a worktree that the guest made
+ * or removed. Git can't move values where there is no worktree, so its files come and go as bytes.
+ */
+gboolean vmctl_moves_whole_worktree (VmctlWorker *worker, const VmctlRepository *repository,
+                                     const char *name);
 
 /* For moves.c: works out the moves of @repository from its entries. */
 void vmctl_moves_replay (VmctlWorker *worker, VmctlRepository *repository, gint64 deadline);

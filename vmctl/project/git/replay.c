@@ -132,7 +132,10 @@ left_nonsense (Replay *replay, const VmctlTurn *turn, GHashTable *values)
 
       if (((is_ref && !g_hash_table_contains (values, name))
            || (is_file && !(entry->stored.after.mode & S_IRUSR)))
-          && changes_file (replay, turn, entry))
+          && changes_file (replay, turn, entry)
+          && (is_file
+              || !vmctl_moves_whole_worktree (replay->source.worker, replay->source.repository,
+                                              name)))
         return TRUE;
     }
   return FALSE;

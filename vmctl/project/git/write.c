@@ -239,7 +239,7 @@ vmctl_merge_write_refs (VmctlMerge *merge)
                                       : drop_from_stash (merge, stash, step->old);
         }
       else if (!is_plain_ref (step) && vmctl_git_indexed_path (step->name) == NULL
-               && !vmctl_moves_is_new_worktree (merge->worker, merge->repository, step->name))
+               && !vmctl_moves_whole_worktree (merge->worker, merge->repository, step->name))
         written = write_other_ref (merge, step);
     }
   merge->has_moved_refs = written;
@@ -326,7 +326,7 @@ vmctl_merge_write_indexes (VmctlMerge *merge)
 {
   for (guint next = 0; next < merge->steps->len;)
     if (vmctl_git_indexed_path (STEP (merge, next)->name) == NULL
-        || vmctl_moves_is_new_worktree (merge->worker, merge->repository, STEP (merge, next)->name))
+        || vmctl_moves_whole_worktree (merge->worker, merge->repository, STEP (merge, next)->name))
       next++;
     else if (!write_index (merge, &next))
       return FALSE;

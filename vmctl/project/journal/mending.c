@@ -83,7 +83,7 @@ vmctl_part_mind_files (VmctlPart *part)
         vmctl_step_decide (part->restore, step, VMCTL_CAREFUL);
       /* Whether the user has worked there is told by the values, since `git status` rewrites the
        * index. */
-      if (VMCTL_STEP_IN_NEW_WORKTREE (part, step) && step->kind < VMCTL_GIT_SETUP)
+      if (VMCTL_STEP_IN_WHOLE_WORKTREE (part, step) && step->kind < VMCTL_GIT_SETUP)
         vmctl_step_decide (part->restore, step, VMCTL_FORCED);
 
       gboolean removes = step->goal.state->mode == 0;

@@ -75,9 +75,8 @@ typedef struct
 /* The step's path, from the repository's own folder. */
 #define VMCTL_STEP_INSIDE(step) vmctl_repository_inside ((step)->repository, (step)->entry->path)
 
-#define VMCTL_STEP_IN_NEW_WORKTREE(part, step)                                                     \
-  vmctl_moves_is_new_worktree ((part)->restore->worker, (part)->repository,                        \
-                               VMCTL_STEP_INSIDE (step))
+#define VMCTL_STEP_IN_WHOLE_WORKTREE(part, step)                                                   \
+  vmctl_moves_whole_worktree ((part)->restore->worker, (part)->repository, VMCTL_STEP_INSIDE (step))
 
 typedef enum
 {

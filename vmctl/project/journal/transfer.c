@@ -19,7 +19,7 @@ is_untouched (const VmctlPart *part, VmctlGitKind unit)
     {
       const VmctlStoredEntry *stored = &step->entry->stored;
 
-      if (step->kind != unit || VMCTL_STEP_IN_NEW_WORKTREE (part, step))
+      if (step->kind != unit || VMCTL_STEP_IN_WHOLE_WORKTREE (part, step))
         continue;
       if (step->foreign || step->conflict != VMCTL_CONFLICT_NONE || step->entry->previous != NULL)
         return FALSE;
@@ -229,7 +229,7 @@ mind_bytes (VmctlPart *part, gboolean is_held)
       gboolean follows_all =
           step->kind == VMCTL_GIT_PROGRESS || g_str_equal (VMCTL_STEP_INSIDE (step), "shallow");
 
-      if (VMCTL_STEP_IN_NEW_WORKTREE (part, step))
+      if (VMCTL_STEP_IN_WHOLE_WORKTREE (part, step))
         {
           if (is_held)
             keep_worktree (part, step);

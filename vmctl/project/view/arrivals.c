@@ -328,6 +328,9 @@ vmctl_view_lets_git_pass (VmctlView *view, const char *path, const char *place, 
   const char *inside = repository != NULL ? path + strlen (repository) + 1 : "";
   const char *name = path + strlen (folder) + 1;
 
+  /* Git removes this folder with its last worktree. The host's goes only if it is empty. */
+  if (mode == 0 && g_str_equal (inside, "worktrees"))
+    return S_ISDIR (hosts_mode (view, path));
   if (mode == 0)
     return is_harmless_removal (view, path, hosts_mode (view, path));
   if (repository != NULL
