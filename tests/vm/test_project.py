@@ -265,3 +265,20 @@ def test_the_project_quota(user):
     assert 200 < len(os.listdir(user.project)) <= 256
     limit = user.json("session", "log", "last", "--type", "limit")
     assert (limit["limit"], limit["value"]) == ("project-quota", 1 << 20)
+
+
+def test_a_checkout_passes_held_files_and_spares_the_users_values(user):
+    user.host(
+        "git init -qb main; echo main | tee .env >.envrc; git add -A; git commit -qm main\n"
+        "git checkout -qb other; echo other | tee .env >.envrc; git commit -qam other\n"
+        "git checkout -q main; echo hunter2 >.env"
+    )
+    script = (
+        "git status --short; git checkout -q other; cat .env; git status --short\n"
+        "echo guest >mise.toml; git add -A; git commit -qm guest"
+    )
+    result = user.run("start", *GIT_FLAGS, "--", "sh", "-ec", script)
+    assert result.stdout == "other\n"
+    assert user.host("cat .env .envrc; git show HEAD:.env") == "hunter2\nother\nother\n"
+    assert "the committed version of .env" in result.stderr
+    assert "mise.toml: The guest staged or committed" in result.stderr

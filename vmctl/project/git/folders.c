@@ -44,8 +44,9 @@ static char *
 find_git_folder (char *checkout)
 {
   g_autoptr (GBytes) pointer = read_in (".git", checkout);
-  const char *text = pointer != NULL ? g_bytes_get_data (pointer, NULL) : "";
-  const char *path = g_str_has_prefix (text, "gitdir: ") ? text + strlen ("gitdir: ") : ".git";
+  const char *text = pointer != NULL ? g_bytes_get_data (pointer, NULL) : NULL;
+  const char *path =
+      text != NULL && g_str_has_prefix (text, "gitdir: ") ? text + strlen ("gitdir: ") : ".git";
   g_autofree char *line = g_strndup (path, strcspn (path, "\r\n"));
 
   return g_canonicalize_filename (line, checkout);
