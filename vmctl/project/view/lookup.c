@@ -57,7 +57,7 @@ find_shadow (VmctlView *view, const char *path, struct stat *status)
 }
 
 /* Finds the host's file at @path or, if that is hidden, git's version of it. @parent_fd is its
- * folder, or -1. */
+ * folder, or -1. @status is either empty, or read already. */
 static gboolean
 find_on_host (VmctlView *view, const char *path, int parent_fd, const char *name,
               struct stat *status)
@@ -70,7 +70,7 @@ find_on_host (VmctlView *view, const char *path, int parent_fd, const char *name
       errno = ENOENT;
       return FALSE;
     }
-  if (dir < 0 || fstatat (dir, name, status, AT_SYMLINK_NOFOLLOW) < 0)
+  if (dir < 0 || (status->st_mode == 0 && fstatat (dir, name, status, AT_SYMLINK_NOFOLLOW) < 0))
     return FALSE;
 
   VmctlState now = vmctl_state_of (status);
@@ -92,13 +92,16 @@ vmctl_view_look_up (fuse_req_t request, fuse_ino_t parent, int parent_fd, const 
   g_autofree char *path = vmctl_nodes_path (vmctl_view_node (request, parent), name);
   const VmctlStandIn *stand_in = vmctl_guard_stand_in (view->guard, path);
 
-  if (stand_in == NULL && !vmctl_view_refresh (view, path))
+  /* Names are not cached at all, so that a save by rename on the host is never missed. */
+  *entry = (struct fuse_entry_param){ .attr_timeout = VMCTL_VIEW_ATTRIBUTE_SECONDS };
+  /* Most lookups are of the host's folders, which need no substitute. */
+  if (parent_fd >= 0 && vmctl_shadows_find (view->shadows, path) == NULL)
+    fstatat (parent_fd, name, &entry->attr, AT_SYMLINK_NOFOLLOW);
+  if (stand_in == NULL && !S_ISDIR (entry->attr.st_mode) && !vmctl_view_refresh (view, path))
     return FALSE;
 
   gboolean is_shadow = vmctl_shadows_find (view->shadows, path) != NULL;
 
-  /* Names are not cached at all, so that a save by rename on the host is never missed. */
-  *entry = (struct fuse_entry_param){ .attr_timeout = VMCTL_VIEW_ATTRIBUTE_SECONDS };
   if (stand_in != NULL)
     entry->attr = stand_in->status;
   else if (is_shadow ? !find_shadow (view, path, &entry->attr)

@@ -158,14 +158,22 @@ rename_places (VmctlView *view, const Side *from, const Side *to, const char *so
   return TRUE;
 }
 
+/* Begins all below @from, which is begun already, at both of its paths. */
+static gboolean
+begin_below (VmctlView *view, const char *from, const char *to)
+{
+  return !S_ISDIR (vmctl_journal_find (view->journal, from)->stored.after.mode)
+         || walk (view, from, to, begin_both);
+}
+
 static gboolean
 move_on_host (VmctlView *view, const Side *from, const Side *to, unsigned int flags)
 {
-  gboolean is_done =
-      vmctl_view_begin_name (view, from->path) && vmctl_view_begin_name (view, to->path)
-      && walk (view, from->path, to->path, begin_both)
-      && (!(flags & RENAME_EXCHANGE) || walk (view, to->path, from->path, begin_both))
-      && rename_places (view, from, to, from->path, to->path, flags);
+  gboolean is_done = vmctl_view_begin_name (view, from->path)
+                     && vmctl_view_begin_name (view, to->path)
+                     && begin_below (view, from->path, to->path)
+                     && (!(flags & RENAME_EXCHANGE) || begin_below (view, to->path, from->path))
+                     && rename_places (view, from, to, from->path, to->path, flags);
 
   if (is_done)
     vmctl_view_report (view, VMCTL_VIEW_CHANGED, from->path);
