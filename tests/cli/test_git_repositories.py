@@ -13,7 +13,9 @@ def user(fresh):
     return prepare(fresh)
 
 
-@pytest.mark.parametrize("case", ["worktree", "worktree-outside", "users-worktree-removed", "submodule-moved"])
+@pytest.mark.parametrize(
+    "case", ["worktree", "worktree-outside", "users-worktree-removed", "submodule-moved"]
+)
 def test_it_arrives_working_and_can_be_undone(user, case):
     check_case(user, case)
 
