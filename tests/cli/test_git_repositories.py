@@ -1,6 +1,8 @@
 """New repositories, worktrees and submodules, on the mounted view with no VM."""
 
 import pytest
+from churn import snapshot
+from direct import Direct
 from git_ways import check_case, prepare, waiting
 
 PLANT = "mkdir -p {0}; printf '[core]\\n\\tpager = evil\\n' >{0}/config\n"
@@ -14,7 +16,8 @@ def user(fresh):
 
 
 @pytest.mark.parametrize(
-    "case", ["worktree", "worktree-outside", "users-worktree-removed", "submodule-moved"]
+    "case",
+    "worktree worktree-outside users-worktree-removed submodule-moved users-clone-removed".split(),
 )
 def test_it_arrives_working_and_can_be_undone(user, case):
     check_case(user, case)
@@ -77,3 +80,25 @@ def test_the_script_of_a_filter_is_held(user):
     user.host("echo cat >tidy; git config filter.x.clean 'sh tidy --quiet'")
     user.guest("echo evil >tidy; echo 2 >p")
     assert waiting(user) == {"tidy"}
+
+
+@pytest.mark.parametrize("share", ["live", "review"])
+def test_a_removed_clone_that_the_user_has_used_since_stays_whole(user, share):
+    user.guest("rm -rf mine", f"share={share}")
+    if share == "live":
+        user.restore("undo")
+    user.host("cd mine; git tag kept $(git commit-tree -p HEAD -m mine 'HEAD^{tree}')")
+    result = user.restore("redo" if share == "live" else "apply", "--force", status=1)
+    assert [conflict["path"] for conflict in result["conflicts"]] == ["mine/.git"]
+    assert user.host("cd mine; git fsck --no-dangling; git log -1 --format=%s kept") == "mine\n"
+
+
+def test_a_plain_repository_comes_back_after_rm_rf(fresh):
+    user = Direct(fresh)
+    user.host("git init -q; echo 1 >a; git add a; git commit -qm one; git gc -q")
+    start = snapshot(user.project)
+    for script in ("rm -rf .git", "rm -rf .git; git init -q; git add a; git commit -qm two"):
+        user.guest(script)
+        user.restore("undo")
+        assert snapshot(user.project).items() >= start.items()
+        assert user.host("git fsck --no-dangling; git log --format=%s; git status -s") == "one\n"

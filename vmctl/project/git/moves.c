@@ -35,6 +35,16 @@ vmctl_repository_is_gits_alone (const VmctlRepository *repository)
              || g_str_has_suffix (repository->folder, "/.git"));
 }
 
+gboolean
+vmctl_repository_has_new_values (const VmctlRepository *repository)
+{
+  VMCTL_FOREACH (const VmctlEntry, entry, repository->entries)
+    if (entry->stored.after.mode != 0
+        && !vmctl_state_untouched (&entry->stored.before, &entry->stored.after))
+      return TRUE;
+  return FALSE;
+}
+
 const char *
 vmctl_repository_inside (const VmctlRepository *repository, const char *path)
 {

@@ -56,6 +56,9 @@ VmctlRepository *vmctl_moves_find (VmctlWorker *worker, const char *path, VmctlG
  * there. */
 gboolean vmctl_repository_is_gits_alone (const VmctlRepository *repository);
 
+/* FALSE if the guest at most removed the files that hold refs and indexes. */
+gboolean vmctl_repository_has_new_values (const VmctlRepository *repository);
+
 /* The view's @path, which is or lies in the repository's own folder, from that folder. */
 const char *vmctl_repository_inside (const VmctlRepository *repository, const char *path);
 

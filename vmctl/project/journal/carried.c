@@ -395,7 +395,7 @@ find_all (VmctlWorker *worker)
 
   /* A session with no such rules is one of a release that held nothing. */
   VMCTL_FOREACH (const VmctlRepository, repository, worker->repositories)
-    if (worker->share->hold_rules->len > 0)
+    if (worker->share->hold_rules->len > 0 && vmctl_repository_has_new_values (repository))
       search_repository (search, repository);
   return found;
 }

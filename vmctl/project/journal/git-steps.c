@@ -2,7 +2,9 @@
  *
  * The refs go back as the very bytes that they were while the host has not touched them since, and
  * otherwise by value; and so does the index. Both change, or neither. No sound object is removed,
- * since a commit of the user's may need it. A repository that the guest made goes as a whole. */
+ * since a commit of the user's may need it. A repository that the guest made or removed goes as a
+ * whole. */
+#include "base/files.h"
 #include "project/git/merge.h"
 #include "project/journal/steps.h"
 
@@ -101,6 +103,85 @@ finish_made (VmctlPart *part)
       vmctl_step_leave_alone (step);
 }
 
+gboolean
+vmctl_part_is_removed (const VmctlPart *part)
+{
+  const VmctlStep *whole = g_hash_table_lookup (part->restore->by_path, part->repository->folder);
+
+  return whole != NULL && whole->chosen && S_ISDIR (whole->entry->first->stored.before.mode)
+         && !S_ISDIR (whole->entry->stored.after.mode);
+}
+
+/* Whether @folder has a name that the journal doesn't know. */
+static gboolean
+has_new_names (VmctlRestore *restore, const char *folder)
+{
+  g_autoptr (GPtrArray) names = vmctl_list_beneath (restore->worker->target, folder);
+
+  for (guint i = 0; names != NULL && i < names->len; i++)
+    {
+      g_autofree char *path = vmctl_path (folder, names->pdata[i]);
+
+      if (!g_hash_table_contains (restore->by_path, path))
+        return TRUE;
+    }
+  return FALSE;
+}
+
+/* A redo or an apply removes the repository only if it is still as the guest found it. No --force
+ * changes that, since no branch could be left to save the user's commits. */
+static void
+remove_whole (VmctlPart *part)
+{
+  VmctlStep *whole = g_hash_table_lookup (part->restore->by_path, part->repository->folder);
+  gboolean has_users_work = FALSE;
+
+  VMCTL_FOREACH (const VmctlStep, step, part->steps)
+    has_users_work |=
+        step->foreign || step->conflict != VMCTL_CONFLICT_NONE
+        || (S_ISDIR (step->now.mode) && has_new_names (part->restore, step->entry->path));
+  if (!has_users_work)
+    return;
+  VMCTL_FOREACH (VmctlStep, step, part->steps)
+    vmctl_step_leave_alone (step);
+  whole->conflict = VMCTL_CONFLICT_WRECKED;
+}
+
+static gboolean
+goes_as_a_whole (const VmctlPart *part)
+{
+  return !part->restore->undo && vmctl_part_is_removed (part);
+}
+
+static void
+mind_found (VmctlPart *part)
+{
+  (goes_as_a_whole (part) ? remove_whole : vmctl_part_mind_files) (part);
+}
+
+static void
+finish_found (VmctlPart *part)
+{
+  if (!goes_as_a_whole (part))
+    vmctl_part_move_values (part);
+}
+
+/* The folders that an early step needs come early too. */
+static void
+hasten_folders (VmctlRestore *restore)
+{
+  for (guint i = restore->steps->len; i-- > 0;)
+    {
+      const VmctlStep *step = VMCTL_STEP (restore, i);
+      g_autofree char *folder = step->early ? g_path_get_dirname (step->entry->path) : NULL;
+      VmctlStep *parent = folder != NULL ? g_hash_table_lookup (restore->by_path, folder) : NULL;
+
+      if (parent != NULL && parent->acts && S_ISDIR (parent->goal.state->mode)
+          && !S_ISDIR (parent->now.mode))
+        parent->early = TRUE;
+    }
+}
+
 /* Calls one of the functions for each repository in which the run has chosen a step, inner ones
  * first. */
 static void
@@ -128,11 +209,12 @@ visit_parts (VmctlRestore *restore, void (*if_made) (VmctlPart *), void (*if_fou
 void
 vmctl_restore_mind_repositories (VmctlRestore *restore)
 {
-  visit_parts (restore, mind_made, vmctl_part_mind_files);
+  visit_parts (restore, mind_made, mind_found);
+  hasten_folders (restore);
 }
 
 void
 vmctl_restore_move_values (VmctlRestore *restore)
 {
-  visit_parts (restore, finish_made, vmctl_part_move_values);
+  visit_parts (restore, finish_made, finish_found);
 }

@@ -72,8 +72,10 @@ void
 vmctl_part_mind_files (VmctlPart *part)
 {
   VmctlState folder;
+  /* The user has removed the repository, and so has no use for a part of it. */
   gboolean is_gone =
-      vmctl_state_read (part->restore->worker->target, part->repository->folder, &folder)
+      !vmctl_part_is_removed (part)
+      && vmctl_state_read (part->restore->worker->target, part->repository->folder, &folder)
       && !S_ISDIR (folder.mode);
 
   VMCTL_FOREACH (VmctlStep, step, part->steps)

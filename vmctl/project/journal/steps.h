@@ -128,6 +128,9 @@ void vmctl_restore_mind_others (VmctlRestore *restore);
 void vmctl_restore_mind_repositories (VmctlRestore *restore);
 void vmctl_restore_move_values (VmctlRestore *restore);
 
+/* Whether the guest removed the repository, folder and all. */
+gboolean vmctl_part_is_removed (const VmctlPart *part);
+
 /* Whether the step's path is a folder, or is to become one. */
 gboolean vmctl_step_is_folder (const VmctlStep *step);
 
