@@ -71,6 +71,7 @@ test_what_goes_nowhere (void **state)
                  "");
   assert_logins (".npmrc", "registry=${REGISTRY}\n_authToken=one\n", "");
   assert_logins ("other.toml", "token = \"one\"\n", "");
+  assert_logins (".yarnrc.yml", "npmAuthToken: one\n", "");
 }
 
 int

@@ -175,13 +175,13 @@ place_login (Logins *logins, const Login *login)
     return;
 
   const char *registry = find_registry (part->parent);
-  gboolean is_yarns = g_str_has_prefix (part->name, "npm");
 
-  add_login (logins, login,
-             registry != NULL ? registry
-             : is_yarns       ? "https://yarn.invalid"
-                              : "https://npm.invalid");
-  if (is_yarns)
+  if (registry != NULL)
+    add_login (logins, login, registry);
+  else
+    leave_out (logins, login, "the default registry",
+               "no setting there gives that registry's address");
+  if (g_str_has_prefix (part->name, "npm"))
     add_yarn_scopes (logins, login);
 }
 
