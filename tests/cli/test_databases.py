@@ -108,8 +108,9 @@ def test_the_guest_is_told_and_gets_in_once_the_host_is_done(direct, mode):
         assert guest("sh cat db* >/dev/null") == "(0, '')"
         guest(PATIENT)
         guest.send("insert into t values (4)")
-        host("insert into t values (2)" if mode == "wal" else "commit")
-        host("create table grown (x)", "insert into t values (3)", "close")
+        if mode == "wal":
+            host("begin", "insert into t values (2)")
+        host("create table grown (x)", "insert into t values (3)", "commit", "close")
         assert guest.answer() == "[]"
     assert rows(direct) == ["1", "2", "3", "4"]
     assert len(busy_paths(direct)) == 1

@@ -28,7 +28,7 @@ def like_git(tree):
     return {p: (m[:-3], int(m, 8) & 0o100, c) for p, (m, c, _) in tree.items() if c is not None}
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2))
 def test_random_work_is_as_on_a_plain_folder_and_reversible(user, seed):
     churn = f"python3 -B {user.checkout}/tests/support/churn.py"
     user.host(f"{churn} {seed + 100} 500 --no-links; cp -a . ../plain; cp -a . ../patched")

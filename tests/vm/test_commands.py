@@ -162,6 +162,7 @@ def test_cp_follows_no_link_that_the_guest_left_at_the_destination(session):
         f"mkdir -p /tmp/out/sub out; echo broken | tee /tmp/out/file /tmp/out/sub/file;"
         f"ln -s {victim} out/file; ln -s {victim.parent} out/sub; ln -s {victim.parent} sub"
     )
+    user.run("session", "apply", session.id, "out", "sub")
     for source in ("/tmp/out", "/tmp/out/sub"):
         user.run("session", "cp", f"{session.id}:{source}", ".", status=1)
     assert victim.read_text() == "whole"

@@ -90,7 +90,7 @@ summary_list_waiting (Cli *cli, const VmctlRecord *session)
       diff != NULL ? vmctl_changes_list_waiting (diff->project) : g_ptr_array_new ();
   g_autoptr (GStrvBuilder) paths = g_strv_builder_new ();
 
-  if (diff == NULL)
+  if (error != NULL)
     output_message ("can't list the held changes: %s", error->message);
   VMCTL_FOREACH (VmctlChange, change, waiting)
     g_strv_builder_add (paths, change->path);
