@@ -165,6 +165,7 @@ held-for-git:
   level: high
   why: Git on the host would run or obey this.
   traits: [held-for-git, held-git-config]
+  changes: [added, modified]
   unless: [folder, lfs-hook]
   fallback: true
 
@@ -184,6 +185,15 @@ held-for-token:
   level: high
   why: This file holds a token of yours, and the change could send it elsewhere or part it from its settings.
   traits: [held-for-token]
+  fallback: true
+
+held-removal:
+  level: medium
+  why: Tools on the host would go without this, and so without any check or restriction in it.
+  traits: [held-by-rule, held-for-git, held-git-config]
+  except: ["*.sample"]
+  changes: [deleted]
+  unless: [folder, lfs-hook]
   fallback: true
 
 held-git-state:

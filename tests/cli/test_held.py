@@ -173,3 +173,11 @@ def test_held_files_count_towards_the_quota(user):
     fill = "head -c 600000 /dev/zero >"
     script = f"mkdir a b; {fill}a/.envrc; rm a/.envrc; {fill}b/.envrc; ! {fill}a/.envrc"
     assert "quota" in user.guest(script, "project-quota=1M").stderr
+
+
+def test_removals_do_not_crowd_out_what_would_run(user):
+    user.host(REPOSITORY)
+    user.guest("rm -rf .git; echo x >.envrc")
+    levels = {p: c["flags"][0]["level"] for p, c in user.changes().items() if c["flags"]}
+    assert [path for path in levels if levels[path] == "high"] == [".envrc"]
+    assert levels[".git/config"] == "medium"
