@@ -191,7 +191,8 @@ vmctl_view_is_checkout (VmctlView *view, const char *folder, const char *given)
   g_autofree char *place = top != NULL ? vmctl_shadows_locate (view->shadows, dot_git) : NULL;
   g_autofree char *back = top != NULL ? follow_pointer (view, top, place) : NULL;
 
-  return g_strcmp0 (back, folder) == 0 && g_str_has_prefix (top, VMCTL_AREA_PROJECT "/")
+  return back != NULL && g_str_equal (back, folder)
+         && g_str_has_prefix (top, VMCTL_AREA_PROJECT "/")
          && !has_other_checkout (view, folder, top)
          && vmctl_repositories_adopt (view->guard, folder, top);
 }
