@@ -86,6 +86,14 @@ vmctl_fold_path (const char *path)
   return g_string_free (visible, FALSE);
 }
 
+char *
+vmctl_fold_name (const char *path)
+{
+  const char *slash = strrchr (path, '/');
+
+  return vmctl_fold_path (slash != NULL ? slash + 1 : path);
+}
+
 gboolean
 vmctl_path_within (const char *path, const char *folder)
 {

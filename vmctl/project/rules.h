@@ -25,6 +25,9 @@ void vmctl_rules_free (VmctlRules *rules);
 /* One spelling for all those that a file system could take for the same. */
 char *vmctl_fold_path (const char *path);
 
+/* The same, for the last name in @path. */
+char *vmctl_fold_name (const char *path);
+
 /* Whether @path is @folder, or lies below it. */
 gboolean vmctl_path_within (const char *path, const char *folder);
 

@@ -65,19 +65,11 @@ follow (VmctlCheckouts *checkouts, const char *folder, const char *name, const c
   return vmctl_share_to_view (checkouts->share, host);
 }
 
-static char *
-fold_name (const char *path)
-{
-  const char *slash = strrchr (path, '/');
-
-  return vmctl_fold_path (slash != NULL ? slash + 1 : path);
-}
-
 /* A worktree's own folder names its ".git" file, and a submodule's its checkout. */
 char *
 vmctl_checkouts_find_top (VmctlCheckouts *checkouts, const char *git_folder)
 {
-  g_autofree char *name = fold_name (git_folder);
+  g_autofree char *name = vmctl_fold_name (git_folder);
 
   if (g_str_equal (name, ".git"))
     return g_path_get_dirname (git_folder);
@@ -95,7 +87,7 @@ vmctl_checkouts_find_top (VmctlCheckouts *checkouts, const char *git_folder)
 char *
 vmctl_checkouts_find_top_of_index (VmctlCheckouts *checkouts, const char *path)
 {
-  g_autofree char *name = fold_name (path);
+  g_autofree char *name = vmctl_fold_name (path);
   g_autofree char *folder = g_str_equal (name, "index") || g_str_has_prefix (name, "sharedindex.")
                                 ? g_path_get_dirname (path)
                                 : NULL;

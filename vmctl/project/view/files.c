@@ -261,6 +261,7 @@ may_open (fuse_req_t request, fuse_ino_t inode, int place, int flags)
   return TRUE;
 }
 
+/* No read is reported: the host's kernel lets none through a descriptor opened write-only. */
 static int
 open_for_sign (fuse_req_t request, fuse_ino_t inode)
 {

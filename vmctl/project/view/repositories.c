@@ -39,18 +39,10 @@ vmctl_repositories_inside (VmctlGuard *guard, const char *folded)
   return NULL;
 }
 
-static char *
-fold_name (const char *path)
-{
-  const char *slash = strrchr (path, '/');
-
-  return vmctl_fold_path (slash != NULL ? slash + 1 : path);
-}
-
 gboolean
 vmctl_repositories_is_config (VmctlGuard *guard, const char *path)
 {
-  g_autofree char *name = fold_name (path);
+  g_autofree char *name = vmctl_fold_name (path);
   gboolean is_named = g_str_equal (name, "config") || g_str_equal (name, "config.worktree");
   g_autofree char *folded =
       is_named || g_hash_table_size (guard->configs) > 0 ? vmctl_fold_path (path) : NULL;
@@ -78,7 +70,7 @@ is_on_host (VmctlGuard *guard, const char *folder, const char *name)
 gboolean
 vmctl_repositories_completes (VmctlGuard *guard, const char *path)
 {
-  g_autofree char *name = fold_name (path);
+  g_autofree char *name = vmctl_fold_name (path);
 
   if (!g_strv_contains (VMCTL_ARGV ("head", "objects", "refs", "commondir"), name))
     return FALSE;

@@ -211,8 +211,7 @@ join_lines (const GPtrArray *lines, const char *except)
 }
 
 /* Whether the repository has the commit @id and all before it, up to the @cuts but for @except.
- * Sets
- * *@has_failed if git gives no answer. */
+ * If git gives no answer, sets *@has_failed. */
 static gboolean
 has_history (VmctlGit *git, const char *id, const GPtrArray *cuts, const char *except,
              gboolean *has_failed)
