@@ -4,8 +4,10 @@ import contextlib
 import os
 import pathlib
 import signal
+import subprocess
 
 import pytest
+import removals
 from direct import Direct
 from harness import wait_until
 
@@ -89,6 +91,12 @@ def test_a_file_that_the_guest_has_open_is_replaced_and_keeps_its_content(direct
     direct.write("a", "old\n")
     with watching(direct, ". a", first="exec 3<a; trap 'grep -q old <&3' EXIT") as hear:
         hear("sed -i s/old/new/ a", "a left new", ". modified a new")
+
+
+def test_a_name_that_the_host_has_removed_stays_free_while_watchers_are_told(direct):
+    script = direct.write("../probe.py", removals.PROBE)
+    guest = direct.begin(f"python3 {script}", stdin=subprocess.PIPE)
+    assert removals.race(direct, guest, rounds=8) == removals.AS_ON_A_DISK
 
 
 def test_a_folder_that_is_replaced_or_moved_stays_watched(direct):

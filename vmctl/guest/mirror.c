@@ -14,6 +14,7 @@
 
 #define ASK_MICROSECONDS 20000
 #define LOCK_ATTEMPTS 100
+#define REMOVAL_ATTEMPTS 15
 
 /* Has the kernel fetch the attributes anew, and drop the cached content if that has changed. Gives
  * the mode, or 0. */
@@ -38,6 +39,34 @@ name_sign (char *sign, const char *view, const char *kind, const char *path)
   snprintf (sign, PATH_MAX, "%s/%s%" PRIx64 "-%u", view, kind, vmctl_sign_hash (path), serial++);
 }
 
+/* Gives whether the host has removed @file, which is the view's @path, and its watchers now know.
+ */
+static bool
+mirror_removal (const char *view, const char *path, const char *file)
+{
+  char sign[PATH_MAX];
+
+  /* An attempt fails if a process of the guest comes across the file meanwhile. */
+  for (int attempt = 0; attempt < REMOVAL_ATTEMPTS; attempt++)
+    {
+      name_sign (sign, view, VMCTL_SIGN_KNOWN, path);
+
+      int outcome = renameat2 (AT_FDCWD, sign, AT_FDCWD, file, RENAME_NOREPLACE) < 0 ? errno : 0;
+
+      if (outcome != EEXIST && outcome != EAGAIN)
+        return false;
+      name_sign (sign, view, VMCTL_SIGN_GONE, path);
+      if (outcome == EEXIST && rename (file, sign) == 0)
+        {
+          /* The kernel then finds no such name, and lets go of the file. */
+          look_again (sign);
+          return true;
+        }
+      usleep (ASK_MICROSECONDS);
+    }
+  return false;
+}
+
 void
 mirror_change (const char *view, const char *path)
 {
@@ -45,13 +74,9 @@ mirror_change (const char *view, const char *path)
   char sign[PATH_MAX];
 
   snprintf (file, sizeof file, "%s/%s", view, path);
-  name_sign (sign, view, VMCTL_SIGN_GONE, path);
 
-  bool was_removed = access (sign, F_OK) < 0 && errno == ENOENT && rename (file, sign) == 0;
+  bool was_removed = mirror_removal (view, path, file);
 
-  /* The kernel then finds no such name, and lets go of the file. */
-  if (was_removed)
-    look_again (sign);
   name_sign (sign, view, VMCTL_SIGN_MADE, path);
   /* To look for another such name ends a replay whose rename has not reached the view. */
   if (rename (sign, file) == 0 || errno != ENODATA)

@@ -38,6 +38,7 @@ vmctl_sign_give (int dir, const char *path, VmctlSign sign)
 /* Names at the view's top, by which vmctl-guest replays what the host did; see view/replay.h. Each
  * goes on with vmctl_sign_hash() of a path of the view in hexadecimal, a dash, and any text. */
 #define VMCTL_SIGN_MADE ".made-"
+#define VMCTL_SIGN_KNOWN ".known-"
 #define VMCTL_SIGN_GONE ".gone-"
 
 static inline uint64_t

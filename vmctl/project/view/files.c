@@ -293,13 +293,10 @@ open_file (fuse_req_t request, fuse_ino_t inode, int flags)
 static void
 view_open (fuse_req_t request, fuse_ino_t inode, struct fuse_file_info *file)
 {
-  const VmctlView *view = fuse_req_userdata (request);
   int fd = (file->flags & (PASSED_OPEN_FLAGS | O_NONBLOCK)) == VMCTL_SIGN_OPEN_FLAGS
                ? open_for_sign (request, inode)
                : open_file (request, inode, file->flags);
 
-  if (fd < 0)
-    vmctl_replay_miss (view->replay, vmctl_view_node (request, inode));
   if (fd >= 0 && keep_open (request, inode, fd, file))
     fuse_reply_open (request, file);
   else

@@ -319,7 +319,11 @@ vmctl_nodes_open_by_path (VmctlNodes *nodes, const VmctlNode *node)
 int
 vmctl_nodes_open (VmctlNodes *nodes, VmctlNode *node)
 {
-  return node->pin >= 0 ? vmctl_dup (node->pin) : vmctl_nodes_open_by_path (nodes, node);
+  int fd = node->pin >= 0 ? vmctl_dup (node->pin) : vmctl_nodes_open_by_path (nodes, node);
+
+  if (fd < 0)
+    node->missed_at = g_get_monotonic_time ();
+  return fd;
 }
 
 VmctlFdPath

@@ -22,6 +22,7 @@ struct VmctlNode
   GSList *descriptors;
   gboolean unlinked;
   gboolean is_stand_in;
+  gint64 missed_at; /* When vmctl_nodes_open() last failed, on the monotonic clock; or 0. */
   /* Others set these four. */
   gboolean is_shadow; /* The file lies among the guest's own versions; see shadows.h. */
   gboolean is_gone;   /* The guest has been told that the host removed the file. */

@@ -8,6 +8,7 @@
 /* For a guest that replays nothing. */
 #define MAX_EXPECTED 200000
 #define REPLAY_SECONDS 1
+#define RETRY_MICROSECONDS 100000
 
 struct VmctlReplay
 {
@@ -59,9 +60,10 @@ has_left (VmctlView *view, const VmctlNode *node, const VmctlState *now)
 
 /* Begins the replay that @sign names, if it is expected and still true. */
 static void
-begin (VmctlReplay *replay, const char *sign, gboolean is_removal)
+begin (VmctlReplay *replay, const char *sign)
 {
   VmctlView *view = replay->view;
+  gboolean is_removal = !g_str_has_prefix (sign, VMCTL_SIGN_MADE);
   gpointer hash = GSIZE_TO_POINTER (g_ascii_strtoull (strchr (sign, '-') + 1, NULL, 16));
   g_autofree char *path = g_strdup (g_hash_table_lookup (replay->expected, hash));
   g_autofree char *folder = path != NULL ? g_path_get_dirname (path) : NULL;
@@ -101,15 +103,56 @@ describe_gone (const VmctlNode *node)
 }
 
 static void
-look_up_sign (VmctlReplay *replay, fuse_req_t request, const char *sign, gboolean is_removal)
+reply_gone (VmctlReplay *replay, fuse_req_t request)
+{
+  gboolean is_recalled = g_str_has_prefix (replay->sign, VMCTL_SIGN_KNOWN);
+  struct fuse_entry_param entry = { GPOINTER_TO_SIZE (vmctl_nodes_keep (replay->gone)),
+                                    .attr = describe_gone (replay->gone) };
+
+  if (is_recalled)
+    {
+      entry.attr_timeout = VMCTL_VIEW_ATTRIBUTE_SECONDS;
+      /* In a VM, the guest's kernel caches names by itself. */
+      entry.entry_timeout = replay->view->share->mappable ? REPLAY_SECONDS : 0;
+      end (replay);
+    }
+  fuse_reply_entry (request, &entry);
+}
+
+/* A rename goes on to its target only if its source exists. */
+static void
+reply_placeholder (VmctlNodes *nodes, fuse_req_t request)
+{
+  VmctlNode *node = vmctl_nodes_remember (nodes, nodes->root, VMCTL_SIGN_KNOWN,
+                                          &(struct stat){ .st_mode = S_IFREG }, FALSE);
+
+  fuse_reply_entry (request, &(struct fuse_entry_param){ GPOINTER_TO_SIZE (node),
+                                                         .attr = describe_gone (node),
+                                                         .attr_timeout = REPLAY_SECONDS });
+}
+
+/* After ESTALE, the kernel repeats a system call once. That must find the truth, or it fails. */
+static gboolean
+awaits_retry (const VmctlNode *gone)
+{
+  return gone != NULL && g_get_monotonic_time () < gone->missed_at + RETRY_MICROSECONDS;
+}
+
+static void
+look_up_sign (VmctlReplay *replay, fuse_req_t request, const char *sign)
 {
   struct fuse_entry_param entry;
 
   if (g_strcmp0 (sign, replay->sign) != 0)
-    begin (replay, sign, is_removal);
-  if (replay->sign == NULL)
-    fuse_reply_err (request, ENODATA);
-  else if (is_removal)
+    begin (replay, sign);
+  if (replay->sign == NULL || awaits_retry (replay->gone))
+    {
+      fuse_reply_err (request, replay->sign == NULL ? ENODATA : EAGAIN);
+      end (replay);
+    }
+  else if (g_str_has_prefix (sign, VMCTL_SIGN_KNOWN))
+    reply_placeholder (replay->view->nodes, request);
+  else if (replay->gone != NULL)
     fuse_reply_err (request, ENOENT);
   else if (vmctl_view_look_up (request, GPOINTER_TO_SIZE (replay->parent), -1, replay->name,
                                &entry))
@@ -121,23 +164,27 @@ look_up_sign (VmctlReplay *replay, fuse_req_t request, const char *sign, gboolea
     }
 }
 
+static gboolean
+is_sign (const char *name)
+{
+  return g_str_has_prefix (name, VMCTL_SIGN_MADE) || g_str_has_prefix (name, VMCTL_SIGN_KNOWN)
+         || g_str_has_prefix (name, VMCTL_SIGN_GONE);
+}
+
 gboolean
 vmctl_replay_lookup (VmctlReplay *replay, fuse_req_t request, VmctlNode *parent, const char *name)
 {
-  if (replay->sign != NULL && g_get_monotonic_time () > replay->deadline)
+  if (replay->sign != NULL
+      && (g_get_monotonic_time () > replay->deadline || awaits_retry (replay->gone)))
     end (replay);
-  if (parent->parent == NULL
-      && (g_str_has_prefix (name, VMCTL_SIGN_MADE) || g_str_has_prefix (name, VMCTL_SIGN_GONE)))
-    look_up_sign (replay, request, name, g_str_has_prefix (name, VMCTL_SIGN_GONE));
+  if (parent->parent == NULL && is_sign (name))
+    look_up_sign (replay, request, name);
   else if (parent != replay->parent || !g_str_equal (name, replay->name))
     return FALSE;
-  /* The rename has the folder locked in the guest by now, so nobody else gets this answer. */
   else if (replay->gone == NULL)
     fuse_reply_err (request, ENOENT);
   else
-    fuse_reply_entry (
-        request, &(struct fuse_entry_param){ GPOINTER_TO_SIZE (vmctl_nodes_keep (replay->gone)),
-                                             .attr = describe_gone (replay->gone) });
+    reply_gone (replay, request);
   return TRUE;
 }
 
@@ -156,25 +203,14 @@ vmctl_replay_getattr (VmctlReplay *replay, fuse_req_t request, const VmctlNode *
 gboolean
 vmctl_replay_rename (VmctlReplay *replay, fuse_req_t request, const char *from, const char *to)
 {
-  if (!g_str_has_prefix (from, VMCTL_SIGN_MADE) && !g_str_has_prefix (to, VMCTL_SIGN_GONE))
+  if (!is_sign (from) && !is_sign (to))
     return FALSE;
-  if (replay->gone != NULL)
+
+  gboolean is_replayed = replay->sign != NULL && !g_str_has_prefix (from, VMCTL_SIGN_KNOWN);
+
+  if (is_replayed && replay->gone != NULL)
     replay->gone->is_gone = TRUE;
-  fuse_reply_err (request, replay->sign != NULL ? 0 : ENODATA);
+  fuse_reply_err (request, is_replayed ? 0 : EAGAIN);
   end (replay);
   return TRUE;
-}
-
-void
-vmctl_replay_miss (VmctlReplay *replay, const VmctlNode *node)
-{
-  int failure = errno;
-  g_autofree char *path = node == replay->gone ? vmctl_nodes_path (node, NULL) : NULL;
-
-  if (path == NULL)
-    return;
-  end (replay);
-  /* The rename may now fail, so vmctl-guest is to try again. */
-  vmctl_view_send (VMCTL_VIEW_SAVED, path);
-  errno = failure;
 }

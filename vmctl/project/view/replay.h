@@ -1,7 +1,16 @@
 /* Lets vmctl-guest replay that the host made or removed a name, since only an operation in the
  * guest's own kernel reaches its watchers. Each replay is a rename that the view only pretends to
  * do: from a name that begins with VMCTL_SIGN_MADE, or to one that begins with VMCTL_SIGN_GONE.
- * Between the lookup of that name and the rename, the path looks as it did before. */
+ * Between the lookup of that name and the rename, the path looks as it did before. The guest's
+ * kernel has the folder locked for that long, so no process that makes or removes the name is
+ * misled.
+ *
+ * A rename looks up its source first, so a removed name must be in the kernel's cache by then. An
+ * earlier rename puts it there: one onto that name, from one that begins with VMCTL_SIGN_KNOWN,
+ * which replaces nothing and so fails with EEXIST.
+ *
+ * The lookup of a sign fails with ENODATA if there is nothing to replay, and with EAGAIN if it is
+ * too early. */
 #pragma once
 
 #include "project/view/view.h"
@@ -17,6 +26,3 @@ gboolean vmctl_replay_lookup (VmctlReplay *replay, fuse_req_t request, VmctlNode
 gboolean vmctl_replay_getattr (VmctlReplay *replay, fuse_req_t request, const VmctlNode *node);
 gboolean vmctl_replay_rename (VmctlReplay *replay, fuse_req_t request, const char *from,
                               const char *to);
-
-/* Call when the guest finds that @node has no file. Its name then stops looking as before. */
-void vmctl_replay_miss (VmctlReplay *replay, const VmctlNode *node);
