@@ -189,6 +189,16 @@ foreach name, helper : helpers + net_helpers + project_helpers + session_helpers
   )
 endforeach
 
+# It is loaded into virtiofsd, which has no sanitizer's runtime.
+shared_module(
+  'vmctl-virtiofsd-fix',
+  'project/virtiofsd-fix.c',
+  name_prefix: '',
+  override_options: 'b_sanitize=none',
+  install: true,
+  install_dir: helper_dir,
+)
+
 # Static, so that it runs in any guest. Stripped, so that its digest, which snapshots depend on,
 # changes only with its code.
 executable(

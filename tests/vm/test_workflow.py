@@ -6,6 +6,7 @@ import pytest
 
 import forge
 import leaks
+import removals
 from faults import SMALL
 from harness import Session, wait_until
 from internet import API
@@ -29,6 +30,13 @@ try:
 except sqlite3.Error as error:
     print(error, flush=True)
 sys.stdin.read()
+"""
+CREATE = """
+import contextlib, os
+for _ in range(500):
+    with contextlib.suppress(OSError):
+        os.close(os.open("both", os.O_CREAT | os.O_WRONLY))
+print("done")
 """
 
 
@@ -122,6 +130,20 @@ def test_host_and_guest_work_on_the_same_files(vmctl):
     assert "as long as the other had it: db;" in vmctl.run("session", "stop", session.id).stderr
     vmctl.finish(node)
     assert any("a container's" in each for each in session.show()["warnings"])
+
+
+def test_host_and_guest_race_for_the_same_names(vmctl):
+    vmctl.write("probe.py", removals.PROBE)
+    session = vmctl.detach()
+    command = "session", "exec", session.id, "--", "python3"
+    guest = vmctl.spawn(*command, "probe.py", stdin=subprocess.PIPE)
+    assert removals.race(vmctl, guest, rounds=6) == removals.AS_ON_A_DISK
+
+    guest = vmctl.spawn(*command, "-c", CREATE)
+    while guest.poll() is None:
+        vmctl.host("for i in $(seq 50); do : >both; rm both; done")
+    assert vmctl.finish(guest).stdout == "done\n"
+    vmctl.run("session", "stop", session.id)
 
 
 def test_a_denied_host_is_announced_between_the_guests_sequences(vmctl):

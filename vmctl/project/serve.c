@@ -46,12 +46,14 @@ start_virtiofsd (VmctlJail *jail, int listener, GCancellable *cancellable, GErro
 {
   vmctl_autofd int ours = -1;
   vmctl_autofd int theirs = -1;
+  g_autofree char *fix = vmctl_helper_path ("vmctl-virtiofsd-fix.so");
 
   if (!vmctl_socket_pair (SOCK_SEQPACKET, &ours, &theirs, error))
     return -1;
   vmctl_jail_allow_mounts (jail);
   vmctl_jail_add (jail, "--dev-bind", "/dev/fuse", "/dev/fuse", "--dir", VMCTL_SHARE_MOUNT_POINT,
                   "--size", "1048576", "--tmpfs", "/run", "--symlink", "../run", "/var/run", NULL);
+  vmctl_jail_add (jail, "--ro-bind", fix, VMCTL_SHARE_FIX, NULL);
   vmctl_jail_pass_fd (jail, theirs);
   vmctl_jail_pass_fd (jail, listener);
   vmctl_close (&theirs);

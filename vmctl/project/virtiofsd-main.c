@@ -40,6 +40,8 @@ become_virtiofsd (GError **error)
     return FALSE;
   /* It holds a descriptor for each file that the guest remembers. */
   vmctl_raise_descriptor_limit ();
+  if (is_old_kind)
+    g_setenv ("LD_PRELOAD", VMCTL_SHARE_FIX, TRUE);
 
   execv (program,
          (char **) (is_old_kind ? VMCTL_ARGV (program, listener, "--rlimit-nofile=0", "-o", source,
