@@ -189,6 +189,26 @@ def test_apply_removes_no_credential(user, script, status):
     assert sorted(user.read(".git/config").splitlines()) == sorted(USERS.splitlines())
 
 
+def test_no_key_is_lost_when_both_sides_race(user):
+    script = "for i in $(seq 100); do if git config branch.{0}$i.remote up; then echo {0}$i; fi; done"
+    guest = user.begin("echo; " + script.format("guest"))
+    guest.stdout.readline()
+    hosts = user.host(script.format("host")).split()
+    guests = user.finish(guest).stdout.split()
+    assert hosts and guests
+    assert {f"branch.{name}.remote=up" for name in hosts + guests} <= set(keys(user))
+    assert held(user) == set() and not (user.project / ".git/config.lock").exists()
+
+
+def test_a_change_waits_while_the_hosts_git_has_the_lock(user):
+    user.host("touch .git/config.lock")
+    user.guest("printf '[pull]\\n\\trebase = true\\n' >>.git/config")
+    assert user.read(".git/config") == USERS and held(user) == {".git/config"}
+    user.host("rm .git/config.lock")
+    user.restore("apply")
+    assert "pull.rebase=true" in keys(user)
+
+
 def test_guest_and_host_take_turns(user):
     seen = user.turns(
         "git config core.pager less; git config pull.ff only",

@@ -67,6 +67,7 @@ project_helpers = {
       'view/branches.c',
       'view/change.c',
       'view/committed.c',
+      'view/config-lock.c',
       'view/discovery.c',
       'view/fate.c',
       'view/files.c',

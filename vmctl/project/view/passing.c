@@ -3,7 +3,7 @@
 #include "base/fd.h"
 #include "base/files.h"
 #include "project/mixed/token-file.h"
-#include "project/view/view.h"
+#include "project/view/config-lock.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -413,9 +413,13 @@ pass (VmctlView *view, const char *path, VmctlPassing passing, gboolean is_neede
   VmctlShadow *shadow = vmctl_shadows_find (view->shadows, path);
   g_autofree char *place = vmctl_shadow_place (path);
   Held held = { view, path, place, passing };
+  g_auto (VmctlConfigLock) lock = { 0 };
 
   if (shadow == NULL || !(shadow->is_changed || is_needed))
     return VMCTL_CONFLICT_NONE;
+
+  gboolean is_free = vmctl_config_lock_take (&lock, view, path);
+
   if (!read_held (&held, shadow))
     return VMCTL_CONFLICT_NOT_WRITTEN;
   if (is_needed && !S_ISDIR (held.own.mode))
@@ -433,7 +437,9 @@ pass (VmctlView *view, const char *path, VmctlPassing passing, gboolean is_neede
   VmctlShadow before = *shadow;
   /* Half a file is not judged. Closing it settles it. */
   gboolean waits = passing == VMCTL_PASS_UNASKED && is_being_written (&held);
-  VmctlConflict conflict = waits ? VMCTL_CONFLICT_REFUSED : decide (&held, is_needed);
+  VmctlConflict conflict = waits     ? VMCTL_CONFLICT_REFUSED
+                           : is_free ? decide (&held, is_needed)
+                                     : VMCTL_CONFLICT_LOCKED;
 
   if (conflict == VMCTL_CONFLICT_NONE)
     queue_dependents (&held);

@@ -45,9 +45,13 @@ vmctl_view_replace (VmctlView *view, const char *path, const VmctlState *hosts,
 {
   const char *name = NULL;
   vmctl_autofd int dir = vmctl_open_parent (view->root, path, &name);
+  VmctlState now;
 
   if (dir < 0)
     return VMCTL_CONFLICT_NO_FOLDER;
+  /* The host may have saved the file while its new content was worked out. */
+  if (vmctl_state_read (view->root, path, &now) && !vmctl_state_untouched (hosts, &now))
+    return VMCTL_CONFLICT_CHANGED;
 
   gboolean is_done = replace (view, path, hosts, state, content, dir, name);
 
