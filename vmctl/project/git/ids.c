@@ -1,6 +1,8 @@
 /* Tells whether a file that git names by its content has that content. */
 #include "project/git/ids.h"
 
+#include "project/git/blob.h"
+
 #include <gio/gio.h>
 #include <gnutls/crypto.h>
 #include <unistd.h>
@@ -23,13 +25,9 @@ algorithm_of (const char *id)
 static gboolean
 is_spelled (const guchar *hash, const char *id)
 {
-  gsize size = gnutls_hash_get_len (algorithm_of (id));
+  VmctlGitId found = vmctl_git_id_new (hash, gnutls_hash_get_len (algorithm_of (id)));
 
-  for (gsize i = 0; i < size && strlen (id) == 2 * size; i++)
-    if (g_ascii_xdigit_value (id[2 * i]) != hash[i] >> 4
-        || g_ascii_xdigit_value (id[2 * i + 1]) != (hash[i] & 0xf))
-      return FALSE;
-  return strlen (id) == 2 * size;
+  return g_ascii_strcasecmp (vmctl_git_id_print (&found).text, id) == 0;
 }
 
 /* FALSE once no more is of use. */

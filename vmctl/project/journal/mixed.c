@@ -32,12 +32,6 @@ read_version (VmctlRestore *restore, const VmctlStep *step, VmctlVersion version
              && (*bytes = vmctl_content_read (&content, VMCTL_MIXED_MAX_SIZE)) != NULL);
 }
 
-static gboolean
-are_equal (GBytes *a, GBytes *b)
-{
-  return a == NULL || b == NULL ? a == b : g_bytes_equal (a, b);
-}
-
 /* One path's run. */
 typedef struct
 {
@@ -64,7 +58,7 @@ carry (const Merge *merge, GBytes *from, GBytes *to, GBytes **file)
   g_autoptr (GBytes) hosts = g_steal_pointer (file);
   VmctlMixedChange change = describe (merge, hosts, from, to, merge->passing);
 
-  if (are_equal (hosts, from))
+  if (vmctl_mixed_equal (hosts, from))
     {
       *file = to != NULL ? g_bytes_ref (to) : NULL;
       return TRUE;
@@ -97,7 +91,7 @@ aim_at (const Merge *merge, GBytes *merged, const VmctlState *like)
   vmctl_step_leave_alone (step);
   step->goal = (VmctlVersion){ goal, .bytes = merged };
   step->only_times = step->foreign = FALSE;
-  step->at_goal = are_equal (merged, merge->now);
+  step->at_goal = vmctl_mixed_equal (merged, merge->now);
   step->acts = step->saves = !step->at_goal;
 }
 
@@ -133,7 +127,7 @@ merge_held (const Merge *merge)
 
   gboolean was_applied = replaced.state != NULL && read_version (restore, step, replaced, &users);
   /* An apply that was forced once is brought back as it was. */
-  gboolean repeats = restore->undo || (was_applied && are_equal (users, merge->now));
+  gboolean repeats = restore->undo || (was_applied && vmctl_mixed_equal (users, merge->now));
   VmctlMixedChange change = describe (merge, repeats ? users : merge->now, before, after,
                                       repeats ? VMCTL_PASS_FORCED : merge->passing);
   g_autoptr (GBytes) merged = merge->now != NULL ? g_bytes_ref (merge->now) : NULL;
@@ -146,7 +140,7 @@ merge_held (const Merge *merge)
   else
     aim_at (merge, restore->undo ? merged : applied,
             restore->undo ? replaced.state : &stored->after);
-  if (restore->undo && step->acts && are_equal (merged, users))
+  if (restore->undo && step->acts && vmctl_mixed_equal (merged, users))
     step->goal = replaced;
 }
 

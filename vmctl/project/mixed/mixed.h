@@ -61,6 +61,9 @@ extern const VmctlMixedFormat vmctl_mixed_git_config;
  * git's configuration can have any name. */
 const VmctlMixedFormat *vmctl_mixed_format (VmctlRules *rules, const char *path, VmctlHold hold);
 
+/* Either may be NULL, for no file. */
+gboolean vmctl_mixed_equal (GBytes *a, GBytes *b);
+
 /* Whether the guest doesn't see all of the host's file. */
 gboolean vmctl_mixed_hides (const VmctlMixedFormat *format, GBytes *hosts);
 

@@ -339,12 +339,6 @@ put_tokens_in (const Hosts *hosts, const char *restored)
 }
 
 static gboolean
-are_equal (GBytes *a, GBytes *b)
-{
-  return a == NULL || b == NULL ? a == b : g_bytes_equal (a, b);
-}
-
-static gboolean
 merge (const VmctlMixedChange *change, GBytes **merged)
 {
   g_auto (Hosts) hosts = { 0 };
@@ -354,8 +348,8 @@ merge (const VmctlMixedChange *change, GBytes **merged)
   *merged = NULL;
   if (!vmctl_tokens_any (change->hosts))
     {
-      if (!is_forced && !are_equal (change->hosts, change->before)
-          && !are_equal (change->hosts, change->after))
+      if (!is_forced && !vmctl_mixed_equal (change->hosts, change->before)
+          && !vmctl_mixed_equal (change->hosts, change->after))
         return FALSE;
       *merged = change->after != NULL ? g_bytes_ref (change->after) : NULL;
       return TRUE;
@@ -434,7 +428,7 @@ vmctl_token_file_clean_tracked (GBytes *file, GBytes *committed)
 {
   g_auto (Hosts) hosts = { 0 };
 
-  if (!vmctl_tokens_any (file) || are_equal (file, committed))
+  if (!vmctl_tokens_any (file) || vmctl_mixed_equal (file, committed))
     return g_bytes_ref (file);
   if (!read_hosts (file, &hosts) || hosts.outline->is_xml)
     return g_bytes_ref (committed);

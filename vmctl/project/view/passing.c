@@ -154,12 +154,6 @@ pass_whole (const Held *held)
   return conflict != VMCTL_CONFLICT_NONE ? conflict : retire (held);
 }
 
-static gboolean
-are_equal (GBytes *a, GBytes *b, GEqualFunc equal)
-{
-  return a == NULL || b == NULL ? a == b : equal (a, b);
-}
-
 static VmctlConflict
 write_merged (const Held *held, GBytes *merged)
 {
@@ -189,7 +183,8 @@ pass_merged (const Held *held, VmctlMixedChange change)
   VmctlGitOwner owner = vmctl_view_find_owner (held->view, held->path, &held->hosts, change.hosts);
   G_GNUC_UNUSED g_autoptr (GBytes) users = owner.users;
 
-  if (are_equal (change.before, change.after, (GEqualFunc) format->same))
+  if (change.before != NULL && change.after != NULL ? format->same (change.before, change.after)
+                                                    : change.before == change.after)
     return retire (held);
   /* Only git's configuration is held key by key. */
   if (change.passing == VMCTL_PASS_UNASKED && held->hold != VMCTL_HOLD_GIT_CONFIG)
@@ -202,9 +197,8 @@ pass_merged (const Held *held, VmctlMixedChange change)
   if (!format->merge (&change, &merged))
     return VMCTL_CONFLICT_CHANGED;
 
-  VmctlConflict conflict = are_equal (merged, change.hosts, g_bytes_equal)
-                               ? VMCTL_CONFLICT_NONE
-                               : write_merged (held, merged);
+  VmctlConflict conflict =
+      vmctl_mixed_equal (merged, change.hosts) ? VMCTL_CONFLICT_NONE : write_merged (held, merged);
 
   if (conflict != VMCTL_CONFLICT_NONE)
     return conflict;
@@ -219,7 +213,7 @@ pass_merged (const Held *held, VmctlMixedChange change)
     return VMCTL_CONFLICT_REFUSED;
   if (format->same (before, after))
     return retire (held);
-  if (format->same (after, change.after) && !are_equal (before, change.before, g_bytes_equal))
+  if (format->same (after, change.after) && !vmctl_mixed_equal (before, change.before))
     vmctl_recorder_rebase (held->view->recorder, held->place, before);
   return VMCTL_CONFLICT_REFUSED;
 }
@@ -265,7 +259,7 @@ pass_mixed (const Held *held, VmctlConflict *conflict)
   if (!S_ISREG (held->hosts.mode) && (held->hosts.mode != 0 || !S_ISREG (held->own.mode)))
     return FALSE;
   if (held->hold != VMCTL_HOLD_GIT_CONFIG && is_readable
-      && (are_equal (hosts, cleaned, g_bytes_equal)
+      && (vmctl_mixed_equal (hosts, cleaned)
           || (held->format == &vmctl_mixed_token_file
               && (vmctl_view_has_only_own_tokens (view, held->path, &held->hosts)
                   || leaves_committed_tokens (held)))))

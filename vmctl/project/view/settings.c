@@ -38,14 +38,6 @@ vmctl_view_is_locked (VmctlView *view, const char *path)
          && now.mode != 0;
 }
 
-static GBytes *
-read_file (VmctlView *view, const char *place, VmctlState *state)
-{
-  return vmctl_state_read (view->root, place, state) && S_ISREG (state->mode)
-             ? vmctl_state_bytes (view->root, place, state, VMCTL_MIXED_MAX_SIZE)
-             : NULL;
-}
-
 gboolean
 vmctl_view_follow_settings (VmctlView *view, const char *path)
 {
@@ -57,12 +49,13 @@ vmctl_view_follow_settings (VmctlView *view, const char *path)
   VmctlState own;
 
   if (entry == NULL || view->recorder->begun->len > 0 || (node != NULL && node->descriptors != NULL)
-      || !vmctl_state_read (view->root, path, &hosts) || vmctl_state_untouched (&old.hosts, &hosts))
+      || !vmctl_state_read (view->root, path, &hosts) || vmctl_state_untouched (&old.hosts, &hosts)
+      || !vmctl_state_read (view->root, place, &own))
     return TRUE;
 
-  g_autoptr (GBytes) whole = read_file (view, path, &hosts);
+  g_autoptr (GBytes) whole = vmctl_view_read_mixed (view, path, &hosts);
   g_autoptr (GBytes) shown = whole != NULL ? vmctl_mixed_git_config.clean (whole) : NULL;
-  g_autoptr (GBytes) after = read_file (view, place, &own);
+  g_autoptr (GBytes) after = vmctl_view_read_mixed (view, place, &own);
   g_autoptr (GBytes) before =
       S_ISREG (entry->stored.before.mode)
           ? vmctl_journal_read_bytes (view->journal, &entry->stored.before, VMCTL_MIXED_MAX_SIZE)

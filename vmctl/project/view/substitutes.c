@@ -111,6 +111,13 @@ vmctl_view_read_state (VmctlView *view, const char *path, VmctlState *state)
   return place != NULL && vmctl_state_read (view->root, place, state);
 }
 
+GBytes *
+vmctl_view_read_mixed (VmctlView *view, const char *place, const VmctlState *state)
+{
+  return S_ISREG (state->mode) ? vmctl_state_bytes (view->root, place, state, VMCTL_MIXED_MAX_SIZE)
+                               : NULL;
+}
+
 GPtrArray *
 vmctl_view_list_shadows (VmctlView *view, const char *folder)
 {

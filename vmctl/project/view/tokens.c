@@ -4,13 +4,6 @@
 #include "project/mixed/token-file.h"
 #include "project/view/view.h"
 
-static GBytes *
-read_file (VmctlView *view, const char *place, const VmctlState *state)
-{
-  return S_ISREG (state->mode) ? vmctl_state_bytes (view->root, place, state, VMCTL_MIXED_MAX_SIZE)
-                               : NULL;
-}
-
 gboolean
 vmctl_view_has_only_own_tokens (VmctlView *view, const char *path, const VmctlState *hosts)
 {
@@ -31,7 +24,7 @@ vmctl_view_steers_token (VmctlView *view, const char *path, const VmctlState *ho
 {
   g_autofree char *folded = vmctl_fold_path (path);
   g_autofree char *place = vmctl_shadow_place (path);
-  g_autoptr (GBytes) whole = read_file (view, path, hosts);
+  g_autoptr (GBytes) whole = vmctl_view_read_mixed (view, path, hosts);
 
   if (!vmctl_tokens_any (whole) || vmctl_rules_is_unheld (view->guard->rules, folded)
       || vmctl_view_has_only_own_tokens (view, path, hosts))
@@ -40,7 +33,7 @@ vmctl_view_steers_token (VmctlView *view, const char *path, const VmctlState *ho
   if (own->mode == 0)
     return TRUE;
 
-  g_autoptr (GBytes) after = read_file (view, place, own);
+  g_autoptr (GBytes) after = vmctl_view_read_mixed (view, place, own);
   g_autoptr (GBytes) before =
       found->mode != 0 ? vmctl_journal_read_bytes (view->journal, found, VMCTL_MIXED_MAX_SIZE)
                        : NULL;

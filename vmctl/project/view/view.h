@@ -97,6 +97,10 @@ gboolean vmctl_view_refresh (VmctlView *view, const char *path);
 
 gboolean vmctl_view_read_state (VmctlView *view, const char *path, VmctlState *state);
 
+/* The content of the mixed file at @place, which is as @state says. NULL unless it is a regular
+ * file within their limit. */
+GBytes *vmctl_view_read_mixed (VmctlView *view, const char *place, const VmctlState *state);
+
 /* The names in @folder, hidden ones included; and only those that are shadows. */
 GPtrArray *vmctl_view_list (VmctlView *view, const char *folder);
 GPtrArray *vmctl_view_list_shadows (VmctlView *view, const char *folder);
