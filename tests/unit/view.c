@@ -28,7 +28,7 @@ remember (Tree *tree, VmctlNode *parent, const char *name, const char *path)
   struct stat status;
 
   assert_int_equal (fstatat (tree->project, path, &status, AT_SYMLINK_NOFOLLOW), 0);
-  return vmctl_nodes_remember (tree->nodes, parent, name, &status, FALSE);
+  return vmctl_nodes_remember (tree->nodes, parent, name, &status, FALSE, FALSE);
 }
 
 static int
@@ -108,6 +108,20 @@ a_file_outlives_the_name_that_the_guest_removes (void **state)
   assert_int_equal (open_errno (tree, tree->file), 0);
 }
 
+/* Most file systems give the new file the same number. */
+static void
+a_file_that_the_host_makes_anew_is_looked_up_again (void **state)
+{
+  Tree *tree = *state;
+
+  g_usleep (50000);
+  assert_int_equal (unlinkat (tree->project, "dir/file", 0), 0);
+  assert_int_equal (mknodat (tree->project, "dir/file", S_IFREG | 0600, 0), 0);
+  assert_int_equal (open_errno (tree, tree->file), ESTALE);
+  assert_ptr_equal (remember (tree, tree->dir, "file", "dir/file"), tree->file);
+  assert_int_equal (open_errno (tree, tree->file), 0);
+}
+
 static void
 other_links_can_be_shown_apart (void **state)
 {
@@ -117,10 +131,10 @@ other_links_can_be_shown_apart (void **state)
   assert_int_equal (linkat (tree->project, "dir/file", tree->project, "dir/other", 0), 0);
   assert_int_equal (fstatat (tree->project, "dir/other", &status, 0), 0);
 
-  VmctlNode *other = vmctl_nodes_remember (tree->nodes, tree->dir, "other", &status, TRUE);
+  VmctlNode *other = vmctl_nodes_remember (tree->nodes, tree->dir, "other", &status, FALSE, TRUE);
 
   assert_true (other->shown != tree->file->shown);
-  assert_ptr_equal (vmctl_nodes_remember (tree->nodes, tree->dir, "file", &status, TRUE),
+  assert_ptr_equal (vmctl_nodes_remember (tree->nodes, tree->dir, "file", &status, FALSE, TRUE),
                     tree->file);
   assert_taken_string (vmctl_nodes_path (other, NULL), "dir/other");
 }
@@ -226,6 +240,7 @@ main (void)
     cmocka_unit_test (no_mode_becomes_set_id),
     TREE_TEST (a_folder_swapped_for_a_link_is_not_followed),
     TREE_TEST (files_follow_a_renamed_folder),
+    TREE_TEST (a_file_that_the_host_makes_anew_is_looked_up_again),
     TREE_TEST (other_links_can_be_shown_apart),
     TREE_TEST (a_journal_is_read_as_far_as_it_is_whole),
     cmocka_unit_test (no_spelling_gets_past_a_rule),

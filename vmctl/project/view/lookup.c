@@ -112,9 +112,8 @@ vmctl_view_look_up (fuse_req_t request, fuse_ino_t parent, int parent_fd, const 
   VmctlState now = vmctl_state_of (&entry->attr);
   VmctlNode *node =
       vmctl_nodes_remember (view->nodes, vmctl_view_node (request, parent), name, &entry->attr,
-                            !is_shadow && vmctl_view_has_other_links (view, &now));
+                            is_shadow, !is_shadow && vmctl_view_has_other_links (view, &now));
 
-  node->is_shadow = is_shadow;
   if (stand_in != NULL)
     vmctl_nodes_stand_in (node, stand_in->fd);
   else if (S_ISDIR (now.mode))

@@ -8,6 +8,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/sysmacros.h>
 
 #define MADE_UP (G_GUINT64_CONSTANT (1) << 62)
 #define FNV_PRIME G_GUINT64_CONSTANT (0x100000001b3)
@@ -252,15 +253,66 @@ may_follow_name (const VmctlNode *former, const VmctlNode *known, const struct s
                  && vmctl_nodes_is_only_a_name (known)));
 }
 
+/* Gives an O_PATH descriptor of @name in @node or, with NULL, of @node's path, and its @status. */
+static int
+open_place (VmctlNodes *nodes, const VmctlNode *node, const char *name, gboolean is_shadow,
+            struct statx *status)
+{
+  g_autofree char *path = vmctl_nodes_path (node, name);
+  g_autofree char *shadow = is_shadow ? g_strconcat (VMCTL_AREA_HELD "/", path, NULL) : NULL;
+  vmctl_autofd int fd = vmctl_open_beneath (nodes->root->pin, is_shadow ? shadow : path, O_PATH);
+
+  return fd >= 0 && statx (fd, "", AT_EMPTY_PATH, STATX_BASIC_STATS | STATX_BTIME, status) == 0
+             ? g_steal_fd (&fd)
+             : -1;
+}
+
+static gint64
+to_microseconds (struct statx_timestamp time)
+{
+  return vmctl_time_to_microseconds ((struct timespec){ time.tv_sec, time.tv_nsec });
+}
+
+/* A file system gives a removed file's number to a new file, unless a descriptor keeps the old one.
+ * This tells whether the file with @status, which has the number of @node, is such a new one. A
+ * birth after the file's own last change means only that the clock was set back. */
+static gboolean
+is_successor (const VmctlNode *node, const struct statx *status)
+{
+  gint64 birth = to_microseconds (status->stx_btime);
+
+  return node->pin < 0 && (status->stx_mask & STATX_BTIME) && birth > node->changed
+         && birth <= to_microseconds (status->stx_ctime);
+}
+
+/* Whether @name in @parent, which has the number of @node, is not that file under a new name. */
+static gboolean
+has_taken_number (VmctlNodes *nodes, const VmctlNode *node, const VmctlNode *parent,
+                  const char *name, gboolean is_shadow)
+{
+  struct statx status;
+  vmctl_autofd int fd = open_place (nodes, parent, name, is_shadow, &status);
+
+  /* To overlayfs, a file is born anew when it gets its second link. */
+  return fd >= 0 && is_successor (node, &status)
+         && (S_ISDIR (status.stx_mode) || status.stx_nlink == 1);
+}
+
 VmctlNode *
 vmctl_nodes_remember (VmctlNodes *nodes, VmctlNode *parent, const char *name,
-                      const struct stat *status, gboolean apart)
+                      const struct stat *status, gboolean is_shadow, gboolean apart)
 {
   guint64 number = number_of (nodes, status);
   VmctlNode *node = find_name (nodes, parent, name, number, apart);
   VmctlNode *former = find_child (parent, name);
   guint64 key = apart ? key_apart (number, parent, name) : number;
 
+  /* The guest may still reach that node by its old name, and must not get this file through it. */
+  if (node != NULL && node != former && has_taken_number (nodes, node, parent, name, is_shadow))
+    {
+      g_hash_table_replace (nodes->renumbered, &node->shown, node);
+      node = NULL;
+    }
   if (may_follow_name (former, node, status))
     {
       if (node != NULL)
@@ -271,6 +323,8 @@ vmctl_nodes_remember (VmctlNodes *nodes, VmctlNode *parent, const char *name,
   if (node == NULL)
     node = add (nodes, key, number);
   node->type = status->st_mode & S_IFMT;
+  node->changed = vmctl_time_to_microseconds (status->st_ctim);
+  node->is_shadow = is_shadow;
   node->references++;
   vmctl_nodes_moved (nodes, node, parent, name);
   return node;
@@ -302,13 +356,15 @@ vmctl_nodes_path (const VmctlNode *node, const char *name)
 int
 vmctl_nodes_open_by_path (VmctlNodes *nodes, const VmctlNode *node)
 {
-  g_autofree char *path = vmctl_nodes_path (node, NULL);
-  g_autofree char *shadow = node->is_shadow ? g_strconcat (VMCTL_AREA_HELD "/", path, NULL) : NULL;
-  vmctl_autofd int fd =
-      vmctl_open_beneath (nodes->root->pin, shadow != NULL ? shadow : path, O_PATH);
-  struct stat status;
+  struct statx status;
+  vmctl_autofd int fd = open_place (nodes, node, NULL, node->is_shadow, &status);
 
-  if (fd >= 0 && fstat (fd, &status) == 0 && number_of (nodes, &status) == node->number)
+  /* A folder's successor at the same path will do. A file's won't: the guest knows the old size. */
+  if (fd >= 0
+      && vmctl_nodes_number (nodes, makedev (status.stx_dev_major, status.stx_dev_minor),
+                             status.stx_ino, status.stx_mode)
+             == node->number
+      && !(S_ISREG (status.stx_mode) && is_successor (node, &status)))
     return g_steal_fd (&fd);
   /* The guest's kernel then looks the name up again. */
   if (fd >= 0 || errno == ENOENT || errno == ENOTDIR || errno == ELOOP)
@@ -383,6 +439,7 @@ vmctl_nodes_replace (VmctlNodes *nodes, VmctlNode *node, int fd)
     }
   vmctl_close (&node->pin);
   node->pin = vmctl_view_reopen (fd, O_PATH);
+  node->changed = vmctl_time_to_microseconds (status.st_ctim);
   unpin_if_possible (node);
   renumber (nodes, node, number_of (nodes, &status), number_of (nodes, &status));
   return TRUE;

@@ -15,6 +15,7 @@ struct VmctlNode
   guint64 number; /* vmctl_nodes_number() of its file. */
   guint64 shown;  /* The guest's inode number: its first key, kept when a copy replaces its file. */
   mode_t type;
+  gint64 changed; /* The file's ctime when it was last seen, in microseconds. */
   VmctlNode *parent;
   char *name;
   GHashTable *children; /* By name, the nodes that were last seen in a folder; or NULL. */
@@ -23,7 +24,7 @@ struct VmctlNode
   gboolean unlinked;
   gboolean is_stand_in;
   gint64 missed_at; /* When vmctl_nodes_open() last failed, on the monotonic clock; or 0. */
-  /* Others set these four. */
+  /* Others set these four too. */
   gboolean is_shadow; /* The file lies among the guest's own versions; see shadows.h. */
   gboolean is_gone;   /* The guest has been told that the host removed the file. */
   gboolean has_links; /* The kernel was last told that the file has several names, */
@@ -63,7 +64,7 @@ void vmctl_nodes_free (VmctlNodes *nodes);
  * If the host has put a file in another's place, the node stays the same where it can, so that the
  * guest's watchers of that node hear of this save and the next. */
 VmctlNode *vmctl_nodes_remember (VmctlNodes *nodes, VmctlNode *parent, const char *name,
-                                 const struct stat *status, gboolean apart);
+                                 const struct stat *status, gboolean is_shadow, gboolean apart);
 void vmctl_nodes_forget (VmctlNodes *nodes, VmctlNode *node, guint64 references);
 
 /* Whether the guest reaches @node by one name alone, and so can't tell if its file is exchanged. */

@@ -124,7 +124,7 @@ static void
 reply_placeholder (VmctlNodes *nodes, fuse_req_t request)
 {
   VmctlNode *node = vmctl_nodes_remember (nodes, nodes->root, VMCTL_SIGN_KNOWN,
-                                          &(struct stat){ .st_mode = S_IFREG }, FALSE);
+                                          &(struct stat){ .st_mode = S_IFREG }, FALSE, FALSE);
 
   fuse_reply_entry (request, &(struct fuse_entry_param){ GPOINTER_TO_SIZE (node),
                                                          .attr = describe_gone (node),
