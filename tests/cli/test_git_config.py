@@ -190,7 +190,7 @@ def test_apply_removes_no_credential(user, script, status):
 
 
 def test_no_key_is_lost_when_both_sides_race(user):
-    script = "for i in $(seq 100); do if git config branch.{0}$i.remote up; then echo {0}$i; fi; done"
+    script = "for i in $(seq 100); do git config branch.{0}$i.remote up && echo {0}$i; done; :"
     guest = user.begin("echo; " + script.format("guest"))
     guest.stdout.readline()
     hosts = user.host(script.format("host")).split()

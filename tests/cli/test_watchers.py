@@ -94,9 +94,9 @@ def test_a_file_that_the_guest_has_open_is_replaced_and_keeps_its_content(direct
 
 
 def test_a_name_that_the_host_has_removed_stays_free_while_watchers_are_told(direct):
-    script = direct.write("../probe.py", removals.PROBE)
-    guest = direct.begin(f"python3 {script}", stdin=subprocess.PIPE)
-    assert removals.race(direct, guest, rounds=8) == removals.AS_ON_A_DISK
+    removals.prepare(direct)
+    guest = direct.begin("python3 probe.py", stdin=subprocess.PIPE)
+    assert removals.race(direct, guest) == removals.AS_ON_A_DISK
 
 
 def test_a_folder_that_is_replaced_or_moved_stays_watched(direct):

@@ -27,10 +27,19 @@ for line in sys.stdin:
     print(*seen, flush=True)
 """
 AS_ON_A_DISK = {"read": {"ENOENT"}, "create": {"done"}, "claim": {"EPERM"}}
+ROUNDS = 6
 
 
-def race(user, guest, rounds):
-    """`guest` is a process that runs PROBE. Gives the results of each call."""
+def prepare(user):
+    """Call before the session starts. A replay of their making would hold the files open."""
+    user.write("probe.py", PROBE)
+    for number in range(ROUNDS):
+        for call in AS_ON_A_DISK:
+            user.write(f"{call}{number}", "")
+
+
+def race(user, guest):
+    """`guest` is a process that runs probe.py. Gives the results of each call."""
 
     def ask(line):
         guest.stdin.write(line.encode() + b"\n")
@@ -38,10 +47,9 @@ def race(user, guest, rounds):
         return guest.stdout.readline().decode().split()
 
     seen = {call: set() for call in AS_ON_A_DISK}
-    for number in range(rounds):
+    for number in range(ROUNDS):
         for call, results in seen.items():
             name = f"{call}{number}"
-            user.write(name, "")
             ask(f"{call} {name}")
             (user.project / name).unlink()
             results.update(ask("removed"))

@@ -133,11 +133,11 @@ def test_host_and_guest_work_on_the_same_files(vmctl):
 
 
 def test_host_and_guest_race_for_the_same_names(vmctl):
-    vmctl.write("probe.py", removals.PROBE)
+    removals.prepare(vmctl)
     session = vmctl.detach()
     command = "session", "exec", session.id, "--", "python3"
     guest = vmctl.spawn(*command, "probe.py", stdin=subprocess.PIPE)
-    assert removals.race(vmctl, guest, rounds=6) == removals.AS_ON_A_DISK
+    assert removals.race(vmctl, guest) == removals.AS_ON_A_DISK
 
     guest = vmctl.spawn(*command, "-c", CREATE)
     while guest.poll() is None:

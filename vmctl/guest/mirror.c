@@ -39,8 +39,7 @@ name_sign (char *sign, const char *view, const char *kind, const char *path)
   snprintf (sign, PATH_MAX, "%s/%s%" PRIx64 "-%u", view, kind, vmctl_sign_hash (path), serial++);
 }
 
-/* Gives whether the host has removed @file, which is the view's @path, and its watchers now know.
- */
+/* Tells the watchers if the host has removed @file, the view's @path. Gives whether it did. */
 static bool
 mirror_removal (const char *view, const char *path, const char *file)
 {

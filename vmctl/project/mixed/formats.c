@@ -16,12 +16,6 @@ vmctl_mixed_format (VmctlRules *rules, const char *path, VmctlHold hold)
 }
 
 gboolean
-vmctl_mixed_equal (GBytes *a, GBytes *b)
-{
-  return a == NULL || b == NULL ? a == b : g_bytes_equal (a, b);
-}
-
-gboolean
 vmctl_mixed_hides (const VmctlMixedFormat *format, GBytes *hosts)
 {
   g_autoptr (GBytes) cleaned = format->clean (hosts);

@@ -62,7 +62,11 @@ extern const VmctlMixedFormat vmctl_mixed_git_config;
 const VmctlMixedFormat *vmctl_mixed_format (VmctlRules *rules, const char *path, VmctlHold hold);
 
 /* Either may be NULL, for no file. */
-gboolean vmctl_mixed_equal (GBytes *a, GBytes *b);
+static inline gboolean
+vmctl_mixed_equal (GBytes *a, GBytes *b)
+{
+  return a == NULL || b == NULL ? a == b : g_bytes_equal (a, b);
+}
 
 /* Whether the guest doesn't see all of the host's file. */
 gboolean vmctl_mixed_hides (const VmctlMixedFormat *format, GBytes *hosts);
