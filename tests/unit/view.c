@@ -122,6 +122,17 @@ a_file_that_the_host_makes_anew_is_looked_up_again (void **state)
   assert_int_equal (open_errno (tree, tree->file), 0);
 }
 
+/* A move looks just like a removal and a new file that gets the same number and times. */
+static void
+an_old_name_never_leads_to_a_new_one (void **state)
+{
+  Tree *tree = *state;
+
+  assert_int_equal (renameat (tree->project, "dir/file", tree->project, "dir/new"), 0);
+  assert_int_equal (open_errno (tree, remember (tree, tree->dir, "new", "dir/new")), 0);
+  assert_int_equal (open_errno (tree, tree->file), ESTALE);
+}
+
 static void
 other_links_can_be_shown_apart (void **state)
 {
@@ -241,6 +252,7 @@ main (void)
     TREE_TEST (a_folder_swapped_for_a_link_is_not_followed),
     TREE_TEST (files_follow_a_renamed_folder),
     TREE_TEST (a_file_that_the_host_makes_anew_is_looked_up_again),
+    TREE_TEST (an_old_name_never_leads_to_a_new_one),
     TREE_TEST (other_links_can_be_shown_apart),
     TREE_TEST (a_journal_is_read_as_far_as_it_is_whole),
     cmocka_unit_test (no_spelling_gets_past_a_rule),

@@ -285,17 +285,24 @@ is_successor (const VmctlNode *node, const struct statx *status)
          && birth <= to_microseconds (status->stx_ctime);
 }
 
-/* Whether @name in @parent, which has the number of @node, is not that file under a new name. */
+/* Whether @name in @parent, which has @status and the number of @node, may be another file than
+ * that. A file that the host has moved loses nothing by getting a new node, but a folder must keep
+ * its own, since a process may be in it. */
 static gboolean
 has_taken_number (VmctlNodes *nodes, const VmctlNode *node, const VmctlNode *parent,
-                  const char *name, gboolean is_shadow)
+                  const char *name, const struct stat *status, gboolean is_shadow)
 {
-  struct statx status;
-  vmctl_autofd int fd = open_place (nodes, parent, name, is_shadow, &status);
+  if (!S_ISDIR (status->st_mode))
+    {
+      vmctl_autofd int old = vmctl_nodes_open_by_path (nodes, node);
 
-  /* To overlayfs, a file is born anew when it gets its second link. */
-  return fd >= 0 && is_successor (node, &status)
-         && (S_ISDIR (status.stx_mode) || status.stx_nlink == 1);
+      return old < 0 && node->pin < 0 && status->st_nlink == 1;
+    }
+
+  struct statx folder;
+  vmctl_autofd int fd = open_place (nodes, parent, name, is_shadow, &folder);
+
+  return fd >= 0 && is_successor (node, &folder);
 }
 
 VmctlNode *
@@ -308,7 +315,8 @@ vmctl_nodes_remember (VmctlNodes *nodes, VmctlNode *parent, const char *name,
   guint64 key = apart ? key_apart (number, parent, name) : number;
 
   /* The guest may still reach that node by its old name, and must not get this file through it. */
-  if (node != NULL && node != former && has_taken_number (nodes, node, parent, name, is_shadow))
+  if (node != NULL && node != former
+      && has_taken_number (nodes, node, parent, name, status, is_shadow))
     {
       g_hash_table_replace (nodes->renumbered, &node->shown, node);
       node = NULL;
