@@ -3,7 +3,7 @@
 #include "base/fd.h"
 #include "history/record.h"
 #include "net/compose.h"
-#include "net/policy.h"
+#include "net/policy-check.h"
 #include "net/secret.h"
 #include "session/ports.h"
 #include "template/template.h"
@@ -86,13 +86,11 @@ vmctl_client_check_policy (VmctlClient *client, VmctlOptions *options, const cha
 {
   g_autoptr (VmctlDefinition) agent =
       vmctl_request_gather (client->store, &options->request, error);
-  VmctlRule rule;
+  g_autoptr (VmctlPolicyCheck) question =
+      agent != NULL ? vmctl_policy_check_parse (destination, error) : NULL;
 
-  if (agent == NULL || !vmctl_rule_parse (destination, &rule, error))
+  if (question == NULL)
     return vmctl_return_object (NULL, error);
-  if (!vmctl_rule_is_one_host (&rule))
-    return vmctl_fail_null (error, INVALID_ARGUMENT,
-                            "'%s' is more than one host\nGive HOST or HOST:PORT.", destination);
 
   const char *name = agent->spec.template;
   g_autoptr (VmctlLayer) template = vmctl_template_open_current (client->store, name);
@@ -102,6 +100,6 @@ vmctl_client_check_policy (VmctlClient *client, VmctlOptions *options, const cha
   if (network != NULL && template == NULL && network->needs_template)
     vmctl_notice (&client->store->progress,
                   "template '%s' is not built yet, so its package mirrors are left out", name);
-  return vmctl_return_value (vmctl_policy_check,
-                             network != NULL ? vmctl_policy_check (network, &rule) : NULL, error);
+  return vmctl_return_value (
+      vmctl_policy_check, network != NULL ? vmctl_policy_check (network, question) : NULL, error);
 }

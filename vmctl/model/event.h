@@ -100,7 +100,7 @@ VMCTL_STRUCT (VmctlEvent, vmctl_event,
    .optional_when = IN (LOGIN))
   (const char *, protocol, TEXT, REQUIRED, .when = IN_CONNECTIONS)
   (VmctlDecision, verdict, ENUM (vmctl_decisions), REQUIRED, .when = IN_TALLIES)
-  (const char *, rule, BYTES, NULLABLE, .when = IN_TALLIES)
+  (const char *, rule, BYTES, NULLABLE, .when = IN_TALLIES, .optional_when = IN (HTTP))
   (const char *, name, BYTES, REQUIRED, .when = IN (SECRET), .optional_when = IN (KEEP))
   (const char *const *, hosts, STRV, REQUIRED, .when = IN (SECRET))
   (const char *, from, BYTES, NULLABLE, .when = IN (SECRET) | IN (COPY))
@@ -124,7 +124,10 @@ VMCTL_STRUCT (VmctlEvent, vmctl_event,
    .optional_when = IN (KEEP) | IN (FILE) | IN (LOGIN) | IN (FEED))
   (gboolean, refused, BOOL, OPTIONAL, .when = IN (HTTP))
   (gboolean, beyond_login, BOOL, OPTIONAL, .when = IN (HTTP))
-  (const char *, fix, BYTES, NULLABLE, .when = IN_TALLIES) /* The rule that would allow it. */
+  /* Why a key did not go into a request that had its stand-in. */
+  (const char *, notice, BYTES, OPTIONAL, .when = IN (HTTP))
+  /* The rule that would allow it. After a failed handshake, the rule that avoids inspection. */
+  (const char *, fix, BYTES, NULLABLE, .when = IN_TALLIES, .optional_when = IN (HTTP))
   (const char *, since, TEXT, REQUIRED, .when = IN_TALLIES)
   (guint64, count, INT, REQUIRED, .when = IN_TALLIES | IN (CLIPBOARD), .optional_when = IN (FEED))
   (guint64, bytes_sent, INT, REQUIRED, .when = IN_CONNECTIONS)

@@ -13,7 +13,10 @@ VMCTL_STRUCT (VmctlPolicyRule, vmctl_policy_rule,
   (gboolean, deny, BOOL, REQUIRED)
   (gboolean, trusted, BOOL, REQUIRED) /* The host is one of the user's own mirrors. */
   (const char *, written, BYTES, REQUIRED) /* As the user wrote it, which may be as a preset. */
-  (const char *, source, BYTES, NULLABLE))
+  (const char *, source, BYTES, NULLABLE)
+  /* A secret brought the rule, which therefore yields to its host's rules for requests. */
+  (gboolean, implied, BOOL, OPTIONAL)
+  (gboolean, lifting, BOOL, OPTIONAL)) /* The rule lifted a deny, so nothing yields to it. */
 
 /* The result of vmctl_client_check_policy(). */
 VMCTL_STRUCT (VmctlPolicyCheck, vmctl_policy_check,
@@ -22,7 +25,10 @@ VMCTL_STRUCT (VmctlPolicyCheck, vmctl_policy_check,
   (VmctlDecision, verdict, ENUM (vmctl_decisions), REQUIRED)
   (const char *, rule, BYTES, NULLABLE)
   (const char *, source, BYTES, NULLABLE)
-  (const char *, fix, BYTES, NULLABLE)) /* The rule that would allow the connection. */
+  (const char *, fix, BYTES, NULLABLE) /* The rule that would allow the connection or request. */
+  (const char *, method, TEXT, OPTIONAL) /* These two are set if a request was asked about. */
+  (const char *, path, BYTES, OPTIONAL)
+  (const char *, reason, BYTES, OPTIONAL)) /* What more there is to know of the verdict. */
 
 /* A pattern for requests to one host; see net/endpoint.h. */
 VMCTL_STRUCT (VmctlEndpoint, vmctl_endpoint,
@@ -81,6 +87,8 @@ VMCTL_STRUCT (VmctlNetwork, vmctl_network,
   (VmctlKeyPolicy, keys, ENUM (vmctl_key_policies), REQUIRED)
   /* Waits for a refresh of the login that is under way, and begins no other. */
   (gboolean, closing, BOOL, OPTIONAL)
+
+  (const char *, session, TEXT, OPTIONAL) /* Its id, for the advice in a refusal. */
 
   /* For the guest. */
   (GPtrArray *, files, LIST (vmctl_guest_file), REQUIRED)

@@ -136,7 +136,7 @@ static void
 allow_secret_hosts (VmctlNetwork *network, const VmctlSetting *secret)
 {
   g_autoptr (VmctlSecretSpec) spec = vmctl_secret_spec_parse (secret->text, NULL);
-  VmctlPolicyRule origin = { .written = secret->text, .source = secret->source };
+  VmctlPolicyRule origin = { .written = secret->text, .source = secret->source, .implied = TRUE };
   VmctlRule rule;
 
   for (GStrv host = spec->hosts; *host != NULL && vmctl_rule_parse (*host, &rule, NULL); host++)

@@ -5,6 +5,7 @@ net_sources = files(
   'denials.c',
   'endpoint.c',
   'gateway.c',
+  'host.c',
   'host-mirrors.c',
   'host-settings.c',
   'lookup-files.c',
@@ -12,12 +13,16 @@ net_sources = files(
   'mirrors.c',
   'oauth.c',
   'policy.c',
+  'policy-check.c',
+  'reading.c',
   'report.c',
   'rule.c',
+  'rule-advice.c',
   'secret.c',
   'tally.c',
   'tokens.c',
   'uplink.c',
+  'url-path.c',
 )
 
 # The rest runs only in jails.

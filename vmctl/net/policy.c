@@ -2,6 +2,11 @@
 #include "net/policy.h"
 
 #include "base/program.h"
+#include "net/reading.h"
+#include "net/url-path.h"
+
+/* Some VPNs give every name a made-up address from this range. */
+#define VPN_POOL "via:198.18.0.0/15"
 
 typedef struct
 {
@@ -22,25 +27,27 @@ vmctl_policy_new (void)
   return g_ptr_array_new_with_free_func (free_entry);
 }
 
-/* Removes each deny that is, word for word, the @allowed rule. */
-static void
-lift_denials (VmctlPolicy *policy, const char *allowed)
+/* Removes each deny that is, word for word, the @allowed rule or preset. FALSE if there is none. */
+static gboolean
+lift_denials (VmctlPolicy *policy, const VmctlPolicyRule *allowed)
 {
-  for (guint i = policy->len; i-- > 0;)
-    {
-      const Entry *entry = policy->pdata[i];
+  guint before = policy->len;
 
-      if (entry->given->deny && g_str_equal (entry->given->rule, allowed))
+  for (guint i = before; i-- > 0;)
+    {
+      const VmctlPolicyRule *given = ((const Entry *) policy->pdata[i])->given;
+
+      if (given->deny
+          && (g_str_equal (given->rule, allowed->rule)
+              || (given->written != NULL && g_strcmp0 (given->written, allowed->written) == 0)))
         g_ptr_array_remove_index (policy, i);
     }
+  return policy->len < before;
 }
 
 void
 vmctl_policy_apply (VmctlPolicy *policy, const VmctlGatewayRequest *request)
 {
-  VMCTL_FOREACH (VmctlPolicyRule, given, request->rules)
-    if (request->amend && !given->deny)
-      lift_denials (policy, given->rule);
   VMCTL_FOREACH (VmctlPolicyRule, given, request->rules)
     {
       Entry entry = { .given = vmctl_policy_rule_copy (given) };
@@ -48,8 +55,29 @@ vmctl_policy_apply (VmctlPolicy *policy, const VmctlGatewayRequest *request)
 
       /* To go on without a deny rule would be to allow more than was asked. */
       g_assert (valid && entry.rule.kind != VMCTL_RULE_PRESET);
+      if (request->amend && !given->deny)
+        entry.given->lifting = lift_denials (policy, given);
       g_ptr_array_add (policy, g_memdup2 (&entry, sizeof entry));
     }
+}
+
+GPtrArray *
+vmctl_policy_list_rules (const VmctlPolicy *policy)
+{
+  GPtrArray *rules = g_ptr_array_new ();
+
+  VMCTL_FOREACH (Entry, entry, policy)
+    g_ptr_array_add (rules, entry->given);
+  return rules;
+}
+
+gboolean
+vmctl_policy_has_request_rules (const VmctlPolicy *policy)
+{
+  VMCTL_FOREACH (Entry, entry, policy)
+    if (vmctl_rule_is_for_requests (&entry->rule))
+      return TRUE;
+  return FALSE;
 }
 
 char *
@@ -98,6 +126,8 @@ covers_host (const Entry *entry, const char *name, const VmctlAddress *address)
              && (entry->given->deny || !g_str_equal (name, VMCTL_HOST_LOOPBACK));
     case VMCTL_RULE_NETWORK:
       return address != NULL && vmctl_address_in_network (address, &rule->network, rule->bits);
+    case VMCTL_RULE_VIA:
+      return FALSE;
     default:
       return address != NULL ? vmctl_address_is_public (address) : !is_local_name (name);
     }
@@ -108,33 +138,149 @@ covers_port (const Entry *entry, guint16 port)
 {
   if (entry->rule.port != 0)
     return port == entry->rule.port;
-  return entry->given->deny || port == VMCTL_HTTP_PORT || port == VMCTL_HTTPS_PORT;
+  return entry->given->deny || VMCTL_IS_WEB_PORT (port);
 }
 
 static VmctlVerdict
 verdict_of (const Entry *entry)
 {
-  return (VmctlVerdict){ !entry->given->deny, entry->given->written, entry->given->source,
-                         entry->given->trusted };
+  return (VmctlVerdict){ !entry->given->deny, entry->given->written, entry->given->source };
+}
+
+/* Whether the allow that a secret implies must yield to @entry, which covers the secret's host. A
+ * rule for every public host doesn't mean the model's, and each port of the loopback is another
+ * program's. */
+static gboolean
+displaces_implied (const Entry *entry, const char *host, guint16 port)
+{
+  return vmctl_rule_is_for_requests (&entry->rule) && !entry->given->deny && !entry->given->lifting
+         && entry->rule.kind != VMCTL_RULE_PUBLIC
+         && (covers_port (entry, port) || !g_str_equal (host, VMCTL_HOST_LOOPBACK));
+}
+
+/* The entries that hold for one host and port, in their order. */
+static GPtrArray *
+find_entries (const VmctlPolicy *policy, const char *host, guint16 port)
+{
+  VmctlAddress address;
+  gboolean is_address = vmctl_address_parse (host, &address);
+  GPtrArray *found = g_ptr_array_new ();
+  gboolean is_displaced = FALSE;
+
+  VMCTL_FOREACH (Entry, entry, policy)
+    if (covers_host (entry, host, is_address ? &address : NULL))
+      {
+        is_displaced |= displaces_implied (entry, host, port);
+        if (covers_port (entry, port))
+          g_ptr_array_add (found, entry);
+      }
+  for (guint i = found->len; is_displaced && i-- > 0;)
+    if (((const Entry *) found->pdata[i])->given->implied)
+      g_ptr_array_remove_index (found, i);
+  return found;
 }
 
 VmctlVerdict
 vmctl_policy_decide (const VmctlPolicy *policy, const char *host, guint16 port)
 {
-  VmctlAddress address;
-  gboolean is_address = vmctl_address_parse (host, &address);
-  VmctlVerdict verdict = { 0 };
+  g_autoptr (GPtrArray) entries = find_entries (policy, host, port);
+  const Entry *chosen = NULL;
+  gboolean allows_all = FALSE;
+  gboolean denies_some = FALSE;
+  gboolean is_trusted = FALSE;
 
-  VMCTL_FOREACH (Entry, entry, policy)
+  VMCTL_FOREACH (Entry, entry, entries)
     {
-      if (!covers_host (entry, host, is_address ? &address : NULL) || !covers_port (entry, port))
-        continue;
-      if (entry->given->deny)
+      gboolean is_whole = !vmctl_rule_is_for_requests (&entry->rule);
+
+      if (entry->given->deny && is_whole)
         return verdict_of (entry);
-      if (!verdict.allowed || entry->given->trusted)
-        verdict = verdict_of (entry);
+      denies_some |= entry->given->deny;
+      if (entry->given->deny)
+        continue;
+      if (chosen == NULL || (is_whole && (!allows_all || entry->given->trusted)))
+        chosen = entry;
+      allows_all |= is_whole;
+      is_trusted |= entry->given->trusted;
     }
-  verdict.any_address |= is_address || g_str_equal (host, VMCTL_HOST_LOOPBACK);
+
+  VmctlVerdict verdict = chosen != NULL ? verdict_of (chosen) : (VmctlVerdict){ 0 };
+
+  verdict.is_inspected = verdict.allowed && (denies_some || !allows_all);
+  verdict.denies_some = denies_some;
+  verdict.any_address = is_trusted || vmctl_address_parse (host, &(VmctlAddress){ 0 })
+                        || g_str_equal (host, VMCTL_HOST_LOOPBACK);
+  return verdict;
+}
+
+static gboolean
+is_read (const char *method)
+{
+  return g_str_equal (method, "GET") || g_str_equal (method, "HEAD");
+}
+
+static gboolean
+names_method (const VmctlRule *rule, const char *method)
+{
+  guint read = vmctl_rule_method_bit ("READ");
+
+  return rule->methods == 0
+         || (rule->methods
+             & (is_read (method) ? vmctl_rule_method_bit (method) | read
+                                 : vmctl_rule_method_bit (method) & ~read))
+                != 0;
+}
+
+/* Whether @rule covers the request only as a POST that reads. An ambiguous @path is NULL. */
+static gboolean
+may_read_by_post (const VmctlRule *rule, const char *method, const char *path)
+{
+  return (rule->methods & vmctl_rule_method_bit ("READ")) != 0 && g_str_equal (method, "POST")
+         && (path == NULL || vmctl_reading_is_possible (path));
+}
+
+VmctlVerdict
+vmctl_policy_decide_request (const VmctlPolicy *policy, const VmctlHttpRequest *request)
+{
+  g_autoptr (GPtrArray) entries = find_entries (policy, request->host, request->port);
+  g_autofree char *path = vmctl_url_path_normalize (request->path);
+  const Entry *by_method = NULL;
+  const Entry *by_path = NULL;
+  gboolean denies_paths = FALSE;
+  VmctlVerdict refusal = { 0 };
+
+  VMCTL_FOREACH (Entry, entry, entries)
+    {
+      const VmctlRule *rule = &entry->rule;
+      gboolean is_named = names_method (rule, request->method);
+
+      if (!is_named && !may_read_by_post (rule, request->method, path))
+        continue;
+
+      gboolean is_for_any_path =
+          is_named && (*rule->path == '\0' || g_str_equal (rule->path, VMCTL_ANY_PATH));
+
+      if (entry->given->deny
+          && (is_for_any_path || (path != NULL && vmctl_url_path_may_match (rule->path, path))))
+        return verdict_of (entry);
+      refusal.is_ambiguous |= !is_for_any_path && path == NULL;
+      if (entry->given->deny)
+        denies_paths = TRUE;
+      else if (is_for_any_path)
+        by_method = by_method != NULL ? by_method : entry;
+      else if (by_path != NULL || path == NULL || !vmctl_url_path_must_match (rule->path, path))
+        continue;
+      else if (is_named || request->only_reads)
+        by_path = entry;
+      else
+        refusal.needs_body = TRUE;
+    }
+  if ((by_method == NULL && by_path == NULL) || (denies_paths && path == NULL))
+    return refusal;
+
+  VmctlVerdict verdict = verdict_of (by_method != NULL ? by_method : by_path);
+
+  verdict.needs_normal_path = denies_paths || by_method == NULL;
   return verdict;
 }
 
@@ -155,19 +301,24 @@ vmctl_policy_decide_resolved (const VmctlPolicy *policy, const char *host, guint
                               const VmctlAddress *address)
 {
   VmctlVerdict verdict = vmctl_policy_decide (policy, host, port);
+  gboolean is_address = vmctl_address_parse (host, &(VmctlAddress){ 0 });
   gboolean is_named = verdict.any_address || vmctl_address_is_public (address);
 
   if (!verdict.allowed)
     return verdict;
   VMCTL_FOREACH (Entry, entry, policy)
     {
+      const VmctlRule *rule = &entry->rule;
+
       /* The name's rule has chosen the port, so the address's need not. */
-      if (entry->rule.kind != VMCTL_RULE_NETWORK || !covers_host (entry, NULL, address)
-          || (entry->rule.port != 0 && entry->rule.port != port))
+      if ((rule->kind != VMCTL_RULE_NETWORK && rule->kind != VMCTL_RULE_VIA)
+          || !vmctl_address_in_network (address, &rule->network, rule->bits)
+          || (rule->port != 0 && rule->port != port))
         continue;
-      if (entry->given->deny)
+      /* Requests are matched by the host that they name, so a name would get around such a deny. */
+      if (entry->given->deny && !(is_address && vmctl_rule_is_for_requests (rule)))
         return verdict_of (entry);
-      is_named = TRUE;
+      is_named |= !vmctl_rule_is_for_requests (rule);
     }
   return is_named ? verdict : (VmctlVerdict){ 0 };
 }
@@ -175,22 +326,36 @@ vmctl_policy_decide_resolved (const VmctlPolicy *policy, const char *host, guint
 char *
 vmctl_policy_suggest (const char *host, guint16 port)
 {
-  return vmctl_host_with_port (host,
-                               port == VMCTL_HTTP_PORT || port == VMCTL_HTTPS_PORT ? 0 : port);
+  return vmctl_host_with_port (host, VMCTL_IS_WEB_PORT (port) ? 0 : port);
 }
 
-VmctlPolicyCheck *
-vmctl_policy_check (const VmctlNetwork *network, const VmctlRule *destination)
+char *
+vmctl_policy_suggest_address (const VmctlPolicy *policy, const char *host, guint16 port,
+                              const VmctlAddress *address)
 {
-  g_autoptr (VmctlPolicy) policy = vmctl_policy_new ();
-  g_autofree char *host = vmctl_rule_host (destination);
-  guint16 port = destination->port != 0 ? destination->port : VMCTL_HTTPS_PORT;
+  g_autofree char *text = vmctl_address_print (address);
+  g_autofree char *rule = vmctl_policy_suggest (text, port);
+  VmctlRule pool;
 
-  vmctl_policy_apply (policy, &network->gateway);
+  if (vmctl_rule_parse (VPN_POOL, &pool, NULL)
+      && vmctl_address_in_network (address, &pool.network, pool.bits))
+    return g_strdup (VPN_POOL);
+  /* The address's own rule would let the guest reach the server uninspected. */
+  return g_strconcat (vmctl_policy_decide (policy, host, port).is_inspected ? "via:" : "", rule,
+                      NULL);
+}
 
-  VmctlVerdict verdict = vmctl_policy_decide (policy, host, port);
-  g_autofree char *fix = verdict.rule == NULL ? vmctl_policy_suggest (host, port) : NULL;
+char *
+vmctl_policy_suggest_request (const VmctlHttpRequest *request)
+{
+  g_autofree char *place = vmctl_policy_suggest (request->host, request->port);
+  g_autofree char *path = vmctl_url_path_normalize (request->path);
+  g_autofree char *pattern = path != NULL ? vmctl_url_path_to_pattern (path) : NULL;
+  VmctlRule rule;
 
-  return vmctl_policy_check_copy (&(VmctlPolicyCheck){
-      host, port, verdict.allowed ? VMCTL_ALLOW : VMCTL_DENY, verdict.rule, verdict.source, fix });
+  if (pattern == NULL || !vmctl_rule_parse (place, &rule, NULL)
+      || g_strlcpy (rule.path, pattern, sizeof rule.path) >= sizeof rule.path)
+    return NULL;
+  rule.methods = vmctl_rule_method_bit (request->method) & ~vmctl_rule_method_bit ("READ");
+  return vmctl_rule_print (&rule);
 }

@@ -1,77 +1,29 @@
-/* One rule of a network policy, and the names that rules are about. */
+/* Reads and writes one rule of a network policy. */
 #include "net/rule.h"
 
 #include "base/error.h"
+#include "model/type.h"
+#include "net/rule-advice.h"
+#include "net/url-path.h"
 
-#include <idn2.h>
+#define VIA "via:"
+#define BLANKS " \t"
+/* The bits of an address are no path, and may have a port after them. */
+#define NETWORK_FORM                                                                               \
+  "^(?:[\\d.]+|\\[?[\\da-f.]*:[\\da-f.]*:[\\da-f:.]*]?)/\\d+]?(?::\\d+)?(?=/|\\z)"
 
-#define MAX_LABEL 63
-#define NAME_CHARACTERS G_CSET_a_2_z G_CSET_DIGITS "-_"
-#define FORMS "Write HOST, HOST:PORT, *.DOMAIN, ADDRESS/BITS or @PRESET."
+const char *const vmctl_rule_methods[] = { "READ",      "GET",    "HEAD",    "POST",  "PUT",
+                                           "PATCH",     "DELETE", "OPTIONS", "QUERY", "PROPFIND",
+                                           "PROPPATCH", "MKCOL",  "COPY",    "MOVE",  "LOCK",
+                                           "UNLOCK",    "REPORT", "SEARCH",  "PURGE", "LIST",
+                                           NULL };
 
-/* A name that ends in a number would be taken for an address by the resolver, as 0x7f.1 is. */
-static gboolean
-is_host_name (const char *name)
+guint
+vmctl_rule_method_bit (const char *method)
 {
-  const char *label = name;
+  int index = vmctl_enum_parse (vmctl_rule_methods, method);
 
-  if (strlen (name) > VMCTL_MAX_HOST_NAME)
-    return FALSE;
-  for (;;)
-    {
-      gsize length = strspn (label, NAME_CHARACTERS);
-
-      if (length == 0 || length > MAX_LABEL || (label[length] != '.' && label[length] != '\0'))
-        return FALSE;
-      if (label[length] == '\0')
-        return strspn (label, G_CSET_DIGITS) < length && !g_str_has_prefix (label, "0x");
-      label += length + 1;
-    }
-}
-
-static char *
-to_ascii (const char *name)
-{
-  g_autofree char *converted = NULL;
-
-  if (g_str_is_ascii (name))
-    return g_ascii_strdown (name, -1);
-  if (!g_utf8_validate (name, -1, NULL)
-      || idn2_to_ascii_8z (name, &converted, IDN2_NONTRANSITIONAL | IDN2_NFC_INPUT) != IDN2_OK)
-    return g_strdup ("");
-  return g_ascii_strdown (converted, -1);
-}
-
-char *
-vmctl_host_normalize (const char *host)
-{
-  g_autofree char *name = to_ascii (host);
-  VmctlAddress address;
-
-  if (g_str_has_suffix (name, "."))
-    name[strlen (name) - 1] = '\0';
-  if (vmctl_address_parse (name, &address))
-    return vmctl_address_print (&address);
-  return is_host_name (name) ? g_steal_pointer (&name) : NULL;
-}
-
-char *
-vmctl_host_with_port (const char *host, guint16 port)
-{
-  if (port == 0)
-    return g_strdup (host);
-  return strchr (host, ':') != NULL ? g_strdup_printf ("[%s]:%u", host, port)
-                                    : g_strdup_printf ("%s:%u", host, port);
-}
-
-static gboolean
-parse_port (const char *text, guint16 least, guint16 *port)
-{
-  guint64 number = 0;
-  gboolean valid = g_ascii_string_to_unsigned (text, 10, least, G_MAXUINT16, &number, NULL);
-
-  *port = (guint16) number;
-  return valid;
+  return index >= 0 ? 1u << index : 0;
 }
 
 /* Cuts @text into its host, which it gives, and its port. A bare IPv6 address has no port. */
@@ -87,7 +39,7 @@ split_port (char *text, guint16 *port)
   if (has_port)
     {
       *colon = '\0';
-      if (!parse_port (colon + 1, 1, port))
+      if (!vmctl_port_parse (colon + 1, 1, port))
         return NULL;
     }
   if (bracket != NULL)
@@ -113,7 +65,7 @@ parse_network (const char *host, const char *bits, VmctlRule *rule)
 }
 
 static gboolean
-parse (const char *text, VmctlRule *rule)
+parse_hosts (const char *text, VmctlRule *rule)
 {
   g_autofree char *copy = g_strdup (text);
 
@@ -126,8 +78,8 @@ parse (const char *text, VmctlRule *rule)
   if (host[0] == '@')
     {
       rule->kind = g_str_equal (host, "@public") ? VMCTL_RULE_PUBLIC : VMCTL_RULE_PRESET;
-      return g_strlcpy (rule->name, host + 1, sizeof rule->name) <= MAX_LABEL && host[1] != '\0'
-             && host[1 + strspn (host + 1, NAME_CHARACTERS)] == '\0'
+      return g_strlcpy (rule->name, host + 1, sizeof rule->name) <= VMCTL_MAX_LABEL
+             && host[1] != '\0' && host[1 + strspn (host + 1, VMCTL_LABEL_CHARACTERS)] == '\0'
              && (rule->port == 0 || rule->kind == VMCTL_RULE_PUBLIC);
     }
 
@@ -150,35 +102,74 @@ parse (const char *text, VmctlRule *rule)
   return TRUE;
 }
 
-static char *
-guess_from_url (const char *text)
+/* 0 unless each word of the list is a method. */
+static guint
+parse_methods (const char *list)
 {
-  g_autofree char *url =
-      strstr (text, "://") != NULL ? g_strdup (text) : g_strconcat ("https://", text, NULL);
-  g_autofree char *host = NULL;
-  int port = -1;
+  g_auto (GStrv) words = g_strsplit (list, ",", -1);
+  guint methods = 0;
 
-  if (!g_uri_split_network (url, G_URI_FLAGS_PARSE_RELAXED, NULL, &host, &port, NULL))
-    return NULL;
-  /* What follows a bare address is a wrong prefix length, and no path. */
-  if (g_hostname_is_ip_address (host) && strstr (text, "://") == NULL)
-    return NULL;
-  return vmctl_host_with_port (host, (guint16) MAX (port, 0));
+  for (GStrv word = words; *word != NULL; word++)
+    {
+      guint bit = vmctl_rule_method_bit (g_strstrip (*word));
+
+      if (bit == 0)
+        return 0;
+      methods |= bit;
+    }
+  return methods;
 }
 
-static char *
-guess (const char *text)
+static const char *
+find_path (const char *text)
 {
-  g_autofree char *trimmed = g_strstrip (g_strdup (text));
-  const char *domain = trimmed + strspn (trimmed, "*.");
+  g_autoptr (GRegex) network = g_regex_new (NETWORK_FORM, G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
+  g_autoptr (GMatchInfo) match = NULL;
+  int end = (int) strcspn (text, "/");
 
-  if (g_str_equal (trimmed, "*") || g_str_equal (trimmed, "*.*"))
-    return g_strdup ("@public");
-  if (domain != trimmed)
-    return g_strconcat ("*.", domain, NULL);
-  return g_regex_match_simple ("^git@[^:/]+:\\D", trimmed, 0, 0)
-             ? g_strdup_printf ("%.*s:22", (int) strcspn (trimmed + 4, ":"), trimmed + 4)
-             : guess_from_url (trimmed);
+  if (text[end] != '\0' && g_regex_match (network, text, 0, &match))
+    g_match_info_fetch_pos (match, 0, NULL, &end);
+  return text + end;
+}
+
+static gboolean
+parse_path (const char *path, VmctlRule *rule)
+{
+  g_autofree char *normal = vmctl_url_path_normalize (*path != '\0' ? path : VMCTL_ANY_PATH);
+
+  /* A pasted address often ends in a slash, and then means the whole host. */
+  if (normal == NULL || (rule->methods == 0 && g_str_equal (normal, "/")))
+    return FALSE;
+  return rule->kind != VMCTL_RULE_PRESET
+         && g_strlcpy (rule->path, normal, sizeof rule->path) < sizeof rule->path;
+}
+
+static gboolean
+parse (const char *text, VmctlRule *rule)
+{
+  if (g_str_has_prefix (text, VIA) && parse_hosts (text + strlen (VIA), rule)
+      && rule->kind == VMCTL_RULE_NETWORK)
+    {
+      rule->kind = VMCTL_RULE_VIA;
+      return TRUE;
+    }
+
+  const char *place = text + strlen (text);
+
+  while (place > text && strchr (BLANKS, place[-1]) == NULL)
+    place--;
+
+  const char *path = find_path (place);
+  g_autofree char *methods = g_strndup (text, (gsize) (place - text));
+  g_autofree char *hosts = g_strndup (place, (gsize) (path - place));
+
+  /* A method alone is what a missing pair of quotes leaves, and no host. */
+  if (!parse_hosts (hosts, rule) || vmctl_rule_method_bit (hosts) != 0)
+    return FALSE;
+  rule->methods = parse_methods (methods);
+  if (*methods != '\0' && rule->methods == 0)
+    return FALSE;
+  return (*methods == '\0' && *path == '\0') || parse_path (path, rule);
 }
 
 gboolean
@@ -189,31 +180,27 @@ vmctl_rule_parse (const char *text, VmctlRule *rule, GError **error)
   if (error == NULL)
     return FALSE;
 
-  g_autofree char *meant = guess (text);
-  /* A pasted URL may hold a password. */
-  g_autoptr (GRegex) password = g_regex_new ("://[^/]*@", G_REGEX_RAW, 0, NULL);
-  g_autofree char *shown = g_regex_replace_literal (password, text, -1, 0, "://", 0, NULL);
+  /* A pasted URL may hold a password, or a key in its query. */
+  g_autoptr (GRegex) password = g_regex_new ("(?<=://)[^/]*@|(?<=\\?)\\S+", G_REGEX_RAW, 0, NULL);
+  g_autofree char *shown = g_regex_replace_literal (password, text, -1, 0, "", 0, NULL);
+  g_autofree char *advice = vmctl_rule_advise (text);
 
-  if (meant != NULL && parse (meant, rule))
-    return vmctl_fail (error, INVALID_ARGUMENT, "'%s' is not a rule\nDid you mean '%s'?", shown,
-                       meant);
-  return vmctl_fail (error, INVALID_ARGUMENT, "'%s' is not a rule\n%s", shown,
-                     strpbrk (text, ", ") != NULL ? "Give each host as a rule of its own." : FORMS);
+  return vmctl_fail (error, INVALID_ARGUMENT, "'%s' is not a rule\n%s", shown, advice);
 }
 
-char *
-vmctl_rule_print (const VmctlRule *rule)
+static char *
+print_hosts (const VmctlRule *rule)
 {
   static const char *const prefixes[] = { [VMCTL_RULE_HOST] = "",
                                           [VMCTL_RULE_DOMAIN] = "*.",
                                           [VMCTL_RULE_NETWORK] = "",
                                           [VMCTL_RULE_PUBLIC] = "@",
                                           [VMCTL_RULE_PRESET] = "@" };
-  g_autofree char *host = rule->kind == VMCTL_RULE_NETWORK
-                              ? vmctl_address_print (&rule->network)
-                              : g_strconcat (prefixes[rule->kind], rule->name, NULL);
+  gboolean is_network = rule->kind == VMCTL_RULE_NETWORK || rule->kind == VMCTL_RULE_VIA;
+  g_autofree char *host = is_network ? vmctl_address_print (&rule->network)
+                                     : g_strconcat (prefixes[rule->kind], rule->name, NULL);
 
-  if (rule->kind != VMCTL_RULE_NETWORK || rule->bits == 128)
+  if (!is_network || rule->bits == 128)
     return vmctl_host_with_port (host, rule->port);
 
   gboolean ipv4 = vmctl_address_is_ipv4 (&rule->network);
@@ -225,24 +212,40 @@ vmctl_rule_print (const VmctlRule *rule)
   return vmctl_host_with_port (network, rule->port);
 }
 
-gboolean
-vmctl_ports_parse (const char *text, guint16 *host_port, guint16 *port, GError **error)
+char *
+vmctl_rule_print (const VmctlRule *rule)
 {
-  g_auto (GStrv) parts = g_strsplit (text, ":", 2);
+  g_autofree char *hosts = print_hosts (rule);
+  GString *text = g_string_new (rule->kind == VMCTL_RULE_VIA ? VIA : "");
 
-  if (parts[0] != NULL && parse_port (parts[0], 0, host_port)
-      && parse_port (parts[parts[1] != NULL], 1, port))
-    return TRUE;
-  return vmctl_fail (error, INVALID_ARGUMENT,
-                     "'%s' is not a port\nWrite PORT or HOSTPORT:PORT, like 3000 or 8080:80. Ports "
-                     "open only on the host's loopback.",
-                     text);
+  for (guint i = 0; vmctl_rule_methods[i] != NULL; i++)
+    if (rule->methods & 1u << i)
+      g_string_append_printf (text, "%s%c", vmctl_rule_methods[i],
+                              rule->methods >> i > 1 ? ',' : ' ');
+  g_string_append (text, hosts);
+  /* After an address alone, a path like "/8" would be read as its bits. */
+  if (rule->kind == VMCTL_RULE_NETWORK && rule->bits == 128 && rule->port == 0
+      && g_ascii_isdigit (rule->path[1]))
+    g_string_append (text, vmctl_address_is_ipv4 (&rule->network) ? "/32" : "/128");
+  return g_string_free (g_string_append (text, rule->path), FALSE);
+}
+
+gboolean
+vmctl_rule_is_for_requests (const VmctlRule *rule)
+{
+  return rule->path[0] != '\0';
+}
+
+gboolean
+vmctl_rule_names_one_host (const VmctlRule *rule)
+{
+  return rule->kind == VMCTL_RULE_HOST || (rule->kind == VMCTL_RULE_NETWORK && rule->bits == 128);
 }
 
 gboolean
 vmctl_rule_is_one_host (const VmctlRule *rule)
 {
-  return rule->kind == VMCTL_RULE_HOST || (rule->kind == VMCTL_RULE_NETWORK && rule->bits == 128);
+  return vmctl_rule_names_one_host (rule) && !vmctl_rule_is_for_requests (rule);
 }
 
 char *
@@ -250,15 +253,4 @@ vmctl_rule_host (const VmctlRule *rule)
 {
   return rule->kind == VMCTL_RULE_HOST ? g_strdup (rule->name)
                                        : vmctl_address_print (&rule->network);
-}
-
-const char *
-vmctl_host_from_guest (const char *host)
-{
-  VmctlAddress address;
-
-  return g_str_equal (host, "localhost")
-                 || (vmctl_address_parse (host, &address) && vmctl_address_is_loopback (&address))
-             ? VMCTL_HOST_LOOPBACK
-             : host;
 }

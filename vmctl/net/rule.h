@@ -1,12 +1,10 @@
-/* One rule of a network policy, and the names that rules are about. */
+/* One rule of a network policy: [METHOD,... ]HOSTS[:PORT][/PATH]. */
 #pragma once
 
-#include "net/address.h"
+#include "net/host.h"
 
-#define VMCTL_HOST_LOOPBACK "host.internal"
-#define VMCTL_MAX_HOST_NAME 253
-#define VMCTL_HTTP_PORT 80
-#define VMCTL_HTTPS_PORT 443
+#define VMCTL_MAX_RULE_PATH 1000
+#define VMCTL_ANY_PATH "/**"
 
 typedef enum
 {
@@ -15,6 +13,7 @@ typedef enum
   VMCTL_RULE_NETWORK,
   VMCTL_RULE_PUBLIC,
   VMCTL_RULE_PRESET,
+  VMCTL_RULE_VIA, /* Addresses that allowed names may lead to. The guest can't name them itself. */
 } VmctlRuleKind;
 
 typedef struct
@@ -23,24 +22,27 @@ typedef struct
   char name[VMCTL_MAX_HOST_NAME + 1];
   VmctlAddress network;
   guint bits;
-  guint16 port; /* 0 if the rule names no port. */
+  guint16 port;  /* 0 if the rule names no port. */
+  guint methods; /* From vmctl_rule_method_bit(); 0 for any. */
+  /* A pattern, as vmctl_url_path_normalize() gives it. Empty in a rule for whole connections. */
+  char path[VMCTL_MAX_RULE_PATH + 1];
 } VmctlRule;
+
+/* The methods that a rule may name, ending with NULL. "READ" stands for GET, HEAD, and a POST that
+ * only reads; see net/reading.h. */
+extern const char *const vmctl_rule_methods[];
+/* 0 for any other word. */
+guint vmctl_rule_method_bit (const char *method);
 
 /* The error suggests the right spelling, where that can be guessed. */
 gboolean vmctl_rule_parse (const char *text, VmctlRule *rule, GError **error);
 /* The rule's one standard spelling. */
 char *vmctl_rule_print (const VmctlRule *rule);
+
+/* Whether @rule has methods or a path. */
+gboolean vmctl_rule_is_for_requests (const VmctlRule *rule);
+gboolean vmctl_rule_names_one_host (const VmctlRule *rule);
+/* Whether @rule is HOST[:PORT] and nothing more. */
 gboolean vmctl_rule_is_one_host (const VmctlRule *rule);
-/* The host of a @rule for one host, as vmctl_host_normalize() gives it. */
+/* The host of a @rule that names one, as vmctl_host_normalize() gives it. */
 char *vmctl_rule_host (const VmctlRule *rule);
-
-/* A name in lower-case ASCII without a final dot, or an address as vmctl_address_print() has it.
- * NULL if @host is neither. */
-char *vmctl_host_normalize (const char *host);
-/* What a guest calls @host: the same, unless @host is the loopback. */
-const char *vmctl_host_from_guest (const char *host);
-/* HOST:PORT, with brackets around an IPv6 address; with port 0, only the host. */
-char *vmctl_host_with_port (const char *host, guint16 port);
-
-/* [HOSTPORT:]PORT. HOSTPORT may be 0, and is PORT where it is left out. */
-gboolean vmctl_ports_parse (const char *text, guint16 *host_port, guint16 *port, GError **error);

@@ -31,6 +31,11 @@ check_host (const char *text, GError **error)
 
   if (!vmctl_rule_parse (text, &rule, error))
     return FALSE;
+  if (vmctl_rule_is_for_requests (&rule))
+    return vmctl_fail (error, INVALID_ARGUMENT,
+                       "a secret's host has no methods or path\nName the host alone there, and add "
+                       "--allow '%s'.",
+                       text);
   if (!vmctl_rule_is_one_host (&rule))
     return vmctl_fail (error, INVALID_ARGUMENT,
                        "'%s' is more than one host\nName each host that may get the key, with "

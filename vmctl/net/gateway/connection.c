@@ -296,7 +296,9 @@ vet_addresses (Connection *connection, gboolean is_strict)
       g_autofree char *reason = g_strdup_printf ("it is at %s, which is %s", text,
                                                  verdict.rule != NULL ? "denied" : "not public");
       g_autofree char *fix =
-          verdict.rule == NULL ? vmctl_policy_suggest (text, connection->port) : NULL;
+          verdict.rule == NULL ? vmctl_policy_suggest_address (
+              connection->outside->policy, connection->host, connection->port, &address)
+                               : NULL;
 
       account (NULL, connection, NULL);
       set_rule (connection, verdict.rule);
@@ -330,7 +332,7 @@ on_resolved (GObject *source, GAsyncResult *result, gpointer data)
                                        : NULL;
 
   connection->inspector = inspector_new (connection->host, proxy_headers);
-  if (connection->port != VMCTL_HTTP_PORT && connection->port != VMCTL_HTTPS_PORT)
+  if (!VMCTL_IS_WEB_PORT (connection->port))
     {
       dial (connection);
       return;

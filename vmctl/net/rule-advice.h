@@ -1,0 +1,6 @@
+/* What to tell someone who has written a rule wrongly. */
+#pragma once
+
+/* A sentence or two about @text, which is no rule. It has the right spelling, if that can be
+ * guessed. */
+char *vmctl_rule_advise (const char *text);
