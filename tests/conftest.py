@@ -1,5 +1,6 @@
 """Fixtures for the tests that run the real command. One template and one agent serve them all."""
 
+import contextlib
 import os
 import pathlib
 import shutil
@@ -11,13 +12,14 @@ import pytest
 
 sys.path.insert(0, str(pathlib.Path(__file__).parent / "support"))
 pytest.register_assert_rewrite(
-    "bindings", "faults", "growth", "harness", "hosts", "installed", "manual", "mcp", "terminal"
+    *"bindings faults growth harness hosts installed manual mcp terminal wired".split()
 )
 
 from harness import CHECKOUT, Account, Vmctl, ordinary_account, wait_until  # noqa: E402
 from internet import isolated  # noqa: E402
 from privileges import enter_user_namespace  # noqa: E402
 from tools import install  # noqa: E402
+from wired import Guest  # noqa: E402
 
 # Tests name the modes of files that they make, and an ordinary user's umask is often 002.
 os.umask(0o022)
@@ -137,6 +139,27 @@ def internet(built, new_user, namespaces):
     """For the rest of the module, the only network is that of the test servers."""
     with isolated(new_user().project) as servers:
         yield servers
+
+
+@pytest.fixture(scope="module")
+def servers(new_user, namespaces):
+    """The same as `internet`, for tests that need no VM."""
+    with isolated(new_user().project) as servers:
+        yield servers
+
+
+@pytest.fixture
+def wire(fresh, servers):
+    """Makes guests with no VM, from a session's options like "allow=@npm". The test
+    servers' addresses are not public, so names are allowed to lead to those unless `via` is off."""
+    fresh.without_proxy().env["SSL_CERT_FILE"] = str(servers.ca)
+    with contextlib.ExitStack() as undo:
+
+        def make(*options, via=True, **env):
+            options += ("allow=via:192.0.2.0/24",) * via
+            return undo.enter_context(contextlib.closing(Guest(fresh, *options, env=env)))
+
+        yield make
 
 
 @pytest.fixture(scope="session")

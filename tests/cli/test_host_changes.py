@@ -2,7 +2,6 @@
 
 import contextlib
 import itertools
-import json
 import os
 import pathlib
 import shutil
@@ -16,6 +15,7 @@ import threading
 import pytest
 from harness import processes, wait_until
 from internet import ALLOWED, API, FORBIDDEN, RESOLVER, Resolver, isolated
+from wired import LoneGateway
 
 GUEST, GUESTS_RESOLVER = "198.19.255.2", "198.19.255.53"
 NEW_RESOLVER = API
@@ -27,35 +27,20 @@ def checksum(data):
     return struct.pack("!H", -total % 0xFFFF)
 
 
-class Gateway:
+class Gateway(LoneGateway):
     """Runs on a host whose /etc is a folder of the test's, from a copy of the programs."""
 
     def __init__(self, user, etc, programs, env):
-        self.card, theirs = socket.socketpair()
-        self.card.settimeout(60)
-        self.ports = itertools.count(40000)
         before = processes(user.account.uid)
         host = ["bwrap", "--dev-bind", "/", "/", "--bind", etc, "/etc"]
         host += ["--bind", programs, user.checkout / "build/vmctl"]
-        tool = [user.checkout / "build/tests/lone-gateway", str(theirs.fileno())]
-        with theirs:
-            self.process = user.popen(
-                [*host, *tool, "*.test:22", "192.0.2.0/24:22"],
-                env=env,
-                stdin=subprocess.PIPE,
-                pass_fds=[theirs.fileno()],
-            )
+        super().__init__(user, "allow=*.test:22", "allow=192.0.2.0/24:22", env=env, wrapper=host)
+        self.card.settimeout(60)
+        self.ports = itertools.count(40000)
         # A jail gets its last restrictions just before its program starts.
         wait_until(lambda: user.find_process("vmctl-segment", before))
         self.baseline = self.facts()
         self.pid = user.find_process("vmctl-gateway", before)
-
-    def facts(self):
-        self.process.stdin.write(b"\n")
-        self.process.stdin.flush()
-        line = self.process.stdout.readline()
-        assert line, self.process.stderr.read()
-        return json.loads(line)
 
     def drift(self):
         now = self.facts()
@@ -125,8 +110,7 @@ def start(fresh, internet, etc, programs):
 
         def start(**env):
             gateway = Gateway(fresh.without_proxy(), etc, programs, env)
-            undo.callback(gateway.card.close)
-            undo.callback(fresh.finish, gateway.process, timeout=60)
+            undo.callback(gateway.close)
             return gateway
 
         yield start

@@ -1,6 +1,7 @@
 """A small internet in a network namespace with no route out: servers that count what they get."""
 
 import base64
+import concurrent.futures
 import contextlib
 import http.server
 import os
@@ -232,8 +233,9 @@ class Internet:
 
     def close(self):
         self.datagrams.close()
+        with concurrent.futures.ThreadPoolExecutor(len(self.servers)) as pool:
+            list(pool.map(socketserver.BaseServer.shutdown, self.servers))
         for server in self.servers:
-            server.shutdown()
             server.server_close()
 
 
