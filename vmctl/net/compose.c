@@ -5,8 +5,6 @@
 #include "net/host-settings.h"
 #include "net/secret.h"
 
-#define GUEST_EXTRA_CAS "/usr/local/share/ca-certificates/vmctl-extra.crt"
-
 typedef struct
 {
   const char *description;
@@ -28,19 +26,6 @@ vmctl_network_add_file (VmctlNetwork *network, const char *path, const char *con
 {
   g_ptr_array_add (network->files,
                    vmctl_guest_file_copy (&(VmctlGuestFile){ path, content, append }));
-}
-
-/* @pem is appended to the guest's bundle, since a rebuild of that would take seconds. */
-void
-vmctl_network_trust (VmctlNetwork *network, const char *pem)
-{
-  vmctl_network_add_file (network, GUEST_EXTRA_CAS, pem,
-                          *network->env != NULL || network->gateway.amend);
-  vmctl_network_add_file (network, VMCTL_CA_BUNDLE, pem, TRUE);
-  /* For the tools that bring their own bundle. */
-  network->env = g_environ_setenv (network->env, "NODE_EXTRA_CA_CERTS", GUEST_EXTRA_CAS, TRUE);
-  network->env = g_environ_setenv (network->env, "SSL_CERT_FILE", VMCTL_CA_BUNDLE, TRUE);
-  network->env = g_environ_setenv (network->env, "REQUESTS_CA_BUNDLE", VMCTL_CA_BUNDLE, TRUE);
 }
 
 void

@@ -21,6 +21,7 @@ net_sources = files(
   'secret.c',
   'tally.c',
   'tokens.c',
+  'trust.c',
   'uplink.c',
   'url-path.c',
 )
