@@ -19,7 +19,6 @@
 
 #define PROVISION_SECONDS (4L * 60 * 60)
 #define SETTLE_SECONDS 900
-#define SHOWN_DENIALS 5
 
 /* What cloud-init/await-provisioning prints before its report, and after it. */
 #define REPORT_MARK "vmctl-report\n"
@@ -59,22 +58,26 @@ explain_failure (VmctlTranscript *output, GError **error)
   vmctl_error_append (error, "%s", lines);
 }
 
+/* @data is a record, of which only the two lists are used. */
 static void
-note_denial (const VmctlEvent *event, gpointer denials)
+note_denial (const VmctlEvent *event, gpointer data)
 {
-  vmctl_denials_note (denials, event);
+  const VmctlRecord *lists = data;
+
+  vmctl_denials_note (lists->denied, lists->failures, event);
 }
 
 static void
-explain_denials (const GPtrArray *denials, GError **error)
+explain_denials (const VmctlRecord *lists, GError **error)
 {
-  for (guint i = 0; i < MIN (denials->len, SHOWN_DENIALS); i++)
-    {
-      const VmctlDenial *denial = denials->pdata[i];
+  g_auto (GStrv) lines =
+      vmctl_denials_describe (lists->denied, lists->failures, "add ", " to 'build-allow'");
 
-      if (denial->fix != NULL)
-        vmctl_error_append (error, "It was denied %s; to allow that, add %s to 'build-allow'.",
-                            denial->host, denial->fix);
+  for (GStrv line = lines; *line != NULL; line++)
+    {
+      g_autofree char *text = vmctl_text_printable (*line);
+
+      vmctl_error_append (error, "%c%s.", g_ascii_toupper (*text), text + 1);
     }
 }
 
@@ -105,7 +108,7 @@ vmctl_build_generation (VmctlStore *store, const VmctlDefinition *definition, Vm
   VmctlVmFiles files = { accelerator->capabilities, accelerator->kvm, layer->parent, disk, seed };
   g_autoptr (VmctlNetwork) network = vmctl_network_from_settings (
       store, layer, definition->settings, &definition->spec, TRUE, error);
-  g_autoptr (GPtrArray) denials = vmctl_list_new (&vmctl_denial_type);
+  g_autoptr (VmctlRecord) denials = vmctl_record_new ();
   g_autoptr (GPtrArray) copies =
       network != NULL ? vmctl_copies_list (&definition->spec, TRUE, NULL, error) : NULL;
 

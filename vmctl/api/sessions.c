@@ -1,5 +1,6 @@
 /* VmctlClient's calls about sessions. */
 #include "api/objects-private.h"
+#include "base/fd.h"
 #include "history/masking.h"
 #include "history/prune.h"
 #include "history/record.h"
@@ -8,6 +9,9 @@
 #include "session/copy.h"
 #include "session/credentials.h"
 #include "session/launch.h"
+
+/* How long a description waits for running sessions to store their news. */
+#define SYNC_SECONDS 2
 
 VmctlProcess *
 vmctl_client_start (VmctlClient *client, VmctlOptions *options, GCancellable *cancellable,
@@ -134,15 +138,30 @@ return_session_anew (VmctlClient *client, const VmctlRecord *record, GError **er
   return return_session (client, now, error);
 }
 
+/* A running session's record with all that has happened up to now; else NULL. */
+static VmctlRecord *
+load_latest (VmctlClient *client, const VmctlRecord *record, gint64 deadline)
+{
+  return record->state == VMCTL_SESSION_RUNNING && vmctl_link_sync (client->store, record, deadline)
+             ? vmctl_session_load (client->store, record->start.id, NULL)
+             : NULL;
+}
+
 JsonNode *
 vmctl_client_list_sessions (VmctlClient *client, GError **error)
 {
   g_autoptr (GPtrArray) records = vmctl_session_list (client->store);
   g_autoptr (VmctlMask) mask = load_mask (client);
   g_autoptr (JsonArray) list = json_array_new ();
+  gint64 deadline = vmctl_deadline (SYNC_SECONDS);
 
   VMCTL_FOREACH (VmctlRecord, record, records)
-    json_array_add_object_element (list, describe (client, mask, record));
+    {
+      g_autoptr (VmctlRecord) latest = load_latest (client, record, deadline);
+
+      json_array_add_object_element (list,
+                                     describe (client, mask, latest != NULL ? latest : record));
+    }
   return json_node_init_array (json_node_alloc (), list);
 }
 
@@ -150,9 +169,13 @@ JsonNode *
 vmctl_client_show_session (VmctlClient *client, const char *session, GError **error)
 {
   g_autoptr (VmctlRecord) record = vmctl_session_find (client->store, session, error);
-  gboolean intact = record != NULL && vmctl_session_check_files (record, error);
 
-  return return_session (client, intact ? record : NULL, error);
+  if (record == NULL || !vmctl_session_check_files (record, error))
+    return return_session (client, NULL, error);
+
+  g_autoptr (VmctlRecord) latest = load_latest (client, record, vmctl_deadline (SYNC_SECONDS));
+
+  return return_session (client, latest != NULL ? latest : record, error);
 }
 
 JsonNode *

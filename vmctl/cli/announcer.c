@@ -16,21 +16,28 @@ typedef struct
   GHashTable *seen;
 } Announcer;
 
-/* A denial with no fix came from a rule of the user's, and so is no news. */
+/* A denial with no fix came from a rule of the user's, and so is no news. A fix that would end a
+ * host's inspection allows more than was tried, which only the summary has room to explain. */
 static void
 on_entry (JsonObject *entry, gpointer data)
 {
   const Announcer *announcer = data;
   g_autoptr (VmctlEvent) event = vmctl_event_from_json (entry, NULL);
 
-  if (event == NULL || event->fix == NULL || g_hash_table_size (announcer->seen) >= MAX_HOSTS)
+  if (event == NULL || event->fix == NULL || g_hash_table_size (announcer->seen) >= MAX_HOSTS
+      || (event->type == VMCTL_EVENT_HTTP && (event->method == NULL || !event->refused)))
     return;
 
   g_autofree char *fix = vmctl_text_printable (event->fix);
+  g_autofree char *word = vmctl_denial_quote_rule (fix);
   g_autofree char *text = g_strdup_printf (
-      "vmctl denied %s; to allow it: vmctl session allow %s %s", fix, announcer->session, fix);
+      "vmctl denied %s; to allow it: vmctl session allow %s %s", fix, announcer->session, word);
+  /* Of a stream of requests to one host, only the first read and the first write are news. */
+  char *key = event->method != NULL
+                  ? g_strdup_printf ("%d %s", vmctl_method_may_write (event->method), event->host)
+                  : g_strdup (fix);
 
-  if (g_hash_table_add (announcer->seen, g_strdup (fix)))
+  if (g_hash_table_add (announcer->seen, key))
     outlet_announce (announcer->outlet, text);
 }
 

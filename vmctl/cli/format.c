@@ -80,7 +80,15 @@ format_member (const char *key, JsonNode *value)
   if (type == G_TYPE_BOOLEAN)
     return g_strdup (json_node_get_boolean (value) ? "yes" : "no");
   for (guint i = 0; array != NULL && i < json_array_get_length (array); i++)
-    g_ptr_array_add (words, format_element (json_array_get_element (array, i)));
+    {
+      JsonNode *element = json_array_get_element (array, i);
+      g_autofree char *word = format_element (element);
+
+      /* Denials of several requests may name one host. */
+      if (!JSON_NODE_HOLDS_OBJECT (element)
+          || !g_ptr_array_find_with_equal_func (words, word, g_str_equal, NULL))
+        g_ptr_array_add (words, g_steal_pointer (&word));
+    }
 
   g_autofree char *text = type == G_TYPE_STRING
                               ? json_node_dup_string (value)

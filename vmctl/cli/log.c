@@ -3,6 +3,16 @@
 #include "model/event.h"
 #include "model/printed.h"
 
+/* Of a host's plain downloads, the text shows this many, unless they were asked for by type. */
+#define SHOWN_READS 5
+
+typedef struct
+{
+  const Cli *cli;
+  GHashTable *reads; /* How many each host has had. */
+  guint64 folded;    /* How many have been left out since the last line. */
+} Listing;
+
 static gboolean follow;
 static GStrv types;
 
@@ -34,7 +44,7 @@ append_member (JsonObject *entry, const char *key, JsonNode *node, gpointer line
 {
   /* The first five are in the line's head, and the others are of use only to programs. */
   static const char *const left_out[] = { "time",  "type", "source", "verdict", "host",
-                                          "since", "fix",  "prev",   "format",  NULL };
+                                          "since", "prev", "format", NULL };
 
   if (g_strv_contains (left_out, key) || append_rules (line, node))
     return;
@@ -63,15 +73,47 @@ print_line (const VmctlEntryHead *head, JsonObject *entry)
   output_line ("%s  %-7s%s", OR_DASH (format_time (head->time)), OR_DASH (head->type), line->str);
 }
 
+static gboolean
+is_folded (Listing *listing, JsonObject *entry)
+{
+  g_autoptr (VmctlEvent) event =
+      types == NULL && !listing->cli->json ? vmctl_event_from_json (entry, NULL) : NULL;
+
+  if (event == NULL || event->type != VMCTL_EVENT_HTTP
+      || vmctl_event_classify_request (event) != VMCTL_REQUEST_READ)
+    return FALSE;
+
+  guint before = GPOINTER_TO_UINT (g_hash_table_lookup (listing->reads, event->host));
+
+  if (before < SHOWN_READS)
+    g_hash_table_insert (listing->reads, g_strdup (event->host), GUINT_TO_POINTER (before + 1));
+  else
+    listing->folded += MAX (event->count, 1);
+  return before >= SHOWN_READS;
+}
+
+static void
+print_folded (Listing *listing)
+{
+  if (listing->folded > 0)
+    output_line ("%19s  %-7s and %" G_GUINT64_FORMAT " more download%s; --type http lists all", "",
+                 "http", listing->folded, PLURAL (listing->folded));
+  listing->folded = 0;
+}
+
 static void
 print_entry (JsonObject *entry, gpointer data)
 {
-  const Cli *cli = data;
+  Listing *listing = data;
+  const Cli *cli = listing->cli;
   g_autoptr (VmctlEntryHead) head = vmctl_entry_head_from_json (entry, NULL);
 
   if (types != NULL && head != NULL
       && !g_strv_contains ((const char *const *) types, OR_DASH (head->type)))
     return;
+  if (is_folded (listing, entry))
+    return;
+  print_folded (listing);
   /* An entry with no readable head is shown whole, so that damage can't hide it. */
   if (cli->json || head == NULL)
     output_json_line (entry);
@@ -88,7 +130,12 @@ session_log (Cli *cli)
   for (GStrv type = types; type != NULL && *type != NULL; type++)
     if (vmctl_enum_parse (vmctl_event_types, *type) < 0)
       return cli_usage_error (cli, "there is no type '%s'\nChoose one of: %s.", *type, known);
-  cli_call (cli, vmctl_client_read_log, cli->arguments[0], follow, print_entry, cli);
+
+  g_autoptr (GHashTable) reads = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  Listing listing = { cli, reads };
+
+  cli_call (cli, vmctl_client_read_log, cli->arguments[0], follow, print_entry, &listing);
+  print_folded (&listing);
   return cli_finish (cli);
 }
 

@@ -63,9 +63,18 @@ session_show (Cli *cli)
 {
   g_autoptr (VmctlRecord) session =
       add_held (cli, vmctl_client_show_session (cli->client, cli->arguments[0], &cli->error));
+  JsonObject *members = session != NULL ? cli_answer (cli, json_node_ref (cli->result)) : NULL;
 
-  if (session != NULL)
-    format_print_members (cli_answer (cli, json_node_ref (cli->result)));
+  if (members == NULL)
+    return cli_finish (cli);
+
+  g_auto (GStrv) lines = summary_describe_network (session);
+
+  format_print_members (members);
+  if (*lines != NULL)
+    putchar ('\n');
+  for (GStrv line = lines; *line != NULL; line++)
+    output_line ("%s", *line);
   return cli_finish (cli);
 }
 
@@ -76,7 +85,7 @@ session_stop (Cli *cli)
       add_held (cli, cli_call (cli, vmctl_client_stop_session, cli->arguments[0]));
 
   if (session != NULL && cli_answer (cli, json_node_ref (cli->result)) != NULL)
-    summary_print_kept_back (cli, session);
+    summary_print_stopped (cli, session);
   return cli_finish (cli);
 }
 

@@ -11,21 +11,23 @@ summary_print_port (FILE *stream, const VmctlPort *port)
   output_print (stream, "", "127.0.0.1:%u leads to the guest's port %u", port->host, port->guest);
 }
 
+GStrv
+summary_describe_network (const VmctlRecord *session)
+{
+  const char *how = session->state == VMCTL_SESSION_RUNNING
+                        ? format_text ("vmctl session allow %s ", session->start.settings.name)
+                        : "--allow ";
+
+  return vmctl_denials_describe (session->denied, session->failures, how, "");
+}
+
 void
 summary_list_problems (const VmctlRecord *session)
 {
-  VMCTL_FOREACH (VmctlDenial, denial, session->denied)
-    {
-      g_autoptr (GString) line = g_string_new (format_destination (denial->host, denial->port));
+  g_auto (GStrv) lines = summary_describe_network (session);
 
-      if (denial->rule != NULL)
-        g_string_append_printf (line, " by the rule %s", denial->rule);
-      if (denial->reason != NULL)
-        g_string_append_printf (line, " (%s)", denial->reason);
-      if (denial->fix != NULL)
-        g_string_append_printf (line, "; to allow it: --allow %s", denial->fix);
-      output_notice ("denied %s", line->str);
-    }
+  for (GStrv line = lines; *line != NULL; line++)
+    output_notice ("%s", *line);
   for (GStrv warning = session->warnings; *warning != NULL; warning++)
     output_notice ("%s", g_strdelimit (*warning, "\n", ' '));
 }
@@ -112,10 +114,11 @@ name_waiting (Cli *cli, const VmctlRecord *session)
 }
 
 void
-summary_print_kept_back (Cli *cli, const VmctlRecord *session)
+summary_print_stopped (Cli *cli, const VmctlRecord *session)
 {
   if (cli->quiet)
     return;
+  summary_list_problems (session);
   list_refusals (session);
   list_taken_back (session);
   name_waiting (cli, session);

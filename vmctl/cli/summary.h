@@ -6,7 +6,9 @@
 /* Says where @port leads. */
 void summary_print_port (FILE *stream, const VmctlPort *port);
 
-/* Lists each denied host with the flag that would allow it, and the session's warnings. */
+/* Sentences on what was denied or failed on the network, with what to do about each. */
+GStrv summary_describe_network (const VmctlRecord *session);
+/* Prints those, and the session's warnings. */
 void summary_list_problems (const VmctlRecord *session);
 
 typedef enum
@@ -18,8 +20,8 @@ typedef enum
 /* The closing summary of the session @id, unless --quiet was given. */
 void summary_print (Cli *cli, const char *id, SummaryOfHeld of_held);
 
-/* Only what the host was kept from: refusals, and held changes. */
-void summary_print_kept_back (Cli *cli, const VmctlRecord *session);
+/* Only what went wrong or was kept back: denials, warnings, refusals and held changes. */
+void summary_print_stopped (Cli *cli, const VmctlRecord *session);
 
 /* The paths of the held changes that wait, the riskiest first. Reports a failure. */
 GStrv summary_list_waiting (Cli *cli, const VmctlRecord *session);

@@ -128,8 +128,9 @@ VMCTL_STRUCT (VmctlEvent, vmctl_event,
   (const char *, notice, BYTES, OPTIONAL, .when = IN (HTTP))
   /* The rule that would allow it. After a failed handshake, the rule that avoids inspection. */
   (const char *, fix, BYTES, NULLABLE, .when = IN_TALLIES, .optional_when = IN (HTTP))
-  (const char *, since, TEXT, REQUIRED, .when = IN_TALLIES)
-  (guint64, count, INT, REQUIRED, .when = IN_TALLIES | IN (CLIPBOARD), .optional_when = IN (FEED))
+  (const char *, since, TEXT, REQUIRED, .when = IN_TALLIES, .optional_when = IN (HTTP))
+  (guint64, count, INT, REQUIRED, .when = IN_TALLIES | IN (CLIPBOARD),
+   .optional_when = IN (FEED) | IN (HTTP))
   (guint64, bytes_sent, INT, REQUIRED, .when = IN_CONNECTIONS)
   (guint64, bytes_received, INT, REQUIRED, .when = IN_CONNECTIONS)
   /* The host's entries about a program have "root", and the guest's have the members after it. */
@@ -146,6 +147,20 @@ VMCTL_STRUCT (VmctlEvent, vmctl_event,
   (const char *, part, TEXT, REQUIRED, .when = IN (DRIFT))
   (const char *, detail, BYTES, OPTIONAL, .when = IN (DRIFT) | IN (INPUT) | IN (UNREADABLE))
   (VmctlChainLink, link, INLINE (vmctl_chain_link), REQUIRED))
+
+/* Wherever room for "http" entries is limited, each class has its own, so that thousands of
+ * downloads can't crowd out one refusal. */
+typedef enum
+{
+  VMCTL_REQUEST_READ, /* It was passed on, and nothing about it stands out. */
+  VMCTL_REQUEST_WRITE,
+  VMCTL_REQUEST_FAILED,
+  VMCTL_REQUEST_REFUSED,
+  VMCTL_REQUEST_FLAGGED,
+  VMCTL_N_REQUEST_CLASSES,
+} VmctlRequestClass;
+
+VmctlRequestClass vmctl_event_classify_request (const VmctlEvent *event);
 
 /* What the gateway, the injector and the keeper send. */
 VMCTL_STRUCT (VmctlJailReport, vmctl_jail_report,

@@ -1,5 +1,7 @@
 model_sources = files(
+  'denial.c',
   'eval.c',
+  'event.c',
   'excerpt.c',
   'held.c',
   'journal.c',

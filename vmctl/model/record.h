@@ -2,6 +2,7 @@
 #pragma once
 /* clang-format off */
 
+#include "model/denial.h"
 #include "model/refusal.h"
 #include "model/spec.h"
 
@@ -51,14 +52,6 @@ VMCTL_STRUCT (VmctlPort, vmctl_port,
   (guint16, host, INT, REQUIRED)
   (guint16, guest, INT, REQUIRED))
 
-/* A destination that the guest was denied. Any of the texts may be NULL. */
-VMCTL_STRUCT (VmctlDenial, vmctl_denial,
-  (const char *, host, BYTES, NULLABLE)
-  (const char *, rule, BYTES, NULLABLE)
-  (const char *, reason, BYTES, NULLABLE)
-  (const char *, fix, BYTES, NULLABLE)
-  (guint16, port, INT, REQUIRED))
-
 /* The paths of a session's files, for other tools. */
 VMCTL_STRUCT (VmctlSessionFiles, vmctl_session_files,
   (char *, disk, BYTES, REQUIRED)
@@ -78,6 +71,7 @@ VMCTL_STRUCT (VmctlRecord, vmctl_record,
   (VmctlSessionStart, start, INLINE (vmctl_session_start), REQUIRED)
   (GPtrArray *, ports, LIST (vmctl_port), REQUIRED)
   (GPtrArray *, denied, LIST (vmctl_denial), REQUIRED)
+  (GPtrArray *, failures, LIST (vmctl_denial), OPTIONAL) /* What was allowed, and yet failed. */
   (GStrv, warnings, STRV, REQUIRED)
   (GStrv, hidden, STRV, OPTIONAL) /* Hidden paths that the guest tried to use. */
   (GStrv, refused, STRV, OPTIONAL) /* Paths that the rules did not let the guest change. */

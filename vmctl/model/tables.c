@@ -91,6 +91,7 @@
 #include "model/change.h"
 #include "model/control.h"
 #include "model/credential.h"
+#include "model/denial.h"
 #include "model/eval.h"
 #include "model/event.h"
 #include "model/image.h"

@@ -1,7 +1,8 @@
-/* The hosts that a guest was denied, for a closing summary or a failed build. */
+/* Gathers what a guest could not do on the network, for a summary or a failed build. */
 #pragma once
 
 #include "model/event.h"
 
-/* Adds a VmctlDenial to @denials if @event is a new one, and a person might still read the list. */
-void vmctl_denials_note (GPtrArray *denials, const VmctlEvent *event);
+/* Counts @event in @denied or in @failures, two lists of VmctlDenial, if it belongs in one. Gives
+ * whether it does. The lists stay short, however many events there are. */
+gboolean vmctl_denials_note (GPtrArray *denied, GPtrArray *failures, const VmctlEvent *event);

@@ -102,13 +102,20 @@ find_budget (VmctlTally *tally, const VmctlEvent *event, const char *domain, gbo
   return budget;
 }
 
+static const char *
+or_empty (const char *text)
+{
+  return text != NULL ? text : "";
+}
+
 static char *
 key_of (const VmctlEvent *event)
 {
-  return g_strdup_printf ("%u %u %s %u %s %s %s", event->type, event->verdict, event->host,
-                          event->port, event->protocol != NULL ? event->protocol : "",
-                          event->rule != NULL ? event->rule : "",
-                          event->reason != NULL ? event->reason : "");
+  return g_strdup_printf ("%u %u %s %u %s %s %s %s %d %s %s", event->type, event->verdict,
+                          event->host, event->port, or_empty (event->protocol),
+                          or_empty (event->rule), or_empty (event->reason),
+                          or_empty (event->method), (int) event->status.value,
+                          or_empty (event->flag), or_empty (event->notice));
 }
 
 static Line *
@@ -145,9 +152,10 @@ find_line (VmctlTally *tally, const VmctlEvent *event)
       total->spent++;
       return ensure_line (tally, event);
     }
-  return ensure_line (tally, &(VmctlEvent){ event->type, .host = own != NULL ? domain : "*",
-                                            .protocol = event->protocol, .verdict = event->verdict,
-                                            .reason = "too many to list" });
+  return ensure_line (tally,
+                      &(VmctlEvent){ event->type, .host = own != NULL ? domain : "*",
+                                     .protocol = event->protocol, .verdict = event->verdict,
+                                     .reason = VMCTL_TALLY_FOLDED, .refused = event->refused });
 }
 
 static void

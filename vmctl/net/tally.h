@@ -5,6 +5,9 @@
 
 #include "net/report.h"
 
+/* The reason of an entry that stands for those that were beyond the budget. */
+#define VMCTL_TALLY_FOLDED "too many to list"
+
 typedef struct VmctlTally VmctlTally;
 
 /* With @is_timed, entries come by themselves from the default main context. */

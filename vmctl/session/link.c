@@ -245,6 +245,18 @@ vmctl_link_ask (VmctlStore *store, const VmctlRecord *record, const VmctlOrder *
 }
 
 gboolean
+vmctl_link_sync (VmctlStore *store, const VmctlRecord *record, gint64 deadline)
+{
+  g_autoptr (VmctlLink) link = vmctl_link_connect (store, record, NULL);
+  g_autoptr (VmctlAnswer) answer =
+      link != NULL && vmctl_link_send (link, &(VmctlOrder){ VMCTL_ORDER_SYNC }, NULL)
+          ? receive (link, deadline, NULL, NULL)
+          : NULL;
+
+  return answer != NULL;
+}
+
+gboolean
 vmctl_link_stop_session (VmctlStore *store, const VmctlRecord *record, GCancellable *cancellable,
                          GError **error)
 {

@@ -54,6 +54,9 @@ VmctlLink *vmctl_link_run (VmctlStore *store, const VmctlRecord *record, const V
 /* Has a running session carry out an @order that needs no pipes. @fd may be -1. */
 VmctlLink *vmctl_link_ask (VmctlStore *store, const VmctlRecord *record, const VmctlOrder *order,
                            int fd, GCancellable *cancellable, GError **error);
+/* Has a running session bring its log and its stored record up to date. Gives FALSE if the session
+ * has not done so by @deadline, as while it starts or ends. */
+gboolean vmctl_link_sync (VmctlStore *store, const VmctlRecord *record, gint64 deadline);
 /* Runs a further command in a running session. */
 VmctlLink *vmctl_link_exec (VmctlStore *store, const VmctlRecord *record,
                             const VmctlRequest *request, gboolean as_root,

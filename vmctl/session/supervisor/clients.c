@@ -121,7 +121,8 @@ obey (Client *client, VmctlMessage *message, GError **error)
     return attach (client, message, error);
   if (client->role != ROLE_NONE || order->op != VMCTL_ORDER_EXEC)
     return clients->carry_out (message, clients->data, error)
-           && vmctl_session_save (ledger->dir, &ledger->record, error);
+           && ((order->op == VMCTL_ORDER_SYNC && ledger->save_timer == 0)
+               || ledger_save (ledger, error));
   client->role = ROLE_EXEC;
   client->process = commands_exec (clients->commands, message, on_exec_done, client);
   return TRUE;

@@ -1,7 +1,6 @@
 /* Logs what the guest's commands ask of the clipboard. */
 #include "session/supervisor/clipboard.h"
 
-#include "history/record.h"
 #include "terminal/parser.h"
 
 /* After this many requests, there is an entry only when their number has doubled. */
@@ -53,14 +52,10 @@ add_requests (Ledger *ledger, Count *count, guint64 added)
     return;
   ledger_log (ledger, VMCTL_EVENT_CLIPBOARD, .action = count->action, .count = count->seen);
   if (count->logged == 0 && !ledger->record.start.settings.raw_terminal)
-    {
-      ledger_warn (
-          ledger,
-          "the guest asked to %s your clipboard; only --raw-terminal passes that on to a terminal",
-          vmctl_actions[count->action]);
-      /* A client that detaches takes its summary from the stored record. */
-      vmctl_session_save (ledger->dir, &ledger->record, NULL);
-    }
+    ledger_warn (
+        ledger,
+        "the guest asked to %s your clipboard; only --raw-terminal passes that on to a terminal",
+        vmctl_actions[count->action]);
   count->logged = count->seen;
 }
 

@@ -28,6 +28,7 @@ note_refusal (Ledger *ledger, const VmctlShare *share, VmctlRefusal reason, cons
   if (reason == VMCTL_REFUSAL_QUOTA && group->count == 0)
     ledger_log_limit (ledger, PROJECT_QUOTA, share->quota);
   group->count++;
+  ledger_save_soon (ledger);
   ledger_append (&group->paths, path);
   if (reason == VMCTL_REFUSAL_HIDDEN)
     ledger_append (&record->hidden, path);
@@ -37,8 +38,9 @@ note_refusal (Ledger *ledger, const VmctlShare *share, VmctlRefusal reason, cons
 
 /* A path that is held again is among the held changes instead. */
 static void
-note_turn (VmctlRecord *record, const char *path, gboolean is_taken_back)
+note_turn (Ledger *ledger, const char *path, gboolean is_taken_back)
 {
+  VmctlRecord *record = &ledger->record;
   GStrv kept = record->taken_back;
 
   for (GStrv each = kept; each != NULL && (*kept = *each) != NULL; each++)
@@ -48,6 +50,8 @@ note_turn (VmctlRecord *record, const char *path, gboolean is_taken_back)
       kept++;
   if (is_taken_back)
     ledger_append (&record->taken_back, path);
+  if (record->taken_back != NULL)
+    ledger_save_soon (ledger);
 }
 
 void
@@ -74,5 +78,5 @@ file_use_note (Ledger *ledger, const VmctlShare *share, const VmctlViewReport *r
   if (action == VMCTL_ACTION_REFUSED)
     note_refusal (ledger, share, report->refusal, path);
   else if (action == VMCTL_ACTION_HELD || action == VMCTL_ACTION_TAKEN_BACK)
-    note_turn (&ledger->record, path, action == VMCTL_ACTION_TAKEN_BACK && !report->routine);
+    note_turn (ledger, path, action == VMCTL_ACTION_TAKEN_BACK && !report->routine);
 }

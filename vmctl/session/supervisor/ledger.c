@@ -3,8 +3,35 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "history/record.h"
 
 #define MAX_IN_LIST 20
+#define SAVE_DELAY_MS 1000
+
+gboolean
+ledger_save (Ledger *ledger, GError **error)
+{
+  g_clear_handle_id (&ledger->save_timer, g_source_remove);
+  return vmctl_session_save (ledger->dir, &ledger->record, error);
+}
+
+static void
+on_save_due (gpointer data)
+{
+  Ledger *ledger = data;
+
+  ledger->save_timer = 0;
+  /* The start stores the record when it opens the log, and the end when it seals the log. */
+  if (ledger->log != NULL && ledger->reason == VMCTL_END_NONE)
+    ledger_save (ledger, NULL);
+}
+
+void
+ledger_save_soon (Ledger *ledger)
+{
+  if (ledger->save_timer == 0)
+    ledger->save_timer = g_timeout_add_once (SAVE_DELAY_MS, on_save_due, ledger);
+}
 
 void
 ledger_append (GStrv *list, const char *text)
@@ -23,8 +50,10 @@ ledger_warn (Ledger *ledger, const char *format, ...)
   g_autofree char *text = g_strdup_vprintf (format, args);
   va_end (args);
 
-  if (*warnings == NULL || !g_strv_contains ((const char *const *) *warnings, text))
-    ledger_append (warnings, text);
+  if (*warnings != NULL && g_strv_contains ((const char *const *) *warnings, text))
+    return;
+  ledger_append (warnings, text);
+  ledger_save_soon (ledger);
 }
 
 void

@@ -13,12 +13,17 @@ typedef struct
   VmctlEndReason reason; /* Set once the session is ending. */
   GError *failure;
   int status;
+  guint save_timer; /* Runs while the stored record is behind. */
 } Ledger;
 
 #define ledger_log(ledger, ...) vmctl_log_write ((ledger)->log, &(VmctlEvent){ __VA_ARGS__ })
 #define ledger_log_limit(ledger, which, amount)                                                    \
   ledger_log (ledger, VMCTL_EVENT_LIMIT, .limit = VMCTL_LIMIT_##which, .value = (amount))
 
+/* Stores the record, from which others learn of a session that runs or has crashed. */
+gboolean ledger_save (Ledger *ledger, GError **error);
+/* The same within a second, so that a flood of changes costs few writes. */
+void ledger_save_soon (Ledger *ledger);
 /* Adds @text to one of the record's lists, unless the list is already too long to read. */
 void ledger_append (GStrv *list, const char *text);
 /* Adds a sentence to the closing summary, once. */

@@ -3,9 +3,9 @@
 
 #include "base/error.h"
 #include "base/fd.h"
-#include "net/denials.h"
 #include "net/tally.h"
 #include "session/supervisor/login-report.h"
+#include "session/supervisor/net-use.h"
 
 #include <netinet/in.h>
 #include <netinet/tcp.h>
@@ -15,6 +15,7 @@ struct Traffic
   Ledger *ledger;
   VmctlMachine *machine;
   GPtrArray *ports;
+  NetUse *use;
   VmctlTally *inbound;
 };
 
@@ -36,27 +37,21 @@ close_port (Port *port)
 static void
 on_event (const VmctlEvent *event, gpointer data)
 {
-  Ledger *ledger = data;
+  const Traffic *traffic = data;
 
-  vmctl_log_write (ledger->log, event);
-  vmctl_denials_note (ledger->record.denied, event);
-  if (event->type == VMCTL_EVENT_LIMIT)
-    ledger_warn (ledger,
-                 "the session used up its --net-quota, and could reach nothing from then on");
-  if (event->flag != NULL)
-    ledger_warn (ledger, "a request to %s carried %s%s; `vmctl session log --type http` lists them",
-                 event->host, event->flag, event->refused ? ", and was refused" : "");
-  login_report_note (ledger, event);
+  net_use_note (traffic->use, event);
+  login_report_note (traffic->ledger, event);
 }
 
 Traffic *
 traffic_new (Ledger *ledger, VmctlMachine *machine)
 {
+  Traffic *traffic = g_new (Traffic, 1);
+
   ledger->record.ports = g_ptr_array_new_with_free_func (g_free);
-  ledger->record.denied = vmctl_list_new (&vmctl_denial_type);
-  return g_memdup2 (
-      &(Traffic){ ledger, machine, ledger->record.ports, vmctl_tally_new (on_event, ledger, TRUE) },
-      sizeof (Traffic));
+  *traffic = (Traffic){ ledger, machine, ledger->record.ports, net_use_new (ledger),
+                        vmctl_tally_new (on_event, traffic, TRUE) };
+  return traffic;
 }
 
 static gboolean
@@ -148,7 +143,7 @@ traffic_start (Traffic *traffic, const VmctlNetwork *network, int capture, GErro
   if (capture >= 0 && ftruncate (capture, 0) < 0)
     return vmctl_fail_errno (error, "can't empty the capture file");
   log_policy (traffic->ledger, network);
-  vmctl_machine_log_network (traffic->machine, on_event, traffic->ledger);
+  vmctl_machine_log_network (traffic->machine, on_event, traffic);
   VMCTL_FOREACH (Port, port, traffic->ports)
     open_port (port);
   return vmctl_machine_set_network (traffic->machine, network, capture, error);
@@ -160,7 +155,11 @@ traffic_amend (Traffic *traffic, const VmctlNetwork *network, GError **error)
   if (network != NULL)
     log_policy (traffic->ledger, network);
   vmctl_tally_flush (traffic->inbound);
-  return vmctl_machine_set_network (traffic->machine, network, -1, error);
+
+  gboolean done = vmctl_machine_set_network (traffic->machine, network, -1, error);
+
+  net_use_flush (traffic->use);
+  return done;
 }
 
 void
@@ -175,4 +174,5 @@ traffic_finish (Traffic *traffic)
 {
   vmctl_tally_flush (traffic->inbound);
   vmctl_machine_set_network (traffic->machine, &(VmctlNetwork){ .closing = TRUE }, -1, NULL);
+  net_use_flush (traffic->use);
 }
