@@ -61,6 +61,7 @@ foreach name : [
   deps += {name: dependency(name, include_type: 'system')}
 endforeach
 http_parser = cc.find_library('http_parser', has_headers: 'http_parser.h')
+resolv = cc.find_library('resolv', has_headers: 'resolv.h')
 
 app_deps = []
 has_app = true

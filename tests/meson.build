@@ -108,7 +108,7 @@ if cc.get_id() == 'clang'
   fuzzers = {
     'cast': [files('../vmctl/evidence/cast.c', '../vmctl/evidence/html.c'), []],
     'definition': [[], []],
-    'dns': [packet_sources, []],
+    'dns': [packet_sources + records_sources, resolv],
     'feed': [files('../vmctl/evidence/feed.c'), []],
     'flags': [[], []],
     'git': [files('../vmctl/project/git/cleaning.c', '../vmctl/project/git/config.c'), []],

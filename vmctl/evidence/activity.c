@@ -166,9 +166,11 @@ note_event (const VmctlEvent *event, gpointer data)
 
   note_gaps (summing, event);
   note_credentials (summing, event);
-  /* A lookup that was allowed has reached no host yet, and "_NAME" asks for a service. */
+  /* A lookup that was allowed has reached no host yet, and "_NAME" asks for a service. Logs of
+   * 0.1.0 have no other mark of that. */
   if (type == VMCTL_EVENT_NET
-      || (type == VMCTL_EVENT_DNS && event->verdict == VMCTL_DENY && *event->host != '_'))
+      || (type == VMCTL_EVENT_DNS && event->verdict == VMCTL_DENY && !event->harmless
+          && (event->record != NULL || *event->host != '_')))
     note_traffic (summing, event);
   else if (type == VMCTL_EVENT_KEEP)
     note_kept_file (summing, event);

@@ -98,6 +98,7 @@ VMCTL_STRUCT (VmctlEvent, vmctl_event,
   (const char *, host, BYTES, REQUIRED, .when = IN_TALLIES | IN (HTTP), .optional_when = IN (LOGIN))
   (guint16, port, INT, REQUIRED, .when = IN_CONNECTIONS | IN_PORTS | IN (HTTP),
    .optional_when = IN (LOGIN))
+  (const char *, record, TEXT, OPTIONAL, .when = IN (DNS)) /* As "SRV"; NULL for an address. */
   (const char *, protocol, TEXT, REQUIRED, .when = IN_CONNECTIONS)
   (VmctlDecision, verdict, ENUM (vmctl_decisions), REQUIRED, .when = IN_TALLIES)
   (const char *, rule, BYTES, NULLABLE, .when = IN_TALLIES, .optional_when = IN (HTTP))
@@ -122,6 +123,8 @@ VMCTL_STRUCT (VmctlEvent, vmctl_event,
   (VmctlFeedState, state, ENUM (vmctl_feed_states), REQUIRED, .when = IN (FEED))
   (const char *, reason, BYTES, NULLABLE, .when = IN_TALLIES | IN (HTTP),
    .optional_when = IN (KEEP) | IN (FILE) | IN (LOGIN) | IN (FEED))
+  /* Programs do without what the lookup did not get, so no summary lists it. */
+  (gboolean, harmless, BOOL, OPTIONAL, .when = IN (DNS))
   (gboolean, refused, BOOL, OPTIONAL, .when = IN (HTTP))
   (gboolean, beyond_login, BOOL, OPTIONAL, .when = IN (HTTP))
   /* Why a key did not go into a request that had its stand-in. */

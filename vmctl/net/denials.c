@@ -179,9 +179,14 @@ static gboolean
 note_connection (GPtrArray *denied, GPtrArray *failures, VmctlDenial denial,
                  const VmctlEvent *event)
 {
-  /* apt and others first ask for a service record, such as _http._tcp.HOST, and do without. */
-  if (event->host[0] == '_')
+  g_autofree char *reason = event->record != NULL && event->reason != NULL
+                                ? g_strdup_printf ("%s lookup: %s", event->record, event->reason)
+                                : NULL;
+
+  if (event->harmless)
     return FALSE;
+  if (reason != NULL)
+    denial.reason = reason;
   if (event->verdict == VMCTL_ALLOW)
     {
       if (event->reason == NULL || g_str_equal (event->reason, VMCTL_TALLY_FOLDED))

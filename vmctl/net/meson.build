@@ -33,6 +33,7 @@ inspector_sources = files(
   'gateway/inspector.c',
   'gateway/tls-check.c',
 )
+records_sources = files('gateway/records.c')
 swap_sources = files(
   'injector/finder.c',
   'injector/issued.c',
@@ -49,14 +50,16 @@ net_helpers = {
     deps['slirp'],
   ],
   'gateway': [
-    inspector_sources + files(
+    inspector_sources + records_sources + files(
+      'gateway/asker.c',
       'gateway/connection.c',
       'gateway/dialer.c',
       'gateway/diversion.c',
+      'gateway/lookup.c',
       'gateway/main.c',
       'gateway/names.c',
     ),
-    http_parser,
+    [http_parser, resolv],
   ],
   'injector': [
     swap_sources + files(

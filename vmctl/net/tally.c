@@ -111,11 +111,11 @@ or_empty (const char *text)
 static char *
 key_of (const VmctlEvent *event)
 {
-  return g_strdup_printf ("%u %u %s %u %s %s %s %s %d %s %s", event->type, event->verdict,
-                          event->host, event->port, or_empty (event->protocol),
-                          or_empty (event->rule), or_empty (event->reason),
-                          or_empty (event->method), (int) event->status.value,
-                          or_empty (event->flag), or_empty (event->notice));
+  return g_strdup_printf (
+      "%u %u %s %u %s %s %s %s %d %s %s %s %d", event->type, event->verdict, event->host,
+      event->port, or_empty (event->protocol), or_empty (event->rule), or_empty (event->reason),
+      or_empty (event->method), (int) event->status.value, or_empty (event->flag),
+      or_empty (event->notice), or_empty (event->record), event->harmless);
 }
 
 static Line *
@@ -155,7 +155,8 @@ find_line (VmctlTally *tally, const VmctlEvent *event)
   return ensure_line (tally,
                       &(VmctlEvent){ event->type, .host = own != NULL ? domain : "*",
                                      .protocol = event->protocol, .verdict = event->verdict,
-                                     .reason = VMCTL_TALLY_FOLDED, .refused = event->refused });
+                                     .reason = VMCTL_TALLY_FOLDED, .harmless = event->harmless,
+                                     .refused = event->refused });
 }
 
 static void

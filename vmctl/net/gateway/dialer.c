@@ -11,6 +11,7 @@
 #define OPTIONAL_LOOKUP_MS 2000
 #define CACHE_SECONDS 10
 #define MAX_CACHED 1024
+#define VPN_POOL "198.18.0.0/15"
 
 struct Dialer
 {
@@ -97,6 +98,12 @@ dialer_proxy_headers (const char *proxy)
   return g_strdup_printf ("Proxy-Authorization: Basic %s\r\n", encoded);
 }
 
+void
+dialer_refresh_lookup_files (Dialer *dialer)
+{
+  vmctl_lookup_copies_refresh (&dialer->lookup_files);
+}
+
 typedef struct
 {
   Dialer *dialer;
@@ -133,11 +140,36 @@ on_lookup_slow (gpointer data)
   finish_lookup (lookup, NULL, TRUE);
 }
 
+/* A VPN that makes up an IPv4 address for every name may make up a private IPv6 one too. Both lead
+ * to the same place, and without the second, one rule for the VPN's IPv4 pool is enough. */
+static GList *
+drop_vpn_twins (GList *addresses)
+{
+  g_autoptr (GInetAddressMask) pool = g_inet_address_mask_new_from_string (VPN_POOL, NULL);
+  gboolean is_made_up = FALSE;
+
+  for (const GList *link = addresses; link != NULL; link = link->next)
+    is_made_up |= g_inet_address_mask_matches (pool, link->data);
+  for (GList *link = addresses, *next = NULL; is_made_up && link != NULL; link = next)
+    {
+      VmctlAddress address = vmctl_address_from_bytes (g_inet_address_to_bytes (link->data),
+                                                       g_inet_address_get_native_size (link->data));
+
+      next = link->next;
+      if (vmctl_address_is_ipv4 (&address) || vmctl_address_is_public (&address))
+        continue;
+      g_object_unref (link->data);
+      addresses = g_list_delete_link (addresses, link);
+    }
+  return addresses;
+}
+
 static void
 on_resolved (GObject *resolver, GAsyncResult *result, gpointer data)
 {
   g_autofree Lookup *lookup = data;
-  GList *addresses = g_resolver_lookup_by_name_finish (G_RESOLVER (resolver), result, NULL);
+  GList *addresses =
+      drop_vpn_twins (g_resolver_lookup_by_name_finish (G_RESOLVER (resolver), result, NULL));
 
   g_clear_handle_id (&lookup->timer, g_source_remove);
   finish_lookup (lookup, addresses, addresses != NULL);

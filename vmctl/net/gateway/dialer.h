@@ -14,6 +14,9 @@ const char *dialer_find_proxy (Dialer *dialer, const char *host, guint16 port);
 /* The header that logs in to @proxy, or "". NULL if @proxy takes no plain HTTP requests. */
 char *dialer_proxy_headers (const char *proxy);
 
+/* To be called before any other use of the host's resolver. */
+void dialer_refresh_lookup_files (Dialer *dialer);
+
 /* The rest give their results as the pointer of a GTask. This one's is a list of GInetAddress. With
  * @is_optional, a resolver that is slow gives none. */
 void dialer_resolve (Dialer *dialer, const char *host, gboolean is_optional,

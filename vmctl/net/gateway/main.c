@@ -3,7 +3,6 @@
 #include "base/fd.h"
 #include "ipc/message.h"
 #include "net/gateway/outside.h"
-#include "net/segment.h"
 #include "sandbox/jail.h"
 
 #include <errno.h>
@@ -15,19 +14,40 @@
 /* More answers than the guest's side may have questions. */
 #define MAX_OUTBOX (4 * VMCTL_MAX_CONNECTIONS)
 
+typedef struct
+{
+  VmctlUplinkRecord record;
+  GBytes *tail;
+} Letter;
+
 static gboolean
 on_uplink_writable (int fd, GIOCondition condition, gpointer data)
 {
   Outside *outside = data;
 
-  while (outside->outbox.length > 0
-         && (vmctl_uplink_send (fd, g_queue_peek_head (&outside->outbox), -1) || errno != EAGAIN))
-    g_free (g_queue_pop_head (&outside->outbox));
+  for (Letter *letter = NULL; (letter = g_queue_peek_head (&outside->outbox)) != NULL;)
+    {
+      if (!vmctl_uplink_send_with_tail (fd, &letter->record, letter->tail) && errno == EAGAIN)
+        break;
+      g_bytes_unref (letter->tail);
+      g_free (g_queue_pop_head (&outside->outbox));
+    }
   if (outside->outbox.length == 0)
     vmctl_clear_source (&outside->outbox_watch);
   else if (outside->outbox_watch == NULL)
     outside->outbox_watch = vmctl_watch_fd (NULL, fd, G_IO_OUT, on_uplink_writable, outside);
   return G_SOURCE_CONTINUE;
+}
+
+void
+outside_send (Outside *outside, const VmctlUplinkRecord *answer, GBytes *records)
+{
+  if (outside->outbox.length < MAX_OUTBOX)
+    g_queue_push_tail (
+        &outside->outbox,
+        g_memdup2 (&(Letter){ *answer, records != NULL ? g_bytes_ref (records) : NULL },
+                   sizeof (Letter)));
+  on_uplink_writable (outside->uplink, G_IO_OUT, outside);
 }
 
 void
@@ -37,9 +57,7 @@ outside_answer (Outside *outside, guint32 id, gboolean allowed, const VmctlAddre
 
   if (address != NULL)
     record.address = *address;
-  if (outside->outbox.length < MAX_OUTBOX)
-    g_queue_push_tail (&outside->outbox, g_memdup2 (&record, sizeof record));
-  on_uplink_writable (outside->uplink, G_IO_OUT, outside);
+  outside_send (outside, &record, NULL);
 }
 
 static gboolean
@@ -84,7 +102,7 @@ serve_record (Outside *outside)
   VmctlUplinkRecord record;
   vmctl_autofd int fd = -1;
 
-  if (vmctl_uplink_receive (outside->uplink, &record, &fd) <= 0)
+  if (vmctl_uplink_receive (outside->uplink, &record, NULL, &fd) <= 0)
     return FALSE;
 
   g_autofree char *host = names_host_at (outside, &record.address);
@@ -154,9 +172,8 @@ main (void)
   outside.policy = vmctl_policy_new ();
   outside.tally = vmctl_tally_new (vmctl_report_event, NULL, TRUE);
   outside.dialer = dialer_new (VMCTL_JAIL_FIRST_FD + 2);
-  outside.names = g_new0 (char *, VMCTL_NAME_POOL_SIZE);
-  outside.name_places = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   outside.diverted = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  names_init (&outside);
   connections_init (&outside);
   g_unix_fd_add (VMCTL_JAIL_FIRST_FD, G_IO_IN, on_request, &outside);
   g_unix_fd_add (outside.uplink, G_IO_IN, on_uplink, &outside);

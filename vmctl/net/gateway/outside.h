@@ -2,7 +2,7 @@
  * user's files. That jail makes every decision, and the only connections. */
 #pragma once
 
-#include "net/gateway/dialer.h"
+#include "net/gateway/asker.h"
 #include "net/policy.h"
 #include "net/tally.h"
 #include "net/uplink.h"
@@ -20,7 +20,9 @@ typedef struct
   char **names;            /* By their address's place in the pool. */
   GHashTable *name_places; /* The reverse, counted from 1. It owns the names. */
   guint names_given;
-  GHashTable *connections; /* By id. */
+  Asker *asker;
+  GHashTable *target_ports; /* By the host that an SRV or MX record has named. */
+  GHashTable *connections;  /* By id. */
 
   int injector;
   GHashTable *diverted; /* HOST:PORT of each watched destination. */
@@ -29,11 +31,14 @@ typedef struct
 
 /* main.c */
 void outside_answer (Outside *outside, guint32 id, gboolean allowed, const VmctlAddress *address);
+/* @records may be NULL. */
+void outside_send (Outside *outside, const VmctlUplinkRecord *answer, GBytes *records);
 
 /* Counts @bytes against the quota. They are more than 0, and no more than is left. */
 void outside_spend (Outside *outside, guint64 bytes);
 
 /* names.c */
+void names_init (Outside *outside);
 void names_look_up (Outside *outside, const VmctlUplinkRecord *request);
 /* The name that @address stands for, or else the address as text. */
 char *names_host_at (Outside *outside, const VmctlAddress *address);

@@ -52,4 +52,5 @@ guint32 resolver_ask (Segment *segment, const guint8 *message, gsize size, const
 void resolver_add_client (Segment *segment, int fd);
 void resolver_read_client (Segment *segment, DnsClient *client);
 /* FALSE if @answer is not for a lookup. */
-gboolean resolver_answer (Segment *segment, const VmctlUplinkRecord *answer);
+gboolean resolver_answer (Segment *segment, const VmctlUplinkRecord *answer,
+                          const GByteArray *records);

@@ -122,14 +122,15 @@ get_revents (int index, void *data)
 static gboolean
 read_uplink (Segment *segment)
 {
+  g_autoptr (GByteArray) tail = g_byte_array_new ();
   VmctlUplinkRecord record;
   int fd = -1;
   int status = 0;
 
-  while ((status = vmctl_uplink_receive (segment->uplink, &record, &fd)) > 0)
+  while ((status = vmctl_uplink_receive (segment->uplink, &record, tail, &fd)) > 0)
     if (record.type == VMCTL_UPLINK_CAPTURE)
       link_start_capture (segment, fd);
-    else if (!resolver_answer (segment, &record))
+    else if (!resolver_answer (segment, &record, tail))
       filter_answer (segment, &record);
   return status == 0;
 }

@@ -1,4 +1,4 @@
-/* The guest's resolver, over UDP and TCP. The outside says which names exist, and where. */
+/* The guest's resolver, over UDP and TCP. The outside says what each question gets. */
 #include "base/fd.h"
 #include "net/segment/dns.h"
 #include "net/segment/filter.h"
@@ -48,6 +48,7 @@ resolver_ask (Segment *segment, const guint8 *message, gsize size, const Packet 
       lookup->frame_size = udp->size;
       memcpy (lookup->frame, udp->frame, udp->size);
     }
+  record.dns_type = lookup->query.type;
   g_strlcpy (record.name, lookup->query.name, sizeof record.name);
   g_hash_table_insert (segment->lookups, GUINT_TO_POINTER (record.id), g_steal_pointer (&lookup));
   vmctl_uplink_send (segment->uplink, &record, -1);
@@ -113,7 +114,7 @@ answer_by_tcp (Segment *segment, guint32 id, GByteArray *message)
 }
 
 gboolean
-resolver_answer (Segment *segment, const VmctlUplinkRecord *answer)
+resolver_answer (Segment *segment, const VmctlUplinkRecord *answer, const GByteArray *records)
 {
   const Lookup *lookup = g_hash_table_lookup (segment->lookups, GUINT_TO_POINTER (answer->id));
 
@@ -121,7 +122,7 @@ resolver_answer (Segment *segment, const VmctlUplinkRecord *answer)
     return FALSE;
 
   g_autoptr (GByteArray) message =
-      dns_answer (&lookup->query, answer->allowed ? &answer->address : NULL);
+      dns_answer (&lookup->query, answer, records, lookup->frame_size > 0);
 
   if (lookup->frame_size > 0)
     {
