@@ -3,6 +3,7 @@
 
 #include "agent/copies.h"
 #include "agent/defaults.h"
+#include "agent/overlay.h"
 #include "agent/seed.h"
 #include "base/error.h"
 #include "base/fd.h"
@@ -98,6 +99,28 @@ await_cloud_init (VmctlStore *store, const VmctlDefinition *definition, VmctlMac
   return FALSE;
 }
 
+/* A `via:` rule in the user's config.yaml describes this computer's network, such as its VPN, which
+ * is the same for a build. Such a rule allows no host. */
+static gboolean
+add_users_via_rules (VmctlNetwork *network, VmctlStore *store, GError **error)
+{
+  g_autofree char *path = vmctl_path (store->config, "config.yaml");
+
+  if (!g_file_test (path, G_FILE_TEST_EXISTS))
+    return TRUE;
+
+  g_autoptr (VmctlOverlay) config = vmctl_overlay_load (path, VMCTL_IN_CONFIG, error);
+  VmctlRule rule;
+
+  if (config == NULL)
+    return FALSE;
+  for (GStrv text = config->spec.allow; *text != NULL; text++)
+    if (vmctl_rule_parse (*text, &rule, NULL) && rule.kind == VMCTL_RULE_VIA)
+      vmctl_network_add_entry (network, &(VmctlPolicyRule){ .written = *text, .source = path },
+                               &rule, FALSE);
+  return TRUE;
+}
+
 gboolean
 vmctl_build_generation (VmctlStore *store, const VmctlDefinition *definition, VmctlLayer *layer,
                         const VmctlAccelerator *accelerator, GCancellable *cancellable,
@@ -112,7 +135,8 @@ vmctl_build_generation (VmctlStore *store, const VmctlDefinition *definition, Vm
   g_autoptr (GPtrArray) copies =
       network != NULL ? vmctl_copies_list (&definition->spec, TRUE, NULL, error) : NULL;
 
-  if (copies == NULL || !vmctl_network_settle_secrets (network, &store->progress, error)
+  if (copies == NULL || !add_users_via_rules (network, store, error)
+      || !vmctl_network_settle_secrets (network, &store->progress, error)
       || !vmctl_seed_write (seed, layer->id, definition->user_data, error))
     return FALSE;
   vmctl_detail (&store->progress, -1, "booting");

@@ -30,8 +30,11 @@ on_entry (JsonObject *entry, gpointer data)
 
   g_autofree char *fix = vmctl_text_printable (event->fix);
   g_autofree char *word = vmctl_denial_quote_rule (fix);
+  /* A fix such as via:ADDRESS does not say what was denied. */
+  g_autofree char *what = vmctl_text_printable (
+      event->host != NULL && strstr (fix, event->host) == NULL ? event->host : fix);
   g_autofree char *text = g_strdup_printf (
-      "vmctl denied %s; to allow it: vmctl session allow %s %s", fix, announcer->session, word);
+      "vmctl denied %s; to allow it: vmctl session allow %s %s", what, announcer->session, word);
   /* Of a stream of requests to one host, only the first read and the first write are news. */
   char *key = event->method != NULL
                   ? g_strdup_printf ("%d %s", vmctl_method_may_write (event->method), event->host)
