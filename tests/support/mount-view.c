@@ -8,6 +8,8 @@
  *
  * The setting resume=ID takes over that session's held changes, and nothing else of it.
  *
+ * With $NETWORK_EVENTS set, the session also takes in that file's lines, as if from its gateway.
+ *
  * usage: mount-view MOUNT-POINT [KEY=VALUE...] -- COMMAND... */
 #include "base/error.h"
 #include "base/fd.h"
@@ -32,6 +34,7 @@
 #include "session/request.h"
 #include "session/resume.h"
 #include "session/supervisor/file-use.h"
+#include "session/supervisor/net-use.h"
 #include "store/file.h"
 
 #include <fcntl.h>
@@ -137,6 +140,32 @@ run (Ledger *ledger, const VmctlShare *share, const char *point, char **command,
   vmctl_close (&views);
   g_thread_join (reader);
   return done;
+}
+
+static gboolean
+take_events (Ledger *ledger, const char *path, GError **error)
+{
+  g_autofree char *text = NULL;
+
+  if (!g_file_get_contents (path, &text, NULL, error))
+    return FALSE;
+  g_ptr_array_unref (ledger->record.denied);
+  g_ptr_array_unref (ledger->record.failures);
+
+  NetUse *use = net_use_new (ledger);
+  char *rest = text;
+
+  for (const char *line = NULL; *error == NULL && *(line = strsep (&rest, "\n")) != '\0';)
+    {
+      g_autoptr (VmctlEvent) event =
+          vmctl_value_parse (&vmctl_event_type, line, strlen (line), error);
+
+      if (event != NULL)
+        net_use_note (use, event);
+    }
+  net_use_flush (use);
+  net_use_free (use);
+  return *error == NULL;
 }
 
 static void
@@ -275,8 +304,10 @@ run_session (const VmctlRequest *request, const char *point, int *status, GError
   if (inheritance != NULL)
     vmctl_inheritance_confirm (inheritance);
 
-  gboolean done =
-      inheritance != NULL && run (&ledger, share, point, request->command, status, error);
+  const char *events = g_getenv ("NETWORK_EVENTS");
+  gboolean done = inheritance != NULL
+                  && run (&ledger, share, point, request->command, status, error)
+                  && (events == NULL || take_events (&ledger, events, error));
 
   *record = ledger.record;
   done = done && (WIFSIGNALED (*status) || end_session (store, dir, log, record, *status, error));

@@ -2,18 +2,45 @@
 #include "eval/eval.h"
 
 #include "api/objects-private.h"
+#include "base/text.h"
 #include "eval/capture.h"
 #include "history/record.h"
+
+/* The network may be why a command has failed, and the caller sees no summary. The sentences come
+ * from the session's description, since that is masked. */
+static void
+explain_failure (VmctlClient *client, const char *id, VmctlCaptured *captured)
+{
+  g_autoptr (JsonNode) shown =
+      captured->exit_code != 0 ? vmctl_client_show_session (client, id, NULL) : NULL;
+  g_autoptr (VmctlRecord) record =
+      shown != NULL ? vmctl_record_from_public (json_node_get_object (shown), NULL) : NULL;
+
+  if (record == NULL)
+    return;
+
+  gboolean is_eval = captured->session != NULL;
+  g_autofree char *how = g_strdup_printf ("vmctl session allow %s ", record->start.settings.name);
+
+  g_strfreev (captured->network);
+  captured->network =
+      vmctl_denials_describe (record->denied, record->failures, is_eval ? NULL : how, "");
+  if (is_eval && captured->network[0] != NULL)
+    vmctl_strv_add (&captured->network,
+                    "an eval has no network; a session can have one: vmctl start --allow HOST");
+}
 
 JsonNode *
 vmctl_client_eval (VmctlClient *client, const char *language, GBytes *code, VmctlOptions *options,
                    GCancellable *cancellable, GError **error)
 {
   g_autoptr (VmctlOptions) given = options != NULL ? g_object_ref (options) : vmctl_options_new ();
+  VmctlCaptured *captured =
+      vmctl_eval (client->store, &given->request, language, code, cancellable, error);
 
-  return vmctl_return_value (
-      vmctl_captured,
-      vmctl_eval (client->store, &given->request, language, code, cancellable, error), error);
+  if (captured != NULL)
+    explain_failure (client, captured->session, captured);
+  return vmctl_return_value (vmctl_captured, captured, error);
 }
 
 JsonNode *
@@ -35,5 +62,7 @@ vmctl_client_capture (VmctlClient *client, const char *session, VmctlOptions *op
           ? vmctl_capture_exec (client->store, record, &options->request, input, cancellable, error)
           : NULL;
 
+  if (captured != NULL)
+    explain_failure (client, record->start.id, captured);
   return vmctl_return_value (vmctl_captured, captured, error);
 }

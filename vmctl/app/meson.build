@@ -3,6 +3,7 @@ app_sources = files(
   'agents.c',
   'calls.c',
   'conversation.c',
+  'denials.c',
   'held.c',
   'history.c',
   'main.c',

@@ -1,5 +1,6 @@
 /* The page after a session: what it changed, and keeping or undoing that. */
 #include "app/calls.h"
+#include "app/denials.h"
 #include "app/held.h"
 #include "app/widgets.h"
 #include "app/words.h"
@@ -194,6 +195,8 @@ add_warnings (Page *page, const GPtrArray *changes)
   if (*details != '\0')
     widgets_add_problem (page->column, _ ("Something unusual happened while the agent worked."),
                          details);
+  if (page->session != NULL)
+    denials_add_problems (page->column, page->session);
 }
 
 static void

@@ -55,6 +55,8 @@ print_result (Cli *cli, const VmctlCaptured *result)
                 flag->why);
   for (GStrv name = result->missing; name != NULL && *name != NULL; name++)
     cli_notice (cli, "the code left no file %s", *name);
+  for (GStrv line = result->network; *line != NULL; line++)
+    cli_notice (cli, "%s", *line);
   if (result->truncated)
     cli_notice (cli, "the code reached its output limit, and was stopped; --max-output raises it");
   if (result->timed_out)

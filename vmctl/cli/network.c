@@ -34,9 +34,9 @@ session_unpublish (Cli *cli)
 }
 
 const Command network_commands[] = {
-  { "session allow", "SESSION RULE...", "Let a running session reach more hosts", session_add_rules,
-    2, ANY_NUMBER, .variant = VMCTL_ALLOW },
-  { "session deny", "SESSION RULE...", "Keep a session from hosts, and cut its connections to them",
+  { "session allow", "SESSION RULE...", "Allow a running session more hosts or requests",
+    session_add_rules, 2, ANY_NUMBER, .variant = VMCTL_ALLOW },
+  { "session deny", "SESSION RULE...", "Keep a running session from hosts or requests, at once",
     session_add_rules, 2, ANY_NUMBER, .variant = VMCTL_DENY },
   { "session publish", "SESSION [HOSTPORT:]PORT",
     "Open a port of the guest's on the host's loopback", session_publish, 2, 2 },

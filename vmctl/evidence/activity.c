@@ -9,6 +9,7 @@
 #define MAX_HOSTS 2000
 #define MAX_NAMED 10
 #define MAX_OF_A_TYPE 2000
+#define MAX_READS 200 /* Of requests that only download. */
 #define MAX_TIMELINE 20000
 #define MAX_WRITES 500
 
@@ -20,6 +21,8 @@ typedef struct
   GStrvBuilder *carried_in, *carried_out;
   GHashTable *taken_back; /* The set of paths. The view reports only so many. */
   gint64 file_actions[G_N_ELEMENTS (vmctl_actions)];
+  gint64 requests[VMCTL_N_REQUEST_CLASSES];
+  guint refused_writes; /* How many flags there are about those. */
   gint64 seen[VMCTL_FROM_GUEST + 1][VMCTL_N_EVENT_TYPES];
 } Summing;
 
@@ -82,6 +85,39 @@ note_credentials (Summing *summing, const VmctlEvent *event)
   if (event->type == VMCTL_EVENT_LOGIN && event->action == VMCTL_ACTION_IN_THE_GUEST)
     add_flag (summing, "login-in-guest", VMCTL_LEVEL_MEDIUM,
               "The agent's login lived in the VM, where it could be read or replaced.");
+}
+
+static void
+note_request (Summing *summing, const VmctlEvent *event)
+{
+  guint before = summing->activity->flags->len;
+
+  if (vmctl_event_classify_request (event) == VMCTL_REQUEST_REFUSED
+      && vmctl_method_may_write (event->method) && summing->refused_writes < MAX_NAMED)
+    add_flag (summing, "write-refused", VMCTL_LEVEL_MEDIUM,
+              "The guest tried to send something to %s, or to change something there, and was "
+              "refused.",
+              event->host);
+  summing->refused_writes += summing->activity->flags->len - before;
+}
+
+/* Each type has its own room, and so has each sort of file's entry and of request. Thousands of
+ * reads must not crowd out one file that was held, or one request that was refused. */
+static gboolean
+fits_in_timeline (Summing *summing, const VmctlEvent *event, gint64 earlier)
+{
+  gint64 limit = MAX_OF_A_TYPE;
+
+  if (event->type == VMCTL_EVENT_FILE)
+    earlier = summing->file_actions[event->action]++;
+  else if (event->type == VMCTL_EVENT_HTTP)
+    {
+      VmctlRequestClass class = vmctl_event_classify_request (event);
+
+      earlier = summing->requests[class]++;
+      limit = class == VMCTL_REQUEST_READ ? MAX_READS : MAX_OF_A_TYPE / 2;
+    }
+  return earlier < limit && summing->activity->timeline->len < MAX_TIMELINE;
 }
 
 static void
@@ -172,6 +208,8 @@ note_event (const VmctlEvent *event, gpointer data)
       || (type == VMCTL_EVENT_DNS && event->verdict == VMCTL_DENY && !event->harmless
           && (event->record != NULL || *event->host != '_')))
     note_traffic (summing, event);
+  else if (type == VMCTL_EVENT_HTTP)
+    note_request (summing, event);
   else if (type == VMCTL_EVENT_KEEP)
     note_kept_file (summing, event);
   else if (type == VMCTL_EVENT_FILE)
@@ -184,10 +222,7 @@ note_event (const VmctlEvent *event, gpointer data)
 
   if (type == VMCTL_EVENT_IMAGE || type == VMCTL_EVENT_SETUP || type == VMCTL_EVENT_SEAL)
     return;
-  /* Thousands of reads must not crowd out one file that was held. */
-  if (type == VMCTL_EVENT_FILE)
-    earlier = summing->file_actions[event->action]++;
-  if (earlier < MAX_OF_A_TYPE && summing->activity->timeline->len < MAX_TIMELINE)
+  if (fits_in_timeline (summing, event, earlier))
     g_ptr_array_add (summing->activity->timeline, vmctl_event_copy (event));
   else
     summing->activity->omitted++;

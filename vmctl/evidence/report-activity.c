@@ -55,6 +55,38 @@ add_hosts (GString *page, const GPtrArray *hosts)
   vmctl_html (page, "</table>\n");
 }
 
+/* The table of hosts has the connections. This adds what happened within them. */
+static void
+add_requests (GString *page, const VmctlRecord *record)
+{
+  g_autoptr (GPtrArray) refused = g_ptr_array_new ();
+
+  VMCTL_FOREACH (VmctlDenial, denial, record->denied)
+    if (denial->kind != VMCTL_DENIED_HOST)
+      g_ptr_array_add (refused, denial);
+
+  g_auto (GStrv) lines = vmctl_denials_describe (refused, record->failures, NULL, NULL);
+
+  if (*lines == NULL)
+    return;
+  vmctl_html (page, "<h3>Refusals and failures</h3><ul>");
+  for (GStrv line = lines; *line != NULL; line++)
+    {
+      **line = g_ascii_toupper (**line);
+      vmctl_html (page, "<li>%s.", *line);
+    }
+  vmctl_html (page, "</ul>\n");
+}
+
+/* A refusal must not be folded away in a run of downloads. */
+static gboolean
+are_alike (const VmctlEvent *a, const VmctlEvent *b)
+{
+  return a->type == b->type && a->source == b->source
+         && (a->type != VMCTL_EVENT_HTTP
+             || vmctl_event_classify_request (a) == vmctl_event_classify_request (b));
+}
+
 static void
 add_rules (GString *page, const GPtrArray *rules)
 {
@@ -95,13 +127,14 @@ static void
 add_details (GString *page, const VmctlEvent *event)
 {
   gboolean is_limit = event->type == VMCTL_EVENT_LIMIT;
-  gboolean is_tally = event->since != NULL;
+  gboolean is_tally = event->since != NULL && event->type != VMCTL_EVENT_HTTP;
 
   if (event->rules != NULL)
     add_rules (page, event->rules);
   add_words (page, NULL, event->argv);
   add_words (page, NULL, (const char *const *) event->start.settings.command);
   add_text (page, NULL, is_tally ? vmctl_decisions[event->verdict] : NULL);
+  add_text (page, NULL, event->refused ? "refused" : NULL);
   add_text (page, NULL, event->input != NULL ? event->input : vmctl_actions[event->action]);
   add_text (page, NULL, event->type == VMCTL_EVENT_FEED ? vmctl_feed_states[event->state] : NULL);
   add_text (page, NULL, is_limit ? vmctl_limits[event->limit] : NULL);
@@ -120,6 +153,8 @@ add_details (GString *page, const VmctlEvent *event)
   add_words (page, "secrets", event->secrets);
   add_text (page, "from", event->from);
   add_text (page, "flag", event->flag);
+  add_text (page, "notice", event->notice);
+  add_text (page, "rule", event->refused ? event->rule : NULL);
   add_text (page, "reason",
             event->reason != NULL ? event->reason : vmctl_end_reasons[event->end.reason]);
   add_number (page, "value", (VmctlMaybe){ is_limit, event->value });
@@ -170,6 +205,7 @@ vmctl_report_add_activity (GString *page, const VmctlReportParts *report)
   gint64 screenshots = 0;
 
   add_hosts (page, activity->hosts);
+  add_requests (page, report->record);
   for (guint i = 0; i < count; i++)
     screenshots += events[i]->type == VMCTL_EVENT_SCREENSHOT;
   vmctl_html (page,
@@ -179,8 +215,7 @@ vmctl_report_add_activity (GString *page, const VmctlReportParts *report)
               activity->programs);
   for (guint first = 0, end = 0; first < count; first = end)
     {
-      while (end < count && events[end]->type == events[first]->type
-             && events[end]->source == events[first]->source)
+      while (end < count && are_alike (events[end], events[first]))
         end++;
       for (guint i = first; i < end; i++)
         {

@@ -101,7 +101,10 @@ add_verdict (GString *page, const VmctlReportParts *report)
   g_autofree char *cache = vmctl_text_join_words ((const char *const *) start->settings.cache);
   guint reached = 0;
   guint denied = 0;
+  gint64 requests = 0;
 
+  VMCTL_FOREACH (VmctlDenial, denial, report->record->denied)
+    requests += denial->kind == VMCTL_DENIED_REQUEST ? (gint64) denial->count : 0;
   VMCTL_FOREACH (VmctlTraffic, traffic, report->activity->hosts)
     {
       reached += vmctl_report_was_reached (traffic) ? 1 : 0;
@@ -117,6 +120,9 @@ add_verdict (GString *page, const VmctlReportParts *report)
                 diff->disk_summary->changes, plural (diff->disk_summary->changes));
   vmctl_html (page, "<li>It reached %u host%s, and was denied %u.", reached, plural (reached),
               denied);
+  if (requests > 0)
+    vmctl_html (page, "<li><b>%ld of its <a href=#hosts>requests</a> %s refused.</b>", requests,
+                requests == 1 ? "was" : "were");
   add_carried (page, report->activity->carried_in, "in from earlier sessions");
   add_carried (page, report->activity->carried_out, "out to later sessions");
   if (*cache != '\0')

@@ -200,7 +200,7 @@ describe_session (JsonNode *node, GError **error)
   const VmctlRecorded *settings = &record->start.settings;
   VmctlToolSession shown = { record->start.id, settings->agent, settings->project,
                              record->state,    settings->share, record->start.display,
-                             record->denied };
+                             record->denied,   record->failures };
 
   return new_value_result (&vmctl_tool_session_type, &shown);
 }
@@ -409,7 +409,8 @@ const Tool all_tools[] = {
     "{\"destructiveHint\": false}" },
   { "exec", "Run a command",
     "Runs a bash command line in a session, starting in the project folder. Gives its exit code "
-    "and output. Redirect the output of anything that you leave running. " HELD,
+    "and output. If it fails, 'network' says what the session was denied or could not reach; only "
+    "the user can allow more. Redirect the output of anything that you leave running. " HELD,
     exec,
     PARAMETERS ({ SESSION }, { "command", TYPE_STRING, TRUE },
                 { "stdin", TYPE_STRING, FALSE, "Its standard input." }),

@@ -28,6 +28,8 @@ VMCTL_STRUCT (VmctlCaptured, vmctl_captured,
   (gboolean, truncated, BOOL, REQUIRED)
   (gboolean, timed_out, BOOL, REQUIRED)
   (GPtrArray *, flags, LIST (vmctl_flag), REQUIRED) /* What the filter found in the output. */
+  /* If the command failed: what its session was denied, or could not reach, as sentences. */
+  (GStrv, network, STRV, OPTIONAL)
   /* These three are NULL except for an eval. */
   (GPtrArray *, files, LIST (vmctl_output_file), IF_SET)
   /* The files that were asked for, and that the code didn't write. */

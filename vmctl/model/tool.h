@@ -43,7 +43,8 @@ VMCTL_STRUCT (VmctlToolSession, vmctl_tool_session,
   (VmctlSessionState, state, ENUM (vmctl_session_states), NULLABLE)
   (VmctlShareMode, share, ENUM (vmctl_share_modes), NULLABLE)
   (gboolean, display, BOOL, REQUIRED)
-  (GPtrArray *, denied, LIST (vmctl_denial), REQUIRED))
+  (GPtrArray *, denied, LIST (vmctl_denial), REQUIRED)
+  (GPtrArray *, failures, LIST (vmctl_denial), REQUIRED))
 
 VMCTL_ENUM (VmctlContentKind, vmctl_content_kinds,
   (VMCTL_CONTENT_TEXT, "text")

@@ -12,7 +12,7 @@ G_BEGIN_DECLS
  * @options: (nullable): an agent, and the flags of `vmctl eval`
  *
  * Runs @code in a new VM with no project, network, secret or kept file. Code that fails or reaches
- * a limit is no error.
+ * a limit is no error. If code that failed had tried the network, `network` has sentences on that.
  * Returns: (transfer full): the exit code and the output
  */
 VMCTL_PUBLIC JsonNode *vmctl_client_eval (VmctlClient *client, const char *language, GBytes *code,
@@ -34,6 +34,7 @@ VMCTL_PUBLIC JsonNode *vmctl_client_list_languages (VmctlClient *client, GError 
  * @input: (nullable): the command's input
  *
  * Runs a further command to its end. At a limit the command is killed, and the session goes on.
+ * If it fails, `network` says what the session has been denied so far, or could not reach.
  * Returns: (transfer full): as for an eval
  */
 VMCTL_PUBLIC JsonNode *vmctl_client_capture (VmctlClient *client, const char *session,

@@ -10,7 +10,8 @@ G_BEGIN_DECLS
  * @session: a running session
  * @rules: (array zero-terminated=1): rules as for `--allow`
  *
- * Lets the session reach more. Each rule also lifts a deny of the very same rule.
+ * Lets the session reach more. A rule may have methods and a path, as the `fix` of a refused
+ * request has. Each rule also lifts a deny of the very same rule.
  * Returns: (transfer full): the session
  */
 VMCTL_PUBLIC JsonNode *vmctl_client_allow (VmctlClient *client, const char *session,
@@ -22,7 +23,8 @@ VMCTL_PUBLIC JsonNode *vmctl_client_allow (VmctlClient *client, const char *sess
  * @session: a running session
  * @rules: (array zero-terminated=1): rules as for `--deny`
  *
- * Lets the session reach less, and cuts the connections that the rules cover.
+ * Lets the session reach less, and cuts the connections that the rules cover. After a rule with
+ * methods or a path, each request to its host is checked.
  * Returns: (transfer full): the session
  */
 VMCTL_PUBLIC JsonNode *vmctl_client_deny (VmctlClient *client, const char *session,
@@ -56,9 +58,10 @@ VMCTL_PUBLIC JsonNode *vmctl_client_unpublish (VmctlClient *client, const char *
 /**
  * vmctl_client_check_policy:
  * @options: as for a start
- * @destination: `HOST[:PORT]`
+ * @destination: `[METHOD ]HOST[:PORT][/PATH]`
  *
- * Says whether a session with @options could reach @destination. Sends nothing.
+ * Says whether a session with @options could make that connection or, with a method or a path, that
+ * request. Sends nothing.
  * Returns: (transfer full): the verdict, and the rule behind it
  */
 VMCTL_PUBLIC JsonNode *vmctl_client_check_policy (VmctlClient *client, VmctlOptions *options,

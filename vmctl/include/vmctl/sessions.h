@@ -78,7 +78,7 @@ VMCTL_PUBLIC gboolean vmctl_client_copy_out (VmctlClient *client, const char *se
 /**
  * vmctl_client_list_sessions:
  *
- * Describes every session, running or kept.
+ * Describes every session, running or kept, as [method@Vmctl.Client.show_session] does.
  * Returns: (transfer full): an array of the sessions
  */
 VMCTL_PUBLIC JsonNode *vmctl_client_list_sessions (VmctlClient *client, GError **error);
@@ -87,7 +87,9 @@ VMCTL_PUBLIC JsonNode *vmctl_client_list_sessions (VmctlClient *client, GError *
  * vmctl_client_show_session:
  * @session: the session
  *
- * Describes a session. Fails with %G_IO_ERROR_INVALID_DATA if its files are damaged.
+ * Describes a session. A running one's `denied`, `failures`, `refusals` and `warnings` are up to
+ * date; for those the call waits two seconds at most. Fails with %G_IO_ERROR_INVALID_DATA if the
+ * session's files are damaged.
  * Returns: (transfer full): the session
  */
 VMCTL_PUBLIC JsonNode *vmctl_client_show_session (VmctlClient *client, const char *session,
