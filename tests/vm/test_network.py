@@ -248,10 +248,13 @@ ask("needle.test", 1)
 def test_nothing_is_reachable_by_default_and_the_summary_says_how(vmctl, internet):
     before = internet.http.connections
     script = f"{CURL} http://allowed.test; {CURL} http://{ALLOWED}; {CURL} http://{ALLOWED}:22"
-    flags = ("--allow", "allowed.test", "--allow=-allowed.test")
-    said = vmctl.run("start", *flags, "--", "sh", "-c", script, status=7).stderr
+    lookups = ASK + "ask('_mongodb._tcp.db.wild.test', 33); ask('_http._tcp.web.wild.test', 33)"
+    script = f'python3 -c "$0"; {script}'
+    flags = ("--allow", "allowed.test", "--allow=-allowed.test", "--allow", "*.wild.test")
+    said = vmctl.run("start", *flags, "--", "sh", "-c", script, lookups, status=7).stderr
+    assert "_mongodb._tcp.db.wild.test (SRV lookup: " in said and "web.wild.test" not in said
     assert internet.http.connections == before
-    for rule in ("allowed.test", ALLOWED, f"{ALLOWED}:22"):
+    for rule in ("allowed.test", ALLOWED, f"{ALLOWED}:22", "db.wild.test"):
         assert f"--allow {rule}\n" in said
 
 
