@@ -3,7 +3,9 @@
  * RULE", "deny RULE", or empty; the answer has the facts by which drift is found.
  *
  * usage: lone-gateway CARD-DESCRIPTOR [OPTION=VALUE...] */
+#include "base/program.h"
 #include "base/text.h"
+#include "ipc/trust.h"
 #include "net/compose.h"
 #include "net/gateway.h"
 #include "net/secret.h"
@@ -111,6 +113,10 @@ compose (VmctlStore *store, VmctlDefinition *agent, GError **error)
     return NULL;
   vmctl_credentials_apply (secrets, network);
   vmctl_session_login_add_network (&(VmctlSessionLogin){ store, agent }, network);
+  /* In a VM, vmctl-guest sets these. */
+  for (const char *const *variable = VMCTL_ARGV (VMCTL_GUEST_TRUST_VARIABLES); *variable != NULL;
+       variable++)
+    vmctl_strv_add (&network->env, *variable);
   for (GStrv variable = agent->spec.env; *variable != NULL; variable++)
     vmctl_strv_add (&network->env, *variable);
   network->session = g_strdup ("lone");

@@ -17,7 +17,7 @@ import threading
 GUEST, GATEWAY, RESOLVER = "198.19.255.2", "198.19.255.1", "198.19.255.53"
 GUEST_HOME = "/home/agent"
 # The folders in which a session puts files for the guest, who gets copies in their place.
-OWN_FOLDERS = "etc", "usr/local/etc", "usr/local/share"
+OWN_FOLDERS = "etc", "run", "usr/local/etc", "usr/local/share"
 TUNSETIFF, TAP_WITHOUT_HEADER = 0x400454CA, 0x1002
 
 
@@ -74,6 +74,8 @@ class Guest(LoneGateway):
         for folder in self.home, *(self.root / folder for folder in OWN_FOLDERS):
             folder.mkdir(parents=True)
         subprocess.run(["cp", "-a", "/etc", self.root], stderr=subprocess.DEVNULL)
+        (self.root / "run/vmctl/trust").mkdir(parents=True)
+        (self.root / "run/vmctl/trust/extra.crt").touch()
         for name in "resolv.conf", "hosts", "npmrc", "pip.conf", "gitconfig":
             (self.root / "etc" / name).unlink(missing_ok=True)
         (self.root / "etc/resolv.conf").write_text(f"nameserver {RESOLVER}\n")
@@ -88,6 +90,10 @@ class Guest(LoneGateway):
             stdout=subprocess.PIPE,
         )
         assert self.cable.stdout.readline() == b"up\n"
+        # Under this name vmctl-guest makes Java's store, and touches nothing but the own folders.
+        hook = self.root / "vmctl-trust"
+        hook.symlink_to(user.checkout / "build/vmctl/vmctl-guest")
+        self.run(hook)
 
     def amend(self, order):
         """Takes "allow RULE" or "deny RULE". As in a session, only the start sets variables."""

@@ -2,6 +2,7 @@
  * their files, since a static program has no name service. */
 #include "guest/guest.h"
 #include "guest/sysfs.h"
+#include "guest/trust/trust.h"
 
 #include <errno.h>
 #include <grp.h>
@@ -16,7 +17,6 @@
 #include <unistd.h>
 
 #define MAX_GROUPS 256
-#define SYSTEM_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
 static _Noreturn void
 die (int status, const char *subject, const char *reason)
@@ -161,7 +161,7 @@ set_environment (VmctlBytes fields, const struct passwd *account)
   char path[PATH_MAX];
 
   clearenv ();
-  snprintf (path, sizeof path, "%s/.local/bin:" SYSTEM_PATH, account->pw_dir);
+  snprintf (path, sizeof path, "%s/.local/bin:" GUEST_SYSTEM_PATH, account->pw_dir);
   setenv ("PATH", path, 1);
   setenv ("HOME", account->pw_dir, 1);
   setenv ("USER", account->pw_name, 1);
@@ -170,6 +170,7 @@ set_environment (VmctlBytes fields, const struct passwd *account)
   setenv ("LANG", "C.UTF-8", 1);
   read_system_environment ();
   put_variables (fields);
+  trust_set_variables ();
 
   const char *terminal = getenv ("TERM");
 

@@ -2,6 +2,7 @@
  * what it does to shared files. */
 #include "guest/guest.h"
 #include "guest/mirror.h"
+#include "guest/trust/trust.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -62,8 +63,11 @@ files_write (Call *call)
 
   bool written = file != NULL && fputs (content, file) >= 0;
 
-  return (file != NULL && fclose (file) == 0 && written)
-         || call_fail (call, "can't write %s", path);
+  if (file == NULL || fclose (file) != 0 || !written)
+    return call_fail (call, "can't write %s", path);
+  if (strcmp (path, VMCTL_TRUST_FOLDER "/" VMCTL_TRUST_EXTRA) == 0)
+    trust_take_extra ();
+  return true;
 }
 
 static bool

@@ -9,6 +9,7 @@
 /* The ordinary user that commands run as. */
 #define GUEST_USER_ID 1000
 #define GUEST_CACHE_FOLDERS "/var/lib/vmctl-cache"
+#define GUEST_SYSTEM_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
 typedef struct Process Process;
 

@@ -1,6 +1,7 @@
 /* vmctl-guest: opens the control channel, and hands each call to its function. */
 #include "guest/guest.h"
 #include "guest/sysfs.h"
+#include "guest/trust/trust.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -120,6 +121,7 @@ serve (void)
 
   signal (SIGPIPE, SIG_IGN);
   raise_descriptor_limit ();
+  trust_install ();
   if (port >= 0)
     guest.mux = vmctl_mux_new (port, VMCTL_WIRE_MAX_CALL,
                                (VmctlMuxHandlers){ on_message, on_stream_done, &guest });
@@ -151,5 +153,6 @@ serve (void)
 int
 main (int argc, char **argv)
 {
+  trust_run_job (argv);
   return argc > 1 && strcmp (argv[1], "keep") == 0 ? keep_main () : serve ();
 }

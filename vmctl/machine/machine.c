@@ -5,7 +5,9 @@
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/files.h"
+#include "base/program.h"
 #include "base/text.h"
+#include "ipc/trust.h"
 #include "machine/clock.h"
 #include "net/segment.h"
 #include "project/layout.h"
@@ -138,22 +140,32 @@ stop_vm (const GError *error, gpointer machine)
   vmctl_vm_kill (((VmctlMachine *) machine)->vm);
 }
 
+/* systemd gives the variables to every service, and so to cloud-init's steps and to a desktop. */
+static char *
+make_kernel_arguments (gboolean with_cloud_init)
+{
+  GString *arguments = g_string_new (with_cloud_init ? "quiet" : "quiet cloud-init=disabled");
+
+  for (const char *const *variable = VMCTL_ARGV (VMCTL_GUEST_TRUST_VARIABLES); *variable != NULL;
+       variable++)
+    g_string_append_printf (arguments, " systemd.setenv=%s", *variable);
+  return g_string_free (arguments, FALSE);
+}
+
 VmctlMachine *
 vmctl_machine_boot (const VmctlVmFiles *files, gint64 memory, gint64 cpus, gboolean with_cloud_init,
                     GCancellable *cancellable, GError **error)
 {
   g_autoptr (GMainContext) context = g_main_context_new ();
   g_autoptr (VmctlMachine) machine = machine_new (files, context, error);
+  g_autofree char *arguments = make_kernel_arguments (with_cloud_init);
   vmctl_autobuffer VmctlBuffer network = { 0 };
 
   vmctl_fields_add (&network, "address", VMCTL_GUEST_ADDRESS);
   vmctl_fields_add (&network, "mask", VMCTL_SEGMENT_MASK);
   vmctl_fields_add (&network, "gateway", VMCTL_GATEWAY_ADDRESS);
   vmctl_fields_add (&network, "resolver", VMCTL_RESOLVER_ADDRESS);
-  if (machine == NULL
-      || !vmctl_vm_boot (machine->vm, memory, cpus,
-                         with_cloud_init ? "quiet" : "quiet cloud-init=disabled", cancellable,
-                         error)
+  if (machine == NULL || !vmctl_vm_boot (machine->vm, memory, cpus, arguments, cancellable, error)
       || !connect_guest (machine, cancellable, error))
     return NULL;
   vmctl_machine_watch (machine, stop_vm, machine);

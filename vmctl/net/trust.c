@@ -1,17 +1,35 @@
-/* Has a guest trust the session's CA and the company's. */
+/* Sends a guest the session's CA and the company's. guest/trust/ does the rest. */
+#include "ipc/trust.h"
 #include "net/compose.h"
 
-#define GUEST_EXTRA_CAS "/usr/local/share/ca-certificates/vmctl-extra.crt"
+#define EXTRA VMCTL_TRUST_FOLDER "/" VMCTL_TRUST_EXTRA
+
+/* Each file is written once, since the guest makes Java's store anew for each write. */
+static void
+append_to (VmctlNetwork *network, const char *path, const char *pem)
+{
+  g_autofree char *text = g_strconcat (VMCTL_TRUST_BEGIN, pem, VMCTL_TRUST_END, NULL);
+
+  for (guint i = 0; i < network->files->len; i++)
+    {
+      const VmctlGuestFile *file = network->files->pdata[i];
+
+      if (g_str_equal (file->path, path))
+        {
+          g_autofree char *added = text;
+
+          text = g_strconcat (file->content, added, NULL);
+          g_ptr_array_remove_index (network->files, i);
+          break;
+        }
+    }
+  vmctl_network_add_file (network, path, text, TRUE);
+}
 
 /* @pem is appended to the guest's bundle, since a rebuild of that would take seconds. */
 void
 vmctl_network_trust (VmctlNetwork *network, const char *pem)
 {
-  vmctl_network_add_file (network, GUEST_EXTRA_CAS, pem,
-                          *network->env != NULL || network->gateway.amend);
-  vmctl_network_add_file (network, VMCTL_CA_BUNDLE, pem, TRUE);
-  /* For the tools that bring their own bundle. */
-  network->env = g_environ_setenv (network->env, "NODE_EXTRA_CA_CERTS", GUEST_EXTRA_CAS, TRUE);
-  network->env = g_environ_setenv (network->env, "SSL_CERT_FILE", VMCTL_CA_BUNDLE, TRUE);
-  network->env = g_environ_setenv (network->env, "REQUESTS_CA_BUNDLE", VMCTL_CA_BUNDLE, TRUE);
+  append_to (network, VMCTL_CA_BUNDLE, pem);
+  append_to (network, EXTRA, pem);
 }

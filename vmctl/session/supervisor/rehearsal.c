@@ -3,7 +3,7 @@
 
 #include "base/fd.h"
 #include "base/program.h"
-#include "net/compose.h"
+#include "ipc/trust.h"
 #include "project/layout.h"
 
 #include <sys/socket.h>
@@ -30,11 +30,22 @@ rehearse_files (VmctlChannel *channel)
 
   vmctl_fields_add (&fields, "view", VMCTL_GUEST_VIEW);
   for (const char *const *path =
-           VMCTL_ARGV ("/etc/hosts", "/etc/hostname", VMCTL_CA_BUNDLE,
-                       "/usr/local/share/ca-certificates/.", "/usr/lib/locale/.");
+           VMCTL_ARGV ("/etc/hosts", "/etc/hostname", VMCTL_CA_BUNDLE, "/usr/lib/locale/.");
        *path != NULL; path++)
     vmctl_fields_add (&fields, "path", *path);
   vmctl_channel_queue (channel, "rehearse", &fields);
+}
+
+/* Adds no certificate, but the guest makes Java's store as it does at a start. */
+static void
+rehearse_trust (VmctlChannel *channel)
+{
+  vmctl_autobuffer VmctlBuffer fields = { 0 };
+
+  vmctl_fields_add (&fields, "path", VMCTL_TRUST_FOLDER "/" VMCTL_TRUST_EXTRA);
+  vmctl_fields_add (&fields, "content", "");
+  vmctl_fields_add_number (&fields, "append", TRUE);
+  vmctl_channel_queue (channel, "write", &fields);
 }
 
 static gboolean
@@ -71,6 +82,7 @@ rehearse (VmctlMachine *machine, GCancellable *cancellable, GError **error)
   for (int round = 0; round < 2; round++)
     {
       rehearse_files (channel);
+      rehearse_trust (channel);
       if (!rehearse_command (channel,
                              round == 0 ? VMCTL_ARGV ("sh", "-c", SANDBOX) : VMCTL_ARGV ("true"),
                              cancellable, error))

@@ -1,0 +1,162 @@
+/* Stands in for runc or crun: prepares the container, and then becomes the real runtime. Every
+ * engine and builder goes through one of those. A container that can't be prepared runs as it is.
+ */
+#include "guest/guest.h"
+#include "guest/trust/trust.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static bool
+is_one_of (const char *word, const char *const *words)
+{
+  while (*words != NULL && strcmp (word, *words) != 0)
+    words++;
+  return *words != NULL;
+}
+
+#define IS_ONE_OF(word, ...) is_one_of (word, (const char *const[]){ __VA_ARGS__, NULL })
+
+/* Skips the options that come before the command. */
+static char **
+find_command (char **argv)
+{
+  for (argv++; *argv != NULL && **argv == '-'; argv++)
+    if (argv[1] != NULL
+        && IS_ONE_OF (*argv, "--root", "--log", "--log-format", "--log-level", "--criu",
+                      "--rootless", "--cgroup-manager"))
+      argv++;
+  return argv;
+}
+
+static const char *
+find_option (char **words, const char *name, const char *letter)
+{
+  size_t length = strlen (name);
+
+  for (; *words != NULL; words++)
+    if (IS_ONE_OF (*words, name, letter))
+      return words[1];
+    else if (strncmp (*words, name, length) == 0 && (*words)[length] == '=')
+      return *words + length + 1;
+  return NULL;
+}
+
+/* Writes in place, since the file may hold secrets, and must keep its mode. */
+static bool
+rewrite (const char *path, const VmctlBuffer *text)
+{
+  VmctlBytes bytes = vmctl_buffer_bytes (text);
+  int fd = open (path, O_WRONLY | O_TRUNC | O_CLOEXEC);
+  bool is_written = fd >= 0 && write (fd, bytes.data, bytes.size) == (ssize_t) bytes.size;
+
+  return fd >= 0 && close (fd) == 0 && is_written;
+}
+
+static void
+prepare_container (const char *given, const char *id)
+{
+  vmctl_autobuffer VmctlBuffer config = { 0 };
+  vmctl_autobuffer VmctlBuffer named = { 0 };
+  char bundle[PATH_MAX];
+  char file[PATH_MAX + 16];
+  char folder[PATH_MAX + 16];
+  char root[2 * PATH_MAX];
+
+  if (realpath (given != NULL ? given : ".", bundle) == NULL)
+    return;
+  snprintf (file, sizeof file, "%s/config.json", bundle);
+  snprintf (folder, sizeof folder, "%s/vmctl-trust", bundle);
+  if (!stores_read (AT_FDCWD, file, &config) || !oci_get_root (vmctl_buffer_bytes (&config), &named)
+      || !oci_edit_config (&config, folder))
+    return;
+
+  const char *path = vmctl_buffer_bytes (&named).data;
+
+  snprintf (root, sizeof root, "%s/%s", *path == '/' ? "" : bundle, path);
+  if (container_register (folder, id, root) && container_trust (folder) && rewrite (file, &config))
+    return;
+  container_forget (folder);
+  container_unregister (id);
+}
+
+/* `docker exec` describes its process anew. */
+static void
+prepare_process (const char *file)
+{
+  vmctl_autobuffer VmctlBuffer process = { 0 };
+
+  if (file != NULL && stores_read (AT_FDCWD, file, &process) && oci_edit_process (&process))
+    rewrite (file, &process);
+}
+
+static void
+prepare (char **command)
+{
+  char folder[PATH_MAX];
+  char **last = command;
+
+  while (last[1] != NULL)
+    last++;
+  container_find (*last, folder, sizeof folder);
+  if (IS_ONE_OF (*command, "create", "run") && last > command && **last != '-')
+    prepare_container (find_option (command, "--bundle", "-b"), *last);
+  /* The variables would lead nowhere in a container that was not prepared. A user's own containers
+   * are not registered, and are taken to be. */
+  else if (strcmp (*command, "exec") == 0
+           && (access (folder, F_OK) == 0 || access (VMCTL_TRUST_FOLDER, W_OK) < 0))
+    prepare_process (find_option (command, "--process", "-p"));
+  /* `docker commit` pauses a running container while it copies the files. */
+  else if (strcmp (*command, "pause") == 0)
+    container_forget (folder);
+  else if (strcmp (*command, "resume") == 0)
+    container_trust (folder);
+  else if (strcmp (*command, "delete") == 0)
+    container_unregister (*last);
+}
+
+/* Returns if @folders has no program @name but this one. */
+static void
+run_real (const char *name, const char *folders, char **argv)
+{
+  struct stat own = { 0 };
+  struct stat found;
+  char path[PATH_MAX];
+
+  stat ("/proc/self/exe", &own);
+  while (folders != NULL && *folders != '\0')
+    {
+      size_t length = strcspn (folders, ":");
+
+      snprintf (path, sizeof path, "%.*s/%s", (int) length, folders, name);
+      folders += length + (folders[length] == ':');
+      if (stat (path, &found) < 0 || (found.st_dev == own.st_dev && found.st_ino == own.st_ino))
+        continue;
+
+      char *called = argv[0];
+
+      argv[0] = path;
+      execv (path, argv);
+      argv[0] = called;
+    }
+}
+
+_Noreturn void
+runtime_main (const char *name, char **argv)
+{
+  char **command = find_command (argv);
+
+  if (*command != NULL)
+    prepare (command);
+  run_real (name, getenv ("PATH"), argv);
+  run_real (name, GUEST_SYSTEM_PATH, argv);
+  /* Podman is told that there is a crun, and would have used runc without one. */
+  run_real ("runc", GUEST_SYSTEM_PATH, argv);
+  fprintf (stderr, "%s: not installed\n", name);
+  exit (127);
+}
