@@ -91,6 +91,16 @@ r.urlopen(r.Request("https://api.test/python", headers={{"X-Key": os.environ["KE
     )
 
 
+def test_sudo_logins_and_services_know_where_the_certificates_are(keyed):
+    check = 'grep -qaF "vmctl session CA" "${JAVA_TOOL_OPTIONS#*=}" && test -s $NODE_EXTRA_CA_CERTS'
+    for way in "sh", "sudo sh", "sudo su - agent", "sudo systemd-run --quiet --wait --pipe sh":
+        keyed.sh(f"echo '{check}' | {way}")
+    own = keyed.user.run(
+        "session", "exec", keyed.id, "--env", "JAVA_TOOL_OPTIONS=-Xmx1g", "--", "env"
+    ).stdout
+    assert "/cacerts -Xmx1g\n" in own
+
+
 def test_basic_credentials_are_swapped_and_their_echo_swapped_back(keyed, calls):
     echo = keyed.sh("curl -sS -u me:$SHORT https://api.test/echo; printf me:$SHORT | base64")
     assert calls[0].headers["Authorization"].split() == [
