@@ -147,7 +147,8 @@ vmctl_text_join_words (const char *const *words)
 
   for (; words != NULL && *words != NULL; words++)
     {
-      gboolean is_plain = **words != '\0' && strpbrk (*words, " '\"$;|&<>*\n") == NULL;
+      gboolean is_plain =
+          **words != '\0' && strpbrk (*words, " '\"$;|&<>*\t\n`\\()[]{}?!#") == NULL;
       g_autofree char *word = is_plain ? g_strdup (*words) : g_shell_quote (*words);
 
       g_string_append_printf (line, "%s%s", line->len > 0 ? " " : "", word);

@@ -1,6 +1,7 @@
 /* Tells of each denied host while a guest has the screen. */
 #include "cli/announcer.h"
 
+#include "base/program.h"
 #include "base/text.h"
 #include "model/event.h"
 
@@ -29,7 +30,7 @@ on_entry (JsonObject *entry, gpointer data)
     return;
 
   g_autofree char *fix = vmctl_text_printable (event->fix);
-  g_autofree char *word = vmctl_denial_quote_rule (fix);
+  g_autofree char *word = vmctl_text_join_words (VMCTL_ARGV (fix));
   /* A fix such as via:ADDRESS does not say what was denied. */
   g_autofree char *what = vmctl_text_printable (
       event->host != NULL && strstr (fix, event->host) == NULL ? event->host : fix);
@@ -37,7 +38,7 @@ on_entry (JsonObject *entry, gpointer data)
       "vmctl denied %s; to allow it: vmctl session allow %s %s", what, announcer->session, word);
   /* Of a stream of requests to one host, only the first read and the first write are news. */
   char *key = event->method != NULL
-                  ? g_strdup_printf ("%d %s", vmctl_method_may_write (event->method), event->host)
+                  ? g_strdup_printf ("%d %s", vmctl_event_may_write (event), event->host)
                   : g_strdup (fix);
 
   if (g_hash_table_add (announcer->seen, key))

@@ -1,7 +1,6 @@
 /* vmctl policy check. */
 #include "base/program.h"
 #include "cli/cli.h"
-#include "model/denial.h"
 #include "model/network.h"
 
 #define USUAL_METHODS "GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"
@@ -18,7 +17,7 @@ print_check (const VmctlPolicyCheck *check)
                             OR_DASH (check->source));
   else if (check->fix != NULL)
     g_string_append_printf (line, ": no rule allows it; --allow %s would",
-                            format_keep (vmctl_denial_quote_rule (check->fix)));
+                            format_words ((GStrv) VMCTL_ARGV (check->fix)));
   if (check->reason != NULL)
     g_string_append_printf (line, " (%s)", check->reason);
   output_line ("%s %s", vmctl_decisions[check->verdict], line->str);

@@ -92,8 +92,8 @@ note_request (Summing *summing, const VmctlEvent *event)
 {
   guint before = summing->activity->flags->len;
 
-  if (vmctl_event_classify_request (event) == VMCTL_REQUEST_REFUSED
-      && vmctl_method_may_write (event->method) && summing->refused_writes < MAX_NAMED)
+  if (vmctl_event_is_denied_request (event) && vmctl_event_may_write (event)
+      && summing->refused_writes < MAX_NAMED)
     add_flag (summing, "write-refused", VMCTL_LEVEL_MEDIUM,
               "The guest tried to send something to %s, or to change something there, and was "
               "refused.",

@@ -1,11 +1,18 @@
 /* The words for what a guest could not do on the network. */
 #include "model/denial.h"
 
+#include "base/program.h"
+#include "base/text.h"
+
 /* More similar entries than this share a sentence, which names this many. */
 #define MAX_NAMED 3
 /* For each kind, so that no kind crowds out another. */
 #define MAX_SENTENCES 12
 #define MAX_SHOWN_PATH 120
+
+/* Sets of kinds. */
+#define DENIED (1 << VMCTL_DENIED_HOST | 1 << VMCTL_DENIED_REQUEST | 1 << VMCTL_DENIED_PROTOCOL)
+#define FAILED (1 << VMCTL_FAILED_TO_REACH | 1 << VMCTL_FAILED_TO_ANSWER)
 
 typedef struct
 {
@@ -41,13 +48,11 @@ vmctl_denial_domain (const char *host)
   return is_suffix ? label_before (host, domain) : domain;
 }
 
-char *
-vmctl_denial_quote_rule (const char *rule)
+/* The guest may have chosen a rule's path, and people paste the rule into a shell. */
+static char *
+quote (const char *rule)
 {
-  gboolean is_plain =
-      rule[strspn (rule, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "._-:/@,%+")] == '\0';
-
-  return is_plain ? g_strdup (rule) : g_shell_quote (rule);
+  return vmctl_text_join_words (VMCTL_ARGV (rule));
 }
 
 /* What to do where no rule helps. Most of these reasons are GLib's or the C library's, so they are
@@ -57,29 +62,31 @@ find_remedy (const VmctlDenial *denial)
 {
   static const struct
   {
-    gboolean is_failure;
+    guint kinds;
     const char *pattern, *remedy;
   } rows[] = {
-    { TRUE, "proxy|socks",
+    { FAILED, "client's certificate",
+      "to avoid inspection, allow the host by its name alone, and give it no secret" },
+    { FAILED, "trust its certificate",
+      "if a CA of your own signs that server, name the CA's file in SSL_CERT_FILE" },
+    { FAILED, "proxy|socks",
       "check https_proxy, http_proxy and no_proxy, and that your proxy lets that through" },
-    { TRUE, "not resolve", "check the name, and this computer's network or VPN" },
-    { TRUE, "connection refused", "check that the server runs, and on that port" },
-    { TRUE, "timed out|unreachable|no route",
+    { FAILED, "not resolve|resolver", "check the name, and this computer's network or VPN" },
+    { FAILED, "connection refused", "check that the server runs, and on that port" },
+    { FAILED, "timed out|unreachable|no route",
       "check this computer's network, and set https_proxy if it needs a proxy" },
-    { TRUE, "certificate",
-      "if your company's CA signs that server, name the CA's file in SSL_CERT_FILE" },
-    { TRUE, "descriptors|too many", "have the program open fewer connections at once" },
-    { FALSE, "too many (conn|req)|one of too many", "have the program open fewer at once" },
-    { FALSE, "another host", "a client must ask for the host that it connected to" },
-    { FALSE, "only TCP", "no rule allows that, so have the program use TCP" },
-    { FALSE, "can't be read|too long", "no rule allows what vmctl can't check" },
-    { FALSE, "differ on how", "no rule with a path can allow that" },
+    { FAILED | DENIED, "descriptors|too many (conn|req|look)|one of too many",
+      "have the program do less at once" },
+    { DENIED, "another host", "a client must ask for the host that it connected to" },
+    { DENIED, "only TCP", "no rule allows that, so have the program use TCP" },
+    { DENIED, "can't be read|too long to check", "no rule allows what vmctl can't check" },
+    { DENIED, "servers differ|some servers", "only a rule for the whole host allows that" },
+    { 1 << VMCTL_FAILED_TO_TRUST, "secret",
+      "have the client trust the guest's /etc/ssl/certs/ca-certificates.crt" },
   };
 
   for (gsize i = 0; denial->reason != NULL && i < G_N_ELEMENTS (rows); i++)
-    if (rows[i].is_failure
-            == (denial->kind == VMCTL_FAILED_TO_REACH || denial->kind == VMCTL_FAILED_TO_ANSWER)
-        && denial->kind < VMCTL_FAILED_TO_TRUST
+    if ((rows[i].kinds & 1U << denial->kind) != 0
         && g_regex_match_simple (rows[i].pattern, denial->reason, G_REGEX_CASELESS | G_REGEX_RAW,
                                  0))
       return rows[i].remedy;
@@ -160,13 +167,16 @@ add_destination (GString *line, const VmctlDenial *denial)
                             denial->path, strlen (denial->path) > MAX_SHOWN_PATH ? "..." : "");
 }
 
-/* A refused request's path seldom says as much to people. */
-static const char *
-name_request (const VmctlDenial *denial)
+/* Leaves out what the rest of the sentence says already. */
+static void
+add_reason (GString *line, const VmctlDenial *denial)
 {
-  return denial->path != NULL && g_str_has_suffix (denial->path, "/git-receive-pack")
-             ? ", a git push"
-             : "";
+  g_autoptr (GRegex) needless =
+      g_regex_new ("(^|, and )(no rule allows|a rule denies) it$|[. ]+$", G_REGEX_RAW, 0, NULL);
+  g_autofree char *reason = g_regex_replace_literal (needless, denial->reason, -1, 0, "", 0, NULL);
+
+  if (*reason != '\0')
+    g_string_append_printf (line, denial->kind < VMCTL_FAILED_TO_REACH ? " (%s)" : ": %s", reason);
 }
 
 static void
@@ -177,19 +187,19 @@ add_subject (GString *line, const GPtrArray *group)
     [VMCTL_DENIED_REQUEST] = "denied",
     [VMCTL_DENIED_PROTOCOL] = "denied",
     [VMCTL_FAILED_TO_REACH] = "could not reach",
-    [VMCTL_FAILED_TO_ANSWER] = "got no answer from",
-    [VMCTL_FAILED_TO_TRUST] = "a client refused the session's CA for",
+    [VMCTL_FAILED_TO_ANSWER] = "got no full answer from",
+    [VMCTL_FAILED_TO_TRUST] = "could not inspect",
     [VMCTL_FAILED_TO_SWAP] = "a key was not put into a request to",
   };
   const VmctlDenial *first = group->pdata[0];
+  gboolean was_cut = first->kind == VMCTL_FAILED_TO_REACH && first->reason != NULL
+                     && g_str_has_prefix (first->reason, "it was cut");
 
-  g_string_append (line, verbs[first->kind]);
+  g_string_append (line, was_cut ? "lost a connection to" : verbs[first->kind]);
   for (guint i = 0; i < MIN (group->len, MAX_NAMED); i++)
     add_destination (g_string_append (line, i > 0 ? ", " : " "), group->pdata[i]);
   if (group->len > MAX_NAMED)
     g_string_append (line, " and more");
-  if (group->len == 1)
-    g_string_append (line, name_request (first));
   if (group->len == 1 && first->kind == VMCTL_DENIED_REQUEST && first->count > 1)
     g_string_append_printf (line, ", %" G_GUINT64_FORMAT " times", first->count);
 }
@@ -206,7 +216,7 @@ add_fix (GString *line, const GPtrArray *group, const Advice *advice)
     is_shared &= are_both (denial->fix, first->fix);
 
   g_autofree char *fix = is_shared ? g_strdup (first->fix) : find_wildcard (group);
-  g_autofree char *word = vmctl_denial_quote_rule (fix != NULL ? fix : first->fix);
+  g_autofree char *word = quote (fix != NULL ? fix : first->fix);
 
   g_string_append_printf (line, "; to %s: %s%s%s",
                           ends_inspection  ? "avoid inspection, and so allow uploads there too"
@@ -223,14 +233,14 @@ describe_group (const GPtrArray *group, const Advice *advice)
   const char *remedy = first->fix == NULL ? find_remedy (first) : NULL;
   gboolean rule_inspects =
       first->kind == VMCTL_DENIED_PROTOCOL || first->kind == VMCTL_FAILED_TO_TRUST;
-  g_autofree char *rule = first->rule != NULL ? vmctl_denial_quote_rule (first->rule) : NULL;
+  g_autofree char *rule = first->rule != NULL ? quote (first->rule) : NULL;
   GString *line = g_string_new (NULL);
 
   add_subject (line, group);
   if (rule != NULL && !rule_inspects)
     g_string_append_printf (line, " by the rule %s", rule);
   if (first->reason != NULL)
-    g_string_append_printf (line, " (%s)", first->reason);
+    add_reason (line, first);
   if (rule != NULL && rule_inspects)
     g_string_append_printf (line, "; to avoid inspection, do without --deny %s", rule);
   else if (first->fix != NULL && advice->before != NULL)

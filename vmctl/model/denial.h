@@ -30,8 +30,6 @@ VMCTL_STRUCT (VmctlDenial, vmctl_denial,
 gboolean vmctl_method_may_write (const char *method);
 /* The last two labels of a name, or three under a suffix such as "co.uk". An address is its own. */
 const char *vmctl_denial_domain (const char *host);
-/* @rule as one word of a shell's. The guest may have chosen its path. */
-char *vmctl_denial_quote_rule (const char *rule);
 
 /* A few sentences on a record's two lists, with what to do; similar entries share a sentence. A rule
  * that would help stands between @before and @after, or is left out if @before is NULL. The

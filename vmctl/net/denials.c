@@ -147,7 +147,9 @@ add_request (GPtrArray *denied, VmctlDenial denial, const VmctlEvent *event)
   VmctlRule rule;
   /* A rule has the path as the server would read it, which is what a wider rule must match. */
   gboolean has_rule = event->fix != NULL && vmctl_rule_parse (event->fix, &rule, NULL);
-  g_autofree char *method = g_strndup (event->method, MAX_METHOD);
+  /* A request that was refused as the start of a push, for one, is listed as its rule has it. */
+  gboolean is_as_post = has_rule && rule.methods == vmctl_rule_method_bit ("POST");
+  g_autofree char *method = g_strndup (is_as_post ? "POST" : event->method, MAX_METHOD);
   g_autofree char *path = g_strndup (has_rule ? rule.path : event->path, VMCTL_MAX_RULE_PATH);
 
   denial.kind = VMCTL_DENIED_REQUEST;
@@ -157,11 +159,12 @@ add_request (GPtrArray *denied, VmctlDenial denial, const VmctlEvent *event)
 }
 
 /* The injector reaches servers through the gateway. If that fails, both report it, in either order,
- * and only the gateway knows why. A wrong certificate is no such echo. */
+ * and only the gateway knows why. What went wrong with a server that answered is no such echo. */
 static gboolean
 is_echo (const VmctlDenial *denial, const VmctlDenial *cause)
 {
-  return denial->kind == VMCTL_FAILED_TO_ANSWER && strstr (denial->reason, "certificate") == NULL
+  return denial->kind == VMCTL_FAILED_TO_ANSWER
+         && !g_regex_match_simple ("certificate|broke off", denial->reason, G_REGEX_RAW, 0)
          && (cause->kind == VMCTL_FAILED_TO_REACH || cause->kind == VMCTL_DENIED_HOST)
          && is_same_place (denial, cause);
 }
@@ -204,10 +207,11 @@ note_connection (GPtrArray *denied, GPtrArray *failures, VmctlDenial denial,
 static gboolean
 note_request (GPtrArray *denied, GPtrArray *failures, VmctlDenial denial, const VmctlEvent *event)
 {
-  /* A refusal over a credential or a login has a warning of its own. */
-  gboolean is_denied = event->refused && event->flag == NULL && !event->beyond_login;
+  gboolean is_denied = vmctl_event_is_denied_request (event);
+  /* With no status, the request was cut short, or there was none. */
   gboolean has_failed = !event->refused && event->reason != NULL
-                        && (event->method == NULL || event->status.value == BAD_GATEWAY);
+                        && (event->status.value == 0 || event->status.value == BAD_GATEWAY)
+                        && !g_str_equal (event->reason, "the guest hung up");
 
   if (event->notice != NULL)
     add (failures, &(VmctlDenial){ event->host, .reason = event->notice, .port = event->port,
@@ -222,7 +226,8 @@ note_request (GPtrArray *denied, GPtrArray *failures, VmctlDenial denial, const 
   else if (has_failed)
     {
       denial.kind = event->method == NULL ? VMCTL_FAILED_TO_TRUST : VMCTL_FAILED_TO_ANSWER;
-      denial.rule = event->method == NULL ? event->rule : NULL;
+      if (event->method != NULL)
+        denial.rule = denial.fix = NULL;
       if (!has_cause (denied, &denial) && !has_cause (failures, &denial))
         add (failures, &denial);
     }
