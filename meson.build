@@ -52,6 +52,7 @@ foreach name : [
   'slirp',
   'libsecret-1',
   'libsoup-3.0',
+  'libnghttp2',
   'libguestfs',
   'ext2fs',
   'com_err',
@@ -60,7 +61,6 @@ foreach name : [
 ]
   deps += {name: dependency(name, include_type: 'system')}
 endforeach
-http_parser = cc.find_library('http_parser', has_headers: 'http_parser.h')
 resolv = cc.find_library('resolv', has_headers: 'resolv.h')
 
 app_deps = []

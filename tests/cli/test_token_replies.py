@@ -40,9 +40,10 @@ class Injector:
         self.folder, self.control, self.gateway = folder, control, gateway
         self.pem = folder / "both.pem"
         account = {"agent": "a", "url": f"https://{HOST}/token", "allow": [], "signs_in": True}
-        network = {"rules": [], "amend": False, "quota": 0, "secrets": [], "files": [], "env": []}
+        network = {"amend": False, "quota": 0, "secrets": [], "files": [], "env": []}
+        network.update(rules=[dict(rule=HOST, written=HOST, deny=False, trusted=False)])
         network.update(watched=[{"host": HOST, "port": 443}], keys="no-foreign")
-        network.update(certificate=self.pem.read_text(), account={**account, "generation": 0})
+        network.update(authority=self.pem.read_text(), account={**account, "generation": 0})
         send(control, network)
         assert receive(control)[0] == {}
 

@@ -73,7 +73,7 @@ class Api(http.server.BaseHTTPRequestHandler):
     def is_turned_away(self):
         return False
 
-    do_GET = do_HEAD = do_POST = do_PUT = handle_call
+    do_GET = do_HEAD = do_POST = do_PUT = do_PATCH = do_DELETE = do_MOVE = handle_call
 
     def reply(self, body, status=200, **headers):
         body = body if isinstance(body, bytes) else json.dumps(body).encode()

@@ -140,15 +140,16 @@ test_endpoints (void **state)
   };
   static const char *const wrong[] = { "a.test", "http://a.test/x", "*.a.test/x", "a.test/?x",
                                        "get a.test/x" };
-  g_autoptr (VmctlEndpoint) endpoint = vmctl_endpoint_parse ("GET,HEAD A.test/v1/models/**", NULL);
+  VmctlRule endpoint;
 
-  assert_true (vmctl_endpoint_matches (endpoint, "GET", "a.test", 443, "/v1/models"));
-  assert_true (vmctl_endpoint_matches (endpoint, "HEAD", "a.test", 443, "/v1/models/m-1.5:count"));
-  assert_false (vmctl_endpoint_matches (endpoint, "POST", "a.test", 443, "/v1/models"));
-  assert_false (vmctl_endpoint_matches (endpoint, "GET", "b.test", 443, "/v1/models"));
-  assert_false (vmctl_endpoint_matches (endpoint, "GET", "a.test", 80, "/v1/models"));
+  assert_true (vmctl_endpoint_parse ("GET,HEAD https://A.test/v1/models/**", &endpoint, NULL));
+  assert_true (vmctl_endpoint_matches (&endpoint, "GET", "a.test", 443, "/v1/models"));
+  assert_true (vmctl_endpoint_matches (&endpoint, "HEAD", "a.test", 443, "/v1/models/m-1.5:count"));
+  assert_false (vmctl_endpoint_matches (&endpoint, "POST", "a.test", 443, "/v1/models"));
+  assert_false (vmctl_endpoint_matches (&endpoint, "GET", "b.test", 443, "/v1/models"));
+  assert_false (vmctl_endpoint_matches (&endpoint, "GET", "a.test", 80, "/v1/models"));
   for (gsize i = 0; i < G_N_ELEMENTS (others); i++)
-    assert_false (vmctl_endpoint_matches (endpoint, "GET", "a.test", 443, others[i]));
+    assert_false (vmctl_endpoint_matches (&endpoint, "GET", "a.test", 443, others[i]));
   for (gsize i = 0; i < G_N_ELEMENTS (wrong); i++)
     assert_false (vmctl_check_endpoint (wrong[i], NULL));
 }

@@ -129,12 +129,11 @@ check_scopes (Visit *visit, GError **error)
 static char *
 check_keys (Visit *visit, GError **error)
 {
-  if (g_tls_backend_supports_tls (g_tls_backend_get_default ())
-      && g_file_test (VMCTL_CA_BUNDLE, G_FILE_TEST_EXISTS))
-    return g_strdup ("GLib has TLS, and the host has CAs to check servers against");
+  if (g_file_test (VMCTL_CA_BUNDLE, G_FILE_TEST_EXISTS))
+    return g_strdup ("the host has CAs to check servers against");
   return vmctl_fail_null (error, NOT_SUPPORTED,
-                          "secrets need GLib's TLS module and the system's CAs\nsudo apt-get "
-                          "install glib-networking ca-certificates");
+                          "secrets and package presets need the system's CAs\nsudo apt-get "
+                          "install ca-certificates");
 }
 
 static char *

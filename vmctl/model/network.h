@@ -30,13 +30,6 @@ VMCTL_STRUCT (VmctlPolicyCheck, vmctl_policy_check,
   (const char *, path, BYTES, OPTIONAL)
   (const char *, reason, BYTES, OPTIONAL)) /* What more there is to know of the verdict. */
 
-/* A pattern for requests to one host; see net/endpoint.h. */
-VMCTL_STRUCT (VmctlEndpoint, vmctl_endpoint,
-  (GStrv, methods, STRV, IF_SET) /* NULL for any. */
-  (char *, host, TEXT, REQUIRED)
-  (guint16, port, INT, REQUIRED)
-  (char *, path, BYTES, REQUIRED)) /* "*" stays within a name, and "**" spans names. */
-
 VMCTL_STRUCT (VmctlProxies, vmctl_proxies,
   (char *, http, BYTES, OPTIONAL)
   (char *, https, BYTES, OPTIONAL)
@@ -47,7 +40,9 @@ VMCTL_STRUCT (VmctlDestination, vmctl_destination,
   (const char *, host, TEXT, REQUIRED)
   (guint16, port, INT, REQUIRED)
   /* The guest holds a login for the host, unknown to vmctl. */
-  (gboolean, has_guest_login, BOOL, OPTIONAL))
+  (gboolean, has_guest_login, BOOL, OPTIONAL)
+  /* In place of a connection: why one of the injector's has come to nothing. */
+  (const char *, failure, BYTES, OPTIONAL))
 
 /* All that vmctl-gateway is told. That jail can reach the internet, so no secret belongs here. */
 VMCTL_STRUCT (VmctlGatewayRequest, vmctl_gateway_request,
@@ -55,7 +50,7 @@ VMCTL_STRUCT (VmctlGatewayRequest, vmctl_gateway_request,
   (gboolean, amend, BOOL, REQUIRED) /* An allow lifts an earlier deny of the same rule. */
   (VmctlProxies *, proxies, STRUCT (vmctl_proxies), OPTIONAL)
   (gint64, quota, INT, REQUIRED) /* In bytes. 0 leaves the quota as it is. */
-  /* Those that are reached through the injector. */
+  /* Those that are named for a secret or a login, and so are always inspected. */
   (GPtrArray *, watched, LIST (vmctl_destination), REQUIRED)
   /* The message's descriptor is the injector's, and no capture file. */
   (gboolean, brings_injector, BOOL, OPTIONAL))
@@ -82,7 +77,7 @@ VMCTL_STRUCT (VmctlNetwork, vmctl_network,
   /* For the injector. */
   (GPtrArray *, secrets, LIST (vmctl_secret), REQUIRED)
   (VmctlAccount *, account, STRUCT (vmctl_account), OPTIONAL)
-  (char *, certificate, TEXT, OPTIONAL) /* For the watched hosts, with its key, in PEM. */
+  (char *, authority, TEXT, OPTIONAL) /* The session's CA with its key, in PEM. */
   (char *, cas, BYTES, OPTIONAL) /* The certificates that the host trusts beyond the usual ones. */
   (VmctlKeyPolicy, keys, ENUM (vmctl_key_policies), REQUIRED)
   /* Waits for a refresh of the login that is under way, and begins no other. */

@@ -1,4 +1,4 @@
-/* The certificate authority that a guest trusts for its hosts with secrets. */
+/* The certificate authority that a guest trusts for the hosts that are inspected. */
 #include "net/authority.h"
 
 #include "base/crypto.h"
@@ -97,31 +97,62 @@ sign (const Party *party, const Party *issuer)
              : NULL;
 }
 
+/* Gives the certificate of @party, and sets *@identity to that with the party's key after it. */
+static char *
+export_party (const Party *party, const Party *issuer, char **identity)
+{
+  g_autofree char *certificate = sign (party, issuer);
+  gnutls_datum_t pem;
+
+  if (certificate == NULL
+      || gnutls_x509_privkey_export2_pkcs8 (party->key, GNUTLS_X509_FMT_PEM, NULL,
+                                            GNUTLS_PKCS_PLAIN, &pem)
+             < 0)
+    return NULL;
+
+  g_autofree char *key = take_text (&pem);
+
+  *identity = g_strconcat (certificate, key, NULL);
+  return g_steal_pointer (&certificate);
+}
+
 char *
-vmctl_authority_issue (const char *const *hosts, char **identity, GError **error)
+vmctl_authority_make (char **authority, GError **error)
+{
+  g_auto (Party) ca = { 0 };
+  char *certificate = begin (&ca, "session CA", TRUE) ? export_party (&ca, &ca, authority) : NULL;
+
+  return certificate != NULL
+             ? certificate
+             : vmctl_fail_null (error, FAILED, "GnuTLS can't make the session's CA");
+}
+
+static gboolean
+load (Party *party, const char *identity)
+{
+  gnutls_datum_t pem = { (unsigned char *) identity, (unsigned) strlen (identity) };
+
+  party->id_size = sizeof party->id;
+  return gnutls_x509_privkey_init (&party->key) >= 0
+         && gnutls_x509_crt_init (&party->certificate) >= 0
+         && gnutls_x509_privkey_import2 (party->key, &pem, GNUTLS_X509_FMT_PEM, NULL, 0) >= 0
+         && gnutls_x509_crt_import (party->certificate, &pem, GNUTLS_X509_FMT_PEM) >= 0
+         && gnutls_x509_crt_get_subject_key_id (party->certificate, party->id, &party->id_size,
+                                                NULL)
+                >= 0;
+}
+
+char *
+vmctl_authority_issue (const char *authority, const char *host)
 {
   g_auto (Party) ca = { 0 };
   g_auto (Party) server = { 0 };
-  gnutls_datum_t pem;
-  gboolean made =
-      begin (&ca, "session CA", TRUE) && begin (&server, "gateway", FALSE)
+  char *identity = NULL;
+
+  if (load (&ca, authority) && begin (&server, "gateway", FALSE)
       && gnutls_x509_crt_set_key_purpose_oid (server.certificate, GNUTLS_KP_TLS_WWW_SERVER, FALSE)
-             >= 0;
-
-  for (; made && *hosts != NULL; hosts++)
-    made = add_host (server.certificate, *hosts) >= 0;
-
-  g_autofree char *ca_text = made ? sign (&ca, &ca) : NULL;
-  g_autofree char *server_text = ca_text != NULL ? sign (&server, &ca) : NULL;
-
-  if (server_text == NULL
-      || gnutls_x509_privkey_export2_pkcs8 (server.key, GNUTLS_X509_FMT_PEM, NULL,
-                                            GNUTLS_PKCS_PLAIN, &pem)
-             < 0)
-    return vmctl_fail_null (error, FAILED, "GnuTLS can't make the session's certificates");
-
-  g_autofree char *key_text = take_text (&pem);
-
-  *identity = g_strconcat (server_text, key_text, NULL);
-  return g_steal_pointer (&ca_text);
+             >= 0
+      && add_host (server.certificate, host) >= 0)
+    g_free (export_party (&server, &ca, &identity));
+  return identity;
 }

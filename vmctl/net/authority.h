@@ -1,9 +1,10 @@
-/* The certificate authority that a guest trusts for its hosts with secrets. */
+/* The certificate authority that a guest trusts for the hosts that are inspected. It is made for
+ * one session, and its key is never stored. All texts are PEM. */
 #pragma once
 
 #include <gio/gio.h>
 
-/* Makes a CA, has it sign one certificate for @hosts, and forgets its key, so that it can never
- * vouch for another host. Gives the CA's certificate, and in *@identity the hosts' certificate
- * with its key, all in PEM. */
-char *vmctl_authority_issue (const char *const *hosts, char **identity, GError **error);
+/* Gives the certificate of a new CA, and sets *@authority to that with its key. */
+char *vmctl_authority_make (char **authority, GError **error);
+/* A server's certificate for @host, with its key. NULL if GnuTLS can't make one. */
+char *vmctl_authority_issue (const char *authority, const char *host);

@@ -1,14 +1,14 @@
-/* A pattern for requests to one host, written as "[METHOD,... ]HOST[:PORT]/PATH". */
+/* A rule for requests to one HTTPS host, as a login has them: "[METHOD,... ]HOST[:PORT]/PATH". */
 #pragma once
 
-#include "model/network.h"
+#include "net/rule.h"
 
-/* "https://" may stand before the host. */
-VmctlEndpoint *vmctl_endpoint_parse (const char *text, GError **error);
+/* "https://" may stand before the host. The rule always has a port. */
+gboolean vmctl_endpoint_parse (const char *text, VmctlRule *endpoint, GError **error);
 
-/* A @path that a server might read as another path matches nothing. */
-gboolean vmctl_endpoint_matches (const VmctlEndpoint *endpoint, const char *method,
-                                 const char *host, guint16 port, const char *path);
+/* Only a @path with no escape, and no name that is empty or begins with a dot, can match. */
+gboolean vmctl_endpoint_matches (const VmctlRule *endpoint, const char *method, const char *host,
+                                 guint16 port, const char *path);
 
 /* For a VmctlOption. */
 gboolean vmctl_check_endpoint (const char *text, GError **error);

@@ -32,9 +32,9 @@ struct VmctlGateway
   Control outside;
   Control injector;
   VmctlLookupFiles *lookup_files;
-  VmctlPolicy *policy; /* What the outside jail was told. */
-  char *reported;      /* The policy that the outside jail last said it holds. */
-  char *extra_cas;
+  VmctlPolicy *policy;   /* What the outside jail was told. */
+  char *reported;        /* The policy that the outside jail last said it holds. */
+  VmctlNetwork *lasting; /* What a whole network says for the rest of the session, or NULL. */
   VmctlReportFunc log;
   gpointer log_data;
 };
@@ -137,7 +137,7 @@ start_halves (VmctlGateway *gateway, int card, GError **error)
          && vmctl_jail_start (jail, VMCTL_ARGV ("vmctl-gateway"), error);
 }
 
-/* The injector starts only once it is needed, since its TLS and HTTP libraries are slow to load. */
+/* The injector starts only once it is needed, since that takes time. */
 static gboolean
 start_injector (VmctlGateway *gateway, const VmctlAccount *account, GError **error)
 {
@@ -152,7 +152,7 @@ start_injector (VmctlGateway *gateway, const VmctlAccount *account, GError **err
 
   VmctlJail *jail = add_jail (gateway, "the gateway's key injector", control, inner);
 
-  g_string_append_printf (cas, "\n%s", gateway->extra_cas != NULL ? gateway->extra_cas : "");
+  g_string_append_printf (cas, "\n%s", gateway->lasting->cas != NULL ? gateway->lasting->cas : "");
   vmctl_jail_add_file (jail, VMCTL_INJECTOR_CAS, cas->str, -1);
   /* The user may have logged out since the session's start found the login. */
   if (account != NULL && account->dir != NULL)
@@ -160,6 +160,22 @@ start_injector (VmctlGateway *gateway, const VmctlAccount *account, GError **err
   return vmctl_jail_start (jail, VMCTL_ARGV ("vmctl-injector"), error)
          && ask (&gateway->outside, &vmctl_gateway_request_type,
                  &(VmctlGatewayRequest){ .brings_injector = TRUE }, outer, error);
+}
+
+/* The injector has no use for the proxies' passwords, or for the guest's files. */
+static gboolean
+tell_injector (VmctlGateway *gateway, const VmctlNetwork *network, GError **error)
+{
+  g_autoptr (GPtrArray) rules = vmctl_policy_list_rules (gateway->policy);
+  VmctlNetwork told = { { rules, .watched = network->gateway.watched },
+                        network->secrets,
+                        network->account,
+                        gateway->lasting->authority,
+                        .keys = gateway->lasting->keys,
+                        .closing = network->closing,
+                        .session = gateway->lasting->session };
+
+  return ask (&gateway->injector, &vmctl_network_type, &told, -1, error);
 }
 
 VmctlGateway *
@@ -186,7 +202,7 @@ vmctl_gateway_free (VmctlGateway *gateway)
   g_clear_pointer (&gateway->lookup_files, vmctl_lookup_files_free);
   g_ptr_array_unref (gateway->policy);
   g_free (gateway->reported);
-  g_free (gateway->extra_cas);
+  g_clear_pointer (&gateway->lasting, vmctl_network_free);
   g_free (gateway);
 }
 
@@ -202,24 +218,20 @@ vmctl_gateway_apply (VmctlGateway *gateway, const VmctlNetwork *given, int captu
 {
   g_autoptr (VmctlNetwork) network =
       vmctl_network_copy (given != NULL ? given : &(VmctlNetwork){ 0 });
-  /* The injector has no use for the proxies' passwords, or for the guest's files. */
-  VmctlNetwork secrets = { { .watched = network->gateway.watched },
-                           network->secrets,
-                           network->account,
-                           network->certificate,
-                           .keys = network->keys,
-                           .closing = network->closing };
 
   vmctl_policy_apply (gateway->policy, &network->gateway);
-  if (gateway->extra_cas == NULL)
-    gateway->extra_cas = g_strdup (network->cas);
-  if (gateway->injector.socket < 0 && network->certificate != NULL
+  if (network->authority != NULL)
+    gateway->lasting = vmctl_network_copy (&(VmctlNetwork){ .authority = network->authority,
+                                                            .cas = network->cas,
+                                                            .keys = network->keys,
+                                                            .session = network->session });
+  if (gateway->injector.socket < 0
+      && (network->gateway.watched->len > 0 || vmctl_policy_has_request_rules (gateway->policy))
       && !start_injector (gateway, network->account, error))
     return FALSE;
 
   /* A deny must hold even if the guest has got the injector stuck. */
-  gboolean injected = gateway->injector.socket < 0
-                      || ask (&gateway->injector, &vmctl_network_type, &secrets, -1, error);
+  gboolean injected = gateway->injector.socket < 0 || tell_injector (gateway, network, error);
 
   return ask (&gateway->outside, &vmctl_gateway_request_type, &network->gateway, capture,
               injected ? error : NULL)

@@ -1,5 +1,5 @@
 /* The guest's only neighbour on its segment, as the machine sees it: two jails, and a third once
- * a host is watched. A gateway begins with an empty policy. */
+ * a host is inspected. A gateway begins with an empty policy. */
 #pragma once
 
 #include "net/report.h"

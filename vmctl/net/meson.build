@@ -28,7 +28,16 @@ net_sources = files(
 
 # The rest runs only in jails.
 packet_sources = files('segment/dns.c', 'segment/packet.c')
-inspector_sources = files(
+http_reader_sources = files('http/head.c', 'http/reader.c')
+http_sources = http_reader_sources + files(
+  'http/buffer.c',
+  'http/connection.c',
+  'http/http1.c',
+  'http/http2.c',
+  'http/link.c',
+)
+http_deps = [deps['libsoup-3.0'], deps['libnghttp2']]
+inspector_sources = http_reader_sources + files(
   'gateway/http-check.c',
   'gateway/inspector.c',
   'gateway/tls-check.c',
@@ -37,6 +46,7 @@ records_sources = files('gateway/records.c')
 swap_sources = files(
   'injector/finder.c',
   'injector/issued.c',
+  'injector/scrubber.c',
   'injector/swap.c',
 )
 net_helpers = {
@@ -59,19 +69,23 @@ net_helpers = {
       'gateway/main.c',
       'gateway/names.c',
     ),
-    [http_parser, resolv],
+    [deps['libsoup-3.0'], resolv],
   ],
   'injector': [
-    swap_sources + files(
+    http_sources + swap_sources + files(
       'injector/account.c',
       'injector/call.c',
       'injector/exchange.c',
+      'injector/fields.c',
       'injector/grant.c',
+      'injector/keys.c',
       'injector/main.c',
       'injector/peer.c',
+      'injector/route.c',
+      'injector/rules.c',
+      'injector/strays.c',
       'injector/upstream.c',
-      'injector/websocket.c',
     ),
-    deps['libsoup-3.0'],
+    http_deps,
   ],
 }

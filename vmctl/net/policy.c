@@ -186,7 +186,7 @@ vmctl_policy_decide (const VmctlPolicy *policy, const char *host, guint16 port)
   g_autoptr (GPtrArray) entries = find_entries (policy, host, port);
   const Entry *chosen = NULL;
   gboolean allows_all = FALSE;
-  gboolean denies_some = FALSE;
+  const Entry *deny = NULL;
   gboolean is_trusted = FALSE;
 
   VMCTL_FOREACH (Entry, entry, entries)
@@ -195,9 +195,11 @@ vmctl_policy_decide (const VmctlPolicy *policy, const char *host, guint16 port)
 
       if (entry->given->deny && is_whole)
         return verdict_of (entry);
-      denies_some |= entry->given->deny;
       if (entry->given->deny)
-        continue;
+        {
+          deny = entry;
+          continue;
+        }
       if (chosen == NULL || (is_whole && (!allows_all || entry->given->trusted)))
         chosen = entry;
       allows_all |= is_whole;
@@ -206,29 +208,11 @@ vmctl_policy_decide (const VmctlPolicy *policy, const char *host, guint16 port)
 
   VmctlVerdict verdict = chosen != NULL ? verdict_of (chosen) : (VmctlVerdict){ 0 };
 
-  verdict.is_inspected = verdict.allowed && (denies_some || !allows_all);
-  verdict.denies_some = denies_some;
+  verdict.is_inspected = verdict.allowed && (deny != NULL || !allows_all);
+  verdict.inspecting_deny = deny != NULL ? deny->given->written : NULL;
   verdict.any_address = is_trusted || vmctl_address_parse (host, &(VmctlAddress){ 0 })
                         || g_str_equal (host, VMCTL_HOST_LOOPBACK);
   return verdict;
-}
-
-static gboolean
-is_read (const char *method)
-{
-  return g_str_equal (method, "GET") || g_str_equal (method, "HEAD");
-}
-
-static gboolean
-names_method (const VmctlRule *rule, const char *method)
-{
-  guint read = vmctl_rule_method_bit ("READ");
-
-  return rule->methods == 0
-         || (rule->methods
-             & (is_read (method) ? vmctl_rule_method_bit (method) | read
-                                 : vmctl_rule_method_bit (method) & ~read))
-                != 0;
 }
 
 /* Whether @rule covers the request only as a POST that reads. An ambiguous @path is NULL. */
@@ -252,7 +236,7 @@ vmctl_policy_decide_request (const VmctlPolicy *policy, const VmctlHttpRequest *
   VMCTL_FOREACH (Entry, entry, entries)
     {
       const VmctlRule *rule = &entry->rule;
-      gboolean is_named = names_method (rule, request->method);
+      gboolean is_named = vmctl_rule_names_method (rule, request->method);
 
       if (!is_named && !may_read_by_post (rule, request->method, path))
         continue;

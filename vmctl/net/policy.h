@@ -16,7 +16,7 @@ typedef struct
   /* Of a connection. */
   gboolean any_address;  /* The name may lead to an address that is not public. */
   gboolean is_inspected; /* Only HTTP may pass, and each request needs a verdict of its own. */
-  gboolean denies_some;  /* A deny with methods or a path is one cause of that. */
+  const char *inspecting_deny; /* A deny with methods or a path that causes that, as written. */
 
   /* Of a request. */
   gboolean needs_normal_path; /* It is allowed only with the path's normal form. */

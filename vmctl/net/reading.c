@@ -11,7 +11,12 @@
 #define NAME_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_"
 #define BLOCK_QUOTES "\"\"\""
 
-typedef gboolean (*Confirm) (GBytes *body, gboolean is_gzip);
+typedef struct
+{
+  const char *ending; /* Of the path. */
+  gboolean (*only_reads) (GBytes *body, gboolean is_gzip);
+  const char *content_type;
+} Kind;
 
 /* A server that took the path for another of its own would find no fields in such a body. */
 static gboolean
@@ -140,14 +145,19 @@ is_graphql_query (GBytes *body, gboolean is_gzip)
   return !is_gzip && query != NULL && has_only_queries (query);
 }
 
-static Confirm
+static const Kind *
 find_kind (const char *path)
 {
-  if (g_str_has_suffix (path, "/git-upload-pack"))
-    return is_git_fetch;
-  if (g_str_has_suffix (path, "/objects/batch"))
-    return is_lfs_download;
-  return g_str_has_suffix (path, "/graphql") ? is_graphql_query : NULL;
+  static const Kind kinds[] = {
+    { "/git-upload-pack", is_git_fetch, "application/x-git-upload-pack-request" },
+    { "/objects/batch", is_lfs_download, "application/vnd.git-lfs+json" },
+    { "/graphql", is_graphql_query, "application/json" },
+  };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (kinds); i++)
+    if (g_str_has_suffix (path, kinds[i].ending))
+      return &kinds[i];
+  return NULL;
 }
 
 gboolean
@@ -156,10 +166,10 @@ vmctl_reading_is_possible (const char *path)
   return find_kind (path) != NULL;
 }
 
-gboolean
+const char *
 vmctl_reading_confirm (const char *path, GBytes *body, gboolean is_gzip)
 {
-  Confirm confirm = find_kind (path);
+  const Kind *kind = find_kind (path);
 
-  return confirm != NULL && confirm (body, is_gzip);
+  return kind != NULL && kind->only_reads (body, is_gzip) ? kind->content_type : NULL;
 }

@@ -10,5 +10,7 @@
 /* Whether a POST to the normal form @path may be one that only reads. */
 gboolean vmctl_reading_is_possible (const char *path);
 
-/* @body is all of the body, or if that is longer than the limit, its start. */
-gboolean vmctl_reading_confirm (const char *path, GBytes *body, gboolean is_gzip);
+/* NULL unless the POST only reads. Otherwise gives the Content-Type that it must be sent with,
+ * since the same bytes could mean something else as a form. @body is all of the body, or if that is
+ * longer than the limit, its start. */
+const char *vmctl_reading_confirm (const char *path, GBytes *body, gboolean is_gzip);

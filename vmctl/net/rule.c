@@ -237,6 +237,17 @@ vmctl_rule_is_for_requests (const VmctlRule *rule)
 }
 
 gboolean
+vmctl_rule_names_method (const VmctlRule *rule, const char *method)
+{
+  guint read = vmctl_rule_method_bit ("READ");
+  guint named = vmctl_rule_method_bit (method) & ~read;
+
+  if (g_str_equal (method, "GET") || g_str_equal (method, "HEAD"))
+    named |= read;
+  return rule->methods == 0 || (rule->methods & named) != 0;
+}
+
+gboolean
 vmctl_rule_names_one_host (const VmctlRule *rule)
 {
   return rule->kind == VMCTL_RULE_HOST || (rule->kind == VMCTL_RULE_NETWORK && rule->bits == 128);

@@ -41,6 +41,8 @@ char *vmctl_rule_print (const VmctlRule *rule);
 
 /* Whether @rule has methods or a path. */
 gboolean vmctl_rule_is_for_requests (const VmctlRule *rule);
+/* Whether @rule is for each request with @method, whatever its body. */
+gboolean vmctl_rule_names_method (const VmctlRule *rule, const char *method);
 gboolean vmctl_rule_names_one_host (const VmctlRule *rule);
 /* Whether @rule is HOST[:PORT] and nothing more. */
 gboolean vmctl_rule_is_one_host (const VmctlRule *rule);

@@ -123,8 +123,6 @@ vmctl_network_add_secret (VmctlNetwork *network, const VmctlSecret *secret)
 gboolean
 vmctl_network_settle_secrets (VmctlNetwork *network, const VmctlProgress *progress, GError **error)
 {
-  g_autoptr (GPtrArray) hosts = g_ptr_array_new_null_terminated (1, NULL, TRUE);
-
   for (GStrv notice = network->notices; *notice != NULL; notice++)
     vmctl_notice (progress, "%s", *notice);
   VMCTL_FOREACH (VmctlSecret, secret, network->secrets)
@@ -134,14 +132,11 @@ vmctl_network_settle_secrets (VmctlNetwork *network, const VmctlProgress *progre
       vmctl_notice (progress, "%s comes from %s, and goes only to %s; the VM gets a stand-in",
                     secret->name, secret->from, list);
     }
-  VMCTL_FOREACH (VmctlDestination, watched, network->gateway.watched)
-    if (!g_ptr_array_find_with_equal_func (hosts, watched->host, g_str_equal, NULL))
-      g_ptr_array_add (hosts, (gpointer) watched->host);
-  if (hosts->len == 0)
+  /* A program reads the trusted CAs once, so the CA must be there before any rule needs it. */
+  if (network->gateway.amend)
     return TRUE;
 
-  g_autofree char *ca =
-      vmctl_authority_issue ((const char *const *) hosts->pdata, &network->certificate, error);
+  g_autofree char *ca = vmctl_authority_make (&network->authority, error);
 
   if (ca == NULL)
     return FALSE;

@@ -17,7 +17,7 @@ char *vmctl_secret_make_stand_in (const char *value);
 void vmctl_network_watch (VmctlNetwork *network, const char *text, gboolean has_guest_login);
 /* Adds a copy of @secret, and watches its hosts. */
 void vmctl_network_add_secret (VmctlNetwork *network, const VmctlSecret *secret);
-/* Call once all secrets are added. Makes the watched hosts' certificate, has the guest trust that,
- * and tells the user of each secret and each of the network's notices. */
+/* Call once all secrets are added. Tells the user of each secret and each of the network's notices.
+ * Unless @network is an amendment, makes the session's CA and has the guest trust that. */
 gboolean vmctl_network_settle_secrets (VmctlNetwork *network, const VmctlProgress *progress,
                                        GError **error);

@@ -217,10 +217,12 @@ vmctl_session_login_needs_port (const VmctlSessionLogin *login)
 static void
 watch_endpoints (VmctlNetwork *network, const VmctlSpec *spec, const char *const *entries)
 {
-  for (; *entries != NULL; entries++)
+  VmctlRule endpoint;
+
+  for (; *entries != NULL && vmctl_endpoint_parse (*entries, &endpoint, NULL); entries++)
     {
-      g_autoptr (VmctlEndpoint) endpoint = vmctl_endpoint_parse (*entries, NULL);
-      g_autofree char *host = vmctl_host_with_port (endpoint->host, endpoint->port);
+      g_autofree char *name = vmctl_rule_host (&endpoint);
+      g_autofree char *host = vmctl_host_with_port (name, endpoint.port);
 
       vmctl_network_watch (network, host, spec->login == VMCTL_LOGIN_IN_GUEST);
     }

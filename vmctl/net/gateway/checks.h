@@ -14,7 +14,7 @@ void tls_check_free (TlsCheck *check);
 gboolean tls_check_feed (TlsCheck *check, const GByteArray *stream, gboolean *whole,
                          GError **error);
 
-/* Checks the host of every HTTP/1 request on a connection. http-parser does the reading. */
+/* Checks the host of every HTTP/1 request on a connection. */
 typedef struct HttpCheck HttpCheck;
 
 /* With @proxy_headers, requests are rewritten for a proxy, unless the first asks for an upgrade. */

@@ -99,9 +99,30 @@ free_connection (gpointer data)
   g_free (connection);
 }
 
+static gboolean
+is_injectors (const Connection *connection)
+{
+  return connection->id > G_MAXUINT32;
+}
+
+/* The injector would see only a closed socket, and has a request to answer. */
+static void
+tell_injector (const Connection *connection, const char *reason, const char *fix)
+{
+  g_autofree char *failure = fix != NULL
+                                 ? g_strdup_printf ("%s; the rule %s would allow that", reason, fix)
+                                 : g_strdup (reason);
+
+  vmctl_send (connection->outside->injector, &vmctl_destination_type,
+              &(VmctlDestination){ connection->host, connection->port, .failure = failure }, NULL,
+              0, NULL);
+}
+
 static void
 end (Connection *connection, VmctlDecision verdict, const char *reason, const char *fix)
 {
+  if (reason != NULL && is_injectors (connection))
+    tell_injector (connection, reason, fix);
   account (NULL, connection, NULL);
   if (!connection->counted || reason != NULL)
     report (connection, verdict, reason, fix);
@@ -401,6 +422,19 @@ connections_open (Outside *outside, gsize id, const char *host, guint16 port, in
     }
 }
 
+/* In a burst, connections wait here until the injector has room for them. */
+static gboolean
+hand_over (int injector, GIOCondition condition, gpointer data)
+{
+  Connection *connection = data;
+
+  if (vmctl_send (injector, &vmctl_destination_type,
+                  &(VmctlDestination){ connection->host, connection->port }, &connection->guest, 1,
+                  NULL))
+    end (connection, VMCTL_ALLOW, NULL, NULL);
+  return G_SOURCE_CONTINUE;
+}
+
 void
 connections_establish (Outside *outside, guint32 id, int stream)
 {
@@ -412,15 +446,13 @@ connections_establish (Outside *outside, guint32 id, int stream)
       return;
     }
   connection->guest = stream;
-  if (stream >= 0 && !connection->diverted)
-    relay (connection);
-  else if (stream < 0
-           || vmctl_send (outside->injector, &vmctl_destination_type,
-                          &(VmctlDestination){ connection->host, connection->port }, &stream, 1,
-                          NULL))
+  if (stream < 0)
     end (connection, VMCTL_ALLOW, NULL, NULL);
+  else if (connection->diverted)
+    connection->watches[0] =
+        vmctl_watch_fd (NULL, outside->injector, G_IO_OUT, hand_over, connection);
   else
-    end (connection, VMCTL_ALLOW, "too many connections are being opened", NULL);
+    relay (connection);
 }
 
 void
@@ -429,8 +461,16 @@ connections_review (Outside *outside)
   g_autoptr (GList) connections = g_hash_table_get_values (outside->connections);
 
   for (GList *link = connections; link != NULL; link = link->next)
-    if (vet_host (link->data, "it was cut"))
-      vet_addresses (link->data, TRUE);
+    {
+      Connection *connection = link->data;
+
+      if (!vet_host (connection, "it was cut") || !vet_addresses (connection, TRUE))
+        continue;
+      if (!connection->diverted && !is_injectors (connection)
+          && diversion_applies (outside, connection->host, connection->port))
+        end (connection, VMCTL_ALLOW, "it was cut, since requests to that host are checked now",
+             NULL);
+    }
 }
 
 gboolean

@@ -1,4 +1,4 @@
-/* Connections to a watched host go by way of the injector, which makes its own through here. */
+/* Connections to an inspected host go by way of the injector, which makes its own through here. */
 #include "ipc/message.h"
 #include "net/gateway/outside.h"
 
@@ -10,7 +10,7 @@ on_dial (int fd, GIOCondition condition, gpointer data)
   Outside *outside = data;
   g_autoptr (VmctlMessage) request = vmctl_receive (fd, &vmctl_destination_type, 0, NULL, NULL);
 
-  /* Without the injector the watched hosts are lost, and the session should end with a reason. */
+  /* Without the injector the inspected hosts are lost, and the session should end with a reason. */
   if (request == NULL)
     {
       g_printerr ("the key injector has stopped\n");
@@ -19,7 +19,7 @@ on_dial (int fd, GIOCondition condition, gpointer data)
 
   const VmctlDestination *to = request->value;
 
-  if (request->n_fds == 1 && diversion_applies (outside, to->host, to->port))
+  if (request->n_fds == 1)
     connections_open (outside, G_MAXUINT32 + ++outside->injected, to->host, to->port,
                       vmctl_message_steal_fd (request, 0));
   return G_SOURCE_CONTINUE;
@@ -37,5 +37,6 @@ diversion_applies (const Outside *outside, const char *host, guint16 port)
 {
   g_autofree char *key = vmctl_host_with_port (host, port);
 
-  return g_hash_table_contains (outside->diverted, key);
+  return g_hash_table_contains (outside->diverted, key)
+         || vmctl_policy_decide (outside->policy, host, port).is_inspected;
 }

@@ -174,6 +174,8 @@ advance (Inspector *inspector, GByteArray *out, GError **error)
         {
           if (!feed_http (inspector, out, error))
             return FALSE;
+          if (inspector->kind == STREAM_HTTP)
+            break;
           continue;
         }
       if (inspector->kind == STREAM_OTHER)

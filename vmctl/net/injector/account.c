@@ -5,36 +5,36 @@
 Account *
 account_new (VmctlAccount *given)
 {
-  Account account = { given, vmctl_endpoint_parse (given->url, NULL), g_ptr_array_new (),
-                      g_strdup (given->id), given->generation };
+  Account account = { given, .endpoints = g_array_new (FALSE, FALSE, sizeof (VmctlRule)),
+                      .id = g_strdup (given->id), .generation = given->generation };
+  VmctlRule endpoint;
 
+  vmctl_endpoint_parse (given->url, &account.token_endpoint, NULL);
   for (GStrv text = given->allow; *text != NULL; text++)
-    g_ptr_array_add (account.endpoints, vmctl_endpoint_parse (*text, NULL));
+    if (vmctl_endpoint_parse (*text, &endpoint, NULL))
+      g_array_append_val (account.endpoints, endpoint);
   return g_memdup2 (&account, sizeof account);
 }
 
 static gboolean
-is_for (const VmctlEndpoint *endpoint, SoupServerMessage *request)
+is_for (const VmctlRule *endpoint, const Call *call)
 {
-  const Peer *peer = peer_of (request);
-
-  return peer->tls
-         && vmctl_endpoint_matches (endpoint, soup_server_message_get_method (request),
-                                    peer->route->host, peer->route->port,
-                                    g_uri_get_path (soup_server_message_get_uri (request)));
+  return call->tls
+         && vmctl_endpoint_matches (endpoint, call->asked->method, call->route->host,
+                                    call->route->port, call->path);
 }
 
 gboolean
-account_is_grant (const Account *account, SoupServerMessage *request)
+account_is_grant (const Account *account, const Call *call)
 {
-  return account != NULL && is_for (account->token_endpoint, request);
+  return account != NULL && is_for (&account->token_endpoint, call);
 }
 
 gboolean
-account_covers (const Account *account, SoupServerMessage *request)
+account_covers (const Account *account, const Call *call)
 {
-  VMCTL_FOREACH (VmctlEndpoint, endpoint, account->endpoints)
-    if (is_for (endpoint, request))
+  for (guint i = 0; i < account->endpoints->len; i++)
+    if (is_for (&g_array_index (account->endpoints, VmctlRule, i), call))
       return TRUE;
   return FALSE;
 }

@@ -1,95 +1,209 @@
-/* One request and its response. Both bodies pass a block at a time, and the next is read only when
- * the last is gone, so memory stays bounded whichever side is slow. */
-#include "base/fd.h"
+/* One request and its response. Both bodies pass at once, a block at a time, and only while the
+ * other side has room, so memory stays bounded whichever side is slow. */
 #include "base/program.h"
 #include "net/injector/injector.h"
+#include "net/injector/scrubber.h"
+#include "net/reading.h"
 
-#include <gio/gunixinputstream.h>
-#include <gio/gunixoutputstream.h>
-#include <glib-unix.h>
-#include <poll.h>
-#include <sys/socket.h>
-
-#define BLOCK 65536
 #define MAX_ISSUING_BODY (4 << 20)
 /* How long a response's last word waits for more. */
 #define WORD_MS 100
 
 typedef struct
 {
-  SoupServerMessage *request; /* NULL once the guest's side has finished. */
   Call *call;
-  GCancellable *cancellable;
-  GSource *hang_up;
+  HttpStream *server;
+  /* All of the request's body that has been taken from the guest, while that is short. */
+  GByteArray *taken;
+  gboolean has_retried;
 
-  GOutputStream *upload;
-  GInputStream *upload_source; /* The other end, which libsoup reads. */
-  GBytes *uploading;
-  gboolean request_read;
-
-  /* What came of the request: a body, a WebSocket, or neither. */
-  gboolean answered;
-  GError *failure;
-  GInputStream *body;
-  Bridge *bridge;
-
-  goffset remaining;   /* Of the body; negative where unknown. */
+  Scrubber *scrubber;  /* NULL until the response has begun. */
   GByteArray *issuing; /* A body that may issue tokens, which the guest gets once they count. */
-  gboolean reading;
-  gboolean body_ended;
-  guint unwritten;
   guint word_timer;
 } Exchange;
 
 static void
-clear_exchange (gpointer data)
+free_exchange (Exchange *exchange)
 {
-  Exchange *exchange = data;
-
-  if (exchange->bridge != NULL)
-    bridge_join (exchange->bridge, NULL);
-  /* Closing a response that is not whole would wait for the rest. */
-  if (exchange->body != NULL)
-    g_input_stream_close_async (exchange->body, G_PRIORITY_DEFAULT, exchange->cancellable, NULL,
-                                NULL);
-  g_clear_object (&exchange->body);
-  g_clear_object (&exchange->upload);
-  g_clear_object (&exchange->upload_source);
-  g_clear_pointer (&exchange->uploading, g_bytes_unref);
+  g_hash_table_remove (exchange->call->route->injector->exchanges, exchange);
+  g_clear_handle_id (&exchange->word_timer, g_source_remove);
+  g_clear_pointer (&exchange->server, http_stream_release);
+  g_clear_pointer (&exchange->taken, g_byte_array_unref);
+  g_clear_pointer (&exchange->scrubber, scrubber_free);
   g_clear_pointer (&exchange->issuing, g_byte_array_unref);
   call_free (exchange->call);
-  g_clear_error (&exchange->failure);
-  g_object_unref (exchange->cancellable);
+  g_free (exchange);
+}
+
+/* Takes @objection, which may be NULL. Ends the exchange, and gives FALSE, if there is one. */
+static gboolean
+heed (Exchange *exchange, char *objection)
+{
+  if (objection == NULL)
+    return TRUE;
+  if (exchange->scrubber == NULL)
+    call_refuse (exchange->call, SOUP_STATUS_FORBIDDEN, objection);
+  else
+    call_log (exchange->call, 0, "it was cut");
+  g_free (objection);
+  free_exchange (exchange);
+  return FALSE;
+}
+
+/* Ends the exchange. What was cut short doesn't look whole, and what may begin a key stays held. */
+static void
+fail (Exchange *exchange, const char *reason)
+{
+  g_autofree char *text = g_strconcat ("the response broke off: ", reason, NULL);
+
+  if (exchange->scrubber == NULL)
+    call_fail (exchange->call, reason);
+  else
+    call_log (exchange->call, SOUP_STATUS_BAD_GATEWAY, text);
+  free_exchange (exchange);
 }
 
 static void
-release (Exchange *exchange)
+take_from_guest (Exchange *exchange, gsize limit)
 {
-  g_rc_box_release_full (exchange, clear_exchange);
-}
+  Call *call = exchange->call;
+  const char *data = http_buffer_data (&call->guest->in.body);
+  gsize size = MIN (http_buffer_size (&call->guest->in.body), HTTP_BLOCK);
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (Exchange, release)
-
-static void
-pass_on (Exchange *exchange, const void *data, gsize size, SwapHold hold)
-{
-  g_autoptr (GBytes) block = swap_scrub (exchange->call->swap, data, size, hold);
-
-  /* An empty block would end the body. */
-  if (g_bytes_get_size (block) == 0)
-    return;
-  exchange->unwritten++;
-  soup_message_body_append_bytes (soup_server_message_get_response_body (exchange->request), block);
-  soup_server_message_unpause (exchange->request);
+  strays_find_in_body (call, data, size);
+  if (call->receipt != NULL)
+    receipt_note_body (call->receipt, data, size);
+  if (exchange->server != NULL)
+    http_stream_send (exchange->server, data, size);
+  if (exchange->taken != NULL
+      && g_byte_array_append (exchange->taken, (const guint8 *) data, (guint) size)->len > limit)
+    g_clear_pointer (&exchange->taken, g_byte_array_unref);
+  http_stream_consume (call->guest, size);
 }
 
 static void
-on_word_late (gpointer data)
+upload (Exchange *exchange)
 {
-  Exchange *exchange = data;
+  const HttpMessage *request = &exchange->call->guest->in;
 
-  exchange->word_timer = 0;
-  pass_on (exchange, "", 0, SWAP_HOLD_KEY);
+  while (http_buffer_size (&request->body) > 0 && http_stream_has_room (exchange->server))
+    take_from_guest (exchange, HTTP_BLOCK);
+  if (request->is_whole && http_buffer_size (&request->body) == 0
+      && !exchange->server->out.is_whole)
+    http_stream_end (exchange->server, fields_pass_request_trailers (request->trailers));
+}
+
+static void pump (gpointer exchange);
+
+/* FALSE if the exchange has ended. */
+static gboolean
+send_request (Exchange *exchange)
+{
+  exchange->server = upstream_open (exchange->call, exchange->has_retried, pump, exchange);
+  if (exchange->server == NULL)
+    {
+      fail (exchange, "too many connections are being opened");
+      return FALSE;
+    }
+  http_stream_send (exchange->server, exchange->taken->data, exchange->taken->len);
+  return TRUE;
+}
+
+/* FALSE until the request has been sent, and if the exchange has ended. */
+static gboolean
+await_body (Exchange *exchange)
+{
+  Call *call = exchange->call;
+  const HttpMessage *request = &call->guest->in;
+
+  while (http_buffer_size (&request->body) > 0 && exchange->taken->len <= VMCTL_MAX_READING_BODY)
+    take_from_guest (exchange, G_MAXSIZE);
+  if (!request->is_whole && exchange->taken->len <= VMCTL_MAX_READING_BODY)
+    return FALSE;
+
+  g_autoptr (GBytes) body = g_bytes_new (exchange->taken->data, exchange->taken->len);
+
+  return heed (exchange, rules_check_body (call, body)) && send_request (exchange);
+}
+
+/* A server may close an idle connection just as a request sets out on it. */
+static gboolean
+may_retry (const Exchange *exchange)
+{
+  const HttpStream *server = exchange->server;
+
+  return server->failure != NULL && server->in.head == NULL && !exchange->has_retried
+         && exchange->taken != NULL
+         && (server->was_refused
+             || (server->was_stale
+                 && (http_method_only_reads (exchange->call->asked->method)
+                     || exchange->call->only_reads)));
+}
+
+/* A forge serves its users' files under other types, and a stream of events must not be held. */
+static gboolean
+may_issue (const Call *call, guint status, const char *type)
+{
+  return call->receipt != NULL && SOUP_STATUS_IS_SUCCESSFUL (status)
+         && g_strv_contains (VMCTL_ARGV ("application/json", "application/vnd.git-lfs+json"), type)
+         && receipt_wants_body (call->receipt);
+}
+
+static ScrubKind
+find_scrub_kind (const HttpHead *reply, const char *type)
+{
+  if (reply->upgrades)
+    return SCRUB_WEBSOCKET;
+  return (g_str_has_prefix (type, "application/grpc") && strstr (type, "-text") == NULL)
+                 || g_str_has_prefix (type, "application/connect+")
+             ? SCRUB_ENVELOPES
+             : SCRUB_PLAIN;
+}
+
+static void
+begin_response (Exchange *exchange)
+{
+  Call *call = exchange->call;
+  Account *account = call->route->injector->account;
+  const HttpHead *reply = exchange->server->in.head;
+  const char *given_type = soup_message_headers_get_content_type (reply->fields, NULL);
+  const char *type = given_type != NULL ? given_type : "";
+  g_autoptr (HttpHead) head = http_head_new ();
+
+  /* A server may end a token early. The guest's next refresh must then be a real one, even if the
+   * guest has not heard of that token yet. */
+  if (account != NULL && reply->status == SOUP_STATUS_UNAUTHORIZED)
+    account->generation = MAX (account->generation, call->generation);
+  call_log (call, reply->status, NULL);
+  exchange->scrubber = scrubber_new (call->swap, find_scrub_kind (reply, type));
+  head->status = reply->status;
+  head->phrase = reply->phrase != NULL ? swap_scrub_text (call->swap, reply->phrase) : NULL;
+  head->upgrades = reply->upgrades;
+  soup_message_headers_unref (head->fields);
+  head->fields = fields_pass_response (call, reply->fields);
+  if (reply->upgrades)
+    soup_message_headers_append (head->fields, "Upgrade", "websocket");
+  /* HTTP/1 has room for trailers only after a body of unknown length. */
+  if (!http_response_has_body (call->asked->method, reply->status)
+      || (swap_keeps_length (call->swap)
+          && soup_message_headers_get_one (head->fields, "Trailer") == NULL))
+    head->length = reply->length;
+  if (may_issue (call, reply->status, type))
+    exchange->issuing = g_byte_array_new ();
+  g_clear_pointer (&exchange->taken, g_byte_array_unref);
+  http_stream_send_head (call->guest, head);
+}
+
+/* Takes @block. FALSE if that is NULL. */
+static gboolean
+pass_on (const Exchange *exchange, GBytes *block)
+{
+  g_autoptr (GBytes) owned = block;
+
+  if (owned != NULL)
+    http_stream_send (exchange->call->guest, g_bytes_get_data (owned, NULL),
+                      g_bytes_get_size (owned));
+  return owned != NULL;
 }
 
 static void
@@ -100,308 +214,120 @@ release_issuing (Exchange *exchange)
   if (body == NULL || body->len == 0)
     return;
   receipt_take_body (exchange->call->receipt, (const char *) body->data, body->len);
-  pass_on (exchange, body->data, body->len, SWAP_HOLD_WORD);
+  pass_on (exchange, scrubber_feed (exchange->scrubber, body->data, body->len));
 }
 
-static void
-take_block (Exchange *exchange, const void *data, gsize size)
+static gboolean
+take_block (Exchange *exchange, const char *data, gsize size)
 {
   if (exchange->issuing == NULL)
-    pass_on (exchange, data, size, SWAP_HOLD_WORD);
-  else if (g_byte_array_append (exchange->issuing, data, (guint) size)->len > MAX_ISSUING_BODY)
+    return pass_on (exchange, scrubber_feed (exchange->scrubber, data, size));
+  if (g_byte_array_append (exchange->issuing, (const guint8 *) data, (guint) size)->len
+      > MAX_ISSUING_BODY)
     release_issuing (exchange);
-}
-
-static void
-end_body (Exchange *exchange, gboolean is_whole)
-{
-  release_issuing (exchange);
-  /* What was cut short must not look whole, and may end in most of a key. */
-  if (is_whole)
-    pass_on (exchange, "", 0, SWAP_HOLD_NOTHING);
-  else
-    shutdown (exchange->call->peer->fd, SHUT_RDWR);
-  exchange->body_ended = TRUE;
-  soup_message_body_complete (soup_server_message_get_response_body (exchange->request));
-  soup_server_message_unpause (exchange->request);
-}
-
-static void read_body (Exchange *exchange);
-
-static void
-on_block (GObject *body, GAsyncResult *result, gpointer data)
-{
-  g_autoptr (Exchange) exchange = data;
-  g_autoptr (GBytes) block = g_input_stream_read_bytes_finish (G_INPUT_STREAM (body), result, NULL);
-  gsize size = block != NULL ? g_bytes_get_size (block) : 0;
-
-  exchange->reading = FALSE;
-  exchange->remaining -= (goffset) size;
-  g_clear_handle_id (&exchange->word_timer, g_source_remove);
-  if (exchange->request == NULL)
-    return;
-  if (size > 0)
-    take_block (exchange, g_bytes_get_data (block, NULL), size);
-  if (size == 0 || exchange->remaining == 0)
-    end_body (exchange, block != NULL && exchange->remaining <= 0);
-  else
-    read_body (exchange);
-}
-
-static void
-read_body (Exchange *exchange)
-{
-  if (exchange->reading || exchange->body_ended || exchange->unwritten > 0)
-    return;
-  exchange->reading = TRUE;
-  if (swap_is_holding (exchange->call->swap))
-    exchange->word_timer = g_timeout_add_once (WORD_MS, on_word_late, exchange);
-  g_input_stream_read_bytes_async (exchange->body, BLOCK, G_PRIORITY_DEFAULT, exchange->cancellable,
-                                   on_block, g_rc_box_acquire (exchange));
-}
-
-static void
-on_block_written (SoupServerMessage *request, gpointer data)
-{
-  Exchange *exchange = data;
-
-  exchange->unwritten--;
-  read_body (exchange);
-}
-
-/* A forge serves its users' files under other types, and a stream of events must not be held. */
-static gboolean
-may_issue (const Call *call)
-{
-  const char *type = soup_message_headers_get_content_type (
-      soup_message_get_response_headers (call->message), NULL);
-
-  return call->receipt != NULL
-         && SOUP_STATUS_IS_SUCCESSFUL (soup_message_get_status (call->message)) && type != NULL
-         && g_strv_contains (VMCTL_ARGV ("application/json", "application/vnd.git-lfs+json"), type)
-         && receipt_wants_body (call->receipt);
-}
-
-static void
-begin_body (Exchange *exchange)
-{
-  SoupMessageHeaders *theirs = soup_message_get_response_headers (exchange->call->message);
-  SoupMessageHeaders *ours = soup_server_message_get_response_headers (exchange->request);
-  guint status = soup_message_get_status (exchange->call->message);
-  gboolean has_length = soup_message_headers_get_encoding (theirs) == SOUP_ENCODING_CONTENT_LENGTH;
-  gboolean has_body = soup_message_get_method (exchange->call->message) != SOUP_METHOD_HEAD
-                      && status != SOUP_STATUS_NO_CONTENT && status != SOUP_STATUS_NOT_MODIFIED;
-  goffset length = has_length ? soup_message_headers_get_content_length (theirs) : -1;
-
-  upstream_copy_head (exchange->call);
-  if (has_length && (!has_body || swap_keeps_length (exchange->call->swap)))
-    soup_message_headers_set_content_length (ours, length);
-  else if (has_body && soup_server_message_get_http_version (exchange->request) == SOUP_HTTP_1_1)
-    soup_message_headers_set_encoding (ours, SOUP_ENCODING_CHUNKED);
-  else
-    soup_message_headers_set_encoding (ours, SOUP_ENCODING_EOF);
-  exchange->remaining = has_body ? length : 0;
-  if (may_issue (exchange->call))
-    exchange->issuing = g_byte_array_new ();
-  soup_message_body_set_accumulate (soup_server_message_get_response_body (exchange->request),
-                                    FALSE);
-  g_signal_connect (exchange->request, "wrote-chunk", G_CALLBACK (on_block_written), exchange);
-  if (exchange->remaining == 0)
-    end_body (exchange, TRUE);
-  else
-    read_body (exchange);
-}
-
-static void
-on_finished (SoupServerMessage *request, gpointer data)
-{
-  g_autoptr (Exchange) exchange = data;
-
-  if (!exchange->answered || !exchange->request_read)
-    call_log (exchange->call, 0, "the guest hung up");
-  /* After a whole response, the server's connection serves the next request. */
-  if (!exchange->body_ended)
-    g_cancellable_cancel (exchange->cancellable);
-  g_signal_handlers_disconnect_by_data (request, exchange);
-  g_clear_handle_id (&exchange->word_timer, g_source_remove);
-  vmctl_clear_source (&exchange->hang_up);
-  exchange->request = NULL;
-  g_object_unref (request);
-}
-
-static void
-on_upgraded (SoupServerMessage *request, gpointer data)
-{
-  Exchange *exchange = data;
-  g_autoptr (GUri) uri = g_uri_ref (soup_server_message_get_uri (request));
-  g_autoptr (GIOStream) stream = soup_server_message_steal_connection (request);
-
-  bridge_join (g_steal_pointer (&exchange->bridge),
-               soup_websocket_connection_new (stream, uri, SOUP_WEBSOCKET_CONNECTION_SERVER, NULL,
-                                              NULL, NULL));
-  on_finished (request, exchange);
-}
-
-static void
-upgrade (Exchange *exchange)
-{
-  upstream_copy_head (exchange->call);
-  if (soup_websocket_server_process_handshake (exchange->request, NULL, NULL, NULL, NULL))
-    g_signal_connect (exchange->request, "wrote-informational", G_CALLBACK (on_upgraded), exchange);
-}
-
-/* libsoup's server writes nothing before it has read the whole request. */
-static void
-respond_when_ready (Exchange *exchange)
-{
-  if (exchange->request == NULL || !exchange->request_read || !exchange->answered)
-    return;
-
-  /* libsoup keeps the status and headers of a refused upgrade, but not its body. */
-  gboolean has_reply = exchange->failure == NULL
-                       || g_error_matches (exchange->failure, SOUP_WEBSOCKET_ERROR,
-                                           SOUP_WEBSOCKET_ERROR_NOT_WEBSOCKET);
-  guint status = soup_message_get_status (exchange->call->message);
-  Account *account = exchange->call->peer->route->injector->account;
-
-  /* A server may end a token early. The guest's next refresh must then be a real one, even if the
-   * guest has not heard of that token yet. */
-  if (account != NULL && status == SOUP_STATUS_UNAUTHORIZED)
-    account->generation = MAX (account->generation, exchange->call->generation);
-  if (has_reply)
-    call_log (exchange->call, status, NULL);
-  if (!has_reply)
-    call_refuse (exchange->call, SOUP_STATUS_BAD_GATEWAY, exchange->failure->message);
-  else if (exchange->bridge != NULL)
-    upgrade (exchange);
-  else if (exchange->body != NULL)
-    begin_body (exchange);
-  else
-    upstream_copy_head (exchange->call);
-  soup_server_message_unpause (exchange->request);
-}
-
-static void
-on_response (GObject *session, GAsyncResult *result, gpointer data)
-{
-  g_autoptr (Exchange) exchange = data;
-
-  exchange->body = soup_session_send_finish (SOUP_SESSION (session), result, &exchange->failure);
-  exchange->answered = TRUE;
-  /* The rest of an upload that nobody reads any more then fails, instead of waiting. */
-  if (exchange->upload_source != NULL)
-    g_input_stream_close (exchange->upload_source, NULL, NULL);
-  respond_when_ready (exchange);
-}
-
-static void
-on_websocket (GObject *session, GAsyncResult *result, gpointer data)
-{
-  g_autoptr (Exchange) exchange = data;
-  SoupWebsocketConnection *server =
-      soup_session_websocket_connect_finish (SOUP_SESSION (session), result, &exchange->failure);
-
-  if (server != NULL)
-    exchange->bridge = bridge_new (server, exchange->call->swap);
-  exchange->answered = TRUE;
-  respond_when_ready (exchange);
-}
-
-static void
-on_uploaded (GObject *upload, GAsyncResult *result, gpointer data)
-{
-  g_autoptr (Exchange) exchange = data;
-
-  g_clear_pointer (&exchange->uploading, g_bytes_unref);
-  if (exchange->request != NULL)
-    soup_server_message_unpause (exchange->request);
-}
-
-static void
-on_request_block (SoupServerMessage *request, GBytes *block, gpointer data)
-{
-  Exchange *exchange = data;
-
-  if (exchange->call->receipt != NULL)
-    receipt_note_body (exchange->call->receipt, g_bytes_get_data (block, NULL),
-                       g_bytes_get_size (block));
-  if (exchange->upload == NULL || exchange->answered)
-    return;
-  exchange->uploading = g_bytes_ref (block);
-  soup_server_message_pause (request);
-  g_output_stream_write_all_async (exchange->upload, g_bytes_get_data (block, NULL),
-                                   g_bytes_get_size (block), G_PRIORITY_DEFAULT,
-                                   exchange->cancellable, on_uploaded, g_rc_box_acquire (exchange));
-}
-
-/* A paused request doesn't notice a hang-up, and a model would go on answering nobody. */
-static gboolean
-on_hang_up (int fd, GIOCondition condition, gpointer data)
-{
-  g_cancellable_cancel (((Exchange *) data)->cancellable);
-  return G_SOURCE_REMOVE;
-}
-
-static void
-on_request_read (SoupServerMessage *request, gpointer data)
-{
-  Exchange *exchange = data;
-
-  exchange->request_read = TRUE;
-  g_clear_object (&exchange->upload);
-  exchange->hang_up =
-      vmctl_watch_fd (NULL, exchange->call->peer->fd, POLLRDHUP, on_hang_up, exchange);
-  soup_server_message_pause (request);
-  respond_when_ready (exchange);
-}
-
-static gboolean
-open_upload (Exchange *exchange)
-{
-  SoupMessageHeaders *headers = soup_server_message_get_request_headers (exchange->request);
-  SoupEncoding encoding = soup_message_headers_get_encoding (headers);
-  goffset length =
-      encoding == SOUP_ENCODING_CHUNKED ? -1 : soup_message_headers_get_content_length (headers);
-  int ends[2];
-
-  if (length == 0 && encoding == SOUP_ENCODING_CONTENT_LENGTH)
-    soup_message_headers_set_content_length (
-        soup_message_get_request_headers (exchange->call->message), 0);
-  if (length == 0)
-    return TRUE;
-  if (!vmctl_socket_pair (SOCK_STREAM | SOCK_NONBLOCK, &ends[0], &ends[1], NULL))
-    return FALSE;
-  exchange->upload_source = g_unix_input_stream_new (ends[0], TRUE);
-  exchange->upload = g_unix_output_stream_new (ends[1], TRUE);
-  /* With no type, the header that was copied stays. */
-  soup_message_set_request_body (exchange->call->message, NULL, exchange->upload_source, length);
   return TRUE;
+}
+
+static void
+on_word_late (gpointer data)
+{
+  Exchange *exchange = data;
+
+  exchange->word_timer = 0;
+  pass_on (exchange, scrubber_flush (exchange->scrubber, FALSE));
+}
+
+static void
+download (Exchange *exchange)
+{
+  HttpStream *server = exchange->server;
+  HttpBuffer *body = &server->in.body;
+
+  while (http_buffer_size (body) > 0 && http_stream_has_room (exchange->call->guest))
+    {
+      gsize size = MIN (http_buffer_size (body), HTTP_BLOCK);
+
+      g_clear_handle_id (&exchange->word_timer, g_source_remove);
+      if (!take_block (exchange, http_buffer_data (body), size))
+        {
+          fail (exchange, "a frame of the WebSocket is malformed");
+          return;
+        }
+      http_stream_consume (server, size);
+    }
+  if (http_buffer_size (body) > 0)
+    g_clear_handle_id (&exchange->word_timer, g_source_remove);
+  else if (server->in.is_whole)
+    {
+      release_issuing (exchange);
+      pass_on (exchange, scrubber_flush (exchange->scrubber, TRUE));
+      http_stream_end (exchange->call->guest,
+                       fields_pass_response (exchange->call, server->in.trailers));
+      free_exchange (exchange);
+    }
+  else if (server->failure != NULL)
+    fail (exchange, server->failure);
+  else if (exchange->word_timer == 0 && scrubber_is_holding (exchange->scrubber))
+    exchange->word_timer = g_timeout_add_once (WORD_MS, on_word_late, exchange);
+}
+
+static void
+pump (gpointer data)
+{
+  Exchange *exchange = data;
+
+  if (exchange->call->guest->failure != NULL)
+    {
+      if (exchange->scrubber == NULL)
+        call_log (exchange->call, 0, "the guest hung up");
+      free_exchange (exchange);
+      return;
+    }
+  if (exchange->server == NULL
+      && !(exchange->call->needs_body ? await_body : send_request) (exchange))
+    return;
+  if (may_retry (exchange))
+    {
+      exchange->has_retried = TRUE;
+      g_clear_pointer (&exchange->server, http_stream_release);
+      if (!send_request (exchange))
+        return;
+    }
+  upload (exchange);
+  if (exchange->server->in.head != NULL && exchange->scrubber == NULL)
+    begin_response (exchange);
+  if (exchange->scrubber != NULL)
+    download (exchange);
+  else if (exchange->server->failure != NULL)
+    fail (exchange, exchange->server->failure);
 }
 
 void
 exchange_begin (Call *call)
 {
-  g_autoptr (Exchange) exchange = g_rc_box_new0 (Exchange);
-  SoupServerMessage *request = call->request;
-  SoupSession *session = upstream_session (call->peer->route);
+  Exchange *exchange =
+      g_memdup2 (&(Exchange){ call, .taken = g_byte_array_new () }, sizeof (Exchange));
 
-  *exchange = (Exchange){ request, call, .cancellable = g_cancellable_new () };
-  if (session == NULL || !open_upload (exchange))
+  g_hash_table_add (call->route->injector->exchanges, exchange);
+  call->guest->on_change = pump;
+  call->guest->owner = exchange;
+  pump (exchange);
+}
+
+void
+exchanges_review (Injector *injector)
+{
+  g_autoptr (GList) exchanges = g_hash_table_get_keys (injector->exchanges);
+
+  for (GList *link = exchanges; link != NULL; link = link->next)
     {
-      call_refuse (call, SOUP_STATUS_BAD_GATEWAY, "out of descriptors, or the host trusts no CA");
-      return;
+      Exchange *exchange = link->data;
+      gboolean needed_body = exchange->call->needs_body;
+      char *objection = rules_check (exchange->call);
+
+      /* Its body has gone on unread, and only a POST that reads is allowed now. */
+      if (objection == NULL && exchange->call->needs_body && !needed_body)
+        objection = g_strdup ("the rules have changed");
+      heed (exchange, objection);
     }
-  g_signal_connect (g_object_ref (request), "finished", G_CALLBACK (on_finished),
-                    g_rc_box_acquire (exchange));
-  g_signal_connect (request, "got-chunk", G_CALLBACK (on_request_block), exchange);
-  g_signal_connect (request, "got-body", G_CALLBACK (on_request_read), exchange);
-  if (exchange->upload == NULL
-      && soup_message_headers_header_equals (soup_server_message_get_request_headers (request),
-                                             "Upgrade", "websocket"))
-    soup_session_websocket_connect_async (session, exchange->call->message, NULL, NULL,
-                                          G_PRIORITY_DEFAULT, exchange->cancellable, on_websocket,
-                                          g_rc_box_acquire (exchange));
-  else
-    soup_session_send_async (session, exchange->call->message, G_PRIORITY_DEFAULT,
-                             exchange->cancellable, on_response, g_rc_box_acquire (exchange));
 }

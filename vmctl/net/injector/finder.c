@@ -67,9 +67,8 @@ credentials_find_in_header (GPtrArray *found, const char *name, const char *valu
   add (found, "header", name, token, basic != NULL ? basic : value);
 }
 
-/* Unlike g_uri_unescape_string(), this leaves a bad escape as it is, as servers do. */
-static char *
-unescape (const char *text, gsize length)
+char *
+query_unescape (const char *text, gsize length)
 {
   GString *plain = g_string_new (NULL);
 
@@ -103,8 +102,8 @@ credentials_find_in_query (GPtrArray *found, const char *query)
       if (sign == NULL || sign[1] == '\0')
         continue;
 
-      g_autofree char *name = unescape (*pair, (gsize) (sign - *pair));
-      g_autofree char *value = unescape (sign + 1, strlen (sign + 1));
+      g_autofree char *name = query_unescape (*pair, (gsize) (sign - *pair));
+      g_autofree char *value = query_unescape (sign + 1, strlen (sign + 1));
 
       if (g_regex_match (names, name, 0, NULL))
         add (found, "parameter", name, value, value);

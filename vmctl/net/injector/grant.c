@@ -24,8 +24,7 @@ typedef struct
 {
   Call *call;
   Account *account;
-  Route *route;
-  gboolean is_over; /* The guest's side has finished, so the call's request and peer are gone. */
+  gboolean is_over; /* The guest has hung up. */
   gboolean is_queued;
   GString *body;
   JsonObject *fields;
@@ -37,14 +36,14 @@ typedef struct
   guint timer;
   int lock;
   VmctlLogin *login;
-  GOutputStream *reply;
+  HttpStream *server;
+  GString *reply;
 } Grant;
 
 static void
 free_grant (Grant *grant)
 {
-  g_signal_handlers_disconnect_by_data (grant->call->request, grant);
-  g_object_unref (grant->call->request);
+  g_clear_pointer (&grant->server, http_stream_release);
   call_free (grant->call);
   g_string_free (grant->body, TRUE);
   g_clear_pointer (&grant->fields, json_object_unref);
@@ -52,15 +51,15 @@ free_grant (Grant *grant)
   g_object_unref (grant->cancellable);
   vmctl_close (&grant->lock);
   g_clear_pointer (&grant->login, vmctl_login_free);
-  g_clear_object (&grant->reply);
+  g_string_free (grant->reply, TRUE);
   g_free (grant);
 }
 
 static void
 log_action (const Grant *grant, VmctlAction action, const char *reason)
 {
-  injector_log (grant->route,
-                &(VmctlEvent){ VMCTL_EVENT_LOGIN, .action = action, .reason = reason });
+  route_log (grant->call->route,
+             &(VmctlEvent){ VMCTL_EVENT_LOGIN, .action = action, .reason = reason });
 }
 
 /* Scrubs twice, since the login's tokens may be newer than those that the call knows. */
@@ -103,11 +102,11 @@ answer (Grant *grant, guint status, JsonObject *fields, gboolean is_form)
 
   if (!grant->is_over)
     {
+      g_autoptr (HttpHead) head = http_head_new ();
+
+      head->status = status;
       call_log (grant->call, status, NULL);
-      soup_server_message_set_status (grant->call->request, status, NULL);
-      soup_server_message_set_response (grant->call->request, is_form ? FORM : JSON,
-                                        SOUP_MEMORY_COPY, shown, strlen (shown));
-      soup_server_message_unpause (grant->call->request);
+      call_answer (grant->call, head, is_form ? FORM : JSON, shown);
     }
   end_grant (grant);
 }
@@ -163,7 +162,7 @@ pass_on_error (Grant *grant, guint status, JsonObject *reply, gboolean is_form)
 static void
 take_reply (Grant *grant, const char *text, gsize size)
 {
-  guint status = soup_message_get_status (grant->call->message);
+  guint status = grant->server->in.head->status;
   gboolean is_form = FALSE;
   g_autoptr (JsonObject) reply = vmctl_oauth_parse (text, size, &is_form);
   g_autoptr (GError) error = NULL;
@@ -192,56 +191,54 @@ take_reply (Grant *grant, const char *text, gsize size)
   answer (grant, status, reply, is_form);
 }
 
+/* Moves what has come of the body of @stream to @text, until that is longer than @limit. */
 static void
-on_reply_read (GObject *reply, GAsyncResult *result, gpointer grant)
+gather (HttpStream *stream, GString *text, gsize limit)
 {
-  g_autoptr (GError) error = NULL;
-  gssize size = g_output_stream_splice_finish (G_OUTPUT_STREAM (reply), result, &error);
+  gsize size = http_buffer_size (&stream->in.body);
 
-  if (size < 0)
-    fail (grant, error->message);
-  else
-    take_reply (grant, g_memory_output_stream_get_data (G_MEMORY_OUTPUT_STREAM (reply)),
-                (gsize) size);
+  if (text->len <= limit)
+    g_string_append_len (text, http_buffer_data (&stream->in.body), (gssize) size);
+  http_stream_consume (stream, size);
 }
 
 static void
-on_response (GObject *session, GAsyncResult *result, gpointer data)
+on_reply (gpointer data)
 {
   Grant *grant = data;
-  g_autoptr (GError) error = NULL;
-  g_autoptr (GInputStream) body = soup_session_send_finish (SOUP_SESSION (session), result, &error);
 
-  if (body == NULL)
-    {
-      fail (grant, error->message);
-      return;
-    }
-  grant->reply = g_memory_output_stream_new (g_malloc (MAX_REPLY), MAX_REPLY, NULL, g_free);
-  g_output_stream_splice_async (grant->reply, body, G_OUTPUT_STREAM_SPLICE_CLOSE_SOURCE,
-                                G_PRIORITY_DEFAULT, grant->cancellable, on_reply_read, grant);
+  gather (grant->server, grant->reply, MAX_REPLY);
+  if (grant->reply->len > MAX_REPLY)
+    fail (grant, "the server's reply is too long");
+  else if (grant->server->in.is_whole)
+    take_reply (grant, grant->reply->str, grant->reply->len);
+  else if (grant->server->failure != NULL)
+    fail (grant, grant->server->failure);
 }
 
 static void
 send_fields (Grant *grant, JsonObject *fields)
 {
-  SoupMessage *message = grant->call->message;
-  char *text = vmctl_oauth_print (fields, grant->is_form);
-  g_autoptr (GBytes) body = g_bytes_new_take (text, strlen (text));
-  SoupSession *session = upstream_session (grant->route);
+  HttpHead *message = grant->call->message;
+  g_autofree char *text = vmctl_oauth_print (fields, grant->is_form);
 
-  if (session == NULL)
+  /* A query could smuggle in fields that the checks of the body never see. */
+  message->target[strcspn (message->target, "?")] = '\0';
+  g_free (message->method);
+  message->method = g_strdup ("POST");
+  message->length = (gint64) strlen (text);
+  soup_message_headers_remove (message->fields, "Content-Encoding");
+  soup_message_headers_replace (message->fields, "Content-Type", grant->is_form ? FORM : JSON);
+  soup_message_headers_replace (message->fields, "Accept-Encoding", "identity");
+  /* On a connection that has gone stale, nobody could tell whether the token has been spent. */
+  grant->server = upstream_open (grant->call, TRUE, on_reply, grant);
+  if (grant->server == NULL)
     {
-      fail (grant, "out of descriptors, or the host trusts no CA");
+      fail (grant, "too many connections are being opened");
       return;
     }
-  soup_message_headers_remove (soup_message_get_request_headers (message), "Content-Encoding");
-  soup_message_headers_remove (soup_message_get_request_headers (message), "Content-Type");
-  soup_message_set_request_body_from_bytes (message, grant->is_form ? FORM : JSON, body);
-  /* On a connection that has gone stale, the request would be sent a second time. */
-  soup_message_add_flags (message, SOUP_MESSAGE_NEW_CONNECTION);
-  soup_session_send_async (session, message, G_PRIORITY_DEFAULT, grant->cancellable, on_response,
-                           grant);
+  http_stream_send (grant->server, text, strlen (text));
+  http_stream_end (grant->server, NULL);
 }
 
 static const char *
@@ -331,7 +328,10 @@ on_late (gpointer data)
   Grant *grant = data;
 
   grant->timer = 0;
-  g_cancellable_cancel (grant->cancellable);
+  if (grant->server != NULL)
+    fail (grant, "the server did not answer in time");
+  else
+    g_cancellable_cancel (grant->cancellable);
 }
 
 static void
@@ -356,12 +356,10 @@ is_allowed (const Grant *grant)
 }
 
 static void
-on_request_read (SoupServerMessage *request, gpointer data)
+take_request (Grant *grant)
 {
-  Grant *grant = data;
   Account *account = grant->account;
 
-  soup_server_message_pause (request);
   grant->fields = vmctl_oauth_parse (grant->body->str, grant->body->len, &grant->is_form);
   grant->is_refresh =
       g_strcmp0 (vmctl_oauth_text (grant->fields, "grant_type"), "refresh_token") == 0;
@@ -380,43 +378,37 @@ on_request_read (SoupServerMessage *request, gpointer data)
 }
 
 static void
-on_request_block (SoupServerMessage *request, GBytes *block, gpointer data)
+on_request (gpointer data)
 {
   Grant *grant = data;
+  HttpStream *guest = grant->call->guest;
 
-  if (grant->body->len <= MAX_REQUEST)
-    g_string_append_len (grant->body, g_bytes_get_data (block, NULL),
-                         (gssize) g_bytes_get_size (block));
-}
-
-static void
-on_finished (SoupServerMessage *request, gpointer data)
-{
-  Grant *grant = data;
-
-  call_log (grant->call, 0, "the guest hung up");
-  grant->is_over = TRUE;
-  if (!grant->is_queued)
+  if (guest->failure != NULL)
+    {
+      call_log (grant->call, 0, "the guest hung up");
+      grant->is_over = TRUE;
+    }
+  if (grant->is_queued)
+    return;
+  gather (guest, grant->body, MAX_REQUEST);
+  if (grant->is_over)
     free_grant (grant);
+  else if (guest->in.is_whole)
+    take_request (grant);
 }
 
 void
 grant_begin (Call *call)
 {
-  Route *route = call->peer->route;
-  Grant *grant =
-      g_memdup2 (&(Grant){ call, route->injector->account, route, .body = g_string_new (NULL),
-                           .cancellable = g_cancellable_new (), .lock = -1 },
-                 sizeof (Grant));
-  /* A query could smuggle in fields that the checks of the body never see. */
-  g_autoptr (GUri) uri =
-      soup_uri_copy (soup_message_get_uri (call->message), SOUP_URI_QUERY, NULL, SOUP_URI_NONE);
+  Grant *grant = g_memdup2 (&(Grant){ call, call->route->injector->account,
+                                      .body = g_string_new (NULL), .reply = g_string_new (NULL),
+                                      .cancellable = g_cancellable_new (), .lock = -1 },
+                            sizeof (Grant));
 
-  soup_message_set_uri (call->message, uri);
-  soup_message_set_method (call->message, SOUP_METHOD_POST);
-  g_signal_connect (g_object_ref (call->request), "finished", G_CALLBACK (on_finished), grant);
-  g_signal_connect (call->request, "got-chunk", G_CALLBACK (on_request_block), grant);
-  g_signal_connect (call->request, "got-body", G_CALLBACK (on_request_read), grant);
+  call->message->upgrades = FALSE;
+  call->guest->on_change = on_request;
+  call->guest->owner = grant;
+  on_request (grant);
 }
 
 void

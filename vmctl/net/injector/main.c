@@ -1,39 +1,26 @@
-/* vmctl-injector: takes secrets from the machine, and connections from the gateway. */
+/* vmctl-injector: takes rules and secrets from the machine, and connections from the gateway. */
 #include "base/fd.h"
 #include "base/units.h"
 #include "ipc/message.h"
 #include "net/injector/injector.h"
-#include "net/rule.h"
 #include "sandbox/jail.h"
 
 #include <glib-unix.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 
-/* libsoup queues WebSocket messages without a limit of its own. */
-#define MAX_MEMORY VMCTL_GIB
+/* More than the limits on connections and streams add up to. */
+#define MAX_MEMORY (2 * VMCTL_GIB)
 
-void
-injector_log (const Route *route, VmctlEvent *event)
-{
-  event->host = route->host;
-  event->port = route->port;
-  vmctl_report_event (event, NULL);
-}
-
+/* The injector keeps a watched route's first reference for good. */
 static Route *
-find_route (Injector *injector, const char *host, guint16 port, gboolean make)
+watch (Injector *injector, const char *host, guint16 port)
 {
-  g_autofree char *key = vmctl_host_with_port (host, port);
-  Route *route = g_hash_table_lookup (injector->routes, key);
+  Route *route = route_get (injector, host, port);
 
-  if (route == NULL && make)
-    {
-      route = g_memdup2 (
-          &(Route){ injector, g_strdup (host), port, vmctl_list_new (&vmctl_secret_type) },
-          sizeof (Route));
-      g_hash_table_insert (injector->routes, g_steal_pointer (&key), route);
-    }
+  if (route->is_watched)
+    route_unref (route);
+  route->is_watched = TRUE;
   return route;
 }
 
@@ -42,39 +29,39 @@ add_secret (Injector *injector, const VmctlSecret *secret)
 {
   VmctlRule rule;
 
-  g_ptr_array_add (injector->stand_ins, g_strdup (secret->stand_in));
+  g_ptr_array_add (injector->secrets, vmctl_secret_copy (secret));
   for (GStrv text = secret->hosts; *text != NULL && vmctl_rule_parse (*text, &rule, NULL); text++)
     {
       g_autofree char *host = vmctl_rule_host (&rule);
-      Route *route =
-          find_route (injector, host, rule.port != 0 ? rule.port : VMCTL_HTTPS_PORT, TRUE);
+      Route *route = watch (injector, host, rule.port != 0 ? rule.port : VMCTL_HTTPS_PORT);
 
       g_ptr_array_add (route->secrets, vmctl_secret_copy (secret));
       if (rule.port == 0 && g_str_equal (rule.name, VMCTL_HOST_LOOPBACK))
-        g_ptr_array_add (find_route (injector, host, VMCTL_HTTP_PORT, TRUE)->secrets,
+        g_ptr_array_add (watch (injector, host, VMCTL_HTTP_PORT)->secrets,
                          vmctl_secret_copy (secret));
     }
 }
 
+/* Each request has all the rules, and only what is new of the rest. */
 static void
-apply (Injector *injector, VmctlNetwork *network, GTlsCertificate *certificate)
+apply (Injector *injector, VmctlNetwork *network)
 {
-  VMCTL_FOREACH (VmctlDestination, destination, network->gateway.watched)
+  if (injector->authority == NULL)
     {
-      Route *route = find_route (injector, destination->host, destination->port, TRUE);
-
-      route->has_guest_login |= destination->has_guest_login;
-      /* A running program may have read the trusted CAs already, so the first certificate stays. */
-      if (route->certificate == NULL)
-        route->certificate = g_object_ref (certificate);
+      injector->authority = g_strdup (network->authority);
+      injector->session = g_strdup (network->session);
     }
+  g_ptr_array_set_size (injector->rules, 0);
+  vmctl_policy_apply (injector->rules, &network->gateway);
+  VMCTL_FOREACH (VmctlDestination, destination, network->gateway.watched)
+    watch (injector, destination->host, destination->port)->has_guest_login |=
+        destination->has_guest_login;
   VMCTL_FOREACH (VmctlSecret, secret, network->secrets)
     add_secret (injector, secret);
   if (network->account != NULL)
     injector->account = account_new (g_steal_pointer (&network->account));
-  /* An amendment has the default, and leaves the policy as it is. */
-  if (network->keys != VMCTL_KEYS_NO_FOREIGN)
-    injector->policy = network->keys;
+  injector->key_policy = network->keys;
+  exchanges_review (injector);
 }
 
 static gboolean
@@ -82,23 +69,11 @@ on_request (int fd, GIOCondition condition, gpointer data)
 {
   Injector *injector = data;
   g_autoptr (VmctlNetwork) request = vmctl_receive_value (fd, &vmctl_network_type, 0, NULL, NULL);
-  g_autoptr (GError) error = NULL;
 
   if (request == NULL)
     exit (0);
-
-  const char *pem = request->certificate;
-  g_autoptr (GTlsCertificate) certificate =
-      pem != NULL ? g_tls_certificate_new_from_pem (pem, -1, &error) : NULL;
-
-  if (certificate != NULL)
-    apply (injector, request, certificate);
-  if (error != NULL)
-    {
-      g_prefix_error (&error, "GLib has no TLS: sudo apt-get install glib-networking\n");
-      vmctl_send_error (fd, error);
-    }
-  else if (injector->account != NULL && request->closing)
+  apply (injector, request);
+  if (injector->account != NULL && request->closing)
     grants_close (injector->account);
   else
     vmctl_report_send (&(VmctlJailReport){ NULL });
@@ -106,15 +81,24 @@ on_request (int fd, GIOCondition condition, gpointer data)
 }
 
 static gboolean
-on_connection (int fd, GIOCondition condition, gpointer injector)
+on_gateway (int fd, GIOCondition condition, gpointer injector)
 {
   g_autoptr (VmctlMessage) message = vmctl_receive (fd, &vmctl_destination_type, 0, NULL, NULL);
-  const VmctlDestination *to = message != NULL && message->n_fds == 1 ? message->value : NULL;
-  Route *route = to != NULL ? find_route (injector, to->host, to->port, FALSE) : NULL;
 
-  if (route != NULL)
+  if (message == NULL)
+    return !(condition & G_IO_HUP);
+
+  const VmctlDestination *to = message->value;
+  g_autoptr (Route) route = route_get (injector, to->host, to->port);
+
+  if (message->n_fds == 1)
     peer_accept (route, vmctl_message_steal_fd (message, 0));
-  return message != NULL || !(condition & G_IO_HUP);
+  else
+    {
+      g_free (route->dial_failure);
+      route->dial_failure = g_strdup (to->failure);
+    }
+  return G_SOURCE_CONTINUE;
 }
 
 int
@@ -127,14 +111,15 @@ main (void)
   setrlimit (RLIMIT_DATA, &(struct rlimit){ MAX_MEMORY, MAX_MEMORY });
   signal (SIGPIPE, SIG_IGN);
   vmctl_raise_descriptor_limit ();
-  /* libsoup 3.2 has no other switch for this. */
-  g_setenv ("SOUP_FORCE_HTTP1", "1", TRUE);
-  injector.routes = g_hash_table_new (g_str_hash, g_str_equal);
-  injector.stand_ins = g_ptr_array_new_null_terminated (1, g_free, TRUE);
+  injector.rules = vmctl_policy_new ();
+  injector.routes = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  injector.exchanges = g_hash_table_new (NULL, NULL);
+  injector.secrets = vmctl_list_new (&vmctl_secret_type);
   injector.issued = issued_new ();
-  peers_init (&injector);
-  g_unix_fd_add (VMCTL_JAIL_FIRST_FD, G_IO_IN, on_request, &injector);
-  g_unix_fd_add (injector.gateway, G_IO_IN, on_connection, &injector);
+  /* A new rule must get through however busy the guest keeps this process. The reason for a failed
+   * connection must be read before the end of that connection is. */
+  g_unix_fd_add_full (G_PRIORITY_HIGH, VMCTL_JAIL_FIRST_FD, G_IO_IN, on_request, &injector, NULL);
+  g_unix_fd_add_full (G_PRIORITY_HIGH, injector.gateway, G_IO_IN, on_gateway, &injector, NULL);
   g_main_loop_run (g_main_loop_new (NULL, FALSE));
   return 0;
 }

@@ -1,130 +1,140 @@
-/* The guest's connections: ends their TLS, and hands them to libsoup's server. */
-#include "base/fd.h"
-#include "base/program.h"
+/* One connection of the guest's: shows it a certificate, and takes its requests. */
+#include "net/authority.h"
 #include "net/injector/injector.h"
 
-#include <glib-unix.h>
-#include <sys/socket.h>
-
 #define MAX_PEERS 1024
-#define TLS_HANDSHAKE_RECORD 22
-#define PEER_KEY "vmctl-peer"
+/* Off the web's ports, a client that is silent this long is waiting for the server to speak. */
+#define SILENCE_MS 5000
+/* A client with requests under way may open spare connections, and close them unused. */
+#define SPARE_TIME (2 * G_TIME_SPAN_SECOND)
 
-const Peer *
-peer_of (SoupServerMessage *request)
+typedef struct
 {
-  return g_object_get_data (G_OBJECT (soup_server_message_get_local_address (request)), PEER_KEY);
+  Route *route;
+  HttpConnection *connection;
+  gint64 opened;
+  guint silence;
+  gboolean is_explained;
+} Peer;
+
+/* Logs @reason, with the rule that would end the host's inspection, or the deny that causes it. */
+static void
+explain (Peer *peer, const char *reason, gboolean is_refusal)
+{
+  const Route *route = peer->route;
+  VmctlVerdict verdict = vmctl_policy_decide (route->injector->rules, route->host, route->port);
+  const char *deny = route->is_watched ? NULL : verdict.inspecting_deny;
+  g_autofree char *fix =
+      route->is_watched || deny != NULL ? NULL : vmctl_policy_suggest (route->host, route->port);
+  g_autofree char *text = g_strconcat (
+      reason, route->is_watched ? "; the host is inspected since it has a secret or a login" : "",
+      NULL);
+
+  if (!peer->is_explained)
+    route_log (route, &(VmctlEvent){ VMCTL_EVENT_HTTP, .reason = text, .refused = is_refusal,
+                                     .rule = deny, .fix = fix });
+  peer->is_explained = TRUE;
 }
 
 static void
-on_headers (SoupServer *server, SoupServerMessage *request, const char *path, GHashTable *query,
-            gpointer data)
+on_request (HttpStream *stream, gpointer data)
 {
-  Call *call = call_admit (request);
+  Peer *peer = data;
+  Call *call = call_admit (peer->route, stream);
 
-  if (call != NULL && account_is_grant (call->peer->route->injector->account, request))
+  peer->route->last_request = g_get_monotonic_time ();
+  if (call != NULL && account_is_grant (peer->route->injector->account, call))
     grant_begin (call);
   else if (call != NULL)
     exchange_begin (call);
 }
 
-/* By then the exchange has paused the request, until its response is there. */
 static void
-on_body (SoupServer *server, SoupServerMessage *request, const char *path, GHashTable *query,
-         gpointer data)
+on_unreadable (const char *problem, gpointer data)
 {
-}
+  Peer *peer = data;
+  g_autofree char *reason = g_strconcat ("only well-formed HTTP passes, and ", problem, NULL);
 
-void
-peers_init (Injector *injector)
-{
-  injector->server = soup_server_new ("raw-paths", TRUE, NULL);
-  soup_server_add_early_handler (injector->server, NULL, on_headers, NULL, NULL);
-  soup_server_add_handler (injector->server, NULL, on_body, NULL, NULL);
-  /* A server that doesn't listen keeps no connection alive. Only this jail can reach the port. */
-  soup_server_listen_local (injector->server, 0, SOUP_SERVER_LISTEN_IPV4_ONLY, NULL);
+  explain (peer, reason, TRUE);
 }
 
 static void
-free_peer (gpointer data)
+on_silence (gpointer data)
 {
   Peer *peer = data;
 
+  peer->silence = 0;
+  if (peer->connection->link->moved > 0)
+    return;
+  on_unreadable ("it waits for the server to speak first", peer);
+  http_connection_fail (peer->connection, "it is silent");
+}
+
+/* Some clients say with an alert that they refuse a certificate. Others only close. */
+static void
+explain_unused_tls (Peer *peer)
+{
+  const HttpLink *link = peer->connection->link;
+  g_autofree char *error = http_link_describe_error (link);
+  gboolean may_be_spare = peer->route->last_request > peer->opened - SPARE_TIME
+                          || g_get_monotonic_time () > peer->opened + SPARE_TIME;
+  g_autofree char *reason =
+      error != NULL
+          ? g_strdup_printf ("a client gave up TLS, and may not trust the session's CA (%s)", error)
+          : g_strdup ("a client closed without a request, and may not trust the "
+                      "session's CA");
+
+  if (error != NULL || !may_be_spare)
+    explain (peer, reason, FALSE);
+}
+
+static void
+on_close (HttpConnection *connection, gpointer data)
+{
+  Peer *peer = data;
+
+  if (connection->link->tls != NULL && connection->link->moved == 0)
+    explain_unused_tls (peer);
+  g_clear_handle_id (&peer->silence, g_source_remove);
   peer->route->injector->peers--;
+  route_unref (peer->route);
   g_free (peer);
 }
 
-/* The address is all that libsoup lets a request know of its connection. */
-static void
-serve (Peer *peer, GIOStream *stream)
-{
-  g_autoptr (GSocketAddress) address =
-      g_inet_socket_address_new_from_string ("127.0.0.1", peer->route->port);
-
-  g_object_set_data_full (G_OBJECT (address), PEER_KEY, peer, free_peer);
-  soup_server_accept_iostream (peer->route->injector->server, stream, address, address, NULL);
-}
-
-static void
-on_handshake (GObject *tls, GAsyncResult *result, gpointer data)
-{
-  Peer *peer = data;
-
-  if (g_tls_connection_handshake_finish (G_TLS_CONNECTION (tls), result, NULL))
-    {
-      serve (peer, G_IO_STREAM (tls));
-      return;
-    }
-  injector_log (
-      peer->route,
-      &(VmctlEvent){ VMCTL_EVENT_HTTP, .reason = "the guest gave up the TLS handshake; it may not "
-                                                 "trust the session's CA, or want HTTP/2" });
-  free_peer (peer);
-}
-
 static gboolean
-on_first_byte (int fd, GIOCondition condition, gpointer data)
+make_identity (Route *route)
 {
-  Peer *peer = data;
-  guint8 first = 0;
-  g_autoptr (GSocket) socket =
-      recv (fd, &first, 1, MSG_PEEK | MSG_DONTWAIT) == 1 ? g_socket_new_from_fd (fd, NULL) : NULL;
+  g_autofree char *text = vmctl_authority_issue (route->injector->authority, route->host);
+  gnutls_datum_t pem = { (unsigned char *) text, text != NULL ? (unsigned) strlen (text) : 0 };
 
-  if (socket == NULL)
-    {
-      close (fd);
-      free_peer (peer);
-      return G_SOURCE_REMOVE;
-    }
-
-  g_autoptr (GIOStream) plain =
-      G_IO_STREAM (g_socket_connection_factory_create_connection (socket));
-  g_autoptr (GIOStream) tls =
-      first == TLS_HANDSHAKE_RECORD
-          ? g_tls_server_connection_new (plain, peer->route->certificate, NULL)
-          : NULL;
-
-  peer->tls = tls != NULL;
-  if (tls == NULL)
-    {
-      serve (peer, plain);
-      return G_SOURCE_REMOVE;
-    }
-  g_tls_connection_set_advertised_protocols (G_TLS_CONNECTION (tls), VMCTL_ARGV ("http/1.1"));
-  g_tls_connection_set_require_close_notify (G_TLS_CONNECTION (tls), FALSE);
-  g_tls_connection_handshake_async (G_TLS_CONNECTION (tls), G_PRIORITY_DEFAULT, NULL, on_handshake,
-                                    peer);
-  return G_SOURCE_REMOVE;
+  return text != NULL && gnutls_certificate_allocate_credentials (&route->identity) >= 0
+         && gnutls_certificate_set_x509_key_mem (route->identity, &pem, &pem, GNUTLS_X509_FMT_PEM)
+                >= 0;
 }
 
 void
 peer_accept (Route *route, int fd)
 {
+  static const HttpEvents events = { on_request, on_unreadable, on_close };
+  const char *problem = NULL;
+
   if (route->injector->peers >= MAX_PEERS)
+    problem = "too many connections to inspected hosts are open";
+  else if (route->identity == NULL && !make_identity (route))
+    problem = "no certificate can be made for that name";
+  if (problem != NULL)
     {
+      route_log (route, &(VmctlEvent){ VMCTL_EVENT_HTTP, .reason = problem, .refused = TRUE });
       close (fd);
       return;
     }
+
+  Peer *peer =
+      g_memdup2 (&(Peer){ route_ref (route), .opened = g_get_monotonic_time () }, sizeof (Peer));
+
   route->injector->peers++;
-  g_unix_fd_add (fd, G_IO_IN, on_first_byte, g_memdup2 (&(Peer){ route, fd }, sizeof (Peer)));
+  peer->connection =
+      http_connection_serve (http_link_new_server (fd, route->identity), &events, peer);
+  if (!VMCTL_IS_WEB_PORT (route->port))
+    peer->silence = g_timeout_add_once (SILENCE_MS, on_silence, peer);
 }

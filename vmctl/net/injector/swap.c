@@ -158,8 +158,8 @@ swap_get_used (const Swap *swap)
   return (const char *const *) swap->used->pdata;
 }
 
-static void
-take_keys_out (const Swap *swap, GString *text)
+void
+swap_scrub_whole (const Swap *swap, GString *text)
 {
   VMCTL_FOREACH (VmctlSecret, echo, swap->echoes)
     replace (text, echo->value, echo->stand_in);
@@ -170,7 +170,7 @@ swap_scrub_text (const Swap *swap, const char *text)
 {
   GString *copy = g_string_new (text);
 
-  take_keys_out (swap, copy);
+  swap_scrub_whole (swap, copy);
   return g_string_free (copy, FALSE);
 }
 
@@ -189,7 +189,7 @@ swap_scrub (Swap *swap, const void *data, gsize size, SwapHold hold)
   GString *text = g_string_append_len (swap->held, data, (gssize) size);
   gsize kept = 0;
 
-  take_keys_out (swap, text);
+  swap_scrub_whole (swap, text);
   while (hold != SWAP_HOLD_NOTHING && kept < text->len && kept + 1 < swap->longest
          && swap->in_words[(guchar) text->str[text->len - kept - 1]])
     kept++;
@@ -213,4 +213,23 @@ swap_keeps_length (const Swap *swap)
     if (strlen (echo->value) != strlen (echo->stand_in))
       return FALSE;
   return TRUE;
+}
+
+void
+swap_keep_lengths (Swap *swap)
+{
+  VMCTL_FOREACH (VmctlSecret, echo, swap->echoes)
+    {
+      char *fitted = g_strnfill (strlen (echo->value), '0');
+
+      memcpy (fitted, echo->stand_in, MIN (strlen (echo->stand_in), strlen (fitted)));
+      g_free ((char *) echo->stand_in);
+      echo->stand_in = fitted;
+    }
+}
+
+gboolean
+swap_has_keys (const Swap *swap)
+{
+  return swap->echoes->len > 0;
 }

@@ -25,12 +25,17 @@ char *swap_header (Swap *swap, const char *name, const char *value);
 /* The names of the secrets that went in. */
 const char *const *swap_get_used (const Swap *swap);
 
-/* Both replace keys by their stand-ins. swap_scrub() takes a body's next bytes, and gives what may
+/* These replace keys by their stand-ins. swap_scrub() takes a body's next bytes, and gives what may
  * be passed on. */
 char *swap_scrub_text (const Swap *swap, const char *text);
+void swap_scrub_whole (const Swap *swap, GString *text);
 GBytes *swap_scrub (Swap *swap, const void *data, gsize size, SwapHold hold);
 gboolean swap_is_holding (const Swap *swap);
 /* Whether scrubbing leaves every length as it is. */
 gboolean swap_keeps_length (const Swap *swap);
+/* Makes it so, by cutting or padding the stand-ins that come back. */
+void swap_keep_lengths (Swap *swap);
+/* Whether there is anything to scrub. */
+gboolean swap_has_keys (const Swap *swap);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (Swap, swap_unref)

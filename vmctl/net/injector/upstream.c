@@ -1,147 +1,114 @@
-/* The way to a real server, and what its requests and responses keep of their headers. */
+/* The connections to real servers. Each is a socket whose other end the gateway carries on. */
 #include "base/fd.h"
 #include "ipc/message.h"
 #include "net/gateway.h"
 #include "net/injector/injector.h"
-#include "net/rule.h"
 
-#include <glib-unix.h>
 #include <sys/socket.h>
 
-#define MAX_CONNECTIONS 1024
-#define IDLE_SECONDS 30
-
-/* The headers that are about one connection, or about how a body is framed on it. */
-#define OWN_HEADERS                                                                                \
-  "connection, keep-alive, proxy-connection, te, trailer, transfer-encoding, upgrade, "            \
-  "content-length, sec-websocket-extensions, "
-
-/* libsoup connects to a socket in the jail, and the gateway carries the connection on. */
-static gboolean
-on_dial (int listener, GIOCondition condition, gpointer data)
+typedef struct
 {
-  const Route *route = data;
-  vmctl_autofd int fd = accept4 (listener, NULL, NULL, SOCK_CLOEXEC);
+  Route *route;
+  HttpConnection *connection;
+} Upstream;
 
-  if (fd >= 0)
-    vmctl_send (route->injector->gateway, &vmctl_destination_type,
-                &(VmctlDestination){ route->host, route->port }, &fd, 1, NULL);
-  return G_SOURCE_CONTINUE;
+static char *
+explain_failure (const Upstream *upstream)
+{
+  const HttpLink *link = upstream->connection->link;
+  g_autofree char *error = http_link_describe_error (link);
+
+  if (error != NULL && gnutls_certificate_client_get_request_status (link->tls))
+    return g_strdup ("it asks for a client's certificate, which can't pass through inspection");
+  if (link->tls_error == GNUTLS_E_CERTIFICATE_VERIFICATION_ERROR)
+    return g_strconcat ("this computer doesn't trust its certificate. ", error, NULL);
+  if (error != NULL)
+    return g_strconcat ("its TLS failed: ", error, NULL);
+  return g_strdup (upstream->route->dial_failure);
 }
 
-static GSocketAddress *
-listen_for (Route *route)
-{
-  g_autofree char *name = g_strdup_printf ("%p", (void *) route);
-  g_autoptr (GSocketAddress) address =
-      g_unix_socket_address_new_with_type (name, -1, G_UNIX_SOCKET_ADDRESS_ABSTRACT);
-  g_autoptr (GSocket) listener = g_socket_new (G_SOCKET_FAMILY_UNIX, G_SOCKET_TYPE_STREAM, 0, NULL);
-
-  if (listener == NULL)
-    return NULL;
-  g_socket_set_listen_backlog (listener, MAX_CONNECTIONS);
-  if (!g_socket_bind (listener, address, FALSE, NULL) || !g_socket_listen (listener, NULL))
-    return NULL;
-  g_unix_fd_add (vmctl_dup (g_socket_get_fd (listener)), G_IO_IN, on_dial, route);
-  return g_steal_pointer (&address);
-}
-
-/* A model may think for many minutes, and an agent may ask it many things at once. */
-SoupSession *
-upstream_session (Route *route)
-{
-  Injector *injector = route->injector;
-
-  if (route->session != NULL)
-    return route->session;
-  if (injector->authorities == NULL)
-    injector->authorities = g_tls_file_database_new (VMCTL_INJECTOR_CAS, NULL);
-
-  g_autoptr (GSocketAddress) address = injector->authorities != NULL ? listen_for (route) : NULL;
-
-  if (address == NULL)
-    return NULL;
-  route->session = soup_session_new_with_options (
-      "remote-connectable", address, "proxy-resolver", NULL, "tls-database", injector->authorities,
-      "timeout", 0, "idle-timeout", IDLE_SECONDS, "max-conns", MAX_CONNECTIONS,
-      "max-conns-per-host", MAX_CONNECTIONS, NULL);
-  soup_session_remove_feature_by_type (route->session, SOUP_TYPE_CONTENT_DECODER);
-  soup_session_remove_feature_by_type (route->session, SOUP_TYPE_AUTH_MANAGER);
-  soup_session_remove_feature_by_type (route->session, SOUP_TYPE_WEBSOCKET_EXTENSION_MANAGER);
-  return route->session;
-}
-
-/* libsoup would take the socket's address for the server's name, which no certificate has. */
 static void
-on_network_event (SoupMessage *message, GSocketClientEvent event, GIOStream *connection,
-                  gpointer data)
+on_close (HttpConnection *connection, gpointer data)
 {
-  const Route *route = data;
+  Upstream *upstream = data;
+  char *reason = explain_failure (upstream);
 
-  if (event != G_SOCKET_CLIENT_TLS_HANDSHAKING)
-    return;
-
-  g_autoptr (GSocketConnectable) identity = g_network_address_new (
-      g_str_equal (route->host, VMCTL_HOST_LOOPBACK) ? "localhost" : route->host, route->port);
-
-  g_tls_client_connection_set_server_identity (G_TLS_CLIENT_CONNECTION (connection), identity);
+  if (reason != NULL)
+    {
+      g_free (connection->failure);
+      connection->failure = reason;
+    }
+  g_ptr_array_remove_fast (upstream->route->upstreams, upstream);
+  route_unref (upstream->route);
+  g_free (upstream);
 }
 
-SoupMessage *
-upstream_message (SoupServerMessage *request, SoupMessageHeaders *given, Swap *swap)
+/* With no CA at all, each handshake fails, and says why. */
+static gnutls_certificate_credentials_t
+get_trusted (Injector *injector)
 {
-  const Peer *peer = peer_of (request);
-  GUri *asked = soup_server_message_get_uri (request);
-  g_autoptr (GUri) uri =
-      g_uri_build (SOUP_HTTP_URI_FLAGS, peer->tls ? "https" : "http", NULL, peer->route->host,
-                   peer->route->port, g_uri_get_path (asked), g_uri_get_query (asked), NULL);
-  SoupMessage *message = soup_message_new_from_uri (soup_server_message_get_method (request), uri);
-  SoupMessageHeaders *headers = soup_message_get_request_headers (message);
-  SoupMessageHeadersIter iter;
-  const char *name = NULL;
-  const char *value = NULL;
-
-  soup_message_add_flags (message, SOUP_MESSAGE_NO_REDIRECT);
-  g_signal_connect (message, "network-event", G_CALLBACK (on_network_event), peer->route);
-  soup_message_headers_iter_init (&iter, given);
-  while (soup_message_headers_iter_next (&iter, &name, &value))
-    if (!soup_header_contains (
-            OWN_HEADERS "host, expect, http2-settings, sec-websocket-key, sec-websocket-version",
-            name))
-      {
-        g_autofree char *swapped = swap_header (swap, name, value);
-
-        soup_message_headers_append (headers, name, swapped);
-      }
-  /* In a compressed response, an echo of the key would pass unseen. */
-  soup_message_headers_replace (headers, "Accept-Encoding", "identity");
-  return message;
+  if (injector->trusted == NULL
+      && gnutls_certificate_allocate_credentials (&injector->trusted) >= 0)
+    gnutls_certificate_set_x509_trust_file (injector->trusted, VMCTL_INJECTOR_CAS,
+                                            GNUTLS_X509_FMT_PEM);
+  g_assert (injector->trusted != NULL);
+  return injector->trusted;
 }
 
-void
-upstream_copy_head (const Call *call)
+/* Without TLS there is no asking which version the server speaks, so the guest's choice stands. */
+static HttpConnection *
+dial (const Call *call)
 {
-  SoupMessage *reply = call->message;
-  SoupServerMessage *request = call->request;
-  const Swap *swap = call->swap;
-  SoupMessageHeaders *headers = soup_server_message_get_response_headers (request);
-  const char *phrase = soup_message_get_reason_phrase (reply);
-  g_autofree char *shown_phrase = swap_scrub_text (swap, phrase != NULL ? phrase : "");
-  SoupMessageHeadersIter iter;
-  const char *name = NULL;
-  const char *value = NULL;
+  static const HttpEvents events = { .on_close = on_close };
+  Route *route = call->route;
+  vmctl_autofd int ours = -1;
+  vmctl_autofd int theirs = -1;
 
-  soup_server_message_set_status (request, soup_message_get_status (reply), shown_phrase);
-  soup_message_headers_clear (headers);
-  soup_message_headers_iter_init (&iter, soup_message_get_response_headers (reply));
-  while (soup_message_headers_iter_next (&iter, &name, &value))
-    if (!soup_header_contains (OWN_HEADERS "alt-svc, sec-websocket-accept", name))
-      {
-        g_autofree char *shown_name = swap_scrub_text (swap, name);
-        g_autofree char *shown = swap_scrub_text (swap, value);
+  /* The gateway never waits for anything, so in a burst it soon has room again. */
+  g_poll (&(GPollFD){ route->injector->gateway, G_IO_OUT }, 1, -1);
+  if (!vmctl_socket_pair (SOCK_STREAM, &ours, &theirs, NULL)
+      || !vmctl_send (route->injector->gateway, &vmctl_destination_type,
+                      &(VmctlDestination){ route->host, route->port }, &theirs, 1, NULL))
+    return NULL;
 
-        soup_message_headers_append (headers, shown_name, shown);
-        if (call->receipt != NULL)
-          receipt_take_header (call->receipt, shown_name, shown);
-      }
+  Upstream *upstream = g_memdup2 (&(Upstream){ route_ref (route) }, sizeof (Upstream));
+  HttpLink *link = http_link_new_client (
+      g_steal_fd (&ours), call->tls ? get_trusted (route->injector) : NULL,
+      g_str_equal (route->host, VMCTL_HOST_LOOPBACK) ? "localhost" : route->host,
+      !call->message->upgrades);
+
+  g_clear_pointer (&route->dial_failure, g_free);
+  upstream->connection =
+      http_connection_dial (link, !call->tls && call->is_http2, &events, upstream);
+  g_ptr_array_add (route->upstreams, upstream);
+  return upstream->connection;
+}
+
+static gboolean
+suits (const HttpConnection *connection, const Call *call)
+{
+  gboolean is_http2 = http_connection_is_http2 (connection);
+
+  return http_connection_has_room (connection) && (connection->link->tls != NULL) == call->tls
+         && (call->tls ? !is_http2 || !call->message->upgrades : is_http2 == call->is_http2);
+}
+
+HttpStream *
+upstream_open (const Call *call, gboolean needs_new_connection, void (*on_change) (gpointer owner),
+               gpointer owner)
+{
+  HttpConnection *best = NULL;
+
+  VMCTL_FOREACH (Upstream, upstream, call->route->upstreams)
+    if (!needs_new_connection && suits (upstream->connection, call)
+        && (best == NULL || upstream->connection->streams.length < best->streams.length))
+      best = upstream->connection;
+  if (best == NULL && (best = dial (call)) == NULL)
+    return NULL;
+
+  HttpStream *stream = http_connection_open_stream (best, call->message);
+
+  stream->on_change = on_change;
+  stream->owner = owner;
+  return stream;
 }

@@ -146,7 +146,11 @@ traffic_start (Traffic *traffic, const VmctlNetwork *network, int capture, GErro
   vmctl_machine_log_network (traffic->machine, on_event, traffic);
   VMCTL_FOREACH (Port, port, traffic->ports)
     open_port (port);
-  return vmctl_machine_set_network (traffic->machine, network, capture, error);
+
+  VmctlNetwork named = *network;
+
+  named.session = traffic->ledger->record.start.id;
+  return vmctl_machine_set_network (traffic->machine, &named, capture, error);
 }
 
 gboolean
