@@ -134,16 +134,18 @@ def test_a_silent_resolver_holds_up_nothing_else(wire, zone):
     assert "did not answer" in logged(guest, "reason")["_ldap._tcp.silent.test SRV"][0]
 
 
-@pytest.mark.parametrize("rule", ["*.test", "@public", "GET *.test/**"])
-def test_a_wildcard_gets_no_records_and_the_fix_does(wire, zone, rule):
+@pytest.mark.parametrize(
+    "rule, fix", [("*.test", "db.test"), ("@public", "db.test"), ("GET *.test/a", "GET db.test/a")]
+)
+def test_a_wildcard_gets_no_records_and_the_fix_does(wire, zone, rule, fix):
     guest = wire(f"allow={rule}")
     questions = "_mongodb._tcp.db.test SRV", "db.test TXT", "db.test MX"
     assert resolve(guest, *questions, "secret.db.test TXT") == ["ENODATA"] * 4
     assert zone.asked == []
     log = logged(guest, "verdict", "fix", "harmless", "reason")
     for question in questions:
-        assert log[question][:3] == ("deny", "db.test", None) and "exactly" in log[question][3]
-    guest.amend("allow db.test")
+        assert log[question][:3] == ("deny", fix, None) and "exactly" in log[question][3]
+    guest.amend(f"allow {fix}")
     assert [len(answer) for answer in resolve(guest, *questions[::2])] == [2, 1]
 
 
@@ -218,6 +220,7 @@ def test_probes_are_harmless(wire, zone):
         "db.test AAAA",
         "db.test HTTPS",
         "db.test SSHFP",
+        "-x 198.18.0.1",
         "_https._tcp.db.test SRV",
         "_grpclb._tcp.db.test SRV",
         "_grpc_config.db.test TXT",
@@ -225,7 +228,7 @@ def test_probes_are_harmless(wire, zone):
     ):
         assert dig(guest, *question.split()) == []
     denied = [entry for entry in guest.log("dns") if entry["verdict"] == "deny"]
-    assert [(entry["harmless"], entry["fix"]) for entry in denied] == [(True, None)] * 5
+    assert [(entry["harmless"], entry["fix"]) for entry in denied] == [(True, None)] * 6
     assert zone.asked == []
 
 

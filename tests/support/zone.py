@@ -65,7 +65,8 @@ class Zone:
         flags = 0x8180 | (3 if records is None else 2 if records == FAILING else 0)
         if protocol == "udp" and at + 5 + len(body) > 512:
             flags, found, body = flags | 0x200, [], b""
-        return query[:2] + struct.pack("!5H", flags, 1, len(found), 0, 0) + query[12 : at + 5] + body
+        header = query[:2] + struct.pack("!5H", flags, 1, len(found), 0, 0)
+        return header + query[12 : at + 5] + body
 
 
 class OverUdp(socketserver.BaseRequestHandler):

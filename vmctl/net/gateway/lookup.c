@@ -183,6 +183,8 @@ lookup_decide (const VmctlPolicy *policy, const char *name, guint16 type)
 
   find_service (name, &ruling);
   ruling.is_quiet = ruling.service >= SERVICE_HINT || find_type (type)->is_hint;
+  /* Some clients ask for the name at the made-up address that they have connected to. */
+  ruling.is_quiet |= type == ns_t_ptr && g_str_has_suffix (name, ".18.198.in-addr.arpa");
   if (ruling.rule == NULL)
     ruling.rule = find_deny_of_all_ports (policy, ruling.host);
   if (ruling.rule == NULL && find_exact_rule (policy, name) == NULL)
@@ -209,4 +211,22 @@ lookup_decide (const VmctlPolicy *policy, const char *name, guint16 type)
   if (ruling.is_quiet || !is_answered)
     ruling.fix = NULL;
   return ruling;
+}
+
+char *
+lookup_suggest_exact (const VmctlPolicy *policy, const char *host)
+{
+  VmctlVerdict verdict = vmctl_policy_decide_lookup (policy, host);
+  g_autoptr (GPtrArray) rules = vmctl_policy_list_rules (policy);
+  VmctlRule rule;
+
+  VMCTL_FOREACH (VmctlPolicyRule, given, rules)
+    if (verdict.is_inspected && given->written == verdict.rule
+        && vmctl_rule_parse (given->rule, &rule, NULL) && vmctl_rule_is_for_requests (&rule))
+      {
+        rule.kind = VMCTL_RULE_HOST;
+        g_strlcpy (rule.name, host, sizeof rule.name);
+        return vmctl_rule_print (&rule);
+      }
+  return g_strdup (host);
 }

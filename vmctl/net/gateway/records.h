@@ -34,8 +34,8 @@ typedef struct
 Records *records_new (RecordsStatus status);
 void records_free (Records *records);
 
-/* Takes from @message the records of @type for its question's name, or for what that is an alias
+/* Takes from a message the records of @type for its question's name, or for what that is an alias
  * of. With @web_host, leaves out those that lead to another host's port 80 or 443. */
-Records *records_parse (const guint8 *message, gsize size, guint16 type, const char *web_host);
+Records *records_parse (const guint8 *bytes, gsize size, guint16 type, const char *web_host);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (Records, records_free)
