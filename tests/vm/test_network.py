@@ -9,7 +9,7 @@ import urllib.request
 import pytest
 
 from harness import processes, wait_until
-from internet import ALLOWED, ALLOWED_V6, FORBIDDEN, ONLY_BY_PROXY, RESOLVER
+from internet import ALLOWED, ALLOWED_V6, API, FORBIDDEN, ONLY_BY_PROXY, RESOLVER
 
 # The test servers' addresses are not public, so rules must name them too.
 RULES = [
@@ -258,11 +258,26 @@ def test_nothing_is_reachable_by_default_and_the_summary_says_how(vmctl, interne
         assert f"--allow {rule}\n" in said
 
 
+# Makes the request that each line of its input names, and prints the status.
+REQUESTS = """
+for await (const line of (await import("node:readline")).createInterface(process.stdin)) {
+    const [method, url] = line.split(" ")
+    const send = async () => { const got = await fetch(url, {method}); await got.text(); return got }
+    console.log((await send().catch(send)).status)
+}
+"""
+
+
 def test_allow_and_deny_change_a_running_session(vmctl, internet):
-    session = vmctl.without_proxy().detach()
+    vmctl.without_proxy().env["SSL_CERT_FILE"] = str(internet.ca)
+    session = vmctl.detach()
+    node = "node", "--input-type=module", "-e", REQUESTS
+    node = vmctl.spawn("session", "exec", session.id, "--", *node, stdin=subprocess.PIPE)
     follower = vmctl.spawn("session", "log", session.id, "--follow")
     greet = "exec 3</dev/tcp/allowed.test/22; cat <&3"
     session.exec("bash", "-ec", greet, status=1)
+    for shown in session.show(), vmctl.json("session", "ls")[0]:
+        assert [each["host"] for each in shown["denied"]] == ["allowed.test"]
     vmctl.run("session", "allow", session.id, "allowed.test:22", ALLOWED)
     client = vmctl.spawn("session", "exec", session.id, "--", "bash", "-ec", greet)
     assert client.stdout.readline() == b"SSH-2.0-test\r\n"
@@ -273,7 +288,29 @@ def test_allow_and_deny_change_a_running_session(vmctl, internet):
     vmctl.run("session", "allow", session.id, "allowed.test")
     assert session.sh(f"{CURL} http://allowed.test") == "hello\n"
 
-    vmctl.run("session", "stop", session.id)
+    def status(request):
+        node.stdin.write(f"{request}\n".encode())
+        node.stdin.flush()
+        return int(node.stdout.readline())
+
+    # Node reads its CAs once, and has done so before any host is inspected.
+    assert status("GET https://allowed.test/index.html") == 200
+    vmctl.run("session", "deny", session.id, "GET allowed.test/index.html")
+    assert status("GET https://allowed.test/index.html") == 403
+    vmctl.run("session", "allow", session.id, "GET allowed.test/index.html")
+    assert status("GET https://allowed.test/index.html") == 200
+    vmctl.run("session", "allow", session.id, "GET api.test/**", f"via:{API}", "nowhere.test")
+    assert (status("GET https://api.test/pkg"), status("PUT https://api.test/pkg")) == (200, 403)
+    shown = vmctl.run("session", "show", session.id).stdout
+    assert f"vmctl session allow {session.show()['name']} 'PUT api.test/pkg'\n" in shown
+    vmctl.run("session", "allow", session.id, "PUT api.test/pkg")
+    assert status("PUT https://api.test/pkg") == 200
+    vmctl.finish(node)
+    session.sh(f"! {CURL} http://nowhere.test")
+
+    said = vmctl.run("session", "stop", session.id).stderr
+    print(shown, said)
+    assert "denied PUT api.test/pkg" in said and "could not reach nowhere.test" in said
     followed = vmctl.finish(follower, timeout=60).stdout
     assert "it was cut" in followed and "reason=stop" in followed.splitlines()[-2]
 

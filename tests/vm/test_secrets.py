@@ -221,6 +221,12 @@ def test_what_the_host_issued_for_the_key_passes_and_other_cookies_do_not(keyed,
     assert docker.headers["Cookie"] == f"id={token}; key={KEY}" and lfs.headers["Cookie"] is None
 
 
+def test_a_stand_in_in_a_query_is_explained_at_once(keyed):
+    keyed.sh('curl -sS "https://api.test/x?token=$KEY"')
+    reasons = [each["reason"] for each in keyed.show()["failures"]]
+    assert any("KEY was in the request's query" in reason for reason in reasons)
+
+
 def test_after_all_that_the_key_is_nowhere(keyed):
     user = keyed.user
     keyed.sh(f"{CURL} https://api.test/echo >~/echo; cat /proc/*/environ >~/all || true; sync")
