@@ -124,6 +124,7 @@ if cc.get_id() == 'clang'
     'swap': [swap_sources, []],
     'terminal': [terminal_parser_sources, []],
     'token-file': [files('../vmctl/project/mixed/token-file.c'), []],
+    'trust': [files('../vmctl/guest/trust/java-store.c', '../vmctl/guest/trust/oci-config.c'), []],
     'wire': [[], []],
   }
   foreach name, extra : fuzzers
