@@ -50,6 +50,9 @@ async function everyTool() {
   assert.deepEqual([ran.stdout, ran.files[0].content], ["é\n", "AP8="]);
   const sh = (command, more) => call("exec", { session, command, timeout: 600, ...more });
 
+  const offline = await sh("curl -sS http://denied.test");
+  assert.match(offline.network[0], /^denied denied.test; to allow it: vmctl session allow /);
+
   // Neither of these can end unless both are under way.
   await sh("mkfifo /tmp/pipe");
   const [heard] = await Promise.all([sh("cat /tmp/pipe"), sh("cat >/tmp/pipe", { stdin: "both" })]);

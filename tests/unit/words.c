@@ -51,6 +51,15 @@ test_only_public_sites_are_asked_about (void **state)
     assert_false (words_is_site (others[i]));
 }
 
+static void
+test_a_site_for_downloads_is_told_from_others (void **state)
+{
+  assert_true (words_rule_limits ("GET,HEAD npm.example.com:443/**", "npm.example.com"));
+  assert_true (words_rule_limits ("*.example.com/packages/**", "npm.example.com"));
+  assert_false (words_rule_limits ("npm.example.com:443", "npm.example.com"));
+  assert_false (words_rule_limits ("GET example.com/**", "npm.example.com"));
+}
+
 int
 main (void)
 {
@@ -58,6 +67,7 @@ main (void)
     cmocka_unit_test (test_changes),
     cmocka_unit_test (test_a_name_can_not_disguise_itself),
     cmocka_unit_test (test_only_public_sites_are_asked_about),
+    cmocka_unit_test (test_a_site_for_downloads_is_told_from_others),
   };
 
   return cmocka_run_group_tests (tests, NULL, NULL);

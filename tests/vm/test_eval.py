@@ -29,7 +29,12 @@ WASM = b"".join(
 )
 
 PROGRAMS = {
-    "python": b"print(6 * 7); exit(3)",
+    "python": b"""if 1:
+        import socket, sys
+        print(6 * 7)
+        try: socket.gethostbyname("example.test")
+        except OSError as error: print(error, file=sys.stderr); exit(3)
+    """,
     "javascript": b"""
         import fs from "fs";
         fs.writeFileSync("own", "");
@@ -50,6 +55,7 @@ def test_each_language(vmctl, language):
     code = vmctl.write("code", PROGRAMS[language])
     result = vmctl.run("eval", "--lang", language, "--timeout", "5m", code, status=3)
     assert result.stdout == "42\n", result.stderr
+    assert ("need the network" in result.stderr) == (language == "python")
 
 
 def test_endless_code_ends_at_its_limit_and_says_so(vmctl):

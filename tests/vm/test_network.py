@@ -309,7 +309,6 @@ def test_allow_and_deny_change_a_running_session(vmctl, internet):
     session.sh(f"! {CURL} http://nowhere.test")
 
     said = vmctl.run("session", "stop", session.id).stderr
-    print(shown, said)
     assert "denied PUT api.test/pkg" in said and "could not reach nowhere.test" in said
     followed = vmctl.finish(follower, timeout=60).stdout
     assert "it was cut" in followed and "reason=stop" in followed.splitlines()[-2]

@@ -2,7 +2,6 @@
 #include "eval/eval.h"
 
 #include "api/objects-private.h"
-#include "base/text.h"
 #include "eval/capture.h"
 #include "history/record.h"
 
@@ -19,15 +18,10 @@ explain_failure (VmctlClient *client, const char *id, VmctlCaptured *captured)
   if (record == NULL)
     return;
 
-  gboolean is_eval = captured->session != NULL;
   g_autofree char *how = g_strdup_printf ("vmctl session allow %s ", record->start.settings.name);
 
   g_strfreev (captured->network);
-  captured->network =
-      vmctl_denials_describe (record->denied, record->failures, is_eval ? NULL : how, "");
-  if (is_eval && captured->network[0] != NULL)
-    vmctl_strv_add (&captured->network,
-                    "an eval has no network; a session can have one: vmctl start --allow HOST");
+  captured->network = vmctl_denials_describe (record->denied, record->failures, how, "");
 }
 
 JsonNode *
@@ -35,12 +29,10 @@ vmctl_client_eval (VmctlClient *client, const char *language, GBytes *code, Vmct
                    GCancellable *cancellable, GError **error)
 {
   g_autoptr (VmctlOptions) given = options != NULL ? g_object_ref (options) : vmctl_options_new ();
-  VmctlCaptured *captured =
-      vmctl_eval (client->store, &given->request, language, code, cancellable, error);
 
-  if (captured != NULL)
-    explain_failure (client, captured->session, captured);
-  return vmctl_return_value (vmctl_captured, captured, error);
+  return vmctl_return_value (
+      vmctl_captured,
+      vmctl_eval (client->store, &given->request, language, code, cancellable, error), error);
 }
 
 JsonNode *

@@ -14,9 +14,9 @@ typedef struct
   GtkWidget *row;
   GtkWidget *text;
   char *session;
-  GHashTable *seen;    /* Every site so far. It owns the names. */
-  GHashTable *limited; /* The hosts and wildcards that have rules for requests. */
-  GQueue waiting;      /* The sites that have no answer yet. The first is on show. */
+  GHashTable *seen;   /* Every site so far. It owns the names. */
+  GHashTable *allows; /* The set of the session's allow rules. */
+  GQueue waiting;     /* The sites that have no answer yet. The first is on show. */
 } Questions;
 
 static void
@@ -26,7 +26,7 @@ clear_questions (gpointer data)
 
   g_free (questions->session);
   g_hash_table_unref (questions->seen);
-  g_hash_table_unref (questions->limited);
+  g_hash_table_unref (questions->allows);
   g_queue_clear (&questions->waiting);
 }
 
@@ -71,24 +71,10 @@ allow (Questions *questions)
   refuse (questions);
 }
 
-/* Rules are in their standard spelling: [METHODS ]HOSTS[:PORT][/PATH]. */
-static void
-note_rules (Questions *questions, const GPtrArray *rules)
-{
-  VMCTL_FOREACH (VmctlPolicyRule, rule, rules)
-    {
-      const char *space = strchr (rule->rule, ' ');
-      const char *hosts = space != NULL ? space + 1 : rule->rule;
-
-      if (!rule->deny && strpbrk (rule->rule, " /") != NULL)
-        g_hash_table_add (questions->limited, g_strndup (hosts, strcspn (hosts, ":/")));
-    }
-}
-
 static gboolean
-matches_host (gpointer pattern, gpointer unused, gpointer host)
+limits_host (gpointer rule, gpointer unused, gpointer host)
 {
-  return g_pattern_match_simple (pattern, host);
+  return words_rule_limits (rule, host);
 }
 
 /* A denial with no fix comes from a rule of the user's, and needs no question. Nor does one at a
@@ -101,10 +87,12 @@ on_event (GtkWidget *widget, JsonObject *entry)
   g_autoptr (VmctlEvent) event = vmctl_event_from_json (entry, NULL);
 
   if (event != NULL && event->type == VMCTL_EVENT_POLICY)
-    note_rules (questions, event->rules);
+    VMCTL_FOREACH (VmctlPolicyRule, rule, event->rules)
+      if (!rule->deny)
+        g_hash_table_add (questions->allows, g_strdup (rule->rule));
   if (event == NULL || (event->type != VMCTL_EVENT_DNS && event->type != VMCTL_EVENT_NET)
       || event->verdict != VMCTL_DENY || event->fix == NULL
-      || g_hash_table_find (questions->limited, matches_host, (gpointer) event->host) != NULL
+      || g_hash_table_find (questions->allows, limits_host, (gpointer) event->host) != NULL
       || !words_is_site (event->host) || !g_str_has_prefix (event->fix, event->host)
       || g_hash_table_size (questions->seen) >= MAX_SITES
       || g_hash_table_contains (questions->seen, event->fix))
@@ -122,7 +110,7 @@ questions_new (App *app, const char *session, VmctlMonitor *monitor)
 
   *questions = (Questions){ app, widget, widgets_add_row (widget), .session = g_strdup (session),
                             .seen = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL) };
-  questions->limited = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  questions->allows = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   gtk_style_context_add_class (gtk_widget_get_style_context (questions->row), "caution");
   questions->text = widgets_add_text (questions->row, "", "section");
   widgets_add_button (questions->row, _ ("_Allow"), NULL, G_CALLBACK (allow), questions);

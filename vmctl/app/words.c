@@ -179,3 +179,13 @@ words_is_site (const char *host)
       "^([a-z0-9][a-z0-9-]*\\.)+(?!(internal|local|localhost|arpa|lan|home)\\z)[a-z][a-z0-9-]+\\z",
       host, 0, 0);
 }
+
+gboolean
+words_rule_limits (const char *rule, const char *host)
+{
+  const char *space = strchr (rule, ' ');
+  const char *start = space != NULL ? space + 1 : rule;
+  g_autofree char *hosts = g_strndup (start, strcspn (start, ":/"));
+
+  return strpbrk (rule, " /") != NULL && g_pattern_match_simple (hosts, host);
+}

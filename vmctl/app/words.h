@@ -31,3 +31,5 @@ const char *words_for_end (VmctlEndReason reason, gint64 status);
 /* Whether a denied @host is a site that one could be asked about, and not this computer or its
  * network. */
 gboolean words_is_site (const char *host);
+/* Whether @rule, in its standard spelling, names @host for some requests only. */
+gboolean words_rule_limits (const char *rule, const char *host);

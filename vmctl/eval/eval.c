@@ -171,6 +171,20 @@ add_outputs (VmctlCaptured *result, VmctlStore *store, const VmctlEvalSpec *spec
   return TRUE;
 }
 
+/* The code's sandbox has no network card, so no gateway sees an attempt. Only the errors of the C
+ * library and the usual runtimes tell of one. */
+static void
+explain_missing_network (VmctlCaptured *result)
+{
+  if (result->exit_code != 0
+      && g_regex_match_simple ("failure in name resolution|not resolve host|Network is unreachable|"
+                               "EAI_AGAIN|ENETUNREACH",
+                               result->err, G_REGEX_RAW, 0))
+    vmctl_strv_add (&result->network,
+                    "the code seems to need the network, which an eval never has; "
+                    "a session can, with --allow HOST");
+}
+
 VmctlCaptured *
 vmctl_eval (VmctlStore *store, const VmctlRequest *request, const char *language, GBytes *code,
             GCancellable *cancellable, GError **error)
@@ -204,6 +218,7 @@ vmctl_eval (VmctlStore *store, const VmctlRequest *request, const char *language
 
   if (result == NULL)
     return NULL;
+  explain_missing_network (result);
   result->session = g_strdup (link->session);
   return add_outputs (result, store, &capture.spec, cancellable, error) ? g_steal_pointer (&result)
                                                                         : NULL;

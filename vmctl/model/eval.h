@@ -28,7 +28,7 @@ VMCTL_STRUCT (VmctlCaptured, vmctl_captured,
   (gboolean, truncated, BOOL, REQUIRED)
   (gboolean, timed_out, BOOL, REQUIRED)
   (GPtrArray *, flags, LIST (vmctl_flag), REQUIRED) /* What the filter found in the output. */
-  /* If the command failed: what its session was denied, or could not reach, as sentences. */
+  /* If the command failed: sentences on what it may have missed on the network. */
   (GStrv, network, STRV, OPTIONAL)
   /* These three are NULL except for an eval. */
   (GPtrArray *, files, LIST (vmctl_output_file), IF_SET)

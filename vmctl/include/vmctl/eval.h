@@ -12,7 +12,7 @@ G_BEGIN_DECLS
  * @options: (nullable): an agent, and the flags of `vmctl eval`
  *
  * Runs @code in a new VM with no project, network, secret or kept file. Code that fails or reaches
- * a limit is no error. If code that failed had tried the network, `network` has sentences on that.
+ * a limit is no error. If the code seems to have failed for want of a network, `network` says so.
  * Returns: (transfer full): the exit code and the output
  */
 VMCTL_PUBLIC JsonNode *vmctl_client_eval (VmctlClient *client, const char *language, GBytes *code,
