@@ -33,7 +33,7 @@ def guest(fresh, wire, service):
     service.clear()
     before = processes(fresh.account.uid)
     hosts = f"api.test,api.test:{HTTP1},api.test:{HTTP2},{IMPOSTOR}"
-    guest = wire(f"secret=KEY@{hosts}", f"allow=api.test:{PLAIN_HTTP2}/**", KEY=KEY)
+    guest = wire(f"secret=KEY@{hosts}", f"allow=other.test:{PLAIN_HTTP2}/**", KEY=KEY)
     guest.injector = guest.user.find_process("vmctl-injector", before)
     guest.key = f"-HX-Key: {guest.env['KEY']}"
     return guest
@@ -83,7 +83,7 @@ def test_both_bodies_stream_at_once_and_a_trailer_brings_no_credential(guest, ve
 
 
 def test_http2_without_tls_stays_that(guest, service):
-    url = f"http://api.test:{PLAIN_HTTP2}/x"
+    url = f"http://other.test:{PLAIN_HTTP2}/x"
     assert guest.run(*CURL, "--http2-prior-knowledge", url).stdout == "ok\n"
     assert [entry["path"] for entry in guest.log("http")] == ["/x"]
 
@@ -91,7 +91,7 @@ def test_http2_without_tls_stays_that(guest, service):
 @each_pair
 def test_many_requests_share_connections(guest, version, port):
     urls = f"https://api.test:{port}/[1-300]"
-    assert guest.run(*CURL, version, "-Z", urls).stdout == "ok\n" * 300
+    assert guest.run(*CURL, version, "-Z", "--parallel-max", "5", urls).stdout == "ok\n" * 300
     assert guest.run(*CURL, version, "-I", urls.replace("300", "3")).stdout.count(" 200") == 3
 
 
@@ -139,7 +139,7 @@ def test_memory_stays_bounded_when_either_side_stops_reading(guest, version, por
         ]
     io = f"/proc/{clients[1].pid}/io"
     assert settle(lambda: poured() - start) < 100 << 20
-    assert settle(lambda: int(open(io).read().split()[1]) >> 20) < 100
+    assert settle(lambda: int(open(io).read().split()[1])) < 100 << 20
     assert peak_memory(guest.injector) - before < 24 << 20
     for client in clients:
         client.kill()

@@ -6,6 +6,7 @@ import shlex
 
 import pytest
 
+from harness import wait_until
 from internet import ALLOWED, API
 
 KEY = "sk-made-up-4f1c9a7e0b2d48c6a3e5f7091b8d6c24"
@@ -214,11 +215,12 @@ def test_a_new_deny_cuts_a_response_that_is_under_way(wire, servers):
 def test_nothing_but_http_passes(wire, greeting):
     guest = wire("allow=allowed.test:22", "deny=POST allowed.test")
     client = f"""import socket
-server = socket.create_connection(("allowed.test", 22))
+server = socket.create_connection(("allowed.test", 22), timeout=60 if {greeting} else 2.5)
 server.sendall({greeting})
 print(server.makefile().read())"""
-    assert "SSH-2.0-test" not in guest.run("python3", "-c", client).stdout
-    (entry,) = guest.log("http")
+    result = guest.run("python3", "-c", client, status=0 if greeting else 1)
+    assert "SSH-2.0-test" not in result.stdout
+    (entry,) = wait_until(lambda: guest.log("http"))
     assert entry["refused"] and "only well-formed HTTP" in entry["reason"]
     assert entry["rule"] == "POST allowed.test"
 

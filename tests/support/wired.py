@@ -70,6 +70,7 @@ class Guest(LoneGateway):
     def __init__(self, user, *options, env=None):
         super().__init__(user, *options, env=env)
         self.root = pathlib.Path(tempfile.mkdtemp(dir=user.top))
+        subprocess.run(["mount", "-t", "tmpfs", "tmpfs", self.root], check=True)
         self.home = self.root / GUEST_HOME[1:]
         for folder in self.home, *(self.root / folder for folder in OWN_FOLDERS):
             folder.mkdir(parents=True)
@@ -130,6 +131,7 @@ class Guest(LoneGateway):
     def close(self):
         self.cable.kill()
         self.cable.communicate()
+        subprocess.run(["umount", "--lazy", self.root], check=True)
         super().close()
 
 

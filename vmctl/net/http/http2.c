@@ -100,16 +100,8 @@ on_invalid_field (nghttp2_session *session, const nghttp2_frame *frame, const ui
                   size_t name_size, const uint8_t *value, size_t value_size, uint8_t flags,
                   void *data)
 {
-  /* A server's is left out. A client's is reported along with its frame. */
-  return http_connection_is_server (data) ? NGHTTP2_ERR_TEMPORAL_CALLBACK_FAILURE : 0;
-}
-
-static int
-on_invalid_frame (nghttp2_session *session, const nghttp2_frame *frame, int code, void *data)
-{
-  if (code != NGHTTP2_ERR_STREAM_CLOSED && code != NGHTTP2_ERR_REFUSED_STREAM)
-    refuse (data, "it breaks the rules of HTTP/2");
-  return 0;
+  /* A real server's is only left out. */
+  return http_connection_is_server (data) ? refuse (data, "one of its headers is malformed") : 0;
 }
 
 /* A scheme other than HTTP's would excuse any path. */
@@ -183,6 +175,9 @@ on_frame_sent (nghttp2_session *session, const nghttp2_frame *frame, void *data)
 
   if (stream != NULL && (frame->hd.type == NGHTTP2_HEADERS || frame->hd.type == NGHTTP2_DATA))
     stream->end_sent |= (frame->hd.flags & NGHTTP2_FLAG_END_STREAM) != 0;
+  if ((frame->hd.type == NGHTTP2_RST_STREAM && frame->rst_stream.error_code == NGHTTP2_PROTOCOL_ERROR)
+      || (frame->hd.type == NGHTTP2_GOAWAY && frame->goaway.error_code != NGHTTP2_NO_ERROR))
+    refuse (data, "it breaks the rules of HTTP/2");
   return 0;
 }
 
@@ -219,7 +214,6 @@ new_state (HttpConnection *connection)
   nghttp2_session_callbacks_set_on_begin_headers_callback (callbacks, on_fields_begin);
   nghttp2_session_callbacks_set_on_header_callback (callbacks, on_field);
   nghttp2_session_callbacks_set_on_invalid_header_callback (callbacks, on_invalid_field);
-  nghttp2_session_callbacks_set_on_invalid_frame_recv_callback (callbacks, on_invalid_frame);
   nghttp2_session_callbacks_set_on_frame_recv_callback (callbacks, on_frame);
   nghttp2_session_callbacks_set_on_data_chunk_recv_callback (callbacks, on_data);
   nghttp2_session_callbacks_set_on_frame_send_callback (callbacks, on_frame_sent);

@@ -3,8 +3,8 @@
 #include "net/injector/injector.h"
 
 #define MAX_PEERS 1024
-/* Off the web's ports, a client that is silent this long is waiting for the server to speak. */
-#define SILENCE_MS 5000
+/* Off the web's ports, a client may wait for the server to speak first. This ends its wait. */
+#define SILENCE_MS 30000
 /* A client with requests under way may open spare connections, and close them unused. */
 #define SPARE_TIME (2 * G_TIME_SPAN_SECOND)
 
@@ -64,10 +64,8 @@ on_silence (gpointer data)
   Peer *peer = data;
 
   peer->silence = 0;
-  if (peer->connection->link->moved > 0)
-    return;
-  on_unreadable ("it waits for the server to speak first", peer);
-  http_connection_fail (peer->connection, "it is silent");
+  if (peer->connection->link->moved == 0)
+    http_connection_fail (peer->connection, "it is silent");
 }
 
 /* Some clients say with an alert that they refuse a certificate. Others only close. */
@@ -91,9 +89,14 @@ explain_unused_tls (Peer *peer)
 static void
 on_close (HttpConnection *connection, gpointer data)
 {
+  const HttpLink *link = connection->link;
   Peer *peer = data;
 
-  if (connection->link->tls != NULL && connection->link->moved == 0)
+  if (link->moved == 0 && !VMCTL_IS_WEB_PORT (peer->route->port) && link->state != HTTP_LINK_FAILED
+      && g_get_monotonic_time () > peer->opened + SPARE_TIME
+      && peer->route->last_request < peer->opened)
+    on_unreadable ("it waits for the server to speak first", peer);
+  else if (link->moved == 0 && link->tls != NULL)
     explain_unused_tls (peer);
   g_clear_handle_id (&peer->silence, g_source_remove);
   peer->route->injector->peers--;
