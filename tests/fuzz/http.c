@@ -72,7 +72,8 @@ ask (int fd, gboolean is_http2, gboolean *is_open)
   head->upgrades = !is_http2;
 
   HttpStream *stream = http_connection_open_stream (
-      http_connection_dial (http_link_new_client (fd, NULL, NULL, FALSE), is_http2, &events, is_open),
+      http_connection_dial (http_link_new_client (fd, NULL, NULL, FALSE), is_http2, &events,
+                            is_open),
       head);
 
   stream->on_change = echo;

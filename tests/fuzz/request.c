@@ -26,6 +26,7 @@ LLVMFuzzerTestOneInput (const uint8_t *data, size_t size)
   g_autofree char *pattern = vmctl_url_path_to_pattern (normal);
 
   g_assert (g_strcmp0 (again, normal) == 0);
-  g_assert (vmctl_url_path_must_match (pattern, normal) && vmctl_url_path_may_match (pattern, normal));
+  g_assert (vmctl_url_path_must_match (pattern, normal)
+            && vmctl_url_path_may_match (pattern, normal));
   return 0;
 }

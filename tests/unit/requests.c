@@ -142,8 +142,8 @@ static char *
 read_once (const char *path, int habit)
 {
   static const char *const habits[][2] = {
-    { "/+", "/" },        { "\\\\", "/" },          { ";[^/]*", "" },
-    { "/\\.(?=/|$)", "" }, { "[?#\\x01].*", "" },    { "(?<=[^./ ])[. ]+(?=/|$)", "" },
+    { "/+", "/" },           { "\\\\", "/" },         { ";[^/]*", "" },
+    { "/\\.(?=/|$)", "" },   { "[?#\\x01].*", "" },   { "(?<=[^./ ])[. ]+(?=/|$)", "" },
     { "\xef\xbc\x8e", "." }, { "\xef\xbc\x8f", "/" }, { "(/(?!\\.\\./)[^/]*|^)/\\.\\.(?=/|$)", "" },
   };
   static GRegex *compiled[G_N_ELEMENTS (habits)];
@@ -177,9 +177,9 @@ static char *
 make_path (GRand *rand)
 {
   static const char *const pieces[] = {
-    "/a", "/a",  "/a",  "/b",  "/b",  "/..",  "/.",  "/",     "a",     "B",         ".",
-    "..", "%2e", "%2E", "%2f", "%61", "%62",  "%5c", "\\",    ";x",    "%3b",       "%3f",
-    "%25", "%252e", "2e",  "%20", "%01", "%23",  "%",   "%252f", "/%2e.", "%ef%bc%8e", "%ef%bc%8f",
+    "/a",  "/a",    "/a",  "/b",  "/b",  "/..", "/.",  "/",     "a",     "B",         ".",
+    "..",  "%2e",   "%2E", "%2f", "%61", "%62", "%5c", "\\",    ";x",    "%3b",       "%3f",
+    "%25", "%252e", "2e",  "%20", "%01", "%23", "%",   "%252f", "/%2e.", "%ef%bc%8e", "%ef%bc%8f",
   };
   GString *path = g_string_new (g_rand_boolean (rand) ? "/a" : "/");
 
@@ -188,7 +188,8 @@ make_path (GRand *rand)
   return g_string_free (path, FALSE);
 }
 
-/* The server gets what the injector would send it, and the pattern is matched here on plain text. */
+/* The server gets what the injector would send it, and the pattern is matched here on plain text.
+ */
 static void
 check_no_server_reads_past (const char *const *rules, const char *pattern, gboolean is_deny)
 {
@@ -281,8 +282,8 @@ graphql_reads_only_with_queries_alone (void **state)
 {
   for (const char *const *query = VMCTL_ARGV (
            "{a}", "query Q($a: [I!] = [{b: -1.5e+3}]) @c { mutation ...F } fragment F on T { a }",
-           "# mutation {\r\n{ a(b: \"} mutation { \\\" \xc3\xa9\") }", "{ a(b: \"\"\"}\n\"x\"\"\") }",
-           "query mutation { a },query{b}");
+           "# mutation {\r\n{ a(b: \"} mutation { \\\" \xc3\xa9\") }",
+           "{ a(b: \"\"\"}\n\"x\"\"\") }", "query mutation { a },query{b}");
        *query != NULL; query++)
     if (!is_query (*query))
       fail_msg ("%s", *query);
@@ -297,8 +298,9 @@ graphql_reads_only_with_queries_alone (void **state)
       fail_msg ("%s", *other);
   for (const char *const *body = VMCTL_ARGV (
            "{\"query\":\"{a}\",\"query\":\"mutation{b}\"}", "{\"query\":\"{a}\",\"Query\":\"x\"}",
-           "[{\"query\":\"{a}\"}]", "{\"query\":\"{a}\",\"id\":\"stored\"}", "{\"query\":[\"{a}\"]}",
-           "{\"query\":\"{a}\"} {}", "{\"query\":\"{a}\\u0000mutation{b}\"}", "query={a}", "{}", "");
+           "[{\"query\":\"{a}\"}]", "{\"query\":\"{a}\",\"id\":\"stored\"}",
+           "{\"query\":[\"{a}\"]}", "{\"query\":\"{a}\"} {}",
+           "{\"query\":\"{a}\\u0000mutation{b}\"}", "query={a}", "{}", "");
        *body != NULL; body++)
     if (only_reads ("/graphql", *body))
       fail_msg ("%s", *body);

@@ -99,6 +99,10 @@ advise_on_place (const char *methods, const char *place)
     return g_strdup_printf ("Did you mean '%s'?", as_it_is);
   if (*place == '@' && (*methods != '\0' || strchr (place, '/') != NULL))
     return g_strdup ("A preset takes no methods or path. Name its hosts instead.");
+  if (has_path && g_regex_match_simple (VMCTL_MISLEADING_PATTERN, path, G_REGEX_RAW, 0))
+    return g_strdup (
+        "In a path, * is any part of one name, and ** stands alone between slashes for "
+        "any names. Give each other path a rule of its own.");
   if (!is_rule (with_path))
     return g_strdup (is_rule (hosts) && has_path
                          ? "Servers differ on how to read that path, or it is too long. Write its "

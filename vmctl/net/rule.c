@@ -140,6 +140,9 @@ parse_path (const char *path, VmctlRule *rule)
   /* A pasted address often ends in a slash, and then means the whole host. */
   if (normal == NULL || (rule->methods == 0 && g_str_equal (normal, "/")))
     return FALSE;
+  /* These would match less than they seem to, and so a deny would let things through. */
+  if (g_regex_match_simple (VMCTL_MISLEADING_PATTERN, normal, G_REGEX_RAW, 0))
+    return FALSE;
   return rule->kind != VMCTL_RULE_PRESET
          && g_strlcpy (rule->path, normal, sizeof rule->path) < sizeof rule->path;
 }

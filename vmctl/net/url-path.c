@@ -166,7 +166,12 @@ vmctl_url_path_may_match (const char *pattern, const char *path)
 char *
 vmctl_url_path_to_pattern (const char *path)
 {
-  g_auto (GStrv) parts = g_strsplit (path, "*", -1);
+  GString *pattern = g_string_new (NULL);
 
-  return g_strjoinv ("%2A", parts);
+  for (const char *c = path; *c != '\0'; c++)
+    if (strchr ("*{}", *c) != NULL || !g_ascii_isgraph (*c))
+      g_string_append_printf (pattern, "%%%02X", (guchar) *c);
+    else
+      g_string_append_c (pattern, *c);
+  return g_string_free (pattern, FALSE);
 }
