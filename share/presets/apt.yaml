@@ -1,2 +1,2 @@
-description: The template's Debian mirrors
+description: Downloads from the template's Debian mirrors
 mirrors-of: apt

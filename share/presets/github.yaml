@@ -1,4 +1,4 @@
-description: GitHub's site, API, downloads, and git over HTTPS and SSH
+description: GitHub's site, API, downloads, LFS, and git over HTTPS and SSH
 hosts:
   - github.com
   - github.com:22
@@ -6,3 +6,5 @@ hosts:
   - codeload.github.com
   - uploads.github.com
   - "*.githubusercontent.com"
+  - lfs.github.com
+  - github-cloud.s3.amazonaws.com # Where LFS uploads go

@@ -1,4 +1,4 @@
-description: GitLab's site and API, and git over HTTPS and SSH
+description: GitLab's site, API, LFS, and git over HTTPS and SSH
 hosts:
   - gitlab.com
   - gitlab.com:22

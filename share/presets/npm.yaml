@@ -1,2 +1,4 @@
-description: The host's npm registries, or else the one that the guest's npm uses
+description: Downloads and audits for npm, pnpm, yarn and corepack, from the host's registries or the public one
 mirrors-of: npm
+downloads:
+  - repo.yarnpkg.com # Yarn itself

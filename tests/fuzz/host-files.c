@@ -19,6 +19,7 @@ LLVMFuzzerTestOneInput (const uint8_t *data, size_t size)
   g_free (vmctl_mirror_login_in_netrc (text, "https://a.test/x"));
   g_free (vmctl_mirror_login_in_sources (text, "https://a.test/x"));
   g_free (vmctl_mirror_login_in_npmrc (text, "https://a.test/x", (char *[]){ NULL }, &is_token));
+  g_ptr_array_unref (vmctl_mirrors_in_uv_settings (text));
   g_free (vmctl_mirror_filter_apt_conf (text));
   vmctl_mirror_is_debian (text);
   vmctl_collect_certificates (text, seen, certificates);

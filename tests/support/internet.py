@@ -21,11 +21,13 @@ import accounts
 import api
 import forge
 import models
+import registries
 from privileges import CLONE_NEWNET, libc
 
 ALLOWED = "192.0.2.10"
 FORBIDDEN = "192.0.2.20"
 API = "192.0.2.30"
+REGISTRIES = "192.0.2.45"
 RESOLVER = "192.0.2.53"
 ALLOWED_V6 = "2001:db8::10"
 
@@ -40,6 +42,7 @@ NAMES = {
         ["api.test", "other.test", "api.example.com", *models.HOSTS, *forge.HOSTS], API
     ),
     **dict.fromkeys(accounts.HOSTS, API),
+    **dict.fromkeys(registries.HOSTS, REGISTRIES),
 }
 IMPOSTOR = "impostor.test"
 ONLY_BY_PROXY = "far.test"
@@ -177,6 +180,7 @@ class Internet:
         self.ca = folder / "company.pem"
         self.requests, self.lookups, self.proxied, self.calls = [], [], [], []
         self.prompts, self.tasks = [], {}
+        self.stock, self.logins = {}, {}
         self.account = accounts.Account()
         self.next_event = threading.Semaphore(0)
 
@@ -221,6 +225,7 @@ class Internet:
             Server(self, ALLOWED_V6, 80, Web),
             Server(self, API, 443, models.Model, tls("http/1.1")),
             Server(self, API, 80, api.Api),
+            Server(self, REGISTRIES, 443, registries.Registry, tls("http/1.1")),
             Server(self, API, 7, Pacer),
             Server(self, "127.0.0.1", 11434, models.Model),
             Server(self, ALLOWED, 22, Counter),
@@ -251,7 +256,7 @@ def isolated(folder):
         assert libc.unshare(CLONE_NEWNET) == 0
         undo.callback(libc.setns, outside.fileno(), CLONE_NEWNET)
         subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
-        for address in (ALLOWED, FORBIDDEN, API, RESOLVER, ALLOWED_V6):
+        for address in (ALLOWED, FORBIDDEN, API, REGISTRIES, RESOLVER, ALLOWED_V6):
             subprocess.run(["ip", "address", "add", address, "dev", "lo"], check=True)
         target = os.path.realpath("/etc/resolv.conf")
         subprocess.run(["mount", "--bind", resolv_conf, target], check=True)

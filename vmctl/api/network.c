@@ -36,6 +36,7 @@ amend (VmctlClient *client, const char *session, const char *const *rules, gbool
   for (; valid && *rules != NULL; rules++)
     valid = vmctl_network_add_rule (network, client->store, layer, *rules, deny,
                                     deny ? "session deny" : "session allow", error);
+  vmctl_network_reach_git_by_https (network);
   valid = valid && vmctl_network_settle_secrets (network, &client->store->progress, error);
   return ask (client, valid ? record : NULL, &(VmctlOrder){ VMCTL_ORDER_AMEND, .network = network },
               -1, cancellable, error);

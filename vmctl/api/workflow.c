@@ -5,9 +5,11 @@
 #include "agent/project-file.h"
 #include "base/program.h"
 #include "history/record.h"
+#include "net/compose.h"
 #include "project/folder.h"
 #include "session/launch.h"
 #include "session/resume.h"
+#include "template/template.h"
 
 static char *
 find_project (VmctlClient *client, VmctlOptions *options, GError **error)
@@ -88,6 +90,19 @@ vmctl_client_resume (VmctlClient *client, const char *session, VmctlOptions *opt
   return start_with (client, whole, &options->request, cancellable, error);
 }
 
+/* The user didn't ask for these presets, so one that stands for no host is left out. */
+static void
+allow_mirrors (VmctlClient *client, const VmctlDefinition *definition, VmctlOptions *options)
+{
+  g_autoptr (VmctlLayer) template =
+      vmctl_template_open_current (client->store, definition->spec.template);
+  g_autoptr (VmctlNetwork) trial = vmctl_network_new ();
+
+  for (const char *const *preset = VMCTL_ARGV ("@apt", "@npm", "@pip"); *preset != NULL; preset++)
+    if (vmctl_network_add_rule (trial, client->store, template, *preset, FALSE, NULL, NULL))
+      vmctl_options_add (options, "allow", *preset);
+}
+
 VmctlProcess *
 vmctl_client_edit_agent (VmctlClient *client, VmctlOptions *options, GCancellable *cancellable,
                          GError **error)
@@ -113,8 +128,7 @@ vmctl_client_edit_agent (VmctlClient *client, VmctlOptions *options, GCancellabl
   vmctl_options_add (whole, "share", "none");
   vmctl_options_add (whole, "sudo", "true");
   vmctl_options_add (whole, "env", "TERM=xterm-256color");
-  for (const char *const *mirror = VMCTL_ARGV ("@apt", "@npm", "@pip"); *mirror != NULL; mirror++)
-    vmctl_options_add (whole, "allow", *mirror);
+  allow_mirrors (client, definition, whole);
   whole->request.is_bare = whole->request.is_edit = TRUE;
   return start_with (client, whole, &options->request, cancellable, error);
 }

@@ -7,7 +7,7 @@
 /* Which requests get a secret's value. */
 VMCTL_ENUM (VmctlSecretUse, vmctl_secret_uses,
   (VMCTL_SECRET_FOR_ALL, "all")
-  (VMCTL_SECRET_FOR_READING, "reading") /* GET and HEAD. */
+  (VMCTL_SECRET_FOR_READING, "reading") /* GET and HEAD, and the secret's audits. */
   /* All, but only in a header that is for credentials. */
   (VMCTL_SECRET_FOR_CREDENTIALS, "credentials")
   (VMCTL_SECRET_FOR_NONE, "none")) /* The value is only kept out of responses. */
@@ -19,7 +19,9 @@ VMCTL_STRUCT (VmctlSecret, vmctl_secret,
   (const char *, stand_in, TEXT, REQUIRED) /* What the guest gets in place of the value. */
   (VmctlSecretUse, use, ENUM (vmctl_secret_uses), REQUIRED)
   (GStrv, hosts, STRV, REQUIRED) /* Each is a rule for one host. */
-  (const char *, from, BYTES, REQUIRED)) /* Where the value was found. */
+  (const char *, from, BYTES, REQUIRED) /* Where the value was found. */
+  /* The whole paths of a registry's audits, where a POST counts as reading. */
+  (GStrv, audits, STRV, OPTIONAL))
 
 /* A key as the user asks for it: NAME[?]@HOST[:PORT][,HOST...] */
 VMCTL_STRUCT (VmctlSecretSpec, vmctl_secret_spec,
@@ -30,7 +32,8 @@ VMCTL_STRUCT (VmctlSecretSpec, vmctl_secret_spec,
 VMCTL_ENUM (VmctlPackageTool, vmctl_package_tools,
   (VMCTL_APT, "apt")
   (VMCTL_NPM, "npm")
-  (VMCTL_PIP, "pip"))
+  (VMCTL_PIP, "pip")
+  (VMCTL_GO, "go"))
 
 /* A login for a package mirror, from the user's own settings. */
 VMCTL_STRUCT (VmctlMirrorLogin, vmctl_mirror_login,

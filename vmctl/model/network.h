@@ -16,7 +16,8 @@ VMCTL_STRUCT (VmctlPolicyRule, vmctl_policy_rule,
   (const char *, source, BYTES, NULLABLE)
   /* A secret brought the rule, which therefore yields to its host's rules for requests. */
   (gboolean, implied, BOOL, OPTIONAL)
-  (gboolean, lifting, BOOL, OPTIONAL)) /* The rule lifted a deny, so nothing yields to it. */
+  /* Nothing yields to the rule, since it lifted a deny or is one of a preset's redirects. */
+  (gboolean, only_adds, BOOL, OPTIONAL))
 
 /* The result of vmctl_client_check_policy(). */
 VMCTL_STRUCT (VmctlPolicyCheck, vmctl_policy_check,

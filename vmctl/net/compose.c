@@ -1,16 +1,12 @@
 /* Composes a machine's network. */
 #include "net/compose.h"
 
-#include "base/error.h"
+#include "ipc/wire.h"
 #include "net/host-settings.h"
+#include "net/policy.h"
 #include "net/secret.h"
 
-typedef struct
-{
-  const char *description;
-  GStrv hosts;
-  const char *mirrors_of;
-} Preset;
+#define SSH_PORT 22
 
 gboolean
 vmctl_check_rule (const char *text, GError **error)
@@ -39,52 +35,6 @@ vmctl_network_add_entry (VmctlNetwork *network, const VmctlPolicyRule *origin,
   g_ptr_array_add (network->gateway.rules, entry);
 }
 
-static gboolean
-check_host_rule (const char *text, GError **error)
-{
-  VmctlRule rule;
-
-  return vmctl_rule_parse (text, &rule, error)
-         && (rule.kind != VMCTL_RULE_PRESET
-             || vmctl_fail (error, INVALID_ARGUMENT,
-                            "a preset can't name another\nList the hosts of '%s' instead.", text));
-}
-
-static gboolean
-check_tool (const char *tool, GError **error)
-{
-  return vmctl_enum_parse (vmctl_package_tools, tool) >= 0
-         || vmctl_fail (error, INVALID_ARGUMENT,
-                        "'%s' is not a tool with known mirrors\nUse apt, npm or pip.", tool);
-}
-
-static gboolean
-add_preset (VmctlNetwork *network, const VmctlPolicyRule *origin, VmctlStore *store,
-            VmctlLayer *template, const char *name, GError **error)
-{
-  static const VmctlOption options[] = {
-    VMCTL_OPTION (Preset, "description", description, TEXT, NULL),
-    VMCTL_OPTION (Preset, "hosts", hosts, LIST, check_host_rule),
-    VMCTL_OPTION (Preset, "mirrors-of", mirrors_of, TEXT, check_tool),
-    { NULL }
-  };
-  Preset preset;
-  g_autoptr (VmctlSettings) settings = vmctl_settings_new (options, &preset);
-  g_autofree char *path = vmctl_store_find_file (store, "preset", name, error);
-
-  if (path == NULL || !vmctl_settings_load_file (settings, path, error))
-    return FALSE;
-
-  int tool = vmctl_enum_parse (vmctl_package_tools, preset.mirrors_of);
-  VmctlRule rule;
-
-  for (GStrv host = preset.hosts; *host != NULL && vmctl_rule_parse (*host, &rule, NULL); host++)
-    vmctl_network_add_entry (network, origin, &rule, FALSE);
-  if (tool >= 0)
-    vmctl_network_add_mirrors (network, origin, template, (VmctlPackageTool) tool);
-  return TRUE;
-}
-
 gboolean
 vmctl_network_add_rule (VmctlNetwork *network, VmctlStore *store, VmctlLayer *template,
                         const char *text, gboolean deny, const char *source, GError **error)
@@ -95,7 +45,7 @@ vmctl_network_add_rule (VmctlNetwork *network, VmctlStore *store, VmctlLayer *te
   if (!vmctl_rule_parse (text, &rule, error))
     return FALSE;
   if (rule.kind == VMCTL_RULE_PRESET)
-    return add_preset (network, &origin, store, template, rule.name, error);
+    return vmctl_network_add_preset (network, &origin, store, template, rule.name, error);
   vmctl_network_add_entry (network, &origin, &rule, FALSE);
   return TRUE;
 }
@@ -115,6 +65,29 @@ vmctl_network_add_rules (VmctlNetwork *network, VmctlStore *store, VmctlLayer *t
         }
     }
   return TRUE;
+}
+
+void
+vmctl_network_reach_git_by_https (VmctlNetwork *network)
+{
+  g_autoptr (VmctlPolicy) policy = vmctl_policy_new ();
+  g_autoptr (GHashTable) seen = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  VmctlRule rule;
+
+  vmctl_policy_apply (policy, &network->gateway);
+  VMCTL_FOREACH (VmctlPolicyRule, entry, network->gateway.rules)
+    if (!entry->deny && vmctl_rule_parse (entry->rule, &rule, NULL) && rule.kind == VMCTL_RULE_HOST
+        && (rule.methods & vmctl_rule_method_bit ("READ")) != 0
+        && (rule.port == 0 || rule.port == VMCTL_HTTPS_PORT)
+        && !vmctl_policy_decide (policy, rule.name, SSH_PORT).allowed
+        && g_hash_table_add (seen, g_strdup (rule.name)))
+      {
+        g_autofree char *config = g_strdup_printf (
+            "\n[url \"https://%s/\"]\n\tinsteadOf = git@%s:\n\tinsteadOf = ssh://git@%s/\n",
+            rule.name, rule.name, rule.name);
+
+        vmctl_network_add_file (network, VMCTL_GUEST_HOME "/.gitconfig", config, TRUE);
+      }
 }
 
 static void
@@ -161,8 +134,9 @@ vmctl_network_from_settings (VmctlStore *store, VmctlLayer *template, VmctlSetti
   for (const GList *secret = vmctl_settings_get_all (settings, &spec->secret); secret != NULL;
        secret = secret->next)
     allow_secret_hosts (network, secret->data);
-  return vmctl_network_add_rules (network, store, template,
-                                  vmctl_settings_get_all (settings, &spec->deny), TRUE, error)
-             ? g_steal_pointer (&network)
-             : NULL;
+  if (!vmctl_network_add_rules (network, store, template,
+                                vmctl_settings_get_all (settings, &spec->deny), TRUE, error))
+    return NULL;
+  vmctl_network_reach_git_by_https (network);
+  return g_steal_pointer (&network);
 }

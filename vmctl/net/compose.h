@@ -28,13 +28,16 @@ gboolean vmctl_check_rule (const char *text, GError **error);
 /* Adds @rule, which is one of those that the user's rule @origin stands for. */
 void vmctl_network_add_entry (VmctlNetwork *network, const VmctlPolicyRule *origin,
                               const VmctlRule *rule, gboolean trusted);
-/* Allows the mirrors of @tool, and sets the guest's tool up for them. Their logins become secrets
- * that serve only for reading. @template may be NULL. */
-void vmctl_network_add_mirrors (VmctlNetwork *network, const VmctlPolicyRule *origin,
-                                VmctlLayer *template, VmctlPackageTool tool);
+/* The same for a @place that has no methods. An allow covers GET and HEAD there, and a deny all. */
+void vmctl_network_add_downloads (VmctlNetwork *network, const VmctlPolicyRule *origin,
+                                  const VmctlRule *place, gboolean trusted);
+/* Adds the rules of the preset @name. @template may be NULL. */
+gboolean vmctl_network_add_preset (VmctlNetwork *network, const VmctlPolicyRule *origin,
+                                   VmctlStore *store, VmctlLayer *template, const char *name,
+                                   GError **error);
+/* Has the guest's git use HTTPS for SSH remotes on each host that has a READ rule and no SSH. */
+void vmctl_network_reach_git_by_https (VmctlNetwork *network);
 void vmctl_network_add_file (VmctlNetwork *network, const char *path, const char *content,
                              gboolean append);
-/* Writes or extends the machine-wide settings of the guest's npm. */
-void vmctl_network_add_npm_settings (VmctlNetwork *network, const char *text, gboolean append);
 /* Has the guest trust the certificates in @pem. */
 void vmctl_network_trust (VmctlNetwork *network, const char *pem);

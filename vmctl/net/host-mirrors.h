@@ -4,8 +4,29 @@
 
 #include "model/credential.h"
 
-/* The "KEY=URL" settings of npm or pip, in the tool's own words. Empty if the host has none. */
-GStrv vmctl_host_mirrors (VmctlPackageTool tool);
+typedef enum
+{
+  VMCTL_MIRROR_DEFAULT, /* In place of the tool's public server. */
+  VMCTL_MIRROR_EXTRA,   /* A further index of pip's, or the registry for one of npm's scopes. */
+  /* Yarn and uv use the same servers as npm and pip, but have settings of their own. */
+  VMCTL_MIRROR_OTHERS_DEFAULT,
+  VMCTL_MIRROR_OTHERS_EXTRA,
+  VMCTL_MIRROR_ON_REQUEST, /* Used only for the packages that a project gets there. */
+} VmctlMirrorRole;
+
+typedef struct
+{
+  VmctlMirrorRole role;
+  char *url;
+  char *scope; /* An npm scope without its "@", or NULL. */
+} VmctlMirrorSetting;
+
+/* A list of VmctlMirrorSetting, which is empty if the host has none for @tool. */
+GPtrArray *vmctl_host_mirrors (VmctlPackageTool tool);
+/* The same for the @text of a uv.toml. */
+GPtrArray *vmctl_mirrors_in_uv_settings (const char *text);
+/* What `go env` would give for @name, if the user has set that to one line; or NULL. */
+char *vmctl_host_go_setting (const char *name);
 /* The files that npm would read, each overriding the one before. */
 GStrv vmctl_host_npm_files (void);
 

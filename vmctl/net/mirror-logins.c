@@ -177,7 +177,7 @@ list_files (VmctlPackageTool tool)
 
   if (tool == VMCTL_NPM)
     return vmctl_host_npm_files ();
-  if (tool == VMCTL_PIP)
+  if (tool != VMCTL_APT)
     g_strv_builder_add (files, g_getenv ("NETRC") != NULL ? g_getenv ("NETRC") : netrc);
   else
     glob ("/etc/apt/{auth.conf,auth.conf.d/*.conf,sources.list,sources.list.d/*.{list,sources}}",

@@ -56,7 +56,7 @@ vmctl_policy_apply (VmctlPolicy *policy, const VmctlGatewayRequest *request)
       /* To go on without a deny rule would be to allow more than was asked. */
       g_assert (valid && entry.rule.kind != VMCTL_RULE_PRESET);
       if (request->amend && !given->deny)
-        entry.given->lifting = lift_denials (policy, given);
+        entry.given->only_adds |= lift_denials (policy, given);
       g_ptr_array_add (policy, g_memdup2 (&entry, sizeof entry));
     }
 }
@@ -153,8 +153,8 @@ verdict_of (const Entry *entry)
 static gboolean
 displaces_implied (const Entry *entry, const char *host, guint16 port)
 {
-  return vmctl_rule_is_for_requests (&entry->rule) && !entry->given->deny && !entry->given->lifting
-         && entry->rule.kind != VMCTL_RULE_PUBLIC
+  return vmctl_rule_is_for_requests (&entry->rule) && !entry->given->deny
+         && !entry->given->only_adds && entry->rule.kind != VMCTL_RULE_PUBLIC
          && (covers_port (entry, port) || !g_str_equal (host, VMCTL_HOST_LOOPBACK));
 }
 

@@ -5,6 +5,7 @@
 #include "base/program.h"
 #include "base/text.h"
 #include "net/compose.h"
+#include "net/mirrors.h"
 #include "net/secret.h"
 #include "project/loops.h"
 #include "project/mixed/nearby.h"
@@ -205,8 +206,7 @@ vmctl_registries_apply (const VmctlShare *share, VmctlNetwork *network)
     }
   if (npm->len > 0)
     vmctl_network_add_npm_settings (network, g_string_append_c (npm, '\n')->str, TRUE);
-  /* Yarn reads such a file in each folder above the project. */
   if (yarn->len > 0)
-    vmctl_network_add_file (network, "/.yarnrc.yml",
-                            g_string_prepend (yarn, "npmRegistries:\n")->str, FALSE);
+    vmctl_network_add_yarn_settings (network, g_string_prepend (yarn, "npmRegistries:\n")->str,
+                                     TRUE);
 }

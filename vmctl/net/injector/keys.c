@@ -215,6 +215,8 @@ keys_apply (Call *call)
   if (check.has_login)
     soup_message_headers_foreach (headers, note_rerouting, call);
   call->swap = swap_new (secrets, call->asked->method);
+  if (g_str_equal (call->asked->method, SOUP_METHOD_POST))
+    swap_note_post (call->swap, call->message->target);
   fields_pass_request (call, headers);
   call->generation = check.has_login ? check.generation : -1;
   open_receipt (&check);

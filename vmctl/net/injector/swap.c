@@ -12,6 +12,7 @@ struct Swap
 {
   GPtrArray *secrets;
   gboolean only_reads;
+  char *posted_to;   /* NULL unless the request is a POST. */
   GPtrArray *echoes; /* Of VmctlSecret: each value that the guest must not get, as it is sent. */
   gsize longest;
   gboolean in_words[256];
@@ -56,6 +57,7 @@ clear_swap (gpointer data)
   g_string_free (swap->held, TRUE);
   g_ptr_array_unref (swap->used);
   g_ptr_array_unref (swap->secrets);
+  g_free (swap->posted_to);
 }
 
 Swap *
@@ -99,11 +101,25 @@ has_stand_in (const Swap *swap, const char *text)
   return FALSE;
 }
 
+void
+swap_note_post (Swap *swap, const char *target)
+{
+  swap->posted_to = g_strdup (target);
+}
+
+static gboolean
+is_audit (const Swap *swap, const VmctlSecret *secret)
+{
+  return swap->posted_to != NULL && secret->audits != NULL
+         && g_strv_contains ((const char *const *) secret->audits, swap->posted_to);
+}
+
 static gboolean
 may_use (const Swap *swap, const VmctlSecret *secret, const char *header)
 {
   return secret->use == VMCTL_SECRET_FOR_ALL
-         || (secret->use == VMCTL_SECRET_FOR_READING && swap->only_reads)
+         || (secret->use == VMCTL_SECRET_FOR_READING
+             && (swap->only_reads || is_audit (swap, secret)))
          || (secret->use == VMCTL_SECRET_FOR_CREDENTIALS && credentials_is_header (header));
 }
 

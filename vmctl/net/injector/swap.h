@@ -17,6 +17,8 @@ typedef enum
 
 /* Keeps a reference to @secrets, a list of VmctlSecret. */
 Swap *swap_new (GPtrArray *secrets, const char *method);
+/* Says that the request is a POST to @target, which may be a secret's audit. Call it once. */
+void swap_note_post (Swap *swap, const char *target);
 Swap *swap_ref (Swap *swap);
 void swap_unref (Swap *swap);
 
