@@ -165,7 +165,7 @@ def test_no_flood_of_refusals_hides_a_write_or_a_warning(fresh):
     events.append(dict(type="limit", source="host", prev=None, limit="net-quota", value=1))
     said = Told(fresh, events)
     assert said.fix("needle") == "PUT api.test/needle" and said.line("--net-quota")
-    assert len(said.lines) < 25
+    assert len(said.lines) < 25 and "201 of its <a href=#hosts>requests</a>" in said.report()
 
 
 @pytest.mark.parametrize("method", ["GET", "POST"])

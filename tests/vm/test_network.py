@@ -262,8 +262,8 @@ def test_nothing_is_reachable_by_default_and_the_summary_says_how(vmctl, interne
 REQUESTS = """
 for await (const line of (await import("node:readline")).createInterface(process.stdin)) {
     const [method, url] = line.split(" ")
-    const send = async () => { const got = await fetch(url, {method}); await got.text(); return got }
-    console.log((await send().catch(send)).status)
+    const send = () => fetch(url, {method}).then(got => got.text().then(() => got.status))
+    console.log(await send().catch(send))
 }
 """
 

@@ -92,6 +92,8 @@ note_request (Summing *summing, const VmctlEvent *event)
 {
   guint before = summing->activity->flags->len;
 
+  if (event->refused)
+    summing->activity->refused_requests += (gint64) MAX (event->count, 1);
   if (vmctl_event_is_denied_request (event) && vmctl_event_may_write (event)
       && summing->refused_writes < MAX_NAMED)
     add_flag (summing, "write-refused", VMCTL_LEVEL_MEDIUM,

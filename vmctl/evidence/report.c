@@ -101,10 +101,8 @@ add_verdict (GString *page, const VmctlReportParts *report)
   g_autofree char *cache = vmctl_text_join_words ((const char *const *) start->settings.cache);
   guint reached = 0;
   guint denied = 0;
-  gint64 requests = 0;
+  gint64 requests = report->activity->refused_requests;
 
-  VMCTL_FOREACH (VmctlDenial, denial, report->record->denied)
-    requests += denial->kind == VMCTL_DENIED_REQUEST ? (gint64) denial->count : 0;
   VMCTL_FOREACH (VmctlTraffic, traffic, report->activity->hosts)
     {
       reached += vmctl_report_was_reached (traffic) ? 1 : 0;

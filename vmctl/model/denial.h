@@ -31,8 +31,8 @@ gboolean vmctl_method_may_write (const char *method);
 /* The last two labels of a name, or three under a suffix such as "co.uk". An address is its own. */
 const char *vmctl_denial_domain (const char *host);
 
-/* A few sentences on a record's two lists, with what to do; similar entries share a sentence. A rule
- * that would help stands between @before and @after, or is left out if @before is NULL. The
+/* A few sentences on a record's two lists, with what to do; similar entries share a sentence. A
+ * rule that would help stands between @before and @after, or is left out if @before is NULL. The
  * sentences hold the guest's texts as they are. */
 GStrv vmctl_denials_describe (const GPtrArray *denied, const GPtrArray *failures,
                               const char *before, const char *after);

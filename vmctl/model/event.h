@@ -166,7 +166,7 @@ typedef enum
 VmctlRequestClass vmctl_event_classify_request (const VmctlEvent *event);
 /* Whether a request may send or change something, or was refused as the start of that. */
 gboolean vmctl_event_may_write (const VmctlEvent *event);
-/* Whether a request was refused for more than a credential or a login, which have their own flags. */
+/* Whether a request was refused for more than a credential or a login, which are flagged apart. */
 gboolean vmctl_event_is_denied_request (const VmctlEvent *event);
 
 /* What the gateway, the injector and the keeper send. */

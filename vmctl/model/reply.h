@@ -32,6 +32,7 @@ VMCTL_STRUCT (VmctlActivity, vmctl_activity,
   (GPtrArray *, timeline, LIST (vmctl_event), REQUIRED)
   (gint64, omitted, INT, REQUIRED) /* How many more entries the timeline has no room for. */
   (gint64, programs, INT, REQUIRED) /* How many programs the guest reported. */
+  (gint64, refused_requests, INT, REQUIRED)
   (GStrv, carried_in, STRV, IF_SET) /* The paths of kept files. */
   (GStrv, carried_out, STRV, IF_SET))
 

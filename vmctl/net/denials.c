@@ -163,10 +163,10 @@ add_request (GPtrArray *denied, VmctlDenial denial, const VmctlEvent *event)
 static gboolean
 is_echo (const VmctlDenial *denial, const VmctlDenial *cause)
 {
-  return denial->kind == VMCTL_FAILED_TO_ANSWER
-         && !g_regex_match_simple ("certificate|broke off", denial->reason, G_REGEX_RAW, 0)
+  return denial->kind == VMCTL_FAILED_TO_ANSWER && is_same_place (denial, cause)
          && (cause->kind == VMCTL_FAILED_TO_REACH || cause->kind == VMCTL_DENIED_HOST)
-         && is_same_place (denial, cause);
+         && strstr (denial->reason, "certificate") == NULL
+         && strstr (denial->reason, "broke off") == NULL;
 }
 
 static gboolean
