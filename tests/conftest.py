@@ -178,3 +178,16 @@ def sdk(workspace):
 def tools(workspace):
     """A folder with the real husky and pnpm."""
     return install(workspace / "tools")
+
+
+@pytest.fixture(scope="session")
+def uv(workspace):
+    """Debian has no uv, so it is the host's, or else conda-forge's."""
+    if found := shutil.which("uv"):
+        return found
+    if not shutil.which("micromamba"):
+        pytest.skip("needs uv, or micromamba to install it")
+    folder = workspace / "uv"
+    create = ["micromamba", "create", "-y", "-p", folder, "-c", "conda-forge", "uv"]
+    subprocess.run([*create, "-r", workspace / "mamba"], check=True, capture_output=True)
+    return folder / "bin/uv"

@@ -42,6 +42,8 @@ def test_an_image_becomes_a_template(built, new_user):
         ("10.0.0.1", 1),
     ):
         user.run("policy", "check", "heir", place, status=status)
+    said = user.run("policy", "check", "heir", "a.test", "--allow", "@npm", status=1).stderr
+    assert "@npm stands for no host" in said and "~/.npmrc" in said
 
     assert "--replace" in user.run("template", "import", "mine", image, status=1).stderr
     image.unlink()

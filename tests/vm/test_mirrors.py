@@ -6,6 +6,7 @@ INSTALL = {
     "@npm": "cd /tmp; npm install --fetch-retries 0 --no-audit --no-update-notifier is-number",
     "@apt": "sudo apt-get -o Acquire::Languages=none update; sudo apt-get install -y hello; hello",
 }
+APT_MIRROR = "apt-get indextargets --format '$(REPO_URI)' | head -n 1"
 
 
 def test_packages_install_with_their_preset_and_not_without(vmctl):
@@ -15,6 +16,10 @@ def test_packages_install_with_their_preset_and_not_without(vmctl):
         vmctl.run("session", "allow", session.id, preset)
         session.sh(script)
     assert session.sh("ls /tmp/node_modules; hello") == "is-number\nHello, world!\n"
+    for request, status in ("GET", 0), ("PUT", 1):
+        for url in session.sh("npm config get registry; " + APT_MIRROR).split():
+            check = "policy", "check", f"{request} {url}", "--allow", "@npm", "--allow", "@apt"
+            vmctl.run(*check, status=status)
     vmctl.run("session", "stop", session.id)
     packages = diff(vmctl, session.id, "--fail-on", "high")["packages"]
     assert [(each["change"], each["name"]) for each in packages] == [("installed", "hello")]
