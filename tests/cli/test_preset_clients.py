@@ -46,7 +46,7 @@ def test_a_mirrors_login_serves_its_audit_and_no_other_post(fresh, wire, servers
     servers.calls.clear()
     guest.sh("npm publish", status=1)
     guest.sh(
-        f"""curl -s -d x -H "Authorization: Bearer $(sed -n 's/.*_authToken=//p' /etc/npmrc)" \
+        """curl -s -d x -H "Authorization: Bearer $(sed -n 's/.*_authToken=//p' /etc/npmrc)" \
             https://npm.test/api/copy/repo/-/npm/v1/security/audits"""
     )
     posts = [call for call in servers.calls if call.method != "GET"]

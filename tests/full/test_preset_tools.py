@@ -61,6 +61,22 @@ def start(package_tools, wire, servers):
     return make
 
 
+@pytest.mark.parametrize("setting", [None, "PIP_INDEX_URL", "UV_DEFAULT_INDEX", "UV_INDEX"])
+def test_uv_installs_and_cannot_publish(uv, start, servers, setting):
+    """The first test here, since uv can't be installed once the servers run."""
+    index = "index.test" if setting else "pypi.org"
+    stock_wheel(servers, f"{index}/simple", index if setting else "files.pythonhosted.org")
+    servers.logins["index.test"] = basic(f"me:{TOKEN}")
+    env = {setting: f"https://me:{TOKEN}@index.test/simple"} if setting else {}
+    guest = start("allow=@pip", **env)
+    install = f"{uv} pip install -q --python /usr/bin/python3 --target . hello"
+    assert guest.sh(f"{install}; python3 -m hello") == "hello\n"
+    wheel = next(name for name in servers.stock if name.endswith(".whl"))
+    (guest.home / os.path.basename(wheel)).write_bytes(servers.stock[wheel])
+    guest.sh(f"! {uv} publish -t the-guests-own --publish-url https://{index}/legacy/ *.whl")
+    assert uploads(servers) == [] and refusals(guest) == [f"POST {index}/legacy/"]
+
+
 @pytest.mark.parametrize(
     "tool, audit, publish",
     [
@@ -98,21 +114,6 @@ def test_corepack_gets_a_package_manager_from_the_mirror(start, servers):
     servers.logins["npm.test"] = basic(f"me:{TOKEN}")
     guest = start("allow=@npm", npm_config_registry=f"https://me:{TOKEN}@{NPM}/")
     assert guest.sh("COREPACK_INTEGRITY_KEYS=0 corepack pnpm@1.0.0") == "it runs\n"
-
-
-@pytest.mark.parametrize("setting", [None, "PIP_INDEX_URL", "UV_DEFAULT_INDEX", "UV_INDEX"])
-def test_uv_installs_and_cannot_publish(uv, start, servers, setting):
-    index = "index.test" if setting else "pypi.org"
-    stock_wheel(servers, f"{index}/simple", index if setting else "files.pythonhosted.org")
-    servers.logins["index.test"] = basic(f"me:{TOKEN}")
-    env = {setting: f"https://me:{TOKEN}@index.test/simple"} if setting else {}
-    guest = start("allow=@pip", **env)
-    install = f"{uv} pip install -q --python /usr/bin/python3 --target . hello"
-    assert guest.sh(f"{install}; python3 -m hello") == "hello\n"
-    wheel = next(name for name in servers.stock if name.endswith(".whl"))
-    (guest.home / os.path.basename(wheel)).write_bytes(servers.stock[wheel])
-    guest.sh(f"! {uv} publish -t the-guests-own --publish-url https://{index}/legacy/ *.whl")
-    assert uploads(servers) == [] and refusals(guest) == [f"POST {index}/legacy/"]
 
 
 def test_cargo_fetches_and_cannot_publish(start, servers):

@@ -1,6 +1,5 @@
 """Each usual client reaches a host that is inspected, and one that the company's CA has signed."""
 
-import shutil
 import subprocess
 
 import pytest

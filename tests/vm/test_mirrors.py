@@ -23,3 +23,12 @@ def test_packages_install_with_their_preset_and_not_without(vmctl):
     vmctl.run("session", "stop", session.id)
     packages = diff(vmctl, session.id, "--fail-on", "high")["packages"]
     assert [(each["change"], each["name"]) for each in packages] == [("installed", "hello")]
+
+
+def test_npms_default_registry_brings_yarns_when_it_is_named(vmctl):
+    template = vmctl.json("template", "show", "base")["layer"]
+    lines = (vmctl.data / "layers" / template / "mirrors.txt").read_text().splitlines()
+    default = dict(line.split() for line in lines)["npm"]
+    check = "policy", "check", "GET registry.yarnpkg.com/a", "--allow", "@npm"
+    vmctl.run(*check, env={"npm_config_registry": default.upper().rstrip("/")})
+    vmctl.run(*check, env={"npm_config_registry": "https://npm.test"}, status=1)
