@@ -158,6 +158,18 @@ def test_a_containers_own_settings_stay(guest):
     assert f"JAVA_TOOL_OPTIONS={STORE}" in json.loads(described.read_text())["env"]
 
 
+def test_a_variable_that_names_the_images_own_certificates_gets_a_copy_with_both(guest):
+    container = Container(guest)
+    container.place("company.pem").write_text("theirs\n")
+    env = ["NODE_EXTRA_CA_CERTS=/company.pem", f"SSL_CERT_FILE=/{BUNDLE}"]
+    env += [f"JAVA_TOOL_OPTIONS={guest.env['JAVA_TOOL_OPTIONS']}"]
+    container.create(process={"env": env})
+    node, bundle, java = container.config["process"]["env"][:3]
+    copy = container.folder / node.removeprefix("NODE_EXTRA_CA_CERTS=/dev/vmctl-trust/")
+    assert copy.read_text() == "theirs\n" + (container.folder / "extra.crt").read_text()
+    assert (bundle, java) == (env[1], f"JAVA_TOOL_OPTIONS={STORE}")
+
+
 def test_a_description_that_makes_no_sense_is_left_to_the_runtime(guest):
     container = Container(guest)
     image, file = container.files(), container.bundle / "config.json"

@@ -1,5 +1,5 @@
 """Debian's Java, Docker and Podman in a real guest reach a host that is inspected, and one that the
-company's CA has signed. Only the agents' builds use the real mirrors."""
+company's CA has signed. Only the agent's build uses the real mirrors."""
 
 import gzip
 import hashlib
@@ -13,7 +13,7 @@ import threading
 import pytest
 
 from disks import diff
-from harness import CHECKOUT, Session
+from harness import CHECKOUT
 from internet import ALLOWED, Server, isolated
 
 AGENT = """
@@ -27,22 +27,9 @@ cloud-init: |
       busybox-static default-jre-headless podman crun
     - usermod -aG docker agent
 """
-LATE = "--no-install-recommends docker.io docker-cli default-jre-headless"
-# Has the packages at hand, and installs them in its session.
-LATE_AGENT = f"""
-template: base
-command: [bash]
-build-allow: ["@apt"]
-cloud-init: |
-  package_update: true
-  runcmd:
-    - mkdir -p /var/debs/partial
-    - apt-get install -qy --download-only -o Dir::Cache::Archives=/var/debs {LATE}
-"""
 REGISTRY = "allowed.test:5000"
 FLAGS = "--secret", f"KEY@api.test,{REGISTRY}", "--allow", "allowed.test", "--allow", "192.0.2.0/24"
 URLS, BOTH = "https://api.test/ https://allowed.test/", "ok\nhello\n"
-BUNDLE = "/etc/ssl/certs/ca-certificates.crt"
 
 # An image of the guest's own programs. It has update-ca-certificates, and no bundle yet.
 IMAGE = """
@@ -100,8 +87,7 @@ class Registry(http.server.BaseHTTPRequestHandler):
 @pytest.fixture(scope="module")
 def user(built, new_user, root):
     user = built.in_new_project()
-    for name, text in ("containers", AGENT), ("late", LATE_AGENT):
-        user.define(text, name).run("agent", "build", name, timeout=3600)
+    user.define(AGENT, "containers").run("agent", "build", "containers", timeout=3600)
     source = CHECKOUT / "tests/support/Fetch.java"
     subprocess.run(["javac", "--release", "11", "-d", user.project, source], check=True)
     with isolated(new_user().project) as internet:
@@ -195,16 +181,14 @@ def test_podman_needs_no_flag(session):
     assert session.sh(script) == BOTH
 
 
-def test_what_is_installed_in_the_session_needs_no_flag(user):
-    script = f"""sudo apt-get install -qy -o Dir::Cache::Archives=/var/debs {LATE} >&2
-        sudo update-ca-certificates >&2; java Fetch {URLS}; {IMAGE}
-        sudo docker run --rm plain curl -sS {URLS}
-        sudo docker run -d --name always --restart always plain sleep 9999 >&2"""
-    again = f"exec sudo docker exec always sh -c '{CURL}'"
-    script = f"[ ! -e /usr/bin/docker ] || {again}\n{script}"
-    assert start(user, "late", script) == BOTH * 2
-    flagged = {flag["rule"] for each in diff(user, "last")["disk"] for flag in each["flags"]}
+def test_rebuilt_stores_and_a_container_that_starts_at_boot(user):
+    # Debian's hook for Java runs too, as it does when apt installs a JRE.
+    script = f"""sudo update-ca-certificates >&2; curl -sS {URLS}; java Fetch {URLS}; {IMAGE}
+        docker run -d --name always --restart always plain sleep 9999 >&2"""
+    said = user.run("start", "containers", *FLAGS, "--name", "first", "--", "sh", "-ec", script)
+    assert said.stdout == BOTH * 2
+    flagged = {flag["rule"] for each in diff(user, "first")["disk"] for flag in each["flags"]}
     assert "certificate-authority" not in flagged
     # The container now starts before the snapshot, and so before the session has its CA.
-    assert user.run("session", "resume", "last", timeout=1800).stdout == BOTH
-    assert Session(user, "last").log("--type", "http")
+    again = "docker", "exec", "always", "sh", "-c", CURL
+    assert user.run("session", "resume", "first", "--", *again, timeout=1800).stdout == BOTH

@@ -32,8 +32,9 @@ LLVMFuzzerTestOneInput (const uint8_t *data, size_t size)
   bool was_json = is_json (&config);
 
   oci_get_root (input, &root);
+  oci_list_own (input, &root);
   oci_edit_config (&config, "/bundle/vmctl-trust");
-  oci_edit_process (&config);
+  oci_edit_process (&config, "/bundle/vmctl-trust");
   assert (!was_json || is_json (&config));
 
   certificates_add_pem (&list, input);

@@ -95,10 +95,17 @@ def test_sudo_logins_and_services_know_where_the_certificates_are(keyed):
     check = 'grep -qaF "vmctl session CA" "${JAVA_TOOL_OPTIONS#*=}" && test -s $NODE_EXTRA_CA_CERTS'
     for way in "sh", "sudo sh", "sudo su - agent", "sudo systemd-run --quiet --wait --pipe sh":
         keyed.sh(f"echo '{check}' | {way}")
-    own = keyed.user.run(
-        "session", "exec", keyed.id, "--env", "JAVA_TOOL_OPTIONS=-Xmx1g", "--", "env"
-    ).stdout
-    assert "/cacerts -Xmx1g\n" in own
+
+
+def test_the_users_own_variables_are_added_to(keyed):
+    own = "/usr/share/ca-certificates/mozilla/ISRG_Root_X1.crt"
+    flags = f"""--env JAVA_TOOL_OPTIONS=-Xmx1g --env CURL_CA_BUNDLE={own}
+        --env DENO_CERT=/etc/sudoers.d/vmctl -- sh -ec""".split()
+    script = f"""{CURL} https://api.test/; head -c $(wc -c <{own}) $CURL_CA_BUNDLE | cmp - {own}
+        echo ${{JAVA_TOOL_OPTIONS##*/}} $DENO_CERT"""
+    said = keyed.user.run("session", "exec", keyed.id, *flags, script).stdout
+    # What only root can read is not copied.
+    assert said == "ok\ncacerts -Xmx1g /etc/sudoers.d/vmctl\n"
 
 
 def test_basic_credentials_are_swapped_and_their_echo_swapped_back(keyed, calls):

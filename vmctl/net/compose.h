@@ -1,14 +1,12 @@
 /* Composes a machine's network from the user's rules and the host's settings. */
 #pragma once
 
+#include "ipc/trust.h"
 #include "model/network.h"
 #include "model/spec.h"
 #include "net/rule.h"
 #include "settings/settings.h"
 #include "store/layer.h"
-
-/* Where Debian and its kin keep the certificates that they trust, host and guest alike. */
-#define VMCTL_CA_BUNDLE "/etc/ssl/certs/ca-certificates.crt"
 
 /* Adds one rule. Mirror presets read the defaults of @template, which may be NULL. */
 gboolean vmctl_network_add_rule (VmctlNetwork *network, VmctlStore *store, VmctlLayer *template,

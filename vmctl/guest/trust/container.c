@@ -1,8 +1,8 @@
 /* Puts the host's certificates into a container's files while it runs, and takes them out before
  * those become an image. A mount over the bundle would make update-ca-certificates fail.
  *
- * A container's trust folder also has "root", a link to its files, and "made", which lists the
- * paths that were made there. */
+ * A container's trust folder also has "root", a link to its files; "made", which lists the paths
+ * that were made there; and "own", which lists its own values of the variables. */
 #include "guest/guest.h"
 #include "guest/trust/trust.h"
 
@@ -27,7 +27,7 @@ static const char *const makeable[] = {
   VMCTL_CA_BUNDLE,
   "/etc/ca-certificates",
   TRUST_HOOK_FOLDER,
-  TRUST_HOOK,
+  (TRUST_HOOK),
 };
 
 void
@@ -46,7 +46,7 @@ container_unregister (const char *id)
 }
 
 bool
-container_register (const char *path, const char *id, const char *root)
+container_register (const char *path, const char *id, const char *root, VmctlBytes own)
 {
   char link[PATH_MAX];
 
@@ -56,6 +56,9 @@ container_register (const char *path, const char *id, const char *root)
   files_make_parents (link);
   unlink (link);
   if (symlink (path, link) < 0 && errno != EACCES && errno != ENOENT)
+    return false;
+  snprintf (link, sizeof link, "%s/own", path);
+  if (!stores_replace (AT_FDCWD, link, own))
     return false;
   snprintf (link, sizeof link, "%s/root", path);
   unlink (link);
@@ -92,6 +95,20 @@ was_made (VmctlBytes made, const char *path)
   return made.size > 0 && memmem (made.data, made.size, line, (size_t) size) != NULL;
 }
 
+static void
+copy_own (int folder)
+{
+  vmctl_autobuffer VmctlBuffer list = { 0 };
+
+  stores_read (folder, "own", &list);
+  vmctl_buffer_append (&list, "", 1);
+
+  VmctlBytes own = vmctl_buffer_bytes (&list);
+
+  for (size_t at = 0; at < own.size; at += strlen (own.data + at) + 1)
+    stores_copy_own (folder, own.data + at);
+}
+
 /* Runs in the container's root. @usual is the guest's whole bundle, for an image that has none. */
 static bool
 put_in (int folder, VmctlBytes usual)
@@ -110,6 +127,7 @@ put_in (int folder, VmctlBytes usual)
   make_folders_of (folder, TRUST_HOOK);
   if (symlink (CONTAINER_PROGRAM, TRUST_HOOK) == 0 || errno == EEXIST)
     note_made (folder, TRUST_HOOK);
+  copy_own (folder);
 
   const char *bundle = stores_find_bundle ();
 

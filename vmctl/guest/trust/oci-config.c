@@ -2,8 +2,10 @@
  * so all else stays as the engine wrote it, such as limits that fit no signed 64-bit number. */
 #include "guest/trust/trust.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #define JAVA_OPTIONS "JAVA_TOOL_OPTIONS="
 
@@ -20,6 +22,16 @@ trust_value_before (const char *variable, const char *own)
 
   /* Java's later options win, so a store of the user's own still does. */
   return own == NULL || (is_list && strstr (own, value) == NULL) ? value : NULL;
+}
+
+void
+trust_name_copy (const char *own, char name[static NAME_MAX])
+{
+  uint64_t hash = 0xcbf29ce484222325; /* FNV-1a */
+
+  for (; *own != '\0'; own++)
+    hash = (hash ^ (uint8_t) *own) * 0x100000001b3;
+  snprintf (name, NAME_MAX, "own-%016" PRIx64 ".crt", hash);
 }
 
 static bool
@@ -160,21 +172,47 @@ add_to_list (VmctlBuffer *text, const char *const *keys, const char *item)
   return true;
 }
 
+/* Finds the value that @list gives to the name in @variable. The result has JSON's escapes. */
 static bool
-add_variable (VmctlBuffer *text, const char *const *keys, const char *variable)
+find_own (VmctlBytes list, const char *variable, VmctlBytes *own)
 {
   size_t name_size = strcspn (variable, "=") + 1;
-  VmctlBytes list;
-  VmctlBytes own = { 0 };
   VmctlBytes entry;
-  char item[256];
+
+  *own = (VmctlBytes){ 0 };
+  for (VmctlBytes rest = inside (list); take_value (&rest, &entry);)
+    if (entry.size >= name_size + 2 && starts_with (inside (entry), variable, name_size))
+      *own = (VmctlBytes){ entry.data + 1 + name_size, entry.size - 2 - name_size };
+  return own->data != NULL;
+}
+
+void
+oci_list_own (VmctlBytes config, VmctlBuffer *values)
+{
+  VmctlBytes list;
+  VmctlBytes own;
+
+  if (!find (config, PARTS ("process", "env"), 2, &list))
+    return;
+  for (const char *const *variable = variables; *variable != NULL; variable++)
+    if (find_own (list, *variable, &own))
+      {
+        vmctl_buffer_append (values, own.data, own.size);
+        vmctl_buffer_append (values, "", 1);
+      }
+}
+
+static bool
+add_variable (VmctlBuffer *text, const char *const *keys, const char *variable, const char *path)
+{
+  VmctlBytes list;
+  VmctlBytes own;
+  char item[PATH_MAX];
+  char copy[NAME_MAX];
 
   if (!provide_list (text, keys, &list))
     return false;
-  for (VmctlBytes rest = inside (list); take_value (&rest, &entry);)
-    if (starts_with (inside (entry), variable, name_size))
-      own = (VmctlBytes){ entry.data + 1 + name_size, entry.size - 1 - name_size };
-  if (own.data == NULL)
+  if (!find_own (list, variable, &own))
     {
       snprintf (item, sizeof item, "\"%s\"", variable);
       add_item (text, list, item);
@@ -183,25 +221,33 @@ add_variable (VmctlBuffer *text, const char *const *keys, const char *variable)
   snprintf (item, sizeof item, "%.*s", (int) own.size, own.data);
 
   const char *value = trust_value_before (variable, item);
+  const char *guests = memmem (own.data, own.size, VMCTL_TRUST_FOLDER, strlen (VMCTL_TRUST_FOLDER));
 
-  if (value != NULL)
+  trust_name_copy (item, copy);
+  snprintf (item, sizeof item, "%s/%s", path, copy);
+  /* `docker run -e NAME` passes on the guest's own value. */
+  if (guests != NULL)
+    splice (text, guests, strlen (VMCTL_TRUST_FOLDER), PARTS (CONTAINER_FOLDER));
+  else if (value != NULL)
     splice (text, own.data, 0, PARTS (value, " "));
+  else if (access (item, F_OK) == 0)
+    splice (text, own.data, own.size, PARTS (CONTAINER_FOLDER, "/", copy));
   return true;
 }
 
 static bool
-add_variables (VmctlBuffer *text, const char *const *keys)
+add_variables (VmctlBuffer *text, const char *const *keys, const char *path)
 {
   for (const char *const *variable = variables; *variable != NULL; variable++)
-    if (!add_variable (text, keys, *variable))
+    if (!add_variable (text, keys, *variable, path))
       return false;
   return true;
 }
 
 bool
-oci_edit_process (VmctlBuffer *process)
+oci_edit_process (VmctlBuffer *process, const char *path)
 {
-  return add_variables (process, PARTS ("env"));
+  return add_variables (process, PARTS ("env"), path);
 }
 
 /* Engines choose these paths themselves, and none of them needs an escape in JSON. */
@@ -255,7 +301,7 @@ oci_edit_config (VmctlBuffer *config, const char *path)
   /* A bundle can be run more than once. */
   if (text.size > 0 && memmem (text.data, text.size, hook, strlen (hook)) != NULL)
     return true;
-  return add_variables (config, PARTS ("process", "env"))
+  return add_variables (config, PARTS ("process", "env"), path)
          && add_mount (config, path, CONTAINER_FOLDER, "rw")
          && add_mount (config, TRUST_PROGRAM, CONTAINER_PROGRAM, "ro")
          && add_to_list (config, PARTS ("hooks", "poststop"), hook);

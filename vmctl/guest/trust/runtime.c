@@ -63,6 +63,7 @@ prepare_container (const char *given, const char *id)
 {
   vmctl_autobuffer VmctlBuffer config = { 0 };
   vmctl_autobuffer VmctlBuffer named = { 0 };
+  vmctl_autobuffer VmctlBuffer own = { 0 };
   char bundle[PATH_MAX];
   char file[PATH_MAX + 16];
   char folder[PATH_MAX + 16];
@@ -72,14 +73,16 @@ prepare_container (const char *given, const char *id)
     return;
   snprintf (file, sizeof file, "%s/config.json", bundle);
   snprintf (folder, sizeof folder, "%s/vmctl-trust", bundle);
-  if (!stores_read (AT_FDCWD, file, &config) || !oci_get_root (vmctl_buffer_bytes (&config), &named)
-      || !oci_edit_config (&config, folder))
+  if (!stores_read (AT_FDCWD, file, &config)
+      || !oci_get_root (vmctl_buffer_bytes (&config), &named))
     return;
+  oci_list_own (vmctl_buffer_bytes (&config), &own);
 
   const char *path = vmctl_buffer_bytes (&named).data;
 
   snprintf (root, sizeof root, "%s/%s", *path == '/' ? "" : bundle, path);
-  if (container_register (folder, id, root) && container_trust (folder) && rewrite (file, &config))
+  if (container_register (folder, id, root, vmctl_buffer_bytes (&own)) && container_trust (folder)
+      && oci_edit_config (&config, folder) && rewrite (file, &config))
     return;
   container_forget (folder);
   container_unregister (id);
@@ -87,11 +90,11 @@ prepare_container (const char *given, const char *id)
 
 /* `docker exec` describes its process anew. */
 static void
-prepare_process (const char *file)
+prepare_process (const char *file, const char *folder)
 {
   vmctl_autobuffer VmctlBuffer process = { 0 };
 
-  if (file != NULL && stores_read (AT_FDCWD, file, &process) && oci_edit_process (&process))
+  if (file != NULL && stores_read (AT_FDCWD, file, &process) && oci_edit_process (&process, folder))
     rewrite (file, &process);
 }
 
@@ -110,7 +113,7 @@ prepare (char **command)
    * are not registered, and are taken to be. */
   else if (strcmp (*command, "exec") == 0
            && (access (folder, F_OK) == 0 || access (VMCTL_TRUST_FOLDER, W_OK) < 0))
-    prepare_process (find_option (command, "--process", "-p"));
+    prepare_process (find_option (command, "--process", "-p"), folder);
   /* `docker commit` pauses a running container while it copies the files. */
   else if (strcmp (*command, "pause") == 0)
     container_forget (folder);

@@ -1,4 +1,5 @@
 /* Adds the host's certificates to the stores of the system at "/": the guest, or a container. */
+#include "guest/guest.h"
 #include "guest/trust/trust.h"
 
 #include <fcntl.h>
@@ -6,6 +7,7 @@
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/fsuid.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -134,6 +136,40 @@ stores_set_extra (VmctlBytes extra)
   for (const char *const *bundle = bundles; *bundle != NULL; bundle++)
     is_done &= set_extra (*bundle, extra);
   return is_done;
+}
+
+static bool
+is_bundle (const char *path)
+{
+  struct stat file;
+  struct stat known;
+
+  for (const char *const *bundle = bundles; *bundle != NULL; bundle++)
+    if (stat (path, &file) == 0 && stat (*bundle, &known) == 0 && file.st_dev == known.st_dev
+        && file.st_ino == known.st_ino)
+      return true;
+  return false;
+}
+
+bool
+stores_copy_own (int folder, const char *own)
+{
+  vmctl_autobuffer VmctlBuffer content = { 0 };
+  vmctl_autobuffer VmctlBuffer copy = { 0 };
+  char name[NAME_MAX];
+
+  if (*own != '/' || is_bundle (own))
+    return false;
+
+  /* Anyone can read the copy, so root must not follow a link to what only root can read. */
+  int user = setfsuid (GUEST_USER_ID);
+  bool is_read = stores_read (AT_FDCWD, own, &content);
+
+  setfsuid ((uid_t) user);
+  append_unmarked (&copy, vmctl_buffer_bytes (&content));
+  trust_name_copy (own, name);
+  return is_read && stores_read (folder, VMCTL_TRUST_EXTRA, &copy)
+         && stores_replace (folder, name, vmctl_buffer_bytes (&copy));
 }
 
 static void

@@ -135,27 +135,45 @@ trust_take_extra (void)
   container_trust_all ();
 }
 
+static void
+set_joined (const char *name, const char *first, char separator, const char *second)
+{
+  char *joined = NULL;
+
+  if (asprintf (&joined, "%s%c%s", first, separator, second) < 0)
+    return;
+  setenv (name, joined, 1);
+  free (joined);
+}
+
 void
 trust_set_variables (void)
 {
+  int folder = open (VMCTL_TRUST_FOLDER, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+  if (folder < 0)
+    return;
   for (const char *const *each = variables; *each != NULL; each++)
     {
       char name[NAME_MAX];
-      char *joined = NULL;
+      char copy[NAME_MAX];
 
       snprintf (name, sizeof name, "%.*s", (int) strcspn (*each, "="), *each);
 
       const char *own = getenv (name);
       const char *value = trust_value_before (*each, own);
 
-      if (value != NULL && own == NULL)
+      if (own == NULL)
         setenv (name, value, 1);
-      else if (value != NULL && asprintf (&joined, "%s %s", value, own) >= 0)
+      else if (value != NULL)
+        set_joined (name, value, ' ', own);
+      else if (stores_copy_own (folder, own))
         {
-          setenv (name, joined, 1);
-          free (joined);
+          trust_name_copy (own, copy);
+          set_joined (name, VMCTL_TRUST_FOLDER, '/', copy);
         }
     }
+  close (folder);
 }
 
 static _Noreturn void

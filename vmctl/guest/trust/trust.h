@@ -5,6 +5,7 @@
 #include "ipc/trust.h"
 #include "ipc/wire.h"
 
+#include <limits.h>
 #include <sys/types.h>
 
 #define TRUST_PROGRAM "/run/vmctl/vmctl-guest"
@@ -44,6 +45,10 @@ bool stores_set_extra (VmctlBytes extra);
 /* Brings the bundles and Java's store up to date with the folder's VMCTL_TRUST_EXTRA. */
 bool stores_update (int folder);
 
+/* A variable of the user's own may name other certificates, in the file @own. Writes a copy of
+ * those to the folder, with the host's added. False if the variable is to stay as it is. */
+bool stores_copy_own (int folder, const char *own);
+
 /* java-store.c */
 
 /* @list is a run of certificates in DER. These add those that it lacks. */
@@ -55,8 +60,9 @@ void java_store_print (VmctlBytes list, VmctlBuffer *store);
 
 /* container.c: a container's files. @path is that of its trust folder. */
 
-/* Makes the trust folder of the container @id, whose files are at @root. */
-bool container_register (const char *path, const char *id, const char *root);
+/* Makes the trust folder of the container @id, whose files are at @root. @own is from
+ * oci_list_own(). */
+bool container_register (const char *path, const char *id, const char *root, VmctlBytes own);
 void container_unregister (const char *id);
 /* Where the trust folder of the container @id is found. */
 void container_find (const char *id, char *path, size_t size);
@@ -70,9 +76,13 @@ void container_trust_all (void);
 /* What to set the "NAME=VALUE" @variable to. If the user has an @own value, that follows the result
  * after a space. NULL means that @own stays as it is. */
 const char *trust_value_before (const char *variable, const char *own);
+/* The name in a trust folder of the copy of @own; see stores_copy_own(). */
+void trust_name_copy (const char *own, char name[static NAME_MAX]);
 bool oci_get_root (VmctlBytes config, VmctlBuffer *root);
-/* Adds the variables to the description of a process. */
-bool oci_edit_process (VmctlBuffer *process);
+/* Lists the container's own values of the variables, each with a NUL at its end. */
+void oci_list_own (VmctlBytes config, VmctlBuffer *values);
+/* Adds the variables to the description of a process, whose container's trust folder is @path. */
+bool oci_edit_process (VmctlBuffer *process, const char *path);
 /* Adds the variables, the mounts of the trust folder @path, and the hook that cleans up. */
 bool oci_edit_config (VmctlBuffer *config, const char *path);
 
