@@ -175,6 +175,9 @@ on_frame_sent (nghttp2_session *session, const nghttp2_frame *frame, void *data)
 
   if (stream != NULL && (frame->hd.type == NGHTTP2_HEADERS || frame->hd.type == NGHTTP2_DATA))
     stream->end_sent |= (frame->hd.flags & NGHTTP2_FLAG_END_STREAM) != 0;
+  /* curl ends a body short of its length once it has its answer, such as a refusal. */
+  if (stream != NULL && stream->end_sent)
+    return 0;
   if ((frame->hd.type == NGHTTP2_RST_STREAM
        && frame->rst_stream.error_code == NGHTTP2_PROTOCOL_ERROR)
       || (frame->hd.type == NGHTTP2_GOAWAY && frame->goaway.error_code != NGHTTP2_NO_ERROR))
