@@ -118,6 +118,23 @@ def test_a_container_has_the_certificates_only_while_it_runs(guest, layout):
     assert container.files() == image
 
 
+def test_a_run_is_cleaned_up_before_it_returns_and_keeps_its_signals_and_status(guest):
+    container = Container(guest)
+    image = container.files()
+    (container.bundle / "config.json").write_text('{"root": {"path": "rootfs"}}')
+    (guest.home / "second/runc").write_text(
+        f"""#!/bin/sh
+        trap 'exit 7' TERM; grep -c 'vmctl: begin' bundle/rootfs/{BUNDLE}
+        while :; do sleep 0.1; done"""
+    )
+    path = f"{guest.home}/first:{guest.home}/second:/usr/bin"
+    run = guest.spawn("runc", "run", "--bundle", "bundle", "--keep", "one", env={"PATH": path})
+    assert run.stdout.readline() == b"2\n"
+    run.terminate()
+    assert guest.user.finish(run, timeout=60).returncode == 7
+    assert container.files() == image
+
+
 def test_a_bundle_that_the_container_installed_stays(guest):
     container = Container(guest, "none")
     container.create()

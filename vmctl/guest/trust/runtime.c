@@ -6,10 +6,13 @@
 
 #include <fcntl.h>
 #include <limits.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 static bool
@@ -58,9 +61,56 @@ rewrite (const char *path, const VmctlBuffer *text)
   return fd >= 0 && close (fd) == 0 && is_written;
 }
 
+/* Returns only in a child, which becomes the runtime. This process passes signals on to the child,
+ * and cleans up before the engine hears of the end. The hook would be too late for BuildKit, which
+ * unmounts a step's files before it deletes the container. */
 static void
-prepare_container (const char *given, const char *id)
+forget_after_run (const char *folder)
 {
+  sigset_t all;
+  sigset_t before;
+  int status = 0;
+
+  sigfillset (&all);
+  sigprocmask (SIG_BLOCK, &all, &before);
+  signal (SIGCHLD, SIG_DFL);
+
+  pid_t child = fork ();
+
+  if (child == 0)
+    prctl (PR_SET_PDEATHSIG, SIGKILL);
+  if (child <= 0)
+    {
+      sigprocmask (SIG_SETMASK, &before, NULL);
+      return;
+    }
+  while (waitpid (child, &status, WNOHANG) == 0)
+    {
+      siginfo_t sent;
+      int number = sigwaitinfo (&all, &sent);
+
+      /* What the terminal sends has reached the child too. */
+      if (number > 0 && number != SIGCHLD && sent.si_code != SI_KERNEL)
+        kill (child, number);
+    }
+  container_forget (folder);
+  exit (WIFEXITED (status) ? WEXITSTATUS (status) : 128 + WTERMSIG (status));
+}
+
+static bool
+runs_in_foreground (char **command)
+{
+  bool is_run = strcmp (*command, "run") == 0;
+
+  while (*command != NULL && !IS_ONE_OF (*command, "--detach", "-d"))
+    command++;
+  return is_run && *command == NULL;
+}
+
+static void
+prepare_container (char **command, const char *id)
+{
+  const char *given = find_option (command, "--bundle", "-b");
   vmctl_autobuffer VmctlBuffer config = { 0 };
   vmctl_autobuffer VmctlBuffer named = { 0 };
   vmctl_autobuffer VmctlBuffer own = { 0 };
@@ -83,7 +133,11 @@ prepare_container (const char *given, const char *id)
   snprintf (root, sizeof root, "%s/%s", *path == '/' ? "" : bundle, path);
   if (container_register (folder, id, root, vmctl_buffer_bytes (&own)) && container_trust (folder)
       && oci_edit_config (&config, folder) && rewrite (file, &config))
-    return;
+    {
+      if (runs_in_foreground (command))
+        forget_after_run (folder);
+      return;
+    }
   container_forget (folder);
   container_unregister (id);
 }
@@ -108,7 +162,7 @@ prepare (char **command)
     last++;
   container_find (*last, folder, sizeof folder);
   if (IS_ONE_OF (*command, "create", "run") && last > command && **last != '-')
-    prepare_container (find_option (command, "--bundle", "-b"), *last);
+    prepare_container (command, *last);
   /* The variables would lead nowhere in a container that was not prepared. A user's own containers
    * are not registered, and are taken to be. */
   else if (strcmp (*command, "exec") == 0
