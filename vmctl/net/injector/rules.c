@@ -5,10 +5,11 @@
 #include "net/reading.h"
 #include "net/url-path.h"
 
-/* Frameworks take the method, and Google's servers any header, from these parameters. */
+/* Frameworks take the method, and Google's servers any header, from these parameters. PHP drops the
+ * spaces before a name, and ends it at a zero byte, which is a space here. */
 #define REROUTING_PARAMETERS                                                                       \
-  "(^|[&;])([_. +]method|\\$?(x[-_.])?(http[-_.]?(method|headers)|method[-_.]override)[\\w.-]*)"   \
-  "(\\[[^=]*)?="
+  "(^|[&;])[ +]*"                                                                                  \
+  "([_.]method|\\$?(x[-_.])?(http[-_.]?(method|headers)|method[-_.]override)[\\w.-]*)[[ =]"
 #define GIT_REFS "/info/refs"
 #define GIT_PUSH "git-receive-pack"
 
@@ -77,8 +78,12 @@ explain_why_it_posts (const Call *call, const char *query)
     return NULL;
   if (call->asked->length != 0)
     return "a request with a body counts as a POST too, and ";
-  return *query != '\0' && matches ("/graphql/?\\z", call->path)
-                 && matches ("\\bmutation\\b", query)
+  if (*query == '\0' || !matches ("\\bmutation\\b", query))
+    return NULL;
+
+  g_autofree char *path = vmctl_url_path_normalize (call->path);
+
+  return path == NULL || vmctl_url_path_may_match ("/**/graphql", path)
              ? "a GraphQL mutation counts as a POST too, and "
              : NULL;
 }
@@ -106,7 +111,11 @@ check_destination (Call *call)
 
   if (url == NULL || (!g_str_equal (method, "COPY") && !g_str_equal (method, "MOVE")))
     return NULL;
-  g_uri_split (url, G_URI_FLAGS_ENCODED, NULL, NULL, NULL, NULL, &path, NULL, NULL, NULL);
+  /* To nginx, what begins with two slashes is a path too, and names no host. */
+  if (*url == '/')
+    path = g_strdup (url);
+  else
+    g_uri_split (url, G_URI_FLAGS_ENCODED, NULL, NULL, NULL, NULL, &path, NULL, NULL, NULL);
 
   g_autofree char *normal = path != NULL ? vmctl_url_path_normalize (path) : NULL;
 
