@@ -1,5 +1,5 @@
-// One service in three versions of HTTP, on three ports from the one given: HTTP/1.1 with TLS, and
-// HTTP/2 with TLS and without. It prints each request as a line of JSON.
+// One service in three versions of HTTP, on four ports from the one given: HTTP/1.1 with TLS,
+// HTTP/2 with TLS and without, and HTTP/1.1 with TLS 1.2. It prints each request as a line of JSON.
 //
 // usage: streams.mjs FOLDER-OF-CERTIFICATE ADDRESS PORT
 import fs from "node:fs";
@@ -33,11 +33,21 @@ const paths = {
   },
   "/poured": (request, response) => response.end(`${poured}`),
   "/deaf"() {},
+  "/renegotiate"(request, response) {
+    request.socket.renegotiate({ requestCert: true }, () => response.end());
+  },
   "/broken"(request, response) {
     response.write("half ", () => setTimeout(() => response.destroy(new Error("broken")), 100));
   },
   "/early"(request, response) {
     response.writeHead(413).end("too large");
+  },
+  // Refuses the second request on an HTTP/2 connection, once its window has filled.
+  "/refuse"(request, response) {
+    const { session } = request.stream;
+    if (session.isUsed) setTimeout(() => request.stream.close(http2.constants.NGHTTP2_REFUSED_STREAM), 300);
+    else request.resume().on("end", () => response.end(`${request.headers["content-length"]}\n`));
+    session.isUsed = true;
   },
   // Closes the connection once another request comes on it, as one that has been idle may.
   "/once"(request, response) {
@@ -56,6 +66,7 @@ function serve(request, response) {
 }
 
 const servers = [https.createServer(tls), http2.createSecureServer(tls), http2.createServer()];
+servers.push(https.createServer({ ...tls, maxVersion: "TLSv1.2" }));
 for (const [index, server] of servers.entries()) {
   await new Promise((done) => server.on("request", serve).listen(+port + index, address, done));
 }

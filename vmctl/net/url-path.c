@@ -8,6 +8,8 @@
 #define DELIMITERS "\\;?#"
 /* Stands for an escaped slash that stays within its name. No normal form has this byte. */
 #define INNER_SLASH '\1'
+/* Common servers refuse a longer path, and the time to fold Unicode grows with its square. */
+#define MAX_PATH 8192
 
 /* The byte that the escape at @text stands for, or -1 if there is none. */
 static int
@@ -73,7 +75,8 @@ drop_needless_escapes (const char *path)
 char *
 vmctl_url_path_normalize (const char *path)
 {
-  g_autofree char *plain = *path == '/' ? drop_needless_escapes (path) : NULL;
+  g_autofree char *plain =
+      *path == '/' && strlen (path) <= MAX_PATH ? drop_needless_escapes (path) : NULL;
 
   if (plain == NULL)
     return NULL;

@@ -76,6 +76,7 @@ http_stream_finish (HttpStream *stream, const char *failure)
   wake (connection);
   if (!(http_connection_is_server (connection) ? stream->end_sent : stream->in.is_whole))
     stream->failure = g_strdup (failure);
+  stream->was_refused |= !stream->head_sent && connection->begun > 1;
   if (stream->owner == NULL)
     free_stream (stream);
   else

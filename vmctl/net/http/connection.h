@@ -28,7 +28,7 @@ typedef struct
   HttpMessage in;
   HttpMessage out;
   char *failure;        /* Why the response can't be received, or sent. */
-  gboolean was_refused; /* The server says that it has not acted on the request. */
+  gboolean was_refused; /* The server has not acted on the request: it says so, or never got it. */
   gboolean was_stale;   /* A connection that had served before ended without an answer. */
   void (*on_change) (gpointer owner);
   gpointer owner;

@@ -73,10 +73,15 @@ http_head_read_length (HttpHead *head)
 
   if (given == NULL)
     return TRUE;
-  if (!g_ascii_string_to_unsigned (given, 10, 0, G_MAXINT64, &length, NULL))
-    return FALSE;
+
+  g_auto (GStrv) copies = g_strsplit (given, ",", head->method != NULL ? 1 : -1);
+
+  for (GStrv copy = copies; *copy != NULL; copy++)
+    if (!g_ascii_string_to_unsigned (g_strstrip (*copy), 10, 0, G_MAXINT64, &length, NULL)
+        || !g_str_equal (*copy, copies[0]))
+      return FALSE;
   head->length = (gint64) length;
-  return TRUE;
+  return copies[0] != NULL;
 }
 
 static gboolean

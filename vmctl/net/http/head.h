@@ -4,6 +4,9 @@
 #include <libsoup/soup.h>
 
 #define HTTP_MAX_HEAD (80u << 10)
+/* What each field counts for beside its text, since tiny ones take many times their size to hold.
+ */
+#define HTTP_FIELD_OVERHEAD 32
 #define HTTP_UNKNOWN_LENGTH (-1)
 
 typedef struct
@@ -34,8 +37,8 @@ gboolean http_is_token (const char *text, gsize size);
 /* Whether @text has no control character but tabs. */
 gboolean http_is_field_value (const char *text, gsize size);
 
-/* Sets the length of @head from its Content-Length, if it has one. FALSE if that is not a number.
- */
+/* Sets the length of @head from its Content-Length, if it has one. FALSE if that is not one number,
+ * which only a response may repeat. */
 gboolean http_head_read_length (HttpHead *head);
 /* Whether each host that the @request names is @host. Unless @port is 0, no other port may be named
  * either. */

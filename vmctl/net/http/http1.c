@@ -204,7 +204,10 @@ take_piece (HttpConnection *connection, HttpRead piece, const char *data, gsize 
     {
       stream = http_connection_add_stream (connection);
       stream->in.head = g_steal_pointer (&state->reader.head);
-      stream->in.head->upgrades &= stream->in.head->length == 0;
+      /* Nothing but a WebSocket can be followed past an upgrade, so no other is taken up. */
+      stream->in.head->upgrades &=
+          stream->in.head->length == 0
+          && soup_message_headers_header_equals (stream->in.head->fields, "Upgrade", "websocket");
     }
   else if (piece == HTTP_READ_HEAD)
     take_response_head (connection, stream);
@@ -311,14 +314,15 @@ advance (HttpConnection *connection)
 {
   gboolean is_server = http_connection_is_server (connection);
   HttpStream *stream = g_queue_peek_head (&connection->streams);
+  gboolean has_spoken = http_buffer_size (&connection->link->in) > 0;
 
   /* What a server sends between requests would be taken for the next one's response. */
   if (!is_server && (stream == NULL || !stream->head_sent)
-      && http_buffer_size (&connection->link->in) > 0)
+      && (has_spoken || connection->link->ended))
     {
-      if (stream != NULL)
-        stream->was_refused = connection->begun > 1;
-      http_connection_fail (connection, "it speaks before it is asked, so this is not HTTP");
+      http_connection_fail (connection, has_spoken
+                                            ? "it speaks before it is asked, so this is not HTTP"
+                                            : "it closed the connection");
       return;
     }
   if (stream != NULL)

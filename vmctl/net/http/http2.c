@@ -11,8 +11,6 @@
 #define MAX_WIDE 16
 #define MAX_UNSENT_FRAMES 500
 #define CONNECTION_WINDOW (1 << 30)
-/* What HTTP/2 counts for a field, beside its name and value. */
-#define FIELD_OVERHEAD 32
 
 typedef struct
 {
@@ -74,7 +72,7 @@ on_field (nghttp2_session *session, const nghttp2_frame *frame, const uint8_t *n
   const char *name = (const char *) name_bytes;
   const char *value = (const char *) value_bytes;
 
-  state->head_size += name_size + value_size + FIELD_OVERHEAD;
+  state->head_size += name_size + value_size + HTTP_FIELD_OVERHEAD;
   if (state->head_size > HTTP_MAX_HEAD)
     return refuse (data, "its headers are too long");
   if (!http_is_field_value (value, value_size)
@@ -176,7 +174,7 @@ on_frame_sent (nghttp2_session *session, const nghttp2_frame *frame, void *data)
   if (stream != NULL && (frame->hd.type == NGHTTP2_HEADERS || frame->hd.type == NGHTTP2_DATA))
     stream->end_sent |= (frame->hd.flags & NGHTTP2_FLAG_END_STREAM) != 0;
   /* curl ends a body short of its length once it has its answer, such as a refusal. */
-  if (stream != NULL && stream->end_sent)
+  if (stream != NULL && stream->head_sent)
     return 0;
   if ((frame->hd.type == NGHTTP2_RST_STREAM
        && frame->rst_stream.error_code == NGHTTP2_PROTOCOL_ERROR)

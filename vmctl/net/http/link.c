@@ -104,7 +104,8 @@ read_block (HttpLink *link, char *block)
 
   ssize_t count = gnutls_record_recv (link->tls, block, HTTP_BLOCK);
 
-  if (count >= 0 || !gnutls_error_is_fatal ((int) count))
+  /* A peer that asks for a second handshake, usually for a client's certificate, waits for it. */
+  if (count >= 0 || (!gnutls_error_is_fatal ((int) count) && count != GNUTLS_E_REHANDSHAKE))
     return MAX (count, -1);
   link->tls_error = (int) count;
   return 0;

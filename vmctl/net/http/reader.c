@@ -70,7 +70,7 @@ scan_lines (HttpReader *reader, const char *data, gsize size, gsize *used)
     {
       gsize at = reader->scanned;
 
-      if (at >= HTTP_MAX_HEAD)
+      if (at + reader->lines * HTTP_FIELD_OVERHEAD >= HTTP_MAX_HEAD)
         return "its headers are too long";
       /* Another protocol may wait for an answer before it sends any line end. */
       if (reader->line_start == 0 && g_ascii_iscntrl (data[at]) && !g_ascii_isspace (data[at]))
@@ -84,10 +84,11 @@ scan_lines (HttpReader *reader, const char *data, gsize size, gsize *used)
       if (problem != NULL)
         return problem;
       reader->line_start = at + 1;
+      reader->lines++;
       if (length == 0)
         {
           *used = at + 1;
-          reader->scanned = reader->line_start = 0;
+          reader->scanned = reader->line_start = reader->lines = 0;
           break;
         }
     }
@@ -231,7 +232,10 @@ read_chunk_line (HttpReader *reader, const char *data, gsize size, gsize *used)
   const char *rest = line + digits;
 
   if (reader->answered_method != NULL)
-    rest += strspn (rest, " \t");
+    {
+      line[strcspn (line, ";")] = '\0';
+      rest += strspn (rest, " \t");
+    }
   if (digits == 0 || digits > MAX_CHUNK_DIGITS || !http_is_field_value (data, length)
       || (*rest != '\0' && (*rest != ';' || strpbrk (rest, "\"\\") != NULL)))
     return refuse (reader, "one of its chunks is malformed");

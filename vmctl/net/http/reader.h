@@ -38,6 +38,7 @@ typedef struct
   guint64 left;
   gsize scanned;    /* How much of an unfinished head or trailer has been looked at. */
   gsize line_start; /* Where its last line begins. */
+  gsize lines;      /* How many come before that. */
 } HttpReader;
 
 void http_reader_clear (HttpReader *reader);

@@ -158,9 +158,7 @@ call_new (Route *route, HttpStream *guest)
   message->target = g_strdup (asked->target);
   message->authority = vmctl_host_with_port (route->host, has_usual_port ? 0 : route->port);
   message->length = asked->length;
-  /* Nothing but a WebSocket can be followed past an upgrade, so no other is asked for. */
-  message->upgrades =
-      asked->upgrades && soup_message_headers_header_equals (asked->fields, "Upgrade", "websocket");
+  message->upgrades = asked->upgrades;
   return g_memdup2 (&(Call){ guest, asked, route_ref (route), tls,
                              http_connection_is_http2 (guest->connection),
                              g_strndup (asked->target, strcspn (asked->target, "?")),

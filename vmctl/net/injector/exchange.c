@@ -6,6 +6,8 @@
 #include "net/reading.h"
 
 #define MAX_ISSUING_BODY (4 << 20)
+/* More than is taken for a stream that an HTTP/2 server refuses with the usual window of 64K. */
+#define MAX_RESENT_BODY (256 << 10)
 /* How long a response's last word waits for more. */
 #define WORD_MS 100
 
@@ -87,7 +89,7 @@ upload (Exchange *exchange)
   const HttpMessage *request = &exchange->call->guest->in;
 
   while (http_buffer_size (&request->body) > 0 && http_stream_has_room (exchange->server))
-    take_from_guest (exchange, HTTP_BLOCK);
+    take_from_guest (exchange, MAX_RESENT_BODY);
   if (request->is_whole && http_buffer_size (&request->body) == 0
       && !exchange->server->out.is_whole)
     http_stream_end (exchange->server, fields_pass_request_trailers (request->trailers));

@@ -138,8 +138,6 @@ scrubber_feed (Scrubber *scrubber, const void *data, gsize size)
 
   for (const guint8 *next = data, *end = next + size; next < end;)
     {
-      const guint8 *start = next;
-
       if (scrubber->header_size < get_header_size (scrubber))
         {
           scrubber->header[scrubber->header_size++] = *next++;
@@ -152,16 +150,16 @@ scrubber_feed (Scrubber *scrubber, const void *data, gsize size)
       gboolean is_over = has_header && count == scrubber->left;
 
       scrubber->left -= count;
-      /* An envelope is scrubbed too, in case the body only claims to have such. */
-      if (scrubber->kind == SCRUB_ENVELOPES)
-        append (out, swap_scrub (scrubber->swap, start, (gsize) (next - start) + count,
-                                 is_over ? SWAP_HOLD_NOTHING : SWAP_HOLD_WORD));
-      else if (has_header)
+      if (scrubber->kind == SCRUB_WEBSOCKET && has_header)
         take_websocket_payload (scrubber, next, count, out);
       next += count;
       if (is_over)
         scrubber->header_size = 0;
     }
+  /* All is scrubbed as one, in case the body only claims to have envelopes. */
+  if (scrubber->kind == SCRUB_ENVELOPES)
+    return swap_scrub (scrubber->swap, data, size,
+                       scrubber->header_size == 0 ? SWAP_HOLD_NOTHING : SWAP_HOLD_WORD);
   return g_byte_array_free_to_bytes (g_steal_pointer (&out));
 }
 
