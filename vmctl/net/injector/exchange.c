@@ -95,7 +95,7 @@ upload (Exchange *exchange)
     http_stream_end (exchange->server, fields_pass_request_trailers (request->trailers));
 }
 
-static void pump (gpointer exchange);
+static void pump (gpointer data);
 
 /* FALSE if the exchange has ended. */
 static gboolean
