@@ -19,6 +19,21 @@ def test_policy_check_says_which_rule_decides(fresh):
     assert fresh.json("policy", "check", "example.com", status=1)["verdict"] == "deny"
 
 
+def test_policy_check_decides_requests(fresh):
+    rules = "--allow", "READ a.test:443/v1/**", "--deny", "a.test/v1/keys/**"
+
+    def check(asked, status):
+        return fresh.run("policy", "check", *asked, *rules, status=status).stdout
+
+    assert "by the rule READ a.test:443/v1/**" in check(["HEAD", "https://a.test/v1/x?y"], 0)
+    assert "by the rule a.test/v1/keys/**" in check(["shell", "a.test/v1/x/../KEYS"], 1)
+    assert "--allow 'PUT a.test/v1/x' would" in check(["PUT a.test/v1/x"], 1)
+    assert "if its body only reads" in check(["POST a.test/v1/graphql"], 0)
+    assert "servers differ" in check(["a.test/v1/..;/x"], 1)
+    assert "only some HTTP requests" in check(["a.test"], 0)
+    assert "--allow a.test:80 would" in check(["a.test:80"], 1)
+
+
 def test_presets_come_from_the_users_files_and_never_the_projects(fresh):
     fresh.write(fresh.home / ".config/vmctl/presets/work.yaml", "hosts: [git.corp.test]\n")
     fresh.write(
@@ -40,6 +55,8 @@ def test_presets_come_from_the_users_files_and_never_the_projects(fresh):
     [
         ("--allow https://me:hunter2@example.com/v1", "Did you mean 'example.com'?"),
         ("--deny .example.com", "Did you mean '*.example.com'?"),
+        ("--allow GET example.com/a", "needs quotes"),
+        ("--secret KEY@example.com/v1/**", "add --allow 'example.com/v1/**'"),
         ("--allow @nmp", "no preset named 'nmp'"),
         ("--allow a.test,b.test", "a rule of its own"),
         ("--publish 0.0.0.0:80:80", "not a port"),

@@ -29,6 +29,13 @@ vmctl_address_from_bytes (const guint8 *bytes, gsize size)
   return address;
 }
 
+VmctlAddress
+vmctl_address_from_inet (GInetAddress *address)
+{
+  return vmctl_address_from_bytes (g_inet_address_to_bytes (address),
+                                   g_inet_address_get_native_size (address));
+}
+
 gboolean
 vmctl_address_parse (const char *text, VmctlAddress *address)
 {
@@ -92,4 +99,10 @@ gboolean
 vmctl_address_is_loopback (const VmctlAddress *address)
 {
   return in_range (address, (Range){ "127.0.0.0", 8 }) || in_range (address, (Range){ "::1", 128 });
+}
+
+gboolean
+vmctl_address_is_in_vpn_pool (const VmctlAddress *address)
+{
+  return in_range (address, (Range){ "198.18.0.0", 15 });
 }

@@ -65,7 +65,7 @@ vmctl_policy_check (const VmctlNetwork *network, const VmctlPolicyCheck *questio
 
   if (verdict.rule == NULL)
     fix = check.method != NULL ? vmctl_policy_suggest_request (&request)
-                               : vmctl_policy_suggest (check.host, check.port);
+                               : vmctl_policy_suggest_connection (policy, check.host, check.port);
   check.verdict = verdict.allowed ? VMCTL_ALLOW : VMCTL_DENY;
   check.rule = verdict.rule;
   check.source = verdict.source;

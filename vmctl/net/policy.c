@@ -5,9 +5,6 @@
 #include "net/reading.h"
 #include "net/url-path.h"
 
-/* Some VPNs give every name a made-up address from this range. */
-#define VPN_POOL "via:198.18.0.0/15"
-
 typedef struct
 {
   VmctlRule rule;
@@ -313,17 +310,25 @@ vmctl_policy_suggest (const char *host, guint16 port)
   return vmctl_host_with_port (host, VMCTL_IS_WEB_PORT (port) ? 0 : port);
 }
 
+/* The name alone means both of the web's ports, and so would end the other port's inspection. */
+char *
+vmctl_policy_suggest_connection (const VmctlPolicy *policy, const char *host, guint16 port)
+{
+  guint16 other = port == VMCTL_HTTP_PORT ? VMCTL_HTTPS_PORT : VMCTL_HTTP_PORT;
+
+  return vmctl_policy_decide (policy, host, other).is_inspected ? vmctl_host_with_port (host, port)
+                                                                : vmctl_policy_suggest (host, port);
+}
+
 char *
 vmctl_policy_suggest_address (const VmctlPolicy *policy, const char *host, guint16 port,
                               const VmctlAddress *address)
 {
   g_autofree char *text = vmctl_address_print (address);
   g_autofree char *rule = vmctl_policy_suggest (text, port);
-  VmctlRule pool;
 
-  if (vmctl_rule_parse (VPN_POOL, &pool, NULL)
-      && vmctl_address_in_network (address, &pool.network, pool.bits))
-    return g_strdup (VPN_POOL);
+  if (vmctl_address_is_in_vpn_pool (address))
+    return g_strdup ("via:" VMCTL_VPN_POOL);
   /* The address's own rule would let the guest reach the server uninspected. */
   return g_strconcat (vmctl_policy_decide (policy, host, port).is_inspected ? "via:" : "", rule,
                       NULL);

@@ -56,8 +56,10 @@ VmctlVerdict vmctl_policy_decide_lookup (const VmctlPolicy *policy, const char *
 VmctlVerdict vmctl_policy_decide_resolved (const VmctlPolicy *policy, const char *host,
                                            guint16 port, const VmctlAddress *address);
 
-/* The rule that would allow this connection. */
+/* The usual rule for this host and port. */
 char *vmctl_policy_suggest (const char *host, guint16 port);
+/* The rule that would allow this connection. */
+char *vmctl_policy_suggest_connection (const VmctlPolicy *policy, const char *host, guint16 port);
 /* The rule that would let @host be at @address, which is not public. */
 char *vmctl_policy_suggest_address (const VmctlPolicy *policy, const char *host, guint16 port,
                                     const VmctlAddress *address);

@@ -300,8 +300,7 @@ vet_addresses (Connection *connection, gboolean is_strict)
 {
   for (GList *link = connection->addresses, *next = NULL; link != NULL; link = next)
     {
-      VmctlAddress address = vmctl_address_from_bytes (g_inet_address_to_bytes (link->data),
-                                                       g_inet_address_get_native_size (link->data));
+      VmctlAddress address = vmctl_address_from_inet (link->data);
       VmctlVerdict verdict = vmctl_policy_decide_resolved (
           connection->outside->policy, connection->host, connection->port, &address);
 
@@ -372,8 +371,9 @@ vet_host (Connection *connection, const char *reason)
 {
   VmctlVerdict verdict =
       vmctl_policy_decide (connection->outside->policy, connection->host, connection->port);
-  g_autofree char *fix =
-      verdict.rule == NULL ? vmctl_policy_suggest (connection->host, connection->port) : NULL;
+  g_autofree char *fix = verdict.rule == NULL ? vmctl_policy_suggest_connection (
+                             connection->outside->policy, connection->host, connection->port)
+                                              : NULL;
 
   account (NULL, connection, NULL);
   gboolean is_spent = verdict.allowed && connection->outside->spent == connection->outside->quota;

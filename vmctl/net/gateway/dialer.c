@@ -11,7 +11,6 @@
 #define OPTIONAL_LOOKUP_MS 2000
 #define CACHE_SECONDS 10
 #define MAX_CACHED 1024
-#define VPN_POOL "198.18.0.0/15"
 
 struct Dialer
 {
@@ -145,15 +144,17 @@ on_lookup_slow (gpointer data)
 static GList *
 drop_vpn_twins (GList *addresses)
 {
-  g_autoptr (GInetAddressMask) pool = g_inet_address_mask_new_from_string (VPN_POOL, NULL);
   gboolean is_made_up = FALSE;
 
   for (const GList *link = addresses; link != NULL; link = link->next)
-    is_made_up |= g_inet_address_mask_matches (pool, link->data);
+    {
+      VmctlAddress address = vmctl_address_from_inet (link->data);
+
+      is_made_up |= vmctl_address_is_in_vpn_pool (&address);
+    }
   for (GList *link = addresses, *next = NULL; is_made_up && link != NULL; link = next)
     {
-      VmctlAddress address = vmctl_address_from_bytes (g_inet_address_to_bytes (link->data),
-                                                       g_inet_address_get_native_size (link->data));
+      VmctlAddress address = vmctl_address_from_inet (link->data);
 
       next = link->next;
       if (vmctl_address_is_ipv4 (&address) || vmctl_address_is_public (&address))
