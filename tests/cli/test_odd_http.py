@@ -115,3 +115,9 @@ def test_a_client_that_ends_its_upload_at_a_refusal_is_not_called_malformed(wire
     guest = wire("allow=GET api.test")
     guest.run(*CURL, "--http2", "--data-binary", "@-", "https://api.test/x", data=bytes(8_000_000))
     assert [entry["reason"] for entry in guest.log("http")] == ["no rule allows it"]
+
+
+def test_a_server_that_asks_for_http1_gets_it(wire, service):
+    guest = wire(f"allow=GET api.test:{streams.EITHER}")
+    url = f"https://api.test:{streams.EITHER}/old"
+    assert guest.run(*CURL, url, url).stdout == "1.11.1"

@@ -1,5 +1,5 @@
-"""Requests that are built to be read differently by two parsers. The server here keeps the raw bytes,
-so nothing depends on how it would read them."""
+"""Requests that are built to be read differently by two parsers. The server here keeps the raw
+bytes, so nothing depends on how it would read them."""
 
 import base64
 import random
@@ -23,7 +23,7 @@ END = b"0\r\n\r\n"
 
 TRICKS = [
     POST + b"Content-Length: %d\r\n" % len(END + HIDDEN) + CHUNKED + b"\r\n" + END + HIDDEN,
-    POST + b"Content-Length: 4\r\n" + CHUNKED + b"\r\n%x\r\n" % len(HIDDEN) + HIDDEN + b"\r\n" + END,
+    POST + b"Content-Length: 4\r\n" + CHUNKED + b"\r\n%x\r\n%s\r\n" % (len(HIDDEN), HIDDEN) + END,
     POST + b"Content-Length: 0\r\n" + LENGTH + b"\r\n" + HIDDEN,
     POST + LENGTH + b"Content-Length: 0\r\n\r\n" + HIDDEN,
     *(

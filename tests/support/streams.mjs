@@ -1,5 +1,6 @@
-// One service in three versions of HTTP, on four ports from the one given: HTTP/1.1 with TLS,
-// HTTP/2 with TLS and without, and HTTP/1.1 with TLS 1.2. It prints each request as a line of JSON.
+// One service in three versions of HTTP, on five ports from the one given: HTTP/1.1 with TLS,
+// HTTP/2 with TLS and without, HTTP/1.1 with TLS 1.2, and either version with TLS. It prints each
+// request as a line of JSON.
 //
 // usage: streams.mjs FOLDER-OF-CERTIFICATE ADDRESS PORT
 import fs from "node:fs";
@@ -49,6 +50,10 @@ const paths = {
     else request.resume().on("end", () => response.end(`${request.headers["content-length"]}\n`));
     session.isUsed = true;
   },
+  "/old"(request, response) {
+    if (request.stream) request.stream.close(http2.constants.NGHTTP2_HTTP_1_1_REQUIRED);
+    else response.end(request.httpVersion);
+  },
   // Closes the connection once another request comes on it, as one that has been idle may.
   "/once"(request, response) {
     const connection = request.stream?.session ?? request.socket;
@@ -67,6 +72,7 @@ function serve(request, response) {
 
 const servers = [https.createServer(tls), http2.createSecureServer(tls), http2.createServer()];
 servers.push(https.createServer({ ...tls, maxVersion: "TLSv1.2" }));
+servers.push(http2.createSecureServer({ ...tls, allowHTTP1: true }));
 for (const [index, server] of servers.entries()) {
   await new Promise((done) => server.on("request", serve).listen(+port + index, address, done));
 }

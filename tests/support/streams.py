@@ -9,7 +9,7 @@ import threading
 
 from internet import API
 
-HTTP1, HTTP2, PLAIN_HTTP2, TLS12 = 8001, 8002, 8003, 8004
+HTTP1, HTTP2, PLAIN_HTTP2, TLS12, EITHER = range(8001, 8006)
 
 
 @contextlib.contextmanager

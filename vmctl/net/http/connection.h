@@ -29,6 +29,7 @@ typedef struct
   HttpMessage out;
   char *failure;        /* Why the response can't be received, or sent. */
   gboolean was_refused; /* The server has not acted on the request: it says so, or never got it. */
+  gboolean needs_http1; /* It has refused the request for its version. */
   gboolean was_stale;   /* A connection that had served before ended without an answer. */
   void (*on_change) (gpointer owner);
   gpointer owner;

@@ -193,7 +193,8 @@ on_stream_close (nghttp2_session *session, int32_t id, uint32_t code, void *data
   if (stream == NULL)
     return 0;
   g_ptr_array_remove (wide_streams, stream);
-  stream->was_refused = code == NGHTTP2_REFUSED_STREAM;
+  stream->needs_http1 = code == NGHTTP2_HTTP_1_1_REQUIRED;
+  stream->was_refused = code == NGHTTP2_REFUSED_STREAM || stream->needs_http1;
   http_stream_finish (stream, failure);
   return 0;
 }

@@ -291,6 +291,7 @@ pump (gpointer data)
   if (may_retry (exchange))
     {
       exchange->has_retried = TRUE;
+      exchange->call->route->needs_http1 |= exchange->server->needs_http1;
       g_clear_pointer (&exchange->server, http_stream_release);
       if (!send_request (exchange))
         return;

@@ -55,6 +55,7 @@ typedef struct
   gboolean has_guest_login;                  /* The guest holds a login for it, unknown to vmctl. */
   gnutls_certificate_credentials_t identity; /* What the guest is shown. */
   GPtrArray *upstreams;                      /* The connections to the real server. */
+  gboolean needs_http1;                      /* That server has asked for it. */
   char *dial_failure;                        /* Why the gateway last failed to reach that. */
   gint64 last_request;                       /* In monotonic time. */
 } Route;

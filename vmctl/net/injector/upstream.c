@@ -55,6 +55,12 @@ get_trusted (Injector *injector)
   return injector->trusted;
 }
 
+static gboolean
+may_use_http2 (const Call *call)
+{
+  return !call->message->upgrades && !call->route->needs_http1;
+}
+
 /* Without TLS there is no asking which version the server speaks, so the guest's choice stands. */
 static HttpConnection *
 dial (const Call *call)
@@ -75,7 +81,7 @@ dial (const Call *call)
   HttpLink *link = http_link_new_client (
       g_steal_fd (&ours), call->tls ? get_trusted (route->injector) : NULL,
       g_str_equal (route->host, VMCTL_HOST_LOOPBACK) ? "localhost" : route->host,
-      !call->message->upgrades);
+      may_use_http2 (call));
 
   g_clear_pointer (&route->dial_failure, g_free);
   upstream->connection =
@@ -90,7 +96,7 @@ suits (const HttpConnection *connection, const Call *call)
   gboolean is_http2 = http_connection_is_http2 (connection);
 
   return http_connection_has_room (connection) && (connection->link->tls != NULL) == call->tls
-         && (call->tls ? !is_http2 || !call->message->upgrades : is_http2 == call->is_http2);
+         && (call->tls ? !is_http2 || may_use_http2 (call) : is_http2 == call->is_http2);
 }
 
 HttpStream *
