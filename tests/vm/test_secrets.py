@@ -47,7 +47,8 @@ def keyed(user):
     )
     flags = f"""--secret KEY@api.test,{IMPOSTOR},host.internal:11434 --secret SHORT@api.test
         --secret MISSING?@api.test --allow {API} --allow api.example.com --allow @npm
-        --allow other.test --pcap {user.project}/frames.pcap --memory 1G --detach -- sleep infinity"""
+        --allow other.test --pcap {user.project}/frames.pcap --memory 1G
+        --detach -- sleep infinity"""
     start = user.run("start", *flags.split(), env={"KEY": KEY + "\n"})
     session = Session(user, start.stdout.strip())
     session.notices = start.stderr
