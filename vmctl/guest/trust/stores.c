@@ -4,6 +4,7 @@
 
 #include <fcntl.h>
 #include <glob.h>
+#include <grp.h>
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
@@ -161,11 +162,16 @@ stores_copy_own (int folder, const char *own)
   if (*own != '/' || is_bundle (own))
     return false;
 
-  /* Anyone can read the copy, so root must not follow a link to what only root can read. */
+  /* Anyone can read the copy, so root must not follow a link to what only root can read. The
+   * caller is a child that has no further use for root's groups. */
+  setgroups (0, NULL);
+
+  int group = setfsgid (GUEST_USER_ID);
   int user = setfsuid (GUEST_USER_ID);
   bool is_read = stores_read (AT_FDCWD, own, &content);
 
   setfsuid ((uid_t) user);
+  setfsgid ((gid_t) group);
   append_unmarked (&copy, vmctl_buffer_bytes (&content));
   trust_name_copy (own, name);
   return is_read && stores_read (folder, VMCTL_TRUST_EXTRA, &copy)
