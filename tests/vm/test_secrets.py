@@ -109,6 +109,16 @@ def test_the_users_own_variables_are_added_to(keyed):
     assert said == "ok\ncacerts -Xmx1g /etc/sudoers.d/vmctl\n"
 
 
+def test_javas_store_is_sound_and_has_as_many_certificates_as_the_bundle(keyed):
+    count, encoded = keyed.sh(
+        "grep -c BEGIN $SSL_CERT_FILE; base64 -w0 /run/vmctl/trust/cacerts"
+    ).split()
+    store = base64.b64decode(encoded)
+    salt = "changeit".encode("utf-16-be") + b"Mighty Aphrodite"
+    assert hashlib.sha1(salt + store[:-20]).digest() == store[-20:]
+    assert int.from_bytes(store[8:12], "big") == store.count(b"\0\5X.509") == int(count)
+
+
 def test_basic_credentials_are_swapped_and_their_echo_swapped_back(keyed, calls):
     echo = keyed.sh("curl -sS -u me:$SHORT https://api.test/echo; printf me:$SHORT | base64")
     assert calls[0].headers["Authorization"].split() == [

@@ -5,6 +5,8 @@
 #include <endian.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #define PEM_BEGIN "-----BEGIN CERTIFICATE-----"
 #define DER_SEQUENCE 0x30
@@ -16,6 +18,12 @@
 /* The format's checksum begins with the password in UTF-16, and a fixed phrase. */
 #define JKS_SALT "\0c\0h\0a\0n\0g\0e\0i\0tMighty Aphrodite"
 
+#define SALT_SIZE (sizeof JKS_SALT - 1)
+/* The magic number, the version and the count of entries. */
+#define HEAD_SIZE 12
+#define COUNT_PLACE (SALT_SIZE + 8)
+
+#define SHA1_SIZE 20
 #define SHA1_BLOCK 64
 #define SHA1_WORDS 5
 
@@ -155,6 +163,8 @@ sha1_add_block (uint32_t *state, const char *block)
   uint32_t a = state[0], b = state[1], c = state[2], d = state[3], e = state[4];
 
   memcpy (w, block, SHA1_BLOCK);
+  /* This is part of every start, and emulation is many times slower with the loop's branches. */
+#pragma GCC unroll 80
   for (int i = 0; i < 80; i++)
     {
       w[i] = i < 16 ? be32toh (w[i]) : ROTATE (w[i - 3] ^ w[i - 8] ^ w[i - 14] ^ w[i - 16], 1);
@@ -199,23 +209,19 @@ append_sha1 (VmctlBuffer *out)
     append_number (out, state[i], 4);
 }
 
-void
-java_store_print (VmctlBytes list, VmctlBuffer *store)
+/* Ends a store that has the salt before it and no checksum, after adding @list to its entries. */
+static void
+complete (VmctlBuffer *store, VmctlBytes list)
 {
   VmctlBytes certificate;
-  unsigned count = 0;
+  uint32_t count = 0;
 
-  for (VmctlBytes rest = list; take_certificate (&rest, &certificate);)
-    count++;
-  vmctl_buffer_append (store, JKS_SALT, sizeof JKS_SALT - 1);
-  append_number (store, JKS_MAGIC, 4);
-  append_number (store, JKS_VERSION, 4);
-  append_number (store, count, 4);
-  for (unsigned number = 1; take_certificate (&list, &certificate); number++)
+  memcpy (&count, store->memory + store->start + COUNT_PLACE, sizeof count);
+  for (count = be32toh (count); take_certificate (&list, &certificate);)
     {
       char alias[32];
 
-      snprintf (alias, sizeof alias, "ca-%u", number);
+      snprintf (alias, sizeof alias, "ca-%u", ++count);
       append_number (store, JKS_TRUSTED_CERTIFICATE, 4);
       append_text (store, alias);
       append_number (store, 0, 8); /* The entry's date. */
@@ -223,6 +229,44 @@ java_store_print (VmctlBytes list, VmctlBuffer *store)
       append_number (store, certificate.size, 4);
       vmctl_buffer_append (store, certificate.data, certificate.size);
     }
+  count = htobe32 (count);
+  memcpy (store->memory + store->start + COUNT_PLACE, &count, sizeof count);
   append_sha1 (store);
-  vmctl_buffer_consume (store, sizeof JKS_SALT - 1);
+  vmctl_buffer_consume (store, SALT_SIZE);
+}
+
+void
+java_store_print (VmctlBytes list, VmctlBuffer *store)
+{
+  vmctl_buffer_append (store, JKS_SALT, SALT_SIZE);
+  append_number (store, JKS_MAGIC, 4);
+  append_number (store, JKS_VERSION, 4);
+  append_number (store, 0, 4);
+  complete (store, list);
+}
+
+/* Touches little memory, since each new page is slow in a VM that has just been restored. */
+bool
+java_store_extend (int fd, VmctlBytes list)
+{
+  off_t size = lseek (fd, 0, SEEK_END);
+  char *old = size >= HEAD_SIZE + SHA1_SIZE
+                  ? mmap (NULL, (size_t) size, PROT_READ, MAP_SHARED | MAP_POPULATE, fd, 0)
+                  : MAP_FAILED;
+  vmctl_autobuffer VmctlBuffer store = { 0 };
+
+  if (old == MAP_FAILED)
+    return false;
+
+  size_t kept = (size_t) size - SHA1_SIZE;
+
+  vmctl_buffer_append (&store, JKS_SALT, SALT_SIZE);
+  vmctl_buffer_append (&store, old, kept);
+  munmap (old, (size_t) size);
+  complete (&store, list);
+
+  VmctlBytes new = vmctl_buffer_bytes (&store);
+
+  return pwrite (fd, new.data + kept, new.size - kept, (off_t) kept) == (ssize_t) (new.size - kept)
+         && pwrite (fd, new.data, HEAD_SIZE, 0) == HEAD_SIZE;
 }

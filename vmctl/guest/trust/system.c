@@ -122,16 +122,15 @@ void
 trust_take_extra (void)
 {
   vmctl_autobuffer VmctlBuffer extra = { 0 };
-  vmctl_autobuffer VmctlBuffer store = { 0 };
   vmctl_autobuffer VmctlBuffer list = { 0 };
+  int store = open (IN_FOLDER (VMCTL_TRUST_JAVA), O_RDWR | O_CLOEXEC);
 
-  stores_read (AT_FDCWD, IN_FOLDER (VMCTL_TRUST_JAVA), &store);
   stores_read (AT_FDCWD, IN_FOLDER (VMCTL_TRUST_EXTRA), &extra);
-  certificates_add_store (&list, vmctl_buffer_bytes (&store));
   certificates_add_pem (&list, vmctl_buffer_bytes (&extra));
-  vmctl_buffer_consume (&store, vmctl_buffer_bytes (&store).size);
-  java_store_print (vmctl_buffer_bytes (&list), &store);
-  stores_replace (AT_FDCWD, IN_FOLDER (VMCTL_TRUST_JAVA), vmctl_buffer_bytes (&store));
+  if (store < 0 || !java_store_extend (store, vmctl_buffer_bytes (&list)))
+    perror (IN_FOLDER (VMCTL_TRUST_JAVA));
+  if (store >= 0)
+    close (store);
   container_trust_all ();
 }
 

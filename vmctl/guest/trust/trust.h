@@ -57,6 +57,8 @@ void certificates_add_pem (VmctlBuffer *list, VmctlBytes text);
 void certificates_add_store (VmctlBuffer *list, VmctlBytes store);
 /* Writes @list to the empty @store as a JKS key store, with Java's usual password. */
 void java_store_print (VmctlBytes list, VmctlBuffer *store);
+/* Adds @list to the store that java_store_print() made, in the file @fd. */
+bool java_store_extend (int fd, VmctlBytes list);
 
 /* container.c: a container's files. @path is that of its trust folder. */
 
