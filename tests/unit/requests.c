@@ -232,6 +232,18 @@ no_server_reads_a_path_past_a_rule (void **state)
 }
 
 static void
+an_escaped_slash_must_pass_in_both_readings (void **state)
+{
+  g_autoptr (VmctlPolicy) policy =
+      policy_of (VMCTL_ARGV ("a.test/a/**", "a.test/c/*", "a.test/d%2Fe"));
+
+  assert_true (decide (policy, "GET", "/a/b%2fc").allowed);
+  assert_true (decide (policy, "GET", "/d%2fe").allowed);
+  for (const char *const *path = VMCTL_ARGV ("/a%2fb", "/c/a%2fb", "/d/e"); *path != NULL; path++)
+    assert_false (decide (policy, "GET", *path).allowed);
+}
+
+static void
 a_normal_form_stays_and_its_fix_allows_it (void **state)
 {
   g_autoptr (GRand) rand = g_rand_new_with_seed (20);
@@ -315,6 +327,7 @@ main (void)
     cmocka_unit_test (a_malformed_rule_is_refused_with_the_right_spelling),
     cmocka_unit_test (a_host_is_inspected_only_where_requests_differ),
     cmocka_unit_test (no_server_reads_a_path_past_a_rule),
+    cmocka_unit_test (an_escaped_slash_must_pass_in_both_readings),
     cmocka_unit_test (a_normal_form_stays_and_its_fix_allows_it),
     cmocka_unit_test (graphql_reads_only_with_queries_alone),
   };

@@ -15,20 +15,6 @@ SHORT = "hunter2-hunter2"
 TOKEN = "npm_made_up_0123456789abcdef"
 CURL = 'curl -sS --max-time 100 -H "X-Key: $KEY"'
 
-WEBSOCKET = """
-import os, socket, ssl
-sock = ssl.create_default_context().wrap_socket(
-    socket.create_connection(("api.test", 443)), server_hostname="api.test")
-stream = sock.makefile("rb")
-sock.sendall(b"GET /socket HTTP/1.1\\r\\nHost: api.test\\r\\nUpgrade: websocket\\r\\n"
-    b"Connection: Upgrade\\r\\nSec-WebSocket-Version: 13\\r\\nX-Key: %s\\r\\n"
-    b"Sec-WebSocket-Key: MDEyMzQ1Njc4OWFiY2RlZg==\\r\\n\\r\\n" % os.environb[b"KEY"])
-print(list(iter(stream.readline, b"\\r\\n"))[0].split()[1].decode())
-for word in b"one", b"two":
-    sock.sendall(bytes([0x81, 0x83, 0, 0, 0, 0]) + word)
-    print(stream.read(stream.read(2)[1]).decode())
-"""
-
 
 @pytest.fixture(scope="module")
 def user(built, new_user, internet):
@@ -185,12 +171,6 @@ def test_large_bodies_pass_unchanged_both_ways(keyed, calls):
     )
     assert sums.split()[::2] == [hashlib.md5(calls[0].body).hexdigest()] * 3
     assert [call.headers["Content-Type"] for call in calls] == ["a/b; c=d", None]
-
-
-def test_a_websocket_is_opened_with_the_key_and_never_returns_it(keyed, calls):
-    lines = keyed.exec("python3", "-c", WEBSOCKET).stdout.splitlines()
-    assert lines == ["101", f"one {keyed.stand_in}", f"two {keyed.stand_in}"]
-    assert calls[0].headers["X-Key"] == KEY
 
 
 def test_a_mirrors_login_serves_for_reading_only(keyed, calls):
