@@ -149,6 +149,13 @@ def servers(new_user, namespaces):
 
 
 @pytest.fixture
+def calls(servers):
+    """The requests that the test servers' API gets from now on."""
+    servers.calls.clear()
+    return servers.calls
+
+
+@pytest.fixture
 def wire(fresh, servers):
     """Makes guests with no VM, from a session's options like "allow=@npm". The test
     servers' addresses are not public, so names are allowed to lead to those unless `via` is off."""

@@ -18,12 +18,6 @@ WEBSOCKET = [
 ]
 
 
-@pytest.fixture
-def calls(servers):
-    servers.calls.clear()
-    return servers.calls
-
-
 def ask(guest, request, *flags, **options):
     """Gives the status and the body of "METHOD HOST/PATH"."""
     method, place = request.split()

@@ -11,6 +11,7 @@ import hpack
 import pytest
 from hyperframe import frame
 
+from harness import wait_until
 from internet import API, Server
 
 PORT = 8080
@@ -113,21 +114,15 @@ HTTP2_TRICKS = [
     ({":method": "CONNECT", ":authority": "api.test:8080"}, TEXT, {}),
 ]
 
-# Sends each line's bytes on a connection of their own, and reads until the first answer.
+# Sends each line's bytes on a connection of their own, which stays open until the input ends.
 SEND = """
 import base64, socket, ssl, sys
-tls = ssl.create_default_context()
+tls, servers = ssl.create_default_context(), []
 for line in sys.stdin:
-    with socket.create_connection(("api.test", int(sys.argv[1]))) as server:
-        if sys.argv[2:]:
-            server = tls.wrap_socket(server, server_hostname="api.test")
-        server.sendall(base64.b64decode(line))
-        server.settimeout(0.05)
-        try:
-            while server.recv(65536):
-                pass
-        except OSError:
-            pass
+    server = socket.create_connection(("api.test", int(sys.argv[1])))
+    servers.append(tls.wrap_socket(server, server_hostname="api.test") if sys.argv[2:] else server)
+    servers[-1].sendall(base64.b64decode(line))
+    print(flush=True)
 """
 
 
@@ -164,10 +159,15 @@ def seen(servers):
 def send(wire):
     guest = wire(*(f"allow=GET,POST api.test:{port}/ok" for port in (PORT, PORT + 1)))
 
-    def send(streams, *where):
-        lines = b"\n".join(map(base64.b64encode, streams))
-        guest.run("python3", "-c", SEND, *map(str, where), data=lines)
-        return guest.log("http")
+    def send(streams, *where, refusals):
+        """Waits for that many refusals, and then for the answer to an honest request."""
+        client = guest.spawn("python3", "-c", SEND, *map(str, where), stdin=-1, bufsize=0)
+        for stream in streams:
+            client.stdin.write(base64.b64encode(stream) + b"\n")
+            assert client.stdout.readline()
+        wait_until(lambda: sum("refused" in entry for entry in guest.log("http")) >= refusals)
+        guest.run("curl", "-sSf", f"https://api.test:{PORT + 1}/ok")
+        guest.user.finish(client)
 
     return send
 
@@ -195,17 +195,16 @@ def assert_only_allowed(seen):
 
 
 def test_no_trick_of_http1_gets_past_a_rule(send, seen):
-    log = send([b"GET /ok HTTP/1.1\r\n" + HOST + b"\r\n", *TRICKS], PORT)
-    assert seen[0].startswith(b"GET /ok ") and b"secret" not in b"".join(seen)
+    send(TRICKS, PORT, refusals=len(TRICKS) - 1)
+    assert seen and b"secret" not in b"".join(seen)
     assert_only_allowed(seen)
-    assert sum(entry.get("refused", False) for entry in log) >= len(TRICKS) - 1
 
 
 def test_no_trick_of_http2_gets_past_a_rule(send, seen):
-    log = send([as_http2(*trick) for trick in [(GET2, "", {}), *HTTP2_TRICKS]], PORT + 1, "tls")
-    assert seen[0].startswith(b"GET /ok ") and b"secret" not in b"".join(seen)
+    streams = [as_http2(*trick) for trick in HTTP2_TRICKS]
+    send(streams, PORT + 1, "tls", refusals=len(streams) - 1)
+    assert seen and b"secret" not in b"".join(seen)
     assert_only_allowed(seen)
-    assert sum(entry.get("refused", False) for entry in log) >= len(HTTP2_TRICKS) - 1
 
 
 def test_nor_does_a_random_mix_of_them(send, seen):
@@ -219,6 +218,6 @@ def test_nor_does_a_random_mix_of_them(send, seen):
             parts[at : at + chance.randint(0, 1)] = chance.choices(pieces, k=chance.randint(0, 1))
         return b"".join(parts)
 
-    send([mutate(chance.choice(TRICKS)) for _ in range(150)], PORT)
-    assert len(seen) > 3
+    send([mutate(chance.choice(TRICKS)) for _ in range(150)], PORT, refusals=100)
+    wait_until(lambda: len(seen) > 3)
     assert_only_allowed(seen)

@@ -94,7 +94,8 @@ on_line (int fd, GIOCondition condition, gpointer data)
                   || (*g_strchomp (line) != '\0' && !amend (lone, line, &error));
   if (error != NULL)
     g_printerr ("%s\n", error->message);
-  if (!lone->is_over)
+  /* An empty change brings in the events that are still on their way. */
+  if (!lone->is_over && vmctl_gateway_apply (lone->gateway, NULL, -1, NULL))
     print_facts (lone);
   return !lone->is_over;
 }

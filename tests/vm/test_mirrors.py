@@ -2,11 +2,17 @@
 
 from disks import diff
 
+APT = "sudo apt-get -o Acquire::Languages=none -o Acquire::Retries::Delay=false"
 INSTALL = {
     "@npm": "cd /tmp; npm install --fetch-retries 0 --no-audit --no-update-notifier is-number",
-    "@apt": "sudo apt-get -o Acquire::Languages=none update; sudo apt-get install -y hello; hello",
+    "@apt": f"{APT} update; {APT} install -y hello; hello",
 }
-APT_MIRROR = "apt-get indextargets --format '$(REPO_URI)' | head -n 1"
+
+
+def template_mirrors(user):
+    template = user.json("template", "show", "base")["layer"]
+    lines = (user.data / "layers" / template / "mirrors.txt").read_text().splitlines()
+    return dict(line.split() for line in lines)
 
 
 def test_packages_install_with_their_preset_and_not_without(vmctl):
@@ -17,7 +23,7 @@ def test_packages_install_with_their_preset_and_not_without(vmctl):
         session.sh(script)
     assert session.sh("ls /tmp/node_modules; hello") == "is-number\nHello, world!\n"
     for request, status in ("GET", 0), ("PUT", 1):
-        for url in session.sh("npm config get registry; " + APT_MIRROR).split():
+        for url in map(template_mirrors(vmctl).get, ["npm", "apt"]):
             check = "policy", "check", f"{request} {url}", "--allow", "@npm", "--allow", "@apt"
             vmctl.run(*check, status=status)
     vmctl.run("session", "stop", session.id)
@@ -26,9 +32,7 @@ def test_packages_install_with_their_preset_and_not_without(vmctl):
 
 
 def test_npms_default_registry_brings_yarns_when_it_is_named(vmctl):
-    template = vmctl.json("template", "show", "base")["layer"]
-    lines = (vmctl.data / "layers" / template / "mirrors.txt").read_text().splitlines()
-    default = dict(line.split() for line in lines)["npm"]
+    default = template_mirrors(vmctl)["npm"]
     check = "policy", "check", "GET registry.yarnpkg.com/a", "--allow", "@npm"
     vmctl.run(*check, env={"npm_config_registry": default.upper().rstrip("/")})
     vmctl.run(*check, env={"npm_config_registry": "https://npm.test"}, status=1)

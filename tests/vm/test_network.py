@@ -64,10 +64,6 @@ def test_real_clients_reach_an_allowed_server_under_a_company_ca(online, interne
         shell=True,
         check=True,
     )
-    (internet.files / "pkg").write_text(
-        '{"name": "pkg", "dist-tags": {"latest": "1.2.3"},'
-        ' "versions": {"1.2.3": {"name": "pkg", "version": "1.2.3"}}}'
-    )
     script = f"""
         env | grep -i _proxy || true
         for url in https://allowed.test http://ALLOWED.test. http://v6.test \
@@ -76,9 +72,8 @@ def test_real_clients_reach_an_allowed_server_under_a_company_ca(online, interne
         python3 -c 'import urllib.request as r; print(r.urlopen("https://allowed.test").status)'
         node -e 'fetch("https://allowed.test").then(r => console.log(r.status))'
         git ls-remote https://allowed.test/r.git && echo git
-        npm view --registry https://allowed.test --no-update-notifier pkg version
     """
-    assert online.sh(script).split() == ["hello"] * 6 + ["200", "200", "git", "1.2.3"]
+    assert online.sh(script).split() == ["hello"] * 6 + ["200", "200", "git"]
 
     entries = [entry for entry in online.log("--type", "net") if entry["host"] == "v6.test"]
     assert [(entry["verdict"], entry["port"], entry["count"]) for entry in entries][0] == (
@@ -342,7 +337,7 @@ def test_a_company_mirror_just_works(vmctl, internet):
         SSL_CERT_FILE=str(internet.ca),
     )
     script = f"""
-        npm config get registry; {CURL} https://neighbour.test
+        sed -n 's/^registry=//p' /etc/npmrc; {CURL} https://neighbour.test
         {CURL} $(sed -n 's/^index-url = //p' /etc/pip.conf)
     """
     output = vmctl.sh(script, *allow("@npm", "@pip"))

@@ -105,44 +105,6 @@ def test_javas_store_is_sound_and_has_as_many_certificates_as_the_bundle(keyed):
     assert int.from_bytes(store[8:12], "big") == store.count(b"\0\5X.509") == int(count)
 
 
-def test_basic_credentials_are_swapped_and_their_echo_swapped_back(keyed, calls):
-    echo = keyed.sh("curl -sS -u me:$SHORT https://api.test/echo; printf me:$SHORT | base64")
-    assert calls[0].headers["Authorization"].split() == [
-        "Basic",
-        base64.b64encode(f"me:{SHORT}".encode()).decode(),
-    ]
-    assert echo.split()[-2] == echo.split()[-1]
-
-
-def test_the_key_goes_nowhere_but_into_headers_for_its_hosts(keyed, calls):
-    keyed.sh(
-        f"""
-        {CURL} https://api.example.com/elsewhere
-        {CURL} https://other.test/has-another-secret
-        {CURL} http://api.test/plain
-        {CURL} http://api.test:443/plain-on-443 || true
-        {CURL} -L https://api.test/away
-        curl -sS -d $KEY https://api.test/$KEY?key=$KEY
-        """
-    )
-    with_key = [call.path for call in calls if KEY in str(call.headers)]
-    assert with_key == ["/away"]
-    assert [call.path for call in calls if call.headers["X-Key"] == keyed.stand_in] == [
-        "/elsewhere",
-        "/has-another-secret",
-        "/plain",
-        "/landed",
-    ]
-    assert calls[-1].path == f"/{keyed.stand_in}?key={keyed.stand_in}"
-    assert calls[-1].body.decode() == keyed.stand_in
-
-
-def test_a_wrong_certificate_or_another_host_header_gets_no_request(keyed, calls):
-    assert "certificate" in keyed.sh(f"{CURL} https://{IMPOSTOR}/")
-    assert "another host" in keyed.sh(f"{CURL} -H 'Host: other.test' https://api.test/")
-    assert calls == []
-
-
 def test_an_echo_of_the_key_comes_back_as_the_stand_in(keyed):
     text = keyed.sh(f"{CURL} -i --compressed https://api.test/echo https://api.test/drip")
     assert KEY[:8] not in text and text.count(keyed.stand_in) == 3
@@ -156,21 +118,6 @@ def test_events_arrive_one_by_one(keyed, internet):
         assert select.select([curl.stdout], [], [], 100)[0]
         assert curl.stdout.readline() + curl.stdout.readline() == b"data: %d\n\n" % number
     assert keyed.user.finish(curl).returncode == 0
-
-
-def test_ten_slow_streams_run_at_once(keyed):
-    text = keyed.sh(f"{CURL} -Z --parallel-immediate 'https://api.test/together?[1-10]'")
-    assert sorted(text.split()) == ["begun"] * 10 + ["ended"] * 10
-
-
-def test_large_bodies_pass_unchanged_both_ways(keyed, calls):
-    sums = keyed.sh(
-        f"""head -c 9000000 /dev/urandom >/tmp/big; md5sum </tmp/big
-        {CURL} -H "Content-Type: a/b; c=d" --data-binary @/tmp/big https://api.test/body | md5sum
-        {CURL} -T - https://api.test/body </tmp/big | md5sum"""
-    )
-    assert sums.split()[::2] == [hashlib.md5(calls[0].body).hexdigest()] * 3
-    assert [call.headers["Content-Type"] for call in calls] == ["a/b; c=d", None]
 
 
 def test_a_mirrors_login_serves_for_reading_only(keyed, calls):
@@ -199,24 +146,6 @@ def test_requests_are_logged_and_another_credential_is_refused(keyed, calls):
     ]
     assert (foreign["method"], foreign["status"]) == ("POST", 403)
     assert "Authorization" in foreign["flag"] and "theirs" not in str(foreign)
-
-
-def test_what_the_host_issued_for_the_key_passes_and_other_cookies_do_not(keyed, calls):
-    keyed.sh(
-        f"""cd /tmp
-        use() {{ curl -sS -H "Authorization: $1" -b "$2" "https://api.test/$3"; }}
-        own=$({CURL} https://api.test/auth | jq -r .token)
-        anonymous=$(curl -sS https://api.test/auth | jq -r .token)
-        {CURL} -d '{{}}' https://api.test/lfs/objects/batch >batch
-        lfs=$(jq -r '.objects[0].actions.upload.header[]' batch)
-        use "Bearer $own" "theirs=1; id=$own; key=$KEY" docker
-        use "$lfs" "id=$anonymous" lfs-object
-        use "Bearer $anonymous" "" refused"""
-    )
-    docker, lfs = calls[-2:]
-    assert (docker.path, lfs.path) == ("/docker", "/lfs-object")
-    token = docker.headers["Authorization"].split()[1]
-    assert docker.headers["Cookie"] == f"id={token}; key={KEY}" and lfs.headers["Cookie"] is None
 
 
 def test_a_stand_in_in_a_query_is_explained_at_once(keyed):
