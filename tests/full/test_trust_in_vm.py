@@ -29,6 +29,8 @@ cloud-init: |
 """
 REGISTRY = "allowed.test:5000"
 FLAGS = "--secret", f"KEY@api.test,{REGISTRY}", "--allow", "allowed.test", "--allow", "192.0.2.0/24"
+# Under QEMU 7.2's emulation, code that Java compiles on one CPU can crash on another.
+ON_ONE_CPU = "--", "taskset", "-c", "0", "sh", "-ec"
 URLS, BOTH = "https://api.test/ https://allowed.test/", "ok\nhello\n"
 
 # An image of the guest's own programs. It has update-ca-certificates, and no bundle yet.
@@ -99,7 +101,7 @@ def user(built, new_user, root):
 
 
 def start(user, agent, script, *flags):
-    return user.run("start", agent, *FLAGS, *flags, "--", "sh", "-ec", script, timeout=3600).stdout
+    return user.run("start", agent, *FLAGS, *flags, *ON_ONE_CPU, script, timeout=3600).stdout
 
 
 @pytest.fixture(scope="module")
@@ -185,8 +187,7 @@ def test_rebuilt_stores_and_a_container_that_starts_at_boot(user):
     # Debian's hook for Java runs too, as it does when apt installs a JRE.
     script = f"""sudo update-ca-certificates >&2; curl -sS {URLS}; java Fetch {URLS}; {IMAGE}
         docker run -d --name always --restart always plain sleep 9999 >&2"""
-    said = user.run("start", "containers", *FLAGS, "--name", "first", "--", "sh", "-ec", script)
-    assert said.stdout == BOTH * 2
+    assert start(user, "containers", script, "--name", "first") == BOTH * 2
     flagged = {flag["rule"] for each in diff(user, "first")["disk"] for flag in each["flags"]}
     assert "certificate-authority" not in flagged
     # The container now starts before the snapshot, and so before the session has its CA.
