@@ -190,13 +190,15 @@ def test_apply_removes_no_credential(user, script, status):
 
 
 def test_no_key_is_lost_when_both_sides_race(user):
-    script = "for i in $(seq 100); do git config branch.{0}$i.remote up && echo {0}$i; done; :"
+    # Git gives up at once while the other side has the lock.
+    loop = "for i in $(seq 100); do until git config branch.{}$i.remote up; do :; done; done"
+    script = f"timeout 120 sh -c '{loop}' 2>/dev/null"
     guest = user.begin("echo; " + script.format("guest"))
     guest.stdout.readline()
-    hosts = user.host(script.format("host")).split()
-    guests = user.finish(guest).stdout.split()
-    assert hosts and guests
-    assert {f"branch.{name}.remote=up" for name in hosts + guests} <= set(keys(user))
+    user.host(script.format("host"))
+    assert user.finish(guest).returncode == 0
+    wanted = {f"branch.{side}{i + 1}.remote=up" for side in ("host", "guest") for i in range(100)}
+    assert wanted <= set(keys(user))
     assert held(user) == set() and not (user.project / ".git/config.lock").exists()
 
 
@@ -207,6 +209,16 @@ def test_a_change_waits_while_the_hosts_git_has_the_lock(user):
     user.host("rm .git/config.lock")
     user.restore("apply")
     assert "pull.rebase=true" in keys(user)
+
+
+def test_the_guest_keeps_no_copy_of_a_lock_that_the_hosts_git_has_given_up(user):
+    user.host("touch .git/config.lock")
+    user.turns(
+        "chmod +x .git/config.lock",
+        "rm .git/config.lock",
+        "chmod -x .git/config.lock; git config pull.ff only",
+    )
+    assert "pull.ff=only" in keys(user) and held(user) == set()
 
 
 def test_guest_and_host_take_turns(user):

@@ -128,6 +128,17 @@ def test_what_is_held_follows_the_hosts_changes(user):
     assert held(user) == {"h/after", ".git/hooks/x", "bare/hooks/update", "other/after"}
 
 
+def test_a_file_that_the_guest_leaves_as_it_found_it_follows_the_hosts_again(user):
+    user.host("mkdir a b c; echo old | tee a/.envrc >b/.envrc")
+    seen = user.turns(
+        "echo GUEST | tee a/.envrc b/.envrc >c/.envrc",
+        "echo edited >a/.envrc; rm b/.envrc; echo made >c/.envrc",
+        "echo old | tee a/.envrc >b/.envrc; rm c/.envrc; sleep 0.2; cat */.envrc",
+    )
+    assert seen.split() == ["edited", "made"]
+    assert user.host("cat */.envrc") == seen and held(user) == set()
+
+
 def test_hold_and_unhold(user):
     script = "mkdir -p tools sub/.VSCODE; touch Makefile tools/x .envrc sub/.envrc"
     script += " sub/.VSCODE/Tasks.json"

@@ -123,6 +123,17 @@ retire (const Held *held)
   return VMCTL_CONFLICT_NONE;
 }
 
+/* Makes the shadow a substitute, which lasts while the host's file is as when it was made. */
+static VmctlConflict
+make_substitute (const Held *held)
+{
+  VmctlShadow *shadow = vmctl_shadows_find (held->view->shadows, held->path);
+
+  vmctl_recorder_retire (held->view->recorder, held->place);
+  *shadow = (VmctlShadow){ shadow->hosts };
+  return VMCTL_CONFLICT_NONE;
+}
+
 /* What the guest found of a vetted file may have been its own version. */
 static gboolean
 host_has_changed (const Held *held)
@@ -293,10 +304,15 @@ pass_vetted (const Held *held)
     return VMCTL_CONFLICT_NOT_WRITTEN;
   if (!verdict.keeps_own || !vmctl_state_read (view->root, held->path, &shadow->hosts))
     return retire (held);
-  vmctl_recorder_retire (view->recorder, held->place);
-  *shadow = (VmctlShadow){ shadow->hosts };
   vmctl_truth_note_substitute (view->guard, held->path);
-  return VMCTL_CONFLICT_NONE;
+  return make_substitute (held);
+}
+
+/* Whether the guest has left the file as it found it, as an operation does that fails. */
+static gboolean
+is_as_found (const Held *held)
+{
+  return is_same (held->view, held->place, *held->before, held->place, held->own);
 }
 
 /* @is_needed says that the path is a folder, and that a file in it passes. */
@@ -312,9 +328,8 @@ decide (const Held *held, gboolean is_needed)
     return VMCTL_CONFLICT_REFUSED;
   if (vmctl_guard_hides_path (view->guard, held->path))
     return is_unasked
-                   && vmctl_view_keep_as_committed (
-                       view, held->path, &held->own,
-                       is_same (view, held->place, *held->before, held->place, held->own))
+                   && vmctl_view_keep_as_committed (view, held->path, &held->own,
+                                                    is_as_found (held))
                ? VMCTL_CONFLICT_NONE
                : VMCTL_CONFLICT_HIDDEN;
   if (held->format != NULL && pass_mixed (held, &conflict))
@@ -324,6 +339,10 @@ decide (const Held *held, gboolean is_needed)
       pass_times (held);
       return retire (held);
     }
+  /* The host has moved on. What the guest found of a vetted file may have been its own version. */
+  if (is_unasked && !S_ISDIR (held->own.mode) && !vmctl_truth_covers (view->guard, held->path)
+      && is_as_found (held))
+    return make_substitute (held);
   if (is_unasked && !(is_needed && held->hold == VMCTL_HOLD_GIT_STATE) && !is_harmless (held))
     return VMCTL_CONFLICT_REFUSED;
   return S_ISREG (held->own.mode) && vmctl_truth_covers (view->guard, held->path)
@@ -347,19 +366,6 @@ find_hold (const Held *held)
   return hold == VMCTL_HOLD_NONE && held->hosts.mode != 0 ? vmctl_guard_hold (
              guard, held->path, &(VmctlIntent){ VMCTL_REMOVE, held->hosts.mode })
                                                           : hold;
-}
-
-static gboolean
-is_being_written (const Held *held)
-{
-  const VmctlNode *node =
-      S_ISREG (held->own.mode) ? vmctl_shadows_node (held->view->shadows, held->path) : NULL;
-
-  for (const GSList *each = node != NULL ? node->descriptors : NULL; each != NULL;
-       each = each->next)
-    if ((fcntl (GPOINTER_TO_INT (each->data), F_GETFL) & O_ACCMODE) != O_RDONLY)
-      return TRUE;
-  return FALSE;
 }
 
 /* What has passed may let others follow: the folder above, and all in a new folder or repository.
@@ -430,7 +436,8 @@ pass (VmctlView *view, const char *path, VmctlPassing passing, gboolean is_neede
 
   VmctlShadow before = *shadow;
   /* Half a file is not judged. Closing it settles it. */
-  gboolean waits = passing == VMCTL_PASS_UNASKED && is_being_written (&held);
+  gboolean waits = passing == VMCTL_PASS_UNASKED && S_ISREG (held.own.mode)
+                   && vmctl_shadows_is_being_written (view->shadows, path);
   VmctlConflict conflict = waits     ? VMCTL_CONFLICT_REFUSED
                            : is_free ? decide (&held, is_needed)
                                      : VMCTL_CONFLICT_LOCKED;

@@ -119,6 +119,18 @@ vmctl_shadows_node (VmctlShadows *shadows, const char *path)
   return parent != NULL ? vmctl_nodes_find_file (shadows->nodes, parent, name, &status) : NULL;
 }
 
+gboolean
+vmctl_shadows_is_being_written (VmctlShadows *shadows, const char *path)
+{
+  const VmctlNode *node = vmctl_shadows_node (shadows, path);
+
+  for (const GSList *each = node != NULL ? node->descriptors : NULL; each != NULL;
+       each = each->next)
+    if ((fcntl (GPOINTER_TO_INT (each->data), F_GETFL) & O_ACCMODE) != O_RDONLY)
+      return TRUE;
+  return FALSE;
+}
+
 /* Counts the file at @place towards the quota or, with -1 for @sign, no longer. */
 static void
 count (VmctlShadows *shadows, const char *place, int sign)

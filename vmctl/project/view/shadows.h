@@ -47,6 +47,9 @@ gboolean vmctl_shadows_any_below (VmctlShadows *shadows, const char *folder);
 /* The node of what the guest sees at @path, if the kernel knows it. */
 VmctlNode *vmctl_shadows_node (VmctlShadows *shadows, const char *path);
 
+/* Whether the guest has the file at @path open for writing. */
+gboolean vmctl_shadows_is_being_written (VmctlShadows *shadows, const char *path);
+
 /* Gives @path a shadow with @state and @content, or renews its substitute. What the guest has open
  * there becomes the shadow. */
 VmctlShadow *vmctl_shadows_put (VmctlShadows *shadows, const char *path, const VmctlState *hosts,
