@@ -65,6 +65,16 @@ def watching(direct, paths, *settings, first=":"):
     assert result.returncode == 0, result.stderr
 
 
+def at_once(direct, work):
+    """Has the view learn of all the host's `work` together."""
+    view = direct.find_process("vmctl-view")
+    os.kill(view, signal.SIGSTOP)
+    try:
+        work()
+    finally:
+        os.kill(view, signal.SIGCONT)
+
+
 def test_every_kind_of_save_reaches_the_watchers_of_the_file_and_of_its_folder(direct):
     direct.host("mkdir src; echo 0 >src/a; git init -q; git add .; git commit -qm zero")
     with watching(direct, "src src/a") as hear:
@@ -102,9 +112,35 @@ def test_a_name_that_the_host_has_removed_stays_free_while_watchers_are_told(dir
 def test_a_folder_that_is_replaced_or_moved_stays_watched(direct):
     direct.host("mkdir -p dist a/b; echo 0 >dist/f")
     with watching(direct, "dist c/b", first="ls a/b; mv a c") as hear:
-        hear("mkdir next; echo 1 >next/f; rm -r dist; mv next dist", "dist modified f 1")
+        script = "mkdir next; echo 1 >next/f; rm -r dist; mv next dist"
+        hear(lambda: at_once(direct, lambda: direct.host(script)), "dist modified f 1")
         hear("echo 2 >dist/f", "dist modified f 2")
         hear("echo 3 >c/b/f", "c/b made f 3")
+
+
+@pytest.mark.parametrize("clear", ["rm -r dist", "mv dist old", "rm dist/f"])
+def test_a_watched_folder_that_is_moved_onto_another_takes_its_watchers_along(direct, clear):
+    direct.host("mkdir dist next; echo 0 >dist/f")
+    with watching(direct, ". dist next") as hear:
+        script = f"{clear}; mv -T next dist"
+        told = (". removed next", ". removed dist", "dist left", ". modified dist")
+        hear(lambda: at_once(direct, lambda: direct.host(script)), *told)
+        hear("mkdir dist/new", "next made new")
+
+
+def test_a_folder_that_is_moved_onto_a_name_that_was_free_for_a_while_is_new_there(direct):
+    direct.host("mkdir dist next")
+    with watching(direct, ". dist next") as hear:
+        hear("rmdir dist", ". removed dist")
+        hear("mkdir later", ". made later")
+        hear("mv next dist", ". removed next", ". made dist")
+        hear("mkdir dist/new", "next made new")
+
+
+def test_a_file_that_the_guest_has_open_replaces_a_watched_one(direct):
+    direct.host("echo old >a; echo new >b")
+    with watching(direct, ". a", first="exec 3<b") as hear:
+        hear("mv b a", ". removed b", "a left new", ". modified a new")
 
 
 def test_mounts_repositories_and_cleaned_files_are_watched_but_not_secrets(direct):
@@ -147,17 +183,12 @@ def test_nothing_is_missed_when_the_hosts_events_overflow(direct):
     count = int(pathlib.Path("/proc/sys/fs/inotify/max_queued_events").read_text())
 
     def flood():
-        view = direct.find_process("vmctl-view")
-        os.kill(view, signal.SIGSTOP)
-        try:
-            for number in range(count + 1):
-                os.utime(direct.project / f"noise/{number % 2 + 1}")
-            direct.host("echo 1 >src/a; rm src/b")
-        finally:
-            os.kill(view, signal.SIGCONT)
+        for number in range(count + 1):
+            os.utime(direct.project / f"noise/{number % 2 + 1}")
+        direct.host("echo 1 >src/a; rm src/b")
 
     with watching(direct, "src", first="ls noise >/dev/null") as hear:
-        hear(flood, "src modified a 1", "src removed b")
+        hear(lambda: at_once(direct, flood), "src modified a 1", "src removed b")
 
 
 def test_a_link_that_the_host_makes_later_decides_what_is_held(direct):

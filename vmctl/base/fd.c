@@ -28,6 +28,21 @@ vmctl_dup (int fd)
   return fcntl (fd, F_DUPFD_CLOEXEC, 3);
 }
 
+VmctlFdPath
+vmctl_fd_path (int fd)
+{
+  VmctlFdPath path;
+
+  g_snprintf (path.text, sizeof path.text, "/proc/self/fd/%d", fd);
+  return path;
+}
+
+int
+vmctl_reopen (int fd, int flags)
+{
+  return open (vmctl_fd_path (fd).text, flags | O_CLOEXEC);
+}
+
 gboolean
 vmctl_pipe (int *read_end, int *write_end, GError **error)
 {

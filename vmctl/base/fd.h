@@ -14,6 +14,16 @@ int vmctl_dup (int fd);
 gboolean vmctl_pipe (int *read_end, int *write_end, GError **error);
 gboolean vmctl_socket_pair (int type, int *one, int *other, GError **error);
 
+typedef struct
+{
+  char text[32];
+} VmctlFdPath;
+
+/* A path to the very file that @fd is, even where that is a link. */
+VmctlFdPath vmctl_fd_path (int fd);
+/* Opens that file anew, with @flags. */
+int vmctl_reopen (int fd, int flags);
+
 /* An O_PATH descriptor of the folder at the real path @path; -1 if a link has appeared on the way.
  */
 int vmctl_open_real_dir (const char *path);

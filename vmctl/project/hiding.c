@@ -74,8 +74,8 @@ vmctl_hiding_compile_format (const char *format, GRegexCompileFlags flags, GErro
 static ssize_t
 read_start (int dir, const char *name, char *bytes, gsize size, struct stat *status)
 {
-  g_autofree char *itself = name == NULL ? g_strdup_printf ("/proc/self/fd/%d", dir) : NULL;
-  const char *path = name != NULL ? name : itself;
+  VmctlFdPath itself = vmctl_fd_path (dir);
+  const char *path = name != NULL ? name : itself.text;
   int flags = O_RDONLY | O_NONBLOCK | O_CLOEXEC | (name != NULL ? O_NOFOLLOW : 0);
   /* The guest has not read the file, so its time of access should stay. Only its owner may ask for
    * that. */

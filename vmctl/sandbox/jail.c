@@ -197,8 +197,7 @@ add_program (VmctlJail *jail, const char *const *argv)
 static int
 make_unbreakable (int write_end)
 {
-  g_autofree char *path = g_strdup_printf ("/proc/self/fd/%d", write_end);
-  int both = open (path, O_RDWR | O_CLOEXEC);
+  int both = vmctl_reopen (write_end, O_RDWR);
 
   if (both < 0)
     return write_end;

@@ -237,7 +237,7 @@ break_link (VmctlView *view, VmctlNode *node, const char *path, VmctlState *file
 static gboolean
 detach (VmctlView *view, VmctlNode *node, int fd, const VmctlState *file)
 {
-  g_auto (VmctlContent) content = { vmctl_view_reopen (fd, O_RDONLY), file->size };
+  g_auto (VmctlContent) content = { vmctl_reopen (fd, O_RDONLY), file->size };
   vmctl_autofd int copy =
       open (VMCTL_JAIL_JOURNAL, O_TMPFILE | O_RDWR | O_CLOEXEC, file->mode & ACCESSPERMS);
 

@@ -52,7 +52,7 @@ static gboolean
 change_attributes (VmctlView *view, int fd, const struct stat *wanted, int changes,
                    const struct fuse_file_info *file)
 {
-  VmctlFdPath path = vmctl_view_fd_path (fd);
+  VmctlFdPath path = vmctl_fd_path (fd);
   struct stat current;
   struct timespec times[] = {
     wanted_time (wanted->st_atim, changes, FUSE_SET_ATTR_ATIME, FUSE_SET_ATTR_ATIME_NOW),
@@ -267,7 +267,7 @@ open_for_sign (fuse_req_t request, fuse_ino_t inode)
 {
   vmctl_autofd int place = vmctl_view_open (request, inode);
 
-  return place >= 0 ? vmctl_view_reopen (place, O_RDONLY) : -1;
+  return place >= 0 ? vmctl_reopen (place, O_RDONLY) : -1;
 }
 
 /* The kernel opens only regular files this way. Opening one for writing is no change yet. */
@@ -282,7 +282,7 @@ open_file (fuse_req_t request, fuse_ino_t inode, int flags)
   vmctl_autofd int place =
       truncates ? vmctl_view_prepare_file (request, inode, TRUE) : vmctl_view_open (request, inode);
   int fd = place >= 0 && may_open (request, inode, place, flags)
-               ? vmctl_view_reopen (place, flags & PASSED_OPEN_FLAGS)
+               ? vmctl_reopen (place, flags & PASSED_OPEN_FLAGS)
                : -1;
 
   if (truncates)

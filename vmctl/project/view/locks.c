@@ -82,7 +82,7 @@ open_file (VmctlView *view, const char *path, int flags, guint64 *number)
   if (fd < 0 || fstat (fd, &status) < 0 || !S_ISREG (status.st_mode))
     return -1;
   *number = vmctl_nodes_number (view->nodes, status.st_dev, status.st_ino, status.st_mode);
-  return vmctl_view_reopen (fd, flags);
+  return vmctl_reopen (fd, flags);
 }
 
 /* A file system that has no locks is no obstacle. */
@@ -234,8 +234,7 @@ watch_database (VmctlLocks *locks, Claim *claim, const VmctlNode *node)
   if (locks->inotify < 0)
     locks->inotify = inotify_init1 (IN_NONBLOCK | IN_CLOEXEC);
   claim->watch = MAX (
-      inotify_add_watch (locks->inotify, vmctl_view_fd_path (claim->fd).text, IN_OPEN | IN_CLOSE),
-      0);
+      inotify_add_watch (locks->inotify, vmctl_fd_path (claim->fd).text, IN_OPEN | IN_CLOSE), 0);
   if (claim->watch != 0)
     g_hash_table_insert (locks->watched, GINT_TO_POINTER (claim->watch), claim);
 }
@@ -396,7 +395,7 @@ static gboolean
 open_companion (VmctlLocks *locks, const char *path, guint64 number, int database, int fd)
 {
   Claim *claim = get_claim (locks, number, path);
-  vmctl_autofd int writable = claim->level < EXCLUSIVE ? vmctl_view_reopen (database, O_RDWR) : -1;
+  vmctl_autofd int writable = claim->level < EXCLUSIVE ? vmctl_reopen (database, O_RDWR) : -1;
   /* Beside a database that can't be written, a shared lock must do. */
   Level level = writable >= 0 || claim->level == EXCLUSIVE ? EXCLUSIVE : SHARED;
   gboolean is_in = claim->level >= needed_level (claim)

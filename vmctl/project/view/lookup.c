@@ -157,7 +157,7 @@ static void
 view_opendir (fuse_req_t request, fuse_ino_t inode, struct fuse_file_info *file)
 {
   vmctl_autofd int place = vmctl_view_open (request, inode);
-  Folder folder = { place >= 0 ? vmctl_view_reopen (place, O_RDONLY | O_DIRECTORY) : -1 };
+  Folder folder = { place >= 0 ? vmctl_reopen (place, O_RDONLY | O_DIRECTORY) : -1 };
 
   if (folder.fd < 0)
     {

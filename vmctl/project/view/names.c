@@ -106,7 +106,7 @@ add_name (fuse_req_t request, fuse_ino_t inode, const char *path, const VmctlInt
   if (dir >= 0)
     vmctl_recorder_note_link (view->recorder, &linked);
   return dir >= 0
-         && linkat (AT_FDCWD, vmctl_view_fd_path (file).text, dir, strrchr (path, '/') + 1,
+         && linkat (AT_FDCWD, vmctl_fd_path (file).text, dir, strrchr (path, '/') + 1,
                     AT_SYMLINK_FOLLOW)
                 == 0;
 }

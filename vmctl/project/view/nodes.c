@@ -2,7 +2,6 @@
 #include "project/view/nodes.h"
 
 #include "base/fd.h"
-#include "project/journal/state.h"
 #include "project/layout.h"
 #include "project/loops.h"
 
@@ -234,8 +233,9 @@ renumber (VmctlNodes *nodes, VmctlNode *node, guint64 key, guint64 number)
   file_under (nodes, node, key);
 }
 
-gboolean
-vmctl_nodes_is_only_a_name (const VmctlNode *node)
+/* Whether the guest reaches @node by one name alone, and so can't tell if its file is exchanged. */
+static gboolean
+is_only_a_name (const VmctlNode *node)
 {
   return node->descriptors == NULL && !node->is_stand_in && !node->unlinked
          && (!node->has_links || (node->key & MADE_UP));
@@ -244,13 +244,21 @@ vmctl_nodes_is_only_a_name (const VmctlNode *node)
 /* Whether @former, which was last seen at a name, may become the file that is there now. @known is
  * that file's node from another name, or NULL. A folder that was moved takes its node along. */
 static gboolean
-may_follow_name (const VmctlNode *former, const VmctlNode *known, const struct stat *status)
+may_follow_name (const VmctlNode *former, const VmctlNode *known, mode_t mode, nlink_t links)
 {
-  return former != NULL && former != known && former->type == (status->st_mode & S_IFMT)
-         && vmctl_nodes_is_only_a_name (former)
-         && (known == NULL
-             || (!S_ISDIR (status->st_mode) && status->st_nlink == 1
-                 && vmctl_nodes_is_only_a_name (known)));
+  return former != NULL && former != known && former->type == (mode & S_IFMT)
+         && is_only_a_name (former)
+         && (known == NULL || (!S_ISDIR (mode) && links == 1 && is_only_a_name (known)));
+}
+
+gboolean
+vmctl_nodes_keeps_name (VmctlNodes *nodes, const VmctlNode *node, const VmctlState *now)
+{
+  guint64 number = vmctl_nodes_number (nodes, now->device, now->inode, now->mode);
+
+  return now->mode != 0
+         && (node->number == number
+             || may_follow_name (node, find (nodes, number, number), now->mode, now->links));
 }
 
 /* Gives an O_PATH descriptor of @name in @node or, with NULL, of @node's path, and its @status. */
@@ -321,7 +329,7 @@ vmctl_nodes_remember (VmctlNodes *nodes, VmctlNode *parent, const char *name,
       g_hash_table_replace (nodes->renumbered, &node->shown, node);
       node = NULL;
     }
-  if (may_follow_name (former, node, status))
+  if (may_follow_name (former, node, status->st_mode, status->st_nlink))
     {
       if (node != NULL)
         g_hash_table_replace (nodes->renumbered, &node->shown, node);
@@ -390,27 +398,12 @@ vmctl_nodes_open (VmctlNodes *nodes, VmctlNode *node)
   return fd;
 }
 
-VmctlFdPath
-vmctl_view_fd_path (int fd)
-{
-  VmctlFdPath path;
-
-  g_snprintf (path.text, sizeof path.text, "/proc/self/fd/%d", fd);
-  return path;
-}
-
-int
-vmctl_view_reopen (int fd, int flags)
-{
-  return open (vmctl_view_fd_path (fd).text, flags | O_CLOEXEC);
-}
-
 void
 vmctl_nodes_opened (VmctlNode *node, int fd)
 {
   /* Not a copy of @fd: a file that stayed open for writing could not be run on the host. */
   if (node->pin < 0)
-    node->pin = vmctl_view_reopen (fd, O_PATH);
+    node->pin = vmctl_reopen (fd, O_PATH);
   node->descriptors = g_slist_prepend (node->descriptors, GINT_TO_POINTER (fd));
 }
 
@@ -440,13 +433,13 @@ vmctl_nodes_replace (VmctlNodes *nodes, VmctlNode *node, int fd)
     {
       int old = GPOINTER_TO_INT (each->data);
       vmctl_autofd int new =
-          vmctl_view_reopen (fd, fcntl (old, F_GETFL) & (O_ACCMODE | O_APPEND | O_SYNC));
+          vmctl_reopen (fd, fcntl (old, F_GETFL) & (O_ACCMODE | O_APPEND | O_SYNC));
 
       if (new < 0 || dup3 (new, old, O_CLOEXEC) < 0)
         return FALSE;
     }
   vmctl_close (&node->pin);
-  node->pin = vmctl_view_reopen (fd, O_PATH);
+  node->pin = vmctl_reopen (fd, O_PATH);
   node->changed = vmctl_time_to_microseconds (status.st_ctim);
   unpin_if_possible (node);
   renumber (nodes, node, number_of (nodes, &status), number_of (nodes, &status));

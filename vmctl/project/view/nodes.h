@@ -3,6 +3,8 @@
  * and no descriptor is spent on a file that is merely remembered. */
 #pragma once
 
+#include "project/journal/state.h"
+
 #include <glib.h>
 #include <sys/stat.h>
 
@@ -45,16 +47,6 @@ typedef struct
   gpointer forgotten_data;
 } VmctlNodes;
 
-typedef struct
-{
-  char text[32];
-} VmctlFdPath;
-
-/* A path to the very file that @fd is, even where that is a link. */
-VmctlFdPath vmctl_view_fd_path (int fd);
-/* Opens that file anew, with @flags. */
-int vmctl_view_reopen (int fd, int flags);
-
 /* Takes @root_fd. */
 VmctlNodes *vmctl_nodes_new (int root_fd);
 void vmctl_nodes_free (VmctlNodes *nodes);
@@ -67,8 +59,8 @@ VmctlNode *vmctl_nodes_remember (VmctlNodes *nodes, VmctlNode *parent, const cha
                                  const struct stat *status, gboolean is_shadow, gboolean apart);
 void vmctl_nodes_forget (VmctlNodes *nodes, VmctlNode *node, guint64 references);
 
-/* Whether the guest reaches @node by one name alone, and so can't tell if its file is exchanged. */
-gboolean vmctl_nodes_is_only_a_name (const VmctlNode *node);
+/* Whether the next lookup of the path of @node, which is @now as given, finds @node again. */
+gboolean vmctl_nodes_keeps_name (VmctlNodes *nodes, const VmctlNode *node, const VmctlState *now);
 
 /* Adds a reference. */
 VmctlNode *vmctl_nodes_keep (VmctlNode *node);

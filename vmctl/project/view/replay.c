@@ -48,16 +48,6 @@ end (VmctlReplay *replay)
   vmctl_nodes_forget (replay->view->nodes, g_steal_pointer (&replay->parent), 1);
 }
 
-/* Whether the file of @node has left the path that is @now as given, and the node can't follow. */
-static gboolean
-has_left (VmctlView *view, const VmctlNode *node, const VmctlState *now)
-{
-  return node->type != (now->mode & S_IFMT)
-         || (!vmctl_nodes_is_only_a_name (node)
-             && node->number
-                    != vmctl_nodes_number (view->nodes, now->device, now->inode, now->mode));
-}
-
 /* Begins the replay that @sign names, if it is expected and still true. */
 static void
 begin (VmctlReplay *replay, const char *sign)
@@ -82,7 +72,7 @@ begin (VmctlReplay *replay, const char *sign)
 
   /* The guest is told only of the removal of a name that it knows, and so not of a hidden one. */
   if (parent == NULL || is_known != is_removal
-      || (is_removal ? !has_left (view, node, &now) : now.mode == 0))
+      || (is_removal ? vmctl_nodes_keeps_name (view->nodes, node, &now) : now.mode == 0))
     return;
   replay->sign = g_strdup (sign);
   replay->parent = vmctl_nodes_keep (parent);

@@ -32,6 +32,7 @@ typedef enum
   CHANGED = 1 << 0,
   NAMED = 1 << 1, /* It was made, or moved there. */
   FRESH = 1 << 2, /* It was not there before the batch. */
+  LEFT = 1 << 3,  /* What was there has been moved away. */
 } Touch;
 
 typedef struct
@@ -244,20 +245,50 @@ report (VmctlWatcher *watcher, const char *path, Touch how)
     }
 }
 
-/* The names that the guest knows come first. If the host has moved a file aside to save another in
- * its place, the file's watchers then stay with the name. */
+/* The order in which the guest is told. A folder must leave its old name before the guest's kernel
+ * can give it a new one. And if the host has moved a file aside to save another in its place, the
+ * file's watchers stay with the name that they know. */
+typedef enum
+{
+  TURN_VACATED,
+  TURN_KNOWN,
+  TURN_UNKNOWN,
+} Turn;
+
+typedef struct
+{
+  const char *path;
+  Touch how;
+  Turn turn;
+} Touched;
+
+/* A folder comes before what is in it, since the guest looks it up on the way there. */
+static int
+compare_touched (gconstpointer a, gconstpointer b)
+{
+  const Touched *one = a;
+  const Touched *other = b;
+
+  return one->turn != other->turn ? (int) one->turn - (int) other->turn
+                                  : strcmp (one->path, other->path);
+}
+
 static void
 report_touched (VmctlWatcher *watcher)
 {
-  g_autoptr (GPtrArray) unknown = g_ptr_array_new ();
+  g_autoptr (GArray) batch = g_array_new (FALSE, FALSE, sizeof (Touched));
 
   VMCTL_FOREACH_PAIR (path, how, watcher->touched)
-    if (vmctl_nodes_at (watcher->view->nodes, path) != NULL)
-      report (watcher, path, GPOINTER_TO_UINT (how));
-    else
-      g_ptr_array_add (unknown, path);
-  VMCTL_FOREACH (const char, path, unknown)
-    report (watcher, path, GPOINTER_TO_UINT (g_hash_table_lookup (watcher->touched, path)));
+    {
+      Touched touched = { path, GPOINTER_TO_UINT (how), TURN_UNKNOWN };
+
+      if (vmctl_nodes_at (watcher->view->nodes, path) != NULL)
+        touched.turn = (touched.how & (LEFT | NAMED)) == LEFT ? TURN_VACATED : TURN_KNOWN;
+      g_array_append_val (batch, touched);
+    }
+  g_array_sort (batch, compare_touched);
+  for (guint i = 0; i < batch->len; i++)
+    report (watcher, g_array_index (batch, Touched, i).path, g_array_index (batch, Touched, i).how);
   g_hash_table_remove_all (watcher->touched);
 }
 
@@ -301,7 +332,7 @@ take_event (VmctlWatcher *watcher, const struct inotify_event *event)
   else
     touch (watcher, vmctl_nodes_path (folder->node, event->name),
            CHANGED | (event->mask & (IN_CREATE | IN_MOVED_TO) ? NAMED : 0)
-               | (event->mask & IN_CREATE ? FRESH : 0));
+               | (event->mask & IN_CREATE ? FRESH : 0) | (event->mask & IN_MOVED_FROM ? LEFT : 0));
 }
 
 static void
