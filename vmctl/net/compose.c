@@ -68,6 +68,17 @@ vmctl_network_add_rules (VmctlNetwork *network, VmctlStore *store, VmctlLayer *t
 }
 
 void
+vmctl_network_add_git_site (VmctlNetwork *network, const char *host, const char *site,
+                            const char *more)
+{
+  g_autofree char *config = g_strdup_printf (
+      "\n[url \"https://%s/\"]\n\tinsteadOf = git@%s:\n\tinsteadOf = ssh://git@%s/\n%s", site, host,
+      host, more);
+
+  vmctl_network_add_file (network, VMCTL_GUEST_HOME "/.gitconfig", config, TRUE);
+}
+
+void
 vmctl_network_reach_git_by_https (VmctlNetwork *network)
 {
   g_autoptr (VmctlPolicy) policy = vmctl_policy_new ();
@@ -81,13 +92,7 @@ vmctl_network_reach_git_by_https (VmctlNetwork *network)
         && (rule.port == 0 || rule.port == VMCTL_HTTPS_PORT)
         && !vmctl_policy_decide (policy, rule.name, SSH_PORT).allowed
         && g_hash_table_add (seen, g_strdup (rule.name)))
-      {
-        g_autofree char *config = g_strdup_printf (
-            "\n[url \"https://%s/\"]\n\tinsteadOf = git@%s:\n\tinsteadOf = ssh://git@%s/\n",
-            rule.name, rule.name, rule.name);
-
-        vmctl_network_add_file (network, VMCTL_GUEST_HOME "/.gitconfig", config, TRUE);
-      }
+      vmctl_network_add_git_site (network, rule.name, rule.name, "");
 }
 
 static void

@@ -35,6 +35,10 @@ gboolean vmctl_network_add_preset (VmctlNetwork *network, const VmctlPolicyRule 
                                    GError **error);
 /* Has the guest's git use HTTPS for SSH remotes on each host that has a READ rule and no SSH. */
 void vmctl_network_reach_git_by_https (VmctlNetwork *network);
+/* Has the guest's git use https://@site for SSH remotes on @host, and adds the settings
+ * @more. */
+void vmctl_network_add_git_site (VmctlNetwork *network, const char *host, const char *site,
+                                 const char *more);
 void vmctl_network_add_file (VmctlNetwork *network, const char *path, const char *content,
                              gboolean append);
 /* Has the guest trust the certificates in @pem. */

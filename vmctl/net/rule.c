@@ -240,12 +240,18 @@ vmctl_rule_is_for_requests (const VmctlRule *rule)
 }
 
 gboolean
+vmctl_method_only_reads (const char *method)
+{
+  return g_str_equal (method, "GET") || g_str_equal (method, "HEAD");
+}
+
+gboolean
 vmctl_rule_names_method (const VmctlRule *rule, const char *method)
 {
   guint read = vmctl_rule_method_bit ("READ");
   guint named = vmctl_rule_method_bit (method) & ~read;
 
-  if (g_str_equal (method, "GET") || g_str_equal (method, "HEAD"))
+  if (vmctl_method_only_reads (method))
     named |= read;
   return rule->methods == 0 || (rule->methods & named) != 0;
 }

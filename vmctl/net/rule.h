@@ -33,6 +33,8 @@ typedef struct
 extern const char *const vmctl_rule_methods[];
 /* 0 for any other word. */
 guint vmctl_rule_method_bit (const char *method);
+/* Whether @method changes nothing on a server, whatever the body. */
+gboolean vmctl_method_only_reads (const char *method);
 
 /* The error suggests the right spelling, where that can be guessed. */
 gboolean vmctl_rule_parse (const char *text, VmctlRule *rule, GError **error);

@@ -167,13 +167,12 @@ add_git_login (VmctlNetwork *network, const char *name, GStrv hosts)
     {
       g_autofree char *bare = g_strndup (*host, strcspn (*host, ":"));
       const char *site = g_str_has_suffix (*host, ":443") ? bare : *host;
-      g_autofree char *config = g_strdup_printf (
-          "\n[url \"https://%s/\"]\n\tinsteadOf = git@%s:\n\tinsteadOf = ssh://git@%s/\n"
+      g_autofree char *login = g_strdup_printf (
           "[credential \"https://%s\"]\n\tusername = x-access-token\n\thelper = \"!f() { echo "
           "password=$%s; }; f\"\n",
-          site, bare, bare, site, name);
+          site, name);
 
-      vmctl_network_add_file (network, VMCTL_GUEST_HOME "/.gitconfig", config, TRUE);
+      vmctl_network_add_git_site (network, bare, site, login);
     }
 }
 

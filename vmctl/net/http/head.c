@@ -2,6 +2,7 @@
 #include "net/http/head.h"
 
 #include "net/host.h"
+#include "net/rule.h"
 
 #define TOKEN_MARKS "!#$%&'*+-.^_`|~"
 /* Servers disagree about where an authority with anything fancier ends. */
@@ -111,9 +112,10 @@ http_head_is_for (const HttpHead *request, const char *host, guint16 port)
 }
 
 gboolean
-http_method_only_reads (const char *method)
+http_head_states_length (const HttpHead *head, gboolean is_response)
 {
-  return g_str_equal (method, "GET") || g_str_equal (method, "HEAD");
+  return head->length > 0
+         || (head->length == 0 && (is_response || !vmctl_method_only_reads (head->method)));
 }
 
 gboolean

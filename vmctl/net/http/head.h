@@ -43,7 +43,8 @@ gboolean http_head_read_length (HttpHead *head);
 /* Whether each host that the @request names is @host. Unless @port is 0, no other port may be named
  * either. */
 gboolean http_head_is_for (const HttpHead *request, const char *host, guint16 port);
-gboolean http_method_only_reads (const char *method);
+/* Whether @head is sent with a Content-Length. An empty GET or HEAD request has none. */
+gboolean http_head_states_length (const HttpHead *head, gboolean is_response);
 gboolean http_response_has_body (const char *method, guint status);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (HttpHead, http_head_unref)

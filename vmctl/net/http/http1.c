@@ -79,8 +79,7 @@ write_head (HttpConnection *connection, HttpStream *stream)
   soup_message_headers_foreach (head->fields, write_field, out);
   if (state->is_chunked)
     http_buffer_print (out, "Transfer-Encoding: chunked\r\n");
-  else if (head->length > 0
-           || (head->length == 0 && (is_server || !http_method_only_reads (head->method))))
+  else if (http_head_states_length (head, is_server))
     http_buffer_print (out, "Content-Length: %" G_GINT64_FORMAT "\r\n", head->length);
   if (head->upgrades || connection->is_spent)
     http_buffer_print (out, "Connection: %s\r\n", head->upgrades ? "Upgrade" : "close");

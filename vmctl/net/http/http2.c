@@ -319,8 +319,7 @@ submit_head (HttpConnection *connection, HttpStream *stream)
       add_field (":path", head->target, list);
     }
   soup_message_headers_foreach (head->fields, add_field, list);
-  if (head->length > 0
-      || (head->length == 0 && (is_server || !http_method_only_reads (head->method))))
+  if (http_head_states_length (head, is_server))
     add_field ("content-length", length, list);
   stream->head_sent = TRUE;
 

@@ -138,7 +138,7 @@ may_retry (const Exchange *exchange)
          && exchange->taken != NULL
          && (server->was_refused
              || (server->was_stale
-                 && (http_method_only_reads (exchange->call->asked->method)
+                 && (vmctl_method_only_reads (exchange->call->asked->method)
                      || exchange->call->only_reads)));
 }
 

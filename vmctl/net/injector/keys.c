@@ -133,7 +133,7 @@ is_own (Check *check, const VmctlCredential *credential)
 
   return lost != NULL || is_stand_in (check, credential->text)
          || was_issued (check, ISSUED_TOKEN, credential->token)
-         || (http_method_only_reads (check->call->asked->method)
+         || (vmctl_method_only_reads (check->call->asked->method)
              && was_issued (check, ISSUED_LINK_TOKEN, credential->token));
 }
 

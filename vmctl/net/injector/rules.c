@@ -74,7 +74,7 @@ explain_why_it_posts (const Call *call, const char *query)
 {
   if (call->message->upgrades)
     return "a WebSocket counts as a POST too, and ";
-  if (!http_method_only_reads (call->asked->method))
+  if (!vmctl_method_only_reads (call->asked->method))
     return NULL;
   if (call->asked->length != 0)
     return "a request with a body counts as a POST too, and ";

@@ -2,6 +2,7 @@
 #include "net/injector/swap.h"
 
 #include "net/injector/finder.h"
+#include "net/rule.h"
 
 #define BASIC "Basic "
 /* A shorter key can't be told from ordinary text. */
@@ -36,7 +37,7 @@ swap_new (GPtrArray *secrets, const char *method)
   Swap *swap = g_rc_box_new0 (Swap);
 
   swap->secrets = g_ptr_array_ref (secrets);
-  swap->only_reads = g_str_equal (method, "GET") || g_str_equal (method, "HEAD");
+  swap->only_reads = vmctl_method_only_reads (method);
   swap->echoes = vmctl_list_new (&vmctl_secret_type);
   swap->held = g_string_new (NULL);
   swap->used = g_ptr_array_new_null_terminated (1, NULL, TRUE);
