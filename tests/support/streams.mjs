@@ -41,7 +41,7 @@ const paths = {
     response.write("half ", () => setTimeout(() => response.destroy(new Error("broken")), 100));
   },
   "/early"(request, response) {
-    response.writeHead(413).end("too large");
+    response.writeHead(413).write("too ", () => setTimeout(() => response.end("large"), 200));
   },
   // Refuses the second request on an HTTP/2 connection, once its window has filled.
   "/refuse"(request, response) {

@@ -348,6 +348,16 @@ open_window (const HttpConnection *connection, HttpStream *stream)
   nghttp2_session_set_local_window_size (session, 0, stream->id, WIDE_WINDOW);
 }
 
+/* curl ends its upload short of its length when it sees an error, and libnghttp2 then resets the
+ * stream. So such an answer goes in one piece, if it fits. */
+static gboolean
+waits_for_whole_answer (const HttpStream *stream)
+{
+  return stream->out.head->status >= SOUP_STATUS_MULTIPLE_CHOICES && stream->in.head->length > 0
+         && !stream->in.is_whole && !stream->out.is_whole && !stream->is_released
+         && http_stream_has_room (stream);
+}
+
 /* Tells libnghttp2 what the owner of @stream has done. */
 static void
 follow_owner (HttpConnection *connection, HttpStream *stream)
@@ -366,7 +376,7 @@ follow_owner (HttpConnection *connection, HttpStream *stream)
     }
   else if (is_server && http_stream_take_continue (stream))
     nghttp2_submit_headers (session, 0, stream->id, NULL, &go_on, 1, NULL);
-  else if (stream->out.head != NULL && !stream->head_sent)
+  else if (stream->out.head != NULL && !stream->head_sent && !waits_for_whole_answer (stream))
     submit_head (connection, stream);
   else if (stream->head_sent && !stream->end_sent
            && (http_buffer_size (&stream->out.body) > 0 || stream->out.is_whole
