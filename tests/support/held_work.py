@@ -1,10 +1,12 @@
 """Seeded random work with held paths, in the view and in a plain folder, which must agree."""
 
+import contextlib
 import os
 import random
 import shlex
 
 from churn import snapshot
+from harness import wait_until
 
 MARK = "guests-own"
 HELD = [".envrc", ".vscode/tasks.json", "sub/.envrc", ".claude/settings.json"]
@@ -27,6 +29,13 @@ def held_files(tree):
     }
 
 
+def try_snapshot(top):
+    """None if a file went meanwhile. The view hears of a close after the guest has gone on, so it
+    may still be passing that file under a temporary name."""
+    with contextlib.suppress(FileNotFoundError):
+        return snapshot(top)
+
+
 def check_file_work(user, seed, count):
     churn = f"python3 -B {user.checkout}/tests/support/churn.py"
     user.host(f"{churn} {seed + 100} 300 --no-links --held-names; cp -a . ../plain")
@@ -39,7 +48,8 @@ def check_file_work(user, seed, count):
     assert held_files(end).items() - held_files(start).items()
 
     def host_has_nothing_held():
-        assert held_files(snapshot(user.project)).items() <= held_files(start).items()
+        tree = wait_until(lambda: try_snapshot(user.project))
+        assert held_files(tree).items() <= held_files(start).items()
 
     turns = [each for script in rounds for each in (script, host_has_nothing_held)][:-1]
     for share in ("live", "review"):
