@@ -277,6 +277,29 @@ vmctl_policy_decide_lookup (const VmctlPolicy *policy, const char *name)
   return verdict;
 }
 
+const char *
+vmctl_policy_find_exact (const VmctlPolicy *policy, const char *name)
+{
+  const char *found = NULL;
+
+  VMCTL_FOREACH (Entry, entry, policy)
+    {
+      const VmctlRule *rule = &entry->rule;
+
+      if (entry->given->deny || rule->kind != VMCTL_RULE_HOST || !g_str_equal (rule->name, name))
+        continue;
+
+      gboolean holds = rule->port != 0
+                           ? vmctl_policy_decide (policy, name, rule->port).allowed
+                           : vmctl_policy_decide (policy, name, VMCTL_HTTPS_PORT).allowed
+                                 || vmctl_policy_decide (policy, name, VMCTL_HTTP_PORT).allowed;
+
+      if (holds && (found == NULL || *found == '@'))
+        found = entry->given->written;
+    }
+  return found;
+}
+
 VmctlVerdict
 vmctl_policy_decide_resolved (const VmctlPolicy *policy, const char *host, guint16 port,
                               const VmctlAddress *address)
@@ -318,6 +341,24 @@ vmctl_policy_suggest_connection (const VmctlPolicy *policy, const char *host, gu
 
   return vmctl_policy_decide (policy, host, other).is_inspected ? vmctl_host_with_port (host, port)
                                                                 : vmctl_policy_suggest (host, port);
+}
+
+char *
+vmctl_policy_suggest_exact (const VmctlPolicy *policy, const char *host)
+{
+  VmctlVerdict verdict = vmctl_policy_decide_lookup (policy, host);
+
+  VMCTL_FOREACH (Entry, entry, policy)
+    if (verdict.is_inspected && entry->given->written == verdict.rule
+        && vmctl_rule_is_for_requests (&entry->rule))
+      {
+        VmctlRule rule = entry->rule;
+
+        rule.kind = VMCTL_RULE_HOST;
+        g_strlcpy (rule.name, host, sizeof rule.name);
+        return vmctl_rule_print (&rule);
+      }
+  return g_strdup (host);
 }
 
 char *

@@ -52,6 +52,9 @@ VmctlVerdict vmctl_policy_decide_request (const VmctlPolicy *policy,
                                           const VmctlHttpRequest *request);
 /* A lookup, which is allowed if a connection to some port is. */
 VmctlVerdict vmctl_policy_decide_lookup (const VmctlPolicy *policy, const char *name);
+/* The allow, as it was written, that gives @name exactly and that no deny cancels, or NULL. One of
+ * the user's own is preferred to a preset. */
+const char *vmctl_policy_find_exact (const VmctlPolicy *policy, const char *name);
 /* A connection to @host, once the host has turned out to be at @address. */
 VmctlVerdict vmctl_policy_decide_resolved (const VmctlPolicy *policy, const char *host,
                                            guint16 port, const VmctlAddress *address);
@@ -60,6 +63,8 @@ VmctlVerdict vmctl_policy_decide_resolved (const VmctlPolicy *policy, const char
 char *vmctl_policy_suggest (const char *host, guint16 port);
 /* The rule that would allow this connection. */
 char *vmctl_policy_suggest_connection (const VmctlPolicy *policy, const char *host, guint16 port);
+/* A rule that gives @host exactly. If a wildcard allows only some requests there, so does this. */
+char *vmctl_policy_suggest_exact (const VmctlPolicy *policy, const char *host);
 /* The rule that would let @host be at @address, which is not public. */
 char *vmctl_policy_suggest_address (const VmctlPolicy *policy, const char *host, guint16 port,
                                     const VmctlAddress *address);

@@ -97,33 +97,6 @@ skip_any_service (const char *name)
   return name;
 }
 
-/* The allow, as it was written, that gives @name exactly and that no deny cancels. One of the
- * user's own is preferred to a preset. */
-static const char *
-find_exact_rule (const VmctlPolicy *policy, const char *name)
-{
-  g_autoptr (GPtrArray) rules = vmctl_policy_list_rules (policy);
-  const char *found = NULL;
-  VmctlRule rule;
-
-  VMCTL_FOREACH (VmctlPolicyRule, given, rules)
-    {
-      if (given->deny || strstr (given->rule, name) == NULL
-          || !vmctl_rule_parse (given->rule, &rule, NULL) || rule.kind != VMCTL_RULE_HOST
-          || !g_str_equal (rule.name, name))
-        continue;
-
-      gboolean holds = rule.port != 0
-                           ? vmctl_policy_decide (policy, name, rule.port).allowed
-                           : vmctl_policy_decide (policy, name, VMCTL_HTTPS_PORT).allowed
-                                 || vmctl_policy_decide (policy, name, VMCTL_HTTP_PORT).allowed;
-
-      if (holds && (found == NULL || *found == '@'))
-        found = given->written;
-    }
-  return found;
-}
-
 /* A deny of one port, such as 443, doesn't mean the records of a name. */
 static const char *
 find_deny_of_all_ports (const VmctlPolicy *policy, const char *name)
@@ -149,10 +122,10 @@ decide_address (const VmctlPolicy *policy, const char *name)
 static void
 decide_records (const VmctlPolicy *policy, const char *name, LookupRuling *ruling)
 {
-  const char *rule = find_exact_rule (policy, name);
+  const char *rule = vmctl_policy_find_exact (policy, name);
 
   if (rule == NULL)
-    rule = find_exact_rule (policy, ruling->host);
+    rule = vmctl_policy_find_exact (policy, ruling->host);
   if (rule == NULL)
     {
       ruling->reason = *ruling->host == '_'
@@ -187,7 +160,7 @@ lookup_decide (const VmctlPolicy *policy, const char *name, guint16 type)
   ruling.is_quiet |= type == ns_t_ptr && g_str_has_suffix (name, ".18.198.in-addr.arpa");
   if (ruling.rule == NULL)
     ruling.rule = find_deny_of_all_ports (policy, ruling.host);
-  if (ruling.rule == NULL && find_exact_rule (policy, name) == NULL)
+  if (ruling.rule == NULL && vmctl_policy_find_exact (policy, name) == NULL)
     ruling.rule = find_deny_of_all_ports (policy, skip_any_service (name));
   if (ruling.rule != NULL)
     return ruling;
@@ -211,22 +184,4 @@ lookup_decide (const VmctlPolicy *policy, const char *name, guint16 type)
   if (ruling.is_quiet || !is_answered)
     ruling.fix = NULL;
   return ruling;
-}
-
-char *
-lookup_suggest_exact (const VmctlPolicy *policy, const char *host)
-{
-  VmctlVerdict verdict = vmctl_policy_decide_lookup (policy, host);
-  g_autoptr (GPtrArray) rules = vmctl_policy_list_rules (policy);
-  VmctlRule rule;
-
-  VMCTL_FOREACH (VmctlPolicyRule, given, rules)
-    if (verdict.is_inspected && given->written == verdict.rule
-        && vmctl_rule_parse (given->rule, &rule, NULL) && vmctl_rule_is_for_requests (&rule))
-      {
-        rule.kind = VMCTL_RULE_HOST;
-        g_strlcpy (rule.name, host, sizeof rule.name);
-        return vmctl_rule_print (&rule);
-      }
-  return g_strdup (host);
 }

@@ -38,5 +38,3 @@ char *lookup_name_type (guint16 type);
 
 /* @name is as vmctl_host_normalize() gives it, and no address. */
 LookupRuling lookup_decide (const VmctlPolicy *policy, const char *name, guint16 type);
-/* A rule that gives @host exactly. If a wildcard allows only some requests there, so does this. */
-char *lookup_suggest_exact (const VmctlPolicy *policy, const char *host);

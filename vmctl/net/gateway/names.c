@@ -96,7 +96,7 @@ answer_at_once (const Lookup *lookup, LookupRuling ruling)
       ruling.reason = "an SRV or MX record leads to it";
     }
   else if (ruling.fix != NULL && ruling.outcome == LOOKUP_NO_RECORDS)
-    ruling.fix = fix = lookup_suggest_exact (outside->policy, ruling.fix);
+    ruling.fix = fix = vmctl_policy_suggest_exact (outside->policy, ruling.fix);
   if (answer.allowed)
     answer.address = address_for (outside, lookup->name);
   report (lookup, &ruling);
