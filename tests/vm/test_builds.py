@@ -110,6 +110,9 @@ def test_an_agent_is_provisioned_and_a_failing_change_keeps_nothing(built, new_u
 def test_a_new_qemu_means_a_new_snapshot_and_spares_running_sessions(built, new_user, namespaces):
     user = new_user().borrow_images(built)
     running = user.detach("--memory", "512M")
+    # As the temporary file of another start that examines QEMU: listed, and gone when it is read.
+    findings = next(user.data.parent.glob("cache/qemu-*/*.xml"))
+    findings.with_suffix(".xml.KNZC13").symlink_to("gone")
     upgraded = shutil.copy(QEMU, user.top / "qemu")
     subprocess.run(["mount", "--bind", upgraded, QEMU], check=True)
     try:

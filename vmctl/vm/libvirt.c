@@ -64,15 +64,16 @@ ignore_error (void *data, virErrorPtr failure)
 {
 }
 
+/* Only whole ones: another start may be writing into @from, under a name that is about to go. */
 static gboolean
-copy_files (const char *from, const char *to, GError **error)
+copy_findings (const char *from, const char *to, GError **error)
 {
-  g_auto (GStrv) names = vmctl_list_dir (from, "");
+  g_auto (GStrv) names = vmctl_list_dir (from, ".xml");
 
   for (GStrv name = names; *name != NULL; name++)
     {
-      g_autofree char *source = vmctl_path (from, *name);
-      g_autofree char *target = vmctl_path (to, *name);
+      g_autofree char *source = g_strdup_printf ("%s/%s.xml", from, *name);
+      g_autofree char *target = g_strdup_printf ("%s/%s.xml", to, *name);
 
       if (!vmctl_copy_file (source, target, error))
         return FALSE;
@@ -85,7 +86,7 @@ open_driver (GError **error)
 {
   /* Each VM gets a copy of libvirt's findings about QEMU, so that none can change what the next one
    * is told. */
-  if (!copy_files (VMCTL_VM_CAPABILITIES, CAPABILITIES_CACHE, error)
+  if (!copy_findings (VMCTL_VM_CAPABILITIES, CAPABILITIES_CACHE, error)
       || !vmctl_write_file (VMCTL_VM_LIBVIRT_ROOT "/etc/qemu.conf", QEMU_CONF, -1, error))
     return NULL;
 
@@ -111,7 +112,7 @@ probe (virConnectPtr driver, GError **error)
 
   if (!check (capabilities != NULL && virConnectGetLibVersion (driver, &own) == 0, "examine QEMU",
               error)
-      || !copy_files (CAPABILITIES_CACHE, VMCTL_VM_CAPABILITIES, error))
+      || !copy_findings (CAPABILITIES_CACHE, VMCTL_VM_CAPABILITIES, error))
     return NULL;
   return g_strdup_printf ("%lu.%lu", own / 1000000, own / 1000 % 1000);
 }
