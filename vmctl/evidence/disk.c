@@ -9,7 +9,7 @@
 #include "evidence/appliance.h"
 #include "evidence/reader/protocol.h"
 #include "evidence/reader/walk.h"
-#include "evidence/risk.h"
+#include "evidence/risk-files.h"
 
 #define EXT4_MINUTES 5
 #define GUESTFS_MINUTES 30
@@ -247,8 +247,8 @@ vmctl_disk_diff (const VmctlDisk *disk, const VmctlActivity *activity, VmctlMask
   g_autoptr (VmctlRisks) risks = vmctl_risks_load (disk->store, "disk", error);
   /* The reader gets no fingerprints: that an agent saves its stand-in on its disk is no finding. */
   VmctlMaskSpec formats = { vmctl_mask_describe (mask)->rules };
-  Reading reading = { disk,  patch ? "patch" : "compare",   NULL, diff,
-                      risks, { activity->writes, &formats } };
+  Reading reading = { disk,  patch ? "patch" : "compare",           NULL, diff,
+                      risks, { activity->writes, .mask = &formats } };
 
   if (risks == NULL)
     return FALSE;

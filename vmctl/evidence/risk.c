@@ -2,7 +2,6 @@
 #include "evidence/risk.h"
 
 #include "base/error.h"
-#include "base/files.h"
 #include "base/glob.h"
 #include "base/program.h"
 #include "base/text.h"
@@ -14,16 +13,22 @@ enum
   EXCEPT,
   CHANGES,
   TRAITS,
+  WITH,
   UNLESS,
+  ADDS, /* This list and the next two make the entry a trait, and no rule. */
+  ADDS_ONLY,
+  HOLDS,
   LISTS,
   LEVEL = LISTS,
   WHY,
+  TECHNIQUE,
   IGNORE_CASE,
   FALLBACK
 };
 
-static const char *const keys[] = { "paths", "except", "changes",     "traits",   "unless",
-                                    "level", "why",    "ignore-case", "fallback", NULL };
+static const char *const keys[] = { "paths",  "except",    "changes",     "traits",   "with",
+                                    "unless", "adds",      "adds-only",   "holds",    "level",
+                                    "why",    "technique", "ignore-case", "fallback", NULL };
 static const char *const levels[] = { "low", "medium", "high", "routine", "off", NULL };
 
 typedef struct
@@ -33,6 +38,7 @@ typedef struct
   VmctlLevel level; /* NONE for a rule that is routine, or off. */
   gboolean is_routine;
   char *why;
+  char *technique;
   gboolean ignore_case;
   gboolean is_fallback;
   GStrv lists[LISTS]; /* NULL where left out. */
@@ -47,6 +53,7 @@ free_rule (Rule *rule)
   g_strfreev (rule->literals);
   g_free (rule->name);
   g_free (rule->why);
+  g_free (rule->technique);
   g_free (rule);
 }
 
@@ -55,7 +62,19 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (Rule, free_rule)
 VmctlRisks *
 vmctl_risks_new (void)
 {
-  return g_ptr_array_new_with_free_func ((GDestroyNotify) free_rule);
+  VmctlRisks risks = { g_ptr_array_new_with_free_func ((GDestroyNotify) free_rule),
+                       vmctl_list_new (&vmctl_content_trait_type), g_new0 (char *, 1) };
+
+  return g_memdup2 (&risks, sizeof risks);
+}
+
+void
+vmctl_risks_free (VmctlRisks *risks)
+{
+  g_ptr_array_unref (risks->rules);
+  g_ptr_array_unref (risks->traits);
+  g_strfreev (risks->changes);
+  g_free (risks);
 }
 
 static gboolean
@@ -101,7 +120,8 @@ read_key (Rule *rule, VmctlYaml *yaml, const char *key, yaml_node_t *node, GErro
   if (!check_choice (key != NULL ? key : "", keys, error))
     return FALSE;
   if (index < LISTS ? rule->lists[index] != NULL
-                    : (index == LEVEL && rule->has_level) || (index == WHY && rule->why != NULL))
+                    : (index == LEVEL && rule->has_level) || (index == WHY && rule->why != NULL)
+                          || (index == TECHNIQUE && rule->technique != NULL))
     return vmctl_fail (error, INVALID_DATA, "'%s' is given twice\nJoin the two, or remove one.",
                        key);
   if (index < LISTS)
@@ -120,15 +140,39 @@ read_key (Rule *rule, VmctlYaml *yaml, const char *key, yaml_node_t *node, GErro
       *(index == FALLBACK ? &rule->is_fallback : &rule->ignore_case) = g_str_equal (text, "true");
       return check_choice (text, VMCTL_ARGV ("true", "false"), error);
     }
-  if (index == WHY)
+  if (index == WHY || index == TECHNIQUE)
     {
-      rule->why = g_strstrip (g_strdup (text));
+      *(index == WHY ? &rule->why : &rule->technique) = g_strstrip (g_strdup (text));
       return TRUE;
     }
   rule->has_level = TRUE;
   rule->level = (VmctlLevel) MAX (vmctl_enum_parse (vmctl_levels, text), 0);
   rule->is_routine = g_str_equal (text, "routine");
   return check_choice (text, levels, error);
+}
+
+static gboolean
+is_trait (const Rule *rule)
+{
+  return rule->lists[ADDS] != NULL || rule->lists[ADDS_ONLY] != NULL || rule->lists[HOLDS] != NULL;
+}
+
+static gboolean
+check_trait (const Rule *rule, GError **error)
+{
+  for (int list = ADDS; list <= HOLDS; list++)
+    for (GStrv pattern = rule->lists[list]; pattern != NULL && *pattern != NULL; pattern++)
+      {
+        g_autoptr (GRegex) regex = g_regex_new (*pattern, G_REGEX_RAW, 0, error);
+
+        if (regex == NULL)
+          return FALSE;
+      }
+  return !rule->has_level
+         || vmctl_fail (error, INVALID_DATA,
+                        "'%s' tests content, so it is a trait, and takes no 'level'\nWrite a rule "
+                        "of another name with `traits: [%s]`.",
+                        rule->name, rule->name);
 }
 
 /* On failure, *@line is the line at fault. */
@@ -151,6 +195,8 @@ read_rule (VmctlYaml *yaml, const yaml_node_pair_t *named, gsize *line, GError *
         return NULL;
     }
   *line = name->start_mark.line + 1;
+  if (is_trait (rule))
+    return check_trait (rule, error) ? g_steal_pointer (&rule) : NULL;
   if (!rule->has_level || (rule->why == NULL && rule->level != VMCTL_LEVEL_NONE))
     return vmctl_fail_null (
         error, INVALID_DATA,
@@ -171,6 +217,52 @@ highest_first (gconstpointer a, gconstpointer b)
   return (int) (*(Rule *const *) b)->level - (int) (*(Rule *const *) a)->level;
 }
 
+static void
+note_change (VmctlRisks *risks, const char *what, const char *name, const char *how,
+             const char *origin)
+{
+  g_autofree char *sentence = g_strdup_printf ("The %s '%s' is %s in %s.", what, name, how, origin);
+
+  if (risks->notes_changes)
+    vmctl_strv_add (&risks->changes, sentence);
+}
+
+static void
+put_trait (VmctlRisks *risks, const Rule *entry, const char *origin)
+{
+  guint before = risks->traits->len;
+
+  for (guint old = before; old-- > 0;)
+    if (g_str_equal (((VmctlContentTrait *) risks->traits->pdata[old])->name, entry->name))
+      g_ptr_array_remove_index (risks->traits, old);
+  note_change (risks, "trait", entry->name, risks->traits->len < before ? "replaced" : "added",
+               origin);
+  g_ptr_array_add (risks->traits, vmctl_content_trait_copy (&(VmctlContentTrait){
+                                      entry->name, entry->lists[ADDS], entry->lists[ADDS_ONLY],
+                                      entry->lists[HOLDS] }));
+}
+
+/* Takes @rule. */
+static void
+put_rule (VmctlRisks *risks, Rule *rule, const char *origin)
+{
+  const char *how = "added";
+
+  for (guint i = risks->rules->len; i-- > 0;)
+    {
+      const Rule *old = risks->rules->pdata[i];
+
+      if (!g_str_equal (old->name, rule->name))
+        continue;
+      how = rule->level == VMCTL_LEVEL_NONE && !rule->is_routine ? "turned off"
+            : rule->level < old->level                           ? "lowered"
+                                                                 : "replaced";
+      g_ptr_array_remove_index (risks->rules, i);
+    }
+  note_change (risks, "rule", rule->name, how, origin);
+  g_ptr_array_add (risks->rules, rule);
+}
+
 gboolean
 vmctl_risks_add (VmctlRisks *risks, const char *text, const char *origin, GError **error)
 {
@@ -185,50 +277,27 @@ vmctl_risks_add (VmctlRisks *risks, const char *text, const char *origin, GError
   for (gsize i = 0; i < count; i++)
     {
       gsize line = 0;
-      Rule *rule = read_rule (yaml, &pairs[i], &line, error);
+      g_autoptr (Rule) entry = read_rule (yaml, &pairs[i], &line, error);
 
-      if (rule == NULL)
+      if (entry == NULL)
         {
           g_prefix_error (error, "%s:%zu: ", origin, line);
           return FALSE;
         }
-      for (guint old = risks->len; old-- > 0;)
-        if (g_str_equal (((Rule *) risks->pdata[old])->name, rule->name))
-          g_ptr_array_remove_index (risks, old);
-      g_ptr_array_add (risks, rule);
+      if (is_trait (entry))
+        put_trait (risks, entry, origin);
+      else
+        put_rule (risks, g_steal_pointer (&entry), origin);
     }
-  g_ptr_array_sort (risks, highest_first);
+  g_ptr_array_sort (risks->rules, highest_first);
   return TRUE;
-}
-
-static gboolean
-add_file (VmctlRisks *risks, const char *path, GError **error)
-{
-  g_autofree char *text = vmctl_yaml_read (path, error);
-
-  return text != NULL && vmctl_risks_add (risks, text, path, error);
-}
-
-VmctlRisks *
-vmctl_risks_load (VmctlStore *store, const char *kind, GError **error)
-{
-  g_autoptr (VmctlRisks) risks = vmctl_risks_new ();
-  g_autofree char *name = g_strconcat ("share/risks/", kind, ".yaml", NULL);
-  g_autofree char *built_in = vmctl_data_path (name);
-  g_autofree char *own =
-      store->config != NULL ? vmctl_path (store->config, name + strlen ("share/")) : NULL;
-
-  if (!add_file (risks, built_in, error)
-      || (own != NULL && g_file_test (own, G_FILE_TEST_EXISTS) && !add_file (risks, own, error)))
-    return NULL;
-  return g_steal_pointer (&risks);
 }
 
 void
 vmctl_risks_list_held (VmctlRisks *risks, GPtrArray *rules)
 {
-  VMCTL_FOREACH (Rule, rule, risks)
-    if (rule->level == VMCTL_LEVEL_HIGH && !rule->is_fallback)
+  VMCTL_FOREACH (Rule, rule, risks->rules)
+    if (rule->level == VMCTL_LEVEL_HIGH && !rule->is_fallback && rule->lists[WITH] == NULL)
       g_ptr_array_add (rules, vmctl_hold_rule_copy (&(VmctlHoldRule){
                                   rule->lists[PATHS], rule->lists[EXCEPT], rule->lists[TRAITS] }));
 }
@@ -243,13 +312,22 @@ holds_any (GStrv list, const char *const *words)
 }
 
 static gboolean
+holds_all (const char *const *list, GStrv words)
+{
+  for (; words != NULL && *words != NULL; words++)
+    if (list == NULL || !g_strv_contains (list, *words))
+      return FALSE;
+  return TRUE;
+}
+
+static gboolean
 covers (const Rule *rule, const char *path, const char *const *changes, const char *const *traits)
 {
   gboolean named = rule->lists[PATHS] == NULL;
 
   if ((rule->lists[CHANGES] != NULL && !holds_any (rule->lists[CHANGES], changes))
       || (rule->lists[TRAITS] != NULL && !holds_any (rule->lists[TRAITS], traits))
-      || holds_any (rule->lists[UNLESS], traits))
+      || !holds_all (traits, rule->lists[WITH]) || holds_any (rule->lists[UNLESS], traits))
     return FALSE;
   /* Searching for the literal first avoids nearly all matching, which counts with a million
    * changes. */
@@ -270,7 +348,7 @@ vmctl_risks_flag (VmctlRisks *risks, VmctlChange *change)
   const char *const *traits = (const char *const *) found;
 
   change->traits = g_new0 (char *, 1);
-  VMCTL_FOREACH (Rule, rule, risks)
+  VMCTL_FOREACH (Rule, rule, risks->rules)
     if (rule->level != VMCTL_LEVEL_NONE)
       {
         if (rule->is_fallback && change->flags->len > 0)
@@ -279,10 +357,13 @@ vmctl_risks_flag (VmctlRisks *risks, VmctlChange *change)
             || (change->from != NULL
                 && covers (rule, change->from, VMCTL_ARGV ("renamed", "deleted"), NULL)))
           g_ptr_array_add (change->flags,
-                           vmctl_flag_copy (&(VmctlFlag){ rule->name, rule->level, rule->why }));
+                           vmctl_flag_copy (&(VmctlFlag){ rule->name, rule->level, rule->why,
+                                                          rule->technique }));
       }
     else if (change->flags->len > 0 || change->routine != NULL)
       break;
     else if (rule->is_routine && covers (rule, change->path, kinds, traits))
       change->routine = g_strdup (rule->name);
+  if (change->flags->len > 0 || change->held)
+    g_clear_pointer ((char **) &change->fold, g_free);
 }

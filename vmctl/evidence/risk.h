@@ -1,40 +1,46 @@
-/* Flags changed files by rules that are data: share/risks/KIND.yaml, and then the user's own
- * risks/KIND.yaml, whose rules add to those or replace them by name.
+/* Flags changed files by rules that are data. A later entry replaces an earlier one of its name.
  *
  *   NAME:
  *     level: high           # low or medium; "routine" folds and doesn't flag; "off" does nothing
  *     why: One sentence.
+ *     technique: T1053.003  # in MITRE ATT&CK
  *     paths: [GLOB...]      # one must match, as in base/glob.h
  *     except: [GLOB...]     # none may
  *     changes: [added...]   # one must be the change
  *     traits: [WORD...]     # the caller must have found one
+ *     with: [WORD...]       # and all of these
  *     unless: [WORD...]     # and none of these
  *     ignore-case: true
  *     fallback: true        # flags only a change that no rule before it has
  *
- * Every list may be left out. */
+ * Every list may be left out. An entry with the keys of evidence/content.h defines a trait. */
 #pragma once
 
 #include "model/change.h"
 #include "model/share.h"
-#include "store/store.h"
 
-/* The rules, highest level first. */
-typedef GPtrArray VmctlRisks;
+typedef struct
+{
+  GPtrArray *rules;       /* Highest level first. */
+  GPtrArray *traits;      /* The VmctlContentTraits, for the jail that reads the files. */
+  GStrv changes;          /* A sentence for each entry that came while "notes_changes" was set. */
+  gboolean notes_changes; /* The caller sets this once vmctl's own rules are in. */
+} VmctlRisks;
 
-/* @kind is "disk" or "project". */
-VmctlRisks *vmctl_risks_load (VmctlStore *store, const char *kind, GError **error);
 /* With no rules yet. */
 VmctlRisks *vmctl_risks_new (void);
+void vmctl_risks_free (VmctlRisks *risks);
 /* Errors begin with @origin and the line. */
 gboolean vmctl_risks_add (VmctlRisks *risks, const char *text, const char *origin, GError **error);
 
 /* Gives @change its flags, highest first, by its path, its kind and its traits, which this empties.
  * A rename also counts as a deletion of the old path and an addition of the new one. A change with
- * no flag that a routine rule covers gets that rule's name as its routine. */
+ * no flag that a routine rule covers gets that rule's name as its routine. A change that is flagged
+ * or held loses its fold. */
 void vmctl_risks_flag (VmctlRisks *risks, VmctlChange *change);
 
-/* Adds a VmctlHoldRule to @rules for each high rule. */
+/* Adds a VmctlHoldRule to @rules for each high rule, but for fallbacks and those that have "with".
+ */
 void vmctl_risks_list_held (VmctlRisks *risks, GPtrArray *rules);
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (VmctlRisks, g_ptr_array_unref)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (VmctlRisks, vmctl_risks_free)

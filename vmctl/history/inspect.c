@@ -47,6 +47,7 @@ vmctl_evidence_free (VmctlEvidence *evidence)
 {
   g_clear_pointer (&evidence->image, vmctl_layer_free);
   g_clear_pointer (&evidence->unpacked, vmctl_scratch_free);
+  g_clear_pointer (&evidence->redacted, vmctl_diff_free);
   vmctl_record_free (evidence->record);
   g_free (evidence->store->data);
   g_free (evidence->store);
@@ -196,6 +197,14 @@ vmctl_evidence_diff (VmctlEvidence *evidence, const char *only, const char *engi
   if (!patch)
     vmctl_mask_value (mask, &vmctl_diff_type, diff);
   return g_steal_pointer (&diff);
+}
+
+VmctlDiff *
+vmctl_evidence_examine_all (VmctlEvidence *evidence, GCancellable *cancellable, GError **error)
+{
+  return evidence->redacted != NULL
+             ? vmctl_diff_copy (evidence->redacted)
+             : vmctl_evidence_diff (evidence, NULL, NULL, TRUE, cancellable, error);
 }
 
 gboolean

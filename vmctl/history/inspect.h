@@ -13,6 +13,7 @@ typedef struct
   VmctlLayer *image;      /* NULL if it is missing. */
   gboolean against_clean; /* As VMCTL_DIFF_AGAINST_CLEAN. */
   VmctlScratch *unpacked; /* The temporary store's folder, or NULL. */
+  VmctlDiff *redacted;    /* A redacted export has this in place of its journal and disks. */
 } VmctlEvidence;
 
 /* @reference is as for vmctl_session_find_any(), or the path of an export. */
@@ -27,6 +28,10 @@ gboolean vmctl_evidence_check_ended (VmctlEvidence *evidence, const char *purpos
 /* As vmctl_client_diff(). A running session's disk is left out, unless @only asks for it. */
 VmctlDiff *vmctl_evidence_diff (VmctlEvidence *evidence, const char *only, const char *engine,
                                 gboolean patch, GCancellable *cancellable, GError **error);
+/* All the changes, with their patches and the verdict, and not masked. A part that can't be read is
+ * no error: the verdict names it. */
+VmctlDiff *vmctl_evidence_examine_all (VmctlEvidence *evidence, GCancellable *cancellable,
+                                       GError **error);
 /* Copies @guest_path from the disk to "item" in the empty folder @stage. */
 gboolean vmctl_evidence_fetch (VmctlEvidence *evidence, const char *guest_path, gboolean plain_only,
                                const char *stage, GCancellable *cancellable, GError **error);

@@ -3,19 +3,7 @@
 #pragma once
 /* clang-format off */
 
-#include "model/type.h"
-
-/* How much a finding should worry the user. Higher is worse. */
-VMCTL_ENUM (VmctlLevel, vmctl_levels,
-  (VMCTL_LEVEL_NONE, "")
-  (VMCTL_LEVEL_LOW, "low")
-  (VMCTL_LEVEL_MEDIUM, "medium")
-  (VMCTL_LEVEL_HIGH, "high"))
-
-VMCTL_STRUCT (VmctlFlag, vmctl_flag,
-  (const char *, rule, TEXT, REQUIRED)
-  (VmctlLevel, level, ENUM (vmctl_levels), REQUIRED)
-  (const char *, why, TEXT, REQUIRED))
+#include "model/finding.h"
 
 VMCTL_ENUM (VmctlChangeKind, vmctl_change_kinds,
   (VMCTL_CHANGE_ADDED, "added")
@@ -35,6 +23,22 @@ VMCTL_ENUM (VmctlFileType, vmctl_file_types,
   (VMCTL_FILE_SOCKET, "socket")
   (VMCTL_FILE_UNKNOWN, "unknown"))
 
+VMCTL_ENUM (VmctlPackageChange, vmctl_package_changes,
+  (VMCTL_PACKAGE_INSTALLED, "installed")
+  (VMCTL_PACKAGE_CHANGED, "changed")
+  (VMCTL_PACKAGE_REMOVED, "removed")
+  /* These two are only in a lockfile. */
+  (VMCTL_PACKAGE_ADDED, "added")
+  (VMCTL_PACKAGE_ELSEWHERE, "elsewhere")) /* It is fetched from a place that is not the usual. */
+
+VMCTL_STRUCT (VmctlPackage, vmctl_package,
+  (const char *, manager, BYTES, REQUIRED)
+  (const char *, name, BYTES, REQUIRED)
+  (const char *, version, BYTES, OPTIONAL)
+  (const char *, old_version, BYTES, OPTIONAL)
+  (VmctlPackageChange, change, ENUM (vmctl_package_changes), REQUIRED)
+  (const char *, source, BYTES, OPTIONAL)) /* Where it is fetched from, if that is elsewhere. */
+
 /* A changed file. A member that doesn't apply is unset. */
 VMCTL_STRUCT (VmctlChange, vmctl_change,
   (const char *, path, BYTES, REQUIRED)
@@ -46,9 +50,17 @@ VMCTL_STRUCT (VmctlChange, vmctl_change,
   (GPtrArray *, flags, LIST (vmctl_flag), REQUIRED) /* Highest first. */
   /* The rule by which a change with no flag is not worth showing. */
   (const char *, routine, TEXT, OPTIONAL, UNMASKED)
+  /* The folder or the package whose one line stands for the change. Flagging a change unfolds it. */
+  (const char *, fold, BYTES, OPTIONAL)
+  (const char *, package, BYTES, OPTIONAL) /* The installed package that the file is part of. */
+  /* What brought the change about, as "the package nginx". Its changes are one finding. */
+  (const char *, cause, BYTES, OPTIONAL)
   (const char *, patch, BYTES, OPTIONAL)
 
   /* Only in a project. */
+  (GPtrArray *, packages, LIST (vmctl_package), IF_SET) /* What differs in a lockfile. */
+  (gboolean, committed, BOOL, OPTIONAL) /* The checked-out commit has the file as it was left. */
+  (gboolean, ignored, BOOL, OPTIONAL) /* By git. */
   (const char *, from, BYTES, OPTIONAL) /* The old path of a renamed file. */
   (gboolean, modified, BOOL, OPTIONAL) /* The file was changed as well as renamed. */
   (gboolean, also_by_host, BOOL, OPTIONAL)
@@ -84,17 +96,15 @@ VMCTL_STRUCT (VmctlRefMove, vmctl_ref_move,
   (VmctlRefTargets, targets, INLINE (vmctl_ref_targets), OPTIONAL) /* For a symbolic ref. */
   (const char *, repository, BYTES, OPTIONAL)) /* NULL for the one that git uses in the project. */
 
-VMCTL_ENUM (VmctlPackageChange, vmctl_package_changes,
-  (VMCTL_PACKAGE_INSTALLED, "installed")
-  (VMCTL_PACKAGE_CHANGED, "changed")
-  (VMCTL_PACKAGE_REMOVED, "removed"))
-
-VMCTL_STRUCT (VmctlPackage, vmctl_package,
-  (const char *, manager, BYTES, REQUIRED)
-  (const char *, name, BYTES, REQUIRED)
-  (const char *, version, BYTES, OPTIONAL)
-  (const char *, old_version, BYTES, OPTIONAL)
-  (VmctlPackageChange, change, ENUM (vmctl_package_changes), REQUIRED))
+/* A commit that a session made. */
+VMCTL_STRUCT (VmctlCommit, vmctl_commit,
+  (const char *, id, TEXT, REQUIRED, UNMASKED)
+  (const char *, subject, BYTES, REQUIRED)
+  (GStrv, refs, STRV, REQUIRED) /* The full names of those that reached it at the end. */
+  (GPtrArray *, changes, LIST (vmctl_change), REQUIRED)
+  (const char *, author, BYTES, OPTIONAL)
+  (const char *, time, TEXT, OPTIONAL, UNMASKED)
+  (const char *, repository, BYTES, OPTIONAL)) /* As in VmctlRefMove. */
 
 VMCTL_ENUM (VmctlEngine, vmctl_engines,
   (VMCTL_ENGINE_AUTO, "auto")
@@ -112,6 +122,8 @@ VMCTL_STRUCT (VmctlDiskSummary, vmctl_disk_summary,
 
 /* The result of a diff. */
 VMCTL_STRUCT (VmctlDiff, vmctl_diff,
+  (VmctlVerdict, verdict, INLINE (vmctl_verdict), REQUIRED) /* On the parts that were asked for. */
+  (GPtrArray *, commits, LIST (vmctl_commit), REQUIRED) /* Newest first. */
   (GPtrArray *, project, LIST (vmctl_change), REQUIRED)
   (GPtrArray *, refs, LIST (vmctl_ref_move), REQUIRED)
   (GPtrArray *, disk, LIST (vmctl_change), NULLABLE) /* NULL while the session runs. */

@@ -67,6 +67,7 @@ VMCTL_STRUCT (VmctlJobRequest, vmctl_job_request,
   (gboolean, patches, BOOL, REQUIRED)
   (gboolean, only_held, BOOL, OPTIONAL)
   (gboolean, running, BOOL, REQUIRED)
+  (GPtrArray *, traits, LIST (vmctl_content_trait), REQUIRED, .when = ON (VMCTL_JOB_DIFF))
   /* Finds new tokens. */
   (const VmctlMaskSpec *, mask, STRUCT (vmctl_mask_spec), REQUIRED, .when = ON (VMCTL_JOB_DIFF)))
 

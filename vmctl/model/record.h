@@ -25,6 +25,11 @@ VMCTL_STRUCT (VmctlSessionStart, vmctl_session_start,
   (gboolean, display, BOOL, REQUIRED)
   (gboolean, scope, BOOL, REQUIRED)
   (const char *, started, TEXT, REQUIRED, UNMASKED)
+  /* Who ran the session, where, and with which vmctl. Not in a record of 0.1.0. */
+  (const char *, user, BYTES, OPTIONAL, UNMASKED)
+  (const char *, machine, BYTES, OPTIONAL, UNMASKED)
+  (const char *, version, TEXT, OPTIONAL, UNMASKED)
+  (GStrv, loosened, STRV, OPTIONAL) /* A sentence for each protection that it started without. */
   /* These three are not in a record of 0.1.0. The repository is set if it is shared as a folder of
    * its own. Each check is that of a stored file, if the session has that file. */
   (const char *, repository, BYTES, NULLABLE, INNER)

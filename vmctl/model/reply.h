@@ -39,6 +39,7 @@ VMCTL_STRUCT (VmctlActivity, vmctl_activity,
 /* What vmctl-disk needs to judge changes. */
 VMCTL_STRUCT (VmctlReaderSetup, vmctl_reader_setup,
   (GPtrArray *, writes, LIST (vmctl_own_write), REQUIRED)
+  (GPtrArray *, traits, LIST (vmctl_content_trait), OPTIONAL)
   /* Finds credentials in files. May be NULL. */
   (VmctlMaskSpec *, mask, STRUCT (vmctl_mask_spec), OPTIONAL))
 

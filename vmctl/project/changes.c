@@ -9,7 +9,7 @@
 #include "base/program.h"
 #include "base/units.h"
 #include "evidence/log.h"
-#include "evidence/risk.h"
+#include "evidence/risk-files.h"
 #include "model/event.h"
 #include "project/areas.h"
 #include "project/held-notes.h"
@@ -205,19 +205,25 @@ vmctl_changes_list (VmctlStore *store, const char *dir, VmctlMask *mask, VmctlLi
     return vmctl_fail (error, INVALID_DATA, "%s", failure->message);
   vmctl_changes_seal_late (dir, cancellable);
 
+  g_autoptr (VmctlRisks) risks = share != NULL && !is_empty (dir)
+                                     ? vmctl_risks_load (store, "project", error)
+                                     : vmctl_risks_new ();
+
+  if (risks == NULL)
+    return FALSE;
+
   VmctlJob job = { dir,
                    share,
-                   { VMCTL_JOB_DIFF, .patches = (listing & VMCTL_LIST_PATCHES) != 0,
+                   { VMCTL_JOB_DIFF, .traits = risks->traits,
+                     .patches = (listing & VMCTL_LIST_PATCHES) != 0,
                      .only_held = (listing & VMCTL_LIST_ONLY_HELD) != 0,
                      .running = vmctl_lock_dir_is_held (dir), .mask = vmctl_mask_describe (mask) },
                    share != NULL && is_original (dir, share) ? VMCTL_JOB_READS_WORK : 0,
                    { [VMCTL_LINE_CHANGE] = changes, [VMCTL_LINE_REF] = refs } };
   g_autoptr (VmctlJobSummary) summary =
       share != NULL ? read_journal (&job, cancellable, error) : vmctl_job_summary_new ();
-  g_autoptr (VmctlRisks) risks =
-      summary != NULL && changes->len > 0 ? vmctl_risks_load (store, "project", error) : NULL;
 
-  if (summary == NULL || (changes->len > 0 && risks == NULL))
+  if (summary == NULL)
     return FALSE;
   VMCTL_FOREACH (VmctlChange, change, changes)
     vmctl_risks_flag (risks, change);

@@ -35,6 +35,8 @@ project_sources = files(
 )
 
 # The rest needs libgit2 or libfuse, and runs only in jails.
+subdir('commits')
+subdir('judging')
 journal_sources = files(
   'git/cleaning.c',
   'git/config.c',
@@ -100,7 +102,7 @@ project_helpers = {
     [deps['fuse3'], deps['libgit2']],
   ],
   'journal': [
-    journal_sources + patch_sources + files(
+    journal_sources + patch_sources + commits_sources + judging_sources + files(
       'git/merge.c',
       'git/moves.c',
       'git/objects.c',

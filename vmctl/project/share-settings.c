@@ -8,7 +8,7 @@
 #include "base/glob.h"
 #include "base/program.h"
 #include "base/text.h"
-#include "evidence/risk.h"
+#include "evidence/risk-files.h"
 #include "model/table.h"
 #include "project/areas.h"
 #include "project/earlier.h"

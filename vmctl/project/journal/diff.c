@@ -3,6 +3,7 @@
 #include "base/program.h"
 #include "evidence/patch.h"
 #include "project/areas.h"
+#include "project/commits/commits.h"
 #include "project/git/objects.h"
 #include "project/journal/carried.h"
 #include "project/journal/pin.h"
@@ -243,8 +244,16 @@ pin_change (VmctlWorker *worker, const VmctlDelta *change)
   return from != NULL && to != NULL ? vmctl_pin_join (from, to) : g_steal_pointer (&to);
 }
 
+/* What the changes are looked up in. */
+typedef struct
+{
+  GHashTable *carried;
+  VmctlCommits *commits;
+  VmctlJudge *judge;
+} Sources;
+
 static void
-print_change (VmctlWorker *worker, const VmctlDelta *change, GHashTable *carried)
+print_change (VmctlWorker *worker, const VmctlDelta *change, const Sources *sources)
 {
   g_autofree char *digest = worker->shared != NULL ? pin_change (worker, change) : NULL;
   g_autoptr (VmctlChange) line = vmctl_change_copy (&(VmctlChange){ .digest = digest });
@@ -274,7 +283,8 @@ print_change (VmctlWorker *worker, const VmctlDelta *change, GHashTable *carried
   line->target = target != NULL ? g_strdup (g_bytes_get_data (target, NULL)) : NULL;
   g_strfreev (line->traits);
   line->traits = list_traits (worker, change, line->target);
-  vmctl_carried_mark (worker, carried, change->entry->path, line);
+  vmctl_commits_mark (sources->commits, change, line);
+  vmctl_carried_mark (worker, sources->carried, change->entry->path, line);
   line->patch = worker->request->patches ? vmctl_worker_make_patch (worker, change) : NULL;
   vmctl_worker_print (VMCTL_LINE_CHANGE, line);
 }
@@ -297,7 +307,7 @@ print_moves (VmctlWorker *worker, const VmctlRepository *repository)
 }
 
 static void
-print_changes (VmctlWorker *worker, GHashTable *carried)
+print_changes (VmctlWorker *worker, const Sources *sources)
 {
   g_autoptr (GArray) changes = vmctl_worker_list_deltas (worker);
   g_autoptr (GHashTable) parents = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
@@ -320,7 +330,7 @@ print_changes (VmctlWorker *worker, GHashTable *carried)
                          && g_hash_table_contains (parents, change->entry->path);
 
       if (!change->moved_away && !implied)
-        print_change (worker, change, carried);
+        print_change (worker, change, sources);
     }
 }
 
@@ -330,14 +340,20 @@ vmctl_worker_diff (VmctlWorker *worker, GError **error)
   vmctl_moves_load (worker, VMCTL_MOVES_SECONDS);
 
   g_autoptr (GHashTable) carried = vmctl_carried_load (worker);
+  g_autoptr (VmctlCommits) commits = vmctl_commits_load (worker);
+  g_autoptr (VmctlJudge) judge = vmctl_judge_new (worker, error);
+  Sources sources = { carried, commits, judge };
 
+  if (judge == NULL)
+    return FALSE;
   if (!worker->request->only_held)
     {
       VMCTL_FOREACH (const VmctlRepository, repository, worker->repositories)
         print_moves (worker, repository);
-      print_changes (worker, carried);
+      vmctl_commits_print (commits, judge);
+      print_changes (worker, &sources);
     }
-  print_changes (worker->held, carried);
+  print_changes (worker->held, &sources);
   if (!worker->request->only_held)
     vmctl_carried_print_rest (worker, carried);
   return TRUE;

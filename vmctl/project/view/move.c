@@ -196,7 +196,7 @@ move_shadow (VmctlView *view, const Side *from, const Side *to, unsigned int fla
 
 /* Where the host doesn't get the file as it is, and so no rename takes place. */
 static gboolean
-move_mended (VmctlView *view, const Side *from, const Side *to, const VmctlVerdict *verdict,
+move_mended (VmctlView *view, const Side *from, const Side *to, const VmctlRuling *verdict,
              const VmctlState *now)
 {
   g_autofree char *source = vmctl_shadows_locate (view->shadows, from->path);
@@ -221,7 +221,7 @@ move_vetted (VmctlView *view, const Side *from, const Side *to, unsigned int fla
              const VmctlState *now)
 {
   g_autofree char *source = vmctl_shadows_locate (view->shadows, from->path);
-  g_auto (VmctlVerdict) verdict = vmctl_truth_vet (view->guard, source, to->path);
+  g_auto (VmctlRuling) verdict = vmctl_truth_vet (view->guard, source, to->path);
 
   if (verdict.finding == VMCTL_MISLEADING)
     return to->is_named && !verdict.keeps_own

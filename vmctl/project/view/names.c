@@ -125,7 +125,7 @@ add_vetted_name (fuse_req_t request, fuse_ino_t inode, const char *path)
   if (place == NULL || !vmctl_view_allow (view, own, VMCTL_CHANGE, 0))
     return FALSE;
 
-  g_auto (VmctlVerdict) verdict = vmctl_truth_vet (view->guard, place, path);
+  g_auto (VmctlRuling) verdict = vmctl_truth_vet (view->guard, place, path);
 
   if (verdict.finding == VMCTL_MISLEADING)
     return vmctl_view_refuse (view, VMCTL_REFUSAL_MISLEADS_GIT, path, EACCES);

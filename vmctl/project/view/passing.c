@@ -289,7 +289,7 @@ pass_vetted (const Held *held)
 {
   VmctlView *view = held->view;
   VmctlShadow *shadow = vmctl_shadows_find (view->shadows, held->path);
-  g_auto (VmctlVerdict) verdict = vmctl_truth_vet (view->guard, held->place, held->path);
+  g_auto (VmctlRuling) verdict = vmctl_truth_vet (view->guard, held->place, held->path);
 
   if (verdict.finding == VMCTL_MISLEADING && held->passing == VMCTL_PASS_UNASKED)
     return VMCTL_CONFLICT_REFUSED;

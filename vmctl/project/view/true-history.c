@@ -62,7 +62,7 @@ read_lines (VmctlGuard *guard, const char *folder, const char *name)
 }
 
 /* Through a symbolic ref, the user's own next commit or fetch would make a replace ref. */
-VmctlVerdict
+VmctlRuling
 vmctl_truth_vet_ref (const VmctlSuspect *suspect)
 {
   g_autoptr (GBytes) bytes = vmctl_truth_read (suspect->guard, suspect->place);
@@ -103,7 +103,7 @@ is_new_replacement (const VmctlSuspect *suspect, const char *line, GHashTable *h
 }
 
 /* This file can't be held: git would go on to remove the loose refs that it takes for packed. */
-VmctlVerdict
+VmctlRuling
 vmctl_truth_vet_packed_refs (const VmctlSuspect *suspect)
 {
   g_autoptr (GBytes) bytes = vmctl_truth_read (suspect->guard, suspect->place);
@@ -125,9 +125,8 @@ vmctl_truth_vet_packed_refs (const VmctlSuspect *suspect)
       if (!is_left_out)
         g_string_append_c (g_string_append (kept, *line), '\n');
     }
-  return is_mended
-             ? (VmctlVerdict){ VMCTL_MENDED, g_string_free_to_bytes (g_steal_pointer (&kept)) }
-             : vmctl_truthful_if (TRUE);
+  return is_mended ? (VmctlRuling){ VMCTL_MENDED, g_string_free_to_bytes (g_steal_pointer (&kept)) }
+                   : vmctl_truthful_if (TRUE);
 }
 
 gboolean
@@ -157,7 +156,7 @@ is_table_name (const char *name)
 }
 
 /* When git merges tables, it copies the user's own replace refs. */
-VmctlVerdict
+VmctlRuling
 vmctl_truth_vet_table (const VmctlSuspect *suspect)
 {
   g_autoptr (GBytes) bytes = vmctl_truth_read (suspect->guard, suspect->place);
@@ -187,7 +186,7 @@ vmctl_truth_vet_table (const VmctlSuspect *suspect)
 }
 
 /* A table of any other name has not been vetted. */
-VmctlVerdict
+VmctlRuling
 vmctl_truth_vet_table_list (const VmctlSuspect *suspect)
 {
   g_autoptr (GBytes) bytes = vmctl_truth_read (suspect->guard, suspect->place);
@@ -229,7 +228,7 @@ has_history (VmctlGit *git, const char *id, const GPtrArray *cuts, const char *e
 
 /* History may end only at a commit whose parents the repository lacks. Other cuts are left out for
  * the guest too, or its gc would remove the commits behind them. */
-VmctlVerdict
+VmctlRuling
 vmctl_truth_vet_shallow (const VmctlSuspect *suspect)
 {
   VmctlGuard *guard = suspect->guard;
@@ -257,5 +256,5 @@ vmctl_truth_vet_shallow (const VmctlSuspect *suspect)
       g_ptr_array_remove (cuts, *id);
   if (has_failed || cuts->len == g_strv_length (lines))
     return vmctl_truthful_if (!has_failed);
-  return (VmctlVerdict){ VMCTL_MENDED, cuts->len > 0 ? join_lines (cuts, NULL) : NULL };
+  return (VmctlRuling){ VMCTL_MENDED, cuts->len > 0 ? join_lines (cuts, NULL) : NULL };
 }

@@ -292,7 +292,7 @@ check_claims (const VmctlSuspect *suspect, const GArray *claims, gsize hash_size
     }
 }
 
-VmctlVerdict
+VmctlRuling
 vmctl_truth_vet_index (const VmctlSuspect *suspect)
 {
   VmctlGuard *guard = suspect->guard;
@@ -312,17 +312,17 @@ vmctl_truth_vet_index (const VmctlSuspect *suspect)
   g_autoptr (GArray) claims = g_array_new (FALSE, FALSE, sizeof (Claim));
 
   if (index == NULL || !mend_entries (&(Mending){ hosts, patterns, claims }, index))
-    return (VmctlVerdict){ VMCTL_MISLEADING, NULL, TRUE };
+    return (VmctlRuling){ VMCTL_MISLEADING, NULL, TRUE };
   /* The guest's git removes a shared part that its own index doesn't need any more. */
   if (hosts->index != NULL && vmctl_index_equal (index, hosts->index)
       && (hosts->index->shared == NULL || g_strcmp0 (hosts->index->shared, index->shared) == 0))
-    return (VmctlVerdict){ VMCTL_NO_NEWS, NULL, TRUE };
+    return (VmctlRuling){ VMCTL_NO_NEWS, NULL, TRUE };
   check_claims (suspect, claims, index->hash_size);
-  return (VmctlVerdict){ VMCTL_MENDED, vmctl_index_write (index), TRUE };
+  return (VmctlRuling){ VMCTL_MENDED, vmctl_index_write (index), TRUE };
 }
 
 /* The host's own index may name this file, and git doesn't check its content. */
-VmctlVerdict
+VmctlRuling
 vmctl_truth_vet_shared_index (const VmctlSuspect *suspect)
 {
   g_autoptr (GBytes) bytes = vmctl_truth_read (suspect->guard, suspect->place);

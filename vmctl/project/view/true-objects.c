@@ -14,7 +14,7 @@
 /* Git checks a real pack many times faster. */
 #define PACK_BYTES_PER_SECOND (256 << 10)
 
-VmctlVerdict
+VmctlRuling
 vmctl_truth_vet_object (const VmctlSuspect *suspect)
 {
   g_autofree char *id = g_strdup_printf ("%.2s%s", suspect->inside + strlen ("objects/"),
@@ -59,7 +59,7 @@ verify (const char *folder, const char *pack, const char *index, gint64 size)
 }
 
 /* Git reads a pack only with its index, so the later of the two is vetted for both. */
-VmctlVerdict
+VmctlRuling
 vmctl_truth_vet_pack (const VmctlSuspect *suspect)
 {
   VmctlGuard *guard = suspect->guard;

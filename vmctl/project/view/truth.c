@@ -10,14 +10,14 @@
 
 #define MODULES "modules/"
 
-typedef VmctlVerdict (*Vet) (const VmctlSuspect *suspect);
+typedef VmctlRuling (*Vet) (const VmctlSuspect *suspect);
 
 /* To check a cache takes as long as to make it, and the host's git works without. The host's own
  * goes, since it may name what the guest's gc has removed. */
-static VmctlVerdict
+static VmctlRuling
 keep_with_guest (const VmctlSuspect *suspect)
 {
-  return (VmctlVerdict){ VMCTL_MENDED, NULL, TRUE };
+  return (VmctlRuling){ VMCTL_MENDED, NULL, TRUE };
 }
 
 /* The first that matches counts. A "*" matches a "/" too. */
@@ -114,7 +114,7 @@ vmctl_truth_doubts (VmctlGuard *guard, const char *path, const VmctlIntent *inte
              || (vet == vmctl_truth_vet_index && intent->operation == VMCTL_CHANGE));
 }
 
-VmctlVerdict
+VmctlRuling
 vmctl_truth_vet (VmctlGuard *guard, const char *place, const char *path)
 {
   g_autofree char *folded = vmctl_fold_path (path);

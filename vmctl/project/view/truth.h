@@ -14,23 +14,23 @@ typedef enum
   VMCTL_MISLEADING, /* The host must not get it. */
   VMCTL_MENDED,     /* The host gets other bytes, or no file. */
   VMCTL_NO_NEWS,    /* The host's file says all of it that is true. */
-} VmctlFinding;
+} VmctlTruthKind;
 
 typedef struct
 {
-  VmctlFinding finding;
+  VmctlTruthKind finding;
   GBytes *mended;
   /* The guest goes on seeing what it wrote: as a substitute or, if that is misleading, held. */
   gboolean keeps_own;
-} VmctlVerdict;
+} VmctlRuling;
 
 static inline void
-vmctl_verdict_clear (VmctlVerdict *verdict)
+vmctl_verdict_clear (VmctlRuling *verdict)
 {
   g_clear_pointer (&verdict->mended, g_bytes_unref);
 }
 
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (VmctlVerdict, vmctl_verdict_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (VmctlRuling, vmctl_verdict_clear)
 
 VmctlTruth *vmctl_truth_new (void);
 
@@ -41,7 +41,7 @@ gboolean vmctl_truth_covers (VmctlGuard *guard, const char *path);
 gboolean vmctl_truth_doubts (VmctlGuard *guard, const char *path, const VmctlIntent *intent);
 
 /* For the guest's regular file at @place, which is to be at @path. */
-VmctlVerdict vmctl_truth_vet (VmctlGuard *guard, const char *place, const char *path);
+VmctlRuling vmctl_truth_vet (VmctlGuard *guard, const char *place, const char *path);
 
 /* Whether the change at @path, which leaves @own there, is only git's packing of a replace ref. */
 gboolean vmctl_truth_is_packing (VmctlGuard *guard, const char *path, const VmctlState *own);
@@ -92,22 +92,22 @@ typedef struct
 GBytes *vmctl_truth_read (VmctlGuard *guard, const char *place);
 GBytes *vmctl_truth_read_in (VmctlGuard *guard, const char *folder, const char *name);
 
-VmctlVerdict vmctl_truth_vet_index (const VmctlSuspect *suspect);
-VmctlVerdict vmctl_truth_vet_shared_index (const VmctlSuspect *suspect);
+VmctlRuling vmctl_truth_vet_index (const VmctlSuspect *suspect);
+VmctlRuling vmctl_truth_vet_shared_index (const VmctlSuspect *suspect);
 
 /* In true-history.c. */
-VmctlVerdict vmctl_truth_vet_ref (const VmctlSuspect *suspect);
-VmctlVerdict vmctl_truth_vet_packed_refs (const VmctlSuspect *suspect);
-VmctlVerdict vmctl_truth_vet_table (const VmctlSuspect *suspect);
-VmctlVerdict vmctl_truth_vet_table_list (const VmctlSuspect *suspect);
-VmctlVerdict vmctl_truth_vet_shallow (const VmctlSuspect *suspect);
+VmctlRuling vmctl_truth_vet_ref (const VmctlSuspect *suspect);
+VmctlRuling vmctl_truth_vet_packed_refs (const VmctlSuspect *suspect);
+VmctlRuling vmctl_truth_vet_table (const VmctlSuspect *suspect);
+VmctlRuling vmctl_truth_vet_table_list (const VmctlSuspect *suspect);
+VmctlRuling vmctl_truth_vet_shallow (const VmctlSuspect *suspect);
 
 /* In true-objects.c. */
-VmctlVerdict vmctl_truth_vet_object (const VmctlSuspect *suspect);
-VmctlVerdict vmctl_truth_vet_pack (const VmctlSuspect *suspect);
+VmctlRuling vmctl_truth_vet_object (const VmctlSuspect *suspect);
+VmctlRuling vmctl_truth_vet_pack (const VmctlSuspect *suspect);
 
-static inline VmctlVerdict
+static inline VmctlRuling
 vmctl_truthful_if (gboolean condition)
 {
-  return (VmctlVerdict){ condition ? VMCTL_TRUTHFUL : VMCTL_MISLEADING };
+  return (VmctlRuling){ condition ? VMCTL_TRUTHFUL : VMCTL_MISLEADING };
 }

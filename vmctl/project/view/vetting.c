@@ -15,7 +15,7 @@ vmctl_view_vets (VmctlView *view, const char *path)
 }
 
 gboolean
-vmctl_view_mend (VmctlView *view, const char *path, mode_t mode, const VmctlVerdict *verdict)
+vmctl_view_mend (VmctlView *view, const char *path, mode_t mode, const VmctlRuling *verdict)
 {
   GBytes *bytes = verdict->mended;
   g_auto (VmctlContent) content =
@@ -35,7 +35,7 @@ vmctl_view_mend (VmctlView *view, const char *path, mode_t mode, const VmctlVerd
 }
 
 gboolean
-vmctl_view_carry_out (VmctlView *view, const VmctlVerdict *verdict, const char *place,
+vmctl_view_carry_out (VmctlView *view, const VmctlRuling *verdict, const char *place,
                       const char *path, VmctlNode *node)
 {
   g_auto (VmctlContent) content = VMCTL_NO_CONTENT;
@@ -59,7 +59,7 @@ vmctl_view_carry_out (VmctlView *view, const VmctlVerdict *verdict, const char *
 
 /* `git clone` checks that the two names are one file, so the old one gets a substitute too. */
 gboolean
-vmctl_view_link_mended (VmctlView *view, const VmctlVerdict *verdict, const char *twin,
+vmctl_view_link_mended (VmctlView *view, const VmctlRuling *verdict, const char *twin,
                         const char *path)
 {
   g_autofree char *place = vmctl_shadows_locate (view->shadows, twin);

@@ -158,16 +158,16 @@ gboolean vmctl_view_vets (VmctlView *view, const char *path);
 
 /* Gives @path the file at @place as @verdict says, which has mended it or found no news. If the
  * guest keeps its own version, @node becomes that, unless it is NULL. */
-gboolean vmctl_view_carry_out (VmctlView *view, const VmctlVerdict *verdict, const char *place,
+gboolean vmctl_view_carry_out (VmctlView *view, const VmctlRuling *verdict, const char *place,
                                const char *path, VmctlNode *node);
 
 /* The same for a hard link from @twin. */
-gboolean vmctl_view_link_mended (VmctlView *view, const VmctlVerdict *verdict, const char *twin,
+gboolean vmctl_view_link_mended (VmctlView *view, const VmctlRuling *verdict, const char *twin,
                                  const char *path);
 
 /* The host's share of those two. A new file gets @mode. */
 gboolean vmctl_view_mend (VmctlView *view, const char *path, mode_t mode,
-                          const VmctlVerdict *verdict);
+                          const VmctlRuling *verdict);
 
 /* In replacing.c. Makes the host's @path, which is @hosts, be @state with @content. */
 VmctlConflict vmctl_view_replace (VmctlView *view, const char *path, const VmctlState *hosts,

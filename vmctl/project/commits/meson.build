@@ -1,0 +1,1 @@
+commits_sources = files('commits.c')

@@ -1,0 +1,1 @@
+judging_sources = files('judge.c')
