@@ -26,23 +26,23 @@ VMCTL_STRUCT (VmctlContentTrait, vmctl_content_trait,
 
 /* Where a finding is. Within a level, findings come in this order: what reaches the host or outlives
  * the session first. */
-VMCTL_ENUM (VmctlPart, vmctl_parts,
-  (VMCTL_PART_PROJECT, "project")
-  (VMCTL_PART_COMMIT, "commit")
-  (VMCTL_PART_KEPT, "kept") /* On the disk, and carried on to later sessions. */
-  (VMCTL_PART_HELD, "held")
-  (VMCTL_PART_LOG, "log")
-  (VMCTL_PART_DISK, "disk"))
+VMCTL_ENUM (VmctlReach, vmctl_reaches,
+  (VMCTL_REACH_PROJECT, "project")
+  (VMCTL_REACH_COMMIT, "commit")
+  (VMCTL_REACH_KEPT, "kept") /* On the disk, and carried on to later sessions. */
+  (VMCTL_REACH_HELD, "held")
+  (VMCTL_REACH_LOG, "log")
+  (VMCTL_REACH_DISK, "disk"))
 
 VMCTL_STRUCT (VmctlPlace, vmctl_place,
-  (VmctlPart, part, ENUM (vmctl_parts), REQUIRED)
+  (VmctlReach, reach, ENUM (vmctl_reaches), REQUIRED)
   (const char *, path, BYTES, REQUIRED)
   (const char *, commit, TEXT, OPTIONAL, UNMASKED))
 
 /* One cause, however many changes it has. */
 VMCTL_STRUCT (VmctlFinding, vmctl_finding,
   (VmctlFlag, flag, INLINE (vmctl_flag), REQUIRED) /* The highest. */
-  (VmctlPart, part, ENUM (vmctl_parts), REQUIRED) /* The first among its places. */
+  (VmctlReach, reach, ENUM (vmctl_reaches), REQUIRED) /* The first among its places. */
   (const char *, cause, BYTES, OPTIONAL) /* As in VmctlChange. */
   (GPtrArray *, also, LIST (vmctl_flag), OPTIONAL) /* The further flags of its changes. */
   (gint64, count, INT, REQUIRED) /* Of its places, of which only the first are listed. */
