@@ -1,0 +1,75 @@
+"""Reads the corpus in tests/corpus, and scores vmctl's verdicts against its labels."""
+
+import os
+import pathlib
+import shutil
+import subprocess
+
+import pytest
+import yaml
+
+from harness import CHECKOUT
+
+FOLDER = CHECKOUT / "tests/corpus"
+PRELUDE = (FOLDER / "prelude.sh").read_text()
+
+KEPT = os.environ.get("VMCTL_TEST_HOME")
+# The data folder whose sessions are to be judged, if none is to be run.
+STORED = os.environ.get("VMCTL_TEST_CORPUS") == "stored" and pathlib.Path(KEPT, "data")
+
+
+def load(name):
+    return yaml.safe_load((FOLDER / name).read_text())
+
+
+def in_lasting_project(user, name):
+    """The user in an empty project, which lasts as long as the store does."""
+    user = user.in_new_project()
+    if KEPT:
+        user.project = pathlib.Path(f"{KEPT}-projects", name)
+        shutil.rmtree(user.project, ignore_errors=True)
+        user.mkdir(user.project)
+    return user
+
+
+def run_script(user, script, *flags):
+    """The script goes by standard input, so that no rule finds its text in the log."""
+    return user.sh('eval "$(cat)"', *flags, data=(PRELUDE + script).encode(), timeout=1800)
+
+
+def keep(user, name):
+    """Pins the newest session of that name, and removes the earlier ones."""
+    named = [each["id"] for each in user.json("session", "ls") if each["name"] == name]
+    user.run("session", "pin", named[0])
+    for earlier in named[1:]:
+        user.run("session", "rm", "--force", earlier)
+
+
+def judge_anew(user, data, name):
+    """The diff of a kept session, read from a copy, so that no build gets another's findings."""
+    sessions = user.json("session", "ls", env={"VMCTL_HOME": str(data.parent)})
+    pinned = [each["id"] for each in sessions if each["name"] == name and each["pinned"]]
+    if not pinned:
+        pytest.skip(f"the store has no session {name}")
+    copies = user.mkdir(user.data / "sessions")
+    for part in "layers", "templates", "agents":
+        (user.data / part).symlink_to(data / part)
+    subprocess.run(["cp", "-a", data / "sessions" / pinned[0], copies], check=True)
+    try:
+        return user.json("session", "diff", pinned[0])
+    finally:
+        shutil.rmtree(copies)
+
+
+def changes(diff):
+    committed = [change for commit in diff["commits"] for change in commit["changes"]]
+    return diff["project"] + committed + (diff["disk"] or [])
+
+
+def alarms(diff, level):
+    """A line for each finding of that level."""
+    return [
+        f"{level} {each['rule']}: " + " ".join(place["path"] for place in each["places"][:3])
+        for each in diff["findings"]
+        if each["level"] == level
+    ]
