@@ -221,14 +221,16 @@ furnish_home (VmctlStore *store, const VmctlDefinition *definition, const VmctlS
 }
 
 static VmctlRecord *
-make_record (const char *id, const char *parent, VmctlRecorded settings)
+make_record (const VmctlSessionStart *who, const char *id, const char *parent,
+             VmctlRecorded settings)
 {
   g_autofree char *now = vmctl_timestamp_now ();
 
   if (settings.name == NULL)
     settings.name = id;
   return vmctl_record_copy (
-      &(VmctlRecord){ { id, settings, .parent = parent, .layer = LAYER, .started = now } });
+      &(VmctlRecord){ { id, settings, .parent = parent, .layer = LAYER, .started = now,
+                        .user = who->user, .machine = who->machine, .version = who->version } });
 }
 
 /* In the supervisor's order. */
@@ -268,7 +270,8 @@ end_session (VmctlStore *store, const char *dir, VmctlLog *log, VmctlRecord *rec
 }
 
 static gboolean
-run_session (const VmctlRequest *request, const char *point, int *status, GError **error)
+run_session (const VmctlSessionStart *who, const VmctlRequest *request, const char *point,
+             int *status, GError **error)
 {
   g_autoptr (VmctlStore) store = vmctl_store_new (NULL);
   g_autoptr (VmctlDefinition) definition = vmctl_request_resolve (store, request, error);
@@ -284,7 +287,8 @@ run_session (const VmctlRequest *request, const char *point, int *status, GError
     return FALSE;
 
   g_autofree char *dir = vmctl_session_dir (store, id);
-  g_autoptr (VmctlRecord) record = make_record (id, request->parent, definition->spec.recorded);
+  g_autoptr (VmctlRecord) record =
+      make_record (who, id, request->parent, definition->spec.recorded);
   g_autoptr (VmctlStoredRequest) kept =
       vmctl_resume_describe_request (request, definition, share->project);
 
@@ -336,10 +340,14 @@ main (int argc, char **argv)
       g_ptr_array_add (options, key);
       g_ptr_array_add (options, argv[i]);
     }
+  /* Before the namespace, in which the user has another id. */
+  g_autoptr (VmctlSessionStart) who = vmctl_session_start_new ();
+
+  vmctl_log_identify (who);
   if (i + 1 < argc && enter_namespace (&error)
       && run_session (
-          &(VmctlRequest){ .options = options, .command = argv + i + 1, .parent = parent }, argv[1],
-          &status, &error))
+          who, &(VmctlRequest){ .options = options, .command = argv + i + 1, .parent = parent },
+          argv[1], &status, &error))
     return WIFSIGNALED (status) ? 128 + WTERMSIG (status) : WEXITSTATUS (status);
   g_printerr ("%s\n", error != NULL ? error->message : "a command is missing");
   return VMCTL_EXIT_FAILURE;

@@ -44,9 +44,12 @@ append_member (JsonObject *entry, const char *key, JsonNode *node, gpointer line
 {
   /* The first five are in the line's head, and the others are of use only to programs. */
   static const char *const left_out[] = { "time",  "type", "source", "verdict", "host",
-                                          "since", "prev", "format", NULL };
+                                          "since", "prev", "format", "session", NULL };
+  /* The first entry names these two for all. */
+  gboolean repeats = (g_str_equal (key, "user") || g_str_equal (key, "machine"))
+                     && !json_object_has_member (entry, "started");
 
-  if (g_strv_contains (left_out, key) || append_rules (line, node))
+  if (repeats || g_strv_contains (left_out, key) || append_rules (line, node))
     return;
 
   g_autofree char *value = format_member (key, node);

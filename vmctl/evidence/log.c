@@ -6,10 +6,31 @@
 #include "base/fd.h"
 #include "base/files.h"
 #include "base/units.h"
+#include "config.h"
 
 #include <fcntl.h>
+#include <pwd.h>
+#include <sys/utsname.h>
 
-#define MAX_LAST_LINE 4096
+/* Room for a seal with the longest names of a user and a machine, even if they are escaped. */
+#define MAX_LAST_LINE 8192
+
+void
+vmctl_log_identify (VmctlSessionStart *start)
+{
+  struct utsname system = { 0 };
+  struct passwd entry;
+  struct passwd *found = NULL;
+  char texts[16384];
+
+  getpwuid_r (getuid (), &entry, texts, sizeof texts, &found);
+  uname (&system);
+  /* A container may run as a number that has no name. */
+  start->user = found != NULL ? g_strndup (found->pw_name, LOGIN_NAME_MAX)
+                              : g_strdup_printf ("%u", getuid ());
+  start->machine = g_strdup (system.nodename);
+  start->version = g_strdup (VMCTL_VERSION);
+}
 
 VmctlLog *
 vmctl_log_new (const char *path, GError **error)
@@ -19,6 +40,11 @@ vmctl_log_new (const char *path, GError **error)
 
   if (log.fd < 0)
     return vmctl_fail_errno_null (error, "can't write %s", path);
+
+  int status = gnutls_hash_init (&log.so_far, GNUTLS_DIG_SHA256);
+
+  g_assert (status == 0);
+  log.origin = vmctl_session_start_new ();
   return g_memdup2 (&log, sizeof log);
 }
 
@@ -26,6 +52,8 @@ void
 vmctl_log_free (VmctlLog *log)
 {
   vmctl_close (&log->fd);
+  gnutls_hash_deinit (log->so_far, NULL);
+  vmctl_session_start_free (log->origin);
   g_free (log->digest);
   g_free (log);
 }
@@ -36,25 +64,72 @@ vmctl_log_is_full (VmctlLog *log)
   return log->room <= 0;
 }
 
+/* Sets the members that every entry gets from the log, and gives the line. */
+static char *
+complete (VmctlLog *log, VmctlEventSource source, const char *time, VmctlEvent *event)
+{
+  event->source = source;
+  event->time = time;
+  event->session = log->origin->id;
+  event->user = log->origin->user;
+  event->machine = log->origin->machine;
+  event->link = (VmctlChainLink){ log->digest == NULL ? VMCTL_LOG_FORMAT : 0, log->digest };
+  return vmctl_value_print (&vmctl_event_type, event);
+}
+
+static gsize
+store (VmctlLog *log, const VmctlEvent *event, const char *line)
+{
+  g_autofree char *ended = g_strconcat (line, "\n", NULL);
+  gsize size = strlen (ended);
+
+  /* Only a full disk fails this, and the session is stopped before the disk is full. */
+  vmctl_write_all (log->fd, ended, size);
+  gnutls_hash (log->so_far, ended, size);
+  log->room -= (gint64) size;
+  if (log->pass_on != NULL)
+    log->pass_on (event, line, log->pass_on_data);
+  g_free (log->digest);
+  log->digest = vmctl_digest (line, size - 1);
+  return size;
+}
+
 static gsize
 append (VmctlLog *log, VmctlEventSource source, VmctlEvent event)
 {
+  if (event.type == VMCTL_EVENT_START)
+    {
+      vmctl_session_start_free (log->origin);
+      log->origin = vmctl_session_start_copy (&(VmctlSessionStart){
+          event.start.id, .user = event.start.user, .machine = event.start.machine });
+    }
+
   g_autofree char *now = vmctl_timestamp_now ();
+  g_autofree char *line = complete (log, source, now, &event);
 
-  event.source = source;
-  event.time = now;
-  event.link = (VmctlChainLink){ log->digest == NULL ? VMCTL_LOG_FORMAT : 0, log->digest };
+  return store (log, &event, line);
+}
 
-  g_autofree char *line = vmctl_value_print (&vmctl_event_type, &event);
-  gsize size = strlen (line);
+char *
+vmctl_log_draft_seal (VmctlLog *log, const VmctlSeal *seal)
+{
+  g_autofree char *now = vmctl_timestamp_now ();
+  g_autoptr (GString) before = g_string_new (NULL);
+  guchar digest[VMCTL_LOG_DIGEST_LENGTH / 2];
 
-  g_free (log->digest);
-  log->digest = vmctl_digest (line, size);
-  line[size++] = '\n';
-  /* Only a full disk fails this, and the session is stopped before the disk is full. */
-  vmctl_write_all (log->fd, line, size);
-  log->room -= (gint64) size;
-  return size;
+  gnutls_hash_deinit (gnutls_hash_copy (log->so_far), digest);
+  for (gsize i = 0; i < sizeof digest; i++)
+    g_string_append_printf (before, "%02x", digest[i]);
+  return complete (log, VMCTL_FROM_HOST, now,
+                   &(VmctlEvent){ VMCTL_EVENT_SEAL, .seal = *seal, .log = before->str });
+}
+
+void
+vmctl_log_write_seal (VmctlLog *log, const char *line)
+{
+  g_autoptr (VmctlEvent) event = vmctl_value_parse (&vmctl_event_type, line, strlen (line), NULL);
+
+  store (log, event, line);
 }
 
 static gsize

@@ -4,6 +4,8 @@
 
 #include "model/event.h"
 
+#include <gnutls/crypto.h>
+
 #define VMCTL_LOG_FORMAT 1
 #define VMCTL_LOG_DIGEST_LENGTH 64
 /* Beyond this size, only the entries about the session's rules, limits and end are written. */
@@ -11,12 +13,23 @@
 
 #define VMCTL_LOG_NAME "log.jsonl" /* In a session's folder. */
 
+/* @line is @event as it was stored: not masked, and without its newline. */
+typedef void (*VmctlLoggedFunc) (const VmctlEvent *event, const char *line, gpointer data);
+
 typedef struct
 {
   int fd;
-  char *digest; /* Of the last line so far. */
-  gint64 room;  /* What is left of VMCTL_LOG_LIMIT. */
+  char *digest;              /* Of the last line so far. */
+  gint64 room;               /* What is left of VMCTL_LOG_LIMIT. */
+  gnutls_hash_hd_t so_far;   /* Has been given every line. */
+  VmctlSessionStart *origin; /* The id, user and machine of the "start" entry. */
+  VmctlLoggedFunc pass_on;   /* If set, gets each line once it is written. It must not block. */
+  gpointer pass_on_data;
 } VmctlLog;
+
+/* Sets the user, the machine and the version of @start, from the account database and the kernel.
+ * The texts are new. */
+void vmctl_log_identify (VmctlSessionStart *start);
 
 /* @path must be new or empty, and have no other writer. */
 VmctlLog *vmctl_log_new (const char *path, GError **error);
@@ -27,6 +40,11 @@ void vmctl_log_write (VmctlLog *log, const VmctlEvent *event);
 /* Logs @event as something that the guest claims. Gives the number of bytes written. */
 gsize vmctl_log_write_from_guest (VmctlLog *log, const VmctlEvent *event);
 gboolean vmctl_log_is_full (VmctlLog *log);
+
+/* The line that would end the log with @seal now, so that it can be signed before it is written. */
+char *vmctl_log_draft_seal (VmctlLog *log, const VmctlSeal *seal);
+/* Nothing may have been logged since @line was drafted. */
+void vmctl_log_write_seal (VmctlLog *log, const char *line);
 
 /* What reading a log from its start finds. */
 typedef struct

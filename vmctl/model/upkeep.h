@@ -2,18 +2,45 @@
 #pragma once
 /* clang-format off */
 
-#include "model/type.h"
+#include "model/image.h"
 
 VMCTL_STRUCT (VmctlSealCheck, vmctl_seal_check,
   (const char *, name, TEXT, REQUIRED)
   (gboolean, ok, BOOL, REQUIRED)
   (const char *, detail, TEXT, REQUIRED))
 
+/* Who signed a seal, or the manifest of a redacted export. */
+VMCTL_STRUCT (VmctlSigner, vmctl_signer,
+  (const char *, claimed, BYTES, REQUIRED, UNMASKED) /* USER@MACHINE, as the signed text has it. */
+  (const char *, fingerprint, TEXT, REQUIRED, UNMASKED) /* Of the key, as "SHA256:...". */
+  (gboolean, checked, BOOL, REQUIRED) /* A list of signers was given, and allows the key. */
+  (const char *, principal, BYTES, NULLABLE, UNMASKED)) /* Whose key that list says it is. */
+
+/* The key that signs for this user. */
+VMCTL_STRUCT (VmctlOwnSigner, vmctl_own_signer,
+  (const char *, line, BYTES, REQUIRED) /* For an allowed_signers file. */
+  (const char *, path, BYTES, REQUIRED))
+
 VMCTL_STRUCT (VmctlVerification, vmctl_verification,
   (gboolean, ok, BOOL, REQUIRED)
   (char *, digest, TEXT, NULLABLE) /* Of the log's last line; NULL for an empty log. */
   (GPtrArray *, checks, LIST (vmctl_seal_check), REQUIRED)
-  (GStrv, uncovered, STRV, REQUIRED)) /* What the seal can't vouch for. */
+  (GStrv, uncovered, STRV, REQUIRED) /* What the seal can't vouch for. */
+  (VmctlSigner *, signer, STRUCT (vmctl_signer), NULLABLE) /* NULL with no valid signature. */
+  (gboolean, redacted, BOOL, REQUIRED) /* A redacted copy was checked, and not the original. */
+  (VmctlSigner *, exporter, STRUCT (vmctl_signer), OPTIONAL)) /* Who signed that copy. */
+
+/* What the maker of a redacted export signs. */
+VMCTL_STRUCT (VmctlExportManifest, vmctl_export_manifest,
+  (const char *, type, TEXT, REQUIRED) /* Tells it from a seal, which the same key signs. */
+  (const char *, session, TEXT, REQUIRED)
+  (const char *, time, TEXT, REQUIRED) /* These four are of the export. */
+  (const char *, user, BYTES, REQUIRED)
+  (const char *, machine, BYTES, REQUIRED)
+  (const char *, version, TEXT, REQUIRED)
+  (GPtrArray *, files, MAP (vmctl_file_digest), REQUIRED)
+  /* What verifying the session gave at that time, with the digest of its seal. */
+  (VmctlVerification *, original, STRUCT (vmctl_verification), REQUIRED))
 
 VMCTL_ENUM (VmctlHealth, vmctl_healths,
   (VMCTL_HEALTH_OK, "ok")

@@ -12,10 +12,23 @@
 #include <fcntl.h>
 #include <sys/inotify.h>
 
+/* Gives a line of an older log the origin that later lines have, with null for what is unknown. */
+static void
+add_origin (JsonObject *entry, const VmctlSessionStart *start)
+{
+  const char *const known[][2] = { { "session", start->id },
+                                   { "user", start->user },
+                                   { "machine", start->machine } };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (known); i++)
+    if (!json_object_has_member (entry, known[i][0]))
+      json_object_set_string_member (entry, known[i][0], known[i][1]);
+}
+
 /* Leaves in @rest a last line that isn't whole yet. */
 static gboolean
-read_entries (int fd, GString *rest, VmctlMask *mask, VmctlLogFunc func, gpointer data,
-              GCancellable *cancellable, GError **error)
+read_entries (int fd, GString *rest, const VmctlRecord *record, VmctlMask *mask, VmctlLogFunc func,
+              gpointer data, GCancellable *cancellable, GError **error)
 {
   char block[65536];
   ssize_t count = 0;
@@ -37,6 +50,7 @@ read_entries (int fd, GString *rest, VmctlMask *mask, VmctlLogFunc func, gpointe
           if (entry == NULL)
             continue;
           vmctl_mask_entry (mask, entry);
+          add_origin (entry, &record->start);
           func (entry, data);
         }
       g_string_erase (rest, 0, line - rest->str);
@@ -86,8 +100,8 @@ vmctl_session_read_log (VmctlStore *store, const VmctlRecord *record, gboolean f
   if (follow && link != NULL && inotify_add_watch (changes, path, IN_MODIFY) < 0)
     return vmctl_fail_errno (error, "can't follow %s", path);
   while (changes >= 0 && !vmctl_wait_readable (link->socket, 0, NULL, NULL))
-    if (!read_entries (fd, rest, mask, func, data, cancellable, error)
+    if (!read_entries (fd, rest, record, mask, func, data, cancellable, error)
         || !await_news (changes, link->socket, cancellable, error))
       return FALSE;
-  return read_entries (fd, rest, mask, func, data, cancellable, error);
+  return read_entries (fd, rest, record, mask, func, data, cancellable, error);
 }

@@ -113,6 +113,7 @@ describe_start (const PreparedVm *vm, const VmctlPrepare *prepare, const VmctlBi
     .started = vmctl_timestamp_now (),
   };
 
+  vmctl_log_identify (&start);
   if (start.settings.name == NULL)
     start.settings.name = g_strdup_printf ("%.56s-%.6s", start.settings.agent, vm->id);
   return start;
