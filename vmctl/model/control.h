@@ -29,6 +29,7 @@ VMCTL_STRUCT (VmctlBind, vmctl_bind,
   /* NULL if the session can't be resumed. */
   (VmctlStoredRequest *, request, STRUCT (vmctl_stored_request), OPTIONAL)
   (char *, cache_name, BYTES, OPTIONAL) /* NULL if the session has no cache. */
+  (char *, ssh_agent, BYTES, OPTIONAL) /* Its socket, if the user has named a signing key. */
   (gboolean, edit, BOOL, REQUIRED) /* These three go into the record's VmctlSessionStart. */
   (char *, parent, BYTES, OPTIONAL)
   (char *, clean_layer, TEXT, OPTIONAL))

@@ -83,8 +83,8 @@ VMCTL_STRUCT (VmctlChainLink, vmctl_chain_link,
   (const char *, prev, TEXT, NULLABLE, UNMASKED)) /* The digest of the line before. */
 
 /* A row's .when says which types have the member. In the others it is not copied or freed, so leave
- * it 0. `vmctl session log` shows the members in this order. The log sets the time, the source and
- * the link. */
+ * it 0. `vmctl session log` shows the members in this order. The log sets the time, the source,
+ * the origin and the link. */
 VMCTL_STRUCT (VmctlEvent, vmctl_event,
   (VmctlEventType, type, TAG (vmctl_event_types), REQUIRED)
   (const char *, time, TEXT, OPTIONAL, UNMASKED)
@@ -149,6 +149,12 @@ VMCTL_STRUCT (VmctlEvent, vmctl_event,
   (gint64, value, INT, REQUIRED, .when = IN (LIMIT)) /* In bytes or seconds. */
   (const char *, part, TEXT, REQUIRED, .when = IN (DRIFT))
   (const char *, detail, BYTES, OPTIONAL, .when = IN (DRIFT) | IN (INPUT) | IN (UNREADABLE))
+  /* The digest of all the lines before the seal, for checking them with no vmctl. */
+  (const char *, log, TEXT, OPTIONAL, .when = IN (SEAL), UNMASKED)
+  /* The line's origin, which no line of 0.1.0 has. A start has the last two in its own members. */
+  (const char *, session, TEXT, OPTIONAL, UNMASKED)
+  (const char *, user, BYTES, OPTIONAL, .when = ~IN (START), UNMASKED)
+  (const char *, machine, BYTES, OPTIONAL, .when = ~IN (START), UNMASKED)
   (VmctlChainLink, link, INLINE (vmctl_chain_link), REQUIRED))
 
 /* Wherever room for "http" entries is limited, each class has its own, so that thousands of
