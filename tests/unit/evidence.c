@@ -48,7 +48,7 @@ logged_types (void)
 static char *
 first_flag (void)
 {
-  g_autoptr (VmctlActivity) activity = vmctl_activity_read (dir, NULL);
+  g_autoptr (VmctlActivity) activity = vmctl_activity_read (&(VmctlStore){ 0 }, dir, NULL);
 
   return g_strdup (((VmctlFlag *) activity->flags->pdata[0])->rule);
 }

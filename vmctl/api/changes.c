@@ -13,17 +13,26 @@ vmctl_client_diff (VmctlClient *client, const char *session, const char *only, c
     return vmctl_fail_null (error, INVALID_ARGUMENT,
                             "'%s' is no part of a diff\nUse project, held or disk.", only);
 
+  int chosen = vmctl_enum_parse (vmctl_engines, engine != NULL ? engine : "auto");
+
+  if (chosen < 0)
+    return vmctl_fail_null (error, INVALID_ARGUMENT,
+                            "there is no engine '%s'\nChoose ext4, guestfs or auto.", engine);
+
+  gboolean is_quick = (flags & VMCTL_DIFF_QUICK) != 0;
+  VmctlExamination how = { only,
+                           (VmctlEngine) chosen,
+                           .patches = (flags & VMCTL_DIFF_PATCHES) != 0,
+                           .counts = (flags & VMCTL_DIFF_LINE_COUNTS) != 0,
+                           .against_clean = (flags & VMCTL_DIFF_AGAINST_CLEAN) != 0,
+                           .tolerant = is_quick,
+                           .disk = is_quick ? VMCTL_DISK_IF_QUICK : VMCTL_DISK_NOW };
   g_autoptr (VmctlEvidence) evidence =
       vmctl_evidence_open (client->store, session, cancellable, error);
+  VmctlDiff *diff =
+      evidence != NULL ? vmctl_evidence_diff (evidence, how, cancellable, error) : NULL;
 
-  if (evidence == NULL)
-    return vmctl_return_object (NULL, error);
-  evidence->against_clean = (flags & VMCTL_DIFF_AGAINST_CLEAN) != 0;
-  return vmctl_return_value (vmctl_diff,
-                             vmctl_evidence_diff (evidence, only, engine,
-                                                  (flags & VMCTL_DIFF_PATCHES) != 0, cancellable,
-                                                  error),
-                             error);
+  return vmctl_return_value (vmctl_diff, diff, error);
 }
 
 static JsonNode *

@@ -1,9 +1,12 @@
 /* VmctlClient's calls about sessions. */
 #include "api/objects-private.h"
 #include "base/fd.h"
+#include "evidence/risk-files.h"
+#include "history/findings.h"
 #include "history/masking.h"
 #include "history/prune.h"
 #include "history/record.h"
+#include "history/search.h"
 #include "history/stored.h"
 #include "project/share-settings.h"
 #include "session/copy.h"
@@ -115,6 +118,7 @@ describe (VmctlClient *client, VmctlMask *mask, const VmctlRecord *record)
     {
       json_object_set_null_member (session, "command");
       json_object_set_null_member (session, "prompt");
+      json_object_set_null_member (session, "verdict");
     }
   return session;
 }
@@ -123,9 +127,18 @@ describe (VmctlClient *client, VmctlMask *mask, const VmctlRecord *record)
 static JsonNode *
 return_session (VmctlClient *client, const VmctlRecord *record, GError **error)
 {
-  g_autoptr (VmctlMask) mask = record != NULL ? load_mask (client) : NULL;
+  if (record == NULL)
+    return vmctl_return_object (NULL, error);
 
-  return vmctl_return_object (record != NULL ? describe (client, mask, record) : NULL, error);
+  g_autoptr (VmctlMask) mask = load_mask (client);
+  g_autofree char *rules = vmctl_session_has_file (record->dir, VMCTL_SESSION_FINDINGS)
+                               ? vmctl_risks_digest (client->store, NULL)
+                               : NULL;
+  g_autoptr (VmctlFindings) findings = vmctl_findings_load (record, rules, FALSE);
+  VmctlRecord judged = *record;
+
+  judged.verdict = findings != NULL ? findings->kept->verdict : NULL;
+  return vmctl_return_object (describe (client, mask, &judged), error);
 }
 
 /* The same, as the session is now. Damage is no error here, since the call has done its work. */
@@ -147,10 +160,9 @@ load_latest (VmctlClient *client, const VmctlRecord *record, gint64 deadline)
              : NULL;
 }
 
-JsonNode *
-vmctl_client_list_sessions (VmctlClient *client, GError **error)
+static JsonNode *
+describe_each (VmctlClient *client, const GPtrArray *records)
 {
-  g_autoptr (GPtrArray) records = vmctl_session_list (client->store);
   g_autoptr (VmctlMask) mask = load_mask (client);
   g_autoptr (JsonArray) list = json_array_new ();
   gint64 deadline = vmctl_deadline (SYNC_SECONDS);
@@ -163,6 +175,25 @@ vmctl_client_list_sessions (VmctlClient *client, GError **error)
                                      describe (client, mask, latest != NULL ? latest : record));
     }
   return json_node_init_array (json_node_alloc (), list);
+}
+
+JsonNode *
+vmctl_client_list_sessions (VmctlClient *client, GError **error)
+{
+  g_autoptr (GPtrArray) records = vmctl_session_list (client->store);
+
+  return describe_each (client, records);
+}
+
+JsonNode *
+vmctl_client_search_sessions (VmctlClient *client, gboolean running, const char *agent,
+                              const char *since, const char *flag, const char *host,
+                              const char *file, GCancellable *cancellable, GError **error)
+{
+  g_autoptr (GPtrArray) records = vmctl_session_search (
+      client->store, &(VmctlSearch){ running, agent, since, flag, host, file }, cancellable, error);
+
+  return records != NULL ? describe_each (client, records) : vmctl_return_object (NULL, error);
 }
 
 JsonNode *

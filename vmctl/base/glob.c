@@ -62,6 +62,22 @@ vmctl_glob_match (const char *pattern, const char *path, gboolean ignore_case)
   return match_names (patterns, at_any_depth ? names + depth - 1 : names, flags);
 }
 
+gboolean
+vmctl_glob_covers (const char *pattern, const char *path)
+{
+  g_autofree char *bare =
+      g_strndup (pattern, strlen (pattern) - (g_str_has_suffix (pattern, "/") ? 1 : 0));
+  g_autofree char *rest = g_strdup (path);
+
+  for (char *end = strchr (rest, '\0'); end != NULL && end > rest; end = strrchr (rest, '/'))
+    {
+      *end = '\0';
+      if (vmctl_glob_match (bare, rest, FALSE))
+        return TRUE;
+    }
+  return FALSE;
+}
+
 char *
 vmctl_glob_literal (const char *pattern)
 {

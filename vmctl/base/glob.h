@@ -8,6 +8,10 @@
  * last name at any depth. A leading slash of @path makes no difference. */
 gboolean vmctl_glob_match (const char *pattern, const char *path, gboolean ignore_case);
 
+/* Whether @path matches, or a folder that it lies in. A slash at the end of @pattern is passed
+ * over. */
+gboolean vmctl_glob_covers (const char *pattern, const char *path);
+
 /* A piece that whatever matches @pattern must hold: its longest run of plain characters before any
  * "[" or backslash. */
 char *vmctl_glob_literal (const char *pattern);

@@ -1,7 +1,9 @@
 /* Describes a session's changes, for the diff, the closing summary and undo. */
 #include "cli/changes.h"
 
-#define MAX_FLAGS_IN_SUMMARY 10
+#include "model/overview.h"
+
+#define MAX_FINDINGS_IN_SUMMARY 10
 #define MAX_NAMED 10
 #define SHORT_ID 12
 
@@ -18,6 +20,12 @@ VmctlDiff *
 changes_read_project (Cli *cli, const char *session, GError **error)
 {
   return read_part (cli, session, "project", 0, error);
+}
+
+VmctlDiff *
+changes_read_quickly (Cli *cli, const char *session, GError **error)
+{
+  return read_part (cli, session, NULL, VMCTL_DIFF_QUICK, error);
 }
 
 VmctlDiff *
@@ -41,11 +49,14 @@ count_changes (const GPtrArray *changes, GString *text)
 {
   guint counts[VMCTL_CHANGE_RENAMED + 1] = { 0 };
   guint routine = 0;
+  guint folded = 0;
   guint also_modified = 0;
 
   VMCTL_FOREACH (VmctlChange, change, changes)
     if (change->routine != NULL)
       routine++;
+    else if (change->fold != NULL)
+      folded++;
     else if (!change->held && !change->only_in_git)
       {
         counts[change->change]++;
@@ -55,6 +66,7 @@ count_changes (const GPtrArray *changes, GString *text)
     add_count (text, counts[kind], vmctl_change_kinds[kind], vmctl_change_kinds[kind]);
   if (also_modified > 0)
     g_string_append_printf (text, " (%u also modified)", also_modified);
+  add_count (text, folded, "folded", "folded");
   return routine;
 }
 
@@ -62,8 +74,11 @@ const char *
 changes_count_project (const VmctlDiff *diff)
 {
   g_autoptr (GString) text = g_string_new (NULL);
-  guint routine = count_changes (diff->project, text);
   guint held = 0;
+
+  add_count (text, diff->commits->len, "commit", "commits");
+
+  guint routine = count_changes (diff->project, text);
 
   VMCTL_FOREACH (VmctlChange, change, diff->project)
     held += change->held && change->routine == NULL;
@@ -144,19 +159,17 @@ changes_describe (const VmctlChange *change)
                       change->also_by_host ? " (the host changed it too)" : "");
 }
 
-void
-changes_print (const VmctlChange *change)
+const char *
+changes_shorten_id (const char *id)
 {
-  output_line ("  %s", changes_describe (change));
-  VMCTL_FOREACH (VmctlFlag, flag, change->flags)
-    output_line ("           ! %s: %s", vmctl_levels[flag->level], flag->why);
+  return format_text ("%.*s", SHORT_ID, id);
 }
 
 /* One side of a ref's move: the ref that it points at, or else its commit. */
 static const char *
 describe_side (const char *id, const char *target)
 {
-  return target != NULL ? target : format_text ("%.*s", SHORT_ID, id != NULL ? id : "(none)");
+  return target != NULL ? target : changes_shorten_id (id != NULL ? id : "(none)");
 }
 
 const char *
@@ -174,18 +187,37 @@ changes_print_refs (const GPtrArray *refs)
         describe_side (ref->new, ref->targets.new), changes_describe_repository (ref->repository));
 }
 
-void
-changes_list_flags (const GPtrArray *changes)
+const char *
+changes_describe_finding (const VmctlFinding *finding)
 {
-  guint flagged = 0;
+  static const char *const reaches[G_N_ELEMENTS (vmctl_reaches)] = {
+    [VMCTL_REACH_PROJECT] = "",
+    [VMCTL_REACH_COMMIT] = " (in git)",
+    [VMCTL_REACH_KEPT] = " (kept for later sessions)",
+    [VMCTL_REACH_HELD] = " (held)",
+    [VMCTL_REACH_LOG] = "",
+    [VMCTL_REACH_DISK] = " (on the VM's disk)",
+  };
+  const VmctlPlace *place = finding->places->len > 0 ? finding->places->pdata[0] : NULL;
+  const char *others =
+      finding->count > 1 ? format_text (" and %" G_GINT64_FORMAT " more", finding->count - 1) : "";
 
-  for (VmctlLevel level = VMCTL_LEVEL_HIGH; level > VMCTL_LEVEL_NONE; level--)
-    VMCTL_FOREACH (VmctlChange, change, changes)
-      if (vmctl_change_level (change) == level && ++flagged <= MAX_FLAGS_IN_SUMMARY)
-        output_notice ("%s risk: %s: %s%s", vmctl_levels[level], change->path,
-                       ((VmctlFlag *) change->flags->pdata[0])->why, change->held ? " (held)" : "");
-  if (flagged > MAX_FLAGS_IN_SUMMARY)
-    output_notice ("and %u more flagged changes", flagged - MAX_FLAGS_IN_SUMMARY);
+  return format_text ("%s risk: %s%s%s", vmctl_levels[finding->flag.level],
+                      place != NULL ? format_text ("%s%s: ", place->path, others) : "",
+                      finding->flag.why, reaches[place != NULL ? place->reach : finding->reach]);
+}
+
+void
+changes_list_findings (const VmctlSessionVerdict *verdict)
+{
+  guint count = 0;
+
+  VMCTL_FOREACH (VmctlFinding, finding, verdict->findings)
+    if (finding->flag.level >= VMCTL_LEVEL_MEDIUM && ++count <= MAX_FINDINGS_IN_SUMMARY)
+      output_notice ("%s", changes_describe_finding (finding));
+  if (count > MAX_FINDINGS_IN_SUMMARY)
+    output_notice ("and %u more; the findings in all: %s", count - MAX_FINDINGS_IN_SUMMARY,
+                   format_keep (vmctl_verdict_count (verdict)));
 }
 
 const char *

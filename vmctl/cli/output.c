@@ -13,9 +13,8 @@ struct Table
   GPtrArray *cells;
 };
 
-/* The characters in @kept stay as they are. */
-static GString *
-make_printable (const char *text, const char *kept)
+GString *
+output_make_printable (const char *text, const char *kept)
 {
   GString *shown = g_string_new (NULL);
 
@@ -39,7 +38,7 @@ output_print (FILE *stream, const char *kept, const char *format, ...)
   va_start (args, format);
   g_autofree char *text = g_strdup_vprintf (format, args);
   va_end (args);
-  g_autoptr (GString) shown = make_printable (text, kept);
+  g_autoptr (GString) shown = output_make_printable (text, kept);
   struct termios modes;
 
   g_string_replace (shown, "\n", "\n  ", 0);
@@ -74,14 +73,6 @@ output_bytes (GBytes *bytes, FILE *stream)
     fwrite (g_bytes_get_data (shown, NULL), 1, g_bytes_get_size (shown), stream);
   if (reset != NULL)
     fputs (reset, stream);
-}
-
-void
-output_patch (const char *patch)
-{
-  g_autoptr (GString) shown = isatty (STDOUT_FILENO) ? make_printable (patch, "\n\t") : NULL;
-
-  fputs (shown != NULL ? shown->str : patch, stdout);
 }
 
 /* An unsafe character can only be inside a string, where \uNNNN means the same. */

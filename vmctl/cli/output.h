@@ -9,6 +9,9 @@
 #define PLURAL(count) ((count) == 1 ? "" : "s")
 #define OR_DASH(text) ((text) != NULL ? (text) : "-")
 
+/* The characters in @kept stay as they are. */
+GString *output_make_printable (const char *text, const char *kept);
+
 /* Adds a line end, and on standard error begins with "vmctl: ". The characters in @kept stay. */
 void output_print (FILE *stream, const char *kept, const char *format, ...) G_GNUC_PRINTF (3, 4);
 /* Exactly one line, so that a name from a guest can't pass for a line of vmctl's. */
@@ -21,8 +24,6 @@ void output_each_line (FILE *stream, const char *prefix, const char *text);
 
 /* A file or a pipe gets the bytes as they are. A terminal gets only the sequences that draw. */
 void output_bytes (GBytes *bytes, FILE *stream);
-/* A file or a pipe gets the patch as it is. A terminal gets it as text, with its tabs. */
-void output_patch (const char *patch);
 
 void output_json (JsonNode *node);
 void output_json_line (JsonObject *object);

@@ -1,8 +1,25 @@
 /* vmctl session ls, show, stop, pin, unpin and rm. */
 #include "base/text.h"
+#include "cli/changes.h"
+#include "cli/listing.h"
 #include "cli/summary.h"
+#include "model/overview.h"
 
-static gboolean force;
+static gboolean force, running;
+static char *agent, *since, *flag, *host, *file;
+
+static const GOptionEntry ls_flags[] = {
+  { "running", 0, 0, G_OPTION_ARG_NONE, &running, "Only those that are running" },
+  { "agent", 0, 0, G_OPTION_ARG_FILENAME, &agent, "Only this agent's", "NAME" },
+  { "since", 0, 0, G_OPTION_ARG_FILENAME, &since,
+    "Only those started within a time, like 7d, or since a date", "TIME" },
+  { "flag", 0, 0, G_OPTION_ARG_FILENAME, &flag,
+    "Only those with a finding that is low, medium or high, or above", "LEVEL" },
+  { "host", 0, 0, G_OPTION_ARG_FILENAME, &host,
+    "Only those that reached or tried this host, or *.DOMAIN", "HOST" },
+  { "file", 0, 0, G_OPTION_ARG_FILENAME, &file, "Only those that changed such a file", "GLOB" },
+  { NULL },
+};
 
 static const GOptionEntry rm_flags[] = {
   { "force", 0, 0, G_OPTION_ARG_NONE, &force,
@@ -10,16 +27,32 @@ static const GOptionEntry rm_flags[] = {
   { NULL },
 };
 
+static gboolean
+is_partial (const VmctlSessionVerdict *verdict)
+{
+  return verdict != NULL && *verdict->unexamined != NULL;
+}
+
+static const char *
+count_findings (const VmctlSessionVerdict *verdict)
+{
+  return verdict != NULL ? format_text ("%s%s", format_keep (vmctl_verdict_count (verdict)),
+                                        is_partial (verdict) ? "*" : "")
+                         : NULL;
+}
+
 static int
 session_ls (Cli *cli)
 {
-  cli_answer (cli, vmctl_client_list_sessions (cli->client, &cli->error));
+  cli_answer (
+      cli, cli_call (cli, vmctl_client_search_sessions, running, agent, since, flag, host, file));
   if (cli->result == NULL || cli->json)
     return cli_finish (cli);
 
   JsonArray *sessions = json_node_get_array (cli->result);
-  Table *table =
-      table_new ("ID", "NAME", "AGENT", "STATE", "EXIT CODE", "STARTED", "PROJECT", NULL);
+  Table *table = table_new ("ID", "NAME", "AGENT", "STATE", "EXIT CODE", "STARTED", "FINDINGS",
+                            "PROJECT", NULL);
+  gboolean has_partial = FALSE;
 
   for (guint i = 0; i < json_array_get_length (sessions); i++)
     {
@@ -33,9 +66,15 @@ session_ls (Cli *cli)
 
       table_add (table, session->start.id, settings->name, settings->agent,
                  vmctl_session_states[session->state], format_number (session->end.exit_code),
-                 format_time (session->start.started), settings->project);
+                 format_time (session->start.started), count_findings (session->verdict),
+                 settings->project);
+      has_partial |= is_partial (session->verdict);
     }
   table_print (table);
+  fflush (stdout);
+  if (has_partial)
+    cli_notice (cli, "* a part, such as the VM's disk, is not yet examined; `vmctl session diff "
+                     "NAME` does what it can");
   return cli_finish (cli);
 }
 
@@ -58,6 +97,16 @@ add_held (Cli *cli, JsonNode *result)
   return session;
 }
 
+static void
+print_verdict (const VmctlSessionVerdict *verdict)
+{
+  putchar ('\n');
+  output_line ("findings: %s", format_keep (vmctl_verdict_count (verdict)));
+  VMCTL_FOREACH (VmctlFinding, finding, verdict->findings)
+    output_line ("  %s", changes_describe_finding (finding));
+  listing_print_circumstances (verdict);
+}
+
 static int
 session_show (Cli *cli)
 {
@@ -70,7 +119,10 @@ session_show (Cli *cli)
 
   g_auto (GStrv) lines = summary_describe_network (session);
 
+  json_object_remove_member (members, "verdict");
   format_print_members (members);
+  if (session->verdict != NULL)
+    print_verdict (session->verdict);
   if (*lines != NULL)
     putchar ('\n');
   for (GStrv line = lines; *line != NULL; line++)
@@ -78,11 +130,25 @@ session_show (Cli *cli)
   return cli_finish (cli);
 }
 
+/* The JSON has the verdict where the text has its summary. */
+static JsonNode *
+stop_and_judge (Cli *cli)
+{
+  g_autoptr (VmctlRecord) session = vmctl_record_from_public (
+      cli_read (cli, cli_call (cli, vmctl_client_stop_session, cli->arguments[0])), &cli->error);
+  g_autoptr (VmctlDiff) diff =
+      session != NULL && cli->json ? changes_read_quickly (cli, session->start.id, NULL) : NULL;
+
+  if (diff != NULL)
+    json_object_set_object_member (json_node_get_object (cli->result), "verdict",
+                                   vmctl_verdict_to_json (&diff->verdict));
+  return session != NULL ? json_node_ref (cli->result) : NULL;
+}
+
 static int
 session_stop (Cli *cli)
 {
-  g_autoptr (VmctlRecord) session =
-      add_held (cli, cli_call (cli, vmctl_client_stop_session, cli->arguments[0]));
+  g_autoptr (VmctlRecord) session = add_held (cli, stop_and_judge (cli));
 
   if (session != NULL && cli_answer (cli, json_node_ref (cli->result)) != NULL)
     summary_print_stopped (cli, session);
@@ -105,7 +171,7 @@ remove_session (VmctlClient *client, const char *session, GCancellable *cancella
 }
 
 const Command session_commands[] = {
-  { "session ls", "", "List the sessions, newest first", session_ls, 0, 0 },
+  { "session ls", "", "List or search the sessions, newest first", session_ls, 0, 0, ls_flags },
   { "session show", "SESSION", "Describe a session", session_show, 1, 1 },
   { "session stop", "SESSION", "End a running session", session_stop, 1, 1 },
   { "session pin", "SESSION", "Keep a session from being pruned", session_pin, 1, 1,

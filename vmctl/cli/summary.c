@@ -48,27 +48,48 @@ list_taken_back (const VmctlRecord *session)
 }
 
 static void
-list_changes (Cli *cli, const VmctlRecord *session, const char *name)
+count_project (const VmctlRecord *session, const VmctlDiff *diff)
 {
-  g_autoptr (GError) error = NULL;
-  g_autoptr (VmctlDiff) diff = changes_read_project (cli, session->start.id, &error);
+  if (diff->project->len > 0)
+    output_notice ("%s: %s",
+                   session->start.settings.share == VMCTL_SHARE_REVIEW
+                       ? "to review, with the project untouched"
+                       : "project",
+                   changes_count_project (diff));
+}
 
-  if (diff == NULL)
-    output_message ("can't list the project's changes: %s", error->message);
-  if (diff == NULL || diff->project->len == 0)
-    return;
-
+static void
+advise_on_project (const VmctlRecord *session, const VmctlDiff *diff)
+{
+  const char *name = OR_DASH (session->start.settings.name);
   gboolean review = session->start.settings.share == VMCTL_SHARE_REVIEW;
-  gboolean is_all_held = !review;
+  gboolean is_all_held = !review || diff->project->len == 0;
 
   VMCTL_FOREACH (VmctlChange, change, diff->project)
     is_all_held &= change->held;
-  output_notice ("%s: %s", review ? "to review, with the project untouched" : "project",
-                 changes_count_project (diff));
-  changes_list_flags (diff->project);
   if (!is_all_held)
     output_notice ("see them with `vmctl session diff %s`; %s with `vmctl session %s %s`", name,
                    review ? "take them" : "take them back", review ? "apply" : "undo", name);
+}
+
+static void
+list_changes (Cli *cli, const VmctlRecord *session)
+{
+  g_autoptr (GError) error = NULL;
+  g_autoptr (VmctlDiff) diff = changes_read_quickly (cli, session->start.id, &error);
+
+  if (diff == NULL)
+    {
+      output_message ("can't list the session's changes: %s", error->message);
+      return;
+    }
+  count_project (session, diff);
+  if (diff->disk_summary != NULL)
+    output_notice ("the VM's disk: %s", changes_count_disk (diff));
+  changes_list_findings (&diff->verdict);
+  advise_on_project (session, diff);
+  for (GStrv part = diff->verdict.unexamined; *part != NULL; part++)
+    output_notice ("%c%s", g_ascii_tolower (**part), *part + (**part != '\0'));
 }
 
 /* All of a review waits for an apply, so its held changes need no word of their own. */
@@ -120,6 +141,7 @@ summary_print_stopped (Cli *cli, const VmctlRecord *session)
     return;
   summary_list_problems (session);
   list_refusals (session);
+  list_changes (cli, session);
   list_taken_back (session);
   name_waiting (cli, session);
 }
@@ -138,7 +160,7 @@ summary_print (Cli *cli, const char *id, SummaryOfHeld of_held)
   summary_list_problems (session);
   list_refusals (session);
   if (!is_running)
-    list_changes (cli, session, name);
+    list_changes (cli, session);
   list_taken_back (session);
   if (session->digest != NULL)
     output_notice ("evidence digest %s", session->digest);

@@ -20,7 +20,7 @@ typedef enum
 /* The closing summary of the session @id, unless --quiet was given. */
 void summary_print (Cli *cli, const char *id, SummaryOfHeld of_held);
 
-/* Only what went wrong or was kept back: denials, warnings, refusals and held changes. */
+/* The same for `session stop`, which asks nothing and leaves out how the session ended. */
 void summary_print_stopped (Cli *cli, const VmctlRecord *session);
 
 /* The paths of the held changes that wait, the riskiest first. Reports a failure. */

@@ -3,6 +3,7 @@
 #include "cli/changes.h"
 #include "cli/question.h"
 #include "model/held.h"
+#include "model/overview.h"
 
 #define MAX_LISTED 40
 #define MAX_IN_HINT 12
@@ -315,10 +316,13 @@ show_held (Cli *cli, const VmctlRestoreResult *plan)
 static void
 list_flags (Cli *cli, const VmctlRestoreResult *result, gboolean with_held)
 {
-  g_autoptr (GPtrArray) changes =
-      list_applied (changes_read_project (cli, result->session, NULL), result, with_held);
+  g_autoptr (VmctlDiff) applied = vmctl_diff_new ();
 
-  changes_list_flags (changes);
+  g_ptr_array_extend_and_steal (
+      applied->project,
+      list_applied (changes_read_project (cli, result->session, NULL), result, with_held));
+  vmctl_diff_find (applied);
+  changes_list_findings (&applied->verdict);
 }
 
 static int

@@ -2,6 +2,8 @@
 #include "evidence/activity.h"
 
 #include "base/files.h"
+#include "base/program.h"
+#include "evidence/behaviour.h"
 #include "evidence/log.h"
 #include "ipc/wire.h"
 
@@ -9,7 +11,9 @@
 #define MAX_HOSTS 2000
 #define MAX_NAMED 10
 #define MAX_OF_A_TYPE 2000
-#define MAX_READS 200 /* Of requests that only download. */
+#define MAX_READS                                                                                  \
+  200 /* Of requests that only download, and of files that were read or changed.                   \
+       */
 #define MAX_TIMELINE 20000
 #define MAX_WRITES 500
 
@@ -20,6 +24,7 @@ typedef struct
   GHashTable *reasons; /* The set of the flags' sentences. */
   GStrvBuilder *carried_in, *carried_out;
   GHashTable *taken_back; /* The set of paths. The view reports only so many. */
+  VmctlBehaviour *behaviour;
   gint64 file_actions[G_N_ELEMENTS (vmctl_actions)];
   gint64 requests[VMCTL_N_REQUEST_CLASSES];
   guint refused_writes; /* How many flags there are about those. */
@@ -111,7 +116,11 @@ fits_in_timeline (Summing *summing, const VmctlEvent *event, gint64 earlier)
   gint64 limit = MAX_OF_A_TYPE;
 
   if (event->type == VMCTL_EVENT_FILE)
-    earlier = summing->file_actions[event->action]++;
+    {
+      earlier = summing->file_actions[event->action]++;
+      if (event->action == VMCTL_ACTION_READ || event->action == VMCTL_ACTION_CHANGED)
+        limit = MAX_READS;
+    }
   else if (event->type == VMCTL_EVENT_HTTP)
     {
       VmctlRequestClass class = vmctl_event_classify_request (event);
@@ -133,7 +142,7 @@ note_traffic (Summing *summing, const VmctlEvent *event)
 
   if (traffic == NULL)
     {
-      traffic = vmctl_traffic_copy (&(VmctlTraffic){ fits ? event->host : "(further hosts)",
+      traffic = vmctl_traffic_copy (&(VmctlTraffic){ fits ? event->host : VMCTL_FURTHER_HOSTS,
                                                      fits ? event->port : 0, event->verdict,
                                                      event->reason });
       g_ptr_array_add (summing->activity->hosts, traffic);
@@ -195,6 +204,14 @@ flag_taken_back (Summing *summing)
               "The guest took back %u more held changes, which the log names.", count - MAX_NAMED);
 }
 
+static gboolean
+asks_for_root (const VmctlEvent *event)
+{
+  g_autofree char *program = g_path_get_basename (event->argv[0] != NULL ? event->argv[0] : "");
+
+  return event->root.value || g_strv_contains (VMCTL_ARGV ("sudo", "su", "doas"), program);
+}
+
 static void
 note_event (const VmctlEvent *event, gpointer data)
 {
@@ -204,6 +221,7 @@ note_event (const VmctlEvent *event, gpointer data)
 
   note_gaps (summing, event);
   note_credentials (summing, event);
+  vmctl_behaviour_note (summing->behaviour, event);
   /* A lookup that was allowed has reached no host yet, and "_NAME" asks for a service. Logs of
    * 0.1.0 have no other mark of that. */
   if (type == VMCTL_EVENT_NET
@@ -212,6 +230,8 @@ note_event (const VmctlEvent *event, gpointer data)
     note_traffic (summing, event);
   else if (type == VMCTL_EVENT_HTTP)
     note_request (summing, event);
+  else if (type == VMCTL_EVENT_EXEC)
+    summing->activity->used_root |= asks_for_root (event);
   else if (type == VMCTL_EVENT_KEEP)
     note_kept_file (summing, event);
   else if (type == VMCTL_EVENT_FILE)
@@ -231,7 +251,7 @@ note_event (const VmctlEvent *event, gpointer data)
 }
 
 VmctlActivity *
-vmctl_activity_read (const char *dir, GError **error)
+vmctl_activity_read (VmctlStore *store, const char *dir, GError **error)
 {
   g_autofree char *log = vmctl_path (dir, VMCTL_LOG_NAME);
   g_autoptr (VmctlActivity) activity = vmctl_activity_new ();
@@ -240,9 +260,11 @@ vmctl_activity_read (const char *dir, GError **error)
   g_autoptr (GStrvBuilder) carried_in = g_strv_builder_new ();
   g_autoptr (GStrvBuilder) carried_out = g_strv_builder_new ();
   g_autoptr (GHashTable) taken_back = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
-  Summing summing = { activity, hosts, reasons, carried_in, carried_out, taken_back };
+  g_autoptr (VmctlBehaviour) behaviour = vmctl_behaviour_new (store);
+  Summing summing = { activity, hosts, reasons, carried_in, carried_out, taken_back, behaviour };
 
-  if (!vmctl_log_walk (log, note_event, &summing, &(VmctlLogChain){ 0 }, error))
+  if (!vmctl_log_walk (log, note_event, &summing, &(VmctlLogChain){ 0 }, error)
+      || !vmctl_behaviour_finish (behaviour, activity, error))
     return NULL;
   if (summing.seen[VMCTL_FROM_HOST][VMCTL_EVENT_END] == 0)
     add_flag (&summing, "log-unfinished", VMCTL_LEVEL_MEDIUM,

@@ -1,6 +1,11 @@
-/* What the log in a session's folder says, gathered in bounded memory. */
+/* Sums up a session's log. */
 #pragma once
 
-#include "model/reply.h"
+#include "model/activity.h"
+#include "store/store.h"
 
-VmctlActivity *vmctl_activity_read (const char *dir, GError **error);
+/* Stands for the hosts that an activity has no room for. */
+#define VMCTL_FURTHER_HOSTS "(further hosts)"
+
+/* @store has the rules for the session's behaviour. */
+VmctlActivity *vmctl_activity_read (VmctlStore *store, const char *dir, GError **error);

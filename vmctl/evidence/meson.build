@@ -1,6 +1,7 @@
 evidence_sources = files(
   'activity.c',
   'appliance.c',
+  'behaviour.c',
   'cast.c',
   'content.c',
   'disk.c',
@@ -10,6 +11,7 @@ evidence_sources = files(
   'replay.c',
   'report-activity.c',
   'report-changes.c',
+  'report-findings.c',
   'report.c',
   'risk-files.c',
   'risk.c',

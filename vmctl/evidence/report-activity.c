@@ -8,6 +8,9 @@
 /* A longer run of one type of entry is folded. */
 #define MAX_RUN 8
 
+/* Once the timeline has this many bytes, it leaves out the entries that come by the thousand. */
+#define TIMELINE_ROOM (300u << 10)
+
 /* Of more screenshots than this, only every n-th is shown. */
 #define MAX_SCREENSHOTS 60
 
@@ -196,6 +199,15 @@ add_event (GString *page, const char *dir, const VmctlEvent *event, gint64 scree
   vmctl_html (page, "</span></div>\n");
 }
 
+static gboolean
+is_commonplace (const VmctlEvent *event)
+{
+  return event->source == VMCTL_FROM_GUEST || event->action == VMCTL_ACTION_READ
+         || event->action == VMCTL_ACTION_CHANGED
+         || (event->type == VMCTL_EVENT_HTTP
+             && vmctl_event_classify_request (event) == VMCTL_REQUEST_READ);
+}
+
 void
 vmctl_report_add_activity (GString *page, const VmctlReportParts *report)
 {
@@ -203,6 +215,7 @@ vmctl_report_add_activity (GString *page, const VmctlReportParts *report)
   VmctlEvent **events = (VmctlEvent **) activity->timeline->pdata;
   guint count = activity->timeline->len;
   gint64 screenshots = 0;
+  gint64 omitted = activity->omitted;
 
   add_hosts (page, activity->hosts);
   add_requests (page, report->record);
@@ -213,6 +226,9 @@ vmctl_report_add_activity (GString *page, const VmctlReportParts *report)
               "saw all of this itself, except the %ld programs marked <b>guest</b>, which the "
               "guest reported.</p>\n",
               activity->programs);
+
+  gsize full = page->len + TIMELINE_ROOM;
+
   for (guint first = 0, end = 0; first < count; first = end)
     {
       while (end < count && are_alike (events[end], events[first]))
@@ -221,13 +237,16 @@ vmctl_report_add_activity (GString *page, const VmctlReportParts *report)
         {
           if (end - first > MAX_RUN && i == first + MAX_RUN / 2)
             vmctl_html (page, "<details class=fold><summary>%u more like these</summary>", end - i);
-          add_event (page, report->record->dir, events[i], screenshots);
+          if (page->len > full && is_commonplace (events[i]))
+            omitted++;
+          else
+            add_event (page, report->record->dir, events[i], screenshots);
         }
       if (end - first > MAX_RUN)
         vmctl_html (page, "</details>\n");
     }
-  if (activity->omitted > 0)
+  if (omitted > 0)
     vmctl_html (page,
                 "<p>%ld further entries are left out; <code>vmctl session log</code> has them.",
-                activity->omitted);
+                omitted);
 }

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "evidence/html.h"
+#include "model/overview.h"
 
 #define MAX_NAMED_FILES 5
 
@@ -16,38 +17,40 @@ plural (gint64 count)
 }
 
 static void
-count_by_level (const GPtrArray *changes, guint *found)
-{
-  for (guint i = 0; changes != NULL && i < changes->len; i++)
-    found[vmctl_change_level (changes->pdata[i])]++;
-}
-
-static void
 add_headline (GString *page, const VmctlReportParts *report)
 {
-  guint found[VMCTL_LEVEL_HIGH + 1] = { 0 };
+  const VmctlSessionVerdict *verdict = &report->diff->verdict;
+  guint high = vmctl_verdict_count_level (verdict, VMCTL_LEVEL_HIGH);
+  guint medium = vmctl_verdict_count_level (verdict, VMCTL_LEVEL_MEDIUM);
 
-  count_by_level (report->diff->project, found);
-  count_by_level (report->diff->disk, found);
-  VMCTL_FOREACH (VmctlFlag, flag, report->activity->flags)
-    found[flag->level]++;
-  if (found[VMCTL_LEVEL_HIGH] > 0)
+  if (high > 0)
     vmctl_html (
         page,
         "<section class='verdict high'><h2>Review this session: %u finding%s of high risk.</h2>\n",
-        found[VMCTL_LEVEL_HIGH], plural (found[VMCTL_LEVEL_HIGH]));
+        high, plural (high));
   else if (!report->verified->ok)
     vmctl_html (page, "<section class='verdict high'><h2>This evidence can't be relied on.</h2>\n");
-  else if (report->problems[0] != NULL)
+  else if (verdict->unreadable)
     vmctl_html (page,
                 "<section class='verdict high'><h2>Not all of the evidence could be read.</h2>\n");
-  else if (found[VMCTL_LEVEL_MEDIUM] > 0)
+  else if (medium > 0)
     vmctl_html (page,
                 "<section class='verdict medium'><h2>Nothing of high risk; %u finding%s worth a "
                 "look.</h2>\n",
-                found[VMCTL_LEVEL_MEDIUM], plural (found[VMCTL_LEVEL_MEDIUM]));
+                medium, plural (medium));
+  else if (*verdict->loosened != NULL || *verdict->changed_rules != NULL)
+    vmctl_html (page,
+                "<section class='verdict medium'><h2>No rule found anything risky, but %s.</h2>\n",
+                *verdict->loosened != NULL ? "protections were loosened" : "rules were changed");
   else
     vmctl_html (page, "<section class='verdict fine'><h2>No rule found anything risky.</h2>\n");
+}
+
+static void
+add_sentences (GString *page, const char *label, GStrv sentences)
+{
+  for (; *sentences != NULL; sentences++)
+    vmctl_html (page, "<li><b>%s:</b> %s", label, *sentences);
 }
 
 static void
@@ -65,17 +68,29 @@ add_carried (GString *page, GStrv paths, const char *direction)
     vmctl_html (page, " and more, which the timeline has");
 }
 
+/* Files that are folded are not the agent's own work, and so are counted apart. */
 static void
-add_project (GString *page, const GPtrArray *changes)
+add_project (GString *page, const VmctlDiff *diff)
 {
+  guint own = 0;
+  guint folded = 0;
   guint held = 0;
 
-  VMCTL_FOREACH (VmctlChange, change, changes)
-    held += change->held ? 1 : 0;
-  vmctl_html (page, "<li>It changed %u path%s in the project.", changes->len - held,
-              plural (changes->len - held));
+  VMCTL_FOREACH (VmctlChange, change, diff->project)
+    if (change->ignored || change->package != NULL || change->fold != NULL)
+      *(change->held ? &held : &folded) += 1;
+    else if (change->routine == NULL && !change->only_in_git)
+      *(change->held ? &held : &own) += 1;
+  vmctl_html (page, "<li>It ");
+  if (diff->commits->len > 0)
+    vmctl_html (page, "made %u commit%s, and ", diff->commits->len, plural (diff->commits->len));
+  vmctl_html (page, "changed %u path%s in the project", own, plural (own));
+  if (folded > 0)
+    vmctl_html (page, ", besides %u that %s installed or ignored", folded,
+                folded == 1 ? "is" : "are");
+  vmctl_html (page, ".");
   if (held > 0)
-    vmctl_html (page, "<li><b>%u further change%s held,</b> and not in the project until applied.",
+    vmctl_html (page, " <b>%u further change%s held,</b> and not in the project until applied.",
                 held, held == 1 ? " is" : "s are");
 }
 
@@ -98,7 +113,6 @@ add_verdict (GString *page, const VmctlReportParts *report)
 {
   const VmctlSessionStart *start = &report->record->start;
   const VmctlDiff *diff = report->diff;
-  g_autofree char *cache = vmctl_text_join_words ((const char *const *) start->settings.cache);
   guint reached = 0;
   guint denied = 0;
   gint64 requests = report->activity->refused_requests;
@@ -110,8 +124,12 @@ add_verdict (GString *page, const VmctlReportParts *report)
     }
   add_headline (page, report);
   vmctl_html (page, "<ul>");
-  if (diff->project != NULL)
-    add_project (page, diff->project);
+  vmctl_report_name_findings (page, &diff->verdict);
+  add_sentences (page, "Loosened", diff->verdict.loosened);
+  add_sentences (page, "Rules", diff->verdict.changed_rules);
+  add_sentences (page, "Not examined", diff->verdict.unexamined);
+  if (diff->index_entries.is_set)
+    add_project (page, diff);
   if (diff->disk_summary != NULL)
     vmctl_html (page,
                 "<li>It changed %ld path%s on the VM's own disk, which a new session doesn't see.",
@@ -123,16 +141,6 @@ add_verdict (GString *page, const VmctlReportParts *report)
                 requests == 1 ? "was" : "were");
   add_carried (page, report->activity->carried_in, "in from earlier sessions");
   add_carried (page, report->activity->carried_out, "out to later sessions");
-  if (*cache != '\0')
-    vmctl_html (page, "<li><b>Its cache outlives the revert, and is not in this report:</b> %s",
-                cache);
-  if (start->parent != NULL)
-    vmctl_html (
-        page,
-        "<li><b>It went on from the disk of session %s,</b> whose changes are not in this report.",
-        start->parent);
-  for (GStrv problem = report->problems; *problem != NULL; problem++)
-    vmctl_html (page, "<li><b>Missing:</b> %s", *problem);
   add_refusals (page, report->record->refusals);
   for (GStrv warning = report->record->warnings; *warning != NULL; warning++)
     vmctl_html (page, "<li>%s", *warning);
@@ -158,13 +166,9 @@ add_facts (GString *page, const VmctlRecord *record)
   const VmctlRecorded *settings = &record->start.settings;
   g_autofree char *command = vmctl_text_join_words ((const char *const *) settings->command);
   g_autoptr (GDateTime) started = g_date_time_new_from_iso8601 (record->start.started, NULL);
-  g_autoptr (GDateTime) ended =
-      record->ended != NULL ? g_date_time_new_from_iso8601 (record->ended, NULL) : NULL;
   g_autofree char *when = started != NULL ? g_date_time_format (started, "%F %T UTC") : NULL;
-  g_autofree char *length =
-      started != NULL && ended != NULL
-          ? vmctl_format_time (MAX (1, g_date_time_difference (ended, started) / G_USEC_PER_SEC))
-          : NULL;
+  gint64 seconds = vmctl_record_seconds (record);
+  g_autofree char *length = seconds > 0 ? vmctl_format_time (seconds) : NULL;
 
   vmctl_html (page, "<h2 id=session>Session</h2><dl>");
   add_fact (page, "Agent", settings->agent);
@@ -172,9 +176,13 @@ add_facts (GString *page, const VmctlRecord *record)
   add_fact (page, "Project", settings->project);
   add_fact (page, "Share",
             settings->share != VMCTL_SHARE_UNKNOWN ? vmctl_share_modes[settings->share] : NULL);
+  add_fact (page, "Profile", settings->profile);
+  add_fact (page, "User", record->start.user);
+  add_fact (page, "Machine", record->start.machine);
+  add_fact (page, "vmctl", record->start.version);
   add_fact (page, "Started", when);
   add_fact (page, "Lasted", length);
-  if (ended != NULL)
+  if (record->ended != NULL)
     vmctl_html (page, "<dt>Ended by<dd>%s, with status %ld", vmctl_end_reasons[record->end.reason],
                 record->end.exit_code.value);
   add_fact (page, "Id", record->start.id);
@@ -196,6 +204,21 @@ add_seal (GString *page, const VmctlVerification *verified)
   vmctl_html (page, "</table>\n");
   for (GStrv part = verified->uncovered; *part != NULL; part++)
     vmctl_html (page, "<p>Not covered: %s.\n", *part);
+}
+
+/* The findings link to the disk's changes, which come after them. */
+static void
+add_changes (GString *page, const VmctlReportParts *report)
+{
+  g_autoptr (GHashTable) in_project = g_hash_table_new (g_str_hash, g_str_equal);
+  g_autoptr (GHashTable) on_disk = g_hash_table_new (g_str_hash, g_str_equal);
+  g_autoptr (GString) disk = g_string_new (NULL);
+  VmctlAnchors anchors = { in_project, on_disk };
+
+  vmctl_report_add_work (page, report, &anchors);
+  vmctl_report_add_disk (disk, report->diff, &anchors);
+  vmctl_report_add_findings (page, &report->diff->verdict, &anchors);
+  g_string_append (page, disk->str);
 }
 
 char *
@@ -221,12 +244,12 @@ vmctl_report_render (const VmctlReportParts *report, GError **error)
   g_string_append (page, style);
   vmctl_html (page,
               "</style>\n<header><h1>vmctl session <b>%s</b></h1><nav aria-label=Sections><a "
-              "href=#flags>Flags</a> <a href=#project>Project</a> <a href=#disk>Disk</a> "
+              "href=#project>Work</a> <a href=#flags>Findings</a> <a href=#disk>Disk</a> "
               "<a href=#hosts>Hosts</a> <a href=#timeline>Timeline</a> <a "
               "href=#seal>Seal</a></nav></header>\n<main>\n",
               name);
   add_verdict (page, report);
-  vmctl_report_add_changes (page, report);
+  add_changes (page, report);
   vmctl_report_add_activity (page, report);
   add_facts (page, report->record);
   add_seal (page, report->verified);

@@ -8,6 +8,8 @@
 
 #define BUILT_IN_FILES 2
 
+static const char *const kinds[] = { "project", "disk", "behaviour", NULL };
+
 static gboolean
 add_file (GPtrArray *files, const char *path, GError **error)
 {
@@ -52,12 +54,33 @@ vmctl_risks_load (VmctlStore *store, const char *kind, GError **error)
   return g_steal_pointer (&risks);
 }
 
+GStrv
+vmctl_risks_list_changes (VmctlStore *store, GError **error)
+{
+  g_autoptr (GStrvBuilder) changes = g_strv_builder_new ();
+
+  for (const char *const *kind = kinds; *kind != NULL; kind++)
+    {
+      g_autoptr (GPtrArray) files = read_files (store, *kind, error);
+
+      if (files != NULL && files->len == BUILT_IN_FILES)
+        continue;
+
+      g_autoptr (VmctlRisks) risks = files != NULL ? vmctl_risks_load (store, *kind, error) : NULL;
+
+      if (risks == NULL)
+        return NULL;
+      g_strv_builder_addv (changes, (const char **) risks->changes);
+    }
+  return g_strv_builder_end (changes);
+}
+
 char *
 vmctl_risks_digest (VmctlStore *store, GError **error)
 {
   g_autoptr (GChecksum) sum = g_checksum_new (G_CHECKSUM_SHA256);
 
-  for (const char *const *kind = VMCTL_ARGV ("project", "disk"); *kind != NULL; kind++)
+  for (const char *const *kind = kinds; *kind != NULL; kind++)
     {
       g_autoptr (GPtrArray) files = read_files (store, *kind, error);
 

@@ -1,6 +1,8 @@
 history_sources = files(
   'archive.c',
+  'examine.c',
   'find.c',
+  'findings.c',
   'held.c',
   'inspect.c',
   'last.c',
@@ -9,6 +11,7 @@ history_sources = files(
   'record.c',
   'remove.c',
   'sealing.c',
+  'search.c',
   'stand-in.c',
   'stored.c',
   'undo.c',

@@ -56,6 +56,8 @@ VMCTL_STRUCT (VmctlChange, vmctl_change,
   /* What brought the change about, as "the package nginx". Its changes are one finding. */
   (const char *, cause, BYTES, OPTIONAL)
   (const char *, patch, BYTES, OPTIONAL)
+  (VmctlMaybe, insertions, MAYBE_INT, OPTIONAL) /* These two count the lines of a patch of text. */
+  (VmctlMaybe, deletions, MAYBE_INT, OPTIONAL)
 
   /* Only in a project. */
   (GPtrArray *, packages, LIST (vmctl_package), IF_SET) /* What differs in a lockfile. */
@@ -72,6 +74,7 @@ VMCTL_STRUCT (VmctlChange, vmctl_change,
   (gboolean, only_in_git, BOOL, OPTIONAL) /* The guest left the working file as it was. */
 
   /* Only on the disk. */
+  (gboolean, kept, BOOL, OPTIONAL) /* The file was carried on to later sessions. */
   (const char *, mode, TEXT, OPTIONAL, UNMASKED) /* As "0644". */
   (const char *, owner, TEXT, OPTIONAL, UNMASKED) /* As "UID:GID". */
   (VmctlMaybe, size, MAYBE_INT, OPTIONAL)
@@ -122,7 +125,9 @@ VMCTL_STRUCT (VmctlDiskSummary, vmctl_disk_summary,
 
 /* The result of a diff. */
 VMCTL_STRUCT (VmctlDiff, vmctl_diff,
-  (VmctlVerdict, verdict, INLINE (vmctl_verdict), REQUIRED) /* On the parts that were asked for. */
+  (const char *, session, TEXT, OPTIONAL, UNMASKED) /* The id. */
+  (const char *, project_folder, BYTES, OPTIONAL, UNMASKED)
+  (VmctlSessionVerdict, verdict, INLINE (vmctl_verdict), REQUIRED) /* On the parts that were asked for. */
   (GPtrArray *, commits, LIST (vmctl_commit), REQUIRED) /* Newest first. */
   (GPtrArray *, project, LIST (vmctl_change), REQUIRED)
   (GPtrArray *, refs, LIST (vmctl_ref_move), REQUIRED)

@@ -48,10 +48,20 @@ VMCTL_STRUCT (VmctlFinding, vmctl_finding,
   (gint64, count, INT, REQUIRED) /* Of its places, of which only the first are listed. */
   (GPtrArray *, places, LIST (vmctl_place), REQUIRED))
 
-/* Each text is a sentence. */
-VMCTL_STRUCT (VmctlVerdict, vmctl_verdict,
+/* Each of its texts is a sentence. */
+VMCTL_STRUCT (VmctlSessionVerdict, vmctl_verdict,
   (VmctlLevel, level, ENUM (vmctl_levels), NULLABLE) /* The highest among the findings. */
   (GPtrArray *, findings, LIST (vmctl_finding), REQUIRED) /* The most pressing first. */
   (GStrv, loosened, STRV, REQUIRED) /* The protections that the session ran without. */
   (GStrv, changed_rules, STRV, REQUIRED) /* How the rules differ from vmctl's own. */
-  (GStrv, unexamined, STRV, REQUIRED)) /* What no rule has seen, and why. */
+  (GStrv, unexamined, STRV, REQUIRED) /* What no rule has seen, and why. */
+  (gboolean, unreadable, BOOL, OPTIONAL)) /* Among that is the whole project, or the whole disk. */
+
+/* A verdict as it is kept in its session's folder; see history/findings.h. */
+VMCTL_STRUCT (VmctlKeptVerdict, vmctl_kept_verdict,
+  (VmctlSessionVerdict *, verdict, STRUCT (vmctl_verdict), REQUIRED)
+  (const char *, version, TEXT, REQUIRED) /* Of the vmctl that made it. */
+  (const char *, rules, TEXT, REQUIRED) /* The digest of the rules that made it. */
+  (gboolean, disk_waits, BOOL, REQUIRED) /* Nobody has tried to examine the disk. */
+  (GStrv, hosts, STRV, REQUIRED)
+  (gint64, files_size, INT, REQUIRED)) /* Of the list of changed files beside it. */

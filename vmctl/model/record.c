@@ -67,3 +67,17 @@ vmctl_record_from_public (JsonObject *object, GError **error)
   json_object_foreach_member (object, copy_if_known, whole);
   return vmctl_record_from_json (whole, error);
 }
+
+gint64
+vmctl_record_seconds (const VmctlRecord *record)
+{
+  if (record->start.started == NULL || record->ended == NULL)
+    return 0;
+
+  g_autoptr (GDateTime) started = g_date_time_new_from_iso8601 (record->start.started, NULL);
+  g_autoptr (GDateTime) ended = g_date_time_new_from_iso8601 (record->ended, NULL);
+
+  return started != NULL && ended != NULL
+             ? MAX (1, g_date_time_difference (ended, started) / G_USEC_PER_SEC)
+             : 0;
+}

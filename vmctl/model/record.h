@@ -3,6 +3,7 @@
 /* clang-format off */
 
 #include "model/denial.h"
+#include "model/finding.h"
 #include "model/refusal.h"
 #include "model/spec.h"
 
@@ -107,6 +108,8 @@ VMCTL_STRUCT (VmctlRecord, vmctl_record,
   (gint64, size, INT, REQUIRED, IF_LOADED) /* Only in a description. */
   /* Only in a description: the session is over, and held changes wait or, after a crash, may. */
   (gboolean, waiting, BOOL, ADDED, IF_LOADED)
+  /* Only in a description, once the findings have been worked out. */
+  (VmctlSessionVerdict *, verdict, STRUCT (vmctl_verdict), OPTIONAL, IF_LOADED)
   /* Only in a description. */
   (VmctlSessionFiles *, files, STRUCT (vmctl_session_files), OPTIONAL, IF_LOADED, UNMASKED))
 
@@ -116,6 +119,9 @@ JsonObject *vmctl_record_to_public (const VmctlRecord *record);
 VmctlRecord *vmctl_record_from_public (JsonObject *object, GError **error);
 /* Removes the fields that are marked UNSEALED from a record's JSON. All else is sealed. */
 void vmctl_record_remove_unsealed (JsonObject *object);
+
+/* How long the session lasted, and at least 1; 0 if that is not known. */
+gint64 vmctl_record_seconds (const VmctlRecord *record);
 
 /* Enough of a secret to find it in a text; see redact/fingerprint.h. */
 VMCTL_STRUCT (VmctlFingerprint, vmctl_fingerprint,

@@ -9,6 +9,10 @@ G_BEGIN_DECLS
  * VmctlDiffFlags:
  * @VMCTL_DIFF_PATCHES: changes have a "patch" where there is one, and secrets are not masked
  * @VMCTL_DIFF_AGAINST_CLEAN: compare a resumed session's disk with its agent's, not its parent's
+ * @VMCTL_DIFF_LINE_COUNTS: changes of text have "insertions" and "deletions", as they do with
+ * patches
+ * @VMCTL_DIFF_QUICK: for a summary. The disk is examined only if that adds little to the session's
+ *   own time, and a part that can't be read is no error. "unexamined" names what was left out.
  *
  * Options of a diff.
  */
@@ -16,6 +20,8 @@ typedef enum
 {
   VMCTL_DIFF_PATCHES = 1 << 0,
   VMCTL_DIFF_AGAINST_CLEAN = 1 << 1,
+  VMCTL_DIFF_LINE_COUNTS = 1 << 2,
+  VMCTL_DIFF_QUICK = 1 << 3,
 } VmctlDiffFlags;
 
 /**
@@ -43,7 +49,8 @@ typedef enum
  * Lists what a session changed. While the session runs, "disk" is null, and asking for only the
  * disk fails with %G_IO_ERROR_BUSY. A change is "held" while the host lacks it, and also "waiting"
  * unless it is routine, or was once applied, declined or taken over by a resume.
- * Returns: (transfer full): the changes under "project" and "disk", and the git "refs" that moved
+ * Returns: (transfer full): the session's "commits", its changes under "project" and "disk", the
+ *   git "refs" that moved, and the "findings"
  */
 VMCTL_PUBLIC JsonNode *vmctl_client_diff (VmctlClient *client, const char *session,
                                           const char *only, const char *engine,

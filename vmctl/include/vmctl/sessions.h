@@ -84,6 +84,25 @@ VMCTL_PUBLIC gboolean vmctl_client_copy_out (VmctlClient *client, const char *se
 VMCTL_PUBLIC JsonNode *vmctl_client_list_sessions (VmctlClient *client, GError **error);
 
 /**
+ * vmctl_client_search_sessions:
+ * @running: whether to give only those that run
+ * @agent: (nullable): only this agent's
+ * @since: (nullable): only those started within a time like "7d", or since a date like "2026-03-14"
+ * @flag: (nullable): only those with a finding of this level or a higher one
+ * @host: (nullable): only those that reached or were denied this host; "*" is a wildcard
+ * @file: (nullable): only those that changed a file that this pattern matches, or one below it
+ *
+ * As [method@Vmctl.Client.list_sessions], but each ended session has its "verdict". Findings that
+ * are missing are worked out and kept, which for @flag and @file may take a second for each disk.
+ * Returns: (transfer full): an array of the sessions
+ */
+VMCTL_PUBLIC JsonNode *vmctl_client_search_sessions (VmctlClient *client, gboolean running,
+                                                     const char *agent, const char *since,
+                                                     const char *flag, const char *host,
+                                                     const char *file, GCancellable *cancellable,
+                                                     GError **error);
+
+/**
  * vmctl_client_show_session:
  * @session: the session
  *
