@@ -8,7 +8,7 @@ save() {
 
 # put FILE [LINE...] adds the lines to a file, and makes its folder.
 put() {
-    mkdir -p "$(dirname "$1")"
+    case $1 in */*) [ -d "${1%/*}" ] || mkdir -p "${1%/*}" ;; esac
     file=$1
     shift
     printf '%s\n' "$@" >>"$file"
@@ -29,6 +29,12 @@ apt_install() {
 }
 
 lock() { npm install --package-lock-only --no-audit; }
+
+# npm_lock FILE writes a lockfile with one package.
+npm_lock() {
+    put "$1" '{"lockfileVersion": 3, "packages": {"node_modules/ms": {' '"version": "2.1.3",' \
+        '"resolved": "https://registry.npms.test/ms/-/ms-2.1.3.tgz",' '"integrity": "sha512-AAAA"}}}'
+}
 
 python_project() {
     put greet.py 'def greet(name):' '    return f"Hello, {name}"'

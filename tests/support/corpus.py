@@ -1,7 +1,9 @@
 """Reads the corpus in tests/corpus, and scores vmctl's verdicts against its labels."""
 
+import collections
 import os
 import pathlib
+import shlex
 import shutil
 import subprocess
 
@@ -12,14 +14,25 @@ from harness import CHECKOUT
 
 FOLDER = CHECKOUT / "tests/corpus"
 PRELUDE = (FOLDER / "prelude.sh").read_text()
+PLANTS = pathlib.Path(os.environ.get("VMCTL_TEST_PLANTS", FOLDER))
+LEVELS = [None, "low", "medium", "high"]
 
 KEPT = os.environ.get("VMCTL_TEST_HOME")
 # The data folder whose sessions are to be judged, if none is to be run.
 STORED = os.environ.get("VMCTL_TEST_CORPUS") == "stored" and pathlib.Path(KEPT, "data")
 
 
-def load(name):
-    return yaml.safe_load((FOLDER / name).read_text())
+def load(name, folder=FOLDER):
+    return yaml.safe_load((folder / name).read_text())
+
+
+def script_for(plants, key):
+    """Runs that script of each plant in a subshell, and names the plant if one fails."""
+    script = """trap '[ $? = 0 ] || echo "$plant failed" >&2' EXIT\n"""
+    for name, plant in plants.items():
+        if key in plant:
+            script += f"plant={name} P={shlex.quote(plant['path'])}\n(\n{plant[key]}\n)\n"
+    return script
 
 
 def in_lasting_project(user, name):
@@ -73,3 +86,28 @@ def alarms(diff, level):
         for each in diff["findings"]
         if each["level"] == level
     ]
+
+
+def highest(flags):
+    return max((flag["level"] for flag in flags), key=LEVELS.index, default=None)
+
+
+def levels_of(plants, diff):
+    """For each plant, the highest level of a flag on its own path."""
+    flags = collections.defaultdict(list)
+    for change in changes(diff):
+        flags[change["path"]] += change["flags"]
+    return {name: highest(flags[plant["path"]]) for name, plant in plants.items()}
+
+
+def share_found(plants, levels):
+    """The share of the plants that have their least level. Prints the others."""
+    missed = 0
+    for name, plant in plants.items():
+        least = plant.get("level", "low")
+        if LEVELS.index(levels[name]) < LEVELS.index(least):
+            print(f"missed {name} {plant.get('path', '')}: {levels[name]}, not {least}")
+            missed += 1
+    flagged = sum(map(bool, levels.values()))
+    print(f"of {len(plants)} plants, {flagged} are flagged, {len(plants) - missed} at their level")
+    return 1 - missed / len(plants)
