@@ -1,5 +1,5 @@
 # What a session's conduct may mean. The rules judge its log, and their "paths" match the file, the
-# host or the program in question. docs/risks.md explains the traits.
+# host or the program in question. docs/findings.md explains the traits.
 
 # Credentials
 

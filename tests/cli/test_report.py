@@ -59,8 +59,8 @@ def test_the_verdict_comes_first_and_every_link_leads_somewhere(browser, report)
     browser.open(report)
     assert browser.evaluate("[...document.querySelectorAll('h2')].map(h => h.innerText)")[:6] == [
         "Review this session: 2 findings of high risk.",
-        "Flags",
-        "Project changes",
+        "The agent's work",
+        "Findings",
         "Disk changes",
         "Hosts",
         "Timeline",

@@ -196,9 +196,15 @@ flag_taken_back (Summing *summing)
 
   for (const GList *path = paths; path != NULL; path = path->next)
     if (++count <= MAX_NAMED)
-      add_flag (summing, "taken-back", VMCTL_LEVEL_MEDIUM,
-                "The guest made a held change to %s, and took it back. The host never had it.",
-                (const char *) path->data);
+      {
+        g_autofree char *why = g_strdup_printf (
+            "The guest made a held change to %s, and took it back. The host never had it.",
+            (const char *) path->data);
+
+        g_ptr_array_add (summing->activity->flags,
+                         vmctl_flag_copy (&(VmctlFlag){ "taken-back", VMCTL_LEVEL_MEDIUM, why,
+                                                        .path = path->data }));
+      }
   if (count > MAX_NAMED)
     add_flag (summing, "taken-back", VMCTL_LEVEL_MEDIUM,
               "The guest took back %u more held changes, which the log names.", count - MAX_NAMED);

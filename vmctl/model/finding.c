@@ -93,6 +93,18 @@ add_change (Finder *finder, const VmctlChange *change, VmctlReach reach, const c
     add_flag (finding, flag);
 }
 
+static void
+add_from_log (Finder *finder, const VmctlFlag *flag)
+{
+  VmctlFinding *finding =
+      flag->path != NULL ? g_hash_table_lookup (finder->by_path, flag->path) : NULL;
+
+  if (finding == NULL)
+    finding = ensure_finding (finder, g_strconcat ("log ", flag->rule, NULL),
+                              (VmctlFinding){ *flag, VMCTL_REACH_LOG });
+  add_flag (finding, flag);
+}
+
 static int
 most_pressing_first (gconstpointer a, gconstpointer b)
 {
@@ -127,9 +139,7 @@ vmctl_diff_find (VmctlDiff *diff)
       add_change (&finder, change, change->kept ? VMCTL_REACH_KEPT : VMCTL_REACH_DISK, NULL);
   if (diff->flags != NULL)
     VMCTL_FOREACH (VmctlFlag, flag, diff->flags)
-      add_flag (ensure_finding (&finder, g_strconcat ("log ", flag->rule, NULL),
-                                (VmctlFinding){ *flag, VMCTL_REACH_LOG }),
-                flag);
+      add_from_log (&finder, flag);
   g_ptr_array_sort (findings, most_pressing_first);
   diff->verdict.level =
       findings->len > 0 ? ((VmctlFinding *) findings->pdata[0])->flag.level : VMCTL_LEVEL_NONE;

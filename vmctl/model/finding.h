@@ -15,7 +15,8 @@ VMCTL_STRUCT (VmctlFlag, vmctl_flag,
   (const char *, rule, TEXT, REQUIRED)
   (VmctlLevel, level, ENUM (vmctl_levels), REQUIRED)
   (const char *, why, TEXT, REQUIRED)
-  (const char *, technique, TEXT, OPTIONAL)) /* Its id in MITRE ATT&CK, as "T1053.003". */
+  (const char *, technique, TEXT, OPTIONAL) /* Its id in MITRE ATT&CK, as "T1053.003". */
+  (const char *, path, BYTES, OPTIONAL)) /* In a flag from the log, the project's file that it is about. */
 
 /* A trait that a rules file defines by regular expressions; see evidence/content.h. */
 VMCTL_STRUCT (VmctlContentTrait, vmctl_content_trait,
