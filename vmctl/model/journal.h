@@ -47,6 +47,52 @@ VMCTL_STRUCT (VmctlHeldNotes, vmctl_held_notes,
   (gboolean, listed, BOOL, REQUIRED) /* Every change that waits has a note. */
   (GPtrArray *, notes, LIST (vmctl_held_note), REQUIRED))
 
+/* A file that a commit changes. Paths are the view's. A side that has no file has mode 0. */
+VMCTL_STRUCT (VmctlCommitFile, vmctl_commit_file,
+  (const char *, path, BYTES, REQUIRED)
+  (const char *, from, BYTES, OPTIONAL)
+  (guint, old_mode, INT, OPTIONAL)
+  (guint, mode, INT, OPTIONAL)
+  (const char *, old_id, TEXT, OPTIONAL)
+  (const char *, id, TEXT, OPTIONAL)
+  (VmctlHold, hold, ENUM (vmctl_holds), OPTIONAL) /* Why a working file here would be held. */
+  (gboolean, is_users, BOOL, OPTIONAL)) /* The user had this very content here before. */
+
+/* The trait of such a change. */
+#define VMCTL_TRAIT_USERS_VERSION "users-version"
+
+/* What a VmctlCommit is made from. */
+VMCTL_STRUCT (VmctlStoredCommit, vmctl_stored_commit,
+  (const char *, repository, BYTES, REQUIRED) /* The view's path of the repository's own folder. */
+  (const char *, id, TEXT, REQUIRED)
+  (const char *, subject, BYTES, REQUIRED)
+  (GStrv, refs, STRV, REQUIRED)
+  (const char *, author, BYTES, OPTIONAL)
+  (const char *, time, TEXT, OPTIONAL)
+  (gint64, order, INT, REQUIRED) /* Greater for one that the guest wrote later. */
+  (GPtrArray *, files, LIST (vmctl_commit_file), REQUIRED))
+
+/* A blob in the journal's pool. All but its id is as in a VmctlState. */
+VMCTL_STRUCT (VmctlKeptBlob, vmctl_kept_blob,
+  (const char *, id, TEXT, REQUIRED)
+  (gint64, size, INT, REQUIRED)
+  (gint64, place, INT, REQUIRED)
+  (const char *, digest, TEXT, REQUIRED)) /* In base 64. */
+
+VMCTL_STRUCT (VmctlIgnoredFiles, vmctl_ignored_files,
+  (const char *, fold, BYTES, REQUIRED) /* The view's path of the folder that stands for them. */
+  (GStrv, keys, STRV, REQUIRED) /* Their paths, as the journal has them. */
+  (gboolean, is_new, BOOL, OPTIONAL)) /* Only by rules that the guest wrote. */
+
+/* What git says of a session's work; see project/commits/commits.h. */
+VMCTL_STRUCT (VmctlGitWork, vmctl_git_work,
+  (GPtrArray *, commits, LIST (vmctl_stored_commit), REQUIRED) /* Newest first. */
+  (GPtrArray *, fetched, LIST (vmctl_stored_commit), REQUIRED) /* As for VMCTL_LINE_FETCHED. */
+  (GPtrArray *, blobs, LIST (vmctl_kept_blob), REQUIRED)
+  (GStrv, committed, STRV, REQUIRED) /* Paths, as the journal has them. */
+  (GPtrArray *, ignored, LIST (vmctl_ignored_files), REQUIRED)
+  (GStrv, unexamined, STRV, REQUIRED))
+
 VMCTL_ENUM (VmctlJobKind, vmctl_job_kinds,
   (VMCTL_JOB_COPY, "copy") /* Makes a review's copy. */
   (VMCTL_JOB_INHERIT, "inherit") /* Gives a resume the held changes of its parent. */
@@ -63,6 +109,9 @@ VMCTL_STRUCT (VmctlJobRequest, vmctl_job_request,
    .when = ON (VMCTL_JOB_RESTORE))
   /* The paths of the parent's held changes that a resume does not take. */
   (GStrv, left_out, STRV, REQUIRED, .when = ON (VMCTL_JOB_INHERIT))
+  /* For a seal or a diff: when the session began, in microseconds, and the user's global ignores. */
+  (gint64, started, INT, OPTIONAL, .key = "session_started")
+  (const char *, excludes, BYTES, OPTIONAL)
   /* For a diff. */
   (gboolean, patches, BOOL, REQUIRED)
   (gboolean, only_held, BOOL, OPTIONAL)
@@ -78,6 +127,7 @@ VMCTL_STRUCT (VmctlJobSummary, vmctl_job_summary,
   (gint64, copy_size, INT, REQUIRED) /* After a copy, in bytes. */
   /* After a diff: how many entries of git's indexes the guest changed. */
   (gint64, index_entries, INT, REQUIRED)
+  (GStrv, unexamined, STRV, OPTIONAL) /* After a diff: as in VmctlVerdict. */
   (gboolean, changed, BOOL, REQUIRED) /* After a seal: the guest may have changed something. */
   (gboolean, holds, BOOL, REQUIRED) /* After a seal: some of that may be held. */
   (gboolean, whole, BOOL, REQUIRED)) /* After a seal: the journal holds all that the guest left. */
@@ -87,6 +137,10 @@ VMCTL_ENUM (VmctlLineKind, vmctl_line_kinds,
   (VMCTL_LINE_OWN_FILE, "own")
   (VMCTL_LINE_CHANGE, "change")
   (VMCTL_LINE_REF, "ref")
+  (VMCTL_LINE_COMMIT, "commit")
+  /* Stands for the commits that the guest fetched into one repository. Its subject is a sentence that
+   * says so, and its changes are theirs, with no trait of content. */
+  (VMCTL_LINE_FETCHED, "fetched")
   (VMCTL_LINE_VERSION, "version")
   (VMCTL_LINE_RESTORED, "restored")
   (VMCTL_LINE_CONFLICT, "conflict")
@@ -106,6 +160,8 @@ VMCTL_STRUCT (VmctlJobLine, vmctl_job_line,
   (VmctlOwnFile *, own_file, STRUCT (vmctl_own_file), REQUIRED, .when = ON (VMCTL_LINE_OWN_FILE))
   (VmctlChange *, change, STRUCT (vmctl_change), REQUIRED, .when = ON (VMCTL_LINE_CHANGE))
   (VmctlRefMove *, ref, STRUCT (vmctl_ref_move), REQUIRED, .when = ON (VMCTL_LINE_REF))
+  (VmctlCommit *, commit, STRUCT (vmctl_commit), REQUIRED,
+   .when = ON (VMCTL_LINE_COMMIT) | ON (VMCTL_LINE_FETCHED))
   (VmctlSavedVersion *, version, STRUCT (vmctl_saved_version), REQUIRED,
    .when = ON (VMCTL_LINE_VERSION))
   (VmctlPathOutcome *, outcome, STRUCT (vmctl_path_outcome), REQUIRED,

@@ -25,9 +25,9 @@ typedef enum
   VMCTL_LIST_ONLY_HELD = 1 << 1, /* Only the changes that are held, or were. */
 } VmctlListing;
 
-/* Sets the project, the refs and the index entries of @diff. The changes have their flags and, with
- * @patches, a patch where git can apply one. @mask only finds new tokens; nothing is masked. Fails
- * with INVALID_DATA for a damaged journal. */
+/* Sets the commits, the project, the refs and the index entries of @diff, and adds to what it calls
+ * unexamined. The changes have their flags and, if asked, a patch where git can apply one. @mask
+ * only finds new tokens; nothing is masked. Fails with INVALID_DATA for a damaged journal. */
 gboolean vmctl_changes_list (VmctlStore *store, const char *dir, VmctlMask *mask,
                              VmctlListing listing, VmctlDiff *diff, GCancellable *cancellable,
                              GError **error);

@@ -23,6 +23,7 @@
 #define VMCTL_JOURNAL_MOVES "moves"
 #define VMCTL_JOURNAL_GIT_NOTES "git-notes" /* A VmctlGitNotes. */
 #define VMCTL_JOURNAL_CARRIED "carried"     /* A VmctlCarriedList, from the session's end on. */
+#define VMCTL_JOURNAL_COMMITS "commits"     /* A VmctlGitWork, from the session's end on. */
 #define VMCTL_JOURNAL_OBJECTS "objects-"
 #define VMCTL_JOURNAL_SEALED "sealed"
 #define VMCTL_JOURNAL_ENDED "ended" /* Tells a lost seal from a crash. */

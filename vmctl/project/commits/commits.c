@@ -1,29 +1,145 @@
-/* What git says of a session's work. */
-#include "project/commits/commits.h"
+/* Stores and loads what git says of a session's work, and marks the changes by it. */
+#include "base/error.h"
+#include "base/files.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "project/areas.h"
+#include "project/commits/work.h"
+#include "project/layout.h"
 
-struct VmctlCommits
-{
-  VmctlWorker *worker;
-};
+/* A digest, and then a VmctlGitWork as JSON. That can be far larger than other stored files. */
+#define STORED_PATH VMCTL_JAIL_JOURNAL "/" VMCTL_JOURNAL_COMMITS
 
-VmctlCommits *
-vmctl_commits_load (VmctlWorker *worker)
+static VmctlCommits *
+commits_new (VmctlWorker *worker)
 {
-  return g_memdup2 (&(VmctlCommits){ worker }, sizeof (VmctlCommits));
+  VmctlCommits commits = {
+    worker,
+    .blobs = g_hash_table_new (g_str_hash, g_str_equal),
+    .loaded =
+        g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) g_bytes_unref),
+    .committed = g_hash_table_new (g_str_hash, g_str_equal),
+    .ignored = g_hash_table_new (g_str_hash, g_str_equal),
+  };
+
+  return g_memdup2 (&commits, sizeof commits);
 }
 
 void
 vmctl_commits_free (VmctlCommits *commits)
 {
+  g_hash_table_unref (commits->blobs);
+  g_hash_table_unref (commits->loaded);
+  g_hash_table_unref (commits->committed);
+  g_hash_table_unref (commits->ignored);
+  g_clear_pointer (&commits->work, vmctl_git_work_free);
   g_free (commits);
 }
 
-void
-vmctl_commits_print (VmctlCommits *commits, VmctlJudge *judge)
+static void
+find_work (VmctlCommits *commits)
 {
+  g_autoptr (GHashTable) heads = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
+
+  commits->work = vmctl_git_work_new ();
+  vmctl_commits_search (commits, heads);
+  /* Without the project, nothing tells which files are tracked. */
+  if (faccessat (commits->worker->work, VMCTL_AREA_PROJECT, F_OK, 0) == 0)
+    vmctl_marks_find (commits, heads);
+}
+
+static gboolean
+read_stored (VmctlCommits *commits)
+{
+  g_autoptr (GString) file = vmctl_read_file (STORED_PATH, VMCTL_GIB, NULL);
+
+  if (file == NULL)
+    return FALSE;
+
+  gsize size = file->len > sizeof (VmctlDigest) ? file->len - sizeof (VmctlDigest) : 0;
+  const char *text = file->str + file->len - size;
+  VmctlDigest digest = vmctl_digest_of (text, size);
+
+  if (size > 0 && vmctl_digest_equal (&digest, file->str))
+    commits->work = vmctl_value_parse (&vmctl_git_work_type, text, size, NULL);
+  if (commits->work == NULL)
+    {
+      vmctl_worker_note_damage (commits->worker, VMCTL_JOURNAL_COMMITS);
+      commits->work = vmctl_git_work_new ();
+    }
+  vmctl_blobs_index (commits);
+  return TRUE;
+}
+
+VmctlCommits *
+vmctl_commits_load (VmctlWorker *worker)
+{
+  VmctlCommits *commits = commits_new (worker);
+
+  if (!read_stored (commits))
+    find_work (commits);
+  for (GStrv key = commits->work->committed; *key != NULL; key++)
+    g_hash_table_add (commits->committed, *key);
+  VMCTL_FOREACH (VmctlIgnoredFiles, files, commits->work->ignored)
+    for (GStrv key = files->keys; *key != NULL; key++)
+      g_hash_table_insert (commits->ignored, *key, files);
+  return commits;
+}
+
+gboolean
+vmctl_commits_save (VmctlWorker *worker, GError **error)
+{
+  g_autoptr (VmctlCommits) commits = commits_new (worker);
+
+  commits->keeps = TRUE;
+  find_work (commits);
+
+  g_autofree char *text = vmctl_value_print (&vmctl_git_work_type, commits->work);
+  VmctlDigest digest = vmctl_digest_of (text, strlen (text));
+  g_autoptr (GString) file = g_string_new_len ((const char *) &digest, sizeof digest);
+
+  if (commits->work->blobs->len > 0 && !vmctl_pool_sync (vmctl_journal_pool (worker->journal)))
+    return vmctl_fail_errno (error, "can't write the journal");
+  g_string_append (file, text);
+  return vmctl_write_file (STORED_PATH, file->str, (gssize) file->len, error);
+}
+
+void
+vmctl_commits_check (VmctlWorker *worker)
+{
+  g_autoptr (VmctlCommits) commits = commits_new (worker);
+
+  if (read_stored (commits))
+    VMCTL_FOREACH (const VmctlKeptBlob, kept, commits->work->blobs)
+      g_bytes_unref (vmctl_blobs_read (commits, kept->id));
+}
+
+/* A rename has a mark only if both of its paths do. */
+static gpointer
+find_mark (GHashTable *marks, const VmctlDelta *delta, gboolean is_held)
+{
+  g_autofree char *key = vmctl_marks_key (delta->entry->path, is_held);
+  g_autofree char *from = delta->from != NULL ? vmctl_marks_key (delta->from->path, is_held) : NULL;
+
+  return from == NULL || g_hash_table_contains (marks, from) ? g_hash_table_lookup (marks, key)
+                                                             : NULL;
 }
 
 void
 vmctl_commits_mark (VmctlCommits *commits, const VmctlDelta *delta, VmctlChange *change)
 {
+  const VmctlIgnoredFiles *ignored = find_mark (commits->ignored, delta, change->held);
+
+  change->committed = find_mark (commits->committed, delta, change->held) != NULL;
+  change->ignored = ignored != NULL;
+  if (ignored == NULL)
+    return;
+
+  g_autofree char *folder = vmctl_share_show_path (commits->worker->share, ignored->fold);
+
+  vmctl_strv_add (&change->traits, "ignored");
+  if (ignored->is_new)
+    vmctl_strv_add (&change->traits, "newly-ignored");
+  if (change->fold == NULL)
+    change->fold = g_strconcat (folder, "/", NULL);
 }

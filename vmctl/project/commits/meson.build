@@ -1,1 +1,13 @@
-commits_sources = files('commits.c')
+commits_sources = files(
+  'blobs.c',
+  'commits.c',
+  'comparing.c',
+  'files.c',
+  'history.c',
+  'ignores.c',
+  'listing.c',
+  'marks.c',
+  'printing.c',
+  'search.c',
+  'traces.c',
+)

@@ -1,4 +1,5 @@
 /* Reads every content of a session's two journals, to find damage. */
+#include "project/commits/commits.h"
 #include "project/journal/steps.h"
 #include "project/layout.h"
 
@@ -31,5 +32,6 @@ vmctl_worker_check (VmctlWorker *worker, GError **error)
   check_contents (worker, worker->journal, VMCTL_JOURNAL_CONTENTS);
   check_contents (worker, worker->held->journal, VMCTL_JOURNAL_CONTENTS);
   check_contents (worker, replaced, VMCTL_JOURNAL_REPLACED "/" VMCTL_JOURNAL_CONTENTS);
+  vmctl_commits_check (worker);
   return TRUE;
 }

@@ -31,9 +31,8 @@ vmctl_worker_print_outcome (VmctlWorker *worker, VmctlLineKind kind, VmctlPathOu
   vmctl_worker_print (kind, &outcome);
 }
 
-/* NULL for the repository that git uses in the project, which results don't name. */
-static char *
-show_repository (VmctlWorker *worker, const char *folder)
+char *
+vmctl_worker_show_repository (VmctlWorker *worker, const char *folder)
 {
   static const char worktrees[] = VMCTL_AREA_REPOSITORY "/worktrees/";
   gboolean is_projects_own = g_str_equal (folder, VMCTL_AREA_PROJECT)
@@ -52,7 +51,7 @@ vmctl_worker_print_move (VmctlWorker *worker, const VmctlRepository *repository,
   gsize checkout_length = vmctl_git_checkout_length (move->name);
   g_autofree char *checkout = g_strndup (move->name, checkout_length > 0 ? checkout_length - 1 : 0);
   g_autofree char *folder = vmctl_path (repository->folder, checkout);
-  g_autofree char *shown = show_repository (worker, folder);
+  g_autofree char *shown = vmctl_worker_show_repository (worker, folder);
 
   vmctl_worker_print (VMCTL_LINE_REF, &(VmctlRefMove){ vmctl_git_ref_name (move->name),
                                                        move->old_base,
@@ -77,7 +76,7 @@ void
 vmctl_merge_print (const VmctlMerge *merge, const gboolean by_bytes[VMCTL_GIT_UNITS])
 {
   g_autoptr (GHashTable) files = g_hash_table_new (NULL, NULL);
-  g_autofree char *shown = show_repository (merge->worker, merge->repository->folder);
+  g_autofree char *shown = vmctl_worker_show_repository (merge->worker, merge->repository->folder);
 
   VMCTL_FOREACH_ELEMENT (const VmctlPathOutcome, conflict, merge->conflicts)
     print_git_outcome (merge, VMCTL_LINE_CONFLICT, *conflict);

@@ -4,6 +4,7 @@
 #include "base/fd.h"
 #include "base/files.h"
 #include "base/units.h"
+#include "project/commits/commits.h"
 #include "project/git/objects.h"
 #include "project/journal/carried.h"
 #include "project/layout.h"
@@ -187,5 +188,6 @@ vmctl_worker_seal (VmctlWorker *worker, GError **error)
   return ((vmctl_journal_sync (worker->journal) && vmctl_journal_sync (worker->held->journal))
           || vmctl_fail_errno (error, "can't write the journal"))
          && (faccessat (worker->work, VMCTL_AREA_PROJECT, F_OK, 0) < 0
-             || (vmctl_moves_save (worker, error) && vmctl_carried_save (worker, error)));
+             || (vmctl_moves_save (worker, error) && vmctl_carried_save (worker, error)
+                 && vmctl_commits_save (worker, error)));
 }

@@ -58,6 +58,9 @@ void vmctl_worker_print_outcome (VmctlWorker *worker, VmctlLineKind kind, VmctlP
 void vmctl_worker_print_move (VmctlWorker *worker, const VmctlRepository *repository,
                               const VmctlGitMove *move);
 
+/* NULL for the repository that git uses in the project, which results don't name. */
+char *vmctl_worker_show_repository (VmctlWorker *worker, const char *folder);
+
 /* In the other files. */
 
 /* Whether the user's own file at @path, which is as @now says, is a hidden one. */
