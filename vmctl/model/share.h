@@ -121,6 +121,7 @@ VMCTL_STRUCT (VmctlShare, vmctl_share,
   (char *, hooks_path, BYTES, NULLABLE)
   /* The user's own git configuration, ignores and attributes, which may lie in the project. */
   (GStrv, git_files, STRV, ADDED)
+  (char *, excludes_file, BYTES, OPTIONAL) /* The one with the ignores; "" if it is missing. */
   /* Why the repository that .git names is not shared, or NULL. */
   (char *, unshared_repository, BYTES, NULLABLE)
   (char *, nonce, TEXT, REQUIRED) /* Goes into the names of temporary files. */

@@ -337,13 +337,17 @@ add_own_files (VmctlStore *store, VmctlShare *share)
 /* The view can't follow a link from outside the project, such as one into a repository of dotfiles.
  */
 static void
-add_git_file (VmctlShare *share, const char *given)
+add_git_file (VmctlShare *share, const char *given, gboolean has_excludes)
 {
   g_autofree char *path =
       g_str_has_prefix (given, "~/") ? vmctl_path (share->home, given + 1) : g_strdup (given);
-  char *real = g_path_is_absolute (path) ? realpath (path, NULL) : NULL;
+  g_autofree char *real = g_path_is_absolute (path) ? realpath (path, NULL) : NULL;
 
-  vmctl_strv_add (&share->git_files, real != NULL ? real : g_steal_pointer (&path));
+  vmctl_strv_add (&share->git_files, real != NULL ? real : path);
+  if (!has_excludes)
+    return;
+  g_free (share->excludes_file);
+  share->excludes_file = g_strdup (real != NULL ? real : "");
 }
 
 /* Notes what the user's own git runs or obeys in every repository. */
@@ -366,16 +370,16 @@ add_git_files (VmctlShare *share)
           share->hooks_path = g_strdup (space + 1);
         }
       else if (space != NULL)
-        add_git_file (share, space + 1);
+        add_git_file (share, space + 1, g_str_has_prefix (*line, "core.excludesfile "));
     }
   for (const char *const *name = VMCTL_ARGV ("config", "ignore", "attributes"); *name != NULL;
        name++)
     {
       g_autofree char *path = vmctl_path (g_get_user_config_dir (), "git", *name);
 
-      add_git_file (share, path);
+      add_git_file (share, path, share->excludes_file == NULL && g_str_equal (*name, "ignore"));
     }
-  add_git_file (share, "~/.gitconfig");
+  add_git_file (share, "~/.gitconfig", FALSE);
 }
 
 static gboolean
