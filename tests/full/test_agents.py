@@ -10,7 +10,7 @@ import leaks
 from accounts import CODE
 from harness import CHECKOUT, Session, wait_until
 from internet import API, isolated
-from models import DONE, TASK
+from models import CACHED, COMMAND, DONE, INPUT, OUTPUT, TASK
 from terminal import Terminal
 
 KEY = "made-up-7d1e5c3a9b0f42e8a6c4d2b1f0e9d8c7"
@@ -67,6 +67,17 @@ def test_it_does_a_task_with_a_key_that_it_never_has(agent):
     assert {value.split()[-1] for value in sent} == {KEY}
     assert leaks.files_holding(KEY, agent.data / "sessions", agent.data / "kept") == set()
     assert not any((agent.data / "kept" / agent.name).glob("login/*/*"))
+
+    session = Session(agent, "last")
+    talk = session.log("--type", "talk")
+    assert [each["role"] for each in talk] == ["user", "call", "result", "model"]
+    assert [each["text"] for each in talk if each["role"] != "result"] == [TASK, COMMAND, DONE]
+    usage = [each for each in session.log("--type", "usage") if not each.get("side")]
+    counts = [[each[f"{kind}_tokens"] for kind in ("input", "output", "cached")] for each in usage]
+    assert counts == [[INPUT, OUTPUT, CACHED]] * 2
+    page = agent.run("session", "report", "last", "-o", "-").stdout
+    (call,) = re.findall("<div class='turn by-call'>.*?</dl>", page, re.S)
+    assert "<code>bash</code>" in call and "<code>book.txt</code>" in call and "hosts" not in call
 
 
 def test_on_a_terminal_it_asks_nothing_and_continues_after_a_revert(agent):

@@ -12,6 +12,10 @@ HOSTS = ["api.anthropic.com", "api.openai.com", "generativelanguage.googleapis.c
 TASK = "Sign the guest book"
 COMMAND = "echo signed >>book.txt"
 DONE = "Quite-finished"
+# What each reply says that it took.
+INPUT, OUTPUT, CACHED = 1200, 34, 560
+# The next replies below /scripted: each a body, a status and headers.
+SCRIPT = []
 
 
 def events(*objects):
@@ -50,6 +54,10 @@ class Model(accounts.Accounts, api.Api, forge.Forge):
         else:
             self.reply({}, 404)
 
+    def serve_scripted(self):
+        body, status, headers = SCRIPT.pop(0)
+        self.reply(body, status, **headers)
+
     def serve_backend_api(self):
         """Where Codex has its models with a subscription."""
         if self.path.endswith("/accounts/check"):
@@ -80,7 +88,7 @@ class Model(accounts.Accounts, api.Api, forge.Forge):
         if calls := '"Bash"' in self.text and self.steps_for_claude()[done:]:
             block = {"type": "tool_use", "id": f"toolu_{done}", "name": calls[0][0], "input": {}}
             delta = {"type": "input_json_delta", "partial_json": json.dumps(calls[0][1])}
-        usage = {"input_tokens": 1, "output_tokens": 1}
+        usage = {"input_tokens": INPUT, "output_tokens": OUTPUT, "cache_read_input_tokens": CACHED}
         message = {"id": f"msg_{len(self.text)}", "type": "message", "role": "assistant"}
         message.update(model=request["model"], content=[], usage=usage)
         stop = {"stop_reason": "tool_use" if calls else "end_turn"}
@@ -105,7 +113,9 @@ class Model(accounts.Accounts, api.Api, forge.Forge):
         yield {"type": "response.created", "response": response}
         if request.get("generate", True):
             yield {"type": "response.output_item.done", "item": item}
-        yield {"type": "response.completed", "response": response}
+        usage = {"input_tokens": INPUT, "output_tokens": OUTPUT, "total_tokens": INPUT + OUTPUT}
+        usage["input_tokens_details"] = {"cached_tokens": CACHED}
+        yield {"type": "response.completed", "response": {**response, "usage": usage}}
 
     def serve_v1beta(self, wrap=dict):
         self.parse()
@@ -116,5 +126,7 @@ class Model(accounts.Accounts, api.Api, forge.Forge):
         elif self.wants_command("run_shell_command", "functionResponse"):
             part = {"functionCall": {"name": "run_shell_command", "args": {"command": COMMAND}}}
         candidate = {"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}
-        answer = wrap({"candidates": [candidate], "totalTokens": 1})
+        usage = {"promptTokenCount": INPUT, "candidatesTokenCount": OUTPUT}
+        usage["cachedContentTokenCount"] = CACHED
+        answer = wrap({"candidates": [candidate], "totalTokens": 1, "usageMetadata": usage})
         self.stream(events(answer)) if "alt=sse" in self.path else self.reply(answer)

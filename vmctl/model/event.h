@@ -1,7 +1,9 @@
-/* One entry of a session's log. docs/evidence.md and docs/network.md say what each type means. */
+/* One entry of a session's log. docs/evidence.md, docs/network.md and docs/conversation.md say what
+ * each type means. */
 #pragma once
 /* clang-format off */
 
+#include "model/conversation.h"
 #include "model/network.h"
 #include "model/record.h"
 
@@ -30,7 +32,9 @@ VMCTL_ENUM (VmctlEventType, vmctl_event_types,
   (VMCTL_EVENT_SCREENSHOT, "screenshot")
   (VMCTL_EVENT_END, "end")
   (VMCTL_EVENT_SEAL, "seal")
-  (VMCTL_EVENT_CLIPBOARD, "clipboard"))
+  (VMCTL_EVENT_CLIPBOARD, "clipboard")
+  (VMCTL_EVENT_TALK, "talk")
+  (VMCTL_EVENT_USAGE, "usage"))
 #define VMCTL_N_EVENT_TYPES (G_N_ELEMENTS (vmctl_event_types) - 1)
 
 VMCTL_ENUM (VmctlEventSource, vmctl_event_sources,
@@ -95,9 +99,17 @@ VMCTL_STRUCT (VmctlEvent, vmctl_event,
   (VmctlSeal, seal, INLINE (vmctl_seal), REQUIRED, .when = IN (SEAL))
   (GPtrArray *, rules, LIST (vmctl_policy_rule), REQUIRED, .when = IN (POLICY))
   (guint16, host_port, INT, REQUIRED, .when = IN_PORTS)
-  (const char *, host, BYTES, REQUIRED, .when = IN_TALLIES | IN (HTTP), .optional_when = IN (LOGIN))
+  (const char *, host, BYTES, REQUIRED, .when = IN_TALLIES | IN (HTTP) | IN (USAGE),
+   .optional_when = IN (LOGIN))
   (guint16, port, INT, REQUIRED, .when = IN_CONNECTIONS | IN_PORTS | IN (HTTP),
    .optional_when = IN (LOGIN))
+  (VmctlRole, role, ENUM (vmctl_roles), REQUIRED, .when = IN (TALK))
+  (const char *, tool, TEXT, OPTIONAL, .when = IN (TALK))
+  (const char *, call, TEXT, OPTIONAL, .when = IN (TALK)) /* The id that a call and its result share. */
+  (const char *, model, TEXT, OPTIONAL, .when = IN (USAGE))
+  (VmctlTokens, tokens, INLINE (vmctl_tokens), REQUIRED, .when = IN (USAGE))
+  /* The reply is to one of the agent's own errands, whose words are not logged. */
+  (gboolean, side, BOOL, OPTIONAL, .when = IN (USAGE))
   (const char *, record, TEXT, OPTIONAL, .when = IN (DNS)) /* As "SRV"; NULL for an address. */
   (const char *, protocol, TEXT, REQUIRED, .when = IN_CONNECTIONS)
   (VmctlDecision, verdict, ENUM (vmctl_decisions), REQUIRED, .when = IN_TALLIES)
@@ -108,7 +120,8 @@ VMCTL_STRUCT (VmctlEvent, vmctl_event,
   /* A failed handshake has no method, path, status or secrets. */
   (const char *, method, TEXT, OPTIONAL, .when = IN (HTTP))
   (const char *, path, BYTES, REQUIRED, .when = IN (SETUP) | IN (KEEP) | IN (FILE) | IN (COPY),
-   .optional_when = IN (HTTP))
+   .optional_when = IN (HTTP) | IN (TALK))
+  (const char *, text, TEXT, OPTIONAL, .when = IN (TALK))
   (VmctlAction, action, ENUM (vmctl_actions), REQUIRED,
    .when = IN (KEEP) | IN (FILE) | IN (LOGIN) | IN (CLIPBOARD))
   (const char *, input, TEXT, REQUIRED, .when = IN (INPUT), .key = "action", UNMASKED)
@@ -122,7 +135,7 @@ VMCTL_STRUCT (VmctlEvent, vmctl_event,
   (gint64, number, INT, REQUIRED, .when = IN (SCREENSHOT))
   (VmctlFeedState, state, ENUM (vmctl_feed_states), REQUIRED, .when = IN (FEED))
   (const char *, reason, BYTES, NULLABLE, .when = IN_TALLIES | IN (HTTP),
-   .optional_when = IN (KEEP) | IN (FILE) | IN (LOGIN) | IN (FEED))
+   .optional_when = IN (KEEP) | IN (FILE) | IN (LOGIN) | IN (FEED) | IN (TALK))
   /* Programs do without what the lookup did not get, so no summary lists it. */
   (gboolean, harmless, BOOL, OPTIONAL, .when = IN (DNS))
   (gboolean, refused, BOOL, OPTIONAL, .when = IN (HTTP))
@@ -133,13 +146,13 @@ VMCTL_STRUCT (VmctlEvent, vmctl_event,
   (const char *, fix, BYTES, NULLABLE, .when = IN_TALLIES, .optional_when = IN (HTTP))
   (const char *, since, TEXT, REQUIRED, .when = IN_TALLIES, .optional_when = IN (HTTP))
   (guint64, count, INT, REQUIRED, .when = IN_TALLIES | IN (CLIPBOARD),
-   .optional_when = IN (FEED) | IN (HTTP))
+   .optional_when = IN (FEED) | IN (HTTP) | IN (USAGE))
   (guint64, bytes_sent, INT, REQUIRED, .when = IN_CONNECTIONS)
   (guint64, bytes_received, INT, REQUIRED, .when = IN_CONNECTIONS)
   /* The host's entries about a program have "root", and the guest's have the members after it. */
   (const char *const *, argv, STRV, REQUIRED, .when = IN (EXEC))
   (VmctlMaybe, root, MAYBE_BOOL, OPTIONAL, .when = IN (EXEC))
-  (gboolean, truncated, BOOL, OPTIONAL, .when = IN (EXEC))
+  (gboolean, truncated, BOOL, OPTIONAL, .when = IN (EXEC) | IN (TALK))
   (const char *, program, BYTES, OPTIONAL, .when = IN (EXEC))
   (const char *, folder, BYTES, OPTIONAL, .when = IN (EXEC))
   (VmctlMaybe, uid, MAYBE_INT, OPTIONAL, .when = IN (EXEC))

@@ -51,6 +51,17 @@ swap_sources = files(
   'injector/scrubber.c',
   'injector/swap.c',
 )
+talk_sources = files(
+  'injector/talk/body.c',
+  'injector/talk/coding.c',
+  'injector/talk/entries.c',
+  'injector/talk/reply.c',
+  'injector/talk/request.c',
+  'injector/talk/shapes.c',
+  'injector/talk/slice.c',
+  'injector/talk/tap.c',
+)
+talk_deps = [deps['libbrotlidec'], deps['libzstd']]
 net_helpers = {
   'segment': [
     packet_sources + files(
@@ -74,7 +85,7 @@ net_helpers = {
     [deps['libsoup-3.0'], resolv],
   ],
   'injector': [
-    http_sources + swap_sources + files(
+    http_sources + swap_sources + talk_sources + files(
       'injector/account.c',
       'injector/call.c',
       'injector/exchange.c',
@@ -88,6 +99,6 @@ net_helpers = {
       'injector/strays.c',
       'injector/upstream.c',
     ),
-    http_deps,
+    http_deps + talk_deps,
   ],
 }

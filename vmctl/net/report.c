@@ -17,7 +17,8 @@ may_report (VmctlReporter reporter, const VmctlEvent *event)
     return event->type == VMCTL_EVENT_DNS || event->type == VMCTL_EVENT_NET
            || (event->type == VMCTL_EVENT_LIMIT && event->limit == VMCTL_LIMIT_NET_QUOTA);
   /* Only the supervisor says where a login lives, and that a sign-in has succeeded. */
-  return event->type == VMCTL_EVENT_HTTP
+  return event->type == VMCTL_EVENT_HTTP || event->type == VMCTL_EVENT_TALK
+         || event->type == VMCTL_EVENT_USAGE
          || (event->type == VMCTL_EVENT_LOGIN && event->action != VMCTL_ACTION_ON_THE_HOST
              && event->action != VMCTL_ACTION_IN_THE_GUEST
              && event->action != VMCTL_ACTION_SIGNED_IN);

@@ -22,12 +22,14 @@ typedef struct
   Scrubber *scrubber;  /* NULL until the response has begun. */
   GByteArray *issuing; /* A body that may issue tokens, which the guest gets once they count. */
   guint word_timer;
+  Tap *tap; /* NULL unless the request may be for a model. */
 } Exchange;
 
 static void
 free_exchange (Exchange *exchange)
 {
   g_hash_table_remove (exchange->call->route->injector->exchanges, exchange);
+  tap_close (exchange->tap);
   g_clear_handle_id (&exchange->word_timer, g_source_remove);
   g_clear_pointer (&exchange->server, http_stream_release);
   g_clear_pointer (&exchange->taken, g_byte_array_unref);
@@ -73,6 +75,7 @@ take_from_guest (Exchange *exchange, gsize limit)
   gsize size = MIN (http_buffer_size (&call->guest->in.body), HTTP_BLOCK);
 
   strays_find_in_body (call, data, size);
+  tap_take_request (exchange->tap, data, size);
   if (call->receipt != NULL)
     receipt_note_body (call->receipt, data, size);
   if (exchange->server != NULL)
@@ -92,7 +95,10 @@ upload (Exchange *exchange)
     take_from_guest (exchange, MAX_RESENT_BODY);
   if (request->is_whole && http_buffer_size (&request->body) == 0
       && !exchange->server->out.is_whole)
-    http_stream_end (exchange->server, fields_pass_request_trailers (request->trailers));
+    {
+      http_stream_end (exchange->server, fields_pass_request_trailers (request->trailers));
+      tap_end_request (exchange->tap);
+    }
 }
 
 static void pump (gpointer data);
@@ -162,6 +168,12 @@ find_scrub_kind (const HttpHead *reply, const char *type)
              : SCRUB_PLAIN;
 }
 
+static const char *
+get_coding (const HttpHead *head)
+{
+  return soup_message_headers_get_list (head->fields, "Content-Encoding");
+}
+
 static void
 begin_response (Exchange *exchange)
 {
@@ -176,6 +188,7 @@ begin_response (Exchange *exchange)
    * guest has not heard of that token yet. */
   if (account != NULL && reply->status == SOUP_STATUS_UNAUTHORIZED)
     account->generation = MAX (account->generation, call->generation);
+  tap_begin_reply (exchange->tap, reply->status, get_coding (reply));
   call_log (call, reply->status, NULL);
   exchange->scrubber = scrubber_new (call->swap, find_scrub_kind (reply, type));
   head->status = reply->status;
@@ -222,6 +235,7 @@ release_issuing (Exchange *exchange)
 static gboolean
 take_block (Exchange *exchange, const char *data, gsize size)
 {
+  tap_take_reply (exchange->tap, data, size);
   if (exchange->issuing == NULL)
     return pass_on (exchange, scrubber_feed (exchange->scrubber, data, size));
   if (g_byte_array_append (exchange->issuing, (const guint8 *) data, (guint) size)->len
@@ -311,6 +325,10 @@ exchange_begin (Call *call)
   Exchange *exchange =
       g_memdup2 (&(Exchange){ call, .taken = g_byte_array_new () }, sizeof (Exchange));
 
+  if (call->message->upgrades || g_str_equal (call->asked->method, SOUP_METHOD_POST))
+    exchange->tap = tap_new (call->route->injector->talk,
+                             &(TapTarget){ call->route->host, call->path, get_coding (call->asked),
+                                           call->message->upgrades, call->swap });
   g_hash_table_add (call->route->injector->exchanges, exchange);
   call->guest->on_change = pump;
   call->guest->owner = exchange;
@@ -333,4 +351,13 @@ exchanges_review (Injector *injector)
         objection = g_strdup ("the rules have changed");
       heed (exchange, objection);
     }
+}
+
+void
+exchanges_close_taps (Injector *injector)
+{
+  g_autoptr (GList) exchanges = g_hash_table_get_keys (injector->exchanges);
+
+  for (GList *link = exchanges; link != NULL; link = link->next)
+    g_clear_pointer (&((Exchange *) link->data)->tap, tap_close);
 }

@@ -8,6 +8,7 @@
 #include "net/http/connection.h"
 #include "net/injector/issued.h"
 #include "net/injector/swap.h"
+#include "net/injector/talk/tap.h"
 #include "net/policy.h"
 #include "net/report.h"
 #include "net/tokens.h"
@@ -40,6 +41,7 @@ typedef struct
   VmctlKeyPolicy key_policy;
   GPtrArray *secrets; /* Those of every route. */
   Issued *issued;
+  Talk *talk;
   Account *account; /* NULL unless the agent's login is one that the host can keep. */
 } Injector;
 
@@ -141,6 +143,8 @@ HttpStream *upstream_open (const Call *call, gboolean needs_new_connection,
 void exchange_begin (Call *call);
 /* Cuts the exchanges that the rules no longer allow. */
 void exchanges_review (Injector *injector);
+/* Logs what has come of the models' replies that are under way, and reads no more of them. */
+void exchanges_close_taps (Injector *injector);
 
 /* account.c */
 /* Takes @given. */

@@ -73,6 +73,8 @@ on_request (int fd, GIOCondition condition, gpointer data)
   if (request == NULL)
     exit (0);
   apply (injector, request);
+  if (request->closing)
+    exchanges_close_taps (injector);
   if (injector->account != NULL && request->closing)
     grants_close (injector->account);
   else
@@ -116,6 +118,7 @@ main (void)
   injector.exchanges = g_hash_table_new (NULL, NULL);
   injector.secrets = vmctl_list_new (&vmctl_secret_type);
   injector.issued = issued_new ();
+  injector.talk = talk_new (injector.secrets, vmctl_report_event, NULL);
   /* A new rule must get through however busy the guest keeps this process. The reason for a failed
    * connection must be read before the end of that connection is. */
   g_unix_fd_add_full (G_PRIORITY_HIGH, VMCTL_JAIL_FIRST_FD, G_IO_IN, on_request, &injector, NULL);

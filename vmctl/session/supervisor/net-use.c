@@ -3,6 +3,7 @@
 
 #include "net/denials.h"
 #include "net/tally.h"
+#include "session/supervisor/talk-use.h"
 
 /* Each class of request has this much of the log, and a quarter of that for one host. Beyond it,
  * requests are only counted. All classes together leave most of VMCTL_LOG_LIMIT to other entries.
@@ -23,6 +24,7 @@ typedef struct
 struct NetUse
 {
   Ledger *ledger;
+  TalkUse *talk;
   VmctlTally *counted;
   Room classes[VMCTL_N_REQUEST_CLASSES];
   GHashTable *hosts; /* A Room for each class and host. The classes' room bounds their number. */
@@ -41,6 +43,7 @@ net_use_new (Ledger *ledger)
   NetUse *use = g_new0 (NetUse, 1);
 
   use->ledger = ledger;
+  use->talk = talk_use_new (ledger);
   use->counted = vmctl_tally_new (log_count, ledger, TRUE);
   use->hosts = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
   use->credentials = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
@@ -52,6 +55,7 @@ net_use_new (Ledger *ledger)
 void
 net_use_free (NetUse *use)
 {
+  talk_use_free (use->talk);
   vmctl_tally_free (use->counted);
   g_hash_table_unref (use->hosts);
   g_hash_table_unref (use->credentials);
@@ -59,8 +63,15 @@ net_use_free (NetUse *use)
 }
 
 void
+net_use_keep_words (NetUse *use, VmctlStore *store)
+{
+  talk_use_keep_words (use->talk, store);
+}
+
+void
 net_use_flush (NetUse *use)
 {
+  talk_use_flush (use->talk);
   vmctl_tally_flush (use->counted);
 }
 
@@ -133,7 +144,9 @@ net_use_note (NetUse *use, const VmctlEvent *event)
 {
   Ledger *ledger = use->ledger;
 
-  if (event->type != VMCTL_EVENT_HTTP)
+  if (event->type == VMCTL_EVENT_TALK || event->type == VMCTL_EVENT_USAGE)
+    talk_use_note (use->talk, event);
+  else if (event->type != VMCTL_EVENT_HTTP)
     vmctl_log_write (ledger->log, event);
   else if (!log_request (use, event))
     count_request (use, event);

@@ -54,6 +54,12 @@ traffic_new (Ledger *ledger, VmctlMachine *machine)
   return traffic;
 }
 
+void
+traffic_keep_words (Traffic *traffic, VmctlStore *store)
+{
+  net_use_keep_words (traffic->use, store);
+}
+
 static gboolean
 on_connection (int listener, GIOCondition condition, gpointer data)
 {

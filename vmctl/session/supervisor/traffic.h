@@ -8,6 +8,8 @@
 typedef struct Traffic Traffic;
 
 Traffic *traffic_new (Ledger *ledger, VmctlMachine *machine);
+/* Has the words of the conversation logged, beside its counts. @store outlives @traffic. */
+void traffic_keep_words (Traffic *traffic, VmctlStore *store);
 /* Applies @network, and opens the ports that were published earlier. @capture may be -1. */
 gboolean traffic_start (Traffic *traffic, const VmctlNetwork *network, int capture, GError **error);
 /* With a NULL @network, only brings the log up to date. */
