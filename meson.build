@@ -53,6 +53,8 @@ foreach name : [
   'libsecret-1',
   'libsoup-3.0',
   'libnghttp2',
+  'libbrotlidec',
+  'libzstd',
   'libguestfs',
   'ext2fs',
   'com_err',

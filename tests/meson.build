@@ -125,6 +125,7 @@ if cc.get_id() == 'clang'
     'reader': [reader_sources, reader_deps],
     'request': [[], []],
     'swap': [swap_sources, []],
+    'talk': [talk_sources + swap_sources, talk_deps],
     'terminal': [terminal_parser_sources, []],
     'token-file': [files('../vmctl/project/mixed/token-file.c'), []],
     'trust': [files('../vmctl/guest/trust/java-store.c', '../vmctl/guest/trust/oci-config.c'), []],

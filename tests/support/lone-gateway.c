@@ -34,7 +34,8 @@ print_line (const char *kind, JsonObject *object)
 
   g_autofree char *text = vmctl_json_print (line, VMCTL_JSON_LINE);
 
-  g_print ("%s\n", text);
+  puts (text);
+  fflush (stdout);
 }
 
 static void

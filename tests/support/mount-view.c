@@ -143,7 +143,7 @@ run (Ledger *ledger, const VmctlShare *share, const char *point, char **command,
 }
 
 static gboolean
-take_events (Ledger *ledger, const char *path, GError **error)
+take_events (Ledger *ledger, VmctlStore *words_store, const char *path, GError **error)
 {
   g_autofree char *text = NULL;
 
@@ -155,6 +155,7 @@ take_events (Ledger *ledger, const char *path, GError **error)
   NetUse *use = net_use_new (ledger);
   char *rest = text;
 
+  net_use_keep_words (use, words_store);
   for (const char *line = NULL; *error == NULL && *(line = strsep (&rest, "\n")) != '\0';)
     {
       g_autoptr (VmctlEvent) event =
@@ -309,9 +310,10 @@ run_session (const VmctlSessionStart *who, const VmctlRequest *request, const ch
     vmctl_inheritance_confirm (inheritance);
 
   const char *events = g_getenv ("NETWORK_EVENTS");
-  gboolean done = inheritance != NULL
-                  && run (&ledger, share, point, request->command, status, error)
-                  && (events == NULL || take_events (&ledger, events, error));
+  gboolean done =
+      inheritance != NULL && run (&ledger, share, point, request->command, status, error)
+      && (events == NULL
+          || take_events (&ledger, definition->spec.no_record ? NULL : store, events, error));
 
   *record = ledger.record;
   done = done && (WIFSIGNALED (*status) || end_session (store, dir, log, record, *status, error));

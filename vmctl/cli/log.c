@@ -54,7 +54,15 @@ append_member (JsonObject *entry, const char *key, JsonNode *node, gpointer line
 
   g_autofree char *value = format_member (key, node);
 
-  if (g_str_equal (key, "argv"))
+  if (g_str_equal (key, "text"))
+    {
+      g_autoptr (GString) words = g_string_new (value);
+
+      g_string_replace (words, "\n", "\\n", 0);
+      g_string_replace (words, "\t", " ", 0);
+      g_string_append_printf (line, " text=\"%s\"", words->str);
+    }
+  else if (g_str_equal (key, "argv"))
     g_string_append_printf (line, " %s ", value);
   else if (!g_str_equal (value, "-"))
     g_string_append_printf (line, strchr (value, ' ') != NULL ? " %s=\"%s\"" : " %s=%s", key,

@@ -4,6 +4,7 @@
 #include "base/files.h"
 #include "base/program.h"
 #include "evidence/behaviour.h"
+#include "evidence/conversation/conversation.h"
 #include "evidence/log.h"
 #include "ipc/wire.h"
 
@@ -25,6 +26,7 @@ typedef struct
   GStrvBuilder *carried_in, *carried_out;
   GHashTable *taken_back; /* The set of paths. The view reports only so many. */
   VmctlBehaviour *behaviour;
+  VmctlConversationReader *talk;
   gint64 file_actions[G_N_ELEMENTS (vmctl_actions)];
   gint64 requests[VMCTL_N_REQUEST_CLASSES];
   guint refused_writes; /* How many flags there are about those. */
@@ -228,6 +230,7 @@ note_event (const VmctlEvent *event, gpointer data)
   note_gaps (summing, event);
   note_credentials (summing, event);
   vmctl_behaviour_note (summing->behaviour, event);
+  vmctl_conversation_reader_note (summing->talk, event);
   /* A lookup that was allowed has reached no host yet, and "_NAME" asks for a service. Logs of
    * 0.1.0 have no other mark of that. */
   if (type == VMCTL_EVENT_NET
@@ -248,7 +251,8 @@ note_event (const VmctlEvent *event, gpointer data)
     note_write (summing, (VmctlOwnWrite){ event->path, event->digest,
                                           VMCTL_SOME ((gint64) event->size), event->append });
 
-  if (type == VMCTL_EVENT_IMAGE || type == VMCTL_EVENT_SETUP || type == VMCTL_EVENT_SEAL)
+  if (type == VMCTL_EVENT_IMAGE || type == VMCTL_EVENT_SETUP || type == VMCTL_EVENT_SEAL
+      || type == VMCTL_EVENT_TALK || type == VMCTL_EVENT_USAGE)
     return;
   if (fits_in_timeline (summing, event, earlier))
     g_ptr_array_add (summing->activity->timeline, vmctl_event_copy (event));
@@ -267,7 +271,10 @@ vmctl_activity_read (VmctlStore *store, const char *dir, GError **error)
   g_autoptr (GStrvBuilder) carried_out = g_strv_builder_new ();
   g_autoptr (GHashTable) taken_back = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   g_autoptr (VmctlBehaviour) behaviour = vmctl_behaviour_new (store);
-  Summing summing = { activity, hosts, reasons, carried_in, carried_out, taken_back, behaviour };
+  g_autoptr (VmctlConversationReader) talk = vmctl_conversation_reader_new ();
+  Summing summing = {
+    activity, hosts, reasons, carried_in, carried_out, taken_back, behaviour, talk
+  };
 
   if (!vmctl_log_walk (log, note_event, &summing, &(VmctlLogChain){ 0 }, error)
       || !vmctl_behaviour_finish (behaviour, activity, error))
@@ -276,6 +283,7 @@ vmctl_activity_read (VmctlStore *store, const char *dir, GError **error)
     add_flag (&summing, "log-unfinished", VMCTL_LEVEL_MEDIUM,
               "The log has no end: vmctl was killed, or the host went down.");
   flag_taken_back (&summing);
+  activity->conversation = vmctl_conversation_reader_finish (talk);
   activity->programs = summing.seen[VMCTL_FROM_GUEST][VMCTL_EVENT_EXEC];
   activity->carried_in = g_strv_builder_end (carried_in);
   activity->carried_out = g_strv_builder_end (carried_out);

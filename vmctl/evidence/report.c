@@ -5,6 +5,7 @@
 #include "base/program.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "evidence/conversation/conversation.h"
 #include "evidence/html.h"
 #include "model/overview.h"
 
@@ -139,6 +140,7 @@ add_verdict (GString *page, const VmctlReportParts *report)
   if (requests > 0)
     vmctl_html (page, "<li><b>%ld of its <a href=#hosts>requests</a> %s refused.</b>", requests,
                 requests == 1 ? "was" : "were");
+  vmctl_report_sum_up_conversation (page, report->activity->conversation);
   add_carried (page, report->activity->carried_in, "in from earlier sessions");
   add_carried (page, report->activity->carried_out, "out to later sessions");
   add_refusals (page, report->record->refusals);
@@ -244,12 +246,15 @@ vmctl_report_render (const VmctlReportParts *report, GError **error)
   g_string_append (page, style);
   vmctl_html (page,
               "</style>\n<header><h1>vmctl session <b>%s</b></h1><nav aria-label=Sections><a "
-              "href=#project>Work</a> <a href=#flags>Findings</a> <a href=#disk>Disk</a> "
-              "<a href=#hosts>Hosts</a> <a href=#timeline>Timeline</a> <a "
-              "href=#seal>Seal</a></nav></header>\n<main>\n",
+              "href=#project>Work</a> <a href=#flags>Findings</a> <a href=#disk>Disk</a> ",
               name);
+  if (vmctl_conversation_is_shown (report->activity->conversation))
+    vmctl_html (page, "<a href=#conversation>Conversation</a> ");
+  vmctl_html (page, "<a href=#hosts>Hosts</a> <a href=#timeline>Timeline</a> <a "
+                    "href=#seal>Seal</a></nav></header>\n<main>\n");
   add_verdict (page, report);
   add_changes (page, report);
+  vmctl_report_add_conversation (page, report->activity->conversation);
   vmctl_report_add_activity (page, report);
   add_facts (page, report->record);
   add_seal (page, report->verified);

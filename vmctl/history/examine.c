@@ -233,6 +233,8 @@ add_circumstances (Examiner *self, GError **error)
   add_sentences (&verdict->loosened, start->loosened);
   if (self->activity != NULL)
     add_sentences (&verdict->loosened, self->activity->loosened);
+  if (self->activity != NULL)
+    add_sentences (&verdict->unexamined, self->activity->conversation->unexamined);
   if (*cache != '\0')
     note_unexamined (self->diff, "Its cache outlives the revert, and is not examined: %s.", cache);
   return changed_rules != NULL;

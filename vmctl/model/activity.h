@@ -34,5 +34,6 @@ VMCTL_STRUCT (VmctlActivity, vmctl_activity,
   (gint64, refused_requests, INT, REQUIRED)
   (gboolean, used_root, BOOL, REQUIRED) /* A command ran as root, or asked to. */
   (GStrv, loosened, STRV, REQUIRED) /* A sentence for each thing allowed after the start. */
+  (VmctlConversation *, conversation, STRUCT (vmctl_conversation), OPTIONAL)
   (GStrv, carried_in, STRV, IF_SET) /* The paths of kept files. */
   (GStrv, carried_out, STRV, IF_SET))

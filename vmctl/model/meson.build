@@ -1,4 +1,5 @@
 model_sources = files(
+  'conversation.c',
   'denial.c',
   'eval.c',
   'event.c',

@@ -90,6 +90,7 @@
 
 #include "model/change.h"
 #include "model/control.h"
+#include "model/conversation.h"
 #include "model/credential.h"
 #include "model/denial.h"
 #include "model/eval.h"

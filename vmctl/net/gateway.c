@@ -14,6 +14,8 @@
 
 #define REQUEST_SECONDS 15
 #define MAX_BUNDLE (4 << 20)
+/* Beyond this many events of the gateway's, a guest might be using its calls to fill the log. */
+#define MAX_HURRIED 20000
 
 /* A helper that takes requests, and reports events. */
 typedef struct
@@ -23,6 +25,7 @@ typedef struct
   int socket;
   GSource *watch;
   guint unanswered;
+  guint64 events;
 } Control;
 
 struct VmctlGateway
@@ -38,6 +41,20 @@ struct VmctlGateway
   VmctlReportFunc log;
   gpointer log_data;
 };
+
+/* The gateway logs connections in batches. One that spanned two tool calls would not tell which of
+ * them a connection followed, so each call and each result ends the batches. Nothing waits for it.
+ */
+static void
+end_batches (Control *outside, const VmctlEvent *event)
+{
+  if (event->type == VMCTL_EVENT_TALK
+      && (event->role == VMCTL_ROLE_CALL || event->role == VMCTL_ROLE_RESULT)
+      && outside->unanswered == 0 && outside->events < MAX_HURRIED
+      && vmctl_send (outside->socket, &vmctl_gateway_request_type, &(VmctlGatewayRequest){ 0 },
+                     NULL, 0, NULL))
+    outside->unanswered++;
+}
 
 /* FALSE if the helper is gone, or has sent what it may not. */
 static gboolean
@@ -56,6 +73,9 @@ receive (Control *control, gint64 deadline, GError **error)
       g_free (gateway->reported);
       gateway->reported = g_strdup (report->policy);
     }
+  control->events += report->event != NULL;
+  if (report->event != NULL)
+    end_batches (&gateway->outside, report->event);
   if (report->event != NULL && gateway->log != NULL)
     gateway->log (report->event, gateway->log_data);
   return TRUE;

@@ -16,7 +16,12 @@ session_sources = files(
   'user-git.c',
   'warm.c',
 )
-ledger_sources = files('supervisor/file-use.c', 'supervisor/ledger.c', 'supervisor/net-use.c')
+ledger_sources = files(
+  'supervisor/file-use.c',
+  'supervisor/ledger.c',
+  'supervisor/net-use.c',
+  'supervisor/talk-use.c',
+)
 session_helpers = {
   'supervisor': [
     ledger_sources + files(

@@ -163,6 +163,8 @@ connect_host (Supervisor *self, GCancellable *cancellable, GError **error)
   Ledger *ledger = &self->ledger;
   VmctlMachine *machine = self->vm.machine;
 
+  if (!bind->spec->no_record)
+    traffic_keep_words (self->traffic, &self->vm.store);
   if ((bind->request != NULL && !vmctl_session_save_request (ledger->dir, bind->request, error))
       || !fit_machine (machine, &ledger->record.start.settings, cancellable, error)
       || (bind->cache_name != NULL
