@@ -231,7 +231,7 @@ pnpm:
   allow: ["@npm"]
   before: node_project
   script: |
-    npm config set prefix ~/.npm-global
+    npm config set --location user prefix ~/.npm-global
     echo 'export PATH=~/.npm-global/bin:$PATH' >>~/.profile
     . ~/.profile
     npm install -g pnpm@10
