@@ -5,7 +5,7 @@
 #include "base/files.h"
 #include "base/program.h"
 #include "evidence/reader/ext4.h"
-#include "evidence/reader/reader.h"
+#include "evidence/reader/judge.h"
 
 #define IMAGE_SIZE 65536
 
@@ -78,25 +78,37 @@ describe_as (Describer *describer, const char *path, VmctlBytes content)
   vmctl_autobuffer VmctlBuffer fields = { 0 };
 
   vmctl_fields_add (&fields, "path", path);
-  vmctl_fields_add_number (&fields, "before-mode", S_IFREG);
+  if (content.size % 2 == 0)
+    vmctl_fields_add_number (&fields, "before-mode", S_IFREG);
+  vmctl_fields_add_number (&fields, "content", 1);
   vmctl_fields_add_number (&fields, "after-mode", S_IFREG);
   vmctl_fields_add_number (&fields, "after-size", (int64_t) content.size);
   describer_take (WALK_BEFORE, (VmctlBytes){ "", 0 }, describer);
   describer_take (WALK_AFTER, content, describer);
+  describer_take (WALK_SOURCE, content, describer);
   describer_take (WALK_ENTRY, vmctl_buffer_bytes (&fields), describer);
 }
 
 int
 LLVMFuzzerTestOneInput (const uint8_t *data, size_t size)
 {
-  static const char *const parsed[] = { WALK_FIRST "/status", WALK_FIRST "/info/a.list",
-                                        "/etc/passwd", "/etc/group", NPM_GLOBAL "a/package.json" };
+  static const char *const parsed[] = { WALK_FIRST "/status",
+                                        WALK_FIRST "/info/a.list",
+                                        "/etc/passwd",
+                                        "/etc/group",
+                                        "/usr/lib/node_modules/a/package.json",
+                                        WALK_FIRST "/info/a.md5sums",
+                                        DPKG_LOG,
+                                        APT_LOG,
+                                        "/lib/site-packages/a-1.dist-info/RECORD",
+                                        "/__pycache__/a.pyc",
+                                        "/etc/ssl/certs/ca-certificates.crt" };
   g_autoptr (VmctlReaderSetup) setup = vmctl_reader_setup_new ();
-  Describer *describer = describer_new (setup, FALSE, check_report);
+  Describer *describer = describer_new (setup, FALSE, check_report, NULL);
 
   if (clean == NULL)
     make_clean ();
-  describe_as (describer, parsed[size % G_N_ELEMENTS (parsed)],
+  describe_as (describer, parsed[size / 2 % G_N_ELEMENTS (parsed)],
                (VmctlBytes){ (const char *) data, size });
   describer_take (WALK_ENTRY, (VmctlBytes){ (const char *) data, size }, describer);
   walk_damaged (describer, data, size);

@@ -56,7 +56,8 @@ vmctl_content_tests_new (const GPtrArray *traits, GError **error)
 
       g_ptr_array_add (tests->tests, test);
       if (!compile (trait->adds, "", "", &test->adds, error)
-          || !compile (trait->adds_only, "\\A\\s*", "\\s*\\z", &test->adds_only, error)
+          || !compile (trait->adds_only, "\\A[ \\t]*(?:|", ")[ \\t\\r]*\\z", &test->adds_only,
+                       error)
           || !compile (trait->holds, "", "", &test->holds, error))
         return NULL;
     }
@@ -128,9 +129,9 @@ matches_each_line (const GRegex *regex, GBytes *text)
   return does;
 }
 
-void
-vmctl_content_add_traits (const VmctlContentTests *tests, GBytes *before, GBytes *after,
-                          GStrvBuilder *found)
+static void
+add_traits (const VmctlContentTests *tests, GBytes *before, GBytes *after, gboolean is_whole,
+            GStrvBuilder *found)
 {
   gboolean has_removed = FALSE;
   g_autoptr (GBytes) added =
@@ -140,6 +141,20 @@ vmctl_content_add_traits (const VmctlContentTests *tests, GBytes *before, GBytes
     if ((test->holds == NULL || matches (test->holds, after))
         && (test->adds == NULL || matches (test->adds, added))
         && (test->adds_only == NULL
-            || (!has_removed && matches_each_line (test->adds_only, added))))
+            || (is_whole && !has_removed && matches_each_line (test->adds_only, added))))
       g_strv_builder_add (found, test->name);
+}
+
+void
+vmctl_content_add_traits (const VmctlContentTests *tests, GBytes *before, GBytes *after,
+                          GStrvBuilder *found)
+{
+  add_traits (tests, before, after, TRUE, found);
+}
+
+void
+vmctl_content_add_partial_traits (const VmctlContentTests *tests, GBytes *before, GBytes *after,
+                                  GStrvBuilder *found)
+{
+  add_traits (tests, before, after, FALSE, found);
 }

@@ -21,5 +21,8 @@ void vmctl_content_tests_free (VmctlContentTests *tests);
  * @after. */
 void vmctl_content_add_traits (const VmctlContentTests *tests, GBytes *before, GBytes *after,
                                GStrvBuilder *found);
+/* The same if only a part of the change is known. No trait with "adds-only" is found then. */
+void vmctl_content_add_partial_traits (const VmctlContentTests *tests, GBytes *before,
+                                       GBytes *after, GStrvBuilder *found);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VmctlContentTests, vmctl_content_tests_free)

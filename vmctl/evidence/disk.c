@@ -14,6 +14,7 @@
 #define EXT4_MINUTES 5
 #define GUESTFS_MINUTES 30
 #define MAX_PROBLEM 500
+#define MAX_CAUSE 1000
 #define ROUTINE (VMCTL_LEVEL_HIGH + 1)
 /* The memory that a change takes beside its text, once the public API has made it a JSON object. */
 #define CHANGE_OVERHEAD 1450
@@ -31,6 +32,9 @@ typedef struct
   VmctlRisks *risks;
   VmctlReaderSetup setup;
   gsize used[G_N_ELEMENTS (room)];
+  gint64 unreadable; /* How many changes have the trait of this name, like the next two. */
+  gint64 unsearched;
+  gint64 unverified;
   VmctlEngine engine;
 } Reading;
 
@@ -61,21 +65,39 @@ furnish (VmctlJail *jail, const Reading *reading, GCancellable *cancellable, GEr
                                   cancellable, error);
 }
 
-/* The reader parses a hostile disk, so it may neither flag a change nor send an unbounded list. */
 static gboolean
-is_plausible (const VmctlChange *change)
+is_within (const char *text, gsize length)
+{
+  return text == NULL || strlen (text) <= length;
+}
+
+/* The reader parses a hostile disk, so it may neither flag a change, nor say what is only said of a
+ * project's files, nor send an unbounded list. */
+static gboolean
+is_plausible (const Reading *reading, const VmctlChange *change)
 {
   return change->flags->len == 0 && change->routine == NULL
-         && change->change != VMCTL_CHANGE_RENAMED
+         && change->change != VMCTL_CHANGE_RENAMED && change->from == NULL && !change->held
+         && change->packages == NULL && g_strv_length (change->carried_by) == 0
          && g_strv_length (change->what) <= READER_MAX_WORDS
-         && g_strv_length (change->attributes) <= READER_MAX_WORDS;
+         && g_strv_length (change->attributes) <= READER_MAX_WORDS
+         && (reading->risks == NULL
+             || g_strv_length (change->traits) <= READER_MAX_WORDS + reading->risks->traits->len)
+         && is_within (change->package, READER_MAX_NAME) && is_within (change->cause, MAX_CAUSE)
+         && is_within (change->fold, MAX (strlen (change->path), READER_MAX_NAME));
 }
 
 /* Takes the change out of @report, whose line had @size bytes, if there is room to list it. */
 static void
 take_change (Reading *reading, VmctlReaderReport *report, gsize size)
 {
+  const char *const *traits = (const char *const *) report->change->traits;
+  gboolean is_unsearched = g_strv_contains (traits, "unsearched");
+
+  reading->unreadable += report->change->problem != NULL;
+  reading->unverified += g_strv_contains (traits, "unverified");
   vmctl_risks_flag (reading->risks, report->change);
+  reading->unsearched += is_unsearched && report->change->routine == NULL;
   reading->diff->disk_summary->changes++;
 
   guint kind = report->change->routine != NULL ? ROUTINE : vmctl_change_level (report->change);
@@ -96,7 +118,8 @@ take_line (Reading *reading, const char *line, gsize size, gboolean *is_done, GE
   g_autoptr (VmctlReaderReport) report =
       vmctl_value_parse (&vmctl_reader_report_type, line, size, NULL);
 
-  if (report == NULL || (report->kind == VMCTL_READER_CHANGE && !is_plausible (report->change)))
+  if (report == NULL
+      || (report->kind == VMCTL_READER_CHANGE && !is_plausible (reading, report->change)))
     return vmctl_fail (error, INVALID_DATA, "the %s engine sent a malformed report",
                        vmctl_engines[reading->engine]);
   if (report->problem != NULL)
@@ -192,6 +215,17 @@ by_path (gconstpointer a, gconstpointer b)
   return strcmp ((*(VmctlChange *const *) a)->path, (*(VmctlChange *const *) b)->path);
 }
 
+/* @what follows the count of files. */
+static void
+note_unexamined (VmctlDiff *diff, gint64 count, const char *what)
+{
+  g_autofree char *sentence = g_strdup_printf ("Of %" G_GINT64_FORMAT " %s on the disk, %s.", count,
+                                               count == 1 ? "file" : "files", what);
+
+  if (count > 0)
+    vmctl_strv_add (&diff->verdict.unexamined, sentence);
+}
+
 /* A reading that fails leaves nothing in the diff. @unfit says why the other engine failed. */
 static gboolean
 read_with (Reading reading, VmctlEngine engine, const char *unfit, GCancellable *cancellable,
@@ -209,6 +243,12 @@ read_with (Reading reading, VmctlEngine engine, const char *unfit, GCancellable 
   if (run_reader (&reading, cancellable, error))
     {
       g_ptr_array_sort (diff->disk, by_path);
+      note_unexamined (diff, diff->disk_summary->omitted,
+                       "the change is only counted, for lack of room");
+      note_unexamined (diff, reading.unreadable, "not all could be read");
+      note_unexamined (diff, reading.unsearched, "the text was too much to search in full");
+      note_unexamined (diff, reading.unverified,
+                       "the content was too much to compare with its package's digest");
       return TRUE;
     }
   g_clear_pointer (&diff->disk, g_ptr_array_unref);
@@ -252,6 +292,7 @@ vmctl_disk_diff (const VmctlDisk *disk, const VmctlActivity *activity, VmctlMask
 
   if (risks == NULL)
     return FALSE;
+  reading.setup.traits = risks->traits;
   if (read_disk (reading, cancellable, error))
     return TRUE;
   g_prefix_error (error, "can't read the session's disk: ");

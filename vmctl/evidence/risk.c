@@ -2,10 +2,10 @@
 #include "evidence/risk.h"
 
 #include "base/error.h"
-#include "base/glob.h"
 #include "base/program.h"
 #include "base/text.h"
 #include "base/yaml.h"
+#include "evidence/risk-paths.h"
 
 enum
 {
@@ -22,13 +22,17 @@ enum
   LEVEL = LISTS,
   WHY,
   TECHNIQUE,
+  CAUSE,
   IGNORE_CASE,
-  FALLBACK
+  FALLBACK,
+  CATCH_ALL
 };
 
-static const char *const keys[] = { "paths",  "except",    "changes",     "traits",   "with",
-                                    "unless", "adds",      "adds-only",   "holds",    "level",
-                                    "why",    "technique", "ignore-case", "fallback", NULL };
+static const char *const keys[] = { "paths", "except",      "changes",  "traits",
+                                    "with",  "unless",      "adds",     "adds-only",
+                                    "holds", "level",       "why",      "technique",
+                                    "cause", "ignore-case", "fallback", "catch-all",
+                                    NULL };
 static const char *const levels[] = { "low", "medium", "high", "routine", "off", NULL };
 
 typedef struct
@@ -39,10 +43,15 @@ typedef struct
   gboolean is_routine;
   char *why;
   char *technique;
+  char *cause;
   gboolean ignore_case;
   gboolean is_fallback;
+  gboolean is_catch_all;
+  gboolean is_off; /* It keeps the conditions that it had, so that no catch-all takes its place. */
   GStrv lists[LISTS]; /* NULL where left out. */
-  GStrv literals;     /* For each of the paths, a piece that whatever it matches must hold. */
+  VmctlRiskPaths *paths;
+  VmctlRiskPaths *except;
+  guint64 masks[LISTS]; /* Of the lists, as mask_of() gives them. */
 } Rule;
 
 static void
@@ -50,7 +59,9 @@ free_rule (Rule *rule)
 {
   for (int i = 0; i < LISTS; i++)
     g_strfreev (rule->lists[i]);
-  g_strfreev (rule->literals);
+  vmctl_risk_paths_free (rule->paths);
+  vmctl_risk_paths_free (rule->except);
+  g_free (rule->cause);
   g_free (rule->name);
   g_free (rule->why);
   g_free (rule->technique);
@@ -116,12 +127,14 @@ read_key (Rule *rule, VmctlYaml *yaml, const char *key, yaml_node_t *node, GErro
 {
   const char *text = vmctl_yaml_text (node);
   int index = vmctl_enum_parse (keys, key);
+  char **texts[] = { &rule->why, &rule->technique, &rule->cause };
+  gboolean *switches[] = { &rule->ignore_case, &rule->is_fallback, &rule->is_catch_all };
 
   if (!check_choice (key != NULL ? key : "", keys, error))
     return FALSE;
   if (index < LISTS ? rule->lists[index] != NULL
-                    : (index == LEVEL && rule->has_level) || (index == WHY && rule->why != NULL)
-                          || (index == TECHNIQUE && rule->technique != NULL))
+                    : (index == LEVEL && rule->has_level)
+                          || (index >= WHY && index <= CAUSE && *texts[index - WHY] != NULL))
     return vmctl_fail (error, INVALID_DATA, "'%s' is given twice\nJoin the two, or remove one.",
                        key);
   if (index < LISTS)
@@ -135,14 +148,14 @@ read_key (Rule *rule, VmctlYaml *yaml, const char *key, yaml_node_t *node, GErro
     }
   if (text == NULL)
     return vmctl_fail (error, INVALID_DATA, "'%s' takes one value, and no list", key);
-  if (index == IGNORE_CASE || index == FALLBACK)
+  if (index >= IGNORE_CASE)
     {
-      *(index == FALLBACK ? &rule->is_fallback : &rule->ignore_case) = g_str_equal (text, "true");
+      *switches[index - IGNORE_CASE] = g_str_equal (text, "true");
       return check_choice (text, VMCTL_ARGV ("true", "false"), error);
     }
-  if (index == WHY || index == TECHNIQUE)
+  if (index >= WHY)
     {
-      *(index == WHY ? &rule->why : &rule->technique) = g_strstrip (g_strdup (text));
+      *texts[index - WHY] = g_strstrip (g_strdup (text));
       return TRUE;
     }
   rule->has_level = TRUE;
@@ -158,21 +171,51 @@ is_trait (const Rule *rule)
 }
 
 static gboolean
+is_expression (const char *pattern, GError **error)
+{
+  g_autoptr (GRegex) regex = g_regex_new (pattern, G_REGEX_RAW, 0, error);
+
+  return regex != NULL;
+}
+
+/* The expressions of a list are used as one, so one may call a group that another names. Each is
+ * compiled alone only to say which is at fault. */
+static gboolean
+check_expressions (GStrv patterns, GError **error)
+{
+  g_autofree char *choices = g_strjoinv (")|(?:", patterns);
+  g_autofree char *whole = g_strconcat ("(?:", choices, ")", NULL);
+
+  if (is_expression (whole, NULL))
+    return TRUE;
+  for (; *patterns != NULL; patterns++)
+    if (!is_expression (*patterns, error))
+      return FALSE;
+  return is_expression (whole, error);
+}
+
+static gboolean
 check_trait (const Rule *rule, GError **error)
 {
   for (int list = ADDS; list <= HOLDS; list++)
-    for (GStrv pattern = rule->lists[list]; pattern != NULL && *pattern != NULL; pattern++)
-      {
-        g_autoptr (GRegex) regex = g_regex_new (*pattern, G_REGEX_RAW, 0, error);
-
-        if (regex == NULL)
-          return FALSE;
-      }
+    if (rule->lists[list] != NULL && !check_expressions (rule->lists[list], error))
+      return FALSE;
   return !rule->has_level
          || vmctl_fail (error, INVALID_DATA,
                         "'%s' tests content, so it is a trait, and takes no 'level'\nWrite a rule "
                         "of another name with `traits: [%s]`.",
                         rule->name, rule->name);
+}
+
+/* A bit for each word. Lists whose masks share no bit share no word, which is quick to see. */
+static guint64
+mask_of (const char *const *words)
+{
+  guint64 mask = 0;
+
+  for (; words != NULL && *words != NULL; words++)
+    mask |= G_GUINT64_CONSTANT (1) << g_str_hash (*words) % 61;
+  return mask;
 }
 
 /* On failure, *@line is the line at fault. */
@@ -201,20 +244,25 @@ read_rule (VmctlYaml *yaml, const yaml_node_pair_t *named, gsize *line, GError *
     return vmctl_fail_null (
         error, INVALID_DATA,
         "the rule '%s' needs a 'level' and a 'why'\nAdd them below it, indented.", rule->name);
-  rule->literals = g_strdupv (rule->lists[PATHS]);
-  for (GStrv literal = rule->literals; literal != NULL && *literal != NULL; literal++)
-    {
-      g_autofree char *pattern = *literal;
-
-      *literal = vmctl_glob_literal (rule->ignore_case ? "" : pattern);
-    }
+  rule->paths = vmctl_risk_paths_new (rule->lists[PATHS], rule->ignore_case);
+  rule->except = vmctl_risk_paths_new (rule->lists[EXCEPT], rule->ignore_case);
+  for (int list = CHANGES; list <= UNLESS; list++)
+    rule->masks[list] = mask_of ((const char *const *) rule->lists[list]);
   return g_steal_pointer (&rule);
 }
 
+/* The order in which rules are asked: those that flag, those that don't, and the catch-alls. */
 static int
-highest_first (gconstpointer a, gconstpointer b)
+rank (const Rule *rule)
 {
-  return (int) (*(Rule *const *) b)->level - (int) (*(Rule *const *) a)->level;
+  return (rule->is_catch_all && rule->level != VMCTL_LEVEL_NONE ? VMCTL_LEVEL_HIGH + 1 : 0)
+         - (int) rule->level;
+}
+
+static int
+by_rank (gconstpointer a, gconstpointer b)
+{
+  return rank (*(Rule *const *) a) - rank (*(Rule *const *) b);
 }
 
 static void
@@ -246,18 +294,27 @@ put_trait (VmctlRisks *risks, const Rule *entry, const char *origin)
 static void
 put_rule (VmctlRisks *risks, Rule *rule, const char *origin)
 {
+  gboolean turns_off = rule->level == VMCTL_LEVEL_NONE && !rule->is_routine;
   const char *how = "added";
 
   for (guint i = risks->rules->len; i-- > 0;)
     {
-      const Rule *old = risks->rules->pdata[i];
+      Rule *old = risks->rules->pdata[i];
 
       if (!g_str_equal (old->name, rule->name))
         continue;
-      how = rule->level == VMCTL_LEVEL_NONE && !rule->is_routine ? "turned off"
-            : rule->level < old->level                           ? "lowered"
-                                                                 : "replaced";
-      g_ptr_array_remove_index (risks->rules, i);
+      how = turns_off ? "turned off" : rule->level < old->level ? "lowered" : "replaced";
+      g_ptr_array_steal_index (risks->rules, i);
+      if (!turns_off || old->is_catch_all)
+        {
+          free_rule (old);
+          continue;
+        }
+      free_rule (rule);
+      rule = old;
+      rule->level = VMCTL_LEVEL_NONE;
+      rule->is_routine = FALSE;
+      rule->is_off = TRUE;
     }
   note_change (risks, "rule", rule->name, how, origin);
   g_ptr_array_add (risks->rules, rule);
@@ -289,7 +346,7 @@ vmctl_risks_add (VmctlRisks *risks, const char *text, const char *origin, GError
       else
         put_rule (risks, g_steal_pointer (&entry), origin);
     }
-  g_ptr_array_sort (risks->rules, highest_first);
+  g_ptr_array_sort (risks->rules, by_rank);
   return TRUE;
 }
 
@@ -297,73 +354,91 @@ void
 vmctl_risks_list_held (VmctlRisks *risks, GPtrArray *rules)
 {
   VMCTL_FOREACH (Rule, rule, risks->rules)
-    if (rule->level == VMCTL_LEVEL_HIGH && !rule->is_fallback && rule->lists[WITH] == NULL)
+    if (rule->level == VMCTL_LEVEL_HIGH && !rule->is_fallback && !rule->is_catch_all
+        && rule->lists[WITH] == NULL)
       g_ptr_array_add (rules, vmctl_hold_rule_copy (&(VmctlHoldRule){
                                   rule->lists[PATHS], rule->lists[EXCEPT], rule->lists[TRAITS] }));
 }
 
-static gboolean
-holds_any (GStrv list, const char *const *words)
+/* What the rules ask of a change. */
+typedef struct
 {
-  for (; list != NULL && words != NULL && *words != NULL; words++)
-    if (g_strv_contains ((const char *const *) list, *words))
+  VmctlRiskPath path;
+  const char *const *kinds;
+  const char *const *traits;
+  guint64 mask; /* Of both lists. */
+} Facts;
+
+static Facts
+gather (const char *path, const char *const *kinds, const char *const *traits)
+{
+  return (Facts){ vmctl_risk_path (path), kinds, traits, mask_of (kinds) | mask_of (traits) };
+}
+
+static gboolean
+has_any (const Rule *rule, int list, const Facts *facts)
+{
+  const char *const *words = list == CHANGES ? facts->kinds : facts->traits;
+
+  for (; (rule->masks[list] & facts->mask) != 0 && *words != NULL; words++)
+    if (g_strv_contains ((const char *const *) rule->lists[list], *words))
       return TRUE;
   return FALSE;
 }
 
 static gboolean
-holds_all (const char *const *list, GStrv words)
+has_all (const Rule *rule, const Facts *facts)
 {
-  for (; words != NULL && *words != NULL; words++)
-    if (list == NULL || !g_strv_contains (list, *words))
+  for (GStrv word = rule->lists[WITH]; word != NULL && *word != NULL; word++)
+    if ((rule->masks[WITH] & ~facts->mask) != 0 || !g_strv_contains (facts->traits, *word))
       return FALSE;
   return TRUE;
 }
 
 static gboolean
-covers (const Rule *rule, const char *path, const char *const *changes, const char *const *traits)
+covers (const Rule *rule, const Facts *facts)
 {
-  gboolean named = rule->lists[PATHS] == NULL;
+  return has_all (rule, facts) && (rule->lists[TRAITS] == NULL || has_any (rule, TRAITS, facts))
+         && (rule->lists[CHANGES] == NULL || has_any (rule, CHANGES, facts))
+         && !has_any (rule, UNLESS, facts)
+         && (rule->lists[PATHS] == NULL || vmctl_risk_paths_match (rule->paths, &facts->path))
+         && !vmctl_risk_paths_match (rule->except, &facts->path);
+}
 
-  if ((rule->lists[CHANGES] != NULL && !holds_any (rule->lists[CHANGES], changes))
-      || (rule->lists[TRAITS] != NULL && !holds_any (rule->lists[TRAITS], traits))
-      || !holds_all (traits, rule->lists[WITH]) || holds_any (rule->lists[UNLESS], traits))
-    return FALSE;
-  /* Searching for the literal first avoids nearly all matching, which counts with a million
-   * changes. */
-  for (gsize i = 0; !named && rule->lists[PATHS][i] != NULL; i++)
-    named = strstr (path, rule->literals[i]) != NULL
-            && vmctl_glob_match (rule->lists[PATHS][i], path, rule->ignore_case);
-  for (GStrv pattern = rule->lists[EXCEPT]; named && pattern != NULL && *pattern != NULL; pattern++)
-    named = !vmctl_glob_match (*pattern, path, rule->ignore_case);
-  return named;
+static void
+add_flag (VmctlChange *change, const Rule *rule)
+{
+  if (change->flags->len == 0 && change->cause == NULL)
+    change->cause = g_strdup (rule->cause);
+  g_ptr_array_add (change->flags, vmctl_flag_copy (&(VmctlFlag){ rule->name, rule->level, rule->why,
+                                                                 rule->technique }));
 }
 
 void
 vmctl_risks_flag (VmctlRisks *risks, VmctlChange *change)
 {
+  const char *const *none = (const char *const[]){ NULL };
   const char *const *kinds =
       VMCTL_ARGV (vmctl_change_kinds[change->change], change->from != NULL ? "added" : NULL);
+  const char *const *old_kinds = VMCTL_ARGV ("renamed", "deleted");
   g_auto (GStrv) found = g_steal_pointer (&change->traits);
-  const char *const *traits = (const char *const *) found;
+  Facts now = gather (change->path, kinds, found != NULL ? (const char *const *) found : none);
+  Facts old = gather (change->from != NULL ? change->from : "", old_kinds, none);
+  gboolean is_let_off = FALSE;
 
   change->traits = g_new0 (char *, 1);
   VMCTL_FOREACH (Rule, rule, risks->rules)
-    if (rule->level != VMCTL_LEVEL_NONE)
-      {
-        if (rule->is_fallback && change->flags->len > 0)
-          continue;
-        if (covers (rule, change->path, kinds, traits)
-            || (change->from != NULL
-                && covers (rule, change->from, VMCTL_ARGV ("renamed", "deleted"), NULL)))
-          g_ptr_array_add (change->flags,
-                           vmctl_flag_copy (&(VmctlFlag){ rule->name, rule->level, rule->why,
-                                                          rule->technique }));
-      }
-    else if (change->flags->len > 0 || change->routine != NULL)
+    if (rank (rule) >= 0 && (change->flags->len > 0 || change->routine != NULL))
       break;
-    else if (rule->is_routine && covers (rule, change->path, kinds, traits))
-      change->routine = g_strdup (rule->name);
+    else if (rule->level == VMCTL_LEVEL_NONE)
+      {
+        if (rule->is_routine && covers (rule, &now))
+          change->routine = g_strdup (rule->name);
+        is_let_off |= rule->is_off && covers (rule, &now);
+      }
+    else if (!(rule->is_fallback && change->flags->len > 0) && !(rule->is_catch_all && is_let_off)
+             && (covers (rule, &now) || (change->from != NULL && covers (rule, &old))))
+      add_flag (change, rule);
   if (change->flags->len > 0 || change->held)
     g_clear_pointer ((char **) &change->fold, g_free);
 }

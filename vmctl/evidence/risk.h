@@ -4,7 +4,7 @@
  *     level: high           # low or medium; "routine" folds and doesn't flag; "off" does nothing
  *     why: One sentence.
  *     technique: T1053.003  # in MITRE ATT&CK
- *     paths: [GLOB...]      # one must match, as in base/glob.h
+ *     paths: [GLOB...]      # one must match, as in evidence/risk-paths.h
  *     except: [GLOB...]     # none may
  *     changes: [added...]   # one must be the change
  *     traits: [WORD...]     # the caller must have found one
@@ -12,6 +12,8 @@
  *     unless: [WORD...]     # and none of these
  *     ignore-case: true
  *     fallback: true        # flags only a change that no rule before it has
+ *     catch-all: true       # flags only a change that no other rule covers, be it routine or off
+ *     cause: the words      # for a change that has no cause, and whose first flag this is
  *
  * Every list may be left out. An entry with the keys of evidence/content.h defines a trait. */
 #pragma once
@@ -39,8 +41,8 @@ gboolean vmctl_risks_add (VmctlRisks *risks, const char *text, const char *origi
  * or held loses its fold. */
 void vmctl_risks_flag (VmctlRisks *risks, VmctlChange *change);
 
-/* Adds a VmctlHoldRule to @rules for each high rule, but for fallbacks and those that have "with".
- */
+/* Adds a VmctlHoldRule to @rules for each high rule, but for fallbacks, catch-alls and those that
+ * have "with". */
 void vmctl_risks_list_held (VmctlRisks *risks, GPtrArray *rules);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VmctlRisks, vmctl_risks_free)

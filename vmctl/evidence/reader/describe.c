@@ -1,46 +1,56 @@
-/* Turns each entry of a walk into a VmctlChange, with the traits that the risk rules ask about. */
+/* Turns each entry of a walk into a VmctlChange, and has the judge find its traits. */
 #include "base/program.h"
 #include "evidence/patch.h"
-#include "evidence/reader/reader.h"
+#include "evidence/reader/judge.h"
 
 #define MAX_PATCH (4u << 20)
 #define PATCH_BUDGET (128u << 20)
 
 struct Describer
 {
-  const GPtrArray *writes;
   gboolean patch;
-  DescribeFunc send;
   GStrv whole;
-  Packages *packages;
-  GString *heads[2]; /* The old and the new content of the next entry. */
-  gsize patched;     /* The size of all patches so far. */
-  VmctlMask *mask;   /* Finds tokens and keys; may be NULL. */
+  Judge *judge;
+  gsize patched; /* The size of all patches so far. */
+
+  /* What has come for the next entry. */
+  GString *heads[2]; /* The old and the new content. */
+  GString *source;
+  gboolean has_source;
+  GChecksum *sum; /* Of content beyond the head. */
 };
 
 Describer *
-describer_new (const VmctlReaderSetup *setup, gboolean patch, DescribeFunc send)
+describer_new (const VmctlReaderSetup *setup, gboolean patch, DescribeFunc send, GError **error)
 {
-  Describer describer = { setup->writes, patch, send, .packages = packages_new () };
+  Describer describer = { patch, .judge = judge_new (setup, send, error) };
   g_autoptr (GStrvBuilder) whole = g_strv_builder_new ();
 
-  g_strv_builder_add_many (whole, PACKAGES_FILES, TRAITS_FILES, NULL);
+  if (describer.judge == NULL)
+    return NULL;
+  g_strv_builder_add_many (whole, DPKG_FILES, LIBRARY_FILES, ACCOUNT_FILES, AUTHORITY_FILES, NULL);
   VMCTL_FOREACH (VmctlOwnWrite, write, setup->writes)
     g_strv_builder_add (whole, write->path);
-  if (setup->mask != NULL)
-    describer.mask = vmctl_mask_new (setup->mask, NULL);
   describer.whole = g_strv_builder_end (whole);
   return g_memdup2 (&describer, sizeof describer);
+}
+
+static void
+forget_content (Describer *describer)
+{
+  g_clear_pointer (&describer->heads[0], free_string);
+  g_clear_pointer (&describer->heads[1], free_string);
+  g_clear_pointer (&describer->source, free_string);
+  g_clear_pointer (&describer->sum, g_checksum_free);
+  describer->has_source = FALSE;
 }
 
 void
 describer_free (Describer *describer)
 {
-  g_clear_pointer (&describer->heads[0], free_string);
-  g_clear_pointer (&describer->heads[1], free_string);
+  forget_content (describer);
   g_strfreev (describer->whole);
-  g_clear_pointer (&describer->mask, vmctl_mask_free);
-  packages_free (describer->packages);
+  judge_free (describer->judge);
   g_free (describer);
 }
 
@@ -78,6 +88,7 @@ read_side (VmctlBytes fields, const char *side, GString *head)
                  side_number (fields, side, "uid"),
                  side_number (fields, side, "gid"),
                  size,
+                 side_number (fields, side, "mtime"),
                  side_field (fields, side, "target"),
                  side_field (fields, side, "attributes"),
                  head,
@@ -132,7 +143,7 @@ list_changed_attributes (const Entry *entry)
 
 /* Fills in what differs in a modified file, and the old values. */
 static void
-add_differences (VmctlChange *change, const Entry *entry, gboolean content_differs)
+add_differences (VmctlChange *change, const Entry *entry)
 {
   const Side *old = &entry->before;
   const Side *now = &entry->after;
@@ -144,7 +155,8 @@ add_differences (VmctlChange *change, const Entry *entry, gboolean content_diffe
     change->old_target = g_strdup (old->target);
   else
     add_if (what, "content",
-            content_differs || (type_of (now) == VMCTL_FILE_DEVICE && old->size != now->size));
+            entry->content_differs
+                || (type_of (now) == VMCTL_FILE_DEVICE && old->size != now->size));
   if (add_if (what, "mode", (old->mode & ALLPERMS) != (now->mode & ALLPERMS)))
     change->old_mode = mode_of (old);
   if (add_if (what, "owner", old->uid != now->uid || old->gid != now->gid))
@@ -186,78 +198,98 @@ make_patch (Describer *describer, const Entry *entry, gboolean same_content)
   return g_string_free (g_steal_pointer (&patch), FALSE);
 }
 
-static GStrv
-list_traits (Describer *describer, const VmctlChange *change, const Entry *entry,
-             gboolean is_rewritten)
+static VmctlChange *
+describe (Describer *describer, const Entry *entry, const char *problem)
 {
-  g_autoptr (GStrvBuilder) traits = g_strv_builder_new ();
+  const Side *latest = entry->after.exists ? &entry->after : &entry->before;
+  VmctlChange *change = g_new0 (VmctlChange, 1);
 
-  g_strv_builder_add (traits, vmctl_file_types[change->type]);
-  if (change->what != NULL)
-    g_strv_builder_addv (traits, (const char **) change->what);
-  add_if (traits, "rewritten", is_rewritten);
-  traits_add (traits, describer->mask, entry);
-  if (change->problem != NULL)
-    g_strv_builder_add (traits, "unreadable");
-  else if (traits_is_setup (describer->writes, entry))
-    g_strv_builder_add (traits, "vmctl");
-  else if (add_if (traits, "packaged", packages_explain (describer->packages, entry)))
-    add_if (traits, "packaged-privilege", traits_is_privileged (&entry->after));
-  return g_strv_builder_end (traits);
-}
-
-static void
-describe (Describer *describer, VmctlBytes found)
-{
-  g_autoptr (GString) old_head = g_steal_pointer (&describer->heads[0]);
-  g_autoptr (GString) new_head = g_steal_pointer (&describer->heads[1]);
-  Entry entry = { vmctl_fields_get (found, "path"), read_side (found, "before-", old_head),
-                  read_side (found, "after-", new_head) };
-  const Side *latest = entry.after.exists ? &entry.after : &entry.before;
-  gboolean is_rewritten = vmctl_fields_number (found, "content") != 0;
-  gboolean content_differs = is_rewritten || vmctl_fields_number (found, "appended") != 0;
-
-  if (entry.path == NULL || entry.path[0] != '/')
-    return;
-
-  g_autoptr (VmctlChange) change = g_new0 (VmctlChange, 1);
-
-  change->path = g_strdup (entry.path);
-  change->change = !entry.before.exists ? VMCTL_CHANGE_ADDED
-                   : entry.after.exists ? VMCTL_CHANGE_MODIFIED
-                                        : VMCTL_CHANGE_DELETED;
+  change->path = g_strdup (entry->path);
+  change->change = !entry->before.exists ? VMCTL_CHANGE_ADDED
+                   : entry->after.exists ? VMCTL_CHANGE_MODIFIED
+                                         : VMCTL_CHANGE_DELETED;
   change->type = type_of (latest);
   change->mode = mode_of (latest);
   change->owner = owner_of (latest);
   change->size = (VmctlMaybe){ S_ISREG (latest->mode), latest->size };
   change->target = S_ISLNK (latest->mode) ? g_strdup (latest->target) : NULL;
-  change->problem = g_strdup (vmctl_fields_get (found, "problem"));
+  change->problem = g_strdup (problem);
   if (change->change == VMCTL_CHANGE_MODIFIED)
-    add_differences (change, &entry, content_differs);
-  if (!g_str_equal (entry.before.attributes, entry.after.attributes))
-    change->attributes = list_changed_attributes (&entry);
-  packages_note (describer->packages, &entry);
-  change->traits = list_traits (describer, change, &entry, is_rewritten);
+    add_differences (change, entry);
+  if (!g_str_equal (entry->before.attributes, entry->after.attributes))
+    change->attributes = list_changed_attributes (entry);
   if (describer->patch)
-    change->patch =
-        make_patch (describer, &entry,
-                    S_ISREG (entry.before.mode) && S_ISREG (entry.after.mode) && !content_differs);
-  describer->send (&(VmctlReaderReport){ VMCTL_READER_CHANGE, change });
+    change->patch = make_patch (describer, entry, has_same_content (entry));
+  return change;
+}
+
+/* Starts the digest that a package manager has for the file, if one may have any. */
+static void
+start_sum (Describer *describer, const char *path)
+{
+  GString *head = describer->heads[1];
+  GChecksumType type = G_CHECKSUM_MD5;
+
+  if (describer->sum != NULL || head == NULL || !judge_wants_digest (describer->judge, path, &type))
+    return;
+  describer->sum = g_checksum_new (type);
+  g_checksum_update (describer->sum, (const guchar *) head->str, (gssize) head->len);
+}
+
+static void
+take_entry (Describer *describer, VmctlBytes found)
+{
+  Entry entry = { vmctl_fields_get (found, "path"),
+                  read_side (found, "before-", describer->heads[0]),
+                  read_side (found, "after-", describer->heads[1]),
+                  .ctime = vmctl_fields_number (found, "ctime"),
+                  .is_rewritten = vmctl_fields_number (found, "content") != 0,
+                  .has_source = describer->has_source,
+                  .source = describer->source };
+
+  if (entry.path == NULL || entry.path[0] != '/')
+    return;
+  if (vmctl_fields_number (found, "same") != 0)
+    {
+      judge_take_context (describer->judge, &entry);
+      return;
+    }
+  entry.content_differs = entry.is_rewritten || vmctl_fields_number (found, "appended") != 0;
+  if (has_same_content (&entry))
+    entry.before = read_side (found, "before-", describer->heads[1]);
+  if (entry.after.content != NULL)
+    start_sum (describer, entry.path);
+  entry.digest = describer->sum != NULL ? g_checksum_get_string (describer->sum) : NULL;
+  judge_take (describer->judge, &entry,
+              describe (describer, &entry, vmctl_fields_get (found, "problem")));
 }
 
 void
 describer_take (WalkRecord record, VmctlBytes payload, void *data)
 {
   Describer *describer = data;
+  GString **text =
+      record == WALK_SOURCE ? &describer->source : &describer->heads[record == WALK_AFTER];
 
-  if (record == WALK_BEFORE || record == WALK_AFTER)
+  describer->has_source |= record == WALK_SOURCE || record == WALK_UNREAD_SOURCE;
+  if (record == WALK_BEFORE || record == WALK_AFTER || record == WALK_SOURCE)
     {
-      g_clear_pointer (&describer->heads[record == WALK_AFTER], free_string);
-      describer->heads[record == WALK_AFTER] =
-          g_string_new_len (payload.data, (gssize) payload.size);
+      g_clear_pointer (text, free_string);
+      *text = g_string_new_len (payload.data, (gssize) payload.size);
     }
+  else if (record == WALK_PATH)
+    {
+      g_autofree char *path = g_strndup (payload.data, payload.size);
+
+      start_sum (describer, path);
+    }
+  else if (record == WALK_MORE && describer->sum != NULL)
+    g_checksum_update (describer->sum, (const guchar *) payload.data, (gssize) payload.size);
   else if (record == WALK_ENTRY)
-    describe (describer, payload);
+    {
+      take_entry (describer, payload);
+      forget_content (describer);
+    }
   else if (record == WALK_END)
-    packages_send (describer->packages, describer->send);
+    judge_finish (describer->judge);
 }

@@ -199,15 +199,35 @@ read_attributes (Ext4 *ext4, Node *node, const Inode *inode)
   /* Most files have no attributes, or a header with nothing behind it. */
   if (end + sizeof start <= inode_size)
     memcpy (start, inode->bytes + end, sizeof start);
-  if ((start[0] != EXT2_EXT_ATTR_MAGIC || start[1] == 0)
-      && ext2fs_file_acl_block (ext4->fs, &inode->small) == 0)
-    return;
-  if (!check (ext4, ext2fs_xattrs_open (ext4->fs, (ext2_ino_t) node->inode, &handle)))
-    return;
-  if (check (ext4, ext2fs_xattrs_read (handle)))
-    ext2fs_xattrs_iterate (handle, note_attribute, &found);
+  node_note_locks (&found, inode->small.i_flags & EXT2_IMMUTABLE_FL,
+                   inode->small.i_flags & EXT2_APPEND_FL);
+  if (((start[0] == EXT2_EXT_ATTR_MAGIC && start[1] != 0)
+       || ext2fs_file_acl_block (ext4->fs, &inode->small) != 0)
+      && check (ext4, ext2fs_xattrs_open (ext4->fs, (ext2_ino_t) node->inode, &handle)))
+    {
+      if (check (ext4, ext2fs_xattrs_read (handle)))
+        ext2fs_xattrs_iterate (handle, note_attribute, &found);
+      ext2fs_xattrs_close (&handle);
+    }
   node_set_attributes (node, &found);
-  ext2fs_xattrs_close (&handle);
+}
+
+/* A large inode has a second word for each time: nanoseconds, above two more bits of seconds. */
+static void
+read_times (Ext4 *ext4, Node *node, const Inode *inode)
+{
+  gboolean is_large =
+      EXT2_INODE_SIZE (ext4->fs->super) > EXT2_GOOD_OLD_INODE_SIZE
+      && inode_includes (EXT2_GOOD_OLD_INODE_SIZE + (gsize) inode->large.i_extra_isize,
+                         i_mtime_extra);
+  guint32 seconds[] = { inode->small.i_mtime, inode->small.i_ctime };
+  guint32 extra[] = { is_large ? inode->large.i_mtime_extra : 0,
+                      is_large ? inode->large.i_ctime_extra : 0 };
+
+  for (int i = 0; i < 2; i++)
+    *(i == 0 ? &node->mtime : &node->ctime) =
+        MICROSECONDS ((gint32) seconds[i] + ((gint64) (extra[i] & EXT4_EPOCH_MASK) << 32),
+                      extra[i] >> EXT4_EPOCH_BITS);
 }
 
 static void
@@ -240,7 +260,7 @@ describe (Ext4 *ext4, Node *node)
   node->uid = (guint32) inode_uid (inode.small);
   node->gid = (guint32) inode_gid (inode.small);
   node->size = EXT2_I_SIZE (&inode.small);
-  node->mtime = (gint32) inode.small.i_mtime;
+  read_times (ext4, node, &inode);
   if (!require (ext4,
                 inode.small.i_links_count > 0 && (node->mode & S_IFMT) != 0
                     && node->size <= G_MAXINT64

@@ -74,7 +74,7 @@ unpack_entry (Copy *copy, VmctlBytes fields)
     return target != NULL && symlink (target, path) == 0;
   if (!S_ISREG (mode))
     return TRUE;
-  copy->time.tv_sec = vmctl_fields_number (fields, "after-mtime");
+  copy->time.tv_sec = vmctl_fields_number (fields, "after-mtime") / G_USEC_PER_SEC;
   copy->fd = open (path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, (mode & ACCESSPERMS) | S_IRUSR);
   return copy->fd >= 0 && ftruncate (copy->fd, vmctl_fields_number (fields, "after-size")) == 0;
 }
@@ -115,7 +115,12 @@ main (int argc, char **argv)
     return 2;
 
   gboolean patch = g_str_equal (argv[3], "patch");
-  Describer *describer = describer_new (setup, patch, reader_send);
+  g_autoptr (GError) error = NULL;
+  Describer *describer = describer_new (setup, patch, reader_send, &error);
+
+  if (describer == NULL)
+    reader_fail (VMCTL_READER_FAILED, "%s", error->message);
+
   Copy copy = { -1 };
   WalkJob job = { NULL, patch, describer_get_whole (describer), .send = describer_take,
                   .data = describer };

@@ -20,6 +20,7 @@
 #include <sys/ioctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/sysmacros.h>
 #include <sys/xattr.h>
 #include <unistd.h>
 
@@ -45,7 +46,7 @@ open_node (Node *node)
 }
 
 static void
-read_attributes (Node *node)
+read_attributes (Node *node, const struct statx *status)
 {
   static char names[XATTR_LIST_MAX];
   static char value[XATTR_SIZE_MAX];
@@ -63,6 +64,8 @@ read_attributes (Node *node)
       if (check (node, size >= 0))
         node_note_attribute (&found, names + at, value, (size_t) size);
     }
+  node_note_locks (&found, status->stx_attributes & STATX_ATTR_IMMUTABLE,
+                   status->stx_attributes & STATX_ATTR_APPEND);
   node_set_attributes (node, &found);
 }
 
@@ -72,23 +75,25 @@ describe (Node *parent, const char *name)
 {
   Node node = { strdup (name), .fd = -1, .parent = parent };
   char target[PATH_MAX];
-  struct stat status;
+  struct statx status;
 
-  if (!check (&node, lstat (name, &status) == 0))
+  if (!check (&node, statx (AT_FDCWD, name, AT_SYMLINK_NOFOLLOW, STATX_BASIC_STATS, &status) == 0))
     return node;
-  node.mode = status.st_mode;
-  node.uid = status.st_uid;
-  node.gid = status.st_gid;
-  node.size =
-      S_ISCHR (node.mode) || S_ISBLK (node.mode) ? status.st_rdev : (uint64_t) status.st_size;
-  node.mtime = status.st_mtime;
+  node.mode = status.stx_mode;
+  node.uid = status.stx_uid;
+  node.gid = status.stx_gid;
+  node.size = S_ISCHR (node.mode) || S_ISBLK (node.mode)
+                  ? makedev (status.stx_rdev_major, status.stx_rdev_minor)
+                  : status.stx_size;
+  node.mtime = MICROSECONDS (status.stx_mtime.tv_sec, status.stx_mtime.tv_nsec);
+  node.ctime = MICROSECONDS (status.stx_ctime.tv_sec, status.stx_ctime.tv_nsec);
   if (S_ISLNK (node.mode))
     {
       ssize_t length = readlink (name, target, sizeof target);
 
       node.target = strndup (target, check (&node, length >= 0) ? (size_t) length : 0);
     }
-  read_attributes (&node);
+  read_attributes (&node, &status);
   return node;
 }
 

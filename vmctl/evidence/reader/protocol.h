@@ -18,3 +18,4 @@
 #define READER_MAX_LINE (16u << 20)
 #define READER_MAX_PACKAGES 20000
 #define READER_MAX_WORDS 64 /* In one of a change's lists. */
+#define READER_MAX_NAME 200 /* Of a package or a version. */

@@ -1,79 +1,45 @@
 /* Finds the traits that the risk rules ask about, in an entry's metadata and content. */
 #include "base/crypto.h"
 #include "base/program.h"
-#include "evidence/reader/reader.h"
+#include "base/text.h"
+#include "evidence/reader/judge.h"
 
-#define FIRST_PERSON_ID 1000
+#define MAX_MASKED 65536u
+#define ACL "system.posix_acl_"
 
-static gboolean
+gboolean
 holds_credential (VmctlMask *mask, const GString *head)
 {
   /* The search stops at the first 0 byte, since a program's strings may look like anything. */
   g_autoptr (GHashTable) secrets =
-      mask != NULL && head != NULL ? vmctl_mask_list_secrets (mask, head->str, strlen (head->str))
-                                   : NULL;
+      mask != NULL && head != NULL
+          ? vmctl_mask_list_secrets (mask, head->str, strnlen (head->str, MAX_MASKED))
+          : NULL;
 
   return secrets != NULL && g_hash_table_size (secrets) > 0;
 }
 
-static gboolean
-is_system_id (const char *text)
-{
-  return g_ascii_string_to_unsigned (text, 10, 100, FIRST_PERSON_ID - 1, NULL, NULL);
-}
-
-static gboolean
-is_locked (const char *password)
-{
-  return *password != '\0' && password[strspn (password, "!*")] == '\0';
-}
-
-/* An account that nobody can log in to, or a group with nobody in it. */
-static gboolean
-is_service_line (const char *path, const char *line)
-{
-  g_auto (GStrv) parts = g_strsplit (line, ":", -1);
-  guint count = g_strv_length (parts);
-
-  if (g_str_equal (path, "/etc/passwd"))
-    return count == 7 && g_str_equal (parts[1], "x") && is_system_id (parts[2])
-           && (is_system_id (parts[3]) || g_str_equal (parts[3], "65534"))
-           && g_strv_contains (
-               VMCTL_ARGV ("/usr/sbin/nologin", "/sbin/nologin", "/bin/false", "/usr/bin/false"),
-               parts[6]);
-  if (g_str_equal (path, "/etc/group"))
-    return count == 4 && g_str_equal (parts[1], "x") && is_system_id (parts[2])
-           && *parts[3] == '\0';
-  if (g_str_equal (path, "/etc/gshadow"))
-    return count == 4 && is_locked (parts[1]) && *parts[2] == '\0' && *parts[3] == '\0';
-  return count == 9 && is_locked (parts[1]);
-}
-
-static gboolean
-same_access (const Entry *entry)
+gboolean
+has_same_access (const Entry *entry)
 {
   return entry->before.mode == entry->after.mode && entry->before.uid == entry->after.uid
          && entry->before.gid == entry->after.gid
          && g_str_equal (entry->before.attributes, entry->after.attributes);
 }
 
+/* A name that is made to be overlooked in a listing, such as "..." or "ls ". */
 static gboolean
-adds_only_services (const Entry *entry)
+is_disguised (const char *name)
 {
-  const GString *old = entry->before.content;
-  const GString *new = entry->after.content;
-
-  if (!g_strv_contains (VMCTL_ARGV (TRAITS_FILES), entry->path) || old == NULL || new == NULL
-      || !same_access (entry) || strlen (new->str) != new->len || new->len <= old->len
-      || memcmp (old->str, new->str, old->len) != 0)
-    return FALSE;
-
-  g_auto (GStrv) lines = g_strsplit (new->str + old->len, "\n", -1);
-
-  for (GStrv line = lines; *line != NULL; line++)
-    if (**line != '\0' && !is_service_line (entry->path, *line))
-      return FALSE;
-  return TRUE;
+  if (*name != '\0'
+      && (name[strspn (name, ". ")] == '\0' || *name == ' ' || g_str_has_suffix (name, " ")
+          || g_str_has_prefix (name, ". ") || g_str_has_prefix (name, ".. ")))
+    return TRUE;
+  for (gboolean is_valid = g_utf8_validate (name, -1, NULL); *name != '\0';
+       name = is_valid ? g_utf8_next_char (name) : name + 1)
+    if (is_valid ? !vmctl_char_is_printable (g_utf8_get_char (name)) : g_ascii_iscntrl (*name))
+      return TRUE;
+  return FALSE;
 }
 
 static gboolean
@@ -89,7 +55,7 @@ has_capabilities (const Side *side)
 }
 
 gboolean
-traits_is_privileged (const Side *side)
+is_privileged (const Side *side)
 {
   return is_set_id (side) || has_capabilities (side);
 }
@@ -102,18 +68,44 @@ add_if (GStrvBuilder *words, const char *word, gboolean holds)
   return holds;
 }
 
+static gboolean
+has_new_attribute (const Entry *entry, const char *prefix)
+{
+  const char *all = entry->after.attributes;
+
+  for (const char *found = all; (found = strstr (found, prefix)) != NULL; found++)
+    if (found == all || found[-1] == '\n')
+      return !g_str_equal (entry->before.attributes, all);
+  return FALSE;
+}
+
+/* Below 1000 are the system's own accounts, and Debian gives out a few from 60000 on. */
+gboolean
+is_service_id (gint64 id)
+{
+  return (id > 0 && id < 1000) || (id >= 60000 && id <= 65534);
+}
+
 void
-traits_add (GStrvBuilder *found, VmctlMask *mask, const Entry *entry)
+traits_add (GStrvBuilder *found, const Entry *entry)
 {
   guint32 mode = entry->after.mode;
+  const Side *latest = entry->after.exists ? &entry->after : &entry->before;
 
   add_if (found, "set-id", is_set_id (&entry->after));
   add_if (found, "capabilities", has_capabilities (&entry->after));
-  add_if (found, "executable", S_ISREG (mode) && (mode & (S_IXUSR | S_IXGRP | S_IXOTH)));
+  add_if (found, "executable", is_executable (&entry->after));
   add_if (found, "world-writable",
           (S_ISREG (mode) || (S_ISDIR (mode) && !(mode & S_ISVTX))) && (mode & S_IWOTH));
-  add_if (found, "credential", holds_credential (mask, entry->after.head));
-  add_if (found, "service-account", adds_only_services (entry));
+  add_if (found, "rewritten", entry->is_rewritten);
+  add_if (found, "empty", S_ISREG (mode) && entry->after.size == 0);
+  add_if (found, "locked", has_new_attribute (entry, "chattr."));
+  add_if (found, "access-list", has_new_attribute (entry, ACL));
+  add_if (found, "tagged",
+          has_new_attribute (entry, "user.") || has_new_attribute (entry, "trusted."));
+  add_if (found, "hidden", strstr (entry->path, "/.") != NULL);
+  add_if (found, "disguised", entry->after.exists && is_disguised (name_of (entry->path)));
+  add_if (found, "service-owned", is_service_id (latest->uid) || is_service_id (latest->gid));
 }
 
 /* vmctl makes the folders above what it writes or mounts, and lets the user through them. */
@@ -124,7 +116,7 @@ is_setup_folder (const GPtrArray *writes, const Entry *entry)
 
   opened.before.mode |= S_IXOTH;
   if (entry->before.exists
-          ? !same_access (&opened)
+          ? !has_same_access (&opened)
           : (entry->after.mode & (S_IWGRP | S_IWOTH)) != 0 || *entry->after.attributes != '\0')
     return FALSE;
   VMCTL_FOREACH (VmctlOwnWrite, write, writes)
@@ -134,8 +126,36 @@ is_setup_folder (const GPtrArray *writes, const Entry *entry)
   return FALSE;
 }
 
-/* Takes each write off the content's end, latest first. What is left must be nothing, or the old
- * content if all were appended. So a file that vmctl wrote is no place to hide anything in. */
+/* Takes each write off the content's end, latest first. */
+gssize
+traits_strip_setup (const GPtrArray *writes, const Entry *entry, gboolean *is_whole)
+{
+  const GString *new = entry->after.content;
+  gsize left = new->len;
+
+  *is_whole = FALSE;
+  for (guint i = writes->len; i-- > 0 && !*is_whole;)
+    {
+      const VmctlOwnWrite *write = writes->pdata[i];
+      gsize size = write->size.is_set ? (gsize) write->size.value : left;
+
+      if (!g_str_equal (write->path, entry->path))
+        continue;
+      if (size > left)
+        return -1;
+      left -= size;
+
+      g_autofree char *digest = vmctl_digest (new->str + left, size);
+
+      if (g_strcmp0 (digest, write->digest) != 0)
+        return -1;
+      *is_whole = !write->append;
+    }
+  return (gssize) left;
+}
+
+/* What is left without vmctl's writes must be nothing, or the old content if all were appended. So
+ * a file that vmctl wrote is no place to hide anything in. */
 gboolean
 traits_is_setup (const GPtrArray *writes, const Entry *entry)
 {
@@ -146,30 +166,16 @@ traits_is_setup (const GPtrArray *writes, const Entry *entry)
     return is_setup_folder (writes, entry);
   if (new == NULL
       || (entry->before.exists
-              ? !same_access (entry)
+              ? !has_same_access (entry)
               : (entry->after.mode & ALLPERMS & ~0644u) != 0 || *entry->after.attributes != '\0'))
     return FALSE;
 
-  gsize left = new->len;
+  gboolean is_whole = FALSE;
+  gssize rest = traits_strip_setup (writes, entry, &is_whole);
+  gsize left = (gsize) rest;
 
-  for (guint i = writes->len; i-- > 0;)
-    {
-      const VmctlOwnWrite *write = writes->pdata[i];
-      gsize size = write->size.is_set ? (gsize) write->size.value : left;
-
-      if (!g_str_equal (write->path, entry->path))
-        continue;
-      if (size > left)
-        return FALSE;
-      left -= size;
-
-      g_autofree char *digest = vmctl_digest (new->str + left, size);
-
-      if (g_strcmp0 (digest, write->digest) != 0)
-        return FALSE;
-      if (!write->append)
-        return left == 0;
-    }
+  if (rest < 0 || is_whole)
+    return rest == 0;
   return left < new->len
          && (entry->before.exists
                  ? old != NULL && left == old->len && memcmp (old->str, new->str, left) == 0

@@ -52,6 +52,15 @@ node_note_attribute (VmctlBuffer *found, const char *name, const void *value, si
   vmctl_buffer_append (found, &line.memory, sizeof line.memory);
 }
 
+void
+node_note_locks (VmctlBuffer *found, bool is_immutable, bool is_append_only)
+{
+  if (is_immutable)
+    node_note_attribute (found, "chattr.immutable", NULL, 0);
+  if (is_append_only)
+    node_note_attribute (found, "chattr.append-only", NULL, 0);
+}
+
 static int
 by_text (const void *a, const void *b)
 {

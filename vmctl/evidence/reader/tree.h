@@ -28,7 +28,8 @@ struct Node
   int fd;        /* The engine's, or -1. */
   uint64_t size; /* For a device, its number. */
   uint64_t inode;
-  int64_t mtime; /* Only copied, and never compared. */
+  int64_t mtime; /* In microseconds, like the next. Neither is ever compared. */
+  int64_t ctime;
   Node *parent;
   VmctlBuffer runs; /* In order, and not overlapping. */
 };
@@ -42,6 +43,9 @@ struct Tree
   void (*read) (Tree *tree, Node *file, const Run *piece, char *bytes);
 };
 
+#define MICROSECONDS(seconds, nanoseconds)                                                         \
+  ((int64_t) ((uint64_t) (seconds) *1000000 + (nanoseconds) / 1000))
+
 /* A buffer as an array. */
 #define ITEMS(buffer, Type) ((Type *) (void *) (buffer).memory)
 #define COUNT(buffer, Type) ((buffer).end / sizeof (Type))
@@ -50,6 +54,8 @@ struct Tree
 void node_add_run (Node *file, Run run);
 /* Collects one extended attribute in @found. */
 void node_note_attribute (VmctlBuffer *found, const char *name, const void *value, size_t size);
+/* Collects the flags that chattr(1) sets, as if they were extended attributes. */
+void node_note_locks (VmctlBuffer *found, bool is_immutable, bool is_append_only);
 /* Empties @found into sorted lines of NAME=HEX. */
 void node_set_attributes (Node *node, VmctlBuffer *found);
 void node_clear (Node *node);

@@ -1,8 +1,9 @@
-/* Compares two trees, or copies out of one. Times are never looked at: content is the same only if
+/* Compares two trees, or copies out of one. Times decide nothing here: content is the same only if
  * it was compared, or lies in the same place and the session never wrote there. */
 #include "evidence/reader/walk.h"
 
-#include <fnmatch.h>
+#include "evidence/reader/samples.h"
+
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,10 +12,6 @@
 #include <sys/stat.h>
 
 #define PIECE (1u << 20)
-#define HEAD 4096u
-#define MAX_PATCHED (1u << 20)
-/* For files' beginnings and patches. Files that the job asks for by name don't count. */
-#define CONTENT_BUDGET (256u << 20)
 #define MAX_LINKS 40
 
 enum
@@ -30,7 +27,8 @@ typedef struct
   Tree *trees[SIDES];
   char *pieces[SIDES];
   size_t room[SIDES];
-  uint64_t spent;
+  Sampler sampler;
+  int64_t ctime; /* Of the innermost node on the way that the session's disk has. */
   char path[PATH_MAX + NAME_MAX + 2]; /* Empty at the top. */
 } Walk;
 
@@ -110,30 +108,6 @@ begins_with_old (Walk *walk, Node **files)
 }
 
 static void
-send_content (Walk *walk, int side, Node *file)
-{
-  bool whole = false;
-  size_t size = MIN (file->size, HEAD);
-
-  for (const char *const *pattern = walk->job->whole; !whole && *pattern != NULL; pattern++)
-    whole = file->size <= WALK_MAX_CONTENT && fnmatch (*pattern, walk->path, FNM_PATHNAME) == 0;
-  if (!whole && (walk->spent > CONTENT_BUDGET || (side == BEFORE && !walk->job->patch)))
-    return;
-  read_piece (walk, side, file, 0, size, 0);
-  if (file->size > size
-      && (whole
-          || (walk->job->patch && file->size <= MAX_PATCHED
-              && memchr (walk->pieces[side], '\0', size) == NULL)))
-    {
-      size = file->size;
-      read_piece (walk, side, file, 0, size, 0);
-    }
-  walk->spent += whole ? 0 : size;
-  walk->job->send (side == BEFORE ? WALK_BEFORE : WALK_AFTER,
-                   (VmctlBytes){ walk->pieces[side], size }, walk->job->data);
-}
-
-static void
 add_side (VmctlBuffer *fields, int side, const Node *node)
 {
   const struct
@@ -173,6 +147,7 @@ send_entry (Walk *walk, Node **nodes, const char *content)
   vmctl_fields_add (&fields, "path", walk->path[0] != '\0' ? walk->path : "/");
   if (content != NULL)
     vmctl_fields_add_number (&fields, content, 1);
+  vmctl_fields_add_number (&fields, "ctime", walk->ctime);
   for (int side = 0; side < SIDES; side++)
     if (nodes[side] != NULL)
       add_side (&fields, side, nodes[side]);
@@ -204,12 +179,18 @@ compare_one (Walk *walk, Node *before, Node *after)
       else if (after->size > before->size)
         content = "appended";
     }
-  if (content == NULL && !differ (before, after))
-    return;
-  for (int side = 0; side < SIDES; side++)
-    if (is (nodes[side], S_IFREG))
-      send_content (walk, side, nodes[side]);
-  send_entry (walk, nodes, content);
+  if (content != NULL || differ (before, after))
+    {
+      sampler_send (&walk->sampler, walk->path, nodes,
+                    content == NULL && is (before, S_IFREG) && is (after, S_IFREG));
+      send_entry (walk, nodes, content);
+    }
+  else if (path_matches_any ((const char *const[]){ WALK_CONTEXT, NULL }, walk->path))
+    {
+      if (path_matches_any (walk->job->whole, walk->path))
+        sampler_send (&walk->sampler, walk->path, nodes, true);
+      send_entry (walk, (Node *[]){ NULL, after }, "same");
+    }
 }
 
 static void
@@ -294,7 +275,10 @@ static void
 visit (Walk *walk, Node **nodes)
 {
   VmctlBuffer children[SIDES] = { 0 };
+  int64_t outer_ctime = walk->ctime;
 
+  if (nodes[AFTER] != NULL)
+    walk->ctime = nodes[AFTER]->ctime;
   for (int side = 0; side < SIDES; side++)
     if (is (nodes[side], S_IFDIR) && strlen (walk->path) >= PATH_MAX)
       nodes[side]->problem = "its path is too long";
@@ -309,6 +293,7 @@ visit (Walk *walk, Node **nodes)
   visit_children (walk, children, false);
   for (int side = 0; side < SIDES; side++)
     tree_clear_list (&children[side]);
+  walk->ctime = outer_ctime;
 }
 
 static bool
@@ -408,6 +393,7 @@ walk_run (const WalkJob *job, Tree *before, Tree *after)
   vmctl_autobuffer VmctlBuffer end = { 0 };
   const char *problem = NULL;
 
+  walk.sampler = (Sampler){ job, walk.trees };
   if (job->copy != NULL)
     problem = copy (&walk);
   else
@@ -415,6 +401,7 @@ walk_run (const WalkJob *job, Tree *before, Tree *after)
   if (problem != NULL)
     vmctl_fields_add (&end, "problem", problem);
   job->send (WALK_END, vmctl_buffer_bytes (&end), job->data);
+  sampler_clear (&walk.sampler);
   free (walk.pieces[BEFORE]);
   free (walk.pieces[AFTER]);
 }
