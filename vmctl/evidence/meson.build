@@ -17,16 +17,25 @@ evidence_sources = files(
   'report-findings.c',
   'report.c',
   'risk-files.c',
+  'risk-paths.c',
   'risk.c',
   'screenshots.c',
   'seal.c',
 )
 patch_sources = files('patch.c')
 guestfs_sources = files('guestfs.c')
-walk_sources = files('reader/tree.c', 'reader/walk.c')
+walk_sources = files('reader/samples.c', 'reader/tree.c', 'reader/walk.c')
 reader_sources = walk_sources + patch_sources + files(
+  'reader/accounts.c',
+  'reader/authorities.c',
+  'reader/bundles.c',
+  'reader/bytecode.c',
   'reader/describe.c',
+  'reader/dpkg-runs.c',
+  'reader/dpkg.c',
   'reader/ext4.c',
+  'reader/judge.c',
+  'reader/libraries.c',
   'reader/packages.c',
   'reader/traits.c',
 )
