@@ -239,6 +239,14 @@ def test_the_list_reads_the_same_while_running_after_a_crash_and_later(user):
     assert seen == [diff(user, "--patch", session=user.top / "s.tar.zst")["commits"]]
 
 
+def test_a_repository_that_is_moved_into_place_has_its_commits_listed(user):
+    make(user).guest(
+        f"git init -qb main one; cd one; {LONG_AGO} echo x: >Makefile; git add -A\n"
+        "git commit -qm moved; rm -r .git/logs; cd ..; mv one two"
+    )
+    assert listed(user) == [("moved", ["refs/heads/main"], ["two/Makefile"])]
+
+
 def test_damage_to_the_list_is_an_error(user):
     make(user).guest("echo 1 >b; git commit -qam subject")
     (path,) = user.data.glob("sessions/*/journal/commits")

@@ -34,7 +34,8 @@ def test_a_flood_of_files_hides_no_flagged_one(user):
 
 def test_a_flood_of_commits_hides_no_flagged_one(user):
     user.guest(
-        "echo x >setup.py; git add -A; git commit -qm first; git rm -q setup.py; git commit -qm gone\n"
+        "echo x >setup.py; git add -A; git commit -qm first\n"
+        "git rm -q setup.py; git commit -qm gone\n"
         "{ printf 'reset refs/heads/many\\nfrom refs/heads/main\\n'; for i in $(seq 3000); do\n"
         "printf 'commit refs/heads/many\\ncommitter t <t@example.com> 1 +0000\\ndata 0\\n"
         "M 644 inline n\\ndata <<E\\n%s\\nE\\n' $i; done; } | git fast-import --quiet"
