@@ -150,3 +150,12 @@ def test_what_a_forced_undo_of_the_release_saved_is_listed_and_comes_back(user):
     assert user.read(f"../old/{versions['a']['number']}/a") == "mine\n"
     user.restore("redo")
     assert state(user) == (["mine", "two", "one"], "mine\n", "")
+
+
+def test_the_commits_are_read_from_the_repository(user):
+    unpack(user, "live")
+    (commit,) = user.json("session", "diff", "last", "--only", "project")["commits"]
+    assert (commit["subject"], commit["changes"][0]["path"]) == ("two", "a")
+    user.host("git reset -q --hard feat; git reflog expire --expire=now --all; git prune")
+    found = user.json("session", "diff", "last", "--only", "project")
+    assert found["commits"] == [] and "commits may be missing" in found["unexamined"][0]
