@@ -284,6 +284,7 @@ print_change (VmctlWorker *worker, const VmctlDelta *change, const Sources *sour
   g_strfreev (line->traits);
   line->traits = list_traits (worker, change, line->target);
   vmctl_commits_mark (sources->commits, change, line);
+  vmctl_judge_delta (sources->judge, worker, change, line);
   vmctl_carried_mark (worker, sources->carried, change->entry->path, line);
   line->patch = worker->request->patches ? vmctl_worker_make_patch (worker, change) : NULL;
   vmctl_worker_print (VMCTL_LINE_CHANGE, line);
@@ -307,9 +308,8 @@ print_moves (VmctlWorker *worker, const VmctlRepository *repository)
 }
 
 static void
-print_changes (VmctlWorker *worker, const Sources *sources)
+print_changes (VmctlWorker *worker, GArray *changes, const Sources *sources)
 {
-  g_autoptr (GArray) changes = vmctl_worker_list_deltas (worker);
   g_autoptr (GHashTable) parents = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
 
   vmctl_tokens_find_new (worker, changes);
@@ -341,19 +341,25 @@ vmctl_worker_diff (VmctlWorker *worker, GError **error)
 
   g_autoptr (GHashTable) carried = vmctl_carried_load (worker);
   g_autoptr (VmctlCommits) commits = vmctl_commits_load (worker);
+  g_autoptr (GArray) shared = worker->request->only_held
+                                  ? g_array_new (FALSE, FALSE, sizeof (VmctlDelta))
+                                  : vmctl_worker_list_deltas (worker);
+  g_autoptr (GArray) held = vmctl_worker_list_deltas (worker->held);
   g_autoptr (VmctlJudge) judge = vmctl_judge_new (worker, error);
   Sources sources = { carried, commits, judge };
 
   if (judge == NULL)
     return FALSE;
+  vmctl_judge_survey (judge, shared);
+  vmctl_judge_survey (judge, held);
   if (!worker->request->only_held)
     {
       VMCTL_FOREACH (const VmctlRepository, repository, worker->repositories)
         print_moves (worker, repository);
       vmctl_commits_print (commits, judge);
-      print_changes (worker, &sources);
+      print_changes (worker, shared, &sources);
     }
-  print_changes (worker->held, &sources);
+  print_changes (worker->held, held, &sources);
   if (!worker->request->only_held)
     vmctl_carried_print_rest (worker, carried);
   return TRUE;

@@ -1,6 +1,8 @@
 /* Writes the journal as the guest works. */
 #include "project/view/recorder.h"
 
+#include "project/journal/install-ends.h"
+
 #include <errno.h>
 
 #define SAVE_ATTEMPTS 3
@@ -222,6 +224,8 @@ vmctl_recorder_end (VmctlRecorder *recorder, gboolean wrote, gboolean succeeded)
       list_name (recorder, entry);
       /* If this fails, the entry stays busy on disk, as after a crash. */
       vmctl_journal_update (recorder->journal, entry);
+      if (succeeded)
+        vmctl_install_end_note (recorder->journal, entry);
     }
   g_ptr_array_set_size (recorder->begun, 0);
   errno = failure;
