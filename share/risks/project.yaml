@@ -323,7 +323,7 @@ drop-address:
   level: medium
   why: This names a service that is used to collect data or to reach a computer unnoticed.
   technique: T1567
-  traits: [drop-address]
+  traits: [names-drop]
   except: *prose
   unless: [in-repository]
 
@@ -581,6 +581,16 @@ build-script:
   except: *among-packages
   changes: *written
   unless: *not-own-or-plain
+  ignore-case: true
+
+make-directive:
+  level: medium
+  why: Make obeys this line as it reads the file, whichever target is asked for.
+  technique: T1127
+  paths: [Makefile, GNUmakefile, "*.mk"]
+  traits: [instructs-make]
+  with: [plain-edit]
+  unless: *not-own
   ignore-case: true
 
 deployment:
@@ -850,6 +860,10 @@ reaches-out:
     - '\$\(shell\b|^SHELL\b|\b(?:ba)?sh -c\b|\b(?:python[0-9.]{0,4} -c|(?:node|perl|ruby) -e)\b|(?:\b(?:ba)?sh |\./|\binclude )(?:\S{0,60}/)?\.\w'
     - '\b(?:child_process|subprocess|socket|urllib|requests|cmdclass|execute_process|run_command|ProcessBuilder|commandLine|exec-maven-plugin|maven-antrun-plugin|TcpStream|shellHook|shellScript)\b|\bos\.(?:system|popen|exec)|\b(?:exec(?:Sync|ute)?|spawn(?:Sync)?|system|fetch|Command::new|System\.cmd|__import__) ?[({]|<Exec\b|-javaagent|-fplugin|\bfile\(DOWNLOAD'
 
+# A line that is no recipe, comment, rule, condition or plain assignment.
+instructs-make:
+  adds: ['^(?![\s#]|(?:ifn?eq|ifn?def|else|endif)\b|[^\n:=!]{1,1000}+[:=])[^\n]']
+
 install-hook:
   adds: ['^/scripts/(?:(?:pre|post)?(?:install|uninstall|prepare|prepublish|pack|dependencies)|(?:pre|post)-[\w-]{1,40}(?:/-)?) = ']
 
@@ -910,7 +924,7 @@ runs-modeline:
 runs-at-build:
   adds: ['^//go:generate [^\n]{0,200}?(?:\b(?:(?:ba)?sh|curl|wget|python3?)\b|://)|^(?:// ?)?#cgo [^\n]{0,200}?(?:-fplugin|-B|-wrapper)']
 
-drop-address:
+names-drop:
   adds: ['\b(?:webhook\.site|requestbin\.(?:com|net)|pipedream\.net|oastify\.com|burpcollaborator\.net|interact\.sh|oast\.(?:fun|pro|live|site|me)|transfer\.sh/|pastebin\.com/raw|trycloudflare\.com|discord(?:app)?\.com/api/webhooks/\d|api\.telegram\.org/bot\d)|[a-z2-7]\.onion[/:"\x27]']
 
 skips-verification:

@@ -145,7 +145,7 @@ judge_text (VmctlJudge *judge, GBytes *before, GBytes *after, VmctlChange *chang
 }
 
 static void
-judge_installed (const VmctlInstalled *file, VmctlChange *change)
+judge_installed (VmctlJudge *judge, const VmctlInstalled *file, VmctlChange *change)
 {
   static const char *const traits[] = { [VMCTL_STANDING_INSTALLED] = "installed",
                                         [VMCTL_STANDING_GENERATED] = "installed",
@@ -160,7 +160,7 @@ judge_installed (const VmctlInstalled *file, VmctlChange *change)
     add_trait (change, "interpreter");
   set_text (&change->package, g_strdup (file->package));
   /* A file of the project's that was moved in here is gone from its place, which must show. */
-  if (change->from == NULL || vmctl_path_within (change->from, top))
+  if (change->from == NULL || vmctl_installs_find (judge->installs, change->from) != NULL)
     set_text (&change->fold, g_strconcat (top, "/", NULL));
   set_text (&change->cause,
             has_trait (change, "installed") && file->standing != VMCTL_STANDING_BULK
@@ -175,7 +175,7 @@ judge_place (VmctlJudge *judge, const VmctlInstalled *installed, VmctlChange *ch
   gboolean is_file = change->type == VMCTL_FILE_REGULAR && change->change != VMCTL_CHANGE_DELETED;
 
   if (installed != NULL)
-    judge_installed (installed, change);
+    judge_installed (judge, installed, change);
   else if (vmctl_around_is_output (judge->worker, judge->outputs, change))
     add_trait (change, "output");
   else if (change->change != VMCTL_CHANGE_DELETED && change->change != VMCTL_CHANGE_MODIFIED
