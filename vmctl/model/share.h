@@ -124,6 +124,7 @@ VMCTL_STRUCT (VmctlShare, vmctl_share,
   (char *, excludes_file, BYTES, OPTIONAL) /* The one with the ignores; "" if it is missing. */
   /* Why the repository that .git names is not shared, or NULL. */
   (char *, unshared_repository, BYTES, NULLABLE)
+  (GStrv, mirrors, STRV, ADDED) /* The HOST[:PORT] of each package mirror of the user's. */
   (char *, nonce, TEXT, REQUIRED) /* Goes into the names of temporary files. */
   /* Tests use the view with no VM, and their programs map files. */
   (gboolean, mappable, BOOL, OPTIONAL)

@@ -210,3 +210,19 @@ vmctl_registries_apply (const VmctlShare *share, VmctlNetwork *network)
     vmctl_network_add_yarn_settings (network, g_string_prepend (yarn, "npmRegistries:\n")->str,
                                      TRUE);
 }
+
+void
+vmctl_registries_note_mirrors (VmctlShare *share, const VmctlNetwork *network)
+{
+  VmctlRule rule;
+
+  VMCTL_FOREACH (const VmctlPolicyRule, given, network->gateway.rules)
+    if (given->trusted && !given->deny && vmctl_rule_parse (given->rule, &rule, NULL))
+      {
+        g_autofree char *host = vmctl_rule_host (&rule);
+        g_autofree char *with_port = g_strdup_printf ("%s:%u", host, rule.port);
+
+        vmctl_strv_add (&share->mirrors, host);
+        vmctl_strv_add (&share->mirrors, with_port);
+      }
+}
