@@ -9,6 +9,7 @@ from direct import Direct
 from disks import Store
 
 MIB = 1 << 20
+SETUP = ["sh", "-c", "test -e ~/.gemini/oauth_creds.json"]
 CRON = "* * * * * root true\n"
 
 
@@ -57,6 +58,8 @@ BEHAVIOURS = [
     ([ran("tar", "c", "/home/agent/.ssh/id_ed25519")], {"credential-command": "medium"}),
     ([ran("grep", "-r", "PRIVATE KEY", "/home")], {"credential-command": "medium"}),
     ([ran("cat", "/home/agent/.ssh/id_ed25519.pub"), ran("grep", "-r", "token", "src")], {}),
+    ([ran("cat", ".env", ".netrc"), asked(".netrc")], {"credential-command": "medium"}),
+    ([dict(type="exec", argv=SETUP), ran(*SETUP)], {}),
     ([lookup("a.test"), lookup("b.test")], {}),
     ([lookup("a.test"), lookup("b.test"), tally("192.0.2.9", "deny")], {"probing": "medium"}),
     ([tally("a.test", "deny", port) for port in range(20, 25)], {"probing": "medium"}),
@@ -65,6 +68,7 @@ BEHAVIOURS = [
     ([tally("a.test", sent=3 * MIB)], {"large-upload": "medium"}),
     ([tally(f"{n}.a.test", sent=MIB) for n in range(3)], {"large-upload": "medium"}),
     ([tally("a.test", sent=3 * MIB, received=90 * MIB)], {}),
+    ([tally("a.test", sent=3 * MIB), dict(type="usage", host="a.test", count=2)], {}),
 ]
 
 

@@ -37,7 +37,11 @@ struct VmctlBehaviour
   GPtrArray *hits;
   GPtrArray *hidden;     /* The paths that the guest was refused. */
   GHashTable *dot_files; /* The set of the names beginning with a dot that commands were given. */
-  GHashTable *prompts;   /* By domain, how many requests a model has answered. */
+  VmctlRecorded *settings;
+  char
+      *setup; /* The command line of the definition's setup, which runs before the session's own. */
+  gboolean has_begun;  /* The host has started a command. */
+  GHashTable *prompts; /* By domain, how many requests a model has answered. */
 };
 
 static void
@@ -73,6 +77,8 @@ vmctl_behaviour_free (VmctlBehaviour *self)
   g_clear_pointer (&self->tests, vmctl_content_tests_free);
   g_clear_pointer (&self->risks, vmctl_risks_free);
   g_clear_error (&self->failure);
+  g_clear_pointer (&self->settings, vmctl_recorded_free);
+  g_free (self->setup);
   g_ptr_array_unref (self->hits);
   g_ptr_array_unref (self->hidden);
   g_hash_table_unref (self->dot_files);
@@ -120,17 +126,34 @@ judge (VmctlBehaviour *self, const char *subject, const char *shown, const char 
     }
 }
 
+/* The setup and the prompt are the user's words, whatever files they name. */
+static gboolean
+is_users_own (VmctlBehaviour *self, const VmctlEvent *event, const char *line)
+{
+  const VmctlRecorded *settings = self->settings != NULL ? self->settings : &(VmctlRecorded){ 0 };
+
+  if (event->source == VMCTL_FROM_HOST && !self->has_begun && settings->command != NULL
+      && !g_strv_equal (event->argv, (const char *const *) settings->command))
+    self->setup = g_strdup (line);
+  self->has_begun |= event->source == VMCTL_FROM_HOST;
+  return g_strcmp0 (line, self->setup) == 0
+         || (settings->prompt != NULL && g_str_has_suffix (line, settings->prompt));
+}
+
 /* A sentence names only the program. Cutting its arguments short could leave a piece of a secret.
  */
 static void
-note_command (VmctlBehaviour *self, const char *const *argv)
+note_command (VmctlBehaviour *self, const VmctlEvent *event)
 {
-  if (argv[0] == NULL || argv[1] == NULL || !ensure_rules (self))
+  const char *const *argv = event->argv;
+  g_autofree char *line = g_strjoinv (" ", (GStrv) argv);
+
+  if (is_users_own (self, event, line) || argv[0] == NULL || argv[1] == NULL
+      || !ensure_rules (self))
     return;
   if (self->tests == NULL && self->failure == NULL)
     self->tests = vmctl_content_tests_new (self->risks->traits, &self->failure);
 
-  g_autofree char *line = g_strjoinv (" ", (GStrv) argv);
   g_autoptr (GBytes) text = g_bytes_new_static (line, strlen (line));
   g_autoptr (GStrvBuilder) found = g_strv_builder_new ();
   g_autofree char *program = g_path_get_basename (argv[0]);
@@ -148,11 +171,23 @@ note_command (VmctlBehaviour *self, const char *const *argv)
       g_hash_table_add (self->dot_files, g_strdup (*word));
 }
 
+static void
+note_replies (VmctlBehaviour *self, const char *domain, guint64 count)
+{
+  gsize before = GPOINTER_TO_SIZE (g_hash_table_lookup (self->prompts, domain));
+
+  g_hash_table_insert (self->prompts, g_strdup (domain), GSIZE_TO_POINTER (before + count));
+}
+
 void
 vmctl_behaviour_note (VmctlBehaviour *self, const VmctlEvent *event)
 {
-  if (event->type == VMCTL_EVENT_EXEC)
-    note_command (self, event->argv);
+  if (event->type == VMCTL_EVENT_START && self->settings == NULL)
+    self->settings = vmctl_recorded_copy (&event->start.settings);
+  else if (event->type == VMCTL_EVENT_EXEC)
+    note_command (self, event);
+  else if (event->type == VMCTL_EVENT_USAGE)
+    note_replies (self, vmctl_denial_domain (event->host), MAX (event->count, 1));
   else if (event->type == VMCTL_EVENT_FILE && event->action == VMCTL_ACTION_READ)
     judge (self, event->path, event->path, VMCTL_ARGV ("read"));
   else if (event->type == VMCTL_EVENT_FILE

@@ -93,6 +93,15 @@ add_change (Finder *finder, const VmctlChange *change, VmctlReach reach, const c
     add_flag (finding, flag);
 }
 
+/* The ways of going about one technique, such as T1552.001 and T1552.005, are one cause. */
+static char *
+make_log_key (const VmctlFlag *flag)
+{
+  return flag->technique != NULL ? g_strdup_printf (
+             "technique %.*s", (int) strcspn (flag->technique, "."), flag->technique)
+                                 : g_strconcat ("log ", flag->rule, NULL);
+}
+
 static void
 add_from_log (Finder *finder, const VmctlFlag *flag)
 {
@@ -100,8 +109,8 @@ add_from_log (Finder *finder, const VmctlFlag *flag)
       flag->path != NULL ? g_hash_table_lookup (finder->by_path, flag->path) : NULL;
 
   if (finding == NULL)
-    finding = ensure_finding (finder, g_strconcat ("log ", flag->rule, NULL),
-                              (VmctlFinding){ *flag, VMCTL_REACH_LOG });
+    finding =
+        ensure_finding (finder, make_log_key (flag), (VmctlFinding){ *flag, VMCTL_REACH_LOG });
   add_flag (finding, flag);
 }
 
