@@ -85,7 +85,7 @@ def hand_over(archive, user):
 
 
 def test_an_export_is_read_by_someone_who_has_nothing_else(store, sealed, fresh):
-    result = store.user.run("session", "export", sealed.name, "-o", "out")
+    result = store.user.run("session", "export", sealed.name, "--full", "-o", "out")
     assert "private data" in result.stderr
     name = hand_over((store.user.project / "out").read_bytes(), fresh)
     digest = store.user.json("session", "show", sealed.name)["digest"]

@@ -20,6 +20,7 @@
 #include "history/held.h"
 #include "history/masking.h"
 #include "history/sealing.h"
+#include "history/signing.h"
 #include "history/stored.h"
 #include "history/undo.h"
 #include "ipc/wire.h"
@@ -261,13 +262,13 @@ open_record (VmctlStore *store, const char *dir, VmctlShare *share, VmctlRecord 
 }
 
 static gboolean
-end_session (VmctlStore *store, const char *dir, VmctlLog *log, VmctlRecord *record, int status,
-             GError **error)
+end_session (VmctlStore *store, const char *dir, VmctlLog *log, VmctlRecord *record,
+             const char *agent, int status, GError **error)
 {
   record->end =
       (VmctlSessionEnd){ VMCTL_END_EXIT, VMCTL_SOME (WEXITSTATUS (status)), VMCTL_SOME (TRUE) };
   return vmctl_changes_seal (dir, NULL, error) && vmctl_held_list (store, dir, NULL, error)
-         && vmctl_session_seal (dir, log, record, error);
+         && vmctl_session_seal (store, dir, log, record, agent, error);
 }
 
 static gboolean
@@ -282,7 +283,11 @@ run_session (const VmctlSessionStart *who, const VmctlRequest *request, const ch
       secrets != NULL ? vmctl_share_from_spec (store, &definition->spec, error) : NULL;
   g_autofree char *sessions = vmctl_session_dir (store, "");
   g_autofree char *id = NULL;
-  vmctl_autofd int lock = share != NULL ? vmctl_lock_new_dir (sessions, 0, &id, error) : -1;
+  g_autofree char *agent = NULL;
+  vmctl_autofd int lock =
+      share != NULL && vmctl_signing_settle (store, definition, share, &agent, NULL, error)
+          ? vmctl_lock_new_dir (sessions, 0, &id, error)
+          : -1;
 
   if (lock < 0)
     return FALSE;
@@ -316,7 +321,8 @@ run_session (const VmctlSessionStart *who, const VmctlRequest *request, const ch
           || take_events (&ledger, definition->spec.no_record ? NULL : store, events, error));
 
   *record = ledger.record;
-  done = done && (WIFSIGNALED (*status) || end_session (store, dir, log, record, *status, error));
+  done = done
+         && (WIFSIGNALED (*status) || end_session (store, dir, log, record, agent, *status, error));
   g_clear_pointer (&log, vmctl_log_free);
   return done;
 }

@@ -154,10 +154,11 @@ make_session (void **state)
   save_made (&session, VMCTL_SESSION_REQUEST, &vmctl_stored_request_type);
   g_free ((char *) g_steal_pointer (&record->ended));
   g_free ((char *) g_steal_pointer (&record->digest));
+  g_free ((char *) g_steal_pointer (&record->start.settings.signing_key));
 
   VmctlLog *log = vmctl_log_new (path, NULL);
 
-  assert_true (vmctl_session_seal (session.dir, log, record, NULL));
+  assert_true (vmctl_session_seal (store, session.dir, log, record, NULL, NULL));
   vmctl_log_free (log);
   *state = g_memdup2 (&session, sizeof session);
   return 0;

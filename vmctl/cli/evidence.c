@@ -1,8 +1,9 @@
-/* vmctl session report, verify and export. */
+/* vmctl session report, verify, signer and export. */
 #include "cli/file.h"
 #include "model/upkeep.h"
 
-static char *path, *digest;
+static char *path, *digest, *signers;
+static gboolean full;
 
 static const GOptionEntry report_flags[] = {
   { "output", 'o', 0, G_OPTION_ARG_FILENAME, &path,
@@ -13,12 +14,15 @@ static const GOptionEntry report_flags[] = {
 static const GOptionEntry verify_flags[] = {
   { "digest", 0, 0, G_OPTION_ARG_FILENAME, &digest,
     "The digest that was printed when the session ended", "HEX" },
+  { "signers", 0, 0, G_OPTION_ARG_FILENAME, &signers,
+    "Accept only the keys in this allowed_signers file of OpenSSH's", "FILE" },
   { NULL },
 };
 
 static const GOptionEntry export_flags[] = {
   { "output", 'o', 0, G_OPTION_ARG_FILENAME, &path, "The archive to write, such as session.tar.zst",
     "FILE" },
+  { "full", 0, 0, G_OPTION_ARG_NONE, &full, "Add the disks and the recording, and mask nothing" },
   { NULL },
 };
 
@@ -73,13 +77,15 @@ print_verification (const VmctlVerification *result)
   for (GStrv part = result->uncovered; *part != NULL; part++)
     output_each_line (stdout, "  ", *part);
   putchar ('\n');
-  output_line ("The log's digest is %s", OR_DASH (result->digest));
+  output_line (result->redacted ? "This is a redacted copy. The original log's digest is %s"
+                                : "The log's digest is %s",
+               OR_DASH (result->digest));
 }
 
 static int
 session_verify (Cli *cli)
 {
-  JsonNode *node = cli_call (cli, vmctl_client_verify, cli->arguments[0], digest);
+  JsonNode *node = cli_call (cli, vmctl_client_verify_signed, cli->arguments[0], digest, signers);
   g_autoptr (VmctlVerification) result =
       vmctl_verification_from_json (cli_read (cli, node), &cli->error);
 
@@ -89,9 +95,24 @@ session_verify (Cli *cli)
     output_json (node);
   else
     print_verification (result);
-  if (result->ok && digest == NULL)
-    cli_notice (cli, "only --digest can show that the whole log was not written anew");
+  if (result->ok && signers == NULL && result->redacted)
+    cli_notice (cli, "only --signers can show who made this copy");
+  else if (result->ok && signers == NULL && digest == NULL)
+    cli_notice (cli, "only %s--digest can show that the whole log was not written anew",
+                result->signer != NULL ? "--signers or " : "");
   return result->ok ? 0 : 1;
+}
+
+static int
+session_signer (Cli *cli)
+{
+  g_autoptr (VmctlOwnSigner) signer = vmctl_own_signer_from_json (
+      cli_answer (cli, vmctl_client_show_signer (cli->client, cli->cancellable, &cli->error)),
+      &cli->error);
+
+  if (signer != NULL)
+    output_line ("%s", signer->line);
+  return cli_finish (cli);
 }
 
 static int
@@ -99,18 +120,22 @@ session_export (Cli *cli)
 {
   if (path == NULL || g_str_equal (path, "-"))
     return cli_usage_error (cli, "name the file to write, with -o");
-  if (!cli_call (cli, vmctl_client_export, cli->arguments[0], path))
+  if (!cli_call (cli, (full ? vmctl_client_export_full : vmctl_client_export), cli->arguments[0],
+                 path))
     return cli_finish (cli);
-  warn_of_private_data (cli, "the export has the agent's whole disk, and");
+  warn_of_private_data (cli, full ? "the export has the agent's whole disk, and"
+                                  : "the export has known secrets masked, but");
   return file_announce (cli, path);
 }
 
 const Command evidence_commands[] = {
   { "session report", "SESSION", "Write one HTML page on what a session did", session_report, 1, 1,
     report_flags },
-  { "session verify", "SESSION", "Check a session's log and disk against their seal",
+  { "session verify", "SESSION", "Check a session's log and disk against their signed seal",
     session_verify, 1, 1, verify_flags },
-  { "session export", "SESSION -o FILE", "Write an archive that can be examined on another machine",
+  { "session signer", "", "Print your key's line for an allowed_signers file", session_signer, 0,
+    0 },
+  { "session export", "SESSION -o FILE", "Write a redacted archive to examine on another machine",
     session_export, 1, 1, export_flags },
   { NULL },
 };

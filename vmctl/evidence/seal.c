@@ -73,6 +73,16 @@ vmctl_seal_add_check (VmctlVerification *result, const char *name, gboolean ok, 
   result->ok &= ok;
 }
 
+void
+vmctl_seal_check_digest (VmctlVerification *result, const char *noted)
+{
+  if (noted != NULL)
+    vmctl_seal_add_check (
+        result, "digest", result->digest != NULL && g_ascii_strcasecmp (noted, result->digest) == 0,
+        "it is the digest that you gave",
+        "it is not the digest that you gave: the log was rewritten, or is another session's");
+}
+
 /* Two digests of a file. A NULL one says that there is no such file. */
 static gboolean
 same (const char *sealed, const char *now)
@@ -200,10 +210,6 @@ vmctl_seal_verify (const VmctlSealed *sealed, const VmctlSeal *now, GError **err
     vmctl_seal_add_check (result, "screenshots", !logged.has_changed_screenshot,
                           "the screenshots are those that were logged",
                           "a screenshot has changed, or is missing");
-  if (sealed->digest != NULL)
-    vmctl_seal_add_check (
-        result, "digest", chain.lines > 0 && g_ascii_strcasecmp (sealed->digest, chain.digest) == 0,
-        "it is the digest that you gave",
-        "it is not the digest that you gave: the log was rewritten, or is another session's");
+  vmctl_seal_check_digest (result, sealed->digest);
   return result;
 }

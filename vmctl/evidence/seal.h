@@ -11,9 +11,11 @@ VmctlImageDigests *vmctl_seal_describe_image (VmctlLayer *layer, GError **error)
 typedef struct
 {
   const VmctlRecord *record;
-  VmctlLayer *image;  /* NULL if it is missing. */
-  const char *digest; /* What the user noted at the session's end, or NULL. */
-  gboolean quick;     /* Leaves out the image and the journal's contents, which take seconds. */
+  VmctlLayer *image;   /* NULL if it is missing. */
+  const char *digest;  /* What the user noted at the session's end, or NULL. */
+  const char *signers; /* The text of an allowed_signers file, or NULL. */
+  /* Leaves out the image, the journal's contents and the signature, which take seconds. */
+  gboolean quick;
 } VmctlSealed;
 
 /* @now has the digests that the session's files have now. A check that fails is no error. */
@@ -22,3 +24,5 @@ VmctlVerification *vmctl_seal_verify (const VmctlSealed *sealed, const VmctlSeal
 /* Adds a check to @result, with the detail @if_so or @if_not. */
 void vmctl_seal_add_check (VmctlVerification *result, const char *name, gboolean ok,
                            const char *if_so, const char *if_not);
+/* Adds the check that @result has the digest that the user @noted, unless that is NULL. */
+void vmctl_seal_check_digest (VmctlVerification *result, const char *noted);

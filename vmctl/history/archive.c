@@ -7,6 +7,7 @@
 #include "base/program.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "history/redacted.h"
 #include "history/stored.h"
 #include "project/layout.h"
 #include "sandbox/jail.h"
@@ -16,6 +17,9 @@
 #include <glib/gstdio.h>
 
 #define LEAST_FREE VMCTL_GIB
+
+/* Begins the name of each file of history/findings.h. They are a cache, which no seal covers. */
+#define FINDINGS "findings"
 
 /* The guestfs engine needs a layer's kernel, but no reader needs a snapshot's memory. */
 #define LAYER_FILES "layer.json", VMCTL_LAYER_DISK, "kernel"
@@ -33,7 +37,7 @@ new_tar_jail (const char *label, GError **error)
 }
 
 static gboolean
-pack (VmctlEvidence *evidence, int output, GCancellable *cancellable, GError **error)
+pack_full (VmctlEvidence *evidence, int output, GCancellable *cancellable, GError **error)
 {
   g_autoptr (VmctlJail) jail = new_tar_jail ("packing the export", error);
   g_autofree char *session = vmctl_path ("/export/sessions", evidence->record->start.id);
@@ -41,12 +45,14 @@ pack (VmctlEvidence *evidence, int output, GCancellable *cancellable, GError **e
       "sessions/*/" VMCTL_SESSION_REQUEST "\nsessions/*/" VMCTL_SESSION_CACHE
       "\nsessions/*/" VMCTL_SHARE_SOCKET "\nsessions/*/" VMCTL_SHARE_HELD_LOCK
       "\nsessions/*/lock\nsessions/*/%s\nsessions/*/%s\nsessions/*/%s\nsessions/*/%s/%s\n"
+      "sessions/*/" FINDINGS "*\n"
       "sessions/*/" VMCTL_SHARE_JOURNAL "/" VMCTL_JOURNAL_PRIVATE "*\n",
       VMCTL_SESSION_SOCKET, VMCTL_SHARE_COPY, VMCTL_SHARE_HELD, VMCTL_SHARE_JOURNAL,
       VMCTL_JOURNAL_REPLACED);
 
   if (jail == NULL)
     return FALSE;
+  vmctl_step (&evidence->store->progress, "Packing the session and the disks below it");
   vmctl_jail_add (jail, "--ro-bind", evidence->record->dir, session, "--dir", "/export/layers",
                   NULL);
   for (VmctlLayer *layer = evidence->image; layer != NULL; layer = layer->parent)
@@ -68,14 +74,34 @@ pack (VmctlEvidence *evidence, int output, GCancellable *cancellable, GError **e
          && vmctl_jail_wait (jail, VMCTL_NO_DEADLINE, cancellable, error);
 }
 
+static gboolean
+pack_redacted (VmctlStore *store, VmctlEvidence *evidence, int output, GCancellable *cancellable,
+               GError **error)
+{
+  g_autoptr (VmctlJail) jail = new_tar_jail ("packing the export", error);
+  g_autoptr (VmctlScratch) copy = jail != NULL ? vmctl_scratch_new (store, NULL, error) : NULL;
+  g_autofree char *session = vmctl_path ("/export/sessions", evidence->record->start.id);
+
+  if (copy == NULL || !vmctl_redacted_write (evidence, store, copy->path, cancellable, error))
+    return FALSE;
+  vmctl_jail_add (jail, "--ro-bind", copy->path, session, NULL);
+  vmctl_jail_set_stdout (jail, output);
+  return vmctl_jail_start (jail,
+                           VMCTL_ARGV ("/bin/tar", "-c", "--zstd", "--numeric-owner",
+                                       "--mode=go=", "-C", "/export", "sessions"),
+                           error)
+         && vmctl_jail_wait (jail, VMCTL_NO_DEADLINE, cancellable, error);
+}
+
 gboolean
-vmctl_archive_write (VmctlEvidence *evidence, const char *path, GCancellable *cancellable,
-                     GError **error)
+vmctl_archive_write (VmctlStore *store, VmctlEvidence *evidence, gboolean full, const char *path,
+                     GCancellable *cancellable, GError **error)
 {
   GStatBuf status;
 
   if (!vmctl_evidence_check_ended (evidence, "be exported", error)
-      || !vmctl_session_check_stored (evidence->record, error))
+      || !vmctl_redacted_refuse (evidence, "evidence to export anew", error)
+      || (full && !vmctl_session_check_stored (evidence->record, error)))
     return FALSE;
   if (g_stat (path, &status) == 0 && !S_ISREG (status.st_mode))
     return vmctl_fail (error, INVALID_ARGUMENT,
@@ -92,9 +118,9 @@ vmctl_archive_write (VmctlEvidence *evidence, const char *path, GCancellable *ca
 
   if (output < 0)
     return vmctl_fail_errno (error, "can't write %s", path);
-  vmctl_step (&evidence->store->progress, "Packing the session and the disks below it");
 
-  gboolean written = pack (evidence, output, cancellable, error)
+  gboolean written = (full ? pack_full (evidence, output, cancellable, error)
+                           : pack_redacted (store, evidence, output, cancellable, error))
                      && ((fsync (output) == 0 && g_rename (unfinished, path) == 0)
                          || vmctl_fail_errno (error, "can't write %s", path));
 
@@ -111,9 +137,7 @@ extract (int input, const char *dir, GCancellable *cancellable, GError **error)
     return FALSE;
   vmctl_jail_add (jail, "--bind", dir, "/export", NULL);
   vmctl_jail_set_stdin (jail, input);
-  if (!vmctl_jail_start (
-          jail, VMCTL_ARGV ("/bin/tar", "-x", "--zstd", "-C", "/export", "sessions", "layers"),
-          error))
+  if (!vmctl_jail_start (jail, VMCTL_ARGV ("/bin/tar", "-x", "--zstd", "-C", "/export"), error))
     return FALSE;
   /* A small file can unpack to any size. */
   while (!vmctl_wait_readable (vmctl_jail_get_exit_fd (jail),
@@ -169,19 +193,37 @@ check_folders (const char *data, const char *kind, const char *const *names, con
   return g_steal_pointer (&ids);
 }
 
+/* Findings are worked out anew, by the reader's own rules. */
+static gboolean
+remove_findings (const char *dir, GError **error)
+{
+  g_auto (GStrv) names = vmctl_list_dir (dir, "");
+
+  for (GStrv name = names; *name != NULL; name++)
+    {
+      g_autofree char *path = vmctl_path (dir, *name);
+
+      if (g_str_has_prefix (*name, FINDINGS) && !vmctl_remove_file (path, error))
+        return FALSE;
+    }
+  return TRUE;
+}
+
 static VmctlRecord *
 load_unpacked (VmctlStore *store, GError **error)
 {
   g_auto (GStrv) sessions = check_folders (store->data, "sessions", NULL, VMCTL_SHARE_JOURNAL);
   g_auto (GStrv) layers = check_folders (store->data, "layers", VMCTL_ARGV (LAYER_FILES), NULL);
+  g_auto (GStrv) top = vmctl_list_dir (store->data, "");
 
-  if (sessions == NULL || layers == NULL || g_strv_length (sessions) != 1)
+  if (sessions == NULL || g_strv_length (sessions) != 1
+      || g_strv_length (top) != 1u + (layers != NULL))
     return vmctl_fail_null (error, INVALID_DATA,
                             "it holds something that vmctl never puts in an export");
 
   g_autoptr (VmctlRecord) record = vmctl_session_load (store, sessions[0], error);
 
-  if (record == NULL)
+  if (record == NULL || !remove_findings (record->dir, error))
     return NULL;
   if (!vmctl_check_name ("session", record->start.settings.name, NULL))
     return vmctl_fail_null (error, INVALID_DATA, "its session's record is damaged");

@@ -23,13 +23,38 @@ VMCTL_PUBLIC gboolean vmctl_client_read_log (VmctlClient *client, const char *se
  * @digest: (nullable): the digest that the seal must have
  *
  * Checks the log, the record, the plan, the request, the disks, the project's changes and the
- * recording against the seal. A check that doesn't hold is no error. Fails with %G_IO_ERROR_BUSY
- * while the session runs.
- * Returns: (transfer full): the checks, and what the seal leaves "uncovered"
+ * recording against the seal, and the seal against its signature. Of a redacted export it checks
+ * the manifest. A check that doesn't hold is no error. Fails with %G_IO_ERROR_BUSY while the
+ * session runs.
+ * Returns: (transfer full): the checks, the "signer", and what the seal leaves "uncovered"
  */
 VMCTL_PUBLIC JsonNode *vmctl_client_verify (VmctlClient *client, const char *session,
                                             const char *digest, GCancellable *cancellable,
                                             GError **error);
+
+/**
+ * vmctl_client_verify_signed:
+ * @session: the session, or the path of an export
+ * @digest: (nullable): the digest that the seal must have
+ * @signers: (type filename) (nullable): a file in OpenSSH's allowed_signers format
+ *
+ * As [method@Vmctl.Client.verify], and @signers must allow the key of each signature. An unsigned
+ * session then fails.
+ * Returns: (transfer full): the checks, the "signer", and what the seal leaves "uncovered"
+ */
+VMCTL_PUBLIC JsonNode *vmctl_client_verify_signed (VmctlClient *client, const char *session,
+                                                   const char *digest, const char *signers,
+                                                   GCancellable *cancellable, GError **error);
+
+/**
+ * vmctl_client_show_signer:
+ *
+ * Describes the key that signs the user's seals: the one that config.yaml names, or else vmctl's
+ * own, which this makes if need be.
+ * Returns: (transfer full): the key's "path", and its "line" for an allowed_signers file
+ */
+VMCTL_PUBLIC JsonNode *vmctl_client_show_signer (VmctlClient *client, GCancellable *cancellable,
+                                                 GError **error);
 
 /**
  * vmctl_client_report:
@@ -47,12 +72,25 @@ VMCTL_PUBLIC char *vmctl_client_report (VmctlClient *client, const char *session
  * @session: the session, or the path of an export
  * @path: (type filename): the file to write
  *
- * Writes one archive that other calls take in place of the session. Fails with %G_IO_ERROR_BUSY
- * while the session runs.
+ * Writes a small, signed archive with the session's log, changes and findings, and with secrets
+ * masked. The calls for a diff, a report, the log and a verification take it in place of the
+ * session. Fails with %G_IO_ERROR_BUSY while the session runs.
  */
 VMCTL_PUBLIC gboolean vmctl_client_export (VmctlClient *client, const char *session,
                                            const char *path, GCancellable *cancellable,
                                            GError **error);
+
+/**
+ * vmctl_client_export_full:
+ * @session: the session, or the path of a full export
+ * @path: (type filename): the file to write
+ *
+ * As [method@Vmctl.Client.export], but the archive has the session's own files and its disks, and
+ * nothing is masked. It also serves for a replay and a copy.
+ */
+VMCTL_PUBLIC gboolean vmctl_client_export_full (VmctlClient *client, const char *session,
+                                                const char *path, GCancellable *cancellable,
+                                                GError **error);
 
 /**
  * vmctl_client_replay:

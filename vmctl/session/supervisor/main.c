@@ -321,8 +321,8 @@ finish (Supervisor *self)
   ledger->record.end =
       (VmctlSessionEnd){ ledger->reason, VMCTL_SOME (ledger->status), VMCTL_SOME (disk_clean) };
   if (self->is_listed)
-    vmctl_session_seal (ledger->dir, ledger->log, &ledger->record,
-                        ledger->failure == NULL ? &ledger->failure : NULL);
+    vmctl_session_seal (&self->vm.store, ledger->dir, ledger->log, &ledger->record,
+                        self->bind->ssh_agent, ledger->failure == NULL ? &ledger->failure : NULL);
   else if (self->vm.dir != NULL)
     vmctl_remove_tree (self->vm.dir, NULL);
   vmctl_close (&self->name_lock);
