@@ -212,7 +212,7 @@ def test_a_damaged_request_is_not_resumed(user, way):
 def test_an_export_verifies_without_its_request(user):
     folder = new_session(user, "env=PASSWORD=hunter2")
     assert user.json("session", "verify", "task")["uncovered"] == []
-    user.run("session", "export", "task", "-o", "../x")
+    user.run("session", "export", "task", "--full", "-o", "../x")
     (uncovered,) = user.json("session", "verify", "../x")["uncovered"]
     assert "an export leaves out" in uncovered
     # Without the salt, the digests in the export would let anyone test guesses at the password.

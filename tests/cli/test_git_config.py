@@ -249,6 +249,6 @@ def test_a_patch_shows_what_is_held_in_git_and_still_applies(user):
 
 def test_an_export_has_no_credential(user):
     user.guest("git config pull.ff only")
-    user.run("session", "export", "last", "-o", user.top / "export.tar.zst")
+    user.run("session", "export", "last", "--full", "-o", user.top / "export.tar.zst")
     assert user.host(f"zstd -dc {user.top}/export.tar.zst | grep -ao 'SECRET[12]' || :") == ""
     assert not user.changes(user.top / "export.tar.zst")[".git/config"].get("flags")

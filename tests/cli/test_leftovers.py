@@ -35,9 +35,8 @@ def test_an_export_that_is_killed(fresh):
     (disk,) = user.data.glob("sessions/*/disk.qcow2")
     disk.write_bytes(os.urandom(128 << 20))
     user.write("out", "an earlier export")
-    check_clearing(
-        user, lambda: any(user.project.glob(".vmctl-*/export")), "export", "last", "-o", "out"
-    )
+    command = "export last --full -o out".split()
+    check_clearing(user, lambda: any(user.project.glob(".vmctl-*/export")), *command)
     assert os.listdir(user.project) == ["out"] and user.read("out") == "an earlier export"
 
 

@@ -50,7 +50,7 @@ def test_nothing_stored_holds_the_value_and_an_export_no_fingerprint(user):
     salt = json.loads(request.read_text())["fingerprints"][0]["salt"]
     stored = b"".join(path.read_bytes() for path in user.data.rglob("*") if path.is_file())
     assert PASSWORD.encode() not in stored
-    user.run("session", "export", "last", "-o", "s.tar.zst")
+    user.run("session", "export", "last", "--full", "-o", "s.tar.zst")
     unpacked = user.host("tar -xOf s.tar.zst | tr -cd '[:print:]'")
     assert "plan_check" in unpacked and salt not in unpacked
 

@@ -242,7 +242,7 @@ def test_a_forced_apply_of_a_review_keeps_a_token_that_was_added_since(direct):
 
 def test_an_export_has_no_token(direct):
     direct.guest("echo a=1 >>.npmrc", "share=review")
-    direct.run("session", "export", "last", "-o", direct.project / "s.tar.zst")
+    direct.run("session", "export", "last", "--full", "-o", direct.project / "s.tar.zst")
     content = direct.host("zstd -dc s.tar.zst | tr -cd ' -~'")
     assert "project/.npmrc" in content and TOKEN not in content
 

@@ -128,7 +128,7 @@ def test_the_terminal_is_recorded_and_replayed_harmlessly(worked):
 
 def test_an_export_has_all_that_another_machine_needs(worked, fresh):
     user, session, _ = worked
-    user.run("session", "export", session["id"], "-o", "export")
+    user.run("session", "export", session["id"], "--full", "-o", "export")
     os.rename(user.project / "export", fresh.project / "export")
     assert fresh.json("session", "diff", "export", "--patch") == user.json(
         "session", "diff", session["id"], "--patch"

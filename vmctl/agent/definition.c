@@ -92,6 +92,7 @@ vmctl_definition_apply_text (VmctlSettings *settings, const char *text, const ch
     return FALSE;
   vmctl_settings_map (settings, "copy", vmctl_copy_anchor, folder);
   vmctl_settings_map (settings, "mount", vmctl_copy_anchor, folder);
+  vmctl_settings_map (settings, "signing-key", vmctl_copy_anchor, folder);
   return TRUE;
 }
 

@@ -137,6 +137,14 @@ check_keys (Visit *visit, GError **error)
 }
 
 static char *
+check_seals (Visit *visit, GError **error)
+{
+  g_autofree char *program = vmctl_find_program ("ssh-keygen", "openssh-client", error);
+
+  return program != NULL ? g_strdup ("ssh-keygen is there to check the signatures of seals") : NULL;
+}
+
+static char *
 check_kvm (Visit *visit, GError **error)
 {
   g_autoptr (VmctlLayer) template = vmctl_template_open_any (visit->store);
@@ -161,10 +169,9 @@ static const struct
   const char *name;
   char *(*run) (Visit *visit, GError **error);
 } checks[] = {
-  { "storage", check_storage },     { "jails", check_jails },
-  { "qemu", check_qemu },           { "sharing", check_sharing },
-  { "templates", check_templates }, { "keys", check_keys },
-  { "limits", check_scopes },       { "kvm", check_kvm },
+  { "storage", check_storage }, { "jails", check_jails },         { "qemu", check_qemu },
+  { "sharing", check_sharing }, { "templates", check_templates }, { "keys", check_keys },
+  { "seals", check_seals },     { "limits", check_scopes },       { "kvm", check_kvm },
 };
 
 GPtrArray *

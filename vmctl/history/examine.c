@@ -285,7 +285,8 @@ count_lines (VmctlChange *change)
 {
   const char *hunks = change->patch != NULL ? strstr (change->patch, "\n@@ ") : NULL;
 
-  if (hunks == NULL)
+  /* A redacted export has the counts of the original patch. */
+  if (hunks == NULL || change->insertions.is_set)
     return;
   change->insertions = change->deletions = VMCTL_SOME (0);
   /* A change of type is two patches, each with its own header. */

@@ -109,6 +109,13 @@ find (VmctlStore *store, const char *reference, gboolean to_change, GError **err
 
   g_autoptr (GPtrArray) records = vmctl_session_list (store);
 
+  if (!g_str_equal (reference, "last") && g_file_test (reference, G_FILE_TEST_IS_REGULAR)
+      && vmctl_session_choose (records, reference, NULL) == NULL)
+    return vmctl_fail_null (
+        error, NOT_FOUND,
+        "%s is a file, and no session of this computer\nAn export can be read, "
+        "with diff, report, log or verify, but never applied, undone or resumed.",
+        reference);
   return vmctl_record_copy (g_str_equal (reference, "last")
                                 ? choose_last (store, records, to_change, error)
                                 : vmctl_session_choose (records, reference, error));

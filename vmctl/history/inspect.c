@@ -7,6 +7,7 @@
 #include "evidence/replay.h"
 #include "history/archive.h"
 #include "history/masking.h"
+#include "history/redacted.h"
 #include "ipc/wire.h"
 #include "vm/accelerator.h"
 
@@ -37,6 +38,7 @@ vmctl_evidence_open (VmctlStore *store, const char *reference, GCancellable *can
   evidence->record = record;
   /* A stand-in is enough to read the log or copy files, but not what a newer vmctl stored. */
   if (record == NULL || (record->newer && !vmctl_session_check_record (record, error))
+      || !vmctl_redacted_load (record, &evidence->redacted, error)
       || !vmctl_layer_open_if_present (evidence->store, record->start.layer, &evidence->image,
                                        error))
     return NULL;
@@ -83,7 +85,8 @@ vmctl_evidence_find_disk (VmctlEvidence *evidence, VmctlDisk *disk, GError **err
 {
   *disk = (VmctlDisk){ evidence->store, evidence->image, evidence->record->dir,
                        .kvm = g_strcmp0 (vmctl_accelerator_peek (evidence->store), "kvm") == 0 };
-  if (!vmctl_evidence_check_ended (evidence, "have its disk read", error))
+  if (!vmctl_evidence_check_ended (evidence, "have its disk read", error)
+      || !vmctl_redacted_refuse (evidence, "disk", error))
     return FALSE;
   /* A damaged record is the likelier cause of a missing disk. */
   return evidence->image != NULL
@@ -134,8 +137,11 @@ vmctl_evidence_verify (VmctlEvidence *evidence, const char *digest, GCancellable
                             digest);
   if (!vmctl_evidence_check_ended (evidence, "be verified", error))
     return NULL;
-  return vmctl_session_verify (&(VmctlSealed){ evidence->record, evidence->image, digest },
-                               cancellable, error);
+
+  VmctlSealed sealed = { evidence->record, evidence->image, digest, evidence->signers };
+
+  return evidence->redacted != NULL ? vmctl_redacted_verify (&sealed, cancellable, error)
+                                    : vmctl_session_verify (&sealed, cancellable, error);
 }
 
 gboolean

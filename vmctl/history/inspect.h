@@ -14,6 +14,7 @@ typedef struct
   VmctlLayer *image;      /* NULL if it is missing. */
   VmctlScratch *unpacked; /* The temporary store's folder, or NULL. */
   VmctlDiff *redacted;    /* A redacted export has this in place of its journal and disks. */
+  const char *signers;    /* As in VmctlSealed. The caller sets it, and owns it. */
 } VmctlEvidence;
 
 /* @reference is as for vmctl_session_find_any(), or the path of an export. */

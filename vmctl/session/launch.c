@@ -11,6 +11,7 @@
 #include "base/units.h"
 #include "history/masking.h"
 #include "history/prune.h"
+#include "history/signing.h"
 #include "history/undo.h"
 #include "ipc/message.h"
 #include "net/compose.h"
@@ -330,6 +331,8 @@ work_out (Launch *launch, GCancellable *cancellable, GError **error)
       || (bind->copies = vmctl_copies_list (
               spec, FALSE, checkout != NULL ? spec->recorded.project : named, error))
              == NULL
+      || !vmctl_signing_settle (store, definition, bind->share, &bind->ssh_agent, cancellable,
+                                error)
       || !claim (launch, spec, error) || !check_memory (definition, error)
       || !make_room (store, definition, error)
       || !vmctl_session_login_open (&launch->login, store, request, definition, error))
