@@ -19,6 +19,8 @@ vmctl_definition_free (VmctlDefinition *definition)
   g_clear_pointer (&definition->base, vmctl_definition_free);
   g_clear_pointer (&definition->layer, vmctl_definition_free);
   g_free (definition->project);
+  g_free (definition->profile_path);
+  g_strfreev (definition->overruled);
   g_clear_pointer (&definition->settings, vmctl_settings_free);
   g_free (definition->name);
   g_free (definition->path);

@@ -16,6 +16,8 @@ struct VmctlDefinition
   VmctlDefinition *base;  /* What it extends, or NULL. */
   VmctlDefinition *layer; /* What a project adds to its disk, or NULL. */
   char *project;          /* Set only in such a layer. */
+  char *profile_path;     /* The profile that a request has laid over it, or NULL. */
+  GStrv overruled;        /* A notice for each setting that the computer's mandate has changed. */
 };
 
 /* The settings are the defaults, the host's terminal, locale and time zone, those of the agent that

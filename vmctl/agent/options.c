@@ -142,7 +142,8 @@ vmctl_spec_parse (VmctlSpec *spec, const char *text, const char *path, VmctlOpti
                                 source, option->name,
                                 vmctl_option_is_allowed (option, VMCTL_IN_DEFINITION)
                                     ? "an agent's definition"
-                                    : "a project's .vmctl.yaml");
+                                : option->only_in == VMCTL_IN_CONFIG ? "your config.yaml"
+                                                                     : "a project's .vmctl.yaml");
     }
   return g_steal_pointer (&settings);
 }

@@ -12,6 +12,7 @@
 #include "project/serve.h"
 #include "sandbox/apparmor.h"
 #include "sandbox/jail.h"
+#include "session/required.h"
 #include "session/scope.h"
 #include "store/scratch.h"
 #include "template/bootstrap.h"
@@ -164,6 +165,36 @@ check_kvm (Visit *visit, GError **error)
   return NULL;
 }
 
+static char *
+check_mandate (Visit *visit, GError **error)
+{
+  g_autoptr (VmctlMandateFile) file = vmctl_required_load (error);
+
+  if (file == NULL || file->digest == NULL)
+    return file != NULL ? g_strdup ("there is no " VMCTL_MANDATE_PATH) : NULL;
+
+  GString *text = g_string_new (NULL);
+
+  g_string_printf (text, VMCTL_MANDATE_PATH " (sha256:%.12s) holds: %u denied", file->digest,
+                   file->deny->len);
+  if (file->allow_only != NULL)
+    g_string_append_printf (text, "; allow-only has %u", file->allow_only->len);
+  VMCTL_FOREACH (VmctlRequirement, requirement, file->required)
+    {
+      g_autofree char *required = vmctl_requirement_describe (requirement);
+
+      g_string_append_printf (text, "; %s", required);
+    }
+  for (gsize i = 0; i < VMCTL_N_RISK_KINDS; i++)
+    if (file->risks[i].text != NULL)
+      g_string_append_printf (text, "; %s rules", VMCTL_ARGV (VMCTL_RISK_KINDS)[i]);
+  if (file->ignores_own_risks)
+    g_string_append (text, "; your risk rules are ignored");
+  if (file->log != VMCTL_LOGGER_NONE)
+    g_string_append_printf (text, "; log: %s", vmctl_loggers[file->log]);
+  return g_string_free (text, FALSE);
+}
+
 static const struct
 {
   const char *name;
@@ -172,6 +203,7 @@ static const struct
   { "storage", check_storage }, { "jails", check_jails },         { "qemu", check_qemu },
   { "sharing", check_sharing }, { "templates", check_templates }, { "keys", check_keys },
   { "seals", check_seals },     { "limits", check_scopes },       { "kvm", check_kvm },
+  { "policy", check_mandate },
 };
 
 GPtrArray *

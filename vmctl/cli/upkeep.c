@@ -9,9 +9,9 @@ static gboolean all, dry_run;
 
 static const GOptionEntry prune_flags[] = {
   { "older-than", 0, 0, G_OPTION_ARG_FILENAME, &older_than,
-    "Remove sessions that ended this long ago (default: 30d)", "TIME" },
+    "Remove sessions that ended this long ago (default: the setting 'retention', or 30d)", "TIME" },
   { "max-size", 0, 0, G_OPTION_ARG_FILENAME, &max_size,
-    "Remove the oldest until the rest fit in this (default: 20G)", "SIZE" },
+    "Remove the oldest until the rest fit in this (default: 'retention-size', or 20G)", "SIZE" },
   { "all", 0, 0, G_OPTION_ARG_NONE, &all, "Remove every session that has no reason to stay" },
   { "dry-run", 0, 0, G_OPTION_ARG_NONE, &dry_run, "Only say which sessions would go" },
   { NULL },

@@ -3,91 +3,212 @@
 
 #include "base/files.h"
 #include "base/program.h"
+#include "base/text.h"
 #include "base/yaml.h"
 #include "model/spec.h"
 
-#define BUILT_IN_FILES 2
+#define KINDS VMCTL_ARGV (VMCTL_RISK_KINDS)
+#define UNREAD                                                                                     \
+  "The computer's policy, " VMCTL_MANDATE_PATH ", can't be read, so only vmctl's own rules were "  \
+  "applied."
 
-static const char *const kinds[] = { "project", "disk", "behaviour", NULL };
+static void
+add_text (GPtrArray *files, const char *path, const char *text)
+{
+  g_ptr_array_add (files, vmctl_file_text_copy (&(VmctlFileText){ path, text }));
+}
 
 static gboolean
-add_file (GPtrArray *files, const char *path, GError **error)
+add_built_in (GPtrArray *files, const char *name, GError **error)
 {
+  g_autofree char *relative = g_strconcat ("share/risks/", name, ".yaml", NULL);
+  g_autofree char *path = vmctl_data_path (relative);
   g_autofree char *text = vmctl_yaml_read (path, error);
 
   if (text != NULL)
-    g_ptr_array_add (files, vmctl_file_text_copy (&(VmctlFileText){ path, text }));
+    add_text (files, path, text);
   return text != NULL;
 }
 
-/* The VmctlFileTexts, in the order in which they apply. */
-static GPtrArray *
-read_files (VmctlStore *store, const char *kind, GError **error)
+static gboolean
+check_text (const char *text, const char *origin, GError **error)
 {
-  g_autoptr (GPtrArray) files = vmctl_list_new (&vmctl_file_text_type);
-  g_autofree char *name = g_strconcat ("share/risks/", kind, ".yaml", NULL);
-  g_autofree char *content = vmctl_data_path ("share/risks/content.yaml");
-  g_autofree char *built_in = vmctl_data_path (name);
-  g_autofree char *own =
-      store->config != NULL ? vmctl_path (store->config, name + strlen ("share/")) : NULL;
+  g_autoptr (VmctlRisks) trial = vmctl_risks_new ();
 
-  if (!add_file (files, content, error) || !add_file (files, built_in, error)
-      || (own != NULL && g_file_test (own, G_FILE_TEST_EXISTS) && !add_file (files, own, error)))
-    return NULL;
-  return g_steal_pointer (&files);
+  return text == NULL || vmctl_risks_add (trial, text, origin, error);
+}
+
+gboolean
+vmctl_risks_check_mandate (const VmctlMandateFile *mandate, GError **error)
+{
+  for (gsize i = 0; i < VMCTL_N_RISK_KINDS; i++)
+    if (!check_text (mandate->risks[i].text, VMCTL_MANDATE_PATH, error))
+      return FALSE;
+  return TRUE;
+}
+
+/* NULL if it can't be read. */
+static VmctlMandateFile *
+load_mandate (void)
+{
+  g_autoptr (VmctlMandateFile) mandate = vmctl_mandate_file_load (NULL);
+
+  return mandate != NULL && vmctl_risks_check_mandate (mandate, NULL) ? g_steal_pointer (&mandate)
+                                                                      : NULL;
+}
+
+/* @text without its entries of these @names. It is checked first, since the lines will move. */
+static char *
+leave_out (const char *text, const char *path, GStrv names, GError **error)
+{
+  g_autoptr (VmctlYaml) yaml =
+      check_text (text, path, error) ? vmctl_yaml_parse (text, path, error) : NULL;
+  gsize count = 0;
+  yaml_node_pair_t *pairs = vmctl_yaml_pairs (yaml, &count);
+  gsize kept = 0;
+
+  for (gsize i = 0; i < count; i++)
+    if (!g_strv_contains ((const char *const *) names, vmctl_yaml_text_at (yaml, pairs[i].key)))
+      pairs[kept++] = pairs[i];
+  if (kept == count)
+    return yaml != NULL ? g_strdup (text) : NULL;
+  yaml_document_get_root_node (yaml)->data.mapping.pairs.top = pairs + kept;
+  return vmctl_yaml_print (yaml);
+}
+
+static gboolean
+add_users (GPtrArray *files, const char *path, GStrv fixed, GError **error)
+{
+  if (!g_file_test (path, G_FILE_TEST_EXISTS))
+    return TRUE;
+
+  g_autofree char *whole = vmctl_yaml_read (path, error);
+  g_autofree char *text =
+      whole != NULL && fixed != NULL ? leave_out (whole, path, fixed, error) : g_strdup (whole);
+
+  if (text != NULL)
+    add_text (files, path, text);
+  return text != NULL;
+}
+
+/* Adds the VmctlFileTexts that follow vmctl's own, in the order in which they apply. */
+static gboolean
+add_changes (GPtrArray *files, VmctlStore *store, const VmctlMandateFile *mandate, const char *kind,
+             GError **error)
+{
+  if (mandate == NULL)
+    return TRUE;
+
+  const VmctlFixedRisks *fixed = &mandate->risks[vmctl_enum_parse (KINDS, kind)];
+  g_autofree char *own = store->config != NULL && !mandate->ignores_own_risks
+                             ? g_strconcat (store->config, "/risks/", kind, ".yaml", NULL)
+                             : NULL;
+
+  if (own != NULL && !add_users (files, own, fixed->names, error))
+    return FALSE;
+  if (fixed->text != NULL)
+    add_text (files, VMCTL_MANDATE_PATH, fixed->text);
+  return TRUE;
+}
+
+static gboolean
+apply_files (VmctlRisks *risks, GPtrArray *files, GError **error)
+{
+  VMCTL_FOREACH (VmctlFileText, file, files)
+    if (!vmctl_risks_add (risks, file->text, file->path, error))
+      return FALSE;
+  return TRUE;
 }
 
 VmctlRisks *
 vmctl_risks_load (VmctlStore *store, const char *kind, GError **error)
 {
-  g_autoptr (GPtrArray) files = read_files (store, kind, error);
-  g_autoptr (VmctlRisks) risks = files != NULL ? vmctl_risks_new () : NULL;
+  g_autoptr (VmctlMandateFile) mandate = load_mandate ();
+  g_autoptr (GPtrArray) built_in = vmctl_list_new (&vmctl_file_text_type);
+  g_autoptr (GPtrArray) changes = vmctl_list_new (&vmctl_file_text_type);
+  g_autoptr (VmctlRisks) risks = vmctl_risks_new ();
 
-  for (guint i = 0; files != NULL && i < files->len; i++)
-    {
-      const VmctlFileText *file = files->pdata[i];
-
-      risks->notes_changes = i >= BUILT_IN_FILES;
-      if (!vmctl_risks_add (risks, file->text, file->path, error))
-        return NULL;
-    }
-  return g_steal_pointer (&risks);
-}
-
-GStrv
-vmctl_risks_list_changes (VmctlStore *store, GError **error)
-{
-  g_autoptr (GStrvBuilder) changes = g_strv_builder_new ();
-
-  for (const char *const *kind = kinds; *kind != NULL; kind++)
-    {
-      g_autoptr (GPtrArray) files = read_files (store, *kind, error);
-
-      if (files != NULL && files->len == BUILT_IN_FILES)
-        continue;
-
-      g_autoptr (VmctlRisks) risks = files != NULL ? vmctl_risks_load (store, *kind, error) : NULL;
-
-      if (risks == NULL)
-        return NULL;
-      g_strv_builder_addv (changes, (const char **) risks->changes);
-    }
-  return g_strv_builder_end (changes);
+  if (!add_built_in (built_in, "content", error) || !add_built_in (built_in, kind, error)
+      || !add_changes (changes, store, mandate, kind, error)
+      || !apply_files (risks, built_in, error))
+    return NULL;
+  risks->notes_changes = TRUE;
+  return apply_files (risks, changes, error) ? g_steal_pointer (&risks) : NULL;
 }
 
 char *
 vmctl_risks_digest (VmctlStore *store, GError **error)
 {
+  g_autoptr (VmctlMandateFile) mandate = load_mandate ();
+  g_autoptr (GPtrArray) files = vmctl_list_new (&vmctl_file_text_type);
   g_autoptr (GChecksum) sum = g_checksum_new (G_CHECKSUM_SHA256);
 
-  for (const char *const *kind = kinds; *kind != NULL; kind++)
-    {
-      g_autoptr (GPtrArray) files = read_files (store, *kind, error);
-
-      if (files == NULL)
-        return NULL;
-      VMCTL_FOREACH (VmctlFileText, file, files)
-        g_checksum_update (sum, (const guchar *) file->text, (gssize) strlen (file->text) + 1);
-    }
+  add_text (files, "", mandate == NULL ? UNREAD : "");
+  if (!add_built_in (files, "content", error))
+    return NULL;
+  for (const char *const *kind = KINDS; *kind != NULL; kind++)
+    if (!add_built_in (files, *kind, error) || !add_changes (files, store, mandate, *kind, error))
+      return NULL;
+  VMCTL_FOREACH (VmctlFileText, file, files)
+    g_checksum_update (sum, (const guchar *) file->text, (gssize) strlen (file->text) + 1);
   return g_strdup (g_checksum_get_string (sum));
+}
+
+GStrv
+vmctl_risks_list_changes (VmctlStore *store, GError **error)
+{
+  g_autoptr (VmctlMandateFile) mandate = load_mandate ();
+  g_autoptr (GStrvBuilder) sentences = g_strv_builder_new ();
+
+  if (mandate == NULL)
+    g_strv_builder_add (sentences, UNREAD);
+  for (const char *const *kind = KINDS; *kind != NULL; kind++)
+    {
+      g_autoptr (GPtrArray) files = vmctl_list_new (&vmctl_file_text_type);
+
+      if (!add_changes (files, store, mandate, *kind, error))
+        return NULL;
+      if (files->len == 0)
+        continue;
+
+      g_autoptr (VmctlRisks) risks = vmctl_risks_load (store, *kind, error);
+
+      if (risks == NULL)
+        return NULL;
+      g_strv_builder_addv (sentences, (const char **) risks->changes);
+    }
+  return g_strv_builder_end (sentences);
+}
+
+/* A replacement may cover less than the original, though what the mandate replaces is taken to be
+ * stricter. */
+static gboolean
+weakens (const char *change)
+{
+  return strstr (change, "' is added in ") == NULL
+         && !g_str_has_suffix (change, "' is replaced in " VMCTL_MANDATE_PATH ".");
+}
+
+GStrv
+vmctl_risks_list_weakened (VmctlStore *store)
+{
+  g_auto (GStrv) changes = vmctl_risks_list_changes (store, NULL);
+  g_autoptr (GStrvBuilder) sentences = g_strv_builder_new ();
+
+  for (GStrv change = changes; change != NULL && *change != NULL; change++)
+    if (weakens (*change))
+      g_strv_builder_add (sentences, *change);
+  return g_strv_builder_end (sentences);
+}
+
+GPtrArray *
+vmctl_risks_list_mandated_holds (const VmctlMandateFile *mandate)
+{
+  const char *text = mandate->risks[vmctl_enum_parse (KINDS, "project")].text;
+  g_autoptr (VmctlRisks) risks = vmctl_risks_new ();
+  GPtrArray *rules = vmctl_list_new (&vmctl_hold_rule_type);
+
+  if (text != NULL && vmctl_risks_add (risks, text, VMCTL_MANDATE_PATH, NULL))
+    vmctl_risks_list_held (risks, rules);
+  return rules;
 }

@@ -21,6 +21,7 @@
 #define PRUNE_PERIOD_SECONDS 600
 
 static const char damaged_hold[] = "is damaged";
+static const char mandated_hold[] = "is kept by " VMCTL_MANDATE_NAME;
 
 void
 vmctl_prune_choose (VmctlKept *sessions, guint count, gint64 max_age, gint64 max_size)
@@ -111,7 +112,7 @@ vmctl_prune_find_objection (const VmctlRecord *record)
 }
 
 const char **
-vmctl_prune_find_holds (GPtrArray *records)
+vmctl_prune_find_holds (GPtrArray *records, const VmctlRetention *retention)
 {
   const char **reasons = g_new0 (const char *, records->len + 1);
   g_autoptr (GHashTable) changed = g_hash_table_new (g_str_hash, g_str_equal);
@@ -129,6 +130,9 @@ vmctl_prune_find_holds (GPtrArray *records)
         reasons[i] = damaged_hold;
       else
         reasons[i] = vmctl_prune_find_objection (record);
+      if (reasons[i] == NULL && retention != NULL
+          && !vmctl_retention_check (retention, record, NULL))
+        reasons[i] = mandated_hold;
       /* A session that runs, is damaged or was never applied may yet come to nothing, so it doesn't
        * count as its project's newest. */
       if (project == NULL || is_running || reasons[i] == damaged_hold
@@ -157,12 +161,13 @@ weigh (const VmctlRecord *record, gboolean held)
 }
 
 static gboolean
-prune_sessions (VmctlStore *store, gint64 max_age, gint64 max_size, gboolean dry_run,
+prune_sessions (VmctlRetention *retention, gint64 max_age, gint64 max_size, gboolean dry_run,
                 VmctlPruned *result, GCancellable *cancellable, GError **error)
 {
-  g_autoptr (GPtrArray) records = vmctl_session_list (store);
+  g_autoptr (GPtrArray) records = vmctl_session_list (retention->store);
   g_autofree VmctlKept *kept = g_new (VmctlKept, records->len + 1);
-  g_autofree const char **holds = vmctl_prune_find_holds (records);
+  g_autofree const char **holds = vmctl_prune_find_holds (records, retention);
+  guint mandated = 0;
 
   for (guint i = 0; i < records->len; i++)
     {
@@ -175,15 +180,18 @@ prune_sessions (VmctlStore *store, gint64 max_age, gint64 max_size, gboolean dry
   for (guint i = 0; i < records->len; i++)
     {
       const VmctlRecord *record = records->pdata[i];
+      const char *why = kept[i].age >= max_age ? "pruned for its age" : "pruned for size";
       g_autoptr (GError) failure = NULL;
 
       if (g_cancellable_set_error_if_cancelled (cancellable, error))
         return FALSE;
       result->held +=
           kept[i].held && kept[i].age >= max_age && record->state != VMCTL_SESSION_RUNNING;
+      mandated += holds[i] == mandated_hold && (kept[i].age >= max_age || max_size == 0);
       if (holds[i] == damaged_hold)
         vmctl_strv_add (&result->damaged, record->start.id);
-      if (kept[i].expired && (dry_run || vmctl_session_remove (store, record->start.id, &failure)))
+      if (kept[i].expired
+          && (dry_run || vmctl_retention_remove (retention, record->start.id, why, &failure)))
         {
           vmctl_strv_add (&result->sessions, record->start.id);
           result->freed += kept[i].size;
@@ -196,6 +204,9 @@ prune_sessions (VmctlStore *store, gint64 max_age, gint64 max_size, gboolean dry
           return FALSE;
         }
     }
+  if (mandated > 0)
+    vmctl_notice (&retention->store->progress, VMCTL_MANDATE_NAME " keeps %u session%s (%s)",
+                  mandated, mandated > 1 ? "s" : "", retention->age_source);
   return !g_cancellable_set_error_if_cancelled (cancellable, error);
 }
 
@@ -204,8 +215,11 @@ vmctl_prune (VmctlStore *store, gint64 max_age, gint64 max_size, gboolean dry_ru
              GCancellable *cancellable, GError **error)
 {
   g_autoptr (VmctlPruned) result = vmctl_pruned_new ();
+  g_autoptr (VmctlRetention) retention = vmctl_retention_load (store, error);
 
-  if (prune_sessions (store, max_age, max_size, dry_run, result, cancellable, error))
+  if (retention == NULL || !vmctl_retention_settle (retention, &max_age, &max_size, error))
+    return NULL;
+  if (prune_sessions (retention, max_age, max_size, dry_run, result, cancellable, error))
     {
       result->leftovers = vmctl_session_clear_unfinished (store, dry_run, &result->freed);
       result->leftovers += vmctl_scratch_clear (store, dry_run, &result->freed);
@@ -229,7 +243,7 @@ void
 vmctl_prune_quietly (VmctlStore *store)
 {
   g_autoptr (VmctlPruned) result =
-      vmctl_prune (store, VMCTL_KEEP_SECONDS, VMCTL_KEEP_BYTES, FALSE, NULL, NULL);
+      vmctl_prune (store, VMCTL_KEEP_AS_SET, VMCTL_KEEP_AS_SET, FALSE, NULL, NULL);
   guint removed = result != NULL ? g_strv_length (result->sessions) : 0;
 
   if (removed > 0)

@@ -1,12 +1,8 @@
 /* Retention: removes old sessions, and the images that nothing needs any more. */
 #pragma once
 
-#include "base/units.h"
-#include "history/record.h"
+#include "history/retention.h"
 #include "model/upkeep.h"
-
-#define VMCTL_KEEP_SECONDS (30L * 24 * 60 * 60)
-#define VMCTL_KEEP_BYTES (20 * VMCTL_GIB)
 
 typedef struct
 {
@@ -24,12 +20,14 @@ void vmctl_prune_choose (VmctlKept *sessions, guint count, gint64 max_age, gint6
  * it follows the session's name in a sentence. */
 const char *vmctl_prune_find_objection (const VmctlRecord *record);
 
-/* For each of @records, newest first, why pruning never removes it, or NULL. g_free() the array. */
-const char **vmctl_prune_find_holds (GPtrArray *records);
+/* For each of @records, newest first, why pruning never removes it, or NULL. g_free() the array.
+ * @retention may be NULL. */
+const char **vmctl_prune_find_holds (GPtrArray *records, const VmctlRetention *retention);
 
+/* Either limit may be VMCTL_KEEP_AS_SET. The computer's mandate comes before both. */
 VmctlPruned *vmctl_prune (VmctlStore *store, gint64 max_age, gint64 max_size, gboolean dry_run,
                           GCancellable *cancellable, GError **error);
-/* With the default limits, and silent about failures: these show when the user prunes. */
+/* With the limits that are set, and silent about failures: these show when the user prunes. */
 void vmctl_prune_quietly (VmctlStore *store);
 /* The same, but does nothing if there are many sessions and they were pruned a short while ago. */
 void vmctl_prune_when_due (VmctlStore *store);

@@ -57,7 +57,8 @@ vmctl_usage_measure (VmctlStore *store, GCancellable *cancellable, GError **erro
   g_autoptr (GHashTable) seen = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   g_autoptr (GHashTable) none = g_hash_table_new (NULL, NULL);
   g_autoptr (GPtrArray) records = vmctl_session_list (store);
-  g_autofree const char **holds = vmctl_prune_find_holds (records);
+  g_autoptr (VmctlRetention) retention = vmctl_retention_load (store, NULL);
+  g_autofree const char **holds = vmctl_prune_find_holds (records, retention);
   g_autofree char *layers = vmctl_layer_dir (store, "");
   g_autofree char *sessions = vmctl_session_dir (store, "");
   g_autofree char *kept = vmctl_path (store->data, "kept");

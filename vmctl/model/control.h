@@ -30,7 +30,8 @@ VMCTL_STRUCT (VmctlBind, vmctl_bind,
   (VmctlStoredRequest *, request, STRUCT (vmctl_stored_request), OPTIONAL)
   (char *, cache_name, BYTES, OPTIONAL) /* NULL if the session has no cache. */
   (char *, ssh_agent, BYTES, OPTIONAL) /* Its socket, if the user has named a signing key. */
-  (gboolean, edit, BOOL, REQUIRED) /* These three go into the record's VmctlSessionStart. */
+  (GStrv, loosened, STRV, OPTIONAL) /* These four go into the record's VmctlSessionStart. */
+  (gboolean, edit, BOOL, REQUIRED)
   (char *, parent, BYTES, OPTIONAL)
   (char *, clean_layer, TEXT, OPTIONAL))
 

@@ -3,6 +3,7 @@
 
 #include "ipc/wire.h"
 #include "net/host-settings.h"
+#include "net/mandate.h"
 #include "net/policy.h"
 #include "net/secret.h"
 
@@ -132,7 +133,8 @@ vmctl_network_from_settings (VmctlStore *store, VmctlLayer *template, VmctlSetti
   if (for_build || spec->foreign_keys == VMCTL_FOREIGN_KEYS_ALLOW)
     network->keys = VMCTL_KEYS_ANY;
   if (for_build)
-    return g_steal_pointer (&network);
+    return vmctl_network_obey_mandate (network, template, TRUE, error) ? g_steal_pointer (&network)
+                                                                       : NULL;
   if (spec->own_keys_only)
     network->keys = VMCTL_KEYS_OWN_ONLY;
   network->gateway.quota = spec->net_quota;
@@ -140,7 +142,8 @@ vmctl_network_from_settings (VmctlStore *store, VmctlLayer *template, VmctlSetti
        secret = secret->next)
     allow_secret_hosts (network, secret->data);
   if (!vmctl_network_add_rules (network, store, template,
-                                vmctl_settings_get_all (settings, &spec->deny), TRUE, error))
+                                vmctl_settings_get_all (settings, &spec->deny), TRUE, error)
+      || !vmctl_network_obey_mandate (network, template, FALSE, error))
     return NULL;
   vmctl_network_reach_git_by_https (network);
   return g_steal_pointer (&network);

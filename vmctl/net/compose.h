@@ -15,7 +15,8 @@ gboolean vmctl_network_add_rule (VmctlNetwork *network, VmctlStore *store, Vmctl
 /* The same for a list of VmctlSetting. */
 gboolean vmctl_network_add_rules (VmctlNetwork *network, VmctlStore *store, VmctlLayer *template,
                                   const GList *rules, gboolean deny, GError **error);
-/* The whole network of a session or of a build, with the host's proxies and CAs. */
+/* The whole network of a session or of a build, with the host's proxies and CAs, and under the
+ * computer's mandate. */
 VmctlNetwork *vmctl_network_from_settings (VmctlStore *store, VmctlLayer *template,
                                            VmctlSettings *settings, const VmctlSpec *spec,
                                            gboolean for_build, GError **error);

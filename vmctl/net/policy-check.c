@@ -63,7 +63,9 @@ vmctl_policy_check (const VmctlNetwork *network, const VmctlPolicyCheck *questio
 
   g_autofree char *fix = NULL;
 
-  if (verdict.rule == NULL)
+  if (verdict.is_mandated)
+    check.reason = VMCTL_MANDATE_FORBIDS;
+  else if (verdict.rule == NULL)
     fix = check.method != NULL ? vmctl_policy_suggest_request (&request)
                                : vmctl_policy_suggest_connection (policy, check.host, check.port);
   check.verdict = verdict.allowed ? VMCTL_ALLOW : VMCTL_DENY;

@@ -1,8 +1,8 @@
 /* A network policy. */
 #include "net/policy.h"
 
-#include "base/program.h"
 #include "net/reading.h"
+#include "net/rule-sets.h"
 #include "net/url-path.h"
 
 typedef struct
@@ -10,6 +10,14 @@ typedef struct
   VmctlRule rule;
   VmctlPolicyRule *given;
 } Entry;
+
+/* A connection or a request passes only if both lists of Entry let it. */
+struct VmctlPolicy
+{
+  GPtrArray *own;
+  GPtrArray *mandated;
+  VmctlMandate *mandate; /* May be NULL. */
+};
 
 static void
 free_entry (gpointer entry)
@@ -21,25 +29,57 @@ free_entry (gpointer entry)
 VmctlPolicy *
 vmctl_policy_new (void)
 {
-  return g_ptr_array_new_with_free_func (free_entry);
+  VmctlPolicy policy = { g_ptr_array_new_with_free_func (free_entry),
+                         g_ptr_array_new_with_free_func (free_entry) };
+
+  return g_memdup2 (&policy, sizeof policy);
+}
+
+void
+vmctl_policy_free (VmctlPolicy *policy)
+{
+  g_ptr_array_unref (policy->own);
+  g_ptr_array_unref (policy->mandated);
+  vmctl_mandate_free (policy->mandate);
+  g_free (policy);
 }
 
 /* Removes each deny that is, word for word, the @allowed rule or preset. FALSE if there is none. */
 static gboolean
-lift_denials (VmctlPolicy *policy, const VmctlPolicyRule *allowed)
+lift_denials (GPtrArray *entries, const VmctlPolicyRule *allowed)
 {
-  guint before = policy->len;
+  guint before = entries->len;
 
   for (guint i = before; i-- > 0;)
     {
-      const VmctlPolicyRule *given = ((const Entry *) policy->pdata[i])->given;
+      const VmctlPolicyRule *given = ((const Entry *) entries->pdata[i])->given;
 
       if (given->deny
           && (g_str_equal (given->rule, allowed->rule)
               || (given->written != NULL && g_strcmp0 (given->written, allowed->written) == 0)))
-        g_ptr_array_remove_index (policy, i);
+        g_ptr_array_remove_index (entries, i);
     }
-  return policy->len < before;
+  return entries->len < before;
+}
+
+static Entry *
+add_entry (GPtrArray *entries, const VmctlPolicyRule *given)
+{
+  Entry entry = { .given = vmctl_policy_rule_copy (given) };
+  gboolean valid = vmctl_rule_parse (given->rule, &entry.rule, NULL);
+
+  /* To go on without a deny rule would be to allow more than was asked. */
+  g_assert (valid && entry.rule.kind != VMCTL_RULE_PRESET);
+  g_ptr_array_add (entries, g_memdup2 (&entry, sizeof entry));
+  return entries->pdata[entries->len - 1];
+}
+
+static void
+add_mandated (VmctlPolicy *policy, const GPtrArray *rules, gboolean deny)
+{
+  VMCTL_FOREACH (VmctlMandateRule, each, rules)
+    add_entry (policy->mandated,
+               &(VmctlPolicyRule){ each->rule, deny, FALSE, each->written, each->source });
 }
 
 void
@@ -47,15 +87,18 @@ vmctl_policy_apply (VmctlPolicy *policy, const VmctlGatewayRequest *request)
 {
   VMCTL_FOREACH (VmctlPolicyRule, given, request->rules)
     {
-      Entry entry = { .given = vmctl_policy_rule_copy (given) };
-      gboolean valid = vmctl_rule_parse (given->rule, &entry.rule, NULL);
+      gboolean lifts = request->amend && !given->deny && lift_denials (policy->own, given);
 
-      /* To go on without a deny rule would be to allow more than was asked. */
-      g_assert (valid && entry.rule.kind != VMCTL_RULE_PRESET);
-      if (request->amend && !given->deny)
-        entry.given->only_adds |= lift_denials (policy, given);
-      g_ptr_array_add (policy, g_memdup2 (&entry, sizeof entry));
+      add_entry (policy->own, given)->given->only_adds |= lifts;
     }
+  if (request->mandate == NULL)
+    return;
+  vmctl_mandate_free (policy->mandate);
+  policy->mandate = vmctl_mandate_copy (request->mandate);
+  g_ptr_array_set_size (policy->mandated, 0);
+  add_mandated (policy, policy->mandate->deny, TRUE);
+  if (policy->mandate->allow_only != NULL)
+    add_mandated (policy, policy->mandate->allow_only, FALSE);
 }
 
 GPtrArray *
@@ -63,16 +106,25 @@ vmctl_policy_list_rules (const VmctlPolicy *policy)
 {
   GPtrArray *rules = g_ptr_array_new ();
 
-  VMCTL_FOREACH (Entry, entry, policy)
+  VMCTL_FOREACH (Entry, entry, policy->own)
     g_ptr_array_add (rules, entry->given);
   return rules;
+}
+
+VmctlMandate *
+vmctl_policy_get_mandate (const VmctlPolicy *policy)
+{
+  return policy->mandate;
 }
 
 gboolean
 vmctl_policy_has_request_rules (const VmctlPolicy *policy)
 {
-  VMCTL_FOREACH (Entry, entry, policy)
+  VMCTL_FOREACH (Entry, entry, policy->own)
     if (vmctl_rule_is_for_requests (&entry->rule))
+      return TRUE;
+  VMCTL_FOREACH (Entry, entry, policy->mandated)
+    if (vmctl_rule_is_for_requests (&entry->rule) && policy->own->len > 0)
       return TRUE;
   return FALSE;
 }
@@ -80,31 +132,12 @@ vmctl_policy_has_request_rules (const VmctlPolicy *policy)
 char *
 vmctl_policy_describe (const VmctlPolicy *policy)
 {
-  GString *text = g_string_new (NULL);
+  GString *text = g_string_new (policy->mandate != NULL ? policy->mandate->digest : NULL);
 
-  VMCTL_FOREACH (Entry, entry, policy)
+  VMCTL_FOREACH (Entry, entry, policy->own)
     g_string_append_printf (text, "%d%d %s\n", entry->given->deny, entry->given->trusted,
                             entry->given->rule);
   return g_string_free (text, FALSE);
-}
-
-static gboolean
-is_below (const char *name, const char *domain)
-{
-  gsize extra = strlen (name) - strlen (domain);
-
-  return g_str_has_suffix (name, domain) && extra > 1 && name[extra - 1] == '.';
-}
-
-/* Names that only a network nearby can answer for. */
-static gboolean
-is_local_name (const char *name)
-{
-  for (const char *const *domain = VMCTL_ARGV ("localhost", "local", "internal", "home.arpa");
-       *domain != NULL; domain++)
-    if (is_below (name, *domain))
-      return TRUE;
-  return strchr (name, '.') == NULL;
 }
 
 /* @address is NULL for a name. */
@@ -119,14 +152,14 @@ covers_host (const Entry *entry, const char *name, const VmctlAddress *address)
       return address == NULL && g_str_equal (name, rule->name);
     /* The host's loopback is opened only by name. */
     case VMCTL_RULE_DOMAIN:
-      return address == NULL && is_below (name, rule->name)
+      return address == NULL && vmctl_name_is_below (name, rule->name)
              && (entry->given->deny || !g_str_equal (name, VMCTL_HOST_LOOPBACK));
     case VMCTL_RULE_NETWORK:
       return address != NULL && vmctl_address_in_network (address, &rule->network, rule->bits);
     case VMCTL_RULE_VIA:
       return FALSE;
     default:
-      return address != NULL ? vmctl_address_is_public (address) : !is_local_name (name);
+      return address != NULL ? vmctl_address_is_public (address) : !vmctl_name_is_local (name);
     }
 }
 
@@ -157,14 +190,14 @@ displaces_implied (const Entry *entry, const char *host, guint16 port)
 
 /* The entries that hold for one host and port, in their order. */
 static GPtrArray *
-find_entries (const VmctlPolicy *policy, const char *host, guint16 port)
+find_entries (const GPtrArray *all, const char *host, guint16 port)
 {
   VmctlAddress address;
   gboolean is_address = vmctl_address_parse (host, &address);
   GPtrArray *found = g_ptr_array_new ();
   gboolean is_displaced = FALSE;
 
-  VMCTL_FOREACH (Entry, entry, policy)
+  VMCTL_FOREACH (Entry, entry, all)
     if (covers_host (entry, host, is_address ? &address : NULL))
       {
         is_displaced |= displaces_implied (entry, host, port);
@@ -177,12 +210,13 @@ find_entries (const VmctlPolicy *policy, const char *host, guint16 port)
   return found;
 }
 
-VmctlVerdict
-vmctl_policy_decide (const VmctlPolicy *policy, const char *host, guint16 port)
+/* With @is_open, what no entry of @all denies is allowed. */
+static VmctlVerdict
+decide_connection (const GPtrArray *all, gboolean is_open, const char *host, guint16 port)
 {
-  g_autoptr (GPtrArray) entries = find_entries (policy, host, port);
+  g_autoptr (GPtrArray) entries = find_entries (all, host, port);
   const Entry *chosen = NULL;
-  gboolean allows_all = FALSE;
+  gboolean allows_all = is_open;
   const Entry *deny = NULL;
   gboolean is_trusted = FALSE;
 
@@ -203,12 +237,44 @@ vmctl_policy_decide (const VmctlPolicy *policy, const char *host, guint16 port)
       is_trusted |= entry->given->trusted;
     }
 
-  VmctlVerdict verdict = chosen != NULL ? verdict_of (chosen) : (VmctlVerdict){ 0 };
+  VmctlVerdict verdict = chosen != NULL ? verdict_of (chosen) : (VmctlVerdict){ is_open };
 
   verdict.is_inspected = verdict.allowed && (deny != NULL || !allows_all);
   verdict.inspecting_deny = deny != NULL ? deny->given->written : NULL;
   verdict.any_address = is_trusted || vmctl_address_parse (host, &(VmctlAddress){ 0 })
                         || g_str_equal (host, VMCTL_HOST_LOOPBACK);
+  return verdict;
+}
+
+/* Makes the mandate's refusal name its cause, even where that is the lack of a rule. */
+static VmctlVerdict
+blame_mandate (const VmctlPolicy *policy, VmctlVerdict refusal)
+{
+  refusal.is_mandated = TRUE;
+  if (refusal.rule == NULL && policy->mandate->allow_only != NULL)
+    {
+      refusal.rule = "allow-only";
+      refusal.source = policy->mandate->allow_only_source;
+    }
+  return refusal;
+}
+
+VmctlVerdict
+vmctl_policy_decide (const VmctlPolicy *policy, const char *host, guint16 port)
+{
+  VmctlVerdict verdict = decide_connection (policy->own, FALSE, host, port);
+
+  if (policy->mandate == NULL)
+    return verdict;
+
+  /* Port 0 asks only for the denies of all ports. */
+  VmctlVerdict limit = decide_connection (
+      policy->mandated, policy->mandate->allow_only == NULL || port == 0, host, port);
+
+  if (!limit.allowed)
+    return blame_mandate (policy, limit);
+  verdict.is_inspected |= verdict.allowed && limit.is_inspected;
+  verdict.mandate_inspects = limit.is_inspected;
   return verdict;
 }
 
@@ -220,10 +286,10 @@ may_read_by_post (const VmctlRule *rule, const char *method, const char *path)
          && (path == NULL || vmctl_reading_is_possible (path));
 }
 
-VmctlVerdict
-vmctl_policy_decide_request (const VmctlPolicy *policy, const VmctlHttpRequest *request)
+static VmctlVerdict
+decide_request (const GPtrArray *all, gboolean is_open, const VmctlHttpRequest *request)
 {
-  g_autoptr (GPtrArray) entries = find_entries (policy, request->host, request->port);
+  g_autoptr (GPtrArray) entries = find_entries (all, request->host, request->port);
   g_autofree char *path = vmctl_url_path_normalize (request->path);
   const Entry *by_method = NULL;
   const Entry *by_path = NULL;
@@ -256,8 +322,10 @@ vmctl_policy_decide_request (const VmctlPolicy *policy, const VmctlHttpRequest *
       else
         refusal.needs_body = TRUE;
     }
-  if ((by_method == NULL && by_path == NULL) || (denies_paths && path == NULL))
+  if (denies_paths && path == NULL)
     return refusal;
+  if (by_method == NULL && by_path == NULL)
+    return is_open ? (VmctlVerdict){ TRUE, .needs_normal_path = denies_paths } : refusal;
 
   VmctlVerdict verdict = verdict_of (by_method != NULL ? by_method : by_path);
 
@@ -266,11 +334,30 @@ vmctl_policy_decide_request (const VmctlPolicy *policy, const VmctlHttpRequest *
 }
 
 VmctlVerdict
+vmctl_policy_decide_request (const VmctlPolicy *policy, const VmctlHttpRequest *request)
+{
+  VmctlVerdict verdict = decide_request (policy->own, FALSE, request);
+
+  if (policy->mandate == NULL)
+    return verdict;
+
+  VmctlVerdict limit =
+      decide_request (policy->mandated, policy->mandate->allow_only == NULL, request);
+
+  verdict.needs_normal_path |= verdict.allowed && limit.needs_normal_path;
+  if (limit.allowed)
+    return verdict;
+  /* No body makes up for the session's own refusal. */
+  limit.needs_body &= verdict.allowed || verdict.needs_body;
+  return blame_mandate (policy, limit);
+}
+
+VmctlVerdict
 vmctl_policy_decide_lookup (const VmctlPolicy *policy, const char *name)
 {
   VmctlVerdict verdict = vmctl_policy_decide (policy, name, VMCTL_HTTPS_PORT);
 
-  VMCTL_FOREACH (Entry, entry, policy)
+  VMCTL_FOREACH (Entry, entry, policy->own)
     if (!verdict.allowed && !entry->given->deny && covers_host (entry, name, NULL))
       verdict = vmctl_policy_decide (policy, name,
                                      entry->rule.port != 0 ? entry->rule.port : VMCTL_HTTP_PORT);
@@ -282,7 +369,7 @@ vmctl_policy_find_exact (const VmctlPolicy *policy, const char *name)
 {
   const char *found = NULL;
 
-  VMCTL_FOREACH (Entry, entry, policy)
+  VMCTL_FOREACH (Entry, entry, policy->own)
     {
       const VmctlRule *rule = &entry->rule;
 
@@ -300,17 +387,14 @@ vmctl_policy_find_exact (const VmctlPolicy *policy, const char *name)
   return found;
 }
 
-VmctlVerdict
-vmctl_policy_decide_resolved (const VmctlPolicy *policy, const char *host, guint16 port,
-                              const VmctlAddress *address)
+/* With @is_named, @address needs no allow among @all. */
+static VmctlVerdict
+decide_address (const GPtrArray *all, gboolean is_named, const char *host, guint16 port,
+                const VmctlAddress *address)
 {
-  VmctlVerdict verdict = vmctl_policy_decide (policy, host, port);
   gboolean is_address = vmctl_address_parse (host, &(VmctlAddress){ 0 });
-  gboolean is_named = verdict.any_address || vmctl_address_is_public (address);
 
-  if (!verdict.allowed)
-    return verdict;
-  VMCTL_FOREACH (Entry, entry, policy)
+  VMCTL_FOREACH (Entry, entry, all)
     {
       const VmctlRule *rule = &entry->rule;
 
@@ -324,23 +408,46 @@ vmctl_policy_decide_resolved (const VmctlPolicy *policy, const char *host, guint
         return verdict_of (entry);
       is_named |= !vmctl_rule_is_for_requests (rule);
     }
-  return is_named ? verdict : (VmctlVerdict){ 0 };
+  return (VmctlVerdict){ is_named || vmctl_address_is_public (address) };
 }
 
-char *
-vmctl_policy_suggest (const char *host, guint16 port)
+/* A host that the mandate gives exactly may be at any address. Below a wildcard, anyone who can
+ * add a name could choose the address. */
+static VmctlVerdict
+limit_address (const VmctlPolicy *policy, const char *host, guint16 port,
+               const VmctlAddress *address)
 {
-  return vmctl_host_with_port (host, VMCTL_IS_WEB_PORT (port) ? 0 : port);
+  g_autoptr (GPtrArray) entries = find_entries (policy->mandated, host, port);
+  gboolean is_named = policy->mandate->allow_only == NULL;
+
+  VMCTL_FOREACH (Entry, entry, entries)
+    is_named |= !entry->given->deny
+                && (entry->rule.kind == VMCTL_RULE_HOST || entry->rule.kind == VMCTL_RULE_NETWORK);
+
+  /* Any name can lead to the host's loopback, with a `via:`. */
+  VmctlVerdict as_loopback = decide_connection (policy->mandated, TRUE, VMCTL_HOST_LOOPBACK, port);
+
+  return vmctl_address_is_loopback (address) && !as_loopback.allowed
+             ? as_loopback
+             : decide_address (policy->mandated, is_named, host, port, address);
 }
 
-/* The name alone means both of the web's ports, and so would end the other port's inspection. */
-char *
-vmctl_policy_suggest_connection (const VmctlPolicy *policy, const char *host, guint16 port)
+VmctlVerdict
+vmctl_policy_decide_resolved (const VmctlPolicy *policy, const char *host, guint16 port,
+                              const VmctlAddress *address)
 {
-  guint16 other = port == VMCTL_HTTP_PORT ? VMCTL_HTTPS_PORT : VMCTL_HTTP_PORT;
+  VmctlVerdict verdict = vmctl_policy_decide (policy, host, port);
 
-  return vmctl_policy_decide (policy, host, other).is_inspected ? vmctl_host_with_port (host, port)
-                                                                : vmctl_policy_suggest (host, port);
+  if (!verdict.allowed)
+    return verdict;
+
+  VmctlVerdict own = decide_address (policy->own, verdict.any_address, host, port, address);
+  VmctlVerdict limit =
+      policy->mandate != NULL ? limit_address (policy, host, port, address) : verdict;
+
+  if (!limit.allowed)
+    return blame_mandate (policy, limit);
+  return own.allowed ? verdict : own;
 }
 
 char *
@@ -348,7 +455,7 @@ vmctl_policy_suggest_exact (const VmctlPolicy *policy, const char *host)
 {
   VmctlVerdict verdict = vmctl_policy_decide_lookup (policy, host);
 
-  VMCTL_FOREACH (Entry, entry, policy)
+  VMCTL_FOREACH (Entry, entry, policy->own)
     if (verdict.is_inspected && entry->given->written == verdict.rule
         && vmctl_rule_is_for_requests (&entry->rule))
       {
@@ -359,33 +466,4 @@ vmctl_policy_suggest_exact (const VmctlPolicy *policy, const char *host)
         return vmctl_rule_print (&rule);
       }
   return g_strdup (host);
-}
-
-char *
-vmctl_policy_suggest_address (const VmctlPolicy *policy, const char *host, guint16 port,
-                              const VmctlAddress *address)
-{
-  g_autofree char *text = vmctl_address_print (address);
-  g_autofree char *rule = vmctl_policy_suggest (text, port);
-
-  if (vmctl_address_is_in_vpn_pool (address))
-    return g_strdup ("via:" VMCTL_VPN_POOL);
-  /* The address's own rule would let the guest reach the server uninspected. */
-  return g_strconcat (vmctl_policy_decide (policy, host, port).is_inspected ? "via:" : "", rule,
-                      NULL);
-}
-
-char *
-vmctl_policy_suggest_request (const VmctlHttpRequest *request)
-{
-  g_autofree char *place = vmctl_policy_suggest (request->host, request->port);
-  g_autofree char *path = vmctl_url_path_normalize (request->path);
-  g_autofree char *pattern = path != NULL ? vmctl_url_path_to_pattern (path) : NULL;
-  VmctlRule rule;
-
-  if (pattern == NULL || !vmctl_rule_parse (place, &rule, NULL)
-      || g_strlcpy (rule.path, pattern, sizeof rule.path) >= sizeof rule.path)
-    return NULL;
-  rule.methods = vmctl_rule_method_bit (request->method) & ~vmctl_rule_method_bit ("READ");
-  return vmctl_rule_print (&rule);
 }

@@ -1,22 +1,25 @@
 /* A network policy: pure decisions from a list of rules. What no rule allows is denied, and a deny
- * beats an allow. Hosts are as vmctl_host_normalize() gives them. */
+ * beats an allow. The computer's mandate, if there is one, must agree to it all. Hosts are as
+ * vmctl_host_normalize() gives them. */
 #pragma once
 
 #include "model/network.h"
 #include "net/rule.h"
 
-typedef GPtrArray VmctlPolicy;
+typedef struct VmctlPolicy VmctlPolicy;
 
 typedef struct
 {
   gboolean allowed;
   const char *rule; /* As the user wrote it; NULL if none applies. The policy owns the texts. */
   const char *source;
+  gboolean is_mandated; /* The mandate refuses it, so no rule would help. */
 
   /* Of a connection. */
   gboolean any_address;  /* The name may lead to an address that is not public. */
   gboolean is_inspected; /* Only HTTP may pass, and each request needs a verdict of its own. */
   const char *inspecting_deny; /* A deny with methods or a path that causes that, as written. */
+  gboolean mandate_inspects;   /* No change of the session's rules would end the inspection. */
 
   /* Of a request. */
   gboolean needs_normal_path; /* It is allowed only with the path's normal form. */
@@ -36,12 +39,15 @@ typedef struct
 } VmctlHttpRequest;
 
 VmctlPolicy *vmctl_policy_new (void);
+void vmctl_policy_free (VmctlPolicy *policy);
 
-/* Adds the rules of @request. */
+/* Adds the rules of @request. Its mandate, if it has one, replaces the earlier one. */
 void vmctl_policy_apply (VmctlPolicy *policy, const VmctlGatewayRequest *request);
 
-/* Gives a list of VmctlPolicyRule that the policy owns, and that would make the same policy. */
+/* Gives a list of VmctlPolicyRule that the policy owns. With the mandate, which may be NULL, they
+ * would make the same policy. */
 GPtrArray *vmctl_policy_list_rules (const VmctlPolicy *policy);
+VmctlMandate *vmctl_policy_get_mandate (const VmctlPolicy *policy);
 gboolean vmctl_policy_has_request_rules (const VmctlPolicy *policy);
 /* A text that changes with any rule. */
 char *vmctl_policy_describe (const VmctlPolicy *policy);
@@ -71,4 +77,4 @@ char *vmctl_policy_suggest_address (const VmctlPolicy *policy, const char *host,
 /* The narrowest rule that would allow @request, or NULL if no path in a rule can match it. */
 char *vmctl_policy_suggest_request (const VmctlHttpRequest *request);
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (VmctlPolicy, g_ptr_array_unref)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (VmctlPolicy, vmctl_policy_free)

@@ -19,6 +19,7 @@
 #include "project/rules.h"
 #include "project/toolchains.h"
 #include "settings/commas.h"
+#include "settings/mandate-file.h"
 #include "settings/settings.h"
 #include "store/file.h"
 
@@ -401,6 +402,46 @@ add_project (VmctlStore *store, VmctlShare *share, const VmctlSpec *spec, GError
          && add_private (share, spec, spec->private, "--private", &share->private, error);
 }
 
+static void
+add_required (GStrv *list, const VmctlSpec *spec, const VmctlRequirement *requirement)
+{
+  for (GStrv value = requirement->values; *value != NULL; value++)
+    {
+      g_autofree char *pattern = vmctl_commas_unescape (*value);
+
+      /* "./x" means the top, wherever the user starts. */
+      if (*pattern != '-')
+        add_patterns (list, spec, (char *[]){ pattern + g_str_has_prefix (pattern, "./"), NULL },
+                      TRUE);
+    }
+}
+
+/* Adds what the computer's mandate hides or holds, which no `unhide` or `unhold` lifts. */
+static gboolean
+add_mandated (VmctlShare *share, const VmctlSpec *spec, GError **error)
+{
+  g_autoptr (VmctlMandateFile) mandate = vmctl_mandate_file_load (error);
+
+  if (mandate == NULL)
+    return FALSE;
+
+  g_autoptr (GPtrArray) holds = vmctl_risks_list_mandated_holds (mandate);
+
+  VMCTL_FOREACH (VmctlRequirement, requirement, mandate->required)
+    if (g_str_equal (requirement->name, "hide"))
+      add_required (&share->never_unhide, spec, requirement);
+    else if (g_str_equal (requirement->name, "hold"))
+      add_required (&share->never_unhold, spec, requirement);
+  VMCTL_FOREACH (VmctlHoldRule, rule, holds)
+    for (GStrv path = *rule->paths != NULL ? rule->paths : (char *[]){ (char *) "*", NULL };
+         *path != NULL; path++)
+      vmctl_strv_add (&share->never_unhold, *path);
+  for (GStrv pattern = share->never_unhide; *pattern != NULL; pattern++)
+    if (!g_strv_contains ((const char *const *) share->hide, *pattern))
+      vmctl_strv_add (&share->hide, *pattern);
+  return TRUE;
+}
+
 VmctlShare *
 vmctl_share_from_spec (VmctlStore *store, const VmctlSpec *spec, GError **error)
 {
@@ -416,7 +457,8 @@ vmctl_share_from_spec (VmctlStore *store, const VmctlSpec *spec, GError **error)
   add_patterns (&share->hold, spec, spec->hold, TRUE);
   add_patterns (&share->unhold, spec, spec->unhold, FALSE);
   share->keeps_packed_refs = spec->recorded.worktree != NULL;
-  if (share->project != NULL && !add_project (store, share, spec, error))
+  if (!add_mandated (share, spec, error)
+      || (share->project != NULL && !add_project (store, share, spec, error)))
     return NULL;
   for (GStrv mount = spec->mount; *mount != NULL; mount++)
     if (!add_mount (store, share, *mount, error))

@@ -23,6 +23,7 @@
 #include "session/credentials.h"
 #include "session/guest-git.h"
 #include "session/login.h"
+#include "session/loosened.h"
 #include "session/ports.h"
 #include "session/registries.h"
 #include "session/resume.h"
@@ -150,6 +151,9 @@ complete_bind (Launch *launch, const VmctlImage *image, GError **error)
                                                &definition->spec, FALSE, error);
   if (bind->network == NULL)
     return FALSE;
+  g_strfreev (bind->loosened);
+  bind->loosened =
+      vmctl_loosened_at_start (launch->store, launch->request, definition, bind->network);
   vmctl_credentials_apply (launch->secrets, bind->network);
   vmctl_session_login_add_network (&launch->login, bind->network);
   vmctl_registries_apply (bind->share, bind->network);
@@ -318,6 +322,7 @@ work_out (Launch *launch, GCancellable *cancellable, GError **error)
   /* Even a project that isn't shared may hold a link that an earlier guest made. */
   g_autofree char *named = g_strdup (spec->recorded.project);
 
+  vmctl_request_announce_overruled (store, definition);
   if (spec->recorded.share == VMCTL_SHARE_NONE)
     vmctl_settings_unset (definition->settings, "project");
 

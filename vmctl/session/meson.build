@@ -1,15 +1,18 @@
 session_sources = files(
   'copy.c',
   'credentials.c',
+  'dry-run.c',
   'guest-git.c',
   'input.c',
   'launch.c',
   'link.c',
   'log-reader.c',
   'login.c',
+  'loosened.c',
   'ports.c',
   'registries.c',
   'request.c',
+  'required.c',
   'resume.c',
   'scope.c',
   'trace.c',
@@ -18,6 +21,7 @@ session_sources = files(
 )
 ledger_sources = files(
   'supervisor/file-use.c',
+  'supervisor/forwarding.c',
   'supervisor/ledger.c',
   'supervisor/net-use.c',
   'supervisor/talk-use.c',

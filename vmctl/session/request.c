@@ -9,6 +9,7 @@
 #include "project/folder.h"
 #include "project/repository.h"
 #include "project/rules.h"
+#include "session/required.h"
 #include "settings/commas.h"
 #include "template/recipe.h"
 #include "vm/domain.h"
@@ -49,15 +50,27 @@ apply_options (VmctlSettings *settings, const GPtrArray *options, GError **error
 }
 
 static gboolean
-apply_profile (VmctlStore *store, VmctlDefinition *agent, const VmctlRequest *request,
-               GError **error)
+apply_profile (VmctlStore *store, const VmctlMandateFile *mandate, VmctlDefinition *agent,
+               const VmctlRequest *request, GError **error)
 {
+  const VmctlRequirement *allow = mandate->profile_allow;
+
+  /* The rest of a required profile comes after the flags. */
+  if (mandate->profile_path != NULL)
+    {
+      agent->profile_path = g_strdup (mandate->profile_path);
+      return allow == NULL
+             || vmctl_settings_set_all (agent->settings, "allow",
+                                        (const char *const *) allow->values, allow->source, error);
+    }
+
   const char *chosen = vmctl_request_find_option (request, "profile");
   g_autofree char *path = vmctl_store_find_file (
       store, "profile", chosen != NULL ? chosen : agent->spec.recorded.profile, error);
   g_autoptr (VmctlOverlay) profile =
       path != NULL ? vmctl_overlay_load (path, VMCTL_IN_PROFILE, error) : NULL;
 
+  agent->profile_path = g_strdup (path);
   return profile != NULL && vmctl_overlay_apply (profile, agent->settings, error);
 }
 
@@ -226,13 +239,17 @@ find_project (VmctlStore *store, const VmctlRequest *request, const char *given)
 
 /* A folder that can't be a project is refused later, if it is to be shared at all. */
 static gboolean
-load_project_file (VmctlStore *store, const VmctlRequest *request, VmctlOverlay **file,
-                   GError **error)
+load_project_file (VmctlStore *store, const VmctlMandateFile *mandate, const VmctlRequest *request,
+                   VmctlOverlay **file, GError **error)
 {
+  const VmctlRequirement *without = vmctl_mandate_file_find (mandate, "no-project-file");
   VmctlSpec flags;
   g_autoptr (VmctlSettings) settings = vmctl_spec_new_settings (&flags);
 
-  if (!vmctl_settings_apply_flags (settings, request->options, error))
+  if (!vmctl_settings_apply_flags (settings, request->options, error)
+      || (without != NULL && !flags.no_project_file
+          && !vmctl_settings_set (settings, without->name, *without->values, without->source,
+                                  error)))
     return FALSE;
 
   g_autofree char *project = find_project (store, request, flags.recorded.project);
@@ -258,11 +275,14 @@ gather (VmctlStore *store, const VmctlRequest *request, gboolean with_project, G
   g_autofree char *path = vmctl_path (store->config, "config.yaml");
   g_autoptr (VmctlOverlay) config = NULL;
   g_autoptr (VmctlOverlay) file = NULL;
+  g_autoptr (VmctlMandateFile) mandate = vmctl_required_load (error);
 
+  if (mandate == NULL)
+    return NULL;
   if (g_file_test (path, G_FILE_TEST_EXISTS)
       && (config = vmctl_overlay_load (path, VMCTL_IN_CONFIG, error)) == NULL)
     return NULL;
-  if (with_project && !load_project_file (store, request, &file, error))
+  if (with_project && !load_project_file (store, mandate, request, &file, error))
     return NULL;
 
   VmctlOverlay *const overlays[] = { config, file };
@@ -276,8 +296,9 @@ gather (VmctlStore *store, const VmctlRequest *request, gboolean with_project, G
       return NULL;
   if (request->is_bare)
     vmctl_definition_strip (agent);
-  if ((!request->is_bare && !apply_profile (store, agent, request, error))
+  if ((!request->is_bare && !apply_profile (store, mandate, agent, request, error))
       || !apply_options (agent->settings, request->options, error)
+      || !vmctl_required_apply (mandate, request, agent, error)
       || !vmctl_settings_set (agent->settings, "agent", name.text, name.source, error)
       || !vmctl_definition_check_network (agent, store, error))
     return NULL;
@@ -314,6 +335,25 @@ vmctl_request_resolve (VmctlStore *store, const VmctlRequest *request, GError **
   return g_steal_pointer (&agent);
 }
 
+void
+vmctl_request_announce_overruled (VmctlStore *store, const VmctlDefinition *agent)
+{
+  for (GStrv notice = agent->overruled; notice != NULL && *notice != NULL; notice++)
+    vmctl_notice (&store->progress, "%s", *notice);
+}
+
+/* A session that runs stays within reach while the mandate can't be read. */
+static gboolean
+apply_required_env (VmctlSettings *settings, GError **error)
+{
+  g_autoptr (VmctlMandateFile) mandate = vmctl_mandate_file_load (NULL);
+  const VmctlRequirement *env = mandate != NULL ? vmctl_mandate_file_find (mandate, "env") : NULL;
+
+  return env == NULL
+         || vmctl_settings_set_all (settings, "env", (const char *const *) env->values, env->source,
+                                    error);
+}
+
 VmctlSpec *
 vmctl_request_resolve_exec (const VmctlRequest *request, GError **error)
 {
@@ -326,7 +366,7 @@ vmctl_request_resolve_exec (const VmctlRequest *request, GError **error)
                               (const char *) request->options->pdata[i]);
   if (request->terminal)
     vmctl_defaults_apply_terminal (settings);
-  return apply_options (settings, request->options, error)
+  return apply_options (settings, request->options, error) && apply_required_env (settings, error)
                  && apply_command (settings, &spec, request->command, error)
              ? vmctl_spec_copy (&spec)
              : NULL;

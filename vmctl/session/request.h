@@ -22,7 +22,7 @@ typedef struct
 } VmctlRequest;
 
 /* The agent's definition, with these laid over its settings in turn: the user's config.yaml, the
- * project's file, the profile, and the request's options. */
+ * project's file, the profile, the request's options, and what the computer's mandate requires. */
 VmctlDefinition *vmctl_request_gather (VmctlStore *store, const VmctlRequest *request,
                                        GError **error);
 /* The same without any project's file, and with the memory and CPUs checked against this host. */
@@ -34,6 +34,9 @@ VmctlDefinition *vmctl_request_resolve (VmctlStore *store, const VmctlRequest *r
                                         GError **error);
 /* A further command in a running session. Only the command and its own variables are set. */
 VmctlSpec *vmctl_request_resolve_exec (const VmctlRequest *request, GError **error);
+
+/* Tells the user of each setting of @agent's that the computer's mandate has overruled. */
+void vmctl_request_announce_overruled (VmctlStore *store, const VmctlDefinition *agent);
 
 /* The last value that @request gives the option @name, or NULL. */
 const char *vmctl_request_find_option (const VmctlRequest *request, const char *name);

@@ -40,6 +40,19 @@ read_entries (const VmctlOption *option, VmctlYaml *yaml, const yaml_node_t *nod
   return !g_ptr_array_find (texts, NULL, NULL) || fail_shape (option, error);
 }
 
+GStrv
+vmctl_option_read_node (const VmctlOption *option, VmctlYaml *yaml, const yaml_node_t *node,
+                        GError **error)
+{
+  g_autoptr (GPtrArray) texts = g_ptr_array_new_null_terminated (1, g_free, TRUE);
+
+  if (node->type == YAML_SCALAR_NODE)
+    g_ptr_array_add (texts, g_strdup (vmctl_yaml_text (node)));
+  else if (!read_entries (option, yaml, node, texts, error))
+    return NULL;
+  return (GStrv) g_ptr_array_free (g_steal_pointer (&texts), FALSE);
+}
+
 static gboolean
 load_pair (VmctlSettings *settings, VmctlYaml *yaml, const yaml_node_pair_t *pair,
            const char *origin, GError **error)

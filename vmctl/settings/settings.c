@@ -176,21 +176,27 @@ vmctl_settings_free (VmctlSettings *settings)
 }
 
 const VmctlOption *
-vmctl_settings_find (VmctlSettings *settings, const char *name, GError **error)
+vmctl_option_find_or_fail (const VmctlOption *options, const char *name, GError **error)
 {
-  const VmctlOption *option = vmctl_option_find (settings->options, name);
+  const VmctlOption *option = vmctl_option_find (options, name);
 
   if (option != NULL)
     return option;
 
   g_autoptr (GPtrArray) names = g_ptr_array_new_null_terminated (0, NULL, TRUE);
 
-  for (option = settings->options; option->name != NULL; option++)
+  for (option = options; option->name != NULL; option++)
     if (option->only_in != VMCTL_IN_REQUEST)
       g_ptr_array_add (names, (gpointer) option->name);
   return vmctl_fail_null (error, INVALID_ARGUMENT,
                           "unknown key '%s'\nThe nearest known key is '%s'.", name,
                           vmctl_text_nearest (name, (const char *const *) names->pdata));
+}
+
+const VmctlOption *
+vmctl_settings_find (VmctlSettings *settings, const char *name, GError **error)
+{
+  return vmctl_option_find_or_fail (settings->options, name, error);
 }
 
 static Slot *

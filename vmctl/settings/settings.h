@@ -2,6 +2,7 @@
  * these, by a table of options. */
 #pragma once
 
+#include "base/yaml.h"
 #include "model/options.h"
 
 #include <json-glib/json-glib.h>
@@ -26,6 +27,8 @@ VmctlSettings *vmctl_settings_copy (VmctlSettings *settings, gpointer values);
 void vmctl_settings_free (VmctlSettings *settings);
 
 /* The error names the nearest option that a file may set. */
+const VmctlOption *vmctl_option_find_or_fail (const VmctlOption *options, const char *name,
+                                              GError **error);
 const VmctlOption *vmctl_settings_find (VmctlSettings *settings, const char *name, GError **error);
 
 /* A misspelt value is one that release 0.1.0 took and misread, like "0.5" for a size or "a,b" for a
@@ -49,6 +52,9 @@ void vmctl_settings_apply_fallbacks (VmctlSettings *settings);
 /* @flags holds names and values in turn. */
 gboolean vmctl_settings_apply_flags (VmctlSettings *settings, const GPtrArray *flags,
                                      GError **error);
+/* The texts that @node gives @option: its one value, or its entries. */
+GStrv vmctl_option_read_node (const VmctlOption *option, VmctlYaml *yaml, const yaml_node_t *node,
+                              GError **error);
 /* Applies a YAML document. @origin is its file's name. */
 gboolean vmctl_settings_load (VmctlSettings *settings, const char *text, const char *origin,
                               GError **error);

@@ -313,8 +313,10 @@ vet_addresses (Connection *connection, gboolean is_strict)
         continue;
 
       g_autofree char *text = vmctl_address_print (&address);
-      g_autofree char *reason = g_strdup_printf ("it is at %s, which is %s", text,
-                                                 verdict.rule != NULL ? "denied" : "not public");
+      g_autofree char *reason = g_strdup_printf ("it is at %s, which %s", text,
+                                                 verdict.is_mandated ? VMCTL_MANDATE_NAME " forbids"
+                                                 : verdict.rule != NULL ? "is denied"
+                                                                        : "is not public");
       g_autofree char *fix =
           verdict.rule == NULL ? vmctl_policy_suggest_address (
               connection->outside->policy, connection->host, connection->port, &address)
@@ -378,6 +380,8 @@ vet_host (Connection *connection, const char *reason)
   account (NULL, connection, NULL);
   gboolean is_spent = verdict.allowed && connection->outside->spent == connection->outside->quota;
 
+  if (verdict.is_mandated)
+    reason = reason != NULL ? "it was cut, since " VMCTL_MANDATE_FORBIDS : VMCTL_MANDATE_FORBIDS;
   set_rule (connection, is_spent ? NULL : verdict.rule);
   if (!verdict.allowed || is_spent)
     end (connection, VMCTL_DENY, is_spent ? "the network quota is used up" : reason, fix);

@@ -113,6 +113,8 @@ decide_address (const VmctlPolicy *policy, const char *name)
   LookupRuling ruling = { verdict.allowed ? LOOKUP_ADDRESS : LOOKUP_NO_NAME, name,
                           .rule = verdict.rule, .is_quiet = !verdict.allowed && *name == '_' };
 
+  if (verdict.is_mandated)
+    ruling.reason = VMCTL_MANDATE_FORBIDS;
   if (verdict.rule == NULL && !ruling.is_quiet && !g_str_has_suffix (name, ".arpa"))
     ruling.fix = g_str_equal (name, VMCTL_HOST_LOOPBACK) ? VMCTL_HOST_LOOPBACK ":PORT" : name;
   return ruling;
@@ -171,7 +173,8 @@ lookup_decide (const VmctlPolicy *policy, const char *name, guint16 type)
       && !vmctl_policy_decide_lookup (policy, skip_any_service (name)).allowed)
     {
       ruling.rule = of_host.rule;
-      ruling.fix = *ruling.host == '_' ? ruling.host : of_host.fix;
+      ruling.reason = of_host.reason;
+      ruling.fix = *ruling.host == '_' && of_host.reason == NULL ? ruling.host : of_host.fix;
     }
   else
     {

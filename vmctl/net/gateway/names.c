@@ -92,8 +92,10 @@ answer_at_once (const Lookup *lookup, LookupRuling ruling)
   /* A rule without the record's port would only lead to a second denial. */
   if (port != 0 && ruling.fix != NULL && lookup_is_for_address (lookup->type))
     {
-      ruling.fix = fix = vmctl_policy_suggest (lookup->name, port);
-      ruling.reason = "an SRV or MX record leads to it";
+      gboolean is_mandated = vmctl_policy_decide (outside->policy, lookup->name, port).is_mandated;
+
+      ruling.fix = fix = is_mandated ? NULL : vmctl_policy_suggest (lookup->name, port);
+      ruling.reason = is_mandated ? VMCTL_MANDATE_FORBIDS : "an SRV or MX record leads to it";
     }
   else if (ruling.fix != NULL && ruling.outcome == LOOKUP_NO_RECORDS)
     ruling.fix = fix = vmctl_policy_suggest_exact (outside->policy, ruling.fix);
