@@ -8,6 +8,7 @@
 #include "ipc/trust.h"
 #include "net/compose.h"
 #include "net/gateway.h"
+#include "net/mandate.h"
 #include "net/secret.h"
 #include "session/credentials.h"
 #include "session/login.h"
@@ -81,6 +82,7 @@ amend (const Lone *lone, const char *line, GError **error)
   network->gateway.amend = TRUE;
   return vmctl_network_add_rule (network, lone->store, NULL, line + strcspn (line, " ") + 1,
                                  g_str_has_prefix (line, "deny "), "test", error)
+         && vmctl_network_obey_mandate (network, NULL, FALSE, error)
          && apply (lone, network, error);
 }
 

@@ -24,6 +24,7 @@
 #include "history/stored.h"
 #include "history/undo.h"
 #include "ipc/wire.h"
+#include "net/compose.h"
 #include "project/changes.h"
 #include "project/held-notes.h"
 #include "project/pnpm.h"
@@ -32,9 +33,11 @@
 #include "project/share-settings.h"
 #include "session/credentials.h"
 #include "session/guest-git.h"
+#include "session/loosened.h"
 #include "session/request.h"
 #include "session/resume.h"
 #include "session/supervisor/file-use.h"
+#include "session/supervisor/forwarding.h"
 #include "session/supervisor/net-use.h"
 #include "store/file.h"
 
@@ -238,7 +241,7 @@ make_record (const VmctlSessionStart *who, const char *id, const char *parent,
 /* In the supervisor's order. */
 static VmctlLog *
 open_record (VmctlStore *store, const char *dir, VmctlShare *share, VmctlRecord *record,
-             VmctlStoredRequest *request, GError **error)
+             VmctlStoredRequest *request, const VmctlMandate *mandate, GError **error)
 {
   g_autofree char *path = vmctl_path (dir, VMCTL_SESSION_LOG);
   g_autoptr (VmctlLayer) layer = open_image (store, error);
@@ -253,6 +256,8 @@ open_record (VmctlStore *store, const char *dir, VmctlShare *share, VmctlRecord 
   if (log == NULL)
     return NULL;
   vmctl_session_tie_files (&record->start, share, request);
+  if (!forwarding_start (&(Ledger){ dir, *record, log }, store, mandate, error))
+    return NULL;
   vmctl_log_write (log, &(VmctlEvent){ VMCTL_EVENT_START, .start = record->start });
   if (vmctl_session_save (dir, record, error))
     vmctl_log_write (log, &(VmctlEvent){ VMCTL_EVENT_IMAGE, .image = *image });
@@ -281,11 +286,15 @@ run_session (const VmctlSessionStart *who, const VmctlRequest *request, const ch
       definition != NULL ? vmctl_credentials_gather (store, definition, NULL, error) : NULL;
   g_autoptr (VmctlShare) share =
       secrets != NULL ? vmctl_share_from_spec (store, &definition->spec, error) : NULL;
+  g_autoptr (VmctlNetwork) network =
+      share != NULL ? vmctl_network_from_settings (store, NULL, definition->settings,
+                                                   &definition->spec, FALSE, error)
+                    : NULL;
   g_autofree char *sessions = vmctl_session_dir (store, "");
   g_autofree char *id = NULL;
   g_autofree char *agent = NULL;
   vmctl_autofd int lock =
-      share != NULL && vmctl_signing_settle (store, definition, share, &agent, NULL, error)
+      network != NULL && vmctl_signing_settle (store, definition, share, &agent, NULL, error)
           ? vmctl_lock_new_dir (sessions, 0, &id, error)
           : -1;
 
@@ -298,6 +307,8 @@ run_session (const VmctlSessionStart *who, const VmctlRequest *request, const ch
   g_autoptr (VmctlStoredRequest) kept =
       vmctl_resume_describe_request (request, definition, share->project);
 
+  g_strfreev (record->start.loosened);
+  record->start.loosened = vmctl_loosened_at_start (store, request, definition, network);
   vmctl_masking_note_secrets (kept, secrets);
   store->progress.func = print_notice;
   share->mappable = TRUE;
@@ -306,7 +317,7 @@ run_session (const VmctlSessionStart *who, const VmctlRequest *request, const ch
       && !furnish_home (store, definition, share, g_getenv ("GUEST_HOME"), error))
     return FALSE;
 
-  VmctlLog *log = open_record (store, dir, share, record, kept, error);
+  VmctlLog *log = open_record (store, dir, share, record, kept, network->gateway.mandate, error);
   Ledger ledger = { dir, *record, log };
   g_autoptr (VmctlInheritance) inheritance =
       log != NULL ? vmctl_inheritance_new (store, request->parent, dir, share, NULL, error) : NULL;
@@ -320,9 +331,11 @@ run_session (const VmctlSessionStart *who, const VmctlRequest *request, const ch
       && (events == NULL
           || take_events (&ledger, definition->spec.no_record ? NULL : store, events, error));
 
+  forwarding_account (&ledger);
   *record = ledger.record;
   done = done
          && (WIFSIGNALED (*status) || end_session (store, dir, log, record, agent, *status, error));
+  forwarding_finish (&ledger);
   g_clear_pointer (&log, vmctl_log_free);
   return done;
 }

@@ -109,8 +109,8 @@ JsonNode *
 vmctl_client_prune (VmctlClient *client, const char *older_than, const char *max_size,
                     gboolean dry_run, GCancellable *cancellable, GError **error)
 {
-  gint64 seconds = VMCTL_KEEP_SECONDS;
-  gint64 bytes = VMCTL_KEEP_BYTES;
+  gint64 seconds = VMCTL_KEEP_AS_SET;
+  gint64 bytes = VMCTL_KEEP_AS_SET;
 
   if ((older_than != NULL && !vmctl_parse_time (older_than, &seconds, error))
       || (max_size != NULL && !vmctl_parse_size (max_size, &bytes, error)))

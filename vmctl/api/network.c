@@ -1,11 +1,14 @@
 /* VmctlClient's calls about the network. */
 #include "api/objects-private.h"
 #include "base/fd.h"
+#include "evidence/amendments.h"
 #include "history/record.h"
 #include "net/compose.h"
+#include "net/mandate.h"
 #include "net/policy-check.h"
 #include "net/secret.h"
 #include "session/ports.h"
+#include "session/required.h"
 #include "template/template.h"
 
 /* Has the session carry out @order, and describes the session afterwards. A NULL @record stands for
@@ -35,7 +38,12 @@ amend (VmctlClient *client, const char *session, const char *const *rules, gbool
   network->gateway.amend = TRUE;
   for (; valid && *rules != NULL; rules++)
     valid = vmctl_network_add_rule (network, client->store, layer, *rules, deny,
-                                    deny ? "session deny" : "session allow", error);
+                                    deny ? "session deny" : VMCTL_SOURCE_SESSION_ALLOW, error);
+  /* A deny only narrows, so it works even while the mandate can't be read. */
+  valid = valid
+          && (deny
+              || (vmctl_required_check_addition ("allow", error)
+                  && vmctl_network_obey_mandate (network, layer, FALSE, error)));
   vmctl_network_reach_git_by_https (network);
   valid = valid && vmctl_network_settle_secrets (network, &client->store->progress, error);
   return ask (client, valid ? record : NULL, &(VmctlOrder){ VMCTL_ORDER_AMEND, .network = network },
@@ -62,7 +70,9 @@ vmctl_client_publish (VmctlClient *client, const char *session, const char *port
 {
   g_autoptr (VmctlRecord) record = vmctl_session_find (client->store, session, error);
   VmctlOrder order = { VMCTL_ORDER_PUBLISH };
-  vmctl_autofd int listener = record != NULL ? vmctl_ports_listen (ports, &order.port, error) : -1;
+  vmctl_autofd int listener = record != NULL && vmctl_required_check_addition ("publish", error)
+                                  ? vmctl_ports_listen (ports, &order.port, error)
+                                  : -1;
 
   return ask (client, listener >= 0 ? record : NULL, &order, listener, cancellable, error);
 }

@@ -8,9 +8,8 @@
 #include "history/record.h"
 #include "history/search.h"
 #include "history/stored.h"
-#include "project/share-settings.h"
 #include "session/copy.h"
-#include "session/credentials.h"
+#include "session/dry-run.h"
 #include "session/launch.h"
 
 /* How long a description waits for running sessions to store their news. */
@@ -27,16 +26,7 @@ vmctl_client_start (VmctlClient *client, VmctlOptions *options, GCancellable *ca
 JsonNode *
 vmctl_client_plan (VmctlClient *client, VmctlOptions *options, GError **error)
 {
-  g_autoptr (VmctlDefinition) agent =
-      vmctl_request_resolve (client->store, &options->request, error);
-  /* Made only for its checks, so that a dry run refuses what a start would. */
-  g_autoptr (VmctlShare) share =
-      agent != NULL ? vmctl_share_from_spec (client->store, &agent->spec, error) : NULL;
-
-  if (share == NULL)
-    return vmctl_return_object (NULL, error);
-  vmctl_credentials_hide (agent);
-  return vmctl_return_object (vmctl_settings_describe (agent->settings), error);
+  return vmctl_return_object (vmctl_dry_run (client->store, &options->request, error), error);
 }
 
 VmctlProcess *

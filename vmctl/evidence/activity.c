@@ -3,6 +3,7 @@
 
 #include "base/files.h"
 #include "base/program.h"
+#include "evidence/amendments.h"
 #include "evidence/behaviour.h"
 #include "evidence/conversation/conversation.h"
 #include "evidence/log.h"
@@ -228,6 +229,7 @@ note_event (const VmctlEvent *event, gpointer data)
   gint64 earlier = summing->seen[event->source][type]++;
 
   note_gaps (summing, event);
+  vmctl_amendments_note (&summing->activity->loosened, event);
   note_credentials (summing, event);
   vmctl_behaviour_note (summing->behaviour, event);
   vmctl_conversation_reader_note (summing->talk, event);

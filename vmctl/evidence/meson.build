@@ -1,5 +1,6 @@
 evidence_sources = files(
   'activity.c',
+  'amendments.c',
   'appliance.c',
   'behaviour.c',
   'cast.c',

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "history/last.h"
 #include "history/record.h"
+#include "history/removals.h"
 #include "project/areas.h"
 #include "project/changes.h"
 #include "project/folder.h"
@@ -116,9 +117,14 @@ find (VmctlStore *store, const char *reference, gboolean to_change, GError **err
         "%s is a file, and no session of this computer\nAn export can be read, "
         "with diff, report, log or verify, but never applied, undone or resumed.",
         reference);
-  return vmctl_record_copy (g_str_equal (reference, "last")
-                                ? choose_last (store, records, to_change, error)
-                                : vmctl_session_choose (records, reference, error));
+
+  const VmctlRecord *chosen = g_str_equal (reference, "last")
+                                  ? choose_last (store, records, to_change, error)
+                                  : vmctl_session_choose (records, reference, error);
+
+  if (chosen == NULL)
+    vmctl_removals_explain (store, reference, error);
+  return vmctl_record_copy (chosen);
 }
 
 VmctlRecord *

@@ -98,6 +98,8 @@ VMCTL_STRUCT (VmctlEvent, vmctl_event,
   (VmctlSessionEnd, end, INLINE (vmctl_session_end), REQUIRED, .when = IN (END))
   (VmctlSeal, seal, INLINE (vmctl_seal), REQUIRED, .when = IN (SEAL))
   (GPtrArray *, rules, LIST (vmctl_policy_rule), REQUIRED, .when = IN (POLICY))
+  (VmctlMandate *, mandate, STRUCT (vmctl_mandate), OPTIONAL, .when = IN (POLICY),
+   .key = "computer_policy")
   (guint16, host_port, INT, REQUIRED, .when = IN_PORTS)
   (const char *, host, BYTES, REQUIRED, .when = IN_TALLIES | IN (HTTP) | IN (USAGE),
    .optional_when = IN (LOGIN))

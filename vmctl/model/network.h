@@ -3,6 +3,7 @@
 /* clang-format off */
 
 #include "model/credential.h"
+#include "model/mandate.h"
 
 VMCTL_ENUM (VmctlDecision, vmctl_decisions,
   (VMCTL_DENY, "deny")
@@ -54,7 +55,8 @@ VMCTL_STRUCT (VmctlGatewayRequest, vmctl_gateway_request,
   /* Those that are named for a secret or a login, and so are always inspected. */
   (GPtrArray *, watched, LIST (vmctl_destination), REQUIRED)
   /* The message's descriptor is the injector's, and no capture file. */
-  (gboolean, brings_injector, BOOL, OPTIONAL))
+  (gboolean, brings_injector, BOOL, OPTIONAL)
+  (VmctlMandate *, mandate, STRUCT (vmctl_mandate), OPTIONAL)) /* NULL leaves it as it is. */
 
 /* Goes to vmctl-gateway with a new copy of a resolver's file; see net/lookup-files.h. */
 VMCTL_STRUCT (VmctlLookupUpdate, vmctl_lookup_update,
@@ -93,4 +95,7 @@ VMCTL_STRUCT (VmctlNetwork, vmctl_network,
   /* For the user. */
   (GStrv, notices, STRV, OPTIONAL)
   /* A rule stands for the template's package mirrors. */
-  (gboolean, needs_template, BOOL, OPTIONAL))
+  (gboolean, needs_template, BOOL, OPTIONAL)
+
+  /* While rules are added: a preset stands for its tool's public servers, and for no mirror. */
+  (gboolean, ignores_mirrors, BOOL, OPTIONAL))

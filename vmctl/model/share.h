@@ -101,6 +101,9 @@ VMCTL_STRUCT (VmctlShare, vmctl_share,
   (GStrv, unhide, STRV, REQUIRED)
   (GStrv, hold, STRV, ADDED)
   (GStrv, unhold, STRV, ADDED)
+  /* What the computer's mandate keeps those two from. */
+  (GStrv, never_unhide, STRV, OPTIONAL)
+  (GStrv, never_unhold, STRV, OPTIONAL)
   (GPtrArray *, hold_rules, LIST (vmctl_hold_rule), ADDED)
   /* The repository's packed-refs holds other tasks' branches, so the guest may not change it. */
   (gboolean, keeps_packed_refs, BOOL, OPTIONAL)

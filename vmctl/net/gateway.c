@@ -187,7 +187,8 @@ static gboolean
 tell_injector (VmctlGateway *gateway, const VmctlNetwork *network, GError **error)
 {
   g_autoptr (GPtrArray) rules = vmctl_policy_list_rules (gateway->policy);
-  VmctlNetwork told = { { rules, .watched = network->gateway.watched },
+  VmctlNetwork told = { { rules, .watched = network->gateway.watched,
+                          .mandate = vmctl_policy_get_mandate (gateway->policy) },
                         network->secrets,
                         network->account,
                         gateway->lasting->authority,
@@ -220,7 +221,7 @@ vmctl_gateway_free (VmctlGateway *gateway)
   close_control (&gateway->outside);
   close_control (&gateway->injector);
   g_clear_pointer (&gateway->lookup_files, vmctl_lookup_files_free);
-  g_ptr_array_unref (gateway->policy);
+  vmctl_policy_free (gateway->policy);
   g_free (gateway->reported);
   g_clear_pointer (&gateway->lasting, vmctl_network_free);
   g_free (gateway);

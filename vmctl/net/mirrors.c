@@ -16,15 +16,18 @@
 typedef struct
 {
   const char *urls[3];
-  const char *old_urls[4];  /* These redirect to the first list. */
-  const char *test_urls[3]; /* These are used only where a setting names them. */
-  const char *advice;       /* For a tool that needs the template to name its server. */
+  const char *old_urls[4];   /* These redirect to the first list. */
+  const char *test_urls[3];  /* These are used only where a setting names them. */
+  const char *advice;        /* For a tool that needs the template to name its server. */
+  const char *usual_urls[3]; /* What a template names, unless it was built with a mirror. */
 } PublicServers;
 
 static const PublicServers public_servers[] = {
-  [VMCTL_APT] = { .advice = "Use a template with apt sources, or allow a mirror's host by name." },
+  [VMCTL_APT] = { .advice = "Use a template with apt sources, or allow a mirror's host by name.",
+                  .usual_urls = { "http://deb.linux.test", "http://security.linux.test" } },
   [VMCTL_NPM] = { { "https://registry.yarnpkg.com/" },
-                  .advice = "Set 'registry' in your ~/.npmrc, or use a template that has npm." },
+                  .advice = "Set 'registry' in your ~/.npmrc, or use a template that has npm.",
+                  .usual_urls = { "https://registry.npms.test/" } },
   [VMCTL_PIP] = { { "https://pypi.org/simple", "https://files.pythonhosted.org" },
                   { "https://pypi.python.org", "https://www.pypi.org", "https://pypi.io" },
                   { "https://test.pypi.org/simple", "https://test-files.pythonhosted.org" } },
@@ -267,6 +270,12 @@ vmctl_network_add_mirrors (VmctlNetwork *network, const VmctlPolicyRule *origin,
   Setup setup = { network, origin, tool, mirrors, stand_ins };
   gboolean is_replaced = FALSE;
 
+  if (network->ignores_mirrors)
+    {
+      add_public (&setup, public_servers[tool].usual_urls, FROM_IMAGE);
+      add_public (&setup, public_servers[tool].urls, FROM_IMAGE);
+      return TRUE;
+    }
   VMCTL_FOREACH (const VmctlMirrorSetting, setting, settings)
     {
       VmctlMirror *mirror = add_mirror (&setup, setting->url, FROM_USER);

@@ -12,6 +12,8 @@ enum
   UNHIDE,
   HOLD,
   UNHOLD,
+  NEVER_UNHIDE,
+  NEVER_UNHOLD,
   SECRETS,
   KEYS,
   CREDENTIALS,
@@ -138,6 +140,8 @@ vmctl_rules_new (const VmctlShare *share)
                                   [UNHIDE] = share->unhide,
                                   [HOLD] = share->hold,
                                   [UNHOLD] = share->unhold,
+                                  [NEVER_UNHIDE] = share->never_unhide,
+                                  [NEVER_UNHOLD] = share->never_unhold,
                                   [SECRETS] = share->rules.secrets,
                                   [KEYS] = share->rules.keys,
                                   [CREDENTIALS] = share->rules.credentials,
@@ -159,7 +163,7 @@ vmctl_rules_new (const VmctlShare *share)
       list->all = g_ptr_array_new_with_free_func (g_free);
       for (guint bucket = 0; bucket < BUCKETS; bucket++)
         list->by_last_byte[bucket] = g_ptr_array_new ();
-      for (GStrv pattern = patterns[i]; *pattern != NULL; pattern++)
+      for (GStrv pattern = patterns[i]; pattern != NULL && *pattern != NULL; pattern++)
         add_pattern (list, *pattern);
     }
   return rules;
@@ -257,6 +261,8 @@ find_secrecy (List *lists, const char *path, gboolean is_folder, gboolean *is_mi
 
   g_autofree char *folded = vmctl_fold_path (slash + 1);
 
+  if (covers (&lists[NEVER_UNHIDE], folded))
+    return VMCTL_HIDDEN;
   if (covers (&lists[HIDE], folded))
     return is_lifted (&lists[HIDE], &lists[UNHIDE], folded) ? VMCTL_SHOWN : VMCTL_HIDDEN;
   if (is_folder || covers (&lists[UNHIDE], folded) || covers (&lists[NOT_SECRETS], folded))
@@ -305,7 +311,8 @@ vmctl_rules_is_unheld (VmctlRules *rules, const char *folded)
 {
   const char *slash = strchr (folded, '/');
 
-  return slash != NULL && is_lifted (&rules->lists[HOLD], &rules->lists[UNHOLD], slash + 1);
+  return slash != NULL && is_lifted (&rules->lists[HOLD], &rules->lists[UNHOLD], slash + 1)
+         && !covers (&rules->lists[NEVER_UNHOLD], slash + 1);
 }
 
 gboolean

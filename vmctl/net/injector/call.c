@@ -112,7 +112,7 @@ describe_remedy (const Call *call)
   const char *rule = call->fix != NULL ? call->fix : call->rule;
   g_autofree char *quoted = rule != NULL ? vmctl_text_join_words (VMCTL_ARGV (rule)) : NULL;
 
-  if (quoted == NULL)
+  if (quoted == NULL || call->is_mandated)
     return g_strdup ("");
   if (session == NULL)
     return g_strconcat (" To allow it, add this to the definition's build-allow: ", quoted, NULL);

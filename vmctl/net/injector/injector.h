@@ -75,10 +75,11 @@ typedef struct
   HttpHead *message; /* As it goes to the server. */
 
   /* By the rules. */
-  gboolean needs_body; /* The verdict waits for the body. */
-  gboolean only_reads; /* It is a POST whose body has shown that. */
-  char *rule;          /* The deny that refuses it. */
-  char *fix;           /* The rule that would allow it. */
+  gboolean is_mandated; /* No rule of the user's would allow it. */
+  gboolean needs_body;  /* The verdict waits for the body. */
+  gboolean only_reads;  /* It is a POST whose body has shown that. */
+  char *rule;           /* The deny that refuses it. */
+  char *fix;            /* The rule that would allow it. */
 
   /* By its credentials. */
   Swap *swap;

@@ -51,7 +51,8 @@ apply (Injector *injector, VmctlNetwork *network)
       injector->authority = g_strdup (network->authority);
       injector->session = g_strdup (network->session);
     }
-  g_ptr_array_set_size (injector->rules, 0);
+  vmctl_policy_free (injector->rules);
+  injector->rules = vmctl_policy_new ();
   vmctl_policy_apply (injector->rules, &network->gateway);
   VMCTL_FOREACH (VmctlDestination, destination, network->gateway.watched)
     watch (injector, destination->host, destination->port)->has_guest_login |=

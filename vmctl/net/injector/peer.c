@@ -23,12 +23,16 @@ explain (Peer *peer, const char *reason, gboolean is_refusal)
 {
   const Route *route = peer->route;
   VmctlVerdict verdict = vmctl_policy_decide (route->injector->rules, route->host, route->port);
-  const char *deny = route->is_watched ? NULL : verdict.inspecting_deny;
+  gboolean is_fixed = route->is_watched || verdict.mandate_inspects;
+  const char *deny = is_fixed ? NULL : verdict.inspecting_deny;
   g_autofree char *fix =
-      route->is_watched || deny != NULL ? NULL : vmctl_policy_suggest (route->host, route->port);
-  g_autofree char *text = g_strconcat (
-      reason, route->is_watched ? "; the host is inspected since it has a secret or a login" : "",
-      NULL);
+      is_fixed || deny != NULL ? NULL : vmctl_policy_suggest (route->host, route->port);
+  g_autofree char *text =
+      g_strconcat (reason,
+                   route->is_watched ? "; the host is inspected since it has a secret or a login"
+                   : is_fixed        ? "; the host is inspected for " VMCTL_MANDATE_NAME
+                                     : "",
+                   NULL);
 
   if (!peer->is_explained)
     route_log (route, &(VmctlEvent){ VMCTL_EVENT_HTTP, .reason = text, .refused = is_refusal,

@@ -41,6 +41,9 @@ check_as (Call *call, const char *method, const char *path, const char *because)
   if (verdict.allowed || (call->needs_body && is_itself))
     return NULL;
   call->rule = g_strdup (verdict.rule);
+  call->is_mandated = verdict.is_mandated;
+  if (verdict.is_mandated)
+    return g_strconcat (because, VMCTL_MANDATE_FORBIDS, NULL);
   call->fix = verdict.rule == NULL ? vmctl_policy_suggest_request (&request) : NULL;
   if (verdict.rule != NULL)
     return g_strconcat (because, "a rule denies it", NULL);

@@ -15,6 +15,7 @@
 #include "session/supervisor/caching.h"
 #include "session/supervisor/clients.h"
 #include "session/supervisor/drift.h"
+#include "session/supervisor/forwarding.h"
 #include "session/supervisor/keeping.h"
 #include "session/supervisor/login-report.h"
 #include "session/supervisor/prepared-vm.h"
@@ -111,6 +112,7 @@ describe_start (const PreparedVm *vm, const VmctlPrepare *prepare, const VmctlBi
     .display = vmctl_layer_has_display (vm->snapshot),
     .scope = prepare->scope,
     .started = vmctl_timestamp_now (),
+    .loosened = bind->loosened,
   };
 
   vmctl_log_identify (&start);
@@ -144,6 +146,8 @@ open_record (Supervisor *self, GError **error)
       || (self->clients = clients_listen (ledger, self->trace, carry_out, self, error)) == NULL)
     return FALSE;
   vmctl_session_tie_files (&ledger->record.start, self->bind->share, self->bind->request);
+  if (!forwarding_start (ledger, &self->vm.store, self->bind->network->gateway.mandate, error))
+    return FALSE;
   ledger_log (ledger, VMCTL_EVENT_START, .start = ledger->record.start);
   self->is_listed = vmctl_session_save (ledger->dir, &ledger->record, error);
   if (!self->is_listed)
@@ -318,6 +322,7 @@ finish (Supervisor *self)
   if (self->cache != NULL)
     caching_finish (self->cache, ledger, disk_clean);
 
+  forwarding_account (ledger);
   ledger->record.end =
       (VmctlSessionEnd){ ledger->reason, VMCTL_SOME (ledger->status), VMCTL_SOME (disk_clean) };
   if (self->is_listed)
@@ -325,6 +330,7 @@ finish (Supervisor *self)
                         self->bind->ssh_agent, ledger->failure == NULL ? &ledger->failure : NULL);
   else if (self->vm.dir != NULL)
     vmctl_remove_tree (self->vm.dir, NULL);
+  forwarding_finish (ledger);
   vmctl_close (&self->name_lock);
   vmctl_close (&self->vm.lock);
   vmctl_trace_mark (self->trace, "seal the evidence");

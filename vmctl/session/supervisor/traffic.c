@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/fd.h"
+#include "net/mandate.h"
 #include "net/tally.h"
 #include "session/supervisor/login-report.h"
 #include "session/supervisor/net-use.h"
@@ -17,6 +18,7 @@ struct Traffic
   GPtrArray *ports;
   NetUse *use;
   VmctlTally *inbound;
+  VmctlMandate *mandate; /* The one that the gateway holds, or NULL. */
 };
 
 typedef struct
@@ -135,9 +137,17 @@ traffic_unpublish (Traffic *traffic, guint16 number, GError **error)
 }
 
 static void
-log_policy (Ledger *ledger, const VmctlNetwork *network)
+log_policy (Traffic *traffic, const VmctlNetwork *network)
 {
-  ledger_log (ledger, VMCTL_EVENT_POLICY, .rules = network->gateway.rules);
+  Ledger *ledger = traffic->ledger;
+
+  if (network->gateway.mandate != NULL)
+    {
+      vmctl_mandate_free (traffic->mandate);
+      traffic->mandate = vmctl_mandate_copy (network->gateway.mandate);
+    }
+  ledger_log (ledger, VMCTL_EVENT_POLICY, .rules = network->gateway.rules,
+              .mandate = network->gateway.mandate);
   VMCTL_FOREACH (VmctlSecret, secret, network->secrets)
     ledger_log (ledger, VMCTL_EVENT_SECRET, .name = secret->name,
                 .hosts = (const char *const *) secret->hosts, .from = secret->from);
@@ -148,7 +158,7 @@ traffic_start (Traffic *traffic, const VmctlNetwork *network, int capture, GErro
 {
   if (capture >= 0 && ftruncate (capture, 0) < 0)
     return vmctl_fail_errno (error, "can't empty the capture file");
-  log_policy (traffic->ledger, network);
+  log_policy (traffic, network);
   vmctl_machine_log_network (traffic->machine, on_event, traffic);
   VMCTL_FOREACH (Port, port, traffic->ports)
     open_port (port);
@@ -162,8 +172,12 @@ traffic_start (Traffic *traffic, const VmctlNetwork *network, int capture, GErro
 gboolean
 traffic_amend (Traffic *traffic, const VmctlNetwork *network, GError **error)
 {
+  /* The mandate's file may be gone, and the session is still under it. */
+  if (network != NULL && network->gateway.mandate == NULL
+      && !vmctl_mandate_check_amendment (traffic->mandate, network->gateway.rules, error))
+    return FALSE;
   if (network != NULL)
-    log_policy (traffic->ledger, network);
+    log_policy (traffic, network);
   vmctl_tally_flush (traffic->inbound);
 
   gboolean done = vmctl_machine_set_network (traffic->machine, network, -1, error);
