@@ -248,9 +248,9 @@ def test_a_repository_that_is_moved_into_place_has_its_commits_listed(user):
 
 
 def test_damage_to_the_list_is_an_error(user):
-    make(user).guest("echo 1 >b; git commit -qam subject")
+    make(user).guest("echo 1 >b; git commit -qam words")
     (path,) = user.data.glob("sessions/*/journal/commits")
-    path.write_bytes(path.read_bytes().replace(b'"subject"', b'"sUbject"'))
+    path.write_bytes(path.read_bytes().replace(b"words", b"other"))
     result = user.run("session", "diff", "last", "--only", "project", status=1)
     assert "journal/commits" in result.stderr
 
