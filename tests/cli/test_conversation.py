@@ -417,17 +417,18 @@ def test_each_call_has_what_followed_it(store):
         ran(3, 1, "bash", "-c", "eval 'make '\"'\"'it'\"'\"''"),
         ran(4, 1, "bash", "-c", "npm ci"),
         ran(5, 3, "compiler"),
+        ran(41, 40, "subshell's"),
         dict(type="file", path="notes.md", action="changed"),
         dict(type="file", path=".netrc", action="refused"),
         *(talk("result", f"Output {id}", call=id) for id in "abc"),
-        ran(6, 4, "latecomer"),
+        ran(6, 40, "latecomer"),
         ran(7, 1, "between"),
         talk("call", "sleep 1", tool="sh", call="d"),
         usage(input_tokens=34, output_tokens=3),
         reached("registry.test", at(0.085)),
         reached("evil.test", at(0.085), "deny"),
-        reached("api.test", at(0.175)),
-        reached("older.test", at(0.175), count=0),
+        reached("api.test", at(0.185)),
+        reached("older.test", at(0.185), count=0),
         talk("result", call="d"),
         talk("model", "Done."),
     ]
@@ -443,6 +444,16 @@ def test_each_call_has_what_followed_it(store):
     ]
     assert "Output b" in calls[1] and "Done." in last and "<script>" not in part
     assert "<script>Go</script>" in head and "1,234" in head and "the guest's word" in head
+
+
+def test_a_lasting_shell_serves_the_call_that_names_its_program(store):
+    log = []
+    for id, command in enumerate(["bash", "cd src && cargo build && cargo test"]):
+        log += [talk("call", command, tool="sh", call=f"{id}"), usage()]
+        log += [ran(3, 2, "cargo", "build"), ran(4, 2, "daemon")] if id else [ran(2, 1, "bash")]
+        log += [talk("result", call=f"{id}")]
+    _, first, second = report(store, log).split("<div class='turn ")
+    assert "<li>daemon" in first and "<li>cargo build" in second
 
 
 def test_a_long_conversation_keeps_its_start_and_its_end(store):

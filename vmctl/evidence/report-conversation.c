@@ -7,6 +7,9 @@
 #define ROOM (280u << 10)
 /* A longer text is folded after this many lines. */
 #define OPEN_LINES 12
+#define OPEN_RESULT_LINES 4
+/* An input that is no longer than its path by this much holds nothing else. */
+#define PATH_WRAPPING 24
 /* vmctl_html() takes no longer text. */
 #define PIECE 4000u
 #define MAX_TASK 8000u
@@ -66,14 +69,15 @@ add_text (GString *page, const char *text, gsize limit, gboolean was_cut)
     vmctl_html (page, "<i> (cut short)</i>");
 }
 
-/* @class is "said" or "typed". */
+/* @class is "said", "typed" or "output". */
 static void
 add_passage (GString *page, const char *class, const char *text, gsize limit, gboolean was_cut)
 {
   const char *rest = text != NULL ? text : "";
   const char *start = rest;
+  int lines = g_str_equal (class, "output") ? OPEN_RESULT_LINES : OPEN_LINES;
 
-  for (int i = 0; i < OPEN_LINES && rest != NULL; i++)
+  for (int i = 0; i < lines && rest != NULL; i++)
     rest = strchr (rest + (i > 0), '\n');
   vmctl_html (page, "<div class=%s>", class);
   if (rest != NULL && (gsize) (rest - start) + 1 < limit)
@@ -167,7 +171,8 @@ add_call (GString *page, const VmctlTurn *turn, const Detail *detail)
     add_names (page, turn, *action, detail);
   if (turn->omitted_effects > 0)
     vmctl_html (page, "<dt>also<dd>%ld further entries of the log", turn->omitted_effects);
-  if (turn->path != NULL && turn->text != NULL && detail->result > 0)
+  if (turn->path != NULL && turn->text != NULL && detail->result > 0
+      && (turn->truncated || strlen (turn->text) > strlen (turn->path) + PATH_WRAPPING))
     {
       vmctl_html (page, "<dt>input<dd class=output>");
       add_text (page, turn->text, detail->result / 2, turn->truncated);

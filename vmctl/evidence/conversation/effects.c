@@ -35,6 +35,7 @@ typedef struct
   gint64 opened; /* In microseconds. */
   gint64 closed; /* 0 while it is open. */
   gint64 active; /* When its own command began, or 0. */
+  gint64 pid;    /* Of that command. */
   guint reply;
   gboolean is_answered;
   guint counts[N_SORTS];
@@ -209,12 +210,12 @@ count_before (const Effects *effects, gint64 time)
   return low;
 }
 
-/* Among the calls that were open at @time: one whose input has @name, if that is not NULL; then the
+/* Among the calls that were open at @time: one whose input has @name; then the
  * one whose command began last; then the first of the last reply. */
 static Call *
 find_open (const Effects *effects, gint64 time, const char *name, gint64 grace)
 {
-  g_autofree char *words = spell (name != NULL ? name : "");
+  g_autofree char *words = spell (name);
   guint count = count_before (effects, time);
   Call *best = NULL;
   int best_rank = 0;
@@ -240,13 +241,11 @@ find_open (const Effects *effects, gint64 time, const char *name, gint64 grace)
 /* The call whose command the program is: a shell that was given it, or one whose script is a part
  * of the call's input, as when the model calls its tools from code. */
 static Call *
-find_by_command (const Effects *effects, const char *const *argv, gint64 time)
+find_by_command (const Effects *effects, const char *const *argv, const char *words, gint64 time)
 {
   guint count = g_strv_length ((GStrv) argv);
   gboolean has_script =
       count >= 3 && *argv[count - 2] == '-' && strchr (argv[count - 2], 'c') != NULL;
-  g_autofree char *line = g_strjoinv (" ", (GStrv) argv);
-  g_autofree char *words = spell (line);
   g_autofree char *script = spell (has_script ? argv[count - 1] : "");
   Call *best = NULL;
   gsize longest = 0;
@@ -286,34 +285,50 @@ add (Effects *effects, Call *call, Sort sort, const VmctlEffect *effect)
   g_ptr_array_add (call->turn->effects, vmctl_effect_copy (effect));
 }
 
+/* The call that started the program's parent, or that its process ran for until now. Much later,
+ * the same id may be another process's. */
+static Call *
+find_by_descent (const Effects *effects, const VmctlEvent *event, const char *words, gint64 time)
+{
+  Call *parents = g_hash_table_lookup (effects->processes, GINT_TO_POINTER (event->ppid.value));
+  Call *own = g_hash_table_lookup (effects->processes, GINT_TO_POINTER (event->pid.value));
+
+  return own != NULL && (is_open (own, time, LATE) || measure_match (own->words, words) > 0)
+             ? own
+             : parents;
+}
+
 static void
 note_program (Effects *effects, const VmctlEvent *event, gint64 time)
 {
   gpointer pid = GINT_TO_POINTER (event->pid.value);
   g_autofree char *name = g_path_get_basename (*event->argv != NULL ? *event->argv : "");
-  Call *call = g_hash_table_lookup (effects->processes, GINT_TO_POINTER (event->ppid.value));
-  Call *before = g_hash_table_lookup (effects->processes, pid);
-  Call *commanded = find_by_command (effects, event->argv, time);
+  g_autofree char *line = vmctl_text_join_words (event->argv);
+  g_autofree char *words = spell (line);
+  Call *call = find_by_descent (effects, event, words, time);
+  Call *commanded = find_by_command (effects, event->argv, words, time);
+  Call *current = find_open (effects, time, words, 0);
+  /* Some agents keep one shell from call to call, so a parent's call may be long over. */
+  gboolean is_free = call == NULL || !is_open (call, time, 0);
 
-  /* A process may run one program after another. Much later, its id may be another's. */
-  if (call == NULL && before != NULL && is_open (before, time, LATE))
-    call = before;
-  /* A shell that lasts from call to call is told its commands, so it starts those of later ones. */
-  if (commanded != NULL && (call == NULL || call == commanded || !is_open (call, time, 0)))
+  if (commanded != NULL && (is_free || call == commanded))
     {
       call = commanded;
       call->active = time;
+      call->pid = event->pid.value;
     }
-  else if (call == NULL)
-    call = find_open (effects, time, NULL, 0);
+  else if (call == NULL
+           || (is_free && current != NULL && measure_match (current->words, words) > 0))
+    call = current;
 
   if (call == NULL || !event->pid.is_set)
     g_hash_table_remove (effects->processes, pid);
   else
     g_hash_table_insert (effects->processes, pid, call);
-
-  g_autofree char *line = call != NULL ? vmctl_text_join_words (event->argv) : NULL;
-
+  /* A subshell is no new program, and shows only as a parent that is younger than the command. */
+  if (call != NULL && call->pid > 0 && event->ppid.value > call->pid
+      && !g_hash_table_contains (effects->processes, GINT_TO_POINTER (event->ppid.value)))
+    g_hash_table_insert (effects->processes, GINT_TO_POINTER (event->ppid.value), call);
   add (effects, call, SORT_PROGRAM, &(VmctlEffect){ VMCTL_EFFECT_PROGRAM, line, name });
 }
 

@@ -9,7 +9,7 @@ Effects *effects_new (void);
 void effects_free (Effects *effects);
 
 /* Each takes the log's entries in their order. A call's @turn outlives @effects. */
-void effects_open_call (Effects *effects, const VmctlEvent *call, VmctlTurn *turn);
+void effects_open_call (Effects *effects, const VmctlEvent *event, VmctlTurn *turn);
 /* Gives the turn of the call that @result answers, or NULL. */
 VmctlTurn *effects_close_call (Effects *effects, const VmctlEvent *result);
 /* For a sign that the agent has sent its next request: ends the calls of earlier replies. */

@@ -14,9 +14,10 @@ typedef struct
 
 /* The first that fits counts. */
 static const Shape shapes[] = {
-  /* A model's reasoning is not what it said. */
+  /* Neither a model's reasoning nor a server's error is what the model said. */
   { "type", "thinking|reasoning|reasoning_text|summary_text", PIECE_NONE },
   { "thought", "true", PIECE_NONE },
+  { "type", "error", PIECE_NONE },
 
   /* Messages. */
   { "type", "tool_use", PIECE_CALL, "input", "id", "name" },

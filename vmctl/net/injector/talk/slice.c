@@ -208,7 +208,7 @@ static const char *
 append_escape (GString *text, const char *c, const char *end)
 {
   static const char letters[] = "bfnrt";
-  const char *letter = memchr (letters, c[1], strlen (letters));
+  const char *letter = memchr (letters, c[1], sizeof letters - 1);
   gunichar unit = read_unit (c, end);
 
   if (c[1] != 'u' || end - c < 6)
