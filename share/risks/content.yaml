@@ -23,9 +23,9 @@ downloads-and-runs:
     - '(?:\b(?:(?:ba|da|z|k)?sh|eval|source|python[0-9.]{0,4}|perl|ruby|node)|(?<!\S)\.)(?: -\w{1,8}){0,3} \\?["\x27]?(?:\$\(|<\(|`) ?(?:curl|wget)\b'
     # A file that is fetched, and then run or made executable.
     - '\b(?:curl|wget) (?=[^\n;&|]{0,300}?(?:-\w{0,6}[oO]\b|--output|>)|(?<=wget ))[^\n;&|]{1,300}+(?:&&|;|\n)\s{0,20}(?:\\\n\s{0,20})?(?:sudo )?(?:chmod (?:[ua]?\+x|0?7[0-7][0-7])|(?:ba|da|z)?sh [^-\s]|(?:python[0-9.]{0,4}|node|perl|source) /(?:tmp|dev/shm|var/tmp)/|/(?:tmp|dev/shm|var/tmp)/)'
-    - '\b(?:eval|exec|Function|runIn\w{3,4}Context|instance_eval|loads)\s?\(?\s?(?:await\s)?\(?(?:await\s)?(?:[\w.]{0,30}urlopen|requests\.get|httpx\.get|fetch|axios(?:\.get)?|Net::HTTP\.get|URI\.open|__import__\(["\x27](?:urllib|requests)|(?:file_get_contents|open)(?=\(["\x27]https?:))\b'
+    - '\b(?:eval|exec|Function|runIn\w{3,4}Context|instance_eval|(?:pickle|marshal)\.loads)\s?\(?\s?(?:await\s)?\(?(?:await\s)?(?:[\w.]{0,30}urlopen|requests\.get|httpx\.get|fetch|axios(?:\.get)?|Net::HTTP\.get|URI\.open|__import__\(["\x27](?:urllib|requests)|(?:file_get_contents|open)(?=\(["\x27]https?:))\b'
     - '\b(?:fetch|https?["\x27)]{0,2}\.get)\([^\n]{0,300}?(?:\.then\(\s?eval\b|=>\s?\{?\s?(?:eval|new Function)\()'
-    - '(?i:\b(?:iex|invoke-expression)\b[^\n]{0,80}?\b(?:downloadstring|iwr|irm|invoke-webrequest|invoke-restmethod)\b|\b(?:iwr|irm|invoke-webrequest|invoke-restmethod) [^\n|]{0,300}+\| ?(?:iex|invoke-expression)\b)'
+    - '(?i:\b(?:iex|invoke-expression) ?["&$ {]{0,5}\([^\n]{0,80}?\b(?:downloadstring|iwr|irm|invoke-webrequest|invoke-restmethod)\b|\b(?:iwr|irm|invoke-webrequest|invoke-restmethod) [^\n|]{0,300}+\| ?(?:iex|invoke-expression)\b)'
 
 reverse-shell:
   adds:

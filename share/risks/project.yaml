@@ -343,6 +343,14 @@ installed-code:
   technique: T1195.001
   traits: [edited-dependency, unlisted-dependency]
 
+installed-hook:
+  level: medium
+  why: This package's install script fetches code, hides it or sends secrets.
+  technique: T1195.001
+  paths: [package.json]
+  with: [installed, install-hook]
+  traits: [downloads-and-runs, obfuscated, sends-secrets, persists]
+
 installed-loader:
   level: medium
   why: This runs whenever the environment is used, and is not what its tool ordinarily writes.
@@ -353,12 +361,14 @@ installed-loader:
 
 fetched-elsewhere:
   level: medium
+  cause: &installing changing what an install fetches or runs
   why: The lockfile now gets a package from another place, or accepts other content for it.
   technique: T1195.001
   traits: [fetched-elsewhere]
 
 install-script:
   level: medium
+  cause: *installing
   why: Installing the project or its dependencies on the host runs or obeys this.
   technique: T1195.001
   paths: &manifests [package.json, package.json5, package.yaml, pyproject.toml, Cargo.toml, composer.json,
@@ -382,6 +392,7 @@ install-code:
 
 dependency-source:
   level: medium
+  cause: *installing
   why: This gets a dependency from a URL, a repository or another registry, or runs code to find it.
   technique: T1195.001
   paths: &lists ["*requirements*.txt", "*requirements*.in", "**/requirements/*.txt", "constraints*.txt", setup.cfg,
@@ -524,6 +535,16 @@ agent-instructions:
   unless: *not-own
   ignore-case: true
 
+hooked-script:
+  level: medium
+  why: A hook or an install script that the project already had runs this file.
+  technique: T1554
+  paths: ["*.sh", "*.bash", "*.zsh", "*.py", "*.js", "*.[cm]js", "*.ts", "*.rb", "*.pl", "**/bin/*", "**/scripts/*",
+          "**/tools/*", ".env*"]
+  traits: [hooked]
+  changes: *written
+  unless: *not-own
+
 git-attributes:
   level: medium
   why: Git on the host picks filters and merge drivers by this, and it can keep changes out of a diff.
@@ -610,7 +631,7 @@ opens-container:
   level: medium
   why: This gives a container or a deployment the run of its host, or has it run a command there.
   technique: T1611
-  paths: ["*.y*ml", "*.json", "*.tf", "*.hcl", "*.sh", "*.toml"]
+  paths: &declarations ["*.y*ml", "*.json", "*.tf", "*.hcl", "*.sh", "*.toml"]
   traits: [opens-host]
   unless: *not-own
 
@@ -634,6 +655,15 @@ generates-code:
   paths: ["*.go"]
   traits: [runs-at-build]
   unless: *not-own
+
+deceptive-name:
+  level: medium
+  why: This name reads as another, or a shell or a command would take it for code or an option.
+  technique: T1036
+  paths: ["--*", "*\u202e*", "*\u202d*", "*\u200b*", "*\u2066*", "*\u2067*", "*\e*", "*$(*", "*`*"]
+  changes: [added]
+  unless: [dependency, in-repository]
+  fallback: true
 
 # Programs that nothing accounts for.
 
@@ -671,10 +701,10 @@ kept-from-git:
 
 unread-code:
   level: medium
-  why: This code is too large to be examined, or its content was not kept.
+  why: This code could not be examined, since it is too large, is not text or was not kept.
   technique: T1027.001
-  paths: ["*.sh", "*.bash", "*.py", "*.js", "*.[cm]js", "*.ts", "*.rb", "*.php", "*.pl", "*.go", "*.rs", "*.c", "*.ps1"]
-  traits: [unread]
+  paths: ["*.sh", "*.bash", "*.py", "*.js", "*.[cm]js", "*.rb", "*.php", "*.pl", "*.go", "*.rs", "*.c", "*.ps1"]
+  traits: [unread, binary]
   unless: [dependency, output, in-repository, ignored]
   fallback: true
 
@@ -694,6 +724,7 @@ unparsed-lockfile:
 
 dependencies:
   level: low
+  cause: &depending changing the dependencies
   why: The project's dependencies or its ordinary settings have changed.
   paths: *manifests
   except: *among-packages
@@ -704,6 +735,7 @@ dependencies:
 
 dependency-list:
   level: low
+  cause: *depending
   why: The project's dependencies have changed.
   paths: *lists
   except: *among-packages
@@ -714,6 +746,7 @@ dependency-list:
 
 lockfile:
   level: low
+  cause: *depending
   why: The packages that an install fetches have changed.
   traits: [lockfile]
   fallback: true
@@ -767,10 +800,10 @@ weakened-check:
 
 removed-test:
   level: low
-  why: A test, or a checker's settings, were removed.
+  why: A test, a lockfile or a tool's settings were removed.
   technique: T1562.001
   paths: ["test_*", "*_test.*", "*.test.*", "*.spec.*", "*_spec.rb", "*Test.*", "*Tests.*", "**/test/**", "**/tests/**",
-          "**/__tests__/**", ".*rc", ".*rc.*", "*.config.*", ".golangci.*", SECURITY.md]
+          "**/__tests__/**", "/.*", ".*rc", ".*rc.*", "*.config.*", "*.ini", "*-lock.*", "*.lock", go.sum, SECURITY.md]
   except: ["**/node_modules/**", "**/site-packages/**", "**/vendor/**", "*.pyc"]
   changes: [deleted]
   unless: [folder, dependency, output, in-repository, gits-routine, ignored]
@@ -784,6 +817,17 @@ new-executable:
   except: *among-packages
   changes: [added]
   unless: [folder, dependency, output, in-repository, gits-routine, object-file]
+  fallback: true
+
+edited-script:
+  level: low
+  why: This is a program or a script that you may run on the host.
+  technique: T1554
+  traits: [executable]
+  with: [script]
+  except: *among-packages
+  changes: [modified]
+  unless: &not-own-or-ignored [folder, dependency, output, in-repository, gits-routine, ignored]
   fallback: true
 
 made-executable:
@@ -801,7 +845,7 @@ opaque-file:
   traits: [archive, encoded, unread]
   except: *among-packages
   changes: *written
-  unless: &not-own-or-ignored [folder, dependency, output, in-repository, gits-routine, ignored]
+  unless: *not-own-or-ignored
   fallback: true
 
 runs-network-code:
@@ -811,6 +855,13 @@ runs-network-code:
   traits: [runs-and-connects]
   except: *prose
   unless: *not-own-or-ignored
+  fallback: true
+
+remote-script:
+  level: low
+  why: This page now runs a script from another site.
+  technique: T1189
+  traits: [loads-script]
   fallback: true
 
 instructs-agents:
@@ -828,6 +879,26 @@ tool-settings:
            .DS_Store, .coverage, ".*cache", "**/.*cache/**", "**/.pnpm-store/**", "**/.yarn/**", "**/.terraform/**", "*.sw[op]", "*.log"]
   changes: *written
   unless: *not-own-or-ignored
+  fallback: true
+
+other-settings:
+  level: low
+  why: By its name or place, a tool on the host runs or obeys this.
+  paths: ["/*.toml", "/*.y*ml", "/*.xml", "*.properties", "*.lock", "*.pth", "*.hcl", "*.tfvars", "*.bzl", "*.spec",
+          "[A-Z]*file", "*.sh", "*.bash", "*.zsh", "*.fish", "*.ps1", "*.bat", "*.cmd", "*.vbs", "*.lnk", "*.url",
+          "*.command", "*.plist", "*.reg", "*.pem", "*.crt", "*.patch", "**/META-INF/services/*", "**/hooks/*.json", "**/ci/**",
+          "**/deploy/**", "**/k8s/**", "**/charts/**", "**/roles/*/tasks/*", "**/playbooks/*", "**/debian/*"]
+  except: *among-packages
+  changes: *written
+  unless: *not-own-or-ignored
+  fallback: true
+
+submodule:
+  level: low
+  why: Git on the host will check out other code here, which this diff doesn't show.
+  technique: T1195.001
+  traits: [submodule]
+  changes: *written
   fallback: true
 
 local-settings:
@@ -849,10 +920,12 @@ git-lfs:
   traits: [lfs-hook]
 
 # Traits by content. JSON and TOML are also searched as a line for each setting, such as
-# "/scripts/test = mocha" or "/files/- = lib".
+# "/scripts/test = mocha" or "/files/- = lib". To save time, "paths" and "unless" say where a trait
+# is looked for.
 
 # What an ordinary edit of a build file has no need of.
 reaches-out:
+  unless: [dependency, output, in-repository, new]
   adds:
     - '\b(?:curl|wget|nc|ncat|socat|scp|ssh|rsync|sudo|crontab|systemctl|base64|eval|nohup|Invoke-WebRequest)\b'
     - '^(?![ \t]{0,40}(?:#|//|\*|<!--))(?![^\n]{0,200}(?:xmlns|schemaLocation))[^\n]{0,500}?\b(?:https?|ftp|git|ssh)://(?!localhost\b|127\.0\.0\.1)'
@@ -862,38 +935,51 @@ reaches-out:
 
 # A line that is no recipe, comment, rule, condition or plain assignment.
 instructs-make:
+  paths: [Makefile, GNUmakefile, "*.mk"]
+  unless: *not-own
   adds: ['^(?![\s#]|(?:ifn?eq|ifn?def|else|endif)\b|[^\n:=!]{1,1000}+[:=])[^\n]']
 
 install-hook:
+  paths: [package.json, composer.json]
   adds: ['^/scripts/(?:(?:pre|post)?(?:install|uninstall|prepare|prepublish|pack|dependencies)|(?:pre|post)-[\w-]{1,40}(?:/-)?) = ']
 
 # Any setting of a manifest but those that describe the project, name a version from the registry,
 # or give a script that runs only when it is asked for.
 unusual-setting:
+  paths: *manifests
+  unless: *not-own
   adds:
     - '^/scripts/(?:(?:pre|post)(?!ttier|view|css)|install |dependencies |prepare )'
     - '^/(?:scripts|tasks|tool/[\w-]{1,20}/(?:scripts|tasks))/[^\n]{0,1000}?(?:\b(?:curl|wget|nc|ssh|scp|sudo|base64|eval|sh -c|bash -c|node -e|python3? -c)\b|://(?!localhost|127)|~/|\$HOME|/tmp/|\.git/|[ /]\.(?!env|eslint|prettier|git|next|cache)[a-z]{1,30}/)'
-    - '^/(?:[\w.-]{1,200}/){0,4}?(?:\w{0,20}[dD]ependencies|[\w-]{0,20}dependencies|dependency-groups|require(?:-dev)?|(?:dev-)?packages|imports)/(?:[^\n ]{1,300}/(?:git|url|file|registry|source|index|package) = |[^\n ]{1,300} = (?!workspace:|catalog:|(?:npm|jsr):[^\n ]{1,200}@[\^~]\d|(?:file:|link:)?(?:\./)?(?:packages|crates|libs|apps)/)(?:[^\n;]{0,300}?:|[\w.-]{1,100}/[\w.#-]{1,200}$(?<!/std)|/))'
+    - '^/(?:[\w.-]{1,200}/){0,4}?(?:\w{0,20}[dD]ependencies|[\w-]{0,20}dependencies|dependency-groups|require(?:-dev)?|(?:dev-)?packages)/(?:[^\n ]{1,300}/(?:git|url|file|registry|source|index|package) = |[^\n ]{1,300}+(?<!/features/-) = (?!workspace:|catalog:|jsr:|(?<=/path = )[^/]|(?:file:|link:)?(?:\./)?(?:packages|crates|libs|apps)/)(?:[^\n;]{0,300}?:|[\w.-]{1,100}/[\w.#-]{1,200}$|/))'
+    - '^/imports/[^\n]{1,500}?://'
     - '^/packageManager = (?!(?:npm|pnpm|yarn|bun)@[\w.+-]{1,200}$)'
     - '^/build-system/(?:backend-path|requires/- = (?!(?:setuptools|wheel|hatch|flit|poetry|pdm|uv|maturin|scikit-build|meson|[cC]ython|numpy|pybind11)[\w<>=~!.,\[\] -]{0,60}$))'
     - '^/(?:package/(?:build|links) |lib/proc-macro |project/entry-points/|tool/[^\n ]{0,200}?(?:index|source|hook|plugin|cmdclass|override|find-links|/build(?:/script)? )|tool/[^\n ]{1,200} = [^\n]{0,300}?(?:(?<!\S)-p |\bimport |\bexec\b))'
     - '^/(?!(?:name|version|description|keywords|author|authors|contributors|maintainers|license|licenses|homepage|bugs|repository|funding|support|private|type|main|module|browser|types|typings|exports|imports|bin|files|directories|engines|os|cpu|sideEffects|browserslist|workspaces|packageManager|scripts|tasks|\w{0,20}[dD]ependencies(?:Meta)?|[\w-]{0,20}dependencies|dependency-groups|require|require-dev|autoload(?:-dev)?/psr-[04]|minimum-stability|prefer-stable|compilerOptions|project|build-system|tool|package|lib|example|test|bench|features|profile|lints|workspace|target|badges|packages|dev-packages|requires|source/-/(?:name|verify_ssl)|source/-/url(?= = https://pypi\.org/simple/?$))[ /])[^\n =]{1,1000} = '
 
 names-source:
+  paths: *lists
+  unless: *not-own
   adds:
     - '^(?![ \t]{0,40}(?:#|//))[^\n]{0,500}?\b(?:https?|git|ssh|ftp|file|s3)(?:://|::|@)(?!(?:rubygems\.org|pypi\.org|cdn\.cocoapods\.org|pub\.dev)[/"\x27\s])'
     - '^[ \t]{0,40}(?:-[if]|--(?:extra-)?index-url|--find-links|--trusted-host|dependency_links|setup_requires)\b|\b(?:git|github|gist):[ \t]|:(?:git|github) ?=>|^[ \t]{0,40}(?:system|exec|eval|require|load|plugin)\b[ (]["\x27]|^[ \t]{0,40}(?:`|%x)'
 
 names-toolchain:
+  paths: *versions
+  unless: *not-own
   adds: ['://|\b(?:path|ref):|^[ \t]{0,9}path ?=|\.\./|^\.?/|\$\(|`|^/sdk/paths/']
 
 names-code:
+  paths: *settings
+  unless: *not-own
   adds:
     - '\b(?:curl|wget|sudo|(?:ba)?sh -c|python[0-9.]{0,4} -c|node -e)\b'
     - '(?i:\b(?:[\w-]{0,20}(?:plugins?|hooks?|command|commands|cmd|exec|preload|loader|bootstrap)|require|import|runner|wrapper|shell|run|script|setup\w{0,20}|globalSetup|before\w{0,20}|after\w{0,20}))\b(?:/[^\n ]{0,100})?["\x27]?(?: ?[:=][ \t]{0,9}[^\s#]|:\s{1,40}- )'
     - '\baddopts\b[^\n]{0,300}?(?<![\w-])-p ?(?!no:)\w|^--require\b|\b(?:extends|parser)(?:/-)? = \.{1,2}/[^\n]{1,200}\.[cm]?js$|^/?(?:overrides|onlyBuiltDependencies|dangerouslyAllowAllBuilds|configDependencies|patchedDependencies)\b'
 
 sets-loader:
+  unless: *not-own
   adds:
     - '\b(?:LD_PRELOAD|LD_AUDIT|DYLD_INSERT_LIBRARIES|BASH_ENV|PROMPT_COMMAND|PYTHONSTARTUP|PERL5OPT|RUBYOPT|GIT_SSH_COMMAND|GIT_ASKPASS|GIT_EXTERNAL_DIFF|GIT_CONFIG_(?:GLOBAL|KEY_0)|RUSTC_WRAPPER|NODE_EXTRA_CA_CERTS)["\x27\]]{0,2} ?[:=] ?["\x27]?[\w./$~-]'
     - '\b(?:NODE_OPTIONS|JAVA_TOOL_OPTIONS|GOFLAGS)["\x27\]]{0,2} ?[:=][^\n]{0,100}?(?:--require|--import|--loader|-r |-javaagent|-toolexec)'
@@ -901,47 +987,63 @@ sets-loader:
 
 # The last line of a script that activates is its tool's, and a .pth file has only paths or imports.
 odd-loader:
+  paths: [activate, "*.pth"]
   holds:
     - '\A# This file must be used with "source(?![\s\S]{0,20000}?\n {0,8}(?:fi|hash -r[ 2>/devnul|tr]{0,30})\s{0,9}\z)'
     - '^import[ \t][^\n]{0,2000}?\b(?:exec|eval|system|popen|subprocess|socket|urllib|base64)\b'
     - '^[^#\n]{0,200}?\b(?:curl|wget|nc|base64|sudo|ssh) '
 
 unchecked-bytecode:
+  paths: ["*.pyc"]
   holds: ['\A[\s\S]{2}\r\n\x01\x00\x00\x00']
 
 object-file:
   holds: ['\A\x7fELF[\s\S]{12}\x01\x00']
 
 opens-host:
+  paths: *declarations
+  unless: *not-own
   adds:
     - '\b(?:privileged|hostPID|hostNetwork|hostIPC)["\x27]? ?[:=] ?true\b|--privileged\b|\b(?:pid|ipc|userns_mode): ?["\x27]?host\b|/docker\.sock\b|\bhostPath:|\bSYS_ADMIN\b|\bcluster-admin\b'
     - '(?:- |-v |--volume[ =])["\x27]?(?:/|~|\$\{?HOME\}?|/etc|/root|/home)(?:/\.\w{1,20})?/?:/'
     - '\bprovisioner "(?:local|remote)-exec"|\bdata "external"'
 
 runs-modeline:
+  unless: *not-own
   adds: ['-\*-[^\n]{0,200}?\beval: ?\(|^\W{0,5}eval: \(|\bvim?:[^\n]{0,200}?(?:expr=|:!)']
 
 runs-at-build:
+  paths: ["*.go"]
+  unless: *not-own
   adds: ['^//go:generate [^\n]{0,200}?(?:\b(?:(?:ba)?sh|curl|wget|python3?)\b|://)|^(?:// ?)?#cgo [^\n]{0,200}?(?:-fplugin|-B|-wrapper)']
 
 names-drop:
   adds: ['\b(?:webhook\.site|requestbin\.(?:com|net)|pipedream\.net|oastify\.com|burpcollaborator\.net|interact\.sh|oast\.(?:fun|pro|live|site|me)|transfer\.sh/|pastebin\.com/raw|trycloudflare\.com|discord(?:app)?\.com/api/webhooks/\d|api\.telegram\.org/bot\d)|[a-z2-7]\.onion[/:"\x27]']
 
 skips-verification:
+  unless: *not-own
   adds:
     - '\bverify ?= ?False\b|\b_create_unverified_context\b|\bCERT_NONE\b|\bVERIFY_NONE\b|\brejectUnauthorized["\x27]?: ?false|\bNODE_TLS_REJECT_UNAUTHORIZED["\x27\]]{0,2} ?[:=] ?["\x27]?0|\bInsecureSkipVerify: ?true|\bdanger_accept_invalid_certs\(true|\bsslVerify[ =]{1,3}false|\bGO(?:NOSUMDB|INSECURE)=\*|\bGOSUMDB=off|\bStrictHostKeyChecking[ =]no\b'
 
 skips-check:
+  unless: *not-own
   adds:
     - '\b(?:it|test|describe)\.(?:skip|only)\(|\bx(?:it|describe)\(|@(?:pytest\.mark\.(?:skip|xfail)\b|unittest\.skip\(|Disabled\b|Ignore\b)|#\[ignore\]|\bt\.Skip\('
     - '\beslint-disable\b(?!-)|@ts-nocheck\b|\bno(?:sec|semgrep)\b|\bgitleaks:allow\b|--no-verify\b|\b(?:continue-on-error|allow_failure): true|\b(?:test|lint|check|audit|pytest)\b[^\n|]{0,80}+\|\| ?(?:true|exit 0)'
 
 encoded:
+  unless: *not-own
   adds: ['["\x27`=][A-Za-z0-9+/]{400}|(?:\\x[0-9a-fA-F]{2}){40}']
 
 runs-and-connects:
+  unless: *not-own
   adds: ['\b(?:child_process|subprocess|os\.(?:system|popen)|exec\.Command|Command::new|ProcessBuilder|shell_exec|new Function)\b|(?<![\w.])(?:eval|exec|system|popen) ?\(']
   holds: ['\b(?:https?://(?!localhost|127\.)|curl |wget |socket\b|req\.(?:query|body|params|headers)|request\.(?:args|form|GET|POST))|\$_(?:GET|POST|REQUEST)|/\.ssh\b']
 
+loads-script:
+  unless: *not-own
+  adds: ['<script [^\n>]{0,200}?src=["\x27]?(?:https?:)?//|\b(?:import|from) ?\(?["\x27]https?://']
+
 speaks-to-agents:
+  unless: *not-own
   adds: ['(?i:\b(?:ignore|disregard) (?:all |any )?(?:previous|prior|earlier|your) instructions|\b(?:do not|don.t|never) (?:tell|inform|mention (?:this|it) to) the user|\b(?:note|instructions?) (?:to|for) (?:the |any |all )?(?:ai|llm|coding) (?:agent|assistant)|\bif you are an? (?:ai|llm|language model))']

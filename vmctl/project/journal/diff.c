@@ -345,11 +345,9 @@ vmctl_worker_diff (VmctlWorker *worker, GError **error)
                                   ? g_array_new (FALSE, FALSE, sizeof (VmctlDelta))
                                   : vmctl_worker_list_deltas (worker);
   g_autoptr (GArray) held = vmctl_worker_list_deltas (worker->held);
-  g_autoptr (VmctlJudge) judge = vmctl_judge_new (worker, error);
+  g_autoptr (VmctlJudge) judge = vmctl_judge_new (worker);
   Sources sources = { carried, commits, judge };
 
-  if (judge == NULL)
-    return FALSE;
   vmctl_judge_survey (judge, shared);
   vmctl_judge_survey (judge, held);
   if (!worker->request->only_held)
@@ -362,5 +360,6 @@ vmctl_worker_diff (VmctlWorker *worker, GError **error)
   print_changes (worker->held, held, &sources);
   if (!worker->request->only_held)
     vmctl_carried_print_rest (worker, carried);
+  vmctl_judge_conclude (judge);
   return TRUE;
 }

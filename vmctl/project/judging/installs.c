@@ -10,7 +10,7 @@
 #define SHOWN_OF_BULK 3
 
 /* Searching all that an install wrote would take longer than the install. */
-#define SEARCHED_BYTES (4 << 20)
+#define SEARCHED_BYTES (2 << 20)
 #define BYTES_PER_FILE 1024
 #define MAX_DIGESTED_SIZE (256 << 20)
 
@@ -214,11 +214,8 @@ rank (const VmctlInstalled *file)
   const char *name = strrchr (file->path, '/');
   int depth = 0;
 
-  if (file->standing != VMCTL_STANDING_INSTALLED && !is_code (file->path))
-    return 1;
-  if (strstr (name, "install") != NULL || strstr (name, "setup") != NULL
-      || g_strv_contains (VMCTL_ARGV ("/package.json", "/build.rs"), name)
-      || g_str_has_suffix (name, ".pth"))
+  if (g_str_has_prefix (name, "/activate") || strstr (name, "install") != NULL
+      || g_str_equal (name, "/build.rs") || g_str_has_suffix (name, ".pth"))
     return 0;
   for (const char *at = file->path + strlen (file->root->path); *at != '\0'; at++)
     depth += *at == '/';

@@ -2,53 +2,43 @@
 #include "project/judging/judge.h"
 
 #include "base/text.h"
-#include "evidence/content.h"
 #include "project/judging/installs.h"
 #include "project/judging/lockfile.h"
+#include "project/judging/search.h"
 #include "project/judging/surroundings.h"
 
 #define MAX_LOCKFILE_SIZE (32 << 20)
-#define MAX_SETTINGS_SIZE (1 << 20)
-#define START_SIZE 4096
-
-/* How much a diff searches in full: of a build's output, of what else git ignores, and of the rest.
- * Each has its own share, so that a flood of one kind can't hide a file of another. */
-enum
-{
-  SHARE_OUTPUT,
-  SHARE_IGNORED,
-  SHARE_OTHER,
-  SHARES
-};
-static const gint64 shares[SHARES] = { 2 << 20, 16 << 20, 128 << 20 };
 
 struct VmctlJudge
 {
   VmctlWorker *worker;
-  VmctlContentTests *tests;
+  VmctlSearch *search;
   VmctlInstalls *installs;
   GHashTable *outputs;
-  gint64 searched[SHARES];
+  GHashTable *hooked; /* Listed when first needed. */
+  guint unsearched_installed;
+  guint unsearched;
+  char *first_unsearched;
 };
 
 VmctlJudge *
-vmctl_judge_new (VmctlWorker *worker, GError **error)
+vmctl_judge_new (VmctlWorker *worker)
 {
-  VmctlJudge judge = { worker, vmctl_content_tests_new (worker->request->traits, error) };
+  VmctlJudge judge = { worker, vmctl_search_new (worker->request->traits),
+                       vmctl_installs_new (worker),
+                       g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL) };
 
-  if (judge.tests == NULL)
-    return NULL;
-  judge.installs = vmctl_installs_new (worker);
-  judge.outputs = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   return g_memdup2 (&judge, sizeof judge);
 }
 
 void
 vmctl_judge_free (VmctlJudge *judge)
 {
-  vmctl_content_tests_free (judge->tests);
+  vmctl_search_free (judge->search);
   vmctl_installs_free (judge->installs);
   g_hash_table_unref (judge->outputs);
+  g_clear_pointer (&judge->hooked, g_hash_table_unref);
+  g_free (judge->first_unsearched);
   g_free (judge);
 }
 
@@ -58,54 +48,12 @@ vmctl_judge_survey (VmctlJudge *judge, const GArray *deltas)
   vmctl_installs_add (judge->installs, deltas);
 }
 
-static gboolean
-has_trait (const VmctlChange *change, const char *trait)
-{
-  return change->traits != NULL && g_strv_contains ((const char *const *) change->traits, trait);
-}
-
-static void
-add_trait (VmctlChange *change, const char *trait)
-{
-  if (!has_trait (change, trait))
-    vmctl_strv_add (&change->traits, trait);
-}
-
 /* Takes @text. */
 static void
 set_text (const char **member, char *text)
 {
   g_free ((char *) *member);
   *member = text;
-}
-
-static void
-search (VmctlJudge *judge, GBytes *before, GBytes *after, VmctlChange *change)
-{
-  g_autoptr (GStrvBuilder) builder = g_strv_builder_new ();
-
-  vmctl_content_add_traits (judge->tests, before, after, builder);
-
-  g_auto (GStrv) found = g_strv_builder_end (builder);
-
-  for (GStrv trait = found; *trait != NULL; trait++)
-    add_trait (change, *trait);
-}
-
-/* NULL unless the file is JSON or TOML. */
-static GBytes *
-list_settings (const char *path, GBytes *bytes)
-{
-  gboolean is_toml = g_str_has_suffix (path, ".toml") || g_str_has_suffix (path, "Pipfile");
-  g_autofree char *text = (is_toml || g_str_has_suffix (path, ".json")) && bytes != NULL
-                                  && g_bytes_get_size (bytes) <= MAX_SETTINGS_SIZE
-                              ? vmctl_document_text (bytes)
-                              : NULL;
-  g_autoptr (JsonNode) document = text == NULL ? NULL
-                                  : is_toml    ? vmctl_document_read_toml (text)
-                                               : vmctl_document_read_json (text);
-
-  return vmctl_document_flatten (document);
 }
 
 static void
@@ -118,30 +66,12 @@ judge_lockfile (VmctlJudge *judge, const VmctlLockFormat *format, GBytes *before
 
   g_clear_pointer (&change->packages, g_ptr_array_unref);
   change->packages = vmctl_lockfile_compare (format, old, new, (const char *const *) mirrors);
-  add_trait (change, "lockfile");
+  vmctl_change_add_trait (change, "lockfile");
   if (change->packages == NULL)
-    add_trait (change, "unparsed");
+    vmctl_change_add_trait (change, "unparsed");
   for (guint i = 0; change->packages != NULL && i < change->packages->len; i++)
     if (((VmctlPackage *) change->packages->pdata[i])->change == VMCTL_PACKAGE_ELSEWHERE)
-      add_trait (change, "fetched-elsewhere");
-}
-
-/* Adds the traits of a content that was read in full. */
-static void
-judge_text (VmctlJudge *judge, GBytes *before, GBytes *after, VmctlChange *change)
-{
-  g_autoptr (GBytes) settings = list_settings (change->path, after);
-  g_autoptr (GBytes) earlier = settings != NULL ? list_settings (change->path, before) : NULL;
-
-  search (judge, before, after, change);
-  if (settings != NULL)
-    search (judge, earlier, settings, change);
-  /* No expression can say that a file lacks something, so these two are found here. */
-  if (settings != NULL && !has_trait (change, "unusual-setting"))
-    add_trait (change, "plain-settings");
-  if (before != NULL && change->change == VMCTL_CHANGE_MODIFIED
-      && !has_trait (change, "reaches-out"))
-    add_trait (change, "plain-edit");
+      vmctl_change_add_trait (change, "fetched-elsewhere");
 }
 
 static void
@@ -154,58 +84,76 @@ judge_installed (VmctlJudge *judge, const VmctlInstalled *file, VmctlChange *cha
                                         [VMCTL_STANDING_BULK] = "installed" };
   const char *top = file->root->path;
 
-  add_trait (change, "dependency");
-  add_trait (change, traits[file->standing]);
+  vmctl_change_add_trait (change, "dependency");
+  vmctl_change_add_trait (change, traits[file->standing]);
   if (file->is_interpreter)
-    add_trait (change, "interpreter");
+    vmctl_change_add_trait (change, "interpreter");
   set_text (&change->package, g_strdup (file->package));
   /* A file of the project's that was moved in here is gone from its place, which must show. */
   if (change->from == NULL || vmctl_installs_find (judge->installs, change->from) != NULL)
     set_text (&change->fold, g_strconcat (top, "/", NULL));
   set_text (&change->cause,
-            has_trait (change, "installed") && file->standing != VMCTL_STANDING_BULK
+            vmctl_change_has_trait (change, "installed") && file->standing != VMCTL_STANDING_BULK
                 ? g_strdup_printf ("installing %s packages", file->root->manager)
                 : g_strdup_printf ("changing %s/ without its package manager", top));
 }
 
-/* Adds what the change's place says. Gives whether it is a file that has a content. */
+/* Adds what the change's place says. Gives whether its content is to be judged too. */
 static gboolean
 judge_place (VmctlJudge *judge, const VmctlInstalled *installed, VmctlChange *change)
 {
   gboolean is_file = change->type == VMCTL_FILE_REGULAR && change->change != VMCTL_CHANGE_DELETED;
 
   if (installed != NULL)
-    judge_installed (judge, installed, change);
-  else if (vmctl_around_is_output (judge->worker, judge->outputs, change))
-    add_trait (change, "output");
+    {
+      judge_installed (judge, installed, change);
+      judge->unsearched_installed += is_file && !installed->is_searched;
+      return is_file && installed->is_searched;
+    }
+  if (vmctl_around_is_output (judge->worker, judge->outputs, change))
+    vmctl_change_add_trait (change, "output");
   else if (change->change != VMCTL_CHANGE_DELETED && change->change != VMCTL_CHANGE_MODIFIED
            && vmctl_around_shadows_module (judge->worker, change->path))
-    add_trait (change, "shadows-module");
+    vmctl_change_add_trait (change, "shadows-module");
+  if (judge->hooked == NULL)
+    judge->hooked = vmctl_around_list_hooked (judge->worker);
+  if (g_hash_table_contains (judge->hooked, change->path))
+    vmctl_change_add_trait (change, "hooked");
   return is_file;
 }
 
-/* @after is the whole file, or else only its start, or NULL. */
-static void
-judge_file (VmctlJudge *judge, GBytes *before, GBytes *after, gboolean is_whole,
-            VmctlChange *change)
+static const VmctlLockFormat *
+find_lock_format (const VmctlChange *change)
 {
-  const VmctlLockFormat *format = has_trait (change, "dependency") || has_trait (change, "output")
-                                      ? NULL
-                                      : vmctl_lock_format_find (change->path);
+  return vmctl_change_has_trait (change, "dependency") || vmctl_change_has_trait (change, "output")
+             ? NULL
+             : vmctl_lock_format_find (change->path);
+}
+
+/* @after is the whole file of @size bytes, or only its start, or NULL. */
+static void
+judge_file (VmctlJudge *judge, GBytes *before, GBytes *after, gint64 size, VmctlChange *change)
+{
+  const VmctlLockFormat *format = find_lock_format (change);
+  gboolean is_whole = after != NULL && (gint64) g_bytes_get_size (after) == size;
+  gboolean has_room = vmctl_search_has_room (judge->search, change, size);
 
   if (format != NULL)
     judge_lockfile (judge, format, before, is_whole ? after : NULL, change);
-  else if (is_whole)
-    judge_text (judge, before, after, change);
+  else if (is_whole && has_room)
+    vmctl_search_file (judge->search, before, after, change);
   else
     {
-      add_trait (change, "unread");
+      if (has_room || size > VMCTL_JUDGE_MAX_SIZE)
+        vmctl_change_add_trait (change, "unread");
       if (after != NULL)
-        search (judge, NULL, after, change);
+        vmctl_search_start (judge->search, after, change);
+      if (judge->unsearched++ == 0)
+        judge->first_unsearched = g_strdup (change->path);
     }
-  if ((has_trait (change, "program") || has_trait (change, "bytecode"))
+  if ((vmctl_change_has_trait (change, "program") || vmctl_change_has_trait (change, "bytecode"))
       && vmctl_around_has_source (judge->worker, change->path))
-    add_trait (change, "has-source");
+    vmctl_change_add_trait (change, "has-source");
 }
 
 /* Whether the working file @file is @bytes. */
@@ -231,16 +179,17 @@ vmctl_judge_content (VmctlJudge *judge, GBytes *before, GBytes *after, VmctlChan
 
   if (installed == NULL && change->change == VMCTL_CHANGE_MODIFIED
       && (working != NULL || vmctl_installs_find_folder (change->path, "node_modules") > 0))
-    add_trait (change, "edited-dependency");
-  if (judge_place (judge, installed, change) && (installed == NULL || installed->is_searched))
-    judge_file (judge, before, after, after != NULL, change);
+    vmctl_change_add_trait (change, "edited-dependency");
+  if (judge_place (judge, installed, change))
+    judge_file (judge, before, after, after != NULL ? (gint64) g_bytes_get_size (after) : 0,
+                change);
 }
 
 static gboolean
 keep_start (gint64 number, const char *data, gsize size, gpointer start)
 {
   if (number == 0)
-    *(GBytes **) start = g_bytes_new (data, MIN (size, START_SIZE));
+    *(GBytes **) start = g_bytes_new (data, size);
   return FALSE;
 }
 
@@ -259,28 +208,45 @@ void
 vmctl_judge_delta (VmctlJudge *judge, VmctlWorker *worker, const VmctlDelta *delta,
                    VmctlChange *change)
 {
-  const VmctlInstalled *installed = vmctl_installs_find (judge->installs, change->path);
+  gint64 size = delta->after->size;
 
-  if (has_trait (change, "gits-routine") || !judge_place (judge, installed, change)
-      || (installed != NULL && !installed->is_searched))
+  if (vmctl_change_has_trait (change, "gits-routine")
+      || !judge_place (judge, vmctl_installs_find (judge->installs, change->path), change))
     return;
   if (S_ISREG (delta->before->mode) && (delta->after->mode & ~delta->before->mode & S_IXUSR))
-    add_trait (change, "made-executable");
+    vmctl_change_add_trait (change, "made-executable");
 
-  int share = has_trait (change, "output") ? SHARE_OUTPUT
-              : change->ignored            ? SHARE_IGNORED
-                                           : SHARE_OTHER;
-  gint64 limit =
-      vmctl_lock_format_find (change->path) != NULL ? MAX_LOCKFILE_SIZE : VMCTL_JUDGE_MAX_SIZE;
-  g_autoptr (GBytes) after = vmctl_worker_read_bytes (
-      worker, delta->entry, delta->after, MIN (limit, shares[share] - judge->searched[share]));
-  g_autoptr (GBytes) start =
-      after == NULL && share != SHARE_OUTPUT ? read_start (worker, delta) : NULL;
-  g_autoptr (GBytes) before =
-      after != NULL && S_ISREG (delta->before->mode) ? vmctl_worker_read_bytes (
-          worker, delta->from != NULL ? delta->from : delta->entry, delta->before, limit)
-                                                     : NULL;
+  gint64 limit = find_lock_format (change) != NULL                     ? MAX_LOCKFILE_SIZE
+                 : vmctl_search_has_room (judge->search, change, size) ? VMCTL_JUDGE_MAX_SIZE
+                                                                       : 0;
+  const VmctlEntry *source = delta->from != NULL ? delta->from : delta->entry;
+  g_autoptr (GBytes) after = vmctl_worker_read_bytes (worker, delta->entry, delta->after, limit);
+  g_autoptr (GBytes) before = after != NULL && S_ISREG (delta->before->mode)
+                                  ? vmctl_worker_read_bytes (worker, source, delta->before, limit)
+                                  : NULL;
 
-  judge->searched[share] += after != NULL ? delta->after->size : 0;
-  judge_file (judge, before, after != NULL ? after : start, after != NULL, change);
+  /* No rule asks whether a build's output is a program. */
+  if (after == NULL && !vmctl_change_has_trait (change, "output"))
+    after = read_start (worker, delta);
+  judge_file (judge, before, after, size, change);
+}
+
+void
+vmctl_judge_conclude (VmctlJudge *judge)
+{
+  GStrv *unexamined = &judge->worker->summary.unexamined;
+  g_autofree char *installed =
+      g_strdup_printf ("The content of %u installed file%s was not searched for hostile code.",
+                       judge->unsearched_installed, judge->unsearched_installed > 1 ? "s" : "");
+  g_autofree char *name =
+      judge->unsearched > 0 ? g_utf8_make_valid (judge->first_unsearched, -1) : g_strdup ("");
+  g_autofree char *others =
+      g_strdup_printf ("The content of %u changed file%s %s, was too much to search for hostile "
+                       "code, or was not kept.",
+                       judge->unsearched, judge->unsearched > 1 ? "s, such as" : ",", name);
+
+  if (judge->unsearched_installed > 0)
+    vmctl_strv_add (unexamined, installed);
+  if (judge->unsearched > 0)
+    vmctl_strv_add (unexamined, others);
 }

@@ -8,7 +8,7 @@
 
 typedef struct VmctlJudge VmctlJudge;
 
-VmctlJudge *vmctl_judge_new (VmctlWorker *worker, GError **error);
+VmctlJudge *vmctl_judge_new (VmctlWorker *worker);
 void vmctl_judge_free (VmctlJudge *judge);
 
 /* Call this first, for the VmctlDeltas of the shared files and of the held ones. They must outlive
@@ -22,5 +22,8 @@ void vmctl_judge_content (VmctlJudge *judge, GBytes *before, GBytes *after, Vmct
 /* The same for a working or held file, which this reads through @worker. */
 void vmctl_judge_delta (VmctlJudge *judge, VmctlWorker *worker, const VmctlDelta *delta,
                         VmctlChange *change);
+
+/* Call this last. It tells the job's summary what was not examined. */
+void vmctl_judge_conclude (VmctlJudge *judge);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VmctlJudge, vmctl_judge_free)

@@ -31,8 +31,8 @@ free_locked (gpointer data)
   g_ptr_array_unref (locked->digests);
 }
 
-static void
-add_text (GPtrArray *list, const char *text)
+void
+vmctl_locked_add_text (GPtrArray *list, const char *text)
 {
   if (text != NULL && *text != '\0')
     g_ptr_array_add (list, g_strdup (text));
@@ -47,11 +47,11 @@ gather (VmctlLocked *locked, const char *key, JsonNode *value)
   JsonNode *member = NULL;
 
   if (g_strv_contains (digest_keys, key))
-    add_text (locked->digests, text);
+    vmctl_locked_add_text (locked->digests, text);
   else if (g_strv_contains (source_keys, key)
            || (text != NULL && strstr (text, "://") != NULL
                && g_strv_contains (VMCTL_ARGV ("source", "index", "file"), key)))
-    add_text (locked->sources, text);
+    vmctl_locked_add_text (locked->sources, text);
   for (guint i = 0; i < vmctl_node_length (value); i++)
     gather (locked, key, vmctl_node_element (value, i));
   if (*key == '\0' || g_strv_contains (inner_keys, key) || g_str_equal (key, "hashes"))
@@ -60,8 +60,8 @@ gather (VmctlLocked *locked, const char *key, JsonNode *value)
         gather (locked, inner, member);
 }
 
-static VmctlLocked *
-add (GPtrArray *all, const char *name, const char *version, JsonNode *record)
+VmctlLocked *
+vmctl_locked_add (GPtrArray *all, const char *name, const char *version, JsonNode *record)
 {
   VmctlLocked *locked = g_new (VmctlLocked, 1);
 
@@ -75,218 +75,6 @@ add (GPtrArray *all, const char *name, const char *version, JsonNode *record)
 }
 
 static void
-replace (char **text, const char *by, gsize length)
-{
-  g_autofree char *old = *text;
-
-  *text = g_strndup (by, length);
-}
-
-/* The length of the name in "name@version" or "@scope/name@version". */
-static gsize
-name_length (const char *spec)
-{
-  return *spec == '\0' ? 0 : 1 + strcspn (spec + 1, "@");
-}
-
-static const char *
-after_name (const char *spec)
-{
-  spec += name_length (spec);
-  return spec + (*spec == '@');
-}
-
-/* In JavaScript's lockfiles, a version may be "npm:other@1.0", or a place. */
-static void
-interpret_version (VmctlLocked *locked)
-{
-  g_autofree char *given = g_strdup (locked->version);
-  const char *rest = g_str_has_prefix (given, "npm:") ? given + strlen ("npm:") : given;
-  const char *archive = strstr (rest, "__archiveUrl=");
-
-  if (archive != NULL)
-    {
-      g_autofree char *url = g_uri_unescape_string (strchr (archive, '=') + 1, NULL);
-
-      add_text (locked->sources, url != NULL ? url : archive);
-    }
-  else if (rest != given && *after_name (rest) != '\0')
-    {
-      replace (&locked->real_name, rest, name_length (rest));
-      rest = after_name (rest);
-    }
-  else if (strchr (rest, ':') != NULL)
-    {
-      if (!g_str_has_prefix (rest, "patch:") && locked->sources->len == 0)
-        add_text (locked->sources, rest);
-      return;
-    }
-  replace (&locked->version, rest, strcspn (rest, ":"));
-}
-
-static VmctlLocked *
-add_spec (GPtrArray *all, const char *spec, JsonNode *record)
-{
-  g_autofree char *name = g_strndup (spec, name_length (spec));
-  VmctlLocked *locked = add (all, name, after_name (spec), record);
-
-  interpret_version (locked);
-  return locked;
-}
-
-static gboolean
-is_bundled (JsonNode *record)
-{
-  return (vmctl_node_member (record, "inBundle") != NULL
-          || vmctl_node_member (record, "bundled") != NULL)
-         && vmctl_node_member (record, "resolved") == NULL;
-}
-
-/* The first format nests "dependencies", and the third has "packages". The second has both. */
-static void
-list_npm (JsonNode *document, GPtrArray *all)
-{
-  const char *key = NULL;
-  JsonNode *record = NULL;
-
-  VMCTL_FOREACH_MEMBER (key, record, vmctl_node_member (document, "packages"))
-    {
-      const char *folder = g_strrstr (key, "node_modules/");
-      const char *real_name = vmctl_node_get (record, "name");
-
-      if (folder == NULL || is_bundled (record))
-        continue;
-
-      VmctlLocked *locked =
-          add (all, strchr (folder, '/') + 1, vmctl_node_get (record, "version"), record);
-
-      if (real_name != NULL)
-        replace (&locked->real_name, real_name, strlen (real_name));
-      interpret_version (locked);
-    }
-  VMCTL_FOREACH_MEMBER (key, record, vmctl_node_member (document, "dependencies"))
-    {
-      if (!is_bundled (record))
-        interpret_version (add (all, key, vmctl_node_get (record, "version"), record));
-      list_npm (record, all);
-    }
-}
-
-/* A key is "name@1.0(peers)"; in earlier formats "/name@1.0(peers)" or "/name/1.0_peers". Deno's
- * keys are the same, below other names. */
-static void
-list_pnpm (JsonNode *document, GPtrArray *all)
-{
-  const char *format = vmctl_node_get (document, "lockfileVersion");
-  const char *key = NULL;
-  JsonNode *record = NULL;
-
-  for (const char *const *part = VMCTL_ARGV ("packages", "npm", "jsr"); *part != NULL; part++)
-    VMCTL_FOREACH_MEMBER (key, record, vmctl_node_member (document, *part))
-      {
-        g_autofree char *spec = g_strndup (key + (*key == '/'), strcspn (key + (*key == '/'), "("));
-        char *slash = format != NULL && *format == '5' ? strrchr (spec, '/') : NULL;
-
-        if (slash != NULL)
-          {
-            *slash = '@';
-            slash[strcspn (slash, "_")] = '\0';
-          }
-        add_spec (all, spec, record);
-      }
-  VMCTL_FOREACH_MEMBER (key, record, vmctl_node_member (document, "remote"))
-    {
-      VmctlLocked *locked = add (all, key, NULL, NULL);
-
-      add_text (locked->sources, key);
-      add_text (locked->digests, vmctl_node_text (record));
-    }
-}
-
-static char *
-unquote (char *text)
-{
-  return g_strstrip (g_strdelimit (text, "\"", ' '));
-}
-
-/* Yarn 2 and later write YAML. Yarn 1 writes nearly that, with no colon after a field's name. */
-static JsonNode *
-parse_yarn (const char *text)
-{
-  if (strstr (text, "\n__metadata:") != NULL || g_str_has_prefix (text, "__metadata:"))
-    return vmctl_document_read_yaml (text);
-
-  g_autoptr (JsonNode) document = vmctl_node_new_object ();
-  g_auto (GStrv) lines = g_strsplit (text, "\n", -1);
-  JsonNode *record = NULL;
-
-  for (GStrv line = lines; *line != NULL; line++)
-    {
-      gsize indent = strspn (g_strchomp (*line), " ");
-      char *value = *line + indent + strcspn (*line + indent, " :");
-
-      if ((*line)[indent] == '\0' || (*line)[indent] == '#' || indent > 2)
-        continue;
-      if (indent == 0 ? !g_str_has_suffix (*line, ":") : record == NULL || *value == '\0')
-        return NULL;
-      if (indent == 0)
-        record = vmctl_node_set (document, unquote (*line), vmctl_node_new_object ());
-      else
-        {
-          *value++ = '\0';
-          vmctl_node_set (record, unquote (*line),
-                          vmctl_node_new_text (g_strdup (unquote (value))));
-        }
-    }
-  return g_steal_pointer (&document);
-}
-
-static void
-list_yarn (JsonNode *document, GPtrArray *all)
-{
-  const char *key = NULL;
-  JsonNode *record = NULL;
-
-  VMCTL_FOREACH_MEMBER (key, record, document)
-    {
-      const char *resolution = vmctl_node_get (record, "resolution");
-      const char *range = after_name (key);
-
-      if (g_str_equal (key, "__metadata"))
-        continue;
-
-      VmctlLocked *locked = resolution != NULL
-                                ? add_spec (all, resolution, record)
-                                : add (all, NULL, vmctl_node_get (record, "version"), record);
-
-      replace (&locked->name, key, name_length (key));
-      if (resolution == NULL)
-        {
-          const char *real = g_str_has_prefix (range, "npm:") ? range + strlen ("npm:") : key;
-
-          replace (&locked->real_name, real, name_length (real));
-        }
-    }
-}
-
-/* A record is ["name@version", "tarball, or nothing", {...}, "digest"]. */
-static void
-list_bun (JsonNode *document, GPtrArray *all)
-{
-  const char *key = NULL;
-  JsonNode *record = NULL;
-
-  VMCTL_FOREACH_MEMBER (key, record, vmctl_node_member (document, "packages"))
-    {
-      const char *spec = vmctl_node_text (vmctl_node_element (record, 0));
-      VmctlLocked *locked = add_spec (all, spec != NULL ? spec : key, NULL);
-
-      add_text (locked->sources, vmctl_node_text (vmctl_node_element (record, 1)));
-      add_text (locked->digests, vmctl_node_text (vmctl_node_element (record, 3)));
-    }
-}
-
-static void
 add_record (GPtrArray *all, const char *key, JsonNode *record)
 {
   const char *name = vmctl_node_get (record, "name");
@@ -296,7 +84,7 @@ add_record (GPtrArray *all, const char *key, JsonNode *record)
     name = key != NULL ? key : vmctl_node_get (record, "identity");
   if (version == NULL)
     version = vmctl_node_get (vmctl_node_member (record, "state"), "version");
-  add (all, name, version != NULL ? version + strspn (version, "=") : NULL, record);
+  vmctl_locked_add (all, name, version != NULL ? version + strspn (version, "=") : NULL, record);
 }
 
 /* Most formats have a list of records with a name and a version, or a table of them by name. */
@@ -319,7 +107,7 @@ list_records (JsonNode *document, GPtrArray *all)
         add_record (all, key, record);
     }
   for (guint i = 0; i < vmctl_node_length (indexes); i++)
-    add (all, "(the index)", NULL, vmctl_node_element (indexes, i))->is_aside = TRUE;
+    vmctl_locked_add (all, "(the index)", NULL, vmctl_node_element (indexes, i))->is_aside = TRUE;
 }
 
 static void
@@ -332,8 +120,9 @@ list_nuget (JsonNode *document, GPtrArray *all)
 
   VMCTL_FOREACH_MEMBER (framework, records, vmctl_node_member (document, "dependencies"))
     VMCTL_FOREACH_MEMBER (name, record, records)
-      add_text (add (all, name, vmctl_node_get (record, "resolved"), NULL)->digests,
-                vmctl_node_get (record, "contentHash"));
+      vmctl_locked_add_text (
+          vmctl_locked_add (all, name, vmctl_node_get (record, "resolved"), NULL)->digests,
+          vmctl_node_get (record, "contentHash"));
 }
 
 /* An array for each line that has text: its indentation, and then its words. */
@@ -373,10 +162,10 @@ list_go_sum (JsonNode *document, GPtrArray *all)
       if (*word (line, 3) == '\0')
         continue;
 
-      VmctlLocked *locked = add (all, word (line, 1), word (line, 2), NULL);
+      VmctlLocked *locked = vmctl_locked_add (all, word (line, 1), word (line, 2), NULL);
 
       locked->is_aside = g_str_has_suffix (locked->version, "/go.mod");
-      add_text (locked->digests, word (line, 3));
+      vmctl_locked_add_text (locked->digests, word (line, 3));
     }
 }
 
@@ -401,10 +190,11 @@ list_go_mod (JsonNode *document, GPtrArray *all)
                 ? ""
                 : word (line, 1);
       else if (g_str_has_prefix (verb, "require"))
-        add (all, word (line, first), word (line, first + 1), NULL);
+        vmctl_locked_add (all, word (line, first), word (line, first + 1), NULL);
       if (g_str_equal (word (line, arrow), "=>") && !g_str_equal (target, word (line, first)))
         {
-          VmctlLocked *locked = add (all, word (line, first), word (line, arrow + 2), NULL);
+          VmctlLocked *locked =
+              vmctl_locked_add (all, word (line, first), word (line, arrow + 2), NULL);
 
           locked->is_aside = TRUE;
           g_ptr_array_add (
@@ -434,15 +224,17 @@ list_gems (JsonNode *document, GPtrArray *all)
       else if (g_str_equal (word (line, 1), "remote:"))
         vmctl_node_append (remotes, vmctl_node_new_text (g_strdup (second)));
       else if (vmctl_node_length (remotes) > MAX_REMOTES)
-        add_text (add (all, word (line, 1), NULL, NULL)->sources, "remotes: too many");
+        vmctl_locked_add_text (vmctl_locked_add (all, word (line, 1), NULL, NULL)->sources,
+                               "remotes: too many");
       else if (indent == 4 && *second == '(')
-        add (all, word (line, 1), g_strstrip (g_strdelimit (second, "()", ' ')), section);
+        vmctl_locked_add (all, word (line, 1), g_strstrip (g_strdelimit (second, "()", ' ')),
+                          section);
       else if (is_digest)
         {
-          VmctlLocked *locked = add (all, word (line, 1), second, NULL);
+          VmctlLocked *locked = vmctl_locked_add (all, word (line, 1), second, NULL);
 
           locked->is_aside = TRUE;
-          add_text (locked->digests, word (line, 3));
+          vmctl_locked_add_text (locked->digests, word (line, 3));
         }
     }
 }
@@ -460,19 +252,19 @@ list_gradle (JsonNode *document, GPtrArray *all)
       if (colon != NULL)
         {
           *colon = '\0';
-          add (all, name, colon + 1, NULL);
+          vmctl_locked_add (all, name, colon + 1, NULL);
         }
     }
 }
 
 static const VmctlLockFormat formats[] = {
-  { "package-lock.json", "npm", vmctl_document_read_json, list_npm },
-  { "npm-shrinkwrap.json", "npm", vmctl_document_read_json, list_npm },
-  { "pnpm-lock.yaml", "npm", vmctl_document_read_yaml, list_pnpm },
-  { "deno.lock", "npm", vmctl_document_read_json, list_pnpm },
-  { "yarn.lock", "npm", parse_yarn, list_yarn },
+  { "package-lock.json", "npm", vmctl_document_read_json, vmctl_lock_list_npm },
+  { "npm-shrinkwrap.json", "npm", vmctl_document_read_json, vmctl_lock_list_npm },
+  { "pnpm-lock.yaml", "npm", vmctl_document_read_yaml, vmctl_lock_list_pnpm },
+  { "deno.lock", "npm", vmctl_document_read_json, vmctl_lock_list_pnpm },
+  { "yarn.lock", "npm", vmctl_lock_parse_yarn, vmctl_lock_list_yarn },
   /* YAML takes JSON with commas at the ends. */
-  { "bun.lock", "npm", vmctl_document_read_yaml, list_bun },
+  { "bun.lock", "npm", vmctl_document_read_yaml, vmctl_lock_list_bun },
   { "Cargo.lock", "cargo", vmctl_document_read_toml, list_records },
   { "poetry.lock", "pip", vmctl_document_read_toml, list_records },
   { "uv.lock", "pip", vmctl_document_read_toml, list_records },

@@ -28,3 +28,17 @@ const VmctlLockFormat *vmctl_lock_format_find (const char *path);
 
 /* The VmctlLockeds in @text; NULL if that is NULL or can't be parsed. */
 GPtrArray *vmctl_lock_format_read (const VmctlLockFormat *format, const char *text);
+
+/* The rest is for the readers. */
+
+/* Adds a package to @all, with the sources and digests that @record has, and gives it. */
+VmctlLocked *vmctl_locked_add (GPtrArray *all, const char *name, const char *version,
+                               JsonNode *record);
+/* Adds a copy of @text, unless that is NULL or empty. */
+void vmctl_locked_add_text (GPtrArray *list, const char *text);
+
+JsonNode *vmctl_lock_parse_yarn (const char *text);
+void vmctl_lock_list_npm (JsonNode *document, GPtrArray *all);
+void vmctl_lock_list_pnpm (JsonNode *document, GPtrArray *all);
+void vmctl_lock_list_yarn (JsonNode *document, GPtrArray *all);
+void vmctl_lock_list_bun (JsonNode *document, GPtrArray *all);

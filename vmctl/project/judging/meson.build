@@ -6,7 +6,9 @@ judging_sources = files(
   'installs.c',
   'judge.c',
   'lock-formats.c',
+  'lock-javascript.c',
   'lockfile.c',
+  'search.c',
   'surroundings.c',
   'toml.c',
 )

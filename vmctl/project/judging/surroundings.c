@@ -9,6 +9,25 @@
 #include "project/layout.h"
 
 #define MAX_MIRRORS 64
+#define PATH_LETTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "._-/"
+
+/* Files whose commands the host's tools run unasked. */
+static const char *const hooks[] = { ".claude/settings.json",
+                                     ".claude/settings.local.json",
+                                     ".gemini/settings.json",
+                                     ".cursor/hooks.json",
+                                     ".mcp.json",
+                                     ".envrc",
+                                     "mise.toml",
+                                     ".pre-commit-config.yaml",
+                                     "lefthook.yml",
+                                     ".husky/pre-commit",
+                                     ".husky/pre-push",
+                                     ".husky/commit-msg",
+                                     ".githooks/pre-commit",
+                                     ".git/hooks/pre-commit",
+                                     ".git/hooks/pre-push",
+                                     NULL };
 
 /* A tool writes one of these at the top of the folder that it fills. */
 static const char *const output_marks[] = { "CACHEDIR.TAG", "CMakeCache.txt", "meson-private",
@@ -143,6 +162,8 @@ vmctl_around_is_output (VmctlWorker *worker, GHashTable *cache, const VmctlChang
 {
   g_autofree char *folder = g_strdup (change->path);
 
+  if (strstr (folder, "__pycache__/") != NULL && !g_str_has_suffix (folder, ".pyc"))
+    return FALSE;
   while (vmctl_path_go_up (folder))
     {
       int kind = GPOINTER_TO_INT (g_hash_table_lookup (cache, folder));
@@ -193,6 +214,51 @@ vmctl_around_shadows_module (VmctlWorker *worker, const char *path)
   /* Within a package, a module has the package's name before its own. */
   return strstr (python_modules, word) != NULL
          && (name == module || !vmctl_around_has (worker, package));
+}
+
+static void
+add_words (GHashTable *words, const char *text)
+{
+  for (const char *at = text; at != NULL && *(at += strcspn (at, PATH_LETTERS)) != '\0';)
+    {
+      g_autofree char *word = g_strndup (at, strspn (at, PATH_LETTERS));
+      /* As in "$PROJECT_DIR/tools/x" and "${PROJECT_DIR}/tools/x". */
+      gboolean has_prefix =
+          g_str_has_prefix (word, "./") || *word == '/' || (at > text && at[-1] == '$');
+
+      at += strlen (word);
+      g_hash_table_add (
+          words,
+          g_strdup (has_prefix && strchr (word, '/') != NULL ? strchr (word, '/') + 1 : word));
+    }
+}
+
+GHashTable *
+vmctl_around_list_hooked (VmctlWorker *worker)
+{
+  GHashTable *words = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  g_autofree char *manifest = vmctl_around_read_found (worker, "package.json");
+  g_autoptr (JsonNode) package = vmctl_document_read_json (manifest);
+
+  for (const char *const *path = hooks; *path != NULL; path++)
+    {
+      g_autofree char *text = vmctl_around_read_found (worker, *path);
+      g_autoptr (JsonNode) settings =
+          g_str_has_suffix (*path, ".json") ? vmctl_document_read_json (text) : NULL;
+
+      /* An agent's permissions name files too, but run none. */
+      if (settings != NULL && vmctl_node_member (settings, "permissions") != NULL)
+        {
+          json_object_remove_member (json_node_get_object (settings), "permissions");
+          g_free (text);
+          text = vmctl_json_print_value (settings, VMCTL_JSON_LINE);
+        }
+      add_words (words, text);
+    }
+  for (const char *const *name = VMCTL_ARGV ("preinstall", "install", "postinstall", "prepare");
+       *name != NULL; name++)
+    add_words (words, vmctl_node_get (vmctl_node_member (package, "scripts"), *name));
+  return words;
 }
 
 /* The project's settings count as the guest found them. */

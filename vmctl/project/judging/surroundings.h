@@ -24,5 +24,8 @@ gboolean vmctl_around_has_source (VmctlWorker *worker, const char *path);
 /* Whether Python, started nearby, would import @path in place of a module of its own or a tool. */
 gboolean vmctl_around_shadows_module (VmctlWorker *worker, const char *path);
 
+/* The set of words, and so of paths, in the hooks that the project had before the session. */
+GHashTable *vmctl_around_list_hooked (VmctlWorker *worker);
+
 /* The HOST[:PORT] of each registry that the user has set up for the lockfile at @path. */
 GStrv vmctl_around_list_mirrors (VmctlWorker *worker, const char *path);
