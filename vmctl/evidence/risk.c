@@ -285,9 +285,10 @@ put_trait (VmctlRisks *risks, const Rule *entry, const char *origin)
       g_ptr_array_remove_index (risks->traits, old);
   note_change (risks, "trait", entry->name, risks->traits->len < before ? "replaced" : "added",
                origin);
-  g_ptr_array_add (risks->traits, vmctl_content_trait_copy (&(VmctlContentTrait){
-                                      entry->name, entry->lists[ADDS], entry->lists[ADDS_ONLY],
-                                      entry->lists[HOLDS] }));
+  g_ptr_array_add (risks->traits,
+                   vmctl_content_trait_copy (&(VmctlContentTrait){
+                       entry->name, entry->lists[ADDS], entry->lists[ADDS_ONLY],
+                       entry->lists[HOLDS], entry->lists[PATHS], entry->lists[UNLESS] }));
 }
 
 /* Takes @rule. */

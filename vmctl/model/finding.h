@@ -23,7 +23,10 @@ VMCTL_STRUCT (VmctlContentTrait, vmctl_content_trait,
   (const char *, name, TEXT, REQUIRED)
   (GStrv, adds, STRV, OPTIONAL)
   (GStrv, adds_only, STRV, OPTIONAL)
-  (GStrv, holds, STRV, OPTIONAL))
+  (GStrv, holds, STRV, OPTIONAL)
+  /* In a project, it is looked for only at these paths, and in no file with one of these traits. */
+  (GStrv, paths, STRV, OPTIONAL)
+  (GStrv, unless, STRV, OPTIONAL))
 
 /* Where a finding is. Within a level, findings come in this order: what reaches the host or outlives
  * the session first. */
