@@ -164,6 +164,30 @@ def test_no_pattern_lifts_what_the_policy_hides_or_holds(fresh, policy):
     assert (user.project / ".envrc").exists() and not (user.project / "billing.py").exists()
 
 
+def test_sharing_a_folder_further_down_gets_around_no_pattern(fresh, policy):
+    policy("require: {hide: [vault, app/*/keys.txt], hold: [app/deploy]}")
+    user = Direct(fresh)
+    for name in "vault/inner/a", "app/eu/keys.txt", "app/eu/other":
+        user.write(name, "text\n")
+    assert "policy hides" in user.run("start", "--dry-run", "--mount=vault:/v", status=125).stderr
+    user.host("git init -q")
+    said = user.run("start", "--dry-run", "--project=vault/inner", status=125).stderr
+    assert "policy hides 'vault'" in said
+    user.guest(refused("cat eu/keys.txt") + "cat eu/other; echo 1 >deploy", "project=app")
+    assert not (user.project / "app/deploy").exists()
+
+
+def test_with_no_unhide_the_users_lists_only_add_protections(fresh, policy):
+    user = Direct(fresh)
+    configure(user, "project.yaml", "secrets: ['-*', mine]\nnot-secrets: [.env]")
+    for name in ".env", "mine":
+        user.write(name, "secret\n")
+    user.guest("cat .env")
+    policy("require: {unhide: []}")
+    user.guest(refused("cat .env", "cat mine"), "unhide=.env")
+    assert not user.json("session", "show", "last").get("loosened")
+
+
 FIXED = """
 risks:
   project:
@@ -189,6 +213,8 @@ def test_the_users_rules_and_traits_yield_to_the_policys(fresh, policy):
     assert rules() == {"mine"}
     policy(FIXED)
     assert rules() == {"leak", "mine"}
+    policy("risks: {project: {rest: {level: low, why: Any., catch-all: true}}}")
+    assert rules() == {"rest"}
     policy(FIXED + "  user-rules: ignore\n")
     assert rules() == {"leak"}
 

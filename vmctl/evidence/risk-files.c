@@ -100,9 +100,11 @@ add_changes (GPtrArray *files, VmctlStore *store, const VmctlMandateFile *mandat
     return TRUE;
 
   const VmctlFixedRisks *fixed = &mandate->risks[vmctl_enum_parse (KINDS, kind)];
-  g_autofree char *own = store->config != NULL && !mandate->ignores_own_risks
-                             ? g_strconcat (store->config, "/risks/", kind, ".yaml", NULL)
-                             : NULL;
+  /* Any rule of the user's could keep a fallback from applying. */
+  g_autofree char *own =
+      store->config != NULL && !mandate->ignores_own_risks && !fixed->has_fallback
+          ? g_strconcat (store->config, "/risks/", kind, ".yaml", NULL)
+          : NULL;
 
   if (own != NULL && !add_users (files, own, fixed->names, error))
     return FALSE;

@@ -15,11 +15,11 @@
 #include "project/folder.h"
 #include "project/hiding.h"
 #include "project/layout.h"
+#include "project/mandated.h"
 #include "project/repository.h"
 #include "project/rules.h"
 #include "project/toolchains.h"
 #include "settings/commas.h"
-#include "settings/mandate-file.h"
 #include "settings/settings.h"
 #include "store/file.h"
 
@@ -52,8 +52,17 @@ check_key_formats (GStrv formats, const char *origin, GError **error)
   return TRUE;
 }
 
+/* Takes back the user's exceptions, and puts back the protections that they took out. */
 static gboolean
-add_rules (VmctlStore *store, VmctlShare *share, GError **error)
+restore_lists (VmctlSettings *settings, const char *built_in, GError **error)
+{
+  for (const char *const *name = VMCTL_ARGV (VMCTL_EXCEPTING_LISTS); *name != NULL; name++)
+    vmctl_settings_unset (settings, *name);
+  return vmctl_settings_load_file (settings, built_in, error);
+}
+
+static gboolean
+add_rules (VmctlStore *store, const VmctlMandateFile *mandate, VmctlShare *share, GError **error)
 {
   VmctlFileRules rules = { 0 };
   VmctlOption options[sizeof rules / sizeof (GStrv) + 1] = { 0 };
@@ -76,7 +85,9 @@ add_rules (VmctlStore *store, VmctlShare *share, GError **error)
   if (!vmctl_settings_load_file (settings, built_in, error)
       || (g_file_test (own, G_FILE_TEST_EXISTS)
           && !(vmctl_settings_load_file (settings, own, error)
-               && check_key_formats (rules.key_formats, own, error))))
+               && check_key_formats (rules.key_formats, own, error)
+               && (!vmctl_mandate_fixes_file_lists (mandate)
+                   || restore_lists (settings, built_in, error)))))
     return FALSE;
 
   /* The settings own the lists that they read, so the share swaps its empty ones for copies. */
@@ -402,50 +413,11 @@ add_project (VmctlStore *store, VmctlShare *share, const VmctlSpec *spec, GError
          && add_private (share, spec, spec->private, "--private", &share->private, error);
 }
 
-static void
-add_required (GStrv *list, const VmctlSpec *spec, const VmctlRequirement *requirement)
-{
-  for (GStrv value = requirement->values; *value != NULL; value++)
-    {
-      g_autofree char *pattern = vmctl_commas_unescape (*value);
-
-      /* "./x" means the top, wherever the user starts. */
-      if (*pattern != '-')
-        add_patterns (list, spec, (char *[]){ pattern + g_str_has_prefix (pattern, "./"), NULL },
-                      TRUE);
-    }
-}
-
-/* Adds what the computer's mandate hides or holds, which no `unhide` or `unhold` lifts. */
-static gboolean
-add_mandated (VmctlShare *share, const VmctlSpec *spec, GError **error)
-{
-  g_autoptr (VmctlMandateFile) mandate = vmctl_mandate_file_load (error);
-
-  if (mandate == NULL)
-    return FALSE;
-
-  g_autoptr (GPtrArray) holds = vmctl_risks_list_mandated_holds (mandate);
-
-  VMCTL_FOREACH (VmctlRequirement, requirement, mandate->required)
-    if (g_str_equal (requirement->name, "hide"))
-      add_required (&share->never_unhide, spec, requirement);
-    else if (g_str_equal (requirement->name, "hold"))
-      add_required (&share->never_unhold, spec, requirement);
-  VMCTL_FOREACH (VmctlHoldRule, rule, holds)
-    for (GStrv path = *rule->paths != NULL ? rule->paths : (char *[]){ (char *) "*", NULL };
-         *path != NULL; path++)
-      vmctl_strv_add (&share->never_unhold, *path);
-  for (GStrv pattern = share->never_unhide; *pattern != NULL; pattern++)
-    if (!g_strv_contains ((const char *const *) share->hide, *pattern))
-      vmctl_strv_add (&share->hide, *pattern);
-  return TRUE;
-}
-
 VmctlShare *
 vmctl_share_from_spec (VmctlStore *store, const VmctlSpec *spec, GError **error)
 {
   g_autoptr (VmctlShare) share = vmctl_share_new ();
+  g_autoptr (VmctlMandateFile) mandate = vmctl_mandate_file_load (error);
 
   share->mode = spec->recorded.share;
   share->project = share->mode != VMCTL_SHARE_NONE ? g_strdup (spec->recorded.project) : NULL;
@@ -457,13 +429,13 @@ vmctl_share_from_spec (VmctlStore *store, const VmctlSpec *spec, GError **error)
   add_patterns (&share->hold, spec, spec->hold, TRUE);
   add_patterns (&share->unhold, spec, spec->unhold, FALSE);
   share->keeps_packed_refs = spec->recorded.worktree != NULL;
-  if (!add_mandated (share, spec, error)
-      || (share->project != NULL && !add_project (store, share, spec, error)))
+  if (mandate == NULL || (share->project != NULL && !add_project (store, share, spec, error)))
     return NULL;
   for (GStrv mount = spec->mount; *mount != NULL; mount++)
     if (!add_mount (store, share, *mount, error))
       return NULL;
-  if (!add_rules (store, share, error))
+  if (!add_rules (store, mandate, share, error)
+      || !vmctl_share_obey_mandate (share, store, mandate, error))
     return NULL;
   if (share->project != NULL)
     add_bound (share, spec);

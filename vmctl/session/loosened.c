@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "evidence/risk-files.h"
 #include "net/rule.h"
+#include "project/mandated.h"
 #include "session/required.h"
 #include "settings/commas.h"
 #include "settings/value.h"
@@ -231,8 +232,7 @@ measure_profile (const Account *account)
 static void
 measure_file_list (const Account *account, const char *path, const char *key, GStrv values)
 {
-  gboolean excepts = is_one_of (key, "not-secrets", "fixtures", "dependencies", "git-writable",
-                                "git-inert", "git-settings");
+  gboolean excepts = is_one_of (key, VMCTL_EXCEPTING_LISTS);
 
   for (GStrv value = values; *value != NULL; value++)
     if (excepts && **value != '-')
@@ -251,12 +251,14 @@ vmctl_loosened_at_start (VmctlStore *store, const VmctlRequest *request,
   g_autoptr (GHashTable) said = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   const Account account = { store, agent, network, sentences, said };
   g_autofree char *lists = vmctl_path (store->config, "project.yaml");
+  g_autoptr (VmctlMandateFile) mandate = vmctl_mandate_file_load (NULL);
   g_auto (GStrv) weakened = vmctl_risks_list_weakened (store);
 
   measure_settings (&account, request);
   measure_rules (&account);
   measure_profile (&account);
-  if (agent->spec.recorded.share != VMCTL_SHARE_NONE || *agent->spec.mount != NULL)
+  if ((agent->spec.recorded.share != VMCTL_SHARE_NONE || *agent->spec.mount != NULL)
+      && (mandate == NULL || !vmctl_mandate_fixes_file_lists (mandate)))
     walk_file (&account, lists, measure_file_list);
   g_strv_builder_addv (sentences, (const char **) weakened);
   return g_strv_builder_end (sentences);

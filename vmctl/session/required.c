@@ -268,15 +268,13 @@ gboolean
 vmctl_required_check_addition (const char *name, GError **error)
 {
   g_autoptr (VmctlMandateFile) file = vmctl_required_load (error);
+  const VmctlRequirement *emptying =
+      file != NULL ? vmctl_mandate_file_find_emptying (file, name) : NULL;
 
-  if (file == NULL)
-    return FALSE;
-  VMCTL_FOREACH (VmctlRequirement, requirement, file->required)
-    if (g_str_equal (requirement->name, name)
-        && g_strv_contains ((const char *const *) requirement->values, "-*"))
-      return vmctl_fail (error, PERMISSION_DENIED,
-                         VMCTL_MANDATE_NAME " forbids a further '%s' (%s)\nOnly the computer's "
-                                            "administrator can change that.",
-                         name, requirement->source);
-  return TRUE;
+  if (emptying == NULL)
+    return file != NULL;
+  return vmctl_fail (error, PERMISSION_DENIED,
+                     VMCTL_MANDATE_NAME " forbids a further '%s' (%s)\nOnly the computer's "
+                                        "administrator can change that.",
+                     name, emptying->source);
 }

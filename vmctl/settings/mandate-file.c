@@ -198,17 +198,17 @@ cut_out (const Reader *reader, const yaml_node_t *node)
 }
 
 static void
-add_named_traits (const Reader *reader, yaml_node_t *entry, GStrvBuilder *names)
+survey_entry (const Reader *reader, yaml_node_t *entry, GStrvBuilder *names, gboolean *has_fallback)
 {
   for (yaml_node_pair_t *pair = entry->data.mapping.pairs.start;
        entry->type == YAML_MAPPING_NODE && pair < entry->data.mapping.pairs.top; pair++)
     {
       g_autoptr (GPtrArray) items =
           list_items (reader, yaml_document_get_node (reader->yaml, pair->value));
+      const char *key = vmctl_yaml_text_at (reader->yaml, pair->key);
 
-      if (vmctl_enum_parse (VMCTL_ARGV ("traits", "with", "unless"),
-                            vmctl_yaml_text_at (reader->yaml, pair->key))
-          >= 0)
+      *has_fallback |= vmctl_enum_parse (VMCTL_ARGV ("fallback", "catch-all"), key) >= 0;
+      if (vmctl_enum_parse (VMCTL_ARGV ("traits", "with", "unless"), key) >= 0)
         VMCTL_FOREACH (yaml_node_t, item, items)
           if (vmctl_yaml_text (item) != NULL)
             g_strv_builder_add (names, vmctl_yaml_text (item));
@@ -225,9 +225,11 @@ read_fixed_risks (const Reader *reader, yaml_node_t *node, VmctlFixedRisks *risk
     {
       if (vmctl_yaml_text_at (reader->yaml, pair->key) != NULL)
         g_strv_builder_add (names, vmctl_yaml_text_at (reader->yaml, pair->key));
-      add_named_traits (reader, yaml_document_get_node (reader->yaml, pair->value), names);
+      survey_entry (reader, yaml_document_get_node (reader->yaml, pair->value), names,
+                    &risks->has_fallback);
     }
-  *risks = (VmctlFixedRisks){ cut_out (reader, node), g_strv_builder_end (names) };
+  risks->text = cut_out (reader, node);
+  risks->names = g_strv_builder_end (names);
 }
 
 /* The place of @word among @choices, or -1. @word may be NULL. */
@@ -378,6 +380,16 @@ vmctl_mandate_file_find (const VmctlMandateFile *file, const char *name)
     if (g_str_equal (requirement->name, name))
       found = requirement;
   return found;
+}
+
+const VmctlRequirement *
+vmctl_mandate_file_find_emptying (const VmctlMandateFile *file, const char *name)
+{
+  VMCTL_FOREACH (VmctlRequirement, requirement, file->required)
+    if (g_str_equal (requirement->name, name)
+        && g_strv_contains ((const char *const *) requirement->values, "-*"))
+      return requirement;
+  return NULL;
 }
 
 char *

@@ -12,8 +12,9 @@
 
 typedef struct
 {
-  char *text;  /* A rules file, with each line where it is in the mandate; or NULL. */
-  GStrv names; /* The entries that it defines, and the traits that they name. */
+  char *text;            /* A rules file, with each line where it is in the mandate; or NULL. */
+  GStrv names;           /* The entries that it defines, and the traits that they name. */
+  gboolean has_fallback; /* A rule of it yields to other rules. */
 } VmctlFixedRisks;
 
 typedef struct
@@ -40,6 +41,9 @@ void vmctl_mandate_file_free (VmctlMandateFile *file);
 
 /* The last requirement of the option @name, or NULL. */
 const VmctlRequirement *vmctl_mandate_file_find (const VmctlMandateFile *file, const char *name);
+/* The requirement that takes all of the user's entries out of the list @name, or NULL. */
+const VmctlRequirement *vmctl_mandate_file_find_emptying (const VmctlMandateFile *file,
+                                                          const char *name);
 /* Like "share: review". The values of variables are left out. */
 char *vmctl_requirement_describe (const VmctlRequirement *requirement);
 

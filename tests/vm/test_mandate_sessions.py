@@ -32,6 +32,8 @@ def test_start_allow_eval_and_mcp(vmctl, internet, policy):
     assert vmctl.run(
         "session", "exec", "--env=AUDIT=0", session.id, "--", "sh", "-c", script
     ).stdout == "200 000 1\n"
+    raw = vmctl.run("session", "exec", "--raw-terminal", session.id, "--", "true")
+    assert "overrules 'raw-terminal: true'" in raw.stderr
 
     first, second = session.log("--type", "policy")
     assert first["computer_policy"]["digest"] == hashlib.sha256(POLICY.encode()).hexdigest()
@@ -42,6 +44,8 @@ def test_start_allow_eval_and_mcp(vmctl, internet, policy):
     PATH.unlink()
     assert "forbids" in vmctl.run("session", "allow", session.id, "denied.test", status=1).stderr
     vmctl.run("session", "stop", session.id)
+    verdict = vmctl.json("session", "diff", session.id, "--only", "project")["verdict"]
+    assert any("'*.test' (session allow)" in sentence for sentence in verdict["loosened"])
 
     policy(POLICY)
     assert vmctl.run("eval", "--lang=shell", "-", data=b"echo ran").stdout == "ran\n"
