@@ -3,6 +3,7 @@
 #include "cli/relay.h"
 #include "cli/summary.h"
 #include "cli/terminal.h"
+#include "model/mandate.h"
 #include "model/spec.h"
 
 static gboolean dry_run, raw_terminal;
@@ -130,6 +131,30 @@ session_resume (Cli *cli)
   return follow_session (cli, cli_call (cli, vmctl_client_resume, cli->arguments[0], cli->options));
 }
 
+/* Whether --raw-terminal holds, as it would for a start. If the computer's policy overrules it, the
+ * library says so. */
+static gboolean
+settle_raw_terminal (Cli *cli)
+{
+  if (!raw_terminal || access (VMCTL_MANDATE_PATH, F_OK) < 0)
+    return raw_terminal;
+
+  g_autoptr (VmctlOptions) options = vmctl_options_new ();
+
+  vmctl_options_add (options, "share", "none");
+  vmctl_options_add (options, "raw-terminal", "true");
+
+  g_autoptr (JsonNode) plan = vmctl_client_plan (cli->client, options, NULL);
+  JsonObject *shown =
+      plan != NULL ? json_object_get_object_member (json_node_get_object (plan), "raw-terminal")
+                   : NULL;
+  g_autoptr (VmctlShownSetting) setting = vmctl_shown_setting_from_json (shown, NULL);
+
+  if (setting == NULL)
+    cli_notice (cli, "--raw-terminal is left out, since " VMCTL_MANDATE_NAME " may forbid it");
+  return setting != NULL && json_node_get_boolean (setting->value);
+}
+
 static int
 session_exec (Cli *cli)
 {
@@ -139,6 +164,7 @@ session_exec (Cli *cli)
     return cli_usage_error (cli, "unexpected argument '%s'", cli->arguments[1]);
   vmctl_options_set_command (cli->options, (const char *const *) command);
   relay_choose_streams (cli->options);
+  raw_terminal = settle_raw_terminal (cli);
 
   g_autoptr (VmctlProcess) process =
       cli_call (cli, vmctl_client_exec, cli->arguments[0], cli->options);
@@ -157,7 +183,7 @@ session_attach (Cli *cli)
     return cli_finish (cli);
   cli_notice (cli, "attached; Ctrl-] leaves the session running");
 
-  int status = relay_run (cli, process, RELAY_ATTACHED, raw_terminal);
+  int status = relay_run (cli, process, RELAY_ATTACHED, settle_raw_terminal (cli));
 
   /* The guest's cursor may be in the middle of a line. */
   if (!cli->quiet && isatty (STDERR_FILENO))

@@ -17,6 +17,7 @@ project_sources = files(
   'holding.c',
   'job.c',
   'links.c',
+  'mandated.c',
   'manifest.c',
   'mixed/nearby.c',
   'mixed/outline.c',
