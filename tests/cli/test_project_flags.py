@@ -147,7 +147,7 @@ def test_what_npm_installs_is_folded_and_what_it_did_not_write_is_flagged(user):
 
 
 def test_a_flood_with_no_record_is_one_finding_and_stays_folded(user):
-    user.guest("mkdir -p node_modules/a; cd node_modules/a; for i in $(seq 99); do echo $i >$i; done")
+    user.guest("mkdir -p node_modules/a; for i in $(seq 99); do echo $i >node_modules/a/$i; done")
     diff = user.json("session", "diff", "last", "--only", "project")
     assert [finding["level"] for finding in diff["findings"]] == ["medium"]
     assert sum("fold" not in change for change in diff["project"]) == 3
@@ -165,7 +165,8 @@ def test_a_virtual_environment_is_checked_against_its_records(user):
     user.guest(
         "python3 -m venv --without-pip v; python3 -m venv --without-pip w\n"
         + put(files)
-        + f"sleep 0.02; touch {site}/a/touched.py; echo 2 >{site}/a/edited.py; echo x >>w/bin/activate"
+        + f"sleep 0.02; touch {site}/a/touched.py; echo 2 >{site}/a/edited.py\n"
+        + "echo x >>w/bin/activate"
     )
     changes = user.changes()
     assert first_flags(changes, "low", "medium", "high") == {
@@ -207,8 +208,8 @@ def in_json(key, record):
     return lambda pins: json.dumps({key: dict(record(*pin) for pin in pins)})
 
 
-def in_text(head, record):
-    return lambda pins: head + "".join(record.format(*pin) for pin in pins)
+def in_text(head, record, tail=""):
+    return lambda pins: head + "".join(record.format(*pin) for pin in pins) + tail
 
 
 # For each lockfile, how it writes (name, version, source, digest), and its usual source.
@@ -225,23 +226,35 @@ LOCKFILES = {
         npm_url,
     ),
     "yarn.lock": (
-        in_text("# yarn\r\n", '"{0}@^1":\r\n  version "{1}"\r\n  resolved "{2}"\r\n  integrity {3}\r\n'),
+        in_text(
+            "# yarn\r\n",
+            '"{0}@^1":\r\n  version "{1}"\r\n  resolved "{2}"\r\n  integrity {3}\r\n',
+        ),
         npm_url,
     ),
     "berry/yarn.lock": (
-        in_text("__metadata:\n  version: 8\n", '"{0}@npm:^1":\n  resolution: "{0}@npm:{1}{2}"\n  checksum: {3}\n'),
+        in_text(
+            "__metadata:\n  version: 8\n",
+            '"{0}@npm:^1":\n  resolution: "{0}@npm:{1}{2}"\n  checksum: {3}\n',
+        ),
         lambda name, version: "",
     ),
     "bun.lock": (
-        lambda pins: in_text('{"packages": {', '"{0}": ["{0}@{1}", "{2}", {{}}, "{3}"],')(pins) + "}}",
+        in_text('{"packages": {', '"{0}": ["{0}@{1}", "{2}", {{}}, "{3}"],', "}}"),
         lambda name, version: "",
     ),
     "Cargo.lock": (
-        in_text("\ufeff", '[[package]]\nname = "{}"\nversion = "{}"\nsource = "{}"\nchecksum = "{}"\n'),
+        in_text(
+            "\ufeff",
+            '[[package]]\nname = "{}"\nversion = "{}"\nsource = "{}"\nchecksum = "{}"\n',
+        ),
         lambda name, version: "registry+https://github.com/rust-lang/crates.io-index",
     ),
     "uv.lock": (
-        in_text("", '[[package]]\nname = "{}"\nversion = "{}"\nwheels = [\n{{ url = "{}", hash = "{}" }},\n]\n'),
+        in_text(
+            "",
+            '[[package]]\nname = "{}"\nversion = "{}"\nwheels = [{{url = "{}", hash = "{}"}},]\n',
+        ),
         lambda name, version: f"https://files.pythonhosted.org/x/{name}-{version}-py3-none-any.whl",
     ),
     "Pipfile.lock": (
@@ -249,7 +262,10 @@ LOCKFILES = {
         lambda name, version: "",
     ),
     "Gemfile.lock": (
-        in_text("", "GEM\n  remote: {2}\n  specs:\n    {0} ({1})\nCHECKSUMS\n  {0} ({1}) sha256={3}\n"),
+        in_text(
+            "",
+            "GEM\n  remote: {2}\n  specs:\n    {0} ({1})\nCHECKSUMS\n  {0} ({1}) sha256={3}\n",
+        ),
         lambda name, version: "https://rubygems.org/",
     ),
 }
@@ -263,18 +279,21 @@ def test_a_lockfile_reads_as_packages(user):
     files = {}
     for path, (write, usual) in LOCKFILES.items():
         old = [(name, "1.0", usual(name, "1.0"), "sha512-a") for name in "abcde"]
-        new = [old[0], ("b", "2.0", usual("b", "2.0"), "sha512-b"), ("f", "1.0", usual("f", "1.0"), "f")]
+        new = [old[0], *((name, "2.0", usual(name, "2.0"), "sha512-b") for name in "bf")]
         source = ("::__archiveUrl=" if "berry" in path else "") + npm_url("d", "1.0", "example.com")
         odd = [("d", "1.0", source, "sha512-a"), (*old[4][:3], "sha512-other")]
         for folder, pins in {"plain": new + old[3:], "odd": new + odd}.items():
             user.write(f"{folder}/{path}", write(old))
             files[f"{folder}/{path}"] = write(pins)
-    user.guest(put({**files, "bad/Cargo.lock": "[["}))
+    twice = 'a@^1:\n  version "1"\na@^1:\n  version "2"\n  version "3"'
+    user.guest(put({**files, "bad/Cargo.lock": "[[", "twice/yarn.lock": twice}))
     changes = user.changes()
+    assert [package["version"] for package in changes["twice/yarn.lock"]["packages"]] == ["3"]
     for path in LOCKFILES:
         plain = {"b": "changed", "c": "removed", "f": "added"}
         assert list_packages(changes[f"plain/{path}"]) == plain, path
-        assert list_packages(changes[f"odd/{path}"]) == plain | dict.fromkeys("de", "elsewhere"), path
+        odd = plain | dict.fromkeys("de", "elsewhere")
+        assert list_packages(changes[f"odd/{path}"]) == odd, path
     assert set(first_flags(changes, "medium")) == {f"odd/{path}" for path in LOCKFILES}
     assert first_flags(changes, "low")["bad/Cargo.lock"] == "unparsed-lockfile"
 
@@ -291,7 +310,8 @@ def test_only_a_source_of_the_users_is_usual(user):
         "plain": npm_url("plain", "1").replace("https", "http"),
         "git": "git+https://github.com/someone/git#1",
     }
-    old = [("a", "1", npm_url("a", "1", "used.example.com"), "a"), ("b", "1", "git+https://github.com/b/b#1", "")]
+    old = [("a", "1", npm_url("a", "1", "used.example.com"), "a")]
+    old.append(("b", "1", "git+https://github.com/b/b#1", ""))
     user.write("package-lock.json", write(old))
     user.write(".npmrc", "registry=https://mirror.example.com/\n")
     user.write("go.sum", "example.com/a v1.0.0 h1:a=\n")

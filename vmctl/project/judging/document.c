@@ -82,15 +82,21 @@ vmctl_node_set (JsonNode *node, const char *key, JsonNode *value)
 
   JsonNode *old = vmctl_node_member (node, key);
 
+  if (old == NULL)
+    {
+      json_object_set_member (json_node_get_object (node), key, g_steal_pointer (&taken));
+      return value;
+    }
+  if (JSON_NODE_TYPE (old) != JSON_NODE_TYPE (value))
+    return NULL;
   /* In place, since JSON-GLib searches all members for one that it replaces. */
-  if (old != NULL)
-    return holds (value, JSON_NODE_OBJECT)
-               ? json_node_init_object (old, json_node_get_object (value))
-           : holds (value, JSON_NODE_ARRAY)
-               ? json_node_init_array (old, json_node_get_array (value))
-               : json_node_init_string (old, vmctl_node_text (value));
-  json_object_set_member (json_node_get_object (node), key, g_steal_pointer (&taken));
-  return value;
+  if (holds (value, JSON_NODE_OBJECT))
+    json_node_set_object (old, json_node_get_object (value));
+  else if (holds (value, JSON_NODE_ARRAY))
+    json_node_set_array (old, json_node_get_array (value));
+  else
+    json_node_set_string (old, vmctl_node_text (value));
+  return old;
 }
 
 JsonNode *
@@ -174,11 +180,10 @@ read_yaml_value (yaml_parser_t *parser, const yaml_event_t *event, guint depth)
         vmctl_node_append (whole, value);
       else if (key == NULL)
         key = value;
+      else if (vmctl_node_set (whole, vmctl_node_text (key), value) != NULL)
+        g_clear_pointer (&key, json_node_unref);
       else
-        {
-          vmctl_node_set (whole, vmctl_node_text (key), value);
-          g_clear_pointer (&key, json_node_unref);
-        }
+        return NULL;
     }
 }
 
