@@ -1,15 +1,12 @@
 """Who a session's log names, and who signs its seal."""
 
-import contextlib
 import json
-import os
 import pwd
 import socket
 import stat
 
 import pytest
 from disks import Store
-from harness import wait_until
 from seals import SEAL_COMMANDS, Signer
 
 
@@ -37,18 +34,6 @@ def own_key(user):
 
 def fingerprint(user, key):
     return user.host(f"ssh-keygen -lf {key}").split()[1]
-
-
-@contextlib.contextmanager
-def ssh_agent(user):
-    user.env["SSH_AUTH_SOCK"] = path = str(user.top / "agent")
-    agent = user.popen(["ssh-agent", "-D", "-a", path])
-    try:
-        wait_until(lambda: os.path.exists(path))
-        yield agent
-    finally:
-        agent.terminate()
-        user.finish(agent)
 
 
 def test_every_line_names_its_origin_whatever_the_variables_say(signed):
@@ -228,7 +213,7 @@ def test_a_key_in_an_agent_signs_and_its_loss_is_reported(user):
     key = user.make_key("held")
     signers = user.signers(f"ada {user.public(key)}")
     setting = "signing-key=../held.pub"
-    with ssh_agent(user):
+    with user.ssh_agent():
         user.host(f"ssh-add -q {key}; rm {key}")
         user.guest("true", setting)
         user.verify("last", "--signers", signers)

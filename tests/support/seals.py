@@ -1,9 +1,11 @@
 """What the tests of signatures and of exports share."""
 
+import contextlib
+import os
 import re
 
 from direct import Direct
-from harness import CHECKOUT
+from harness import CHECKOUT, wait_until
 
 SEAL_COMMANDS, MANIFEST_COMMANDS = re.findall(
     r"^```sh\n(ssh-keygen.*?)^```", (CHECKOUT / "docs/seal.md").read_text(), re.M | re.S
@@ -22,6 +24,18 @@ class Signer(Direct):
     def make_key(self, name, kind="ed25519", passphrase=""):
         self.host(f"ssh-keygen -q -t {kind} -N '{passphrase}' -C '' -f ../{name}")
         return self.top / name
+
+    @contextlib.contextmanager
+    def ssh_agent(self):
+        path = str(self.top / "agent")
+        self.env = {**self.env, "SSH_AUTH_SOCK": path}
+        agent = self.popen(["ssh-agent", "-D", "-a", path])
+        try:
+            wait_until(lambda: os.path.exists(path))
+            yield
+        finally:
+            agent.terminate()
+            self.finish(agent)
 
     def public(self, key):
         return key.with_name(key.name + ".pub").read_text().strip()
