@@ -18,8 +18,8 @@
 /* A parsed value takes far more memory than its text, so the values of a document are counted. */
 #define MAX_VALUES (6 << 20)
 
-#define SEAL_SIGNATURE VMCTL_SESSION_SEAL VMCTL_SIGNATURE_SUFFIX
-#define MANIFEST_SIGNATURE VMCTL_REDACTED_MANIFEST VMCTL_SIGNATURE_SUFFIX
+#define SEAL_SIGNATURE (VMCTL_SESSION_SEAL VMCTL_SIGNATURE_SUFFIX)
+#define MANIFEST_SIGNATURE (VMCTL_REDACTED_MANIFEST VMCTL_SIGNATURE_SUFFIX)
 
 /* With @by_line, each line of the file is a document. A missing file is modest. */
 static gboolean
