@@ -180,7 +180,8 @@ add_screenshot (GString *page, const char *dir, const VmctlEvent *event, gint64 
         text);
   else
     vmctl_html (page, "<small>screenshot-%ld.png %s</small>", number,
-                is_chosen ? "has changed, or is missing" : "is in the session's folder");
+                is_chosen ? "has changed, is missing, or was not exported"
+                          : "is in the session's folder");
 }
 
 static void

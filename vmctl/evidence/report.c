@@ -146,9 +146,12 @@ add_verdict (GString *page, const VmctlReportParts *report)
   add_refusals (page, report->record->refusals);
   for (GStrv warning = report->record->warnings; *warning != NULL; warning++)
     vmctl_html (page, "<li>%s", *warning);
-  vmctl_html (page, report->verified->ok
-                        ? "<li>The evidence is as it was sealed."
-                        : "<li><b>The evidence fails its <a href=#seal>checks</a>.</b>");
+  vmctl_html (page, !report->verified->ok
+                        ? "<li><b>The evidence fails its <a href=#seal>checks</a>.</b>"
+                    : report->verified->redacted
+                        ? "<li>This is from a <a href=#seal>redacted copy</a>, which is as it was "
+                          "exported."
+                        : "<li>The evidence is as it was sealed.");
   if (g_strcmp0 (start->accelerator, "tcg") == 0)
     vmctl_html (page, "<li>It ran under emulation, where QEMU promises no isolation and its jail "
                       "is the boundary.");
