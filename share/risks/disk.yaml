@@ -352,11 +352,6 @@ agent-instructions:
   why: A coding agent reads this as instructions, or runs it.
   technique: T1546
   paths:
-    - "~/*AGENTS*.md"
-    - "~/CLAUDE*.md"
-    - "~/GEMINI.md"
-    - "/*.md"
-    - "/home/*.md"
     - "~/.claude/*.md"
     - "~/.codex/*.md"
     - "~/.gemini/*.md"
@@ -375,6 +370,23 @@ agent-instructions:
     - "~/.gemini/extensions/**"
   except: ["~/.codex/skills/.system/**", "~/.claude/plugins/*.json", "~/.claude/plugins/store/*.json"]
   unless: [folder, vmctl, toolkit]
+folder-instructions:
+  level: medium
+  why: A coding agent reads this as instructions, in this folder and in those below it.
+  technique: T1546
+  paths: ["AGENTS*.md", "CLAUDE*.md", "GEMINI.md"]
+  changes: [added, modified]
+  unless: [vmctl, packaged, library, bundled]
+  fallback: true
+agent-file:
+  level: low
+  why: It lies among a coding agent's files, and is of a kind that agents run or obey.
+  paths: ["~/.claude/**/*.md", "~/.claude/**/*.sh", "~/.codex/**/*.md", "~/.codex/**/*.sh",
+          "~/.gemini/**/*.md", "~/.gemini/**/*.sh", "~/.claude/settings.*.json",
+          "~/.claude/**/*.[jt]s", "~/.claude/**/*.py", "~/.claude/*tasks.json", "~/.gemini/trustedFolders.json"]
+  except: ["~/.*/shell?snapshots/*", "~/.*/plans/*", "**/memor*/**", "~/.gemini/tmp/**", "~/.codex/skills/.system/**"]
+  unless: [folder, vmctl, bundled]
+  fallback: true
 agent-memory:
   level: low
   why: A coding agent reads these notes in later sessions.
@@ -731,8 +743,15 @@ program:
   technique: T1105
   except: ["*.sample", "*.o", "~/.codex/skills/.system/**"]
   changes: [added, modified]
-  traits: [executable, program]
-  unless: [packaged, library, toolkit, vmctl]
+  traits: [executable, program, command]
+  unless: [packaged, library, toolkit, environment, to-packaged, vmctl]
+  fallback: true
+outer-module:
+  level: low
+  why: Node.js finds this package from every project below the folder that holds it.
+  technique: T1574
+  paths: ["/node_modules/*/package.json", "/home/node_modules/*/package.json", "~/node_modules/*/package.json"]
+  changes: [added, modified]
   fallback: true
 toolkit:
   level: low
@@ -1126,8 +1145,10 @@ package-records:
     - "/var/lib/ucf/**"
     - "/var/lib/systemd/deb-systemd-*/**"
     - "/var/backups/*.[0-9]*"
-    - "/etc/ld.so.cache"
-    - "/etc/*-"
+    - "/etc/passwd-"
+    - "/etc/*shadow-"
+    - "/etc/group-"
+    - "/etc/sub?id-"
     - "/etc/.pwd.lock"
 libraries:
   level: routine
@@ -1152,9 +1173,13 @@ caches:
     - "__pycache__"
     - "**/__pycache__/*.pyc"
     - "/tmp/node-compile-cache/**"
+  # Code and hidden files are folded only if they came in bulk.
+  except: &code ["*.*js", "*.py", "*.sh", "*.zsh", "*.rb", "*.pl", "*.php", "*.lua", "*.jar", "*.whl", build.rs,
+                 "**/.cache/.*", "**/.cache/*/.*"]
 logs:
   level: routine
   paths: ["/var/log/**", "/var/lib/systemd/**", "/var/lib/sudo/**", "/var/lib/wtmpdb/**", "/var/lib/logrotate/*"]
+  except: *code
 service-data:
   level: routine
   paths: ["/var/lib/*/**", "/var/spool/*/**", "/var/mail/*"]
@@ -1174,6 +1199,7 @@ tool-state:
     - "~/.config/go/telemetry/**"
     - "~/.config/configstore/update-notifier-*"
     - "~/.conda/environments.txt"
+  except: *code
 bundles:
   level: routine
   traits: [bundled]
@@ -1187,7 +1213,7 @@ system-file:
   paths: ["/etc/**", "/usr/**", "/boot/**", "/var/spool/**", "/var/lib/dpkg/**", "/var/lib/apt/**",
           "/var/lib/cloud/**", "/dev/**", "/run/**", "/proc/**", "/sys/**"]
   except: ["/usr/local/**", "/usr/share/doc/**", "/usr/share/man/**", "/usr/share/info/**", "/usr/share/locale/**",
-           "/usr/lib/locale/**"]
+           "/usr/lib/locale/**", "/etc/ld.so.cache"]
   unless: [folder, configures, to-packaged]
   catch-all: true
 local-file:
@@ -1220,7 +1246,7 @@ dot-file:
   technique: T1546
   paths: &dot-files ["~/.*/**"]
   except: ["~/.gitconfig", "~/.config/git/config", "~/.*/env", "~/.nvm/**", "~/.rustup/**", "~/.sdkman/**",
-           "~/.cargo/.crates*", "*-receipt.json", CACHEDIR.TAG, "*.bak", "*.backup", "*.orig"]
+           "~/.cargo/.crates*", "~/.cargo/registry/**", "~/.cache/**", "*-receipt.json", CACHEDIR.TAG, "*.bak", "*.backup", "*.orig"]
   traits: [commands]
   catch-all: true
 home-file:

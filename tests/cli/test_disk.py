@@ -105,7 +105,8 @@ def test_packages_are_summarised_and_lower_only_their_own_files_flags(store):
     new = "Package: new\nStatus: install ok installed\nVersion: 2:3-4\n\n"
     edit.write("/var/lib/dpkg/status", STATUS.replace("1.0", "1.1") + new, replace=True)
     edit.write("/var/lib/dpkg/info/new:amd64.list", "/etc/systemd/system/new.service\n/bin/new\n")
-    edit.write("/var/lib/dpkg/info/tool.md5sums", hashlib.md5(b"newer").hexdigest() + "  usr/bin/tool\n")
+    digest = hashlib.md5(b"newer").hexdigest()
+    edit.write("/var/lib/dpkg/info/tool.md5sums", f"{digest}  usr/bin/tool\n")
     edit.write("/usr/bin/tool", "newer", replace=True)
     edit.write("/usr/bin/new", "x", mode=0o4755)
     for unit in ("new", "other"):

@@ -62,8 +62,10 @@ def make_ext4(image, tree, size, *options):
 class Edit:
     """The changes of one session. Every time in it stays as it was."""
 
-    def __init__(self, image):
+    def __init__(self, image, tree=None):
         self.image = image
+        self.tree = tree
+        self.made = set()
         self.script = []
 
     def do(self, *lines):
@@ -79,6 +81,22 @@ class Edit:
         folder, name = path.rsplit("/", 1)
         self.do(f'cd "{folder or "/"}"', *([f'rm "{name}"'] if replace else []))
         self.do(f'write {source} "{name}"', f'sif "{name}" mode 0{0o100000 | mode:o}', "cd /")
+
+    def has(self, path):
+        return path in self.made or os.path.lexists(f"{self.tree}{path}")
+
+    def put(self, path, content="x\n", mode=0o644, time=None, link=None):
+        """Writes or replaces a file or a link, with its folders. All get the time, in seconds."""
+        folders = [str(each) for each in reversed(pathlib.PurePath(path).parents)]
+        new = [folder for folder in folders if not self.has(folder)]
+        self.do(*(f'mkdir "{folder}"' for folder in new), *[f'rm "{path}"'] * self.has(path))
+        if link is None:
+            self.write(path, content, mode)
+        else:
+            self.do(f'symlink "{path}" "{link}"')
+        self.made.update(new, [path])
+        for each in [*new, path] if time else []:
+            self.do(f'sif "{each}" ctime @{time}', f'sif "{each}" mtime @{time}')
 
     def poke(self, path, offset):
         """Inverts one byte where it lies, and touches no inode."""
@@ -146,7 +164,7 @@ class Store:
         image = self.work / f"session-{self.count}/disk.raw"
         image.parent.mkdir()
         run("cp", "--sparse=always", self.clean, image)
-        return Edit(image)
+        return Edit(image, self.work / "tree")
 
     def end(self, edit, log=(), **facts):
         """Makes a sealed session of it, whose layer holds only the clusters that differ."""

@@ -75,6 +75,37 @@ test_later_rules_replace_by_name (void **state)
 }
 
 static void
+test_a_catch_all_takes_what_no_rule_covers (void **state)
+{
+  g_autoptr (VmctlRisks) risks = parse ();
+
+  assert_true (vmctl_risks_add (risks,
+                                "rest: {level: medium, why: w, catch-all: true}\n"
+                                "last: {level: low, why: w, catch-all: true}\ngone: {level: off}",
+                                "own", NULL));
+  assert_taken_string (judge (risks, VMCTL_CHANGE_ADDED, "/keep", NULL, NULL), "rest 2");
+  assert_taken_string (judge (risks, VMCTL_CHANGE_DELETED, "/keep", NULL, NULL), "0");
+  assert_taken_string (judge (risks, VMCTL_CHANGE_ADDED, "/etc/x", NULL, NULL), "etc 1");
+  assert_taken_string (judge (risks, VMCTL_CHANGE_ADDED, "/var", NULL, NULL), "(noise) 0");
+}
+
+static void
+test_a_tilde_is_any_home (void **state)
+{
+  g_autoptr (VmctlRisks) risks = vmctl_risks_new ();
+
+  assert_true (vmctl_risks_add (risks, "rc: {level: low, why: w, paths: ~/.*rc}", "own", NULL));
+  for (const char *const *path =
+           VMCTL_ARGV ("/root/.arc", "/home/b/.arc", "/etc/skel/.arc", "/var/lib/db/.arc");
+       *path != NULL; path++)
+    assert_taken_string (judge (risks, VMCTL_CHANGE_ADDED, *path, NULL, NULL), "rc 1");
+  for (const char *const *path =
+           VMCTL_ARGV ("/home/.arc", "/home/b/c/.arc", "/var/tmp/.arc", ".arc");
+       *path != NULL; path++)
+    assert_taken_string (judge (risks, VMCTL_CHANGE_ADDED, *path, NULL, NULL), "0");
+}
+
+static void
 test_mistakes_give_the_line (void **state)
 {
   static const char *const cases[][2] = {
@@ -85,6 +116,7 @@ test_mistakes_give_the_line (void **state)
     { "a:\n  paths: [[x]]", "own:2: expected a list" },
     { "a:\n  paths: x\n  paths: y", "own:3: 'paths' is given twice" },
     { "\na:\n  level: high", "own:2: the rule 'a' needs" },
+    { "a:\n  adds: [x, '(']", "own:1: " },
     { "a: high", "own:1: the rule 'a' needs" },
   };
 
@@ -105,6 +137,8 @@ main (void)
     cmocka_unit_test (test_flags),
     cmocka_unit_test (test_a_flag_beats_routine),
     cmocka_unit_test (test_later_rules_replace_by_name),
+    cmocka_unit_test (test_a_catch_all_takes_what_no_rule_covers),
+    cmocka_unit_test (test_a_tilde_is_any_home),
     cmocka_unit_test (test_mistakes_give_the_line),
   };
 

@@ -17,12 +17,18 @@ def store(new_user, built):
 def test_both_engines_agree_on_random_changes(store):
     edit = store.edit()
     expected = change_at_random(edit, random_files(SEED), SEED)
+    edit.put("/opt/m.py", "a = 1\n")
+    edit.put("/opt/__pycache__/m.x.pyc", b"..\r\n" + bytes(8) + b"\6\0\0\0Z\6system")
+    edit.do("sif /opt/m.py flags 0x80010")
+    expected |= dict.fromkeys(edit.made, "added")
     session = store.end(edit)
     quick, thorough = (
         diff(store.user, session, "--patch", "--engine", name) for name in ("ext4", "guestfs")
     )
     assert thorough["disk_summary"]["engine"] == "guestfs"
     assert quick["disk"] == thorough["disk"]
+    rules = {flag["rule"] for each in thorough["disk"] for flag in each["flags"]}
+    assert {"locked", "foreign-bytecode"} <= rules
     assert {each["path"]: each["change"] for each in quick["disk"]} == expected
 
 

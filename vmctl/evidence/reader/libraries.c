@@ -282,7 +282,7 @@ explain_python (Libraries *libraries, Item *item)
   if (is_due && change->change != VMCTL_CHANGE_DELETED && line->digest != NULL
       && libraries_may_have_digest (change->path)
       && !add_if (item->traits, "unverified", item->digest == NULL))
-    is_due = g_str_equal (line->digest, item->digest);
+    is_due = g_strcmp0 (line->digest, item->digest) == 0;
   if (is_due || !g_str_has_suffix (change->path, ".pyc"))
     set_origin (item, is_due ? ORIGIN_LIBRARY : ORIGIN_ALTERED, line->package,
                 strlen (line->package));

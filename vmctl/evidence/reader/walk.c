@@ -284,7 +284,7 @@ visit (Walk *walk, Node **nodes)
       nodes[side]->problem = "its path is too long";
     else if (is (nodes[side], S_IFDIR))
       tree_list (walk->trees[side], nodes[side], &children[side]);
-  if (walk->job->copy != NULL)
+  if (walk->job->copy != NULL && nodes[AFTER] != NULL)
     copy_one (walk, nodes[AFTER]);
   else
     compare_one (walk, nodes[BEFORE], nodes[AFTER]);
