@@ -1,4 +1,4 @@
-"""The computer's policy: how it is read, and the settings, risk rules and retention that it fixes."""
+"""The computer's policy: how it is read, and the settings, rules and retention that it fixes."""
 
 import hashlib
 import json
@@ -156,7 +156,8 @@ def test_no_pattern_lifts_what_the_policy_hides_or_holds(fresh, policy):
     user = Direct(fresh)
     for name in "a.csv", "data/b", ".env", "deploy/old":
         user.write(name, "secret\n")
-    script = refused("cat a.csv", "cat data/b") + "cat .env; echo 1 | tee deploy/x billing.py .envrc"
+    script = refused("cat a.csv", "cat data/b")
+    script += "cat .env; echo 1 | tee deploy/x billing.py .envrc"
     user.guest(script, "unhide=*", "unhide=d*/b", "unhold=*", "unhold=b*.py", "unhold=**/x")
     assert {path for path, each in user.changes().items() if each.get("held")} == {
         *("deploy/x", "billing.py")
@@ -238,7 +239,8 @@ def test_nothing_removes_a_session_sooner_than_the_policy_says(fresh, policy):
     for flags in (), ("--all",), ("--older-than", "0"), ("--max-size", "0"):
         assert user.json("prune", *flags)["sessions"] == []
     assert "policy keeps 3 sessions" in user.run("prune", "--all").stderr
-    assert "policy keeps session old" in user.run("session", "rm", "--force", "old", status=1).stderr
+    said = user.run("session", "rm", "--force", "old", status=1).stderr
+    assert "policy keeps session old" in said
     assert "is kept by this computer's policy" in user.run("df").stdout
 
     os.utime(crashed["files"]["log"], (0, 0))

@@ -41,7 +41,7 @@ struct VmctlForwarder
 static void
 set_stalled (VmctlForwarder *self, gint64 since)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
 
   self->stalled_since = since;
   g_cond_broadcast (&self->changed);
@@ -239,7 +239,7 @@ vmctl_forwarder_free (VmctlForwarder *self)
 void
 vmctl_forwarder_send (VmctlForwarder *self, const char *line)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
 
   if (self->waiting_size >= MAX_WAITING)
     {
@@ -254,7 +254,7 @@ vmctl_forwarder_send (VmctlForwarder *self, const char *line)
 char *
 vmctl_forwarder_flush (VmctlForwarder *self)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
   gint64 deadline = g_get_monotonic_time () + FLUSH_TIME;
 
   while (self->waiting.length > 0

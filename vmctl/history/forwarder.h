@@ -13,13 +13,13 @@ typedef struct VmctlForwarder VmctlForwarder;
 VmctlForwarder *vmctl_forwarder_new (VmctlLogger logger, VmctlStore *store,
                                      const VmctlRecord *record, GError **error);
 /* Drops what has not been sent. */
-void vmctl_forwarder_free (VmctlForwarder *forwarder);
+void vmctl_forwarder_free (VmctlForwarder *self);
 
 /* Never waits. @line is one object, without a newline. */
-void vmctl_forwarder_send (VmctlForwarder *forwarder, const char *line);
+void vmctl_forwarder_send (VmctlForwarder *self, const char *line);
 
 /* Waits a moment for the lines so far, unless the logger has stalled. Gives a sentence on those
  * that the logger has not taken, or NULL if it has them all. */
-char *vmctl_forwarder_flush (VmctlForwarder *forwarder);
+char *vmctl_forwarder_flush (VmctlForwarder *self);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VmctlForwarder, vmctl_forwarder_free)
