@@ -1,5 +1,7 @@
 """What a session's record says that it started without."""
 
+import json
+
 import pytest
 
 from direct import Direct
@@ -75,3 +77,19 @@ def test_the_users_files_count_as_they_were_at_the_start(fresh):
         path.unlink()
     sentences = user.json("session", "show", "last")["loosened"]
     assert [sum(words in each for each in sentences) for _, words in files.values()] == [1] * 4
+
+
+def test_the_verdict_names_each_later_allow_once(fresh):
+    def entry(source, written, *rules):
+        same = dict(deny="deny" in source, trusted=False, written=written, source=source)
+        listed = [dict(same, rule=rule) for rule in rules or [written]]
+        return json.dumps(dict(type="policy", source="host", prev=None, rules=listed)) + "\n"
+
+    user = Direct(fresh)
+    text = entry("--allow", "x.test") + entry("session deny", "x.test")
+    text += entry("session allow", "@npm", "a.test", "b.test")
+    user.env["NETWORK_EVENTS"] = str(user.write("../events", text))
+    user.guest("true", "unhide=.env")
+    page = user.top / "report.html"
+    user.run("session", "report", "last", "-o", page)
+    assert page.read_text().count("(session allow)") == 1 and "(unhide)" in page.read_text()

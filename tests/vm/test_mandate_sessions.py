@@ -44,8 +44,6 @@ def test_start_allow_eval_and_mcp(vmctl, internet, policy):
     PATH.unlink()
     assert "forbids" in vmctl.run("session", "allow", session.id, "denied.test", status=1).stderr
     vmctl.run("session", "stop", session.id)
-    verdict = vmctl.json("session", "diff", session.id)
-    assert any("'*.test' (session allow)" in sentence for sentence in verdict["loosened"])
 
     policy(POLICY)
     assert vmctl.run("eval", "--lang=shell", "-", data=b"echo ran").stdout == "ran\n"
