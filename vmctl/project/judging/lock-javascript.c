@@ -6,9 +6,10 @@
 static void
 replace (char **text, const char *by, gsize length)
 {
-  g_autofree char *old = *text;
+  char *copy = g_strndup (by, length);
 
-  *text = g_strndup (by, length);
+  g_free (*text);
+  *text = copy;
 }
 
 /* The length of the name in "name@version" or "@scope/name@version". */

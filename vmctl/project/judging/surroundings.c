@@ -40,7 +40,7 @@ static const char *const output_names[] = { "build",  "build-*", "_build",      
 static const char *const cache_names[] = {
   "__pycache__", "*.egg-info",     ".gradle",       ".next",       ".nuxt",       ".svelte-kit",
   ".angular",    ".turbo",         ".parcel-cache", ".nyc_output", ".hypothesis", ".zig-cache",
-  ".dart_tool",  "autom4te.cache", ".deps",         ".libs",       NULL
+  ".dart_tool",  "autom4te.cache", "blib",          ".deps",       ".libs",       NULL
 };
 
 /* Python's own, and then the tools and libraries that most projects load. */
