@@ -243,7 +243,8 @@ pipx:
   before: python_project
   script: |
     apt_install pipx
-    pipx ensurepath
+    pipx ensurepath --force
+    grep pipx ~/.bashrc ~/.profile
     pip install -q --user --break-system-packages --no-index "$(wheel)"
     test "$(bash -ic 'shout hi')" = HI
 
