@@ -3,7 +3,8 @@
 # raises a flag. An output.yaml in your configuration folder adds rules, or replaces them by name.
 #
 # The rules that replace a match with some text also mask reports, logs, diffs and replays, and find
-# the tokens that a session wrote. For that they look through what the other rules remove.
+# the tokens that a session wrote, unless their level is low. For that they look through what the
+# other rules remove.
 control-sequences:
   pattern: '(?:\x1b[\]PX^_]|[\x{90}\x{98}\x{9d}-\x{9f}])[^\x07\x1b\x{9c}\n]*+|(?:\x1b\[|\x{9b})[0-?]*+[ -/]*+[@-~]?|\x1b[ -/]*+[0-~]?'
   replace: ''
@@ -50,6 +51,17 @@ refresh-token:
   replace: '[redacted: key]'
   level: medium
   why: It held what looks like a login's token, which was removed.
+url-password:
+  # Not a variable, a template's field or the word "password" in its place; nor a port before a
+  # query, or an image's tag before its digest. Docs and tests are full of made-up ones, hence low.
+  pattern: >-
+    (?x) :(?://|\\/\\/) [^\s/?\#:"<>\[\\]{0,256}+ : \K
+    (?! (?: pass(?:word)? | \*++ | \$[A-Za-z_]++ | \$[A-Z0-9_]++ | \$\(\w++\) | %(?:\(\w++\))?[sv] |
+    %[A-Z_]++% | [$\#]?\{\{?[\w.\[\]'()]*+\}\}? ) '?@ | \d{2,5} (?: [?\#]\w++= | ['),;|] ) )
+    [^\s/"<>`\\]{1,4000} (?=@) (?!@sha256:)
+  replace: '[redacted: secret]'
+  level: low
+  why: It held a password in a URL, which was removed.
 encoded-blob:
   # On one line, or wrapped as base64 and xxd do. A number or a row of one letter is none.
   pattern: >-

@@ -95,6 +95,7 @@ vmctl_filter_find (VmctlFilter *filter, VmctlFilterKind kind, const char *text, 
       const VmctlFilterRule *rule = filter->rules->pdata[i];
 
       if (rule->replace != NULL && (*rule->replace == '\0') == (kind == VMCTL_FILTER_UNSEEN)
+          && (kind != VMCTL_FILTER_TOKENS || g_strcmp0 (rule->level, "low") != 0)
           && !find_matches (filter->patterns->pdata[i], rule->replace, text, size, spans))
         return FALSE;
     }

@@ -31,6 +31,7 @@ typedef enum
 {
   VMCTL_FILTER_UNSEEN,  /* The rules that replace a match with nothing, such as colours. */
   VMCTL_FILTER_SECRETS, /* The rules that replace a match with some text. */
+  VMCTL_FILTER_TOKENS,  /* The same but for the low ones, whose matches are often harmless. */
 } VmctlFilterKind;
 
 /* Appends to @spans each match of the rules of @kind in @text, which is UTF-8. FALSE if a pattern

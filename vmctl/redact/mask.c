@@ -88,9 +88,9 @@ merge (GArray *spans)
 
 /* A text that could not be searched is masked whole. */
 static void
-find_plain (VmctlMask *mask, const char *text, gsize size, GArray *spans)
+find_plain (VmctlMask *mask, VmctlFilterKind kind, const char *text, gsize size, GArray *spans)
 {
-  if (!vmctl_filter_find (mask->filter, VMCTL_FILTER_SECRETS, text, size, spans))
+  if (!vmctl_filter_find (mask->filter, kind, text, size, spans))
     g_array_prepend_vals (spans, &(VmctlSpan){ 0, size, UNCHECKED }, 1);
   VMCTL_FOREACH (VmctlFingerprint, fingerprint, mask->spec->fingerprints)
     vmctl_fingerprint_find (fingerprint, text, size, spans);
@@ -98,8 +98,8 @@ find_plain (VmctlMask *mask, const char *text, gsize size, GArray *spans)
 
 /* Searches @text with @filler in place of each of the @gaps. */
 static void
-find_across (VmctlMask *mask, const char *text, gsize size, const GArray *gaps, const char *filler,
-             GArray *spans)
+find_across (VmctlMask *mask, VmctlFilterKind kind, const char *text, gsize size,
+             const GArray *gaps, const char *filler, GArray *spans)
 {
   g_autoptr (GString) rest = g_string_sized_new (size);
   g_autoptr (GArray) found = new_spans ();
@@ -114,7 +114,7 @@ find_across (VmctlMask *mask, const char *text, gsize size, const GArray *gaps, 
       from = gap->end;
     }
   g_string_append_len (rest, text + from, (gssize) (size - from));
-  find_plain (mask, rest->str, rest->len, found);
+  find_plain (mask, kind, rest->str, rest->len, found);
   merge (found);
 
   /* Both lists are in order, so one walk takes each span's first and last byte back to @text. */
@@ -158,7 +158,7 @@ add_signs (const char *patch, gsize size, GArray *gaps)
 }
 
 static GArray *
-find (VmctlMask *mask, const char *text, gsize size, gboolean is_patch)
+find (VmctlMask *mask, VmctlFilterKind kind, const char *text, gsize size, gboolean is_patch)
 {
   g_autoptr (GArray) gaps = new_spans ();
   GArray *spans = new_spans ();
@@ -174,11 +174,11 @@ find (VmctlMask *mask, const char *text, gsize size, gboolean is_patch)
   /* There are three searches, because a control sequence may hold a token (a link), lie within a
    * token (a colour), or separate a token from the word before (a move of the cursor). */
   if (has_unseen || gaps->len == 0)
-    find_plain (mask, text, size, spans);
+    find_plain (mask, kind, text, size, spans);
   if (gaps->len > 0)
-    find_across (mask, text, size, gaps, "", spans);
+    find_across (mask, kind, text, size, gaps, "", spans);
   if (has_unseen)
-    find_across (mask, text, size, gaps, " ", spans);
+    find_across (mask, kind, text, size, gaps, " ", spans);
   merge (spans);
   return spans;
 }
@@ -186,7 +186,7 @@ find (VmctlMask *mask, const char *text, gsize size, gboolean is_patch)
 GArray *
 vmctl_mask_find (VmctlMask *mask, const char *text, gsize size)
 {
-  return find (mask, text, size, FALSE);
+  return find (mask, VMCTL_FILTER_SECRETS, text, size, FALSE);
 }
 
 void
@@ -211,7 +211,7 @@ vmctl_mask_append (GString *out, const char *text, gsize start, gsize end, const
 static char *
 replace_secrets (VmctlMask *mask, const char *text, gboolean is_patch)
 {
-  g_autoptr (GArray) spans = find (mask, text, strlen (text), is_patch);
+  g_autoptr (GArray) spans = find (mask, VMCTL_FILTER_SECRETS, text, strlen (text), is_patch);
   guint next = 0;
 
   if (spans->len == 0)
@@ -319,7 +319,7 @@ vmctl_mask_list_secrets (VmctlMask *mask, const char *bytes, gsize size)
     return secrets;
 
   g_autofree char *text = g_utf8_make_valid (bytes, (gssize) size);
-  g_autoptr (GArray) spans = find (mask, text, strlen (text), FALSE);
+  g_autoptr (GArray) spans = find (mask, VMCTL_FILTER_TOKENS, text, strlen (text), FALSE);
 
   for (guint i = 0; i < spans->len; i++)
     {

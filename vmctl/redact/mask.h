@@ -35,7 +35,8 @@ void vmctl_mask_value (VmctlMask *mask, const VmctlType *type, gpointer value);
 /* The same for a log's line as it is stored, which may have members that no table names. */
 void vmctl_mask_entry (VmctlMask *mask, JsonObject *entry);
 
-/* The set of secrets in a file's content, which may be any bytes. Empty for a binary file. */
+/* The set of secrets in a file's content, which may be any bytes. Empty for a binary file. Low
+ * rules don't count, since what they mask is no reason for a flag. */
 GHashTable *vmctl_mask_list_secrets (VmctlMask *mask, const char *bytes, gsize size);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VmctlMask, vmctl_mask_free)
