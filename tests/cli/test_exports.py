@@ -86,6 +86,46 @@ def test_verify_calls_it_a_redacted_copy_of_the_original(maker, reader):
     assert list(reader.failures("../thin", "--signers", reader.signers())) == ["exporter", "signer"]
 
 
+@pytest.mark.parametrize("seal", ["kept", "signed anew", "renamed to the key", "removed"])
+def test_the_digest_detects_a_copy_that_another_key_signed(maker, reader, seal):
+    digest = maker.json("session", "show", "last")["digest"]
+    assert reader.verify("../thin", "--digest", digest)["ok"]
+    folder, key = reader.unpack("../thin"), reader.make_key("other")
+
+    def edit(name, **members):
+        (folder / name).write_text(json.dumps(json.loads((folder / name).read_text()) | members))
+
+    def sign(name):
+        reader.host(f"cd {folder}; rm {name}.sig; ssh-keygen -q -Y sign -n vmctl -f {key} {name}")
+
+    edit("changes.json", project=[])
+    if seal == "renamed to the key":
+        edit("seal.json", key=reader.host(f"ssh-keygen -lf {key}").split()[1])
+    if seal != "kept":
+        sign("seal.json")
+    if seal == "removed":
+        reader.host(f"rm {folder}/seal.json*")
+    files = [path for path in folder.iterdir() if "manifest" not in path.name]
+    edit("manifest.json", files={f.name: hashlib.sha256(f.read_bytes()).hexdigest() for f in files})
+    sign("manifest.json")
+    assert "--signers" in reader.failures(reader.repack(), "--digest", digest)["key"]
+    if seal in ("kept", "signed anew"):
+        assert "is not the session's" in reader.run("session", "verify", reader.repack()).stdout
+        signers = reader.signers(maker.run("session", "signer").stdout + f"b {reader.public(key)}")
+        assert reader.verify(reader.repack(), "--digest", digest, "--signers", signers)["ok"]
+
+
+def test_the_digest_pins_a_named_key_and_the_key_that_stood_in_for_one(user):
+    user.limits = user.with_account
+    key = user.make_key("named", "ecdsa")
+    for script in ":", f"mv {key} {key}.away; mv {key}.pub {key}.pub.away":
+        user.turns("true", script, "true", settings=["signing-key=../named"])
+        user.host(f"[ -e {key} ] || mv {key}.away {key}")
+        user.run("session", "export", "last", "-o", "../thin")
+        digest = user.json("session", "show", "last")["digest"]
+        assert user.verify("../thin", "--digest", digest)["ok"]
+
+
 def test_the_manuals_commands_check_it(maker):
     folder = maker.unpack("../thin")
     assert maker.check_by_hand(MANIFEST_COMMANDS, folder)

@@ -95,8 +95,8 @@ session_verify (Cli *cli)
     output_json (node);
   else
     print_verification (result);
-  if (result->ok && signers == NULL && result->redacted)
-    cli_notice (cli, "only --signers can show who made this copy");
+  if (result->ok && signers == NULL && digest == NULL && result->redacted)
+    cli_notice (cli, "only --signers or --digest can show that this copy was not written anew");
   else if (result->ok && signers == NULL && digest == NULL)
     cli_notice (cli, "only %s--digest can show that the whole log was not written anew",
                 result->signer != NULL ? "--signers or " : "");

@@ -204,6 +204,26 @@ check_original (VmctlVerification *result, const VmctlExportManifest *manifest)
   vmctl_seal_add_check (result, "original", ok, text, failed->str);
 }
 
+/* The original's digest covers nothing of a copy but the seal, and anyone can sign a manifest. So
+ * it vouches for the copy only through the key that the seal names. */
+static void
+check_exporters_key (VmctlVerification *result, const VmctlSealed *sealed)
+{
+  g_autofree char *key = vmctl_session_find_seal_key (sealed->record->dir, result->digest);
+
+  if (result->exporter == NULL)
+    return;
+  if (g_strcmp0 (key, result->exporter->fingerprint) == 0)
+    vmctl_seal_add_check (result, "key", TRUE, "the exporter's key is the one that the seal names",
+                          NULL);
+  else
+    vmctl_seal_add_check (
+        result, "key", sealed->digest == NULL || sealed->signers != NULL,
+        "the exporter's key is not the session's: this copy is only as good as its exporter's word",
+        "the exporter's key is not the session's, so the digest can't show that this copy was not "
+        "rewritten: check who exported it with --signers, or get a full export");
+}
+
 VmctlVerification *
 vmctl_redacted_verify (const VmctlSealed *sealed, GCancellable *cancellable, GError **error)
 {
@@ -230,6 +250,7 @@ vmctl_redacted_verify (const VmctlSealed *sealed, GCancellable *cancellable, GEr
   check_original (result, manifest);
   if (!vmctl_session_check_signer (sealed, result, cancellable, error))
     return NULL;
+  check_exporters_key (result, sealed);
   vmctl_seal_check_digest (result, sealed->digest);
   vmctl_strv_add (&result->uncovered,
                   "the original's log, journal and disks: that the copy is true to them and to the "

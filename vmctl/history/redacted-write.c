@@ -208,12 +208,25 @@ print_manifest (const Copy *self, VmctlVerification *original, GError **error)
   return vmctl_json_print (object, VMCTL_JSON_PRETTY);
 }
 
-/* The session's key comes first, so that one line in a list of signers serves for both signatures.
- * The path in an export's record is a stranger's word. */
-static char *
-sign_manifest (const Copy *self, VmctlStore *store, const char *manifest, GCancellable *cancellable,
-               GError **error)
+static gboolean
+is_sealed_with_own_key (VmctlStore *store, const VmctlVerification *original)
 {
+  g_autofree char *path = vmctl_own_key_path (store);
+  g_autofree char *own =
+      g_file_test (path, G_FILE_TEST_EXISTS) ? vmctl_signing_find_fingerprint (store, NULL) : NULL;
+
+  return original->signer != NULL && g_strcmp0 (own, original->signer->fingerprint) == 0;
+}
+
+/* The key that signed the seal comes first, since the session's digest vouches for no other. The
+ * path in an export's record is a stranger's word. */
+static char *
+sign_manifest (const Copy *self, VmctlStore *store, const VmctlVerification *original,
+               const char *manifest, GCancellable *cancellable, GError **error)
+{
+  if (is_sealed_with_own_key (store, original))
+    return vmctl_own_key_sign (store, manifest, error);
+
   const char *key = self->record->exported ? NULL : self->record->start.settings.signing_key;
   g_autoptr (GError) failure = NULL;
   char *signature = key != NULL ? vmctl_sign (store, key, g_getenv ("SSH_AUTH_SOCK"), manifest,
@@ -255,7 +268,8 @@ vmctl_redacted_write (VmctlEvidence *evidence, VmctlStore *signing, const char *
 
   g_autofree char *manifest = print_manifest (&self, original, error);
   g_autofree char *signature =
-      manifest != NULL ? sign_manifest (&self, signing, manifest, cancellable, error) : NULL;
+      manifest != NULL ? sign_manifest (&self, signing, original, manifest, cancellable, error)
+                       : NULL;
 
   return signature != NULL
          && vmctl_signing_save (dir, VMCTL_REDACTED_MANIFEST, manifest, signature, error);

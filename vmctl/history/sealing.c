@@ -12,6 +12,9 @@
 #include "project/layout.h"
 #include "store/checked.h"
 
+/* A member of the seal's line. With it, the line's digest also stands for the key that signs. */
+#define SEAL_KEY "key"
+
 static char *
 digest_in (const char *dir, const char *name)
 {
@@ -43,16 +46,37 @@ measure (const char *dir, JsonObject *record)
   return seal;
 }
 
-/* The record is sealed with its warnings, so each new one needs a new draft. */
+/* The record is sealed with its warnings, so each new one needs a new draft. @fingerprint is that
+ * of the key that will sign, or NULL. */
 static char *
-draft (VmctlLog *log, const VmctlRecord *record, VmctlSeal *seal)
+draft (VmctlLog *log, const VmctlRecord *record, VmctlSeal *seal, const char *fingerprint)
 {
   g_autoptr (JsonObject) stored = vmctl_record_to_json (record);
 
   vmctl_record_remove_unsealed (stored);
   g_free (seal->record);
   seal->record = vmctl_json_digest (stored);
-  return vmctl_log_draft_seal (log, seal);
+
+  g_autofree char *line = vmctl_log_draft_seal (log, seal);
+  g_autoptr (JsonObject) entry = vmctl_json_parse (line, strlen (line), NULL);
+
+  json_object_set_string_member (entry, SEAL_KEY, fingerprint);
+  return vmctl_json_print (entry, VMCTL_JSON_LINE);
+}
+
+char *
+vmctl_session_find_seal_key (const char *dir, const char *digest)
+{
+  g_autofree char *path = vmctl_path (dir, VMCTL_SESSION_SEAL);
+  g_autoptr (GString) line = vmctl_read_file (path, VMCTL_SEAL_MAX_SIZE, NULL);
+  g_autofree char *actual = line != NULL ? vmctl_digest (line->str, line->len) : NULL;
+  g_autoptr (JsonObject) entry = actual != NULL && g_strcmp0 (actual, digest) == 0
+                                     ? vmctl_json_parse (line->str, line->len, NULL)
+                                     : NULL;
+  JsonNode *key = entry != NULL ? json_object_get_member (entry, SEAL_KEY) : NULL;
+
+  return key != NULL && json_node_get_value_type (key) == G_TYPE_STRING ? json_node_dup_string (key)
+                                                                        : NULL;
 }
 
 /* Gives the line that it has signed with @key, or else adds a warning to @record. */
@@ -61,7 +85,8 @@ draft_and_sign (VmctlStore *store, const char *dir, VmctlLog *log, VmctlRecord *
                 VmctlSeal *seal, const char *key, const char *agent)
 {
   g_autoptr (GError) failure = NULL;
-  g_autofree char *line = draft (log, record, seal);
+  g_autofree char *fingerprint = vmctl_signing_find_fingerprint (store, key);
+  g_autofree char *line = draft (log, record, seal, fingerprint);
   g_autofree char *signature = vmctl_sign (store, key, agent, line, NULL, &failure);
 
   if (signature != NULL && vmctl_signing_save (dir, VMCTL_SESSION_SEAL, line, signature, &failure))
@@ -92,7 +117,7 @@ vmctl_session_seal (VmctlStore *store, const char *dir, VmctlLog *log, VmctlReco
   if (line == NULL && key != NULL)
     line = draft_and_sign (store, dir, log, record, seal, NULL, NULL);
   if (line == NULL)
-    line = draft (log, record, seal);
+    line = draft (log, record, seal, NULL);
   vmctl_log_write_seal (log, line);
   record->digest = g_strdup (log->digest);
   return vmctl_session_save (dir, record, error);

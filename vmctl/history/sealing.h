@@ -14,6 +14,10 @@
 gboolean vmctl_session_seal (VmctlStore *store, const char *dir, VmctlLog *log, VmctlRecord *record,
                              const char *agent, GError **error);
 
+/* The fingerprint of the key that the signed seal in @dir names as its signer's. NULL if it names
+ * none, or does not have the @digest. */
+char *vmctl_session_find_seal_key (const char *dir, const char *digest);
+
 /* For a session that has ended. A check that fails is no error. */
 VmctlVerification *vmctl_session_verify (const VmctlSealed *sealed, GCancellable *cancellable,
                                          GError **error);

@@ -97,6 +97,43 @@ vmctl_sign (VmctlStore *store, const char *key, const char *agent, const char *m
   return signature;
 }
 
+static char *
+find_own_fingerprint (VmctlStore *store)
+{
+  g_autofree char *signature = vmctl_own_key_sign (store, TRIAL, NULL);
+  g_autofree char *key = signature != NULL ? vmctl_signature_get_key (signature) : NULL;
+  guchar digest[32];
+  gsize size = 0;
+
+  if (key == NULL)
+    return NULL;
+
+  g_autofree guchar *bytes = g_base64_decode (strchr (key, ' ') + 1, &size);
+  g_autoptr (GChecksum) sum = g_checksum_new (G_CHECKSUM_SHA256);
+
+  g_checksum_update (sum, bytes, (gssize) size);
+  g_checksum_get_digest (sum, digest, &(gsize){ sizeof digest });
+
+  g_autofree char *encoded = g_base64_encode (digest, sizeof digest);
+
+  return g_strconcat ("SHA256:", g_strdelimit (encoded, "=", '\0'), NULL);
+}
+
+char *
+vmctl_signing_find_fingerprint (VmctlStore *store, const char *key)
+{
+  if (key == NULL)
+    return find_own_fingerprint (store);
+
+  g_autofree char *program = vmctl_find_program ("ssh-keygen", "openssh-client", NULL);
+  g_autofree char *printed = program != NULL && g_file_test (key, G_FILE_TEST_IS_REGULAR)
+                                 ? vmctl_run_for_output (VMCTL_ARGV (program, "-lf", key), NULL)
+                                 : NULL;
+  const char *found = printed != NULL ? strstr (printed, "SHA256:") : NULL;
+
+  return found != NULL ? g_strndup (found, strcspn (found, " \n")) : NULL;
+}
+
 gboolean
 vmctl_signing_save (const char *dir, const char *name, const char *message, const char *signature,
                     GError **error)

@@ -13,6 +13,9 @@
  * the socket of an ssh-agent, or NULL. Never asks for a passphrase, and gives up in time. */
 char *vmctl_sign (VmctlStore *store, const char *key, const char *agent, const char *message,
                   GCancellable *cancellable, GError **error);
+/* The fingerprint of @key, as above, in the form "SHA256:...". NULL if the key can't be read. It
+ * needs no agent, and no touch of a security key. */
+char *vmctl_signing_find_fingerprint (VmctlStore *store, const char *key);
 /* Writes @message to the file @name in @dir, and @signature beside it. */
 gboolean vmctl_signing_save (const char *dir, const char *name, const char *message,
                              const char *signature, GError **error);
