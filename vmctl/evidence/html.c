@@ -69,6 +69,9 @@ vmctl_html_patch (GString *page, const char *patch, gsize *room)
           vmctl_html (page, "<span class=hunk>Binary content</span>");
           break;
         }
+      /* In a note that stands for a patch, this line is there for `git apply` to stumble on. */
+      if (g_str_equal (line->str, "@@ -1 +1 @@ redacted"))
+        continue;
       in_hunks = *patch == '@' || (in_hunks && *patch != 'd');
       /* These header lines would only repeat the path in the change's title. */
       if (!in_hunks && (strchr ("-+i", *patch) != NULL || g_str_has_prefix (patch, "diff ")))

@@ -19,6 +19,7 @@ history_sources = files(
   'retention.c',
   'sealing.c',
   'search.c',
+  'secret-files.c',
   'signers.c',
   'signing.c',
   'stand-in.c',

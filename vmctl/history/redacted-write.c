@@ -155,9 +155,9 @@ write_diff (const Copy *self, GCancellable *cancellable, GError **error)
 {
   g_autoptr (VmctlDiff) diff = vmctl_evidence_examine_all (self->evidence, cancellable, error);
 
-  if (diff == NULL)
+  if (diff == NULL
+      || !vmctl_redact_diff (self->evidence, self->mask, VMCTL_FOR_EXPORT, diff, error))
     return FALSE;
-  vmctl_redact_diff (self->mask, diff);
 
   g_autoptr (JsonObject) object = vmctl_diff_to_json (diff);
 

@@ -13,9 +13,18 @@
 gboolean vmctl_redacted_write (VmctlEvidence *evidence, VmctlStore *signing, const char *dir,
                                GCancellable *cancellable, GError **error);
 
-/* redacted-patch.c: masks @diff. Each patch is then either exact, or one that no tool applies.
- * Patches that can't be searched for secrets, or that there is no room for, give way to a note. */
-void vmctl_redact_diff (VmctlMask *mask, VmctlDiff *diff);
+typedef enum
+{
+  VMCTL_FOR_REPORT,
+  /* Each patch is then either exact, or one that no tool applies. Patches that can't be searched
+   * for secrets, or that there is no room for, give way to a note. */
+  VMCTL_FOR_EXPORT,
+} VmctlRedactionUse;
+
+/* redacted-patch.c: masks @diff, which is of @evidence, for other people to read. A note stands for
+ * the patch of a secret file. */
+gboolean vmctl_redact_diff (const VmctlEvidence *evidence, VmctlMask *mask, VmctlRedactionUse use,
+                            VmctlDiff *diff, GError **error);
 
 /* redacted-read.c: a copy may come from anyone. Sets *@diff if @record is of one. */
 gboolean vmctl_redacted_load (const VmctlRecord *record, VmctlDiff **diff, GError **error);
