@@ -10,6 +10,7 @@
 #include "evidence/risk-files.h"
 #include "history/inspect.h"
 #include "history/masking.h"
+#include "history/redacted.h"
 #include "history/stored.h"
 #include "ipc/wire.h"
 #include "model/overview.h"
@@ -391,12 +392,12 @@ vmctl_evidence_report (VmctlEvidence *evidence, GCancellable *cancellable, GErro
           ? vmctl_evidence_verify (evidence, NULL, cancellable, error)
           : NULL;
 
-  if (verified == NULL)
-    return NULL;
   /* Masking comes before the page cuts any text short, which could leave a piece of a secret. */
+  if (verified == NULL
+      || !vmctl_redact_diff (evidence, self.mask, VMCTL_FOR_REPORT, self.diff, error))
+    return NULL;
   vmctl_mask_value (self.mask, &vmctl_record_type, record);
   vmctl_mask_value (self.mask, &vmctl_activity_type, self.activity);
-  vmctl_mask_value (self.mask, &vmctl_diff_type, self.diff);
   return vmctl_report_render (&(VmctlReportParts){ record, self.diff, self.activity, verified },
                               error);
 }

@@ -99,6 +99,14 @@ add_rules (VmctlStore *store, const VmctlMandateFile *mandate, VmctlShare *share
   return TRUE;
 }
 
+gboolean
+vmctl_share_load_rules (VmctlStore *store, VmctlShare *share, GError **error)
+{
+  g_autoptr (VmctlMandateFile) mandate = vmctl_mandate_file_load (error);
+
+  return mandate != NULL && add_rules (store, mandate, share, error);
+}
+
 /* A shell completes a name to "./x" or to a whole path. Either means one path, which is given here
  * from the top, as "/x". */
 static char *

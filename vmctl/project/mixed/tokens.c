@@ -158,12 +158,14 @@ is_launch_value (const VmctlOutline *outline, gsize offset)
                                     part->name));
 }
 
+/* With NULL for @outline, any value counts as one that a server is started with. */
 static gboolean
 is_secret (const char *text, Span span, Evidence evidence, VmctlOutline **outline)
 {
   static GRegex *random;
   g_autofree char *value = g_strndup (text + span.start, span.end - span.start);
-  gboolean needs_launch = evidence == IN_LAUNCH || evidence == BY_NAME_IN_LAUNCH;
+  gboolean needs_launch =
+      outline != NULL && (evidence == IN_LAUNCH || evidence == BY_NAME_IN_LAUNCH);
 
   if (((evidence == BY_LOOKS || evidence == IN_LAUNCH) && !matches (&random, RANDOM, value))
       || is_no_secret (value))
@@ -182,7 +184,7 @@ compare_spans (gconstpointer a, gconstpointer b)
 
 /* The spans may overlap. NULL if a pattern met one of PCRE's limits. */
 static GArray *
-find_spans (const char *text)
+find_spans (const char *text, gboolean is_whole)
 {
   static GRegex *compiled[G_N_ELEMENTS (forms)];
   g_autoptr (GArray) spans = g_array_new (FALSE, FALSE, sizeof (Span));
@@ -199,7 +201,8 @@ find_spans (const char *text)
                                &match, &failure);
            failure == NULL && g_match_info_matches (match); g_match_info_next (match, &failure))
         if (g_match_info_fetch_pos (match, 0, &start, &end)
-            && is_secret (text, (Span){ (gsize) start, (gsize) end }, forms[i].evidence, &outline))
+            && is_secret (text, (Span){ (gsize) start, (gsize) end }, forms[i].evidence,
+                          is_whole ? &outline : NULL))
           g_array_append_vals (spans, &(Span){ (gsize) start, (gsize) end }, 1);
       if (failure != NULL)
         return NULL;
@@ -259,7 +262,7 @@ vmctl_tokens_clean (GBytes *file)
 {
   VmctlCleaned cleaned = { 0 };
   g_autofree char *whole = vmctl_tokens_decode (file, &cleaned.encoding);
-  g_autoptr (GArray) spans = find_spans (whole);
+  g_autoptr (GArray) spans = find_spans (whole, TRUE);
 
   if (spans == NULL)
     return NULL;
@@ -304,9 +307,34 @@ gboolean
 vmctl_tokens_any (GBytes *file)
 {
   g_autofree char *text = vmctl_tokens_decode (file, &(VmctlEncoding){ 0 });
-  g_autoptr (GArray) spans = find_spans (text);
+  g_autoptr (GArray) spans = find_spans (text, TRUE);
 
   return spans == NULL || spans->len > 0;
+}
+
+char *
+vmctl_tokens_mask_part (const char *text, const char *replacement)
+{
+  g_autoptr (GArray) spans = find_spans (text, FALSE);
+  gsize done = 0;
+
+  if (spans == NULL)
+    return NULL;
+
+  GString *masked = g_string_new (NULL);
+
+  for (guint i = 0; i < spans->len; i++)
+    {
+      Span span = g_array_index (spans, Span, i);
+
+      if (span.start >= done)
+        g_string_append (g_string_append_len (masked, text + done, (gssize) (span.start - done)),
+                         replacement);
+      for (done = MAX (done, span.start); done < span.end; done++)
+        if (text[done] == '\n')
+          g_string_append_c (masked, '\n');
+    }
+  return g_string_free (g_string_append (masked, text + done), FALSE);
 }
 
 /* NULL unless all of @bytes are UTF-16 in that order. */

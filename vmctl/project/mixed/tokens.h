@@ -36,6 +36,10 @@ void vmctl_cleaned_free (VmctlCleaned *cleaned);
 /* Whether @file has a token, or may have one. NULL has none. */
 gboolean vmctl_tokens_any (GBytes *file);
 
+/* Gives @text, which is some lines of a file, with @replacement for each token. It keeps every
+ * newline. NULL if the search fails. */
+char *vmctl_tokens_mask_part (const char *text, const char *replacement);
+
 /* A file's text, with no zero byte. NULL for @file gives "". */
 char *vmctl_tokens_decode (GBytes *file, VmctlEncoding *encoding);
 /* NULL if the encoding can't hold @text. */
