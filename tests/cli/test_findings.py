@@ -173,15 +173,16 @@ def test_a_search_names_the_sessions_that_it_could_not_read(store):
     edit.invert(1024 + 56)
     session = store.end(edit)
     result = store.user.run("session", "ls", "--flag", "high")
-    assert session not in result.stdout and f"could not be read whole: {session}" in result.stderr
+    assert session not in result.stdout and f"could not be read whole: {session}; " in result.stderr
 
 
 def test_a_search_finds_the_files_of_a_project_and_of_its_commits(fresh):
     user = Direct(fresh).mount_as_in_a_vm()
     user.host("git init -qb main; git commit -qm first --allow-empty")
-    user.guest("mkdir src; echo 1 >src/auth.js", "name=edit")
+    user.guest("mkdir -p src 'app/[id]'; touch src/auth.js 'app/[id]/p.js'", "name=edit")
     user.guest("git switch -qc b; echo 1 >b.c; git add b.c; git commit -qm b; git switch -q main", "name=aside")
-    for pattern in "auth.js", "src/", "./src/*.js", f"{user.project}/src/auth.js":
+    assert names(user, "--file", ".") == names(user, "--file", user.project) == ["aside", "edit"]
+    for pattern in "auth.js", "app/[id]/p.js", "src/", "./src/*.js", f"{user.project}/src/auth.js":
         assert names(user, "--file", pattern) == ["edit"], pattern
     assert names(user, "--file", "*.c") == ["aside"]
 

@@ -114,14 +114,10 @@ has_host (GStrv hosts, const char *wanted)
   return FALSE;
 }
 
+/* Whether one of @files that holds @literal is at or below @pattern. */
 static gboolean
-has_file (GBytes *files, const char *project, const char *wanted)
+has_match (GBytes *files, const char *pattern, const char *literal)
 {
-  gsize length = project != NULL ? strlen (project) : 0;
-  const char *pattern = length > 0 && g_str_has_prefix (wanted, project) && wanted[length] == '/'
-                            ? wanted + length
-                            : wanted + g_str_has_prefix (wanted, "./");
-  g_autofree char *literal = vmctl_glob_literal (pattern);
   gsize size = 0;
   const char *paths = g_bytes_get_data (files, &size);
 
@@ -133,11 +129,30 @@ has_file (GBytes *files, const char *project, const char *wanted)
         break;
       while (found > paths && found[-1] != '\0')
         found--;
-      if (vmctl_glob_covers (pattern, found))
+      if (*pattern == '\0' ? *found != '/' : vmctl_glob_covers (pattern, found))
         return TRUE;
       at = (gsize) (found - paths) + strlen (found) + 1;
     }
   return FALSE;
+}
+
+/* A name such as app/[id]/page.js is also taken as it stands. */
+static gboolean
+has_file (GBytes *files, const char *project, const char *wanted)
+{
+  gsize length = project != NULL ? strlen (project) : 0;
+  const char *pattern =
+      length > 0 && g_str_has_prefix (wanted, project) && strchr ("/", wanted[length]) != NULL
+          ? wanted + length
+          : wanted + (*wanted == '.' && strchr ("/", wanted[1]) != NULL);
+  g_autoptr (GString) plain = g_string_new (pattern);
+  g_autofree char *literal = vmctl_glob_literal (pattern);
+
+  /* The project itself stands for all that is in it. */
+  if (pattern != wanted && strspn (pattern, "/") == strlen (pattern))
+    return has_match (files, "", "");
+  return has_match (files, pattern, literal)
+         || (g_string_replace (plain, "[", "\\[", 0) > 0 && has_match (files, plain->str, "["));
 }
 
 static gboolean
@@ -214,8 +229,8 @@ name_unseen (Query *query)
   g_autofree char *names = vmctl_text_join_words ((const char *const *) query->unseen->pdata);
 
   vmctl_notice (&query->store->progress,
-                "%u more session%s may match, but could not be read whole: %s%s\n`vmctl session "
-                "diff NAME` says why.",
+                "%u more session%s may match, but could not be read whole: %s%s; `vmctl session "
+                "diff NAME` says why",
                 count, count == 1 ? "" : "s", names, count > MAX_NAMED ? " and others" : "");
 }
 
