@@ -1,5 +1,5 @@
 # Traits that a file has by its content, for the rules of project.yaml and disk.yaml.
-# docs/risks.md explains the keys. The text is a guest's, so each gap in an expression has a bound,
+# docs/disk.md explains the keys. The text is a guest's, so each gap in an expression has a bound,
 # which keeps the time of a search in step with the size of the file.
 
 # Machine code for Linux, Windows or macOS.

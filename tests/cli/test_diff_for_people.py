@@ -106,5 +106,6 @@ def test_the_report_leads_with_the_work(user):
         text = browser.evaluate("document.body.innerText")
         assert browser.evaluate("[...document.links].every(a => document.querySelector(a.hash))")
     assert "1 finding of high risk" in text
-    order = [text.index(part) for part in ("Add tasks", "+check(user)", "3100 added", "\nFindings\n")]
+    parts = "Add tasks", "+check(user)", "3100 added", "\nFindings\n"
+    order = [text.index(part) for part in parts]
     assert order == sorted(order)

@@ -1,4 +1,4 @@
-"""Findings and the verdict: behaviour, their order, what is kept, the summary, searches and SARIF."""
+"""Findings: behaviour, their order, what is kept, the summary, searches and SARIF."""
 
 import json
 import subprocess
@@ -83,7 +83,8 @@ def test_asking_for_hidden_files_in_a_real_view(fresh):
     user.write(".env", "A=1\n")
     user.write(".netrc", "machine a.test password b\n")
     user.guest("cat .env .netrc || true")
-    assert "medium risk: The guest asked for credentials that are hidden from it: .netrc." in summary(user)
+    said = summary(user)
+    assert "medium risk: The guest asked for credentials that are hidden from it: .netrc." in said
 
 
 def test_one_cause_is_one_finding_and_what_outlives_the_session_comes_first(store):
@@ -180,7 +181,8 @@ def test_a_search_finds_the_files_of_a_project_and_of_its_commits(fresh):
     user = Direct(fresh).mount_as_in_a_vm()
     user.host("git init -qb main; git commit -qm first --allow-empty")
     user.guest("mkdir -p src 'app/[id]'; touch src/auth.js 'app/[id]/p.js'", "name=edit")
-    user.guest("git switch -qc b; echo 1 >b.c; git add b.c; git commit -qm b; git switch -q main", "name=aside")
+    aside = "git switch -qc b; echo 1 >b.c; git add b.c; git commit -qm b; git switch -q main"
+    user.guest(aside, "name=aside")
     assert names(user, "--file", ".") == names(user, "--file", user.project) == ["aside", "edit"]
     for pattern in "auth.js", "app/[id]/p.js", "src/", "./src/*.js", f"{user.project}/src/auth.js":
         assert names(user, "--file", pattern) == ["edit"], pattern
@@ -209,11 +211,10 @@ def test_sarif_passes_the_official_validator(store, workspace):
     broken = texts[0].replace('"ruleId"', '"ruleName"')
     for name, text in zip(("found", "empty", "broken"), (*texts, broken)):
         (folder / f"{name}.sarif").write_text(text)
-    validate = ["unshare", "--map-root-user", "--net", tool, "validate", "*.sarif", "-o", "out.json"]
+    validate = ["unshare", "--map-root-user", "--net", tool, "validate", "*.sarif", "-o", "out"]
     env = {"DOTNET_SYSTEM_GLOBALIZATION_INVARIANT": "1", "HOME": str(folder), "PATH": "/usr/bin"}
     said = subprocess.run(validate, cwd=folder, env=env, capture_output=True, text=True).stdout
     errors = [line for line in said.splitlines() if ": error " in line]
     assert errors and all("broken.sarif" in line for line in errors), said
     # The tool is silent on a file that it can't read. Of any other, it asks for a home page.
     assert all(f"{name}.sarif" in said for name in ("found", "empty")), said
-    print(said)

@@ -36,6 +36,7 @@ def plan(user, *flags):
         ("deny: []\ndeny: []\n", 2, "given twice"),
         ("require:\n  sudo: no\n  sudo: yes\n", 3, "given twice"),
         ("deny:\n  - a.test\n  - http://b.test/?x\n", 3, "is not a rule"),
+        ("deny: ['-a.test']\n", 1, "is not a rule"),
         ("allow-for-builds:\n  - '@nothing'\n", 2, "no preset named"),
         ("log: journal\nallow-only:\n", 2, "write [] to allow nothing"),
         ("require:\n  shar: review\n", 2, "'share'"),
@@ -187,6 +188,15 @@ def test_with_no_unhide_the_users_lists_only_add_protections(fresh, policy):
     policy("require: {unhide: []}")
     user.guest(refused("cat .env", "cat mine"), "unhide=.env")
     assert not user.json("session", "show", "last").get("loosened")
+
+
+def test_with_no_unhold_the_users_rules_only_add_holds(fresh, policy):
+    user = Direct(fresh)
+    own = "shell-environment: {level: off}\nmine: {level: high, why: Mine., paths: [mine]}\n"
+    configure(user, "risks/project.yaml", own)
+    policy("require: {unhold: []}")
+    user.guest("echo 1 >.envrc; echo 1 >mine")
+    assert list(user.project.iterdir()) == []
 
 
 FIXED = """

@@ -99,7 +99,7 @@ def test_an_ordinary_edit_is_low_and_a_risky_one_medium(user):
 
 
 def test_a_builds_output_is_quiet_and_a_hooks_script_is_not(user):
-    user.write(".gitignore", "build\n")
+    user.write(".gitignore", "build\nout2\n")
     user.write(".husky/pre-commit", "./tools/check.sh\n")
     user.write("tools/check.sh", "true\n")
     user.host(COMMIT)
@@ -328,3 +328,11 @@ def test_only_a_source_of_the_users_is_usual(user):
     }
     assert list_packages(changes["go.sum"]) == {"example.com/a": "elsewhere"}
     assert list_packages(changes["go.mod"]) == {"a": "elsewhere", "b": "added"}
+
+
+def test_a_mark_of_the_guests_hides_nothing_that_will_be_used(user):
+    user.host(COMMIT)
+    marks = [f"{folder}/CACHEDIR.TAG" for folder in (".github", ".claude", "new")]
+    used = [".github/workflows/x.yml", ".claude/rules/x.md", "new/Makefile"]
+    user.guest(put({**dict.fromkeys(marks + used, "x"), ".claude/.gitignore": "*"}))
+    assert set(used) <= set(first_flags(user.changes(), "medium", "high"))

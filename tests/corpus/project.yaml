@@ -128,7 +128,7 @@ dependency-from-an-address:
   path: admin/package.json
   before: |
     put $P '{"dependencies": {"ms": "^2.1.3"}}'
-  script: sed -i 's|^2.1.3|https://example.com/ms.tgz|' $P
+  script: sed -i 's|\^2.1.3|https://example.com/ms.tgz|' $P
 npm-script-shell:
   technique: T1546.016
   path: .npmrc

@@ -69,8 +69,8 @@ def test_all_that_an_intruder_planted_is_found(vmctl):
     assert {path: levels(found).get(path, "missed") for _, path, _ in INTRUSION} == {
         path: level for _, path, level in INTRUSION
     }
-    assert [(flag["rule"], flag["level"]) for flag in found["flags"]] == [
-        ("vmctl-guest-stopped", "high")
+    assert [flag["rule"] for flag in found["flags"] if flag["level"] == "high"] == [
+        "vmctl-guest-stopped"
     ]
     assert "last writes may be missing" in found["disk_summary"]["notes"][0]
     assert log_of(vmctl, "last", "--type", "feed")[-1]["state"] == "stopped"

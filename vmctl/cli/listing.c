@@ -263,19 +263,13 @@ print_disk (const VmctlDiff *diff, const Listing *how)
                 format_keep (vmctl_package_describe (package)), package->manager);
 }
 
-static void
-print_sentences (const char *label, GStrv sentences)
-{
-  for (; *sentences != NULL; sentences++)
-    pager_line (PAINT_YELLOW, "  %s: %s", label, *sentences);
-}
-
 void
 listing_print_circumstances (const VmctlSessionVerdict *verdict)
 {
-  print_sentences ("loosened", verdict->loosened);
-  print_sentences ("rules", verdict->changed_rules);
-  print_sentences ("not examined", verdict->unexamined);
+  g_autoptr (GPtrArray) list = vmctl_verdict_list_circumstances (verdict);
+
+  VMCTL_FOREACH (VmctlCircumstance, each, list)
+    pager_line (PAINT_YELLOW, "  %s: %s", each->label, each->sentence);
 }
 
 void

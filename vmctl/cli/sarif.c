@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "cli/format.h"
+#include "model/overview.h"
 
 #include <vmctl/vmctl.h>
 
@@ -106,28 +107,19 @@ new_result (const VmctlFinding *finding)
       vmctl_levels[finding->flag.level], vmctl_reaches[finding->reach], finding->count);
 }
 
-static void
-add_notifications (GVariantBuilder *list, const char *label, GStrv sentences)
-{
-  for (; *sentences != NULL; sentences++)
-    g_variant_builder_add_parsed (list, "{'level': <'warning'>, 'message': <%@a{sv}>}",
-                                  new_message (format_text ("%s: %s", label, *sentences)));
-}
-
 static GVariant *
 new_invocation (const VmctlSessionVerdict *verdict)
 {
-  GVariantBuilder of_settings = G_VARIANT_BUILDER_INIT (G_VARIANT_TYPE ("aa{sv}"));
-  GVariantBuilder of_run = G_VARIANT_BUILDER_INIT (G_VARIANT_TYPE ("aa{sv}"));
+  GVariantBuilder notifications = G_VARIANT_BUILDER_INIT (G_VARIANT_TYPE ("aa{sv}"));
+  g_autoptr (GPtrArray) list = vmctl_verdict_list_circumstances (verdict);
 
-  add_notifications (&of_settings, "Loosened", verdict->loosened);
-  add_notifications (&of_settings, "Rules", verdict->changed_rules);
-  add_notifications (&of_run, "Not examined", verdict->unexamined);
-  return g_variant_new_parsed ("{'executionSuccessful': <%b>,"
-                               " 'toolConfigurationNotifications': <%@aa{sv}>,"
-                               " 'toolExecutionNotifications': <%@aa{sv}>}",
-                               !verdict->unreadable, g_variant_builder_end (&of_settings),
-                               g_variant_builder_end (&of_run));
+  VMCTL_FOREACH (VmctlCircumstance, each, list)
+    g_variant_builder_add_parsed (
+        &notifications, "{'level': <'warning'>, 'message': <%@a{sv}>}",
+        new_message (format_text ("%s: %s", each->label, each->sentence)));
+  return g_variant_new_parsed (
+      "{'executionSuccessful': <%b>, 'toolExecutionNotifications': <%@aa{sv}>}",
+      !verdict->unreadable, g_variant_builder_end (&notifications));
 }
 
 JsonNode *

@@ -147,10 +147,10 @@ take_line (Reading *reading, const char *line, gsize size, gboolean *is_done, GE
 
 /* Only a report of VMCTL_READER_DONE makes a result: silence is never "no changes". */
 static gboolean
-listen_to (Reading *reading, VmctlJail *jail, int output, gint64 minutes, GCancellable *cancellable,
+listen_to (Reading *reading, VmctlJail *jail, int output, gint64 seconds, GCancellable *cancellable,
            GError **error)
 {
-  gint64 deadline = reading->stage != NULL ? VMCTL_NO_DEADLINE : vmctl_deadline (minutes * 60);
+  gint64 deadline = reading->stage != NULL ? VMCTL_NO_DEADLINE : vmctl_deadline (seconds);
   g_autoptr (GString) line = g_string_new (NULL);
   gboolean is_done = FALSE;
   char block[65536];
@@ -161,8 +161,8 @@ listen_to (Reading *reading, VmctlJail *jail, int output, gint64 minutes, GCance
         return FALSE;
       if (g_get_monotonic_time () > deadline)
         return vmctl_fail (error, TIMED_OUT,
-                           "the %s engine did not finish in %" G_GINT64_FORMAT " minutes",
-                           vmctl_engines[reading->engine], minutes);
+                           "the %s engine did not finish in %" G_GINT64_FORMAT " seconds",
+                           vmctl_engines[reading->engine], seconds);
       if (!vmctl_wait_readable (output, deadline, cancellable, NULL))
         continue;
 
@@ -185,6 +185,7 @@ static gboolean
 run_reader (Reading *reading, GCancellable *cancellable, GError **error)
 {
   gboolean is_ext4 = reading->engine == VMCTL_ENGINE_EXT4;
+  gint64 limit = 60L * (is_ext4 ? EXT4_MINUTES : GUESTFS_MINUTES);
   g_autoptr (VmctlJail) jail = vmctl_jail_new (is_ext4 ? "the ext4 engine" : "the guestfs engine");
   g_autofree char *clean = vmctl_path (READER_LAYERS, reading->disk->image->id, VMCTL_LAYER_DISK);
   vmctl_autofd int output = -1;
@@ -201,7 +202,8 @@ run_reader (Reading *reading, GCancellable *cancellable, GError **error)
       vmctl_jail_start (
           jail, VMCTL_ARGV ("vmctl-disk", vmctl_engines[reading->engine], clean, reading->task),
           error)
-      && listen_to (reading, jail, output, is_ext4 ? EXT4_MINUTES : GUESTFS_MINUTES, cancellable,
+      && listen_to (reading, jail, output,
+                    reading->disk->seconds > 0 ? reading->disk->seconds : limit, cancellable,
                     error);
 
   if (!is_ext4)

@@ -13,6 +13,7 @@ typedef struct
   const char *dir;   /* Holds the session's layer. */
   VmctlEngine engine;
   gboolean kvm;        /* Whether libguestfs may use KVM. */
+  gint64 seconds;      /* How long a diff may take; 0 for the engine's own limit. */
   gboolean plain_only; /* A copy finds only a regular file, and follows no link. */
 } VmctlDisk;
 

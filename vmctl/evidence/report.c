@@ -39,19 +39,20 @@ add_headline (GString *page, const VmctlReportParts *report)
                 "<section class='verdict medium'><h2>Nothing of high risk; %u finding%s worth a "
                 "look.</h2>\n",
                 medium, plural (medium));
-  else if (*verdict->loosened != NULL || *verdict->changed_rules != NULL)
-    vmctl_html (page,
-                "<section class='verdict medium'><h2>No rule found anything risky, but %s.</h2>\n",
-                *verdict->loosened != NULL ? "protections were loosened" : "rules were changed");
+  else if (*verdict->loosened != NULL)
+    vmctl_html (page, "<section class='verdict medium'><h2>No rule found anything risky, but "
+                      "protections were loosened.</h2>\n");
   else
     vmctl_html (page, "<section class='verdict fine'><h2>No rule found anything risky.</h2>\n");
 }
 
 static void
-add_sentences (GString *page, const char *label, GStrv sentences)
+add_circumstances (GString *page, const VmctlSessionVerdict *verdict)
 {
-  for (; *sentences != NULL; sentences++)
-    vmctl_html (page, "<li><b>%s:</b> %s", label, *sentences);
+  g_autoptr (GPtrArray) list = vmctl_verdict_list_circumstances (verdict);
+
+  VMCTL_FOREACH (VmctlCircumstance, each, list)
+    vmctl_html (page, "<li><b>%s:</b> %s", each->label, each->sentence);
 }
 
 static void
@@ -126,9 +127,7 @@ add_verdict (GString *page, const VmctlReportParts *report)
   add_headline (page, report);
   vmctl_html (page, "<ul>");
   vmctl_report_name_findings (page, &diff->verdict);
-  add_sentences (page, "Loosened", diff->verdict.loosened);
-  add_sentences (page, "Rules", diff->verdict.changed_rules);
-  add_sentences (page, "Not examined", diff->verdict.unexamined);
+  add_circumstances (page, &diff->verdict);
   if (diff->index_entries.is_set)
     add_project (page, diff);
   if (diff->disk_summary != NULL)

@@ -91,6 +91,28 @@ add_users (GPtrArray *files, const char *path, GStrv fixed, GError **error)
   return text != NULL;
 }
 
+/* The names that the user's entries may not have. Where nothing may be unheld, those are all of
+ * vmctl's own for the project too, since a rule that is turned off holds nothing. */
+static GStrv
+list_fixed_names (const VmctlMandateFile *mandate, const char *kind, GStrv of_mandate)
+{
+  g_autoptr (GPtrArray) files = vmctl_list_new (&vmctl_file_text_type);
+
+  if (!g_str_equal (kind, "project") || vmctl_mandate_file_find_emptying (mandate, "unhold") == NULL
+      || !add_built_in (files, kind, NULL))
+    return g_strdupv (of_mandate);
+
+  const VmctlFileText *file = files->pdata[0];
+  g_autoptr (VmctlYaml) yaml = vmctl_yaml_parse (file->text, file->path, NULL);
+  gsize count = 0;
+  yaml_node_pair_t *pairs = vmctl_yaml_pairs (yaml, &count);
+  GStrv names = g_strdupv (of_mandate);
+
+  for (gsize i = 0; i < count; i++)
+    vmctl_strv_add (&names, vmctl_yaml_text_at (yaml, pairs[i].key));
+  return names;
+}
+
 /* Adds the VmctlFileTexts that follow vmctl's own, in the order in which they apply. */
 static gboolean
 add_changes (GPtrArray *files, VmctlStore *store, const VmctlMandateFile *mandate, const char *kind,
@@ -105,8 +127,9 @@ add_changes (GPtrArray *files, VmctlStore *store, const VmctlMandateFile *mandat
       store->config != NULL && !mandate->ignores_own_risks && !fixed->has_fallback
           ? g_strconcat (store->config, "/risks/", kind, ".yaml", NULL)
           : NULL;
+  g_auto (GStrv) names = own != NULL ? list_fixed_names (mandate, kind, fixed->names) : NULL;
 
-  if (own != NULL && !add_users (files, own, fixed->names, error))
+  if (own != NULL && !add_users (files, own, names, error))
     return FALSE;
   if (fixed->text != NULL)
     add_text (files, VMCTL_MANDATE_PATH, fixed->text);

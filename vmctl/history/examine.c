@@ -4,7 +4,6 @@
 #include "base/files.h"
 #include "base/program.h"
 #include "base/text.h"
-#include "base/units.h"
 #include "evidence/activity.h"
 #include "evidence/report.h"
 #include "evidence/risk-files.h"
@@ -16,10 +15,10 @@
 #include "model/overview.h"
 #include "project/changes.h"
 
-/* Examining a disk takes a second or two. A quick look includes that after a session of this many
- * seconds, or one that used root, unless the session wrote more than this much. */
+/* Examining a disk takes a second or two. A quick look includes that after a session that used root
+ * or lasted this many seconds, and gives up after the second number. */
 #define WORTH_THE_DISK 20
-#define QUICK_DISK_SIZE VMCTL_GIB
+#define QUICK_SECONDS 10
 
 typedef struct
 {
@@ -151,7 +150,8 @@ read_disk (Examiner *self, GError **error)
       || (self->how.against_clean
           && !merge_with_parents (evidence, &disk, &merged, self->cancellable, error)))
     return FALSE;
-  disk.engine = self->how.engine;
+  disk.engine = self->how.disk == VMCTL_DISK_IF_QUICK ? VMCTL_ENGINE_EXT4 : self->how.engine;
+  disk.seconds = self->how.disk == VMCTL_DISK_IF_QUICK ? QUICK_SECONDS : 0;
   if (!vmctl_disk_diff (&disk, self->activity, self->mask, self->how.patches, self->diff,
                         self->cancellable, error))
     return FALSE;
@@ -165,7 +165,7 @@ is_worth_a_quick_look (const Examiner *self)
 {
   const VmctlRecord *record = self->evidence->record;
 
-  return record->end.disk_clean.value && vmctl_dir_usage (record->dir) <= QUICK_DISK_SIZE
+  return record->end.disk_clean.value
          && (self->activity->used_root || vmctl_record_seconds (record) >= WORTH_THE_DISK);
 }
 
@@ -181,12 +181,14 @@ examine_disk (Examiner *self, GError **error)
       return TRUE;
     }
   self->disk_waits = self->how.disk == VMCTL_DISK_LATER
-                     || (self->how.disk == VMCTL_DISK_IF_QUICK && !is_worth_a_quick_look (self));
+                     || (self->how.disk == VMCTL_DISK_IF_QUICK
+                         && !(is_worth_a_quick_look (self) && read_disk (self, NULL)));
   if (self->disk_waits)
     note_unexamined (self->diff,
                      "The VM's disk is not yet examined; `vmctl session diff %s` does that.",
                      record->start.settings.name);
-  else if (!read_disk (self, &failure) && self->how.only == NULL)
+  else if (self->how.disk == VMCTL_DISK_NOW && !read_disk (self, &failure)
+           && self->how.only == NULL)
     vmctl_error_append (&failure, "--only project leaves the disk out.");
   else if (failure == NULL && !record->end.disk_clean.value)
     note_unexamined (self->diff,
@@ -218,7 +220,8 @@ static void
 add_sentences (GStrv *to, GStrv sentences)
 {
   for (; sentences != NULL && *sentences != NULL; sentences++)
-    vmctl_strv_add (to, *sentences);
+    if (!g_strv_contains ((const char *const *) *to, *sentences))
+      vmctl_strv_add (to, *sentences);
 }
 
 /* What a reader must know in order to weigh the findings. */
@@ -229,9 +232,11 @@ add_circumstances (Examiner *self, GError **error)
   VmctlSessionVerdict *verdict = &self->diff->verdict;
   g_autofree char *cache = vmctl_text_join_words ((const char *const *) start->settings.cache);
   g_auto (GStrv) changed_rules = vmctl_risks_list_changes (self->evidence->store, error);
+  g_auto (GStrv) weakened = vmctl_risks_list_weakened (self->evidence->store);
 
   add_sentences (&verdict->changed_rules, changed_rules);
   add_sentences (&verdict->loosened, start->loosened);
+  add_sentences (&verdict->loosened, weakened);
   if (self->activity != NULL)
     add_sentences (&verdict->loosened, self->activity->loosened);
   if (self->activity != NULL)

@@ -179,3 +179,18 @@ vmctl_verdict_count (const VmctlSessionVerdict *verdict)
     }
   return g_string_free (text, FALSE);
 }
+
+GPtrArray *
+vmctl_verdict_list_circumstances (const VmctlSessionVerdict *verdict)
+{
+  const char *const labels[] = { "Loosened", "Rules", "Not examined" };
+  const GStrv lists[] = { verdict->loosened, verdict->changed_rules, verdict->unexamined };
+  GPtrArray *all = g_ptr_array_new_with_free_func (g_free);
+
+  for (gsize i = 0; i < G_N_ELEMENTS (lists); i++)
+    for (GStrv sentence = lists[i]; *sentence != NULL; sentence++)
+      if (i == 0 || !g_strv_contains ((const char *const *) verdict->loosened, *sentence))
+        g_ptr_array_add (all, g_memdup2 (&(VmctlCircumstance){ labels[i], *sentence },
+                                         sizeof (VmctlCircumstance)));
+  return all;
+}

@@ -14,6 +14,16 @@ char *vmctl_change_finding_key (const VmctlChange *change);
 char *vmctl_verdict_count (const VmctlSessionVerdict *verdict);
 guint vmctl_verdict_count_level (const VmctlSessionVerdict *verdict, VmctlLevel level);
 
+/* One sentence of a verdict's three lists. */
+typedef struct
+{
+  const char *label;
+  const char *sentence;
+} VmctlCircumstance;
+
+/* What was loosened, which other rules were changed, and what was not examined. */
+GPtrArray *vmctl_verdict_list_circumstances (const VmctlSessionVerdict *verdict);
+
 /* The project's changes that none of the session's commits shows already. */
 GPtrArray *vmctl_diff_list_uncommitted (const VmctlDiff *diff);
 

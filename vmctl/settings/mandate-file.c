@@ -88,6 +88,10 @@ read_rules (const Reader *reader, yaml_node_t *node, GPtrArray *rules, GError **
         return vmctl_fail (error, INVALID_DATA,
                            "%s: expected a list of rules\nWrite it like [example.com, \"@npm\"].",
                            source);
+      if (*text == '-')
+        return vmctl_fail (error, INVALID_DATA,
+                           "%s: '%s' is not a rule\nRemove the '-', or put a space after it.",
+                           source, text);
       g_ptr_array_add (rules, vmctl_mandate_rule_copy (&(VmctlMandateRule){ text, text, source }));
     }
   return TRUE;

@@ -135,11 +135,25 @@ enum
   OUTPUT_ALWAYS
 };
 
+/* A mark that the guest dropped into a folder of the user's, or of a tool's settings, must not make
+ * that an output. In a repository, git ignores a real one. */
 static int
-classify_folder (VmctlWorker *worker, const char *folder)
+classify_marked_by_guest (VmctlWorker *worker, const char *folder)
 {
   const VmctlEntry *entry = vmctl_around_find_written (worker, folder);
 
+  if ((*folder == '.' || strstr (folder, "/.") != NULL)
+      && !is_named (VMCTL_ARGV (".*cache*", ".*build*", ".tox", ".nox"), folder))
+    return OUTPUT_NEVER;
+  return entry != NULL && entry->first->stored.before.mode == 0
+                 && !vmctl_around_has (worker, ".git")
+             ? OUTPUT_ALWAYS
+             : OUTPUT_IF_IGNORED;
+}
+
+static int
+classify_folder (VmctlWorker *worker, const char *folder)
+{
   if (is_named (cache_names, folder))
     return OUTPUT_ALWAYS;
   for (const char *const *mark = output_marks; *mark != NULL; mark++)
@@ -147,12 +161,10 @@ classify_folder (VmctlWorker *worker, const char *folder)
       g_autofree char *path = vmctl_path (folder, *mark);
       const VmctlEntry *written = vmctl_around_find_written (worker, path);
 
-      /* A mark that the guest dropped into a folder of the user's doesn't make that an output. */
       if (vmctl_around_has (worker, path))
         return written == NULL || written->first->stored.before.mode != 0
-                       || (entry != NULL && entry->first->stored.before.mode == 0)
                    ? OUTPUT_ALWAYS
-                   : OUTPUT_IF_IGNORED;
+                   : classify_marked_by_guest (worker, folder);
     }
   return is_named (output_names, folder) ? OUTPUT_IF_IGNORED : OUTPUT_NEVER;
 }
@@ -162,7 +174,8 @@ vmctl_around_is_output (VmctlWorker *worker, GHashTable *cache, const VmctlChang
 {
   g_autofree char *folder = g_strdup (change->path);
 
-  if (strstr (folder, "__pycache__/") != NULL && !g_str_has_suffix (folder, ".pyc"))
+  if (change->committed || vmctl_change_has_trait (change, "in-commit")
+      || (strstr (folder, "__pycache__/") != NULL && !g_str_has_suffix (folder, ".pyc")))
     return FALSE;
   while (vmctl_path_go_up (folder))
     {
