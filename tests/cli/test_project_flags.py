@@ -331,6 +331,7 @@ def test_only_a_source_of_the_users_is_usual(user):
 
 
 def test_a_mark_of_the_guests_hides_nothing_that_will_be_used(user):
+    user.write("README", "x")
     user.host(COMMIT)
     marks = [f"{folder}/CACHEDIR.TAG" for folder in (".github", ".claude", "new")]
     used = [".github/workflows/x.yml", ".claude/rules/x.md", "new/Makefile"]

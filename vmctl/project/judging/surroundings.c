@@ -6,6 +6,8 @@
 #include "base/program.h"
 #include "project/judging/document.h"
 #include "project/judging/judge.h"
+#include "project/judging/search.h"
+#include "project/judging/search.h"
 #include "project/layout.h"
 
 #define MAX_MIRRORS 64
