@@ -166,17 +166,17 @@ def test_the_users_own_files_and_commits_are_not_flagged(user):
     assert "repeat one of yours" in note and commit_of(user, "work~")[:12] in note
 
 
-def test_what_was_fetched_is_named_but_not_listed(user):
+def test_what_was_fetched_is_not_the_agents(user):
     with_upstream(user).guest(
         "sed -i 40s/40/own/ a; git commit -qam own; git pull -q --no-rebase --no-edit\n"
         "git push -q origin main:pushed; git fetch -q; git clone -q --no-local $(git remote get-url"
         " origin) copy"
     )
     found = diff(user)
-    merge, own = found["commits"]
+    merge, own = [each for each in found["commits"] if "fetched" not in each]
     assert (merge["changes"], own["subject"]) == ([], "own")
     pulled, cloned = found["unexamined"]
-    assert pulled.startswith("2 commits that the guest fetched") and "flag Makefile" in pulled
+    assert pulled.startswith("2 commits that the guest fetched")
     assert "in copy/.git" in cloned
 
 
@@ -212,12 +212,12 @@ def test_a_parked_commit_is_listed(user, parking):
     assert rules(files(commit)["Makefile"])
 
 
-def test_a_forged_fetch_is_named_with_its_risky_files(user):
+def test_a_forged_fetch_is_flagged(user):
     with_upstream(user).guest(
         f"{LONG_AGO}{QUIET} git update-ref -m 'fetch: fast-forward' refs/remotes/origin/main $c"
     )
-    (note,) = diff(user)["unexamined"]
-    assert commit_of(user, "origin/main")[:12] in note and "flag Makefile" in note
+    (entry,) = diff(user)["commits"]
+    assert entry["id"] == commit_of(user, "origin/main") and rules(files(entry)["Makefile"])
 
 
 def test_the_list_reads_the_same_while_running_after_a_crash_and_later(user):
@@ -271,3 +271,24 @@ def test_committed_changes_are_told_from_the_others(user):
     committed = {path for path, change in changes.items() if change.get("committed")}
     assert committed == {"moved", "b", "new", ".envrc"}
     assert changes.keys() - committed == {"e", "untracked", "again", "loose"}
+
+
+def test_no_token_is_cut_in_two(user):
+    make(user).guest(
+        f"git commit -q --allow-empty -m '{'a ' * 487}{TOKEN}'"
+        f" --author '{'b ' * 137}{TOKEN} <b@example.com>'\n"
+        f"link=$(printf '{'c ' * 2035}{TOKEN}' | git hash-object -w --stdin)\n"
+        "git update-index --add --cacheinfo 120000,$link,link; git commit -qm link"
+    )
+    link, long = diff(user)["commits"]
+    texts = long["subject"], long["author"], files(link)["link"]["target"]
+    assert [set(text.split()) for text in texts] == [{"a"}, {"b"}, {"c"}]
+
+
+def test_a_dropped_stash_is_listed_and_a_popped_one_is_not(user):
+    make(user).guest(
+        "echo 1 >b; git stash -qm popped; git stash pop -q; echo 2 >>b\n"
+        "echo x: >Makefile; echo 1 >new; git stash push -qum dropped Makefile new\n"
+        "git stash drop -q"
+    )
+    assert listed(user) == [("On main: dropped", [], ["Makefile", "new"])]

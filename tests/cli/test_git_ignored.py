@@ -62,3 +62,16 @@ def test_a_rule_of_the_guests_is_told_from_the_users(user):
     changes = user.changes()
     assert folds(user) == {"build/a": "build/", "new/b": None}
     assert "mine" in [flag["rule"] for flag in changes["new/b"]["flags"]]
+
+
+def test_a_few_files_that_only_the_guests_rule_ignores_are_not_folded(user):
+    user.guest(
+        "hide() { mkdir -p $1; echo '*' >$1/.gitignore; }\n"
+        "hide lib; echo x=1 >lib/auth.py; hide flat; (cd flat; touch $(seq 21))\n"
+        "hide deep; for i in $(seq 30); do mkdir deep/$i; (cd deep/$i; touch a b c d); done\n"
+        "hide .pytest_cache; touch .pytest_cache/CACHEDIR.TAG .pytest_cache/README.md\n"
+        "hide target; touch target/CACHEDIR.TAG target/a.d\n"
+        "/usr/bin/python3 -m venv --without-pip .venv; hide .venv"
+    )
+    shown = {path for path, fold in folds(user).items() if fold is None}
+    assert shown == {"lib/auth.py", "lib/.gitignore", "flat/.gitignore", "deep/.gitignore"}

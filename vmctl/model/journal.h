@@ -47,7 +47,8 @@ VMCTL_STRUCT (VmctlHeldNotes, vmctl_held_notes,
   (gboolean, listed, BOOL, REQUIRED) /* Every change that waits has a note. */
   (GPtrArray *, notes, LIST (vmctl_held_note), REQUIRED))
 
-/* A file that a commit changes. Paths are the view's. A side that has no file has mode 0. */
+/* A file that a commit changes. Paths are the view's. A side that has no file has mode 0.
+ * With no file on either side, it stands for a repository whose files were not all compared. */
 VMCTL_STRUCT (VmctlCommitFile, vmctl_commit_file,
   (const char *, path, BYTES, REQUIRED)
   (const char *, from, BYTES, OPTIONAL)
@@ -60,6 +61,10 @@ VMCTL_STRUCT (VmctlCommitFile, vmctl_commit_file,
 
 /* The trait of such a change. */
 #define VMCTL_TRAIT_USERS_VERSION "users-version"
+/* The version is from a commit that the guest fetched or checked out, and did not make. */
+#define VMCTL_TRAIT_BROUGHT "brought"
+/* Git carries a version of the held file that no fetch accounts for. */
+#define VMCTL_TRAIT_CARRIED_OWN "carried-own"
 
 /* What a VmctlCommit is made from. */
 VMCTL_STRUCT (VmctlStoredCommit, vmctl_stored_commit,
@@ -70,7 +75,8 @@ VMCTL_STRUCT (VmctlStoredCommit, vmctl_stored_commit,
   (const char *, author, BYTES, OPTIONAL)
   (const char *, time, TEXT, OPTIONAL)
   (gint64, order, INT, REQUIRED) /* Greater for one that the guest wrote later. */
-  (GPtrArray *, files, LIST (vmctl_commit_file), REQUIRED))
+  (GPtrArray *, files, LIST (vmctl_commit_file), REQUIRED)
+  (gint64, fetched, INT, OPTIONAL)) /* As in VmctlCommit. */
 
 /* A blob in the journal's pool. All but its id is as in a VmctlState. */
 VMCTL_STRUCT (VmctlKeptBlob, vmctl_kept_blob,
@@ -87,7 +93,7 @@ VMCTL_STRUCT (VmctlIgnoredFiles, vmctl_ignored_files,
 /* What git says of a session's work; see project/commits/commits.h. */
 VMCTL_STRUCT (VmctlGitWork, vmctl_git_work,
   (GPtrArray *, commits, LIST (vmctl_stored_commit), REQUIRED) /* Newest first. */
-  (GPtrArray *, fetched, LIST (vmctl_stored_commit), REQUIRED) /* As for VMCTL_LINE_FETCHED. */
+  (GPtrArray *, fetched, LIST (vmctl_stored_commit), REQUIRED) /* One for each fetched tip. */
   (GPtrArray *, blobs, LIST (vmctl_kept_blob), REQUIRED)
   (GStrv, committed, STRV, REQUIRED) /* Paths, as the journal has them. */
   (GPtrArray *, ignored, LIST (vmctl_ignored_files), REQUIRED)
@@ -138,9 +144,6 @@ VMCTL_ENUM (VmctlLineKind, vmctl_line_kinds,
   (VMCTL_LINE_CHANGE, "change")
   (VMCTL_LINE_REF, "ref")
   (VMCTL_LINE_COMMIT, "commit")
-  /* Stands for the commits that the guest fetched into one repository. Its subject is a sentence that
-   * says so, and its changes are theirs, with no trait of content. */
-  (VMCTL_LINE_FETCHED, "fetched")
   (VMCTL_LINE_VERSION, "version")
   (VMCTL_LINE_RESTORED, "restored")
   (VMCTL_LINE_CONFLICT, "conflict")
@@ -160,8 +163,7 @@ VMCTL_STRUCT (VmctlJobLine, vmctl_job_line,
   (VmctlOwnFile *, own_file, STRUCT (vmctl_own_file), REQUIRED, .when = ON (VMCTL_LINE_OWN_FILE))
   (VmctlChange *, change, STRUCT (vmctl_change), REQUIRED, .when = ON (VMCTL_LINE_CHANGE))
   (VmctlRefMove *, ref, STRUCT (vmctl_ref_move), REQUIRED, .when = ON (VMCTL_LINE_REF))
-  (VmctlCommit *, commit, STRUCT (vmctl_commit), REQUIRED,
-   .when = ON (VMCTL_LINE_COMMIT) | ON (VMCTL_LINE_FETCHED))
+  (VmctlCommit *, commit, STRUCT (vmctl_commit), REQUIRED, .when = ON (VMCTL_LINE_COMMIT))
   (VmctlSavedVersion *, version, STRUCT (vmctl_saved_version), REQUIRED,
    .when = ON (VMCTL_LINE_VERSION))
   (VmctlPathOutcome *, outcome, STRUCT (vmctl_path_outcome), REQUIRED,

@@ -13,6 +13,7 @@
 #include "evidence/risk-files.h"
 #include "model/event.h"
 #include "project/areas.h"
+#include "project/flagging.h"
 #include "project/held-notes.h"
 #include "project/job.h"
 #include "project/layout.h"
@@ -30,8 +31,6 @@
 #define DROP_SECONDS 10
 #define COPY_SIZE "size.json"
 #define MAX_EXCLUDES_SIZE VMCTL_MIB
-/* Of the flagged files in fetched commits, the verdict names this many. */
-#define MAX_NAMED 5
 
 static gboolean
 is_empty (const char *dir)
@@ -223,61 +222,6 @@ read_journal (const VmctlJob *job, GCancellable *cancellable, GError **error)
                                 damage);
 }
 
-/* Where the guest has only committed the user's own file, as `git add -A` or a stash does, the one
- * new risk is that a push publishes a token in it. */
-static void
-flag_committed (VmctlRisks *risks, VmctlChange *change)
-{
-  gboolean is_users =
-      g_strv_contains ((const char *const *) change->traits, VMCTL_TRAIT_USERS_VERSION);
-
-  vmctl_risks_flag (risks, change);
-  for (guint i = change->flags->len; is_users && i > 0; i--)
-    if (!g_str_equal (((VmctlFlag *) change->flags->pdata[i - 1])->rule, "new-token"))
-      g_ptr_array_remove_index (change->flags, i - 1);
-}
-
-/* Fetched commits get no flags, but a guest can pass its own off as such. So the sentence about
- * them names the files that a reviewer would most want to see. */
-static char *
-describe_fetched (VmctlRisks *risks, const VmctlCommit *fetched)
-{
-  g_autoptr (GHashTable) named = g_hash_table_new (g_str_hash, g_str_equal);
-  GString *sentence = g_string_new (fetched->subject);
-
-  VMCTL_FOREACH (VmctlChange, change, fetched->changes)
-    vmctl_risks_flag (risks, change);
-  for (VmctlLevel level = VMCTL_LEVEL_HIGH; level >= VMCTL_LEVEL_MEDIUM; level--)
-    VMCTL_FOREACH (const VmctlChange, change, fetched->changes)
-      if (vmctl_change_level (change) == level && g_hash_table_add (named, (gpointer) change->path)
-          && g_hash_table_size (named) <= MAX_NAMED)
-        g_string_append_printf (sentence, "%s %s",
-                                g_hash_table_size (named) > 1 ? "," : " Rules would flag",
-                                change->path);
-  if (g_hash_table_size (named) > MAX_NAMED)
-    g_string_append_printf (sentence, " and %u more", g_hash_table_size (named) - MAX_NAMED);
-  if (g_hash_table_size (named) > 0)
-    g_string_append (sentence, " there.");
-  return g_string_free (sentence, FALSE);
-}
-
-/* Flags the @commits, and gives them to @diff with the sentences on what is not among them. */
-static void
-add_commits (VmctlDiff *diff, VmctlRisks *risks, GPtrArray *commits, const GPtrArray *fetched)
-{
-  VMCTL_FOREACH (const VmctlCommit, commit, commits)
-    VMCTL_FOREACH (VmctlChange, change, commit->changes)
-      flag_committed (risks, change);
-  g_clear_pointer (&diff->commits, g_ptr_array_unref);
-  diff->commits = g_ptr_array_ref (commits);
-  VMCTL_FOREACH (const VmctlCommit, commit, fetched)
-    {
-      g_autofree char *sentence = describe_fetched (risks, commit);
-
-      vmctl_strv_add (&diff->verdict.unexamined, sentence);
-    }
-}
-
 gboolean
 vmctl_changes_list (VmctlStore *store, const char *dir, VmctlMask *mask, VmctlListing listing,
                     VmctlDiff *diff, GCancellable *cancellable, GError **error)
@@ -287,7 +231,6 @@ vmctl_changes_list (VmctlStore *store, const char *dir, VmctlMask *mask, VmctlLi
   g_autoptr (GPtrArray) changes = vmctl_list_new (&vmctl_change_type);
   g_autoptr (GPtrArray) refs = vmctl_list_new (&vmctl_ref_move_type);
   g_autoptr (GPtrArray) commits = vmctl_list_new (&vmctl_commit_type);
-  g_autoptr (GPtrArray) fetched = vmctl_list_new (&vmctl_commit_type);
 
   if (failure != NULL)
     return vmctl_fail (error, INVALID_DATA, "%s", failure->message);
@@ -301,26 +244,25 @@ vmctl_changes_list (VmctlStore *store, const char *dir, VmctlMask *mask, VmctlLi
     return FALSE;
 
   g_autofree char *excludes = read_excludes (dir, share);
-  VmctlJob job = { dir,
-                   share,
-                   { VMCTL_JOB_DIFF, .started = find_start (dir), .excludes = excludes,
-                     .traits = risks->traits, .patches = (listing & VMCTL_LIST_PATCHES) != 0,
-                     .only_held = (listing & VMCTL_LIST_ONLY_HELD) != 0,
-                     .running = vmctl_lock_dir_is_held (dir), .mask = vmctl_mask_describe (mask) },
-                   share != NULL && is_original (dir, share) ? VMCTL_JOB_READS_WORK : 0,
-                   { [VMCTL_LINE_CHANGE] = changes,
-                     [VMCTL_LINE_REF] = refs,
-                     [VMCTL_LINE_COMMIT] = commits,
-                     [VMCTL_LINE_FETCHED] = fetched } };
+  VmctlJob job = {
+    dir,
+    share,
+    { VMCTL_JOB_DIFF, .started = find_start (dir), .excludes = excludes, .traits = risks->traits,
+      .patches = (listing & VMCTL_LIST_PATCHES) != 0,
+      .only_held = (listing & VMCTL_LIST_ONLY_HELD) != 0, .running = vmctl_lock_dir_is_held (dir),
+      .mask = vmctl_mask_describe (mask) },
+    share != NULL && is_original (dir, share) ? VMCTL_JOB_READS_WORK : 0,
+    { [VMCTL_LINE_CHANGE] = changes, [VMCTL_LINE_REF] = refs, [VMCTL_LINE_COMMIT] = commits }
+  };
   g_autoptr (VmctlJobSummary) summary =
       share != NULL ? read_journal (&job, cancellable, error) : vmctl_job_summary_new ();
 
   if (summary == NULL)
     return FALSE;
-  VMCTL_FOREACH (VmctlChange, change, changes)
-    vmctl_risks_flag (risks, change);
+  vmctl_flagging_flag_changes (risks, changes);
   vmctl_held_mark (dir, changes);
-  add_commits (diff, risks, commits, fetched);
+  g_clear_pointer (&diff->commits, g_ptr_array_unref);
+  diff->commits = vmctl_flagging_flag_commits (risks, commits);
   for (GStrv sentence = summary->unexamined; *sentence != NULL; sentence++)
     vmctl_strv_add (&diff->verdict.unexamined, *sentence);
   g_clear_pointer (&diff->project, g_ptr_array_unref);

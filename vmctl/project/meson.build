@@ -2,6 +2,7 @@ project_sources = files(
   'announce.c',
   'areas.c',
   'changes.c',
+  'flagging.c',
   'conflicts.c',
   'earlier.c',
   'folder.c',

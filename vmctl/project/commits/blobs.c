@@ -145,6 +145,27 @@ was_working_file (VmctlWorker *worker, const VmctlCommitFile *file)
   return vmctl_git_blobs_have (&blobs, &id);
 }
 
+gboolean
+vmctl_blobs_is_taken_back (VmctlWorker *worker, const VmctlCommitFile *file)
+{
+  const VmctlEntry *held =
+      worker->held != NULL ? vmctl_journal_find (worker->held->journal, file->path) : NULL;
+  g_autoptr (GBytes) left =
+      held != NULL
+          ? vmctl_worker_read_bytes (worker->held, held, &held->stored.after, VMCTL_JUDGE_MAX_SIZE)
+      : vmctl_path_is_plain (file->path)
+          ? vmctl_traces_read_file (worker, file->path, VMCTL_JUDGE_MAX_SIZE)
+          : NULL;
+
+  if (left == NULL || file->old_mode == 0 || file->from != NULL)
+    return left == NULL && file->mode != 0;
+
+  VmctlGitId id = vmctl_git_id_parse (file->old_id);
+  VmctlGitBlobs blobs = vmctl_git_blobs_of (file->old_mode, left, id.size);
+
+  return vmctl_git_blobs_have (&blobs, &id);
+}
+
 /* The view lets such a version of a held file pass, too. */
 static gboolean
 is_on_branch (const VmctlCommitSearch *search, VmctlTrees *branches, const VmctlCommitFile *file)

@@ -20,6 +20,8 @@ commits_new (VmctlWorker *worker)
         g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) g_bytes_unref),
     .committed = g_hash_table_new (g_str_hash, g_str_equal),
     .ignored = g_hash_table_new (g_str_hash, g_str_equal),
+    .touched = g_hash_table_new (g_str_hash, g_str_equal),
+    .fetched = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL),
   };
 
   return g_memdup2 (&commits, sizeof commits);
@@ -32,6 +34,8 @@ vmctl_commits_free (VmctlCommits *commits)
   g_hash_table_unref (commits->loaded);
   g_hash_table_unref (commits->committed);
   g_hash_table_unref (commits->ignored);
+  g_hash_table_unref (commits->touched);
+  g_hash_table_unref (commits->fetched);
   g_clear_pointer (&commits->work, vmctl_git_work_free);
   g_free (commits);
 }
@@ -71,6 +75,35 @@ read_stored (VmctlCommits *commits)
   return TRUE;
 }
 
+static void
+index_commits (VmctlCommits *commits)
+{
+  VMCTL_FOREACH (const VmctlStoredCommit, commit, commits->work->commits)
+    VMCTL_FOREACH (const VmctlCommitFile, file, commit->files)
+      g_hash_table_add (commits->touched, (gpointer) file->path);
+  VMCTL_FOREACH (const VmctlStoredCommit, entry, commits->work->fetched)
+    {
+      g_autofree char *host = vmctl_share_to_host (commits->worker->share, entry->repository);
+
+      for (GStrv ref = entry->refs; *ref != NULL; ref++)
+        g_hash_table_add (commits->fetched, g_strjoin (" ", vmctl_git_ref_name (*ref), host, NULL));
+      VMCTL_FOREACH (const VmctlCommitFile, file, entry->files)
+        if (file->id != NULL)
+          g_hash_table_add (commits->fetched, g_strjoin (" ", file->id, file->path, NULL));
+    }
+}
+
+gboolean
+vmctl_commits_is_fetched (VmctlCommits *commits, const VmctlCarried *version)
+{
+  g_autofree char *file = g_strjoin (" ", version->id, version->path, NULL);
+  g_autofree char *ref = g_strjoin (" ", version->by, version->repository, NULL);
+
+  return g_hash_table_contains (commits->fetched, file)
+         || (g_hash_table_contains (commits->fetched, ref)
+             && !g_hash_table_contains (commits->touched, version->path));
+}
+
 VmctlCommits *
 vmctl_commits_load (VmctlWorker *worker)
 {
@@ -83,6 +116,7 @@ vmctl_commits_load (VmctlWorker *worker)
   VMCTL_FOREACH (VmctlIgnoredFiles, files, commits->work->ignored)
     for (GStrv key = files->keys; *key != NULL; key++)
       g_hash_table_insert (commits->ignored, *key, files);
+  index_commits (commits);
   return commits;
 }
 
@@ -132,6 +166,8 @@ vmctl_commits_mark (VmctlCommits *commits, const VmctlDelta *delta, VmctlChange 
 
   change->committed = find_mark (commits->committed, delta, change->held) != NULL;
   change->ignored = ignored != NULL;
+  if (change->committed && !g_hash_table_contains (commits->touched, delta->entry->path))
+    vmctl_strv_add (&change->traits, VMCTL_TRAIT_BROUGHT);
   if (ignored == NULL)
     return;
 

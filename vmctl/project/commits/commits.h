@@ -18,11 +18,18 @@ gboolean vmctl_commits_save (VmctlWorker *worker, GError **error);
 /* Reads all that was stored, and notes any damage. */
 void vmctl_commits_check (VmctlWorker *worker);
 
-/* Also adds to the worker's summary what was left out. */
+/* Prints the guest's own commits. */
 void vmctl_commits_print (VmctlCommits *commits, VmctlJudge *judge);
+
+/* Prints what the guest fetched, and adds to the worker's summary what was left out. Call it last,
+ * so that a large fetch can't use up the @judge's room for the guest's own changes. */
+void vmctl_commits_print_rest (VmctlCommits *commits, VmctlJudge *judge);
 
 /* Sets "committed", "ignored" and the fold of the @change that stands for @delta, and adds the
  * traits that go with them. */
 void vmctl_commits_mark (VmctlCommits *commits, const VmctlDelta *delta, VmctlChange *change);
+
+/* Whether a fetch accounts for this @version of a held file. */
+gboolean vmctl_commits_is_fetched (VmctlCommits *commits, const VmctlCarried *version);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VmctlCommits, vmctl_commits_free)

@@ -2,7 +2,8 @@
  *
  * A commit is the guest's if the guest wrote its object, or if only refs that the guest moved reach
  * it. Neither a date nor an author changes that. Nothing on the host tells a fetch from a forgery,
- * so such a commit is upstream's only by the guest's own account, and the verdict then says so. */
+ * so such a commit is upstream's only by the guest's own account, and what it brings is still
+ * judged. */
 #include "base/program.h"
 #include "project/commits/work.h"
 #include "project/git/objects.h"
@@ -19,6 +20,18 @@ enum
   BY_USER = 1 << 1,
   BY_FETCH = 1 << 2,
 };
+
+char *
+vmctl_commits_cut (char *text, gsize limit)
+{
+  if (strlen (text) <= limit)
+    return text;
+  /* Some scripts have no blanks, so the start of a character beyond ASCII is an edge too. */
+  while (limit > 0 && !g_ascii_isspace (text[limit]) && (guchar) text[limit] < 0xc0)
+    limit--;
+  text[limit] = '\0';
+  return text;
+}
 
 /* @line is "NAME <ADDRESS> TIME ZONE". */
 static gint64
@@ -40,7 +53,7 @@ parse_header (VmctlCommitFacts *facts, char *line)
     g_ptr_array_add (facts->parents, (gpointer) g_intern_string (vmctl_git_id_print (&id).text));
   else if (g_str_equal (key, "author") && address != NULL && facts->author == NULL)
     {
-      facts->author = g_strndup (line, MIN (strcspn (line, ">") + 1, MAX_NAME));
+      facts->author = vmctl_commits_cut (g_strndup (line, strcspn (line, ">") + 1), MAX_NAME);
       facts->author_time = parse_time (line);
     }
   else if (g_str_equal (key, "committer") && address != NULL && facts->committer == NULL)
@@ -64,7 +77,7 @@ parse_subject (char *message)
         break;
       g_string_append (g_string_append (subject, subject->len > 0 ? " " : ""), line);
     }
-  return g_string_free (g_string_truncate (subject, MAX_SUBJECT), FALSE);
+  return vmctl_commits_cut (g_string_free (subject, FALSE), MAX_SUBJECT);
 }
 
 VmctlCommitFacts *
@@ -380,6 +393,13 @@ vmctl_history_read (VmctlCommitSearch *search)
 
       if (tip != NULL)
         tip->is_tip = TRUE;
+    }
+  VMCTL_FOREACH (const char, id, traces->stashes)
+    {
+      VmctlNode *entry = find_node (&tracing, id);
+
+      if (entry != NULL && entry->refs->len == 0)
+        entry->is_stash = TRUE;
     }
   for (guint i = history.nodes->len; i > 0; i--)
     find_maker (&tracing, history.nodes->pdata[i - 1]);

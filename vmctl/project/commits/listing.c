@@ -5,8 +5,6 @@
 #define MAX_COMMITS 20000
 /* A sentence names this many refs or commits. */
 #define MAX_NAMED 3
-/* Of the tips that the guest fetched, this many have their files looked at. */
-#define MAX_FETCHED_TIPS 20
 /* A copy is compared with this many commits of its author's time, among so many in all. */
 #define MAX_ORIGINALS 50
 #define MAX_USERS_COMMITS "100000"
@@ -69,8 +67,9 @@ find_parent (const Listing *listing, const VmctlNode *node, guint number)
 static gboolean
 is_only_stashed (const VmctlNode *node)
 {
-  return node != NULL && !node->is_stash && node->refs->len == 1
-         && g_str_equal (node->refs->pdata[0], VMCTL_GIT_STASH_REF);
+  return node != NULL && !node->is_stash
+         && (node->refs->len == 0
+             || (node->refs->len == 1 && g_str_equal (node->refs->pdata[0], VMCTL_GIT_STASH_REF)));
 }
 
 /* A guest can put any commit into the stash, so the shape must be the one that git gives it. */
@@ -159,6 +158,17 @@ is_copy (Listing *listing, const VmctlCommitFacts *facts, const GPtrArray *files
   return FALSE;
 }
 
+/* Whether the checkout lacks a change among the @files of a stash, which a pop would have left. */
+static gboolean
+has_lost_change (const VmctlCommitSearch *search, const GPtrArray *files)
+{
+  VMCTL_FOREACH (const VmctlCommitFile, file, files)
+    if (g_get_monotonic_time () >= search->deadline
+        || vmctl_blobs_is_taken_back (search->worker, file))
+      return TRUE;
+  return FALSE;
+}
+
 static char *
 format_time (gint64 seconds)
 {
@@ -190,6 +200,8 @@ list_commit (Listing *listing, const VmctlNode *node)
   g_autoptr (GPtrArray) files =
       (is_stash ? vmctl_files_of_stash : vmctl_files_of_commit) (search, node);
 
+  if (is_stash && node->refs->len == 0 && !has_lost_change (search, files))
+    return;
   if (is_copy (listing, facts, files))
     {
       add_id (&listing->copies, node->id);
@@ -209,24 +221,9 @@ list_commit (Listing *listing, const VmctlNode *node)
   g_ptr_array_add (all, commit);
 }
 
-/* The commit that the fetched @tip builds on, or NULL. */
-static const char *
-find_base (const Listing *listing, const VmctlNode *tip)
-{
-  const char *id = NULL;
-
-  for (const VmctlNode *node = tip; node != NULL && node->maker == VMCTL_MAKER_UPSTREAM;
-       node = find_parent (listing, node, 0))
-    id = node->parents->len > 0 ? node->parents->pdata[0] : NULL;
-  return id;
-}
-
-/* One entry stands for all that the guest fetched. It has the paths that those commits change. */
 static void
-list_fetched (const Listing *listing)
+note_fetched (const Listing *listing)
 {
-  VmctlCommitSearch *search = listing->search;
-  g_autoptr (GPtrArray) files = vmctl_list_new (&vmctl_commit_file_type);
   g_auto (Tally) tips = { 0 };
   g_auto (Tally) all = { 0 };
 
@@ -235,34 +232,15 @@ list_fetched (const Listing *listing)
       if (node->maker != VMCTL_MAKER_UPSTREAM)
         continue;
       add_id (&all, node->id);
-      if (!node->is_tip)
-        continue;
-
-      g_autofree char *name = g_strdup_printf (
-          "%.12s%s%s", node->id, node->refs->len > 0 ? " on " : "",
-          node->refs->len > 0 ? (char *) node->refs->pdata[node->refs->len - 1] : "");
-      const char *base = tips.count < MAX_FETCHED_TIPS ? find_base (listing, node) : NULL;
-
-      add_name (&tips, name);
-      if (base != NULL && g_get_monotonic_time () < search->deadline)
-        {
-          GPtrArray *changed = vmctl_files_compare (search, base, node->id);
-
-          search->listed_files += changed->len;
-          g_ptr_array_extend_and_steal (files, changed);
-        }
+      if (node->is_tip)
+        add_id (&tips, node->id);
     }
-  if (all.count == 0)
-    return;
-
-  g_autofree char *sentence = g_strdup_printf (
-      "%u commit%s%s that the guest fetched or cloned, by its own account, %s not listed (%s).",
-      all.count, all.count > 1 ? "s" : "", listing->search->place, all.count > 1 ? "are" : "is",
-      (tips.count > 0 ? tips : all).names->str);
-
-  g_ptr_array_add (search->commits->work->fetched,
-                   vmctl_stored_commit_copy (&(VmctlStoredCommit){ search->repository->folder, "",
-                                                                   sentence, .files = files }));
+  if (all.count > 0)
+    vmctl_commits_note (listing->search->commits,
+                        "%u commit%s%s that the guest fetched or cloned, by its own account, %s "
+                        "judged only by the net changes to refs (%s).",
+                        all.count, all.count > 1 ? "s" : "", listing->search->place,
+                        all.count > 1 ? "are" : "is", (tips.count > 0 ? tips : all).names->str);
 }
 
 static void
@@ -287,7 +265,8 @@ vmctl_commits_list (VmctlCommitSearch *search)
         && !g_hash_table_contains (stashed, node))
       list_commit (&listing, node);
   vmctl_blobs_take (search, files);
-  list_fetched (&listing);
+  vmctl_fetched_list (search, history);
+  note_fetched (&listing);
   if (history->is_incomplete)
     vmctl_commits_note (search->commits,
                         "Git could not read all the history%s, so commits may be missing.",

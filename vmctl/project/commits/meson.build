@@ -2,6 +2,7 @@ commits_sources = files(
   'blobs.c',
   'commits.c',
   'comparing.c',
+  'fetched.c',
   'files.c',
   'history.c',
   'ignores.c',

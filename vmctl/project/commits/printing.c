@@ -143,13 +143,15 @@ examine (Printing *printing, const VmctlCommitFile *file)
     printing->first_unread = g_strdup (change->path);
   if (S_ISLNK (file->mode))
     {
-      change->target = new != NULL ? g_strndup (g_bytes_get_data (new, NULL), PATH_MAX) : NULL;
+      change->target = new != NULL ? g_strdup (g_bytes_get_data (new, NULL)) : NULL;
 
       g_auto (GStrv) traits = vmctl_link_traits (worker->share, worker->rules, file->path,
                                                  change->target, is_in_repository, NULL);
 
       for (GStrv trait = traits; *trait != NULL; trait++)
         vmctl_strv_add (&change->traits, *trait);
+      if (change->target != NULL)
+        vmctl_commits_cut ((char *) change->target, PATH_MAX);
     }
   else if (has_new_token (printing, file, old, new))
     vmctl_strv_add (&change->traits, "new-token");
@@ -159,36 +161,61 @@ examine (Printing *printing, const VmctlCommitFile *file)
   return change;
 }
 
+/* What was not compared must not pass for harmless. */
+static VmctlChange *
+describe_unknown (const VmctlWorker *worker, const char *repository)
+{
+  VmctlChange *change = vmctl_change_new ();
+
+  change->path = vmctl_share_show_path (worker->share, repository);
+  change->change = VMCTL_CHANGE_MODIFIED;
+  change->type = VMCTL_FILE_FOLDER;
+  vmctl_strv_add (&change->traits, "folder");
+  vmctl_strv_add (&change->traits, "carried-unknown");
+  return change;
+}
+
 static void
-print_commit (Printing *printing, VmctlLineKind kind, const VmctlStoredCommit *stored)
+print_commit (Printing *printing, const VmctlStoredCommit *stored)
 {
   g_autoptr (GPtrArray) changes = vmctl_list_new (&vmctl_change_type);
   g_autofree char *repository = vmctl_worker_show_repository (printing->worker, stored->repository);
 
   VMCTL_FOREACH (const VmctlCommitFile, file, stored->files)
-    g_ptr_array_add (changes, kind == VMCTL_LINE_COMMIT ? examine (printing, file)
-                                                        : describe (printing->worker, file));
-  vmctl_worker_print (kind, &(VmctlCommit){ stored->id, stored->subject, stored->refs, changes,
-                                            stored->author, stored->time, repository });
+    g_ptr_array_add (changes, file->mode != 0 || file->old_mode != 0
+                                  ? examine (printing, file)
+                                  : describe_unknown (printing->worker, file->path));
+  vmctl_worker_print (VMCTL_LINE_COMMIT,
+                      &(VmctlCommit){ stored->id, stored->subject, stored->refs, changes,
+                                      stored->author, stored->time, stored->fetched, repository });
+}
+
+static void
+print_list (VmctlCommits *commits, VmctlJudge *judge, const GPtrArray *list, const char *kind)
+{
+  VmctlWorker *worker = commits->worker;
+  g_autoptr (VmctlMask) mask = list->len > 0 ? vmctl_mask_new (worker->request->mask, NULL) : NULL;
+  Printing printing = { commits, worker, judge, mask };
+
+  VMCTL_FOREACH (const VmctlStoredCommit, commit, list)
+    print_commit (&printing, commit);
+  if (printing.unread > 0)
+    vmctl_commits_note (
+        commits, "%s files whose content was too large to read, or missing: %u (%s%s).", kind,
+        printing.unread, printing.first_unread, printing.unread > 1 ? ", and more" : "");
+  g_free (printing.first_unread);
 }
 
 void
 vmctl_commits_print (VmctlCommits *commits, VmctlJudge *judge)
 {
-  VmctlWorker *worker = commits->worker;
-  g_autoptr (VmctlMask) mask =
-      commits->work->commits->len > 0 ? vmctl_mask_new (worker->request->mask, NULL) : NULL;
-  Printing printing = { commits, worker, judge, mask };
+  print_list (commits, judge, commits->work->commits, "Committed");
+}
 
-  VMCTL_FOREACH (const VmctlStoredCommit, commit, commits->work->commits)
-    print_commit (&printing, VMCTL_LINE_COMMIT, commit);
-  VMCTL_FOREACH (const VmctlStoredCommit, commit, commits->work->fetched)
-    print_commit (&printing, VMCTL_LINE_FETCHED, commit);
-  if (printing.unread > 0)
-    vmctl_commits_note (
-        commits, "Committed files whose content was too large to read, or missing: %u (%s%s).",
-        printing.unread, printing.first_unread, printing.unread > 1 ? ", and more" : "");
-  g_free (printing.first_unread);
+void
+vmctl_commits_print_rest (VmctlCommits *commits, VmctlJudge *judge)
+{
+  print_list (commits, judge, commits->work->fetched, "Fetched");
   for (GStrv sentence = commits->work->unexamined; *sentence != NULL; sentence++)
-    vmctl_strv_add (&worker->summary.unexamined, *sentence);
+    vmctl_strv_add (&commits->worker->summary.unexamined, *sentence);
 }

@@ -222,12 +222,55 @@ read_entry (const Reading *reading, const VmctlEntry *entry, gboolean is_clone)
   return g_bytes_get_size (bytes);
 }
 
+/* No reflog names an entry of the stash once it is dropped, so this goes through the objects. */
+static void
+find_stashes (const VmctlCommitSearch *search, VmctlTraces *traces)
+{
+  g_autofree char *log = vmctl_path (search->repository->folder, "logs", VMCTL_GIT_STASH_REF);
+  g_autofree char *objects = g_strconcat (search->repository->folder, "/objects/", NULL);
+  g_autoptr (GString) input = g_string_new (NULL);
+  char *line = NULL;
+
+  if (vmctl_journal_find (search->worker->journal, log) == NULL)
+    return;
+  VMCTL_FOREACH (const VmctlEntry, entry, search->worker->entries)
+    {
+      const char *name =
+          g_str_has_prefix (entry->path, objects) ? entry->path + strlen (objects) : "";
+      g_autofree char *id = strlen (name) > 3 ? g_strdup_printf ("%.2s%s", name, name + 3) : NULL;
+
+      if (id != NULL && arrival_of (entry) != 0 && intern_id (id) != NULL)
+        g_string_append_printf (input, "%s\n", intern_id (id));
+    }
+
+  g_autoptr (GString) output = vmctl_git_run (
+      search->git, search->git->scratch, input,
+      VMCTL_ARGV ("cat-file", "--buffer", "--batch-check=%(objecttype) %(objectname)"), NULL);
+
+  for (gsize at = 0; output != NULL && g_get_monotonic_time () < search->deadline
+                     && (line = vmctl_git_next (output, &at, '\n')) != NULL;)
+    {
+      const char *id = g_str_equal (strsep (&line, " "), "commit") ? intern_id (line) : NULL;
+      g_autoptr (VmctlCommitFacts) facts =
+          id != NULL ? vmctl_commit_facts_read (search->reader, id) : NULL;
+
+      if (facts != NULL && facts->parents->len > 1
+          && (g_str_has_prefix (facts->subject, "WIP on ")
+              || g_str_has_prefix (facts->subject, "On ")))
+        g_ptr_array_add (traces->stashes, (gpointer) id);
+    }
+  g_ptr_array_extend (traces->visited, traces->stashes, NULL, NULL);
+}
+
 VmctlTraces *
 vmctl_traces_read (const VmctlCommitSearch *search)
 {
-  VmctlTraces traces = { g_ptr_array_new (), g_hash_table_new (NULL, NULL),
+  VmctlTraces traces = { g_ptr_array_new (),
+                         g_hash_table_new (NULL, NULL),
                          g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL),
-                         g_ptr_array_new (), g_array_new (FALSE, FALSE, sizeof (Pack)) };
+                         g_ptr_array_new (),
+                         g_ptr_array_new (),
+                         g_array_new (FALSE, FALSE, sizeof (Pack)) };
   g_autoptr (GRegex) making = g_regex_new (MAKING, G_REGEX_RAW, 0, NULL);
   g_autoptr (GRegex) fetching = g_regex_new (FETCHING, G_REGEX_RAW, 0, NULL);
   Reading reading = { &traces, search, making, fetching };
@@ -244,6 +287,7 @@ vmctl_traces_read (const VmctlCommitSearch *search)
     VMCTL_FOREACH_PAIR (name, value, search->refs)
       if (vmctl_git_is_remote (name) && intern_id (value) != NULL)
         g_ptr_array_add (traces.fetched, (gpointer) intern_id (value));
+  find_stashes (search, &traces);
   return g_memdup2 (&traces, sizeof traces);
 }
 
@@ -254,6 +298,7 @@ vmctl_traces_free (VmctlTraces *traces)
   g_hash_table_unref (traces->made);
   g_hash_table_unref (traces->committers);
   g_ptr_array_unref (traces->visited);
+  g_ptr_array_unref (traces->stashes);
   g_array_unref (traces->packs);
   g_free (traces);
 }

@@ -15,6 +15,8 @@ struct VmctlCommits
   gint64 blob_bytes;     /* Of all that were taken from repositories. */
   GHashTable *committed; /* A set of keys; see vmctl_marks_key(). */
   GHashTable *ignored;   /* A VmctlIgnoredFiles for each key. */
+  GHashTable *touched;   /* The paths that the guest's own commits change. */
+  GHashTable *fetched;   /* "ID PATH" for each fetched file, and "REF REPOSITORY" for each ref. */
 };
 
 /* The search of one repository for the session's commits. */
@@ -69,6 +71,7 @@ typedef struct
   GHashTable *made;       /* Commits that it made. */
   GHashTable *committers; /* The addresses under which it worked. */
   GPtrArray *visited;     /* What a reflog names, and the guest wrote as a loose object. */
+  GPtrArray *stashes;     /* What the guest wrote with the looks of an entry of the stash. */
   GArray *packs;
 } VmctlTraces;
 
@@ -134,11 +137,19 @@ typedef struct
   gint64 time;
 } VmctlCommitFacts;
 
+/* Shortens @text to at most @limit bytes, at a word's edge: no mask knows a part of a token. */
+char *vmctl_commits_cut (char *text, gsize limit);
+
 /* NULL if the commit can't be read. */
 VmctlCommitFacts *vmctl_commit_facts_read (VmctlObjectReader *reader, const char *id);
 void vmctl_commit_facts_free (VmctlCommitFacts *facts);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VmctlCommitFacts, vmctl_commit_facts_free)
+
+/* fetched.c */
+
+/* Adds to the work what the commits that the guest fetched bring to its refs. */
+void vmctl_fetched_list (VmctlCommitSearch *search, const VmctlHistory *history);
 
 /* comparing.c. Lists are of VmctlCommitFiles. */
 
@@ -168,6 +179,9 @@ gboolean vmctl_files_are_alike (VmctlCommitSearch *search, const GPtrArray *a, c
 
 /* Takes in the contents of @files, as far as there is room, and sets their "is_users". */
 void vmctl_blobs_take (VmctlCommitSearch *search, GPtrArray *files);
+
+/* Whether the checkout's file, as the guest left it, is the one that @file's commit began with. */
+gboolean vmctl_blobs_is_taken_back (VmctlWorker *worker, const VmctlCommitFile *file);
 
 /* Tells the journal of the blobs that were stored. */
 void vmctl_blobs_index (VmctlCommits *commits);

@@ -431,10 +431,17 @@ vmctl_carried_load (VmctlWorker *worker)
 }
 
 static void
-describe (const GPtrArray *versions, VmctlChange *change)
+describe (VmctlCommits *commits, const GPtrArray *versions, VmctlChange *change)
 {
   gboolean is_known = *((const VmctlCarried *) versions->pdata[0])->id != '\0';
+  gboolean is_brought = g_strv_contains ((const char *const *) change->traits, VMCTL_TRAIT_BROUGHT);
+  gboolean is_own = FALSE;
 
+  VMCTL_FOREACH (const VmctlCarried, version, versions)
+    is_own |=
+        !(is_brought && version->is_held_version) && !vmctl_commits_is_fetched (commits, version);
+  if (is_own || change->only_in_git)
+    vmctl_strv_add (&change->traits, is_own ? VMCTL_TRAIT_CARRIED_OWN : VMCTL_TRAIT_BROUGHT);
   vmctl_strv_add (&change->traits, is_known ? "carried" : "carried-unknown");
   VMCTL_FOREACH (const VmctlCarried, version, versions)
     if (is_known && !g_strv_contains ((const char *const *) change->carried_by, version->by))
@@ -442,7 +449,8 @@ describe (const GPtrArray *versions, VmctlChange *change)
 }
 
 void
-vmctl_carried_mark (VmctlWorker *worker, GHashTable *carried, const char *path, VmctlChange *change)
+vmctl_carried_mark (VmctlWorker *worker, VmctlCommits *commits, GHashTable *carried,
+                    const char *path, VmctlChange *change)
 {
   const GPtrArray *versions = g_hash_table_lookup (carried, path);
   const VmctlEntry *held = versions != NULL && worker->held != NULL
@@ -453,12 +461,12 @@ vmctl_carried_mark (VmctlWorker *worker, GHashTable *carried, const char *path, 
   if (versions == NULL
       || (held != NULL && !vmctl_state_untouched (&held->stored.before, &held->stored.after)))
     return;
-  describe (versions, change);
+  describe (commits, versions, change);
   g_hash_table_remove (carried, path);
 }
 
 void
-vmctl_carried_print_rest (VmctlWorker *worker, GHashTable *carried)
+vmctl_carried_print_rest (VmctlWorker *worker, VmctlCommits *commits, GHashTable *carried)
 {
   g_autoptr (GList) paths = g_list_sort (g_hash_table_get_keys (carried), (GCompareFunc) strcmp);
 
@@ -476,7 +484,7 @@ vmctl_carried_print_rest (VmctlWorker *worker, GHashTable *carried)
       change->only_in_git = TRUE;
       if (change->type == VMCTL_FILE_FOLDER)
         vmctl_strv_add (&change->traits, "folder");
-      describe (versions, change);
+      describe (commits, versions, change);
       vmctl_worker_print (VMCTL_LINE_CHANGE, change);
     }
 }
