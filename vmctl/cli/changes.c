@@ -76,7 +76,7 @@ changes_count_project (const VmctlDiff *diff)
   g_autoptr (GString) text = g_string_new (NULL);
   guint held = 0;
 
-  add_count (text, diff->commits->len, "commit", "commits");
+  add_count (text, vmctl_diff_count_commits (diff), "commit", "commits");
 
   guint routine = count_changes (diff->project, text);
 

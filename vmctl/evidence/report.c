@@ -84,8 +84,9 @@ add_project (GString *page, const VmctlDiff *diff)
     else if (change->routine == NULL && !change->only_in_git)
       *(change->held ? &held : &own) += 1;
   vmctl_html (page, "<li>It ");
-  if (diff->commits->len > 0)
-    vmctl_html (page, "made %u commit%s, and ", diff->commits->len, plural (diff->commits->len));
+  if (vmctl_diff_count_commits (diff) > 0)
+    vmctl_html (page, "made %u commit%s, and ", vmctl_diff_count_commits (diff),
+                plural (vmctl_diff_count_commits (diff)));
   vmctl_html (page, "changed %u path%s in the project", own, plural (own));
   if (folded > 0)
     vmctl_html (page, ", besides %u that %s installed or ignored", folded,

@@ -107,6 +107,8 @@ VMCTL_STRUCT (VmctlCommit, vmctl_commit,
   (GPtrArray *, changes, LIST (vmctl_change), REQUIRED)
   (const char *, author, BYTES, OPTIONAL)
   (const char *, time, TEXT, OPTIONAL, UNMASKED)
+  /* Unless 0, the entry stands for this many fetched commits that end at the id. */
+  (gint64, fetched, INT, OPTIONAL)
   (const char *, repository, BYTES, OPTIONAL)) /* As in VmctlRefMove. */
 
 VMCTL_ENUM (VmctlEngine, vmctl_engines,
@@ -225,6 +227,17 @@ VMCTL_STRUCT (VmctlSavedVersion, vmctl_saved_version,
 VMCTL_STRUCT (VmctlVersionList, vmctl_version_list,
   (const char *, session, TEXT, REQUIRED)
   (GPtrArray *, versions, LIST (vmctl_saved_version), REQUIRED))
+
+/* How many commits the session made itself. */
+static inline guint
+vmctl_diff_count_commits (const VmctlDiff *diff)
+{
+  guint count = 0;
+
+  for (guint i = 0; i < diff->commits->len; i++)
+    count += ((VmctlCommit *) diff->commits->pdata[i])->fetched == 0;
+  return count;
+}
 
 /* The highest level among the flags of @change. */
 static inline VmctlLevel

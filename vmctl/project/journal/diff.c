@@ -285,7 +285,7 @@ print_change (VmctlWorker *worker, const VmctlDelta *change, const Sources *sour
   line->traits = list_traits (worker, change, line->target);
   vmctl_commits_mark (sources->commits, change, line);
   vmctl_judge_delta (sources->judge, worker, change, line);
-  vmctl_carried_mark (worker, sources->carried, change->entry->path, line);
+  vmctl_carried_mark (worker, sources->commits, sources->carried, change->entry->path, line);
   line->patch = worker->request->patches ? vmctl_worker_make_patch (worker, change) : NULL;
   vmctl_worker_print (VMCTL_LINE_CHANGE, line);
 }
@@ -359,7 +359,10 @@ vmctl_worker_diff (VmctlWorker *worker, GError **error)
     }
   print_changes (worker->held, held, &sources);
   if (!worker->request->only_held)
-    vmctl_carried_print_rest (worker, carried);
+    {
+      vmctl_carried_print_rest (worker, commits, carried);
+      vmctl_commits_print_rest (commits, judge);
+    }
   vmctl_judge_conclude (judge);
   return TRUE;
 }
