@@ -7,7 +7,6 @@
 #include "project/judging/document.h"
 #include "project/judging/judge.h"
 #include "project/judging/search.h"
-#include "project/judging/search.h"
 #include "project/layout.h"
 
 #define MAX_MIRRORS 64
