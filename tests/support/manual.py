@@ -13,6 +13,8 @@ ELSEWHERE = {
     "vmctl app": "full/test_desktop.py",
     "vmctl session view": "full/test_desktop.py",
     "docker run": "full/test_day.py",
+    "journalctl": "cli/test_mandate.py, as far as the journal's socket",
+    **dict.fromkeys(("ssh-keygen -Y", 'test "$(tail', "grep -q", "sed -nE"), "support/seals.py"),
 }
 
 # The real one has tests of its own, against a mock model.
@@ -52,9 +54,8 @@ def run_page(user, page):
     user.define(CLAUDE, "claude")
     for name, content in PROJECT.items():
         user.write(name, content)
-    if "--digest HEX" in script:
+    if " last" in script.partition("vmctl start")[0]:
         user.run("start", "claude")
-        script = script.replace("HEX", user.json("session", "show", "last")["digest"])
     env = {"PATH": f"{user.env['PATH']}:{user.program.parent}", "GH_TOKEN": "made-up-token"}
     try:
         result = user.finish(user.popen(["bash", "-exc", BEFORE + script], env=env), timeout=1800)
