@@ -131,6 +131,7 @@ def test_what_npm_installs_is_folded_and_what_it_did_not_write_is_flagged(user):
     changes = user.changes()
     assert {change.get("fold") for change in changes.values()} == {"node_modules/"}
     assert changes["node_modules/a/index.js"]["package"] == "a"
+    assert user.json("session", "diff", "last", "--only", "project")["unexamined"] == []
 
     script = f"""{install} {user.top}/[ab]; echo 1 >>node_modules/b/index.js
         {install} {user.top}/[abcd]; cd node_modules; sleep 0.02

@@ -181,7 +181,8 @@ vmctl_client_search_sessions (VmctlClient *client, gboolean running, const char 
                               const char *file, GCancellable *cancellable, GError **error)
 {
   g_autoptr (GPtrArray) records = vmctl_session_search (
-      client->store, &(VmctlSearch){ running, agent, since, flag, host, file }, cancellable, error);
+      client->store, &(VmctlSessionFilter){ running, agent, since, flag, host, file }, cancellable,
+      error);
 
   return records != NULL ? describe_each (client, records) : vmctl_return_object (NULL, error);
 }

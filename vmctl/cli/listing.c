@@ -130,7 +130,7 @@ print_finding (const List *list, const VmctlBundle *bundle)
   if (shown < bundle->changes->len)
     pager_line (PAINT_FAINT, "%s" UNDER_KIND "and %u more", list->indent,
                 bundle->changes->len - shown);
-  if (first->cause != NULL && !list->how->stat)
+  if (first->cause != NULL && (list->is_disk || shown > 1) && !list->how->stat)
     pager_line (PAINT_FAINT, "%s" UNDER_KIND "from %s", list->indent, first->cause);
   print_flags (list, flags);
   for (guint i = 0; i < shown; i++)

@@ -73,8 +73,8 @@ session_ls (Cli *cli)
   table_print (table);
   fflush (stdout);
   if (has_partial)
-    cli_notice (cli, "* a part, such as the VM's disk, is not yet examined; `vmctl session diff "
-                     "NAME` does what it can");
+    cli_notice (cli,
+                "* a part is not yet examined, or can't be; `vmctl session show NAME` says which");
   return cli_finish (cli);
 }
 

@@ -59,6 +59,8 @@ add_title (GString *page, const Part *part, const VmctlChange *change)
     vmctl_html (page, " <span class='tag %s'>%s</span>", level, level);
   if (describe_hold (part, change) != NULL)
     vmctl_html (page, " <span class='tag low'>%s</span>", describe_hold (part, change));
+  if (change->only_in_git)
+    vmctl_html (page, " <small>only in git</small>");
   if (change->insertions.is_set)
     vmctl_html (page, " <small>+%ld -%ld</small>", change->insertions.value,
                 change->deletions.value);
@@ -265,7 +267,7 @@ vmctl_report_add_work (GString *page, const VmctlReportParts *report, VmctlAncho
     add_commit (page, &in_commits, diff->commits->pdata[i]);
   note_left_out (page, diff->commits->len, MAX_COMMITS);
   if (diff->commits->len > 0)
-    vmctl_html (page, "<h3>Beside those commits</h3>\n");
+    vmctl_html (page, "<h3>Uncommitted changes</h3>\n");
   add_changes (page, &in_project, uncommitted);
   for (GStrv path = diff->taken_back; path != NULL && *path != NULL; path++)
     vmctl_html (page,

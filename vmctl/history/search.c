@@ -15,7 +15,7 @@
 typedef struct
 {
   VmctlStore *store;
-  const VmctlSearch *search;
+  const VmctlSessionFilter *search;
   char *rules; /* Their digest. */
   GDateTime *since;
   VmctlLevel level;
@@ -80,7 +80,7 @@ parse_host (const char *text)
 static gboolean
 parse (Query *query, GError **error)
 {
-  const VmctlSearch *search = query->search;
+  const VmctlSessionFilter *search = query->search;
   int level = search->flag != NULL ? vmctl_enum_parse (vmctl_levels, search->flag) : 0;
 
   if (search->flag != NULL && level <= 0)
@@ -94,7 +94,7 @@ parse (Query *query, GError **error)
 static gboolean
 meets_record (const Query *query, const VmctlRecord *record)
 {
-  const VmctlSearch *search = query->search;
+  const VmctlSessionFilter *search = query->search;
   g_autoptr (GDateTime) started = query->since != NULL && record->start.started != NULL
                                       ? g_date_time_new_from_iso8601 (record->start.started, NULL)
                                       : NULL;
@@ -186,7 +186,7 @@ work_out (Query *query, const VmctlRecord *record, VmctlDiskEffort disk, GCancel
 static gboolean
 meets (Query *query, VmctlRecord *record, GCancellable *cancellable)
 {
-  const VmctlSearch *search = query->search;
+  const VmctlSessionFilter *search = query->search;
   gboolean asks_disk = search->flag != NULL || search->file != NULL;
   gboolean asks = asks_disk || search->host != NULL;
 
@@ -235,8 +235,8 @@ name_unseen (Query *query)
 }
 
 GPtrArray *
-vmctl_session_search (VmctlStore *store, const VmctlSearch *search, GCancellable *cancellable,
-                      GError **error)
+vmctl_session_search (VmctlStore *store, const VmctlSessionFilter *search,
+                      GCancellable *cancellable, GError **error)
 {
   g_autoptr (GPtrArray) records = vmctl_session_list (store);
   g_autoptr (GPtrArray) found = vmctl_list_new (&vmctl_record_type);

@@ -12,10 +12,10 @@ typedef struct
   const char *flag;
   const char *host;
   const char *file;
-} VmctlSearch;
+} VmctlSessionFilter;
 
 /* The records that meet @search, newest first, each with its verdict if it has ended and can be
  * read. Works out the findings that are missing, and gives notice of the sessions that may match
  * unseen. */
-GPtrArray *vmctl_session_search (VmctlStore *store, const VmctlSearch *search,
+GPtrArray *vmctl_session_search (VmctlStore *store, const VmctlSessionFilter *search,
                                  GCancellable *cancellable, GError **error);

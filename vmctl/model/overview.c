@@ -63,11 +63,17 @@ most_telling_first (gconstpointer a, gconstpointer b)
   return rank (*(VmctlChange *const *) b) - rank (*(VmctlChange *const *) a);
 }
 
+/* What a tool wrote, such as a manifest and then its lockfile, follows the agent's own edits. */
 static int
-lockfiles_last (gconstpointer a, gconstpointer b)
+distance (const VmctlChange *change)
 {
-  return ((*(VmctlChange *const *) a)->packages != NULL)
-         - ((*(VmctlChange *const *) b)->packages != NULL);
+  return (change->cause != NULL) + (change->packages != NULL);
+}
+
+static int
+own_work_first (gconstpointer a, gconstpointer b)
+{
+  return distance (*(VmctlChange *const *) a) - distance (*(VmctlChange *const *) b);
 }
 
 static int
@@ -111,7 +117,7 @@ vmctl_overview_new (const GPtrArray *changes, gboolean is_disk)
         g_ptr_array_add (overview.listed, change);
     }
   g_ptr_array_sort (overview.listed,
-                    overview.listed->len > SHORT_LIST ? most_telling_first : lockfiles_last);
+                    overview.listed->len > SHORT_LIST ? most_telling_first : own_work_first);
   VMCTL_FOREACH (VmctlBundle, bundle, overview.flagged)
     g_ptr_array_sort (bundle->changes, most_telling_first);
   g_ptr_array_sort (overview.flagged, riskiest_bundle_first);

@@ -259,6 +259,8 @@ choose_searched (const GPtrArray *files)
         candidate->file->is_searched = TRUE;
         left -= candidate->size + BYTES_PER_FILE;
       }
+    else
+      candidate->file->is_skipped = TRUE;
 }
 
 void

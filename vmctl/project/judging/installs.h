@@ -37,6 +37,7 @@ typedef struct
   VmctlStanding standing;
   gboolean is_interpreter; /* It is the link to the Python that made its environment. */
   gboolean is_searched;    /* Its content is to be judged. */
+  gboolean is_skipped;     /* It is code, and the budget had no room for it. */
 } VmctlInstalled;
 
 typedef struct VmctlInstalls VmctlInstalls;

@@ -107,7 +107,7 @@ judge_place (VmctlJudge *judge, const VmctlInstalled *installed, VmctlChange *ch
   if (installed != NULL)
     {
       judge_installed (judge, installed, change);
-      judge->unsearched_installed += is_file && !installed->is_searched;
+      judge->unsearched_installed += is_file && installed->is_skipped;
       return is_file && installed->is_searched;
     }
   if (vmctl_around_is_output (judge->worker, judge->outputs, change))
@@ -236,7 +236,7 @@ vmctl_judge_conclude (VmctlJudge *judge)
 {
   GStrv *unexamined = &judge->worker->summary.unexamined;
   g_autofree char *installed =
-      g_strdup_printf ("The content of %u installed file%s was not searched for hostile code.",
+      g_strdup_printf ("The code in %u installed file%s was too much to search.",
                        judge->unsearched_installed, judge->unsearched_installed > 1 ? "s" : "");
   g_autofree char *name =
       judge->unsearched > 0 ? g_utf8_make_valid (judge->first_unsearched, -1) : g_strdup ("");
