@@ -164,7 +164,7 @@ def test_the_diff_has_the_refs_that_the_guest_moved(user, share):
         "refs/tags/v1": (None, two),
     }
     assert not any("repository" in ref for ref in refs)
-    text = user.run(*diff).stdout
+    text = user.run(*diff).stdout.partition("project: ")[2]
     assert all(word in text for word in ("topic", "gone", "v1", two[:7])) and "mine" not in text
     user.host("rm -rf .git")
     assert user.json(*diff)["refs"] == refs

@@ -111,7 +111,7 @@ append (VmctlLog *log, VmctlEventSource source, VmctlEvent event)
 }
 
 char *
-vmctl_log_draft_seal (VmctlLog *log, const VmctlSeal *seal)
+vmctl_log_draft_seal (VmctlLog *log, const VmctlSeal *seal, const char *key)
 {
   g_autofree char *now = vmctl_timestamp_now ();
   g_autoptr (GString) before = g_string_new (NULL);
@@ -120,8 +120,9 @@ vmctl_log_draft_seal (VmctlLog *log, const VmctlSeal *seal)
   gnutls_hash_deinit (gnutls_hash_copy (log->so_far), digest);
   for (gsize i = 0; i < sizeof digest; i++)
     g_string_append_printf (before, "%02x", digest[i]);
-  return complete (log, VMCTL_FROM_HOST, now,
-                   &(VmctlEvent){ VMCTL_EVENT_SEAL, .seal = *seal, .log = before->str });
+  return complete (
+      log, VMCTL_FROM_HOST, now,
+      &(VmctlEvent){ VMCTL_EVENT_SEAL, .seal = *seal, .log = before->str, .key = key });
 }
 
 void

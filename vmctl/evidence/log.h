@@ -41,8 +41,9 @@ void vmctl_log_write (VmctlLog *log, const VmctlEvent *event);
 gsize vmctl_log_write_from_guest (VmctlLog *log, const VmctlEvent *event);
 gboolean vmctl_log_is_full (VmctlLog *log);
 
-/* The line that would end the log with @seal now, so that it can be signed before it is written. */
-char *vmctl_log_draft_seal (VmctlLog *log, const VmctlSeal *seal);
+/* The line that would end the log with @seal now, so that it can be signed before it is written.
+ * @key is the fingerprint of the key that will sign, or NULL. */
+char *vmctl_log_draft_seal (VmctlLog *log, const VmctlSeal *seal, const char *key);
 /* Nothing may have been logged since @line was drafted. */
 void vmctl_log_write_seal (VmctlLog *log, const char *line);
 

@@ -61,14 +61,14 @@ add_title (GString *page, const Part *part, const VmctlChange *change)
     vmctl_html (page, " <span class='tag low'>%s</span>", describe_hold (part, change));
   if (change->only_in_git)
     vmctl_html (page, " <small>only in git</small>");
+  if (change->from != NULL)
+    vmctl_html (page, " <small>from %s%s</small>", change->from,
+                change->modified ? ", and modified" : "");
   if (change->insertions.is_set)
     vmctl_html (page, " <small>+%ld -%ld</small>", change->insertions.value,
                 change->deletions.value);
   if (change->packages != NULL)
     vmctl_html (page, " <small>%s</small>", packages);
-  if (change->from != NULL)
-    vmctl_html (page, " <small>from %s%s</small>", change->from,
-                change->modified ? ", and modified" : "");
   if (change->old_type != VMCTL_FILE_NONE)
     add_difference (page, "type", vmctl_file_types[change->old_type],
                     vmctl_file_types[change->type]);

@@ -12,9 +12,6 @@
 #include "project/layout.h"
 #include "store/checked.h"
 
-/* A member of the seal's line. With it, the line's digest also stands for the key that signs. */
-#define SEAL_KEY "key"
-
 static char *
 digest_in (const char *dir, const char *name)
 {
@@ -56,12 +53,7 @@ draft (VmctlLog *log, const VmctlRecord *record, VmctlSeal *seal, const char *fi
   vmctl_record_remove_unsealed (stored);
   g_free (seal->record);
   seal->record = vmctl_json_digest (stored);
-
-  g_autofree char *line = vmctl_log_draft_seal (log, seal);
-  g_autoptr (JsonObject) entry = vmctl_json_parse (line, strlen (line), NULL);
-
-  json_object_set_string_member (entry, SEAL_KEY, fingerprint);
-  return vmctl_json_print (entry, VMCTL_JSON_LINE);
+  return vmctl_log_draft_seal (log, seal, fingerprint);
 }
 
 char *
@@ -70,13 +62,12 @@ vmctl_session_find_seal_key (const char *dir, const char *digest)
   g_autofree char *path = vmctl_path (dir, VMCTL_SESSION_SEAL);
   g_autoptr (GString) line = vmctl_read_file (path, VMCTL_SEAL_MAX_SIZE, NULL);
   g_autofree char *actual = line != NULL ? vmctl_digest (line->str, line->len) : NULL;
-  g_autoptr (JsonObject) entry = actual != NULL && g_strcmp0 (actual, digest) == 0
-                                     ? vmctl_json_parse (line->str, line->len, NULL)
-                                     : NULL;
-  JsonNode *key = entry != NULL ? json_object_get_member (entry, SEAL_KEY) : NULL;
+  g_autoptr (VmctlEvent) seal =
+      actual != NULL && g_strcmp0 (actual, digest) == 0
+          ? vmctl_value_parse (&vmctl_event_type, line->str, line->len, NULL)
+          : NULL;
 
-  return key != NULL && json_node_get_value_type (key) == G_TYPE_STRING ? json_node_dup_string (key)
-                                                                        : NULL;
+  return seal != NULL ? g_strdup (seal->key) : NULL;
 }
 
 /* Gives the line that it has signed with @key, or else adds a warning to @record. */

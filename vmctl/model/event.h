@@ -166,6 +166,8 @@ VMCTL_STRUCT (VmctlEvent, vmctl_event,
   (const char *, detail, BYTES, OPTIONAL, .when = IN (DRIFT) | IN (INPUT) | IN (UNREADABLE))
   /* The digest of all the lines before the seal, for checking them with no vmctl. */
   (const char *, log, TEXT, OPTIONAL, .when = IN (SEAL), UNMASKED)
+  /* The fingerprint of the key that signs, so that the line's digest stands for that too. */
+  (const char *, key, TEXT, OPTIONAL, .when = IN (SEAL), UNMASKED)
   /* The line's origin, which no line of 0.1.0 has. A start has the last two in its own members. */
   (const char *, session, TEXT, OPTIONAL, UNMASKED)
   (const char *, user, BYTES, OPTIONAL, .when = ~IN (START), UNMASKED)
