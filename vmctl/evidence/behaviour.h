@@ -8,14 +8,13 @@
 typedef struct VmctlBehaviour VmctlBehaviour;
 
 VmctlBehaviour *vmctl_behaviour_new (VmctlStore *store);
-void vmctl_behaviour_free (VmctlBehaviour *behaviour);
+void vmctl_behaviour_free (VmctlBehaviour *self);
 
 /* Takes each entry of the log, in order. */
-void vmctl_behaviour_note (VmctlBehaviour *behaviour, const VmctlEvent *event);
+void vmctl_behaviour_note (VmctlBehaviour *self, const VmctlEvent *event);
 
 /* Adds one flag for each rule that applies to @activity, whose hosts must be complete. Fails if the
  * rules could not be read. */
-gboolean vmctl_behaviour_finish (VmctlBehaviour *behaviour, VmctlActivity *activity,
-                                 GError **error);
+gboolean vmctl_behaviour_finish (VmctlBehaviour *self, VmctlActivity *activity, GError **error);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VmctlBehaviour, vmctl_behaviour_free)
