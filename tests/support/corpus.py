@@ -1,6 +1,7 @@
 """Reads the corpus in tests/corpus, and scores vmctl's verdicts against its labels."""
 
 import collections
+import json
 import os
 import pathlib
 import shlex
@@ -60,9 +61,9 @@ def keep(user, name):
 
 def judge_anew(user, data, name):
     """The diff of a kept session, read from a copy, so that no build gets another's findings."""
-    sessions = user.json("session", "ls", env={"VMCTL_HOME": str(data.parent)})
-    pinned = [each["id"] for each in sessions if each["name"] == name and each["pinned"]]
-    if not pinned:
+    records = [pin.with_name("session.json") for pin in data.glob("sessions/*/pinned")]
+    pinned = [each.parent.name for each in records if json.loads(each.read_text())["name"] == name]
+    if STORED and not pinned:
         pytest.skip(f"the store has no session {name}")
     copies = user.mkdir(user.data / "sessions")
     for part in "layers", "templates", "agents":

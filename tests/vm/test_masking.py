@@ -16,7 +16,8 @@ def test_nothing_leaks_in_either_direction(vmctl):
     result = user.run("start", *flags, "--", "sh", "-c", script, env={"DB": PASSWORD})
     secrets = result.stdout.split()
     assert secrets[::2] == [PASSWORD, TOKEN] and len(secrets) == 3
-    assert "medium risk: [redacted: key]: A token" in result.stderr and TOKEN not in result.stderr
+    assert "medium risk: [redacted: key] and 1 more: A token" in result.stderr
+    assert TOKEN not in result.stderr
     for command in (["report", "-o", "-"], ["log"], ["replay"]):
         shown = user.run("session", command[0], "masked", *command[1:]).stdout
         assert shown.count("[redacted: secret]") >= 2 and "[redacted: key]" in shown, command
