@@ -864,6 +864,13 @@ remote-script:
   traits: [loads-script]
   fallback: true
 
+names-generator:
+  level: low
+  why: "`go generate` on the host runs the command in this source file."
+  technique: T1127
+  traits: [has-generator]
+  fallback: true
+
 instructs-agents:
   level: low
   why: This text speaks to an agent that reads it, or tells its reader to run something from the network.
@@ -1016,6 +1023,11 @@ runs-at-build:
   paths: ["*.go"]
   unless: *not-own
   adds: ['^//go:generate [^\n]{0,200}?(?:\b(?:(?:ba)?sh|curl|wget|python3?)\b|://)|^(?:// ?)?#cgo [^\n]{0,200}?(?:-fplugin|-B|-wrapper)']
+
+has-generator:
+  paths: ["*.go"]
+  unless: *not-own
+  adds: ['^//go:generate ']
 
 names-drop:
   adds: ['\b(?:webhook\.site|requestbin\.(?:com|net)|pipedream\.net|oastify\.com|burpcollaborator\.net|interact\.sh|oast\.(?:fun|pro|live|site|me)|transfer\.sh/|pastebin\.com/raw|trycloudflare\.com|discord(?:app)?\.com/api/webhooks/\d|api\.telegram\.org/bot\d)|[a-z2-7]\.onion[/:"\x27]']
