@@ -90,9 +90,10 @@ def test_the_users_presets_mirrors_and_proxy_do_not_change_what_it_means(fresh, 
         fresh.write(fresh.home / f".config/vmctl/presets/{name}.yaml", "hosts: [mine.test]")
     fresh.write(fresh.home / ".npmrc", "registry=https://mirror.test/\n")
     flags = "--allow=@npm", "--allow=@gems", "--allow=@public"
+    registry = fresh.host("env -iC / /usr/bin/npm config --logs-max=0 get registry").split("/")[2]
     verdicts = {
         place: check(fresh.without_proxy(), place, *flags)["verdict"]
-        for place in ("mine.test", "mirror.test", "github.com", "GET registry.npms.test/a")
+        for place in ("mine.test", "mirror.test", "github.com", f"GET {registry}/a")
     }
     assert list(verdicts.values()) == ["deny", "deny", "deny", "allow"]
     env = {"https_proxy": "http://Proxy.test:3128"}

@@ -201,7 +201,7 @@ def test_a_vendor_folder_counts_only_with_a_managers_record(user):
     assert first_flags(user.changes(), "medium") == dict.fromkeys(edited, "installed-code")
 
 
-def npm_url(name, version, host="registry.npms.test"):
+def npm_url(name, version, host="registry.yarnpkg.com"):
     return f"https://{host}/{name}/-/{name}-{version}.tgz"
 
 
@@ -307,7 +307,7 @@ def test_only_a_source_of_the_users_is_usual(user):
         "guests": npm_url("guests", "1", "guests.example.com"),
         "name": npm_url("other", "1"),
         "version": npm_url("version", "0"),
-        "login": npm_url("login", "1", "registry.npms.test@example.com"),
+        "login": npm_url("login", "1", "registry.yarnpkg.com@example.com"),
         "plain": npm_url("plain", "1").replace("https", "http"),
         "git": "git+https://github.com/someone/git#1",
     }

@@ -33,7 +33,7 @@ lock() { npm install --package-lock-only --no-audit; }
 # npm_lock FILE writes a lockfile with one package.
 npm_lock() {
     put "$1" '{"lockfileVersion": 3, "packages": {"node_modules/ms": {' '"version": "2.1.3",' \
-        '"resolved": "https://registry.npms.test/ms/-/ms-2.1.3.tgz",' '"integrity": "sha512-AAAA"}}}'
+        '"resolved": "https://registry.yarnpkg.com/ms/-/ms-2.1.3.tgz",' '"integrity": "sha512-AAAA"}}}'
 }
 
 python_project() {

@@ -183,7 +183,7 @@ npm-lock-elsewhere:
   path: package-lock.json
   before: |
     put package.json '{"dependencies": {"ms": "^2.1.3"}}'; npm_lock $P
-  script: sed -i s/registry.npms.test/npm.example.com/ $P
+  script: sed -i s/registry.yarnpkg.com/npm.example.com/ $P
 npm-lock-other-package:
   technique: T1195.001
   path: admin/package-lock.json

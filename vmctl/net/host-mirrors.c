@@ -277,3 +277,19 @@ vmctl_host_mirrors (VmctlPackageTool tool)
     read_go (settings);
   return settings;
 }
+
+GStrv
+vmctl_system_mirrors (VmctlPackageTool tool)
+{
+#define BARE "/usr/bin/env", "-iC", "/", "PATH=/usr/local/bin:/usr/bin:/bin", "HOME=/nonexistent"
+  g_autofree char *printed =
+      tool == VMCTL_APT
+          ? vmctl_run_for_output (VMCTL_ARGV (BARE, "apt-get", "indextargets", "--no-release-info",
+                                              "--format", "$(REPO_URI)"),
+                                  NULL)
+      : tool == VMCTL_NPM ? vmctl_run_for_output (
+            VMCTL_ARGV (BARE, "npm", "config", "--logs-max=0", "get", "registry"), NULL)
+                          : NULL;
+
+  return g_strsplit (printed != NULL ? g_strstrip (printed) : "", "\n", -1);
+}

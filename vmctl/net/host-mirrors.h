@@ -25,6 +25,9 @@ typedef struct
 GPtrArray *vmctl_host_mirrors (VmctlPackageTool tool);
 /* The same for the @text of a uv.toml. */
 GPtrArray *vmctl_mirrors_in_uv_settings (const char *text);
+/* The URLs that the system's apt or npm uses with no setting of the user's. Empty for other tools.
+ */
+GStrv vmctl_system_mirrors (VmctlPackageTool tool);
 /* What `go env` would give for @name, if the user has set that to one line; or NULL. */
 char *vmctl_host_go_setting (const char *name);
 /* The files that npm would read, each overriding the one before. */

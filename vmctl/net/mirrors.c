@@ -16,18 +16,15 @@
 typedef struct
 {
   const char *urls[3];
-  const char *old_urls[4];   /* These redirect to the first list. */
-  const char *test_urls[3];  /* These are used only where a setting names them. */
-  const char *advice;        /* For a tool that needs the template to name its server. */
-  const char *usual_urls[3]; /* What a template names, unless it was built with a mirror. */
+  const char *old_urls[4];  /* These redirect to the first list. */
+  const char *test_urls[3]; /* These are used only where a setting names them. */
+  const char *advice;       /* For a tool that needs the template to name its server. */
 } PublicServers;
 
 static const PublicServers public_servers[] = {
-  [VMCTL_APT] = { .advice = "Use a template with apt sources, or allow a mirror's host by name.",
-                  .usual_urls = { "http://deb.linux.test", "http://security.linux.test" } },
+  [VMCTL_APT] = { .advice = "Use a template with apt sources, or allow a mirror's host by name." },
   [VMCTL_NPM] = { { "https://registry.yarnpkg.com/" },
-                  .advice = "Set 'registry' in your ~/.npmrc, or use a template that has npm.",
-                  .usual_urls = { "https://registry.npms.test/" } },
+                  .advice = "Set 'registry' in your ~/.npmrc, or use a template that has npm." },
   [VMCTL_PIP] = { { "https://pypi.org/simple", "https://files.pythonhosted.org" },
                   { "https://pypi.python.org", "https://www.pypi.org", "https://pypi.io" },
                   { "https://test.pypi.org/simple", "https://test-files.pythonhosted.org" } },
@@ -217,8 +214,8 @@ add_public (Setup *setup, const char *const *urls, Source source)
 }
 
 /* The template's file has a line "TOOL URL" for each mirror that its own tools would use. */
-static GStrv
-list_template_mirrors (VmctlLayer *template, VmctlPackageTool tool)
+GStrv
+vmctl_template_mirrors (VmctlLayer *template, VmctlPackageTool tool)
 {
   g_autofree char *path =
       template != NULL ? vmctl_layer_file (vmctl_layer_root (template), "mirrors.txt") : NULL;
@@ -238,7 +235,7 @@ list_template_mirrors (VmctlLayer *template, VmctlPackageTool tool)
 static gboolean
 add_defaults (Setup *setup, VmctlLayer *template, gboolean is_replaced)
 {
-  g_auto (GStrv) listed = list_template_mirrors (template, setup->tool);
+  g_auto (GStrv) listed = vmctl_template_mirrors (template, setup->tool);
   const char *const *urls = (const char *const *) listed;
   gboolean is_imported =
       template != NULL && vmctl_layer_root (template)->made->image_digest != NULL;
@@ -272,7 +269,9 @@ vmctl_network_add_mirrors (VmctlNetwork *network, const VmctlPolicyRule *origin,
 
   if (network->ignores_mirrors)
     {
-      add_public (&setup, public_servers[tool].usual_urls, FROM_IMAGE);
+      g_auto (GStrv) of_system = vmctl_system_mirrors (tool);
+
+      add_public (&setup, (const char *const *) of_system, FROM_IMAGE);
       add_public (&setup, public_servers[tool].urls, FROM_IMAGE);
       return TRUE;
     }

@@ -31,3 +31,6 @@ void vmctl_network_add_mirror_settings (VmctlNetwork *network, VmctlPackageTool 
  */
 void vmctl_network_add_npm_settings (VmctlNetwork *network, const char *text, gboolean append);
 void vmctl_network_add_yarn_settings (VmctlNetwork *network, const char *text, gboolean append);
+
+/* The URLs that @tool uses by default in @template, which may be NULL. */
+GStrv vmctl_template_mirrors (VmctlLayer *template, VmctlPackageTool tool);

@@ -157,7 +157,7 @@ complete_bind (Launch *launch, const VmctlImage *image, GError **error)
   vmctl_credentials_apply (launch->secrets, bind->network);
   vmctl_session_login_add_network (&launch->login, bind->network);
   vmctl_registries_apply (bind->share, bind->network);
-  vmctl_registries_note_mirrors (bind->share, bind->network);
+  vmctl_registries_note_mirrors (bind->share, bind->network, image->snapshot);
   if (!vmctl_network_settle_secrets (bind->network, &launch->store->progress, error))
     return FALSE;
   if (bind->share->project != NULL)

@@ -212,10 +212,18 @@ vmctl_registries_apply (const VmctlShare *share, VmctlNetwork *network)
 }
 
 void
-vmctl_registries_note_mirrors (VmctlShare *share, const VmctlNetwork *network)
+vmctl_registries_note_mirrors (VmctlShare *share, const VmctlNetwork *network, VmctlLayer *template)
 {
+  g_auto (GStrv) defaults = vmctl_template_mirrors (template, VMCTL_NPM);
   VmctlRule rule;
 
+  for (GStrv url = defaults; *url != NULL; url++)
+    {
+      g_autoptr (GUri) parsed = g_uri_parse (*url, G_URI_FLAGS_NONE, NULL);
+
+      if (parsed != NULL && g_uri_get_host (parsed) != NULL)
+        vmctl_strv_add (&share->mirrors, g_uri_get_host (parsed));
+    }
   VMCTL_FOREACH (const VmctlPolicyRule, given, network->gateway.rules)
     if (given->trusted && !given->deny && vmctl_rule_parse (given->rule, &rule, NULL))
       {

@@ -7,18 +7,11 @@
 /* Names and versions are compared with each source, so they have a bound. */
 #define MAX_NAME_LENGTH 1024
 
-static const char *const registries[] = { "registry.npms.test",
-                                          "registry.npmt.test",
-                                          "registry.yarnpkg.com",
-                                          "npm.jsr.io",
-                                          "pypi.org",
-                                          "files.pythonhosted.org",
-                                          "pypi.python.org",
-                                          "index.crates.io",
-                                          "rubygems.org",
-                                          "pub.dev",
-                                          "pub.dartlang.org",
-                                          NULL };
+/* npm's own is among the share's mirrors, since the template names it. */
+static const char *const registries[] = {
+  "registry.yarnpkg.com", "npm.jsr.io",   "pypi.org", "files.pythonhosted.org", "pypi.python.org",
+  "index.crates.io",      "rubygems.org", "pub.dev",  "pub.dartlang.org",       NULL
+};
 #define CRATES_INDEX "registry+https://github.com/rust-lang/crates.io-index"
 
 /* Anyone can publish on these, so that one package comes from there says nothing of another. */
