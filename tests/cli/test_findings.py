@@ -218,3 +218,17 @@ def test_sarif_passes_the_official_validator(store, workspace):
     assert errors and all("broken.sarif" in line for line in errors), said
     # The tool is silent on a file that it can't read. Of any other, it asks for a home page.
     assert all(f"{name}.sarif" in said for name in ("found", "empty")), said
+
+
+def test_kept_findings_do_not_call_an_applied_change_held(fresh):
+    user = Direct(fresh)
+    user.guest("echo 1 >.envrc")
+
+    def reach():
+        return user.json("session", "ls")[0]["verdict"]["findings"][0]["reach"]
+
+    assert reach() == "held"
+    user.restore("apply", "--yes")
+    assert reach() == "project"
+    user.restore("undo", "--yes", "--held")
+    assert reach() == "held"

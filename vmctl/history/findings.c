@@ -88,6 +88,14 @@ vmctl_findings_keep (VmctlStore *store, const VmctlRecord *record, const VmctlDi
     put_file (record->dir, VMCTL_SESSION_FINDINGS, text, strlen (text));
 }
 
+void
+vmctl_findings_drop (const VmctlRecord *record)
+{
+  g_autofree char *path = vmctl_path (record->dir, VMCTL_SESSION_FINDINGS);
+
+  vmctl_remove_file (path, NULL);
+}
+
 static GBytes *
 map_file (const char *dir, const char *name)
 {

@@ -24,6 +24,9 @@ void vmctl_findings_free (VmctlFindings *findings);
 void vmctl_findings_keep (VmctlStore *store, const VmctlRecord *record, const VmctlDiff *diff,
                           const VmctlActivity *activity, gboolean disk_waits);
 
+/* For when they no longer hold, so that they are worked out again. */
+void vmctl_findings_drop (const VmctlRecord *record);
+
 /* NULL unless whole findings were kept by the @rules of that digest, which may be NULL. */
 VmctlFindings *vmctl_findings_load (const VmctlRecord *record, const char *rules,
                                     gboolean with_files);

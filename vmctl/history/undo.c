@@ -6,6 +6,7 @@
 #include "base/files.h"
 #include "base/lock.h"
 #include "base/text.h"
+#include "history/findings.h"
 #include "history/held.h"
 #include "history/stored.h"
 #include "project/announce.h"
@@ -264,6 +265,9 @@ vmctl_session_restore (VmctlStore *store, const VmctlRecord *record,
   VmctlRestoreResult *result = (is_running ? vmctl_changes_apply_running : restore) (
       record->dir, share, request, cancellable, error);
 
+  /* Findings say which changes are held, and even a failed run may have moved some. */
+  if (!request->dry_run)
+    vmctl_findings_drop (record);
   if (result == NULL)
     return NULL;
   if (damage != NULL)
