@@ -2,7 +2,7 @@
 #pragma once
 /* clang-format off */
 
-#include "model/type.h"
+#include "model/container.h"
 
 VMCTL_ENUM (VmctlLayerKind, vmctl_layer_kinds,
   (VMCTL_LAYER_TEMPLATE, "template")
@@ -36,6 +36,7 @@ VMCTL_STRUCT (VmctlLayerFacts, vmctl_layer_facts,
   (gint64, generation, INT, OPTIONAL)
   (char *, cloud_config, BYTES, OPTIONAL)
   (char *, copies, TEXT, OPTIONAL) /* From vmctl_copies_stamp(). */
+  (VmctlContainers *, containers, STRUCT (vmctl_containers), OPTIONAL)
   (gboolean, edited, BOOL, OPTIONAL))
 
 /* The id of a generation's snapshot for each accelerator, or NULL. */

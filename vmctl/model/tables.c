@@ -89,6 +89,7 @@
   BEGIN_TABLE (Type, prefix) VMCTL_EACH (FIELD, rows) END_TABLE (Type, prefix)
 
 #include "model/change.h"
+#include "model/container.h"
 #include "model/control.h"
 #include "model/conversation.h"
 #include "model/credential.h"

@@ -4,9 +4,11 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/program.h"
+#include "net/host-settings.h"
 #include "sandbox/apparmor.h"
 #include "template/disk.h"
 #include "template/mirror.h"
+#include "template/npm-settings.h"
 
 #include <stdio.h>
 
@@ -158,6 +160,18 @@ write_sources (const char *work, const VmctlRecipe *recipe, GCancellable *cancel
 }
 
 static gboolean
+write_npm_folder (const char *work, const VmctlRecipe *recipe, GError **error)
+{
+  g_autofree char *packages = g_strjoinv ("\n", recipe->npm);
+  g_autofree char *settings = vmctl_npm_settings_from_host ();
+  g_autofree char *cas = vmctl_host_extra_cas ();
+
+  return write_in (work, "npm/packages", packages, error)
+         && write_in (work, "npm/npmrc", settings, error)
+         && write_in (work, "npm/extra.crt", cas, error);
+}
+
+static gboolean
 lay_out_work (const char *work, const VmctlRecipe *recipe, GCancellable *cancellable,
               GError **error)
 {
@@ -172,6 +186,7 @@ lay_out_work (const char *work, const VmctlRecipe *recipe, GCancellable *cancell
     }
   return write_in (work, "apt.conf", apt_conf, error)
          && write_sources (work, recipe, cancellable, error)
+         && (recipe->npm[0] == NULL || write_npm_folder (work, recipe, error))
          && add_to_image (work, "cloud-init/vmctl.cfg", "etc/cloud/cloud.cfg.d/90-vmctl.cfg", error)
          && add_to_image (work, "cloud-init/vmctl-guest.service",
                           "etc/systemd/system/vmctl-guest.service", error);

@@ -3,6 +3,7 @@ template_sources = files(
   'contents.c',
   'import.c',
   'mirror.c',
+  'npm-settings.c',
   'recipe.c',
   'template.c',
 )

@@ -24,6 +24,17 @@ check_word (const char *text, GError **error)
                      text);
 }
 
+gboolean
+vmctl_check_npm_package (const char *text, GError **error)
+{
+  return g_regex_match_simple ("^(@\\w[\\w.-]*/)?\\w[\\w.-]*(@[\\w.+-]+)?$", text,
+                               G_REGEX_RAW | G_REGEX_DOLLAR_ENDONLY, 0)
+         || vmctl_fail (error, INVALID_ARGUMENT,
+                        "'%s' is not an npm package\nWrite it as NAME or NAME@VERSION, like "
+                        "prettier@3.",
+                        text);
+}
+
 static gboolean
 check_mirror (const char *text, GError **error)
 {
@@ -74,6 +85,7 @@ static const VmctlOption options[] = {
   VMCTL_OPTION (VmctlRecipe, "kernel", kernel, TEXT, check_word,
                 .fallback = "linux-image-cloud-amd64"),
   VMCTL_OPTION (VmctlRecipe, "packages", packages, LIST, check_word),
+  VMCTL_OPTION (VmctlRecipe, "npm", npm, LIST, vmctl_check_npm_package),
   VMCTL_OPTION (VmctlRecipe, "run", run, LIST, NULL),
   VMCTL_OPTION (VmctlRecipe, "display", display, FLAG, NULL),
   VMCTL_OPTION (VmctlRecipe, "disk", disk, SIZE, check_disk, .fallback = "64G"),
@@ -123,7 +135,10 @@ vmctl_recipe_parse (const char *path, const char *text, GError **error)
     return NULL;
 
   g_autofree char *own = g_strjoinv (",", recipe->packages);
-  g_autofree char *steps = g_strjoinv ("\n\n", recipe->run);
+  g_autofree char *from_npm = g_strjoinv (" ", recipe->npm);
+  g_autofree char *scripts = g_strjoinv ("\n\n", recipe->run);
+  g_autofree char *steps =
+      g_strjoin ("\n\nnpm ", scripts, *from_npm != '\0' ? from_npm : NULL, NULL);
 
   recipe->all_packages =
       g_strjoin (",", NEEDED_PACKAGES, recipe->kernel, *own != '\0' ? own : NULL, NULL);

@@ -17,6 +17,7 @@ typedef struct
   const char *mirror;
   const char *kernel;
   GStrv packages;
+  GStrv npm;
   GStrv run;
   gboolean display;
   gint64 disk;
@@ -30,5 +31,7 @@ void vmctl_recipe_free (VmctlRecipe *recipe);
 
 /* An option's check: the size is enough memory to boot in. */
 gboolean vmctl_check_memory (const char *text, GError **error);
+/* Another: the text is NAME or NAME@VERSION, and so safe as a word of a command. */
+gboolean vmctl_check_npm_package (const char *text, GError **error);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VmctlRecipe, vmctl_recipe_free)
