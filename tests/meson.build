@@ -26,6 +26,7 @@ units = {
   'mask': [[], []],
   'model': [model_lists, []],
   'mux': [[], []],
+  'npm': [[], []],
   'patch': [patch_sources, deps['libgit2']],
   'policy': [[], []],
   'risk': [[], []],

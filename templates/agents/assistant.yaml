@@ -3,7 +3,7 @@ template: desktop
 command: [assistant]
 prompt-command: [assistant, --print, --]
 
-build-allow: ["@npm"]
+npm: ["@anthropic-ai/claude-code", "@playwright/mcp"]
 cloud-init: |
   write_files:
     - path: /etc/assistant/mcp.json
@@ -27,9 +27,6 @@ cloud-init: |
         [ -z "${VMCTL_CONVERSATION-}" ] || [ "${1-}" != --print ] || shift
         exec claude --mcp-config=/etc/assistant/mcp.json --dangerously-skip-permissions \
             --append-system-prompt "$(cat /etc/assistant/instructions)" "$@"
-  runcmd:
-    - npm install --global --no-audit --no-fund --no-update-notifier @anthropic-ai/claude-code @playwright/mcp
-    - npm cache clean --force
 
 secret:
   - ANTHROPIC_API_KEY?@api.anthropic.com

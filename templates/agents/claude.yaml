@@ -4,11 +4,7 @@ template: base
 command: [claude, --dangerously-skip-permissions]
 prompt-command: [claude, --dangerously-skip-permissions, --print, --]
 
-build-allow: ["@npm"]
-cloud-init: |
-  runcmd:
-    - npm install --global --no-audit --no-fund --no-update-notifier @anthropic-ai/claude-code
-    - npm cache clean --force
+npm: ["@anthropic-ai/claude-code"]
 
 secret:
   - ANTHROPIC_API_KEY?@api.anthropic.com

@@ -3,11 +3,7 @@ template: base
 command: [codex]
 prompt-command: [codex, exec, --skip-git-repo-check, --]
 
-build-allow: ["@npm"]
-cloud-init: |
-  runcmd:
-    - npm install --global --no-audit --no-fund --no-update-notifier @openai/codex
-    - npm cache clean --force
+npm: ["@openai/codex"]
 
 secret:
   - OPENAI_API_KEY?@api.openai.com

@@ -4,11 +4,7 @@ template: base
 command: [gemini, --yolo]
 prompt-command: [gemini, --yolo, --prompt=]
 
-build-allow: ["@npm"]
-cloud-init: |
-  runcmd:
-    - npm install --global --no-audit --no-fund --no-update-notifier @google/gemini-cli
-    - npm cache clean --force
+npm: ["@google/gemini-cli"]
 
 secret:
   - GEMINI_API_KEY?@generativelanguage.googleapis.com

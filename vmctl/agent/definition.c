@@ -1,10 +1,10 @@
 /* An agent's definition. */
 #include "agent/definition.h"
 
-#include "agent/cloud-config.h"
 #include "agent/copies.h"
 #include "agent/defaults.h"
 #include "agent/env-file.h"
+#include "agent/npm.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "base/yaml.h"
@@ -56,7 +56,10 @@ load_cloud_config (VmctlDefinition *definition, GError **error)
                               ? vmctl_yaml_read (origin, error)
                               : g_strdup (value != NULL ? value : "");
 
-  definition->user_data = text != NULL ? vmctl_cloud_config_prepare (text, origin, error) : NULL;
+  if (text != NULL)
+    definition->user_data =
+        vmctl_npm_prepare_cloud_config (definition->spec.npm, text, origin, error);
+  vmctl_npm_allow_registry (definition, definition->spec.npm);
   if (definition->user_data == NULL)
     g_prefix_error (
         error,
@@ -142,6 +145,7 @@ vmctl_definition_inherit (VmctlDefinition *definition)
 {
   definition->settings = vmctl_settings_copy (definition->base->settings, &definition->spec);
   vmctl_settings_unset (definition->settings, "cloud-init");
+  vmctl_settings_unset (definition->settings, "npm");
   vmctl_settings_unset (definition->settings, "description");
   vmctl_settings_map (definition->settings, "copy", keep_if_for, "start");
 }
@@ -218,7 +222,7 @@ vmctl_definition_get_builder (const VmctlDefinition *definition)
   g_autofree char *copies = vmctl_copies_describe_build (&definition->spec);
 
   if (definition->base == NULL || definition->project != NULL || definition->spec.cloud_init != NULL
-      || copies != NULL)
+      || definition->spec.npm[0] != NULL || copies != NULL)
     return definition;
   return vmctl_definition_get_builder (definition->base);
 }

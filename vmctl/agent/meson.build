@@ -9,6 +9,7 @@ agent_sources = files(
   'env-file.c',
   'generations.c',
   'logins.c',
+  'npm.c',
   'options.c',
   'overlay.c',
   'project-file.c',

@@ -1,7 +1,7 @@
 /* A project's .vmctl.yaml: its approval, and the layer that it adds to an agent's disk. */
 #include "agent/project-file.h"
 
-#include "agent/cloud-config.h"
+#include "agent/npm.h"
 #include "base/crypto.h"
 #include "base/error.h"
 #include "base/files.h"
@@ -128,7 +128,7 @@ make_user_data (const VmctlOverlay *file, GError **error)
         "%s: 'packages' can't be added to this cloud-init\nInstall them all in one place.",
         file->path);
 
-  char *user_data = vmctl_cloud_config_prepare (text, "cloud-init", error);
+  char *user_data = vmctl_npm_prepare_cloud_config (file->spec.npm, text, "cloud-init", error);
 
   if (user_data == NULL)
     g_prefix_error (error, "%s: ", file->path);
@@ -152,7 +152,7 @@ vmctl_project_file_add_layer (VmctlStore *store, const VmctlOverlay *file, Vmctl
 {
   const VmctlSpec *spec = &file->spec;
 
-  if (spec->packages[0] == NULL && spec->cloud_init == NULL)
+  if (spec->packages[0] == NULL && spec->npm[0] == NULL && spec->cloud_init == NULL)
     return spec->build_allow[0] == NULL
            || vmctl_fail (error, INVALID_DATA,
                           "%s: this file can't set 'build-allow'\nMove it to a file that has "
@@ -174,6 +174,7 @@ vmctl_project_file_add_layer (VmctlStore *store, const VmctlOverlay *file, Vmctl
   vmctl_settings_unset (layer->settings, "build-allow");
   if (spec->packages[0] != NULL)
     vmctl_settings_set (layer->settings, "build-allow", "@apt", file->path, NULL);
+  vmctl_npm_allow_registry (layer, spec->npm);
   return vmctl_settings_set_all (layer->settings, "build-allow",
                                  (const char *const *) spec->build_allow, file->path, error);
 }
