@@ -21,7 +21,7 @@ class Told:
         result = user.finish(self.user.begin("true", env=env))
         assert result.returncode == 0, result.stderr
         said = user.finish(user.popen([user.checkout / "build/tests/show-summary", "last"])).stderr
-        lines = [line.removeprefix("vmctl: ") for line in said.splitlines()[:-2]]
+        lines = [line.removeprefix("vmctl: ") for line in said.splitlines()[:-1]]
         of_verdict = ("high risk: ", "medium risk: ", "the VM's disk")
         self.lines = [line for line in lines if not line.startswith(of_verdict)]
         self.record = user.json("session", "show", "last")

@@ -123,3 +123,13 @@ def test_a_session_is_stopped_before_the_disk_fills(built, new_user, namespaces)
         assert "nearly full" in user.run("start", "--", *fill.split(), status=125).stderr
         assert os.statvfs(sessions).f_bavail > 0
         assert user.json("session", "show", "last")["reason"] == "disk-full"
+
+
+def test_a_detached_start_over_ssh_says_how_to_outlast_a_logout(vmctl):
+    runtime = vmctl.mkdir(vmctl.top / "runtime")
+    vmctl.mkdir(runtime / "systemd")
+    (runtime / "systemd/private").touch()
+    env = {"XDG_RUNTIME_DIR": str(runtime), "SSH_CONNECTION": "192.0.2.1 1 192.0.2.2 22"}
+    assert "enable-linger" in vmctl.run("start", "--detach", "--", "true", env=env).stderr
+    (line,) = vmctl.run("start", "--", "true", env=env).stderr.splitlines()
+    assert "the project is unchanged" in line

@@ -166,28 +166,37 @@ vmctl_strv_add (GStrv *strv, const char *text)
   (*strv)[length + 1] = NULL;
 }
 
+#define MAX_MISSED_WORD 80
+
+/* Counts the letters to add, drop or replace, and the neighbours to swap. An abbreviation of
+ * @b is at no distance from it. */
 static gsize
 edit_distance (const char *a, const char *b)
 {
-  gsize width = strlen (b);
-  g_autofree gsize *row = g_new (gsize, width + 1);
+  gsize width = strlen (b) + 1;
+  g_autofree gsize *rows = g_new0 (gsize, 3 * width);
+  gsize *row = rows;
 
-  for (gsize j = 0; j <= width; j++)
+  if (*a != '\0' && g_str_has_prefix (b, a))
+    return 0;
+  for (gsize j = 0; j < width; j++)
     row[j] = j;
-  for (; *a != '\0'; a++)
+  for (gsize i = 1; a[i - 1] != '\0'; i++)
     {
-      gsize diagonal = row[0]++;
+      const gsize *above = row;
+      const gsize *above_that = rows + (i + 1) % 3 * width;
 
-      for (gsize j = 1; j <= width; j++)
+      row = rows + i % 3 * width;
+      row[0] = i;
+      for (gsize j = 1; j < width; j++)
         {
-          gsize replaced = diagonal + (g_ascii_tolower (*a) != g_ascii_tolower (b[j - 1]));
-          gsize shifted = MIN (row[j], row[j - 1]) + 1;
-
-          diagonal = row[j];
-          row[j] = MIN (replaced, shifted);
+          row[j] = above[j - 1] + (g_ascii_tolower (a[i - 1]) != g_ascii_tolower (b[j - 1]));
+          row[j] = MIN (row[j], MIN (above[j], row[j - 1]) + 1);
+          if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
+            row[j] = MIN (row[j], above_that[j - 2] + 1);
         }
     }
-  return row[width];
+  return row[width - 1];
 }
 
 const char *
@@ -198,9 +207,7 @@ vmctl_text_nearest (const char *word, const char *const *candidates)
 
   for (; *candidates != NULL; candidates++)
     {
-      gsize distance = *word != '\0' && g_str_has_prefix (*candidates, word)
-                           ? 0
-                           : edit_distance (word, *candidates);
+      gsize distance = edit_distance (word, *candidates);
 
       if (distance < least)
         {
@@ -209,6 +216,15 @@ vmctl_text_nearest (const char *word, const char *const *candidates)
         }
     }
   return nearest;
+}
+
+const char *
+vmctl_text_near_miss (const char *word, const char *const *candidates)
+{
+  gsize length = strlen (word);
+  const char *nearest = length <= MAX_MISSED_WORD ? vmctl_text_nearest (word, candidates) : NULL;
+
+  return nearest != NULL && edit_distance (word, nearest) <= (length < 6 ? 1 : 2) ? nearest : NULL;
 }
 
 gboolean

@@ -32,6 +32,8 @@ char *vmctl_text_join_words (const char *const *words);
 
 /* The candidate that @word is most likely a slip for. */
 const char *vmctl_text_nearest (const char *word, const char *const *candidates);
+/* The same, but NULL unless the slip is a small one. */
+const char *vmctl_text_near_miss (const char *word, const char *const *candidates);
 
 /* @what names the kind of thing, for the error. */
 gboolean vmctl_check_name (const char *what, const char *name, GError **error);

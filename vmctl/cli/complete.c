@@ -57,14 +57,20 @@ complete (GPtrArray *commands, char **words)
 {
   guint length = g_strv_length (words);
   const char *begun = length > 0 ? words[length - 1] : "";
-  g_autoptr (GString) before =
-      g_string_new (length > 1 && g_str_equal (words[0], "start") ? "session " : "");
+  g_autoptr (GString) before = g_string_new (NULL);
   g_autoptr (GHashTable) seen = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
 
+  VMCTL_FOREACH (const Command, command, commands)
+    {
+      const char *short_name = help_get_short_name (command);
+
+      if (short_name != NULL && length <= 1)
+        offer (short_name, begun);
+      else if (short_name != NULL && g_str_equal (short_name, words[0]))
+        g_string_assign (before, "session ");
+    }
   for (guint i = 0; i + 1 < length; i++)
     g_string_append_printf (before, "%s ", words[i]);
-  if (before->len == 0)
-    offer ("start", begun);
   if (strstr (before->str, " -- ") != NULL)
     return;
   VMCTL_FOREACH (const Command, command, commands)

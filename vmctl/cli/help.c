@@ -8,6 +8,12 @@ help_is_in_group (const Command *command, const char *group)
          || (g_str_has_prefix (command->name, group) && command->name[strlen (group)] == ' ');
 }
 
+const char *
+help_get_short_name (const Command *command)
+{
+  return help_is_in_group (command, "session") ? command->name + strlen ("session ") : NULL;
+}
+
 void
 help_print (GPtrArray *commands, const char *group, FILE *stream)
 {
@@ -18,8 +24,9 @@ help_print (GPtrArray *commands, const char *group, FILE *stream)
     if (help_is_in_group (command, group))
       fprintf (stream, "  %-18s %s\n", command->name, command->summary);
   fputs (
-      "\n`vmctl start` is short for `vmctl session start`. A SESSION is a name, the beginning of\n"
-      "an id, or `last`. `vmctl COMMAND --help` lists a command's options.\n",
+      "\nThe word `session` may be left out, as in `vmctl start` or `vmctl diff last`. A SESSION "
+      "is a\nname, the beginning of an id, or `last`. `vmctl COMMAND --help` lists a command's "
+      "options.\n",
       stream);
 }
 

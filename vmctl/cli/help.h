@@ -6,6 +6,9 @@
 /* Whether the name of @command begins with the word @group. Every command is in the group "". */
 gboolean help_is_in_group (const Command *command, const char *group);
 
+/* The name of a session's command without the word "session", which serves as well; else NULL. */
+const char *help_get_short_name (const Command *command);
+
 /* Lists the commands in @group. */
 void help_print (GPtrArray *commands, const char *group, FILE *stream);
 

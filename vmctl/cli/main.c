@@ -1,5 +1,6 @@
 /* Finds the command that the command line names, parses its flags, and runs it. */
 #include "cli/help.h"
+#include "cli/hints.h"
 #include "cli/signals.h"
 
 #include <fcntl.h>
@@ -54,7 +55,8 @@ take_command (GPtrArray *commands, GPtrArray *words, GString *name)
       g_ptr_array_remove_index (words, i);
     }
   VMCTL_FOREACH (const Command, command, commands)
-    if (g_str_equal (command->name, g_str_equal (name->str, "start") ? "session start" : name->str))
+    if (g_str_equal (command->name, name->str)
+        || g_strcmp0 (help_get_short_name (command), name->str) == 0)
       return command;
   return NULL;
 }
@@ -64,7 +66,8 @@ run_without_command (GPtrArray *commands, const char *const *words, const char *
 {
   if (!is_group (commands, name))
     {
-      output_message ("there is no command '%s'\n`vmctl --help` lists them.", name);
+      output_message ("there is no command '%s'\n%s`vmctl --help` lists them.", name,
+                      hints_for_command (commands, name));
       return EXIT_USAGE;
     }
   if (g_strv_contains (words, "--version"))
@@ -90,7 +93,7 @@ parse (Cli *cli, char **rest)
                                           command->use, command->flags, cli->words, &cli->error);
 
   if (arguments == NULL)
-    return cli_usage_error (cli, "%s", cli->error->message);
+    return cli_usage_error (cli, "%s%s", cli->error->message, hints_for_flags (cli));
   g_strv_builder_addv (builder, (const char **) arguments);
   if (command->runs_command)
     cli->guest_command = rest;
@@ -104,8 +107,11 @@ parse (Cli *cli, char **rest)
   if (g_strv_length (cli->arguments) < command->least_arguments)
     return cli_usage_error (cli, "an argument is missing");
   if (g_strv_length (cli->arguments) > command->most_arguments)
-    return cli_usage_error (cli, "unexpected argument '%s'",
-                            cli->arguments[command->most_arguments]);
+    return cli_usage_error (cli, "unexpected argument '%s'%s",
+                            cli->arguments[command->most_arguments],
+                            command->use == VMCTL_FOR_START && command->runs_command
+                                ? "\nA command goes after `--`, and a task after --prompt."
+                                : "");
   return 0;
 }
 

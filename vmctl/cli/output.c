@@ -148,12 +148,15 @@ table_print (Table *table)
 
   for (guint i = 0; i < table->cells->len; i++)
     widths[i % columns] = MAX (widths[i % columns], g_utf8_strlen (cells[i], -1));
-  for (guint i = 0; i < table->cells->len; i++)
-    if (i % columns == columns - 1)
-      puts (cells[i]);
-    else
-      printf ("%s%*s", cells[i], (int) (widths[i % columns] - g_utf8_strlen (cells[i], -1) + 2),
-              "");
+  for (guint i = 0; i < table->cells->len; i += columns)
+    {
+      g_autoptr (GString) row = g_string_new (NULL);
+
+      for (guint j = 0; j < columns; j++)
+        g_string_append_printf (row, "%s%*s", cells[i + j],
+                                (int) (widths[j] - g_utf8_strlen (cells[i + j], -1) + 2), "");
+      puts (g_strchomp (row->str));
+    }
   g_ptr_array_unref (table->cells);
   g_free (table);
 }

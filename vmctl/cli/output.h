@@ -30,6 +30,7 @@ void output_json_line (JsonObject *object);
 
 /* The first row has the headings. A cell that is NULL or empty is shown as "-". */
 typedef struct Table Table;
+#define TABLE_BLANK " " /* A cell that shows nothing. */
 Table *table_new (const char *heading, ...) G_GNUC_NULL_TERMINATED;
 /* Takes one text for each column. */
 void table_add (Table *table, ...);

@@ -1,6 +1,7 @@
 /* vmctl session start, resume, exec and attach. */
 #include "cli/offers.h"
 #include "cli/relay.h"
+#include "cli/settings-table.h"
 #include "cli/summary.h"
 #include "cli/terminal.h"
 #include "model/mandate.h"
@@ -21,45 +22,15 @@ static const GOptionEntry terminal_flags[] = {
   { NULL },
 };
 
-static void
-add_setting (Table *table, const char *name, JsonObject *object)
-{
-  g_autoptr (VmctlShownSetting) setting = vmctl_shown_setting_from_json (object, NULL);
-
-  g_return_if_fail (setting != NULL);
-  table_add (table, name,
-             setting->text != NULL ? setting->text
-                                   : format_keep (format_member (name, setting->value)),
-             setting->source);
-}
-
-static void
-add_settings (JsonObject *settings, const char *name, JsonNode *node, gpointer table)
-{
-  /* A whole cloud-config would not fit in a row. */
-  if (g_str_equal (name, "cloud-init"))
-    return;
-  if (JSON_NODE_HOLDS_OBJECT (node))
-    add_setting (table, name, json_node_get_object (node));
-  else
-    for (guint i = 0; i < json_array_get_length (json_node_get_array (node)); i++)
-      add_setting (table, name, json_array_get_object_element (json_node_get_array (node), i));
-}
-
 static int
 print_settings (Cli *cli)
 {
   JsonObject *settings =
       cli_answer (cli, vmctl_client_plan (cli->client, cli->options, &cli->error));
 
-  if (settings == NULL)
-    return cli_finish (cli);
-
-  Table *table = table_new ("SETTING", "VALUE", "FROM", NULL);
-
-  json_object_foreach_member (settings, add_settings, table);
-  table_print (table);
-  return 0;
+  if (settings != NULL)
+    settings_table_print (settings);
+  return cli_finish (cli);
 }
 
 /* Takes @process, which is NULL if the session didn't start. */

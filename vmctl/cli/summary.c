@@ -72,8 +72,27 @@ advise_on_project (const VmctlRecord *session, const VmctlDiff *diff)
                    review ? "take them" : "take them back", review ? "apply" : "undo", name);
 }
 
+static gboolean
+is_routine (const GPtrArray *changes)
+{
+  VMCTL_FOREACH (VmctlChange, change, changes)
+    if (!change->routine)
+      return FALSE;
+  return TRUE;
+}
+
+/* A diff without a disk has one note that says so. */
+static gboolean
+is_uneventful (const VmctlDiff *diff)
+{
+  return diff->project->len == 0
+         && g_strv_length (diff->verdict.unexamined) == (diff->disk_summary == NULL ? 1 : 0);
+}
+
+/* With @unchanged, the project's being unchanged is not printed. The words for it are put there,
+ * for the closing line. */
 static void
-list_changes (Cli *cli, const VmctlRecord *session)
+list_changes (Cli *cli, const VmctlRecord *session, const char **unchanged)
 {
   g_autoptr (GError) error = NULL;
   g_autoptr (VmctlDiff) diff = changes_read_quickly (cli, session->start.id, &error);
@@ -84,12 +103,17 @@ list_changes (Cli *cli, const VmctlRecord *session)
       return;
     }
   count_project (session, diff);
-  if (diff->disk_summary != NULL)
+  if (diff->disk_summary != NULL && (unchanged == NULL || !is_routine (diff->disk)))
     output_notice ("the VM's disk: %s", changes_count_disk (diff));
   changes_list_findings (&diff->verdict);
   advise_on_project (session, diff);
-  for (GStrv part = diff->verdict.unexamined; *part != NULL; part++)
-    output_notice ("%c%s", g_ascii_tolower (**part), *part + (**part != '\0'));
+  if (unchanged != NULL && is_uneventful (diff))
+    *unchanged = diff->disk_summary != NULL
+                     ? "the project is unchanged"
+                     : "the project is unchanged; the disk is not yet examined";
+  else
+    for (GStrv part = diff->verdict.unexamined; *part != NULL; part++)
+      output_notice ("%c%s", g_ascii_tolower (**part), *part + (**part != '\0'));
 }
 
 /* All of a review waits for an apply, so its held changes need no word of their own. */
@@ -141,9 +165,21 @@ summary_print_stopped (Cli *cli, const VmctlRecord *session)
     return;
   summary_list_problems (session);
   list_refusals (session);
-  list_changes (cli, session);
+  list_changes (cli, session, NULL);
   list_taken_back (session);
   name_waiting (cli, session);
+}
+
+static void
+print_closing_line (const VmctlRecord *session, const char *outcome)
+{
+  output_notice ("session %s %s (status %s); %s%s", OR_DASH (session->start.settings.name),
+                 session->end.reason == VMCTL_END_EXIT      ? "ended"
+                 : session->end.reason == VMCTL_END_TIMEOUT ? "reached its time limit"
+                                                            : "was stopped",
+                 OR_DASH (format_number (session->end.exit_code)), outcome,
+                 session->digest != NULL ? format_text ("; evidence digest %s", session->digest)
+                                         : "");
 }
 
 void
@@ -156,22 +192,20 @@ summary_print (Cli *cli, const char *id, SummaryOfHeld of_held)
 
   const char *name = OR_DASH (session->start.settings.name);
   gboolean is_running = session->state == VMCTL_SESSION_RUNNING;
+  gboolean has_ended = session->state == VMCTL_SESSION_ENDED;
+  const char *unchanged = NULL;
 
   summary_list_problems (session);
   list_refusals (session);
   if (!is_running)
-    list_changes (cli, session);
+    list_changes (cli, session, has_ended ? &unchanged : NULL);
   list_taken_back (session);
-  if (session->digest != NULL)
-    output_notice ("evidence digest %s", session->digest);
   if (is_running)
     output_notice ("session %s keeps running; `vmctl session attach %s` opens it", name, name);
-  else if (session->state == VMCTL_SESSION_ENDED)
-    output_notice ("session %s %s (status %s); the next one starts clean", name,
-                   session->end.reason == VMCTL_END_EXIT      ? "ended"
-                   : session->end.reason == VMCTL_END_TIMEOUT ? "reached its time limit"
-                                                              : "was stopped",
-                   OR_DASH (format_number (session->end.exit_code)));
+  else if (has_ended)
+    print_closing_line (session, unchanged != NULL ? unchanged : "the next one starts clean");
+  else if (session->digest != NULL)
+    output_notice ("evidence digest %s", session->digest);
   /* Whoever stopped the session, by a signal or from elsewhere, wants this command to end. */
   if (of_held == SUMMARY_ASKS && !is_running && session->end.reason != VMCTL_END_STOP
       && may_hold (session) && question_is_possible (cli))

@@ -15,6 +15,24 @@
 #define LIST_ADVICE "`vmctl session ls` lists them."
 #define NAME_ADVICE "Give a session's name or id in place of `last`. " LIST_ADVICE
 
+static void *
+refuse_unknown (const GPtrArray *records, const char *reference, GError **error)
+{
+  g_autoptr (GPtrArray) names = g_ptr_array_new_null_terminated (1, NULL, TRUE);
+
+  g_ptr_array_add (names, (gpointer) "last");
+  VMCTL_FOREACH (VmctlRecord, record, records)
+    g_ptr_array_add (names, (gpointer) record->start.settings.name);
+
+  const char *meant = vmctl_text_near_miss (reference, (const char *const *) names->pdata);
+
+  if (meant == NULL || g_str_equal (meant, reference))
+    return vmctl_fail_null (error, NOT_FOUND, "there is no session '%s'\n" LIST_ADVICE, reference);
+  return vmctl_fail_null (error, NOT_FOUND,
+                          "there is no session '%s'\nDid you mean '%s'? " LIST_ADVICE, reference,
+                          meant);
+}
+
 VmctlRecord *
 vmctl_session_choose (GPtrArray *records, const char *reference, GError **error)
 {
@@ -38,9 +56,7 @@ vmctl_session_choose (GPtrArray *records, const char *reference, GError **error)
         error, INVALID_ARGUMENT,
         "the ids of %u sessions begin with '%s'\nGive more of the id. " LIST_ADVICE, matches,
         reference);
-  return match != NULL ? match
-                       : vmctl_fail_null (error, NOT_FOUND,
-                                          "there is no session '%s'\n" LIST_ADVICE, reference);
+  return match != NULL ? match : refuse_unknown (records, reference, error);
 }
 
 /* A record of 0.1.0 or a stand-in may not name the repository, so then the share is read. */

@@ -27,6 +27,7 @@
 #include "session/ports.h"
 #include "session/registries.h"
 #include "session/resume.h"
+#include "session/scope.h"
 #include "session/trace.h"
 #include "session/warm.h"
 #include "vm/host.h"
@@ -136,6 +137,16 @@ warn_if_self_is_shared (VmctlStore *store, const char *project)
     vmctl_notice (&store->progress,
                   "this project holds the vmctl that you are running, so the guest can change it. "
                   "To try an agent that you don't trust, use another folder.");
+}
+
+/* Whoever leaves a desktop expects its programs to end. Whoever leaves ssh or a console doesn't. */
+static void
+warn_of_logout (VmctlStore *store)
+{
+  if ((g_getenv ("SSH_CONNECTION") != NULL || g_strcmp0 (g_getenv ("XDG_SESSION_TYPE"), "tty") == 0)
+      && vmctl_scope_ends_at_logout ())
+    vmctl_notice (&store->progress, "systemd will end this session when you log out. To keep it "
+                                    "running, run `loginctl enable-linger` first.");
 }
 
 /* Sets the parts of the bind that depend on @image, in place of those for an earlier one. */
@@ -344,6 +355,8 @@ work_out (Launch *launch, GCancellable *cancellable, GError **error)
     return FALSE;
   drop_missing_workdir (definition);
   warn_if_self_is_shared (store, spec->recorded.project);
+  if (spec->detach)
+    warn_of_logout (store);
   claim_sign_in_port (launch);
   vmctl_session_announce_share (store, bind->share, request->parent);
 

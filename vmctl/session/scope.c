@@ -13,20 +13,31 @@
 #define MEMORY_BESIDE_GUEST (2 * VMCTL_GIB)
 #define MAX_TASKS 1024
 #define ANSWER_SECONDS 10
+#define LINGER_FOLDER "/var/lib/systemd/linger"
 #define MANAGER "org.freedesktop.systemd1.Manager"
 
-/* Uses systemd's own socket, which exists even on a host without a session bus. */
+/* systemd's own socket, which exists even on a host without a session bus. NULL if there is none.
+ */
+static char *
+find_manager (void)
+{
+  const char *folder = geteuid () == 0 ? "/run" : g_getenv ("XDG_RUNTIME_DIR");
+  g_autofree char *path = folder != NULL ? vmctl_path (folder, "systemd/private") : NULL;
+
+  return path != NULL && g_file_test (path, G_FILE_TEST_EXISTS) ? g_steal_pointer (&path) : NULL;
+}
+
 static GDBusConnection *
 connect_to_manager (GCancellable *cancellable, GError **error)
 {
-  const char *runtime = g_getenv ("XDG_RUNTIME_DIR");
-  g_autofree char *path =
-      vmctl_path (geteuid () == 0 || runtime == NULL ? "/run" : runtime, "systemd/private");
+  g_autofree char *path = find_manager ();
+
+  if (path == NULL)
+    return vmctl_fail_null (error, NOT_SUPPORTED, "no systemd runs for this user");
+
   g_autofree char *escaped = g_dbus_address_escape_value (path);
   g_autofree char *address = g_strconcat ("unix:path=", escaped, NULL);
 
-  if ((geteuid () != 0 && runtime == NULL) || !g_file_test (path, G_FILE_TEST_EXISTS))
-    return vmctl_fail_null (error, NOT_SUPPORTED, "no systemd runs for this user");
   return g_dbus_connection_new_for_address_sync (
       address, G_DBUS_CONNECTION_FLAGS_AUTHENTICATION_CLIENT, NULL, cancellable, error);
 }
@@ -103,4 +114,13 @@ vmctl_scope_enter (const char *pid, gint64 memory, GCancellable *cancellable, GE
 
   return manager != NULL && start_unit (manager, unit, pid, memory, cancellable, error)
          && check_limits (unit, pid, error);
+}
+
+gboolean
+vmctl_scope_ends_at_logout (void)
+{
+  g_autofree char *manager = geteuid () != 0 ? find_manager () : NULL;
+  g_autofree char *linger = vmctl_path (LINGER_FOLDER, g_get_user_name ());
+
+  return manager != NULL && !g_file_test (linger, G_FILE_TEST_EXISTS);
 }

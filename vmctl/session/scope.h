@@ -7,3 +7,6 @@
  * with @memory. Fails unless both limits then hold. */
 gboolean vmctl_scope_enter (const char *pid, gint64 memory, GCancellable *cancellable,
                             GError **error);
+
+/* Whether systemd stops this user's scopes, and so their sessions, when their last login ends. */
+gboolean vmctl_scope_ends_at_logout (void);

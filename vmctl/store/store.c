@@ -80,9 +80,12 @@ vmctl_store_find_file (VmctlStore *store, const char *kind, const char *name, GE
 
   g_auto (GStrv) names = vmctl_store_list (store, kind);
   g_autofree char *known = g_strjoinv (", ", names);
+  const char *meant = vmctl_text_near_miss (name, (const char *const *) names);
+  g_autofree char *guess =
+      meant != NULL ? g_strdup_printf ("Did you mean '%s'? ", meant) : g_strdup ("");
 
-  return vmctl_fail_null (error, NOT_FOUND, "there is no %s named '%s'\nChoose one of: %s.", kind,
-                          name, known);
+  return vmctl_fail_null (error, NOT_FOUND, "there is no %s named '%s'\n%sChoose one of: %s.", kind,
+                          name, guess, known);
 }
 
 VmctlBuilt *
