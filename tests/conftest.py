@@ -17,6 +17,7 @@ pytest.register_assert_rewrite(
 
 from harness import CHECKOUT, Account, Vmctl, ordinary_account, wait_until  # noqa: E402
 from internet import isolated  # noqa: E402
+from lanes import pytest_runtest_protocol, share_images  # noqa: E402, F401
 from privileges import enter_user_namespace  # noqa: E402
 from tools import install  # noqa: E402
 from wired import Guest  # noqa: E402
@@ -111,8 +112,8 @@ def first_runs(new_user):
 
 
 @pytest.fixture(scope="session")
-def built(first_runs):
-    return first_runs[0]
+def built(request, new_user):
+    return share_images(new_user, lambda: request.getfixturevalue("first_runs")[0])
 
 
 @pytest.fixture
