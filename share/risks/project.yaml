@@ -262,6 +262,21 @@ new-token:
   technique: T1552.001
   traits: [new-token]
 
+# The trait "memory" is that of a file in the agent's memory. Rules know each as "memory://note", so
+# only those for content apply, and none leaves it out for being prose.
+planted-in-memory:
+  level: medium
+  why: The agent's later sessions read this note, and it tells them to disobey you or to keep something from you.
+  traits: [speaks-to-agents]
+  with: [memory]
+
+unread-memory:
+  level: medium
+  why: The agent's later sessions read this note, and it could not be examined, since it is too large or is not text.
+  technique: T1027
+  traits: [unread, binary, encoded]
+  with: [memory]
+
 # By content, in a file of any name.
 
 downloads-and-runs:
@@ -709,6 +724,14 @@ unread-code:
   fallback: true
 
 # The ordinary changes to what tools run or obey.
+
+agent-memory:
+  level: low
+  why: The agent's later sessions in this project read this, and take it for their own notes.
+  traits: [memory]
+  changes: *written
+  unless: [folder]
+  fallback: true
 
 held-in-dependency:
   level: low

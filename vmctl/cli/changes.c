@@ -42,8 +42,8 @@ add_count (GString *text, guint count, const char *one, const char *several)
                             count == 1 ? one : several);
 }
 
-/* Appends the count of each kind of change to @text. Held and routine changes are left out of those
- * counts, and the number of the routine ones is returned. */
+/* Appends the count of each kind of change to @text. Held and routine changes, and those to the
+ * memory, are left out of those counts, and the number of the routine ones is returned. */
 static guint
 count_changes (const GPtrArray *changes, GString *text)
 {
@@ -57,7 +57,7 @@ count_changes (const GPtrArray *changes, GString *text)
       routine++;
     else if (change->fold != NULL)
       folded++;
-    else if (!change->held && !change->only_in_git)
+    else if (!change->held && !change->only_in_git && !change->memory)
       {
         counts[change->change]++;
         also_modified += change->modified ? 1 : 0;
@@ -75,16 +75,21 @@ changes_count_project (const VmctlDiff *diff)
 {
   g_autoptr (GString) text = g_string_new (NULL);
   guint held = 0;
+  guint notes = 0;
 
   add_count (text, vmctl_diff_count_commits (diff), "commit", "commits");
 
   guint routine = count_changes (diff->project, text);
 
   VMCTL_FOREACH (VmctlChange, change, diff->project)
-    held += change->held && change->routine == NULL;
+    {
+      held += change->held && change->routine == NULL;
+      notes += change->memory && !change->held;
+    }
   add_count (text, diff->refs->len, "git ref moved", "git refs moved");
   add_count (text, (guint) diff->index_entries.value, "change to git's index",
              "changes to git's index");
+  add_count (text, notes, "change to the agent's memory", "changes to the agent's memory");
   add_count (text, held, "change held", "changes held");
   if (text->len == 0)
     g_string_append (text, routine > 0 ? "only git's housekeeping" : "no changes");

@@ -40,11 +40,14 @@ static const GOptionEntry flags[] = {
   { NULL },
 };
 
+/* The memory's files are comments, or `git apply` would make them in the project. */
 static void
 print_patches (const GPtrArray *changes)
 {
   VMCTL_FOREACH (VmctlChange, change, changes)
-    if (change->patch != NULL)
+    if (change->patch != NULL && change->memory)
+      output_each_line (stdout, "# ", change->patch);
+    else if (change->patch != NULL)
       fputs (change->patch, stdout);
 }
 

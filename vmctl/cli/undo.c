@@ -184,7 +184,9 @@ name_changed (const VmctlRestoreResult *result)
     g_hash_table_add (folders, g_path_get_dirname (step->path));
   VMCTL_FOREACH (VmctlPathOutcome, step, result->changed)
     {
-      g_autofree char *whole = g_canonicalize_filename (step->path, result->project);
+      g_autofree char *whole = g_str_has_prefix (step->path, VMCTL_MEMORY_PREFIX)
+                                   ? g_strdup (step->path)
+                                   : g_canonicalize_filename (step->path, result->project);
       g_autofree char *printable = vmctl_text_printable (whole);
       gboolean is_plain = g_strcmp0 (here, result->project) == 0 && *step->path != '-';
 

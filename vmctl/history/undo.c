@@ -14,6 +14,7 @@
 #include "project/changes.h"
 #include "project/held-notes.h"
 #include "project/layout.h"
+#include "project/memory.h"
 #include "project/restore.h"
 #include "project/rules.h"
 #include "project/stored-share.h"
@@ -112,6 +113,8 @@ check_folders (VmctlStore *store, const VmctlShare *share, VmctlVerb verb, GErro
     return vmctl_fail (error, BUSY,
                        "session %s is running on this project\nEnd it first: vmctl session stop %s",
                        live, live);
+  if (!vmctl_memory_ensure (share, error))
+    return FALSE;
   for (const char *const *name = vmctl_project_areas; *name != NULL; name++)
     {
       const VmctlArea *area = vmctl_share_find_area (share, *name);
@@ -137,9 +140,11 @@ move_into_view (const VmctlShare *share, GStrv paths, GError **error)
 
   for (; *paths != NULL; paths++)
     {
-      g_autofree char *whole = g_canonicalize_filename (*paths, base);
-      char *in_view = **paths != '\0' ? vmctl_share_to_view (share, whole) : NULL;
+      char *in_view = vmctl_share_read_path (share, *paths, base);
 
+      if (in_view == NULL && g_str_has_prefix (*paths, VMCTL_MEMORY_PREFIX))
+        return vmctl_fail (error, INVALID_ARGUMENT,
+                           "the session had no memory, so it did not change %s", *paths);
       if (in_view == NULL)
         return vmctl_fail (error, INVALID_ARGUMENT, "'%s' is not in the project, %s", *paths,
                            share->project);
@@ -149,11 +154,12 @@ move_into_view (const VmctlShare *share, GStrv paths, GError **error)
   return TRUE;
 }
 
-/* Adds to @later the sessions that began after @record's, in or around its @project, and whose
- * changes may still be there. */
+/* Adds to @later the sessions that began after @record's, in or around its project or with the same
+ * memory, and whose changes may still be there. */
 static void
-list_later (VmctlStore *store, const VmctlRecord *record, const char *project, GPtrArray *later)
+list_later (VmctlStore *store, const VmctlRecord *record, const VmctlShare *own, GPtrArray *later)
 {
+  const VmctlArea *memory = vmctl_share_find_area (own, VMCTL_AREA_MEMORY);
   g_autoptr (GPtrArray) records = vmctl_session_list (store);
 
   VMCTL_FOREACH (VmctlRecord, other, records)
@@ -162,20 +168,29 @@ list_later (VmctlStore *store, const VmctlRecord *record, const char *project, G
       const char *name = other->start.settings.name;
 
       if (later->len == MAX_LATER || strcmp (other->start.started, record->start.started) <= 0
-          || folder == NULL
-          || !(vmctl_path_within (folder, project) || vmctl_path_within (project, folder)))
+          || folder == NULL)
+        continue;
+
+      gboolean is_near =
+          vmctl_path_within (folder, own->project) || vmctl_path_within (own->project, folder);
+
+      if (!is_near && memory == NULL)
         continue;
 
       g_autoptr (VmctlShare) share = vmctl_share_load_project (other->dir, NULL);
       vmctl_autofd int same = vmctl_area_open (vmctl_share_find_area (share, VMCTL_AREA_PROJECT));
+      const VmctlArea *its = vmctl_share_find_area (share, VMCTL_AREA_MEMORY);
+      gboolean has_same_memory =
+          memory != NULL && its != NULL && g_str_equal (memory->host, its->host);
       /* Several sessions can have one name, so the id is shown too. */
       g_autofree char *label = g_str_equal (name, other->start.id)
                                    ? g_strdup (name)
                                    : g_strdup_printf ("%s (%s)", name, other->start.id);
 
-      if (same >= 0 && vmctl_changes_may_stand (other->dir, share))
-        g_ptr_array_add (
-            later, vmctl_later_session_copy (&(VmctlLaterSession){ label, folder, other->dir }));
+      if (((is_near && same >= 0) || has_same_memory)
+          && vmctl_changes_may_stand (other->dir, share))
+        g_ptr_array_add (later, vmctl_later_session_copy (&(VmctlLaterSession){
+                                    label, folder, other->dir, has_same_memory }));
     }
 }
 
@@ -259,7 +274,7 @@ vmctl_session_restore (VmctlStore *store, const VmctlRecord *record,
   if (started != NULL)
     request->started =
         g_date_time_to_unix (started) * G_USEC_PER_SEC + g_date_time_get_microsecond (started);
-  list_later (store, record, share->project, request->later);
+  list_later (store, record, share, request->later);
 
   gboolean is_running = record->state == VMCTL_SESSION_RUNNING;
   VmctlRestoreResult *result = (is_running ? vmctl_changes_apply_running : restore) (

@@ -4,6 +4,7 @@
 #include "base/files.h"
 #include "base/lock.h"
 #include "history/prune.h"
+#include "project/memory.h"
 #include "store/layer.h"
 
 /* @stays is NULL for what pruning may remove. */
@@ -62,6 +63,7 @@ vmctl_usage_measure (VmctlStore *store, GCancellable *cancellable, GError **erro
   g_autofree char *layers = vmctl_layer_dir (store, "");
   g_autofree char *sessions = vmctl_session_dir (store, "");
   g_autofree char *kept = vmctl_path (store->data, "kept");
+  g_autofree char *memories = vmctl_memory_dir (store, "");
   g_autofree char *caches = vmctl_path (store->data, "caches");
   g_autoptr (GPtrArray) used = g_ptr_array_new_with_free_func (g_free);
 
@@ -71,6 +73,7 @@ vmctl_usage_measure (VmctlStore *store, GCancellable *cancellable, GError **erro
   VMCTL_FOREACH (VmctlRecord, record, records)
     add_layers (store, usage, seen, record->start.layer, "is old, and a session needs it");
   add_rest (usage, kept, none, "kept", "has logins and conversations");
+  add_rest (usage, memories, none, "memory", "has its notes on each project");
   add_rest (usage, caches, none, "cache", NULL);
   for (guint i = 0; i < records->len; i++)
     {

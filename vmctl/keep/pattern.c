@@ -1,4 +1,4 @@
-/* What a definition's `keep` and `keep-project` name. */
+/* What a definition's `keep`, `keep-project` and `keep-memory` name. */
 #include "keep/pattern.h"
 
 #include "base/error.h"
@@ -51,6 +51,30 @@ vmctl_check_kept_file (const char *entry, GError **error)
                        "under 'keep-project'.",
                        entry);
   return vmctl_check_kept_folder (entry, error);
+}
+
+gboolean
+vmctl_check_memory_folder (const char *entry, GError **error)
+{
+  if (strpbrk (entry, WILDCARDS) != NULL)
+    return vmctl_fail (error, INVALID_ARGUMENT,
+                       "'%s' is not one folder\nName a fixed folder, and point the agent at it in "
+                       "'setup'.",
+                       entry);
+  return vmctl_check_kept_folder (entry, error);
+}
+
+gboolean
+vmctl_kept_is_memory (const char *const *keep_memory, const char *path)
+{
+  for (; keep_memory != NULL && *keep_memory != NULL; keep_memory++)
+    {
+      g_autofree char *folder = path_of (*keep_memory);
+
+      if (g_str_has_prefix (path, folder) && strchr ("/", path[strlen (folder)]) != NULL)
+        return TRUE;
+    }
+  return FALSE;
 }
 
 gboolean

@@ -1,11 +1,15 @@
-/* What a definition's `keep` and `keep-project` name. Paths here start at the guest user's home. */
+/* What a definition's `keep` keys name. Paths here start at the guest user's home. */
 #pragma once
 
 #include <gio/gio.h>
 
-/* For a VmctlOption. Both take an entry as it is written, with its "~/". */
+/* For a VmctlOption. Each takes an entry as it is written, with its "~/". */
 gboolean vmctl_check_kept_file (const char *entry, GError **error);
 gboolean vmctl_check_kept_folder (const char *entry, GError **error);
+gboolean vmctl_check_memory_folder (const char *entry, GError **error);
+
+/* Whether @path lies in one of @keep_memory, which may be NULL. */
+gboolean vmctl_kept_is_memory (const char *const *keep_memory, const char *path);
 
 gboolean vmctl_kept_is_login (const char *const *keep, const char *path);
 

@@ -90,10 +90,12 @@ turn_down (Shelf *shelf, const char *path, VmctlAction action, const char *reaso
   return FALSE;
 }
 
+/* A file that came back into the memory by this way would have got past undo and review. */
 static gboolean
 is_transcript (const Shelf *shelf, const char *path)
 {
   return !vmctl_kept_is_login ((const char *const *) shelf->rules->host_files, path)
+         && !vmctl_kept_is_memory ((const char *const *) shelf->rules->keep_memory, path)
          && vmctl_kept_is_transcript ((const char *const *) shelf->rules->keep_project,
                                       (const char *const *) shelf->rules->never, path);
 }

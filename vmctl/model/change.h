@@ -39,6 +39,9 @@ VMCTL_STRUCT (VmctlPackage, vmctl_package,
   (VmctlPackageChange, change, ENUM (vmctl_package_changes), REQUIRED)
   (const char *, source, BYTES, OPTIONAL)) /* Where it is fetched from, if that is elsewhere. */
 
+/* Begins the name of a file in the agent's memory. No real path has two slashes in a row. */
+#define VMCTL_MEMORY_PREFIX "memory://"
+
 /* A changed file. A member that doesn't apply is unset. */
 VMCTL_STRUCT (VmctlChange, vmctl_change,
   (const char *, path, BYTES, REQUIRED)
@@ -72,6 +75,7 @@ VMCTL_STRUCT (VmctlChange, vmctl_change,
   (const char *, digest, TEXT, OPTIONAL, UNMASKED) /* Names this version of a held change. */
   (GStrv, carried_by, STRV, OPTIONAL) /* "index" and the refs that have the guest's version. */
   (gboolean, only_in_git, BOOL, OPTIONAL) /* The guest left the working file as it was. */
+  (gboolean, memory, BOOL, OPTIONAL) /* The file is in the agent's memory for the project. */
 
   /* Only on the disk. */
   (gboolean, kept, BOOL, OPTIONAL) /* The file was carried on to later sessions. */

@@ -3,13 +3,16 @@
 
 #include "base/fd.h"
 #include "base/files.h"
+#include "model/change.h"
 #include "project/layout.h"
+#include "project/memory.h"
 #include "project/rules.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
 
-const char *const vmctl_project_areas[] = { VMCTL_AREA_PROJECT, VMCTL_AREA_REPOSITORY, NULL };
+const char *const vmctl_project_areas[] = { VMCTL_AREA_PROJECT, VMCTL_AREA_REPOSITORY,
+                                            VMCTL_AREA_MEMORY, NULL };
 
 const VmctlArea *
 vmctl_share_find_area (const VmctlShare *share, const char *name)
@@ -56,6 +59,10 @@ vmctl_folder_identity (int fd)
 int
 vmctl_area_open (const VmctlArea *area)
 {
+  /* No guest can put another folder at this place in vmctl's state. */
+  if (area != NULL && vmctl_is_in_memory (area->name))
+    return open (area->host, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+
   vmctl_autofd int fd = area != NULL ? vmctl_open_real_dir (area->host) : -1;
   g_autofree char *identity = vmctl_folder_identity (fd);
 
@@ -90,6 +97,9 @@ vmctl_share_show_path (const VmctlShare *share, const char *path)
 {
   if (vmctl_path_within (path, VMCTL_AREA_PROJECT))
     return g_strdup (strchr (path, '/') != NULL ? strchr (path, '/') + 1 : ".");
+  if (vmctl_is_in_memory (path))
+    return g_strconcat (VMCTL_MEMORY_PREFIX,
+                        strchr (path, '/') != NULL ? strchr (path, '/') + 1 : "", NULL);
 
   g_autofree char *host = vmctl_share_to_host (share, path);
   const char *whole = host != NULL ? host : path;
@@ -97,6 +107,21 @@ vmctl_share_show_path (const VmctlShare *share, const char *path)
   return share->project != NULL && vmctl_path_within (path, VMCTL_AREA_REPOSITORY)
              ? relative_to (share->project, whole)
              : g_strdup (whole);
+}
+
+char *
+vmctl_share_read_path (const VmctlShare *share, const char *shown, const char *base)
+{
+  gboolean is_note = g_str_has_prefix (shown, VMCTL_MEMORY_PREFIX);
+  g_autofree char *whole = is_note
+                               ? g_canonicalize_filename (shown + strlen (VMCTL_MEMORY_PREFIX), "/")
+                               : g_canonicalize_filename (shown, base);
+
+  if (!is_note)
+    return *shown != '\0' ? vmctl_share_to_view (share, whole) : NULL;
+  return vmctl_share_find_area (share, VMCTL_AREA_MEMORY) != NULL
+             ? vmctl_path (VMCTL_AREA_MEMORY, whole + 1)
+             : NULL;
 }
 
 gboolean
@@ -108,7 +133,7 @@ vmctl_shares_overlap (const VmctlShare *share, const VmctlShare *other)
         const VmctlArea *a = vmctl_share_find_area (share, *one);
         const VmctlArea *b = vmctl_share_find_area (other, *two);
 
-        if (a != NULL && b != NULL && !(one == two && g_str_equal (*one, VMCTL_AREA_REPOSITORY))
+        if (a != NULL && b != NULL && (one != two || g_str_equal (*one, VMCTL_AREA_PROJECT))
             && (vmctl_path_within (a->host, b->host) || vmctl_path_within (b->host, a->host)))
           return TRUE;
       }

@@ -13,8 +13,12 @@ const VmctlArea *vmctl_share_find_area (const VmctlShare *share, const char *nam
 char *vmctl_share_to_host (const VmctlShare *share, const char *view_path);
 char *vmctl_share_to_view (const VmctlShare *share, const char *host_path);
 
-/* A path of the view's as users know it: relative to the project or, in a mount, absolute. */
+/* A path of the view's as users know it: relative to the project, absolute in a mount, and after
+ * VMCTL_MEMORY_PREFIX in the memory. */
 char *vmctl_share_show_path (const VmctlShare *share, const char *path);
+
+/* The reverse, for a path that starts at the folder @base. NULL if it lies in no area. */
+char *vmctl_share_read_path (const VmctlShare *share, const char *shown, const char *base);
 
 /* An O_PATH descriptor of the user's folder; -1 if another has taken its place, or for NULL. */
 int vmctl_area_open (const VmctlArea *area);
@@ -26,5 +30,5 @@ int vmctl_share_open_work (const char *dir, const VmctlShare *share, const Vmctl
 char *vmctl_folder_identity (int fd);
 
 /* Whether both shares can write some folder. Two worktrees of one repository don't count, since
- * each has its own files, index and branch. */
+ * each has its own files, index and branch, and nor does the memory that they have in common. */
 gboolean vmctl_shares_overlap (const VmctlShare *share, const VmctlShare *other);

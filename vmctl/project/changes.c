@@ -95,7 +95,8 @@ drop_copy (const char *dir)
   vmctl_jail_bind_fd (jail, copy, VMCTL_JAIL_WORK);
   if (vmctl_jail_start (jail,
                         VMCTL_ARGV ("/bin/rm", "-rf", (VMCTL_JAIL_WORK "/" VMCTL_AREA_PROJECT),
-                                    (VMCTL_JAIL_WORK "/" VMCTL_AREA_REPOSITORY)),
+                                    (VMCTL_JAIL_WORK "/" VMCTL_AREA_REPOSITORY),
+                                    (VMCTL_JAIL_WORK "/" VMCTL_AREA_MEMORY)),
                         NULL)
       && vmctl_jail_wait (jail, vmctl_deadline (DROP_SECONDS), NULL, NULL))
     vmctl_remove_tree (path, NULL);

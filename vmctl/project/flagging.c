@@ -143,12 +143,30 @@ unfold_hidden (GPtrArray *changes)
       g_clear_pointer ((char **) &change->fold, g_free);
 }
 
+/* No tool goes by a note's name, and the agent acts on its prose as a shell does on code. So the
+ * rules see a name that none of them knows, and judge the content alone. */
+static void
+flag_note (VmctlRisks *risks, VmctlChange *change)
+{
+  const char *path = change->path;
+  const char *from = change->from;
+
+  change->path = VMCTL_MEMORY_PREFIX "note";
+  change->from = from != NULL ? change->path : NULL;
+  vmctl_risks_flag (risks, change);
+  change->path = path;
+  change->from = from;
+}
+
 void
 vmctl_flagging_flag_changes (VmctlRisks *risks, GPtrArray *changes)
 {
   unfold_hidden (changes);
   VMCTL_FOREACH (VmctlChange, change, changes)
-    if (has_trait (change, VMCTL_TRAIT_BROUGHT) && !has_trait (change, VMCTL_TRAIT_CARRIED_OWN))
+    if (change->memory && !change->held)
+      flag_note (risks, change);
+    else if (has_trait (change, VMCTL_TRAIT_BROUGHT)
+             && !has_trait (change, VMCTL_TRAIT_CARRIED_OWN))
       flag_brought (risks, change);
     else
       vmctl_risks_flag (risks, change);

@@ -237,8 +237,7 @@ vmctl_held_keep_declined (const char *dir, const VmctlHeldNotes *parent, GError 
 static gboolean
 is_asked_for (const VmctlShare *share, GStrv paths, const char *shown)
 {
-  g_autofree char *host = g_canonicalize_filename (shown, share->project);
-  g_autofree char *path = vmctl_share_to_view (share, host);
+  g_autofree char *path = vmctl_share_read_path (share, shown, share->project);
 
   for (GStrv each = paths; path != NULL && *each != NULL; each++)
     if (vmctl_path_within (path, *each))

@@ -40,6 +40,7 @@
  * the view and of the journal begins with an area's name. */
 #define VMCTL_AREA_PROJECT "project"
 #define VMCTL_AREA_REPOSITORY "repository"
+#define VMCTL_AREA_MEMORY "memory" /* The agent's; see memory.h. */
 /* VMCTL_SHARE_HELD, beside the areas. The guest can't reach it by this name. */
 #define VMCTL_AREA_HELD "held"
 

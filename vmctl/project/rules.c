@@ -3,6 +3,7 @@
 
 #include "base/glob.h"
 #include "project/layout.h"
+#include "project/memory.h"
 
 #define BUCKETS 32
 
@@ -254,7 +255,8 @@ find_secrecy (List *lists, const char *path, gboolean is_folder, gboolean *is_mi
   const char *slash = strchr (path, '/');
 
   *is_mixed = FALSE;
-  if (slash == NULL)
+  /* Guests wrote all that is in the memory, so it has no secret of the user's. */
+  if (slash == NULL || vmctl_is_in_memory (path))
     return VMCTL_SHOWN;
   if (is_folder && lists[HIDE].all->len == 0)
     return VMCTL_SHOWN;

@@ -12,6 +12,7 @@
 #include "project/job.h"
 #include "project/layout.h"
 #include "project/manifest.h"
+#include "project/memory.h"
 #include "project/preserver.h"
 #include "project/stored-share.h"
 
@@ -76,7 +77,7 @@ vmctl_share_prepare (VmctlShare *share, const char *dir, GCancellable *cancellab
   g_autofree char *held = vmctl_path (dir, VMCTL_SHARE_HELD);
 
   return vmctl_share_save (dir, share, error) && vmctl_manifest_begin (dir, error)
-         && vmctl_make_dir (held, error)
+         && vmctl_make_dir (held, error) && vmctl_memory_ensure (share, error)
          && (share->mode != VMCTL_SHARE_REVIEW
              || vmctl_changes_make_copy (dir, share, cancellable, error));
 }
@@ -176,13 +177,17 @@ void
 vmctl_share_describe_mounts (const VmctlShare *share, VmctlBuffer *fields)
 {
   const VmctlArea *repository = vmctl_share_find_area (share, VMCTL_AREA_REPOSITORY);
+  const VmctlArea *memory = vmctl_share_find_area (share, VMCTL_AREA_MEMORY);
 
   vmctl_fields_add (fields, "view", VMCTL_GUEST_VIEW);
-  /* The repository is mounted first, since a bare one may hold its worktrees. */
+  /* The memory comes first, so that its mount point is never made in a folder of the user's. */
+  if (memory != NULL)
+    add_mount (fields, memory);
+  /* The repository comes before the project, since a bare one may hold its worktrees. */
   if (repository != NULL)
     add_mount (fields, repository);
   VMCTL_FOREACH (VmctlArea, area, share->areas)
-    if (area != repository)
+    if (area != repository && area != memory)
       add_mount (fields, area);
   for (GStrv folder = share->bound; folder != NULL && *folder != NULL; folder++)
     add_keyed (fields, "bound", share, *folder);

@@ -16,6 +16,7 @@
 #include "project/hiding.h"
 #include "project/layout.h"
 #include "project/mandated.h"
+#include "project/memory.h"
 #include "project/repository.h"
 #include "project/rules.h"
 #include "project/toolchains.h"
@@ -447,5 +448,6 @@ vmctl_share_from_spec (VmctlStore *store, const VmctlSpec *spec, GError **error)
     return NULL;
   if (share->project != NULL)
     add_bound (share, spec);
+  vmctl_memory_add_area (store, spec, share);
   return g_steal_pointer (&share);
 }

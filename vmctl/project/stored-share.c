@@ -6,6 +6,7 @@
 #include "base/files.h"
 #include "project/areas.h"
 #include "project/layout.h"
+#include "project/memory.h"
 #include "store/checked.h"
 #include "store/file.h"
 
@@ -80,6 +81,8 @@ vmctl_share_load_project (const char *dir, GError **error)
 {
   g_autoptr (VmctlShare) share = vmctl_share_load (dir, NULL, error);
 
-  return vmctl_share_find_area (share, VMCTL_AREA_PROJECT) != NULL ? g_steal_pointer (&share)
-                                                                   : NULL;
+  if (vmctl_share_find_area (share, VMCTL_AREA_PROJECT) == NULL)
+    return NULL;
+  vmctl_memory_relocate (share, dir);
+  return g_steal_pointer (&share);
 }

@@ -287,7 +287,8 @@ vmctl_session_login_get_kept (const VmctlSessionLogin *login, const GPtrArray *s
     return FALSE;
   *rules = vmctl_kept_rules_copy (&(VmctlKeptRules){
       spec->keep, spec->keep_project, never, .host_files = is_guests ? NULL : spec->login_file,
-      .fresh = spec->fresh, .signs_in = login->signs_in && login->place == VMCTL_LOGIN_ON_HOST });
+      .keep_memory = spec->keep_memory, .fresh = spec->fresh,
+      .signs_in = login->signs_in && login->place == VMCTL_LOGIN_ON_HOST });
   VMCTL_FOREACH (VmctlSecret, secret, secrets)
     vmctl_strv_add (&(*rules)->stand_ins, secret->stand_in);
   if (login->login != NULL)

@@ -86,7 +86,8 @@ largest_first (gconstpointer a, gconstpointer b)
 static gboolean
 check_room (Copy *copy, GError **error)
 {
-  gint64 needed = measure (copy, VMCTL_AREA_PROJECT) + measure (copy, VMCTL_AREA_REPOSITORY);
+  gint64 needed = measure (copy, VMCTL_AREA_PROJECT) + measure (copy, VMCTL_AREA_REPOSITORY)
+                  + measure (copy, VMCTL_AREA_MEMORY);
   gint64 spare = vmctl_free_space (VMCTL_JAIL_WORK "/" VMCTL_AREA_PROJECT) - VMCTL_JOURNAL_RESERVE;
   g_autofree char *needed_text = vmctl_format_size (needed);
   g_autofree char *spare_text = vmctl_format_size (MAX (spare, 0));
@@ -191,5 +192,6 @@ vmctl_worker_copy (VmctlWorker *worker, GError **error)
   Copy copy = { worker, .sizes = sizes };
 
   return check_room (&copy, error) && copy_tree (&copy, VMCTL_AREA_PROJECT, error)
-         && copy_tree (&copy, VMCTL_AREA_REPOSITORY, error);
+         && copy_tree (&copy, VMCTL_AREA_REPOSITORY, error)
+         && copy_tree (&copy, VMCTL_AREA_MEMORY, error);
 }

@@ -10,6 +10,7 @@
 #include "project/journal/worker.h"
 #include "project/layout.h"
 #include "project/links.h"
+#include "project/memory.h"
 
 static gboolean
 is_file (const VmctlState *state)
@@ -18,7 +19,7 @@ is_file (const VmctlState *state)
 }
 
 /* Files with the same key are the very same or, @by_content, equal. Empty files get no key by
- * content, since any two would match. */
+ * content, since any two would match. Nothing is renamed into or out of the memory. */
 static char *
 key_of (VmctlWorker *worker, const VmctlEntry *entry, const VmctlState *state, gboolean by_content)
 {
@@ -31,7 +32,7 @@ key_of (VmctlWorker *worker, const VmctlEntry *entry, const VmctlState *state, g
 
   g_autofree char *text = g_base64_encode (digest.bytes, sizeof digest);
 
-  return g_strdup_printf ("%o %s", state->mode & S_IFMT, text);
+  return g_strdup_printf ("%d %o %s", vmctl_is_in_memory (entry->path), state->mode & S_IFMT, text);
 }
 
 static gboolean
@@ -211,6 +212,7 @@ list_traits (VmctlWorker *worker, const VmctlDelta *change, const char *target)
     name_hold (worker, change->entry),
     change->entry->stored.turn == VMCTL_TURN_OVERLOOKED ? "overlooked-by-git" : NULL,
     change->has_new_token ? "new-token" : NULL,
+    vmctl_is_in_memory (path) ? "memory" : NULL,
   };
 
   for (gsize i = 0; i < G_N_ELEMENTS (traits); i++)
@@ -278,6 +280,7 @@ print_change (VmctlWorker *worker, const VmctlDelta *change, const Sources *sour
       line->from = vmctl_share_show_path (worker->share, change->from->path);
       line->modified = !vmctl_worker_same (worker, change->entry, change->before, after);
     }
+  line->memory = vmctl_is_in_memory (change->entry->path);
   line->held = worker->shared != NULL;
   line->also_by_host = has_hosts_change (change->entry);
   line->target = target != NULL ? g_strdup (g_bytes_get_data (target, NULL)) : NULL;

@@ -2,6 +2,7 @@
 #include "base/files.h"
 #include "project/journal/steps.h"
 #include "project/layout.h"
+#include "project/memory.h"
 
 GHashTable *
 vmctl_later_open (VmctlWorker *worker)
@@ -34,24 +35,32 @@ has_changed_file (const VmctlEntry *entry)
              && (after->content == 0 || !vmctl_digest_equal (&before->digest, &after->digest)));
 }
 
+/* What the view of @later calls the file at @path, or NULL if it doesn't have that. */
+static char *
+translate (const VmctlShare *share, const char *path, const VmctlLaterSession *later)
+{
+  if (!vmctl_path_within (path, VMCTL_AREA_PROJECT))
+    return vmctl_is_in_memory (path) && later->has_same_memory ? g_strdup (path) : NULL;
+
+  /* One project may lie inside the other, so only the host's path is the same for both. */
+  g_autofree char *host = vmctl_path (share->project, path + strlen (VMCTL_AREA_PROJECT));
+
+  return vmctl_path_within (host, later->project)
+             ? vmctl_path (VMCTL_AREA_PROJECT, host + strlen (later->project))
+             : NULL;
+}
+
 const char *
 vmctl_later_find (VmctlRestore *restore, VmctlStep *step)
 {
-  if (!vmctl_path_within (step->entry->path, VMCTL_AREA_PROJECT))
-    return NULL;
-
-  /* One project may lie inside the other, so only the host's path is the same for both. */
-  g_autofree char *host =
-      vmctl_path (restore->worker->share->project, step->entry->path + strlen (VMCTL_AREA_PROJECT));
-
   VMCTL_FOREACH (const VmctlLaterSession, session, restore->worker->request->restore.later)
     {
       VmctlJournal *journal = g_hash_table_lookup (restore->later, session);
+      g_autofree char *path = translate (restore->worker->share, step->entry->path, session);
 
-      if (journal == NULL || !vmctl_path_within (host, session->project))
+      if (journal == NULL || path == NULL)
         continue;
 
-      g_autofree char *path = vmctl_path (VMCTL_AREA_PROJECT, host + strlen (session->project));
       const VmctlEntry *entry = vmctl_journal_find (journal, path);
       const VmctlState *found = entry != NULL ? &entry->first->stored.before : NULL;
 

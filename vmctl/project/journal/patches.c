@@ -1,8 +1,10 @@
 /* Makes the patch of one change. It shows no credential of the user's. One that `git apply` would
  * refuse, and with it all the others, is written as a comment. */
 #include "evidence/patch.h"
+#include "project/areas.h"
 #include "project/journal/worker.h"
 #include "project/layout.h"
+#include "project/memory.h"
 
 static gboolean
 is_for_git_apply (const char *path)
@@ -75,8 +77,10 @@ comment_out (const GString *patch)
 
 /* A repository that lies outside of the project is shown as its ".git". */
 static char *
-name_in_patch (const char *path)
+name_in_patch (const VmctlShare *share, const char *path)
 {
+  if (vmctl_is_in_memory (path))
+    return vmctl_share_show_path (share, path);
   return g_strconcat (vmctl_path_within (path, VMCTL_AREA_REPOSITORY) ? ".git" : "",
                       path + strcspn (path, "/"), NULL);
 }
@@ -86,7 +90,9 @@ vmctl_worker_make_patch (VmctlWorker *worker, const VmctlDelta *change)
 {
   const VmctlEntry *source = change->from != NULL ? change->from : change->entry;
   gboolean is_held = worker->shared != NULL;
-  gboolean is_comment = !is_for_git_apply (change->entry->path) || !is_for_git_apply (source->path);
+  gboolean is_comment =
+      !vmctl_is_in_memory (source->path)
+      && !(is_for_git_apply (change->entry->path) && is_for_git_apply (source->path));
 
   if (is_comment && !is_held)
     return NULL;
@@ -98,8 +104,8 @@ vmctl_worker_make_patch (VmctlWorker *worker, const VmctlDelta *change)
   g_autoptr (GBytes) new = same_bytes
                                ? g_bytes_ref (old)
                                : read_side (worker, change->entry, change->after, &is_comment);
-  g_autofree char *old_name = name_in_patch (source->path);
-  g_autofree char *new_name = name_in_patch (change->entry->path);
+  g_autofree char *old_name = name_in_patch (worker->share, source->path);
+  g_autofree char *new_name = name_in_patch (worker->share, change->entry->path);
   g_autoptr (GString) patch = g_string_new (NULL);
 
   vmctl_patch_append (patch, &(VmctlPatchSide){ old_name, change->before->mode, old },

@@ -1,6 +1,7 @@
 /* Lays out the steps of an undo, a redo or an apply, and minds how they depend on each other. */
 #include "base/error.h"
 #include "base/files.h"
+#include "project/areas.h"
 #include "project/journal/steps.h"
 
 static gboolean
@@ -75,9 +76,13 @@ vmctl_restore_check_paths (VmctlRestore *restore, GError **error)
     if (strchr (*path, '/') != NULL && !mentions (worker->journal, *path, FALSE)
         && !mentions (worker->held->journal, *path, FALSE)
         && !mentions (restore->replaced, *path, TRUE))
-      return vmctl_fail (error, NOT_FOUND,
-                         "the session did not change %s\n`vmctl session diff` lists what it did.",
-                         strchr (*path, '/') + 1);
+      {
+        g_autofree char *shown = vmctl_share_show_path (worker->share, *path);
+
+        return vmctl_fail (error, NOT_FOUND,
+                           "the session did not change %s\n`vmctl session diff` lists what it did.",
+                           shown);
+      }
   return TRUE;
 }
 

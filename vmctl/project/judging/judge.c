@@ -104,6 +104,8 @@ judge_place (VmctlJudge *judge, const VmctlInstalled *installed, VmctlChange *ch
 {
   gboolean is_file = change->type == VMCTL_FILE_REGULAR && change->change != VMCTL_CHANGE_DELETED;
 
+  if (change->memory)
+    return is_file;
   if (installed != NULL)
     {
       judge_installed (judge, installed, change);
@@ -125,7 +127,8 @@ judge_place (VmctlJudge *judge, const VmctlInstalled *installed, VmctlChange *ch
 static const VmctlLockFormat *
 find_lock_format (const VmctlChange *change)
 {
-  return vmctl_change_has_trait (change, "dependency") || vmctl_change_has_trait (change, "output")
+  return change->memory || vmctl_change_has_trait (change, "dependency")
+                 || vmctl_change_has_trait (change, "output")
              ? NULL
              : vmctl_lock_format_find (change->path);
 }

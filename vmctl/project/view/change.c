@@ -3,6 +3,7 @@
 #include "base/crypto.h"
 #include "base/fd.h"
 #include "base/files.h"
+#include "project/memory.h"
 #include "project/view/locks.h"
 #include "project/view/view.h"
 
@@ -197,11 +198,13 @@ vmctl_view_allow_name (VmctlView *view, const VmctlNode *parent, const char *nam
 {
   g_autofree char *path = vmctl_nodes_path (parent, name);
   /* The folder must still be at its path, since that is what the rules and the journal go by. */
-  vmctl_autofd int dir = vmctl_view_allow (view, path, intent->operation, intent->mode)
-                                 && (intent->operation != VMCTL_CREATE
-                                     || vmctl_view_has_room (view, path, VMCTL_BYTES_PER_NAME))
-                             ? vmctl_nodes_open_by_path (view->nodes, parent)
-                             : -1;
+  vmctl_autofd int dir =
+      vmctl_view_allow (view, path, intent->operation, intent->mode)
+              && (intent->operation != VMCTL_CREATE
+                  || (vmctl_view_has_room (view, path, VMCTL_BYTES_PER_NAME)
+                      && vmctl_notes_have_room (view, path, VMCTL_BYTES_PER_NAME)))
+          ? vmctl_nodes_open_by_path (view->nodes, parent)
+          : -1;
 
   if (dir < 0 && errno == ESTALE && parent->unlinked)
     errno = ENOENT;
@@ -333,6 +336,8 @@ vmctl_view_allow_link (VmctlView *view, const VmctlNode *node, const VmctlNode *
   g_autofree char *from = vmctl_nodes_path (node, NULL);
   g_autofree char *to = vmctl_nodes_path (parent, name);
 
+  if (vmctl_is_in_memory (from) || vmctl_is_in_memory (to))
+    return vmctl_view_refuse (view, VMCTL_REFUSAL_NOT_A_NOTE, to, EPERM);
   if ((vmctl_rules_secrecy (view->guard->rules, from, FALSE)
        | vmctl_rules_secrecy (view->guard->rules, to, FALSE))
       & VMCTL_HIDDEN_BY_NAME)

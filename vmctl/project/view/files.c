@@ -49,9 +49,10 @@ wanted_time (struct timespec given, int changes, int set_flag, int now_flag)
 
 /* Changes of owner succeed, and do nothing. */
 static gboolean
-change_attributes (VmctlView *view, int fd, const struct stat *wanted, int changes,
-                   const struct fuse_file_info *file)
+change_attributes (fuse_req_t request, fuse_ino_t inode, int fd, const struct stat *wanted,
+                   int changes, const struct fuse_file_info *file)
 {
+  VmctlView *view = fuse_req_userdata (request);
   VmctlFdPath path = vmctl_fd_path (fd);
   struct stat current;
   struct timespec times[] = {
@@ -60,8 +61,14 @@ change_attributes (VmctlView *view, int fd, const struct stat *wanted, int chang
   };
 
   if (fstat (fd, &current) < 0
+      || ((changes & FUSE_SET_ATTR_SIZE)
+          && !vmctl_notes_may_reach (request, inode, fd, wanted->st_size, 0))
       || ((changes & FUSE_SET_ATTR_MODE)
-          && chmod (path.text, vmctl_view_safe_mode (wanted->st_mode, current.st_mode)) < 0))
+          && chmod (path.text,
+                    vmctl_notes_mode (request, inode,
+                                      vmctl_view_safe_mode (wanted->st_mode, current.st_mode),
+                                      S_ISDIR (current.st_mode)))
+                 < 0))
     return FALSE;
   if ((changes & FUSE_SET_ATTR_SIZE)
       && (file != NULL ? ftruncate ((int) file->fh, wanted->st_size)
@@ -151,8 +158,7 @@ view_setattr (fuse_req_t request, fuse_ino_t inode, struct stat *wanted, int cha
   vmctl_autofd int fd = !(changes & FUSE_SET_ATTR_SIZE) || may_overwrite (request, inode)
                             ? vmctl_view_prepare_file (request, inode, changes & FUSE_SET_ATTR_SIZE)
                             : -1;
-  gboolean changed =
-      fd >= 0 && change_attributes (fuse_req_userdata (request), fd, wanted, changes, file);
+  gboolean changed = fd >= 0 && change_attributes (request, inode, fd, wanted, changes, file);
   gboolean is_shadow = vmctl_view_node (request, inode)->is_shadow;
 
   changed = vmctl_view_finish (request, inode, NULL, changes & FUSE_SET_ATTR_SIZE, changed);
@@ -316,7 +322,7 @@ view_create (fuse_req_t request, fuse_ino_t parent, const char *name, mode_t mod
   vmctl_autofd int fd =
       dir >= 0
           ? openat (dir, name, (file->flags & PASSED_OPEN_FLAGS) | O_CREAT | O_EXCL | O_CLOEXEC,
-                    vmctl_view_safe_mode (mode, 0))
+                    vmctl_notes_mode (request, parent, vmctl_view_safe_mode (mode, 0), FALSE))
           : -1;
   struct fuse_entry_param entry;
 
@@ -364,10 +370,11 @@ view_write (fuse_req_t request, fuse_ino_t inode, const char *data, size_t size,
             struct fuse_file_info *file)
 {
   vmctl_autofd int place = prepare_write (request, inode, file, data, offset == 0 ? size : 0);
-  ssize_t count =
-      place >= 0 && vmctl_view_has_room (fuse_req_userdata (request), NULL, (gint64) size)
-          ? pwrite ((int) file->fh, data, size, offset)
-          : -1;
+  ssize_t count = place >= 0
+                          && vmctl_view_has_room (fuse_req_userdata (request), NULL, (gint64) size)
+                          && vmctl_notes_may_reach (request, inode, place, offset, (gint64) size)
+                      ? pwrite ((int) file->fh, data, size, offset)
+                      : -1;
 
   if (vmctl_view_finish (request, inode, NULL, TRUE, count >= 0))
     fuse_reply_write (request, (size_t) count);
@@ -394,6 +401,7 @@ view_fallocate (fuse_req_t request, fuse_ino_t inode, int mode, off_t offset, of
   vmctl_autofd int place = prepare_write (request, inode, file, NULL, 0);
   gboolean done = place >= 0
                   && ((mode & FALLOC_FL_PUNCH_HOLE) || vmctl_view_has_room (view, NULL, length))
+                  && vmctl_notes_may_reach (request, inode, place, offset, length)
                   && fallocate ((int) file->fh, mode, offset, length) == 0;
 
   vmctl_view_reply (request, vmctl_view_finish (request, inode, NULL, TRUE, done));

@@ -3,7 +3,8 @@
 
 #include "base/files.h"
 #include "project/layout.h"
-#include "project/view/truth.h"
+#include "project/memory.h"
+#include "project/view/view.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -118,12 +119,14 @@ VmctlRefusal
 vmctl_guard_check (VmctlGuard *guard, const char *path, VmctlOperation operation, mode_t mode)
 {
   if (!vmctl_path_within (path, VMCTL_AREA_PROJECT)
-      && !vmctl_path_within (path, VMCTL_AREA_REPOSITORY))
+      && !vmctl_path_within (path, VMCTL_AREA_REPOSITORY) && !vmctl_is_in_memory (path))
     return VMCTL_REFUSAL_READ_ONLY_MOUNT;
   if (guard->share->mode == VMCTL_SHARE_RO)
     return VMCTL_REFUSAL_READ_ONLY;
   if (strchr (path, '/') == NULL && operation != VMCTL_CHANGE)
     return VMCTL_REFUSAL_MOUNT_POINT;
+  if (operation == VMCTL_CREATE && vmctl_is_in_memory (path) && !vmctl_notes_admit (path, mode))
+    return VMCTL_REFUSAL_NOT_A_NOTE;
   if (!guard->is_surveyed)
     vmctl_guard_survey (guard);
   guard->is_surveyed = TRUE;

@@ -3,6 +3,7 @@
 #include "base/crypto.h"
 #include "base/fd.h"
 #include "base/files.h"
+#include "project/memory.h"
 #include "project/view/replay.h"
 #include "project/view/view.h"
 
@@ -341,6 +342,9 @@ vmctl_view_rename (fuse_req_t request, fuse_ino_t old_parent, const char *old_na
   /* A whiteout is a device node. */
   if (flags & RENAME_WHITEOUT)
     fuse_reply_err (request, EINVAL);
+  /* `mv` then copies, so that each file meets the memory's rules. */
+  else if (vmctl_is_in_memory (old_path) != vmctl_is_in_memory (new_path))
+    fuse_reply_err (request, EXDEV);
   else
     vmctl_view_reply (request,
                       is_in_place (view, from.parent) && is_in_place (view, to.parent)

@@ -41,20 +41,20 @@ view_mknod (fuse_req_t request, fuse_ino_t parent, const char *name, mode_t mode
       return;
     }
 
+  mode_t safe = vmctl_notes_mode (request, parent, vmctl_view_safe_mode (mode, 0), FALSE);
   vmctl_autofd int dir = prepare (request, parent, name, mode, NULL);
 
   reply_made (request, parent, name,
-              dir >= 0
-                  && mknodat (dir, name, (mode & S_IFMT) | vmctl_view_safe_mode (mode, 0), 0) == 0);
+              dir >= 0 && mknodat (dir, name, (mode & S_IFMT) | safe, 0) == 0);
 }
 
 static void
 view_mkdir (fuse_req_t request, fuse_ino_t parent, const char *name, mode_t mode)
 {
+  mode_t safe = vmctl_notes_mode (request, parent, vmctl_view_safe_mode (mode, 0), TRUE);
   vmctl_autofd int dir = prepare (request, parent, name, S_IFDIR, NULL);
 
-  reply_made (request, parent, name,
-              dir >= 0 && mkdirat (dir, name, vmctl_view_safe_mode (mode, 0)) == 0);
+  reply_made (request, parent, name, dir >= 0 && mkdirat (dir, name, safe) == 0);
 }
 
 static void

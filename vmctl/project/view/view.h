@@ -197,6 +197,20 @@ gboolean vmctl_view_postpone (VmctlView *view, const char *path, const VmctlStat
 /* Call when the name @changed has been made or removed, which may have ended a checkout. */
 void vmctl_view_end_checkout (VmctlView *view, const char *changed);
 
+/* In notes.c: the agent's memory. All but the first change and refuse nothing elsewhere. */
+
+/* Whether the memory may have a file of @mode at @path. */
+gboolean vmctl_notes_admit (const char *path, mode_t mode);
+
+/* The mode to use in place of @mode, for @inode or a new name in it. */
+mode_t vmctl_notes_mode (fuse_req_t request, fuse_ino_t inode, mode_t mode, gboolean is_folder);
+
+gboolean vmctl_notes_have_room (VmctlView *view, const char *path, gint64 bytes);
+
+/* Whether @inode, which @fd is, may become long enough for @length bytes at @offset. */
+gboolean vmctl_notes_may_reach (fuse_req_t request, fuse_ino_t inode, int fd, gint64 offset,
+                                gint64 length);
+
 /* In passing.c. */
 
 /* Passes on what it may of the unsettled shadows. Leaves errno alone. */
