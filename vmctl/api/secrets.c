@@ -1,8 +1,9 @@
-/* VmctlClient's calls about keys and logins. */
+/* VmctlClient's calls about keys, logins and memory. */
 #include "api/objects-private.h"
 
 #include "agent/secrets.h"
 #include "base/text.h"
+#include "history/memory.h"
 #include "keep/kept.h"
 #include "session/login.h"
 
@@ -37,13 +38,40 @@ vmctl_client_logout_agent (VmctlClient *client, const char *name, gboolean conve
   if (!vmctl_check_name ("agent", name, error))
     return NULL;
 
-  g_autofree char *known = vmctl_kept_exists (client->store, name)
-                               ? g_strdup (name)
-                               : vmctl_store_find_file (client->store, "agent", name, error);
+  g_autofree char *known =
+      vmctl_kept_exists (client->store, name) || vmctl_memory_exists (client->store, name)
+          ? g_strdup (name)
+          : vmctl_store_find_file (client->store, "agent", name, error);
   VmctlLogout *logout =
       known != NULL ? vmctl_kept_forget (client->store, name, conversations, error) : NULL;
 
+  if (logout != NULL && conversations
+      && !vmctl_memory_forget_all (client->store, name, &logout->conversations, error))
+    g_clear_pointer (&logout, vmctl_logout_free);
   return vmctl_return_value (vmctl_logout, logout, error);
+}
+
+static JsonNode *
+read_memory (VmctlClient *client, const VmctlRequest *request, gboolean clears, GError **error)
+{
+  const char *project = vmctl_request_find_option (request, "project");
+  VmctlMemory *memory = vmctl_memory_read (
+      client->store, request->agent != NULL ? request->agent : VMCTL_DEFAULT_AGENT,
+      project != NULL ? project : ".", clears, error);
+
+  return vmctl_return_value (vmctl_memory, memory, error);
+}
+
+JsonNode *
+vmctl_client_show_memory (VmctlClient *client, VmctlOptions *options, GError **error)
+{
+  return read_memory (client, &options->request, FALSE, error);
+}
+
+JsonNode *
+vmctl_client_clear_memory (VmctlClient *client, VmctlOptions *options, GError **error)
+{
+  return read_memory (client, &options->request, TRUE, error);
 }
 
 JsonNode *

@@ -9,7 +9,7 @@ static gboolean conversations;
 
 static const GOptionEntry logout_flags[] = {
   { "conversations", 0, 0, G_OPTION_ARG_NONE, &conversations,
-    "Also remove its conversations, in every project" },
+    "Also remove its conversations and its memory, in every project" },
   { NULL },
 };
 
@@ -69,7 +69,7 @@ agent_logout (Cli *cli)
   else
     output_line ("%s had no login", logout->name);
   if (logout->conversations)
-    output_line ("%s's conversations are removed", logout->name);
+    output_line ("%s's conversations and memory are removed", logout->name);
   return 0;
 }
 

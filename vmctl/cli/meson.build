@@ -19,6 +19,7 @@ cli_sources = command_line_sources + summary_sources + files(
   'log.c',
   'login.c',
   'main.c',
+  'memory.c',
   'narrow.c',
   'network.c',
   'outlet.c',

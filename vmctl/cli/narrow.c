@@ -85,8 +85,9 @@ narrow_diff (VmctlDiff *diff, GStrv paths)
 
   for (GStrv path = paths; *path != NULL; path++)
     {
-      Wanted one = { *path, g_canonicalize_filename (
-                                *path, here != NULL && lies_in (here, top) ? here : top) };
+      gboolean starts_here =
+          here != NULL && lies_in (here, top) && !g_str_has_prefix (*path, VMCTL_MEMORY_PREFIX);
+      Wanted one = { *path, g_canonicalize_filename (*path, starts_here ? here : top) };
 
       g_array_append_val (wanted, one);
     }

@@ -46,12 +46,14 @@ new_message (const char *text)
 static GVariant *
 new_location (const char *base, const char *path)
 {
-  g_autofree char *uri = g_uri_escape_string (path + (*path == '/'), "/", FALSE);
+  gboolean is_note = g_str_has_prefix (path, VMCTL_MEMORY_PREFIX);
+  g_autofree char *uri = g_uri_escape_string (
+      path + (is_note ? strlen (VMCTL_MEMORY_PREFIX) : *path == '/'), "/", FALSE);
 
   return g_variant_new_parsed (
       "{'physicalLocation': <{'artifactLocation': <{'uri': <%s>, 'uriBaseId': <%s>}>,"
       "                       'region': <{'startLine': <1>}>}>}",
-      uri, base);
+      uri, is_note ? "MEMORY" : base);
 }
 
 static GVariant *
@@ -142,6 +144,7 @@ sarif_from_diff (const VmctlDiff *diff)
       "  'automationDetails': <{'id': <%s>}>,"
       "  'originalUriBaseIds': <{"
       "    'PROJECT': <{'description': <{'text': <'The top of the project.'>}>}>,"
+      "    'MEMORY': <{'description': <{'text': <'The memory of the agent.'>}>}>,"
       "    'GUEST': <{'description': <{'text': <'The root of the disk of the VM.'>}>}>,"
       "    'SESSION': <{'description': <{'text': <'The folder of the session.'>}>}>}>,"
       "  'invocations': <[%@a{sv}]>, 'results': <%@aa{sv}>}]>}",

@@ -77,9 +77,12 @@ add_project (GString *page, const VmctlDiff *diff)
   guint own = 0;
   guint folded = 0;
   guint held = 0;
+  guint notes = 0;
 
   VMCTL_FOREACH (VmctlChange, change, diff->project)
-    if (change->ignored || change->package != NULL || change->fold != NULL)
+    if (change->memory && !change->held)
+      notes++;
+    else if (change->ignored || change->package != NULL || change->fold != NULL)
       *(change->held ? &held : &folded) += 1;
     else if (change->routine == NULL && !change->only_in_git)
       *(change->held ? &held : &own) += 1;
@@ -92,6 +95,9 @@ add_project (GString *page, const VmctlDiff *diff)
     vmctl_html (page, ", besides %u that %s installed or ignored", folded,
                 folded == 1 ? "is" : "are");
   vmctl_html (page, ".");
+  if (notes > 0)
+    vmctl_html (page, " It changed %u file%s in the agent's memory, which later sessions read.",
+                notes, plural (notes));
   if (held > 0)
     vmctl_html (page, " <b>%u further change%s held,</b> and not in the project until applied.",
                 held, held == 1 ? " is" : "s are");

@@ -8,6 +8,7 @@ history_sources = files(
   'inspect.c',
   'last.c',
   'masking.c',
+  'memory.c',
   'own-key.c',
   'prune.c',
   'record.c',

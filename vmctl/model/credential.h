@@ -115,6 +115,19 @@ VMCTL_STRUCT (VmctlLogout, vmctl_logout,
   (gboolean, logins, BOOL, REQUIRED)
   (gboolean, conversations, BOOL, REQUIRED))
 
+/* One file of an agent's memory. */
+VMCTL_STRUCT (VmctlNote, vmctl_note,
+  (const char *, path, BYTES, REQUIRED) /* As a diff names it. */
+  (gint64, size, INT, REQUIRED)
+  (const char *, text, TEXT, REQUIRED))
+
+/* The result of vmctl_client_show_memory() and vmctl_client_clear_memory(). */
+VMCTL_STRUCT (VmctlMemory, vmctl_memory,
+  (const char *, agent, TEXT, REQUIRED)
+  (const char *, project, BYTES, REQUIRED)
+  (const char *, folder, BYTES, REQUIRED) /* Where the host keeps it. */
+  (GPtrArray *, notes, LIST (vmctl_note), REQUIRED))
+
 /* What a session's keeper is told. */
 VMCTL_STRUCT (VmctlKeptRules, vmctl_kept_rules,
   (GStrv, keep, STRV, REQUIRED)
@@ -128,4 +141,5 @@ VMCTL_STRUCT (VmctlKeptRules, vmctl_kept_rules,
   (GPtrArray *, login_files, MAP (vmctl_named_text), REQUIRED)
   (gboolean, fresh, BOOL, REQUIRED) /* No conversation is brought back. */
   /* The files are kept apart, until the sign-in has succeeded. */
-  (gboolean, signs_in, BOOL, REQUIRED))
+  (gboolean, signs_in, BOOL, REQUIRED)
+  (GStrv, keep_memory, STRV, REQUIRED)) /* The keeper takes and gives nothing in these. */

@@ -10,7 +10,8 @@
 VMCTL_STRUCT (VmctlLaterSession, vmctl_later_session,
   (const char *, name, BYTES, REQUIRED) /* As a conflict's sentence shows it. */
   (const char *, project, BYTES, REQUIRED)
-  (const char *, dir, BYTES, REQUIRED))
+  (const char *, dir, BYTES, REQUIRED)
+  (gboolean, has_same_memory, BOOL, OPTIONAL))
 
 /* An undo, a redo or an apply. */
 VMCTL_STRUCT (VmctlRestoreRequest, vmctl_restore_request,

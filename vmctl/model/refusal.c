@@ -85,6 +85,14 @@ static const VmctlRefusalWords sentences[VMCTL_N_REFUSALS] = {
       N_ ("refused writes, since the project has grown by its quota"),
       N_ ("--project-quota raises it"),
   },
+  [VMCTL_REFUSAL_NOT_A_NOTE] = {
+      N_ ("refused a link, a special file, a repository or a very long path in the agent's memory"),
+      N_ ("it takes only plain files and folders"),
+  },
+  [VMCTL_REFUSAL_MEMORY_FULL] = {
+      N_ ("refused writes, since the agent's memory has reached 8M"),
+      N_ ("`vmctl agent memory` shows it, and clears it with --clear"),
+  },
 };
 
 VmctlRefusalWords

@@ -23,7 +23,9 @@ VMCTL_ENUM (VmctlRefusal, vmctl_refusals,
   (VMCTL_REFUSAL_MOVED_BY_HOST, "moved-by-host")
   (VMCTL_REFUSAL_TEMPORARY, "temporary")
   (VMCTL_REFUSAL_UNSAVED, "unsaved")
-  (VMCTL_REFUSAL_QUOTA, "quota"))
+  (VMCTL_REFUSAL_QUOTA, "quota")
+  (VMCTL_REFUSAL_NOT_A_NOTE, "not-a-note")
+  (VMCTL_REFUSAL_MEMORY_FULL, "memory-full"))
 #define VMCTL_N_REFUSALS (G_N_ELEMENTS (vmctl_refusals) - 1)
 
 /* All that a session was refused for one reason. */

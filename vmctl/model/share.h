@@ -7,11 +7,11 @@
 
 /* One shared folder. */
 VMCTL_STRUCT (VmctlArea, vmctl_area,
-  /* At the top of the view: "project", "repository" or "mount-N". */
+  /* At the top of the view: "project", "repository", "memory" or "mount-N". */
   (const char *, name, TEXT, REQUIRED)
   (const char *, host, BYTES, REQUIRED)
   (const char *, guest, BYTES, REQUIRED)
-  /* Tells the folder from a later one at the same path. */
+  /* Tells the folder from a later one at the same path. "" for the memory. */
   (const char *, identity, TEXT, REQUIRED))
 
 /* A credential file that a guest wrote, such as its own Terraform state, and that later guests may

@@ -59,12 +59,32 @@ VMCTL_PUBLIC VmctlProcess *vmctl_client_login_agent (VmctlClient *client, VmctlO
 /**
  * vmctl_client_logout_agent:
  * @name: the agent
- * @conversations: whether also to forget the files under its `keep-project`
+ * @conversations: whether also to forget the files under its `keep-project`, and its memory
  *
  * Forgets an agent's login, and the files under its `keep`.
  * Returns: (transfer full): what was removed
  */
 VMCTL_PUBLIC JsonNode *vmctl_client_logout_agent (VmctlClient *client, const char *name,
                                                   gboolean conversations, GError **error);
+
+/**
+ * vmctl_client_show_memory:
+ * @options: the agent, and the project if that is not the one around the current folder
+ *
+ * Reads what the agent remembers of a project. Guests wrote all of it.
+ * Returns: (transfer full): the files, each with its text
+ */
+VMCTL_PUBLIC JsonNode *vmctl_client_show_memory (VmctlClient *client, VmctlOptions *options,
+                                                 GError **error);
+
+/**
+ * vmctl_client_clear_memory:
+ * @options: as for vmctl_client_show_memory()
+ *
+ * Removes what the agent remembers of a project.
+ * Returns: (transfer full): the files that were removed, each with its text
+ */
+VMCTL_PUBLIC JsonNode *vmctl_client_clear_memory (VmctlClient *client, VmctlOptions *options,
+                                                  GError **error);
 
 G_END_DECLS
