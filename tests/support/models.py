@@ -1,4 +1,4 @@
-"""Mocks of three makers' model APIs. Given TASK, each has its agent run COMMAND, then says DONE."""
+"""Mocks of the makers' model APIs. Given TASK, each has its agent run COMMAND, then says DONE."""
 
 import gzip
 import json
@@ -7,7 +7,9 @@ import accounts
 import api
 import forge
 
+COPILOT = "api.individual.githubcopilot.com"
 HOSTS = ["api.anthropic.com", "api.openai.com", "generativelanguage.googleapis.com"]
+HOSTS += ["openrouter.ai", COPILOT]
 
 TASK = "Sign the guest book"
 COMMAND = "echo signed >>book.txt"
@@ -49,10 +51,56 @@ class Model(accounts.Accounts, api.Api, forge.Forge):
         elif path == "/v1/oauth/token":
             self.serve_token()
         elif path == "/v1/chat/completions":
-            text = self.parse()["messages"][0]["content"]
-            self.reply({"choices": [{"message": {"content": f"You said: {text}"}}]})
+            self.serve_chat()
         else:
             self.reply({}, 404)
+
+    def serve_api(self):
+        if self.headers["Host"] == "openrouter.ai":
+            return self.serve_chat()
+        super().serve_api()
+
+    def serve_copilot_internal(self):
+        """What GitHub's API says of a token's plan, and of its administrators' settings."""
+        if self.path != "/copilot_internal/user":
+            return self.reply({"message": "Not Found"}, 404)
+        endpoints = {"api": f"https://{COPILOT}"}
+        endpoints["telemetry"] = endpoints["api"].replace("api", "telemetry", 1)
+        plan = {"copilot_plan": "individual", "chat_enabled": True, "is_mcp_enabled": True}
+        self.reply({"login": "tester", "endpoints": endpoints, **plan})
+
+    def serve_models(self):
+        """Copilot's."""
+        limits = {"max_context_window_tokens": 200000, "max_prompt_tokens": 128000}
+        supports = {"tool_calls": True, "streaming": True}
+        model = {"id": "claude-sonnet-4.6", "name": "Mock", "model_picker_enabled": True}
+        model["capabilities"] = {"type": "chat", "limits": limits, "supports": supports}
+        model.update(policy={"state": "enabled"}, supported_endpoints=["/chat/completions"])
+        self.reply({"data": [model]})
+
+    def call_of_bash(self):
+        """What opencode, Copilot and pi give their shell's tool, if it is time for that."""
+        if self.wants_command("bash", "call_1"):
+            return {"command": COMMAND, "description": "Sign"}
+
+    def serve_chat(self):
+        request = self.parse()
+        if not request.get("stream"):
+            text = request["messages"][0]["content"]
+            return self.reply({"choices": [{"message": {"content": f"You said: {text}"}}]})
+        delta, reason = {"content": DONE}, "stop"
+        if call := self.call_of_bash():
+            function = {"name": "bash", "arguments": json.dumps(call)}
+            call = {"index": 0, "id": "call_1", "type": "function", "function": function}
+            delta, reason = {"tool_calls": [call]}, "tool_calls"
+        usage = {"prompt_tokens": INPUT, "completion_tokens": OUTPUT}
+        usage.update(total_tokens=INPUT + OUTPUT, prompt_tokens_details={"cached_tokens": CACHED})
+        chunk = {"id": f"chat_{len(self.text)}", "model": request["model"], "created": 1}
+        chunk["object"] = "chat.completion.chunk"
+        first = {"index": 0, "delta": {"role": "assistant", **delta}}
+        last = {"index": 0, "delta": {}, "finish_reason": reason}
+        chunks = {**chunk, "choices": [first]}, {**chunk, "choices": [last], "usage": usage}
+        self.stream([*events(*chunks), b"data: [DONE]\n\n"])
 
     def serve_scripted(self):
         body, status, headers = SCRIPT.pop(0)
@@ -85,7 +133,10 @@ class Model(accounts.Accounts, api.Api, forge.Forge):
     def answer_claude(self, request):
         block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": DONE}
         done = self.text.count('"tool_result"')
-        if calls := '"Bash"' in self.text and self.steps_for_claude()[done:]:
+        calls = '"Bash"' in self.text and self.steps_for_claude()[done:]
+        if not done and (call := self.call_of_bash()):
+            calls = [("bash", call)]
+        if calls:
             block = {"type": "tool_use", "id": f"toolu_{done}", "name": calls[0][0], "input": {}}
             delta = {"type": "input_json_delta", "partial_json": json.dumps(calls[0][1])}
         usage = {"input_tokens": INPUT, "output_tokens": OUTPUT, "cache_read_input_tokens": CACHED}
