@@ -97,16 +97,20 @@ vmctl_network_reach_git_by_https (VmctlNetwork *network)
 }
 
 static void
-allow_secret_hosts (VmctlNetwork *network, const VmctlSetting *secret)
+allow_secret_hosts (VmctlNetwork *network, VmctlStore *store, GStrv env, const VmctlSetting *secret)
 {
   g_autoptr (VmctlSecretSpec) spec = vmctl_secret_spec_parse (secret->text, NULL);
   VmctlPolicyRule origin = { .written = secret->text, .source = secret->source, .implied = TRUE };
   VmctlRule rule;
 
-  for (GStrv host = spec->hosts; *host != NULL && vmctl_rule_parse (*host, &rule, NULL); host++)
+  if (spec->is_provider && !vmctl_secret_has_value (store, env, spec->name))
+    return;
+  for (GStrv text = spec->rules; *text != NULL && vmctl_rule_parse (*text, &rule, NULL); text++)
     {
+      /* Another secret for the same host keeps all of it. */
+      origin.only_adds = vmctl_rule_is_for_requests (&rule);
       /* No request on port 80 can have the session's key. */
-      if (network->keys == VMCTL_KEYS_OWN_ONLY && rule.port == 0
+      if ((network->keys == VMCTL_KEYS_OWN_ONLY || spec->is_provider) && rule.port == 0
           && !g_str_equal (rule.name, VMCTL_HOST_LOOPBACK))
         rule.port = VMCTL_HTTPS_PORT;
       vmctl_network_add_entry (network, &origin, &rule, FALSE);
@@ -140,7 +144,7 @@ vmctl_network_from_settings (VmctlStore *store, VmctlLayer *template, VmctlSetti
   network->gateway.quota = spec->net_quota;
   for (const GList *secret = vmctl_settings_get_all (settings, &spec->secret); secret != NULL;
        secret = secret->next)
-    allow_secret_hosts (network, secret->data);
+    allow_secret_hosts (network, store, spec->env, secret->data);
   if (!vmctl_network_add_rules (network, store, template,
                                 vmctl_settings_get_all (settings, &spec->deny), TRUE, error)
       || !vmctl_network_obey_mandate (network, template, FALSE, error))

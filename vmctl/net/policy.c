@@ -205,8 +205,13 @@ find_entries (const GPtrArray *all, const char *host, guint16 port)
           g_ptr_array_add (found, entry);
       }
   for (guint i = found->len; is_displaced && i-- > 0;)
-    if (((const Entry *) found->pdata[i])->given->implied)
-      g_ptr_array_remove_index (found, i);
+    {
+      const Entry *entry = found->pdata[i];
+
+      /* A provider's own requests are no more than its agent needs, and so stay. */
+      if (entry->given->implied && !vmctl_rule_is_for_requests (&entry->rule))
+        g_ptr_array_remove_index (found, i);
+    }
   return found;
 }
 

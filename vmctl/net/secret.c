@@ -5,11 +5,12 @@
 #include "base/error.h"
 #include "net/authority.h"
 #include "net/compose.h"
+#include "net/providers.h"
 
 #define MAX_NAME 128
 #define MAX_VALUE 16384
 #define STAND_IN_MARK "vmctl"
-#define SHORTEST_STAND_IN 20
+#define FEWEST_DIGITS 15
 #define SPEC_ADVICE                                                                                \
   "Write NAME@HOST, and put the key in $NAME or store it with `vmctl secret set NAME`."
 
@@ -56,7 +57,9 @@ vmctl_secret_spec_parse (const char *text, GError **error)
   if (at == NULL || at[1] == '\0')
     return vmctl_fail_null (error, INVALID_ARGUMENT,
                             "a secret needs the hosts that may get it\n" SPEC_ADVICE);
-  spec->optional = at > text && at[-1] == '?';
+  if (at == text)
+    return vmctl_provider_describe (at + 1, spec, error) ? g_steal_pointer (&spec) : NULL;
+  spec->optional = at[-1] == '?';
   spec->name = g_strndup (text, (gsize) (at - text - spec->optional));
   spec->hosts = g_strsplit (at + 1, ",", -1);
   if (!vmctl_secret_check_name (spec->name, error))
@@ -64,7 +67,18 @@ vmctl_secret_spec_parse (const char *text, GError **error)
   for (GStrv host = spec->hosts; *host != NULL; host++)
     if (!check_host (g_strstrip (*host), error))
       return NULL;
+  spec->rules = g_strdupv (spec->hosts);
   return g_steal_pointer (&spec);
+}
+
+gboolean
+vmctl_secret_has_value (VmctlStore *store, GStrv env, const char *name)
+{
+  const char *given = g_environ_getenv (env, name);
+  const char *value = given != NULL && *given != '\0' ? given : g_getenv (name);
+  g_autofree char *stored = vmctl_store_record_path (store, "secret", name);
+
+  return (value != NULL && *value != '\0') || g_file_test (stored, G_FILE_TEST_EXISTS);
 }
 
 char *
@@ -86,12 +100,19 @@ vmctl_secret_clean_value (const char *value, GError **error)
 }
 
 char *
+vmctl_secret_make_prefixed_stand_in (const char *value, const char *prefix)
+{
+  g_autofree char *start = g_strconcat (prefix != NULL ? prefix : "", STAND_IN_MARK, NULL);
+  gsize count = MAX (strlen (value), strlen (start) + FEWEST_DIGITS) - strlen (start);
+  g_autofree char *digits = vmctl_random_hex (count / 2 + 1);
+
+  return g_strdup_printf ("%s%.*s", start, (int) count, digits);
+}
+
+char *
 vmctl_secret_make_stand_in (const char *value)
 {
-  gsize length = MAX (strlen (value), SHORTEST_STAND_IN);
-  g_autofree char *digits = vmctl_random_hex (length / 2);
-
-  return g_strdup_printf (STAND_IN_MARK "%.*s", (int) (length - strlen (STAND_IN_MARK)), digits);
+  return vmctl_secret_make_prefixed_stand_in (value, NULL);
 }
 
 void

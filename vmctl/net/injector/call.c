@@ -6,6 +6,7 @@
 #define LOGGED_PATH 512
 /* Leaves room for the streams to the servers, and for refusals. */
 #define MAX_STREAMS (HTTP_MAX_STREAMS - 128)
+#define DECLINED "not passed on, since the agent works without it"
 #define GRPC_PERMISSION_DENIED "7"
 #define GRPC_UNAVAILABLE "14"
 
@@ -187,6 +188,12 @@ call_admit (Route *route, HttpStream *guest)
   g_autofree char *by_keys = keys_apply (call);
   g_autofree char *objection = check_form (call);
 
+  if (objection == NULL && call->foreign == NULL && keys_is_declined (call))
+    {
+      log_call (call, SOUP_STATUS_NOT_FOUND, DECLINED, FALSE);
+      explain (call, SOUP_STATUS_NOT_FOUND, NULL, "vmctl: " DECLINED);
+      return NULL;
+    }
   strays_find_in_head (call);
   if (objection == NULL)
     objection = rules_check (call);

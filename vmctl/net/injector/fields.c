@@ -39,6 +39,21 @@ field_reroutes (const char *name)
 }
 
 static void
+note_rerouting (const char *name, const char *value, gpointer is_found)
+{
+  *(gboolean *) is_found |= field_reroutes (name);
+}
+
+gboolean
+field_has_rerouting (SoupMessageHeaders *fields)
+{
+  gboolean is_found = FALSE;
+
+  soup_message_headers_foreach (fields, note_rerouting, &is_found);
+  return is_found;
+}
+
+static void
 pass_request_field (const char *name, const char *value, gpointer data)
 {
   const Call *call = data;

@@ -2,10 +2,10 @@
 #include "net/injector/finder.h"
 
 #define HEADERS "authoriz|authentic|(auth|key|token|secret|password|credentials?|jwt)\\z"
-/* These are named like credentials, and open no account. */
+/* These are named like credentials, and open no account. Copilot's session only names a model. */
 #define HARMLESS_HEADERS                                                                           \
   "(idempotency|websocket|cache|partition|customer|encryption|[cx]srf|page|next|continuation|"     \
-  "lock)"                                                                                          \
+  "lock|copilot-session)"                                                                          \
   "[-_]?(key|token)\\z|-meta-"
 /* A browser can set no header on a WebSocket, so servers take a key among its protocols. */
 #define PROTOCOLS_HEADER "sec-websocket-protocol"

@@ -120,6 +120,10 @@ char *rules_check_body (Call *call, GBytes *body);
 /* keys.c: puts the headers into the call's message, with keys in place of stand-ins. Gives the
  * reason to refuse @call, or NULL. */
 char *keys_apply (Call *call);
+/* Whether @call is among the requests that get @secret, which is one of its route's. */
+gboolean keys_is_for (const VmctlSecret *secret, const Call *call);
+/* Whether a provider's agent makes @call unasked, and works without an answer. */
+gboolean keys_is_declined (const Call *call);
 
 /* strays.c: both set the call's notice if they find a stand-in that gets no key. */
 void strays_find_in_head (Call *call);
@@ -128,6 +132,7 @@ void strays_find_in_body (Call *call, const void *data, gsize size);
 /* fields.c */
 /* Whether some server would serve another request than the one that was checked, given this. */
 gboolean field_reroutes (const char *name);
+gboolean field_has_rerouting (SoupMessageHeaders *fields);
 /* Copies the @given headers into the call's message, but for those of the guest's connection. */
 void fields_pass_request (const Call *call, SoupMessageHeaders *given);
 /* Both give what may go on of the @given fields, which may be NULL. */

@@ -1,4 +1,5 @@
 /* Puts keys into a request, and decides by the credentials that it carries whether it may go on. */
+#include "net/endpoint.h"
 #include "net/injector/finder.h"
 #include "net/injector/injector.h"
 
@@ -15,6 +16,43 @@ typedef struct
   gboolean has_lost_login; /* The request has a stand-in for a login that is gone. */
 } Check;
 
+/* Whether one of @rules, each a whole host or an endpoint, is for @call. */
+static gboolean
+is_among (const Call *call, GStrv rules)
+{
+  const Route *route = call->route;
+  VmctlRule rule;
+
+  for (; rules != NULL && *rules != NULL && vmctl_rule_parse (*rules, &rule, NULL); rules++)
+    {
+      g_autofree char *host = vmctl_rule_host (&rule);
+
+      rule.port = rule.port != 0 ? rule.port : VMCTL_HTTPS_PORT;
+      if (!vmctl_rule_is_for_requests (&rule)
+              ? g_str_equal (host, route->host) && (rule.port == route->port || !call->tls)
+              : call->tls && !field_has_rerouting (call->asked->fields)
+                    && vmctl_endpoint_matches (&rule, call->asked->method, route->host, route->port,
+                                               call->path))
+        return TRUE;
+    }
+  return FALSE;
+}
+
+gboolean
+keys_is_for (const VmctlSecret *secret, const Call *call)
+{
+  return secret->rules == NULL || *secret->rules == NULL || is_among (call, secret->rules);
+}
+
+gboolean
+keys_is_declined (const Call *call)
+{
+  VMCTL_FOREACH (VmctlSecret, secret, call->route->secrets)
+    if (is_among (call, secret->declined))
+      return TRUE;
+  return FALSE;
+}
+
 static void
 gather_secrets (Check *check)
 {
@@ -24,7 +62,13 @@ gather_secrets (Check *check)
 
   if (is_private)
     VMCTL_FOREACH (VmctlSecret, secret, check->route->secrets)
-      g_ptr_array_add (check->secrets, vmctl_secret_copy (secret));
+      {
+        VmctlSecret *own = vmctl_secret_copy (secret);
+
+        if (!keys_is_for (secret, check->call))
+          own->use = VMCTL_SECRET_FOR_NONE;
+        g_ptr_array_add (check->secrets, own);
+      }
   check->generation = login != NULL ? login->generation : -1;
   if (login != NULL)
     account_add_secrets (login, account_covers (injector->account, check->call), check->secrets);
@@ -147,12 +191,6 @@ find_foreign (Check *check, const GPtrArray *credentials)
       check->call->foreign = g_strdup (credential->place);
 }
 
-static void
-note_rerouting (const char *name, const char *value, gpointer data)
-{
-  ((Call *) data)->overreaches |= field_reroutes (name);
-}
-
 static char *
 find_objection (const Check *check)
 {
@@ -212,8 +250,7 @@ keys_apply (Call *call)
 
   credentials_find_in_query (credentials, call->query);
   find_foreign (&check, credentials);
-  if (check.has_login)
-    soup_message_headers_foreach (headers, note_rerouting, call);
+  call->overreaches |= check.has_login && field_has_rerouting (headers);
   call->swap = swap_new (secrets, call->asked->method);
   if (g_str_equal (call->asked->method, SOUP_METHOD_POST))
     swap_note_post (call->swap, call->message->target);

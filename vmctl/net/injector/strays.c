@@ -47,6 +47,9 @@ note_header (Call *call, const VmctlSecret *secret)
     is_for_route |= g_str_equal (own->stand_in, secret->stand_in);
   if (!call->tls && !g_str_equal (call->route->host, VMCTL_HOST_LOOPBACK))
     call->notice = g_strdup_printf ("%s is never sent over plain HTTP", secret->name);
+  else if (is_for_route && !keys_is_for (secret, call))
+    call->notice = g_strdup_printf (
+        "%s is put only into the requests that its provider's models need", secret->name);
   else if (is_for_route)
     call->notice = g_strdup_printf ("%s is put only into requests that read", secret->name);
   else

@@ -24,6 +24,10 @@ static const char *const added_elements[] = {
   "session_context",
   "hook_context",
   "environment_details",
+  "current_datetime",
+  "system_reminder",
+  "system_notification",
+  "reminder",
 };
 static const char *const added_texts[] = {
   "# AGENTS.md instructions",          "This is the Gemini CLI. We are setting up the context",
