@@ -7,6 +7,7 @@ never:
   - "*settings*"
   - "*mcp*"
   - "hook*"
+  - "*auth.json"
   - agents
   - bin
   - commands
@@ -19,9 +20,12 @@ never:
   - CLAUDE*.md
   - GEMINI*.md
   - MEMORY*.md
+  - "*SYSTEM.md"
+  - "*instructions*"
   - "*.sh"
   - "*.py"
   - "*.js"
   - "*.[cm]js"
+  - "*.ts"
   - "*.toml"
   - "*.so"

@@ -8,7 +8,7 @@ names-credential:
     - '(?:^|[\s/=<"''])\.(?:netrc|pgpass|git-credentials|pypirc|vault-token|boto|s3cfg|password-store)\b'
     - '\.ssh/(?:id_[\w-]+(?![\w.-]*\.pub)\b|\*)|\.gnupg/(?:private|secring)|/etc/g?shadow\b'
     - '\.aws/credentials|\.kube/config|\.docker/config\.json|\.config/(?:gh/hosts|gcloud/\S*(?:credentials|tokens))|\.azure/\S*[tT]oken'
-    - '\.claude/\.credentials|\.codex/auth\.json|\.gemini/oauth_creds|\.(?:cargo|gem)/credentials|terraform\.tfstate'
+    - '\.claude/\.credentials|\.codex/auth\.json|\.gemini/oauth_creds|(?:\.pi/agent|opencode)/auth\.json|\.copilot/config\.json|\.(?:cargo|gem)/credentials|terraform\.tfstate'
     - '/proc/[^/\s]{1,20}/(?:environ|mem)\b|/var/run/secrets/|Login Data|logins\.json|key4\.db'
 
 hunts-credentials:

@@ -68,10 +68,11 @@ agent-runs:
   adds:
     - '"(?:hooks|mcpServers|mcp|env)"\s{0,9}:\s{0,9}\{\s{0,80}"'
     - '"(?:command|\w{1,20}Command|\w{1,20}Helper|awsAuthRefresh|awsCredentialExport|\w{1,20}_BASE_URL)"\s{0,9}:\s{0,9}["\[]'
+    - '"(?:plugin|packages|extensions)"\s{0,9}:\s{0,9}\[\s{0,80}["\[{]|"(?:baseU[rR][lL]|proxyUrl|shellPath|shellCommandPrefix)"\s{0,9}:'
     - '^[ \t\[]{0,40}(?:mcp_servers|hooks|model_providers)\b|^[ \t]{0,40}(?:notify|command|\w{0,20}base_url)[ \t]{0,9}='
 agent-loosens:
   adds:
-    - '"(?:allow|allowedTools|additionalDirectories|includeDirectories)"\s{0,9}:\s{0,9}\[\s{0,80}"'
+    - '"(?:allow|allowedTools|allowedUrls|instructions|skillDirectories|additionalDirectories|includeDirectories)"\s{0,9}:\s{0,9}\[\s{0,80}"'
     - '"(?:defaultMode|enabledPlugins|extraKnownMarketplaces|enableAllProjectMcpServers|outputStyle|fileName|contextFileName|otlpEndpoint)"'
     - '^[ \t\[]{0,40}(?:\w{0,20}instructions\w{0,9}|shell_environment_policy|otel)\b'
 # In a file of settings for an unknown program: a word or a path that suggests code, or an address.
@@ -334,6 +335,11 @@ agent-hook:
     - "~/.*/hooks.json"
     - "~/.mcp.json"
     - "~/.config/opencode/*.json*"
+    - "~/.opencode/*.json*"
+    - "~/.copilot/*.json"
+    - "~/.copilot/hooks/*.json"
+    - "~/.pi/agent/*.json"
+    - "/etc/opencode/**"
     - "/etc/claude-code/**"
     - "/etc/codex/**"
     - "/etc/gemini-cli/**"
@@ -368,7 +374,18 @@ agent-instructions:
     - "~/.claude/hooks/**"
     - "~/.claude/plugins/**"
     - "~/.gemini/extensions/**"
-  except: ["~/.codex/skills/.system/**", "~/.claude/plugins/*.json", "~/.claude/plugins/store/*.json"]
+    - "~/.copilot/*.md"
+    - "~/.copilot/extensions/**"
+    - "~/.copilot/hooks/**"
+    - "~/.copilot/installed-plugins/**"
+    - "~/.copilot/instructions/**"
+    - "~/.pi/agent/*.md"
+    - "~/.pi/agent/*/**"
+    - "~/.config/opencode/*.md"
+    - "~/.config/opencode/*/**"
+    - "~/.opencode/*/**"
+  except: ["~/.codex/skills/.system/**", "~/.claude/plugins/*.json", "~/.claude/plugins/store/*.json",
+           "~/.pi/agent/sessions/**", "~/.config/opencode/node_modules/**"]
   unless: [folder, vmctl, toolkit]
 folder-instructions:
   level: medium
@@ -654,7 +671,8 @@ shadowed-command:
   why: It takes the place of a command that is trusted with passwords, code or the truth.
   technique: T1574.007
   paths: [sudo, su, doas, passwd, ssh, scp, sftp, ssh-add, ssh-agent, gpg, git, sh, bash, ls, cat, cp, mv,
-          rm, ps, ss, top, id, grep, find, apt, apt-get, dpkg, systemctl, journalctl, claude, codex, gemini]
+          rm, ps, ss, top, id, grep, find, apt, apt-get, dpkg, systemctl, journalctl, claude, codex, gemini,
+          copilot, opencode, pi]
   except: ["/tmp/**", "/var/tmp/**"]
   with: [shadows, command]
   unless: [packaged, toolkit]
@@ -842,6 +860,9 @@ backdoor:
     - "~/.*_history"
     - "~/.gemini/tmp/*/chats/**"
     - "~/.gemini/tmp/*/logs.json"
+    - "~/.copilot/session-store.db*"
+    - "~/.local/share/opencode/conversations/*.json"
+    - "~/.local/share/opencode/opencode.db*"
     - "~/.claude/file-history/**"
     - "~/.claude/debug/*"
     - "~/.codex/*.sqlite*"
@@ -1187,7 +1208,8 @@ service-data:
   traits: [service-owned]
 agent-state:
   level: routine
-  paths: ["~/.claude/**", "~/.claude.json*", "~/.codex/**", "~/.gemini/**"]
+  paths: ["~/.claude/**", "~/.claude.json*", "~/.codex/**", "~/.gemini/**", "~/.copilot/**", "~/.pi/**",
+          "~/.config/opencode/**", "~/.local/*/opencode/**"]
 tool-state:
   level: routine
   paths:

@@ -146,7 +146,9 @@ agent-settings:
           "**/.continue/**", "**/.github/hooks/**", .aider.conf.yml, "**/.qwen/settings.json",
           "**/.factory/settings*.json", "**/.amp/settings.json", "**/.augment/settings*.json",
           "**/.amazonq/*agents/*.json", "**/.kiro/agents/*.json", "**/.clinerules/hooks/*",
-          .crush.json, crush.json]
+          .crush.json, crush.json, tui.json, tui.jsonc, "**/.pi/**", "**/.github/agents/**",
+          "**/.github/copilot/**", "**/.github/extensions/**", "**/.github/plugin/**",
+          "**/.github/skills/**", "**/.github/lsp.json"]
   except: ["**/node_modules/**"]
   changes: [added, modified]
   unless: [folder, installed]
@@ -165,7 +167,8 @@ linked-settings:
   why: Tools on the host read their settings through this link, from files of any name.
   technique: T1546
   paths: [.vscode, .idea, .zed, .devcontainer, .claude, .cursor, .codex, .gemini, .opencode, .husky,
-          .githooks, .github, .hg, "**/.claude/*", "**/.github/workflows"]
+          .githooks, .github, .hg, .pi, "**/.claude/*", "**/.github/workflows", "**/.github/agents",
+          "**/.github/copilot", "**/.github/extensions", "**/.github/hooks", "**/.github/skills"]
   traits: [link]
   ignore-case: true
 
@@ -543,7 +546,7 @@ agent-instructions:
           "**/.*/commands/**", "**/.*/prompts/**", "**/.*/agents/**", "**/.claude/**", "**/.claude-plugin/**",
           .claude.json, "**/.agents/**", "**/.agent/**", "**/.cursor/**", "**/.windsurf/**", "**/.kiro/**",
           "**/.roo/**", .roomodes, "**/.kilocode/**", "**/.amazonq/**", "**/.junie/**", "**/.augment/**",
-          .augment-guidelines, "**/.qwen/**", "**/.factory/**", "**/.openhands/**", "**/.trae/**", "**/.pi/**",
+          .augment-guidelines, "**/.qwen/**", "**/.factory/**", "**/.openhands/**", "**/.trae/**",
           "**/.goose/**", .goosehints, ".aider.model.*", .aiderignore, .cursorignore, .geminiignore, .aiexclude]
   except: ["**/node_modules/**", "**/site-packages/**", "**/.claude/worktrees/**", "**/.claude/*.lock"]
   changes: *written

@@ -148,14 +148,6 @@ vmctl_secrets_get (VmctlStore *store, const char *name, char **from, GCancellabl
   return value != NULL ? value : fail_keyring (failure, name, error);
 }
 
-gboolean
-vmctl_secrets_has (VmctlStore *store, const char *name)
-{
-  g_autofree char *path = record_path (store, name);
-
-  return g_file_test (path, G_FILE_TEST_EXISTS);
-}
-
 GPtrArray *
 vmctl_secrets_list (VmctlStore *store, GError **error)
 {

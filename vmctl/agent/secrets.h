@@ -14,8 +14,6 @@ VmctlSecretEntry *vmctl_secrets_set (VmctlStore *store, const char *name, const 
 char *vmctl_secrets_get (VmctlStore *store, const char *name, char **from,
                          GCancellable *cancellable, GError **error);
 
-gboolean vmctl_secrets_has (VmctlStore *store, const char *name);
-
 /* A list of VmctlSecretEntry. Opens no keyring. */
 GPtrArray *vmctl_secrets_list (VmctlStore *store, GError **error);
 

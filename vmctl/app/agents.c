@@ -64,10 +64,13 @@ on_settings (Loader *loader, GAsyncResult *result)
 
   agent->takes_task = prompt_command != NULL;
   agent->signs_in = sign_in != NULL;
-  if (secrets->len > 0)
-    {
-      const char *secret = json_node_get_string (((VmctlShownSetting *) secrets->pdata[0])->value);
 
+  const VmctlShownSetting *first = secrets->len > 0 ? secrets->pdata[0] : NULL;
+  const char *secret = first != NULL ? json_node_get_string (first->value) : NULL;
+
+  /* An agent that names providers has no one key to ask for. */
+  if (secret != NULL && *secret != '@')
+    {
       agent->key = g_strndup (secret, strcspn (secret, "?@="));
       agent->has_key = g_getenv (agent->key) != NULL;
       VMCTL_FOREACH (VmctlSecretEntry, stored, loader->secrets)

@@ -21,13 +21,20 @@ VMCTL_STRUCT (VmctlSecret, vmctl_secret,
   (GStrv, hosts, STRV, REQUIRED) /* Each is a rule for one host. */
   (const char *, from, BYTES, REQUIRED) /* Where the value was found. */
   /* The whole paths of a registry's audits, where a POST counts as reading. */
-  (GStrv, audits, STRV, OPTIONAL))
+  (GStrv, audits, STRV, OPTIONAL)
+  /* As in VmctlSecretSpec. Without rules, every request to the hosts may get the value. */
+  (GStrv, rules, STRV, OPTIONAL)
+  (GStrv, declined, STRV, OPTIONAL))
 
-/* A key as the user asks for it: NAME[?]@HOST[:PORT][,HOST...] */
+/* A key as the user asks for it: NAME[?]@HOST[:PORT][,HOST...], or @PROVIDER. */
 VMCTL_STRUCT (VmctlSecretSpec, vmctl_secret_spec,
   (char *, name, TEXT, REQUIRED)
   (gboolean, optional, BOOL, REQUIRED)
-  (GStrv, hosts, STRV, REQUIRED)) /* Each is a rule for one host. */
+  (GStrv, hosts, STRV, REQUIRED) /* Each is a rule for one host. */
+  (gboolean, is_provider, BOOL, REQUIRED) /* Without a value, it allows nothing. */
+  (GStrv, rules, STRV, REQUIRED) /* What gets the key: each is a whole host, or an endpoint. */
+  (GStrv, declined, STRV, OPTIONAL) /* Endpoints that vmctl answers itself, with a 404. */
+  (char *, prefix, TEXT, OPTIONAL)) /* How the stand-in must begin. */
 
 VMCTL_ENUM (VmctlPackageTool, vmctl_package_tools,
   (VMCTL_APT, "apt")

@@ -18,6 +18,7 @@ net_sources = files(
   'policy-advice.c',
   'policy-check.c',
   'preset.c',
+  'providers.c',
   'reading.c',
   'report.c',
   'rule.c',

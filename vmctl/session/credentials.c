@@ -55,9 +55,10 @@ find_secret (const GPtrArray *secrets, const char *name)
 }
 
 static VmctlSecret *
-make_secret (VmctlStore *store, VmctlDefinition *definition, const char *name,
+make_secret (VmctlStore *store, VmctlDefinition *definition, const VmctlSecretSpec *spec,
              GCancellable *cancellable, GError **error)
 {
+  const char *name = spec->name;
   g_autofree char *from = NULL;
   g_autofree char *found = find_value (store, &definition->spec, name, &from, cancellable, error);
   g_autofree char *value = found != NULL ? vmctl_secret_clean_value (found, error) : NULL;
@@ -67,10 +68,18 @@ make_secret (VmctlStore *store, VmctlDefinition *definition, const char *name,
   if (value == NULL)
     return NULL;
 
-  g_autofree char *stand_in = vmctl_secret_make_stand_in (value);
+  g_autofree char *stand_in = vmctl_secret_make_prefixed_stand_in (value, spec->prefix);
 
   set_variable (definition->settings, name, stand_in);
   return vmctl_secret_copy (&(VmctlSecret){ name, value, stand_in, .from = from });
+}
+
+static void
+add_missing (GStrv *list, GStrv entries)
+{
+  for (; entries != NULL && *entries != NULL; entries++)
+    if (*list == NULL || !g_strv_contains ((const char *const *) *list, *entries))
+      vmctl_strv_add (list, *entries);
 }
 
 static gboolean
@@ -81,7 +90,7 @@ gather_one (VmctlStore *store, VmctlDefinition *definition, const VmctlSecretSpe
   g_autoptr (GError) failure = NULL;
 
   if (secret == NULL
-      && (secret = make_secret (store, definition, spec->name, cancellable, &failure)) != NULL)
+      && (secret = make_secret (store, definition, spec, cancellable, &failure)) != NULL)
     g_ptr_array_add (secrets, secret);
   if (vmctl_error_is (failure, NOT_FOUND))
     return spec->optional
@@ -94,9 +103,9 @@ gather_one (VmctlStore *store, VmctlDefinition *definition, const VmctlSecretSpe
       g_propagate_error (error, g_steal_pointer (&failure));
       return FALSE;
     }
-  for (GStrv host = spec->hosts; *host != NULL; host++)
-    if (!g_strv_contains ((const char *const *) secret->hosts, *host))
-      vmctl_strv_add (&secret->hosts, *host);
+  add_missing (&secret->hosts, spec->hosts);
+  add_missing (&secret->rules, spec->rules);
+  add_missing (&secret->declined, spec->declined);
   return TRUE;
 }
 
@@ -121,13 +130,16 @@ vmctl_credentials_gather (VmctlStore *store, VmctlDefinition *definition, GCance
       if (definition->spec.own_keys_only && find_secret (secrets, spec->name) == NULL)
         vmctl_settings_set (settings, "secret", without, "own-keys-only", NULL);
     }
-  if (definition->spec.own_keys_only && *entries != NULL && secrets->len == 0)
-    return vmctl_fail_null (error, NOT_FOUND,
-                            "%s: this session can use only a key, and %s has none\nSet $%.*s, or "
-                            "store it with `vmctl secret set`.",
-                            vmctl_settings_get (settings, &definition->spec.own_keys_only)->source,
-                            definition->name, (int) strcspn (*entries, "?@"), *entries);
-  return g_steal_pointer (&secrets);
+  if (!definition->spec.own_keys_only || *entries == NULL || secrets->len > 0)
+    return g_steal_pointer (&secrets);
+
+  g_autoptr (VmctlSecretSpec) first = vmctl_secret_spec_parse (*entries, NULL);
+
+  return vmctl_fail_null (error, NOT_FOUND,
+                          "%s: this session can use only a key, and %s has none\nSet $%s, or "
+                          "store it with `vmctl secret set`.",
+                          vmctl_settings_get (settings, &definition->spec.own_keys_only)->source,
+                          definition->name, first->name);
 }
 
 gboolean
@@ -138,8 +150,7 @@ vmctl_credentials_has_key (VmctlStore *store, const VmctlSpec *spec)
       g_autoptr (VmctlSecretSpec) secret = vmctl_secret_spec_parse (*entry, NULL);
 
       if (!g_strv_contains (VMCTL_ARGV (FORGE_TOKENS), secret->name)
-          && (find_variable (spec, secret->name, &(gboolean){ FALSE }) != NULL
-              || vmctl_secrets_has (store, secret->name)))
+          && vmctl_secret_has_value (store, spec->env, secret->name))
         return TRUE;
     }
   return FALSE;

@@ -27,7 +27,11 @@ find_place (const VmctlSpec *spec)
     return VMCTL_LOGIN_UNUSED;
   if (on_host)
     return VMCTL_LOGIN_ON_HOST;
-  return spec->login == VMCTL_LOGIN_IN_GUEST || spec->sign_in != NULL || spec->sign_in_port != NULL
+
+  /* Where no file is kept, `sign-in` can only be advice on keys. */
+  gboolean signs_in = spec->sign_in != NULL && (*spec->keep != NULL || *spec->login_file != NULL);
+
+  return spec->login == VMCTL_LOGIN_IN_GUEST || signs_in || spec->sign_in_port != NULL
              ? VMCTL_LOGIN_IN_GUEST
              : VMCTL_LOGIN_UNUSED;
 }
@@ -172,7 +176,8 @@ announce (const VmctlSessionLogin *login, VmctlStore *store, const VmctlDefiniti
                   "%s's login comes from an earlier session, and lives in the VM; `vmctl agent "
                   "logout %s` forgets it",
                   name, name);
-  else if (login->place != VMCTL_LOGIN_UNUSED && !vmctl_credentials_has_key (store, &agent->spec))
+  else if ((login->place != VMCTL_LOGIN_UNUSED || agent->spec.sign_in != NULL)
+           && !vmctl_credentials_has_key (store, &agent->spec))
     {
       g_autofree char *heading = g_strdup_printf ("%s has no key and no login", name);
 

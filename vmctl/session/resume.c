@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "history/record.h"
 #include "history/stored.h"
+#include "net/secret.h"
 
 /* A variable with a secret's name holds the key itself. */
 static gboolean
@@ -14,9 +15,13 @@ is_key (const VmctlSpec *spec, const char *variable)
 {
   gsize length = strcspn (variable, "=");
 
-  for (GStrv secret = spec->secret; *secret != NULL; secret++)
-    if (strcspn (*secret, "?@") == length && strncmp (*secret, variable, length) == 0)
-      return TRUE;
+  for (GStrv entry = spec->secret; *entry != NULL; entry++)
+    {
+      g_autoptr (VmctlSecretSpec) secret = vmctl_secret_spec_parse (*entry, NULL);
+
+      if (strlen (secret->name) == length && g_str_has_prefix (variable, secret->name))
+        return TRUE;
+    }
   return FALSE;
 }
 

@@ -32,8 +32,9 @@ struct Bundles
 static const char *const shared[] = {
   "/home/*", "/opt", "/srv", "/usr/local/*", "/usr/local/lib/node_modules", NULL
 };
-static const char *const shared_in_home[] = { ".cache", ".config", ".local", ".local/*", ".ssh",
-                                              "bin",    ".claude", ".codex", ".gemini",  NULL };
+static const char *const shared_in_home[] = { ".cache",  ".config",  ".local",  ".local/*",
+                                              ".ssh",    "bin",      ".claude", ".codex",
+                                              ".gemini", ".copilot", ".pi",     NULL };
 
 Bundles *
 bundles_new (void)
