@@ -1,6 +1,7 @@
 /* Turns a new child into the command: its user, environment and folder. Accounts are read from
  * their files, since a static program has no name service. */
 #include "guest/guest.h"
+#include "guest/inside.h"
 #include "guest/sysfs.h"
 #include "guest/trust/trust.h"
 
@@ -39,14 +40,28 @@ find_account (uid_t uid)
   return account;
 }
 
+static struct passwd
+describe_account (VmctlBytes user)
+{
+  return (struct passwd){ .pw_name = (char *) vmctl_fields_get (user, "name"),
+                          .pw_uid = (uid_t) vmctl_fields_number (user, "uid"),
+                          .pw_gid = (gid_t) vmctl_fields_number (user, "gid"),
+                          .pw_dir = (char *) vmctl_fields_get (user, "home"),
+                          .pw_shell = (char *) vmctl_fields_get (user, "shell") };
+}
+
+/* A container's @user may have groups beyond those in its file. */
 static void
-become (const struct passwd *account)
+become (const struct passwd *account, VmctlBytes user)
 {
   gid_t groups[MAX_GROUPS] = { account->pw_gid };
   size_t count = 1;
   FILE *file = fopen ("/etc/group", "re");
   const struct group *group = NULL;
+  const char *number = NULL;
 
+  while (count < MAX_GROUPS && (number = vmctl_fields_next (&user, "group")) != NULL)
+    groups[count++] = (gid_t) strtoul (number, NULL, 10);
   while (file != NULL && (group = fgetgrent (file)) != NULL)
     for (char **member = group->gr_mem; *member != NULL && count < MAX_GROUPS; member++)
       if (strcmp (*member, account->pw_name) == 0)
@@ -85,7 +100,8 @@ provide_locale (const char *variable)
     return;
   snprintf (path, sizeof path, "/usr/lib/locale/%s", name);
   /* Locales that were really installed are in the archive, which glibc tries first. */
-  if (dot == NULL || strncasecmp (dot, ".utf", 4) == 0)
+  if ((dot == NULL || strncasecmp (dot, ".utf", 4) == 0)
+      && access ("/usr/lib/locale/C.utf8", F_OK) == 0)
     if (symlink ("C.utf8", path) == 0 || errno == EEXIST)
       return;
   setenv (variable, "C.UTF-8", 1);
@@ -154,9 +170,39 @@ put_variables (VmctlBytes fields)
   *end = NULL;
 }
 
+/* The VM's programs come after the image's own, whoever has set PATH. */
 static void
-set_environment (VmctlBytes fields, const struct passwd *account)
+add_lent_programs (void)
 {
+  char *path = NULL;
+
+  if (asprintf (&path, "%s:" INSIDE_PROGRAMS, getenv ("PATH")) >= 0)
+    setenv ("PATH", path, 1);
+  if (access ("/usr/share/zoneinfo", F_OK) < 0)
+    setenv ("TZDIR", INSIDE_SYSTEM "/share/zoneinfo", 0);
+  /* The host's settings for npm. An image's npm may be anywhere, and looks only beside itself. */
+  if (access ("/etc/npmrc", F_OK) == 0 && getenv ("npm_config_globalconfig") == NULL)
+    setenv ("NPM_CONFIG_GLOBALCONFIG", "/etc/npmrc", 0);
+}
+
+/* vmctl's own scripts get the programs that they were written for, and learn whose files to make.
+ */
+static void
+set_own_variables (VmctlBytes user)
+{
+  char owner[32];
+
+  snprintf (owner, sizeof owner, "%d:%d", (int) vmctl_fields_number (user, "uid"),
+            (int) vmctl_fields_number (user, "gid"));
+  setenv ("VMCTL_OWNER", owner, 1);
+  setenv ("PATH", INSIDE_PROGRAMS ":" GUEST_SYSTEM_PATH, 1);
+}
+
+static void
+set_environment (VmctlBytes fields, const struct passwd *account, VmctlBytes user)
+{
+  bool is_inside = user.size > 0;
+  bool is_own = vmctl_fields_number (fields, "root");
   static const char *const locale_variables[] = { "LANG", VMCTL_LOCALE_CATEGORIES };
   char path[PATH_MAX];
 
@@ -168,9 +214,16 @@ set_environment (VmctlBytes fields, const struct passwd *account)
   setenv ("LOGNAME", account->pw_name, 1);
   setenv ("SHELL", account->pw_shell, 1);
   setenv ("LANG", "C.UTF-8", 1);
-  read_system_environment ();
+  if (!is_inside)
+    read_system_environment ();
+  else if (is_own)
+    set_own_variables (user);
+  else
+    put_variables (user);
   put_variables (fields);
-  trust_set_variables ();
+  if (is_inside && !is_own)
+    add_lent_programs ();
+  trust_set_variables (is_inside && access (CONTAINER_FOLDER, F_OK) == 0);
 
   const char *terminal = getenv ("TERM");
 
@@ -198,10 +251,12 @@ collect_arguments (VmctlBytes fields)
 }
 
 _Noreturn void
-command_exec (VmctlBytes fields)
+command_exec (VmctlBytes fields, VmctlBytes user)
 {
-  const struct passwd *account =
-      find_account (vmctl_fields_number (fields, "root") ? 0 : GUEST_USER_ID);
+  bool is_own = vmctl_fields_number (fields, "root");
+  VmctlBytes limits = is_own ? (VmctlBytes){ 0 } : user;
+  const struct passwd account =
+      limits.size > 0 ? describe_account (user) : *find_account (is_own ? 0 : GUEST_USER_ID);
   const char *folder = vmctl_fields_get (fields, "folder");
   char **argv = collect_arguments (fields);
   sigset_t none;
@@ -211,18 +266,20 @@ command_exec (VmctlBytes fields)
   signal (SIGPIPE, SIG_DFL);
   umask (022);
   write_text ("/proc/self/oom_score_adj", "0");
-  set_environment (fields, account);
-  if (!confine_self (fields))
+  set_environment (fields, &account, user);
+  if (!confine_self (fields, limits, account.pw_dir))
     die (126, "can't confine the command", strerror (errno));
-  become (account);
+  become (&account, limits);
 
   if (folder == NULL)
-    folder = account->pw_dir;
-  if (chdir (folder) < 0)
+    folder = account.pw_dir;
+  /* vmctl's own programs stay in the VM, which need not have a container's folder. */
+  if (chdir (folder) < 0 && !(is_own && user.size == 0 && errno == ENOENT))
     die (126, folder, strerror (errno));
   setenv ("PWD", folder, 1);
   execvp (argv[0], argv);
   if (errno == ENOENT)
-    die (127, argv[0], "command not found in the VM");
+    die (127, argv[0],
+         user.size > 0 ? "command not found in the container" : "command not found in the VM");
   die (126, argv[0], strerror (errno));
 }

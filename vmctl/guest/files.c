@@ -1,6 +1,7 @@
 /* Writes the small files that the host sends, such as settings and certificates, and passes on
  * what it does to shared files. */
 #include "guest/guest.h"
+#include "guest/inside.h"
 #include "guest/mirror.h"
 #include "guest/trust/trust.h"
 
@@ -35,8 +36,9 @@ open_with_parents (const char *path, const char *mode)
 static FILE *
 open_as_user (const char *path, const char *mode)
 {
-  int group = setfsgid (GUEST_USER_ID);
-  int user = setfsuid (GUEST_USER_ID);
+  Owner owner = inside_find_owner ();
+  int group = setfsgid (owner.group);
+  int user = setfsuid (owner.user);
   FILE *file = open_with_parents (path, mode);
 
   setfsuid ((uid_t) user);
@@ -68,6 +70,22 @@ files_write (Call *call)
   if (strcmp (path, VMCTL_TRUST_FOLDER "/" VMCTL_TRUST_EXTRA) == 0)
     trust_take_extra ();
   return true;
+}
+
+/* Settings go where the commands run. guest/trust/ takes the VM's certificates to each container.
+ */
+bool
+files_write_for_commands (Call *call)
+{
+  const char *path = vmctl_fields_get (call->fields, "path");
+  bool is_inside = path != NULL && strcmp (path, VMCTL_CA_BUNDLE) != 0
+                   && strcmp (path, VMCTL_TRUST_FOLDER "/" VMCTL_TRUST_EXTRA) != 0
+                   && inside_visit (VMCTL_CONTAINER_MAIN, CLONE_NEWNS);
+  bool is_done = files_write (call);
+
+  if (is_inside)
+    inside_leave (CLONE_NEWNS);
+  return is_done;
 }
 
 static bool

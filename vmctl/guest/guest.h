@@ -52,12 +52,15 @@ bool mounts_add_cache (Call *call);
 bool mounts_bind_share (Call *call);
 bool mounts_forget_share (Call *call);
 bool mounts_rehearse (Call *call);
+bool mounts_graft (Call *call);
+bool inside_choose_user (Call *call);
 bool disks_freeze (Call *call);
 bool disks_thaw (Call *call);
 bool disks_power_off (Call *call);
 bool network_set_up (Call *call);
 bool network_connect (Call *call);
 bool files_write (Call *call);
+bool files_write_for_commands (Call *call);
 bool files_nudge (Call *call);
 bool files_lock (Call *call);
 bool exec_feed_start (Call *call);
@@ -72,11 +75,15 @@ int keep_main (void);
 /* Collects ended children, and replies for each once its output has been sent. */
 void process_reap (Guest *guest);
 
-/* In a new child that is still root: takes on the limits that @fields ask for. */
-bool confine_self (VmctlBytes fields);
+/* Before the command in @fields is started: does the part of confining it that is the VM's. */
+bool confine_prepare (VmctlBytes fields);
+/* In a new child that is still root: takes on the limits that @fields ask for, and that the
+ * container's @user has. */
+bool confine_self (VmctlBytes fields, VmctlBytes user, const char *home);
 
-/* In a new child with its descriptors in place: becomes the command that @fields describe. */
-_Noreturn void command_exec (VmctlBytes fields);
+/* In a new child with its descriptors in place: becomes the command that @fields describe. @user is
+ * from inside_describe() if the child is in the container, and else empty. */
+_Noreturn void command_exec (VmctlBytes fields, VmctlBytes user);
 
 /* Gives the kernel's limits the values that a boot with today's memory would have. */
 void limits_rescale (void);

@@ -1,5 +1,6 @@
 /* Gives a restored guest its own clock, entropy, machine-id and host name. */
 #include "guest/guest.h"
+#include "guest/inside.h"
 #include "guest/sysfs.h"
 
 #include <errno.h>
@@ -62,20 +63,33 @@ reseed (Call *call, const char *seed)
 }
 
 /* sudo looks the host name up, so /etc/hosts must have it. */
-bool
-identity_set_name (Call *call)
+static bool
+take_name (const char *name)
 {
-  const char *name = vmctl_fields_get (call->fields, "host-name");
-  FILE *hosts = name != NULL ? fopen ("/etc/hosts", "ae") : NULL;
+  FILE *hosts = fopen ("/etc/hosts", "ae");
 
   if (hosts != NULL)
     {
       fprintf (hosts, "127.0.1.1 %s\n", name);
       fclose (hosts);
     }
-  return (name != NULL && sethostname (name, strlen (name)) == 0
-          && write_text ("/etc/hostname", "%s\n", name))
-         || call_fail (call, "can't set the host name");
+  return sethostname (name, strlen (name)) == 0 && write_text ("/etc/hostname", "%s\n", name);
+}
+
+bool
+identity_set_name (Call *call)
+{
+  const char *name = vmctl_fields_get (call->fields, "host-name");
+
+  if (name == NULL || !take_name (name))
+    return call_fail (call, "can't set the host name");
+  /* A container that has these files read-only does without them. */
+  if (inside_visit (VMCTL_CONTAINER_MAIN, CLONE_NEWNS | CLONE_NEWUTS))
+    {
+      take_name (name);
+      inside_leave (CLONE_NEWNS | CLONE_NEWUTS);
+    }
+  return true;
 }
 
 bool

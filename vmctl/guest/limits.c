@@ -88,7 +88,8 @@ rescale_running (long old_threads, long threads)
     }
   globfree (&found);
 
-  glob ("/sys/fs/cgroup/system.slice/*.service/pids.max", GLOB_NOSORT, NULL, &found);
+  glob ("/sys/fs/cgroup/system.slice/*.{service,scope}/pids.max", GLOB_NOSORT | GLOB_BRACE, NULL,
+        &found);
   for (size_t i = 0; i < found.gl_pathc; i++)
     if (read_number (found.gl_pathv[i]) == old_threads * TASKS_PERCENT / 100)
       write_text (found.gl_pathv[i], "%ld", threads * TASKS_PERCENT / 100);

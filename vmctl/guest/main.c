@@ -1,5 +1,6 @@
 /* vmctl-guest: opens the control channel, and hands each call to its function. */
 #include "guest/guest.h"
+#include "guest/inside.h"
 #include "guest/sysfs.h"
 #include "guest/trust/trust.h"
 
@@ -31,12 +32,14 @@ static const struct
   { "mount", mounts_add_view },
   { "unmount", mounts_remove_view },
   { "share", mounts_bind_share },
+  { "graft", mounts_graft },
+  { "choose-user", inside_choose_user },
   { "freeze", disks_freeze },
   { "thaw", disks_thaw },
   { "power-off", disks_power_off },
   { "network", network_set_up },
   { "connect", network_connect },
-  { "write", files_write },
+  { "write", files_write_for_commands },
   { "nudge", files_nudge },
   { "lock", files_lock },
   { "cache", mounts_add_cache },
@@ -154,5 +157,7 @@ int
 main (int argc, char **argv)
 {
   trust_run_job (argv);
-  return argc > 1 && strcmp (argv[1], "keep") == 0 ? keep_main () : serve ();
+  if (argc > 1 && strcmp (argv[1], "keep") == 0)
+    return inside_go_home () ? keep_main () : 1;
+  return serve ();
 }

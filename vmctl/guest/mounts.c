@@ -1,5 +1,6 @@
 /* Mounts the shared, private and cached folders. */
 #include "guest/guest.h"
+#include "guest/inside.h"
 #include "guest/sysfs.h"
 
 #include <errno.h>
@@ -152,6 +153,49 @@ mounts_bind_share (Call *call)
         return call_fail (call, "can't make %s private", path);
     }
   return true;
+}
+
+/* Mounts the detached @tree at @path. The place of a single file is there already. */
+static bool
+attach (int tree, const char *path, dev_t shared)
+{
+  struct stat status;
+
+  return fstat (tree, &status) == 0 && (!S_ISDIR (status.st_mode) || make_way (path, shared))
+         && move_mount (tree, "", AT_FDCWD, path, MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_SYMLINKS)
+                == 0;
+}
+
+/* Mounts the VM's "source", with all that is mounted below it, at "target" in the "container", or
+ * in the VM if none is named. */
+bool
+mounts_graft (Call *call)
+{
+  const char *container = vmctl_fields_get (call->fields, "container");
+  const char *source = vmctl_fields_get (call->fields, "source");
+  const char *target = vmctl_fields_get (call->fields, "target");
+  struct mount_attr attributes = {
+    .attr_set = vmctl_fields_number (call->fields, "read-only") ? MOUNT_ATTR_RDONLY : 0,
+    .propagation = MS_SLAVE,
+  };
+  struct stat shared = { 0 };
+
+  stat (vmctl_fields_get (call->fields, "view"), &shared);
+
+  int tree = open_tree (AT_FDCWD, source, OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_RECURSIVE);
+  bool is_there =
+      tree >= 0
+      && mount_setattr (tree, "", AT_EMPTY_PATH | AT_RECURSIVE, &attributes, sizeof attributes) == 0
+      && (container == NULL || inside_visit (container, CLONE_NEWNS));
+  bool is_done = (is_there && attach (tree, target, shared.st_dev))
+                 || vmctl_fields_number (call->fields, "optional")
+                 || call_fail (call, "can't mount %s in the container", target);
+
+  if (is_there && container != NULL)
+    inside_leave (CLONE_NEWNS);
+  if (tree >= 0)
+    close (tree);
+  return is_done;
 }
 
 /* A remount that changes nothing drops this file system's unused names, so the host can close their

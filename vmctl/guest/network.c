@@ -1,5 +1,6 @@
 /* Gives the network card its fixed address, and connects published ports to their servers. */
 #include "guest/guest.h"
+#include "guest/inside.h"
 #include "guest/sysfs.h"
 
 #include <arpa/inet.h>
@@ -9,6 +10,7 @@
 #include <net/route.h>
 #include <netinet/tcp.h>
 #include <poll.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -87,24 +89,51 @@ connect_to (const void *address, socklen_t size)
   return -1;
 }
 
-bool
-network_connect (Call *call)
+/* Tries the loopback, and then @own_address unless that is NULL. */
+static int
+connect_locally (uint16_t number, const char *own_address)
 {
-  uint32_t stream = (uint32_t) vmctl_fields_number (call->fields, "stream");
-  uint16_t port = htons ((uint16_t) vmctl_fields_number (call->fields, "port"));
+  uint16_t port = htons (number);
   struct sockaddr_in ipv4 = { .sin_family = AF_INET,
                               .sin_port = port,
                               .sin_addr.s_addr = htonl (INADDR_LOOPBACK) };
   struct sockaddr_in6 ipv6 = { .sin6_family = AF_INET6,
                                .sin6_port = port,
                                .sin6_addr = IN6ADDR_LOOPBACK_INIT };
-  const char *own_address = vmctl_fields_get (call->fields, "address");
   int fd = connect_to (&ipv4, sizeof ipv4);
 
   if (fd < 0)
     fd = connect_to (&ipv6, sizeof ipv6);
   if (fd < 0 && own_address != NULL && inet_pton (AF_INET, own_address, &ipv4.sin_addr) == 1)
     fd = connect_to (&ipv4, sizeof ipv4);
+  return fd;
+}
+
+/* The port is that of the service which is known to have it, or else of the commands' container. */
+static int
+connect_inside (uint16_t port)
+{
+  char service[16];
+
+  snprintf (service, sizeof service, "port-%u", port);
+  if (!inside_visit (service, CLONE_NEWNET) && !inside_visit (VMCTL_CONTAINER_MAIN, CLONE_NEWNET))
+    return -1;
+
+  int fd = connect_locally (port, NULL);
+
+  inside_leave (CLONE_NEWNET);
+  return fd;
+}
+
+bool
+network_connect (Call *call)
+{
+  uint32_t stream = (uint32_t) vmctl_fields_number (call->fields, "stream");
+  uint16_t port = (uint16_t) vmctl_fields_number (call->fields, "port");
+  int fd = connect_inside (port);
+
+  if (fd < 0)
+    fd = connect_locally (port, vmctl_fields_get (call->fields, "address"));
 
   int copy = fcntl (fd, F_DUPFD_CLOEXEC, 0);
 

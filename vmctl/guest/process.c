@@ -1,10 +1,12 @@
 /* Starts commands on pipes or on a terminal, and reports how they end. */
 #include "guest/guest.h"
+#include "guest/inside.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <pty.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -98,30 +100,45 @@ plumb (Plumbing *plumbing, VmctlBytes fields)
 }
 
 static _Noreturn void
-run_child (const Plumbing *plumbing, VmctlBytes fields)
+run_child (const Plumbing *plumbing, const Entrance *entrance, VmctlBytes fields)
 {
+  VmctlBytes user = vmctl_buffer_bytes (&entrance->user);
+  uid_t owner = user.size > 0 ? (uid_t) vmctl_fields_number (user, "uid") : GUEST_USER_ID;
+
   setsid ();
   for (int i = 0; i < STREAMS; i++)
     /* The user must own the pipes, or the command couldn't open /dev/stdout and the like. */
-    if (dup2 (plumbing->theirs[i], i) < 0 || fchown (i, GUEST_USER_ID, (gid_t) -1) < 0)
+    if (dup2 (plumbing->theirs[i], i) < 0 || fchown (i, owner, (gid_t) -1) < 0)
       _exit (126);
   if (plumbing->terminal >= 0)
     ioctl (STDIN_FILENO, TIOCSCTTY, 0);
-  command_exec (fields);
+  if (!inside_join (entrance))
+    {
+      perror ("vmctl: can't enter the container");
+      _exit (126);
+    }
+  command_exec (fields, user);
 }
 
 bool
 process_exec (Call *call)
 {
   Plumbing plumbing = { { -1, -1, -1 }, { -1, -1, -1 }, -1 };
-  Process *process = malloc (sizeof *process);
+  Entrance entrance;
+
+  if (!confine_prepare (call->fields))
+    return call_fail (call, "can't confine the command");
+
+  bool is_open = inside_open (&entrance, call->fields);
+  Process *process = is_open ? malloc (sizeof *process) : NULL;
   pid_t pid = process != NULL && plumb (&plumbing, call->fields) ? fork () : -1;
 
   if (pid == 0)
-    run_child (&plumbing, call->fields);
+    run_child (&plumbing, &entrance, call->fields);
+  inside_close (&entrance);
   if (pid < 0)
     {
-      call_fail (call, "can't start a process");
+      call_fail (call, is_open ? "can't start a process" : "the container is not running");
       close_all (plumbing.theirs);
       close_all (plumbing.ours);
       close (plumbing.terminal);

@@ -316,6 +316,7 @@ vmctl_channel_exec (VmctlChannel *channel, const VmctlCommand *command, const in
   vmctl_autobuffer VmctlBuffer fields = { 0 };
 
   vmctl_fields_add_number (&fields, "root", command->as_root);
+  vmctl_fields_add_number (&fields, "in-vm", command->in_vm);
   vmctl_fields_add_number (&fields, "terminal", command->terminal);
   vmctl_fields_add_number (&fields, "no-sudo", command->no_sudo);
   vmctl_fields_add_number (&fields, "read-only-system", command->read_only_system);

@@ -15,7 +15,10 @@ typedef struct
   const char *const *argv;
   const char *const *env;
   const char *folder; /* NULL for the user's home. */
+  /* Where the guest has a container for commands, root's run there too, but for vmctl's own
+   * programs. They find the VM's programs first, and the user's ids in $VMCTL_OWNER. */
   gboolean as_root;
+  gboolean in_vm; /* Stay outside that container. */
   gboolean terminal;
   guint rows;
   guint columns;

@@ -17,9 +17,9 @@
 
 /* In a first boot, cloud-init may not have made the user yet. */
 static const char script[] =
-    "until [ -e /etc/sudoers.d/vmctl ]; do sleep 0.2; done; "
-    "case $1/ in " VMCTL_GUEST_HOME
-    "/*) as='setpriv --reuid agent --regid agent --clear-groups';; esac; "
+    "until [ -n \"${VMCTL_OWNER-}\" ] || [ -e /etc/sudoers.d/vmctl ]; do sleep 0.2; done; "
+    "owner=${VMCTL_OWNER-agent:agent}; case $1/ in " VMCTL_GUEST_HOME
+    "/*) as=\"setpriv --reuid ${owner%:*} --regid ${owner#*:} --clear-groups\";; esac; "
     "$as mkdir -p \"$1\"; exec $as tar -x --no-same-owner --no-overwrite-dir -C \"$1\"";
 
 static void

@@ -15,7 +15,9 @@
 /* $1 is the destination and $2 the source's name. The stream holds "item". */
 static const char receive_script[] =
     "set -e; to=$1; [ ! -d \"$to\" ] || to=$to/$2; stage=$(mktemp -d /var/tmp/vmctl-cp.XXXXXX); "
-    "trap 'rm -rf \"$stage\"' EXIT; tar -x -C \"$stage\"; cp -a -T -- \"$stage/item\" \"$to\"";
+    "trap 'rm -rf \"$stage\"' EXIT; tar -x -C \"$stage\"; "
+    "[ -z \"${VMCTL_OWNER-}\" ] || chown -hR \"$VMCTL_OWNER\" \"$stage\"; "
+    "cp -a -T -- \"$stage/item\" \"$to\"";
 
 /* A link that is named is followed; those inside a folder are copied as links. */
 static const char send_script[] =

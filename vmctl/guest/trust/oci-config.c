@@ -9,10 +9,7 @@
 
 #define JAVA_OPTIONS "JAVA_TOOL_OPTIONS="
 
-static const char *const variables[] = {
-  VMCTL_TRUST_VARIABLES (CONTAINER_FOLDER "/" CONTAINER_BUNDLE, CONTAINER_FOLDER),
-  NULL,
-};
+static const char *const variables[] = { CONTAINER_VARIABLES, NULL };
 
 const char *
 trust_value_before (const char *variable, const char *own)

@@ -146,13 +146,15 @@ set_joined (const char *name, const char *first, char separator, const char *sec
 }
 
 void
-trust_set_variables (void)
+trust_set_variables (bool is_in_container)
 {
-  int folder = open (VMCTL_TRUST_FOLDER, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  static const char *const in_container[] = { CONTAINER_VARIABLES, NULL };
+  const char *path = is_in_container ? CONTAINER_FOLDER : VMCTL_TRUST_FOLDER;
+  int folder = open (path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 
   if (folder < 0)
     return;
-  for (const char *const *each = variables; *each != NULL; each++)
+  for (const char *const *each = is_in_container ? in_container : variables; *each != NULL; each++)
     {
       char name[NAME_MAX];
       char copy[NAME_MAX];
@@ -169,7 +171,7 @@ trust_set_variables (void)
       else if (stores_copy_own (folder, own))
         {
           trust_name_copy (own, copy);
-          set_joined (name, VMCTL_TRUST_FOLDER, '/', copy);
+          set_joined (name, path, '/', copy);
         }
     }
   close (folder);

@@ -21,6 +21,9 @@
 #define CONTAINER_PROGRAM "/dev/vmctl-guest"
 #define CONTAINER_BUNDLE "bundle.crt" /* In its trust folder: leads to the image's own bundle. */
 
+#define CONTAINER_VARIABLES                                                                        \
+  VMCTL_TRUST_VARIABLES (CONTAINER_FOLDER "/" CONTAINER_BUNDLE, CONTAINER_FOLDER)
+
 /* system.c: the guest itself. */
 
 /* At each boot, and so before the snapshot: makes the trust folder, and the links to it. */
@@ -28,7 +31,7 @@ void trust_install (void);
 /* The host has added to the guest's VMCTL_TRUST_EXTRA. */
 void trust_take_extra (void);
 /* Adds the variables to this process's environment. */
-void trust_set_variables (void);
+void trust_set_variables (bool is_in_container);
 /* Runs the job that @argv names, and exits. Returns if @argv names none. */
 void trust_run_job (char **argv);
 

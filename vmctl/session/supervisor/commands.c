@@ -5,12 +5,21 @@
 #include "base/fd.h"
 #include "base/files.h"
 #include "base/program.h"
+#include "base/text.h"
+#include "machine/grafts.h"
 #include "session/supervisor/clipboard.h"
 
 #define SETUP_SECONDS 600
 /* How long a command has to end by itself once it has been told to. */
 #define GRACE_SECONDS 5
 #define CONSOLE_FLUSH_SECONDS 2
+/* A script may start a server that never ends, and is then left to run. */
+#define AT_START_SECONDS 120
+/* The output goes to a file, so that such a server can go on writing. */
+#define AT_START_LOG "/dev/shm/vmctl-start.log"
+#define AT_START_WRAPPER                                                                           \
+  "sh -c \"$1\" >>" AT_START_LOG " 2>&1 || { status=$?; tail -n 1 " AT_START_LOG "; exit "         \
+                                                                                 "$status; }"
 #define DEFAULT_ROWS 24
 #define DEFAULT_COLUMNS 80
 
@@ -21,20 +30,33 @@ struct Commands
   Audit *audit;
   Clipboard *clipboard;
   const VmctlBind *bind;
-  char *workdir; /* NULL if nothing is shared. */
+  const VmctlContainers *containers;
+  char *top; /* These three are NULL if nothing is shared. */
+  char *workdir;
+  char *workdir_in_vm;
   OwnCommand own;
   gboolean own_has_terminal;
   gboolean own_has_ended;
 };
 
 Commands *
-commands_new (Ledger *ledger, VmctlChannel *channel, Audit *audit, const VmctlBind *bind)
+commands_new (Ledger *ledger, VmctlChannel *channel, Audit *audit, const VmctlBind *bind,
+              const VmctlContainers *containers)
 {
   const char *project = bind->spec->recorded.project;
-  char *workdir = project != NULL ? vmctl_path (project, bind->spec->workdir) : NULL;
+  Commands commands = {
+    ledger,
+    channel,
+    audit,
+    clipboard_new (ledger),
+    bind,
+    containers,
+    .top = vmctl_grafts_find_folder (containers, project, NULL),
+    .workdir = vmctl_grafts_find_folder (containers, project, bind->spec->workdir),
+    .workdir_in_vm = vmctl_grafts_find_folder (NULL, project, bind->spec->workdir),
+  };
 
-  return g_memdup2 (&(Commands){ ledger, channel, audit, clipboard_new (ledger), bind, workdir },
-                    sizeof (Commands));
+  return g_memdup2 (&commands, sizeof commands);
 }
 
 /* Logs the command of @order, and gives it as the guest is to run it. Its variables are in *@env.
@@ -64,14 +86,56 @@ admit (Commands *commands, const VmctlOrder *order, GStrv *env)
   return (VmctlCommand){
     .argv = order->command,
     .env = (const char *const *) *env,
-    .folder = commands->workdir,
+    .folder = order->in_vm ? commands->workdir_in_vm : commands->workdir,
     .as_root = order->root,
+    .in_vm = order->in_vm,
     .terminal = order->terminal,
     .rows = order->rows,
     .columns = order->columns,
     .no_sudo = !order->root && !settings->sudo,
     .read_only_system = !order->root && settings->read_only_system,
   };
+}
+
+/* As in the dev container tools, a script that fails keeps the later ones from running, and doesn't
+ * keep the user out. */
+gboolean
+commands_run_at_start (Commands *commands, GCancellable *cancellable, GError **error)
+{
+  for (GStrv script = commands->containers->at_start; *script != NULL; script++)
+    {
+      const char *const *argv = VMCTL_ARGV ("sh", "-c", AT_START_WRAPPER, "at-start", *script);
+      g_auto (GStrv) env = NULL;
+      VmctlCommand command = admit (commands, &(VmctlOrder){ .command = argv }, &env);
+      g_auto (VmctlTranscript) output = { 0 };
+      g_autoptr (GError) failure = NULL;
+      g_autofree char *start = g_strndup (*script, 60);
+      g_autofree char *shown = vmctl_text_printable (start);
+
+      command.folder = commands->top;
+      if (vmctl_channel_run (commands->channel, &command, &output,
+                             vmctl_deadline (AT_START_SECONDS), cancellable, &failure))
+        continue;
+      if (vmctl_error_is (failure, TIMED_OUT))
+        {
+          ledger_warn (commands->ledger,
+                       "the dev container's `%s` had not ended after %d s, and was left running",
+                       shown, AT_START_SECONDS);
+          continue;
+        }
+      if (!vmctl_private_error_is (failure, GUEST_FAILED))
+        {
+          g_propagate_error (error, g_steal_pointer (&failure));
+          return FALSE;
+        }
+
+      g_autofree char *said = vmctl_transcript_quote (&output);
+
+      ledger_warn (commands->ledger, "the dev container's `%s` failed at the start: %.100s %.200s",
+                   shown, failure->message, g_strdelimit (said, "\n", ' '));
+      break;
+    }
+  return TRUE;
 }
 
 gboolean
@@ -85,7 +149,7 @@ commands_run_setup (Commands *commands, const char *script, GCancellable *cancel
       admit (commands, &(VmctlOrder){ .command = VMCTL_ARGV ("sh", "-e", "-c", script) }, &env);
   g_auto (VmctlTranscript) output = { 0 };
 
-  command.folder = settings->project;
+  command.folder = commands->top;
   if (vmctl_channel_run (commands->channel, &command, &output, vmctl_deadline (seconds),
                          cancellable, error))
     return TRUE;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ipc/message.h"
+#include "model/container.h"
 #include "session/supervisor/audit.h"
 #include "session/supervisor/console.h"
 
@@ -14,7 +15,12 @@ typedef struct
   Console *console; /* Only if the session is detached. */
 } OwnCommand;
 
-Commands *commands_new (Ledger *ledger, VmctlChannel *channel, Audit *audit, const VmctlBind *bind);
+/* @containers is NULL if commands run in the VM itself. */
+Commands *commands_new (Ledger *ledger, VmctlChannel *channel, Audit *audit, const VmctlBind *bind,
+                        const VmctlContainers *containers);
+
+/* Runs the dev container's own scripts for each start. One that fails gives a warning. */
+gboolean commands_run_at_start (Commands *commands, GCancellable *cancellable, GError **error);
 
 /* Runs the agent's `setup` to its end. */
 gboolean commands_run_setup (Commands *commands, const char *script, GCancellable *cancellable,

@@ -10,7 +10,9 @@
 #include "history/record.h"
 #include "history/sealing.h"
 #include "history/stored.h"
+#include "machine/containers.h"
 #include "machine/copy.h"
+#include "machine/grafts.h"
 #include "session/link.h"
 #include "session/supervisor/caching.h"
 #include "session/supervisor/clients.h"
@@ -167,6 +169,8 @@ connect_host (Supervisor *self, GCancellable *cancellable, GError **error)
   Ledger *ledger = &self->ledger;
   VmctlMachine *machine = self->vm.machine;
 
+  if (self->vm.containers != NULL)
+    vmctl_containers_choose_user (machine, ledger->record.start.settings.sudo);
   if (!bind->spec->no_record)
     traffic_keep_words (self->traffic, &self->vm.store);
   if ((bind->request != NULL && !vmctl_session_save_request (ledger->dir, bind->request, error))
@@ -175,8 +179,11 @@ connect_host (Supervisor *self, GCancellable *cancellable, GError **error)
           && !caching_start (&self->cache, ledger, &self->vm, bind->cache_name, self->trace,
                              cancellable, error))
       || !sharing_start (&self->sharing, ledger, &self->vm.store, machine, bind->share, cancellable,
-                         error)
-      || !vmctl_trace_mark (self->trace, "start the view") || !open_record (self, error)
+                         error))
+    return FALSE;
+  if (self->vm.containers != NULL)
+    vmctl_grafts_queue (self->vm.containers, bind->share, vmctl_machine_get_channel (machine));
+  if (!vmctl_trace_mark (self->trace, "start the view") || !open_record (self, error)
       || !vmctl_trace_mark (self->trace, "open the record")
       || !traffic_start (self->traffic, bind->network, self->capture, error))
     return FALSE;
@@ -199,7 +206,7 @@ set_up_guest (Supervisor *self, GCancellable *cancellable, GError **error)
   vmctl_trace_mark (self->trace, "wait for the guest");
   VMCTL_FOREACH (VmctlCopy, copy, bind->copies)
     ledger_log (ledger, VMCTL_EVENT_COPY, .from = copy->from, .path = copy->path);
-  self->commands = commands_new (ledger, channel, self->audit, bind);
+  self->commands = commands_new (ledger, channel, self->audit, bind, self->vm.containers);
   return vmctl_machine_copy_in (machine, bind->copies, cancellable, error)
          && (self->screen =
                  screen_start (ledger, machine, !bind->spec->no_record, cancellable, error))
@@ -207,6 +214,8 @@ set_up_guest (Supervisor *self, GCancellable *cancellable, GError **error)
          && (bind->kept == NULL
              || keeping_start (&self->keeping, ledger, &self->vm.store, channel, bind->kept,
                                cancellable, error))
+         && (self->vm.containers == NULL
+             || commands_run_at_start (self->commands, cancellable, error))
          && (bind->spec->setup == NULL
              || commands_run_setup (self->commands, bind->spec->setup, cancellable, error))
          && vmctl_trace_mark (self->trace, "restore kept files and set up");

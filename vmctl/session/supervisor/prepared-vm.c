@@ -8,6 +8,7 @@
 #include "base/lock.h"
 #include "history/record.h"
 #include "ipc/message.h"
+#include "machine/containers.h"
 #include "session/link.h"
 #include "session/supervisor/rehearsal.h"
 #include "session/trace.h"
@@ -23,6 +24,7 @@ make_folder (PreparedVm *vm, const VmctlPrepare *prepare, GError **error)
 
   if (vm->snapshot == NULL || (vm->lock = vmctl_lock_new_dir (sessions, 0, &vm->id, error)) < 0)
     return FALSE;
+  vm->containers = vmctl_containers_find (vm->snapshot);
   vm->dir = vmctl_session_dir (&vm->store, vm->id);
   return vmctl_layer_make_overlay (vm->snapshot, vm->dir, error);
 }

@@ -10,7 +10,8 @@ typedef struct
   VmctlLayer *snapshot;
   char *id;
   char *dir;
-  int lock; /* Of the folder. */
+  int lock;                          /* Of the folder. */
+  const VmctlContainers *containers; /* NULL unless the snapshot has some. */
   VmctlMachine *machine;
 } PreparedVm;
 

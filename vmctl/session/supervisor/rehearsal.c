@@ -52,7 +52,8 @@ static gboolean
 rehearse_command (VmctlChannel *channel, const char *const *argv, GCancellable *cancellable,
                   GError **error)
 {
-  VmctlCommand command = { argv, VMCTL_ARGV ("TERM=xterm-256color"), VMCTL_GUEST_VIEW };
+  VmctlCommand command = { argv, VMCTL_ARGV ("TERM=xterm-256color"), VMCTL_GUEST_VIEW,
+                           .in_vm = TRUE };
   g_auto (VmctlTranscript) output = { 0 };
   vmctl_autofd int feed = -1;
   int theirs = -1;
