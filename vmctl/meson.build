@@ -211,6 +211,7 @@ executable(
   'guest/files.c',
   'guest/hardware.c',
   'guest/identity.c',
+  'guest/inside.c',
   'guest/keep.c',
   'guest/limits.c',
   'guest/main.c',

@@ -1,4 +1,4 @@
-/* The two boots that build an agent. */
+/* The first of the two boots that build an agent. snapshot.c has the second. */
 #include "agent/build.h"
 
 #include "agent/copies.h"
@@ -19,7 +19,6 @@
 #include "vm/host.h"
 
 #define PROVISION_SECONDS (4L * 60 * 60)
-#define SETTLE_SECONDS 900
 
 /* What cloud-init/await-provisioning prints before its report, and after it. */
 #define REPORT_MARK "vmctl-report\n"
@@ -161,32 +160,4 @@ vmctl_build_generation (VmctlStore *store, const VmctlDefinition *definition, Vm
     }
   vmctl_detail (&store->progress, -1, "powering off");
   return vmctl_machine_power_off (machine, cancellable, error) && vmctl_remove_file (seed, error);
-}
-
-gboolean
-vmctl_build_snapshot (VmctlLayer *layer, const VmctlAccelerator *accelerator,
-                      GCancellable *cancellable, GError **error)
-{
-  g_autofree char *disk = vmctl_layer_file (layer, VMCTL_LAYER_DISK);
-  g_autofree char *seed = vmctl_layer_file (layer, VMCTL_SNAPSHOT_SEED);
-  g_autofree char *memory = vmctl_layer_file (layer, VMCTL_SNAPSHOT_MEMORY);
-  VmctlVmFiles files = { accelerator->capabilities, accelerator->kvm, layer->parent, disk, seed,
-                         .save_to = memory };
-  VmctlCommand settle = { .argv = VMCTL_ARGV (VMCTL_SEED_IN_GUEST "/settle"), .as_root = TRUE };
-  g_auto (VmctlTranscript) output = { 0 };
-
-  if (!vmctl_seed_write (seed, layer->id, NULL, error) || !vmctl_write_file (memory, "", 0, error))
-    return FALSE;
-
-  g_autoptr (VmctlMachine) machine = vmctl_machine_boot (
-      &files, vmctl_template_snapshot_memory (layer), 1, FALSE, cancellable, error);
-
-  if (machine == NULL)
-    return FALSE;
-  if (vmctl_channel_run (vmctl_machine_get_channel (machine), &settle, &output,
-                         vmctl_deadline (SETTLE_SECONDS), cancellable, error))
-    return vmctl_machine_save (machine, cancellable, error);
-  g_prefix_error (error, "the guest did not finish booting: ");
-  vmctl_transcript_explain (&output, error);
-  return FALSE;
 }

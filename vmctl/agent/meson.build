@@ -15,4 +15,5 @@ agent_sources = files(
   'project-file.c',
   'secrets.c',
   'seed.c',
+  'snapshot.c',
 )

@@ -14,6 +14,11 @@
 
 #define SECTOR 2048
 
+/* What runs before a snapshot is saved, or in a session. */
+#define SNAPSHOT_SCRIPTS                                                                           \
+  VMCTL_ARGV ("cloud-init/settle", "cloud-init/survey", "cloud-init/lend-programs",                \
+              "cloud-init/start-containers", "cloud-init/furnish-container")
+
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (IsoImage, iso_image_unref)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (IsoWriteOpts, iso_write_opts_free)
 
@@ -57,9 +62,11 @@ fill (IsoDir *root, const char *instance_id, const char *user_data, GError **err
   if (!check (iso_tree_add_new_dir (root, "vmctl", &programs), error)
       || !add_file (programs, vmctl_helper_path ("vmctl-guest"), error))
     return FALSE;
+  for (const char *const *name = SNAPSHOT_SCRIPTS; user_data == NULL && *name != NULL; name++)
+    if (!add_file (programs, vmctl_data_path (*name), error))
+      return FALSE;
   if (user_data == NULL)
-    return add_file (programs, vmctl_data_path ("cloud-init/settle"), error)
-           && add_file (programs, vmctl_data_path ("cloud-init/survey"), error);
+    return TRUE;
   return add_file (programs, vmctl_data_path ("cloud-init/await-provisioning"), error)
          && add_file (root, vmctl_data_path ("cloud-init/vendor-data"), error)
          && add_bytes (root, "meta-data", meta_data, strlen (meta_data), error)
@@ -109,11 +116,15 @@ char *
 vmctl_seed_digest (GError **error)
 {
   g_autofree char *guest_path = vmctl_helper_path ("vmctl-guest");
-  g_autofree char *settle_path = vmctl_data_path ("cloud-init/settle");
-  g_autofree char *survey_path = vmctl_data_path ("cloud-init/survey");
-  g_autofree char *guest = vmctl_digest_file (guest_path, error);
-  g_autofree char *settle = guest != NULL ? vmctl_digest_file (settle_path, error) : NULL;
-  g_autofree char *survey = settle != NULL ? vmctl_digest_file (survey_path, error) : NULL;
+  char *all = vmctl_digest_file (guest_path, error);
 
-  return survey != NULL ? vmctl_digest_strings (guest, settle, survey, NULL) : NULL;
+  for (const char *const *name = SNAPSHOT_SCRIPTS; all != NULL && *name != NULL; name++)
+    {
+      g_autofree char *before = all;
+      g_autofree char *path = vmctl_data_path (*name);
+      g_autofree char *script = vmctl_digest_file (path, error);
+
+      all = script != NULL ? vmctl_digest_strings (before, script, NULL) : NULL;
+    }
+  return all;
 }

@@ -1,6 +1,7 @@
 /* `vmctl-guest keep`: puts the host's kept files in place, and sends each back when it changes. */
 #include "guest/guest.h"
 
+#include "guest/inside.h"
 #include "ipc/kept-wire.h"
 
 #include <errno.h>
@@ -241,10 +242,11 @@ keep_main (void)
 {
   vmctl_autobuffer VmctlBuffer buffer = { 0 };
   VmctlFrame frame = { 0 };
+  Owner owner = inside_find_owner ();
 
   signal (SIGIO, SIG_IGN);
   /* The real user stays root, so that the agent's `kill -1` doesn't end this process. */
-  if (setegid (GUEST_USER_ID) < 0 || seteuid (GUEST_USER_ID) < 0)
+  if (setegid (owner.group) < 0 || seteuid (owner.user) < 0)
     return 1;
   while (vmctl_kept_receive (STDIN_FILENO, &buffer, &frame) && frame.type == VMCTL_FRAME_DATA)
     restore (&frame);

@@ -21,6 +21,8 @@ VMCTL_STRUCT (VmctlContainer, vmctl_container,
 VMCTL_STRUCT (VmctlContainers, vmctl_containers,
   (GPtrArray *, all, LIST (vmctl_container), REQUIRED) /* Commands run in the first. */
   (const char *, user, BYTES, REQUIRED) /* Whom they run as: NAME or UID, perhaps with :GROUP. */
+  /* Where the build's copy of the project is, and so where the mounts' sources name it. */
+  (const char *, project, BYTES, OPTIONAL)
   (const char *, workspace, BYTES, OPTIONAL) /* The folder that they start in. */
   (GStrv, env, STRV, REQUIRED) /* The image's variables, and then the dev container's. */
   (GStrv, at_start, STRV, REQUIRED) /* Shell scripts to run there at each start, in order. */

@@ -60,6 +60,7 @@ VMCTL_STRUCT (VmctlOrder, vmctl_order,
    .when = ON (VMCTL_ORDER_BIND) | ON (VMCTL_ORDER_EXEC))
   (const char *const *, env, STRV, OPTIONAL)
   (gboolean, root, BOOL, OPTIONAL)
+  (gboolean, in_vm, BOOL, OPTIONAL) /* Outside the session's container. */
   (const char *, input, TEXT, OPTIONAL) /* If set, an "input" entry is logged, not the command. */
   (const char *, detail, BYTES, OPTIONAL) /* Of that entry. */
   (gboolean, terminal, BOOL, OPTIONAL)

@@ -29,7 +29,7 @@ VMCTL_STRUCT (VmctlLayerFacts, vmctl_layer_facts,
   (char *, recipe_digest, TEXT, OPTIONAL)
   (char *, image_digest, TEXT, OPTIONAL) /* Only if the template was imported. */
   (gboolean, display, BOOL, OPTIONAL)
-  (gint64, snapshot_memory, INT, OPTIONAL)
+  (gint64, snapshot_memory, INT, OPTIONAL) /* Also in a snapshot with containers. */
 
   /* Only in a generation. */
   (char *, agent, TEXT, OPTIONAL)

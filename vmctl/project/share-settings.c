@@ -247,10 +247,9 @@ is_spoken_for (const VmctlShare *share, VmctlRules *rules, GStrv unprivate, cons
   return vmctl_rules_secrecy (rules, in_view, TRUE) == VMCTL_HIDDEN;
 }
 
-static void
-add_bound (VmctlShare *share, const VmctlSpec *spec)
+void
+vmctl_share_add_bound (VmctlShare *share, const VmctlSpec *spec, const GPtrArray *folders)
 {
-  g_autoptr (GPtrArray) folders = vmctl_toolchains_find (share, spec->workdir);
   g_autoptr (VmctlRules) rules = folders->len > 0 ? vmctl_rules_new (share) : NULL;
   g_auto (GStrv) unprivate = NULL;
 
@@ -446,8 +445,12 @@ vmctl_share_from_spec (VmctlStore *store, const VmctlSpec *spec, GError **error)
   if (!add_rules (store, mandate, share, error)
       || !vmctl_share_obey_mandate (share, store, mandate, error))
     return NULL;
-  if (share->project != NULL)
-    add_bound (share, spec);
+
+  g_autoptr (GPtrArray) bound =
+      share->project != NULL ? vmctl_toolchains_find (share, spec->workdir) : NULL;
+
+  if (bound != NULL)
+    vmctl_share_add_bound (share, spec, bound);
   vmctl_memory_add_area (store, spec, share);
   return g_steal_pointer (&share);
 }

@@ -20,6 +20,7 @@
 #include "project/pnpm.h"
 #include "project/share-settings.h"
 #include "project/worktree.h"
+#include "session/contained.h"
 #include "session/credentials.h"
 #include "session/guest-git.h"
 #include "session/login.h"
@@ -55,6 +56,7 @@ typedef struct
   VmctlDefinition *definition;
   GPtrArray *secrets;
   VmctlSessionLogin login;
+  gboolean has_met_containers;
 } Launch;
 
 static void
@@ -128,6 +130,22 @@ claim_sign_in_port (Launch *launch)
                   (int) strcspn (error->message, "\n"), error->message);
 }
 
+/* The user has not asked for a container's ports, so a taken one doesn't stop the start. */
+static gboolean
+meet_containers (Launch *launch, const VmctlImage *image, GError **error)
+{
+  g_auto (GStrv) ports = vmctl_contained_prepare (launch->store, launch->definition,
+                                                  image->snapshot, launch->bind->share, error);
+
+  for (GStrv port = ports; port != NULL && *port != NULL; port++)
+    if (!claim_port (launch, *port, NULL))
+      vmctl_notice (&launch->store->progress,
+                    "the container's port %s is not published, since the host's is taken or "
+                    "reserved; --publish 0:%s gives it a free one",
+                    *port, *port);
+  return launch->has_met_containers = ports != NULL;
+}
+
 static void
 warn_if_self_is_shared (VmctlStore *store, const char *project)
 {
@@ -156,6 +174,8 @@ complete_bind (Launch *launch, const VmctlImage *image, GError **error)
   const VmctlDefinition *definition = launch->definition;
   VmctlBind *bind = launch->bind;
 
+  if (!launch->has_met_containers && !meet_containers (launch, image, error))
+    return FALSE;
   g_clear_pointer (&bind->kept, vmctl_kept_rules_free);
   vmctl_network_free (bind->network);
   bind->network = vmctl_network_from_settings (launch->store, image->snapshot, definition->settings,

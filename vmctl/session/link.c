@@ -215,7 +215,8 @@ vmctl_link_exec (VmctlStore *store, const VmctlRecord *record, const VmctlReques
     return NULL;
 
   VmctlOrder order = { VMCTL_ORDER_EXEC, .command = (const char *const *) request->command,
-                       .env = (const char *const *) spec->env, .root = as_root };
+                       .env = (const char *const *) spec->env, .root = as_root,
+                       .in_vm = spec->in_vm };
 
   return vmctl_link_run (store, record, &order, request, cancellable, error);
 }

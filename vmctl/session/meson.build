@@ -1,4 +1,5 @@
 session_sources = files(
+  'contained.c',
   'copy.c',
   'credentials.c',
   'dry-run.c',

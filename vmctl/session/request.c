@@ -361,7 +361,8 @@ vmctl_request_resolve_exec (const VmctlRequest *request, GError **error)
   g_autoptr (VmctlSettings) settings = vmctl_spec_new_settings (&spec);
 
   for (guint i = 0; i < request->options->len; i += 2)
-    if (!g_str_has_prefix (request->options->pdata[i], "env"))
+    if (!g_str_has_prefix (request->options->pdata[i], "env")
+        && !g_str_equal (request->options->pdata[i], "vm"))
       return vmctl_fail_null (error, INVALID_ARGUMENT, "'%s' is fixed when a session starts",
                               (const char *) request->options->pdata[i]);
   if (request->terminal)

@@ -14,6 +14,7 @@ typedef struct
   GQueue entries;      /* Of VmctlSetting, in order. */
   GHashTable *by_name; /* For variables: each name's link in @entries. */
   const char **texts;  /* What a list's member points to. */
+  GStrv dropped;       /* Each entry that began with "-", without that. */
   gboolean is_current; /* The member agrees with @entries. */
 } Slot;
 
@@ -157,8 +158,11 @@ vmctl_settings_copy (VmctlSettings *settings, gpointer values)
   VmctlSettings *copy = vmctl_settings_new (settings->options, values);
 
   for (gsize i = 0; i < settings->count; i++)
-    for (const GList *link = settings->slots[i].entries.head; link != NULL; link = link->next)
-      append (&copy->slots[i], link->data);
+    {
+      for (const GList *link = settings->slots[i].entries.head; link != NULL; link = link->next)
+        append (&copy->slots[i], link->data);
+      copy->slots[i].dropped = g_strdupv (settings->slots[i].dropped);
+    }
   copy->defers_spelling = settings->defers_spelling;
   update_values (copy);
   return copy;
@@ -171,6 +175,7 @@ vmctl_settings_free (VmctlSettings *settings)
     {
       drop_all (&settings->slots[i]);
       g_free (settings->slots[i].texts);
+      g_strfreev (settings->slots[i].dropped);
     }
   g_free (settings);
 }
@@ -254,6 +259,8 @@ put (VmctlSettings *settings, Slot *slot, const char *given, const char *source,
     }
   if (is_list (option) && text[0] == '-')
     {
+      if (option->kind == VMCTL_OPTION_LIST)
+        vmctl_strv_add (&slot->dropped, text + 1);
       if (g_str_equal (text, "-*"))
         drop_all (slot);
       else
@@ -383,6 +390,14 @@ const GList *
 vmctl_settings_get_all (VmctlSettings *settings, gconstpointer member)
 {
   return find_member (settings, member)->entries.head;
+}
+
+gboolean
+vmctl_settings_has_dropped (VmctlSettings *settings, gconstpointer member, const char *text)
+{
+  const char *const *dropped = (const char *const *) find_member (settings, member)->dropped;
+
+  return dropped != NULL && (g_strv_contains (dropped, "*") || g_strv_contains (dropped, text));
 }
 
 static JsonNode *

@@ -64,6 +64,9 @@ gboolean vmctl_settings_load_file (VmctlSettings *settings, const char *path, GE
  * VmctlSetting, which is all NULL and 0 if the option is unset; the second gives all of them. */
 const VmctlSetting *vmctl_settings_get (VmctlSettings *settings, gconstpointer member);
 const GList *vmctl_settings_get_all (VmctlSettings *settings, gconstpointer member);
+/* Whether some source has dropped @text from that list, or everything, were it there or not. */
+gboolean vmctl_settings_has_dropped (VmctlSettings *settings, gconstpointer member,
+                                     const char *text);
 
 /* A VmctlShownSetting for each option that is set, or an array of them for a list. */
 JsonObject *vmctl_settings_describe (VmctlSettings *settings);

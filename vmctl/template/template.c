@@ -230,5 +230,7 @@ vmctl_template_describe (VmctlStore *store, const char *name, GError **error)
 gint64
 vmctl_template_snapshot_memory (VmctlLayer *layer)
 {
-  return vmctl_layer_root (layer)->made->snapshot_memory;
+  while (layer->made->snapshot_memory == 0 && layer->parent != NULL)
+    layer = layer->parent;
+  return layer->made->snapshot_memory;
 }
