@@ -46,9 +46,11 @@ packages:
   - ripgrep
   - unzip
   - zip
+# The same as in base.
+npm: [npm@11, corepack@0.34]
 run:
   - |
-    cat >/etc/environment <<EOF
+    cat >>/etc/environment <<EOF
     DISPLAY=:0
     XDG_RUNTIME_DIR=/run/desktop
     NO_AT_BRIDGE=1
