@@ -36,6 +36,7 @@ subdir('vm')
 subdir('machine')
 subdir('template')
 subdir('agent')
+subdir('init')
 subdir('history')
 subdir('session')
 subdir('checks')
@@ -75,6 +76,7 @@ core = declare_dependency(
     machine_sources,
     template_sources,
     agent_sources,
+    init_sources,
     history_sources,
     session_sources,
     checks_sources,

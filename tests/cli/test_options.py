@@ -16,6 +16,7 @@ COMMANDS = {
     "agent warm": "WARM",
     "eval": "EVAL",
     "agent edit": "EDIT",
+    "project init": "PROJECT",
     "project approve": "PROJECT",
     "agent login": "LOGIN",
     "mcp": "MCP",

@@ -5,6 +5,7 @@
 #include "agent/defaults.h"
 #include "agent/overlay.h"
 #include "agent/seed.h"
+#include "agent/tools.h"
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/files.h"
@@ -94,7 +95,8 @@ await_cloud_init (VmctlStore *store, const VmctlDefinition *definition, VmctlMac
                          vmctl_deadline (PROVISION_SECONDS), cancellable, error))
     return TRUE;
   explain_failure (&output, error);
-  vmctl_error_append (error, "Correct 'cloud-init' in %s.", definition->path);
+  vmctl_error_append (error, "Correct '%s' in %s.",
+                      vmctl_tools_have_failed (error) ? "tools" : "cloud-init", definition->path);
   return FALSE;
 }
 
@@ -135,6 +137,7 @@ vmctl_build_generation (VmctlStore *store, const VmctlDefinition *definition, Vm
       network != NULL ? vmctl_copies_list (&definition->spec, TRUE, NULL, error) : NULL;
 
   if (copies == NULL || !add_users_via_rules (network, store, error)
+      || !vmctl_tools_add_to_build (store, definition, network, error)
       || !vmctl_network_settle_secrets (network, &store->progress, error)
       || !vmctl_seed_write (seed, layer->id, definition->user_data, error))
     return FALSE;

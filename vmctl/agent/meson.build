@@ -16,4 +16,6 @@ agent_sources = files(
   'secrets.c',
   'seed.c',
   'snapshot.c',
+  'toolchains.c',
+  'tools.c',
 )

@@ -2,6 +2,7 @@
 #include "agent/options.h"
 
 #include "agent/copies.h"
+#include "agent/toolchains.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "base/units.h"

@@ -2,6 +2,7 @@
 #include "agent/project-file.h"
 
 #include "agent/npm.h"
+#include "agent/tools.h"
 #include "base/crypto.h"
 #include "base/error.h"
 #include "base/files.h"
@@ -67,8 +68,11 @@ VmctlProjectFile *
 vmctl_project_file_describe (VmctlStore *store, const char *project, GError **error)
 {
   g_autoptr (VmctlOverlay) file = NULL;
+  g_autoptr (VmctlProjectFile) shown = examine (store, project, &file, error);
 
-  return examine (store, project, &file, error);
+  return shown != NULL && (file == NULL || vmctl_tools_show (store, &file->spec, shown, error))
+             ? g_steal_pointer (&shown)
+             : NULL;
 }
 
 gboolean
@@ -152,7 +156,8 @@ vmctl_project_file_add_layer (VmctlStore *store, const VmctlOverlay *file, Vmctl
 {
   const VmctlSpec *spec = &file->spec;
 
-  if (spec->packages[0] == NULL && spec->npm[0] == NULL && spec->cloud_init == NULL)
+  if (spec->packages[0] == NULL && spec->npm[0] == NULL && spec->tools[0] == NULL
+      && spec->cloud_init == NULL)
     return spec->build_allow[0] == NULL
            || vmctl_fail (error, INVALID_DATA,
                           "%s: this file can't set 'build-allow'\nMove it to a file that has "
@@ -175,8 +180,9 @@ vmctl_project_file_add_layer (VmctlStore *store, const VmctlOverlay *file, Vmctl
   if (spec->packages[0] != NULL)
     vmctl_settings_set (layer->settings, "build-allow", "@apt", file->path, NULL);
   vmctl_npm_allow_registry (layer, spec->npm);
-  return vmctl_settings_set_all (layer->settings, "build-allow",
-                                 (const char *const *) spec->build_allow, file->path, error);
+  return vmctl_tools_add_to_layer (store, spec, layer, error)
+         && vmctl_settings_set_all (layer->settings, "build-allow",
+                                    (const char *const *) spec->build_allow, file->path, error);
 }
 
 void

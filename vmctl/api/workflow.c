@@ -5,6 +5,7 @@
 #include "agent/project-file.h"
 #include "base/program.h"
 #include "history/record.h"
+#include "init/draft.h"
 #include "net/compose.h"
 #include "project/folder.h"
 #include "session/launch.h"
@@ -17,6 +18,16 @@ find_project (VmctlClient *client, VmctlOptions *options, GError **error)
   const char *given = vmctl_request_find_option (&options->request, "project");
 
   return vmctl_project_resolve (client->store, given != NULL ? given : ".", error);
+}
+
+JsonNode *
+vmctl_client_init_project (VmctlClient *client, VmctlOptions *options, GError **error)
+{
+  g_autofree char *project = find_project (client, options, error);
+  VmctlProjectDraft *draft =
+      project != NULL ? vmctl_draft_write (client->store, project, error) : NULL;
+
+  return vmctl_return_value (vmctl_project_draft, draft, error);
 }
 
 JsonNode *

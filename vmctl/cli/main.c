@@ -8,10 +8,11 @@
 
 /* In the order of --help. */
 static const Command *const tables[] = {
-  run_commands,     copy_commands,   display_commands, network_commands,  log_commands,
-  diff_commands,    undo_commands,   replay_commands,  evidence_commands, session_commands,
-  agent_commands,   login_commands,  memory_commands,  secret_commands,   template_commands,
-  project_commands, policy_commands, eval_commands,    program_commands,  upkeep_commands,
+  run_commands,          copy_commands,    display_commands, network_commands,  log_commands,
+  diff_commands,         undo_commands,    replay_commands,  evidence_commands, session_commands,
+  agent_commands,        login_commands,   memory_commands,  secret_commands,   template_commands,
+  project_init_commands, project_commands, policy_commands,  eval_commands,     program_commands,
+  upkeep_commands,
 };
 
 static GPtrArray *

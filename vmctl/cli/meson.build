@@ -27,6 +27,7 @@ cli_sources = command_line_sources + summary_sources + files(
   'policy.c',
   'programs.c',
   'progress.c',
+  'project-init.c',
   'project.c',
   'relay.c',
   'replay.c',

@@ -35,6 +35,10 @@ show (const VmctlProjectFile *project)
     }
   if (project->mounts != NULL && project->mounts[0] != NULL)
     output_notice ("it shows the guest these folders of yours: %s", format_words (project->mounts));
+  if (project->downloads != NULL && project->downloads[0] != NULL)
+    output_notice ("to install its tools, the build may download from:");
+  for (GStrv place = project->downloads; place != NULL && *place != NULL; place++)
+    output_each_line (stderr, "  ", *place);
 }
 
 gboolean

@@ -107,11 +107,10 @@ provide_locale (const char *variable)
   setenv (variable, "C.UTF-8", 1);
 }
 
-/* Reads /etc/environment, as a login does. A template with a desktop sets DISPLAY there. */
 static void
-read_system_environment (void)
+read_variables (const char *path)
 {
-  FILE *file = fopen ("/etc/environment", "re");
+  FILE *file = fopen (path, "re");
   char line[4096];
 
   while (file != NULL && fgets (line, sizeof line, file) != NULL)
@@ -131,6 +130,16 @@ read_system_environment (void)
     }
   if (file != NULL)
     fclose (file);
+}
+
+/* Reads /etc/environment, as a login does. A template with a desktop sets DISPLAY there. A
+ * project's tools are the user's files, so root doesn't get them. */
+static void
+read_system_environment (uid_t user)
+{
+  read_variables ("/etc/environment");
+  if (user != 0)
+    read_variables ("/etc/vmctl-environment");
 }
 
 static int
@@ -215,7 +224,7 @@ set_environment (VmctlBytes fields, const struct passwd *account, VmctlBytes use
   setenv ("SHELL", account->pw_shell, 1);
   setenv ("LANG", "C.UTF-8", 1);
   if (!is_inside)
-    read_system_environment ();
+    read_system_environment (account->pw_uid);
   else if (is_own)
     set_own_variables (user);
   else

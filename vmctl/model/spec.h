@@ -74,6 +74,7 @@ VMCTL_STRUCT (VmctlProjectFile, vmctl_project_file,
   (GPtrArray *, files, MAP (vmctl_file_text), REQUIRED)
   (GStrv, mounts, STRV, IF_SET) /* Real paths. NULL if there is no file, as is the digest. */
   (char *, digest, TEXT, OPTIONAL) /* Of the members above. */
+  (GStrv, downloads, STRV, OPTIONAL) /* Where its tools come from. */
   (VmctlApprovalState, state, ENUM (vmctl_approval_states), OPTIONAL))
 
 /* What is stored when the user approves a project's file. */

@@ -107,6 +107,7 @@
 #include "model/share.h"
 #include "model/spec.h"
 #include "model/tool.h"
+#include "model/toolchain.h"
 #include "model/upkeep.h"
 
 /* The rows of the settings are those of the options. */

@@ -174,6 +174,25 @@ add_mirror (Setup *setup, const char *url, Source source)
   return g_steal_pointer (&mirror);
 }
 
+char *
+vmctl_network_add_download_mirror (VmctlNetwork *network, const VmctlPolicyRule *origin,
+                                   const char *url)
+{
+  g_autoptr (GPtrArray) mirrors = g_ptr_array_new_with_free_func ((GDestroyNotify) free_mirror);
+  g_autoptr (GHashTable) stand_ins = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  /* As for Go, the login is in the URL or in ~/.netrc. */
+  VmctlMirror *mirror =
+      add_mirror (&(Setup){ network, origin, VMCTL_GO, mirrors, stand_ins }, url, FROM_USER);
+
+  if (mirror == NULL)
+    return NULL;
+  return g_strdup_printf ("%s://%s%s%s%.*s", mirror->is_plain ? "http" : "https",
+                          mirror->stand_in != NULL ? mirror->stand_in : "",
+                          mirror->stand_in != NULL ? "@" : "", mirror->authority,
+                          (int) strlen (mirror->path) - g_str_has_suffix (mirror->path, "/"),
+                          mirror->path);
+}
+
 /* Marks the mirrors so far that are at the host of one of @urls, and tells whether there is one. */
 static gboolean
 mark_public (Setup *setup, const char *const *urls)

@@ -13,6 +13,7 @@
 #include "history/prune.h"
 #include "history/signing.h"
 #include "history/undo.h"
+#include "init/lacking.h"
 #include "ipc/message.h"
 #include "net/compose.h"
 #include "net/secret.h"
@@ -25,6 +26,7 @@
 #include "session/guest-git.h"
 #include "session/login.h"
 #include "session/loosened.h"
+#include "session/npm-policy.h"
 #include "session/ports.h"
 #include "session/registries.h"
 #include "session/resume.h"
@@ -188,6 +190,8 @@ complete_bind (Launch *launch, const VmctlImage *image, GError **error)
   vmctl_credentials_apply (launch->secrets, bind->network);
   vmctl_session_login_add_network (&launch->login, bind->network);
   vmctl_registries_apply (bind->share, bind->network);
+  vmctl_npm_policy_pass_on (bind->network);
+  vmctl_lacking_announce (launch->store, definition, image->snapshot);
   vmctl_registries_note_mirrors (bind->share, bind->network, image->snapshot);
   if (!vmctl_network_settle_secrets (bind->network, &launch->store->progress, error))
     return FALSE;

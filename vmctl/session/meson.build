@@ -10,6 +10,7 @@ session_sources = files(
   'log-reader.c',
   'login.c',
   'loosened.c',
+  'npm-policy.c',
   'ports.c',
   'registries.c',
   'request.c',

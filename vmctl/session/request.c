@@ -4,6 +4,7 @@
 #include "agent/defaults.h"
 #include "agent/env-file.h"
 #include "agent/project-file.h"
+#include "agent/tools.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "project/folder.h"
@@ -300,6 +301,7 @@ gather (VmctlStore *store, const VmctlRequest *request, gboolean with_project, G
       || !apply_options (agent->settings, request->options, error)
       || !vmctl_required_apply (mandate, request, agent, error)
       || !vmctl_settings_set (agent->settings, "agent", name.text, name.source, error)
+      || !vmctl_tools_refuse_container (agent, error)
       || !vmctl_definition_check_network (agent, store, error))
     return NULL;
   vmctl_settings_unset (agent->settings, "description");

@@ -59,7 +59,8 @@ vmctl_option_parse (const VmctlOption *option, const char *text, gint64 *number,
     case VMCTL_OPTION_COUNT:
       return vmctl_parse_count (text, number, error);
     default:
-      return option->kind != VMCTL_OPTION_VARIABLES || check_variable (text, error);
+      return option->kind != VMCTL_OPTION_VARIABLES || option->check != NULL
+             || check_variable (text, error);
     }
 }
 

@@ -6,6 +6,18 @@
 G_BEGIN_DECLS
 
 /**
+ * vmctl_client_init_project:
+ * @options: the "project"; by default the current folder
+ *
+ * Writes a `.vmctl.yaml` with the tools, presets and caches that the project's files call for. A
+ * file that is there already stays as it is. The new one is not approved.
+ * Returns: (transfer full): its "path" and "text", whether it was "written", what was "found", and
+ *   "notes" on what was left out
+ */
+VMCTL_PUBLIC JsonNode *vmctl_client_init_project (VmctlClient *client, VmctlOptions *options,
+                                                  GError **error);
+
+/**
  * vmctl_client_show_project:
  * @options: the "project"; by default the current folder
  *
