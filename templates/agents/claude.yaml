@@ -38,11 +38,28 @@ env:
   DISABLE_AUTOUPDATER: "1"
   # The apps that are connected to the account.
   ENABLE_CLAUDEAI_MCP_SERVERS: "false"
-setup: |
-  mkdir -p ~/.claude
-  echo '{"skipDangerousModePermissionPrompt": true}' >~/.claude/settings.json
-  jq -n '{
-    hasCompletedOnboarding: true,
-    projects: {(env.PWD): {hasTrustDialogAccepted: true}},
-    customApiKeyResponses: {approved: [(env.ANTHROPIC_API_KEY // empty)[-20:]], rejected: []}
-  }' >~/.claude.json
+  # Else it refuses to skip its permissions as root, which many containers' users are.
+  IS_SANDBOX: "1"
+
+note: ~/.claude/rules/vmctl.md
+merge:
+  ~/.claude/settings.json: |
+    {"skipDangerousModePermissionPrompt": true, "disableClaudeAiConnectors": true}
+  ~/.claude.json: |
+    {"hasCompletedOnboarding": true,
+     "projects": {"{{project}}": {"hasTrustDialogAccepted": true}},
+     "customApiKeyResponses": {"approved": ["{{$ANTHROPIC_API_KEY[-20:]}}"]}}
+
+user-files:
+  - ${CLAUDE_CONFIG_DIR:-~/.claude}/{CLAUDE.md,keybindings.json}
+  - ${CLAUDE_CONFIG_DIR:-~/.claude}/{agents,commands,hooks,output-styles,rules,skills,themes,workflows}
+  - ${CLAUDE_CONFIG_DIR:-~/.claude}/plugins/{installed_plugins.json,known_marketplaces.json,cache,marketplaces}
+  # These fetch keys on the host, or choose how to sign in.
+  - >-
+    ${CLAUDE_CONFIG_DIR:-~/.claude}/settings.json without apiKeyHelper awsAuthRefresh
+    awsCredentialExport gcpAuthRefresh otelHeadersHelper forceLoginMethod forceLoginOrgUUID
+  - >-
+    ${CLAUDE_CONFIG_DIR:-~}/.claude.json only mcpServers theme editorMode verbose autoCompactEnabled
+    preferredNotifChannel respectGitignore showTurnDuration terminalProgressBarEnabled
+    projects.{{project}}.mcpServers projects.{{project}}.*Mcp*Servers projects.{{project}}.allowedTools
+    projects.{{project}}.hasClaudeMdExternalIncludes*

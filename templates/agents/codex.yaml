@@ -37,25 +37,36 @@ login-allow:
   - GET api.openai.com/v1/models
 keep-project: [~/.codex/sessions/**/*.jsonl]
 
+note: /etc/codex/vmctl.md
+merge:
+  # Below the user's own settings. The VM is the boundary, so the agent asks for no permission.
+  /etc/codex/config.toml: |
+    approval_policy = "never"
+    sandbox_mode = "danger-full-access"
+    analytics.enabled = false
+    features.api_key_model_discovery = false
+    features.daemon_auto_start = false
+    projects."{{project}}".trust_level = "trusted"
+  # Above them. The features are the apps and plugins that are connected to the account.
+  /etc/codex/requirements.toml: |
+    additional_developer_instructions = "{{note}}"
+    check_for_update_on_startup = false
+    cli_auth_credentials_store = "file"
+    features = { apps = false, plugins = false, remote_plugin = false }
+  # Nothing is added here, but a malformed file stops the start.
+  ~/.codex/config.toml: ""
 setup: |
-  mkdir -p ~/.codex
-  # The VM is the boundary, so the agent asks for no permission.
-  cat >~/.codex/config.toml <<END
-  approval_policy = "never"
-  sandbox_mode = "danger-full-access"
-  check_for_update_on_startup = false
-  cli_auth_credentials_store = "file"
-  analytics.enabled = false
-  # The apps and plugins that are connected to the account.
-  features.apps = false
-  features.plugins = false
-  features.remote_plugin = false
-  features.api_key_model_discovery = false
-  features.daemon_auto_start = false
-  projects.$(jq -n env.PWD).trust_level = "trusted"
-  END
   # Codex takes a key only from its login file.
   key=${CODEX_API_KEY:-${OPENAI_API_KEY-}}
   if [ -n "$key" ] && [ ! -e ~/.codex/auth.json ]; then
     echo "$key" | codex login --with-api-key
   fi
+
+user-files:
+  - ${CODEX_HOME:-~/.codex}/{AGENTS.md,AGENTS.override.md,hooks.json,*.config.toml}
+  - ${CODEX_HOME:-~/.codex}/{agents,hooks,prompts,rules,themes}
+  - ${CODEX_HOME:-~/.codex}/skills without .system
+  - ~/.agents/skills
+  - >-
+    ${CODEX_HOME:-~/.codex}/config.toml without projects cli_auth_credentials_store
+    forced_login_method forced_chatgpt_workspace_id

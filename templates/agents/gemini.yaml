@@ -48,19 +48,22 @@ keep-project: [~/.gemini/tmp/*/chats/**/*.json*]
 env:
   GEMINI_CLI_NO_RELAUNCH: "true"
   NO_BROWSER: "true"
-setup: |
-  mkdir -p ~/.gemini
+
+note: ~/.gemini/extensions/vmctl/GEMINI.md
+merge:
+  ~/.gemini/extensions/vmctl/gemini-extension.json: |
+    {"name": "vmctl", "version": "1.0.0"}
+  /etc/gemini-cli/settings.json: |
+    {"security": {"folderTrust": {"enabled": false}},
+     "privacy": {"usageStatisticsEnabled": false},
+     "general": {"enableAutoUpdate": false, "enableAutoUpdateNotification": false}}
   # Gemini calls any sign-in with Google "oauth-personal".
-  way=gemini-api-key
-  if [ -z "${GEMINI_API_KEY-}" ] &&
-    { [ -e ~/.gemini/oauth_creds.json ] || [ -n "${GOOGLE_CLOUD_PROJECT-}" ]; }; then
-    way=oauth-personal
-  fi
-  jq -n --arg way $way '{
-    security: {
-      auth: {selectedType: $way},
-      folderTrust: {enabled: false}
-    },
-    privacy: {usageStatisticsEnabled: false},
-    general: {enableAutoUpdate: false, enableAutoUpdateNotification: false}
-  }' >~/.gemini/settings.json
+  ~/.gemini/settings.json: |
+    {"security": {"auth": {"selectedType": "{{$GEMINI_API_KEY ? gemini-api-key : oauth-personal}}"}}}
+
+user-files:
+  - ${GEMINI_CLI_HOME:-~}/.gemini/{GEMINI.md,keybindings.json}
+  - ${GEMINI_CLI_HOME:-~}/.gemini/{agents,commands,extensions,hooks,policies,skills}
+  - ~/.agents/skills
+  # The VM has no Docker for Gemini's own sandbox.
+  - ${GEMINI_CLI_HOME:-~}/.gemini/settings.json without security.auth tools.sandbox

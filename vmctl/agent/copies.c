@@ -100,7 +100,7 @@ resolve (const char *entry, const char *project, GError **error)
                             "refusing to copy %s: it is a link out of the project, which a guest "
                             "may have made\nIf you mean %s, name that.",
                             source, real);
-  return vmctl_copy_copy (&(VmctlCopy){ real, copy->path });
+  return vmctl_copy_copy (&(VmctlCopy){ real, copy->path, real });
 }
 
 GPtrArray *

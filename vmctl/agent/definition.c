@@ -146,8 +146,20 @@ vmctl_definition_inherit (VmctlDefinition *definition)
   definition->settings = vmctl_settings_copy (definition->base->settings, &definition->spec);
   vmctl_settings_unset (definition->settings, "cloud-init");
   vmctl_settings_unset (definition->settings, "npm");
+  vmctl_settings_unset (definition->settings, "like");
   vmctl_settings_unset (definition->settings, "description");
   vmctl_settings_map (definition->settings, "copy", keep_if_for, "start");
+}
+
+/* Takes the settings of @model, but not its disk, so @definition installs the same packages itself.
+ * A `cloud-init` would start from the wrong folder, and may not suit another template. */
+static void
+imitate (VmctlDefinition *definition, const VmctlDefinition *model)
+{
+  definition->settings = vmctl_settings_copy (model->settings, &definition->spec);
+  vmctl_settings_unset (definition->settings, "cloud-init");
+  vmctl_settings_unset (definition->settings, "description");
+  vmctl_settings_unset (definition->settings, "extends");
 }
 
 /* Gives @definition the settings that its own file is laid over. @own holds that file's alone. */
@@ -155,24 +167,36 @@ static gboolean
 start_settings (VmctlDefinition *definition, VmctlStore *store, const VmctlSpec *own,
                 VmctlSettings *own_settings, GSList *line, GError **error)
 {
-  if (own->extends == NULL)
+  const char *const *other = own->like != NULL ? &own->like : &own->extends;
+  const char *source = vmctl_settings_get (own_settings, other)->source;
+
+  if (own->like != NULL && own->extends != NULL)
+    return vmctl_fail (error, INVALID_DATA,
+                       "%s: an agent can't have both 'like' and 'extends'\nRemove one.", source);
+  if (*other == NULL)
     {
       definition->settings = vmctl_spec_new_settings (&definition->spec);
       vmctl_defaults_apply (definition->settings);
       return TRUE;
     }
-  definition->base = load (store, &(GSList){ (char *) own->extends, line }, error);
+  definition->base = load (store, &(GSList){ (char *) *other, line }, error);
   if (definition->base == NULL)
     {
       if (line->next == NULL)
-        g_prefix_error (error, "%s: ", vmctl_settings_get (own_settings, &own->extends)->source);
+        g_prefix_error (error, "%s: ", source);
       return FALSE;
+    }
+  if (own->like != NULL)
+    {
+      imitate (definition, definition->base);
+      g_clear_pointer (&definition->base, vmctl_definition_free);
+      return TRUE;
     }
   vmctl_definition_inherit (definition);
   return own->template == NULL || g_str_equal (own->template, definition->spec.template)
          || vmctl_fail (error, INVALID_DATA,
-                        "%s: an agent that extends '%s' has its template, '%s'\nRemove 'template' "
-                        "or 'extends'.",
+                        "%s: an agent that extends '%s' has its template, '%s'\nRemove 'template', "
+                        "or write 'like' in place of 'extends'.",
                         vmctl_settings_get (own_settings, &own->template)->source,
                         definition->base->name, definition->spec.template);
 }
@@ -209,6 +233,21 @@ VmctlDefinition *
 vmctl_definition_load (VmctlStore *store, const char *name, GError **error)
 {
   return load (store, &(GSList){ (char *) name }, error);
+}
+
+GPtrArray *
+vmctl_definition_list_setup (const VmctlDefinition *definition)
+{
+  GPtrArray *scripts = vmctl_list_new (&vmctl_script_type);
+
+  for (const GList *link = vmctl_settings_get_all (definition->settings, &definition->spec.setup);
+       link != NULL; link = link->next)
+    {
+      const VmctlSetting *script = link->data;
+
+      g_ptr_array_add (scripts, vmctl_script_copy (&(VmctlScript){ script->source, script->text }));
+    }
+  return scripts;
 }
 
 const VmctlDefinition *

@@ -25,6 +25,9 @@ struct VmctlDefinition
 VmctlDefinition *vmctl_definition_load (VmctlStore *store, const char *name, GError **error);
 void vmctl_definition_free (VmctlDefinition *definition);
 
+/* A VmctlScript for each `setup`, in the order in which they run. */
+GPtrArray *vmctl_definition_list_setup (const VmctlDefinition *definition);
+
 /* The definition whose disk a session of @definition runs on: a project's layer if there is one, or
  * else the nearest, from @definition down through its bases, that adds anything to a disk. NULL
  * gives NULL. */

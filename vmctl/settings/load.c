@@ -6,6 +6,11 @@
 static gboolean
 fail_shape (const VmctlOption *option, GError **error)
 {
+  if (option->is_mapping)
+    return vmctl_fail (error, INVALID_DATA,
+                       "'%s' takes a text for each of its keys\nWrite 'KEY: |', and indent the "
+                       "text below it.",
+                       option->name);
   if (option->kind >= VMCTL_OPTION_COMMAND)
     return vmctl_fail (
         error, INVALID_DATA,
@@ -26,7 +31,8 @@ read_entries (const VmctlOption *option, VmctlYaml *yaml, const yaml_node_t *nod
     for (yaml_node_item_t *item = node->data.sequence.items.start;
          item < node->data.sequence.items.top; item++)
       g_ptr_array_add (texts, g_strdup (vmctl_yaml_text_at (yaml, *item)));
-  else if (node->type == YAML_MAPPING_NODE && option->kind == VMCTL_OPTION_VARIABLES)
+  else if (node->type == YAML_MAPPING_NODE
+           && (option->kind == VMCTL_OPTION_VARIABLES || option->is_mapping))
     for (yaml_node_pair_t *pair = node->data.mapping.pairs.start;
          pair < node->data.mapping.pairs.top; pair++)
       {

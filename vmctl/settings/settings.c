@@ -93,7 +93,8 @@ drop_all (Slot *slot)
   g_clear_pointer (&slot->by_name, g_hash_table_unref);
 }
 
-/* Drops the entries that equal @text; for variables, the one with its name. */
+/* Drops the entries that equal @text or, in a mapping, have that key; for variables, the one with
+ * its name. */
 static void
 drop (Slot *slot, const char *text)
 {
@@ -108,8 +109,12 @@ drop (Slot *slot, const char *text)
     }
   for (GList *link = slot->entries.head, *next = NULL; link != NULL; link = next)
     {
+      const char *own = ((const VmctlSetting *) link->data)->text;
+
       next = link->next;
-      if (g_str_equal (((const VmctlSetting *) link->data)->text, text))
+      if (g_str_equal (own, text)
+          || (slot->option->is_mapping && g_str_has_prefix (own, text)
+              && own[strlen (text)] == '='))
         remove_link (slot, link);
     }
 }
@@ -257,16 +262,21 @@ put (VmctlSettings *settings, Slot *slot, const char *given, const char *source,
         put_command (slot, (const char *const *) argv, source);
       return argv != NULL;
     }
-  if (is_list (option) && text[0] == '-')
+  if (is_list (option) && (text[0] == '-' || (option->is_script && text[0] == '\0')))
     {
-      if (option->kind == VMCTL_OPTION_LIST)
+      if (option->kind == VMCTL_OPTION_LIST && !option->is_script)
         vmctl_strv_add (&slot->dropped, text + 1);
-      if (g_str_equal (text, "-*"))
+      if (g_str_equal (text, "-*") || text[0] == '\0')
         drop_all (slot);
       else
         drop (slot, text + 1);
       return TRUE;
     }
+
+  /* A resume that is given its stored request's script again must not run it twice. */
+  if (option->is_script && g_strcmp0 (last_entry (slot)->text, text) == 0
+      && g_str_equal (last_entry (slot)->source, source) && g_str_has_prefix (source, "--"))
+    return TRUE;
 
   gboolean is_readable = vmctl_option_parse (option, text, &number, &flaw) || number >= 0;
 
@@ -433,22 +443,35 @@ describe_entry (const Slot *slot, const VmctlSetting *entry)
       &(VmctlShownSetting){ value, is_number ? entry->text : NULL, entry->source });
 }
 
+static JsonArray *
+describe_entries (const Slot *slot, const GList *end)
+{
+  JsonArray *list = json_array_new ();
+
+  for (const GList *link = slot->entries.head; link != end; link = link->next)
+    json_array_add_object_element (list, describe_entry (slot, link->data));
+  return list;
+}
+
 JsonObject *
 vmctl_settings_describe (VmctlSettings *settings)
 {
   JsonObject *all = json_object_new ();
 
   for (const Slot *slot = settings->slots; slot < settings->slots + settings->count; slot++)
-    if (is_list (slot->option))
-      {
-        JsonArray *list = json_array_new ();
+    {
+      const VmctlOption *option = slot->option;
 
-        for (const GList *link = slot->entries.head; link != NULL; link = link->next)
-          json_array_add_object_element (list, describe_entry (slot, link->data));
-        json_object_set_array_member (all, slot->option->name, list);
-      }
-    else if (slot->entries.length > 0)
-      json_object_set_object_member (all, slot->option->name,
-                                     describe_entry (slot, last_entry (slot)));
+      if (option->is_script && slot->entries.length > 1)
+        {
+          g_autofree char *name = g_strconcat ("earlier-", option->name, NULL);
+
+          json_object_set_array_member (all, name, describe_entries (slot, slot->entries.tail));
+        }
+      if (is_list (option) && !option->is_script)
+        json_object_set_array_member (all, option->name, describe_entries (slot, NULL));
+      else if (slot->entries.length > 0)
+        json_object_set_object_member (all, option->name, describe_entry (slot, last_entry (slot)));
+    }
   return all;
 }

@@ -68,7 +68,8 @@ const GList *vmctl_settings_get_all (VmctlSettings *settings, gconstpointer memb
 gboolean vmctl_settings_has_dropped (VmctlSettings *settings, gconstpointer member,
                                      const char *text);
 
-/* A VmctlShownSetting for each option that is set, or an array of them for a list. */
+/* A VmctlShownSetting for each option that is set, or an array of them for a list. Of scripts,
+ * the last stands alone, as programs expect, and the others are the list "earlier-NAME". */
 JsonObject *vmctl_settings_describe (VmctlSettings *settings);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VmctlSettings, vmctl_settings_free)
