@@ -20,6 +20,7 @@ includes = include_directories('.', 'include')
 public_deps = [deps['gio-unix-2.0'], deps['json-glib-1.0']]
 model_deps = public_deps + [deps['jansson'], deps['yaml-0.1'], deps['gnutls']]
 core_deps = model_deps + [deps['libisofs-1'], deps['libidn2'], deps['libsecret-1'], deps['libseccomp']]
+subdir('guest/config')
 subdir('base')
 subdir('model')
 subdir('ipc')
@@ -62,6 +63,7 @@ model = declare_dependency(link_with: model_library, include_directories: includ
 core = declare_dependency(
   link_with: static_library(
     'core',
+    config_sources,
     ipc_sources,
     sandbox_sources,
     terminal_parser_sources,
@@ -206,6 +208,7 @@ shared_module(
 executable(
   'vmctl-guest',
   wire_sources,
+  config_sources,
   'guest/command.c',
   'guest/confine.c',
   'guest/disks.c',

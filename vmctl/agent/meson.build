@@ -9,6 +9,7 @@ agent_sources = files(
   'env-file.c',
   'generations.c',
   'logins.c',
+  'merges.c',
   'npm.c',
   'options.c',
   'overlay.c',
@@ -16,6 +17,10 @@ agent_sources = files(
   'secrets.c',
   'seed.c',
   'snapshot.c',
+<<<<<<< Updated upstream
   'toolchains.c',
   'tools.c',
+=======
+  'user-files.c',
+>>>>>>> Stashed changes
 )

@@ -2,7 +2,12 @@
 #include "agent/options.h"
 
 #include "agent/copies.h"
+<<<<<<< Updated upstream
 #include "agent/toolchains.h"
+=======
+#include "agent/merges.h"
+#include "agent/user-files.h"
+>>>>>>> Stashed changes
 #include "base/error.h"
 #include "base/text.h"
 #include "base/units.h"

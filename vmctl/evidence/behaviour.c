@@ -38,9 +38,8 @@ struct VmctlBehaviour
   GPtrArray *hidden;     /* The paths that the guest was refused. */
   GHashTable *dot_files; /* The set of the names beginning with a dot that commands were given. */
   VmctlRecorded *settings;
-  char
-      *setup; /* The command line of the definition's setup, which runs before the session's own. */
-  gboolean has_begun;  /* The host has started a command. */
+  GHashTable *setups;  /* The set of the command lines that run before the session's own. */
+  gboolean has_begun;  /* The host has started the session's own command. */
   GHashTable *prompts; /* By domain, how many requests a model has answered. */
 };
 
@@ -64,9 +63,12 @@ new_text_table (void)
 VmctlBehaviour *
 vmctl_behaviour_new (VmctlStore *store)
 {
-  VmctlBehaviour self = { store, .hits = g_ptr_array_new_with_free_func (free_hits),
+  VmctlBehaviour self = { store,
+                          .hits = g_ptr_array_new_with_free_func (free_hits),
                           .hidden = g_ptr_array_new_with_free_func (g_free),
-                          .dot_files = new_text_table (), .prompts = new_text_table () };
+                          .dot_files = new_text_table (),
+                          .setups = new_text_table (),
+                          .prompts = new_text_table () };
 
   return g_memdup2 (&self, sizeof self);
 }
@@ -78,7 +80,7 @@ vmctl_behaviour_free (VmctlBehaviour *self)
   g_clear_pointer (&self->risks, vmctl_risks_free);
   g_clear_error (&self->failure);
   g_clear_pointer (&self->settings, vmctl_recorded_free);
-  g_free (self->setup);
+  g_hash_table_unref (self->setups);
   g_ptr_array_unref (self->hits);
   g_ptr_array_unref (self->hidden);
   g_hash_table_unref (self->dot_files);
@@ -132,11 +134,12 @@ is_users_own (VmctlBehaviour *self, const VmctlEvent *event, const char *line)
 {
   const VmctlRecorded *settings = self->settings != NULL ? self->settings : &(VmctlRecorded){ 0 };
 
-  if (event->source == VMCTL_FROM_HOST && !self->has_begun && settings->command != NULL
-      && !g_strv_equal (event->argv, (const char *const *) settings->command))
-    self->setup = g_strdup (line);
-  self->has_begun |= event->source == VMCTL_FROM_HOST;
-  return g_strcmp0 (line, self->setup) == 0
+  self->has_begun |= event->source == VMCTL_FROM_HOST
+                     && (settings->command == NULL
+                         || g_strv_equal (event->argv, (const char *const *) settings->command));
+  if (event->source == VMCTL_FROM_HOST && !self->has_begun)
+    g_hash_table_add (self->setups, g_strdup (line));
+  return g_hash_table_contains (self->setups, line)
          || (settings->prompt != NULL && g_str_has_suffix (line, settings->prompt));
 }
 

@@ -1,5 +1,6 @@
 /* Writes the small files that the host sends, such as settings and certificates, and passes on
  * what it does to shared files. */
+#include "guest/config/config.h"
 #include "guest/guest.h"
 #include "guest/inside.h"
 #include "guest/mirror.h"
@@ -8,6 +9,7 @@
 #include <errno.h>
 #include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/fsuid.h>
 #include <sys/stat.h>
@@ -46,16 +48,9 @@ open_as_user (const char *path, const char *mode)
   return file;
 }
 
-bool
-files_write (Call *call)
+static bool
+write_file (Call *call, const char *path, const char *content)
 {
-  const char *path = vmctl_fields_get (call->fields, "path");
-  const char *content = vmctl_fields_get (call->fields, "content");
-
-  errno = EINVAL;
-  if (path == NULL || *path == '\0' || content == NULL)
-    return call_fail (call, "can't write a file");
-
   const char *mode = vmctl_fields_number (call->fields, "append") ? "ae" : "we";
   bool is_at_home = strncmp (path, VMCTL_GUEST_HOME "/", strlen (VMCTL_GUEST_HOME "/")) == 0;
   FILE *file = is_at_home ? open_as_user (path, mode) : NULL;
@@ -70,6 +65,31 @@ files_write (Call *call)
   if (strcmp (path, VMCTL_TRUST_FOLDER "/" VMCTL_TRUST_EXTRA) == 0)
     trust_take_extra ();
   return true;
+}
+
+bool
+files_write (Call *call)
+{
+  const char *path = vmctl_fields_get (call->fields, "path");
+  const char *content = vmctl_fields_get (call->fields, "content");
+  char *merged = NULL;
+  VmctlConfigProblem problem;
+
+  errno = EINVAL;
+  if (path == NULL || *path == '\0' || content == NULL)
+    return call_fail (call, "can't write a file");
+  if (!vmctl_fields_number (call->fields, "merge"))
+    return write_file (call, path, content);
+  if (!vmctl_config_merge_file (path, vmctl_config_is_toml (path), content, &merged, &problem))
+    {
+      snprintf (call->error, sizeof call->error, "can't use %s: %s", path, problem.text);
+      return false;
+    }
+
+  bool written = merged == NULL || write_file (call, path, merged);
+
+  free (merged);
+  return written;
 }
 
 /* Settings go where the commands run. guest/trust/ takes the VM's certificates to each container.

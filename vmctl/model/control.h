@@ -23,6 +23,7 @@ VMCTL_STRUCT (VmctlBind, vmctl_bind,
   (const VmctlSpec *, spec, STRUCT (vmctl_spec), REQUIRED)
   (VmctlShare *, share, STRUCT (vmctl_share), REQUIRED)
   (GPtrArray *, copies, LIST (vmctl_copy), REQUIRED)
+  (GPtrArray *, setup, LIST (vmctl_script), REQUIRED)
   (VmctlNetwork *, network, STRUCT (vmctl_network), REQUIRED)
   (VmctlLoginUse *, login, STRUCT (vmctl_login_use), REQUIRED)
   (VmctlKeptRules *, kept, STRUCT (vmctl_kept_rules), OPTIONAL) /* NULL if no files are kept. */

@@ -56,6 +56,8 @@ typedef struct
   guint only_in;        /* Of VmctlOptionPlace; 0 for anywhere. */
 
   gboolean is_path;    /* A relative value starts from the folder where it was written. */
+  gboolean is_script;  /* Of a LIST: an empty entry drops the earlier ones. */
+  gboolean is_mapping; /* Of a LIST: an entry is KEY=VALUE, and in YAML it may be a mapping. */
   gboolean is_once;    /* A resume doesn't repeat it. */
   gboolean is_of_disk; /* It holds in an edit or an eval, which get none of the agent's grants. */
 

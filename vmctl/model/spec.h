@@ -43,10 +43,21 @@ typedef struct
 #include "model/options.def"
 } VmctlEvalSpec;
 
-/* An entry of `copy`: the real path on the host, and the path in the guest. */
+/* An entry of `copy`. */
 VMCTL_STRUCT (VmctlCopy, vmctl_copy,
-  (const char *, from, BYTES, REQUIRED)
-  (const char *, path, BYTES, REQUIRED))
+  (const char *, from, BYTES, REQUIRED) /* What is sent: the source, or a checked copy of it. */
+  (const char *, path, BYTES, REQUIRED) /* In the guest. */
+  (const char *, source, BYTES, REQUIRED)) /* The user's own file or folder. */
+
+/* One layer's `setup`. */
+VMCTL_STRUCT (VmctlScript, vmctl_script,
+  (const char *, source, BYTES, REQUIRED) /* As a VmctlSetting has it. */
+  (const char *, text, BYTES, REQUIRED))
+
+/* The result of vmctl_client_offer_my_settings(). */
+VMCTL_STRUCT (VmctlSettingsOffer, vmctl_settings_offer,
+  (const char *, agent, TEXT, REQUIRED)
+  (GStrv, files, STRV, REQUIRED)) /* The user's; none if there is nothing to ask. */
 
 /* The result of vmctl_client_plan() has a member for each option: one of these, or for a list, an
  * array of them. */

@@ -84,8 +84,10 @@ guest_has (const VmctlDefinition *definition, const VmctlShare *share, VmctlLaye
   for (const VmctlLayer *layer = image; layer != NULL; layer = layer->parent)
     if (mentions (layer->made->recipe, program) || mentions (layer->made->cloud_config, program))
       return TRUE;
-  return mentions (definition->spec.setup, program)
-         || (packages != NULL && mentions (packages->str, program))
+  for (GStrv script = definition->spec.setup; *script != NULL; script++)
+    if (mentions (*script, program))
+      return TRUE;
+  return (packages != NULL && mentions (packages->str, program))
          || g_file_test (in_project, G_FILE_TEST_EXISTS);
 }
 

@@ -384,6 +384,7 @@ work_out (Launch *launch, GCancellable *cancellable, GError **error)
   claim_sign_in_port (launch);
   vmctl_session_announce_share (store, bind->share, request->parent);
 
+  bind->setup = vmctl_definition_list_setup (definition);
   bind->edit = request->is_edit;
   bind->parent = g_strdup (request->parent);
   bind->login = vmctl_session_login_get_use (&launch->login);

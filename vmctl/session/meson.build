@@ -10,7 +10,11 @@ session_sources = files(
   'log-reader.c',
   'login.c',
   'loosened.c',
+<<<<<<< Updated upstream
   'npm-policy.c',
+=======
+  'note.c',
+>>>>>>> Stashed changes
   'ports.c',
   'registries.c',
   'request.c',
@@ -38,6 +42,7 @@ session_helpers = {
       'supervisor/commands.c',
       'supervisor/console.c',
       'supervisor/drift.c',
+      'supervisor/furnishing.c',
       'supervisor/keeping.c',
       'supervisor/login-report.c',
       'supervisor/main.c',

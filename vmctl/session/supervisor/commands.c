@@ -138,26 +138,34 @@ commands_run_at_start (Commands *commands, GCancellable *cancellable, GError **e
   return TRUE;
 }
 
-gboolean
-commands_run_setup (Commands *commands, const char *script, GCancellable *cancellable,
-                    GError **error)
+static gboolean
+run_script (Commands *commands, const VmctlScript *script, GCancellable *cancellable,
+            GError **error)
 {
   const VmctlRecorded *settings = &commands->ledger->record.start.settings;
   gint64 seconds = settings->timeout > 0 ? MIN (settings->timeout, SETUP_SECONDS) : SETUP_SECONDS;
   g_auto (GStrv) env = NULL;
-  VmctlCommand command =
-      admit (commands, &(VmctlOrder){ .command = VMCTL_ARGV ("sh", "-e", "-c", script) }, &env);
+  VmctlCommand command = admit (
+      commands, &(VmctlOrder){ .command = VMCTL_ARGV ("sh", "-e", "-c", script->text) }, &env);
   g_auto (VmctlTranscript) output = { 0 };
 
   command.folder = commands->top;
   if (vmctl_channel_run (commands->channel, &command, &output, vmctl_deadline (seconds),
                          cancellable, error))
     return TRUE;
-  g_prefix_error (error, "the agent's 'setup' failed: ");
+  g_prefix_error (error, "%s: 'setup' failed: ", script->source);
   vmctl_transcript_explain (&output, error);
-  vmctl_error_append (error, "Correct it in the definition, which `vmctl agent show %s` names.",
-                      settings->agent);
+  vmctl_error_append (error, "Correct the script there.");
   return FALSE;
+}
+
+gboolean
+commands_run_setup (Commands *commands, GCancellable *cancellable, GError **error)
+{
+  VMCTL_FOREACH (VmctlScript, script, commands->bind->setup)
+    if (!run_script (commands, script, cancellable, error))
+      return FALSE;
+  return TRUE;
 }
 
 guint32

@@ -22,9 +22,8 @@ Commands *commands_new (Ledger *ledger, VmctlChannel *channel, Audit *audit, con
 /* Runs the dev container's own scripts for each start. One that fails gives a warning. */
 gboolean commands_run_at_start (Commands *commands, GCancellable *cancellable, GError **error);
 
-/* Runs the agent's `setup` to its end. */
-gboolean commands_run_setup (Commands *commands, const char *script, GCancellable *cancellable,
-                             GError **error);
+/* Runs each layer's `setup` to its end. */
+gboolean commands_run_setup (Commands *commands, GCancellable *cancellable, GError **error);
 
 gboolean commands_start_own (Commands *commands, VmctlMessage *message, GError **error);
 const OwnCommand *commands_get_own (const Commands *commands);

@@ -18,6 +18,7 @@
 #include "session/supervisor/clients.h"
 #include "session/supervisor/drift.h"
 #include "session/supervisor/forwarding.h"
+#include "session/supervisor/furnishing.h"
 #include "session/supervisor/keeping.h"
 #include "session/supervisor/login-report.h"
 #include "session/supervisor/prepared-vm.h"
@@ -205,7 +206,7 @@ set_up_guest (Supervisor *self, GCancellable *cancellable, GError **error)
     return FALSE;
   vmctl_trace_mark (self->trace, "wait for the guest");
   VMCTL_FOREACH (VmctlCopy, copy, bind->copies)
-    ledger_log (ledger, VMCTL_EVENT_COPY, .from = copy->from, .path = copy->path);
+    ledger_log (ledger, VMCTL_EVENT_COPY, .from = copy->source, .path = copy->path);
   self->commands = commands_new (ledger, channel, self->audit, bind, self->vm.containers);
   return vmctl_machine_copy_in (machine, bind->copies, cancellable, error)
          && (self->screen =
@@ -216,8 +217,10 @@ set_up_guest (Supervisor *self, GCancellable *cancellable, GError **error)
                                cancellable, error))
          && (self->vm.containers == NULL
              || commands_run_at_start (self->commands, cancellable, error))
-         && (bind->spec->setup == NULL
-             || commands_run_setup (self->commands, bind->spec->setup, cancellable, error))
+         && furnishing_apply (ledger, &self->vm, bind, cancellable, error)
+         && commands_run_setup (self->commands, cancellable, error)
+         && (bind->setup->len == 0
+             || furnishing_apply (ledger, &self->vm, bind, cancellable, error))
          && vmctl_trace_mark (self->trace, "restore kept files and set up");
 }
 
