@@ -17,10 +17,7 @@ agent_sources = files(
   'secrets.c',
   'seed.c',
   'snapshot.c',
-<<<<<<< Updated upstream
   'toolchains.c',
   'tools.c',
-=======
   'user-files.c',
->>>>>>> Stashed changes
 )

@@ -2,12 +2,9 @@
 #include "agent/options.h"
 
 #include "agent/copies.h"
-<<<<<<< Updated upstream
-#include "agent/toolchains.h"
-=======
 #include "agent/merges.h"
+#include "agent/toolchains.h"
 #include "agent/user-files.h"
->>>>>>> Stashed changes
 #include "base/error.h"
 #include "base/text.h"
 #include "base/units.h"

@@ -10,11 +10,8 @@ session_sources = files(
   'log-reader.c',
   'login.c',
   'loosened.c',
-<<<<<<< Updated upstream
   'npm-policy.c',
-=======
   'note.c',
->>>>>>> Stashed changes
   'ports.c',
   'registries.c',
   'request.c',
