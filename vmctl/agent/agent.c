@@ -59,6 +59,13 @@ kind_of (const VmctlDefinition *definition)
   return definition->project != NULL ? "project" : "agent";
 }
 
+static char *
+describe (const VmctlDefinition *definition)
+{
+  return definition->label != NULL ? g_strdup (definition->label)
+                                   : g_strdup_printf ("agent '%s'", definition->name);
+}
+
 static gboolean
 is_edited (const VmctlLayer *generation)
 {
@@ -69,8 +76,11 @@ static char *
 generation_key (const VmctlDefinition *definition, VmctlLayer *below)
 {
   g_autofree char *copies = vmctl_copies_describe_build (&definition->spec);
+  g_autofree char *key = vmctl_digest_strings (below->id, definition->user_data, copies, NULL);
+  g_autofree char *container =
+      definition->container != NULL ? vmctl_container_recipe_key (definition->container) : NULL;
 
-  return vmctl_digest_strings (below->id, definition->user_data, copies, NULL);
+  return container != NULL ? vmctl_digest_strings (key, container, NULL) : g_steal_pointer (&key);
 }
 
 /* A source that is gone, such as an installer that was deleted, is no reason to build again. */
@@ -163,6 +173,15 @@ save_record (const Status *status, GError **error)
                                  status->definition->name, status->record, error);
 }
 
+/* The file without which a project's layer is of no more use, or NULL. */
+static char *
+find_origin (const VmctlDefinition *definition)
+{
+  if (definition->container != NULL && definition->container->file != NULL)
+    return definition->container->file;
+  return definition->project != NULL && *definition->project != '\0' ? definition->path : NULL;
+}
+
 static gboolean
 renew_generation (Status *status, VmctlLayer *below, const VmctlAccelerator *accelerator,
                   GCancellable *cancellable, GError **error)
@@ -171,6 +190,7 @@ renew_generation (Status *status, VmctlLayer *below, const VmctlAccelerator *acc
   const VmctlDefinition *definition = status->definition;
   g_autoptr (VmctlLayer) layer = vmctl_layer_new (store, below, error);
   VmctlBuilt *old = status->record;
+  g_autofree char *subject = describe (definition);
 
   if (layer == NULL)
     return FALSE;
@@ -180,7 +200,7 @@ renew_generation (Status *status, VmctlLayer *below, const VmctlAccelerator *acc
   layer->made->cloud_config = g_strdup (definition->user_data);
   layer->made->key = generation_key (definition, below);
 
-  vmctl_step (&store->progress, "Provisioning agent '%s'", definition->name);
+  vmctl_step (&store->progress, "Provisioning %s", subject);
 
   gboolean built =
       vmctl_build_generation (store, definition, layer, accelerator, cancellable, error)
@@ -201,7 +221,7 @@ renew_generation (Status *status, VmctlLayer *below, const VmctlAccelerator *acc
       .layer = layer->id,
       .previous = edited != NULL ? edited : old->previous,
       .generation = layer->made->generation,
-      .file = definition->project != NULL ? definition->path : NULL,
+      .file = find_origin (definition),
   });
   vmctl_built_free (old);
   vmctl_layer_free (status->generation);
@@ -215,11 +235,11 @@ renew_snapshot (Status *status, const VmctlAccelerator *accelerator, GCancellabl
 {
   VmctlStore *store = status->store;
   g_autoptr (VmctlLayer) layer = vmctl_layer_new (store, status->generation, error);
+  g_autofree char *subject = describe (status->definition);
 
   if (layer == NULL || (layer->made->key = snapshot_key (status, error)) == NULL)
     return FALSE;
-  vmctl_step (&store->progress, "Saving the clean snapshot of agent '%s'",
-              status->definition->name);
+  vmctl_step (&store->progress, "Saving the clean snapshot of %s", subject);
 
   gboolean built = vmctl_build_snapshot (layer, accelerator, cancellable, error)
                    && vmctl_layer_seal (layer, error);
@@ -239,6 +259,8 @@ name_change (const Status *status, VmctlLayer *below)
 {
   if (!g_str_equal (status->generation->parent->id, below->id))
     return below->parent != NULL ? "base" : "template";
+  if (status->definition->container != NULL)
+    return "definition";
   return has_current_copies (status) ? "cloud-config" : "copied software";
 }
 
@@ -247,17 +269,17 @@ static void
 announce (const Status *status, VmctlLayer *below)
 {
   const VmctlProgress *progress = &status->store->progress;
-  const char *name = status->definition->name;
+  g_autofree char *name = describe (status->definition);
 
   if (status->is_damaged)
-    vmctl_notice (progress, "the %s of agent '%s' is damaged; rebuilding it",
+    vmctl_notice (progress, "the %s of %s is damaged; rebuilding it",
                   status->generation_is_current ? "snapshot" : "disk", name);
   else if (!status->generation_is_current)
-    vmctl_notice (progress, "the %s of agent '%s' has changed; rebuilding it",
-                  name_change (status, below), name);
+    vmctl_notice (progress, "the %s of %s has changed; rebuilding it", name_change (status, below),
+                  name);
   else if (status->snapshot != NULL && !status->snapshot_is_current)
     vmctl_notice (progress,
-                  "QEMU, libvirt, vmctl or this host has changed since agent '%s' was saved; "
+                  "QEMU, libvirt, vmctl or this host has changed since %s was saved; "
                   "rebuilding its snapshot",
                   name);
 }
@@ -276,7 +298,10 @@ rebuild (Status *status, VmctlLayer *below, const VmctlAccelerator *accelerator,
           || renew_generation (status, below, accelerator, cancellable, error))
       && (is_base || renew_snapshot (status, accelerator, cancellable, error)))
     return TRUE;
-  g_prefix_error (error, "can't build agent '%s': ", status->definition->name);
+
+  g_autofree char *subject = describe (status->definition);
+
+  g_prefix_error (error, "can't build %s: ", subject);
   return FALSE;
 }
 
@@ -321,7 +346,8 @@ vmctl_agent_ensure (VmctlStore *store, const VmctlDefinition *agent, gboolean re
 {
   const VmctlDefinition *definition = vmctl_definition_get_builder (agent);
   g_autoptr (VmctlImage) image = g_new0 (VmctlImage, 1);
-  g_auto (Status) status = { store, definition, .refresh = refresh, .broken = broken };
+  g_auto (Status) status = { store, definition, .broken = broken,
+                             .refresh = refresh || (agent->spec.rebuild && broken == NULL) };
 
   /* What is cheap to check comes before minutes of building. */
   g_autofree char *host = vmctl_accelerator_get_forced (&status.accelerator, error)

@@ -11,6 +11,7 @@
 #include "base/files.h"
 #include "base/program.h"
 #include "base/text.h"
+#include "container/build.h"
 #include "machine/copy.h"
 #include "machine/machine.h"
 #include "net/compose.h"
@@ -69,10 +70,12 @@ note_denial (const VmctlEvent *event, gpointer data)
 }
 
 static void
-explain_denials (const VmctlRecord *lists, GError **error)
+explain_denials (const VmctlDefinition *definition, const VmctlRecord *lists, GError **error)
 {
-  g_auto (GStrv) lines =
-      vmctl_denials_describe (lists->denied, lists->failures, "add ", " to 'build-allow'");
+  g_auto (GStrv) lines = vmctl_denials_describe (
+      lists->denied, lists->failures, "add ",
+      definition->container != NULL ? " to 'build-allow' in .vmctl.yaml, or to the start's --allow"
+                                    : " to 'build-allow'");
 
   for (GStrv line = lines; *line != NULL; line++)
     {
@@ -90,13 +93,16 @@ await_cloud_init (VmctlStore *store, const VmctlDefinition *definition, VmctlMac
                            .as_root = TRUE };
   g_auto (VmctlTranscript) output = { .on_line = show_line, .data = &store->progress };
 
+  /* cloud-init/vendor-data holds cloud-init back until this is there. */
+  vmctl_machine_write_file (machine, VMCTL_SEED_IN_GUEST "/network-ready", "", FALSE);
   vmctl_detail (&store->progress, -1, "running cloud-init");
   if (vmctl_channel_run (vmctl_machine_get_channel (machine), &command, &output,
                          vmctl_deadline (PROVISION_SECONDS), cancellable, error))
     return TRUE;
   explain_failure (&output, error);
-  vmctl_error_append (error, "Correct '%s' in %s.",
-                      vmctl_tools_have_failed (error) ? "tools" : "cloud-init", definition->path);
+  if (g_strcmp0 (definition->project, "") != 0)
+    vmctl_error_append (error, "Correct '%s' in %s.",
+                        vmctl_tools_have_failed (error) ? "tools" : "cloud-init", definition->path);
   return FALSE;
 }
 
@@ -135,9 +141,15 @@ vmctl_build_generation (VmctlStore *store, const VmctlDefinition *definition, Vm
   g_autoptr (VmctlRecord) denials = vmctl_record_new ();
   g_autoptr (GPtrArray) copies =
       network != NULL ? vmctl_copies_list (&definition->spec, TRUE, NULL, error) : NULL;
+  g_autoptr (VmctlContainerBuild) containers = NULL;
+  gboolean has_cloud_init = definition->user_data != NULL;
 
   if (copies == NULL || !add_users_via_rules (network, store, error)
       || !vmctl_tools_add_to_build (store, definition, network, error)
+      || (definition->container != NULL
+          && (containers = vmctl_container_build_new (store, definition->container, layer, network,
+                                                      cancellable, error))
+                 == NULL)
       || !vmctl_network_settle_secrets (network, &store->progress, error)
       || !vmctl_seed_write (seed, layer->id, definition->user_data, error))
     return FALSE;
@@ -146,19 +158,20 @@ vmctl_build_generation (VmctlStore *store, const VmctlDefinition *definition, Vm
   /* A booting kernel rewrites much of its own code, and QEMU 7.2's emulation can then run a stale
    * copy on another CPU, which panics the guest. */
   gint64 cpus = accelerator->kvm ? vmctl_default_cpus () : 1;
-  g_autoptr (VmctlMachine) machine = vmctl_machine_boot (
-      &files, vmctl_default_memory (vmctl_host_memory ()), cpus, TRUE, cancellable, error);
+  g_autoptr (VmctlMachine) machine =
+      vmctl_machine_boot (&files, vmctl_default_memory (vmctl_host_memory ()), cpus, has_cloud_init,
+                          cancellable, error);
 
   if (machine == NULL || !vmctl_machine_set_network (machine, network, -1, error)
       || !vmctl_machine_copy_in (machine, copies, cancellable, error))
     return FALSE;
   vmctl_machine_log_network (machine, note_denial, denials);
-  /* cloud-init/vendor-data holds cloud-init back until this is there. */
-  vmctl_machine_write_file (machine, VMCTL_SEED_IN_GUEST "/network-ready", "", FALSE);
-  if (!await_cloud_init (store, definition, machine, cancellable, error))
+  if ((has_cloud_init && !await_cloud_init (store, definition, machine, cancellable, error))
+      || (containers != NULL
+          && !vmctl_container_build_run (containers, machine, cancellable, error)))
     {
       vmctl_machine_set_network (machine, NULL, -1, NULL);
-      explain_denials (denials, error);
+      explain_denials (definition, denials, error);
       return FALSE;
     }
   vmctl_detail (&store->progress, -1, "powering off");

@@ -1,12 +1,13 @@
 /* A project's .vmctl.yaml: its approval, and the layer that it adds to an agent's disk. */
 #include "agent/project-file.h"
 
+#include "agent/approvals.h"
 #include "agent/npm.h"
 #include "agent/tools.h"
 #include "base/crypto.h"
 #include "base/error.h"
 #include "base/files.h"
-#include "store/file.h"
+#include "container/find.h"
 
 /* The mounts count by their real paths, since a guest could put a link in the place of one. */
 static GStrv
@@ -29,14 +30,6 @@ list_mounts (const VmctlOverlay *file)
   return g_strv_builder_end (mounts);
 }
 
-static char *
-approval_path (VmctlStore *store, const char *project)
-{
-  g_autofree char *name = vmctl_digest_strings (project, NULL);
-
-  return vmctl_store_record_path (store, "approval", name);
-}
-
 /* Reads the project's file, if it has one, into *@file, and tells whether that is approved. */
 static VmctlProjectFile *
 examine (VmctlStore *store, const char *project, VmctlOverlay **file, GError **error)
@@ -54,13 +47,9 @@ examine (VmctlStore *store, const char *project, VmctlOverlay **file, GError **e
   VmctlProjectFile *shown =
       vmctl_project_file_copy (&(VmctlProjectFile){ project, (*file)->files, mounts });
   g_autofree char *whole = vmctl_value_print (&vmctl_project_file_type, shown);
-  g_autofree char *path = approval_path (store, project);
-  g_autoptr (VmctlApproval) approval = vmctl_value_load (&vmctl_approval_type, path, NULL);
 
   shown->digest = vmctl_digest_strings (whole, NULL);
-  shown->state = approval == NULL                                ? VMCTL_APPROVAL_MISSING
-                 : g_str_equal (approval->digest, shown->digest) ? VMCTL_APPROVAL_GIVEN
-                                                                 : VMCTL_APPROVAL_OUTDATED;
+  shown->state = vmctl_approval_find (store, project, NULL, shown->digest);
   return shown;
 }
 
@@ -104,18 +93,18 @@ vmctl_project_file_approve (VmctlStore *store, const char *project, const char *
                             GError **error)
 {
   g_autoptr (VmctlProjectFile) shown = vmctl_project_file_describe (store, project, error);
-  g_autofree char *path = approval_path (store, project);
 
   if (shown == NULL)
     return FALSE;
   if (shown->state == VMCTL_APPROVAL_NO_FILE)
     return vmctl_fail (error, NOT_FOUND,
-                       "%s has no " VMCTL_PROJECT_FILE "\nChange into the project's top folder.",
+                       "%s has no " VMCTL_PROJECT_FILE
+                       " and no dev container\nChange into the project's top folder.",
                        project);
   if (g_strcmp0 (digest, shown->digest) != 0)
     return vmctl_fail (error, WRONG_ETAG,
                        VMCTL_PROJECT_FILE " has changed since it was shown\nRead it again.");
-  return vmctl_value_save (&vmctl_approval_type, &(VmctlApproval){ project, digest }, path, error);
+  return vmctl_approval_give (store, project, NULL, digest, error);
 }
 
 static char *
@@ -150,6 +139,16 @@ vmctl_project_name_for (const char *agent, const char *project)
                           digest);
 }
 
+static gboolean
+may_have_container (const VmctlOverlay *file, const VmctlDefinition *agent)
+{
+  g_autofree char *project = g_path_get_dirname (file->path);
+  g_auto (GStrv) found = vmctl_devcontainers_find (project);
+
+  return *found != NULL || agent->spec.recorded.image != NULL
+         || agent->spec.recorded.devcontainer != NULL;
+}
+
 gboolean
 vmctl_project_file_add_layer (VmctlStore *store, const VmctlOverlay *file, VmctlDefinition *agent,
                               GError **error)
@@ -158,7 +157,7 @@ vmctl_project_file_add_layer (VmctlStore *store, const VmctlOverlay *file, Vmctl
 
   if (spec->packages[0] == NULL && spec->npm[0] == NULL && spec->tools[0] == NULL
       && spec->cloud_init == NULL)
-    return spec->build_allow[0] == NULL
+    return spec->build_allow[0] == NULL || may_have_container (file, agent)
            || vmctl_fail (error, INVALID_DATA,
                           "%s: this file can't set 'build-allow'\nMove it to a file that has "
                           "'cloud-init'.",

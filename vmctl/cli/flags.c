@@ -72,6 +72,24 @@ flags_list (VmctlOptionUse use, const GOptionEntry *own)
   return (gpointer) g_array_free (flags, FALSE);
 }
 
+/* A flag whose value is shown as "[FILE]" is "true" without one. The next word is its value only if
+ * that can't be an agent's name. */
+static void
+fill_optional_values (const GOptionEntry *flags, GStrv words)
+{
+  for (; flags->long_name != NULL; flags++)
+    for (GStrv word = words; g_strcmp0 (flags->arg_description, "[FILE]") == 0 && *word != NULL;
+         word++)
+      if (g_str_has_prefix (*word, "--") && g_str_equal (*word + 2, flags->long_name)
+          && (word[1] == NULL
+              || !g_regex_match_simple ("^(?!-).*(/|\\.json$)|^\\.|^(true|false)$", word[1],
+                                        G_REGEX_RAW, 0)))
+        {
+          g_free (*word);
+          *word = g_strdup_printf ("--%s=true", flags->long_name);
+        }
+}
+
 GStrv
 flags_parse (const char *name, const char *synopsis, const char *summary, VmctlOptionUse use,
              const GOptionEntry *own, char **words, GError **error)
@@ -82,6 +100,7 @@ flags_parse (const char *name, const char *synopsis, const char *summary, VmctlO
   g_auto (GStrv) argv = g_strdupv (words);
 
   g_set_prgname (program);
+  fill_optional_values (flags, argv);
   given_flags.options = g_ptr_array_new_with_free_func (g_free);
   g_option_context_set_summary (context, summary);
   g_option_context_set_main_group (context, g_option_group_new (NULL, NULL, NULL, flags, g_free));

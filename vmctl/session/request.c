@@ -1,15 +1,18 @@
 /* Works out a session's effective settings. */
 #include "session/request.h"
 
+#include "agent/approvals.h"
 #include "agent/defaults.h"
 #include "agent/env-file.h"
 #include "agent/project-file.h"
 #include "agent/tools.h"
 #include "base/error.h"
 #include "base/files.h"
+#include "container/find.h"
 #include "project/folder.h"
 #include "project/repository.h"
 #include "project/rules.h"
+#include "session/container-choice.h"
 #include "session/required.h"
 #include "settings/commas.h"
 #include "template/recipe.h"
@@ -222,8 +225,15 @@ settle_project (VmctlStore *store, const VmctlRequest *request, VmctlDefinition 
              || widen_to_repository (store, agent, error));
 }
 
-static VmctlDefinition *gather (VmctlStore *store, const VmctlRequest *request,
-                                gboolean with_project, GError **error);
+typedef enum
+{
+  WITHOUT_PROJECT_FILE,
+  WITH_APPROVED_FILE,
+  WITH_ANY_FILE, /* Only to show the user what they would approve. */
+} Reading;
+
+static VmctlDefinition *gather (VmctlStore *store, const VmctlRequest *request, Reading reading,
+                                GError **error);
 
 /* The folder whose .vmctl.yaml counts: with "repo", that is the top of the checkout. */
 static char *
@@ -232,8 +242,9 @@ find_project (VmctlStore *store, const VmctlRequest *request, const char *given)
   g_autofree char *folder = vmctl_project_resolve (store, given != NULL ? given : ".", NULL);
   g_autofree char *top =
       folder != NULL && may_widen (request) ? vmctl_repository_find_top (store, folder) : NULL;
-  g_autoptr (VmctlDefinition) agent =
-      top != NULL && !g_str_equal (top, folder) ? gather (store, request, FALSE, NULL) : NULL;
+  g_autoptr (VmctlDefinition) agent = top != NULL && !g_str_equal (top, folder)
+                                          ? gather (store, request, WITHOUT_PROJECT_FILE, NULL)
+                                          : NULL;
 
   return agent != NULL && agent->spec.repo ? g_steal_pointer (&top) : g_steal_pointer (&folder);
 }
@@ -241,7 +252,7 @@ find_project (VmctlStore *store, const VmctlRequest *request, const char *given)
 /* A folder that can't be a project is refused later, if it is to be shared at all. */
 static gboolean
 load_project_file (VmctlStore *store, const VmctlMandateFile *mandate, const VmctlRequest *request,
-                   VmctlOverlay **file, GError **error)
+                   Reading reading, VmctlOverlay **file, GError **error)
 {
   const VmctlRequirement *without = vmctl_mandate_file_find (mandate, "no-project-file");
   VmctlSpec flags;
@@ -255,8 +266,15 @@ load_project_file (VmctlStore *store, const VmctlMandateFile *mandate, const Vmc
 
   g_autofree char *project = find_project (store, request, flags.recorded.project);
 
-  return project == NULL || flags.no_project_file || flags.recorded.share == VMCTL_SHARE_NONE
-         || vmctl_project_file_load (store, project, file, error);
+  if (project == NULL || flags.no_project_file || flags.recorded.share == VMCTL_SHARE_NONE)
+    return TRUE;
+  if (reading == WITH_APPROVED_FILE)
+    return vmctl_project_file_load (store, project, file, error);
+
+  g_autofree char *path = vmctl_path (project, VMCTL_PROJECT_FILE);
+
+  *file = vmctl_overlay_load (path, VMCTL_IN_PROJECT_FILE, NULL);
+  return TRUE;
 }
 
 static VmctlSetting
@@ -271,7 +289,7 @@ choose_agent (const VmctlRequest *request, VmctlOverlay *const *overlays, gsize 
 }
 
 static VmctlDefinition *
-gather (VmctlStore *store, const VmctlRequest *request, gboolean with_project, GError **error)
+gather (VmctlStore *store, const VmctlRequest *request, Reading reading, GError **error)
 {
   g_autofree char *path = vmctl_path (store->config, "config.yaml");
   g_autoptr (VmctlOverlay) config = NULL;
@@ -283,23 +301,30 @@ gather (VmctlStore *store, const VmctlRequest *request, gboolean with_project, G
   if (g_file_test (path, G_FILE_TEST_EXISTS)
       && (config = vmctl_overlay_load (path, VMCTL_IN_CONFIG, error)) == NULL)
     return NULL;
-  if (with_project && !load_project_file (store, mandate, request, &file, error))
+  if (reading != WITHOUT_PROJECT_FILE
+      && !load_project_file (store, mandate, request, reading, &file, error))
     return NULL;
 
   VmctlOverlay *const overlays[] = { config, file };
   VmctlSetting name = choose_agent (request, overlays, G_N_ELEMENTS (overlays));
   g_autoptr (VmctlDefinition) agent = vmctl_definition_load (store, name.text, error);
+  const char *container = NULL;
 
-  if (agent == NULL || (file != NULL && !vmctl_project_file_add_layer (store, file, agent, error)))
+  if (agent == NULL || !vmctl_container_choice_update (agent, &container, error))
     return NULL;
   for (gsize i = 0; i < G_N_ELEMENTS (overlays); i++)
-    if (overlays[i] != NULL && !vmctl_overlay_apply (overlays[i], agent->settings, error))
+    if ((overlays[i] != NULL && !vmctl_overlay_apply (overlays[i], agent->settings, error))
+        || !vmctl_container_choice_update (agent, &container, error))
       return NULL;
   if (request->is_bare)
     vmctl_definition_strip (agent);
   if ((!request->is_bare && !apply_profile (store, mandate, agent, request, error))
+      || !vmctl_container_choice_update (agent, &container, error)
       || !apply_options (agent->settings, request->options, error)
+      || !vmctl_container_choice_update (agent, &container, error)
       || !vmctl_required_apply (mandate, request, agent, error)
+      || !vmctl_container_choice_update (agent, &container, error)
+      || (file != NULL && !vmctl_project_file_add_layer (store, file, agent, error))
       || !vmctl_settings_set (agent->settings, "agent", name.text, name.source, error)
       || !vmctl_tools_refuse_container (agent, error)
       || !vmctl_definition_check_network (agent, store, error))
@@ -311,13 +336,13 @@ gather (VmctlStore *store, const VmctlRequest *request, gboolean with_project, G
 VmctlDefinition *
 vmctl_request_gather (VmctlStore *store, const VmctlRequest *request, GError **error)
 {
-  return gather (store, request, TRUE, error);
+  return gather (store, request, WITH_APPROVED_FILE, error);
 }
 
 VmctlDefinition *
 vmctl_request_resolve_sizes (VmctlStore *store, const VmctlRequest *request, GError **error)
 {
-  g_autoptr (VmctlDefinition) agent = gather (store, request, FALSE, error);
+  g_autoptr (VmctlDefinition) agent = gather (store, request, WITHOUT_PROJECT_FILE, error);
 
   return agent != NULL && check_cpus (agent, error) && settle_memory (store, agent, error)
              ? g_steal_pointer (&agent)
@@ -327,14 +352,61 @@ vmctl_request_resolve_sizes (VmctlStore *store, const VmctlRequest *request, GEr
 VmctlDefinition *
 vmctl_request_resolve (VmctlStore *store, const VmctlRequest *request, GError **error)
 {
-  g_autoptr (VmctlDefinition) agent = gather (store, request, TRUE, error);
+  g_autoptr (VmctlDefinition) agent = gather (store, request, WITH_APPROVED_FILE, error);
 
   if (agent == NULL || !check_cpus (agent, error) || !settle_memory (store, agent, error)
       || !vmctl_settings_check (agent->settings, error)
       || !apply_command (agent->settings, &agent->spec, request->command, error)
-      || !settle_project (store, request, agent, error))
+      || !settle_project (store, request, agent, error)
+      || !vmctl_container_choice_settle (store, request, agent, error))
     return NULL;
   return g_steal_pointer (&agent);
+}
+
+static char *
+require_project (VmctlStore *store, const VmctlRequest *request, GError **error)
+{
+  const char *given = vmctl_request_find_option (request, "project");
+  char *project = find_project (store, request, given);
+
+  return project != NULL ? project
+                         : vmctl_project_resolve (store, given != NULL ? given : ".", error);
+}
+
+VmctlProjectFile *
+vmctl_request_describe_project (VmctlStore *store, const VmctlRequest *request, const char *digest,
+                                GError **error)
+{
+  g_autofree char *project = require_project (store, request, error);
+  g_autoptr (VmctlProjectFile) shown =
+      project != NULL ? vmctl_project_file_describe (store, project, error) : NULL;
+
+  if (shown == NULL)
+    return NULL;
+
+  g_auto (GStrv) found = vmctl_devcontainers_find (project);
+  gboolean is_asked = vmctl_request_find_option (request, "devcontainer") != NULL;
+  /* A file whose settings don't add up can still be approved, and the start then says why. */
+  g_autoptr (VmctlDefinition) agent =
+      is_asked || *found != NULL || shown->state != VMCTL_APPROVAL_NO_FILE
+          ? gather (store, request, WITH_ANY_FILE, is_asked ? error : NULL)
+          : NULL;
+
+  return (agent != NULL || !is_asked)
+                 && vmctl_container_choice_describe (store, agent, shown, digest, error)
+             ? g_steal_pointer (&shown)
+             : NULL;
+}
+
+gboolean
+vmctl_request_choose_devcontainer (VmctlStore *store, const VmctlRequest *request, const char *file,
+                                   GError **error)
+{
+  g_autofree char *project = require_project (store, request, error);
+
+  return project != NULL
+         && vmctl_container_offer_save (store, &(VmctlContainerOffer){ project, TRUE, file },
+                                        error);
 }
 
 void

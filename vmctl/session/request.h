@@ -35,6 +35,15 @@ VmctlDefinition *vmctl_request_resolve (VmctlStore *store, const VmctlRequest *r
 /* A further command in a running session. Only the command and its own variables are set. */
 VmctlSpec *vmctl_request_resolve_exec (const VmctlRequest *request, GError **error);
 
+/* What awaits the user's approval before a start with @request: the project's file, and the dev
+ * container that the start would use. With a @digest, approves those if they have it. */
+VmctlProjectFile *vmctl_request_describe_project (VmctlStore *store, const VmctlRequest *request,
+                                                  const char *digest, GError **error);
+/* Remembers the user's answer to the offer of the project's dev container. @file is NULL for a no.
+ */
+gboolean vmctl_request_choose_devcontainer (VmctlStore *store, const VmctlRequest *request,
+                                            const char *file, GError **error);
+
 /* Tells the user of each setting of @agent's that the computer's mandate has overruled. */
 void vmctl_request_announce_overruled (VmctlStore *store, const VmctlDefinition *agent);
 

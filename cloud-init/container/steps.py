@@ -1,0 +1,61 @@
+"""Runs programs, and tells the host how the build goes. vmctl/container/build.c reads the lines."""
+
+import collections
+import json
+import re
+import subprocess
+
+FOLDER = "/run/vmctl-build"
+NOISE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|^\[\d{4}-[\d:.TZ-]+\] ?")
+PIECE = 2000
+notes = []
+
+
+class Failure(Exception):
+    """The current step has failed, or `step` if that is given. The lines show why."""
+
+    def __init__(self, lines, step=None):
+        self.lines, self.step = list(lines), step
+
+
+def say(kind, text):
+    print(kind, text.replace("\n", " ").replace("\r", " ")[:PIECE], flush=True)
+
+
+def step(text):
+    say("vmctl-step", text)
+
+
+def note(sentence):
+    if sentence not in notes:
+        notes.append(sentence)
+
+
+def send_result(result):
+    text = json.dumps(result)
+    for start in range(0, len(text), PIECE):
+        say("vmctl-result", text[start : start + PIECE])
+
+
+def run(*argv, output=None, **options):
+    """Shows what the program prints as progress, and gives its last lines. With the file `output`,
+    its standard output goes there."""
+    last = collections.deque(maxlen=400)
+    options.update(stdin=subprocess.DEVNULL, stdout=output or subprocess.PIPE)
+    options.update(stderr=subprocess.PIPE if output else subprocess.STDOUT)
+    with subprocess.Popen(argv, encoding="utf-8", errors="replace", **options) as child:
+        for line in child.stdout or child.stderr:
+            if line := NOISE.sub("", line).rstrip():
+                last.append(line)
+                say("vmctl-detail", line[:200])
+    if child.returncode != 0:
+        raise Failure([*last, f"(status {child.returncode})"])
+    return list(last)
+
+
+def read(*argv, **options):
+    """The standard output of a program."""
+    result = subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True, **options)
+    if result.returncode != 0:
+        raise Failure(result.stderr.decode(errors="replace").splitlines())
+    return result.stdout.decode(errors="surrogateescape")
