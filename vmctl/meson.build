@@ -36,6 +36,7 @@ subdir('keep')
 subdir('vm')
 subdir('machine')
 subdir('template')
+subdir('container')
 subdir('agent')
 subdir('init')
 subdir('history')
@@ -77,6 +78,7 @@ core = declare_dependency(
     vm_sources,
     machine_sources,
     template_sources,
+    container_sources,
     agent_sources,
     init_sources,
     history_sources,

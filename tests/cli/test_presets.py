@@ -43,6 +43,10 @@ CASES = {
         - GET storage.googleapis.com/proxy-golang-org-prod/../strangers/a
         - PUT storage.googleapis.com/proxy-golang-org-prod/a
         - POST go.dev/_/share""",
+    "@installers": """
+        + GET archive.ubuntu.com/ubuntu/dists/noble/InRelease
+        + GET nodejs.org/dist/index.json
+        - POST keyserver.ubuntu.com/pks/add""",
     "@maven": """
         + GET repo.maven.apache.org/maven2/a/b/1/b-1.pom
         + HEAD repo1.maven.org/maven2/a/b/1/b-1.jar

@@ -20,6 +20,8 @@ vmctl_definition_free (VmctlDefinition *definition)
   g_clear_pointer (&definition->layer, vmctl_definition_free);
   g_free (definition->project);
   g_free (definition->profile_path);
+  g_clear_pointer (&definition->container, vmctl_container_recipe_free);
+  g_free (definition->label);
   g_strfreev (definition->overruled);
   g_clear_pointer (&definition->settings, vmctl_settings_free);
   g_free (definition->name);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "agent/options.h"
+#include "container/recipe.h"
 #include "store/store.h"
 
 typedef struct VmctlDefinition VmctlDefinition;
@@ -15,9 +16,12 @@ struct VmctlDefinition
   char *user_data;        /* Its cloud-config, ready for cloud-init. */
   VmctlDefinition *base;  /* What it extends, or NULL. */
   VmctlDefinition *layer; /* What a project adds to its disk, or NULL. */
-  char *project;          /* Set only in such a layer. */
+  char *project;          /* Set only in such a layer; "" in one that all projects share. */
   char *profile_path;     /* The profile that a request has laid over it, or NULL. */
   GStrv overruled;        /* A notice for each setting that the computer's mandate has changed. */
+
+  VmctlContainerRecipe *container; /* What a layer has Docker make, or NULL. */
+  char *label;                     /* What messages call a layer, if not an agent. */
 };
 
 /* The settings are the defaults, the host's terminal, locale and time zone, those of the agent that

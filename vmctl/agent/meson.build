@@ -1,7 +1,9 @@
 agent_sources = files(
   'agent.c',
+  'approvals.c',
   'build.c',
   'cloud-config.c',
+  'container-layer.c',
   'copies.c',
   'create.c',
   'defaults.c',

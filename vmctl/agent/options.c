@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "container/registries.h"
 #include "keep/pattern.h"
 #include "net/compose.h"
 #include "net/endpoint.h"

@@ -2,7 +2,6 @@
 #include "api/objects-private.h"
 
 #include "agent/generations.h"
-#include "agent/project-file.h"
 #include "base/program.h"
 #include "history/record.h"
 #include "init/draft.h"
@@ -12,18 +11,12 @@
 #include "session/resume.h"
 #include "template/template.h"
 
-static char *
-find_project (VmctlClient *client, VmctlOptions *options, GError **error)
-{
-  const char *given = vmctl_request_find_option (&options->request, "project");
-
-  return vmctl_project_resolve (client->store, given != NULL ? given : ".", error);
-}
-
 JsonNode *
 vmctl_client_init_project (VmctlClient *client, VmctlOptions *options, GError **error)
 {
-  g_autofree char *project = find_project (client, options, error);
+  const char *given = vmctl_request_find_option (&options->request, "project");
+  g_autofree char *project =
+      vmctl_project_resolve (client->store, given != NULL ? given : ".", error);
   VmctlProjectDraft *draft =
       project != NULL ? vmctl_draft_write (client->store, project, error) : NULL;
 
@@ -33,9 +26,8 @@ vmctl_client_init_project (VmctlClient *client, VmctlOptions *options, GError **
 JsonNode *
 vmctl_client_show_project (VmctlClient *client, VmctlOptions *options, GError **error)
 {
-  g_autofree char *project = find_project (client, options, error);
   VmctlProjectFile *file =
-      project != NULL ? vmctl_project_file_describe (client->store, project, error) : NULL;
+      vmctl_request_describe_project (client->store, &options->request, NULL, error);
 
   return vmctl_return_value (vmctl_project_file, file, error);
 }
@@ -44,11 +36,19 @@ JsonNode *
 vmctl_client_approve_project (VmctlClient *client, VmctlOptions *options, const char *digest,
                               GError **error)
 {
-  g_autofree char *project = find_project (client, options, error);
-  gboolean approved =
-      project != NULL && vmctl_project_file_approve (client->store, project, digest, error);
+  g_autoptr (VmctlProjectFile) approved = vmctl_request_describe_project (
+      client->store, &options->request, digest != NULL ? digest : "", error);
 
-  return vmctl_return (approved, error) ? vmctl_client_show_project (client, options, error) : NULL;
+  return vmctl_return (approved != NULL, error) ? vmctl_client_show_project (client, options, error)
+                                                : NULL;
+}
+
+gboolean
+vmctl_client_choose_devcontainer (VmctlClient *client, VmctlOptions *options, const char *file,
+                                  GError **error)
+{
+  return vmctl_return (
+      vmctl_request_choose_devcontainer (client->store, &options->request, file, error), error);
 }
 
 static gboolean

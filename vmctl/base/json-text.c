@@ -2,6 +2,7 @@
 #include "base/json-text.h"
 
 #include "base/error.h"
+#include "base/text.h"
 
 /* Both libraries export a function of this name, and a call could reach either. So this file, the
  * only one that uses Jansson, hides Jansson's and takes the members out of an object instead. */
@@ -132,4 +133,14 @@ vmctl_json_parse (const char *text, gsize size, GError **error)
   if (root != NULL && !JSON_NODE_HOLDS_OBJECT (root))
     return vmctl_fail_null (error, INVALID_DATA, "it is not a JSON object");
   return root != NULL ? json_node_dup_object (root) : NULL;
+}
+
+char *
+vmctl_json_find_fault (const char *text, int *line)
+{
+  json_error_t fault = { 0 };
+  g_autoptr (json_t) value = json_loads (text, 0, &fault);
+
+  *line = fault.line;
+  return value == NULL ? vmctl_text_printable (fault.text) : NULL;
 }

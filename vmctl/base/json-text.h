@@ -19,3 +19,5 @@ char *vmctl_json_print (JsonObject *object, VmctlJsonStyle style);
 /* An object or an array. */
 JsonNode *vmctl_json_parse_value (const char *text, gsize size, GError **error);
 JsonObject *vmctl_json_parse (const char *text, gsize size, GError **error);
+/* What is wrong with the syntax of @text, and in which line; NULL if nothing is. */
+char *vmctl_json_find_fault (const char *text, int *line);

@@ -7,5 +7,8 @@
  * go on, and else the status to exit with. */
 int login_offer (Cli *cli);
 
+/* Asks whether to run in the project's dev container, if it has one and nothing says so yet. */
+void project_offer_devcontainer (Cli *cli);
+
 /* Shows the project's .vmctl.yaml and asks, if it awaits approval. Gives whether it got that. */
 gboolean project_offer_approval (Cli *cli);

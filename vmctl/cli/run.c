@@ -90,6 +90,7 @@ session_start (Cli *cli)
   vmctl_options_set_command (cli->options, (const char *const *) cli->guest_command);
   if (dry_run)
     return print_settings (cli);
+  project_offer_devcontainer (cli);
   relay_choose_streams (cli->options);
   return start (cli, TRUE);
 }

@@ -1,6 +1,7 @@
 /* Retention: removes old sessions, and the images that nothing needs any more. */
 #include "history/prune.h"
 
+#include "agent/container-layer.h"
 #include "agent/project-file.h"
 #include "base/error.h"
 #include "base/files.h"
@@ -226,6 +227,7 @@ vmctl_prune (VmctlStore *store, gint64 max_age, gint64 max_size, gboolean dry_ru
       if (dry_run)
         return g_steal_pointer (&result);
       vmctl_project_file_forget_layers (store, NULL);
+      vmctl_container_layer_forget_unused (store, max_age);
       result->freed += vmctl_cache_prune (store, NULL, max_age);
       if (vmctl_prune_images (store, &result->freed, error))
         return g_steal_pointer (&result);

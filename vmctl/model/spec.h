@@ -78,7 +78,7 @@ VMCTL_ENUM (VmctlApprovalState, vmctl_approval_states,
   (VMCTL_APPROVAL_GIVEN, "approved"))
 
 /* A project's .vmctl.yaml, as vmctl_client_show_project() gives it. Stored approvals hold a digest
- * of this as JSON, so a change to the rows voids them all. */
+ * of this as JSON, so a change to the rows above the digest voids them all. */
 VMCTL_STRUCT (VmctlProjectFile, vmctl_project_file,
   (const char *, project, BYTES, REQUIRED)
   /* The file itself, and then those that it names. */
@@ -86,9 +86,24 @@ VMCTL_STRUCT (VmctlProjectFile, vmctl_project_file,
   (GStrv, mounts, STRV, IF_SET) /* Real paths. NULL if there is no file, as is the digest. */
   (char *, digest, TEXT, OPTIONAL) /* Of the members above. */
   (GStrv, downloads, STRV, OPTIONAL) /* Where its tools come from. */
-  (VmctlApprovalState, state, ENUM (vmctl_approval_states), OPTIONAL))
+  (VmctlApprovalState, state, ENUM (vmctl_approval_states), OPTIONAL)
+
+  /* Those that the project has, from its top, and whether a start should ask about them. */
+  (GStrv, devcontainers, STRV, OPTIONAL)
+  (gboolean, offers_devcontainer, BOOL, OPTIONAL)
+  /* The one that a start would use. The files, the digest and the state then cover it too. */
+  (char *, devcontainer, BYTES, OPTIONAL)
+  (GStrv, build_allow, STRV, OPTIONAL) /* What its build may reach. */
+  (GStrv, ports, STRV, OPTIONAL) /* What it publishes. */
+  (GStrv, not_honoured, STRV, OPTIONAL))
 
 /* What is stored when the user approves a project's file. */
 VMCTL_STRUCT (VmctlApproval, vmctl_approval,
   (const char *, project, BYTES, REQUIRED)
   (const char *, digest, TEXT, REQUIRED))
+
+/* What is stored once the user has been told of a project's dev container. */
+VMCTL_STRUCT (VmctlContainerOffer, vmctl_container_offer,
+  (const char *, project, BYTES, REQUIRED)
+  (gboolean, is_answered, BOOL, REQUIRED, .key = "answered")
+  (const char *, file, BYTES, OPTIONAL)) /* The one to use, from the project's top. */

@@ -5,6 +5,7 @@
 #include "net/compose.h"
 #include "net/mandate.h"
 #include "project/share-settings.h"
+#include "session/container-choice.h"
 #include "session/credentials.h"
 #include "template/template.h"
 
@@ -88,6 +89,7 @@ vmctl_dry_run (VmctlStore *store, const VmctlRequest *request, GError **error)
 
   JsonObject *all = vmctl_settings_describe (agent->settings);
 
+  vmctl_container_choice_show (store, agent, all);
   if (file->digest != NULL)
     show_mandate (all, file);
   return all;

@@ -22,6 +22,7 @@
 #include "project/share-settings.h"
 #include "project/worktree.h"
 #include "session/contained.h"
+#include "session/container-choice.h"
 #include "session/credentials.h"
 #include "session/guest-git.h"
 #include "session/login.h"
@@ -364,9 +365,10 @@ work_out (Launch *launch, GCancellable *cancellable, GError **error)
   /* All worktrees of a project have the cache of its main checkout. */
   g_autofree char *checkout = g_strdup (spec->recorded.project);
 
-  if ((launch->secrets = vmctl_credentials_gather (store, definition, cancellable, error)) == NULL
-      || (spec->recorded.worktree != NULL
-          && !enter_worktree (store, definition, cancellable, error))
+  if ((launch->secrets = vmctl_credentials_gather (store, definition, cancellable, error)) == NULL)
+    return FALSE;
+  vmctl_container_choice_start (store, request, definition, launch->secrets);
+  if ((spec->recorded.worktree != NULL && !enter_worktree (store, definition, cancellable, error))
       || (bind->share = vmctl_share_from_spec (store, spec, error)) == NULL
       || (bind->copies = vmctl_copies_list (
               spec, FALSE, checkout != NULL ? spec->recorded.project : named, error))

@@ -1,5 +1,6 @@
 session_sources = files(
   'contained.c',
+  'container-choice.c',
   'copy.c',
   'credentials.c',
   'dry-run.c',

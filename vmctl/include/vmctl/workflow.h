@@ -22,7 +22,8 @@ VMCTL_PUBLIC JsonNode *vmctl_client_init_project (VmctlClient *client, VmctlOpti
  * @options: the "project"; by default the current folder
  *
  * Describes a project's `.vmctl.yaml`. Until its state is "approved" or "none", a start in the
- * project fails with %G_IO_ERROR_PERMISSION_DENIED.
+ * project fails with %G_IO_ERROR_PERMISSION_DENIED. If a start with @options would run in a dev
+ * container, the result covers that too. "devcontainers" lists those that the project has.
  * Returns: (transfer full): the "state", the text of the "files", and their "digest"
  */
 VMCTL_PUBLIC JsonNode *vmctl_client_show_project (VmctlClient *client, VmctlOptions *options,
@@ -38,6 +39,18 @@ VMCTL_PUBLIC JsonNode *vmctl_client_show_project (VmctlClient *client, VmctlOpti
  */
 VMCTL_PUBLIC JsonNode *vmctl_client_approve_project (VmctlClient *client, VmctlOptions *options,
                                                      const char *digest, GError **error);
+
+/**
+ * vmctl_client_choose_devcontainer:
+ * @options: the "project"; by default the current folder
+ * @file: (nullable): one of the project's "devcontainers", or %NULL for none
+ *
+ * Remembers which dev container the project's sessions run in, where no option says. Ask the user
+ * when [method@Vmctl.Client.show_project] gives "offers_devcontainer". This approves nothing.
+ * Returns: whether the answer was stored
+ */
+VMCTL_PUBLIC gboolean vmctl_client_choose_devcontainer (VmctlClient *client, VmctlOptions *options,
+                                                        const char *file, GError **error);
 
 /**
  * vmctl_client_resume:
