@@ -65,6 +65,7 @@ VMCTL_STRUCT (VmctlOrder, vmctl_order,
   (const char *, input, TEXT, OPTIONAL) /* If set, an "input" entry is logged, not the command. */
   (const char *, detail, BYTES, OPTIONAL) /* Of that entry. */
   (gboolean, terminal, BOOL, OPTIONAL)
+  (gboolean, ssh, BOOL, OPTIONAL) /* The command is an sshd, so an "ssh" entry has the detail. */
   (guint, rows, INT, OPTIONAL) /* 0 if unknown, as are the columns. */
   (guint, columns, INT, OPTIONAL)
   (int, signal, INT, REQUIRED, .when = ON (VMCTL_ORDER_SIGNAL))

@@ -34,7 +34,8 @@ VMCTL_ENUM (VmctlEventType, vmctl_event_types,
   (VMCTL_EVENT_SEAL, "seal")
   (VMCTL_EVENT_CLIPBOARD, "clipboard")
   (VMCTL_EVENT_TALK, "talk")
-  (VMCTL_EVENT_USAGE, "usage"))
+  (VMCTL_EVENT_USAGE, "usage")
+  (VMCTL_EVENT_SSH, "ssh"))
 #define VMCTL_N_EVENT_TYPES (G_N_ELEMENTS (vmctl_event_types) - 1)
 
 VMCTL_ENUM (VmctlEventSource, vmctl_event_sources,
@@ -163,7 +164,8 @@ VMCTL_STRUCT (VmctlEvent, vmctl_event,
   (VmctlLimit, limit, ENUM (vmctl_limits), REQUIRED, .when = IN (LIMIT))
   (gint64, value, INT, REQUIRED, .when = IN (LIMIT)) /* In bytes or seconds. */
   (const char *, part, TEXT, REQUIRED, .when = IN (DRIFT))
-  (const char *, detail, BYTES, OPTIONAL, .when = IN (DRIFT) | IN (INPUT) | IN (UNREADABLE))
+  (const char *, detail, BYTES, OPTIONAL,
+   .when = IN (DRIFT) | IN (INPUT) | IN (SSH) | IN (UNREADABLE))
   /* The digest of all the lines before the seal, for checking them with no vmctl. */
   (const char *, log, TEXT, OPTIONAL, .when = IN (SEAL), UNMASKED)
   /* The fingerprint of the key that signs, so that the line's digest stands for that too. */

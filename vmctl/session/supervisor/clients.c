@@ -123,6 +123,8 @@ obey (Client *client, VmctlMessage *message, GError **error)
     return clients->carry_out (message, clients->data, error)
            && ((order->op == VMCTL_ORDER_SYNC && ledger->save_timer == 0)
                || ledger_save (ledger, error));
+  if (order->ssh)
+    ledger_log (ledger, VMCTL_EVENT_SSH, .detail = order->detail);
   client->role = ROLE_EXEC;
   client->process = commands_exec (clients->commands, message, on_exec_done, client);
   return TRUE;

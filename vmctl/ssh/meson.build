@@ -1,0 +1,1 @@
+ssh_sources = files('config.c', 'login.c', 'offers.c')
