@@ -10,6 +10,7 @@ model_lists = custom_target(
 )
 
 units = {
+  'acp': [[], []],
   'channel': [[], []],
   'cloud-config': [[], []],
   'credentials': [swap_sources, []],
@@ -108,6 +109,7 @@ executable('lone-gateway', 'support/lone-gateway.c', dependencies: core)
 # Each starts from its files in fuzz/corpus/, and adds to a folder in the build's.
 if cc.get_id() == 'clang'
   fuzzers = {
+    'acp': [acp_proxy_sources, []],
     'cast': [files('../vmctl/evidence/cast.c', '../vmctl/evidence/html.c'), []],
     'definition': [[], []],
     'dns': [packet_sources + records_sources, resolv],

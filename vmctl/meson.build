@@ -41,6 +41,8 @@ subdir('agent')
 subdir('init')
 subdir('history')
 subdir('session')
+subdir('ssh')
+subdir('acp')
 subdir('checks')
 subdir('eval')
 subdir('include/vmctl')
@@ -83,6 +85,8 @@ core = declare_dependency(
     init_sources,
     history_sources,
     session_sources,
+    ssh_sources,
+    acp_sources,
     checks_sources,
     eval_sources,
     include_directories: includes,
@@ -238,6 +242,17 @@ executable(
   link_args: ['-static', '-s', '-Wl,--build-id=none'],
   build_by_default: get_option('b_sanitize') == 'none',
   install: get_option('b_sanitize') == 'none',
+  install_dir: helper_dir,
+)
+
+# It is loaded into a guest's sshd. Stripped, as vmctl-guest is.
+shared_module(
+  'vmctl-sshd',
+  'ssh/in-guest.c',
+  name_prefix: '',
+  link_args: ['-s', '-Wl,--build-id=none'],
+  override_options: 'b_sanitize=none',
+  install: true,
   install_dir: helper_dir,
 )
 

@@ -17,7 +17,8 @@
 /* What runs before a snapshot is saved, or in a session. */
 #define SNAPSHOT_SCRIPTS                                                                           \
   VMCTL_ARGV ("cloud-init/settle", "cloud-init/survey", "cloud-init/lend-programs",                \
-              "cloud-init/start-containers", "cloud-init/furnish-container")
+              "cloud-init/start-containers", "cloud-init/furnish-container",                       \
+              "cloud-init/ssh-login")
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (IsoImage, iso_image_unref)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (IsoWriteOpts, iso_write_opts_free)
@@ -60,7 +61,8 @@ fill (IsoDir *root, const char *instance_id, const char *user_data, GError **err
   IsoDir *programs = NULL;
 
   if (!check (iso_tree_add_new_dir (root, "vmctl", &programs), error)
-      || !add_file (programs, vmctl_helper_path ("vmctl-guest"), error))
+      || !add_file (programs, vmctl_helper_path ("vmctl-guest"), error)
+      || !add_file (programs, vmctl_helper_path ("vmctl-sshd.so"), error))
     return FALSE;
   for (const char *const *name = SNAPSHOT_SCRIPTS; user_data == NULL && *name != NULL; name++)
     if (!add_file (programs, vmctl_data_path (*name), error))
@@ -116,7 +118,10 @@ char *
 vmctl_seed_digest (GError **error)
 {
   g_autofree char *guest_path = vmctl_helper_path ("vmctl-guest");
-  char *all = vmctl_digest_file (guest_path, error);
+  g_autofree char *library_path = vmctl_helper_path ("vmctl-sshd.so");
+  g_autofree char *guest = vmctl_digest_file (guest_path, error);
+  g_autofree char *library = guest != NULL ? vmctl_digest_file (library_path, error) : NULL;
+  char *all = library != NULL ? vmctl_digest_strings (guest, library, NULL) : NULL;
 
   for (const char *const *name = SNAPSHOT_SCRIPTS; all != NULL && *name != NULL; name++)
     {

@@ -2,6 +2,7 @@ api_sources = files(
   'changes.c',
   'client.c',
   'display.c',
+  'editors.c',
   'eval.c',
   'evidence.c',
   'images.c',

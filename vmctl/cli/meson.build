@@ -9,6 +9,7 @@ cli_sources = command_line_sources + summary_sources + files(
   'copy.c',
   'diff.c',
   'display.c',
+  'editors.c',
   'eval.c',
   'evidence.c',
   'file.c',

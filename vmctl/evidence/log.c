@@ -140,7 +140,7 @@ append_if_room (VmctlLog *log, VmctlEventSource source, const VmctlEvent *event)
   static const gboolean always_fits[VMCTL_N_EVENT_TYPES] = {
     [VMCTL_EVENT_START] = TRUE, [VMCTL_EVENT_POLICY] = TRUE,    [VMCTL_EVENT_FEED] = TRUE,
     [VMCTL_EVENT_LIMIT] = TRUE, [VMCTL_EVENT_CLIPBOARD] = TRUE, [VMCTL_EVENT_DRIFT] = TRUE,
-    [VMCTL_EVENT_END] = TRUE,   [VMCTL_EVENT_SEAL] = TRUE,
+    [VMCTL_EVENT_END] = TRUE,   [VMCTL_EVENT_SEAL] = TRUE,      [VMCTL_EVENT_SSH] = TRUE,
   };
   gboolean was_full = vmctl_log_is_full (log);
   gsize size = !was_full || always_fits[event->type] ? append (log, source, *event) : 0;

@@ -2,6 +2,7 @@ written_headers = files(
   'changes.h',
   'client.h',
   'display.h',
+  'editors.h',
   'eval.h',
   'evidence.h',
   'images.h',

@@ -6,6 +6,7 @@
 #include "vmctl/changes.h"
 #include "vmctl/client.h"
 #include "vmctl/display.h"
+#include "vmctl/editors.h"
 #include "vmctl/eval.h"
 #include "vmctl/evidence.h"
 #include "vmctl/images.h"
