@@ -47,13 +47,8 @@ struct Cli
 extern const Command run_commands[], copy_commands[], display_commands[], network_commands[],
     log_commands[], diff_commands[], undo_commands[], replay_commands[], evidence_commands[],
     session_commands[], agent_commands[], login_commands[], secret_commands[], template_commands[],
-<<<<<<< Updated upstream
     project_init_commands[], project_commands[], policy_commands[], eval_commands[],
-    program_commands[], upkeep_commands[], memory_commands[];
-=======
-    project_commands[], policy_commands[], eval_commands[], program_commands[], editor_commands[],
-    upkeep_commands[], memory_commands[];
->>>>>>> Stashed changes
+    program_commands[], editor_commands[], upkeep_commands[], memory_commands[];
 
 /* Calls a @function of the library that can be cancelled, with the arguments that are its own. */
 #define cli_call(cli, function, ...)                                                               \

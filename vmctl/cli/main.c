@@ -8,18 +8,11 @@
 
 /* In the order of --help. */
 static const Command *const tables[] = {
-<<<<<<< Updated upstream
   run_commands,          copy_commands,    display_commands, network_commands,  log_commands,
   diff_commands,         undo_commands,    replay_commands,  evidence_commands, session_commands,
   agent_commands,        login_commands,   memory_commands,  secret_commands,   template_commands,
   project_init_commands, project_commands, policy_commands,  eval_commands,     program_commands,
-=======
-  run_commands,     copy_commands,   display_commands, network_commands,  log_commands,
-  diff_commands,    undo_commands,   replay_commands,  evidence_commands, session_commands,
-  agent_commands,   login_commands,  memory_commands,  secret_commands,   template_commands,
-  project_commands, policy_commands, eval_commands,    program_commands,  editor_commands,
->>>>>>> Stashed changes
-  upkeep_commands,
+  editor_commands,       upkeep_commands,
 };
 
 static GPtrArray *
