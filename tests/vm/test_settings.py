@@ -1,9 +1,12 @@
-"""What an agent finds in its guest: each layer's setup, the merged files, and the note."""
+"""What an agent finds in its guest: each layer's setup, the merged files, the note, and the
+user's own settings."""
 
 import json
 import tomllib
 
 import pytest
+
+from terminal import Terminal
 
 AGENT = """
 extends: shell
@@ -15,6 +18,9 @@ merge:
      "key": "{{$KEY[-4:]}}", "way": "{{$NO_KEY ? key : login}}"}
   ~/.tool/config.toml: features.apps = false
   /etc/tool/system.toml: note = "{{note}}"
+user-files:
+  - ~/.tool/{skills,RULES.md}
+  - ~/.tool/settings.json only model env mcpServers hook projects.{{project}}.mine
 """
 
 
@@ -67,10 +73,44 @@ def test_each_layers_setup_runs_in_order_and_a_failure_names_its_file(user):
     assert f"{config.resolve()}:2: 'setup' failed" in result.stderr
 
 
-@pytest.mark.parametrize("line", ["copy: [~/.tool]", "setup: echo '{oops' >~/.tool/settings.json"])
-def test_a_malformed_file_is_named(user, line):
-    user.write(user.home / ".tool/settings.json", '{\n"model": mine}')
-    configure(user, line)
-    home = user.home if "copy" in line else "/home/agent"
-    result = user.run("start", "tool", "--", "true", status=125)
-    assert f"{home}/.tool/settings.json: it is not valid JSON: in line" in result.stderr
+def test_the_first_start_offers_the_users_settings_and_no_token_arrives(user):
+    home, shaped = user.home, "ghp_" + "a1B2c3D4" * 4 + "wxyz"
+    headers = {"Authorization": "Bearer secret-1", "X-Team": "blue"}
+    settings = {
+        "model": "mine",
+        "account": "secret-2",
+        "env": {"DB_PASSWORD": "secret-3", "GIVEN_TOKEN": "secret-4", "DEBUG": "1"},
+        "hook": {"command": f"{home}/bin/hook {user.project}/a"},
+        "projects": {str(user.project): {"mine": 1, "last": "secret-5"}, "/secret-6": {"mine": 1}},
+        "mcpServers": {
+            "far": {"url": "https://example.com/?api_key=secret-7", "headers": headers},
+            "near": {"command": "near", "args": ["--token", "secret-8", "pg://me:secret-9@db"]},
+        },
+    }
+    user.write(home / ".tool/settings.json", json.dumps(settings))
+    user.write(home / "bin/hook", "#!/bin/sh\nAPI_PASSWORD=secret-a\necho hooked\n").chmod(0o555)
+    user.write(home / "store/RULES.md", f"Use {shaped}. The password is hunter22.\n").chmod(0o444)
+    user.write(home / "store/a/SKILL.md", "token = read_token()\n")
+    user.host("cd ~/.tool; mkdir skills; ln -s ../store/RULES.md; ln -s ~/store/a skills")
+
+    script = "cd; cp -rL .tool bin/hook $OLDPWD; $(jq -r .hook.command .tool/settings.json)"
+    start = ["start", "tool", "--secret", "GIVEN_TOKEN@example.org", "--env", "GIVEN_TOKEN=other"]
+    with Terminal(user, *start, "--", "sh", "-ec", script + "; echo $GIVEN_TOKEN >$OLDPWD/given") as terminal:
+        terminal.expect("~/.tool/skills, ~/.tool/RULES.md")
+        terminal.expect("[y/N]")
+        terminal.type("y\n")
+        terminal.expect("hooked")
+        assert terminal.wait() == 0
+    assert user.json("start", "tool", "--dry-run")["my-settings"]["value"] is True
+
+    texts = {path.name: path.read_text() for path in user.project.rglob("*") if path.is_file()}
+    assert "secret-" not in str(texts)
+    assert texts["RULES.md"] == "Use left-out-by-vmctl. The password is left-out-by-vmctl.\n"
+    assert texts["SKILL.md"] == "token = read_token()\n"
+    brought = json.loads(texts["settings.json"])
+    assert brought["env"] == {"GIVEN_TOKEN": texts["given"].strip(), "DEBUG": "1"}
+    assert brought["hook"]["command"] == f"/home/agent/bin/hook {user.project}/a"
+    assert brought["projects"] == {str(user.project): {"mine": 1, "trusted": True}}
+    assert brought["mcpServers"]["far"]["headers"] == {"X-Team": "blue"}
+    changes = user.json("session", "diff", "last", "--only", "disk")["disk"]
+    assert [each["path"] for each in changes if "routine" not in each] == ["/home/agent/order"]

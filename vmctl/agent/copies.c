@@ -100,7 +100,7 @@ resolve (const char *entry, const char *project, GError **error)
                             "refusing to copy %s: it is a link out of the project, which a guest "
                             "may have made\nIf you mean %s, name that.",
                             source, real);
-  return vmctl_copy_copy (&(VmctlCopy){ real, copy->path, real });
+  return vmctl_copy_copy (&(VmctlCopy){ real, copy->path, source });
 }
 
 GPtrArray *
@@ -141,6 +141,12 @@ add_stamp (GString *stamp, const char *path)
   lstat (path, &status);
   g_string_append_printf (stamp, "%s %o %ld %ld.%ld\n", path, status.st_mode, status.st_size,
                           status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
+
+  /* What a link leads to is copied too, though only its own size and time count here. */
+  struct stat target;
+
+  if (S_ISLNK (status.st_mode) && stat (path, &target) == 0 && S_ISREG (target.st_mode))
+    g_string_append_printf (stamp, "%ld %ld\n", target.st_size, target.st_mtim.tv_sec);
 
   g_auto (GStrv) names = S_ISDIR (status.st_mode) ? vmctl_list_dir (path, "") : NULL;
 

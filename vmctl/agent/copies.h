@@ -11,7 +11,8 @@ gboolean vmctl_copy_is_for_build (const char *entry);
 char *vmctl_copy_anchor (const char *entry, const char *folder);
 
 /* A list of VmctlCopy for the build, or else for a start. Fails if a source is missing, or leads
- * out of @project, where a guest could have planted the link. @project may be NULL. */
+ * out of @project, where a guest could have planted the link. @project may be NULL. Links inside
+ * a folder, and credentials, are the business of agent/stage/. */
 GPtrArray *vmctl_copies_list (const VmctlSpec *spec, gboolean for_build, const char *project,
                               GError **error);
 

@@ -2,4 +2,5 @@ redact_sources = files(
   'filter.c',
   'fingerprint.c',
   'mask.c',
+  'prose.c',
 )
