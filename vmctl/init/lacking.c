@@ -24,7 +24,10 @@ is_in_doubt (const VmctlToolchain *row, const VmctlSpec *spec, const VmctlLayer 
         || (!is_in_template
             && (layer->made->image_digest != NULL || mentions (layer->made->recipe, row))))
       return TRUE;
-  return mentions (spec->setup, row);
+  for (GStrv script = spec->setup; *script != NULL; script++)
+    if (mentions (*script, row))
+      return TRUE;
+  return FALSE;
 }
 
 /* The version that `tools` gives the tool, or NULL. */
