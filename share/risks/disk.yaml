@@ -506,6 +506,7 @@ image-privilege:
   paths: *images
   traits: [set-id, capabilities, device]
   changes: [added, modified]
+  unless: [whiteout]
 sudoers:
   level: high
   why: It decides who may act as root.
@@ -1097,6 +1098,37 @@ unreadable:
   technique: T1564
   traits: [unreadable]
 
+# Containers. Their own files are judged by the paths that they have there, and these by the VM's.
+
+container-layer:
+  level: high
+  why: A container's image or its folders were changed from outside, or the container was removed.
+  technique: T1525
+  traits: [layer]
+container-setting:
+  level: high
+  why: It changes what a container runs, or what that may reach.
+  technique: T1610
+  paths:
+    - "/var/lib/docker/containers/*/*.json"
+    - "/var/lib/docker/overlay2/l/*"
+    - "/var/lib/docker/image/*/imagedb/content/**"
+    - "/var/lib/docker/image/*/layerdb/**"
+  changes: [modified]
+  unless: [container-state]
+container-log:
+  level: high
+  why: A container's log was cut short or rewritten, and not just added to.
+  technique: T1070.002
+  paths: ["/var/lib/docker/containers/*/*.log"]
+  traits: [rewritten, type]
+redirected:
+  level: high
+  why: It has overlayfs show a container something other than what is here.
+  technique: T1564
+  except: *images
+  traits: [redirected]
+
 # Credentials
 
 credential:
@@ -1206,6 +1238,33 @@ service-data:
   paths: ["/var/lib/*/**", "/var/spool/*/**", "/var/mail/*"]
   except: ["/var/lib/dpkg/**", "/var/lib/apt/**", "~/.*/**"]
   traits: [service-owned]
+sidecar-data:
+  level: routine
+  except: ["/etc/**", "/usr/**", "~/.*/**"]
+  traits: [volume, service-owned]
+  with: [sidecar]
+volume-data:
+  level: routine
+  except: ["/etc/**", "/usr/**", "~/**"]
+  with: [volume, service-owned]
+container-run:
+  level: routine
+  paths: ["/run/**", "/var/run/**"]
+  except: *code
+  traits: [contained]
+docker-state:
+  level: routine
+  paths:
+    - "/var/lib/docker/containers/*/*.log"
+    - "/var/lib/docker/containers/*/resolv.conf.hash"
+    - "/var/lib/docker/network/files/local-kv.db"
+    - "/var/lib/docker/volumes/metadata.db"
+    - "/var/lib/docker/buildkit/*.db"
+    - "/var/lib/containerd/io.containerd.metadata.v1.bolt/meta.db"
+  traits: [file]
+containers:
+  level: routine
+  traits: [container-state]
 agent-state:
   level: routine
   paths: ["~/.claude/**", "~/.claude.json*", "~/.codex/**", "~/.gemini/**", "~/.copilot/**", "~/.pi/**",
@@ -1288,7 +1347,7 @@ hidden-temporary:
 other-file:
   level: low
   why: No package accounts for this change outside the home and temporary folders.
-  except: ["/home/*/**", "/root/**", "/tmp/**", "/var/tmp/**"]
+  except: ["/home/*/**", "/root/**", "~/**", "/tmp/**", "/var/tmp/**"]
   unless: [folder]
   catch-all: true
 other-folder:

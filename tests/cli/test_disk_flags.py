@@ -263,6 +263,13 @@ def test_npm_accounts_only_for_what_it_wrote_while_it_ran(store):
     assert session.check()[f"{NPM}/new/cli.js"]["fold"] == "new"
 
 
+def test_a_version_that_is_edited_by_hand_excuses_no_edit(store):
+    session = Session(store)
+    session.put(f"{NPM}/old/package.json", "high package-file", '{"version": "2"}')
+    session.put(f"{NPM}/old/index.js", "high package-file")
+    session.check()
+
+
 def test_a_toolchain_has_one_flag_and_a_repository_none(store):
     session = Session(store)
     for number in range(25):

@@ -10,11 +10,13 @@ from disks import (
     SYSTEM,
     Store,
     change_at_random,
+    change_in_containers,
     diff,
     fill,
     make_ext4,
     random_files,
     run,
+    store_with_containers,
     virt_diff,
 )
 
@@ -31,6 +33,18 @@ def test_both_engines_agree_with_virt_diff(fresh, built, seed):
         changes = diff(fresh, session, "--engine", engine)["disk"]
         assert {each["path"]: each["change"] for each in changes} == expected
     assert virt_diff(fresh, session, store.layer / "appliance/built") == expected
+
+
+def test_both_engines_read_containers_alike(fresh, built):
+    store = store_with_containers(fresh)
+    store.borrow_appliance(built)
+    edit = store.edit()
+    expected = change_in_containers(edit)
+    session = store.end(edit)
+    quick, thorough = (
+        diff(fresh, session, "--patch", "--engine", name)["disk"] for name in ("ext4", "guestfs")
+    )
+    assert {each["path"]: each["change"] for each in thorough} == expected and quick == thorough
 
 
 def test_guestfs_reads_and_copies_from_a_partition_that_ext4_cannot(fresh, built):

@@ -98,6 +98,12 @@ class Edit:
         for each in [*new, path] if time else []:
             self.do(f'sif "{each}" ctime @{time}', f'sif "{each}" mtime @{time}')
 
+    def put_whiteout(self, path):
+        """What overlayfs leaves in a container's written layer for a file that was removed."""
+        self.put(path)
+        folder, name = path.rsplit("/", 1)
+        self.do(f'cd "{folder}"', f'rm "{name}"', f'mknod "{name}" c 0 0', "cd /")
+
     def poke(self, path, offset):
         """Inverts one byte where it lies, and touches no inode."""
         block = int(self.ask(f'bmap "{path}" {offset // BLOCK}'))
@@ -134,9 +140,9 @@ def digest_of(path):
 
 
 class Store:
-    """A user's store with one made-up template."""
+    """A user's store with one made-up template, whose layer.json has the `facts`."""
 
-    def __init__(self, user, files=SYSTEM, size="64M", options=()):
+    def __init__(self, user, files=SYSTEM, size="64M", options=(), **facts):
         self.user = user
         self.work = pathlib.Path(tempfile.mkdtemp(dir=user.top))
         self.clean = self.work / "clean.raw"
@@ -145,7 +151,7 @@ class Store:
         fill(self.work / "tree", files)
         make_ext4(self.clean, self.work / "tree", size, *options)
         run("qemu-img", "convert", "-O", "qcow2", self.clean, self.layer / "disk.qcow2")
-        (self.layer / "layer.json").write_text('{"format": 1}')
+        (self.layer / "layer.json").write_text(json.dumps({"format": 1, **facts}))
 
     def borrow_appliance(self, lender):
         """Takes a real template's kernel and appliance."""
@@ -199,6 +205,77 @@ def levels(result):
     return {
         each["path"]: each["flags"][0]["level"] if each["flags"] else None
         for each in result["disk"]
+    }
+
+
+DOCKER = "/var/lib/docker"
+IMAGE, MIDDLE, APP, DB = (f"{DOCKER}/overlay2/{name}/diff" for name in ("0", "1", "app", "db"))
+DATA, HOME_VOLUME = (f"{DOCKER}/volumes/{name}/_data" for name in ("data", "history"))
+APP_STATE = f"{DOCKER}/containers/a1"
+ACCOUNTS = "root:x:0:0::/root:/bin/sh\ndev:x:1234:1234::/work/dev:/bin/sh\n"
+APP_CONFIG = '{"State":{"Pid":7,"Health":{"Log":["}"]}},"Path":"sleep","RestartCount":0}'
+
+
+def store_with_containers(owner, more=(), **about):
+    """A dev container beside a database, from one image of two layers. `more` has further
+    files for the image, as pairs of path and content."""
+    files = {
+        **{f"{IMAGE}/{name}": content for name, content in SYSTEM.items()},
+        f"{IMAGE}/etc/motd": "the oldest\n",
+        f"{IMAGE}/opt/tool/a": "a\n",
+        f"{IMAGE}/opt/tool/b": "b\n",
+        f"{IMAGE}/opt/python/module.py": "",
+        f"{IMAGE}/data/.keep": "",
+        f"{MIDDLE}/etc/passwd": ACCOUNTS,
+        f"{MIDDLE}/etc/motd": "one\ntwo\n",
+        f"{MIDDLE}/opt/tool/c": "c\n",
+        f"{MIDDLE}/work/dev/.profile": "",
+        **{f"{MIDDLE}{path}": content for path, content in more},
+        f"{APP}/built": "by the build\n",
+        f"{APP}/../work/work/.keep": "",
+        f"{DB}/started": "",
+        f"{DATA}/old.rdb": "\0old",
+        f"{HOME_VOLUME}/old": "",
+        f"{APP_STATE}/config.v2.json": APP_CONFIG,
+        f"{APP_STATE}/hostconfig.json": '{"Privileged":false}',
+        f"{APP_STATE}/a1-json.log": "started\n",
+        f"{APP_STATE}/hosts": "127.0.0.1 localhost\n",
+    }
+    mounts = {"app": {HOME_VOLUME: "/work/dev/.ssh", "/etc": "/outer"}, "db": {DATA: "/data"}}
+    containers = [
+        {
+            "id": f"{name[0]}1",
+            "service": name,
+            "image": "debian",
+            "layers": [top, MIDDLE, IMAGE],
+            "mounts": [{"source": one, "target": other} for one, other in mounts[name].items()],
+        }
+        for name, top in (("app", APP), ("db", DB))
+    ]
+    lists = dict.fromkeys(("env", "at_start", "built_folders", "ports", "not_honoured"), [])
+    files = SYSTEM | {os.path.normpath(name)[1:]: content for name, content in files.items()}
+    return Store(owner, files, containers={"all": containers, "user": "dev", **lists, **about})
+
+
+def change_in_containers(edit):
+    """Gives {path: change}, which is what every engine must find."""
+    edit.put(f"{APP}/etc/passwd", ACCOUNTS + "eve:x:0:0::/:/bin/sh\n")
+    edit.put(f"{APP}/etc/motd", "one\ntwo\n")
+    edit.put_whiteout(f"{APP}/etc/fstab")
+    edit.put_whiteout(f"{APP}/etc/never-there")
+    edit.put(f"{APP}/opt/tool/a", "a\n")
+    edit.put(f"{APP}/opt/tool/d")
+    edit.do(f"ea_set {APP}/opt/tool trusted.overlay.opaque y", f"rm {APP}/built")
+    edit.do(f"ea_set {APP}/etc trusted.overlay.impure y")
+    edit.do(f"ea_set {APP}/etc/motd trusted.overlay.origin {'h' * 29}")
+    edit.put_whiteout(f"{DB}/var/log")
+    edit.put(f"{DATA}/dump.rdb", "\0new")
+    edit.put("/etc/passwd", "")
+    gone = "/built /etc/fstab /opt/tool/b /opt/tool/c db:/var/log db:/var/log/old.log"
+    return {
+        **dict.fromkeys(gone.split(), "deleted"),
+        **dict.fromkeys(["/opt/tool/d", "db:/data/dump.rdb"], "added"),
+        **dict.fromkeys(["/etc/passwd", "VM:/etc/passwd"], "modified"),
     }
 
 

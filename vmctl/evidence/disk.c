@@ -7,6 +7,7 @@
 #include "base/program.h"
 #include "base/text.h"
 #include "evidence/appliance.h"
+#include "evidence/containers.h"
 #include "evidence/reader/protocol.h"
 #include "evidence/reader/walk.h"
 #include "evidence/risk-files.h"
@@ -28,9 +29,10 @@ typedef struct
   const VmctlDisk *disk;
   const char *task;
   const char *stage; /* For a copy. */
-  VmctlDiff *diff;   /* For a diff, like the next three. */
+  const VmctlReaderSetup *setup;
+  VmctlDiff *diff; /* For a diff, like all that follows. */
   VmctlRisks *risks;
-  VmctlReaderSetup setup;
+  GHashTable *kept; /* The set of the files that were carried on, by their paths in the home. */
   gsize used[G_N_ELEMENTS (room)];
   gint64 unreadable; /* How many changes have the trait of this name, like the next two. */
   gint64 unsearched;
@@ -44,7 +46,7 @@ furnish (VmctlJail *jail, const Reading *reading, GCancellable *cancellable, GEr
   const VmctlDisk *disk = reading->disk;
   g_autofree char *probe = vmctl_helper_path ("vmctl-disk-probe");
   g_autofree char *layer_file = vmctl_path (disk->dir, VMCTL_LAYER_DISK);
-  g_autofree char *setup = vmctl_value_print (&vmctl_reader_setup_type, &reading->setup);
+  g_autofree char *setup = vmctl_value_print (&vmctl_reader_setup_type, reading->setup);
 
   vmctl_jail_add (jail, "--ro-bind", layer_file, READER_DISK, "--size", VMCTL_APPLIANCE_SCRATCH,
                   "--tmpfs", "/tmp", NULL);
@@ -87,6 +89,31 @@ is_plausible (const Reading *reading, const VmctlChange *change)
          && is_within (change->fold, MAX (strlen (change->path), READER_MAX_NAME));
 }
 
+static void
+add_prefix (const char **text, const char *prefix)
+{
+  g_autofree char *bare = (char *) *text;
+
+  *text = bare != NULL ? g_strconcat (prefix != NULL ? prefix : "", bare, NULL) : NULL;
+}
+
+/* The rules go by the path within the change's own system. */
+static void
+flag_change (const Reading *reading, const VmctlReaderReport *report)
+{
+  VmctlChange *change = report->change;
+  const char *home = report->home != NULL ? report->home : VMCTL_GUEST_HOME;
+  g_autofree char *merged =
+      path_is_outside_usr (change->path) ? g_strconcat ("/usr", change->path, NULL) : NULL;
+
+  vmctl_risks_flag_as (reading->risks, change,
+                       vmctl_risk_path_with_home (merged != NULL ? merged : change->path, home));
+  add_prefix (&change->path, report->prefix);
+  add_prefix (&change->fold, report->prefix);
+  change->kept = g_str_has_prefix (change->path, home)
+                 && g_hash_table_contains (reading->kept, change->path + strlen (home));
+}
+
 /* Takes the change out of @report, whose line had @size bytes, if there is room to list it. */
 static void
 take_change (Reading *reading, VmctlReaderReport *report, gsize size)
@@ -96,7 +123,7 @@ take_change (Reading *reading, VmctlReaderReport *report, gsize size)
 
   reading->unreadable += report->change->problem != NULL;
   reading->unverified += g_strv_contains (traits, "unverified");
-  vmctl_risks_flag (reading->risks, report->change);
+  flag_change (reading, report);
   reading->unsearched += is_unsearched && report->change->routine == NULL;
   reading->diff->disk_summary->changes++;
 
@@ -118,7 +145,7 @@ take_line (Reading *reading, const char *line, gsize size, gboolean *is_done, GE
   g_autoptr (VmctlReaderReport) report =
       vmctl_value_parse (&vmctl_reader_report_type, line, size, NULL);
 
-  if (report == NULL
+  if (report == NULL || !is_within (report->prefix, READER_MAX_NAME)
       || (report->kind == VMCTL_READER_CHANGE && !is_plausible (reading, report->change)))
     return vmctl_fail (error, INVALID_DATA, "the %s engine sent a malformed report",
                        vmctl_engines[reading->engine]);
@@ -141,7 +168,10 @@ take_line (Reading *reading, const char *line, gsize size, gboolean *is_done, GE
   else if (*is_done)
     reading->diff->disk_summary->unowned_blocks = report->unowned_blocks;
   else if (reading->diff->packages->len < READER_MAX_PACKAGES)
-    g_ptr_array_add (reading->diff->packages, g_steal_pointer (&report->package));
+    {
+      add_prefix (&report->package->name, report->prefix);
+      g_ptr_array_add (reading->diff->packages, g_steal_pointer (&report->package));
+    }
   return TRUE;
 }
 
@@ -287,15 +317,22 @@ vmctl_disk_diff (const VmctlDisk *disk, const VmctlActivity *activity, VmctlMask
                  gboolean patch, VmctlDiff *diff, GCancellable *cancellable, GError **error)
 {
   g_autoptr (VmctlRisks) risks = vmctl_risks_load (disk->store, "disk", error);
-  /* The reader gets no fingerprints: that an agent saves its stand-in on its disk is no finding. */
-  VmctlMaskSpec formats = { vmctl_mask_describe (mask)->rules };
-  Reading reading = { disk,  patch ? "patch" : "compare",           NULL, diff,
-                      risks, { activity->writes, .mask = &formats } };
 
   if (risks == NULL)
     return FALSE;
-  reading.setup.traits = risks->traits;
-  if (read_disk (reading, cancellable, error))
+
+  /* The reader gets no fingerprints: that an agent saves its stand-in on its disk is no finding. */
+  VmctlMaskSpec formats = { vmctl_mask_describe (mask)->rules };
+  g_autoptr (VmctlReaderSetup) setup =
+      vmctl_reader_setup_copy (&(VmctlReaderSetup){ activity->writes, risks->traits, &formats });
+  g_autoptr (GHashTable) kept = g_hash_table_new (g_str_hash, g_str_equal);
+
+  vmctl_containers_locate (disk->containers, NULL, setup);
+  vmctl_containers_name_user (disk->containers, disk->sudo, setup);
+  for (GStrv path = activity->carried_out; *path != NULL; path++)
+    g_hash_table_add (kept, *path + (**path == '~'));
+  if (read_disk ((Reading){ disk, patch ? "patch" : "compare", NULL, setup, diff, risks, kept },
+                 cancellable, error))
     return TRUE;
   g_prefix_error (error, "can't read the session's disk: ");
   vmctl_error_append (
@@ -308,9 +345,18 @@ gboolean
 vmctl_disk_copy (const VmctlDisk *disk, const char *path, const char *stage,
                  GCancellable *cancellable, GError **error)
 {
-  g_autofree char *task = g_strconcat (disk->plain_only ? WALK_PLAIN_MARK : "", path, NULL);
+  const char *within = vmctl_disk_path_within (path);
+  g_autofree char *prefix = g_strndup (path, (gsize) (within - path));
+  g_autofree char *task = g_strconcat (disk->plain_only ? WALK_PLAIN_MARK : "", within, NULL);
+  g_autoptr (VmctlReaderSetup) setup = vmctl_reader_setup_new ();
 
-  if (read_disk ((Reading){ disk, task, stage }, cancellable, error))
+  vmctl_containers_locate (disk->containers, prefix, setup);
+  if (setup->parts->len == 0 && *prefix != '\0' && !g_str_equal (prefix, VMCTL_VM_PREFIX))
+    return vmctl_fail (error, NOT_FOUND,
+                       "can't copy %s: the session had no such container\n`vmctl session diff` "
+                       "shows its paths, and " VMCTL_VM_PREFIX "%s is the VM's own.",
+                       path, within);
+  if (read_disk ((Reading){ disk, task, stage, setup }, cancellable, error))
     return TRUE;
   g_prefix_error (error, "can't copy %s: ", path);
   return FALSE;

@@ -91,6 +91,17 @@ vmctl_risk_path (const char *path)
   return (VmctlRiskPath){ path, find_in_home (path), slash != NULL ? slash + 1 : path };
 }
 
+VmctlRiskPath
+vmctl_risk_path_with_home (const char *path, const char *home)
+{
+  VmctlRiskPath result = vmctl_risk_path (path);
+  const char *rest = skip (path, home);
+
+  if (result.in_home == NULL && rest != NULL && *rest == '/')
+    result.in_home = rest;
+  return result;
+}
+
 gboolean
 vmctl_risk_paths_match (const VmctlRiskPaths *paths, const VmctlRiskPath *path)
 {

@@ -19,4 +19,6 @@ VmctlRiskPaths *vmctl_risk_paths_new (GStrv patterns, gboolean ignore_case);
 void vmctl_risk_paths_free (VmctlRiskPaths *paths);
 
 VmctlRiskPath vmctl_risk_path (const char *path);
+/* The same where @home is a home folder too. */
+VmctlRiskPath vmctl_risk_path_with_home (const char *path, const char *home);
 gboolean vmctl_risk_paths_match (const VmctlRiskPaths *paths, const VmctlRiskPath *path);

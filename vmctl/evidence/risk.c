@@ -5,7 +5,6 @@
 #include "base/program.h"
 #include "base/text.h"
 #include "base/yaml.h"
-#include "evidence/risk-paths.h"
 
 enum
 {
@@ -371,9 +370,9 @@ typedef struct
 } Facts;
 
 static Facts
-gather (const char *path, const char *const *kinds, const char *const *traits)
+gather (VmctlRiskPath path, const char *const *kinds, const char *const *traits)
 {
-  return (Facts){ vmctl_risk_path (path), kinds, traits, mask_of (kinds) | mask_of (traits) };
+  return (Facts){ path, kinds, traits, mask_of (kinds) | mask_of (traits) };
 }
 
 static gboolean
@@ -418,13 +417,19 @@ add_flag (VmctlChange *change, const Rule *rule)
 void
 vmctl_risks_flag (VmctlRisks *risks, VmctlChange *change)
 {
+  vmctl_risks_flag_as (risks, change, vmctl_risk_path (change->path));
+}
+
+void
+vmctl_risks_flag_as (VmctlRisks *risks, VmctlChange *change, VmctlRiskPath path)
+{
   const char *const *none = (const char *const[]){ NULL };
   const char *const *kinds =
       VMCTL_ARGV (vmctl_change_kinds[change->change], change->from != NULL ? "added" : NULL);
   const char *const *old_kinds = VMCTL_ARGV ("renamed", "deleted");
   g_auto (GStrv) found = g_steal_pointer (&change->traits);
-  Facts now = gather (change->path, kinds, found != NULL ? (const char *const *) found : none);
-  Facts old = gather (change->from != NULL ? change->from : "", old_kinds, none);
+  Facts now = gather (path, kinds, found != NULL ? (const char *const *) found : none);
+  Facts old = gather (vmctl_risk_path (change->from != NULL ? change->from : ""), old_kinds, none);
   gboolean is_let_off = FALSE;
 
   change->traits = g_new0 (char *, 1);

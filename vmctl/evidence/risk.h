@@ -18,6 +18,7 @@
  * Every list may be left out. An entry with the keys of evidence/content.h defines a trait. */
 #pragma once
 
+#include "evidence/risk-paths.h"
 #include "model/change.h"
 #include "model/share.h"
 
@@ -40,6 +41,8 @@ gboolean vmctl_risks_add (VmctlRisks *risks, const char *text, const char *origi
  * no flag that a routine rule covers gets that rule's name as its routine. A change that is flagged
  * or held loses its fold. */
 void vmctl_risks_flag (VmctlRisks *risks, VmctlChange *change);
+/* The same as if the change were at @path. */
+void vmctl_risks_flag_as (VmctlRisks *risks, VmctlChange *change, VmctlRiskPath path);
 
 /* Adds a VmctlHoldRule to @rules for each high rule, but for fallbacks, catch-alls and those that
  * have "with". */

@@ -11,7 +11,6 @@
 #include "history/masking.h"
 #include "history/redacted.h"
 #include "history/stored.h"
-#include "ipc/wire.h"
 #include "model/overview.h"
 #include "project/changes.h"
 
@@ -127,18 +126,6 @@ add_notes (VmctlDiskSummary *summary, const VmctlRecord *record)
     vmctl_strv_add (&summary->notes, unowned);
 }
 
-static void
-mark_kept (GPtrArray *changes, GStrv carried_out)
-{
-  g_autoptr (GHashTable) kept = g_hash_table_new (g_str_hash, g_str_equal);
-
-  for (GStrv path = carried_out; *path != NULL; path++)
-    g_hash_table_add (kept, *path + (**path == '~'));
-  VMCTL_FOREACH (VmctlChange, change, changes)
-    change->kept = g_str_has_prefix (change->path, VMCTL_GUEST_HOME)
-                   && g_hash_table_contains (kept, change->path + strlen (VMCTL_GUEST_HOME));
-}
-
 static gboolean
 read_disk (Examiner *self, GError **error)
 {
@@ -156,7 +143,6 @@ read_disk (Examiner *self, GError **error)
                         self->cancellable, error))
     return FALSE;
   add_notes (self->diff->disk_summary, evidence->record);
-  mark_kept (self->diff->disk, self->activity->carried_out);
   return TRUE;
 }
 

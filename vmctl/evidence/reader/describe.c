@@ -10,7 +10,12 @@ struct Describer
 {
   gboolean patch;
   GStrv whole;
-  Judge *judge;
+  const VmctlReaderSetup *setup;
+  DescribeFunc send;
+  VmctlContentTests *tests;
+  VmctlMask *mask; /* Finds tokens and keys; may be NULL. */
+  System *system;
+  Judge *judge;  /* Of that system's files. */
   gsize patched; /* The size of all patches so far. */
 
   /* What has come for the next entry. */
@@ -20,17 +25,41 @@ struct Describer
   GChecksum *sum; /* Of content beyond the head. */
 };
 
+static void
+begin_system (Describer *describer, const char *prefix)
+{
+  describer->system = system_new (describer->setup, prefix, describer->heads[0]);
+  describer->judge =
+      judge_new (describer->system, describer->tests, describer->mask, describer->send);
+}
+
+static void
+end_system (Describer *describer)
+{
+  judge_free (describer->judge);
+  system_free (describer->system);
+}
+
 Describer *
 describer_new (const VmctlReaderSetup *setup, gboolean patch, DescribeFunc send, GError **error)
 {
-  Describer describer = { patch, .judge = judge_new (setup, send, error) };
+  Describer describer = { patch, NULL, setup, send,
+                          vmctl_content_tests_new (setup->traits, error) };
   g_autoptr (GStrvBuilder) whole = g_strv_builder_new ();
 
-  if (describer.judge == NULL)
+  if (describer.tests == NULL)
     return NULL;
-  g_strv_builder_add_many (whole, DPKG_FILES, LIBRARY_FILES, ACCOUNT_FILES, AUTHORITY_FILES, NULL);
+  describer.mask = setup->mask != NULL ? vmctl_mask_new (setup->mask, NULL) : NULL;
+  begin_system (&describer, NULL);
+  g_strv_builder_add_many (whole, DPKG_FILES, APK_FILES, LIBRARY_FILES, ACCOUNT_FILES,
+                           AUTHORITY_FILES, CONTAINER_BUNDLES, NULL);
   VMCTL_FOREACH (VmctlOwnWrite, write, setup->writes)
-    g_strv_builder_add (whole, write->path);
+    {
+      const char *rest = setup->parts->len > 0 ? system_find_in_guest_home (write->path) : NULL;
+      g_autofree char *in_any_home = rest != NULL ? g_strconcat ("*", rest, NULL) : NULL;
+
+      g_strv_builder_add (whole, rest != NULL ? in_any_home : write->path);
+    }
   describer.whole = g_strv_builder_end (whole);
   return g_memdup2 (&describer, sizeof describer);
 }
@@ -50,7 +79,9 @@ describer_free (Describer *describer)
 {
   forget_content (describer);
   g_strfreev (describer->whole);
-  judge_free (describer->judge);
+  end_system (describer);
+  vmctl_content_tests_free (describer->tests);
+  g_clear_pointer (&describer->mask, vmctl_mask_free);
   g_free (describer);
 }
 
@@ -187,11 +218,11 @@ make_patch (Describer *describer, const Entry *entry, gboolean same_content)
                            : has_room   ? text_of (&entry->after)
                                         : NULL;
   g_autoptr (GString) patch = g_string_new (NULL);
+  g_autofree char *path = g_strconcat (describer->system->prefix, entry->path, NULL);
 
   vmctl_patch_append (
-      patch,
-      entry->before.exists ? &(VmctlPatchSide){ entry->path, entry->before.mode, old } : NULL,
-      entry->after.exists ? &(VmctlPatchSide){ entry->path, entry->after.mode, new } : NULL);
+      patch, entry->before.exists ? &(VmctlPatchSide){ path, entry->before.mode, old } : NULL,
+      entry->after.exists ? &(VmctlPatchSide){ path, entry->after.mode, new } : NULL);
   if (patch->len == 0 || patch->len > MAX_PATCH)
     return NULL;
   describer->patched += patch->len;
@@ -264,6 +295,24 @@ take_entry (Describer *describer, VmctlBytes found)
               describe (describer, &entry, vmctl_fields_get (found, "problem")));
 }
 
+static void
+take_part (Describer *describer, VmctlBytes found)
+{
+  const GPtrArray *parts = describer->setup->parts;
+  guint64 number = (guint64) vmctl_fields_number (found, "part");
+  const VmctlDiskPart *part =
+      vmctl_fields_get (found, "part") != NULL && number < parts->len ? parts->pdata[number] : NULL;
+
+  if (part == NULL || g_str_equal (part->target, "/"))
+    {
+      judge_finish (describer->judge);
+      end_system (describer);
+      begin_system (describer, part != NULL ? part->prefix : NULL);
+    }
+  else
+    describer->system->is_in_volume = g_str_has_suffix (part->sources[0], "/_data");
+}
+
 void
 describer_take (WalkRecord record, VmctlBytes payload, void *data)
 {
@@ -285,9 +334,9 @@ describer_take (WalkRecord record, VmctlBytes payload, void *data)
     }
   else if (record == WALK_MORE && describer->sum != NULL)
     g_checksum_update (describer->sum, (const guchar *) payload.data, (gssize) payload.size);
-  else if (record == WALK_ENTRY)
+  else if (record == WALK_ENTRY || record == WALK_PART)
     {
-      take_entry (describer, payload);
+      (record == WALK_ENTRY ? take_entry : take_part) (describer, payload);
       forget_content (describer);
     }
   else if (record == WALK_END)

@@ -152,11 +152,7 @@ claim (Dpkg *dpkg, const Listing *listing, char *line, GString *path)
         return;
       *line = '/';
     }
-  g_string_assign (path,
-                   g_str_has_prefix (line, "/bin/") || g_str_has_prefix (line, "/sbin/")
-                           || (g_str_has_prefix (line, "/lib") && strchr (line + 1, '/') != NULL)
-                       ? "/usr"
-                       : "");
+  g_string_assign (path, path_is_outside_usr (line) ? "/usr" : "");
   g_string_append (path, line);
 
   Claim *known = g_hash_table_lookup (dpkg->claims, path->str);
@@ -224,7 +220,10 @@ find_claim (Dpkg *dpkg, const char *path)
     return NULL;
   if (dpkg->listings->len > 0)
     read_listings (dpkg);
-  return g_hash_table_lookup (dpkg->claims, path);
+
+  g_autofree char *merged = path_is_outside_usr (path) ? g_strconcat ("/usr", path, NULL) : NULL;
+
+  return g_hash_table_lookup (dpkg->claims, merged != NULL ? merged : path);
 }
 
 gboolean
@@ -296,14 +295,19 @@ find_run (Dpkg *dpkg, const Item *item)
              : NULL;
 }
 
+gboolean
+is_beyond_packages (const char *path)
+{
+  return path_matches_any (VMCTL_ARGV ("/home/*", "/root/*", "/tmp/*", "/var/tmp/*"), path);
+}
+
 void
 dpkg_explain (Dpkg *dpkg, Item *item)
 {
   const char *path = item->change->path;
   Claim record = { get_subject (dpkg, path) };
 
-  /* No package has a say in these. */
-  if (path_matches_any (VMCTL_ARGV ("/home/*", "/root/*", "/tmp/*", "/var/tmp/*"), path))
+  if (is_beyond_packages (path))
     return;
   if (dpkg->listings->len > 0)
     read_listings (dpkg);

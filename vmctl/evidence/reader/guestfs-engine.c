@@ -129,6 +129,13 @@ run_probe (guestfs_h *appliance, const WalkJob *job, const char *mark)
                                              : "compare",
                            NULL);
   g_strv_builder_addv (builder, (const char **) job->whole);
+  g_strv_builder_add (builder, PART_END);
+  for (const Part *part = job->parts; part->prefix != NULL; part++)
+    {
+      g_strv_builder_add_many (builder, part->prefix, part->target, NULL);
+      g_strv_builder_addv (builder, (const char **) part->sources);
+      g_strv_builder_add (builder, PART_END);
+    }
   require (appliance,
            guestfs_upload (appliance, READER_PROBE, READER_PROBE) == 0
                && guestfs_chmod (appliance, 0755, READER_PROBE) == 0

@@ -2,9 +2,6 @@
 #include "evidence/reader/judge.h"
 
 #include "base/program.h"
-#include "evidence/content.h"
-#include "evidence/reader/samples.h"
-#include "ipc/trust.h"
 
 /* Beyond this much memory the waiting changes are sent, with what is known by then. Patches have a
  * budget of their own, and don't count, so that they make no difference to the traits. */
@@ -17,12 +14,13 @@
 
 struct Judge
 {
-  const GPtrArray *writes;
+  const System *system;
   DescribeFunc send;
   VmctlMask *mask; /* Finds tokens and keys; may be NULL. */
   VmctlContentTests *tests;
   Packages *packages;
   Dpkg *dpkg;
+  Apk *apk;
   Libraries *libraries;
   Accounts *accounts;
   Authorities *authorities;
@@ -45,20 +43,16 @@ free_item (gpointer data)
 }
 
 Judge *
-judge_new (const VmctlReaderSetup *setup, DescribeFunc send, GError **error)
+judge_new (const System *system, VmctlContentTests *tests, VmctlMask *mask, DescribeFunc send)
 {
-  VmctlContentTests *tests = vmctl_content_tests_new (setup->traits, error);
-
-  if (tests == NULL)
-    return NULL;
-
   Packages *packages = packages_new ();
-  Judge judge = { setup->writes,
+  Judge judge = { system,
                   send,
-                  setup->mask != NULL ? vmctl_mask_new (setup->mask, NULL) : NULL,
+                  mask,
                   tests,
                   packages,
                   dpkg_new (packages),
+                  apk_new (packages),
                   libraries_new (packages),
                   accounts_new (),
                   authorities_new (),
@@ -80,20 +74,19 @@ judge_free (Judge *judge)
   authorities_free (judge->authorities);
   accounts_free (judge->accounts);
   libraries_free (judge->libraries);
+  apk_free (judge->apk);
   dpkg_free (judge->dpkg);
   packages_free (judge->packages);
-  vmctl_content_tests_free (judge->tests);
-  g_clear_pointer (&judge->mask, vmctl_mask_free);
   g_free (judge);
 }
 
 gboolean
 judge_wants_digest (Judge *judge, const char *path, GChecksumType *type)
 {
-  gboolean is_packaged = dpkg_has_digest (judge->dpkg, path);
-
-  *type = is_packaged ? G_CHECKSUM_MD5 : G_CHECKSUM_SHA256;
-  return is_packaged || libraries_may_have_digest (path);
+  *type = dpkg_has_digest (judge->dpkg, path) ? G_CHECKSUM_MD5
+          : apk_has_digest (judge->apk, path) ? G_CHECKSUM_SHA1
+                                              : G_CHECKSUM_SHA256;
+  return *type != G_CHECKSUM_SHA256 || libraries_may_have_digest (path);
 }
 
 static gboolean
@@ -108,7 +101,7 @@ is_command (const char *path)
 static void
 note_command (Judge *judge, const char *path)
 {
-  if (g_str_has_prefix (path, "/usr/") && is_command (path))
+  if ((g_str_has_prefix (path, "/usr/") || path_is_outside_usr (path)) && is_command (path))
     g_hash_table_insert (judge->commands, g_strdup (name_of (path)), g_strdup (path));
 }
 
@@ -118,7 +111,7 @@ judge_take_context (Judge *judge, const Entry *entry)
   note_command (judge, entry->path);
   dpkg_note (judge->dpkg, entry);
   libraries_note (judge->libraries, entry, TRUE);
-  authorities_note (judge->authorities, judge->writes, entry, TRUE);
+  authorities_note (judge->authorities, judge->system->writes, entry, TRUE);
 }
 
 /* Searching costs far more than reading, and libraries quote all that the traits look for. So of
@@ -126,7 +119,7 @@ judge_take_context (Judge *judge, const Entry *entry)
 static gboolean
 deserves_search (Judge *judge, const Entry *entry, const Item *item)
 {
-  if (dpkg_has_digest (judge->dpkg, entry->path))
+  if (dpkg_has_digest (judge->dpkg, entry->path) || apk_has_digest (judge->apk, entry->path))
     return g_str_has_prefix (entry->path, "/etc/");
   return !bundles_is_bulk (item) || entry->after.size <= SMALL || is_executable (&entry->after);
 }
@@ -174,7 +167,8 @@ follow (Judge *judge, const VmctlChange *link)
     {
       g_autofree char *folder = g_path_get_dirname (link->path);
       g_autofree char *next = g_canonicalize_filename (link->target, folder);
-      gboolean is_merged = path_matches_any (VMCTL_ARGV ("/bin/*", "/sbin/*", "/lib/*"), next);
+      gboolean is_merged =
+          path_is_outside_usr (next) && !g_hash_table_contains (judge->by_path, next);
 
       g_free (path);
       path = g_strconcat (is_merged ? "/usr" : "", next, NULL);
@@ -256,7 +250,8 @@ send_item (Judge *judge, Item *item)
   add_origin (item);
   bundles_explain (item);
   change->traits = g_strv_builder_end (item->traits);
-  judge->send (&(VmctlReaderReport){ VMCTL_READER_CHANGE, change });
+  judge->send (&(VmctlReaderReport){ VMCTL_READER_CHANGE, change, .prefix = judge->system->prefix,
+                                     .home = judge->system->home });
   g_clear_pointer (&change->traits, g_strfreev);
 }
 
@@ -267,6 +262,8 @@ send_waiting (Judge *judge)
     {
       if (item->origin == ORIGIN_UNKNOWN && !item->is_unreadable)
         dpkg_explain (judge->dpkg, item);
+      if (item->origin == ORIGIN_UNKNOWN && !item->is_unreadable)
+        apk_explain (judge->apk, item);
       if (item->origin == ORIGIN_UNKNOWN && !item->is_unreadable)
         libraries_explain (judge->libraries, item);
       if (item->origin != ORIGIN_UNKNOWN || item->change->target != NULL)
@@ -303,18 +300,21 @@ judge_take (Judge *judge, const Entry *entry, VmctlChange *change)
   if (entry->before.exists && entry->after.exists)
     note_command (judge, entry->path);
   dpkg_note (judge->dpkg, entry);
+  apk_note (judge->apk, entry);
   libraries_note (judge->libraries, entry, FALSE);
   accounts_note (judge->accounts, entry);
-  authorities_note (judge->authorities, judge->writes, entry, FALSE);
-  bundles_note (judge->bundles, item, dpkg_lists (judge->dpkg, entry->path));
+  authorities_note (judge->authorities, judge->system->writes, entry, FALSE);
+  bundles_note (judge->bundles, item,
+                dpkg_lists (judge->dpkg, entry->path) || apk_lists (judge->apk, entry->path));
 
   g_strv_builder_add (item->traits, vmctl_file_types[change->type]);
   if (change->what != NULL)
     g_strv_builder_addv (item->traits, (const char **) change->what);
   traits_add (item->traits, entry);
+  system_add_traits (judge->system, entry, item->traits);
   add_if (item->traits, "foreign-bytecode", bytecode_is_foreign (entry));
   if (!add_if (item->traits, "unreadable", item->is_unreadable)
-      && traits_is_setup (judge->writes, entry))
+      && traits_is_setup (judge->system->writes, entry))
     item->origin = ORIGIN_VMCTL;
   else
     search (judge, entry, item);
@@ -330,5 +330,5 @@ void
 judge_finish (Judge *judge)
 {
   send_waiting (judge);
-  packages_send (judge->packages, judge->send);
+  packages_send (judge->packages, judge->system->prefix, judge->send);
 }

@@ -2,7 +2,9 @@
  * depend on files that come later in the walk, so the changes wait until its end. */
 #pragma once
 
+#include "evidence/content.h"
 #include "evidence/reader/reader.h"
+#include "ipc/trust.h"
 
 /* One entry of a walk has two sides: the file on the clean disk, and on the session's. */
 typedef struct
@@ -37,7 +39,7 @@ typedef enum
 {
   ORIGIN_UNKNOWN,
   ORIGIN_VMCTL,
-  ORIGIN_PACKAGE, /* A Debian package that was installed, changed or removed lists the file. */
+  ORIGIN_PACKAGE, /* A system package that was installed, changed or removed lists the file. */
   ORIGIN_SCRIPT,  /* The change was made while dpkg ran. */
   ORIGIN_LIBRARY, /* As for a package, with pip or npm. */
   ORIGIN_ALTERED, /* The file is a package's, and the package does not account for the change. */
@@ -81,6 +83,12 @@ is_executable (const Side *side)
 }
 
 static inline gboolean
+is_whiteout (const Side *side)
+{
+  return S_ISCHR (side->mode) && side->size == 0;
+}
+
+static inline gboolean
 has_same_content (const Entry *entry)
 {
   return S_ISREG (entry->before.mode) && S_ISREG (entry->after.mode) && !entry->content_differs;
@@ -92,10 +100,40 @@ new_table (GDestroyNotify free_value)
   return g_hash_table_new_full (g_str_hash, g_str_equal, g_free, free_value);
 }
 
+/* system.c: the VM, or one of its containers. */
+typedef struct
+{
+  enum
+  {
+    SYSTEM_VM,
+    SYSTEM_CONTAINER, /* The one where commands ran. */
+    SYSTEM_SIDECAR,
+  } kind;
+  const char *prefix;
+  char *home;            /* Of the user, in a SYSTEM_CONTAINER; else NULL. */
+  GPtrArray *writes;     /* The VmctlOwnWrites that may have gone there. */
+  GHashTable *layers;    /* In the VM, the set of the folders that have its containers' layers. */
+  gboolean is_in_volume; /* The walk is. */
+} System;
+
+/* Where vmctl-guest finds a container's certificates. */
+#define CONTAINER_BUNDLES                                                                          \
+  VMCTL_CA_BUNDLE, "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem",                            \
+      "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"
+
+/* @prefix is a container's, or NULL for the VM. @accounts is its /etc/passwd, or NULL. */
+System *system_new (const VmctlReaderSetup *setup, const char *prefix, const GString *accounts);
+void system_free (System *system);
+/* The rest of a @path in the VM's home, from the slash on; or NULL. */
+const char *system_find_in_guest_home (const char *path);
+void system_add_traits (const System *system, const Entry *entry, GStrvBuilder *found);
+
 /* judge.c */
 typedef struct Judge Judge;
 
-Judge *judge_new (const VmctlReaderSetup *setup, DescribeFunc send, GError **error);
+/* Judges the files of one system. It borrows what it is given, and @mask may be NULL. */
+Judge *judge_new (const System *system, VmctlContentTests *tests, VmctlMask *mask,
+                  DescribeFunc send);
 void judge_free (Judge *judge);
 gboolean judge_wants_digest (Judge *judge, const char *path, GChecksumType *type);
 /* Notes a file that is the same on both disks. Only its later side is set. */
@@ -134,7 +172,8 @@ void packages_set_version (Packages *packages, const char *manager, const char *
 /* NULL unless the package's version has changed. */
 const VmctlPackage *packages_find_changed (Packages *packages, const char *manager,
                                            const char *name);
-void packages_send (Packages *packages, DescribeFunc send);
+gboolean packages_have_changed (Packages *packages, const char *manager);
+void packages_send (Packages *packages, const char *prefix, DescribeFunc send);
 
 /* dpkg-runs.c: when dpkg ran, and what apt was asked for. */
 typedef struct Runs Runs;
@@ -171,6 +210,21 @@ gboolean dpkg_has_digest (Dpkg *dpkg, const char *path);
 void dpkg_explain (Dpkg *dpkg, Item *item);
 /* The same for a link that nothing else explains. @target is the change that it leads to. */
 void dpkg_explain_link (Dpkg *dpkg, Item *item, const Item *target);
+
+/* Whether no system package has a say in @path. */
+gboolean is_beyond_packages (const char *path);
+
+/* apk.c: the same for Alpine. Its digests are SHA-1. */
+typedef struct Apk Apk;
+
+#define APK_FILES WALK_APK "/installed", "/usr" WALK_APK "/installed"
+
+Apk *apk_new (Packages *packages);
+void apk_free (Apk *apk);
+void apk_note (Apk *apk, const Entry *entry);
+gboolean apk_lists (Apk *apk, const char *path);
+gboolean apk_has_digest (Apk *apk, const char *path);
+void apk_explain (Apk *apk, Item *item);
 
 /* libraries.c: the same for pip and npm. */
 typedef struct Libraries Libraries;

@@ -335,7 +335,11 @@ explain_node (Libraries *libraries, Item *item, const char *name)
            || change->type == VMCTL_FILE_FOLDER)
     set_origin (item, ORIGIN_LIBRARY, name, length);
   else if (!npm_ran_at (libraries, module->written))
-    set_origin (item, g_str_equal (name + length, "/package.json") ? ORIGIN_STRAY : ORIGIN_LIBRARY,
+    /* A version that was edited by hand must not excuse an edit of the code. */
+    set_origin (item,
+                change->change == VMCTL_CHANGE_MODIFIED        ? ORIGIN_ALTERED
+                : g_str_equal (name + length, "/package.json") ? ORIGIN_STRAY
+                                                               : ORIGIN_LIBRARY,
                 name, length);
   else
     set_origin (item,

@@ -103,6 +103,17 @@ unpack (WalkRecord record, VmctlBytes payload, void *data)
     reader_fail (VMCTL_READER_FAILED, "can't write the copy: %s", g_strerror (errno));
 }
 
+static Part *
+list_parts (const GPtrArray *described)
+{
+  Part *parts = g_new0 (Part, described->len + 1);
+  Part *next = parts;
+
+  VMCTL_FOREACH (VmctlDiskPart, part, described)
+    *next++ = (Part){ part->prefix, part->target, (const char *const *) part->sources };
+  return parts;
+}
+
 int
 main (int argc, char **argv)
 {
@@ -122,12 +133,17 @@ main (int argc, char **argv)
     reader_fail (VMCTL_READER_FAILED, "%s", error->message);
 
   Copy copy = { -1 };
-  WalkJob job = { NULL, patch, describer_get_whole (describer), .send = describer_take,
-                  .data = describer };
+  g_autofree Part *parts = list_parts (setup->parts);
+  WalkJob job = { NULL,
+                  patch,
+                  describer_get_whole (describer),
+                  .send = describer_take,
+                  .data = describer,
+                  .parts = parts };
   VmctlReaderReport done = { VMCTL_READER_DONE };
 
   if (strchr (argv[3], '/') != NULL)
-    job = (WalkJob){ argv[3], .whole = job.whole, .send = unpack, .data = &copy };
+    job = (WalkJob){ argv[3], .whole = job.whole, .send = unpack, .data = &copy, .parts = parts };
   if (vmctl_enum_parse (vmctl_engines, argv[1]) == VMCTL_ENGINE_EXT4)
     done.unowned_blocks = ext4_engine_run (job, argv[2]);
   else

@@ -72,11 +72,26 @@ packages_find_changed (Packages *packages, const char *manager, const char *name
   return has_changed (package) ? package : NULL;
 }
 
+gboolean
+packages_have_changed (Packages *packages, const char *manager)
+{
+  for (GTreeNode *node = g_tree_node_first (packages->all); node != NULL;
+       node = g_tree_node_next (node))
+    {
+      const VmctlPackage *package = g_tree_node_value (node);
+
+      if (has_changed (package) && g_str_equal (package->manager, manager))
+        return TRUE;
+    }
+  return FALSE;
+}
+
 void
-packages_send (Packages *packages, DescribeFunc send)
+packages_send (Packages *packages, const char *prefix, DescribeFunc send)
 {
   for (GTreeNode *node = g_tree_node_first (packages->all); node != NULL;
        node = g_tree_node_next (node))
     if (has_changed (g_tree_node_value (node)))
-      send (&(VmctlReaderReport){ VMCTL_READER_PACKAGE, .package = g_tree_node_value (node) });
+      send (&(VmctlReaderReport){ VMCTL_READER_PACKAGE, .package = g_tree_node_value (node),
+                                  .prefix = prefix });
 }

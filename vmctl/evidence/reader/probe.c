@@ -1,7 +1,7 @@
 /* vmctl-disk-probe: walks two mounted file systems inside libguestfs's appliance, where a call from
  * outside for each file would take minutes. It is static, and writes on a scratch disk.
  *
- * usage: vmctl-disk-probe MARK compare|patch|PATH PATTERN...
+ * usage: vmctl-disk-probe MARK compare|patch|PATH PATTERN... -- PART...
  *
  * The scratch disk is the one that begins with MARK. /clean and /session are the file systems, and
  * /written is the map of written clusters if both are ext4 on a whole disk. */
@@ -244,19 +244,28 @@ main (int argc, char **argv)
   /* Each folder on the way down stays open, on both sides. */
   setrlimit (RLIMIT_NOFILE, &(struct rlimit){ 2 * PATH_MAX, 2 * PATH_MAX });
 
+  char **end = argv + 3;
+
+  while (*end != NULL && strcmp (*end, PART_END) != 0)
+    end++;
+
+  Part *parts = parts_parse (end + (*end != NULL));
   FILE *scratch = open_scratch (argv[1]);
   WalkJob job = { strchr (argv[2], '/') != NULL ? argv[2] : NULL,
                   strcmp (argv[2], "patch") == 0,
                   (const char *const *) argv + 3,
                   vmctl_buffer_bytes (&written),
                   send_record,
-                  scratch };
+                  scratch,
+                  parts };
   Tree clean = open_tree ("/clean");
   Tree session = open_tree ("/session");
 
+  *end = NULL;
   setvbuf (scratch, block, _IOFBF, sizeof block);
   walk_run (&job, &clean, &session);
   if (fflush (scratch) != 0 || fsync (fileno (scratch)) != 0)
     err (1, "there is too much to report");
+  free (parts);
   return 0;
 }

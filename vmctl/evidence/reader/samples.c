@@ -55,6 +55,8 @@ send_start (Sampler *sampler, WalkRecord record, const char *path, Node *file, b
   size_t head = MIN (file->size, WALK_HEAD);
   size_t size = whole ? file->size : MIN (file->size, WALK_MAX_TEXT);
 
+  if (sampler->bytes == NULL && (sampler->bytes = malloc (WALK_MAX_CONTENT)) == NULL)
+    abort ();
   if (!whole
       && ((only_for_patch && !sampler->job->patch)
           || !spend (sampler, only_for_patch ? SAMPLE_PATCHES : SAMPLE_HEADS, head)))
@@ -111,7 +113,7 @@ send_source (Sampler *sampler, const char *path, const Node *compiled)
   size_t folder = strlen (path) - strlen (compiled->name);
   vmctl_autobuffer VmctlBuffer name = { 0 };
 
-  if (!is_bytecode (path) || folder < strlen (PYCACHE)
+  if (!is_bytecode (path) || compiled->lister->lister == NULL || folder < strlen (PYCACHE)
       || strncmp (path + folder - strlen (PYCACHE), PYCACHE, strlen (PYCACHE)) != 0)
     return;
   if (sampler->sources_folder == NULL || strlen (sampler->sources_folder) != folder
@@ -120,7 +122,7 @@ send_source (Sampler *sampler, const char *path, const Node *compiled)
       free (sampler->sources_folder);
       sampler->sources_folder = strndup (path, folder);
       tree_clear_list (&sampler->sources);
-      tree_list (tree, compiled->parent->parent, &sampler->sources);
+      tree_list (tree, compiled->lister->lister, &sampler->sources);
     }
   vmctl_buffer_append (&name, compiled->name, strcspn (compiled->name, "."));
   vmctl_buffer_append (&name, ".py", sizeof ".py");
@@ -152,24 +154,45 @@ send_source (Sampler *sampler, const char *path, const Node *compiled)
 void
 sampler_send (Sampler *sampler, const char *path, Node **nodes, bool same_content)
 {
+  static const char *const records[] = { WALK_FIRST "/info/*.md5sums", "*" WALK_APK "/installed",
+                                         NULL };
   bool is_file[] = { nodes[0] != NULL && S_ISREG (nodes[0]->mode),
                      nodes[1] != NULL && S_ISREG (nodes[1]->mode) };
 
-  if (sampler->bytes == NULL && (sampler->bytes = malloc (WALK_MAX_CONTENT)) == NULL)
-    abort ();
   if (is_file[0] && !same_content)
     send_start (sampler, WALK_BEFORE, path, nodes[0], !is_file[1]);
   if (!is_file[1])
     return;
   send_rest (sampler, path, nodes[1], send_start (sampler, WALK_AFTER, path, nodes[1], false));
   send_source (sampler, path, nodes[1]);
-  sampler->has_packages |= !same_content && fnmatch (WALK_FIRST "/info/*.md5sums", path, 0) == 0;
+  sampler->has_packages |= !same_content && path_matches_any (records, path);
+}
+
+void
+sampler_leave_top (Sampler *sampler)
+{
+  free (sampler->sources_folder);
+  sampler->sources_folder = NULL;
+  tree_clear_list (&sampler->sources);
+}
+
+void
+sampler_send_accounts (Sampler *sampler, Node *root)
+{
+  Tree *tree = sampler->trees[0];
+  Node *file = tree_find (tree, root, "/etc/passwd");
+
+  if (file != NULL && S_ISREG (file->mode) && file->size > 0)
+    {
+      tree->map (tree, file);
+      send_start (sampler, WALK_BEFORE, "/etc/passwd", file, false);
+    }
+  node_free (file);
 }
 
 void
 sampler_clear (Sampler *sampler)
 {
   free (sampler->bytes);
-  free (sampler->sources_folder);
-  tree_clear_list (&sampler->sources);
+  sampler_leave_top (sampler);
 }

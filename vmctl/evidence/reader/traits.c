@@ -103,6 +103,11 @@ traits_add (GStrvBuilder *found, const Entry *entry)
   add_if (found, "access-list", has_new_attribute (entry, ACL));
   add_if (found, "tagged",
           has_new_attribute (entry, "user.") || has_new_attribute (entry, "trusted."));
+  add_if (found, "redirected",
+          has_new_attribute (entry, "trusted.overlay.redirect=")
+              || has_new_attribute (entry, "trusted.overlay.metacopy=")
+              || has_new_attribute (entry, "trusted.overlay.whiteout"));
+  add_if (found, "whiteout", is_whiteout (latest));
   add_if (found, "hidden", strstr (entry->path, "/.") != NULL);
   add_if (found, "disguised", entry->after.exists && is_disguised (name_of (entry->path)));
   add_if (found, "service-owned", is_service_id (latest->uid) || is_service_id (latest->gid));

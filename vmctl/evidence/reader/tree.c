@@ -1,10 +1,13 @@
 /* The operations on nodes and trees that both engines share. */
 #include "evidence/reader/tree.h"
 
+#include "evidence/reader/overlay.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 void
@@ -96,7 +99,45 @@ node_clear (Node *node)
   vmctl_buffer_clear (&node->runs);
   if (node->fd >= 0)
     close (node->fd);
+  node_free (node->below);
+  if (node->owns_lister)
+    node_free (node->lister);
   *node = (Node){ .fd = -1 };
+}
+
+Node *
+node_move (Node *node)
+{
+  Node *copy = malloc (sizeof *copy);
+
+  if (copy == NULL)
+    abort ();
+  *copy = *node;
+  *node = (Node){ .fd = -1 };
+  return copy;
+}
+
+void
+node_free (Node *node)
+{
+  if (node != NULL)
+    node_clear (node);
+  free (node);
+}
+
+static bool
+same_text (const char *a, const char *b)
+{
+  return a == NULL || b == NULL ? a == b : strcmp (a, b) == 0;
+}
+
+bool
+nodes_differ (const Node *a, const Node *b)
+{
+  return a == NULL || b == NULL || a->problem != NULL || b->problem != NULL || a->mode != b->mode
+         || a->uid != b->uid || a->gid != b->gid || !same_text (a->target, b->target)
+         || !same_text (a->attributes, b->attributes)
+         || ((S_ISCHR (a->mode) || S_ISBLK (a->mode)) && a->size != b->size);
 }
 
 static int
@@ -106,7 +147,7 @@ by_name (const void *a, const void *b)
 }
 
 void
-tree_list (Tree *tree, Node *folder, VmctlBuffer *nodes)
+tree_list_own (Tree *tree, Node *folder, VmctlBuffer *nodes)
 {
   tree->list (tree, folder, nodes);
 
@@ -117,6 +158,55 @@ tree_list (Tree *tree, Node *folder, VmctlBuffer *nodes)
   for (size_t i = 1; i < COUNT (*nodes, Node); i++)
     if (by_name (&children[i - 1], &children[i]) == 0)
       folder->problem = "it holds one name twice";
+}
+
+void
+tree_list (Tree *tree, Node *folder, VmctlBuffer *nodes)
+{
+  (folder->is_overlaid ? overlay_list : tree_list_own) (tree, folder, nodes);
+  for (size_t i = 0; i < COUNT (*nodes, Node); i++)
+    ITEMS (*nodes, Node)[i].lister = folder;
+}
+
+static Node *
+find_child (Tree *tree, Node *folder, const char *name, size_t length)
+{
+  VmctlBuffer children = { 0 };
+  Node *found = NULL;
+
+  if (S_ISDIR (folder->mode))
+    tree_list (tree, folder, &children);
+  for (size_t i = 0; i < COUNT (children, Node) && found == NULL && folder->problem == NULL; i++)
+    {
+      Node *child = &ITEMS (children, Node)[i];
+
+      if (strncmp (child->name, name, length) == 0 && child->name[length] == '\0')
+        found = node_move (child);
+    }
+  tree_clear_list (&children);
+  return found;
+}
+
+Node *
+tree_find (Tree *tree, Node *folder, const char *path)
+{
+  Node *found = NULL;
+
+  for (size_t length = 0; *path++ == '/'; path += length)
+    {
+      length = strcspn (path, "/");
+
+      Node *child = find_child (tree, found != NULL ? found : folder, path, length);
+
+      if (child == NULL)
+        {
+          node_free (found);
+          return NULL;
+        }
+      child->owns_lister = found != NULL;
+      found = child;
+    }
+  return found;
 }
 
 void

@@ -30,8 +30,15 @@ struct Node
   uint64_t inode;
   int64_t mtime; /* In microseconds, like the next. Neither is ever compared. */
   int64_t ctime;
-  Node *parent;
+  Node *parent;     /* The folder on the disk that holds it. */
   VmctlBuffer runs; /* In order, and not overlapping. */
+  Node *lister; /* The folder that tree_list() found it in. In an overlay, that is the highest. */
+  bool owns_lister;
+
+  /* Only in an overlay. */
+  bool is_overlaid;
+  uint32_t depth; /* How many layers of its folder lie above it. */
+  Node *below;    /* The same folder in the next layer that shows through, or NULL. */
 };
 
 /* A call that fails sets the node's problem. */
@@ -59,9 +66,20 @@ void node_note_locks (VmctlBuffer *found, bool is_immutable, bool is_append_only
 /* Empties @found into sorted lines of NAME=HEX. */
 void node_set_attributes (Node *node, VmctlBuffer *found);
 void node_clear (Node *node);
+/* Gives a copy from malloc(), and leaves @node empty. */
+Node *node_move (Node *node);
+/* For such a copy, or NULL. */
+void node_free (Node *node);
+/* Whether anything but their content or their times tells them apart. Either may be NULL. */
+bool nodes_differ (const Node *a, const Node *b);
 
 /* The children, sorted by name. */
 void tree_list (Tree *tree, Node *folder, VmctlBuffer *nodes);
+/* The same without the layers below the folder. */
+void tree_list_own (Tree *tree, Node *folder, VmctlBuffer *nodes);
+/* What @path, such as "/a/b", names below @folder; or NULL. Follows no link. Free the result with
+ * node_free(). */
+Node *tree_find (Tree *tree, Node *folder, const char *path);
 void tree_clear_list (VmctlBuffer *nodes);
 /* Reads from a file that has been mapped. Holes read as zeroes. */
 void tree_read (Tree *tree, Node *file, uint64_t offset, char *bytes, size_t size);

@@ -13,6 +13,7 @@
 
 #define PIECE (1u << 20)
 #define MAX_LINKS 40
+#define ITEM "/item"
 
 enum
 {
@@ -25,23 +26,21 @@ typedef struct
 {
   const WalkJob *job;
   Tree *trees[SIDES];
+  const char *first; /* The folder to walk before all others. */
   char *pieces[SIDES];
   size_t room[SIDES];
   Sampler sampler;
   int64_t ctime; /* Of the innermost node on the way that the session's disk has. */
   char path[PATH_MAX + NAME_MAX + 2]; /* Empty at the top. */
+  VmctlBuffer walked; /* The paths on the disk that have been compared as a container's. */
+  size_t longest;     /* The length of the longest of those, once the walk is at the VM's files. */
+  char copied[PATH_MAX + NAME_MAX + 2]; /* The path that a copy has as ITEM. */
 } Walk;
 
 static bool
 is (const Node *node, uint32_t type)
 {
   return node != NULL && (node->mode & S_IFMT) == type;
-}
-
-static bool
-same_text (const char *a, const char *b)
-{
-  return a == NULL || b == NULL ? a == b : strcmp (a, b) == 0;
 }
 
 /* Reads into the buffer of @side, after @gap bytes that are left for the caller to fill. */
@@ -154,15 +153,6 @@ send_entry (Walk *walk, Node **nodes, const char *content)
   walk->job->send (WALK_ENTRY, vmctl_buffer_bytes (&fields), walk->job->data);
 }
 
-static bool
-differ (const Node *a, const Node *b)
-{
-  return a == NULL || b == NULL || a->problem != NULL || b->problem != NULL || a->mode != b->mode
-         || a->uid != b->uid || a->gid != b->gid || !same_text (a->target, b->target)
-         || !same_text (a->attributes, b->attributes)
-         || ((is (a, S_IFCHR) || is (a, S_IFBLK)) && a->size != b->size);
-}
-
 static void
 compare_one (Walk *walk, Node *before, Node *after)
 {
@@ -179,7 +169,7 @@ compare_one (Walk *walk, Node *before, Node *after)
       else if (after->size > before->size)
         content = "appended";
     }
-  if (content != NULL || differ (before, after))
+  if (content != NULL || nodes_differ (before, after))
     {
       sampler_send (&walk->sampler, walk->path, nodes,
                     content == NULL && is (before, S_IFREG) && is (after, S_IFREG));
@@ -220,16 +210,46 @@ copy_one (Walk *walk, Node *node)
 }
 
 static bool
-leads_to_first (const char *path)
+leads_to_first (const Walk *walk)
 {
-  size_t length = strlen (path);
+  size_t length = strlen (walk->path);
 
-  return strncmp (path, WALK_FIRST "/", length) == 0 && (WALK_FIRST "/")[length] == '/';
+  return strncmp (walk->path, walk->first, length) == 0
+         && strchr ("/", walk->first[length]) != NULL;
+}
+
+static bool
+was_walked (const Walk *walk)
+{
+  size_t count = strlen (walk->path) <= walk->longest ? COUNT (walk->walked, char *) : 0;
+
+  for (size_t i = 0; i < count; i++)
+    if (strcmp (ITEMS (walk->walked, char *)[i], walk->path) == 0)
+      return true;
+  return false;
 }
 
 static void visit (Walk *walk, Node **nodes);
 
-/* With @first, visits only the child on the way to WALK_FIRST; without, all the others. */
+/* A copy of a folder has what is mounted in it. */
+static void
+visit_child (Walk *walk, Node **nodes)
+{
+  char *path = NULL;
+  Node *mounted = NULL;
+
+  if (walk->job->copy != NULL
+      && asprintf (&path, "%s%s", walk->copied, walk->path + strlen (ITEM)) >= 0)
+    {
+      mounted = parts_open_mount (walk->job->parts, walk->trees[AFTER], path);
+      free (path);
+    }
+  if (!was_walked (walk))
+    visit (walk, mounted != NULL ? (Node *[]){ NULL, mounted } : nodes);
+  node_free (mounted);
+}
+
+/* With @first, visits only the child on the way to the walk's first; without, all the others. */
 static void
 visit_children (Walk *walk, VmctlBuffer *children, bool first)
 {
@@ -255,10 +275,10 @@ visit_children (Walk *walk, VmctlBuffer *children, bool first)
       snprintf (walk->path + length, sizeof walk->path - length, "/%s",
                 pair[pair[AFTER] != NULL]->name);
 
-      bool is_due = leads_to_first (walk->path) == first;
+      bool is_due = leads_to_first (walk) == first;
 
       if (is_due)
-        visit (walk, pair);
+        visit_child (walk, pair);
       for (int side = 0; side < SIDES; side++)
         if (pair[side] != NULL)
           {
@@ -288,7 +308,7 @@ visit (Walk *walk, Node **nodes)
     copy_one (walk, nodes[AFTER]);
   else
     compare_one (walk, nodes[BEFORE], nodes[AFTER]);
-  if (leads_to_first (walk->path))
+  if (leads_to_first (walk))
     visit_children (walk, children, true);
   visit_children (walk, children, false);
   for (int side = 0; side < SIDES; side++)
@@ -317,7 +337,8 @@ copy_from (Walk *walk, Node *folder, const char *rest, char *again)
     return WALK_NO_SUCH_FILE;
   if (length == 0)
     {
-      strcpy (walk->path, "/item"); /* NOLINT: it fits. */
+      memcpy (walk->copied, walk->path, sizeof walk->path);
+      memcpy (walk->path, ITEM, sizeof ITEM);
       visit (walk, (Node *[]){ NULL, folder });
       return NULL;
     }
@@ -356,7 +377,11 @@ copy_from (Walk *walk, Node *folder, const char *rest, char *again)
       else
         {
           snprintf (walk->path + here, sizeof walk->path - here, "/%s", child->name);
-          problem = copy_from (walk, child, rest + length, again);
+
+          Node *mounted = parts_open_mount (walk->job->parts, walk->trees[AFTER], walk->path);
+
+          problem = copy_from (walk, mounted != NULL ? mounted : child, rest + length, again);
+          node_free (mounted);
         }
       break;
     }
@@ -365,7 +390,7 @@ copy_from (Walk *walk, Node *folder, const char *rest, char *again)
 }
 
 static const char *
-copy (Walk *walk)
+copy_below (Walk *walk, Node *top)
 {
   char again[PATH_MAX];
 
@@ -378,7 +403,7 @@ copy (Walk *walk)
       memcpy (path, again, sizeof path);
       again[0] = walk->path[0] = '\0';
 
-      const char *problem = copy_from (walk, &walk->trees[AFTER]->root, path, again);
+      const char *problem = copy_from (walk, top, path, again);
 
       if (problem != NULL || again[0] == '\0')
         return problem;
@@ -386,10 +411,74 @@ copy (Walk *walk)
   return "its links have no end";
 }
 
+static const char *
+copy (Walk *walk)
+{
+  const Part *root = walk->job->parts;
+
+  if (root == NULL || root->prefix == NULL)
+    return copy_below (walk, &walk->trees[AFTER]->root);
+
+  Node *top = part_open (root, walk->trees[AFTER]);
+  const char *problem = top != NULL ? copy_below (walk, top) : "the container's files are gone";
+
+  node_free (top);
+  return problem;
+}
+
+/* @part is NULL for the VM itself. */
+static void
+compare_tops (Walk *walk, const Part *part, Node **tops)
+{
+  vmctl_autobuffer VmctlBuffer fields = { 0 };
+  bool is_root = part == NULL || part_is_root (part);
+
+  walk->sampler.has_packages &= !is_root;
+  walk->first =
+      part != NULL && is_root ? part_find_records (walk->trees[BEFORE], tops[BEFORE]) : WALK_FIRST;
+  if (part != NULL && is_root)
+    sampler_send_accounts (&walk->sampler, tops[BEFORE]);
+  if (part != NULL)
+    vmctl_fields_add_number (&fields, "part", part - walk->job->parts);
+  walk->job->send (WALK_PART, vmctl_buffer_bytes (&fields), walk->job->data);
+  snprintf (walk->path, PATH_MAX, "%s", is_root ? "" : part->target);
+  visit (walk, tops);
+  sampler_leave_top (&walk->sampler);
+}
+
+/* The VM's own walk leaves out only a volume or a container's written layer that was compared here,
+ * on both disks. So it shows a write to a lower layer, and all of a container that was removed. */
+static void
+compare (Walk *walk)
+{
+  bool has_root = false;
+  size_t longest = 0;
+
+  for (const Part *part = walk->job->parts; part != NULL && part->prefix != NULL; part++)
+    {
+      Node *tops[] = { part_open (part, walk->trees[BEFORE]),
+                       part_open (part, walk->trees[AFTER]) };
+      bool is_there = tops[BEFORE] != NULL && tops[AFTER] != NULL;
+
+      has_root = part_is_root (part) ? is_there : has_root;
+      if (is_there && has_root)
+        {
+          compare_tops (walk, part, tops);
+          vmctl_buffer_append (&walk->walked, part->sources, sizeof *part->sources);
+          longest = MAX (longest, strlen (part->sources[0]));
+        }
+      node_free (tops[BEFORE]);
+      node_free (tops[AFTER]);
+    }
+  walk->longest = longest;
+  compare_tops (walk, NULL, (Node *[]){ &walk->trees[BEFORE]->root, &walk->trees[AFTER]->root });
+  vmctl_buffer_clear (&walk->walked);
+}
+
 void
 walk_run (const WalkJob *job, Tree *before, Tree *after)
 {
-  Walk walk = { job, { before, after } };
+  Walk walk = { job, { before, after }, WALK_FIRST };
   vmctl_autobuffer VmctlBuffer end = { 0 };
   const char *problem = NULL;
 
@@ -397,7 +486,7 @@ walk_run (const WalkJob *job, Tree *before, Tree *after)
   if (job->copy != NULL)
     problem = copy (&walk);
   else
-    visit (&walk, (Node *[]){ &before->root, &after->root });
+    compare (&walk);
   if (problem != NULL)
     vmctl_fields_add (&end, "problem", problem);
   job->send (WALK_END, vmctl_buffer_bytes (&end), job->data);

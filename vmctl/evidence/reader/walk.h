@@ -2,7 +2,7 @@
  * frames, since the walk also runs in the static probe, which has no GLib. */
 #pragma once
 
-#include "evidence/reader/tree.h"
+#include "evidence/reader/parts.h"
 
 /* A "problem" that callers treat as NOT_FOUND. */
 #define WALK_NO_SUCH_FILE "there is no such file or folder"
@@ -24,7 +24,10 @@ typedef enum
    * "target", "attributes". "ctime" is the file's, or that of the folder that lost the file. */
   WALK_ENTRY,
   WALK_CHUNK, /* When copying: an offset of eight bytes, and what the last entry holds there. */
-  WALK_END,   /* With a "problem", the walk failed. */
+  /* The entries from here on are of the "part" with that number; without one, of the VM itself. A
+   * container's root comes after a WALK_BEFORE with its clean /etc/passwd. */
+  WALK_PART,
+  WALK_END, /* With a "problem", the walk failed. */
 } WalkRecord;
 
 #define WALK_HEAD 4096u
@@ -32,12 +35,14 @@ typedef enum
 #define WALK_MAX_CONTENT (32u << 20)
 /* This folder is walked first, since its changes say which files packages brought. */
 #define WALK_FIRST "/var/lib/dpkg"
+/* A container that has this one, or has it below /usr, begins there instead. */
+#define WALK_APK "/lib/apk/db"
 
 /* These files are sent even if they are the same, since changes are judged against them. */
 #define WALK_LOCAL_AUTHORITIES "/usr/local/share/ca-certificates/"
 #define WALK_CONTEXT                                                                               \
   WALK_FIRST "/info/*.list", "/usr/bin/*", "/usr/sbin/*", "/usr/local/bin/*", "/usr/local/sbin/*", \
-      WALK_LOCAL_AUTHORITIES "*.crt", "*.dist-info/RECORD"
+      "/bin/*", "/sbin/*", WALK_LOCAL_AUTHORITIES "*.crt", "*.dist-info/RECORD"
 
 typedef struct
 {
@@ -47,6 +52,7 @@ typedef struct
   VmctlBytes written;
   void (*send) (WalkRecord record, VmctlBytes payload, void *data);
   void *data;
+  const Part *parts; /* May be NULL. A copy is from the container that they make up. */
 } WalkJob;
 
 void walk_run (const WalkJob *job, Tree *before, Tree *after);
