@@ -128,7 +128,8 @@ def test_alpines_packages_account_for_their_files(fresh):
 
     program, installed = "\0" * 9000, "/lib/apk/db/installed"
     stays = record("busybox", "1", {"bin/sh": ""})
-    store = store_with_containers(fresh, [(installed, stays + record("tool", "1", {"etc/motd": ""}))])
+    goes = record("tool", "1", {"etc/motd": ""})
+    store = store_with_containers(fresh, [(installed, stays + goes)])
     files = {"bin/new": program, "usr/bin/edited": program, "usr/bin/link": "/bin/new"}
     edit = store.edit()
     edit.put(APP + installed, stays + record("new", "2-r0", files))
@@ -138,7 +139,8 @@ def test_alpines_packages_account_for_their_files(fresh):
     edit.put(f"{APP}/bin/sh", "another shell")
     edit.put_whiteout(f"{APP}/etc/motd")
     result = diff(fresh, store.end(edit))
-    assert {path for path, level in levels(result).items() if level} == {"/bin/sh", "/usr/bin/edited"}
+    flagged = [path for path, level in levels(result).items() if level]
+    assert flagged == ["/bin/sh", "/usr/bin/edited"]
     packages = [(each["manager"], each["name"], each["change"]) for each in result["packages"]]
     assert packages == [("apk", "new", "installed"), ("apk", "tool", "removed")]
 

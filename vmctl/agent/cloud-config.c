@@ -2,11 +2,60 @@
 #include "agent/cloud-config.h"
 
 #include "base/error.h"
+#include "base/program.h"
 #include "base/yaml.h"
 
 #define JINJA_HEADER "## template: jinja\n"
 #define STEP_FILE "/run/vmctl-step"
 #define MAX_STEP_LABEL 60
+
+static int
+add_word (VmctlYaml *yaml, const char *word)
+{
+  return yaml_document_add_scalar (yaml, NULL, (guchar *) word, -1, YAML_PLAIN_SCALAR_STYLE);
+}
+
+/* The value of @key at the top, or NULL. */
+static yaml_node_t *
+find_value (VmctlYaml *yaml, const char *key)
+{
+  gsize count = 0;
+  const yaml_node_pair_t *pairs = vmctl_yaml_pairs (yaml, &count);
+
+  while (count-- > 0)
+    if (g_strcmp0 (vmctl_yaml_text_at (yaml, pairs[count].key), key) == 0)
+      return yaml_document_get_node (yaml, pairs[count].value);
+  return NULL;
+}
+
+/* Gives @key a mapping, unless it has a value. @words are names and values in turn. */
+static void
+add_default (VmctlYaml *yaml, const char *key, const char *const *words)
+{
+  if (find_value (yaml, key) != NULL)
+    return;
+
+  int mapping = yaml_document_add_mapping (yaml, NULL, YAML_FLOW_MAPPING_STYLE);
+
+  for (; *words != NULL; words += 2)
+    yaml_document_append_mapping_pair (yaml, mapping, add_word (yaml, words[0]),
+                                       add_word (yaml, words[1]));
+  yaml_document_append_mapping_pair (yaml, 1, add_word (yaml, key), mapping);
+}
+
+/* Some keys are about "the default user", which templates don't have. That user's sudo is vmctl's
+ * to give, and a password that has expired would have to be changed in every session. */
+static void
+name_default_user (VmctlYaml *yaml)
+{
+  gboolean has_password = find_value (yaml, "password") != NULL;
+
+  if (has_password || find_value (yaml, "ssh_authorized_keys") != NULL
+      || find_value (yaml, "ssh_import_id") != NULL)
+    add_default (yaml, "user", VMCTL_ARGV ("name", "agent", "sudo", "null"));
+  if (has_password)
+    add_default (yaml, "chpasswd", VMCTL_ARGV ("expire", "false"));
+}
 
 static void
 append_line (VmctlYaml *yaml, int sequence, const char *line)
@@ -101,9 +150,27 @@ vmctl_cloud_config_prepare (const char *text, const char *origin, GError **error
   for (gsize i = 0; i < count; i++)
     if (!guard_steps (yaml, &pairs[i], origin, error))
       return NULL;
+  name_default_user (yaml);
 
   g_autofree char *body = count > 0 ? vmctl_yaml_print (yaml) : g_strdup ("{}\n");
 
   return g_strconcat (g_str_has_prefix (text, JINJA_HEADER) ? JINJA_HEADER : "", "#cloud-config\n",
                       body, NULL);
+}
+
+char *
+vmctl_cloud_config_get_name (const char *user_data, const char *key)
+{
+  static const char *const no_names[] = { "",    "~",  "null", "true", "false",
+                                          "yes", "no", "on",   "off",  NULL };
+  /* Every start asks this, so most texts are ruled out without being parsed. */
+  g_autoptr (VmctlYaml) yaml =
+      user_data != NULL && strstr (user_data, key) != NULL && !g_str_has_prefix (user_data, "#!")
+          ? vmctl_yaml_parse (user_data, "cloud-init", NULL)
+          : NULL;
+  const yaml_node_t *node = find_value (yaml, key);
+  const char *name = node != NULL ? vmctl_yaml_text (node) : NULL;
+  g_autofree char *lower = g_ascii_strdown (name != NULL ? name : "", -1);
+
+  return g_strv_contains (no_names, lower) ? NULL : g_strdup (name);
 }
