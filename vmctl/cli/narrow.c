@@ -3,6 +3,7 @@
 
 #include "base/glob.h"
 #include "model/overview.h"
+#include "model/reply.h"
 
 #include <stdlib.h>
 
@@ -35,6 +36,19 @@ matches (const Wanted *wanted, const char *top, const char *path)
                          : vmctl_glob_covers (wanted->given, path))));
 }
 
+/* A container's file may be named with its prefix, as "db:/data", or without. */
+static gboolean
+matches_in_container (const Wanted *wanted, const VmctlChange *change)
+{
+  const char *within = vmctl_disk_path_within (change->path);
+  gsize length = (gsize) (within - change->path);
+
+  return strncmp (wanted->given, change->path, length) == 0 && wanted->given[length] == '/'
+             ? vmctl_glob_covers (wanted->given + length, within)
+                   || wanted->given[length + 1] == '\0'
+             : matches (wanted, "/", within);
+}
+
 /* Whoever names a file or a folder inside a fold wants to see it. */
 static gboolean
 is_wanted (VmctlChange *change, const char *top, GArray *list)
@@ -42,7 +56,10 @@ is_wanted (VmctlChange *change, const char *top, GArray *list)
   gboolean is = FALSE;
 
   for (Wanted *wanted = (Wanted *) list->data; wanted->given != NULL; wanted++)
-    if (matches (wanted, top, change->path) || matches (wanted, top, change->from))
+    /* Only a change on the disk has a mode. */
+    if (change->mode != NULL && *change->path != '/'
+            ? matches_in_container (wanted, change)
+            : matches (wanted, top, change->path) || matches (wanted, top, change->from))
       {
         g_autofree char *fold =
             change->fold != NULL ? g_canonicalize_filename (change->fold, top) : NULL;
@@ -50,7 +67,7 @@ is_wanted (VmctlChange *change, const char *top, GArray *list)
 
         if (fold != NULL && lies_in (wanted->whole, fold))
           g_clear_pointer ((char **) &change->fold, g_free);
-        if (g_str_equal (wanted->whole, whole))
+        if (g_str_equal (wanted->whole, whole) || g_str_equal (wanted->given, change->path))
           g_clear_pointer ((char **) &change->routine, g_free);
         is = wanted->has_matched = TRUE;
       }

@@ -4,6 +4,7 @@ evidence_sources = files(
   'appliance.c',
   'behaviour.c',
   'cast.c',
+  'containers.c',
   'content.c',
   'conversation/conversation.c',
   'conversation/effects.c',
@@ -25,9 +26,16 @@ evidence_sources = files(
 )
 patch_sources = files('patch.c')
 guestfs_sources = files('guestfs.c')
-walk_sources = files('reader/samples.c', 'reader/tree.c', 'reader/walk.c')
+walk_sources = files(
+  'reader/overlay.c',
+  'reader/parts.c',
+  'reader/samples.c',
+  'reader/tree.c',
+  'reader/walk.c',
+)
 reader_sources = walk_sources + patch_sources + files(
   'reader/accounts.c',
+  'reader/apk.c',
   'reader/authorities.c',
   'reader/bundles.c',
   'reader/bytecode.c',
@@ -38,6 +46,7 @@ reader_sources = walk_sources + patch_sources + files(
   'reader/judge.c',
   'reader/libraries.c',
   'reader/packages.c',
+  'reader/system.c',
   'reader/traits.c',
 )
 reader_deps = [deps['ext2fs'], deps['com_err'], deps['libgit2']]

@@ -5,16 +5,18 @@
 #include "config.h"
 #include "evidence/activity.h"
 #include "evidence/risk-files.h"
+#include "model/reply.h"
 
 #define MAX_KEPT_PLACES 5
 
 static void
-add_paths (GString *files, const GPtrArray *changes, gboolean with_routine)
+add_paths (GString *files, const GPtrArray *changes, gboolean is_disk)
 {
   VMCTL_FOREACH (VmctlChange, change, changes)
-    if (with_routine || change->routine == NULL || change->fold != NULL)
+    if (is_disk || change->routine == NULL || change->fold != NULL)
       {
-        g_string_append_c (g_string_append (files, change->path), '\0');
+        g_string_append (files, is_disk ? vmctl_disk_path_within (change->path) : change->path);
+        g_string_append_c (files, '\0');
         if (change->from != NULL)
           g_string_append_c (g_string_append (files, change->from), '\0');
       }

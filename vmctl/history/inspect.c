@@ -9,6 +9,7 @@
 #include "history/masking.h"
 #include "history/redacted.h"
 #include "ipc/wire.h"
+#include "machine/containers.h"
 #include "vm/accelerator.h"
 
 static VmctlEvidence *
@@ -84,7 +85,9 @@ gboolean
 vmctl_evidence_find_disk (VmctlEvidence *evidence, VmctlDisk *disk, GError **error)
 {
   *disk = (VmctlDisk){ evidence->store, evidence->image, evidence->record->dir,
-                       .kvm = g_strcmp0 (vmctl_accelerator_peek (evidence->store), "kvm") == 0 };
+                       .kvm = g_strcmp0 (vmctl_accelerator_peek (evidence->store), "kvm") == 0,
+                       .containers = vmctl_containers_find (evidence->image),
+                       .sudo = evidence->record->start.settings.sudo };
   if (!vmctl_evidence_check_ended (evidence, "have its disk read", error)
       || !vmctl_redacted_refuse (evidence, "disk", error))
     return FALSE;
@@ -101,8 +104,9 @@ vmctl_evidence_fetch (VmctlEvidence *evidence, const char *guest_path, gboolean 
                       const char *stage, GCancellable *cancellable, GError **error)
 {
   const char *project = evidence->record->start.settings.project;
+  const char *within = vmctl_disk_path_within (guest_path);
   g_autofree char *path =
-      *guest_path == '/'
+      *guest_path == '/' || (within > guest_path && within[-1] == ':')
           ? g_strdup (guest_path)
           : vmctl_path (project != NULL && *project == '/' ? project : VMCTL_GUEST_HOME,
                         guest_path);

@@ -102,6 +102,8 @@ judge_path (VmctlSecretFiles *self, const char *path, gboolean may_be_key, gbool
 {
   if (path == NULL)
     return ORDINARY;
+  if (on_disk)
+    path = vmctl_disk_path_within (path);
 
   g_autofree char *in_view = g_strconcat (VMCTL_AREA_PROJECT "/", path + (*path == '/'), NULL);
   VmctlSecrecy secret = VMCTL_HIDDEN_BY_NAME | (may_be_key ? VMCTL_HIDDEN_IF_MARKED : 0);

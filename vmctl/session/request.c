@@ -329,6 +329,7 @@ gather (VmctlStore *store, const VmctlRequest *request, Reading reading, GError 
       || !vmctl_tools_refuse_container (agent, error)
       || !vmctl_definition_check_network (agent, store, error))
     return NULL;
+  vmctl_defaults_follow_cloud_init (agent);
   vmctl_settings_unset (agent->settings, "description");
   return g_steal_pointer (&agent);
 }

@@ -264,7 +264,7 @@ put (VmctlSettings *settings, Slot *slot, const char *given, const char *source,
     }
   if (is_list (option) && (text[0] == '-' || (option->is_script && text[0] == '\0')))
     {
-      if (option->kind == VMCTL_OPTION_LIST && !option->is_script)
+      if (!option->is_script)
         vmctl_strv_add (&slot->dropped, text + 1);
       if (g_str_equal (text, "-*") || text[0] == '\0')
         drop_all (slot);
