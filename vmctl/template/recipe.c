@@ -113,6 +113,15 @@ check_installs_nothing (const VmctlRecipe *recipe, GError **error)
   return TRUE;
 }
 
+static gboolean
+check_has_npm (const VmctlRecipe *recipe, GError **error)
+{
+  return recipe->npm[0] == NULL || g_strv_contains ((const char *const *) recipe->packages, "npm")
+         || vmctl_fail (error, INVALID_ARGUMENT,
+                        "%s: 'npm' installs with Debian's npm\nAdd npm to 'packages'.",
+                        vmctl_settings_get (recipe->settings, &recipe->npm)->source);
+}
+
 VmctlRecipe *
 vmctl_recipe_load (const char *path, GError **error)
 {
@@ -131,7 +140,8 @@ vmctl_recipe_parse (const char *path, const char *text, GError **error)
   recipe->text = g_strdup (text);
   vmctl_settings_apply_fallbacks (settings);
   if (!vmctl_settings_load (settings, text, path, error)
-      || (recipe->image != NULL && !check_installs_nothing (recipe, error)))
+      || (recipe->image != NULL && !check_installs_nothing (recipe, error))
+      || !check_has_npm (recipe, error))
     return NULL;
 
   g_autofree char *own = g_strjoinv (",", recipe->packages);
