@@ -10,11 +10,13 @@
 #             `tool`, each match counts. A guest may have written the file, so keep it linear.
 #   tool      A name in tools.yaml.
 #   version   The version or the range. Beside a group `version`, the operator that goes before it.
-#   packages, allow, cache, env, devcontainer
+#   packages, allow, cache, env
 #             For those keys. A cache is a name in the file's folder.
+#   devcontainer
+#             The row holds for each of the project's dev containers.
 
 dev container:
-  files: .devcontainer/devcontainer.json .devcontainer.json
+  files: .devcontainer .devcontainer.json
   only-top: yes
   devcontainer: yes
 

@@ -94,11 +94,12 @@ def test_a_monorepo_gets_presets_and_caches(fresh):
     }
 
 
-def test_a_dev_container_takes_the_place_of_tools(fresh):
-    fresh.write(".devcontainer/devcontainer.json", '{"image": "debian"}')
-    fresh.write(".nvmrc", "22")
-    text = fresh.json("project", "init")["text"]
-    assert "\ndevcontainer: true" in text and "tools:" not in text
+@pytest.mark.parametrize("folders", [[""], ["/api"], ["/api", "/web"]])
+def test_a_dev_container_takes_the_place_of_tools(fresh, folders):
+    files = {f".devcontainer{name}/devcontainer.json": '{"image": "debian"}' for name in folders}
+    assert init(fresh, {".nvmrc": "22", **files})["tools"] == []
+    chosen = fresh.json("start", "--dry-run")["devcontainer"]["value"]
+    assert chosen.endswith(f".devcontainer{folders[0]}/devcontainer.json")
 
 
 def test_it_says_what_it_found_and_left_out_and_approves_nothing(fresh):
@@ -174,3 +175,13 @@ def test_tools_are_refused_in_a_container(fresh):
     fresh.write(".vmctl.yaml", "tools: {node: 22}")
     fresh.run("project", "approve")
     assert "features" in fresh.run("start", "--dry-run", "--image", "debian", status=125).stderr
+    fresh.write(".devcontainer.json", '{"image": "debian"}')
+    fresh.write(fresh.home / ".config/vmctl/config.yaml", "devcontainer: true")
+    fresh.run("project", "approve")
+    assert "--devcontainer=false" in fresh.run("start", "--dry-run", status=125).stderr
+    fresh.run("start", "--dry-run", "--devcontainer=false")
+
+
+def test_a_recipe_with_npm_packages_needs_debians_npm(fresh):
+    recipe = fresh.write("bare.yaml", "npm: [prettier]\n")
+    assert "Add npm to 'packages'" in fresh.run("template", "build", recipe, status=2).stderr

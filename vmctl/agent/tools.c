@@ -382,11 +382,13 @@ vmctl_tools_refuse_container (const VmctlDefinition *agent, GError **error)
 {
   const VmctlSpec *spec = &agent->spec;
 
-  return spec->tools[0] == NULL
-         || (spec->recorded.image == NULL && spec->recorded.devcontainer == NULL)
+  gboolean is_image = spec->recorded.image != NULL;
+
+  return spec->tools[0] == NULL || (!is_image && spec->recorded.devcontainer == NULL)
          || vmctl_fail (error, INVALID_DATA,
                         "%s: 'tools' are installed in the VM, and this session runs in a "
-                        "container\nInstall them in the container instead, in its image or with a "
-                        "dev container's \"features\", and remove 'tools'.",
-                        vmctl_settings_get (agent->settings, &spec->tools)->source);
+                        "container\nRemove 'tools', and install them in the image or with a dev "
+                        "container's \"features\"; or %s.",
+                        vmctl_settings_get (agent->settings, &spec->tools)->source,
+                        is_image ? "leave out the image" : "add --devcontainer=false");
 }

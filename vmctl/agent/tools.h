@@ -20,5 +20,6 @@ gboolean vmctl_tools_add_to_build (VmctlStore *store, const VmctlDefinition *def
 /* Whether a build's @error is the installer's, and not that of another step. */
 gboolean vmctl_tools_have_failed (GError *const *error);
 
-/* Fails if @agent has tools, and its commands run in a container, which would not see them. */
+/* Fails if @agent has tools, and its commands run in a container, which would not see them. Call
+ * it once the container is settled. */
 gboolean vmctl_tools_refuse_container (const VmctlDefinition *agent, GError **error);

@@ -1,5 +1,5 @@
 /* Writes a .vmctl.yaml from a survey. Its keys and presets come from vmctl's tables. Of the
- * project's own text it has only versions and the names of folders, both checked, and paths in
+ * project's own text it has only versions and paths, both checked, and paths in
  * comments. */
 #include "init/draft.h"
 
@@ -9,6 +9,7 @@
 #include "base/fd.h"
 #include "base/files.h"
 #include "base/text.h"
+#include "container/find.h"
 #include "init/needs.h"
 #include "template/template.h"
 
@@ -44,15 +45,33 @@ append_section (Draft *draft, const char *comment, const char *key, const GStrin
     g_string_append_printf (draft->text, "\n# %s\n%s:\n%s", comment, key, lines->str);
 }
 
+/* Whether neither YAML nor a pattern could read @path, in quotes, as more than itself. */
+static gboolean
+is_plain (const char *path)
+{
+  g_autofree char *printable = vmctl_text_printable (path);
+
+  return g_str_equal (printable, path)
+         && g_regex_match_simple ("\\A[\\pL\\d_.@][\\pL\\d_.@+ /-]*\\z", path, 0, 0);
+}
+
+/* Of several with no usual one among them, the first is named. */
 static gboolean
 append_dev_container (Draft *draft)
 {
+  g_autofree char *usual = vmctl_devcontainer_choose (draft->project, draft->project, "true", NULL);
+
   VMCTL_FOREACH (const VmctlProjectClue, clue, draft->survey->clues)
-    if (vmctl_survey_get_sign (draft->survey, clue)->devcontainer != NULL)
+    if (vmctl_survey_get_sign (draft->survey, clue)->devcontainer != NULL
+        && (usual != NULL || is_plain (clue->file)))
       {
-        g_string_append (draft->text, "\n# Commands run in the dev container, which brings the "
-                                      "tools.\ndevcontainer: true");
-        append_source (draft->text, clue->file);
+        g_string_append (draft->text,
+                         "\n# Commands run in the dev container, which brings the tools.\n");
+        if (usual != NULL)
+          g_string_append (draft->text, "devcontainer: true");
+        else
+          g_string_append_printf (draft->text, "devcontainer: \"%s\"", clue->file);
+        append_source (draft->text, usual != NULL ? clue->file : "or another of the project's");
         return TRUE;
       }
   return FALSE;
@@ -114,8 +133,7 @@ append_list (Draft *draft, const char *comment, const char *key, gsize offset)
   append_section (draft, comment, key, lines);
 }
 
-/* The cache that @clue asks for, or NULL. A start would refuse one that is no folder. A name that
- * YAML or a pattern could read as more than itself is left out. */
+/* The cache that @clue asks for, or NULL. A start would refuse one that is no folder. */
 static char *
 find_cache (const Draft *draft, const VmctlProjectClue *clue)
 {
@@ -127,12 +145,9 @@ find_cache (const Draft *draft, const VmctlProjectClue *clue)
   g_autofree char *folder = g_path_get_dirname (clue->file);
   g_autofree char *path = vmctl_path (g_str_equal (folder, ".") ? "" : folder, name);
   g_autofree char *whole = vmctl_path (draft->project, path);
-  g_autofree char *printable = vmctl_text_printable (path);
   struct stat status;
 
-  return g_str_equal (printable, path)
-                 && g_regex_match_simple ("\\A[\\pL\\d_.@][\\pL\\d_.@+ /-]*\\z", path, 0, 0)
-                 && (lstat (whole, &status) < 0 || S_ISDIR (status.st_mode))
+  return is_plain (path) && (lstat (whole, &status) < 0 || S_ISDIR (status.st_mode))
              ? g_steal_pointer (&path)
              : NULL;
 }

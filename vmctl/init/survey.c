@@ -7,6 +7,7 @@
 #include "base/files.h"
 #include "base/program.h"
 #include "base/text.h"
+#include "container/find.h"
 #include "store/table.h"
 
 #include <dirent.h>
@@ -36,6 +37,7 @@ static const char *const passed_over[] = {
 typedef struct
 {
   VmctlSurvey *survey;
+  const char *project;
   int top;
   gboolean is_for_tools;
   GHashTable *regexes; /* By their texts. */
@@ -205,6 +207,20 @@ has_any (const Walk *walk, const char *folder, const char *cell)
   return found;
 }
 
+static void
+add_dev_containers (Walk *walk, const VmctlProjectSign *sign)
+{
+  g_auto (GStrv) files = vmctl_devcontainers_find (walk->project);
+
+  for (guint i = 0; files[i] != NULL && i < MAX_MATCHES; i++)
+    {
+      vmctl_autofd int fd = open_inside (walk, files[i], O_PATH);
+
+      if (fd >= 0)
+        add_clue (walk, sign, files[i], NULL);
+    }
+}
+
 static gboolean
 look_for (Walk *walk, const VmctlProjectSign *sign, const char *folder, GError **error)
 {
@@ -217,6 +233,11 @@ look_for (Walk *walk, const VmctlProjectSign *sign, const char *folder, GError *
 
       if (fd < 0 || has_any (walk, folder, sign->unless))
         continue;
+      if (sign->devcontainer != NULL)
+        {
+          add_dev_containers (walk, sign);
+          break;
+        }
       if (sign->pattern == NULL)
         add_clue (walk, sign, path, NULL);
       else if (!search_text (walk, sign, path, read_start (walk, fd, path), error))
@@ -316,7 +337,7 @@ survey (VmctlStore *store, const char *project, gboolean is_for_tools, const cha
     return NULL;
 
   vmctl_autofd int top = vmctl_open_real_dir (project);
-  Walk walk = { result, top, is_for_tools, regexes, texts, MAX_TOTAL_READ };
+  Walk walk = { result, project, top, is_for_tools, regexes, texts, MAX_TOTAL_READ };
 
   if (top < 0)
     return vmctl_fail_errno_null (error, "can't open %s", project);
