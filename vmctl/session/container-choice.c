@@ -52,12 +52,13 @@ vmctl_container_choice_update (VmctlDefinition *agent, const char **chosen, GErr
   return TRUE;
 }
 
-/* Whether it is still up to the user's answer. */
+/* Whether it is still up to the user's answer. A project with `tools` has chosen the VM. */
 static gboolean
 is_open (const VmctlSpec *spec)
 {
   return spec->recorded.image == NULL && spec->recorded.devcontainer == NULL
-         && spec->recorded.share != VMCTL_SHARE_NONE && !spec->no_project_file;
+         && spec->recorded.share != VMCTL_SHARE_NONE && !spec->no_project_file
+         && spec->tools[0] == NULL;
 }
 
 /* Leaves *@file NULL if there is to be none. A default of the user's serves projects of every kind,

@@ -326,7 +326,6 @@ gather (VmctlStore *store, const VmctlRequest *request, Reading reading, GError 
       || !vmctl_container_choice_update (agent, &container, error)
       || (file != NULL && !vmctl_project_file_add_layer (store, file, agent, error))
       || !vmctl_settings_set (agent->settings, "agent", name.text, name.source, error)
-      || !vmctl_tools_refuse_container (agent, error)
       || !vmctl_definition_check_network (agent, store, error))
     return NULL;
   vmctl_defaults_follow_cloud_init (agent);
@@ -359,7 +358,8 @@ vmctl_request_resolve (VmctlStore *store, const VmctlRequest *request, GError **
       || !vmctl_settings_check (agent->settings, error)
       || !apply_command (agent->settings, &agent->spec, request->command, error)
       || !settle_project (store, request, agent, error)
-      || !vmctl_container_choice_settle (store, request, agent, error))
+      || !vmctl_container_choice_settle (store, request, agent, error)
+      || !vmctl_tools_refuse_container (agent, error))
     return NULL;
   return g_steal_pointer (&agent);
 }
