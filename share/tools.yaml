@@ -64,9 +64,8 @@ rust:
   downloads: |
     static.rust-lang.org/dist/** RUSTUP_DIST_SERVER
     static.rust-lang.org/rustup/** RUSTUP_UPDATE_ROOT
-    mise-versions.jdx.dev
-    api.github.com/repos/rust-lang/rust/releases
   default: stable
+  synonyms: latest=stable
   words: (stable|beta|nightly)(-\d{4}-\d\d-\d\d)?
   series: 0.1
   debian: rustc

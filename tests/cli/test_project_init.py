@@ -45,7 +45,7 @@ TOOLS = [
     (engines(">20"), "node=22"),
     (engines("^20.19.0 || >=22.12.0"), ""),
     (engines("*"), ""),
-    ({"package.json": package(volta={"node": "18.1.0", "yarn": "1.22.4"})}, "node=18.1.0 yarn=1.22.4"),
+    ({"package.json": package(volta={"node": "18.1.0", "yarn": "1"})}, "node=18.1.0 yarn=1"),
     ({"package.json": package(packageManager="pnpm@9.1.0+sha512.ab")}, "pnpm=9.1.0"),
     ({"pnpm-lock.yaml": "lockfileVersion: '6.0'\n"}, "pnpm=8"),
     ({"bun.lockb": b"\0\xff"}, "bun=latest"),
@@ -137,7 +137,8 @@ def test_the_projects_text_stays_text(fresh):
 def test_links_pipes_and_huge_files_are_not_read(fresh):
     fresh.write("../outside/.nvmrc", "18")
     fresh.write("../outside/mise.toml", '[tools]\ngo = "1.20"')
-    fresh.host("ln -s ../outside/.nvmrc; ln -s ../outside .config; ln -s ../outside; mkfifo go.work")
+    fresh.host("ln -s ../outside/.nvmrc; ln -s ../outside .config; ln -s ../outside")
+    fresh.host("mkfifo go.work")
     os.truncate(fresh.write(".python-version", "3.11\n"), 1 << 40)
     draft = fresh.json("project", "init", timeout=60)
     assert [(each["tool"], each["version"]) for each in draft["found"]] == [("python", "3.11")]

@@ -2,7 +2,6 @@
 
 import contextlib
 import http.server
-import json
 import subprocess
 import threading
 import types
@@ -36,8 +35,8 @@ def private_registry():
         server.internet = types.SimpleNamespace(stock={}, calls=[])
         server.internet.logins = {place: f"Bearer {TOKEN}"}
         registries.stock_npm(server.internet, place, "@acme/tool")
-        listing = json.dumps(server.internet.stock[f"{place}/@acme/tool"])
-        server.internet.stock[f"{place}/@acme/tool"] = json.loads(listing.replace("https:", "http:"))
+        dist = server.internet.stock[f"{place}/@acme/tool/1.0.0"]["dist"]
+        dist["tarball"] = dist["tarball"].replace("https:", "http:")
         threading.Thread(target=server.serve_forever, daemon=True).start()
         yield place
         server.shutdown()
@@ -57,5 +56,4 @@ def test_a_registry_that_refuses_is_explained(fresh):
     with private_registry() as place:
         fresh.write(fresh.home / ".npmrc", f"registry=http://{place}/\n")
         said = fresh.run("template", "build", recipe, status=1, timeout=2400).stderr
-    print(said)
     assert "E401" in said and "~/.npmrc" in said

@@ -1,6 +1,6 @@
 """Stand-ins for the servers that mise downloads from, under their real names and in their makers'
-layouts. mise, pnpm, Yarn, Node.js, Python, uv and rustup are the real programs, from npm, conda-forge
-and this host. The other tools are scripts that print their versions."""
+layouts. mise, pnpm, Yarn, Node.js, Python, uv and rustup are the real programs, from npm,
+conda-forge and this host. The other tools are scripts that print their versions."""
 
 import gzip
 import hashlib
@@ -32,7 +32,8 @@ def fetch(folder):
     """Gets the real programs. Call it before the network is cut."""
     table = (CHECKOUT / "share/tools.yaml").read_text()
     mise = re.search(r"^mise:\n  default: (.*)", table, re.M)[1]
-    packages = [f"@jdxcode/mise-linux-x64@{mise}", "pnpm@9.15.9", "yarn@1.22.22", "@yarnpkg/cli-dist@4"]
+    packages = [f"@jdxcode/mise-linux-x64@{mise}", "pnpm@9.15.9", "yarn@1.22.22"]
+    packages.append("@yarnpkg/cli-dist@4")
     folder.mkdir(exist_ok=True)
     quietly = dict(cwd=folder, check=True, capture_output=True)
     if not list(folder.glob("*.tgz")):
@@ -104,7 +105,8 @@ class Shelves:
             self.stock.update({place: f"https://{stored}", stored: data})
             url = f"https://api.github.com/repos/{repository}/releases/assets/{len(assets) + 1}"
             assets.append(dict(name=name, browser_download_url=f"https://{place}", url=url))
-        about = dict(tag_name=tag, draft=False, prerelease=False, created_at=LONG_AGO, assets=assets)
+        about = dict(tag_name=tag, draft=False, prerelease=False, created_at=LONG_AGO)
+        about["assets"] = assets
         api = f"api.github.com/repos/{repository}/releases"
         self.stock.update({api: [about], f"{api}/tags/{tag}": about})
 
@@ -124,12 +126,13 @@ class Shelves:
         prefix = self.programs / "node"
         version = version_of(prefix / "bin/node")
         top = f"node-v{version}-linux-x64"
-        parts = "bin/node", "bin/np?", "bin/corepack", "lib/*.so*", "lib/node_modules", "include/node"
+        parts = "bin/node bin/np? bin/corepack lib/*.so* lib/node_modules include/node".split()
         data = tarball(part_of(prefix, top, *parts))
         release = dict(version=f"v{version}", date="2024-01-01", files=["linux-x64"], lts="Jod")
         self.stock[f"{place}/index.json"] = [release]
         self.stock[f"{place}/v{version}/{top}.tar.gz"] = data
-        self.stock[f"{place}/v{version}/SHASUMS256.txt"] = f"{sha256(data)}  {top}.tar.gz\n".encode()
+        sums = f"{sha256(data)}  {top}.tar.gz\n"
+        self.stock[f"{place}/v{version}/SHASUMS256.txt"] = sums.encode()
 
     def python(self):
         prefix = self.programs / "python"
@@ -177,7 +180,6 @@ class Shelves:
         current = f'schema-version = "1"\nversion = "{version_of(rustup)}"\n'
         self.stock[f"{place}/rustup/dist/{TRIPLE}/rustup-init"] = rustup.read_bytes()
         self.stock[f"{place}/rustup/release-stable.toml"] = current.encode()
-        self.list_versions("rust", "1.85.1", "stable")
 
     def java(self):
         name, repository = "OpenJDK21U-jdk_x64_linux.tar.gz", "adoptium/temurin21-binaries"
@@ -209,7 +211,8 @@ class Shelves:
         data = tarball({"apache-maven-3.9.9/bin/mvn": script("Apache Maven 3.9.9")})
         place = "archive.apache.org/dist/maven/maven-3/3.9.9/binaries/apache-maven-3.9.9-bin.tar.gz"
         self.list_versions("maven", "3.9.9")
-        self.stock.update({place: data, f"{place}.sha512": hashlib.sha512(data).hexdigest().encode()})
+        self.stock[place] = data
+        self.stock[f"{place}.sha512"] = hashlib.sha512(data).hexdigest().encode()
 
     def gradle(self):
         data = zipped("gradle-9.1.0/bin/gradle", script("Gradle 9.1.0"))
