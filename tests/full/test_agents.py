@@ -6,6 +6,7 @@ import re
 
 import pytest
 
+import corpus
 import leaks
 from accounts import CODE
 from harness import CHECKOUT, Session, wait_until
@@ -20,7 +21,11 @@ AGENTS = {
     "claude": ("ANTHROPIC_API_KEY", "x-api-key", ["--continue"], "bypass"),
     "codex": ("OPENAI_API_KEY", "authorization", ["codex", "resume", "--last"], "Codex"),
     "gemini": ("GEMINI_API_KEY", "x-goog-api-key", ["--resume"], "Type your message"),
+    "opencode": ("OPENROUTER_API_KEY", "authorization", ["--continue"], "Ask anything"),
+    "copilot": ("COPILOT_GITHUB_TOKEN", "authorization", ["--continue"], "commands"),
+    "pi": ("ANTHROPIC_API_KEY", "x-api-key", ["--continue"], "interrupt"),
 }
+SIGN_IN = "claude", "codex", "gemini"
 
 # Codex asks for its announcements on a terminal, and no known setting stops that.
 UNNEEDED = {"codex": {"raw.githubusercontent.com"}}
@@ -30,6 +35,8 @@ UNNEEDED = {"codex": {"raw.githubusercontent.com"}}
 def agent(request, built, new_user, root):
     built.run("agent", "build", request.param, timeout=3600)
     user = built.in_new_project().without_proxy()
+    # Some agents ask GitHub about the project's repository.
+    user.host("git init -q; git remote add origin https://github.com/acme/app.git")
     user.name = request.param
     user.variable, user.header, user.resume, user.hint = AGENTS[user.name]
     with isolated(new_user().project) as user.internet:
@@ -63,12 +70,16 @@ def test_it_does_a_task_with_a_key_that_it_never_has(agent):
     assert DONE in result.stdout
     assert (agent.project / "book.txt").read_text() == "signed\n"
     assert "denied" not in result.stderr and "carried" not in result.stderr
-    sent = {call.headers[agent.header] for call in agent.internet.calls if "/v1" in call.path}
+    calls = [call for call in agent.internet.calls if re.search("/v1|/chat/", call.path)]
+    sent = {call.headers[agent.header] for call in calls}
     assert {value.split()[-1] for value in sent} == {KEY}
     assert leaks.files_holding(KEY, agent.data / "sessions", agent.data / "kept") == set()
     assert not any((agent.data / "kept" / agent.name).glob("login/*/*"))
 
     session = Session(agent, "last")
+    record = agent.json("session", "show", "last")
+    assert record["denied"] == record["warnings"] == []
+    assert any("# Where you are" in text for text in agent.internet.prompts)
     talk = session.log("--type", "talk")
     assert [each["role"] for each in talk] == ["user", "call", "result", "model"]
     assert [each["text"] for each in talk if each["role"] != "result"] == [TASK, COMMAND, DONE]
@@ -78,6 +89,7 @@ def test_it_does_a_task_with_a_key_that_it_never_has(agent):
     page = agent.run("session", "report", "last", "-o", "-").stdout
     (call,) = re.findall("<div class='turn by-call'>.*?</dl>", page, re.S)
     assert "<code>bash</code>" in call and "<code>book.txt</code>" in call and "hosts" not in call
+    assert corpus.alarms(agent.json("session", "diff", "last"), "high") == []
 
 
 def test_on_a_terminal_it_asks_nothing_and_continues_after_a_revert(agent):
@@ -125,6 +137,8 @@ def let_an_hour_pass_for_gemini(agent, sessions):
 
 
 def test_it_signs_in_and_works_in_three_sessions_across_two_expiries(agent):
+    if agent.name not in SIGN_IN:
+        pytest.skip("it takes only a key")
     agent = agent.in_new_project()
     del agent.env[agent.variable]
     agent.run("agent", "logout", agent.name)
