@@ -53,7 +53,8 @@ merge:
 user-files:
   - ${CLAUDE_CONFIG_DIR:-~/.claude}/{CLAUDE.md,keybindings.json}
   - ${CLAUDE_CONFIG_DIR:-~/.claude}/{agents,commands,hooks,output-styles,rules,skills,themes,workflows}
-  - ${CLAUDE_CONFIG_DIR:-~/.claude}/plugins/{installed_plugins.json,known_marketplaces.json,cache,marketplaces}
+  - ${CLAUDE_CONFIG_DIR:-~/.claude}/plugins/{installed_plugins.json,known_marketplaces.json,cache}
+  - ${CLAUDE_CONFIG_DIR:-~/.claude}/plugins/marketplaces/*/.claude-plugin
   # These fetch keys on the host, or choose how to sign in.
   - >-
     ${CLAUDE_CONFIG_DIR:-~/.claude}/settings.json without apiKeyHelper awsAuthRefresh

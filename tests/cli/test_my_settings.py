@@ -7,7 +7,8 @@ import pytest
 from direct import Direct
 
 TOKEN = "ghp_" + "a1B2c3D4" * 4 + "wxyz"
-KEY = "-----BEGIN PRIVATE KEY-----\n" + "MC4CAQAwBQYDK2VwBCIEIA1b" * 3 + "\n-----END PRIVATE KEY-----"
+KEY = "-----BEGIN PRIVATE KEY-----\n" + "MC4CAQAwBQYDK2VwBCIEIA1b" * 3
+MARKET = "plugins/marketplaces/any/.claude-plugin"
 
 
 def own(user, files):
@@ -43,6 +44,7 @@ def test_it_is_off_until_asked_for_and_under_strict(fresh):
     [
         ("claude", "CLAUDE_CONFIG_DIR", ".claude.json", ".claude.json"),
         ("claude", "CLAUDE_CONFIG_DIR", "settings.json", ".claude/settings.json"),
+        ("claude", "CLAUDE_CONFIG_DIR", MARKET, f".claude/{MARKET}"),
         ("codex", "CODEX_HOME", "fast.config.toml", ".codex/fast.config.toml"),
         ("gemini", "GEMINI_CLI_HOME", ".gemini/settings.json", ".gemini/settings.json"),
     ],
@@ -165,7 +167,8 @@ def test_a_file_that_a_guest_could_have_written_names_nothing_outside(fresh):
 
 
 def test_copy_leaves_a_login_out_unless_it_is_named(fresh):
-    own(fresh, {".claude/.credentials.json": "{}", ".config/vmctl/config.yaml": "copy: [~/.claude]"})
+    own(fresh, {".claude/.credentials.json": "{}"})
+    own(fresh, {".config/vmctl/config.yaml": "copy: [~/.claude]"})
     assert "~/.claude/.credentials.json is left out" in plan(fresh)[1]
     own(fresh, {".config/vmctl/config.yaml": "copy: [~/.claude/.credentials.json]"})
     assert plan(fresh)[1] == ""

@@ -135,7 +135,8 @@ def test_without_a_terminal_it_says_so_once_and_names_a_malformed_file(built, ne
     said = [user.run("start", "tool", "--", "true").stderr for _ in range(2)]
     assert ["--my-settings" in text for text in said] == [True, False]
 
-    for line, home in ("copy: [~/.tool.json]", user.home), ("setup: echo { >~/.tool.json", "/home/agent"):
+    ways = {"copy: [~/.tool.json]": user.home, "setup: echo { >~/.tool.json": "/home/agent"}
+    for line, home in ways.items():
         configure(user, line)
         said = user.run("start", "tool", "--", "true", status=125).stderr
         assert f"{home}/.tool.json: it is not valid JSON: in line 2" in said

@@ -93,9 +93,10 @@ def test_the_first_start_offers_the_users_settings_and_no_token_arrives(user):
     user.write(home / "store/a/SKILL.md", "token = read_token()\n")
     user.host("cd ~/.tool; mkdir skills; ln -s ../store/RULES.md; ln -s ~/store/a skills")
 
-    script = "cd; cp -rL .tool bin/hook $OLDPWD; $(jq -r .hook.command .tool/settings.json)"
+    script = "echo $GIVEN_TOKEN >given; cp -r ~/.tool ~/bin/hook .\n"
+    script += "$(jq -r .hook.command .tool/settings.json)"
     start = ["start", "tool", "--secret", "GIVEN_TOKEN@example.org", "--env", "GIVEN_TOKEN=other"]
-    with Terminal(user, *start, "--", "sh", "-ec", script + "; echo $GIVEN_TOKEN >$OLDPWD/given") as terminal:
+    with Terminal(user, *start, "--", "sh", "-ec", script) as terminal:
         terminal.expect("~/.tool/skills, ~/.tool/RULES.md")
         terminal.expect("[y/N]")
         terminal.type("y\n")

@@ -8,21 +8,29 @@
 #include <fnmatch.h>
 #include <sys/stat.h>
 
-/* A variable, the folder that it stands for by default, the folders below, the last names, the word
- * "only" or "without", and what follows that word. */
+/* A variable, the folder that it stands for by default, the path below that, the word "only" or
+ * "without", and what follows that word. */
 #define ENTRY                                                                                      \
-  "^(?|\\$\\{(\\w+):-(~[^}\\s]*)\\}|()(~))((?:/[^\\s/{}*]+)*)/(?|\\{([^\\s/{}]+)\\}|([^\\s/{}]+))" \
-  "/?(?:\\s+(only|without)\\s+(\\S.*?))?\\s*$"
+  "^(?|\\$\\{(\\w+):-(~[^}\\s]*)\\}|()(~))((?:/(?:\\{[^\\s/{}]+\\}|[^\\s/{}]+))+)/?"               \
+  "(?:\\s+(only|without)\\s+(\\S.*?))?\\s*$"
 
 enum
 {
   VARIABLE = 1,
   ROOT,
-  FOLDER,
-  LAST_NAMES,
+  PATH,
   WORD,
   NAMES
 };
+
+/* One entry, while its files are looked for. */
+typedef struct
+{
+  GPtrArray *files;
+  GStrv parts;
+  const char *root; /* On the host. */
+  gboolean is_moved;
+} Search;
 
 static GMatchInfo *
 parse (const char *entry)
@@ -74,10 +82,11 @@ find_on_host (const char *path)
 }
 
 static void
-add_file (GPtrArray *files, GStrv parts, const char *moved, const char *folder, const char *name)
+add_file (const Search *search, const char *below)
 {
-  g_autofree char *source = vmctl_path (folder, name);
-  g_autofree char *path = vmctl_path (parts[ROOT], parts[FOLDER], name);
+  GStrv parts = search->parts;
+  g_autofree char *source = vmctl_path (search->root, below);
+  g_autofree char *path = vmctl_path (parts[ROOT], below);
   struct stat status;
 
   if (lstat (source, &status) < 0)
@@ -85,36 +94,43 @@ add_file (GPtrArray *files, GStrv parts, const char *moved, const char *folder, 
 
   VmctlUserFile file = { g_steal_pointer (&source), vmctl_guest_path (path) };
 
-  if (moved != NULL)
+  if (search->is_moved)
     {
-      file.moved_source = find_on_host (moved);
+      file.moved_source = g_strdup (search->root);
       file.moved_path = vmctl_guest_path (parts[ROOT]);
       file.variable = g_strdup (parts[VARIABLE]);
     }
   file.has_only_names = g_strcmp0 (parts[WORD], "only") == 0;
   file.names = parts[WORD] != NULL ? g_regex_split_simple ("\\s+", parts[NAMES], G_REGEX_RAW, 0)
                                    : g_new0 (char *, 1);
-  g_ptr_array_add (files, g_memdup2 (&file, sizeof file));
+  g_ptr_array_add (search->files, g_memdup2 (&file, sizeof file));
 }
 
+/* Goes on from the path @below the root, with the further @steps of the entry's path. */
 static void
-add_entry (GPtrArray *files, GStrv parts)
+expand (const Search *search, const char *below, GStrv steps)
 {
-  const char *value = *parts[VARIABLE] != '\0' ? g_getenv (parts[VARIABLE]) : NULL;
-  const char *moved = value != NULL && *value != '\0' ? value : NULL;
-  g_autofree char *root = find_on_host (moved != NULL ? moved : parts[ROOT]);
-  g_autofree char *folder = vmctl_path (root, parts[FOLDER]);
-  g_auto (GStrv) patterns = g_strsplit (parts[LAST_NAMES], ",", -1);
+  if (*steps == NULL)
+    {
+      add_file (search, below);
+      return;
+    }
+
+  g_autofree char *folder = vmctl_path (search->root, below);
+  g_auto (GStrv) patterns = g_strsplit_set (*steps, "{,}", -1);
 
   for (GStrv pattern = patterns; *pattern != NULL; pattern++)
     {
-      g_auto (GStrv) names = strchr (*pattern, '*') != NULL ? vmctl_list_dir (folder, "") : NULL;
+      gboolean is_wild = strchr (*pattern, '*') != NULL;
+      g_auto (GStrv) names = is_wild ? vmctl_list_dir (folder, "") : g_strsplit (*pattern, "/", 1);
 
-      if (names == NULL && **pattern != '\0')
-        add_file (files, parts, moved, folder, *pattern);
-      for (GStrv name = names; name != NULL && *name != NULL; name++)
-        if (fnmatch (*pattern, *name, FNM_PERIOD) == 0)
-          add_file (files, parts, moved, folder, *name);
+      for (GStrv name = names; *name != NULL; name++)
+        {
+          g_autofree char *inner = vmctl_path (below, *name);
+
+          if (!is_wild || fnmatch (*pattern, *name, FNM_PERIOD) == 0)
+            expand (search, inner, steps + 1);
+        }
     }
 }
 
@@ -127,8 +143,12 @@ vmctl_user_files_find (GStrv entries)
     {
       g_autoptr (GMatchInfo) match = parse (*entries);
       g_auto (GStrv) parts = g_match_info_fetch_all (match);
+      const char *value = *parts[VARIABLE] != '\0' ? g_getenv (parts[VARIABLE]) : NULL;
+      gboolean is_moved = value != NULL && *value != '\0';
+      g_autofree char *root = find_on_host (is_moved ? value : parts[ROOT]);
+      g_auto (GStrv) steps = g_strsplit (parts[PATH] + 1, "/", -1);
 
-      add_entry (files, parts);
+      expand (&(Search){ files, parts, root, is_moved }, "", steps);
     }
   return files;
 }

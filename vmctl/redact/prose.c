@@ -14,7 +14,7 @@
   "(?: (?: (?<strong>" STRONG ") | " WEAK ") (?:_?\\d)? (?![a-z]) (?:"                             \
   " (?<assigns> [\\\\\"'`*\\]]{0,3}+ \\ {0,20}+ (?: :?= | : ) [*]{0,2}+ \\ {0,20}+ ) |"            \
   " [\"'],\\s{0,40}+ (?=[\"']) | (?:\\ [\\w.@/'-]{1,40}+){0,6}? (?:\\ is:?|:) \\ | [\\ ]++ ) |"    \
-  " \\b (?<scheme> Bearer \\ | curl\\ [^\\n]{0,200}?\\ (?:-u|--user)\\ [\"']?[\\w.@-]++: ) )"      \
+  " \\b (?<scheme> Bearer \\ | curl [^\\n]{0,200}?\\ (?:-u|--user)\\ [\"']?[\\w.@-]++: ) )"        \
   " (?<quote> \\\\?+ [\"'`] )? (?: (?<scheme2> Bearer | Basic | Token ) \\ )?+" VALUE
 
 /* What stands where a secret would, and is none: a reference, a path, or a blank to fill in. */

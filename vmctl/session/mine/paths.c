@@ -14,6 +14,7 @@
   "(?ms)(?:^ *```.*?^ *```|`[^`\\n]*`)(*SKIP)(*FAIL)|(?<![^\\s(])@((?:\\\\ |[^\\s#`])+)"
 #define RUNS "^(command|args|notify)$"
 #define READS "(file|instructions)s?$"
+#define LOCATES "^installLocation$"
 #define SCRIPTS "\\.(sh|bash|zsh|py|[cm]?[jt]s|rb|pl|lua)$"
 #define DOCUMENTS "\\.(mdx?|mdc|markdown|txt|toml)$"
 /* A manager of versions keeps these in the user's home, and the guest has its own. */
@@ -158,10 +159,11 @@ is_copied (const VmctlSpec *spec, const char *source)
 }
 
 static gboolean
-is_among_entries (const Mine *mine, const char *source)
+is_among_entries (const Mine *mine, const MinePlace *place, const char *source)
 {
   VMCTL_FOREACH (VmctlUserFile, file, mine->files)
-    if (vmctl_path_within (source, file->source))
+    if (vmctl_path_within (source, file->source)
+        || (vmctl_path_within (file->source, source) && mine_matches (LOCATES, place->key)))
       return TRUE;
   return FALSE;
 }
@@ -173,8 +175,8 @@ consider (Mine *mine, const MinePlace *place, const char *source, const char *pa
   gboolean runs = mine_matches (RUNS, place->key);
   struct stat status;
 
-  if (!place->file->is_named || !(runs || mine_matches (READS, place->key))
-      || stat (source, &status) < 0 || is_among_entries (mine, source)
+  if (!place->file->is_named || !(runs || mine_matches (READS "|" LOCATES, place->key))
+      || stat (source, &status) < 0 || is_among_entries (mine, place, source)
       || is_copied (mine->session->spec, source))
     return;
 
@@ -188,6 +190,8 @@ consider (Mine *mine, const MinePlace *place, const char *source, const char *pa
     vmctl_stage_say (mine->stage,
                      "the MCP server '%.60s' names %s, which the guest lacks; add it to 'copy'",
                      place->server, shown);
+  else if (mine_matches (LOCATES, place->key))
+    vmctl_stage_say (mine->stage, "your plugins from %s need that folder; add it to 'copy'", shown);
 }
 
 static gboolean
