@@ -13,6 +13,7 @@ units = {
   'acp': [[], []],
   'channel': [[], []],
   'cloud-config': [[], []],
+  'config': [[], []],
   'credentials': [swap_sources, []],
   'env-file': [[], []],
   'evidence': [[], []],

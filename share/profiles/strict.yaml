@@ -11,6 +11,7 @@ allow: ["-*"]
 own-keys-only: true
 publish: ["-*"]
 cache: ["-*"]
+my-settings: false
 keep: ["-*"]
 keep-project: ["-*"]
 keep-memory: ["-*"]

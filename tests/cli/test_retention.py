@@ -125,7 +125,7 @@ def test_prune_holds_a_journal_that_it_cannot_account_for(fresh, lost):
 
     user.run("session", "rm", "last", status=1)
     user.run("session", "rm", damaged, *["--force"] * ("share-spare.json" in lost))
-    assert {path.parent.name for path in user.data.glob("*/*")} <= {"signing"}
+    assert {path.parent.name for path in user.data.glob("*/*")} <= {"shared", "signing"}
 
 
 def test_a_damaged_session_does_not_take_the_place_of_the_newest(fresh):

@@ -5,6 +5,7 @@
 #include "agent/defaults.h"
 #include "agent/overlay.h"
 #include "agent/seed.h"
+#include "agent/stage/stage.h"
 #include "agent/tools.h"
 #include "base/error.h"
 #include "base/fd.h"
@@ -141,10 +142,12 @@ vmctl_build_generation (VmctlStore *store, const VmctlDefinition *definition, Vm
   g_autoptr (VmctlRecord) denials = vmctl_record_new ();
   g_autoptr (GPtrArray) copies =
       network != NULL ? vmctl_copies_list (&definition->spec, TRUE, NULL, error) : NULL;
+  g_autoptr (VmctlStage) stage = vmctl_stage_new (store, NULL, NULL);
   g_autoptr (VmctlContainerBuild) containers = NULL;
   gboolean has_cloud_init = definition->user_data != NULL;
 
-  if (copies == NULL || !add_users_via_rules (network, store, error)
+  if (copies == NULL || !vmctl_stage_copies (stage, copies, error)
+      || !vmctl_stage_announce (stage, TRUE) || !add_users_via_rules (network, store, error)
       || !vmctl_tools_add_to_build (store, definition, network, error)
       || (definition->container != NULL
           && (containers = vmctl_container_build_new (store, definition->container, layer, network,

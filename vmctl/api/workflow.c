@@ -8,6 +8,7 @@
 #include "net/compose.h"
 #include "project/folder.h"
 #include "session/launch.h"
+#include "session/my-settings.h"
 #include "session/resume.h"
 #include "template/template.h"
 
@@ -164,4 +165,19 @@ vmctl_client_roll_back_agent (VmctlClient *client, const char *name, GCancellabl
   return vmctl_return (vmctl_generation_roll_back (client->store, name, cancellable, error), error)
              ? vmctl_client_show_agent (client, name, cancellable, error)
              : NULL;
+}
+
+JsonNode *
+vmctl_client_offer_my_settings (VmctlClient *client, VmctlOptions *options, GError **error)
+{
+  return vmctl_return_value (vmctl_settings_offer,
+                             vmctl_my_settings_offer (client->store, &options->request, error),
+                             error);
+}
+
+gboolean
+vmctl_client_choose_my_settings (VmctlClient *client, const char *agent, gboolean wanted,
+                                 GError **error)
+{
+  return vmctl_return (vmctl_my_settings_answer (client->store, agent, wanted, error), error);
 }

@@ -20,6 +20,7 @@ cli_sources = command_line_sources + summary_sources + files(
   'log.c',
   'login.c',
   'main.c',
+  'my-settings.c',
   'memory.c',
   'narrow.c',
   'network.c',

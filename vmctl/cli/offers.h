@@ -10,5 +10,8 @@ int login_offer (Cli *cli);
 /* Asks whether to run in the project's dev container, if it has one and nothing says so yet. */
 void project_offer_devcontainer (Cli *cli);
 
+/* Asks whether to bring the user's own settings, if they have some and have not said yet. */
+void my_settings_offer (Cli *cli);
+
 /* Shows the project's .vmctl.yaml and asks, if it awaits approval. Gives whether it got that. */
 gboolean project_offer_approval (Cli *cli);

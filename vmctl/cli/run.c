@@ -73,6 +73,7 @@ start (Cli *cli, gboolean may_approve)
 
   if (status != 0)
     return status;
+  my_settings_offer (cli);
 
   VmctlProcess *process = cli_call (cli, vmctl_client_start, cli->options);
 

@@ -6,6 +6,7 @@
 #include "base/program.h"
 #include "history/removals.h"
 #include "history/retention.h"
+#include "project/ever-shared.h"
 
 #include <fcntl.h>
 
@@ -70,6 +71,7 @@ vmctl_retention_remove (VmctlRetention *retention, const char *id, const char *w
     }
   if (retention->forwarder != NULL)
     vmctl_forwarder_send (retention->forwarder, line);
+  vmctl_ever_shared_catch_up (store);
   return mark_removing (dir, error) && remove_marked (dir, error)
          && (is_noted || vmctl_removals_append (store, line, error));
 }

@@ -12,7 +12,7 @@
 #define COPY_SECONDS 3600
 
 /* How many files, of up to what size, are logged, so that a diff knows that vmctl wrote them. */
-#define MAX_NOTED 300
+#define MAX_NOTED 3000
 #define MAX_NOTED_SIZE (1 << 20)
 
 /* In a first boot, cloud-init may not have made the user yet. */

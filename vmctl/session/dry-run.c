@@ -7,6 +7,7 @@
 #include "project/share-settings.h"
 #include "session/container-choice.h"
 #include "session/credentials.h"
+#include "session/my-settings.h"
 #include "template/template.h"
 
 static JsonObject *
@@ -86,11 +87,14 @@ vmctl_dry_run (VmctlStore *store, const VmctlRequest *request, GError **error)
   if (file->digest != NULL && !narrow (store, agent, error))
     return NULL;
   vmctl_credentials_hide (agent);
+  vmctl_my_settings_settle (store, agent, FALSE);
 
-  JsonObject *all = vmctl_settings_describe (agent->settings);
+  g_autoptr (JsonObject) all = vmctl_settings_describe (agent->settings);
 
+  if (!vmctl_my_settings_show (store, agent, share, all, error))
+    return NULL;
   vmctl_container_choice_show (store, agent, all);
   if (file->digest != NULL)
     show_mandate (all, file);
-  return all;
+  return g_steal_pointer (&all);
 }

@@ -17,6 +17,7 @@
 #include "ipc/message.h"
 #include "net/compose.h"
 #include "net/secret.h"
+#include "project/ever-shared.h"
 #include "project/folder.h"
 #include "project/pnpm.h"
 #include "project/share-settings.h"
@@ -27,6 +28,7 @@
 #include "session/guest-git.h"
 #include "session/login.h"
 #include "session/loosened.h"
+#include "session/my-settings.h"
 #include "session/npm-policy.h"
 #include "session/ports.h"
 #include "session/registries.h"
@@ -59,6 +61,8 @@ typedef struct
   VmctlDefinition *definition;
   GPtrArray *secrets;
   VmctlSessionLogin login;
+  VmctlStage *stage;
+  gboolean wants_my_settings; /* They have yet to be brought. */
   gboolean has_met_containers;
 } Launch;
 
@@ -69,6 +73,7 @@ clear_launch (Launch *launch)
     vmctl_close (&g_array_index (launch->claims, Claim, i).fd);
   g_array_unref (launch->claims);
   g_ptr_array_unref (launch->trace);
+  g_clear_pointer (&launch->stage, vmctl_stage_free);
   vmctl_bind_free (launch->bind);
   g_clear_pointer (&launch->secrets, g_ptr_array_unref);
   vmctl_login_free (launch->login.login);
@@ -198,6 +203,11 @@ complete_bind (Launch *launch, const VmctlImage *image, GError **error)
     return FALSE;
   if (bind->share->project != NULL)
     vmctl_pnpm_keep_store_at_home (bind->network);
+  if (launch->wants_my_settings
+      && !vmctl_my_settings_bring (launch->store, launch->stage, &definition->spec, image->snapshot,
+                                   bind, error))
+    return FALSE;
+  launch->wants_my_settings = FALSE;
   /* The disk of an edit becomes the agent's, where today's git settings would stay for good. */
   return (launch->request->is_edit
           || vmctl_guest_git_prepare (launch->store, definition, bind->share, image->snapshot,
@@ -346,6 +356,22 @@ drop_missing_workdir (VmctlDefinition *definition)
     vmctl_settings_unset (definition->settings, "workdir");
 }
 
+/* An eval's copies are its input, and go in as they are. A sign-in needs no settings. */
+static gboolean
+gather_copies (Launch *launch, const char *project, GError **error)
+{
+  VmctlBind *bind = launch->bind;
+  const VmctlSpec *spec = &launch->definition->spec;
+
+  vmctl_my_settings_settle (launch->store, launch->definition, !launch->request->is_sign_in);
+  launch->wants_my_settings = spec->my_settings && !launch->request->is_sign_in;
+  launch->stage = vmctl_stage_new (launch->store, bind->share, project);
+  bind->copies = vmctl_copies_list (spec, FALSE, project, error);
+  return bind->copies != NULL && vmctl_ever_shared_add (launch->store, bind->share, error)
+         && (launch->request->is_bare || vmctl_stage_copies (launch->stage, bind->copies, error))
+         && vmctl_stage_announce (launch->stage, FALSE);
+}
+
 /* Does all that needs no image, so that whatever is refused is refused before a build. */
 static gboolean
 work_out (Launch *launch, GCancellable *cancellable, GError **error)
@@ -370,13 +396,11 @@ work_out (Launch *launch, GCancellable *cancellable, GError **error)
   vmctl_container_choice_start (store, request, definition, launch->secrets);
   if ((spec->recorded.worktree != NULL && !enter_worktree (store, definition, cancellable, error))
       || (bind->share = vmctl_share_from_spec (store, spec, error)) == NULL
-      || (bind->copies = vmctl_copies_list (
-              spec, FALSE, checkout != NULL ? spec->recorded.project : named, error))
-             == NULL
       || !vmctl_signing_settle (store, definition, bind->share, &bind->ssh_agent, cancellable,
                                 error)
       || !claim (launch, spec, error) || !check_memory (definition, error)
       || !make_room (store, definition, error)
+      || !gather_copies (launch, checkout != NULL ? spec->recorded.project : named, error)
       || !vmctl_session_login_open (&launch->login, store, request, definition, error))
     return FALSE;
   drop_missing_workdir (definition);

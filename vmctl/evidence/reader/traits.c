@@ -172,7 +172,7 @@ traits_is_setup (const GPtrArray *writes, const Entry *entry)
   if (new == NULL
       || (entry->before.exists
               ? !has_same_access (entry)
-              : (entry->after.mode & ALLPERMS & ~0644u) != 0 || *entry->after.attributes != '\0'))
+              : (entry->after.mode & ALLPERMS & ~0755u) != 0 || *entry->after.attributes != '\0'))
     return FALSE;
 
   gboolean is_whole = FALSE;

@@ -97,4 +97,25 @@ VMCTL_PUBLIC JsonNode *vmctl_client_keep_edit (VmctlClient *client, const char *
 VMCTL_PUBLIC JsonNode *vmctl_client_roll_back_agent (VmctlClient *client, const char *name,
                                                      GCancellable *cancellable, GError **error);
 
+/**
+ * vmctl_client_offer_my_settings:
+ * @options: as for a start
+ *
+ * Says whether to ask the user about `my-settings` first: they have their own files for the agent,
+ * and have neither set that option nor answered before.
+ * Returns: (transfer full): the "agent", and their "files", which are none if there is no need
+ */
+VMCTL_PUBLIC JsonNode *vmctl_client_offer_my_settings (VmctlClient *client, VmctlOptions *options,
+                                                       GError **error);
+
+/**
+ * vmctl_client_choose_my_settings:
+ * @agent: the agent
+ * @wanted: the user's answer
+ *
+ * Remembers the value that `my-settings` has for @agent wherever no file or option sets it.
+ */
+VMCTL_PUBLIC gboolean vmctl_client_choose_my_settings (VmctlClient *client, const char *agent,
+                                                       gboolean wanted, GError **error);
+
 G_END_DECLS
