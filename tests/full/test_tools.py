@@ -48,7 +48,7 @@ def user(built, new_user, shelves):
     user = new_user().borrow_images(built).without_proxy()
     user.env["SSL_CERT_FILE"] = str(shelves.servers.ca)
     user.write(user.home / ".npmrc", f"registry=https://{NPM}/\n")
-    user.write(user.home / ".config/vmctl/config.yaml", 'allow: ["via:192.0.2.0/24"]')
+    user.write(user.data.parent / "config/config.yaml", 'allow: ["via:192.0.2.0/24"]')
     return user
 
 
@@ -67,7 +67,8 @@ def test_tools_are_built_once_and_are_first_everywhere(user, shelves):
     file = user.write(".vmctl.yaml", PROJECT % ("rust: 1.85" if has_rustup else ""))
     user.write(".nvmrc", "22")
     user.run("project", "approve")
-    assert "asks for" not in user.run("start", "mine", "--", "true", timeout=3000).stderr
+    said = user.run("start", "mine", "--", "true", timeout=3000).stderr
+    assert "asks for" not in said and "login comes from $NODEJS_ORG_MIRROR" in said
     assert not registries.uploads(servers)
     assert "hunter2" not in json.dumps(user.json("session", "show", "last"))
     assert not [path for path in user.data.glob("layers/*/*.json") if "hunter2" in path.read_text()]
