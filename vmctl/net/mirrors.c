@@ -45,6 +45,7 @@ typedef struct
   VmctlPackageTool tool;
   GPtrArray *mirrors;
   GHashTable *stand_ins; /* By authority, path and login, which several settings may repeat. */
+  const char *variable;  /* Only for a toolchain's mirror: the one that names it. */
 } Setup;
 
 static void
@@ -128,8 +129,15 @@ add_login (Setup *setup, VmctlMirror *mirror, const char *url, GStrv audits)
 
   g_autofree char *key = g_strjoin (" ", mirror->authority, mirror->path, value, NULL);
   g_autofree char *name =
-      g_strdup_printf ("the %s mirror's login", vmctl_package_tools[setup->tool]);
+      setup->variable != NULL
+          ? g_strdup ("a mirror's login")
+          : g_strdup_printf ("the %s mirror's login", vmctl_package_tools[setup->tool]);
 
+  if (setup->variable != NULL && !g_path_is_absolute (login->from))
+    {
+      g_free (login->from);
+      login->from = g_strconcat ("$", setup->variable, NULL);
+    }
   mirror->is_token = login->is_token;
   mirror->stand_in = g_strdup (g_hash_table_lookup (setup->stand_ins, key));
   if (mirror->stand_in != NULL)
@@ -181,8 +189,8 @@ vmctl_network_add_download_mirror (VmctlNetwork *network, const VmctlPolicyRule 
   g_autoptr (GPtrArray) mirrors = g_ptr_array_new_with_free_func ((GDestroyNotify) free_mirror);
   g_autoptr (GHashTable) stand_ins = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   /* As for Go, the login is in the URL or in ~/.netrc. */
-  VmctlMirror *mirror =
-      add_mirror (&(Setup){ network, origin, VMCTL_GO, mirrors, stand_ins }, url, FROM_USER);
+  Setup setup = { network, origin, VMCTL_GO, mirrors, stand_ins, origin->written };
+  VmctlMirror *mirror = add_mirror (&setup, url, FROM_USER);
 
   if (mirror == NULL)
     return NULL;

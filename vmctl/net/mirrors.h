@@ -24,8 +24,9 @@ typedef struct
 gboolean vmctl_network_add_mirrors (VmctlNetwork *network, const VmctlPolicyRule *origin,
                                     VmctlLayer *template, VmctlPackageTool tool, GError **error);
 
-/* Allows downloads from the user's own mirror of a toolchain. Gives its URL for the guest, with a
- * stand-in for its login and no slash at the end; NULL if @url is no web address. */
+/* Allows downloads from the user's own mirror of a toolchain, whose variable @origin is written as.
+ * Gives its URL for the guest, with a stand-in for its login and no slash at the end; NULL if @url
+ * is no web address. */
 char *vmctl_network_add_download_mirror (VmctlNetwork *network, const VmctlPolicyRule *origin,
                                          const char *url);
 
