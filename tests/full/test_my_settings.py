@@ -15,10 +15,11 @@ FLAGS = ["--allow", API, "--memory", "2G"]
 # Answers just enough of MCP to offer one tool.
 SERVER = """#!/bin/sh
 touch "$1"
-exec jq -c --unbuffered 'select(.id != null) | {jsonrpc, id, result: (
-  if .method == "initialize" then {protocolVersion: .params.protocolVersion,
-    capabilities: {tools: {}}, serverInfo: {name: "mine", version: "1"}}
-  else {tools: [{name: "own_tool", description: "Mine", inputSchema: {type: "object"}}]} end)}'
+exec jq -c --unbuffered 'select(.id != null) | {jsonrpc, id} + (
+  if .method == "initialize" then {result: {protocolVersion: .params.protocolVersion,
+    capabilities: {tools: {}}, serverInfo: {name: "mine", version: "1"}}}
+  elif .method == "tools/list" then {result: {tools: [{name: "a", inputSchema: {type: "object"}}]}}
+  else {error: {code: -32601, message: "No such method"}} end)'
 """
 SKILL = "---\nname: knit\ndescription: Skill-of-mine\n---\nKnit.\n"
 
@@ -35,7 +36,7 @@ def claude_files(server, hook):
 
 
 def codex_files(server, hook):
-    lines = "".join(f"{key} = {json.dumps(value)}\n" for key, value in server.items())
+    lines = f"command = 'sh'\nargs = {json.dumps(server['args'])}\nenv.MY_TOKEN = '{TOKEN}'\n"
     return {
         ".codex/config.toml": "model = 'own-model' # Mine\n[features]\napps = true\n"
         f"[mcp_servers.mine]\nrequired = true\nstartup_timeout_sec = 300\n{lines}",

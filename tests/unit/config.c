@@ -95,6 +95,7 @@ tokens_are_told_from_words_and_code (void **state)
     "  password: |correct-horse-battery|",
     "Never commit a token: ask first.",
     "The key is important.",
+    "# client secret: operator-provided",
     "export TOKEN=$(pass show x) API_KEY=your-key-here",
     "function f(secret: Uint8Array, token: string)",
     "Authorization: Bearer <token>",

@@ -104,7 +104,7 @@ is_secret (const GMatchInfo *match, const char *value, gboolean is_code)
   return !vmctl_prose_names_a_secret (value)
          && ((is_variable (match) && strlen (value) >= 4)
              || (strlen (value) >= 12 && strchr (value, '/') == NULL
-                 && (is_quoted || strchr (value, '-') != NULL)));
+                 && (is_quoted || strchr (value, '-') != strrchr (value, '-'))));
 }
 
 gboolean

@@ -35,6 +35,7 @@ clear_gathering (Gathering *gathering)
   g_clear_pointer (&mine->filter, vmctl_filter_free);
   vmctl_policy_free (mine->policy);
   g_ptr_array_unref (mine->files);
+  g_ptr_array_unref (mine->plain);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Gathering, clear_gathering)
@@ -152,9 +153,10 @@ GPtrArray *
 mine_gather (VmctlStore *store, VmctlStage *stage, const MineSession *session, GError **error)
 {
   g_autoptr (GPtrArray) brought = vmctl_list_new (&vmctl_copy_type);
-  g_auto (Gathering) gathering = { { store, stage, session,
-                                     vmctl_user_files_find (session->spec->user_files),
-                                     .policy = vmctl_policy_new () } };
+  g_auto (Gathering) gathering = {
+    { store, stage, session, vmctl_user_files_find (session->spec->user_files),
+      .policy = vmctl_policy_new (), .plain = g_ptr_array_new_with_free_func (g_free) }
+  };
   Mine *mine = &gathering.mine;
 
   if (mine->files->len == 0)
@@ -182,6 +184,7 @@ mine_gather (VmctlStore *store, VmctlStage *stage, const MineSession *session, G
                   brought, error))
         return NULL;
     }
+  mine_sum_up_tokens (mine);
   if (mine->wanted.length > 0)
     vmctl_stage_say (stage, "your settings name more than %d files, and the rest are left out",
                      MAX_WANTED);

@@ -35,6 +35,7 @@ typedef struct
   MinePaths *paths;
   const VmctlUserFile *entry; /* The one that is being brought, or NULL. */
   GQueue wanted;              /* Of MineWanted, still to be brought. */
+  GPtrArray *plain;           /* The files that have lost tokens which no setting names. */
 } Mine;
 
 /* A file that another one names. */
@@ -68,6 +69,8 @@ gboolean mine_matches (const char *pattern, const char *text);
  * that the session has as a secret becomes its stand-in. Sets *@is_lacking if another was there. */
 gboolean mine_remove_tokens (Mine *mine, const MinePlace *place, GString *text, GArray *spans,
                              gboolean *is_lacking, GError **error);
+/* Names the files in mine->plain in one sentence. */
+void mine_sum_up_tokens (Mine *mine);
 /* Says how to give the variable @name, which the settings at @place take a key from. */
 void mine_check_variable (Mine *mine, const MinePlace *place, const char *name);
 

@@ -8,6 +8,7 @@
 #define LEFT_OUT "left-out-by-vmctl"
 #define SHORTEST_KNOWN 8
 #define MAX_CONTEXT 100
+#define MAX_NAMED 3
 #define VARIABLE "[A-Z][A-Z0-9_]{2,}"
 
 static gboolean
@@ -34,9 +35,9 @@ find_stand_in (const MineSession *session, const char *name, const char *token)
 }
 
 /* The name of the secret for the token at @start: the variable that gets it, or else one that is
- * made from the server's name, the key's or the file's. */
+ * made from the server's name or the file's. Sets *@is_made_up for the latter two. */
 static char *
-choose_name (const MinePlace *place, const char *text, gsize start)
+choose_name (const MinePlace *place, const char *text, gsize start, gboolean *is_made_up)
 {
   g_autofree char *before =
       g_strndup (text + start - MIN (start, MAX_CONTEXT), MIN (start, MAX_CONTEXT));
@@ -52,6 +53,7 @@ choose_name (const MinePlace *place, const char *text, gsize start)
   g_autofree char *stem = g_strndup (file + (*file == '.'), strcspn (file + (*file == '.'), "."));
   g_autofree char *owner = g_ascii_strup (place->server != NULL ? place->server : stem, -1);
 
+  *is_made_up = TRUE;
   g_strcanon (owner, G_CSET_A_2_Z G_CSET_DIGITS, '_');
   return g_strconcat (g_ascii_isalpha (*owner) ? "" : "MY_", owner, "_TOKEN", NULL);
 }
@@ -84,6 +86,32 @@ mine_check_variable (Mine *mine, const MinePlace *place, const char *name)
 
   if (g_environ_getenv (spec->env, name) == NULL && !is_named_as_secret (spec, name))
     advise (mine, place, problem, name);
+}
+
+static void
+note_plain (Mine *mine, const char *source)
+{
+  g_autofree char *shown = vmctl_stage_show_path (source);
+
+  if (mine->plain->len == 0 || !g_str_equal (mine->plain->pdata[mine->plain->len - 1], shown))
+    g_ptr_array_add (mine->plain, g_steal_pointer (&shown));
+}
+
+void
+mine_sum_up_tokens (Mine *mine)
+{
+  guint count = mine->session->is_dry ? mine->plain->len : MIN (mine->plain->len, MAX_NAMED);
+  g_autoptr (GString) files = g_string_new (NULL);
+
+  for (guint i = 0; i < count; i++)
+    g_string_append_printf (files, "%s%s", i > 0 ? ", " : "", (char *) mine->plain->pdata[i]);
+  if (count < mine->plain->len)
+    g_string_append_printf (files, " and %u more", mine->plain->len - count);
+  if (count > 0)
+    vmctl_stage_say (mine->stage,
+                     "what looks like a token is left out of %s; a --secret with that value gives "
+                     "it back as a stand-in",
+                     files->str);
 }
 
 /* The session's secrets are found whatever their shape. */
@@ -155,10 +183,15 @@ mine_remove_tokens (Mine *mine, const MinePlace *place, GString *text, GArray *s
         span.end = MAX (span.end, g_array_index (spans, VmctlSpan, i).end);
 
       g_autofree char *token = g_strndup (text->str + span.start, span.end - span.start);
-      g_autofree char *name = choose_name (place, text->str, span.start);
+      gboolean is_made_up = FALSE;
+      g_autofree char *name = choose_name (place, text->str, span.start, &is_made_up);
       const char *stand_in = find_stand_in (mine->session, name, token);
 
-      if (stand_in == NULL)
+      /* What skills and plugins have in their prose is mostly an example. */
+      if (stand_in == NULL && !place->file->is_named && place->key == NULL
+          && (is_made_up || strstr (path, "/plugins/") != NULL))
+        note_plain (mine, place->file->source);
+      else if (stand_in == NULL)
         advise (mine, place, "comes without its token", name);
       *is_lacking |= stand_in == NULL;
       g_string_append_len (clean, text->str + done, (gssize) (span.start - done));

@@ -10,6 +10,42 @@
 #include "project/rules.h"
 #include "session/note.h"
 
+/* Logs each table and list in @theirs, for evidence/reader/own-settings.c. An agent adds to those
+ * that vmctl's settings are in, @ours, so those are logged part by part too. */
+static void
+note_tables (VmctlMachine *machine, const char *path, const VmctlConfig *theirs,
+             const VmctlConfig *ours)
+{
+  VMCTL_CONFIG_FOREACH (member, theirs)
+    if (member->first != NULL)
+      {
+        g_autofree char *inner = g_strconcat (path, "/", member->key, NULL);
+        g_autofree char *text = vmctl_config_print (member, FALSE);
+
+        vmctl_machine_note_write (machine, inner, text, -1, FALSE);
+        if (member->kind == VMCTL_CONFIG_TABLE && vmctl_config_find (ours, member->key) != NULL)
+          note_tables (machine, inner, member, vmctl_config_find (ours, member->key));
+      }
+}
+
+static void
+note_users_file (VmctlMachine *machine, const VmctlGuestFile *file, const char *staged)
+{
+  g_autoptr (GString) text = vmctl_read_file (staged, VMCTL_CONFIG_MAX_SIZE, NULL);
+  bool is_toml = vmctl_config_is_toml (file->path);
+  VmctlConfigProblem problem;
+  vmctl_autoconfig VmctlConfig *ours =
+      vmctl_config_parse (file->content, strlen (file->content), is_toml, &problem);
+  vmctl_autoconfig VmctlConfig *theirs =
+      text != NULL ? vmctl_config_parse (text->str, text->len, is_toml, &problem) : NULL;
+
+  if (theirs != NULL && ours != NULL)
+    {
+      vmctl_config_merge (theirs, ours);
+      note_tables (machine, file->path, theirs, ours);
+    }
+}
+
 /* Works the merge out on the host too, for the file that was copied to that path or for none. The
  * log then has the result as vmctl's own write, and an error can name the user's original. */
 static gboolean
@@ -25,8 +61,10 @@ foresee (VmctlMachine *machine, const GPtrArray *copies, const VmctlGuestFile *f
       const char *rest =
           vmctl_path_within (file->path, copy->path) ? file->path + strlen (copy->path) : NULL;
       g_autofree char *staged = rest != NULL ? g_strconcat (copy->from, rest, NULL) : NULL;
+      g_autofree char *real = staged != NULL ? realpath (staged, NULL) : NULL;
 
-      if (staged != NULL && g_file_test (staged, G_FILE_TEST_IS_REGULAR))
+      /* A link among the copies means a file of the guest's. */
+      if (real != NULL && g_str_equal (real, staged) && g_file_test (real, G_FILE_TEST_IS_REGULAR))
         {
           g_free (original);
           original = g_strconcat (copy->source, rest, NULL);
@@ -40,6 +78,8 @@ foresee (VmctlMachine *machine, const GPtrArray *copies, const VmctlGuestFile *f
                        problem.text);
   if (merged != NULL)
     vmctl_machine_note_write (machine, file->path, merged, -1, FALSE);
+  if (original != NULL)
+    note_users_file (machine, file, base);
   return TRUE;
 }
 
