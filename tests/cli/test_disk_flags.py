@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import json
 import marshal
 import struct
 import time
@@ -312,3 +313,16 @@ def test_a_digest_gives_away_an_edit_whatever_its_time(store):
     session.put("/usr/bin/patched", "high package-file", large[:-1] + b"x")
     session.edit.put("/var/log/dpkg.log", "")
     session.check()
+
+
+@pytest.mark.parametrize("argument, flag", [("mine", None), ("planted", "high agent-hook")])
+def test_the_users_servers_are_no_finding_once_the_agent_has_rewritten_its_file(
+    store, argument, flag
+):
+    session, path = Session(store), f"{HOME}/.claude.json"
+    brought = json.dumps({"a": {"command": "npx", "args": ["mine"]}}, indent=2) + "\n"
+    log = [dict(type="setup", path=f"{path}/mcpServers", append=False, size=len(brought))]
+    log[0]["digest"] = hashlib.sha256(brought.encode()).hexdigest()
+    servers = {"a": {"command": "npx", "args": [argument]}}
+    session.put(path, flag, json.dumps({"numStartups": 1, "mcpServers": servers}))
+    session.check(log)

@@ -45,6 +45,7 @@ reader_sources = walk_sources + patch_sources + files(
   'reader/ext4.c',
   'reader/judge.c',
   'reader/libraries.c',
+  'reader/own-settings.c',
   'reader/packages.c',
   'reader/system.c',
   'reader/traits.c',

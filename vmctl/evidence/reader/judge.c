@@ -148,10 +148,15 @@ search (Judge *judge, const Entry *entry, Item *item)
   item->is_program |= g_str_has_prefix (new->str, "\177ELF");
   add_if (item->traits, "credential",
           is_due && !bundles_is_bulk (item) && holds_credential (judge->mask, new));
-  if ((gint64) size == entry->after.size
-      && (!entry->before.exists
-          || (before != NULL && (gint64) g_bytes_get_size (before) == entry->before.size
-              && has_same_access (entry))))
+
+  g_autoptr (GBytes) rest = own_settings_strip (judge->system->writes, entry);
+
+  if (rest != NULL)
+    vmctl_content_add_partial_traits (judge->tests, before, rest, item->traits);
+  else if ((gint64) size == entry->after.size
+           && (!entry->before.exists
+               || (before != NULL && (gint64) g_bytes_get_size (before) == entry->before.size
+                   && has_same_access (entry))))
     vmctl_content_add_traits (judge->tests, before, after, item->traits);
   else
     vmctl_content_add_partial_traits (judge->tests, before, after, item->traits);

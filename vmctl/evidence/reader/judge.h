@@ -156,6 +156,8 @@ gboolean holds_credential (VmctlMask *mask, const GString *head);
 gssize traits_strip_setup (const GPtrArray *writes, const Entry *entry, gboolean *is_whole);
 /* Whether @writes account for all that happened to the entry. */
 gboolean traits_is_setup (const GPtrArray *writes, const Entry *entry);
+/* A settings file without the tables that vmctl brought in, or NULL for any other file. */
+GBytes *own_settings_strip (const GPtrArray *writes, const Entry *entry);
 
 /* bytecode.c */
 
