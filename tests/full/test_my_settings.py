@@ -21,7 +21,7 @@ exec jq -c --unbuffered 'select(.id != null) | {jsonrpc, id} + (
   elif .method == "tools/list" then {result: {tools: [{name: "a", inputSchema: {type: "object"}}]}}
   else {error: {code: -32601, message: "No such method"}} end)'
 """
-SKILL = "---\nname: knit\ndescription: Skill-of-mine\n---\nKnit.\n"
+SKILL = "---\nname: skill-of-mine\ndescription: Knits\n---\nKnit.\n"
 
 
 def claude_files(server, hook):
@@ -31,7 +31,7 @@ def claude_files(server, hook):
         ".claude/settings.json": json.dumps(settings),
         ".claude.json": json.dumps({"mcpServers": {"mine": server}}),
         ".claude/CLAUDE.md": "Words-of-mine",
-        ".claude/skills/knit/SKILL.md": SKILL,
+        ".claude/skills/skill-of-mine/SKILL.md": SKILL,
     }
 
 
@@ -43,7 +43,7 @@ def codex_files(server, hook):
         ".codex/rules/mine.rules": 'prefix_rule(pattern=["echo"], decision="forbidden")\n'
         'prefix_rule(pattern=[["/bin/bash", "/bin/sh"]], decision="forbidden")\n',
         ".codex/AGENTS.md": "Words-of-mine",
-        ".agents/skills/knit/SKILL.md": SKILL,
+        ".agents/skills/skill-of-mine/SKILL.md": SKILL,
     }
 
 
@@ -56,7 +56,7 @@ def gemini_files(server, hook):
         ".gemini/settings.json": "// Mine\n" + json.dumps(settings),
         ".gemini/policies/mine.toml": rule + 'decision = "deny"\npriority = 500\n',
         ".gemini/GEMINI.md": "Words-of-mine",
-        ".gemini/skills/knit/SKILL.md": SKILL,
+        ".gemini/skills/skill-of-mine/SKILL.md": SKILL,
     }
 
 
@@ -106,7 +106,7 @@ def test_their_rules_model_and_servers_hold_beside_the_note(user, way):
 
     sent = "\n".join(user.internet.prompts + [call.path for call in user.internet.calls])
     session = user.json("session", "show", "last")["id"]
-    for words in "own-model", "Words-of-mine", "Skill-of-mine", f"session allow {session} HOST":
+    for words in "own-model", "Words-of-mine", "skill-of-mine", f"session allow {session} HOST":
         assert words in sent
     assert ("--secret MY_TOKEN@" in result.stderr) == (way == "my-settings")
     changes = user.json("session", "diff", "last", "--only", "disk")["disk"]

@@ -268,7 +268,7 @@ read_value (Reader *reader, VmctlConfig *value, unsigned depth)
       value->kind == VMCTL_CONFIG_STRING ? read_string (reader, &text) : read_bare (reader, &text);
 
   /* A buffer has room to spare, and a file may have a million values. */
-  if (is_read && (value->text = strdup (text.memory)) == NULL)
+  if (is_read && (value->text = strdup (vmctl_buffer_bytes (&text).data)) == NULL)
     abort ();
   vmctl_buffer_clear (&text);
   return is_read;
