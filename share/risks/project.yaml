@@ -728,7 +728,7 @@ unread-code:
 
 # The ordinary changes to what tools run or obey.
 
-agent-memory:
+memory-note:
   level: low
   why: The agent's later sessions in this project read this, and take it for their own notes.
   traits: [memory]

@@ -31,7 +31,7 @@ def rules(change):
 def test_a_note_is_there_next_time_and_in_the_diff_and_is_undone_with_the_session(user):
     user.guest(WRITE + "echo x >a")
     change = user.changes()[NOTE]
-    assert change["memory"] and rules(change) == {"agent-memory": "low"}
+    assert change["memory"] and rules(change) == {"memory-note": "low"}
     assert "memory" not in user.changes()["a"]
     text = user.run("session", "diff", "last", "--only", "project").stdout
     assert "1 added, 1 change to the agent's memory" in text and str(user.data) not in text
@@ -107,7 +107,7 @@ def test_notes_are_judged_by_their_content_and_never_by_their_names(user):
     )
     found = {path.removeprefix("memory://"): rules(each) for path, each in user.changes().items()}
     for name in "conventions.md", "Makefile.md", ".env", "package-lock.json":
-        assert found[name] == {"agent-memory": "low"}
+        assert found[name] == {"memory-note": "low"}
     assert found["node_modules/a/quiet.md"] == {"planted-in-memory": "medium"}
     assert found["setup.md"] == {"downloads-and-runs": "medium"}
     assert found["zero.md"]["unread-memory"] == "medium"
@@ -135,7 +135,9 @@ def test_it_holds_only_plain_files_that_the_user_can_read(user):
             "ln run ../project/twin",
             "mkfifo pipe",
             "mkdir .git",
-            "mv run .GIT",
+            "mv run a.GIT",
+            "echo >HEAD",
+            "mkdir objects",
             "mkdir -p " + "/".join(["a" * 200] * 6),
         )
         + "rm -r aa*"

@@ -5,12 +5,14 @@
 
 #include <errno.h>
 
+/* Git's names are refused, since a diff doesn't read a file that passes for a repository's own. */
 gboolean
 vmctl_notes_admit (const char *path, mode_t mode)
 {
   g_autofree char *name = vmctl_fold_name (path);
 
-  return (S_ISREG (mode) || S_ISDIR (mode)) && !g_str_equal (name, ".git")
+  return (S_ISREG (mode) || S_ISDIR (mode)) && !g_str_has_suffix (name, ".git")
+         && !g_str_equal (name, "head") && !g_str_equal (name, "objects")
          && strlen (path) <= VMCTL_MEMORY_MAX_PATH;
 }
 
