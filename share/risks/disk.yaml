@@ -407,7 +407,8 @@ agent-file:
 agent-memory:
   level: low
   why: A coding agent reads these notes in later sessions.
-  paths: ["~/.claude/projects/*/memory/**", "~/.codex/memories/**"]
+  paths: ["~/.claude/projects/*/memory/**", "~/.*/project-memory/**", "~/.codex/memories/**"]
+  except: ["~/.claude/projects/*/memory"]
   unless: [folder, vmctl]
 repository-hook:
   level: medium

@@ -31,6 +31,14 @@ login-allow:
   - GET api.anthropic.com/api/claude_code/policy_limits
   - GET api.anthropic.com/api/claude_code_penguin_mode
 keep-project: [~/.claude/projects/**/*.jsonl]
+keep-memory: [~/.claude/project-memory]
+# Instructions and hooks may name the folder in which Claude has its memory by default. Claude itself
+# needs no link, so an image that lacks these programs does without.
+setup: |
+  {
+    usual=~/.claude/projects/$(echo "$PWD" | LC_ALL=C.UTF-8 sed 's/[^A-Za-z0-9]/-/g') &&
+      mkdir -p ~/.claude/project-memory "$usual" && ln -sT ../../project-memory "$usual/memory"
+  } 2>/dev/null || :
 
 env:
   CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1"
@@ -44,7 +52,8 @@ env:
 note: ~/.claude/rules/vmctl.md
 merge:
   ~/.claude/settings.json: |
-    {"skipDangerousModePermissionPrompt": true, "disableClaudeAiConnectors": true}
+    {"skipDangerousModePermissionPrompt": true, "disableClaudeAiConnectors": true,
+     "autoMemoryDirectory": "~/.claude/project-memory"}
   ~/.claude.json: |
     {"hasCompletedOnboarding": true,
      "projects": {"{{project}}": {"hasTrustDialogAccepted": true}},

@@ -44,6 +44,16 @@ login-allow:
   - POST cloudcode-pa.googleapis.com/v1internal:retrieveUserQuota
   - GET cloudcode-pa.googleapis.com/v1internal/operations/*
 keep-project: [~/.gemini/tmp/*/chats/**/*.json*]
+keep-memory: [~/.gemini/project-memory]
+# Gemini has its memory in a folder that it names after the project, and no setting changes that.
+setup: |
+  name=$(printf %s "${PWD##*/}" | tr A-Z a-z | tr -cs a-z0-9 -) || :
+  name=${name#-}
+  name=${name%-}
+  usual=~/.gemini/tmp/${name:-project}
+  mkdir -p ~/.gemini/project-memory "$usual" && echo "$PWD" >"$usual/.project_root" &&
+    { [ -L "$usual/memory" ] || ln -sT ../../project-memory "$usual/memory"; } ||
+    echo "Gemini's memory is not kept in this session" >&2
 
 env:
   GEMINI_CLI_NO_RELAUNCH: "true"
@@ -57,9 +67,10 @@ merge:
     {"security": {"folderTrust": {"enabled": false}},
      "privacy": {"usageStatisticsEnabled": false},
      "general": {"enableAutoUpdate": false, "enableAutoUpdateNotification": false}}
-  # Gemini calls any sign-in with Google "oauth-personal".
+  # Gemini calls any sign-in with Google "oauth-personal", and follows no link out of its workspace.
   ~/.gemini/settings.json: |
-    {"security": {"auth": {"selectedType": "{{$GEMINI_API_KEY ? gemini-api-key : oauth-personal}}"}}}
+    {"security": {"auth": {"selectedType": "{{$GEMINI_API_KEY ? gemini-api-key : oauth-personal}}"}},
+     "context": {"includeDirectories": ["~/.gemini/project-memory"]}}
 
 user-files:
   - ${GEMINI_CLI_HOME:-~}/.gemini/{GEMINI.md,keybindings.json}

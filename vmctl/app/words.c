@@ -42,14 +42,14 @@ count_files (Kind kind, guint count)
   return g_strdup_printf (ngettext ("deleted %u file", "deleted %u files", count), count);
 }
 
-char *
-words_for_changes (const GPtrArray *changes)
+static char *
+count_changes (const GPtrArray *changes)
 {
   g_autoptr (GPtrArray) parts = g_ptr_array_new_null_terminated (1, g_free, TRUE);
   guint counts[N_KINDS] = { 0 };
 
   VMCTL_FOREACH (VmctlChange, change, changes)
-    counts[kind_of (change)]++;
+    counts[kind_of (change)] += !change->memory;
   for (Kind kind = 0; kind < N_KINDS; kind++)
     if (counts[kind] > 0)
       g_ptr_array_add (parts, count_files (kind, counts[kind]));
@@ -61,6 +61,17 @@ words_for_changes (const GPtrArray *changes)
 
   return parts->len == 0 ? g_strdup_printf (_ ("It %s."), last)
                          : g_strdup_printf (_ ("It %s and %s."), others, last);
+}
+
+char *
+words_for_changes (const GPtrArray *changes)
+{
+  g_autofree char *files = count_changes (changes);
+
+  VMCTL_FOREACH (VmctlChange, change, changes)
+    if (change->memory)
+      return g_strconcat (files, " ", _ ("It changed its notes for later tasks."), NULL);
+  return g_steal_pointer (&files);
 }
 
 char *

@@ -3,6 +3,7 @@
 #include "session/note.h"
 
 #include "base/text.h"
+#include "project/memory.h"
 
 #define MAX_NAME 200
 #define MAX_NAMES 30
@@ -97,6 +98,9 @@ describe_files (GString *note, const VmctlBind *bind, const char *id, const char
   VMCTL_FOREACH (VmctlArea, area, bind->share->areas)
     if (g_str_has_prefix (area->name, "mount-"))
       append_name (note, "- You can also read the user's folder ", area->guest, ".\n");
+    else if (vmctl_is_in_memory (area->name) && bind->share->mode != VMCTL_SHARE_RO)
+      append_name (note, "- Your memory of this project, in ", area->guest,
+                   ", is kept as the project's files are, and the user sees each change.\n");
   g_string_append (note, "- The rest of the disk is the VM's. It is reverted when the session "
                          "ends, with whatever you install or leave there.");
   g_string_append (note, settings->sudo ? "" : " There is no sudo.");
