@@ -267,3 +267,12 @@ def serve(internet, layer=None, password=None):
 
         wait_until(is_listening)
         yield registry
+
+
+def install_docker(user, agent):
+    """Builds the layer that the agent's containers rest on, which needs the host's mirrors. The
+    start then fails, since it may pull nothing."""
+    if not (user.data / f"projects/{agent}+docker.json").exists():
+        flags = "--share", "none", "--image", "denied.test/x", "--deny", "denied.test"
+        said = user.run("start", agent, *flags, "--", "true", status=125, timeout=3600).stderr
+        assert "pulling denied.test/x failed" in said, said
