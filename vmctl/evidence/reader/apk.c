@@ -105,7 +105,8 @@ has_digest (const Claim *known, Item *item)
 
   for (gsize i = 0; i < size; i++)
     g_string_append_printf (expected, "%02x", bytes[i]);
-  return add_if (item->traits, "unverified", actual == NULL) || g_str_equal (actual, expected->str);
+  return add_if (item->traits, "unverified", actual == NULL)
+         || g_strcmp0 (actual, expected->str) == 0;
 }
 
 static gboolean

@@ -58,12 +58,13 @@ parts_parse (char **words)
 
   if (parts == NULL)
     abort ();
-  for (size_t i = 0; i < count; i++)
-    {
-      parts[i] = (Part){ words[0], words[1], (const char *const *) words + 2 };
-      while (strcmp (*words, PART_END) != 0)
-        words++;
-      *words++ = NULL;
-    }
+  count = 0;
+  for (char **word = words; *word != NULL; word++)
+    if (strcmp (*word, PART_END) == 0)
+      {
+        parts[count++] = (Part){ words[0], words[1], (const char *const *) words + 2 };
+        *word = NULL;
+        words = word + 1;
+      }
   return parts;
 }

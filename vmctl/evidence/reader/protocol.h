@@ -28,5 +28,6 @@ static inline gboolean
 path_is_outside_usr (const char *path)
 {
   return g_str_has_prefix (path, "/bin/") || g_str_has_prefix (path, "/sbin/")
-         || (g_str_has_prefix (path, "/lib") && strchr (path + 1, '/') != NULL);
+         || g_str_has_prefix (path, "/lib/") || g_str_has_prefix (path, "/lib32/")
+         || g_str_has_prefix (path, "/lib64/");
 }

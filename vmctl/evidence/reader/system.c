@@ -66,12 +66,12 @@ add_writes (System *system, const GPtrArray *writes)
       const char *rest = system->home != NULL ? system_find_in_guest_home (write->path) : NULL;
       g_autofree char *in_home = rest != NULL ? g_build_filename (system->home, rest, NULL) : NULL;
 
-      if (system->kind != SYSTEM_VM && g_str_equal (write->path, VMCTL_CA_BUNDLE))
+      if (system->kind != SYSTEM_VM && g_strcmp0 (write->path, VMCTL_CA_BUNDLE) == 0)
         for (const char *const *bundle = VMCTL_ARGV (CONTAINER_BUNDLES); *bundle != NULL; bundle++)
           add_write (system, write, *bundle);
       else if (system->kind != SYSTEM_SIDECAR)
         add_write (system, write, write->path);
-      if (in_home != NULL && !g_str_equal (in_home, write->path))
+      if (in_home != NULL && g_strcmp0 (in_home, write->path) != 0)
         add_write (system, write, in_home);
     }
 }

@@ -300,9 +300,11 @@ visit (Walk *walk, Node **nodes)
   if (nodes[AFTER] != NULL)
     walk->ctime = nodes[AFTER]->ctime;
   for (int side = 0; side < SIDES; side++)
-    if (is (nodes[side], S_IFDIR) && strlen (walk->path) >= PATH_MAX)
+    if (nodes[side] == NULL || !S_ISDIR (nodes[side]->mode))
+      continue;
+    else if (strlen (walk->path) >= PATH_MAX)
       nodes[side]->problem = "its path is too long";
-    else if (is (nodes[side], S_IFDIR))
+    else
       tree_list (walk->trees[side], nodes[side], &children[side]);
   if (walk->job->copy != NULL && nodes[AFTER] != NULL)
     copy_one (walk, nodes[AFTER]);

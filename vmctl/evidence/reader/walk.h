@@ -41,8 +41,9 @@ typedef enum
 /* These files are sent even if they are the same, since changes are judged against them. */
 #define WALK_LOCAL_AUTHORITIES "/usr/local/share/ca-certificates/"
 #define WALK_CONTEXT                                                                               \
-  WALK_FIRST "/info/*.list", "/usr/bin/*", "/usr/sbin/*", "/usr/local/bin/*", "/usr/local/sbin/*", \
-      "/bin/*", "/sbin/*", WALK_LOCAL_AUTHORITIES "*.crt", "*.dist-info/RECORD"
+  (WALK_FIRST "/info/*.list"), "/usr/bin/*", "/usr/sbin/*", "/usr/local/bin/*",                    \
+      "/usr/local/sbin/*", "/bin/*", "/sbin/*", (WALK_LOCAL_AUTHORITIES "*.crt"),                  \
+      "*.dist-info/RECORD"
 
 typedef struct
 {
