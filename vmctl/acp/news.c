@@ -28,7 +28,7 @@ describe_held (VmctlStore *store, const VmctlRecord *record)
 
   if (is_review)
     return g_strdup_printf ("the agent works on a copy; see its changes with `vmctl session diff "
-                            "%s`, and take them with `vmctl session apply %s`",
+                            "%s`, and take them with `vmctl session apply %s` once it has stopped",
                             name, name);
   if (waiting == NULL || waiting->len == 0)
     return NULL;

@@ -67,6 +67,8 @@ acp (Cli *cli)
   g_autoptr (JsonNode) result =
       cli_call (cli, vmctl_client_serve_acp, cli->options, STDIN_FILENO, STDOUT_FILENO);
 
+  /* Editors end their agents by a signal too, and the summary is still due then. */
+  cli->cancellable = NULL;
   for (guint i = 0; result != NULL && i < json_array_get_length (json_node_get_array (result)); i++)
     summary_print (cli, json_array_get_string_element (json_node_get_array (result), i),
                    SUMMARY_NAMES);

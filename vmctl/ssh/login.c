@@ -56,7 +56,7 @@ read_client_arguments (const char *parent)
   g_autoptr (GStrvBuilder) words = g_strv_builder_new ();
 
   if (line == NULL || line->len == 0
-      || !g_regex_match_simple ("(^|/)ssh([.-][^/]*)?$", program != NULL ? program : line->str,
+      || !g_regex_match_simple ("(^|/)ssh(\\.[^/]*)?$", program != NULL ? program : line->str,
                                 G_REGEX_RAW, 0))
     return NULL;
   g_strv_builder_add (words, program != NULL ? program : line->str);
