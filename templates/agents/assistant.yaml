@@ -3,6 +3,7 @@ like: claude
 template: desktop
 command: [assistant]
 prompt-command: [assistant, --print, --]
+acp-command: []
 
 npm: ["@playwright/mcp"]
 cloud-init: |

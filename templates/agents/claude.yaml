@@ -3,8 +3,35 @@ template: base
 # The VM is the boundary, so the agent asks for no permission.
 command: [claude, --dangerously-skip-permissions]
 prompt-command: [claude, --dangerously-skip-permissions, --print, --]
+# The adapter takes its first mode only from the settings.
+acp-command:
+  - sh
+  - -c
+  - |
+    file=~/.claude/settings.json
+    text=$(jq '.permissions.defaultMode //= "bypassPermissions"' "$file") && printf '%s\n' "$text" >"$file"
+    CLAUDE_CODE_EXECUTABLE=$(command -v claude) exec claude-agent-acp "$@"
+  - claude-agent-acp
 
 npm: ["@anthropic-ai/claude-code"]
+# The adapter for editors, and the packages that it pins. These releases run on Node.js 20.
+# `npm install` would take twice as long, and bring a second copy of Claude Code.
+cloud-init: |
+  runcmd:
+    - |
+      set -e -- @agentclientprotocol/claude-agent-acp@0.117.1 @agentclientprotocol/sdk@2.14.0 \
+        @anthropic-ai/claude-agent-sdk@0.3.341 diff@9.0.0 zod@4.6.7
+      mkdir -p /usr/local/lib/acp/node_modules
+      cd /usr/local/lib/acp/node_modules
+      archives=$(npm pack --loglevel=error --no-update-notifier --cache /run/npm "$@")
+      for archive in $archives; do
+        mkdir -p "${1%@*}"
+        tar --no-same-owner --strip-components=1 -C "${1%@*}" -xf "$archive"
+        rm "$archive"
+        shift
+      done
+      chmod +x @agentclientprotocol/claude-agent-acp/dist/index.js
+      ln -s "$PWD/@agentclientprotocol/claude-agent-acp/dist/index.js" /usr/local/bin/claude-agent-acp
 
 secret:
   - ANTHROPIC_API_KEY?@api.anthropic.com

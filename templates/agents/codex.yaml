@@ -2,8 +2,23 @@ description: OpenAI's Codex
 template: base
 command: [codex]
 prompt-command: [codex, exec, --skip-git-repo-check, --]
+acp-command: [env, CODEX_PATH=codex, INITIAL_AGENT_MODE=agent-full-access, codex-acp]
 
 npm: ["@openai/codex"]
+# The adapter for editors is one bundled file. Installing it would bring a second copy of Codex.
+cloud-init: |
+  runcmd:
+    - |
+      set -e
+      mkdir /usr/local/lib/acp
+      cd /usr/local/lib/acp
+      archive=$(npm pack --loglevel=error --no-update-notifier --cache /run/npm @agentclientprotocol/codex-acp@2.14.1)
+      tar --no-same-owner --strip-components=1 -xf "$archive"
+      rm "$archive"
+      # Node.js 20 has no zstd, which the adapter needs only for conversations that are compressed.
+      sed -i -E 's/^import \{ (createZstd\w+) as (\w+) \} from ("node:zlib")/const \2 = require(\3).\1/' dist/index.js
+      chmod +x dist/index.js
+      ln -s ../lib/acp/dist/index.js /usr/local/bin/codex-acp
 
 secret:
   - OPENAI_API_KEY?@api.openai.com

@@ -3,6 +3,7 @@ template: base
 # The VM is the boundary, so the agent asks for no permission.
 command: [gemini, --yolo]
 prompt-command: [gemini, --yolo, --prompt=]
+acp-command: [gemini, --yolo, --acp]
 
 npm: ["@google/gemini-cli"]
 
