@@ -27,6 +27,7 @@
 #define MAX_STEPS 200
 #define MAX_REPORT (256 << 10)
 #define CAUSE_LINES 20
+#define NEEDS_LOGIN "unauthorized:|no basic auth credentials|pull access denied"
 
 struct VmctlContainerBuild
 {
@@ -323,6 +324,9 @@ explain_failure (const VmctlContainerBuild *build, VmctlTranscript *output, GErr
     vmctl_error_append (error, "%s", cause);
   else
     vmctl_transcript_explain (output, error);
+  if (g_regex_match_simple (NEEDS_LOGIN, build->cause->str, G_REGEX_RAW, 0))
+    vmctl_error_append (error, "If the image is private, run `docker login`, or give USER:PASSWORD "
+                               "with --secret NAME@REGISTRY.");
 }
 
 static gboolean

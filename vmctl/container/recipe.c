@@ -11,7 +11,7 @@
   {                                                                                                \
     &(recipe)->env_files, &(recipe)->compose_files, &(recipe)->images, &(recipe)->registries,      \
         &(recipe)->downloads, &(recipe)->variables, &(recipe)->late_env, &(recipe)->ports,         \
-        &(recipe)->not_honoured, &(recipe)->secret_names                                           \
+        &(recipe)->not_honoured, &(recipe)->secret_names, &(recipe)->folders                       \
   }
 
 VmctlContainerRecipe *

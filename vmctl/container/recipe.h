@@ -22,6 +22,7 @@ typedef struct
   JsonObject *approved; /* Their digests, by their paths from the project's top. */
   GStrv env_files;      /* Also from the top. */
   GStrv compose_files;
+  GStrv folders; /* Those whose files are all among the above. */
 
   GStrv images;     /* All that may be pulled. */
   GStrv registries; /* The HOST[:PORT] of those, and of features. */

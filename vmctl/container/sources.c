@@ -179,18 +179,27 @@ add_file (VmctlContainerRecipe *recipe, const char *path, GError **error)
          && enter_content (recipe, path, content, text != NULL ? text : summary, error);
 }
 
-/* A link to a folder could lead round in circles, so *@room bounds the walk. */
 static gboolean
-add_tree (VmctlContainerRecipe *recipe, const char *path, guint *room, GError **error)
+is_entered (const VmctlContainerRecipe *recipe, const char *path)
 {
+  return json_object_has_member (recipe->approved, vmctl_container_recipe_shorten (recipe, path));
+}
+
+gboolean
+vmctl_sources_add (VmctlContainerRecipe *recipe, const char *path, GError **error)
+{
+  if (is_entered (recipe, path) || g_strv_contains ((const char *const *) recipe->folders, path))
+    return TRUE;
   if (!g_file_test (path, G_FILE_TEST_IS_DIR))
     return add_file (recipe, path, error);
   if (!vmctl_sources_are_inside (recipe, path))
     return fail_outside (path, error) != NULL;
-  if (--*room == 0)
+  /* The limit also ends a walk through links that lead round in circles. */
+  vmctl_container_recipe_add (recipe, &recipe->folders, path);
+  if (recipe->is_too_large)
     return vmctl_fail (error, INVALID_DATA,
-                       "the dev container has too many folders, such as %s\nMove those that its "
-                       "build doesn't need.",
+                       "the dev container is made of too much, such as %s\nMove what its build "
+                       "doesn't need.",
                        path);
 
   g_auto (GStrv) names = vmctl_list_dir (path, "");
@@ -199,18 +208,10 @@ add_tree (VmctlContainerRecipe *recipe, const char *path, guint *room, GError **
     {
       g_autofree char *inner = vmctl_path (path, *name);
 
-      if (!add_tree (recipe, inner, room, error))
+      if (!vmctl_sources_add (recipe, inner, error))
         return FALSE;
     }
   return TRUE;
-}
-
-gboolean
-vmctl_sources_add (VmctlContainerRecipe *recipe, const char *path, GError **error)
-{
-  if (json_object_has_member (recipe->approved, vmctl_container_recipe_shorten (recipe, path)))
-    return TRUE;
-  return add_tree (recipe, path, &(guint){ VMCTL_CONTAINER_MAX_ENTRIES }, error);
 }
 
 gboolean
@@ -242,7 +243,7 @@ vmctl_sources_add_env_file (VmctlContainerRecipe *recipe, const char *folder, co
   if (values == NULL)
     vmctl_container_recipe_add (recipe, &recipe->env_files,
                                 vmctl_container_recipe_shorten (recipe, path));
-  if (!g_file_test (path, G_FILE_TEST_IS_REGULAR))
+  if (!g_file_test (path, G_FILE_TEST_IS_REGULAR) || (values == NULL && is_entered (recipe, path)))
     return TRUE;
 
   g_autoptr (GString) content = read_inside (recipe, path, error);
