@@ -18,11 +18,7 @@ SLOW = dict(timeout=3600)
 @pytest.fixture(scope="module")
 def world(built, new_user, root):
     layer = containers.debian_layer()
-    # The start installs Docker, and then gets no further.
-    if not (built.data / "projects/shell+docker.json").exists():
-        flags = "--share", "none", "--image", "denied.test/x", "--deny", "denied.test"
-        failed = built.run("start", *flags, "--", "true", status=125, **SLOW).stderr
-        assert "pulling denied.test/x failed" in failed, failed
+    containers.install_docker(built, "shell")
     with isolated(new_user().project) as internet:
         with containers.serve(internet, layer) as registry:
             with containers.serve(internet, password=PASSWORD):
@@ -116,14 +112,12 @@ def test_compose_with_a_dockerfile_features_and_commands(user, world):
     )
     flags = "--devcontainer", *VIA, "--env", "WORD=said"
     said = start(user, *flags).stderr
-    print(said)
     assert "Running postCreateCommand" in said and "changes to README, initialized" in said
     assert "/home/dev/.ssh is left out" in said and ".env is missing or hidden" in said
     assert (user.project / "README").read_text() == "text\n"
     assert not (user.project / "initialized").exists()
 
     made = built_containers(user, *flags)
-    print(made)
     workspace = f"/workspaces/{user.project.name}"
     assert [each["service"] for each in made["all"]] == ["app", "db"]
     assert (made["user"], made["workspace"], made["ports"]) == ("dev", workspace, ["db:6379"])
@@ -153,7 +147,6 @@ def test_a_failed_build_names_its_step_and_leaves_the_earlier_layer(user):
     user.write(".devcontainer/Dockerfile", good + "RUN echo the-cause; wget http://denied.test/\n")
     user.run("project", "approve", "--yes")
     said = start(user, "--devcontainer", status=125).stderr
-    print(said)
     assert "the step `RUN echo the-cause; wget http://denied.test/` failed" in said
     assert "| the-cause" in said and "denied.test to 'build-allow'" in said
 
