@@ -11,6 +11,7 @@ packages:
   - git-lfs
   - jq
   - less
+  - locales
   - nano
   - ncurses-term
   - nodejs

@@ -38,6 +38,7 @@ packages:
   - git-lfs
   - jq
   - libnss3-tools
+  - locales
   - nodejs
   - npm
   - p11-kit-modules

@@ -43,7 +43,7 @@ def test_the_common_modules_work_and_hold_over_the_hosts_settings(built, new_use
 @pytest.mark.parametrize(
     "config, causes",
     [
-        ("locale: ar_AE", ["making the locale 'ar_AE' failed", "\"@apt\" in 'build-allow'"]),
+        ("locale: xx_XX", ["making the locale 'xx_XX' failed", "no such locale"]),
         (
             "chpasswd: {users: [{name: nobody-here, password: x, type: text}]}",
             ["module 'set-passwords' failed", "nobody-here"],
