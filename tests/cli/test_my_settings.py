@@ -111,6 +111,49 @@ def test_a_malformed_file_is_named(fresh, agent, name, text, words):
     assert f"{fresh.home / name}: it is not valid {words}" in said
 
 
+def test_a_file_may_be_a_list_unless_its_entry_names_keys(fresh):
+    bindings = [{"command": "edit.clear", "key": "cmd+l"}, {"env": {"MY_KEY": TOKEN}}]
+    own(fresh, {".gemini/keybindings.json": f"// Mine\r\n{json.dumps(bindings)} // End"})
+    files, said = plan(fresh, "--my-settings", agent="gemini")
+    assert files == {".gemini/keybindings.json"} and "--secret MY_KEY@" in said
+    own(fresh, {".gemini/settings.json": "[1]"})
+    said = fresh.run("start", "gemini", "--my-settings", "--dry-run", status=125).stderr
+    assert "not valid JSON" in said
+
+
+def test_the_projects_own_path_stays_wherever_it_ends(fresh):
+    project = fresh.mkdir(fresh.home / "work")
+    servers = {
+        name: {"command": "sh", "args": ["-c", f"cd {fresh.mkdir(fresh.home / name)} && serve"]}
+        for name in ("work", "work.old")
+    }
+    own(fresh, {".claude.json": {"mcpServers": servers}})
+    (line,) = plan(fresh, "--my-settings", cwd=project)[1].splitlines()
+    assert "'work.old' names ~/work.old, which the guest lacks" in line
+
+
+def test_the_hosts_proxy_and_certificates_stay_behind(fresh):
+    env = {"HTTPS_PROXY": "http://proxy.example.com:3128", "NODE_EXTRA_CA_CERTS": "/etc/ours.pem"}
+    env.update(SSL_CERT_FILE="${SSL_CERT_FILE}", DEBUG="1")
+    own(fresh, {".claude/settings.json": {"env": env}})
+    said = plan(fresh, "--my-settings")[1]
+    assert [name for name in env if f"'{name}' in" in said] == list(env)[:2]
+
+
+def test_a_hook_loses_the_secret_in_a_webhooks_address(fresh):
+    secret = "a1B2c3D4" * 4
+    addresses = {
+        "slack": f"hooks.slack.com/services/T0123/B0123/{secret}",
+        "discord": f"discord.com/api/webhooks/123456/{secret}",
+        "telegram": f"api.telegram.org/bot123456789:{secret}/sendMessage",
+        "variable": "api.telegram.org/bot$BOT/sendMessage",
+        "commit": f"example.com/hooks/blob/{secret}",
+    }
+    own(fresh, {f".claude/hooks/{name}": f"curl https://{url}" for name, url in addresses.items()})
+    said = plan(fresh, "--my-settings")[1]
+    assert [name for name in addresses if f"hooks/{name}" in said] == list(addresses)[:3]
+
+
 def test_utf16_is_read(fresh):
     own(fresh, {".claude/settings.json": json.dumps({"env": {"MY_KEY": TOKEN}}).encode("utf-16")})
     assert "--secret MY_KEY@" in plan(fresh, "--my-settings")[1]
@@ -126,6 +169,7 @@ def test_no_link_leads_to_credentials_or_goes_on_for_ever(bringing):
     secrets = {
         ".ssh/known_hosts": "host",
         ".aws/config": "region",
+        ".config/git/credentials": "https://me:one@a.example\nhttps://me:two@b.example\n",
         "odd-name": KEY,
         "app/.env": "A=1",
         ".codex/auth.json": "{}",

@@ -17,6 +17,12 @@
   " \\b (?<scheme> Bearer \\ | curl [^\\n]{0,200}?\\ (?:-u|--user)\\ [\"']?[\\w.@-]++: ) )"        \
   " (?<quote> \\\\?+ [\"'`] )? (?: (?<scheme2> Bearer | Basic | Token ) \\ )?+" VALUE
 
+/* Hooks often send a message, to an address that is itself the secret. */
+#define WEBHOOK                                                                                    \
+  "(?: hooks\\.slack\\.com/[a-z]++/ | \\.webhook\\.office\\.com/webhookb2/ ) \\K [\\w@/-]{20,}+ |" \
+  " (?: discord(?:app)?\\.com/api/(?:v\\d++/)?webhooks/\\d++/ | /open-apis/bot/v2/hook/ |"         \
+  " api\\.telegram\\.org/bot ) \\K \\w[\\w:-]{30,}+"
+
 /* What stands where a secret would, and is none: a reference, a path, or a blank to fill in. */
 #define HARMLESS                                                                                   \
   "^ [$%~*.@:=\\#/-] | ^ (?:\\w++://|vmctl-) | \\$\\w | your | example | placeholder | xxx |"      \
@@ -107,6 +113,20 @@ is_secret (const GMatchInfo *match, const char *value, gboolean is_code)
                  && (is_quoted || strchr (value, '-') != strrchr (value, '-'))));
 }
 
+static void
+find_webhooks (const char *text, GArray *spans)
+{
+  static GRegex *webhook;
+  g_autoptr (GMatchInfo) match = NULL;
+  int start = 0;
+  int end = 0;
+
+  for (g_regex_match (compile (&webhook, WEBHOOK), text, 0, &match); g_match_info_matches (match);
+       g_match_info_next (match, NULL))
+    if (g_match_info_fetch_pos (match, 0, &start, &end))
+      g_array_append_vals (spans, &(VmctlSpan){ (gsize) start, (gsize) end }, 1);
+}
+
 gboolean
 vmctl_prose_find_tokens (VmctlFilter *filter, const char *bytes, gsize size, VmctlProseKind kind,
                          GArray *spans)
@@ -118,6 +138,8 @@ vmctl_prose_find_tokens (VmctlFilter *filter, const char *bytes, gsize size, Vmc
 
   for (gsize i = 0; i < size; i++)
     text[i] = (char) ((signed char) bytes[i] > 0 && bytes[i] != '\t' ? bytes[i] : ' ');
+  if (kind != VMCTL_PROSE_OPAQUE)
+    find_webhooks (text, spans);
   for (int at = 0; kind != VMCTL_PROSE_OPAQUE;)
     {
       g_autoptr (GMatchInfo) match = NULL;

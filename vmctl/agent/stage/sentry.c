@@ -25,10 +25,11 @@
 #define KEY_PLACES                                                                                 \
   "~/.ssh", "~/.gnupg", "~/.aws", "~/.azure", "~/.kube", "~/.docker", "~/.oci", "~/.pki",          \
       "~/.config/gcloud", "~/.config/gh", "~/.config/op", "~/.config/sops", "~/.config/sops-nix",  \
-      "~/.config/github-copilot", "~/.local/share/keyrings", "~/.local/share/kwalletd",            \
-      "~/.mozilla", "~/.thunderbird", "~/.config/chromium", "~/.config/google-chrome",             \
-      "/etc/shadow", "/etc/gshadow", "/etc/ssh", "/etc/ssl/private", "/run/user", "/run/secrets",  \
-      "/run/agenix", "/run/credentials", "/proc", "/sys", "/dev"
+      "~/.config/github-copilot", "~/.config/git/credentials", "~/.config/hub",                    \
+      "~/.config/glab-cli", "~/.my.cnf", "~/.mylogin.cnf", "~/.local/share/keyrings",              \
+      "~/.local/share/kwalletd", "~/.mozilla", "~/.thunderbird", "~/.config/chromium",             \
+      "~/.config/google-chrome", "/etc/shadow", "/etc/gshadow", "/etc/ssh", "/etc/ssl/private",    \
+      "/run/user", "/run/secrets", "/run/agenix", "/run/credentials", "/proc", "/sys", "/dev"
 
 /* A login as agents store it, under any name: JSON with a token. */
 #define LOGIN                                                                                      \

@@ -47,7 +47,7 @@ refuse (const VmctlWalk *walk, const Item *item, const char *why)
 {
   g_autofree char *real = vmctl_stage_show_path (item->trail.real);
   g_autofree char *advised =
-      walk->job->rewrite == NULL && !item->trail.is_planted
+      walk->job->rewrite == NULL && !item->trail.is_planted && !g_str_equal (real, "~")
           ? g_strdup_printf ("%s; to bring it all the same, name %s in 'copy'", why,
                              item->trail.is_linked ? real : "it")
           : g_strdup (why);
@@ -190,12 +190,13 @@ stays_inside (const Item *item, const char *target)
          && !g_regex_match_simple ("(^|/)\\.\\.(/|$)", target, G_REGEX_RAW, 0);
 }
 
-/* Such a link, like a virtual environment's to Python, means the guest's own file. */
+/* Such a link, like a virtual environment's to Python, means the guest's own file. But the guest
+ * lacks the packages that the user has installed with npm, some of which bring a skill. */
 static gboolean
 is_into_system (const char *target)
 {
-  return g_regex_match_simple ("^/(usr/(local/)?)?(s?bin|lib(64)?)/|^/dev/null$", target,
-                               G_REGEX_RAW, 0);
+  return g_regex_match_simple ("^/(usr/(local/)?)?(s?bin|lib(64)?)/(?!node_modules/)|^/dev/null$",
+                               target, G_REGEX_RAW, 0);
 }
 
 static gboolean

@@ -95,6 +95,21 @@ rewrite_text (Gathering *gathering, const VmctlStagedFile *file, GString *conten
   return TRUE;
 }
 
+/* The parser takes only tables, and Gemini's key bindings are a list. NULL for any other text. */
+static VmctlConfig *
+parse_list (const GString *content)
+{
+  g_autofree char *text = g_strconcat ("{\"\": ", content->str, "\n}", NULL);
+  vmctl_autoconfig VmctlConfig *table =
+      vmctl_config_parse (text, strlen (text), FALSE, &(VmctlConfigProblem){ 0 });
+  VmctlConfig *list = table != NULL && table->first == table->last ? table->first : NULL;
+
+  if (list == NULL || list->kind != VMCTL_CONFIG_LIST)
+    return NULL;
+  table->first = table->last = NULL;
+  return list;
+}
+
 /* A file in a folder counts as settings only if it starts servers or hooks, and can be read. */
 static gboolean
 rewrite (const VmctlStagedFile *file, GString *content, gpointer data, GError **error)
@@ -114,6 +129,9 @@ rewrite (const VmctlStagedFile *file, GString *content, gpointer data, GError **
   vmctl_autoconfig VmctlConfig *config =
       vmctl_config_parse (content->str, content->len, is_toml, &problem);
 
+  /* An entry that names keys expects a table. */
+  if (config == NULL && !is_toml && !(is_entry && *gathering->mine.entry->names != NULL))
+    config = parse_list (content);
   if (config == NULL)
     return is_entry ? vmctl_fail (error, INVALID_DATA,
                                   "can't use %s: %s\nCorrect the file, or set `my-settings: false` "

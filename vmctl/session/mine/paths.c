@@ -8,7 +8,9 @@
 #include <sys/stat.h>
 
 #define BEFORE "(?<![\\w.~$-])"
-#define REST "(?=/|\\z)([^\\s\"'`;:,|&<>()*\\\\]*)"
+/* What ends a path in a command, a rule or a sentence. */
+#define ENDS "\\s\"'`;:,|&<>()*\\\\"
+#define REST "(?=/|\\.?(?![^" ENDS "]))((?:/[^" ENDS "]*)?)"
 /* An import stands outside code, after a space or at a line's start. */
 #define IMPORT                                                                                     \
   "(?ms)(?:^ *```.*?^ *```|`[^`\\n]*`)(*SKIP)(*FAIL)|(?<![^\\s(])@((?:\\\\ |[^\\s#`])+)"

@@ -12,6 +12,8 @@
 
 #define PROJECT "{{project}}"
 #define SHORTEST_TOKEN 4
+#define HOSTS_NETWORK                                                                              \
+  "^((https?|all)_proxy|NODE_EXTRA_CA_CERTS|SSL_CERT_(FILE|DIR)|(REQUESTS|CURL)_CA_BUNDLE)$"
 
 /* The keys that one level of a file is sifted by. */
 typedef struct
@@ -274,6 +276,24 @@ find_servers_host (const VmctlConfig *server)
   return NULL;
 }
 
+/* The guest can't reach the host's proxy, and must go on trusting the session's own CA. A value
+ * that only passes on a variable means the guest's. */
+static gboolean
+drop_hosts_network (Mine *mine, const MinePlace *place, const VmctlConfig *variable)
+{
+  if (!mine_matches (HOSTS_NETWORK, variable->key) || variable->kind != VMCTL_CONFIG_STRING
+      || mine_matches ("^([${]+(env:)?\\w+\\}?)?$", variable->text))
+    return FALSE;
+
+  g_autofree char *shown = vmctl_stage_show_path (place->file->source);
+
+  vmctl_stage_say (mine->stage,
+                   "'%s' in %s is left out; vmctl takes your proxy and certificates from the "
+                   "variables that it is started with",
+                   variable->key, shown);
+  return TRUE;
+}
+
 static bool
 rewrite_child (VmctlConfig *child, void *data)
 {
@@ -282,7 +302,10 @@ rewrite_child (VmctlConfig *child, void *data)
   const char *above = level->parent->key;
   MinePlace place = level->place;
   g_autofree char *host = NULL;
+  gboolean is_variable = mine_matches ("^env(ironment)?$", above);
 
+  if (is_variable && drop_hosts_network (rewriting->mine, &place, child))
+    return FALSE;
   if (child->key != NULL)
     {
       rewrite_string (rewriting, &(MinePlace){ place.file }, &child->key,
@@ -304,7 +327,7 @@ rewrite_child (VmctlConfig *child, void *data)
   check_needs (rewriting->mine, &place, child->text);
   /* A worthless key would be sent in place of one that the session's variables or a sign-in give.
    */
-  return !is_lacking || child->key == NULL || !mine_matches ("^env(ironment)?$|headers$", above);
+  return !is_lacking || child->key == NULL || !(is_variable || mine_matches ("headers$", above));
 }
 
 /* Gives the tokens of @json as VmctlSpans, or NULL if the search fails. */
