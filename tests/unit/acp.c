@@ -224,8 +224,65 @@ test_updates_lose_what_an_editor_would_act_on (void **state)
                  "'content':{'type':'text','text':'In the VM: file:///etc/x'}");
   expect_update ("'content':{'type':'resource_link','uri':'file://TOP/project/a%20b'}",
                  "'content':{'uri':'file://TOP/link/a%20b','type':'resource_link'}");
+  expect_update ("'content':{'type':'resource_link','uri':'https://example.com/a.png'}",
+                 "'content':{'type':'text','text':'https://example.com/a.png'}");
   expect_update ("'content':{'type':'image','uri':'https://example.com/secret','data':'AA=='}",
                  "'content':{'type':'image','data':'AA=='}");
+}
+
+static void
+expect_piece (const char *kind, const char *said, const char *passed)
+{
+#define PIECE "'sessionUpdate':'agent_%s_chunk','content':{'type':'text','text':'%s'}"
+  g_autofree char *update = g_strdup_printf (PIECE ",'size':'odd'", kind, said);
+  g_autofree char *wanted = g_strdup_printf (PIECE, kind, passed);
+
+  expect_update (update, wanted);
+}
+
+/* Each text is tried whole, and a character at a time. A "_" is a space that the proxy adds. */
+static void
+test_an_image_names_no_outside_address (void **state)
+{
+  static const char *const texts[] = {
+    "vec![1]; f[0](x); vec![vec![1], [2]]; [a link](https://a.test) #![allow(x)]",
+    "for x in a[1:]:\\n try: pass\\n[key: string]: string\\n[INFO]: Note: a/b",
+    "<img src={logo} /> <a href=\\'https://a.test\\'>",
+    "![a]_(https://a.test) ![a [b] c]_(//a.test) ![a[b]_(x])](c)",
+    "![a `]` b]_(https://a.test)\\n\\n[a link](https://a.test)",
+    "[a]: https:_:@a.test",
+    "![a\\\\]b\\nc]_(https://a.test)",
+    "![1]\\n\\n[1]: https:_//a.test\\n> - [a\\\\]\\nb]:\\n> /_/a.test",
+    "[a]: h&_#116;tps://a.test\\n[b]: http\\\\:_a.test\\n[^c]: [d]: < ht\\ttp_:@a.test>",
+    "<IMG alt=\\'>\\' src = \\'https_://a.test\\' srcset=\\'a 1x, /_/a.test 2x\\'>",
+  };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (texts); i++)
+    {
+      g_autoptr (GString) said = g_string_new (texts[i]);
+      g_autofree char *passed = g_strdelimit (g_strdup (texts[i]), "_", ' ');
+
+      g_string_replace (said, "_", "", 0);
+      expect_piece ("message", said->str, passed);
+      expect_piece ("message", "\\n\\n", "\\n\\n");
+      for (const char *c = texts[i], *end = NULL; *c != '\0'; c = end)
+        {
+          const char *start = c + (*c == '_');
+
+          end = start + 1 + (*start == '\\');
+
+          g_autofree char *piece = g_strndup (start, (gsize) (end - start));
+          g_autofree char *spaced = g_strndup (passed + (c - texts[i]), (gsize) (end - c));
+
+          expect_piece ("message", piece, spaced);
+        }
+      expect_piece ("message", "\\n\\n", "\\n\\n");
+    }
+  expect_piece ("message", "![a", "![a");
+  expect_piece ("thought", "]\\n\\n", "]\\n\\n");
+  expect_piece ("message", "](https://a.test)", "] (https://a.test)");
+  expect_update ("'title':'![a](b)','rawOutput':'![a](b)','content':[{'newText':'![a](b)'}]",
+                 "'title':'![a] (b)','rawOutput':'![a] (b)','content':[{'newText':'![a](b)'}]");
 }
 
 static void
@@ -327,6 +384,7 @@ main (void)
   const struct CMUnitTest tests[] = {
     TEST (test_no_other_request_reaches_the_editor),
     TEST (test_updates_lose_what_an_editor_would_act_on),
+    TEST (test_an_image_names_no_outside_address),
     TEST (test_a_terminal_s_output_becomes_text),
     TEST (test_odd_text_is_mended_and_stays_on_its_line),
     TEST (test_a_line_of_many_values_is_not_parsed),

@@ -88,13 +88,10 @@ vmctl_acp_path_for_editor (const VmctlAcpFolders *folders, const char *path)
              : g_steal_pointer (&whole);
 }
 
-/* Any other scheme may be one at which the editor, or a program of the host's, takes commands. */
+/* An editor may fetch a web address by itself, and take commands at any other scheme. */
 char *
 vmctl_acp_uri_for_editor (const VmctlAcpFolders *folders, const char *uri)
 {
-  if (g_str_has_prefix (uri, "https://") || g_str_has_prefix (uri, "http://"))
-    return g_strdup (uri);
-
   g_autofree char *plain = g_strndup (uri, strcspn (uri, "?#"));
   g_autofree char *path = g_filename_from_uri (plain, NULL, NULL);
   g_autofree char *shown = path != NULL ? vmctl_acp_path_for_editor (folders, path) : NULL;

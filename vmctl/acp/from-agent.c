@@ -89,7 +89,8 @@ is_listed (JsonObject *object, const char *name, const char *const *allowed)
 static JsonObject *
 mention (const char *type, const char *place)
 {
-  g_autofree char *text = g_strconcat ("In the VM: ", place, NULL);
+  g_autofree char *text =
+      g_strconcat (g_str_has_prefix (place, "http") ? "" : "In the VM: ", place, NULL);
 
   return g_str_equal (type, "diff") ? vmctl_acp_call_text_new (text) : vmctl_acp_text_new (text);
 }

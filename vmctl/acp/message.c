@@ -187,6 +187,15 @@ vmctl_acp_error_new (int code, const char *text)
 }
 
 JsonObject *
+vmctl_acp_no_sessions_new (void)
+{
+  JsonObject *body = json_object_new ();
+
+  json_object_set_array_member (body, "sessions", json_array_new ());
+  return body;
+}
+
+JsonObject *
 vmctl_acp_text_new (const char *text)
 {
   JsonObject *block = json_object_new ();

@@ -34,6 +34,8 @@ void vmctl_acp_message_free (VmctlAcpMessage *message);
 
 /* The body of an error. */
 JsonObject *vmctl_acp_error_new (int code, const char *text);
+/* The result of `session/list` where there are none. */
+JsonObject *vmctl_acp_no_sessions_new (void);
 /* A block of content that is plain text. */
 JsonObject *vmctl_acp_text_new (const char *text);
 /* The same as a part of a tool call. */

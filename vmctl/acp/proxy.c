@@ -4,6 +4,7 @@
 
 #include "acp/from-agent.h"
 #include "acp/from-editor.h"
+#include "acp/images.h"
 #include "acp/outputs.h"
 #include "base/text.h"
 #include "model/type.h"
@@ -21,6 +22,7 @@ struct VmctlAcpProxy
   GPtrArray *agents;
   gint64 last_number;
   GHashTable *notices; /* The set of those that were given. */
+  VmctlAcpImages images;
 };
 
 /* A message that has been passed on and awaits its response, or that waits for the agent. */
@@ -88,6 +90,10 @@ static void
 send_to (VmctlAcpProxy *proxy, VmctlAcpAgent *agent, VmctlAcpMessage message)
 {
   G_GNUC_UNUSED g_autoptr (JsonObject) body = message.body;
+
+  if (agent == NULL)
+    vmctl_acp_images_break (&proxy->images, &message);
+
   g_autofree char *line = vmctl_acp_message_print (&message);
 
   if (agent != NULL)
@@ -133,15 +139,6 @@ notice_once (VmctlAcpProxy *proxy, const char *words, const char *subject)
     vmctl_notice (&proxy->hooks.progress, "%s", printable);
 }
 
-static void
-send_no_sessions (VmctlAcpProxy *proxy, JsonNode *id)
-{
-  JsonObject *body = json_object_new ();
-
-  json_object_set_array_member (body, "sessions", json_array_new ());
-  send_to (proxy, NULL, (VmctlAcpMessage){ id, NULL, body });
-}
-
 /* Passes on a message of the editor's, or answers it. Gives whether the agent is to respond. */
 static gboolean
 pass_to_agent (VmctlAcpAgent *agent, const Open *open)
@@ -161,7 +158,7 @@ pass_to_agent (VmctlAcpAgent *agent, const Open *open)
   else if (message->id == NULL)
     send_to (proxy, agent, (VmctlAcpMessage){ NULL, message->method, g_steal_pointer (&body) });
   else if (!is_able && g_str_equal (message->method, "session/list"))
-    send_no_sessions (proxy, message->id);
+    send_to (proxy, NULL, (VmctlAcpMessage){ message->id, NULL, vmctl_acp_no_sessions_new () });
   else if (!is_able && g_str_equal (message->method, "session/close"))
     {
       send_to (proxy, agent,
@@ -230,7 +227,7 @@ choose_agent (VmctlAcpProxy *proxy, const VmctlAcpMessage *message)
         return agent;
 
   if (lists && folder == NULL && message->id != NULL)
-    send_no_sessions (proxy, message->id);
+    send_to (proxy, NULL, (VmctlAcpMessage){ message->id, NULL, vmctl_acp_no_sessions_new () });
   else
     send_error (proxy, NULL, message->id, VMCTL_ACP_INVALID_PARAMS, problem);
   return NULL;
@@ -492,6 +489,7 @@ vmctl_acp_proxy_free (VmctlAcpProxy *proxy)
 {
   g_ptr_array_unref (proxy->agents);
   g_hash_table_unref (proxy->notices);
+  g_free (proxy->images.stream);
   g_free (proxy->agent);
   g_free (proxy->project);
   g_free (proxy);
