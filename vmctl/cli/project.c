@@ -1,5 +1,6 @@
 /* vmctl project approve, and what a start asks about the project's files. */
 #include "cli/offers.h"
+#include "cli/terminal.h"
 #include "model/spec.h"
 
 #define QUESTION                                                                                   \
@@ -104,10 +105,20 @@ accepts_devcontainer (Cli *cli, const VmctlProjectFile *project, const char *fil
   return chosen != NULL && (!awaits_approval (chosen) || ask_for_approval (cli, options, chosen));
 }
 
+/* A script often has a terminal too, and must not stop at a question that it can do without. */
+static gboolean
+is_interactive (const Cli *cli)
+{
+  return can_ask () && terminal_is_ours () && !cli->quiet && !cli->json
+         && !flags_has_option ("detach") && !flags_has_option ("prompt")
+         && (cli->guest_command == NULL || *cli->guest_command == NULL);
+}
+
 void
 project_offer_devcontainer (Cli *cli)
 {
-  g_autoptr (VmctlProjectFile) project = can_ask () ? read_project (cli, cli->options, NULL) : NULL;
+  g_autoptr (VmctlProjectFile) project =
+      is_interactive (cli) ? read_project (cli, cli->options, NULL) : NULL;
 
   if (project == NULL || !project->offers_devcontainer)
     return;
