@@ -65,6 +65,16 @@ def test_the_flag_takes_a_file_or_none(fresh):
     assert "needs a project" in refusal(fresh, "--devcontainer", "--share", "none")
 
 
+def test_the_flag_s_file_is_found_in_a_project_behind_a_link(fresh):
+    configure(fresh)
+    fresh.run("project", "approve")
+    link = fresh.top / "link"
+    link.symlink_to(fresh.project)
+    fresh.env["PWD"] = str(link)
+    for name in FILE, ".devcontainer", link / FILE:
+        assert chosen(fresh, "--devcontainer", name) == [FILE]
+
+
 def test_a_later_source_replaces_the_choice(fresh):
     fresh.write(fresh.home / ".config/vmctl/config.yaml", "devcontainer: true")
     assert chosen(fresh) == []
@@ -233,6 +243,16 @@ def test_a_terminal_is_asked_once(fresh, answers, choice):
     with Terminal(fresh, "start") as terminal:
         terminal.expect("can't copy")
     assert chosen(fresh) == choice
+
+
+@pytest.mark.parametrize("words", [["--detach"], ["--", "true"], ["--quiet"]])
+def test_a_script_on_a_terminal_is_not_asked(fresh, words):
+    configure(fresh)
+    stop_before_the_build(fresh)
+    with Terminal(fresh, "start", *words) as terminal:
+        terminal.type("n\n")
+        terminal.expect("can't copy")
+        assert b"[y/N]" not in terminal.output
 
 
 def test_without_a_terminal_it_is_mentioned_once(fresh):

@@ -5,6 +5,7 @@
 #include "base/files.h"
 #include "base/program.h"
 #include "base/text.h"
+#include "project/rules.h"
 
 #define FOLDER ".devcontainer"
 #define FILE_NAME "devcontainer.json"
@@ -69,6 +70,21 @@ find_at (const char *folder, const char *name)
   return NULL;
 }
 
+/* The user's shell may name the project through a link. Links inside the project are kept. */
+static char *
+respell (const char *project, const char *path)
+{
+  for (const char *rest = path; (rest = strchr (rest + 1, '/')) != NULL;)
+    {
+      g_autofree char *start = g_strndup (path, (gsize) (rest - path));
+      g_autofree char *real = realpath (start, NULL);
+
+      if (real != NULL && vmctl_path_within (real, project))
+        return g_strconcat (real, rest, NULL);
+    }
+  return g_strdup (path);
+}
+
 static void
 list_choices (GStrv found, GError **error)
 {
@@ -90,10 +106,10 @@ vmctl_devcontainer_choose (const char *project, const char *folder, const char *
   for (const char *const *start = VMCTL_ARGV (folder, project, named);
        *start != NULL && !is_yes (value); start++)
     {
-      char *path = find_at (*start, value);
+      g_autofree char *path = find_at (*start, value);
 
       if (path != NULL)
-        return path;
+        return respell (project, path);
     }
   if (!is_yes (value))
     g_set_error (error, G_IO_ERROR, G_IO_ERROR_INVALID_ARGUMENT,
