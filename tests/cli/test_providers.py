@@ -29,6 +29,13 @@ def test_only_a_provider_with_a_key_can_be_reached(wire, calls):
     assert len(calls) == 1 and given(calls, KEY) == ["api.openai.com/a"]
 
 
+def test_openrouters_key_makes_no_other_key(wire, calls):
+    guest = wire("secret=@openrouter", OPENROUTER_API_KEY=KEY)
+    for path in "chat/completions", "messages", "auth/keys/code", "keys":
+        status(guest, f"openrouter.ai/api/v1/{path}", "-d {}", key="$OPENROUTER_API_KEY")
+    assert [each.split("/v1/")[1] for each in given(calls, KEY)] == ["chat/completions", "messages"]
+
+
 @pytest.mark.parametrize("option", ["allow=api.test", "own-keys-only=true"])
 def test_copilots_token_gets_its_models_and_nothing_else(wire, calls, option):
     guest = wire("secret=@copilot", option, COPILOT_GITHUB_TOKEN=TOKEN)

@@ -43,10 +43,12 @@ static const Row rows[] = {
   { "mistral", "MISTRAL_API_KEY", LIST ("api.mistral.ai") },
   { "moonshot", "MOONSHOT_API_KEY", LIST ("api.moonshot.ai") },
   { "openai", "OPENAI_API_KEY", LIST ("api.openai.com") },
-  /* These two have their web sites at the same host. */
+  /* These two have their web sites at the same host, and OpenRouter its calls that make keys. */
   { "opencode", "OPENCODE_API_KEY", LIST ("opencode.ai"),
     LIST ("GET,POST /zen/**", "GET,POST /inference/**") },
-  { "openrouter", "OPENROUTER_API_KEY", LIST ("openrouter.ai"), LIST ("GET,POST /api/v1/**") },
+  { "openrouter", "OPENROUTER_API_KEY", LIST ("openrouter.ai"),
+    LIST ("GET /api/v1/**", "POST /api/v1/chat/completions", "POST /api/v1/completions",
+          "POST /api/v1/responses", "POST /api/v1/messages/**", "POST /api/v1/embeddings") },
   { "together", "TOGETHER_API_KEY", LIST ("api.together.ai", "api.together.xyz") },
   { "xai", "XAI_API_KEY", LIST ("api.x.ai") },
 };
