@@ -136,9 +136,8 @@ def let_an_hour_pass_for_gemini(agent, sessions):
         session.sh("""sed -i 's/"expiry_date": [0-9]*/"expiry_date": 1/' ~/.gemini/oauth_*""")
 
 
+@pytest.mark.parametrize("agent", SIGN_IN, indirect=True)
 def test_it_signs_in_and_works_in_three_sessions_across_two_expiries(agent):
-    if agent.name not in SIGN_IN:
-        pytest.skip("it takes only a key")
     agent = agent.in_new_project()
     del agent.env[agent.variable]
     agent.run("agent", "logout", agent.name)

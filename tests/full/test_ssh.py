@@ -20,13 +20,14 @@ sudo true || touch /usr/x || echo limited
 
 
 @pytest.fixture(scope="module")
-def layer():
-    return containers.debian_layer()
+def docker(built):
+    """Needs the host's mirrors, so it comes before `internet`."""
+    containers.install_docker(built, "shell")
 
 
 @pytest.fixture(scope="module")
-def registry(layer, internet):
-    with containers.serve(internet, layer) as registry:
+def registry(docker, internet):
+    with containers.serve(internet) as registry:
         yield registry
 
 
@@ -81,7 +82,9 @@ def test_a_guest_without_sshd_says_what_to_do(vmctl):
 
 def test_a_login_is_inside_the_container(vmctl, registry, internet):
     vmctl.without_proxy().env["SSL_CERT_FILE"] = str(internet.ca)
-    session = vmctl.detach("--image", containers.BUSYBOX, "--allow", containers.VIA)
+    flags = "--image", containers.BUSYBOX, "--allow", containers.VIA
+    vmctl.sh("true", *flags, timeout=3600)
+    session = vmctl.detach(*flags)
     ssh, script = Ssh(vmctl), 'id -u; pwd; echo "$HOME $PATH"; readlink /proc/self/ns/mnt'
     assert ssh.run("ssh", "-tt", "last.vmctl", script).stdout.split() == session.sh(script).split()
     vmctl.write("../sent", "contents")
