@@ -147,13 +147,14 @@ def test_claude_edits_the_project_and_undo_and_the_report_work(developer, world)
 def test_commands_have_the_containers_user_folders_and_variables(running):
     script = f"""echo $(id -un) $HOME $PWD $OF_IMAGE $(hostname) $(date +%Z) $(git config user.name)
         cat /tmp/order /etc/settings.txt deps/made {running.user.project}/deps/made
-        bash -lc 'echo ${{PATH%%:*}}; command -v claude'; cmp /proc/1/cgroup /proc/self/cgroup
-        grep -c ' /work/volume ' /proc/self/mounts"""
+        bash -lc 'echo ${{PATH%%:*}}; command -v claude'; cmp /proc/1/cgroup /proc/self/cgroup"""
     assert running.sh(script).splitlines() == [
         "dev /home/dev /work 1 boxed JST Ada",
         *("started", "set-up", "at the start", "built", "built"),
-        *("/opt/tool", "/.vm/commands/claude", "2"),
+        *("/opt/tool", "/.vm/commands/claude"),
     ]
+    read = "sudo", "sh", "-c", "cat /var/lib/docker/volumes/*/_data/file"
+    assert running.user.run("exec", "--vm", running.id, "--", *read).stdout == "in-volume\n"
     assert not (running.user.project / "deps").exists()
     assert not (running.user.project / "volume").exists()
 
