@@ -153,8 +153,9 @@ def test_commands_have_the_containers_user_folders_and_variables(running):
         *("started", "set-up", "at the start", "built", "built"),
         *("/opt/tool", "/.vm/commands/claude"),
     ]
-    read = "sudo", "sh", "-c", "cat /var/lib/docker/volumes/*/_data/file"
-    assert running.user.run("exec", "--vm", running.id, "--", *read).stdout == "in-volume\n"
+    write = "sudo", "sh", "-c", "cd /var/lib/docker/volumes/*_volume/_data; echo stored >file"
+    running.user.run("exec", "--vm", running.id, "--", *write)
+    assert running.sh("cat /work/volume/file") == "stored\n"
     assert not (running.user.project / "deps").exists()
     assert not (running.user.project / "volume").exists()
 

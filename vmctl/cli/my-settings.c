@@ -1,12 +1,11 @@
 /* The question whether to bring the user's own settings, at an agent's first start. */
 #include "cli/offers.h"
-#include "cli/terminal.h"
 #include "model/spec.h"
 
 void
 my_settings_offer (Cli *cli)
 {
-  JsonNode *result = terminal_is_ours () && !cli->quiet
+  JsonNode *result = offers_are_welcome (cli)
                          ? vmctl_client_offer_my_settings (cli->client, cli->options, NULL)
                          : NULL;
   g_autoptr (VmctlSettingsOffer) offer =

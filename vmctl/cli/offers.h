@@ -3,6 +3,9 @@
 
 #include "cli/cli.h"
 
+/* A script often has a terminal too, and must not stop at a question that it can do without. */
+gboolean offers_are_welcome (const Cli *cli);
+
 /* Signs in if a session with cli->options would have no key and no login. Gives 0 if the start may
  * go on, and else the status to exit with. */
 int login_offer (Cli *cli);

@@ -105,20 +105,21 @@ accepts_devcontainer (Cli *cli, const VmctlProjectFile *project, const char *fil
   return chosen != NULL && (!awaits_approval (chosen) || ask_for_approval (cli, options, chosen));
 }
 
-/* A script often has a terminal too, and must not stop at a question that it can do without. */
-static gboolean
-is_interactive (const Cli *cli)
+gboolean
+offers_are_welcome (const Cli *cli)
 {
   return can_ask () && terminal_is_ours () && !cli->quiet && !cli->json
-         && !flags_has_option ("detach") && !flags_has_option ("prompt")
-         && (cli->guest_command == NULL || *cli->guest_command == NULL);
+         && !flags_has_option ("detach") && !flags_has_option ("prompt");
 }
 
 void
 project_offer_devcontainer (Cli *cli)
 {
+  /* Any project may have a dev container, so a command, as in a Makefile, runs with no question. */
+  gboolean has_command =
+      cli->guest_command != NULL && *cli->guest_command != NULL && **cli->guest_command != '-';
   g_autoptr (VmctlProjectFile) project =
-      is_interactive (cli) ? read_project (cli, cli->options, NULL) : NULL;
+      offers_are_welcome (cli) && !has_command ? read_project (cli, cli->options, NULL) : NULL;
 
   if (project == NULL || !project->offers_devcontainer)
     return;

@@ -67,8 +67,17 @@ set_list (JsonObject *object, const char *key, GStrv list)
   json_object_set_array_member (object, key, array);
 }
 
+static gboolean
+is_shown_whole (VmctlRules *rules, const char *name)
+{
+  g_autofree char *path = vmctl_path (VMCTL_AREA_PROJECT, name);
+
+  return !vmctl_rules_is_mixed (rules, path)
+         && !(vmctl_rules_secrecy (rules, path, FALSE) & VMCTL_HIDDEN_BY_NAME);
+}
+
 /* The guest checks the files against these digests. It gets none of a file that it may not see as
- * it is, from which it could guess a short password. */
+ * it is, from which it could guess a short password. A link may lead to such a file. */
 static JsonObject *
 list_approved (const VmctlContainerBuild *build)
 {
@@ -78,10 +87,12 @@ list_approved (const VmctlContainerBuild *build)
 
   for (GStrv name = names; *name != NULL; name++)
     {
-      g_autofree char *path = vmctl_path (VMCTL_AREA_PROJECT, *name);
+      g_autofree char *on_host = vmctl_path (build->recipe->project, *name);
+      g_autofree char *real = realpath (on_host, NULL);
       const char *identity = vmctl_document_text (build->recipe->approved, *name);
-      gboolean is_checked = strchr (identity, ' ') == NULL && !vmctl_rules_is_mixed (rules, path)
-                            && !(vmctl_rules_secrecy (rules, path, FALSE) & VMCTL_HIDDEN_BY_NAME);
+      gboolean is_checked =
+          strchr (identity, ' ') == NULL && real != NULL && is_shown_whole (rules, *name)
+          && is_shown_whole (rules, vmctl_container_recipe_shorten (build->recipe, real));
 
       json_object_set_string_member (approved, *name, is_checked ? identity : "");
     }

@@ -194,10 +194,14 @@ add_login (const VmctlContainerRecipe *recipe, VmctlNetwork *network, JsonObject
 
   /* The user's name may be the secret part, so the stand-in is for the whole of the login. */
   g_autofree char *stand_in = vmctl_secret_make_stand_in (login);
+  g_auto (GStrv) rules = NULL;
 
+  for (GStrv host = hosts; *host != NULL; host++)
+    vmctl_strv_add (&rules, vmctl_registry_get_login_rule (registry, *host));
   stand_in[strlen (stand_in) / 2] = ':';
-  vmctl_network_add_secret (
-      network, &(VmctlSecret){ name, login, stand_in, VMCTL_SECRET_FOR_READING, hosts, from });
+  vmctl_network_add_secret (network,
+                            &(VmctlSecret){ name, login, stand_in, VMCTL_SECRET_FOR_READING, hosts,
+                                            from, .rules = rules });
   return g_base64_encode ((const guchar *) stand_in, strlen (stand_in));
 }
 

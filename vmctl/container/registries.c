@@ -121,6 +121,19 @@ vmctl_registry_list_login_hosts (const char *registry)
   return g_strv_builder_end (hosts);
 }
 
+/* A token endpoint may be one path of a forge, where the same login opens the user's repositories.
+ */
+const char *
+vmctl_registry_get_login_rule (const char *registry, const char *host)
+{
+  g_autofree char *start = g_strconcat (DOWNLOAD, host, "/", NULL);
+
+  for (const char *const *rule = find_known (registry)->rules; *rule != NULL; rule++)
+    if (g_str_has_prefix (*rule, start))
+      return *rule;
+  return host;
+}
+
 void
 vmctl_registries_add_image (VmctlContainerRecipe *recipe, const char *name)
 {

@@ -14,6 +14,8 @@ char *vmctl_registry_of (const char *name);
 gboolean vmctl_registry_is_local (const char *registry);
 /* The HOST[:PORT] by which a guest reaches @registry. */
 char *vmctl_registry_from_guest (const char *registry);
+/* The rule for the requests at @host, one of the hosts below, that get a login for @registry. */
+const char *vmctl_registry_get_login_rule (const char *registry, const char *host);
 /* The hosts that get a login for @registry: its own, and its token endpoint's. */
 GStrv vmctl_registry_list_login_hosts (const char *registry);
 
