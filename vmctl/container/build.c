@@ -91,7 +91,8 @@ list_approved (const VmctlContainerBuild *build)
       g_autofree char *real = realpath (on_host, NULL);
       const char *identity = vmctl_document_text (build->recipe->approved, *name);
       gboolean is_checked =
-          strchr (identity, ' ') == NULL && real != NULL && is_shown_whole (rules, *name)
+          strchr (identity, ' ') == NULL && real != NULL
+          && vmctl_path_within (real, build->recipe->project) && is_shown_whole (rules, *name)
           && is_shown_whole (rules, vmctl_container_recipe_shorten (build->recipe, real));
 
       json_object_set_string_member (approved, *name, is_checked ? identity : "");
