@@ -84,7 +84,9 @@ vmctl_evidence_check_ended (VmctlEvidence *evidence, const char *purpose, GError
 gboolean
 vmctl_evidence_find_disk (VmctlEvidence *evidence, VmctlDisk *disk, GError **error)
 {
-  *disk = (VmctlDisk){ evidence->store, evidence->image, evidence->record->dir,
+  *disk = (VmctlDisk){ evidence->store,
+                       evidence->image,
+                       evidence->record->dir,
                        .kvm = g_strcmp0 (vmctl_accelerator_peek (evidence->store), "kvm") == 0,
                        .containers = vmctl_containers_find (evidence->image),
                        .sudo = evidence->record->start.settings.sudo };

@@ -19,7 +19,7 @@
 #define AT_START_LOG "/dev/shm/vmctl-start.log"
 #define AT_START_WRAPPER                                                                           \
   "sh -c \"$1\" >>" AT_START_LOG " 2>&1 || { status=$?; tail -n 1 " AT_START_LOG "; exit "         \
-                                                                                 "$status; }"
+  "$status; }"
 #define DEFAULT_ROWS 24
 #define DEFAULT_COLUMNS 80
 
