@@ -10,10 +10,11 @@ import shlex
 import signal
 import subprocess
 import sys
+from typing import Any, cast
 
 import compose
 from project import USER, Project, make_folders
-from steps import FOLDER, Failure, note, notes, read, run, say, send_result, step
+from steps import FOLDER, Failure, Json, note, notes, read, run, say, send_result, step
 
 CLI = "/opt/devcontainer/node", "/opt/devcontainer/node_modules/@devcontainers/cli/devcontainer.js"
 PROBES = {"loginInteractiveShell": "-lic", "interactiveShell": "-ic", "loginShell": "-lc"}
@@ -31,19 +32,19 @@ OF_ROOT = "USER", "LOGNAME", "SHELL", "LANG", "TERM"
 OF_ONE_SHELL = "PWD", "OLDPWD", "SHLVL", "_", "PS1", "TERM", "GPG_TTY"
 
 
-def parse_env(entries):
+def parse_env(entries: list[str]) -> dict[str, str]:
     return dict(entry.split("=", 1) for entry in entries if "=" in entry)
 
 
-def inspect(*ids):
-    return json.loads(read("docker", "inspect", *ids))
+def inspect(*ids: str) -> list[Json]:
+    return cast(list[Json], json.loads(read("docker", "inspect", *ids)))
 
 
-def list_containers():
+def list_containers() -> set[str]:
     return set(read("docker", "ps", "--all", "--quiet", "--no-trunc").split())
 
 
-def as_script(command):
+def as_script(command: str | list[object] | Json) -> str:
     """A command of the specification's: a shell line, a list of arguments, or several at once."""
     if isinstance(command, str):
         return command
@@ -54,7 +55,7 @@ def as_script(command):
     return "\n".join(["all= status=0", *starts, end])
 
 
-def explain(lines):
+def explain(lines: list[str]) -> Failure:
     """Finds the step that failed, and its cause, in the output of `devcontainer up`."""
     echo = re.compile(r'\s+at |Error: Command failed|\(status |Start: Run|Stop \(')
     lines = [line for line in lines if not echo.match(line)] or lines
@@ -72,7 +73,12 @@ def explain(lines):
 
 
 class Build:
-    def __init__(self, plan):
+    # Known once the container is up.
+    main: Json
+    user: str
+    merged: Json
+
+    def __init__(self, plan: Json) -> None:
         self.plan, self.config = plan, plan["config"]
         self.project = Project(plan) if "project" in plan else None
         home = pathlib.Path(FOLDER, "home")
@@ -87,7 +93,7 @@ class Build:
         variables = parse_env(plan["variables"])
         own = {name: value for name, value in os.environ.items() if name not in OF_ROOT}
         # The specification gives the container's user the ids of whoever builds it.
-        self.as_user = dict(
+        self.as_user: dict[str, Any] = dict(
             user=USER,
             group=USER,
             extra_groups=[grp.getgrnam("docker").gr_gid],
@@ -95,7 +101,7 @@ class Build:
             env={**variables, **own, "PWD": str(self.top), "BUILDKIT_PROGRESS": "plain"},
         )
 
-    def start_docker(self):
+    def start_docker(self) -> None:
         step("Starting Docker")
         read("systemctl", "start", "docker.service")
         if self.plan["plain_registries"]:
@@ -107,7 +113,8 @@ class Build:
         if (driver := read("docker", "info", "--format", "{{.Driver}}").strip()) != "overlay2":
             raise Failure([f"Docker uses {driver}. Leave its storage driver at overlay2."])
 
-    def prepare_project(self):
+    def prepare_project(self) -> None:
+        assert self.project
         step("Reading the project")
         self.project.mount()
         if command := self.config.pop("initializeCommand", None):
@@ -121,7 +128,7 @@ class Build:
             step("Reading the Compose files")
             self.config["dockerComposeFile"] = compose.merge(self.project, files, **self.as_user)
 
-    def pull(self):
+    def pull(self) -> None:
         """Unlike a builder, the daemon puts a login in a header, where a stand-in works."""
         for image, source in self.plan["pulls"].items():
             step(f"Pulling {image}")
@@ -134,13 +141,14 @@ class Build:
                 if image == self.plan.get("image"):
                     raise
 
-    def bring_up(self):
+    def bring_up(self) -> Json:
         step("Building and starting the container")
         override = pathlib.Path(FOLDER, "devcontainer.json")
         override.write_text(json.dumps(self.config))
         # The name only says where relative paths start, and the CLI takes no other than these two.
         is_dotted = self.file.name.startswith(".")
         named = self.file.with_name("." * is_dotted + "devcontainer.json")
+        command: list[str | pathlib.Path]
         command = [*CLI, "up", "--workspace-folder", self.top, "--config", named]
         command += ["--override-config", override, "--mount-workspace-git-root=false"]
         command += ["--gpu-availability", "none", "--user-data-folder", f"{FOLDER}/home/data"]
@@ -152,7 +160,7 @@ class Build:
             try:
                 with outcome.open("w") as output:
                     run(*command, output=output, **self.as_user)
-                return json.loads(outcome.read_text().splitlines()[-1])
+                return cast(Json, json.loads(outcome.read_text().splitlines()[-1]))
             except Failure as failure:
                 # A feature or an image may mount a folder that it expects of the host.
                 found = MISSING_SOURCE.search("\n".join(failure.lines))
@@ -160,12 +168,12 @@ class Build:
                     raise explain(failure.lines)
                 make_folders(pathlib.Path(found[1]))
 
-    def enter(self, *argv, env=None):
+    def enter(self, *argv: str, env: dict[str, str] | None = None) -> list[str]:
         """The arguments that run a program in the container, as its user."""
         flags = [f"--env={name}={value}" for name, value in (env or {}).items()]
         return ["docker", "exec", "--user", self.user, *flags, *argv]
 
-    def find_env(self):
+    def find_env(self) -> dict[str, str]:
         """The image's variables, with those of the user's shell and then remoteEnv over them."""
         env = parse_env(self.main["Config"]["Env"] or [])
         if flags := PROBES.get(self.merged.get("userEnvProbe", "loginInteractiveShell")):
@@ -189,11 +197,11 @@ class Build:
         env.update(self.merged.get("remoteEnv") or {})
         return {name: str(value) for name, value in env.items() if value is not None}
 
-    def list_scripts(self, hook):
+    def list_scripts(self, hook: str) -> list[str]:
         scripts = map(as_script, self.merged.get(f"{hook}s") or [])
         return [script for script in scripts if script.strip()]
 
-    def run_commands(self, folder):
+    def run_commands(self, folder: str) -> None:
         hooks = "onCreateCommand", "updateContentCommand", "postCreateCommand"
         scripts = [(hook, script) for hook in hooks for script in self.list_scripts(hook)]
         env = {**find_mirrors(), **self.find_env()} if scripts else {}
@@ -202,13 +210,13 @@ class Build:
             step(f"Running {hook}")
             run(*self.enter("--workdir", folder, self.main["Id"], "sh", "-c", script, env=env))
 
-    def is_of_project(self, path):
+    def is_of_project(self, path: str) -> bool:
         return self.project is not None and self.project.holds(path)
 
-    def describe(self, container):
+    def describe(self, container: Json) -> Json:
         folders = container["GraphDriver"]["Data"]
         mounts = []
-        for mount in sorted(container["Mounts"], key=lambda mount: mount["Destination"]):
+        for mount in sorted(container["Mounts"], key=lambda mount: cast(str, mount["Destination"])):
             source, target = mount["Source"], mount["Destination"]
             if self.is_of_project(source):
                 source = os.path.realpath(source)
@@ -226,9 +234,9 @@ class Build:
             described["service"] = service
         return described
 
-    def finish(self, ids, folder):
+    def finish(self, ids: set[str], folder: str) -> Json:
         step("Stopping the containers")
-        result = {"user": self.user, "built_folders": [], "ports": []}
+        result: Json = {"user": self.user, "built_folders": [], "ports": []}
         result["env"] = [f"{name}={value}" for name, value in self.find_env().items()]
         result["at_start"] = self.list_scripts("postStartCommand")
         result["at_start"] += self.list_scripts("postAttachCommand")
@@ -236,7 +244,7 @@ class Build:
             note(f"the image's own forwardPorts are not published; --publish {port} adds one")
 
         # In the order in which they were started, which is that of their needs.
-        found = sorted(inspect(*ids), key=lambda each: each["State"]["StartedAt"])
+        found = sorted(inspect(*ids), key=lambda each: cast(str, each["State"]["StartedAt"]))
         running = [each for each in found if each["State"]["Running"]]
         for each in found:
             if each["Id"] == self.main["Id"] and each not in running:
@@ -247,13 +255,15 @@ class Build:
                 note(f"the service {name_service(each)} has failed in the build: {last}")
         for each in reversed(running):
             stop(each)
-        running.sort(key=lambda each: each["Id"] != self.main["Id"])
+        running.sort(key=lambda each: cast(bool, each["Id"] != self.main["Id"]))
         result["all"] = list(map(self.describe, running))
         if self.project:
             self.leave_project(result, pathlib.Path(folder))
         return {**result, "not_honoured": notes}
 
-    def leave_project(self, result, workspace):
+    def leave_project(self, result: Json, workspace: pathlib.Path) -> None:
+        assert self.project
+        sources: set[str]
         sources, mount_points, is_mounted = set(), set(), False
         for container in result["all"]:
             shared = [each for each in container["mounts"] if self.is_of_project(each["source"])]
@@ -271,7 +281,7 @@ class Build:
         sources.discard(str(self.project.top))
         result["built_folders"] = self.project.finish(sources, mount_points)
 
-    def run(self):
+    def run(self) -> Json:
         self.start_docker()
         others = list_containers()
         if self.project:
@@ -286,11 +296,12 @@ class Build:
         return self.finish(ids, folder)
 
 
-def name_service(container):
-    return (container["Config"]["Labels"] or {}).get("com.docker.compose.service")
+def name_service(container: Json) -> str | None:
+    labels: dict[str, str] = container["Config"]["Labels"] or {}
+    return labels.get("com.docker.compose.service")
 
 
-def find_mirrors():
+def find_mirrors() -> dict[str, str]:
     """The variables that lead a container's npm and pip to the mirrors that the VM's have."""
     found = {}
     for name, path, key in (
@@ -303,7 +314,7 @@ def find_mirrors():
     return found
 
 
-def stop(container):
+def stop(container: Json) -> None:
     """A process 1 such as `sleep infinity` never hears the signal, and is not waited for."""
     name = (container["Config"].get("StopSignal") or "TERM").removeprefix("SIG")
     number = int(name) if name.isdigit() else getattr(signal, f"SIG{name}", 0)

@@ -5,15 +5,17 @@ vmctl/container/compose.c names the same things beforehand, in the same words.""
 import json
 import os
 import pathlib
+from typing import Any
 
-from steps import FOLDER, note, read
+from project import Project
+from steps import FOLDER, Json, note, read
 
 SOCKETS = "/var/run/docker.sock", "/run/docker.sock"
 DEVICES = "/dev/fuse", "/dev/net/tun"
 EMPTY = pathlib.Path("/var/lib/vmctl-empty")
 
 
-def fit_volume(project, volume):
+def fit_volume(project: Project, volume: Json) -> bool:
     """Whether the mount can stay. One of a folder above the project becomes the project's own."""
     # In Compose's output, each "$" is doubled.
     source = volume.get("source", "").replace("$$", "$")
@@ -28,11 +30,11 @@ def fit_volume(project, volume):
     return False
 
 
-def is_in_vm(device):
+def is_in_vm(device: str | dict[str, str]) -> bool:
     return (device if isinstance(device, str) else device["source"]).startswith(DEVICES)
 
 
-def fit_service(project, service):
+def fit_service(project: Project, service: Json) -> None:
     service["volumes"] = [each for each in service.get("volumes", []) if fit_volume(project, each)]
     service["devices"] = list(filter(is_in_vm, service.get("devices", [])))
     for key in "runtime", "cpus", "cpuset", "env_file":
@@ -47,7 +49,7 @@ def fit_service(project, service):
             project.check_approved(os.path.normpath(path.replace("$$", "$")))
 
 
-def merge(project, files, **options):
+def merge(project: Project, files: list[str], **options: Any) -> str:
     """Gives the path of the one file."""
     flags = [word for file in files for word in ("--file", file)]
     command = "docker", "compose", *flags, "--profile", "*", "config", "--format", "json"
@@ -55,7 +57,8 @@ def merge(project, files, **options):
     for service in model.get("services", {}).values():
         fit_service(project, service)
     for kind in "networks", "volumes":
-        for entry in filter(None, model.get(kind, {}).values()):
+        entries: dict[str, Json | None] = model.get(kind, {})
+        for entry in filter(None, entries.values()):
             entry.pop("external", None)
     for kind in "secrets", "configs":
         for name, entry in model.get(kind, {}).items():

@@ -8,8 +8,9 @@ import os
 import pathlib
 import shutil
 import stat
+from collections.abc import Iterator
 
-from steps import FOLDER, Failure, note, read
+from steps import FOLDER, Failure, Json, note, read
 
 USER = 1000
 SHARED = pathlib.Path(FOLDER, "project")
@@ -22,7 +23,7 @@ MAX_BUILT_FOLDERS = 64
 MAX_KEPT_FILES = 200
 
 
-def make_folders(path):
+def make_folders(path: pathlib.Path) -> None:
     """Makes `path` the user's if it is new, and lets the user through to it."""
     for folder in [*reversed(path.parents), path]:
         if not folder.exists():
@@ -32,7 +33,7 @@ def make_folders(path):
             folder.chmod(mode | stat.S_IXOTH)
 
 
-def is_readable(path):
+def is_readable(path: pathlib.Path) -> bool:
     try:
         path.open("rb").close()
         return True
@@ -40,7 +41,7 @@ def is_readable(path):
         return False
 
 
-def find_installed(folder, depth):
+def find_installed(folder: str | pathlib.Path, depth: int) -> Iterator[str]:
     try:
         entries = [each for each in os.scandir(folder) if each.is_dir(follow_symlinks=False)]
     except OSError:
@@ -52,7 +53,7 @@ def find_installed(folder, depth):
             yield from find_installed(entry.path, depth - 1)
 
 
-def is_small(folder):
+def is_small(folder: pathlib.Path) -> bool:
     count = 0
     for _, folders, files in os.walk(folder):
         count += len(folders) + len(files)
@@ -62,7 +63,7 @@ def is_small(folder):
 
 
 class Project:
-    def __init__(self, plan):
+    def __init__(self, plan: Json) -> None:
         self.top = pathlib.Path(plan["project"])
         self.approved = plan["approved"]
         self.env_files = plan["env_files"]
@@ -71,7 +72,7 @@ class Project:
         self.left_out = {*plan["own_folders"], *find_installed(SHARED, INSTALLED_DEPTH)}
         self.left_out |= self.hidden
 
-    def mount(self):
+    def mount(self) -> None:
         for folder in UPPER, WORK / "work", self.top:
             make_folders(folder)
         for name in sorted(self.left_out):
@@ -87,28 +88,28 @@ class Project:
             elif name not in self.env_files:
                 note(f"{name} is hidden from the VM, so the build lacks it; --unhide shows it")
 
-    def pin(self, name, digest):
+    def pin(self, name: str, digest: str | None) -> None:
         """Takes a file's content into the copy, so that the host's can no longer change it."""
         with open(self.top / name, "r+b") as file:
             if digest and hashlib.sha256(file.read()).hexdigest() != digest:
                 raise Failure([f"{name} has changed since you approved it."])
 
-    def supply_env_files(self):
+    def supply_env_files(self) -> None:
         for name in self.env_files:
             if not (path := self.top / name).exists():
                 make_folders(path.parent)
                 path.touch()
                 note(f"{name} is missing or hidden from the VM, so its variables are not set")
 
-    def holds(self, path):
+    def holds(self, path: str) -> bool:
         return pathlib.Path(os.path.realpath(path)).is_relative_to(self.top)
 
-    def check_approved(self, path):
+    def check_approved(self, path: str) -> None:
         name = os.path.relpath(path, self.top)
         if self.holds(path) and name not in self.approved and os.path.exists(SHARED / name):
             raise Failure([f"{name} is not among the files that you approved."])
 
-    def compare(self, folder, built, changed):
+    def compare(self, folder: str, built: list[str], changed: list[str]) -> None:
         for entry in sorted(os.scandir(UPPER / folder), key=lambda entry: entry.name):
             name = os.path.join(folder, entry.name)
             if entry.name == "__pycache__" or name == ".git/index":
@@ -126,10 +127,11 @@ class Project:
             else:
                 built.append(name)
 
-    def finish(self, sources, mount_points):
+    def finish(self, sources: set[str], mount_points: set[str]) -> list[str]:
         """Leaves at the project's path only the folders that the build made, and the `sources` of
         mounts. Gives those folders."""
-        made, changed = [], []
+        made: list[str] = []
+        changed: list[str] = []
         self.compare("", made, changed)
         needed = [pathlib.Path(path) for path in (*sources, *mount_points)]
         built = [
