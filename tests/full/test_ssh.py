@@ -70,7 +70,7 @@ def test_a_remote_mode_works_within_the_session_s_limits_and_leaves_nothing(vmct
     vmctl.run("session", "stop", session.id)
     diff = vmctl.json("session", "diff", session.id)
     assert [each["path"] for each in diff["disk"] if "ssh" in each["path"]] == []
-    assert [each for each in diff["verdict"]["findings"] if "ssh" in str(each).lower()] == []
+    assert [each for each in diff["findings"] if "ssh" in str(each).lower()] == []
     assert "<b>ssh</b>" in vmctl.run("session", "report", session.id, "-o", "-").stdout
 
 
