@@ -32,8 +32,9 @@ def workspace():
     path.chmod(0o755)
     yield path
     # Tests leave read-only folders, which only root could empty as they are.
-    subprocess.run(["chmod", "-R", "u+rwX", path], check=True)
-    shutil.rmtree(path)
+    if os.getuid() != 0:
+        subprocess.run(["chmod", "-R", "u+rwX", path], check=True)
+    subprocess.run(["rm", "-rf", "--one-file-system", path], check=True)
 
 
 @pytest.fixture(scope="session")
