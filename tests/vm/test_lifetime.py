@@ -131,5 +131,7 @@ def test_a_detached_start_over_ssh_says_how_to_outlast_a_logout(vmctl):
     (runtime / "systemd/private").touch()
     env = {"XDG_RUNTIME_DIR": str(runtime), "SSH_CONNECTION": "192.0.2.1 1 192.0.2.2 22"}
     assert "enable-linger" in vmctl.run("start", "--detach", "--", "true", env=env).stderr
+    # While it runs, the next start would have a notice of it.
+    vmctl.run("session", "wait", "last")
     (line,) = vmctl.run("start", "--", "true", env=env).stderr.splitlines()
     assert "the project is unchanged" in line
