@@ -235,10 +235,12 @@ dispatch (GSource *source, GSourceFunc unused, gpointer data)
   HttpConnection *connection = (HttpConnection *) source;
 
   g_source_set_ready_time (source, -1);
-  if (connection->failure == NULL)
-    advance (connection);
+  /* A new failure waits for the next round, since the reason for it may not have been read yet. */
   if (connection->failure == NULL)
     {
+      advance (connection);
+      if (connection->failure != NULL)
+        return G_SOURCE_CONTINUE;
       tell_owners (connection);
       wait_for_more (connection);
       return G_SOURCE_CONTINUE;
