@@ -14,6 +14,7 @@ units = {
   'channel': [[], []],
   'cloud-config': [[], []],
   'config': [[], []],
+  'copies': [[], []],
   'credentials': [swap_sources, []],
   'env-file': [[], []],
   'evidence': [[], []],

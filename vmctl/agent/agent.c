@@ -87,7 +87,7 @@ generation_key (const VmctlDefinition *definition, VmctlLayer *below)
 static gboolean
 has_current_copies (const Status *status)
 {
-  g_autofree char *stamp = vmctl_copies_stamp (&status->definition->spec);
+  g_autofree char *stamp = vmctl_copies_stamp (status->store, &status->definition->spec);
   const char *built = status->generation->made->copies;
 
   return stamp == NULL || built == NULL || g_str_equal (stamp, built);
@@ -196,7 +196,7 @@ renew_generation (Status *status, VmctlLayer *below, const VmctlAccelerator *acc
     return FALSE;
   layer->made->agent = g_strdup (definition->name);
   layer->made->generation = old->generation + 1;
-  layer->made->copies = vmctl_copies_stamp (&definition->spec);
+  layer->made->copies = vmctl_copies_stamp (store, &definition->spec);
   layer->made->cloud_config = g_strdup (definition->user_data);
   layer->made->key = generation_key (definition, below);
 

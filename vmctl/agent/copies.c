@@ -1,14 +1,12 @@
 /* A definition's `copy`. */
 #include "agent/copies.h"
 
-#include "base/crypto.h"
+#include "agent/stage/stage.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "ipc/wire.h"
 #include "project/rules.h"
 #include "settings/commas.h"
-
-#include <sys/stat.h>
 
 #define FOR_BUILD ":build"
 
@@ -133,40 +131,11 @@ vmctl_copies_describe_build (const VmctlSpec *spec)
   return g_string_free (text, text->len == 0);
 }
 
-static void
-add_stamp (GString *stamp, const char *path)
-{
-  struct stat status = { 0 };
-
-  lstat (path, &status);
-  g_string_append_printf (stamp, "%s %o %ld %ld.%ld\n", path, status.st_mode, status.st_size,
-                          status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
-
-  /* What a link leads to is copied too, though only its own size and time count here. */
-  struct stat target;
-
-  if (S_ISLNK (status.st_mode) && stat (path, &target) == 0 && S_ISREG (target.st_mode))
-    g_string_append_printf (stamp, "%ld %ld\n", target.st_size, target.st_mtim.tv_sec);
-
-  g_auto (GStrv) names = S_ISDIR (status.st_mode) ? vmctl_list_dir (path, "") : NULL;
-
-  for (GStrv name = names; name != NULL && *name != NULL; name++)
-    {
-      g_autofree char *inner = vmctl_path (path, *name);
-
-      add_stamp (stamp, inner);
-    }
-}
-
 char *
-vmctl_copies_stamp (const VmctlSpec *spec)
+vmctl_copies_stamp (VmctlStore *store, const VmctlSpec *spec)
 {
   g_autoptr (GPtrArray) copies = vmctl_copies_list (spec, TRUE, NULL, NULL);
-  g_autoptr (GString) stamp = g_string_new (NULL);
+  g_autoptr (VmctlStage) stage = vmctl_stage_new (store, NULL, NULL);
 
-  if (copies == NULL)
-    return NULL;
-  VMCTL_FOREACH (VmctlCopy, copy, copies)
-    add_stamp (stamp, copy->from);
-  return vmctl_digest (stamp->str, stamp->len);
+  return copies != NULL ? vmctl_stage_stamp (stage, copies) : NULL;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "model/spec.h"
+#include "store/store.h"
 
 gboolean vmctl_check_copy (const char *entry, GError **error);
 gboolean vmctl_copy_is_for_build (const char *entry);
@@ -20,4 +21,4 @@ GPtrArray *vmctl_copies_list (const VmctlSpec *spec, gboolean for_build, const c
 char *vmctl_copies_describe_build (const VmctlSpec *spec);
 
 /* A digest of the names, sizes and times of the build's sources. NULL if one is missing. */
-char *vmctl_copies_stamp (const VmctlSpec *spec);
+char *vmctl_copies_stamp (VmctlStore *store, const VmctlSpec *spec);

@@ -2,6 +2,7 @@
 #include "agent/stage/stage.h"
 
 #include "agent/stage/walk.h"
+#include "base/crypto.h"
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/files.h"
@@ -60,11 +61,19 @@ vmctl_stage_free (VmctlStage *stage)
 }
 
 static gboolean
+post_sentry (VmctlStage *stage, GError **error)
+{
+  if (stage->sentry == NULL)
+    stage->sentry = vmctl_sentry_new (stage->store, stage->share, stage->project, error);
+  return stage->sentry != NULL;
+}
+
+static gboolean
 prepare (VmctlStage *stage, GError **error)
 {
   if (stage->dir >= 0)
     return TRUE;
-  if ((stage->sentry = vmctl_sentry_new (stage->store, stage->share, stage->project, error)) == NULL
+  if (!post_sentry (stage, error)
       || (stage->scratch = vmctl_scratch_new (stage->store, NULL, error)) == NULL)
     return FALSE;
   return ((stage->path = realpath (stage->scratch->path, NULL)) != NULL
@@ -119,6 +128,28 @@ vmctl_stage_copies (VmctlStage *stage, GPtrArray *copies, GError **error)
         g_ptr_array_remove_index (copies, i);
     }
   return TRUE;
+}
+
+char *
+vmctl_stage_stamp (VmctlStage *stage, GPtrArray *copies)
+{
+  g_autoptr (GString) stamp = g_string_new (NULL);
+
+  VMCTL_FOREACH (VmctlCopy, copy, copies)
+    {
+      g_auto (VmctlTrail) trail = { g_strdup (copy->from) };
+      gboolean is_file = !g_file_test (copy->from, G_FILE_TEST_IS_DIR);
+
+      if (!is_file && !post_sentry (stage, NULL))
+        return NULL;
+
+      VmctlWalk walk = { stage, stage->sentry, &(VmctlStageJob){ copy->source, copy->path },
+                         is_file, .stamp = stamp };
+
+      if (!vmctl_walk_copy (&walk, &trail, -1, "", NULL))
+        return NULL;
+    }
+  return vmctl_digest (stamp->str, stamp->len);
 }
 
 /* Each copy costs a process in the guest, so all below one name in its home make one part. */

@@ -15,6 +15,9 @@ void vmctl_stage_free (VmctlStage *stage);
 /* Has each VmctlCopy in @copies come from the stage, and removes one that is left out as a whole.
  * A file that is named and is no link always stays, whatever it holds. */
 gboolean vmctl_stage_copies (VmctlStage *stage, GPtrArray *copies, GError **error);
+/* A digest of the names, sizes and times of what that would copy, behind links too. Copies nothing,
+ * and gives NULL if it would fail. */
+char *vmctl_stage_stamp (VmctlStage *stage, GPtrArray *copies);
 
 typedef struct
 {

@@ -144,6 +144,13 @@ is_wanted (const VmctlStageJob *job, const Item *folder, const char *name)
   return !job->has_only_names;
 }
 
+static int
+make_folder (const Item *item)
+{
+  mkdirat (item->dir, item->name, 0700);
+  return openat (item->dir, item->name, O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+}
+
 static gboolean
 visit_folder (VmctlWalk *walk, const Item *item, int from, const struct stat *status,
               GError **error)
@@ -151,12 +158,12 @@ visit_folder (VmctlWalk *walk, const Item *item, int from, const struct stat *st
   for (const Item *above = item->parent; above != NULL; above = above->parent)
     if (vmctl_path_within (above->trail.real, item->trail.real) || item->depth > MAX_DEPTH)
       return vmctl_walk_leave_out (walk, item->file.source, "it leads to a folder that holds it");
-  mkdirat (item->dir, item->name, 0700);
 
-  vmctl_autofd int to = openat (item->dir, item->name, O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+  gboolean copies = walk->stamp == NULL;
+  vmctl_autofd int to = copies ? make_folder (item) : -1;
   g_auto (GStrv) names = vmctl_list_dir (vmctl_fd_path (from).text, "");
 
-  if (to < 0)
+  if (copies && to < 0)
     return fail_to_stage (item, error);
   for (GStrv name = names; *name != NULL; name++)
     {
@@ -174,7 +181,7 @@ visit_folder (VmctlWalk *walk, const Item *item, int from, const struct stat *st
       if (is_wanted (walk->job, item, *name) && !visit (walk, &inner, error))
         return FALSE;
     }
-  return give_status (walk, to, status) || fail_to_stage (item, error);
+  return !copies || give_status (walk, to, status) || fail_to_stage (item, error);
 }
 
 /* Whether the link @item, with @target, leads to the same file in the copy. Programs count on such
@@ -214,7 +221,7 @@ visit_link (VmctlWalk *walk, const Item *item, int link, GError **error)
   gboolean is_broken = !is_found && !vmctl_error_is (failure, PERMISSION_DENIED);
 
   if (is_into_system (target) || (stays_inside (item, target) && !is_broken))
-    return symlinkat (target, item->dir, item->name) == 0 || errno == EEXIST
+    return walk->stamp != NULL || symlinkat (target, item->dir, item->name) == 0 || errno == EEXIST
            || fail_to_stage (item, error);
   if (!is_found)
     return vmctl_walk_leave_out (walk, item->file.source, failure->message);
@@ -243,8 +250,13 @@ visit (VmctlWalk *walk, const Item *item, GError **error)
                        "can't copy %s: it has more than %d files, with those behind its "
                        "links\nTake the largest folders out of it.",
                        walk->job->source, MAX_LINKED);
+  if (walk->stamp != NULL)
+    g_string_append_printf (walk->stamp, "%s %o %ld %ld.%ld\n", item->trail.real, status.st_mode,
+                            status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
   if (S_ISLNK (status.st_mode) && item->plain_depth > 0)
     return visit_link (walk, item, place, error);
+  if (walk->stamp != NULL && !S_ISDIR (status.st_mode))
+    return TRUE;
 
   const char *why = walk->is_exempt ? NULL
                                     : vmctl_sentry_judge_place (walk->sentry, &item->trail,

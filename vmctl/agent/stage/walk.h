@@ -11,6 +11,7 @@ typedef struct
   const VmctlStageJob *job; /* With no function to rewrite, it is an entry of `copy`. */
   gboolean is_exempt;       /* The source is a file that needs no checks. */
   guint linked;             /* How many names have been reached through links so far. */
+  GString *stamp;           /* If set, nothing is copied, and this gets a line for each name. */
 } VmctlWalk;
 
 /* Copies what @trail leads to, as @name in the folder @dir. Nothing is there if it is left out. */
