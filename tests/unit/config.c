@@ -100,6 +100,9 @@ tokens_are_told_from_words_and_code (void **state)
     "function f(secret: Uint8Array, token: string)",
     "Authorization: Bearer <token>",
     "max_tokens: 100000",
+    "SORT_KEY=name JIRA_PROJECT_KEY=ACME CACHE_KEY=\"deps-linux-v2\"",
+    "CACHE_KEY=|Zx81kd02LqPw7Rt5|",
+    "VAULT_KEY=|swordfish|",
     "password_file: ~/.secrets/db1",
     "Pass --token and a value; the secret is well-known",
   };

@@ -1,11 +1,16 @@
 /* Finds the tokens in instructions and scripts. */
 #include "redact/prose.h"
 
+/* What has a key that opens nothing. */
+#define OTHER_KEYS                                                                                 \
+  "SORT|ORDER|GROUP|INDEX|PRIMARY|FOREIGN|PARTITION|CACHE|CONFIG|PROJECT|ISSUE|TEAM|SPACE|PUBLIC|" \
+  "HOT|LEADER|PREFIX"
+
 /* The end of a name whose value is a secret. The second is often something else. */
 #define STRONG                                                                                     \
   "(?: token | secret | passw(?:or)?d | passphrase | credentials? | authorization |"               \
   " (?:api|access|secret|private|auth|licen[sc]e|signing|master|service) [\\ _.-]? key |"          \
-  " (?<=[_-]) (?:pass|pwd|pat) | (?-i:_KEY) )"
+  " (?<=[_-]) (?:pass|pwd|pat) | (?-i: (?<!" OTHER_KEYS ") _KEY) )"
 #define WEAK "(?: key | auth | cookie | pass | sig )"
 #define VALUE "(?<value> [^\\s\"'`,;&<>(){}\\[\\]\\\\|]{3,400}+ ) (?![(\\[{])"
 
