@@ -40,6 +40,13 @@ def test_the_common_modules_work_and_hold_over_the_hosts_settings(built, new_use
     assert user.sh(CHECK, "a", env=host, timeout=3600).split() == expected.split()
 
 
+def test_a_locale_that_is_not_utf_8_holds(built, new_user):
+    config = "locale: de_DE.ISO-8859-1\nfqdn: a.test"
+    user = define(built, new_user, config, 'build-allow: ["@apt"]\n')
+    result = user.run("start", "a", "--", "locale", "charmap", timeout=3600)
+    assert result.stdout == "ISO-8859-1\n" and "'fqdn' has no effect" in result.stderr
+
+
 @pytest.mark.parametrize(
     "config, causes",
     [

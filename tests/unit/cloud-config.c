@@ -47,6 +47,25 @@ steps_that_cloud_init_would_skip_are_refused (void **state)
   assert_error_says (&error, "takes a list");
 }
 
+static void
+gather (VmctlProgressKind kind, const char *text, double fraction, gpointer said)
+{
+  g_string_append_printf (said, "%s\n", text);
+}
+
+static void
+a_key_that_sessions_overrule_is_named (void **state)
+{
+  g_autoptr (GString) said = g_string_new (NULL);
+  const VmctlProgress progress = { gather, said };
+
+  vmctl_cloud_config_name_overruled ("runcmd: [hostname]\n", &progress);
+  vmctl_cloud_config_name_overruled ("#!/bin/sh\nfqdn: x\n", &progress);
+  assert_string_equal (said->str, "");
+  vmctl_cloud_config_name_overruled ("resolv_conf: {nameservers: [192.0.2.1]}\n", &progress);
+  assert_true (g_str_has_prefix (said->str, "cloud-init's 'resolv_conf' has no effect"));
+}
+
 int
 main (void)
 {
@@ -55,6 +74,7 @@ main (void)
     cmocka_unit_test (values_keep_their_types),
     cmocka_unit_test (every_step_is_labelled_and_checked),
     cmocka_unit_test (steps_that_cloud_init_would_skip_are_refused),
+    cmocka_unit_test (a_key_that_sessions_overrule_is_named),
   };
 
   return cmocka_run_group_tests (tests, NULL, NULL);

@@ -1,6 +1,7 @@
 /* The first of the two boots that build an agent. snapshot.c has the second. */
 #include "agent/build.h"
 
+#include "agent/cloud-config.h"
 #include "agent/copies.h"
 #include "agent/defaults.h"
 #include "agent/overlay.h"
@@ -156,6 +157,7 @@ vmctl_build_generation (VmctlStore *store, const VmctlDefinition *definition, Vm
       || !vmctl_network_settle_secrets (network, &store->progress, error)
       || !vmctl_seed_write (seed, layer->id, definition->user_data, error))
     return FALSE;
+  vmctl_cloud_config_name_overruled (definition->user_data, &store->progress);
   vmctl_detail (&store->progress, -1, "booting");
 
   /* A booting kernel rewrites much of its own code, and QEMU 7.2's emulation can then run a stale

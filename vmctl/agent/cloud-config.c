@@ -158,17 +158,41 @@ vmctl_cloud_config_prepare (const char *text, const char *origin, GError **error
                       body, NULL);
 }
 
+/* The value of @key is in *@yaml. Every start asks this, so most texts are not even parsed. */
+static const yaml_node_t *
+look_up (const char *user_data, const char *key, VmctlYaml **yaml)
+{
+  if (user_data != NULL && strstr (user_data, key) != NULL && !g_str_has_prefix (user_data, "#!"))
+    *yaml = vmctl_yaml_parse (user_data, "cloud-init", NULL);
+  return find_value (*yaml, key);
+}
+
+void
+vmctl_cloud_config_name_overruled (const char *user_data, const VmctlProgress *progress)
+{
+  static const char *const overruled[][2] = {
+    { "hostname", "the host name is the session's, which --name sets" },
+    { "fqdn", "the host name is the session's, which --name sets" },
+    { "resolv_conf", "your computer looks up the guest's names" },
+  };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (overruled); i++)
+    {
+      g_autoptr (VmctlYaml) yaml = NULL;
+
+      if (look_up (user_data, overruled[i][0], &yaml) != NULL)
+        vmctl_notice (progress, "cloud-init's '%s' has no effect: %s", overruled[i][0],
+                      overruled[i][1]);
+    }
+}
+
 char *
 vmctl_cloud_config_get_name (const char *user_data, const char *key)
 {
   static const char *const no_names[] = { "",    "~",  "null", "true", "false",
                                           "yes", "no", "on",   "off",  NULL };
-  /* Every start asks this, so most texts are ruled out without being parsed. */
-  g_autoptr (VmctlYaml) yaml =
-      user_data != NULL && strstr (user_data, key) != NULL && !g_str_has_prefix (user_data, "#!")
-          ? vmctl_yaml_parse (user_data, "cloud-init", NULL)
-          : NULL;
-  const yaml_node_t *node = find_value (yaml, key);
+  g_autoptr (VmctlYaml) yaml = NULL;
+  const yaml_node_t *node = look_up (user_data, key, &yaml);
   const char *name = node != NULL ? vmctl_yaml_text (node) : NULL;
   g_autofree char *lower = g_ascii_strdown (name != NULL ? name : "", -1);
 

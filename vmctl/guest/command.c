@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <grp.h>
 #include <limits.h>
+#include <locale.h>
 #include <pwd.h>
 #include <search.h>
 #include <signal.h>
@@ -104,7 +105,13 @@ provide_locale (const char *variable)
       && access ("/usr/lib/locale/C.utf8", F_OK) == 0)
     if (symlink ("C.utf8", path) == 0 || errno == EEXIST)
       return;
-  setenv (variable, "C.UTF-8", 1);
+
+  locale_t installed = newlocale (LC_CTYPE_MASK, name, (locale_t) 0);
+
+  if (installed != (locale_t) 0)
+    freelocale (installed);
+  else
+    setenv (variable, "C.UTF-8", 1);
 }
 
 static void
