@@ -139,7 +139,7 @@ vmctl_acp_body_for_editor (const VmctlAcpFolders *folders, JsonObject *body)
 JsonObject *
 vmctl_acp_error_for_editor (JsonObject *error, const char *agent)
 {
-  gint64 code = vmctl_acp_to_number (json_object_get_member (error, "code"), VMCTL_ACP_FAILED);
+  gint64 code = vmctl_acp_to_number (json_object_get_member (error, "code"), VMCTL_RPC_FAILED);
   const char *said = vmctl_acp_get_text (error, "message");
   g_autoptr (GString) text = g_string_new (said != NULL ? said : "The agent failed");
 
@@ -157,6 +157,6 @@ vmctl_acp_error_for_editor (JsonObject *error, const char *agent)
                             "`vmctl secret set`. Then start the agent again.",
                             agent);
   return vmctl_acp_error_new (
-      code == VMCTL_ACP_NEEDS_SIGN_IN || code != (int) code ? VMCTL_ACP_FAILED : (int) code,
+      code == VMCTL_ACP_NEEDS_SIGN_IN || code != (int) code ? VMCTL_RPC_FAILED : (int) code,
       text->str);
 }

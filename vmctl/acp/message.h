@@ -2,6 +2,8 @@
  */
 #pragma once
 
+#include "base/json-rpc.h"
+
 #include <json-glib/json-glib.h>
 
 #define VMCTL_ACP_VERSION 1
@@ -9,10 +11,6 @@
 
 enum
 {
-  VMCTL_ACP_PARSE_ERROR = -32700,
-  VMCTL_ACP_NO_SUCH_METHOD = -32601,
-  VMCTL_ACP_INVALID_PARAMS = -32602,
-  VMCTL_ACP_FAILED = -32603,
   VMCTL_ACP_CANCELLED = -32800,
   VMCTL_ACP_NEEDS_SIGN_IN = -32000,
 };

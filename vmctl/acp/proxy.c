@@ -154,7 +154,7 @@ pass_to_agent (VmctlAcpAgent *agent, const Open *open)
       vmctl_acp_body_for_agent (agent->folders, abilities, message, &error);
 
   if (body == NULL)
-    send_error (proxy, NULL, message->id, VMCTL_ACP_INVALID_PARAMS, error->message);
+    send_error (proxy, NULL, message->id, VMCTL_RPC_INVALID_PARAMS, error->message);
   else if (message->id == NULL)
     send_to (proxy, agent, (VmctlAcpMessage){ NULL, message->method, g_steal_pointer (&body) });
   else if (!is_able && g_str_equal (message->method, "session/list"))
@@ -229,7 +229,7 @@ choose_agent (VmctlAcpProxy *proxy, const VmctlAcpMessage *message)
   if (lists && folder == NULL && message->id != NULL)
     send_to (proxy, NULL, (VmctlAcpMessage){ message->id, NULL, vmctl_acp_no_sessions_new () });
   else
-    send_error (proxy, NULL, message->id, VMCTL_ACP_INVALID_PARAMS, problem);
+    send_error (proxy, NULL, message->id, VMCTL_RPC_INVALID_PARAMS, problem);
   return NULL;
 }
 
@@ -282,7 +282,7 @@ vmctl_acp_proxy_read (VmctlAcpProxy *proxy, const char *line, gsize size)
   g_autoptr (JsonNode) no_id = json_node_new (JSON_NODE_NULL);
 
   if (message == NULL)
-    send_error (proxy, NULL, no_id, VMCTL_ACP_PARSE_ERROR,
+    send_error (proxy, NULL, no_id, VMCTL_RPC_PARSE_ERROR,
                 "the line is not one JSON-RPC message, or is too large");
   else if (message->method == NULL || g_str_equal (message->method, CANCEL_REQUEST))
     {
@@ -295,7 +295,7 @@ vmctl_acp_proxy_read (VmctlAcpProxy *proxy, const char *line, gsize size)
   else if (vmctl_acp_is_for_agent (message->method))
     take_request (proxy, &message);
   else
-    send_error (proxy, NULL, message->id, VMCTL_ACP_NO_SUCH_METHOD,
+    send_error (proxy, NULL, message->id, VMCTL_RPC_NO_SUCH_METHOD,
                 g_str_equal (message->method, "authenticate")
                     ? "sign in from a terminal, with `vmctl agent login` or `vmctl secret set`"
                     : "vmctl doesn't pass this method on to the agent");
@@ -351,7 +351,7 @@ take_response (VmctlAcpAgent *agent, const VmctlAcpMessage *response)
   if (body != NULL)
     send_to (agent->proxy, NULL, (VmctlAcpMessage){ request->id, NULL, body, response->is_error });
   else
-    send_error (agent->proxy, NULL, request->id, VMCTL_ACP_FAILED,
+    send_error (agent->proxy, NULL, request->id, VMCTL_RPC_FAILED,
                 "the agent's answer is not one that vmctl passes on");
   g_ptr_array_remove (agent->requests, open);
 }
@@ -376,7 +376,7 @@ take_question (VmctlAcpAgent *agent, VmctlAcpMessage **message)
 
   if (body == NULL)
     {
-      send_error (agent->proxy, agent, (*message)->id, VMCTL_ACP_INVALID_PARAMS,
+      send_error (agent->proxy, agent, (*message)->id, VMCTL_RPC_INVALID_PARAMS,
                   "the question is malformed, or too many are open");
       return;
     }
@@ -434,7 +434,7 @@ vmctl_acp_agent_read (VmctlAcpAgent *agent, const char *line, gsize size)
     {
       notice_once (agent->proxy,
                    "kept from the editor a request of the agent's: ", message->method);
-      send_error (agent->proxy, agent, message->id, VMCTL_ACP_NO_SUCH_METHOD,
+      send_error (agent->proxy, agent, message->id, VMCTL_RPC_NO_SUCH_METHOD,
                   "Method not found. The agent runs in a VM, and must use its own files and "
                   "commands.");
     }
@@ -460,7 +460,7 @@ vmctl_acp_agent_ended (VmctlAcpAgent *agent, const char *reason)
   VMCTL_FOREACH (Open, open, agent->questions)
     send_cancel (agent->proxy, NULL, open);
   VMCTL_FOREACH (Open, open, agent->requests)
-    send_error (agent->proxy, NULL, open->message->id, VMCTL_ACP_FAILED, reason);
+    send_error (agent->proxy, NULL, open->message->id, VMCTL_RPC_FAILED, reason);
   g_ptr_array_remove (agent->proxy->agents, agent);
   g_ptr_array_unref (agent->requests);
   g_ptr_array_unref (agent->questions);

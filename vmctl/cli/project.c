@@ -26,12 +26,6 @@ awaits_approval (const VmctlProjectFile *project)
   return project->state != VMCTL_APPROVAL_GIVEN && project->state != VMCTL_APPROVAL_NO_FILE;
 }
 
-static gboolean
-can_ask (void)
-{
-  return isatty (STDIN_FILENO) && isatty (STDERR_FILENO);
-}
-
 static void
 show_list (const char *heading, GStrv list)
 {
@@ -72,7 +66,8 @@ ask_for_approval (Cli *cli, VmctlOptions *options, const VmctlProjectFile *proje
 gboolean
 project_offer_approval (Cli *cli)
 {
-  g_autoptr (VmctlProjectFile) project = can_ask () ? read_project (cli, cli->options, NULL) : NULL;
+  g_autoptr (VmctlProjectFile) project =
+      terminal_can_ask () ? read_project (cli, cli->options, NULL) : NULL;
 
   return project != NULL && awaits_approval (project)
          && ask_for_approval (cli, cli->options, project);
@@ -108,7 +103,7 @@ accepts_devcontainer (Cli *cli, const VmctlProjectFile *project, const char *fil
 gboolean
 offers_are_welcome (const Cli *cli)
 {
-  return can_ask () && terminal_is_ours () && !cli->quiet && !cli->json
+  return terminal_can_ask () && terminal_is_ours () && !cli->quiet && !cli->json
          && !flags_has_option ("detach") && !flags_has_option ("prompt");
 }
 

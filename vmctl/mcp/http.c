@@ -58,7 +58,7 @@ respond (SoupServerMessage *message, guint status, JsonObject *response)
 static void
 refuse (SoupServerMessage *message, guint status, const char *text)
 {
-  respond (message, status, protocol_new_error (NULL, MCP_INVALID_REQUEST, text));
+  respond (message, status, protocol_new_error (NULL, VMCTL_RPC_INVALID_REQUEST, text));
 }
 
 static void
@@ -213,7 +213,7 @@ status_for (const Request *request, JsonObject *response)
   /* To a client with a handshake, 404 would mean that it has been forgotten. */
   if (code == 0 || request->version == NULL)
     return SOUP_STATUS_OK;
-  return code == MCP_METHOD_NOT_FOUND ? SOUP_STATUS_NOT_FOUND : SOUP_STATUS_BAD_REQUEST;
+  return code == VMCTL_RPC_NO_SUCH_METHOD ? SOUP_STATUS_NOT_FOUND : SOUP_STATUS_BAD_REQUEST;
 }
 
 static void

@@ -2,6 +2,7 @@
  * are handled in the main thread, and each call of a tool in a thread of its own. */
 #pragma once
 
+#include "base/json-rpc.h"
 #include "cli/flags.h"
 #include "model/tool.h"
 
@@ -11,10 +12,6 @@
 
 enum
 {
-  MCP_PARSE_ERROR = -32700,
-  MCP_INVALID_REQUEST = -32600,
-  MCP_METHOD_NOT_FOUND = -32601,
-  MCP_INVALID_PARAMS = -32602,
   MCP_HEADER_MISMATCH = -32020,
   MCP_UNSUPPORTED_VERSION = -32022,
 };

@@ -181,7 +181,7 @@ protocol_parse (const char *text, gsize size, Request *request)
   g_autoptr (JsonNode) root = vmctl_json_parse_value (copy->str, size, &error);
 
   if (root == NULL)
-    return protocol_new_error (NULL, MCP_PARSE_ERROR, error->message);
+    return protocol_new_error (NULL, VMCTL_RPC_PARSE_ERROR, error->message);
 
   JsonObject *message = JSON_NODE_HOLDS_OBJECT (root) ? json_node_dup_object (root) : NULL;
 
@@ -194,9 +194,10 @@ protocol_parse (const char *text, gsize size, Request *request)
   if (g_strcmp0 (text_of (message, "jsonrpc"), "2.0") != 0 || request->method == NULL
       || (json_object_has_member (message, "id") && request->id == NULL)
       || (json_object_has_member (message, "params") && request->params == NULL))
-    return protocol_new_error (request, MCP_INVALID_REQUEST, "it is not one JSON-RPC 2.0 request");
+    return protocol_new_error (request, VMCTL_RPC_INVALID_REQUEST,
+                               "it is not one JSON-RPC 2.0 request");
   if (has_nul)
-    return protocol_new_error (request, MCP_INVALID_PARAMS,
+    return protocol_new_error (request, VMCTL_RPC_INVALID_PARAMS,
                                "a string holds U+0000; send such content in base64");
   return NULL;
 }
@@ -284,10 +285,11 @@ call_tool (Server *server, const char *owner, Request *request, ReplyFunc reply,
   JsonObject *arguments = object_of (request->params, "arguments");
 
   if (catalog_find (server->tools, request->tool) == NULL)
-    return protocol_new_error (request, MCP_INVALID_PARAMS,
+    return protocol_new_error (request, VMCTL_RPC_INVALID_PARAMS,
                                "there is no such tool; tools/list names them");
   if (arguments == NULL && json_object_has_member (request->params, "arguments"))
-    return protocol_new_error (request, MCP_INVALID_PARAMS, "the arguments are not an object");
+    return protocol_new_error (request, VMCTL_RPC_INVALID_PARAMS,
+                               "the arguments are not an object");
   if (server->calls->len >= MAX_CALLS || server->is_ending)
     return new_success (
         request, tools_new_failure ("the server takes no more calls now\nWait for one to end."));
@@ -346,7 +348,7 @@ protocol_answer (Server *server, const char *owner, Request *request, ReplyFunc 
     return protocol_refuse_version (request, version);
   if ((version != NULL || g_str_equal (method, "server/discover"))
       && (version == NULL || object_of (meta, META "clientCapabilities") == NULL))
-    return protocol_new_error (request, MCP_INVALID_PARAMS,
+    return protocol_new_error (request, VMCTL_RPC_INVALID_PARAMS,
                                "_meta needs " META "protocolVersion and " META
                                "clientCapabilities");
   if (g_str_equal (method, "tools/call"))
@@ -359,5 +361,5 @@ protocol_answer (Server *server, const char *owner, Request *request, ReplyFunc 
     return initialize (request);
   if (version == NULL && g_str_equal (method, "ping"))
     return new_success (request, json_object_new ());
-  return protocol_new_error (request, MCP_METHOD_NOT_FOUND, "there is no such method");
+  return protocol_new_error (request, VMCTL_RPC_NO_SUCH_METHOD, "there is no such method");
 }

@@ -28,7 +28,7 @@ take_line (Server *server)
   GCancellable *pending = NULL;
 
   if (line->len > MCP_MAX_MESSAGE)
-    response = protocol_new_error (NULL, MCP_INVALID_REQUEST, MCP_TOO_LARGE);
+    response = protocol_new_error (NULL, VMCTL_RPC_INVALID_REQUEST, MCP_TOO_LARGE);
   else if (strspn (line->str, " \t\r") < line->len)
     response = protocol_parse (line->str, line->len, &request);
   if (response == NULL && request.method != NULL)
