@@ -13,6 +13,7 @@ import sys
 from typing import Any, cast
 
 import compose
+import rights
 from project import USER, Project, make_folders
 from steps import FOLDER, Failure, Json, note, notes, read, run, say, send_result, step
 
@@ -232,6 +233,8 @@ class Build:
         }
         if service := name_service(container):
             described["service"] = service
+        if setting := next(rights.list_root_settings(container, self.is_of_project), None):
+            described["root_setting"] = setting
         return described
 
     def finish(self, ids: set[str], folder: str) -> Json:

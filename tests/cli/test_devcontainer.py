@@ -221,12 +221,6 @@ def test_a_project_opens_no_address_and_takes_no_rule_of_the_agents(fresh):
     assert [rule for rule in rules if rule[0] != "@"] == ["given.test"]
 
 
-def test_strict_refuses_root_in_the_vm(fresh):
-    configure(fresh, privileged=True)
-    approved_plan(fresh)
-    assert "root's rights" in refusal(fresh, "--devcontainer", "--profile", "strict")
-
-
 def stop_before_the_build(user):
     user.define("copy: [missing]")
 

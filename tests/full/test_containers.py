@@ -2,6 +2,7 @@
 agent claude, so that Docker is installed once. Only that uses the real mirrors."""
 
 import json
+import re
 import signal
 import socket
 import urllib.request
@@ -120,6 +121,29 @@ def test_claude_works_as_root_in_a_bare_image_and_keeps_its_conversation(user):
     assert TASK in user.sh("cat /root/.claude/projects/*/*.jsonl", *BARE)
 
 
+def test_claude_has_its_memory_until_the_session_is_undone(user, world):
+    def ask():
+        world.prompts.clear()
+        user.run("start", *BARE, "--allow", API, "--prompt", "Hello", **SLOW)
+        return "".join(world.prompts)
+
+    (folder,) = set(re.findall(r"file-based memory at `(.*?)`", ask()))
+    user.sh(f"echo ultramarine >{folder}MEMORY.md", *BARE, "--name", "wrote")
+    (change,) = user.json("diff", "wrote")["project"]
+    assert change["path"] == "memory://MEMORY.md"
+    assert "ultramarine" in ask()
+    user.run("undo", "wrote")
+    assert "ultramarine" not in ask()
+
+
+def test_both_engines_give_the_containers_own_paths(user):
+    user.sh("echo 'x:x:0:0::/:/bin/sh' >>/etc/passwd; rm /bin/vi; touch /var/new", *BARE, **SLOW)
+    assert "/etc/passwd" in list_flagged(user)
+    quick, thorough = (diff(user, "last", "--engine", each, **SLOW) for each in ("ext4", "guestfs"))
+    assert quick["disk"] == thorough["disk"]
+    assert {"/bin/vi", "/var/new"} <= {each["path"] for each in quick["disk"]}
+
+
 def test_without_sudo_an_image_of_roots_gets_an_ordinary_user(user):
     script = """id -u; grep NoNewPrivs /proc/self/status; touch ~/a /tmp/a made
         touch /etc/a 2>&1 || true"""
@@ -128,6 +152,15 @@ def test_without_sudo_an_image_of_roots_gets_an_ordinary_user(user):
     assert not (user.project / "made").exists()
     user.run("session", "apply", "last", "--yes")
     assert (user.project / "made").exists()
+
+
+def test_without_sudo_an_image_that_asks_for_roots_rights_is_refused(user, world):
+    labels = {"devcontainer.metadata": json.dumps([{"capAdd": ["SYS_ADMIN"]}])}
+    image = world.registry.add_image("greedy", containers.busybox_root(), Labels=labels)
+    start = "start", "claude", "--image", image, "--allow", VIA
+    said = user.run(*start, "--profile", "strict", "--", "touch", "ran", status=125, **SLOW).stderr
+    assert "the container has the capability SYS_ADMIN" in said and "strict" in said
+    user.run(*start, "--", "true")
 
 
 def test_claude_edits_the_project_and_undo_and_the_report_work(developer, world):

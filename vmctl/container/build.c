@@ -22,7 +22,7 @@
 
 /* In the guest's memory, and out of any container's sight. */
 #define FOLDER "/run/vmctl-build"
-#define SCRIPTS "build.py", "compose.py", "project.py", "steps.py"
+#define SCRIPTS "build.py", "compose.py", "project.py", "rights.py", "steps.py"
 #define BUILD_SECONDS (4L * 60 * 60)
 #define MAX_STEPS 200
 #define MAX_REPORT (256 << 10)

@@ -225,8 +225,6 @@ name_what_is_left_out (const Compose *compose, const char *name, JsonObject *ser
   if (g_strcmp0 (vmctl_document_text (service, "network_mode"), "host") == 0)
     vmctl_container_recipe_note (recipe, "the service %s is on the VM's network, and not on yours",
                                  name);
-  if (g_strcmp0 (vmctl_document_text (service, "privileged"), "true") == 0)
-    recipe->root_setting = "a privileged service";
 }
 
 static gboolean read_service (Compose *compose, const char *name, JsonObject *service,

@@ -259,14 +259,10 @@ read_features (VmctlContainerRecipe *recipe, const char *folder, JsonObject *fea
   g_auto (GStrv) names = vmctl_document_keys (features);
 
   for (GStrv name = names; *name != NULL; name++)
-    {
-      if (g_regex_match_simple ("docker-(in|outside-of|from)-docker", *name, 0, 0))
-        recipe->root_setting = "a feature for Docker";
-      if (**name != '.' && **name != '/')
-        vmctl_registries_add_feature (recipe, *name);
-      else if (!read_local_feature (recipe, folder, *name, error))
-        return FALSE;
-    }
+    if (**name != '.' && **name != '/')
+      vmctl_registries_add_feature (recipe, *name);
+    else if (!read_local_feature (recipe, folder, *name, error))
+      return FALSE;
   return TRUE;
 }
 
@@ -398,8 +394,6 @@ read_config (VmctlContainerRecipe *recipe, GError **error)
   if (g_strcmp0 (vmctl_document_text (config, "shutdownAction"), "none") == 0)
     vmctl_container_recipe_note (recipe,
                                  "shutdownAction has no effect; containers end with the session");
-  if (json_object_get_boolean_member_with_default (config, "privileged", FALSE))
-    recipe->root_setting = "'privileged'";
   if (!read_origin (recipe, folder, error) || !vmctl_mounts_fit (recipe, error)
       || !read_features (recipe, folder, vmctl_document_object (config, "features"), error)
       || !read_lockfile (recipe, folder, error) || !read_scripts (recipe, error))

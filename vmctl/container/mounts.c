@@ -18,8 +18,8 @@ vmctl_mounts_judge (VmctlContainerRecipe *recipe, const char *source, const char
 
   *below = NULL;
   if (is_one_of (path, "/var/run/docker.sock", "/run/docker.sock"))
-    recipe->root_setting = "a mount of Docker's socket";
-  else if (!g_str_equal (path, recipe->project) && vmctl_path_within (recipe->project, path))
+    return TRUE;
+  if (!g_str_equal (path, recipe->project) && vmctl_path_within (recipe->project, path))
     {
       *below = recipe->project + strlen (path) + 1;
       vmctl_container_recipe_note (
@@ -207,8 +207,6 @@ fit_run_args (VmctlContainerRecipe *recipe, GError **error)
       g_autofree char *flag = word != NULL ? g_strndup (word, strcspn (word, "=")) : g_strdup ("");
       g_autofree char *fitted = NULL;
 
-      if (g_str_equal (flag, "--privileged"))
-        recipe->root_setting = "--privileged";
       /* The container is stopped between its build and its start, and must outlast that. */
       if (word == NULL || g_str_equal (flag, "--rm"))
         continue;

@@ -32,7 +32,6 @@ typedef struct
   GStrv late_env;
   GStrv ports;
   GStrv not_honoured;
-  const char *root_setting; /* One that gives the container root's rights in the VM, or NULL. */
   gboolean is_too_large;
 
   GPtrArray *secrets; /* The session's, once they are known. */

@@ -13,6 +13,7 @@ VMCTL_STRUCT (VmctlContainer, vmctl_container,
   (const char *, id, TEXT, REQUIRED) /* Docker's. */
   (const char *, service, TEXT, OPTIONAL) /* Its name in a Compose file. */
   (const char *, image, TEXT, REQUIRED)
+  (const char *, root_setting, BYTES, OPTIONAL) /* One that gives it root's rights in the VM. */
   /* The folders that overlayfs lays over each other to make its root. The written one is first. */
   (GStrv, layers, STRV, REQUIRED)
   (GPtrArray *, mounts, LIST (vmctl_container_mount), REQUIRED))

@@ -57,6 +57,27 @@ check_memory (const VmctlRecorded *settings, VmctlLayer *snapshot, GError **erro
                         text);
 }
 
+static gboolean
+check_rights (const VmctlDefinition *definition, const VmctlContainers *containers, GError **error)
+{
+  const gboolean *sudo = &definition->spec.recorded.sudo;
+
+  VMCTL_FOREACH (VmctlContainer, container, containers->all)
+    if (!*sudo && container->root_setting != NULL)
+      {
+        g_autofree char *text = g_strdup_printf (
+            "the %s%s has %s", container->service != NULL ? "service " : "container",
+            container->service != NULL ? container->service : "", container->root_setting);
+        g_autofree char *printable = vmctl_text_printable (text);
+
+        return vmctl_fail (error, NOT_SUPPORTED,
+                           "%s, which gives it root's rights in the VM, and %s allows none\nTake "
+                           "that out of its files, features or image, or start without it.",
+                           printable, vmctl_settings_get (definition->settings, sudo)->source);
+      }
+  return TRUE;
+}
+
 /* Whether the user has published the guest's @port, or has dropped it from `publish`, as the strict
  * profile does with every port. */
 static gboolean
@@ -77,7 +98,8 @@ vmctl_contained_prepare (VmctlStore *store, const VmctlDefinition *definition, V
 
   if (containers == NULL)
     return g_steal_pointer (&ports);
-  if (!check_memory (&definition->spec.recorded, snapshot, error))
+  if (!check_rights (definition, containers, error)
+      || !check_memory (&definition->spec.recorded, snapshot, error))
     return NULL;
   announce (store, &definition->spec.recorded, containers);
 

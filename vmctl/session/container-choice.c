@@ -121,16 +121,6 @@ check_approval (VmctlStore *store, const VmctlContainerRecipe *recipe, GError **
 }
 
 static gboolean
-check_rights (const VmctlDefinition *agent, const VmctlContainerRecipe *recipe, GError **error)
-{
-  return agent->spec.recorded.sudo || recipe->root_setting == NULL
-         || vmctl_fail (error, NOT_SUPPORTED,
-                        "the dev container has %s, which gives it root's rights in the VM, and %s "
-                        "allows none\nTake that out, or add " FLAG "=false.",
-                        recipe->root_setting, source_of (agent, &agent->spec.recorded.sudo));
-}
-
-static gboolean
 add_devcontainer (VmctlStore *store, VmctlDefinition *agent, const char *file, GError **error)
 {
   const VmctlRecorded *settings = &agent->spec.recorded;
@@ -141,7 +131,6 @@ add_devcontainer (VmctlStore *store, VmctlDefinition *agent, const char *file, G
   if (recipe == NULL && !g_str_equal (source, FLAG))
     vmctl_error_append (error, FLAG "=false starts without it.");
   return recipe != NULL && check_approval (store, recipe, error)
-         && check_rights (agent, recipe, error)
          && vmctl_settings_set (agent->settings, "devcontainer",
                                 vmctl_container_recipe_shorten (recipe, recipe->file), source,
                                 error)
