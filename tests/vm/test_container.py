@@ -5,10 +5,12 @@ import signal
 
 import pytest
 
+from editors import Ssh
 from terminal import Terminal
 
 EMPTY = """
-mkdir /run/box; mount -t tmpfs -o mode=755 box /run/box; cd /run/box; mkdir -p proc dev/pts old
+mkdir /run/box; mount -t tmpfs -o mode=755 box /run/box; cd /run/box
+mkdir -p proc dev/pts dev/shm old
 mount -t proc proc proc; mount -t devpts -o newinstance,ptmxmode=666 devpts dev/pts
 ln -s pts/ptmx dev/ptmx; mknod -m 666 dev/null c 1 3; mkfifo dev/never; mkdir -p ".$1"
 hostname box; pivot_root . old; exec 3<>/dev/never; echo; read -r line <&3
@@ -43,6 +45,11 @@ def test_it_has_the_containers_terminal_and_ends_by_a_signal(boxed):
         terminal.expect("/dev/pts/0")
         terminal.type("\x03")
         assert terminal.wait() == 128 + signal.SIGINT
+
+
+def test_an_ssh_login_is_inside_it(boxed):
+    script = "cat /proc/sys/kernel/hostname; echo $FROM_IMAGE"
+    assert Ssh(boxed.user).run("ssh", f"{boxed.id}.vmctl", script).stdout == "box\nyes\n"
 
 
 def test_the_vm_is_still_within_reach(boxed):

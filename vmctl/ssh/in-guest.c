@@ -129,7 +129,7 @@ execve (const char *path, char *const argv[], char *const envp[])
   for (size_t i = 0; i < n_variables; i++)
     if (begins (variables[i], "VMCTL_OWN_LD_PRELOAD="))
       *end++ = variables[i] + strlen ("VMCTL_OWN_");
-    else if (!begins (variables[i], "LD_PRELOAD=") && !begins (variables[i], "LD_prelOAD=")
+    else if (!begins (variables[i], "LD_PRELOAD=") && !begins (variables[i], "LD_preLOAD=")
              && !(has_terminal && begins (variables[i], "TERM=")))
       *end++ = variables[i];
 
