@@ -56,7 +56,7 @@ output_each_line (FILE *stream, const char *prefix, const char *text)
 
   for (GStrv line = lines; *line != NULL; line++)
     if (**line != '\0')
-      output_print (stream, "", "%s%s", prefix, *line);
+      output_print (stream, "\t", "%s%s", prefix, *line);
 }
 
 void
