@@ -146,6 +146,19 @@ def test_approval_shows_the_files_and_the_reach_and_any_change_voids_it(fresh):
         fresh.run("project", "approve")
 
 
+def test_a_file_is_shown_with_its_tabs_and_no_other_control(fresh):
+    fresh.write(FILE, '{\n\t"image": "base.test/a" // \x1b[2K\n}')
+    assert '| \t"image": "base.test/a" // \\x1b[2K\n' in fresh.run("project", "approve").stderr
+
+
+def test_a_copied_key_is_approved_without_being_shown(fresh):
+    configure(fresh, {"build": {"dockerfile": "Dockerfile"}})
+    fresh.write(".devcontainer/Dockerfile", "FROM base.test/a\nCOPY client.key /\n")
+    fresh.write(".devcontainer/client.key", "not-for-the-screen")
+    shown = fresh.run("project", "approve").stderr
+    assert ".devcontainer/client.key:" in shown and "not-for-the-screen" not in shown
+
+
 def test_the_two_approvals_are_apart(fresh):
     fresh.write(".vmctl.yaml", "timeout: 5")
     digest = fresh.json("project", "approve")["digest"]
@@ -165,6 +178,7 @@ def test_the_two_approvals_are_apart(fresh):
         ({"build": {"dockerfile": "D"}}, "mkfifo D", "not a plain file"),
         ({"build": {"dockerfile": "D"}}, "", "No such file"),
         ({**IMAGE, "features": {"./f": {}}}, "ln -s ../.. f", "leads out of the project"),
+        ({**IMAGE, "onCreateCommand": ".devcontainer/a"}, "ln -s ../../secret a", "leads out"),
         (COMPOSE, "echo 'services: {app: {env_file: ../../secret}}' >compose.yml", "leads out"),
         (COMPOSE, "echo 'include: [compose.yml]' >compose.yml", "go in a circle"),
         (COMPOSE, "echo 'a: &a [*a]' >compose.yml", "too large"),

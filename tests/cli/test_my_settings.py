@@ -154,6 +154,12 @@ def test_a_hook_loses_the_secret_in_a_webhooks_address(fresh):
     assert [name for name in addresses if f"hooks/{name}" in said] == list(addresses)[:3]
 
 
+def test_a_file_that_is_no_text_stays_behind_with_its_token(fresh):
+    own(fresh, {".claude/skills/a/store": f"\0{TOKEN}\0", ".claude/skills/a/picture": "\0"})
+    (line,) = plan(fresh, "--my-settings")[1].splitlines()
+    assert "skills/a/store is left out: it holds a token, and is not text" in line
+
+
 def test_utf16_is_read(fresh):
     own(fresh, {".claude/settings.json": json.dumps({"env": {"MY_KEY": TOKEN}}).encode("utf-16")})
     assert "--secret MY_KEY@" in plan(fresh, "--my-settings")[1]
@@ -173,6 +179,8 @@ def test_no_link_leads_to_credentials_or_goes_on_for_ever(bringing):
         "odd-name": KEY,
         "app/.env": "A=1",
         ".codex/auth.json": "{}",
+        ".gemini/oauth_creds.json": "{}",
+        "certs/server.p12": "bytes",
         "login": {"tokens": {"refresh_token": "r" * 30}},
         "token": TOKEN,
         ".npmrc": f"//npm.example.com/:_authToken={TOKEN}\nfund=false\n",
@@ -186,6 +194,21 @@ def test_no_link_leads_to_credentials_or_goes_on_for_ever(bringing):
     own(bringing, {".claude/skills/a.md": "-> ~/hop", "hop": "-> dotfiles/a.md"})
     said = plan(bringing)[1]
     assert {line.split()[1].split("/")[-1] for line in said.splitlines()} == set(links), said
+    assert "skills/home is left out: it leads to your whole home folder" in said
+    assert f"to-{list(secrets).index('app/.env')} is left out: it holds credentials" in said
+
+
+def test_the_login_file_of_the_users_own_agent_is_behind_no_link(bringing):
+    bringing.define("login-file: [~/.tool/state]", "tool")
+    own(bringing, {".tool/state": "plain", ".claude/skills/a": "-> ~/.tool/state"})
+    assert "skills/a is left out: it holds credentials" in plan(bringing)[1]
+
+
+def test_a_link_in_the_project_leads_nowhere_outside_it(bringing):
+    own(bringing, {"diary": "Dear", ".claude/skills": f"-> {bringing.project}/skills"})
+    bringing.host("mkdir skills; echo Fine >fine.md; ln -s ~/diary ../fine.md skills")
+    (line,) = plan(bringing)[1].splitlines()
+    assert "skills/diary is left out: it is a link out of the project" in line
 
 
 def test_a_link_that_a_guest_could_have_made_is_not_followed(bringing, namespaces):

@@ -324,6 +324,15 @@ test_a_question_and_its_answer (void **state)
 }
 
 static void
+test_an_agent_cannot_ask_without_end (void **state)
+{
+  for (int i = 0; i < 1000 && world.vms[0].got->len == 0; i++)
+    agent_says (0, "{'id':'q','method':'session/request_permission','params':{'sessionId':'s',"
+                   "'toolCall':{'toolCallId':'t'}}}");
+  expect_part (world.vms[0].got, "too many are open");
+}
+
+static void
 test_a_prompt_its_cancelling_and_its_error (void **state)
 {
   editor_says ("{'id':5,'method':'session/prompt','params':{'sessionId':'TAG-s','prompt':["
@@ -389,6 +398,7 @@ main (void)
     TEST (test_odd_text_is_mended_and_stays_on_its_line),
     TEST (test_a_line_of_many_values_is_not_parsed),
     TEST (test_a_question_and_its_answer),
+    TEST (test_an_agent_cannot_ask_without_end),
     TEST (test_a_prompt_its_cancelling_and_its_error),
     TEST (test_one_vm_cannot_speak_for_another),
     TEST (test_what_an_agent_lacks_is_answered_for_it),

@@ -91,11 +91,12 @@ def test_the_first_start_offers_the_users_settings_and_no_token_arrives(user):
     user.write(home / "bin/hook", "#!/bin/sh\nAPI_PASSWORD=secret-a\necho hooked\n").chmod(0o555)
     user.write(home / "store/RULES.md", f"Use {shaped}. The password is hunter22.\n").chmod(0o444)
     user.write(home / "store/a/SKILL.md", "token = read_token()\n")
+    user.write(home / "store/a/door.md", "Say secret-b to it.\n")
     user.host("cd ~/.tool; mkdir skills; ln -s ../store/RULES.md; ln -s ~/store/a skills")
 
     script = "echo $GIVEN_TOKEN >given; cp -r ~/.tool ~/bin/hook .\n"
     script += "$(jq -r .hook.command .tool/settings.json)"
-    start = ["start", "tool", "--secret", "GIVEN_TOKEN@example.org", "--env", "GIVEN_TOKEN=other"]
+    start = ["start", "tool", "--secret", "GIVEN_TOKEN@example.org", "--env=GIVEN_TOKEN=secret-b"]
     with Terminal(user, *start, "--", "sh", "-ec", script) as terminal:
         terminal.expect("~/.tool/skills, ~/.tool/RULES.md")
         terminal.expect("[y/N]")
@@ -108,6 +109,7 @@ def test_the_first_start_offers_the_users_settings_and_no_token_arrives(user):
     assert "secret-" not in str(texts)
     assert texts["RULES.md"] == "Use left-out-by-vmctl. The password is left-out-by-vmctl.\n"
     assert texts["SKILL.md"] == "token = read_token()\n"
+    assert texts["door.md"] == f"Say {texts['given'].strip()} to it.\n"
     brought = json.loads(texts["settings.json"])
     assert brought["env"] == {"GIVEN_TOKEN": texts["given"].strip(), "DEBUG": "1"}
     assert brought["hook"]["command"] == f"/home/agent/bin/hook {user.project}/a"
