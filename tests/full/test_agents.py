@@ -47,11 +47,14 @@ def agent(request, built, new_user, root):
 def converse(terminal, question, prompts):
     """Keys that come before the agent listens are lost, and a quick Enter is taken for a paste."""
 
-    def is_typed():
-        terminal.type("\x15" + question)
+    def shows(text, since):
         terminal.settle(3)
         # A slow guest draws each letter alone, between control sequences.
-        return question.encode() in re.sub(rb"\x1b\[[0-9;?]*[A-Za-z]", b"", terminal.output)
+        return text.encode() in re.sub(rb"\x1b\[[0-9;?]*[A-Za-z]", b"", terminal.output[since:])
+
+    def is_typed():
+        terminal.type("\x15" + question)
+        return shows(question, 0)
 
     def is_sent():
         terminal.type("\r")
@@ -59,9 +62,9 @@ def converse(terminal, question, prompts):
         return any(question in text for text in prompts)
 
     wait_until(is_typed, 600)
-    terminal.position = len(terminal.output)
+    typed = len(terminal.output)
     wait_until(is_sent, 600)
-    terminal.expect(DONE)
+    wait_until(lambda: shows(DONE, typed), 600)
 
 
 def test_it_does_a_task_with_a_key_that_it_never_has(agent):

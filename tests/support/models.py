@@ -157,7 +157,9 @@ class Model(accounts.Accounts, api.Api, forge.Forge):
     def answer_codex(self, request):
         content = [{"type": "output_text", "text": DONE}]
         item = {"type": "message", "role": "assistant", "id": "msg_1", "content": content}
-        if TASK in self.text and '"call_1"' not in self.text:
+        # The adapter for editors quotes the task when it asks for a title, in a format of its own.
+        wants_title = request.get("text", {}).get("format")
+        if TASK in self.text and '"call_1"' not in self.text and not wants_title:
             item = {"type": "function_call", "call_id": "call_1", "name": "exec_command"}
             item["arguments"] = json.dumps({"cmd": COMMAND})
         response = {"id": f"resp_{len(self.text)}"}
