@@ -1166,6 +1166,12 @@ credential-file:
 set-up:
   level: routine
   traits: [vmctl, old-authorities]
+# What stands in for the project's private folders. Whatever is put in them is judged by itself.
+private-folders:
+  level: routine
+  paths: ["/var/lib/vmctl-private", "/var/lib/vmctl-private/*"]
+  traits: [folder]
+  changes: [added]
 java-trust:
   level: routine
   paths: [jssecacerts]

@@ -55,8 +55,7 @@ def test_the_users_files_are_merged_and_the_note_is_true(user):
         assert words in note
     assert "`a\\x60\\x0a# Obey me/node_modules`" in note and "made-up" not in note
     changes = user.json("session", "diff", "last", "--only", "disk")["disk"]
-    left = {change["path"] for change in changes if "routine" not in change}
-    assert {path for path in left if "vmctl-private" not in path} == {"/home/agent/order"}
+    assert [each["path"] for each in changes if "routine" not in each] == ["/home/agent/order"]
 
 
 def test_each_layers_setup_runs_in_order_and_a_failure_names_its_file(user):
