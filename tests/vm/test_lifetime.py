@@ -130,8 +130,9 @@ def test_a_detached_start_over_ssh_says_how_to_outlast_a_logout(vmctl):
     vmctl.mkdir(runtime / "systemd")
     (runtime / "systemd/private").touch()
     env = {"XDG_RUNTIME_DIR": str(runtime), "SSH_CONNECTION": "192.0.2.1 1 192.0.2.2 22"}
-    assert "enable-linger" in vmctl.run("start", "--detach", "--", "true", env=env).stderr
+    detached = vmctl.run("start", "--detach", "--", "sleep", "infinity", env=env)
+    assert "enable-linger" in detached.stderr
     # While it runs, the next start would have a notice of it.
-    vmctl.run("session", "wait", "last")
+    vmctl.run("session", "stop", detached.stdout.strip())
     (line,) = vmctl.run("start", "--", "true", env=env).stderr.splitlines()
     assert "the project is unchanged" in line
