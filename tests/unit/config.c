@@ -103,6 +103,9 @@ tokens_are_told_from_words_and_code (void **state)
     "SORT_KEY=name JIRA_PROJECT_KEY=ACME CACHE_KEY=\"deps-linux-v2\"",
     "CACHE_KEY=|Zx81kd02LqPw7Rt5|",
     "VAULT_KEY=|swordfish|",
+    "STEAM_KEY=|swordfish|",
+    "MY_WORKSPACE_KEY=|abc123def|",
+    "S3_KEY=|swordfish|",
     "password_file: ~/.secrets/db1",
     "Pass --token and a value; the secret is well-known",
   };

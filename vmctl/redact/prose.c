@@ -1,7 +1,7 @@
 /* Finds the tokens in instructions and scripts. */
 #include "redact/prose.h"
 
-/* What has a key that opens nothing. */
+/* What has a key that opens nothing. Only the whole word counts: STEAM_KEY is a secret. */
 #define OTHER_KEYS                                                                                 \
   "SORT|ORDER|GROUP|INDEX|PRIMARY|FOREIGN|PARTITION|CACHE|CONFIG|PROJECT|ISSUE|TEAM|SPACE|PUBLIC|" \
   "HOT|LEADER|PREFIX"
@@ -10,7 +10,7 @@
 #define STRONG                                                                                     \
   "(?: token | secret | passw(?:or)?d | passphrase | credentials? | authorization |"               \
   " (?:api|access|secret|private|auth|licen[sc]e|signing|master|service) [\\ _.-]? key |"          \
-  " (?<=[_-]) (?:pass|pwd|pat) | (?-i: (?<!" OTHER_KEYS ") _KEY) )"
+  " (?<=[_-]) (?:pass|pwd|pat) | (?-i: (?<![A-Z]) (?! (?:" OTHER_KEYS ") _KEY) [A-Z]*+ _KEY) )"
 #define WEAK "(?: key | auth | cookie | pass | sig )"
 #define VALUE "(?<value> [^\\s\"'`,;&<>(){}\\[\\]\\\\|]{3,400}+ ) (?![(\\[{])"
 
